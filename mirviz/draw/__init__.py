@@ -1,0 +1,1 @@
+"""Layout and painting: one path for the screen and every export."""
