@@ -1,0 +1,62 @@
+"""Turn an ordering and the sizes of its boxes into coordinates: columns, then ports, then tracks, then rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mirviz.draw.layout.columns import centres
+from mirviz.draw.layout.geometry import Layout, Rect, Routes
+from mirviz.draw.layout.ordering import Ordering
+from mirviz.draw.layout.pins import slide_pins
+from mirviz.draw.layout.shape import Floats
+from mirviz.draw.layout.tracks import assign_tracks
+
+TRACK_PITCH = 8.0
+CHANNEL_MARGIN = 18.0
+"""Kept clear of tracks, for the labels below a row and the arrowheads above one."""
+FREE_TRACKS = 2
+"""Every channel has room for this many, so that rows seldom move when an edge starts or ceases to bend."""
+BORDER = 8.0
+
+
+def place(ordering: Ordering, sizes: Mapping[int, tuple[float, float]]) -> Layout:
+    """Lay out the boxes, given the width and height of each."""
+    pins, top, bottom = ordering.pins, ordering.top, ordering.bottom
+    boxes, rows = len(ordering.nodes), int(bottom.max(initial=-1)) + 1
+    box_widths, box_heights = np.array([sizes[node] for node in ordering.nodes], dtype=np.float64).reshape(-1, 2).T
+    widths, heights = np.zeros((2, len(top)))
+    widths[:boxes], heights[:boxes] = box_widths, box_heights
+
+    middles = centres(ordering.columns, box_widths)
+    middles += BORDER - np.floor(np.min(middles - widths / 2, initial=np.inf))
+    x = slide_pins(pins, middles, widths)
+
+    def lanes_in(channel: int) -> list[float]:
+        through: list[float] = middles[(top < channel) & (bottom >= channel)].tolist()
+        return through
+
+    tracks = assign_tracks(pins.nets, x.tolist(), rows + 1, lanes_in)
+    counts = np.array(tracks.counts)
+    used = np.maximum(counts - 1, 0) * TRACK_PITCH
+    channels = 2 * CHANNEL_MARGIN + np.maximum(used, (FREE_TRACKS - 1) * TRACK_PITCH)
+    channels[[0, -1]] = np.where(counts[[0, -1]] > 0, channels[[0, -1]], BORDER)
+    row_heights = np.zeros(rows + 1)
+    np.maximum.at(row_heights, top, np.ceil(heights))
+    row_y = np.cumsum(channels + row_heights) - row_heights
+    first_track = row_y - (channels + used) / 2
+
+    y = row_y[top]
+    channel = ordering.net_channels[pins.net]
+    track = np.array(tracks.upper)[pins.net]
+    for net, (_, lower) in tracks.jogs.items():
+        track[pins.nets[net].below] = lower
+    track_y: Floats = first_track[channel] + track * TRACK_PITCH
+    side_y = y[pins.item] + np.where(pins.leaves, heights[pins.item], 0)
+
+    corners = np.stack([middles - widths / 2, y, widths, heights], axis=1)[:boxes].tolist()
+    return Layout(
+        width=float(np.max(middles + widths / 2, initial=0)) + BORDER,
+        height=float(row_y[-1]),
+        boxes=dict(zip(ordering.nodes, map(Rect._make, corners), strict=True)),
+        routes=Routes(ordering, x, side_y, track_y, {net: jog for net, (jog, _) in tracks.jogs.items()}),
+    )
