@@ -6,42 +6,43 @@ all its time on coordinates and splines, which depend on the sizes of the boxes 
 
 from itertools import pairwise
 
-from mirviz.draw.layout.layers import Layers
 from mirviz.draw.layout.ranks import topological
-from mirviz.draw.layout.seeds import ranked
+from mirviz.draw.layout.sections import Section
 
 
-def dot_order(layers: Layers, keys: list[float]) -> list[float]:
-    """A key for each item. `keys` is the order in which `dot` hears of them, which it starts from."""
+def dot_order(section: Section, keys: list[float]) -> list[int]:
+    """The section's items from left to right. `dot` hears of them in the order of `keys`, and starts from that."""
     import pygraphviz
 
-    rows = layers.by_row(sorted(range(len(keys)), key=keys.__getitem__))
-    graph = pygraphviz.AGraph(string=_source(layers, rows, keys))
+    layers = section.layers
+    items = sorted(section.items, key=keys.__getitem__)
+    rows: dict[int, list[int]] = {rank: [] for rank in section.channels[:-1]}
+    for item in items:
+        for rank in range(layers.top[item], layers.bottom[item] + 1):
+            rows[rank].append(item)
+    graph = pygraphviz.AGraph(string=_source(section, rows, keys))
     graph.layout("dot")
     found = {str(node): int(node.attr["order"]) for node in graph.iternodes()}
     graph.close()
 
     # dot lets two lanes cross half way. Lanes are straight, so each keeps the side that it started on.
-    rights: list[list[int]] = [[] for _ in keys]
+    number = {item: place for place, item in enumerate(items)}
+    rights: list[list[int]] = [[] for _ in items]
     before: list[int] = []
-    for rank, row in enumerate(rows):
+    for rank, row in rows.items():
         row.sort(key=lambda item: found[f"n{item}_{rank}"])
-        going_on = (item for item in before if layers.bottom[item] >= rank)
+        going_on = iter([item for item in before if layers.bottom[item] >= rank])
         before = [item if layers.top[item] == rank else next(going_on) for item in row]
         for left, right in pairwise(before):
-            rights[left].append(right)
-    return ranked([float(place) for place in _inverse(topological(rights))])
+            rights[number[left]].append(number[right])
+    return [items[place] for place in topological(rights)]
 
 
-def _inverse(items: list[int]) -> list[int]:
-    return sorted(range(len(items)), key=items.__getitem__)
-
-
-def _source(layers: Layers, rows: list[list[int]], keys: list[float]) -> str:
+def _source(section: Section, rows: dict[int, list[int]], keys: list[float]) -> str:
     lines = ['digraph { phase=2; nslimit1=0; node [shape=point, label=""];']
-    lines += [f"n{item}_{rank};" for rank, row in enumerate(rows) for item in row]
-    for channel, links in enumerate(layers.links):
-        joined = [(item, item) for item in rows[channel - 1] if channel and layers.bottom[item] >= channel]
+    for channel in section.channels:
+        links = section.layers.links[channel]
+        joined = [(lane, lane) for lane in section.through[channel]]
         joined += [(link.first, link.second) for link in links if not link.turns]
         joined.sort(key=lambda pair: (keys[pair[0]], keys[pair[1]]))
         lines += [f"n{upper}_{channel - 1} -> n{lower}_{channel};" for upper, lower in joined]
@@ -51,4 +52,5 @@ def _source(layers: Layers, rows: list[list[int]], keys: list[float]) -> str:
                 rank = channel - link.first_above
                 ends, turn = f"{{n{link.first}_{rank} n{link.second}_{rank}}}", f"t{link.bundle}_{channel}"
                 lines.append(f"{ends} -> {turn};" if link.first_above else f"{turn} -> {ends};")
+    lines += ["{rank=same; " + " ".join(f"n{item}_{rank}" for item in row) + "}" for rank, row in rows.items()]
     return "\n".join([*lines, "}"])

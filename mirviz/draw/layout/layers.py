@@ -67,11 +67,6 @@ class Layers:
         return max(self.bottom, default=-1) + 1
 
     @cached_property
-    def cells(self) -> int:
-        """How many items there would be if each lane were cut into one piece a row."""
-        return sum(self.bottom) - sum(self.top) + len(self.top)
-
-    @cached_property
     def links(self) -> list[list[Link]]:
         """The links of each channel."""
         links: list[list[Link]] = [[] for _ in range(self.rows + 1)]
@@ -93,14 +88,6 @@ class Layers:
         return [Link(source, True, net.lane, not below, net.bundle) for source in net.sources] + [
             Link(net.lane, above, target, False, net.bundle) for target in net.targets
         ]
-
-    def by_row(self, items: list[int]) -> list[list[int]]:
-        """The items of each row, in the order given. This costs `cells`."""
-        rows: list[list[int]] = [[] for _ in range(self.rows)]
-        for item in items:
-            for row in rows[self.top[item] : self.bottom[item] + 1]:
-                row.append(item)
-        return rows
 
 
 def build_layers(shape: Shape) -> Layers:

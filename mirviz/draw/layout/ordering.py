@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from mirviz.draw.layout.columns import Columns, centres, find_columns
-from mirviz.draw.layout.dot import dot_order
 from mirviz.draw.layout.layers import Layers, build_layers
 from mirviz.draw.layout.pins import Edges, Pins, find_pins
-from mirviz.draw.layout.seeds import Places, depth_first, inherited, item_names
+from mirviz.draw.layout.seeds import Places, depth_first, inherited, item_names, ranked
 from mirviz.draw.layout.shape import Edge, Ints, Shape
+from mirviz.draw.layout.untangling import untangle
 
-MOST_DOT_CELLS = 8_000
 TYPICAL_WIDTH = 300.0
 
 
@@ -48,10 +47,7 @@ class Ordering:
 def order(shape: Shape, previous: Ordering | None = None) -> Ordering:
     """An ordering with few crossings. Nodes that shared a row in `previous`, and still do, keep their order."""
     layers = build_layers(shape)
-    keys = _seed(layers, previous)
-    if previous is None and 0 < layers.cells <= MOST_DOT_CELLS:
-        keys = dot_order(layers, keys)
-    return _finish(layers, keys)
+    return _finish(layers, untangle(layers, _seed(layers, previous), previous.places if previous else None))
 
 
 def rough_order(shape: Shape, previous: Ordering | None = None) -> Ordering:
@@ -65,7 +61,7 @@ def _seed(layers: Layers, previous: Ordering | None) -> list[float]:
 
 
 def _finish(layers: Layers, keys: list[float]) -> Ordering:
-    position = [int(key) for key in keys]
+    position = [int(key) for key in ranked(keys)]
     columns = find_columns(layers, position)
     pins, edges = find_pins(layers, position)
     typical = centres(columns, np.full(layers.boxes, TYPICAL_WIDTH)).tolist()

@@ -14,6 +14,8 @@ from mirviz.draw.layout.shape import Flags, Floats, Ints
 
 LABEL_PITCH = 42.0
 PITCH = 16.0
+LABEL_ROOM = 34.0
+SHORTEST_JOG = 20.0
 CORNER_SHARE = 0.2
 """How much of a side, at each end, ports keep out of."""
 
@@ -139,8 +141,15 @@ def slide_pins(pins: Pins, centres: Floats, widths: Floats) -> Floats:
     play = np.floor(np.maximum((width - spread) / 2 - corner, 0))
     home = centres[pins.item] - spread / 2 + pins.slot * pitch
     low, high = home - play, home + play
+    # A jog of a few pixels looks like a slip of the pen, so a port goes further than it likes if that saves one.
+    most = np.floor(np.maximum((width - spread) / 2 - np.where(pins.labelled, LABEL_ROOM, PITCH), 0))
+    stretch = np.clip(most - play, 0, SHORTEST_JOG)
+    gap = np.maximum(low - high[pins.partner], low[pins.partner] - high)
+    both = stretch + stretch[pins.partner]
+    extra = np.where((gap > 0) & (gap <= both), np.ceil(gap * stretch / np.maximum(both, 1)), 0)
+    low, high = low - extra, high + extra
     # Lifting each side above the one before lets one running maximum keep the ports of every side apart.
-    lift = np.cumsum(pins.slot == 0) * (2 * play.max(initial=0) + 1)
+    lift = np.cumsum(pins.slot == 0) * (2 * (play + extra).max(initial=0) + 1)
 
     def towards(wish: Floats) -> Floats:
         shift: Floats = np.maximum.accumulate(np.clip(wish, low, high) - home + lift) - lift

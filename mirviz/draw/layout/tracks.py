@@ -59,8 +59,6 @@ def _priority(net: NetPins, x: list[float], left: float, right: float) -> tuple[
     if not net.above and len(net.below) == len(net.every):
         return 3, left - right
     rightwards = x[net.above[0]] < right if net.above else x[net.below[0]] > left
-    if net.above:
-        return (1, -left) if rightwards else (2, right)
     return (1, -left) if rightwards else (2, right)
 
 
