@@ -1,0 +1,27 @@
+"""What LLVM knows about each target: opcodes, registers, register classes and call masks."""
+
+from mirviz.targets.classes import RegisterClass
+from mirviz.targets.detect import from_triple, guess
+from mirviz.targets.idioms import Select, SpillCode
+from mirviz.targets.layout import Bank, Cell
+from mirviz.targets.masks import Mask
+from mirviz.targets.opcodes import Opcode
+from mirviz.targets.registers import Register
+from mirviz.targets.tables import NAMES
+from mirviz.targets.target import Target, load
+
+__all__ = [
+    "NAMES",
+    "Bank",
+    "Cell",
+    "Mask",
+    "Opcode",
+    "Register",
+    "RegisterClass",
+    "Select",
+    "SpillCode",
+    "Target",
+    "from_triple",
+    "guess",
+    "load",
+]

@@ -1,0 +1,46 @@
+"""How a manual draws the register file: banks of rows, each row a register with its aliases nested inside."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mirviz.targets.registers import Registers
+from mirviz.targets.tables import expand
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A register, and the bits of its row that it covers."""
+
+    register: str
+    label: str
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Bank:
+    title: str
+    rows: tuple[tuple[Cell, ...], ...]
+    """Each row starts with its whole register; its aliases follow, widest first."""
+    optional: bool
+    """Only some CPUs have these registers, so they are worth drawing only where the code names one."""
+
+
+class Layout(Registers):
+    @cached_property
+    def banks(self) -> tuple[Bank, ...]:
+        return tuple(
+            Bank(bank["title"], tuple(map(self._row, expand(bank["rows"]))), bank.get("optional", False))
+            for bank in self._hand_kept.get("banks", ())
+        )
+
+    def label(self, register: str) -> str:
+        """The register's name in a manual: X29 for $fp."""
+        return str(self._hand_kept.get("labels", {}).get(register, register.lstrip("$").upper()))
+
+    def _row(self, whole: str) -> tuple[Cell, ...]:
+        cells = [Cell(whole, self.label(whole), 0, self.registers[whole].size or 32)]
+        for index, part in self.parts(whole).items():
+            if not self.registers[part].artificial and (bits := self.bits(index)):
+                cells.append(Cell(part, self.label(part), bits.start, len(bits)))
+        return tuple(sorted(cells, key=lambda cell: (-cell.size, cell.offset)))

@@ -1,0 +1,73 @@
+"""Call masks: which registers survive a call.
+
+A `.mir` file names its masks or lists them in full. A dump lists the first registers and counts the rest, so such a
+mask is known only if the named masks that begin and count alike all preserve the same registers.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import combinations
+
+from mirviz.targets.systems import Systems
+from mirviz.targets.tables import remembered
+
+
+@dataclass(frozen=True, slots=True)
+class Mask:
+    name: str | None
+    """None for a list of registers that equals no named mask."""
+    preserved: frozenset[str]
+    clobbered_units: int
+    """What the call may overwrite. Constant registers and the stack pointer survive every call."""
+
+
+class Masks(Systems):
+    """The call masks of a target."""
+
+    def is_mask_name(self, text: str) -> bool:
+        return text in self._generated("masks")
+
+    def default_mask(self, system: str = "") -> Mask | None:
+        """The mask of a call to a C function."""
+        return self.mask(self._system(system).get("mask", ""))
+
+    @remembered
+    def mask(self, text: str, system: str = "") -> Mask | None:
+        """The mask of an operand in any spelling, or None if it is not known what it preserves."""
+        if self.is_mask_name(text):
+            return self._mask(text, self._generated("masks")[text].split())
+        if not self.known or not text.startswith(("CustomRegMask", "<regmask")) or text == "<regmask ...>":
+            return None
+        listed = [f"${name.lower()}" for name in re.findall(r"[$%](\w+)", text)]
+        more = re.search(r"and (\d+) more", text)
+        names = self._named_like(listed, int(more[1]) if more else 0)
+        usual = self._system(system)["mask"]
+        name = min(names, key=lambda name: (name != usual, len(name), name), default=None)
+        if not more:
+            return self._mask(name, listed)
+        alike = {self._generated("masks")[name] for name in names}
+        return self.mask(name) if name and len(alike) == 1 else None
+
+    def _mask(self, name: str | None, preserved: list[str]) -> Mask:
+        kept = self.units_of([*preserved, *self.constant, self.stack_pointer or "$noreg"])
+        return Mask(name, frozenset(preserved), self.all_units & ~kept)
+
+    def _named_like(self, listed: list[str], more: int) -> list[str]:
+        """The named masks that some release of LLVM would print so. Older ones lack some groups of registers."""
+        shown = set(listed)
+        masks = {name: text.split() for name, text in self._generated("masks").items()}
+        masks = {name: preserved for name, preserved in masks.items() if shown.issubset(preserved)}
+        newer = [
+            set(filter(re.compile(group).fullmatch, self.registers)) for group in self._hand_kept["newer_registers"]
+        ]
+        for missing in range(len(newer) + 1):
+            names = []
+            for groups in combinations(newer, missing):
+                absent = set().union(*groups)
+                for name, preserved in masks.items():
+                    then = [register for register in preserved if register not in absent]
+                    if len(then) == len(listed) + more and shown == set(then[: len(listed)]):
+                        names.append(name)
+            if names:
+                return names
+        return []

@@ -1,0 +1,88 @@
+"""What depends on the operating system and the calling convention. A `system` is a triple, or empty for Linux."""
+
+import re
+from functools import cached_property
+
+from mirviz.targets.classes import Classes
+from mirviz.targets.tables import expand, remembered
+
+# What a triple may say, and the word for it in the generated tables.
+_SYSTEM_WORDS = {
+    "apple|darwin|macos|[-]ios|tvos|watchos": "darwin",
+    "windows|win32|mingw|cygwin|uefi": "windows",
+    "android|ohos": "android",
+    "fuchsia": "fuchsia",
+    "^thumb": "thumb",
+}
+
+
+class Systems(Classes):
+    """The registers that a target keeps back, saves across calls and passes values in."""
+
+    @remembered
+    def _system(self, system: str) -> dict[str, str]:
+        wanted = {word for pattern, word in _SYSTEM_WORDS.items() if re.search(pattern, system)}
+        systems: dict[str, dict[str, str]] = self._generated("registers").get("systems", {})
+
+        def misfit(triple: str) -> tuple[bool, int]:
+            said = {word for word in _SYSTEM_WORDS.values() if word in triple}
+            return triple.startswith("i686") != (self.name == "x86"), len(said ^ wanted)
+
+        return systems[min(systems, key=misfit)] | {"triple": min(systems, key=misfit)} if systems else {}
+
+    def _system_registers(self, system: str, key: str) -> list[str]:
+        return [name for name in self._system(system).get(key, "").split() if not self.registers[name].artificial]
+
+    @remembered
+    def reserved(self, system: str = "", frame_pointer: bool = False) -> frozenset[str]:
+        """The registers that no allocator may hand out, with all their aliases."""
+        frame = self._system_registers(system, "frame") if frame_pointer else []
+        return frozenset(self._system_registers(system, "reserved") + frame)
+
+    @cached_property
+    def optional(self) -> frozenset[str]:
+        """The registers that only some CPUs have, such as x86's $r16, $xmm16 and $k1."""
+        return frozenset(self._system_registers("", "optional")) | self._listed(self._hand_kept.get("optional", ""))
+
+    @remembered
+    def allocation_order(self, name: str, system: str = "", frame_pointer: bool = False) -> tuple[str, ...]:
+        """The registers that a class can hand out. Optional ones count only if the class has no others."""
+        found = self.classes.get(name)
+        if not found or not found.allocatable:
+            return ()
+        # The generated order is that of 64-bit mode, which leaves out $ah and its kin.
+        order = found.order + tuple(sorted(found.members - set(found.order))) if self.name == "x86" else found.order
+        free = tuple(register for register in order if register not in self.reserved(system, frame_pointer))
+        return tuple(register for register in free if register not in self.optional) or free
+
+    def callee_saved(self, system: str = "") -> tuple[str, ...]:
+        """What a C function must save before it uses it. AArch64's $lr is among them, though a call writes it."""
+        return tuple(self._system_registers(system, "callee_saved"))
+
+    def _convention(self, system: str, key: str) -> tuple[str, ...]:
+        windows = self._hand_kept.get("windows", {}) if "windows" in self._system(system).get("triple", "") else {}
+        return expand(windows.get(key, self._hand_kept.get(key, "")))
+
+    def argument_registers(self, system: str = "") -> tuple[str, ...]:
+        return self._convention(system, "arguments")
+
+    def return_registers(self, system: str = "") -> tuple[str, ...]:
+        return self._convention(system, "results")
+
+    def frame_pointer(self, system: str = "") -> str | None:
+        if self._system(system).get("triple", "").startswith(("thumb", "armv7-darwin")):
+            return "$r7"
+        return self._hand_kept.get("frame_pointer")
+
+    @property
+    def stack_pointer(self) -> str | None:
+        return self._hand_kept.get("stack_pointer")
+
+    @property
+    def flags_register(self) -> str | None:
+        return self._hand_kept.get("flags_register")
+
+    @property
+    def general_class(self) -> str | None:
+        """The class of the general-purpose registers at their full width."""
+        return self._hand_kept.get("general_class")
