@@ -1,0 +1,163 @@
+"""The shape of the CFG: predecessors, dominators and loops, all by block number.
+
+Most passes leave the shape alone, so the work is done once for each shape and shared between steps.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from mirviz.mir import Function
+
+
+@dataclass(eq=False)
+class Loop:
+    """A natural loop, as LLVM finds them: a cycle with several entries is not one."""
+
+    header: int
+    latches: tuple[int, ...]
+    parent: "Loop | None" = None
+    children: list["Loop"] = field(default_factory=list)
+    #: The blocks that are in no inner loop, header first.
+    own_blocks: list[int] = field(default_factory=list)
+    depth: int = 1
+
+    @cached_property
+    def blocks(self) -> frozenset[int]:
+        loops = [self]
+        for loop in loops:
+            loops += loop.children
+        return frozenset(block for loop in loops for block in loop.own_blocks)
+
+
+class Flow:
+    def __init__(self, successors: Mapping[int, tuple[int, ...]]) -> None:
+        """`successors` is in layout order, the entry first."""
+        self.successors = {
+            block: tuple(target for target in dict.fromkeys(targets) if target in successors)
+            for block, targets in successors.items()
+        }
+        self.entry = next(iter(successors), 0)
+
+    @cached_property
+    def predecessors(self) -> Mapping[int, list[int]]:
+        found: dict[int, list[int]] = {block: [] for block in self.successors}
+        for block, targets in self.successors.items():
+            for target in targets:
+                found[target].append(block)
+        return found
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The reachable blocks in reverse postorder: but for back edges, each comes after its predecessors."""
+        return _postorder(self.successors, self.entry)[::-1] if self.successors else []
+
+    @cached_property
+    def reachable(self) -> frozenset[int]:
+        return frozenset(self.order)
+
+    @cached_property
+    def immediate_dominators(self) -> Mapping[int, int]:
+        """For each reachable block but the entry."""
+        if all(len(self.predecessors[block]) == 1 for block in self.order[1:]):
+            return {block: self.predecessors[block][0] for block in self.order[1:]}
+        import networkx
+
+        graph = networkx.DiGraph((block, target) for block in self.order for target in self.successors[block])
+        found = networkx.immediate_dominators(graph, self.entry)
+        return {block: found[block] for block in self.order[1:]}
+
+    @cached_property
+    def dominated(self) -> Mapping[int, list[int]]:
+        """Each reachable block's children in the dominator tree."""
+        children: dict[int, list[int]] = {block: [] for block in self.order}
+        for block, parent in self.immediate_dominators.items():
+            children[parent].append(block)
+        return children
+
+    @cached_property
+    def _subtrees(self) -> Mapping[int, tuple[int, int]]:
+        """The first and last postorder number in each block's subtree of the dominator tree."""
+        spans: dict[int, tuple[int, int]] = {}
+        for last, block in enumerate(_postorder(self.dominated, self.entry) if self.order else ()):
+            children = self.dominated[block]
+            spans[block] = (spans[children[0]][0] if children else last, last)
+        return spans
+
+    def dominates(self, above: int, below: int) -> bool:
+        """Whether every path from the entry to `below` passes `above`. False if either is unreachable."""
+        outer, inner = self._subtrees.get(above), self._subtrees.get(below)
+        return outer is not None and inner is not None and outer[0] <= inner[1] <= outer[1]
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        """Outer loops come before the loops inside them."""
+        rank = {block: index for index, block in enumerate(self.order)}
+        outermost: dict[int, int] = {}  # block -> the header of a loop around it, as a union-find forest
+        by_header: dict[int, Loop] = {}
+        for header in reversed(self.order):
+            behind = (block for block in self.predecessors[header] if rank.get(block, -1) >= rank[header])
+            latches = tuple(block for block in behind if self.dominates(header, block))
+            if not latches:
+                continue
+            loop = by_header[header] = Loop(header, latches, own_blocks=[header])
+            work = list(latches)
+            while work:
+                block = _root(outermost, work.pop())
+                if block == header or block not in rank:
+                    continue
+                outermost[block] = header
+                if inner := by_header.get(block):
+                    inner.parent = loop
+                    loop.children.append(inner)
+                else:
+                    loop.own_blocks.append(block)
+                work += self.predecessors[block]
+        loops = list(reversed(by_header.values()))
+        for loop in loops:
+            loop.depth = loop.parent.depth + 1 if loop.parent else 1
+        return loops
+
+    @cached_property
+    def innermost_loop(self) -> Mapping[int, Loop]:
+        """For each block that is in a loop."""
+        return {block: loop for loop in self.loops for block in loop.own_blocks}
+
+    @cached_property
+    def back_edges(self) -> frozenset[tuple[int, int]]:
+        return frozenset((latch, loop.header) for loop in self.loops for latch in loop.latches)
+
+    def depth(self, block: int) -> int:
+        loop = self.innermost_loop.get(block)
+        return loop.depth if loop else 0
+
+
+def flow(function: Function) -> Flow:
+    return _flow_of_shape(tuple((block.number, block.successors) for block in function.blocks))
+
+
+@lru_cache(maxsize=32)
+def _flow_of_shape(shape: tuple[tuple[int, tuple[int, ...]], ...]) -> Flow:
+    return Flow(dict(shape))
+
+
+def _postorder(successors: Mapping[int, tuple[int, ...]] | Mapping[int, list[int]], entry: int) -> list[int]:
+    order, seen, stack = [], {entry}, [(entry, iter(successors[entry]))]
+    while stack:
+        for block in stack[-1][1]:
+            if block not in seen:
+                seen.add(block)
+                stack.append((block, iter(successors[block])))
+                break
+        else:
+            order.append(stack.pop()[0])
+    return order
+
+
+def _root(parents: dict[int, int], block: int) -> int:
+    path = []
+    while block in parents:
+        path.append(block)
+        block = parents[block]
+    parents.update(dict.fromkeys(path, block))
+    return block

@@ -1,0 +1,47 @@
+"""The `mirviz` command. Each subcommand is a module with a `command`, imported only when it is used."""
+
+import gc
+from importlib import import_module
+from typing import Any
+
+import click
+
+from mirviz.errors import MirvizError
+
+COMMANDS = ("open", "info", "steps", "run", "defs", "stats", "check", "compare", "reduce", "export")
+#: Where the words after `--` are kept, in click's context.
+TOOL_FLAGS = "mirviz.flags"
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" in args:
+            args, ctx.meta[TOOL_FLAGS] = args[: args.index("--")], tuple(args[args.index("--") + 1 :])
+        if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MirvizError as error:
+            click.echo(error.report, err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="mirviz")
+def main() -> None:
+    """See what LLVM's back end does to a function, one pass at a time.
+
+    `mirviz [FILE]` opens the window. FILE is a .mir file, a log of llc, IR, C, a saved workspace, or - for standard
+    input. Flags after -- go to llc, or to clang for C and C++.
+    """
+    # Reading makes millions of small objects and no cycles; collecting after every 700 would double the time.
+    gc.set_threshold(100_000, 20, 100)

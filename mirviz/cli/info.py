@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+import click
+
+from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.report import Record, counted, report
+from mirviz.sources import Options, Source
+
+
+@click.command("info")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@function_option
+@step_option
+@pipeline_options
+@json_option
+def command(files: tuple[str, ...], function: str | None, step: str | None, options: Options, as_json: bool) -> None:
+    """List functions and their blocks."""
+
+    def describe(source: Source, name: str) -> Record:
+        code = source.step(name, step).function if step else source.first(name)
+        blocks = [
+            {
+                "name": block.name,
+                "instructions": len(block.instructions),
+                "successors": [f"bb.{number}" for number in block.successors],
+            }
+            for block in code.blocks
+        ]
+        return {"target": code.target.name, "blocks": blocks}
+
+    report(files, options, function, as_json, describe, _lines)
+
+
+def _lines(record: Record) -> Iterator[str]:
+    blocks = record["blocks"]
+    total = counted(sum(block["instructions"] for block in blocks), "instruction")
+    yield f"{record['file']}: {record['function']} ({record['target']}): {counted(len(blocks), 'block')}, {total}"
+    for block in blocks:
+        successors = f"  -> {', '.join(block['successors'])}" if block["successors"] else ""
+        yield f"  {block['name']:<8}{block['instructions']:>6}{successors}"

@@ -1,0 +1,55 @@
+"""The options that commands share."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from mirviz.cli import TOOL_FLAGS
+from mirviz.passes import Settings
+from mirviz.sources import Input, Options
+
+Command = Callable[..., Any]
+
+function_option = click.option("--function", metavar="NAME", help="Only this function.")
+step_option = click.option(
+    "--step", metavar="PASS[:N]", help="The state after this pass (its Nth run, else its last), or input, or last."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each function.")
+
+_PIPELINE = (
+    click.option("--passes", metavar="A,B", help="The passes to run; llc:NAME is LLVM's own."),
+    click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
+    click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
+    click.option("--preserved", metavar="N", type=click.IntRange(0), help="How many of the K survive calls."),
+    click.option("--register-rich", is_flag=True, help="Hoist addresses, and past calls, as if registers were plenty."),
+    click.option(
+        "--rich-threshold",
+        metavar="N",
+        type=click.IntRange(0),
+        default=Settings.rich_threshold,
+        show_default=True,
+        help="A target with this many general registers is rich.",
+    ),
+    click.option("--llc", metavar="PATH", help="The llc to run, instead of the newest one found."),
+    click.option("--clang", metavar="PATH", help="The clang to run, instead of the newest one found."),
+)
+
+
+def pipeline_options(command: Command) -> Command:
+    """Adds the options that say how an input is compiled, and hands them to the command as one `options`."""
+
+    @functools.wraps(command)
+    def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
+        settings = Settings(*(rest.pop(name) for name in ("registers", "preserved", "register_rich", "rich_threshold")))
+        names = None if passes is None else tuple(passes.replace(",", " ").split())
+        flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
+        return command(options=Options(names, target, settings, llc, clang, flags), **rest)
+
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PIPELINE), with_options)
+
+
+def input_named(name: str) -> Input:
+    return Input(name, sys.stdin.buffer.read() if name == "-" else None)

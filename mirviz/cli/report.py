@@ -1,0 +1,55 @@
+"""Print one record for each function, as JSON or as text. What cannot be read is reported, and the rest goes on."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from mirviz.cli.options import input_named
+from mirviz.errors import MirvizError
+from mirviz.sources import Options, Source, open_source
+
+Record = dict[str, Any]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def report(
+    files: Iterable[str],
+    options: Options,
+    function: str | None,
+    as_json: bool,
+    describe: Callable[[Source, str], Record],
+    lines: Callable[[Record], Iterable[str]],
+    found_something: Callable[[Record], bool] = lambda _: False,
+) -> None:
+    """Exits with 2 if anything could not be read, else with 1 if `found_something` held for a record."""
+    status = 0
+
+    def fail(error: MirvizError, **where: str) -> int:
+        if as_json:
+            click.echo(json.dumps({**where, "error": str(error)}))
+        click.echo(error.report, err=True)
+        return 2
+
+    for file in files:
+        try:
+            source = open_source(input_named(file), options)
+            names = source.names(function)
+        except MirvizError as error:
+            status = fail(error, file=file)
+            continue
+        for name in names:
+            try:
+                record = {"file": file, "function": name, **describe(source, name)}
+            except MirvizError as error:
+                status = fail(error, file=file, function=name)
+                continue
+            status = max(status, int(found_something(record)))
+            click.echo(json.dumps(record) if as_json else _CONTROL.sub("\ufffd", "\n".join(lines(record))))
+    click.get_current_context().exit(status)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

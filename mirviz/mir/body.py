@@ -1,0 +1,152 @@
+"""Read a function's blocks from the `body:` of a .mir file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from mirviz.errors import MirvizError
+from mirviz.mir.function import Block
+from mirviz.mir.instruction import Instruction, blank_quotes, parse_instruction
+from mirviz.mir.operand import OperandKind
+
+MAX_LINE_LENGTH = 1_000_000
+
+_LABEL = re.compile(r'bb\.(\d{1,9})(?:\.([-\w.$]+|"[^"]*"))?\s*(?:\((.*)\))?\s*:')
+_SUCCESSOR = re.compile(r'%bb\.(\d{1,9})(?:\.(?:[-\w.$]+|"[^"]*"))?\s*(?:\(\s*(0[xX][\da-fA-F]{1,16}|\d{1,20})\s*\))?')
+_LIVE_IN = re.compile(r"\$\w+(?:\s*:\s*\w+)?")
+_BUNDLE_START = re.compile(r"(?<!!)\{")
+_C_COMMENT_LINE = re.compile(r"/\*.*\*/")
+
+
+@dataclass
+class _Draft:
+    number: int
+    label: str
+    attributes: str
+    instructions: list[Instruction] = field(default_factory=list)
+    successors: list[tuple[int, int | None]] | None = None
+    live_ins: list[str] = field(default_factory=list)
+    bundled: set[int] = field(default_factory=set)
+
+    def block(self, ids: Iterator[int]) -> Block:
+        edges = self.successors or []
+        return Block(
+            self.number,
+            next(ids),
+            tuple(self.instructions),
+            tuple(next(ids) for _ in self.instructions),
+            tuple(number for number, _ in edges),
+            tuple(weight or 0 for _, weight in edges) if any(weight is not None for _, weight in edges) else (),
+            self.successors is None,
+            tuple(self.live_ins),
+            self.label,
+            self.attributes,
+            frozenset(self.bundled),
+        )
+
+
+def read_body(text: str, file: str, first_line: int) -> tuple[Block, ...]:
+    """Blocks with ids from 0 up. Those with no `successors:` line have none yet."""
+    return _BodyReader(text, file, first_line).read()
+
+
+class _BodyReader:
+    def __init__(self, text: str, file: str, first_line: int) -> None:
+        self.lines = text.split("\n")
+        self.file = file
+        self.first_line = first_line
+        self.row = 0
+        self.drafts: dict[int, _Draft] = {}
+        self.draft: _Draft | None = None
+        self.bundle_row: int | None = None
+        self.mentions: dict[int, int] = {}  # block number -> the first row that names it
+
+    def read(self) -> tuple[Block, ...]:
+        for self.row, line in enumerate(self.lines):
+            if len(line) > MAX_LINE_LENGTH:
+                raise self.error(f"this line is over the limit of {MAX_LINE_LENGTH:,} characters")
+            rest = line.strip()
+            while rest and rest[0] not in ";#":
+                if ";" in rest:
+                    rest = rest[: len(blank_quotes(rest).partition(";")[0])].rstrip()
+                rest = self.statement(rest).strip()
+        self.expect_closed_bundle()
+        for number, self.row in self.mentions.items():
+            if number not in self.drafts:
+                raise self.error(f"there is no block bb.{number}; add it or name another", f"%bb.{number}")
+        ids = count()
+        return tuple(draft.block(ids) for draft in self.drafts.values())
+
+    def statement(self, text: str) -> str:
+        """Take one statement from the start of `text`, and return the rest."""
+        if text.startswith("bb."):
+            return self.label(text)
+        if text.startswith("/*") and _C_COMMENT_LINE.fullmatch(text):
+            return ""
+        if self.draft is None:
+            raise self.error("expected a block label, such as 'bb.0:', before the first instruction")
+        if text.startswith("successors:"):
+            edges = self.items(text, _SUCCESSOR, "a block, such as %bb.1")
+            self.draft.successors = [*(self.draft.successors or []), *map(self.edge, edges)]
+        elif text.startswith("liveins:"):
+            self.draft.live_ins += [item[0] for item in self.items(text, _LIVE_IN, "a physical register, such as $x0")]
+        elif text[0] == "}":
+            if self.bundle_row is None:
+                raise self.error("this '}' closes no bundle; remove it")
+            self.bundle_row = None
+            return text[1:]
+        elif "{" in text and (brace := _BUNDLE_START.search(blank_quotes(text))):
+            if self.bundle_row is not None:
+                raise self.error("bundles do not nest; close the outer one first", "{")
+            self.instruction(self.draft, text[: brace.start()].rstrip())
+            self.bundle_row = self.row
+            return text[brace.end() :]
+        else:
+            self.instruction(self.draft, text)
+        return ""
+
+    def label(self, text: str) -> str:
+        self.expect_closed_bundle()
+        match = _LABEL.match(text)
+        if match is None:
+            raise self.error("expected a block label, as in 'bb.1:' or 'bb.1.name (align 4):'")
+        number = int(match[1])
+        if number in self.drafts:
+            raise self.error(f"bb.{number} is defined twice; give one of them another number")
+        self.draft = self.drafts[number] = _Draft(number, match[2] or "", match[3] or "")
+        return text[match.end() :]
+
+    def instruction(self, draft: _Draft, text: str) -> None:
+        instruction = parse_instruction(text)
+        if instruction.fault:
+            raise self.error(instruction.fault[1], text, instruction.fault[0])
+        if "%bb." in text:
+            for operand in instruction.of_kind(OperandKind.BLOCK):
+                self.mentions.setdefault(operand.number or 0, self.row)
+        if self.bundle_row is not None:
+            draft.bundled.add(len(draft.instructions))
+        draft.instructions.append(instruction)
+
+    def items(self, text: str, form: re.Pattern[str], expected: str) -> Iterator[re.Match[str]]:
+        listed = text.partition(":")[2].strip()
+        for item in map(str.strip, listed.split(",") if listed else ()):
+            match = form.fullmatch(item)
+            if match is None:
+                raise self.error(f"expected {expected}", item)
+            yield match
+
+    def edge(self, match: re.Match[str]) -> tuple[int, int | None]:
+        self.mentions.setdefault(int(match[1]), self.row)
+        weight = match[2]
+        return int(match[1]), int(weight, 16 if "x" in weight.lower() else 10) if weight else None
+
+    def expect_closed_bundle(self) -> None:
+        if self.bundle_row is not None:
+            self.row = self.bundle_row
+            raise self.error("this bundle is never closed; add a '}'", "{")
+
+    def error(self, message: str, near: str = "", offset: int = 0) -> MirvizError:
+        line = self.lines[self.row]
+        column = line.find(near or line.strip()) + offset
+        return MirvizError(message, self.file, self.first_line + self.row, max(column, 0) + 1, line)

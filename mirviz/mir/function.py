@@ -1,0 +1,184 @@
+"""Blocks and functions. Both are immutable; a pass makes new ones and shares whatever it left alone.
+
+A block's `number` and an instruction's position are what users read, and they change from step to step. Their `id`s
+are what stays: the same id in two steps of a timeline is the same block or instruction.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from mirviz.errors import MirvizError
+from mirviz.mir.header import Header
+from mirviz.mir.instruction import Instruction
+from mirviz.mir.operand import OperandKind
+from mirviz.targets import Target
+
+
+class At(NamedTuple):
+    """A place: a block's number and a position in it, counting debug and bundled instructions."""
+
+    block: int
+    position: int
+
+    def __str__(self) -> str:
+        return f"bb.{self.block}:{self.position}"
+
+    @classmethod
+    def parse(cls, text: str) -> "At":
+        if match := re.fullmatch(r"%?bb\.(\d{1,9}):(\d{1,9})", text):
+            return cls(int(match[1]), int(match[2]))
+        raise MirvizError(f"'{text}' is not a place; write a block and a position, as in bb.3:0")
+
+
+class Site(NamedTuple):
+    """An instruction where it stands."""
+
+    at: At
+    id: int
+    instruction: Instruction
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something wrong with the code, as found by LLVM or by mirviz."""
+
+    message: str
+    at: At | None = None
+    operand: int | None = None
+    #: The blocks along which a value is lost, and the instruction that overwrote it.
+    path: tuple[int, ...] = ()
+    culprit: At | None = None
+    from_llvm: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    number: int
+    id: int
+    instructions: tuple[Instruction, ...] = ()
+    ids: tuple[int, ...] = ()
+    successors: tuple[int, ...] = ()
+    #: One weight for each successor as LLVM writes it (0x80000000 is certain), or empty.
+    weights: tuple[int, ...] = ()
+    #: The file had no `successors:` line.
+    successors_inferred: bool = False
+    #: As written, so perhaps with a lane mask: `$q0:0x3`.
+    live_ins: tuple[str, ...] = ()
+    label: str = ""  # the `entry` of `bb.0.entry`
+    attributes: str = ""  # what stands in brackets after the name
+    #: The positions of the instructions that are bundled with the one before.
+    bundled: frozenset[int] = frozenset()
+    #: Slot indexes, where a dump gave them: the block's own, and one for each instruction (None for debug lines).
+    slot: int | None = None
+    slots: tuple[int | None, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"bb.{self.number}"
+
+    @property
+    def probabilities(self) -> tuple[float, ...]:
+        """One for each successor, summing to 1; even where the input gives no weights."""
+        total = sum(self.weights)
+        if not total or len(self.weights) != len(self.successors):
+            return tuple(1 / len(self.successors) for _ in self.successors)
+        return tuple(weight / total for weight in self.weights)
+
+    @property
+    def live_in_registers(self) -> tuple[str, ...]:
+        return tuple(name.partition(":")[0].strip() for name in self.live_ins)
+
+    @property
+    def branch_targets(self) -> list[int]:
+        """The blocks that this one's instructions name, PHIs aside."""
+        return list(
+            dict.fromkeys(
+                operand.number or 0
+                for instruction in self.instructions
+                if "%bb." in instruction.text and not instruction.is_phi
+                for operand in instruction.of_kind(OperandKind.BLOCK)
+            )
+        )
+
+    def sites(self) -> Iterator[Site]:
+        for position, instruction in enumerate(self.instructions):
+            yield Site(At(self.number, position), self.ids[position], instruction)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Function:
+    name: str
+    target: Target
+    #: In layout order; the first is the entry. Empty for a function with no body.
+    blocks: tuple[Block, ...]
+    header: Header = field(default_factory=Header)
+    #: The triple, where the input names one. Reserved registers depend on it.
+    triple: str = ""
+    #: No block or instruction of this function, or of an earlier step, has an id this high.
+    next_id: int = 0
+
+    def __repr__(self) -> str:
+        return f"<function {self.name}: {len(self.blocks)} blocks, {self.target.name}>"
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), tuple(getattr(self, item.name) for item in fields(self))
+
+    def __getitem__(self, at: At) -> Instruction:
+        return self.by_number[at.block].instructions[at.position]
+
+    def site(self, at: At) -> Site:
+        block = self.by_number[at.block]
+        return Site(at, block.ids[at.position], block.instructions[at.position])
+
+    def sites(self) -> Iterator[Site]:
+        for block in self.blocks:
+            yield from block.sites()
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+    def find(self, instruction_id: int) -> Site | None:
+        block = self._homes.get(instruction_id)
+        return None if block is None else self.site(At(block.number, block.ids.index(instruction_id)))
+
+    @cached_property
+    def _homes(self) -> Mapping[int, Block]:
+        return {identity: block for block in self.blocks for identity in block.ids}
+
+    @cached_property
+    def by_number(self) -> Mapping[int, Block]:
+        return {block.number: block for block in self.blocks}
+
+    @cached_property
+    def by_id(self) -> Mapping[int, Block]:
+        return {block.id: block for block in self.blocks}
+
+    @cached_property
+    def classes(self) -> Mapping[str, str]:
+        """Each virtual register's class or bank, from the header and from the operands."""
+        found = dict(self.header.classes)
+        for instruction in set(self.instructions()):
+            for operand in instruction.operands:
+                if operand.register_class and (operand.register_class != "_" or operand.name not in found):
+                    found[operand.name] = operand.register_class
+        return found
+
+    @cached_property
+    def has_phis(self) -> bool:
+        return any(instruction.is_phi for instruction in self.instructions())
+
+    @cached_property
+    def has_virtual_registers(self) -> bool:
+        return any(operand.is_virtual for line in self.instructions() for operand in line.operands)
+
+    @cached_property
+    def in_ssa(self) -> bool:
+        """Each virtual register has one whole def, and the header does not say that SSA form has been left."""
+        if self.header.says("isSSA") is False:
+            return False
+        defined = [operand for line in self.instructions() for operand in line.defs if operand.is_virtual]
+        return len({operand.name for operand in defined}) == len(defined) and not any(d.subregister for d in defined)

@@ -1,0 +1,83 @@
+"""The built-in passes, and the driver that makes steps of them.
+
+A pass is a plain function from a `Function` to an `Outcome`. It raises `Refusal` on code that it cannot handle.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from mirviz.errors import MirvizError
+from mirviz.mir import Function, Problem
+from mirviz.timeline.edit import Outcome, Refusal
+from mirviz.timeline.step import Step
+
+
+@dataclass(frozen=True)
+class Settings:
+    #: How many registers each class hands out, and how many of those survive calls. None means the default.
+    registers: int | None = None
+    preserved: int | None = None
+    register_rich: bool = False
+    rich_threshold: int = 64
+
+
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    #: `module:function` within this package. It is imported when it runs, so that other commands start fast.
+    code: str
+    purpose: str
+    takes_settings: bool = False
+
+
+PASSES = {
+    row.name: row
+    for row in (
+        Pass("opt-phis", "opt_phis:optimize_phis", "Removes PHIs that carry one value, and dead PHI cycles"),
+        Pass("machine-cse", "machine_cse:eliminate_common", "Reuses a result that a dominating instruction has"),
+        Pass("csel-fold", "csel_fold:fold_selects", "Turns a select whose arms hold one value into a copy"),
+        Pass("dce", "dce:eliminate_dead", "Removes instructions whose results nothing reads"),
+        Pass("hoist", "hoist:hoist", "Moves what both arms of a branch compute above the branch", True),
+        Pass("phi-elim", "phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
+        Pass("two-address", "two_address:lower_two_address", "Makes tied operands share a register, by copying"),
+        Pass("coalesce", "coalesce:coalesce", "Joins the two sides of a copy where they do not interfere"),
+        Pass("color", "color:color", "Assigns registers by colouring the interference graph", True),
+        Pass("linear-scan", "linear_scan:linear_scan", "Assigns registers in one sweep over live intervals", True),
+    )
+}
+_DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", "phi-elim", "two-address", "coalesce", "color")
+
+
+def default_passes(function: Function) -> tuple[str, ...]:
+    """The whole list for SSA form; for later code, the tail of it that still applies."""
+    if not function.has_virtual_registers:
+        return ()
+    first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
+    return _DEFAULT[_DEFAULT.index(first) :]
+
+
+def find_pass(name: str) -> Pass:
+    if name not in PASSES:
+        raise MirvizError(
+            f"there is no built-in pass '{name}'; choose from {', '.join(PASSES)}, or write llc:{name} for LLVM's own"
+        )
+    return PASSES[name]
+
+
+def run_pass(name: str, function: Function, settings: Settings | None = None) -> Step:
+    row = find_pass(name)
+    code = resolve_name(f"{__name__}.{row.code}")
+    if row.takes_settings:
+        return run_function(name, lambda function: code(function, settings or Settings()), function)
+    return run_function(name, code, function)
+
+
+def run_function(name: str, code: Callable[[Function], Outcome], function: Function) -> Step:
+    """The step that any pass makes, be it in the table or a user's own."""
+    try:
+        outcome = code(function) if function.blocks else Outcome(function)
+    except Refusal as refusal:
+        problems = (Problem(str(refusal), refusal.at),) if refusal.at else ()
+        return Step(name, function, problems=problems, stopped=str(refusal))
+    return Step(name, changed=outcome.function.blocks != function.blocks, **vars(outcome))

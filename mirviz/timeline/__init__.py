@@ -1,0 +1,1 @@
+"""One function's steps through a pipeline, and what happened to each instruction on the way."""

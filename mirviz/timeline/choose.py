@@ -1,0 +1,55 @@
+"""Find the step that `--step` names."""
+
+import re
+from collections.abc import Sequence
+
+from mirviz.errors import MirvizError
+from mirviz.timeline.step import INPUT, Step
+
+LAST = "last"
+
+# Names that changed between releases, with today's.
+_ALIASES = {
+    "simple-register-coalescing": "register-coalescer",
+    "expand-isel-pseudos": "finalize-isel",
+    "peephole-opts": "peephole-opt",
+    "twoaddress": "twoaddressinstruction",
+    "two-address-instruction": "twoaddressinstruction",
+    "virt-reg-rewriter": "virtregrewriter",
+    "prolog-epilog": "prologepilog",
+    "post-ra-pseudos": "postrapseudos",
+}
+
+
+def current_name(name: str) -> str:
+    """A pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
+    name = name.removeprefix("llc:")
+    return _ALIASES.get(name, name)
+
+
+def step_index(steps: Sequence[Step], wanted: str) -> int:
+    """`wanted` is `input`, `last`, `PASS` for that pass's last run, or `PASS:N` for its Nth, from 1."""
+    if wanted in (INPUT, LAST):
+        return 0 if wanted == INPUT else len(steps) - 1
+    numbered = re.fullmatch(r"(.+):(\d{1,6})", wanted)
+    name = numbered[1] if numbered else wanted
+    runs = [index for index, step in enumerate(steps) if current_name(step.name) == current_name(name)]
+    if not runs:
+        if steps[-1].stopped:
+            raise MirvizError(f"the timeline ends before '{name}', at {steps[-1].name}: {steps[-1].stopped}")
+        from difflib import get_close_matches
+
+        names = list(dict.fromkeys(step.name for step in steps))
+        near = get_close_matches(name, names) if len(names) > 12 else names
+        hint = f"try {', '.join(near)}" if near else "'mirviz steps' lists them"
+        raise MirvizError(f"{steps[0].function.name} has no step '{name}'; {hint}")
+    if numbered and not 1 <= int(numbered[2]) <= len(runs):
+        raise MirvizError(f"'{name}' runs {len(runs)} time(s), counted from 1; there is no '{wanted}'")
+    return runs[int(numbered[2]) - 1 if numbered else -1]
+
+
+def step_label(steps: Sequence[Step], index: int) -> str:
+    """The shortest `--step` value that names this step."""
+    name = current_name(steps[index].name)
+    runs = [position for position, step in enumerate(steps) if current_name(step.name) == name]
+    return name if len(runs) == 1 else f"{name}:{runs.index(index) + 1}"

@@ -1,0 +1,83 @@
+"""A step is a pass's name, the function after it, and events. Built-in and real passes make the same type."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.mir import At, Function, Problem
+
+INPUT = "input"
+
+
+class Kind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    MOVED = "moved"
+    LEFT_ALONE = "left-alone"
+    PHI_REMOVED = "phi-removed"
+    PHI_LOWERED = "phi-lowered"
+    CSEL_CREATED = "csel-created"
+    CSEL_FOLDED = "csel-folded"
+    COALESCED = "coalesced"
+    HOISTED = "hoisted"
+    SPILL = "spill"
+    RELOAD = "reload"
+    ASSIGNED = "assigned"  # virtual registers became physical ones, and nothing else changed
+    BLOCK_ADDED = "block-added"
+    BLOCK_REMOVED = "block-removed"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Kind
+    #: In the function after the step; for what the step removed, in the function before it.
+    at: At
+    text: str
+    #: The id of the instruction, or of the block for a block's event.
+    subject: int
+    #: The ids of other instructions that the reason is about.
+    related: tuple[int, ...] = ()
+    #: Worked out from two snapshots rather than reported by the pass.
+    inferred: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a real pass's step came from."""
+
+    #: The command that was run; empty for a saved log.
+    command: tuple[str, ...] = ()
+    #: Which run of this pass in the pipeline it is, from 1.
+    instance: int = 1
+    #: LLVM's long name for the pass.
+    title: str = ""
+    #: Resumed from saved MIR, which can give other code than one uninterrupted run.
+    replay: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    name: str
+    function: Function
+    events: tuple[Event, ...] = ()
+    #: Whether the code differs from the step before, be it only in flags or numbering.
+    changed: bool = False
+    #: None for a built-in pass.
+    origin: Origin | None = None
+    #: For each value that the step renamed, split, merged, spilled or assigned, what holds it now:
+    #: `%9` -> (`%33`, `%stack.1`), or `%33` -> (`$rsi`,).
+    lineage: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Only on the step that rewrites virtual registers to physical ones.
+    allocation: Allocation | None = None
+    #: A built-in allocator's record of its decisions.
+    decisions: Sequence[Any] = ()
+    problems: tuple[Problem, ...] = ()
+    #: Why the timeline ends here: the pass refused the code, crashed or hung. The function is then the last one seen.
+    stopped: str | None = None
+    #: What the reader should know about this step, such as what could not be recovered from a log.
+    notes: tuple[str, ...] = ()
+    #: The final assembly, on the last step of a whole real pipeline.
+    assembly: str | None = None

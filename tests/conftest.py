@@ -1,0 +1,67 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from mirviz.cli import main
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _folder(variable):
+    return Path(os.environ.get(variable) or pytest.skip(f"{variable} is not set"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return _folder("MIRVIZ_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def reviews():
+    return _folder("MIRVIZ_REVIEWS")
+
+
+@pytest.fixture(scope="session")
+def expected(corpus):
+    """The lines of the corpus's expected.jsonl."""
+    return [json.loads(line) for line in (corpus / "expected.jsonl").read_text().splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keep settings, caches and recovered work away from the user's own."""
+    home = tmp_path_factory.mktemp("home")
+    for kind in ("CONFIG", "CACHE", "STATE", "DATA"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+
+
+@pytest.fixture
+def mirviz():
+    """Run the command line. With --json, the result has `records`."""
+
+    def run(*args, stdin=None):
+        result = CliRunner().invoke(main, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
+        if "--json" in args:
+            result.records = [json.loads(line) for line in result.stdout.splitlines()]
+        return result
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip means that something went untested."""
+    report = yield
+    if report.skipped and os.environ.get("MIRVIZ_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, which MIRVIZ_NO_SKIPS forbids: {report.longrepr}"
+    return report
