@@ -7,6 +7,7 @@ slow. `place` turns that into coordinates for the box sizes of one step, and is 
 from mirviz.draw.layout.geometry import Layout, Rect, Route, Trunk
 from mirviz.draw.layout.ordering import Ordering, order, rough_order
 from mirviz.draw.layout.placement import place
+from mirviz.draw.layout.scatter import scatter
 from mirviz.draw.layout.shape import Shape
 
-__all__ = ["Layout", "Ordering", "Rect", "Route", "Shape", "Trunk", "order", "place", "rough_order"]
+__all__ = ["Layout", "Ordering", "Rect", "Route", "Shape", "Trunk", "order", "place", "rough_order", "scatter"]

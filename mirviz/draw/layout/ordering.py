@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from mirviz.draw.layout.columns import Columns, centres, find_columns
+from mirviz.draw.layout.columns import TYPICAL_WIDTH, Columns, centres, find_columns
 from mirviz.draw.layout.layers import Layers, build_layers
 from mirviz.draw.layout.pins import Edges, Pins, find_pins
 from mirviz.draw.layout.seeds import Places, depth_first, inherited, item_names, ranked
 from mirviz.draw.layout.shape import Edge, Ints, Shape
 from mirviz.draw.layout.untangling import untangle
 
-TYPICAL_WIDTH = 300.0
+COLUMN_BUDGET = 2_000_000
+ROUGH_COLUMN_BUDGET = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +48,23 @@ class Ordering:
 def order(shape: Shape, previous: Ordering | None = None) -> Ordering:
     """An ordering with few crossings. Nodes that shared a row in `previous`, and still do, keep their order."""
     layers = build_layers(shape)
-    return _finish(layers, untangle(layers, _seed(layers, previous), previous.places if previous else None))
+    keys = untangle(layers, _seed(layers, previous), previous.places if previous else None)
+    return _finish(layers, keys, COLUMN_BUDGET)
 
 
 def rough_order(shape: Shape, previous: Ordering | None = None) -> Ordering:
     """Like `order`, but in linear time and without Graphviz, at the price of more crossings."""
     layers = build_layers(shape)
-    return _finish(layers, _seed(layers, previous))
+    return _finish(layers, _seed(layers, previous), ROUGH_COLUMN_BUDGET)
 
 
 def _seed(layers: Layers, previous: Ordering | None) -> list[float]:
     return inherited(layers, previous.places) if previous else depth_first(layers)
 
 
-def _finish(layers: Layers, keys: list[float]) -> Ordering:
+def _finish(layers: Layers, keys: list[float], budget: int) -> Ordering:
     position = [int(key) for key in ranked(keys)]
-    columns = find_columns(layers, position)
+    columns = find_columns(layers, position, budget)
     pins, edges = find_pins(layers, position)
     typical = centres(columns, np.full(layers.boxes, TYPICAL_WIDTH)).tolist()
     hubs: dict[int, list[int]] = {}

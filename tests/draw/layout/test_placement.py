@@ -1,0 +1,121 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mirviz.draw.layout import order, place, rough_order
+from tests.draw.layout import shapes
+from tests.draw.layout.checks import assert_apart, assert_sound, corners, overlapping, owned_segments, segments
+from tests.draw.layout.shapes import shape_of, sizes_of
+
+
+def laid_out(edges, seed=0):
+    shape = shape_of(edges)
+    return place(order(shape), sizes_of(shape, seed))
+
+
+def middle(box):
+    return box.x + box.width / 2
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(shapes.graphs(), st.sampled_from([order, rough_order]), st.sampled_from([(150, 600), (200, 200), (20, 60)]))
+def test_any_graph_gives_a_sound_picture(shape, ordering, widths):
+    sizes = sizes_of(shape, widths=widths)
+    assert_sound(shape, sizes, place(ordering(shape), sizes))
+
+
+@pytest.mark.parametrize("ordering", [order, rough_order])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        shapes.program(200, gotos=0.1),
+        shapes.tangle(120),
+        shapes.switch(100),
+        shapes.early_exits(100),
+        shapes.nested_loops(100),
+        shapes.interpreter(60, jumps=12),
+        shapes.interpreter(20),
+        shape_of([], nodes=range(100)),
+    ],
+    ids=["program", "tangle", "switch", "early exits", "nested loops", "interpreter", "all to all", "no edges"],
+)
+def test_large_graphs_give_sound_pictures(shape, ordering):
+    sizes = sizes_of(shape) | {shape.nodes[3]: (400, 150_000)}
+    assert_sound(shape, sizes, place(ordering(shape), sizes))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_diamond_is_symmetric_even_in_a_loop(seed):
+    boxes = laid_out("0>1 1>2 1>3 2>4 3>4 4>1 4>5", seed).boxes
+    assert boxes[2].x < boxes[3].x
+    assert (middle(boxes[2]) + middle(boxes[3])) / 2 == pytest.approx(middle(boxes[1]), abs=1)
+    assert [middle(boxes[block]) for block in (0, 4, 5)] == pytest.approx([middle(boxes[1])] * 3)
+
+
+def test_a_chain_is_one_straight_line():
+    routes = laid_out("0>1 1>2 2>3").routes.values()
+    assert len({x for route in routes for x, _ in route.points}) == 1
+
+
+def test_a_back_edge_runs_up_right_beside_its_loop():
+    layout = laid_out("0>1 1>2 2>3 3>1 3>4")
+    leftmost = min(x for x, _ in layout.routes[3, 1].points)
+    assert 0 < min(layout.boxes[block].x for block in (1, 2, 3)) - leftmost < 30
+
+
+def test_loops_in_a_row_stand_under_each_other():
+    boxes = laid_out("0>1 0>2 1>0 2>3 2>4 3>2 4>5 4>6 5>4").boxes
+    assert [middle(boxes[block]) for block in (2, 4, 6)] == pytest.approx([middle(boxes[0])] * 3)
+
+
+@pytest.mark.parametrize("shape", [shapes.program(80, gotos=0.2), shapes.switch(30), shapes.tangle(40)])
+def test_labels_are_clear_of_boxes_edges_and_each_other(shape):
+    layout = place(order(shape), sizes_of(shape, widths=(220, 600)))
+    labels = [(*route.label, 34, 13) for route in layout.routes.values()]
+    assert_apart([*labels, *layout.boxes.values()])
+    assert not overlapping(corners(labels), owned_segments(layout)[2]).any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_change_of_size_moves_boxes_little(seed):
+    shape = shapes.program(60, seed, gotos=0.1)
+    ordering, sizes = order(shape), sizes_of(shape, seed)
+    before = corners(place(ordering, sizes).boxes.values())
+    for node, (width, height) in sizes.items():
+        after = corners(place(ordering, sizes | {node: (width + 7, height + 15)}).boxes.values())
+        assert np.abs(after - before).max() <= 40
+
+
+def test_the_trunks_of_a_hub_cover_exactly_its_routes():
+    shape = shapes.interpreter(50)
+    layout = place(order(shape), sizes_of(shape))
+    assert layout.bundled.sum() == 50 * 50
+    assert len(layout.trunks) <= 2 * 50 + 1
+
+    def pixels(lines):
+        return {
+            (x, y)
+            for left, top, right, bottom in {segment for points in lines for segment in segments(points)}
+            for x in range(int(left), int(right) + 1)
+            for y in range(int(top), int(bottom) + 1)
+        }
+
+    routes = [layout.routes.at(number).points for number in np.flatnonzero(layout.bundled)]
+    assert pixels(trunk.points for trunk in layout.trunks) == pixels(routes)
+    assert {trunk.points[-1] for trunk in layout.trunks if trunk.arrives} == {points[-1] for points in routes}
+
+
+def test_an_edge_that_is_not_there_has_no_route():
+    routes = laid_out("0>1 1>2").routes
+    assert (0, 1) in routes
+    assert not any(edge in routes for edge in [(1, 0), (2, 2), (0, 7)])
+
+
+def test_the_picture_is_the_same_each_time_and_after_pickling():
+    shape = shapes.program(120, gotos=0.2)
+    first, second = (place(way, sizes_of(shape)) for way in (order(shape), pickle.loads(pickle.dumps(order(shape)))))
+    assert first.boxes == second.boxes
+    assert dict(first.routes) == dict(second.routes)

@@ -1,0 +1,34 @@
+from itertools import combinations, pairwise
+from math import dist
+
+import pytest
+from hypothesis import given, settings
+
+from mirviz.draw.layout import scatter
+from tests.draw.layout.checks import assert_apart
+from tests.draw.layout.shapes import graphs, sizes_of
+
+
+@settings(max_examples=80, deadline=None, derandomize=True)
+@given(graphs(most=60))
+def test_boxes_keep_their_size_never_overlap_and_always_land_in_the_same_place(shape):
+    sizes = {node: (width, 24) for node, (width, _) in sizes_of(shape, widths=(24, 120)).items()}
+    boxes = scatter(shape.nodes, shape.edges, sizes)
+    assert {node: box[2:] for node, box in boxes.items()} == sizes
+    assert all(0 <= box.x < 5000 and 0 <= box.y < 5000 for box in boxes.values())
+    assert_apart(boxes.values())
+    assert boxes == scatter(shape.nodes, shape.edges, sizes)
+
+
+def test_neighbours_are_nearer_than_strangers():
+    path = [3, 0, 5, 1, 4, 2]
+    boxes = scatter(range(6), pairwise(path), dict.fromkeys(path, (40, 24)))
+    distances = [dist(boxes[3][:2], boxes[node][:2]) for node in path]
+    assert distances == sorted(distances)
+
+
+def test_a_clique_stands_in_a_ring_so_that_no_edge_hides():
+    boxes = scatter(range(9), combinations(range(9), 2), dict.fromkeys(range(9), (30, 24))).values()
+    centre = sum(box.x for box in boxes) / 9, sum(box.y for box in boxes) / 9
+    radii = [dist(centre, box[:2]) for box in boxes]
+    assert min(radii) == pytest.approx(max(radii), rel=0.1)
