@@ -78,9 +78,9 @@ class Routes(Mapping[Edge, Route]):
         pins, edges = self.ordering.pins, self.ordering.edges
         lane = np.where(pins.lane < 0, np.arange(len(self.x)), pins.lane)
         low_x, high_x = np.minimum(self.x, self.x[lane]), np.maximum(self.x + LABEL_WIDTH + 5, self.x[lane])
-        for net, jog in self.jog_x.items():
-            every = pins.nets[net].every
-            low_x[every], high_x[every] = np.minimum(low_x[every], jog), np.maximum(high_x[every], jog)
+        jog = np.full(len(pins.channel), np.nan)
+        jog[list(self.jog_x)] = list(self.jog_x.values())
+        low_x, high_x = np.fmin(low_x, jog[pins.net]), np.fmax(high_x, jog[pins.net])
         ys = [self.side_y, self.track_y, self.track_y[lane]]
         low, high = np.stack([low_x, np.min(ys, axis=0)], axis=1), np.stack([high_x, np.max(ys, axis=0)], axis=1)
         return np.hstack([np.minimum(low[edges.start], low[edges.end]), np.maximum(high[edges.start], high[edges.end])])
@@ -90,14 +90,15 @@ class Routes(Mapping[Edge, Route]):
         for nets in self.ordering.hubs:
             joints = []
             for net in nets:
-                lane = pins.lane.item(pins.nets[net].every[0])
+                every = np.flatnonzero(pins.net == net).tolist()
+                lane = pins.lane.item(every[0])
                 joints.append((self.x.item(lane), self.track_y.item(lane)))
-                ports = sorted((pin for pin in pins.nets[net].every if pin != lane), key=self.x.item)
+                ports = sorted((pin for pin in every if pin != lane), key=self.x.item)
                 for pin in ports:
                     # The outermost ports draw the track; the others only reach it.
                     way = self._across(pin, lane)[: None if pin in (ports[0], ports[-1]) else 1]
                     points = _corners([self._port(pin), *way])
-                    yield Trunk(points, False) if pins.leaves[pin] else Trunk(points[::-1], True)
+                    yield Trunk(points, False) if pins.comes_down[pin] else Trunk(points[::-1], True)
             yield Trunk((min(joints), max(joints)), False)
 
     def _port(self, pin: int) -> Point:

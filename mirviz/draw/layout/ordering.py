@@ -27,7 +27,6 @@ class Ordering:
     columns: Columns
     pins: Pins
     edges: Edges
-    net_channels: Ints
     hubs: tuple[list[int], ...]
     """The nets of each hub."""
     places: Places
@@ -78,7 +77,6 @@ def _finish(layers: Layers, keys: list[float], budget: int) -> Ordering:
         columns=columns,
         pins=pins,
         edges=edges,
-        net_channels=np.array([net.channel for net in layers.nets], dtype=np.int64),
         hubs=tuple(hubs.values()),
         places=Places(
             x=dict(zip(item_names(layers), typical, strict=True)),

@@ -4,12 +4,12 @@ The ports of one side are ordered like the items that they lead to, so that thei
 along the middle part of its side, and does so to make its edge straight.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from mirviz.draw.layout.layers import NO_LANE, Layers, Link
+from mirviz.draw.layout.layers import NO_LANE, Layers, Net
 from mirviz.draw.layout.shape import Flags, Floats, Ints
 
 LABEL_PITCH = 42.0
@@ -20,24 +20,15 @@ CORNER_SHARE = 0.2
 """How much of a side, at each end, ports keep out of."""
 
 
-class NetPins(NamedTuple):
-    channel: int
-    above: list[int]
-    """The pins that come down to the net's track."""
-    below: list[int]
-    """The pins that go down from it."""
-    every: list[int]
-    """Those, and the pin of a lane that runs right through the channel."""
-
-
 @dataclass(frozen=True, eq=False)
 class Pins:
     """Arrays with one entry a pin. The pins of one side of one box are consecutive, from left to right."""
 
     item: Ints
     net: Ints
-    leaves: Flags
-    """Whether it is above its channel."""
+    comes_down: Flags
+    goes_down: Flags
+    """Whether it comes down to its net's track, or goes down from it. A lane that passes the channel does neither."""
     slot: Ints
     slots: Ints
     labelled: Flags
@@ -46,7 +37,15 @@ class Pins:
     """The pin that it would like to be in line with."""
     lane: Ints
     """The lane's pin in the same net, or -1."""
-    nets: tuple[NetPins, ...]
+    by_net: Ints
+    """All pins, net after net."""
+    net_starts: Ints
+    channel: Ints
+    """These two have one entry a net: where its pins start in `by_net`, and its channel."""
+
+    def per_net(self, reduction: np.ufunc, values: Floats | Flags) -> Floats:
+        reduced: Floats = reduction.reduceat(values[self.by_net], self.net_starts)
+        return reduced
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,56 +63,56 @@ class Edges:
 
 
 def find_pins(layers: Layers, position: list[int]) -> tuple[Pins, Edges]:
-    # A pin is named by its item, its net and whether it is above the channel.
-    others: dict[tuple[int, int, bool], list[tuple[int, bool]]] = {}
-    for number, net in enumerate(layers.nets):
-        _, continues = layers.lane_sides(net)
-        for link in layers.links_of(net):
-            first, second = _ends(link, net.lane, continues)
-            others.setdefault((first[0], number, first[1]), []).append(second)
-            others.setdefault((second[0], number, second[1]), []).append(first)
+    listed = [pin for number, net in enumerate(layers.nets) for pin in _pins_of(layers, number, net, position)]
+    table = np.array(listed, dtype=np.int64).reshape(-1, 7)
+    by_side = np.lexsort(table.T[3::-1])
+    items, sides, _, _, net, passes, to_partner = np.ascontiguousarray(table[by_side].T)
+    by_net = np.argsort(by_side)
+    leaves, on_lane = sides == 1, items >= layers.boxes
+    channel, bundle = np.array([(net.channel, net.bundle) for net in layers.nets], dtype=np.int64).reshape(-1, 2).T
+    edges = _edges(layers, 2 * (bundle[net] * len(layers.top) + items) + sides)
 
-    def along_side(pin: tuple[int, int, bool]) -> tuple[int, bool, int, int]:
-        item, net, above = pin
-        other, other_above = others[pin][len(others[pin]) // 2]
-        if other_above == above and not all(layers.lane_sides(layers.nets[net])):
-            # A turn takes the port nearest to its lane, and nested turns nest.
-            return item, above, 1 if position[other] > position[item] else -1, -position[other]
-        return item, above, 0, position[other]
-
-    names = sorted(others, key=along_side)
-    numbers = {name: number for number, name in enumerate(names)}
-    nets = tuple(NetPins(net.channel, [], [], []) for net in layers.nets)
-    lane_pins = np.full(len(nets), NO_LANE, dtype=np.int64)
-    partners = []
-    for name, pin in numbers.items():
-        item, number, above = name
-        net = layers.nets[number]
-        nets[number].every.append(pin)
-        if item == net.lane:
-            lane_pins[number] = pin
-        if item != net.lane or not all(layers.lane_sides(net)):
-            (nets[number].above if above else nets[number].below).append(pin)
-        other, other_above = others[name][0]
-        on_bus = len(net.sources) + len(net.targets) > 3 or layers.bundles[net.bundle].is_hub
-        partners.append(pin if on_bus or len(others[name]) > 1 else numbers[other, number, other_above])
-
-    items, net_of, sides = np.array(names, dtype=np.int64).reshape(-1, 3).T
-    leaves = sides == 1
-    side = np.where(items < layers.boxes, 2 * items + sides, 2 * layers.boxes + np.arange(len(names)))
+    side = np.where(on_lane, 2 * layers.boxes + np.arange(len(items)), 2 * items + sides)
     _, first_pin, side_of, counts = np.unique(side, return_index=True, return_inverse=True, return_counts=True)
-    bundle_of = np.array([net.bundle for net in layers.nets], dtype=np.int64)[net_of]
-    edges = _edges(layers, 2 * (bundle_of * len(layers.top) + items) + sides)
-    labelled = np.isin(side_of, side_of[edges.label]) | leaves
-    slot = np.arange(len(names)) - first_pin[side_of]
-    partner = np.array(partners, dtype=np.int64)
-    return Pins(items, net_of, leaves, slot, counts[side_of], labelled, partner, lane_pins[net_of], nets), edges
+    lane_pins = np.full(len(layers.nets), NO_LANE)
+    lane_pins[net[on_lane]] = np.flatnonzero(on_lane)
+    pins = Pins(
+        item=items,
+        net=net,
+        comes_down=leaves & (passes == 0),
+        goes_down=~leaves & (passes == 0),
+        slot=np.arange(len(items)) - first_pin[side_of],
+        slots=counts[side_of],
+        labelled=np.isin(side_of, side_of[edges.label]) | leaves,
+        partner=by_net[by_side + to_partner],
+        lane=lane_pins[net],
+        by_net=by_net,
+        net_starts=net[by_net].searchsorted(np.arange(len(layers.nets))),
+        channel=channel,
+    )
+    return pins, edges
 
 
-def _ends(link: Link, lane: int, continues: bool) -> list[tuple[int, bool]]:
-    """A lane has one pin in a net, even if it is on both sides of the channel."""
-    ends = (link.first, link.first_above), (link.second, link.second_above)
-    return [(item, not continues if item == lane else above) for item, above in ends]
+def _pins_of(layers: Layers, number: int, net: Net, position: list[int]) -> Iterator[tuple[int, ...]]:
+    """For each pin: its item and side, two keys for its place on that side, its net, whether it is on a lane that
+    passes the channel, and how many pins further on its partner is.
+    """
+    above, below = layers.lane_sides(net)
+    ends = [(source, True) for source in net.sources] + [(target, False) for target in net.targets]
+    on_bus = len(ends) > 3 or layers.bundles[net.bundle].is_hub
+    if net.lane != NO_LANE:
+        ends.append((net.lane, not below))
+    # All the other pins lead to one: the lane if it passes or turns, or else the pin that is alone on its side.
+    sides = [side for _, side in ends]
+    turns = len(set(sides)) == 1 and above != below
+    anchor = len(ends) - 1 if turns or (above and below) else sides.index(sides.count(False) > 1)
+    for at, (item, side) in enumerate(ends):
+        other = anchor if at != anchor else (at + max(len(ends) // 2, 1)) % len(ends)
+        towards = position[ends[other][0]]
+        # A turn takes the port nearest to its lane, and nested turns nest.
+        along = (1 if towards > position[item] else -1, -towards) if turns else (0, towards)
+        free = on_bus or (at == anchor and len(ends) > 2)
+        yield item, side, *along, number, item == net.lane and above and below, 0 if free else other - at
 
 
 def _edges(layers: Layers, pin_codes: Ints) -> Edges:
@@ -137,7 +136,7 @@ def slide_pins(pins: Pins, centres: Floats, widths: Floats) -> Floats:
     pitch = np.minimum(room, np.floor(16 * width / (pins.slots + 1)) / 16)
     spread = (pins.slots - 1) * pitch
     # Top ports stay further in than bottom ones, or two edges that cross would each end right under the other's start.
-    corner = np.maximum(room, CORNER_SHARE * width) + np.where(pins.leaves, 0, PITCH / 2)
+    corner = np.maximum(room, CORNER_SHARE * width) + np.where(pins.comes_down, 0, PITCH / 2)
     play = np.floor(np.maximum((width - spread) / 2 - corner, 0))
     home = centres[pins.item] - spread / 2 + pins.slot * pitch
     low, high = home - play, home + play
@@ -156,5 +155,5 @@ def slide_pins(pins: Pins, centres: Floats, widths: Floats) -> Floats:
         return home + shift
 
     x = towards(np.floor((np.maximum(low, low[pins.partner]) + np.minimum(high, high[pins.partner])) / 2))
-    x = towards(np.where(pins.leaves, x, x[pins.partner]))
-    return towards(np.where(pins.leaves, x[pins.partner], x))
+    x = towards(np.where(pins.comes_down, x, x[pins.partner]))
+    return towards(np.where(pins.comes_down, x[pins.partner], x))

@@ -8,7 +8,6 @@ from mirviz.draw.layout.columns import centres
 from mirviz.draw.layout.geometry import Layout, Rect, Routes
 from mirviz.draw.layout.ordering import Ordering
 from mirviz.draw.layout.pins import slide_pins
-from mirviz.draw.layout.shape import Floats
 from mirviz.draw.layout.tracks import assign_tracks
 
 TRACK_PITCH = 8.0
@@ -31,12 +30,10 @@ def place(ordering: Ordering, sizes: Mapping[int, tuple[float, float]]) -> Layou
     middles += BORDER - np.floor(np.min(middles - widths / 2, initial=np.inf))
     x = slide_pins(pins, middles, widths)
 
-    def lanes_in(channel: int) -> list[float]:
-        through: list[float] = middles[(top < channel) & (bottom >= channel)].tolist()
-        return through
-
-    tracks = assign_tracks(pins.nets, x.tolist(), rows + 1, lanes_in)
-    counts = np.array(tracks.counts)
+    tracks = assign_tracks(pins, x, lambda channel: middles[(top < channel) & (bottom >= channel)])
+    channel = pins.channel[pins.net]
+    counts = np.zeros(rows + 1, dtype=np.int64)
+    np.maximum.at(counts, channel, tracks.of_pin + 1)
     used = np.maximum(counts - 1, 0) * TRACK_PITCH
     channels = 2 * CHANNEL_MARGIN + np.maximum(used, (FREE_TRACKS - 1) * TRACK_PITCH)
     channels[[0, -1]] = np.where(counts[[0, -1]] > 0, channels[[0, -1]], BORDER)
@@ -46,17 +43,13 @@ def place(ordering: Ordering, sizes: Mapping[int, tuple[float, float]]) -> Layou
     first_track = row_y - (channels + used) / 2
 
     y = row_y[top]
-    channel = ordering.net_channels[pins.net]
-    track = np.array(tracks.upper)[pins.net]
-    for net, (_, lower) in tracks.jogs.items():
-        track[pins.nets[net].below] = lower
-    track_y: Floats = first_track[channel] + track * TRACK_PITCH
-    side_y = y[pins.item] + np.where(pins.leaves, heights[pins.item], 0)
+    track_y = first_track[channel] + np.maximum(tracks.of_pin, 0) * TRACK_PITCH
+    side_y = y[pins.item] + np.where(pins.comes_down, heights[pins.item], 0)
 
-    corners = np.stack([middles - widths / 2, y, widths, heights], axis=1)[:boxes].tolist()
+    rects = map(Rect, *np.stack([middles - widths / 2, y, widths, heights])[:, :boxes].tolist())
     return Layout(
         width=float(np.max(middles + widths / 2, initial=0)) + BORDER,
         height=float(row_y[-1]),
-        boxes=dict(zip(ordering.nodes, map(Rect._make, corners), strict=True)),
-        routes=Routes(ordering, x, side_y, track_y, {net: jog for net, (jog, _) in tracks.jogs.items()}),
+        boxes=dict(zip(ordering.nodes, rects, strict=True)),
+        routes=Routes(ordering, x, side_y, track_y, tracks.jogs),
     )

@@ -7,106 +7,102 @@ between them.
 """
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import pairwise
-from typing import NamedTuple
 
-from mirviz.draw.layout.pins import NetPins
+import numpy as np
+
+from mirviz.draw.layout.pins import Pins
+from mirviz.draw.layout.shape import Floats, Ints
 
 CLEARANCE = 5.0
 
 
-class _Run(NamedTuple):
-    priority: tuple[int, float]
-    left: float
-    right: float
-    net: int
-
-
 @dataclass(frozen=True)
 class Tracks:
-    counts: list[int]
-    """How many tracks each channel has."""
-    upper: list[int]
-    """The track of each net."""
-    jogs: dict[int, tuple[float, int]]
-    """For a net with two tracks, the x of the jog and the track of the pins below."""
+    of_pin: Ints
+    """The track that each pin reaches, or -1 if its net runs straight."""
+    jogs: dict[int, float]
+    """For a net with two tracks, the x at which it changes."""
 
 
-def assign_tracks(
-    nets: tuple[NetPins, ...], x: list[float], channels: int, lanes_in: Callable[[int], list[float]]
-) -> Tracks:
-    tracks = Tracks([0] * channels, [0] * len(nets), {})
-    bent: dict[int, list[_Run]] = {}
-    for number, net in enumerate(nets):
-        xs = [x[pin] for pin in net.every]
-        left, right = min(xs), max(xs)
-        if left < right:
-            bent.setdefault(net.channel, []).append(_Run(_priority(net, x, left, right), left, right, number))
-    for channel, runs in bent.items():
-        if len(runs) == 1:
-            tracks.counts[channel] = 1
-        else:
-            tracks.counts[channel] = _stack(sorted(runs), nets, x, tracks, lanes_in)
-    return tracks
+def assign_tracks(pins: Pins, x: Floats, lanes_in: Callable[[int], Floats]) -> Tracks:
+    """`lanes_in` gives the x of the lanes that run through a channel."""
+    left, right = pins.per_net(np.minimum, x), pins.per_net(np.maximum, x)
+    nets = _in_turn(pins, x, left, right)
+    turn_of = np.full(len(left), -1)
+    turn_of[nets] = np.arange(len(nets))
+    channels, lefts, rights = pins.channel[nets].tolist(), left[nets].tolist(), right[nets].tolist()
+
+    skylines = {channel: _Skyline() for channel in channels}
+    taken: dict[int, list[float]] = {}
+    upper: dict[int, int] = {}
+    lower = [0] * len(nets)
+    jogs = {}
+    for turn in _scheduled(len(nets), _must_be_above(pins, x, turn_of[pins.net])):
+        channel = channels[turn]
+        if turn in upper:
+            if channel not in taken:
+                taken[channel] = sorted([*lanes_in(channel).tolist(), *x[pins.channel[pins.net] == channel].tolist()])
+            jogs[int(nets[turn])] = _free_spot(taken[channel], lefts[turn], rights[turn])
+        lower[turn] = skylines[channel].drop(lefts[turn], rights[turn])
+        upper.setdefault(turn, lower[turn])
+
+    tracks = np.full((2, len(left)), -1)
+    tracks[:, nets] = [upper[turn] for turn in range(len(nets))], lower
+    return Tracks(np.where(pins.goes_down, tracks[1, pins.net], tracks[0, pins.net]), jogs)
 
 
-def _priority(net: NetPins, x: list[float], left: float, right: float) -> tuple[int, float]:
-    if not net.below and len(net.above) == len(net.every):
-        return 0, right - left
-    if not net.above and len(net.below) == len(net.every):
-        return 3, left - right
-    rightwards = x[net.above[0]] < right if net.above else x[net.below[0]] > left
-    return (1, -left) if rightwards else (2, right)
+def _in_turn(pins: Pins, x: Floats, left: Floats, right: Floats) -> Ints:
+    """The nets that bend, from the top of each channel to the bottom.
+
+    First come the turns under the row above, inner before outer, and last those over the row below. Of two nets that
+    run the same way, the one that starts further along goes on top.
+    """
+    comes, goes = pins.comes_down, pins.goes_down
+    start = pins.per_net(np.minimum, np.where(comes, x, np.inf))
+    end = pins.per_net(np.maximum, np.where(goes, x, -np.inf))
+    rightwards = np.where(np.isfinite(start), start < right, end > left)
+    kinds = [pins.per_net(np.minimum, comes), pins.per_net(np.minimum, goes), rightwards]
+    kind = np.select(kinds, [0, 3, 1], 2)
+    within_kind = np.select(kinds, [right - left, left - right, -left], right)
+    nets = np.lexsort((within_kind, kind, pins.channel))
+    return nets[(left < right)[nets]]
 
 
-def _stack(
-    runs: list[_Run], nets: tuple[NetPins, ...], x: list[float], tracks: Tracks, lanes_in: Callable[[int], list[float]]
-) -> int:
-    coming = sorted([(x[pin], turn) for turn, run in enumerate(runs) for pin in nets[run.net].above])
-    waiting = [0] * len(runs)
+def _must_be_above(pins: Pins, x: Floats, turn: Ints) -> Iterator[tuple[int, int]]:
+    """The pairs of turns where the first comes down just where the second goes down."""
+    spot = pins.channel[pins.net] * (x.max(initial=0) + 2 * CLEARANCE) + x
+    coming, going = np.flatnonzero(pins.comes_down & (turn >= 0)), np.flatnonzero(pins.goes_down & (turn >= 0))
+    coming = coming[np.argsort(spot[coming], kind="stable")]
+    first = spot[coming].searchsorted(spot[going] - CLEARANCE, side="right")
+    last = spot[coming].searchsorted(spot[going] + CLEARANCE)
+    uppers, clashes = turn[coming].tolist(), np.stack([turn[going], first, last], axis=1)[first < last]
+    return ((upper, lower) for lower, start, end in clashes.tolist() for upper in uppers[start:end] if upper != lower)
+
+
+def _scheduled(count: int, above: Iterator[tuple[int, int]]) -> Iterator[int]:
+    """Turns 0, 1, …, each after those that must be above it. One that breaks a circle comes twice."""
+    waiting = [0] * count
     held: dict[int, list[int]] = {}
-    for turn, run in enumerate(runs):
-        for pin in nets[run.net].below:
-            at = bisect_right(coming, (x[pin] - CLEARANCE, len(runs)))
-            while at < len(coming) and coming[at][0] < x[pin] + CLEARANCE:
-                if coming[at][1] != turn:
-                    held.setdefault(coming[at][1], []).append(turn)
-                    waiting[turn] += 1
-                at += 1
-
-    skyline = _Skyline()
-    ready = [turn for turn, count in enumerate(waiting) if not count]
-    jogs: dict[int, float] = {}
-    taken: list[float] = []
-    stuck = iter(range(len(runs)))
-    while True:
-        if ready:
-            turn = heappop(ready)
-        elif (turn := next((turn for turn in stuck if waiting[turn] and turn in held), -1)) < 0:
-            return max(skyline.depths)
-        _, left, right, net = runs[turn]
-        if waiting[turn]:
-            taken = taken or sorted(
-                lanes_in(nets[net].channel)
-                + [x[pin] for other in nets if other.channel == nets[net].channel for pin in other.every]
-            )
-            jogs[turn] = _free_spot(taken, left, right)
-        if turn in jogs and not waiting[turn]:
-            tracks.jogs[net] = jogs[turn], skyline.drop(left, right)
-            continue
-        tracks.upper[net] = skyline.drop(left, right)
-        for other in held.pop(turn, ()):
-            waiting[other] -= 1
-            if not waiting[other]:
-                heappush(ready, other)
+    for upper, lower in above:
+        held.setdefault(upper, []).append(lower)
+        waiting[lower] += 1
+    ready = [turn for turn in range(count) if not waiting[turn]]
+    stuck = (turn for turn in sorted(held) if turn in held)
+    while ready or held:
+        turn = heappop(ready) if ready else next(stuck)
+        yield turn
+        for lower in held.pop(turn, ()):
+            waiting[lower] -= 1
+            if not waiting[lower]:
+                heappush(ready, lower)
 
 
 def _free_spot(taken: list[float], left: float, right: float) -> float:
-    between = taken[bisect_left(taken, left) : bisect_right(taken, right)]
-    spot = sum(max(pairwise(between), key=lambda gap: gap[1] - gap[0])) / 2
+    widest = max(range(bisect_left(taken, left), bisect_left(taken, right)), key=lambda at: taken[at + 1] - taken[at])
+    spot = (taken[widest] + taken[widest + 1]) / 2
     insort(taken, spot)
     return spot
 
