@@ -1,0 +1,172 @@
+"""What each instruction reads and writes, in one form for virtual registers, physical registers and stack slots.
+
+An access names a place and a bit set of its parts. A virtual register's parts are its lanes and a stack slot's are its
+bytes. All physical registers share the one place `UNITS`, whose parts are the target's register units.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.effects import effects
+from mirviz.mir import Block, Instruction, Operand, OperandKind
+from mirviz.targets import Target
+
+UNITS = "$"
+#: Every part of a place, however many it has.
+WHOLE = -1
+_UNKNOWN_LANES = (1 << 64) - 1
+_TRACKED_BYTES = 512
+_MEMORY = re.compile(
+    r"\b(?P<verb>load store|load|store)\b[^,]*?(?:\((?P<type>[^()]*)\)|(?P<bytes>\d{1,9})|unknown-size)"
+    r"(?: (?:from|into|on) (?P<slot>%(?:fixed-)?stack\.\d+)(?:\.[-\w.$]+)?(?: \+ (?P<offset>\d{1,9}))?)?"
+)
+_SIZED = re.compile(r"<?(?:(\d{1,4}) x )?[sif](\d{1,5})>?")
+
+
+class Access(NamedTuple):
+    place: str
+    parts: int
+    #: As MIR spells it: `%3`, `$w0`, `%stack.1`. Empty for a call's mask.
+    name: str
+    #: None for a slot that only a memory operand names.
+    operand: int | None
+    #: False for a write that may leave the old value: it is predicated, or its extent is not known.
+    certain: bool = True
+    #: For a PHI's read, the block at whose end it happens.
+    edge: int | None = None
+
+
+class Accesses(NamedTuple):
+    """All reads come before all writes."""
+
+    reads: tuple[Access, ...] = ()
+    writes: tuple[Access, ...] = ()
+    #: The stack slots whose address is taken, so that other instructions can reach them unseen.
+    escapes: tuple[str, ...] = ()
+
+
+def is_slot(name: str) -> bool:
+    return name.startswith(("%stack.", "%fixed-stack."))
+
+
+def whole(name: str, target: Target) -> Access:
+    """A read of all of a register or stack slot."""
+    return Access(UNITS, target.units(name), name, None) if name[:1] == "$" else Access(name, WHOLE, name, None)
+
+
+def block_accesses(block: Block, target: Target) -> list[Accesses]:
+    """One for each instruction. A BUNDLE has none: it only sums up its members, and knows nothing of predicates."""
+    found = [accesses(instruction, target) for instruction in block.instructions]
+    for position in block.bundled:
+        if position and block.instructions[position - 1].opcode == "BUNDLE":
+            found[position - 1] = Accesses()
+    return found
+
+
+def read_position(block: Block, position: int, read: Access, target: Target) -> int:
+    """The instruction before which a read happens.
+
+    The bundles of the targets that mirviz has tables for run in order. Any other may be a VLIW packet, in which only an
+    `internal` operand sees what another member wrote.
+    """
+    if position not in block.bundled or target.known or read.operand is None:
+        return position
+    if "internal" not in block.instructions[position].operands[read.operand].flags:
+        while position in block.bundled:
+            position -= 1
+    return position
+
+
+@lru_cache(maxsize=1 << 16)
+def accesses(instruction: Instruction, target: Target) -> Accesses:
+    """Debug instructions, `undef` uses and registers that are always zero are left out."""
+    if instruction.is_debug:
+        return Accesses()
+    reads, writes, escapes = [], [], []
+    operands, phi = instruction.operands, instruction.is_phi
+    certain = not (target.opcode(instruction.opcode).predicable and effects(instruction, target).predicated)
+    for index, operand in enumerate(operands):
+        name = operand.name
+        if operand.kind is not OperandKind.REGISTER:
+            if operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(name)):
+                mask = target.mask(name)
+                writes.append(Access(UNITS, mask.clobbered_units if mask else WHOLE, "", index, certain and bool(mask)))
+        elif name in target.constant:
+            continue
+        elif not operand.is_def:
+            if operand.reads:
+                place, parts = (UNITS, target.units(name)) if name[0] == "$" else (name, _lanes(operand, target))
+                edge = operands[index + 1].number if phi and index + 1 < len(operands) else None
+                reads.append(Access(place, parts, name, index, True, edge))
+        elif name[0] == "$":
+            writes.append(Access(UNITS, target.written_units(name), name, index, certain))
+        elif operand.subregister and "undef" not in operand.flags:
+            lanes = _lanes(operand, target)
+            writes.append(Access(name, lanes, name, index, certain and lanes != WHOLE))
+        else:
+            # In SSA form a predicated def takes the value that it may keep from a tied operand.
+            tied = not certain and any(use.tied_to == index and use.name != name for use in instruction.uses)
+            writes.append(Access(name, WHOLE, name, index, certain or tied))
+    if "stack." in instruction.text:
+        for verb, access in _slot_accesses(instruction, target):
+            if "load" in verb:
+                reads.append(access._replace(certain=True))
+            if "store" in verb:
+                writes.append(access._replace(certain=access.certain and certain))
+            if not verb:
+                escapes.append(access.place)
+    return Accesses(tuple(reads), tuple(writes), tuple(escapes))
+
+
+def plain_slot_access(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
+    """The register and the slot, if the instruction only loads or stores a whole register at the start of a slot."""
+    found = target.slot_access(instruction.opcode, [operand.name for operand in instruction.operands])
+    if found is None or instruction.operands[found[0]].subregister:
+        return None
+    return instruction.operands[found[0]], instruction.operands[found[1]]
+
+
+def memory_slots(instruction: Instruction) -> list[tuple[str, str]]:
+    """Each memory operand that names a stack slot: `load`, `store` or `load store`, and the slot."""
+    return [(match["verb"], match["slot"]) for match in _MEMORY.finditer(instruction.memory) if match["slot"]]
+
+
+def _lanes(operand: Operand, target: Target) -> int:
+    lanes = target.lanes(operand.subregister) if operand.subregister else WHOLE
+    return WHOLE if lanes == _UNKNOWN_LANES else lanes
+
+
+def _slot_accesses(instruction: Instruction, target: Target) -> Iterator[tuple[str, Access]]:
+    """Each with `load`, `store`, both, or nothing for a slot whose address is taken."""
+    if instruction.opcode.startswith("LIFETIME_"):
+        return
+    named = {op.name: index for index, op in enumerate(instruction.operands) if op.kind is OperandKind.STACK}
+    memory = list(_MEMORY.finditer(instruction.memory))
+    plain = plain_slot_access(instruction, target)
+    for match in memory:
+        if slot := match["slot"]:
+            parts = _bytes(match)
+            yield match["verb"], Access(slot, parts, slot, named.get(slot), parts != WHOLE or _fills(match, plain))
+    opcode = target.opcode(instruction.opcode)
+    for slot in named.keys() - {match["slot"] for match in memory}:
+        index = named[slot]
+        addresses = index in opcode.address or not opcode.known
+        verb = " ".join(["load"] * opcode.loads + ["store"] * opcode.stores) if addresses else ""
+        parts = _bytes(memory[0]) if plain and len(memory) == 1 else WHOLE
+        yield verb, Access(slot, parts, slot, index, bool(plain))
+
+
+def _fills(match: re.Match[str], plain: object) -> bool:
+    """Whether an access of no known size, such as a pointer's or a scalable vector's, covers its slot."""
+    return bool(plain) or (not match["offset"] and "vscale" in (match["type"] or ""))
+
+
+def _bytes(match: re.Match[str]) -> int:
+    if sized := _SIZED.fullmatch(match["type"] or ""):
+        size = (int(sized[1] or 1) * int(sized[2]) + 7) // 8
+    else:
+        size = int(match["bytes"] or 0)
+    offset = int(match["offset"] or 0)
+    return ((1 << size) - 1) << offset if size and offset + size <= _TRACKED_BYTES else WHOLE

@@ -1,0 +1,206 @@
+"""Which values are still needed at each point: a place is live where some path reads it before writing it.
+
+It is worked out from the instructions alone; `liveins:` lists and `killed` flags are not trusted. A PHI reads its arm
+at the end of that predecessor, and its result is not live into its block. Only places that are live into some block
+get bits in the data flow's sets.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from mirviz.analysis.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
+from mirviz.analysis.flow import flow
+from mirviz.mir import At, Block, Function, Site
+from mirviz.targets import Target
+
+#: No real lane. A def of one sub-register reads this, so that the register stays occupied up to it, as in LLVM.
+_KEPT = -1 << 64
+
+
+@dataclass(slots=True)
+class Live:
+    """What is live at one point."""
+
+    #: Each live place with its live parts, as `accesses` names them.
+    parts: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def units(self) -> int:
+        """Of physical registers."""
+        return self.parts.get(UNITS, 0)
+
+    @property
+    def values(self) -> list[str]:
+        """The virtual registers."""
+        return [place for place in self.parts if place != UNITS and not is_slot(place)]
+
+    @property
+    def slots(self) -> list[str]:
+        return [place for place in self.parts if is_slot(place)]
+
+    def __contains__(self, place: str) -> bool:
+        return place in self.parts
+
+    def step_back(self, instruction: Accesses) -> None:
+        """From just after an instruction to just before it."""
+        parts = self.parts
+        for write in instruction.writes:
+            if write.certain and write.place in parts:
+                if left := parts[write.place] & ~write.parts:
+                    parts[write.place] = left
+                else:
+                    del parts[write.place]
+        for read in instruction.reads:
+            parts[read.place] = parts.get(read.place, 0) | read.parts
+
+
+class Liveness:
+    """Each `Live` that it returns is the caller's to change."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        #: For each block, what each instruction does to the live set.
+        self.accesses = {block.number: _for_liveness(block, function.target) for block in function.blocks}
+        exposed, killed = {}, {}
+        for number, instructions in self.accesses.items():
+            exposed[number], killed[number] = _summary(instructions)
+        on_edges = _phi_reads(function)
+        self._fields = _Fields([*exposed.values(), *on_edges.values()], killed.values())
+        encode = self._fields.encode
+        self._in = {number: encode(parts) for number, parts in exposed.items()}
+        self._out = {number: encode(on_edges.get(number, {})) for number in exposed}
+        self._solve({number: ~encode(parts) for number, parts in killed.items()})
+
+    def _solve(self, survives: Mapping[int, int]) -> None:
+        shape = flow(self.function)
+        order = [*reversed(shape.order), *(block for block in reversed(survives) if block not in shape.reachable)]
+        live_in, live_out, stale = self._in, self._out, set(order)
+        while stale:
+            for block in filter(stale.__contains__, order):
+                stale.remove(block)
+                for successor in shape.successors[block]:
+                    live_out[block] |= live_in[successor]
+                entering = live_in[block] | live_out[block] & survives[block]
+                if entering != live_in[block]:
+                    live_in[block] = entering
+                    stale.update(shape.predecessors[block])
+
+    def live_in(self, block: int) -> Live:
+        return Live(self._fields.decode(self._in[block]))
+
+    def live_out(self, block: int) -> Live:
+        return Live(self._fields.decode(self._out[block]))
+
+    def changes(self, earlier: int, later: int) -> Mapping[str, int]:
+        """The places that differ between the end of one block and the start of another, with their parts at the end."""
+        return self._fields.decode(self._out[earlier], among=self._out[earlier] ^ self._in[later])
+
+    def backwards(self, block: int) -> Iterator[tuple[Site, Live]]:
+        """Each instruction, last first, with what is live just after it. The one `Live` is updated as it goes."""
+        live = self.live_out(block)
+        sites = list(self.function.by_number[block].sites())
+        for site, instruction in zip(reversed(sites), reversed(self.accesses[block]), strict=True):
+            yield site, live
+            live.step_back(instruction)
+
+    def before(self, at: At) -> Live:
+        """The position may be one past the block's last instruction."""
+        live = self.live_out(at.block)
+        for instruction in reversed(self.accesses[at.block][at.position :]):
+            live.step_back(instruction)
+        return live
+
+    def after(self, at: At) -> Live:
+        return self.before(At(at.block, at.position + 1))
+
+
+@lru_cache(maxsize=8)
+def liveness(function: Function) -> Liveness:
+    return Liveness(function)
+
+
+def _for_liveness(block: Block, target: Target) -> list[Accesses]:
+    found = block_accesses(block, target)
+    for position, (instruction, (reads, writes, _)) in enumerate(zip(block.instructions, found, strict=True)):
+        if reads and reads[0].edge is not None:
+            found[position] = Accesses((), writes)
+            continue
+        for operand in instruction.defs:
+            if operand.subregister and operand.reads and operand.is_virtual and writes:
+                reads = (*reads, Access(operand.name, _KEPT, operand.name, None))
+                found[position] = Accesses(reads, writes)
+    for position in sorted(block.bundled):
+        reads, writes, _ = found[position]
+        found[position] = Accesses((), writes)
+        for read in reads:
+            early = read_position(block, position, read, target)
+            found[early] = Accesses((*found[early].reads, read), found[early].writes)
+    return found
+
+
+def _summary(instructions: list[Accesses]) -> tuple[dict[str, int], dict[str, int]]:
+    """What a block reads before it writes it, and what it surely writes."""
+    exposed: dict[str, int] = {}
+    killed: dict[str, int] = {}
+    for reads, writes, _ in instructions:
+        for read in reads:
+            if parts := read.parts & ~killed.get(read.place, 0):
+                exposed[read.place] = exposed.get(read.place, 0) | parts
+        for write in writes:
+            if write.certain:
+                killed[write.place] = killed.get(write.place, 0) | write.parts
+    return exposed, killed
+
+
+def _phi_reads(function: Function) -> dict[int, dict[str, int]]:
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    predecessors = flow(function).predecessors
+    for block in function.blocks if function.has_phis else ():
+        sources = set(predecessors[block.number])
+        for instruction in block_accesses(block, function.target):
+            for read in instruction.reads:
+                if read.edge is not None and read.edge in sources:
+                    found[read.edge][read.place] = found[read.edge].get(read.place, 0) | read.parts
+    return found
+
+
+class _Fields:
+    """Packs the parts of many places into one integer. Each field is signed: its top bit is all the higher parts."""
+
+    def __init__(self, read: list[dict[str, int]], written: Iterable[dict[str, int]]) -> None:
+        widths = {place: 1 for parts in read for place in parts}
+        for accessed in (*read, *written):
+            for place, parts in accessed.items():
+                if parts != WHOLE and place in widths:
+                    widths[place] = max(widths[place], parts.bit_length() + 1)
+        self._places = list(widths)
+        self._starts = [0]
+        for width in widths.values():
+            self._starts.append(self._starts[-1] + width)
+        self._fields = {
+            place: (start, (1 << widths[place]) - 1) for place, start in zip(widths, self._starts, strict=False)
+        }
+
+    def encode(self, accessed: Mapping[str, int]) -> int:
+        bits = 0
+        for place, parts in accessed.items():
+            if found := self._fields.get(place):
+                bits |= (parts & found[1]) << found[0]
+        return bits
+
+    def decode(self, bits: int, among: int | None = None) -> dict[str, int]:
+        """The places that have a bit in `among`, by default in `bits`."""
+        found = {}
+        digits = f"{bits if among is None else among:b}"
+        top = len(digits) - 1
+        digit = digits.rfind("1")
+        while digit >= 0:
+            place = self._places[bisect_right(self._starts, top - digit) - 1]
+            start, ones = self._fields[place]
+            parts = 1 if ones == 1 and among is None else bits >> start & ones
+            found[place] = parts | ~ones if parts > ones >> 1 else parts
+            digit = digits.rfind("1", 0, max(top + 1 - start - ones.bit_length(), 0))
+        return found
