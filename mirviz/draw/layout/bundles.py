@@ -86,7 +86,7 @@ def _hub_of_edges(count: int, sources: Ints, targets: Ints) -> Ints:
     # Sources that share a target belong together: join each to one source of that target.
     delegate = np.zeros(count, dtype=np.int64)
     delegate[ends] = starts
-    together = UnionFind()
+    together: UnionFind[int] = UnionFind()
     for pair in np.unique(starts * count + delegate[ends]).tolist():
         together.union(*divmod(pair, count))
     component = np.zeros(count, dtype=np.int64)

@@ -91,7 +91,7 @@ def centres(columns: Columns, widths: Floats) -> Floats:
     lengths = _lengths(columns, widths)
     trees = [relax(tree, lengths, REFITTING_BUDGET)[0] if columns.refits else tree for tree in columns.trees]
     x = np.mean([tree.positions(lengths) for tree in trees], axis=0)
-    lefts, rights, gaps = (array[: columns.pairs] for array in (trees[0].tails, trees[0].heads, lengths))
+    lefts, rights, gaps = trees[0].tails[: columns.pairs], trees[0].heads[: columns.pairs], lengths[: columns.pairs]
     if (x[rights] - x[lefts] < gaps).any():
         x = (_pushed(x, lefts, rights, gaps) - _pushed(-x, rights[::-1], lefts[::-1], gaps[::-1])) / 2
     middles: Floats = np.floor(x)

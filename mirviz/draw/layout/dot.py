@@ -22,7 +22,7 @@ def dot_order(section: Section, keys: list[float]) -> list[int]:
             rows[rank].append(item)
     graph = pygraphviz.AGraph(string=_source(section, rows, keys))
     graph.layout("dot")
-    found = {str(node): int(node.attr["order"]) for node in graph.iternodes()}
+    found = {str(node): int(node.attr["order"]) for node in graph}
     graph.close()
 
     # dot lets two lanes cross half way. Lanes are straight, so each keeps the side that it started on.
@@ -39,7 +39,7 @@ def dot_order(section: Section, keys: list[float]) -> list[int]:
 
 
 def _source(section: Section, rows: dict[int, list[int]], keys: list[float]) -> str:
-    lines = ['digraph { phase=2; nslimit1=0; node [shape=point, label=""];']
+    lines = ['digraph { phase=2; node [shape=point, label=""];']
     for channel in section.channels:
         links = section.layers.links[channel]
         joined = [(lane, lane) for lane in section.through[channel]]
@@ -50,7 +50,8 @@ def _source(section: Section, rows: dict[int, list[int]], keys: list[float]) -> 
         for link in links:
             if link.turns:
                 rank = channel - link.first_above
-                ends, turn = f"{{n{link.first}_{rank} n{link.second}_{rank}}}", f"t{link.bundle}_{channel}"
+                ends, turn = f"n{link.first}_{rank}, n{link.second}_{rank}", f"t{link.bundle}_{channel}"
                 lines.append(f"{ends} -> {turn};" if link.first_above else f"{turn} -> {ends};")
-    lines += ["{rank=same; " + " ".join(f"n{item}_{rank}" for item in row) + "}" for rank, row in rows.items()]
+    # Edges alone fix the ranks. Subgraphs would make Graphviz take longer to free the layout than to find it.
+    lines += [f"n{item}_{rank};" for rank, row in rows.items() for item in row]
     return "\n".join([*lines, "}"])

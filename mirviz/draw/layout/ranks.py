@@ -5,6 +5,7 @@ its lowest predecessor. Two rules make the picture read like the source: what fo
 body, and the cases of a very wide switch wrap into several rows.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt
@@ -12,6 +13,7 @@ from math import isqrt
 from networkx.utils import UnionFind
 
 WIDEST_ROW = 40
+TALLEST_BAND = 12
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,13 @@ def assign_ranks(successors: Sequence[Sequence[int]], boxes: int) -> Ranks:
     for node in search.preorder:
         depth[node] = (depth[header[node]] if header[node] >= 0 else 0) + bool(latches[node])
 
+    onward = [[to for to in targets if not search.descends(node, to)] for node, targets in enumerate(successors)]
+    waiting = [len(sources) - len(closing) for sources, closing in zip(predecessors, latches, strict=True)]
+
     # Node `count + h` stands for the bottom of the loop that h heads.
     below: list[list[tuple[int, int]]] = [[] for _ in range(2 * count)]
-    for node, targets in enumerate(successors):
-        forward = [target for target in targets if not search.descends(node, target)]
-        below[node] += [(target, row + (target < boxes)) for target, row in _wrapped(forward)]
+    for node, (targets, forward) in enumerate(zip(successors, onward, strict=True)):
+        below[node] += [(target, row + (target < boxes)) for target, row in _wrapped(forward, onward, waiting)]
         loop = node if latches[node] else header[node]
         if loop < 0:
             continue
@@ -66,7 +70,7 @@ def assign_ranks(successors: Sequence[Sequence[int]], boxes: int) -> Ranks:
                     below[count + left].append((target, 1))
 
     rank = [0] * (2 * count)
-    for root, row in _wrapped(roots):
+    for root, row in _wrapped(roots, onward, waiting):
         rank[root] = row
     _push_down(rank, below)
     for root in roots:
@@ -75,9 +79,30 @@ def assign_ranks(successors: Sequence[Sequence[int]], boxes: int) -> Ranks:
     return Ranks([row_of[used] for used in rank[:boxes]], depth[:boxes])
 
 
-def _wrapped(nodes: list[int]) -> Iterator[tuple[int, int]]:
-    columns = WIDEST_ROW if len(nodes) <= WIDEST_ROW else max(WIDEST_ROW // 3, isqrt(len(nodes)))
-    return ((node, position // columns) for position, node in enumerate(nodes))
+def _wrapped(cases: list[int], onward: list[list[int]], waiting: list[int]) -> Iterator[tuple[int, int]]:
+    """Each case with its row, from 0. Too many for one row go in bands, each below the bodies of the band before."""
+    if len(cases) <= WIDEST_ROW:
+        yield from ((case, 0) for case in cases)
+        return
+    heights = [_body_height(case, onward, waiting) for case in cases]
+    columns = max(WIDEST_ROW // 3, isqrt(sum(heights)))
+    row = 0
+    for first in range(0, len(cases), columns):
+        yield from ((case, row) for case in cases[first : first + columns])
+        row += max(heights[first : first + columns])
+
+
+def _body_height(case: int, onward: list[list[int]], waiting: list[int]) -> int:
+    """The rows of the nodes that can only be reached through this case; `waiting` counts forward predecessors."""
+    arrived: Counter[int] = Counter()
+    row = [case]
+    for height in range(1, TALLEST_BAND):
+        targets = [target for node in row for target in onward[node]]
+        arrived.update(targets)
+        row = [target for target in set(targets) if arrived[target] == waiting[target]]
+        if not row:
+            return height
+    return TALLEST_BAND
 
 
 def _search(successors: Sequence[Sequence[int]], roots: list[int]) -> _Search:
@@ -98,7 +123,7 @@ def _search(successors: Sequence[Sequence[int]], roots: list[int]) -> _Search:
 def _loop_headers(predecessors: list[list[int]], search: _Search) -> list[int]:
     """The header of the innermost loop around each node, its own aside, or -1. Havlak's way, so irreducible too."""
     header = [-1] * len(predecessors)
-    loops = UnionFind()
+    loops: UnionFind[int] = UnionFind()
     outermost: dict[int, int] = {}
     entering = [
         {source for source in sources if not search.descends(source, node)} for node, sources in enumerate(predecessors)

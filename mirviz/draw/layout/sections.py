@@ -4,11 +4,12 @@ Everything above a row that holds a single box meets everything below it only in
 run of such stretches, so the cost of ordering it follows the largest of them and not the whole.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from mirviz.draw.layout.layers import Layers
+from mirviz.draw.layout.layers import Layers, Link
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,17 @@ class Section:
             for channel in range(self.layers.top[item] + 1, self.layers.bottom[item] + 1):
                 lanes[channel].append(item)
         return lanes
+
+    @cached_property
+    def links_at(self) -> dict[int, list[tuple[int, Link]]]:
+        """The links of each item with their channels, each turned so that the item is its first end."""
+        links: dict[int, list[tuple[int, Link]]] = defaultdict(list)
+        for channel in self.channels:
+            for link in self.layers.links[channel]:
+                turned = Link(link.second, link.second_above, link.first, link.first_above, link.bundle)
+                links[link.first].append((channel, link))
+                links[link.second].append((channel, turned))
+        return links
 
 
 def find_sections(layers: Layers) -> list[Section]:

@@ -6,62 +6,62 @@ the lowest point of a running sum. No move makes things worse, and an item that 
 blocks in place from step to step.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, combinations, pairwise
 from math import inf
 
-from mirviz.draw.layout.layers import Link
 from mirviz.draw.layout.sections import Section
 
 ROUNDS = 4
+WORTH_ANOTHER_ROUND = 0.95
 FAR = 2.0**24
 """Beyond every key: the far side of a channel counts down from here."""
 
 
-def count_crossings(section: Section, keys: list[float]) -> int:
-    layers = section.layers
+def find_crossings(section: Section, keys: list[float]) -> tuple[int, set[int]]:
+    """How many there are, and the items that have a part in them."""
     count = 0
+    involved: set[int] = set()
     for channel in section.channels:
-        lanes = sorted([keys[lane] for lane in section.through[channel]])
+        lanes = sorted(section.through[channel], key=keys.__getitem__)
+        lane_keys = [keys[lane] for lane in lanes]
         chords = []
-        for first, first_above, second, second_above, bundle in layers.links[channel]:
+        for first, first_above, second, second_above, bundle in section.layers.links[channel]:
             a, b = keys[first], keys[second]
             low, high = (a, b) if a < b else (b, a)
-            count += max(bisect_left(lanes, high) - bisect_left(lanes, low + 0.5), 0)
+            if crossed := lanes[bisect_right(lane_keys, low) : bisect_left(lane_keys, high)]:
+                count += len(crossed)
+                involved.update(crossed, (first, second))
             a, b = a if first_above else FAR - a, b if second_above else FAR - b
-            chords.append((a, b, bundle) if a < b else (b, a, bundle))
-        chords.sort()
-        count += sum([a < c < b < d and one != other for (a, b, one), (c, d, other) in combinations(chords, 2)])
+            chords.append((a, b, bundle, (first, second)) if a < b else (b, a, bundle, (first, second)))
+        for (a, b, bundle, ends), (c, d, other, other_ends) in combinations(sorted(chords), 2):
+            if a < c < b < d and bundle != other:
+                count += 1
+                involved.update(ends, other_ends)
+    return count, involved
+
+
+def sift(section: Section, keys: list[float], fixed: Iterable[Sequence[int]]) -> int:
+    """Improve the section's keys in place and return the crossings left. Each sequence in `fixed` keeps its order."""
+    count, involved = find_crossings(section, keys)
+    pairs = [pair for row in fixed for pair in pairwise(row)]
+    right_of, left_of = dict(pairs), {right: left for left, right in pairs}
+    for _ in range(ROUNDS if count else 0):
+        # Lanes have the highest numbers. They go first because moving one disturbs the eye less than moving a box.
+        for item in sorted(involved.intersection(section.items), reverse=True):
+            low = keys[left_of[item]] if item in left_of else -inf
+            high = keys[right_of[item]] if item in right_of else inf
+            keys[item] = _best_key(_changes(section, keys, item), keys[item], low, high)
+        for place, item in enumerate(sorted(section.items, key=keys.__getitem__)):
+            keys[item] = place
+        before, (count, involved) = count, find_crossings(section, keys)
+        if not 0 < count < WORTH_ANOTHER_ROUND * before:
+            break
     return count
 
 
-def sift(section: Section, keys: list[float], fixed: Iterable[Sequence[int]]) -> None:
-    """Improve the keys of the section's items in place. Each sequence in `fixed` keeps its order."""
-    pairs = [pair for row in fixed for pair in pairwise(row)]
-    right_of, left_of = dict(pairs), {right: left for left, right in pairs}
-    own: dict[int, list[tuple[int, Link]]] = {item: [] for item in section.items}
-    for channel in section.channels:
-        for link in section.layers.links[channel]:
-            for end in (link, Link(link.second, link.second_above, link.first, link.first_above, link.bundle)):
-                if end.first in own:
-                    own[end.first].append((channel, end))
-
-    for _ in range(ROUNDS):
-        moved = False
-        for item in sorted(section.items, reverse=True):
-            low = keys[left_of[item]] if item in left_of else -inf
-            high = keys[right_of[item]] if item in right_of else inf
-            best = _best_key(_changes(section, keys, item, own[item]), keys[item], low, high)
-            moved |= best != keys[item]
-            keys[item] = best
-        for place, item in enumerate(sorted(section.items, key=keys.__getitem__)):
-            keys[item] = place
-        if not moved:
-            break
-
-
-def _changes(section: Section, keys: list[float], item: int, own: list[tuple[int, Link]]) -> dict[float, int]:
+def _changes(section: Section, keys: list[float], item: int) -> dict[float, int]:
     """By how much the item's crossings change as it passes each key, going right."""
     layers = section.layers
     changes: dict[float, int] = {}
@@ -72,7 +72,7 @@ def _changes(section: Section, keys: list[float], item: int, own: list[tuple[int
                 step = 1 if a < b else -1
                 changes[a] = changes.get(a, 0) + step
                 changes[b] = changes.get(b, 0) - step
-    for channel, (_, side, partner, partner_side, bundle) in own:
+    for channel, (_, side, partner, partner_side, bundle) in section.links_at[item]:
         end = keys[partner]
         for lane in section.through[channel]:
             if item != lane != partner:

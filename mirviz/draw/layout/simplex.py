@@ -84,7 +84,8 @@ class _Pivots:
         tails, parent_arc, lengths = self.tails, self.parent_arc, self.lengths
         from_tail, from_head = self._paths_to_meeting(tails[entering], self.heads[entering])
         # The cycle runs along the entering arc, up from its head and down to its tail.
-        along, against = [entering], []
+        along = [entering]
+        against: list[int] = []
         for point in from_head:
             (along if tails[parent_arc[point]] == point else against).append(parent_arc[point])
         for point in from_tail:

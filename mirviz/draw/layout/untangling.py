@@ -10,7 +10,7 @@ from mirviz.draw.layout.dot import dot_order
 from mirviz.draw.layout.layers import Layers
 from mirviz.draw.layout.sections import Section, find_sections
 from mirviz.draw.layout.seeds import Places, old_rows
-from mirviz.draw.layout.sifting import count_crossings, sift
+from mirviz.draw.layout.sifting import sift
 
 SIFTING_BUDGET = 1_500_000
 """Pairs that could cross, and cells, over all sections. Those that do not fit keep their first order."""
@@ -32,19 +32,15 @@ def untangle(layers: Layers, first: list[float], places: Places | None) -> list[
         sifting_budget -= section.work + section.cells
         if sifting_budget < 0:
             break
-        if not count_crossings(section, keys):
-            continue
         fixed = [row_at[item] for item in section.items if item in row_at]
-        sift(section, keys, fixed)
-        crossings = count_crossings(section, keys)
+        crossings = sift(section, keys, fixed)
         if not crossings or section.cells > min(dot_budget, MOST_DOT_CELLS) or section.work > MOST_DOT_WORK:
             continue
         dot_budget -= section.cells
         for place, item in enumerate(_facing(section, dot_order(section, keys), keys)):
             rival[item] = place
         _restore(rival, fixed)
-        sift(section, rival, fixed)
-        if count_crossings(section, rival) < crossings * (WORTH_MOVING if places else 1):
+        if sift(section, rival, fixed) < crossings * (WORTH_MOVING if places else 1):
             for item in section.items:
                 keys[item] = rival[item]
     return keys

@@ -81,6 +81,14 @@ def test_a_thousand_cases_wrap_into_a_picture_that_fits_a_screen(shape):
     assert 1 / 4 < layout.width / layout.height < 4
 
 
+def test_wrapped_cases_start_below_the_bodies_of_the_cases_above():
+    cases = range(10, 1010, 10)
+    boxes = picture(order(shape_of(e for n in cases for e in [(0, n), (n, n + 1), (n + 1, n + 2), (n + 2, 1)]))).boxes
+    heads = {boxes[case].y for case in cases}
+    assert len(heads) > 1
+    assert not heads & {boxes[case + step].y for case in cases for step in (1, 2)}
+
+
 @pytest.mark.parametrize("make", [shapes.chain, shapes.nested_loops, shapes.early_exits])
 def test_depth_meets_no_recursion_limit(make):
     boxes = picture(order(make(5000))).boxes
