@@ -94,7 +94,8 @@ def read_header(document: Document, file: str) -> Header:
     values, texts = {}, {}
     for key, section in document.sections.items():
         if key != "body":
-            values[key] = read_value(section, file)
+            # LLVM writes call sites in a form that only its own YAML parser reads.
+            values[key] = section.text if key == "callSites" else read_value(section, file)
             texts[key] = _COMMENT_LINE.sub("", section.text).rstrip()
     return Header(values, texts)
 

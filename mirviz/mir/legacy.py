@@ -16,7 +16,9 @@ _PERCENT_NAME = re.compile(rf"%{_NAMED}(\w+)(\.\w+)?(:[a-z_]|\([sp<])?")
 def uses_percent_registers(code: str, target: Target) -> bool:
     """From LLVM 7 on, `%name` is a virtual register, which states its class or type somewhere."""
     mentions = _PERCENT_NAME.findall(code)
-    if not mentions or any(annotation for _, _, annotation in mentions):
+    if not mentions:
+        return ' $"' in code
+    if any(annotation for _, _, annotation in mentions):
         return False
     if re.search(r"liveins:[ \t]*%|%noreg\b", code):
         return True

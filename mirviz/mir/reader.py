@@ -18,6 +18,7 @@ _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-marc
 _OPCODE = re.compile(r"^[ \t]*(?:[^;#=\n]*=[ \t]*)?(?:[a-z-]+ +)*([A-Za-z]\w*)(?![\w.:])", re.MULTILINE)
 _REGISTER = re.compile(r"[$%]([a-z]\w*)(?![\w.-])")
 _FIRST_LABEL = re.compile(r"^[ \t]*bb\.\d+.*:", re.MULTILINE)
+_CONTENT = re.compile(r"^[ \t]*(?!---|\.\.\.)[^#\s]", re.MULTILINE)
 _GUESS_FROM = 200_000  # characters of code; more would not change the guess
 
 
@@ -29,7 +30,7 @@ class Module:
         self.ir, documents = split(text)
         if not documents:
             self.ir, documents = _split_excerpt(text)
-        if not documents and not self.ir:
+        if not documents and not self.ir and _CONTENT.search(text):
             message = "found no machine function; a .mir file has a 'name:' and a 'body: |' for each"
             raise MirvizError(message, file, 1, 1)
         self.run_lines = tuple(_RUN.findall(text)) if "RUN:" in text else ()
