@@ -1,28 +1,83 @@
 """Work out what a real pass did, from the snapshots before and after it."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import count
+from operator import attrgetter
 
-from rapidfuzz.distance import Indel
+from mirviz.mir import Block, Function
+from mirviz.timeline.choose import current_name
+from mirviz.timeline.explain import Explanation
+from mirviz.timeline.lineage import infer_lineage
+from mirviz.timeline.match import Match, match
+from mirviz.timeline.pairing import NONE
+from mirviz.timeline.phrases import Wording
+from mirviz.timeline.rewriter import (
+    ALLOCATORS,
+    FAST_ALLOCATOR,
+    FAST_NOT_COUNTED,
+    NO_SLOT_INDEXES,
+    REWRITER,
+    recover_allocation,
+    with_spill_slots,
+)
+from mirviz.timeline.step import Step
 
-from mirviz.timeline.step import Event, Kind, Step
+# All that a block has after its number, code and ids. `replace` is too slow for every block of every step.
+_rest = attrgetter(*(item.name for item in fields(Block)[4:]))
 
 
 def follow(previous: Step | None, snapshot: Step) -> Step:
-    """`snapshot` with the ids of the step before it, and with inferred events."""
+    """`snapshot`, whose ids are arbitrary, as the step after `previous`: with its ids, events and lineage."""
+    name = current_name(snapshot.name)
+    if name == FAST_ALLOCATOR:
+        snapshot = replace(snapshot, notes=(*snapshot.notes, FAST_NOT_COUNTED))
     if previous is None or previous.function is snapshot.function:
-        return snapshot
-    before, after = previous.function, snapshot.function
+        return _without_allocation(snapshot) if name == REWRITER and previous is None else snapshot
+    before = previous.function
+    after = with_spill_slots(before, snapshot.function, name in ALLOCATORS)
+    allocation = recover_allocation(before, after) if name == REWRITER else None
+    if name == REWRITER and allocation is None:
+        snapshot = _without_allocation(snapshot)
+
+    found = match(before, after, slots_hold=allocation is not None)
+    function, ids = carry_ids(found)
+    lineage = {old: (new,) for old, new in allocation.registers.items()} if allocation else infer_lineage(found)
+    events = Explanation(found, function, ids, Wording(before, function, lineage)).events()
+    changed = bool(events) or list(map(_shown, before.blocks)) != list(map(_shown, after.blocks))
+    return replace(snapshot, function=function, events=events, changed=changed, lineage=lineage, allocation=allocation)
+
+
+def _without_allocation(snapshot: Step) -> Step:
+    return replace(snapshot, notes=(*snapshot.notes, NO_SLOT_INDEXES))
+
+
+def _shown(block: Block) -> tuple[object, ...]:
+    """Slot indexes come and go with the way of printing, and are not the pass's doing."""
+    return (
+        block.number,
+        block.instructions,
+        block.successors,
+        block.weights,
+        block.live_ins,
+        block.attributes,
+        block.bundled,
+    )
+
+
+def carry_ids(found: Match) -> tuple[Function, list[int]]:
+    """The new side with the old side's ids, and those of the instructions that the match lists."""
+    before, old, new = found.before, found.old, found.new
     fresh = count(before.next_id)
+    old_ids = [identity for number in old.spans for identity in before.by_number[number].ids]
+    ids = [next(fresh) if i == NONE else old_ids[i] for i in new.partners]
     blocks = []
-    for block in after.blocks:
-        old = before.by_number.get(block.number)
-        ids = {}
-        if old:
-            for run in Indel.opcodes(old.instructions, block.instructions).as_matching_blocks():
-                ids.update(zip(range(run.b, run.b + run.size), old.ids[run.a :], strict=False))
-        kept = tuple(ids[i] if i in ids else next(fresh) for i in range(len(block.instructions)))
-        blocks.append(replace(block, id=old.id if old else next(fresh), ids=kept))
-    function = replace(after, blocks=tuple(blocks), next_id=next(fresh))
-    events = [Event(Kind.ADDED, s.at, "added", s.id, (), True) for s in function.sites() if s.id >= before.next_id]
-    return replace(snapshot, function=function, events=tuple(events), changed=function.blocks != before.blocks)
+    for block in found.after.blocks:
+        was = before.by_number.get(found.old_numbers.get(block.number, NONE))
+        span = new.spans.get(block.number)
+        own = found.same[block.number].ids if span is None else tuple(ids[span.start : span.stop])
+        made = Block(block.number, was.id if was else next(fresh), block.instructions, own, *_rest(block))
+        # Sharing an untouched block saves memory, and lets a painter know it at a glance.
+        blocks.append(
+            was if was and span is None and _rest(was) == _rest(block) and was.number == block.number else made
+        )
+    return replace(found.after, blocks=tuple(blocks), next_id=next(fresh)), ids

@@ -1,0 +1,159 @@
+"""The text diff between any two steps of one timeline, as data. Ids say which lines belong together."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mirviz.mir import Block, Function, Site
+from mirviz.mir.instruction import DEBUG_OPCODES
+from mirviz.timeline.meaning import changed_operands, differing_operands, meaning
+from mirviz.timeline.renames import Renames, block_renumbering
+from mirviz.timeline.sequences import in_order
+from mirviz.timeline.step import Step
+
+__all__ = ["BlockDiff", "Counts", "Row", "RowKind", "changed_operands", "counts", "diff", "effect", "renumbering"]
+
+
+class RowKind(StrEnum):
+    SAME = "same"  # but for flags, classes and numbering
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"
+    #: A moved instruction has two rows, where it was and where it is. Both have both sites.
+    MOVED_OUT = "moved-out"
+    MOVED_IN = "moved-in"
+
+
+class Row(NamedTuple):
+    kind: RowKind
+    before: Site | None
+    after: Site | None
+    #: The indexes of the operands that differ.
+    before_marks: frozenset[int] = frozenset()
+    after_marks: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class BlockDiff:
+    before: Block | None
+    after: Block | None
+    rows: tuple[Row, ...]
+    edges_changed: bool = False
+
+    @property
+    def changed(self) -> bool:
+        whole = self.before is None or self.after is None
+        return whole or self.edges_changed or any(row.kind is not RowKind.SAME for row in self.rows)
+
+
+def diff(before: Function, after: Function) -> list[BlockDiff]:
+    """The blocks in the layout order of `after`; one that is gone follows the block that it used to follow."""
+    renumbered = renumbering(before, after)
+    old_sites = {site.id: site for site in before.sites()}
+    new_sites = {site.id: site for site in after.sites()}
+    gone: dict[int | None, list[Block]] = {}
+    survivor = None
+    for block in before.blocks:
+        if block.id in after.by_id:
+            survivor = block.id
+        else:
+            gone.setdefault(survivor, []).append(block)
+    pairs: list[tuple[Block | None, Block | None]] = [(block, None) for block in gone.get(None, ())]
+    for block in after.blocks:
+        pairs += [(before.by_id.get(block.id), block), *((old, None) for old in gone.get(block.id, ()))]
+    return [
+        BlockDiff(
+            old,
+            new,
+            tuple(_rows(old.ids if old else (), new.ids if new else (), old_sites, new_sites, renumbered)),
+            bool(old and new and _edges(before, old) != _edges(after, new)),
+        )
+        for old, new in pairs
+    ]
+
+
+def renumbering(before: Function, after: Function) -> dict[str, str]:
+    """The blocks, virtual registers and slots that have only another number in `after`, as in `%bb.7` -> `%bb.5`."""
+    numbers = {block.number: after.by_id[block.id].number for block in before.blocks if block.id in after.by_id}
+    old = {
+        identity: line for block in before.blocks for identity, line in zip(block.ids, block.instructions, strict=True)
+    }
+    renames, same = Renames(), []
+    for block in after.blocks:
+        for identity, line in zip(block.ids, block.instructions, strict=True):
+            if (was := old.pop(identity, None)) is line:
+                same.append(line)
+            elif was:
+                renames.learn(meaning(was), meaning(line))
+    if renames.became:
+        renames.keep(same)
+    return block_renumbering(before, numbers, after) | renames.renumbered(old.values())
+
+
+def _edges(function: Function, block: Block) -> set[int]:
+    return {function.by_number[number].id for number in block.successors if number in function.by_number}
+
+
+def _rows(
+    old_ids: tuple[int, ...],
+    new_ids: tuple[int, ...],
+    old_sites: Mapping[int, Site],
+    new_sites: Mapping[int, Site],
+    renumbered: Mapping[str, str],
+) -> Iterator[Row]:
+    def both(identity: int, kind: RowKind | None = None) -> Row:
+        old, new = old_sites[identity], new_sites[identity]
+        if old.instruction is new.instruction and not (renumbered and "%bb." in old.instruction.text):
+            return Row(kind or RowKind.SAME, old, new)
+        gone, come = differing_operands(old.instruction, new.instruction, renumbered)
+        differs = gone or come or old.instruction.opcode != new.instruction.opcode
+        return Row(kind or (RowKind.CHANGED if differs else RowKind.SAME), old, new, frozenset(gone), frozenset(come))
+
+    positions = {identity: position for position, identity in enumerate(old_ids)}
+    stayed = in_order([positions[identity] for identity in new_ids if identity in positions])
+    done = 0
+    arrivals: list[Row] = []
+    for identity in (*new_ids, None):
+        position = len(old_ids) if identity is None else positions.get(identity, -1)
+        if identity is not None and position not in stayed:
+            moved = identity in old_sites
+            arrivals.append(
+                both(identity, RowKind.MOVED_IN) if moved else Row(RowKind.ADDED, None, new_sites[identity])
+            )
+            continue
+        for left in old_ids[done:position]:
+            yield both(left, RowKind.MOVED_OUT) if left in new_sites else Row(RowKind.REMOVED, old_sites[left], None)
+        yield from arrivals
+        done, arrivals = position + 1, []
+        if identity is not None:
+            yield both(identity)
+
+
+class Counts(NamedTuple):
+    """Debug lines are not counted. PHIs and copies are among the instructions."""
+
+    instructions: int = 0
+    phis: int = 0
+    copies: int = 0
+
+
+_counts: WeakKeyDictionary[Function, Counts] = WeakKeyDictionary()
+
+
+def counts(function: Function) -> Counts:
+    if function not in _counts:
+        opcodes = [line.opcode for block in function.blocks for line in block.instructions]
+        debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
+        _counts[function] = Counts(
+            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), opcodes.count("COPY")
+        )
+    return _counts[function]
+
+
+def effect(step: Step, previous: Step | None) -> Counts:
+    """By how much each count grew in this step."""
+    if previous is None or previous.function is step.function:
+        return Counts()
+    return Counts(*(now - was for was, now in zip(counts(previous.function), counts(step.function), strict=True)))

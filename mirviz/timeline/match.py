@@ -1,0 +1,282 @@
+"""Find which instruction of one snapshot is which instruction of the next.
+
+The surest evidence is used first: equal code, then the virtual register that is defined, then the shape without
+register names. Copies all have one shape, so they wait until the others have shown which register became which.
+What is left is paired by likeness, where it stands in the same place.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from operator import attrgetter
+
+from rapidfuzz.distance import Prefix
+
+from mirviz.analysis.flow import flow
+from mirviz.mir import Block, Function
+from mirviz.timeline.match_blocks import match_blocks
+from mirviz.timeline.meaning import Meaning, meaning, renamed
+from mirviz.timeline.pairing import NONE, Pairing, Side
+from mirviz.timeline.renames import Renames, block_renumbering, is_slot, names_in
+from mirviz.timeline.rewriter import same_slots
+
+_exact = attrgetter("exact")
+_shape = attrgetter("shape")
+_result = attrgetter("result")
+_PHIS = ("PHI", "G_PHI")
+# A line that stands in more blocks than this says nothing about where code came from.
+_COMMONPLACE = 30
+
+
+class Match(Pairing):
+    """`assumed` gives the old side's registers other names."""
+
+    def __init__(
+        self, before: Function, after: Function, numbers: Mapping[int, int], assumed: Mapping[str, str]
+    ) -> None:
+        self.before, self.after, self.numbers, self.assumed = before, after, numbers, assumed
+        self.renumbered_blocks = block_renumbering(before, numbers, after)
+        #: The blocks whose code is as it was, by their new number.
+        self.same: dict[int, Block] = {}
+        for block in () if assumed else before.blocks:
+            number = numbers.get(block.number)
+            if number is not None and block.instructions == after.by_number[number].instructions:
+                self.same[number] = block
+        old = Side.of([block for block in before.blocks if numbers.get(block.number) not in self.same], assumed)
+        super().__init__(old, Side.of([block for block in after.blocks if block.number not in self.same], {}), numbers)
+        self.old_numbers = {new: old for old, new in numbers.items()}
+
+    @cached_property
+    def renames(self) -> Renames:
+        """What the finished match tells of the registers, under their real names."""
+        return self._learn(list(map(meaning, self.old.lines)))
+
+    @cached_property
+    def renumbered(self) -> dict[str, str]:
+        return self.renumbered_blocks | self.renames.renumbered(self.old.lines[i] for i in self.old.free())
+
+    def _learn(self, old: list[Meaning]) -> Renames:
+        renames, new = Renames(), self.new.meanings
+        for i, j in self.pairs():
+            renames.learn(old[i], new[j])
+        if renames.became:
+            renames.keep(line for block in self.same.values() for line in block.instructions)
+        return renames
+
+    @property
+    def cost(self) -> int:
+        """Roughly how many events it takes to tell this match."""
+        stayed = set().union(*(self.stayed(a, b) for a, b in self.blocks))
+        plain = sum(
+            i in stayed and renamed(self.old.lines[i], self.renumbered).exact == self.new.meanings[j].exact
+            for i, j in self.pairs()
+        )
+        return len(self.old.free()) + len(self.new.lines) - plain
+
+    def by_slots(self) -> None:
+        for number, a in self.old.spans.items():
+            if number in self.numbers:
+                b = self.new.spans[self.numbers[number]]
+                for i, j in same_slots(self.before.by_number[number], self.after.by_number[self.numbers[number]]):
+                    self.pair(a[i], b[j])
+
+    def by_shapes(self) -> None:
+        for a, b in self.open_blocks():
+            self.align(a, b, _shape)
+
+    def by_evidence(self) -> None:
+        old, new = self.old, self.new
+        for a, b in self.open_blocks():
+            if old.meanings[a.start : a.stop] == new.meanings[b.start : b.stop]:
+                old.partners[a.start : a.stop], new.partners[b.start : b.stop] = b, a
+        self.unique(lambda each: each.result and each.exact, self._may_move)
+        self.unique(_result, lambda i, j: old.meanings[i].opcode in _PHIS and self._lowered(i, j))
+        for a, b in self.open_blocks():
+            self._in_step(a, b)
+        for a, b in self.open_blocks():
+            self.align(a, b, _exact)
+        for a, b in self.open_blocks():
+            self.any_order(a, b, lambda each: "" if each.opcode == "COPY" and self._copies_vanish else each.exact)
+        if NONE not in old.partners or NONE not in new.partners:
+            return
+        self.unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
+        self._across_blocks()
+        for a, b in self.open_blocks():
+            self.align(a, b, _unless_copy)
+            self.uncross(a, b)
+        self._by_renames()
+        self.unique(_result, self._redefined)
+
+    def same_block(self, i: int, j: int) -> bool:
+        return self.numbers.get(self.old.blocks[i].number) == self.new.blocks[j].number
+
+    def _may_move(self, i: int, j: int) -> bool:
+        """Outside SSA form, a copy in another block may read the same only because its registers were renamed."""
+        return self.same_block(i, j) or self.old.meanings[i].opcode != "COPY" or not self._copies_vanish
+
+    @cached_property
+    def _copies_vanish(self) -> bool:
+        was, now = (sum(each.opcode == "COPY" for each in side.meanings) for side in (self.old, self.new))
+        return now < was and not self.before.has_phis
+
+    def _lowered(self, i: int, j: int) -> bool:
+        return self.same_block(i, j) and self.new.meanings[j].opcode in (*_PHIS, "COPY", "IMPLICIT_DEF")
+
+    def _redefined(self, i: int, j: int) -> bool:
+        return self.same_block(i, j) and self.old.meanings[i].opcode != "COPY" != self.new.meanings[j].opcode
+
+    def _in_step(self, a: range, b: range) -> None:
+        """Pair a block's code one for one if, copies aside, only names differ."""
+        old, new = self.old, self.new
+        olds = [i for i in a if old.meanings[i].opcode != "COPY"]
+        news = [j for j in b if new.meanings[j].opcode != "COPY"]
+        if len(olds) != len(news):
+            return
+        was, now = [old.meanings[i] for i in olds], [new.meanings[j] for j in news]
+        if list(map(_shape, was)) != list(map(_shape, now)):
+            return
+        if was != now and sorted(map(_exact, was)) == sorted(map(_exact, now)):
+            return  # a new order, not new names
+        for i, j in zip(olds, news, strict=True):
+            if old.partners[i] == new.partners[j] == NONE:
+                self.pair(i, j)
+
+    def _across_blocks(self) -> None:
+        """Code in physical registers that went to another block: merged, split off, sunk or duplicated."""
+        old, new = self.old, self.new
+        homes: dict[str, set[int]] = defaultdict(set)
+        for i in old.free():
+            homes[old.meanings[i].exact].add(old.blocks[i].number)
+        shared: Counter[tuple[int, int]] = Counter()
+        for j in new.free():
+            each = new.meanings[j]
+            found = homes.get(each.exact, ())
+            if len(found) <= _COMMONPLACE and not (each.opcode == "COPY" and self._copies_vanish):
+                shared.update((number, new.blocks[j].number) for number in found)
+        ranked = [(-count, not self._near(*blocks), blocks) for blocks, count in shared.items()]
+        for count, far, (source, destination) in sorted(ranked, key=lambda row: (row[1] and row[0] > -3, *row)):
+            if not far or count < -2:
+                a, b = old.spans[source], new.spans[destination]
+                # A branch follows its block's code, but a lone one is much like any other.
+                self.align(a, b, _exact if count < -1 else self._unless_terminator)
+
+    def _unless_terminator(self, each: Meaning) -> str:
+        return "" if self.before.target.opcode(each.opcode).branch else each.exact
+
+    def _near(self, source: int, destination: int) -> bool:
+        """Whether an old block and a new one are neighbours, before or after."""
+        now, was = self.numbers.get(source), self.old_numbers.get(destination)
+        if now is None:
+            return was is None or was in self._absorbers(source)
+        return now != destination and (
+            _adjacent(self.after, now, destination) or (was is not None and _adjacent(self.before, source, was))
+        )
+
+    def _absorbers(self, gone: int) -> set[int]:
+        """The surviving blocks around one that is gone, as seen through a few others that are."""
+        edges, seen, ring = flow(self.before), {gone}, {gone}
+        for _ in range(4):
+            ring = {
+                near
+                for block in ring
+                if block not in self.numbers
+                for near in (*edges.predecessors[block][:_COMMONPLACE], *edges.successors[block][:_COMMONPLACE])
+            } - seen
+            seen |= ring
+        return seen
+
+    def _by_renames(self) -> None:
+        old, new = self.old, self.new
+        if not self.open_blocks():
+            return
+        renames = self._learn(old.meanings)
+        if only := renames.only():
+            names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
+            told = {i: renamed(old.lines[i], names) for i in old.free()}
+            for a, b in self.open_blocks():
+                self.align(a, b, _exact, told)
+
+        def agreement(was: str, now: str) -> int:
+            """2 if `now` is known to stand for `was`, 0 if it is known not to, and 1 if nothing is known."""
+            if was == now or now in renames.became.get(was, ()):
+                return 2
+            return 0 if was[0] == "$" or was in only or (was in renames.kept and now in renames.kept) else 1
+
+        def likeness(i: int, j: int) -> int:
+            was, now = old.meanings[i], new.meanings[j]
+            if was.opcode == now.opcode == "COPY" and len(was.names) > 1 < len(now.names):
+                to, source = agreement(was.names[0], now.names[0]), agreement(was.names[1], now.names[1])
+                return 2 * (to + source) + (was.names[0] == now.names[0]) if (to and source) or to == 2 else 0
+            kin = {alias for name in was.names for alias in (name, *renames.became.get(name, ()))}
+            shared = len(kin.intersection(now.names))
+            if was.opcode == now.opcode:
+                return 6 + shared
+            first, other = old.lines[i].defs[:1], new.lines[j].defs[:1]
+            if first and other and first[0].name == was.names[0] and other[0].name == now.names[0]:
+                defined = agreement(first[0].name, other[0].name)
+                if defined == 2 and not (first[0].is_implicit or other[0].is_implicit):
+                    return 3 + shared
+            stem = Prefix.similarity(was.opcode, now.opcode)
+            if any(map(is_slot, now.names)) and not any(map(is_slot, was.names)):  # spill code, folded in
+                return 1 + shared if stem > 2 or (was.opcode == "COPY" and shared) else 0
+            return 1 + shared if stem > 2 and (shared or not was.names) else 0
+
+        for a, b in self.open_blocks():
+            for olds, news in list(self.gaps(a, b)):
+                self.best(olds, news, likeness)
+
+
+def _unless_copy(each: Meaning) -> str:
+    return "" if each.opcode == "COPY" else each.shape
+
+
+def _adjacent(function: Function, a: int, b: int) -> bool:
+    return b in function.by_number[a].successors or a in function.by_number[b].successors
+
+
+def match(before: Function, after: Function, slots_hold: bool = False) -> Match:
+    numbers = match_blocks(before, after)
+    found = Match(before, after, numbers, {})
+    if slots_hold:
+        found.by_slots()
+        # What has an index and no partner was deleted or made. Debug lines and bundles have no index.
+        for a, b in found.open_blocks():
+            found.align(a, b, _unless_copy)
+        return found
+    found.by_evidence()
+    if not _maybe_renumbered(found):
+        return found
+    # Equal names may be a coincidence. See whether the step is told more briefly with the names that shapes suggest.
+    trial = Match(before, after, numbers, {"": ""})
+    trial.by_shapes()
+    other = Match(before, after, numbers, _likeliest_names(trial))
+    other.by_evidence()
+    return other if other.cost < found.cost else found
+
+
+def _maybe_renumbered(found: Match) -> bool:
+    """Whether several registers are defined under the name of another, or every block has the shape it had."""
+    old, new = found.old, found.new
+    if not any(each.result for each in new.meanings):
+        return False
+    if all(
+        list(map(_shape, old.meanings[a.start : a.stop])) == list(map(_shape, new.meanings[b.start : b.stop]))
+        for a, b in found.blocks
+    ) and len(old.lines) == len(new.lines):
+        return Counter(map(_exact, old.meanings)) != Counter(map(_exact, new.meanings))
+    shifted = found.renames.defined_as
+    return sum(name in shifted for names in shifted.values() for name in names) > len(shifted) // 4
+
+
+def _likeliest_names(trial: Match) -> dict[str, str]:
+    votes: Counter[tuple[str, str]] = Counter()
+    for i, j in trial.pairs():
+        was, now = trial.old.meanings[i], trial.new.meanings[j]
+        votes.update(zip(was.names, now.names, strict=False))
+        if was.result and was.opcode != "COPY":
+            votes[was.result, now.result] += 2
+    names: dict[str, str] = {}
+    for (old, new), _ in votes.most_common():
+        if old[0] == "%" and new[:1] == "%":
+            names.setdefault(old, new)
+    return {name: names.get(name, f"{name}?") for name in names_in(trial.before) if name[0] == "%"}

@@ -1,0 +1,179 @@
+"""The kind and the sentence for one instruction that a real pass added, removed or changed."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from mirviz.mir import Function, Instruction, Operand, OperandKind
+from mirviz.timeline.meaning import meaning
+from mirviz.timeline.renames import is_slot, names_in
+from mirviz.timeline.step import Kind
+
+#: An event's kind, text and related instructions.
+Told = tuple[Kind, str, tuple[int, ...]]
+_LISTED = 4
+
+
+@dataclass
+class Wording:
+    before: Function
+    after: Function
+    lineage: Mapping[str, tuple[str, ...]]
+
+    @cached_property
+    def _names_before(self) -> Set[str]:
+        return names_in(self.before)
+
+    @cached_property
+    def _names_after(self) -> Set[str]:
+        return names_in(self.after)
+
+    @cached_property
+    def _ancestors(self) -> Mapping[str, str]:
+        return {name: old for old, names in self.lineage.items() for name in names if name[0] == "%"}
+
+    def removed(self, line: Instruction) -> Told:
+        result = meaning(line).result
+        heir = self.lineage.get(result, ("",))[0] if result else ""
+        heir = "" if heir == result else heir
+        if line.is_phi:
+            why = f"its uses now read {heir}" if heir else "nothing reads it now"
+            return Kind.PHI_REMOVED, f"the PHI for {result} is gone; {why}", ()
+        if line.is_copy:
+            to, source = line.operands[:2]
+            now = [self.lineage.get(side.name, (side.name,)) for side in (to, source)]
+            if shared := [name for name in now[0] if name in now[1] and not is_slot(name)] or self._meet(now):
+                if shared[0][0] == "%":
+                    return Kind.COALESCED, f"{to.value} and {source.value} are now one register, {shared[0]}", ()
+                return Kind.COALESCED, f"both sides of this copy are in {shared[0]}", ()
+        if heir and line.opcode in self.before.target.selects and heir in meaning(line).names:
+            return Kind.CSEL_FOLDED, f"the select is gone; its uses now read {heir}", ()
+        if line.is_debug:
+            return Kind.REMOVED, "debug line removed", ()
+        if heir and heir in self._names_before:
+            return Kind.REMOVED, f"{line.opcode} removed; the uses of {result} now read {heir}", ()
+        if heir:
+            return Kind.REMOVED, f"{line.opcode} removed; its value is now made elsewhere, as {heir}", ()
+        if result and result not in self._names_after:
+            return Kind.REMOVED, f"{line.opcode} removed; nothing reads {result} now", ()
+        return Kind.REMOVED, f"{_summary(line)} removed", ()
+
+    def _meet(self, sides: Sequence[tuple[str, ...]]) -> list[str]:
+        """The physical register in which the two sides of a copy of a sub-register meet."""
+        overlap = self.before.target.overlap
+        return [a for a in sides[0] for b in sides[1] if a[0] == b[0] == "$" and overlap(a, b)]
+
+    def added(self, line: Instruction, following: Instruction | None) -> Told:
+        if found := self._spill_code(line):
+            return found
+        each = meaning(line)
+        if line.opcode in self.after.target.selects:
+            return self._select(line, "")
+        if line.is_debug:
+            return Kind.ADDED, "debug line added", ()
+        if line.is_copy:
+            to, source = line.operands[:2]
+            whole = self._ancestors.get(to.name, to.name)
+            if following and any(use.name == to.name and use.tied_to is not None for use in following.uses):
+                return Kind.ADDED, f"copies {source.value} to {to.value}, which {following.opcode} overwrites", ()
+            if to.is_virtual and whole == self._ancestors.get(source.name, source.name):
+                return Kind.ADDED, f"copies between two parts of the live range of {whole}, which was split", ()
+        elif each.result in self._ancestors and self._ancestors[each.result] != each.result:
+            return Kind.ADDED, f"{line.opcode} makes the value of {self._ancestors[each.result]} again here", ()
+        for flag, part in (("frame-setup", "prologue"), ("frame-destroy", "epilogue")):
+            if flag in line.flags:
+                return Kind.ADDED, f"{line.opcode} added, as part of the {part}", ()
+        return Kind.ADDED, f"{_summary(line)} added", ()
+
+    def changed(self, was: Instruction, now: Instruction, gone: list[int], come: list[int]) -> Told:
+        if was.opcode != now.opcode or meaning(was).shape != meaning(now).shape:
+            if found := self._reworked(was, now):
+                return found
+        elif gone == come[: len(gone)] or all(now.operands[index].is_implicit for index in set(come) - set(gone)):
+            pairs = [(was.operands[i], now.operands[i]) for i in gone if i < len(now.operands)]
+            if pairs and all(a.is_virtual and b.is_physical for a, b in pairs):
+                places = dict.fromkeys([f"{a.value} is in {b.name}" for a, b in pairs])
+                return Kind.ASSIGNED, ", ".join(places), ()
+        parts = [f"{was.opcode} became {now.opcode}"] if was.opcode != now.opcode else []
+        if gone == come and not parts:
+            olds, news = ([_spelled(line.operands[index]) for index in come] for line in (was, now))
+            if len(come) == 2 and olds == news[::-1] and olds != news:
+                return Kind.CHANGED, f"operands {come[0]} and {come[1]} changed places", ()
+            parts += [
+                f"operand {index} is now {new}, was {old}" if old != new else f"operand {index} names another block"
+                for index, old, new in zip(come[:_LISTED], olds, news, strict=False)
+            ]
+            parts += [f"and {len(come) - _LISTED} more"] if len(come) > _LISTED else []
+        else:
+            parts += [
+                f"{verb} {_listed(line, at)}" for verb, line, at in (("gains", now, come), ("loses", was, gone)) if at
+            ]
+        return Kind.CHANGED, "; ".join(parts), ()
+
+    def _reworked(self, was: Instruction, now: Instruction) -> Told | None:
+        target = self.after.target
+        if was.opcode in target.selects and now.is_copy:
+            return Kind.CSEL_FOLDED, f"the select is now a copy of {now.operands[1].value}", ()
+        if now.opcode in target.selects and was.opcode not in target.selects:
+            return self._select(now, f" in place of {was.opcode}")
+        slots = [name for name in meaning(now).names if is_slot(name) and name not in self._names_before]
+        if not slots or any(map(is_slot, meaning(was).names)):
+            return None
+        if found := self._spill_code(now):
+            return found[0], f"{found[1]}, in place of {was.opcode}", ()
+        if target.opcode(now.opcode).stores:
+            return Kind.SPILL, f"{was.opcode} became {now.opcode}, which spills straight to {slots[0]}", ()
+        return Kind.RELOAD, f"{was.opcode} became {now.opcode}, which reads {slots[0]} without a reload", ()
+
+    def _select(self, line: Instruction, where: str) -> Told:
+        select = self.after.target.selects[line.opcode]
+        arms = " and ".join(op.value for at in (select.if_true, select.if_false) for op in line.operands[at : at + 1])
+        return Kind.CSEL_CREATED, f"a select between {arms} was made{where}", ()
+
+    def _spill_code(self, line: Instruction) -> Told | None:
+        access = slot_access(self.after, line)
+        if access is None:
+            return None
+        register, slot = access
+        item = self.after.header.frame.get(slot.name)
+        if item and item.is_spill_slot is False:
+            return None
+        if not (item and item.is_spill_slot) and (slot.name in self._names_before or not self._allocated(slot)):
+            return None
+        whole = self._ancestors.get(slot.name)
+        value = f"{register.value} ({whole})" if whole and whole != register.name else register.value
+        if register.is_def:
+            return Kind.RELOAD, f"reloads {value} from {slot.name}", ()
+        return Kind.SPILL, f"spills {value} to {slot.name}", ()
+
+    def _allocated(self, slot: Operand) -> bool:
+        return slot.name in self._ancestors
+
+
+def slot_access(function: Function, line: Instruction) -> tuple[Operand, Operand] | None:
+    """The register and the slot, if the line only loads or stores the one in the other."""
+    if "stack." not in line.text:
+        return None
+    found = function.target.slot_access(line.opcode, [operand.name for operand in line.operands])
+    return (line.operands[found[0]], line.operands[found[1]]) if found else None
+
+
+def _summary(line: Instruction) -> str:
+    if line.is_copy:
+        return f"copy of {line.operands[1].value} to {line.operands[0].value}"
+    if blocks := line.of_kind(OperandKind.BLOCK) if "%bb." in line.text and not line.is_phi else None:
+        return f"branch to {blocks[0].name[1:]}"
+    return f"{line.opcode} for {line.operands[0].value}" if line.result_count else line.opcode
+
+
+def _spelled(operand: Operand) -> str:
+    if operand.kind is OperandKind.MASK:
+        return "a mask"
+    if operand.is_implicit:
+        return f"implicit {'def' if operand.is_def else 'use'} {operand.value}"
+    return operand.text[:60] if operand.kind is OperandKind.SYMBOL else operand.value[:60]
+
+
+def _listed(line: Instruction, indexes: list[int]) -> str:
+    more = f" and {len(indexes) - _LISTED} more" if len(indexes) > _LISTED else ""
+    return ", ".join([_spelled(line.operands[index]) for index in indexes[:_LISTED]]) + more
