@@ -104,7 +104,7 @@ def growth():
     table = Table("shape", "blocks", "edges", "order s", "rough s", "unpickle ms", "place ms", "growth")
     for name, (make, full) in EXTREMES.items():
         totals = []
-        for shape in make(full // 10), make(full):
+        for shape in map(make, (full // 10, full)):
             ordering_time, ordering = timed(order, shape, repeats=2)
             placing_time, _ = timed(place, ordering, shapes.sizes_of(shape), repeats=3)
             totals.append(ordering_time + placing_time)
@@ -136,7 +136,12 @@ def main():
     parser.add_argument("--limit", type=int, default=20, help="seconds that dot may take on one graph")
     parser.add_argument("--largest", type=int, default=3, help="how many functions of each file")
     options = parser.parse_args()
-    generated = {"with gotos": shapes.program(400, gotos=0.1), "interpreter": shapes.interpreter(100, jumps=12)}
+    generated = {
+        "structured": shapes.program(1500),
+        "with gotos": shapes.program(800, gotos=0.05),
+        "early exits": shapes.early_exits(200),
+        "interpreter": shapes.interpreter(100, jumps=12),
+    }
     workloads = [(name, shape, shapes.sizes_of(shape)) for name, shape in generated.items()]
     workloads += [function for path in options.files for function in largest_functions(path, options.largest)]
     Console(width=140).print(against_dot(workloads, options.limit), growth(), scattering())

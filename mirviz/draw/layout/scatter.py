@@ -13,6 +13,9 @@ from mirviz.draw.layout.shape import Edge, Floats, Ints, Shape
 
 GAP = 18.0
 ITERATIONS = 120
+STEPS = 24
+STEPPING_BUDGET = 60_000
+"""Pairs of a box and an edge, over all steps."""
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -24,9 +27,11 @@ def scatter(
         return {}
     ones, others = Shape(tuple(nodes), tuple(edges)).numbered_edges()
     size = np.array([sizes[node] for node in nodes], dtype=np.float64)
-    spread = _least_stress(_distances(len(nodes), ones, others)) * (size.mean() + 3 * GAP)
-    candidates = [_without_overlaps(points, size) for points in (spread, _ring(spread, size))]
-    corners = min(candidates, key=lambda points: _edges_under_boxes(points, size, ones, others)) - size / 2
+    spread = _least_stress(_distances(len(nodes), ones, others)) * (size.mean() + 4 * GAP)
+    candidates = [
+        _off_edges(_without_overlaps(points, size), size, ones, others) for points in (spread, _ring(spread, size))
+    ]
+    corners = min(candidates, key=lambda candidate: candidate[0])[1] - size / 2
     corners = np.round(corners - corners.min(axis=0))
     return dict(zip(nodes, map(Rect._make, np.hstack([corners, size]).tolist()), strict=True))
 
@@ -87,14 +92,32 @@ def _without_overlaps(points: Floats, size: Floats) -> Floats:
     return enlarged
 
 
-def _edges_under_boxes(points: Floats, size: Floats, ones: Ints, others: Ints) -> int:
-    """By the separating axis test: the box must reach the edge's bounds in x and in y, and reach its line."""
+def _off_edges(points: Floats, size: Floats, ones: Ints, others: Ints) -> tuple[int, Floats]:
+    """Step boxes off the edges that run under them. Returns how many such cases are left, and the points."""
+    best = _edges_under_boxes(points, size, ones, others)[0], points
+    for _ in range(min(STEPS, STEPPING_BUDGET // (len(points) * len(ones) + 1))):
+        count, escapes = _edges_under_boxes(points, size, ones, others)
+        if count < best[0]:
+            best = count, points
+        if not count:
+            break
+        points = _without_overlaps(points + escapes, size)
+    return best
+
+
+def _edges_under_boxes(points: Floats, size: Floats, ones: Ints, others: Ints) -> tuple[int, Floats]:
+    """How often an edge runs under a box, and for each box a step away from such edges.
+
+    By the separating axis test, the box must reach the edge's bounds in x and in y, and reach its line.
+    """
     half_x, half_y = (points[others] - points[ones]).T[..., None] / 2
     middle = (points[others] + points[ones]) / 2
     to_x, to_y = points[:, 0] - middle[:, :1], points[:, 1] - middle[:, 1:]
-    reach_x, reach_y = size.T / 2
+    reach_x, reach_y = size.T / 2 + 2
+    aside = to_x * half_y - to_y * half_x
     under = (np.abs(to_x) < np.abs(half_x) + reach_x) & (np.abs(to_y) < np.abs(half_y) + reach_y)
-    under &= np.abs(to_x * half_y - to_y * half_x) < reach_x * np.abs(half_y) + reach_y * np.abs(half_x)
+    under &= np.abs(aside) < reach_x * np.abs(half_y) + reach_y * np.abs(half_x)
     edges = np.arange(len(ones))
     under[edges, ones] = under[edges, others] = False
-    return int(under.sum())
+    away = under * np.copysign(GAP / 3, aside) / np.maximum(np.hypot(half_x, half_y), 1)
+    return int(under.sum()), np.stack([(away * half_y).sum(axis=0), -(away * half_x).sum(axis=0)], axis=1)

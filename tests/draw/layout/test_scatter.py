@@ -1,12 +1,13 @@
 from itertools import combinations, pairwise
 from math import dist
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
 from mirviz.draw.layout import scatter
-from tests.draw.layout.checks import assert_apart
-from tests.draw.layout.shapes import graphs, sizes_of
+from tests.draw.layout.checks import assert_apart, corners, overlapping
+from tests.draw.layout.shapes import graphs, shape_of, sizes_of
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)
@@ -25,6 +26,15 @@ def test_neighbours_are_nearer_than_strangers():
     boxes = scatter(range(6), pairwise(path), dict.fromkeys(path, (40, 24)))
     distances = [dist(boxes[3][:2], boxes[node][:2]) for node in path]
     assert distances == sorted(distances)
+
+
+def test_no_edge_of_a_small_graph_hides_under_a_box():
+    shape = shape_of("0>1 0>2 0>3 0>4 0>5 0>6 1>2 1>3 2>3 2>4 1>5 3>5")
+    boxes = scatter(shape.nodes, shape.edges, dict.fromkeys(shape.nodes, (46, 24)))
+    for edge in shape.edges:
+        line = np.linspace(*[(boxes[end].x + 23, boxes[end].y + 12) for end in edge], 200)
+        others = corners(box for node, box in boxes.items() if node not in edge)
+        assert not overlapping(np.hstack([line, line]), others).any()
 
 
 def test_a_clique_stands_in_a_ring_so_that_no_edge_hides():
