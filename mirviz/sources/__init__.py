@@ -1,10 +1,20 @@
 """Open any input: tell which kind it is, and give it to the source for that kind."""
 
-from mirviz.sources.mir_file import MirFile
-from mirviz.sources.source import Entry, Input, Options, Source
+from mirviz.sources.kinds import Language, language_of
+from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
 
-__all__ = ["Entry", "Input", "Options", "Source", "open_source"]
+__all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "language_of", "open_source"]
 
 
 def open_source(origin: Input, options: Options | None = None) -> Source:
-    return MirFile(origin, options or Options())
+    # Each kind is imported when it is met, so that a command on a .mir file starts fast.
+    options = options or Options()
+    data = origin.read()
+    language = language_of(origin.name, data)
+    if language is Language.LOG:
+        from mirviz.sources.log_file import LogFile
+
+        return LogFile(origin, options, data)
+    from mirviz.sources.program import open_program
+
+    return open_program(origin, options, language, data)

@@ -1,38 +1,103 @@
-"""A .mir file, put through a list of passes."""
+"""MIR, put through a list of passes: built-in ones, and with `llc:` before the name, those of the real llc."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING
 
-from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.llvm import flags
+from mirviz.llvm.names import demangled
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import default_passes, find_pass, run_pass
 from mirviz.sources.source import Entry, Input, Options, Source
+from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT, Step
+
+if TYPE_CHECKING:
+    from mirviz.llvm.replay import Replay
+
+REAL = "llc:"
 
 
 class MirFile(Source):
-    def __init__(self, origin: Input, options: Options) -> None:
+    def __init__(self, origin: Input, options: Options, text: str, made_by: tuple[str, ...] = ()) -> None:
+        """`text` is the input itself, or what the command `made_by` compiled it to."""
         super().__init__(origin, options)
         for name in options.passes or ():
-            find_pass(name)
-        self.module = Module(files.decode(origin.read()), origin.name, options.target)
+            if not re.fullmatch(rf"{REAL}\w[\w.-]*", name):
+                find_pass(name)
+        self.module = Module(text, origin.name, options.target)
+        self._made_by = made_by
+        self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
+        self._prepared: dict[str, list[Step]] = {}
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
-        return [Entry(name, size=self.module.size(name)) for name in self.module.names]
+        titles = demangled(self.module.names)
+        return [Entry(name, titles.get(name, ""), self.module.size(name)) for name in self.module.names]
+
+    @property
+    def run_lines(self) -> Sequence[str]:
+        return self.module.run_lines
+
+    def command(self, name: str) -> tuple[str, ...]:
+        if self._made_by or not self._real:
+            return self._made_by
+        return self._replay.llc.command([f"-run-pass={','.join(self._real)}"])
+
+    def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
+        if self._real and len(names) > 1 and wanted != INPUT:
+            self._prepared = {}
+            try:
+                for step in self._in_lockstep(names):
+                    self._prepared.setdefault(step.function.name, []).append(step)
+            except MirvizError:  # it is raised again for the function that it is about
+                self._prepared = {}
 
     def steps(self, name: str) -> Iterator[Step]:
-        step = Step(INPUT, self.module.function(name))
-        yield step
-        for pass_name in default_passes(step.function) if self.options.passes is None else self.options.passes:
-            step = run_pass(pass_name, step.function, self.options.settings)
-            yield step
-            if step.stopped:
-                return
+        return iter(self._prepared[name]) if name in self._prepared else self._in_lockstep([name])
+
+    def _in_lockstep(self, names: Sequence[str]) -> Iterator[Step]:
+        """The steps of several functions, pass by pass, so that one run of llc serves them all."""
+        latest = {name: Step(INPUT, self.module.function(name)) for name in names}
+        yield from latest.values()
+        passes = default_passes(latest[names[0]].function) if self.options.passes is None else self.options.passes
+        for real, stretch in groupby(passes, lambda name: name.startswith(REAL)):
+            if starts := [step for step in latest.values() if not step.stopped]:
+                run = self._replay.steps if real else self._built_in
+                for step in run(starts, [name.removeprefix(REAL) for name in stretch]):
+                    latest[step.function.name] = step
+                    yield step
+
+    def _built_in(self, starts: Sequence[Step], passes: Sequence[str]) -> Iterator[Step]:
+        for step in starts:
+            for name in passes:
+                step = run_pass(name, step.function, self.options.settings)
+                yield step
+                if step.stopped:
+                    break
+
+    @cached_property
+    def _replay(self) -> "Replay":
+        from mirviz.llvm.compiler import Compiler
+        from mirviz.llvm.replay import Replay
+        from mirviz.llvm.tools import find
+
+        # A test's target and features are often in its RUN: line alone.
+        runs = flags.llc_runs(self.run_lines)
+        run = max(runs, key=lambda run: len(set(flags.named_passes(run)) & set(self._real)), default=())
+        stated = flags.value_of("mtriple", run) or flags.stated_triple(self.module.ir)
+        target = self.options.target or ("" if stated or flags.value_of("march", run) else self.module.target.name)
+        triple = flags.triple_for(target, stated) if target not in ("", "unknown") else stated
+        defaults = run if triple == stated else flags.overridden(run, [f"-mtriple={triple}"])
+        own = tuple(flag for flag in flags.overridden(defaults, self.options.flags) if not flags.chooses_passes(flag))
+        return Replay(self.module, Compiler(find("llc", self.options.llc), "mir", own, self.input.name))
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
+        self.prepare(names, wanted)
         chosen = set(names)
         functions = []
         for name in self.module.names:

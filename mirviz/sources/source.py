@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.passes import Settings
-from mirviz.timeline.choose import step_index
+from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.step import INPUT, Step
+
+#: Like a value of `--step`: the step that assigns registers, or the last one if none does.
+ALLOCATION = "<allocation>"
 
 
 @dataclass(frozen=True)
@@ -68,14 +71,47 @@ class Source(ABC):
         """A .mir file that llc accepts, with the named functions as they are at a step and the others as they began."""
         raise MirvizError("this kind of input does not hold all that a .mir file needs", self.input.name)
 
+    def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:  # noqa: B027
+        """Say that all these functions will be asked for, so that one run of llc can serve them all.
+
+        `wanted` is the only step that will be asked for, or LAST for every step.
+        """
+
+    def command(self, name: str) -> tuple[str, ...]:
+        """The command that makes this function's steps, or the code that they start from; empty if none is run."""
+        return ()
+
+    @property
+    def run_lines(self) -> Sequence[str]:
+        return ()
+
+    @property
+    def suggested_options(self) -> list[Options]:
+        """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
+        from mirviz.llvm import flags
+
+        suggested = []
+        for run in flags.llc_runs(self.run_lines):
+            passes = tuple(f"llc:{name}" for name in flags.named_passes(run))
+            rest = tuple(flag for flag in run if not (passes and flags.chooses_passes(flag)))
+            suggested.append(replace(self.options, passes=passes or None, flags=rest))
+        return suggested
+
+    @property
+    def suggested_passes(self) -> tuple[str, ...]:
+        """The first list of passes that a RUN: line names, each as `llc:NAME`."""
+        return next((options.passes for options in self.suggested_options if options.passes), ())
+
     def first(self, name: str) -> Function:
-        return next(self.steps(name)).function
+        return self.step(name).function
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
-        """The step that a `--step` value names."""
+        """The step that a `--step` value names, or ALLOCATION. A real pass's may come without its events."""
         if wanted == INPUT:
             return next(self.steps(name))
         steps = list(self.steps(name))
+        if wanted == ALLOCATION:
+            return next((step for step in reversed(steps) if step.allocation), steps[-1])
         return steps[step_index(steps, wanted)]
 
     def names(self, wanted: str | None = None) -> list[str]:

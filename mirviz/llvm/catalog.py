@@ -1,0 +1,78 @@
+"""What each of LLVM's machine passes is called, where it stands in the pipeline, and what it is for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import yaml
+
+from mirviz.files import RESOURCES
+from mirviz.timeline.choose import current_name
+from mirviz.timeline.step import Step
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    phase: str
+    purpose: str
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return dict(yaml.load((RESOURCES / "passes.yaml").read_bytes(), yaml.CBaseLoader))
+
+
+@cache
+def _rows() -> dict[str, tuple[str, list[str]]]:
+    """For each short name, the phase and the row: the purpose, then the long names."""
+    return {name: (phase, row) for phase, rows in _table()["phases"].items() for name, row in rows.items()}
+
+
+@cache
+def _by_title() -> dict[str, str]:
+    return {title: name for name, (_, row) in _rows().items() for title in row[1:]}
+
+
+def is_known(title: str) -> bool:
+    return title in _by_title()
+
+
+def is_bookkeeping(title: str, name: str = "") -> bool:
+    """Whether a pass only analyses, prints or checks the code."""
+    return title in _bookkeeping() or name in _bookkeeping()
+
+
+@cache
+def _bookkeeping() -> frozenset[str]:
+    return frozenset(_table()["bookkeeping"])
+
+
+def short_name(title: str, given: str = "") -> str:
+    """The name that `-run-pass` takes, from a banner that may lack it or have it wrong."""
+    # Up to LLVM 15, all targets' selectors share one registration, and so print the name of whichever came first.
+    if given and not (given.endswith("-isel") and is_known(title)):
+        return given
+    if title.endswith("Pass") and " " not in title:  # the new pass manager prints class names
+        squeezed = title.removesuffix("Pass").lower()
+        given = next((name for name in _rows() if name.replace("-", "") == squeezed), "")
+    return _by_title().get(title) or given or "-".join(re.findall(r"[a-z\d]+", title.lower())) or "unnamed"
+
+
+def describe(steps: Iterable[Step]) -> list[Description]:
+    """One for each step. A pass that the table lacks, or that may run anywhere, is in the phase of the one before."""
+    phases = [phase for phase in _table()["phases"] if phase != _table()["anywhere"]]
+    rows = [(step, _rows().get(current_name(step.name), ("", [""]))) for step in steps]
+    phase = next((phase for _, (phase, _) in rows if phase in phases), phases[0])
+    described = []
+    for step, (own, row) in rows:
+        if own in phases and phases.index(own) > phases.index(phase):
+            phase = own
+        described.append(Description(phase, row[0] or (step.origin.title if step.origin else "")))
+    return described
+
+
+def title(name: str) -> str:
+    """A pass's long name, if the table has it."""
+    return "".join(_rows().get(current_name(name), ("", []))[1][1:2])

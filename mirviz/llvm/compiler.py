@@ -1,0 +1,119 @@
+"""A command that compiles one input, and the flags that make it show its passes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from mirviz.llvm.failure import Failure
+from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
+from mirviz.llvm.log import DUMP_END, Assembly, Log, Record
+from mirviz.llvm.process import Run
+from mirviz.llvm.tools import Tool
+
+_FIRST_WITH_PRINT_CHANGED = 16
+_UNCHANGED = b" omitted because no change ***\n"
+_CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    tool: Tool
+    #: As `-x` takes it: `ir` and `mir` are llc's, the others clang's.
+    language: str
+    flags: tuple[str, ...]
+    file: str
+    #: The input, where it is not in a file.
+    data: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_clang(self) -> bool:
+        return self.language in _CLANG_LANGUAGES
+
+    def command(self, backend_flags: Iterable[str] = ()) -> tuple[str, ...]:
+        file = "-" if self.data is not None else self.file
+        if not self.is_clang:
+            return (self.tool.path, *self.flags, *backend_flags, "-x", self.language, file, "-o", "-")
+        passed_on = (word for flag in backend_flags for word in ("-mllvm", flag))
+        # A crash must leave no files, and ending the process must end the compilation.
+        tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
+        return (self.tool.path, "-x", self.language, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
+
+    def run(self, backend_flags: Iterable[str] = ()) -> Run:
+        return Run(self.command(backend_flags), self.data)
+
+    def output(self, *backend_flags: str) -> str:
+        with self.run(backend_flags) as run:
+            run.wait()
+            if run.failed:
+                raise run.error(self.file)
+            return run.output
+
+    def with_flags(self, *flags: str) -> "Compiler":
+        return replace(self, flags=(*self.flags, *flags))
+
+    def printing(self) -> tuple[str, ...]:
+        """The flags that show every pass. Only -print-before and -print-after give slot indexes."""
+        if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:
+            return ("-print-after-all",)
+        own = any(re.match(r"--?print-changed", flag) for flag in self.flags)
+        return (*(() if own else ("-print-changed",)), *SLOT_FLAGS)
+
+
+def only(names: Sequence[str]) -> tuple[str, ...]:
+    """The flag that keeps other functions out of the log. It cannot spell a name with a comma."""
+    return (f"-filter-print-funcs={names[0]}",) if len(names) == 1 and names[0] and "," not in names[0] else ()
+
+
+def reads_as_flag(file: str) -> bool:
+    """LLVM would take such a name for an option, or for a file of options."""
+    return file.startswith(("-", "@")) or Path(file).name.startswith("@")
+
+
+def streamed(run: Run, name: str) -> Iterator[Snapshot]:
+    """One function's snapshots, each as soon as the compiler has moved on from it."""
+    return snapshots(_with_ending(_arriving(run, name), run, name), name)
+
+
+def recorded(run: Run, log: Log, name: str) -> Iterator[Snapshot]:
+    """One function's snapshots from a run that has ended."""
+    return snapshots(_with_ending(log.records(name), run, name), name)
+
+
+def _arriving(run: Run, name: str) -> Iterator[Record]:
+    pending = bytearray()
+    for chunk in run.chunks():
+        searched = max(0, pending.rfind(b"\n"))
+        pending += chunk
+        closing, unchanged = pending.rfind(DUMP_END, searched), pending.rfind(_UNCHANGED, searched)
+        if (last := max(closing, unchanged)) >= 0 and (end := pending.find(b"\n", last)) >= 0:
+            yield from Log(bytes(pending[:end])).records(name)
+            del pending[:end]
+    yield from Log(bytes(pending)).records(name)
+
+
+def _with_ending(records: Iterable[Record], run: Run, name: str) -> Iterator[Record]:
+    """Add what the log cannot say: the assembly, or that the compiler hung, was killed, or failed without a trace."""
+    failure = None
+    for record in records:
+        if isinstance(record, Failure):
+            failure = record
+        else:
+            yield record
+    if run.failed and failure:
+        yield replace(failure, message=run.stopped or failure.message or run.ending)
+    elif run.failed:
+        yield Failure(run.error("").message)
+    elif assembly := _assemblies(run.output).get(name.removeprefix("\x01")):
+        yield Assembly(assembly)
+
+
+@lru_cache(maxsize=1)
+def _assemblies(output: str) -> dict[str, str]:
+    """Each function's part of the output."""
+    parts = {}
+    for opening in re.finditer(r"-- Begin function (.*)", output):
+        end = output.find("-- End function", opening.end())
+        parts[opening[1]] = output[output.rfind("\n", 0, opening.start()) + 1 : output.rfind("\n", 0, end) + 1]
+    return parts

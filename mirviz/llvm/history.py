@@ -1,0 +1,161 @@
+"""Tell from a function's records which pass made which dump.
+
+A log may dump before a pass, after it, or both, once for each flag that asks; it may only say that a pass changed
+nothing; and it may end in a failure. Each pass becomes one snapshot, which is held back until the next record shows
+that nothing more belongs to it.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from mirviz.llvm import catalog
+from mirviz.llvm.dump import SpillSlots, frame_size, has_slots, same_code
+from mirviz.llvm.failure import Complaint, Failure
+from mirviz.llvm.log import Assembly, Banner, Dump, Record
+from mirviz.timeline.step import INPUT
+
+REWRITER = "virtregrewriter"
+SLOT_FLAGS = (f"-print-before={REWRITER}", f"-print-after={REWRITER}")
+UNKNOWN_PASS = "unknown-pass"
+ASSEMBLY_PRINTER = "asm-printer"
+FAST_ALLOCATOR = "regallocfast"
+#: The greedy allocator needs this just before it runs.
+BEFORE_ALLOCATION = "virtregmap"
+
+ALLOCATORS = ("greedy", "regallocbasic", "regallocpbqp", FAST_ALLOCATOR)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A step whose dump is not read yet."""
+
+    name: str
+    title: str
+    text: str
+    instance: int = 1
+    spill_slots: SpillSlots | None = None
+    notes: tuple[str, ...] = ()
+    stopped: str | None = None
+    complaints: tuple[Complaint, ...] = ()
+    assembly: str | None = None
+
+
+def snapshots(records: Iterable[Record], function: str) -> Iterator[Snapshot]:
+    history = _History(function)
+    for record in records:
+        history.take(record)
+        while len(history.held) > 1:
+            yield history.held.pop(0)
+    yield from history.finish()
+
+
+class _History:
+    def __init__(self, function: str) -> None:
+        self.function = function
+        self.held: list[Snapshot] = []
+        self.runs: Counter[str] = Counter()
+        #: The banner of the last snapshot, and of a pass that has been dumped before but not yet after.
+        self.done: Banner | None = None
+        self.begun: Banner | None = None
+        self.stray: list[Dump] = []
+        self.spill_slots: SpillSlots | None = None
+
+    def take(self, record: Record) -> None:
+        if isinstance(record, Failure):
+            self.fail(record)
+        elif isinstance(record, Assembly):
+            if self.held:
+                self.amend(assembly=record.text)
+        elif isinstance(record, Banner):
+            if self.held and not catalog.is_bookkeeping(record.title, record.name):
+                self.after(record, self.held[-1].text)
+        elif record.banner is None:
+            self.stray = [record] if self.held else [*self.stray, record]
+        elif not record.whole and self.held:
+            name = catalog.short_name(record.banner.title, record.banner.name)
+            self.note(f"A dump for {name} is cut short in the log, and is left out.")
+        else:
+            (self.after if record.banner.after else self.before)(record.banner, record.text)
+            self.stray = []
+            if not record.whole:
+                self.note("The log is cut short within this dump, so the rest of the function is missing.")
+
+    def after(self, banner: Banner, text: str) -> None:
+        done, self.done, self.begun = self.done, banner, None
+        # -print-after repeats what -print-changed has just shown, and adds the slot indexes.
+        if done and done.function and not banner.function and (done.title, done.name) == (banner.title, banner.name):
+            self.amend(text=text)
+        elif not catalog.is_bookkeeping(banner.title, banner.name) or not self.held or text != self.held[-1].text:
+            self.add(banner.title, banner.name, text)
+
+    def before(self, banner: Banner, text: str) -> None:
+        name = catalog.short_name(banner.title, banner.name)
+        if not self.held:
+            self.held.append(Snapshot(INPUT, f"Before {banner.title}", text))
+        elif self.begun:
+            self.add(self.begun.title, self.begun.name, text)
+        elif name == REWRITER and self.held[-1].name == BEFORE_ALLOCATION:
+            self.add("", ALLOCATORS[0], text)
+        elif not same_code(self.held[-1].text, text):
+            note = "The log does not name the passes that made these changes."
+            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, 1, self.spill_slots, (note,)))
+        elif has_slots(text):
+            self.amend(text=text)
+        self.done, self.begun = None, banner
+
+    def fail(self, failure: Failure) -> None:
+        if failure.function not in (None, self.function):
+            where = f" in {catalog.short_name(failure.running)}" if failure.running else ""
+            if self.held:
+                self.note(f"The compiler failed later{where}, on {failure.function}. {failure.message}".strip())
+            return
+        if not (self.held or self.stray or failure.function):
+            return
+        verified = self.stray.pop() if failure.complaints and self.stray else None
+        text = verified.text if verified else self.held[-1].text if self.held else ""
+        title = self.guilty(failure, verified.verified if verified else "")
+        if title is not None:
+            self.add(title, "" if title else UNKNOWN_PASS, text)
+        elif not self.held:
+            self.held.append(Snapshot(INPUT, "", text))
+        count = len(failure.complaints)
+        reason = f"LLVM's verifier found {count} error{'s' * (count > 1)}" if count else failure.message
+        self.amend(text=text, stopped=reason or "the compiler crashed", complaints=failure.complaints)
+        self.done = self.begun = None
+        self.stray = []
+
+    def guilty(self, failure: Failure, verified: str) -> str | None:
+        """The long name of the pass at fault; empty if that is not known, and None if it has its snapshot already."""
+        if failure.running and not (failure.complaints and catalog.is_bookkeeping(failure.running)):
+            return failure.running
+        if not failure.complaints:
+            return self.begun.title if self.begun else ""
+        title = verified.removeprefix("After ")
+        if self.held and self.held[-1].title == title:
+            return None
+        if catalog.is_known(title) or (verified.startswith("After ") and not self.held):
+            return title
+        return self.begun.title if self.begun else None
+
+    def finish(self) -> list[Snapshot]:
+        if not self.held:  # only dumps without banners, as from a debugger
+            for dump in self.stray:
+                self.add("", "dump" if self.held else INPUT, dump.text)
+                if not dump.whole:
+                    self.note("This dump has no closing line, so the rest of the function may be missing.")
+        return self.held
+
+    def add(self, title: str, name: str, text: str) -> None:
+        name = catalog.short_name(title, name)
+        if name in ALLOCATORS and self.held and (self.spill_slots or not any(self.runs[a] for a in ALLOCATORS)):
+            start = self.spill_slots.start if self.spill_slots else frame_size(self.held[-1].text)
+            self.spill_slots = SpillSlots(start, frame_size(text))
+        self.runs[name] += 1
+        self.held.append(Snapshot(name, title, text, self.runs[name], self.spill_slots))
+
+    def amend(self, **changes: object) -> None:
+        self.held[-1] = replace(self.held[-1], **changes)  # type: ignore[arg-type]
+
+    def note(self, text: str) -> None:
+        self.amend(notes=(*self.held[-1].notes, text))

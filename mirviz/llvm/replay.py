@@ -1,0 +1,105 @@
+"""Run chosen passes of the real llc on functions that mirviz holds.
+
+A pass may need an earlier one's analyses, so the state after the third pass comes from one run of the first three. That
+way each step is a whole .mir function too, which a built-in pass, or llc again, can take; a dump is not.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from mirviz.llvm import catalog
+from mirviz.llvm.compiler import Compiler, recorded
+from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.history import REWRITER, SLOT_FLAGS, Snapshot
+from mirviz.llvm.log import Log
+from mirviz.llvm.names import defined_functions
+from mirviz.llvm.process import Run
+from mirviz.llvm.steps import as_step
+from mirviz.mir import At, Block, Function, Problem
+from mirviz.mir.printer import print_function
+from mirviz.mir.reader import Module
+from mirviz.timeline.infer import follow
+from mirviz.timeline.step import Origin, Step
+
+_NO_PASS = "none"
+
+
+@dataclass(frozen=True)
+class Replay:
+    module: Module
+    #: Its `data` is filled in for each run.
+    llc: Compiler
+
+    def steps(self, starts: Sequence[Step], passes: Sequence[str], done: int = 0) -> Iterator[Step]:
+        """For each start, a step for each pass up to one that fails. The first `done` passes' are not given again."""
+        llc = replace(self.llc, data=self._text([start.function for start in starts]).encode())
+        latest = list(starts)
+        # llc spells the same code in its own way, so a change shows only beside what it prints after no pass.
+        before: Module | None = None
+        for count in range(len(passes) + 1):
+            listed = f"-run-pass={','.join(passes[:count]) or _NO_PASS}"
+            name = passes[max(count - 1, 0)]
+            origin = Origin(self.llc.command([listed]), max(1, passes[:count].count(name)), catalog.title(name), True)
+            with llc.run((listed, *(SLOT_FLAGS if count and name == REWRITER else ()))) as run:
+                run.wait()
+            if run.failed and len(starts) > 1:  # the others go on
+                yield from (step for start in starts for step in self.steps([start], passes, max(count - 1, 0)))
+                return
+            if run.failed:
+                yield self._failed(run, latest[0], name, origin, refused=not count)
+                return
+            after = Module(run.output, f"the output of {run.program}")
+            if before:
+                log = Log(run.log)
+                latest = [_next(previous, name, before, after, run, log, origin) for previous in latest]
+                yield from latest if count > done else ()
+            before = after
+
+    def _failed(self, run: Run, previous: Step, name: str, origin: Origin, refused: bool) -> Step:
+        function = previous.function
+        faults = (each for each in recorded(run, Log(run.log), function.name) if each.stopped)
+        fault = next(faults, None) or Snapshot(name, "", "", stopped=run.error(self.llc.file).message)
+        dumped = DumpReader(function.name, function.triple or function.target.name).read(fault.text)
+        step = replace(as_step(fault, dumped, origin), name=name, origin=origin)
+        if fault.complaints and not refused:
+            return follow(previous, step)
+        problems = tuple(_moved(problem, dumped, function) for problem in step.problems)
+        stopped = f"llc refuses the code before it runs the pass: {fault.stopped}" if refused else fault.stopped
+        return replace(step, function=function, problems=problems, stopped=stopped)
+
+    def _text(self, functions: Sequence[Function]) -> str:
+        """Passes may trip over a function with no blocks, so each other function of the IR gets an empty one."""
+        others = defined_functions(self.module.ir).keys() - {function.name for function in functions}
+        empty = (Function(name, self.module.target, (Block(0, 0),)) for name in sorted(others))
+        ir = f"{self.module.ir}\n...\n" if self.module.ir else ""
+        return ir + "".join(map(print_function, (*functions, *empty)))
+
+
+def _next(previous: Step, name: str, before: Module, after: Module, run: Run, log: Log, origin: Origin) -> Step:
+    function = previous.function
+    if function.name not in after.names:
+        return Step(name, function, origin=origin, stopped="llc's output does not have the function any more")
+    if function.name not in before.names or after.text(function.name) != before.text(function.name):
+        function = replace(after.function(function.name), target=function.target, triple=function.triple)
+    dumps = [each.text for each in recorded(run, log, function.name)] if name == REWRITER else []
+    if len(dumps) > 1:
+        previous = replace(previous, function=_with_slots(previous.function, dumps[-2]))
+        function = _with_slots(function, dumps[-1])
+    return follow(previous, Step(name, function, origin=origin))
+
+
+def _with_slots(function: Function, dump: str) -> Function:
+    """A .mir file has no slot indexes; a dump of the same code has them in the same order."""
+    dumped = DumpReader(function.name, function.target.name).read(dump).blocks
+    if [len(block.ids) for block in dumped] != [len(block.ids) for block in function.blocks]:
+        return function
+    pairs = zip(function.blocks, dumped, strict=True)
+    return replace(function, blocks=tuple(replace(own, slot=other.slot, slots=other.slots) for own, other in pairs))
+
+
+def _moved(problem: Problem, dumped: Function, own: Function) -> Problem:
+    """llc numbers the blocks of its input anew, in the same order."""
+    numbers = {theirs.number: ours.number for theirs, ours in zip(dumped.blocks, own.blocks, strict=False)}
+    if problem.at is None or problem.at.block not in numbers:
+        return replace(problem, at=None)
+    return replace(problem, at=At(numbers[problem.at.block], problem.at.position))

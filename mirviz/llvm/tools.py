@@ -1,0 +1,66 @@
+"""Find llc and clang: the user's own, or the newest that is installed."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from mirviz.errors import MirvizError
+
+# Homebrew keeps LLVM off the path.
+_FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
+_SECONDS_FOR_VERSION = 20
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: str
+
+    @cached_property
+    def release(self) -> int:
+        """LLVM's major version; 0 if the program does not say."""
+        if named := re.search(r"^/usr/lib/llvm-(\d+)/bin/", str(Path(self.path).resolve())):
+            return int(named[1])
+        try:
+            done = subprocess.run(
+                [self.path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_FOR_VERSION
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return 0
+        said = re.search(rb"(?:LLVM|clang) version (\d+)", done.stdout)
+        return int(said[1]) if said else 0
+
+
+def find(program: str, own: str | None = None) -> Tool:
+    """`program` is `llc` or `clang`; `own` is the user's choice, a path or a name on the path."""
+    if own:
+        if path := shutil.which(Path(own).expanduser()):
+            return Tool(str(Path(path).absolute()))
+        raise MirvizError(f"'{own}' is not a program that can be run; check the path given for {program}")
+    if tool := newest(program):
+        return tool
+    package = "clang" if program == "clang" else "llvm"
+    raise MirvizError(
+        f"this needs {program}, which is not installed. Install it ('apt install {package}', 'dnf install {package}' "
+        f"or 'brew install llvm'), or give your own with --{program} PATH. Logs and .mir files open without it"
+    )
+
+
+def newest(program: str) -> Tool | None:
+    return _newest(program, os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _newest(program: str, search_path: str) -> Tool | None:
+    form = re.compile(rf"{re.escape(program)}(?:-?\d+)?")
+    found: dict[Path, Tool] = {}
+    for folder in (*search_path.split(os.pathsep), *_FOLDERS):
+        # A relative folder would run whatever lies beside the file that was opened.
+        if Path(folder).is_absolute() and os.access(folder, os.R_OK) and Path(folder).is_dir():
+            for name in sorted(filter(form.fullmatch, os.listdir(folder))):  # noqa: PTH208
+                if path := shutil.which(name, path=folder):
+                    found.setdefault(Path(path).resolve(), Tool(path))
+    return max(found.values(), key=lambda tool: tool.release, default=None)

@@ -1,0 +1,39 @@
+"""What a saved log and a live run have in common: steps that come from dumps, and are read only when asked for."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.history import FAST_ALLOCATOR, REWRITER, Snapshot
+from mirviz.llvm.steps import alone, followed
+from mirviz.sources.source import ALLOCATION, Source
+from mirviz.timeline.choose import LAST, current_name, step_index
+from mirviz.timeline.step import INPUT, Origin, Step
+
+
+class Dumped(Source):
+    triple: str
+
+    @abstractmethod
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        """At least one, and at least those that `wanted` needs, which is as for `prepare`."""
+
+    def steps(self, name: str) -> Iterator[Step]:
+        with closing(self.snapshots(name, LAST)) as snapshots:
+            yield from followed(snapshots, DumpReader(name, self.triple), Origin(self.command(name)))
+
+    def step(self, name: str, wanted: str = INPUT) -> Step:
+        with closing(self.snapshots(name, wanted)) as arriving:
+            snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
+        index = index_of(snapshots, name, wanted)
+        return alone(snapshots, index, DumpReader(name, self.triple), Origin(self.command(name)))
+
+
+def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:
+    if wanted == ALLOCATION:
+        assigning = (i for i, each in enumerate(snapshots) if current_name(each.name) in (REWRITER, FAST_ALLOCATOR))
+        return max(assigning, default=len(snapshots) - 1)
+    unread = DumpReader(name).read("")
+    return step_index([Step(each.name, unread, stopped=each.stopped) for each in snapshots], wanted)

@@ -1,0 +1,58 @@
+"""Tell what kind of input something is: by its name where that is plain, else by what it holds."""
+
+import re
+from enum import StrEnum
+from pathlib import PurePath
+
+from mirviz import files
+from mirviz.llvm.log import DUMP_START, as_utf8
+
+
+class Language(StrEnum):
+    """Each but LOG is spelled as the `-x` option of llc or clang takes it."""
+
+    MIR = "mir"
+    LOG = "log"
+    IR = "ir"
+    C = "c"
+    CXX = "c++"
+
+    @property
+    def needs_clang(self) -> bool:
+        return self in (Language.C, Language.CXX)
+
+
+_SUFFIXES = {
+    ".ll": Language.IR,
+    ".bc": Language.IR,
+    **dict.fromkeys((".c", ".h", ".i"), Language.C),
+    **dict.fromkeys((".C", ".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".ii"), Language.CXX),
+}
+_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_LOOKED_AT = 1 << 20
+# The first that matches decides. A .mir file may hold IR, and IR may hold C in its comments.
+_SIGNS = (
+    (Language.MIR, r"^(?:--- \||body:[ \t]*\|)"),
+    (Language.LOG, r"\*\*\* IR Dump |Stack dump:|LLVM ERROR: "),
+    (Language.MIR, r"^[ \t>+]*(?:body:[ \t]*\||bb\.\d+.*:)"),
+    (Language.IR, r"^[ \t]*(?:define [^@\n]*@|target (?:triple|datalayout) =|; ModuleID)"),
+    (Language.CXX, r"^(?:#include <\w+>|template ?<|namespace \w|using namespace|class \w+ ?[:{])|\bstd::\w"),
+    (Language.C, r'^#include ?[<"]|^\w[\w \t*]{0,200}\([^;(){}]{0,500}\)\s{0,50}\{'),
+)
+
+
+def language_of(name: str, data: bytes) -> Language:
+    """What fits nothing is taken for MIR, whose reader then says what it misses."""
+    suffix = PurePath(name).suffix
+    if data.startswith(_BITCODE):
+        return Language.IR
+    if named := _SUFFIXES.get(suffix) or _SUFFIXES.get(suffix.lower()):
+        return named
+    head = files.decode(data[:_LOOKED_AT])
+    # LLVM's tests quote dumps in their comments.
+    if not re.search(_SIGNS[0][1], head, re.MULTILINE) and DUMP_START in as_utf8(data):
+        return Language.LOG
+    if suffix.lower() == ".mir":
+        return Language.MIR
+    found = (language for language, sign in _SIGNS if re.search(sign, head, re.MULTILINE))
+    return next(found, Language.LOG if suffix.lower() == ".log" else Language.MIR)

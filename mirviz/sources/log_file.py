@@ -1,0 +1,56 @@
+"""A saved log of llc, clang or rustc. No LLVM is needed to read it."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from mirviz.errors import MirvizError
+from mirviz.llvm.history import Snapshot, snapshots
+from mirviz.llvm.log import Banner, Dump, Log, as_utf8
+from mirviz.llvm.names import demangled
+from mirviz.sources.dumped import Dumped
+from mirviz.sources.source import Entry, Input, Options
+
+_HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
+_SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
+# Even at -O0, -print-after-all dumps more passes than this.
+_FEWEST_IN_A_PIPELINE = 15
+
+
+class LogFile(Dumped):
+    def __init__(self, origin: Input, options: Options, data: bytes) -> None:
+        super().__init__(origin, options)
+        if options.passes is not None:
+            raise MirvizError("a log holds too little to run passes on; give the IR or a .mir file", origin.name)
+        self._log = Log(as_utf8(data))
+        if not self._log.names:
+            failure = f" It ends with: {self._log.failure.message or 'a crash'}" if self._log.failure else ""
+            raise MirvizError(f"this log has no machine code; {_HOW}.{failure}", origin.name, 1, 1)
+        self.triple = options.target or self._log.triple
+
+    @cached_property
+    def entries(self) -> Sequence[Entry]:
+        titles = demangled(self._log.names)
+        return [Entry(name, titles.get(name, ""), self._log.size(name)) for name in self._log.names]
+
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        found = snapshots(self._log.records(name), name)
+        first = next(found, None)
+        if first is None:
+            raise MirvizError(f"the log has no dump of {name}; {_HOW}", self.input.name)
+        yield first
+        sparse = self._is_sparse(name)
+        yield from (
+            replace(each, notes=(*each.notes, _SPARSE)) if sparse and not each.notes else each for each in found
+        )
+
+    def _is_sparse(self, name: str) -> bool:
+        """Whether the log is of `-print-after=A,B` or the like, rather than of all passes."""
+        titles = set()
+        for record in self._log.records(name):
+            banner = record.banner if isinstance(record, Dump) else record
+            if isinstance(banner, Banner):
+                titles.add(banner.title)
+                if banner.function or len(titles) >= _FEWEST_IN_A_PIPELINE:
+                    return False
+        return bool(titles)

@@ -1,0 +1,159 @@
+"""IR, C or MIR, put through the pipeline that llc or clang builds for it.
+
+Printing costs far more than compiling. So one function is captured when it is asked for, and a command that needs one
+step of every function gets a single run that prints only that step.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cached_property
+
+from mirviz import files
+from mirviz.errors import MirvizError
+from mirviz.llvm import flags
+from mirviz.llvm.compiler import Compiler, only, recorded, streamed
+from mirviz.llvm.history import (
+    ALLOCATORS,
+    ASSEMBLY_PRINTER,
+    BEFORE_ALLOCATION,
+    FAST_ALLOCATOR,
+    REWRITER,
+    SLOT_FLAGS,
+    Snapshot,
+)
+from mirviz.llvm.log import Log
+from mirviz.llvm.names import defined_functions, demangled
+from mirviz.llvm.process import Run
+from mirviz.mir.reader import Module
+from mirviz.sources.dumped import Dumped, index_of
+from mirviz.sources.kinds import Language
+from mirviz.sources.source import ALLOCATION, Entry, Input, Options
+from mirviz.timeline.choose import LAST, current_name
+from mirviz.timeline.step import INPUT
+
+SSA_FORM = "-stop-after=finalize-isel"
+# Stopping at the first pass makes llc write the module back as text.
+_DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+
+
+class Pipeline(Dumped):
+    def __init__(self, origin: Input, options: Options, compiler: Compiler, data: bytes) -> None:
+        super().__init__(origin, options)
+        self._compiler = compiler
+        self._data = data
+        self._captures: dict[tuple[str, ...], tuple[Run, Log]] = {}
+        self._prepared: set[str] = set()
+
+    @cached_property
+    def _text(self) -> str:
+        """The module as IR, or the .mir file."""
+        if self._compiler.is_clang:
+            return self._compiler.with_flags("-emit-llvm").output()
+        if self._data[:2] in (b"BC", b"\xde\xc0"):
+            own = tuple(flag for flag in self._compiler.flags if not flags.chooses_passes(flag))
+            return replace(self._compiler, flags=own).output(_DISASSEMBLE)
+        return files.decode(self._data)
+
+    @cached_property
+    def entries(self) -> Sequence[Entry]:
+        if self._compiler.language == Language.MIR:
+            module = Module(self._text, self.input.name)
+            sizes = {name: module.size(name) for name in module.names}
+        else:
+            sizes = defined_functions(self._text)
+        if not sizes:
+            self._compiler.output()  # if the input is broken, the compiler says how
+            unused = "; an unused static function gets no code" if self._compiler.is_clang else ""
+            raise MirvizError(f"defines no function{unused}", self.input.name)
+        titles = demangled(list(sizes))
+        return [Entry(name, titles.get(name, ""), size) for name, size in sizes.items()]
+
+    @cached_property
+    def triple(self) -> str:  # type: ignore[override]
+        own = () if self._compiler.is_clang else self._compiler.flags
+        return flags.value_of("mtriple", own) or flags.value_of("march", own) or flags.stated_triple(self._text)
+
+    @property
+    def run_lines(self) -> Sequence[str]:
+        return () if self._compiler.is_clang else flags.run_lines(self._text)
+
+    def command(self, name: str) -> tuple[str, ...]:
+        return self._compiler.command((*self._printing(LAST), *only([name])))
+
+    def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
+        self._prepared = set(names) if len(names) > 1 else set()
+
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        printing = self._printing(wanted)
+        if printing != self._printing(LAST) and wanted != INPUT:
+            few = list(self._snapshots(name, printing, required=False))
+            if any(each.stopped or wanted == ALLOCATION or _is_named(each, wanted) for each in few):
+                yield from few
+                return
+            printing = self._printing(LAST)  # not every pass can be asked for by name
+        yield from self._snapshots(name, printing)
+
+    @property
+    def _limit(self) -> tuple[str, ...]:
+        return (f"-stress-regalloc={self.options.settings.registers}",) if self.options.settings.registers else ()
+
+    def _printing(self, wanted: str) -> tuple[str, ...]:
+        """The cheapest flags that show a step."""
+        limit = self._limit
+        name = current_name(wanted).partition(":")[0]
+        if name in (ALLOCATION, REWRITER):
+            return (*limit, *SLOT_FLAGS, f"-print-after={BEFORE_ALLOCATION},{FAST_ALLOCATOR}")
+        if name not in (INPUT, LAST):
+            return (*limit, f"-print-after={name}")
+        whole = name == LAST or any(map(flags.chooses_passes, self._compiler.flags))
+        return (*limit, *self._compiler.printing(), *(() if whole else (SSA_FORM,)))
+
+    def _snapshots(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
+        seen = False
+        with ExitStack() as stack:
+            if name in self._prepared:
+                run, log = self._capture(printing)
+                found = recorded(run, log, name)
+            else:
+                run = stack.enter_context(self._compiler.run((*printing, *only([name]))))
+                found = streamed(run, name)
+            for snapshot in found:
+                seen = True
+                yield self._with_limit_noted(snapshot)
+        if run.failed and not seen:
+            raise run.error(self.input.name)
+        if required and not seen:
+            raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
+
+    def _capture(self, printing: tuple[str, ...]) -> tuple[Run, Log]:
+        if printing not in self._captures:
+            with self._compiler.run(printing) as run:
+                run.wait()
+            self._captures[printing] = run, Log(run.log)
+        return self._captures[printing]
+
+    def _with_limit_noted(self, snapshot: Snapshot) -> Snapshot:
+        limit = self.options.settings.registers
+        if not limit or snapshot.name not in (*ALLOCATORS, REWRITER):
+            return snapshot
+        note = f"Run with -stress-regalloc={limit}: each class keeps {limit} registers, and callee-saved ones go first."
+        return replace(snapshot, notes=(*snapshot.notes, note))
+
+    def to_mir(self, names: Sequence[str], wanted: str) -> str:
+        """All functions as they are at the step: llc cannot stop for some and go on for others."""
+        with closing(self.snapshots(names[0], wanted)) as arriving:
+            snapshots = [each for each in arriving if not each.name.endswith(ASSEMBLY_PRINTER)]
+        step = snapshots[index_of(snapshots, names[0], wanted)]
+        if step.stopped:
+            raise MirvizError(f"{step.name} fails on {names[0]}: {step.stopped}", self.input.name)
+        own = tuple(flag for flag in self._compiler.flags if not flag.lstrip("-").startswith("stop-"))
+        stop = f"-stop-after={step.name},{step.instance - 1}"
+        text = replace(self._compiler, flags=own).output(*self._limit, stop)
+        if not text.startswith("---"):
+            raise MirvizError(f"{self._compiler.tool.path} cannot stop after {step.name}; choose the next step")
+        return text
+
+
+def _is_named(snapshot: Snapshot, wanted: str) -> bool:
+    return current_name(snapshot.name) == current_name(wanted).partition(":")[0]

@@ -1,0 +1,64 @@
+"""Choose how a program is compiled: through LLVM's whole pipeline, or to MIR and then through a list of passes."""
+
+import re
+from dataclasses import replace
+
+from mirviz import files
+from mirviz.llvm import flags
+from mirviz.llvm.compiler import Compiler, reads_as_flag
+from mirviz.llvm.tools import find
+from mirviz.mir.reader import Module
+from mirviz.sources.kinds import Language
+from mirviz.sources.mir_file import MirFile
+from mirviz.sources.pipeline import SSA_FORM, Pipeline
+from mirviz.sources.source import Input, Options, Source
+
+# Line tables cost little, and put the source line beside each instruction.
+_WHOLE_PIPELINE = ("-O2", "-gline-tables-only")
+# Functions stay apart, and small enough to follow by eye.
+_CHOSEN_PASSES = ("-O1", "-fno-inline", "-gline-tables-only")
+
+
+def open_program(origin: Input, options: Options, language: Language, data: bytes) -> Source:
+    if language is Language.MIR:
+        if options.passes is not None or not any(map(flags.chooses_passes, options.flags)):
+            return MirFile(origin, options, files.decode(data))
+        if listed := flags.named_passes(options.flags):
+            return MirFile(origin, replace(options, passes=tuple(f"llc:{name}" for name in listed)), files.decode(data))
+    compiler = (
+        _clang(origin, options, language, data) if language.needs_clang else _llc(origin, options, language, data)
+    )
+    if options.passes is None:
+        return Pipeline(origin, options, compiler, data)
+    # llc takes the target from the MIR, and has no use for clang's flags.
+    rest = replace(options, target=None, flags=() if language.needs_clang else compiler.flags)
+    return MirFile(origin, rest, compiler.output(SSA_FORM), compiler.command([SSA_FORM]))
+
+
+def _clang(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
+    target = (f"--target={flags.triple_for(options.target)}",) if options.target else ()
+    defaults = (*target, *(_WHOLE_PIPELINE if options.passes is None else _CHOSEN_PASSES))
+    own = flags.overridden(defaults, options.flags)
+    return Compiler(find("clang", options.clang), language, own, origin.name, _piped(origin, data))
+
+
+def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
+    text = files.decode(data)
+    stated = flags.stated_triple(text)
+    # A test may name its target only in its RUN: line.
+    runs = [] if stated else flags.llc_runs(flags.run_lines(text))
+    defaults = [flag for run in runs[:1] for flag in run if re.match(r"--?m(triple|arch|cpu|attr)=", flag)]
+    if options.target and (triple := flags.triple_for(options.target, stated)) != stated:
+        defaults = [f"-mtriple={triple}"]
+    elif language is Language.MIR and not stated and not defaults and (target := Module(text).target).known:
+        defaults = [f"-mtriple={flags.triple_for(target.name)}"]
+    own = flags.overridden(defaults, options.flags)
+    # llc reads neither UTF-16 nor a byte order mark.
+    marked = data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf"))
+    piped = text.encode() if marked else _piped(origin, data)
+    return Compiler(find("llc", options.llc), language, own, origin.name, piped)
+
+
+def _piped(origin: Input, data: bytes) -> bytes | None:
+    """The input, unless the compiler can read it from where it is."""
+    return None if origin.path and origin.path.is_file() and not reads_as_flag(origin.name) else data
