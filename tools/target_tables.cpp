@@ -251,4 +251,5 @@ int main(int Count, char **Arguments) {
       << "\n";
   std::ofstream(Prefix + ".masks.json") << text(std::move(Masks)) << "\n";
   std::ofstream(Prefix + ".classes.json") << text(classes(P)) << "\n";
+  return 0;
 }

@@ -83,7 +83,11 @@ class Classes(Registers):
         """The largest class inside this one whose registers all have that part (`getSubClassWithSubReg`)."""
         if not index:
             return name
-        return next((found.name for found in self._inside(name) if None not in self._parts_of(found.name, index)), None)
+        if (self.name, index) == ("x86", "sub_8bit"):
+            # In 32-bit mode only the registers that have a high byte have a low one.
+            index = "sub_8bit_hi"
+        inside = [found.name for found in self._inside(name) if None not in self._parts_of(found.name, index)]
+        return name if name in inside else next(iter(inside), None)
 
     @remembered
     def matching_superclass(self, whole: str, part: str, index: str) -> str | None:
@@ -91,8 +95,7 @@ class Classes(Registers):
         if part not in self.classes:
             return None
         if (self.name, index) == ("x86", "sub_8bit"):
-            # In 32-bit mode only the registers that have a high byte have a low one.
-            whole = self.subclass_with(whole, "sub_8bit_hi") or ""
+            whole = self.subclass_with(whole, index) or ""
         wanted = self.classes[part].members
         return next((found.name for found in self._inside(whole) if self._parts_of(found.name, index) <= wanted), None)
 

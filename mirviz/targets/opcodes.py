@@ -11,6 +11,8 @@ from functools import cache, cached_property
 
 from mirviz.targets.tables import FOLDER, Tables, remembered
 
+_GENERIC_ACCESS = re.compile("G_([SZ]EXT)?LOAD|G_STORE")
+
 
 @dataclass(frozen=True, slots=True)
 class Opcode:
@@ -92,7 +94,7 @@ class Opcodes(Tables):
     def opcode(self, name: str) -> Opcode:
         """The facts about an opcode. An unknown one may do anything."""
         if generic := _look_up(_generic_table(), name):
-            return generic
+            return replace(generic, address=(1,)) if _GENERIC_ACCESS.fullmatch(name) else generic
         if own := _look_up(self._opcode_table, name) or self._renamed(name):
             return self._with_address(own)
         return Opcode(name, known=False, loads=True, stores=True, side_effects=True)

@@ -1,0 +1,121 @@
+"""Who last wrote a register or memory, for passes that ask whether it is the same at two places.
+
+Each answer is one point that dominates the question: an instruction, or the start of a block where paths with
+different writes meet. So if one place dominates another and both get the same answer, nothing wrote in between.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from mirviz.analysis.effects import effects
+from mirviz.analysis.flow import flow
+from mirviz.mir import At, Function, Instruction, Site
+
+#: A virtual register's name, or a bit set made of `MEMORY` and `storage(units)`.
+Storage = int | str
+MEMORY = 1
+# A join with more blocks than this between it and its dominator counts as a write, which keeps the work linear.
+_REGION_LIMIT = 500
+
+
+def storage(units: int) -> int:
+    return units << 1
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """At position -1 it is the start of a block."""
+
+    at: At
+    #: The instruction that wrote, or one of several. None at the entry, and where the search gave up.
+    culprit: Site | None = field(default=None, compare=False)
+
+    @property
+    def site(self) -> Site | None:
+        return self.culprit if self.at.position >= 0 else None
+
+
+class Writers:
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._flow = flow(function)
+        self._written: dict[Instruction, int] = {}
+        self._positions: dict[tuple[Storage, int], list[int]] = {}
+        self._on_entry: dict[tuple[Storage, int], Write] = {}
+
+    def last(self, what: Storage, at: At) -> Write:
+        """The last write before the instruction at `at`."""
+        passed = []
+        block, write = at.block, self._in_block(what, at)
+        while write is None:
+            passed.append(block)
+            write = self._on_entry.get((what, block)) or self._at_join(what, block)
+            if write is None:
+                block = self._flow.immediate_dominators[block]
+                write = self._in_block(what, self.end(block))
+        self._on_entry.update(((what, number), write) for number in passed)
+        return write
+
+    def in_block(self, what: Storage, at: At) -> Site | None:
+        """The last instruction of the block before `at` that writes any of it."""
+        if (positions := self._positions.get((what, at.block))) is None:
+            lines = self._function.by_number[at.block].instructions
+            positions = self._positions[what, at.block] = [
+                i for i, line in enumerate(lines) if self._writes(line, what)
+            ]
+        count = bisect_left(positions, at.position)
+        return self._function.site(At(at.block, positions[count - 1])) if count else None
+
+    def end(self, block: int) -> At:
+        return At(block, len(self._function.by_number[block].ids))
+
+    def readers(self, register: str, start: At) -> Iterator[Site]:
+        """The instructions from `start` on that may read what a physical register holds there."""
+        target = self._function.target
+        units, work, seen = target.units(register), [start], set()
+        while work:
+            number, first = work.pop()
+            lines = self._function.by_number[number].instructions
+            for position in range(first, len(lines)):
+                does = effects(lines[position], target)
+                if does.reads & units:
+                    yield self._function.site(At(number, position))
+                if not (does.predicated or does.unknown_mask or units & ~does.overwrites):
+                    break
+            else:
+                work += (At(block, 0) for block in self._flow.successors[number] if block not in seen)
+                seen.update(self._flow.successors[number])
+
+    def _in_block(self, what: Storage, at: At) -> Write | None:
+        site = self.in_block(what, at)
+        return site and Write(site.at, site)
+
+    def _at_join(self, what: Storage, block: int) -> Write | None:
+        """The block's own start, unless it receives just what its immediate dominator leaves."""
+        if (dominator := self._flow.immediate_dominators.get(block)) is None:
+            return Write(At(block, -1))
+        work, seen = [block], {dominator}
+        while work:
+            for before in self._flow.predecessors[work.pop()]:
+                if before not in seen:
+                    if (culprit := self.in_block(what, self.end(before))) or len(seen) > _REGION_LIMIT:
+                        return Write(At(block, -1), culprit)
+                    seen.add(before)
+                    work.append(before)
+        return None
+
+    def _writes(self, instruction: Instruction, what: Storage) -> bool:
+        if isinstance(what, str):
+            return any(operand.name == what for operand in instruction.defs)
+        if (written := self._written.get(instruction)) is None:
+            written = self._written[instruction] = self._may_write(instruction)
+        return bool(written & what)
+
+    def _may_write(self, instruction: Instruction) -> int:
+        does, opcode = effects(instruction, self._function.target), self._function.target.opcode(instruction.opcode)
+        if not opcode.known or (does.calls and not does.clobbers):
+            return -1
+        # After a volatile or atomic load, or a fence, another thread's store may have come into view.
+        orders = (opcode.side_effects and not opcode.terminator) or (does.loads and does.pinned)
+        return storage(does.overwrites) | (MEMORY if does.stores or does.calls or orders else 0)

@@ -1,0 +1,87 @@
+# The gallery. The window opens on the first entry. Without `passes`, a sample gets the default ones.
+
+- file: chain-reaction.aarch64.mir
+  title: One pass opens the way for the next (AArch64)
+  watch: opt-phis shows that %8 and %13 are just %2. Then machine-cse finds one square computed twice, csel-fold
+    finds a select of that square and itself, and dce removes the compare.
+
+- file: chain-reaction.x86.mir
+  title: One pass opens the way for the next (x86)
+  watch: opt-phis shows that %8 and %13 are just %2. Then machine-cse finds one square computed twice, csel-fold
+    finds a select of that square and itself, and dce removes the compare.
+
+- file: phi-web.aarch64.mir
+  title: A web of PHIs with one value (AArch64)
+  watch: '%3, %5 and %8 only pass %2 around two loops, so their web collapses at opt-phis. The counters merge different
+    values and stay.'
+
+- file: phi-web.x86.mir
+  title: A web of PHIs with one value (x86)
+  watch: '%3, %5 and %8 only pass %2 around two loops, so their web collapses at opt-phis. The counters merge different
+    values and stay.'
+
+- file: dead-phi-cycle.aarch64.mir
+  title: A dead cycle of PHIs (AArch64)
+  watch: '%2 and %5 merge different values, but only each other''s PHI reads them. opt-phis removes both, and dce
+    then removes what fed them.'
+
+- file: dead-phi-cycle.x86.mir
+  title: A dead cycle of PHIs (x86)
+  watch: '%2 and %5 merge different values, but only each other''s PHI reads them. opt-phis removes both, and dce
+    then removes what fed them.'
+
+- file: cse-after-phis.aarch64.mir
+  title: machine-cse needs opt-phis first (AArch64)
+  watch: The first machine-cse finds nothing, since %1 and %6 look like different values. After opt-phis the second
+    one removes the multiplication in bb.3.
+  passes: machine-cse,opt-phis,machine-cse,dce
+
+- file: cse-after-phis.x86.mir
+  title: machine-cse needs opt-phis first (x86)
+  watch: The first machine-cse finds nothing, since %1 and %6 look like different values. After opt-phis the second
+    one removes the multiplication in bb.3.
+  passes: machine-cse,opt-phis,machine-cse,dce
+
+- file: select-fold.aarch64.mir
+  title: A select of one value (AArch64)
+  watch: Both arms of the select lead back to the second argument, through copies. csel-fold leaves a COPY, and
+    dce finds that nothing needs the compare.
+
+- file: select-fold.x86.mir
+  title: A select of one value (x86)
+  watch: Both arms of the select lead back to the second argument, through copies. csel-fold leaves a COPY, and
+    dce finds that nothing needs the compare.
+
+- file: select-near-misses.aarch64.mir
+  title: Selects that must not fold (AArch64)
+  watch: The arms of each select look like one value. csel-fold leaves every one alone, and the events say why.
+  passes: csel-fold
+
+- file: select-near-misses.x86.mir
+  title: Selects that must not fold (x86)
+  watch: The arms of each select look like one value. csel-fold leaves every one alone, and the events say why.
+  passes: csel-fold
+
+- file: if-conversion.aarch64.mir
+  title: LLVM makes a select of one value (AArch64)
+  watch: LLVM's early-ifcvt turns the diamond into a select, its machine-cse makes the arms equal, and csel-fold
+    removes the select. Needs llc.
+  passes: llc:early-ifcvt,llc:machine-cse,csel-fold,dce
+
+- file: if-conversion.x86.mir
+  title: LLVM makes a select of one value (x86)
+  watch: LLVM's early-ifcvt turns the diamond into a select, its machine-cse makes the arms equal, and csel-fold
+    removes the select. Needs llc.
+  passes: llc:early-ifcvt,llc:machine-cse,csel-fold,dce
+
+- file: register-rich.aarch64.mir
+  title: Hoisting pays only with registers to spare (AArch64)
+  watch: 'hoist moves only the exclusive-or. On a register-rich target it moves six more, and seven values then
+    cross the call: AArch64 preserves enough registers for them, and x86 has to spill.'
+  passes: hoist,phi-elim,two-address,coalesce,color
+
+- file: register-rich.x86.mir
+  title: Hoisting pays only with registers to spare (x86)
+  watch: 'hoist moves only the exclusive-or. On a register-rich target it moves six more, and seven values then
+    cross the call: AArch64 preserves enough registers for them, and x86 has to spill.'
+  passes: hoist,phi-elim,two-address,coalesce,color
