@@ -8,12 +8,11 @@ from weakref import WeakKeyDictionary
 
 from mirviz.mir import Block, Function, Site
 from mirviz.mir.instruction import DEBUG_OPCODES
-from mirviz.timeline.meaning import changed_operands, differing_operands, meaning
+from mirviz.timeline.meaning import changed_operands as changed_operands
+from mirviz.timeline.meaning import differing_operands, meaning
 from mirviz.timeline.renames import Renames, block_renumbering
 from mirviz.timeline.sequences import in_order
 from mirviz.timeline.step import Step
-
-__all__ = ["BlockDiff", "Counts", "Row", "RowKind", "changed_operands", "counts", "diff", "effect", "renumbering"]
 
 
 class RowKind(StrEnum):
@@ -41,11 +40,13 @@ class BlockDiff:
     after: Block | None
     rows: tuple[Row, ...]
     edges_changed: bool = False
+    #: It has another place in the layout.
+    moved: bool = False
 
     @property
     def changed(self) -> bool:
         whole = self.before is None or self.after is None
-        return whole or self.edges_changed or any(row.kind is not RowKind.SAME for row in self.rows)
+        return whole or self.edges_changed or self.moved or any(row.kind is not RowKind.SAME for row in self.rows)
 
 
 def diff(before: Function, after: Function) -> list[BlockDiff]:
@@ -63,12 +64,15 @@ def diff(before: Function, after: Function) -> list[BlockDiff]:
     pairs: list[tuple[Block | None, Block | None]] = [(block, None) for block in gone.get(None, ())]
     for block in after.blocks:
         pairs += [(before.by_id.get(block.id), block), *((old, None) for old in gone.get(block.id, ()))]
+    rank = {block.id: index for index, block in enumerate(before.blocks)}
+    stayed = in_order([rank[block.id] for block in after.blocks if block.id in rank])
     return [
         BlockDiff(
             old,
             new,
             tuple(_rows(old.ids if old else (), new.ids if new else (), old_sites, new_sites, renumbered)),
-            bool(old and new and _edges(before, old) != _edges(after, new)),
+            bool(old and new and successor_ids(before, old) != successor_ids(after, new)),
+            bool(old and new and rank[old.id] not in stayed),
         )
         for old, new in pairs
     ]
@@ -92,7 +96,7 @@ def renumbering(before: Function, after: Function) -> dict[str, str]:
     return block_renumbering(before, numbers, after) | renames.renumbered(old.values())
 
 
-def _edges(function: Function, block: Block) -> set[int]:
+def successor_ids(function: Function, block: Block) -> set[int]:
     return {function.by_number[number].id for number in block.successors if number in function.by_number}
 
 

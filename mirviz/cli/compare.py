@@ -1,0 +1,139 @@
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, reduce
+
+import click
+
+from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options
+from mirviz.cli.report import Record, report
+from mirviz.errors import MirvizError
+from mirviz.mir import Block, Site
+from mirviz.sources import Input, Options, Source, open_source
+from mirviz.timeline.choose import step_label
+from mirviz.timeline.compare import Comparison
+from mirviz.timeline.diff import BlockDiff, RowKind
+from mirviz.timeline.step import Step
+
+_SHOWN = 20
+_OWN = (
+    ("llc", "PATH", "The llc"),
+    ("clang", "PATH", "The clang"),
+    ("target", "TRIPLE", "The target"),
+    ("passes", "A,B", "The passes"),
+    ("flags", "'FLAGS'", "More flags, after those that follow --,"),
+)
+
+
+def _side_options(command: Command) -> Command:
+    options = [
+        click.option(f"--{name}-{side}", metavar=metavar, help=f"{what} for {side.upper()} only.")
+        for name, metavar, what in _OWN
+        for side in "ab"
+    ]
+    return reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
+
+
+@click.command("compare")
+@click.argument("a")
+@click.argument("b", required=False)
+@function_option
+@pipeline_options
+@_side_options
+@json_option
+def command(a: str, b: str | None, function: str | None, options: Options, as_json: bool, **own: str | None) -> None:
+    """Find the first pass at which two runs differ, ignoring renumbering.
+
+    A and B are two logs, two .mir files or two programs. Without B, A is run twice, as in
+    `mirviz compare f.ll --llc-b build/bin/llc`. The exit status is 1 if they differ.
+    """
+    if b is None and not any(own.values()):
+        raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
+    options_a, options_b = (_for_side(options, own, side) for side in "ab")
+
+    @cache
+    def second(first: Input) -> Source:
+        return open_source(first if b in (None, a) else input_named(b or a), options_b)
+
+    def describe(source: Source, name: str) -> Record:
+        other = second(source.input)
+        here, there = source.names(), other.names()
+        record: Record = {"other": other.input.name, "first_difference": None}
+        if name not in there and not len(here) == len(there) == 1:
+            if function or set(here).isdisjoint(there):
+                raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
+            return record | {"compared": False, "notes": ["B has no such function."]}
+        steps = list(source.steps(name)), list(other.steps(name if name in there else there[0]))
+        return record | _describe(*steps)
+
+    report([a], options_a, function, as_json, describe, _lines, lambda record: bool(record["first_difference"]))
+
+
+def _for_side(options: Options, own: dict[str, str | None], side: str) -> Options:
+    try:
+        flags = shlex.split(own[f"flags_{side}"] or "")
+    except ValueError as error:
+        raise MirvizError(f"--flags-{side} cannot be split into words: {str(error).lower()}") from None
+    passes = own[f"passes_{side}"]
+    return replace(
+        options,
+        llc=own[f"llc_{side}"] or options.llc,
+        clang=own[f"clang_{side}"] or options.clang,
+        target=own[f"target_{side}"] or options.target,
+        passes=options.passes if passes is None else tuple(passes.replace(",", " ").split()),
+        flags=(*options.flags, *flags),
+    )
+
+
+def _describe(a: list[Step], b: list[Step]) -> Record:
+    comparison = Comparison(a, b)
+    record = {"compared": True, "passes": len(comparison.pairs), "notes": comparison.notes}
+    if found := comparison.first_difference:
+        return record | {
+            "first_difference": found.name,
+            "only_in": found.only_in,
+            "step_a": step_label(a, found.a),
+            "step_b": step_label(b, found.b),
+            "differences": [each for block in found.blocks for each in _differences(block)],
+        }
+    return record
+
+
+def _differences(block: BlockDiff) -> Iterator[Record]:
+    if not (block.before and block.after) or block.edges_changed or block.moved:
+        kind = "block-added" if not block.before else "block-removed" if not block.after else "block-changed"
+        yield {"kind": "block-moved" if block.moved else kind, "a": _block(block.before), "b": _block(block.after)}
+    for row in block.rows:
+        if row.kind not in (RowKind.SAME, RowKind.MOVED_OUT):
+            kind = "moved" if row.kind is RowKind.MOVED_IN else row.kind
+            yield {"kind": kind, "a": _site(row.before, row.before_marks), "b": _site(row.after, row.after_marks)}
+
+
+def _block(block: Block | None) -> Record | None:
+    if block is None:
+        return None
+    successors = ", ".join(f"bb.{number}" for number in block.successors) or "none"
+    return {"at": block.name, "text": f"successors: {successors}", "operands": []}
+
+
+def _site(site: Site | None, marks: frozenset[int]) -> Record | None:
+    return {"at": str(site.at), "text": site.instruction.text, "operands": sorted(marks)} if site else None
+
+
+def _lines(record: Record) -> Iterator[str]:
+    name = record["first_difference"]
+    verdict = f"first difference at {name}" if name else "no difference" if record["compared"] else "not compared"
+    yield f"{record['function']}: {verdict}"
+    yield from (f"  note: {note}" for note in record["notes"])
+    if not name:
+        return
+    yield f"  A is {record['file']} --step {record['step_a']}"
+    yield f"  B is {record['other']} --step {record['step_b']}"
+    for difference in record["differences"][:_SHOWN]:
+        kind = difference["kind"]
+        for side in "ab":
+            if difference[side]:
+                yield f"  {kind:<13} {side.upper()} {difference[side]['at']:<10} {difference[side]['text']}"
+                kind = ""
+    if len(record["differences"]) > _SHOWN:
+        yield f"  and {len(record['differences']) - _SHOWN:,} more: --json lists them all"

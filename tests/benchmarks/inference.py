@@ -1,0 +1,176 @@
+"""How right and how fast the inferred events are, on stb_sprintf, stb_image and csmith programs for both targets.
+
+- `agreement`: run the built-in passes, forget the ids, infer the events, and compare with those reported.
+- `identity`: with -print-after-all, slot indexes say which instruction is which across the coalescer and the
+  scheduler. The matcher does not use them there, so they are an oracle for real passes.
+- `speed`: the CPU time of `follow` for all steps of one large function, beside llc's own.
+- `scaling`: the same for made-up functions of ten times the size.
+
+Usage: python -m tests.benchmarks.inference [agreement|identity|speed|scaling]... [--seeds 1,2,3] [--show N]
+"""
+
+import argparse
+import gc
+import resource
+import time
+from collections import Counter, defaultdict
+
+from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.history import snapshots
+from mirviz.llvm.log import Log
+from mirviz.mir.reader import Module, read_function
+from mirviz.passes import Settings, default_passes, run_pass
+from mirviz.timeline.infer import follow
+from mirviz.timeline.step import Step
+from tests.support import tools
+from tests.timeline.inferring import claims, infer_again
+
+
+def programs(seeds):
+    for target in tools.TRIPLES:
+        for source in (tools.stb("stb_sprintf"), tools.stb("stb_image"), *map(tools.csmith, seeds)):
+            yield tools.c_to_ir(source, target)
+
+
+def table(title, agreed, total):
+    print(f"{title:<24} {'agree':>8} {'of':>8}")
+    for name in (*total, None):
+        hits, count = (agreed[name], total[name]) if name else (agreed.total(), total.total())
+        print(f"{name or 'all':<24} {hits:8} {count:8} {hits / max(count, 1):8.2%}")
+
+
+def agreement(arguments):
+    """An event counts once if both sides have it, and once against if either side lacks it."""
+    agreed, total, shown = Counter(), Counter(), Counter()
+
+    def measure(previous, name, settings=None):
+        step = run_pass(name, previous.function, settings)
+        again = infer_again(previous, step)
+        reported, inferred = claims(step), claims(again)
+        agreed[name] += (reported & inferred).total()
+        total[name] += (reported | inferred).total()
+        for side, wrong in ((step, reported - inferred), (again, inferred - reported)):
+            for event in side.events if wrong and shown[name] < arguments.show else ():
+                if (event.kind, event.at) in wrong and shown[name] < arguments.show:
+                    shown[name] += 1
+                    sites = (each.function.find(event.subject) for each in (previous, side))
+                    texts = [site and site.instruction.text[:70] for site in sites]
+                    print(name, step.function.name, event.inferred, event.kind, event.at, *texts, sep=" | ")
+        return step
+
+    for ir in programs(arguments.seeds):
+        for function in Module(tools.ir_to_mir(ir, "-stop-after=finalize-isel")).functions():
+            step = Step("input", function)
+            measure(step, "hoist", Settings(register_rich=True))
+            for name in default_passes(function):
+                if name == "color":
+                    measure(step, "linear-scan")
+                step = measure(step, name)
+                if step.stopped:
+                    break
+    table("built-in pass", agreed, total)
+
+
+def raw_steps(text, name):
+    reader, last = DumpReader(name), None
+    for snapshot in snapshots(text.records(name), name):
+        if snapshot.text != last:
+            yield Step(snapshot.name, reader.read(snapshot.text))
+        last = snapshot.text
+
+
+def identity(arguments):
+    agreed, total = Counter(), Counter()
+    names = ("register-coalescer", "greedy")
+    flags = [f"-print-{when}={name}" for name in names for when in ("before", "after")]
+    for ir in programs(arguments.seeds):
+        log = Log(tools.run("llc-22", *flags, "-o", "/dev/null", text=ir).stderr.encode())
+        for function in log.names:
+            previous = None
+            for snapshot in raw_steps(log, function):
+                step = follow(previous, snapshot)
+                for old in previous.function.blocks if previous and step.name in names else ():
+                    new = step.function.by_id[old.id]
+                    if not slots_hold(old, new):
+                        continue
+                    by_slot = dict(zip(new.slots, new.ids, strict=False))
+                    for slot, known in zip(old.slots, old.ids, strict=False):
+                        total[step.name] += 1
+                        agreed[step.name] += by_slot.get(slot) == (known if known in new.ids else None)
+                previous = step
+    table("real pass", agreed, total)
+
+
+def slots_hold(old, new):
+    """LLVM renumbers the indexes around an insertion that finds no room."""
+    by_slot = defaultdict(str, zip(new.slots, (line.opcode for line in new.instructions), strict=False))
+    lines = zip(old.slots, old.instructions, strict=False)
+    plain = [(slot, line) for slot, line in lines if line.opcode not in ("COPY", "SUBREG_TO_REG", "IMPLICIT_DEF")]
+    ends = old.slot == new.slot and old.slots[-1:] >= new.slots[-1:]
+    return ends and all(by_slot[slot] == line.opcode for slot, line in plain)
+
+
+def timed_follow(raw):
+    start, previous, events = time.process_time(), None, 0
+    for snapshot in raw:
+        previous = follow(previous, snapshot)
+        events += len(previous.events)
+    return time.process_time() - start, events
+
+
+def speed(_):
+    name = "stbsp_vsprintfcb"
+    flags = ("-print-changed", f"-filter-print-funcs={name}", "-o", "/dev/null")
+    slots = ("-print-before=virtregrewriter", "-print-after=virtregrewriter")
+    for target in tools.TRIPLES:
+        ir = tools.c_to_ir(tools.stb("stb_sprintf"), target)
+        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        tools.run("llc-22", *flags, text=ir)
+        floor = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - spent
+        log = tools.run("llc-22", *flags, *slots, text=ir).stderr.encode()
+        start = time.process_time()
+        raw = list(raw_steps(Log(log), name))
+        reading = time.process_time() - start
+        matching, events = timed_follow(raw)
+        print(f"{target}: llc {floor:.2f} s, reading {reading:.2f} s, matching {matching:.2f} s", end="; ")
+        print(f"{len(raw)} snapshots, {events} events")
+
+
+def one_block(size, step):
+    lines = [
+        f"%{i + 1}:gpr64 = ADDXri %{i}, {i % 7}, 0\n%{size + i + 1}:gpr64 = COPY %{i + 1}" for i in range(size // 2)
+    ]
+    if step:
+        lines = [f"$x{i % 9} = ADDXri $x{(i - 1) % 9}, {i % 7}, 0" for i in range(size // 2) if i % 50]
+    return "bb.0:\n" + "\n".join(lines)
+
+
+def many_blocks(size, step):
+    """The second side has lost a block at the start, and all its blocks and registers have new numbers."""
+    blocks = range(size - step)
+    return "\n".join(
+        f"bb.{n}:\n%{n + 1}:gpr64 = ADDXri %{n}, {(n + step) % 5}, 0\nCBZX %{n + 1}, %bb.0" for n in blocks
+    )
+
+
+def scaling(_):
+    for make, size in ((one_block, 1000), (many_blocks, 2000)):
+        times = []
+        for each in (size, 10 * size):
+            raw = [Step("p", read_function(make(each, step), "aarch64")) for step in (0, 1)]
+            times.append(timed_follow(raw)[0])
+        print(
+            f"{make.__name__}: {size} in {times[0]:.3f} s, {10 * size} in {times[1]:.3f} s, {times[1] / times[0]:.1f}×"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (agreement, identity, speed, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--seeds", type=lambda text: text.split(",") if text else [], default=["1", "2", "3"])
+    parser.add_argument("--show", type=int, default=0, help="print this many disagreements for each pass")
+    options = parser.parse_args()
+    gc.set_threshold(100_000, 20, 100)  # as the command line does
+    for part in options.parts:
+        parts[part](options)

@@ -1,0 +1,38 @@
+"""Steps made of snapshots that know nothing of each other."""
+
+from collections import Counter
+from dataclasses import replace
+
+from mirviz.llvm.dump import DumpReader
+from mirviz.mir.reader import read_function
+from mirviz.timeline.infer import follow
+from mirviz.timeline.step import Kind, Step
+
+
+def timeline(*snapshots, target="aarch64"):
+    """Each snapshot is MIR, or a pass's name with MIR."""
+    steps = []
+    for index, snapshot in enumerate(snapshots):
+        name, text = snapshot if isinstance(snapshot, tuple) else (f"pass-{index}", snapshot)
+        steps.append(follow(steps[-1] if steps else None, Step(name, read_function(text, target))))
+    return steps
+
+
+def dumped(text, triple="x86_64-linux-gnu"):
+    """A function in the spelling of a dump. A `|` stands for the tab after a slot index."""
+    lines = (line.strip().replace("|", "\t") for line in text.strip().splitlines())
+    return DumpReader("f", triple).read("# Machine code for function f: NoPHIs\n" + "\n".join(lines) + "\n")
+
+
+def told(step):
+    return sorted(f"{event.kind} {event.at}" for event in step.events)
+
+
+def infer_again(previous, step):
+    """A built-in pass's step, as if only its code were known."""
+    blocks = tuple(replace(block, id=0, ids=(0,) * len(block.ids)) for block in step.function.blocks)
+    return follow(previous, Step(step.name, replace(step.function, blocks=blocks)))
+
+
+def claims(step):
+    return Counter({(event.kind, event.at) for event in step.events if event.kind is not Kind.LEFT_ALONE})
