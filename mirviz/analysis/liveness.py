@@ -60,10 +60,14 @@ class Live:
 class Liveness:
     """Each `Live` that it returns is the caller's to change."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, unnamed_reads: Mapping[At, int] | None = None) -> None:
+        """`unnamed_reads` holds the units that some instructions need besides those that they name."""
         self.function = function
         #: For each block, what each instruction does to the live set.
         self.accesses = {block.number: _for_liveness(block, function.target) for block in function.blocks}
+        for (number, position), units in (unnamed_reads or {}).items():
+            reads, writes, _ = self.accesses[number][position]
+            self.accesses[number][position] = Accesses((*reads, Access(UNITS, units, "", None)), writes)
         exposed, killed = {}, {}
         for number, instructions in self.accesses.items():
             exposed[number], killed[number] = _summary(instructions)
@@ -95,7 +99,7 @@ class Liveness:
         return Live(self._fields.decode(self._out[block]))
 
     def changes(self, earlier: int, later: int) -> Mapping[str, int]:
-        """The places that differ between the end of one block and the start of another, with their parts at the end."""
+        """The places that differ between one block's end and another's start, with their parts at that end."""
         return self._fields.decode(self._out[earlier], among=self._out[earlier] ^ self._in[later])
 
     def backwards(self, block: int) -> Iterator[tuple[Site, Live]]:

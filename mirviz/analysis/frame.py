@@ -1,0 +1,84 @@
+"""What a function owes its caller: the registers that it must not touch, and those that it saves and restores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mirviz.analysis.effects import effects
+from mirviz.mir import At, Function, OperandKind
+
+
+@dataclass(frozen=True, slots=True)
+class Save:
+    """An instruction of the prologue that saves callee-saved registers, or one of an epilogue that restores them."""
+
+    at: At
+    id: int
+    registers: tuple[str, ...]
+    restores: bool
+
+
+def saves(function: Function) -> list[Save]:
+    """There are none before prologue insertion."""
+    target, found = function.target, []
+    callee_saved = target.units_of(target.callee_saved(function.triple))
+    for at, identity, instruction in function.sites():
+        if not instruction.flags:
+            continue
+        opcode = target.opcode(instruction.opcode)
+        restores = opcode.loads and "frame-destroy" in instruction.flags
+        if restores or (opcode.stores and "frame-setup" in instruction.flags):
+            # A use that is part of the address is not what is saved.
+            address = {instruction.operands[i] for i in opcode.address[:1] if i < len(instruction.operands)}
+            operands = instruction.defs if restores else instruction.uses
+            names = (op.name for op in operands if op.is_physical and not op.is_implicit and op not in address)
+            if registers := tuple(name for name in names if target.units(name) & callee_saved):
+                found.append(Save(at, identity, registers, restores))
+    return found
+
+
+@lru_cache(maxsize=8)
+def reserved(function: Function) -> frozenset[str]:
+    return function.target.reserved(function.triple, _keeps_frame_pointer(function))
+
+
+@lru_cache(maxsize=8)
+def kept_for_caller(function: Function) -> Mapping[At, int]:
+    """For each return and tail call, the units of the callee-saved registers that must hold the caller's values.
+
+    While the prologue is still to come, that leaves out those which the function writes: they will be saved.
+    """
+    target, found = function.target, {}
+    kept = target.units_of(target.callee_saved(function.triple))
+    if _prologue_is_to_come(function):
+        for instruction in set(function.instructions()):
+            kept &= ~effects(instruction, target).writes
+    for at, _, instruction in function.sites():
+        if (opcode := target.opcode(instruction.opcode)).returns:
+            # Arm can pop the return address straight into $pc.
+            popped = target.units("$lr") if target.name == "arm" and opcode.loads else 0
+            found[at] = kept & ~effects(instruction, target).writes & ~popped
+    return found
+
+
+def _prologue_is_to_come(function: Function) -> bool:
+    lines = set(function.instructions())
+    if any("frame-setup" in line.flags for line in lines):
+        return False
+    return function.has_virtual_registers or any(
+        line.opcode.startswith("ADJCALLSTACK") or (not line.is_debug and line.of_kind(OperandKind.STACK))
+        for line in lines
+    )
+
+
+def _keeps_frame_pointer(function: Function) -> bool:
+    """MIR does not say. Failing a sign in the code, go by Clang's default: on Arm, any function that calls does."""
+    target = function.target
+    if not (pointer := target.frame_pointer(function.triple)):
+        return False
+    lines, units = set(function.instructions()), target.units(pointer)
+    if writers := [line for line in lines if effects(line, target).writes & units]:
+        return any("frame-setup" in line.flags for line in writers)
+    if any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack")):
+        return True
+    return target.name in ("aarch64", "arm") and any(effects(line, target).calls for line in lines)

@@ -1,0 +1,115 @@
+"""Register pressure: how many registers the live values need at each instruction, against how many there are.
+
+Classes that share registers, such as gr32 and gr64, compete, so pressure is counted for each bank of the register
+file. An instruction's pressure is the greater of that before it and that after it, dead results included.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate
+from math import ceil
+
+from mirviz.analysis.frame import reserved
+from mirviz.analysis.ranges import Ranges, ranges
+from mirviz.mir import At, Function
+from mirviz.targets import Target
+
+_NO_CLASS = "No class"
+
+
+@dataclass(frozen=True, eq=False)
+class Pressure:
+    #: The bank's title, or the class's name where the target does not tell its bank.
+    group: str
+    #: The registers that can be handed out, at their full width.
+    registers: tuple[str, ...]
+    #: How many that is, or the limit. None where the target does not tell.
+    available: int | None
+    #: The virtual and physical registers that count here.
+    values: tuple[str, ...]
+    #: For each row of `Ranges`.
+    by_row: Sequence[int]
+    ranges: Ranges
+
+    def at(self, at: At) -> int:
+        return self.by_row[self.ranges.row(at)]
+
+    @property
+    def highest(self) -> int:
+        return max(self.by_row, default=0)
+
+    @property
+    def peak(self) -> At | None:
+        """The first instruction at which the pressure is highest."""
+        highest = self.highest
+        places = (self.ranges.at(row) for row, level in enumerate(self.by_row) if level == highest)
+        return next((at for at in places if at.position >= 0), None)
+
+
+@lru_cache(maxsize=8)
+def pressure(function: Function, limit: int | frozenset[str] | None = None) -> Mapping[str, Pressure]:
+    """By group, for those that the function uses. `limit` is a number of registers, or `Allocation.available`."""
+    target, live = function.target, ranges(function)
+    members: dict[str, dict[str, float]] = {bank.title: {} for bank in target.banks}
+    for name in live.values:
+        group, weight = class_group(target, function.classes.get(name, "_"))
+        members.setdefault(group, {})[name] = weight
+    allowed = target.units_of(limit) if isinstance(limit, frozenset) else -1
+    for name in live.physical:
+        group = _bank_of(target, name) if target.known else ""
+        if group and name not in reserved(function) and target.class_of(name) and target.units(name) & allowed:
+            members[group][name] = 1
+    found = {}
+    for group, weights in members.items():
+        if weights:
+            registers = tuple(name for name in _registers(function, group, weights) if target.units(name) & allowed)
+            counts = [count for count in (len(registers), limit) if isinstance(count, int) and count]
+            by_row = _levels(live, weights)
+            found[group] = Pressure(group, registers, min(counts, default=None), tuple(weights), by_row, live)
+    return found
+
+
+@cache
+def class_group(target: Target, register_class: str) -> tuple[str, float]:
+    """A class's group, and how many of that bank's registers one value takes: 2 for a pair, a half for Arm's D."""
+    found = target.classes.get(register_class)
+    group = _bank_of(target, found.order[0]) if found and found.order else ""
+    if not found or not group:
+        return (_NO_CLASS if register_class == "_" else register_class), 1
+    rows = [target.units(row[0].register) for bank in target.banks for row in bank.rows]
+    one, every = target.units(found.order[0]), target.units_of(found.order)
+    taken = sum(bool(row & one) for row in rows)
+    return group, taken if taken > 1 else min(1, sum(bool(row & every) for row in rows) / len(found.order))
+
+
+@cache
+def _bank_of(target: Target, register: str) -> str:
+    """The bank that all CPUs have stands for its extensions: APX's registers are general-purpose ones."""
+    home = target.classes.get(target.class_of(target.widest(register)) or "")
+    units = target.units_of([register, *(home.order if home else ())])
+    return next((b.title for b in target.banks if any(target.units(row[0].register) & units for row in b.rows)), "")
+
+
+def _registers(function: Function, group: str, values: Iterable[str]) -> list[str]:
+    """An extension's registers count once the code names one, or a class that only the extension has."""
+    target = function.target
+    rows = [(row[0].register, bank) for bank in target.banks for row in bank.rows]
+    rows = [(name, bank) for name, bank in rows if _bank_of(target, name) == group and name not in reserved(function)]
+    named = target.units_of(name for name in values if name[0] == "$")
+    if target.name.startswith("x86") and group != target.banks[0].title:
+        classes = filter(None, map(target.classes.get, {function.classes.get(name, "") for name in values}))
+        named |= target.units_of(name for found in classes for name in found.order)
+    present = {bank.title for name, bank in rows if bank.title == group or target.units(name) & named}
+    return [name for name, bank in rows if bank.title in present and name not in target.constant]
+
+
+def _levels(live: Ranges, weights: Mapping[str, float]) -> list[int]:
+    steps: dict[int, float] = defaultdict(float)
+    for name, weight in weights.items():
+        for start, end in live.segments(name):
+            steps[start] += weight
+            steps[end] -= weight
+    ticks = list(accumulate(steps.get(tick, 0.0) for tick in range(2 * live.row_count)))
+    return [ceil(max(before, after) - 1e-6) for before, after in zip(ticks[::2], ticks[1::2], strict=True)]

@@ -1,0 +1,185 @@
+"""Questions about one register or stack slot at one place, each answered with a sentence and the places that show why.
+
+They are those of LLVM's ReachingDefAnalysis, but hold across blocks and loops.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from heapq import heappop, heappush
+
+from mirviz.analysis.accesses import whole
+from mirviz.analysis.effects import effects
+from mirviz.analysis.frame import kept_for_caller, reserved
+from mirviz.analysis.liveness import Liveness
+from mirviz.analysis.reaching import Reach, Touch, reaching
+from mirviz.analysis.uses import ahead
+from mirviz.analysis.wording import counted, listed
+from mirviz.mir import At, Function
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    yes: bool
+    reason: str
+    #: The instructions that the reason is about.
+    places: tuple[At, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Clearance:
+    #: 1 if the def is the instruction just before; None if no def reaches.
+    instructions: int | None
+    reason: str
+    places: tuple[At, ...] = ()
+
+
+def uniqueness(function: Function, reach: Reach) -> Answer:
+    """The reason starts with "unique", or says why it is not."""
+    if not reach.defs:
+        cause = "it comes from the function's entry" if reach.from_entry else "the block cannot be reached"
+        clauses = [f"no def: {cause}"]
+    elif reach.unique:
+        clauses = [f"unique: defined at {reach.defs[0]}"]
+    else:
+        several = f"{len(reach.defs):,} defs reach it ({listed(reach.defs)})" if len(reach.defs) > 1 else ""
+        remarks = [remark for at in reach.defs[:50] if (remark := _shortfall(function, reach, at))]
+        entry = "the value from the function's entry reaches it too" if reach.from_entry else ""
+        clauses = [f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"]
+    if reach.register in reaching(function).escaped:
+        clauses.append("its address is taken, so other stores and calls may write it")
+    return Answer(reach.unique, "; ".join(clauses), reach.defs)
+
+
+def _shortfall(function: Function, reach: Reach, at: At) -> str:
+    """Why a def does not hide the ones before it."""
+    facts, instruction = reaching(function), function[at]
+    named = (read.access for read in facts.reads_at(reach.at) if read.access.name == reach.register)
+    read = next(named, whole(reach.register, function.target))
+    left = facts.parts(read)
+    writes = [w for w in facts.accesses[at.block][at.position].writes if w.place == read.place and w.parts & left]
+    for write in writes:
+        left &= ~write.parts if write.certain else -1
+    if not left or not writes:
+        return ""
+    if effects(instruction, function.target).predicated:
+        return f"{at} is predicated"
+    write = next((write for write in writes if write.name), writes[0])
+    if not write.name:
+        return f"the call at {at} overwrites only part of it" if write.certain else f"the mask at {at} is not known"
+    if write.operand is not None and instruction.operands[write.operand].is_register:
+        return f"{at} writes only {instruction.operands[write.operand].value}"
+    return f"{at} {'writes' if write.certain else 'may write'} only part of it"
+
+
+def same_def(function: Function, one: At, other: At, register: str) -> Answer:
+    """Whether one and the same def reaches both places."""
+    facts = reaching(function)
+    first, second = facts.defs_before(one, register), facts.defs_before(other, register)
+    if (first.defs, first.from_entry) != (second.defs, second.from_entry):
+        differing = tuple(sorted(set(first.defs) ^ set(second.defs)))
+        source = f"the def at {differing[0]}" if differing else "the value from the function's entry"
+        at_first = differing[0] in first.defs if differing else first.from_entry
+        reached, missed = (one, other) if at_first else (other, one)
+        return Answer(False, f"{source} reaches {reached} but not {missed}", differing)
+    if not first.defs:
+        return Answer(True, f"nothing writes {register} before either")
+    if first.unique:
+        return Answer(True, f"both see the def at {first.defs[0]}", first.defs)
+    low, high = sorted((one, other))
+    if low.block == high.block and not any(low <= write.at < high for write in _writes(function, low.block, register)):
+        return Answer(True, f"nothing between them writes {register}", first.defs)
+    return Answer(False, "the same defs reach both, but which one is seen depends on the path", first.defs)
+
+
+def live_out_def(function: Function, block: int, register: str) -> Answer:
+    """The instructions in a block that make the value with which the register leaves it."""
+    end = At(block, len(function.by_number[block].instructions))
+    if not _first_read(function, end, register):
+        return Answer(False, f"{register} is not live out of bb.{block}")
+    if local := tuple(at for at in reaching(function).defs_before(end, register).defs if at.block == block):
+        return Answer(True, f"{register} leaves bb.{block} as defined at {listed(local)}", local)
+    return Answer(False, f"{register} is live through bb.{block}, which does not define it")
+
+
+def is_live_out(function: Function, at: At, register: str) -> Answer:
+    """Whether the register's value after this instruction is still there, and needed, at the block's end."""
+    if (later := defined_later(function, at, register)).yes:
+        return Answer(False, later.reason, later.places)
+    if read := _first_read(function, At(at.block, len(function.by_number[at.block].instructions)), register):
+        return Answer(True, f"it is live out of bb.{at.block}: {describe_read(read, register)}", (read.at,))
+    return Answer(False, f"nothing reads {register} after bb.{at.block}")
+
+
+def used_later(function: Function, at: At, register: str) -> Answer:
+    """Whether anything reads the value that the register holds after this instruction."""
+    if read := _first_read(function, At(at.block, at.position + 1), register):
+        return Answer(True, describe_read(read, register), (read.at,))
+    return Answer(False, f"nothing reads this value of {register} after {at}")
+
+
+def defined_later(function: Function, at: At, register: str) -> Answer:
+    """In the rest of this block."""
+    if later := tuple(dict.fromkeys(w.at for w in _writes(function, at.block, register) if w.at > at)):
+        return Answer(True, f"{register} is written again at {later[0]}", later)
+    return Answer(False, f"the rest of bb.{at.block} does not write {register}")
+
+
+def clearance(function: Function, at: At, register: str) -> Clearance:
+    """How many instructions ago the register was last written, on the shortest path. Debug lines do not count."""
+    predecessors = reaching(function).flow.predecessors
+    queue: list[tuple[int, bool, At]] = [(0, True, at)]
+    passed = set()
+    while queue:
+        distance, searching, point = heappop(queue)
+        if not searching:
+            return Clearance(distance, f"written {counted(distance, 'instruction')} before, at {point}", (point,))
+        if point in passed:
+            continue
+        passed.add(point)
+        last = max((w.at for w in _writes(function, point.block, register) if w.at < point), default=None)
+        lines = function.by_number[point.block].instructions[last.position if last else 0 : point.position]
+        distance += sum(not line.is_debug and line.opcode != "BUNDLE" for line in lines)
+        if last:
+            heappush(queue, (distance, False, last))
+        for block in () if last else predecessors[point.block]:
+            heappush(queue, (distance, True, At(block, len(function.by_number[block].instructions))))
+    return Clearance(None, f"nothing writes {register} before {at}")
+
+
+def free_registers(function: Function, at: At) -> tuple[str, ...]:
+    """The physical registers that a new instruction just before this one may overwrite, each at its full width.
+
+    On a target with no tables, only the registers that the code names are considered.
+    """
+    target = function.target
+    named = dict.fromkeys(op.name for line in function.instructions() for op in line.operands if op.is_physical)
+    in_use = target.units_of(named)
+    rows = [
+        row[0].register
+        for bank in target.banks
+        if not bank.optional or any(target.units(row[0].register) & in_use for row in bank.rows)
+        for row in bank.rows
+    ]
+    taken, off_limits = _with_caller(function).before(at).units, reserved(function) | target.constant
+    return tuple(name for name in rows or named if name not in off_limits and not target.units(name) & taken)
+
+
+def describe_read(read: Touch, register: str) -> str:
+    if read.access.name:
+        return f"{read.at} reads {read.access.name}"
+    return f"the caller expects {register} to be preserved at the return at {read.at}"
+
+
+@lru_cache(maxsize=4)
+def _with_caller(function: Function) -> Liveness:
+    return Liveness(function, kept_for_caller(function))
+
+
+def _first_read(function: Function, start: At, register: str) -> Touch | None:
+    return next(ahead(function).reads(start, whole(register, function.target)), None)
+
+
+def _writes(function: Function, block: int, register: str) -> list[Touch]:
+    wanted = whole(register, function.target)
+    writes = reaching(function).writes.get(wanted.place, {}).get(block, ())
+    return [write for write in writes if write.access.parts & wanted.parts]

@@ -1,0 +1,213 @@
+"""Live ranges: where each value is live, along the function as it is laid out.
+
+Each block takes one row for its label and one for each instruction. Row `r` has two ticks: operands are read at `2r`
+and results written at `2r + 1`. A segment is a half-open span of ticks, so a value that dies at an instruction and one
+that is born there touch but do not overlap. The gaps between a value's segments are its holes.
+
+    row 1   %0 = ...            %0  [3, 7)
+    row 2   dead %1 = ...       %1  [5, 6)
+    row 3   ... = USE %0
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from mirviz.analysis.accesses import UNITS, is_slot, whole
+from mirviz.analysis.liveness import Live, liveness
+from mirviz.analysis.reaching import reaching
+from mirviz.mir import At, Function
+
+
+class Segment(NamedTuple):
+    start: int
+    end: int
+
+
+class Mark(StrEnum):
+    DEF = "def"
+    USE = "use"
+    SPLIT = "split"
+    SPILL = "spill"
+    RELOAD = "reload"
+
+
+@dataclass(frozen=True)
+class LiveRange:
+    #: A virtual or physical register, or a stack slot.
+    name: str
+    segments: tuple[Segment, ...]
+    #: For each sub-register index that the code applies to it, where any of those lanes is live.
+    lanes: Mapping[str, tuple[Segment, ...]]
+
+    @property
+    def holes(self) -> list[Segment]:
+        return [Segment(before.end, after.start) for before, after in pairwise(self.segments)]
+
+    def covers(self, tick: int) -> bool:
+        index = bisect_right(self.segments, tick, key=lambda segment: segment.start)
+        return index > 0 and tick < self.segments[index - 1].end
+
+
+class Ranges:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        #: The row of each block's label.
+        self.label_rows: dict[int, int] = {}
+        self.row_count = 0
+        for block in function.blocks:
+            self.label_rows[block.number] = self.row_count
+            self.row_count += 1 + len(block.instructions)
+        self._labels = list(self.label_rows.values())
+        self._ranges: dict[str, LiveRange] = {}
+        #: For each place, the spans over which its live parts stay the same.
+        self._spans: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+        self._sweep()
+
+    def row(self, at: At) -> int:
+        return self.label_rows[at.block] + 1 + at.position
+
+    def at(self, row: int) -> At:
+        """The position is -1 for a label's row."""
+        index = bisect_right(self._labels, row) - 1
+        return At(self.function.blocks[index].number, row - self._labels[index] - 1)
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The virtual registers, in the order in which they become live."""
+        names = (place for place in self._spans if place != UNITS and not is_slot(place))
+        return sorted(names, key=lambda name: min(self._spans[name])[0])
+
+    @cached_property
+    def physical(self) -> list[str]:
+        """The physical registers that the code names, each at its full width, in the order of their first mention."""
+        target = self.function.target
+        named = dict.fromkeys(
+            op.name for line in self.function.instructions() for op in line.operands if op.is_physical
+        )
+        return list(dict.fromkeys(target.widest(name) for name in named if name not in target.constant))
+
+    @cached_property
+    def slots(self) -> list[str]:
+        return sorted(filter(is_slot, self._spans), key=lambda name: (len(name), name))
+
+    def __getitem__(self, name: str) -> LiveRange:
+        if name not in self._ranges:
+            target = self.function.target
+            lanes = {index: self._where(name, target.lanes(index)) for index in self._indexes.get(name, ())}
+            self._ranges[name] = LiveRange(name, self.segments(name), lanes)
+        return self._ranges[name]
+
+    def segments(self, name: str) -> tuple[Segment, ...]:
+        place, parts, *_ = whole(name, self.function.target)
+        return self._where(place, parts)
+
+    def marks(self, name: str, splits: Container[int] = ()) -> list[tuple[At, Mark]]:
+        """What each instruction that names a value does to it. `splits` holds ids, as from `split_copies`."""
+        wanted, found = whole(name, self.function.target), []
+        for at in self._mentions.get(wanted.place, ()):
+            reads, writes, _ = reaching(self.function).accesses[at.block][at.position]
+            read, written = (
+                any(a.name and a.place == wanted.place and a.parts & wanted.parts for a in side)
+                for side in (reads, writes)
+            )
+            site = self.function.site(at)
+            if site.instruction.is_copy and (site.id in splits or "lr-split" in site.instruction.flags):
+                found += [(at, Mark.SPLIT)] * (read or written)
+                continue
+            spills, reloads = (any(self._is_spill_slot(a.place) for a in side) for side in (writes, reads))
+            if is_slot(name):
+                found += [(at, Mark.RELOAD if reloads else Mark.USE)] * read
+                found += [(at, Mark.SPILL if spills else Mark.DEF)] * written
+            else:
+                moved = self.function.target.opcode(site.instruction.opcode).slot_operand is not None
+                found += [(at, Mark.SPILL if spills and moved else Mark.USE)] * read
+                found += [(at, Mark.RELOAD if reloads and moved else Mark.DEF)] * written
+        return found
+
+    def _is_spill_slot(self, place: str) -> bool:
+        slot = self.function.header.frame.get(place)
+        return bool(slot and slot.is_spill_slot)
+
+    @cached_property
+    def _mentions(self) -> Mapping[str, list[At]]:
+        found = defaultdict(list)
+        for block, instructions in reaching(self.function).accesses.items():
+            for position, (reads, writes, _) in enumerate(instructions):
+                for place in {access.place for access in reads + writes}:
+                    found[place].append(At(block, position))
+        return found
+
+    @cached_property
+    def _indexes(self) -> Mapping[str, list[str]]:
+        found = defaultdict(set)
+        for line in set(self.function.instructions()):
+            for operand in line.operands:
+                if operand.subregister and operand.is_virtual and not line.is_debug:
+                    found[operand.name].add(operand.subregister)
+        return {name: sorted(indexes) for name, indexes in found.items()}
+
+    def _where(self, place: str, parts: int) -> tuple[Segment, ...]:
+        return _joined(sorted((start, end) for start, end, live in self._spans.get(place, ()) if live & parts))
+
+    def _sweep(self) -> None:
+        """From the last tick to the first, noting only what changes."""
+        facts, spans = liveness(self.function), self._spans
+        live = Live()
+        current: dict[str, tuple[int, int]] = {}  # place -> the tick at which its live parts end, and those parts
+
+        def note(place: str, parts: int, tick: int) -> None:
+            end, old = current.get(place, (0, 0))
+            if parts != old:
+                if old and tick < end:
+                    spans[place].append((tick, end, old))
+                current[place] = tick, parts
+
+        later = None
+        for block in reversed(self.function.blocks):
+            tick = 2 * (self.label_rows[block.number] + 1 + len(block.instructions))
+            changes = facts.live_out(block.number).parts if later is None else facts.changes(block.number, later)
+            live.parts.update(changes)
+            for place, parts in changes.items():
+                note(place, parts, tick)
+            for line, accesses in zip(
+                reversed(block.instructions), reversed(facts.accesses[block.number]), strict=True
+            ):
+                tick -= 2
+                for write in accesses.writes:
+                    if write.name and write.operand is not None:
+                        operand = line.operands[write.operand]
+                        start = tick if "early-clobber" in operand.flags else tick + 1
+                        lanes = self.function.target.lanes(operand.subregister) if operand.subregister else write.parts
+                        spans[write.place].append((start, tick + 2, lanes))
+                live.step_back(accesses)
+                for access in accesses.writes + accesses.reads:
+                    note(access.place, live.parts.get(access.place, 0), tick + 1)
+            later = block.number
+        for place in list(current):
+            note(place, 0, 0)
+
+
+@lru_cache(maxsize=4)
+def ranges(function: Function) -> Ranges:
+    return Ranges(function)
+
+
+def split_copies(before: Function, after: Function) -> frozenset[int]:
+    """The ids of the copies that an allocator added to cut live ranges, given the function before and after it."""
+    return frozenset(site.id for site in after.sites() if site.instruction.is_copy and not before.find(site.id))
+
+
+def _joined(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:
+    joined: list[Segment] = []
+    for start, end in spans:
+        if not joined or start > joined[-1].end:
+            joined.append(Segment(start, end))
+        elif end > joined[-1].end:
+            joined[-1] = Segment(joined[-1].start, end)
+    return tuple(joined)

@@ -1,0 +1,15 @@
+"""The small pieces of English that reasons are made of."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], limit: int = 4) -> str:
+    """`a, b and c`, or `a, b, c, d and 7 more`."""
+    words = [str(item) for item in items]
+    if len(words) > limit + 1:
+        words[limit:] = [f"{len(words) - limit:,} more"]
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
