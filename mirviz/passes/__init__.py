@@ -20,6 +20,8 @@ class Settings:
     preserved: int | None = None
     register_rich: bool = False
     rich_threshold: int = 64
+    #: Hand out the registers that LLVM's `-stress-regalloc=K` leaves, to compare with its allocators.
+    stress: bool = False
 
 
 @dataclass(frozen=True)

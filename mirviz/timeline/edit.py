@@ -4,14 +4,17 @@ Instructions are named by their `Site` in the function that the edit began with,
 `edit[site]` is the instruction as it stands now.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Block, Function, Instruction, Site
 from mirviz.timeline.step import Event, Kind
+from mirviz.timeline.upkeep import with_call_sites_moved, with_classes, without_stale_arguments
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,8 @@ class Edit:
         self._renames: dict[int, _Note] = {}
         self._mentions: dict[str, dict[int, Site]] | None = None
         self._classes: dict[str, str] = {}
-        self._next_register: int | None = None
+        self._names: set[str] = set()
+        self._counters: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
 
     def __getitem__(self, site: Site) -> Instruction:
         return self._current.get(site.id) or site.instruction
@@ -146,17 +150,15 @@ class Edit:
             }
             self._set(site, self[site].with_operands(texts))
 
-    def new_register(self, register_class: str | None) -> str:
-        """A fresh virtual register. Spell its def as `%7:class`, as LLVM does."""
-        if self._next_register is None:
-            names = {
-                *self.function.classes,
-                *(op.name for line in self.function.instructions() for op in line.operands),
-            }
-            numbers = (int(name[1:]) for name in names if name[:1] == "%" and name[1:].isdecimal())
-            self._next_register = max(numbers, default=-1) + 1
-        name = f"%{self._next_register}"
-        self._next_register += 1
+    def new_register(self, register_class: str | None, like: str = "%0") -> str:
+        """A fresh virtual register: `%sum_1` if it is `like` `%sum`. Spell its def as `%7:class`, as LLVM does."""
+        if not self._names:
+            lines = set(self.function.instructions())
+            self._names = {*self.function.classes, *(op.name for line in lines for op in line.operands)}
+            numbers = (int(name[1:]) for name in self._names if name[:1] == "%" and name[1:].isdecimal())
+            self._counters["%"] = count(max(numbers, default=-1) + 1)
+        stem = "%" if like[1:].isdecimal() else re.sub(r"(_\d+)?$", "_", like, count=1)
+        name = next(name for number in self._counters[stem] if (name := f"{stem}{number}") not in self._names)
         if register_class:
             self._classes[name] = register_class
         return name
@@ -192,15 +194,11 @@ class Edit:
                 block = self._rebuilt(block)
                 places.update((site.id, site.at) for site in block.sites())
             blocks.append(block)
-        header = self.header
-        if self._classes.keys() & header.classes.keys():
-            entries = (
-                {**entry, "class": self._classes.get(f"%{entry.get('id')}", entry.get("class", "_"))}
-                for entry in header.entries("registers")
-            )
-            header = header.with_value("registers", list(entries))
+        lineage = {old: self._final_names(old) for old in self.lineage}
+        header = with_classes(self.header, self._classes)
+        header = with_call_sites_moved(without_stale_arguments(header, lineage), self.function, blocks)
         function = replace(self.function, blocks=tuple(blocks), header=header, next_id=self._next_id)
-        return Outcome(function, self._events(places), {old: self._final_names(old) for old in self.lineage})
+        return Outcome(function, self._events(places), lineage)
 
     def _nothing_else_changed(self) -> bool:
         return self.header is self.function.header and all(self._blocks[b.number] is b for b in self.function.blocks)

@@ -1,0 +1,176 @@
+"""Give the two sides of a copy one name, unless they interfere, and drop the copy.
+
+    %1 = COPY %0            =>
+    %1 = ADD %1, 4                %0 = ADD %0, 4
+
+Copies are tried from the most often run to the least, since joining one can block another. A copy from the low part of
+a wider register is joined too: the narrow value becomes that part. A cheap constant is made again
+rather than copied. Copies to and from physical registers are left to the allocator.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from mirviz.analysis.frequency import frequencies
+from mirviz.analysis.values import values
+from mirviz.mir import Function, Instruction, Operand, Site
+from mirviz.passes.regalloc.constants import in_place_of_copy, is_cheap, recipe
+from mirviz.passes.regalloc.interference import interference, is_plain_copy
+from mirviz.passes.regalloc.shape import declare, forget_in_debug_lines, require_two_address_form
+from mirviz.targets import Target
+from mirviz.timeline.edit import Edit, Outcome
+from mirviz.timeline.sequel import chained
+from mirviz.timeline.step import Kind
+
+#: Joining must not leave a value with fewer registers to choose from than this, unless it had as few before.
+_FEWEST_REGISTERS = 6
+
+
+def coalesce(function: Function) -> Outcome:
+    require_two_address_form(function)
+    first = _remake_constants(function)
+    return chained(function, [first, _join_copies(first.function)])
+
+
+def _join_copies(function: Function) -> Outcome:
+    edit, webs, runs = Edit(function), _Webs(function), frequencies(function)
+    copies = [site for site in function.sites() if site.instruction.is_copy]
+    for site in sorted(copies, key=lambda site: -runs[site.at.block]):
+        result, source = site.instruction.operands[:2]
+        if objection := webs.join(site.instruction):
+            edit.leave(site, f"not joined: {objection}")
+        else:
+            edit.remove(
+                site, f"{result.name} and {source.name} do not interfere: they share a register", Kind.COALESCED
+            )
+    for site in function.sites():
+        if not edit.is_removed(site):
+            _rename(edit, webs, site)
+    for name, web in webs.of.items():
+        if name != web.name:
+            edit.lineage[name] = (web.name,)
+            declare(edit, "isSSA", False)
+        elif web.register_class:
+            edit.set_class(name, web.register_class)
+    return edit.finish()
+
+
+@dataclass(eq=False)
+class _Web:
+    """Values that have been joined, each with the part of the register that it is."""
+
+    name: str
+    register_class: str | None
+    parts: dict[str, str | None]
+    neighbours: set[str] = field(repr=False)
+
+
+class _Webs:
+    def __init__(self, function: Function) -> None:
+        self.target = function.target
+        self.graph = interference(function, lambda copy: _copies_low_part(copy, self.target))
+        self.of = {
+            name: _Web(name, function.classes.get(name), {name: None}, set(neighbours))
+            for name, neighbours in self.graph.items()
+        }
+
+    def part(self, operand: Operand) -> str | None:
+        return self.target.compose(self.of[operand.name].parts[operand.name], operand.subregister)
+
+    def join(self, copy: Instruction) -> str | None:
+        """Join the two sides, or say why not."""
+        result, source = copy.operands[:2]
+        if fixed := next((side for side in (result, source) if side.is_physical), None):
+            return f"{fixed.name} is a physical register; the allocator will try to put the other side there"
+        if not is_plain_copy(copy):
+            return "it has implicit operands" if source.reads else f"{source.name} has no value here"
+        if not _copies_low_part(copy, self.target):
+            return "only the lowest part of a register is joined with a value of its own"
+        (narrow, inner), (wide, outer) = sorted(
+            ((self.of[side.name], self.part(side)) for side in (result, source)), key=lambda side: bool(side[1])
+        )
+        if (inner and inner != outer) or (narrow is wide and inner != outer):
+            return f"{result.value} and {source.value} are different parts of wider registers"
+        if narrow is wide:
+            return None
+        if clash := self._clash(narrow, wide):
+            others = "" if set(clash) == {result.name, source.name} else ", and earlier joins tie them to this copy"
+            return f"{clash[0]} and {clash[1]} interfere (one is written while the other is live){others}"
+        index = None if inner == outer else outer
+        shared = self._shared_class(wide.register_class, narrow.register_class, index)
+        if shared is None and (wide.register_class or narrow.register_class or index):
+            return f"too few registers, or none, suit both {narrow.register_class} and {wide.register_class}"
+        self._merge(narrow, wide, index, shared)
+        return None
+
+    def _clash(self, a: _Web, b: _Web) -> tuple[str, str] | None:
+        small, large = sorted((a, b), key=lambda web: len(web.parts))
+        value = next((value for value in small.parts if value in large.neighbours), None)
+        return (value, min(self.graph[value] & large.parts.keys())) if value else None
+
+    def _shared_class(self, wide: str | None, narrow: str | None, index: str | None) -> str | None:
+        if not wide or not narrow:
+            return None
+        target = self.target
+        shared = target.matching_superclass(wide, narrow, index) if index else target.common_subclass(wide, narrow)
+        fewest = min(_FEWEST_REGISTERS, *(len(target.allocation_order(name)) for name in (wide, narrow)))
+        return shared if shared and len(target.allocation_order(shared)) >= fewest else None
+
+    def _merge(self, narrow: _Web, wide: _Web, index: str | None, shared: str | None) -> None:
+        name = wide.name if index else min(wide.name, narrow.name, key=lambda name: (len(name), name))
+        if index:
+            narrow.parts = {value: self.target.compose(index, part) for value, part in narrow.parts.items()}
+        small, large = sorted((narrow, wide), key=lambda web: len(web.parts))
+        large.name, large.register_class = name, shared
+        large.parts |= small.parts
+        large.neighbours |= small.neighbours
+        self.of.update(dict.fromkeys(small.parts, large))
+
+
+def _copies_low_part(copy: Instruction, target: Target) -> bool:
+    """If values are only ever joined at bit 0, any two in one register line up, and a copy between them does nothing."""
+    parts = (target.bits(side.subregister) for side in copy.operands[:2] if side.subregister)
+    return all(bits and bits.start == 0 for bits in parts)
+
+
+def _rename(edit: Edit, webs: _Webs, site: Site) -> None:
+    texts, renamed = {}, {}
+    for index, operand in enumerate(site.instruction.operands):
+        web = webs.of.get(operand.name)
+        if web is None or len(web.parts) == 1:
+            continue
+        part = webs.part(operand)
+        spelled = web.register_class if operand.is_def or operand.register_class else ""
+        # No other part of the register is live at a whole def of one of its values, or they would have interfered.
+        undef = {"undef"} if part and operand.is_def and not operand.subregister else set()
+        texts[index] = operand.respell(web.name, subregister=part, register_class=spelled, add=undef, drop={"killed"})
+        if web.name != operand.name:
+            renamed[operand.name] = web.name
+    because = ", and ".join(f"{new} for {old}" for old, new in renamed.items())
+    edit.replace(site, site.instruction.with_operands(texts), because and f"now has {because}")
+
+
+def _remake_constants(function: Function) -> Outcome:
+    edit, named = Edit(function), values(function)
+    readers = Counter({value: len(sites) for value, sites in named.uses.items()})
+    constants = {
+        value: line
+        for value in named.defs
+        if value[0] == "%" and (line := recipe(function, value)) and is_cheap(line, function.target)
+    }
+    work = list(constants)
+    for value in work:
+        for site in named.uses.get(value, ()):
+            if not is_plain_copy(site.instruction) or site.instruction.operands[1].subregister:
+                continue
+            result = site.instruction.operands[0]
+            if line := in_place_of_copy(edit, constants[value], result):
+                edit.replace(site, line, f"{value} is a constant: making it again is as cheap as copying it")
+                readers[value] -= 1
+                if result.is_virtual and not result.reads and named.only_def(result.name):
+                    constants[result.name] = line
+                    work.append(result.name)
+        if not readers[value] and value in named.uses:
+            edit.remove(named.defs[value][0], f"every reader of {value} now makes the constant itself")
+            forget_in_debug_lines(edit, value)
+    return edit.finish()

@@ -1,0 +1,219 @@
+"""Iterated register coalescing (George and Appel): colour the interference graph with K registers.
+
+    simplify   push a node that has fewer than K neighbours: it will find a colour whatever they get
+    coalesce   merge the two sides of a copy, where Briggs's or George's test shows that this is safe
+    freeze     when neither can go on, give up the copies of one node, so that it can be pushed
+    spill      when every node has K neighbours or more, push the cheapest and hope
+    select     pop the nodes and colour them; spill any that find no colour, and start again
+
+Each node has its own K: the registers of its class that no call or fixed register takes while it lives.
+"""
+
+from heapq import heappop, heappush
+
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.regalloc.attempt import Attempt
+from mirviz.passes.regalloc.decisions import Round
+from mirviz.passes.regalloc.graph import Graph
+from mirviz.passes.regalloc.select import Selection
+from mirviz.passes.regalloc.sentences import Action
+from mirviz.timeline.edit import Outcome
+
+
+def color(function: Function, settings: Settings) -> Outcome:
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    attempt: Attempt | Outcome = Attempt.first(function, settings)
+    while isinstance(attempt, Attempt):
+        colouring = Colouring(attempt)
+        while not colouring.is_over:
+            colouring.step()
+        attempt = attempt.conclude(colouring.selection.registers, colouring.selection.spilled, colouring.record)
+    return attempt
+
+
+class Colouring:
+    """One round. Copies go by their place in `copies`, so the lowest is the most often run."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.graph = graph = Graph(attempt)
+        self.copies = attempt.demands.copies
+        self.record = Round(attempt.function, attempt.demands, neighbours=graph.edges)
+        self.selection = Selection(attempt, graph, self.record)
+        self.stack: list[int] = []
+        #: Each node that is still in the graph, with the copies that it may yet be merged along.
+        self.hopes: dict[int, set[int]] = {node: set() for node in range(len(graph.names))}
+        for copy in range(len(self.copies)):
+            for node in self.ends(copy):
+                self.hopes[node].add(copy)
+        self._untried = list(range(len(self.copies)))
+        self._waiting: set[int] = set()
+        self._simple: list[int] = []
+        self._freezable: dict[int, None] = {}
+        self._high: set[int] = set()
+        self._by_price: list[tuple[float, int, int]] = []
+        for node in self.hopes:
+            self._file(node)
+        edges = sum(map(len, graph.edges)) // 2
+        self.record.tell(Action.START, (), len(attempt.rounds) + 1, len(graph.names), edges, len(self.copies))
+
+    @property
+    def is_over(self) -> bool:
+        return not self.hopes and not self.stack
+
+    def step(self) -> None:
+        if not self.hopes:
+            self.selection.select(self.stack.pop())
+        elif self._simple:
+            node = heappop(self._simple)
+            if node in self.hopes and not self.hopes[node] and self.graph.is_low(node):
+                self.push(node)
+        elif self._untried:
+            self.coalesce(heappop(self._untried))
+        elif self._freezable:
+            self.freeze(
+                min(self._freezable, key=self._stake) if len(self._freezable) < 64 else next(iter(self._freezable))
+            )
+        else:
+            self.push(self._cheapest(), cheapest=True)
+
+    def push(self, node: int, cheapest: bool = False) -> None:
+        graph = self.graph
+        if graph.is_low(node):
+            self.record.tell(Action.SIMPLIFY, [graph.names[node]], *graph.crowd(node))
+        else:
+            self.record.tell(
+                Action.POTENTIAL_SPILL, [graph.names[node]], graph.costs[node], cheapest, *graph.crowd(node)
+            )
+        self._give_up(*self.hopes[node])
+        self._forget(node)
+        self.stack.append(node)
+        self._relieve(graph.remove(node))
+
+    def freeze(self, node: int) -> None:
+        self.record.tell(Action.FREEZE, [self.graph.names[node]], len(self.hopes[node]), *self.graph.crowd(node))
+        self._give_up(*self.hopes[node])
+
+    def coalesce(self, copy: int) -> None:
+        ends = self.ends(copy)
+        if copy not in self.hopes.get(ends[0], ()):
+            return
+        if len(ends) == 1:
+            self._coalesce_with_register(copy, ends[0], self.copies[copy].other)
+            return
+        graph = self.graph
+        gone, kept = sorted(ends, key=lambda node: (len(graph.neighbours[node]), -node))
+        names = (graph.names[gone], graph.names[kept])
+        shared = graph.open[gone] & graph.open[kept]
+        if kept in graph.neighbours[gone] or not shared:
+            self.record.tell(Action.INTERFERE if shared else Action.NO_COMMON_REGISTER, names, self.copies[copy][:2])
+            self._give_up(copy)
+        elif shared == graph.open[kept] and self._george(gone, kept):
+            self.record.tell(Action.GEORGE, names, len(graph.neighbours[gone]))
+            self._merge(gone, kept)
+        elif (heavy := self._briggs(gone, kept)) < shared.bit_count():
+            self.record.tell(Action.BRIGGS, names, heavy, shared.bit_count())
+            self._merge(gone, kept)
+        else:
+            self.record.tell(Action.POSTPONE, names, heavy, shared.bit_count())
+            self._waiting.add(copy)
+
+    def _briggs(self, a: int, b: int) -> int:
+        """How many neighbours of high degree the merged node would have. One next to both loses an edge by it."""
+        graph, of_a, of_b = self.graph, self.graph.neighbours[a], self.graph.neighbours[b]
+        heavy = (of_a | of_b) & self._high
+        return sum(
+            graph.choices[n].width for n in heavy if graph.degree(n) - (n in of_a and n in of_b) >= graph.limit[n]
+        )
+
+    def _george(self, gone: int, kept: int) -> bool:
+        return self.graph.neighbours[gone] & self._high <= self.graph.neighbours[kept]
+
+    def _merge(self, gone: int, kept: int) -> None:
+        inner = self.hopes[gone] & self.hopes[kept]
+        self.hopes[kept] = (self.hopes[kept] | self.hopes[gone]) - inner
+        self._forget(gone)
+        self._relieve(self.graph.merge(gone, kept))
+        self._retry(kept)
+        self._file(kept)
+
+    def _coalesce_with_register(self, copy: int, node: int, register: str) -> None:
+        graph, name = self.graph, self.graph.names[node]
+        colour = self.selection.colour_of(register)
+        if not graph.open[node] >> colour & 1:
+            self.record.tell(Action.NO_COMMON_REGISTER, (name, register), self.copies[copy][:2])
+            self._give_up(copy)
+        elif losers := [
+            n for n in graph.neighbours[node] & self._high if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
+        ]:
+            self.record.tell(Action.POSTPONE, (name, register, graph.names[min(losers)]))
+            self._waiting.add(copy)
+        else:
+            assigned = self.selection.assign(node, colour)
+            self.record.tell(Action.PRECOLOUR, (name, register), assigned, len(graph.neighbours[node]))
+            self._give_up(*self.hopes[node])
+            self._forget(node)
+            others = graph.remove(node)
+            for other in others:
+                graph.restrict(other, graph.colours_clear_of(other, 1 << colour))
+            self._relieve(others)
+
+    def _cheapest(self) -> int:
+        """The node of high degree whose spill costs least for each neighbour. Prices in the heap may be out of date."""
+        while True:
+            entry = heappop(self._by_price)
+            node = entry[-1]
+            if node in self._high:
+                if self._price(node) <= entry:
+                    return node
+                heappush(self._by_price, self._price(node))
+
+    def _price(self, node: int) -> tuple[float, int, int]:
+        """Of nodes that cannot be spilled, the one with the fewest registers is pushed last, and so chooses first."""
+        return self.graph.costs[node] / max(self.graph.degree(node), 1), -self.graph.limit[node], node
+
+    def _stake(self, node: int) -> float:
+        return sum(self.copies[copy].runs for copy in self.hopes[node])
+
+    # The work lists.
+
+    def ends(self, copy: int) -> list[int]:
+        """The nodes on its two sides; a physical register is none."""
+        return [self.graph.node_of[self.graph.numbers[side]] for side in self.copies[copy][:2] if side[0] == "%"]
+
+    def _file(self, node: int) -> None:
+        self._freezable.pop(node, None)
+        self._high.discard(node)
+        if not self.graph.is_low(node):
+            self._high.add(node)
+            heappush(self._by_price, self._price(node))
+        elif self.hopes[node]:
+            self._freezable[node] = None
+        else:
+            heappush(self._simple, node)
+
+    def _forget(self, node: int) -> None:
+        del self.hopes[node]
+        self._freezable.pop(node, None)
+        self._high.discard(node)
+
+    def _give_up(self, *copies: int) -> None:
+        for copy in sorted(copies):
+            for node in self.ends(copy):
+                self.hopes[node].discard(copy)
+                if not self.hopes[node]:
+                    self._file(node)
+
+    def _relieve(self, nodes: set[int]) -> None:
+        """These have lost a neighbour. Once one is of low degree, the copies around it may pass their tests."""
+        for node in sorted(nodes):
+            if self.graph.is_low(node) == (node in self._high):
+                self._file(node)
+                for other in (node, *self.graph.neighbours[node]) if self._waiting else ():
+                    self._retry(other)
+
+    def _retry(self, node: int) -> None:
+        for copy in self.hopes[node] & self._waiting:
+            self._waiting.remove(copy)
+            heappush(self._untried, copy)

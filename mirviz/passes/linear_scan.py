@@ -1,0 +1,116 @@
+"""Linear scan (Poletto and Sarkar): one sweep over the live intervals, in the order of their starts.
+
+A value's interval runs from the first position where it is live to the last, whatever lies between. The *active*
+intervals are those that hold a register at the sweep line. When a new one finds none free, whichever ends last is
+spilled. Reloaded values need registers too, so the sweep is repeated until it spills nothing.
+"""
+
+from collections.abc import Iterable
+
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.regalloc.attempt import Attempt
+from mirviz.passes.regalloc.decisions import Round, block_starts
+from mirviz.passes.regalloc.interference import touched
+from mirviz.passes.regalloc.palette import colours_in
+from mirviz.passes.regalloc.sentences import Action
+from mirviz.timeline.edit import Outcome
+
+
+def linear_scan(function: Function, settings: Settings) -> Outcome:
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    attempt: Attempt | Outcome = Attempt.first(function, settings)
+    while isinstance(attempt, Attempt):
+        sweep = _Sweep(attempt)
+        for value, (start, _) in sweep.intervals.items():
+            sweep.expire(start)
+            if free := sweep.free(value):
+                sweep.take(value, free)
+            else:
+                sweep.spill_at(value)
+        attempt = attempt.conclude(sweep.registers, sweep.spilled, sweep.record)
+    return attempt
+
+
+class _Sweep:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.demands = attempt, attempt.demands
+        self.intervals = live_intervals(attempt.function)
+        self.record = Round(attempt.function, attempt.demands, intervals=self.intervals)
+        #: Each active value with the rows of the register file that it covers.
+        self.active: dict[str, int] = {}
+        self.registers: dict[str, str] = {}
+        self.spilled: list[str] = []
+        self._partners = self.demands.partners()
+        self.record.tell(Action.START, (), len(attempt.rounds) + 1, len(self.intervals))
+
+    def expire(self, position: int) -> None:
+        for value in sorted((value for value in self.active if self._end(value) < position), key=self._end):
+            del self.active[value]
+            self.record.tell(Action.EXPIRE, [value], self.registers[value], self._end(value))
+
+    def free(self, value: str) -> list[int]:
+        held, covers = sum(self.active.values()), self.demands.choices[value].covers
+        return [colour for colour in colours_in(self.demands.open_colours[value]) if not covers[colour] & held]
+
+    def take(self, value: str, free: list[int]) -> None:
+        for partner, _ in self._partners.get(value, ()):
+            register = self.registers.get(partner, partner)
+            if register[0] == "$" and (colour := self.attempt.palette.colour_of(register)) in free:
+                self.record.tell(
+                    Action.TAKE_HINT, (value, partner), self._assign(value, colour), *self.intervals[value]
+                )
+                return
+        self.record.tell(Action.TAKE, [value], self._assign(value, free[0]), *self.intervals[value], len(free))
+
+    def spill_at(self, value: str) -> None:
+        can_spill, covers = self.attempt.can_spill, self.demands.choices[value].covers
+        offers = []
+        for colour in colours_in(self.demands.open_colours[value]):
+            holders = sorted((other for other, rows in self.active.items() if rows & covers[colour]), key=self._end)
+            if all(map(can_spill, holders)):
+                offers.append((self._end(holders[0]), colour, holders))
+        last_end, colour, holders = max(offers, default=(None, 0, []))
+        if last_end is not None and (last_end > self._end(value) or not can_spill(value)):
+            for other in holders:
+                del self.active[other], self.registers[other]
+            self.spilled += holders
+            self.record.tell(
+                Action.TAKE_OVER, (value, *holders), self._assign(value, colour), self._end(value), last_end
+            )
+        elif can_spill(value):
+            self.spilled.append(value)
+            self.record.tell(Action.SPILL_NEW, [value], self._end(value), last_end)
+        else:
+            raise self.attempt.too_few_registers(value)
+
+    def _assign(self, value: str, colour: int) -> str:
+        choices = self.demands.choices[value]
+        self.active[value], self.registers[value] = choices.covers[colour], choices.registers[colour]
+        return self.registers[value]
+
+    def _end(self, value: str) -> int:
+        return self.intervals[value][1]
+
+
+def live_intervals(function: Function) -> dict[str, tuple[int, int]]:
+    """Each value's first and last position, in the order of their starts."""
+    live_sets = liveness(function)
+    first: dict[str, int] = {}
+    last: dict[str, int] = {}
+
+    def live_at(position: int, values: Iterable[str]) -> None:
+        for value in values:
+            first.setdefault(value, position)
+            last[value] = position
+
+    for block, start in zip(function.blocks, block_starts(function), strict=False):
+        live_at(start, live_sets.live_in(block.number).values)
+        for index, line in enumerate(block.instructions):
+            named, reads, writes, early, _ = touched(line, function.target)
+            live_at(start + 2 * index + 1, (v for v in named if v in reads or v in early or v not in writes))
+            live_at(start + 2 * index + 2, writes)
+        live_at(start + 2 * len(block.instructions) + 1, live_sets.live_out(block.number).values)
+    return {value: (start, last[value]) for value, start in first.items()}

@@ -1,0 +1,1 @@
+"""What the passes that leave SSA form and the two register allocators share."""

@@ -1,0 +1,85 @@
+"""Two values interfere when one is written while the other is live, so that they cannot share a register.
+
+A copy is the exception: it gives its result what the source holds, and if they share a register it does nothing.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import Function, Instruction, OperandKind
+from mirviz.passes.regalloc.shape import is_early_clobber
+from mirviz.targets import Target
+from mirviz.timeline.edit import Refusal
+
+#: A graph of this many edges takes about a gigabyte.
+MOST_EDGES = 4_000_000
+
+
+class Touched(NamedTuple):
+    """The virtual registers that an instruction names, each listed once."""
+
+    named: tuple[str, ...]
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    #: Written before the inputs are read.
+    early: tuple[str, ...]
+    masks: tuple[str, ...]
+
+
+@lru_cache(maxsize=1 << 16)
+def touched(instruction: Instruction, target: Target) -> Touched:
+    if instruction.is_debug:
+        return Touched((), (), (), (), ())
+    virtual = [(index, operand) for index, operand in enumerate(instruction.operands) if operand.is_virtual]
+    masks = tuple(
+        operand.name
+        for operand in instruction.operands
+        if operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))
+    )
+    return Touched(
+        tuple({operand.name: 0 for _, operand in virtual}),
+        tuple({operand.name: 0 for _, operand in virtual if operand.reads}),
+        tuple({operand.name: 0 for _, operand in virtual if operand.is_def}),
+        tuple({op.name: 0 for index, op in virtual if op.is_def and is_early_clobber(instruction, index, target)}),
+        # An exercise has no masks, but its calls are meant to be calls.
+        masks or ("CALL",) * (not target.known and instruction.opcode.upper().startswith("CALL")),
+    )
+
+
+def is_plain_copy(instruction: Instruction) -> bool:
+    return instruction.is_copy and len(instruction.operands) == 2 and instruction.operands[1].reads
+
+
+def interference(function: Function, vanishes: Callable[[Instruction], bool]) -> dict[str, set[str]]:
+    """Each value's neighbours. `vanishes` tells whether a copy does nothing once its two sides overlap at all."""
+    target, live_sets = function.target, liveness(function)
+    graph: dict[str, set[str]] = {
+        name: set() for instruction in function.instructions() for name in touched(instruction, target).named
+    }
+    edges = 0
+    for block in function.blocks:
+        for site, live in live_sets.backwards(block.number):
+            named, _, writes, early, _ = touched(site.instruction, target)
+            for value in writes:
+                neighbours = graph[value]
+                edges -= len(neighbours)
+                source = site.instruction.operands[1].name if is_plain_copy(site.instruction) else None
+                spared = source not in neighbours and source in live.parts and vanishes(site.instruction)
+                neighbours.update(live.parts, named if value in early else writes)
+                if spared:
+                    neighbours.discard(source)
+                edges += len(neighbours)
+            if edges > MOST_EDGES:
+                raise Refusal(f"the interference graph has over {MOST_EDGES:,} edges; linear-scan needs none", site)
+    on_entry = live_sets.live_in(function.blocks[0].number).values
+    for value in on_entry:
+        graph[value].update(on_entry)
+    for value, neighbours in graph.items():
+        neighbours.discard(value)
+        neighbours -= neighbours.difference(graph)  # liveness also tells of stack slots and physical registers
+    for value, neighbours in graph.items():
+        for neighbour in neighbours:
+            graph[neighbour].add(value)
+    return graph

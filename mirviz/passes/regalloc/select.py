@@ -1,0 +1,113 @@
+"""The select phase of `color`: give each popped node a colour that its neighbours do not hold.
+
+Among the free colours it prefers one that makes a copy vanish (biased colouring).
+"""
+
+from collections import defaultdict
+from math import inf
+
+from mirviz.passes.regalloc.attempt import Attempt
+from mirviz.passes.regalloc.decisions import Round
+from mirviz.passes.regalloc.graph import Graph
+from mirviz.passes.regalloc.palette import colours_in
+from mirviz.passes.regalloc.sentences import Action
+
+
+class Selection:
+    def __init__(self, attempt: Attempt, graph: Graph, record: Round) -> None:
+        self.attempt, self.graph, self.record = attempt, graph, record
+        self.colours: dict[int, int] = {}
+        self.registers: dict[str, str] = {}
+        self.spilled: list[str] = []
+        #: For each value, the rows of the register file that its node covers so far.
+        self._rows = [0] * len(graph.names)
+        self._partners = attempt.demands.partners()
+
+    def colour_of(self, register: str) -> int:
+        return self.attempt.palette.colour_of(register)
+
+    def free(self, node: int) -> int:
+        taken = 0
+        for member in self.graph.members[node]:
+            for other in self.graph.edges[member]:
+                taken |= self._rows[other]
+        return self.graph.colours_clear_of(node, taken)
+
+    def holders(self, node: int, colour: int) -> list[int]:
+        """The neighbours that keep a node from this colour."""
+        rows = self.graph.choices[node].covers[colour]
+        return sorted(other for other in self.graph.rivals(node) if self._rows[other] & rows)
+
+    def select(self, node: int, chosen: int | None = None) -> None:
+        graph, name = self.graph, self.graph.names[node]
+        free = self.free(node) or self._make_room(node)
+        partner = None
+        if free and chosen is None:
+            chosen, partner = self._preferred(node, free)
+        taken = tuple(graph.choices[node].registers[colour] for colour in colours_in(graph.open[node] & ~free))
+        if chosen is None:
+            self.record.tell(Action.SPILL, self._spill(node), name, taken)
+        elif partner:
+            self.record.tell(Action.SELECT_HINT, (name, partner), self.assign(node, chosen), free.bit_count())
+        else:
+            self.record.tell(Action.SELECT, [name], self.assign(node, chosen), taken, free.bit_count())
+
+    def assign(self, node: int, colour: int) -> tuple[tuple[str, str], ...]:
+        self.colours[node] = colour
+        for member in self.graph.members[node]:
+            self._rows[member] = self.graph.choices[node].covers[colour]
+        assigned = tuple(self.graph.registers(node, colour))
+        self.registers.update(assigned)
+        return assigned
+
+    def _preferred(self, node: int, free: int) -> tuple[int, str | None]:
+        """The colour that saves the most copying, and the other side of such a copy."""
+        graph = self.graph
+        savings: dict[int, float] = defaultdict(float)
+        partners = {}
+        hoped = free
+        for member in graph.members[node]:
+            for partner, runs in self._partners.get(graph.names[member], ()):
+                other = graph.node_of[graph.numbers[partner]] if partner[0] == "%" else None
+                colour = self.colour_of(partner) if other is None else self.colours.get(other)
+                if colour is not None and free >> colour & 1:
+                    savings[colour] += runs
+                    partners[colour] = partner
+                elif colour is None and other is not None and other != node:
+                    # The other side is still on the stack: take a colour that it may be able to follow.
+                    hoped = hoped & self.free(other) or hoped
+        if not savings:
+            return next(colours_in(hoped)), None
+        best = max(savings, key=savings.__getitem__)
+        return best, partners[best]
+
+    def _make_room(self, node: int) -> int:
+        """Spilling a value that lives for a single instruction frees nothing, so its neighbours go instead."""
+        graph = self.graph
+        if graph.costs[node] != inf:
+            return 0
+        offers = [
+            (sum(graph.costs[other] for other in holders), colour, holders)
+            for colour in colours_in(graph.open[node])
+            if all(map(self._spillable, holders := self.holders(node, colour)))
+        ]
+        if self._spillable(node) and (not offers or min(offers)[0] == inf):
+            return 0
+        if not offers:
+            raise self.attempt.too_few_registers(graph.names[node])
+        _, colour, holders = min(offers)
+        victims = [value for other in holders for value in self._spill(other)]
+        self.record.tell(Action.EVICT, (graph.names[node], *victims), graph.choices[node].registers[colour])
+        return self.free(node)
+
+    def _spillable(self, node: int) -> list[str]:
+        return list(filter(self.attempt.can_spill, (self.graph.names[member] for member in self.graph.members[node])))
+
+    def _spill(self, node: int) -> list[str]:
+        self.colours.pop(node, None)
+        for member in self.graph.members[node]:
+            self._rows[member] = 0
+        spillable = self._spillable(node)
+        values = [value for value in spillable if self.attempt.demands.costs[value] != inf] or spillable
+        self.spilled += values
+        return values

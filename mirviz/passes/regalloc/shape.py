@@ -1,0 +1,137 @@
+"""What these passes need to know about the code, and the code that they refuse.
+
+A textbook exercise has made-up opcodes, no classes and no target. For real code, an opcode that is not in the tables
+may have ties or be a branch, so nothing can safely be put around it.
+"""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from mirviz.mir import Block, Function, Instruction, Operand, OperandKind, Site, build
+from mirviz.mir.edges import is_barrier
+from mirviz.targets import Target
+from mirviz.timeline.edit import Edit, Refusal
+
+_OWN_RULES = ("INLINEASM_BR", "STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVERGENCECTRL")
+
+
+def is_exercise(function: Function) -> bool:
+    return not function.target.known and not function.triple and not function.classes
+
+
+def require_plain_code(function: Function) -> None:
+    """Refuse what none of these passes can handle."""
+    exercise = is_exercise(function)
+    for block in function.blocks:
+        if block.bundled:
+            raise Refusal(
+                "it is in a bundle, whose instructions cannot be parted", [*block.sites()][min(block.bundled)]
+            )
+    for instruction in dict.fromkeys(function.instructions()):
+        if reason := _objection(instruction, function.target, exercise):
+            raise Refusal(reason, first_site(function, instruction))
+
+
+def _objection(instruction: Instruction, target: Target, exercise: bool) -> str | None:
+    if instruction.fault:
+        return instruction.fault[1]
+    if instruction.opcode.startswith("G_") or any(operand.type for operand in instruction.operands):
+        return "it is generic code; instructions must be selected first"
+    if instruction.opcode.startswith(_OWN_RULES):
+        return "its operands follow rules of their own, which the built-in passes do not know"
+    if exercise or target.opcode(instruction.opcode).known:
+        return None
+    if target.known:
+        return f"{target.name} has no such opcode in LLVM 22, so its constraints are not known"
+    return "mirviz has no tables for this target; an exercise with made-up opcodes names no target and no classes"
+
+
+def require_two_address_form(function: Function) -> None:
+    require_plain_code(function)
+    for instruction in dict.fromkeys(function.instructions()):
+        operands = instruction.operands
+        if instruction.is_phi:
+            raise Refusal("run phi-elim first", first_site(function, instruction))
+        if instruction.opcode in SUBREGISTER_OPCODES or any(
+            operands[result].value != operands[use].value for result, use in ties(instruction, function.target)
+        ):
+            raise Refusal("run two-address first", first_site(function, instruction))
+
+
+SUBREGISTER_OPCODES = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"})
+
+
+def first_site(function: Function, instruction: Instruction) -> Site:
+    return next(site for site in function.sites() if site.instruction is instruction)
+
+
+def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
+    """The indexes of each def and use that must be in one register."""
+    operands = instruction.operands
+    pairs = [*target.opcode(instruction.opcode).ties]
+    pairs += ((use.tied_to, index) for index, use in enumerate(operands) if use.tied_to is not None and not use.is_def)
+    return [
+        (result, use)
+        for result, use in dict.fromkeys(pairs)
+        if max(result, use) < len(operands) and operands[result].is_register and operands[use].is_register
+    ]
+
+
+def is_early_clobber(instruction: Instruction, index: int, target: Target) -> bool:
+    """Whether this def is written before the instruction has read its operands."""
+    flagged = "early-clobber" in instruction.operands[index].flags
+    return flagged or index in target.opcode(instruction.opcode).early_clobbers
+
+
+def first_terminator(block: Block, target: Target) -> int:
+    """The position of the branches that end a block; its length if there are none."""
+    first = len(block.instructions)
+    for position in reversed(range(first)):
+        instruction = block.instructions[position]
+        opcode = target.opcode(instruction.opcode)
+        branches = not opcode.known and (instruction.of_kind(OperandKind.BLOCK) or is_barrier(instruction, target))
+        if opcode.terminator or branches:
+            first = position
+        elif not instruction.is_debug:
+            break
+    return first
+
+
+def spell_def(edit: Edit, register: str, part: str | None = None, undef: bool = False) -> str:
+    """A def as LLVM writes it, with the register's class."""
+    register_class = edit.register_class(register)
+    return "".join(
+        ("undef " * undef, register, f".{part}" if part else "", f":{register_class}" * bool(register_class))
+    )
+
+
+def copy(result: str, source: Operand | str) -> Instruction:
+    if isinstance(source, Operand):
+        source = source.respell(drop=source.flags - {"undef"}).partition("(tied-def")[0]
+    return build([result], "COPY", [source])
+
+
+def declare(edit: Edit, key: str, holds: bool) -> None:
+    """Keep a property true to the code. LLVM works out one that the header does not state."""
+    if edit.header.says(key) not in (None, holds):
+        edit.header = edit.header.with_value(key, str(holds).lower())
+
+
+def forget_in_debug_lines(edit: Edit, value: str) -> None:
+    """The debugger shows a variable as optimised out, rather than what another value left in the register."""
+    for site in _debug_lines(edit.function).get(value, ()):
+        if site.instruction.opcode == "DBG_PHI":
+            edit.remove(site, f"{value} is in no register here")
+        else:
+            texts = {index: "$noreg" for index, operand in enumerate(edit[site].operands) if operand.name == value}
+            edit.replace(site, edit[site].with_operands(texts), None)
+
+
+@lru_cache(maxsize=1)
+def _debug_lines(function: Function) -> dict[str, list[Site]]:
+    found = defaultdict(list)
+    for site in function.sites():
+        if site.instruction.is_debug:
+            for name in {operand.name for operand in site.instruction.operands if operand.is_virtual}:
+                found[name].append(site)
+    return found

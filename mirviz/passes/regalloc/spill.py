@@ -1,0 +1,214 @@
+"""Move values to the stack: store after each def, and reload before each use.
+
+    %1 = ADD %0, 4          %8 = ADD %0, 4
+                            SPILL %8, %stack.0
+    ...               =>    ...
+                            %9 = RELOAD %stack.0
+    USE %1                  USE %9
+
+An exercise is spilled just so. Real code is spilled by degrees: neighbouring uses first share one *piece*, which is a
+value like any other, and only a piece that finds no register either is cut into one for each instruction. A constant is
+not stored at all, but made again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import At, Function, Instruction, OperandKind, Site, parse_instruction
+from mirviz.passes.regalloc.constants import again, in_place_of_copy, recipe
+from mirviz.passes.regalloc.interference import is_plain_copy, touched
+from mirviz.passes.regalloc.palette import Palette
+from mirviz.passes.regalloc.shape import first_terminator, forget_in_debug_lines, spell_def
+from mirviz.targets import SpillCode
+from mirviz.timeline.edit import Edit, Outcome, Refusal
+from mirviz.timeline.step import Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Homes:
+    """What earlier rounds of spilling left behind."""
+
+    #: The stack slot of each spilled value and of each of its pieces.
+    slots: Mapping[str, str] = field(default_factory=dict)
+    pieces: frozenset[str] = frozenset()
+    #: The pieces that serve a single instruction, and so cannot be spilled.
+    brief: frozenset[str] = frozenset()
+
+    def is_transfer(self, line: Instruction, value: str) -> bool:
+        """Whether the instruction moves a piece to or from its own slot."""
+        return value in self.slots and line.memory.endswith(f" {self.slots[value]})")
+
+
+class _Mention(NamedTuple):
+    site: Site
+    live_after: bool
+    #: Counts the calls between here and the end of the block.
+    calls_left: int
+
+
+def spill(function: Function, values: Collection[str], palette: Palette, homes: Homes) -> tuple[Outcome, Homes]:
+    spiller = _Spiller(function, palette, homes)
+    for value, mentions in _mentions(function, values).items():
+        spiller.spill(value, mentions)
+    return spiller.finish()
+
+
+def _mentions(function: Function, values: Collection[str]) -> dict[str, list[_Mention]]:
+    found: dict[str, list[_Mention]] = {value: [] for value in values}
+    for block in reversed(function.blocks):
+        if all(found.keys().isdisjoint(touched(line, function.target).named) for line in block.instructions):
+            continue
+        calls = 0
+        for site, live in liveness(function).backwards(block.number):
+            named, *_, masks = touched(site.instruction, function.target)
+            for value in filter(found.__contains__, named):
+                found[value].append(_Mention(site, value in live, calls))
+            calls += bool(masks)
+    return {value: mentions[::-1] for value, mentions in found.items()}
+
+
+class _Spiller:
+    def __init__(self, function: Function, palette: Palette, homes: Homes) -> None:
+        self.function, self.palette, self.before = function, palette, homes
+        self.edit = Edit(function)
+        self.slots, self.pieces, self.brief = dict(homes.slots), set(homes.pieces), set(homes.brief)
+        self.frame = function.header.entries("stack")
+        lines = (line for line in function.instructions() if "%stack." in line.text)
+        named = (operand.name for line in lines for operand in line.of_kind(OperandKind.STACK))
+        numbers = (name.removeprefix("%stack.") for name in (*function.header.frame, *named))
+        self.next_slot = max((int(number) for number in numbers if number.isdecimal()), default=-1) + 1
+        #: By place; stores go first, so that their registers are free for the reloads.
+        self.inserted: dict[At, list[tuple[bool, Instruction, str, Kind, Site]]] = defaultdict(list)
+
+    def spill(self, value: str, mentions: list[_Mention]) -> None:
+        edit, constant = self.edit, recipe(self.function, value)
+        edit.lineage[value] = ()
+        forget_in_debug_lines(edit, value)
+        for run in self._runs(value, mentions, constant):
+            if len(run) > 1 or not self._fold(value, run[0].site, constant):
+                self._through_piece(value, run, constant)
+        if value in self.slots and not constant:
+            edit.lineage[value] += (self.slots[value],)
+
+    def _runs(self, value: str, mentions: list[_Mention], constant: Instruction | None) -> Iterator[list[_Mention]]:
+        """The groups of instructions that will share a piece. What moved the value before is removed on the way."""
+        target = self.function.target
+        together = not self.palette.is_exercise and value not in self.pieces
+        run: list[_Mention] = []
+        for mention in mentions:
+            line = mention.site.instruction
+            needless = value in touched(line, target).writes if constant else self.before.is_transfer(line, value)
+            apart = run and (run[-1].site.at.block, run[-1].calls_left) != (mention.site.at.block, mention.calls_left)
+            if run and (needless or apart or not together):
+                yield run
+                run = []
+            if needless:
+                self.edit.remove(mention.site, f"{value} is now made or fetched where it is needed")
+            else:
+                run.append(mention)
+        if run:
+            yield run
+
+    def _through_piece(self, value: str, run: list[_Mention], constant: Instruction | None) -> None:
+        edit, target = self.edit, self.function.target
+        piece = edit.new_register(edit.register_class(value), like=value)
+        edit.lineage[value] += (piece,)
+        self.pieces.add(piece)
+        if len(run) == 1:
+            self.brief.add(piece)
+        for site, _, _ in run:
+            texts = {
+                index: operand.respell(piece, register_class=edit.register_class(piece), drop={"killed"})
+                if operand.is_def or not operand.reads
+                else operand.respell(piece, register_class="", drop={"killed"})
+                for index, operand in enumerate(edit[site].operands)
+                if operand.name == value
+            }
+            edit.replace(site, edit[site].with_operands(texts), f"{value} is spilled; {piece} stands for it here")
+
+        accesses = [(site, touched(site.instruction, target)) for site, _, _ in run]
+        first = next(((site, does) for site, does in accesses if value in does.reads + does.writes), None)
+        if first and value in first[1].reads:
+            self._fetch(value, piece, first[0], constant)
+        last_def = next((site for site, does in reversed(accesses) if value in does.writes), None)
+        if last_def and run[-1].live_after and last_def.instruction.opcode != "IMPLICIT_DEF":
+            if last_def.at.position >= self._terminators(last_def):
+                raise Refusal(f"{value} must be spilled, but nothing can be stored after this branch", last_def)
+            after = At(last_def.at.block, last_def.at.position + 1)
+            store = self._store(value, piece, last_def)
+            self.inserted[after].append((False, store, f"stores {value}, which got no register", Kind.SPILL, last_def))
+        if value in self.slots:
+            self.slots[piece] = self.slots[value]
+
+    def _fetch(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
+        at = At(reader.at.block, min(reader.at.position, self._terminators(reader)))
+        if constant:
+            part = constant.defs[0].subregister
+            line = again(constant, spell_def(self.edit, piece, part, undef=bool(part)))
+            self.inserted[at].append((True, line, f"makes the constant {value} again", Kind.ADDED, reader))
+        else:
+            line = self._load(value, spell_def(self.edit, piece), reader)
+            self.inserted[at].append(
+                (True, line, f"reloads {value} for {reader.instruction.opcode}", Kind.RELOAD, reader)
+            )
+
+    def _terminators(self, site: Site) -> int:
+        return first_terminator(self.function.by_number[site.at.block], self.function.target)
+
+    def _fold(self, value: str, site: Site, constant: Instruction | None) -> bool:
+        """A copy to or from a spilled value needs no register for it: it becomes the store or the load."""
+        edit, line = self.edit, self.edit[site]
+        if not is_plain_copy(line) or line.operands[1].subregister or line.operands[0].name == line.operands[1].name:
+            return False
+        result, source = line.operands
+        if constant:
+            if made := in_place_of_copy(edit, constant, result):
+                edit.replace(site, made, f"makes the constant {value} again")
+            return made is not None
+        other, own = source if result.name == value else result, edit.register_class(value)
+        if other.is_physical:
+            fits = self.palette.is_exercise or other.name in self.function.target.allocation_order(own or "")
+        else:
+            fits = self.palette.spill_code(edit.register_class(other.name)) == self.palette.spill_code(own)
+        if not fits or result.subregister:
+            return False
+        if other is source:
+            edit.replace(site, self._store(value, other.name, site), f"stores {other.name} as {value}", Kind.SPILL)
+        else:
+            load = self._load(value, spell_def(edit, other.name), site)
+            edit.replace(site, load, f"reloads {value} straight into {other.name}", Kind.RELOAD)
+        return True
+
+    def _store(self, value: str, register: str, site: Site) -> Instruction:
+        code, slot = self._home(value, site)
+        text = code.spill.format(register=register, slot=slot)
+        return parse_instruction(f"{text} :: (store (s{8 * code.size}) into {slot})")
+
+    def _load(self, value: str, register: str, site: Site) -> Instruction:
+        code, slot = self._home(value, site)
+        text = code.reload.format(register=register, slot=slot)
+        return parse_instruction(f"{text} :: (load (s{8 * code.size}) from {slot})")
+
+    def _home(self, value: str, site: Site) -> tuple[SpillCode, str]:
+        register_class = self.edit.register_class(value)
+        code = self.palette.spill_code(register_class)
+        if code is None:
+            raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
+        if value not in self.slots:
+            self.slots[value] = f"%stack.{self.next_slot}"
+            facts = {"id": self.next_slot, "type": "spill-slot", "size": code.size, "alignment": code.align}
+            self.frame.append({key: str(fact) for key, fact in facts.items()})
+            self.next_slot += 1
+        return code, self.slots[value]
+
+    def finish(self) -> tuple[Outcome, Homes]:
+        edit = self.edit
+        for at, lines in self.inserted.items():
+            for _, line, because, kind, served in sorted(lines, key=lambda entry: entry[0]):
+                edit.insert(at, line, because, kind, related=[served])
+        if self.frame:
+            edit.header = edit.header.with_value("stack", self.frame)
+        return edit.finish(), Homes(self.slots, frozenset(self.pieces), frozenset(self.brief))

@@ -1,0 +1,49 @@
+"""Whole C programs, allocated by mirviz and finished by llc. What LLVM's own build prints is the expected value."""
+
+from dataclasses import dataclass
+
+from mirviz.mir.printer import print_module
+from mirviz.mir.reader import Module
+from mirviz.passes import run_pass
+from tests.support import tools
+
+OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
+BEFORE_PHI_ELIMINATION = "-stop-before=phi-node-elimination"
+_SMALL = ("--max-funcs", "4", "--max-block-depth", "3", "--max-array-dim", "2", "--max-array-len-per-dim", "4")
+
+
+@dataclass(frozen=True)
+class Program:
+    target: str
+    mir: str
+    #: None for a program that does not end.
+    output: str | None
+
+
+def compile_c(source, target, folder, *flags, stop=BEFORE_PHI_ELIMINATION):
+    ir = tools.c_to_ir(source, target, *flags)
+    return Program(target, tools.ir_to_mir(ir, stop), tools.execute(tools.ir_to_mir(ir), target, folder, timeout=2))
+
+
+def random_program(seed, target, folder, *flags, stop=BEFORE_PHI_ELIMINATION):
+    """Odd seeds keep their calls; even ones are inlined into a few large functions."""
+    level = ("-O1", "-fno-inline") if seed % 2 else ("-O2",)
+    return compile_c(tools.csmith(seed, *_SMALL), target, folder, *level, *flags, stop=stop)
+
+
+def last_step(function, passes, settings=None):
+    for name in passes:
+        step = run_pass(name, function, settings)
+        assert not step.stopped, f"{function.name}: {step.stopped}"
+        function = step.function
+    return step
+
+
+def through(mir, passes, settings=None):
+    module = Module(mir)
+    return print_module(module, [last_step(function, passes, settings).function for function in module.functions()])
+
+
+def finish_and_run(mir, target, folder):
+    flags = ("-relocation-model=static", "-start-after=virtregrewriter", "-verify-machineinstrs")
+    return tools.execute(tools.llc(mir, target, *flags).stdout, target, folder, timeout=30)
