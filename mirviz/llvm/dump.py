@@ -6,7 +6,7 @@ Most of a dump repeats the one before it, so a reader remembers blocks, lines an
 import re
 from functools import lru_cache
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from mirviz import targets
 from mirviz.mir import Block, Function, Header, Instruction, parse_instruction
@@ -34,13 +34,6 @@ _PROPERTIES = {
 }
 
 
-class SpillSlots(NamedTuple):
-    """The numbers of the frame objects that the allocator made. A dump does not say which they are."""
-
-    start: int
-    stop: int
-
-
 def same_code(one: str, other: str) -> bool:
     """Whether two dumps differ only in slot indexes and properties."""
     return one == other or _code(one) == _code(other)
@@ -50,9 +43,8 @@ def has_slots(text: str) -> bool:
     return re.search(r"\n0B\s", text) is not None
 
 
-def frame_size(text: str) -> int:
-    """How many frame objects there are, fixed ones aside."""
-    return text.count(" fi#") - text.count(" fi#-")
+def without_blocks(text: str) -> str:
+    return _BLOCK_START.split(text, maxsplit=1)[0]
 
 
 def _code(text: str) -> str:
@@ -71,14 +63,14 @@ class DumpReader:
         self._lines: dict[str, Instruction] = {}
         self._header = lru_cache(maxsize=1)(_header)
 
-    def read(self, text: str, spill_slots: SpillSlots | None = None) -> Function:
+    def read(self, text: str) -> Function:
         head, *parts = _BLOCK_START.split(text)
         known = self._blocks
         self._blocks = {part: known.get(part) or self._block(part) for part in parts}
         blocks = _consistent(tuple(self._blocks.values()))
         if not self._triple and not self._target.known:
             self._target = _guess_target(blocks)
-        header = self._header(head, spill_slots)
+        header = self._header(head)
         return Function(self._name, self._target, blocks, header, self._triple, next(self._ids))
 
     def _block(self, text: str) -> Block:
@@ -152,7 +144,7 @@ def _guess_target(blocks: tuple[Block, ...]) -> targets.Target:
     return targets.load("x86") if narrow else target
 
 
-def _header(text: str, spill_slots: SpillSlots | None) -> Header:
+def _header(text: str) -> Header:
     first, _, rest = text.partition("\n")
     stated = first.rpartition(":")[2].replace(",", " ").split()
     values: dict[str, Any] = {key: str(word in stated).lower() for word, key in _PROPERTIES.items()}
@@ -160,8 +152,8 @@ def _header(text: str, spill_slots: SpillSlots | None) -> Header:
     # Operands count fixed objects up from the lowest index.
     lowest = min((index for index, _ in objects), default=0)
     live = [(index, fields) for index, fields in objects if not fields.endswith("dead")]
-    values["fixedStack"] = [_frame_object(index - lowest, fields, None) for index, fields in live if index < 0]
-    values["stack"] = [_frame_object(index, fields, spill_slots) for index, fields in live if index >= 0]
+    values["fixedStack"] = [_frame_object(index - lowest, fields) for index, fields in live if index < 0]
+    values["stack"] = [_frame_object(index, fields) for index, fields in live if index >= 0]
     if tables := _JUMP_TABLE.findall(rest):
         values["jumpTable"] = {"entries": [{"id": number, "blocks": blocks.split()} for number, blocks in tables]}
     live_ins = _LIVE_IN.findall(rest.partition("Function Live Ins:")[2])
@@ -169,9 +161,6 @@ def _header(text: str, spill_slots: SpillSlots | None) -> Header:
     return Header(values)
 
 
-def _frame_object(number: int, fields: str, spill_slots: SpillSlots | None) -> dict[str, str]:
+def _frame_object(number: int, fields: str) -> dict[str, str]:
     found = {key: match[1] or "0" for key, form in _FRAME_FIELDS.items() if (match := re.search(form, fields))}
-    kind = "unknown"
-    if spill_slots is not None and number < spill_slots.stop:
-        kind = "spill-slot" if number >= spill_slots.start else "default"
-    return {"id": str(number), "type": "variable-sized" if "variable sized" in fields else kind, **found}
+    return {"id": str(number), "type": "variable-sized" if "variable sized" in fields else "unknown", **found}

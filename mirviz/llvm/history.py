@@ -10,20 +10,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from mirviz.llvm import catalog
-from mirviz.llvm.dump import SpillSlots, frame_size, has_slots, same_code
+from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
-from mirviz.llvm.log import Assembly, Banner, Dump, Record
+from mirviz.llvm.log import Assembly, Banner, Diagnostic, Dump, Record
+from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import INPUT
 
-REWRITER = "virtregrewriter"
 SLOT_FLAGS = (f"-print-before={REWRITER}", f"-print-after={REWRITER}")
 UNKNOWN_PASS = "unknown-pass"
 ASSEMBLY_PRINTER = "asm-printer"
-FAST_ALLOCATOR = "regallocfast"
 #: The greedy allocator needs this just before it runs.
 BEFORE_ALLOCATION = "virtregmap"
-
-ALLOCATORS = ("greedy", "regallocbasic", "regallocpbqp", FAST_ALLOCATOR)
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,11 @@ class Snapshot:
     title: str
     text: str
     instance: int = 1
-    spill_slots: SpillSlots | None = None
     notes: tuple[str, ...] = ()
     stopped: str | None = None
     complaints: tuple[Complaint, ...] = ()
+    #: What the pass reported without stopping the compiler.
+    errors: tuple[str, ...] = ()
     assembly: str | None = None
 
 
@@ -59,7 +57,7 @@ class _History:
         self.done: Banner | None = None
         self.begun: Banner | None = None
         self.stray: list[Dump] = []
-        self.spill_slots: SpillSlots | None = None
+        self.errors: list[str] = []
 
     def take(self, record: Record) -> None:
         if isinstance(record, Failure):
@@ -67,6 +65,9 @@ class _History:
         elif isinstance(record, Assembly):
             if self.held:
                 self.amend(assembly=record.text)
+        elif isinstance(record, Diagnostic):
+            # Before the first dump, it may be about a function that was kept out of the log.
+            self.errors += [record.text] if self.held else []
         elif isinstance(record, Banner):
             if self.held and not catalog.is_bookkeeping(record.title, record.name):
                 self.after(record, self.held[-1].text)
@@ -96,10 +97,10 @@ class _History:
         elif self.begun:
             self.add(self.begun.title, self.begun.name, text)
         elif name == REWRITER and self.held[-1].name == BEFORE_ALLOCATION:
-            self.add("", ALLOCATORS[0], text)
+            self.add("", "greedy", text)
         elif not same_code(self.held[-1].text, text):
             note = "The log does not name the passes that made these changes."
-            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, 1, self.spill_slots, (note,)))
+            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(note,)))
         elif has_slots(text):
             self.amend(text=text)
         self.done, self.begun = None, banner
@@ -109,6 +110,9 @@ class _History:
             where = f" in {catalog.short_name(failure.running)}" if failure.running else ""
             if self.held:
                 self.note(f"The compiler failed later{where}, on {failure.function}. {failure.message}".strip())
+            return
+        if self.held and self.held[-1].name.endswith(ASSEMBLY_PRINTER) and not (failure.running or failure.complaints):
+            self.note(f"This function went through all passes, but the compiler failed. {failure.message}")
             return
         if not (self.held or self.stray or failure.function):
             return
@@ -148,11 +152,9 @@ class _History:
 
     def add(self, title: str, name: str, text: str) -> None:
         name = catalog.short_name(title, name)
-        if name in ALLOCATORS and self.held and (self.spill_slots or not any(self.runs[a] for a in ALLOCATORS)):
-            start = self.spill_slots.start if self.spill_slots else frame_size(self.held[-1].text)
-            self.spill_slots = SpillSlots(start, frame_size(text))
         self.runs[name] += 1
-        self.held.append(Snapshot(name, title, text, self.runs[name], self.spill_slots))
+        self.held.append(Snapshot(name, title, text, self.runs[name], errors=tuple(self.errors)))
+        self.errors.clear()
 
     def amend(self, **changes: object) -> None:
         self.held[-1] = replace(self.held[-1], **changes)  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ _REMOVED_LINE = re.compile(rb"(?:\x1b\[[\d;]*m)?-")
 _BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
 _NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
 _VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
+_ERROR = re.compile(r"^(?:\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
 _INTERRUPTION = re.compile(rb"\*\*\* |PLEASE submit|Stack dump:|LLVM ERROR")
 _TRIPLE = re.compile(rb'target triple = "([\w.-]+)"')
 _LONGEST_MARGIN = 300
@@ -49,12 +50,18 @@ class Dump(NamedTuple):
     verified: str = ""
 
 
+class Diagnostic(NamedTuple):
+    """An error that the next pass to be named reported, such as running out of registers. LLVM goes on after it."""
+
+    text: str
+
+
 class Assembly(NamedTuple):
     text: str
 
 
 #: A banner alone says that its pass changed nothing.
-Record = Dump | Banner | Failure | Assembly
+Record = Dump | Banner | Failure | Diagnostic | Assembly
 
 
 class _Span(NamedTuple):
@@ -103,13 +110,19 @@ class Log:
         for index in sorted({*own, *(index + 1 for index in own), last}):
             text = self._between(index)
             banners = list(_BANNER.finditer(text))
-            yield from (_banner(match) for match in banners if match[3] and _banner(match).function == name)
+            introduced = bool(index in own and banners and _introduces(banners[-1], text))
+            start = 0
+            for match in banners:
+                banner = _banner(match) if match[3] else None
+                if banner.function == name if banner else introduced and match is banners[-1]:
+                    yield from map(Diagnostic, _errors(text[start : match.start()], name))
+                    yield from [banner] if banner else ()
+                start = match.end()
             failure = read_failure(text) if any(mark in text for mark in FAILURE_MARKS) else None
             if failure and (index == last or failure.function == name or (not failure.function and index - 1 in own)):
                 yield failure
             if index in own:
                 span = self._spans[index]
-                introduced = banners and _introduces(banners[-1], text)
                 verified = [] if introduced else _VERIFIER_BANNER.findall(text)
                 banner = _banner(banners[-1]) if introduced else None
                 yield Dump(banner, self._dump(span), span.rest > span.end, verified[-1].strip() if verified else "")
@@ -189,6 +202,13 @@ def _introduces(banner: re.Match[str], text: str) -> bool:
     """Whether a machine dump is what follows the banner, rather than IR. PowerShell adds a report to a first line."""
     rest = text[banner.end() :].strip()
     return not banner[3] and (not rest or bool(banner[4]) or "NativeCommandError" in rest or rest.startswith("-#"))
+
+
+def _errors(text: str, function: str) -> Iterator[str]:
+    for message in _ERROR.findall(text) if "error: " in text else ():
+        about = re.search(r"in function '?([^\s']+)", message)
+        if not about or about[1] == function:
+            yield message
 
 
 def _banner(match: re.Match[str]) -> Banner:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from mirviz.llvm import catalog
 from mirviz.llvm.compiler import Compiler, recorded
 from mirviz.llvm.dump import DumpReader
-from mirviz.llvm.history import REWRITER, SLOT_FLAGS, Snapshot
+from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions
 from mirviz.llvm.process import Run
@@ -19,6 +19,7 @@ from mirviz.mir import At, Block, Function, Problem
 from mirviz.mir.printer import print_function
 from mirviz.mir.reader import Module
 from mirviz.timeline.infer import follow
+from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import Origin, Step
 
 _NO_PASS = "none"

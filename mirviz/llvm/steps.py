@@ -3,52 +3,46 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from mirviz.llvm.dump import DumpReader, has_slots
+from mirviz.llvm.dump import DumpReader, without_blocks
 from mirviz.llvm.failure import pinned
-from mirviz.llvm.history import FAST_ALLOCATOR, REWRITER, SLOT_FLAGS, Snapshot
+from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
+from mirviz.timeline.rewriter import ALLOCATORS, REWRITER, with_spill_slots
 from mirviz.timeline.step import Origin, Step
-
-_NO_SLOTS = f"The log lacks the slot indexes that tell which value got which register. Add {' '.join(SLOT_FLAGS)}."
-_NO_REWRITER = "The fast allocator has no slot indexes and no rewriter, so its assignment cannot be recovered; try -O1."
 
 
 def followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) -> Iterator[Step]:
     """Every step, with its events."""
     previous: Step | None = None
-    before = Snapshot("", "", "")
+    text = ""
     for snapshot in snapshots:
-        if previous and (snapshot.text, snapshot.spill_slots) == (before.text, before.spill_slots):
-            function = previous.function
-        else:
-            function = reader.read(snapshot.text, snapshot.spill_slots)
-        step = as_step(snapshot, function, origin)
-        if _rewrites(snapshot) and not (has_slots(before.text) and has_slots(snapshot.text)):
-            step = replace(step, notes=(*step.notes, _NO_SLOTS))
-        previous, before = follow(previous, step), snapshot
+        function = previous.function if previous and snapshot.text == text else reader.read(snapshot.text)
+        previous, text = follow(previous, as_step(snapshot, function, origin)), snapshot.text
         yield previous
 
 
 def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin: Origin) -> Step:
     """One step, without events unless it is the rewriter's, whose allocation comes from matching."""
-    start = max(index - 1, 0) if _rewrites(snapshots[index]) else index
-    return [*followed(snapshots[start : index + 1], reader, origin)][-1]
+    step = as_step(snapshots[index], reader.read(snapshots[index].text), origin)
+    if not index or current_name(step.name) != REWRITER:
+        return follow(None, step)
+    allocated = reader.read(snapshots[index - 1].text)
+    if first := next((position for position in range(index) if snapshots[position].name in ALLOCATORS), 0):
+        # The frame as it was before the allocator tells spill slots from variables.
+        allocated = with_spill_slots(reader.read(without_blocks(snapshots[first - 1].text)), allocated, True)
+    return follow(as_step(snapshots[index - 1], allocated, origin), step)
 
 
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:
-    problems = tuple(pinned(snapshot.complaints, function))
+    problems = (*pinned(snapshot.complaints, function), *(Problem(text, from_llvm=True) for text in snapshot.errors))
     return Step(
         snapshot.name,
         function,
         origin=replace(origin, instance=snapshot.instance, title=snapshot.title),
         problems=problems or ((Problem(snapshot.stopped, from_llvm=True),) if snapshot.stopped else ()),
         stopped=snapshot.stopped,
-        notes=(*snapshot.notes, _NO_REWRITER) if snapshot.name == FAST_ALLOCATOR else snapshot.notes,
+        notes=snapshot.notes,
         assembly=snapshot.assembly,
     )
-
-
-def _rewrites(snapshot: Snapshot) -> bool:
-    return current_name(snapshot.name) == REWRITER and not snapshot.stopped

@@ -6,10 +6,11 @@ from contextlib import closing
 from itertools import islice
 
 from mirviz.llvm.dump import DumpReader
-from mirviz.llvm.history import FAST_ALLOCATOR, REWRITER, Snapshot
+from mirviz.llvm.history import Snapshot
 from mirviz.llvm.steps import alone, followed
 from mirviz.sources.source import ALLOCATION, Source
 from mirviz.timeline.choose import LAST, current_name, step_index
+from mirviz.timeline.rewriter import FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, Origin, Step
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.names import demangled
@@ -42,6 +43,10 @@ class MirFile(Source):
     @property
     def run_lines(self) -> Sequence[str]:
         return self.module.run_lines
+
+    @cached_property
+    def debug_info(self) -> DebugInfo:
+        return DebugInfo(self.module.ir)
 
     def command(self, name: str) -> tuple[str, ...]:
         if self._made_by or not self._real:

@@ -10,18 +10,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from mirviz import files
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, only, recorded, streamed
-from mirviz.llvm.history import (
-    ALLOCATORS,
-    ASSEMBLY_PRINTER,
-    BEFORE_ALLOCATION,
-    FAST_ALLOCATOR,
-    REWRITER,
-    SLOT_FLAGS,
-    Snapshot,
-)
+from mirviz.llvm.history import ASSEMBLY_PRINTER, BEFORE_ALLOCATION, SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.process import Run
@@ -30,6 +23,7 @@ from mirviz.sources.dumped import Dumped, index_of
 from mirviz.sources.kinds import Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
 from mirviz.timeline.choose import LAST, current_name
+from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT
 
 SSA_FORM = "-stop-after=finalize-isel"
@@ -77,6 +71,10 @@ class Pipeline(Dumped):
     @property
     def run_lines(self) -> Sequence[str]:
         return () if self._compiler.is_clang else flags.run_lines(self._text)
+
+    @cached_property
+    def debug_info(self) -> DebugInfo:
+        return DebugInfo(self._text)
 
     def command(self, name: str) -> tuple[str, ...]:
         return self._compiler.command((*self._printing(LAST), *only([name])))

@@ -3,12 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
+from mirviz.llvm import flags
 from mirviz.mir import Function
 from mirviz.passes import Settings
+from mirviz.sources.kinds import language_of
+from mirviz.sources.source_text import find_lines
 from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.step import INPUT, Step
 
@@ -88,8 +93,6 @@ class Source(ABC):
     @property
     def suggested_options(self) -> list[Options]:
         """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
-        from mirviz.llvm import flags
-
         suggested = []
         for run in flags.llc_runs(self.run_lines):
             passes = tuple(f"llc:{name}" for name in flags.named_passes(run))
@@ -101,6 +104,18 @@ class Source(ABC):
     def suggested_passes(self) -> tuple[str, ...]:
         """The first list of passes that a RUN: line names, each as `llc:NAME`."""
         return next((options.passes for options in self.suggested_options if options.passes), ())
+
+    @cached_property
+    def debug_info(self) -> DebugInfo:
+        return DebugInfo()
+
+    def source_lines(self, file: str) -> list[str] | None:
+        """The lines of a file that a debug location names, if it can be found."""
+        data = self.input.data
+        if data and file in ("<stdin>", self.input.name) and language_of(self.input.name, data).needs_clang:
+            return files.decode(data).split("\n")
+        near = Path(self.input.name).absolute().parent
+        return find_lines(file, (*map(Path, self.debug_info.directories), near, near.parent, Path()))
 
     def first(self, name: str) -> Function:
         return self.step(name).function

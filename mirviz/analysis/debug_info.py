@@ -1,0 +1,117 @@
+"""Where in the source an instruction came from, and which variable a value is.
+
+A dump spells both out. A .mir file gives numbers, such as `debug-location !12`, which name metadata in its IR.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from mirviz.mir import Function, Instruction, Operand, OperandKind
+
+_NODE = re.compile(r"^[ \t]*(!\d+) = (?:distinct )?(!DI.*)", re.MULTILINE)
+_PRINTED_PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?(?: @\[| line no:|$)")
+_WHOLE_VALUE = ("!DIExpression()", "!DIExpression(DW_OP_LLVM_arg, 0)")
+_REFERENCE = re.compile(r"(?:DBG_INSTR_REF |dbg-instr-ref\()(\d{1,9}), (\d{1,9})")
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+    #: 0 where the compiler gave none.
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.column else f"{self.file}:{self.line}"
+
+
+class DebugInfo:
+    def __init__(self, ir: str = "") -> None:
+        self._ir = ir
+        self._places: dict[str, Location | None] = {}
+
+    @cached_property
+    def _nodes(self) -> dict[str, str]:
+        return dict(_NODE.findall(self._ir))
+
+    @cached_property
+    def directories(self) -> list[str]:
+        """Where the compiler ran, which is what file names are relative to."""
+        files = (node for node in self._nodes.values() if node.startswith("!DIFile"))
+        return list(dict.fromkeys(filter(None, (_field(node, "directory") for node in files))))
+
+    def location(self, instruction: Instruction) -> Location | None:
+        """For inlined code, the place in the function that was inlined. Line 0 means none, as it does to LLVM."""
+        key = instruction.comment or _attribute(instruction, "debug-location")
+        if key not in self._places:
+            place = _printed_place(key) if instruction.comment else self._numbered_place(key)
+            self._places[key] = place if place and place.line else None
+        return self._places[key]
+
+    def _numbered_place(self, reference: str) -> Location | None:
+        node = self._nodes.get(reference, reference)
+        line, column = _field(node, "line"), _field(node, "column") or "0"
+        if not re.fullmatch(r"\d{1,9} \d{1,9}", f"{line} {column}"):
+            return None
+        scope = self._nodes.get(_field(node, "scope"), "")
+        file = _field(self._nodes.get(_field(scope, "file"), ""), "filename")
+        return Location(file, int(line), int(column))
+
+    def variables(self, function: Function) -> dict[str, str]:
+        """The source names of virtual registers and frame objects: `%3` -> `sum`, or `a, b` if it is both.
+
+        A physical register holds many values in turn, so it gets none.
+        """
+        names: dict[str, dict[str, None]] = {}
+        for value, variable in (*_frame_variables(function), *_register_variables(function)):
+            name = variable[2:-1] if variable.startswith('!"') else _field(self._nodes.get(variable, variable), "name")
+            if name:
+                names.setdefault(value, {})[name] = None
+        return {value: ", ".join(found) for value, found in names.items()}
+
+
+def _frame_variables(function: Function) -> Iterator[tuple[str, str]]:
+    for key, prefix in (("stack", "%stack"), ("fixedStack", "%fixed-stack")):
+        for entry in function.header.entries(key):
+            yield f"{prefix}.{entry.get('id')}", str(entry.get("debug-info-variable", ""))
+
+
+def _register_variables(function: Function) -> Iterator[tuple[str, str]]:
+    numbered = {
+        number: line.operands for line in function.instructions() if (number := _attribute(line, "debug-instr-number"))
+    }
+    # Until the first instruction, an argument's register stands for the virtual one that it is copied to.
+    arguments = function.header.live_ins
+    for line in function.instructions():
+        if not line.is_debug:
+            arguments = {}
+            continue
+        metadata = line.of_kind(OperandKind.METADATA)
+        if len(metadata) != 2 or metadata[1].text not in _WHOLE_VALUE or not (held := _described(line, numbered)):
+            continue
+        whole = not held.subregister and (held.is_virtual or held.kind is OperandKind.STACK)
+        if value := held.name if whole else arguments.get(held.name):
+            yield value, metadata[0].text
+
+
+def _described(line: Instruction, numbered: dict[str, tuple[Operand, ...]]) -> Operand | None:
+    """The operand whose value a debug instruction gives to its variable."""
+    if line.opcode != "DBG_INSTR_REF":
+        return next((operand for operand in line.operands if operand.kind is not OperandKind.METADATA), None)
+    reference = _REFERENCE.search(line.text)
+    return next(iter(numbered.get(reference[1], ())[int(reference[2]) :]), None) if reference else None
+
+
+def _attribute(instruction: Instruction, name: str) -> str:
+    return next((text[len(name) :].strip() for text in instruction.attributes if text.startswith(name)), "")
+
+
+def _printed_place(comment: str) -> Location | None:
+    match = _PRINTED_PLACE.match(comment)
+    return Location(match[1], int(match[2]), int(match[3] or 0)) if match else None
+
+
+def _field(node: str, name: str) -> str:
+    match = re.search(rf'[( ]{name}: (?:"([^"]*)"|([^,)]*))', node)
+    return (match[1] or match[2] or "") if match else ""
