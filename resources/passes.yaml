@@ -1,4 +1,4 @@
-# LLVM's machine passes. A row is `short name: [what it is for, LLVM's long name, older long names...]`.
+# LLVM's machine passes. A row is `short name: [what it is for, LLVM's long name, other long names...]`.
 # The long names are how crash traces, and some banners, name a pass. A pass that LLVM gives no short name has one
 # made up here. The phases are in pipeline order; a pass that runs more than once stands in the first of its phases.
 
@@ -10,6 +10,7 @@ phases:
     aarch64-isel: [Turns IR into AArch64 instructions, AArch64 Instruction Selection]
     arm-isel: [Turns IR into ARM or Thumb instructions, ARM Instruction Selection]
     riscv-isel: [Turns IR into RISC-V instructions, RISC-V DAG->DAG Pattern Instruction Selection, RISCV DAG->DAG Pattern Instruction Selection]
+    isel: [Turns IR into the target's instructions, SelectionDAGISelPass]
     irtranslator: [Turns IR into generic machine instructions for GlobalISel, IRTranslator]
     x86-prelegalizer-combiner: [Simplifies generic instructions before they are made legal, X86PreLegalizerCombiner]
     aarch64-prelegalizer-combiner: [Simplifies generic instructions before they are made legal, AArch64PreLegalizerCombiner]
@@ -37,16 +38,16 @@ phases:
     aarch64-sme-peephole-opt: [Cancels pairs of switches into and out of streaming mode, SME Peephole Optimization pass]
     riscv-vector-peephole: [Folds masks and merges into vector instructions, RISC-V Vector Peephole Optimization, RISC-V Fold Masks]
     riscv-fold-mem-offset: [Moves an added constant into the offsets of loads and stores, RISC-V Fold Memory Offset]
-    early-tailduplication: [Copies small blocks into their predecessors to save jumps, Early Tail Duplication]
-    opt-phis: [Removes PHIs that carry one value and dead PHI cycles, Optimize machine instruction PHIs]
+    early-tailduplication: [Copies small blocks into their predecessors to save jumps, Early Tail Duplication, EarlyTailDuplicatePass]
+    opt-phis: [Removes PHIs that carry one value and dead PHI cycles, Optimize machine instruction PHIs, OptimizePHIsPass]
     stack-coloring: [Lets variables with separate lifetimes share stack space, Merge disjoint stack slots]
-    localstackalloc: [Gives far stack objects a nearer base register, Local Stack Slot Allocation]
-    dead-mi-elimination: [Removes instructions whose results nothing reads, Remove dead machine instructions]
+    localstackalloc: [Gives far stack objects a nearer base register, Local Stack Slot Allocation, LocalStackSlotAllocationPass]
+    dead-mi-elimination: [Removes instructions whose results nothing reads, Remove dead machine instructions, DeadMachineInstructionElimPass]
     aarch64-condopt: [Adjusts neighbouring comparisons so that one can serve two branches, AArch64 Condition Optimizer]
     aarch64-ccmp: [Joins chained branches into one with conditional compares, AArch64 Conditional Compares]
     machine-combiner: [Reassociates and fuses arithmetic to shorten the critical path, Machine InstCombiner]
     aarch64-cond-br-tuning: [Branches on the flags that an earlier instruction could set anyway, AArch64 Conditional Branch Tuning]
-    early-ifcvt: [Runs both arms of a short branch and picks the result with a select, Early If-Conversion]
+    early-ifcvt: [Runs both arms of a short branch and picks the result with a select, Early If-Conversion, EarlyIfConverterPass]
     early-if-predicator: [Replaces a short branch with predicated instructions, Early If-predicator]
     x86-cmov-conversion: [Turns a conditional move back into a branch where that should be faster, X86 cmov Conversion]
     aarch64-stp-suppress: [Marks stores that would be slower as a pair, AArch64 Store Pair Suppression]
@@ -54,8 +55,8 @@ phases:
     aarch64-stack-tagging-pre-ra: [Prepares the base pointers of tagged stack objects, AArch64 Stack Tagging PreRA]
     early-machinelicm: [Moves what does not change in a loop out of it, Early Machine Loop Invariant Code Motion]
     machine-cse: [Reuses a result that a dominating instruction has, Machine Common Subexpression Elimination]
-    machine-sink: [Moves an instruction down to the only path that needs it, Machine code sinking]
-    peephole-opt: ["Folds loads, constants and copies into their users, and drops needless compares", Peephole Optimizations]
+    machine-sink: [Moves an instruction down to the only path that needs it, Machine code sinking, MachineSinkingPass]
+    peephole-opt: ["Folds loads, constants and copies into their users, and drops needless compares", Peephole Optimizations, PeepholeOptimizerPass]
     aarch64-mi-peephole-opt: [Splits wide constants over two instructions and drops needless extensions, AArch64 MI Peephole Optimization pass]
     riscv-opt-w-instrs: [Removes sign extensions that the W instructions make needless, RISC-V Optimize W Instructions]
     riscv-sextw-removal: [Removes sign extensions of values that are extended already, RISCV sext.w Removal]
@@ -89,8 +90,8 @@ phases:
   Leaving SSA:
     detect-dead-lanes: [Marks the parts of registers that are never read or never written, Detect Dead Lanes]
     init-undef: [Gives an undefined operand a register where it must not share one with the result, Init Undef Pass]
-    processimpdefs: [Replaces IMPLICIT_DEFs with undef flags on their uses, Process Implicit Definitions]
-    phi-node-elimination: [Replaces PHIs with copies in the predecessors, Eliminate PHI nodes for register allocation]
+    processimpdefs: [Replaces IMPLICIT_DEFs with undef flags on their uses, Process Implicit Definitions, ProcessImplicitDefsPass]
+    phi-node-elimination: [Replaces PHIs with copies in the predecessors, Eliminate PHI nodes for register allocation, PHIEliminationPass]
     twoaddressinstruction: [Makes tied operands share a register by copying, Two-Address instruction pass]
     register-coalescer: [Joins the two sides of a copy where they do not interfere, Register Coalescer, Simple Register Coalescing]
     aarch64-post-coalescer-pass: [Removes the barriers that kept some copies from being joined, AArch64 Post Coalescer pass]
@@ -102,7 +103,7 @@ phases:
     livestacks: [Starts the record of when each spill slot is in use, Live Stack Slot Analysis]
     virtregmap: [Starts the table from virtual to physical registers, Virtual Register Map]
     liveregmatrix: [Starts the record of when each physical register is taken, Live Register Matrix]
-    greedy: ["Chooses a register for each value, splitting and spilling live ranges as needed", Greedy Register Allocator]
+    greedy: ["Chooses a register for each value, splitting and spilling live ranges as needed", Greedy Register Allocator, RAGreedyPass]
     regallocbasic: [Chooses registers in order of spill weight and never splits, Basic Register Allocator]
     regallocpbqp: [Chooses registers by solving one cost problem for the whole function, PBQP Register Allocator]
     regallocfast: [Chooses registers block by block and spills what lives across blocks, Fast Register Allocator]
@@ -115,7 +116,7 @@ phases:
     stack-slot-coloring: [Lets spills with separate lifetimes share a slot, Stack Slot Coloring]
 
   After allocation:
-    machine-cp: [Reads a copy's source in place of its result and removes dead copies, Machine Copy Propagation Pass]
+    machine-cp: [Reads a copy's source in place of its result and removes dead copies, Machine Copy Propagation Pass, MachineCopyPropagationPass]
     machinelicm: [Moves reloads and constants that do not change in a loop out of it, Machine Loop Invariant Code Motion]
     aarch64-copyelim: [Removes a move of a value that a branch has shown the register to hold, AArch64 Redundant Copy Elimination]
     riscv-copyelim: [Removes a move of a value that a branch has shown the register to hold, RISC-V Redundant Copy Elimination, RISCV Redundant Copy Elimination]
@@ -125,13 +126,13 @@ phases:
     x86-lvi-load: [Fences loads whose values an attacker could inject, X86 Load Value Injection (LVI) Load Hardening]
     removeredundantdebugvalues: [Removes debug values that repeat what is known, Remove Redundant DEBUG_VALUE analysis]
     fixup-statepoint-caller-saved: [Spills collected pointers that a call would overwrite, Fixup Statepoint Caller Saved]
-    postra-machine-sink: [Moves a copy down to the only successor that needs it, PostRA Machine Sink]
+    postra-machine-sink: [Moves a copy down to the only successor that needs it, PostRA Machine Sink, PostRAMachineSinkingPass]
     shrink-wrap: [Finds the smallest part of the function that needs a frame, Shrink Wrapping analysis]
-    prologepilog: ["Lays out the frame, saves callee-saved registers and turns stack objects into offsets", Prologue/Epilogue Insertion & Frame Finalization]
-    machine-latecleanup: [Removes a load of a constant or address that the register still holds, Machine Late Instructions Cleanup Pass]
+    prologepilog: ["Lays out the frame, saves callee-saved registers and turns stack objects into offsets", Prologue/Epilogue Insertion & Frame Finalization, PrologEpilogInserterPass]
+    machine-latecleanup: [Removes a load of a constant or address that the register still holds, Machine Late Instructions Cleanup Pass, MachineLateInstrsCleanupPass]
     branch-folder: [Merges equal ends of blocks and removes needless branches and blocks, Control Flow Optimizer]
-    tailduplication: [Copies small blocks into their predecessors to save jumps, Tail Duplication]
-    postrapseudos: [Turns each COPY into a real move, Post-RA pseudo instruction expansion pass]
+    tailduplication: [Copies small blocks into their predecessors to save jumps, Tail Duplication, TailDuplicatePass]
+    postrapseudos: [Turns each COPY into a real move, Post-RA pseudo instruction expansion pass, ExpandPostRAPseudosPass]
     x86-expand-pseudo: ["Expands returns, tail calls and other pseudos", X86 pseudo instruction expansion pass]
     aarch64-expand-pseudo: ["Expands wide constants, addresses, returns and other pseudos", AArch64 pseudo instruction expansion pass]
     arm-pseudo: [Expands wide constants and other pseudos, ARM pseudo instruction expansion pass]
@@ -147,12 +148,12 @@ phases:
     if-converter: [Replaces short branches with predicated instructions, If Converter]
     thumb2-it: [Opens an IT block before predicated instructions, Thumb IT blocks insertion pass]
     arm-mve-vpt: [Opens a VPT block before predicated vector instructions, MVE VPT block insertion pass]
-    post-RA-sched: [Orders instructions again now that spills and registers are known, Post RA top-down list latency scheduler]
-    postmisched: [Orders instructions again now that spills and registers are known, PostRA Machine Instruction Scheduler]
+    post-RA-sched: [Orders instructions again now that spills and registers are known, Post RA top-down list latency scheduler, PostRASchedulerPass]
+    postmisched: [Orders instructions again now that spills and registers are known, PostRA Machine Instruction Scheduler, PostMachineSchedulerPass]
     gc-analysis: [Records safe points and roots for a garbage collector, Analyze Machine Code For Garbage Collection]
 
   Layout and emission:
-    block-placement: [Orders the blocks so that likely paths fall through, Branch Probability Basic Block Placement]
+    block-placement: [Orders the blocks so that likely paths fall through, Branch Probability Basic Block Placement, MachineBlockPlacementPass]
     fentry-insert: [Adds a call of the profiler's hook at the entry, Insert fentry calls]
     xray-instrumentation: [Leaves room for XRay's tracing at entry and exits, Insert XRay ops]
     patchable-function: [Leaves room at the entry for patching at run time, Implement the 'patchable-function' attribute]
@@ -212,7 +213,7 @@ phases:
     slotindexes: [Numbers the instructions so that live ranges can name places, Slot index numbering]
     liveintervals: [Works out where each value is live, Live Interval Analysis]
     livevars: [Marks the last use of each value as killed, Live Variable Analysis]
-    unreachable-mbb-elimination: [Removes blocks that nothing leads to, Remove unreachable machine basic blocks]
+    unreachable-mbb-elimination: [Removes blocks that nothing leads to, Remove unreachable machine basic blocks, UnreachableMachineBlockElimPass]
     unpack-mi-bundles: [Dissolves bundles into single instructions, Unpack machine instruction bundles]
     aarch64-sls-hardening: [Stops speculation past returns and indirect branches, AArch64 sls hardening pass]
     arm-sls-hardening: [Stops speculation past returns and indirect branches, ARM sls hardening pass]
@@ -228,4 +229,5 @@ bookkeeping:
     edge-bundles, spill-code-placement, reaching-defs-analysis, reaching-deps-analysis, cseinfo, gisel-known-bits,
     machineinstr-printer, mir-printer, machineverifier,
     MachineFunction Printer, MIR Printing Pass, Verify generated machine code, MachineVerifierPass, PrintMIRPass,
+    FreeMachineFunctionPass,
   ]

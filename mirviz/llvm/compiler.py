@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
+from mirviz.llvm.assembly import function_assembly
 from mirviz.llvm.failure import Failure
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
-from mirviz.llvm.log import DUMP_END, Assembly, Log, Record
+from mirviz.llvm.log import DUMP_END, Assembly, Diagnostic, Dump, Log, Record
 from mirviz.llvm.process import Run
 from mirviz.llvm.tools import Tool
 
@@ -73,7 +73,7 @@ def reads_as_flag(file: str) -> bool:
 
 def streamed(run: Run, name: str) -> Iterator[Snapshot]:
     """One function's snapshots, each as soon as the compiler has moved on from it."""
-    return snapshots(_with_ending(_arriving(run, name), run, name), name)
+    return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name)
 
 
 def recorded(run: Run, log: Log, name: str) -> Iterator[Snapshot]:
@@ -93,6 +93,16 @@ def _arriving(run: Run, name: str) -> Iterator[Record]:
     yield from Log(bytes(pending)).records(name)
 
 
+def _with_doubts(records: Iterable[Record]) -> Iterator[Record]:
+    """An error before the first dump may be about a function that was kept out of the log."""
+    begun = False
+    for record in records:
+        begun |= isinstance(record, Dump)
+        if isinstance(record, Diagnostic) and not begun and "in function" not in record.text:
+            record = Diagnostic(f"{record.text} (here or in an earlier function)")
+        yield record
+
+
 def _with_ending(records: Iterable[Record], run: Run, name: str) -> Iterator[Record]:
     """Add what the log cannot say: the assembly, or that the compiler hung, was killed, or failed without a trace."""
     failure = None
@@ -105,15 +115,5 @@ def _with_ending(records: Iterable[Record], run: Run, name: str) -> Iterator[Rec
         yield replace(failure, message=run.stopped or failure.message or run.ending)
     elif run.failed:
         yield Failure(run.error("").message)
-    elif assembly := _assemblies(run.output).get(name.removeprefix("\x01")):
+    elif assembly := function_assembly(run.output, name):
         yield Assembly(assembly)
-
-
-@lru_cache(maxsize=1)
-def _assemblies(output: str) -> dict[str, str]:
-    """Each function's part of the output."""
-    parts = {}
-    for opening in re.finditer(r"-- Begin function (.*)", output):
-        end = output.find("-- End function", opening.end())
-        parts[opening[1]] = output[output.rfind("\n", 0, opening.start()) + 1 : output.rfind("\n", 0, end) + 1]
-    return parts

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
@@ -11,6 +11,8 @@ FAILURE_MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion
 
 _COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*?) \*\*\*((?:\n(?!\*\*\*|LLVM ERROR|fatal error).+)*)")
 _FIELD = re.compile(r"- ([a-z][\w. ]*?):\s*(.*)")
+_PLACES = ("function", "basic block", "instruction", "operand")
+_SLOT = re.compile(r"^(\d{1,12})[Berd]\b\s*")
 _RUNNING = re.compile(r"""Running pass ['"](.+?)['"] on function ['"]@?(.*)['"]""")
 _RUNNING_ON_MODULE = re.compile(r"""Running pass ['"](?!Function Pass Manager)(.+?)['"] on module""")
 _FATAL = re.compile(
@@ -29,6 +31,7 @@ class Complaint:
     slot: int | None
     instruction: str
     operand: int | None
+    register: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,8 @@ def read_failure(text: str) -> Failure | None:
     if not (complaints or fatal or "Stack dump:" in text):
         return None
     title, function = running[-1] if running else ("".join(_RUNNING_ON_MODULE.findall(text)[-1:]), "")
+    if re.match(r"[\w-]+[(<].*,", title):  # the new pass manager names a whole nested pipeline
+        title = ""
     name = complaints[0].function if complaints else unquoted(function)
     return Failure(" ".join(fatal[0].split()) if fatal else "", name or None, title, complaints)
 
@@ -60,51 +65,61 @@ def unquoted(name: str) -> str:
 
 
 def _complaint(message: str, rest: str) -> Complaint:
-    function, instruction, block, slot, operand, details = "", "", None, None, None, []
-    for line in rest.strip().splitlines():
-        key, value = field.groups() if (field := _FIELD.match(line)) else ("", line)
-        if key == "function":
-            function = value.strip()
-        elif key == "basic block" and (number := re.match(r"%bb\.(\d{1,9})", value)):
-            block = int(number[1])
-        elif key == "instruction":
-            numbered = re.match(r"(\d{1,12})B\s+", value)
-            slot, instruction = (int(numbered[1]), value[numbered.end() :]) if numbered else (None, value)
-        elif number := re.fullmatch(r"operand (\d{1,9})", key):
-            operand = int(number[1])
-        else:
-            details.append(" ".join(line.removeprefix("- ").split()))
-    message += f" ({'; '.join(details)})" if details else ""
-    return Complaint(message, function, block, slot, instruction.strip(), operand)
+    lines = [(field.groups() if (field := _FIELD.match(line)) else ("", line)) for line in rest.strip().splitlines()]
+    fields = {re.sub(r" \d+$", "", key): value.strip() for key, value in reversed(lines)}
+    operand = next((int(found[1]) for key, _ in lines if (found := re.fullmatch(r"operand (\d{1,9})", key))), None)
+    block = re.match(r"%bb\.(\d{1,9})", fields.get("basic block", ""))
+    # A complaint about a live range gives only a slot index, and one about convergence quotes without a key.
+    quoted = fields.get("instruction") or fields.get("", "")
+    slot = _SLOT.match(quoted) or _SLOT.match(fields.get("at", ""))
+    details = [f"{key}: {' '.join(value.split())}" for key, value in lines if key and not key.startswith(_PLACES)]
+    details += [value for key, value in lines if not key and value.strip() != quoted]
+    return Complaint(
+        f"{message} ({'; '.join(details)})" if details else message,
+        fields.get("function", ""),
+        int(block[1]) if block else None,
+        int(slot[1]) if slot else None,
+        _SLOT.sub("", quoted, count=1),
+        operand,
+        fields.get("v. register", ""),
+    )
 
 
 def pinned(complaints: tuple[Complaint, ...], function: Function) -> Iterator[Problem]:
-    """Each complaint on the instruction that it quotes. One about a whole block stands at the block's start."""
+    """Each complaint on the instruction that it is about. One about a whole block stands at the block's start."""
     total, seen = Counter(complaints), Counter[Complaint]()
     for complaint in complaints:
-        block = function.by_number.get(complaint.block) if complaint.block is not None else None
-        positions = _quoted_positions(complaint, block) if block and complaint.instruction else []
+        named = function.by_number.get(complaint.block) if complaint.block is not None else None
+        places = _places(complaint, [named] if named else function.blocks)
         message, at = complaint.message, None
-        if block and positions:
-            # The verifier goes through a block in order, so equal complaints are shared out over equal lines.
-            at = At(
-                block.number, positions[seen[complaint] * min(len(positions), total[complaint]) // total[complaint]]
-            )
-            if len(positions) > total[complaint]:
-                message += f"; {block.name} has {len(positions)} such lines, and LLVM does not say which it means"
-        elif block:
-            message = f"{message}: {complaint.instruction}" if complaint.instruction else f"{block.name}: {message}"
-            at = At(block.number, 0) if block.instructions and not complaint.instruction else None
+        if places:
+            # The verifier goes through the code in order, so equal complaints are shared out over equal lines.
+            at = places[seen[complaint] * min(len(places), total[complaint]) // total[complaint]]
+            if len(places) > total[complaint]:
+                message += f"; {len(places)} lines fit, and LLVM does not say which it means"
+        elif named:
+            message, at = f"{named.name}: {message}", At(named.number, 0) if named.instructions else None
+        if complaint.instruction and not places:
+            message += f": {complaint.instruction}"
         seen[complaint] += 1
-        yield Problem(message, at, complaint.operand if positions else None, from_llvm=True)
+        yield Problem(message, at, complaint.operand if places else None, from_llvm=True)
 
 
-def _quoted_positions(complaint: Complaint, block: Block) -> list[int]:
-    if complaint.slot is not None and complaint.slot in block.slots and not block.bundled:
-        return [block.slots.index(complaint.slot)]
-    quoted = parse_instruction(complaint.instruction)
-    exact = [position for position, line in enumerate(block.instructions) if line is quoted]
-    return exact or [position for position, line in enumerate(block.instructions) if _gist(line) == _gist(quoted)]
+def _places(complaint: Complaint, blocks: Sequence[Block]) -> list[At]:
+    sites = (site for block in blocks for site in block.sites())
+    numbered = [
+        At(b.number, b.slots.index(complaint.slot)) for b in blocks if complaint.slot and complaint.slot in b.slots
+    ]
+    if numbered and not (complaint.instruction and any(block.bundled for block in blocks)):
+        return numbered
+    if complaint.instruction:
+        quoted = parse_instruction(complaint.instruction)
+        alike = [site for site in sites if site.instruction.opcode == quoted.opcode]
+        exact = [site.at for site in alike if site.instruction is quoted]
+        return exact or [site.at for site in alike if _gist(site.instruction) == _gist(quoted)]
+    if complaint.register and complaint.block is None:
+        return [site.at for site in sites if any(op.name == complaint.register for op in site.instruction.defs)][:1]
+    return []
 
 
 def _gist(instruction: Instruction) -> tuple[object, ...]:

@@ -66,8 +66,7 @@ class _History:
             if self.held:
                 self.amend(assembly=record.text)
         elif isinstance(record, Diagnostic):
-            # Before the first dump, it may be about a function that was kept out of the log.
-            self.errors += [record.text] if self.held else []
+            self.errors.append(record.text)
         elif isinstance(record, Banner):
             if self.held and not catalog.is_bookkeeping(record.title, record.name):
                 self.after(record, self.held[-1].text)

@@ -12,6 +12,7 @@ from mmap import mmap
 from typing import NamedTuple
 
 from mirviz import files
+from mirviz.llvm.assembly import function_assembly
 from mirviz.llvm.failure import FAILURE_MARKS, Failure, read_failure
 
 DUMP_START = b"# Machine code for function "
@@ -101,14 +102,18 @@ class Log:
     @cached_property
     def failure(self) -> Failure | None:
         """What the log ends with, if that is a failure."""
-        return read_failure(self._between(len(self._spans)))
+        return read_failure(self._tail)
+
+    @cached_property
+    def _tail(self) -> str:
+        return self._between(len(self._spans))
 
     def records(self, name: str) -> Iterator[Record]:
         """All that the log says of one function, in order, and the failure that it ends with."""
         last = len(self._spans)
         own = set(self._by_function.get(name, ()))
         for index in sorted({*own, *(index + 1 for index in own), last}):
-            text = self._between(index)
+            text = self._tail if index == last else self._between(index)
             banners = list(_BANNER.finditer(text))
             introduced = bool(index in own and banners and _introduces(banners[-1], text))
             start = 0
@@ -121,6 +126,8 @@ class Log:
             failure = read_failure(text) if any(mark in text for mark in FAILURE_MARKS) else None
             if failure and (index == last or failure.function == name or (not failure.function and index - 1 in own)):
                 yield failure
+            if index == last and (assembly := function_assembly(text, name)) and "*** IR Dump" not in assembly:
+                yield Assembly(assembly)
             if index in own:
                 span = self._spans[index]
                 verified = [] if introduced else _VERIFIER_BANNER.findall(text)

@@ -26,9 +26,7 @@ MAX_OUTPUT_BYTES = 4 << 30
 _POLL_SECONDS = 0.005
 _SECONDS_FOR_TRACE = 5
 _CHUNK_BYTES = 1 << 20
-_LOCATED = re.compile(
-    r"^(?:.*?error: )?(?:[\w.-]+: )?(.+?):(\d+):(\d+): (?:fatal )?(?:error: )?(.+)\n(.*)", re.MULTILINE
-)
+_LOCATED = re.compile(r"^(?:.*?error: )?(?:\S+: )?(.+?):(\d+):(\d+): (?:fatal )?(?:error: )?(.+)\n(.*)", re.MULTILINE)
 _TRACE = re.compile(r"^(?:PLEASE submit|Stack dump:)", re.MULTILINE)
 _SHOWN_LINES = 12
 

@@ -4,9 +4,11 @@ A pass may need an earlier one's analyses, so the state after the third pass com
 way each step is a whole .mir function too, which a built-in pass, or llc again, can take; a dump is not.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from mirviz.errors import MirvizError
 from mirviz.llvm import catalog
 from mirviz.llvm.compiler import Compiler, recorded
 from mirviz.llvm.dump import DumpReader
@@ -58,6 +60,8 @@ class Replay:
 
     def _failed(self, run: Run, previous: Step, name: str, origin: Origin, refused: bool) -> Step:
         function = previous.function
+        if re.search(rb"(?:run-pass \S+|pass) is not registered", run.log):
+            raise MirvizError(f"{run.program} has no pass '{name}'; 'mirviz steps' on IR or C lists the usual ones")
         faults = (each for each in recorded(run, Log(run.log), function.name) if each.stopped)
         fault = next(faults, None) or Snapshot(name, "", "", stopped=run.error(self.llc.file).message)
         dumped = DumpReader(function.name, function.triple or function.target.name).read(fault.text)
@@ -65,8 +69,12 @@ class Replay:
         if fault.complaints and not refused:
             return follow(previous, step)
         problems = tuple(_moved(problem, dumped, function) for problem in step.problems)
-        stopped = f"llc refuses the code before it runs the pass: {fault.stopped}" if refused else fault.stopped
-        return replace(step, function=function, problems=problems, stopped=stopped)
+        step = replace(step, function=function, problems=problems)
+        if not refused:
+            return step
+        # What made the code is at fault, not the pass that was to run on it.
+        stopped = f"llc refuses this code: {fault.stopped}"
+        return replace(step, name=previous.name, origin=previous.origin, stopped=stopped)
 
     def _text(self, functions: Sequence[Function]) -> str:
         """Passes may trip over a function with no blocks, so each other function of the IR gets an empty one."""

@@ -29,6 +29,7 @@ from mirviz.timeline.step import INPUT
 SSA_FORM = "-stop-after=finalize-isel"
 # Stopping at the first pass makes llc write the module back as text.
 _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+_TRACE_BYTES = 1 << 16
 
 
 class Pipeline(Dumped):
@@ -81,6 +82,10 @@ class Pipeline(Dumped):
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
+        if self._prepared:
+            run, log = self._capture(self._printing(wanted))
+            if run.failed and not log.names:
+                raise run.error(self.input.name)
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         printing = self._printing(wanted)
@@ -120,7 +125,10 @@ class Pipeline(Dumped):
                 seen = True
                 yield self._with_limit_noted(snapshot)
         if run.failed and not seen:
-            raise run.error(self.input.name)
+            error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
+            if failure and failure.function not in (None, name):
+                error.message = f"{name} was not reached, since {failure.function} fails before it. {error.message}"
+            raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
 

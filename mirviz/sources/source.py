@@ -79,7 +79,8 @@ class Source(ABC):
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:  # noqa: B027
         """Say that all these functions will be asked for, so that one run of llc can serve them all.
 
-        `wanted` is the only step that will be asked for, or LAST for every step.
+        `wanted` is the only step that will be asked for, or LAST for every step. Raises `MirvizError` if
+        the run fails before the first function.
         """
 
     def command(self, name: str) -> tuple[str, ...]:
