@@ -5,6 +5,7 @@ $x1 = COPY %0
 %3 = COPY %2.sub_32      the origin of %3 is %0.sub_32, as written by the def of %0
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mirviz.analysis.effects import effects
@@ -47,6 +48,13 @@ class Origins:
         origin = self._found.get(origin, origin)
         self._found.update(dict.fromkeys(chain, origin))
         return origin
+
+    def trail(self, operand: Operand, at: At) -> Iterator[Origin]:
+        """Each register that the value passed through, from the operand back to its origin."""
+        origin: Origin | None = self._held(operand.name, operand.subregister, at)
+        while origin:
+            yield origin
+            origin = self._copied_from(origin)
 
     def _held(self, register: str, index: str | None, at: At) -> Origin:
         if register.startswith("$"):

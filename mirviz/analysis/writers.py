@@ -5,6 +5,7 @@ different writes meet. So if one place dominates another and both get the same a
 """
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -43,6 +44,7 @@ class Writers:
         self._written: dict[Instruction, int] = {}
         self._positions: dict[tuple[Storage, int], list[int]] = {}
         self._on_entry: dict[tuple[Storage, int], Write] = {}
+        self._dead_on_entry: dict[str, set[int]] = defaultdict(set)
 
     def last(self, what: Storage, at: At) -> Write:
         """The last write before the instruction at `at`."""
@@ -74,18 +76,23 @@ class Writers:
         """The instructions from `start` on that may read what a physical register holds there."""
         target = self._function.target
         units, work, seen = target.units(register), [start], set()
+        dead, found = self._dead_on_entry[register], False
         while work:
             number, first = work.pop()
             lines = self._function.by_number[number].instructions
             for position in range(first, len(lines)):
                 does = effects(lines[position], target)
                 if does.reads & units:
+                    found = True
                     yield self._function.site(At(number, position))
                 if not (does.predicated or does.unknown_mask or units & ~does.overwrites):
                     break
             else:
-                work += (At(block, 0) for block in self._flow.successors[number] if block not in seen)
-                seen.update(self._flow.successors[number])
+                ahead = [block for block in self._flow.successors[number] if block not in seen and block not in dead]
+                work += (At(block, 0) for block in ahead)
+                seen.update(ahead)
+        if not found:
+            dead.update(seen)
 
     def _in_block(self, what: Storage, at: At) -> Write | None:
         site = self.in_block(what, at)

@@ -3,11 +3,12 @@
 from collections.abc import Hashable
 
 from mirviz.analysis.effects import effects
-from mirviz.analysis.origins import Origins
+from mirviz.analysis.origins import Origin, Origins
 from mirviz.analysis.writers import MEMORY, Write, storage
 from mirviz.mir import At, Block, Operand, OperandKind, Site, build
 from mirviz.passes.merging import Merging
 
+COPY_LIKE = frozenset({"COPY", "SUBREG_TO_REG"})
 # They compute nothing, or like the stack guard must be worked out afresh each time.
 _NEVER = frozenset({"PHI", "G_PHI", "IMPLICIT_DEF", "KILL", "LOAD_STACK_GUARD"})
 
@@ -40,23 +41,29 @@ class Computations:
         instruction = site.instruction
         # A generic load's width is only in its memory operand.
         access = instruction.memory.partition(" from ")[0]
-        return instruction.opcode, access, *(self._operand_key(operand, site.at) for operand in instruction.operands)
+        return instruction.opcode, access, *(self._operand_key(operand, site) for operand in instruction.operands)
 
-    def _operand_key(self, operand: Operand, at: At) -> Hashable:
+    def _operand_key(self, operand: Operand, site: Site) -> Hashable:
         if not operand.is_register:
             return operand.text
         if operand.is_physical:
             return operand.name, operand.is_def, operand.reads
         if operand.is_def:
             return "result", operand.type
-        origin = self._origins.of(operand, at)
+        origin = self._origin(operand, site)
         if origin.register.startswith("%"):
             return self._edit.survivor(origin.register), origin.subregister, origin.undefined
         return origin
 
+    def _origin(self, operand: Operand, site: Site) -> Origin:
+        if site.instruction.opcode in COPY_LIKE:
+            # These pass on the upper bits too, which a move that is seen through may have zeroed.
+            return next(self._origins.trail(operand, site.at))
+        return self._origins.of(operand, site.at)
+
     def sources(self, site: Site) -> set[str]:
         """The registers whose merging changes its key."""
-        return {self._origins.of(use, site.at).register for use in site.instruction.uses if use.is_virtual}
+        return {self._origin(use, site).register for use in site.instruction.uses if use.is_virtual}
 
     def inputs(self, site: Site) -> int:
         """The physical registers and memory that it reads."""

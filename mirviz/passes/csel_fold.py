@@ -6,6 +6,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice, product
 
 from mirviz.analysis.effects import effects
 from mirviz.analysis.origins import Origin, Origins
@@ -16,6 +17,7 @@ from mirviz.targets import Select, Target
 from mirviz.timeline.edit import Edit, Outcome
 from mirviz.timeline.step import Kind
 
+_TRAIL_SHOWN = 4
 _Obstacle = tuple[str, list[Site]]
 
 
@@ -29,7 +31,10 @@ def fold_selects(function: Function) -> Outcome:
         result, if_true, if_false = operands[select.result], operands[select.if_true], operands[select.if_false]
         a, b = origins.of(if_true, site.at), origins.of(if_false, site.at)
         if a != b:
-            edit.leave(site, *_difference(a, b, function.target))
+            # A register that both arms passed through at different times explains more than their origins do.
+            trails = (islice(origins.trail(arm, site.at), _TRAIL_SHOWN) for arm in (if_true, if_false))
+            shared = ((x, y) for x, y in product(*trails) if str(x) == str(y) and x != y)
+            edit.leave(site, *_difference(*next(shared, (a, b)), function.target))
         elif obstacle := _more_than_a_copy(site, select, function, origins):
             edit.leave(site, f"both arms hold {a}, but {obstacle[0]}", obstacle[1])
         else:
@@ -70,7 +75,7 @@ def _difference(a: Origin, b: Origin, target: Target) -> _Obstacle:
         return f"both arms come from {a}, but it is {how} at {culprit.at}", makers
     if a.write and a.write.site and a.write == b.write:
         return f"{a} and {b} are two results of the {makers[0].instruction.opcode} at {makers[0].at}", makers
-    if len(makers) == 2 and _look_alike(*makers, target):
+    if len(makers) == 2 and _look_alike(makers[0], makers[1], target):
         return f"{a} and {b} come from two instructions; machine-cse may show them to be one value", makers
     return f"its arms hold different values, {a} and {b}", makers
 

@@ -76,6 +76,7 @@ class _Needs:
     def __init__(self, function: Function) -> None:
         self._function = function
         self._writers = Writers(function)
+        self._predecessors = flow(function).predecessors
         self.marked: set[int] = set()
         #: The units that are needed at the start of each block.
         self.on_entry: dict[int, int] = defaultdict(int)
@@ -115,4 +116,4 @@ class _Needs:
                 units &= ~(written if does.unknown_mask else written | does.clobbers)
         if units := units & ~self.on_entry[at.block]:
             self.on_entry[at.block] |= units
-            self._reads += ((units, self._writers.end(block)) for block in flow(self._function).predecessors[at.block])
+            self._reads += ((units, self._writers.end(block)) for block in self._predecessors[at.block])

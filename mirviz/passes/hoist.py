@@ -10,8 +10,9 @@ target that is rich in registers.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.values import values
 from mirviz.analysis.writers import storage
 from mirviz.mir import At, Block, Function, Site
@@ -33,15 +34,14 @@ def hoist(function: Function, settings: Settings) -> Outcome:
     computations = Computations(edit)
     count = general_registers(function)
     rich = settings.register_rich or count >= settings.rich_threshold
-    poor = (
-        f"which pays only on a register-rich target ({count} general registers, fewer than {settings.rich_threshold})"
-    )
-    for number in flow(function).order:
-        branch = _Branch(function.by_number[number], edit, computations)
+    poor = f"the target is not register-rich ({count} general registers, fewer than {settings.rich_threshold})"
+    shape = flow(function)
+    for number in shape.order:
+        branch = _Branch(function.by_number[number], shape, edit, computations)
         for twins in branch.twins():
             everywhere = f"{'both' if len(twins) == 2 else 'all'} arms of bb.{number} compute it"
             cost = branch.cost(twins)
-            place = f"{cost}, {poor}" if cost and not rich else branch.place(twins)
+            place = f"{cost}, and {poor}" if cost and not rich else branch.place(twins)
             if isinstance(place, str):
                 edit.leave(twins[0], f"{everywhere}, but {place}", twins[1:])
                 continue
@@ -56,11 +56,11 @@ def hoist(function: Function, settings: Settings) -> Outcome:
 class _Branch:
     """A block and its arms. An arm is the straight run of blocks that only one edge of the branch leads to."""
 
-    def __init__(self, block: Block, edit: Merging, computations: Computations) -> None:
+    def __init__(self, block: Block, shape: Flow, edit: Merging, computations: Computations) -> None:
         self._block, self._edit, self._computations = block, edit, computations
         self._function, self._target = edit.function, edit.function.target
-        self._flow = flow(edit.function)
-        heads = self._flow.successors[block.number]
+        self._flow = shape
+        heads = sorted(self._flow.successors[block.number])
         self._arms = [list(self._arm(head)) for head in heads] if len(heads) > 1 else []
         self._in_arms = {site.at.block for arm in self._arms for site in arm}
         self._hoisted: dict[int, At] = {}
@@ -126,9 +126,9 @@ class _Branch:
         if any(
             self._is_address(result.name) for twin in twins for result in twin.instruction.defs if result.is_virtual
         ):
-            return "it is an address, whose register would stay busy until the load or store"
+            return "it is an address, which keeps a register busy until its load or store"
         if any(twin.id in self._after_call for twin in twins):
-            return "its result would have to live across a call"
+            return "its result has to live across a call"
         return None
 
     def _is_address(self, register: str) -> bool:
@@ -148,12 +148,10 @@ class _Branch:
         if conflict := next(filter(None, (self._computations.class_conflict(t, twins[0]) for t in twins[1:])), None):
             return conflict
         writers, inputs = self._computations.writers, self._computations.inputs(twins[0])
-        terminators = (s.at for s in self._block.sites() if self._target.opcode(s.instruction.opcode).terminator)
-        last = next(terminators, writers.end(self._block.number))
-        places = [self._where_flags_are_dead(last)]
+        places = [self._above_compare]
         obstacle = "it overwrites the flags, and cannot be computed before they are set for the branch"
         if all(result.is_virtual for result in twins[0].instruction.defs):
-            places.append(last)
+            places.append(self._above_branch)
             obstacle = "its operands are not ready before the branch"
         for to in filter(None, places):
             changed = [w for t in twins if inputs and (w := writers.last(inputs, t.at)) != writers.last(inputs, to)]
@@ -165,7 +163,15 @@ class _Branch:
                 return kept, to
         return obstacle
 
-    def _where_flags_are_dead(self, at: At) -> At | None:
+    @cached_property
+    def _above_branch(self) -> At:
+        terminators = (s.at for s in self._block.sites() if self._target.opcode(s.instruction.opcode).terminator)
+        return next(terminators, self._computations.writers.end(self._block.number))
+
+    @cached_property
+    def _above_compare(self) -> At | None:
+        """The last place before the branch at which the flags are dead."""
+        at = self._above_branch
         writers, flags = self._computations.writers, self._target.flags_register or "$noreg"
         while any(writers.readers(flags, at)):
             if not (compare := writers.in_block(storage(self._target.units(flags)), at)):

@@ -15,7 +15,7 @@ from dataclasses import replace
 from mirviz.analysis.flow import flow
 from mirviz.analysis.writers import Write, storage
 from mirviz.mir import Function, Operand, Site
-from mirviz.passes.computations import Computations, is_entered_abruptly
+from mirviz.passes.computations import COPY_LIKE, Computations, is_entered_abruptly
 from mirviz.passes.merging import Merging, require_ssa
 from mirviz.timeline.edit import Outcome
 
@@ -30,7 +30,7 @@ def eliminate_common(function: Function) -> Outcome:
     for site, outlives_block in _in_dominator_order(function):
         physical.note_kills(site)
         # Copies are seen through, and left for the coalescer.
-        if site.instruction.opcode in ("COPY", "SUBREG_TO_REG") or not computations.is_pure(site):
+        if site.instruction.opcode in COPY_LIKE or not computations.is_pure(site):
             continue
         matches = available[computations.key(site)]
         while matches and not shape.dominates(matches[-1].at.block, site.at.block):
@@ -73,6 +73,7 @@ class _PhysicalRegisters:
         self._edit = edit
         self._target = edit.function.target
         self._computations = computations
+        self._predecessors = flow(edit.function).predecessors
         self._kills: dict[int, dict[str, Site]] = defaultdict(dict)
         #: For a removed instruction whose physical results were live, the one that now supplies them.
         self._suppliers: dict[int, Site] = {}
@@ -92,7 +93,7 @@ class _PhysicalRegisters:
             write = writers.last(storage(self._target.written_units(result.name)), site.at)
             if self._supplied(write).at != earlier.at:
                 return f"its {result.name} is still needed here and is overwritten in between"
-            next_block = flow(self._edit.function).predecessors[site.at.block] == [write.at.block]
+            next_block = self._predecessors[site.at.block] == [write.at.block]
             if write.at.block != site.at.block and not (next_block and result.name == self._target.flags_register):
                 return f"its {result.name} would have to stay live across blocks"
         return None

@@ -27,6 +27,7 @@ def optimize_phis(function: Function) -> Outcome:
             continue
         result = phi.instruction.defs[0].name
         web: dict[int, Site] = {}
+        cycle: dict[int, Site] = {}
         sources: dict[str, Site] = {}
         obstacle = webs.find_sources(phi, web, sources)
         if sources and not obstacle:
@@ -39,7 +40,7 @@ def optimize_phis(function: Function) -> Outcome:
             through = f" through a web of {len(web)} PHIs" if len(web) > 1 else ""
             because = f"every arm holds {value}{through}, so {result} is {value}{webs.merge(result, value)}"
             edit.remove(phi, because, Kind.PHI_REMOVED, [definition, *_others(web, phi)])
-        elif webs.is_dead(phi, cycle := {}):
+        elif webs.is_dead(phi, cycle):
             for member in cycle.values():
                 edit.remove(member, _why_dead(member, cycle), Kind.PHI_REMOVED, _others(cycle, member))
         else:

@@ -70,7 +70,7 @@ def _look_up(table: str, name: str) -> Opcode | None:
     facts = json.loads(table[start:tab])
     return Opcode(
         name,
-        **dict.fromkeys(facts["flags"].split(), True),  # type: ignore[arg-type]
+        **dict.fromkeys(facts["flags"].split(), True),
         defs=facts["defs"],
         classes=tuple(None if word == "-" else word for word in facts["classes"].split()),
         ties=tuple((tie[0], tie[1]) for tie in facts.get("ties", ())),
