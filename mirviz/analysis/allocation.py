@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mirviz.mir import Function
+from mirviz.mir import Function, Operand
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +16,8 @@ class Allocation:
     spill_slots: frozenset[str] = frozenset()
     #: The registers that the allocator was allowed to hand out, where that was limited.
     available: frozenset[str] | None = None
+
+    def register_of(self, operand: Operand) -> str | None:
+        """The physical register that an operand stands for, its sub-register index applied."""
+        register = self.registers.get(operand.name) if operand.is_virtual else operand.name
+        return register and self.function.target.subregister(register, operand.subregister)

@@ -37,6 +37,14 @@ def saves(function: Function) -> list[Save]:
     return found
 
 
+def to_be_saved(function: Function) -> tuple[str, ...]:
+    """The callee-saved registers that the code writes, which its prologue will have to save."""
+    target, written = function.target, 0
+    for instruction in set(function.instructions()):
+        written |= effects(instruction, target).writes
+    return tuple(name for name in target.callee_saved(function.triple) if target.units(name) & written)
+
+
 @lru_cache(maxsize=8)
 def reserved(function: Function) -> frozenset[str]:
     return function.target.reserved(function.triple, _keeps_frame_pointer(function))
@@ -51,8 +59,7 @@ def kept_for_caller(function: Function) -> Mapping[At, int]:
     target, found = function.target, {}
     kept = target.units_of(target.callee_saved(function.triple))
     if _prologue_is_to_come(function):
-        for instruction in set(function.instructions()):
-            kept &= ~effects(instruction, target).writes
+        kept &= ~target.units_of(to_be_saved(function))
     for at, _, instruction in function.sites():
         if (opcode := target.opcode(instruction.opcode)).returns:
             # Arm can pop the return address straight into $pc.

@@ -12,7 +12,7 @@ from itertools import accumulate
 from math import ceil
 
 from mirviz.analysis.frame import reserved
-from mirviz.analysis.ranges import Ranges, ranges
+from mirviz.analysis.ranges import Ranges, Segment, ranges
 from mirviz.mir import At, Function
 from mirviz.targets import Target
 
@@ -27,8 +27,8 @@ class Pressure:
     registers: tuple[str, ...]
     #: How many that is, or the limit. None where the target does not tell.
     available: int | None
-    #: The virtual and physical registers that count here.
-    values: tuple[str, ...]
+    #: The virtual and physical registers that count here, each with how many registers it takes.
+    weights: Mapping[str, float]
     #: For each row of `Ranges`.
     by_row: Sequence[int]
     ranges: Ranges
@@ -66,8 +66,8 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
         if weights:
             registers = tuple(name for name in _registers(function, group, weights) if target.units(name) & allowed)
             counts = [count for count in (len(registers), limit) if isinstance(count, int) and count]
-            by_row = _levels(live, weights)
-            found[group] = Pressure(group, registers, min(counts, default=None), tuple(weights), by_row, live)
+            by_row = levels(((live.segments(name), weight) for name, weight in weights.items()), live.row_count)
+            found[group] = Pressure(group, registers, min(counts, default=None), weights, by_row, live)
     return found
 
 
@@ -105,11 +105,12 @@ def _registers(function: Function, group: str, values: Iterable[str]) -> list[st
     return [name for name, bank in rows if bank.title in present and name not in target.constant]
 
 
-def _levels(live: Ranges, weights: Mapping[str, float]) -> list[int]:
+def levels(lives: Iterable[tuple[Iterable[Segment], float]], row_count: int) -> list[int]:
+    """For each row, the most that is live at either of its ticks, given each value's segments and weight."""
     steps: dict[int, float] = defaultdict(float)
-    for name, weight in weights.items():
-        for start, end in live.segments(name):
+    for segments, weight in lives:
+        for start, end in segments:
             steps[start] += weight
             steps[end] -= weight
-    ticks = list(accumulate(steps.get(tick, 0.0) for tick in range(2 * live.row_count)))
+    ticks = list(accumulate(steps.get(tick, 0.0) for tick in range(2 * row_count)))
     return [ceil(max(before, after) - 1e-6) for before, after in zip(ticks[::2], ticks[1::2], strict=True)]

@@ -153,7 +153,7 @@ class Ranges:
         return {name: sorted(indexes) for name, indexes in found.items()}
 
     def _where(self, place: str, parts: int) -> tuple[Segment, ...]:
-        return _joined(sorted((start, end) for start, end, live in self._spans.get(place, ()) if live & parts))
+        return joined((start, end) for start, end, live in self._spans.get(place, ()) if live & parts)
 
     def _sweep(self) -> None:
         """From the last tick to the first, noting only what changes."""
@@ -203,11 +203,12 @@ def split_copies(before: Function, after: Function) -> frozenset[int]:
     return frozenset(site.id for site in after.sites() if site.instruction.is_copy and not before.find(site.id))
 
 
-def _joined(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:
-    joined: list[Segment] = []
-    for start, end in spans:
-        if not joined or start > joined[-1].end:
-            joined.append(Segment(start, end))
-        elif end > joined[-1].end:
-            joined[-1] = Segment(joined[-1].start, end)
-    return tuple(joined)
+def joined(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:
+    """In order, with those that touch or overlap made one."""
+    found: list[Segment] = []
+    for start, end in sorted(spans):
+        if not found or start > found[-1].end:
+            found.append(Segment(start, end))
+        elif end > found[-1].end:
+            found[-1] = Segment(found[-1].start, end)
+    return tuple(found)
