@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mirviz.llvm.assembly import function_assembly
 from mirviz.llvm.failure import Failure
+from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.log import DUMP_END, Assembly, Diagnostic, Dump, Log, Record
 from mirviz.llvm.process import Run
@@ -53,6 +54,10 @@ class Compiler:
     def with_flags(self, *flags: str) -> "Compiler":
         return replace(self, flags=(*self.flags, *flags))
 
+    def without_pipeline(self) -> "Compiler":
+        """Without the flags that say where to start and stop."""
+        return replace(self, flags=tuple(flag for flag in self.flags if not chooses_passes(flag)))
+
     def printing(self) -> tuple[str, ...]:
         """The flags that show every pass. Only -print-before and -print-after give slot indexes."""
         if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:
@@ -71,14 +76,14 @@ def reads_as_flag(file: str) -> bool:
     return file.startswith(("-", "@")) or Path(file).name.startswith("@")
 
 
-def streamed(run: Run, name: str) -> Iterator[Snapshot]:
+def streamed(run: Run, name: str, start: str) -> Iterator[Snapshot]:
     """One function's snapshots, each as soon as the compiler has moved on from it."""
-    return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name)
+    return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name, start)
 
 
-def recorded(run: Run, log: Log, name: str) -> Iterator[Snapshot]:
+def recorded(run: Run, log: Log, name: str, start: str = "") -> Iterator[Snapshot]:
     """One function's snapshots from a run that has ended."""
-    return snapshots(_with_ending(log.records(name), run, name), name)
+    return snapshots(_with_ending(log.records(name), run, name), name, start)
 
 
 def _arriving(run: Run, name: str) -> Iterator[Record]:

@@ -4,6 +4,7 @@ Most of a dump repeats the one before it, so a reader remembers blocks, lines an
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -67,7 +68,7 @@ class DumpReader:
         head, *parts = _BLOCK_START.split(text)
         known = self._blocks
         self._blocks = {part: known.get(part) or self._block(part) for part in parts}
-        blocks = _consistent(tuple(self._blocks.values()))
+        blocks = _consistent(tuple(self._blocks.values()), self._ids)
         if not self._triple and not self._target.known:
             self._target = _guess_target(blocks)
         header = self._header(head)
@@ -127,13 +128,13 @@ class DumpReader:
         )
 
 
-def _consistent(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+def _consistent(blocks: tuple[Block, ...], ids: Iterator[int]) -> tuple[Block, ...]:
     """A dump that is cut short names blocks that it does not hold. They become empty, so that edges have ends."""
     numbered = {block.number: block for block in blocks}
     missing = {number for block in blocks for number in block.successors} - numbered.keys()
     if not missing and len(numbered) == len(blocks):
         return blocks
-    return (*numbered.values(), *(Block(n, -1 - n, attributes="not in the dump") for n in sorted(missing)))
+    return (*numbered.values(), *(Block(n, next(ids), attributes="not in the dump") for n in sorted(missing)))
 
 
 def _guess_target(blocks: tuple[Block, ...]) -> targets.Target:

@@ -39,8 +39,10 @@ class Snapshot:
     assembly: str | None = None
 
 
-def snapshots(records: Iterable[Record], function: str) -> Iterator[Snapshot]:
+def snapshots(records: Iterable[Record], function: str, start: str = "") -> Iterator[Snapshot]:
+    """`start` is a dump of the input, for a run that begins with machine code."""
     history = _History(function)
+    history.held += [Snapshot(INPUT, "", start)] if start else []
     for record in records:
         history.take(record)
         while len(history.held) > 1:

@@ -25,6 +25,8 @@ from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import Origin, Step
 
 _NO_PASS = "none"
+# Earlier releases wrote this in every function, and LLVM 22 refuses it.
+_NO_SAVE_POINT = re.compile(r"^ +(?:save|restore)Point: +''\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Replay:
         others = defined_functions(self.module.ir).keys() - {function.name for function in functions}
         empty = (Function(name, self.module.target, (Block(0, 0),)) for name in sorted(others))
         ir = f"{self.module.ir}\n...\n" if self.module.ir else ""
-        return ir + "".join(map(print_function, (*functions, *empty)))
+        return ir + _NO_SAVE_POINT.sub("", "".join(map(print_function, (*functions, *empty))))
 
 
 def _next(previous: Step, name: str, before: Module, after: Module, run: Run, log: Log, origin: Origin) -> Step:

@@ -15,7 +15,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, only, recorded, streamed
 from mirviz.llvm.history import ASSEMBLY_PRINTER, BEFORE_ALLOCATION, SLOT_FLAGS, Snapshot
-from mirviz.llvm.log import Log
+from mirviz.llvm.log import Dump, Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.process import Run
 from mirviz.mir.reader import Module
@@ -46,8 +46,7 @@ class Pipeline(Dumped):
         if self._compiler.is_clang:
             return self._compiler.with_flags("-emit-llvm").output()
         if self._data[:2] in (b"BC", b"\xde\xc0"):
-            own = tuple(flag for flag in self._compiler.flags if not flags.chooses_passes(flag))
-            return replace(self._compiler, flags=own).output(_DISASSEMBLE)
+            return self._compiler.without_pipeline().output(_DISASSEMBLE)
         return files.decode(self._data)
 
     @cached_property
@@ -114,13 +113,14 @@ class Pipeline(Dumped):
 
     def _snapshots(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
         seen = False
+        start = next((each.text for each in self._input_dumps.records(name) if isinstance(each, Dump)), "")
         with ExitStack() as stack:
             if name in self._prepared:
                 run, log = self._capture(printing)
-                found = recorded(run, log, name)
+                found = recorded(run, log, name, start)
             else:
                 run = stack.enter_context(self._compiler.run((*printing, *only([name]))))
-                found = streamed(run, name)
+                found = streamed(run, name, start)
             for snapshot in found:
                 seen = True
                 yield self._with_limit_noted(snapshot)
@@ -131,6 +131,15 @@ class Pipeline(Dumped):
             raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
+
+    @cached_property
+    def _input_dumps(self) -> Log:
+        """A run that starts from MIR prints nothing until a pass changes it."""
+        if self._compiler.language != Language.MIR:
+            return Log(b"")
+        with self._compiler.without_pipeline().run(["-run-pass=machineinstr-printer"]) as run:
+            run.wait()
+        return Log(b"" if run.failed else run.log)
 
     def _capture(self, printing: tuple[str, ...]) -> tuple[Run, Log]:
         if printing not in self._captures:

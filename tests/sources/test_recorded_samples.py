@@ -1,0 +1,28 @@
+import re
+
+import pytest
+import yaml
+
+from mirviz.files import SAMPLES
+from mirviz.sources import Input, open_source
+
+LISTED = [entry["file"] for entry in yaml.safe_load((SAMPLES / "pipelines.yaml").read_text())]
+
+
+def test_every_program_is_recorded_for_both_targets():
+    programs = (path.stem for path in SAMPLES.glob("*.c"))
+    assert set(LISTED) == {f"logs/{name}.{target}.log" for name in programs for target in ("x86", "aarch64")}
+
+
+@pytest.mark.parametrize("entry", yaml.safe_load((SAMPLES / "pipelines.yaml").read_text()), ids=LISTED)
+def test_a_recording_shows_what_the_gallery_promises(entry, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    source = open_source(Input(str(SAMPLES / entry["file"])))
+    steps = list(source.steps(*source.names()))
+    named = set(re.findall(r"[\w-]+", entry["watch"])) & {step.name for step in steps}
+    assert named
+    assert named <= {step.name for step in steps if step.events}
+    assert any(step.allocation for step in steps)
+    assert steps[-1].assembly
+    places = {place for line in steps[0].function.instructions() if (place := source.debug_info.location(line))}
+    assert any("return" in source.source_lines(place.file)[place.line - 1] for place in places)
