@@ -7,7 +7,7 @@ from operator import attrgetter
 from mirviz.mir import Block, Function
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.explain import Explanation
-from mirviz.timeline.lineage import infer_lineage
+from mirviz.timeline.lineage import Lineage
 from mirviz.timeline.match import Match, match
 from mirviz.timeline.pairing import NONE
 from mirviz.timeline.phrases import Wording
@@ -41,10 +41,16 @@ def follow(previous: Step | None, snapshot: Step) -> Step:
 
     found = match(before, after, slots_hold=allocation is not None)
     function, ids = carry_ids(found)
-    lineage = {old: (new,) for old, new in allocation.registers.items()} if allocation else infer_lineage(found)
-    events = Explanation(found, function, ids, Wording(before, function, lineage)).events()
+    if allocation:
+        wording = Wording(before, function, {old: (new,) for old, new in allocation.registers.items()}, frozenset())
+    else:
+        traced = Lineage(found)
+        wording = Wording(before, function, traced.heirs(), traced.displaced)
+    events = Explanation(found, function, ids, wording).events()
     changed = bool(events) or list(map(_shown, before.blocks)) != list(map(_shown, after.blocks))
-    return replace(snapshot, function=function, events=events, changed=changed, lineage=lineage, allocation=allocation)
+    return replace(
+        snapshot, function=function, events=events, changed=changed, lineage=wording.lineage, allocation=allocation
+    )
 
 
 def _without_allocation(snapshot: Step) -> Step:

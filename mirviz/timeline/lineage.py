@@ -1,84 +1,128 @@
 """For each value that a real pass renamed, split, joined or spilled, the names that hold it afterwards."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from mirviz.timeline.match import Match
-from mirviz.timeline.meaning import meaning
-from mirviz.timeline.phrases import slot_access
+from mirviz.timeline.meaning import copied, meaning
 from mirviz.timeline.renames import is_slot, joined, names_in
+from mirviz.timeline.spill_code import served, slot_access, slot_owners
 
 
-def infer_lineage(match: Match) -> dict[str, tuple[str, ...]]:
-    old, new = match.old, match.new
-    reworked = [
-        (meaning(old.lines[i]), new.meanings[j])
-        for i, j in match.pairs()
-        if old.meanings[i].shape != new.meanings[j].shape
-    ]
-    removed = [old.lines[i] for i in old.free()]
-    if not (match.renames.became or reworked or removed):
-        return {}
-    renumbered = match.renumbered
-    before, after = names_in(match.before), names_in(match.after)
-    # With all numbers new, a name on both sides says nothing.
-    surviving = match.renames.kept if match.assumed else before & after
-    surviving = surviving - renumbered.keys() - set(renumbered.values())
-    fresh = {name for name in after - surviving if name[0] == "%"}
+class Lineage:
+    def __init__(self, match: Match) -> None:
+        self.match, self.old, self.new = match, match.old, match.new
+        self._heirs: dict[str, dict[str, None]] = defaultdict(dict)
+        #: The values that were given physical registers only for a moment: spilled, or made again at each use.
+        self.displaced: set[str] = set()
 
-    heirs: dict[str, dict[str, None]] = defaultdict(dict)
-    for name, names in match.renames.became.items():
-        # Where a value lives on, another that stands in for it at one use is not the same value.
-        if name not in surviving or is_slot(name):
-            heirs[name].update(names)
-        else:
-            heirs[name].update((each, None) for each in names if each in fresh or each[0] == "$")
-    for was, now in reworked:
-        if was.opcode in ("PHI", "G_PHI"):
-            heirs[now.result].update((name, None) for name in now.names[1:2] if name in fresh)
-        elif slots := [name for name in now.names if is_slot(name) and name in fresh and name not in was.names]:
-            lost = [
-                n for n in was.names if n[0] == "%" and n not in now.names and heirs[n].keys().isdisjoint(now.names)
-            ]
-            if len(set(lost)) == 1:
-                heirs[lost[0]][slots[0]] = None
+    @cached_property
+    def _surviving(self) -> set[str]:
+        match = self.match
+        # With all numbers new, a name on both sides says nothing.
+        both = match.renames.kept if match.assumed else names_in(match.before) & names_in(match.after)
+        return set(both) - match.renumbered.keys() - set(match.renumbered.values())
 
-    # Splitting and spilling make new names that only their own copies, spills and reloads mention.
-    pieces = joined(
-        [name for name in new.meanings[j].names if name in fresh] for j in new.free() if _transfers(match, j)
-    )
-    members: dict[str, list[str]] = defaultdict(list)
-    for name, root in pieces.items():
-        members[root].append(name)
-    for names in heirs.values():
-        for root in dict.fromkeys(pieces[name] for name in names if name in pieces):
-            names.update(dict.fromkeys(members.pop(root, ())))
-    for j in new.free() if members else ():
-        ends = new.meanings[j].names
-        if (_transfers(match, j)) and (roots := [pieces[n] for n in ends if n in pieces]):
-            for name in ends:
-                if name in surviving and name[0] == "%" and not is_slot(name):
-                    heirs[name].update(dict.fromkeys(members.pop(roots[0], ())))
+    def _is_fresh(self, name: str) -> bool:
+        return name[0] == "%" and name not in self._surviving
 
-    # A register that only deleted copies mentioned went where the others of its chain went.
-    near: dict[str, list[str]] = defaultdict(list)
-    for line in removed:
-        ends = meaning(line).names[:2]
-        if line.is_copy and ends[0][0] == ends[1][0] == "%":
-            near[ends[0]].append(ends[1])
-            near[ends[1]].append(ends[0])
-    settled = [name for name in near if name in surviving or heirs.get(name)]
-    for name in settled:
-        for other in near[name]:
-            if other not in surviving and not heirs.get(other):
-                heirs[other] = {name: None} if name in surviving else heirs[name]
-                settled.append(other)
-    return {
-        name: tuple(dict.fromkeys((name, *names) if name in surviving else names))
-        for name, names in heirs.items()
-        if names and name[:1] == "%"
-    }
+    def heirs(self) -> dict[str, tuple[str, ...]]:
+        if not (self.old.lines and self.match.before.has_virtual_registers or self.match.renames.became):
+            return {}
+        self._renamed()
+        self._reworked()
+        self._split()
+        self._allocated()
+        self._joined()
+        return {
+            name: tuple(dict.fromkeys((name, *names) if name in self._surviving else names))
+            for name, names in self._heirs.items()
+            if names and name[:1] == "%"
+        }
 
+    def _renamed(self) -> None:
+        for name, names in self.match.renames.became.items():
+            # Where a value lives on, another that stands in for it at one use is not the same value.
+            lives_on = name in self._surviving and not is_slot(name)
+            self._heirs[name] = {each: None for each in names if not lives_on or self._is_fresh(each)}
 
-def _transfers(match: Match, j: int) -> bool:
-    line = match.new.lines[j]
-    return line.is_copy or slot_access(match.after, line) is not None
+    def _reworked(self) -> None:
+        """A PHI that became a copy, and an instruction into which a spill or a reload was folded."""
+        old, new = self.old, self.new
+        for i, j in self.match.reshaped:
+            was, now = meaning(old.lines[i]), new.meanings[j]
+            if old.lines[i].is_phi:
+                if new.lines[j].is_copy and self._is_fresh(now.names[1]):
+                    self._heirs[was.result][now.names[1]] = None
+            elif slots := [name for name in now.names if is_slot(name) and self._is_fresh(name)]:
+                if access := old.lines[i].is_copy and slot_access(self.match.after, new.lines[j]):
+                    kept, spilled = was.names[:2] if access[0].is_def else was.names[1::-1]
+                    self._heirs[spilled][slots[0]] = None
+                    if kept not in self._surviving:
+                        self._heirs[kept][access[0].name] = None
+                    continue
+                lost = {n for n in was.names if n[0] == "%" and {n, *self._heirs[n]}.isdisjoint(now.names)}
+                if len(lost) == 1 and not any(map(is_slot, was.names)):
+                    self._heirs[lost.pop()][slots[0]] = None
+            elif old.lines[i].is_copy and now.names and was.result and was.result not in self._surviving:
+                self._heirs[was.result][now.names[0]] = None
+
+    def _split(self) -> None:
+        """Splitting and spilling make new names that only their own copies, spills and reloads mention."""
+        new, after = self.new, self.match.after
+        if self.match.before.has_phis:
+            return
+        transfers = [
+            new.meanings[j].names for j in new.free() if new.lines[j].is_copy or slot_access(after, new.lines[j])
+        ]
+        pieces = joined([name for name in names if self._is_fresh(name)] for names in transfers)
+        members: dict[str, list[str]] = defaultdict(list)
+        for name, root in pieces.items():
+            members[root].append(name)
+        for heirs in self._heirs.values():
+            for root in [pieces[name] for name in heirs if name in pieces]:
+                heirs.update(dict.fromkeys(members.pop(root, ())))
+        for names in transfers if members else ():
+            whole = [name for name in names if name[0] == "%" and name not in pieces and not is_slot(name)]
+            for root in [pieces[name] for name in names if whole and name in pieces]:
+                self._heirs[whole[0]].update(dict.fromkeys(members.pop(root, ())))
+
+    def _allocated(self) -> None:
+        """An allocator that assigns and spills in one step leaves no virtual register in its spill code."""
+        match, new = self.match, self.new
+        if not match.before.has_virtual_registers or match.after.has_virtual_registers:
+            return
+        owners = slot_owners(match, match.after)
+        for name, heirs in self._heirs.items():
+            for slot in [] if is_slot(name) else list(filter(is_slot, heirs)):
+                owners[slot][name] += 1
+                del heirs[slot]
+        for j in new.free():
+            line = new.lines[j]
+            if (
+                line.result_count
+                and line.operands[0].is_physical
+                and not (line.is_copy or slot_access(match.after, line))
+            ):
+                self.displaced.add(served(match, j, line.operands[0], match.after.target))
+        for slot, votes in owners.items():
+            for name, _ in votes.most_common(1):
+                self._heirs[name][slot] = None
+                self.displaced.add(name)
+
+    def _joined(self) -> None:
+        """A register that only deleted copies named went where its value was wanted. If it was not wanted, it died."""
+        sources: dict[str, list[str]] = defaultdict(list)
+        unmade = set()
+        for line in [self.old.lines[i] for i in self.old.free()]:
+            each = meaning(line)
+            if copied(line) and each.names[1] not in self.match.before.target.constant:
+                sources[each.names[0]].append(each.names[1])
+            elif line.opcode != "IMPLICIT_DEF":
+                unmade.add(each.result)
+        wanted = [name for name in sources if name in self._surviving or self._heirs.get(name)]
+        for name in wanted:
+            for source in sources.get(name, ()):
+                if self._is_fresh(source) and source not in unmade and not self._heirs.get(source):
+                    self._heirs[source] = {name: None} if name in self._surviving else self._heirs[name]
+                    wanted.append(source)

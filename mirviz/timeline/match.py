@@ -6,14 +6,14 @@ What is left is paired by likeness, where it stands in the same place.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import cached_property
 from operator import attrgetter
 
-from rapidfuzz.distance import Prefix
 
 from mirviz.analysis.flow import flow
 from mirviz.mir import Block, Function
+from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed
 from mirviz.timeline.pairing import NONE, Pairing, Side
@@ -55,6 +55,12 @@ class Match(Pairing):
     def renumbered(self) -> dict[str, str]:
         return self.renumbered_blocks | self.renames.renumbered(self.old.lines[i] for i in self.old.free())
 
+    @property
+    def reshaped(self) -> list[tuple[int, int]]:
+        """The pairs that differ in more than names."""
+        old, new = self.old.meanings, self.new.meanings
+        return [(i, j) for i, j in self.pairs() if old[i].shape != new[j].shape]
+
     def _learn(self, old: list[Meaning]) -> Renames:
         renames, new = Renames(), self.new.meanings
         for i, j in self.pairs():
@@ -91,8 +97,9 @@ class Match(Pairing):
                 old.partners[a.start : a.stop], new.partners[b.start : b.stop] = b, a
         self.unique(lambda each: each.result and each.exact, self._may_move)
         self.unique(_result, lambda i, j: old.meanings[i].opcode in _PHIS and self._lowered(i, j))
+        waiting = self._copied_constants()
         for a, b in self.open_blocks():
-            self._in_step(a, b)
+            self._in_step(a, b, waiting)
         for a, b in self.open_blocks():
             self.align(a, b, _exact)
         for a, b in self.open_blocks():
@@ -101,10 +108,16 @@ class Match(Pairing):
             return
         self.unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
         self._across_blocks()
+
+        def shape(each: Meaning) -> str:
+            return "" if each.opcode == "COPY" or each.result in waiting else each.shape
+
         for a, b in self.open_blocks():
-            self.align(a, b, _unless_copy)
+            if any(" s" in each.shape for each in old.meanings[a.start : a.stop]):
+                self.align(a, b, lambda each: shape(each) and "".join((each.shape, *filter(is_slot, each.names))))
+            self.align(a, b, shape)
             self.uncross(a, b)
-        self._by_renames()
+        self._by_likeness()
         self.unique(_result, self._redefined)
 
     def same_block(self, i: int, j: int) -> bool:
@@ -125,7 +138,7 @@ class Match(Pairing):
     def _redefined(self, i: int, j: int) -> bool:
         return self.same_block(i, j) and self.old.meanings[i].opcode != "COPY" != self.new.meanings[j].opcode
 
-    def _in_step(self, a: range, b: range) -> None:
+    def _in_step(self, a: range, b: range, waiting: Set[str]) -> None:
         """Pair a block's code one for one if, copies aside, only names differ."""
         old, new = self.old, self.new
         olds = [i for i in a if old.meanings[i].opcode != "COPY"]
@@ -138,8 +151,16 @@ class Match(Pairing):
         if was != now and sorted(map(_exact, was)) == sorted(map(_exact, now)):
             return  # a new order, not new names
         for i, j in zip(olds, news, strict=True):
-            if old.partners[i] == new.partners[j] == NONE:
+            if old.partners[i] == new.partners[j] == NONE and old.meanings[i].result not in waiting:
                 self.pair(i, j)
+
+    def _copied_constants(self) -> Set[str]:
+        """The constants that were only copied and whose names are gone. They may have been made again elsewhere."""
+        if not (self.open_blocks() and self._copies_vanish and self.after.has_virtual_registers):
+            return frozenset()
+        others = [each for each in self.old.meanings if each.opcode != "COPY"]
+        constants = {each.result for each in others if each.result and is_constant(each)}
+        return constants.difference(names_in(self.after), *[each.names[bool(each.result) :] for each in others])
 
     def _across_blocks(self) -> None:
         """Code in physical registers that went to another block: merged, split off, sunk or duplicated."""
@@ -185,44 +206,21 @@ class Match(Pairing):
             seen |= ring
         return seen
 
-    def _by_renames(self) -> None:
-        old, new = self.old, self.new
+    def _by_likeness(self) -> None:
+        old = self.old
         if not self.open_blocks():
             return
         renames = self._learn(old.meanings)
         if only := renames.only():
             names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
-            told = {i: renamed(old.lines[i], names) for i in old.free()}
+            told = {i: renamed(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
             for a, b in self.open_blocks():
                 self.align(a, b, _exact, told)
-
-        def agreement(was: str, now: str) -> int:
-            """2 if `now` is known to stand for `was`, 0 if it is known not to, and 1 if nothing is known."""
-            if was == now or now in renames.became.get(was, ()):
-                return 2
-            return 0 if was[0] == "$" or was in only or (was in renames.kept and now in renames.kept) else 1
-
-        def likeness(i: int, j: int) -> int:
-            was, now = old.meanings[i], new.meanings[j]
-            if was.opcode == now.opcode == "COPY" and len(was.names) > 1 < len(now.names):
-                to, source = agreement(was.names[0], now.names[0]), agreement(was.names[1], now.names[1])
-                return 2 * (to + source) + (was.names[0] == now.names[0]) if (to and source) or to == 2 else 0
-            kin = {alias for name in was.names for alias in (name, *renames.became.get(name, ()))}
-            shared = len(kin.intersection(now.names))
-            if was.opcode == now.opcode:
-                return 6 + shared
-            first, other = old.lines[i].defs[:1], new.lines[j].defs[:1]
-            if first and other and first[0].name == was.names[0] and other[0].name == now.names[0]:
-                defined = agreement(first[0].name, other[0].name)
-                if defined == 2 and not (first[0].is_implicit or other[0].is_implicit):
-                    return 3 + shared
-            stem = Prefix.similarity(was.opcode, now.opcode)
-            if any(map(is_slot, now.names)) and not any(map(is_slot, was.names)):  # spill code, folded in
-                return 1 + shared if stem > 2 or (was.opcode == "COPY" and shared) else 0
-            return 1 + shared if stem > 2 and (shared or not was.names) else 0
-
-        for a, b in self.open_blocks():
-            for olds, news in list(self.gaps(a, b)):
+        gaps = [gap for a, b in self.open_blocks() for gap in self.gaps(a, b)]
+        if gaps:
+            likeness = Likeness(self, renames, self.before, self.after)
+            likeness.join(set(old.free()).difference(*(olds for olds, _ in gaps)))
+            for olds, news in gaps:
                 self.best(olds, news, likeness)
 
 

@@ -1,12 +1,13 @@
 """The kind and the sentence for one instruction that a real pass added, removed or changed."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from mirviz.mir import Function, Instruction, Operand, OperandKind
-from mirviz.timeline.meaning import meaning
+from mirviz.timeline.meaning import copied, meaning
 from mirviz.timeline.renames import is_slot, names_in
+from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind
 
 #: An event's kind, text and related instructions.
@@ -19,6 +20,8 @@ class Wording:
     before: Function
     after: Function
     lineage: Mapping[str, tuple[str, ...]]
+    #: The values that an allocator spilled, or makes again where they are needed, in the step that assigns registers.
+    displaced: Set[str]
 
     @cached_property
     def _names_before(self) -> Set[str]:
@@ -39,13 +42,14 @@ class Wording:
         if line.is_phi:
             why = f"its uses now read {heir}" if heir else "nothing reads it now"
             return Kind.PHI_REMOVED, f"the PHI for {result} is gone; {why}", ()
-        if line.is_copy:
-            to, source = line.operands[:2]
-            now = [self.lineage.get(side.name, (side.name,)) for side in (to, source)]
-            if shared := [name for name in now[0] if name in now[1] and not is_slot(name)] or self._meet(now):
-                if shared[0][0] == "%":
-                    return Kind.COALESCED, f"{to.value} and {source.value} are now one register, {shared[0]}", ()
-                return Kind.COALESCED, f"both sides of this copy are in {shared[0]}", ()
+        if copied(line):
+            to, source = [operand for operand in line.operands if operand.is_register][:2]
+            here, there = (self.lineage.get(side.name, (side.name,)) for side in (to, source))
+            if shared := [name for name in here if name in there and name[0] == "%" and not is_slot(name)]:
+                return Kind.COALESCED, f"{to.value} and {source.value} are now one register, {shared[0]}", ()
+            if self._assigns and source.name not in self.before.target.constant:
+                shared = [name for name in (*here, *there) if name[0] == "$" and self._overlaps(name, here, there)]
+                return Kind.COALESCED, f"both sides of this copy are in {(*shared, 'one register')[0]}", ()
         if heir and line.opcode in self.before.target.selects and heir in meaning(line).names:
             return Kind.CSEL_FOLDED, f"the select is gone; its uses now read {heir}", ()
         if line.is_debug:
@@ -58,10 +62,13 @@ class Wording:
             return Kind.REMOVED, f"{line.opcode} removed; nothing reads {result} now", ()
         return Kind.REMOVED, f"{_summary(line)} removed", ()
 
-    def _meet(self, sides: Sequence[tuple[str, ...]]) -> list[str]:
-        """The physical register in which the two sides of a copy of a sub-register meet."""
+    @cached_property
+    def _assigns(self) -> bool:
+        return self.before.has_virtual_registers and not self.after.has_virtual_registers
+
+    def _overlaps(self, register: str, *sides: tuple[str, ...]) -> bool:
         overlap = self.before.target.overlap
-        return [a for a in sides[0] for b in sides[1] if a[0] == b[0] == "$" and overlap(a, b)]
+        return all(any(name[0] == "$" and overlap(name, register) for name in side) for side in sides)
 
     def added(self, line: Instruction, following: Instruction | None) -> Told:
         if found := self._spill_code(line):
@@ -92,6 +99,9 @@ class Wording:
         elif gone == come[: len(gone)] or all(now.operands[index].is_implicit for index in set(come) - set(gone)):
             pairs = [(was.operands[i], now.operands[i]) for i in gone if i < len(now.operands)]
             if pairs and all(a.is_virtual and b.is_physical for a, b in pairs):
+                for a, b in pairs if self.displaced else ():
+                    if a.name in self.displaced:
+                        return Kind.CHANGED, f"{a.name} has no register of its own; {b.name} holds it here", ()
                 places = dict.fromkeys([f"{a.value} is in {b.name}" for a, b in pairs])
                 return Kind.ASSIGNED, ", ".join(places), ()
         parts = [f"{was.opcode} became {now.opcode}"] if was.opcode != now.opcode else []
@@ -112,11 +122,13 @@ class Wording:
 
     def _reworked(self, was: Instruction, now: Instruction) -> Told | None:
         target = self.after.target
+        if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(meaning(was).names):
+            return Kind.COALESCED, f"both sides of this copy are in {meaning(now).names[0]}; a KILL marks the def", ()
         if was.opcode in target.selects and now.is_copy:
             return Kind.CSEL_FOLDED, f"the select is now a copy of {now.operands[1].value}", ()
         if now.opcode in target.selects and was.opcode not in target.selects:
             return self._select(now, f" in place of {was.opcode}")
-        slots = [name for name in meaning(now).names if is_slot(name) and name not in self._names_before]
+        slots = [name for name in meaning(now).names if is_slot(name) and self._is_spill_slot(name)]
         if not slots or any(map(is_slot, meaning(was).names)):
             return None
         if found := self._spill_code(now):
@@ -135,10 +147,7 @@ class Wording:
         if access is None:
             return None
         register, slot = access
-        item = self.after.header.frame.get(slot.name)
-        if item and item.is_spill_slot is False:
-            return None
-        if not (item and item.is_spill_slot) and (slot.name in self._names_before or not self._allocated(slot)):
+        if not self._is_spill_slot(slot.name):
             return None
         whole = self._ancestors.get(slot.name)
         value = f"{register.value} ({whole})" if whole and whole != register.name else register.value
@@ -146,16 +155,11 @@ class Wording:
             return Kind.RELOAD, f"reloads {value} from {slot.name}", ()
         return Kind.SPILL, f"spills {value} to {slot.name}", ()
 
-    def _allocated(self, slot: Operand) -> bool:
-        return slot.name in self._ancestors
-
-
-def slot_access(function: Function, line: Instruction) -> tuple[Operand, Operand] | None:
-    """The register and the slot, if the line only loads or stores the one in the other."""
-    if "stack." not in line.text:
-        return None
-    found = function.target.slot_access(line.opcode, [operand.name for operand in line.operands])
-    return (line.operands[found[0]], line.operands[found[1]]) if found else None
+    def _is_spill_slot(self, name: str) -> bool:
+        item = self.after.header.frame.get(name)
+        if item and item.is_spill_slot is not None:
+            return item.is_spill_slot
+        return name not in self._names_before and name in self._ancestors
 
 
 def _summary(line: Instruction) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.phrases import slot_access
+from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.renames import is_slot
 from mirviz.timeline.step import Kind, Step
 

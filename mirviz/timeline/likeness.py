@@ -1,0 +1,167 @@
+"""How likely it is that a leftover instruction became another, given what is known of the registers.
+
+Most leftovers are copies. A copy that survives has on each side a name that its old registers are known to have
+taken, and a copy that is gone had its two sides joined, which tells what became of registers that only copies name.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, cached_property
+
+from rapidfuzz.distance import Prefix
+
+from mirviz.mir import Function, Instruction, OperandKind
+from mirviz.timeline.meaning import Meaning, copied, meaning
+from mirviz.timeline.pairing import Pairing
+from mirviz.timeline.renames import Renames, is_slot, names_in
+from mirviz.timeline.spill_code import slot_access, slot_owners
+
+_NO, _MAYBE, _YES = 0, 1, 2
+# For two copies, by how well their results agree and how well their sources do.
+_COPIES = ((0, 0, 2), (0, 4, 8), (3, 9, 14))
+
+
+class Likeness:
+    def __init__(self, pairing: Pairing, renames: Renames, before: Function, after: Function) -> None:
+        self.pairing, self.old, self.new = pairing, pairing.old, pairing.new
+        self.before, self.after, self.target = before, after, after.target
+        self.surviving = names_in(after)
+        #: The names that each old one is known to have taken.
+        self.places: dict[str, Collection[str]] = dict(renames.became)
+        self._agreement = cache(self._agree)
+
+    def join(self, gone: Iterable[int]) -> None:
+        """Take note of instructions that are surely gone."""
+        near: dict[str, list[str]] = defaultdict(list)
+        for i in gone:
+            if copied(self.old.lines[i]):
+                to, source = self.old.meanings[i].names[:2]
+                near[to].append(source)
+                near[source].append(to)
+        known = [name for name in near if name in self.places or name in self.surviving]
+        for name in known:
+            for other in near[name]:
+                if other[0] == "%" and other not in self.places and other not in self.surviving:
+                    self.places[other] = self.places.get(name) or (name,)
+                    known.append(other)
+
+    def _agree(self, was: str, now: str) -> int:
+        """Whether `now` stands for `was`."""
+        places = self.places.get(was, ())
+        if was == now or now in places:
+            return _YES
+        if now[0] == "%":
+            if now not in names_in(self.before):
+                return _MAYBE  # a new part of a split
+            return _NO if was[0] == "$" or places or was in self.surviving else _MAYBE
+        units = [self.target.units(name) for name in (was, *places) if name[0] == "$"]
+        if any(each & self.target.units(now) for each in units):
+            return _YES
+        if was[0] == "$" or (self.after.has_virtual_registers and now not in self.target.constant):
+            return _NO
+        # A value that is seen in several registers was spilled, and may be in any other.
+        return _NO if units and all(each & units[0] for each in units) and was not in self._spilled else _MAYBE
+
+    def __call__(self, i: int, j: int) -> int:
+        was, now = self.old.meanings[i], self.new.meanings[j]
+        line, other = self.old.lines[i], self.new.lines[j]
+        if copied(line) and now.opcode in ("COPY", "KILL") and len(now.names) > 1:
+            return self._as_copies(line, other, was, now)
+        if was.opcode == "COPY" and len(was.names) > 1 and (score := self._in_place_of_copy(line, was, j)) is not None:
+            return score
+        shared = sum(
+            any(self._agreement(name, each) == _YES for each in now.names[:8])
+            for name in was.names[:8]
+            if name != self.target.flags_register
+        )
+        if was.shape == now.shape and was.result:
+            # A constant cannot be joined with a physical register. It can only be made again in place of the copy.
+            return 11 if now.result or not self.after.has_virtual_registers else 1
+        if was.opcode == now.opcode:
+            return 6 + shared if shared or not is_constant(was) else 0
+        if (
+            line.result_count
+            and other.result_count
+            and self._agreement(line.operands[0].name, other.operands[0].name) == _YES
+        ):
+            return 3 + shared + (other.operands[0].subregister == line.operands[-1].name)
+        return 1 + shared if self._akin(line, other, shared) else 0
+
+    def _as_copies(self, line: Instruction, other: Instruction, was: Meaning, now: Meaning) -> int:
+        score = _COPIES[self._agreement(was.names[0], now.names[0])][self._agreement(was.names[1], now.names[1])]
+        fixed = sum(a == b and a[0] == "$" for a, b in zip(was.names[:2], now.names, strict=False))
+        # A KILL is what is left of a copy to or from a part of a register.
+        in_part = now.opcode == "KILL" and any(operand.subregister for operand in line.operands)
+        same_part = not now.result or line.operands[0].subregister in (None, other.operands[0].subregister)
+        return score and score + 2 * fixed + in_part + same_part + (was.opcode == now.opcode)
+
+    def _in_place_of_copy(self, line: Instruction, was: Meaning, j: int) -> int | None:
+        """A copy of a constant may become the constant, and one to or from a spilled value a store or a load."""
+        now, (to, source) = self.new.meanings[j], was.names[:2]
+        if not now.names or (line.operands[1].subregister and not self.after.has_virtual_registers):
+            return 0
+        if access := slot_access(self.after, self.new.lines[j]):
+            register, slot = access
+            kept, spilled = (to, source) if register.is_def else (source, to)
+            owners, agreement = self._owners[slot.name], self._agreement(kept, register.name)
+            if register.is_physical and not self.after.has_virtual_registers:
+                if line.operands[0].subregister or (
+                    spilled in self.places and spilled not in owners and kept in owners
+                ):
+                    return 0
+            if spilled[0] == "$" or agreement == _NO or owners[kept] > owners[spilled] + 1:
+                return 0
+            return 2 + agreement + bool(owners[spilled])
+        if now.shape == self._constants.get(source):
+            return (0, 5, 10)[self._agreement(to, now.names[0])]
+        if is_constant(now):
+            return (0, 2, 4)[self._agreement(to, now.names[0])] if source in self._constants else 0
+        return None
+
+    @cached_property
+    def _spilled(self) -> set[str]:
+        return {name for owners in self._owners.values() for name in owners}
+
+    @cached_property
+    def _owners(self) -> Mapping[str, Counter[str]]:
+        return slot_owners(self.pairing, self.after)
+
+    @cached_property
+    def _constants(self) -> Mapping[str, str]:
+        """The shape of the instruction that makes each value from no virtual register, seen through copies."""
+        shapes: dict[str, str] = {}
+        copies: dict[str, list[str]] = defaultdict(list)
+        for each in map(meaning, self.before.instructions()):
+            if each.opcode == "COPY" and len(each.names) > 1:
+                copies[each.names[1]].append(each.names[0])
+            elif each.result and is_constant(each):
+                shapes[each.result] = each.shape
+        pending = list(shapes)
+        for name in pending:
+            for other in copies[name]:
+                if other not in shapes and other[0] == "%":
+                    shapes[other] = shapes[name]
+                    pending.append(other)
+        return shapes
+
+    def _akin(self, line: Instruction, other: Instruction, shared: int) -> bool:
+        """Two opcodes for one job: a branch to one block, a compare, a paired store, or a spill that was folded in."""
+        was, now = self.target.opcode(line.opcode), self.target.opcode(other.opcode)
+        if was.branch and now.branch:
+            blocks = [[each.name for each in side.of_kind(OperandKind.BLOCK)] for side in (line, other)]
+            return was.barrier == now.barrier and blocks[0] == blocks[1]
+        stem = Prefix.similarity(line.opcode, other.opcode)
+        if stem > 2 and "%stack." in other.text and "%stack." not in line.text:
+            return bool(shared) or not slot_access(self.after, other)
+        if not shared:
+            return stem > 2 and not line.defs and not line.uses
+        return (
+            stem > 2
+            or (stem > 1 and was.stores and now.stores)
+            or bool(set(was.implicit_defs) & set(now.implicit_defs))
+        )
+
+
+def is_constant(each: Meaning) -> bool:
+    """Whether the instruction makes its result from no virtual register, as is needed to make it again elsewhere."""
+    return bool(each.names) and all(name[0] == "$" or is_slot(name) for name in each.names[1:])
