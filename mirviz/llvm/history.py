@@ -19,8 +19,6 @@ from mirviz.timeline.step import INPUT
 SLOT_FLAGS = (f"-print-before={REWRITER}", f"-print-after={REWRITER}")
 UNKNOWN_PASS = "unknown-pass"
 ASSEMBLY_PRINTER = "asm-printer"
-#: The greedy allocator needs this just before it runs.
-BEFORE_ALLOCATION = "virtregmap"
 
 
 @dataclass(frozen=True)
@@ -97,8 +95,6 @@ class _History:
             self.held.append(Snapshot(INPUT, f"Before {banner.title}", text))
         elif self.begun:
             self.add(self.begun.title, self.begun.name, text)
-        elif name == REWRITER and self.held[-1].name == BEFORE_ALLOCATION:
-            self.add("", "greedy", text)
         elif not same_code(self.held[-1].text, text):
             note = "The log does not name the passes that made these changes."
             self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(note,)))

@@ -9,8 +9,11 @@ from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
-from mirviz.timeline.rewriter import ALLOCATORS, REWRITER, with_spill_slots
+from mirviz.timeline.rewriter import REWRITER, with_spill_slots
 from mirviz.timeline.step import Origin, Step
+
+#: The last pass before the allocator that every pipeline with a rewriter has, and that -print-after can name.
+BEFORE_ALLOCATION = "rename-independent-subregs"
 
 
 def followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) -> Iterator[Step]:
@@ -29,9 +32,9 @@ def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin:
     if not index or current_name(step.name) != REWRITER:
         return follow(None, step)
     allocated = reader.read(snapshots[index - 1].text)
-    if first := next((position for position in range(index) if snapshots[position].name in ALLOCATORS), 0):
-        # The frame as it was before the allocator tells spill slots from variables.
-        allocated = with_spill_slots(reader.read(without_blocks(snapshots[first - 1].text)), allocated, True)
+    # The frame as it was before the allocator tells spill slots from variables.
+    if unallocated := next((each for each in snapshots[:index] if each.name == BEFORE_ALLOCATION), None):
+        allocated = with_spill_slots(reader.read(without_blocks(unallocated.text)), allocated, True)
     return follow(as_step(snapshots[index - 1], allocated, origin), step)
 
 

@@ -14,10 +14,11 @@ from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, only, recorded, streamed
-from mirviz.llvm.history import ASSEMBLY_PRINTER, BEFORE_ALLOCATION, SLOT_FLAGS, Snapshot
+from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Dump, Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.process import Run
+from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module
 from mirviz.sources.dumped import Dumped, index_of
 from mirviz.sources.kinds import Language

@@ -174,3 +174,14 @@ def test_a_file_s_name_is_never_an_option(name, tmp_path, monkeypatch):
 )
 def test_pasted_text_is_told_by_what_it_holds(text, language):
     assert language_of("-", text.encode()) is language
+
+
+def test_a_temporary_of_instruction_selection_is_no_spill_slot(corpus):
+    (path,) = corpus.rglob("statepoint-ra.ll")
+    flags = ("-use-registers-for-deopt-values=true", "-restrict-statepoint-remat=true")
+    source = open_source(Input(str(path)), Options(flags=flags))
+    (name,) = source.names()
+    unallocated = Module(run("llc-22", path, *flags, "-stop-after=finalize-isel", "-o", "-").stdout).function(name)
+    allocation = source.step(name, ALLOCATION).allocation
+    assert unallocated.header.frame
+    assert allocation.spill_slots == allocation.function.header.frame.keys() - unallocated.header.frame.keys()
