@@ -2,9 +2,11 @@ from collections.abc import Iterator
 
 import click
 
+from mirviz.analysis.wording import counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
-from mirviz.cli.report import Record, counted, report
+from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
+from mirviz.timeline.step import INPUT
 
 
 @click.command("info")
@@ -17,7 +19,7 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
     """List functions and their blocks."""
 
     def describe(source: Source, name: str) -> Record:
-        code = source.step(name, step).function if step else source.first(name)
+        code = source.step(name, step or INPUT).function
         blocks = [
             {
                 "name": block.name,
@@ -28,7 +30,7 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
         ]
         return {"target": code.target.name, "blocks": blocks}
 
-    report(files, options, function, as_json, describe, _lines)
+    report(files, options, function, as_json, describe, _lines, wanted=step or INPUT)
 
 
 def _lines(record: Record) -> Iterator[str]:

@@ -10,6 +10,7 @@ import click
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source, open_source
+from mirviz.timeline.choose import LAST
 
 Record = dict[str, Any]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -23,8 +24,12 @@ def report(
     describe: Callable[[Source, str], Record],
     lines: Callable[[Record], Iterable[str]],
     found_something: Callable[[Record], bool] = lambda _: False,
+    wanted: str = LAST,
 ) -> None:
-    """Exits with 2 if anything could not be read, else with 1 if `found_something` held for a record."""
+    """`wanted` is the one step that `describe` needs, if it does not need all.
+
+    Exits with 2 if anything could not be read, else with 1 if `found_something` held for a record.
+    """
     status = 0
 
     def fail(error: MirvizError, **where: str) -> int:
@@ -37,6 +42,7 @@ def report(
         try:
             source = open_source(input_named(file), options)
             names = source.names(function)
+            source.prepare(names, wanted)
         except MirvizError as error:
             status = fail(error, file=file)
             continue
@@ -49,7 +55,3 @@ def report(
             status = max(status, int(found_something(record)))
             click.echo(json.dumps(record) if as_json else _CONTROL.sub("\ufffd", "\n".join(lines(record))))
     click.get_current_context().exit(status)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 import click
 
+from mirviz.analysis.wording import counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
-from mirviz.cli.report import Record, counted, report
+from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
 from mirviz.timeline.choose import step_index
 from mirviz.timeline.step import INPUT, Step
@@ -26,7 +27,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
         chosen = [steps[step_index(steps, step)]] if step else steps
-        return {"steps": [_describe(each) for each in chosen if each.name != INPUT]}
+        return {"steps": [_describe(each) for each in chosen if each.name != INPUT or each.stopped]}
 
     report([file], options, function, as_json, describe, lambda record: _lines(record, None if step else _SHOWN_EVENTS))
 
@@ -34,7 +35,9 @@ def command(file: str, function: str | None, step: str | None, options: Options,
 def _describe(step: Step) -> Record:
     events = [{"kind": e.kind, "at": str(e.at), "text": e.text, "inferred": e.inferred} for e in step.events]
     record = {"pass": step.name, "changed": step.changed, "events": events, "built_in": step.origin is None}
-    return record | {key: value for key, value in (("stopped", step.stopped), ("notes", step.notes)) if value}
+    problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
+    optional = {"stopped": step.stopped, "notes": step.notes, "problems": problems}
+    return record | {key: value for key, value in optional.items() if value}
 
 
 def _lines(record: Record, limit: int | None) -> Iterator[str]:
@@ -49,6 +52,7 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
             yield f"  {step['pass']}: stopped: {step['stopped']}"
         else:
             yield f"  {step['pass']}: {effect if step['changed'] else 'no change'}"
+        yield from (f"    {p['at'] or '':<10} {'problem':<13} {p['message']}" for p in step.get("problems", ()))
         yield from (f"    note: {note}" for note in step.get("notes", ()))
         yield from (f"    {event['at']:<10} {event['kind']:<13} {event['text']}" for event in events[:limit])
         if limit and len(events) > limit:

@@ -13,7 +13,7 @@ from mirviz.mir.function import Function
 from mirviz.mir.legacy import uses_percent_registers, with_dollars
 
 _RUN = re.compile(r"^[ \t]*[#;]+[ \t]*RUN:[ \t]*(.*)", re.MULTILINE)
-_TRIPLE = re.compile(r'^\s*target triple\s*=\s*"([^"]+)"', re.MULTILINE)
+_TRIPLE = re.compile(r'^\s*target triple\s*=\s*"([\w.-]+)"', re.MULTILINE)
 _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-march[= ]+([\w.-]+)"))
 _OPCODE = re.compile(r"^[ \t]*(?:[^;#=\n]*=[ \t]*)?(?:[a-z-]+ +)*([A-Za-z]\w*)(?![\w.:])", re.MULTILINE)
 _REGISTER = re.compile(r"[$%]([a-z]\w*)(?![\w.-])")
@@ -33,8 +33,8 @@ class Module:
         if not documents and not self.ir and _CONTENT.search(text):
             message = "found no machine function; a .mir file has a 'name:' and a 'body: |' for each"
             raise MirvizError(message, file, 1, 1)
-        self.run_lines = tuple(_RUN.findall(text)) if "RUN:" in text else ()
-        self.triple = target or _named_triple(self.ir, self.run_lines)
+        self.run_lines = run_lines(text)
+        self.triple = target or stated_triple(self.ir) or _triple_in_flags(self.run_lines)
         self._documents: dict[str, Document] = {}
         for document in documents:
             name = self._name(document)
@@ -107,7 +107,13 @@ def _split_excerpt(text: str) -> tuple[str, list[Document]]:
     return split(text)
 
 
-def _named_triple(ir: str, run_lines: tuple[str, ...]) -> str:
-    if match := _TRIPLE.search(ir):
-        return match[1]
+def run_lines(text: str) -> tuple[str, ...]:
+    return tuple(_RUN.findall(text)) if "RUN:" in text else ()
+
+
+def stated_triple(ir: str) -> str:
+    return match[1] if (match := _TRIPLE.search(ir)) else ""
+
+
+def _triple_in_flags(run_lines: tuple[str, ...]) -> str:
     return next((match[1] for flag in _TARGET_FLAGS for line in run_lines if (match := flag.search(line))), "")

@@ -1,0 +1,76 @@
+"""PHI webs: PHIs that feed one another, the copies between them, and the values that come in from outside.
+
+Two PHIs that only share an outside value, such as a zero, are not one web.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.values import values
+from mirviz.mir import Function, Site
+
+
+class Link(NamedTuple):
+    source: str
+    result: str
+    #: The block of a PHI's arm; None for a copy.
+    block: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Web:
+    #: The PHIs and copies by the register that each defines, in layout order.
+    members: dict[str, Site]
+    #: The values that come in, each with its def if it has exactly one.
+    feeds: dict[str, Site | None]
+    links: tuple[Link, ...]
+
+    @property
+    def phis(self) -> list[Site]:
+        return [site for site in self.members.values() if site.instruction.is_phi]
+
+    @property
+    def single_value(self) -> str | None:
+        return next(iter(self.feeds)) if len(self.feeds) == 1 else None
+
+
+@lru_cache(maxsize=8)
+def phi_webs(function: Function) -> tuple[Web, ...]:
+    if not function.has_phis:
+        return ()
+    import networkx
+
+    index = values(function)
+    members = {s.instruction.defs[0].name: s for s in function.sites() if s.instruction.is_phi and s.instruction.defs}
+    links: dict[str, list[Link]] = {}
+    work = list(members)
+    while work:
+        result = work.pop()
+        line = members[result].instruction
+        arms = line.arms if line.is_phi else [(line.operands[1], None)]
+        links[result] = [Link(operand.value, result, block) for operand, block in arms]
+        for link in links[result]:
+            if link.source not in members and (site := index.only_def(link.source)) and _is_plain_copy(site):
+                members[link.source] = site
+                work.append(link.source)
+
+    graph: networkx.Graph[str] = networkx.Graph()
+    graph.add_nodes_from(members)
+    graph.add_edges_from(link[:2] for result in members for link in links[result] if link.source in members)
+    rank = {block.number: position for position, block in enumerate(function.blocks)}
+    webs = []
+    for component in networkx.connected_components(graph):
+        names = sorted(component, key=lambda name: (rank[members[name].at.block], members[name].at.position))
+        own = tuple(link for name in names for link in links[name])
+        feeds = {
+            link.source: index.only_def(link.source.partition(".")[0]) for link in own if link.source not in members
+        }
+        webs.append(Web({name: members[name] for name in names}, feeds, own))
+    return tuple(webs)
+
+
+def _is_plain_copy(site: Site) -> bool:
+    return site.instruction.is_copy and all(
+        op.is_virtual and not op.subregister for op in site.instruction.operands[:2]
+    )

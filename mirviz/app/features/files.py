@@ -1,0 +1,65 @@
+"""Ways to open something: a dialog, recent files, drag and drop, paste."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
+
+from mirviz.app.actions import Action
+from mirviz.app.opening import Request
+from mirviz.app.window import Window
+from mirviz.files import SAMPLES
+from mirviz.sources import Input, Options
+
+_KINDS = "Machine IR, logs, IR, C and workspaces (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz);;All files (*)"
+_MOST_RECENT = 10
+
+
+def open_input(window: Window, origin: Input) -> None:
+    """The user's tools carry over to the new input; the last input's passes and flags do not."""
+    options = replace(Options(), **{tool: window.settings.value(f"tools/{tool}") or None for tool in ("llc", "clang")})
+    window.session.open(Request(origin, options))
+
+
+def install(window: Window) -> None:
+    session, recent_menu = window.session, QMenu("Open recent", window)
+
+    def recent() -> list[str]:
+        names = window.settings.value("recent", [], list)
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+    def choose() -> None:
+        folder = next((str(Path(name).parent) for name in recent()), "")
+        if name := QFileDialog.getOpenFileName(window, "Open", folder, _KINDS)[0]:
+            open_input(window, Input(name))
+
+    def take(data: QMimeData | None) -> None:
+        if data and (names := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
+            open_input(window, Input(names[0]))
+        elif data and data.text().strip():
+            open_input(window, Input("pasted text", data.text().encode(errors="replace")))
+        else:
+            window.tell("There is no text or file to paste.")
+
+    def remember() -> None:
+        path = session.request.input.path if session.request else None
+        if path and not path.is_relative_to(SAMPLES):
+            window.settings.setValue("recent", list(dict.fromkeys([str(path.absolute()), *recent()]))[:_MOST_RECENT])
+
+    def list_recent() -> None:
+        recent_menu.clear()
+        for name in recent():
+            recent_menu.addAction(name.replace("&", "&&"), lambda name=name: open_input(window, Input(name)))
+        if recent_menu.isEmpty():
+            recent_menu.addAction("No recent files").setEnabled(False)
+
+    window.commands.add(
+        Action("File", "Open…", "Ctrl+O", choose, toolbar="file", icon="open"),
+        Action("File", "Paste and open", "Ctrl+V", lambda: take(QApplication.clipboard().mimeData())),
+        Action("File", "Reload", "F5", session.rerun, enabled=lambda: session.request is not None),
+    )
+    window.commands.menus["File"].addMenu(recent_menu)
+    recent_menu.aboutToShow.connect(list_recent)
+    window.dropped.connect(take)
+    session.opened.connect(remember)

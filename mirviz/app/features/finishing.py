@@ -1,0 +1,38 @@
+"""What ends the menus: Quit, the list of keys, and About."""
+
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QMessageBox, QVBoxLayout
+
+from mirviz.app.actions import MENUS, Action
+from mirviz.app.panels.table import Cell, Table
+from mirviz.app.window import Window
+
+_MOUSE = (
+    ("Mouse", "Pan", "drag, or the wheel"),
+    ("Mouse", "Zoom", "Ctrl+wheel, or pinch"),
+    ("Mouse", "Choose a register, line or block", "click"),
+    ("Mouse", "Go to an edge's far end", "click the edge"),
+    ("Mouse", "Zoom in on a block", "double-click"),
+)
+
+
+def install(window: Window) -> None:
+    def show_keys() -> None:
+        dialog = QDialog(window, windowTitle="Keys")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        table = Table(window.session, {"Menu": 90, "Action": 330, "Key": 160})
+        rows = sorted(window.commands.rows.values(), key=lambda row: MENUS.index(row.menu))
+        items = [*_MOUSE, *((row.menu, row.text, row.keys.replace(" | ", "   ")) for row in rows)]
+        table.show_rows(items, lambda item: [Cell(item[0], "muted"), Cell(item[1]), Cell(item[2], code=True)])
+        QVBoxLayout(dialog).addWidget(table)
+        dialog.resize(660, 700)
+        dialog.show()
+
+    def about() -> None:
+        text = f"mirviz {version('mirviz')}\n\nSee what LLVM's back end does to a function, one pass at a time."
+        QMessageBox.about(window, "About mirviz", text)
+
+    window.commands.add(Action("File", "Quit", "Ctrl+Q", window.close))
+    window.commands.add(Action("Help", "Keys", "F1 | ?", show_keys), Action("Help", "About", "Shift+F1", about))

@@ -1,0 +1,5 @@
+from mirviz.app.window import Window
+
+
+def install(window: Window) -> None:
+    pass

@@ -1,0 +1,83 @@
+"""The search box. Matches light up as they are typed; Enter goes from one to the next."""
+
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+
+from mirviz.app.actions import Action
+from mirviz.app.style import plain_label
+from mirviz.app.window import Window
+from mirviz.draw.overlays.search import matches
+from mirviz.draw.viewpoint import Selection
+
+
+class SearchBox(QLineEdit):
+    def __init__(self, window: Window) -> None:
+        super().__init__(placeholderText="Search: %3, COPY, bb.7, 596B", clearButtonEnabled=True, maximumWidth=250)
+        self._window, self._session = window, window.session
+        self.count = plain_label(role="muted")
+        self.count.setContentsMargins(0, 0, 6, 0)
+        self._typing = QTimer(self, singleShot=True, interval=120)
+        self._typing.timeout.connect(self._apply)
+        self.textChanged.connect(lambda: self._typing.start())
+        self._session.changed.connect(self._show_count)
+        self._session.opened.connect(lambda: self._session.is_rerun or self.clear())
+
+    def begin(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def visit(self, distance: int) -> None:
+        self._apply()
+        found, position = self._found()
+        if found:
+            start = (-1 if distance > 0 else 0) if position is None else position
+            self._session.select(found[(start + distance) % len(found)], reveal=True)
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and event.key() == Qt.Key.Key_Escape
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.visit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.clear()
+            self._window.cfg.canvas.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _apply(self) -> None:
+        if self._session.viewpoint and self._session.viewpoint.search != self.text():
+            self._session.update(search=self.text())
+
+    def _found(self) -> tuple[tuple[Selection, ...], int | None]:
+        viewpoint = self._session.viewpoint
+        if not viewpoint or not viewpoint.search:
+            return (), None
+        found = matches(viewpoint.function, viewpoint.search)
+        here = Selection(viewpoint.selection.block, viewpoint.selection.instruction)
+        return found, found.index(here) if here in found else None
+
+    def _show_count(self) -> None:
+        found, position = self._found()
+        text = f"{len(found):,} found" if position is None else f"{position + 1} of {len(found):,}"
+        self.count.setText(text if self.text().strip() else "")
+
+
+def install(window: Window) -> None:
+    box, gap = SearchBox(window), QWidget()
+    gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    for widget in (gap, box.count, box):
+        window.commands.add_widget("search", widget)
+    window.commands.add(
+        Action("Edit", "Search", "Ctrl+F | /", box.begin),
+        Action("Edit", "Next match", "F3", lambda: box.visit(1)),
+        Action("Edit", "Previous match", "Shift+F3", lambda: box.visit(-1)),
+    )

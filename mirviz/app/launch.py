@@ -1,0 +1,104 @@
+"""Start the window, or say what this machine lacks. Qt aborts the process where it cannot start, so that is foreseen."""
+
+import ctypes
+import gc
+import os
+import re
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from mirviz.app.opening import Request
+from mirviz.app.worker import Worker
+from mirviz.errors import MirvizError
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QObject
+    from PySide6.QtWidgets import QApplication
+
+_WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz export' writes pictures."
+_INSTALL = (
+    "On Debian or Ubuntu: sudo apt install libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 "
+    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+)
+
+
+def launch(request: Request | None) -> int:
+    """With no request, the window opens on the samples."""
+    variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, variables)):
+        raise MirvizError(f"there is no display; run mirviz in a desktop session, or with 'ssh -X'. {_WITHOUT_WINDOW}")
+    workers = {"timeline": Worker("mirviz.app.opening"), "layout": Worker("mirviz.draw.layout", "pygraphviz")}
+    for worker in workers.values():
+        worker.start()
+    application = _start_application()
+
+    from mirviz.app.features.gallery import open_gallery
+    from mirviz.app.window import Window
+
+    window = Window(workers)
+
+    def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(fault)
+        window.report(MirvizError(f"mirviz itself failed ({fault!r}); please report this, with the input"))
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.session.open(request) if request else open_gallery(window)
+    window.show()
+    keep_window_responsive(window)
+    return application.exec()
+
+
+def keep_window_responsive(owner: "QObject") -> None:
+    """Collect garbage in small doses and on this thread only: a widget must not be destroyed on another."""
+    from PySide6.QtCore import QTimer
+
+    def collect() -> None:
+        young, _, old = gc.get_count()
+        if young > 5_000:
+            gc.collect(2 if old > 2_000 else 1)
+
+    gc.freeze()
+    gc.disable()
+    sys.setswitchinterval(0.001)  # the threads that receive results must yield quickly to painting
+    timer = QTimer(owner, interval=100)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def missing_library(error: Exception) -> MirvizError:
+    name = re.search(r"lib[\w+.-]+\.so[\d.]*", str(error))
+    what = f"Qt needs the system library {name[0]}, which is missing" if name else f"Qt cannot be loaded: {error}"
+    return MirvizError(f"{what}. {_INSTALL}")
+
+
+def _start_application() -> "QApplication":
+    try:
+        from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise missing_library(error) from None
+
+    def explain(kind: QtMsgType, context: object, text: str) -> None:
+        if kind != QtMsgType.QtFatalMsg:
+            return
+        problem = MirvizError(
+            f"cannot open the display '{os.environ.get('DISPLAY', '')}'; check DISPLAY and QT_QPA_PLATFORM."
+        )
+        plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)) / "platforms" / "libqxcb.so"
+        try:
+            if plugin.exists():
+                ctypes.CDLL(str(plugin))
+        except OSError as error:
+            problem = missing_library(error)
+        print(problem, _WITHOUT_WINDOW, sep="\n", file=sys.stderr, flush=True)
+        os._exit(2)
+
+    qInstallMessageHandler(explain)
+    application = QApplication(["mirviz"])
+    qInstallMessageHandler(None)
+    return application

@@ -1,0 +1,164 @@
+"""The graph. Across steps, what the user was looking at stays where it is on the screen, and the rest glides."""
+
+from PySide6.QtCore import QEasingCurve, QPoint, Qt, QVariantAnimation
+from PySide6.QtWidgets import QVBoxLayout
+
+from mirviz.app.canvas import Canvas
+from mirviz.app.orderings import Orderings
+from mirviz.app.panels.minimap import Minimap
+from mirviz.app.panels.panel import LegendStrip, Panel
+from mirviz.app.session import Session
+from mirviz.app.style import plain_label
+from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.cfg.listing import ListingPicture
+from mirviz.draw.cfg.sheet import Sheet
+from mirviz.draw.layout import Rect
+from mirviz.draw.picture import contains
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.views.cfg import cfg_picture
+
+READABLE = 0.62
+_GLIDE_MS = 220
+_MOST_GLIDING = 2000  # blocks
+
+
+class CfgPanel(Panel):
+    immediate = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas = Canvas()
+        self.minimap = Minimap(self.canvas)
+        self.legend = LegendStrip(session, rows=2)
+        self.orderings = Orderings(session)
+        #: The picture of the viewpoint; None while its layout is awaited.
+        self.sheet: Sheet | None = None
+        self._last: Sheet | None = None
+        self._reveal_pending = False
+        self._veil = plain_label("Laying out…", "veil")
+        self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._veil.hide()
+        cover = QVBoxLayout(self.canvas)
+        cover.setContentsMargins(0, 0, 0, 0)
+        cover.addWidget(self._veil)
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+
+        self._starts: dict[int, Rect] = {}
+        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
+        self._glide.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self._glide.valueChanged.connect(self._show_frame)
+        self.canvas.clicked.connect(self._choose)
+        self.canvas.double_clicked.connect(lambda subject: subject and self.reveal())
+        self.orderings.arrived.connect(lambda: self.sheet or self.invalidate())
+        session.opened.connect(self._forget)
+        session.reveal_requested.connect(self.reveal)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        self._glide.stop()
+        old, theme = self._last, self.session.theme
+        if not viewpoint.function.blocks:
+            self.sheet = self._last = None
+            self._veil.hide()
+            self.canvas.show_picture(cfg_picture(viewpoint), theme)
+            self.canvas.fit()
+            return
+        if viewpoint.listing:
+            self.sheet = ListingPicture(viewpoint, old)
+        else:
+            ordering = self.orderings.of(viewpoint.function)
+            self.sheet = GraphPicture(viewpoint, ordering, old) if ordering else None
+        self._veil.setVisible(self.sheet is None)
+        if (sheet := self.sheet) is None:
+            return
+        self._last = sheet
+        self.canvas.show_picture(sheet, theme)
+        self.legend.show_keys(tuple(sheet.legend))
+        if old is None:
+            self.fit(READABLE)
+        elif old.boxes is not sheet.boxes:
+            self._keep_place(old, sheet)
+        if self._reveal_pending:
+            self.reveal()
+        self.minimap.follow()
+
+    def fit(self, least: float = 0.0) -> None:
+        """A graph that is only readable in part shows its entry, at full size."""
+        if sheet := self.sheet:
+            self.canvas.fit()
+            if self.canvas.scale < least:
+                self.canvas.fit(0.9, focus=sheet.boxes[sheet.viewpoint.function.blocks[0].id])
+
+    def reveal(self) -> None:
+        self._reveal_pending = self.sheet is None
+        if self.sheet and (rect := self.sheet.locate(self.sheet.viewpoint.selection)):
+            self.canvas.reveal(rect, READABLE * 0.9)
+
+    def _keep_place(self, old: Sheet, new: Sheet) -> None:
+        canvas, before = self.canvas, QPoint(self.canvas.origin)
+        whole = canvas.fitted == 0
+        if anchor := self._anchor(old, new):
+            was, now = anchor
+            canvas.pin(now.x + now.width / 2, now.y, canvas.to_widget(was.x + was.width / 2, was.y))
+        if whole:
+            self._keep_whole(new)
+        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.graph != new.graph:
+            shift = before - canvas.origin
+            right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
+            if len(old.boxes) <= _MOST_GLIDING:
+                self._starts = {key: box._replace(x=box.x + right, y=box.y + down) for key, box in old.boxes.items()}
+                self._glide.start()
+                self._show_frame(0.0)
+
+    def _keep_whole(self, sheet: Sheet) -> None:
+        """A graph that was all in view stays so, by the least change of position and zoom."""
+        canvas = self.canvas
+        spare_x, spare_y = canvas.width() - sheet.width * canvas.scale, canvas.height() - sheet.height * canvas.scale
+        if min(spare_x, spare_y) >= 0:
+            x, y = canvas.origin.x(), canvas.origin.y()
+            canvas.move_to(QPoint(round(max(0, min(x, spare_x))), round(max(0, min(y, spare_y)))))
+            canvas.fitted = 0
+        elif min(canvas.width() / sheet.width, canvas.height() / sheet.height) >= min(READABLE, canvas.scale * 0.8):
+            canvas.fit(most=canvas.scale)
+
+    def _anchor(self, old: Sheet, new: Sheet) -> tuple[Rect, Rect] | None:
+        """Before and after, the selection if it is in view, else the surviving block nearest the middle."""
+        area, selection = self.canvas.area, new.viewpoint.selection
+        was, now = old.locate(selection), new.locate(selection)
+        if was and now and contains(area, min(max(was.x, area.x), was.x + was.width), was.y):
+            return was, now
+        x, y = area.x + area.width / 2, area.y + area.height / 2
+
+        def distance(identity: int) -> float:
+            box = old.boxes[identity]
+            return max(box.x - x, x - box.x - box.width, 0) + max(box.y - y, y - box.y - box.height, 0)
+
+        survivors = [key for key in old.blocks_in(area) if key in new.boxes] or old.boxes.keys() & new.boxes.keys()
+        if not survivors:
+            return None
+        nearest = min(survivors, key=distance)
+        card, top = old.cards[nearest], old.boxes[nearest].y
+        if top < area.y:  # its title is out of sight, so hold on to a line
+            for row in card.rows_between(y - top, y - top + area.height / 2):
+                line = Selection(nearest, card.rows[row].id)
+                if line.instruction is not None and new.viewpoint.function.find(line.instruction):
+                    was, now = old.locate(line), new.locate(line)
+                    return (was, now) if was and now else None
+        return old.boxes[nearest], new.boxes[nearest]
+
+    def _show_frame(self, share: float) -> None:
+        if isinstance(self.sheet, GraphPicture):
+            frame = self.sheet.gliding_from(self._starts, share) if share < 1 else self.sheet
+            self.canvas.show_picture(frame, self.session.theme)
+
+    def _choose(self, subject: object) -> None:
+        """A click on an edge chooses a block that may be far away."""
+        selection = subject if isinstance(subject, Selection) else Selection()
+        far = (
+            self.sheet and selection.block is not None and selection.block not in self.sheet.blocks_in(self.canvas.area)
+        )
+        self.session.select(selection, reveal=bool(far))
+
+    def _forget(self) -> None:
+        if not self.session.is_rerun:
+            self._last = None

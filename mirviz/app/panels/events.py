@@ -1,0 +1,62 @@
+"""What the step did and why, one event a row. Choosing one goes there."""
+
+from mirviz.app.panels.panel import Panel
+from mirviz.app.panels.table import Cell, Table
+from mirviz.app.session import Session
+from mirviz.draw.overlays.changes import key_of
+from mirviz.draw.syntax import compact_text
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.timeline.step import Event, Kind, Step
+
+
+def ordered_events(step: Step) -> list[Event]:
+    """What has a meaning of its own comes first, then its knock-on changes, then what was left alone."""
+    rank = {Kind.CHANGED: 1, Kind.ASSIGNED: 2, Kind.LEFT_ALONE: 3}
+    return sorted(step.events, key=lambda event: rank.get(event.kind, 0))
+
+
+def go_to_event(session: Session, event: Event) -> None:
+    """What went with its whole block has no ghost, so the nearest block that is left stands in for it."""
+    viewpoint = session.viewpoint
+    assert viewpoint
+    function, before = viewpoint.function, viewpoint.before
+    home = function.by_id.get(event.subject)
+    if site := function.find(event.subject):
+        home = function.by_number[site.at.block]
+    elif home is None and before and event.at.block in before.by_number:
+        position = before.blocks.index(before.by_number[event.at.block])
+        nearest = (*before.blocks[position::-1], *before.blocks[position:])
+        home = next((block for block in nearest if block.id in function.by_id), None)
+    is_block = event.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED)
+    session.select(Selection(home and home.id, None if is_block else event.subject), reveal=True)
+
+
+class EventsPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.table = Table(session, {"What": 125, "Where": 85, "Instruction": 400, "Why": 300})
+        self.table.chosen.connect(lambda event: go_to_event(session, event))
+        self.box.addWidget(self.table)
+        self._step: Step | None = None
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        if viewpoint.step is not self._step:
+            step = self._step = viewpoint.step
+            empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
+            empty = empty if viewpoint.index else "Press → to step through the passes."
+            self.table.show_rows(ordered_events(step), lambda event: _cells(event, viewpoint), empty)
+        events, current = self.table.rows.items, self.table.currentIndex().row()
+        subject = viewpoint.selection.instruction
+        if subject is not None and (current < 0 or events[current].subject != subject):
+            self.table.mark(next((row for row, event in enumerate(events) if event.subject == subject), None))
+
+
+def _cells(event: Event, viewpoint: Viewpoint) -> list[Cell]:
+    key, function = key_of(event), viewpoint.function
+    site = function.find(event.subject) or (viewpoint.before.find(event.subject) if viewpoint.before else None)
+    return [
+        Cell(f"{key.mark} {event.kind}", key.colour),
+        Cell(str(event.at), "muted", code=True),
+        Cell(compact_text(site.instruction, function.target) if site else "", code=True),
+        Cell(event.text + " (inferred)" * event.inferred),
+    ]

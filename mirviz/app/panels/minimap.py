@@ -1,0 +1,105 @@
+"""The whole graph in a corner of the canvas, with the part in view framed. A click or drag goes there."""
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.canvas import Canvas
+from mirviz.draw.cfg.sheet import Sheet
+from mirviz.draw.painter import colour_of
+
+_WIDEST, _NARROWEST, _PADDING = 150, 46, 5
+
+
+class Minimap(QWidget):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self.wanted = True
+        self._canvas = canvas
+        self._pixmap = QPixmap()
+        self._drawn: tuple[object, ...] = ()
+        self._soon = QTimer(self, singleShot=True, interval=40)
+        self._soon.timeout.connect(self._draw)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.hide()
+        canvas.moved.connect(self.follow)
+
+    def follow(self) -> None:
+        canvas, picture = self._canvas, self._canvas.picture
+        overflows = picture.width * canvas.scale > canvas.width() or picture.height * canvas.scale > canvas.height()
+        self.setVisible(self.wanted and overflows and isinstance(picture, Sheet))
+        if self.isVisible():
+            tallest = min(canvas.height() - 20, 260)
+            scale = min(_WIDEST / picture.width, tallest / picture.height)
+            width, height = (
+                max(round(picture.width * scale), _NARROWEST),
+                max(round(picture.height * scale), _NARROWEST),
+            )
+            self.setGeometry(canvas.width() - width - 10, canvas.height() - height - 10, width, height)
+            if self._drawn != (picture, canvas.theme, self.size()) and not self._soon.isActive():
+                self._soon.start()
+            self.update()
+
+    def _scales(self) -> tuple[float, float]:
+        """They differ for a graph so long that it would be a hairline."""
+        picture = self._canvas.picture
+        return (self.width() - 2 * _PADDING) / max(picture.width, 1), (self.height() - 2 * _PADDING) / max(
+            picture.height, 1
+        )
+
+    def _draw(self) -> None:
+        picture, theme = self._canvas.picture, self._canvas.theme
+        if not isinstance(picture, Sheet):
+            return
+        self._drawn = (picture, theme, self.size())
+        self._pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        self._pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        self._pixmap.fill(colour_of(theme, "card"))
+        across, down = self._scales()
+        flags = picture.marks.flags
+        groups: dict[str, dict[tuple[float, ...], None]] = {"faint/70": {}}
+        for identity, (x, y, width, height) in picture.boxes.items():
+            least = 2.5 if identity in flags else 1
+            cell = (
+                round(x * across, 1),
+                round(y * down),
+                max(round(width * across), least),
+                max(round(height * down), least),
+            )
+            groups.setdefault(flags.get(identity, "faint/70"), {})[cell] = None
+        with QPainter(self._pixmap) as painter:
+            painter.translate(_PADDING, _PADDING)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for colour in sorted(groups, key=lambda colour: colour == "chosen"):
+                painter.setBrush(colour_of(theme, colour))
+                painter.drawRects([QRectF(*cell) for cell in groups[colour]])
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, area = self._canvas.theme, self._canvas.area
+        across, down = self._scales()
+        frame = QRectF(
+            _PADDING + area.x * across,
+            _PADDING + area.y * down,
+            max(area.width * across, 4),
+            max(area.height * down, 4),
+        )
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colour_of(theme, "card"))
+            painter.drawPixmap(self.rect(), self._pixmap)
+            painter.setPen(colour_of(theme, "border"))
+            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+            glass = QColor(colour_of(theme, "ink"))
+            painter.setPen(QPen(glass, 1))
+            glass.setAlpha(22)
+            painter.setBrush(glass)
+            painter.drawRect(frame.intersected(QRectF(1, 1, self.width() - 3, self.height() - 3)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        across, down = self._scales()
+        x, y = (event.position().x() - _PADDING) / across, (event.position().y() - _PADDING) / down
+        self._canvas.pin(x, y, self._canvas.rect().center())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)

@@ -1,0 +1,115 @@
+"""What panels share: they refresh when the viewpoint changes, but only while they can be seen."""
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+
+from mirviz.app.canvas import Canvas
+from mirviz.app.session import Session
+from mirviz.draw.legend import legend_picture
+from mirviz.draw.painter import colour_of, paint
+from mirviz.draw.picture import Key, Picture
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.views import picture_of
+
+# While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
+_LAG_MS = 15
+
+
+class Panel(QWidget):
+    #: Refresh at once rather than just after the graph has been painted.
+    immediate = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.box = QVBoxLayout(self)
+        self.box.setContentsMargins(0, 0, 0, 0)
+        self.box.setSpacing(0)
+        self._stale = True
+        self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
+        self._soon.timeout.connect(self._catch_up)
+        session.changed.connect(self.invalidate)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        raise NotImplementedError
+
+    def invalidate(self) -> None:
+        self._stale = True
+        self._catch_up() if self.immediate else self._soon.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._stale and self.isVisible() and self.session.viewpoint:
+            self._stale = False
+            self.refresh(self.session.viewpoint)
+
+
+class LegendStrip(QWidget):
+    """Explains the colours and marks that are in the picture above it."""
+
+    def __init__(self, session: Session, rows: int = 1) -> None:
+        """It is at least `rows` high, so that the picture does not jump as keys come and go."""
+        super().__init__()
+        self._session, self._least = session, 19 * rows
+        self.keys: tuple[Key, ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_keys(self, keys: tuple[Key, ...]) -> None:
+        self.keys = keys
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, round(max(legend_picture(self.keys, self.width() - 20).height, self._least)) + 6)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.updateGeometry()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colour_of(self._session.theme, "card"))
+            painter.fillRect(0, 0, self.width(), 1, colour_of(self._session.theme, "border/40"))
+            painter.translate(10, 3)
+            paint(painter, legend_picture(self.keys, self.width() - 20).all_shapes(), self._session.theme)
+
+
+class PicturePanel(Panel):
+    """One of the views on a canvas. A click on it changes the selection."""
+
+    view = ""
+    #: Fitting never shrinks the picture below this.
+    least_scale = 0.75
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas = Canvas()
+        self.legend = LegendStrip(session)
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+        self.canvas.clicked.connect(self.choose, Qt.ConnectionType.QueuedConnection)
+        session.opened.connect(self._forget_place)
+        self._placed = False
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        return picture_of(self.view, viewpoint)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        old, picture = self.canvas.picture, self.picture(viewpoint)
+        self.canvas.show_picture(picture, self.session.theme)
+        self.legend.show_keys(tuple(picture.legend))
+        resized = abs(old.width - picture.width) + abs(old.height - picture.height) > 150
+        if not self._placed or resized or self.canvas.fitted is not None:
+            self.canvas.fit(self.least_scale, 1.0)
+            self._placed = True
+        if rect := picture.locate(viewpoint.selection):
+            self.canvas.reveal(rect)
+
+    def choose(self, subject: object) -> None:
+        if isinstance(subject, Selection):
+            self.session.select(subject, reveal=True)
+
+    def _forget_place(self) -> None:
+        self._placed = self._placed and self.session.is_rerun

@@ -1,0 +1,182 @@
+"""What the window has open, and the one viewpoint that all its panels show.
+
+A new input replaces the old only once its first step has arrived, so a file that cannot be read costs nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mirviz.app.jobs import Jobs
+from mirviz.app.opening import Opened, Request, open_timeline
+from mirviz.app.worker import Worker
+from mirviz.draw.theme import Theme, theme_named
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources import Entry
+from mirviz.timeline.choose import LAST, step_index, step_label
+from mirviz.timeline.step import Step
+
+TIMELINE = "timeline"
+_BATCH_MS = 60
+
+
+class Session(QObject):
+    #: Another timeline has replaced the one before; it may have only its first step yet.
+    opened = Signal()
+    #: More steps have arrived, or the rule for which are listed has changed.
+    steps_changed = Signal()
+    #: All steps that will come have come.
+    completed = Signal()
+    #: The viewpoint or the theme is another.
+    changed = Signal()
+    #: Panels should scroll to the selection.
+    reveal_requested = Signal()
+    failed = Signal(MirvizError)
+
+    def __init__(self, parent: QObject, workers: dict[str, Worker] | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self, workers)
+        self.jobs.failed.connect(self.failed)
+        self.request: Request | None = None
+        self.opening: Opened | None = None
+        self.viewpoint: Viewpoint | None = None
+        self.theme: Theme = theme_named("light")
+        self.lists_all_steps = False
+        #: Whether the timeline is the one before made again, so that panels should keep their place.
+        self.is_rerun = False
+        #: Asked before other work replaces what is open; any that says no keeps it.
+        self.may_leave: list[Callable[[], bool]] = []
+        self._arrived: list[Step] = []
+        self._wanted_step: str | None = None
+        self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
+        self._batch.timeout.connect(self._take_arrived)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.viewpoint.steps if self.viewpoint else ()
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self.opening.entries if self.opening else ()
+
+    @property
+    def is_loading(self) -> bool:
+        return self.jobs.is_running(TIMELINE)
+
+    def open(self, request: Request, rerun: bool = False) -> None:
+        if not rerun and not all(agrees() for agrees in self.may_leave):
+            return
+
+        def received(result: Opened | Step) -> None:
+            if isinstance(result, Opened):
+                self._begin(request, result, rerun)
+            else:
+                self._arrived.append(result)
+                if not self._batch.isActive():
+                    self._batch.start()
+
+        doing = f"Opening {request.function or Path(request.input.name).name}"
+        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=self._end)
+
+    def open_function(self, name: str) -> None:
+        if self.request:
+            self.open(replace(self.request, function=name, step=None))
+
+    def rerun(self, **changes: Any) -> None:
+        """Make the timeline again, perhaps with another `input` or `options`, and come back to the same step."""
+        if self.request and self.viewpoint:
+            step = self._wanted_step or step_label(self.steps, self.viewpoint.index)
+            self.open(replace(self.request, **{"step": step, **changes}), rerun=True)
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of the viewpoint."""
+        if self.viewpoint:
+            self.viewpoint = replace(self.viewpoint, **changes)
+            self.changed.emit()
+
+    def set_extra(self, name: str, value: Any) -> None:
+        if self.viewpoint:
+            self.update(extras={**self.viewpoint.extras, name: value})
+
+    def set_theme(self, name: str) -> None:
+        self.theme = theme_named(name)
+        self.changed.emit()
+
+    def toggle_overlay(self, name: str) -> None:
+        if self.viewpoint:
+            self.update(overlays=self.viewpoint.overlays ^ {name})
+
+    def select(self, selection: Selection, reveal: bool = False, step: int | None = None) -> None:
+        self.update(selection=selection, **({} if step is None else {"index": step}))
+        if reveal:
+            self.reveal_requested.emit()
+
+    def go_to(self, index: int) -> None:
+        self._wanted_step = None
+        if self.viewpoint and index != self.viewpoint.index:
+            self.update(index=index)
+
+    def listed_steps(self) -> list[int]:
+        """The steps that the pass list shows and the keys stop at. A real pass must have done something."""
+        last, current = len(self.steps) - 1, self.viewpoint.index if self.viewpoint else 0
+        return [
+            index
+            for index, step in enumerate(self.steps)
+            if self.lists_all_steps
+            or index in (0, current)
+            or (index == last and not self.is_loading)
+            or step.origin is None
+            or step.events
+            or step.problems
+            or step.stopped
+        ]
+
+    def list_all_steps(self, wanted: bool) -> None:
+        self.lists_all_steps = wanted
+        self.steps_changed.emit()
+
+    def step_by(self, distance: int) -> None:
+        if self.viewpoint:
+            listed = self.listed_steps()
+            self.go_to(listed[max(0, min(listed.index(self.viewpoint.index) + distance, len(listed) - 1))])
+
+    def _begin(self, request: Request, opening: Opened, rerun: bool) -> None:
+        self.request, self.opening = replace(request, function=opening.function), opening
+        self.is_rerun, self._wanted_step, self._arrived = rerun, request.step, []
+        old, steps = self.viewpoint, (opening.first,)
+        if old and rerun:
+            self.viewpoint = replace(old, steps=steps, index=0, selection=Selection())
+        elif old:
+            self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)
+        else:
+            self.viewpoint = Viewpoint(steps)
+        self.opened.emit()
+        self.steps_changed.emit()
+        self.changed.emit()
+        for error in opening.errors[:1]:
+            self.failed.emit(error)
+
+    def _take_arrived(self) -> None:
+        if self.viewpoint and self._arrived:
+            # Panels are not told of a new viewpoint: the step in view is the same.
+            self.viewpoint = replace(self.viewpoint, steps=(*self.steps, *self._arrived))
+            self._arrived = []
+            self.jobs.describe(TIMELINE, f"{self.viewpoint.function.name}: {len(self.steps)} steps so far")
+            self.steps_changed.emit()
+
+    def _end(self, error: MirvizError | None) -> None:
+        self._take_arrived()
+        self.steps_changed.emit()
+        if self._wanted_step and not error:
+            try:
+                self.go_to(step_index(self.steps, self._wanted_step))
+            except MirvizError as missing:
+                self.go_to(step_index(self.steps, LAST))
+                error = None if self.is_rerun else missing
+        if error:
+            self.failed.emit(error)
+        self.completed.emit()

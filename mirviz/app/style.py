@@ -1,0 +1,68 @@
+"""The widgets' look, from the same theme as the pictures; and the ways to show users' text as text."""
+
+import html
+import re
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication, QLabel
+
+from mirviz.draw.painter import colour_of
+from mirviz.draw.theme import Theme
+from mirviz.files import RESOURCES
+
+_LONGEST_TIP = 900
+_Role = QPalette.ColorRole
+_PALETTE = {
+    "card": (_Role.Base, _Role.ToolTipBase, _Role.Light),
+    "page": (_Role.Window, _Role.AlternateBase),
+    "header": (_Role.Button, _Role.Midlight),
+    "border": (_Role.Mid, _Role.Dark),
+    "ink": (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText, _Role.HighlightedText),
+    "faint": (_Role.PlaceholderText,),
+    "chosen/22": (_Role.Highlight,),
+    "chosen": (_Role.Link, _Role.LinkVisited, _Role.Accent),
+}
+
+
+def apply_theme(theme: Theme) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    template = (RESOURCES / "themes" / "widgets.qss").read_text("utf-8")
+    sheet = re.sub(r"@([\w/-]+)", lambda match: theme[match[1]], template)
+    if application.styleSheet() == sheet:
+        return
+    palette = QPalette(colour_of(theme, "header"), colour_of(theme, "page"))
+    for colour, roles in _PALETTE.items():
+        for role in roles:
+            palette.setColor(role, colour_of(theme, colour))
+    for role in _PALETTE["ink"]:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, colour_of(theme, "faint"))
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    application.setPalette(palette)
+    application.setStyleSheet(sheet)
+
+
+def icon(name: str, theme: Theme) -> QIcon:
+    """One of resources/icons, in the theme's ink."""
+    drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", theme["ink"].encode())
+    pixmap = QPixmap(64, 64)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(drawing).render(painter)
+    return QIcon(pixmap)
+
+
+def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` picks a rule of the style sheet: `heading`, `title`, `muted`, `code` or `problem`."""
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def plain_tip(text: str) -> str:
+    """Qt takes a tooltip for markup whenever it looks like it."""
+    text = text if len(text) <= _LONGEST_TIP else text[:_LONGEST_TIP] + "…"
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""

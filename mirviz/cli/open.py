@@ -1,0 +1,18 @@
+import click
+
+from mirviz.cli.options import function_option, input_named, pipeline_options, step_option
+from mirviz.sources import Options
+
+
+@click.command("open")
+@click.argument("file", required=False)
+@function_option
+@step_option
+@pipeline_options
+def command(file: str | None, function: str | None, step: str | None, options: Options) -> None:
+    """Open the window, on FILE or on the samples. The word `open` may be left out."""
+    from mirviz.app.launch import launch
+    from mirviz.app.opening import Request
+
+    request = Request(input_named(file), options, function, step) if file else None
+    click.get_current_context().exit(launch(request))

@@ -1,0 +1,106 @@
+"""Draw one card, with less in it the smaller it is on screen."""
+
+from collections.abc import Iterator
+
+from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, Row
+from mirviz.draw.layout import Rect
+from mirviz.draw.marks import Marks, RowPlace
+from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, text_width
+
+#: Below these scales lines become bars, and then vanish.
+READABLE = 0.36
+BARS = 0.16
+_RADIUS = 6.0
+
+
+def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, in_loop: bool) -> Iterator[Shape]:
+    identity = card.block.id
+    outline = marks.outlines.get(identity)
+    border = outline or ("loop/60" if in_loop else "border")
+    if scale < READABLE:
+        yield from _distant(card, box, area, scale, marks, border, in_loop)
+        return
+    x, y, width, height = box
+    tint = marks.tints.get(identity)
+    heading = f"{tint}/35" if tint else "loop/13" if in_loop else "header"
+    yield Box(x, y, width, height, "card", radius=_RADIUS)
+    yield Box(x, y, width, TITLE, heading, radius=_RADIUS)
+    yield Box(x, y + TITLE - _RADIUS, width, _RADIUS, heading)
+    yield Text(x + MARGIN, y + 3, card.title)
+    if card.badge:
+        yield Text(x + width - RIGHT - text_width(card.badge, 10.5), y + 4, card.badge, 10.5)
+    if sign := marks.signs.get(identity):
+        yield label(x + 6, y + 3, *sign, bold=True)
+
+    places = []
+    for index in card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE):
+        row, top = card.rows[index], y + card.tops[index]
+        yield from _row(card, row, x, top, width, marks)
+        if row.position is not None:
+            places.append(RowPlace(row.position, top, len(row.lines) * LINE))
+    left = x + MARGIN
+    for gutter in marks.added.gutters:
+        yield from gutter.draw(card.block, left, y + TITLE, y + height, places)
+        left += gutter.width(card.block)
+    yield Box(x, y, width, height, None, border, 2 if outline else 1, _RADIUS)
+
+
+def _row(card: Card, row: Row, x: float, top: float, width: float, marks: Marks) -> Iterator[Shape]:
+    left, height = x + card.indent, len(row.lines) * LINE
+    if row.instruction is None or row.id is None:
+        yield from (Text(left, top + number * LINE, line) for number, line in enumerate(row.lines))
+        return
+    is_ghost = row.position is None
+    tint = "removed" if is_ghost else marks.tints.get(row.id)
+    if tint:
+        yield Box(x, top, width, height, f"{tint}/{32 if tint == 'found' else 13}")
+    if sign := (("−", "removed") if is_ghost else marks.signs.get(row.id)):
+        yield label(x + 6, top, *sign, bold=True)
+    if row.position in card.block.bundled:
+        yield Box(left - 4, top - 3, 1.5, height + 1, "muted")
+    lit = None if is_ghost else marks.operands.get(row.id)
+    for number, line in enumerate(row.lines):
+        y = top + number * LINE
+        if is_ghost:
+            text = "".join(span.text for span in line)
+            yield Text(left, y, (Span(text, "removed"),))
+            yield Box(
+                left + text_width(text) - text_width(text.lstrip()), y + 8.3, text_width(text.strip()), 0.9, "removed"
+            )
+            continue
+        if lit:
+            yield from _operand_boxes(line, left, y, lit)
+        yield Text(left, y, line)
+    if outline := marks.outlines.get(row.id):
+        yield Box(x + 2, top, width - 4, height, None, outline, 1.4, 3)
+
+
+def _operand_boxes(line: Spans, x: float, y: float, lit: dict[int, tuple[str, bool]]) -> Iterator[Shape]:
+    for span in line:
+        width = len(span.text) * CHAR
+        if span.operand in lit and (span.colour != "faint" or span.text in ("$noreg", "_")):
+            colour, outlined = lit[span.operand]
+            yield Box(x - 1.5, y + 1.5, width + 3, LINE - 3, f"{colour}/26", colour if outlined else None, 1.2, 3)
+        x += width
+
+
+def _distant(
+    card: Card, box: Rect, area: Rect, scale: float, marks: Marks, border: str, in_loop: bool
+) -> Iterator[Shape]:
+    x, y, width, height = box
+    flag = marks.flags.get(card.block.id)
+    if scale < BARS:
+        yield Box(*box, f"{flag}/60" if flag else "loop/14" if in_loop else "card", flag or border)
+    else:
+        yield Box(*box, "loop/7" if in_loop else "card", flag or border, 5 if flag else 1)
+        for index in card.rows_between(area.y - y, area.y + area.height - y):
+            row = card.rows[index]
+            if row.instruction and row.id is not None:
+                colour = "removed" if row.position is None else marks.tints.get(row.id)
+                if colour is None and marks.operands.get(row.id):
+                    colour = next(iter(marks.operands[row.id].values()))[0]
+                yield Box(x + card.indent, y + card.tops[index] + 5, row.length * CHAR, 7, colour or "faint/45")
+    name = card.block.name
+    size = min(11 / scale, width / text_width(name) * 11, height * 0.8)
+    if size * scale >= 6.5:
+        yield centred(x + width / 2, y + height / 2, name, "ink", round(size), bold=True)

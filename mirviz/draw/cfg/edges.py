@@ -1,0 +1,70 @@
+"""The CFG's edges: which there are, what kind each is, and how it is drawn."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from mirviz.analysis.flow import flow
+from mirviz.draw.layout import Shape as Graph
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Point, Shape, arrow, polyline
+from mirviz.mir import Block, Function
+from mirviz.mir.edges import falls_through, omitted_table_targets
+
+TAKEN = Key("taken", "taken", "arrow")
+FALL_THROUGH = Key("falls through", "fall-through", "hollow-arrow")
+BACK = Key("back edge", "loop", "thick-arrow")
+OMITTED = Key("in the jump table, not a successor", "muted", "dashed-arrow")
+GUESSED = Key("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
+UNNAMED = Key("successor that no branch names", "muted", "arrow")
+
+
+_graphs: WeakKeyDictionary[Function, Graph] = WeakKeyDictionary()
+
+
+def graph_of(function: Function) -> Graph:
+    """By block id, so that renumbering leaves the shape as it is."""
+    if function in _graphs:
+        return _graphs[function]
+    blocks = function.by_number
+    edges = (
+        (block.id, blocks[number].id)
+        for block in function.blocks
+        for number in (*block.successors, *omitted_table_targets(function, block))
+        if number in blocks
+    )
+    return _graphs.setdefault(function, Graph(tuple(function.by_id), tuple(dict.fromkeys(edges))))
+
+
+def edge_kinds(function: Function, block: Block, following: Block | None) -> dict[int, tuple[Key, str]]:
+    """For each block that this one leads to, by number: the kind of edge, and its label."""
+    target, back_edges = function.target, flow(function).back_edges
+    named = set(block.branch_targets)
+    last = target.opcode(block.instructions[-1].opcode) if block.instructions else None
+    chances: dict[int, float] = {}
+    for number, chance in zip(block.successors, block.probabilities, strict=True):
+        chances[number] = chances.get(number, 0) + chance
+    kinds = dict.fromkeys(omitted_table_targets(function, block), (OMITTED, ""))
+    for number, chance in chances.items():
+        if (block.number, number) in back_edges:
+            kind = BACK
+        elif number in named or (last and last.indirect_branch):
+            kind = TAKEN
+        elif following and number == following.number and falls_through(block, target):
+            kind = GUESSED if block.successors_inferred and last and not last.known else FALL_THROUGH
+        else:
+            kind = UNNAMED
+        # An even split that nobody stated is LLVM's default, not a fact about the branch.
+        kinds[number] = (kind, _percent(chance) if block.weights and len(chances) > 1 else "")
+    return kinds
+
+
+def edge_shapes(points: tuple[Point, ...], kind: Key, lit: str | None, detailed: bool) -> Iterator[Shape]:
+    colour, dashed = lit or kind.colour, kind.style == "dashed-arrow"
+    if detailed:
+        yield from arrow(points, colour, 2.6 if lit else 2.2 if kind is BACK else 1.3, dashed, kind is FALL_THROUGH)
+    else:
+        yield polyline(points, colour if lit or kind is BACK else "fall-through", 4 if lit else 1, dashed)
+
+
+def _percent(chance: float) -> str:
+    return "<1%" if 0 < chance < 0.005 else ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"

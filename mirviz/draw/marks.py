@@ -1,0 +1,87 @@
+"""What overlays add to the CFG. Instructions and blocks are named by id; colours are names from the theme."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Shape, Span, Spans
+from mirviz.mir import Block, Instruction
+
+
+class Ghost(NamedTuple):
+    """A line that the step removed or rewrote, shown struck out."""
+
+    id: int
+    instruction: Instruction
+
+
+class Arrow(NamedTuple):
+    """Between two instructions, or from a block's top: `start` may be a block's id."""
+
+    start: int
+    end: int
+    colour: str
+    dashed: bool = False
+
+
+class RowPlace(NamedTuple):
+    position: int
+    top: float
+    height: float
+
+
+class Gutter(NamedTuple):
+    """A strip inside a block, left of the code."""
+
+    width: Callable[[Block], float]
+    #: Given the block, the strip's left, top and bottom, and the instructions in view.
+    draw: Callable[[Block, float, float, float, Sequence[RowPlace]], Iterable[Shape]]
+
+
+@dataclass
+class Additions:
+    """The marks that take up room, so that the graph has to be laid out again when they change."""
+
+    #: Before the instruction with this id, or at the end of the block with this id.
+    ghosts: dict[int, list[Ghost]] = field(default_factory=lambda: defaultdict(list))
+    #: After an instruction's text, or at the right of a block's title.
+    badges: dict[int, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    #: Lines under an instruction, or under a block's title.
+    notes: dict[int, list[Spans]] = field(default_factory=lambda: defaultdict(list))
+    footers: dict[int, list[Spans]] = field(default_factory=lambda: defaultdict(list))
+    #: Instructions that show even where compact text would hide them, with the operands that must show too.
+    shown: dict[int, frozenset[int]] = field(default_factory=dict)
+    gutters: list[Gutter] = field(default_factory=list)
+
+    def note(self, subject: int, text: str, colour: str, mark: str = "└", width: int = 56) -> None:
+        lines = textwrap.wrap(text, width, initial_indent=f" {mark} ", subsequent_indent="   ")
+        self.notes[subject] += [(Span(line, colour),) for line in lines]
+
+    def show(self, subject: int, operands: Iterable[int] = ()) -> None:
+        self.shown[subject] = self.shown.get(subject, frozenset()).union(operands)
+
+
+@dataclass
+class Marks:
+    added: Additions = field(default_factory=Additions)
+    #: A line's tint, and the character in its margin with that character's colour.
+    tints: dict[int, str] = field(default_factory=dict)
+    signs: dict[int, tuple[str, str]] = field(default_factory=dict)
+    #: For an instruction, its highlighted operands: the colour, and whether it is outlined too.
+    operands: dict[int, dict[int, tuple[str, bool]]] = field(default_factory=lambda: defaultdict(dict))
+    #: Outlined instructions and blocks.
+    outlines: dict[int, str] = field(default_factory=dict)
+    #: Edges, by the ids of their blocks, to light up.
+    edges: dict[tuple[int, int], str] = field(default_factory=dict)
+    arrows: list[Arrow] = field(default_factory=list)
+    #: The colour that flags a block when the graph is too small to read, and on the minimap.
+    flags: dict[int, str] = field(default_factory=dict)
+    tips: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    legend: list[Key] = field(default_factory=list)
+
+    def explain(self, key: Key) -> None:
+        if key not in self.legend:
+            self.legend.append(key)

@@ -1,0 +1,95 @@
+"""What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
+
+from mirviz.draw.marks import Ghost, Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.syntax import is_hidden
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import Function
+from mirviz.timeline.diff import changed_operands
+from mirviz.timeline.step import Event, Kind
+
+REMOVED = Key("removed", "removed", mark="−")
+ADDED = Key("new", "added", mark="+")
+CHANGED = Key("changed", "changed", mark="~")
+MOVED = Key("moved here", "moved", mark="↕")
+LEFT_ALONE = Key("looked at, left alone", "muted", "text", "◇")
+
+_KEYS = {
+    Kind.LEFT_ALONE: LEFT_ALONE,
+    **dict.fromkeys((Kind.MOVED, Kind.HOISTED), MOVED),
+    **dict.fromkeys((Kind.ADDED, Kind.BLOCK_ADDED, Kind.SPILL, Kind.RELOAD, Kind.CSEL_CREATED), ADDED),
+    **dict.fromkeys((Kind.REMOVED, Kind.BLOCK_REMOVED, Kind.PHI_REMOVED, Kind.PHI_LOWERED, Kind.COALESCED), REMOVED),
+}
+
+
+def key_of(event: Event) -> Key:
+    return _KEYS.get(event.kind, CHANGED)
+
+
+def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
+    function, before = viewpoint.function, viewpoint.before
+    if before is None or not viewpoint.step.events:
+        return
+    old = {i: line for block in before.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
+    now = {i: line for block in function.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
+    _place_ghosts(before, function, {event.subject for event in viewpoint.step.events} - now.keys(), marks)
+    used: dict[Key, None] = {}
+    for event in viewpoint.step.events:
+        key, subject = key_of(event), event.subject
+        marks.tips[subject].append(f"{event.text} (inferred)" if event.inferred else event.text)
+        line, earlier = now.get(subject), old.get(subject)
+        if line is None:
+            if event.kind is Kind.BLOCK_ADDED:
+                marks.outlines[subject] = marks.flags[subject] = ADDED.colour
+                marks.signs[subject] = (ADDED.mark, ADDED.colour)
+                used[ADDED] = None
+            continue
+        if key is LEFT_ALONE:
+            marks.signs.setdefault(subject, (key.mark, key.colour))
+            used[key] = None
+            continue
+        if earlier is None:
+            key = ADDED
+        elif earlier.opcode != line.opcode:
+            key = CHANGED
+            marks.added.ghosts[subject].append(Ghost(subject, earlier))
+            used[REMOVED] = None
+        elif earlier is not line:
+            key = MOVED if key is MOVED else CHANGED
+            operands = changed_operands(earlier, line)
+            marks.operands[subject] = dict.fromkeys(operands, (CHANGED.colour, False))
+            if any(line.operands[index].is_implicit for index in operands):
+                marks.added.show(subject, operands)
+        used[key] = None
+        if event.kind is not Kind.ASSIGNED:  # that is nearly every line, and would drown the rest
+            marks.tints[subject], marks.signs[subject] = key.colour, (key.mark, key.colour)
+            marks.flags.setdefault(function.by_number[event.at.block].id, key.colour)
+        if is_hidden(line):
+            marks.added.show(subject)
+    for key in used:
+        marks.explain(key)
+
+
+def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
+    """Each goes above the next line that stayed in its block."""
+    for block in before.blocks:
+        if removed.isdisjoint(block.ids) or block.id not in function.by_id:
+            continue
+        staying = set(function.by_id[block.id].ids)
+        waiting: list[Ghost] = []
+        for identity, instruction in zip(block.ids, block.instructions, strict=True):
+            if identity in removed:
+                waiting.append(Ghost(identity, instruction))
+            elif waiting and identity in staying:
+                marks.added.ghosts[identity], waiting = waiting, []
+        if waiting:
+            marks.added.ghosts[block.id] = waiting
+        marks.flags[block.id] = REMOVED.colour
+        marks.explain(REMOVED)
+
+
+def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
+    """Each event's reason under its line, for figures that have no events panel beside them."""
+    for event in viewpoint.step.events:
+        if event.kind not in (Kind.ASSIGNED, Kind.CHANGED):
+            marks.added.note(event.subject, event.text + " (inferred)" * event.inferred, key_of(event).colour)

@@ -1,0 +1,6 @@
+from mirviz.draw.marks import Marks
+from mirviz.draw.viewpoint import Viewpoint
+
+
+def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
+    pass

@@ -1,0 +1,54 @@
+"""Find text, a register, a block or a slot index in the function."""
+
+import re
+from functools import lru_cache
+
+from mirviz.draw.marks import Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.syntax import compact_text, is_hidden
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.mir import Function
+from mirviz.mir.printer import block_title
+
+
+@lru_cache(maxsize=4)
+def matches(function: Function, query: str) -> tuple[Selection, ...]:
+    """In layout order. `%1` does not find `%10`; `bb.3:2` is a place, and `596B` a slot index."""
+    query = query.strip()
+    if not query:
+        return ()
+    if place := re.fullmatch(r"%?bb\.(\d{1,9}):(\d{1,9})", query):
+        block = function.by_number.get(int(place[1]))
+        return tuple(Selection(block.id, identity) for identity in block.ids[int(place[2]) :][:1]) if block else ()
+    if (slot := re.fullmatch(r"(\d{1,9})[Berd]", query)) and (found := _at_slot(function, int(slot[1]))):
+        return (found,)
+    whole = re.fullmatch(r"[%$]\S*\d|\$\w+|bb\.\d+", query)
+    pattern = re.compile(re.escape(query) + (r"(?!\w)" if whole else ""), re.IGNORECASE)
+    lines = {
+        line
+        for line in set(function.instructions())
+        if pattern.search(line.text) or (not whole and pattern.search(compact_text(line, function.target)))
+    }
+    titles = [Selection(block.id) for block in function.blocks if pattern.search(block_title(block))]
+    pairs = ((block, pair) for block in function.blocks for pair in zip(block.ids, block.instructions, strict=True))
+    return (*titles, *(Selection(block.id, identity) for block, (identity, line) in pairs if line in lines))
+
+
+def _at_slot(function: Function, wanted: int) -> Selection | None:
+    """The instruction or block with that index, or the last before it: a live range can end between two."""
+    starts = [(block.slot, Selection(block.id)) for block in function.blocks if block.slot is not None]
+    for block in function.blocks:
+        starts += [(s, Selection(block.id, i)) for s, i in zip(block.slots, block.ids, strict=False) if s is not None]
+    if not starts or wanted > max(slot for slot, _ in starts):
+        return None
+    return max((pair for pair in starts if pair[0] <= wanted), key=lambda pair: pair[0], default=(0, None))[1]
+
+
+def mark_matches(viewpoint: Viewpoint, marks: Marks) -> None:
+    for found in matches(viewpoint.function, viewpoint.search):
+        assert found.block is not None
+        marks.flags[found.block] = "found"
+        marks.tints[found.block if found.instruction is None else found.instruction] = "found"
+        marks.explain(Key("search match", "found"))
+    if (site := viewpoint.site) and is_hidden(site.instruction):
+        marks.added.show(site.id)

@@ -1,0 +1,20 @@
+"""The chosen block or instruction, and the defs and uses of the chosen value."""
+
+from mirviz.draw.chosen import chosen_operands
+from mirviz.draw.marks import Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.viewpoint import Viewpoint
+
+
+def mark_selection(viewpoint: Viewpoint, marks: Marks) -> None:
+    selection, function = viewpoint.selection, viewpoint.function
+    subject = selection.block if selection.instruction is None else selection.instruction
+    if subject is not None:
+        marks.outlines[subject] = "chosen"
+    for site, index in chosen_operands(viewpoint):
+        is_def = site.instruction.operands[index].is_def
+        marks.operands[site.id][index] = ("chosen", is_def)
+        marks.flags[function.by_number[site.at.block].id] = "chosen"
+        marks.explain(Key("def of the chosen value", "chosen", "box") if is_def else Key("use of it", "chosen"))
+    if block := viewpoint.block:
+        marks.flags[block.id] = "chosen"

@@ -1,0 +1,142 @@
+"""An instruction as coloured text: exact, or compact.
+
+Compact text names masks, decodes conditions, and leaves out what is the same on most lines: memory operands, debug
+locations, `renamable`, dead implicit defs, the stack pointer on calls, and the classes and ties that a dump repeats on
+each use.
+"""
+
+from functools import lru_cache
+
+from mirviz.draw.shapes import Span, Spans
+from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.mir.operand import FLAG_ORDER
+from mirviz.targets import Target
+
+_COLOURS = {
+    OperandKind.NO_REGISTER: "faint",
+    OperandKind.BLOCK: "ink",
+    OperandKind.STACK: "virtual",
+    OperandKind.SYMBOL: "symbol",
+    OperandKind.JUMP_TABLE: "symbol",
+    OperandKind.MASK: "muted",
+    OperandKind.METADATA: "muted",
+    OperandKind.UNREADABLE: "problem",
+}
+# Machine state that nearly every call or floating-point instruction names.
+_AMBIENT = frozenset({"$sp", "$rsp", "$esp", "$ssp", "$mxcsr", "$fpcr", "$fpcw"})
+_COMMA, _SPACE, _EQUALS = Span(", ", "faint"), Span(" "), Span(" = ", "muted")
+_INDENT = 4
+_NONE: frozenset[int] = frozenset()
+
+
+def is_hidden(instruction: Instruction) -> bool:
+    """Whether compact text leaves the whole line out."""
+    return instruction.is_debug or instruction.opcode == "CFI_INSTRUCTION"
+
+
+@lru_cache(maxsize=1 << 15)
+def instruction_lines(
+    instruction: Instruction, target: Target, exact: bool, width: int, whole: frozenset[int] = _NONE
+) -> tuple[tuple[Spans, ...], int]:
+    """The text wrapped to `width`, and its longest line's length. The operands in `whole` are never left out."""
+    return wrap(instruction_spans(instruction, target, exact, whole), width)
+
+
+def instruction_spans(
+    instruction: Instruction, target: Target, exact: bool = False, whole: frozenset[int] = _NONE
+) -> Spans:
+    if not instruction.opcode:
+        return (Span(instruction.text, "problem"),)
+    results: list[Span] = []
+    rest: list[Span] = []
+    condition = None if exact else target.condition_operand(instruction.opcode)
+    for index, operand in enumerate(instruction.operands):
+        spans = _operand_spans(operand, index, target, exact, index in whole)
+        if index == condition and (name := target.condition(instruction.opcode, index, operand.name)):
+            spans = (Span(name, "literal", True, index),)
+        if spans:
+            side = results if index < instruction.result_count else rest
+            side += (_COMMA, *spans) if side else spans
+    if exact:
+        for attribute in instruction.attributes:
+            rest += (_COMMA, Span(attribute, "faint")) if rest else (Span(attribute, "faint"),)
+    line = [*results, _EQUALS] if results else []
+    line += [Span(f"{flag} ", "faint") for flag in instruction.flags]
+    line.append(Span(instruction.opcode, "phi" if instruction.is_phi else "ink", True))
+    line += (_SPACE, *rest) if rest else ()
+    if exact and instruction.memory:
+        line += (_SPACE, Span(f":: {instruction.memory}", "muted"))
+    if exact and instruction.comment:
+        line += (_SPACE, Span(f"; {instruction.comment}", "faint"))
+    return tuple(line)
+
+
+def compact_text(instruction: Instruction, target: Target) -> str:
+    return "".join(span.text for span in instruction_spans(instruction, target))
+
+
+def value_colour(name: str) -> str:
+    return "physical" if name.startswith("$") else "virtual"
+
+
+@lru_cache(maxsize=1 << 15)
+def _operand_spans(operand: Operand, index: int, target: Target, exact: bool, whole: bool) -> Spans:
+    if not operand.is_register:
+        return (
+            Span(
+                operand.text if exact else _short(operand, target), _COLOURS.get(operand.kind, "literal"), False, index
+            ),
+        )
+    if exact:
+        before, _, after = operand.text.partition(operand.value)
+    elif not whole and operand.is_implicit and ("dead" in operand.flags or operand.name in _AMBIENT):
+        return ()
+    else:
+        before = "".join(f"{flag} " for flag in FLAG_ORDER if flag in operand.flags and flag != "renamable")
+        after = f":{operand.register_class}" if operand.is_def and operand.register_class not in (None, "_") else ""
+        after += f"({operand.type})" if operand.is_def and operand.type else ""
+    parts = ((before, "faint"), (operand.value, value_colour(operand.name)), (after, "faint"))
+    return tuple(Span(text, colour, False, index) for text, colour in parts if text)
+
+
+def _short(operand: Operand, target: Target) -> str:
+    if operand.kind is OperandKind.MASK and not operand.name.isidentifier():
+        mask = target.mask(operand.name)
+        return "<unknown mask>" if mask is None else mask.name if mask.name.isidentifier() else "<custom mask>"
+    if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
+        return operand.name
+    return operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text
+
+
+def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
+    """Break after commas where that is enough, else inside the text. Also gives the longest line's length."""
+    total = sum([len(span.text) for span in spans])
+    if total <= width:
+        return (spans,), total
+    groups: list[list[Span]] = [[]]
+    for span in spans:
+        groups[-1].append(span)
+        if span is _COMMA or span is _SPACE:
+            groups.append([])
+    lines: list[list[Span]] = [[]]
+    lengths = [0]
+
+    def new_line() -> None:
+        lines.append([Span(" " * _INDENT)])
+        lengths.append(_INDENT)
+
+    width = max(width, 3 * _INDENT)
+    for group in groups:
+        if lengths[-1] > _INDENT and lengths[-1] + sum(len(span.text) for span in group) > width + 1:
+            new_line()
+        for span in group:
+            text = span.text
+            while span is not _COMMA and span is not _SPACE and len(text) > (room := max(width - lengths[-1], 0)):
+                cut = text.rfind(" ", 0, room) + 1 or room
+                lines[-1].append(span._replace(text=text[:cut]))
+                lengths[-1] += cut
+                text = text[cut:]
+                new_line()
+            lines[-1].append(span._replace(text=text))
+            lengths[-1] += len(text)
+    return tuple(map(tuple, lines)), max(lengths)

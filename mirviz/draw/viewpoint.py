@@ -1,0 +1,70 @@
+"""All that decides what a picture shows. The window holds one viewpoint, and an export is made from one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mirviz.draw.markup import Markup
+from mirviz.mir import Block, Function, Site
+from mirviz.timeline.step import Step
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user chose, by identity, so that it survives stepping. Any part may be absent."""
+
+    block: int | None = None
+    instruction: int | None = None
+    operand: int | None = None
+    #: A register or stack slot, as it was named in the step where it was chosen.
+    value: str | None = None
+    step: int = 0
+    #: With `block`, the edge from that block to this one.
+    edge_to: int | None = None
+
+    def __bool__(self) -> bool:
+        return (self.block, self.instruction, self.value) != (None, None, None)
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    steps: tuple[Step, ...]
+    index: int = 0
+    selection: Selection = field(default_factory=Selection)
+    #: Names from the table of overlays.
+    overlays: frozenset[str] = frozenset({"changes"})
+    #: Show each line whole, rather than compact.
+    exact: bool = False
+    #: Show blocks one under another in layout order, rather than as a graph.
+    listing: bool = False
+    #: Wrap lines at this many characters; None for the default.
+    wrap: int | None = None
+    search: str = ""
+    markup: Markup = field(default_factory=Markup)
+    #: The state of single views and overlays, such as the chosen decision. Values are plain JSON data.
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def step(self) -> Step:
+        return self.steps[self.index]
+
+    @property
+    def function(self) -> Function:
+        return self.steps[self.index].function
+
+    @property
+    def before(self) -> Function | None:
+        """The function that the step began with."""
+        return self.steps[self.index - 1].function if self.index else None
+
+    @property
+    def site(self) -> Site | None:
+        """The chosen instruction, if it exists at this step."""
+        return None if self.selection.instruction is None else self.function.find(self.selection.instruction)
+
+    @property
+    def block(self) -> Block | None:
+        """The chosen block, or the one that now holds the chosen instruction."""
+        if site := self.site:
+            return self.function.by_number[site.at.block]
+        return None if self.selection.block is None else self.function.by_id.get(self.selection.block)

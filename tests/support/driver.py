@@ -1,0 +1,99 @@
+"""Drive the window as a user does: by keys and clicks."""
+
+import time
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from mirviz.app.opening import Request
+from mirviz.draw.shapes import CHAR, LINE
+from mirviz.draw.viewpoint import Selection
+from mirviz.mir import At
+from mirviz.sources import Input, Options
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.session = window, window.session
+
+    @property
+    def viewpoint(self):
+        return self.session.viewpoint
+
+    @property
+    def error(self):
+        """The banner's text, if it is up."""
+        return self.window.banner.message.text() if self.window.banner.isVisible() else None
+
+    def open(self, path, function=None, step=None, **options):
+        self.session.open(Request(Input(str(path)), Options(**options), function, step))
+        return self.settle()
+
+    def open_text(self, text, name="test.mir", **options):
+        self.session.open(Request(Input(name, text.encode()), Options(**options)))
+        return self.settle()
+
+    def wait_until(self, condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "the window never got there"
+            QApplication.processEvents()
+            time.sleep(0.003)
+
+    def settle(self):
+        """Wait for background work, and for the panels that follow the graph."""
+        for _ in range(2):
+            self.wait_until(lambda: self.session.jobs.is_idle)
+            QTest.qWait(20)
+        return self
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+        return self.settle()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        return self.settle()
+
+    def point_of(self, at, operand=None):
+        """Where on the canvas an instruction such as `bb.1:0` is, or one of its operands, after scrolling to it."""
+        canvas, sheet = self.window.cfg.canvas, self.window.cfg.sheet
+        function = self.viewpoint.function
+        site = function.site(At.parse(at))
+        rect = sheet.locate(Selection(instruction=site.id))
+        canvas.reveal(rect, 0.6)
+        card = sheet.cards[function.by_number[site.at.block].id]
+        for number, line in enumerate(card.rows[card.row_of(site.id)].lines):
+            x = rect.x + card.indent
+            for span in line:
+                if span.operand == operand:
+                    return canvas.to_widget(x + CHAR / 2, rect.y + (number + 0.5) * LINE)
+                x += len(span.text) * CHAR
+        raise AssertionError(f"operand {operand} of {at} is not shown")
+
+    def click(self, at, operand=None):
+        return self.click_point(self.window.cfg.canvas, self.point_of(at, operand))
+
+    def click_point(self, widget, point=None):
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point or widget.rect().center())
+        return self.settle()
+
+    def click_row(self, view, row):
+        index = view.model().index(row, 0)
+        view.scrollTo(index)
+        return self.click_point(view.viewport(), view.visualRect(index).center())
+
+    def drag(self, widget, start, right, down, modifier=Qt.KeyboardModifier.NoModifier):
+        QTest.mousePress(widget, Qt.MouseButton.LeftButton, modifier, start)
+        for share in (0.5, 1):
+            QTest.mouseMove(widget, start + QPoint(round(right * share), round(down * share)))
+        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, modifier, start + QPoint(right, down))
+        return self.settle()
+
+    def inspector_text(self):
+        panel = self.window.show_panel("Inspector")
+        self.settle()
+        return panel.page.toPlainText()
