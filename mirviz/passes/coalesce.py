@@ -16,7 +16,7 @@ from mirviz.analysis.values import values
 from mirviz.mir import Function, Instruction, Operand, Site
 from mirviz.passes.regalloc.constants import in_place_of_copy, is_cheap, recipe
 from mirviz.passes.regalloc.interference import interference, is_plain_copy
-from mirviz.passes.regalloc.shape import declare, forget_in_debug_lines, require_two_address_form
+from mirviz.passes.regalloc.shape import forget_in_debug_lines, leave_ssa, require_two_address_form
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Outcome
 from mirviz.timeline.sequel import chained
@@ -49,9 +49,9 @@ def _join_copies(function: Function) -> Outcome:
     for name, web in webs.of.items():
         if name != web.name:
             edit.lineage[name] = (web.name,)
-            declare(edit, "isSSA", False)
         elif web.register_class:
             edit.set_class(name, web.register_class)
+    leave_ssa(edit)
     return edit.finish()
 
 
@@ -128,7 +128,7 @@ class _Webs:
 
 
 def _copies_low_part(copy: Instruction, target: Target) -> bool:
-    """If values are only ever joined at bit 0, any two in one register line up, and a copy between them does nothing."""
+    """If values are only joined at bit 0, any two in one register line up, and a copy between them does nothing."""
     parts = (target.bits(side.subregister) for side in copy.operands[:2] if side.subregister)
     return all(bits and bits.start == 0 for bits in parts)
 

@@ -29,7 +29,7 @@ def color(function: Function, settings: Settings) -> Outcome:
         colouring = Colouring(attempt)
         while not colouring.is_over:
             colouring.step()
-        attempt = attempt.conclude(colouring.selection.registers, colouring.selection.spilled, colouring.record)
+        attempt = colouring.conclude()
     return attempt
 
 
@@ -77,6 +77,9 @@ class Colouring:
             )
         else:
             self.push(self._cheapest(), cheapest=True)
+
+    def conclude(self) -> Attempt | Outcome:
+        return self.selection.attempt.conclude(self.selection.result, self.record)
 
     def push(self, node: int, cheapest: bool = False) -> None:
         graph = self.graph

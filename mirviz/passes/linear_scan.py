@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function
 from mirviz.passes import Settings
-from mirviz.passes.regalloc.attempt import Attempt
+from mirviz.passes.regalloc.attempt import Attempt, Result
 from mirviz.passes.regalloc.decisions import Round, block_starts
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import colours_in
@@ -30,7 +30,7 @@ def linear_scan(function: Function, settings: Settings) -> Outcome:
                 sweep.take(value, free)
             else:
                 sweep.spill_at(value)
-        attempt = attempt.conclude(sweep.registers, sweep.spilled, sweep.record)
+        attempt = attempt.conclude(sweep.result, sweep.record)
     return attempt
 
 
@@ -41,15 +41,14 @@ class _Sweep:
         self.record = Round(attempt.function, attempt.demands, intervals=self.intervals)
         #: Each active value with the rows of the register file that it covers.
         self.active: dict[str, int] = {}
-        self.registers: dict[str, str] = {}
-        self.spilled: list[str] = []
+        self.result = Result()
         self._partners = self.demands.partners()
         self.record.tell(Action.START, (), len(attempt.rounds) + 1, len(self.intervals))
 
     def expire(self, position: int) -> None:
         for value in sorted((value for value in self.active if self._end(value) < position), key=self._end):
             del self.active[value]
-            self.record.tell(Action.EXPIRE, [value], self.registers[value], self._end(value))
+            self.record.tell(Action.EXPIRE, [value], self.result.registers[value], self._end(value))
 
     def free(self, value: str) -> list[int]:
         held, covers = sum(self.active.values()), self.demands.choices[value].covers
@@ -57,7 +56,7 @@ class _Sweep:
 
     def take(self, value: str, free: list[int]) -> None:
         for partner, _ in self._partners.get(value, ()):
-            register = self.registers.get(partner, partner)
+            register = self.result.registers.get(partner, partner)
             if register[0] == "$" and (colour := self.attempt.palette.colour_of(register)) in free:
                 self.record.tell(
                     Action.TAKE_HINT, (value, partner), self._assign(value, colour), *self.intervals[value]
@@ -66,30 +65,40 @@ class _Sweep:
         self.record.tell(Action.TAKE, [value], self._assign(value, free[0]), *self.intervals[value], len(free))
 
     def spill_at(self, value: str) -> None:
-        can_spill, covers = self.attempt.can_spill, self.demands.choices[value].covers
+        """Spill whichever ends last: the new interval, or the one that holds a register which it could use."""
+        attempt, covers = self.attempt, self.demands.choices[value].covers
         offers = []
         for colour in colours_in(self.demands.open_colours[value]):
             holders = sorted((other for other, rows in self.active.items() if rows & covers[colour]), key=self._end)
-            if all(map(can_spill, holders)):
-                offers.append((self._end(holders[0]), colour, holders))
-        last_end, colour, holders = max(offers, default=(None, 0, []))
-        if last_end is not None and (last_end > self._end(value) or not can_spill(value)):
-            for other in holders:
-                del self.active[other], self.registers[other]
-            self.spilled += holders
-            self.record.tell(
-                Action.TAKE_OVER, (value, *holders), self._assign(value, colour), self._end(value), last_end
-            )
-        elif can_spill(value):
-            self.spilled.append(value)
+            stuck = [other for other in holders if not attempt.can_spill(other)]
+            if not stuck or (not attempt.can_spill(value) and all(attempt.can_displace(v, value) for v in stuck)):
+                offers.append((-len(stuck), self._end(holders[0]), colour, holders))
+        _, last_end, colour, holders = max(offers, default=(0, None, 0, []))
+        if last_end is not None and (last_end > self._end(value) or not attempt.can_spill(value)):
+            self._take_over(value, colour, holders)
+        elif attempt.can_spill(value):
+            self.result.spilled.append(value)
             self.record.tell(Action.SPILL_NEW, [value], self._end(value), last_end)
         else:
-            raise self.attempt.too_few_registers(value)
+            raise attempt.too_few_registers(value)
+
+    def _take_over(self, value: str, colour: int, holders: list[str]) -> None:
+        register, victims = self._assign(value, colour), list(filter(self.attempt.can_spill, holders))
+        for other in holders:
+            del self.active[other], self.result.registers[other]
+            if other not in victims:
+                self.result.displaced[other] = self.active[value]
+                self.record.tell(Action.DISPLACE, (value, other), register)
+        self.result.spilled.extend(victims)
+        if victims:
+            self.record.tell(Action.TAKE_OVER, (value, *victims), register, self._end(value), self._end(victims[0]))
+        else:
+            self.record.tell(Action.TAKE, [value], register, *self.intervals[value], 1)
 
     def _assign(self, value: str, colour: int) -> str:
         choices = self.demands.choices[value]
-        self.active[value], self.registers[value] = choices.covers[colour], choices.registers[colour]
-        return self.registers[value]
+        self.active[value], self.result.registers[value] = choices.covers[colour], choices.registers[colour]
+        return self.result.registers[value]
 
     def _end(self, value: str) -> int:
         return self.intervals[value][1]

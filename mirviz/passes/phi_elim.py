@@ -21,7 +21,7 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build, parse_instruction
 from mirviz.mir.edges import falls_through
-from mirviz.passes.regalloc.shape import copy, declare, first_terminator, require_plain_code, spell_def
+from mirviz.passes.regalloc.shape import copy, declare, first_terminator, leave_ssa, require_plain_code, spell_def
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
 
@@ -33,7 +33,7 @@ def eliminate_phis(function: Function) -> Outcome:
     for block in function.blocks:
         if phis := [site for site in block.sites() if site.instruction.is_phi]:
             _lower(edit, block, phis)
-    declare(edit, "isSSA", False)
+    leave_ssa(edit)
     declare(edit, "noPhis", True)
     return edit.finish()
 

@@ -17,9 +17,9 @@ from mirviz.mir import At, Function, Operand, OperandKind, Site, build
 from mirviz.passes.regalloc.shape import (
     SUBREGISTER_OPCODES,
     copy,
-    declare,
     first_terminator,
     is_early_clobber,
+    leave_ssa,
     require_plain_code,
     spell_def,
     ties,
@@ -47,7 +47,7 @@ def lower_two_address(function: Function) -> Outcome:
             edit.replace(site, site.instruction.with_operands({1: second.text, 2: first.text}), reason)
         for result, use in ties(site.instruction, function.target):
             _tie(edit, site, result, use)
-    declare(edit, "isSSA", False)
+    leave_ssa(edit)
     return edit.finish()
 
 

@@ -1,6 +1,6 @@
 """Both allocators work in rounds: try to give every value a register; if some get none, spill them and start again."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -20,6 +20,15 @@ from mirviz.timeline.sequel import chained
 
 
 @dataclass(frozen=True, eq=False)
+class Result:
+    """What one round makes of the values."""
+
+    registers: dict[str, str] = field(default_factory=dict)
+    spilled: list[str] = field(default_factory=list)
+    displaced: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class Attempt:
     """The function as one round finds it, and how it came to be so."""
 
@@ -28,6 +37,8 @@ class Attempt:
     homes: Homes = field(default_factory=Homes)
     spills: tuple[Outcome, ...] = ()
     rounds: tuple[Round, ...] = ()
+    #: For values that cannot be spilled, the rows that they must leave to a neighbour with less choice.
+    displaced: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def first(cls, function: Function, settings: Settings) -> "Attempt":
@@ -39,18 +50,35 @@ class Attempt:
         return self.spills[-1].function if self.spills else self.original
 
     @cached_property
-    def demands(self) -> Demands:
+    def _undisplaced(self) -> Demands:
         return demands(self.function, self.palette, self.homes)
+
+    @cached_property
+    def demands(self) -> Demands:
+        found = self._undisplaced
+        narrowed = {
+            value: found.choices[value].clear_of(found.open_colours[value], rows)
+            for value, rows in self.displaced.items()
+        }
+        return replace(found, open_colours={**found.open_colours, **narrowed})
 
     def can_spill(self, value: str) -> bool:
         return value not in self.homes.brief
 
-    def conclude(self, registers: Mapping[str, str], spilled: Collection[str], record: Round) -> "Attempt | Outcome":
-        """The next round, or the allocated function if this one spilled nothing."""
-        if spilled:
-            record.tell(Action.START_AGAIN, spilled)
-            outcome, homes = spill(self.function, spilled, self.palette, self.homes)
-            return replace(self, homes=homes, spills=(*self.spills, outcome), rounds=(*self.rounds, record))
+    def can_displace(self, holder: str, value: str) -> bool:
+        """Whether a value that cannot be spilled could sit elsewhere, and so make room for this one."""
+        found = self.demands
+        return found.choices[value].width > 1 or bool(found.open_colours[holder] & ~found.open_colours[value])
+
+    def conclude(self, result: Result, record: Round) -> "Attempt | Outcome":
+        """The next round, or the allocated function if every value got a register."""
+        registers = result.registers
+        if result.spilled or result.displaced:
+            record.tell(Action.START_AGAIN, result.spilled)
+            outcome, homes = spill(self.function, result.spilled, self.palette, self.homes)
+            displaced = {value: rows | self.displaced.get(value, 0) for value, rows in result.displaced.items()}
+            spills, rounds = (*self.spills, outcome), (*self.rounds, record)
+            return Attempt(self.original, self.palette, homes, spills, rounds, {**self.displaced, **displaced})
         record.tell(Action.DONE, (), len(set(map(self.palette.colour_of, set(registers.values())))))
         slots = frozenset(self.homes.slots.values())
         return replace(
@@ -66,7 +94,7 @@ class Attempt:
         sites = [site for site in self.function.sites() if value in touched(site.instruction, target).named]
         site = next(filter(None, (self.original.find(site.id) for site in sites)), None)
         offered = self.demands.choices[value].registers
-        left = [name for colour, name in offered.items() if self.demands.open_colours[value] >> colour & 1]
+        left = [name for colour, name in offered.items() if self._undisplaced.open_colours[value] >> colour & 1]
         kind = f"class {self.function.classes[value]}" if value in self.function.classes else "the machine"
         has = f"{kind} hands out {len(offered)}" + (f" ({', '.join(offered.values())})" if 0 < len(offered) < 9 else "")
         if len(left) < len(offered):

@@ -79,9 +79,10 @@ class State:
         self.registers: dict[str, str] = {}
         self.spilled: list[str] = []
         for decision in record.decisions[:count]:
-            for value in decision.spilled:
+            for value in decision.deprived:
                 self.registers.pop(value, None)
-                self.spilled.append(value)
+                if decision.action is not Action.DISPLACE:
+                    self.spilled.append(value)
             self.registers.update(decision.assigned)
             self._apply(decision)
 
@@ -197,7 +198,7 @@ class ScanState(State):
 
 
 def block_starts(function: Function) -> list[int]:
-    """A block has a position at each end, and two for each instruction: it reads at the first and writes at the second."""
+    """A block has a position at each end, and two for each instruction: one to read, then one to write."""
     return list(accumulate((2 * len(block.ids) + 2 for block in function.blocks), initial=0))
 
 

@@ -67,6 +67,10 @@ def demands(function: Function, palette: Palette, homes: Homes) -> Demands:
 def _choices(function: Function, palette: Palette) -> dict[str, Choices]:
     target, found = function.target, {}
     for line in dict.fromkeys(function.instructions()):
+        if line.is_copy and any(side.name == "$eflags" for side in line.operands[:2]):
+            raise Refusal(
+                "x86 cannot copy its flags; run llc:x86-flags-copy-lowering first", first_site(function, line)
+            )
         for value in touched(line, target).named:
             name = function.classes.get(value)
             if name is None and target.owns(line.opcode):
@@ -89,7 +93,7 @@ def _surroundings(
     long_lived: set[str] = set()
     for block in function.blocks:
         for (_, _, line), live in live_sets.backwards(block.number):
-            named, reads, writes, early, masks = touched(line, target)
+            named, _, writes, early, masks = touched(line, target)
             does = effects(line, target)
             through = live.parts.keys() - writes
             long_lived |= through

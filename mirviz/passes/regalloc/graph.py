@@ -1,4 +1,4 @@
-"""The interference graph as `color` takes it apart. Nodes are numbers, and a merged node goes by one of its members'."""
+"""The interference graph as `color` takes it apart. Nodes are numbers; a merged node keeps one member's."""
 
 from array import array
 from collections.abc import Iterable, Iterator
@@ -82,11 +82,7 @@ class Graph:
         return {self.node_of[other] for member in self.members[node] for other in self.edges[member]}
 
     def colours_clear_of(self, node: int, rows: int) -> int:
-        if self._widths[node] == 1:
-            return self.open[node] & ~rows
-        return self.open[node] & _union(
-            1 << c for c, covered in self.choices[node].covers.items() if not covered & rows
-        )
+        return self.choices[node].clear_of(self.open[node], rows)
 
     def registers(self, node: int, colour: int) -> Iterator[tuple[str, str]]:
         """Each member with its own name for the colour."""

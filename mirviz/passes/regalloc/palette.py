@@ -1,7 +1,7 @@
 """The registers that an allocator may hand out.
 
-A *colour* is a row of the register file: $al, $eax and $rax are one colour, and each class has its own name for it. That
-is all that the allocators know of aliases. A set of colours is an `int`, and lower bits are preferred. A tuple of
+A *colour* is a row of the register file: $al, $eax and $rax are one colour, and each class has its own name for it.
+That is all that the allocators know of aliases. A set of colours is an `int`, and lower bits are preferred. A tuple of
 registers covers several rows, and goes by the colour of its first.
 """
 
@@ -34,6 +34,12 @@ class Choices:
     registers: Mapping[int, str]
     covers: Mapping[int, int]
     width: int
+
+    def clear_of(self, colours: int, rows: int) -> int:
+        """Those of the colours whose registers touch none of these rows."""
+        if self.width == 1:
+            return colours & ~rows
+        return colours & sum(1 << colour for colour, covered in self.covers.items() if not covered & rows)
 
 
 def colours_in(colours: int) -> Iterator[int]:
@@ -75,8 +81,11 @@ class Palette:
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
         vectors, base_pointer = _SUPPORTED[target.name]
         grows = any(entry.get("type") == "variable-sized" for entry in header.entries("stack"))
-        opaque = "'hasOpaqueSPAdjustment': 'true'" in str(header.values.get("frameInfo"))
+        frame = header.values.get("frameInfo")
+        opaque = isinstance(frame, dict) and frame.get("hasOpaqueSPAdjustment") == "true"
         self._kept_back = target.units(base_pointer) if grows or opaque else 0
+        if target.name == "aarch64" and not self.settings.stress:
+            self._kept_back |= target.units("$x18")  # a compiler flag can reserve it, and the MIR does not show that
         # The link register is saved by the callee, but the call itself overwrites it.
         self._saved = {row for name in target.callee_saved(self._system) for row in _rows(name, target)}
         self._survivors = frozenset(self._saved - {"$lr"})

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.mir import Function, Instruction, Site
-from mirviz.passes.regalloc.shape import declare
+from mirviz.passes.regalloc.shape import declare, leave_ssa
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
@@ -25,13 +25,15 @@ def rewrite(function: Function, registers: Mapping[str, str]) -> Outcome:
         for site, live in live_sets.backwards(block.number):
             if site.instruction.is_debug:
                 _rewrite_debug_line(edit, site, live, registers)
+            elif site.instruction.opcode.startswith("LIFETIME_"):
+                edit.remove(site, "the passes after allocation do not know this marker")
             else:
                 _rewrite(edit, site, registers)
     edit.lineage |= {value: (register,) for value, register in registers.items()}
     edit.lineage |= {value: () for value in function.header.live_ins.values() if value and value not in registers}
     if "registers" in edit.header.values:
         edit.header = edit.header.with_value("registers", [])
-    declare(edit, "isSSA", False)
+    leave_ssa(edit)
     declare(edit, "noPhis", True)
     declare(edit, "noVRegs", True)
     return edit.finish()

@@ -6,7 +6,7 @@ Among the free colours it prefers one that makes a copy vanish (biased colouring
 from collections import defaultdict
 from math import inf
 
-from mirviz.passes.regalloc.attempt import Attempt
+from mirviz.passes.regalloc.attempt import Attempt, Result
 from mirviz.passes.regalloc.decisions import Round
 from mirviz.passes.regalloc.graph import Graph
 from mirviz.passes.regalloc.palette import colours_in
@@ -17,8 +17,7 @@ class Selection:
     def __init__(self, attempt: Attempt, graph: Graph, record: Round) -> None:
         self.attempt, self.graph, self.record = attempt, graph, record
         self.colours: dict[int, int] = {}
-        self.registers: dict[str, str] = {}
-        self.spilled: list[str] = []
+        self.result = Result()
         #: For each value, the rows of the register file that its node covers so far.
         self._rows = [0] * len(graph.names)
         self._partners = attempt.demands.partners()
@@ -57,7 +56,7 @@ class Selection:
         for member in self.graph.members[node]:
             self._rows[member] = self.graph.choices[node].covers[colour]
         assigned = tuple(self.graph.registers(node, colour))
-        self.registers.update(assigned)
+        self.result.registers.update(assigned)
         return assigned
 
     def _preferred(self, node: int, free: int) -> tuple[int, str | None]:
@@ -86,28 +85,39 @@ class Selection:
         graph = self.graph
         if graph.costs[node] != inf:
             return 0
-        offers = [
-            (sum(graph.costs[other] for other in holders), colour, holders)
-            for colour in colours_in(graph.open[node])
-            if all(map(self._spillable, holders := self.holders(node, colour)))
-        ]
-        if self._spillable(node) and (not offers or min(offers)[0] == inf):
+        name, offers = graph.names[node], []
+        for colour in colours_in(graph.open[node]):
+            holders = self.holders(node, colour)
+            stuck = [other for other in holders if not self._spillable(other)]
+            if all(self.attempt.can_displace(graph.names[m], name) for other in stuck for m in graph.members[other]):
+                offers.append((len(stuck), sum(graph.costs[other] for other in holders), colour, holders))
+        if self._spillable(node) and (not offers or min(offers)[1] == inf):
             return 0
         if not offers:
-            raise self.attempt.too_few_registers(graph.names[node])
-        _, colour, holders = min(offers)
-        victims = [value for other in holders for value in self._spill(other)]
-        self.record.tell(Action.EVICT, (graph.names[node], *victims), graph.choices[node].registers[colour])
+            raise self.attempt.too_few_registers(name)
+        *_, colour, holders = min(offers)
+        register, rows = graph.choices[node].registers[colour], graph.choices[node].covers[colour]
+        for other in holders:
+            if self._spillable(other):
+                self.record.tell(Action.EVICT, (name, *self._spill(other)), register)
+            else:
+                self._release(other)
+                members = [graph.names[member] for member in graph.members[other]]
+                self.result.displaced.update(dict.fromkeys(members, rows))
+                self.record.tell(Action.DISPLACE, (name, *members), register)
         return self.free(node)
 
     def _spillable(self, node: int) -> list[str]:
         return list(filter(self.attempt.can_spill, (self.graph.names[member] for member in self.graph.members[node])))
 
-    def _spill(self, node: int) -> list[str]:
+    def _release(self, node: int) -> None:
         self.colours.pop(node, None)
         for member in self.graph.members[node]:
             self._rows[member] = 0
+
+    def _spill(self, node: int) -> list[str]:
+        self._release(node)
         spillable = self._spillable(node)
         values = [value for value in spillable if self.attempt.demands.costs[value] != inf] or spillable
-        self.spilled += values
+        self.result.spilled.extend(values)
         return values

@@ -5,11 +5,14 @@ from enum import StrEnum
 from math import inf
 from typing import Any, NamedTuple
 
+from mirviz.analysis.wording import counted, listed
+
 
 class Action(StrEnum):
     START = "start"
     START_AGAIN = "start-again"
     DONE = "done"
+    DISPLACE = "displace"
     # color
     SIMPLIFY = "simplify"
     BRIGGS = "briggs"
@@ -53,19 +56,11 @@ class Decision(NamedTuple):
         return ()
 
     @property
-    def spilled(self) -> Sequence[str]:
-        if self.action in (Action.EVICT, Action.TAKE_OVER):
+    def deprived(self) -> Sequence[str]:
+        """The values that it leaves without a register. They are spilled, unless it is a `DISPLACE`."""
+        if self.action in (Action.EVICT, Action.TAKE_OVER, Action.DISPLACE):
             return self.values[1:]
         return self.values if self.action in (Action.SPILL, Action.SPILL_NEW) else ()
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {plural or noun + 's'}"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else names
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def crowd(value: str, neighbours: int, degree: int, registers: int, offered: int) -> str:
@@ -86,7 +81,9 @@ def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -
             graph = f"{counted(size, 'value')}, {counted(edges, 'interference')}"
             return f"Round {number}: the graph has {graph} and {counted(copies, 'copy', 'copies')}"
         case Action.START_AGAIN, _:
-            return f"{listed(values)} got no register: add spill code and start again"
+            return f"{listed(values)} got no register: add spill code and start again" if values else "Start again"
+        case Action.DISPLACE, (register,):
+            return f"Neither {value} nor {other} can be spilled: next round, {other} must leave {register} to {value}"
         case Action.DONE, (used,):
             return f"Every value has a register, and {counted(used, 'register is', 'registers are')} used"
         case Action.SIMPLIFY, _:
@@ -95,10 +92,10 @@ def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -
             busy, choice = counted(heavy, "neighbour"), counted(registers, "register")
             return f"{value} and {other} together have {busy} of high degree, fewer than {choice} (Briggs): merge them"
         case Action.GEORGE, (neighbours,):
-            each = f"None of {value}'s {counted(neighbours, 'neighbour')} is both of high degree and new to {other}"
+            each = f"{value} has {counted(neighbours, 'neighbour')}, and none of high degree is new to {other}"
             return f"{each} (George): merge them"
         case Action.PRECOLOUR, (_, neighbours):
-            each = f"None of {value}'s {counted(neighbours, 'neighbour')} is of high degree and could use {other}"
+            each = f"{value} has {counted(neighbours, 'neighbour')}, and none of high degree could use {other}"
             return f"{each} (George): merge it with {other}"
         case Action.POSTPONE, (heavy, registers):
             busy, choice = counted(heavy, "neighbour"), counted(registers, "register")
@@ -131,11 +128,13 @@ def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -
             )
             return f"Pop {node}: {held}, which leaves none; spill {'it' if values == (node,) else listed(values)}"
         case Action.EVICT, (register,):
-            return f"{value} finds no register, and spilling it would not help: spill {listed(values[1:])} to free {register}"
+            stuck = f"{value} finds no register, and spilling it would not help"
+            return f"{stuck}: spill {listed(values[1:])} to free {register}"
         case Action.EXPIRE, (register, end):
             return f"{value} ended at {end}: {register} is free again"
         case Action.TAKE, (register, start, end, free):
-            return f"{value} lives from {start} to {end}, and {counted(free, 'register is', 'registers are')} free: it takes {register}"
+            choice = counted(free, "register is", "registers are")
+            return f"{value} lives from {start} to {end}, and {choice} free: it takes {register}"
         case Action.TAKE_HINT, (register, start, end):
             return f"{value} lives from {start} to {end}: it takes {register}, which is free, for its copy with {other}"
         case Action.TAKE_OVER, (register, end, other_end):

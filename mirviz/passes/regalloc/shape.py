@@ -117,6 +117,15 @@ def declare(edit: Edit, key: str, holds: bool) -> None:
         edit.header = edit.header.with_value(key, str(holds).lower())
 
 
+def leave_ssa(edit: Edit) -> None:
+    """Outside SSA form, LLVM's verifier also wants a function with calls to say that it adjusts the stack."""
+    declare(edit, "isSSA", False)
+    frame = edit.header.values.get("frameInfo") or {}
+    calls = any(line.opcode.removeprefix("t").startswith("ADJCALLSTACK") for line in edit.function.instructions())
+    if calls and isinstance(frame, dict) and frame.get("adjustsStack") != "true":
+        edit.header = edit.header.with_value("frameInfo", {**frame, "adjustsStack": "true"})
+
+
 def forget_in_debug_lines(edit: Edit, value: str) -> None:
     """The debugger shows a variable as optimised out, rather than what another value left in the register."""
     for site in _debug_lines(edit.function).get(value, ()):

@@ -184,13 +184,17 @@ class _Spiller:
 
     def _store(self, value: str, register: str, site: Site) -> Instruction:
         code, slot = self._home(value, site)
-        text = code.spill.format(register=register, slot=slot)
-        return parse_instruction(f"{text} :: (store (s{8 * code.size}) into {slot})")
+        return self._complete(code.spill.format(register=register, slot=slot), f"store (s{8 * code.size}) into {slot}")
 
     def _load(self, value: str, register: str, site: Site) -> Instruction:
         code, slot = self._home(value, site)
-        text = code.reload.format(register=register, slot=slot)
-        return parse_instruction(f"{text} :: (load (s{8 * code.size}) from {slot})")
+        return self._complete(code.reload.format(register=register, slot=slot), f"load (s{8 * code.size}) from {slot}")
+
+    def _complete(self, text: str, memory: str) -> Instruction:
+        opcode = self.function.target.opcode(parse_instruction(text).opcode)
+        implicit = [f", implicit-def dead {name}" for name in opcode.implicit_defs]
+        implicit += (f", implicit {name}" for name in opcode.implicit_uses)
+        return parse_instruction(f"{text}{''.join(implicit)} :: ({memory})")
 
     def _home(self, value: str, site: Site) -> tuple[SpillCode, str]:
         register_class = self.edit.register_class(value)

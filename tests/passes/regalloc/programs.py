@@ -1,10 +1,11 @@
 """Whole C programs, allocated by mirviz and finished by llc. What LLVM's own build prints is the expected value."""
 
 from dataclasses import dataclass
+from textwrap import dedent
 
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module
-from mirviz.passes import run_pass
+from mirviz.mir.reader import Module, read_function
+from mirviz.passes import Settings, run_pass
 from tests.support import tools
 
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
@@ -22,7 +23,8 @@ class Program:
 
 def compile_c(source, target, folder, *flags, stop=BEFORE_PHI_ELIMINATION):
     ir = tools.c_to_ir(source, target, *flags)
-    return Program(target, tools.ir_to_mir(ir, stop), tools.execute(tools.ir_to_mir(ir), target, folder, timeout=2))
+    mir = tools.ir_to_mir(ir, stop, "-save-temp-labels")  # llc cannot read back labels that have no name
+    return Program(target, mir, tools.execute(tools.ir_to_mir(ir), target, folder, timeout=2))
 
 
 def random_program(seed, target, folder, *flags, stop=BEFORE_PHI_ELIMINATION):
@@ -47,3 +49,22 @@ def through(mir, passes, settings=None):
 def finish_and_run(mir, target, folder):
     flags = ("-relocation-model=static", "-start-after=virtregrewriter", "-verify-machineinstrs")
     return tools.execute(tools.llc(mir, target, *flags).stdout, target, folder, timeout=30)
+
+
+def step_after(text, passes, target=None, **settings):
+    """The last step of some passes, or the one that refuses the code."""
+    function = read_function(dedent(text), target)
+    for name in passes.split(","):
+        step = run_pass(name, function, Settings(**settings))
+        if step.stopped:
+            break
+        function = step.function
+    return step
+
+
+def lines(step):
+    return [line.text for line in step.function.instructions()]
+
+
+def said(step):
+    return " | ".join(event.text for event in step.events)

@@ -1,0 +1,141 @@
+"""Check and measure the built-in allocators.
+
+checksums   csmith programs, allocated by mirviz and finished by llc, must print what LLVM's own build prints
+quality     the weighted cost of copies, spills and reloads on stb_image.h, beside greedy's own report
+speed       the default pipeline on stbsp_vsprintfcb, and on made-up code of two sizes
+"""
+
+import pickle
+import re
+import tempfile
+import time
+from itertools import count as numbers
+from itertools import product
+from pathlib import Path
+from statistics import geometric_mean
+
+import click
+
+from mirviz.analysis.counts import count
+from mirviz.mir.reader import Module, read_function
+from mirviz.passes import Settings, default_passes
+from tests.passes.regalloc.programs import (
+    BEFORE_PHI_ELIMINATION,
+    OUT_OF_SSA,
+    finish_and_run,
+    last_step,
+    random_program,
+    through,
+)
+from tests.support import tools
+
+ALLOCATORS = ("color", "linear-scan")
+
+
+@click.group(help=__doc__)
+def main():
+    pass
+
+
+@main.command()
+@click.option("--programs", default=200, help="How many for each target.")
+@click.option("--first-seed", default=1)
+@click.option(
+    "--cache", type=click.Path(path_type=Path, exists=True), help="A folder to keep the compiled programs in."
+)
+def checksums(programs, first_seed, cache):
+    done, wrong = dict.fromkeys(tools.TRIPLES, 0), 0
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in numbers(first_seed):
+            for target in [target for target, number in done.items() if number < programs]:
+                kept = (cache or Path(folder)) / f"{target}-{seed}.pickle"
+                if not kept.exists():
+                    kept.write_bytes(pickle.dumps(random_program(seed, target, folder)))
+                program = pickle.loads(kept.read_bytes())
+                if program.output:
+                    wrong += _failures(program, seed, folder)
+                    done[target] += 1
+            print(f"to seed {seed}: {done}, {wrong} wrong", flush=True)
+            if min(done.values()) == programs:
+                raise SystemExit(bool(wrong))
+
+
+def _failures(program, seed, folder):
+    ready, failures = through(program.mir, OUT_OF_SSA), 0
+    for allocator, registers in product(ALLOCATORS, (None, 6)):
+        try:
+            output = finish_and_run(through(ready, [allocator], Settings(registers)), program.target, folder)
+        except AssertionError as error:
+            output = str(error)
+        if output != program.output:
+            print(f"WRONG: seed {seed}, {program.target}, {allocator}, {registers or 'all'} registers: {output}")
+            failures += 1
+    return failures
+
+
+@main.command()
+def quality():
+    for target in tools.TRIPLES:
+        ir = tools.c_to_ir(tools.stb("stb_image"), target)
+        greedy = _greedy_costs(ir)
+        functions = Module(tools.ir_to_mir(ir, BEFORE_PHI_ELIMINATION)).functions()
+        ready = [last_step(function, OUT_OF_SSA).function for function in functions if function.has_virtual_registers]
+        print(f"{target}: {len(ready)} functions, greedy {sum(greedy.values()):.0f}")
+        for allocator in ALLOCATORS:
+            ours = {f.name: count(last_step(f, [allocator]).allocation).totals.cost for f in ready}
+            total, dearest = sum(ours.values()), max(greedy, key=greedy.get)
+            rest = (total - ours[dearest]) / (sum(greedy.values()) - greedy[dearest])
+            mean = geometric_mean((cost + 1) / (greedy.get(name, 0) + 1) for name, cost in ours.items())
+            ratios = f"{total / sum(greedy.values()):.2f}x; without {dearest} {rest:.2f}x"
+            print(f"  {allocator} {total:.0f}: {ratios}; geometric mean of (cost + 1) {mean:.2f}x", flush=True)
+
+
+def _greedy_costs(ir):
+    with tempfile.NamedTemporaryFile("r") as remarks:
+        tools.ir_to_mir(ir, f"-pass-remarks-output={remarks.name}", "-pass-remarks-filter=regalloc")
+        reports = [report for report in remarks.read().split("--- !") if re.search(r"Name: +SpillReloadCopies", report)]
+    return {
+        re.search(r"Function: +(\S+)", report)[1]: sum(map(float, re.findall(r"Total\w+Cost: +'([^']+)'", report)))
+        for report in reports
+    }
+
+
+def _diamonds(size):
+    lines = ["bb.0:", "%x0 = INPUT", "%n = INPUT"]
+    for i in range(size):
+        lines += [f"BZ %x{i}, %bb.{2 * i + 2}", f"bb.{2 * i + 1}:", f"%y{i} = CALL @f, %x{i}, %n", f"bb.{2 * i + 2}:"]
+        lines += [f"%z{i} = PHI %x{i}, %bb.{2 * i}, %y{i}, %bb.{2 * i + 1}", f"%x{i + 1} = ADD %z{i}, %x{i}"]
+    return [*lines, f"RET %x{size}"]
+
+
+def _one_block(size):
+    return ["bb.0:", *(f"%{i} = ADD %{max(i - 1, 0)}, %{max(i - 7, 0)}" if i else "%0 = INPUT" for i in range(size))]
+
+
+def _many_arms(size):
+    lines = ["bb.0:", "%x = INPUT", "SWITCH %x, " + ", ".join(f"%bb.{i + 1}" for i in range(size))]
+    for i in range(size):
+        lines += [f"bb.{i + 1}:", f"%{i} = ADD %x, {i}", f"JMP %bb.{size + 1}"]
+    return [*lines, f"bb.{size + 1}:", "%y = PHI " + ", ".join(f"%{i}, %bb.{i + 1}" for i in range(size)), "RET %y"]
+
+
+@main.command()
+def speed():
+    for target in tools.TRIPLES:
+        mir = tools.ir_to_mir(tools.c_to_ir(tools.stb("stb_sprintf"), target), "-stop-after=finalize-isel")
+        function = Module(mir).function("stbsp_vsprintfcb")
+        print(f"{target}, {len(function.blocks)} blocks: {_seconds(function, default_passes(function)):.2f} s")
+    for shape, allocator in product((_diamonds, _one_block, _many_arms), ALLOCATORS):
+        functions = (read_function("\n".join(shape(size))) for size in (500, 5000))
+        small, large = (_seconds(function, (*OUT_OF_SSA, allocator)) for function in functions)
+        print(f"{shape.__name__}, {allocator}: {small:.2f} s; ten times the size {large:.2f} s ({large / small:.0f}x)")
+
+
+def _seconds(function, passes):
+    start = time.process_time()
+    last_step(function, passes)
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Random textbook programs must compute the same before and after each pass."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mirviz.mir.reader import read_function
+from mirviz.passes import Settings, run_pass
+from tests.passes.regalloc.machine import execute, programs
+from tests.passes.regalloc.programs import OUT_OF_SSA, last_step, lines, step_after
+
+ALLOCATORS = pytest.mark.parametrize("allocator", ["color", "linear-scan"])
+
+
+@given(programs())
+@settings(max_examples=120)
+def test_leaving_ssa_keeps_the_meaning(text):
+    function = read_function(text)
+    expected = execute(function)
+    for name in OUT_OF_SSA:
+        function = last_step(function, [name]).function
+        assert execute(function) == expected
+    assert not function.has_phis
+
+
+@ALLOCATORS
+@given(programs(), st.integers(3, 6), st.integers(0, 2), st.booleans())
+@settings(max_examples=100)
+def test_allocation_keeps_the_meaning(allocator, text, registers, preserved, coalesced):
+    function = read_function(text)
+    passes = (*OUT_OF_SSA[: 2 + coalesced], allocator)
+    step = last_step(function, passes, Settings(registers, preserved))
+    names = [f"$r{number}" for number in range(registers)]
+    assert execute(step.function, names[registers - preserved :]) == execute(function)
+    assert execute(step.allocation.function) == execute(function)
+    assert {op.name for line in step.function.instructions() for op in line.defs} <= set(names)
+    assert step.allocation.available == set(names)
+
+
+THREE_AT_ONCE = """
+bb.0:
+  %a = INPUT
+  %b = INPUT
+  %c = INPUT
+  %d = ADD %b, %c
+  %e = ADD %a, %d
+  RET %e
+"""
+
+
+@ALLOCATORS
+def test_spills_appear_as_registers_fall(allocator):
+    assert not step_after(THREE_AT_ONCE, allocator, registers=3).allocation.spill_slots
+    step = step_after(THREE_AT_ONCE, allocator, registers=2)
+    assert [line.opcode for line in step.function.instructions()] == [
+        *("INPUT", "SPILL", "INPUT", "INPUT", "ADD", "RELOAD", "ADD", "RET")
+    ]
+    assert "%stack.0" in step.lineage["%a"]
+    assert step.lineage["%e"] == (step.allocation.registers["%e"],)
+    opcodes = {event.kind: step.function[event.at].opcode for event in step.events}
+    assert (opcodes["spill"], opcodes["reload"]) == ("SPILL", "RELOAD")
+
+
+@ALLOCATORS
+def test_too_few_registers_are_explained(allocator):
+    step = step_after(THREE_AT_ONCE, allocator, registers=1)
+    assert "= ADD" in step.stopped
+    assert "hands out 1 ($r0)" in step.stopped
+    assert step.function[step.problems[0].at].opcode == "ADD"
+
+
+@ALLOCATORS
+def test_values_that_are_never_defined_are_parameters(allocator):
+    text = "bb.0:\n  %d = ADD %a, %b\n  %e = ADD %d, %c\n  RET %e"
+    registers = step_after(text, allocator).allocation.registers
+    assert len({registers[name] for name in ("%a", "%b", "%c")}) == 3
+    assert any("RELOAD" in line for line in lines(step_after(text, allocator, registers=2)))
+
+
+@ALLOCATORS
+def test_a_named_register_keeps_its_value(allocator):
+    step = step_after("bb.0:\n  %a = INPUT\n  %b = ADD %a, $r0\n  $r1 = COPY %b\n  RET $r1", allocator, registers=2)
+    assert lines(step) == ["$r1 = INPUT", "$r1 = ADD $r1, $r0", "RET $r1"]
+
+
+def test_the_default_is_enough_for_the_widest_instruction():
+    function = read_function("bb.0:\n  RET %a, %b, %c, %d, %e, %f")
+    assert len(run_pass("color", function).allocation.available) == 6
