@@ -84,13 +84,14 @@ def renumbering(before: Function, after: Function) -> dict[str, str]:
     old = {
         identity: line for block in before.blocks for identity, line in zip(block.ids, block.instructions, strict=True)
     }
-    renames, same = Renames(), []
+    renames, same, others = Renames(), [], []
     for block in after.blocks:
         for identity, line in zip(block.ids, block.instructions, strict=True):
             if (was := old.pop(identity, None)) is line:
                 same.append(line)
             elif was:
-                renames.learn(meaning(was), meaning(line))
+                others.append((meaning(was), meaning(line)))
+    renames.learn(others)
     if renames.became:
         renames.keep(same)
     return block_renumbering(before, numbers, after) | renames.renumbered(old.values())

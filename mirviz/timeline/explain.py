@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import repeat
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import At, Block, Function, Instruction, OperandKind
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import differing_operands, meaning
@@ -35,16 +35,16 @@ class Explanation:
         for i in old.free():
             kind, text, related = self._removed(i)
             events.append(Event(kind, old.at(i), text, old.id(i), related, True))
-        names_hold = not match.renumbered
+        renumbered = match.renumbered
         for j, i in enumerate(new.partners):
             if j in told:
                 found: Told | None = told[j]
             elif i == NONE:
                 found = self._added(j)
             else:
-                was, now = old.lines[i], new.lines[j]
-                same = names_hold and old.meanings[i].exact == new.meanings[j].exact and not _may_hide_change(now)
-                found = None if same else self._changed(was, now)
+                was, now = old.meanings[i], new.meanings[j]
+                same = was.keys == now.keys and was.opcode == now.opcode and not renumbered
+                found = None if same else self._changed(old.lines[i], new.lines[j])
                 if i not in stayed:
                     found = self._moved(i, j, found)
             if found:
@@ -80,14 +80,14 @@ class Explanation:
         before = self.match.before
         if heirs:
             return f"{block.name} is gone; its code is now in {heirs[0]}"
-        if block.number not in flow(before).reachable:
+        if block.number not in self.match.old_flow.reachable:
             return f"{block.name} is gone; nothing led to it"
         if all(line.is_debug or before.target.opcode(line.opcode).barrier for line in block.instructions):
             return f"{block.name} is gone; it did nothing but pass control on"
         return f"{block.name} is gone, with its code"
 
     def _why_new(self, block: Block, sources: list[str]) -> str:
-        before = flow(self.function).predecessors[block.number]
+        before = self._flow.predecessors[block.number]
         if len(before) == len(block.successors) == 1:
             return f"new block on the edge from bb.{before[0]} to bb.{block.successors[0]}"
         return f"new block, with code from {sources[0]}" if sources else "new block"
@@ -172,7 +172,7 @@ class Explanation:
 
     def _lies_above(self, upper: int, lower: int) -> bool:
         """Whether `upper` dominates `lower`. Loading the library for whole trees takes longer than all the matching."""
-        rank, predecessors = self._rank, flow(self.function).predecessors
+        rank, predecessors = self._rank, self._flow.predecessors
         if upper not in rank or lower not in rank:
             return False
         known = self._below.setdefault(upper, {upper})
@@ -188,10 +188,9 @@ class Explanation:
         return True
 
     @cached_property
+    def _flow(self) -> Flow:
+        return flow(self.function)
+
+    @cached_property
     def _rank(self) -> Mapping[int, int]:
-        return {number: rank for rank, number in enumerate(flow(self.function).order)}
-
-
-def _may_hide_change(line: Instruction) -> bool:
-    """`Meaning.exact` leaves out which block an operand names, and which registers a mask holds."""
-    return "%bb." in line.text or " mask" in meaning(line).shape
+        return {number: rank for rank, number in enumerate(self._flow.order)}

@@ -80,10 +80,9 @@ def carry_ids(found: Match) -> tuple[Function, list[int]]:
     for block in found.after.blocks:
         was = before.by_number.get(found.old_numbers.get(block.number, NONE))
         span = new.spans.get(block.number)
+        if was and span is None and was.number == block.number and _rest(was) == _rest(block):
+            blocks.append(was)  # sharing saves memory, and lets a painter know an untouched block at a glance
+            continue
         own = found.same[block.number].ids if span is None else tuple(ids[span.start : span.stop])
-        made = Block(block.number, was.id if was else next(fresh), block.instructions, own, *_rest(block))
-        # Sharing an untouched block saves memory, and lets a painter know it at a glance.
-        blocks.append(
-            was if was and span is None and _rest(was) == _rest(block) and was.number == block.number else made
-        )
+        blocks.append(Block(block.number, was.id if was else next(fresh), block.instructions, own, *_rest(block)))
     return replace(found.after, blocks=tuple(blocks), next_id=next(fresh)), ids

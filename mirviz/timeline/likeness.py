@@ -5,7 +5,7 @@ taken, and a copy that is gone had its two sides joined, which tells what became
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import cache, cached_property
 
 from rapidfuzz.distance import Prefix
@@ -13,7 +13,7 @@ from rapidfuzz.distance import Prefix
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import Meaning, copied, meaning
 from mirviz.timeline.pairing import Pairing
-from mirviz.timeline.renames import Renames, is_slot, names_in
+from mirviz.timeline.renames import Renames, is_slot, names_in, unallocated
 from mirviz.timeline.spill_code import slot_access, slot_owners
 
 _NO, _MAYBE, _YES = 0, 1, 2
@@ -25,10 +25,14 @@ class Likeness:
     def __init__(self, pairing: Pairing, renames: Renames, before: Function, after: Function) -> None:
         self.pairing, self.old, self.new = pairing, pairing.old, pairing.new
         self.before, self.after, self.target = before, after, after.target
-        self.surviving = names_in(after)
+        self._unallocated = unallocated(after)
         #: The names that each old one is known to have taken.
         self.places: dict[str, Collection[str]] = dict(renames.became)
         self._agreement = cache(self._agree)
+
+    @cached_property
+    def surviving(self) -> Set[str]:
+        return names_in(self.after)
 
     def join(self, gone: Iterable[int]) -> None:
         """Take note of instructions that are surely gone."""
@@ -38,7 +42,7 @@ class Likeness:
                 to, source = self.old.meanings[i].names[:2]
                 near[to].append(source)
                 near[source].append(to)
-        known = [name for name in near if name in self.places or name in self.surviving]
+        known = [name for name in near if name[0] == "$" or name in self.places or name in self.surviving]
         for name in known:
             for other in near[name]:
                 if other[0] == "%" and other not in self.places and other not in self.surviving:
@@ -57,7 +61,7 @@ class Likeness:
         units = [self.target.units(name) for name in (was, *places) if name[0] == "$"]
         if any(each & self.target.units(now) for each in units):
             return _YES
-        if was[0] == "$" or (self.after.has_virtual_registers and now not in self.target.constant):
+        if was[0] == "$" or (self._unallocated and now not in self.target.constant):
             return _NO
         # A value that is seen in several registers was spilled, and may be in any other.
         return _NO if units and all(each & units[0] for each in units) and was not in self._spilled else _MAYBE
@@ -76,9 +80,9 @@ class Likeness:
         )
         if was.shape == now.shape and was.result:
             # A constant cannot be joined with a physical register. It can only be made again in place of the copy.
-            return 11 if now.result or not self.after.has_virtual_registers else 1
+            return 11 if now.result or not self._unallocated else 1
         if was.opcode == now.opcode:
-            return 6 + shared if shared or not is_constant(was) else 0
+            return 6 + shared if shared or not (was.result and is_constant(was)) else 0
         if (
             line.result_count
             and other.result_count
@@ -98,20 +102,20 @@ class Likeness:
     def _in_place_of_copy(self, line: Instruction, was: Meaning, j: int) -> int | None:
         """A copy of a constant may become the constant, and one to or from a spilled value a store or a load."""
         now, (to, source) = self.new.meanings[j], was.names[:2]
-        if not now.names or (line.operands[1].subregister and not self.after.has_virtual_registers):
+        if not now.names or (line.operands[1].subregister and not self._unallocated):
             return 0
         if access := slot_access(self.after, self.new.lines[j]):
             register, slot = access
             kept, spilled = (to, source) if register.is_def else (source, to)
             owners, agreement = self._owners[slot.name], self._agreement(kept, register.name)
-            if register.is_physical and not self.after.has_virtual_registers:
-                if line.operands[0].subregister or (
-                    spilled in self.places and spilled not in owners and kept in owners
-                ):
-                    return 0
+            its_own = spilled in self.places and spilled not in owners and kept in owners
+            if not self._unallocated and (line.operands[0].subregister or its_own):
+                return 0
             if spilled[0] == "$" or agreement == _NO or owners[kept] > owners[spilled] + 1:
                 return 0
             return 2 + agreement + bool(owners[spilled])
+        if source[0] == "$":
+            return None
         if now.shape == self._constants.get(source):
             return (0, 5, 10)[self._agreement(to, now.names[0])]
         if is_constant(now):

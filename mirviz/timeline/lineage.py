@@ -5,7 +5,7 @@ from functools import cached_property
 
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import copied, meaning
-from mirviz.timeline.renames import is_slot, joined, names_in
+from mirviz.timeline.renames import is_slot, joined, names_in, unallocated
 from mirviz.timeline.spill_code import served, slot_access, slot_owners
 
 
@@ -23,11 +23,16 @@ class Lineage:
         both = match.renames.kept if match.assumed else names_in(match.before) & names_in(match.after)
         return set(both) - match.renumbered.keys() - set(match.renumbered.values())
 
+    @property
+    def _altered(self) -> list[int]:
+        """The old instructions that are gone, or differ in more than names."""
+        return self.old.free() + [i for i, _ in self.match.reshaped]
+
     def _is_fresh(self, name: str) -> bool:
         return name[0] == "%" and name not in self._surviving
 
     def heirs(self) -> dict[str, tuple[str, ...]]:
-        if not (self.old.lines and self.match.before.has_virtual_registers or self.match.renames.became):
+        if not self.match.renames.became and not any(self.old.meanings[i].result for i in self._altered):
             return {}
         self._renamed()
         self._reworked()
@@ -90,7 +95,7 @@ class Lineage:
     def _allocated(self) -> None:
         """An allocator that assigns and spills in one step leaves no virtual register in its spill code."""
         match, new = self.match, self.new
-        if not match.before.has_virtual_registers or match.after.has_virtual_registers:
+        if not unallocated(match.before) or unallocated(match.after):
             return
         owners = slot_owners(match, match.after)
         for name, heirs in self._heirs.items():

@@ -6,18 +6,18 @@ What is left is paired by likeness, where it stands in the same place.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 
-
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
 from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed
 from mirviz.timeline.pairing import NONE, Pairing, Side
-from mirviz.timeline.renames import Renames, block_renumbering, is_slot, names_in
+from mirviz.timeline.renames import Renames, block_renumbering, is_slot, names_in, unallocated
 from mirviz.timeline.rewriter import same_slots
 
 _exact = attrgetter("exact")
@@ -45,28 +45,35 @@ class Match(Pairing):
         old = Side.of([block for block in before.blocks if numbers.get(block.number) not in self.same], assumed)
         super().__init__(old, Side.of([block for block in after.blocks if block.number not in self.same], {}), numbers)
         self.old_numbers = {new: old for old, new in numbers.items()}
+        #: What the pairs told of the registers part-way, and the partners at that point.
+        self._known, self._learnt = Renames(), list(self.new.partners)
 
     @cached_property
     def renames(self) -> Renames:
         """What the finished match tells of the registers, under their real names."""
-        return self._learn(list(map(meaning, self.old.lines)))
+        if self.assumed:
+            return self._learn(Renames(), list(map(meaning, self.old.lines)), self.pairs())
+        return self._learn(self._known, self.old.meanings, [(i, j) for i, j in self.pairs() if self._learnt[j] != i])
+
+    @cached_property
+    def old_flow(self) -> Flow:
+        return flow(self.before)
 
     @cached_property
     def renumbered(self) -> dict[str, str]:
         return self.renumbered_blocks | self.renames.renumbered(self.old.lines[i] for i in self.old.free())
 
-    @property
+    @cached_property
     def reshaped(self) -> list[tuple[int, int]]:
         """The pairs that differ in more than names."""
         old, new = self.old.meanings, self.new.meanings
         return [(i, j) for i, j in self.pairs() if old[i].shape != new[j].shape]
 
-    def _learn(self, old: list[Meaning]) -> Renames:
-        renames, new = Renames(), self.new.meanings
-        for i, j in self.pairs():
-            renames.learn(old[i], new[j])
-        if renames.became:
-            renames.keep(line for block in self.same.values() for line in block.instructions)
+    def _learn(self, renames: Renames, old: list[Meaning], pairs: Iterable[tuple[int, int]]) -> Renames:
+        new, had_renames = self.new.meanings, bool(renames.became)
+        renames.learn([(old[i], new[j]) for i, j in pairs])
+        if renames.became and not had_renames:
+            renames.keep(chain.from_iterable(block.instructions for block in self.same.values()))
         return renames
 
     @property
@@ -156,7 +163,7 @@ class Match(Pairing):
 
     def _copied_constants(self) -> Set[str]:
         """The constants that were only copied and whose names are gone. They may have been made again elsewhere."""
-        if not (self.open_blocks() and self._copies_vanish and self.after.has_virtual_registers):
+        if not (self.open_blocks() and self._copies_vanish and unallocated(self.after)):
             return frozenset()
         others = [each for each in self.old.meanings if each.opcode != "COPY"]
         constants = {each.result for each in others if each.result and is_constant(each)}
@@ -195,7 +202,7 @@ class Match(Pairing):
 
     def _absorbers(self, gone: int) -> set[int]:
         """The surviving blocks around one that is gone, as seen through a few others that are."""
-        edges, seen, ring = flow(self.before), {gone}, {gone}
+        edges, seen, ring = self.old_flow, {gone}, {gone}
         for _ in range(4):
             ring = {
                 near
@@ -210,7 +217,7 @@ class Match(Pairing):
         old = self.old
         if not self.open_blocks():
             return
-        renames = self._learn(old.meanings)
+        renames, self._learnt = self._learn(self._known, old.meanings, self.pairs()), list(self.new.partners)
         if only := renames.only():
             names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
             told = {i: renamed(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
@@ -253,15 +260,14 @@ def match(before: Function, after: Function, slots_hold: bool = False) -> Match:
 
 
 def _maybe_renumbered(found: Match) -> bool:
-    """Whether several registers are defined under the name of another, or every block has the shape it had."""
+    """Whether several registers are defined under the name of another, or the code is the same but for its names."""
     old, new = found.old, found.new
     if not any(each.result for each in new.meanings):
         return False
-    if all(
-        list(map(_shape, old.meanings[a.start : a.stop])) == list(map(_shape, new.meanings[b.start : b.stop]))
-        for a, b in found.blocks
-    ) and len(old.lines) == len(new.lines):
-        return Counter(map(_exact, old.meanings)) != Counter(map(_exact, new.meanings))
+    if list(map(_shape, old.meanings)) == list(map(_shape, new.meanings)):
+        was, now = ([name for each in side.meanings for name in each.names] for side in (old, new))
+        if was != now and len(set(zip(was, now, strict=False))) == len(set(was)) == len(set(now)):
+            return True
     shifted = found.renames.defined_as
     return sum(name in shifted for names in shifted.values() for name in names) > len(shifted) // 4
 

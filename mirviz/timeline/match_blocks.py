@@ -70,7 +70,8 @@ def _numbers_hold(before: Function, after: Function) -> bool:
     shared = [(block, after.by_number[block.number]) for block in before.blocks if block.number in after.by_number]
     if not shared or before.blocks[0].number != after.blocks[0].number:
         return False
-    if any(_origin(old) != _origin(new) for old, new in shared):
+    in_order = [new.number for _, new in shared] == [number for number in after.by_number if number in before.by_number]
+    if not in_order or any(_origin(old) != _origin(new) for old, new in shared):
         return False
     if all(_origin(old) for old, _ in shared) and len({_origin(old) for old, _ in shared}) == len(shared):
         return True

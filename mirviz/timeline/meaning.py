@@ -4,7 +4,6 @@ Kill, dead and renamable flags, class names, ties, memory operands and source lo
 ways in which a dump differs from a .mir file. What is left comes as strings, which hash once and compare quickly.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from mirviz.mir import Instruction, Operand, OperandKind
 
 _REMEMBERED = 1 << 17
-_MASK = "mask"
+_MASK = " mask:"
 
 
 class Meaning(NamedTuple):
@@ -25,26 +24,29 @@ class Meaning(NamedTuple):
     #: The first virtual register that is defined, if any.
     result: str
     opcode: str
+    #: For each operand that is compared, all that it says: which block and which mask too.
+    keys: tuple[str, ...]
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _parts(operand: Operand) -> tuple[str, str, str]:
-    """An operand's share of `exact`, of `shape` and of `names`."""
-    kind = operand.kind
+def _parts(operand: Operand) -> tuple[str, str, str, str]:
+    """An operand's share of `exact`, `shape`, `names` and `keys`."""
+    kind, name = operand.kind, operand.name
     if kind is OperandKind.REGISTER:
-        role = "=" if operand.is_def else ""
-        if operand.is_implicit:
-            return f" ~{role}{operand.value}", "", operand.name
-        return f" {role}{operand.value}", f" {role}r", operand.name
+        role, implicit = "=" if operand.is_def else "", operand.is_implicit
+        text = f" {'~' if implicit else ''}{role}{operand.value}"
+        return text, "" if implicit else f" {role}r", name, text
     if kind is OperandKind.STACK:
-        return f" {operand.name}", " s", operand.name
+        return f" {name}", " s", name, f" {name}"
+    if kind is OperandKind.BLOCK:
+        return " b", " b", "", f" {name}"
+    if kind is OperandKind.MASK:
+        return _MASK, _MASK, "", _MASK + name
     if kind is OperandKind.SYMBOL:
-        text = operand.text.replace(" ", "")
-    elif kind is OperandKind.METADATA:
-        text = "!"  # a number in a .mir file, a name or an address in a dump
-    else:
-        text = {OperandKind.BLOCK: "b", OperandKind.MASK: _MASK, OperandKind.NO_REGISTER: "_"}.get(kind, operand.name)
-    return f" {text}", f" {text}", ""
+        name = operand.text.replace(" ", "")
+    # Metadata is a number in a .mir file, and a name or an address in a dump.
+    text = " !" if kind is OperandKind.METADATA else " _" if kind is OperandKind.NO_REGISTER else f" {name}"
+    return text, text, "", text
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -53,14 +55,14 @@ def meaning(instruction: Instruction) -> Meaning:
     if opcode.startswith("INLINEASM"):
         operands = tuple(operands[index] for index in _compared(instruction))
     if not operands:
-        return Meaning(opcode, opcode, (), "", opcode)
-    exact, shape, names = zip(*map(_parts, operands), strict=True)
+        return Meaning(opcode, opcode, (), "", opcode, ())
+    exact, shape, names, keys = zip(*map(_parts, operands), strict=True)
     result = ""
     for operand in instruction.defs:
         if operand.name[0] == "%":
             result = operand.name
             break
-    return Meaning(opcode + "".join(exact), opcode + "".join(shape), tuple(filter(None, names)), result, opcode)
+    return Meaning(opcode + "".join(exact), opcode + "".join(shape), tuple(filter(None, names)), result, opcode, keys)
 
 
 def copied(instruction: Instruction) -> bool:
@@ -73,9 +75,21 @@ def renamed(instruction: Instruction, names: Mapping[str, str]) -> Meaning:
     plain = meaning(instruction)
     if names.keys().isdisjoint(plain.names):
         return plain
-    exact = "".join(_key(instruction.operands[index], names, blocks=False) for index in _compared(instruction))
-    new_names = tuple(names.get(name, name) for name in plain.names)
-    return Meaning(plain.opcode + exact, plain.shape, new_names, names.get(plain.result, plain.result), plain.opcode)
+    parts = [_parts(instruction.operands[index]) for index in _compared(instruction)]
+    exact = "".join([text.replace(name, names[name], 1) if name in names else text for text, _, name, _ in parts])
+    new_names = tuple([names.get(name, name) for name in plain.names])
+    result = names.get(plain.result, plain.result)
+    return Meaning(plain.opcode + exact, plain.shape, new_names, result, plain.opcode, plain.keys)
+
+
+def keys_after(instruction: Instruction, renumbered: Mapping[str, str]) -> tuple[str, ...]:
+    """The instruction's keys with other numbers for its registers, slots and blocks."""
+    plain = meaning(instruction)
+    if not renumbered or (" b" not in plain.shape and renumbered.keys().isdisjoint(plain.names)):
+        return plain.keys
+    names = [instruction.operands[index].name for index in _compared(instruction)]
+    pairs = zip(plain.keys, names, strict=True)
+    return tuple([key.replace(name, renumbered[name], 1) if name in renumbered else key for key, name in pairs])
 
 
 @lru_cache(maxsize=1 << 14)
@@ -91,18 +105,21 @@ def differing_operands(
     before: Instruction, after: Instruction, renumbered: Mapping[str, str]
 ) -> tuple[list[int], list[int]]:
     """The indexes on each side that the other side lacks. `renumbered` maps registers, slots and `%bb.3`."""
+    old_keys, new_keys = keys_after(before, renumbered), meaning(after).keys
+    if old_keys == new_keys:
+        return [], []
     old, new = _compared(before), _compared(after)
-    old_keys = [_key(before.operands[index], renumbered) for index in old]
-    new_keys = [_key(after.operands[index], {}) for index in new]
     if before.opcode == after.opcode and (len(old) == len(new) or meaning(before).shape == meaning(after).shape):
         gone, come = [], []
         for i, j, was, now in zip(old, new, old_keys, new_keys, strict=False):
+            if was == now:
+                continue
             if was[1] == "~" and now[1] == "~":  # implicit operands come in no fixed order
                 if was not in new_keys:
                     gone.append(i)
                 if now not in old_keys:
                     come.append(j)
-            elif was != now or (was[1:] == _MASK and _masks_differ(before.operands[i].name, after.operands[j].name)):
+            elif not _may_be_one_mask(was, now):
                 gone.append(i)
                 come.append(j)
         if len(old) != len(new):
@@ -114,8 +131,8 @@ def differing_operands(
     return _missing(old, old_keys, new_keys), _missing(new, new_keys, old_keys)
 
 
-def _with_blocks(keys: list[str]) -> list[str]:
-    return ["".join(keys[index : index + 1 + index % 2]) for index in range(len(keys))]
+def _with_blocks(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple("".join(keys[index : index + 1 + index % 2]) for index in range(len(keys)))
 
 
 def _compared(instruction: Instruction) -> Sequence[int]:
@@ -127,23 +144,17 @@ def _compared(instruction: Instruction) -> Sequence[int]:
     return range(len(operands))
 
 
-def _key(operand: Operand, names: Mapping[str, str], blocks: bool = True) -> str:
-    if blocks and operand.kind is OperandKind.BLOCK:
-        return f" {names.get(operand.name, operand.name)}"
-    exact, _, name = _parts(operand)
-    return exact.replace(name, names[name], 1) if name in names else exact
-
-
-def _masks_differ(before: str, after: str) -> bool:
-    """Only masks that are spelled in one way can be compared without the target."""
-    return before != after and before.startswith("<") == after.startswith("<") and "more..." not in before + after
+def _may_be_one_mask(before: str, after: str) -> bool:
+    """Only masks that are spelled in one way, and in full, can be told apart without the target."""
+    both = before.startswith(_MASK) and after.startswith(_MASK)
+    return both and (("<" in before) != ("<" in after) or "..." in before + after)
 
 
 def _missing(indexes: Sequence[int], keys: Sequence[str], others: Sequence[str]) -> list[int]:
-    left = Counter(others)
-    found = []
+    left, found = list(others), []
     for index, key in zip(indexes, keys, strict=False):
-        left[key] -= 1
-        if left[key] < 0:
+        if key in left:
+            left.remove(key)
+        else:
             found.append(index)
     return found

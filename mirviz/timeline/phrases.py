@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.timeline.meaning import copied, meaning
-from mirviz.timeline.renames import is_slot, names_in
+from mirviz.timeline.renames import is_slot, names_in, unallocated
 from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind
 
@@ -64,7 +64,7 @@ class Wording:
 
     @cached_property
     def _assigns(self) -> bool:
-        return self.before.has_virtual_registers and not self.after.has_virtual_registers
+        return unallocated(self.before) and not unallocated(self.after)
 
     def _overlaps(self, register: str, *sides: tuple[str, ...]) -> bool:
         overlap = self.before.target.overlap

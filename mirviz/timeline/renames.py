@@ -5,8 +5,10 @@ joined with another, or replaced, and that is a change.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
 
 from mirviz.mir import Function, Instruction
 from mirviz.timeline.meaning import Meaning, meaning
@@ -22,14 +24,21 @@ class Renames:
         self.kept: set[str] = set()
 
     def keep(self, instructions: Iterable[Instruction]) -> None:
-        self.kept.update(*[each.names for each in map(meaning, instructions)])
+        self.kept.update(_names(instructions))
 
-    def learn(self, old: Meaning, new: Meaning) -> None:
-        if old.names == new.names:
-            self.kept.update(old.names)
-            return
-        if old.result and new.result and old.result != new.result:
-            self.defined_as[old.result][new.result] = None
+    def learn(self, pairs: Iterable[tuple[Meaning, Meaning]]) -> None:
+        differing = []
+        for old, new in pairs:
+            if old.names == new.names:
+                self.kept.update(old.names)
+                continue
+            differing.append((old, new))
+            if old.result and new.result and old.result != new.result:
+                self.defined_as[old.result][new.result] = None
+        for old, new in differing:
+            self._learn_operands(old, new)
+
+    def _learn_operands(self, old: Meaning, new: Meaning) -> None:
         if old.opcode != new.opcode or (old.shape != new.shape and len(old.names) != len(new.names)):
             self.kept.update(set(old.names) & set(new.names))
             if old.result and new.result and old.result != new.result:
@@ -38,12 +47,20 @@ class Renames:
         pairs = list(zip(old.names, new.names, strict=False))
         first = 1 if old.result else 0
         if len(pairs) > first + 1:
-            pairs[first:] = _uncommuted(pairs[first:])
+            pairs[first:] = self._uncommuted(pairs[first:])
         for was, now in pairs:
             if was == now:
                 self.kept.add(was)
             elif was[0] == "%" and is_slot(was) == is_slot(now):
                 self.became[was][now] = None
+
+    def _uncommuted(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """A source that only changed places with another has not been renamed, unless its def says so."""
+        differing = [pair for pair in pairs if pair[0] != pair[1]]
+        if len(differing) != 2 or any(now in self.defined_as.get(was, ()) for was, now in differing):
+            return pairs
+        (a, b), (c, d) = differing
+        return [*(pair for pair in pairs if pair[0] == pair[1]), (a, d), (c, b)] if a == d or c == b else pairs
 
     def only(self) -> dict[str, str]:
         """The names that became one other name everywhere."""
@@ -57,10 +74,14 @@ class Renames:
         for old, names in self.defined_as.items():
             for new in names:
                 sources[new].append(old)
+        gone = list(map(meaning, removed))
+        groups = joined(each.names[:2] for each in gone if each.opcode == "COPY")
+        # Slots have no def to go by, nor have registers that are only read.
+        defined = sources.keys() | self.defined_as.keys() | {each.result for each in gone}
         for old, names in self.became.items():
-            for new in names if is_slot(old) else ():
-                sources[new].append(old)
-        groups = joined(meaning(line).names[:2] for line in removed if line.is_copy)
+            for new in names:
+                if is_slot(old) or (new[0] == "%" and old not in defined and new not in defined):
+                    sources[new].append(old)
         found = {}
         for new, (old, *others) in sources.items():
             if others or new in self.kept or old in self.kept or groups.get(old, old) == groups.get(new, new):
@@ -71,15 +92,8 @@ class Renames:
         return found
 
 
-def _uncommuted(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """A source that only changed places with another has not been renamed."""
-    differing = [pair for pair in pairs if pair[0] != pair[1]]
-    if len(differing) != 2:
-        return pairs
-    (a, b), (c, d) = differing
-    if a == d or c == b:
-        return [*(pair for pair in pairs if pair[0] == pair[1]), (a, d), (c, b)]
-    return pairs
+def _names(instructions: Iterable[Instruction]) -> Iterator[str]:
+    return chain.from_iterable(map(attrgetter("names"), map(meaning, instructions)))
 
 
 def is_slot(name: str) -> bool:
@@ -107,7 +121,12 @@ def joined(links: Iterable[Iterable[str]]) -> dict[str, str]:
 @lru_cache(maxsize=4)
 def names_in(function: Function) -> Set[str]:
     """Every register and frame object that an instruction names."""
-    return set().union(*[each.names for each in map(meaning, function.instructions())])
+    return set(_names(chain.from_iterable(block.instructions for block in function.blocks)))
+
+
+def unallocated(function: Function) -> bool:
+    """Whether it has virtual registers. A dump says when it has none, which saves looking at every operand."""
+    return not function.header.says("noVRegs") and function.has_virtual_registers
 
 
 def block_renumbering(before: Function, numbers: Mapping[int, int], after: Function) -> dict[str, str]:

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.renames import is_slot
+from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind, Step
 
 #: An instruction's id and the index of one of its operands.

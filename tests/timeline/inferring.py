@@ -1,5 +1,6 @@
 """Steps made of snapshots that know nothing of each other."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -21,7 +22,10 @@ def timeline(*snapshots, target="aarch64"):
 def dumped(text, triple="x86_64-linux-gnu"):
     """A function in the spelling of a dump. A `|` stands for the tab after a slot index."""
     lines = (line.strip().replace("|", "\t") for line in text.strip().splitlines())
-    return DumpReader("f", triple).read("# Machine code for function f: NoPHIs\n" + "\n".join(lines) + "\n")
+    lines = (line if re.match(r"\d+B|bb\.|Frame", line) else f"  {line}" for line in lines)
+    return DumpReader("f", triple).read(
+        "# Machine code for function f: NoPHIs\n" + re.sub(r"(?m)^(?=(\d+B\t)?bb\.)", "\n", "\n".join(lines))
+    )
 
 
 def told(step):

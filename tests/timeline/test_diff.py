@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mirviz.mir import parse_instruction
+from mirviz.timeline.diff import Counts, RowKind, changed_operands, diff, effect
+from mirviz.timeline.sequences import in_order
+from tests.timeline.inferring import timeline
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "marked"),
+    [
+        ("%1:gpr64 = ADDXrr %2, %3", "dead %1:gpr64sp = nsw ADDXrr killed %2:gpr64, %3", set()),
+        ("%1 = ADDXrr %2, %3", "%1 = ADDXrr %2, %3.sub_32", {2}),
+        ("%1 = ADDXrr %2, %3", "%1 = ADDXrr %3, %2", {1, 2}),
+        ("%1 = SUB32ri %2, 5, implicit-def $eflags", "CMP32ri %2, 6, implicit-def $eflags", {1}),
+        ("%1 = PHI %2, %bb.1, %3, %bb.2, %4, %bb.3", "%1 = PHI %2, %bb.1, %4, %bb.3", set()),
+        ("%1 = PHI %2, %bb.1", "%1 = PHI %2, %bb.1, %2, %bb.4", {3, 4}),
+        ("RET implicit $x0, implicit $x1", "RET implicit $x1, implicit $x0, implicit $x2", {2}),
+        ("%1 = ADRP @g", "%1 = ADRP @g + 8", {1}),
+        ("BL @g, csr_a", "BL @g, csr_b", {1}),
+        ("B %bb.1", "B %bb.2", {0}),
+    ],
+)
+def test_changed_operands(before, after, marked):
+    assert changed_operands(parse_instruction(before), parse_instruction(after)) == marked
+
+
+def test_rows_between_steps_that_are_not_neighbours():
+    first, _, last = timeline(
+        "bb.0.a:\n %1 = MOVi64imm 1\n %2 = ADDXri %1, 2, 0\n %3 = SUBXri %1, 3, 0\n B %bb.2\nbb.1.b:\n BRK 1\nbb.2.c:",
+        "bb.0.a:\n %1 = MOVi64imm 1\n %2 = ADDXri %1, 2, 0\n %3 = SUBXri %1, 3, 0\n B %bb.1\nbb.1.c:",
+        "bb.0.a:\n %1 = MOVi64imm 1\n %3 = SUBXri %1, 4, 0\n B %bb.1\nbb.1.c:\n %2 = ADDXri %1, 2, 0\n RET_ReallyLR",
+    )
+    blocks = diff(first.function, last.function)
+    assert [[row.kind for row in block.rows] for block in blocks] == [
+        ["same", "moved-out", "changed", "same"],
+        ["removed"],
+        ["moved-in", "added"],
+    ]
+    assert blocks[0].rows[2].before_marks == blocks[0].rows[2].after_marks == {2}
+    assert blocks[1].after is None
+
+
+@given(st.lists(st.integers(0, 11), unique=True), st.lists(st.integers(0, 11), unique=True))
+def test_rows_spell_out_both_sides(old, new):
+    steps = timeline(*("bb.0:\n" + "".join(f"%{n} = OP{n} {n}\n" for n in side) + "RET" for side in (old, new)))
+    (block,) = diff(steps[0].function, steps[1].function)
+    before = [row.before for row in block.rows if row.kind not in (RowKind.ADDED, RowKind.MOVED_IN)]
+    after = [row.after for row in block.rows if row.kind not in (RowKind.REMOVED, RowKind.MOVED_OUT)]
+    assert [before, after] == [list(step.function.sites()) for step in steps]
+
+
+@given(st.lists(st.integers(0, 30), unique=True))
+def test_as_few_as_possible_have_moved(values):
+    longest = []
+    for index, value in enumerate(values):
+        longest.append(1 + max((longest[i] for i in range(index) if values[i] < value), default=0))
+    kept = [value for value in values if value in in_order(values)]
+    assert kept == sorted(kept)
+    assert len(kept) == max(longest, default=0)
+
+
+def test_effect_leaves_debug_lines_out():
+    first, second = timeline("bb.0:\n %1 = PHI\n DBG_VALUE %1, $noreg", "bb.0:\n %2 = COPY $x0\n %1 = COPY %2")
+    assert effect(second, first) == Counts(instructions=1, phis=-1, copies=2)
+    assert effect(first, None) == Counts()
