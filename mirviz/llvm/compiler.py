@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+from mirviz import files
 from mirviz.llvm.assembly import function_assembly
 from mirviz.llvm.failure import Failure
 from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
-from mirviz.llvm.log import DUMP_END, Assembly, Diagnostic, Dump, Log, Record
+from mirviz.llvm.log import DUMP_END, Log
 from mirviz.llvm.process import Run
+from mirviz.llvm.records import Assembly, Diagnostic, Dump, Record
 from mirviz.llvm.tools import Tool
 
 _FIRST_WITH_PRINT_CHANGED = 16
+_PRINT_CHANGED = "-print-changed"
 _UNCHANGED = b" omitted because no change ***\n"
 _CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
 
@@ -41,8 +45,20 @@ class Compiler:
         tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
         return (self.tool.path, "-x", self.language, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
 
-    def run(self, backend_flags: Iterable[str] = ()) -> Run:
-        return Run(self.command(backend_flags), self.data)
+    def run(self, backend_flags: Sequence[str] = ()) -> Run:
+        quicker = self._back_end_only if self.is_clang and _PRINT_CHANGED in backend_flags else ()
+        return Run(self.command((*backend_flags, *quicker)), self.data)
+
+    @cached_property
+    def _back_end_only(self) -> tuple[str, ...]:
+        """Keeps clang from printing its IR passes too, which takes longer than all the rest. It changes no dump.
+
+        The flag needs the back end's passes by name, so clang lists them for an empty input. Some have no name.
+        """
+        with replace(self, data=b"").run(["-debug-pass=Arguments"]) as run:
+            run.wait()
+        names = re.findall(r" -([\w.-]+)", " ".join(re.findall(r"Pass Arguments:(.*)", files.decode(run.log[:]))))
+        return (f"-filter-passes=,{','.join(dict.fromkeys(names))}",) if "finalize-isel" in names else ()
 
     def output(self, *backend_flags: str) -> str:
         with self.run(backend_flags) as run:
@@ -63,7 +79,7 @@ class Compiler:
         if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:
             return ("-print-after-all",)
         own = any(re.match(r"--?print-changed", flag) for flag in self.flags)
-        return (*(() if own else ("-print-changed",)), *SLOT_FLAGS)
+        return (*(() if own else (_PRINT_CHANGED,)), *SLOT_FLAGS)
 
 
 def only(names: Sequence[str]) -> tuple[str, ...]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
 
-FAILURE_MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
-
+_MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
 _COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*?) \*\*\*((?:\n(?!\*\*\*|LLVM ERROR|fatal error).+)*)")
 _FIELD = re.compile(r"- ([a-z][\w. ]*?):\s*(.*)")
 _PLACES = ("function", "basic block", "instruction", "operand")
@@ -45,6 +44,8 @@ class Failure:
 
 
 def read_failure(text: str) -> Failure | None:
+    if not any(mark in text for mark in _MARKS):
+        return None
     complaints = tuple(_complaint(*match.groups()) for match in _COMPLAINT.finditer(text))
     fatal, running = _FATAL.search(text), _RUNNING.findall(text)
     if not (complaints or fatal or "Stack dump:" in text):

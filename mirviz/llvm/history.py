@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from mirviz.llvm import catalog
 from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
-from mirviz.llvm.log import Assembly, Banner, Diagnostic, Dump, Record
+from mirviz.llvm.records import Assembly, Banner, Diagnostic, Dump, Record
 from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import INPUT
 
@@ -74,7 +74,7 @@ class _History:
             self.stray = [record] if self.held else [*self.stray, record]
         elif not record.whole and self.held:
             name = catalog.short_name(record.banner.title, record.banner.name)
-            self.note(f"A dump for {name} is cut short in the log, and is left out.")
+            self.note(f"A dump for {name} is cut short or mixed with other output, and is left out.")
         else:
             (self.after if record.banner.after else self.before)(record.banner, record.text)
             self.stray = []

@@ -5,68 +5,31 @@ passes, and any report of a failure; it is looked at only for the function that 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property
 from mmap import mmap
 from typing import NamedTuple
 
-from mirviz import files
 from mirviz.llvm.assembly import function_assembly
-from mirviz.llvm.failure import FAILURE_MARKS, Failure, read_failure
+from mirviz.llvm.failure import Failure, read_failure
+from mirviz.llvm.noise import new_side, plain, without_margin
+from mirviz.llvm.records import BANNER_START, Assembly, Interlude, Record
 
 DUMP_START = b"# Machine code for function "
 DUMP_END = b"# End machine code for function "
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _REMOVED_LINE = re.compile(rb"(?:\x1b\[[\d;]*m)?-")
-_BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
-_NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
-_VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
-_ERROR = re.compile(r"^(?:\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
 _INTERRUPTION = re.compile(rb"\*\*\* |PLEASE submit|Stack dump:|LLVM ERROR")
 _TRIPLE = re.compile(rb'target triple = "([\w.-]+)"')
 _LONGEST_MARGIN = 300
 _TRIPLE_WITHIN = 1 << 20
 
 
-@dataclass(frozen=True, slots=True)
-class Banner:
-    """`*** IR Dump After Machine code sinking (machine-sink) on f ***`"""
-
-    after: bool
-    title: str
-    #: Empty where LLVM gave none.
-    name: str
-    #: Only `-print-changed` and the new pass manager name the function.
-    function: str | None
-
-
-class Dump(NamedTuple):
-    #: None for a dump that `-debug`, a debugger or the verifier printed.
-    banner: Banner | None
-    text: str
-    whole: bool
-    #: What the verifier says it ran after, if the dump is the verifier's.
-    verified: str = ""
-
-
-class Diagnostic(NamedTuple):
-    """An error that the next pass to be named reported, such as running out of registers. LLVM goes on after it."""
-
-    text: str
-
-
-class Assembly(NamedTuple):
-    text: str
-
-
-#: A banner alone says that its pass changed nothing.
-Record = Dump | Banner | Failure | Diagnostic | Assembly
-
-
 class _Span(NamedTuple):
     function: str
+    properties: bytes
     start: int
     end: int
     #: Where the text after the dump begins; equal to `end` if the dump is cut short.
@@ -77,9 +40,16 @@ class Log:
     def __init__(self, data: bytes | mmap) -> None:
         self._data = data
         self._spans = list(self._find_dumps())
+        # A build log may compile a function twice, or two of one name. The second is listed as `f (2)`.
         self._by_function: dict[str, list[int]] = {}
+        self._latest: dict[str, str] = {}
+        compiled: Counter[str] = Counter()
         for index, span in enumerate(self._spans):
-            self._by_function.setdefault(span.function, []).append(index)
+            earlier = self._by_function.get(self._latest.get(span.function, span.function))
+            if not earlier or (b"IsSSA" in span.properties and _is_allocated(self._spans[earlier[-1]])):
+                compiled[span.function] += 1
+                self._latest[span.function] = span.function + f" ({compiled[span.function]})" * bool(earlier)
+            self._by_function.setdefault(self._latest[span.function], []).append(index)
 
     @property
     def names(self) -> list[str]:
@@ -102,37 +72,40 @@ class Log:
     @cached_property
     def failure(self) -> Failure | None:
         """What the log ends with, if that is a failure."""
-        return read_failure(self._tail)
+        failure = read_failure(self._tail)
+        return failure and replace(failure, function=self._latest.get(failure.function or "", failure.function))
 
     @cached_property
     def _tail(self) -> str:
         return self._between(len(self._spans))
 
+    @cached_property
+    def filtered(self) -> set[str]:
+        """The functions some of whose passes `-filter-passes` kept out."""
+        found = (
+            re.findall(rb" on (\S+) filtered out \*", self._data) if self._data.find(b" filtered out *") >= 0 else []
+        )
+        return {name.decode(errors="replace") for name in found}
+
     def records(self, name: str) -> Iterator[Record]:
         """All that the log says of one function, in order, and the failure that it ends with."""
         last = len(self._spans)
         own = set(self._by_function.get(name, ()))
-        for index in sorted({*own, *(index + 1 for index in own), last}):
-            text = self._tail if index == last else self._between(index)
-            banners = list(_BANNER.finditer(text))
-            introduced = bool(index in own and banners and _introduces(banners[-1], text))
-            start = 0
-            for match in banners:
-                banner = _banner(match) if match[3] else None
-                if banner.function == name if banner else introduced and match is banners[-1]:
-                    yield from map(Diagnostic, _errors(text[start : match.start()], name))
-                    yield from [banner] if banner else ()
-                start = match.end()
-            failure = read_failure(text) if any(mark in text for mark in FAILURE_MARKS) else None
-            if failure and (index == last or failure.function == name or (not failure.function and index - 1 in own)):
-                yield failure
-            if index == last and (assembly := function_assembly(text, name)) and "*** IR Dump" not in assembly:
-                yield Assembly(assembly)
+        spelled = self._spans[min(own)].function if own else name
+        for index in sorted({*own, *(index + 1 for index in own)} or {last}):
+            before = Interlude(self._tail if index == last else self._between(index))
+            yield from before.records(spelled, index in own)
+            failure = read_failure(before.text) if index < last and index - 1 in own else None
+            if failure and failure.function in (None, spelled):
+                yield replace(failure, function=name)
             if index in own:
-                span = self._spans[index]
-                verified = [] if introduced else _VERIFIER_BANNER.findall(text)
-                banner = _banner(banners[-1]) if introduced else None
-                yield Dump(banner, self._dump(span), span.rest > span.end, verified[-1].strip() if verified else "")
+                text, span = self._dump(self._spans[index]), self._spans[index]
+                # Threads that print at once write into each other's dumps.
+                yield before.dump(text, span.rest > span.end and BANNER_START not in text)
+        if self.failure and (self.failure.function or not own or last - 1 in own):
+            yield self.failure
+        elif (assembly := function_assembly(self._tail, name)) and BANNER_START not in assembly:
+            yield Assembly(assembly)
 
     def _find_dumps(self) -> Iterator[_Span]:
         data = self._data
@@ -141,14 +114,15 @@ class Log:
             following = self._next_dump(start + len(DUMP_START))
             limit = len(data) if following < 0 else self._line_start(following, start)
             title = data[start + len(DUMP_START) : self._line_end(start, limit)]
-            name = (title.rpartition(b": ")[0] or title.rpartition(b":")[0]).decode(errors="replace")
+            spelled, _, properties = title.rpartition(b": " if b": " in title else b":")
+            name = spelled.decode(errors="replace")
             end = data.rfind(DUMP_END, start, limit)
             if end >= 0:
-                yield _Span(name, start, self._line_start(end, start), self._line_end(end, limit))
+                yield _Span(name, properties, start, self._line_start(end, start), self._line_end(end, limit))
             elif name:
                 interruption = _INTERRUPTION.search(data, start, limit)
                 end = data.rfind(b"\n", start, interruption.start() if interruption else limit) + 1
-                yield _Span(name, start, max(start, end), max(start, end))
+                yield _Span(name, properties, start, max(start, end), max(start, end))
             start = following
 
     def _next_dump(self, position: int) -> int:
@@ -169,13 +143,11 @@ class Log:
 
     def _margin(self, span: _Span) -> str:
         """What a CI server or a mail program put before each line, as seen on the dump's first."""
-        return _plain(self._data[self._line_start(span.start) : span.start])
+        return plain(self._data[self._line_start(span.start) : span.start])
 
     def _dump(self, span: _Span) -> str:
-        text, margin = _plain(self._data[span.start : span.end]), self._margin(span)
-        if margin in (" ", "+"):
-            return re.sub(r"\n[ +]", "\n", re.sub(r"\n-.*", "", text)).rstrip()
-        return _without_margin(text, margin).rstrip()
+        text, margin = plain(self._data[span.start : span.end]), self._margin(span)
+        return (new_side(text) if margin in (" ", "+") else without_margin(text, margin)).rstrip()
 
     def _between(self, index: int) -> str:
         """The text before the dump of that index, back to the one before."""
@@ -183,48 +155,8 @@ class Log:
         start = spans[index - 1].rest if index else 0
         end = self._line_start(spans[index].start, start) if index < len(spans) else len(self._data)
         margin = self._margin(spans[min(index, len(spans) - 1)]) if spans else ""
-        return _without_margin("\n" + _plain(self._data[start:end]), margin.strip(" +") and margin)
+        return without_margin("\n" + plain(self._data[start:end]), margin.strip(" +") and margin)
 
 
-def _plain(data: bytes) -> str:
-    text = files.decode(data) if b"\r" in data or data[:1] > b"\x7f" else data.decode(errors="replace")
-    return _COLOUR.sub("", text) if "\x1b" in text else text
-
-
-def _without_margin(text: str, margin: str) -> str:
-    return _margin_form(re.sub(r"\d+", "0", margin)).sub("\n", text) if margin else text
-
-
-@lru_cache(maxsize=64)
-def _margin_form(margin: str) -> re.Pattern[str]:
-    """Time stamps come in many forms, but within one log only their numbers, months and padding vary."""
-    words = margin.rstrip()
-    forms = {"0": r"\d++", " ": " *+"}
-    pieces = re.findall(r"[A-Za-z]+| +|.", words)
-    form = "".join(forms.get(piece[0], "[A-Za-z]++" if piece.isalpha() else re.escape(piece)) for piece in pieces)
-    return re.compile(rf"\n{form}(?:{re.escape(margin[len(words) :])}|[ \t]*(?=\n))")
-
-
-def _introduces(banner: re.Match[str], text: str) -> bool:
-    """Whether a machine dump is what follows the banner, rather than IR. PowerShell adds a report to a first line."""
-    rest = text[banner.end() :].strip()
-    return not banner[3] and (not rest or bool(banner[4]) or "NativeCommandError" in rest or rest.startswith("-#"))
-
-
-def _errors(text: str, function: str) -> Iterator[str]:
-    for message in _ERROR.findall(text) if "error: " in text else ():
-        about = re.search(r"in function '?([^\s']+)", message)
-        if not about or about[1] == function:
-            yield message
-
-
-def _banner(match: re.Match[str]) -> Banner:
-    if named := _NAMED_PASS.fullmatch(match[2]):
-        return Banner(match[1] == "After", named[1], named[2], named[3])
-    title, _, function = (match[2], "", "") if match[4] else match[2].partition(" on ")
-    return Banner(match[1] == "After", title, "", function or None)
-
-
-def as_utf8(data: bytes) -> bytes:
-    """PowerShell saves UTF-16. Anything else is searched as it is, since decoding all of a large log is slow."""
-    return files.decode(data).encode() if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data
+def _is_allocated(span: _Span) -> bool:
+    return b"NoVRegs" in span.properties and b"IsSSA" not in span.properties

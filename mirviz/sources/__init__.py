@@ -1,5 +1,7 @@
 """Open any input: tell which kind it is, and give it to the source for that kind."""
 
+from mirviz import files
+from mirviz.llvm import flags
 from mirviz.sources.kinds import Language, language_of
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
 
@@ -15,6 +17,10 @@ def open_source(origin: Input, options: Options | None = None) -> Source:
         from mirviz.sources.log_file import LogFile
 
         return LogFile(origin, options, data)
+    if language is Language.MIR and (options.passes is not None or not any(map(flags.chooses_passes, options.flags))):
+        from mirviz.sources.mir_file import MirFile
+
+        return MirFile(origin, options, files.decode(data))
     from mirviz.sources.program import open_program
 
     return open_program(origin, options, language, data)

@@ -5,7 +5,8 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from mirviz import files
-from mirviz.llvm.log import DUMP_START, as_utf8
+from mirviz.llvm.log import DUMP_START
+from mirviz.llvm.noise import as_utf8
 
 
 class Language(StrEnum):

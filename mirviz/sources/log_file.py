@@ -6,8 +6,10 @@ from functools import cached_property
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.history import Snapshot, snapshots
-from mirviz.llvm.log import Banner, Dump, Log, as_utf8
+from mirviz.llvm.log import Log
 from mirviz.llvm.names import demangled
+from mirviz.llvm.noise import as_utf8
+from mirviz.llvm.records import Banner, Dump
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.source import Entry, Input, Options
 
@@ -46,6 +48,8 @@ class LogFile(Dumped):
 
     def _is_sparse(self, name: str) -> bool:
         """Whether the log is of `-print-after=A,B` or the like, rather than of all passes."""
+        if name in self._log.filtered:
+            return True
         titles = set()
         for record in self._log.records(name):
             banner = record.banner if isinstance(record, Dump) else record

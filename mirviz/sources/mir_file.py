@@ -63,7 +63,7 @@ class MirFile(Source):
                 self._prepared = {}
 
     def steps(self, name: str) -> Iterator[Step]:
-        return iter(self._prepared[name]) if name in self._prepared else self._in_lockstep([name])
+        yield from self._prepared[name] if name in self._prepared else self._in_lockstep([name])
 
     def _in_lockstep(self, names: Sequence[str]) -> Iterator[Step]:
         """The steps of several functions, pass by pass, so that one run of llc serves them all."""

@@ -15,9 +15,10 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, only, recorded, streamed
 from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
-from mirviz.llvm.log import Dump, Log
+from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.process import Run
+from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module
 from mirviz.sources.dumped import Dumped, index_of
@@ -30,6 +31,8 @@ from mirviz.timeline.step import INPUT
 SSA_FORM = "-stop-after=finalize-isel"
 # Stopping at the first pass makes llc write the module back as text.
 _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+# Up to LLVM 15, every target's selector goes by AMDGPU's name.
+_SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
 _TRACE_BYTES = 1 << 16
 
 
@@ -88,14 +91,13 @@ class Pipeline(Dumped):
                 raise run.error(self.input.name)
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
-        printing = self._printing(wanted)
-        if printing != self._printing(LAST) and wanted != INPUT:
+        if (printing := self._printing(wanted)) != self._printing(LAST):
             few = list(self._snapshots(name, printing, required=False))
-            if any(each.stopped or wanted == ALLOCATION or _is_named(each, wanted) for each in few):
+            if any(each.stopped or wanted in (INPUT, ALLOCATION) or _is_named(each, wanted) for each in few):
                 yield from few
                 return
-            printing = self._printing(LAST)  # not every pass can be asked for by name
-        yield from self._snapshots(name, printing)
+        # Not every pass can be asked for by name.
+        yield from self._snapshots(name, self._printing(LAST))
 
     @property
     def _limit(self) -> tuple[str, ...]:
@@ -109,8 +111,9 @@ class Pipeline(Dumped):
             return (*limit, *SLOT_FLAGS, f"-print-after={BEFORE_ALLOCATION},{FAST_ALLOCATOR}")
         if name not in (INPUT, LAST):
             return (*limit, f"-print-after={name}")
-        whole = name == LAST or any(map(flags.chooses_passes, self._compiler.flags))
-        return (*limit, *self._compiler.printing(), *(() if whole else (SSA_FORM,)))
+        if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self._compiler.flags):
+            return (f"-print-after={_SELECTORS}", SSA_FORM)
+        return (*limit, *self._compiler.printing())
 
     def _snapshots(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
         seen = False

@@ -9,7 +9,7 @@ from mirviz.llvm.compiler import Compiler, reads_as_flag
 from mirviz.llvm.tools import find
 from mirviz.mir.reader import Module
 from mirviz.sources.kinds import Language
-from mirviz.sources.mir_file import MirFile
+from mirviz.sources.mir_file import REAL, MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
 from mirviz.sources.source import Input, Options, Source
 
@@ -20,11 +20,8 @@ _CHOSEN_PASSES = ("-O1", "-fno-inline", "-gline-tables-only")
 
 
 def open_program(origin: Input, options: Options, language: Language, data: bytes) -> Source:
-    if language is Language.MIR:
-        if options.passes is not None or not any(map(flags.chooses_passes, options.flags)):
-            return MirFile(origin, options, files.decode(data))
-        if listed := flags.named_passes(options.flags):
-            return MirFile(origin, replace(options, passes=tuple(f"llc:{name}" for name in listed)), files.decode(data))
+    if language is Language.MIR and (listed := flags.named_passes(options.flags)):
+        return MirFile(origin, replace(options, passes=tuple(REAL + name for name in listed)), files.decode(data))
     compiler = (
         _clang(origin, options, language, data) if language.needs_clang else _llc(origin, options, language, data)
     )

@@ -110,5 +110,7 @@ def agree(folder):
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (steps, log, module, agree)}
     with tempfile.TemporaryDirectory() as scratch:
+        # An installed package has its byte code at hand.
+        os.environ.update(PYTHONPYCACHEPREFIX=scratch, PYTHONDONTWRITEBYTECODE="")
         for chosen in sys.argv[1:] or parts:
             parts[chosen](Path(scratch))

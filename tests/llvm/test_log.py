@@ -159,3 +159,16 @@ def test_a_damaged_log_gives_steps_or_an_error(edits):
             for step in source.steps(name):
                 function = step.function
                 assert all(number in function.by_number for block in function.blocks for number in block.successors)
+
+
+def test_a_function_that_is_compiled_twice_gets_two_timelines():
+    other = (SAMPLES / "logs" / "fibonacci.aarch64.log").read_text()
+    both = re.sub("target triple.*", "", other + RECORDED)
+    assert open_source(Input("build.log", both.encode())).names() == ["fibonacci", "fibonacci (2)"]
+    assert story(timeline(both, "fibonacci")) == story(timeline(other))
+    assert story(timeline(both, "fibonacci (2)")) == clean_story()
+
+
+def test_passes_that_were_filtered_out_are_owned_up_to():
+    steps = timeline(log_of("-print-changed", "-filter-passes=x86-isel,prologepilog"))
+    assert [(step.name, len(step.notes)) for step in steps] == [("x86-isel", 0), ("prologepilog", 1)]

@@ -1,0 +1,97 @@
+"""What a log says about a function, and how that is read from the text between two dumps."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mirviz.llvm.failure import Failure
+
+BANNER_START = "*** IR Dump "
+
+_BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
+_NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
+_VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
+_ERROR = re.compile(r"^(?:\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Banner:
+    """`*** IR Dump After Machine code sinking (machine-sink) on f ***`"""
+
+    after: bool
+    title: str
+    #: Empty where LLVM gave none.
+    name: str
+    #: Only `-print-changed` and the new pass manager name the function.
+    function: str | None
+
+
+class Dump(NamedTuple):
+    #: None for a dump that `-debug`, a debugger or the verifier printed.
+    banner: Banner | None
+    text: str
+    whole: bool
+    #: What the verifier says it ran after, if the dump is the verifier's.
+    verified: str = ""
+
+
+class Diagnostic(NamedTuple):
+    """An error that the next pass to be named reported, such as running out of registers. LLVM goes on after it."""
+
+    text: str
+
+
+class Assembly(NamedTuple):
+    text: str
+
+
+#: A banner alone says that its pass changed nothing.
+Record = Dump | Banner | Failure | Diagnostic | Assembly
+
+
+class Interlude:
+    """The text before a dump, back to the one before."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._banners = list(_BANNER.finditer(text))
+
+    def records(self, function: str, own_dump_follows: bool) -> Iterator[Banner | Diagnostic]:
+        """The passes that left the function as it was, and the errors that its passes reported."""
+        start = 0
+        for match in self._banners:
+            if match[3] and (banner := _banner(match)).function == function:
+                yield from _errors(self.text[start : match.start()], function)
+                yield banner
+            elif match is self._banners[-1] and own_dump_follows and self._introduces():
+                yield from _errors(self.text[start : match.start()], function)
+            start = match.end()
+
+    def dump(self, text: str, whole: bool) -> Dump:
+        """The dump that follows, with what is said about it here."""
+        if self._introduces():
+            return Dump(_banner(self._banners[-1]), text, whole)
+        return Dump(None, text, whole, "".join(_VERIFIER_BANNER.findall(self.text)[-1:]).strip())
+
+    def _introduces(self) -> bool:
+        """Whether the last banner is about the machine dump that follows, rather than about IR before that."""
+        if not self._banners or (last := self._banners[-1])[3]:
+            return False
+        rest = self.text[last.end() :].strip()
+        # PowerShell adds a report after the first line, and a diff may begin with a removed one.
+        return not rest or bool(last[4]) or "NativeCommandError" in rest or rest.startswith("-#")
+
+
+def _banner(match: re.Match[str]) -> Banner:
+    if named := _NAMED_PASS.fullmatch(match[2]):
+        return Banner(match[1] == "After", named[1], named[2], named[3])
+    title, _, function = (match[2], "", "") if match[4] else match[2].partition(" on ")
+    return Banner(match[1] == "After", title, "", function or None)
+
+
+def _errors(text: str, function: str) -> Iterator[Diagnostic]:
+    for message in _ERROR.findall(text) if "error: " in text else ():
+        about = re.search(r"in function '?([^\s']+)", message)
+        if not about or about[1] == function:
+            yield Diagnostic(message)

@@ -1,0 +1,77 @@
+"""One function, given to the two built-in allocators and to LLVM's `greedy` and `basic`.
+
+All four start from the same MIR, as it stands just before PHIs are eliminated. Where registers are limited and LLVM
+takes part, all four hand out the set that `-stress-regalloc` leaves, since LLVM can be given no other.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from mirviz.analysis.counts import Totals, count
+from mirviz.errors import MirvizError
+from mirviz.llvm import flags
+from mirviz.llvm.tools import newest
+from mirviz.mir import Function
+from mirviz.sources import ALLOCATION, Input, Options, Source, language_of, open_source
+from mirviz.sources.mir_file import MirFile
+from mirviz.timeline.choose import current_name, step_label
+from mirviz.timeline.step import INPUT
+
+BUILT_IN = ("color", "linear-scan")
+REAL = ("greedy", "basic")
+_OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
+_LEAVING_SSA = (*_OUT_OF_SSA, *BUILT_IN, "phi-node-elimination", "twoaddressinstruction", "register-coalescer")
+#: The last pass before PHI elimination in LLVM's pipeline.
+_LAST_IN_SSA = "livevars"
+
+
+@dataclass(frozen=True)
+class Row:
+    allocator: str
+    #: None where the allocator gave no result; `note` then says why.
+    totals: Totals | None
+    note: str = ""
+
+
+def compare_allocators(source: Source, name: str) -> Iterator[Row]:
+    """Four rows, each as soon as it is known. Raises `MirvizError` for an input that yields no MIR, such as a log."""
+    start = Input("allocation.mir", source.to_mir([name], _starting_step(source, name)).encode())
+    for_clang = language_of(source.input.name, source.input.read()).needs_clang
+    own = () if for_clang else tuple(flag for flag in source.options.flags if not flags.chooses_passes(flag))
+    options = replace(source.options, passes=_OUT_OF_SSA, flags=own)
+    function = open_source(start, options).first(name)
+    absent = _why_llvm_is_absent(function, options)
+    options = replace(options, settings=replace(options.settings, stress=not absent))
+    for allocator in BUILT_IN:
+        yield _row(allocator, start, replace(options, passes=(*_OUT_OF_SSA, allocator)), name)
+    resume = f"-start-before={'phi-node-elimination' if function.in_ssa else 'register-coalescer'}"
+    for allocator in REAL:
+        real = replace(options, passes=None, flags=(*flags.overridden(own, [f"-regalloc={allocator}"]), resume))
+        yield Row(allocator, None, absent) if absent else _row(allocator, start, real, name)
+
+
+def _starting_step(source: Source, name: str) -> str:
+    if not isinstance(source, MirFile):
+        return _LAST_IN_SSA
+    steps = []
+    for step in source.steps(name):
+        if step.stopped or current_name(step.name) in _LEAVING_SSA or step.allocation:
+            break
+        steps.append(step)
+    return step_label(steps, len(steps) - 1) if len(steps) > 1 else INPUT
+
+
+def _why_llvm_is_absent(function: Function, options: Options) -> str:
+    if not function.target.known and not function.triple:
+        return "LLVM cannot allocate made-up opcodes"
+    return "" if options.llc or newest("llc") else "llc is not installed"
+
+
+def _row(allocator: str, start: Input, options: Options, name: str) -> Row:
+    try:
+        step = open_source(start, options).step(name, ALLOCATION)
+    except MirvizError as error:
+        return Row(allocator, None, error.message)
+    if step.allocation is None:
+        return Row(allocator, None, step.stopped or "there is no virtual register to allocate")
+    return Row(allocator, count(step.allocation).totals, " ".join(step.notes))
