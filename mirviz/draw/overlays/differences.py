@@ -1,0 +1,33 @@
+"""Where one side of a comparison differs from the other."""
+
+from mirviz.draw.marks import Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.syntax import is_hidden
+from mirviz.draw.viewpoint import Viewpoint
+
+#: The extra: for each difference, the id of a block, the id of the instruction or block, a kind, and operand indexes.
+DIFFERENCES = "differences"
+
+KEYS = {
+    "only-a": Key("only in A", "removed", mark="−"),
+    "only-b": Key("only in B", "added", mark="+"),
+    "changed": Key("differs", "changed", mark="≠"),
+    "moved": Key("in another place", "moved", mark="↕"),
+    "edges": Key("other successors", "changed", "box"),
+}
+
+
+def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
+    for block, subject, kind, operands in viewpoint.extras.get(DIFFERENCES, ()):
+        key = KEYS[kind]
+        marks.explain(key)
+        marks.flags.setdefault(block, key.colour)
+        marks.tips[subject].append(key.meaning)
+        marks.signs[subject] = (key.mark or KEYS["changed"].mark, key.colour)
+        if subject == block:
+            marks.outlines[block] = key.colour
+        elif site := viewpoint.function.find(subject):
+            marks.tints[subject] = key.colour
+            marks.operands[subject] = dict.fromkeys(operands, (key.colour, False))
+            if is_hidden(site.instruction) or any(site.instruction.operands[i].is_implicit for i in operands):
+                marks.added.show(subject, operands)

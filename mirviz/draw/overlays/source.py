@@ -1,0 +1,59 @@
+"""The source line beside each instruction, and the instructions that came from a chosen source line."""
+
+from functools import lru_cache
+from pathlib import PureWindowsPath
+
+from mirviz.analysis.debug_info import Location
+from mirviz.draw.marks import Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Span
+from mirviz.draw.source_map import SourceMap
+from mirviz.draw.viewpoint import Viewpoint
+
+#: The extra: a file, a line, and the id of the instruction that was chosen with it. It lapses with that choice.
+CHOSEN_LINE = "source-line"
+_LONGEST = 44
+
+
+def mark_source(viewpoint: Viewpoint, marks: Marks) -> None:
+    """A run of instructions from one line has its text once, and then only its number."""
+    source = viewpoint.source
+    places = source.places(viewpoint.function)
+    if not places:
+        marks.explain(Key("no source lines: compile with -g", "muted", "text", "⚠"))
+        return
+    marks.explain(Key("source line", "note", "text", ";"))
+    for block in viewpoint.function.blocks:
+        previous = None
+        for identity in block.ids:
+            if place := places.get(identity):
+                marks.added.badges[identity].append(_badge(source, place.file, place.line, place[:2] != previous))
+                previous = place[:2]
+
+
+@lru_cache(maxsize=4096)
+def _badge(source: SourceMap, file: str, line: int, whole: bool) -> Span:
+    if not whole:
+        return Span(f"; {line}", "faint")
+    text = source.text(Location(file, line))
+    where = line if text and file == next(iter(source.files)) else f"{PureWindowsPath(file).name}:{line}"
+    return Span(f"; {where} {text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}".rstrip(), "note")
+
+
+def chosen_line(viewpoint: Viewpoint) -> Location | None:
+    match viewpoint.extras.get(CHOSEN_LINE):
+        case [str(file), int(line), int(instruction)] if instruction == viewpoint.selection.instruction:
+            return Location(file, line)
+    return None
+
+
+def mark_chosen_line(viewpoint: Viewpoint, marks: Marks) -> None:
+    if not (chosen := chosen_line(viewpoint)):
+        return
+    function = viewpoint.function
+    for identity, place in viewpoint.source.places(function).items():
+        if place[:2] == chosen[:2] and (site := function.find(identity)):
+            marks.tints.setdefault(identity, "chosen")
+            marks.signs.setdefault(identity, ("▸", "chosen"))
+            marks.flags[function.by_number[site.at.block].id] = "chosen"
+            marks.explain(Key(f"from line {chosen.line}", "chosen", mark="▸"))
