@@ -8,6 +8,7 @@ from dataclasses import replace
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Operand, Site
 from mirviz.timeline.edit import Edit, Outcome, Refusal
+from mirviz.timeline.upkeep import without_stale_arguments
 
 
 def require_ssa(function: Function, name: str) -> None:
@@ -103,7 +104,4 @@ class Merging(Edit):
                 if model := spelled.pop(operand.name, None):
                     text = replace(operand, type=model.type).respell(register_class=self._class(operand.name))
                     self.replace(site, self[site].with_operands({index: text}), None)
-        if spelled.keys() & set(self.header.live_ins.values()):
-            entries = self.header.entries("liveins")
-            kept = [{"reg": e.get("reg")} if str(e.get("virtual-reg")) in spelled else e for e in entries]
-            self.header = self.header.with_value("liveins", kept)
+        self.header = without_stale_arguments(self.header, spelled)

@@ -39,7 +39,7 @@ def corpus():
 
         def llc(functions, name="none", flags=flags, module=module):
             text = print_module(module, functions)
-            done = tools.run("llc-22", "-xmir", *flags, f"-run-pass={name}", "-o-", text=text, check=False)
+            done = tools.run("llc-22", "-x=mir", *flags, f"-run-pass={name}", "-o=-", text=text, check=False)
             return None if done.returncode else bodies(done.stdout)
 
         yield "files"

@@ -39,7 +39,7 @@ def transform(mir, target, passes, settings=None):
 def bodies(mir):
     """What llc printed for each function, with virtual registers numbered in order of appearance."""
     found = []
-    for body in re.findall(r"(?ms)^body:.*?^\.\.\.", mir):
+    for body in re.findall(r"(?ms)^body:.*?^\.\.\.", re.sub(r"<0x\w+>", "<address>", mir)):
         numbers = {}
         found.append(re.sub(r"%\d+", lambda m, seen=numbers: f"%{seen.setdefault(m[0], len(seen))}", body))
     return found
@@ -47,5 +47,6 @@ def bodies(mir):
 
 def output(mir, target, folder):
     """Finish compiling SSA-form MIR under llc's verifier, and run it."""
-    flags = ("-start-after=finalize-isel", "-verify-machineinstrs", "-relocation-model=static")
+    # Stack colouring can crash on MIR that llc itself wrote.
+    flags = ("-start-after=finalize-isel", "-verify-machineinstrs", "-relocation-model=static", "-no-stack-coloring")
     return tools.execute(tools.llc(mir, target, *flags).stdout, target, folder)
