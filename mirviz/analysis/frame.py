@@ -1,4 +1,4 @@
-"""What a function owes its caller: the registers that it must not touch, and those that it saves and restores."""
+"""The registers that a function has: those it names, those it must not touch, and those it saves for its caller."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,6 +43,28 @@ def to_be_saved(function: Function) -> tuple[str, ...]:
     for instruction in set(function.instructions()):
         written |= effects(instruction, target).writes
     return tuple(name for name in target.callee_saved(function.triple) if target.units(name) & written)
+
+
+@lru_cache(maxsize=8)
+def named_registers(function: Function) -> tuple[str, ...]:
+    """The physical registers that operands name, in the order of their first mention."""
+    lines = (line for line in dict.fromkeys(function.instructions()) if not line.is_debug)
+    names = dict.fromkeys(operand.name for line in lines for operand in line.operands if operand.is_physical)
+    return tuple(name for name in names if name not in function.target.constant)
+
+
+@lru_cache(maxsize=8)
+def register_file(function: Function) -> tuple[str, ...]:
+    """Each register at its full width. An extension's are there if the code names one; so are any that it makes up."""
+    target, named = function.target, named_registers(function)
+    in_use = target.units_of(named)
+    rows = [
+        row[0].register
+        for bank in target.banks
+        if not bank.optional or any(target.units(row[0].register) & in_use for row in bank.rows)
+        for row in bank.rows
+    ]
+    return (*rows, *(name for name in named if name not in target.registers))
 
 
 @lru_cache(maxsize=8)

@@ -13,6 +13,7 @@ from functools import lru_cache
 
 from mirviz.analysis.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
 from mirviz.analysis.flow import flow
+from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
 from mirviz.targets import Target
 
@@ -124,6 +125,12 @@ class Liveness:
 @lru_cache(maxsize=8)
 def liveness(function: Function) -> Liveness:
     return Liveness(function)
+
+
+@lru_cache(maxsize=4)
+def liveness_with_caller(function: Function) -> Liveness:
+    """With the callee-saved registers that hold the caller's values live up to each return."""
+    return Liveness(function, kept_for_caller(function))
 
 
 def _for_liveness(block: Block, target: Target) -> list[Accesses]:

@@ -159,18 +159,23 @@ def _bound_to_block(function: Function, at: At, upwards: bool) -> str:
     return ""
 
 
-def _between(function: Function, early: At, late: At) -> set[At]:
-    """The instructions on the paths from just before `early` to just before `late`. The one dominates the other."""
-    if early.block == late.block:
-        return {At(early.block, position) for position in range(early.position, late.position)}
+def _blocks_between(function: Function, early: At, late: At) -> set[int]:
+    """Those that a path from the one point to the other can pass through whole. The one dominates the other."""
     shape = reaching(function).flow
-    work, whole_blocks = [late.block], set()
+    work, found = [late.block] * (late.block != early.block), set()
     for block in work:
         for before in shape.predecessors[block]:
-            if before != early.block and before not in whole_blocks and before in shape.reachable:
-                whole_blocks.add(before)
+            if before != early.block and before not in found and before in shape.reachable:
+                found.add(before)
                 work.append(before)
-    spans = [(number, 0, len(function.by_number[number].ids)) for number in whole_blocks]
+    return found
+
+
+def _between(function: Function, early: At, late: At) -> set[At]:
+    """The instructions on the paths from just before `early` to just before `late`."""
+    if early.block == late.block:
+        return {At(early.block, position) for position in range(early.position, late.position)}
+    spans = [(number, 0, len(function.by_number[number].ids)) for number in _blocks_between(function, early, late)]
     spans += (early.block, early.position, len(function.by_number[early.block].ids)), (late.block, 0, late.position)
     return {At(number, position) for number, start, end in spans for position in range(start, end)}
 
@@ -183,6 +188,9 @@ def _obstacles(function: Function, at: At, early: At, late: At, crossed: set[At]
             yield read.at, describe_read(read, write.name)
     beyond = At(at.block, at.position + 1) if late == at else late
     needed = [write for write in writes if write.name in reserved(function) or any(forwards.reads(beyond, write))]
+    if late != at and late.block in _blocks_between(function, early, late):
+        for own in (read for read in reads for w in writes if w.place == read.place and w.parts & read.parts):
+            yield late, f"{late} is in a loop, where it would read its own {own.name}"
     for place in crossed:
         for other in facts.accesses[place.block][place.position].writes:
             for own in chain(reads, needed if place != at else ()):

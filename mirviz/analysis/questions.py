@@ -4,13 +4,12 @@ They are those of LLVM's ReachingDefAnalysis, but hold across blocks and loops.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from heapq import heappop, heappush
 
 from mirviz.analysis.accesses import whole
 from mirviz.analysis.effects import effects
-from mirviz.analysis.frame import kept_for_caller, reserved
-from mirviz.analysis.liveness import Liveness
+from mirviz.analysis.frame import register_file, reserved
+from mirviz.analysis.liveness import liveness_with_caller
 from mirviz.analysis.reaching import Reach, Touch, reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
@@ -147,32 +146,16 @@ def clearance(function: Function, at: At, register: str) -> Clearance:
 
 
 def free_registers(function: Function, at: At) -> tuple[str, ...]:
-    """The physical registers that a new instruction just before this one may overwrite, each at its full width.
-
-    On a target with no tables, only the registers that the code names are considered.
-    """
+    """The physical registers that a new instruction just before this one may overwrite, each at its full width."""
     target = function.target
-    named = dict.fromkeys(op.name for line in function.instructions() for op in line.operands if op.is_physical)
-    in_use = target.units_of(named)
-    rows = [
-        row[0].register
-        for bank in target.banks
-        if not bank.optional or any(target.units(row[0].register) & in_use for row in bank.rows)
-        for row in bank.rows
-    ]
-    taken, off_limits = _with_caller(function).before(at).units, reserved(function) | target.constant
-    return tuple(name for name in rows or named if name not in off_limits and not target.units(name) & taken)
+    taken, off_limits = liveness_with_caller(function).before(at).units, reserved(function) | target.constant
+    return tuple(name for name in register_file(function) if name not in off_limits and not target.units(name) & taken)
 
 
 def describe_read(read: Touch, register: str) -> str:
     if read.access.name:
         return f"{read.at} reads {read.access.name}"
     return f"the caller expects {register} to be preserved at the return at {read.at}"
-
-
-@lru_cache(maxsize=4)
-def _with_caller(function: Function) -> Liveness:
-    return Liveness(function, kept_for_caller(function))
 
 
 def _first_read(function: Function, start: At, register: str) -> Touch | None:

@@ -19,9 +19,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mirviz.analysis.accesses import UNITS, is_slot, whole
+from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
-from mirviz.mir import At, Function
+from mirviz.mir import At, Function, Instruction
+from mirviz.targets import Target
 
 
 class Segment(NamedTuple):
@@ -86,11 +88,10 @@ class Ranges:
     @cached_property
     def physical(self) -> list[str]:
         """The physical registers that the code names, each at its full width, in the order of their first mention."""
-        target = self.function.target
-        named = dict.fromkeys(
-            op.name for line in self.function.instructions() for op in line.operands if op.is_physical
-        )
-        return list(dict.fromkeys(target.widest(name) for name in named if name not in target.constant))
+        target, named = self.function.target, named_registers(self.function)
+        rows = register_file(self.function)
+        holders = ([row for row in rows if target.overlap(row, name)] or [name] for name in named)
+        return list(dict.fromkeys(row for holder in holders for row in holder))
 
     @cached_property
     def slots(self) -> list[str]:
@@ -179,15 +180,18 @@ class Ranges:
                 reversed(block.instructions), reversed(facts.accesses[block.number]), strict=True
             ):
                 tick -= 2
+                handed_over = []
                 for write in accesses.writes:
                     if write.name and write.operand is not None:
                         operand = line.operands[write.operand]
                         start = tick if "early-clobber" in operand.flags else tick + 1
+                        if start == tick:
+                            handed_over += _tied_uses(line, write.operand, self.function.target)
                         lanes = self.function.target.lanes(operand.subregister) if operand.subregister else write.parts
                         spans[write.place].append((start, tick + 2, lanes))
                 live.step_back(accesses)
                 for access in accesses.writes + accesses.reads:
-                    note(access.place, live.parts.get(access.place, 0), tick + 1)
+                    note(access.place, live.parts.get(access.place, 0), tick + (access.place not in handed_over))
             later = block.number
         for place in list(current):
             note(place, 0, 0)
@@ -201,6 +205,12 @@ def ranges(function: Function) -> Ranges:
 def split_copies(before: Function, after: Function) -> frozenset[int]:
     """The ids of the copies that an allocator added to cut live ranges, given the function before and after it."""
     return frozenset(site.id for site in after.sites() if site.instruction.is_copy and not before.find(site.id))
+
+
+def _tied_uses(instruction: Instruction, result: int, target: Target) -> list[str]:
+    """Such a use ends where its def begins, even if that is early."""
+    implied = [use for tied, use in target.opcode(instruction.opcode).ties if tied == result]
+    return [op.name for index, op in enumerate(instruction.operands) if index in implied or op.tied_to == result]
 
 
 def joined(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 
-def listed(items: Iterable[object], limit: int = 4) -> str:
+def listed(items: Iterable[object], limit: int = 4, conjunction: str = "and") -> str:
     """`a, b and c`, or `a, b, c, d and 7 more`."""
     words = [str(item) for item in items]
     if len(words) > limit + 1:
         words[limit:] = [f"{len(words) - limit:,} more"]
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

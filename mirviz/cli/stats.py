@@ -10,7 +10,7 @@ from mirviz.cli.report import Record, report
 from mirviz.mir import Function
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.costs import counts_at
+from mirviz.timeline.costs import assigns_registers, counts_at
 from mirviz.timeline.rewriter import ALLOCATORS
 from mirviz.timeline.step import Step
 
@@ -46,8 +46,8 @@ def command(file: str, function: str | None, step: str | None, options: Options,
             prepared.append(source)
         chosen = counting = source.step(name, step or ALLOCATION)
         allocated = current_name(chosen.name) in ALLOCATORS or not chosen.function.has_virtual_registers
-        if step and allocated and not chosen.allocation and chosen.origin:
-            counting = source.step(name, ALLOCATION)
+        if step and allocated and not assigns_registers(chosen):
+            counting = next(filter(assigns_registers, [source.step(name, ALLOCATION)]), chosen)
         return _describe(chosen, counting)
 
     report([file], options, function, as_json, describe, lambda record: _lines(record, None if function else _SHOWN))

@@ -1,8 +1,9 @@
-"""The counts of copies and spill code that a timeline can give, or the reason why it cannot."""
+"""What a timeline can tell of its register allocation: the counts, and what each register holds. Else, why not."""
 
 from collections.abc import Sequence
 
 from mirviz.analysis.counts import Counts, count, count_without_assignment
+from mirviz.analysis.occupancy import Occupancy, occupancy
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import (
     ALLOCATORS,
@@ -26,10 +27,19 @@ _ALREADY_ALLOCATED = (
 )
 
 
+def assigns_registers(step: Step) -> bool:
+    return step.allocation is not None or _name(step) in (REWRITER, FAST_ALLOCATOR)
+
+
 def assigning_step(steps: Sequence[Step]) -> Step:
     """The step that assigns registers, or the last one if none does."""
-    assigning = (step for step in reversed(steps) if step.allocation or _name(step) in (REWRITER, FAST_ALLOCATOR))
-    return next(assigning, steps[-1])
+    return next(filter(assigns_registers, reversed(steps)), steps[-1])
+
+
+def occupancy_at(steps: Sequence[Step], index: int) -> Occupancy:
+    """What the registers hold at a step, with the names of the timeline's allocation wherever they apply."""
+    step, assigning = steps[index], assigning_step(steps)
+    return occupancy(step.function, assigning.allocation, as_assigned=step is assigning)
 
 
 def counts_at(step: Step) -> Counts:

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support import tools
+from tests.support.remarks import disagreements, remarks
+
+CALLS = "int g(int); int f(int a, int b) { return g(a) + g(b) + a; }"
+
+
+@pytest.fixture
+def stats(mirviz):
+    return lambda *args, **rest: mirviz("stats", "--json", "--llc", tools.tool("llc-22"), *args, **rest).records
+
+
+@pytest.mark.parametrize("target", tools.TRIPLES)
+@pytest.mark.parametrize("program", ["stb_sprintf", "csmith"])
+def test_counts_and_costs_equal_the_remarks(stats, tmp_path, target, program):
+    path = tmp_path / "program.ll"
+    path.write_text(tools.c_to_ir(tools.csmith(4) if program == "csmith" else tools.stb(program), target))
+    records = stats(path)
+    assert disagreements(records, remarks(path)) == []
+    assert sum(record["copies"] for record in records) > 10
+    assert all(item["cause"]["inferred"] for record in records for item in record["counted"] if item["cost"])
+
+
+def test_the_figures_of_arm64_spill_remarks(stats, corpus):
+    path = corpus / "llvm-21.1.8/CodeGen/AArch64/arm64-spill-remarks.ll"
+    (record,) = stats(path, "--", "-mtriple=arm64-apple-ios7.0", "-aarch64-neon-syntax=apple")
+    keys = ("spills", "spills_cost", "reloads", "reloads_cost", "copies", "copies_cost")
+    assert [record[key] for key in keys] == pytest.approx([3, 10200, 3, 10200, 3, 102], rel=1e-3)
+    outer = max(record["loops"], key=lambda loop: loop["spills"])
+    assert [outer[key] for key in keys] == pytest.approx([2, 10100, 2, 10100, 1, 100], rel=1e-3)
+
+
+def test_the_figures_of_statepoint_ra(stats, corpus):
+    path = corpus / "llvm-21.1.8/CodeGen/X86/statepoint-ra.ll"
+    (record,) = stats(path, "--", "-use-registers-for-deopt-values=true", "-restrict-statepoint-remat=true")
+    assert [record[key] for key in ("spills", "reloads", "zero_cost_folded_reloads", "copies")] == [10, 7, 20, 6]
+
+
+def test_other_steps(stats):
+    ir = tools.c_to_ir(CALLS, "x86-64")
+    (default,), (first,), (greedy,), (last,) = (
+        stats("-", *step, stdin=ir) for step in ((), ("--step", "input"), ("--step", "greedy"), ("--step", "last"))
+    )
+    assert default["copies"] == greedy["copies"] == last["copies"] > 0
+    assert (first["copies"], first["spills"]) == (None, None)
+    assert first["copy_instructions"] > default["copy_instructions"]
+    assert set(default["callee_saved"]) == {name for push in last["pushes"] for name in push["registers"]} != set()
+
+
+def test_the_fast_allocator_is_not_reported_as_zero_copies(stats):
+    (record,) = stats("-", "--", "-O0", stdin=tools.c_to_ir(CALLS, "x86-64"))
+    assert (record["copies"], record["copies_cost"]) == (None, None)
+    assert record["spills"] > 0
+    assert "fast allocator" in record["notes"][0]
+
+
+@pytest.mark.parametrize("target", tools.TRIPLES)
+def test_allocated_code_still_shows_its_spills(stats, tmp_path, target):
+    path = tmp_path / "program.ll"
+    path.write_text(tools.c_to_ir(tools.stb("stb_sprintf"), target))
+    expected = remarks(path, "-relocation-model=static")["stbsp_vsprintfcb"]
+    for stop in ("-stop-before=stack-slot-coloring", "-stop-after=prologepilog"):
+        (record,) = stats("-", "--function", "stbsp_vsprintfcb", stdin=tools.ir_to_mir(path.read_text(), stop))
+        assert record["copies"] is None
+        assert record["spills"] == pytest.approx(expected["spills"], abs=2)
+        assert record["reloads"] == pytest.approx(expected["reloads"], abs=2)
+
+
+def test_the_text_says_what_is_not_known(mirviz):
+    printed = mirviz("stats", "-", "--target", "aarch64", stdin="bb.0:\n  $x0 = COPY $x1\n").stdout
+    assert "copies not known" in printed
+    assert "already allocated" in printed
