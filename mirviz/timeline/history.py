@@ -46,7 +46,7 @@ def acts_on(step: Step, identity: int) -> bool:
 
 def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[Entry]:
     """The step that made it, each that changed, moved or considered it, and the one that removed it."""
-    entries = []
+    entries: list[Entry] = []
     site: Site | None = None
     for index, step in enumerate(steps):
         was, events = site, events_by_subject(step).get(instruction_id, ())

@@ -135,8 +135,9 @@ class Likeness:
         """The shape of the instruction that makes each value from no virtual register, seen through copies."""
         shapes: dict[str, str] = {}
         copies: dict[str, list[str]] = defaultdict(list)
-        for each in map(meaning, self.before.instructions()):
-            if each.opcode == "COPY" and len(each.names) > 1:
+        for line in self.before.instructions():
+            each = meaning(line)
+            if copied(line):
                 copies[each.names[1]].append(each.names[0])
             elif each.result and is_constant(each):
                 shapes[each.result] = each.shape

@@ -8,10 +8,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
+from typing import TypeVar
 
 from mirviz.mir import Block, Function
 from mirviz.timeline.meaning import meaning
 
+_Key = TypeVar("_Key", bound=Hashable)
 _IR_BLOCK = re.compile(r"(?<!taken )%ir-block\.([^\s,)]+)")
 
 
@@ -155,8 +157,8 @@ def _following(function: Function) -> Mapping[int, tuple[int, ...]]:
     return {number: tuple(numbers[index + 1 : index + 2]) for index, number in enumerate(numbers)}
 
 
-def _sole(items: Iterable[tuple[Hashable, int]]) -> dict[Hashable, int]:
-    groups: dict[Hashable, list[int]] = defaultdict(list)
+def _sole(items: Iterable[tuple[_Key, int]]) -> dict[_Key, int]:
+    groups: dict[_Key, list[int]] = defaultdict(list)
     for key, number in items:
         groups[key].append(number)
     return {key: numbers[0] for key, numbers in groups.items() if len(numbers) == 1 and key is not None}

@@ -76,11 +76,11 @@ class Renames:
                 sources[new].append(old)
         gone = list(map(meaning, removed))
         groups = joined(each.names[:2] for each in gone if each.opcode == "COPY")
-        # Slots have no def to go by, nor have registers that are only read.
-        defined = sources.keys() | self.defined_as.keys() | {each.result for each in gone}
+        # Slots have no def to go by, nor have second results and registers that are only read.
+        made, remade = self.defined_as.keys() | {each.result for each in gone}, set(sources)
         for old, names in self.became.items():
             for new in names:
-                if is_slot(old) or (new[0] == "%" and old not in defined and new not in defined):
+                if is_slot(old) or (new[0] == "%" and old not in made and new not in remade):
                     sources[new].append(old)
         found = {}
         for new, (old, *others) in sources.items():

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from mirviz.analysis.accesses import plain_slot_access
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.targets import Target
 from mirviz.timeline.pairing import NONE, Pairing
@@ -12,10 +13,7 @@ _REACH = 24
 
 def slot_access(function: Function, line: Instruction) -> tuple[Operand, Operand] | None:
     """The register and the slot, if the line only loads or stores the one in the other."""
-    if "stack." not in line.text:
-        return None
-    found = function.target.slot_access(line.opcode, [operand.name for operand in line.operands])
-    return (line.operands[found[0]], line.operands[found[1]]) if found else None
+    return plain_slot_access(line, function.target) if "stack." in line.text else None
 
 
 def served(pairing: Pairing, j: int, register: Operand, target: Target) -> str:
