@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mirviz import files
+from mirviz.cli.options import function_option, input_named, pipeline_options
+from mirviz.draw.export import FORMATS, Figure, export, format_of
+from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
+from mirviz.draw.theme import THEMES
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.views import VIEWS
+from mirviz.errors import MirvizError
+from mirviz.sources import Options
+
+
+@click.command("export")
+@click.argument("file")
+@click.option("-o", "--output", metavar="OUT", required=True, help="An .svg, .pdf, .png, .dot or .html file, or -.")
+@click.option("--format", type=click.Choice(list(FORMATS)), help="The format, where OUT's extension does not say it.")
+@click.option("--view", type=click.Choice(list(VIEWS)), default=Figure.view, show_default=True, help="What to draw.")
+@function_option
+@click.option("--step", metavar="PASS[:N]", help="The state after this pass, or input, or last; A..B for a range.")
+@click.option("--decision", metavar="N", help="An allocator's Nth decision, from 1; N..M for a range.")
+@click.option("--overlays", metavar="A,B", help=f"Of {', '.join(OVERLAY_NAMES)}; or none.  [default: changes]")
+@click.option("--exact/--no-exact", default=None, help="Show each line whole, rather than compact.")
+@click.option("--listing/--no-listing", default=None, help="Show the blocks one under another.")
+@click.option("--wrap", metavar="N", type=int, help="Wrap lines at N characters.")
+@click.option("--select", metavar="PLACE", help="What is chosen, as by a click in the window; or none.")
+@click.option("--search", metavar="TEXT", help="Light up what matches.")
+@click.option("--state", metavar="NAME=JSON", multiple=True, help="A view's own setting, as the dialog copies it.")
+@click.option("--blocks", metavar="A,B", help="Only these blocks, with stubs for the edges that leave; or all.")
+@click.option("--loop", metavar="BLOCK", help="Only the innermost loop that holds this block.")
+@click.option("--around", metavar="PLACE", help="Only a value's blocks, or a block and its neighbours.")
+@click.option("--note", metavar="PLACE=TEXT", multiple=True, help="Add a note.")
+@click.option("--highlight", metavar="PLACE", multiple=True, help="Add a highlight.")
+@click.option("--arrow", metavar="PLACE=PLACE", multiple=True, help="Add an arrow from one to the other.")
+@click.option("--label", metavar="BLOCK=TEXT", multiple=True, help="Give a block a title.")
+@click.option("--fold", metavar="BLOCK", multiple=True, help="Show only a block's title.")
+@click.option("--hide", metavar="PLACE", multiple=True, help="Leave an instruction out.")
+@click.option("--before-after", is_flag=True, help="Put the code that the step began with beside its result.")
+@click.option("--slides", is_flag=True, help="A page for each step that changes something; .html always has them.")
+@click.option("--each", type=click.Choice(STORIES), help="What gets a page: decisions if --step is an allocator.")
+@click.option("--theme", type=click.Choice(THEMES), default=Figure.theme, show_default=True, help="print is grey.")
+@click.option("--title", metavar="TEXT", help="A title other than the function and step.")
+@click.option("--no-title", is_flag=True, help="Leave the title out.")
+@click.option("--legend/--no-legend", default=True, help="Explain the colours and marks.  [default: legend]")
+@click.option("--caption", metavar="TEXT", default="", help="Words under the picture.")
+@click.option("--width", metavar="LENGTH", help="Fit a width such as 84mm, 3.3in, 240pt or 800px, wrapping lines.")
+@click.option("--scale", metavar="X", type=float, help="A PNG's size: 1 is as on screen.  [default: 2, or 300 dpi]")
+@pipeline_options
+def command(
+    file: str, output: str, format: str | None, function: str | None, no_title: bool, options: Options, **choices: Any
+) -> None:
+    """Write a picture, a set of slides or a web page. No display is needed.
+
+    A PLACE is a block (bb.1), an instruction (bb.1:0), an edge (bb.1-bb.2) or a value (%3). It is read at the
+    figure's step; add @STEP to name it as it is at another.
+    """
+    figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
+    format = format or ("svg" if output == "-" else format_of(output))
+    if file != "-" and Path(output).resolve() == Path(file).resolve():
+        raise MirvizError("is the input; write the figure to another file", output)
+    data, remarks = export(figure, _starting_point(file, function, options), format)
+    if output == "-":
+        click.echo(data, nl=False)
+    else:
+        files.write_whole(Path(output), data)
+    for remark in remarks:
+        click.echo(f"note: {remark}", err=True)
+
+
+def _starting_point(file: str, function: str | None, options: Options) -> Viewpoint:
+    from mirviz.app.opening import Opened, Request, open_timeline
+
+    opened, *later = open_timeline(Request(input_named(file), options, function))
+    assert isinstance(opened, Opened)
+    for error in opened.errors:
+        click.echo(error.report, err=True)
+    if function is None and len(opened.entries) > 1:
+        others = f"{file} has {len(opened.entries):,} functions"
+        click.echo(f"note: {others}; this is {opened.function}, and --function chooses another", err=True)
+    return Viewpoint((opened.first, *(step for step in later if not isinstance(step, Opened))))

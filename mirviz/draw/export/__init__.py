@@ -1,0 +1,70 @@
+"""Figures. The command line, the dialog and the Python API all describe one as a `Figure` and call `export`.
+
+figure ─▶ viewpoints ─▶ scenes ─▶ pages ─▶ bytes
+          (staging)     (story)   (page)   (one file for each format)
+"""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from mirviz.analysis.wording import listed
+from mirviz.draw.export.document import Document
+from mirviz.draw.export.figure import Figure
+from mirviz.draw.libraries import missing_library
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+
+__all__ = ["FORMATS", "Export", "Figure", "Format", "document_for", "export", "format_of"]
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    #: `module:function` within this package; it takes a Document and gives bytes.
+    code: str
+    #: Whether it can hold a story, and whether it holds nothing else.
+    has_pages: bool = False
+    always_story: bool = False
+
+
+FORMATS = {
+    "svg": Format("SVG", "svg:write_svg"),
+    "pdf": Format("PDF", "pdf:write_pdf", has_pages=True),
+    "png": Format("PNG", "png:write_png"),
+    "dot": Format("Graphviz DOT", "dot:write_dot"),
+    "html": Format("Web page", "web_page:write_html", has_pages=True, always_story=True),
+}
+
+
+class Export(NamedTuple):
+    data: bytes
+    #: What the user should know, such as that the type came out small.
+    remarks: tuple[str, ...]
+
+
+def export(figure: Figure, viewpoint: Viewpoint, format: str) -> Export:
+    """`viewpoint` gives the steps, and whatever the figure leaves open. `format` is a key of FORMATS."""
+    document = document_for(figure, viewpoint, format)
+    try:
+        write = resolve_name(f"{__name__}.{FORMATS[format].code}")
+    except ImportError as error:
+        raise MirvizError(f"{missing_library(error)}\nSVG, DOT and HTML need no Qt.") from None
+    return Export(write(document), tuple(dict.fromkeys(document.remarks)))
+
+
+def document_for(figure: Figure, viewpoint: Viewpoint, format: str) -> Document:
+    if format not in FORMATS:
+        raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
+    if figure.slides and not FORMATS[format].has_pages:
+        raise MirvizError("--slides makes several pages; write them to a .pdf or .html file")
+    return Document(figure, viewpoint, figure.slides or FORMATS[format].always_story)
+
+
+def format_of(path: str) -> str:
+    extension = PurePath(path).suffix.lower().removeprefix(".")
+    extension = {"gv": "dot", "htm": "html"}.get(extension, extension)
+    if extension not in FORMATS:
+        raise MirvizError(f"the extension chooses the format: use one of {', '.join(f'.{e}' for e in FORMATS)}", path)
+    return extension

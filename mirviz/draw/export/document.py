@@ -1,0 +1,102 @@
+"""What a format is given to write: the scenes, and their pictures and pages when it asks for them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+from mirviz.draw.export.figure import POINTS_PER_UNIT, Figure
+from mirviz.draw.export.page import Arrangement, Page, lay_out
+from mirviz.draw.export.scene import single_scene, story
+from mirviz.draw.picture import Picture
+from mirviz.draw.shapes import FONT_SIZE, Text
+from mirviz.draw.theme import Theme, theme_named
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.views import picture_of
+
+LEAST_POINTS = 7.0
+#: At this scale the smallest labels, of 10 units, are still LEAST_POINTS high.
+_LEGIBLE = LEAST_POINTS / POINTS_PER_UNIT / 10
+_WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
+#: Wrapping makes a figure taller, so it has to gain this much in scale.
+_WORTH_WRAPPING = 1.04
+#: A picture that must shrink more than this is past saving by wrapping.
+_HOPELESS = 0.15
+
+
+class Document:
+    def __init__(self, figure: Figure, viewpoint: Viewpoint, is_story: bool) -> None:
+        self.figure = replace(figure, slides=is_story)
+        self.scenes = story(figure, viewpoint) if is_story else [single_scene(figure, viewpoint)]
+        self.theme = _paper(figure.theme)
+        #: For the user; a format may add its own.
+        self.remarks: list[str] = []
+
+    def pages(self, words: bool = True) -> list[Page]:
+        return lay_out(self.figure, self.scenes, self._arrangement, words)
+
+    @cached_property
+    def _arrangement(self) -> Arrangement:
+        width = self.figure.page_width
+        tried = [self._arrange(None)]
+        if width is None:
+            return tried[0]
+        if self.figure.wrap is None and self.figure.view == "cfg" and tried[0].scale_for(width) > _HOPELESS:
+            for wrap in _WRAPS:
+                if tried[-1].scale_for(width) >= _LEGIBLE:
+                    break
+                tried.append(self._arrange(wrap))
+        best = _largest(tried, width)
+        if len(best.widths) > 1 and _points(best.scale_for(width)) < LEAST_POINTS:
+            best = _largest([each._replace(stacked=True) for each in tried], width)
+            self.remarks.append(f"before stands above after: side by side they do not fit {self.figure.width}")
+        self._check_type(best.pictures[-1], best.scale_for(width))
+        return best
+
+    def _arrange(self, wrap: int | None) -> Arrangement:
+        rows = [[replace(each, wrap=wrap or each.wrap) for each in scene.viewpoints] for scene in self.scenes]
+        viewpoints = [each for row in rows for each in row]
+        if len(viewpoints) > 1 and self.figure.view == "cfg":
+            sizes = _largest_boxes(viewpoints)
+            rows = [[replace(each, extras={**each.extras, "least_sizes": sizes}) for each in row] for row in rows]
+        return Arrangement([[picture_of(self.figure.view, each) for each in row] for row in rows])
+
+    def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
+        sizes = (shape.size for picture in pictures for shape in picture.all_shapes() if isinstance(shape, Text))
+        smallest = _points(scale, min(sizes, default=FONT_SIZE))
+        if round(smallest, 1) < LEAST_POINTS:
+            remedy = "show a part with --loop, --around or --blocks, or" if self.figure.view == "cfg" else "you could"
+            self.remarks.append(
+                f"at {self.figure.width} the type falls under {LEAST_POINTS:g} pt: code is {_points(scale):.1f} pt and "
+                f"the smallest labels {smallest:.1f} pt; {remedy} give it more width"
+            )
+
+
+def _points(scale: float, size: float = FONT_SIZE) -> float:
+    return size * scale * POINTS_PER_UNIT
+
+
+def _largest(arrangements: Sequence[Arrangement], width: float) -> Arrangement:
+    """The one with the longest lines that is legible, or else nearly as large as any."""
+    goal = min(_LEGIBLE, max(each.scale_for(width) for each in arrangements) / _WORTH_WRAPPING)
+    legible = [each for each in arrangements if each.scale_for(width) >= _LEGIBLE]
+    return (legible or [each for each in arrangements if each.scale_for(width) >= goal])[0]
+
+
+def _largest_boxes(viewpoints: Sequence[Viewpoint]) -> dict[str, list[float]]:
+    """Each block at its largest. With boxes of these sizes, the layout moves only when the edges change."""
+    from mirviz.draw.cfg.sheet import Sheet
+
+    sizes: dict[str, list[float]] = {}
+    for viewpoint in viewpoints:
+        picture = picture_of("cfg", viewpoint)
+        for identity, card in picture.cards.items() if isinstance(picture, Sheet) else ():
+            width, height = sizes.get(str(identity), (0, 0))
+            sizes[str(identity)] = [max(width, card.width), max(height, card.height)]
+    return sizes
+
+
+@cache
+def _paper(name: str) -> Theme:
+    """The window's light grey would show as a box on a white page."""
+    theme = theme_named(name)
+    return theme if theme.dark else replace(theme, colours={**theme.colours, "page": theme["card"]})

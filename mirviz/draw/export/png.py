@@ -1,0 +1,55 @@
+"""PNG, for chat, web pages and the clipboard."""
+
+import math
+
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage, QImageWriter, QPainter
+
+from mirviz.draw.export.document import Document
+from mirviz.draw.export.figure import SCALES
+from mirviz.draw.export.page import Page
+from mirviz.draw.export.painting import paint_page
+from mirviz.draw.painter import start_qt
+from mirviz.draw.theme import Theme
+from mirviz.errors import MirvizError
+
+#: Qt paints no farther than this, and at four bytes a pixel many viewers refuse more than 256 MB.
+MOST_SIDE = 32_767
+MOST_PIXELS = 64_000_000
+_SCREEN_SCALE = 2.0
+_PRINT_SCALE = 300 / 96
+_METRES_PER_UNIT = 0.0254 / 96
+
+
+def write_png(document: Document) -> bytes:
+    (page,) = document.pages()
+    figure = document.figure
+    fits = min(MOST_SIDE / max(page.width, page.height), math.sqrt(MOST_PIXELS / (page.width * page.height)))
+    scale = figure.scale
+    if scale is None:
+        scale = _SCREEN_SCALE if figure.width is None else 1.0 if "px" in figure.width else _PRINT_SCALE
+        scale = 1.0 if 1 <= fits < scale else scale
+    if scale > fits:
+        offer = f"use --scale {math.floor(fits * 100) / 100:g} or less, " if fits >= SCALES[0] else ""
+        raise MirvizError(
+            f"a PNG of {page.width * scale:,.0f} × {page.height * scale:,.0f} pixels is too large to make; {offer}"
+            "show a part with --loop or --around, or write SVG, which has no such limit"
+        )
+    return png_of(page, document.theme, scale)
+
+
+def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> bytes:
+    start_qt()
+    image = QImage(*(max(round(side * scale), 1) for side in (page.width, page.height)), QImage.Format.Format_RGB32)
+    if image.isNull():
+        raise MirvizError("there is not enough memory for this PNG; use a smaller --scale, or write SVG")
+    image.fill(theme["page"])
+    with QPainter(image) as painter:
+        painter.scale(scale, scale)
+        paint_page(painter, page, theme, scale, sketch)
+    # With its resolution stated, a document shows the picture at its true size.
+    image.setDotsPerMeterX(round(scale / _METRES_PER_UNIT))
+    image.setDotsPerMeterY(image.dotsPerMeterX())
+    buffer = QBuffer()
+    QImageWriter(buffer, b"png").write(image)
+    return bytes(buffer.data().data())

@@ -1,0 +1,125 @@
+"""A scene is one page before it is laid out: one or two viewpoints, and the words that go with them."""
+
+from dataclasses import dataclass, replace
+
+from mirviz.analysis.wording import counted
+from mirviz.draw.export.figure import Figure
+from mirviz.draw.export.staging import DECISION, decision_range, staged, step_range
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources.purposes import descriptions
+from mirviz.timeline.choose import step_label
+from mirviz.timeline.step import INPUT, Kind, Step
+
+MOST_PAGES = 1000
+_TOLD_EVENTS = 4
+_LONGEST_LINE = 400
+#: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
+_OF_THE_STEP = frozenset({"changes", "reasons"})
+
+
+@dataclass(frozen=True)
+class Scene:
+    #: Before and after, or just one.
+    viewpoints: tuple[Viewpoint, ...]
+    #: What the title says after the function's name.
+    moment: str
+    #: What the reader must know to trust the picture. These show even with no title and no caption.
+    cautions: tuple[str, ...]
+    #: Paragraphs.
+    caption: tuple[str, ...]
+
+
+def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
+    first, _ = step_range(figure, viewpoint)
+    if (first is not None and not figure.before_after) or ".." in (figure.decision or ""):
+        raise MirvizError("a range needs several pictures; add --slides or --before-after, or write an .html file")
+    viewpoint = staged(figure, viewpoint)
+    if figure.before_after and viewpoint.index == (first or 0):
+        raise MirvizError("--before-after needs a step with another before it; name one with --step")
+    return _scene(figure, viewpoint, viewpoint.index - 1 if first is None else first, ())
+
+
+def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
+    """A scene for each step that changes something, or for each decision of an allocator."""
+    first, last = step_range(figure, viewpoint)
+    viewpoint = staged(figure, viewpoint)
+    steps = viewpoint.steps
+    names_allocator = figure.step and first is None and steps[last].decisions
+    if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
+        numbers = decision_range(figure, steps[last])
+        _check_length(len(numbers), "--decision 1..200")
+        moments = (replace(viewpoint, extras={**viewpoint.extras, DECISION: number}) for number in numbers)
+        return [_scene(figure, each, last - 1, ()) for each in moments]
+    start, end = (0, len(steps) - 1) if first is None else (first, last)
+    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(steps[index]))]
+    if figure.before_after:
+        indexes = indexes[1:] or indexes
+    _check_length(len(indexes), "--step FIRST..LAST")
+    extras = {name: value for name, value in viewpoint.extras.items() if name != DECISION}
+    purposes = descriptions(steps)
+    return [
+        _scene(figure, replace(viewpoint, index=i, extras=extras), i - 1, _explanation(steps[i], purposes[i].purpose))
+        for i in indexes
+    ]
+
+
+def step_words(viewpoint: Viewpoint) -> str:
+    name = step_label(viewpoint.steps, viewpoint.index)
+    return name if name == INPUT else f"after {name}"
+
+
+def _check_length(pages: int, remedy: str) -> None:
+    if pages > MOST_PAGES:
+        raise MirvizError(f"that would be {pages:,} pages, and the limit is {MOST_PAGES:,}; take some, as in {remedy}")
+
+
+def _is_news(step: Step) -> bool:
+    return bool(step.problems or step.stopped or (step.changed and step.events))
+
+
+def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
+    step, moment = viewpoint.step, step_words(viewpoint)
+    viewpoints: tuple[Viewpoint, ...] = (viewpoint,)
+    extras = dict(viewpoint.extras)
+    number = extras.pop(DECISION, None)
+    label = step_label(viewpoint.steps, viewpoint.index)
+    if isinstance(number, int) and 0 <= number < len(step.decisions):
+        moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
+        explanation = (step.decisions[number].text,)
+    if figure.before_after and before >= 0:
+        earlier = replace(viewpoint, index=before, overlays=viewpoint.overlays - _OF_THE_STEP, extras=extras)
+        viewpoints = (earlier, viewpoint)
+        if before == viewpoint.index - 1:
+            moment = f"before and {moment}" if number is None else moment
+        else:
+            moment = f"from {step_label(viewpoint.steps, before)} to {label}"
+    caption = (*figure.caption.splitlines(), *explanation)
+    return Scene(viewpoints, moment, _cautions(step), caption)
+
+
+def _cautions(step: Step) -> tuple[str, ...]:
+    cautions = []
+    if step.stopped:
+        cautions.append(f"The timeline ends here: {_brief(step.stopped)}")
+    if any(event.inferred for event in step.events):
+        cautions.append("Changes are inferred from LLVM's code before and after the pass.")
+    if step.origin and step.origin.replay:
+        cautions.append("Replayed from saved MIR, which can give other code than one run.")
+    return (*cautions, *map(_brief, step.notes))
+
+
+def _explanation(step: Step, purpose: str) -> tuple[str, ...]:
+    # What the pass did comes before what it left alone, and both before mere renaming.
+    rank = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
+    events = sorted(step.events, key=lambda event: rank.get(event.kind, 0))
+    lines = [f"{problem.at or 'problem'}: {problem.message}" for problem in step.problems]
+    lines += [f"{event.at}: {event.text}" for event in events]
+    told = [f"· {_brief(line)}" for line in lines[:_TOLD_EVENTS]]
+    more = [f"· and {counted(len(lines) - len(told), 'other event')}"] if lines[_TOLD_EVENTS:] else []
+    return (*([purpose.rstrip(".") + "."] if purpose else []), *told, *more)
+
+
+def _brief(text: str) -> str:
+    line = text.partition("\n")[0]
+    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + "…"

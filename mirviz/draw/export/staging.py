@@ -1,0 +1,124 @@
+"""Apply a figure's choices to a viewpoint: the step, what is chosen, the notes, and the part that shows."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from mirviz.draw.export.figure import Figure
+from mirviz.draw.export.places import read_place, subject_of
+from mirviz.draw.markup import Annotation, Markup
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.timeline.choose import LAST, step_index
+from mirviz.timeline.step import INPUT, Step
+
+DECISION = "decision"
+
+
+def staged(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
+    """Where the figure gives a range of steps or decisions, this is at the last of them."""
+    steps = viewpoint.steps
+    _, index = step_range(figure, viewpoint)
+    extras = dict(viewpoint.extras)
+    if index != viewpoint.index:
+        extras.pop(DECISION, None)  # it counted another step's decisions
+    extras.update(map(_read_state, figure.state))
+    if figure.decision is not None:
+        extras[DECISION] = decision_range(figure, steps[index])[-1]
+
+    def place(text: str) -> Selection:
+        return read_place(text, steps, index)
+
+    choices: dict[str, Any] = {
+        "overlays": figure.overlay_names,
+        "selection": Selection() if figure.select == "none" else figure.select and place(figure.select),
+        **{name: getattr(figure, name) for name in ("exact", "listing", "wrap", "search")},
+    }
+    given = {name: choice for name, choice in choices.items() if choice is not None}
+    viewpoint = replace(viewpoint, index=index, extras=extras, **given)
+    markup = _marked_up(figure, viewpoint.markup, place)
+    if figure.blocks or figure.loop or figure.around:
+        markup = replace(markup, only=frozenset(_part(figure, viewpoint, place)))
+    return replace(viewpoint, markup=markup)
+
+
+def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
+    """The first step, if the figure gives a range, and the last."""
+    steps = viewpoint.steps
+    if figure.step is None:
+        wants_allocator = figure.decision is not None or figure.each == DECISION
+        if wants_allocator and not viewpoint.step.decisions:
+            return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
+        return None, viewpoint.index
+    first, is_range, last = figure.step.partition("..")
+    if not is_range:
+        return None, step_index(steps, first)
+    start, end = step_index(steps, first or INPUT), step_index(steps, last or LAST)
+    if start > end:
+        raise MirvizError(f"{first} comes after {last}; write --step {last}..{first}")
+    return start, end
+
+
+def decision_range(figure: Figure, step: Step) -> range:
+    """As indexes into the step's decisions."""
+    count = len(step.decisions)
+    if not count:
+        raise MirvizError(f"step {step.name} has no decisions; only the built-in color and linear-scan record them")
+    if match := re.fullmatch(r"(\d{0,9})(\.\.)?(\d{0,9})", figure.decision or ".."):
+        first = int(match[1] or 1)
+        last = int(match[3] or count) if match[2] else first
+        if 1 <= first <= last <= count:
+            return range(first - 1, last)
+    raise MirvizError(f"there is no decision '{figure.decision}'; {step.name} made {count}: write one of 1..{count}")
+
+
+def _read_state(text: str) -> tuple[str, Any]:
+    name, value = _pair("state", text, "NAME=JSON")
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        raise MirvizError(f"--state {name}: the value is not JSON") from None
+
+
+def _pair(option: str, text: str, form: str) -> tuple[str, str]:
+    left, _, right = text.partition("=")
+    if not left or not right:
+        raise MirvizError(f"--{option} takes {form}, not '{text}'")
+    return left, right
+
+
+def _marked_up(figure: Figure, markup: Markup, place: Callable[[str], Selection]) -> Markup:
+    def line(text: str) -> int:
+        if (identity := place(text).instruction) is None:
+            raise MirvizError(f"'{text}' is not an instruction; write one like bb.1:0")
+        return identity
+
+    notes = (_pair("note", text, "PLACE=TEXT") for text in figure.note)
+    arrows = (_pair("arrow", text, "PLACE=PLACE") for text in figure.arrow)
+    labels = (_pair("label", text, "BLOCK=TEXT") for text in figure.label)
+    annotations = (
+        *markup.annotations,
+        *(Annotation("note", subject_of(place(at)), text) for at, text in notes),
+        *(Annotation("highlight", subject_of(place(at))) for at in figure.highlight),
+        *(Annotation("arrow", subject_of(place(start)), to=subject_of(place(end))) for start, end in arrows),
+    )
+    return replace(
+        markup,
+        annotations=annotations,
+        labels=tuple({**dict(markup.labels), **{_block(at, place): text for at, text in labels}}.items()),
+        folded=markup.folded.union(_block(at, place) for at in figure.fold),
+        hidden=markup.hidden.union(map(line, figure.hide)),
+    )
+
+
+def _block(text: str, place: Callable[[str], Selection]) -> int:
+    if (identity := place(text).block) is None:
+        raise MirvizError(f"'{text}' is not a block; write one like bb.1")
+    return identity
+
+
+def _part(figure: Figure, viewpoint: Viewpoint, place: Callable[[str], Selection]) -> Iterator[int]:
+    if figure.blocks and figure.blocks != "all":
+        yield from (_block(text, place) for text in figure.blocks.replace(",", " ").split())

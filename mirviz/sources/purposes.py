@@ -1,0 +1,18 @@
+"""What each step of a timeline is for, be its pass built in or LLVM's."""
+
+from collections.abc import Sequence
+
+from mirviz.llvm.catalog import Description, describe
+from mirviz.passes import PASSES
+from mirviz.timeline.step import Step
+
+
+def descriptions(steps: Sequence[Step]) -> list[Description]:
+    """Built-in passes have no phase."""
+    real = iter(describe(step for step in steps if step.origin))
+    return [
+        next(real)
+        if step.origin
+        else Description("", PASSES[step.name].purpose if step.name in PASSES else "The function as it was read")
+        for step in steps
+    ]
