@@ -5,6 +5,7 @@ picture that is slow to paint stretches it until the wheel rests.
 """
 
 import time
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -26,6 +27,7 @@ from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Drawing, Hit, Picture
 from mirviz.draw.theme import Theme, theme_named
 
+Drag = Callable[[float, float, bool], None]
 MOST_ZOOM = 4.0
 _MARGIN = 12
 _FRAME_SECONDS = 0.010
@@ -46,7 +48,7 @@ class Canvas(QWidget):
         self.scale = 1.0
         #: Where the picture's top left corner is in the widget.
         self.origin = QPoint(0, 0)
-        #: Until the user pans or zooms, the picture is fitted again when the widget's size changes: no smaller than this.
+        #: Until the user pans or zooms, a resize fits the picture again, no smaller than this.
         self.fitted: float | None = None
         self._pixmap = QPixmap()
         self._painted: tuple[QPoint, float] | None = None
@@ -55,6 +57,10 @@ class Canvas(QWidget):
         self._rest.timeout.connect(self.redraw)
         self._press: tuple[QPoint, QPoint] | None = None
         self._dragging = False
+        #: Asked at each press. If it gives a function, a drag calls that instead of panning: with how far it has gone
+        #: in the picture, and whether it is over.
+        self.grab_at: Callable[[QPoint], Drag | None] = lambda point: None
+        self._drag: Drag | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(120, 80)
@@ -193,6 +199,7 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.RightButton:
             self._press, self._dragging = (event.position().toPoint(), QPoint(self.origin)), False
+            self._drag = self.grab_at(event.position().toPoint())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press:
@@ -200,11 +207,17 @@ class Canvas(QWidget):
             if self._dragging or travelled.manhattanLength() >= QApplication.startDragDistance():
                 self._dragging = True
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
-                self.move_to(self._press[1] + travelled)
+                if self._drag:
+                    self._drag(travelled.x() / self.scale, travelled.y() / self.scale, False)
+                else:
+                    self.move_to(self._press[1] + travelled)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._press = self._press, None
         self.unsetCursor()
+        if pressed and self._dragging and self._drag:
+            travelled = event.position().toPoint() - pressed[0]
+            self._drag(travelled.x() / self.scale, travelled.y() / self.scale, True)
         if pressed and not self._dragging and event.button() == Qt.MouseButton.LeftButton:
             hit = self.hit_at(event.position().toPoint())
             self.clicked.emit(hit and hit.subject)

@@ -1,4 +1,4 @@
-"""Start the window, or say what this machine lacks. Qt aborts the process where it cannot start, so that is foreseen."""
+"""Start the window, or say what this machine lacks. Left to itself, Qt would abort where it cannot start."""
 
 import ctypes
 import gc
@@ -36,6 +36,7 @@ def launch(request: Request | None) -> int:
         worker.start()
     application = _start_application()
 
+    from mirviz.app.features.files import open_request
     from mirviz.app.features.gallery import open_gallery
     from mirviz.app.window import Window
 
@@ -47,7 +48,7 @@ def launch(request: Request | None) -> int:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window.session.open(request) if request else open_gallery(window)
+    open_request(window, request) if request else open_gallery(window)
     window.show()
     keep_window_responsive(window)
     return application.exec()

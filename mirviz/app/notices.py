@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
+from mirviz.analysis.wording import counted
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.errors import MirvizError
@@ -63,6 +64,5 @@ class StatusBar(QStatusBar):
             function = viewpoint.function
             target = function.target.name + ("" if function.target.known else " (no tables: opcodes may do anything)")
             instructions, phis, copies = counts(function)
-            self.facts.setText(
-                f"{target} · {len(function.blocks):,} blocks · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
-            )
+            sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
+            self.facts.setText(" · ".join((target, *sizes, counted(copies, "copy", "copies"))))

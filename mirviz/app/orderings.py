@@ -3,8 +3,9 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.app.session import Session
-from mirviz.draw.cfg.edges import graph_of
+from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.layout import Ordering, Shape, order, rough_order
+from mirviz.draw.markup import Markup
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
 
@@ -22,20 +23,34 @@ class Orderings(QObject):
         self._session = session
         self._known: dict[Shape, Ordering] = {}
         self._done = 0  # steps
+        self._parts: object = ((), frozenset())
         self._previous: Ordering | None = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self._order_next("Graphviz took too long"))
         session.opened.connect(self._restart)
         session.steps_changed.connect(self._resume)
+        session.changed.connect(self._follow_markup)
 
     def of(self, function: Function) -> Ordering | None:
-        return self._known.get(graph_of(function))
+        return self._known.get(self._shape(function))
 
-    def _restart(self) -> None:
+    def _shape(self, function: Function) -> Shape:
+        assert self._session.viewpoint
+        return outline_of(function, self._session.viewpoint.markup).graph
+
+    def _follow_markup(self) -> None:
+        """Folding and focusing make other shapes."""
+        markup = self._session.viewpoint.markup if self._session.viewpoint else Markup()
+        if (markup.regions, markup.only) != self._parts:
+            self._parts = (markup.regions, markup.only)
+            self._restart(keep=True)
+            self._resume()
+
+    def _restart(self, keep: bool = False) -> None:
         self._session.jobs.cancel(LAYOUT)
         self._patience.stop()
         self._done, self._previous = 0, None
-        if not self._session.is_rerun or len(self._known) > 64:
+        if not (keep or self._session.is_rerun) or len(self._known) > 64:
             self._known = {}
 
     def _resume(self) -> None:
@@ -48,7 +63,7 @@ class Orderings(QObject):
             self._done, self._previous = self._done + 1, known
         if self._done >= len(steps):
             return
-        shape = graph_of(steps[self._done].function)
+        shape = self._shape(steps[self._done].function)
 
         def ended(error: MirvizError | None) -> None:
             self._patience.stop()

@@ -4,21 +4,23 @@ A new input replaces the old only once its first step has arrived, so a file tha
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mirviz.app.jobs import Jobs
+from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.worker import Worker
+from mirviz.draw.carrying import carried_over
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources import Entry
-from mirviz.timeline.choose import LAST, step_index, step_label
-from mirviz.timeline.step import Step
+from mirviz.timeline.choose import step_index, step_label
+from mirviz.timeline.step import INPUT, Step
 
 TIMELINE = "timeline"
 _BATCH_MS = 60
@@ -42,6 +44,8 @@ class Session(QObject):
         self.jobs = Jobs(self, workers)
         self.jobs.failed.connect(self.failed)
         self.request: Request | None = None
+        #: The last request, even if it failed.
+        self.attempted: Request | None = None
         self.opening: Opened | None = None
         self.viewpoint: Viewpoint | None = None
         self.theme: Theme = theme_named("light")
@@ -68,19 +72,30 @@ class Session(QObject):
         return self.jobs.is_running(TIMELINE)
 
     def open(self, request: Request, rerun: bool = False) -> None:
+        """A rerun replaces the timeline only when it is whole, so that the step in view can stay in view."""
         if not rerun and not all(agrees() for agrees in self.may_leave):
             return
+        self.attempted = request
+        held: list[Any] = []
 
         def received(result: Opened | Step) -> None:
-            if isinstance(result, Opened):
-                self._begin(request, result, rerun)
+            if rerun:
+                held.append(result)
+            elif isinstance(result, Opened):
+                self._begin(request, result, (result.first,), rerun=False)
             else:
                 self._arrived.append(result)
                 if not self._batch.isActive():
                     self._batch.start()
 
+        def ended(error: MirvizError | None) -> None:
+            if held and not isinstance(error, Cancelled):
+                self._begin(request, held[0], (held[0].first, *held[1:]), rerun=True)
+            self._end(error)
+
+        self._take_arrived()
         doing = f"Opening {request.function or Path(request.input.name).name}"
-        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=self._end)
+        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=ended)
 
     def open_function(self, name: str) -> None:
         if self.request:
@@ -95,6 +110,8 @@ class Session(QObject):
     def update(self, **changes: Any) -> None:
         """Change fields of the viewpoint."""
         if self.viewpoint:
+            if changes.get("index", self.viewpoint.index) != self.viewpoint.index:
+                changes.setdefault("extras", _without_decision(self.viewpoint))
             self.viewpoint = replace(self.viewpoint, **changes)
             self.changed.emit()
 
@@ -144,16 +161,20 @@ class Session(QObject):
             listed = self.listed_steps()
             self.go_to(listed[max(0, min(listed.index(self.viewpoint.index) + distance, len(listed) - 1))])
 
-    def _begin(self, request: Request, opening: Opened, rerun: bool) -> None:
+    def _begin(self, request: Request, opening: Opened, steps: tuple[Step, ...], rerun: bool) -> None:
         self.request, self.opening = replace(request, function=opening.function), opening
-        self.is_rerun, self._wanted_step, self._arrived = rerun, request.step, []
-        old, steps = self.viewpoint, (opening.first,)
+        self.is_rerun, self._wanted_step, self._arrived = rerun, None if rerun else request.step, []
+        old = self.viewpoint
         if old and rerun:
-            self.viewpoint = replace(old, steps=steps, index=0, selection=Selection())
+            index = len(steps) - 1
+            with suppress(MirvizError):  # that pass no longer runs
+                index = step_index(steps, request.step or INPUT)
+            self.viewpoint = replace(carried_over(old, steps), index=index, extras=_without_decision(old))
         elif old:
             self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)
         else:
             self.viewpoint = Viewpoint(steps)
+        self.viewpoint = replace(self.viewpoint, source=opening.source)
         self.opened.emit()
         self.steps_changed.emit()
         self.changed.emit()
@@ -175,8 +196,12 @@ class Session(QObject):
             try:
                 self.go_to(step_index(self.steps, self._wanted_step))
             except MirvizError as missing:
-                self.go_to(step_index(self.steps, LAST))
-                error = None if self.is_rerun else missing
+                self.go_to(len(self.steps) - 1)
+                error = missing
         if error:
             self.failed.emit(error)
         self.completed.emit()
+
+
+def _without_decision(viewpoint: Viewpoint) -> dict[str, Any]:
+    return {name: value for name, value in viewpoint.extras.items() if name != "decision"}

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, Q
 from mirviz.app.actions import Action, Actions
 from mirviz.app.features import FEATURES
 from mirviz.app.jobs import Cancelled
+from mirviz.app.markup_history import MarkupHistory
 from mirviz.app.notices import Banner, StatusBar
 from mirviz.app.panels.caption import Caption
 from mirviz.app.panels.cfg import CfgPanel
@@ -58,6 +59,11 @@ class Window(QMainWindow):
         self.settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "mirviz", "mirviz", self)
         self.session = session = Session(self, workers)
         self.commands = Actions(self)
+        self.history = MarkupHistory(session)
+        #: For files that are not code, by suffix in lower case.
+        self.openers: dict[str, Callable[[Path], None]] = {}
+        #: The gallery, by heading: for each item its title, its tooltip, and what opens it.
+        self.shelves: dict[str, Callable[[], list[tuple[str, str, Callable[[], None]]]]] = {}
         self.inspector_sections: list[Describe] = []
         self.banner, self.caption, self.cfg = Banner(), Caption(session), CfgPanel(session)
         self.status = StatusBar(session)
@@ -120,7 +126,7 @@ class Window(QMainWindow):
         right = _splitter(down, {self.areas["right"]: 340, self.areas["right-low"]: 300})
         top = _splitter(across, {middle: 940, right: 310}, grows=0)
         work = _splitter(down, {top: 630, self.areas["bottom"]: 200}, grows=0)
-        whole = _splitter(across, {left: 250, work: 1250}, grows=1)
+        whole = _splitter(across, {left: 265, work: 1235}, grows=1)
         self.splitters = {"left": left, "right": right, "top": top, "work": work, "whole": whole}
         self.setCentralWidget(whole)
         for tabs in self.areas.values():

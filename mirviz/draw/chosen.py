@@ -18,14 +18,22 @@ def chosen_history(viewpoint: Viewpoint) -> ValueHistory | None:
 
 
 def chosen_names(viewpoint: Viewpoint) -> frozenset[str]:
-    history = chosen_history(viewpoint)
-    return history[viewpoint.index].names if history else frozenset()
+    selection = viewpoint.selection
+    if selection.value is None:
+        return frozenset()
+    if viewpoint.decision is not None and selection.step == viewpoint.index and selection.value[0] == "%":
+        return frozenset({selection.value})
+    return _holding(viewpoint).names
 
 
 def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
     """Each operand that is the chosen value, with its index, in layout order."""
-    history = chosen_history(viewpoint)
-    return operands_of(viewpoint.step, history[viewpoint.index]) if history else []
+    if viewpoint.selection.value is None:
+        return []
+    if viewpoint.decision is None:
+        return operands_of(viewpoint.step, _holding(viewpoint))
+    names, sites = chosen_names(viewpoint), viewpoint.function.sites()
+    return [(site, i) for site in sites for i, operand in enumerate(site.instruction.operands) if operand.name in names]
 
 
 def operands_of(step: Step, holding: Holding) -> list[tuple[Site, int]]:
@@ -33,3 +41,9 @@ def operands_of(step: Step, holding: Holding) -> list[tuple[Site, int]]:
     rank = {block.number: position for position, block in enumerate(function.blocks)}
     found = [(site, index) for identity, index in holding.operands if (site := function.find(identity))]
     return sorted(found, key=lambda pair: (rank[pair[0].at.block], pair[0].at.position, pair[1]))
+
+
+def _holding(viewpoint: Viewpoint) -> Holding:
+    """An allocator's own code is in no step, but has the names of the step before."""
+    history = chosen_history(viewpoint)
+    return history[viewpoint.index - (viewpoint.decision is not None)] if history else Holding()

@@ -56,9 +56,15 @@ class Additions:
     shown: dict[int, frozenset[int]] = field(default_factory=dict)
     gutters: list[Gutter] = field(default_factory=list)
 
-    def note(self, subject: int, text: str, colour: str, mark: str = "└", width: int = 56) -> None:
+    @property
+    def subjects(self) -> set[int]:
+        return {*self.ghosts, *self.badges, *self.notes, *self.footers, *self.shown}
+
+    def note(
+        self, subject: int, text: str, colour: str, mark: str = "└", width: int = 56, at_end: bool = False
+    ) -> None:
         lines = textwrap.wrap(text, width, initial_indent=f" {mark} ", subsequent_indent="   ")
-        self.notes[subject] += [(Span(line, colour),) for line in lines]
+        (self.footers if at_end else self.notes)[subject] += [(Span(line, colour),) for line in lines]
 
     def show(self, subject: int, operands: Iterable[int] = ()) -> None:
         self.shown[subject] = self.shown.get(subject, frozenset()).union(operands)

@@ -1,4 +1,4 @@
-"""What the user added to the graph, and what they tucked away. All is by id, so it follows its subject from step to step."""
+"""What the user added to the graph, and what they tucked away. All is by id, so it follows its subject."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from mirviz.draw.markup import Markup
+from mirviz.draw.source_map import SourceMap
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.step import Step
 
@@ -40,6 +42,7 @@ class Viewpoint:
     #: Wrap lines at this many characters; None for the default.
     wrap: int | None = None
     search: str = ""
+    source: SourceMap = field(default_factory=SourceMap)
     markup: Markup = field(default_factory=Markup)
     #: The state of single views and overlays, such as the chosen decision. Values are plain JSON data.
     extras: Mapping[str, Any] = field(default_factory=dict)
@@ -49,13 +52,22 @@ class Viewpoint:
         return self.steps[self.index]
 
     @property
+    def decision(self) -> int | None:
+        """Which of the allocator's decisions is chosen; None for the finished step."""
+        index = self.extras.get("decision")
+        return index if isinstance(index, int) and 0 <= index < len(self.step.decisions) else None
+
+    @cached_property
     def function(self) -> Function:
-        return self.steps[self.index].function
+        """The code after the step or, inside an allocator, the code that it is working on."""
+        decisions: Any = self.step.decisions
+        function: Function = self.step.function if self.decision is None else decisions.state(self.decision).function
+        return function
 
     @property
     def before(self) -> Function | None:
         """The function that the step began with."""
-        return self.steps[self.index - 1].function if self.index else None
+        return self.steps[self.index - 1].function if self.index and self.decision is None else None
 
     @property
     def site(self) -> Site | None:

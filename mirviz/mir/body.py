@@ -63,7 +63,8 @@ class _BodyReader:
         self.mentions: dict[int, int] = {}  # block number -> the first row that names it
 
     def read(self) -> tuple[Block, ...]:
-        for self.row, line in enumerate(self.lines):
+        for row, line in enumerate(self.lines):
+            self.row = row
             if len(line) > MAX_LINE_LENGTH:
                 raise self.error(f"this line is over the limit of {MAX_LINE_LENGTH:,} characters")
             rest = line.strip()
@@ -72,8 +73,9 @@ class _BodyReader:
                     rest = rest[: len(blank_quotes(rest).partition(";")[0])].rstrip()
                 rest = self.statement(rest).strip()
         self.expect_closed_bundle()
-        for number, self.row in self.mentions.items():
+        for number, row in self.mentions.items():
             if number not in self.drafts:
+                self.row = row
                 raise self.error(f"there is no block bb.{number}; add it or name another", f"%bb.{number}")
         ids = count()
         return tuple(draft.block(ids) for draft in self.drafts.values())

@@ -18,6 +18,18 @@ _ALIASES = {
     "virt-reg-rewriter": "virtregrewriter",
     "prolog-epilog": "prologepilog",
     "post-ra-pseudos": "postrapseudos",
+    "x86-codegen": "x86-fp-stackifier",
+    "x86-pseudo": "x86-expand-pseudo",
+    "tileconfig": "x86-tile-config",
+    "lowertilecopy": "x86-lower-tile-copy",
+    "fastpretileconfig": "x86-fast-pre-tile-config",
+    "fasttileconfig": "x86-fast-tile-config",
+    "x86-fixup-LEAs": "x86-fixup-leas",
+    "x86-optimize-LEAs": "x86-optimize-leas",
+    "x86-avoid-SFB": "x86-avoid-sfb",
+    "x86-evex-to-vex-compress": "x86-compress-evex",
+    "x86-kcfi": "kcfi",
+    "aarch64-kcfi": "kcfi",
 }
 
 

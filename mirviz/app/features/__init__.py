@@ -24,8 +24,9 @@ FEATURES = (
     "problems",
     "comparing",
     "pipeline",
-    "gallery",
     "lessons",
+    "gallery",
     "annotating",
+    "folding",
     "finishing",
 )

@@ -25,12 +25,13 @@ class Cursor:
         """Past a block's end it goes on in layout order."""
         if not (sheet := self._window.cfg.sheet):
             return
-        viewpoint, order = sheet.viewpoint, list(sheet.cards)
+        viewpoint, order = sheet.viewpoint, [node for node in sheet.cards if node >= 0]
         home = (
             viewpoint.block.id
             if viewpoint.block
             else next(iter(sheet.blocks_in(self._window.cfg.canvas.area)), order[0])
         )
+        home = home if home >= 0 and home in sheet.cards else order[0]
         index = order.index(home)
         stops = [stop for identity in order[max(index - 1, 0) : index + 2] for stop in _stops(sheet, identity)]
         here = Selection(home, viewpoint.selection.instruction)
@@ -67,6 +68,8 @@ class Cursor:
         if forwards:
             site = viewpoint.site
             named = [op.number for op in site.instruction.of_kind(OperandKind.BLOCK)] if site else []
+            if (end := viewpoint.function.by_id.get(viewpoint.selection.edge_to or -1)) and not site:
+                named = [end.number]
             chances = dict(zip(block.successors, block.probabilities, strict=True))
             numbers = sorted(chances, key=lambda number: (number not in named, -chances[number]))
         else:

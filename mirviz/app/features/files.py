@@ -1,25 +1,31 @@
 """Ways to open something: a dialog, recent files, drag and drop, paste."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from mirviz.app.actions import Action
+from mirviz.app.features.pipeline import with_own_tools
 from mirviz.app.opening import Request
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
-from mirviz.sources import Input, Options
+from mirviz.sources import Input
 
-_KINDS = "Machine IR, logs, IR, C and workspaces (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz);;All files (*)"
+_KINDS = "All that mirviz reads (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz *.lesson);;All files (*)"
 _MOST_RECENT = 10
 
 
+def open_request(window: Window, request: Request) -> None:
+    path = request.input.path
+    if path and (opener := window.openers.get(path.suffix.lower())):
+        opener(path)
+    else:
+        window.session.open(with_own_tools(window, request))
+
+
 def open_input(window: Window, origin: Input) -> None:
-    """The user's tools carry over to the new input; the last input's passes and flags do not."""
-    options = replace(Options(), **{tool: window.settings.value(f"tools/{tool}") or None for tool in ("llc", "clang")})
-    window.session.open(Request(origin, options))
+    open_request(window, Request(origin))
 
 
 def install(window: Window) -> None:

@@ -13,7 +13,8 @@ _MOUSE = (
     ("Mouse", "Pan", "drag, or the wheel"),
     ("Mouse", "Zoom", "Ctrl+wheel, or pinch"),
     ("Mouse", "Choose a register, line or block", "click"),
-    ("Mouse", "Go to an edge's far end", "click the edge"),
+    ("Mouse", "Go to an edge's far end", "double-click the edge"),
+    ("Mouse", "Move a block", "choose it, drag its title"),
     ("Mouse", "Zoom in on a block", "double-click"),
 )
 

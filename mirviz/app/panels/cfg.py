@@ -48,8 +48,8 @@ class CfgPanel(Panel):
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._glide.valueChanged.connect(self._show_frame)
-        self.canvas.clicked.connect(self._choose)
-        self.canvas.double_clicked.connect(lambda subject: subject and self.reveal())
+        self.canvas.clicked.connect(lambda subject: session.select(subject or Selection()))
+        self.canvas.double_clicked.connect(self._go_in)
         self.orderings.arrived.connect(lambda: self.sheet or self.invalidate())
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
@@ -76,6 +76,13 @@ class CfgPanel(Panel):
         self.legend.show_keys(tuple(sheet.legend))
         if old is None:
             self.fit(READABLE)
+        elif old.viewpoint.markup.only != viewpoint.markup.only or (
+            old.viewpoint.markup.regions != viewpoint.markup.regions and self.canvas.fitted is not None
+        ):
+            self.fit(READABLE)
+            self._reveal_pending = True
+        elif old.viewpoint.markup.offsets != viewpoint.markup.offsets:
+            self.canvas.fitted = None
         elif old.boxes is not sheet.boxes:
             self._keep_place(old, sheet)
         if self._reveal_pending:
@@ -87,7 +94,7 @@ class CfgPanel(Panel):
         if sheet := self.sheet:
             self.canvas.fit()
             if self.canvas.scale < least:
-                self.canvas.fit(0.9, focus=sheet.boxes[sheet.viewpoint.function.blocks[0].id])
+                self.canvas.fit(0.9, focus=next(box for node, box in sheet.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
         self._reveal_pending = self.sheet is None
@@ -151,13 +158,13 @@ class CfgPanel(Panel):
             frame = self.sheet.gliding_from(self._starts, share) if share < 1 else self.sheet
             self.canvas.show_picture(frame, self.session.theme)
 
-    def _choose(self, subject: object) -> None:
-        """A click on an edge chooses a block that may be far away."""
-        selection = subject if isinstance(subject, Selection) else Selection()
-        far = (
-            self.sheet and selection.block is not None and selection.block not in self.sheet.blocks_in(self.canvas.area)
-        )
-        self.session.select(selection, reveal=bool(far))
+    def _go_in(self, subject: object) -> None:
+        """A double click: to an edge's far end, or close enough to a block to read it."""
+        if isinstance(subject, Selection) and self.sheet:
+            if subject.edge_to is not None:
+                arrived = subject.edge_to in self.sheet.blocks_in(self.canvas.area)
+                subject = Selection(subject.block if arrived else subject.edge_to)
+            self.session.select(subject, reveal=True)
 
     def _forget(self) -> None:
         if not self.session.is_rerun:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from mirviz.app.canvas import Canvas
 from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.painter import colour_of
+from mirviz.draw.layout import Rect
+from mirviz.draw.painter import colour_of, paint
 
 _WIDEST, _NARROWEST, _PADDING = 150, 46, 5
 
@@ -57,23 +58,10 @@ class Minimap(QWidget):
         self._pixmap.setDevicePixelRatio(self.devicePixelRatioF())
         self._pixmap.fill(colour_of(theme, "card"))
         across, down = self._scales()
-        flags = picture.marks.flags
-        groups: dict[str, dict[tuple[float, ...], None]] = {"faint/70": {}}
-        for identity, (x, y, width, height) in picture.boxes.items():
-            least = 2.5 if identity in flags else 1
-            cell = (
-                round(x * across, 1),
-                round(y * down),
-                max(round(width * across), least),
-                max(round(height * down), least),
-            )
-            groups.setdefault(flags.get(identity, "faint/70"), {})[cell] = None
         with QPainter(self._pixmap) as painter:
             painter.translate(_PADDING, _PADDING)
-            painter.setPen(Qt.PenStyle.NoPen)
-            for colour in sorted(groups, key=lambda colour: colour == "chosen"):
-                painter.setBrush(colour_of(theme, colour))
-                painter.drawRects([QRectF(*cell) for cell in groups[colour]])
+            painter.scale(across, down)
+            paint(painter, picture.specks(Rect(0, 0, picture.width, picture.height), across, down), theme)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSize, Qt
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mirviz.app.panels.caption import descriptions
@@ -147,12 +147,8 @@ class _Delegate(QStyledItemDelegate):
             used = write(
                 line.name, "muted" if line.colour == "faint" else line.colour, option.font, _Align.AlignTop, 25
             )
-            write(
-                line.effect,
-                "problem" if line.colour == "problem" else "muted",
-                small,
-                _Align.AlignTop | _Align.AlignRight,
-                33 + used,
-            )
-            write(line.purpose, "faint", small, _Align.AlignBottom, 25)
+            beside = QFontMetrics(small).horizontalAdvance(line.effect) < rect.width() - used - 42
+            align = _Align.AlignRight | (_Align.AlignTop if beside else _Align.AlignBottom)
+            used = write(line.effect, "problem" if line.colour == "problem" else "ink", small, align, 25)
+            write(line.purpose, "faint", small, _Align.AlignBottom, 25, 0 if beside else used + 8)
         painter.restore()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from mirviz.analysis.wording import counted
 from mirviz.draw.marks import Additions
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
 from mirviz.draw.syntax import instruction_lines, is_hidden, value_colour, wrap
@@ -44,6 +45,8 @@ class Card:
     indent: float
     width: float
     height: float
+    #: `block`, `region` for several folded into one, or `stub` for some that are out of focus.
+    kind: str = "block"
 
     def rows_between(self, top: float, bottom: float) -> range:
         return range(max(bisect_right(self.tops, top) - 1, 0), min(bisect_right(self.tops, bottom), len(self.rows)))
@@ -70,15 +73,24 @@ def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str)
             if ghost.id != before:
                 add_notes(ghost.id)
 
+    hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
+    run = 0  # of hidden lines
     for position, (identity, instruction) in enumerate(zip(block.ids, block.instructions, strict=True)):
-        if identity in ghosts:
+        if identity in ghosts and identity not in hidden:
             add_ghosts(identity)
         if not exact and is_hidden(instruction) and identity not in shown:
             continue
+        if identity in hidden:
+            run += 1
+            rows[len(rows) - (run > 1) :] = [_plain_row(f"… {counted(run, 'line')}")]
+            continue
+        run = 0
         lines, length = instruction_lines(instruction, target, exact, width, shown.get(identity, _NONE))
         if identity in badges:
-            last = (*lines[-1], Span(" "), *(part for badge in badges[identity] for part in (Span(" "), badge)))
-            lines, length = (*lines[:-1], last), max(length, columns(last))
+            tail = (Span(" "), *(part for badge in badges[identity] for part in (Span(" "), badge)))
+            fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
+            lines = (*lines[:-1], (*lines[-1], *tail)) if fits else (*lines, *wrap((Span("  "), *tail), width)[0])
+            length = max(map(columns, lines))
         rows.append(Row(lines, length, identity, instruction, position))
         if identity in notes:
             add_notes(identity)
@@ -86,18 +98,43 @@ def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str)
         add_ghosts(block.id)
     rows += [Row(*wrap(line, width)) for line in added.footers.get(block.id, ())]
 
-    title = _title(block, exact, width)
-    badge = (
-        *badges.get(block.id, ()),
-        *([Span(f" {remark}", "loop" if "loop" in remark else "muted")] if remark else []),
-    )
+    badge = (*badges.get(block.id, ()), Span(f" {remark}" * bool(remark), "loop" if "loop" in remark else "muted"))
     indent = MARGIN + sum(gutter.width(block) for gutter in added.gutters)
+    return _measured(block, _own_title(block, viewpoint) or _title(block, exact, width), badge, rows, indent)
+
+
+def region_card(blocks: list[Block], viewpoint: Viewpoint, added: Additions, is_loop: bool) -> Card:
+    head = blocks[0]
+    summary = f"{counted(len(blocks), 'block')}, {counted(sum(len(block.ids) for block in blocks), 'instruction')}"
+    rows = [*(Row((line,), columns(line)) for line in added.notes.get(head.id, ())), _plain_row(f"… {summary}")]
+    badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
+    return _measured(head, _own_title(head, viewpoint) or _title(head, False, 40), badge, rows, MARGIN, "region")
+
+
+def stub_card(blocks: list[Block]) -> Card:
+    title = (Span(blocks[0].name + (f" and {len(blocks) - 1} more" if blocks[1:] else ""), "muted"),)
+    return Card(blocks[0], title, (), [], [TITLE], 0, columns(title) * CHAR + 2 * MARGIN, TITLE, "stub")
+
+
+def _measured(block: Block, title: Spans, badge: Spans, rows: list[Row], indent: float, kind: str = "block") -> Card:
     text = max([row.length for row in rows], default=0) * CHAR
-    heading = (columns(title) + (columns(badge) + 1 if badge else 0)) * CHAR
+    heading = (columns(title) + columns(badge) + 1) * CHAR
     tops = list(accumulate([len(row.lines) * LINE for row in rows], initial=TITLE + PADDING))
-    return Card(
-        block, title, badge, rows, tops, indent, max(indent + text, MARGIN + heading, 90) + RIGHT, tops[-1] + PADDING
-    )
+    ports = 42 * (len(block.successors) + 1) if len(block.successors) <= 10 else 0  # room for the edges' labels
+    width = max(indent + text, MARGIN + heading, 90, ports) + RIGHT
+    return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind)
+
+
+def _plain_row(text: str) -> Row:
+    return Row(((Span(text, "muted"),),), len(text))
+
+
+def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:
+    """The user's label, with the name that branches know the block by."""
+    for identity, text in viewpoint.markup.labels:
+        if identity == block.id:
+            return Span(text, "ink", True), Span(f" {block.name}", "muted")
+    return ()
 
 
 def _title(block: Block, exact: bool, width: int) -> Spans:

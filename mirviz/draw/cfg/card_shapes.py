@@ -1,6 +1,7 @@
 """Draw one card, with less in it the smaller it is on screen."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, Row
 from mirviz.draw.layout import Rect
@@ -11,12 +12,19 @@ from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centre
 READABLE = 0.36
 BARS = 0.16
 _RADIUS = 6.0
+_SEAM = 0.5  # tints overlap a little, or antialiasing would draw a line between them
 
 
 def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, in_loop: bool) -> Iterator[Shape]:
     identity = card.block.id
     outline = marks.outlines.get(identity)
     border = outline or ("loop/60" if in_loop else "border")
+    if card.kind == "stub":
+        yield Box(*box, "page", outline or "faint", 1, box.height / 2, dashed=True)
+        yield Text(box.x + MARGIN, box.y + 2.5, card.title)
+        return
+    if card.kind == "region":
+        yield from (Box(box.x + gap, box.y - gap, box.width, box.height, "card", border, 1, _RADIUS) for gap in (6, 3))
     if scale < READABLE:
         yield from _distant(card, box, area, scale, marks, border, in_loop)
         return
@@ -27,17 +35,15 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
     yield Box(x, y, width, TITLE, heading, radius=_RADIUS)
     yield Box(x, y + TITLE - _RADIUS, width, _RADIUS, heading)
     yield Text(x + MARGIN, y + 3, card.title)
-    if card.badge:
+    if text_width(card.badge):
         yield Text(x + width - RIGHT - text_width(card.badge, 10.5), y + 4, card.badge, 10.5)
     if sign := marks.signs.get(identity):
         yield label(x + 6, y + 3, *sign, bold=True)
 
-    places = []
-    for index in card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE):
-        row, top = card.rows[index], y + card.tops[index]
-        yield from _row(card, row, x, top, width, marks)
-        if row.position is not None:
-            places.append(RowPlace(row.position, top, len(row.lines) * LINE))
+    in_view = card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE)
+    for index in in_view:
+        yield from _row(card, card.rows[index], x, y + card.tops[index], width, marks)
+    places = _places(card, y, in_view) if marks.added.gutters else []
     left = x + MARGIN
     for gutter in marks.added.gutters:
         yield from gutter.draw(card.block, left, y + TITLE, y + height, places)
@@ -45,15 +51,29 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
     yield Box(x, y, width, height, None, border, 2 if outline else 1, _RADIUS)
 
 
+def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
+    """The lines of code in view and the nearest on either side, so that a gutter knows where it is among notes."""
+
+    def code(indexes: range) -> Iterator[RowPlace]:
+        for index in indexes:
+            if (row := card.rows[index]).position is not None:
+                yield RowPlace(row.position, top + card.tops[index], len(row.lines) * LINE)
+
+    above, below = range(in_view.start - 1, -1, -1), range(max(in_view.stop, in_view.start), len(card.rows))
+    return [*islice(code(above), 1), *code(in_view), *islice(code(below), 1)]
+
+
 def _row(card: Card, row: Row, x: float, top: float, width: float, marks: Marks) -> Iterator[Shape]:
     left, height = x + card.indent, len(row.lines) * LINE
     if row.instruction is None or row.id is None:
+        if row.lines[0] and row.lines[0][0].colour == "note":
+            yield Box(x, top, width, height + _SEAM, "found/16")
         yield from (Text(left, top + number * LINE, line) for number, line in enumerate(row.lines))
         return
     is_ghost = row.position is None
     tint = "removed" if is_ghost else marks.tints.get(row.id)
     if tint:
-        yield Box(x, top, width, height, f"{tint}/{32 if tint == 'found' else 13}")
+        yield Box(x, top, width, height + _SEAM, f"{tint}/{32 if tint == 'found' else 13}")
     if sign := (("−", "removed") if is_ghost else marks.signs.get(row.id)):
         yield label(x + 6, top, *sign, bold=True)
     if row.position in card.block.bundled:

@@ -1,10 +1,8 @@
 """The CFG's edges: which there are, what kind each is, and how it is drawn."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from mirviz.analysis.flow import flow
-from mirviz.draw.layout import Shape as Graph
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Point, Shape, arrow, polyline
 from mirviz.mir import Block, Function
@@ -16,23 +14,7 @@ BACK = Key("back edge", "loop", "thick-arrow")
 OMITTED = Key("in the jump table, not a successor", "muted", "dashed-arrow")
 GUESSED = Key("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
 UNNAMED = Key("successor that no branch names", "muted", "arrow")
-
-
-_graphs: WeakKeyDictionary[Function, Graph] = WeakKeyDictionary()
-
-
-def graph_of(function: Function) -> Graph:
-    """By block id, so that renumbering leaves the shape as it is."""
-    if function in _graphs:
-        return _graphs[function]
-    blocks = function.by_number
-    edges = (
-        (block.id, blocks[number].id)
-        for block in function.blocks
-        for number in (*block.successors, *omitted_table_targets(function, block))
-        if number in blocks
-    )
-    return _graphs.setdefault(function, Graph(tuple(function.by_id), tuple(dict.fromkeys(edges))))
+BUNDLED = Key("many edges as one; choose a block to see its own", "faint", "thick-arrow")
 
 
 def edge_kinds(function: Function, block: Block, following: Block | None) -> dict[int, tuple[Key, str]]:

@@ -3,22 +3,24 @@
 import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
-from mirviz.analysis.flow import flow
+from mirviz.draw.cfg.arrows import Corners
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
-from mirviz.draw.cfg.edges import TAKEN, edge_kinds, edge_shapes, graph_of
+from mirviz.draw.cfg.dragging import dragged, rerouted
+from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes
+from mirviz.draw.cfg.outline import Edge
 from mirviz.draw.cfg.sheet import Sheet, touching
-from mirviz.draw.layout import Layout, Ordering, Rect, place
+from mirviz.draw.layout import Layout, Ordering, Rect, Route, place
 from mirviz.draw.picture import Hit, Key
 from mirviz.draw.shapes import Shape, arrow, label, polyline
 from mirviz.draw.viewpoint import Selection, Viewpoint
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
-_MOST_DISTANT_EDGES = 1500
-_LEGEND_FROM = 300  # blocks
+_MOST_DISTANT_EDGES = 700
+_LEGEND_FROM = 400  # edges
 
 
 class GraphPicture(Sheet):
@@ -26,28 +28,34 @@ class GraphPicture(Sheet):
 
     def __init__(self, viewpoint: Viewpoint, ordering: Ordering, earlier: Sheet | None = None) -> None:
         super().__init__(viewpoint, earlier)
-        self.graph = graph_of(viewpoint.function)
+        self.graph = self.outline.graph
         self.ordering = ordering
-        if isinstance(earlier, GraphPicture) and earlier.cards is self.cards and earlier.ordering is ordering:
+        self._sizes = {node: (card.width, card.height) for node, card in self.cards.items()}
+        # Slides hold the layout still by giving each box its largest size.
+        for node, (width, height) in viewpoint.extras.get("least_sizes", {}).items():
+            if own := self._sizes.get(int(node)):
+                self._sizes[int(node)] = (max(own[0], width), max(own[1], height))
+        if isinstance(earlier, GraphPicture) and earlier.ordering is ordering and earlier._sizes == self._sizes:
             self.layout = earlier.layout
         else:
-            self.layout = place(
-                ordering, {identity: (card.width, card.height) for identity, card in self.cards.items()}
-            )
-        self.boxes = self.layout.boxes
-        self.width, self.height = self.layout.width + self.room_for_arrows, self.layout.height
+            self.layout = place(ordering, self._sizes)
+        self._offsets = {node: (x, y) for node, x, y in viewpoint.markup.offsets if node in self.cards}
+        self.boxes = dragged(self.layout.boxes, self._offsets) if self._offsets else self.layout.boxes
+        moved = [self.boxes[node] for node in self._offsets]
+        self.width = max([self.layout.width, *(box.x + box.width + 20 for box in moved)]) + self.room_for_arrows
+        self.height = max([self.layout.height, *(box.y + box.height + 24 for box in moved)])
         self._kinds: dict[int, dict[int, tuple[Key, str]]] = {}
         self._gliding = False
 
     def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
         """This picture on its way: blocks that have a start are `share` of the way here, and edges are left out."""
         frame = copy.copy(self)
-        frame.__dict__.pop("_corners", None)
+        frame.__dict__.pop("corners", None)
         frame._gliding = True
         frame.boxes = {
-            identity: box._replace(x=start.x + (box.x - start.x) * share, y=start.y + (box.y - start.y) * share)
-            for identity, box in self.boxes.items()
-            if (start := starts.get(identity))
+            node: Rect(start.x + (x - start.x) * share, start.y + (y - start.y) * share, width, height)
+            for node, (x, y, width, height) in self.boxes.items()
+            if (start := starts.get(node))
         }
         return frame
 
@@ -57,72 +65,92 @@ class GraphPicture(Sheet):
         return chain(self._edge_shapes(area, scale), self.card_shapes(area, scale), self.arrow_shapes(scale))
 
     def kind(self, source: int, destination: int) -> tuple[Key, str]:
-        function = self.viewpoint.function
+        """An edge's kind and label. One that stands for several has the first's kind; from a region, no label."""
+        originals = self.outline.originals.get((source, destination), [(source, destination)])
+        plain = len(originals) == 1 and source not in self.outline.members
+        function, (source, destination) = self.viewpoint.function, originals[0]
         if source not in self._kinds:
             self._kinds[source] = edge_kinds(function, function.by_id[source], self.following.get(source))
-        return self._kinds[source][function.by_id[destination].number]
+        kind, text = self._kinds[source][function.by_id[destination].number]
+        return kind, text if plain else ""
+
+    def route(self, number: int) -> Route:
+        route, edge = self.layout.routes.at(number), self.graph.edges[number]
+        if self._offsets.keys().isdisjoint(edge):
+            return route
+        was, now = ((boxes[edge[0]], boxes[edge[1]]) for boxes in (self.layout.boxes, self.boxes))
+        points = rerouted(route.points, was, now)
+        return Route(points, route.back, (points[0][0] + 5, points[0][1] + 2))
 
     @cached_property
-    def _lit(self) -> dict[tuple[int, int], str]:
-        """Besides the overlays' edges, those of a chosen block: in a tangle they show where each one leads."""
-        selection = self.viewpoint.selection
+    def _lit(self) -> dict[int, str]:
+        """By edge number. Besides the overlays' edges, a chosen block's: in a tangle they show where each leads."""
+        selection, lit = self.viewpoint.selection, self.marks.edges
         chosen = selection.block if selection.instruction is None else None
-        own = (edge for edge in self.graph.edges if chosen in edge) if chosen is not None else ()
-        return dict.fromkeys(own, "chosen") | self.marks.edges
+        if chosen is None and not lit:
+            return {}
+        found = {}
+        for number, edge in enumerate(self.graph.edges):
+            for original in self.outline.originals.get(edge) or (edge,):
+                if original in lit:
+                    found[number] = lit[original]
+                elif chosen in original and (selection.edge_to is None or original == (chosen, selection.edge_to)):
+                    found[number] = "chosen"
+        return found
+
+    @cached_property
+    def _trunk_bounds(self) -> Corners:
+        points = (np.array(trunk.points) for trunk in self.layout.trunks)
+        return np.array([(*each.min(axis=0), *each.max(axis=0)) for each in points]).reshape(-1, 4)
+
+    def _edges_in(self, area: Rect) -> list[int]:
+        """Not those that a trunk stands for. A dragged block's may be anywhere."""
+        numbers = np.flatnonzero(touching(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
+        if not self._offsets:
+            return list(numbers)
+        return list(
+            {*numbers, *(n for n, edge in enumerate(self.graph.edges) if not self._offsets.keys().isdisjoint(edge))}
+        )
 
     def _edge_shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
-        layout, detailed = self.layout, scale >= BARS * 1.5
-        numbers = np.flatnonzero(touching(layout.route_bounds, area) & ~layout.bundled)
+        detailed, numbers = scale >= BARS * 1.5, self._edges_in(area)
         if not detailed and len(numbers) > _MOST_DISTANT_EDGES:
-            bounds = layout.route_bounds[numbers]
-            numbers = numbers[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]]
-        for trunk in layout.trunks:
-            (left, top), (right, bottom) = (
-                map(min, zip(*trunk.points, strict=True)),
-                map(max, zip(*trunk.points, strict=True)),
+            bounds = self.layout.route_bounds[numbers]
+            numbers = np.array(numbers)[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]].tolist()
+        for index in np.flatnonzero(touching(self._trunk_bounds, area)).tolist():
+            trunk = self.layout.trunks[index]
+            headed = trunk.arrives and detailed
+            yield from (
+                arrow(trunk.points, BUNDLED.colour, 2.2) if headed else [polyline(trunk.points, BUNDLED.colour, 2.2)]
             )
-            if (
-                left <= area.x + area.width + 8
-                and right >= area.x - 8
-                and top <= area.y + area.height
-                and bottom >= area.y
-            ):
-                yield from (
-                    arrow(trunk.points, "taken")
-                    if trunk.arrives and detailed
-                    else [polyline(trunk.points, "taken", 1.3)]
-                )
-        for number in numbers.tolist():
-            edge, route = self.graph.edges[number], layout.routes.at(number)
-            kind, text = self.kind(*edge)
+        for number in numbers:
+            route, (kind, text) = self.route(number), self.kind(*self.graph.edges[number])
             yield from edge_shapes(route.points, kind, None, detailed)
             if text and scale >= READABLE:
                 yield label(*route.label, text, "muted", 10)
-        for edge, colour in self._lit.items():
-            if (
-                edge[0] in self.cards
-                and self.viewpoint.function.by_id[edge[1]].number in self.cards[edge[0]].block.successors
-            ):
-                yield from edge_shapes(layout.routes[edge].points, self.kind(*edge)[0], colour, detailed)
+        lit = np.fromiter(self._lit, int, len(self._lit))
+        for number in lit if self._offsets else lit[touching(self.layout.route_bounds[lit], area)]:
+            kind = self.kind(*self.graph.edges[number])[0]
+            yield from edge_shapes(self.route(int(number)).points, kind, self._lit[number], detailed)
 
     def hit(self, x: float, y: float) -> Hit | None:
-        """A click on an edge chooses the end that is farther away."""
         if found := super().hit(x, y):
             return found
-        near = touching(self.layout.route_bounds, Rect(x - 4, y - 4, 8, 8)) & ~self.layout.bundled
-        for number in np.flatnonzero(near).tolist():
-            points, edge = self.layout.routes.at(number).points, self.graph.edges[number]
-            for (x1, y1), (x2, y2) in zip(points, points[1:], strict=False):
+        for number in self._edges_in(Rect(x - 4, y - 4, 8, 8)):
+            for (x1, y1), (x2, y2) in pairwise(self.route(number).points):
                 if min(x1, x2) - 4 <= x <= max(x1, x2) + 4 and min(y1, y2) - 4 <= y <= max(y1, y2) + 4:
-                    kind, text = self.kind(*edge)
-                    names = " → ".join(self.cards[end].block.name for end in edge)
-                    far = edge[abs(y - points[0][1]) < abs(y - points[-1][1])]
-                    return Hit(Selection(far), f"{names}: {kind.meaning} {text}".strip())
+                    return self._hit_edge(self.graph.edges[number])
         return None
+
+    def _hit_edge(self, edge: Edge) -> Hit:
+        kind, text = self.kind(*edge)
+        source, destination = self.outline.originals.get(edge, [edge])[0]
+        names = " → ".join(self.viewpoint.function.by_id[end].name for end in (source, destination))
+        return Hit(Selection(source, edge_to=destination), f"{names}: {kind.meaning} {text}".strip())
 
     @property
     def legend(self) -> Sequence[Key]:
-        first = set(self.graph.nodes[:_LEGEND_FROM])
-        kinds = dict.fromkeys(self.kind(*edge)[0] for edge in self.graph.edges[: 4 * _LEGEND_FROM] if edge[0] in first)
-        loops = [Key("block in a loop", "loop")] if flow(self.viewpoint.function).loops else []
-        return [*self.marks.legend, *sorted(kinds, key=lambda kind: (kind is not TAKEN, kind.meaning)), *loops]
+        kinds = {self.kind(*edge)[0] for edge in self.graph.edges[:_LEGEND_FROM]}
+        keys = [*super().legend, *sorted(kinds, key=lambda kind: (kind is not TAKEN, kind.meaning))]
+        keys += [BUNDLED] * bool(self.layout.trunks)
+        return keys + [Key("block in a loop", "loop")] * bool(self.flow.loops)

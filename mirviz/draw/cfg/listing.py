@@ -36,6 +36,8 @@ class ListingPicture(Sheet):
         y = _EDGE + (len(self._frame) * LINE + _GAP if self._frame else 0)
         self.boxes = boxes = {}
         for identity, card in self.cards.items():
+            if card.kind == "stub":
+                continue
             boxes[identity] = Rect(_EDGE, y, width, card.height)
             y += card.height + _GAP
         self.width, self.height = width + 2 * _EDGE + self.room_for_arrows, y + _EDGE - _GAP

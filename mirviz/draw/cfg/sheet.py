@@ -2,94 +2,119 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mirviz.analysis.flow import Flow, flow
-from mirviz.draw.cfg.card import Card, make_card
-from mirviz.draw.cfg.card_shapes import card_shapes
+from mirviz.analysis.flow import flow
+from mirviz.draw.cfg.arrows import ROOM, Corners, route_arrows
+from mirviz.draw.cfg.card import Card, Row
+from mirviz.draw.cfg.card_shapes import BARS, card_shapes
+from mirviz.draw.cfg.deck import Deck
+from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.layout import Rect
-from mirviz.draw.marks import Marks
+from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit, Key, Picture
-from mirviz.draw.shapes import CHAR, LINE, Point, Shape, curved_arrow
+from mirviz.draw.shapes import CHAR, LINE, Box, Point, Shape, arrow
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Block, OperandKind
 from mirviz.mir.printer import block_title
 
-_BOW = 70.0
-_MOST_ARROWS = 200
+_MOST_ARROWS = 100
+_MOST_CARDS = 800  # in view; past that each is a speck
 
 
 class Sheet(Picture):
+    #: By node of the outline, as are the cards.
     boxes: Mapping[int, Rect]
-    cards: dict[int, Card]
 
     def __init__(self, viewpoint: Viewpoint, earlier: "Sheet | None", marks: Marks | None = None) -> None:
-        """`earlier` lends its cards if they would come out the same, as they do when only the selection changed."""
+        """`earlier` lends those of its cards that would come out the same."""
         self.viewpoint = viewpoint
         self.marks = marks or marks_for(viewpoint)
         self.flow = flow(viewpoint.function)
-        if earlier and earlier._measure == self._measure:
-            self.cards = earlier.cards
-        else:
-            blocks, added = viewpoint.function.blocks, self.marks.added
-            self.cards = {b.id: make_card(b, viewpoint, added, _remark(b.number, self.flow)) for b in blocks}
-
-    @property
-    def _measure(self) -> tuple[object, ...]:
-        viewpoint = self.viewpoint
-        return viewpoint.function, viewpoint.exact, viewpoint.listing, viewpoint.wrap, self.marks.added
+        self.outline = outline_of(viewpoint.function, viewpoint.markup)
+        self.deck: Deck = Deck(viewpoint, self.outline, self.marks.added, earlier.deck if earlier else None)
+        self.cards = self.deck.cards
+        for block, region in self.outline.region_of.items():
+            if block in self.marks.flags:
+                self.marks.flags.setdefault(region, self.marks.flags[block])
 
     @property
     def room_for_arrows(self) -> float:
-        return _BOW if self.marks.arrows else 0
+        return ROOM if self.marks.arrows else 0
 
     @cached_property
     def following(self) -> dict[int, Block]:
-        blocks = self.viewpoint.function.blocks
-        return {block.id: after for block, after in zip(blocks, blocks[1:], strict=False)}
+        return {block.id: after for block, after in pairwise(self.viewpoint.function.blocks)}
 
     @cached_property
-    def _corners(self) -> tuple[list[int], NDArray[np.float64]]:
-        corners = np.array(list(self.boxes.values()), dtype=float).reshape(-1, 4)
+    def corners(self) -> tuple[list[int], Corners]:
+        """The nodes, and the left, top, right and bottom of each."""
+        flat = np.fromiter((value for box in self.boxes.values() for value in box), float, 4 * len(self.boxes))
+        corners = flat.reshape(-1, 4)
         corners[:, 2:] += corners[:, :2]
         return list(self.boxes), corners
 
     def blocks_in(self, area: Rect) -> list[int]:
-        identities, corners = self._corners
-        return [identities[index] for index in np.flatnonzero(touching(corners, area)).tolist()]
+        nodes, corners = self.corners
+        return [nodes[index] for index in np.flatnonzero(touching(corners, area)).tolist()]
 
     def card_shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
-        in_loops = self.flow.innermost_loop
-        for identity in self.blocks_in(area):
-            card = self.cards[identity]
-            yield from card_shapes(card, self.boxes[identity], area, scale, self.marks, card.block.number in in_loops)
+        nodes, in_loops = self.blocks_in(area), self.flow.innermost_loop
+        if len(nodes) > _MOST_CARDS and scale < BARS:
+            yield from self.specks(area, scale, scale)
+            return
+        for node in nodes:
+            card = self.cards[node]
+            yield from card_shapes(card, self.boxes[node], area, scale, self.marks, card.block.number in in_loops)
+
+    def specks(self, area: Rect, across: float, down: float) -> Iterator[Box]:
+        """The cards as plain patches of whole pixels, each patch once, at so many pixels to a unit."""
+        corners, grid = self.corners[1], np.array([across, down, across, down])
+        flagged: dict[str, list[Rect]] = {}
+        for node in self.marks.flags.keys() & self.boxes.keys():
+            flagged.setdefault(self.marks.flags[node], []).append(self.boxes[node])
+        layers = [("faint/70", corners[touching(corners, area)], 1)]
+        for colour in sorted(flagged, key=lambda colour: colour == "chosen"):
+            boxes = np.array(flagged[colour])
+            layers.append((f"{colour}/75", np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]), 3))
+        for colour, rectangles, least in layers:
+            for left, top, right, bottom in set(map(tuple, np.rint(rectangles * grid).astype(int).tolist())):
+                width, height = max(right - left, least), max(bottom - top, least)
+                yield Box(left / across, top / down, width / across, height / down, colour)
+
+    @cached_property
+    def _arrow_routes(self) -> list[tuple[Arrow, list[Point]]]:
+        ends = (
+            (each, self._right_of(each.start), self._right_of(each.end)) for each in self.marks.arrows[:_MOST_ARROWS]
+        )
+        shown = [(each, (start, end)) for each, start, end in ends if start and end]
+        routes = route_arrows((pair for _, pair in shown), self.corners[1])
+        return [(each, route) for (each, _), route in zip(shown, routes, strict=True)]
 
     def arrow_shapes(self, scale: float) -> Iterator[Shape]:
-        """Arrows leave and enter at the right of the cards, where they cover no code of their own rows."""
-        for each in self.marks.arrows[:_MOST_ARROWS]:
-            start, end = self._right_of(each.start), self._right_of(each.end)
-            if start and end:
-                side = max(start[0], end[0]) + min(22 + abs(end[1] - start[1]) / 6, _BOW)
-                thickness = max(1.5, 1.2 / scale)
-                yield from curved_arrow(
-                    start, (side, start[1]), (side, end[1]), end, each.colour, thickness, each.dashed
-                )
+        for each, points in self._arrow_routes:
+            yield from arrow(points, each.colour, max(1.5, 1.2 / scale), each.dashed)
+            yield Box(points[0][0] - 2.5, points[0][1] - 2.5, 5, 5, each.colour, radius=2.5)
 
     def _right_of(self, identity: int) -> Point | None:
-        rect = self.locate(Selection(block=identity) if identity in self.cards else Selection(instruction=identity))
+        is_block = identity in self.viewpoint.function.by_id
+        rect = self.locate(Selection(block=identity) if is_block else Selection(instruction=identity))
         return rect and (rect.x + rect.width, rect.y + LINE / 2)
 
     def locate(self, selection: Selection) -> Rect | None:
         home = selection.block
         if selection.instruction is not None:
             for function in filter(None, (self.viewpoint.function, self.viewpoint.before)):
-                if site := function.find(selection.instruction):
-                    home = function.by_number[site.at.block].id
+                if (site := function.find(selection.instruction)) and (
+                    block := function.by_number[site.at.block].id
+                ) in self.viewpoint.function.by_id:
+                    home = block
                     break
-        if home is None or home not in self.boxes:
+        if home is None or (home := self.outline.region_of.get(home, home)) not in self.boxes:
             return None
         card, box = self.cards[home], self.boxes[home]
         index = None if selection.instruction is None else card.row_of(selection.instruction)
@@ -98,50 +123,44 @@ class Sheet(Picture):
         return Rect(box.x, box.y + card.tops[index], box.width, card.tops[index + 1] - card.tops[index])
 
     def hit(self, x: float, y: float) -> Hit | None:
-        for identity in self.blocks_in(Rect(x, y, 0, 0)):
-            card, box = self.cards[identity], self.boxes[identity]
+        for node in reversed(self.blocks_in(Rect(x, y, 0, 0))):
+            card, box = self.cards[node], self.boxes[node]
             rows = card.rows_between(y - box.y, y - box.y)
-            row = card.rows[rows[0]] if rows and y - box.y < card.tops[-1] else None
-            if row is None or row.id is None:
-                return Hit(
-                    Selection(identity), "\n".join((block_title(card.block), *self.marks.tips.get(identity, ())))
+            if rows and y - box.y < card.tops[-1] and (row := card.rows[rows[0]]).id is not None:
+                return self._hit_row(
+                    card, row, (x - box.x - card.indent) / CHAR, (y - box.y - card.tops[rows[0]]) / LINE
                 )
-            tips = self.marks.tips.get(row.id, ())
-            if row.instruction is None:
-                return Hit(Selection(identity, row.id), "\n".join(tips))
-            line = row.lines[min(int((y - box.y - card.tops[rows[0]]) // LINE), len(row.lines) - 1)]
-            column, index = (x - box.x - card.indent) / CHAR, None
-            for span in line:
-                if 0 <= column < len(span.text):
-                    index = span.operand
-                column -= len(span.text)
-            operand = None if index is None else row.instruction.operands[index]
-            place = "removed" if row.position is None else f"{card.block.name}:{row.position}"
-            tip = "\n".join((f"{place}  {row.instruction.text}", *tips))
-            if operand and (operand.is_register or operand.kind is OperandKind.STACK):
-                step = self.viewpoint.index - (row.position is None)  # a ghost speaks in the names of the step before
-                return Hit(Selection(identity, row.id, index, operand.name, step), tip)
-            return Hit(Selection(identity, row.id), tip)
+            return Hit(Selection(card.block.id), "\n".join((block_title(card.block), *self.marks.tips.get(node, ()))))
         return None
+
+    def _hit_row(self, card: Card, row: Row, column: float, line: float) -> Hit:
+        assert row.id is not None
+        tips = self.marks.tips.get(row.id, ())
+        if row.instruction is None:
+            return Hit(Selection(card.block.id, row.id), "\n".join(tips))
+        index = None
+        for span in row.lines[min(int(line), len(row.lines) - 1)]:
+            if 0 <= column < len(span.text):
+                index = span.operand
+            column -= len(span.text)
+        operand = None if index is None else row.instruction.operands[index]
+        place = "removed" if row.position is None else f"{card.block.name}:{row.position}"
+        tip = "\n".join((f"{place}  {row.instruction.text}", *tips))
+        if operand and (operand.is_register or operand.kind is OperandKind.STACK):
+            step = self.viewpoint.index - (row.position is None)  # a ghost speaks in the names of the step before
+            return Hit(Selection(card.block.id, row.id, index, operand.name, step), tip)
+        return Hit(Selection(card.block.id, row.id), tip)
 
     @property
     def legend(self) -> Sequence[Key]:
-        return self.marks.legend
+        more = len(self.marks.arrows) - _MOST_ARROWS
+        return [*self.marks.legend, *([Key(f"{more:,} more arrows are not drawn", "muted", "text", "…")] * (more > 0))]
 
 
-def touching(corners: NDArray[np.float64], area: Rect) -> NDArray[np.bool_]:
+def touching(corners: Corners, area: Rect) -> NDArray[np.bool_]:
     """Which of the rectangles, given as left, top, right and bottom, meet the area."""
     left, top, right, bottom = corners.T
     meets: NDArray[np.bool_] = (
         (left <= area.x + area.width) & (right >= area.x) & (top <= area.y + area.height) & (bottom >= area.y)
     )
     return meets
-
-
-def _remark(number: int, shape: Flow) -> str:
-    if number not in shape.reachable:
-        return "unreachable"
-    if loop := shape.innermost_loop.get(number):
-        depth = f", depth {loop.depth}" if loop.depth > 1 else ""
-        return f"loop header{depth}" if loop.header == number else f"loop bb.{loop.header}"
-    return "entry" if number == shape.entry else ""

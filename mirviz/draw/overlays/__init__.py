@@ -28,8 +28,11 @@ OVERLAYS = (
     Overlay("source", "source:mark_source", "Source lines", "S"),
     Overlay("changes", "changes:mark_changes", "Changes", "G"),
     Overlay("reasons", "changes:mark_reasons", "Reasons", "Y"),
+    Overlay("differences", "differences:mark_differences"),
+    Overlay("source-line", "source:mark_chosen_line"),
     Overlay("decision", "decision:mark_decision"),
     Overlay("problems", "problems:mark_problems"),
+    Overlay("annotations", "annotations:mark_annotations"),
     Overlay("search", "search:mark_matches"),
     Overlay("selection", "selection:mark_selection"),
 )

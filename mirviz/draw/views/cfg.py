@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from mirviz.draw.cfg.edges import graph_of
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
+from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.layout import order
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.viewpoint import Viewpoint
@@ -18,10 +18,12 @@ def cfg_picture(viewpoint: Viewpoint) -> Picture:
     if viewpoint.listing:
         return ListingPicture(viewpoint)
     # Each shape is ordered after the one before, as in the window, so that an export is what the user saw.
-    ordering = None
-    for graph in dict.fromkeys(graph_of(step.function) for step in viewpoint.steps[: viewpoint.index + 1]):
+    ordering, wanted = None, outline_of(viewpoint.function, viewpoint.markup).graph
+    for graph in dict.fromkeys(
+        outline_of(step.function, viewpoint.markup).graph for step in viewpoint.steps[: viewpoint.index + 1]
+    ):
         ordering = _order(graph, ordering)
-        if graph == graph_of(viewpoint.function):
+        if graph == wanted:
             break
     assert ordering is not None
     return GraphPicture(viewpoint, ordering)

@@ -1,0 +1,76 @@
+"""Carry the markup and the selection over to a timeline that was made again, in which ids may mean other things.
+
+An instruction is recognised by the pass that made it, its text then, and which of the lines with that text it was; a
+block by that pass and its number.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from mirviz.draw.markup import Annotation, Markup, Subject
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.timeline.step import Step
+
+
+def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
+    """A note whose subject is gone moves to the entry block and says so; other marks on it go."""
+    if old.markup == Markup() and not old.selection:
+        return replace(old, steps=steps, index=0)
+    new_ids = {birth: identity for identity, birth in _births(steps)}
+    ids = {identity: new_ids[birth] for identity, birth in _births(old.steps) if birth in new_ids}
+
+    def step_of(index: int) -> int | None:
+        name = old.steps[index].name if index < len(old.steps) else None
+        same = [position for position, step in enumerate(steps) if step.name == name]
+        return min(same, key=lambda position: abs(position - index), default=None)
+
+    def subject(was: Subject) -> Subject | None:
+        step = step_of(was.step) if was.kind == "value" else 0
+        if step is None or any(part is not None and part not in ids for part in (was.id, was.to)):
+            return None
+        return replace(was, id=ids.get(_number(was.id)), to=ids.get(_number(was.to)), step=step)
+
+    def annotations() -> Iterator[Annotation]:
+        for was in old.markup.annotations:
+            start, end = subject(was.subject), was.to and subject(was.to)
+            if start and bool(end) == bool(was.to):
+                yield replace(was, subject=start, to=end)
+            elif was.text:
+                entry = next((block.id for block in steps[0].function.blocks), None)
+                yield Annotation("note", Subject("block", entry), f"(its subject is gone) {was.text}")
+
+    def kept(identities: Sequence[int] | frozenset[int]) -> tuple[int, ...]:
+        return tuple(ids[identity] for identity in identities if identity in ids)
+
+    was = old.markup
+    markup = Markup(
+        tuple(annotations()),
+        frozenset(kept(was.folded)),
+        tuple(filter(None, map(kept, was.regions))),
+        frozenset(kept(was.hidden)),
+        tuple((ids[block], text) for block, text in was.labels if block in ids),
+        tuple((ids[block], right, down) for block, right, down in was.offsets if block in ids),
+        frozenset(kept(was.only)),
+    )
+    chosen, selection = old.selection, Selection(ids.get(_number(old.selection.block)))
+    if chosen.instruction in ids and (step := step_of(chosen.step)) is not None:
+        selection = replace(chosen, block=selection.block, instruction=ids[chosen.instruction], step=step)
+    return replace(old, steps=steps, index=0, selection=selection, markup=markup)
+
+
+def _number(identity: int | None) -> int:
+    return -1 if identity is None else identity
+
+
+def _births(steps: Sequence[Step]) -> Iterator[tuple[int, tuple[object, ...]]]:
+    first_new = 0
+    seen: Counter[tuple[object, ...]] = Counter()
+    for step in steps:
+        for block in step.function.blocks if step.function.next_id > first_new else ():
+            lines = zip((block.id, *block.ids), (block.name, *block.instructions), strict=True)
+            for identity, what in lines:
+                if identity >= first_new:
+                    seen[step.name, what] += 1
+                    yield identity, (step.name, what, seen[step.name, what])
+        first_new = step.function.next_id

@@ -1,0 +1,65 @@
+"""The user's notes, highlights and arrows. A note takes rows of its own, so it never covers code."""
+
+from mirviz.draw.chosen import history_of, operands_of
+from mirviz.draw.marks import Arrow, Marks
+from mirviz.draw.markup import Annotation, Subject
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import Site
+
+
+def mark_annotations(viewpoint: Viewpoint, marks: Marks) -> None:
+    for annotation in viewpoint.markup.annotations:
+        anchor = anchor_of(annotation.subject, viewpoint)
+        if anchor is None:
+            continue
+        if annotation.kind == "arrow":
+            if annotation.to and (end := anchor_of(annotation.to, viewpoint)) is not None:
+                marks.arrows.append(Arrow(anchor, end, "note"))
+        elif annotation.kind == "highlight" or annotation.subject.kind in ("edge", "value"):
+            _highlight(annotation.subject, anchor, viewpoint, marks)
+        if annotation.text:
+            _note(annotation, anchor, viewpoint, marks)
+
+
+def anchor_of(subject: Subject, viewpoint: Viewpoint) -> int | None:
+    """The id of the line or block that stands for the subject at this step; a ghost counts."""
+    function, before = viewpoint.function, viewpoint.before
+    if subject.kind == "value":
+        mentions = _mentions(subject, viewpoint)
+        defs = [site for site, index in mentions if site.instruction.operands[index].is_def]
+        return defs[0].id if defs else mentions[0][0].id if mentions else None
+    if subject.id is None:
+        return None
+    if subject.kind == "instruction":
+        return subject.id if function.find(subject.id) or (before and before.find(subject.id)) else None
+    block = function.by_id.get(subject.id)
+    if block and subject.kind == "edge":
+        return block.id if any(function.by_number[number].id == subject.to for number in block.successors) else None
+    return block and block.id
+
+
+def _mentions(subject: Subject, viewpoint: Viewpoint) -> list[tuple[Site, int]]:
+    if subject.step >= len(viewpoint.steps):
+        return []
+    history = history_of(viewpoint.steps, subject.step, subject.name, subject.id)
+    return operands_of(viewpoint.step, history[viewpoint.index])
+
+
+def _highlight(subject: Subject, anchor: int, viewpoint: Viewpoint, marks: Marks) -> None:
+    if subject.kind == "value":
+        for site, index in _mentions(subject, viewpoint):
+            marks.operands[site.id][index] = ("found", True)
+    elif subject.kind == "edge" and subject.to is not None:
+        marks.edges[anchor, subject.to] = "note"
+    else:
+        marks.tints[anchor], marks.outlines[anchor] = "found", "note"
+
+
+def _note(annotation: Annotation, anchor: int, viewpoint: Viewpoint, marks: Marks) -> None:
+    subject, width = annotation.subject, min(viewpoint.wrap or 56, 56)
+    for number, paragraph in enumerate(annotation.text.splitlines()):
+        if subject.kind == "edge" and subject.to is not None:
+            text = paragraph if number else f"to {viewpoint.function.by_id[subject.to].name}: {paragraph}"
+            marks.added.note(anchor, text, "note", " " if number else "■", width, at_end=True)
+        else:
+            marks.added.note(anchor, paragraph, "note", " " if number else "■", width)
