@@ -158,19 +158,27 @@ def _remake_constants(function: Function) -> Outcome:
         for value in named.defs
         if value[0] == "%" and (line := recipe(function, value)) and is_cheap(line, function.target)
     }
+    #: Constants that are still copies, each of a constant that has no other reader. Joining will see to those.
+    copied_from: dict[str, str] = {}
     work = list(constants)
     for value in work:
         for site in named.uses.get(value, ()):
             if not is_plain_copy(site.instruction) or site.instruction.operands[1].subregister:
                 continue
             result = site.instruction.operands[0]
-            if line := in_place_of_copy(edit, constants[value], result):
-                edit.replace(site, line, f"{value} is a constant: making it again is as cheap as copying it")
-                readers[value] -= 1
-                if result.is_virtual and not result.reads and named.only_def(result.name):
-                    constants[result.name] = line
-                    work.append(result.name)
-        if not readers[value] and value in named.uses:
-            edit.remove(named.defs[value][0], f"every reader of {value} now makes the constant itself")
-            forget_in_debug_lines(edit, value)
+            if not (line := in_place_of_copy(edit, constants[value], result)):
+                continue
+            if result.is_virtual and not result.reads and named.only_def(result.name):
+                constants[result.name] = line
+                work.append(result.name)
+                if len(named.uses[value]) == 1 and named.defs[value][0].at.block == site.at.block:
+                    copied_from[result.name] = value
+                    continue
+            edit.replace(site, line, f"{value} is a constant: making it again is as cheap as copying it")
+            readers[value] -= 1
+        unread = value if value in named.uses and not readers[value] else None
+        while unread:
+            edit.remove(named.defs[unread][0], f"every reader of {unread} now makes the constant itself")
+            forget_in_debug_lines(edit, unread)
+            unread = copied_from.get(unread)
     return edit.finish()

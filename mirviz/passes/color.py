@@ -72,9 +72,7 @@ class Colouring:
         elif self._untried:
             self.coalesce(heappop(self._untried))
         elif self._freezable:
-            self.freeze(
-                min(self._freezable, key=self._stake) if len(self._freezable) < 64 else next(iter(self._freezable))
-            )
+            self.freeze(next(iter(self._freezable)))
         else:
             self.push(self._cheapest(), cheapest=True)
 
@@ -134,8 +132,7 @@ class Colouring:
         return self.graph.neighbours[gone] & self._high <= self.graph.neighbours[kept]
 
     def _merge(self, gone: int, kept: int) -> None:
-        inner = self.hopes[gone] & self.hopes[kept]
-        self.hopes[kept] = (self.hopes[kept] | self.hopes[gone]) - inner
+        self.hopes[kept] ^= self.hopes[gone]  # a copy that both had is now inside the node
         self._forget(gone)
         self._relieve(self.graph.merge(gone, kept))
         self._retry(kept)
@@ -175,9 +172,6 @@ class Colouring:
     def _price(self, node: int) -> tuple[float, int, int]:
         """Of nodes that cannot be spilled, the one with the fewest registers is pushed last, and so chooses first."""
         return self.graph.costs[node] / max(self.graph.degree(node), 1), -self.graph.limit[node], node
-
-    def _stake(self, node: int) -> float:
-        return sum(self.copies[copy].runs for copy in self.hopes[node])
 
     # The work lists.
 

@@ -17,30 +17,32 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build, parse_instruction
+from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
 from mirviz.mir.edges import falls_through
 from mirviz.passes.regalloc.shape import copy, declare, first_terminator, leave_ssa, require_plain_code, spell_def
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
 
+_MOST_BRANCHES = 3
+
 
 def eliminate_phis(function: Function) -> Outcome:
-    edit = Edit(function)
+    edit, shape = Edit(function), flow(function)
     if function.has_phis:
         require_plain_code(function)
     for block in function.blocks:
         if phis := [site for site in block.sites() if site.instruction.is_phi]:
-            _lower(edit, block, phis)
+            _lower(edit, shape, block, phis)
     leave_ssa(edit)
     declare(edit, "noPhis", True)
     return edit.finish()
 
 
-def _lower(edit: Edit, block: Block, phis: list[Site]) -> None:
+def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
     function = edit.function
-    arms = _arms_by_predecessor(function, block, phis)
+    arms = _arms_by_predecessor(shape, block, phis)
     needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
     read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
     still_needed = set().union(*needed_elsewhere.values())
@@ -64,7 +66,7 @@ def _lower(edit: Edit, block: Block, phis: list[Site]) -> None:
     for source, incoming in arms.items():
         in_the_way = (name for phi, value in incoming for name in (value.name, _result(phi)))
         obstacle = next((name for name in in_the_way if name in needed_elsewhere[source]), None)
-        edge = _split_edge(edit, function.by_number[source], block, obstacle) if obstacle else None
+        edge = _split_edge(edit, shape, function.by_number[source], block, obstacle) if obstacle else None
         for phi, value in incoming:
             at = At(edge.number, 0) if edge else _copy_point(function, function.by_number[source], block, value)
             carrier = spell_def(edit, carriers[phi.id])
@@ -79,8 +81,8 @@ def _result(phi: Site) -> str:
     return phi.instruction.operands[0].name
 
 
-def _arms_by_predecessor(function: Function, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
-    predecessors = set(flow(function).predecessors[block.number])
+def _arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
+    predecessors = set(shape.predecessors[block.number])
     found = defaultdict(list)
     for phi in phis:
         arms = {source: value for value, source in phi.instruction.arms}
@@ -88,7 +90,7 @@ def _arms_by_predecessor(function: Function, block: Block, phis: list[Site]) -> 
             v.is_virtual for v in (phi.instruction.operands[0], *arms.values())
         ):
             raise Refusal("a PHI's result and values must be virtual registers", phi)
-        if missing := (predecessors & flow(function).reachable) - arms.keys():
+        if missing := (predecessors & shape.reachable) - arms.keys():
             raise Refusal(f"it has no value for the predecessor bb.{min(missing)}", phi)
         if strangers := arms.keys() - predecessors:
             raise Refusal(f"bb.{min(strangers)} is not a predecessor of {block.name}", phi)
@@ -107,15 +109,9 @@ def _end_of_labels(block: Block, start: int) -> int | None:
 
 def _live_on_other_edges(function: Function, source: int, block: Block) -> set[str]:
     """Nothing for a jump through a table, whose edges are many and cannot be split."""
-    others = [number for number in flow(function).successors[source] if number != block.number]
-    if not others or any(function.target.opcode(line.opcode).indirect_branch for line in _branches(function, source)):
-        return set()
+    successors = function.by_number[source].successors
+    others = set(successors) - {block.number} if len(successors) <= _MOST_BRANCHES else ()
     return {value for number in others for value in liveness(function).live_in(number).values}
-
-
-def _branches(function: Function, number: int) -> tuple[Instruction, ...]:
-    block = function.by_number[number]
-    return block.instructions[first_terminator(block, function.target) :]
 
 
 def _copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
@@ -131,10 +127,10 @@ def _copy_point(function: Function, source: Block, block: Block, value: Operand)
     return At(source.number, position)
 
 
-def _split_edge(edit: Edit, source: Block, block: Block, obstacle: str) -> Block | None:
+def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: str) -> Block | None:
     """A block on a critical edge. A loop's back edge is left whole, or every turn would take one more jump."""
     function, edge = edit.function, (source.number, block.number)
-    shape, jump = flow(function), _jump_from(function, source, block)
+    jump = _jump_from(function, source, block)
     if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges or "landing-pad" in block.attributes:
         return None
     # The new block must not come between another block and the one that it falls into.
@@ -161,9 +157,12 @@ def _split_edge(edit: Edit, source: Block, block: Block, obstacle: str) -> Block
 
 def _jump_from(function: Function, source: Block, block: Block) -> str | None:
     """The branch that a block on this edge must end in: empty if it can fall through, None if there is no way."""
+    branches = source.instructions[first_terminator(source, function.target) :]
+    if any(function.target.opcode(line.opcode).indirect_branch for line in branches):
+        return None
     if falls_through(source, function.target) and _following(function).get(source.number) == block.number:
         return ""
-    named = (op.number for line in _branches(function, source.number) for op in line.of_kind(OperandKind.BLOCK))
+    named = (op.number for line in branches for op in line.of_kind(OperandKind.BLOCK))
     if block.number not in named:
         return None
     return function.target.jump(f"%{block.name}", function.triple) if function.target.known else f"JMP %{block.name}"

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from mirviz.passes import Settings
@@ -18,8 +16,8 @@ def test_llvms_rows_are_what_llc_reports(kind):
     rows = {row.allocator: row for row in compare_allocators(source, "f")}
     assert list(rows) == ["color", "linear-scan", "greedy", "basic"]
     for allocator in ("greedy", "basic"):
-        assembly = tools.ir_to_mir(ir, "-stress-regalloc=3", f"-regalloc={allocator}")
-        assert rows[allocator].totals.numbers["spill"] == len(re.findall(r"Spill", assembly)) > 0
+        mir = tools.ir_to_mir(ir, "-stress-regalloc=3", f"-regalloc={allocator}", "-stop-after=virtregrewriter")
+        assert rows[allocator].totals.numbers["spill"] == mir.count("into %stack.") > 0
     assert all("-stress-regalloc=3" in row.note for row in rows.values())
 
 

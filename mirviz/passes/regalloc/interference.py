@@ -13,8 +13,8 @@ from mirviz.passes.regalloc.shape import is_early_clobber
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 
-#: A graph of this many edges takes about a gigabyte.
-MOST_EDGES = 4_000_000
+#: A graph of this many edges takes some hundreds of megabytes.
+MOST_EDGES = 2_000_000
 
 
 class Touched(NamedTuple):

@@ -7,7 +7,7 @@ may have ties or be a branch, so nothing can safely be put around it.
 from collections import defaultdict
 from functools import lru_cache
 
-from mirviz.mir import Block, Function, Instruction, Operand, OperandKind, Site, build
+from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build
 from mirviz.mir.edges import is_barrier
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Refusal
@@ -27,6 +27,11 @@ def require_plain_code(function: Function) -> None:
             raise Refusal(
                 "it is in a bundle, whose instructions cannot be parted", [*block.sites()][min(block.bundled)]
             )
+        for position in range(first_terminator(block, function.target)) if exercise else ():
+            line = block.instructions[position]
+            if not line.is_phi and line.of_kind(OperandKind.BLOCK):
+                site = function.site(At(block.number, position))
+                raise Refusal("a branch must end its block; start a new block after it", site)
     for instruction in dict.fromkeys(function.instructions()):
         if reason := _objection(instruction, function.target, exercise):
             raise Refusal(reason, first_site(function, instruction))

@@ -86,3 +86,8 @@ def test_a_named_register_keeps_its_value(allocator):
 def test_the_default_is_enough_for_the_widest_instruction():
     function = read_function("bb.0:\n  RET %a, %b, %c, %d, %e, %f")
     assert len(run_pass("color", function).allocation.available) == 6
+
+
+def test_a_branch_in_the_middle_of_a_block_is_refused():
+    step = step_after("bb.0:\n  BZ %a, %bb.1\n  %a = ADD %a, 1\nbb.1:\n  RET %a", "color")
+    assert step.stopped.startswith("bb.0:0 `BZ %a, %bb.1`: a branch must end its block")
