@@ -15,7 +15,6 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPixmap,
-    QRegion,
     QResizeEvent,
     QWheelEvent,
 )
@@ -166,8 +165,11 @@ class Canvas(QWidget):
         shift = self.origin - self._painted[0] if self._painted and self._painted[1] == self.scale else None
         if shift is not None and (shift.x() * ratio).is_integer() and (shift.y() * ratio).is_integer():
             self._pixmap.scroll(round(shift.x() * ratio), round(shift.y() * ratio), self._pixmap.rect())
-            for strip in QRegion(self.rect()).subtracted(QRegion(self.rect().translated(shift))):
-                self._paint(strip)
+            width, height, right, down = self.width(), self.height(), shift.x(), shift.y()
+            columns = QRect(0 if right > 0 else width + right, 0, abs(right), height)
+            for strip in (columns, QRect(0, 0 if down > 0 else height + down, width, abs(down))):
+                if not strip.isEmpty():
+                    self._paint(strip.intersected(self.rect()))
         else:
             start = time.perf_counter()
             self._paint(self.rect())

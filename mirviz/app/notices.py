@@ -1,11 +1,11 @@
 """How the window speaks up without getting in the way: a banner for errors, a status bar for work in progress."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QSizePolicy, QStatusBar, QToolButton
+from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QSizePolicy, QStatusBar
 
 from mirviz.analysis.wording import counted
 from mirviz.app.session import Session
-from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.style import plain_label, plain_tip, tool_button
 from mirviz.errors import MirvizError
 from mirviz.timeline.diff import counts
 
@@ -18,8 +18,7 @@ class Banner(QFrame):
         self.setProperty("role", "banner")
         self.message, self.excerpt = plain_label(wrap=True), plain_label(role="code")
         self.excerpt.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        close = QToolButton(text="Dismiss")
-        close.clicked.connect(self.hide)
+        close = tool_button("Dismiss", self.hide)
         grid = QGridLayout(self)
         grid.setContentsMargins(12, 6, 6, 6)
         grid.setColumnStretch(0, 1)
@@ -42,9 +41,9 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session = session
         self.doing, self.facts = plain_label(role="muted"), plain_label(role="muted")
-        self.progress = QProgressBar(maximum=0, textVisible=False, maximumWidth=90)
-        self.cancel = QToolButton(text="Cancel")
-        self.cancel.clicked.connect(session.jobs.interrupt)
+        self.progress = QProgressBar(maximum=0, textVisible=False)
+        self.progress.setMaximumWidth(90)
+        self.cancel = tool_button("Cancel", session.jobs.interrupt)
         self.facts.setContentsMargins(8, 0, 8, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 4)
         for widget in (self.doing, self.progress, self.cancel, self.facts):

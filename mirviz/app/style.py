@@ -2,11 +2,12 @@
 
 import html
 import re
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
 from mirviz.draw.painter import colour_of
 from mirviz.draw.theme import Theme
@@ -60,6 +61,13 @@ def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
+
+
+def tool_button(text: str, run: Callable[[], object]) -> QToolButton:
+    button = QToolButton()
+    button.setText(text.replace("&", "&&"))
+    button.clicked.connect(lambda: run())
+    return button
 
 
 def plain_tip(text: str) -> str:

@@ -54,7 +54,8 @@ class Window(QMainWindow):
     closing = Signal()
 
     def __init__(self, workers: dict[str, Worker] | None = None) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         start_qt()
         self.settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "mirviz", "mirviz", self)
         self.session = session = Session(self, workers)
@@ -68,7 +69,7 @@ class Window(QMainWindow):
         self.banner, self.caption, self.cfg = Banner(), Caption(session), CfgPanel(session)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
-        self.areas = {name: QTabWidget(documentMode=True, visible=False) for name in AREAS}
+        self.areas = {name: QTabWidget(documentMode=True) for name in AREAS}
         self._slots: dict[str, tuple[QTabWidget, _Slot]] = {}
         self._theme: Theme | None = None
         #: The column that holds the graph; a feature may insert a bar of its own.
@@ -130,6 +131,7 @@ class Window(QMainWindow):
         self.splitters = {"left": left, "right": right, "top": top, "work": work, "whole": whole}
         self.setCentralWidget(whole)
         for tabs in self.areas.values():
+            tabs.hide()
             tabs.tabBar().setDrawBase(False)
             tabs.tabBar().setExpanding(False)
 

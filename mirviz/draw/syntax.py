@@ -102,7 +102,7 @@ def _operand_spans(operand: Operand, index: int, target: Target, exact: bool, wh
 def _short(operand: Operand, target: Target) -> str:
     if operand.kind is OperandKind.MASK and not operand.name.isidentifier():
         mask = target.mask(operand.name)
-        return "<unknown mask>" if mask is None else mask.name if mask.name.isidentifier() else "<custom mask>"
+        return "<unknown mask>" if mask is None else mask.name or "<custom mask>"
     if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
         return operand.name
     return operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text

@@ -142,7 +142,9 @@ def _parse(text: str) -> Instruction:
     else:
         operands = (*results, *map(parse_operand, pieces[:count]))
 
-    defs, uses, unreadable = [], [], None
+    defs: list[Operand] = []
+    uses: list[Operand] = []
+    unreadable = None
     for operand in operands:
         if operand.kind is OperandKind.REGISTER:
             (defs if operand.is_def else uses).append(operand)

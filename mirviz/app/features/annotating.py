@@ -88,7 +88,7 @@ class Annotator:
         if not isinstance(sheet, GraphPicture) or not (subject := self.subject) or subject.kind != "block":
             return None
         block = subject.id
-        if block not in sheet.boxes:
+        if block is None or block not in sheet.boxes:
             return None
         box, home = sheet.boxes[block], sheet.layout.boxes[block]
         others = tuple(offset for offset in start.offsets if offset[0] != block)
@@ -118,7 +118,8 @@ class Annotator:
         self._history.change(annotations=(*kept, *filter(None, [new])))
 
     def _ask(self, title: str, text: str, then: Callable[[str], None]) -> None:
-        dialog = QInputDialog(self._window, windowTitle=title)
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle(title)
         dialog.setLabelText(f"{title} (leave it empty for none):")
         dialog.setTextValue(text)
         dialog.resize(520, 100)

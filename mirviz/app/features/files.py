@@ -1,12 +1,14 @@
 """Ways to open something: a dialog, recent files, drag and drop, paste."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from mirviz.app.actions import Action
-from mirviz.app.features.pipeline import with_own_tools
 from mirviz.app.opening import Request
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
@@ -21,7 +23,12 @@ def open_request(window: Window, request: Request) -> None:
     if path and (opener := window.openers.get(path.suffix.lower())):
         opener(path)
     else:
-        window.session.open(with_own_tools(window, request))
+        # The user's own llc and clang, unless the command line named others.
+        tools = {
+            name: getattr(request.options, name) or window.settings.value(f"tools/{name}") for name in ("llc", "clang")
+        }
+        own: dict[str, Any] = {name: str(path) for name, path in tools.items() if path}
+        window.session.open(replace(request, options=replace(request.options, **own)))
 
 
 def open_input(window: Window, origin: Input) -> None:
@@ -56,7 +63,7 @@ def install(window: Window) -> None:
     def list_recent() -> None:
         recent_menu.clear()
         for name in recent():
-            recent_menu.addAction(name.replace("&", "&&"), lambda name=name: open_input(window, Input(name)))
+            recent_menu.addAction(name.replace("&", "&&"), partial(open_input, window, Input(name)))
         if recent_menu.isEmpty():
             recent_menu.addAction("No recent files").setEnabled(False)
 

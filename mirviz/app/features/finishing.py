@@ -21,7 +21,8 @@ _MOUSE = (
 
 def install(window: Window) -> None:
     def show_keys() -> None:
-        dialog = QDialog(window, windowTitle="Keys")
+        dialog = QDialog(window)
+        dialog.setWindowTitle("Keys")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         table = Table(window.session, {"Menu": 90, "Action": 330, "Key": 160})
         rows = sorted(window.commands.rows.values(), key=lambda row: MENUS.index(row.menu))

@@ -53,10 +53,11 @@ class Gallery(QWidget):
     def __init__(self, window: Window) -> None:
         super().__init__()
         self._window, self._session = window, window.session
-        self.list = QListWidget(horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = QListWidget()
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setStyleSheet("QListWidget::item { padding: 3px 6px; }")
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.target = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.target = QComboBox()
         self.target.addItems(_TARGETS)
         box = QVBoxLayout(self)
         box.setContentsMargins(0, 0, 0, 0)
@@ -119,7 +120,8 @@ def open_gallery(window: Window) -> None:
 
 def install(window: Window) -> None:
     session = window.session
-    hint, text = QFrame(visible=False), plain_label(wrap=True)
+    hint, text = QFrame(), plain_label(wrap=True)
+    hint.hide()
     hint.setProperty("role", "hint")
     hint.setObjectName("watch")
     box = QHBoxLayout(hint)

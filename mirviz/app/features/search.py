@@ -13,7 +13,8 @@ from mirviz.draw.viewpoint import Selection
 
 class SearchBox(QLineEdit):
     def __init__(self, window: Window) -> None:
-        super().__init__(placeholderText="Search: %3, COPY, bb.7, 596B", clearButtonEnabled=True, maximumWidth=250)
+        super().__init__(placeholderText="Search: %3, COPY, bb.7, 596B", clearButtonEnabled=True)
+        self.setMaximumWidth(250)
         self._window, self._session = window, window.session
         self.count = plain_label(role="muted")
         self.count.setContentsMargins(0, 0, 6, 0)
@@ -21,7 +22,7 @@ class SearchBox(QLineEdit):
         self._typing.timeout.connect(self._apply)
         self.textChanged.connect(lambda: self._typing.start())
         self._session.changed.connect(self._show_count)
-        self._session.opened.connect(lambda: self._session.is_rerun or self.clear())
+        self._session.opened.connect(lambda: None if self._session.is_rerun else self.clear())
 
     def begin(self) -> None:
         self.setFocus()

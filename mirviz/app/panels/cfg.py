@@ -50,7 +50,7 @@ class CfgPanel(Panel):
         self._glide.valueChanged.connect(self._show_frame)
         self.canvas.clicked.connect(lambda subject: session.select(subject or Selection()))
         self.canvas.double_clicked.connect(self._go_in)
-        self.orderings.arrived.connect(lambda: self.sheet or self.invalidate())
+        self.orderings.arrived.connect(lambda: None if self.sheet else self.invalidate())
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
 

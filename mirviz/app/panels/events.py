@@ -28,7 +28,7 @@ def go_to_event(session: Session, event: Event) -> None:
         nearest = (*before.blocks[position::-1], *before.blocks[position:])
         home = next((block for block in nearest if block.id in function.by_id), None)
     is_block = event.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED)
-    session.select(Selection(home and home.id, None if is_block else event.subject), reveal=True)
+    session.select(Selection(home.id if home else None, None if is_block else event.subject), reveal=True)
 
 
 class EventsPanel(Panel):

@@ -61,7 +61,8 @@ class Inspector(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         self.links = []
-        muted, parts = self.session.theme["muted"], []
+        muted = self.session.theme["muted"]
+        parts: list[str] = []
         for section in (section for describe in self._sections for section in describe(viewpoint)):
             gap = 10 if parts else 0
             parts.append(f"<p style='margin: {gap}px 0 3px; color: {muted}'><b>{html.escape(section.title)}</b></p>")

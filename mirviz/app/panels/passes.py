@@ -35,7 +35,8 @@ class PassList(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.lines: list[Line] = []
-        self.list = QListWidget(horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = QListWidget()
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setItemDelegate(_Delegate(self))
         self.list.currentRowChanged.connect(self._go_to)

@@ -35,7 +35,7 @@ def anchor_of(subject: Subject, viewpoint: Viewpoint) -> int | None:
     block = function.by_id.get(subject.id)
     if block and subject.kind == "edge":
         return block.id if any(function.by_number[number].id == subject.to for number in block.successors) else None
-    return block and block.id
+    return block.id if block else None
 
 
 def _mentions(subject: Subject, viewpoint: Viewpoint) -> list[tuple[Site, int]]:
