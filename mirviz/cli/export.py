@@ -80,4 +80,4 @@ def _starting_point(file: str, function: str | None, options: Options) -> Viewpo
     if function is None and len(opened.entries) > 1:
         others = f"{file} has {len(opened.entries):,} functions"
         click.echo(f"note: {others}; this is {opened.function}, and --function chooses another", err=True)
-    return Viewpoint((opened.first, *(step for step in later if not isinstance(step, Opened))))
+    return Viewpoint((opened.first, *(step for step in later if not isinstance(step, Opened))), source=opened.source)

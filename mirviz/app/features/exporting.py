@@ -1,5 +1,49 @@
+"""Export a figure through a dialog, or copy what is on show as a picture."""
+
+from PySide6.QtWidgets import QApplication
+
+from mirviz.app.actions import Action
 from mirviz.app.window import Window
+from mirviz.draw.views import VIEWS
 
 
 def install(window: Window) -> None:
-    pass
+    session = window.session
+
+    def is_ready() -> bool:
+        """How a step is named can depend on the steps that follow it."""
+        return session.viewpoint is not None and not session.is_loading
+
+    def open_dialog() -> None:
+        from mirviz.app.export.dialog import ExportDialog
+
+        ExportDialog(window, _view_in_focus()).open()
+
+    def copy_picture() -> None:
+        from mirviz.app.export.clipboard import put_on_clipboard
+        from mirviz.app.export.jobs import for_clipboard
+        from mirviz.draw.export import Figure
+
+        session.jobs.run(
+            "clipboard",
+            "Copying the picture",
+            for_clipboard,
+            session.viewpoint,
+            Figure(view=_view_in_focus(), theme=session.theme.name),
+            on_result=lambda pictures: window.tell(put_on_clipboard(*pictures)),
+        )
+
+    window.commands.add(
+        Action("File", "Export…", "Ctrl+E", open_dialog, enabled=is_ready),
+        Action("File", "Copy as a picture", "Ctrl+Shift+E", copy_picture, enabled=is_ready),
+    )
+
+
+def _view_in_focus() -> str:
+    """The view of the panel that has the keyboard, or else the CFG."""
+    widget = QApplication.focusWidget()
+    while widget is not None:
+        if isinstance(view := getattr(widget, "view", None), str) and view in VIEWS:
+            return view
+        widget = widget.parentWidget()
+    return "cfg"

@@ -7,41 +7,45 @@ A place is read at the figure's step, unless `@STEP` follows: `bb.1:0@input` nam
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from mirviz.draw.markup import Subject
-from mirviz.draw.viewpoint import Selection
+from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Block, Function, Operand, OperandKind
 from mirviz.timeline.choose import step_index, step_label
-from mirviz.timeline.step import Step
 
 _BLOCK = r"%?bb\.(\d{1,9})"
 _PLACE = re.compile(rf"{_BLOCK}(?:->?{_BLOCK}|:(\d{{1,9}})(?::(?:(\d{{1,9}})|([%$].+)))?)?|([%$].+)")
 
 
-def read_place(text: str, steps: Sequence[Step], index: int) -> Selection:
+def read_place(text: str, viewpoint: Viewpoint) -> Selection:
     place, _, step = text.strip().partition("@")
-    index = step_index(steps, step) if step else index
+    steps = viewpoint.steps
+    index = step_index(steps, step) if step else viewpoint.index
     if not (match := _PLACE.fullmatch(place)):
         raise MirvizError(f"'{text}' is not a place; write one like bb.1, bb.1:0, bb.1-bb.2 or %3")
+    if value := match[6]:
+        # A value is followed through renaming, so one that is gone by now is named as it last was.
+        for at in range(index, -1, -1):
+            if _names(_function(viewpoint, at), value):
+                return Selection(value=value, step=at)
     try:
-        return replace(_find(steps[index].function, *match.groups()), step=index)
+        return replace(_find(_function(viewpoint, index), *match.groups()[:5]), step=index)
     except LookupError as missing:
         raise MirvizError(
-            f"{steps[index].function.name} has no {place} at step {step_label(steps, index)}: {missing.args[0]}. "
+            f"{viewpoint.function.name} has no {place} at step {step_label(steps, index)}: {missing.args[0]}. "
             f"To name it as it is at another step, write {place}@STEP"
         ) from None
 
 
-def write_place(selection: Selection, steps: Sequence[Step], index: int) -> str | None:
+def write_place(selection: Selection, viewpoint: Viewpoint) -> str | None:
     """The text that `read_place` takes back to this selection; None if nothing is chosen."""
     # A value's name holds only at the step where it was chosen. The rest can be named at the nearest that has it.
-    nearest = sorted(range(len(steps)), key=lambda other: abs(other - index))
+    nearest = sorted(range(len(viewpoint.steps)), key=lambda other: abs(other - viewpoint.index))
     for at in [selection.step] if selection.value else nearest:
-        if at < len(steps) and (text := _name(selection, steps[at].function)):
-            return text if at == index else f"{text}@{step_label(steps, at)}"
+        if text := _name(selection, _function(viewpoint, at)):
+            return text if at == viewpoint.index else f"{text}@{step_label(viewpoint.steps, at)}"
     return None
 
 
@@ -53,20 +57,19 @@ def subject_of(place: Selection) -> Subject:
     return Subject("block", place.block) if place.edge_to is None else Subject("edge", place.block, place.edge_to)
 
 
-def _find(
-    function: Function,
-    number: str | None,
-    to: str | None,
-    position: str | None,
-    operand: str | None,
-    *names: str | None,
-) -> Selection:
-    value = names[0] or names[1]
+def _function(viewpoint: Viewpoint, index: int) -> Function:
+    return viewpoint.function if index == viewpoint.index else viewpoint.steps[index].function
+
+
+def _names(function: Function, value: str) -> bool:
+    lines = (line for block in function.blocks for line in block.instructions)
+    return value in function.header.frame or any(operand.name == value for line in lines for operand in line.operands)
+
+
+def _find(function: Function, *words: str | None) -> Selection:
+    number, to, position, operand, value = words
     if number is None:
-        lines = (line for block in function.blocks for line in block.instructions)
-        if value not in function.header.frame and not any(o.name == value for line in lines for o in line.operands):
-            raise LookupError("no instruction names it")
-        return Selection(value=value)
+        raise LookupError("no instruction names it")
     block = _block(function, number)
     if to is not None:
         if int(to) not in block.successors:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 
 from mirviz.draw.export.document import Document
-from mirviz.draw.export.figure import SCALES
+from mirviz.draw.export.figure import SCALES, Figure
 from mirviz.draw.export.page import Page
 from mirviz.draw.export.painting import paint_page
 from mirviz.draw.painter import start_qt
@@ -23,7 +23,10 @@ _METRES_PER_UNIT = 0.0254 / 96
 
 def write_png(document: Document) -> bytes:
     (page,) = document.pages()
-    figure = document.figure
+    return png_of(page, document.theme, png_scale(document.figure, page))
+
+
+def png_scale(figure: Figure, page: Page) -> float:
     fits = min(MOST_SIDE / max(page.width, page.height), math.sqrt(MOST_PIXELS / (page.width * page.height)))
     scale = figure.scale
     if scale is None:
@@ -35,7 +38,7 @@ def write_png(document: Document) -> bytes:
             f"a PNG of {page.width * scale:,.0f} × {page.height * scale:,.0f} pixels is too large to make; {offer}"
             "show a part with --loop or --around, or write SVG, which has no such limit"
         )
-    return png_of(page, document.theme, scale)
+    return scale
 
 
 def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> bytes:

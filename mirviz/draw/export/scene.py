@@ -56,17 +56,17 @@ def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     if figure.before_after:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
-    extras = {name: value for name, value in viewpoint.extras.items() if name != DECISION}
     purposes = descriptions(steps)
-    return [
-        _scene(figure, replace(viewpoint, index=i, extras=extras), i - 1, _explanation(steps[i], purposes[i].purpose))
-        for i in indexes
-    ]
+    return [_scene(figure, _at(viewpoint, i), i - 1, _explanation(steps[i], purposes[i].purpose)) for i in indexes]
 
 
 def step_words(viewpoint: Viewpoint) -> str:
     name = step_label(viewpoint.steps, viewpoint.index)
     return name if name == INPUT else f"after {name}"
+
+
+def _at(viewpoint: Viewpoint, index: int) -> Viewpoint:
+    return replace(viewpoint, index=index, extras={**viewpoint.extras, DECISION: None})
 
 
 def _check_length(pages: int, remedy: str) -> None:
@@ -81,14 +81,12 @@ def _is_news(step: Step) -> bool:
 def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
     step, moment = viewpoint.step, step_words(viewpoint)
     viewpoints: tuple[Viewpoint, ...] = (viewpoint,)
-    extras = dict(viewpoint.extras)
-    number = extras.pop(DECISION, None)
-    label = step_label(viewpoint.steps, viewpoint.index)
-    if isinstance(number, int) and 0 <= number < len(step.decisions):
+    number, label = viewpoint.decision, step_label(viewpoint.steps, viewpoint.index)
+    if number is not None:
         moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
         explanation = (step.decisions[number].text,)
     if figure.before_after and before >= 0:
-        earlier = replace(viewpoint, index=before, overlays=viewpoint.overlays - _OF_THE_STEP, extras=extras)
+        earlier = replace(_at(viewpoint, before), overlays=viewpoint.overlays - _OF_THE_STEP)
         viewpoints = (earlier, viewpoint)
         if before == viewpoint.index - 1:
             moment = f"before and {moment}" if number is None else moment

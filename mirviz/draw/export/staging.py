@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from mirviz.analysis.flow import flow
+from mirviz.analysis.wording import listed
+from mirviz.draw import focus
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.places import read_place, subject_of
 from mirviz.draw.markup import Annotation, Markup
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.mir import Block
 from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.step import INPUT, Step
 
@@ -28,16 +32,20 @@ def staged(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
     if figure.decision is not None:
         extras[DECISION] = decision_range(figure, steps[index])[-1]
 
-    def place(text: str) -> Selection:
-        return read_place(text, steps, index)
+    moment = replace(viewpoint, index=index, extras=extras)
 
+    def place(text: str) -> Selection:
+        return read_place(text, moment)
+
+    # A figure of the blocks around a value is about that value.
+    select = figure.select or (figure.around if figure.around and place(figure.around).value else None)
     choices: dict[str, Any] = {
         "overlays": figure.overlay_names,
-        "selection": Selection() if figure.select == "none" else figure.select and place(figure.select),
+        "selection": Selection() if select == "none" else select and place(select),
         **{name: getattr(figure, name) for name in ("exact", "listing", "wrap", "search")},
     }
     given = {name: choice for name, choice in choices.items() if choice is not None}
-    viewpoint = replace(viewpoint, index=index, extras=extras, **given)
+    viewpoint = replace(moment, **given)
     markup = _marked_up(figure, viewpoint.markup, place)
     if figure.blocks or figure.loop or figure.around:
         markup = replace(markup, only=frozenset(_part(figure, viewpoint, place)))
@@ -120,5 +128,24 @@ def _block(text: str, place: Callable[[str], Selection]) -> int:
 
 
 def _part(figure: Figure, viewpoint: Viewpoint, place: Callable[[str], Selection]) -> Iterator[int]:
+    function = viewpoint.function
+
+    def block_at(text: str) -> Block:
+        if block := replace(viewpoint, selection=place(text)).block:
+            return block
+        raise MirvizError(f"'{text}' names no block that exists at this step; write one like bb.1")
+
     if figure.blocks and figure.blocks != "all":
-        yield from (_block(text, place) for text in figure.blocks.replace(",", " ").split())
+        yield from (block_at(text).id for text in figure.blocks.replace(",", " ").split())
+    if figure.loop:
+        if not (loop := focus.loop_around(function, block_at(figure.loop))):
+            headers = listed((f"bb.{each.header}" for each in flow(function).loops), conjunction="or")
+            hint = f"try {headers}" if headers else f"{function.name} has none at this step"
+            raise MirvizError(f"{figure.loop} is in no loop; {hint}")
+        yield from loop
+    if figure.around and (chosen := place(figure.around)).value:
+        if not (blocks := focus.around_value(replace(viewpoint, selection=chosen))):
+            raise MirvizError(f"nothing defines or uses {figure.around} at this step")
+        yield from blocks
+    elif figure.around:
+        yield from focus.neighbourhood(function, block_at(figure.around), 1)

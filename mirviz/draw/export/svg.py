@@ -1,8 +1,8 @@
 """SVG, written straight from the shapes, with no Qt.
 
-Each line is one <text>, so that a search finds words across colours. The characters in use are embedded from the bundled
-font. Editors and converters ignore that font, so each run of text also states where it starts, and the fonts to fall
-back on all have the same advance.
+Each line is one <text>, so that a search finds words across colours. The characters in use are embedded from the
+bundled font. Editors and converters ignore that font, so each run of text also states where it starts, and the fonts
+to fall back on all have the same advance.
 """
 
 import base64

@@ -1,0 +1,88 @@
+"""From what the window shows to a figure, and from a figure to the command that makes it again.
+
+The dialog draws its figure on a viewpoint that has none of the window's choices, as the command will. So whatever the
+preview shows has been put into words, and the two cannot differ.
+"""
+
+import json
+import shlex
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from mirviz.app.opening import Request
+from mirviz.draw.export import Figure
+from mirviz.draw.export.figure import OVERLAY_NAMES
+from mirviz.draw.export.places import write_place
+from mirviz.draw.export.staging import DECISION
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.timeline.choose import step_label
+
+
+def bare(viewpoint: Viewpoint) -> Viewpoint:
+    """What the command starts from: the steps, and the notes that a workspace holds."""
+    return Viewpoint(viewpoint.steps, source=viewpoint.source, markup=replace(viewpoint.markup, only=frozenset()))
+
+
+def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
+    focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
+    extras = (item for item in sorted(viewpoint.extras.items()) if item[0] != DECISION and item[1] is not None)
+    return Figure(
+        view=view,
+        step=step_label(viewpoint.steps, viewpoint.index),
+        decision=None if viewpoint.decision is None else str(viewpoint.decision + 1),
+        overlays=overlay_list(viewpoint.overlays),
+        exact=viewpoint.exact,
+        listing=viewpoint.listing,
+        wrap=viewpoint.wrap,
+        select=write_place(viewpoint.selection, viewpoint) or "none",
+        search=viewpoint.search,
+        state=tuple(f"{name}={json.dumps(value, separators=(',', ':'))}" for name, value in extras),
+        blocks=",".join(focused) or "all",
+        theme=theme,
+    )
+
+
+def overlay_list(names: frozenset[str]) -> str:
+    return ",".join(name for name in OVERLAY_NAMES if name in names) or "none"
+
+
+def command_line(request: Request, figure: Figure, output: str, workspace: str | None) -> str:
+    """With a workspace, the command reads that in place of the input."""
+    if workspace:
+        words = [_as_argument(workspace), *figure.arguments(), "-o", _as_argument(output)]
+    else:
+        file = _as_argument(request.input.name)
+        flags = ("--", *request.options.flags) if request.options.flags else ()
+        words = [file, *_pipeline(request), *_brief(figure).arguments(), "-o", _as_argument(output), *flags]
+    return shlex.join(["mirviz", "export", *words])
+
+
+def _brief(figure: Figure) -> Figure:
+    """Without the choices that are the default anyway. Only a workspace can have others."""
+    defaults = {
+        "overlays": "changes",
+        "exact": False,
+        "listing": False,
+        "select": "none",
+        "search": "",
+        "blocks": "all",
+    }
+    if figure.around:
+        del defaults["select"]
+    return replace(figure, **{name: None for name, value in defaults.items() if getattr(figure, name) == value})  # type: ignore[arg-type]
+
+
+def _pipeline(request: Request) -> Iterator[str]:
+    options = request.options
+    passes = None if options.passes is None else ",".join(options.passes)
+    named: dict[str, object] = {"function": request.function, "passes": passes, "target": options.target}
+    for field in fields(options.settings):
+        if (value := getattr(options.settings, field.name)) != field.default:
+            named[field.name.replace("_", "-")] = value
+    for name, value in (named | {"llc": options.llc, "clang": options.clang}).items():
+        if value is not None:
+            yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]
+
+
+def _as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") and path != "-" else path

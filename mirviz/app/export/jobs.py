@@ -1,0 +1,62 @@
+"""The jobs that make figures for the window. They run in a worker process, which keeps the timeline between them."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from mirviz import files
+from mirviz.draw.export import Export, Figure, document_for, export
+from mirviz.draw.export.document import Document
+from mirviz.draw.export.page import Page
+from mirviz.draw.viewpoint import Viewpoint
+
+_LARGEST_PREVIEW = 1.25
+_held: list[Viewpoint] = []
+
+
+class Preview(NamedTuple):
+    png: bytes
+    pages: int
+    #: The page's size in units.
+    size: tuple[float, float]
+    remarks: tuple[str, ...]
+    #: The process that now has the timeline.
+    holder: int
+
+
+def preview(
+    viewpoint: Viewpoint | None, figure: Figure, format: str, page: int, room: tuple[int, int], ratio: float
+) -> Preview:
+    """`viewpoint` is None if this process has it already. `ratio` is the screen's pixels to a point of `room`."""
+    from mirviz.draw.export.png import png_of, png_scale
+
+    document, pages = _laid_out(_hold(viewpoint), figure, format)
+    shown = pages[min(page, len(pages) - 1)]
+    if format == "png":
+        png_scale(figure, shown)  # so that one too large is refused here already
+    scale = min(room[0] / shown.width, room[1] / shown.height, _LARGEST_PREVIEW) * ratio
+    png = png_of(shown, document.theme, scale, sketch=True)
+    return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
+
+
+def save(viewpoint: Viewpoint | None, figure: Figure, format: str, path: str) -> tuple[str, ...]:
+    data, remarks = export(figure, _hold(viewpoint), format)
+    files.write_whole(Path(path), data)
+    return remarks
+
+
+def for_clipboard(viewpoint: Viewpoint | None, figure: Figure) -> tuple[Export, Export]:
+    """As PNG, and as SVG for the programs that take it."""
+    return export(figure, _hold(viewpoint), "png"), export(figure, _hold(viewpoint), "svg")
+
+
+def _hold(viewpoint: Viewpoint | None) -> Viewpoint:
+    _held[:] = [viewpoint or _held[0]]
+    return _held[0]
+
+
+@lru_cache(maxsize=1)
+def _laid_out(viewpoint: Viewpoint, figure: Figure, format: str) -> tuple[Document, list[Page]]:
+    document = document_for(figure, viewpoint, format)
+    return document, document.pages()

@@ -1,0 +1,92 @@
+"""DOT: a view's nodes and edges, for Graphviz to lay out anew and for the user to edit.
+
+All text goes into HTML-like labels, where only XML's characters and the backslash need care.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from mirviz.draw.export.document import Document
+from mirviz.draw.export.graphs import GRAPHS, Graph, Node
+from mirviz.draw.export.page import title_of
+from mirviz.draw.export.scene import step_words
+from mirviz.draw.export.svg import as_text
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.theme import Theme
+
+_LEFT = '<br align="left"/>'
+_ARROWS = {
+    "hollow-arrow": ('arrowhead="empty"', "─▷"),
+    "dashed-arrow": ('style="dashed"', "╌▶"),
+    "thick-arrow": ('penwidth="2.2"', "━▶"),
+    "arrow": ("", "─▶"),
+    "line": ('dir="none"', "──"),
+    "dashed-line": ('dir="none" style="dashed"', "╌╌"),
+}
+
+
+def write_dot(document: Document) -> bytes:
+    figure, theme, (scene,) = document.figure, document.theme, document.scenes
+    if figure.width:
+        document.remarks.append("Graphviz sizes a DOT file itself, so --width has no effect; --wrap shortens its lines")
+    graphs = [GRAPHS[figure.view](viewpoint) for viewpoint in scene.viewpoints]
+    name, moment = title_of(figure, scene)
+    words: list[Spans] = [(Span(name, "ink", True), Span(f"  {moment}", "muted"))] if name else []
+    words += [(Span(text),) for text in scene.caption]
+    words += [(Span(text, "muted"),) for text in scene.cautions]
+    keys = dict.fromkeys(key for graph in graphs for key in graph.keys if figure.legend)
+    words += [tuple(span for key in keys for span in _key(key))] if keys else []
+    font = f'fontname="Courier" fontsize="10" fontcolor="{theme["ink"]}"'
+    heading = f" label=<{''.join(_spans(line, theme) + _LEFT for line in words)}>" if words else ""
+    lines = [
+        "digraph figure {",
+        f'  graph [{font} bgcolor="{theme["page"]}" labelloc="t" labeljust="l" pad="0.15"{heading}];',
+        *(f'  graph [{name}="{value}"];' for name, value in graphs[-1].settings.items()),
+        f'  node [{font} shape="plain"];',
+        f'  edge [{font} arrowsize="0.7"];',
+    ]
+    if len(graphs) == 1:
+        lines += _statements(graphs[0], "", theme)
+    else:
+        for side, viewpoint, graph in zip(("before", "after"), scene.viewpoints, graphs, strict=True):
+            heading = _spans((Span(step_words(viewpoint), "ink", True),), theme)
+            lines += [f"  subgraph cluster_{side} {{", f'    label=<{heading}>; color="{theme["border"]}";']
+            lines += [*(f"  {line}" for line in _statements(graph, f"{side} ", theme)), "  }"]
+    return "\n".join([*lines, "}", ""]).encode()
+
+
+def _statements(graph: Graph, prefix: str, theme: Theme) -> Iterator[str]:
+    def quoted(name: str) -> str:
+        return '"' + as_text(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    for node in graph.nodes:
+        yield f"  {quoted(node.name)} [label=<{''.join(_table(node, theme))}>];"
+    for source, target, key, text in graph.edges:
+        words = f"label=<{_spans((Span(f' {text}', 'muted'),), theme)}>" if text else ""
+        attributes = " ".join(filter(None, (f'color="{theme[key.colour]}"', _ARROWS[key.style][0], words)))
+        yield f"  {quoted(source)} -> {quoted(target)} [{attributes}];"
+
+
+def _table(node: Node, theme: Theme) -> Iterator[str]:
+    style = "rounded,dashed" if node.dashed else "rounded"
+    yield f'<table style="{style}" color="{theme[node.colour]}" bgcolor="{theme["card"]}" '
+    yield 'border="1" cellborder="0" cellspacing="0" cellpadding="2">'
+    for line in node.lines:
+        fill = f' bgcolor="{theme[f"{line.tint}/14"]}"' if line.tint else ""
+        text = _spans(line.spans, theme)
+        yield f'\n    <tr><td align="left"{fill}>{f"<s>{text}</s>" if line.struck else text}</td></tr>'
+    yield "</table>"
+
+
+def _spans(spans: Iterable[Span], theme: Theme) -> str:
+    parts = []
+    for text, colour, bold, _ in spans:
+        if text := as_text(text).replace("\\", "\\\\").replace("]", "&#93;"):
+            text = f"<b>{text}</b>" if bold else text
+            parts.append(text if colour == "ink" else f'<font color="{theme[colour]}">{text}</font>')
+    return "".join(parts) or " "
+
+
+def _key(key: Key) -> Spans:
+    sample = _ARROWS[key.style][1] if key.style in _ARROWS else key.mark or ("□" if key.style == "box" else "■")
+    return Span(sample, key.colour), Span(f" {key.meaning}   ", "muted")

@@ -1,0 +1,119 @@
+"""Each view as plain nodes and edges, for DOT. A view that is a chart becomes one node that holds its table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from mirviz.analysis.phi_webs import phi_webs
+from mirviz.analysis.ranges import ranges
+from mirviz.draw.cfg.card import Card
+from mirviz.draw.cfg.edges import BUNDLED
+from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.marks import Marks
+from mirviz.draw.overlays.changes import REMOVED
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.syntax import instruction_spans, value_colour
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.views import picture_of
+
+
+class Line(NamedTuple):
+    spans: Spans
+    tint: str | None = None
+    struck: bool = False
+
+
+class Node(NamedTuple):
+    name: str
+    lines: list[Line]
+    colour: str = "border"
+    dashed: bool = False
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    kind: Key
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: list[Node]
+    edges: list[Edge] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)
+    #: Graphviz's own graph attributes.
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+def _only(text: str) -> Graph:
+    return Graph([Node("message", [Line((Span(text, "muted"),))])])
+
+
+def _cfg(viewpoint: Viewpoint) -> Graph:
+    picture = picture_of("cfg", replace(viewpoint, listing=False))
+    if not isinstance(picture, GraphPicture):
+        return _only(f"{viewpoint.function.name} has no body.")
+    marks, names, nodes = picture.marks, {}, []
+    for node, card in picture.cards.items():
+        is_stub = card.kind == "stub"
+        names[node] = f"{'from' if node % 2 else 'to'} {card.block.name}" if is_stub else card.block.name
+        in_loop = card.block.number in picture.flow.innermost_loop and not is_stub
+        colour = marks.outlines.get(node) or ("loop" if in_loop else "border")
+        nodes.append(Node(names[node], list(_card_lines(card, marks)), colour, is_stub))
+    edges = [Edge(names[a], names[b], *picture.kind(a, b)) for a, b in picture.graph.edges]
+    return Graph(nodes, edges, [key for key in picture.legend if key is not BUNDLED])
+
+
+def _card_lines(card: Card, marks: Marks) -> Iterator[Line]:
+    yield Line((*card.title, Span(" "), *card.badge))
+    for row in card.rows:
+        subject = row.id if row.instruction and row.id is not None else -1
+        is_ghost = row.instruction is not None and row.position is None
+        sign = (REMOVED.mark, REMOVED.colour) if is_ghost else marks.signs.get(subject, (" ", "ink"))
+        tint = REMOVED.colour if is_ghost else marks.tints.get(subject) or marks.outlines.get(subject)
+        lit = {} if is_ghost else marks.operands.get(subject, {})
+        for number, line in enumerate(row.lines):
+            spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
+            yield Line((Span(f"{' ' if number else sign[0]} ", sign[1], True), *spans), tint, is_ghost)
+
+
+def _phi_web(viewpoint: Viewpoint) -> Graph:
+    function = viewpoint.function
+    arm, copy = Key("arm of a PHI, with its block", "phi", "arrow"), Key("copy", "muted", "dashed-arrow")
+    nodes: dict[str, Node] = {}
+    edges = []
+    for web in phi_webs(function):
+        for name, site in {**web.feeds, **web.members}.items():
+            spans = instruction_spans(site.instruction, function.target, viewpoint.exact) if site else (Span(name),)
+            where = Line((Span(f"at {site.at}" if site else "no single def", "muted"),))
+            nodes[name] = Node(name, [Line(spans), where], "phi" if site and site.instruction.is_phi else "border")
+        for source, result, block in web.links:
+            edges.append(Edge(source, result, copy) if block is None else Edge(source, result, arm, f"bb.{block}"))
+    if not nodes:
+        return _only("There are no PHIs at this step.")
+    return Graph(list(nodes.values()), edges, list(dict.fromkeys(edge.kind for edge in edges)), {"rankdir": "LR"})
+
+
+def _live_ranges(viewpoint: Viewpoint) -> Graph:
+    found = ranges(viewpoint.function)
+
+    def place(tick: int) -> str:
+        at = found.at(tick // 2)
+        return str(at) if at.position >= 0 else f"bb.{at.block}"
+
+    names = [*found.values, *found.slots] if found.values else [*found.physical, *found.slots]
+    width = max(map(len, names), default=0)
+    lines = [Line((Span("Where each value is live, first to last", "ink", True),))]
+    for name in names:
+        spans = ", ".join(f"{place(start)} – {place(end - 1)}" for start, end in found.segments(name))
+        lines += [Line((Span(name.ljust(width + 2), value_colour(name)), Span(spans)))] if spans else []
+    return Graph([Node("live ranges", lines)])
+
+
+GRAPHS: dict[str, Callable[[Viewpoint], Graph]] = {
+    "cfg": _cfg,
+    "phi-web": _phi_web,
+    "live-ranges": _live_ranges,
+}
