@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 
 from mirviz.analysis.debug_info import DebugInfo
-from mirviz.app.stamps import Stamp, stamp_of, stamps_for
+from mirviz.app.stamps import Stamp, stamp_of, tool_stamps
 from mirviz.draw.source_map import SourceMap, source_map
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes
@@ -45,9 +46,21 @@ class Opened:
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
 
 
+@dataclass
+class _Reading:
+    source: Source
+    language: Language
+    stamps: dict[str, Stamp]
+    #: The function that was opened last.
+    last: str | None = None
+
+
 def open_timeline(request: Request) -> Iterator[Opened | Step]:
-    stamps = stamps_for(request.input, request.options, _language(request.input, stamp_of(request.input.path)))
-    source = source_for(request)
+    reading = _current(request)
+    if reading.language.needs_clang and reading.last and reading.last == request.function:
+        _read.cache_clear()  # a reload: the headers that it includes have no stamps
+        reading = _current(request)
+    source = reading.source
     names = source.names(request.function)
     if not names:
         raise MirvizError("holds no machine function", request.input.name)
@@ -62,14 +75,15 @@ def open_timeline(request: Request) -> Iterator[Opened | Step]:
                 raise
             errors.append(error)
             continue
-        yield _opened(source, name, first, tuple(errors), stamps)
+        reading.last = name
+        yield _opened(reading, name, first, tuple(errors))
         yield from steps
         return
     raise errors[0]
 
 
-def _opened(source: Source, name: str, first: Step, errors: tuple[MirvizError, ...], stamps: dict[str, Stamp]) -> Opened:
-    language = _language(source.input, stamp_of(source.input.path))
+def _opened(reading: _Reading, name: str, first: Step, errors: tuple[MirvizError, ...]) -> Opened:
+    source, language, stamps = reading.source, reading.language, reading.stamps
     passes = source.options.passes
     if passes is None and first.origin is None:
         passes = default_passes(first.function)
@@ -93,16 +107,21 @@ def lines_of(source: Source, first: Step) -> SourceMap:
 
 
 def source_for(request: Request) -> Source:
+    return _current(request).source
+
+
+def _current(request: Request) -> _Reading:
     """The same source as last time, with its index, unless the file or a compiler has changed."""
-    language = _language(request.input, stamp_of(request.input.path))
-    return _source(request.input, request.options, tuple(stamps_for(request.input, request.options, language).items()))
+    reading = _read(request.input, request.options)
+    if any(stamp_of(Path(name)) != stamp for name, stamp in reading.stamps.items()):
+        _read.cache_clear()
+    return _read(request.input, request.options)
 
 
 @lru_cache(maxsize=1)
-def _source(origin: Input, options: Options, stamps: object) -> Source:
-    return open_source(origin, options)
-
-
-@lru_cache(maxsize=1)
-def _language(origin: Input, stamp: Stamp) -> Language:
-    return language_of(origin.name, origin.read())
+def _read(origin: Input, options: Options) -> _Reading:
+    stamp, data = stamp_of(origin.path), origin.read()
+    language = language_of(origin.name, data)
+    stamps = ({origin.name: stamp} if stamp else {}) | tool_stamps(options, language)
+    # A pipe can be read only once.
+    return _Reading(open_source(origin if stamp else Input(origin.name, data), options), language, stamps)

@@ -6,7 +6,7 @@ from pathlib import Path
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.tools import find
-from mirviz.sources import Input, Language, Options
+from mirviz.sources import Language, Options
 
 #: None for a file that is not there.
 Stamp = tuple[int, ...] | None
@@ -21,8 +21,9 @@ def stamp_of(path: Path | None) -> Stamp:
     return None
 
 
-def stamps_for(origin: Input, options: Options, language: Language) -> dict[str, Stamp]:
-    paths = [origin.path]
+def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
+    """Of the programs that an input in this language is given to."""
+    paths: list[Path] = []
     real_passes = any(name.startswith("llc:") for name in options.passes or ())
     if language is Language.IR or real_passes or (language is Language.MIR and any(map(chooses_passes, options.flags))):
         paths += _parts_of("llc", options.llc)

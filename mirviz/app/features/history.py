@@ -1,5 +1,130 @@
+"""What the passes did to the chosen value, instruction or block: in the inspector, and as places to jump to."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import PureWindowsPath
+
+from mirviz.analysis.debug_info import DebugInfo
+from mirviz.app.actions import Action
+from mirviz.app.panels.inspector import Line, Link, Section
 from mirviz.app.window import Window
+from mirviz.draw.chosen import chosen_history
+from mirviz.draw.overlays.changes import ADDED, CHANGED, LEFT_ALONE, REMOVED, key_of
+from mirviz.draw.overlays.source import chosen_place
+from mirviz.draw.shapes import Span
+from mirviz.draw.syntax import instruction_spans, value_colour
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.timeline import history
+from mirviz.timeline.choose import step_label
+from mirviz.timeline.history import Entry, Turn, next_touch
+from mirviz.timeline.value_history import ValueHistory
+
+_KEYS = {Turn.MADE: ADDED, Turn.CHANGED: CHANGED, Turn.REMOVED: REMOVED, Turn.LEFT_ALONE: LEFT_ALONE}
+_MOST_NAMES = 12
+
+_instruction_history = lru_cache(maxsize=4)(history.instruction_history)
+_touching_block = lru_cache(maxsize=4)(history.touching_block)
+_variables = lru_cache(maxsize=4)(DebugInfo.variables)
+
+
+def describe_source(viewpoint: Viewpoint) -> Iterator[Section]:
+    if place := chosen_place(viewpoint):
+        where = place._replace(file=PureWindowsPath(place.file).name)
+        text = viewpoint.source.text(place)
+        yield Section(f"From {where}", [(Span(text[:200], "note"),)] if text else [])
+
+
+def describe_value_history(viewpoint: Viewpoint) -> Iterator[Section]:
+    if not (found := chosen_history(viewpoint)):
+        return
+    lines: list[Line] = []
+    for index in _value_steps(found):
+        names = sorted(found[index].names, key=lambda name: (len(name), name))
+        spans = [Span(f" {name}", value_colour(name)) for name in names[:_MOST_NAMES]]
+        lines.append((*_step_link(viewpoint, index), *spans, " …" if names[_MOST_NAMES:] else "" if names else " gone"))
+    variable = found.variable or _variable(viewpoint, found)
+    title = f"{variable} ({viewpoint.selection.value})" if variable else viewpoint.selection.value
+    inferred = " (inferred)" * any(step.origin for step in viewpoint.steps)
+    yield Section(f"History of {title}{inferred}", lines, len(lines))
+
+
+def describe_instruction_history(viewpoint: Viewpoint) -> Iterator[Section]:
+    if viewpoint.selection.instruction is None:
+        return
+    if entries := _instruction_history(viewpoint.steps, viewpoint.selection.instruction):
+        inferred = " (inferred)" * any(event.inferred for entry in entries for event in entry.events)
+        lines = (_entry_line(viewpoint, entry) for entry in entries)
+        yield Section(f"History of the instruction{inferred}", lines, len(entries))
+
+
+def describe_block_history(viewpoint: Viewpoint) -> Iterator[Section]:
+    selection = viewpoint.selection
+    if selection.block is None or selection.instruction is not None:
+        return
+    lines: list[Line] = []
+    for index in _touching_block(viewpoint.steps, selection.block):
+        block = viewpoint.steps[index].function.by_id.get(selection.block)
+        lines.append((*_step_link(viewpoint, index), Span(f" {block.name}", "muted") if block else " removed"))
+    yield Section("History of the block", lines, len(lines))
+
+
+def touching(viewpoint: Viewpoint) -> Sequence[int]:
+    """The steps that act on the selection: on its value if it has one, else on its instruction or block."""
+    selection = viewpoint.selection
+    if found := chosen_history(viewpoint):
+        return _value_steps(found)
+    if selection.instruction is not None:
+        return history.touching_instruction(viewpoint.steps, selection.instruction)
+    return () if selection.block is None else _touching_block(viewpoint.steps, selection.block)
+
+
+def _value_steps(found: ValueHistory) -> list[int]:
+    """Those that act on its instructions, and those in which it comes or goes."""
+    pairs = zip(found.holdings, found.holdings[1:], strict=False)
+    return sorted(
+        {*found.touching, *(i for i, (was, now) in enumerate(pairs, 1) if bool(was.names) != bool(now.names))}
+    )
+
+
+def _variable(viewpoint: Viewpoint, found: ValueHistory) -> str:
+    """A .mir file names its variables in the metadata of its IR."""
+    first = next((index for index, held in enumerate(found.holdings) if held.names), 0)
+    variables = _variables(viewpoint.source.debug, viewpoint.steps[first].function)
+    return next((variables[name] for name in sorted(found[first].names) if name in variables), "")
+
+
+def _entry_line(viewpoint: Viewpoint, entry: Entry) -> Line:
+    key = key_of(entry.events[0]) if entry.events and entry.turn is Turn.CHANGED else _KEYS[entry.turn]
+    said = "; ".join(event.text for event in entry.events)
+    code = instruction_spans(entry.site.instruction, viewpoint.function.target)
+    return *_step_link(viewpoint, entry.step), Span(f" {key.mark} ", key.colour, True), *([said] if said else code)
+
+
+def _step_link(viewpoint: Viewpoint, index: int) -> Line:
+    """The step in view is no link, and says so."""
+    label = step_label(viewpoint.steps, index)
+    return (f"▸ {label}" if index == viewpoint.index else Link(label, viewpoint.selection, index),)
 
 
 def install(window: Window) -> None:
-    pass
+    session = window.session
+
+    def jump(backwards: bool) -> None:
+        viewpoint = session.viewpoint
+        if not viewpoint or not viewpoint.selection:
+            window.tell("Choose a register, an instruction or a block first.")
+        elif (index := next_touch(touching(viewpoint), viewpoint.index, backwards)) is None:
+            window.tell(f"No {'earlier' if backwards else 'later'} pass touches the selection.")
+        else:
+            session.select(viewpoint.selection, reveal=True, step=index)
+
+    window.inspector_sections += [
+        describe_source,
+        describe_value_history,
+        describe_instruction_history,
+        describe_block_history,
+    ]
+    window.commands.add(
+        Action("Go", "Next pass that touches the selection", "Ctrl+Right", lambda: jump(False)),
+        Action("Go", "Previous pass that touches the selection", "Ctrl+Left", lambda: jump(True)),
+    )

@@ -1,5 +1,175 @@
+"""Choosing what is run: the target, flags and passes, a test's own pipeline, the user's llc; and running it again."""
+
+import shlex
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QHBoxLayout, QPushButton, QToolButton
+
+from mirviz.app.actions import Action
+from mirviz.app.style import plain_label
+from mirviz.app.watching import Watch, is_watching, set_watching
 from mirviz.app.window import Window
+from mirviz.files import SAMPLES
+from mirviz.sources import Language, Options
+
+if TYPE_CHECKING:
+    from mirviz.app.run_bar import RunBar
+
+
+def own_tools(window: Window, options: Options) -> Options:
+    """With the llc and clang of the settings, where none is given."""
+    llc, clang = (str(window.settings.value(f"tools/{tool}") or "") or None for tool in ("llc", "clang"))
+    return replace(options, llc=options.llc or llc, clang=options.clang or clang)
+
+
+class Offer(QFrame):
+    """The pipelines that a test's RUN: lines name. None is run before the user asks."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(visible=False)
+        self.setProperty("role", "hint")
+        self._session = window.session
+        self._offered: list[Options] = []
+        self._declined: object = None
+        self.text = plain_label()
+        self.choice = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.choice.setToolTip(
+            "Only the flags that choose a target, a pipeline or a heuristic are taken from the file."
+        )
+        self.button = QPushButton("Run in llc", focusPolicy=Qt.FocusPolicy.TabFocus)
+        dismiss = QToolButton(text="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        box = QHBoxLayout(self)
+        box.setContentsMargins(12, 4, 6, 4)
+        for widget in (self.text, self.choice, self.button, dismiss):
+            box.addWidget(widget, int(widget is self.choice))
+        self.button.clicked.connect(self.run)
+        dismiss.clicked.connect(self._decline)
+        self._session.opened.connect(self._show)
+
+    def is_possible(self) -> bool:
+        return bool(self._offered)
+
+    def run(self) -> None:
+        if (request := self._session.request) and self._offered:
+            chosen = self._offered[self.choice.currentIndex()]
+            options = replace(request.options, passes=chosen.passes, flags=chosen.flags, target=None)
+            self._session.open(replace(request, options=options, step=None))
+
+    def _decline(self) -> None:
+        self._declined = self._session.request and self._session.request.input
+        self.hide()
+
+    def _show(self) -> None:
+        request, opening = self._session.request, self._session.opening
+        assert request and opening
+        now = request.options.passes, request.options.flags
+        self._offered = [each for each in opening.suggested if (each.passes, each.flags) != now]
+        running_one = len(self._offered) < len(opening.suggested)
+        self.text.setText("Another RUN: line names" if running_one else "This test's RUN: line names")
+        self.choice.clear()
+        self.choice.addItems([f"{', '.join(o.passes or ())}  {shlex.join(o.flags)}".strip() for o in self._offered])
+        self.setVisible(bool(self._offered) and request.input != self._declined)
+
+
+def _ask_for_tools(window: Window) -> None:
+    from mirviz.app.run_dialogs import ToolsDialog
+
+    session = window.session
+
+    def use(tools: dict[str, str | None]) -> None:
+        for name, path in tools.items():
+            window.settings.setValue(f"tools/{name}", path or "")
+        if not (request := session.attempted):
+            return
+        options = replace(request.options, llc=tools["llc"], clang=tools["clang"])
+        if session.request and session.request.input == request.input:
+            session.rerun(options=options)
+        else:  # it would not open, perhaps for want of these
+            session.open(replace(request, options=options))
+
+    ToolsDialog(window, own_tools(window, session.attempted.options if session.attempted else Options()), use).open()
+
+
+def _install_watch(window: Window) -> None:
+    watch, settings = Watch(window.session, window.settings), window.settings
+    notice, text = QFrame(visible=False), plain_label(wrap=True)
+    notice.setProperty("role", "banner")
+    box = QHBoxLayout(notice)
+    box.setContentsMargins(12, 6, 12, 6)
+    box.addWidget(text)
+    window.centre.insertWidget(0, notice)
+    watch.said.connect(window.tell)
+    watch.missed.connect(text.setText)
+    watch.missed.connect(lambda missing: notice.setVisible(bool(missing)))
+    window.commands.add(
+        Action(
+            "Pipeline",
+            "Run again when the file or llc changes",
+            "Ctrl+R",
+            lambda: set_watching(settings, not is_watching(settings)),
+            partial(is_watching, settings),
+        )
+    )
 
 
 def install(window: Window) -> None:
-    pass
+    session, offer = window.session, Offer(window)
+    holder = QFrame(visible=False)
+    QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
+    for widget in (offer, holder):
+        window.centre.insertWidget(0, widget)
+
+    @cache
+    def bar() -> "RunBar":
+        from mirviz.app.run_bar import RunBar
+
+        made, layout = RunBar(window), holder.layout()
+        assert layout
+        layout.addWidget(made)
+        return made
+
+    def show_bar(wanted: bool) -> None:
+        if wanted:
+            bar()
+        holder.setVisible(wanted)
+
+    def toggle_bar() -> None:
+        show_bar(holder.isHidden())
+        window.settings.setValue("run-bar", not holder.isHidden())
+
+    def edit_passes() -> None:
+        show_bar(True)
+        bar().fields.passes.setFocus()
+        bar().fields.passes.end(False)
+
+    def copy_command() -> None:
+        assert session.opening
+        QApplication.clipboard().setText(shlex.join(session.opening.command))
+        window.tell("Copied the command.")
+
+    inputs: list[object] = [None]
+
+    def opened() -> None:
+        """A log has nothing to choose, and a sample is about something else."""
+        assert session.request and session.opening
+        if inputs != [session.request.input]:
+            inputs[0] = origin = session.request.input
+            plain = session.opening.language is Language.LOG or origin.name.startswith(str(SAMPLES))
+            show_bar(not plain and bool(window.settings.value("run-bar", True, bool)))
+
+    def has_command() -> bool:
+        return bool(session.opening and session.opening.command)
+
+    window.commands.add(
+        Action("Pipeline", "Edit the passes", "Ctrl+L", edit_passes, enabled=lambda: bool(session.opening)),
+        Action("Pipeline", "Target, flags and passes", "Ctrl+Shift+L", toggle_bar, lambda: not holder.isHidden()),
+        Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.run, enabled=offer.is_possible),
+        Action("Pipeline", "Copy the command", "Ctrl+Shift+C", copy_command, enabled=has_command),
+        Action("Pipeline", "Your llc and clang…", "Ctrl+,", partial(_ask_for_tools, window)),
+    )
+    _install_watch(window)
+    session.opened.connect(opened)

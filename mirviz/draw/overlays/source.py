@@ -57,3 +57,12 @@ def mark_chosen_line(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.signs.setdefault(identity, ("▸", "chosen"))
             marks.flags[function.by_number[site.at.block].id] = "chosen"
             marks.explain(Key(f"from line {chosen.line}", "chosen", mark="▸"))
+
+
+def chosen_place(viewpoint: Viewpoint) -> Location | None:
+    """Where the chosen instruction came from, also if this step has just removed it."""
+    identity = viewpoint.selection.instruction
+    for function in filter(None, (viewpoint.function, viewpoint.before)):
+        if identity is not None and (site := function.find(identity)):
+            return viewpoint.source.debug.location(site.instruction)
+    return chosen_line(viewpoint)

@@ -1,0 +1,58 @@
+"""One run of a comparison: its graph, under its name, its step and a line of figures."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+
+from mirviz.app.notices import Banner
+from mirviz.app.panels.cfg import CfgPanel
+from mirviz.app.panels.panel import Panel
+from mirviz.app.session import Session
+from mirviz.app.style import plain_label, plain_tip
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.timeline.choose import step_label
+from mirviz.timeline.diff import counts
+from mirviz.timeline.step import INPUT
+
+Figures = Callable[[Viewpoint], str]
+
+
+def sizes(viewpoint: Viewpoint) -> str:
+    instructions, phis, copies = counts(viewpoint.function)
+    return f"{len(viewpoint.function.blocks):,} blocks · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
+
+
+class Side(Panel):
+    def __init__(self, session: Session, title: str, figures: Figures) -> None:
+        super().__init__(session)
+        self._figures_of = figures
+        self.title, self.figures = plain_label(title, "title"), plain_label(role="muted", wrap=True)
+        self.stopped = plain_label(role="problem", wrap=True)
+        self.title.setToolTip(plain_tip(title))
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.figures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.banner, self.cfg = Banner(), CfgPanel(session)
+        bar = QFrame()
+        bar.setProperty("role", "bar")
+        lines = QVBoxLayout(bar)
+        lines.setContentsMargins(12, 6, 12, 6)
+        lines.setSpacing(2)
+        for label in (self.title, self.figures, self.stopped):
+            lines.addWidget(label)
+        self.stopped.hide()
+        for widget in (bar, self.banner, self.cfg):
+            self.box.addWidget(widget, int(widget is self.cfg))
+        self._shown: object = None
+        session.failed.connect(self.banner.show_error)
+        session.opened.connect(self.banner.hide)
+        session.completed.connect(self.invalidate)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        if self._shown == (shown := (viewpoint.step, len(viewpoint.steps))):
+            return
+        self._shown, step = shown, viewpoint.step
+        name = INPUT if step.name == INPUT else f"after {step_label(viewpoint.steps, viewpoint.index)}"
+        self.figures.setText(f"{name} · {self._figures_of(viewpoint)}")
+        self.stopped.setText(f"The timeline ends here: {step.stopped}".split("\n")[0][:300])
+        self.stopped.setVisible(bool(step.stopped))

@@ -1,0 +1,55 @@
+"""The source file. It follows the chosen instruction, and a click on a line chooses that line's instructions."""
+
+from mirviz.analysis.debug_info import Location
+from mirviz.app.panels.text import TextPanel, offer
+from mirviz.app.session import Session
+from mirviz.draw.overlays.source import CHOSEN_LINE, chosen_place
+from mirviz.draw.text.rows import Remark
+from mirviz.draw.text.source import SourceLine, SourceText
+from mirviz.draw.viewpoint import Selection, Viewpoint
+
+_NONE = "This code has no debug locations. Compile it with -g or -gline-tables-only to see where it came from."
+_FOUND = "● counts a line's instructions at this step. A click chooses them in turn."
+_NOT_FOUND = "This file was not found, so only its line numbers show. Put it beside the input and reload (F5)."
+
+
+class SourcePanel(TextPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.files = self.add_choice(0, self._choose_file)
+        self._file = ""
+        self._place: Location | None = None
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        files, place = list(viewpoint.source.files), chosen_place(viewpoint)
+        self.files.setVisible(bool(files))
+        if not files:
+            self.about.clear()
+            self.page.show_rows(Remark(_NONE), self.session.theme)
+            return
+        if place and place != self._place:
+            self._file = place.file
+        self._place, self._file = place, self._file if self._file in files else files[0]
+        offer(self.files, files, files.index(self._file))
+        line = place.line if place and place.file == self._file else None
+        text = SourceText(viewpoint, self._file, line)
+        self.about.setText(_FOUND if viewpoint.source.files[self._file] else _NOT_FOUND)
+        self.page.show_rows(text, self.session.theme)
+        whole = (viewpoint.function.name, self._file)
+        if line is not None:
+            self.follow((whole, line), lambda: text.index_of(line))
+        elif not (isinstance(self._followed, tuple) and self._followed[0] == whole):
+            self.follow((whole, None), lambda: text.index_of(next(iter(text.code), None)))
+
+    def choose(self, subject: object) -> None:
+        if not isinstance(subject, SourceLine) or not subject.instructions or not (viewpoint := self.session.viewpoint):
+            return
+        code, now, function = subject.instructions, viewpoint.selection.instruction, viewpoint.function
+        site = function.find(code[(code.index(now) + 1) % len(code) if now in code else 0])
+        assert site
+        self.session.set_extra(CHOSEN_LINE, [subject.file, subject.line, site.id])
+        self.session.select(Selection(function.by_number[site.at.block].id, site.id), reveal=True)
+
+    def _choose_file(self, row: int) -> None:
+        self._file = self.files.itemText(row)
+        self.invalidate()

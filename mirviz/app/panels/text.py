@@ -1,0 +1,59 @@
+"""What the panels of text share: a bar of controls over a page that follows the selection."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QToolButton
+
+from mirviz.app.page import Page
+from mirviz.app.panels.panel import Panel
+from mirviz.app.session import Session
+from mirviz.app.style import plain_label
+
+
+class TextPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.page = Page()
+        self.about = plain_label(role="muted")
+        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        frame = QFrame()
+        frame.setProperty("role", "bar")
+        self.bar = QHBoxLayout(frame)
+        self.bar.setContentsMargins(10, 1, 6, 2)
+        self.bar.addWidget(self.about, 1)
+        self.box.addWidget(frame)
+        self.box.addWidget(self.page, 1)
+        self.page.clicked.connect(self.choose)
+        self._followed: object = None
+        session.completed.connect(self.invalidate)
+
+    def choose(self, subject: object) -> None:
+        raise NotImplementedError
+
+    def follow(self, state: object, row: Callable[[], int | None]) -> None:
+        """Scroll to a row, but leave the user's own scrolling alone for as long as `state` is the same."""
+        if state != self._followed:
+            self._followed = state
+            self.page.reveal(row())
+
+    def add_button(self, text: str, run: Callable[[], object]) -> QToolButton:
+        button = QToolButton(text=text, focusPolicy=Qt.FocusPolicy.NoFocus)
+        button.clicked.connect(lambda: run())
+        self.bar.addWidget(button)
+        return button
+
+    def add_choice(self, position: int, chosen: Callable[[int], None]) -> QComboBox:
+        box = QComboBox(maxVisibleItems=24, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box.setMaximumWidth(360)
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        box.activated.connect(chosen)
+        self.bar.insertWidget(position, box)
+        return box
+
+
+def offer(box: QComboBox, texts: list[str], current: int) -> None:
+    if texts != [box.itemText(row) for row in range(box.count())]:
+        box.clear()
+        box.addItems(texts)
+    box.setCurrentIndex(current)

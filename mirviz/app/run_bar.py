@@ -1,0 +1,101 @@
+"""The bar over the graph that says what is run, and lets the user change it."""
+
+import shlex
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+
+from mirviz.app.run_fields import RunFields
+from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.window import Window
+from mirviz.errors import MirvizError
+from mirviz.sources import Language
+
+
+class RunBar(QFrame):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self.setProperty("role", "bar")
+        self._window, self._session = window, window.session
+        self.fields = fields = RunFields()
+        self.command = QLineEdit(readOnly=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self.command.setProperty("role", "command")
+        self._labels = {widget: plain_label(title, "muted") for title, widget in fields.labelled.items()}
+        self._choices = QHBoxLayout()
+        for widget, label in self._labels.items():
+            self._choices.addWidget(label)
+            self._choices.addWidget(widget)
+            widget.installEventFilter(self)
+        self.run_button, copy = (QToolButton(text=text, focusPolicy=Qt.FocusPolicy.NoFocus) for text in ("Run", "Copy"))
+        self._choices.addWidget(self.run_button)
+        self._command_row = QWidget()
+        command = QHBoxLayout(self._command_row)
+        command.setContentsMargins(0, 0, 0, 0)
+        command.addWidget(self.command, 1)
+        command.addWidget(copy)
+        rows = QVBoxLayout(self)
+        rows.setContentsMargins(12, 4, 6, 4)
+        rows.setSpacing(2)
+        rows.addLayout(self._choices)
+        rows.addWidget(self._command_row)
+
+        self.run_button.clicked.connect(self.run)
+        copy.clicked.connect(window.commands.named("Copy the command").trigger)
+        for box in (fields.target, fields.level):
+            box.activated.connect(self.run)
+        for line in (fields.target_line, fields.flags, fields.passes):
+            line.returnPressed.connect(self.run)
+        self._session.opened.connect(self._show_opened)
+        self._shown: object = None
+        self._show_opened()
+
+    def run(self) -> None:
+        request, viewpoint = self._session.request, self._session.viewpoint
+        if not request or not viewpoint:
+            return
+        try:
+            options = self.fields.options()
+        except MirvizError as error:
+            self._window.report(error)
+            return
+        self._window.cfg.canvas.setFocus()
+        if (options.target, options.passes is None) == (request.options.target, request.options.passes is None):
+            self._session.rerun(options=options)
+        else:  # it is other code, or its first step has another name
+            self._session.open(replace(request, options=options, step=None))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Escape takes back what was typed."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            event.accept()
+            if event.type() == QEvent.Type.KeyPress:
+                self._shown = None
+                self._show_opened()
+                self._window.cfg.canvas.setFocus()
+            return True
+        return False
+
+    def _show_opened(self) -> None:
+        request, opening = self._session.request, self._session.opening
+        self.setEnabled(bool(opening))
+        if not request or not opening:
+            return
+        fields, language = self.fields, opening.language
+        # A run that a changed file set off must not wipe what the user is typing.
+        if self._shown != (shown := (request.input, request.options, opening.passes)):
+            self._shown = shown
+            fields.show(request.options, language, opening.passes, opening.first.function.target.name)
+        for widget in (fields.level, fields.flags, fields.passes):
+            widget.setEnabled(language is not Language.LOG)
+        for widget in (fields.level, self._labels[fields.level]):
+            widget.setVisible(language not in (Language.MIR, Language.LOG))
+        if language is Language.LOG:
+            fields.passes.setPlaceholderText("those in the log")
+        self._choices.setStretchFactor(fields.flags, 1 if opening.passes else 3)
+        self._choices.setStretchFactor(fields.passes, 4 if opening.passes else 2)
+        self.command.setText(shlex.join(opening.command))
+        self.command.setCursorPosition(0)
+        self.command.setToolTip(plain_tip(self.command.text()))
+        self._command_row.setVisible(bool(opening.command))

@@ -1,0 +1,221 @@
+"""Two steps' text side by side. What differs is marked by operand, and long stretches that do not are folded away."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from mirviz.analysis.wording import counted
+from mirviz.draw.layout import Rect
+from mirviz.draw.overlays.changes import ADDED, CHANGED, MOVED, REMOVED
+from mirviz.draw.picture import Drawing, Hit, Key
+from mirviz.draw.shapes import CHAR, LINE, Box, Span, Spans, label
+from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
+from mirviz.draw.text.rows import Rows, folded_row, lines_at
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.mir import Block, Function, OperandKind, Site
+from mirviz.timeline.diff import BlockDiff, Row, RowKind, diff
+
+RESPELLED = Key("flags, classes or numbering", "live", mark="≈")
+_KEYS = {
+    RowKind.CHANGED: CHANGED,
+    RowKind.ADDED: ADDED,
+    RowKind.REMOVED: REMOVED,
+    RowKind.MOVED_IN: MOVED,
+    RowKind.MOVED_OUT: Key("moved away", MOVED.colour, mark="↗"),
+}
+_CONTEXT = 2
+#: A line's position and its sign stand left of it.
+_SIGN, _CODE = 5.5 * CHAR, 7.5 * CHAR
+
+
+class Line(NamedTuple):
+    block: BlockDiff
+    #: None for the block's title.
+    row: Row | None
+    #: None if it is the same on both sides.
+    key: Key | None
+
+    @property
+    def subject(self) -> int:
+        either = (self.row.after or self.row.before) if self.row else (self.block.after or self.block.before)
+        assert either
+        return either.id
+
+
+class Fold(NamedTuple):
+    """Lines that are the same on both sides, by their indexes."""
+
+    start: int
+    stop: int
+
+
+class TextDiff(Rows):
+    def __init__(self, viewpoint: Viewpoint, steps: tuple[int, int], unfolded: Set[int] = frozenset()) -> None:
+        """`steps` are the earlier and the later. `unfolded` holds the starts of the folds that were opened."""
+        self.viewpoint, self.steps = viewpoint, steps
+        before, after = (viewpoint.steps[index].function for index in steps)
+        self._target = after.target
+        self.lines = _lines(before, after, viewpoint.exact)
+        self.items: list[Line | Fold] = []
+        for item in _folded(before, after, viewpoint.exact):
+            self.items += (
+                self.lines[item.start : item.stop] if isinstance(item, Fold) and item.start in unfolded else [item]
+            )
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def differences(self) -> list[Line]:
+        return [line for line in self.lines if line.key and not (line.row and line.row.kind is RowKind.MOVED_OUT)]
+
+    def index_of(self, selection: Selection) -> int | None:
+        """The row of what is chosen, or of the fold that hides it."""
+        subject = selection.block if selection.instruction is None else selection.instruction
+        for index in reversed(range(len(self.items) if subject is not None else 0)):
+            item = self.items[index]
+            lines = self.lines[item.start : item.stop] if isinstance(item, Fold) else (item,)
+            if any(line.subject == subject and line.key is not _KEYS[RowKind.MOVED_OUT] for line in lines):
+                return index
+        return None
+
+    def selection_of(self, line: Line) -> Selection:
+        block = line.block.after or line.block.before
+        assert block
+        return Selection(block.id, line.subject if line.row else None)
+
+    def text(self) -> str:
+        """As a unified diff shows it, in exact MIR."""
+        return "".join(f"{text}\n" for item in self.items for text in _plain(item))
+
+    def row(self, index: int, width: float) -> Drawing:
+        item, half = self.items[index], width / 2
+        if isinstance(item, Fold):
+            same = sum(line.row is not None for line in self.lines[item.start : item.stop])
+            return folded_row(f"{counted(same, 'line')} the same", width, Hit(item, "Click to show them"))
+        room = int((half - _CODE) / CHAR) - 2
+        texts = [self._text(item, side, room) for side in (0, 1)]
+        drawing = Drawing(width, max(map(len, texts)) * LINE)
+        for side, lines in enumerate(texts):
+            self._draw_half(drawing, item, side, lines)
+        drawing.parts.append(Box(half, 0, 1, drawing.height, "border/60"))
+        selection = self.viewpoint.selection
+        if item.subject == (selection.block if selection.instruction is None else selection.instruction):
+            drawing.parts.append(Box(1, 0.5, width - 2, drawing.height - 1, None, "chosen", 1.2, 2))
+        return drawing
+
+    def _text(self, line: Line, side: int, room: int) -> tuple[Spans, ...]:
+        if line.row is None:
+            block = line.block.after if side else line.block.before
+            return wrap(_title(block, line.key is RESPELLED), room)[0] if block else ()
+        site, marked = _side(line.row, side)
+        return instruction_lines(site.instruction, self._target, self.viewpoint.exact, room, marked)[0] if site else ()
+
+    def _draw_half(self, drawing: Drawing, line: Line, side: int, lines: Sequence[Spans]) -> None:
+        left, width, key = side * drawing.width / 2, drawing.width / 2, line.key
+        fill = "page" if not lines else f"{key.colour}/12" if key else None if line.row else "header"
+        if fill:
+            drawing.parts.append(Box(left, 0, width, drawing.height, fill))
+        if not lines:
+            return
+        site, marked = _side(line.row, side) if line.row else (None, frozenset())
+        selection = self.selection_of(line)
+        tip = "\n".join(filter(None, (site and f"{site.at}  {site.instruction.text}", key and key.meaning)))
+        drawing.targets.append((Rect(left, 0, width, drawing.height), Hit(selection, tip)))
+        if key:
+            drawing.parts.append(label(left + _SIGN, 0, key.mark, key.colour, bold=True))
+        if site:
+            drawing.parts.append(label(left, 0, f"{site.at.position:>5}", "faint"))
+            for rect, index in _operand_boxes(left + _CODE, lines):
+                operand = site.instruction.operands[index]
+                if index in marked:
+                    drawing.parts.append(Box(*rect, f"{(RESPELLED if key is RESPELLED else CHANGED).colour}/34"))
+                if operand.is_register or operand.kind is OperandKind.STACK:
+                    value = replace(selection, operand=index, value=operand.name, step=self.steps[side])
+                    drawing.targets.append((rect, Hit(value, tip)))
+        drawing.parts += lines_at(left + _CODE, lines)
+
+
+@lru_cache(maxsize=8)
+def _lines(before: Function, after: Function, exact: bool) -> list[Line]:
+    """Compact text leaves debug lines out, and takes no notice of flags."""
+    lines = []
+    for block in diff(before, after) if before is not after else ():
+        lines.append(Line(block, None, _block_key(block, exact)))
+        for row in block.rows:
+            site, key = row.after or row.before, _KEYS.get(row.kind)
+            assert site
+            if exact and not key and row.before and row.before.instruction.text != site.instruction.text:
+                lines.append(Line(block, _respelled(row.before, site), RESPELLED))
+            elif exact or not (site.instruction.is_debug if key else is_hidden(site.instruction)):
+                lines.append(Line(block, row, key))
+    return lines
+
+
+@lru_cache(maxsize=8)
+def _folded(before: Function, after: Function, exact: bool) -> list[Line | Fold]:
+    """Each difference keeps its block's title and a few lines around it."""
+    lines, kept, title = _lines(before, after, exact), set(), 0
+    for index, line in enumerate(lines):
+        title = index if line.row is None else title
+        if line.key:
+            near = range(max(index - _CONTEXT, title), min(index + _CONTEXT + 1, len(lines))) if line.row else ()
+            kept.update((title, *(each for each in near if lines[each].block is line.block)))
+    items: list[Line | Fold] = []
+    for shown, run in groupby(range(len(lines)), kept.__contains__):
+        indexes = list(run)
+        start, stop = indexes[0], indexes[-1] + 1
+        items += lines[start:stop] if shown or len(indexes) == 1 else [Fold(start, stop)]
+    return items
+
+
+def _block_key(block: BlockDiff, exact: bool) -> Key | None:
+    old, new = block.before, block.after
+    if not old or not new:
+        return REMOVED if old else ADDED
+    if block.edges_changed or block.moved:
+        return CHANGED if block.edges_changed else MOVED
+    return RESPELLED if exact and (old.number, old.live_ins) != (new.number, new.live_ins) else None
+
+
+def _respelled(before: Site, after: Site) -> Row:
+    pairs = enumerate(zip_longest(*([operand.text for operand in s.instruction.operands] for s in (before, after))))
+    marked = frozenset(index for index, (old, new) in pairs if old != new)
+    return Row(RowKind.SAME, before, after, marked, marked)
+
+
+def _side(row: Row, side: int) -> tuple[Site | None, frozenset[int]]:
+    """A moved line shows on the left where it was, and on the right where it is."""
+    if row.kind is (RowKind.MOVED_OUT if side else RowKind.MOVED_IN):
+        return None, frozenset()
+    return (row.after, row.after_marks) if side else (row.before, row.before_marks)
+
+
+def _title(block: Block, with_live_ins: bool) -> Spans:
+    successors = ", ".join(f"bb.{number}" for number in block.successors)
+    rest = f" → {successors}" * bool(successors) + f"  liveins: {', '.join(block.live_ins)}" * with_live_ins
+    return Span(block.name, bold=True), Span(rest, "muted")
+
+
+def _operand_boxes(left: float, lines: Sequence[Spans]) -> Iterator[tuple[Rect, int]]:
+    for number, line in enumerate(lines):
+        x = left
+        for index, spans in groupby(line, lambda span: span.operand):
+            width = sum(len(span.text) for span in spans) * CHAR
+            if index is not None:
+                yield Rect(x, number * LINE, width, LINE), index
+            x += width
+
+
+def _plain(item: Line | Fold) -> Iterator[str]:
+    if isinstance(item, Fold):
+        yield "@@"
+        return
+    for side, sign in enumerate("-+"):
+        block = item.block.after if side else item.block.before
+        site = _side(item.row, side)[0] if item.row else None
+        text = "".join(span.text for span in _title(block, item.key is RESPELLED)) if block and not item.row else ""
+        if (site or text) and (item.key or side):
+            yield f"{sign if item.key else ' '}{'  ' + site.instruction.text if site else text}"
