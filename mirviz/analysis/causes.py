@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from mirviz.analysis.accesses import UNITS
 from mirviz.analysis.allocation import Allocation
@@ -46,10 +46,11 @@ class Causes:
         self._allocation = allocation
         self._function, self._target = allocation.function, allocation.function.target
         self._ranges = ranges(allocation.function)
-        self._of_slot: dict[str, Cause] = {}
-        self._demands: dict[str, tuple[list[int], list[int]]] = {}
-        self._tenants: dict[str, list[tuple[Segment, str]]] = {}
-        self._clobbers: dict[str, list[int]] = {}
+        self._obstacle = cache(self._find_obstacle)
+        self._of_spill = cache(self._explain_spill)
+        self._demand = cache(self._count_demand)
+        self._calls_overwriting = cache(self._find_calls)
+        self._living_in = cache(self._find_tenants)
 
     def of(self, item: Counted) -> Cause | None:
         """None for what has no cost."""
@@ -57,10 +58,7 @@ class Causes:
             return None
         if item.kind is Kind.COPY and (pair := copy_operands(self._function[item.at], self._target)):
             return self._of_copy(item, *pair)
-        slot = (item.destination if item.kind in (Kind.SPILL, Kind.FOLDED_SPILL) else item.source) or ""
-        if slot not in self._of_slot:
-            self._of_slot[slot] = self._of_spill(slot)
-        return self._of_slot[slot]
+        return self._of_spill((item.destination if item.kind in (Kind.SPILL, Kind.FOLDED_SPILL) else item.source) or "")
 
     def _of_copy(self, item: Counted, to: Operand, source: Operand) -> Cause:
         read, written = item.source or "", item.destination or ""
@@ -99,13 +97,10 @@ class Causes:
                     return read.at
         return None
 
-    def _obstacle(self, value: str, register: str) -> Cause | None:
+    def _find_obstacle(self, value: str, register: str) -> Cause | None:
         """What keeps a value out of a register."""
-        if register not in self._clobbers:
-            units = self._target.units(register)
-            self._clobbers[register] = [row for row, clobbered in self._calls.items() if clobbered & units]
         segments = self._ranges[value].segments
-        for row in _rows_crossed(segments, self._clobbers[register]):
+        for row in _rows_crossed(segments, self._calls_overwriting(register)):
             at = self._ranges.at(row)
             return Cause(Why.ACROSS_CALL, f"{value} lives across the call at {at}, which overwrites {register}", (at,))
         tenants = self._living_in(register)
@@ -119,16 +114,18 @@ class Causes:
                     return Cause(Why.INTERFERENCE, f"{register} {holder} at {at}, while {value} is live", (at,))
         return None
 
-    def _living_in(self, register: str) -> list[tuple[Segment, str]]:
-        if register not in self._tenants:
-            homes = self._allocation.registers
-            found = [(segment, UNITS) for segment in self._ranges.segments(register)]
-            for name in (name for name in homes if self._target.overlap(homes[name], register)):
-                found += ((segment, name) for segment in self._ranges[name].segments)
-            self._tenants[register] = sorted(found)
-        return self._tenants[register]
+    def _find_calls(self, register: str) -> list[int]:
+        units = self._target.units(register)
+        return [row for row, clobbered in self._calls.items() if clobbered & units]
 
-    def _of_spill(self, slot: str) -> Cause:
+    def _find_tenants(self, register: str) -> list[tuple[Segment, str]]:
+        homes = self._allocation.registers
+        found = [(segment, UNITS) for segment in self._ranges.segments(register)]
+        for name in (name for name in homes if self._target.overlap(homes[name], register)):
+            found += ((segment, name) for segment in self._ranges[name].segments)
+        return sorted(found)
+
+    def _explain_spill(self, slot: str) -> Cause:
         register_class = self._class_of(slot)
         group, _ = class_group(self._target, register_class)
         bank = pressure(self._function, self._allocation.available).get(group)
@@ -155,18 +152,16 @@ class Causes:
         reason = f"at most {live} live ({at}) for {counted(len(usable), 'register')}, but none was free all along"
         return Cause(Why.INTERFERENCE, reason, (at,))
 
-    def _demand(self, group: str) -> tuple[list[int], list[int]]:
+    def _count_demand(self, group: str) -> tuple[list[int], list[int]]:
         """For each row, how many values are live at it and how many through it, whether spilled or not."""
-        if group not in self._demands:
-            in_slots = {name for names in self._carriers.values() for name in names}
-            weights = pressure(self._function, self._allocation.available)[group].weights
-            lives = [(self._ranges[name].segments, weight) for name, weight in weights.items() if name not in in_slots]
-            for slot, segments in self._spilled.items():
-                own, weight = class_group(self._target, self._class_of(slot))
-                lives += [(segments, weight)] * (own == group)
-            inner = [([Segment(s + s % 2, e - e % 2) for s, e in segments if e - s > 1], w) for segments, w in lives]
-            self._demands[group] = levels(lives, self._ranges.row_count), levels(inner, self._ranges.row_count)
-        return self._demands[group]
+        in_slots = {name for names in self._carriers.values() for name in names}
+        weights = pressure(self._function, self._allocation.available)[group].weights
+        lives = [(self._ranges[name].segments, weight) for name, weight in weights.items() if name not in in_slots]
+        for slot, segments in self._spilled.items():
+            own, weight = class_group(self._target, self._class_of(slot))
+            lives += [(segments, weight)] * (own == group)
+        inner = [([Segment(s + s % 2, e - e % 2) for s, e in segments if e - s > 1], w) for segments, w in lives]
+        return levels(lives, self._ranges.row_count), levels(inner, self._ranges.row_count)
 
     @cached_property
     def _carriers(self) -> Mapping[str, list[str]]:

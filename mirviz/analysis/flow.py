@@ -3,9 +3,10 @@
 Most passes leave the shape alone, so the work is done once for each shape and shared between steps.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from heapq import heappop, heappush
 
 from mirviz.mir import Function
 
@@ -139,6 +140,26 @@ def flow(function: Function) -> Flow:
 @lru_cache(maxsize=32)
 def _flow_of_shape(shape: tuple[tuple[int, tuple[int, ...]], ...]) -> Flow:
     return Flow(dict(shape))
+
+
+def settle(order: Sequence[int], update: Callable[[int], Iterable[int]]) -> None:
+    """Solve a data-flow problem. `update` recomputes a block and returns those that must be recomputed in turn.
+
+    The sweeps go along `order` and back by turns, so that a long chain of back edges takes one sweep, not one each.
+    """
+    rank = {block: index for index, block in enumerate(order)}
+    stale, direction = set(rank.values()), 1
+    while stale:
+        ahead = sorted(direction * index for index in stale)
+        while ahead:
+            index = direction * heappop(ahead)
+            stale.remove(index)
+            for other in map(rank.get, update(order[index])):
+                if other is not None and other not in stale:
+                    stale.add(other)
+                    if direction * other > direction * index:
+                        heappush(ahead, direction * other)
+        direction = -direction
 
 
 def _postorder(successors: Mapping[int, tuple[int, ...]] | Mapping[int, list[int]], entry: int) -> list[int]:

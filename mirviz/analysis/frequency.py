@@ -19,6 +19,8 @@ _ENDLESS = 4096.0
 _LEAST_SHARE = 2.0**-31
 #: LLVM keeps frequencies as integers from 1 to this.
 _RANGE = 2.0**54
+#: Keeps a very deep nest of loops within a float.
+_MOST = 2.0**900
 
 
 @dataclass(eq=False)
@@ -46,7 +48,7 @@ def frequencies(function: Function) -> Mapping[int, float]:
     work = [(_whole_function(function, shape), 1.0)]
     for node, runs in work:
         if node.members:
-            work += ((member, runs * node.repeats * member.mass) for member in node.members)
+            work += ((member, min(runs * node.repeats * member.mass, _MOST)) for member in node.members)
         else:
             found[node.block] = runs
     least = max(found.values()) / _RANGE

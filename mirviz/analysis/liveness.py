@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from mirviz.analysis.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import flow, settle
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
 from mirviz.targets import Target
@@ -82,16 +82,15 @@ class Liveness:
     def _solve(self, survives: Mapping[int, int]) -> None:
         shape = flow(self.function)
         order = [*reversed(shape.order), *(block for block in reversed(survives) if block not in shape.reachable)]
-        live_in, live_out, stale = self._in, self._out, set(order)
-        while stale:
-            for block in filter(stale.__contains__, order):
-                stale.remove(block)
-                for successor in shape.successors[block]:
-                    live_out[block] |= live_in[successor]
-                entering = live_in[block] | live_out[block] & survives[block]
-                if entering != live_in[block]:
-                    live_in[block] = entering
-                    stale.update(shape.predecessors[block])
+        live_in, live_out = self._in, self._out
+
+        def update(block: int) -> Iterable[int]:
+            for successor in shape.successors[block]:
+                live_out[block] |= live_in[successor]
+            old, live_in[block] = live_in[block], live_in[block] | live_out[block] & survives[block]
+            return shape.predecessors[block] if live_in[block] != old else ()
+
+        settle(order, update)
 
     def live_in(self, block: int) -> Live:
         return Live(self._fields.decode(self._in[block]))

@@ -57,14 +57,21 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
         group, weight = class_group(target, function.classes.get(name, "_"))
         members.setdefault(group, {})[name] = weight
     allowed = target.units_of(limit) if isinstance(limit, frozenset) else -1
+    # Made-up registers, as in an exercise, go with the values whose class the target does not know.
+    banks = {bank.title for bank in target.banks}
+    made_up = next((group for group in members if group not in banks), _NO_CLASS)
     for name in live.physical:
-        group = _bank_of(target, name) if target.known else ""
-        if group and name not in reserved(function) and target.class_of(name) and target.units(name) & allowed:
-            members[group][name] = 1
+        if name not in reserved(function) and target.units(name) & allowed:
+            if name not in target.registers:
+                members.setdefault(made_up, {})[name] = 1
+            elif target.class_of(name) and (group := _bank_of(target, name)):
+                members[group][name] = 1
+    handed_out = sorted(limit) if isinstance(limit, frozenset) else []
     found = {}
     for group, weights in members.items():
         if weights:
-            registers = tuple(name for name in _registers(function, group, weights) if target.units(name) & allowed)
+            offered = _registers(function, group, weights) if target.known else handed_out
+            registers = tuple(name for name in offered if target.units(name) & allowed)
             counts = [count for count in (len(registers), limit) if isinstance(count, int) and count]
             by_row = levels(((live.segments(name), weight) for name, weight in weights.items()), live.row_count)
             found[group] = Pressure(group, registers, min(counts, default=None), weights, by_row, live)

@@ -9,7 +9,7 @@ that is born there touch but do not overlap. The gaps between a value's segments
     row 3   ... = USE %0
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
@@ -108,10 +108,14 @@ class Ranges:
         place, parts, *_ = whole(name, self.function.target)
         return self._where(place, parts)
 
-    def marks(self, name: str, splits: Container[int] = ()) -> list[tuple[At, Mark]]:
+    def marks(self, name: str, splits: Container[int] = (), rows: range | None = None) -> list[tuple[At, Mark]]:
         """What each instruction that names a value does to it. `splits` holds ids, as from `split_copies`."""
         wanted, found = whole(name, self.function.target), []
-        for at in self._mentions.get(wanted.place, ()):
+        mentions = self._mentions.get(wanted.place, [])
+        if rows is not None:
+            first, end = (bisect_left(mentions, row, key=self.row) for row in (rows.start, rows.stop))
+            mentions = mentions[first:end]
+        for at in mentions:
             reads, writes, _ = reaching(self.function).accesses[at.block][at.position]
             read, written = (
                 any(a.name and a.place == wanted.place and a.parts & wanted.parts for a in side)

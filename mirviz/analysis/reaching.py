@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.accesses import UNITS, Access, block_accesses, is_slot, read_position, whole
-from mirviz.analysis.flow import Flow, flow
+from mirviz.analysis.flow import Flow, flow, settle
 from mirviz.mir import At, Function
 
 #: Stands among the defs for the value that the function was entered with.
@@ -247,18 +247,17 @@ class _Piece:
 
     def _solve(self, blocks: set[int]) -> None:
         shape, entering = self._flow, self._entering
-        order, stale = sorted(blocks, key=lambda block: self._rank.get(block, -1)), set(blocks)
         entering.update(dict.fromkeys(blocks, 0))
-        while stale:
-            for block in filter(stale.__contains__, order):
-                stale.remove(block)
-                bits = int(block == shape.entry)
-                for before in shape.predecessors[block]:
-                    own, passes = self._leaves(before)
-                    bits |= own | entering[before] if passes else own
-                if bits != entering[block]:
-                    entering[block] = bits
-                    stale.update(blocks.intersection(shape.successors[block]))
+
+        def update(block: int) -> Iterable[int]:
+            bits = int(block == shape.entry)
+            for before in shape.predecessors[block]:
+                own, passes = self._leaves(before)
+                bits |= own | entering[before] if passes else own
+            old, entering[block] = entering[block], bits
+            return shape.successors[block] if bits != old else ()
+
+        settle(sorted(blocks, key=lambda block: self._rank.get(block, -1)), update)
 
 
 def _end(block: int) -> At:

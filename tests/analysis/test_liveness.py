@@ -103,3 +103,10 @@ def test_pressure_is_counted_for_each_bank():
 def test_pressure_on_an_unknown_target_claims_no_number_of_registers():
     (found,) = pressure(read_function("bb.0:\n %a = SET 1\n %b = SET 2\n RET %a, %b")).values()
     assert (found.highest, found.available) == (2, None)
+
+
+def test_pressure_of_an_allocated_exercise():
+    function = read_function("bb.0:\n $r0 = SET 1\n $r1 = SET 2\n RET $r0, $r1")
+    (found,) = pressure(function, frozenset({"$r0", "$r1", "$r2"})).values()
+    assert (found.highest, found.available) == (2, 3)
+    assert ranges(function).marks("$r0", rows=range(2, 4)) == [(At(0, 2), Mark.USE)]
