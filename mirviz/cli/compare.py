@@ -5,6 +5,7 @@ from functools import cache, reduce
 
 import click
 
+from mirviz.analysis.wording import counted
 from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
@@ -64,7 +65,10 @@ def command(a: str, b: str | None, function: str | None, options: Options, as_js
                 raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
             return record | {"compared": False, "notes": ["B has no such function."]}
         steps = list(source.steps(name)), list(other.steps(name if name in there else there[0]))
-        return record | _describe(*steps)
+        record |= _describe(*steps)
+        if not function and name == here[0] and len(there) > 1 and (extra := sorted(set(there) - set(here))):
+            record["notes"] += (f"Only B has {counted(len(extra), 'function')}, such as {extra[0]}.",)
+        return record
 
     report([a], options_a, function, as_json, describe, _lines, lambda record: bool(record["first_difference"]))
 

@@ -35,7 +35,7 @@ class Comparison:
     def __init__(self, a: Sequence[Step], b: Sequence[Step]) -> None:
         self.a, self.b = a, b
         #: The indexes of the steps that are the same pass.
-        self.pairs = list(common([_role(step) for step in a], [_role(step) for step in b]))
+        self.pairs = common([_role(step) for step in a], [_role(step) for step in b])
         #: For linked stepping: the step to show on the other side, which is its last at or before the same point.
         self.b_for_a = _linked(len(a), dict(self.pairs))
         self.a_for_b = _linked(len(b), {j: i for i, j in self.pairs})
@@ -79,15 +79,17 @@ class Comparison:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """What a reader should know when no difference was found, or besides it."""
+        """What a reader should know besides the first difference. A flag may be where the trouble began."""
         found = self.first_difference
-        if found:
-            return found.notes
         notes = []
         for i, j in self.pairs:
+            if found and (i >= found.a or j >= found.b):
+                break
             if _code(self.a[i].function) != _code(self.b[j].function):
                 notes.append(f"After {self.a[i].name} they differ in flags, classes, numbering or spelling only.")
                 break
+        if found:
+            return (*found.notes, *notes)
         if (
             self.pairs
             and (lone := self._lone(self.pairs[-1], (len(self.a), len(self.b))))

@@ -98,7 +98,8 @@ class Wording:
                 return found
         elif gone == come[: len(gone)] or all(now.operands[index].is_implicit for index in set(come) - set(gone)):
             pairs = [(was.operands[i], now.operands[i]) for i in gone if i < len(now.operands)]
-            if pairs and all(a.is_virtual and b.is_physical for a, b in pairs):
+            constant = self.after.target.constant
+            if pairs and all(a.is_virtual and b.is_physical and b.name not in constant for a, b in pairs):
                 for a, b in pairs if self.displaced else ():
                     if a.name in self.displaced:
                         return Kind.CHANGED, f"{a.name} has no register of its own; {b.name} holds it here", ()

@@ -1,7 +1,8 @@
 """Line up two sequences."""
 
-from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Sequence
+from math import ceil
 
 from rapidfuzz.distance import Indel
 
@@ -9,23 +10,35 @@ from rapidfuzz.distance import Indel
 _WINDOW = 8192
 
 
-def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
+def common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The positions of a longest common subsequence."""
-    i = j = 0
-    while i < len(old) and j < len(new):
-        last = len(old) - i <= _WINDOW and len(new) - j <= _WINDOW
-        runs = Indel.editops(old[i : i + _WINDOW], new[j : j + _WINDOW]).as_matching_blocks()
-        pairs = [(i + run.a + k, j + run.b + k) for run in runs for k in range(run.size)]
-        if last:
-            yield from pairs
-            return
+    if len(old) <= _WINDOW >= len(new):
+        return _aligned(old, new, range(len(old)), range(len(new)))
+    # What only one side has would just fill the windows, and small numbers are compared fastest.
+    shared = set(new)
+    numbers = {item: number for number, item in enumerate(dict.fromkeys(filter(shared.__contains__, old)))}
+    a, b = ([index for index, item in enumerate(side) if item in numbers] for side in (old, new))
+    pairs: list[tuple[int, int]] = []
+    while a and b:
+        share = min(1, _WINDOW / max(len(a), len(b)))
+        x, y = a[: ceil(len(a) * share)], b[: ceil(len(b) * share)]
+        found = _aligned([numbers[old[i]] for i in x], [numbers[new[j]] for j in y], x, y)
+        if share == 1:
+            return pairs + found
         # Near its end a window may have paired things whose true partners lie beyond it.
-        sure = pairs[: (len(pairs) + 1) // 2]
-        yield from sure
-        if sure:
-            i, j = sure[-1][0] + 1, sure[-1][1] + 1
-        if len(sure) < _WINDOW // 64:
-            i, j = (i + _WINDOW // 2, j) if len(old) - i > len(new) - j else (i, j + _WINDOW // 2)
+        i, j = x[len(x) // 2], y[len(y) // 2]
+        pairs += [pair for pair in found if pair[0] <= i or pair[1] <= j]
+        if pairs and (pairs[-1][0] >= i or pairs[-1][1] >= j):
+            i, j = pairs[-1]
+        a, b = a[bisect_right(a, i) :], b[bisect_right(b, j) :]
+    return pairs
+
+
+def _aligned(
+    old: Sequence[Hashable], new: Sequence[Hashable], a: Sequence[int], b: Sequence[int]
+) -> list[tuple[int, int]]:
+    runs = Indel.editops(old, new).as_matching_blocks()
+    return [(a[run.a + k], b[run.b + k]) for run in runs for k in range(run.size)]
 
 
 def in_order(values: Sequence[int]) -> set[int]:

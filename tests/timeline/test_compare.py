@@ -45,6 +45,13 @@ def test_a_log_that_prints_few_passes_agrees_with_a_full_one():
     assert "may have parted" in found.notes[0]
 
 
+def test_an_earlier_difference_in_flags_is_noted():
+    a = log(("isel", TWICE), ("machine-cse", ONCE))
+    comparison = Comparison(a, log(("isel", TWICE.replace("STPXi %2", "STPXi killed %2")), ("machine-cse", OTHER)))
+    assert comparison.first_difference.name == "machine-cse"
+    assert comparison.notes[0].startswith("After isel they differ in flags")
+
+
 def test_a_crash_in_one_run_is_a_difference():
     a = log(("isel", ONCE), ("greedy", ONCE))
     found = Comparison(a, [a[0], replace(a[1], stopped="it crashed")]).first_difference

@@ -1,10 +1,13 @@
+from itertools import pairwise
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz.mir import parse_instruction
 from mirviz.timeline.diff import Counts, RowKind, changed_operands, diff, effect
-from mirviz.timeline.sequences import in_order
+from mirviz.timeline.sequences import common, in_order
 from tests.timeline.inferring import timeline
 
 
@@ -60,6 +63,15 @@ def test_as_few_as_possible_have_moved(values):
     kept = [value for value in values if value in in_order(values)]
     assert kept == sorted(kept)
     assert len(kept) == max(longest, default=0)
+
+
+@given(st.lists(st.integers(0, 5)), st.lists(st.integers(0, 5)))
+def test_windows_give_a_common_subsequence(old, new):
+    with patch("mirviz.timeline.sequences._WINDOW", 4):
+        pairs, same = common(old, new), common(old, old)
+    assert all(old[i] == new[j] for i, j in pairs)
+    assert all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(pairs))
+    assert same == [(i, i) for i in range(len(old))]
 
 
 def test_effect_leaves_debug_lines_out():
