@@ -44,7 +44,7 @@ class Session(QObject):
         self.jobs = Jobs(self, workers)
         self.jobs.failed.connect(self.failed)
         self.request: Request | None = None
-        #: The last request, even if it failed.
+        #: The last request, even if it failed. While `may_leave` is asked, the one that is coming; None for closing.
         self.attempted: Request | None = None
         self.opening: Opened | None = None
         self.viewpoint: Viewpoint | None = None
@@ -73,9 +73,9 @@ class Session(QObject):
 
     def open(self, request: Request, rerun: bool = False) -> None:
         """A rerun replaces the timeline only when it is whole, so that the step in view can stay in view."""
+        self.attempted = request
         if not rerun and not all(agrees() for agrees in self.may_leave):
             return
-        self.attempted = request
         held: list[Any] = []
 
         def received(result: Opened | Step) -> None:

@@ -168,6 +168,7 @@ class Window(QMainWindow):
         self.dropped.emit(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.session.attempted = None
         if not all(agrees() for agrees in self.session.may_leave):
             event.ignore()
             return

@@ -21,6 +21,7 @@ _MARGIN = re.compile(r"\n(?:(?P<marker>---|\.\.\.)(?!\S)|(?P<key>[A-Za-z_][\w-]*
 # Within a body, labels that were typed without indentation are not header keys.
 _BODY_WORDS = frozenset({"successors"})
 _STRAY_TEXT = re.compile(r"\n(?![\s#;]|bb\.|$)")
+_INDENTED_BODY = re.compile(r"\n([ \t]+)body:[ \t]*\|")
 _COMMENT_LINE = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
 _DEFAULTS = (", preferred-register: ''", ", flags: [  ]")
 
@@ -56,13 +57,13 @@ class Document:
 
 def _continues_as_code(rest: str) -> bool:
     """Whether text at the margin is a part of the body that lost its indentation, which must not vanish silently."""
-    return bool(re.search(r"^\s*(?:bb\.\d+\S*:|[%$]\w\S* = |[A-Z][A-Z\d_]+\w* +[%$@])", rest, re.MULTILINE))
+    return bool(re.search(r"^\s*(?:bb\.\d+\S*:|[%$]\w\S* = |[A-Z][A-Z\d_]+\w* +[%$@]|RET)", rest, re.MULTILINE))
 
 
 def split(text: str) -> tuple[str, list[Document]]:
     """The embedded IR document as written (or nothing), and the functions."""
     ir, documents, current = "", [], Document()
-    for match, section in _margin_sections(text):
+    for match, section in _margin_sections(_with_keys_at_margin(text)):
         key = match["key"]
         if key is None or (key in current.sections and key in ("name", "body")):
             documents.append(current)
@@ -77,6 +78,17 @@ def split(text: str) -> tuple[str, list[Document]]:
             current.sections.setdefault(key, section)
     documents.append(current)
     return ir.rstrip(), [document for document in documents if document.sections.keys() & {"name", "body"}]
+
+
+def _with_keys_at_margin(text: str) -> str:
+    """A document may be indented as a whole. Only its keys are moved, so the columns of its code stay true."""
+    if not _INDENTED_BODY.search(text):
+        return text
+    parts = re.split(r"^(?=[ \t]*(?:---|\.\.\.)(?!\S))", text, flags=re.MULTILINE)
+    for index, part in enumerate(parts):
+        body = _INDENTED_BODY.search(part)
+        parts[index] = re.sub(rf"^{body[1]}(?=[\w-]+:)", "", part, flags=re.MULTILINE) if body else part
+    return "".join(part.lstrip(" \t") if index else part for index, part in enumerate(parts))
 
 
 def _margin_sections(text: str) -> Iterator[tuple[re.Match[str], Section]]:

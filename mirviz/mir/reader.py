@@ -16,7 +16,7 @@ _RUN = re.compile(r"^[ \t]*[#;]+[ \t]*RUN:[ \t]*(.*)", re.MULTILINE)
 _TRIPLE = re.compile(r'^\s*target triple\s*=\s*"([\w.-]+)"', re.MULTILINE)
 _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-march[= ]+([\w.-]+)"))
 _OPCODE = re.compile(r"^[ \t]*(?:[^;#=\n]*=[ \t]*)?(?:[a-z-]+ +)*([A-Za-z]\w*)(?![\w.:])", re.MULTILINE)
-_REGISTER = re.compile(r"[$%]([a-z]\w*)(?![\w.-])")
+_REGISTER = re.compile(r"([$%])([a-z]\w*)(?![\w.-])")
 _FIRST_LABEL = re.compile(r"^[ \t]*bb\.\d+.*:", re.MULTILINE)
 _CONTENT = re.compile(r"^[ \t]*(?!---|\.\.\.)[^#\s]", re.MULTILINE)
 _GUESS_FROM = 200_000  # characters of code; more would not change the guess
@@ -49,7 +49,10 @@ class Module:
         if self.triple:
             return targets.from_triple(self.triple)
         code = self._code[:_GUESS_FROM]
-        return targets.guess(set(_OPCODE.findall(code)), {f"${name}" for name in _REGISTER.findall(code)})
+        opcodes, names = set(_OPCODE.findall(code)), set(_REGISTER.findall(code))
+        # Up to LLVM 6, the physical registers are the names after `%`.
+        guesses = (targets.guess(opcodes, {f"${name}" for sign, name in names if sign == each}) for each in "$%")
+        return next((target for target in guesses if target.known), targets.load("unknown"))
 
     @cached_property
     def is_legacy(self) -> bool:
@@ -93,11 +96,12 @@ def read_function(text: str, target: str | None = None) -> Function:
 
 
 def _split_excerpt(text: str) -> tuple[str, list[Document]]:
-    """Code as it is pasted: indented, quoted in a mail, marked as added by a diff, or blocks with no header."""
-    if start := re.search(r"^([ \t>+]+)name:[ \t]", text, re.MULTILINE):
-        margin = start[1]
-        lines = (line[len(margin) :] if line.startswith(margin.rstrip() or margin) else "" for line in text.split("\n"))
-        return split("\n".join(lines))
+    """Code as it is pasted: quoted in a mail, marked as added by a diff, or blocks with no header."""
+    if start := re.search(r"^([>+][ >+]*)name:[ \t]", text, re.MULTILINE):
+        mark = start[1].rstrip()
+        return split(
+            "\n".join(" " * len(mark) + line[len(mark) :] if line.startswith(mark) else "" for line in text.split("\n"))
+        )
     if label := _FIRST_LABEL.search(text):
         before = text.count("\n", 0, label.start())
         _, documents = split("body: |\n" + text[label.start() :].partition("\n```")[0])

@@ -1,0 +1,142 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mirviz import targets
+from mirviz.draw import focus
+from mirviz.draw.carrying import carried_over
+from mirviz.draw.markup import Annotation, Markup, Subject
+from mirviz.draw.shapes import Path, Text
+from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.views import picture_of
+from mirviz.files import SAMPLES
+from mirviz.mir import parse_instruction
+from mirviz.sources import Input, Options, open_source
+
+LOOP = """\
+name: f
+body: |
+  bb.0:
+    successors: %bb.1
+    %0:gpr32 = COPY $w0
+    %1:gpr32 = MOVi32imm 5
+  bb.1:
+    successors: %bb.2(0x20000000), %bb.3(0x60000000)
+    %2:gpr32 = PHI %0, %bb.0, %2, %bb.3
+    %3:gpr32 = CSELWr %2, %0, 12, implicit $nzcv
+    CBZW %3, %bb.3
+  bb.2:
+    %4:gpr32 = ADDWrr %1, %1
+  bb.3:
+    CBZW %1, %bb.1
+  bb.4:
+    RET_ReallyLR
+"""
+X86 = targets.load("x86-64")
+CALL = (
+    "renamable $eax = CALL64pcrel32 target-flags(x86-plt) @g, csr_64, implicit $rsp, implicit killed $edi,"
+    " implicit-def dead $eflags, debug-location !3 :: (load (s64) from got)"
+)
+
+
+def view(text=LOOP, index=0, **fields):
+    source = open_source(Input("test.mir", text.encode()), Options(("opt-phis", "csel-fold")))
+    return Viewpoint(tuple(source.steps("f")), index, **fields)
+
+
+def lines(viewpoint, name="cfg"):
+    shapes = picture_of(name, viewpoint).all_shapes()
+    return [
+        text for shape in shapes if isinstance(shape, Text) and (text := "".join(s.text for s in shape.spans).strip())
+    ]
+
+
+def test_compact_text_drops_the_noise_and_exact_text_drops_nothing():
+    call = parse_instruction(CALL)
+    assert compact_text(call, X86) == "$eax = CALL64pcrel32 @g, csr_64, implicit killed $edi"
+    assert "".join(span.text for span in instruction_spans(call, X86, exact=True)) == CALL
+    assert "$eflags" in "".join(span.text for span in instruction_spans(call, X86, whole=frozenset({5})))
+    assert compact_text(parse_instruction("JCC_1 %bb.2, 15, implicit $eflags"), X86).startswith("JCC_1 %bb.2, g,")
+
+
+@given(st.integers(12, 200))
+def test_wrapping_loses_nothing_and_keeps_to_the_width(width):
+    wrapped, longest = instruction_lines(parse_instruction(CALL), X86, True, width)
+    texts = ["".join(span.text for span in line) for line in wrapped]
+    assert "".join(texts).replace(" ", "") == CALL.replace(" ", "")
+    assert longest == max(map(len, texts)) <= width + 2
+
+
+def test_a_removed_phi_stays_as_a_ghost_and_a_fold_shows_before_and_after():
+    shown = lines(view(index=1))
+    assert shown[shown.index("%2:gpr32 = PHI %0, %bb.0, %2, %bb.3") - 1] == "−"
+    shown = [line for line in lines(view(index=2)) if line.startswith(("%2", "%3"))]
+    assert shown == ["%3:gpr32 = CSELWr %0, %0, gt, implicit $nzcv", "%3:gpr32 = COPY %0"]
+
+
+def test_edges_are_told_apart_and_only_stated_probabilities_show():
+    viewpoint = view()
+    picture, ids = picture_of("cfg", viewpoint), [block.id for block in viewpoint.function.blocks]
+    kinds = {(ids.index(a), ids.index(b)): picture.kind(a, b) for a, b in picture.graph.edges}
+    assert {edge: (kind.meaning, text) for edge, (kind, text) in kinds.items() if edge[0] in (1, 3)} == {
+        (1, 2): ("falls through", "25%"),
+        (1, 3): ("taken", "75%"),
+        (3, 1): ("back edge", ""),
+        (3, 4): ("falls through", ""),
+    }
+
+
+def test_a_single_value_web_is_seen_to_collapse():
+    assert {"φ1 1 PHI, fed by one value, %0", "bb.0", "bb.3"} <= set(lines(view(), "phi-web"))
+    assert "now %0" in lines(view(index=1), "phi-web")
+    assert lines(view(index=2), "phi-web") == ["There are no PHIs at this step."]
+
+
+def test_focus_leaves_stubs_and_a_folded_loop_is_one_box():
+    viewpoint = view()
+    loop = focus.loop_around(viewpoint.function, viewpoint.function.by_number[2])
+    shown = lines(replace(viewpoint, markup=Markup(only=frozenset(loop))))
+    assert {"bb.0", "bb.4", "CBZW %1, %bb.1"} <= set(shown) and "RET_ReallyLR" not in shown
+    shown = lines(replace(viewpoint, markup=Markup(regions=(loop,))))
+    assert {"… 3 blocks, 5 instructions", "RET_ReallyLR"} <= set(shown) and "CBZW %1, %bb.1" not in shown
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.x86.mir")), ids=lambda path: path.stem)
+def test_arrows_between_any_two_lines_cover_no_block(sample):
+    source = open_source(Input(str(sample)), Options(()))
+    viewpoint = Viewpoint(tuple(source.steps(source.names()[0])))
+    ends = [Subject("instruction", block.ids[-1]) for block in viewpoint.function.blocks if block.ids]
+    arrows = tuple(Annotation("arrow", start, to=end) for start in ends for end in ends)
+    picture = picture_of("cfg", replace(viewpoint, markup=Markup(arrows)))
+    paths = [shape for shape in picture.arrow_shapes(1) if isinstance(shape, Path) and not shape.fill]
+    assert len(paths) == len(arrows)
+    for path in paths:
+        for (x1, y1), (x2, y2) in pairwise([path.start, *(segment[-2:] for segment in path.segments)]):
+            for x, y, width, height in picture.boxes.values():
+                assert max(x1, x2) <= x or min(x1, x2) >= x + width or max(y1, y2) <= y or min(y1, y2) >= y + height
+
+
+def test_a_note_on_a_value_follows_it_through_a_renaming():
+    markup = Markup((Annotation("note", Subject("value", name="%2"), "the <same> all along"),))
+    for index, line in ((0, "%2:gpr32 = PHI %0, %bb.0, %2, %bb.3"), (2, "%0:gpr32 = COPY $w0")):
+        shown = lines(view(index=index, markup=markup))
+        assert shown[shown.index(line) + 1] == "■ the <same> all along"
+
+
+def test_notes_survive_an_edit_of_the_file_and_none_is_lost():
+    old = view()
+    add, five = old.function.by_number[2].ids[0], old.function.by_number[0].ids[1]
+    notes = (
+        Annotation("note", Subject("instruction", add), "twice"),
+        Annotation("note", Subject("instruction", five), "five"),
+    )
+    old = replace(old, markup=Markup(notes), selection=Selection(instruction=add))
+    new = carried_over(old, view(LOOP.replace("MOVi32imm 5", "MOVi32imm 6\n    %9:gpr32 = COPY %1")).steps)
+    shown = lines(new)
+    assert shown[shown.index("%4:gpr32 = ADDWrr %1, %1") + 1] == "■ twice"
+    assert "■ (its subject is gone) five" in shown
+    assert new.site.instruction.opcode == "ADDWrr"
