@@ -1,5 +1,98 @@
+"""The register file's panel, and all that lives in a chosen register."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.actions import Action
+from mirviz.app.panels.inspector import Line, Link, Section
 from mirviz.app.window import Window
+from mirviz.draw.shapes import Span
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.mir import At
+
+if TYPE_CHECKING:
+    from mirviz.app.panels.registers import RegistersPanel
+
+TITLE = "Registers"
+_MOST_PLACES = 8
+
+
+def describe_residents(viewpoint: Viewpoint) -> Iterator[Section]:
+    if viewpoint.selection.value is None:
+        return
+    from mirviz.analysis.occupancy import occupancy
+    from mirviz.draw.registers.parts import chosen_place
+    from mirviz.draw.registers.scene import code_of
+
+    if not (place := chosen_place(viewpoint)):
+        return
+    function, code = viewpoint.function, code_of(viewpoint)
+    if viewpoint.decision is not None:
+        yield _assigned_so_far(viewpoint, place)
+        return
+    place = function.target.widest(place) if place[0] == "$" else place
+    residents = occupancy(*code).residents(place)
+
+    def links(title: str, places: tuple[At, ...], name: str) -> Iterator[str | Link]:
+        """Each keeps the register chosen, so that the list stays while the user goes through it."""
+        yield title if places else ""
+        for at in places[:_MOST_PLACES]:
+            chosen = Selection(function.by_number[at.block].id, function.site(at).id, None, name, viewpoint.index)
+            yield from (" ", Link(str(at), chosen))
+        yield f" and {len(places) - _MOST_PLACES:,} more" if places[_MOST_PLACES:] else ""
+
+    lines: Iterator[Line] = (
+        (
+            *([Span(" ".join(held.values), "virtual", True), " in "] if held.values else []),
+            Span(held.place, "physical"),
+            " from the entry" * held.from_entry,
+            *links(", written at", held.defs, held.place),
+            *links(", read at", uses, held.place),
+            ", never read" * (not uses),
+        )
+        for held, uses in ((resident.holding, resident.uses) for resident in residents)
+    )
+    empty = [("Nothing lives in it at this step.",)]
+    yield Section(f"All that lives in {place} ({len(residents):,})", lines if residents else empty, len(residents))
+
+
+def _assigned_so_far(viewpoint: Viewpoint, place: str) -> Section:
+    from mirviz.draw.registers.scene import decision_scene
+
+    scene = decision_scene(viewpoint)
+    rows = (row for rows in scene.banks.values() for row in rows) if scene else ()
+    tenants = [tenant for row in rows if any(cell.register == place for cell in row.cells) for tenant in row.tenants]
+    names = [name for tenant in tenants for name in tenant.holding.values]
+    links = [part for name in names for part in (Link(name, replace(viewpoint.selection, value=name)), " ")]
+    return Section(f"Assigned to {place} so far ({len(names):,})", [links or ["Nothing yet."]])
 
 
 def install(window: Window) -> None:
-    pass
+    sizes: dict[str, list[int]] = {}
+
+    def make() -> QWidget:
+        from mirviz.app.panels.registers import RegistersPanel
+
+        panel = RegistersPanel(window.session)
+        panel.canvas.clicked.connect(lambda subject: subject and window.show_panel("Inspector"))
+        return panel
+
+    def toggle_whole() -> None:
+        """The whole file needs more room than the column has, and gives it back afterwards."""
+        panel = cast("RegistersPanel", window.show_panel(TITLE))
+        for name, share in (("top", 0.44), ("right", 0.8), ("work", 0.86)):
+            splitter = window.splitters[name]
+            if panel.is_whole:
+                splitter.setSizes(sizes.pop(name))
+            else:
+                total = sum(sizes.setdefault(name, splitter.sizes()))
+                splitter.setSizes([round(total * share), round(total * (1 - share))])
+        panel.show_whole(not panel.is_whole)
+
+    window.add_panel(TITLE, "right", make, "Alt+R")
+    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))
+    window.closing.connect(lambda: sizes and toggle_whole())
+    window.inspector_sections.insert(0, describe_residents)

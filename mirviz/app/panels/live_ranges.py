@@ -1,0 +1,61 @@
+"""The chart of live ranges. Its names, blocks and pressure stay in view while the bars scroll under them."""
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QPainter, QPaintEvent
+
+from mirviz.app.canvas import Canvas
+from mirviz.app.panels.panel import LegendStrip, Panel
+from mirviz.app.session import Session
+from mirviz.draw.painter import paint
+from mirviz.draw.picture import Hit
+from mirviz.draw.ranges.chart import Chart
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.views.live_ranges import live_ranges_picture
+
+
+class ChartCanvas(Canvas):
+    def move_to(self, origin: QPoint) -> None:
+        """Like a table, it scrolls no further than its edges."""
+        right = min(self.width() - round(self.picture.width * self.scale), 0)
+        bottom = min(self.height() - round(self.picture.height * self.scale), 0)
+        super().move_to(QPoint(max(right, min(origin.x(), 0)), max(bottom, min(origin.y(), 0))))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if isinstance(self.picture, Chart) and not self.origin.isNull():
+            with QPainter(self) as painter:
+                painter.translate(self.origin)
+                painter.scale(self.scale, self.scale)
+                paint(painter, self.picture.frame(self.area, self.area), self.theme, self.scale)
+
+    def hit_at(self, point: QPoint) -> Hit | None:
+        chart, (x, y), area = self.picture, self.point_at(point), self.area
+        if isinstance(chart, Chart):
+            x, y = x - area.x * (x - area.x < chart.left), y - area.y * (y - area.y < chart.top)
+        return chart.hit(x, y)
+
+
+class LiveRangesPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas, self.legend = ChartCanvas(), LegendStrip(session)
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+        self.canvas.clicked.connect(self._choose)
+        session.completed.connect(self.invalidate)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        canvas, chart = self.canvas, live_ranges_picture(viewpoint)
+        canvas.show_picture(chart, self.session.theme)
+        self.legend.show_keys(tuple(chart.legend))
+        origin, area = QPoint(canvas.origin), canvas.area
+        if isinstance(chart, Chart) and (rect := chart.locate(viewpoint.selection)):
+            if not area.x + chart.left <= rect.x <= area.x + area.width - rect.width:
+                origin.setX(round((canvas.width() + chart.left * canvas.scale) / 2 - rect.x * canvas.scale))
+            if rect.height and not area.y + chart.top <= rect.y <= area.y + area.height - rect.height:
+                origin.setY(round((canvas.height() + chart.top * canvas.scale) / 2 - rect.y * canvas.scale))
+        canvas.move_to(origin)
+
+    def _choose(self, subject: object) -> None:
+        if isinstance(subject, Selection):
+            self.session.select(subject, reveal=True)

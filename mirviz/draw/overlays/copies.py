@@ -1,0 +1,82 @@
+"""Each copy, spill and reload on the CFG: whether it counts, its two places, its cost, and its likely cause."""
+
+from functools import lru_cache
+
+from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
+from mirviz.analysis.frame import saves
+from mirviz.draw.marks import Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Span
+from mirviz.draw.tally import KEYS, Tally, cost_text, route, tally_of
+from mirviz.draw.viewpoint import Viewpoint
+
+PUSH = Key("callee-saved, counted apart", "callee-saved", "text", "s")
+
+
+def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
+    own = _marks(tally_of(viewpoint), viewpoint.step.allocation is not None)
+    marks.tints |= own.tints
+    marks.signs |= own.signs
+    marks.flags |= own.flags
+    for theirs, ours in ((marks.added.badges, own.added.badges), (marks.added.notes, own.added.notes)):
+        for subject, parts in ours.items():
+            theirs[subject] += parts  # type: ignore[arg-type]
+    for subject, tips in own.tips.items():
+        marks.tips[subject] += tips
+    for key in own.legend:
+        marks.explain(key)
+
+
+@lru_cache(maxsize=4)
+def _marks(tally: Tally, has_ghosts: bool) -> Marks:
+    """They do not depend on the selection, and their sentences are slow to make."""
+    marks, function = Marks(), tally.function
+    for block in function.blocks:
+        cost = 0.0
+        for identity, instruction in zip(block.ids, block.instructions, strict=True):
+            for item in tally.by_id.get(identity, ()):
+                _mark(item, tally, marks)
+                cost += item.cost
+                if item.kind in COSTLY:
+                    marks.flags.setdefault(block.id, KEYS[item.kind].colour)
+            if identity not in tally.by_id and tally.counts.allocation and copy_operands(instruction, function.target):
+                when = "gone before allocation" if tally.is_before else "made after allocation"
+                _badge(identity, KEYS[Kind.UNCOUNTED_COPY], f"not counted: {when}", marks)
+                marks.tips[identity].append(tally.why_absent())
+        if cost:
+            marks.added.badges[block.id].append(Span(f"cost {cost_text(cost)} ", "copy", True))
+    for item in tally.counts.counted if has_ghosts else ():
+        if not function.find(item.id):  # the rewriter deleted it, so it is a ghost
+            marks.added.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 70)
+            marks.explain(KEYS[item.kind])
+    for save in saves(function):
+        _badge(save.id, PUSH, "callee-saved: " + ("restore" if save.restores else "save"), marks)
+    for note in tally.counts.notes if function.blocks else ():
+        marks.added.note(function.blocks[0].id, note, "muted", "⚠")
+    if not marks.legend:
+        marks.explain(Key("no copies, spills or reloads here", "muted", "text", "·"))
+    return marks
+
+
+def _mark(item: Counted, tally: Tally, marks: Marks) -> None:
+    key = KEYS[item.kind]
+    marks.tips[item.id].append(f"{key.meaning}: {item.reason}")
+    if item.kind not in COSTLY:
+        summary = {
+            Kind.IDENTITY_COPY: f"identity, both {item.source}",
+            Kind.UNCOUNTED_COPY: item.reason,
+            Kind.UNKNOWN_COPY: "not known if it counts",
+        }
+        _badge(item.id, key, summary.get(item.kind, f"{route(item)}, no cost"), marks)
+        return
+    marks.tints[item.id], marks.signs[item.id] = key.colour, (key.mark, key.colour)
+    marks.explain(key)
+    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, width=70)
+    if cause := tally.cause(item):
+        marks.added.note(item.id, f"likely (inferred): {cause}", "muted", " ", 70)
+        marks.tips[item.id].append(f"likely cause (inferred): {cause}")
+
+
+def _badge(identity: int, key: Key, text: str, marks: Marks) -> None:
+    marks.added.badges[identity].append(Span(f"{key.mark} {text}", key.colour))
+    marks.explain(key)

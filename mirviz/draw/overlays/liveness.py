@@ -1,0 +1,144 @@
+"""Liveness on the CFG: the sets at each block's ends, live ranges beside the code, and register pressure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mirviz.analysis.frame import named_registers, register_file, reserved
+from mirviz.analysis.liveness import Live, liveness
+from mirviz.analysis.pressure import Pressure
+from mirviz.draw.chosen import chosen_names
+from mirviz.draw.marks import Gutter, Marks, RowPlace
+from mirviz.draw.picture import Key
+from mirviz.draw.ranges.bars import Bars, BarsWidth
+from mirviz.draw.ranges.lives import MARKS, OVER, against, is_over, lives_of
+from mirviz.draw.registers.rows import in_order
+from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
+from mirviz.draw.syntax import value_colour
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import Block, Function
+
+_MOST_LISTED = 24
+_PER_LINE = 60  # characters
+_METER = 46.0
+
+
+def live_names(function: Function, live: Live) -> list[str]:
+    """Physical registers go by the narrowest of the code's own names that covers what is live of them."""
+    target, names = function.target, []
+    for row, aliases in _aliases(function).items():
+        if units := target.units(row) & live.units:
+            names.append(next((name for name in aliases if not units & ~target.units(name)), row))
+    return [*sorted(live.values, key=in_order), *names, *sorted(live.slots, key=in_order)]
+
+
+@lru_cache(maxsize=4)
+def _aliases(function: Function) -> dict[str, list[str]]:
+    target, named = function.target, named_registers(function)
+    named = tuple(sorted(named, key=lambda name: target.units(name).bit_count()))
+    rows = (row for row in register_file(function) if row not in reserved(function))
+    found = {row: [name for name in named if target.overlap(name, row)] for row in rows}
+    return {
+        row: [name for name in names if not target.units(name) & ~target.units(row)]
+        for row, names in found.items()
+        if names
+    }
+
+
+def mark_live_sets(viewpoint: Viewpoint, marks: Marks) -> None:
+    for identity, (entering, leaving) in _live_sets(viewpoint.function).items():
+        marks.added.notes[identity] += entering
+        marks.added.footers[identity] += leaving
+    marks.explain(Key("live into the block, worked out from the code", "live", "text", "in"))
+    marks.explain(Key("live out of it", "live", "text", "out"))
+
+
+@lru_cache(maxsize=2)
+def _live_sets(function: Function) -> dict[int, tuple[list[Spans], list[Spans]]]:
+    facts = liveness(function)
+    return {
+        block.id: (
+            _set_lines("in ", live_names(function, facts.live_in(block.number))),
+            _set_lines("out", live_names(function, facts.live_out(block.number))),
+        )
+        for block in function.blocks
+    }
+
+
+def _set_lines(title: str, names: list[str]) -> list[Spans]:
+    words = [Span(f" {name}", value_colour(name)) for name in names[:_MOST_LISTED]] or [Span(" nothing", "faint")]
+    words += [Span(f" and {len(names) - _MOST_LISTED:,} more", "muted")] if names[_MOST_LISTED:] else []
+    lines, length = [[Span(title, "live", True)]], 0
+    for word in words:
+        if length and length + len(word.text) > _PER_LINE:
+            lines.append([Span(" " * len(title))])
+            length = 0
+        lines[-1].append(word)
+        length += len(word.text)
+    return list(map(tuple, lines))
+
+
+def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
+    lives, target = lives_of(viewpoint), viewpoint.function.target
+    chosen = frozenset(target.widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint))
+    marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen)))
+    marks.explain(Key("live range; dashed in a hole, striped by lane", "live", "text", "│"))
+    marks.explain(Key("that many more are live", "live", mark="+3"))
+    if lives.ranges.slots:
+        marks.explain(Key("stack slot 2", "virtual", "text", "[2]"))
+    for key in MARKS.values():
+        marks.explain(key)
+
+
+def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
+    function, banks = viewpoint.function, [bank for bank in lives_of(viewpoint).pressures.values() if bank.highest]
+    for bank in banks:
+        marks.added.gutters.append(Gutter(_meter_width, _Meter(bank)))
+        marks.explain(Key(f"{bank.group}: live / available, at its peak", "live", mark=against(bank, bank.highest)))
+        for block in function.blocks:
+            first = bank.ranges.label_rows[block.number]
+            level = max(bank.by_row[first : first + len(block.ids) + 1])
+            is_high = is_over(bank, level)
+            marks.added.badges[block.id].append(
+                Span(f"{against(bank, level)} ", "spill" if is_high else "live", is_high)
+            )
+            marks.tips[block.id].append(f"{bank.group}: at most {against(bank, level)} registers needed")
+            if is_high:
+                marks.flags[block.id] = OVER.colour
+                marks.explain(OVER)
+        if peak := bank.peak:
+            colour = OVER.colour if is_over(bank, bank.highest) else "live"
+            marks.added.note(function.site(peak).id, f"peak: {against(bank, bank.highest)} {bank.group}", colour)
+    if not banks:
+        marks.explain(Key("no pressure: nothing of a known register class is live", "muted", "text", "·"))
+
+
+def _meter_width(block: Block) -> float:
+    return _METER + 6
+
+
+@dataclass(frozen=True)
+class _Meter:
+    """A bar for each instruction, with a line where the registers run out."""
+
+    bank: Pressure
+
+    def __call__(
+        self, block: Block, left: float, top: float, bottom: float, rows: Sequence[RowPlace]
+    ) -> Iterator[Shape]:
+        bank, first = self.bank, self.bank.ranges.label_rows[block.number] + 1
+        unit = _METER / max(_highest(bank), bank.available or 0, 1)
+        for row in rows:
+            level = bank.by_row[first + row.position]
+            colour = OVER.colour if is_over(bank, level) else "live"
+            yield Box(left, row.top + 1.5, _METER, LINE - 3, "live/7")
+            yield Box(left, row.top + 1.5, level * unit, LINE - 3, f"{colour}/34")
+            text = f"{level}{OVER.mark * is_over(bank, level)}"
+            yield label(left + 2, row.top + 1.5, text, "ink", 10, level == _highest(bank))
+        if bank.available:
+            yield Box(left + bank.available * unit - 0.5, top + 3, 1, bottom - top - 6, "muted")
+
+
+@lru_cache(maxsize=8)
+def _highest(bank: Pressure) -> int:
+    return bank.highest

@@ -1,0 +1,1 @@
+"""Live ranges and pressure: as bars beside the code, and as a chart."""

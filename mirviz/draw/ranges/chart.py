@@ -1,0 +1,251 @@
+"""Live ranges as a chart: the code runs left to right in layout order, under a strip of pressure for each bank.
+
+A few values get a track each. Many share tracks, and each bar then carries its own name.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from heapq import heappop, heappush
+from itertools import groupby
+from typing import NamedTuple
+
+from mirviz.analysis.pressure import Pressure
+from mirviz.analysis.ranges import Mark, Segment
+from mirviz.analysis.wording import counted
+from mirviz.draw.chosen import chosen_names
+from mirviz.draw.layout import Rect
+from mirviz.draw.picture import Hit, Key, Picture
+from mirviz.draw.ranges.lives import MARKS, OVER, Lives, against, between, is_over, lives_of, mark_shape
+from mirviz.draw.shapes import Box, Shape, centred, label, text_width
+from mirviz.draw.syntax import compact_text, value_colour
+from mirviz.draw.viewpoint import Selection, Viewpoint
+
+_HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
+_SIZE = 9.5
+_FEW_VALUES = 48
+_WRITES = (Mark.DEF, Mark.RELOAD)
+
+
+class _Bar(NamedTuple):
+    name: str
+    segments: Sequence[Segment]
+    lane: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}.{self.lane}" if self.lane else self.name
+
+
+class _Track(NamedTuple):
+    #: Empty where several values share it.
+    title: str
+    bars: list[_Bar]
+
+
+@lru_cache(maxsize=2)
+def _tracks(lives: Lives) -> list[_Track]:
+    live = lives.ranges
+    values = []
+    for name in live.values:
+        values += [
+            _Bar(name, lives.segments(name)),
+            *(_Bar(name, s, lane) for lane, s in lives.lanes(name).items() if s),
+        ]
+    values = [bar for bar in values if bar.segments]
+    places = [_Bar(name, segments) for name in (*lives.physical, *live.slots) if (segments := lives.segments(name))]
+    if len(live.values) <= _FEW_VALUES:
+        return [_Track(bar.title, [bar]) for bar in (*values, *places)]
+    tracks: list[_Track] = []
+    busy: list[tuple[float, int]] = []
+    free: list[int] = []
+    for bar in sorted(values, key=lambda bar: bar.segments[0].start):
+        while busy and busy[0][0] < bar.segments[0].start:
+            heappush(free, heappop(busy)[1])
+        index = heappop(free) if free else len(tracks)
+        tracks += [_Track("", [])] * (index == len(tracks))
+        tracks[index].bars.append(bar)
+        heappush(busy, (bar.segments[-1].end + (text_width(bar.title, _SIZE) + 10) / _tick_width(lives), index))
+    return [*(_Track(bar.title, [bar]) for bar in places), *tracks]
+
+
+def _tick_width(lives: Lives) -> float:
+    return max(5, min(17, 560 / lives.ranges.row_count))
+
+
+class Chart(Picture):
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        self._viewpoint, self._lives = viewpoint, lives_of(viewpoint)
+        self._ranges, self._tick = self._lives.ranges, _tick_width(self._lives)
+        self._banks = [bank for bank in self._lives.pressures.values() if bank.highest]
+        self.tracks = _tracks(self._lives)
+        target = viewpoint.function.target
+        self._chosen = {target.widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint)}
+        #: The width of the column of names, and the height of the blocks and the pressure.
+        self.left = max([110.0, *(text_width(track.title[:28], _SIZE) + 16 for track in self.tracks)])
+        self.top = _HEAD + _STRIP * len(self._banks) + 3
+        self.width = self._x(2 * self._ranges.row_count) + 60
+        self.height = self.top + _TRACK * len(self.tracks) + 6
+
+    def _x(self, tick: float) -> float:
+        return self.left + tick * self._tick
+
+    def _rows(self, area: Rect) -> range:
+        first, last = ((x - self.left) // (2 * self._tick) for x in (area.x, area.x + area.width))
+        return range(max(int(first) - 1, 0), min(int(last) + 2, self._ranges.row_count))
+
+    def _tracks_in(self, area: Rect) -> range:
+        first, last = (int((y - self.top) // _TRACK) for y in (area.y, area.y + area.height))
+        return range(max(first, 0), min(last + 1, len(self.tracks)))
+
+    def _blocks(self, rows: range) -> Iterator[tuple[int, int, int]]:
+        """Each block's place in the layout, its label's row, and the row past its last."""
+        starts = self._starts
+        for index in range(max(bisect_right(starts, rows.start) - 1, 0), bisect_right(starts[:-1], rows.stop)):
+            yield index, starts[index], starts[index + 1]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [*self._ranges.label_rows.values(), self._ranges.row_count]
+
+    @cached_property
+    def _cursor(self) -> int | None:
+        site, block = self._viewpoint.site, self._viewpoint.block
+        return self._ranges.row(site.at) if site else self._ranges.label_rows[block.number] if block else None
+
+    def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
+        rows = self._rows(area)
+        for index, first, last in self._blocks(rows):
+            yield Box(
+                self._x(2 * first), 0, 2 * (last - first) * self._tick, self.height, "page" if index % 2 else "card"
+            )
+        if self._cursor is not None:
+            yield Box(self._x(2 * self._cursor), 0, 2 * self._tick, self.height, "chosen/16")
+        # A name stands right of its bar, which may itself be out of view.
+        wide = self._rows(area._replace(x=area.x - 200, width=area.width + 200))
+        for index in self._tracks_in(area):
+            track, y = self.tracks[index], self.top + (index + 0.5) * _TRACK
+            for bar in _bars_in(track, 2 * wide.start, 2 * wide.stop):
+                yield from self._bar(bar, y, wide, not track.title, scale >= 0.45)
+        yield from self.frame(area._replace(x=0, y=0, width=area.x + area.width, height=area.y + area.height), area)
+
+    def frame(self, corner: Rect, area: Rect) -> Iterator[Shape]:
+        """The names and the heading for `area`, drawn at `corner`: a window keeps them in view as the rest scrolls."""
+        x, y, rows = corner.x, corner.y, self._rows(area)
+        if area.y < y + self.top:
+            yield Box(area.x, y, min(area.width, self.width - area.x), self.top - 2, "card")
+            for index, first, last in self._blocks(rows):
+                yield from self._block_head(index, first, last, x, y)
+            for number, bank in enumerate(self._banks):
+                yield from self._strip(bank, rows, y + _HEAD + (number + 1) * _STRIP)
+            if self._cursor is not None:
+                yield Box(self._x(2 * self._cursor), y + _HEAD, 2 * self._tick, self.top - _HEAD - 2, None, "chosen")
+        if area.x < x + self.left:
+            yield Box(x, y, self.left - 2, self.height - y, "header")
+            for index in self._tracks_in(area):
+                title, bars = self.tracks[index]
+                if title and (top := self.top + index * _TRACK) > y + self.top - 4:
+                    is_chosen = bars[0].name in self._chosen
+                    colour = "chosen" if is_chosen else "muted" if bars[0].lane else value_colour(title)
+                    yield label(x + 8, top, title[:28], colour, _SIZE, is_chosen)
+            for number, bank in enumerate(self._banks):
+                top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, bank.highest) else "muted"
+                yield label(
+                    x + 8, top + 2, bank.group if len(bank.group) < 18 else bank.group.split()[0], "ink", 9, True
+                )
+                yield label(x + 8, top + 13, f"peak {against(bank, bank.highest)}", colour, 9)
+
+    def _block_head(self, index: int, first: int, last: int, x: float, y: float) -> Iterator[Shape]:
+        left, right = self._x(2 * first), self._x(2 * last)
+        yield Box(left + 1, y + 1, right - left - 2, _HEAD - 3, "header", radius=3)
+        name, left = self._viewpoint.function.blocks[index].name, max(left, x + self.left)
+        name = name if text_width(name, _SIZE) + 4 <= right - left else name.removeprefix("bb.")
+        if text_width(name, _SIZE) + 2 <= right - left:
+            yield label(left + 3, y + 2, name, "ink", _SIZE, True)
+        for row in range(first + 1, last) if self._tick >= 8 else ():
+            if self._x(2 * row + 1) - 6 > left + 3 + text_width(name, _SIZE):
+                yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", 8.5)
+
+    def _strip(self, bank: Pressure, rows: range, bottom: float) -> Iterator[Shape]:
+        highest = bank.highest
+        # A limit far above the peak would flatten the strip, so it is then only named.
+        limit = bank.available if bank.available and bank.available <= 2 * highest else 0
+        unit, row = (_STRIP - 4) / max(highest, limit), rows.start
+        for level, run in groupby(bank.by_row[rows.start : rows.stop]):
+            count, colour = len(list(run)), OVER.colour if is_over(bank, level) else "live"
+            yield Box(self._x(2 * row), bottom - level * unit, 2 * count * self._tick, level * unit, f"{colour}/40")
+            if (
+                level
+                and 2 * count * self._tick >= 20
+                and rows.start < row < rows.stop - count + (rows.stop == len(bank.by_row))
+            ):
+                yield centred(
+                    self._x(2 * row + count), bottom - 6, f"{level}{OVER.mark * is_over(bank, level)}", "ink", 8
+                )
+            row += count
+        if limit:
+            yield Box(self._x(2 * rows.start), bottom - limit * unit, 2 * len(rows) * self._tick, 0.9, "ink")
+
+    def _bar(self, bar: _Bar, y: float, rows: range, is_named: bool, in_detail: bool) -> Iterator[Shape]:
+        colour, half = "chosen" if bar.name in self._chosen else "live", 2 if bar.lane else 4
+        first, last = 2 * rows.start, 2 * rows.stop
+        start, end = max(bar.segments[0].start, first), min(bar.segments[-1].end, last)
+        if bar.name[0] != "$" and len(bar.segments) > 1 and start < end:
+            yield Box(self._x(start), y - 0.4, (end - start) * self._tick, 0.9, f"{colour}/60")
+        segments = between(bar.segments, first, last)
+        for start, end in segments:
+            yield Box(self._x(start), y - half, (end - start) * self._tick - 1, 2 * half, f"{colour}/48", radius=2)
+        if not in_detail:
+            return
+        if is_named:
+            yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), _SIZE)
+        for row, mark in () if bar.lane else self._lives.marks(bar.name, rows):
+            if here := between(bar.segments, 2 * row, 2 * row + 2):
+                writes = here[-1].start >= 2 * row and mark is not Mark.USE if bar.name[0] != "$" else mark in _WRITES
+                writes = writes or mark is Mark.DEF or (mark is Mark.SPLIT and here[0].start > 2 * row)
+                yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
+
+    def hit(self, x: float, y: float) -> Hit | None:
+        function, index = self._viewpoint.function, int((y - self.top) // _TRACK)
+        track = self.tracks[index] if 0 <= index < len(self.tracks) else None
+        tick = (x - self.left) / self._tick
+        if tick < 0 and track and track.title:
+            return Hit(Selection(value=track.bars[0].name, step=self._viewpoint.index), self._about(track.bars[0]))
+        if not 0 <= tick < 2 * self._ranges.row_count:
+            return None
+        at = self._ranges.at(int(tick // 2))
+        site = function.site(at) if at.position >= 0 else None
+        lines = [f"{at}  {compact_text(site.instruction, function.target)}" if site else f"bb.{at.block}"]
+        lines += (f"{bank.group}: {against(bank, bank.by_row[int(tick // 2)])}" for bank in self._banks)
+        bar = next(iter(_bars_in(track, tick - 1, tick + 1)), None) if track else None
+        chosen = Selection(
+            function.by_number[at.block].id, site and site.id, None, bar and bar.name, self._viewpoint.index
+        )
+        return Hit(chosen, "\n".join([self._about(bar), *lines] if bar else lines))
+
+    def _about(self, bar: _Bar) -> str:
+        ends = (self._ranges.at(tick // 2) for tick in (bar.segments[0].start, bar.segments[-1].end - 1))
+        start, end = (str(at) if at.position >= 0 else f"the start of bb.{at.block}" for at in ends)
+        holes = f", with {counted(len(bar.segments) - 1, 'hole')}" if bar.segments[1:] else ""
+        home = self._lives.allocation.registers.get(bar.name) if self._lives.allocation else None
+        return f"{bar.title} is live from {start} to {end}{holes}" + (f"; it gets {home}" if home else "")
+
+    def locate(self, selection: Selection) -> Rect | None:
+        """The cursor's column, at the track of the chosen value. It has no height if no value is chosen."""
+        bars = ((i, bar) for i, track in enumerate(self.tracks if self._chosen else ()) for bar in track.bars)
+        index, bar = next(((i, bar) for i, bar in bars if bar.name in self._chosen), (0, None))
+        row = bar.segments[0].start // 2 if bar and self._cursor is None else self._cursor
+        if row is None:
+            return None
+        return Rect(self._x(2 * row), self.top + index * _TRACK, 2 * self._tick, _TRACK if bar else 0)
+
+    @property
+    def legend(self) -> Sequence[Key]:
+        keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *MARKS.values()]
+        keys += [Key("registers available", "ink", "text", "──")] * any(bank.available for bank in self._banks)
+        return keys + [OVER] * any(is_over(bank, bank.highest) for bank in self._banks)
+
+
+def _bars_in(track: _Track, first: float, last: float) -> Sequence[_Bar]:
+    start = bisect_right(track.bars, first, key=lambda bar: bar.segments[-1].end)
+    return track.bars[start : bisect_right(track.bars, last, key=lambda bar: bar.segments[0].start)]

@@ -1,0 +1,106 @@
+"""What both drawings of live ranges show of a step: which ranges, their lanes and marks, and the pressure."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from operator import itemgetter
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.frame import reserved
+from mirviz.analysis.pressure import Pressure, pressure
+from mirviz.analysis.ranges import Mark, Segment, ranges, split_copies
+from mirviz.draw.picture import Key
+from mirviz.draw.shapes import Box, Path, Shape
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import Function
+from mirviz.timeline.choose import current_name
+from mirviz.timeline.costs import assigning_step
+from mirviz.timeline.rewriter import ALLOCATORS
+
+MARKS = {
+    Mark.DEF: Key("def", "live", "text", "●"),
+    Mark.USE: Key("use", "ink", "text", "·"),
+    Mark.SPLIT: Key("split", "copy", "text", "◆"),
+    Mark.SPILL: Key("spill", "spill", "text", "▼"),
+    Mark.RELOAD: Key("reload", "reload", "text", "▲"),
+}
+OVER = Key("more live than there are registers", "spill", mark="!")
+_ROW = itemgetter(0)
+
+
+class Lives:
+    def __init__(self, function: Function, allocation: Allocation | None, splits: frozenset[int]) -> None:
+        self.function, self.allocation, self._splits = function, allocation, splits
+        self.ranges = ranges(function)
+        self._marks: dict[str, list[tuple[int, Mark]]] = {}
+
+    @cached_property
+    def physical(self) -> Mapping[str, tuple[Segment, ...]]:
+        """Without the reserved registers, and without the writes to the flags that nothing reads."""
+        found = {
+            name: self.ranges.segments(name) for name in self.ranges.physical if name not in reserved(self.function)
+        }
+        if (flags := self.function.target.flags_register) in found:
+            found[flags] = tuple(each for each in found[flags] if each.end - each.start > 1)
+        return {name: segments for name, segments in found.items() if segments}
+
+    def segments(self, name: str) -> tuple[Segment, ...]:
+        return self.physical.get(name, ()) if name[0] == "$" else self.ranges[name].segments
+
+    def lanes(self, name: str) -> Mapping[str, tuple[Segment, ...]]:
+        """None if they all live just as long as the whole."""
+        if name[0] == "$":
+            return {}
+        whole = self.ranges[name]
+        return whole.lanes if any(lane != whole.segments for lane in whole.lanes.values()) else {}
+
+    def marks(self, name: str, rows: range) -> list[tuple[int, Mark]]:
+        """Each with its row."""
+        if name not in self._marks:
+            self._marks[name] = [(self.ranges.row(at), mark) for at, mark in self.ranges.marks(name, self._splits)]
+        marks = self._marks[name]
+        return marks[bisect_left(marks, rows.start, key=_ROW) : bisect_left(marks, rows.stop, key=_ROW)]
+
+    @property
+    def pressures(self) -> Mapping[str, Pressure]:
+        available = self.allocation.available if self.allocation else None
+        return pressure(self.function, available if self.function.target.known or not available else len(available))
+
+
+def lives_of(viewpoint: Viewpoint) -> Lives:
+    steps = viewpoint.steps[: viewpoint.index + 1]
+    runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in ALLOCATORS]
+    around = (steps[runs[-1] - 1].function, steps[runs[-1]].function) if runs else None
+    return _lives(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
+
+
+@lru_cache(maxsize=4)
+def _lives(function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None) -> Lives:
+    return Lives(function, allocation, split_copies(*around) if around else frozenset())
+
+
+def between(segments: Sequence[Segment], first: float, last: float) -> Sequence[Segment]:
+    """Those that have a tick from `first` up to, and without, `last`."""
+    start = bisect_right(segments, first, key=lambda segment: segment.end)
+    return segments[start : bisect_left(segments, last, key=lambda segment: segment.start)]
+
+
+def is_over(bank: Pressure, level: int) -> bool:
+    return bank.available is not None and level > bank.available
+
+
+def against(bank: Pressure, level: int) -> str:
+    return f"{level}/{'?' if bank.available is None else bank.available}"
+
+
+def mark_shape(mark: Mark, x: float, y: float, colour: str) -> Shape:
+    """`colour` is that of the range, which its defs share."""
+    if mark is Mark.DEF:
+        return Box(x - 3.2, y - 3.2, 6.4, 6.4, colour, radius=3.2)
+    if mark is Mark.USE:
+        return Box(x - 2.2, y - 2.2, 4.4, 4.4, "ink", "card", 0.9, 2.2)
+    tip = 5 if mark is Mark.SPILL else -5
+    corners = (
+        ((x + 5, y), (x, y + 5), (x - 5, y)) if mark is Mark.SPLIT else ((x + 5, y - tip * 0.8), (x - 5, y - tip * 0.8))
+    )
+    return Path((x, y + tip), corners, "card", 0.9, fill=MARKS[mark].colour)

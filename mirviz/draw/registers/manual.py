@@ -1,0 +1,194 @@
+"""The whole register file as a processor's manual draws it: bit 0 at the right, and each alias inside its register."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from mirviz.draw.layout import Rect
+from mirviz.draw.picture import Drawing, Hit
+from mirviz.draw.registers.parts import (
+    OFFERED,
+    ROLES,
+    SIZE,
+    Choice,
+    action_shapes,
+    add_heading,
+    add_homeless,
+    add_remarks,
+    copy_key,
+    keys_of,
+    row_tip,
+    value_spans,
+)
+from mirviz.draw.registers.rows import SLOTS, Role, Row, Stay
+from mirviz.draw.registers.scene import Scene
+from mirviz.draw.shapes import Box, Shape, Text, centred, curved_arrow, label, text_width
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.targets import Cell
+
+_EDGE, _GAP = 16.0, 44.0
+_ROW, _TIER = 21.0, 11.0
+_NAME = 9.0  # the size of an alias's label
+_VALUE_ROOM = 17  # characters
+_VALUE = text_width("x" * _VALUE_ROOM, SIZE) + 38
+_MOST_SLOTS = 24
+
+
+class _Column:
+    def __init__(self, banks: dict[str, Sequence[Row]]) -> None:
+        self.banks = banks
+        rows = [row for rows in banks.values() for row in rows]
+        self.purpose = max(text_width(row.purpose, _NAME) for row in rows) + 18
+        self.bits = max(map(_bits_width, rows))
+        self.width = self.purpose + self.bits + 6 + _VALUE
+
+
+def manual_picture(scene: Scene, viewpoint: Viewpoint, room: float = inf) -> Drawing:
+    """The banks stand side by side, or one under another if that would be wider than `room`."""
+    drawing, choice, places = Drawing(), Choice(viewpoint), {}
+    columns = _columns(scene, room)
+    drawing.width = max(sum(column.width + _GAP for column in columns) + _EDGE, 420)
+    inner, x = drawing.width - 2 * _EDGE, _EDGE
+    add_heading(drawing, scene, x, 12, inner, 12, 2)
+    top = add_homeless(drawing, scene, choice, x, add_remarks(drawing, scene.remarks, x, 46, inner), inner)
+    drawing.height = top
+    for column in columns:
+        y = top
+        for title, rows in column.banks.items():
+            drawing.parts.append(label(x + column.purpose, y, title, "ink", 11, True))
+            y, ruler = y + 18, None
+            for row in rows:
+                if (whole := row.cells[0]).size and whole.size != ruler:
+                    drawing.parts += _ruler(row, x + column.purpose, y, column.bits)
+                    y, ruler = y + 12, whole.size
+                places[row.name] = rect = Rect(x + column.purpose, y, column.width - column.purpose, _height(row))
+                drawing.parts += _row_shapes(row, rect, column.bits, choice.has(row))
+                drawing.targets += _targets(row, rect, column.bits, choice)
+                y += rect.height + 3
+            y += 14
+        x, drawing.height = x + column.width + _GAP, max(drawing.height, y)
+    if scene.copy and places.keys() >= set(scene.copy):
+        drawing.parts += _arrow(*(places[name] for name in scene.copy), copy_key(scene.copy).colour)
+    drawing.keys = keys_of(scene, [row for rows in scene.banks.values() for row in rows])
+    return drawing
+
+
+def _columns(scene: Scene, room: float) -> list[_Column]:
+    """Spill slots stand between the two large banks, so that their arrows cross nothing."""
+    left: dict[str, Sequence[Row]] = {}
+    middle: dict[str, Sequence[Row]] = {}
+    right: dict[str, Sequence[Row]] = {}
+    for title, rows in scene.banks.items():
+        if title == SLOTS and len(rows) > _MOST_SLOTS:
+            busy = [row for row in rows if row.tenants or row.read or row.written]
+            middle[f"{title}: the {len(busy)} in use here, of {len(rows):,}"] = busy or rows[:1]
+        elif not left or title.startswith("General"):
+            left[title] = rows
+        elif title.startswith(("SIMD", "Vector", "Floating")) and len(rows) > 1:
+            right[title] = rows
+        else:
+            middle[title] = rows
+    for groups in ((left, middle, right), (left | middle, right), (left | middle | right,)):
+        columns = [_Column(group) for group in groups if group]
+        if sum(column.width + _GAP for column in columns) <= room:
+            break
+    return columns
+
+
+def _label(cell: Cell, row: Row) -> str:
+    """AArch64's manual calls the whole of a SIMD register V as a vector, and Q as a scalar."""
+    is_vector = cell is row.cells[0] and cell.label[0] == "Q" and row.cells[-1].label[0] == "B"
+    return f"V{cell.label[1:]} / {cell.label}" if is_vector else cell.label
+
+
+def _inside(cell: Cell, other: Cell) -> bool:
+    return cell.size < other.size and other.offset <= cell.offset < other.offset + other.size
+
+
+def _exposed(cell: Cell, row: Row) -> int:
+    """How many of its top bits no alias covers. With none, its label needs a tier above its aliases."""
+    ends = [other.offset + other.size for other in row.cells if _inside(other, cell)]
+    return cell.offset + cell.size - max(ends, default=cell.offset)
+
+
+def _bits_width(row: Row) -> float:
+    whole = row.cells[0]
+    if not whole.size:
+        return text_width(whole.label, SIZE) + 30
+    needed = ((text_width(_label(c, row), _NAME) + 4) * whole.size / (_exposed(c, row) or c.size) for c in row.cells)
+    return max(128, *needed)
+
+
+def _tiers(cell: Cell, row: Row) -> int:
+    return sum(_inside(cell, other) and not _exposed(other, row) for other in row.cells)
+
+
+def _height(row: Row) -> float:
+    return _ROW + _TIER * max(_tiers(cell, row) for cell in row.cells)
+
+
+def _cell_rect(cell: Cell, row: Row, rect: Rect, bits: float) -> Rect:
+    size = row.cells[0].size
+    if cell is row.cells[0]:
+        return rect._replace(width=bits)
+    depth, tiers = sum(_inside(cell, other) for other in row.cells), _tiers(cell, row)
+    left, right = (rect.x + bits * (1 - bit / size) for bit in (cell.offset + cell.size, cell.offset))
+    top = 1.2 * depth + _TIER * tiers
+    return Rect(left, rect.y + top, right - left, rect.height - top - 1.2 * depth)
+
+
+def _ruler(row: Row, x: float, y: float, bits: float) -> Iterator[Shape]:
+    size = row.cells[0].size
+    for top in {cell.offset + cell.size for cell in row.cells}:
+        yield label(x + bits * (1 - top / size) + 1, y, str(top - 1), "faint", 8)
+    yield label(x + bits - 6, y, "0", "faint", 8)
+
+
+def _row_shapes(row: Row, rect: Rect, bits: float, is_chosen: bool) -> Iterator[Shape]:
+    held = {tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER}
+    whole_is_held = not held <= {cell.register for cell in row.cells}  # by a tuple of registers
+    withheld, middle = row.offered is False, rect.y + rect.height / 2
+    yield label(rect.x - 14 - text_width(row.purpose, _NAME), middle - 6.5, row.purpose, "muted", _NAME)
+    if row.offered:
+        yield centred(rect.x - 7, middle, OFFERED.mark, OFFERED.colour, 13, True)
+    for cell, role in zip(row.cells, row.roles, strict=True):
+        box, colour = _cell_rect(cell, row, rect, bits), ROLES[role].colour
+        holders = [other for other in row.cells if other.register in held and (other is cell or _inside(cell, other))]
+        is_held = whole_is_held or bool(holders)
+        share = 42 if is_held else 5 if withheld else 9 + 3 * sum(_inside(cell, other) for other in row.cells)
+        stroke = "border" if role is Role.NONE else f"{colour}/{35 if withheld else 75}"
+        yield Box(*box, f"{colour}/{share}", stroke, 0.9, 2, withheld and cell is row.cells[0])
+        exposed = _exposed(cell, row) if cell.size else 0
+        width = bits * exposed / row.cells[0].size if exposed else box.width
+        y = box.y + (box.height / 2 if exposed or not cell.size else _TIER / 2 + 0.8)
+        ink = "faint" if withheld and not is_held else "ink"
+        is_whole = cell is row.cells[0]
+        size = SIZE if is_whole and (exposed or not cell.size) else _NAME
+        yield centred(box.x + width / 2, y, _label(cell, row), ink, size, is_whole or cell.register in held)
+    if mark := ROLES[row.role].mark:
+        yield label(rect.x + 3, rect.y + 0.5, mark, ROLES[row.role].colour, 8, True)
+    field = Rect(rect.x + bits + 6, middle - _ROW / 2 + 1, _VALUE, _ROW - 2)
+    if row.tenants or row.read or row.written or row.overwritten:
+        yield Box(*field, "removed/8" if row.overwritten and not held else "card", "border/60", 0.8, 3)
+        yield Text(field.x + 5, middle - 7.5, value_spans(row, _VALUE_ROOM), SIZE)
+        yield from action_shapes(row, field.x + field.width - 3, middle)
+    if is_chosen:
+        yield Box(rect.x - 1.5, rect.y - 1.5, rect.width + 3, rect.height + 3, None, "chosen", 1.8, 4)
+
+
+def _targets(row: Row, rect: Rect, bits: float, choice: Choice) -> Iterator[tuple[Rect, Hit]]:
+    tip = row_tip(row)
+    yield rect, Hit(choice.of(row.name), tip)
+    yield from ((_cell_rect(cell, row, rect, bits), Hit(choice.of(cell.register), tip)) for cell in row.cells[1:])
+
+
+def _arrow(source: Rect, destination: Rect, colour: str) -> Iterator[Shape]:
+    start_y, end_y = source.y + source.height / 2, destination.y + destination.height / 2
+    start_x, end_x = source.x + source.width, destination.x + destination.width
+    if source.x == destination.x:
+        spread = 5 * (start_y == end_y)
+        start_y, end_y = start_y - spread, end_y + spread
+        first = second = start_x + min(24 + abs(end_y - start_y) / 8, _GAP)
+    else:
+        start_x, end_x = (start_x, destination.x) if source.x < destination.x else (source.x, end_x)
+        first = second = (start_x + end_x) / 2
+    return curved_arrow((start_x, start_y), (first, start_y), (second, end_y), (end_x, end_y), colour, 2)

@@ -1,0 +1,170 @@
+"""What the two drawings of the register file share: a row's values, marks and tip, the arrow, and the legend."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.occupancy import Holding
+from mirviz.analysis.wording import listed
+from mirviz.draw.chosen import chosen_names, chosen_operands
+from mirviz.draw.layout import Rect
+from mirviz.draw.picture import Drawing, Hit, Key
+from mirviz.draw.registers.rows import Role, Row, Stay
+from mirviz.draw.registers.scene import Scene
+from mirviz.draw.shapes import Box, Shape, Span, Spans, Text, centred, columns, label, text_width
+from mirviz.draw.syntax import wrap
+from mirviz.draw.viewpoint import Selection, Viewpoint
+
+SIZE = 10.5
+ROLES = {
+    Role.ARGUMENT: Key("argument", "argument", mark="a"),
+    Role.CALLER_SAVED: Key("caller-saved", "fall-through", mark="t"),
+    Role.CALLEE_SAVED: Key("callee-saved", "callee-saved", mark="s"),
+    Role.RESERVED: Key("reserved", "taken", mark="■"),
+    Role.NONE: Key("", "faint"),
+}
+READ = Key("read", "read", mark="R")
+WRITTEN = Key("written", "written", mark="W")
+OVERWRITTEN = Key("call overwrites", "removed", "text", "✕")
+LAST_USE = Key("no longer needed", "faint", "text", "(%1)")
+OFFERED = Key("handed out under the limit", "ink", "text", "•")
+_STAY_COLOURS = {Stay.HELD: "virtual", Stay.NEW: "written", Stay.OVER: "faint"}
+_MOST_HOMELESS = 60
+
+
+class Choice:
+    """The window's selection, as the register file sees it."""
+
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        self._viewpoint, self.names = viewpoint, chosen_names(viewpoint)
+        operands = chosen_operands(viewpoint)
+        self._defs = {site.at for site, index in operands if site.instruction.operands[index].is_def}
+        self._place = chosen_place(viewpoint)
+
+    def has(self, row: Row) -> bool:
+        if self._place:
+            return any(cell.register == self._place for cell in row.cells)
+        return any(self._is(tenant.holding) for tenant in row.tenants)
+
+    def _is(self, holding: Holding) -> bool:
+        if holding.place in self.names and (is_slot(holding.place) or not self._defs.isdisjoint(holding.defs)):
+            return True
+        return not self.names.isdisjoint(holding.values) or self._viewpoint.selection.value in holding.values
+
+    def of(self, name: str) -> Selection:
+        """The cursor stays where it is."""
+        return replace(self._viewpoint.selection, operand=None, value=name, step=self._viewpoint.index, edge_to=None)
+
+
+def chosen_place(viewpoint: Viewpoint) -> str | None:
+    """The register or slot that was chosen as such, rather than as an operand."""
+    name = viewpoint.selection.value
+    return name if name and viewpoint.selection.operand is None and (name[0] == "$" or is_slot(name)) else None
+
+
+def alias_in_use(row: Row) -> str:
+    """The name by which the row is touched or held just now; its own if there are several or none."""
+    held = [tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER]
+    names = set(held or row.written or row.read) & {cell.register for cell in row.cells}
+    return names.pop() if len(names) == 1 else row.name
+
+
+def value_spans(row: Row, room: int) -> Spans:
+    """What the row holds, in at most `room` characters. What it is done with is the first to be left out."""
+    labels = {cell.register: cell.label for cell in row.cells}
+    present = [tenant for tenant in row.tenants if tenant.stay is not Stay.OVER]
+    moving = any(tenant.holding.defs or tenant.holding.from_entry for tenant in row.tenants) or row.read
+    apart = moving and len({tenant.holding.place for tenant in present}) > 1
+    words = []
+    for holding, stay in sorted(row.tenants, key=lambda tenant: tenant.stay is Stay.OVER):
+        names = holding.values or (*map(str, holding.defs), *["entry"] * holding.from_entry) or ("undef",)
+        colour = "muted" if stay is Stay.HELD and not holding.values else _STAY_COLOURS[stay]
+        if moving:
+            part = f"{labels.get(holding.place, '')}:" if apart and stay is not Stay.OVER else ""
+            names = (part + ("|".join(names) if len("|".join(names)) <= room else f"{names[0]}|…"),)
+        words += [Span(f"({name})" if stay is Stay.OVER else name, colour, stay is Stay.NEW) for name in names]
+    spans: list[Span] = []
+    for index, word in enumerate(words):
+        left = len(words) - index
+        more = "" if moving and index >= len(present) else f"+{left}"
+        if spans and columns(tuple(spans)) + len(word.text) + (len(more) + 1) * (left > 1 and bool(more)) > room:
+            return *spans, Span(more, "muted")
+        spans += word._replace(text=word.text if len(word.text) <= room else word.text[: room - 1] + "…"), Span(" ")
+    return tuple(spans)
+
+
+def actions_of(row: Row) -> list[Key]:
+    done = ((READ, row.read), (WRITTEN, row.written), (OVERWRITTEN, row.overwritten and not row.written))
+    return [key for key, happens in done if happens]
+
+
+def action_shapes(row: Row, right: float, middle: float) -> Iterator[Shape]:
+    for index, key in enumerate(reversed(actions_of(row))):
+        x = right - 12 - index * 13
+        if key is OVERWRITTEN:
+            yield centred(x + 6, middle, key.mark, key.colour, SIZE, True)
+        else:
+            yield Box(x, middle - 6, 12, 12, key.colour, radius=3)
+            yield centred(x + 6, middle, key.mark, "card", 9, True)
+
+
+def row_tip(row: Row) -> str:
+    facts = dict.fromkeys(filter(None, (row.role, *row.purpose.split(", "))))
+    lines = [row.name + (f": {', '.join(facts)}" if facts else "")]
+    for holding, stay in row.tenants:
+        sources = (*holding.defs, *["the function's entry"] * holding.from_entry)
+        origin = f", from {listed(sources)}" if sources else ""
+        lines.append(f"{holding.place} {stay} {listed(holding.values, 30) or 'a value'}{origin}")
+    lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
+    lines += ["the call's mask does not preserve all of it"] * row.overwritten
+    if row.offered is not None:
+        lines.append("the allocator may hand it out" if row.offered else "the limit keeps it from the allocator")
+    return "\n".join((*lines, "Click for all that lives in it."))
+
+
+def copy_key(copy: tuple[str, str]) -> Key:
+    kind = "reload" if is_slot(copy[0]) else "spill" if is_slot(copy[1]) else "copy"
+    return Key(kind, kind, "arrow")
+
+
+def keys_of(scene: Scene, rows: list[Row]) -> list[Key]:
+    roles = {role for row in rows for role in row.roles}
+    keys = [key for role, key in ROLES.items() if role and role in roles]
+    keys += [key for key in (READ, WRITTEN, OVERWRITTEN) if any(key in actions_of(row) for row in rows)]
+    keys += [LAST_USE] * any(tenant.stay is Stay.OVER for row in rows for tenant in row.tenants)
+    keys += [OFFERED] * any(row.offered for row in rows)
+    return [*keys, copy_key(scene.copy)] if scene.copy else keys
+
+
+def add_heading(drawing: Drawing, scene: Scene, x: float, y: float, width: float, size: float, most: int) -> None:
+    lines, _ = wrap(scene.heading, int(width / text_width("x", size)) - 1)
+    for number, line in enumerate(lines[:most]):
+        cut = (Span("…", "muted"),) if number == most - 1 and lines[most:] else ()
+        drawing.parts.append(Text(x, y + number * size * 1.35, (*line, *cut), size))
+
+
+def add_homeless(drawing: Drawing, scene: Scene, choice: Choice, x: float, y: float, width: float) -> float:
+    """Returns the bottom of what it added."""
+    if not scene.homeless:
+        return y
+    drawing.parts.append(label(x, y, f"{scene.homeless_title} ({len(scene.homeless):,})", "muted", SIZE, True))
+    left, y = x, y + 18
+    for name in scene.homeless[:_MOST_HOMELESS] + ("…",) * (len(scene.homeless) > _MOST_HOMELESS):
+        rect = Rect(left, y, text_width(name, SIZE) + 8, 16)
+        if left > x and left + rect.width > x + width:
+            rect = rect._replace(x=x, y=(y := y + 19))
+        outline = "chosen" if name in choice.names else None
+        drawing.parts += (
+            Box(*rect, "live/16", outline, 1.6, 3),
+            centred(rect.x + rect.width / 2, y + 8, name, "virtual", SIZE),
+        )
+        drawing.targets += [(rect, Hit(choice.of(name), name))] * (name != "…")
+        left = rect.x + rect.width + 3
+    return y + 24
+
+
+def add_remarks(drawing: Drawing, remarks: tuple[str, ...], x: float, y: float, width: float) -> float:
+    lines = [line for remark in remarks for line in textwrap.wrap(remark, int(width / text_width("x", SIZE)))]
+    drawing.parts += (label(x, y + number * 14, line, "muted", SIZE) for number, line in enumerate(lines))
+    return y + len(lines) * 14 + 4 * bool(lines)

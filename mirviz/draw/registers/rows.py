@@ -1,0 +1,155 @@
+"""The rows of a function's register file, each with its aliases and its role in the calling convention."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.frame import named_registers, register_file, reserved
+from mirviz.analysis.occupancy import Holding
+from mirviz.analysis.wording import listed
+from mirviz.mir import Function
+from mirviz.targets import Cell
+
+SLOTS = "Spill slots"
+_MOST_INVENTED = 64
+
+
+class Role(StrEnum):
+    ARGUMENT = "argument"
+    CALLER_SAVED = "caller-saved"
+    CALLEE_SAVED = "callee-saved"
+    RESERVED = "reserved"
+    #: Flags, spill slots, and the registers of a target that has no tables.
+    NONE = ""
+
+
+class Stay(StrEnum):
+    HELD = "holds"
+    NEW = "now holds"
+    OVER = "is done with"
+
+
+class Tenant(NamedTuple):
+    holding: Holding
+    stay: Stay = Stay.HELD
+
+
+@dataclass(frozen=True)
+class Row:
+    #: The whole register or slot, then its aliases.
+    cells: tuple[Cell, ...]
+    #: One for each cell: AArch64 preserves D8 but not the rest of V8.
+    roles: tuple[Role, ...]
+    #: What else a manual would say of it, such as "argument 1, result".
+    purpose: str = ""
+    in_use: bool = False
+    #: Whether a limited allocator may hand it out; None where there is no limit.
+    offered: bool | None = None
+    tenants: tuple[Tenant, ...] = ()
+    #: The aliases by which the instruction reads and writes it.
+    read: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    overwritten: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.cells[0].register
+
+    @property
+    def role(self) -> Role:
+        return Role.CALLEE_SAVED if Role.CALLEE_SAVED in self.roles else self.roles[0]
+
+
+class Code(NamedTuple):
+    """As much of a timeline as a scene needs."""
+
+    function: Function
+    allocation: Allocation | None
+    is_assigning: bool
+
+
+def in_order(name: str) -> tuple[int, str]:
+    return len(name), name
+
+
+def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row, ...]]:
+    """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
+    function, allocation, is_assigning = code
+    names = {*slots, *(name for name, slot in function.header.frame.items() if slot.is_spill_slot)}
+    names |= allocation.spill_slots if allocation and is_assigning else set()
+    banks = {**_register_banks(code), SLOTS: tuple(_slot_row(function, name) for name in sorted(names, key=in_order))}
+    return {title: rows for title, rows in banks.items() if rows}
+
+
+@lru_cache(maxsize=8)
+def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
+    function, allocation, _ = code
+    target, present = function.target, register_file(function)
+    offered = allocation.available if allocation else None
+    assigned = set(allocation.registers.values()) if allocation else set()
+    used = target.units_of((*named_registers(function), *assigned, *(offered or ())))
+    offered_units = target.units_of(offered or ())
+    invented = {*present, *assigned, *sorted(offered or (), key=in_order)[:_MOST_INVENTED]}
+    layout = {
+        bank.title: bank.rows
+        for bank in target.banks
+        if not bank.optional or any(target.units(row[0].register) & used for row in bank.rows)
+    }
+    layout["Other" if layout else "Registers"] = tuple(
+        (Cell(name, target.label(name), 0, 0),)
+        for name in sorted(invented, key=in_order)
+        if name not in target.registers
+    )
+
+    def row_of(cells: tuple[Cell, ...]) -> Row:
+        units, roles = target.units(cells[0].register), _roles(function, cells)
+        is_limited = offered is not None and (roles[0] not in (Role.RESERVED, Role.NONE) or not target.known)
+        limited = bool(units & offered_units) if is_limited else None
+        return Row(cells, roles, _purpose(function, cells), bool(units & used), limited)
+
+    return {title: tuple(map(row_of, rows)) for title, rows in layout.items()}
+
+
+def _slot_row(function: Function, name: str) -> Row:
+    slot = function.header.frame.get(name)
+    size = f"{slot.size} bytes" if slot and slot.size else ""
+    return Row((Cell(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (Role.NONE,), size)
+
+
+def _roles(function: Function, cells: Iterable[Cell]) -> tuple[Role, ...]:
+    target, system = function.target, function.triple
+    saved = {part for name in target.callee_saved(system) for part in (name, *target.subregisters(name))}
+    arguments = target.units_of(target.argument_registers(system))
+
+    def role(name: str) -> Role:
+        if name == target.flags_register or name not in target.registers:
+            return Role.NONE
+        if name in reserved(function) or name in target.constant:
+            return Role.RESERVED
+        if name in saved:
+            return Role.CALLEE_SAVED
+        return Role.ARGUMENT if target.units(name) & arguments else Role.CALLER_SAVED
+
+    return tuple(role(cell.register) for cell in cells)
+
+
+def _purpose(function: Function, cells: tuple[Cell, ...]) -> str:
+    target, system, name = function.target, function.triple, cells[0].register
+    if name not in target.registers:
+        return ""
+    special = {target.stack_pointer: "stack pointer", target.flags_register: "flags"}
+    special |= {target.frame_pointer(system): "frame pointer"} if name in reserved(function) else {}
+    special |= dict.fromkeys(target.constant, "zero") | {"$lr": "return address", "$pc": "program counter"}
+    if name in special:
+        return special[name]
+    roles = _roles(function, cells)
+    if Role.CALLEE_SAVED in roles[1:] and roles[0] is not Role.CALLEE_SAVED:
+        saved = [cell for cell, role in zip(cells, roles, strict=True) if role is Role.CALLEE_SAVED]
+        return f"callee saves {listed(cell.label for cell in saved if cell.size == saved[0].size)}"
+    is_result = any(target.overlap(name, result) for result in target.return_registers(system))
+    if roles[0] is Role.ARGUMENT:
+        return "argument, result" if is_result else "argument"
+    return "result" if is_result and roles[0] is Role.CALLER_SAVED else roles[0]

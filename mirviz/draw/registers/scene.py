@@ -1,0 +1,140 @@
+"""What the register file shows at one moment, before it has a shape: its rows, their roles, and the values in them.
+
+The moment is an instruction, the start of a block, or an assignment: the whole of one, or as far as an allocator got.
+"""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.occupancy import Holding, Moment, occupancy
+from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_banks, in_order
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.syntax import instruction_spans
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import At, Function
+from mirviz.timeline.costs import assigning_step
+
+
+@dataclass(frozen=True)
+class Scene:
+    heading: Spans
+    #: Rows by the bank's title. The spill slots come last.
+    banks: Mapping[str, tuple[Row, ...]]
+    #: The rows that a copy, a spill or a reload leads from and to.
+    copy: tuple[str, str] | None = None
+    #: Values that are in no row, and what they have in common.
+    homeless: tuple[str, ...] = ()
+    homeless_title: str = ""
+    remarks: tuple[str, ...] = ()
+
+
+def code_of(viewpoint: Viewpoint) -> Code:
+    assigning = assigning_step(viewpoint.steps)
+    return Code(viewpoint.function, assigning.allocation, viewpoint.step is assigning)
+
+
+def cursor_of(viewpoint: Viewpoint) -> At | None:
+    """The position is -1 for the start of a block."""
+    site, block = viewpoint.site, viewpoint.block
+    return site.at if site else At(block.number, -1) if block else None
+
+
+def decision_scene(viewpoint: Viewpoint) -> Scene | None:
+    """The assignment so far, while the user steps through an allocator's decisions."""
+    if (index := viewpoint.decision) is None:
+        return None
+    decisions: Any = viewpoint.step.decisions
+    state, new = decisions.state(index), dict(decisions[index].assigned)
+    active = set(getattr(state, "active", state.registers))  # only a linear scan lets values expire
+    stays = {name: Stay.NEW if name in new else Stay.HELD if name in active else Stay.OVER for name in state.registers}
+    heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
+    scene = _assignment(code_of(viewpoint), heading, state.registers, stays)
+    return replace(scene, homeless=tuple(state.spilled), homeless_title="Spilled in this round")
+
+
+def scene_at(code: Code, cursor: At | None) -> Scene:
+    function, allocation, is_assigning = code
+    if cursor is None and allocation and is_assigning:
+        heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
+        scene = _assignment(code, heading, allocation.registers, {})
+        return replace(scene, remarks=("Choose an instruction to see one moment.", *scene.remarks))
+    at = cursor or At(function.blocks[0].number, -1)
+    if not function.by_number[at.block].instructions:
+        return Scene((Span(f"bb.{at.block} ", "ink", True), Span("has no instructions", "muted")), empty_banks(code))
+    moment = occupancy(*code).at(At(at.block, max(at.position, 0)))
+    if at.position < 0:
+        heading = Span(f"bb.{at.block} ", "ink", True), Span("on entry", "muted")
+        quiet = Moment(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
+        return _moment(code, heading, quiet)
+    return _moment(code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target)), moment)
+
+
+def scene_of_packed(code: bytes, cursor: At | None) -> Scene:
+    """For a worker process, where the same bytes give the same function and so find its analyses done."""
+    return scene_at(_unpacked(code), cursor)
+
+
+_unpacked = lru_cache(maxsize=2)(pickle.loads)
+
+
+def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
+    function, target = code.function, code.function.target
+    places = (*(holding.place for holding in (*moment.before, *moment.after)), *moment.reads, *moment.writes)
+    banks = empty_banks(code, filter(is_slot, places))
+
+    def overlap(one: str, other: str) -> bool:
+        return one == other or (one[0] == other[0] == "$" and target.overlap(one, other))
+
+    kept = {holding for holding in moment.after if not any(overlap(holding.place, w) for w in moment.writes)}
+    staying = {holding.place for holding in kept}
+    tenants = [Tenant(h, Stay.OVER) for h in moment.before if h.place not in staying]
+    tenants += [Tenant(h, Stay.HELD if h in kept else Stay.NEW) for h in moment.after]
+
+    def filled(row: Row) -> Row:
+        return replace(
+            row,
+            tenants=tuple(tenant for tenant in tenants if overlap(row.name, tenant.holding.place)),
+            read=tuple(place for place in moment.reads if overlap(row.name, place)),
+            written=tuple(place for place in moment.writes if overlap(row.name, place)),
+            overwritten=row.name in moment.overwritten,
+        )
+
+    banks = {title: tuple(map(filled, rows)) for title, rows in banks.items()}
+    every = [row for rows in banks.values() for row in rows]
+    sides = [next((row.name for row in every if overlap(row.name, place)), "") for place in moment.copy or ()]
+    remarks = ["This call's mask is not known, so it may overwrite any register."] * moment.unknown_mask
+    return Scene(
+        heading,
+        banks,
+        (sides[0], sides[1]) if sides and all(sides) else None,
+        tuple(sorted(moment.unassigned, key=in_order)),
+        "Live, with no register yet",
+        (*remarks, *_remarks(function)),
+    )
+
+
+def _assignment(code: Code, heading: Spans, registers: Mapping[str, str], stays: Mapping[str, Stay]) -> Scene:
+    target, homes = code.function.target, defaultdict(list)
+    rank = {Stay.NEW: 0, Stay.HELD: 1, Stay.OVER: 2}
+    for name in sorted(registers, key=lambda name: (rank[stays.get(name, Stay.HELD)], in_order(name))):
+        homes[registers[name], stays.get(name, Stay.HELD)].append(name)
+    tenants = [Tenant(Holding(place, tuple(names), ()), stay) for (place, stay), names in homes.items()]
+
+    def filled(row: Row) -> Row:
+        own = tuple(tenant for tenant in tenants if target.overlap(tenant.holding.place, row.name))
+        written = tuple(tenant.holding.place for tenant in own if tenant.stay is Stay.NEW)
+        return replace(row, tenants=own, written=written)
+
+    banks = {title: tuple(map(filled, rows)) for title, rows in empty_banks(code).items() if title != SLOTS}
+    return Scene(heading, banks, remarks=_remarks(code.function))
+
+
+def _remarks(function: Function) -> tuple[str, ...]:
+    if function.target.banks:
+        return ()
+    return ("There are no tables for this target, so only the registers that the code names are shown.",)

@@ -1,0 +1,82 @@
+"""A timeline's copies, spills and reloads, as seen from one of its steps.
+
+They are counted once, in the code that the allocator left, and found at the other steps by their ids.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+from mirviz.analysis.causes import causes
+from mirviz.analysis.counts import Counted, Counts, Kind
+from mirviz.draw.picture import Key
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import At, Function
+from mirviz.timeline.costs import assigning_step, assigns_registers, counts_at
+from mirviz.timeline.step import Step
+
+KEYS = {
+    Kind.COPY: Key("counted copy", "copy", mark="●"),
+    Kind.IDENTITY_COPY: Key("identity copy", "muted", "text", "≡"),
+    Kind.UNCOUNTED_COPY: Key("copy not counted", "muted", "text", "□"),
+    Kind.UNKNOWN_COPY: Key("copy, not known if counted", "muted", "text", "?"),
+    Kind.SPILL: Key("spill", "spill", mark="▼"),
+    Kind.RELOAD: Key("reload", "reload", mark="▲"),
+    Kind.FOLDED_SPILL: Key("folded spill", "spill", mark="▽"),
+    Kind.FOLDED_RELOAD: Key("folded reload", "reload", mark="△"),
+    Kind.ZERO_COST_FOLDED_RELOAD: Key("zero-cost folded reload", "reload", "text", "△0"),
+}
+_PLACE = re.compile(r"bb\.\d+:\d+")
+
+
+class Tally:
+    def __init__(self, counts: Counts, function: Function, counted_at: str, is_before: bool) -> None:
+        self.counts, self.function = counts, function
+        #: The name of the step that was counted, and whether the step in view comes before it.
+        self.counted_at, self.is_before = counted_at, is_before
+        by_id = defaultdict(list)
+        for item in counts.counted:
+            by_id[item.id].append(item)
+        self.by_id: Mapping[int, list[Counted]] = dict(by_id)
+
+    def cause(self, item: Counted) -> str:
+        """Empty for what has no cost. Its places are those of the step in view."""
+        cause = causes(self.counts.allocation).of(item) if self.counts.allocation else None
+        return _PLACE.sub(lambda match: self.place(At.parse(match[0])), cause.reason) if cause else ""
+
+    def place(self, at: At) -> str:
+        """Where an instruction of the counted code stands now."""
+        site = self.function.find(self.counts.function.site(at).id)
+        return str(site.at) if site else f"{at} of the allocator's code"
+
+    def why_absent(self) -> str:
+        """Of a copy that the counted code does not have."""
+        if self.is_before:
+            return f"not counted: it is gone by the time that {self.counted_at} assigns registers"
+        return f"not counted: it was made after {self.counted_at} assigned registers"
+
+
+def tally_of(viewpoint: Viewpoint) -> Tally:
+    counted = assigning_step(viewpoint.steps)
+    counted = counted if assigns_registers(counted) else viewpoint.step
+    return _tally(counted, viewpoint.function, viewpoint.index < viewpoint.steps.index(counted))
+
+
+@lru_cache(maxsize=4)
+def _tally(step: Step, function: Function, is_before: bool) -> Tally:
+    return Tally(_counts_at(step), function, step.name, is_before)
+
+
+_counts_at = lru_cache(maxsize=4)(counts_at)
+
+
+def route(item: Counted) -> str:
+    """Its two places, as far as they are known."""
+    if item.source and item.destination:
+        return f"{item.source} → {item.destination}"
+    return f"from {item.source}" if item.source else f"to {item.destination}" if item.destination else ""
+
+
+def cost_text(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"
