@@ -1,17 +1,11 @@
 """Cut a module's assembly into its functions, at the comments that LLVM puts around each."""
 
 import re
-from functools import lru_cache
 
 _OPENING = re.compile(r"-- Begin function (.*)")
 
 
-def function_assembly(output: str, name: str) -> str | None:
-    return _parts(output).get(name.removeprefix("\x01"))
-
-
-@lru_cache(maxsize=1)
-def _parts(output: str) -> dict[str, str]:
+def assembly_by_function(output: str) -> dict[str, str]:
     openings = list(_OPENING.finditer(output))
     limits = [*(opening.start() for opening in openings[1:]), len(output)]
     return {

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
-from mirviz.llvm.assembly import function_assembly
 from mirviz.llvm.failure import Failure
 from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
@@ -92,6 +91,11 @@ def reads_as_flag(file: str) -> bool:
     return file.startswith(("-", "@")) or Path(file).name.startswith("@")
 
 
+def without_retired_keys(mir: str) -> str:
+    """Earlier releases wrote these keys in every function, and LLVM 22 refuses them. Lines keep their numbers."""
+    return re.sub(r"(?m)^(?: +(?:save|restore)Point: +''|hasEHCatchret: +false)$", "", mir)
+
+
 def streamed(run: Run, name: str, start: str) -> Iterator[Snapshot]:
     """One function's snapshots, each as soon as the compiler has moved on from it."""
     return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name, start)
@@ -135,6 +139,6 @@ def _with_ending(records: Iterable[Record], run: Run, name: str) -> Iterator[Rec
     if run.failed and failure:
         yield replace(failure, message=run.stopped or failure.message or run.ending)
     elif run.failed:
-        yield Failure(run.error("").message)
-    elif assembly := function_assembly(run.output, name):
+        yield Failure(run.message)
+    elif assembly := run.assembly.get(name.removeprefix("\x01")):
         yield Assembly(assembly)

@@ -13,8 +13,8 @@ from mirviz import targets
 from mirviz.mir import Block, Function, Header, Instruction, parse_instruction
 from mirviz.mir.body import MAX_LINE_LENGTH
 
-_BLOCK_START = re.compile(r"\n\n(?=(?:\d+B\s+)?bb\.\d{1,9}\b.*:)")
-_LABEL = re.compile(r"(?:(\d{1,12})B\s+)?bb\.(\d{1,9})(?:\.(.*?))?(?: \((.*)\))?:")
+_BLOCK_START = re.compile(r"\n\n(?=(?:\d+B\s+)?bb\.\d{1,9}(?:[. ].*)?:[ \t]*$)", re.MULTILINE)
+_LABEL = re.compile(r"(?:(\d{1,12})B\s+)?bb\.(\d{1,9})(?:\.(.*?))??(?: \(([^()]*(?:\([^()]*\)[^()]*)*)\))?:$")
 _SLOT = re.compile(r"(\d{1,12})B\s+")
 _SLOT_COLUMN = re.compile(r"\n(?:\d+B)?\t")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\((0x[\da-f]{1,16})\))?")

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
 
 _MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
-_COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.*?) \*\*\*((?:\n(?!\*\*\*|LLVM ERROR|fatal error).+)*)")
+_COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.{0,500}?) \*\*\*((?:\n(?!\*\*\*|LLVM ERROR|fatal error).+)*)")
 _FIELD = re.compile(r"- ([a-z][\w. ]*?):\s*(.*)")
 _PLACES = ("function", "basic block", "instruction", "operand")
 _SLOT = re.compile(r"^(\d{1,12})[Berd]\b\s*")
-_RUNNING = re.compile(r"""Running pass ['"](.+?)['"] on function ['"]@?(.*)['"]""")
-_RUNNING_ON_MODULE = re.compile(r"""Running pass ['"](?!Function Pass Manager)(.+?)['"] on module""")
+_RUNNING = re.compile(r"""Running pass ['"]([^'"\n]+(?:'[\w-]+'[^'"\n]*)?)['"] on function ['"]@?(.*)['"]""")
+_RUNNING_ON_MODULE = re.compile(r"""Running pass ['"](?!Function Pass Manager)([^'"\n]+)['"] on module""")
 _FATAL = re.compile(
     r"LLVM ERROR: .*|error in backend: .*|Assertion(?: `| failed: ).*|^(?:.+\n)?UNREACHABLE executed.*", re.MULTILINE
 )

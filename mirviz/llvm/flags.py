@@ -19,7 +19,7 @@ _TAKES_VALUE = (
 _SWITCH = (
     r"(?!\S*(?:file|dot|view|dump|output|path|dir\b|print|plugin|load\b|crash))"
     r"(?:global-isel|fast-isel|optimize-regalloc|simplify-mir|early-live-intervals|tailcallopt|join-liveintervals"
-    r"|experimental-debug-variable-locations|tail-predication"
+    r"|experimental-debug-variable-locations|tail-predication|emit-call-site-info|debug-entry-values"
     r"|(?:enable|disable|stress|verify|aarch64|x86|arm|riscv|tail|misched|phi-elim|early-ifcvt|machine)-[a-z\d-]+)"
 )
 _LLC = re.compile(
@@ -113,7 +113,7 @@ def llc_runs(lines: Iterable[str]) -> list[tuple[str, ...]]:
     """The allowed flags of each RUN: line that starts llc on the test itself."""
     runs = []
     for line in "\n".join(map(str.rstrip, lines)).replace("\\\n", " ").split("\n"):
-        if command := re.search(r"(?:^|\s)llc(?:-\d+)?\s([^|&;]*%s[^|&;]*)", line):
+        if command := re.search(r"(?:^|\s)llc(?:-\d+)?\s([^|&;]*%s[^|&;]*)", line.replace("2>&1", "")):
             try:
                 runs.append(sift(shlex.split(command[1])).allowed)
             except ValueError:  # an unclosed quote

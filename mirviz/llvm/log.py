@@ -12,7 +12,7 @@ from functools import cached_property
 from mmap import mmap
 from typing import NamedTuple
 
-from mirviz.llvm.assembly import function_assembly
+from mirviz.llvm.assembly import assembly_by_function
 from mirviz.llvm.failure import Failure, read_failure
 from mirviz.llvm.noise import new_side, plain, without_margin
 from mirviz.llvm.records import BANNER_START, Assembly, Interlude, Record
@@ -80,6 +80,10 @@ class Log:
         return self._between(len(self._spans))
 
     @cached_property
+    def _assembly(self) -> dict[str, str]:
+        return assembly_by_function(self._tail)
+
+    @cached_property
     def filtered(self) -> set[str]:
         """The functions some of whose passes `-filter-passes` kept out."""
         found = (
@@ -104,7 +108,7 @@ class Log:
                 yield before.dump(text, span.rest > span.end and BANNER_START not in text)
         if self.failure and (self.failure.function or not own or last - 1 in own):
             yield self.failure
-        elif (assembly := function_assembly(self._tail, name)) and BANNER_START not in assembly:
+        elif (assembly := self._assembly.get(name)) and BANNER_START not in assembly:
             yield Assembly(assembly)
 
     def _find_dumps(self) -> Iterator[_Span]:

@@ -11,6 +11,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +19,7 @@ from typing import IO, Self
 
 from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.llvm.assembly import assembly_by_function
 
 HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
 HANG_SECONDS = 60
@@ -118,6 +120,14 @@ class Run:
         if self.stopped or status >= 0:
             return self.stopped or f"{self.program} failed with status {status}"
         return f"{self.program} {'was killed' if -status == signal.SIGKILL else 'crashed'}: {signal.strsignal(-status)}"
+
+    @cached_property
+    def assembly(self) -> dict[str, str]:
+        return assembly_by_function(self.output)
+
+    @cached_property
+    def message(self) -> str:
+        return self.error("").message
 
     def error(self, file: str) -> MirvizError:
         """The compiler's own message, at its place if it names one."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from mirviz.errors import MirvizError
 from mirviz.llvm import catalog
-from mirviz.llvm.compiler import Compiler, recorded
+from mirviz.llvm.compiler import Compiler, recorded, without_retired_keys
 from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Log
@@ -20,13 +20,12 @@ from mirviz.llvm.steps import as_step
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.mir.printer import print_function
 from mirviz.mir.reader import Module
+from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
 from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import Origin, Step
 
 _NO_PASS = "none"
-# Earlier releases wrote this in every function, and LLVM 22 refuses it.
-_NO_SAVE_POINT = re.compile(r"^ +(?:save|restore)Point: +''\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,17 @@ class Replay:
         for count in range(len(passes) + 1):
             listed = f"-run-pass={','.join(passes[:count]) or _NO_PASS}"
             name = passes[max(count - 1, 0)]
-            origin = Origin(self.llc.command([listed]), max(1, passes[:count].count(name)), catalog.title(name), True)
+            origin = Origin(llc.command([listed]), max(1, passes[:count].count(name)), catalog.title(name), True)
             with llc.run((listed, *(SLOT_FLAGS if count and name == REWRITER else ()))) as run:
                 run.wait()
+            if run.failed and re.search(rb"pass (?:\S+ )?is not registered", run.log):
+                if current_name(name) == name:
+                    raise MirvizError(f"{run.program} has no pass '{name}'; 'mirviz steps' on IR lists the usual ones")
+                renamed = [current_name(each) if each == name else each for each in passes]
+                yield from self.steps(starts, renamed, max(done, count - 1))
+                return
             if run.failed and len(starts) > 1:  # the others go on
-                yield from (step for start in starts for step in self.steps([start], passes, max(count - 1, 0)))
+                yield from (step for start in starts for step in self.steps([start], passes, max(done, count - 1)))
                 return
             if run.failed:
                 yield self._failed(run, latest[0], name, origin, refused=not count)
@@ -62,8 +67,6 @@ class Replay:
 
     def _failed(self, run: Run, previous: Step, name: str, origin: Origin, refused: bool) -> Step:
         function = previous.function
-        if re.search(rb"(?:run-pass \S+|pass) is not registered", run.log):
-            raise MirvizError(f"{run.program} has no pass '{name}'; 'mirviz steps' on IR or C lists the usual ones")
         faults = (each for each in recorded(run, Log(run.log), function.name) if each.stopped)
         fault = next(faults, None) or Snapshot(name, "", "", stopped=run.error(self.llc.file).message)
         dumped = DumpReader(function.name, function.triple or function.target.name).read(fault.text)
@@ -83,7 +86,7 @@ class Replay:
         others = defined_functions(self.module.ir).keys() - {function.name for function in functions}
         empty = (Function(name, self.module.target, (Block(0, 0),)) for name in sorted(others))
         ir = f"{self.module.ir}\n...\n" if self.module.ir else ""
-        return ir + _NO_SAVE_POINT.sub("", "".join(map(print_function, (*functions, *empty))))
+        return ir + without_retired_keys("".join(map(print_function, (*functions, *empty))))
 
 
 def _next(previous: Step, name: str, before: Module, after: Module, run: Run, log: Log, origin: Origin) -> Step:

@@ -49,7 +49,7 @@ class MirFile(Source):
         return DebugInfo(self.module.ir)
 
     def command(self, name: str) -> tuple[str, ...]:
-        if self._made_by or not self._real:
+        if self._made_by or not self._real or len(self._real) < len(self.options.passes or ()):
             return self._made_by
         return self._replay.llc.command([f"-run-pass={','.join(self._real)}"])
 

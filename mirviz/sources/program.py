@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mirviz import files
 from mirviz.llvm import flags
-from mirviz.llvm.compiler import Compiler, reads_as_flag
+from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
 from mirviz.mir.reader import Module
 from mirviz.sources.kinds import Language
@@ -50,10 +50,12 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
     elif language is Language.MIR and not stated and not defaults and (target := Module(text).target).known:
         defaults = [f"-mtriple={flags.triple_for(target.name)}"]
     own = flags.overridden(defaults, options.flags)
+    llc = find("llc", options.llc)
+    readable = without_retired_keys(text) if language is Language.MIR and llc.release >= 22 else text
     # llc reads neither UTF-16 nor a byte order mark.
     marked = data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf"))
-    piped = text.encode() if marked else _piped(origin, data)
-    return Compiler(find("llc", options.llc), language, own, origin.name, piped)
+    piped = readable.encode() if marked or readable != text else _piped(origin, data)
+    return Compiler(llc, language, own, origin.name, piped)
 
 
 def _piped(origin: Input, data: bytes) -> bytes | None:

@@ -8,7 +8,7 @@ from mirviz.mir.reader import Module
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step import Kind
 from tests.support.pipelines import SUM, code, outline, timeline
-from tests.support.tools import ir_to_mir, llc, tool
+from tests.support.tools import ir_to_mir, llc, run, tool
 
 DIAMOND = (SAMPLES / "if-conversion.aarch64.mir").read_text()
 
@@ -54,3 +54,17 @@ def test_a_test_s_pipeline_is_offered_and_not_run():
 def test_an_unknown_pass_is_an_error():
     with pytest.raises(MirvizError, match="has no pass 'machine-csi'"):
         timeline(DIAMOND, passes=("llc:machine-csi",))
+
+
+def test_a_file_and_a_pass_s_name_from_an_earlier_release_still_run():
+    old = run(
+        "llc-16",
+        "-stop-after=twoaddressinstruction",
+        "-o",
+        "-",
+        text=SUM.replace("call i32 @term(i32 %i)", "mul i32 %i, %i"),
+    ).stdout
+    last = timeline(old, passes=("llc:simple-register-coalescing",))[-1]
+    assert (last.name, last.stopped) == ("register-coalescer", None)
+    assert Kind.COALESCED in [event.kind for event in last.events]
+    assert timeline(old, flags=("-start-after=twoaddressinstruction",))[-1].assembly
