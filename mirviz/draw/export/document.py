@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from mirviz.draw.export.figure import POINTS_PER_UNIT, Figure
 from mirviz.draw.export.page import Arrangement, Page, lay_out
 from mirviz.draw.export.scene import single_scene, story
+from mirviz.draw.export.slides import SLIDE, lay_out_slides
 from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE, Text
 from mirviz.draw.theme import Theme, theme_named
@@ -21,6 +22,8 @@ _WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
 _WORTH_WRAPPING = 1.04
 #: A picture that must shrink more than this is past saving by wrapping.
 _HOPELESS = 0.15
+#: A slide that had to grow this much for its picture cannot be read from the back row.
+_CROWDED = 1.8
 
 
 class Document:
@@ -32,7 +35,12 @@ class Document:
         self.remarks: list[str] = []
 
     def pages(self, words: bool = True) -> list[Page]:
-        return lay_out(self.figure, self.scenes, self._arrangement, words)
+        if not (self.figure.slides and words and self.figure.width is None):
+            return lay_out(self.figure, self.scenes, self._arrangement, words)
+        pages = lay_out_slides(self.figure, self.scenes, self._arrangement)
+        if pages[0].width > _CROWDED * SLIDE[0]:
+            self.remarks.append("the picture is too large to read from a slide without zooming; --loop shows a part")
+        return pages
 
     @cached_property
     def _arrangement(self) -> Arrangement:
@@ -46,14 +54,14 @@ class Document:
                     break
                 tried.append(self._arrange(wrap))
         best = _largest(tried, width)
-        if len(best.widths) > 1 and _points(best.scale_for(width)) < LEAST_POINTS:
-            best = _largest([each._replace(stacked=True) for each in tried], width)
+        if best.has_headings and _points(best.scale_for(width)) < LEAST_POINTS:
+            best = _largest([replace(each, stacked=True) for each in tried], width)
             self.remarks.append(f"before stands above after: side by side they do not fit {self.figure.width}")
         self._check_type(best.pictures[-1], best.scale_for(width))
         return best
 
     def _arrange(self, wrap: int | None) -> Arrangement:
-        rows = [[replace(each, wrap=wrap or each.wrap) for each in scene.viewpoints] for scene in self.scenes]
+        rows = [[replace(each, wrap=wrap or each.wrap) for each, _ in scene.panes] for scene in self.scenes]
         viewpoints = [each for row in rows for each in row]
         if len(viewpoints) > 1 and self.figure.view == "cfg":
             sizes = _largest_boxes(viewpoints)

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from mirviz.draw.export.document import Document
 from mirviz.draw.export.graphs import GRAPHS, Graph, Node
-from mirviz.draw.export.page import title_of
-from mirviz.draw.export.scene import step_words
 from mirviz.draw.export.svg import as_text
+from mirviz.draw.export.words import title_of
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.theme import Theme
 
-_LEFT = '<br align="left"/>'
 _ARROWS = {
     "hollow-arrow": ('arrowhead="empty"', "─▷"),
     "dashed-arrow": ('style="dashed"', "╌▶"),
@@ -29,7 +27,7 @@ def write_dot(document: Document) -> bytes:
     figure, theme, (scene,) = document.figure, document.theme, document.scenes
     if figure.width:
         document.remarks.append("Graphviz sizes a DOT file itself, so --width has no effect; --wrap shortens its lines")
-    graphs = [GRAPHS[figure.view](viewpoint) for viewpoint in scene.viewpoints]
+    graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
     name, moment = title_of(figure, scene)
     words: list[Spans] = [(Span(name, "ink", True), Span(f"  {moment}", "muted"))] if name else []
     words += [(Span(text),) for text in scene.caption]
@@ -37,7 +35,8 @@ def write_dot(document: Document) -> bytes:
     keys = dict.fromkeys(key for graph in graphs for key in graph.keys if figure.legend)
     words += [tuple(span for key in keys for span in _key(key))] if keys else []
     font = f'fontname="Courier" fontsize="10" fontcolor="{theme["ink"]}"'
-    heading = f" label=<{''.join(_spans(line, theme) + _LEFT for line in words)}>" if words else ""
+    rows = "".join(f'<tr><td align="left">{_spans(line, theme)}</td></tr>' for line in words)
+    heading = f' label=<<table border="0" cellpadding="3">{rows}</table>>' if words else ""
     lines = [
         "digraph figure {",
         f'  graph [{font} bgcolor="{theme["page"]}" labelloc="t" labeljust="l" pad="0.15"{heading}];',
@@ -48,8 +47,8 @@ def write_dot(document: Document) -> bytes:
     if len(graphs) == 1:
         lines += _statements(graphs[0], "", theme)
     else:
-        for side, viewpoint, graph in zip(("before", "after"), scene.viewpoints, graphs, strict=True):
-            heading = _spans((Span(step_words(viewpoint), "ink", True),), theme)
+        for side, pane, graph in zip(("before", "after"), scene.panes, graphs, strict=True):
+            heading = _spans((Span(pane.heading, "ink", True),), theme)
             lines += [f"  subgraph cluster_{side} {{", f'    label=<{heading}>; color="{theme["border"]}";']
             lines += [*(f"  {line}" for line in _statements(graph, f"{side} ", theme)), "  }"]
     return "\n".join([*lines, "}", ""]).encode()
@@ -68,12 +67,12 @@ def _statements(graph: Graph, prefix: str, theme: Theme) -> Iterator[str]:
 
 
 def _table(node: Node, theme: Theme) -> Iterator[str]:
-    style = "rounded,dashed" if node.dashed else "rounded"
-    yield f'<table style="{style}" color="{theme[node.colour]}" bgcolor="{theme["card"]}" '
+    style = ' style="dashed"' if node.dashed else ""
+    yield f'<table{style} color="{theme[node.colour]}" bgcolor="{theme["card"]}" '
     yield 'border="1" cellborder="0" cellspacing="0" cellpadding="2">'
     for line in node.lines:
         fill = f' bgcolor="{theme[f"{line.tint}/14"]}"' if line.tint else ""
-        text = _spans(line.spans, theme)
+        text = _spans((Span(" "), *line.spans, Span(" ")), theme)
         yield f'\n    <tr><td align="left"{fill}>{f"<s>{text}</s>" if line.struck else text}</td></tr>'
     yield "</table>"
 

@@ -67,7 +67,7 @@ def _cfg(viewpoint: Viewpoint) -> Graph:
 
 
 def _card_lines(card: Card, marks: Marks) -> Iterator[Line]:
-    yield Line((*card.title, Span(" "), *card.badge))
+    yield Line((*card.title, Span(" "), *card.badge), "border")
     for row in card.rows:
         subject = row.id if row.instruction and row.id is not None else -1
         is_ghost = row.instruction is not None and row.position is None

@@ -1,8 +1,9 @@
 """A scene is one page before it is laid out: one or two viewpoints, and the words that go with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from mirviz.analysis.wording import counted
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.staging import DECISION, decision_range, staged, step_range
 from mirviz.draw.viewpoint import Viewpoint
@@ -12,22 +13,43 @@ from mirviz.timeline.choose import step_label
 from mirviz.timeline.step import INPUT, Kind, Step
 
 MOST_PAGES = 1000
-_TOLD_EVENTS = 4
+_KINDS = {
+    Kind.PHI_REMOVED: "PHI removed",
+    Kind.PHI_LOWERED: "PHI lowered",
+    Kind.CSEL_FOLDED: "folded",
+    Kind.CSEL_CREATED: "new select",
+}
 _LONGEST_LINE = 400
 #: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
 _OF_THE_STEP = frozenset({"changes", "reasons"})
 
 
+class Pane(NamedTuple):
+    viewpoint: Viewpoint
+    heading: str
+
+
 @dataclass(frozen=True)
 class Scene:
     #: Before and after, or just one.
-    viewpoints: tuple[Viewpoint, ...]
+    panes: tuple[Pane, ...]
     #: What the title says after the function's name.
     moment: str
     #: What the reader must know to trust the picture. These show even with no title and no caption.
     cautions: tuple[str, ...]
     #: Paragraphs.
     caption: tuple[str, ...]
+    #: In a story, the step's problems and events, the weightiest first.
+    facts: tuple[str, ...] = ()
+
+    @property
+    def function(self) -> str:
+        return self.panes[-1].viewpoint.function.name
+
+    def first_facts(self, count: int) -> list[str]:
+        shown = self.facts[: count + (len(self.facts) == count + 1)]
+        more = len(self.facts) - len(shown)
+        return [*map(_brief, shown), *([f"and {more:,} more"] if more else [])]
 
 
 def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
@@ -56,13 +78,12 @@ def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     if figure.before_after:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
-    purposes = descriptions(steps)
-    return [_scene(figure, _at(viewpoint, i), i - 1, _explanation(steps[i], purposes[i].purpose)) for i in indexes]
-
-
-def step_words(viewpoint: Viewpoint) -> str:
-    name = step_label(viewpoint.steps, viewpoint.index)
-    return name if name == INPUT else f"after {name}"
+    scenes, purposes = [], descriptions(steps)
+    for index in indexes:
+        purpose = purposes[index].purpose.rstrip(".")
+        scene = _scene(figure, _at(viewpoint, index), index - 1, (f"{purpose}.",) if purpose else ())
+        scenes.append(replace(scene, facts=_facts(steps[index])))
+    return scenes
 
 
 def _at(viewpoint: Viewpoint, index: int) -> Viewpoint:
@@ -79,21 +100,29 @@ def _is_news(step: Step) -> bool:
 
 
 def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
-    step, moment = viewpoint.step, step_words(viewpoint)
-    viewpoints: tuple[Viewpoint, ...] = (viewpoint,)
-    number, label = viewpoint.decision, step_label(viewpoint.steps, viewpoint.index)
-    if number is not None:
-        moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
+    step, label = viewpoint.step, step_label(viewpoint.steps, viewpoint.index)
+    heading = moment = _after(viewpoint.steps, viewpoint.index)
+    if (number := viewpoint.decision) is not None:
+        heading = moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
         explanation = (step.decisions[number].text,)
+    panes = [Pane(viewpoint, heading)]
     if figure.before_after and before >= 0:
-        earlier = replace(_at(viewpoint, before), overlays=viewpoint.overlays - _OF_THE_STEP)
-        viewpoints = (earlier, viewpoint)
+        # A note is said once. Highlights and arrows help the eye from one side to the other.
+        kept = tuple(annotation for annotation in viewpoint.markup.annotations if annotation.kind != "note")
+        markup, overlays = replace(viewpoint.markup, annotations=kept), viewpoint.overlays - _OF_THE_STEP
+        earlier = replace(_at(viewpoint, before), markup=markup, overlays=overlays)
         if before == viewpoint.index - 1:
+            panes.insert(0, Pane(earlier, f"before {label}"))
             moment = f"before and {moment}" if number is None else moment
         else:
+            panes.insert(0, Pane(earlier, _after(viewpoint.steps, before)))
             moment = f"from {step_label(viewpoint.steps, before)} to {label}"
-    caption = (*figure.caption.splitlines(), *explanation)
-    return Scene(viewpoints, moment, _cautions(step), caption)
+    return Scene(tuple(panes), moment, _cautions(step), (*figure.caption.splitlines(), *explanation))
+
+
+def _after(steps: Sequence[Step], index: int) -> str:
+    label = step_label(steps, index)
+    return label if label == INPUT else f"after {label}"
 
 
 def _cautions(step: Step) -> tuple[str, ...]:
@@ -107,15 +136,14 @@ def _cautions(step: Step) -> tuple[str, ...]:
     return (*cautions, *map(_brief, step.notes))
 
 
-def _explanation(step: Step, purpose: str) -> tuple[str, ...]:
+def _facts(step: Step) -> tuple[str, ...]:
     # What the pass did comes before what it left alone, and both before mere renaming.
     rank = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
     events = sorted(step.events, key=lambda event: rank.get(event.kind, 0))
-    lines = [f"{problem.at or 'problem'}: {problem.message}" for problem in step.problems]
-    lines += [f"{event.at}: {event.text}" for event in events]
-    told = [f"· {_brief(line)}" for line in lines[:_TOLD_EVENTS]]
-    more = [f"· and {counted(len(lines) - len(told), 'other event')}"] if lines[_TOLD_EVENTS:] else []
-    return (*([purpose.rstrip(".") + "."] if purpose else []), *told, *more)
+    return (
+        *(f"{problem.at or 'The function'} has a problem: {problem.message}" for problem in step.problems),
+        *(f"{event.at} {_KINDS.get(event.kind) or event.kind.replace('-', ' ')}: {event.text}" for event in events),
+    )
 
 
 def _brief(text: str) -> str:

@@ -7,6 +7,7 @@ from mirviz.draw.export.scene import Scene
 from mirviz.draw.export.svg import SvgPen, as_text
 from mirviz.files import RESOURCES
 
+_MOST_FACTS = 50
 _COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen")
 
 
@@ -14,7 +15,7 @@ def write_html(document: Document) -> bytes:
     pen, figure = SvgPen(document.theme), document.figure
     pages = document.pages(words=False)
     bodies = [pen.body(page) for page in pages]
-    title = figure.title or document.scenes[0].viewpoints[-1].function.name
+    title = figure.title or document.scenes[0].function
     return (
         Template((RESOURCES / "story.html").read_text("utf-8"))
         .substitute(
@@ -37,4 +38,6 @@ def write_html(document: Document) -> bytes:
 
 def _words(scene: Scene) -> str:
     caption = (f"<p>{as_text(paragraph)}</p>" for paragraph in scene.caption)
-    return "".join((*caption, *(f'<p class="caution">{as_text(caution)}</p>' for caution in scene.cautions)))
+    cautions = (f'<p class="caution">{as_text(caution)}</p>' for caution in scene.cautions)
+    facts = (f"<li>{as_text(fact)}</li>" for fact in scene.first_facts(_MOST_FACTS))
+    return "".join((*caption, *cautions, "<ul>", *facts, "</ul>"))

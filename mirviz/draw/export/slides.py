@@ -1,0 +1,73 @@
+"""Lay a story out for a projector: pages of 16 by 9, with the words beside a tall picture and under a wide one.
+
+Where a picture would have to shrink, the page grows instead, so that its text keeps a size that viewers can zoom to.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mirviz.draw.export.figure import Figure
+from mirviz.draw.export.page import Arrangement, Layer, Page, page_title
+from mirviz.draw.export.scene import Scene
+from mirviz.draw.export.words import caption_drawing, legend_drawing, title_drawing
+from mirviz.draw.picture import Drawing
+
+SLIDE = (960.0, 540.0)
+_MARGIN = 20.0
+_GAP = 10.0
+_COLUMN = 340.0
+#: How much larger than in a figure the words are, and the most that a picture is.
+_WORDS = 1.2
+_MOST_SCALE = 1.6
+
+
+class _Plan(NamedTuple):
+    scale: float
+    #: The left, top, width and height of the pictures' room.
+    room: tuple[float, float, float, float]
+    words: list[list[Layer]]
+
+
+def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
+    plans = (_plan(figure, scenes, arrangement, beside) for beside in (False, True))
+    scale, (left, top, width, height), words = max(plans, key=lambda plan: plan.scale)
+    across, down = arrangement.size(scale)
+    x, y = left + (width - across) / 2, top + (height - down) / 2
+    growth = max(1 / scale, 1.0)
+    pages = []
+    for number, scene in enumerate(scenes):
+        layers = (*words[number], *arrangement.layers(number, scene, x, y, scale))
+        grown = tuple(Layer(each.picture, each.x * growth, each.y * growth, each.scale * growth) for each in layers)
+        pages.append(Page(SLIDE[0] * growth, SLIDE[1] * growth, grown, page_title(figure, scene)))
+    return pages
+
+
+def _plan(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, beside: bool) -> _Plan:
+    width, height = (side - 2 * _MARGIN for side in SLIDE)
+    line = (_COLUMN if beside else width) / _WORDS
+    titles = [title_drawing(figure, scene, line) for scene in scenes]
+    legends = [legend_drawing(figure, pictures, line) for pictures in arrangement.pictures]
+    title_height, legend_height = (max(part.height for part in parts) * _WORDS for parts in (titles, legends))
+    spare = (height - title_height - legend_height - 2 * _GAP if beside else height / 5) / _WORDS
+    captions = [_caption(scene, line, spare) for scene in scenes]
+    caption_height = max(caption.height for caption in captions) * _WORDS
+    legend_top = _MARGIN + height - legend_height
+    if beside:
+        left, caption_top = _MARGIN + width - _COLUMN, _MARGIN + title_height + _GAP
+        room = (_MARGIN, _MARGIN / 2, width - _COLUMN - 2 * _GAP, height + _MARGIN)
+    else:
+        left, caption_top = _MARGIN, legend_top - _GAP - caption_height
+        room = (_MARGIN, _MARGIN + title_height, width, caption_top - _GAP - _MARGIN - title_height)
+    words = [
+        [Layer(part, left, top, _WORDS) for part, top in zip(parts, (_MARGIN, caption_top, legend_top), strict=True)]
+        for parts in zip(titles, captions, legends, strict=True)
+    ]
+    return _Plan(min(arrangement.scale_to_fit(*room[2:]), _MOST_SCALE), room, words)
+
+
+def _caption(scene: Scene, line: float, spare: float) -> Drawing:
+    """With as many of the step's events as there is room for."""
+    for facts in range(min(len(scene.facts), 8), 1, -1):
+        if (caption := caption_drawing(scene, line, facts)).height <= spare:
+            return caption
+    return caption_drawing(scene, line, 1)
