@@ -1,0 +1,255 @@
+"""The interference graph: an allocator's, just after the chosen decision, or else the one that liveness gives.
+
+A small graph is drawn whole, and its nodes stay where they are for a round. Of a large one, one value is drawn with its
+neighbours around it. Inside linear-scan the intervals take its place.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+from mirviz.analysis.wording import counted, listed
+from mirviz.draw.chords import chords
+from mirviz.draw.chosen import chosen_names
+from mirviz.draw.decided import choice_of, decided, register_colours
+from mirviz.draw.layout import Rect, scatter
+from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
+from mirviz.draw.rivals import Rivals, from_liveness, from_state, virtual_code
+from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.views.intervals import intervals_picture
+from mirviz.passes.regalloc.decisions import Decisions, GraphState, ScanState
+from mirviz.timeline.edit import Refusal
+
+_MOST_NODES, _MOST_EDGES, _MOST_AROUND, _MOST_STACKED = 40, 130, 24, 12
+_HEIGHT, _NAME, _LONGEST = 34.0, 8, 22
+#: Pictures are wider than high, like the panel and like a column of print.
+_ACROSS, _DOWN = 1.6, 0.72
+_MARGIN = 14.0
+_INTERFERES = Key("cannot share a register", "taken", "text", "──")
+_COPY = Key("copy", "copy", "text", "- -")
+_GIVEN_UP = Key("copy given up", "faint", "text", "- -")
+
+
+def interference_picture(viewpoint: Viewpoint) -> Picture:
+    chosen = {viewpoint.selection.value or "", *chosen_names(viewpoint)}
+    if now := decided(viewpoint):
+        if isinstance(now.state, ScanState):
+            return intervals_picture(now, chosen, viewpoint)
+        rivals, subjects = from_state(now.state, _start(viewpoint.step.decisions, now.state.round)), now.decision.values
+    else:
+        function, registers = virtual_code(viewpoint)
+        if not function.has_virtual_registers:
+            return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
+        try:
+            rivals, subjects = from_liveness(function, registers), ()
+        except Refusal as refusal:
+            return message(f"There is too much to draw: {refusal}")
+    return _Graph(rivals, subjects, chosen, viewpoint).drawing
+
+
+@lru_cache(maxsize=4)
+def _start(decisions: Decisions, number: int) -> GraphState:
+    state = decisions.state(decisions.starts[number - 1])
+    assert isinstance(state, GraphState)
+    return state
+
+
+class _Graph:
+    def __init__(self, rivals: Rivals, subjects: Sequence[str], chosen: Collection[str], viewpoint: Viewpoint) -> None:
+        self._rivals, self._state, self._viewpoint = rivals, rivals.state, viewpoint
+        known = set(rivals.names)
+        self._subjects = list(dict.fromkeys(rivals.node_of(name) for name in subjects if name in known))
+        self._chosen = sorted({rivals.node_of(name) for name in chosen if name in known and name[0] == "%"})
+        self._colours = register_colours(rivals.registers.values(), viewpoint.function.target)
+        self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
+        self.drawing = Drawing()
+        if places := _whole(rivals):
+            self._boxes = {name: box for name, box in places.items() if rivals.node_of(name) == name}
+            order = {node: index for index, node in enumerate(self._boxes)}
+            edges = [(a, b) for a in order for b in sorted(rivals.neighbours(a)) if order[a] < order[b]]
+            self._draw(edges, rivals.links(order), places, "")
+        else:
+            self._draw_around(self._focus())
+        if self._state:
+            self._draw_stack(self._state)
+
+    def _focus(self) -> str:
+        rivals = self._rivals
+        values = [node for node in (*self._chosen, *self._subjects) if node[0] == "%"] or self._subjects
+        return values[0] if values else rivals.node_of(_busiest(rivals))
+
+    def _draw_around(self, focus: str) -> None:
+        rivals = self._rivals
+        neighbours = set(rivals.neighbours(focus))
+        sides = ({rivals.node_of(one), rivals.node_of(other)} for one, other in rivals.copies)
+        partners = {node for pair in sides if focus in pair for node in pair}
+        # One holder of each register tells more than many of the same.
+        holders = {rivals.register(node): node for node in sorted(neighbours) if rivals.register(node)}.values()
+        telling = {*holders, *partners}
+        around = sorted(
+            (neighbours | partners | set(self._subjects[:3])) - {focus},
+            key=lambda node: (
+                node not in self._subjects,
+                node not in telling,
+                not rivals.in_graph(node),
+                len(node),
+                node,
+            ),
+        )
+        shown = sorted(around[:_MOST_AROUND], key=lambda node: (len(node), node))
+        self._boxes = _star(focus, shown)
+        edges = [(focus, node) for node in shown if node in neighbours]
+        part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
+        heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
+        heading += " Choose another value to see its own."
+        self._draw(edges, [link for link in rivals.links(self._boxes) if focus in link], self._boxes, heading)
+
+    def _draw(
+        self,
+        edges: Sequence[tuple[str, str]],
+        links: Sequence[tuple[str, str, bool]],
+        room: Mapping[str, Rect],
+        heading: str,
+    ) -> None:
+        order = {node: index for index, node in enumerate(room)}
+        pairs = tuple((order[one], order[other]) for one, other, *_ in (*edges, *links))
+        styles = [self._edge_style(*edge) for edge in edges]
+        styles += [("copy", 1.8, True) if is_open else ("faint", 1.0, True) for _, _, is_open in links]
+        lines = sorted(zip(styles, chords(tuple(room.values()), pairs), strict=True), key=lambda pair: pair[0][1])
+        shapes: list[Shape] = [Path(c.start, ((*c.control, *c.end),), *style) for style, c in lines]
+        for node, box in self._boxes.items():
+            shapes += self._node(node, box)
+        # Only a line that ends at a box has a dot there.
+        shapes += (Box(x - 2, y - 2, 4, 4, style[0], radius=2) for style, c in lines for x, y in (c.start, c.end))
+
+        corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]
+        left, top = (min(corner[axis] for corner in corners) - _MARGIN for axis in (0, 1))
+        top -= LINE if heading else 0
+        drawing = self.drawing
+        drawing.parts = [shifted(shape, -left, -top) for shape in shapes]
+        drawing.parts += [label(_MARGIN, 4, heading, "muted", 11)] if heading else []
+        drawing.width = max(max(x for x, _ in corners) - left + _MARGIN, text_width(heading, 11) + 2 * _MARGIN)
+        drawing.height = max(y for _, y in corners) - top + _MARGIN
+        drawing.targets = [(b._replace(x=b.x - left, y=b.y - top), self._hit(n)) for n, b in self._boxes.items()]
+        drawing.keys = [_INTERFERES, *(_COPY if is_open else _GIVEN_UP for _, _, is_open in links), *drawing.keys]
+
+    def _is_present(self, node: str) -> bool:
+        return node not in self._depths and not (self._state and node in self._state.spilled)
+
+    def _edge_style(self, one: str, other: str) -> tuple[str, float, bool]:
+        """The edges of the decision's subject that counted for it stand out; those of absent nodes fade."""
+        for node, end in ((one, other), (other, one)):
+            if node in self._subjects[:1] and self._is_present(end) and (end[0] == "%" or node not in self._depths):
+                return "ink", 2.2, False
+        if one in self._chosen or other in self._chosen:
+            return "chosen" if self._is_present(one) and self._is_present(other) else "chosen/40", 1.6, False
+        return (
+            ("taken/75", 1.1, False) if self._is_present(one) and self._is_present(other) else ("border/60", 1, False)
+        )
+
+    def _status(self, node: str) -> tuple[str, str | None, Key | None]:
+        """The second line of a node, its colour if it has one, and the legend's key for that."""
+        rivals = self._rivals
+        if node[0] == "$":
+            return "fixed", self._colours.get(node), Key("fixed register", "physical", "box")
+        if register := rivals.register(node):
+            return register, self._colours[register], Key("one colour, one register", "series-0", mark="$r")
+        if self._state and node in self._state.spilled:
+            return "✕ spilled", "spill", Key("spilled", "spill", mark="✕")
+        if node in self._depths:
+            return "on stack", None, None
+        return f"degree {sum(map(rivals.in_graph, rivals.neighbours(node)))}", None, None
+
+    def _node(self, node: str, box: Rect) -> Iterator[Shape]:
+        status, colour, key = self._status(node)
+        self.drawing.keys += [key] if key else []
+        away, fixed = node in self._depths, node[0] == "$"
+        stroke, thickness = colour or ("physical" if fixed else "faint" if away else "virtual"), 1.2
+        if node in self._subjects:
+            stroke, thickness = "ink", 2.4
+            self.drawing.keys.append(Key("this decision", "ink", "box"))
+        radius = 2 if fixed else 11
+        if node in self._chosen:
+            yield Box(box.x - 4, box.y - 4, box.width + 8, box.height + 8, None, "chosen", 2, radius + 4)
+        yield Box(*box, f"{colour}/32" if colour else "page" if away else "card", stroke, thickness, radius, away)
+        middle = box.x + box.width / 2
+        yield centred(middle, box.y + 11, self._title(node), "faint" if away else "ink", bold=True)
+        yield centred(middle, box.y + 24.5, status, "faint" if away else "ink" if colour else "muted", 10)
+
+    def _title(self, node: str) -> str:
+        members = self._rivals.members(node)
+        whole, short = " ".join(members[:5]), node if len(node) <= _LONGEST else node[: _LONGEST - 1] + "…"
+        return whole if len(whole) <= _room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
+
+    def _hit(self, node: str) -> Hit:
+        members = self._rivals.members(node)
+        tip = [f"{listed(members, 12)}: merged" if members[1:] else node]
+        tip.append(f"Interferes with {listed(sorted(self._rivals.neighbours(node)), 12) or 'nothing'}")
+        if self._state and node[0] == "%":
+            cost = self._state.costs[node]
+            tip.append(f"{node} may have {listed(self._state.open_registers(node), 8, 'or') or 'no register'}")
+            tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost:.3g}"))
+        return Hit(choice_of(node, self._viewpoint), "\n".join(tip))
+
+    def _draw_stack(self, state: GraphState) -> None:
+        """To the right, growing upwards. A deep one shows its top."""
+        drawing, row = self.drawing, 19.0
+        rows = min(len(self._rivals.names), _MOST_STACKED)
+        width = max(map(_width, self._rivals.names[:_MOST_NODES])) + 14
+        x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * row + _MARGIN)
+        shown = state.stack[-rows:]
+        for height, node in enumerate(shown, 1):
+            box, hopeful = Rect(x, floor - height * row, width, row - 2), node in state.optimistic
+            stroke = "ink" if node in self._subjects else "spill" if hopeful else "border"
+            drawing.parts.append(Box(*box, "spill/12" if hopeful else "card", stroke, 1 + (stroke == "ink"), 3))
+            drawing.parts.append(centred(x + width / 2, box.y + 8.5, self._title(node) + " ?" * hopeful, size=11))
+            drawing.targets.insert(0, (box, self._hit(node)))
+            drawing.keys += [Key("may have to be spilled", "spill", "box", "?")] if hopeful else []
+        below = len(state.stack) - len(shown)
+        drawing.parts.append(Box(x - 4, floor, width + 8, 1.5, "muted"))
+        drawing.parts.append(centred(x + width / 2, floor + 11, f"+{below:,} below" if below else "stack", "muted", 11))
+        drawing.width, drawing.height = x + width + _MARGIN, floor + LINE + _MARGIN
+
+
+def _room(name: str) -> int:
+    """How many characters a node has room for: its name, and the count of those merged into it."""
+    return max(_NAME, min(len(name), _LONGEST) + 2)
+
+
+def _width(name: str) -> float:
+    return text_width("m" * _room(name)) + 10
+
+
+def _busiest(rivals: Rivals) -> str:
+    """Of a sample that is spread over the function."""
+    values = [name for name in rivals.names if name[0] == "%"]
+    return max(values[:: len(values) // 100 + 1], key=lambda name: len(rivals.first_neighbours(name)))
+
+
+def _whole(rivals: Rivals) -> Mapping[str, Rect] | None:
+    if len(rivals.names) > _MOST_NODES:
+        return None
+    order = {name: index for index, name in enumerate(rivals.names)}
+    edges = {(order[a], order[b]) for a in order for b in rivals.first_neighbours(a) if order[a] < order[b]}
+    if len(edges) > _MOST_EDGES:
+        return None
+    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})))
+
+
+@lru_cache(maxsize=32)
+def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...]) -> Mapping[str, Rect]:
+    sizes = {index: (_width(name) / _ACROSS, _HEIGHT / _DOWN) for index, name in enumerate(names)}
+    boxes = scatter(tuple(sizes), edges, sizes)
+    return {name: Rect(boxes[i].x * _ACROSS, boxes[i].y * _DOWN, _width(name), _HEIGHT) for i, name in enumerate(names)}
+
+
+def _star(focus: str, around: Sequence[str]) -> dict[str, Rect]:
+    """A row above and a row below, so that no spoke passes another box."""
+    boxes = {focus: Rect(-_width(focus) / 2, 0, _width(focus), _HEIGHT)}
+    half = (len(around) + 1) // 2
+    for row, y in ((around[:half], -112.0), (around[half:], 112.0)):
+        *lefts, width = accumulate((_width(name) + 6 for name in row), initial=0.0)
+        boxes |= {name: Rect(x - width / 2, y, _width(name), _HEIGHT) for name, x in zip(row, lefts, strict=True)}
+    return boxes

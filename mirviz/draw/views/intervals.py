@@ -1,0 +1,100 @@
+"""The live intervals of linear-scan with its sweep line. Of a long function, the stretch around that line."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+
+from mirviz.draw.decided import Decided, choice_of
+from mirviz.draw.layout import Rect
+from mirviz.draw.picture import Drawing, Hit, Key
+from mirviz.draw.shapes import Box, Shape, centred, label, polyline, text_width
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.passes.regalloc.decisions import ScanState, block_starts
+
+_MOST_POSITIONS, _MOST_ROWS = 140, 32
+_WIDTH, _ROW, _TOP = 560.0, 19.0, 38.0
+_LONGEST = 22
+
+
+def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoint) -> Drawing:
+    state = now.state
+    assert isinstance(state, ScanState)
+    first, last = _stretch(state)
+    active = set(state.active)
+    values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active)
+    left = 22 + text_width("m" * min(max(map(len, values), default=0), _LONGEST))
+    unit, bottom = _WIDTH / max(last - first, 1), _TOP + len(values) * _ROW + 4
+
+    def x_of(position: float) -> float:
+        return left + (min(max(position, first), last) - first) * unit
+
+    drawing = Drawing(left + _WIDTH + 130, bottom + 22, list(_ruler(state, first, last, left, unit, bottom)))
+    for row, value in enumerate(values):
+        y, (start, end) = _TOP + row * _ROW, state.intervals[value]
+        register, spilled = state.registers.get(value), value in state.spilled
+        colour = now.colours[register] if register else "spill" if spilled else None
+        fill = f"{colour}/{55 if value in active else 20}" if colour else "card"
+        stroke, thickness = ("ink", 2.2) if value in now.decision.values else (colour or "faint", 1.0)
+        bar = Box(
+            x_of(start), y + 2, max(x_of(end + 1) - x_of(start), 3), _ROW - 5, fill, stroke, thickness, 3, spilled
+        )
+        status = (
+            "✕ spilled" if spilled else f"{register} {'active' if value in active else 'ended'}" if register else ""
+        )
+        drawing.parts += [
+            label(8, y, value[:_LONGEST], "chosen" if value in chosen else "ink", bold=value in chosen),
+            bar,
+            label(left + _WIDTH + 16, y + 1, status, "spill" if spilled else "ink" if value in active else "faint", 11),
+        ]
+        if start < first:
+            drawing.parts.append(label(bar.x + 3, y + 2, f"← {start}", size=10))
+        if end >= last:
+            drawing.parts.append(label(left + _WIDTH - text_width(f"{end} →", 10) - 3, y + 2, f"{end} →", size=10))
+        hit = Hit(choice_of(value, viewpoint), f"{value} lives from {start} to {end}")
+        drawing.targets.append((Rect(0, y, drawing.width, _ROW), hit))
+    sweep = x_of(state.position)
+    drawing.parts += [
+        polyline(((sweep, _TOP - 4), (sweep, bottom + 2)), "live", 2),
+        centred(sweep, bottom + 10, f"▲ {state.position}", "live", 11, bold=True),
+    ]
+    if len(values) < len(state.intervals):
+        heading = f"{len(values)} of {len(state.intervals):,} shown"
+        drawing.parts.append(label(left + _WIDTH + 8, 19, heading, "muted", 10))
+    drawing.keys = [
+        Key("sweep line", "live", "text", "▲"),
+        Key("this decision", "ink", "box"),
+        Key("not reached", "faint", "box"),
+        Key("one colour, one register", "series-0", mark="$r"),
+        *([Key("spilled", "spill", mark="✕")] if state.spilled else []),
+    ]
+    return drawing
+
+
+def _stretch(state: ScanState) -> tuple[int, int]:
+    """It moves on half a width at a time, so that most decisions leave the picture still."""
+    half = _MOST_POSITIONS // 2
+    first = max(0, min(state.position // half * half - half // 2, state.positions - _MOST_POSITIONS))
+    return first, min(first + _MOST_POSITIONS, state.positions)
+
+
+def _rows(state: ScanState, first: int, last: int, wanted: Collection[str], active: Collection[str]) -> list[str]:
+    intervals = state.intervals
+    near = [value for value, (start, end) in intervals.items() if (start < last and end >= first) or value in wanted]
+    near.sort(key=lambda value: (value not in wanted, value not in active, abs(intervals[value][0] - state.position)))
+    shown = set(near[:_MOST_ROWS])
+    return [value for value in intervals if value in shown]
+
+
+def _ruler(state: ScanState, first: int, last: int, left: float, unit: float, bottom: float) -> Iterator[Shape]:
+    """The blocks as bands, and the positions that the sentences speak of."""
+    starts = block_starts(state.function)
+    for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1)):
+        start, end = max(starts[index], first), min(starts[index + 1], last)
+        x, width, name = left + (start - first) * unit, (end - start) * unit, state.function.blocks[index].name
+        yield Box(x, 2, width, bottom - 2, "header" if index % 2 else "card")
+        if text_width(name, 11) + 4 < width:
+            yield label(x + 4, 3, name, "muted", 11, bold=True)
+    every = 2 if unit > 11 else 10
+    for position in range(-(-first // every) * every, last, every):
+        x = left + (position - first) * unit
+        yield Box(x, _TOP - 4, 0.6, bottom - _TOP + 4, "border/60")
+        yield centred(x, _TOP - 11, str(position), "faint", 9)
