@@ -1,10 +1,15 @@
 """Export a figure through a dialog, or copy what is on show as a picture."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.actions import Action
 from mirviz.app.window import Window
 from mirviz.draw.views import VIEWS
+
+#: Of a graph with more square units than this, the clipboard gets the blocks that are in view.
+_LARGEST_WHOLE = 4_000_000
 
 
 def install(window: Window) -> None:
@@ -24,12 +29,17 @@ def install(window: Window) -> None:
         from mirviz.app.export.jobs import for_clipboard
         from mirviz.draw.export import Figure
 
+        view, viewpoint, canvas, sheet = _view_in_focus(), session.viewpoint, window.cfg.canvas, window.cfg.sheet
+        assert viewpoint
+        if view == "cfg" and sheet and sheet.width * sheet.height > _LARGEST_WHOLE:
+            in_view = frozenset(node for node in sheet.blocks_in(canvas.area) if node >= 0)
+            viewpoint = replace(viewpoint, markup=replace(viewpoint.markup, only=in_view))
         session.jobs.run(
             "clipboard",
             "Copying the picture",
             for_clipboard,
-            session.viewpoint,
-            Figure(view=_view_in_focus(), theme=session.theme.name),
+            viewpoint,
+            Figure(view=view, theme=session.theme.name),
             on_result=lambda pictures: window.tell(put_on_clipboard(*pictures)),
         )
 

@@ -1,11 +1,12 @@
 """What a format is given to write: the scenes, and their pictures and pages when it asks for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
+from mirviz.analysis.wording import listed
 from mirviz.draw.export.figure import POINTS_PER_UNIT, Figure
-from mirviz.draw.export.page import Arrangement, Page, lay_out
+from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import SLIDE, lay_out_slides
 from mirviz.draw.picture import Picture
@@ -33,6 +34,9 @@ class Document:
         self.theme = _paper(figure.theme)
         #: For the user; a format may add its own.
         self.remarks: list[str] = []
+        of_the_cfg = ("note", "highlight", "arrow", "label", "fold", "hide", "loop", "around")
+        if figure.view != "cfg" and (unused := [f"--{name}" for name in of_the_cfg if getattr(figure, name)]):
+            self.remarks.append(f"only the CFG is drawn with {listed(unused, 8)}")
 
     def pages(self, words: bool = True) -> list[Page]:
         if not (self.figure.slides and words and self.figure.width is None):
@@ -61,21 +65,34 @@ class Document:
         return best
 
     def _arrange(self, wrap: int | None) -> Arrangement:
-        rows = [[replace(each, wrap=wrap or each.wrap) for each, _ in scene.panes] for scene in self.scenes]
-        viewpoints = [each for row in rows for each in row]
-        if len(viewpoints) > 1 and self.figure.view == "cfg":
-            sizes = _largest_boxes(viewpoints)
-            rows = [[replace(each, extras={**each.extras, "least_sizes": sizes}) for each in row] for row in rows]
-        return Arrangement([[picture_of(self.figure.view, each) for each in row] for row in rows])
+        # A view leaves out what only makes sense under a pointer, and keeps within its room if it can.
+        extras: dict[str, object] = {"figure": True}
+        if width := self.figure.page_width or (self.figure.slides and SLIDE[0]):
+            extras["room"] = round(column_room(width) / _LEGIBLE)
+
+        def pictures() -> list[list[Picture]]:
+            return [
+                [
+                    picture_of(
+                        self.figure.view, replace(each, wrap=wrap or each.wrap, extras={**each.extras, **extras})
+                    )
+                    for each, _ in scene.panes
+                ]
+                for scene in self.scenes
+            ]
+
+        if self.figure.view == "cfg" and (self.scenes[1:] or self.scenes[0].panes[1:]):
+            extras["least_sizes"] = _largest_boxes(picture for row in pictures() for picture in row)
+        return Arrangement(pictures())
 
     def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
         sizes = (shape.size for picture in pictures for shape in picture.all_shapes() if isinstance(shape, Text))
         smallest = _points(scale, min(sizes, default=FONT_SIZE))
         if round(smallest, 1) < LEAST_POINTS:
-            remedy = "show a part with --loop, --around or --blocks, or" if self.figure.view == "cfg" else "you could"
+            part = ", or show a part with --loop, --around or --blocks" if self.figure.view == "cfg" else ""
             self.remarks.append(
                 f"at {self.figure.width} the type falls under {LEAST_POINTS:g} pt: code is {_points(scale):.1f} pt and "
-                f"the smallest labels {smallest:.1f} pt; {remedy} give it more width"
+                f"the smallest labels {smallest:.1f} pt; give it more width{part}"
             )
 
 
@@ -90,13 +107,12 @@ def _largest(arrangements: Sequence[Arrangement], width: float) -> Arrangement:
     return (legible or [each for each in arrangements if each.scale_for(width) >= goal])[0]
 
 
-def _largest_boxes(viewpoints: Sequence[Viewpoint]) -> dict[str, list[float]]:
+def _largest_boxes(pictures: Iterable[Picture]) -> dict[str, list[float]]:
     """Each block at its largest. With boxes of these sizes, the layout moves only when the edges change."""
     from mirviz.draw.cfg.sheet import Sheet
 
     sizes: dict[str, list[float]] = {}
-    for viewpoint in viewpoints:
-        picture = picture_of("cfg", viewpoint)
+    for picture in pictures:
         for identity, card in picture.cards.items() if isinstance(picture, Sheet) else ():
             width, height = sizes.get(str(identity), (0, 0))
             sizes[str(identity)] = [max(width, card.width), max(height, card.height)]

@@ -9,13 +9,20 @@ from mirviz.analysis.ranges import ranges
 from mirviz.draw.cfg.card import Card
 from mirviz.draw.cfg.edges import BUNDLED
 from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.decided import register_colours
 from mirviz.draw.marks import Marks
 from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.picture import Key
+from mirviz.draw.registers.rows import Stay
+from mirviz.draw.registers.scene import code_of, cursor_of, decision_scene, scene_at
+from mirviz.draw.rivals import Rivals, from_liveness, from_state, virtual_code
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import picture_of
+from mirviz.errors import MirvizError
+from mirviz.passes.regalloc.decisions import GraphState
+from mirviz.timeline.edit import Refusal
 
 
 class Line(NamedTuple):
@@ -112,8 +119,58 @@ def _live_ranges(viewpoint: Viewpoint) -> Graph:
     return Graph([Node("live ranges", lines)])
 
 
+def rivals_at(viewpoint: Viewpoint) -> Rivals | None:
+    if viewpoint.decision is not None:
+        state = viewpoint.step.decisions.state(viewpoint.decision)
+        return from_state(state, state) if isinstance(state, GraphState) else None
+    function, registers = virtual_code(viewpoint)
+    return from_liveness(function, registers) if function.has_virtual_registers else None
+
+
+def _interference(viewpoint: Viewpoint) -> Graph:
+    try:
+        rivals = rivals_at(viewpoint)
+    except Refusal as refusal:
+        raise MirvizError(f"there is too much to draw: {refusal}") from None
+    if not rivals:
+        return _only("There is no interference graph at this point.")
+    names = [name for name in rivals.names if rivals.node_of(name) == name]
+    order, nodes = {name: number for number, name in enumerate(names)}, []
+    colours = register_colours(rivals.registers.values(), viewpoint.function.target)
+    for name in names:
+        lines, register = [Line((Span(" ".join(rivals.members(name)), "ink", True),))], rivals.registers.get(name)
+        is_away = name[0] == "%" and not register and not rivals.in_graph(name)
+        if register or is_away:
+            away = "spilled" if rivals.state and name in rivals.state.spilled else "on the stack"
+            lines.append(Line((Span(register or away),), colours.get(register or "")))
+        nodes.append(Node(name, lines, colours.get(register or "", "border"), is_away))
+    together, copy = Key("live at the same time", "taken", "line"), Key("copy", "copy", "dashed-line")
+    edges = [Edge(a, b, together) for a in names for b in sorted(rivals.neighbours(a)) if order[a] < order.get(b, -1)]
+    edges += [Edge(one, other, copy) for one, other, _ in rivals.links(order)]
+    settings = {"layout": "neato", "overlap": "false", "sep": "+18", "outputorder": "edgesfirst"}
+    return Graph(nodes, edges, list(dict.fromkeys(edge.kind for edge in edges)), settings)
+
+
+def _registers(viewpoint: Viewpoint) -> Graph:
+    if not viewpoint.function.blocks:
+        return _only(f"{viewpoint.function.name} has no body.")
+    scene = decision_scene(viewpoint) or scene_at(code_of(viewpoint), cursor_of(viewpoint))
+    words = {Stay.NEW: " (new)", Stay.OVER: " (no longer)"}
+    lines = [Line(scene.heading, "border")]
+    for title, rows in scene.banks.items():
+        lines += [Line((Span(title, "ink", True),))] if rows else []
+        for row in rows:
+            held = (f"{' '.join(t.holding.values) or t.holding.label}{words.get(t.stay, '')}" for t in row.tenants)
+            lines.append(Line((Span(row.name.ljust(11), "physical"), Span(", ".join(held) or "·", "virtual"))))
+    if scene.homeless:
+        lines.append(Line((Span(f"{scene.homeless_title}: ", "ink", True), Span(" ".join(scene.homeless), "virtual"))))
+    return Graph([Node("registers", lines)])
+
+
 GRAPHS: dict[str, Callable[[Viewpoint], Graph]] = {
     "cfg": _cfg,
     "phi-web": _phi_web,
     "live-ranges": _live_ranges,
+    "interference": _interference,
+    "registers": _registers,
 }

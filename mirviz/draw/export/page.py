@@ -72,7 +72,7 @@ class Arrangement:
 
     def scale_for(self, page_width: float | None) -> float:
         """How far the pictures shrink to fit a column. They never grow."""
-        return 1.0 if page_width is None else min(self.scale_to_fit(page_width - 2 * _COLUMN_MARGIN), 1.0)
+        return 1.0 if page_width is None else min(self.scale_to_fit(column_room(page_width)), 1.0)
 
     def layers(self, number: int, scene: Scene, x: float, y: float, scale: float) -> Iterator[Layer]:
         heading = _HEADING * self.has_headings
@@ -116,6 +116,10 @@ def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, w
         )
         for number, scene in enumerate(scenes)
     ]
+
+
+def column_room(page_width: float) -> float:
+    return page_width - 2 * _COLUMN_MARGIN
 
 
 def page_title(figure: Figure, scene: Scene) -> str:
