@@ -86,9 +86,11 @@ class Likeness:
         if (
             line.result_count
             and other.result_count
-            and self._agreement(line.operands[0].name, other.operands[0].name) == _YES
+            and line.defs
+            and other.defs
+            and self._agreement(line.defs[0].name, other.defs[0].name) == _YES
         ):
-            return 3 + shared + (other.operands[0].subregister == line.operands[-1].name)
+            return 3 + shared + (other.defs[0].subregister == line.operands[-1].name)
         return 1 + shared if self._akin(line, other, shared) else 0
 
     def _as_copies(self, line: Instruction, other: Instruction, was: Meaning, now: Meaning) -> int:

@@ -106,10 +106,11 @@ class Lineage:
             line = new.lines[j]
             if (
                 line.result_count
-                and line.operands[0].is_physical
+                and line.defs
+                and line.defs[0].is_physical
                 and not (line.is_copy or slot_access(match.after, line))
             ):
-                self.displaced.add(served(match, j, line.operands[0], match.after.target))
+                self.displaced.add(served(match, j, line.defs[0], match.after.target))
         for slot, votes in owners.items():
             for name, _ in votes.most_common(1):
                 self._heirs[name][slot] = None

@@ -67,7 +67,9 @@ def meaning(instruction: Instruction) -> Meaning:
 
 def copied(instruction: Instruction) -> bool:
     """Whether it only gives the value of the second register that it names to the first, or to a part of the first."""
-    return instruction.opcode in ("COPY", "SUBREG_TO_REG") and len(meaning(instruction).names) > 1
+    return instruction.is_copy or (
+        instruction.opcode == "SUBREG_TO_REG" and bool(instruction.defs and instruction.uses)
+    )
 
 
 def renamed(instruction: Instruction, names: Mapping[str, str]) -> Meaning:
@@ -114,7 +116,7 @@ def differing_operands(
         for i, j, was, now in zip(old, new, old_keys, new_keys, strict=False):
             if was == now:
                 continue
-            if was[1] == "~" and now[1] == "~":  # implicit operands come in no fixed order
+            if was.startswith(" ~") and now.startswith(" ~"):  # implicit operands come in no fixed order
                 if was not in new_keys:
                     gone.append(i)
                 if now not in old_keys:

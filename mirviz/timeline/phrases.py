@@ -168,7 +168,7 @@ def _summary(line: Instruction) -> str:
         return f"copy of {line.operands[1].value} to {line.operands[0].value}"
     if blocks := line.of_kind(OperandKind.BLOCK) if "%bb." in line.text and not line.is_phi else None:
         return f"branch to {blocks[0].name[1:]}"
-    return f"{line.opcode} for {line.operands[0].value}" if line.result_count else line.opcode
+    return f"{line.opcode} for {line.defs[0].value}" if line.result_count and line.defs else line.opcode
 
 
 def _spelled(operand: Operand) -> str:

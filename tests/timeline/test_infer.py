@@ -241,6 +241,26 @@ def test_random_edits_keep_every_id(seed):
     assert max(everything) < second.function.next_id
 
 
+PIECES = st.sampled_from(["%1", "%2", "%3.sub_32", "$x0", "$wzr", "%stack.0", "%bb.0", "0", "", "?", "implicit $x1"])
+OPCODES = st.sampled_from(["COPY", "PHI", "KILL", "CSELXr", "STRXui", "LDRXui", "SUBREG_TO_REG", "CFI_INSTRUCTION", ""])
+LINES = st.builds(
+    lambda results, opcode, operands: f"{', '.join(results)}{' = ' * bool(results)}{opcode} {', '.join(operands)}",
+    st.lists(PIECES, max_size=1),
+    OPCODES,
+    st.lists(PIECES, max_size=3),
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(LINES, max_size=5), min_size=2, max_size=2))
+def test_damaged_dumps_are_followed_all_the_same(sides):
+    first, raw = (Step("p", dumped("\n".join(["bb.0:", *lines]), "aarch64")) for lines in sides)
+    step = follow(first, raw)
+    assert list(step.function.instructions()) == list(raw.function.instructions())
+    gone = {site.id for site in first.function.sites()} - {site.id for site in step.function.sites()}
+    assert gone <= {event.subject for event in step.events}
+
+
 def test_a_block_longer_than_the_window_is_aligned():
     lines = [f"$x{n % 7} = ADDXri $x{n % 5}, {n}, 0" for n in range(9000)]
     step = timeline("bb.0:\n" + "\n".join(lines), "bb.0:\n" + "\n".join(lines[:10] + lines[11:8990] + lines[8991:]))[1]
