@@ -76,3 +76,12 @@ def describe(steps: Iterable[Step]) -> list[Description]:
 def title(name: str) -> str:
     """A pass's long name, if the table has it."""
     return "".join(_rows().get(current_name(name), ("", []))[1][1:2])
+
+
+def purposes() -> dict[str, str]:
+    """The passes that may follow `llc:`, for all targets, each with what it is for."""
+    return {
+        name: row[0]
+        for name, (_, row) in _rows().items()
+        if not name.endswith(("isel", "-asm-printer")) or name == "finalize-isel"
+    }

@@ -101,14 +101,6 @@ def _option(flag: str) -> str:
     return name[0] if re.fullmatch(r"O\w*|g\d?|gline-\S+|gdwarf\S*|ggdb\d?", name) else name
 
 
-def stated_triple(text: str) -> str:
-    return match[1] if (match := re.search(r'target triple ?= ?"([\w.-]+)"', text)) else ""
-
-
-def run_lines(text: str) -> list[str]:
-    return re.findall(r"[#;] ?RUN: *(.*)", text) if "RUN:" in text else []
-
-
 def llc_runs(lines: Iterable[str]) -> list[tuple[str, ...]]:
     """The allowed flags of each RUN: line that starts llc on the test itself."""
     runs = []

@@ -9,10 +9,15 @@ __all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "lan
 
 
 def open_source(origin: Input, options: Options | None = None) -> Source:
-    # Each kind is imported when it is met, so that a command on a .mir file starts fast.
-    options = options or Options()
     data = origin.read()
     language = language_of(origin.name, data)
+    source = _source(origin, options or Options(), language, data)
+    source.language = language
+    return source
+
+
+def _source(origin: Input, options: Options, language: Language, data: bytes) -> Source:
+    # Each kind is imported when it is met, so that a command on a .mir file starts fast.
     if language is Language.LOG:
         from mirviz.sources.log_file import LogFile
 

@@ -11,7 +11,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.names import demangled
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module
+from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_pass
 from mirviz.sources.source import Entry, Input, Options, Source
 from mirviz.timeline.choose import LAST
@@ -94,7 +94,7 @@ class MirFile(Source):
         # A test's target and features are often in its RUN: line alone.
         runs = flags.llc_runs(self.run_lines)
         run = max(runs, key=lambda run: len(set(flags.named_passes(run)) & set(self._real)), default=())
-        stated = flags.value_of("mtriple", run) or flags.stated_triple(self.module.ir)
+        stated = flags.value_of("mtriple", run) or stated_triple(self.module.ir)
         target = self.options.target or ("" if stated or flags.value_of("march", run) else self.module.target.name)
         triple = flags.triple_for(target, stated) if target not in ("", "unknown") else stated
         defaults = run if triple == stated else flags.overridden(run, [f"-mtriple={triple}"])

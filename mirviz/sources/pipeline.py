@@ -20,7 +20,7 @@ from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.process import Run
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
-from mirviz.mir.reader import Module
+from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.dumped import Dumped, index_of
 from mirviz.sources.kinds import Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
@@ -70,11 +70,11 @@ class Pipeline(Dumped):
     @cached_property
     def triple(self) -> str:  # type: ignore[override]
         own = () if self._compiler.is_clang else self._compiler.flags
-        return flags.value_of("mtriple", own) or flags.value_of("march", own) or flags.stated_triple(self._text)
+        return flags.value_of("mtriple", own) or flags.value_of("march", own) or stated_triple(self._text)
 
     @property
     def run_lines(self) -> Sequence[str]:
-        return () if self._compiler.is_clang else flags.run_lines(self._text)
+        return () if self._compiler.is_clang else run_lines(self._text)
 
     @cached_property
     def debug_info(self) -> DebugInfo:

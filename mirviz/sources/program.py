@@ -7,7 +7,7 @@ from mirviz import files
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
-from mirviz.mir.reader import Module
+from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.kinds import Language
 from mirviz.sources.mir_file import REAL, MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
@@ -41,9 +41,9 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
 
 def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
     text = files.decode(data)
-    stated = flags.stated_triple(text)
+    stated = stated_triple(text)
     # A test may name its target only in its RUN: line.
-    runs = [] if stated else flags.llc_runs(flags.run_lines(text))
+    runs = [] if stated else flags.llc_runs(run_lines(text))
     defaults = [flag for run in runs[:1] for flag in run if re.match(r"--?m(triple|arch|cpu|attr)=", flag)]
     if options.target and (triple := flags.triple_for(options.target, stated)) != stated:
         defaults = [f"-mtriple={triple}"]

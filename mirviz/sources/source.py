@@ -12,7 +12,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.mir import Function
 from mirviz.passes import Settings
-from mirviz.sources.kinds import language_of
+from mirviz.sources.kinds import Language
 from mirviz.sources.source_text import find_lines
 from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.step import INPUT, Step
@@ -60,6 +60,9 @@ class Entry:
 
 
 class Source(ABC):
+    #: Of the input, whatever it is compiled to. `open_source` sets it.
+    language: Language
+
     def __init__(self, origin: Input, options: Options) -> None:
         self.input = origin
         self.options = options
@@ -113,7 +116,7 @@ class Source(ABC):
     def source_lines(self, file: str) -> list[str] | None:
         """The lines of a file that a debug location names, if it can be found."""
         data = self.input.data
-        if data and file in ("<stdin>", self.input.name) and language_of(self.input.name, data).needs_clang:
+        if data and file in ("<stdin>", self.input.name) and self.language.needs_clang:
             return files.decode(data).split("\n")
         near = Path(self.input.name).absolute().parent
         return find_lines(file, (*map(Path, self.debug_info.directories), near, near.parent, Path()))
