@@ -70,7 +70,7 @@ class Causes:
             value, fixed = wishes[0]
             lead = f"{fixed} is fixed by a calling convention or an instruction"
             if not possible:
-                return Cause(Why.FIXED_REGISTER, f"{lead}, and {value.name} cannot be given that register")
+                return Cause(Why.FIXED_REGISTER, f"{fixed} is not among the registers that {value.name} can be given")
             return Cause(Why.FIXED_REGISTER, f"{lead}, and {obstacle.reason}" if obstacle else lead, _places(obstacle))
         if not possible:
             return Cause(Why.FIXED_REGISTER, f"the classes of {source.name} and {to.name} need different registers")
@@ -110,7 +110,7 @@ class Causes:
                 other, name = tenants[index]
                 if other.end > start and name != value:
                     at = self._instruction_at(max(start, other.start) // 2)
-                    holder = f"holds {name}" if name != UNITS else "is in fixed use"
+                    holder = f"holds {name}" if name != UNITS else "is needed for something else"
                     return Cause(Why.INTERFERENCE, f"{register} {holder} at {at}, while {value} is live", (at,))
         return None
 

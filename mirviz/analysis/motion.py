@@ -160,7 +160,7 @@ def _bound_to_block(function: Function, at: At, upwards: bool) -> str:
 
 
 def _blocks_between(function: Function, early: At, late: At) -> set[int]:
-    """Those that a path from the one point to the other can pass through whole. The one dominates the other."""
+    """Those from which `late`'s block can be reached without passing `early`'s."""
     shape = reaching(function).flow
     work, found = [late.block] * (late.block != early.block), set()
     for block in work:
@@ -188,9 +188,10 @@ def _obstacles(function: Function, at: At, early: At, late: At, crossed: set[At]
             yield read.at, describe_read(read, write.name)
     beyond = At(at.block, at.position + 1) if late == at else late
     needed = [write for write in writes if write.name in reserved(function) or any(forwards.reads(beyond, write))]
-    if late != at and late.block in _blocks_between(function, early, late):
-        for own in (read for read in reads for w in writes if w.place == read.place and w.parts & read.parts):
-            yield late, f"{late} is in a loop, where it would read its own {own.name}"
+    to = early if late == at else late
+    for own in (read for read in reads for w in writes if w.place == read.place and w.parts & read.parts):
+        if to.block in _blocks_between(function, at, to):
+            yield to, f"{to} is in a loop, where it would read its own {own.name}"
     for place in crossed:
         for other in facts.accesses[place.block][place.position].writes:
             for own in chain(reads, needed if place != at else ()):

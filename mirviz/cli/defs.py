@@ -37,7 +37,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
         ]
         return {"uses": uses}
 
-    report([file], options, function, as_json, describe, _lines)
+    report([file], options, function, as_json, describe, _lines, wanted=step or INPUT)
 
 
 def _lines(record: Record) -> Iterator[str]:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 
 import click
 
@@ -38,19 +39,16 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     Each costs its block's frequency. The text shows the five costliest, or all of them with --function. What cannot be
     known is said so, and is null in JSON.
     """
-    prepared: list[Source] = []
 
     def describe(source: Source, name: str) -> Record:
-        if source not in prepared:
-            source.prepare(source.names(function), step or ALLOCATION)
-            prepared.append(source)
         chosen = counting = source.step(name, step or ALLOCATION)
         allocated = current_name(chosen.name) in ALLOCATORS or not chosen.function.has_virtual_registers
         if step and allocated and not assigns_registers(chosen):
             counting = next(filter(assigns_registers, [source.step(name, ALLOCATION)]), chosen)
         return _describe(chosen, counting)
 
-    report([file], options, function, as_json, describe, lambda record: _lines(record, None if function else _SHOWN))
+    lines = partial(_lines, limit=None if function else _SHOWN)
+    report([file], options, function, as_json, describe, lines, wanted=step or ALLOCATION)
 
 
 def _describe(chosen: Step, counting: Step) -> Record:

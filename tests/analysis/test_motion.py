@@ -114,3 +114,10 @@ def test_a_removal_takes_its_users_and_what_only_they_needed():
 def test_a_restored_register_is_needed_by_the_caller():
     function = read_function("bb.0:\n $x19 = LDRXui $sp, 0 :: (load (s64))\n RET_ReallyLR", "aarch64")
     assert safe_to_remove(function, At(0, 0)).reason == "it leaves in $x19 what the caller will find there"
+
+
+def test_an_increment_cannot_move_into_a_loop():
+    increment = "$w8 = ADDWri $w8, 1, 0"
+    text = f"bb.0:\n {increment}\nbb.1:\n CBZW $w0, %bb.1\nbb.2:\n {increment}\n RET_ReallyLR implicit $w8"
+    reasons = {can_move(read_function(text, "aarch64"), At(block, 0), At(1, 0)).reason for block in (0, 2)}
+    assert reasons == {"bb.1:0 is in a loop, where it would read its own $w8"}

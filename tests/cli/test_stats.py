@@ -71,3 +71,19 @@ def test_the_text_says_what_is_not_known(mirviz):
     printed = mirviz("stats", "-", "--target", "aarch64", stdin="bb.0:\n  $x0 = COPY $x1\n").stdout
     assert "copies not known" in printed
     assert "already allocated" in printed
+
+
+def test_a_log_without_slot_indexes_names_the_flags_to_add(stats):
+    log = tools.run("llc-22", "-print-changed", "-o=-", text=tools.c_to_ir(CALLS, "x86-64")).stderr
+    (record,) = stats("-", stdin=log)
+    assert record["copies"] is None
+    assert "-print-before=virtregrewriter" in record["notes"][0]
+
+
+def test_a_module_takes_one_run_of_llc(mirviz, tmp_path):
+    llc = tmp_path / "llc"
+    llc.write_text(f'#!/bin/sh\necho "$@" >> "{tmp_path}/runs"\nexec "{tools.tool("llc-22")}" "$@"\n')
+    llc.chmod(0o755)
+    ir = tools.c_to_ir(CALLS + "int h(int a) { return g(a) * a; }", "x86-64")
+    assert len(mirviz("stats", "-", "--json", "--llc", llc, stdin=ir).records) == 2
+    assert len([line for line in (tmp_path / "runs").read_text().splitlines() if "version" not in line]) == 1
