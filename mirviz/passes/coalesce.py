@@ -171,9 +171,9 @@ def _remake_constants(function: Function) -> Outcome:
             if result.is_virtual and not result.reads and named.only_def(result.name):
                 constants[result.name] = line
                 work.append(result.name)
-                if len(named.uses[value]) == 1 and named.defs[value][0].at.block == site.at.block:
-                    copied_from[result.name] = value
-                    continue
+            if result.is_virtual and len(named.uses[value]) == 1 and named.defs[value][0].at.block == site.at.block:
+                copied_from[result.name] = value
+                continue
             edit.replace(site, line, f"{value} is a constant: making it again is as cheap as copying it")
             readers[value] -= 1
         unread = value if value in named.uses and not readers[value] else None

@@ -7,18 +7,21 @@ from mirviz.mir import Function
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import Event, Kind
 
+_SPILL_CODE = (Kind.SPILL, Kind.RELOAD)
+
 
 def chained(function: Function, outcomes: Sequence[Outcome]) -> Outcome:
-    """An instruction keeps the first event that says why it is as it is. A removed one keeps its last."""
+    """An instruction keeps its first change, or its last if it was removed or became spill code, and any near miss."""
     final = outcomes[-1].function
     before = {site.id: site.at for site in function.sites()}
     after = {site.id: site.at for site in final.sites()}
-    events: dict[int, Event] = {}
+    events: dict[tuple[int, bool], Event] = {}
     for event in (event for outcome in outcomes for event in outcome.events):
-        earlier = events.get(event.subject)
-        if not earlier or earlier.kind is Kind.LEFT_ALONE or event.subject not in after or event.kind in _SPILL_CODE:
-            events[event.subject] = event
-    located = ((event, after.get(subject) or before.get(subject)) for subject, event in events.items())
+        key = (event.subject, event.kind is Kind.LEFT_ALONE)
+        if key not in events or event.subject not in after or event.kind in _SPILL_CODE:
+            events[key] = event
+    located = ((event, after.get(event.subject) or before.get(event.subject)) for event in events.values())
+    moved = (event if event.at == at else replace(event, at=at) for event, at in located if at)
 
     lineage: dict[str, tuple[str, ...]] = {}
     for outcome in reversed(outcomes):
@@ -26,7 +29,4 @@ def chained(function: Function, outcomes: Sequence[Outcome]) -> Outcome:
             old: tuple(dict.fromkeys(last for name in names for last in lineage.get(name, (name,))))
             for old, names in outcome.lineage.items()
         }
-    return Outcome(final, tuple(e if e.at == at else replace(e, at=at) for e, at in located if at), lineage)
-
-
-_SPILL_CODE = (Kind.SPILL, Kind.RELOAD)
+    return Outcome(final, tuple(sorted(moved, key=lambda event: event.at)), lineage)

@@ -35,3 +35,9 @@ def test_classes_with_no_register_in_common_stay_apart():
 def test_a_constant_is_made_again_without_touching_the_flags():
     step = coalesced("%0:gr32 = MOV32r0 implicit-def dead $eflags", "$edi = COPY %0", "$esi = COPY %0", target="x86-64")
     assert lines(step) == ["$edi = MOV32ri 0", "$esi = MOV32ri 0"]
+
+
+def test_a_copy_that_is_renamed_still_says_why_it_stays():
+    step = coalesced("%0 = INPUT", "%1 = COPY %0", "%1 = ADD %1, 4", "%2 = COPY %1", "%2 = NEG %2", "RET %1, %2")
+    assert "%2 = COPY %0" in lines(step)
+    assert "not joined: %2 and %1 interfere" in said(step)

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.passes import Settings
+from mirviz.passes.regalloc.frame import varies_in_size
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.shape import first_site, is_exercise
 from mirviz.targets import SpillCode, Target
@@ -80,10 +81,7 @@ class Palette:
         if header.says("hasEHFunclets"):
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
         vectors, base_pointer = _SUPPORTED[target.name]
-        grows = any(entry.get("type") == "variable-sized" for entry in header.entries("stack"))
-        frame = header.values.get("frameInfo")
-        opaque = isinstance(frame, dict) and frame.get("hasOpaqueSPAdjustment") == "true"
-        self._kept_back = target.units(base_pointer) if grows or opaque else 0
+        self._kept_back = target.units(base_pointer) if varies_in_size(function) else 0
         if target.name == "aarch64" and not self.settings.stress:
             self._kept_back |= target.units("$x18")  # a compiler flag can reserve it, and the MIR does not show that
         # The link register is saved by the callee, but the call itself overwrites it.

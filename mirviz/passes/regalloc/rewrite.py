@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.mir import Function, Instruction, Site
+from mirviz.passes.regalloc.frame import Frame, pushes_arguments
 from mirviz.passes.regalloc.shape import declare, leave_ssa
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Outcome, Refusal
@@ -33,6 +34,11 @@ def rewrite(function: Function, registers: Mapping[str, str]) -> Outcome:
     edit.lineage |= {value: () for value in function.header.live_ins.values() if value and value not in registers}
     if "registers" in edit.header.values:
         edit.header = edit.header.with_value("registers", [])
+    if pushes_arguments(function):
+        # MIR does not record that calls push, so llc would leave the stack unbalanced unless the frame is said to vary.
+        frame = Frame(function)
+        frame.add("variable-sized", alignment=1)
+        edit.header = edit.header.with_value("stack", frame.entries)
     leave_ssa(edit)
     declare(edit, "noPhis", True)
     declare(edit, "noVRegs", True)

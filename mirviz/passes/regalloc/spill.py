@@ -17,8 +17,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Function, Instruction, OperandKind, Site, parse_instruction
+from mirviz.mir import At, Function, Instruction, Site, parse_instruction
 from mirviz.passes.regalloc.constants import again, in_place_of_copy, recipe
+from mirviz.passes.regalloc.frame import Frame
 from mirviz.passes.regalloc.interference import is_plain_copy, touched
 from mirviz.passes.regalloc.palette import Palette
 from mirviz.passes.regalloc.shape import first_terminator, forget_in_debug_lines, spell_def
@@ -75,11 +76,7 @@ class _Spiller:
         self.function, self.palette, self.before = function, palette, homes
         self.edit = Edit(function)
         self.slots, self.pieces, self.brief = dict(homes.slots), set(homes.pieces), set(homes.brief)
-        self.frame = function.header.entries("stack")
-        lines = (line for line in function.instructions() if "%stack." in line.text)
-        named = (operand.name for line in lines for operand in line.of_kind(OperandKind.STACK))
-        numbers = (name.removeprefix("%stack.") for name in (*function.header.frame, *named))
-        self.next_slot = max((int(number) for number in numbers if number.isdecimal()), default=-1) + 1
+        self.frame = Frame(function)
         #: By place; stores go first, so that their registers are free for the reloads.
         self.inserted: dict[At, list[tuple[bool, Instruction, str, Kind, Site]]] = defaultdict(list)
 
@@ -202,10 +199,7 @@ class _Spiller:
         if code is None:
             raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
         if value not in self.slots:
-            self.slots[value] = f"%stack.{self.next_slot}"
-            facts = {"id": self.next_slot, "type": "spill-slot", "size": code.size, "alignment": code.align}
-            self.frame.append({key: str(fact) for key, fact in facts.items()})
-            self.next_slot += 1
+            self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
         return code, self.slots[value]
 
     def finish(self) -> tuple[Outcome, Homes]:
@@ -213,6 +207,6 @@ class _Spiller:
         for at, lines in self.inserted.items():
             for _, line, because, kind, served in sorted(lines, key=lambda entry: entry[0]):
                 edit.insert(at, line, because, kind, related=[served])
-        if self.frame:
-            edit.header = edit.header.with_value("stack", self.frame)
+        if self.frame.entries:
+            edit.header = edit.header.with_value("stack", self.frame.entries)
         return edit.finish(), Homes(self.slots, frozenset(self.pieces), frozenset(self.brief))

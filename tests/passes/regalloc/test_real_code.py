@@ -51,8 +51,12 @@ APART long double wide(long double x, int n) {
   while (n--) y = y * x + nine(n, 1, 2, 3, 4, 5, 6, 7, y) / 64;
   return y;
 }
+APART long eight(long a, long b, long c, long d, long e, long f, long g, long h) {
+  return a - b * c + d * e - f + g * h;
+}
+APART long pushes(long x) { return eight(x, 1, 2, x + 3, 4, 5, x * x, 7) * eight(1, 2, 3, 4, 5, 6, 7, x) + x; }
 int main(void) {
-  int n = seed * 30; unsigned char rgb[3 * n], out[2 * n]; v4 p[4]; unsigned long check = 0;
+  int n = seed * 30; unsigned char rgb[3 * n], out[2 * n]; v4 p[4]; unsigned long check = pushes(n);
   for (int i = 0; i < 3 * n; i++) rgb[i] = i * i + seed;
   for (int i = 0; i < 16; i++) p[i / 4][i % 4] = i * 0.25f - seed;
   grey(out, rgb, n);
@@ -168,3 +172,11 @@ def test_code_that_cannot_be_handled_is_named(allocator, code, target, reason):
     step = step_after(f"bb.0:\n  {code}", allocator, target)
     assert reason in step.stopped
     assert step.function[step.problems[0].at].text in step.stopped
+
+
+def test_the_list_of_call_sites_follows_the_calls():
+    ir = tools.c_to_ir("long g(long); long f(long a, long b) { return g(a) + g(b) * a; }", "x86-64", "-g")
+    mir = tools.ir_to_mir(ir, "-emit-call-site-info", "-stop-before=phi-node-elimination")
+    allocated = through(mir, (*OUT_OF_SSA, "color"), Settings(3))
+    assert len(next(Module(allocated).functions()).header.entries("callSites")) == 2
+    tools.llc(allocated, "x86-64", "-emit-call-site-info", "-start-after=virtregrewriter", "-verify-machineinstrs")
