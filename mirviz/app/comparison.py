@@ -43,7 +43,7 @@ class Mark(NamedTuple):
 class Differences:
     #: The rows that show these two functions.
     rows: tuple[int, ...]
-    #: Each difference, in layout order, as it is marked in A and in B.
+    #: Each difference, in layout order, as it is marked in A and in B. Debug lines count only if no code differs.
     marks: tuple[tuple[Mark | None, Mark | None], ...]
     #: For each side, the id in the other of each block and instruction that both have.
     partners: tuple[dict[int, int], dict[int, int]]
@@ -77,16 +77,17 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...]) -> Differences
         return Mark(block.id, block.ids[site.at.position], kind, tuple(sorted(operands)))
 
     def whole(function: Function, block: Block | None, kind: str) -> Mark | None:
-        return block and Mark(own := function.by_number[block.number].id, own, kind)
+        return Mark(own := function.by_number[block.number].id, own, kind) if block else None
 
     marks: list[tuple[Mark | None, Mark | None]] = []
+    debug_marks: list[tuple[Mark | None, Mark | None]] = []
     partners: dict[int, int] = {}
 
-    def take(here: Mark | None, there: Mark | None, differs: bool) -> None:
+    def take(here: Mark | None, there: Mark | None, differs: bool, debug: bool = False) -> None:
         if here and there:
             partners[here.subject] = there.subject
         if differs:
-            marks.append((here, there))
+            (debug_marks if debug else marks).append((here, there))
 
     for block in side_by_side(a, b):
         kind = _lone(block.before, block.after) or ("edges" if block.edges_changed else "moved" * block.moved)
@@ -95,8 +96,10 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...]) -> Differences
             if row.kind is not RowKind.MOVED_OUT:
                 kind = _lone(row.before, row.after) or ("moved" if row.kind is RowKind.MOVED_IN else "changed")
                 here = row.before and line(a, row.before, kind, row.before_marks)
-                take(here, row.after and line(b, row.after, kind, row.after_marks), row.kind is not RowKind.SAME)
-    return Differences(rows, tuple(marks), (partners, {there: here for here, there in partners.items()}))
+                there = row.after and line(b, row.after, kind, row.after_marks)
+                debug = all(site.instruction.is_debug for site in (row.before, row.after) if site)
+                take(here, there, row.kind is not RowKind.SAME, debug)
+    return Differences(rows, tuple(marks or debug_marks), (partners, {there: here for here, there in partners.items()}))
 
 
 def _lone(a: object, b: object) -> str:

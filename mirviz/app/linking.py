@@ -27,6 +27,9 @@ class LinkedRuns(QObject):
         self.outline: Outline | None = None
         self.differences: dict[int, Differences] = {}
         self.row = 0
+        #: Whether the graphs show how the runs differ, or else what the pass did in each. None at first.
+        self.marking: bool | None = None
+        self._first_step: str | None = None
         self._wanted: str | None = None
         self._arriving = False
         self._selections = [Selection(), Selection()]
@@ -35,15 +38,24 @@ class LinkedRuns(QObject):
         self._unfinished: set[Session] = set()
         for side, session in enumerate(self.sessions):
             session.opened.connect(lambda session=session: self._forget(session))
-            session.failed.connect(lambda _, session=session: session.is_loading or self._unfinished.add(session))
+            session.failed.connect(lambda _, session=session: self._failed(session))
             session.completed.connect(self._compare)
             session.changed.connect(lambda side=side: self._mirror(side))
 
     def open(self, a: Request, b: Request) -> None:
         """It goes to `a.step`, or else to where the runs part."""
-        self._wanted = a.step
+        self._wanted = self._first_step = a.step
         for session, request in zip(self.sessions, (a, b), strict=True):
             session.open(replace(request, step=None))
+
+    def shared_functions(self) -> list[str]:
+        in_b = {entry.name for entry in self.sessions[1].entries}
+        return [entry.name for entry in self.sessions[0].entries if entry.name in in_b]
+
+    def open_function(self, name: str) -> None:
+        self._wanted = self._first_step
+        for session in self.sessions:
+            session.open_function(name)
 
     def close(self) -> None:
         for session in self.sessions:
@@ -70,13 +82,20 @@ class LinkedRuns(QObject):
         if not self.outline:
             return
         self.row, self._visited = row, -1
-        found = self.differences.get(row)
+        pair, found = self.outline.pairs[row], self.differences.get(row)
         for side, session in enumerate(self.sessions):
             if viewpoint := session.viewpoint:
-                marks = [mark for pair in found.marks if (mark := pair[side])] if found else []
+                marks = [mark for both in found.marks if (mark := both[side])] if found and self.marking else []
                 extras = {**viewpoint.extras, DIFFERENCES: marks}
-                session.update(index=self.outline.pairs[row].step(side), extras=extras)
+                # A run that lacks the pass has done nothing in it.
+                shows_changes = not self.marking and pair.only_in != "BA"[side]
+                overlays = viewpoint.overlays | {"changes"} if shows_changes else viewpoint.overlays - {"changes"}
+                session.update(index=pair.step(side), extras=extras, overlays=overlays)
         self.changed.emit()
+
+    def toggle_marking(self) -> None:
+        self.marking = not self.marking
+        self.go_to(self.row)
 
     def visit_difference(self, distance: int) -> bool:
         """Whether there is one."""
@@ -104,9 +123,19 @@ class LinkedRuns(QObject):
                 session.update(overlays=viewpoint.overlays - {"changes"}, extras={**viewpoint.extras, DIFFERENCES: []})
         self.changed.emit()
 
+    def _failed(self, session: Session) -> None:
+        if not session.is_loading:  # else it only tells of functions that were passed over
+            self._unfinished.add(session)
+
     def _compare(self) -> None:
         a, b = self.sessions
         if a.steps and b.steps and not (a.is_loading or b.is_loading or self.outline or self._unfinished):
+            first, second = a.steps[0].function, b.steps[0].function
+            if first.name != second.name and (shared := self.shared_functions()):
+                self.open_function(shared[0])
+                return
+            if self.marking is None:  # on two targets, nearly every line differs
+                self.marking = first.target.name == second.target.name
             a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, on_result=self._received)
         self.changed.emit()
 
@@ -122,7 +151,7 @@ class LinkedRuns(QObject):
         self.go_to(self.row)
         if self._arriving:
             self._arriving = False
-            if self._wanted is None:
+            if self._wanted is None and self.marking:
                 self.visit_difference(1)
             self._wanted = None
             self.ready.emit()

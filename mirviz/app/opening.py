@@ -11,7 +11,7 @@ from mirviz.draw.source_map import SourceMap, source_map
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes
 from mirviz.passes import default_passes
-from mirviz.sources import Entry, Input, Language, Options, Source, language_of, open_source
+from mirviz.sources import Entry, Input, Language, Options, Source, open_source
 from mirviz.timeline.step import Step
 
 _MOST_TRIED = 50
@@ -49,7 +49,6 @@ class Opened:
 @dataclass
 class _Reading:
     source: Source
-    language: Language
     stamps: dict[str, Stamp]
     #: The function that was opened last.
     last: str | None = None
@@ -57,7 +56,7 @@ class _Reading:
 
 def open_timeline(request: Request) -> Iterator[Opened | Step]:
     reading = _current(request)
-    if reading.language.needs_clang and reading.last and reading.last == request.function:
+    if reading.source.language.needs_clang and reading.last and reading.last == request.function:
         _read.cache_clear()  # a reload: the headers that it includes have no stamps
         reading = _current(request)
     source = reading.source
@@ -83,7 +82,7 @@ def open_timeline(request: Request) -> Iterator[Opened | Step]:
 
 
 def _opened(reading: _Reading, name: str, first: Step, errors: tuple[MirvizError, ...]) -> Opened:
-    source, language, stamps = reading.source, reading.language, reading.stamps
+    source, language, stamps = reading.source, reading.source.language, reading.stamps
     passes = source.options.passes
     if passes is None and first.origin is None:
         passes = default_passes(first.function)
@@ -120,8 +119,6 @@ def _current(request: Request) -> _Reading:
 
 @lru_cache(maxsize=1)
 def _read(origin: Input, options: Options) -> _Reading:
-    stamp, data = stamp_of(origin.path), origin.read()
-    language = language_of(origin.name, data)
-    stamps = ({origin.name: stamp} if stamp else {}) | tool_stamps(options, language)
-    # A pipe can be read only once.
-    return _Reading(open_source(origin if stamp else Input(origin.name, data), options), language, stamps)
+    stamp = stamp_of(origin.path)
+    source = open_source(origin, options)
+    return _Reading(source, ({origin.name: stamp} if stamp else {}) | tool_stamps(options, source.language))

@@ -26,6 +26,8 @@ class Page(QAbstractScrollArea):
         self.rows: Rows = Remark("")
         self._theme = theme_named("light")
         self._drawn: dict[int, Drawing] = {}
+        self._revealed: tuple[int | None, ...] = ()
+        self.verticalScrollBar().actionTriggered.connect(self._let_go)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -35,12 +37,16 @@ class Page(QAbstractScrollArea):
         self._measure()
 
     def scroll_to(self, index: int) -> None:
+        self._revealed = ()
         self.verticalScrollBar().setValue(index)
 
-    def reveal(self, index: int | None) -> None:
-        height = self.viewport().height()
-        if index is not None and not any(i == index and top + row.height <= height for i, top, row in self.in_view()):
-            self.scroll_to(index - _LEAD)
+    def reveal(self, *indexes: int | None) -> None:
+        """As many of these rows as fit, and the first above all. They stay in view if the page changes its size."""
+        self._revealed, height = indexes, self.viewport().height()
+        for index in (each for each in reversed(indexes) if each is not None):
+            for lead in (_LEAD, 0):  # the rows above it may be tall
+                if not any(each == index and top + row.height <= height for each, top, row in self.in_view()):
+                    self.verticalScrollBar().setValue(index - lead)
 
     def in_view(self) -> Iterator[tuple[int, float, Drawing]]:
         """Each row's index, its top and its drawing."""
@@ -53,6 +59,9 @@ class Page(QAbstractScrollArea):
 
     def hit_at(self, point: QPoint) -> Hit | None:
         return next(filter(None, (row.hit(point.x(), point.y() - top) for _, top, row in self.in_view())), None)
+
+    def _let_go(self) -> None:
+        self._revealed = ()
 
     def _row(self, index: int) -> Drawing:
         if index not in self._drawn:
@@ -70,6 +79,7 @@ class Page(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()
+        self.reveal(*self._revealed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:

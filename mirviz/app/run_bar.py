@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from mirviz.app.run_fields import RunFields
-from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.style import plain_label, plain_tip, tool_button
 from mirviz.app.window import Window
+from mirviz.draw.painter import code_font
 from mirviz.errors import MirvizError
 from mirviz.sources import Language
 
@@ -20,15 +21,18 @@ class RunBar(QFrame):
         self.setProperty("role", "bar")
         self._window, self._session = window, window.session
         self.fields = fields = RunFields()
-        self.command = QLineEdit(readOnly=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
-        self.command.setProperty("role", "command")
+        self.command = QLineEdit(readOnly=True)
+        self.command.setFont(code_font(11))
+        self.command.setStyleSheet("border: none; padding: 0; color: palette(placeholder-text);")
         self._labels = {widget: plain_label(title, "muted") for title, widget in fields.labelled.items()}
         self._choices = QHBoxLayout()
         for widget, label in self._labels.items():
+            label.setContentsMargins(10 * (widget is not fields.target), 0, 4, 0)
             self._choices.addWidget(label)
             self._choices.addWidget(widget)
             widget.installEventFilter(self)
-        self.run_button, copy = (QToolButton(text=text, focusPolicy=Qt.FocusPolicy.NoFocus) for text in ("Run", "Copy"))
+        self.run_button = tool_button("Run", self.run)
+        copy = tool_button("Copy", window.commands.named("Copy the command").trigger)
         self._choices.addWidget(self.run_button)
         self._command_row = QWidget()
         command = QHBoxLayout(self._command_row)
@@ -36,13 +40,11 @@ class RunBar(QFrame):
         command.addWidget(self.command, 1)
         command.addWidget(copy)
         rows = QVBoxLayout(self)
-        rows.setContentsMargins(12, 4, 6, 4)
-        rows.setSpacing(2)
+        rows.setContentsMargins(12, 4, 6, 3)
+        rows.setSpacing(0)
         rows.addLayout(self._choices)
         rows.addWidget(self._command_row)
 
-        self.run_button.clicked.connect(self.run)
-        copy.clicked.connect(window.commands.named("Copy the command").trigger)
         for box in (fields.target, fields.level):
             box.activated.connect(self.run)
         for line in (fields.target_line, fields.flags, fields.passes):
@@ -89,8 +91,8 @@ class RunBar(QFrame):
             fields.show(request.options, language, opening.passes, opening.first.function.target.name)
         for widget in (fields.level, fields.flags, fields.passes):
             widget.setEnabled(language is not Language.LOG)
-        for widget in (fields.level, self._labels[fields.level]):
-            widget.setVisible(language not in (Language.MIR, Language.LOG))
+        for part in (fields.level, self._labels[fields.level]):
+            part.setVisible(language not in (Language.MIR, Language.LOG))
         if language is Language.LOG:
             fields.passes.setPlaceholderText("those in the log")
         self._choices.setStretchFactor(fields.flags, 1 if opening.passes else 3)

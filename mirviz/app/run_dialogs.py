@@ -22,7 +22,8 @@ class _Form(QDialog):
     """It stays open, and says why, while `submit` refuses what was entered."""
 
     def __init__(self, parent: QWidget, title: str, about: str, verb: str) -> None:
-        super().__init__(parent, windowTitle=title)
+        super().__init__(parent)
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = plain_label(role="problem", wrap=True)
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -73,21 +74,21 @@ class RunColumn(RunFields):
     def __init__(self, request: Request | None, opening: Opened | None, options: Options) -> None:
         super().__init__()
         self._input = request.input if request else None
-        self.file = PathField(request and request.input.name, "a log, a .mir file, IR or C")
+        self.file = PathField(request.input.name if request else None, "a log, a .mir file, IR or C")
         self.tools = _tool_fields(options)
         language = opening.language if opening else Language.IR
         self.show(options, language, options.passes, "the input's own")
         self.passes.setPlaceholderText("the input's default")
         self.flags.setPlaceholderText("more for llc, or for clang with C")
 
-    def request(self, function: str | None) -> Request:
+    def request(self) -> Request:
         if not (name := self.file.path):
             raise MirvizError("choose a file for each run")
         origin = self._input if self._input and name == self._input.name else Input(str(Path(name).expanduser()))
         if origin.path and not origin.path.is_file():
             raise MirvizError("there is no such file", name)
         tools = _checked(self.tools)
-        return Request(origin, replace(self.options(), llc=tools["llc"], clang=tools["clang"]), function)
+        return Request(origin, replace(self.options(), llc=tools["llc"], clang=tools["clang"]))
 
 
 class CompareDialog(_Form):
@@ -101,7 +102,8 @@ class CompareDialog(_Form):
     ) -> None:
         about = "Change what sets the runs apart: the llc, the flags, the target or the file."
         super().__init__(parent, "Compare two runs", about, "Compare")
-        self._request, self._chosen = request, chosen
+        # A file's only function is compared with the other's only one, whatever their names.
+        self._request, self._chosen = request if opening and len(opening.entries) > 1 else None, chosen
         self.columns = [RunColumn(request, opening, options) for _ in "AB"]
         self.lay_out(
             [
@@ -114,7 +116,7 @@ class CompareDialog(_Form):
         self.resize(900, 0)
 
     def submit(self) -> None:
-        a, b = (column.request(None) for column in self.columns)
+        a, b = (column.request() for column in self.columns)
         if a == b:
             raise MirvizError("A and B are the same run; change something in one of them")
         function = self._request.function if self._request and self._request.input in (a.input, b.input) else None
@@ -129,7 +131,7 @@ def titles(a: Request, b: Request) -> tuple[str, str]:
         alike = name == Path(other.input.name).name and request.input != other.input
         return [
             request.input.name if alike else name,
-            options.target or "its own target",
+            options.target or "",
             shlex.join(options.flags) or "no flags",
             ", ".join(options.passes or ()) or "default passes",
             options.llc or "the newest llc",
@@ -138,7 +140,8 @@ def titles(a: Request, b: Request) -> tuple[str, str]:
 
     here, there = parts(a, b), parts(b, a)
     telling = [index for index in range(len(here)) if index == 0 or here[index] != there[index]]
-    return " · ".join(here[index] for index in telling), " · ".join(there[index] for index in telling)
+    first, second = (" · ".join(side[index] for index in telling if side[index]) for side in (here, there))
+    return first, second
 
 
 def _tool_fields(options: Options) -> dict[str, PathField]:

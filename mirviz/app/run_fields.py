@@ -133,7 +133,8 @@ class RunFields:
 class PathField(QWidget):
     def __init__(self, text: str | None, placeholder: str) -> None:
         super().__init__()
-        self.line = QLineEdit(text or "", placeholderText=placeholder, minimumWidth=280)
+        self.line = QLineEdit(text or "", placeholderText=placeholder)
+        self.line.setMinimumWidth(280)
         browse = QPushButton("Choose…", autoDefault=False)
         browse.clicked.connect(self._browse)
         box = QHBoxLayout(self)

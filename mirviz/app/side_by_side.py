@@ -1,6 +1,6 @@
 """A window that shows two runs on one function: two graphs, one list of passes, and the differences marked."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -32,21 +32,22 @@ class SideBySide(QMainWindow):
         """It opens at `a.step`, or else where the runs part. `figures` gives the line over each graph."""
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._main, self._requests = window.session, (a, b)
+        self._main = window.session
         self.runs = runs = LinkedRuns(self)
         self.sides = [
             Side(session, f"{letter}  {title}", figures)
             for session, letter, title in zip(runs.sessions, "AB", titles, strict=True)
         ]
         self.verdict, self._doing = plain_label(wrap=True), plain_label(role="muted")
-        self._progress = QProgressBar(maximum=0, textVisible=False, maximumWidth=90)
+        self._progress = QProgressBar(maximum=0, textVisible=False)
+        self._progress.setMaximumWidth(90)
         self.passes = Table(runs.sessions[0], {"Pass": 180, "Differences": 60})
         self.commands = Actions(self)
         self._arrange()
         self._add_commands()
         self.resize(window.size())
 
-        self.passes.chosen.connect(lambda row: row == runs.row or runs.go_to(row))
+        self.passes.chosen.connect(lambda row: None if row == runs.row else runs.go_to(row))
         runs.changed.connect(self._refresh)
         runs.ready.connect(self.ready)
         self._main.changed.connect(self._follow_theme)
@@ -121,27 +122,32 @@ class SideBySide(QMainWindow):
 
             return Action("Overlays", text, key, lambda: update(overlays=shown() ^ {name}), lambda: name in shown())
 
-        canvases = [side.cfg.canvas for side in self.sides]
+        def both(do: Callable[[Side], None]) -> Callable[[], object]:
+            return lambda: list(map(do, self.sides))
+
         self.commands.add(
-            Action("File", "Run both again", "F5", lambda: [session.rerun() for session in runs.sessions]),
-            Action("File", "Cancel", "Ctrl+.", lambda: [session.jobs.interrupt() for session in runs.sessions]),
+            Action("File", "Run both again", "F5", both(lambda side: side.session.rerun())),
+            Action("File", "Cancel", "Ctrl+.", both(lambda side: side.session.jobs.interrupt())),
             Action("File", "Close", "Ctrl+W", self.close),
             Action("Edit", "Choose nothing", "Esc", lambda: update(selection=Selection())),
             stepping("First step", "Home", -_FAR, "first"),
             stepping("Previous step", "Left", -1, "previous"),
             stepping("Next step", "Right", 1, "next"),
             stepping("Last step", "End", _FAR, "last"),
-            Action("View", "Zoom in", "+ | =", lambda: [canvas.zoom(1.25) for canvas in canvases]),
-            Action("View", "Zoom out", "-", lambda: [canvas.zoom(0.8) for canvas in canvases]),
-            Action("View", "Fit", "F", lambda: [canvas.fit() for canvas in canvases], toolbar="view", icon="fit"),
+            Action("View", "Zoom in", "+ | =", both(lambda side: side.cfg.canvas.zoom(1.25))),
+            Action("View", "Zoom out", "-", both(lambda side: side.cfg.canvas.zoom(0.8))),
+            Action("View", "Fit", "F", both(lambda side: side.cfg.canvas.fit()), toolbar="view", icon="fit"),
             switch("Exact", "X", "exact"),
             switch("Listing", "L", "listing"),
-            *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title),
+            *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),
         )
         self.commands.add(
             Action("Go", "Where the runs part", "Ctrl+Home", go_to_parting, toolbar="overlays"),
             Action("Go", "Next difference", "D", partial(visit, 1), toolbar="overlays"),
             Action("Go", "Previous difference", "Shift+D", partial(visit, -1)),
+            Action(
+                "View", "Mark differences", "G", runs.toggle_marking, lambda: bool(runs.marking), toolbar="overlays"
+            ),
             Action("Go", "Next function", "]", partial(self._move_function, 1)),
             Action("Go", "Previous function", "[", partial(self._move_function, -1)),
         )
@@ -150,13 +156,10 @@ class SideBySide(QMainWindow):
 
     def _move_function(self, distance: int) -> None:
         """Among the functions that both runs have."""
-        a, b = self.runs.sessions
-        in_b = {entry.name for entry in b.entries}
-        names = [entry.name for entry in a.entries if entry.name in in_b]
-        if names and a.request:
-            here = names.index(a.request.function) if a.request.function in names else -1
-            name = names[(here + distance) % len(names)]
-            self.runs.open(*(replace(request, function=name) for request in self._requests))
+        names, request = self.runs.shared_functions(), self.runs.sessions[0].attempted
+        if names and request:
+            now = request.function or self.runs.sessions[0].steps[0].function.name
+            self.runs.open_function(names[((names.index(now) if now in names else -1) + distance) % len(names)])
 
     def _refresh(self) -> None:
         runs, request = self.runs, self.runs.sessions[0].request
@@ -188,10 +191,12 @@ class SideBySide(QMainWindow):
         outline = self.runs.outline
         if outline is None:
             return "The runs could not be compared." if self.is_idle else "Comparing the runs…"
+        names = [session.steps[0].function.name for session in self.runs.sessions]
+        subject = names[0] if names[0] == names[1] else " and ".join(names)
         if outline.parting is None:
-            return " ".join(("The runs make the same code, apart from numbering.", *outline.notes))
-        where = "from the start" if outline.parting == 0 else "first"
-        return " ".join((f"The runs differ {where}, at {self._name(outline.parting)}.", *outline.notes))[:600]
+            more = ["] goes on to the next function."] * (len(self.runs.shared_functions()) > 1)
+            return " ".join((f"{subject}: no difference, apart from numbering.", *outline.notes, *more))
+        return " ".join((f"{subject}: the runs first differ at {self._name(outline.parting)}.", *outline.notes))[:600]
 
     def _show_jobs(self) -> None:
         doing = " · ".join(each for session in self.runs.sessions for each in session.jobs.doing)

@@ -1,5 +1,6 @@
 """What the passes did to the chosen value, instruction or block: in the inspector, and as places to jump to."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -17,7 +18,8 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.timeline import history
 from mirviz.timeline.choose import step_label
 from mirviz.timeline.history import Entry, Turn, next_touch
-from mirviz.timeline.value_history import ValueHistory
+from mirviz.timeline.step import Event, Kind, Step
+from mirviz.timeline.value_history import Holding, ValueHistory
 
 _KEYS = {Turn.MADE: ADDED, Turn.CHANGED: CHANGED, Turn.REMOVED: REMOVED, Turn.LEFT_ALONE: LEFT_ALONE}
 _MOST_NAMES = 12
@@ -31,19 +33,22 @@ def describe_source(viewpoint: Viewpoint) -> Iterator[Section]:
     if place := chosen_place(viewpoint):
         where = place._replace(file=PureWindowsPath(place.file).name)
         text = viewpoint.source.text(place)
-        yield Section(f"From {where}", [(Span(text[:200], "note"),)] if text else [])
+        yield Section(f"From {where}", [(Span(text[:200], "muted"),)] if text else [])
 
 
 def describe_value_history(viewpoint: Viewpoint) -> Iterator[Section]:
     if not (found := chosen_history(viewpoint)):
         return
     lines: list[Line] = []
-    for index in _value_steps(found):
+    for index, events in _value_steps(viewpoint.steps, found).items():
         names = sorted(found[index].names, key=lambda name: (len(name), name))
         spans = [Span(f" {name}", value_colour(name)) for name in names[:_MOST_NAMES]]
-        lines.append((*_step_link(viewpoint, index), *spans, " …" if names[_MOST_NAMES:] else "" if names else " gone"))
+        line = (*_step_link(viewpoint, index), *spans, " …" if names[_MOST_NAMES:] else "" if names else " gone")
+        kinds = Counter(event.kind for event in events if event.kind is not Kind.ASSIGNED)
+        told = ", ".join(f"{number:,} {kind.replace('-', ' ')}" for kind, number in kinds.items())
+        lines.append((*line, Span(f"  {told}", "faint")))
     variable = found.variable or _variable(viewpoint, found)
-    title = f"{variable} ({viewpoint.selection.value})" if variable else viewpoint.selection.value
+    title = f"{variable}, chosen as {viewpoint.selection.value}" if variable else viewpoint.selection.value
     inferred = " (inferred)" * any(step.origin for step in viewpoint.steps)
     yield Section(f"History of {title}{inferred}", lines, len(lines))
 
@@ -72,18 +77,29 @@ def touching(viewpoint: Viewpoint) -> Sequence[int]:
     """The steps that act on the selection: on its value if it has one, else on its instruction or block."""
     selection = viewpoint.selection
     if found := chosen_history(viewpoint):
-        return _value_steps(found)
+        return list(_value_steps(viewpoint.steps, found))
     if selection.instruction is not None:
         return history.touching_instruction(viewpoint.steps, selection.instruction)
     return () if selection.block is None else _touching_block(viewpoint.steps, selection.block)
 
 
-def _value_steps(found: ValueHistory) -> list[int]:
-    """Those that act on its instructions, and those in which it comes or goes."""
-    pairs = zip(found.holdings, found.holdings[1:], strict=False)
-    return sorted(
-        {*found.touching, *(i for i, (was, now) in enumerate(pairs, 1) if bool(was.names) != bool(now.names))}
-    )
+def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[Event]]:
+    """The steps in which the value comes or goes, or its code is acted on, with what was done. Debug lines aside."""
+    done = {}
+    for index, held in enumerate(found.holdings):
+        earlier = found[index - 1] if index else Holding()
+        events = []
+        if index and index in found.touching:
+            by_subject, functions = (
+                history.events_by_subject(steps[index]),
+                (steps[index - 1].function, steps[index].function),
+            )
+            for identity in sorted({identity for identity, _ in held.operands | earlier.operands} & by_subject.keys()):
+                if any((site := each.find(identity)) and not site.instruction.is_debug for each in functions):
+                    events += [event for event in by_subject[identity] if event.kind is not Kind.LEFT_ALONE]
+        if events or bool(held.names) != bool(earlier.names):
+            done[index] = events
+    return done
 
 
 def _variable(viewpoint: Viewpoint, found: ValueHistory) -> str:

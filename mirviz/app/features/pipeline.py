@@ -6,10 +6,10 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QHBoxLayout, QPushButton, QToolButton
+from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QHBoxLayout, QPushButton
 
 from mirviz.app.actions import Action
-from mirviz.app.style import plain_label
+from mirviz.app.style import plain_label, tool_button
 from mirviz.app.watching import Watch, is_watching, set_watching
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
@@ -29,7 +29,8 @@ class Offer(QFrame):
     """The pipelines that a test's RUN: lines name. None is run before the user asks."""
 
     def __init__(self, window: Window) -> None:
-        super().__init__(visible=False)
+        super().__init__()
+        self.hide()
         self.setProperty("role", "hint")
         self._session = window.session
         self._offered: list[Options] = []
@@ -40,14 +41,13 @@ class Offer(QFrame):
         self.choice.setToolTip(
             "Only the flags that choose a target, a pipeline or a heuristic are taken from the file."
         )
-        self.button = QPushButton("Run in llc", focusPolicy=Qt.FocusPolicy.TabFocus)
-        dismiss = QToolButton(text="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.button = QPushButton("Run in llc")
+        dismiss = tool_button("Dismiss", self._decline)
         box = QHBoxLayout(self)
         box.setContentsMargins(12, 4, 6, 4)
         for widget in (self.text, self.choice, self.button, dismiss):
             box.addWidget(widget, int(widget is self.choice))
         self.button.clicked.connect(self.run)
-        dismiss.clicked.connect(self._decline)
         self._session.opened.connect(self._show)
 
     def is_possible(self) -> bool:
@@ -96,7 +96,8 @@ def _ask_for_tools(window: Window) -> None:
 
 def _install_watch(window: Window) -> None:
     watch, settings = Watch(window.session, window.settings), window.settings
-    notice, text = QFrame(visible=False), plain_label(wrap=True)
+    notice, text = QFrame(), plain_label(wrap=True)
+    notice.hide()
     notice.setProperty("role", "banner")
     box = QHBoxLayout(notice)
     box.setContentsMargins(12, 6, 12, 6)
@@ -118,7 +119,8 @@ def _install_watch(window: Window) -> None:
 
 def install(window: Window) -> None:
     session, offer = window.session, Offer(window)
-    holder = QFrame(visible=False)
+    holder = QFrame()
+    holder.hide()
     QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
     for widget in (offer, holder):
         window.centre.insertWidget(0, widget)

@@ -34,7 +34,8 @@ class AssemblyPanel(TextPanel):
         hidden = "" if viewpoint.exact else " Exact text (X) adds the debug and unwind directives."
         self.about.setText(f"What the last step is printed as. A click chooses the block.{hidden}")
         self.page.show_rows(text, self.session.theme)
-        self.follow((last, block), text.chosen_index)
+        if self.is_new((last, block)) and (rows := text.chosen_rows()):
+            self.page.reveal(rows[0], rows[-1])
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Selection) and (viewpoint := self.session.viewpoint):

@@ -20,7 +20,7 @@ Figures = Callable[[Viewpoint], str]
 
 def sizes(viewpoint: Viewpoint) -> str:
     instructions, phis, copies = counts(viewpoint.function)
-    return f"{len(viewpoint.function.blocks):,} blocks · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
+    return f"{viewpoint.function.target.name} · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
 
 
 class Side(Panel):

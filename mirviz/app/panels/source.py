@@ -18,6 +18,7 @@ class SourcePanel(TextPanel):
         super().__init__(session)
         self.files = self.add_choice(0, self._choose_file)
         self._file = ""
+        self._scope = ("", "")
         self._place: Location | None = None
 
     def refresh(self, viewpoint: Viewpoint) -> None:
@@ -35,11 +36,11 @@ class SourcePanel(TextPanel):
         text = SourceText(viewpoint, self._file, line)
         self.about.setText(_FOUND if viewpoint.source.files[self._file] else _NOT_FOUND)
         self.page.show_rows(text, self.session.theme)
-        whole = (viewpoint.function.name, self._file)
-        if line is not None:
-            self.follow((whole, line), lambda: text.index_of(line))
-        elif not (isinstance(self._followed, tuple) and self._followed[0] == whole):
-            self.follow((whole, None), lambda: text.index_of(next(iter(text.code), None)))
+        if self._scope != (scope := (viewpoint.function.name, self._file)):
+            self._scope = scope
+            self.page.reveal(text.index_of(next(iter(text.code), None)))
+        if self.is_new((scope, line)) and line:
+            self.page.reveal(text.index_of(line))
 
     def choose(self, subject: object) -> None:
         if not isinstance(subject, SourceLine) or not subject.instructions or not (viewpoint := self.session.viewpoint):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QTool
 from mirviz.app.page import Page
 from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
-from mirviz.app.style import plain_label
+from mirviz.app.style import plain_label, tool_button
 
 
 class TextPanel(Panel):
@@ -31,15 +31,13 @@ class TextPanel(Panel):
     def choose(self, subject: object) -> None:
         raise NotImplementedError
 
-    def follow(self, state: object, row: Callable[[], int | None]) -> None:
-        """Scroll to a row, but leave the user's own scrolling alone for as long as `state` is the same."""
-        if state != self._followed:
-            self._followed = state
-            self.page.reveal(row())
+    def is_new(self, followed: object) -> bool:
+        """The page scrolls only when what it follows is another, so that the user's own scrolling is left alone."""
+        before, self._followed = self._followed, followed
+        return followed != before
 
     def add_button(self, text: str, run: Callable[[], object]) -> QToolButton:
-        button = QToolButton(text=text, focusPolicy=Qt.FocusPolicy.NoFocus)
-        button.clicked.connect(lambda: run())
+        button = tool_button(text, run)
         self.bar.addWidget(button)
         return button
 

@@ -51,7 +51,8 @@ class TextDiffPanel(TextPanel):
         names = f"{step_label(steps, earlier)} → {step_label(steps, later)}" * (earlier != later)
         self.about.setText("     ".join((names, *(f"{key.mark} {n:,} {key.meaning}" for key, n in kinds.items()))))
         self.page.show_rows(diff if kinds else Remark(_why_empty(viewpoint, earlier, later)), self.session.theme)
-        self.follow((shown, viewpoint.selection), lambda: diff.index_of(viewpoint.selection))
+        if self.is_new((shown, viewpoint.selection)):
+            self.page.reveal(diff.index_of(viewpoint.selection))
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Fold):

@@ -22,7 +22,7 @@ def mark_source(viewpoint: Viewpoint, marks: Marks) -> None:
     if not places:
         marks.explain(Key("no source lines: compile with -g", "muted", "text", "⚠"))
         return
-    marks.explain(Key("source line", "note", "text", ";"))
+    marks.explain(Key("source line", "muted", "text", ";"))
     for block in viewpoint.function.blocks:
         previous = None
         for identity in block.ids:
@@ -37,7 +37,7 @@ def _badge(source: SourceMap, file: str, line: int, whole: bool) -> Span:
         return Span(f"; {line}", "faint")
     text = source.text(Location(file, line))
     where = line if text and file == next(iter(source.files)) else f"{PureWindowsPath(file).name}:{line}"
-    return Span(f"; {where} {text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}".rstrip(), "note")
+    return Span(f"; {where} {text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}".rstrip(), "muted")
 
 
 def chosen_line(viewpoint: Viewpoint) -> Location | None:

@@ -29,18 +29,15 @@ class Assembly(Rows):
     def __len__(self) -> int:
         return len(self.lines)
 
-    def chosen_index(self) -> int | None:
-        numbers = (
-            index for index, (_, block) in enumerate(self.lines) if self._chosen and block == self._chosen.number
-        )
-        return next(numbers, None)
+    def chosen_rows(self) -> list[int]:
+        return [index for index, (_, block) in enumerate(self.lines) if self._chosen and block == self._chosen.number]
 
     def row(self, index: int, width: float) -> Drawing:
         text, number = self.lines[index]
         block = None if number is None else self._function.by_number.get(number)
         name = block.name if block and _BLOCK.match(text) else ""
         fill = "chosen/12" if block and block is self._chosen else None
-        hit = block and Hit(Selection(block.id), f"{block.name} of the last step")
+        hit = Hit(Selection(block.id), f"{block.name} of the last step") if block else None
         return numbered_row((Span(f"{name:<8}", "faint"),), _spans(text), width, fill, hit)
 
 

@@ -157,7 +157,8 @@ def _lines(before: Function, after: Function, exact: bool) -> list[Line]:
 @lru_cache(maxsize=8)
 def _folded(before: Function, after: Function, exact: bool) -> list[Line | Fold]:
     """Each difference keeps its block's title and a few lines around it."""
-    lines, kept, title = _lines(before, after, exact), set(), 0
+    lines, title = _lines(before, after, exact), 0
+    kept: set[int] = set()
     for index, line in enumerate(lines):
         title = index if line.row is None else title
         if line.key:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit
-from mirviz.draw.shapes import CHAR, LINE, Box, Span, Spans, Text, label
+from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, label
 from mirviz.draw.syntax import wrap
 
 #: Wrapping costs time, and nobody reads on in a line of generated data.
@@ -55,8 +55,8 @@ def numbered_row(margin: Spans, spans: Spans, width: float, fill: str | None, hi
 
 def folded_row(text: str, width: float, hit: Hit) -> Drawing:
     """It stands for lines that are left out."""
-    parts = [Box(0, 0, width, LINE, "page"), label(_MARGIN, 0, f"▸ {text}", "muted")]
-    return Drawing(width, LINE, list(parts), [(Rect(0, 0, width, LINE), hit)])
+    parts: list[Shape] = [Box(0, 0, width, LINE, "page"), label(_MARGIN, 0, f"▸ {text}", "muted")]
+    return Drawing(width, LINE, parts, [(Rect(0, 0, width, LINE), hit)])
 
 
 def cut(line: str) -> str:

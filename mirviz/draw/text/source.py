@@ -39,7 +39,7 @@ class SourceText(Rows):
     def row(self, index: int, width: float) -> Drawing:
         number = self.numbers[index]
         code = self.code.get(number, ())
-        margin = Span(f"{number:>5} ", "faint"), Span(f"{f'●{len(code)}' if code else '':<5}", "note")
+        margin = Span(f"{number:>5} ", "faint"), Span(f"{f'● {len(code)}' if code else '':<6}", "live")
         text = Span(cut(self._text[number - 1]) if self._text else "", "ink" if code else "muted")
         tip = f"{counted(len(code), 'instruction')} at this step" + ". Click for each in turn" * bool(code)
         fill = "chosen/16" if number == self._chosen else None
