@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.opening import Request
+from mirviz.app.panels.panel import Panel
 from mirviz.draw.shapes import CHAR, LINE
 from mirviz.draw.viewpoint import Selection
 from mirviz.mir import At
@@ -47,6 +48,7 @@ class Driver:
         for _ in range(2):
             self.wait_until(lambda: self.session.jobs.is_idle)
             QTest.qWait(20)
+            self.wait_until(lambda: not any(panel.is_behind for panel in self.window.findChildren(Panel)))
         return self
 
     def press(self, *keys):

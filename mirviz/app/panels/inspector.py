@@ -1,11 +1,12 @@
 """All that is known of the selection, in sections, with links. Features add their own sections to the table."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtWidgets import QTextBrowser
 
 from mirviz.app.panels.panel import Panel
@@ -16,6 +17,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Function, Site
 
 _MOST_LINES = 40
+_SLICE_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,44 @@ class Inspector(Panel):
         self.page.document().setDocumentMargin(10)
         self.page.anchorClicked.connect(self._follow)
         self.box.addWidget(self.page)
+        self._pending: Iterator[Section] = iter(())
+        self._parts: list[str] = []
+        self._position = 0
+        self._more = QTimer(self, singleShot=True, interval=5)
+        self._more.timeout.connect(self._go_on)
         session.completed.connect(self.invalidate)
 
+    @property
+    def is_behind(self) -> bool:
+        return super().is_behind or self._more.isActive()
+
+    def invalidate(self) -> None:
+        self._more.stop()
+        super().invalidate()
+
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self.links = []
-        muted = self.session.theme["muted"]
-        parts: list[str] = []
-        for section in (section for describe in self._sections for section in describe(viewpoint)):
-            gap = 10 if parts else 0
-            parts.append(f"<p style='margin: {gap}px 0 3px; color: {muted}'><b>{html.escape(section.title)}</b></p>")
+        self._pending = (section for describe in self._sections for section in describe(viewpoint))
+        self.links, self._parts = [], []
+        self._position = self.page.verticalScrollBar().value()
+        self._go_on()
+
+    def _go_on(self) -> None:
+        """Some sections are slow on a large function, so the page grows in slices and keys are heard between them."""
+        deadline = time.perf_counter() + _SLICE_SECONDS
+        for section in self._pending:
+            heading = f"margin: {10 if self._parts else 0}px 0 3px; color: {self.session.theme['muted']}"
+            self._parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
             lines = [*islice(section.lines, _MOST_LINES)]
             lines += [(f"and {section.count - _MOST_LINES:,} more",)] if section.count > _MOST_LINES else []
-            style = "margin: 0 0 2px 14px; text-indent: -14px; white-space: pre-wrap"
-            parts += (f"<p style='{style}'>{''.join(map(self._markup, line))}</p>" for line in lines)
-        position = self.page.verticalScrollBar().value()
-        self.page.setHtml("".join(parts))
-        self.page.verticalScrollBar().setValue(position)
+            for line in lines:
+                hanging = "" if all(isinstance(part, str) for part in line) else "margin-left: 14px; text-indent: -14px"
+                style = f"margin: 0 0 3px; white-space: pre-wrap; {hanging}"
+                self._parts.append(f"<p style='{style}'>{''.join(map(self._markup, line))}</p>")
+            if time.perf_counter() > deadline:
+                self._more.start()
+                break
+        self.page.setHtml("".join(self._parts))
+        self.page.verticalScrollBar().setValue(self._position)
 
     def _markup(self, part: str | Span | Link) -> str:
         if isinstance(part, str):

@@ -13,7 +13,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 
 # While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
-_LAG_MS = 15
+_LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
 
 
 class Panel(QWidget):
@@ -36,7 +36,15 @@ class Panel(QWidget):
 
     def invalidate(self) -> None:
         self._stale = True
-        self._catch_up() if self.immediate else self._soon.start()
+        viewpoint = self.session.viewpoint
+        if self.immediate:
+            self._catch_up()
+        else:
+            self._soon.start(_LAG_WHEN_LARGE_MS if viewpoint and viewpoint.function.next_id > _LARGE else _LAG_MS)
+
+    @property
+    def is_behind(self) -> bool:
+        return self._stale and self._soon.isActive()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Point, Shape, arrow, polyline
 from mirviz.mir import Block, Function
@@ -17,9 +17,9 @@ UNNAMED = Key("successor that no branch names", "muted", "arrow")
 BUNDLED = Key("many edges as one; choose a block to see its own", "faint", "thick-arrow")
 
 
-def edge_kinds(function: Function, block: Block, following: Block | None) -> dict[int, tuple[Key, str]]:
+def edge_kinds(function: Function, block: Block, following: Block | None, shape: Flow) -> dict[int, tuple[Key, str]]:
     """For each block that this one leads to, by number: the kind of edge, and its label."""
-    target, back_edges = function.target, flow(function).back_edges
+    target, back_edges = function.target, shape.back_edges
     named = set(block.branch_targets)
     last = target.opcode(block.instructions[-1].opcode) if block.instructions else None
     chances: dict[int, float] = {}

@@ -20,7 +20,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700
-_LEGEND_FROM = 400  # edges
+_LEGEND_FROM = 150  # edges; the rarer kinds explain themselves in their tooltips
 
 
 class GraphPicture(Sheet):
@@ -70,7 +70,7 @@ class GraphPicture(Sheet):
         plain = len(originals) == 1 and source not in self.outline.members
         function, (source, destination) = self.viewpoint.function, originals[0]
         if source not in self._kinds:
-            self._kinds[source] = edge_kinds(function, function.by_id[source], self.following.get(source))
+            self._kinds[source] = edge_kinds(function, function.by_id[source], self.following.get(source), self.flow)
         kind, text = self._kinds[source][function.by_id[destination].number]
         return kind, text if plain else ""
 
