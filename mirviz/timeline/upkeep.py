@@ -1,8 +1,11 @@
 """Keep a function's header true to its body after an edit, or llc would reject the file."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from mirviz.mir import Block, Function, Header
+
+_CALL = re.compile(r"\bbb: *(\d+)(,?\s*)offset: *(\d+)")
 
 
 def with_classes(header: Header, classes: Mapping[str, str]) -> Header:
@@ -27,16 +30,18 @@ def without_stale_arguments(header: Header, gone: Collection[str]) -> Header:
 
 
 def with_call_sites_moved(header: Header, before: Function, blocks: Sequence[Block]) -> Header:
-    """Calls are listed by their block's place in the layout and their own place in the block."""
-    for key in ("callSites", "calledGlobals"):
-        if entries := header.entries(key):
-            was = {place: identity for identity, place in _places(before.blocks).items()}
-            now = _places(blocks)
-            moved = (
-                (entry, now.get(was.get((str(entry.get("bb")), str(entry.get("offset"))), -1))) for entry in entries
-            )
-            header = header.with_value(key, [{**entry, "bb": to[0], "offset": to[1]} for entry, to in moved if to])
-    return header
+    """A call is listed by its block's place in the layout and its own in the block, in text that is not YAML."""
+    lists = {key: text for key in ("callSites", "calledGlobals") if _CALL.search(text := header.texts.get(key, ""))}
+    if not lists:
+        return header
+    now = _places(blocks)
+    moves = {place: now.get(identity, place) for identity, place in _places(before.blocks).items()}
+
+    def moved(call: re.Match[str]) -> str:
+        block, offset = moves.get((call[1], call[3]), (call[1], call[3]))
+        return f"bb: {block}{call[2]}offset: {offset}"
+
+    return Header(header.values, {**header.texts, **{key: _CALL.sub(moved, text) for key, text in lists.items()}})
 
 
 def _places(blocks: Sequence[Block]) -> dict[int, tuple[str, str]]:

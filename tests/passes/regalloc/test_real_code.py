@@ -178,5 +178,5 @@ def test_the_list_of_call_sites_follows_the_calls():
     ir = tools.c_to_ir("long g(long); long f(long a, long b) { return g(a) + g(b) * a; }", "x86-64", "-g")
     mir = tools.ir_to_mir(ir, "-emit-call-site-info", "-stop-before=phi-node-elimination")
     allocated = through(mir, (*OUT_OF_SSA, "color"), Settings(3))
-    assert len(next(Module(allocated).functions()).header.entries("callSites")) == 2
+    assert allocated.count("fwdArgRegs") == 2
     tools.llc(allocated, "x86-64", "-emit-call-site-info", "-start-after=virtregrewriter", "-verify-machineinstrs")
