@@ -133,6 +133,21 @@ def memory_slots(instruction: Instruction) -> list[tuple[str, str]]:
     return [(match["verb"], match["slot"]) for match in _MEMORY.finditer(instruction.memory) if match["slot"]]
 
 
+def spill_or_reload(instruction: Instruction, target: Target) -> tuple[Operand, str] | None:
+    """The register and the slot, if the instruction only moves the one to or from the other."""
+    if plain := plain_slot_access(instruction, target):
+        return plain[0], plain[1].name
+    opcode, accessed = target.opcode(instruction.opcode), memory_slots(instruction)
+    if len(accessed) != 1 or accessed[0][0] == "load store":
+        return None
+    # Once the frame is laid out, only the memory operand names the slot. A made-up opcode has nothing else either.
+    if opcode.slot_operand is not None and not instruction.of_kind(OperandKind.STACK):
+        operand = instruction.operands[0 if opcode.slot_operand else len(opcode.classes) - 1 :][:1]
+    else:
+        operand = () if opcode.known else instruction.defs + instruction.uses
+    return (operand[0], accessed[0][1]) if len(operand) == 1 and operand[0].is_register else None
+
+
 def _lanes(operand: Operand, target: Target) -> int:
     lanes = target.lanes(operand.subregister) if operand.subregister else WHOLE
     return WHOLE if lanes == _UNKNOWN_LANES else lanes

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property, lru_cache
 
-from mirviz.analysis.accesses import UNITS
+from mirviz.analysis.accesses import UNITS, spill_or_reload
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands, spill_or_reload
+from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
 from mirviz.analysis.effects import effects
 from mirviz.analysis.pressure import class_group, levels, pressure
 from mirviz.analysis.ranges import Segment, joined, ranges

@@ -14,12 +14,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
-from mirviz.analysis.accesses import memory_slots, plain_slot_access
+from mirviz.analysis.accesses import memory_slots, spill_or_reload
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.flow import Loop, flow
 from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
-from mirviz.mir import At, Function, Instruction, Operand, OperandKind, Site
+from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.targets import Target
 
 
@@ -214,21 +214,6 @@ def _spill_code(site: Site, allocation: Allocation) -> Iterator[Counted]:
     elif not slots.isdisjoint(stored):
         for slot in stored:
             yield Counted(at, identity, Kind.FOLDED_SPILL, 0.0, f"writes its result to {slot}", None, slot)
-
-
-def spill_or_reload(instruction: Instruction, target: Target) -> tuple[Operand, str] | None:
-    """The register and the slot, if the instruction only moves the one to or from the other."""
-    if plain := plain_slot_access(instruction, target):
-        return plain[0], plain[1].name
-    opcode, accessed = target.opcode(instruction.opcode), memory_slots(instruction)
-    if len(accessed) != 1 or accessed[0][0] == "load store":
-        return None
-    # Once the frame is laid out, only the memory operand names the slot. A made-up opcode has nothing else either.
-    if opcode.slot_operand is not None and not instruction.of_kind(OperandKind.STACK):
-        operand = instruction.operands[0 if opcode.slot_operand else len(opcode.classes) - 1 :][:1]
-    else:
-        operand = () if opcode.known else instruction.defs + instruction.uses
-    return (operand[0], accessed[0][1]) if len(operand) == 1 and operand[0].is_register else None
 
 
 def _stack_map_slots(instruction: Instruction, slots: frozenset[str]) -> tuple[list[str], list[str]]:

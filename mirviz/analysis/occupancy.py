@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from mirviz.analysis.accesses import UNITS, Access, is_slot, whole
+from mirviz.analysis.accesses import UNITS, Access, is_slot, spill_or_reload, whole
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import copy_operands, spill_or_reload
+from mirviz.analysis.counts import copy_operands
 from mirviz.analysis.frame import named_registers, register_file, reserved
 from mirviz.analysis.liveness import liveness, liveness_with_caller
 from mirviz.analysis.reaching import reaching

@@ -18,7 +18,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import UNITS, is_slot, whole
+from mirviz.analysis.accesses import UNITS, is_slot, spill_or_reload, whole
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
@@ -130,7 +130,8 @@ class Ranges:
                 found += [(at, Mark.RELOAD if reloads else Mark.USE)] * read
                 found += [(at, Mark.SPILL if spills else Mark.DEF)] * written
             else:
-                moved = self.function.target.opcode(site.instruction.opcode).slot_operand is not None
+                plain = spill_or_reload(site.instruction, self.function.target)
+                moved = plain is not None and whole(plain[0].name, self.function.target).parts & wanted.parts
                 found += [(at, Mark.SPILL if spills and moved else Mark.USE)] * read
                 found += [(at, Mark.RELOAD if reloads and moved else Mark.DEF)] * written
         return found

@@ -87,3 +87,10 @@ def test_a_module_takes_one_run_of_llc(mirviz, tmp_path):
     ir = tools.c_to_ir(CALLS + "int h(int a) { return g(a) * a; }", "x86-64")
     assert len(mirviz("stats", "-", "--json", "--llc", llc, stdin=ir).records) == 2
     assert len([line for line in (tmp_path / "runs").read_text().splitlines() if "version" not in line]) == 1
+
+
+def test_an_exercise_with_made_up_opcodes(mirviz):
+    text = "bb.0:\n  %a = SET 1\n  %b = SET 2\n  %c = SET 3\n  %d = ADD %b, %c\n  %e = ADD %a, %d\n  RET %e\n"
+    (record,) = mirviz("stats", "-", "--passes", "color", "--registers", 2, "--json", stdin=text).records
+    assert (record["spills"], record["reloads"], record["folded_reloads"]) == (1, 1, 0)
+    assert record["counted"][0]["cause"]["text"].startswith("3 values are live")
