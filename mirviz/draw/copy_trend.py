@@ -22,7 +22,7 @@ def trend_picture(steps: Sequence[Step], current: int, width: float, height: flo
     numbers = [_known[step.function] for step in steps]
     shown = [index for index, number in enumerate(numbers) if not index or number != numbers[index - 1]]
     marked = max(index for index in shown if index <= current)
-    drawing = Drawing(width, height, [label(_EDGE, 4, "Copies in the code, pass by pass", "muted", _SIZE, True)])
+    drawing = Drawing(width, height, [label(_EDGE, 4, "Copies, pass by pass", "muted", _SIZE, True)])
     pitch, floor = min((width - 2 * _EDGE) / len(shown), 44), height - 22
     unit = max(floor - 36, 4) / max(*numbers, 1)
     for column, index in enumerate(shown):

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
-from mirviz.analysis.causes import causes
+from mirviz.analysis.causes import Why, causes
 from mirviz.analysis.counts import Counted, Counts, Kind
 from mirviz.draw.picture import Key
 from mirviz.draw.viewpoint import Viewpoint
@@ -17,7 +17,7 @@ from mirviz.timeline.costs import assigning_step, assigns_registers, counts_at
 from mirviz.timeline.step import Step
 
 KEYS = {
-    Kind.COPY: Key("counted copy", "copy", mark="●"),
+    Kind.COPY: Key("counted copy", "copy", mark="⇒"),
     Kind.IDENTITY_COPY: Key("identity copy", "muted", "text", "≡"),
     Kind.UNCOUNTED_COPY: Key("copy not counted", "muted", "text", "□"),
     Kind.UNKNOWN_COPY: Key("copy, not known if counted", "muted", "text", "?"),
@@ -26,6 +26,14 @@ KEYS = {
     Kind.FOLDED_SPILL: Key("folded spill", "spill", mark="▽"),
     Kind.FOLDED_RELOAD: Key("folded reload", "reload", mark="△"),
     Kind.ZERO_COST_FOLDED_RELOAD: Key("zero-cost folded reload", "reload", "text", "△0"),
+}
+_CAUSES = {
+    Why.FIXED_REGISTER: "a fixed register",
+    Why.TIED_OPERAND: "a tied operand",
+    Why.INTERFERENCE: "interference",
+    Why.PRESSURE: "too many live",
+    Why.ACROSS_CALL: "a call",
+    Why.UNEXPLAINED: "none found",
 }
 _PLACE = re.compile(r"bb\.\d+:\d+")
 
@@ -43,9 +51,11 @@ class Tally:
     def cause(self, item: Counted) -> str:
         """Empty for what has no cost. Its places are those of the step in view."""
         cause = causes(self.counts.allocation).of(item) if self.counts.allocation else None
-        return _PLACE.sub(lambda match: self.place(At.parse(match[0])), cause.reason) if cause else ""
+        if not cause:
+            return ""
+        return f"{_CAUSES[cause.why]} (inferred): " + _PLACE.sub(lambda at: self._place(At.parse(at[0])), cause.reason)
 
-    def place(self, at: At) -> str:
+    def _place(self, at: At) -> str:
         """Where an instruction of the counted code stands now."""
         site = self.function.find(self.counts.function.site(at).id)
         return str(site.at) if site else f"{at} of the allocator's code"

@@ -29,7 +29,7 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
         key, cost = KEYS[item.kind], f"; cost {cost_text(item.cost)}" * (item.kind in COSTLY)
         lines.append((Span(f"{key.mark} {key.meaning}", key.colour, True), f": {item.reason}{cost}"))
         if cause := tally.cause(item):
-            lines.append(("Likely cause (inferred): ", *linked(function, cause)))
+            lines.append(("Likely cause: ", *linked(function, cause)))
     if is_copy and not lines and tally.counts.allocation:
         lines.append((tally.why_absent(),))
     if lines:

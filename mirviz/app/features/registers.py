@@ -91,6 +91,7 @@ def install(window: Window) -> None:
                 total = sum(sizes.setdefault(name, splitter.sizes()))
                 splitter.setSizes([round(total * share), round(total * (1 - share))])
         panel.show_whole(not panel.is_whole)
+        window.session.reveal_requested.emit()
 
     window.add_panel(TITLE, "right", make, "Alt+R")
     window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))

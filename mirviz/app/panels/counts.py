@@ -1,6 +1,6 @@
 """What the allocation costs: totals for the function and each loop, each copy and spill in them, and the trend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt
@@ -70,12 +70,12 @@ class CountsPanel(Panel):
         self.totals = Table(
             session, {"In": 112, "Copies": 80, "Identity": 60, "Spills": 72, "Reloads": 80, "Folded": 68}
         )
-        self.items = Table(session, {"What": 120, "Where": 78, "Cost": 52, "From → to": 142, "Why": 900})
+        self.items = Table(session, {"What": 116, "Where": 78, "Cost": 46, "From → to": 136, "Why": 900})
         self.trend = Canvas()
         parts = QSplitter(handleWidth=1)
         for widget in (self.totals, self.items, self.trend):
             parts.addWidget(widget)
-        parts.setSizes([490, 530, 230])
+        parts.setSizes([490, 560, 200])
         parts.setStretchFactor(1, 1)
         bar = QHBoxLayout()
         bar.setContentsMargins(8, 2, 6, 2)
@@ -96,13 +96,7 @@ class CountsPanel(Panel):
     def refresh(self, viewpoint: Viewpoint) -> None:
         if (tally := tally_of(viewpoint)) is not self._tally:
             self._tally, counts = tally, tally.counts
-            scopes = [Scope("function", counts.totals)]
-            for loop, totals in counts.loops.items():
-                if any(totals.numbers.values()):
-                    header = tally.function.by_id.get(counts.function.by_number[loop.header].id)
-                    name = header.name if header else f"(bb.{loop.header})"
-                    scopes.append(Scope(f"{'·' * (loop.depth - 1)}loop {name}", totals, loop))
-            scopes.append(Scope("callee-saved", None))
+            scopes = [Scope("function", counts.totals), *_loops(tally), Scope("callee-saved", None)]
             self.totals.show_rows(scopes, _scope_cells)
             row = next((row for row, scope in enumerate(scopes) if scope.title == self._scope), 0)
             self.totals.mark(row)
@@ -159,6 +153,18 @@ class CountsPanel(Panel):
         self.items.show_rows(pushes, cells, empty)
 
 
+def _loops(tally: Tally) -> Iterator[Scope]:
+    """Each under the loop around it, the costliest first."""
+    totals = tally.counts.loops
+    waiting = sorted((loop for loop in totals if not loop.parent), key=lambda loop: totals[loop].cost)
+    while waiting:
+        loop = waiting.pop()
+        header = tally.function.by_id.get(tally.counts.function.by_number[loop.header].id)
+        name = header.name if header else f"(was bb.{loop.header})"
+        yield Scope(f"{' ' * min(loop.depth, 6)}loop {name}", totals[loop], loop)
+        waiting += sorted(loop.children, key=lambda loop: totals[loop].cost)
+
+
 def _summary(tally: Tally) -> str:
     counts = tally.counts
     if counts.notes:
@@ -189,5 +195,5 @@ def _item_cells(item: Counted, tally: Tally) -> list[Cell]:
         Cell(str(site.at) if site else "not yet" if tally.is_before else "deleted", "muted", code=True),
         Cell(cost_text(item.cost) if item.kind in COSTLY else ""),
         Cell(route(item), code=True),
-        Cell(f"likely (inferred): {cause}" if cause else item.reason),
+        Cell(cause or item.reason),
     ]

@@ -43,6 +43,7 @@ class LiveRangesPanel(Panel):
         self.box.addWidget(self.legend)
         self.canvas.clicked.connect(self._choose)
         session.completed.connect(self.invalidate)
+        session.opened.connect(lambda: session.is_rerun or self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         canvas, chart = self.canvas, live_ranges_picture(viewpoint)

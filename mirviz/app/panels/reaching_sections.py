@@ -77,7 +77,7 @@ def _about_def(function: Function, at: At, write: Access, in_full: bool) -> Sect
     if in_full:
         lines.append(("Clearance: ", *linked(function, questions.clearance(function, at, write.name).reason)))
         lines += _later(function, at, write.name)
-    return Section(f"Uses that this def of {write.name} reaches ({len(places):,})", lines)
+    return Section(f"Uses of this def of {write.name} ({len(places):,})", lines)
 
 
 def _later(function: Function, at: At, name: str) -> Iterator[Line]:

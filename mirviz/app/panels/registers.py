@@ -19,7 +19,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import At, Function
 
 _LANE = "registers"
-_SMALLEST = 0.8  # the scale below which the whole file is arranged in fewer columns
+_SMALLEST = 0.75  # the scale below which the whole file is arranged in fewer columns
 #: With more instructions than this, a function's first analysis would hold up the window.
 _QUICK = 5000
 _packed = lru_cache(maxsize=2)(pickle.dumps)

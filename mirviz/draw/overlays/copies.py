@@ -71,10 +71,10 @@ def _mark(item: Counted, tally: Tally, marks: Marks) -> None:
         return
     marks.tints[item.id], marks.signs[item.id] = key.colour, (key.mark, key.colour)
     marks.explain(key)
-    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, width=70)
+    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 70)
     if cause := tally.cause(item):
-        marks.added.note(item.id, f"likely (inferred): {cause}", "muted", " ", 70)
-        marks.tips[item.id].append(f"likely cause (inferred): {cause}")
+        marks.added.note(item.id, f"cause: {cause}", "muted", " ", 70)
+        marks.tips[item.id].append(f"likely cause: {cause}")
 
 
 def _badge(identity: int, key: Key, text: str, marks: Marks) -> None:

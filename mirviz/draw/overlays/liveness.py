@@ -1,17 +1,15 @@
 """Liveness on the CFG: the sets at each block's ends, live ranges beside the code, and register pressure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from mirviz.analysis.frame import named_registers, register_file, reserved
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
-from mirviz.draw.chosen import chosen_names
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import Key
 from mirviz.draw.ranges.bars import Bars, BarsWidth
-from mirviz.draw.ranges.lives import MARKS, OVER, against, is_over, lives_of
+from mirviz.draw.ranges.lives import MARKS, OVER, against, chosen_ranges, is_over, lives_of
 from mirviz.draw.registers.rows import in_order
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
@@ -79,9 +77,8 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
 
 
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
-    lives, target = lives_of(viewpoint), viewpoint.function.target
-    chosen = frozenset(target.widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint))
-    marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen)))
+    lives = lives_of(viewpoint)
+    marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen_ranges(viewpoint))))
     marks.explain(Key("live range; dashed in a hole, striped by lane", "live", "text", "│"))
     marks.explain(Key("that many more are live", "live", mark="+3"))
     if lives.ranges.slots:
@@ -93,11 +90,11 @@ def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
 def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
     function, banks = viewpoint.function, [bank for bank in lives_of(viewpoint).pressures.values() if bank.highest]
     for bank in banks:
-        marks.added.gutters.append(Gutter(_meter_width, _Meter(bank)))
+        marks.added.gutters.append(Gutter(_meter(bank).width, _meter(bank).draw))
         marks.explain(Key(f"{bank.group}: live / available, at its peak", "live", mark=against(bank, bank.highest)))
         for block in function.blocks:
-            first = bank.ranges.label_rows[block.number]
-            level = max(bank.by_row[first : first + len(block.ids) + 1])
+            if not (level := _meter(bank).by_block[block.number]):
+                continue
             is_high = is_over(bank, level)
             marks.added.badges[block.id].append(
                 Span(f"{against(bank, level)} ", "spill" if is_high else "live", is_high)
@@ -113,32 +110,33 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
         marks.explain(Key("no pressure: nothing of a known register class is live", "muted", "text", "·"))
 
 
-def _meter_width(block: Block) -> float:
-    return _METER + 6
-
-
-@dataclass(frozen=True)
 class _Meter:
-    """A bar for each instruction, with a line where the registers run out."""
+    """A bar for each instruction, with a line where the registers run out. Blocks that need none have no meter."""
 
-    bank: Pressure
+    def __init__(self, bank: Pressure) -> None:
+        self._bank, self._highest, starts = bank, bank.highest, bank.ranges.label_rows
+        self.by_block = {
+            block.number: max(bank.by_row[starts[block.number] : starts[block.number] + len(block.ids) + 1])
+            for block in bank.ranges.function.blocks
+        }
 
-    def __call__(
-        self, block: Block, left: float, top: float, bottom: float, rows: Sequence[RowPlace]
-    ) -> Iterator[Shape]:
-        bank, first = self.bank, self.bank.ranges.label_rows[block.number] + 1
-        unit = _METER / max(_highest(bank), bank.available or 0, 1)
+    def width(self, block: Block) -> float:
+        return _METER + 6 if self.by_block[block.number] else 0
+
+    def draw(self, block: Block, left: float, top: float, bottom: float, rows: Sequence[RowPlace]) -> Iterator[Shape]:
+        if not self.width(block):
+            return
+        bank, first = self._bank, self._bank.ranges.label_rows[block.number] + 1
+        unit = _METER / max(self._highest, bank.available or 0)
         for row in rows:
             level = bank.by_row[first + row.position]
-            colour = OVER.colour if is_over(bank, level) else "live"
+            colour, mark = (OVER.colour, OVER.mark) if is_over(bank, level) else ("live", "")
             yield Box(left, row.top + 1.5, _METER, LINE - 3, "live/7")
             yield Box(left, row.top + 1.5, level * unit, LINE - 3, f"{colour}/34")
-            text = f"{level}{OVER.mark * is_over(bank, level)}"
-            yield label(left + 2, row.top + 1.5, text, "ink", 10, level == _highest(bank))
+            yield label(left + 2, row.top + 1.5, f"{level}{mark}", "ink", 10, level == self._highest)
         if bank.available:
             yield Box(left + bank.available * unit - 0.5, top + 3, 1, bottom - top - 6, "muted")
 
 
-@lru_cache(maxsize=8)
-def _highest(bank: Pressure) -> int:
-    return bank.highest
+# The same meter each time, so that the graph is not laid out again when only the selection changes.
+_meter = lru_cache(maxsize=8)(_Meter)

@@ -10,13 +10,13 @@ from heapq import heappop, heappush
 from itertools import groupby
 from typing import NamedTuple
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.pressure import Pressure
 from mirviz.analysis.ranges import Mark, Segment
 from mirviz.analysis.wording import counted
-from mirviz.draw.chosen import chosen_names
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Hit, Key, Picture
-from mirviz.draw.ranges.lives import MARKS, OVER, Lives, against, between, is_over, lives_of, mark_shape
+from mirviz.draw.ranges.lives import MARKS, OVER, Lives, against, between, chosen_ranges, is_over, lives_of, mark_shape
 from mirviz.draw.shapes import Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -24,7 +24,6 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _SIZE = 9.5
 _FEW_VALUES = 48
-_WRITES = (Mark.DEF, Mark.RELOAD)
 
 
 class _Bar(NamedTuple):
@@ -66,7 +65,7 @@ def _tracks(lives: Lives) -> list[_Track]:
         tracks += [_Track("", [])] * (index == len(tracks))
         tracks[index].bars.append(bar)
         heappush(busy, (bar.segments[-1].end + (text_width(bar.title, _SIZE) + 10) / _tick_width(lives), index))
-    return [*(_Track(bar.title, [bar]) for bar in places), *tracks]
+    return [*tracks, *(_Track(bar.title, [bar]) for bar in places)]
 
 
 def _tick_width(lives: Lives) -> float:
@@ -79,8 +78,7 @@ class Chart(Picture):
         self._ranges, self._tick = self._lives.ranges, _tick_width(self._lives)
         self._banks = [bank for bank in self._lives.pressures.values() if bank.highest]
         self.tracks = _tracks(self._lives)
-        target = viewpoint.function.target
-        self._chosen = {target.widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint)}
+        self._chosen = chosen_ranges(viewpoint)
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([110.0, *(text_width(track.title[:28], _SIZE) + 16 for track in self.tracks)])
         self.top = _HEAD + _STRIP * len(self._banks) + 3
@@ -144,7 +142,9 @@ class Chart(Picture):
             yield Box(x, y, self.left - 2, self.height - y, "header")
             for index in self._tracks_in(area):
                 title, bars = self.tracks[index]
-                if title and (top := self.top + index * _TRACK) > y + self.top - 4:
+                if (top := self.top + index * _TRACK) > y + self.top - 7 and not title:
+                    yield label(x + 8, top, "· · ·" if index else "shared tracks", "faint", _SIZE)
+                elif top > y + self.top - 7:
                     is_chosen = bars[0].name in self._chosen
                     colour = "chosen" if is_chosen else "muted" if bars[0].lane else value_colour(title)
                     yield label(x + 8, top, title[:28], colour, _SIZE, is_chosen)
@@ -171,6 +171,7 @@ class Chart(Picture):
         # A limit far above the peak would flatten the strip, so it is then only named.
         limit = bank.available if bank.available and bank.available <= 2 * highest else 0
         unit, row = (_STRIP - 4) / max(highest, limit), rows.start
+        middle = bottom - 6 - (limit * unit if limit * unit < 11 else 0)  # of the numbers, clear of the limit's line
         for level, run in groupby(bank.by_row[rows.start : rows.stop]):
             count, colour = len(list(run)), OVER.colour if is_over(bank, level) else "live"
             yield Box(self._x(2 * row), bottom - level * unit, 2 * count * self._tick, level * unit, f"{colour}/40")
@@ -179,15 +180,13 @@ class Chart(Picture):
                 and 2 * count * self._tick >= 20
                 and rows.start < row < rows.stop - count + (rows.stop == len(bank.by_row))
             ):
-                yield centred(
-                    self._x(2 * row + count), bottom - 6, f"{level}{OVER.mark * is_over(bank, level)}", "ink", 8
-                )
+                yield centred(self._x(2 * row + count), middle, f"{level}{OVER.mark * is_over(bank, level)}", "ink", 8)
             row += count
         if limit:
             yield Box(self._x(2 * rows.start), bottom - limit * unit, 2 * len(rows) * self._tick, 0.9, "ink")
 
     def _bar(self, bar: _Bar, y: float, rows: range, is_named: bool, in_detail: bool) -> Iterator[Shape]:
-        colour, half = "chosen" if bar.name in self._chosen else "live", 2 if bar.lane else 4
+        colour, half = "chosen" if bar.name in self._chosen else "live", 2 if bar.lane else 4.5
         first, last = 2 * rows.start, 2 * rows.stop
         start, end = max(bar.segments[0].start, first), min(bar.segments[-1].end, last)
         if bar.name[0] != "$" and len(bar.segments) > 1 and start < end:
@@ -197,12 +196,17 @@ class Chart(Picture):
             yield Box(self._x(start), y - half, (end - start) * self._tick - 1, 2 * half, f"{colour}/48", radius=2)
         if not in_detail:
             return
+        for start, end in segments if bar.name[0] == "$" else ():
+            if name := self._lives.value_written(bar.name, start):
+                reach = start + (text_width(name, 8.5) + 12) / self._tick
+                if reach <= end and not self._lives.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
+                    yield label(self._x(start) + self._tick / 2 + 6, y - 6, name, "ink", 8.5)
         if is_named:
             yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), _SIZE)
+        fills = (Mark.DEF, Mark.SPILL if is_slot(bar.name) else Mark.RELOAD)
         for row, mark in () if bar.lane else self._lives.marks(bar.name, rows):
             if here := between(bar.segments, 2 * row, 2 * row + 2):
-                writes = here[-1].start >= 2 * row and mark is not Mark.USE if bar.name[0] != "$" else mark in _WRITES
-                writes = writes or mark is Mark.DEF or (mark is Mark.SPLIT and here[0].start > 2 * row)
+                writes = mark in fills or (mark is Mark.SPLIT and here[0].start > 2 * row)
                 yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
 
     def hit(self, x: float, y: float) -> Hit | None:

@@ -3,12 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from operator import itemgetter
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.frame import reserved
 from mirviz.analysis.pressure import Pressure, pressure
 from mirviz.analysis.ranges import Mark, Segment, ranges, split_copies
+from mirviz.draw.chosen import chosen_names
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Box, Path, Shape
 from mirviz.draw.viewpoint import Viewpoint
@@ -19,20 +19,18 @@ from mirviz.timeline.rewriter import ALLOCATORS
 
 MARKS = {
     Mark.DEF: Key("def", "live", "text", "●"),
-    Mark.USE: Key("use", "ink", "text", "·"),
+    Mark.USE: Key("use", "ink", "text", "•"),
     Mark.SPLIT: Key("split", "copy", "text", "◆"),
     Mark.SPILL: Key("spill", "spill", "text", "▼"),
     Mark.RELOAD: Key("reload", "reload", "text", "▲"),
 }
 OVER = Key("more live than there are registers", "spill", mark="!")
-_ROW = itemgetter(0)
 
 
 class Lives:
     def __init__(self, function: Function, allocation: Allocation | None, splits: frozenset[int]) -> None:
         self.function, self.allocation, self._splits = function, allocation, splits
         self.ranges = ranges(function)
-        self._marks: dict[str, list[tuple[int, Mark]]] = {}
 
     @cached_property
     def physical(self) -> Mapping[str, tuple[Segment, ...]]:
@@ -56,15 +54,19 @@ class Lives:
 
     def marks(self, name: str, rows: range) -> list[tuple[int, Mark]]:
         """Each with its row."""
-        if name not in self._marks:
-            self._marks[name] = [(self.ranges.row(at), mark) for at, mark in self.ranges.marks(name, self._splits)]
-        marks = self._marks[name]
-        return marks[bisect_left(marks, rows.start, key=_ROW) : bisect_left(marks, rows.stop, key=_ROW)]
+        return [(self.ranges.row(at), mark) for at, mark in self.ranges.marks(name, self._splits, rows)]
+
+    def value_written(self, register: str, tick: int) -> str | None:
+        """The virtual register that a physical one is given at a tick, where the allocation tells."""
+        at, allocation = self.ranges.at(tick // 2), self.allocation
+        if not allocation or at.position < 0 or not (site := allocation.function.find(self.function.site(at).id)):
+            return None
+        homes = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
+        return next((name for name, home in homes if home and self.function.target.overlap(home, register)), None)
 
     @property
     def pressures(self) -> Mapping[str, Pressure]:
-        available = self.allocation.available if self.allocation else None
-        return pressure(self.function, available if self.function.target.known or not available else len(available))
+        return pressure(self.function, self.allocation.available if self.allocation else None)
 
 
 def lives_of(viewpoint: Viewpoint) -> Lives:
@@ -77,6 +79,12 @@ def lives_of(viewpoint: Viewpoint) -> Lives:
 @lru_cache(maxsize=4)
 def _lives(function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None) -> Lives:
     return Lives(function, allocation, split_copies(*around) if around else frozenset())
+
+
+def chosen_ranges(viewpoint: Viewpoint) -> frozenset[str]:
+    """The names of the chosen value's ranges. A physical register's goes by its full width."""
+    widest = viewpoint.function.target.widest
+    return frozenset(widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint))
 
 
 def between(segments: Sequence[Segment], first: float, last: float) -> Sequence[Segment]:
@@ -96,9 +104,9 @@ def against(bank: Pressure, level: int) -> str:
 def mark_shape(mark: Mark, x: float, y: float, colour: str) -> Shape:
     """`colour` is that of the range, which its defs share."""
     if mark is Mark.DEF:
-        return Box(x - 3.2, y - 3.2, 6.4, 6.4, colour, radius=3.2)
+        return Box(x - 3.7, y - 3.7, 7.4, 7.4, colour, radius=3.7)
     if mark is Mark.USE:
-        return Box(x - 2.2, y - 2.2, 4.4, 4.4, "ink", "card", 0.9, 2.2)
+        return Box(x - 2.3, y - 2.3, 4.6, 4.6, "ink", radius=2.3)
     tip = 5 if mark is Mark.SPILL else -5
     corners = (
         ((x + 5, y), (x, y + 5), (x - 5, y)) if mark is Mark.SPLIT else ((x + 5, y - tip * 0.8), (x - 5, y - tip * 0.8))

@@ -1,16 +1,17 @@
 """The register file for a narrow column: only the registers in use, two abreast, with copies drawn between the two."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.draw.layout import Rect
 from mirviz.draw.legend import legend_picture
-from mirviz.draw.picture import Drawing, Hit
+from mirviz.draw.picture import Hit
 from mirviz.draw.registers.parts import (
     OFFERED,
     ROLES,
     SIZE,
     Choice,
+    FileDrawing,
     action_shapes,
     actions_of,
     add_heading,
@@ -25,32 +26,23 @@ from mirviz.draw.registers.parts import (
 from mirviz.draw.registers.rows import SLOTS, Row, Stay
 from mirviz.draw.registers.scene import Scene
 from mirviz.draw.shapes import Box, Shape, Text, curved_arrow, label, shifted, text_width
-from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.viewpoint import Viewpoint
 
 _EDGE, _BETWEEN = 6.0, 20.0
 _ROW = 18.0
 _NAME = 9.5
-_FEW_SLOTS = 8
+_FEW = 8
 
 
-@dataclass(eq=False)
-class Compact(Drawing):
-    #: Around all that the instruction reads and writes.
-    busy: Rect | None = None
-
-    def locate(self, selection: Selection) -> Rect | None:
-        return self.busy
-
-
-def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> Compact:
+def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDrawing:
     """Its legend is a part of it, at the bottom, where it takes no room from the registers."""
-    drawing, choice, places, shown = Compact(width), Choice(viewpoint), {}, []
+    drawing, choice, places, shown = FileDrawing(width), Choice(viewpoint), {}, []
     inner = width - 2 * _EDGE
     add_heading(drawing, scene, _EDGE, 3, inner, SIZE, 2)
-    y, half = 34.0, (inner - _BETWEEN) / 2
+    y = 34.0
     for title, every in scene.banks.items():
-        few = title == SLOTS and len(every) <= _FEW_SLOTS
-        if not (rows := [row for row in every if few or row.in_use or row.read or row.written or _is_busy(row)]):
+        few = title == SLOTS and len(every) <= _FEW
+        if not (rows := [row for row in every if few or row.usual or row.read or row.written or _is_busy(row)]):
             continue
         if title != "Special":
             share = f"  {len(rows)} of {len(every)}" if len(rows) < len(every) else ""
@@ -59,18 +51,18 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> Compact
                 label(_EDGE + text_width(title, _NAME), y, share, "faint", _NAME),
             )
             y += 14
-        depth = (len(rows) + 1) // 2
+        is_wide = scene.is_assignment and len(rows) <= _FEW and any(row.tenants for row in rows)
+        depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)
         for index, row in enumerate(rows):
             column, line = divmod(index, depth)
             places[row.name] = rect = Rect(_EDGE + column * (half + _BETWEEN), y + line * _ROW, half, _ROW - 2)
-            drawing.parts += _row_shapes(row, rect, title == SLOTS, choice.has(row))
+            drawing.parts += _row_shapes(row, rect, scene.is_assignment, choice.has(row))
             drawing.targets.append((rect, Hit(choice.of(alias_in_use(row)), row_tip(row))))
         y += depth * _ROW + 3
         shown += rows
     if scene.copy and places.keys() >= set(scene.copy):
         drawing.parts += _arrow(*(places[name] for name in scene.copy), width / 2, copy_key(scene.copy).colour)
-    if tops := [places[row.name].y for row in shown if row.read or row.written]:
-        drawing.busy = Rect(0, min(tops), width, max(tops) - min(tops) + _ROW)
+    drawing.note_busy(shown, places)
 
     y = add_homeless(drawing, scene, choice, _EDGE, y + 2, inner)
     empty = () if shown or scene.homeless else ("No register is in use here.",)
@@ -83,14 +75,14 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> Compact
 
 def _is_busy(row: Row) -> bool:
     """A callee-saved register that the function leaves alone holds the caller's value throughout."""
-    return any(holding.defs or holding.values or row.name[0] == "%" for holding, _ in row.tenants)
+    return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.tenants)
 
 
-def _row_shapes(row: Row, rect: Rect, is_slot: bool, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: Row, rect: Rect, is_assignment: bool, is_chosen: bool) -> Iterator[Shape]:
     key, alias, middle = ROLES[row.role], alias_in_use(row), rect.y + rect.height / 2
     name = next(cell.label for cell in row.cells if cell.register == alias)
     is_held = any(tenant.stay is not Stay.OVER for tenant in row.tenants)
-    chip = max(52 if is_slot else 42, text_width(name, _NAME) + (13 if key.mark else 6))
+    chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6))
     fill = "removed/8" if row.overwritten and not is_held else "card"
     yield Box(*rect, fill, "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)
@@ -99,7 +91,7 @@ def _row_shapes(row: Row, rect: Rect, is_slot: bool, is_chosen: bool) -> Iterato
     if row.offered:
         yield label(rect.x - 6.2, middle - 7.5, OFFERED.mark, OFFERED.colour, SIZE, True)
     room = (rect.width - chip - 5 - 13 * len(actions_of(row))) // text_width("x", SIZE)
-    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2)), SIZE)
+    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2), is_assignment), SIZE)
     yield from action_shapes(row, rect.x + rect.width - 2, middle)
     if is_chosen:
         yield Box(*rect, None, "chosen", 1.8, 3)

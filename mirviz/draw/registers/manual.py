@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit
@@ -10,6 +11,7 @@ from mirviz.draw.registers.parts import (
     ROLES,
     SIZE,
     Choice,
+    FileDrawing,
     action_shapes,
     add_heading,
     add_homeless,
@@ -21,37 +23,53 @@ from mirviz.draw.registers.parts import (
 )
 from mirviz.draw.registers.rows import SLOTS, Role, Row, Stay
 from mirviz.draw.registers.scene import Scene
-from mirviz.draw.shapes import Box, Shape, Text, centred, curved_arrow, label, text_width
+from mirviz.draw.shapes import Box, Shape, Text, arrow, centred, columns, label, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.targets import Cell
 
 _EDGE, _GAP = 16.0, 44.0
-_ROW, _TIER = 21.0, 11.0
+_ROW, _TIER = 20.0, 11.0
 _NAME = 9.0  # the size of an alias's label
-_VALUE_ROOM = 17  # characters
-_VALUE = text_width("x" * _VALUE_ROOM, SIZE) + 38
+#: How many characters a row has for its values: at one moment, and at most for all that it is ever given.
+_MOMENT_ROOM, _ASSIGNMENT_ROOM = 17, 56
 _MOST_SLOTS = 24
 
 
+class _End(NamedTuple):
+    """Where an arrow can meet a row."""
+
+    column: int
+    y: float
+    left: float
+    right: float
+    #: The middle of the gap before its column.
+    before: float
+
+
 class _Column:
-    def __init__(self, banks: dict[str, Sequence[Row]]) -> None:
+    def __init__(self, banks: dict[str, Sequence[Row]], has_purposes: bool, is_assignment: bool) -> None:
         self.banks = banks
         rows = [row for rows in banks.values() for row in rows]
-        self.purpose = max(text_width(row.purpose, _NAME) for row in rows) + 18
+        self.purpose = max(text_width(row.purpose, _NAME) for row in rows) + 18 if has_purposes else 0
         self.bits = max(map(_bits_width, rows))
-        self.width = self.purpose + self.bits + 6 + _VALUE
+        self.is_assignment = is_assignment
+        longest = max(columns(value_spans(row, _ASSIGNMENT_ROOM, True)) for row in rows) if is_assignment else 0
+        self.room = max(longest + 5, 8) if is_assignment else _MOMENT_ROOM
+        self.field = text_width("x" * self.room, SIZE) + (22 if is_assignment else 38)
+        self.width = self.purpose + self.bits + 6 + self.field
 
 
 def manual_picture(scene: Scene, viewpoint: Viewpoint, room: float = inf) -> Drawing:
     """The banks stand side by side, or one under another if that would be wider than `room`."""
-    drawing, choice, places = Drawing(), Choice(viewpoint), {}
-    columns = _columns(scene, room)
-    drawing.width = max(sum(column.width + _GAP for column in columns) + _EDGE, 420)
+    drawing, choice, places = FileDrawing(), Choice(viewpoint), {}
+    stacks = _columns(scene, room)
+    drawing.width = max(sum(column.width + _GAP for column in stacks) + _EDGE, 420)
     inner, x = drawing.width - 2 * _EDGE, _EDGE
     add_heading(drawing, scene, x, 12, inner, 12, 2)
     top = add_homeless(drawing, scene, choice, x, add_remarks(drawing, scene.remarks, x, 46, inner), inner)
     drawing.height = top
-    for column in columns:
+    ends = {}
+    for number, column in enumerate(stacks):
         y = top
         for title, rows in column.banks.items():
             drawing.parts.append(label(x + column.purpose, y, title, "ink", 11, True))
@@ -61,14 +79,21 @@ def manual_picture(scene: Scene, viewpoint: Viewpoint, room: float = inf) -> Dra
                     drawing.parts += _ruler(row, x + column.purpose, y, column.bits)
                     y, ruler = y + 12, whole.size
                 places[row.name] = rect = Rect(x + column.purpose, y, column.width - column.purpose, _height(row))
-                drawing.parts += _row_shapes(row, rect, column.bits, choice.has(row))
+                drawing.parts += _row_shapes(row, rect, column, choice.has(row))
+                start, middle = rect.x, y + rect.height / 2
+                if column.purpose and row.purpose:
+                    start -= 17 + text_width(row.purpose, _NAME)
+                    drawing.parts.append(label(start + 3, middle - 6.5, row.purpose, "muted", _NAME))
+                ends[row.name] = _End(number, middle, start, x + column.width, x - _GAP / 2)
                 drawing.targets += _targets(row, rect, column.bits, choice)
-                y += rect.height + 3
+                y += rect.height + 2
             y += 14
         x, drawing.height = x + column.width + _GAP, max(drawing.height, y)
     if scene.copy and places.keys() >= set(scene.copy):
-        drawing.parts += _arrow(*(places[name] for name in scene.copy), copy_key(scene.copy).colour)
-    drawing.keys = keys_of(scene, [row for rows in scene.banks.values() for row in rows])
+        drawing.parts += _arrow(ends[scene.copy[0]], ends[scene.copy[1]], top - 5, copy_key(scene.copy).colour)
+    shown = [row for column in stacks for rows in column.banks.values() for row in rows]
+    drawing.note_busy(shown, places)
+    drawing.keys = keys_of(scene, shown)
     return drawing
 
 
@@ -87,11 +112,12 @@ def _columns(scene: Scene, room: float) -> list[_Column]:
             right[title] = rows
         else:
             middle[title] = rows
-    for groups in ((left, middle, right), (left | middle, right), (left | middle | right,)):
-        columns = [_Column(group) for group in groups if group]
-        if sum(column.width + _GAP for column in columns) <= room:
+    wide, narrow = (left, middle, right), (left | middle, right)
+    for groups, has_purposes in ((wide, True), (wide, False), (narrow, False), ((left | middle | right,), True)):
+        stacks = [_Column(group, has_purposes, scene.is_assignment) for group in groups if group]
+        if sum(column.width + _GAP for column in stacks) <= room:
             break
-    return columns
+    return stacks
 
 
 def _label(cell: Cell, row: Row) -> str:
@@ -143,11 +169,11 @@ def _ruler(row: Row, x: float, y: float, bits: float) -> Iterator[Shape]:
     yield label(x + bits - 6, y, "0", "faint", 8)
 
 
-def _row_shapes(row: Row, rect: Rect, bits: float, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: Row, rect: Rect, column: _Column, is_chosen: bool) -> Iterator[Shape]:
+    bits = column.bits
     held = {tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER}
     whole_is_held = not held <= {cell.register for cell in row.cells}  # by a tuple of registers
     withheld, middle = row.offered is False, rect.y + rect.height / 2
-    yield label(rect.x - 14 - text_width(row.purpose, _NAME), middle - 6.5, row.purpose, "muted", _NAME)
     if row.offered:
         yield centred(rect.x - 7, middle, OFFERED.mark, OFFERED.colour, 13, True)
     for cell, role in zip(row.cells, row.roles, strict=True):
@@ -166,10 +192,10 @@ def _row_shapes(row: Row, rect: Rect, bits: float, is_chosen: bool) -> Iterator[
         yield centred(box.x + width / 2, y, _label(cell, row), ink, size, is_whole or cell.register in held)
     if mark := ROLES[row.role].mark:
         yield label(rect.x + 3, rect.y + 0.5, mark, ROLES[row.role].colour, 8, True)
-    field = Rect(rect.x + bits + 6, middle - _ROW / 2 + 1, _VALUE, _ROW - 2)
+    field = Rect(rect.x + bits + 6, middle - _ROW / 2 + 1, column.field, _ROW - 2)
     if row.tenants or row.read or row.written or row.overwritten:
         yield Box(*field, "removed/8" if row.overwritten and not held else "card", "border/60", 0.8, 3)
-        yield Text(field.x + 5, middle - 7.5, value_spans(row, _VALUE_ROOM), SIZE)
+        yield Text(field.x + 5, middle - 7.5, value_spans(row, column.room, column.is_assignment), SIZE)
         yield from action_shapes(row, field.x + field.width - 3, middle)
     if is_chosen:
         yield Box(rect.x - 1.5, rect.y - 1.5, rect.width + 3, rect.height + 3, None, "chosen", 1.8, 4)
@@ -181,14 +207,15 @@ def _targets(row: Row, rect: Rect, bits: float, choice: Choice) -> Iterator[tupl
     yield from ((_cell_rect(cell, row, rect, bits), Hit(choice.of(cell.register), tip)) for cell in row.cells[1:])
 
 
-def _arrow(source: Rect, destination: Rect, colour: str) -> Iterator[Shape]:
-    start_y, end_y = source.y + source.height / 2, destination.y + destination.height / 2
-    start_x, end_x = source.x + source.width, destination.x + destination.width
-    if source.x == destination.x:
-        spread = 5 * (start_y == end_y)
-        start_y, end_y = start_y - spread, end_y + spread
-        first = second = start_x + min(24 + abs(end_y - start_y) / 8, _GAP)
+def _arrow(source: _End, destination: _End, top: float, colour: str) -> Iterator[Shape]:
+    """It keeps to the gaps between the columns, and goes over the top of a column in its way."""
+    first, second = sorted((source, destination))
+    after = first.right + _GAP / 2
+    if first.column == second.column:
+        spread = 5 * (first == second)
+        above, below = first.y - spread, second.y + spread
+        points = [(first.right, above), (after, above), (after, below), (second.right, below)]
     else:
-        start_x, end_x = (start_x, destination.x) if source.x < destination.x else (source.x, end_x)
-        first = second = (start_x + end_x) / 2
-    return curved_arrow((start_x, start_y), (first, start_y), (second, end_y), (end_x, end_y), colour, 2)
+        over = [(after, top), (second.before, top)] if second.column > first.column + 1 else []
+        points = [(first.right, first.y), (after, first.y), *over, (second.before, second.y), (second.left, second.y)]
+    return arrow(points if first == source else points[::-1], colour, 2)

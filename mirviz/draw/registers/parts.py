@@ -1,8 +1,8 @@
 """What the two drawings of the register file share: a row's values, marks and tip, the arrow, and the legend."""
 
 import textwrap
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.occupancy import Holding
@@ -27,10 +27,28 @@ ROLES = {
 READ = Key("read", "read", mark="R")
 WRITTEN = Key("written", "written", mark="W")
 OVERWRITTEN = Key("call overwrites", "removed", "text", "✕")
+PARTLY_OVERWRITTEN = Key("call overwrites its upper part", "removed", "text", "½")
+BY_DEF = Key("value defined there", "muted", "text", "bb.1:2")
+FROM_ENTRY = Key("the caller's value", "muted", "text", "entry")
 LAST_USE = Key("no longer needed", "faint", "text", "(%1)")
 OFFERED = Key("handed out under the limit", "ink", "text", "•")
 _STAY_COLOURS = {Stay.HELD: "virtual", Stay.NEW: "written", Stay.OVER: "faint"}
 _MOST_HOMELESS = 60
+
+
+@dataclass(eq=False)
+class FileDrawing(Drawing):
+    """Whatever is chosen, what should be in view is what the instruction reads and writes."""
+
+    busy: Rect | None = None
+
+    def locate(self, selection: Selection) -> Rect | None:
+        return self.busy
+
+    def note_busy(self, rows: Iterable[Row], places: Mapping[str, Rect]) -> None:
+        if rects := [places[row.name] for row in rows if (row.read or row.written) and row.role is not Role.RESERVED]:
+            top, bottom = min(rect.y for rect in rects), max(rect.y + rect.height for rect in rects)
+            self.busy = Rect(0, top - 3, self.width, bottom - top + 6)
 
 
 class Choice:
@@ -67,27 +85,26 @@ def alias_in_use(row: Row) -> str:
     """The name by which the row is touched or held just now; its own if there are several or none."""
     held = [tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER]
     names = set(held or row.written or row.read) & {cell.register for cell in row.cells}
-    return names.pop() if len(names) == 1 else row.name
+    return names.pop() if len(names) == 1 else row.name if names else row.usual or row.name
 
 
-def value_spans(row: Row, room: int) -> Spans:
+def value_spans(row: Row, room: int, is_assignment: bool) -> Spans:
     """What the row holds, in at most `room` characters. What it is done with is the first to be left out."""
     labels = {cell.register: cell.label for cell in row.cells}
     present = [tenant for tenant in row.tenants if tenant.stay is not Stay.OVER]
-    moving = any(tenant.holding.defs or tenant.holding.from_entry for tenant in row.tenants) or row.read
-    apart = moving and len({tenant.holding.place for tenant in present}) > 1
+    apart = len({tenant.holding.place for tenant in present}) > 1
     words = []
     for holding, stay in sorted(row.tenants, key=lambda tenant: tenant.stay is Stay.OVER):
         names = holding.values or (*map(str, holding.defs), *["entry"] * holding.from_entry) or ("undef",)
         colour = "muted" if stay is Stay.HELD and not holding.values else _STAY_COLOURS[stay]
-        if moving:
+        if not is_assignment:
             part = f"{labels.get(holding.place, '')}:" if apart and stay is not Stay.OVER else ""
             names = (part + ("|".join(names) if len("|".join(names)) <= room else f"{names[0]}|…"),)
         words += [Span(f"({name})" if stay is Stay.OVER else name, colour, stay is Stay.NEW) for name in names]
     spans: list[Span] = []
     for index, word in enumerate(words):
         left = len(words) - index
-        more = "" if moving and index >= len(present) else f"+{left}"
+        more = "" if not is_assignment and index >= len(present) else f"+{left}"
         if spans and columns(tuple(spans)) + len(word.text) + (len(more) + 1) * (left > 1 and bool(more)) > room:
             return *spans, Span(more, "muted")
         spans += word._replace(text=word.text if len(word.text) <= room else word.text[: room - 1] + "…"), Span(" ")
@@ -95,14 +112,15 @@ def value_spans(row: Row, room: int) -> Spans:
 
 
 def actions_of(row: Row) -> list[Key]:
-    done = ((READ, row.read), (WRITTEN, row.written), (OVERWRITTEN, row.overwritten and not row.written))
+    loss = OVERWRITTEN if len(row.overwritten) == len(row.cells) else PARTLY_OVERWRITTEN
+    done = ((READ, row.read), (WRITTEN, row.written), (loss, () if row.written else row.overwritten))
     return [key for key, happens in done if happens]
 
 
 def action_shapes(row: Row, right: float, middle: float) -> Iterator[Shape]:
     for index, key in enumerate(reversed(actions_of(row))):
         x = right - 12 - index * 13
-        if key is OVERWRITTEN:
+        if key.style == "text":
             yield centred(x + 6, middle, key.mark, key.colour, SIZE, True)
         else:
             yield Box(x, middle - 6, 12, 12, key.colour, radius=3)
@@ -117,7 +135,7 @@ def row_tip(row: Row) -> str:
         origin = f", from {listed(sources)}" if sources else ""
         lines.append(f"{holding.place} {stay} {listed(holding.values, 30) or 'a value'}{origin}")
     lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
-    lines += ["the call's mask does not preserve all of it"] * row.overwritten
+    lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
     if row.offered is not None:
         lines.append("the allocator may hand it out" if row.offered else "the limit keeps it from the allocator")
     return "\n".join((*lines, "Click for all that lives in it."))
@@ -131,7 +149,10 @@ def copy_key(copy: tuple[str, str]) -> Key:
 def keys_of(scene: Scene, rows: list[Row]) -> list[Key]:
     roles = {role for row in rows for role in row.roles}
     keys = [key for role, key in ROLES.items() if role and role in roles]
-    keys += [key for key in (READ, WRITTEN, OVERWRITTEN) if any(key in actions_of(row) for row in rows)]
+    actions = {key for row in rows for key in actions_of(row)}
+    keys += filter(actions.__contains__, (READ, WRITTEN, OVERWRITTEN, PARTLY_OVERWRITTEN))
+    nameless = [holding for row in rows for holding, _ in row.tenants if not holding.values]
+    keys += [BY_DEF] * any(holding.defs for holding in nameless) + [FROM_ENTRY] * any(h.from_entry for h in nameless)
     keys += [LAST_USE] * any(tenant.stay is Stay.OVER for row in rows for tenant in row.tenants)
     keys += [OFFERED] * any(row.offered for row in rows)
     return [*keys, copy_key(scene.copy)] if scene.copy else keys

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.frame import named_registers, register_file, reserved
 from mirviz.analysis.occupancy import Holding
+from mirviz.analysis.reaching import reaching
 from mirviz.analysis.wording import listed
 from mirviz.mir import Function
 from mirviz.targets import Cell
@@ -45,14 +46,16 @@ class Row:
     roles: tuple[Role, ...]
     #: What else a manual would say of it, such as "argument 1, result".
     purpose: str = ""
-    in_use: bool = False
+    #: The widest of its names that the code uses, or that the allocator hands out; empty if it is not in use.
+    usual: str = ""
     #: Whether a limited allocator may hand it out; None where there is no limit.
     offered: bool | None = None
     tenants: tuple[Tenant, ...] = ()
     #: The aliases by which the instruction reads and writes it.
     read: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
-    overwritten: bool = False
+    #: The aliases that a call's mask does not preserve.
+    overwritten: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -78,8 +81,10 @@ def in_order(name: str) -> tuple[int, str]:
 def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row, ...]]:
     """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
     function, allocation, is_assigning = code
-    names = {*slots, *(name for name, slot in function.header.frame.items() if slot.is_spill_slot)}
+    names = {name for name, slot in function.header.frame.items() if slot.is_spill_slot}
     names |= allocation.spill_slots if allocation and is_assigning else set()
+    # A push does not say which slot it fills, and such a slot would seem to be empty.
+    names = {*slots, *filter(reaching(function).writes.__contains__, names)}
     banks = {**_register_banks(code), SLOTS: tuple(_slot_row(function, name) for name in sorted(names, key=in_order))}
     return {title: rows for title, rows in banks.items() if rows}
 
@@ -90,7 +95,8 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
     target, present = function.target, register_file(function)
     offered = allocation.available if allocation else None
     assigned = set(allocation.registers.values()) if allocation else set()
-    used = target.units_of((*named_registers(function), *assigned, *(offered or ())))
+    named = {*named_registers(function), *assigned}
+    used = target.units_of(named)
     offered_units = target.units_of(offered or ())
     invented = {*present, *assigned, *sorted(offered or (), key=in_order)[:_MOST_INVENTED]}
     layout = {
@@ -104,13 +110,21 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
         if name not in target.registers
     )
 
-    def row_of(cells: tuple[Cell, ...]) -> Row:
+    def row_of(cells: tuple[Cell, ...], in_use: int) -> Row:
         units, roles = target.units(cells[0].register), _roles(function, cells)
         is_limited = offered is not None and (roles[0] not in (Role.RESERVED, Role.NONE) or not target.known)
         limited = bool(units & offered_units) if is_limited else None
-        return Row(cells, roles, _purpose(function, cells), bool(units & used), limited)
+        usual = [cell for cell in cells if cell.register in named] or [
+            c for c in cells if c.register in (offered or ())
+        ]
+        name = usual[0].register if usual and not usual[0].offset else cells[0].register
+        return Row(cells, roles, _purpose(function, cells), name if units & in_use else "", limited)
 
-    return {title: tuple(map(row_of, rows)) for title, rows in layout.items()}
+    banks = {}
+    for title, rows in layout.items():
+        is_needed = target.units_of(row[0].register for row in rows) & used or not target.known
+        banks[title] = tuple(row_of(row, used | offered_units if is_needed else used) for row in rows)
+    return banks
 
 
 def _slot_row(function: Function, name: str) -> Row:
@@ -119,9 +133,11 @@ def _slot_row(function: Function, name: str) -> Row:
     return Row((Cell(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (Role.NONE,), size)
 
 
-def _roles(function: Function, cells: Iterable[Cell]) -> tuple[Role, ...]:
+def _roles(function: Function, cells: tuple[Cell, ...]) -> tuple[Role, ...]:
     target, system = function.target, function.triple
     saved = {part for name in target.callee_saved(system) for part in (name, *target.subregisters(name))}
+    kept_bits = {bit for cell in cells if cell.register in saved for bit in range(cell.offset, cell.offset + cell.size)}
+    saved |= {cells[0].register} if kept_bits and len(kept_bits) == cells[0].size else set()
     arguments = target.units_of(target.argument_registers(system))
 
     def role(name: str) -> Role:

@@ -16,7 +16,7 @@ from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_ban
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.mir import At, Function
+from mirviz.mir import At, Function, OperandKind
 from mirviz.timeline.costs import assigning_step
 
 
@@ -31,6 +31,8 @@ class Scene:
     homeless: tuple[str, ...] = ()
     homeless_title: str = ""
     remarks: tuple[str, ...] = ()
+    #: Whether a row lists all the values that it is ever given, rather than those of one moment.
+    is_assignment: bool = False
 
 
 def code_of(viewpoint: Viewpoint) -> Code:
@@ -95,13 +97,19 @@ def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
     tenants = [Tenant(h, Stay.OVER) for h in moment.before if h.place not in staying]
     tenants += [Tenant(h, Stay.HELD if h in kept else Stay.NEW) for h in moment.after]
 
+    operands = function[moment.at].of_kind(OperandKind.MASK) if moment.overwritten else ()
+    masks = list(filter(None, (target.mask(operand.name) for operand in operands)))
+
+    def is_lost(name: str, row: Row) -> bool:
+        return row.name in moment.overwritten and not (masks and all(name in mask.preserved for mask in masks))
+
     def filled(row: Row) -> Row:
         return replace(
             row,
             tenants=tuple(tenant for tenant in tenants if overlap(row.name, tenant.holding.place)),
             read=tuple(place for place in moment.reads if overlap(row.name, place)),
             written=tuple(place for place in moment.writes if overlap(row.name, place)),
-            overwritten=row.name in moment.overwritten,
+            overwritten=tuple(cell.register for cell in row.cells if is_lost(cell.register, row)),
         )
 
     banks = {title: tuple(map(filled, rows)) for title, rows in banks.items()}
@@ -131,7 +139,7 @@ def _assignment(code: Code, heading: Spans, registers: Mapping[str, str], stays:
         return replace(row, tenants=own, written=written)
 
     banks = {title: tuple(map(filled, rows)) for title, rows in empty_banks(code).items() if title != SLOTS}
-    return Scene(heading, banks, remarks=_remarks(code.function))
+    return Scene(heading, banks, remarks=_remarks(code.function), is_assignment=True)
 
 
 def _remarks(function: Function) -> tuple[str, ...]:
