@@ -5,6 +5,7 @@ quality     the weighted cost of copies, spills and reloads on stb_image.h, besi
 speed       the default pipeline on stbsp_vsprintfcb, and on made-up code of two sizes
 """
 
+import gc
 import pickle
 import re
 import tempfile
@@ -34,7 +35,7 @@ ALLOCATORS = ("color", "linear-scan")
 
 @click.group(help=__doc__)
 def main():
-    pass
+    gc.set_threshold(100_000, 20, 100)  # as the command line does
 
 
 @main.command()
