@@ -133,6 +133,7 @@ class Flow:
         return loop.depth if loop else 0
 
 
+@lru_cache(maxsize=8)
 def flow(function: Function) -> Flow:
     return _flow_of_shape(tuple((block.number, block.successors) for block in function.blocks))
 

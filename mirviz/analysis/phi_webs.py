@@ -34,6 +34,27 @@ class Web:
     def single_value(self) -> str | None:
         return next(iter(self.feeds)) if len(self.feeds) == 1 else None
 
+    @property
+    def size(self) -> int:
+        return len(self.members) + len(self.feeds)
+
+    def around(self, name: str, most: int) -> "Web":
+        """The part of the web that is nearest to one of its values."""
+        neighbours: dict[str, list[str]] = {}
+        for source, result, _ in self.links:
+            neighbours.setdefault(source, []).append(result)
+            neighbours.setdefault(result, []).append(source)
+        near = [name]
+        for each in near:
+            near += [other for other in dict.fromkeys(neighbours.get(each, ())) if other not in near][
+                : most - len(near)
+            ]
+        return Web(
+            {each: site for each, site in self.members.items() if each in near},
+            {each: site for each, site in self.feeds.items() if each in near},
+            tuple(link for link in self.links if link.source in near and link.result in near),
+        )
+
 
 @lru_cache(maxsize=8)
 def phi_webs(function: Function) -> tuple[Web, ...]:

@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import os
-import re
 import signal
 import sys
 import traceback
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from mirviz.app.opening import Request
 from mirviz.app.worker import Worker
+from mirviz.draw.libraries import missing_library
 from mirviz.errors import MirvizError
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 _WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz export' writes pictures."
-_INSTALL = (
-    "On Debian or Ubuntu: sudo apt install libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 "
-    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-)
 
 
 def launch(request: Request | None) -> int:
@@ -69,12 +65,6 @@ def keep_window_responsive(owner: "QObject") -> None:
     timer = QTimer(owner, interval=100)
     timer.timeout.connect(collect)
     timer.start()
-
-
-def missing_library(error: Exception) -> MirvizError:
-    name = re.search(r"lib[\w+.-]+\.so[\d.]*", str(error))
-    what = f"Qt needs the system library {name[0]}, which is missing" if name else f"Qt cannot be loaded: {error}"
-    return MirvizError(f"{what}. {_INSTALL}")
 
 
 def _start_application() -> "QApplication":

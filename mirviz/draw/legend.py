@@ -36,7 +36,7 @@ def _sample(key: Key, x: float, middle: float, width: float) -> Iterator[Shape]:
         yield from arrow(points, key.colour, thickness, key.style == "dashed-arrow", key.style == "hollow-arrow")
     elif key.style == "row":
         yield Box(x, middle - 7, width, 14, f"{key.colour}/22", radius=3)
-    elif key.style == "box":
-        yield Box(x + 0.5, middle - 6.5, width - 1, 13, "card", key.colour, 1.2, 3)
+    elif key.style.endswith("box"):
+        yield Box(x + 0.5, middle - 6.5, width - 1, 13, "card", key.colour, 1.2, 3, key.style == "dashed-box")
     if key.mark:
         yield centred(x + width / 2, middle, key.mark, key.colour, _SIZE, bold=True)

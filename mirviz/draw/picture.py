@@ -16,7 +16,7 @@ class Key(NamedTuple):
 
     meaning: str
     colour: str
-    #: `row` (a tinted line), `box` (an outline), `arrow`, `hollow-arrow`, `dashed-arrow`, `thick-arrow` or `text`.
+    #: `row` (a tinted line), `text`, `box`, `dashed-box`, `arrow`, `hollow-arrow`, `dashed-arrow` or `thick-arrow`.
     style: str = "row"
     mark: str = ""
 

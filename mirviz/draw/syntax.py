@@ -131,6 +131,8 @@ def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
             new_line()
         for span in group:
             text = span.text
+            if span is not _COMMA and span is not _SPACE and width - lengths[-1] < len(text) <= width - _INDENT:
+                new_line()
             while span is not _COMMA and span is not _SPACE and len(text) > (room := max(width - lengths[-1], 0)):
                 cut = text.rfind(" ", 0, room) + 1 or room
                 lines[-1].append(span._replace(text=text[:cut]))

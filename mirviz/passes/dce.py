@@ -69,7 +69,8 @@ def _why_dead(site: Site, function: Function) -> tuple[str, Kind, list[Site]]:
     results = list(dict.fromkeys(result.name for result in site.instruction.defs))
     readers = [use for name in results if name.startswith("%") for use in values(function).uses.get(name, ())]
     names = " or ".join(results)
-    return (f"only dead instructions read {names}" if readers else f"nothing needs {names}"), Kind.REMOVED, readers
+    kind = Kind.PHI_REMOVED if site.instruction.is_phi else Kind.REMOVED
+    return (f"only dead instructions read {names}" if readers else f"nothing needs {names}"), kind, readers
 
 
 class _Needs:

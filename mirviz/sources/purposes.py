@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from mirviz.llvm.catalog import Description, describe
 from mirviz.passes import PASSES
-from mirviz.timeline.step import Step
+from mirviz.timeline.step import INPUT, Step
+
+_READ = "The function as it was read"
 
 
 def descriptions(steps: Sequence[Step]) -> list[Description]:
@@ -13,6 +15,6 @@ def descriptions(steps: Sequence[Step]) -> list[Description]:
     return [
         next(real)
         if step.origin
-        else Description("", PASSES[step.name].purpose if step.name in PASSES else "The function as it was read")
+        else Description("", PASSES[step.name].purpose if step.name in PASSES else _READ * (step.name == INPUT))
         for step in steps
     ]

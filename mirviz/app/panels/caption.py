@@ -1,7 +1,5 @@
 """The bar over the graph: which step this is, what its pass is for, and anything that the reader must know of it."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy
 
@@ -9,21 +7,9 @@ from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.llvm.catalog import Description, describe
-from mirviz.passes import PASSES
+from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label
-from mirviz.timeline.step import INPUT, Step
-
-
-def descriptions(steps: Sequence[Step]) -> list[Description]:
-    """Built-in passes have no phase."""
-    real = iter(describe(step for step in steps if step.origin))
-    return [
-        next(real)
-        if step.origin
-        else Description("", PASSES[step.name].purpose if step.name in PASSES else "The function as it was read")
-        for step in steps
-    ]
+from mirviz.timeline.step import INPUT
 
 
 class Caption(Panel):

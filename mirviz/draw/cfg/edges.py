@@ -14,7 +14,7 @@ BACK = Key("back edge", "loop", "thick-arrow")
 OMITTED = Key("in the jump table, not a successor", "muted", "dashed-arrow")
 GUESSED = Key("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
 UNNAMED = Key("successor that no branch names", "muted", "arrow")
-BUNDLED = Key("many edges as one; choose a block to see its own", "faint", "thick-arrow")
+BUNDLED = Key("many edges drawn as one", "faint", "thick-arrow")
 
 
 def edge_kinds(function: Function, block: Block, following: Block | None, shape: Flow) -> dict[int, tuple[Key, str]]:

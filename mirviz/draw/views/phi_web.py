@@ -7,14 +7,14 @@ from mirviz.analysis.phi_webs import Web, phi_webs
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.layout import Rect, place, rough_order
 from mirviz.draw.layout import Shape as Graph
-from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.overlays.phi_webs import chosen_webs
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shifted, text_width
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Site
 
-_MOST_NODES = 150
+_KEYS = (Key("PHI", "phi", mark="φ"), Key("copy", "muted", "box"), Key("value from outside", "virtual"))
+_MOST_NODES = 80
 _ROW_WIDTH = 1100.0
 _ARM = 17.0  # the height that each arm's label needs
 _order = lru_cache(maxsize=256)(rough_order)
@@ -29,75 +29,97 @@ def phi_web_picture(viewpoint: Viewpoint) -> Picture:
     if not webs:
         return message("There are no PHIs at this step.")
 
-    drawing = Drawing(
-        keys=[Key("PHI", "phi", mark="φ"), Key("copy", "muted", "box"), Key("value from outside", "virtual")]
-    )
-    drawing.keys += [REMOVED] if shrunk else []
-    crowded = sum(len(web.members) + len(web.feeds) for web in webs) > _MOST_NODES
+    drawing = Drawing(keys=[*_KEYS, *([Key("removed", "removed", "dashed-box")] if shrunk else [])])
+    room = viewpoint.extras.get("room")
+    crowded = sum(web.size for web in webs) > _MOST_NODES
     x = y = 8.0
     nodes = shown = 0
     for web in (crowded and chosen_webs(viewpoint, webs)) or webs:
         if nodes > _MOST_NODES:
             break
-        part = _draw_web(web, numbers.get(web), viewpoint)
-        if x > 8 and x + part.width > _ROW_WIDTH:
+        part = _draw_web(web, numbers.get(web), viewpoint, sideways=True)
+        if room and part.width > room:
+            upright = _draw_web(web, numbers.get(web), viewpoint, sideways=False)
+            part = min(part, upright, key=lambda each: each.width)
+        if x > 8 and x + part.width > (room or _ROW_WIDTH):
             x, y = 8, drawing.height + 8
         drawing.parts += (shifted(shape, x, y) for shape in part.parts)
         drawing.targets += ((rect._replace(x=rect.x + x, y=rect.y + y), hit) for rect, hit in part.targets)
         drawing.width, drawing.height = max(drawing.width, x + part.width + 8), max(drawing.height, y + part.height)
         x += part.width + 24
-        nodes, shown = nodes + len(web.members) + len(web.feeds), shown + 1
+        nodes, shown = nodes + web.size, shown + 1
     if shown < len(webs):
-        text = f"{shown} of {len(webs)} webs are shown. Choose a PHI or a value to see its web."
+        hint = "" if viewpoint.extras.get("figure") else " Choose a PHI or a value to see its web."
+        text = f"{shown} of {len(webs)} webs are shown.{hint}"
         drawing.parts.append(label(16, drawing.height + 4, text, "muted"))
         drawing.width, drawing.height = max(drawing.width, text_width(text) + 32), drawing.height + 2 * LINE
     return drawing
 
 
-def _draw_web(web: Web, number: int | None, viewpoint: Viewpoint) -> Drawing:
+def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bool) -> Drawing:
+    web, heading = whole, _heading(whole, number, viewpoint)
+    if whole.size > _MOST_NODES:
+        centre = _centre(whole, viewpoint)
+        web = whole.around(centre, _MOST_NODES // 2)
+        heading += (Span(f"; of its {whole.size} nodes, the {web.size} nearest to {centre}", "muted"),)
     sites = {**web.feeds, **web.members}
     node = {name: index for index, name in enumerate(sites)}
-    labels: dict[tuple[int, int], list[str]] = {}
-    for link in web.links:
-        labels.setdefault((node[link.source], node[link.result]), []).extend(
-            [f"bb.{link.block}"] if link.block is not None else []
-        )
-    texts = {
-        edge: ", ".join(names[:2]) + (f" +{len(names) - 2}" if names[2:] else "") for edge, names in labels.items()
-    }
+    texts = {(node[source], node[result]): text for (source, result), text in _arm_labels(web).items()}
     lines = {name: _lines(name, site, web, viewpoint) for name, site in sites.items()}
-    lead = dict.fromkeys(node.values(), 0.0)  # room left of a node for its arms' labels
-    arms = dict.fromkeys(node.values(), 0)
+    arms: dict[int, list[float]] = {index: [] for index in node.values()}  # the widths of the labels into each node
     for (_, result), text in texts.items():
-        lead[result], arms[result] = max(lead[result], (text and text_width(text, 10) + 12) or 0), arms[result] + 1
-    # The layout runs top to bottom, so it is given the boxes on their side and its result is mirrored.
-    sizes = {
-        node[name]: (
-            max(2 * LINE + 6, (arms[node[name]] + 1) * _ARM),
-            lead[node[name]] + 20 + max(map(text_width, pair)),
-        )
-        for name, pair in lines.items()
-    }
-    layout = place(_order(Graph(tuple(node.values()), tuple(labels))), sizes)
+        arms[result].append(text_width(text, 10) + 12 if text else 0)
+    # Each box is laid out with a lead-in for its arms' labels. The layout runs top to bottom, so to flow sideways it
+    # is given the boxes on their side and its result is mirrored.
+    lead = {index: max(widths, default=0) if sideways else 8 * any(widths) for index, widths in arms.items()}
+    sizes = {}
+    for name, index in node.items():
+        width, height, ports = 20 + max(map(text_width, lines[name])), 2 * LINE + 6, len(arms[index]) + 1
+        across = max(height, ports * _ARM) if sideways else max(width, ports * max(arms[index], default=0))
+        sizes[index] = (across, lead[index] + (width if sideways else height))
+    layout = place(_order(Graph(tuple(node.values()), tuple(texts))), sizes)
 
-    heading = _heading(web, number, viewpoint)
-    drawing = Drawing(max(layout.height, text_width(heading) + 16), layout.width + LINE, [Text(8, 4, heading)])
+    def turned(across: float, along: float, down: float = LINE) -> tuple[float, float]:
+        return (along, across + down) if sideways else (across, along + down)
+
+    width, height = turned(layout.width, layout.height)
+    drawing = Drawing(max(width, text_width(heading) + 16), height, [Text(8, 4, heading)])
     for edge, text in texts.items():
-        points = [(y, x + LINE) for x, y in layout.routes[edge].points]
-        points[-1] = (points[-1][0] + lead[edge[1]], points[-1][1])
-        drawing.parts += arrow(points, "phi" if text else "muted")
+        *way, (across, along) = layout.routes[edge].points
+        x, y = turned(across, along + lead[edge[1]])
+        drawing.parts += arrow([*(turned(*point) for point in way), (x, y)], "phi" if text else "muted")
         if text:
-            drawing.parts.append(
-                label(points[-1][0] - text_width(text, 10) - 10, points[-1][1] - 14, text, "muted", 10)
-            )
+            spot = (x - text_width(text, 10) - 10, y - 14) if sideways else (x + 5, y - 17)
+            drawing.parts.append(label(*spot, text, "muted", 10))
     for name, site in sites.items():
-        box = layout.boxes[node[name]]
-        rect = Rect(box.y + lead[node[name]], box.x + LINE, box.height - lead[node[name]], box.width)
+        box, gap = layout.boxes[node[name]], lead[node[name]]
+        rect = Rect(*turned(box.x, box.y + gap), *turned(box.width, box.height - gap, 0))
         drawing.parts += _node(name, site, lines[name], rect, web, viewpoint)
         step = viewpoint.index - (number is None)
-        selection = Selection(None, site and site.id, None, name.partition(".")[0], step)
+        selection = Selection(None, site.id if site else None, None, name.partition(".")[0], step)
         drawing.targets.append((rect, Hit(selection, site.instruction.text if site else name)))
     return drawing
+
+
+def _centre(web: Web, viewpoint: Viewpoint) -> str:
+    """What is chosen, else a PHI that the step removed, else the first."""
+    names, chosen = chosen_names(viewpoint), viewpoint.selection.instruction
+    sites = {**web.members, **web.feeds}
+    return min(
+        sites,
+        key=lambda name: (
+            name not in names,
+            not (site := sites[name]) or site.id != chosen,
+            not _is_gone(site, viewpoint),
+        ),
+    )
+
+
+def _arm_labels(web: Web) -> dict[tuple[str, str], str]:
+    blocks: dict[tuple[str, str], list[str]] = {}
+    for source, result, block in web.links:
+        blocks.setdefault((source, result), []).extend([] if block is None else [f"bb.{block}"])
+    return {edge: ", ".join(names[:2]) + (f" +{len(names) - 2}" if names[2:] else "") for edge, names in blocks.items()}
 
 
 def _is_gone(site: Site | None, viewpoint: Viewpoint) -> bool:
