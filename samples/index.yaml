@@ -85,3 +85,36 @@
   watch: 'hoist moves only the exclusive-or. On a register-rich target it moves six more, and seven values then
     cross the call: AArch64 preserves enough registers for them, and x86 has to spill.'
   passes: hoist,phi-elim,two-address,coalesce,color
+
+- file: exercise.mir
+  title: A textbook exercise to edit
+  watch: Its opcodes are made up. Press . to follow the allocator, J for one register fewer, Q to colour the graph
+    yourself, and Ctrl+T to change the code.
+
+- file: lessons/scaled-sum.mir
+  title: Colouring, with a spill
+  watch: Four values are live in the loop, and there are three registers. Press . for each decision of color, and > to
+    skip to the spill.
+  passes: color
+  registers: 3
+
+- file: lessons/scaled-sum.mir
+  title: Linear scan, with a worse spill
+  watch: linear-scan spills an interval that ends last, though the loop uses it. Press . to move the sweep line, and
+    Alt+W to compare with color.
+  passes: linear-scan
+  registers: 3
+
+- file: register-rich.aarch64.mir
+  title: Real code with four registers (AArch64)
+  watch: Three values live across each call, and only one of the four registers survives it. Press Alt+W and drag the
+    sliders.
+  passes: phi-elim,two-address,coalesce,color
+  registers: 4
+
+- file: register-rich.x86.mir
+  title: Real code with four registers (x86)
+  watch: Three values live across each call, and only one of the four registers survives it. Press Alt+W and drag the
+    sliders.
+  passes: phi-elim,two-address,coalesce,color
+  registers: 4

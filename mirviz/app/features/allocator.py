@@ -1,5 +1,129 @@
+"""Inside the allocator: its decisions one at a time, and the student's turn."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.actions import Action
 from mirviz.app.window import Window
+from mirviz.draw.overlays.decision import place_of_decision
+from mirviz.draw.viewpoint import Selection
+from mirviz.errors import MirvizError
+
+if TYPE_CHECKING:
+    from mirviz.app.turn import Turn
+
+PANEL = "Interference"
+YOUR_TURN = "Your turn"
+
+
+class Inside:
+    """The finished step stands after the last decision, and before the first."""
+
+    def __init__(self, window: Window) -> None:
+        self._window, self._session = window, window.session
+        self.turn: Turn | None = None
+        self._followed: object = None
+        self._session.opened.connect(self._drop_turn)
+        self._session.changed.connect(self._follow)
+
+    @property
+    def turn_in_view(self) -> "Turn | None":
+        viewpoint = self._session.viewpoint
+        return self.turn if self.turn and viewpoint and viewpoint.index == self.turn.index else None
+
+    def choose(self, index: int) -> None:
+        if viewpoint := self._session.viewpoint:
+            wanted = index if 0 <= index < len(viewpoint.step.decisions) else None
+            if wanted != viewpoint.decision:
+                self._session.set_extra("decision", wanted)
+
+    def step_by(self, distance: int) -> None:
+        if found := self._enter():
+            decisions, index = found
+            self.choose(max(index + distance, 0) if index is not None else 0 if distance > 0 else len(decisions) - 1)
+
+    def jump(self, distance: int) -> None:
+        """To the next or the last start of a round, or decision that a value goes to memory."""
+        if found := self._enter():
+            decisions, index = found
+            marks = (*decisions.starts, *(row for row, decision in enumerate(decisions) if decision.deprived))
+            if distance > 0:
+                self.choose(min((mark for mark in marks if index is None or mark > index), default=len(decisions) - 1))
+            else:
+                self.choose(max((mark for mark in marks if index is None or mark < index), default=0))
+
+    def toggle_turn(self) -> None:
+        from mirviz.app.turn import Turn
+
+        if turn := self.turn:
+            self._drop_turn()
+            turn.give_back()
+            return
+        steps = self._session.steps
+        index = next((index for index, step in enumerate(steps) if step.name == "color" and not step.origin), None)
+        if index is None or self._session.is_loading:
+            self._window.tell("Your turn takes the place of the color pass. F4 allocates with it.")
+            return
+        try:
+            self.turn = Turn(self._session, index)
+        except MirvizError as error:
+            self._window.report(error)
+            return
+        panel: Any = self._window.show_panel(PANEL)
+        self.turn.changed.connect(panel.invalidate)
+        panel.refresh(self._session.viewpoint)
+        panel.controls.moves.setFocus()
+        self._window.commands.refresh(self._session.theme)
+
+    def _enter(self) -> tuple[Any, int | None] | None:
+        session = self._session
+        self._window.show_panel(PANEL)
+        if session.viewpoint and not session.viewpoint.step.decisions:
+            session.go_to(next((i for i, step in enumerate(session.steps) if step.decisions), session.viewpoint.index))
+        if session.viewpoint and session.viewpoint.step.decisions:
+            return session.viewpoint.step.decisions, session.viewpoint.decision
+        self._window.tell("No step here has decisions: only color and linear-scan record them. F4 runs one.")
+        return None
+
+    def _drop_turn(self) -> None:
+        if self.turn:
+            self.turn.deleteLater()
+        self.turn = None
+
+    def _follow(self) -> None:
+        """The code scrolls to what a decision is about."""
+        if self.turn:
+            self.turn.resume()
+        viewpoint, cfg = self._session.viewpoint, self._window.cfg
+        if viewpoint and cfg.sheet and self._followed != (now := (id(viewpoint.step), viewpoint.decision)):
+            self._followed = now
+            if (site := place_of_decision(viewpoint)) and (rect := cfg.sheet.locate(Selection(instruction=site.id))):
+                cfg.canvas.reveal(rect, 0.5)
 
 
 def install(window: Window) -> None:
-    pass
+    inside = Inside(window)
+
+    def panel() -> QWidget:
+        from mirviz.app.panels.interference import InterferencePanel
+
+        return InterferencePanel(window, inside)
+
+    def in_turn(text: str, key: str, run: Callable[["Turn"], None]) -> Action:
+        return Action("Go", text, key, lambda: inside.turn and run(inside.turn), enabled=lambda: bool(inside.turn))
+
+    window.commands.add(
+        Action("Go", "Next decision", ".", lambda: inside.step_by(1)),
+        Action("Go", "Previous decision", ",", lambda: inside.step_by(-1)),
+        Action("Go", "Next spill or round", ">", lambda: inside.jump(1)),
+        Action("Go", "Previous spill or round", "<", lambda: inside.jump(-1)),
+    )
+    window.commands.add(
+        Action("Go", YOUR_TURN, "Q", inside.toggle_turn, lambda: bool(inside.turn)),
+        in_turn("Hint", "Shift+Q", lambda turn: turn.hint()),
+        in_turn("Follow the hint", "Alt+Q", lambda turn: turn.play(lambda game: game.follow_hint())),
+        in_turn("Take back a move", "Backspace", lambda turn: turn.play(lambda game: game.undo())),
+    )
+    window.add_panel(PANEL, "bottom", panel, "Alt+5")

@@ -1,0 +1,244 @@
+"""Edit the MIR and see the result at once. The file that it came from is never written unless the user saves to it."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QVBoxLayout
+
+from mirviz import files
+from mirviz.app.opening import Request
+from mirviz.app.panels.mir_text import MirText
+from mirviz.app.panels.panel import Panel
+from mirviz.app.panels.stepper import row_of
+from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.trials import MOST_EDITED_BYTES, mir_at
+from mirviz.app.window import Window
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.mir import Site
+from mirviz.sources import Input, Language, Options, language_of
+from mirviz.timeline.choose import step_label
+
+_PAUSE_MS = 250
+_WIDTH = 430
+_Button = QMessageBox.StandardButton
+
+
+class EditorPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window.session)
+        self._window = window
+        self.text, self.status = MirText(self.session), plain_label(role="muted", wrap=True)
+        self.save, self.revert, self.take = map(QPushButton, ("Save as…", "Revert", "Edit this step's MIR"))
+        foot = QVBoxLayout()
+        foot.setContentsMargins(8, 6, 8, 6)
+        foot.setSpacing(6)
+        foot.addWidget(self.status)
+        foot.addLayout(row_of(self.save, self.revert, self.take, None))
+        self.box.addWidget(self.text, 1)
+        self.box.addLayout(foot)
+        #: The text as it was loaded or saved, the text last seen, and the input that was made of it.
+        self._clean = self._typed = ""
+        self._sent: Input | None = None
+        self._seen: object = None
+        self._borrowed: list[int] = []
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._run)
+        self.text.textChanged.connect(self._edited)
+        self.save.clicked.connect(self.save_as)
+        self.revert.clicked.connect(self._revert)
+        self.take.clicked.connect(self._take_step)
+        self.session.opened.connect(self._opened)
+        self.session.failed.connect(self._failed)
+        self.session.completed.connect(self._completed)
+        self.session.may_leave.append(self._may_leave)
+        self._origin = self.session.request and self.session.request.input
+
+    @property
+    def is_edited(self) -> bool:
+        return self._typed != self._clean
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        self.text.follow_theme()
+        if self._seen is None:
+            self._seen = self.session.opening
+            self._load()
+
+    def save_as(self) -> bool:
+        if self.text.isReadOnly() or not self._origin:
+            return False
+        old = Path(self._origin.name)
+        folder = old.parent if self._origin.path and not old.is_relative_to(files.SAMPLES) else Path()
+        offered = folder / f"{old.stem}-edited.mir"
+        if not (name := QFileDialog.getSaveFileName(self, "Save the MIR", str(offered), "Machine IR (*.mir)")[0]):
+            return False
+        try:
+            files.write_whole(Path(name), self._typed.encode(errors="replace"))
+        except MirvizError as error:
+            self._window.report(error)
+            return False
+        self._clean = self._typed
+        self._say(f"Saved as {name}.")
+        return True
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Code needs more room than a list, so the panel borrows some while it shows."""
+        whole, left = self._window.splitters["whole"], self._window.splitters["left"]
+        width, rest = sizes = whole.sizes()
+        if width < _WIDTH < rest - 500:
+            self._borrowed = sizes
+            whole.setSizes([_WIDTH, width + rest - _WIDTH])
+            left.setSizes([left.height() * 3 // 10, left.height() * 7 // 10])
+        super().showEvent(event)
+        if not event.spontaneous():
+            self.text.setFocus()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._borrowed:
+            self._window.splitters["whole"].setSizes(self._borrowed)
+        self._borrowed = []
+
+    def _opened(self) -> None:
+        assert self.session.request
+        origin = self.session.request.input
+        if origin == self._sent or (self.is_edited and origin == self._origin):
+            if origin.data != self._typed.encode(errors="replace") and self.text.faulty_line is None:
+                self._pause.start()  # another run has overtaken the last edit
+        else:
+            self._pause.stop()
+            self._sent = self._seen = None
+            self._clean = self._typed
+        self._origin = origin
+
+    def _load(self) -> None:
+        opening, origin = self.session.opening, self._origin
+        assert opening and origin
+        text, why = "", ""
+        if opening.language is Language.LOG:
+            why = "A log cannot be edited. Open the C, IR or MIR that it came from."
+        elif opening.language is not Language.MIR:
+            why = "This input is not MIR, but the MIR of any step can be taken and edited."
+        else:
+            try:
+                text = files.decode(_bytes_of(origin))
+            except MirvizError as error:
+                why = f"It cannot be edited here: it {error.message}"
+        self._clean = self._typed = text
+        if text != self.text.toPlainText():
+            self.text.load(text)
+            self.text.go_to(_line_of(text, opening.function))
+        self._clean = self._typed = self.text.toPlainText()
+        self._pause.stop()
+        self.text.setReadOnly(bool(why))
+        self.take.setVisible(opening.language not in (Language.MIR, Language.LOG))
+        for button in (self.save, self.revert):
+            button.setVisible(not why)
+        self._say(why) if why else self._show_result()
+
+    def _edited(self) -> None:
+        if self._typed != (text := self.text.toPlainText()):
+            self._typed = text
+            self._pause.start()
+
+    def _run(self, keep_function: bool = True) -> None:
+        request, data = self.session.request, self._typed.encode(errors="replace")
+        assert request
+        if len(data) > MOST_EDITED_BYTES or language_of(request.input.name, data) is not Language.MIR:
+            self._say("✕ The editor takes MIR, and at most 1 MB of it.", problem=True)
+            return
+        self._sent = Input(request.input.name, data)
+        self.session.rerun(input=self._sent, function=request.function if keep_function else None)
+
+    @property
+    def _is_answer(self) -> bool:
+        return bool(self._sent and self.session.attempted and self.session.attempted.input == self._sent)
+
+    def _failed(self, error: MirvizError) -> None:
+        """Half-typed text is no matter for the banner. The last good result stays in view."""
+        if not self._is_answer or not self.isVisible():
+            return
+        self._window.banner.hide()
+        if error.message.startswith("there is no function") and self.session.attempted.function:  # type: ignore[union-attr]
+            self._run(keep_function=False)
+            return
+        self.text.mark(error.line, error.column)
+        place = f"Line {error.line}: " if error.line else ""
+        self._say(f"✕ {place}{error.message}. The graph shows the last text that could be read.", problem=True)
+
+    def _completed(self) -> None:
+        if self._seen and not self.text.isReadOnly() and (self._sent is None or self._origin == self._sent):
+            self._show_result()
+
+    def _show_result(self) -> None:
+        steps = self.session.steps
+        last, line = steps[-1], None
+        if last.stopped:
+            at = next((problem.at for problem in last.problems if problem.at), None)
+            site = steps[0].function.find(last.function.site(at).id) if at else None
+            line = _line_of(self._typed, steps[0].function.name, site) if site else None
+            self._say(f"✕ {last.name}: {last.stopped}", problem=True)
+        else:
+            self._say("Edited, and not saved." if self.is_edited else "Type, and every view follows.")
+        self.text.mark(line)
+
+    def _say(self, text: str, problem: bool = False) -> None:
+        self.status.setText(text[:300])
+        self.status.setToolTip(plain_tip(text))
+        self.status.setProperty("role", "problem" if problem else "muted")
+        self.status.style().polish(self.status)
+
+    def _revert(self) -> None:
+        """As an edit, so that it can be undone."""
+        self.text.selectAll()
+        self.text.insertPlainText(self._clean)
+
+    def _take_step(self) -> None:
+        request, viewpoint = self.session.request, self.session.viewpoint
+        assert request and viewpoint
+
+        def taken(data: bytes) -> None:
+            options = Options(settings=request.options.settings, llc=request.options.llc)
+            self.session.open(Request(Input(f"{Path(request.input.name).stem}.mir", data), options, request.function))
+
+        step = step_label(viewpoint.steps, viewpoint.index)
+        self.session.jobs.run("editor", "Writing the MIR", mir_at, request, step, on_result=taken)
+
+    def _may_leave(self) -> bool:
+        coming = self.session.attempted
+        if not self.is_edited or (coming and coming.input == self._origin):
+            return True
+        buttons = _Button.Save | _Button.Discard | _Button.Cancel
+        box = QMessageBox(QMessageBox.Icon.Question, "Edited MIR", "Save the MIR that you edited?", buttons, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        answer = box.exec()
+        box.deleteLater()
+        agreed = answer == _Button.Discard or (answer == _Button.Save and self.save_as())
+        if agreed:
+            self._pause.stop()
+        return agreed
+
+
+def _bytes_of(origin: Input) -> bytes:
+    if origin.path and not origin.path.is_file():
+        raise MirvizError("is not a file that can be read again")
+    data = files.read_bytes(origin.path, MOST_EDITED_BYTES) if origin.path else origin.read()
+    if len(data) > MOST_EDITED_BYTES:
+        raise MirvizError("is over the limit of 1 MB")
+    return data
+
+
+def _line_of(text: str, function: str, site: Site | None = None) -> int:
+    """Where a function's body begins, or one of its instructions stands; as near as can be found."""
+    marks = [rf"^name:\s*['\"]?{re.escape(function)}['\"]?\s*$", r"^body:"]
+    if site:
+        marks += [
+            rf"^[ \t]*bb\.{site.at.block}\b",
+            r"^[ \t]*" + r"\s*".join(map(re.escape, site.instruction.text.split())),
+        ]
+    position = 0
+    for mark in marks:
+        if found := re.compile(mark, re.MULTILINE).search(text, position):
+            position = found.start()
+    return text.count("\n", 0, position) + 1

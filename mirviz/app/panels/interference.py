@@ -1,0 +1,108 @@
+"""The interference graph or the intervals, with the decisions beside them."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from mirviz.app.panels.panel import PicturePanel
+from mirviz.app.panels.stepper import Stepper, TurnControls
+from mirviz.app.turn import pushing
+from mirviz.app.window import Window
+from mirviz.draw.decided import decided
+from mirviz.draw.picture import Picture, message
+from mirviz.draw.rivals import KNOWN, Overlaps, overlaps, virtual_code
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.mir import Function
+from mirviz.passes.regalloc.game import Phase
+
+if TYPE_CHECKING:
+    from mirviz.app.features.allocator import Inside
+
+_LANE = "interference"
+#: Liveness of more instructions than this is left to a worker.
+_QUICK = 400
+_HEIGHT = 350
+
+
+class InterferencePanel(PicturePanel):
+    view = "interference"
+    least_scale = 0.55
+
+    def __init__(self, window: Window, inside: "Inside") -> None:
+        super().__init__(window.session)
+        self._inside, self._work = inside, window.splitters["work"]
+        self.stepper, self.controls = (
+            Stepper(self.session, window.commands, inside.choose),
+            TurnControls(window.commands),
+        )
+        self._pages, picture, whole = QStackedWidget(), QWidget(), QSplitter(handleWidth=1)
+        self._pages.addWidget(self.stepper)
+        self._pages.addWidget(self.controls)
+        column = QVBoxLayout(picture)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self.legend)
+        whole.addWidget(self._pages)
+        whole.addWidget(picture)
+        whole.setSizes([370, 880])
+        whole.setStretchFactor(1, 1)
+        self.box.addWidget(whole)
+        self._asked: Function | None = None
+        self._failure = ""
+        self._sizes: tuple[list[int], list[int]] | None = None
+        self.session.completed.connect(self.invalidate)
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        function = virtual_code(viewpoint)[0]
+        if viewpoint.decision is not None or function in KNOWN or sum(len(b.ids) for b in function.blocks) <= _QUICK:
+            return super().picture(viewpoint)
+        if function is not self._asked:
+            self._ask(function)
+        return message(self._failure or "Working out which values are live together…")
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        super().refresh(viewpoint)
+        if turn := self._inside.turn_in_view:
+            self.controls.show_turn(turn)
+        else:
+            self.stepper.show_decision(viewpoint)
+        self._pages.setCurrentWidget(self.controls if turn else self.stepper)
+        values = now.decision.values if (now := decided(viewpoint)) and not viewpoint.selection.value else ()
+        if values and (rect := self.canvas.picture.locate(Selection(value=values[0]))):
+            self.canvas.reveal(rect)
+
+    def choose(self, subject: object) -> None:
+        turn = self._inside.turn_in_view
+        if turn and turn.game.phase is Phase.SIMPLIFY and isinstance(subject, Selection) and subject.value:
+            turn.play(pushing(subject.value).play)
+        elif subject is None:
+            self.session.select(Selection())
+        else:
+            super().choose(subject)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A graph needs more height than a table, so the panel borrows some while it shows."""
+        top, bottom = before = self._work.sizes()
+        if 0 < bottom < (wanted := min(_HEIGHT, (top + bottom) * 45 // 100)):
+            self._work.setSizes([top + bottom - wanted, wanted])
+            self._sizes = (before, self._work.sizes())
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._sizes and self._sizes[1] == self._work.sizes():
+            self._work.setSizes(self._sizes[0])
+        self._sizes = None
+
+    def _ask(self, function: Function) -> None:
+        def found(result: Overlaps) -> None:
+            KNOWN[function] = result
+
+        def ended(error: MirvizError | None) -> None:
+            self._failure = str(error or "")
+            self.invalidate()
+
+        self._asked, self._failure = function, ""
+        self.session.jobs.run(_LANE, "Finding interferences", overlaps, function, on_result=found, on_end=ended)

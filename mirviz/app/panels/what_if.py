@@ -1,0 +1,177 @@
+"""Fewer registers, another allocator, a register-rich target: the controls, and the four allocators in one table."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
+
+from mirviz.analysis.counts import Kind
+from mirviz.analysis.wording import counted
+from mirviz.app.opening import Request
+from mirviz.app.panels.panel import Panel
+from mirviz.app.panels.stepper import button_for, row_of
+from mirviz.app.panels.table import Cell, Table
+from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.trials import allocator_rows, spills
+from mirviz.app.window import Window
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources import Language
+from mirviz.sources.allocators import BUILT_IN, REAL, Row
+from mirviz.timeline.costs import assigning_step
+
+if TYPE_CHECKING:
+    from mirviz.app.features.what_if import Knobs
+
+_LANE = "what-if"
+_LLVM = "LLVM's own"
+_REST_MS = 120
+
+
+class WhatIfPanel(Panel):
+    def __init__(self, window: Window, knobs: "Knobs") -> None:
+        super().__init__(window.session)
+        self._knobs = knobs
+        self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal, pageStep=1) for _ in range(2))
+        self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
+        self._limit.setMinimumWidth(46)
+        self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
+        self.outcome, self.footnote = plain_label(wrap=True), plain_label(role="muted", wrap=True)
+        self.outcome.setAlignment(Qt.AlignmentFlag.AlignTop)
+        columns = {"Allocator": 100, "Copies": 62, "Spills": 58, "Reloads": 66, "Cost": 90, "": 200}
+        self.table = Table(self.session, columns)
+        self.table.setToolTip("Cost is each copy, spill and reload times how often its block runs.")
+        self._arrange(window)
+
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(lambda: knobs.set_registers(self.registers.value(), self.preserved.value()))
+        for slider in (self.registers, self.preserved):
+            slider.valueChanged.connect(self._slid)
+        self.allocator.textActivated.connect(lambda name: knobs.set_allocator(name if name in BUILT_IN else None))
+        self.rich.clicked.connect(knobs.set_rich)
+        self.table.chosen.connect(lambda row: row.allocator in BUILT_IN and knobs.set_allocator(row.allocator))
+        self.session.completed.connect(self.invalidate)
+        self.rows: list[Row] = []
+        self._compared: object = None
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        session, knobs = self.session, self._knobs
+        if session.is_loading or not session.request or not session.opening:
+            return
+        if not self._rest.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
+            self._show_knobs()
+        self.allocator.clear()
+        self.allocator.addItems([*BUILT_IN, *([_LLVM] if session.opening.language is not Language.MIR else [])])
+        self.allocator.setCurrentIndex(self.allocator.findText(knobs.allocator or _LLVM * (knobs.passes is None)))
+        self.allocator.setEnabled(not knobs.obstacle)
+        self.rich.setChecked(session.request.options.settings.register_rich)
+        self.rich.setEnabled("hoist" in (knobs.passes or ()))
+        self.rich.setToolTip("hoist also moves addresses, and moves past calls. It must be among the passes.")
+        self._show_outcome(viewpoint)
+        if self._compared is not session.opening:
+            self._compared = session.opening
+            self._compare(session.request)
+
+    def _arrange(self, window: Window) -> None:
+        grid, right, whole = QGridLayout(), QVBoxLayout(), QHBoxLayout()
+        sliders = (("Registers, K", self.registers, self._limit), ("Survive calls", self.preserved, self._survivors))
+        for row, (title, slider, number) in enumerate(sliders):
+            for column, widget in enumerate((plain_label(title), slider, number)):
+                grid.addWidget(widget, row, column)
+        both = button_for(window.commands, "Compare with a register-rich target", "Side by side")
+        grid.addWidget(plain_label("Allocator"), 2, 0)
+        grid.addLayout(row_of(self.allocator, None, self.rich, both), 2, 1, 1, 2)
+        grid.addWidget(self.outcome, 3, 0, 1, 3)
+        grid.setRowStretch(3, 1)
+        grid.setColumnStretch(1, 1)
+        right.addWidget(self.table, 1)
+        right.addWidget(self.footnote)
+        whole.setContentsMargins(12, 8, 8, 4)
+        whole.setSpacing(18)
+        for part, share in ((grid, 2), (right, 3)):
+            part.setSpacing(6)
+            whole.addLayout(part, share)
+        self.box.addLayout(whole)
+
+    def _show_knobs(self) -> None:
+        knobs = self._knobs
+        for slider, least, most, value in (
+            (self.registers, 1, knobs.most, knobs.limit),
+            (self.preserved, 0, knobs.limit, knobs.preserved),
+        ):
+            slider.blockSignals(True)
+            slider.setRange(least, most)
+            slider.setValue(value)
+            slider.blockSignals(False)
+        self.registers.setEnabled(not knobs.obstacle)
+        self._show_numbers()
+
+    def _show_numbers(self) -> None:
+        unlimited = self._knobs.means_all(self.registers.value())
+        chosen = not unlimited and self._knobs.allocator is not None
+        self._limit.setText("all" if unlimited else str(self.registers.value()))
+        self._survivors.setText(str(self.preserved.value()) if chosen else "ABI's" if unlimited else "LLVM's")
+        self.preserved.setEnabled(chosen and not self._knobs.obstacle)
+
+    def _slid(self) -> None:
+        self._show_numbers()
+        self._rest.start()
+
+    def _show_outcome(self, viewpoint: Viewpoint) -> None:
+        step, problem = assigning_step(viewpoint.steps), True
+        trouble = next((each for each in viewpoint.steps if each.stopped or (each.origin and each.problems)), None)
+        if trouble:
+            text = f"{trouble.name} gave up: {trouble.stopped or trouble.problems[0].message}"
+        elif self._knobs.obstacle:
+            text, problem = self._knobs.obstacle, False
+        elif step.allocation:
+            slots = len(step.allocation.spill_slots)
+            text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."
+            notes = (note for each in viewpoint.steps for note in each.notes if "-stress-regalloc" in note)
+            text, problem = " ".join((text, *([next(notes, "")] if step.origin else step.notes))), False
+        else:
+            text, problem = "These passes assign no registers. Choose an allocator.", False
+        self.outcome.setText(text[:330])
+        self.outcome.setToolTip(plain_tip(text))
+        self.outcome.setProperty("role", "problem" if problem else "muted")
+        self.outcome.style().polish(self.outcome)
+
+    def _compare(self, request: Request) -> None:
+        def arrived(row: Row) -> None:
+            self.rows.append(row)
+            self._show_rows("")
+
+        def ended(error: MirvizError | None) -> None:
+            self._show_rows(error.message if error else "")
+
+        self.rows = []
+        if self._knobs.obstacle:
+            self.session.jobs.cancel(_LANE)
+            self._show_rows(self._knobs.obstacle)
+        else:
+            self._show_rows("Running the four allocators…")
+            self.session.jobs.run(
+                _LANE, "Comparing allocators", allocator_rows, request, on_result=arrived, on_end=ended
+            )
+
+    def _show_rows(self, empty: str) -> None:
+        least = min((row.totals.cost for row in self.rows if row.totals), default=0)
+        self.table.show_rows(list(self.rows), lambda row: _cells(row, least), empty)
+        assert self.session.request
+        limit = self.session.request.options.settings.registers
+        stressed = limit and any("-stress-regalloc" in row.note for row in self.rows)
+        text = f"In this table all four use the {limit} registers that LLVM's -stress-regalloc={limit} leaves."
+        self.footnote.setText(text if stressed else empty if self.rows else "")
+        self.footnote.setVisible(bool(self.footnote.text()))
+
+
+def _cells(row: Row, least: float) -> list[Cell]:
+    name = Cell(row.allocator, code=True)
+    if row.totals is None:
+        return [name, *[Cell("–", "faint")] * 4, Cell(row.note, "muted")]
+    numbers = (row.totals.numbers[Kind.COPY], *spills(row.totals))
+    cost = Cell(f"{row.totals.cost:,.1f}")
+    origin = ("LLVM" if row.allocator in REAL else "built in") + "; ◆ the least cost" * (
+        row.totals.cost <= least + 1e-9
+    )
+    return [name, *(Cell(f"{number:,}") for number in numbers), cost, Cell(origin, "muted")]

@@ -1,0 +1,85 @@
+"""The questions that begin with "what if", as requests and jobs. Nothing here needs Qt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mirviz.analysis.counts import Kind, Totals, count
+from mirviz.analysis.pressure import pressure
+from mirviz.analysis.wording import counted
+from mirviz.app.opening import Request, source_for
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources import Options
+from mirviz.sources.allocators import BUILT_IN, Row, compare_allocators
+from mirviz.timeline.diff import counts
+
+_OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
+#: The editor gives the whole text to the reader after every pause.
+MOST_EDITED_BYTES = 1 << 20
+
+
+def with_settings(options: Options, **changes: Any) -> Options:
+    return replace(options, settings=replace(options.settings, **changes))
+
+
+def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, ...]:
+    """The list with this allocator in place of its own, or else led out of SSA form and up to this one."""
+    passes = passes or ()
+    if any(name in BUILT_IN for name in passes):
+        return tuple(allocator if name in BUILT_IN else name for name in passes)
+    done = max((index + 1 for index, name in enumerate(_OUT_OF_SSA) if name in passes), default=0)
+    return (*passes, *_OUT_OF_SSA[done:], allocator)
+
+
+def allocator_rows(request: Request) -> Iterator[Row]:
+    assert request.function
+    yield from compare_allocators(source_for(request), request.function)
+
+
+def mir_at(request: Request, step: str) -> bytes:
+    assert request.function
+    data = source_for(request).to_mir([request.function], step).encode()
+    if len(data) > MOST_EDITED_BYTES:
+        raise MirvizError(
+            "its MIR is over 1 MB, too large to edit here; 'mirviz run' writes it out", request.input.name
+        )
+    return data
+
+
+def spills(totals: Totals) -> tuple[int, int]:
+    """Stores and loads, folded ones included."""
+    numbers = totals.numbers
+    return numbers[Kind.SPILL] + numbers[Kind.FOLDED_SPILL], numbers[Kind.RELOAD] + numbers[Kind.FOLDED_RELOAD]
+
+
+def spill_summary(totals: Totals) -> str:
+    stores, loads = spills(totals)
+    copies = counted(totals.numbers[Kind.COPY], "copy", "copies")
+    return f"{copies}, {counted(stores, 'spill')}, {counted(loads, 'reload')}; cost {totals.cost:,.1f}"
+
+
+def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:
+    """The same function through `hoist` and an allocator, on a target that is not register-rich and on one that is."""
+    allocator = next((name for name in passes or () if name in BUILT_IN), BUILT_IN[0])
+    passes = with_allocator(passes if passes and "hoist" in passes else ("hoist",), allocator)
+    options = replace(request.options, passes=passes)
+    poor = with_settings(options, register_rich=False, rich_threshold=max(options.settings.rich_threshold, 64))
+    rich = with_settings(options, register_rich=True)
+    return replace(request, options=poor, step="hoist"), replace(request, options=rich, step="hoist")
+
+
+def hoisting_figures(viewpoint: Viewpoint) -> str:
+    """Of the whole run, whichever step is in view."""
+    steps = viewpoint.steps
+    index = next((index for index, step in enumerate(steps) if step.name == "hoist" and not step.stopped), None)
+    if index is None:
+        return "hoist has not run"
+    function = steps[index].function
+    saved = counts(steps[index - 1].function).instructions - counts(function).instructions
+    parts = [f"{function.target.name}: {counted(saved, 'instruction')} saved"]
+    if general := next(iter(pressure(function).values()), None):
+        parts.append(f"peak pressure {general.highest}" + (f" of {general.available}" if general.available else ""))
+    if allocation := steps[-1].allocation:
+        parts.append(f"after {steps[-1].name}, {spill_summary(count(allocation).totals)}")
+    return " · ".join(parts)
