@@ -46,6 +46,14 @@ class _Draft:
         )
 
 
+def _normalized(edges: list[tuple[int, int | None]]) -> list[tuple[int, int | None]]:
+    """LLVM scales the weights to certainty after each `successors:` line, which shows when there is another."""
+    total = sum(weight or 0 for _, weight in edges)
+    return [
+        (block, round(0x80000000 * ((weight or 0) / total if total else 1 / len(edges)))) for block, weight in edges
+    ]
+
+
 def read_body(text: str, file: str, first_line: int) -> tuple[Block, ...]:
     """Blocks with ids from 0 up. Those with no `successors:` line have none yet."""
     return _BodyReader(text, file, first_line).read()
@@ -90,7 +98,7 @@ class _BodyReader:
             raise self.error("expected a block label, such as 'bb.0:', before the first instruction")
         if text.startswith("successors:"):
             edges = self.items(text, _SUCCESSOR, "a block, such as %bb.1")
-            self.draft.successors = [*(self.draft.successors or []), *map(self.edge, edges)]
+            self.draft.successors = [*_normalized(self.draft.successors or []), *map(self.edge, edges)]
         elif text.startswith("liveins:"):
             self.draft.live_ins += [item[0] for item in self.items(text, _LIVE_IN, "a physical register, such as $x0")]
         elif text[0] == "}":
