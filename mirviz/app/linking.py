@@ -20,6 +20,8 @@ class LinkedRuns(QObject):
     changed = Signal()
     #: Both sides are at the row to begin with, with their differences marked.
     ready = Signal()
+    #: Something was chosen on this side, and its counterpart on the other.
+    mirrored = Signal(int)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -109,6 +111,7 @@ class LinkedRuns(QObject):
                 self._choose(side, _selection(mark))
             elif other := marks[1 - side]:
                 self._choose(side, Selection(found.partners[1 - side].get(other.block)))
+        self.mirrored.emit(0 if marks[0] else 1)
         return True
 
     def _forget(self, opened: Session) -> None:
@@ -175,6 +178,7 @@ class LinkedRuns(QObject):
         self._selections[side] = viewpoint.selection
         if other and (found := self.differences.get(self.row)):
             self._choose(1 - side, _counterpart(viewpoint.selection, other, found.partners[side]))
+            self.mirrored.emit(side)
 
     def _choose(self, side: int, selection: Selection) -> None:
         self._selections[side] = selection

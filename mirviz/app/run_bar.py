@@ -2,11 +2,13 @@
 
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
+from mirviz.app.opening import Request
 from mirviz.app.run_fields import RunFields
 from mirviz.app.style import plain_label, plain_tip, tool_button
 from mirviz.app.window import Window
@@ -32,13 +34,14 @@ class RunBar(QFrame):
             self._choices.addWidget(widget)
             widget.installEventFilter(self)
         self.run_button = tool_button("Run", self.run)
-        copy = tool_button("Copy", window.commands.named("Copy the command").trigger)
+        self._copy = tool_button("Copy", window.commands.named("Copy the command").trigger)
         self._choices.addWidget(self.run_button)
+        self._choices.addStretch()
         self._command_row = QWidget()
         command = QHBoxLayout(self._command_row)
         command.setContentsMargins(0, 0, 0, 0)
         command.addWidget(self.command, 1)
-        command.addWidget(copy)
+        command.addWidget(self._copy)
         rows = QVBoxLayout(self)
         rows.setContentsMargins(12, 4, 6, 3)
         rows.setSpacing(0)
@@ -49,13 +52,14 @@ class RunBar(QFrame):
             box.activated.connect(self.run)
         for line in (fields.target_line, fields.flags, fields.passes):
             line.returnPressed.connect(self.run)
-        self._session.opened.connect(self._show_opened)
+        self._session.opened.connect(self.show_opened)
         self._shown: object = None
-        self._show_opened()
+        #: An input that would not open. The fields are about it, since it may only lack a flag.
+        self._refused: Request | None = None
+        self.show_opened()
 
     def run(self) -> None:
-        request, viewpoint = self._session.request, self._session.viewpoint
-        if not request or not viewpoint:
+        if not (request := self._refused or self._session.request):
             return
         try:
             options = self.fields.options()
@@ -63,7 +67,9 @@ class RunBar(QFrame):
             self._window.report(error)
             return
         self._window.cfg.canvas.setFocus()
-        if (options.target, options.passes is None) == (request.options.target, request.options.passes is None):
+        if self._refused:
+            self._session.open(replace(request, options=options))
+        elif (options.target, options.passes is None) == (request.options.target, request.options.passes is None):
             self._session.rerun(options=options)
         else:  # it is other code, or its first step has another name
             self._session.open(replace(request, options=options, step=None))
@@ -74,30 +80,39 @@ class RunBar(QFrame):
             event.accept()
             if event.type() == QEvent.Type.KeyPress:
                 self._shown = None
-                self._show_opened()
+                self.show_opened()
                 self._window.cfg.canvas.setFocus()
             return True
         return False
 
-    def _show_opened(self) -> None:
+    def show_opened(self) -> None:
         request, opening = self._session.request, self._session.opening
-        self.setEnabled(bool(opening))
-        if not request or not opening:
-            return
-        fields, language = self.fields, opening.language
+        if request and opening:
+            self._refused = None
+            self._show(request, opening.language, opening.passes, opening.first.function.target.name)
+            self._say(shlex.join(opening.command))
+
+    def show_refused(self, request: Request, language: Language) -> None:
+        self._refused = request
+        self._show(request, language, request.options.passes, "")
+        self._say(f"{Path(request.input.name).name} did not open. Change these and press Enter to try it again.")
+
+    def _show(self, request: Request, language: Language, passes: tuple[str, ...] | None, target: str) -> None:
+        fields = self.fields
         # A run that a changed file set off must not wipe what the user is typing.
-        if self._shown != (shown := (request.input, request.options, opening.passes)):
+        if self._shown != (shown := (request.input, request.options, passes, target)):
             self._shown = shown
-            fields.show(request.options, language, opening.passes, opening.first.function.target.name)
-        for widget in (fields.level, fields.flags, fields.passes):
-            widget.setEnabled(language is not Language.LOG)
-        for part in (fields.level, self._labels[fields.level]):
-            part.setVisible(language not in (Language.MIR, Language.LOG))
-        if language is Language.LOG:
-            fields.passes.setPlaceholderText("those in the log")
-        self._choices.setStretchFactor(fields.flags, 1 if opening.passes else 3)
-        self._choices.setStretchFactor(fields.passes, 4 if opening.passes else 2)
-        self.command.setText(shlex.join(opening.command))
+            fields.show(request.options, language, passes, target)
+        for widget, label in self._labels.items():
+            applies = language is not Language.LOG and (widget is not fields.level or language is not Language.MIR)
+            for part in (widget, label):
+                part.setVisible(applies or widget is fields.target)
+        self._choices.setStretchFactor(fields.flags, 1 if passes else 3)
+        self._choices.setStretchFactor(fields.passes, 4 if passes else 2)
+
+    def _say(self, text: str) -> None:
+        self.command.setText(text)
         self.command.setCursorPosition(0)
-        self.command.setToolTip(plain_tip(self.command.text()))
-        self._command_row.setVisible(bool(opening.command))
+        self.command.setToolTip(plain_tip(text))
+        self._command_row.setVisible(bool(text))
+        self._copy.setVisible(self._refused is None)

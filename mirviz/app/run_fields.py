@@ -38,6 +38,8 @@ class Words(QLineEdit):
         self._model = QStringListModel(self)
         self.words = QCompleter(self._model, self, filterMode=Qt.MatchFlag.MatchContains, maxVisibleItems=14)
         self.words.setWidget(self)
+        if popup := self.words.popup():
+            popup.setStyleSheet("QAbstractItemView { border: 1px solid palette(mid); }")
         self.words.activated.connect(self._take)
         self.textEdited.connect(self._complete)
 

@@ -13,6 +13,7 @@ from mirviz.app.opening import Request
 from mirviz.app.panels.side import Figures, Side, sizes
 from mirviz.app.panels.table import Cell, Table
 from mirviz.app.style import plain_label
+from mirviz.app.tandem import Tandem
 from mirviz.app.watching import Watch
 from mirviz.app.window import Window
 from mirviz.draw.overlays import OVERLAYS
@@ -42,6 +43,7 @@ class SideBySide(QMainWindow):
         self._progress = QProgressBar(maximum=0, textVisible=False)
         self._progress.setMaximumWidth(90)
         self.passes = Table(runs.sessions[0], {"Pass": 180, "Differences": 60})
+        self.tandem = Tandem(self, self.sides[0].cfg, self.sides[1].cfg)
         self.commands = Actions(self)
         self._arrange()
         self._add_commands()
@@ -49,6 +51,7 @@ class SideBySide(QMainWindow):
 
         self.passes.chosen.connect(lambda row: None if row == runs.row else runs.go_to(row))
         runs.changed.connect(self._refresh)
+        runs.mirrored.connect(self.tandem.align)
         runs.ready.connect(self.ready)
         self._main.changed.connect(self._follow_theme)
         window.closing.connect(self.close)
@@ -137,6 +140,7 @@ class SideBySide(QMainWindow):
             Action("View", "Zoom in", "+ | =", both(lambda side: side.cfg.canvas.zoom(1.25))),
             Action("View", "Zoom out", "-", both(lambda side: side.cfg.canvas.zoom(0.8))),
             Action("View", "Fit", "F", both(lambda side: side.cfg.canvas.fit()), toolbar="view", icon="fit"),
+            Action("View", "Pan and zoom together", "T", self.tandem.toggle, lambda: self.tandem.is_on),
             switch("Exact", "X", "exact"),
             switch("Listing", "L", "listing"),
             *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),

@@ -41,6 +41,7 @@ class Watch(QObject):
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self.look)
         session.opened.connect(self._begin)
+        session.failed.connect(self._await_repair)
 
     def look(self) -> None:
         now = {name: stamp_of(Path(name)) for name in self._run}
@@ -54,13 +55,23 @@ class Watch(QObject):
         if changed and not gone and is_watching(self._settings) and not self._session.is_loading:
             self._run = now
             self.said.emit(f"{Path(changed).name} has changed: running again.")
-            self._session.rerun()
+            if self._session.request:
+                self._session.rerun()
+            elif self._session.attempted:
+                self._session.open(self._session.attempted)
 
     def _begin(self) -> None:
         assert self._session.opening
         self._run = self._seen = self._session.opening.stamps
         self._miss("")
         self._timer.start() if self._run else self._timer.stop()
+
+    def _await_repair(self) -> None:
+        """With nothing else open, a file that would not open is tried again once it has been edited."""
+        request = self._session.attempted
+        if request and not self._session.request and (stamp := stamp_of(request.input.path)):
+            self._run = {request.input.name: stamp}
+            self._timer.start()
 
     def _miss(self, text: str) -> None:
         if text != self._missing:

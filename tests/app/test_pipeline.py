@@ -78,7 +78,7 @@ def test_target_level_and_flags_are_chosen_in_the_bar(app, tmp_path):
     assert "Unknown command line argument" in app.error and app.session.steps is steps
     retype(app, bar.fields.flags, "'unclosed")
     assert "closing quotation" in app.error and bar.fields.flags.text() == "'unclosed"
-    app.click_point(bar.fields.flags).press("Esc")
+    QTest.keyClick(bar.fields.flags, Qt.Key.Key_Escape)
     assert bar.fields.flags.text() == "-global-isel"
 
 
@@ -167,6 +167,20 @@ def test_edit_build_look(app, tmp_path):
     path.write_text(IR)
     assert look(app).session.steps is steps
     assert "1234" in code(look(app.press("Ctrl+R"))) and app.error is None
+
+
+def test_a_file_that_will_not_open_can_be_given_flags_or_be_mended(app, tmp_path):
+    (tmp_path / "include").mkdir()
+    (header := tmp_path / "include" / "size.h").write_text("#define SIZE 1234\n")
+    (path := tmp_path / "f.c").write_text('#include "size.h"\nint f(int a) { return a + SIZE }\n')
+    assert "size.h" in app.open(path, clang=tool("clang-22"), target="x86-64", passes=("dce",)).error
+    retype(app, app.window.findChild(RunBar).fields.flags, shlex.quote(f"-I{header.parent}"))
+    assert "expected ';'" in app.error
+    path.write_text(path.read_text().replace("SIZE }", "SIZE; }"))
+    assert "1234" in code(look(app)) and app.error is None
+
+    header.write_text("#define SIZE 4321\n")
+    assert "4321" in code(app.press("F5"))
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="no pipes with names")  # noqa: PTH112

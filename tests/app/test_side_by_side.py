@@ -1,5 +1,6 @@
 """Two runs in one window."""
 
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -100,13 +101,21 @@ def test_renumbering_is_no_difference_and_the_selection_is_shared(app, qtbot):
     assert both.verdict.text().startswith("f: the runs first differ at machine-cse. Only A has this pass.")
     assert [side.figures.text() for side in both.sides] == ["after machine-cse · step 2", "after opt-phis · step 1"]
     here, there = (side.session for side in both.sides)
-    assert there.viewpoint.site.instruction.text.startswith("%9") and here.viewpoint.site is None
+    assert there.viewpoint.site.instruction.opcode == "ADDXrr" and here.viewpoint.site is None
     assert [cell.text for cell in both.passes.rows.cells(1)] == ["opt-phis", "same"]
 
     app.click_row(both.passes, 0)
     entry = here.viewpoint.function.blocks[0]
     here.select(Selection(entry.id, entry.ids[1], 0, "%1"))
     assert there.viewpoint.selection.value == "%7"
+
+    left, right = (side.cfg.canvas for side in both.sides)
+    start = right.origin
+    app.drag(left, QPoint(5, 5), 30, 40)
+    assert right.origin == start + QPoint(30, 40)
+    rested(app, both, "T")
+    app.drag(left, QPoint(5, 5), 30, 40)
+    assert right.origin == start + QPoint(30, 40)
 
 
 def test_two_targets_show_what_each_pass_did_and_a_failed_run_is_not_compared(app, qtbot):

@@ -80,6 +80,8 @@ def test_the_diff_folds_marks_chooses_and_spans_any_two_steps(app):
     copied = QApplication.clipboard().text()
     assert "-  %4:gpr64 = EORXrr %2, %3\n+  %4:gpr64 = EORXrr %2, %2\n" in copied and "STRXui %0, %1, 3" not in copied
 
+    app.click("bb.0:7")
+    assert [text for text in shown(panel.page) if "the same" in text] == ["▸ 7 lines the same", "▸ 5 lines the same"]
     click(app, panel.page, lambda subject: isinstance(subject, Fold))
     assert "STRXui %0, %1, 3" in shown(panel.page)
     click(app, panel.page, lambda subject: getattr(subject, "value", None) == "%3")
@@ -92,7 +94,7 @@ def test_the_diff_folds_marks_chooses_and_spans_any_two_steps(app):
     app.press("D", "Home")
     assert panel.about.text().startswith("input → color")
     app.press("Shift+D", "End")
-    assert panel.about.text().startswith("dce → color")
+    assert panel.about.text().startswith("before and after color")
 
 
 def test_histories_lead_to_each_pass_and_so_do_the_keys(app):
@@ -104,6 +106,7 @@ def test_histories_lead_to_each_pass_and_so_do_the_keys(app):
     app.click("bb.0:15")
     assert "History of the instruction\n▸ input + %3:gpr64 = ADDXrr %0, %1\nmachine-cse − " in app.inspector_text()
     follow(app, "machine-cse")
+    assert app.press("Ctrl+H").window.panel("History").page.toPlainText().startswith("History of the instruction")
     assert app.viewpoint.step.name == "machine-cse" and app.viewpoint.site is None
     app.press("Ctrl+Right")
     assert "No later pass" in app.window.status.currentMessage()

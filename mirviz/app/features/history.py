@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.app.actions import Action
-from mirviz.app.panels.inspector import Line, Link, Section
+from mirviz.app.panels.inspector import Describe, Inspector, Line, Link, Section
 from mirviz.app.window import Window
 from mirviz.draw.chosen import chosen_history
 from mirviz.draw.overlays.changes import ADDED, CHANGED, LEFT_ALONE, REMOVED, key_of
@@ -27,6 +27,11 @@ _MOST_NAMES = 12
 _instruction_history = lru_cache(maxsize=4)(history.instruction_history)
 _touching_block = lru_cache(maxsize=4)(history.touching_block)
 _variables = lru_cache(maxsize=4)(DebugInfo.variables)
+
+
+def describe_nothing(viewpoint: Viewpoint) -> Iterator[Section]:
+    if not viewpoint.selection:
+        yield Section("History", [("Click a register, an instruction or a block to see what each pass did to it.",)])
 
 
 def describe_source(viewpoint: Viewpoint) -> Iterator[Section]:
@@ -134,12 +139,10 @@ def install(window: Window) -> None:
         else:
             session.select(viewpoint.selection, reveal=True, step=index)
 
-    window.inspector_sections += [
-        describe_source,
-        describe_value_history,
-        describe_instruction_history,
-        describe_block_history,
-    ]
+    histories: list[Describe] = [describe_value_history, describe_instruction_history, describe_block_history]
+    window.inspector_sections += [describe_source, *histories]
+    # In the inspector they come after much else, so they have a tab of their own too.
+    window.add_panel("History", "right-low", lambda: Inspector(session, [describe_nothing, *histories]), "Ctrl+H")
     window.commands.add(
         Action("Go", "Next pass that touches the selection", "Ctrl+Right", lambda: jump(False)),
         Action("Go", "Previous pass that touches the selection", "Ctrl+Left", lambda: jump(True)),

@@ -9,11 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QHBoxLayout, QPushButton
 
 from mirviz.app.actions import Action
+from mirviz.app.jobs import Cancelled
+from mirviz.app.stamps import stamp_of
 from mirviz.app.style import plain_label, tool_button
 from mirviz.app.watching import Watch, is_watching, set_watching
 from mirviz.app.window import Window
+from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
-from mirviz.sources import Language, Options
+from mirviz.sources import Language, Options, language_of
 
 if TYPE_CHECKING:
     from mirviz.app.run_bar import RunBar
@@ -135,7 +138,7 @@ def install(window: Window) -> None:
         return made
 
     def show_bar(wanted: bool) -> None:
-        if wanted:
+        if wanted := wanted and session.attempted is not None:
             bar()
         holder.setVisible(wanted)
 
@@ -163,6 +166,18 @@ def install(window: Window) -> None:
             plain = session.opening.language is Language.LOG or origin.name.startswith(str(SAMPLES))
             show_bar(not plain and bool(window.settings.value("run-bar", True, bool)))
 
+    def failed(error: MirvizError) -> None:
+        request = session.attempted
+        if (
+            request
+            and not isinstance(error, Cancelled)
+            and not (session.request and session.request.input == request.input)
+        ):
+            language = language_of(request.input.name, request.input.data or b"")
+            if language not in (Language.MIR, Language.LOG) and (request.input.data or stamp_of(request.input.path)):
+                show_bar(True)
+                bar().show_refused(request, language)
+
     def has_command() -> bool:
         return bool(session.opening and session.opening.command)
 
@@ -175,3 +190,4 @@ def install(window: Window) -> None:
     )
     _install_watch(window)
     session.opened.connect(opened)
+    session.failed.connect(failed)

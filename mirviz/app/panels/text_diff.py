@@ -41,18 +41,22 @@ class TextDiffPanel(TextPanel):
         base, steps = base_of(viewpoint), viewpoint.steps
         self._offer_steps(viewpoint, base)
         earlier, later = sorted((max(viewpoint.index - 1, 0) if base is None else base, viewpoint.index))
-        if self._shown != (shown := (steps[earlier], steps[later], viewpoint.exact)):
+        shown = steps[earlier], steps[later], viewpoint.exact
+        if is_other := shown != self._shown:
             self._shown, self._unfolded = shown, set()
-            self.page.scroll_to(0)
         diff = TextDiff(viewpoint, (earlier, later), self._unfolded)
         kinds = Counter(line.key for line in diff.differences if line.key)
         self.diff = diff if kinds else None
         self.copy.setEnabled(bool(kinds))
-        names = f"{step_label(steps, earlier)} → {step_label(steps, later)}" * (earlier != later)
+        names = f"{step_label(steps, earlier)} → {step_label(steps, later)}"
+        names = "" if earlier == later else f"before and after {step_label(steps, later)}" if base is None else names
         self.about.setText("     ".join((names, *(f"{key.mark} {n:,} {key.meaning}" for key, n in kinds.items()))))
         self.page.show_rows(diff if kinds else Remark(_why_empty(viewpoint, earlier, later)), self.session.theme)
-        if self.is_new((shown, viewpoint.selection)):
-            self.page.reveal(diff.index_of(viewpoint.selection))
+        if is_other:
+            self.page.scroll_to(0)
+            self.page.reveal(diff.first_difference() if kinds else None)
+        if self.is_new((shown, viewpoint.selection)) and kinds and (rows := diff.chosen_rows()):
+            self.page.reveal(*rows)
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Fold):

@@ -58,11 +58,21 @@ class TextDiff(Rows):
         before, after = (viewpoint.steps[index].function for index in steps)
         self._target = after.target
         self.lines = _lines(before, after, viewpoint.exact)
+        selection = viewpoint.selection
+        subject = selection.block if selection.instruction is None else selection.instruction
+        chosen = [index for index, line in enumerate(self.lines) if subject is not None and line.subject == subject]
+        self._chosen = [self.lines[index] for index in chosen]
         self.items: list[Line | Fold] = []
         for item in _folded(before, after, viewpoint.exact):
-            self.items += (
-                self.lines[item.start : item.stop] if isinstance(item, Fold) and item.start in unfolded else [item]
-            )
+            if not isinstance(item, Fold):
+                self.items.append(item)
+            elif any(item.start <= start < item.stop for start in unfolded):
+                self.items += self.lines[item.start : item.stop]
+            elif chosen and item.start <= (index := chosen[0]) < item.stop:  # what is chosen always shows
+                parts = (Fold(item.start, index), self.lines[index], Fold(index + 1, item.stop))
+                self.items += [part for part in parts if not isinstance(part, Fold) or part.start < part.stop]
+            else:
+                self.items.append(item)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -71,15 +81,12 @@ class TextDiff(Rows):
     def differences(self) -> list[Line]:
         return [line for line in self.lines if line.key and not (line.row and line.row.kind is RowKind.MOVED_OUT)]
 
-    def index_of(self, selection: Selection) -> int | None:
-        """The row of what is chosen, or of the fold that hides it."""
-        subject = selection.block if selection.instruction is None else selection.instruction
-        for index in reversed(range(len(self.items) if subject is not None else 0)):
-            item = self.items[index]
-            lines = self.lines[item.start : item.stop] if isinstance(item, Fold) else (item,)
-            if any(line.subject == subject and line.key is not _KEYS[RowKind.MOVED_OUT] for line in lines):
-                return index
-        return None
+    def first_difference(self) -> int | None:
+        return next((index for index, item in enumerate(self.items) if isinstance(item, Line) and item.key), None)
+
+    def chosen_rows(self) -> list[int]:
+        """A moved line has two."""
+        return [index for index, item in enumerate(self.items) if any(item is line for line in self._chosen)]
 
     def selection_of(self, line: Line) -> Selection:
         block = line.block.after or line.block.before
@@ -93,7 +100,7 @@ class TextDiff(Rows):
     def row(self, index: int, width: float) -> Drawing:
         item, half = self.items[index], width / 2
         if isinstance(item, Fold):
-            same = sum(line.row is not None for line in self.lines[item.start : item.stop])
+            same = item.stop - item.start
             return folded_row(f"{counted(same, 'line')} the same", width, Hit(item, "Click to show them"))
         room = int((half - _CODE) / CHAR) - 2
         texts = [self._text(item, side, room) for side in (0, 1)]
@@ -101,8 +108,7 @@ class TextDiff(Rows):
         for side, lines in enumerate(texts):
             self._draw_half(drawing, item, side, lines)
         drawing.parts.append(Box(half, 0, 1, drawing.height, "border/60"))
-        selection = self.viewpoint.selection
-        if item.subject == (selection.block if selection.instruction is None else selection.instruction):
+        if any(item is line for line in self._chosen):
             drawing.parts.append(Box(1, 0.5, width - 2, drawing.height - 1, None, "chosen", 1.2, 2))
         return drawing
 
