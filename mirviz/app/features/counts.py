@@ -18,10 +18,13 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
         return
     from mirviz.analysis.counts import COSTLY, copy_operands
     from mirviz.app.panels.reaching_sections import linked
+    from mirviz.app.panels.registers import is_quick
     from mirviz.draw.tally import KEYS, cost_text, tally_of
 
     is_copy = site and copy_operands(site.instruction, function.target)
     if site and not is_copy and "%stack." not in site.instruction.text:
+        return
+    if not is_quick(function) and "copies" not in viewpoint.overlays:
         return
     tally = tally_of(viewpoint)
     lines: list[Line] = []

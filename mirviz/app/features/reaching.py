@@ -7,24 +7,26 @@ from mirviz.app.features.inspecting import describe_value
 from mirviz.app.panels.inspector import Section
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir import Site
 
 
 def install(window: Window) -> None:
     session = window.session
 
-    def pin() -> None:
-        from mirviz.draw.overlays.reaching import PINNED, pinned_site
+    def pin(site: Site | None) -> None:
+        from mirviz.draw.overlays.reaching import PINNED
 
-        if not (viewpoint := session.viewpoint):
-            return
-        site, pinned = viewpoint.site, pinned_site(viewpoint)
-        if site and site != pinned:
-            extras = {**viewpoint.extras, PINNED: site.id}
-            session.update(extras=extras, overlays=viewpoint.overlays | {"reaching-defs"})
-            window.tell(f"Pinned {site.at}. Choose where it should go; Ctrl+M on it again unpins it.")
-        else:
-            session.set_extra(PINNED, None)
-            window.tell("Unpinned." if pinned else "Choose an instruction first.")
+        if viewpoint := session.viewpoint:
+            overlays = viewpoint.overlays | {"reaching-defs"} if site else viewpoint.overlays
+            session.update(extras={**viewpoint.extras, PINNED: site and site.id}, overlays=overlays)
+            window.tell(f"Pinned {site.at}. Choose where it should go." if site else "No instruction is pinned.")
+
+    def pin_chosen() -> None:
+        """On the pinned instruction, or on none, it unpins."""
+        from mirviz.draw.overlays.reaching import pinned_site
+
+        if viewpoint := session.viewpoint:
+            pin(None if viewpoint.site == pinned_site(viewpoint) else viewpoint.site)
 
     def describe(viewpoint: Viewpoint) -> Iterator[Section]:
         if viewpoint.block:
@@ -32,6 +34,6 @@ def install(window: Window) -> None:
 
             yield from reaching_sections(viewpoint, pin)
 
-    window.commands.add(Action("Edit", "Pin the instruction, to ask where it can move", "Ctrl+M", pin))
+    window.commands.add(Action("Edit", "Pin the instruction, to ask where it can move", "Ctrl+M", pin_chosen))
     # Above the lists of a value's defs and uses, which can be long.
     window.inspector_sections.insert(window.inspector_sections.index(describe_value), describe)

@@ -46,7 +46,8 @@ def describe_residents(viewpoint: Viewpoint) -> Iterator[Section]:
 
     lines: Iterator[Line] = (
         (
-            *([Span(" ".join(held.values), "virtual", True), " in "] if held.values else []),
+            Span(" ".join(held.values), "virtual", True),
+            " in " * bool(held.values),
             Span(held.place, "physical"),
             " from the entry" * held.from_entry,
             *links(", written at", held.defs, held.place),
@@ -95,5 +96,5 @@ def install(window: Window) -> None:
 
     window.add_panel(TITLE, "right", make, "Alt+R")
     window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))
-    window.closing.connect(lambda: sizes and toggle_whole())
+    window.closing.connect(lambda: toggle_whole() if sizes else None)
     window.inspector_sections.insert(0, describe_residents)

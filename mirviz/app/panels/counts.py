@@ -65,7 +65,8 @@ class CountsPanel(Panel):
         super().__init__(session)
         self.summary = plain_label(wrap=True)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.costliest = QPushButton("Costliest", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.costliest = QPushButton("Costliest")
+        self.costliest.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.costliest.setToolTip(plain_tip("Go to the costliest copy, spill or reload; Shift+C goes on to the next"))
         self.totals = Table(
             session, {"In": 112, "Copies": 80, "Identity": 60, "Spills": 72, "Reloads": 80, "Folded": 68}
@@ -89,7 +90,7 @@ class CountsPanel(Panel):
         self.totals.chosen.connect(self._choose_scope)
         self.items.chosen.connect(lambda item: go_to_instruction(session, item.id))
         self.costliest.clicked.connect(self._go_to_first)
-        self.trend.clicked.connect(lambda index: index is None or session.go_to(index))
+        self.trend.clicked.connect(lambda index: None if index is None else session.go_to(index))
         parts.splitterMoved.connect(self.invalidate)
         session.completed.connect(self.invalidate)
 

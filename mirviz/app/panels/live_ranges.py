@@ -30,9 +30,10 @@ class ChartCanvas(Canvas):
 
     def hit_at(self, point: QPoint) -> Hit | None:
         chart, (x, y), area = self.picture, self.point_at(point), self.area
-        if isinstance(chart, Chart):
-            x, y = x - area.x * (x - area.x < chart.left), y - area.y * (y - area.y < chart.top)
-        return chart.hit(x, y)
+        if not isinstance(chart, Chart):
+            return None
+        y -= area.y if y - area.y < chart.top else 0
+        return chart.hit_name(area.x, y) if x - area.x < chart.left else chart.hit(x, y)
 
 
 class LiveRangesPanel(Panel):
@@ -43,7 +44,7 @@ class LiveRangesPanel(Panel):
         self.box.addWidget(self.legend)
         self.canvas.clicked.connect(self._choose)
         session.completed.connect(self.invalidate)
-        session.opened.connect(lambda: session.is_rerun or self.canvas.move_to(QPoint(0, 0)))
+        session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         canvas, chart = self.canvas, live_ranges_picture(viewpoint)

@@ -16,19 +16,21 @@ from mirviz.draw.overlays.reaching import Asked, asked, pinned_site, proposed_mo
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.mir import At, Function
+from mirviz.mir import At, Function, Site
 
+#: Pins an instruction, or nothing.
+Pin = Callable[[Site | None], None]
 _PLACE = re.compile(r"(bb\.\d+:\d+)")
 _MOST_OPERANDS = 6
 _MOST_SITES = 12
 
 
-def reaching_sections(viewpoint: Viewpoint, pin: Callable[[], None]) -> Iterator[Section]:
+def reaching_sections(viewpoint: Viewpoint, pin: Pin) -> Iterator[Section]:
     function = viewpoint.function
     if not is_quick(function) and "reaching-defs" not in viewpoint.overlays:
         yield Section("Reaching defs", [("In a function this large they are worked out on request: press R.",)])
         return
-    yield from _about_pinned(viewpoint)
+    yield from _about_pinned(viewpoint, pin)
     if not (question := asked(viewpoint)):
         return
     in_full = len({access.name for access in (*question.reads, *question.writes)}) == 1
@@ -87,7 +89,7 @@ def _later(function: Function, at: At, name: str) -> Iterator[Line]:
     yield "Live-out def: ", *linked(function, questions.live_out_def(function, at.block, name).reason)
 
 
-def _about_instruction(viewpoint: Viewpoint, question: Asked, pin: Callable[[], None], in_full: bool) -> Section:
+def _about_instruction(viewpoint: Viewpoint, question: Asked, pin: Pin, in_full: bool) -> Section:
     function, at = viewpoint.function, question.site.at
     lines: list[Line] = []
     if not (question.reads or question.writes) and viewpoint.selection.operand is not None:
@@ -108,16 +110,23 @@ def _about_instruction(viewpoint: Viewpoint, question: Asked, pin: Callable[[], 
     pinned = pinned_site(viewpoint)
     if pinned and pinned.id == question.site.id:
         lines.append(
-            ("Pinned. Choose another instruction or a block to move it to, or ", Link("unpin", action=pin), ".")
+            (
+                "Pinned. Choose another instruction or a block to move it to, or ",
+                Link("unpin", action=lambda: pin(None)),
+                ".",
+            )
         )
     else:
         lines.append(
-            (Link("Pin it", action=pin), " (Ctrl+M) to ask whether it can move, or sees the same def as another.")
+            (
+                Link("Pin it", action=lambda: pin(question.site)),
+                " (Ctrl+M) to ask whether it can move, or sees the same def as another.",
+            )
         )
     return Section(f"At {at}", lines)
 
 
-def _about_pinned(viewpoint: Viewpoint) -> Iterator[Section]:
+def _about_pinned(viewpoint: Viewpoint, pin: Pin) -> Iterator[Section]:
     function, pinned, site = viewpoint.function, pinned_site(viewpoint), viewpoint.site
     if not pinned or not (move := proposed_move(viewpoint)):
         return
@@ -131,4 +140,4 @@ def _about_pinned(viewpoint: Viewpoint) -> Iterator[Section]:
     for name in [*dict.fromkeys(filter(None, names))][:_MOST_OPERANDS]:
         same = questions.same_def(function, pinned.at, to, name)
         lines.append(("Same def of ", Span(name, value_colour(name)), *_answer(function, " at both?", same)))
-    yield Section("The pinned instruction", lines)
+    yield Section("The pinned instruction", [*lines, (Link("Unpin it", action=lambda: pin(None)),)])

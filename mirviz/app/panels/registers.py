@@ -72,7 +72,7 @@ class RegistersPanel(PicturePanel):
         self.invalidate()
 
     def _scene(self, viewpoint: Viewpoint) -> Scene | None:
-        """None while a worker is at it."""
+        """While a worker is at it, the last scene of the same code stands in, if there is one."""
         if scene := decision_scene(viewpoint):
             return scene
         question = code_of(viewpoint), cursor_of(viewpoint)
@@ -92,4 +92,4 @@ class RegistersPanel(PicturePanel):
         if not self.session.jobs.is_running(_LANE):
             arguments = _packed(question[0]), question[1]
             self.session.jobs.run(_LANE, "", scene_of_packed, *arguments, on_result=answered, on_end=ended)
-        return None
+        return self._answered[1] if self._answered and self._answered[0][0] == question[0] else None

@@ -18,9 +18,10 @@ def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.tints |= own.tints
     marks.signs |= own.signs
     marks.flags |= own.flags
-    for theirs, ours in ((marks.added.badges, own.added.badges), (marks.added.notes, own.added.notes)):
-        for subject, parts in ours.items():
-            theirs[subject] += parts  # type: ignore[arg-type]
+    for subject, badges in own.added.badges.items():
+        marks.added.badges[subject] += badges
+    for subject, notes in own.added.notes.items():
+        marks.added.notes[subject] += notes
     for subject, tips in own.tips.items():
         marks.tips[subject] += tips
     for key in own.legend:

@@ -136,7 +136,8 @@ def _columns(lives: Lives) -> dict[int, _Columns]:
 
 def _packed(bars: list[_Bar], passing: list[str], block: Segment) -> _Columns:
     """A bar starts a row below the end of the one before it, which leaves room for its name."""
-    columns, ends = _Columns(rest=passing), []
+    columns = _Columns(rest=passing)
+    ends: list[int] = []
     for bar in sorted(bars, key=lambda bar: max(bar.segments[0].start, block.start)):
         row = bar.segments[0].start // 2
         index = next((index for index, end in enumerate(ends) if end < row), len(ends))

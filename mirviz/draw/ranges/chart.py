@@ -1,86 +1,35 @@
-"""Live ranges as a chart: the code runs left to right in layout order, under a strip of pressure for each bank.
-
-A few values get a track each. Many share tracks, and each bar then carries its own name.
-"""
+"""Live ranges as a chart: the code runs left to right in layout order, under a strip of pressure for each bank."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
-from heapq import heappop, heappush
+from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
 
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.pressure import Pressure
-from mirviz.analysis.ranges import Mark, Segment
+from mirviz.analysis.ranges import Mark
 from mirviz.analysis.wording import counted
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Hit, Key, Picture
-from mirviz.draw.ranges.lives import MARKS, OVER, Lives, against, between, chosen_ranges, is_over, lives_of, mark_shape
+from mirviz.draw.ranges.lives import MARKS, OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
+from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tick_width, tracks_of
 from mirviz.draw.shapes import Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
-_SIZE = 9.5
-_FEW_VALUES = 48
-
-
-class _Bar(NamedTuple):
-    name: str
-    segments: Sequence[Segment]
-    lane: str = ""
-
-    @property
-    def title(self) -> str:
-        return f"{self.name}.{self.lane}" if self.lane else self.name
-
-
-class _Track(NamedTuple):
-    #: Empty where several values share it.
-    title: str
-    bars: list[_Bar]
-
-
-@lru_cache(maxsize=2)
-def _tracks(lives: Lives) -> list[_Track]:
-    live = lives.ranges
-    values = []
-    for name in live.values:
-        values += [
-            _Bar(name, lives.segments(name)),
-            *(_Bar(name, s, lane) for lane, s in lives.lanes(name).items() if s),
-        ]
-    values = [bar for bar in values if bar.segments]
-    places = [_Bar(name, segments) for name in (*lives.physical, *live.slots) if (segments := lives.segments(name))]
-    if len(live.values) <= _FEW_VALUES:
-        return [_Track(bar.title, [bar]) for bar in (*values, *places)]
-    tracks: list[_Track] = []
-    busy: list[tuple[float, int]] = []
-    free: list[int] = []
-    for bar in sorted(values, key=lambda bar: bar.segments[0].start):
-        while busy and busy[0][0] < bar.segments[0].start:
-            heappush(free, heappop(busy)[1])
-        index = heappop(free) if free else len(tracks)
-        tracks += [_Track("", [])] * (index == len(tracks))
-        tracks[index].bars.append(bar)
-        heappush(busy, (bar.segments[-1].end + (text_width(bar.title, _SIZE) + 10) / _tick_width(lives), index))
-    return [*tracks, *(_Track(bar.title, [bar]) for bar in places)]
-
-
-def _tick_width(lives: Lives) -> float:
-    return max(5, min(17, 560 / lives.ranges.row_count))
+_NAME_REACH = 1100.0
 
 
 class Chart(Picture):
     def __init__(self, viewpoint: Viewpoint) -> None:
         self._viewpoint, self._lives = viewpoint, lives_of(viewpoint)
-        self._ranges, self._tick = self._lives.ranges, _tick_width(self._lives)
+        self._ranges, self._tick = self._lives.ranges, tick_width(self._lives)
         self._banks = [bank for bank in self._lives.pressures.values() if bank.highest]
-        self.tracks = _tracks(self._lives)
+        self.tracks = tracks_of(self._lives)
         self._chosen = chosen_ranges(viewpoint)
         #: The width of the column of names, and the height of the blocks and the pressure.
-        self.left = max([110.0, *(text_width(track.title[:28], _SIZE) + 16 for track in self.tracks)])
+        self.left = max([110.0, *(text_width(track.title[:28], NAME_SIZE) + 16 for track in self.tracks)])
         self.top = _HEAD + _STRIP * len(self._banks) + 3
         self.width = self._x(2 * self._ranges.row_count) + 60
         self.height = self.top + _TRACK * len(self.tracks) + 6
@@ -123,7 +72,7 @@ class Chart(Picture):
         wide = self._rows(area._replace(x=area.x - 200, width=area.width + 200))
         for index in self._tracks_in(area):
             track, y = self.tracks[index], self.top + (index + 0.5) * _TRACK
-            for bar in _bars_in(track, 2 * wide.start, 2 * wide.stop):
+            for bar in bars_in(track, 2 * wide.start, 2 * wide.stop):
                 yield from self._bar(bar, y, wide, not track.title, scale >= 0.45)
         yield from self.frame(area._replace(x=0, y=0, width=area.x + area.width, height=area.y + area.height), area)
 
@@ -141,13 +90,18 @@ class Chart(Picture):
         if area.x < x + self.left:
             yield Box(x, y, self.left - 2, self.height - y, "header")
             for index in self._tracks_in(area):
-                title, bars = self.tracks[index]
-                if (top := self.top + index * _TRACK) > y + self.top - 7 and not title:
-                    yield label(x + 8, top, "· · ·" if index else "shared tracks", "faint", _SIZE)
-                elif top > y + self.top - 7:
-                    is_chosen = bars[0].name in self._chosen
-                    colour = "chosen" if is_chosen else "muted" if bars[0].lane else value_colour(title)
-                    yield label(x + 8, top, title[:28], colour, _SIZE, is_chosen)
+                track, top = self.tracks[index], self.top + index * _TRACK
+                if top > y + self.top - 7 and (bar := self._named(track, x)):
+                    is_chosen, more = bar.name in self._chosen, " …" * (bar is not track.bars[-1])
+                    colour = "chosen" if is_chosen else "muted" if bar.lane else value_colour(bar.name)
+                    yield label(
+                        x + 8,
+                        top,
+                        bar.title[: int((self.left - 24) / text_width("x", NAME_SIZE)) + 2] + more,
+                        colour,
+                        NAME_SIZE,
+                        is_chosen,
+                    )
             for number, bank in enumerate(self._banks):
                 top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, bank.highest) else "muted"
                 yield label(
@@ -155,15 +109,20 @@ class Chart(Picture):
                 )
                 yield label(x + 8, top + 13, f"peak {against(bank, bank.highest)}", colour, 9)
 
+    def _named(self, track: Track, scrolled: float) -> Bar | None:
+        """The bar that the column of names speaks of: on a shared track, the first that is in view."""
+        first = scrolled / self._tick
+        return next(iter(track.bars if track.title else bars_in(track, first, first + _NAME_REACH / self._tick)), None)
+
     def _block_head(self, index: int, first: int, last: int, x: float, y: float) -> Iterator[Shape]:
         left, right = self._x(2 * first), self._x(2 * last)
         yield Box(left + 1, y + 1, right - left - 2, _HEAD - 3, "header", radius=3)
         name, left = self._viewpoint.function.blocks[index].name, max(left, x + self.left)
-        name = name if text_width(name, _SIZE) + 4 <= right - left else name.removeprefix("bb.")
-        if text_width(name, _SIZE) + 2 <= right - left:
-            yield label(left + 3, y + 2, name, "ink", _SIZE, True)
+        name = name if text_width(name, NAME_SIZE) + 4 <= right - left else name.removeprefix("bb.")
+        if text_width(name, NAME_SIZE) + 2 <= right - left:
+            yield label(left + 3, y + 2, name, "ink", NAME_SIZE, True)
         for row in range(first + 1, last) if self._tick >= 8 else ():
-            if self._x(2 * row + 1) - 6 > left + 3 + text_width(name, _SIZE):
+            if self._x(2 * row + 1) - 6 > left + 3 + text_width(name, NAME_SIZE):
                 yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", 8.5)
 
     def _strip(self, bank: Pressure, rows: range, bottom: float) -> Iterator[Shape]:
@@ -185,7 +144,7 @@ class Chart(Picture):
         if limit:
             yield Box(self._x(2 * rows.start), bottom - limit * unit, 2 * len(rows) * self._tick, 0.9, "ink")
 
-    def _bar(self, bar: _Bar, y: float, rows: range, is_named: bool, in_detail: bool) -> Iterator[Shape]:
+    def _bar(self, bar: Bar, y: float, rows: range, is_named: bool, in_detail: bool) -> Iterator[Shape]:
         colour, half = "chosen" if bar.name in self._chosen else "live", 2 if bar.lane else 4.5
         first, last = 2 * rows.start, 2 * rows.stop
         start, end = max(bar.segments[0].start, first), min(bar.segments[-1].end, last)
@@ -202,32 +161,38 @@ class Chart(Picture):
                 if reach <= end and not self._lives.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
                     yield label(self._x(start) + self._tick / 2 + 6, y - 6, name, "ink", 8.5)
         if is_named:
-            yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), _SIZE)
+            yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), NAME_SIZE)
         fills = (Mark.DEF, Mark.SPILL if is_slot(bar.name) else Mark.RELOAD)
         for row, mark in () if bar.lane else self._lives.marks(bar.name, rows):
             if here := between(bar.segments, 2 * row, 2 * row + 2):
                 writes = mark in fills or (mark is Mark.SPLIT and here[0].start > 2 * row)
                 yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
 
+    def _track_at(self, y: float) -> Track | None:
+        index = int((y - self.top) // _TRACK)
+        return self.tracks[index] if 0 <= index < len(self.tracks) else None
+
+    def hit_name(self, scrolled: float, y: float) -> Hit | None:
+        bar = self._named(track, scrolled) if (track := self._track_at(y)) else None
+        return bar and Hit(Selection(value=bar.name, step=self._viewpoint.index), self._about(bar))
+
     def hit(self, x: float, y: float) -> Hit | None:
-        function, index = self._viewpoint.function, int((y - self.top) // _TRACK)
-        track = self.tracks[index] if 0 <= index < len(self.tracks) else None
-        tick = (x - self.left) / self._tick
-        if tick < 0 and track and track.title:
-            return Hit(Selection(value=track.bars[0].name, step=self._viewpoint.index), self._about(track.bars[0]))
-        if not 0 <= tick < 2 * self._ranges.row_count:
+        function, track, tick = self._viewpoint.function, self._track_at(y), (x - self.left) / self._tick
+        if tick < 0:
+            return self.hit_name(0, y)
+        if tick >= 2 * self._ranges.row_count:
             return None
         at = self._ranges.at(int(tick // 2))
         site = function.site(at) if at.position >= 0 else None
         lines = [f"{at}  {compact_text(site.instruction, function.target)}" if site else f"bb.{at.block}"]
         lines += (f"{bank.group}: {against(bank, bank.by_row[int(tick // 2)])}" for bank in self._banks)
-        bar = next(iter(_bars_in(track, tick - 1, tick + 1)), None) if track else None
+        bar = next(iter(bars_in(track, tick - 1, tick + 1)), None) if track else None
         chosen = Selection(
             function.by_number[at.block].id, site and site.id, None, bar and bar.name, self._viewpoint.index
         )
         return Hit(chosen, "\n".join([self._about(bar), *lines] if bar else lines))
 
-    def _about(self, bar: _Bar) -> str:
+    def _about(self, bar: Bar) -> str:
         ends = (self._ranges.at(tick // 2) for tick in (bar.segments[0].start, bar.segments[-1].end - 1))
         start, end = (str(at) if at.position >= 0 else f"the start of bb.{at.block}" for at in ends)
         holes = f", with {counted(len(bar.segments) - 1, 'hole')}" if bar.segments[1:] else ""
@@ -248,8 +213,3 @@ class Chart(Picture):
         keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *MARKS.values()]
         keys += [Key("registers available", "ink", "text", "──")] * any(bank.available for bank in self._banks)
         return keys + [OVER] * any(is_over(bank, bank.highest) for bank in self._banks)
-
-
-def _bars_in(track: _Track, first: float, last: float) -> Sequence[_Bar]:
-    start = bisect_right(track.bars, first, key=lambda bar: bar.segments[-1].end)
-    return track.bars[start : bisect_right(track.bars, last, key=lambda bar: bar.segments[0].start)]

@@ -61,12 +61,13 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
         y += depth * _ROW + 3
         shown += rows
     if scene.copy and places.keys() >= set(scene.copy):
-        drawing.parts += _arrow(*(places[name] for name in scene.copy), width / 2, copy_key(scene.copy).colour)
+        drawing.parts += _arrow(places[scene.copy[0]], places[scene.copy[1]], width / 2, copy_key(scene.copy).colour)
     drawing.note_busy(shown, places)
 
     y = add_homeless(drawing, scene, choice, _EDGE, y + 2, inner)
-    empty = () if shown or scene.homeless else ("No register is in use here.",)
-    y = add_remarks(drawing, (*empty, *scene.remarks), _EDGE, y, inner)
+    hints = ["No register is in use here."] * (not shown and not scene.homeless)
+    hints += ["Choose an instruction to see one moment."] * (scene.is_assignment and viewpoint.decision is None)
+    y = add_remarks(drawing, (*hints, *scene.remarks), _EDGE, y, inner)
     legend = legend_picture(keys_of(scene, shown), inner)
     drawing.parts += (shifted(shape, _EDGE, y + 2) for shape in legend.parts)
     drawing.height = y + legend.height + 6

@@ -156,9 +156,15 @@ def _purpose(function: Function, cells: tuple[Cell, ...]) -> str:
     target, system, name = function.target, function.triple, cells[0].register
     if name not in target.registers:
         return ""
-    special = {target.stack_pointer: "stack pointer", target.flags_register: "flags"}
-    special |= {target.frame_pointer(system): "frame pointer"} if name in reserved(function) else {}
-    special |= dict.fromkeys(target.constant, "zero") | {"$lr": "return address", "$pc": "program counter"}
+    special = {
+        target.stack_pointer: "stack pointer",
+        target.flags_register: "flags",
+        target.frame_pointer(system) if name in reserved(function) else None: "frame pointer",
+        "$lr": "return address",
+        "$pc": "program counter",
+    }
+    if name in target.constant:
+        return "zero"
     if name in special:
         return special[name]
     roles = _roles(function, cells)

@@ -11,13 +11,16 @@ from functools import lru_cache
 from typing import Any
 
 from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.occupancy import Holding, Moment, occupancy
 from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_banks, in_order
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.mir import At, Function, OperandKind
+from mirviz.mir import At, OperandKind
+from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigning_step
+from mirviz.timeline.rewriter import ALLOCATORS
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,18 @@ class Scene:
 
 
 def code_of(viewpoint: Viewpoint) -> Code:
-    assigning = assigning_step(viewpoint.steps)
-    return Code(viewpoint.function, assigning.allocation, viewpoint.step is assigning)
+    """Until the allocator has run, its assignment is kept back, and only its limit shows."""
+    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
+    last, allocation = steps.index(assigning), assigning.allocation
+    runs = [index for index in range(last) if current_name(steps[index].name) in ALLOCATORS]
+    if allocation and viewpoint.index < (runs[-1] if runs and assigning.origin else last):
+        allocation = _limit_only(allocation)
+    return Code(viewpoint.function, allocation, viewpoint.step is assigning)
+
+
+@lru_cache(maxsize=2)
+def _limit_only(allocation: Allocation) -> Allocation:
+    return replace(allocation, registers={}, spill_slots=frozenset())
 
 
 def cursor_of(viewpoint: Viewpoint) -> At | None:
@@ -63,8 +76,7 @@ def scene_at(code: Code, cursor: At | None) -> Scene:
     function, allocation, is_assigning = code
     if cursor is None and allocation and is_assigning:
         heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
-        scene = _assignment(code, heading, allocation.registers, {})
-        return replace(scene, remarks=("Choose an instruction to see one moment.", *scene.remarks))
+        return _assignment(code, heading, allocation.registers, {})
     at = cursor or At(function.blocks[0].number, -1)
     if not function.by_number[at.block].instructions:
         return Scene((Span(f"bb.{at.block} ", "ink", True), Span("has no instructions", "muted")), empty_banks(code))
@@ -122,7 +134,7 @@ def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
         (sides[0], sides[1]) if sides and all(sides) else None,
         tuple(sorted(moment.unassigned, key=in_order)),
         "Live, with no register yet",
-        (*remarks, *_remarks(function)),
+        (*remarks, *_remarks(code)),
     )
 
 
@@ -139,10 +151,10 @@ def _assignment(code: Code, heading: Spans, registers: Mapping[str, str], stays:
         return replace(row, tenants=own, written=written)
 
     banks = {title: tuple(map(filled, rows)) for title, rows in empty_banks(code).items() if title != SLOTS}
-    return Scene(heading, banks, remarks=_remarks(code.function), is_assignment=True)
+    return Scene(heading, banks, remarks=_remarks(code), is_assignment=True)
 
 
-def _remarks(function: Function) -> tuple[str, ...]:
-    if function.target.banks:
+def _remarks(code: Code) -> tuple[str, ...]:
+    if code.function.target.banks or (code.allocation and code.allocation.available):
         return ()
     return ("There are no tables for this target, so only the registers that the code names are shown.",)
