@@ -229,7 +229,6 @@ def _decision(step: Step, wanted: str) -> int:
 
 
 def _selection(wanted: str, viewpoint: Viewpoint) -> Selection:
-    allocation = viewpoint.step.allocation
-    if allocation and wanted in mentions(allocation.function if viewpoint.decision is None else viewpoint.function):
+    if viewpoint.decision is not None and wanted in mentions(viewpoint.function):
         return choice_of(wanted, viewpoint)
     return read_place(wanted, viewpoint)

@@ -3,13 +3,15 @@
 from array import array
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from mirviz.analysis.pressure import class_group
+from mirviz.draw.decided import decided
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function
-from mirviz.passes.regalloc.decisions import CopyState, GraphState
+from mirviz.passes.regalloc.decisions import CopyState, Decisions, GraphState
 from mirviz.passes.regalloc.interference import interference, is_plain_copy
 
 
@@ -78,6 +80,8 @@ KNOWN: WeakKeyDictionary[Function, Overlaps] = WeakKeyDictionary()
 
 def overlaps(function: Function) -> Overlaps:
     """Values in different banks of registers never compete, so they get no edge."""
+    if not function.has_virtual_registers:
+        return Overlaps({}, (), (), ())
     graph = interference(function, lambda copy: not any(side.subregister for side in copy.operands))
     numbers = {name: number for number, name in enumerate(graph)}
     bank = {name: class_group(function.target, function.classes.get(name, "_"))[0] for name in graph}
@@ -103,15 +107,26 @@ def virtual_code(viewpoint: Viewpoint) -> tuple[Function, Mapping[str, str]]:
     return step.function, {}
 
 
-def from_liveness(function: Function, registers: Mapping[str, str]) -> Rivals:
+def rivals_at(viewpoint: Viewpoint) -> Rivals | None:
+    """None where there is no virtual register. Raises `Refusal` for a graph that is too large to build."""
+    now = decided(viewpoint)
+    if now and isinstance(state := now.state, GraphState):
+        start, copies = _start(viewpoint.step.decisions, state.round), tuple(copy[:2] for copy in state.copies)
+        return Rivals(_with_fixed(start.nodes, copies), start.neighbours, copies, state.registers, state)
+    function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
     found = KNOWN.get(function) or KNOWN.setdefault(function, overlaps(function))
-    return Rivals(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
+    return (
+        Rivals(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
+        if found.names
+        else None
+    )
 
 
-def from_state(state: GraphState, start: GraphState) -> Rivals:
-    """`start` is the state in which the round began."""
-    copies = tuple(copy[:2] for copy in state.copies)
-    return Rivals(_with_fixed(start.nodes, copies), start.neighbours, copies, state.registers, state)
+@lru_cache(maxsize=4)
+def _start(decisions: Decisions, number: int) -> GraphState:
+    state = decisions.state(decisions.starts[number - 1])
+    assert isinstance(state, GraphState)
+    return state
 
 
 def _with_fixed(values: Sequence[str], copies: Sequence[tuple[str, str]]) -> tuple[str, ...]:

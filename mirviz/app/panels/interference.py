@@ -28,7 +28,7 @@ _HEIGHT = 350
 
 class InterferencePanel(PicturePanel):
     view = "interference"
-    least_scale = 0.55
+    least_scale = 0.65
 
     def __init__(self, window: Window, inside: "Inside") -> None:
         super().__init__(window.session)

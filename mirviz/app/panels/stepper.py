@@ -58,6 +58,7 @@ class Stepper(QWidget):
         column.addLayout(row_of(self.back, self.forward, self.slider, button_for(commands, "Your turn")))
         for widget in (self.count, self.sentence, self.table):
             column.addWidget(widget, int(widget is self.table))
+        column.addStretch()
         self.slider.valueChanged.connect(choose)
         self.table.chosen.connect(choose)
         self._listed: Any = None
@@ -68,6 +69,7 @@ class Stepper(QWidget):
         if decisions is not self._listed:
             self._listed = decisions
             self.table.show_rows(range(total), lambda row: [Cell(str(row + 1), "muted"), Cell(decisions[row].text)])
+        self.table.setVisible(bool(total))
         self.table.mark(index)
         self.slider.blockSignals(True)
         self.slider.setRange(0, total)

@@ -15,13 +15,12 @@ from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.picture import Key
 from mirviz.draw.registers.rows import Stay
 from mirviz.draw.registers.scene import code_of, cursor_of, decision_scene, scene_at
-from mirviz.draw.rivals import Rivals, from_liveness, from_state, virtual_code
+from mirviz.draw.rivals import rivals_at
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.errors import MirvizError
-from mirviz.passes.regalloc.decisions import GraphState
 from mirviz.timeline.edit import Refusal
 
 
@@ -117,14 +116,6 @@ def _live_ranges(viewpoint: Viewpoint) -> Graph:
         spans = ", ".join(f"{place(start)} – {place(end - 1)}" for start, end in found.segments(name))
         lines += [Line((Span(name.ljust(width + 2), value_colour(name)), Span(spans)))] if spans else []
     return Graph([Node("live ranges", lines)])
-
-
-def rivals_at(viewpoint: Viewpoint) -> Rivals | None:
-    if viewpoint.decision is not None:
-        state = viewpoint.step.decisions.state(viewpoint.decision)
-        return from_state(state, state) if isinstance(state, GraphState) else None
-    function, registers = virtual_code(viewpoint)
-    return from_liveness(function, registers) if function.has_virtual_registers else None
 
 
 def _interference(viewpoint: Viewpoint) -> Graph:

@@ -5,6 +5,7 @@ neighbours around it. Inside linear-scan the intervals take its place.
 """
 
 import math
+import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -15,17 +16,17 @@ from mirviz.draw.chosen import chosen_names
 from mirviz.draw.decided import choice_of, decided, register_colours
 from mirviz.draw.layout import Rect, scatter
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
-from mirviz.draw.rivals import Rivals, from_liveness, from_state, virtual_code
+from mirviz.draw.rivals import Rivals, rivals_at
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views.intervals import intervals_picture
-from mirviz.passes.regalloc.decisions import Decisions, GraphState, ScanState
+from mirviz.passes.regalloc.decisions import GraphState, ScanState
 from mirviz.timeline.edit import Refusal
 
 _MOST_NODES, _MOST_EDGES, _MOST_AROUND, _MOST_STACKED = 40, 130, 24, 12
 _HEIGHT, _NAME, _LONGEST = 34.0, 8, 22
-#: Pictures are wider than high, like the panel and like a column of print.
-_ACROSS, _DOWN = 1.6, 0.72
+#: Pictures are wider than high, like the panel, unless an export leaves them less room than this.
+_STRETCH, _NARROW = (1.6, 0.72), 500
 _MARGIN = 14.0
 _INTERFERES = Key("cannot share a register", "taken", "text", "──")
 _COPY = Key("copy", "copy", "text", "- -")
@@ -34,26 +35,16 @@ _GIVEN_UP = Key("copy given up", "faint", "text", "- -")
 
 def interference_picture(viewpoint: Viewpoint) -> Picture:
     chosen = {viewpoint.selection.value or "", *chosen_names(viewpoint)}
-    if now := decided(viewpoint):
-        if isinstance(now.state, ScanState):
-            return intervals_picture(now, chosen, viewpoint)
-        rivals, subjects = from_state(now.state, _start(viewpoint.step.decisions, now.state.round)), now.decision.values
-    else:
-        function, registers = virtual_code(viewpoint)
-        if not function.has_virtual_registers:
-            return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
-        try:
-            rivals, subjects = from_liveness(function, registers), ()
-        except Refusal as refusal:
-            return message(f"There is too much to draw: {refusal}")
-    return _Graph(rivals, subjects, chosen, viewpoint).drawing
-
-
-@lru_cache(maxsize=4)
-def _start(decisions: Decisions, number: int) -> GraphState:
-    state = decisions.state(decisions.starts[number - 1])
-    assert isinstance(state, GraphState)
-    return state
+    now = decided(viewpoint)
+    if now and isinstance(now.state, ScanState):
+        return intervals_picture(now, chosen, viewpoint)
+    try:
+        rivals = rivals_at(viewpoint)
+    except Refusal as refusal:
+        return message(f"There is too much to draw: {refusal}")
+    if rivals is None:
+        return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
+    return _Graph(rivals, now.decision.values if now else (), chosen, viewpoint).drawing
 
 
 class _Graph:
@@ -65,7 +56,8 @@ class _Graph:
         self._colours = register_colours(rivals.registers.values(), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
-        if places := _whole(rivals):
+        self._narrow = (viewpoint.extras.get("room") or math.inf) < _NARROW
+        if places := _whole(rivals, self._narrow):
             self._boxes = {name: box for name, box in places.items() if rivals.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
             edges = [(a, b) for a in order for b in sorted(rivals.neighbours(a)) if order[a] < order[b]]
@@ -99,11 +91,10 @@ class _Graph:
             ),
         )
         shown = sorted(around[:_MOST_AROUND], key=lambda node: (len(node), node))
-        self._boxes = _star(focus, shown)
+        self._boxes = _star(focus, shown, self._narrow)
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
-        heading += " Choose another value to see its own."
         self._draw(edges, [link for link in rivals.links(self._boxes) if focus in link], self._boxes, heading)
 
     def _draw(
@@ -126,11 +117,14 @@ class _Graph:
 
         corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]
         left, top = (min(corner[axis] for corner in corners) - _MARGIN for axis in (0, 1))
-        top -= LINE if heading else 0
+        caption = textwrap.wrap(heading, 44 if self._narrow else 200)
+        top -= LINE * len(caption)
         drawing = self.drawing
         drawing.parts = [shifted(shape, -left, -top) for shape in shapes]
-        drawing.parts += [label(_MARGIN, 4, heading, "muted", 11)] if heading else []
-        drawing.width = max(max(x for x, _ in corners) - left + _MARGIN, text_width(heading, 11) + 2 * _MARGIN)
+        drawing.parts += (label(_MARGIN, 4 + row * LINE, line, "muted", 11) for row, line in enumerate(caption))
+        drawing.width = max(
+            max(x for x, _ in corners) - left + _MARGIN, text_width(max(caption, key=len, default=""), 11) + 2 * _MARGIN
+        )
         drawing.height = max(y for _, y in corners) - top + _MARGIN
         drawing.targets = [(b._replace(x=b.x - left, y=b.y - top), self._hit(n)) for n, b in self._boxes.items()]
         drawing.keys = [_INTERFERES, *(_COPY if is_open else _GIVEN_UP for _, _, is_open in links), *drawing.keys]
@@ -166,7 +160,7 @@ class _Graph:
         status, colour, key = self._status(node)
         self.drawing.keys += [key] if key else []
         away, fixed = node in self._depths, node[0] == "$"
-        stroke, thickness = colour or ("physical" if fixed else "faint" if away else "virtual"), 1.2
+        stroke, thickness = colour or ("physical" if fixed else "faint" if away else "taken"), 1.2
         if node in self._subjects:
             stroke, thickness = "ink", 2.4
             self.drawing.keys.append(Key("this decision", "ink", "box"))
@@ -175,7 +169,7 @@ class _Graph:
             yield Box(box.x - 4, box.y - 4, box.width + 8, box.height + 8, None, "chosen", 2, radius + 4)
         yield Box(*box, f"{colour}/32" if colour else "page" if away else "card", stroke, thickness, radius, away)
         middle = box.x + box.width / 2
-        yield centred(middle, box.y + 11, self._title(node), "faint" if away else "ink", bold=True)
+        yield centred(middle, box.y + 11, self._title(node), "faint" if away and stroke != "ink" else "ink", bold=True)
         yield centred(middle, box.y + 24.5, status, "faint" if away else "ink" if colour else "muted", 10)
 
     def _title(self, node: str) -> str:
@@ -194,12 +188,15 @@ class _Graph:
         return Hit(choice_of(node, self._viewpoint), "\n".join(tip))
 
     def _draw_stack(self, state: GraphState) -> None:
-        """To the right, growing upwards. A deep one shows its top."""
+        """To the right, or below on a narrow page, growing upwards. A deep one shows its top."""
         drawing, row = self.drawing, 19.0
         rows = min(len(self._rivals.names), _MOST_STACKED)
         width = max(map(_width, self._rivals.names[:_MOST_NODES])) + 14
         x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * row + _MARGIN)
-        shown = state.stack[-rows:]
+        if self._narrow:
+            rows = min(len(state.stack), _MOST_STACKED // 2)
+            x, floor = (drawing.width - width) / 2, drawing.height + rows * row
+        shown = state.stack[len(state.stack) - min(rows, len(state.stack)) :]
         for height, node in enumerate(shown, 1):
             box, hopeful = Rect(x, floor - height * row, width, row - 2), node in state.optimistic
             stroke = "ink" if node in self._subjects else "spill" if hopeful else "border"
@@ -210,7 +207,7 @@ class _Graph:
         below = len(state.stack) - len(shown)
         drawing.parts.append(Box(x - 4, floor, width + 8, 1.5, "muted"))
         drawing.parts.append(centred(x + width / 2, floor + 11, f"+{below:,} below" if below else "stack", "muted", 11))
-        drawing.width, drawing.height = x + width + _MARGIN, floor + LINE + _MARGIN
+        drawing.width, drawing.height = max(drawing.width, x + width + _MARGIN), floor + LINE + _MARGIN
 
 
 def _room(name: str) -> int:
@@ -228,27 +225,38 @@ def _busiest(rivals: Rivals) -> str:
     return max(values[:: len(values) // 100 + 1], key=lambda name: len(rivals.first_neighbours(name)))
 
 
-def _whole(rivals: Rivals) -> Mapping[str, Rect] | None:
+def _whole(rivals: Rivals, narrow: bool) -> Mapping[str, Rect] | None:
     if len(rivals.names) > _MOST_NODES:
         return None
     order = {name: index for index, name in enumerate(rivals.names)}
     edges = {(order[a], order[b]) for a in order for b in rivals.first_neighbours(a) if order[a] < order[b]}
     if len(edges) > _MOST_EDGES:
         return None
-    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})))
+    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})), narrow)
 
 
 @lru_cache(maxsize=32)
-def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...]) -> Mapping[str, Rect]:
-    sizes = {index: (_width(name) / _ACROSS, _HEIGHT / _DOWN) for index, name in enumerate(names)}
-    boxes = scatter(tuple(sizes), edges, sizes)
-    return {name: Rect(boxes[i].x * _ACROSS, boxes[i].y * _DOWN, _width(name), _HEIGHT) for i, name in enumerate(names)}
+def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
+    """The layout runs across the page, so for a narrow one it is given the boxes on their side, and mirrored."""
+    across, down = (0.7, 0.7) if narrow else _STRETCH
+    sizes = [(_width(name) / across, _HEIGHT / down) for name in names]
+    boxes = scatter(range(len(names)), edges, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
+    corners = ((box.y, box.x) if narrow else (box.x, box.y) for box in map(boxes.__getitem__, range(len(names))))
+    return {
+        name: Rect(x * across, y * down, _width(name), _HEIGHT) for name, (x, y) in zip(names, corners, strict=True)
+    }
 
 
-def _star(focus: str, around: Sequence[str]) -> dict[str, Rect]:
-    """A row above and a row below, so that no spoke passes another box."""
+def _star(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
+    """Two rows, or two columns, with the focus between them."""
     boxes = {focus: Rect(-_width(focus) / 2, 0, _width(focus), _HEIGHT)}
     half = (len(around) + 1) // 2
+    if narrow:
+        for column, side in ((around[:half], -1), (around[half:], 1)):
+            for row, name in enumerate(column):
+                x = side * (90 + _width(name) / 2) - _width(name) / 2
+                boxes[name] = Rect(x, (row - (len(column) - 1) / 2) * (_HEIGHT + 6), _width(name), _HEIGHT)
+        return boxes
     for row, y in ((around[:half], -112.0), (around[half:], 112.0)):
         *lefts, width = accumulate((_width(name) + 6 for name in row), initial=0.0)
         boxes |= {name: Rect(x - width / 2, y, _width(name), _HEIGHT) for name, x in zip(row, lefts, strict=True)}

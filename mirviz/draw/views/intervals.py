@@ -10,7 +10,9 @@ from mirviz.draw.shapes import Box, Shape, centred, label, polyline, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.passes.regalloc.decisions import ScanState, block_starts
 
-_MOST_POSITIONS, _MOST_ROWS = 140, 32
+_MOST_POSITIONS = 140
+#: All intervals are drawn if they are few. Of many, at least this many and the active ones.
+_FEW, _LEAST_ROWS, _MOST_ROWS = 24, 13, 40
 _WIDTH, _ROW, _TOP = 560.0, 19.0, 38.0
 _LONGEST = 22
 
@@ -80,7 +82,8 @@ def _rows(state: ScanState, first: int, last: int, wanted: Collection[str], acti
     intervals = state.intervals
     near = [value for value, (start, end) in intervals.items() if (start < last and end >= first) or value in wanted]
     near.sort(key=lambda value: (value not in wanted, value not in active, abs(intervals[value][0] - state.position)))
-    shown = set(near[:_MOST_ROWS])
+    rows = _FEW if len(intervals) <= _FEW else min(max(_LEAST_ROWS, len(active) + 4), _MOST_ROWS)
+    shown = set(near[:rows])
     return [value for value in intervals if value in shown]
 
 
