@@ -1,0 +1,80 @@
+from collections.abc import Iterator
+from functools import lru_cache
+
+import click
+
+from mirviz.analysis.wording import counted
+from mirviz.cli.options import function_option, json_option, pipeline_options
+from mirviz.cli.report import Record, report
+from mirviz.errors import MirvizError
+from mirviz.mir import Problem
+from mirviz.sources import Language, Options, Source, open_source
+from mirviz.sources.checking import Checker, verifying
+from mirviz.timeline.choose import LAST
+from mirviz.timeline.step import INPUT
+
+_SHOWN_PROBLEMS = 10
+
+
+@click.command("check")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@function_option
+@pipeline_options
+@json_option
+def command(files: tuple[str, ...], function: str | None, options: Options, as_json: bool) -> None:
+    """Find the first step whose code is broken, and exit with 1 if there is one.
+
+    LLVM's verifier runs too, where llc is installed and FILE is not a log.
+    """
+
+    @lru_cache(maxsize=1)
+    def checker(plain: Source) -> Checker:
+        source = (
+            open_source(plain.input, verifying(options, plain.language))
+            if plain.language is not Language.LOG
+            else plain
+        )
+        names = source.names(function)
+        source.prepare(names, LAST)
+        return Checker(source, names)
+
+    def describe(source: Source, name: str) -> Record:
+        try:
+            verdict = checker(source).verdict(name)
+        except MirvizError as error:
+            if not error.message.startswith(f"{name} was not reached"):
+                raise
+            return {"ok": None, "pass": None, "problems": [], "not_covered": [error.message.partition(". ")[0] + "."]}
+        return {
+            "ok": verdict.index is None,
+            "pass": verdict.name,
+            "problems": [_describe(problem) for problem in verdict.problems],
+            "not_covered": verdict.not_covered,
+            "steps_checked": verdict.checked,
+        }
+
+    report(files, options, function, as_json, describe, _lines, lambda record: record["ok"] is False, wanted=INPUT)
+
+
+def _describe(problem: Problem) -> Record:
+    return {
+        "at": problem.at and str(problem.at),
+        "message": problem.message,
+        "operand": problem.operand,
+        "path": [f"bb.{number}" for number in problem.path],
+        "culprit": problem.culprit and str(problem.culprit),
+        "from_llvm": problem.from_llvm,
+    }
+
+
+def _lines(record: Record) -> Iterator[str]:
+    title, problems = f"{record['file']}: {record['function']}", record["problems"]
+    if problems:
+        yield f"{title}: {'the input is broken' if record['pass'] == INPUT else 'broken by ' + record['pass']}"
+    else:
+        yield f"{title}: " + (f"ok, {counted(record['steps_checked'], 'step')}" if record["ok"] else "not checked")
+    for problem in problems[:_SHOWN_PROBLEMS]:
+        yield f"  {problem['at'] or '':<10} {'LLVM: ' * problem['from_llvm']}{problem['message']}"
+    if len(problems) > _SHOWN_PROBLEMS:
+        yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
+    yield from (f"  not covered: {gap}" for gap in record["not_covered"])

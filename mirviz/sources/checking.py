@@ -1,0 +1,77 @@
+"""Check the functions of any input: with LLVM's verifier where llc can be run, and with mirviz's own checks always."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cached_property
+
+from mirviz.errors import MirvizError
+from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.steps import as_step
+from mirviz.llvm.verifier import Verifier
+from mirviz.mir import Problem
+from mirviz.sources import Language, Options, Source
+from mirviz.sources.dumped import Dumped
+from mirviz.sources.mir_file import MirFile
+from mirviz.timeline.checks import Verdict, first_broken
+from mirviz.timeline.choose import LAST
+from mirviz.timeline.step import Origin, Step
+
+VERIFY = "-verify-machineinstrs"
+
+
+def verifying(options: Options, language: Language) -> Options:
+    """With the verifier run after every real pass, unless the user has said whether it should be."""
+    if language is Language.LOG or any(VERIFY in flag for flag in options.flags):
+        return options
+    return replace(options, flags=(*options.flags, *("-mllvm",) * language.needs_clang, VERIFY))
+
+
+def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
+    """Like `source.steps`, but dumps come without events, which cost more than all the checks."""
+    if not isinstance(source, Dumped):
+        yield from source.steps(name)
+        return
+    reader, text, function = DumpReader(name, source.triple), "", None
+    with closing(source.snapshots(name, LAST)) as snapshots:
+        for snapshot in snapshots:
+            if function is None or snapshot.text != text:
+                function, text = reader.read(snapshot.text), snapshot.text
+            yield as_step(snapshot, function, Origin())
+
+
+class Checker:
+    """Checks some functions of one source."""
+
+    def __init__(self, source: Source, names: Sequence[str]) -> None:
+        self._source, self._names = source, names
+
+    def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
+        """`steps` are the function's, if they are at hand."""
+        said = self._said_of_input.get(name, ())
+        arriving = iter(unmatched_steps(self._source, name) if steps is None else steps)
+        if isinstance(said, tuple) and said:
+            return first_broken([replace(next(arriving), problems=said)])
+        verdict = first_broken(arriving)
+        gaps = [said] if isinstance(said, str) else []
+        options, suggested = self._source.options, self._source.suggested_passes
+        if options.passes is None and isinstance(self._source, MirFile) and suggested not in ((), ("llc:none",)):
+            gaps.append(f"The passes of the RUN: line were not run; add --passes {','.join(suggested)}.")
+        return replace(verdict, not_covered=(*gaps, *verdict.not_covered))
+
+    @cached_property
+    def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
+        source = self._source
+        if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
+            return {}
+        try:
+            llc = source._replay.llc
+        except MirvizError:
+            if source.options.llc:
+                raise
+            return dict.fromkeys(self._names, "LLVM's verifier did not run, since llc is not installed.")
+        functions = []
+        for name in self._names:
+            with suppress(MirvizError):  # it is raised again when that function is checked
+                functions.append(source.module.function(name))
+        return dict(Verifier(source.module, llc).complaints([each for each in functions if each.blocks]))

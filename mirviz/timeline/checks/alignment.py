@@ -1,0 +1,141 @@
+"""Line up a block before allocation with the same block after it.
+
+An allocator keeps the instructions that compute, in their order. It adds and deletes those that only move a value or
+make a constant, and may fold a spill slot into a neighbour. Only what is certain is paired, so that a mistake here
+cannot raise an alarm.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+
+from mirviz.analysis.accesses import memory_slots, spill_or_reload
+from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.timeline.checks.extents import Extents, of_operand, of_slot
+
+
+class Role(Enum):
+    COMPUTES = auto()
+    MOVES = auto()
+    #: Makes a value from no register, so that an allocator may do it again elsewhere.
+    CONSTANT = auto()
+    #: Makes a register live without giving it a value.
+    MARKS = auto()
+    NOTHING = auto()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Line:
+    instruction: Instruction
+    role: Role
+    #: By operand. A move has one of each, but none to read if its source is undefined.
+    reads: dict[int, Extents]
+    writes: dict[int, Extents]
+    #: The virtual registers whose other bytes become undefined.
+    renewed: tuple[str, ...]
+    masks: tuple[str, ...]
+    #: The instruction without its registers.
+    skeleton: tuple[str, ...]
+
+
+class Reader:
+    """Reads one side's instructions. `slots` are the spill slots that the allocator has made."""
+
+    def __init__(self, function: Function, slots: frozenset[str], remakes: bool) -> None:
+        self._function, self._slots, self._remakes = function, slots, remakes
+        self._known: dict[Instruction, Line] = {}
+
+    def lines(self, block: Block) -> list[Line]:
+        known = self._known
+        return [known.get(each) or known.setdefault(each, self._line(each)) for each in block.instructions]
+
+    def _line(self, instruction: Instruction) -> Line:
+        function, target, opcode = self._function, self._function.target, instruction.opcode
+        if instruction.is_debug or opcode == "BUNDLE" or opcode.startswith("LIFETIME_"):
+            return Line(instruction, Role.NOTHING, {}, {}, (), (), ())
+        reads: dict[int, Extents] = {}
+        writes: dict[int, Extents] = {}
+        renewed, masks, skeleton = [], [], [opcode]
+        verbs = {slot: verb for verb, slot in memory_slots(instruction)} if self._slots else {}
+        for index, operand in enumerate(instruction.operands):
+            if operand.kind is not OperandKind.REGISTER:
+                skeleton.append(operand.name)
+                if operand.kind is OperandKind.MASK:
+                    masks.append(operand.name)
+                elif operand.name in self._slots:
+                    verb = " ".join(verb for verb, slot in memory_slots(instruction) if slot == operand.name)
+                    reads |= {index: of_slot(operand.name)} if "load" in verb else {}
+                    writes |= {index: of_slot(operand.name)} if "store" in verb else {}
+            elif not operand.is_def:
+                reads |= {index: of_operand(operand, function)} if operand.reads else {}
+            elif operand.name not in target.constant and not _only_marks(instruction, index, function):
+                writes[index] = of_operand(operand, function)
+                renewed += [operand.name] * (operand.is_virtual and not operand.reads)
+
+        role, fixed = Role.COMPUTES, target.reserved(function.triple)
+        if opcode in ("IMPLICIT_DEF", "KILL", "INIT_UNDEF"):
+            role, reads = Role.MARKS, {}
+        elif instruction.is_copy:
+            role, reads, writes = Role.MOVES, _only(reads, 1), _only(writes, 0)
+        elif self._slots & verbs.keys() and spill_or_reload(instruction, target) and len(writes) == 1:
+            role, reads = Role.MOVES, _only(reads, min(reads, default=0))
+        elif self._remakes and all(instruction.operands[index].name in fixed for index in reads):
+            stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
+            if stores_constant or (target.opcode(opcode).rematerializable and writes):
+                role = Role.CONSTANT
+        return Line(instruction, role, reads, writes, tuple(renewed), tuple(masks), tuple(skeleton))
+
+
+def _only(operands: dict[int, Extents], index: int) -> dict[int, Extents]:
+    return {index: operands[index]} if index in operands else {}
+
+
+def _only_marks(instruction: Instruction, index: int, function: Function) -> bool:
+    """Whether a def is the `implicit-def $rax` that tells liveness about a write to `$al`."""
+    operand, target = instruction.operands[index], function.target
+    if not operand.is_implicit or operand.name in target.opcode(instruction.opcode).implicit_defs:
+        return False
+    if operand.is_virtual:
+        return any(other.name == operand.name and not other.is_implicit for other in instruction.defs)
+    return any(other.name in target.subregisters(operand.name) for other in instruction.defs if not other.is_implicit)
+
+
+def by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
+    """The positions that have the same id, or the same slot index."""
+    positions = {label: position for position, label in enumerate(new) if label is not None}
+    return [(position, positions[label]) for position, label in enumerate(old) if label in positions]
+
+
+def by_order(old: list[Line], new: list[Line], with_moves: bool) -> list[tuple[int, int]]:
+    """`with_moves` is for a pass that adds no moves, so that where none has gone they pair up too."""
+    ours, theirs = ([i for i, line in enumerate(side) if line.role is Role.COMPUTES] for side in (old, new))
+    pairs = list(zip(ours, theirs, strict=False))
+    if len(ours) != len(theirs) or not all(may_become(old[i], new[j]) for i, j in pairs):
+        pairs = sorted(_equally_many(old, ours, new, theirs))
+    if not with_moves:
+        return pairs
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
+        ours = [k for k in range(i + 1, next_i) if old[k].role is not Role.NOTHING]
+        theirs = [k for k in range(j + 1, next_j) if new[k].role is not Role.NOTHING]
+        if len(ours) == len(theirs):
+            pairs += ((a, b) for a, b in zip(ours, theirs, strict=True) if old[a].role is new[b].role is Role.MOVES)
+    return sorted(pairs)
+
+
+def may_become(old: Line, new: Line) -> bool:
+    """The same instruction, or a form of it with an operand in memory."""
+    if old.instruction.opcode == new.instruction.opcode:
+        return len(old.skeleton) == len(new.skeleton)
+    return bool(new.instruction.memory) and old.instruction.opcode[:2] == new.instruction.opcode[:2]
+
+
+def _equally_many(old: list[Line], ours: list[int], new: list[Line], theirs: list[int]) -> Iterator[tuple[int, int]]:
+    alike: dict[tuple[str, ...], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, (lines, positions) in enumerate(((old, ours), (new, theirs))):
+        for position in positions:
+            alike[*lines[position].skeleton, lines[position].instruction.memory][side].append(position)
+    for before, after in alike.values():
+        if len(before) == len(after):
+            yield from zip(before, after, strict=True)

@@ -1,0 +1,189 @@
+"""Each operand reads after allocation the value that it read before.
+
+    %1 = MOV32ri 1             $eax = MOV32ri 1
+    %2 = MOV32ri 2      =>     $eax = MOV32ri 2       overwrites %1
+    CMP32rr %1, %2             CMP32rr $eax, $eax     operand 0 should read %1
+
+Such code is well formed, so LLVM's verifier accepts it. `alignment` pairs the instructions, and `proof` follows the
+values. This serves for the rewriter, for the splits and spills of LLVM's allocators, and for the built-in ones.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from mirviz.analysis.flow import flow
+from mirviz.analysis.wording import counted
+from mirviz.mir import At, Block, Function, Problem
+from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, may_become
+from mirviz.timeline.checks.branches import has_side_entry
+from mirviz.timeline.checks.extents import UnknownLayoutError
+from mirviz.timeline.checks.paths import route_text
+from mirviz.timeline.checks.proof import Listing, Prover, Row, Trail, claims_of
+from mirviz.timeline.choose import current_name
+from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
+from mirviz.timeline.step import Step
+
+_MOST_MISREADS = 25
+# Where a log leaves passes out, only these are known to hand their code straight on.
+_NEIGHBOURS = {REWRITER: (*ALLOCATORS, f"before-{REWRITER}", "input")}
+
+
+class _Misread(NamedTuple):
+    at: At
+    operand: int | None
+    value: str
+    trail: Trail
+
+
+def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
+    """Nothing for a step that does not allocate. What cannot be checked is added to `gaps`."""
+    name, after = current_name(step.name), step.function
+    built_in = step.origin is None and step.allocation is not None
+    if not (built_in or name in (*ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
+        return
+    if name == FAST_ALLOCATOR:
+        gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
+        return
+    unchecked = f"The allocation in {step.name} is not checked: "
+    sparse = any(note.startswith(("The log", "A dump")) for note in step.notes)
+    if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler",))):
+        gaps.append(unchecked + "the log lacks the code just before it.")
+    elif not (built_in or after.target.known):
+        gaps.append(unchecked + "there are no tables for this target.")
+    elif _edges(previous.function) != _edges(after):
+        gaps.append(unchecked + "the blocks or edges changed too.")
+    elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
+        try:
+            yield from _compared(previous.function, step, built_in, gaps)
+        except UnknownLayoutError as index:
+            gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
+
+
+def _edges(function: Function) -> list[set[int | None]]:
+    """By position, since llc numbers the blocks of a .mir file anew."""
+    positions = {block.number: position for position, block in enumerate(function.blocks)}
+    return [set(map(positions.get, block.successors)) for block in function.blocks]
+
+
+def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> Iterator[Problem]:
+    after, shape = step.function, flow(step.function)
+    slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
+    rewrites = current_name(step.name) == REWRITER and not slots
+    readers = Reader(before, frozenset(), not rewrites), Reader(after, slots, not rewrites)
+    listings = {}
+    for old, new in zip(before.blocks, after.blocks, strict=True):
+        if new.number in shape.reachable:
+            lines = readers[0].lines(old), readers[1].lines(new)
+            rows = list(_rows(*lines, _pairs(old, new, *lines, built_in, rewrites)))
+            listings[new.number] = Listing(rows, new.number == shape.entry or has_side_entry(new))
+
+    prover = Prover(listings, shape, after.target, exact=rewrites or built_in)
+    yield from _explained(after, list(islice(_misreads(after, listings, prover), _MOST_MISREADS)), prover)
+    unpaired = 0
+    for number, listing in listings.items():
+        for was, now, position, _ in listing.rows:
+            unpaired += bool(now and not was and now.role is Role.COMPUTES)
+            if rewrites and was and now and was.role is Role.COMPUTES and was.skeleton != now.skeleton:
+                message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
+                yield Problem(message, At(number, position))
+    if unpaired:
+        gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
+
+
+def _pairs(
+    old: Block, new: Block, ours: list[Line], theirs: list[Line], built_in: bool, rewrites: bool
+) -> list[tuple[int, int]]:
+    if built_in:
+        pairs = by_label(old.ids, new.ids)
+    elif rewrites and old.slots and new.slots and not old.bundled:
+        pairs = by_label(old.slots, new.slots)
+    else:
+        pairs = by_order(ours, theirs, with_moves=rewrites and not old.bundled)
+    return [
+        (i, j)
+        for i, j in pairs
+        if ours[i].role is theirs[j].role
+        and (
+            ours[i].role is Role.MOVES
+            or (ours[i].role is Role.COMPUTES and (rewrites or may_become(ours[i], theirs[j])))
+        )
+    ]
+
+
+def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]]) -> Iterator[Row]:
+    i = j = 0
+    for next_i, next_j in (*pairs, (len(ours), len(theirs))):
+        if next_j < j:  # out of order
+            continue
+        yield from (Row(line, None, j, {}) for line in ours[i:next_i])
+        yield from (Row(None, theirs[position], position, {}) for position in range(j, next_j))
+        if next_i < len(ours):
+            old, new = ours[next_i], theirs[next_j]
+            yield Row(old, new, next_j, _results(old, new))
+        i, j = next_i + 1, next_j + 1
+
+
+def _is_reshaped(old: Line, new: Line) -> bool:
+    return old.instruction.opcode != new.instruction.opcode or len(old.skeleton) != len(new.skeleton)
+
+
+def _results(old: Line, new: Line) -> dict[int, int]:
+    if _is_reshaped(old, new):
+        return dict(zip(old.writes, new.writes, strict=False))
+    return {index: index for index in old.writes if index in new.writes}
+
+
+def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) -> Iterator[_Misread]:
+    fixed = function.target.reserved(function.triple)
+    for number, listing in listings.items():
+        for index, (old, new, position, _) in enumerate(listing.rows):
+            if not (old and new):
+                continue
+            reshaped = _is_reshaped(old, new)
+            if reshaped and len(new.reads) < len(old.reads):  # a load or a constant was folded in
+                continue
+            for operand, value in old.reads.items():
+                was = old.instruction.operands[operand]
+                if was.name in fixed and (reshaped or new.reads.get(operand) == value):
+                    continue
+                # Folding moves operands about, so any of them may stand for this one.
+                holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
+                trails = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
+                if holders and all(found := list(trails)) and found[0]:
+                    yield _Misread(At(number, position), None if reshaped else operand, was.value, found[0])
+
+
+def _explained(function: Function, misreads: list[_Misread], prover: Prover) -> list[Problem]:
+    """Each misread, and each def that may be the real mistake: no read that is right depends on where it writes."""
+    reads, suspects = [], {}
+    blame: Counter[At | None] = Counter()
+    for at, operand, value, trail in misreads:
+        path, link = [], trail
+        while link.later:
+            path.append(link.block)
+            link = link.later
+        path += [at.block] * bool(path)
+        holder = (
+            "none of its operands holds" if operand is None else f"{function[at].operands[operand].value} does not hold"
+        )
+        message = f"this should read {value}, but {holder} it" + f" on the path {route_text(path)}" * bool(path)
+        overwriter, maker = trail.overwriter, trail.maker
+        if overwriter and overwriter != maker:
+            is_call = function.target.opcode(function[overwriter].opcode).call
+            message += f": it is lost across the call at {overwriter}" if is_call else f": {overwriter} overwrote it"
+        elif maker:
+            message += f": {maker} put it elsewhere"
+        reads.append(Problem(message, at, operand, tuple(path), overwriter or maker))
+        blame[at] += 1
+        for place, deed in (
+            (maker, f"puts {value} where {at} does not look"),
+            (overwriter, f"overwrites what {at} reads as {value}"),
+        ):
+            if place and place not in prover.confirmed and function[place].operands:
+                blame[place] += 1
+                suspects.setdefault(
+                    place, Problem(f"this {deed}", place, 0 if function[place].result_count else None, tuple(path))
+                )
+    return sorted((*reads, *suspects.values()), key=lambda problem: -blame[problem.at])

@@ -1,0 +1,74 @@
+"""A block's successors are the blocks that its branches name, and the next one if control can fall into it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.effects import effects
+from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
+from mirviz.targets import Target
+
+# Control reaches such a block from the middle of another.
+_SIDE_ENTRIES = ("landing-pad", "ehfunclet-entry", "inlineasm-br-indirect-target", "address-taken")
+
+
+class _Exits(NamedTuple):
+    #: Each block that a branch names, with the branch's position and the operand.
+    named: tuple[tuple[int, int, int], ...]
+    #: Whether those and falling through are known to be the only ways out.
+    complete: bool
+    falls: bool
+
+
+def has_side_entry(block: Block) -> bool:
+    return bool(block.attributes) and any(word in block.attributes for word in _SIDE_ENTRIES)
+
+
+def check_branches(function: Function) -> Iterator[Problem]:
+    blocks = function.blocks
+    for block, following in zip(blocks, (*blocks[1:], None), strict=True):
+        if block.successors_inferred:
+            continue
+        named, complete, falls = _exits(block.instructions, function.target)
+        for number, position, operand in named:
+            if number not in block.successors:
+                message = f"this branches to bb.{number}, which is not a successor of {block.name}"
+                yield Problem(message, At(block.number, position), operand)
+        if not complete or block.bundled:
+            continue
+        last = At(block.number, len(block.ids) - 1) if block.ids else None
+        reached = {number for number, _, _ in named}
+        if falls and following:
+            reached.add(following.number)
+        unreached = [n for n in block.successors if n not in reached and not _may_be_entered(function, n)]
+        for number in unreached:
+            message = f"bb.{number} is a successor of {block.name}, but no branch or fall-through leads there"
+            yield Problem(message, last, path=(block.number, number))
+        # A block with no branch may end in a call that never returns.
+        if falls and named and not unreached and not (following and following.number in block.successors):
+            where = f"into {following.name}, which is not its successor" if following else "off the function's end"
+            yield Problem(f"{block.name} falls through {where}", last)
+
+
+def _may_be_entered(function: Function, number: int) -> bool:
+    return number not in function.by_number or has_side_entry(function.by_number[number])
+
+
+@lru_cache(maxsize=1 << 15)
+def _exits(instructions: tuple[Instruction, ...], target: Target) -> _Exits:
+    named: list[tuple[int, int, int]] = []
+    complete, falls = target.known, True
+    for position in reversed(range(len(instructions))):
+        line = instructions[position]
+        opcode = target.opcode(line.opcode)
+        if line.is_debug:
+            continue
+        if not opcode.terminator:
+            complete &= opcode.known and not opcode.barrier
+            break
+        own = [(op.number or 0, position, i) for i, op in enumerate(line.operands) if op.kind is OperandKind.BLOCK]
+        if opcode.branch:
+            named[:0] = own
+        complete &= opcode.branch and not opcode.indirect_branch and bool(own)
+        falls &= not opcode.barrier or effects(line, target).predicated
+    return _Exits(tuple(named), complete, falls)

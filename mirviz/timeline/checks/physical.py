@@ -1,0 +1,218 @@
+"""A physical register that is read holds a value: it is a live-in or was written, and has not been lost since.
+
+A value is lost at a `killed` or `dead` flag, and at a call that does not preserve its register. As in LLVM's verifier,
+a read is content with any part of its register. Unlike the verifier, this also holds each block's live-ins against
+what its predecessors leave.
+"""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from mirviz.analysis.flow import Flow, flow
+from mirviz.analysis.frame import reserved
+from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
+from mirviz.targets import Target
+from mirviz.timeline.checks.branches import has_side_entry
+from mirviz.timeline.checks.paths import route_text, shortest_path
+
+#: Reserved where the frame is both realigned and of varying size, which no dump says.
+_BASE_POINTERS = {"x86-64": "$rbx", "x86": "$esi", "aarch64": "$x19", "arm": "$r6", "riscv": "$x9"}
+
+
+class _Line(NamedTuple):
+    """What an instruction does. A set of registers is an `int`, in which a register comes with all its parts."""
+
+    reads: tuple[tuple[int, int], ...]
+    flagged: int
+    clobbered: int
+    defined: int
+    written: int
+
+
+class _Summary(NamedTuple):
+    #: The position and operand of each read that finds no value.
+    unserved: list[tuple[int, int]]
+    entering: tuple[tuple[str, int], ...]
+    leaving: int
+    written: int
+
+
+def physical_gaps(function: Function) -> list[str]:
+    if not function.target.known:
+        return ["There are no tables for this target, so physical registers and fall-through are not checked."]
+    if function.blocks and not function.header.says("tracksRegLiveness"):
+        return ["The function does not say tracksRegLiveness, so live-ins and physical kill flags are not checked."]
+    return []
+
+
+def check_physical(function: Function) -> Iterator[Problem]:
+    target, shape = function.target, flow(function)
+    if not target.known:
+        return
+    tracked = bool(function.header.says("tracksRegLiveness"))
+    blocks = {
+        block.number: _summary(block.instructions, block.live_ins if tracked else None, block.bundled, target)
+        for block in function.blocks
+        if block.number in shape.reachable
+    }
+    always = _registers(target.reserved(function.triple) | target.constant, target)
+
+    @cache
+    def exempt() -> int:
+        return always | _untracked(function, blocks)
+
+    told: set[tuple[At, int]] = set()
+    for number, summary in blocks.items():
+        for position, operand in summary.unserved:
+            at = At(number, position)
+            wanted = _cover(function[at].operands[operand].name, target)
+            if not (wanted & always or wanted & exempt()):
+                yield _lost(function, at, operand, at, ())
+    for number, summary in blocks.items():
+        for name, wanted in () if has_side_entry(function.by_number[number]) else summary.entering:
+            for source in shape.predecessors[number]:
+                if source not in blocks or wanted & (blocks[source].leaving | always) or wanted & exempt():
+                    continue
+                # LLVM leaves stale live-ins behind, so only one that is read counts.
+                if (found := _reader(function, shape, number, wanted)) and found[:2] not in told:
+                    told.add(found[:2])
+                    end = At(source, len(function.by_number[source].ids))
+                    problem = _lost(function, found[0], found[1], end, (source, *found[2]))
+                    yield problem
+                    if problem.culprit is None and end.position:
+                        message = f"bb.{source} must hand {name} on to bb.{number}, but neither receives nor writes it"
+                        yield Problem(message, At(source, 0), path=problem.path)
+
+
+def _untracked(function: Function, blocks: dict[int, _Summary]) -> int:
+    """The frame's registers, and the callee-saved ones that still hold the caller's values."""
+    target, written = function.target, 0
+    for summary in blocks.values():
+        written |= summary.written
+    names = {name for name in target.callee_saved(function.triple) if not _cover(name, target) & written}
+    if any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack")):
+        names |= {_BASE_POINTERS.get(target.name, ""), target.frame_pointer(function.triple) or ""}
+    return _registers(reserved(function) | names, target)
+
+
+@lru_cache(maxsize=1 << 15)
+def _summary(
+    instructions: tuple[Instruction, ...], live_ins: tuple[str, ...] | None, bundled: frozenset[int], target: Target
+) -> _Summary:
+    """With no `live_ins`, liveness is not tracked: everything is live, and only calls lose values."""
+    names = [text.partition(":")[0].strip() for text in live_ins or ()]
+    entering = tuple((name, _cover(name, target)) for name in names if name in target.registers)
+    live, written, unserved = -1 if live_ins is None else 0, 0, []
+    for _, registers in entering:
+        live |= registers
+    for position, instruction in enumerate(instructions):
+        line = _line(instruction, target)
+        for operand, registers in line.reads:
+            if not registers & live:
+                unserved.append((position, operand))
+                live |= registers
+        if live_ins is None or (bundled and (position in bundled or position + 1 in bundled)):
+            live = live & ~line.clobbered | line.written
+        else:
+            live = live & ~(line.flagged | line.clobbered) | line.defined
+        written |= line.written
+    return _Summary(unserved, entering, live, written)
+
+
+@lru_cache(maxsize=1 << 16)
+def _line(instruction: Instruction, target: Target) -> _Line:
+    reads, wholes = [], []
+    flagged = clobbered = defined = written = 0
+    for index, operand in enumerate(() if instruction.is_debug else instruction.operands):
+        if operand.kind is OperandKind.REGISTER:
+            if operand.name[0] != "$" or not (registers := _cover(operand.name, target)):
+                continue
+            if operand.is_def:
+                written |= registers
+                flagged |= registers * ("dead" in operand.flags)
+                defined |= registers * ("dead" not in operand.flags)
+                continue
+            if "implicit" in operand.flags:
+                wholes.append(registers)
+            if operand.reads and instruction.opcode != "BUNDLE":
+                reads.append((index, registers))
+                flagged |= registers * ("killed" in operand.flags)
+        elif operand.kind is OperandKind.MASK and (mask := target.mask(operand.name)):
+            clobbered |= ~_preserved(mask.preserved, target)
+    # Where an implicit operand names the whole register, that one answers for its parts.
+    own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in wholes))
+    return _Line(own, flagged, clobbered, defined, written)
+
+
+@cache
+def _numbers(target: Target) -> dict[str, int]:
+    return {name: number for number, name in enumerate(target.registers)}
+
+
+@cache
+def _cover(register: str, target: Target) -> int:
+    numbers = _numbers(target)
+    return sum(1 << numbers[name] for name in {register, *target.subregisters(register)} if name in numbers)
+
+
+@lru_cache(maxsize=64)
+def _preserved(names: frozenset[str], target: Target) -> int:
+    return sum(1 << number for name, number in _numbers(target).items() if name in names)
+
+
+@lru_cache(maxsize=64)
+def _registers(names: frozenset[str], target: Target) -> int:
+    return _preserved(
+        names | {part for name in names if _is_plain(name, target) for part in target.subregisters(name)}, target
+    )
+
+
+def _is_plain(register: str, target: Target) -> bool:
+    """Not a tuple, which is reserved as soon as one of its members is."""
+    return len({target.widest(part) for part in target.subregisters(register)}) == 1
+
+
+def _reader(function: Function, shape: Flow, start: int, wanted: int) -> tuple[At, int, list[int]] | None:
+    """The nearest read of what enters a block in some registers, and the path to it."""
+
+    def first_mention(block: Block) -> tuple[At, int | None] | None:
+        for position, instruction in enumerate(block.instructions):
+            line = _line(instruction, function.target)
+            operand = next((index for index, registers in line.reads if registers & wanted), None)
+            if operand is not None and not instruction.operands[operand].flags >= {"implicit", "killed"}:
+                return At(block.number, position), operand
+            if operand is not None and function.target.opcode(instruction.opcode).call:
+                return At(block.number, position), operand
+            if (line.written | line.clobbered) & wanted:
+                return At(block.number, position), None
+        return None
+
+    mention = cache(lambda number: first_mention(function.by_number[number]))
+    path = shortest_path(
+        start,
+        lambda number: () if mention(number) else shape.successors[number],
+        lambda number: (found := mention(number)) is not None and found[1] is not None,
+    )
+    found = mention(path[-1]) if path else None
+    return (found[0], found[1], path) if found and found[1] is not None else None
+
+
+def _lost(function: Function, at: At, operand: int, missed: At, path: tuple[int, ...]) -> Problem:
+    """For a read whose register holds nothing just before `missed`."""
+    name, target, block = function[at].operands[operand].name, function.target, function.by_number[missed.block]
+    wanted = _cover(name, target)
+    where = f" on the path {route_text(path)}" if path else ""
+    for position in reversed(range(missed.position)):
+        line, culprit = _line(block.instructions[position], target), At(block.number, position)
+        if line.written & line.flagged & wanted:
+            how = f"its def at {culprit} is marked dead"
+        elif line.clobbered & wanted == wanted:
+            how = f"its value is lost across the call at {culprit}, which does not preserve it"
+        elif line.flagged & wanted:
+            how = f"it was killed at {culprit} and not written since"
+        else:
+            continue
+        return Problem(f"{name} is read here, but{where} {how}", at, operand, path, culprit)
+    message = f"{name} is read here, but{where} it is not a live-in of {block.name}, and nothing there defines it"
+    return Problem(message + " first" * (not path), at, operand, path)

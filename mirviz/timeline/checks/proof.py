@@ -1,0 +1,191 @@
+"""Prove that a physical register or spill slot holds a virtual register's value where it is read.
+
+The claim "$ecx holds %5" is followed back from the read, through the code before and after allocation at once. A copy,
+spill or reload on either side renames that side of the claim. It is proved at an instruction that writes both sides,
+and refuted at one that computes %5 and puts it elsewhere. At a join it must hold in every predecessor, so a register
+holds the intersection of what they leave in it. Working backwards visits only the claims that some read needs, once
+each, and a refuted one comes with its path.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mirviz.analysis.flow import Flow
+from mirviz.mir import At
+from mirviz.targets import Target
+from mirviz.timeline.checks.alignment import Line, Role
+from mirviz.timeline.checks.extents import Extents, preserved_bytes, side_by_side
+
+#: In place of a register: something else has overwritten the value, which is harmless only if it was undefined.
+_LOST = "lost"
+_CALLS = "calls"
+#: A side of a claim is a place, or the instruction that made a constant.
+Place = str | Line
+
+
+class Row(NamedTuple):
+    """An instruction before allocation, after it, or both. `position` is in the block after."""
+
+    old: Line | None
+    new: Line | None
+    position: int
+    #: For a pair, the operand after that stands for each written operand before.
+    results: Mapping[int, int]
+
+
+class Claim(NamedTuple):
+    value: Place
+    holder: Place
+    #: Of the value, as a set of bits; the holder has them `shift` bytes higher.
+    bytes: int
+    shift: int
+
+
+class Trail(NamedTuple):
+    """What has been passed on the way back from the read."""
+
+    block: int
+    later: "Trail | None" = None
+    #: The last instruction before the read to write the holder without the value, and the value without the holder.
+    overwriter: At | None = None
+    maker: At | None = None
+
+
+@dataclass
+class Listing:
+    """One block's rows, and for each place the rows that write it before and after allocation."""
+
+    rows: list[Row]
+    #: Physical registers get their values from outside: it is the entry, or a landing pad.
+    entered: bool
+
+    def __post_init__(self) -> None:
+        self.writers: tuple[dict[Place, list[int]], ...] = (defaultdict(list), defaultdict(list))
+        for index, row in enumerate(self.rows):
+            for line, writers in zip(row[:2], self.writers, strict=True):
+                if isinstance(line, Line):
+                    for place in {extent.place for extents in line.writes.values() for extent in extents}:
+                        writers[place].append(index)
+                    if line.masks:
+                        writers[_CALLS].append(index)
+
+    def last_write(self, claim: Claim, before: int) -> int:
+        """The last row before an index that may write either side; -1 if there is none."""
+        last = -1
+        for place, writers in ((claim.value, self.writers[0]), (claim.holder, self.writers[1])):
+            for key in (place, _CALLS) if isinstance(place, str) and place[0] == "$" else (place,):
+                if (rows := writers.get(key)) and (count := bisect_left(rows, before)):
+                    last = max(last, rows[count - 1])
+        return last
+
+
+def claims_of(value: Extents, holder: Extents) -> list[Claim]:
+    return [Claim(a.place, b.place, a.bytes, b.start - a.start) for a, b in side_by_side(value, holder)]
+
+
+class Prover:
+    def __init__(self, listings: Mapping[int, Listing], shape: Flow, target: Target, exact: bool) -> None:
+        """`exact` says that nothing but moves may come or go. Otherwise what has no partner is taken on trust."""
+        self._listings, self._shape, self._target, self._exact = listings, shape, target, exact
+        self._proved: set[tuple[int, int, Claim]] = set()
+        #: The paired instructions whose results some proved claim rests on.
+        self.confirmed: set[At] = set()
+
+    def refute(self, block: int, row: int, claims: list[Claim]) -> Trail | None:
+        """How one of the claims fails just before a row; None if all hold."""
+        seen: set[tuple[int, int, Claim]] = set()
+        waiting = [(row, claim, Trail(block)) for claim in claims]
+        for before, claim, trail in waiting:
+            listing = self._listings[trail.block]
+            index = listing.last_write(claim, before)
+            key = (trail.block, index, claim)
+            if key in self._proved or key in seen:
+                continue
+            seen.add(key)
+            if index >= 0:
+                for earlier, passed in self._across(listing.rows[index], claim, trail):
+                    if earlier is None:
+                        return passed
+                    waiting.append((index, earlier, passed))
+                continue
+            if listing.entered and isinstance(claim.value, str) and claim.value[0] == "$":
+                if trail.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
+                    return trail
+                continue
+            for source in self._shape.predecessors[trail.block]:
+                if source in self._listings:
+                    onward = Trail(source, trail, trail.overwriter, trail.maker)
+                    waiting.append((len(self._listings[source].rows), claim, onward))
+        self._proved |= seen
+        return None
+
+    def _across(self, row: Row, claim: Claim, trail: Trail) -> Iterator[tuple[Claim | None, Trail]]:
+        """What must hold before a row for the claim to hold after it; None for what cannot."""
+        old, new, at = row.old, row.new, At(trail.block, row.position)
+        if old and new:
+            for index, other in row.results.items():
+                for made in claims_of(old.writes[index], new.writes[other]):
+                    if (made.value, made.holder, made.shift) == (claim.value, claim.holder, claim.shift):
+                        claim = claim._replace(bytes=claim.bytes & ~made.bytes)
+                        self.confirmed.add(at)
+        trusted = not (self._exact or (old and new))
+        for value, moved, part in self._sources(old, claim.value, claim.bytes):
+            if value is None or (value == _LOST and trusted):
+                continue
+            passed = trail._replace(maker=at) if value != claim.value and new and not trail.maker else trail
+            for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
+                if holder is None and new and new.role is Role.MARKS:
+                    holder = claim.holder  # it emits no code
+                if holder == _LOST and trusted:
+                    continue
+                marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
+                if isinstance(value, Line) and isinstance(holder, Line):
+                    if value.skeleton[0] == holder.skeleton[0] and value.skeleton != holder.skeleton:
+                        yield None, marked
+                elif value == _LOST or (isinstance(value, Line) and holder in (None, _LOST)):
+                    yield None, marked
+                elif not (isinstance(value, Line) and self._is_constant(holder)):
+                    rest = _shifted(held, moved - claim.shift)
+                    yield Claim(value, holder or _LOST, rest, claim.shift + shifted - moved), marked
+
+    def _is_constant(self, place: Place | None) -> bool:
+        return any(place == self._target.widest(name) for name in self._target.constant)
+
+    def _sources(self, line: Line | None, place: Place, wanted: int) -> Iterator[tuple[Place | None, int, int]]:
+        """Where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
+
+        The place is None for bytes that the line leaves undefined, and lost for those that it computes.
+        """
+        if line and isinstance(place, str):
+            if line.role is Role.MOVES and line.reads and line.writes:
+                for to, source in side_by_side(*line.writes.values(), *line.reads.values()):
+                    if to.place == place and (part := wanted & to.bytes):
+                        wanted &= ~part
+                        yield source.place, source.start - to.start, part
+            for index, extents in line.writes.items():
+                for extent in extents:
+                    if extent.place == place and (part := wanted & extent.bytes):
+                        wanted &= ~part
+                        yield _made_by(line, index), 0, part
+            undefined = wanted if place in line.renewed else 0
+            for name in line.masks if place[0] == "$" else ():
+                if mask := self._target.mask(name):
+                    undefined |= wanted & ~preserved_bytes(mask.preserved, self._target).get(place, 0)
+            if undefined:
+                wanted &= ~undefined
+                yield None, 0, undefined
+        if wanted:
+            yield place, 0, wanted
+
+
+def _made_by(line: Line, operand: int) -> Place | None:
+    if line.role is Role.CONSTANT:
+        return None if line.instruction.operands[operand].is_implicit else line
+    return _LOST if line.role is Role.COMPUTES else None
+
+
+def _shifted(bits: int, distance: int) -> int:
+    return bits << distance if distance >= 0 else bits >> -distance
