@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 512 << 20
 def decode(data: bytes) -> str:
     """Text with Unix line ends, from UTF-8 or from whatever a byte order mark announces."""
     text: str = webencodings.decode(data, "utf-8")[0]
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:

@@ -30,6 +30,7 @@ class Jobs(QObject):
         *args: Any,
         on_result: Callable[[Any], None],
         on_end: Callable[[MirvizError | None], None] | None = None,
+        prepare: Callable[[Any], None] | None = None,
     ) -> None:
         """`doing` shows in the status bar, with Cancel; with no text the job is unseen. An error goes to the banner
         unless `on_end` is given."""
@@ -46,7 +47,7 @@ class Jobs(QObject):
         if lane not in self.workers:
             self.workers[lane] = Worker()
         self.workers[lane].post = self._posted.emit
-        self._running[lane] = (self.workers[lane].submit(Job(code, args, on_result, ended)), doing)
+        self._running[lane] = (self.workers[lane].submit(Job(code, args, on_result, ended, prepare)), doing)
         self.changed.emit()
 
     def describe(self, lane: str, doing: str) -> None:

@@ -19,11 +19,18 @@ if TYPE_CHECKING:
     from PySide6.QtCore import QObject
     from PySide6.QtWidgets import QApplication
 
+    from mirviz.app.window import Window
+
 _WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz export' writes pictures."
 
 
 def launch(request: Request | None) -> int:
     """With no request, the window opens on the samples."""
+    application, _window = start_window(request)
+    return application.exec()
+
+
+def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, variables)):
         raise MirvizError(f"there is no display; run mirviz in a desktop session, or with 'ssh -X'. {_WITHOUT_WINDOW}")
@@ -47,7 +54,7 @@ def launch(request: Request | None) -> int:
     open_request(window, request) if request else open_gallery(window)
     window.show()
     keep_window_responsive(window)
-    return application.exec()
+    return application, window
 
 
 def keep_window_responsive(owner: "QObject") -> None:

@@ -1,16 +1,17 @@
-"""Has Graphviz order each shape of the timeline in the background, ahead of the user and each after the one before."""
+"""Has each shape of the timeline ordered in the background, ahead of the user, and each after the one before."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.app.session import Session
-from mirviz.draw.cfg.outline import outline_of
-from mirviz.draw.layout import Ordering, Shape, order, rough_order
+from mirviz.draw.cfg.outline import Outline, outline_of
+from mirviz.draw.layout import Ordering, order, rough_order
 from mirviz.draw.markup import Markup
+from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
-from mirviz.mir import Function
 
 LAYOUT = "layout"
 _PATIENCE_MS = 30_000
+_MOST_KEPT = 128
 
 
 class Orderings(QObject):
@@ -21,55 +22,57 @@ class Orderings(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self._known: dict[Shape, Ordering] = {}
+        self._known: dict[Outline, Ordering] = {}
         self._done = 0  # steps
         self._parts: object = ((), frozenset())
         self._previous: Ordering | None = None
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self._order_next("Graphviz took too long"))
-        session.opened.connect(self._restart)
+        session.opened.connect(lambda: self._restart(keep=session.is_rerun))
         session.steps_changed.connect(self._resume)
-        session.changed.connect(self._follow_markup)
+        session.changed.connect(self._resume)
 
-    def of(self, function: Function) -> Ordering | None:
-        return self._known.get(self._shape(function))
+    def of(self, viewpoint: Viewpoint) -> Ordering | None:
+        return self._known.get(outline_of(viewpoint.function, viewpoint.markup))
 
-    def _shape(self, function: Function) -> Shape:
-        assert self._session.viewpoint
-        return outline_of(function, self._session.viewpoint.markup).graph
-
-    def _follow_markup(self) -> None:
-        """Folding and focusing make other shapes."""
-        markup = self._session.viewpoint.markup if self._session.viewpoint else Markup()
-        if (markup.regions, markup.only) != self._parts:
-            self._parts = (markup.regions, markup.only)
-            self._restart(keep=True)
-            self._resume()
-
-    def _restart(self, keep: bool = False) -> None:
+    def _restart(self, keep: bool) -> None:
         self._session.jobs.cancel(LAYOUT)
         self._patience.stop()
         self._done, self._previous = 0, None
-        if not (keep or self._session.is_rerun) or len(self._known) > 64:
+        if not keep or len(self._known) > _MOST_KEPT:
             self._known = {}
 
     def _resume(self) -> None:
+        markup = self._session.viewpoint.markup if self._session.viewpoint else Markup()
+        if (markup.regions, markup.only) != self._parts:  # folding and focusing make other shapes
+            self._parts = (markup.regions, markup.only)
+            self._restart(keep=True)
         if not self._session.jobs.is_running(LAYOUT):
             self._order_next()
 
+    def _next_outline(self) -> Outline | None:
+        viewpoint = self._session.viewpoint
+        if viewpoint is None:
+            return None
+        for step in viewpoint.steps[self._done :]:
+            outline = outline_of(step.function, viewpoint.markup)
+            if outline not in self._known:
+                return outline
+            self._done, self._previous = self._done + 1, self._known[outline]
+        return None if self.of(viewpoint) else outline_of(viewpoint.function, viewpoint.markup)
+
     def _order_next(self, trouble: str = "") -> None:
-        steps = self._session.steps
-        while self._done < len(steps) and (known := self.of(steps[self._done].function)):
-            self._done, self._previous = self._done + 1, known
-        if self._done >= len(steps):
+        if (outline := self._next_outline()) is None:
             return
-        shape = self._shape(steps[self._done].function)
+
+        def keep(ordering: Ordering) -> None:
+            self._known[outline] = ordering
 
         def ended(error: MirvizError | None) -> None:
             self._patience.stop()
             if error and trouble:
-                self._known[shape] = rough_order(shape, self._previous)
-            self._order_next("The layout was interrupted" if shape not in self._known else "")
+                keep(rough_order(outline.graph, self._previous))
+            self._order_next("" if outline in self._known else "The layout was interrupted")
             self.arrived.emit()
 
         if trouble:
@@ -77,12 +80,4 @@ class Orderings(QObject):
         else:
             self._patience.start()
         code = rough_order if trouble else order
-        self._session.jobs.run(
-            LAYOUT,
-            "Laying out",
-            code,
-            shape,
-            self._previous,
-            on_result=lambda o: self._known.update({shape: o}),
-            on_end=ended,
-        )
+        self._session.jobs.run(LAYOUT, "Laying out", code, outline.graph, self._previous, on_result=keep, on_end=ended)

@@ -15,11 +15,14 @@ from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.worker import Worker
 from mirviz.draw.carrying import carried_over
+from mirviz.draw.cfg.outline import outline_of
+from mirviz.draw.markup import Markup
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources import Entry
 from mirviz.timeline.choose import step_index, step_label
+from mirviz.timeline.diff import counts
 from mirviz.timeline.step import INPUT, Step
 
 TIMELINE = "timeline"
@@ -95,7 +98,7 @@ class Session(QObject):
 
         self._take_arrived()
         doing = f"Opening {request.function or Path(request.input.name).name}"
-        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=ended)
+        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=ended, prepare=_prepare)
 
     def open_function(self, name: str) -> None:
         if self.request:
@@ -201,6 +204,13 @@ class Session(QObject):
         if error:
             self.failed.emit(error)
         self.completed.emit()
+
+
+def _prepare(result: Opened | Step) -> None:
+    """What the window asks of every step is worked out on the thread that receives it."""
+    function = (result.first if isinstance(result, Opened) else result).function
+    outline_of(function, Markup())
+    counts(function)
 
 
 def _without_decision(viewpoint: Viewpoint) -> dict[str, Any]:

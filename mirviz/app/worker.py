@@ -30,6 +30,8 @@ class Job:
     on_result: Callable[[Any], None]
     #: Called last, with the error if there was one. Nothing is called once the job is cancelled.
     on_end: Callable[[MirvizError | None], None]
+    #: Called with each result on the worker's thread, before it is delivered.
+    prepare: Callable[[Any], None] | None = None
     cancelled: bool = False
 
 
@@ -112,6 +114,8 @@ class Worker:
             if ended:
                 error: MirvizError | None = value
                 return error
+            if job.prepare:
+                job.prepare(value)
             self._deliver(job, job.on_result, value)
 
     def _deliver(self, job: Job, callback: Callable[[Any], None], value: Any) -> None:

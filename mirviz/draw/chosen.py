@@ -36,6 +36,7 @@ def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
     return [(site, i) for site in sites for i, operand in enumerate(site.instruction.operands) if operand.name in names]
 
 
+@lru_cache(maxsize=4)
 def operands_of(step: Step, holding: Holding) -> list[tuple[Site, int]]:
     function = step.function
     rank = {block.number: position for position, block in enumerate(function.blocks)}

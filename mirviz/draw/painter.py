@@ -9,13 +9,13 @@ from PySide6.QtGui import (
     QColor,
     QFont,
     QFontDatabase,
-    QGuiApplication,
     QPainter,
     QPainterPath,
     QPen,
     QTextCharFormat,
     QTextLayout,
 )
+from PySide6.QtWidgets import QApplication
 
 from mirviz.draw.shapes import BASELINE, FONT_FAMILY, FONT_SIZE, Box, Path, Shape, Spans, Text
 from mirviz.draw.theme import Theme
@@ -27,7 +27,7 @@ DASHES = (4.0, 3.0)
 @cache
 def start_qt() -> object:
     """Fonts need an application. With no window, that is one which needs no display."""
-    application = QGuiApplication.instance() or QGuiApplication(["mirviz", "-platform", "offscreen"])
+    application = QApplication.instance() or QApplication(["mirviz", "-platform", "offscreen"])
     for path in sorted((RESOURCES / "fonts").glob("*.ttf")):
         QFontDatabase.addApplicationFont(os.fspath(path))
     return application

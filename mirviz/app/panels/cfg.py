@@ -1,6 +1,8 @@
 """The graph. Across steps, what the user was looking at stays where it is on the screen, and the rest glides."""
 
-from PySide6.QtCore import QEasingCurve, QPoint, Qt, QVariantAnimation
+from functools import partial
+
+from PySide6.QtCore import QEasingCurve, QPoint, Qt, QTimer, QVariantAnimation
 from PySide6.QtWidgets import QVBoxLayout
 
 from mirviz.app.canvas import Canvas
@@ -38,6 +40,9 @@ class CfgPanel(Panel):
         self._veil = plain_label("Laying out…", "veil")
         self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._veil.hide()
+        # Another step's graph must not stand under this step's name for longer than a blink.
+        self._veil_soon = QTimer(self, singleShot=True, interval=120)
+        self._veil_soon.timeout.connect(self._veil.show)
         cover = QVBoxLayout(self.canvas)
         cover.setContentsMargins(0, 0, 0, 0)
         cover.addWidget(self._veil)
@@ -56,21 +61,32 @@ class CfgPanel(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         self._glide.stop()
-        old, theme = self._last, self.session.theme
         if not viewpoint.function.blocks:
+            self.thinker.forget()
             self.sheet = self._last = None
             self._veil.hide()
-            self.canvas.show_picture(cfg_picture(viewpoint), theme)
+            self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
             self.canvas.fit()
             return
+        self.thinker.ask(viewpoint.function, partial(self._sheet_for, viewpoint, self._last), self._show)
+        if self.thinker.is_busy and not (self.sheet and self.sheet.viewpoint.step is viewpoint.step):
+            self.sheet = None
+            self._veil_soon.start()
+
+    def _sheet_for(self, viewpoint: Viewpoint, earlier: Sheet | None) -> Sheet | None:
         if viewpoint.listing:
-            self.sheet = ListingPicture(viewpoint, old)
-        else:
-            ordering = self.orderings.of(viewpoint.function)
-            self.sheet = GraphPicture(viewpoint, ordering, old) if ordering else None
-        self._veil.setVisible(self.sheet is None)
-        if (sheet := self.sheet) is None:
+            return ListingPicture(viewpoint, earlier).prepared()
+        ordering = self.orderings.of(viewpoint)
+        return GraphPicture(viewpoint, ordering, earlier).prepared() if ordering else None
+
+    def _show(self, sheet: Sheet | None) -> None:
+        self.sheet = sheet
+        if sheet is None:
+            self._veil_soon.start()
             return
+        self._veil_soon.stop()
+        self._veil.hide()
+        old, theme, viewpoint = self._last, self.session.theme, sheet.viewpoint
         self._last = sheet
         self.canvas.show_picture(sheet, theme)
         self.legend.show_keys(tuple(sheet.legend))
@@ -97,8 +113,8 @@ class CfgPanel(Panel):
                 self.canvas.fit(0.9, focus=next(box for node, box in sheet.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
-        self._reveal_pending = self.sheet is None
-        if self.sheet and (rect := self.sheet.locate(self.sheet.viewpoint.selection)):
+        self._reveal_pending = self.sheet is None or self.thinker.is_busy
+        if self.sheet and not self._reveal_pending and (rect := self.sheet.locate(self.sheet.viewpoint.selection)):
             self.canvas.reveal(rect, READABLE * 0.9)
 
     def _keep_place(self, old: Sheet, new: Sheet) -> None:
@@ -109,7 +125,7 @@ class CfgPanel(Panel):
             canvas.pin(now.x + now.width / 2, now.y, canvas.to_widget(was.x + was.width / 2, was.y))
         if whole:
             self._keep_whole(new)
-        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.graph != new.graph:
+        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.outline is not new.outline:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
             if len(old.boxes) <= _MOST_GLIDING:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
+from mirviz.app.thinking import is_very_large
 from mirviz.draw.shapes import FONT_FAMILY, Span
 from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -50,6 +51,11 @@ def site_line(function: Function, site: Site, selection: Selection | None = None
     return Link(str(site.at), selection), " ", *instruction_spans(site.instruction, function.target)
 
 
+def _cut(section: Section) -> Section:
+    more = [(f"and {section.count - _MOST_LINES:,} more",)] * (section.count > _MOST_LINES)
+    return Section(section.title, [*islice(section.lines, _MOST_LINES), *more])
+
+
 class Inspector(Panel):
     def __init__(self, session: Session, sections: list[Describe]) -> None:
         super().__init__(session)
@@ -75,8 +81,16 @@ class Inspector(Panel):
         super().invalidate()
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self._pending = (section for describe in self._sections for section in describe(viewpoint))
-        self.links, self._parts = [], []
+        sections = (section for describe in self._sections for section in describe(viewpoint))
+        if is_very_large(viewpoint.function):
+            self.page.setPlainText("Working it out…")
+            self.thinker.ask(viewpoint.function, lambda: [_cut(section) for section in sections], self._begin)
+        else:
+            self.thinker.forget()
+            self._begin(map(_cut, sections))
+
+    def _begin(self, sections: Iterable[Section]) -> None:
+        self._pending, self.links, self._parts = iter(sections), [], []
         self._position = self.page.verticalScrollBar().value()
         self._go_on()
 
@@ -86,9 +100,7 @@ class Inspector(Panel):
         for section in self._pending:
             heading = f"margin: {10 if self._parts else 0}px 0 3px; color: {self.session.theme['muted']}"
             self._parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
-            lines = [*islice(section.lines, _MOST_LINES)]
-            lines += [(f"and {section.count - _MOST_LINES:,} more",)] if section.count > _MOST_LINES else []
-            for line in lines:
+            for line in section.lines:
                 hanging = "" if all(isinstance(part, str) for part in line) else "margin-left: 14px; text-indent: -14px"
                 style = f"margin: 0 0 3px; white-space: pre-wrap; {hanging}"
                 self._parts.append(f"<p style='{style}'>{''.join(map(self._markup, line))}</p>")

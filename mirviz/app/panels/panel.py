@@ -1,11 +1,14 @@
 """What panels share: they refresh when the viewpoint changes, but only while they can be seen."""
 
+from functools import partial
+
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from mirviz.app.canvas import Canvas
 from mirviz.app.session import Session
+from mirviz.app.thinking import Thinker, weight
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Key, Picture
@@ -26,6 +29,7 @@ class Panel(QWidget):
         self.box = QVBoxLayout(self)
         self.box.setContentsMargins(0, 0, 0, 0)
         self.box.setSpacing(0)
+        self.thinker = Thinker(self)
         self._stale = True
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._catch_up)
@@ -40,11 +44,11 @@ class Panel(QWidget):
         if self.immediate:
             self._catch_up()
         else:
-            self._soon.start(_LAG_WHEN_LARGE_MS if viewpoint and viewpoint.function.next_id > _LARGE else _LAG_MS)
+            self._soon.start(_LAG_WHEN_LARGE_MS if viewpoint and weight(viewpoint.function) > _LARGE else _LAG_MS)
 
     @property
     def is_behind(self) -> bool:
-        return self._stale and self._soon.isActive()
+        return self.thinker.is_busy or (self._stale and self._soon.isActive())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()
@@ -102,10 +106,14 @@ class PicturePanel(Panel):
         self._placed = False
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
+        """For a very large function this is called on another thread."""
         return picture_of(self.view, viewpoint)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        old, picture = self.canvas.picture, self.picture(viewpoint)
+        self.thinker.ask(viewpoint.function, partial(self.picture, viewpoint), partial(self.show_picture, viewpoint))
+
+    def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
+        old = self.canvas.picture
         self.canvas.show_picture(picture, self.session.theme)
         self.legend.show_keys(tuple(picture.legend))
         resized = abs(old.width - picture.width) + abs(old.height - picture.height) > 150

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700
+_MOST_LIT = 300
 _LEGEND_FROM = 150  # edges; the rarer kinds explain themselves in their tooltips
 
 
@@ -44,8 +46,14 @@ class GraphPicture(Sheet):
         moved = [self.boxes[node] for node in self._offsets]
         self.width = max([self.layout.width, *(box.x + box.width + 20 for box in moved)]) + self.room_for_arrows
         self.height = max([self.layout.height, *(box.y + box.height + 24 for box in moved)])
+        if isinstance(earlier, GraphPicture) and earlier.boxes is self.boxes:
+            self.__dict__.update((name, getattr(earlier, name)) for name in ("corners", "_trunk_bounds"))
         self._kinds: dict[int, dict[int, tuple[Key, str]]] = {}
         self._gliding = False
+
+    def prepared(self) -> Self:
+        _ = self._lit, self._trunk_bounds, self.layout.route_bounds, self.legend
+        return super().prepared()
 
     def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
         """This picture on its way: blocks that have a start are `share` of the way here, and edges are left out."""
@@ -96,7 +104,9 @@ class GraphPicture(Sheet):
                     found[number] = lit[original]
                 elif chosen in original and (selection.edge_to is None or original == (chosen, selection.edge_to)):
                     found[number] = "chosen"
-        return found
+        # Hundreds of edges through one hub would light up the same trunks.
+        bundled = [number for number in found if self.layout.bundled[number]]
+        return found if len(bundled) <= _MOST_LIT else {n: found[n] for n in found.keys() - set(bundled)}
 
     @cached_property
     def _trunk_bounds(self) -> Corners:
@@ -130,7 +140,7 @@ class GraphPicture(Sheet):
                 yield label(*route.label, text, "muted", 10)
         lit = np.fromiter(self._lit, int, len(self._lit))
         for number in lit if self._offsets else lit[touching(self.layout.route_bounds[lit], area)]:
-            kind = self.kind(*self.graph.edges[number])[0]
+            kind = BUNDLED if self.layout.bundled[number] else self.kind(*self.graph.edges[number])[0]
             yield from edge_shapes(self.route(int(number)).points, kind, self._lit[number], detailed)
 
     def hit(self, x: float, y: float) -> Hit | None:

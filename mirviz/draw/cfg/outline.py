@@ -6,7 +6,8 @@ negative nodes.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from functools import lru_cache
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from mirviz.draw.layout import Shape as Graph
 from mirviz.draw.markup import Markup
@@ -28,33 +29,34 @@ class Outline:
     originals: Mapping[Edge, list[Edge]] = field(default_factory=dict)
 
 
-_known: WeakKeyDictionary[Function, dict[object, Outline]] = WeakKeyDictionary()
+_whole: WeakKeyDictionary[Function, Outline] = WeakKeyDictionary()
+_by_graph: WeakValueDictionary[Graph, Outline] = WeakValueDictionary()
 
 
 def outline_of(function: Function, markup: Markup) -> Outline:
-    known = _known.get(function) or _known.setdefault(function, {None: _whole(function)})
-    key = (markup.regions, markup.only) if markup.regions or markup.only else None
-    if key not in known:
-        known = _known[function] = {None: known[None], key: _reduced(known[None].graph, markup)}
-    return known[key]
-
-
-def _whole(function: Function) -> Outline:
-    blocks = function.by_number
-    edges = (
-        (block.id, blocks[number].id)
-        for block in function.blocks
-        for number in (*block.successors, *omitted_table_targets(function, block))
-        if number in blocks
+    """Steps of one shape get the same object, so outlines are compared by identity, at no cost."""
+    if function not in _whole:
+        blocks = function.by_number
+        edges = (
+            (block.id, blocks[number].id)
+            for block in function.blocks
+            for number in (*block.successors, *omitted_table_targets(function, block))
+            if number in blocks
+        )
+        graph = Graph(tuple(function.by_id), tuple(dict.fromkeys(edges)))
+        _whole[function] = _by_graph.setdefault(graph, Outline(graph))
+    return (
+        _reduced(_whole[function], markup.regions, markup.only) if markup.regions or markup.only else _whole[function]
     )
-    return Outline(Graph(tuple(function.by_id), tuple(dict.fromkeys(edges))))
 
 
-def _reduced(whole: Graph, markup: Markup) -> Outline:
-    shown = markup.only.intersection(whole.nodes) or frozenset(whole.nodes)
+@lru_cache(maxsize=128)
+def _reduced(outline: Outline, regions: tuple[tuple[int, ...], ...], only: frozenset[int]) -> Outline:
+    whole = outline.graph
+    shown = only.intersection(whole.nodes) or frozenset(whole.nodes)
     members: dict[int, tuple[int, ...]] = {}
     region_of: dict[int, int] = {}
-    for region in sorted(markup.regions, key=len, reverse=True):
+    for region in sorted(regions, key=len, reverse=True):
         if inside := tuple(block for block in region if block in shown and block not in region_of):
             members[inside[0]] = inside
             region_of |= dict.fromkeys(inside, inside[0])

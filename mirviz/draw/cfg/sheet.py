@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,11 @@ class Sheet(Picture):
         for block, region in self.outline.region_of.items():
             if block in self.marks.flags:
                 self.marks.flags.setdefault(region, self.marks.flags[block])
+
+    def prepared(self) -> Self:
+        """With the work done that the first painting would otherwise do."""
+        _ = self.corners, self._arrow_routes, self.flow.innermost_loop
+        return self
 
     @property
     def room_for_arrows(self) -> float:

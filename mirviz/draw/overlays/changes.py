@@ -32,9 +32,14 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
         return
     old = {i: line for block in before.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
     now = {i: line for block in function.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
-    _place_ghosts(before, function, {event.subject for event in viewpoint.step.events} - now.keys(), marks)
+    events = viewpoint.step.events
+    if only := viewpoint.markup.only.intersection(function.by_id):
+        blocks = (block for each in (before, function) for block in each.blocks if block.id in only)
+        in_focus = {identity for block in blocks for identity in (block.id, *block.ids)}
+        events = tuple(event for event in events if event.subject in in_focus)
+    _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
     used: dict[Key, None] = {}
-    for event in viewpoint.step.events:
+    for event in events:
         key, subject = key_of(event), event.subject
         marks.tips[subject].append(f"{event.text} (inferred)" if event.inferred else event.text)
         line, earlier = now.get(subject), old.get(subject)

@@ -4,12 +4,15 @@ from functools import lru_cache
 
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
-from mirviz.draw.cfg.outline import outline_of
-from mirviz.draw.layout import order
+from mirviz.draw.cfg.outline import Outline, outline_of
+from mirviz.draw.layout import Ordering, order
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.viewpoint import Viewpoint
 
-_order = lru_cache(maxsize=64)(order)
+
+@lru_cache(maxsize=64)
+def _order(outline: Outline, previous: Ordering | None) -> Ordering:
+    return order(outline.graph, previous)
 
 
 def cfg_picture(viewpoint: Viewpoint) -> Picture:
@@ -18,12 +21,11 @@ def cfg_picture(viewpoint: Viewpoint) -> Picture:
     if viewpoint.listing:
         return ListingPicture(viewpoint)
     # Each shape is ordered after the one before, as in the window, so that an export is what the user saw.
-    ordering, wanted = None, outline_of(viewpoint.function, viewpoint.markup).graph
-    for graph in dict.fromkeys(
-        outline_of(step.function, viewpoint.markup).graph for step in viewpoint.steps[: viewpoint.index + 1]
-    ):
-        ordering = _order(graph, ordering)
-        if graph == wanted:
+    ordering, wanted = None, outline_of(viewpoint.function, viewpoint.markup)
+    earlier = (outline_of(step.function, viewpoint.markup) for step in viewpoint.steps[: viewpoint.index + 1])
+    for outline in dict.fromkeys((*earlier, wanted)):
+        ordering = _order(outline, ordering)
+        if outline is wanted:
             break
     assert ordering is not None
     return GraphPicture(viewpoint, ordering)

@@ -1,0 +1,68 @@
+"""Pictures and answers for a very large function are worked out on one thread beside the window's.
+
+A process would have to be sent the whole timeline for each. This work is plain Python, which gives the interpreter lock
+up every millisecond, so painting goes on. There is one thread, since analyses share their caches.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from mirviz.mir import Function
+
+_Result = TypeVar("_Result")
+#: Instructions, with a block counting as three and ten edges as one.
+_VERY_LARGE = 7000
+_thread = ThreadPoolExecutor(1, "thinking")
+
+
+@lru_cache(maxsize=16)
+def weight(function: Function) -> int:
+    return sum(3 + len(block.ids) + len(block.successors) // 10 for block in function.blocks)
+
+
+def is_very_large(function: Function) -> bool:
+    return weight(function) > _VERY_LARGE
+
+
+class Thinker(QObject):
+    """Only the answer to the latest question is delivered."""
+
+    _answered = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._asked: tuple[Future[Any], Callable[[Any], None]] | None = None
+        self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._asked is not None
+
+    def ask(self, about: Function, work: Callable[[], _Result], then: Callable[[_Result], None]) -> None:
+        """`work` must touch no widget. For all but a very large function, both are called at once."""
+        self.forget()
+        if not is_very_large(about):
+            then(work())
+            return
+        future = _thread.submit(work)
+        self._asked = (future, then)
+        future.add_done_callback(self._announce)
+
+    def forget(self) -> None:
+        if self._asked:
+            self._asked[0].cancel()
+            self._asked = None
+
+    def _announce(self, future: Future[Any]) -> None:
+        with suppress(RuntimeError):  # the window has closed meanwhile
+            self._answered.emit(future)
+
+    def _deliver(self, future: Future[Any]) -> None:
+        if self._asked and self._asked[0] is future:
+            then, self._asked = self._asked[1], None
+            then(future.result())
