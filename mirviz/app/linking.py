@@ -13,6 +13,8 @@ from mirviz.errors import MirvizError
 from mirviz.timeline.choose import LAST, step_index
 
 _COMPARE = "compare"
+#: Each side has half the room, so the listing and exact text wrap as early as compact text.
+_WRAP = 76
 
 
 class LinkedRuns(QObject):
@@ -123,7 +125,9 @@ class LinkedRuns(QObject):
         self.outline, self.differences = None, {}
         for session in self.sessions:
             if viewpoint := session.viewpoint:
-                session.update(overlays=viewpoint.overlays - {"changes"}, extras={**viewpoint.extras, DIFFERENCES: []})
+                session.update(
+                    overlays=viewpoint.overlays - {"changes"}, extras={**viewpoint.extras, DIFFERENCES: []}, wrap=_WRAP
+                )
         self.changed.emit()
 
     def _failed(self, session: Session) -> None:

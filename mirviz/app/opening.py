@@ -102,7 +102,8 @@ def _is_pipeline(options: Options, language: Language) -> bool:
 
 def lines_of(source: Source, first: Step) -> SourceMap:
     """A dump spells its locations out, so the module's metadata need not travel with it."""
-    return source_map(first.function, DebugInfo() if first.origin else source.debug_info, source.source_lines)
+    debug = DebugInfo() if first.origin else source.debug_info
+    return source_map(first.function, debug, source.input.name, source.source_lines)
 
 
 def source_for(request: Request) -> Source:

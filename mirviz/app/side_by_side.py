@@ -14,7 +14,7 @@ from mirviz.app.panels.side import Figures, Side, sizes
 from mirviz.app.panels.table import Cell, Table
 from mirviz.app.style import plain_label
 from mirviz.app.tandem import Tandem
-from mirviz.app.watching import Watch
+from mirviz.app.watching import Watch, run_again
 from mirviz.app.window import Window
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.viewpoint import Selection
@@ -129,7 +129,7 @@ class SideBySide(QMainWindow):
             return lambda: list(map(do, self.sides))
 
         self.commands.add(
-            Action("File", "Run both again", "F5", both(lambda side: side.session.rerun())),
+            Action("File", "Run both again", "F5", both(lambda side: run_again(side.session))),
             Action("File", "Cancel", "Ctrl+.", both(lambda side: side.session.jobs.interrupt())),
             Action("File", "Close", "Ctrl+W", self.close),
             Action("Edit", "Choose nothing", "Esc", lambda: update(selection=Selection())),

@@ -25,6 +25,14 @@ def set_watching(settings: QSettings, wanted: bool) -> None:
     settings.setValue(_SETTING, wanted)
 
 
+def run_again(session: Session) -> None:
+    """What is open, or else what would not open."""
+    if session.request:
+        session.rerun()
+    elif session.attempted:
+        session.open(session.attempted)
+
+
 class Watch(QObject):
     said = Signal(str)
     #: What to say of the files that are not there; empty once all are back.
@@ -55,10 +63,7 @@ class Watch(QObject):
         if changed and not gone and is_watching(self._settings) and not self._session.is_loading:
             self._run = now
             self.said.emit(f"{Path(changed).name} has changed: running again.")
-            if self._session.request:
-                self._session.rerun()
-            elif self._session.attempted:
-                self._session.open(self._session.attempted)
+            run_again(self._session)
 
     def _begin(self) -> None:
         assert self._session.opening

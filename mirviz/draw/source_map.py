@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.mir import Function
@@ -14,7 +15,7 @@ _MOST_FILES = 200
 @dataclass(frozen=True, eq=False)
 class SourceMap:
     debug: DebugInfo = field(default_factory=DebugInfo)
-    #: Each file that the code names, the most often named first; None for one that was not found.
+    #: Each file that the code names, the input's own first and then the most often named. None if not found.
     files: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
 
     def text(self, place: Location) -> str:
@@ -26,10 +27,13 @@ class SourceMap:
         return _places(self.debug, function)
 
 
-def source_map(function: Function, debug: DebugInfo, read: Callable[[str], Sequence[str] | None]) -> SourceMap:
-    """`function` is the first step's: later passes name no further files."""
+def source_map(
+    function: Function, debug: DebugInfo, own: str, read: Callable[[str], Sequence[str] | None]
+) -> SourceMap:
+    """`function` is the first step's: later passes name no further files. `own` is the input's name."""
     named = Counter(place.file for place in _places(debug, function).values())
-    return SourceMap(debug, {file: read(file) for file, _ in named.most_common(_MOST_FILES)}) if named else SourceMap()
+    files = sorted(named, key=lambda file: (PureWindowsPath(file).stem != PureWindowsPath(own).stem, -named[file]))
+    return SourceMap(debug, {file: read(file) for file in files[:_MOST_FILES]}) if files else SourceMap()
 
 
 @lru_cache(maxsize=4)

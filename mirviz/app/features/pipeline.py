@@ -182,7 +182,7 @@ def install(window: Window) -> None:
         return bool(session.opening and session.opening.command)
 
     window.commands.add(
-        Action("Pipeline", "Edit the passes", "Ctrl+L", edit_passes, enabled=lambda: bool(session.opening)),
+        Action("Pipeline", "Edit the passes", "Ctrl+L", edit_passes, enabled=lambda: bool(session.attempted)),
         Action("Pipeline", "Target, flags and passes", "Ctrl+Shift+L", toggle_bar, lambda: not holder.isHidden()),
         Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.run, enabled=offer.is_possible),
         Action("Pipeline", "Copy the command", "Ctrl+Shift+C", copy_command, enabled=has_command),
