@@ -5,6 +5,7 @@ figure ─▶ viewpoints ─▶ scenes ─▶ pages ─▶ bytes
 """
 
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -27,12 +28,13 @@ class Format:
     #: Whether it can hold a story, and whether it holds nothing else.
     has_pages: bool = False
     always_story: bool = False
+    needs_qt: bool = False
 
 
 FORMATS = {
     "svg": Format("SVG", "svg:write_svg"),
-    "pdf": Format("PDF", "pdf:write_pdf", has_pages=True),
-    "png": Format("PNG", "png:write_png"),
+    "pdf": Format("PDF", "pdf:write_pdf", has_pages=True, needs_qt=True),
+    "png": Format("PNG", "png:write_png", needs_qt=True),
     "dot": Format("Graphviz DOT", "dot:write_dot"),
     "html": Format("Web page", "web_page:write_html", has_pages=True, always_story=True),
 }
@@ -47,10 +49,12 @@ class Export(NamedTuple):
 def export(figure: Figure, viewpoint: Viewpoint, format: str) -> Export:
     """`viewpoint` gives the steps, and whatever the figure leaves open. `format` is a key of FORMATS."""
     document = document_for(figure, viewpoint, format)
-    try:
-        write = resolve_name(f"{__name__}.{FORMATS[format].code}")
-    except ImportError as error:
-        raise MirvizError(f"{missing_library(error)}\nSVG, DOT and HTML need no Qt.") from None
+    if FORMATS[format].needs_qt:
+        try:
+            import_module("PySide6.QtGui")
+        except ImportError as error:
+            raise MirvizError(f"{missing_library(error)}\nSVG, DOT and HTML need no Qt.") from None
+    write = resolve_name(f"{__name__}.{FORMATS[format].code}")
     return Export(write(document), tuple(dict.fromkeys(document.remarks)))
 
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from mirviz.analysis.wording import listed
+from mirviz.draw.cfg.deck import Deck
+from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.export.figure import POINTS_PER_UNIT, Figure
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import SLIDE, lay_out_slides
+from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE, Text
 from mirviz.draw.theme import Theme, theme_named
@@ -43,8 +46,12 @@ class Document:
             return lay_out(self.figure, self.scenes, self._arrangement, words)
         pages = lay_out_slides(self.figure, self.scenes, self._arrangement)
         if pages[0].width > _CROWDED * SLIDE[0]:
-            self.remarks.append("the picture is too large to read from a slide without zooming; --loop shows a part")
+            self.remarks.append(f"the picture is too large to read from a slide without zooming{self._or_a_part}")
         return pages
+
+    @property
+    def _or_a_part(self) -> str:
+        return "; --loop, --around and --blocks show a part" if self.figure.view == "cfg" else ""
 
     @cached_property
     def _arrangement(self) -> Arrangement:
@@ -70,29 +77,19 @@ class Document:
         if width := self.figure.page_width or (self.figure.slides and SLIDE[0]):
             extras["room"] = round(column_room(width) / _LEGIBLE)
 
-        def pictures() -> list[list[Picture]]:
-            return [
-                [
-                    picture_of(
-                        self.figure.view, replace(each, wrap=wrap or each.wrap, extras={**each.extras, **extras})
-                    )
-                    for each, _ in scene.panes
-                ]
-                for scene in self.scenes
-            ]
-
-        if self.figure.view == "cfg" and (self.scenes[1:] or self.scenes[0].panes[1:]):
-            extras["least_sizes"] = _largest_boxes(picture for row in pictures() for picture in row)
-        return Arrangement(pictures())
+        rows = [[replace(each, wrap=wrap or each.wrap) for each, _ in scene.panes] for scene in self.scenes]
+        if self.figure.view == "cfg" and (rows[1:] or rows[0][1:]):
+            extras["least_sizes"] = _largest_boxes(each for row in rows for each in row)
+        view = self.figure.view
+        return Arrangement([[picture_of(view, replace(v, extras={**v.extras, **extras})) for v in row] for row in rows])
 
     def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
         sizes = (shape.size for picture in pictures for shape in picture.all_shapes() if isinstance(shape, Text))
         smallest = _points(scale, min(sizes, default=FONT_SIZE))
         if round(smallest, 1) < LEAST_POINTS:
-            part = ", or show a part with --loop, --around or --blocks" if self.figure.view == "cfg" else ""
             self.remarks.append(
                 f"at {self.figure.width} the type falls under {LEAST_POINTS:g} pt: code is {_points(scale):.1f} pt and "
-                f"the smallest labels {smallest:.1f} pt; give it more width{part}"
+                f"the smallest labels {smallest:.1f} pt{self._or_a_part}"
             )
 
 
@@ -107,15 +104,15 @@ def _largest(arrangements: Sequence[Arrangement], width: float) -> Arrangement:
     return (legible or [each for each in arrangements if each.scale_for(width) >= goal])[0]
 
 
-def _largest_boxes(pictures: Iterable[Picture]) -> dict[str, list[float]]:
+def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[str, list[float]]:
     """Each block at its largest. With boxes of these sizes, the layout moves only when the edges change."""
-    from mirviz.draw.cfg.sheet import Sheet
-
     sizes: dict[str, list[float]] = {}
-    for picture in pictures:
-        for identity, card in picture.cards.items() if isinstance(picture, Sheet) else ():
-            width, height = sizes.get(str(identity), (0, 0))
-            sizes[str(identity)] = [max(width, card.width), max(height, card.height)]
+    deck = None
+    for viewpoint in viewpoints:
+        deck = Deck(viewpoint, outline_of(viewpoint.function, viewpoint.markup), marks_for(viewpoint).added, deck)
+        for node, card in deck.cards.items():
+            width, height = sizes.get(str(node), (0, 0))
+            sizes[str(node)] = [max(width, card.width), max(height, card.height)]
     return sizes
 
 

@@ -3,6 +3,7 @@
 All text goes into HTML-like labels, where only XML's characters and the backslash need care.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from mirviz.draw.export.document import Document
@@ -56,6 +57,7 @@ def write_dot(document: Document) -> bytes:
 
 def _statements(graph: Graph, prefix: str, theme: Theme) -> Iterator[str]:
     def quoted(name: str) -> str:
+        name = f"value {name}" if name.startswith("%") else name  # Graphviz keeps names with that sign for itself
         return '"' + as_text(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     for node in graph.nodes:
@@ -80,9 +82,9 @@ def _table(node: Node, theme: Theme) -> Iterator[str]:
 def _spans(spans: Iterable[Span], theme: Theme) -> str:
     parts = []
     for text, colour, bold, _ in spans:
-        if text := as_text(text).replace("\\", "\\\\").replace("]", "&#93;"):
-            text = f"<b>{text}</b>" if bold else text
-            parts.append(text if colour == "ink" else f'<font color="{theme[colour]}">{text}</font>')
+        # Graphviz would put a node's name in place of \N, so a backslash ends its piece of text.
+        for piece in filter(None, re.split(r"(?<=\\)", as_text(text).replace("]", "&#93;"))):
+            parts.append(f'<font color="{theme[colour]}">{f"<b>{piece}</b>" if bold else piece}</font>')
     return "".join(parts) or " "
 
 

@@ -11,11 +11,16 @@ from mirviz.draw.theme import Theme
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, pixels: float, sketch: bool = False) -> None:
     """`pixels` is how many the painter has for a unit. A `sketch` leaves out what is too small to see at that size."""
-    painter.fillRect(QRectF(-1, -1, page.width + 2, page.height + 2), colour_of(theme, "page"))
+    painter.fillRect(_paper(painter), colour_of(theme, "page"))
     for picture, x, y, scale in page.layers:
         painter.save()
         painter.translate(x, y)
         painter.scale(scale, scale)
-        whole = Rect(0, 0, picture.width, picture.height)
-        paint(painter, picture.shapes(whole, pixels * scale) if sketch else picture.all_shapes(), theme, pixels * scale)
+        if not (seen := _paper(painter).intersected(QRectF(0, 0, picture.width, picture.height))).isEmpty():
+            area = Rect(seen.x(), seen.y(), seen.width(), seen.height())
+            paint(painter, picture.shapes(area, pixels * scale if sketch else 1.0), theme, pixels * scale)
         painter.restore()
+
+
+def _paper(painter: QPainter) -> QRectF:
+    return painter.transform().inverted()[0].mapRect(QRectF(painter.viewport()))

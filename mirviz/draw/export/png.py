@@ -46,7 +46,6 @@ def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> byte
     image = QImage(*(max(round(side * scale), 1) for side in (page.width, page.height)), QImage.Format.Format_RGB32)
     if image.isNull():
         raise MirvizError("there is not enough memory for this PNG; use a smaller --scale, or write SVG")
-    image.fill(theme["page"])
     with QPainter(image) as painter:
         painter.scale(scale, scale)
         paint_page(painter, page, theme, scale, sketch)

@@ -10,7 +10,7 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label
-from mirviz.timeline.step import INPUT, Kind, Step
+from mirviz.timeline.step import INPUT, Event, Kind, Step
 
 MOST_PAGES = 1000
 _KINDS = {
@@ -64,6 +64,8 @@ def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
 
 def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     """A scene for each step that changes something, or for each decision of an allocator."""
+    if figure.view == "interference" and not (figure.each or figure.step) and any(s.decisions for s in viewpoint.steps):
+        figure = replace(figure, each=DECISION)
     first, last = step_range(figure, viewpoint)
     viewpoint = staged(figure, viewpoint)
     steps = viewpoint.steps
@@ -74,7 +76,7 @@ def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
         moments = (replace(viewpoint, extras={**viewpoint.extras, DECISION: number}) for number in numbers)
         return [_scene(figure, each, last - 1, ()) for each in moments]
     start, end = (0, len(steps) - 1) if first is None else (first, last)
-    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(steps[index]))]
+    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(_at(viewpoint, index)))]
     if figure.before_after:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
@@ -82,7 +84,7 @@ def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     for index in indexes:
         purpose = purposes[index].purpose.rstrip(".")
         scene = _scene(figure, _at(viewpoint, index), index - 1, (f"{purpose}.",) if purpose else ())
-        scenes.append(replace(scene, facts=_facts(steps[index])))
+        scenes.append(replace(scene, facts=_facts(_at(viewpoint, index))))
     return scenes
 
 
@@ -95,8 +97,18 @@ def _check_length(pages: int, remedy: str) -> None:
         raise MirvizError(f"that would be {pages:,} pages, and the limit is {MOST_PAGES:,}; take some, as in {remedy}")
 
 
-def _is_news(step: Step) -> bool:
-    return bool(step.problems or step.stopped or (step.changed and step.events))
+def _is_news(viewpoint: Viewpoint) -> bool:
+    step, did = viewpoint.step, (event for event in _events(viewpoint) if event.kind is not Kind.LEFT_ALONE)
+    return bool(step.problems or step.stopped or (step.changed and any(did)))
+
+
+def _events(viewpoint: Viewpoint) -> Sequence[Event]:
+    """Those in the part that is shown."""
+    if not (only := viewpoint.markup.only):
+        return viewpoint.step.events
+    functions = filter(None, (viewpoint.function, viewpoint.before))
+    subjects = only.union(*(block.ids for function in functions for block in function.blocks if block.id in only))
+    return [event for event in viewpoint.step.events if event.subject in subjects]
 
 
 def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
@@ -136,10 +148,10 @@ def _cautions(step: Step) -> tuple[str, ...]:
     return (*cautions, *map(_brief, step.notes))
 
 
-def _facts(step: Step) -> tuple[str, ...]:
+def _facts(viewpoint: Viewpoint) -> tuple[str, ...]:
     # What the pass did comes before what it left alone, and both before mere renaming.
     rank = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
-    events = sorted(step.events, key=lambda event: rank.get(event.kind, 0))
+    step, events = viewpoint.step, sorted(_events(viewpoint), key=lambda event: rank.get(event.kind, 0))
     return (
         *(f"{problem.at or 'The function'} has a problem: {problem.message}" for problem in step.problems),
         *(f"{event.at} {_KINDS.get(event.kind) or event.kind.replace('-', ' ')}: {event.text}" for event in events),

@@ -10,6 +10,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 
 from mirviz.draw.export.document import Document
@@ -37,6 +38,7 @@ def write_svg(document: Document) -> bytes:
     ).encode()
 
 
+@lru_cache(maxsize=1 << 14)
 def as_text(text: str) -> str:
     """Users' text for XML or HTML, with a mark in place of each character that XML cannot hold."""
     return escape(_NOT_XML.sub("\ufffd", text), quote=False)
@@ -119,8 +121,9 @@ class SvgPen:
         return f'<text y="{_number(line.y + BASELINE * zoom)}"{size}>{"".join(parts)}</text>' if parts else ""
 
 
+@lru_cache(maxsize=1 << 14)
 def _number(value: float) -> str:
-    return f"{value:.2f}".rstrip("0").rstrip(".")
+    return f"{value + 0.0:.2f}".rstrip("0").rstrip(".")
 
 
 def _numbers(values: Iterable[float]) -> str:

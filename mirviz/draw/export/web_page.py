@@ -1,5 +1,7 @@
 """One web page that steps through a story. It holds its pictures, font and script, and asks the network for nothing."""
 
+import base64
+import zlib
 from string import Template
 
 from mirviz.draw.export.document import Document
@@ -8,6 +10,8 @@ from mirviz.draw.export.svg import SvgPen, as_text
 from mirviz.files import RESOURCES
 
 _MOST_FACTS = 50
+#: Past this many characters the pictures are compressed, and the browser reads only the one on show.
+_MOST_PLAIN = 4_000_000
 _COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen")
 
 
@@ -15,6 +19,7 @@ def write_html(document: Document) -> bytes:
     pen, figure = SvgPen(document.theme), document.figure
     pages = document.pages(words=False)
     bodies = [pen.body(page) for page in pages]
+    is_large = sum(map(len, bodies)) > _MOST_PLAIN
     title = figure.title or document.scenes[0].function
     return (
         Template((RESOURCES / "story.html").read_text("utf-8"))
@@ -28,12 +33,18 @@ def write_html(document: Document) -> bytes:
             width=f"{pages[0].width:.0f}",
             height=f"{pages[0].height:.0f}",
             pages="\n".join(
-                f"<template><svg {pen.attributes(page)}>{body}</svg>\n<div>{_words(scene)}</div></template>"
+                _template(f"<svg {pen.attributes(page)}>{body}</svg>\n<div>{_words(scene)}</div>", is_large)
                 for scene, page, body in zip(document.scenes, pages, bodies, strict=True)
             ),
         )
         .encode()
     )
+
+
+def _template(content: str, packed: bool) -> str:
+    if not packed:
+        return f"<template>{content}</template>"
+    return f'<template data-packed="{base64.b64encode(zlib.compress(content.encode(), 4)).decode()}"></template>'
 
 
 def _words(scene: Scene) -> str:

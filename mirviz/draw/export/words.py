@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.scene import Scene
 from mirviz.draw.legend import legend_picture
-from mirviz.draw.picture import Drawing, Picture
+from mirviz.draw.picture import Drawing, Key, Picture
 from mirviz.draw.shapes import FONT_SIZE, LINE, Span, Spans, Text, text_width
 
 _TITLE_SIZE = 14.0
@@ -35,7 +35,8 @@ def title_drawing(figure: Figure, scene: Scene, room: float) -> Drawing:
 
 
 def legend_drawing(figure: Figure, pictures: Sequence[Picture], room: float) -> Drawing:
-    return legend_picture([key for picture in reversed(pictures) for key in picture.legend if figure.legend], room)
+    keys = dict.fromkeys(key for picture in reversed(pictures) for key in picture.legend if figure.legend)
+    return legend_picture([line for key in keys for line in _wrapped(key, room)], room)
 
 
 def caption_drawing(scene: Scene, room: float, facts: int) -> Drawing:
@@ -44,6 +45,13 @@ def caption_drawing(scene: Scene, room: float, facts: int) -> Drawing:
     _add_paragraphs(drawing, scene.first_facts(facts), room, "ink", _SMALL_SIZE, bullet="· ")
     _add_paragraphs(drawing, scene.cautions, room, "muted", _SMALL_SIZE)
     return drawing
+
+
+def _wrapped(key: Key, room: float) -> list[Key]:
+    """A key that is too long for a row goes on as keys with no sample."""
+    columns = int(room / text_width("x", _SMALL_SIZE)) - max(len(key.mark), 3) - 3
+    first, *rest = textwrap.wrap(key.meaning, max(columns, 8)) or [""]
+    return [key._replace(meaning=first), *(Key(line, key.colour, "text", " " * len(key.mark)) for line in rest)]
 
 
 def _add_paragraphs(
