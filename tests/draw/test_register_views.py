@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from mirviz.analysis.counts import Kind
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.layout import Rect
+from mirviz.draw.markup import Markup
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
 from mirviz.draw.ranges.chart import Chart
 from mirviz.draw.registers.compact import compact_picture
 from mirviz.draw.registers.rows import Role, Stay
-from mirviz.draw.registers.scene import code_of, cursor_of, decision_scene, scene_at
+from mirviz.draw.registers.scene import scene_of
 from mirviz.draw.shapes import LINE, Box, Text
 from mirviz.draw.tally import tally_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -69,10 +70,6 @@ def view(steps, at=None, operand=None, index=0, **fields):
         name = None if operand is None else site.instruction.operands[operand].name
         selection = Selection(None, site.id, operand, name, index)
     return Viewpoint(steps, index, selection, **fields)
-
-
-def scene_of(viewpoint):
-    return decision_scene(viewpoint) or scene_at(code_of(viewpoint), cursor_of(viewpoint))
 
 
 def rows_of(viewpoint):
@@ -195,6 +192,14 @@ def test_lanes_and_holes_are_in_the_chart():
     bars = {track.title: track.bars[0] for track in Chart(view(steps_of(body, "aarch64"))).tracks}
     assert len(bars["%0"].segments) == 2
     assert bars["%0.dsub0"].segments[-1].end < bars["%0.dsub1"].segments[-1].end == bars["%0"].segments[-1].end
+
+
+def test_the_chart_covers_the_blocks_that_are_shown():
+    steps = steps_of(LOOP, "aarch64")
+    last = steps[0].function.blocks[2]
+    chart = Chart(view(steps, markup=Markup(only=frozenset({last.id}))))
+    assert [word for word in words(chart) if word[0] in "b$"] == ["bb.2", "$x8"]
+    assert chart.hit(chart.left + 40, chart.top + 5).subject.instruction == last.ids[0]
 
 
 @st.composite

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from mirviz.app.actions import Action
 from mirviz.app.features.inspecting import describe_instruction
 from mirviz.app.panels.inspector import Line, Section
+from mirviz.app.thinking import Thinker
 from mirviz.app.window import Window
 from mirviz.draw.shapes import Span
 from mirviz.draw.viewpoint import Viewpoint
@@ -18,13 +19,10 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
         return
     from mirviz.analysis.counts import COSTLY, copy_operands
     from mirviz.app.panels.reaching_sections import linked
-    from mirviz.app.panels.registers import is_quick
     from mirviz.draw.tally import KEYS, cost_text, tally_of
 
     is_copy = site and copy_operands(site.instruction, function.target)
     if site and not is_copy and "%stack." not in site.instruction.text:
-        return
-    if not is_quick(function) and "copies" not in viewpoint.overlays:
         return
     tally = tally_of(viewpoint)
     lines: list[Line] = []
@@ -41,7 +39,7 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
 
 
 def install(window: Window) -> None:
-    session = window.session
+    session, thinker = window.session, Thinker(window)
 
     def make() -> QWidget:
         from mirviz.app.panels.counts import CountsPanel
@@ -51,7 +49,12 @@ def install(window: Window) -> None:
     def go_to_costliest() -> None:
         from mirviz.app.panels import counts
 
-        window.tell(counts.go_to_costliest(session))
+        if viewpoint := session.viewpoint:
+            thinker.ask(
+                viewpoint.function,
+                lambda: counts.by_cost(viewpoint),
+                lambda found: window.tell(counts.go_to_next(session, *found)),
+            )
 
     def recount() -> None:
         """The step that assigns registers may have arrived since the overlay was drawn."""

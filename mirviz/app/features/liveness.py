@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from mirviz.app.actions import Action
 from mirviz.app.panels.inspector import Line, Link, Section
+from mirviz.app.thinking import Thinker
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.mir import Site
 
 _OVERLAYS = frozenset({"pressure", "live-sets", "live-ranges"})
 _MOST_NAMES = 200
@@ -18,15 +20,11 @@ _MOST_NAMES = 200
 def describe_liveness(viewpoint: Viewpoint) -> Iterator[Section]:
     """For an instruction, only while an overlay shows that the user is looking at liveness."""
     function, block, site = viewpoint.function, viewpoint.block, viewpoint.site
-    if not block:
+    if not block or (site and _OVERLAYS.isdisjoint(viewpoint.overlays)):
         return
     from mirviz.analysis.liveness import Live, liveness
-    from mirviz.app.panels.registers import is_quick
     from mirviz.draw.overlays.liveness import live_names
     from mirviz.draw.ranges.lives import against, lives_of
-
-    if _OVERLAYS.isdisjoint(viewpoint.overlays) and (site or not is_quick(function)):
-        return
 
     def listing(title: str, live: Live) -> Line:
         names = live_names(function, live)
@@ -47,8 +45,21 @@ def describe_liveness(viewpoint: Viewpoint) -> Iterator[Section]:
     yield Section("Liveness", lines)
 
 
+def peaks_of(viewpoint: Viewpoint) -> dict[Site, str]:
+    """Each with what to say of it, first in the bank that is shortest of registers."""
+    from mirviz.draw.ranges.lives import against, lives_of
+
+    banks = lives_of(viewpoint).pressures.values() if viewpoint.function.blocks else ()
+    found: dict[Site, str] = {}
+    for bank in sorted(banks, key=lambda bank: -bank.highest / (bank.available or bank.highest or 1)):
+        if bank.highest and (at := bank.peak):
+            text = f"{bank.group}: the pressure peaks at {at}, with {against(bank, bank.highest)}."
+            found.setdefault(viewpoint.function.site(at), text)
+    return found
+
+
 def install(window: Window) -> None:
-    session = window.session
+    session, thinker = window.session, Thinker(window)
 
     def make() -> QWidget:
         from mirviz.app.panels.live_ranges import LiveRangesPanel
@@ -56,21 +67,18 @@ def install(window: Window) -> None:
         return LiveRangesPanel(session)
 
     def go_to_peak() -> None:
-        """First in the bank that is shortest of registers; asked again, in the next."""
-        from mirviz.draw.ranges.lives import against, lives_of
+        if viewpoint := session.viewpoint:
+            thinker.ask(viewpoint.function, lambda: peaks_of(viewpoint), go_to_next)
 
-        viewpoint = session.viewpoint
-        banks = lives_of(viewpoint).pressures.values() if viewpoint and viewpoint.function.blocks else ()
-        by_need = sorted(banks, key=lambda bank: bank.highest / (bank.available or bank.highest or 1))
-        peaks = {peak: bank for bank in by_need if bank.highest and (peak := bank.peak)}
-        if not viewpoint or not peaks:
+    def go_to_next(peaks: dict[Site, str]) -> None:
+        if not (viewpoint := session.viewpoint) or not peaks:
             window.tell("Nothing of a known register class is live in this function.")
             return
-        places, function, site = [*reversed(peaks)], viewpoint.function, viewpoint.site
-        at = places[(places.index(site.at) + 1) % len(places) if site and site.at in peaks else 0]
+        sites, here = list(peaks), viewpoint.site
+        site = sites[(sites.index(here) + 1) % len(sites) if here and here in peaks else 0]
         session.update(overlays=viewpoint.overlays | {"pressure"})
-        session.select(Selection(function.by_number[at.block].id, function.site(at).id), reveal=True)
-        window.tell(f"{peaks[at].group}: the pressure peaks at {at}, with {against(peaks[at], peaks[at].highest)}.")
+        session.select(Selection(instruction=site.id), reveal=True)
+        window.tell(peaks[site])
 
     window.add_panel("Live ranges", "bottom", make, "Alt+4")
     window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))

@@ -23,18 +23,14 @@ _MOST_PLACES = 8
 def describe_residents(viewpoint: Viewpoint) -> Iterator[Section]:
     if viewpoint.selection.value is None:
         return
-    from mirviz.analysis.occupancy import occupancy
-    from mirviz.draw.registers.parts import chosen_place
-    from mirviz.draw.registers.scene import code_of
+    from mirviz.draw.registers.scene import chosen_residents
 
-    if not (place := chosen_place(viewpoint)):
+    function, (place, residents) = viewpoint.function, chosen_residents(viewpoint)
+    if not place:
         return
-    function, code = viewpoint.function, code_of(viewpoint)
     if viewpoint.decision is not None:
         yield _assigned_so_far(viewpoint, place)
         return
-    place = function.target.widest(place) if place[0] == "$" else place
-    residents = occupancy(*code).residents(place)
 
     def links(title: str, places: tuple[At, ...], name: str) -> Iterator[str | Link]:
         """Each keeps the register chosen, so that the list stays while the user goes through it."""
@@ -61,10 +57,9 @@ def describe_residents(viewpoint: Viewpoint) -> Iterator[Section]:
 
 
 def _assigned_so_far(viewpoint: Viewpoint, place: str) -> Section:
-    from mirviz.draw.registers.scene import decision_scene
+    from mirviz.draw.registers.scene import scene_of
 
-    scene = decision_scene(viewpoint)
-    rows = (row for rows in scene.banks.values() for row in rows) if scene else ()
+    rows = (row for rows in scene_of(viewpoint).banks.values() for row in rows)
     tenants = [tenant for row in rows if any(cell.register == place for cell in row.cells) for tenant in row.tenants]
     names = [name for tenant in tenants for name in tenant.holding.values]
     links = [part for name in names for part in (Link(name, replace(viewpoint.selection, value=name)), " ")]

@@ -18,6 +18,7 @@ from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.copy_trend import trend_picture
 from mirviz.draw.overlays.copies import PUSH
+from mirviz.draw.picture import Picture
 from mirviz.draw.tally import KEYS, Tally, cost_text, route, tally_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.costs import assigning_step
@@ -47,14 +48,17 @@ def go_to_instruction(session: Session, identity: int) -> None:
             return
 
 
-def go_to_costliest(session: Session) -> str:
-    """Asked again, it goes to the next. Returns what to tell the user."""
-    if not (viewpoint := session.viewpoint):
-        return "Open a file first."
+def by_cost(viewpoint: Viewpoint) -> tuple[list[Counted], tuple[str, ...]]:
+    """One item for each instruction that has a cost, and the notes on what could not be counted."""
     counts = tally_of(viewpoint).counts
-    if not (items := list({item.id: item for item in counts.costliest}.values())):
-        return " ".join(counts.notes) or "No copy, spill or reload has a cost."
-    ids, current = [item.id for item in items], viewpoint.selection.instruction
+    return list({item.id: item for item in counts.costliest}.values()), counts.notes
+
+
+def go_to_next(session: Session, items: list[Counted], notes: tuple[str, ...]) -> str:
+    """To the first item, or to the one after the chosen one. Returns what to tell the user."""
+    if not items or not session.viewpoint:
+        return " ".join(notes) or "No copy, spill or reload has a cost."
+    ids, current = [item.id for item in items], session.viewpoint.selection.instruction
     rank = (ids.index(current) + 1) % len(ids) if current in ids else 0
     go_to_instruction(session, ids[rank])
     return f"{rank + 1:,} of {len(ids):,} by cost: {items[rank].reason}; cost {cost_text(items[rank].cost)}."
@@ -95,7 +99,18 @@ class CountsPanel(Panel):
         session.completed.connect(self.invalidate)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        if (tally := tally_of(viewpoint)) is not self._tally:
+        size = self.trend.width(), self.trend.height()
+
+        def work() -> tuple[Tally, Picture]:
+            tally = tally_of(viewpoint)
+            for item in tally.counts.costliest[:1]:
+                tally.cause(item)  # the first is slow
+            return tally, trend_picture(viewpoint.steps, viewpoint.index, *size)
+
+        self.thinker.ask(viewpoint.function, work, lambda found: self._show(viewpoint, *found))
+
+    def _show(self, viewpoint: Viewpoint, tally: Tally, trend: Picture) -> None:
+        if tally is not self._tally:
             self._tally, counts = tally, tally.counts
             scopes = [Scope("function", counts.totals), *_loops(tally), Scope("callee-saved", None)]
             self.totals.show_rows(scopes, _scope_cells)
@@ -107,8 +122,7 @@ class CountsPanel(Panel):
         items, chosen = self.items.rows.items, viewpoint.selection.instruction
         if (row := self.items.currentIndex().row()) < 0 or items[row].id != chosen:
             self.items.mark(next((row for row, item in enumerate(items) if item.id == chosen), None))
-        size = self.trend.width(), self.trend.height()
-        self.trend.show_picture(trend_picture(viewpoint.steps, viewpoint.index, *size), self.session.theme)
+        self.trend.show_picture(trend, self.session.theme)
         self.trend.pin(0, 0, QPoint(0, 0), 1.0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -1,5 +1,7 @@
 """The chart of live ranges. Its names, blocks and pressure stay in view while the bars scroll under them."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QPainter, QPaintEvent
 
@@ -7,7 +9,7 @@ from mirviz.app.canvas import Canvas
 from mirviz.app.panels.panel import LegendStrip, Panel
 from mirviz.app.session import Session
 from mirviz.draw.painter import paint
-from mirviz.draw.picture import Hit
+from mirviz.draw.picture import Hit, Picture
 from mirviz.draw.ranges.chart import Chart
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views.live_ranges import live_ranges_picture
@@ -47,7 +49,10 @@ class LiveRangesPanel(Panel):
         session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        canvas, chart = self.canvas, live_ranges_picture(viewpoint)
+        self.thinker.ask(viewpoint.function, partial(live_ranges_picture, viewpoint), partial(self._show, viewpoint))
+
+    def _show(self, viewpoint: Viewpoint, chart: Picture) -> None:
+        canvas = self.canvas
         canvas.show_picture(chart, self.session.theme)
         self.legend.show_keys(tuple(chart.legend))
         origin, area = QPoint(canvas.origin), canvas.area

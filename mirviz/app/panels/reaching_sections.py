@@ -11,7 +11,6 @@ from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import uses_of
 from mirviz.analysis.wording import listed
 from mirviz.app.panels.inspector import Line, Link, Section, site_line
-from mirviz.app.panels.registers import is_quick
 from mirviz.draw.overlays.reaching import Asked, asked, pinned_site, proposed_move
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import value_colour
@@ -27,9 +26,6 @@ _MOST_SITES = 12
 
 def reaching_sections(viewpoint: Viewpoint, pin: Pin) -> Iterator[Section]:
     function = viewpoint.function
-    if not is_quick(function) and "reaching-defs" not in viewpoint.overlays:
-        yield Section("Reaching defs", [("In a function this large they are worked out on request: press R.",)])
-        return
     yield from _about_pinned(viewpoint, pin)
     if not (question := asked(viewpoint)):
         return

@@ -48,7 +48,7 @@ def _marks(tally: Tally, has_ghosts: bool) -> Marks:
             marks.added.badges[block.id].append(Span(f"cost {cost_text(cost)} ", "copy", True))
     for item in tally.counts.counted if has_ghosts else ():
         if not function.find(item.id):  # the rewriter deleted it, so it is a ghost
-            marks.added.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 70)
+            marks.added.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 76)
             marks.explain(KEYS[item.kind])
     for save in saves(function):
         _badge(save.id, PUSH, "callee-saved: " + ("restore" if save.restores else "save"), marks)
@@ -72,9 +72,9 @@ def _mark(item: Counted, tally: Tally, marks: Marks) -> None:
         return
     marks.tints[item.id], marks.signs[item.id] = key.colour, (key.mark, key.colour)
     marks.explain(key)
-    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 70)
+    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 76)
     if cause := tally.cause(item):
-        marks.added.note(item.id, f"cause: {cause}", "muted", " ", 70)
+        marks.added.note(item.id, f"cause: {cause}", "muted", " ", 76)
         marks.tips[item.id].append(f"likely cause: {cause}")
 
 

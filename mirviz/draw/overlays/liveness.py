@@ -8,8 +8,8 @@ from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import Key
-from mirviz.draw.ranges.bars import Bars, BarsWidth
-from mirviz.draw.ranges.lives import MARKS, OVER, against, chosen_ranges, is_over, lives_of
+from mirviz.draw.ranges.bars import Bars, BarsWidth, bar_keys
+from mirviz.draw.ranges.lives import OVER, against, chosen_ranges, is_over, lives_of
 from mirviz.draw.registers.rows import in_order
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
@@ -47,8 +47,8 @@ def mark_live_sets(viewpoint: Viewpoint, marks: Marks) -> None:
     for identity, (entering, leaving) in _live_sets(viewpoint.function).items():
         marks.added.notes[identity] += entering
         marks.added.footers[identity] += leaving
-    marks.explain(Key("live into the block, worked out from the code", "live", "text", "in"))
-    marks.explain(Key("live out of it", "live", "text", "out"))
+    marks.explain(Key("live in", "live", "text", "in"))
+    marks.explain(Key("live out", "live", "text", "out"))
 
 
 @lru_cache(maxsize=2)
@@ -79,11 +79,7 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
     lives = lives_of(viewpoint)
     marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen_ranges(viewpoint))))
-    marks.explain(Key("live range; dashed in a hole, striped by lane", "live", "text", "│"))
-    marks.explain(Key("that many more are live", "live", mark="+3"))
-    if lives.ranges.slots:
-        marks.explain(Key("stack slot 2", "virtual", "text", "[2]"))
-    for key in MARKS.values():
+    for key in (*bar_keys(lives), *lives.keys):
         marks.explain(key)
 
 
@@ -91,7 +87,7 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
     function, banks = viewpoint.function, [bank for bank in lives_of(viewpoint).pressures.values() if bank.highest]
     for bank in banks:
         marks.added.gutters.append(Gutter(_meter(bank).width, _meter(bank).draw))
-        marks.explain(Key(f"{bank.group}: live / available, at its peak", "live", mark=against(bank, bank.highest)))
+        marks.explain(Key(f"{bank.group}: peak / available", "live", mark=against(bank, bank.highest)))
         for block in function.blocks:
             if not (level := _meter(bank).by_block[block.number]):
                 continue
@@ -128,14 +124,16 @@ class _Meter:
             return
         bank, first = self._bank, self._bank.ranges.label_rows[block.number] + 1
         unit = _METER / max(self._highest, bank.available or 0)
+        limit = (bank.available or 0) * unit
+        start = left + 2 + (limit if limit < _METER / 2 else 0)  # of the numbers, clear of the line
         for row in rows:
             level = bank.by_row[first + row.position]
             colour, mark = (OVER.colour, OVER.mark) if is_over(bank, level) else ("live", "")
             yield Box(left, row.top + 1.5, _METER, LINE - 3, "live/7")
             yield Box(left, row.top + 1.5, level * unit, LINE - 3, f"{colour}/34")
-            yield label(left + 2, row.top + 1.5, f"{level}{mark}", "ink", 10, level == self._highest)
+            yield label(start, row.top + 1.5, f"{level}{mark}", "ink", 10, level == self._highest)
         if bank.available:
-            yield Box(left + bank.available * unit - 0.5, top + 3, 1, bottom - top - 6, "muted")
+            yield Box(left + limit - 0.5, top + 3, 1, bottom - top - 6, "muted")
 
 
 # The same meter each time, so that the graph is not laid out again when only the selection changes.

@@ -10,6 +10,7 @@ from mirviz.analysis.accesses import UNITS, is_slot, whole
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.ranges import Segment
 from mirviz.draw.marks import RowPlace
+from mirviz.draw.picture import Key
 from mirviz.draw.ranges.lives import Lives, between, mark_shape
 from mirviz.draw.shapes import LINE, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
@@ -89,6 +90,14 @@ class BarsWidth:
 
     def __call__(self, block: Block) -> float:
         return sum(_columns(self.lives)[block.number].widths) + 6
+
+
+def bar_keys(lives: Lives) -> Iterator[Key]:
+    yield Key("live; dashed in a hole, striped by lane", "live", "text", "│")
+    if any(columns.rest for columns in _columns(lives).values()):
+        yield Key("that many more are live", "live", mark="+3")
+    if lives.ranges.slots:
+        yield Key("stack slot 2", "virtual", "text", "[2]")
 
 
 def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: float, colour: str) -> Iterator[Shape]:

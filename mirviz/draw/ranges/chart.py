@@ -11,35 +11,50 @@ from mirviz.analysis.ranges import Mark
 from mirviz.analysis.wording import counted
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Hit, Key, Picture
-from mirviz.draw.ranges.lives import MARKS, OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
-from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tick_width, tracks_of
+from mirviz.draw.ranges.lives import OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
+from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
+_ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0
 _NAME_REACH = 1100.0
+
+
+def _drawn_limit(bank: Pressure) -> int:
+    """A limit far above the peak would flatten the strip, so it is then only named."""
+    return bank.available if bank.available and bank.available <= 2 * bank.highest else 0
 
 
 class Chart(Picture):
     def __init__(self, viewpoint: Viewpoint) -> None:
         self._viewpoint, self._lives = viewpoint, lives_of(viewpoint)
-        self._ranges, self._tick = self._lives.ranges, tick_width(self._lives)
+        self._ranges = self._lives.ranges
+        shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
+        #: The rows that it covers.
+        self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
+        room = (viewpoint.extras.get("room") or _ROOM) - _NAMES - _RIGHT
+        self._tick = max(5, min(17, room / (2 * len(self._span))))
         self._banks = [bank for bank in self._lives.pressures.values() if bank.highest]
-        self.tracks = tracks_of(self._lives)
+        self.tracks = tracks_of(self._lives, self._span, self._tick)
         self._chosen = chosen_ranges(viewpoint)
         #: The width of the column of names, and the height of the blocks and the pressure.
-        self.left = max([110.0, *(text_width(track.title[:28], NAME_SIZE) + 16 for track in self.tracks)])
+        self.left = max([_NAMES, *(text_width(track.title[:28], NAME_SIZE) + 16 for track in self.tracks)])
         self.top = _HEAD + _STRIP * len(self._banks) + 3
-        self.width = self._x(2 * self._ranges.row_count) + 60
+        self.width = self._x(2 * self._span.stop) + _RIGHT
+        self._keys = self._lives.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
     def _x(self, tick: float) -> float:
-        return self.left + tick * self._tick
+        return self.left + (tick - 2 * self._span.start) * self._tick
+
+    def _tick_at(self, x: float) -> float:
+        return (x - self.left) / self._tick + 2 * self._span.start
 
     def _rows(self, area: Rect) -> range:
-        first, last = ((x - self.left) // (2 * self._tick) for x in (area.x, area.x + area.width))
-        return range(max(int(first) - 1, 0), min(int(last) + 2, self._ranges.row_count))
+        first, last = (self._tick_at(x) // 2 for x in (area.x, area.x + area.width))
+        return range(max(int(first) - 1, self._span.start), min(int(last) + 2, self._span.stop))
 
     def _tracks_in(self, area: Rect) -> range:
         first, last = (int((y - self.top) // _TRACK) for y in (area.y, area.y + area.height))
@@ -48,7 +63,7 @@ class Chart(Picture):
     def _blocks(self, rows: range) -> Iterator[tuple[int, int, int]]:
         """Each block's place in the layout, its label's row, and the row past its last."""
         starts = self._starts
-        for index in range(max(bisect_right(starts, rows.start) - 1, 0), bisect_right(starts[:-1], rows.stop)):
+        for index in range(max(bisect_right(starts, rows.start) - 1, 0), bisect_right(starts, rows.stop - 1)):
             yield index, starts[index], starts[index + 1]
 
     @cached_property
@@ -58,7 +73,8 @@ class Chart(Picture):
     @cached_property
     def _cursor(self) -> int | None:
         site, block = self._viewpoint.site, self._viewpoint.block
-        return self._ranges.row(site.at) if site else self._ranges.label_rows[block.number] if block else None
+        row = self._ranges.row(site.at) if site else self._ranges.label_rows[block.number] if block else -1
+        return row if row in self._span else None
 
     def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         rows = self._rows(area)
@@ -107,11 +123,12 @@ class Chart(Picture):
                 yield label(
                     x + 8, top + 2, bank.group if len(bank.group) < 18 else bank.group.split()[0], "ink", 9, True
                 )
-                yield label(x + 8, top + 13, f"peak {against(bank, bank.highest)}", colour, 9)
+                here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
+                yield label(x + 8, top + 13, f"{here}peak {against(bank, bank.highest)}", colour, 9)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
         """The bar that the column of names speaks of: on a shared track, the first that is in view."""
-        first = scrolled / self._tick
+        first = self._tick_at(self.left + scrolled)
         return next(iter(track.bars if track.title else bars_in(track, first, first + _NAME_REACH / self._tick)), None)
 
     def _block_head(self, index: int, first: int, last: int, x: float, y: float) -> Iterator[Shape]:
@@ -126,19 +143,15 @@ class Chart(Picture):
                 yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", 8.5)
 
     def _strip(self, bank: Pressure, rows: range, bottom: float) -> Iterator[Shape]:
-        highest = bank.highest
-        # A limit far above the peak would flatten the strip, so it is then only named.
-        limit = bank.available if bank.available and bank.available <= 2 * highest else 0
+        highest, limit = bank.highest, _drawn_limit(bank)
         unit, row = (_STRIP - 4) / max(highest, limit), rows.start
         middle = bottom - 6 - (limit * unit if limit * unit < 11 else 0)  # of the numbers, clear of the limit's line
+        first, last = rows.start - (rows.start == self._span.start), rows.stop + (rows.stop == self._span.stop)
         for level, run in groupby(bank.by_row[rows.start : rows.stop]):
             count, colour = len(list(run)), OVER.colour if is_over(bank, level) else "live"
+            is_whole = row > first and row + count < last
             yield Box(self._x(2 * row), bottom - level * unit, 2 * count * self._tick, level * unit, f"{colour}/40")
-            if (
-                level
-                and 2 * count * self._tick >= 20
-                and rows.start < row < rows.stop - count + (rows.stop == len(bank.by_row))
-            ):
+            if level and 2 * count * self._tick >= 20 and is_whole:
                 yield centred(self._x(2 * row + count), middle, f"{level}{OVER.mark * is_over(bank, level)}", "ink", 8)
             row += count
         if limit:
@@ -149,7 +162,7 @@ class Chart(Picture):
         first, last = 2 * rows.start, 2 * rows.stop
         start, end = max(bar.segments[0].start, first), min(bar.segments[-1].end, last)
         if bar.name[0] != "$" and len(bar.segments) > 1 and start < end:
-            yield Box(self._x(start), y - 0.4, (end - start) * self._tick, 0.9, f"{colour}/60")
+            yield Box(self._x(start), y - 0.4, (end - start) * self._tick - 2, 0.9, f"{colour}/60")
         segments = between(bar.segments, first, last)
         for start, end in segments:
             yield Box(self._x(start), y - half, (end - start) * self._tick - 1, 2 * half, f"{colour}/48", radius=2)
@@ -177,10 +190,10 @@ class Chart(Picture):
         return bar and Hit(Selection(value=bar.name, step=self._viewpoint.index), self._about(bar))
 
     def hit(self, x: float, y: float) -> Hit | None:
-        function, track, tick = self._viewpoint.function, self._track_at(y), (x - self.left) / self._tick
-        if tick < 0:
+        function, track, tick = self._viewpoint.function, self._track_at(y), self._tick_at(x)
+        if x < self.left:
             return self.hit_name(0, y)
-        if tick >= 2 * self._ranges.row_count:
+        if tick >= 2 * self._span.stop:
             return None
         at = self._ranges.at(int(tick // 2))
         site = function.site(at) if at.position >= 0 else None
@@ -193,9 +206,10 @@ class Chart(Picture):
         return Hit(chosen, "\n".join([self._about(bar), *lines] if bar else lines))
 
     def _about(self, bar: Bar) -> str:
-        ends = (self._ranges.at(tick // 2) for tick in (bar.segments[0].start, bar.segments[-1].end - 1))
+        whole = self._lives.lanes(bar.name).get(bar.lane) or self._lives.segments(bar.name)
+        ends = (self._ranges.at(tick // 2) for tick in (whole[0].start, whole[-1].end - 1))
         start, end = (str(at) if at.position >= 0 else f"the start of bb.{at.block}" for at in ends)
-        holes = f", with {counted(len(bar.segments) - 1, 'hole')}" if bar.segments[1:] else ""
+        holes = f", with {counted(len(whole) - 1, 'hole')}" if whole[1:] else ""
         home = self._lives.allocation.registers.get(bar.name) if self._lives.allocation else None
         return f"{bar.title} is live from {start} to {end}{holes}" + (f"; it gets {home}" if home else "")
 
@@ -210,6 +224,6 @@ class Chart(Picture):
 
     @property
     def legend(self) -> Sequence[Key]:
-        keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *MARKS.values()]
-        keys += [Key("registers available", "ink", "text", "──")] * any(bank.available for bank in self._banks)
+        keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *self._keys]
+        keys += [Key("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
         return keys + [OVER] * any(is_over(bank, bank.highest) for bank in self._banks)

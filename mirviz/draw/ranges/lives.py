@@ -64,6 +64,13 @@ class Lives:
         homes = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
         return next((name for name, home in homes if home and self.function.target.overlap(home, register)), None)
 
+    @cached_property
+    def keys(self) -> list[Key]:
+        """Of the marks that the code can have."""
+        is_split = bool(self._splits) or any("lr-split" in line.flags for line in self.function.instructions())
+        spills = [Mark.SPILL, Mark.RELOAD] * any(slot.is_spill_slot for slot in self.function.header.frame.values())
+        return [MARKS[mark] for mark in (Mark.DEF, Mark.USE, *[Mark.SPLIT] * is_split, *spills)]
+
     @property
     def pressures(self) -> Mapping[str, Pressure]:
         return pressure(self.function, self.allocation.available if self.allocation else None)

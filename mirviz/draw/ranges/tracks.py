@@ -1,13 +1,13 @@
 """The tracks of the chart of live ranges. A few values get one each. Many share as few as will do."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from mirviz.analysis.ranges import Segment
-from mirviz.draw.ranges.lives import Lives
+from mirviz.draw.ranges.lives import Lives, between
 from mirviz.draw.shapes import text_width
 
 NAME_SIZE = 9.5
@@ -31,17 +31,19 @@ class Track(NamedTuple):
 
 
 @lru_cache(maxsize=2)
-def tracks_of(lives: Lives) -> list[Track]:
-    live = lives.ranges
-    values = []
-    for name in live.values:
-        values += [
-            Bar(name, lives.segments(name)),
-            *(Bar(name, s, lane) for lane, s in lives.lanes(name).items() if s),
-        ]
-    values = [bar for bar in values if bar.segments]
-    places = [Bar(name, segments) for name in (*lives.physical, *live.slots) if (segments := lives.segments(name))]
-    if len(live.values) <= _FEW_VALUES:
+def tracks_of(lives: Lives, rows: range, tick_width: float) -> list[Track]:
+    first, last = 2 * rows.start, 2 * rows.stop
+
+    def bars(name: str) -> Iterator[Bar]:
+        for lane, segments in {"": lives.segments(name), **lives.lanes(name)}.items():
+            if inside := list(between(segments, first, last)):
+                inside[0] = inside[0]._replace(start=max(inside[0].start, first))
+                inside[-1] = inside[-1]._replace(end=min(inside[-1].end, last))
+                yield Bar(name, inside, lane)
+
+    values = [bar for name in lives.ranges.values for bar in bars(name)]
+    places = [bar for name in (*lives.physical, *lives.ranges.slots) for bar in bars(name)]
+    if sum(not bar.lane for bar in values) <= _FEW_VALUES:
         return [Track(bar.title, [bar]) for bar in (*values, *places)]
     tracks: list[Track] = []
     busy: list[tuple[float, int]] = []
@@ -52,12 +54,8 @@ def tracks_of(lives: Lives) -> list[Track]:
         index = heappop(free) if free else len(tracks)
         tracks += [Track("", [])] * (index == len(tracks))
         tracks[index].bars.append(bar)
-        heappush(busy, (bar.segments[-1].end + (text_width(bar.title, NAME_SIZE) + 10) / tick_width(lives), index))
+        heappush(busy, (bar.segments[-1].end + (text_width(bar.title, NAME_SIZE) + 10) / tick_width, index))
     return [*tracks, *(Track(bar.title, [bar]) for bar in places)]
-
-
-def tick_width(lives: Lives) -> float:
-    return max(5, min(17, 560 / lives.ranges.row_count))
 
 
 def bars_in(track: Track, first: float, last: float) -> Sequence[Bar]:

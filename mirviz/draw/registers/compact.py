@@ -19,6 +19,7 @@ from mirviz.draw.registers.parts import (
     add_remarks,
     alias_in_use,
     copy_key,
+    field_fill,
     keys_of,
     row_tip,
     value_spans,
@@ -56,7 +57,7 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
         for index, row in enumerate(rows):
             column, line = divmod(index, depth)
             places[row.name] = rect = Rect(_EDGE + column * (half + _BETWEEN), y + line * _ROW, half, _ROW - 2)
-            drawing.parts += _row_shapes(row, rect, scene.is_assignment, choice.has(row))
+            drawing.parts += _row_shapes(row, rect, scene, choice.has(row))
             drawing.targets.append((rect, Hit(choice.of(alias_in_use(row)), row_tip(row))))
         y += depth * _ROW + 3
         shown += rows
@@ -79,20 +80,19 @@ def _is_busy(row: Row) -> bool:
     return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.tenants)
 
 
-def _row_shapes(row: Row, rect: Rect, is_assignment: bool, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: Row, rect: Rect, scene: Scene, is_chosen: bool) -> Iterator[Shape]:
     key, alias, middle = ROLES[row.role], alias_in_use(row), rect.y + rect.height / 2
     name = next(cell.label for cell in row.cells if cell.register == alias)
     is_held = any(tenant.stay is not Stay.OVER for tenant in row.tenants)
     chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6))
-    fill = "removed/8" if row.overwritten and not is_held else "card"
-    yield Box(*rect, fill, "border/60", 0.8, 3, row.offered is False)
+    yield Box(*rect, field_fill(row, scene), "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)
     yield label(rect.x + 3, middle - 6.7, name, "ink" if is_held else "muted", _NAME, is_held)
     yield label(rect.x + chip - 7.5, middle - 5.7, key.mark, key.colour, 8, True)
     if row.offered:
         yield label(rect.x - 6.2, middle - 7.5, OFFERED.mark, OFFERED.colour, SIZE, True)
     room = (rect.width - chip - 5 - 13 * len(actions_of(row))) // text_width("x", SIZE)
-    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2), is_assignment), SIZE)
+    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2), scene.is_assignment), SIZE)
     yield from action_shapes(row, rect.x + rect.width - 2, middle)
     if is_chosen:
         yield Box(*rect, None, "chosen", 1.8, 3)

@@ -17,6 +17,7 @@ from mirviz.draw.registers.parts import (
     add_homeless,
     add_remarks,
     copy_key,
+    field_fill,
     keys_of,
     row_tip,
     value_spans,
@@ -79,7 +80,7 @@ def manual_picture(scene: Scene, viewpoint: Viewpoint, room: float = inf) -> Dra
                     drawing.parts += _ruler(row, x + column.purpose, y, column.bits)
                     y, ruler = y + 12, whole.size
                 places[row.name] = rect = Rect(x + column.purpose, y, column.width - column.purpose, _height(row))
-                drawing.parts += _row_shapes(row, rect, column, choice.has(row))
+                drawing.parts += _row_shapes(row, rect, column, field_fill(row, scene), choice.has(row))
                 start, middle = rect.x, y + rect.height / 2
                 if column.purpose and row.purpose:
                     start -= 17 + text_width(row.purpose, _NAME)
@@ -169,7 +170,7 @@ def _ruler(row: Row, x: float, y: float, bits: float) -> Iterator[Shape]:
     yield label(x + bits - 6, y, "0", "faint", 8)
 
 
-def _row_shapes(row: Row, rect: Rect, column: _Column, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: Row, rect: Rect, column: _Column, fill: str, is_chosen: bool) -> Iterator[Shape]:
     bits = column.bits
     held = {tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER}
     whole_is_held = not held <= {cell.register for cell in row.cells}  # by a tuple of registers
@@ -194,7 +195,7 @@ def _row_shapes(row: Row, rect: Rect, column: _Column, is_chosen: bool) -> Itera
         yield label(rect.x + 3, rect.y + 0.5, mark, ROLES[row.role].colour, 8, True)
     field = Rect(rect.x + bits + 6, middle - _ROW / 2 + 1, column.field, _ROW - 2)
     if row.tenants or row.read or row.written or row.overwritten:
-        yield Box(*field, "removed/8" if row.overwritten and not held else "card", "border/60", 0.8, 3)
+        yield Box(*field, fill, "border/60", 0.8, 3)
         yield Text(field.x + 5, middle - 7.5, value_spans(row, column.room, column.is_assignment), SIZE)
         yield from action_shapes(row, field.x + field.width - 3, middle)
     if is_chosen:

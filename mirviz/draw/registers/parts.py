@@ -11,7 +11,7 @@ from mirviz.draw.chosen import chosen_names, chosen_operands
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
 from mirviz.draw.registers.rows import Role, Row, Stay
-from mirviz.draw.registers.scene import Scene
+from mirviz.draw.registers.scene import Scene, chosen_place
 from mirviz.draw.shapes import Box, Shape, Span, Spans, Text, centred, columns, label, text_width
 from mirviz.draw.syntax import wrap
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -75,12 +75,6 @@ class Choice:
         return replace(self._viewpoint.selection, operand=None, value=name, step=self._viewpoint.index, edge_to=None)
 
 
-def chosen_place(viewpoint: Viewpoint) -> str | None:
-    """The register or slot that was chosen as such, rather than as an operand."""
-    name = viewpoint.selection.value
-    return name if name and viewpoint.selection.operand is None and (name[0] == "$" or is_slot(name)) else None
-
-
 def alias_in_use(row: Row) -> str:
     """The name by which the row is touched or held just now; its own if there are several or none."""
     held = [tenant.holding.place for tenant in row.tenants if tenant.stay is not Stay.OVER]
@@ -115,6 +109,12 @@ def actions_of(row: Row) -> list[Key]:
     loss = OVERWRITTEN if len(row.overwritten) == len(row.cells) else PARTLY_OVERWRITTEN
     done = ((READ, row.read), (WRITTEN, row.written), (loss, () if row.written else row.overwritten))
     return [key for key, happens in done if happens]
+
+
+def field_fill(row: Row, scene: Scene) -> str:
+    if row.name in scene.colours:
+        return f"{scene.colours[row.name]}/26"
+    return "removed/8" if row.overwritten and all(stay is Stay.OVER for _, stay in row.tenants) else "card"
 
 
 def action_shapes(row: Row, right: float, middle: float) -> Iterator[Shape]:

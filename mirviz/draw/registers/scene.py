@@ -3,16 +3,15 @@
 The moment is an instruction, the start of a block, or an assignment: the whole of one, or as far as an allocator got.
 """
 
-import pickle
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
 
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.occupancy import Holding, Moment, occupancy
+from mirviz.analysis.occupancy import Holding, Moment, Resident, occupancy
+from mirviz.draw.decided import Decided, decided
 from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_banks, in_order
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
@@ -36,6 +35,8 @@ class Scene:
     remarks: tuple[str, ...] = ()
     #: Whether a row lists all the values that it is ever given, rather than those of one moment.
     is_assignment: bool = False
+    #: Inside an allocator, the colours that its views give the rows.
+    colours: Mapping[str, str] = field(default_factory=dict)
 
 
 def code_of(viewpoint: Viewpoint) -> Code:
@@ -53,26 +54,46 @@ def _limit_only(allocation: Allocation) -> Allocation:
     return replace(allocation, registers={}, spill_slots=frozenset())
 
 
-def cursor_of(viewpoint: Viewpoint) -> At | None:
-    """The position is -1 for the start of a block."""
+def chosen_place(viewpoint: Viewpoint) -> str | None:
+    """The register or slot that was chosen as such, rather than as an operand."""
+    name = viewpoint.selection.value
+    return name if name and viewpoint.selection.operand is None and (name[0] == "$" or is_slot(name)) else None
+
+
+def chosen_residents(viewpoint: Viewpoint) -> tuple[str, list[Resident]]:
+    """The chosen register at its full width, or slot, and all that lives in it. Nothing does inside an allocator."""
+    if not (place := chosen_place(viewpoint)):
+        return "", []
+    place = viewpoint.function.target.widest(place) if place[0] == "$" else place
+    return place, _residents(code_of(viewpoint), place) if viewpoint.decision is None else []
+
+
+@lru_cache(maxsize=2)
+def _residents(code: Code, place: str) -> list[Resident]:
+    return occupancy(*code).residents(place)
+
+
+def scene_of(viewpoint: Viewpoint) -> Scene:
+    """The function must have a body."""
+    if so_far := decided(viewpoint):
+        return _decision_scene(code_of(viewpoint), so_far, viewpoint.decision or 0)
     site, block = viewpoint.site, viewpoint.block
-    return site.at if site else At(block.number, -1) if block else None
+    return _scene_at(code_of(viewpoint), site.at if site else At(block.number, -1) if block else None)
 
 
-def decision_scene(viewpoint: Viewpoint) -> Scene | None:
-    """The assignment so far, while the user steps through an allocator's decisions."""
-    if (index := viewpoint.decision) is None:
-        return None
-    decisions: Any = viewpoint.step.decisions
-    state, new = decisions.state(index), dict(decisions[index].assigned)
+def _decision_scene(code: Code, so_far: Decided, index: int) -> Scene:
+    state, new = so_far.state, dict(so_far.decision.assigned)
     active = set(getattr(state, "active", state.registers))  # only a linear scan lets values expire
     stays = {name: Stay.NEW if name in new else Stay.HELD if name in active else Stay.OVER for name in state.registers}
     heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
-    scene = _assignment(code_of(viewpoint), heading, state.registers, stays)
-    return replace(scene, homeless=tuple(state.spilled), homeless_title="Spilled in this round")
+    scene = _assignment(code, heading, state.registers, stays)
+    colours = {code.function.target.widest(name): colour for name, colour in so_far.colours.items()}
+    return replace(scene, colours=colours, homeless=tuple(state.spilled), homeless_title="Spilled in this round")
 
 
-def scene_at(code: Code, cursor: At | None) -> Scene:
+@lru_cache(maxsize=2)
+def _scene_at(code: Code, cursor: At | None) -> Scene:
+    """The cursor's position is -1 at the start of a block."""
     function, allocation, is_assigning = code
     if cursor is None and allocation and is_assigning:
         heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
@@ -86,14 +107,6 @@ def scene_at(code: Code, cursor: At | None) -> Scene:
         quiet = Moment(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
         return _moment(code, heading, quiet)
     return _moment(code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target)), moment)
-
-
-def scene_of_packed(code: bytes, cursor: At | None) -> Scene:
-    """For a worker process, where the same bytes give the same function and so find its analyses done."""
-    return scene_at(_unpacked(code), cursor)
-
-
-_unpacked = lru_cache(maxsize=2)(pickle.loads)
 
 
 def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
