@@ -25,7 +25,7 @@ def bare(viewpoint: Viewpoint) -> Viewpoint:
 
 def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
     focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
-    extras = (item for item in sorted(viewpoint.extras.items()) if item[0] != DECISION and item[1] is not None)
+    extras = (item for item in sorted(viewpoint.extras.items()) if item[0] != DECISION)
     return Figure(
         view=view,
         step=step_label(viewpoint.steps, viewpoint.index),
@@ -59,17 +59,16 @@ def command_line(request: Request, figure: Figure, output: str, workspace: str |
 
 def _brief(figure: Figure) -> Figure:
     """Without the choices that are the default anyway. Only a workspace can have others."""
-    defaults = {
-        "overlays": "changes",
-        "exact": False,
-        "listing": False,
-        "select": "none",
-        "search": "",
-        "blocks": "all",
-    }
-    if figure.around:
-        del defaults["select"]
-    return replace(figure, **{name: None for name, value in defaults.items() if getattr(figure, name) == value})  # type: ignore[arg-type]
+    return replace(
+        figure,
+        overlays=None if figure.overlay_names == Viewpoint(()).overlays else figure.overlays,
+        exact=figure.exact or None,
+        listing=figure.listing or None,
+        select=None if figure.select == "none" and not figure.around else figure.select,
+        search=figure.search or None,
+        state=tuple(setting for setting in figure.state if not setting.endswith("=null")),
+        blocks=None if figure.blocks == "all" else figure.blocks,
+    )
 
 
 def _pipeline(request: Request) -> Iterator[str]:

@@ -19,7 +19,7 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.app.export.command import overlay_list
 from mirviz.draw.export import FORMATS, Figure
-from mirviz.draw.export.figure import SCALES
+from mirviz.draw.export.figure import SCALES, VIEWS_WITH_PARTS
 from mirviz.draw.export.places import write_place
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -43,26 +43,29 @@ class Form(QWidget):
         titles = {_VIEW_TITLES.get(name, name.replace("-", " ").capitalize()): name for name in VIEWS}
         self.view = _choice(titles, shown.view)
         self.step = _choice({step_label(viewpoint.steps, index): index for index in steps}, viewpoint.index)
-        self.decision = QSpinBox(specialValueText="None: the finished step", maximum=len(viewpoint.step.decisions))
+        self.decision = QSpinBox(maximum=len(viewpoint.step.decisions))
+        self.decision.setSpecialValueText("None: the finished step")
         self.decision.setValue(int(shown.decision or 0))
         self.pages = QComboBox()
         self.before_after = QCheckBox("&Before and after, side by side")
         self._parts = _parts_of(viewpoint)
         self.part = _choice(dict.fromkeys(self._parts, ""))
-        self.overlays = {o.name: QCheckBox(o.title, checked=o.name in viewpoint.overlays) for o in OVERLAYS if o.title}
-        self.exact = QCheckBox("E&xact text", checked=viewpoint.exact)
-        self.listing = QCheckBox("&Listing", checked=viewpoint.listing)
-        self.selection = QCheckBox("Mar&k the selection", checked=True, enabled=bool(viewpoint.selection))
-        self.legend = QCheckBox("Le&gend", checked=True)
+        self.overlays = {o.name: _check(o.title, o.name in viewpoint.overlays) for o in OVERLAYS if o.title}
+        self.exact = _check("E&xact text", viewpoint.exact)
+        self.listing = _check("&Listing", viewpoint.listing)
+        self.selection = _check("Mar&k the selection", True)
+        self.selection.setEnabled(bool(viewpoint.selection))
+        self.legend = _check("Le&gend", True)
         self.theme = _choice(_THEMES, shown.theme)
-        self.has_title = QCheckBox("T&itle", checked=True)
+        self.has_title = _check("T&itle", True)
         self.title = QLineEdit(placeholderText="The function and step")
         self.caption = QLineEdit(placeholderText="None")
         self.page_width = QComboBox(editable=True)
         self.page_width.addItems(_WIDTHS)
         if edit := self.page_width.lineEdit():
             edit.setPlaceholderText("As wide as it comes")
-        self.scale = QDoubleSpinBox(specialValueText="Automatic", maximum=SCALES[1], singleStep=0.25)
+        self.scale = QDoubleSpinBox(maximum=SCALES[1], singleStep=0.25)
+        self.scale.setSpecialValueText("Automatic")
         self._arrange()
         self._adapt()
         for box in self.findChildren(QComboBox):
@@ -148,7 +151,8 @@ class Form(QWidget):
         self.decision.setMaximum(decisions)
         self.decision.setEnabled(bool(decisions) and each is None)
         self.before_after.setEnabled(index > 0 or each == "step")
-        for widget in (self.part, self.exact, self.listing, *self.overlays.values()):
+        self.part.setEnabled(self.view.currentData() in VIEWS_WITH_PARTS)
+        for widget in (self.exact, self.listing, *self.overlays.values()):
             widget.setEnabled(is_cfg)
         self.title.setEnabled(self.has_title.isChecked())
         self.scale.setEnabled(self.format.currentData() == "png")
@@ -172,6 +176,12 @@ def _parts_of(viewpoint: Viewpoint) -> dict[str, tuple[str, list[Selection]]]:
     return parts
 
 
+def _check(text: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    return box
+
+
 def _choice(offers: dict[str, Any], chosen: object = None) -> QComboBox:
     box = QComboBox(minimumContentsLength=16)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -190,7 +200,8 @@ def _fill(box: QComboBox, offers: dict[str, Any], chosen: object) -> None:
 def _two_columns(*boxes: QCheckBox) -> QGridLayout:
     grid = QGridLayout()
     grid.setVerticalSpacing(2)
-    grid.setColumnMinimumWidth(0, 140)
+    grid.setColumnMinimumWidth(0, 172)
+    grid.setColumnStretch(1, 1)
     for number, box in enumerate(boxes):
         grid.addWidget(box, *divmod(number, 2))
     return grid

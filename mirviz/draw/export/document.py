@@ -1,5 +1,6 @@
 """What a format is given to write: the scenes, and their pictures and pages when it asks for them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -7,7 +8,7 @@ from functools import cache, cached_property
 from mirviz.analysis.wording import listed
 from mirviz.draw.cfg.deck import Deck
 from mirviz.draw.cfg.outline import outline_of
-from mirviz.draw.export.figure import POINTS_PER_UNIT, Figure
+from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_PARTS, Figure
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import SLIDE, lay_out_slides
@@ -37,9 +38,10 @@ class Document:
         self.theme = _paper(figure.theme)
         #: For the user; a format may add its own.
         self.remarks: list[str] = []
-        of_the_cfg = ("note", "highlight", "arrow", "label", "fold", "hide", "loop", "around")
+        of_the_cfg: tuple[str, ...] = ("note", "highlight", "arrow", "label", "fold", "hide")
+        of_the_cfg += () if figure.view in VIEWS_WITH_PARTS else ("loop", "around")
         if figure.view != "cfg" and (unused := [f"--{name}" for name in of_the_cfg if getattr(figure, name)]):
-            self.remarks.append(f"only the CFG is drawn with {listed(unused, 8)}")
+            self.remarks.append(f"the {figure.view} view takes no notice of {listed(unused, 8)}")
 
     def pages(self, words: bool = True) -> list[Page]:
         if not (self.figure.slides and words and self.figure.width is None):
@@ -51,7 +53,7 @@ class Document:
 
     @property
     def _or_a_part(self) -> str:
-        return "; --loop, --around and --blocks show a part" if self.figure.view == "cfg" else ""
+        return "; --loop, --around and --blocks show a part" if self.figure.view in VIEWS_WITH_PARTS else ""
 
     @cached_property
     def _arrangement(self) -> Arrangement:
@@ -84,12 +86,14 @@ class Document:
         return Arrangement([[picture_of(view, replace(v, extras={**v.extras, **extras})) for v in row] for row in rows])
 
     def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
-        sizes = (shape.size for picture in pictures for shape in picture.all_shapes() if isinstance(shape, Text))
-        smallest = _points(scale, min(sizes, default=FONT_SIZE))
-        if round(smallest, 1) < LEAST_POINTS:
+        shapes = (shape for picture in pictures for shape in picture.all_shapes())
+        sizes = [round(_points(scale, shape.size), 1) for shape in shapes if isinstance(shape, Text)]
+        if sizes and min(sizes) < LEAST_POINTS:
+            usual = Counter(sizes).most_common(1)[0][0]
+            smallest = f", and the smallest {min(sizes)} pt" if min(sizes) < usual else ""
             self.remarks.append(
-                f"at {self.figure.width} the type falls under {LEAST_POINTS:g} pt: code is {_points(scale):.1f} pt and "
-                f"the smallest labels {smallest:.1f} pt{self._or_a_part}"
+                f"at {self.figure.width} the type falls under {LEAST_POINTS:g} pt: most is {usual} pt{smallest}"
+                + self._or_a_part
             )
 
 

@@ -17,6 +17,7 @@ _WIDTHS = (96.0, 19_200.0)
 WRAPS = (16, 1000)
 SCALES = (0.01, 16.0)
 OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
+VIEWS_WITH_PARTS = ("cfg", "live-ranges")
 STORIES = ("step", "decision")
 
 

@@ -14,7 +14,7 @@ from mirviz.draw.marks import Marks
 from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.picture import Key
 from mirviz.draw.registers.rows import Stay
-from mirviz.draw.registers.scene import code_of, cursor_of, decision_scene, scene_at
+from mirviz.draw.registers.scene import scene_of
 from mirviz.draw.rivals import rivals_at
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
@@ -145,7 +145,7 @@ def _interference(viewpoint: Viewpoint) -> Graph:
 def _registers(viewpoint: Viewpoint) -> Graph:
     if not viewpoint.function.blocks:
         return _only(f"{viewpoint.function.name} has no body.")
-    scene = decision_scene(viewpoint) or scene_at(code_of(viewpoint), cursor_of(viewpoint))
+    scene = scene_of(viewpoint)
     words = {Stay.NEW: " (new)", Stay.OVER: " (no longer)"}
     lines = [Line(scene.heading, "border")]
     for title, rows in scene.banks.items():

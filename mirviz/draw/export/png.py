@@ -43,7 +43,8 @@ def png_scale(figure: Figure, page: Page) -> float:
 
 def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> bytes:
     start_qt()
-    image = QImage(*(max(round(side * scale), 1) for side in (page.width, page.height)), QImage.Format.Format_RGB32)
+    width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
+    image = QImage(width, height, QImage.Format.Format_RGB32)
     if image.isNull():
         raise MirvizError("there is not enough memory for this PNG; use a smaller --scale, or write SVG")
     with QPainter(image) as painter:

@@ -26,8 +26,8 @@ def staged(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
     steps = viewpoint.steps
     _, index = step_range(figure, viewpoint)
     extras = dict(viewpoint.extras)
-    if index != viewpoint.index:
-        extras.pop(DECISION, None)  # it counted another step's decisions
+    if figure.step is not None or index != viewpoint.index:
+        extras.pop(DECISION, None)  # a step that is named is meant as finished
     extras.update(map(_read_state, figure.state))
     if figure.decision is not None:
         extras[DECISION] = decision_range(figure, steps[index])[-1]
