@@ -23,7 +23,9 @@ class Tandem(QObject):
         """The other side follows this one's chosen block, unless it is all in view anyway."""
         leader, follower = self._panels[side], self._panels[1 - side]
         boxes = [
-            sheet.boxes.get(block.id) if (sheet := panel.sheet) and (block := sheet.viewpoint.block) else None
+            panel.sheet.boxes.get(now.block.id)
+            if panel.sheet and (now := panel.session.viewpoint) and now.block
+            else None
             for panel in (leader, follower)
         ]
         if self.is_on and boxes[0] and boxes[1] and follower.canvas.fitted != 0:

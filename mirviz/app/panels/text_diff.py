@@ -41,10 +41,15 @@ class TextDiffPanel(TextPanel):
         base, steps = base_of(viewpoint), viewpoint.steps
         self._offer_steps(viewpoint, base)
         earlier, later = sorted((max(viewpoint.index - 1, 0) if base is None else base, viewpoint.index))
+        unfolded = frozenset(self._unfolded if self._shown == (steps[earlier], steps[later], viewpoint.exact) else ())
+        self.thinker.ask(viewpoint.function, lambda: TextDiff(viewpoint, (earlier, later), unfolded), self._show)
+
+    def _show(self, diff: TextDiff) -> None:
+        viewpoint, (earlier, later) = diff.viewpoint, diff.steps
+        base, steps = base_of(viewpoint), viewpoint.steps
         shown = steps[earlier], steps[later], viewpoint.exact
         if is_other := shown != self._shown:
             self._shown, self._unfolded = shown, set()
-        diff = TextDiff(viewpoint, (earlier, later), self._unfolded)
         kinds = Counter(line.key for line in diff.differences if line.key)
         self.diff = diff if kinds else None
         self.copy.setEnabled(bool(kinds))
