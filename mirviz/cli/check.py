@@ -49,6 +49,7 @@ def command(files: tuple[str, ...], function: str | None, options: Options, as_j
             "ok": verdict.index is None,
             "pass": verdict.name,
             "problems": [_describe(problem) for problem in verdict.problems],
+            "warnings": [_describe(problem) for problem in verdict.warnings],
             "not_covered": verdict.not_covered,
             "steps_checked": verdict.checked,
         }
@@ -77,4 +78,6 @@ def _lines(record: Record) -> Iterator[str]:
         yield f"  {problem['at'] or '':<10} {'LLVM: ' * problem['from_llvm']}{problem['message']}"
     if len(problems) > _SHOWN_PROBLEMS:
         yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
+    for warning in record.get("warnings", ())[:_SHOWN_PROBLEMS]:
+        yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
     yield from (f"  not covered: {gap}" for gap in record["not_covered"])

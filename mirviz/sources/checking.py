@@ -52,7 +52,9 @@ class Checker:
         arriving = iter(unmatched_steps(self._source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
             return first_broken([replace(next(arriving), problems=said)])
-        verdict = first_broken(arriving)
+        # LLVM's regression tests cut corners on purpose, and go only by the verifier.
+        is_test = any("FileCheck" in line for line in self._source.run_lines)
+        verdict = first_broken(arriving, excused=is_test and isinstance(self._source, MirFile) and said == ())
         gaps = [said] if isinstance(said, str) else []
         options, suggested = self._source.options, self._source.suggested_passes
         if options.passes is None and isinstance(self._source, MirFile) and suggested not in ((), ("llc:none",)):

@@ -37,6 +37,8 @@ class Verdict:
     problems: tuple[Problem, ...] = ()
     #: What could not be checked, as sentences.
     not_covered: tuple[str, ...] = ()
+    #: What would be problems, were the input not excused.
+    warnings: tuple[Problem, ...] = ()
     #: How many steps were looked at.
     checked: int = 0
 
@@ -47,21 +49,29 @@ def problems_in(function: Function) -> list[Problem]:
     return [problem for check in CHECKS for problem in islice(check(function), MOST_PROBLEMS)]
 
 
-def first_broken(steps: Iterable[Step]) -> Verdict:
-    """The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given."""
+def first_broken(steps: Iterable[Step], excused: bool = False) -> Verdict:
+    """The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
+
+    If the input is `excused`, what is found in it is only a warning.
+    """
     gaps: list[str] = []
     previous: Step | None = None
+    warnings: tuple[Problem, ...] = ()
     count = 0
     for count, step in enumerate(steps, 1):
-        reported = [problem for problem in step.problems if problem.from_llvm]
-        if step.stopped and not reported and step.origin:
-            reported = [Problem(step.stopped, from_llvm=True)]
-        elif step.stopped and not reported:
+        problems = tuple(problem for problem in step.problems if problem.from_llvm)
+        if step.stopped and not problems and step.origin:
+            problems = (Problem(step.stopped, from_llvm=True),)
+        elif step.stopped and not problems:
             gaps.append(f"The built-in {step.name} cannot handle this code, so the steps end there: {step.stopped}")
-        if problems := (*reported, *_own_problems(previous, step, gaps)):
-            return Verdict(count - 1, step.name, problems, tuple(dict.fromkeys(gaps)), count)
+        found = () if warnings else tuple(_own_problems(previous, step, gaps))
+        if found and excused and previous is None:
+            warnings, found = found, ()
+            gaps.append("The input has warnings, which every later step would inherit, so mirviz does not check those.")
+        if problems or found:
+            return Verdict(count - 1, step.name, problems + found, tuple(dict.fromkeys(gaps)), warnings, count)
         previous = step
-    return Verdict(not_covered=tuple(dict.fromkeys(gaps)), checked=count)
+    return Verdict(None, None, (), tuple(dict.fromkeys(gaps)), warnings, count)
 
 
 def _own_problems(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:

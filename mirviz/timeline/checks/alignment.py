@@ -33,7 +33,7 @@ class Line:
     #: By operand. A move has one of each, but none to read if its source is undefined.
     reads: dict[int, Extents]
     writes: dict[int, Extents]
-    #: The virtual registers whose other bytes become undefined.
+    #: The registers whose other bytes become undefined.
     renewed: tuple[str, ...]
     masks: tuple[str, ...]
     #: The instruction without its registers.
@@ -41,10 +41,11 @@ class Line:
 
 
 class Reader:
-    """Reads one side's instructions. `slots` are the spill slots that the allocator has made."""
+    """Reads one side's instructions. `slots` are the spill slots that the allocator has made; None before it."""
 
-    def __init__(self, function: Function, slots: frozenset[str], remakes: bool) -> None:
-        self._function, self._slots, self._remakes = function, slots, remakes
+    def __init__(self, function: Function, slots: frozenset[str] | None, remakes: bool) -> None:
+        self._function, self._slots, self._remakes = function, slots or frozenset(), remakes
+        self._is_before = slots is None
         self._known: dict[Instruction, Line] = {}
 
     def lines(self, block: Block) -> list[Line]:
@@ -70,7 +71,9 @@ class Reader:
                     writes |= {index: of_slot(operand.name)} if "store" in verb else {}
             elif not operand.is_def:
                 reads |= {index: of_operand(operand, function)} if operand.reads else {}
-            elif operand.name not in target.constant and not _only_marks(instruction, index, function):
+            elif _only_marks(instruction, index, function):
+                renewed += [extent.place for extent in of_operand(operand, function) if self._is_before]
+            elif operand.name not in target.constant:
                 writes[index] = of_operand(operand, function)
                 renewed += [operand.name] * (operand.is_virtual and not operand.reads)
 

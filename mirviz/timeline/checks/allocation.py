@@ -8,19 +8,17 @@ Such code is well formed, so LLVM's verifier accepts it. `alignment` pairs the i
 values. This serves for the rewriter, for the splits and spills of LLVM's allocators, and for the built-in ones.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, may_become
+from mirviz.timeline.checks.blame import Misread, blame
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
-from mirviz.timeline.checks.paths import route_text
-from mirviz.timeline.checks.proof import Listing, Prover, Row, Trail, claims_of
+from mirviz.timeline.checks.proof import Listing, Prover, Row, claims_of
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import Step
@@ -28,13 +26,6 @@ from mirviz.timeline.step import Step
 _MOST_MISREADS = 25
 # Where a log leaves passes out, only these are known to hand their code straight on.
 _NEIGHBOURS = {REWRITER: (*ALLOCATORS, f"before-{REWRITER}", "input")}
-
-
-class _Misread(NamedTuple):
-    at: At
-    operand: int | None
-    value: str
-    trail: Trail
 
 
 def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
@@ -71,7 +62,7 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
     after, shape = step.function, flow(step.function)
     slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
     rewrites = current_name(step.name) == REWRITER and not slots
-    readers = Reader(before, frozenset(), not rewrites), Reader(after, slots, not rewrites)
+    readers = Reader(before, None, not rewrites), Reader(after, slots, not rewrites)
     listings = {}
     for old, new in zip(before.blocks, after.blocks, strict=True):
         if new.number in shape.reachable:
@@ -80,10 +71,10 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
             listings[new.number] = Listing(rows, new.number == shape.entry or has_side_entry(new))
 
     prover = Prover(listings, shape, after.target, exact=rewrites or built_in)
-    yield from _explained(after, list(islice(_misreads(after, listings, prover), _MOST_MISREADS)), prover)
+    yield from blame(after, list(islice(_misreads(after, listings, prover), _MOST_MISREADS)), prover.confirmed)
     unpaired = 0
     for number, listing in listings.items():
-        for was, now, position, _ in listing.rows:
+        for was, now, position, *_ in listing.rows:
             unpaired += bool(now and not was and now.role is Role.COMPUTES)
             if rewrites and was and now and was.role is Role.COMPUTES and was.skeleton != now.skeleton:
                 message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
@@ -117,7 +108,8 @@ def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]]) ->
     for next_i, next_j in (*pairs, (len(ours), len(theirs))):
         if next_j < j:  # out of order
             continue
-        yield from (Row(line, None, j, {}) for line in ours[i:next_i])
+        heirs = tuple(position for position in range(j, next_j) if theirs[position].role is Role.MOVES)
+        yield from (Row(line, None, j, {}, heirs) for line in ours[i:next_i])
         yield from (Row(None, theirs[position], position, {}) for position in range(j, next_j))
         if next_i < len(ours):
             old, new = ours[next_i], theirs[next_j]
@@ -135,10 +127,10 @@ def _results(old: Line, new: Line) -> dict[int, int]:
     return {index: index for index in old.writes if index in new.writes}
 
 
-def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) -> Iterator[_Misread]:
+def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) -> Iterator[Misread]:
     fixed = function.target.reserved(function.triple)
     for number, listing in listings.items():
-        for index, (old, new, position, _) in enumerate(listing.rows):
+        for index, (old, new, position, *_) in enumerate(listing.rows):
             if not (old and new):
                 continue
             reshaped = _is_reshaped(old, new)
@@ -152,38 +144,4 @@ def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) 
                 holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
                 trails = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
                 if holders and all(found := list(trails)) and found[0]:
-                    yield _Misread(At(number, position), None if reshaped else operand, was.value, found[0])
-
-
-def _explained(function: Function, misreads: list[_Misread], prover: Prover) -> list[Problem]:
-    """Each misread, and each def that may be the real mistake: no read that is right depends on where it writes."""
-    reads, suspects = [], {}
-    blame: Counter[At | None] = Counter()
-    for at, operand, value, trail in misreads:
-        path, link = [], trail
-        while link.later:
-            path.append(link.block)
-            link = link.later
-        path += [at.block] * bool(path)
-        holder = (
-            "none of its operands holds" if operand is None else f"{function[at].operands[operand].value} does not hold"
-        )
-        message = f"this should read {value}, but {holder} it" + f" on the path {route_text(path)}" * bool(path)
-        overwriter, maker = trail.overwriter, trail.maker
-        if overwriter and overwriter != maker:
-            is_call = function.target.opcode(function[overwriter].opcode).call
-            message += f": it is lost across the call at {overwriter}" if is_call else f": {overwriter} overwrote it"
-        elif maker:
-            message += f": {maker} put it elsewhere"
-        reads.append(Problem(message, at, operand, tuple(path), overwriter or maker))
-        blame[at] += 1
-        for place, deed in (
-            (maker, f"puts {value} where {at} does not look"),
-            (overwriter, f"overwrites what {at} reads as {value}"),
-        ):
-            if place and place not in prover.confirmed and function[place].operands:
-                blame[place] += 1
-                suspects.setdefault(
-                    place, Problem(f"this {deed}", place, 0 if function[place].result_count else None, tuple(path))
-                )
-    return sorted((*reads, *suspects.values()), key=lambda problem: -blame[problem.at])
+                    yield Misread(At(number, position), None if reshaped else operand, was.value, found[0])

@@ -51,10 +51,17 @@ def of_register(register: str, target: Target) -> Extents:
         bits = target.bits(target.subregister_index(whole, register) or "")
         return (Extent(whole, bits.start // 8 if bits else 0, size),)
     members = [part for part in target.subregisters(register) if target.widest(part) != register]
-    members = [part for part in members if not any(part in target.subregisters(other) for other in members)]
-    members.sort(key=lambda part: target.lanes(target.subregister_index(register, part)))
-    found = dict.fromkeys(extent for part in members for extent in of_register(part, target))
-    return tuple(found) or (Extent(register, 0, size),)
+    largest = {
+        target.widest(part): part
+        for part in sorted(members, key=lambda part: target.registers[part].size)
+        if not is_tuple(part, target)
+    }
+    ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
+    return tuple(extent for part in ordered for extent in of_register(part, target)) or (Extent(register, 0, size),)
+
+
+def is_tuple(register: str, target: Target) -> bool:
+    return len({target.widest(part) for part in target.subregisters(register)}) > 1
 
 
 @cache

@@ -14,10 +14,13 @@ from mirviz.analysis.frame import reserved
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
 from mirviz.targets import Target
 from mirviz.timeline.checks.branches import has_side_entry
+from mirviz.timeline.checks.extents import is_tuple
 from mirviz.timeline.checks.paths import route_text, shortest_path
 
 #: Reserved where the frame is both realigned and of varying size, which no dump says.
 _BASE_POINTERS = {"x86-64": "$rbx", "x86": "$esi", "aarch64": "$x19", "arm": "$r6", "riscv": "$x9"}
+#: Reserved on some systems, and a log does not name its system.
+_PLATFORM_REGISTERS = {"aarch64": "$x18"}
 
 
 class _Line(NamedTuple):
@@ -91,6 +94,8 @@ def _untracked(function: Function, blocks: dict[int, _Summary]) -> int:
     for summary in blocks.values():
         written |= summary.written
     names = {name for name in target.callee_saved(function.triple) if not _cover(name, target) & written}
+    received = {target.widest(name) for summary in blocks.values() for name, _ in summary.entering}
+    names |= {_PLATFORM_REGISTERS.get(target.name, "")} - received
     if any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack")):
         names |= {_BASE_POINTERS.get(target.name, ""), target.frame_pointer(function.triple) or ""}
     return _registers(reserved(function) | names, target)
@@ -163,14 +168,9 @@ def _preserved(names: frozenset[str], target: Target) -> int:
 
 @lru_cache(maxsize=64)
 def _registers(names: frozenset[str], target: Target) -> int:
-    return _preserved(
-        names | {part for name in names if _is_plain(name, target) for part in target.subregisters(name)}, target
-    )
-
-
-def _is_plain(register: str, target: Target) -> bool:
-    """Not a tuple, which is reserved as soon as one of its members is."""
-    return len({target.widest(part) for part in target.subregisters(register)}) == 1
+    """A tuple is reserved as soon as one of its members is, so its parts are left out."""
+    parts = {part for name in names if not is_tuple(name, target) for part in target.subregisters(name)}
+    return _preserved(names | parts, target)
 
 
 def _reader(function: Function, shape: Flow, start: int, wanted: int) -> tuple[At, int, list[int]] | None:

@@ -22,6 +22,7 @@ from mirviz.timeline.checks.extents import Extents, preserved_bytes, side_by_sid
 #: In place of a register: something else has overwritten the value, which is harmless only if it was undefined.
 _LOST = "lost"
 _CALLS = "calls"
+_MOST_MOVES = 8
 #: A side of a claim is a place, or the instruction that made a constant.
 Place = str | Line
 
@@ -34,6 +35,8 @@ class Row(NamedTuple):
     position: int
     #: For a pair, the operand after that stands for each written operand before.
     results: Mapping[int, int]
+    #: For a move that has no partner, the positions of the moves after allocation that it may have become.
+    heirs: tuple[int, ...] = ()
 
 
 class Claim(NamedTuple):
@@ -52,6 +55,8 @@ class Trail(NamedTuple):
     #: The last instruction before the read to write the holder without the value, and the value without the holder.
     overwriter: At | None = None
     maker: At | None = None
+    #: The moves that carried the value, or may have been meant to.
+    moves: tuple[At, ...] = ()
 
 
 @dataclass
@@ -91,12 +96,14 @@ class Prover:
         """`exact` says that nothing but moves may come or go. Otherwise what has no partner is taken on trust."""
         self._listings, self._shape, self._target, self._exact = listings, shape, target, exact
         self._proved: set[tuple[int, int, Claim]] = set()
-        #: The paired instructions whose results some proved claim rests on.
+        #: The instructions whose results some proved claim rests on.
         self.confirmed: set[At] = set()
+        self._relied_on: list[At] = []
 
     def refute(self, block: int, row: int, claims: list[Claim]) -> Trail | None:
         """How one of the claims fails just before a row; None if all hold."""
         seen: set[tuple[int, int, Claim]] = set()
+        self._relied_on = []
         waiting = [(row, claim, Trail(block)) for claim in claims]
         for before, claim, trail in waiting:
             listing = self._listings[trail.block]
@@ -117,9 +124,10 @@ class Prover:
                 continue
             for source in self._shape.predecessors[trail.block]:
                 if source in self._listings:
-                    onward = Trail(source, trail, trail.overwriter, trail.maker)
+                    onward = Trail(source, trail, *trail[2:])
                     waiting.append((len(self._listings[source].rows), claim, onward))
         self._proved |= seen
+        self.confirmed.update(self._relied_on)
         return None
 
     def _across(self, row: Row, claim: Claim, trail: Trail) -> Iterator[tuple[Claim | None, Trail]]:
@@ -130,18 +138,25 @@ class Prover:
                 for made in claims_of(old.writes[index], new.writes[other]):
                     if (made.value, made.holder, made.shift) == (claim.value, claim.holder, claim.shift):
                         claim = claim._replace(bytes=claim.bytes & ~made.bytes)
-                        self.confirmed.add(at)
+                        self._relied_on.append(at)
         trusted = not (self._exact or (old and new))
         for value, moved, part in self._sources(old, claim.value, claim.bytes):
             if value is None or (value == _LOST and trusted):
                 continue
             passed = trail._replace(maker=at) if value != claim.value and new and not trail.maker else trail
+            if value != claim.value and row.heirs:
+                passed = passed._replace(
+                    moves=(*passed.moves[:_MOST_MOVES], *(At(at.block, each) for each in row.heirs))
+                )
             for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
                 if holder is None and new and new.role is Role.MARKS:
                     holder = claim.holder  # it emits no code
                 if holder == _LOST and trusted:
                     continue
                 marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
+                if holder != claim.holder and new and not old and new.role is not Role.COMPUTES:
+                    marked = marked._replace(moves=(*marked.moves[:_MOST_MOVES], at))
+                    self._relied_on.append(at)
                 if isinstance(value, Line) and isinstance(holder, Line):
                     if value.skeleton[0] == holder.skeleton[0] and value.skeleton != holder.skeleton:
                         yield None, marked

@@ -1,0 +1,73 @@
+"""Say why an operand reads the wrong value, and which instruction is most likely the mistake.
+
+A def with the wrong register shows only at its reads. So an instruction on the way to a misread is reported too, unless
+a read that is right depends on it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from mirviz.mir import At, Function, Problem
+from mirviz.timeline.checks.paths import route_text
+from mirviz.timeline.checks.proof import Trail
+
+
+class Misread(NamedTuple):
+    at: At
+    #: None where folding has hidden which operand it is.
+    operand: int | None
+    #: What it read before allocation.
+    value: str
+    trail: Trail
+
+
+def blame(function: Function, misreads: Sequence[Misread], confirmed: Set[At]) -> list[Problem]:
+    """The likeliest mistake comes first."""
+    reads: list[Problem] = []
+    suspects: dict[At, Problem] = {}
+    weights: Counter[At | None] = Counter()
+    for misread in misreads:
+        reads.append(problem := _at_read(function, misread))
+        # No allocator chose a register that the code named all along.
+        weights[misread.at] += 1 if misread.value[0] == "$" else 2
+        for at, deed, weight in _suspects(misread):
+            if at not in confirmed and at != misread.at:
+                weights[at] += weight
+                operand = 0 if function[at].result_count else None
+                suspects.setdefault(at, Problem(f"this {deed}", at, operand, problem.path))
+    return sorted((*reads, *suspects.values()), key=lambda problem: -weights[problem.at])
+
+
+def _suspects(misread: Misread) -> Iterator[tuple[At, str, int]]:
+    at, _, value, trail = misread
+    if trail.maker:
+        yield trail.maker, f"puts {value} where {at} does not look for it", 2
+    for move in dict.fromkeys(trail.moves):
+        yield move, f"is on the way of {value} to {at}, but does not bring it there", 3
+    if trail.overwriter and trail.overwriter not in (trail.maker, *trail.moves):
+        yield trail.overwriter, f"overwrites what {at} reads as {value}", 2
+
+
+def _at_read(function: Function, misread: Misread) -> Problem:
+    at, operand, value, trail = misread
+    overwriter, maker = trail.overwriter, trail.maker
+    path, link = [trail.block], trail
+    while link.later:
+        link = link.later
+        path.append(link.block)
+    if operand is None:
+        message = f"this should read {value}, but none of its operands holds it"
+    elif (holder := function[at].operands[operand].value) == value:
+        message = f"{value} does not hold the value that it held here before allocation"
+    else:
+        message = f"this should read {value}, but {holder} does not hold it"
+    if path[1:]:
+        message += f" on the path {route_text(path)}"
+    if overwriter and function.target.opcode(function[overwriter].opcode).call:
+        message += f": it is lost across the call at {overwriter}"
+    elif overwriter and overwriter != maker:
+        message += f": it was last written at {overwriter}"
+    elif maker:
+        message += f": {maker} put it elsewhere"
+    return Problem(message, at, operand, tuple(path) if path[1:] else (), overwriter or maker)
