@@ -43,10 +43,10 @@ class Document:
         if figure.view != "cfg" and (unused := [f"--{name}" for name in of_the_cfg if getattr(figure, name)]):
             self.remarks.append(f"the {figure.view} view takes no notice of {listed(unused, 8)}")
 
-    def pages(self, words: bool = True) -> list[Page]:
-        if not (self.figure.slides and words and self.figure.width is None):
-            return lay_out(self.figure, self.scenes, self._arrangement, words)
-        pages = lay_out_slides(self.figure, self.scenes, self._arrangement)
+    def pages(self) -> list[Page]:
+        if self.figure.width or not self.figure.slides:
+            return lay_out(self.figure, self.scenes, self.arrangement)
+        pages = lay_out_slides(self.figure, self.scenes, self.arrangement)
         if pages[0].width > _CROWDED * SLIDE[0]:
             self.remarks.append(f"the picture is too large to read from a slide without zooming{self._or_a_part}")
         return pages
@@ -56,7 +56,7 @@ class Document:
         return "; --loop, --around and --blocks show a part" if self.figure.view in VIEWS_WITH_PARTS else ""
 
     @cached_property
-    def _arrangement(self) -> Arrangement:
+    def arrangement(self) -> Arrangement:
         width = self.figure.page_width
         tried = [self._arrange(None)]
         if width is None:

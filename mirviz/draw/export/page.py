@@ -33,7 +33,7 @@ class Layer(NamedTuple):
     scale: float = 1.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Page:
     width: float
     height: float
@@ -83,15 +83,14 @@ class Arrangement:
             x, y = (x, y + heading + height * scale) if self.stacked else (x + width * scale + _BETWEEN, y)
 
 
-def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, words: bool = True) -> list[Page]:
-    """Without `words` there is no title, caution or caption: a web page sets those itself."""
+def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
     scale, fixed = arrangement.scale_for(figure.page_width), figure.page_width
     margin = _COLUMN_MARGIN if fixed else _MARGIN
     across, down = arrangement.size(scale)
     room = fixed - 2 * margin if fixed else max(_WORDS_WIDTHS[0], min(across, _WORDS_WIDTHS[1]))
-    titles = [title_drawing(figure, scene, room) if words else Drawing() for scene in scenes]
+    titles = [title_drawing(figure, scene, room) for scene in scenes]
     legends = [legend_drawing(figure, pictures, room) for pictures in arrangement.pictures]
-    captions = [caption_drawing(scene, room, _FACTS) if words else Drawing() for scene in scenes]
+    captions = [caption_drawing(scene, room, _FACTS) for scene in scenes]
 
     def below(top: float, parts: list[Drawing]) -> float:
         height = max(part.height for part in parts)
@@ -114,6 +113,16 @@ def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, w
             ),
             page_title(figure, scene),
         )
+        for number, scene in enumerate(scenes)
+    ]
+
+
+def bare_pages(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
+    """The pictures alone, the step's own as the last layer: a web page sets the words itself."""
+    scale = arrangement.scale_for(figure.page_width)
+    width, height = (side + 2 * _MARGIN for side in arrangement.size(scale))
+    return [
+        Page(width, height, tuple(arrangement.layers(number, scene, _MARGIN, _MARGIN, scale)), scene.moment)
         for number, scene in enumerate(scenes)
     ]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.staging import DECISION, decision_range, staged, step_range
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label
@@ -22,6 +22,11 @@ _KINDS = {
 _LONGEST_LINE = 400
 #: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
 _OF_THE_STEP = frozenset({"changes", "reasons"})
+
+
+class Fact(NamedTuple):
+    text: str
+    about: Selection | None = None
 
 
 class Pane(NamedTuple):
@@ -40,16 +45,16 @@ class Scene:
     #: Paragraphs.
     caption: tuple[str, ...]
     #: In a story, the step's problems and events, the weightiest first.
-    facts: tuple[str, ...] = ()
+    facts: tuple[Fact, ...] = ()
 
     @property
     def function(self) -> str:
         return self.panes[-1].viewpoint.function.name
 
-    def first_facts(self, count: int) -> list[str]:
+    def first_facts(self, count: int) -> list[Fact]:
         shown = self.facts[: count + (len(self.facts) == count + 1)]
         more = len(self.facts) - len(shown)
-        return [*map(_brief, shown), *([f"and {more:,} more"] if more else [])]
+        return [*(Fact(_brief(text), about) for text, about in shown), *([Fact(f"and {more:,} more")] if more else [])]
 
 
 def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
@@ -148,14 +153,18 @@ def _cautions(step: Step) -> tuple[str, ...]:
     return (*cautions, *map(_brief, step.notes))
 
 
-def _facts(viewpoint: Viewpoint) -> tuple[str, ...]:
+def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
     # What the pass did comes before what it left alone, and both before mere renaming.
     rank = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
     step, events = viewpoint.step, sorted(_events(viewpoint), key=lambda event: rank.get(event.kind, 0))
-    return (
-        *(f"{problem.at or 'The function'} has a problem: {problem.message}" for problem in step.problems),
-        *(f"{event.at} {_KINDS.get(event.kind) or event.kind.replace('-', ' ')}: {event.text}" for event in events),
-    )
+    facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
+    for event in events:
+        kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")
+        if event.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED):
+            facts.append(Fact(event.text, Selection(block=event.subject)))
+        else:
+            facts.append(Fact(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))
+    return tuple(facts)
 
 
 def _brief(text: str) -> str:

@@ -42,7 +42,7 @@ def legend_drawing(figure: Figure, pictures: Sequence[Picture], room: float) -> 
 def caption_drawing(scene: Scene, room: float, facts: int) -> Drawing:
     drawing = Drawing()
     _add_paragraphs(drawing, scene.caption, room, "ink", _CAPTION_SIZE)
-    _add_paragraphs(drawing, scene.first_facts(facts), room, "ink", _SMALL_SIZE, bullet="· ")
+    _add_paragraphs(drawing, (fact.text for fact in scene.first_facts(facts)), room, "ink", _SMALL_SIZE, bullet="· ")
     _add_paragraphs(drawing, scene.cautions, room, "muted", _SMALL_SIZE)
     return drawing
 

@@ -69,6 +69,15 @@ def test_the_web_page_steps_by_keys_and_buttons(export, browser, monkeypatch, pa
     assert "%6:gpr32 = COPY" not in shows(1)
     browser.press("ArrowRight")
     assert "PHI removed" in shows(2)
+    browser.click("#words button")
+    ringed = """(() => {
+        const ring = document.querySelector('#ring').getBoundingClientRect();
+        const lines = [...document.querySelectorAll('#picture text')];
+        const middle = (box) => box.y + box.height / 2;
+        const isRinged = (line) => Math.abs(middle(line.getBoundingClientRect()) - middle(ring)) < 4;
+        return lines.findLast(isRinged).textContent;
+    })()"""
+    assert browser.value(ringed).startswith("%3:gpr32 = PHI")
     browser.click("#next")
     assert "%6:gpr32 = COPY %5" in shows(3)
     browser.press("End")
