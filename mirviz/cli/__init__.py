@@ -1,6 +1,9 @@
 """The `mirviz` command. Each subcommand is a module with a `command`, imported only when it is used."""
 
 import gc
+import signal
+import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -37,7 +40,8 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="mirviz")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """See what LLVM's back end does to a function, one pass at a time.
 
     `mirviz [FILE]` opens the window. FILE is a .mir file, a log of llc, IR, C, a saved workspace, or - for standard
@@ -45,3 +49,7 @@ def main() -> None:
     """
     # Reading makes millions of small objects and no cycles; collecting after every 700 would double the time.
     gc.set_threshold(100_000, 20, 100)
+    if context.invoked_subcommand != "open":
+        # Leaving in good order ends the compilers that were started, and leaves no half-written file.
+        earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        context.call_on_close(partial(signal.signal, signal.SIGTERM, earlier))

@@ -12,12 +12,11 @@ from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.log import DUMP_END, Log
 from mirviz.llvm.process import Run
-from mirviz.llvm.records import Assembly, Diagnostic, Dump, Record
+from mirviz.llvm.records import UNCHANGED, Assembly, Diagnostic, Dump, Record
 from mirviz.llvm.tools import Tool
 
 _FIRST_WITH_PRINT_CHANGED = 16
 _PRINT_CHANGED = "-print-changed"
-_UNCHANGED = b" omitted because no change ***\n"
 _CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
 
 
@@ -83,7 +82,8 @@ class Compiler:
 
 def only(names: Sequence[str]) -> tuple[str, ...]:
     """The flag that keeps other functions out of the log. It cannot spell a name with a comma."""
-    return (f"-filter-print-funcs={names[0]}",) if len(names) == 1 and names[0] and "," not in names[0] else ()
+    spelled = all(name and "," not in name for name in names)
+    return (f"-filter-print-funcs={','.join(names)}",) if spelled else ()
 
 
 def reads_as_flag(file: str) -> bool:
@@ -111,7 +111,7 @@ def _arriving(run: Run, name: str) -> Iterator[Record]:
     for chunk in run.chunks():
         searched = max(0, pending.rfind(b"\n"))
         pending += chunk
-        closing, unchanged = pending.rfind(DUMP_END, searched), pending.rfind(_UNCHANGED, searched)
+        closing, unchanged = pending.rfind(DUMP_END, searched), pending.rfind(UNCHANGED + b"\n", searched)
         if (last := max(closing, unchanged)) >= 0 and (end := pending.find(b"\n", last)) >= 0:
             yield from Log(bytes(pending[:end])).records(name)
             del pending[:end]

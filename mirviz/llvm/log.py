@@ -15,7 +15,7 @@ from typing import NamedTuple
 from mirviz.llvm.assembly import assembly_by_function
 from mirviz.llvm.failure import Failure, read_failure
 from mirviz.llvm.noise import new_side, plain, without_margin
-from mirviz.llvm.records import BANNER_START, Assembly, Interlude, Record
+from mirviz.llvm.records import BANNER_START, UNCHANGED, Assembly, Interlude, Record
 
 DUMP_START = b"# Machine code for function "
 DUMP_END = b"# End machine code for function "
@@ -39,6 +39,8 @@ class _Span(NamedTuple):
 class Log:
     def __init__(self, data: bytes | mmap) -> None:
         self._data = data
+        #: Those far from a function's dumps. One may speak of thousands of functions, which are asked for in turn.
+        self._interludes: dict[int, Interlude] = {}
         self._spans = list(self._find_dumps())
         # A build log may compile a function twice, or two of one name. The second is listed as `f (2)`.
         self._by_function: dict[str, list[int]] = {}
@@ -96,8 +98,10 @@ class Log:
         last = len(self._spans)
         own = set(self._by_function.get(name, ()))
         spelled = self._spans[min(own)].function if own else name
-        for index in sorted({*own, *(index + 1 for index in own)} or {last}):
-            before = Interlude(self._tail if index == last else self._between(index))
+        for index in sorted({*own, *(index + 1 for index in own), *self._mentions.get(name, ())} or {last}):
+            before = self._interludes.get(index) or Interlude(self._tail if index == last else self._between(index))
+            if index not in own and index - 1 not in own:
+                self._interludes[index] = before
             yield from before.records(spelled, index in own)
             failure = read_failure(before.text) if index < last and index - 1 in own else None
             if failure and failure.function in (None, spelled):
@@ -110,6 +114,23 @@ class Log:
             yield self.failure
         elif (assembly := self._assembly.get(name)) and BANNER_START not in assembly:
             yield Assembly(assembly)
+
+    @cached_property
+    def _mentions(self) -> dict[str, set[int]]:
+        """For each function, the dumps before which a pass is said to have left it alone.
+
+        After a pass over the whole module, such as the outliner, those are far from the function's own dumps.
+        """
+        data, spans = self._data, self._spans
+        homes = {index: name for name, indexes in self._by_function.items() for index in indexes}
+        latest: dict[bytes, str] = {}
+        found: dict[str, set[int]] = {}
+        for index, span in enumerate(spans):
+            latest[span.function.encode()] = homes[index]
+            between = data[span.rest : spans[index + 1].start if index + 1 < len(spans) else len(data)]
+            for spelled in {said.rpartition(b" on ")[2] for said in between.split(UNCHANGED)[:-1]} & latest.keys():
+                found.setdefault(latest[spelled], set()).add(index + 1)
+        return found
 
     def _find_dumps(self) -> Iterator[_Span]:
         data = self._data

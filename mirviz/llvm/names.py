@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from mirviz.llvm.failure import unquoted
 from mirviz.llvm.tools import newest
 
-_DEFINITION = re.compile(r'^( *)define\b([^@\n]*)@("[^"\n]*"|[-\w.$]+)\s*\(', re.MULTILINE)
+GLOBAL = r'@("[^"\n]*"|[-\w.$]+)'
+
+_DEFINITION = re.compile(rf"^( *)define\b([^@\n]*){GLOBAL}\s*\(", re.MULTILINE)
 _MANGLED = re.compile(r"__?[ZR][\w.$]+|\?[\w?@$]+")
 _RUST_HASH = re.compile(r"::h[\da-f]{16}$")
 _SECONDS_TO_DEMANGLE = 20

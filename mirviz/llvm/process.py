@@ -1,7 +1,7 @@
 """Run a compiler and read what it prints while it runs.
 
-LLVM writes its dumps a word at a time, and a pipe would make it wait for the reader at every word. So it writes to
-files, which have no names and vanish with the processes, however those end.
+The compiler never waits for its reader: what it prints is kept in files, which have no names and vanish with the
+processes, however those end.
 """
 
 import os
@@ -9,6 +9,7 @@ import re
 import signal
 import subprocess
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -20,6 +21,7 @@ from typing import IO, Self
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.assembly import assembly_by_function
+from mirviz.llvm.spool import Spool
 
 HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
 HANG_SECONDS = 60
@@ -34,38 +36,40 @@ _SHOWN_LINES = 12
 
 
 class Run:
-    """One run of a compiler. Leaving the `with` block ends it."""
+    """One run of a compiler. It starts at once, and leaving a `with` block or dropping the last reference ends it."""
 
     def __init__(self, command: Sequence[str], given: bytes | None = None) -> None:
         self.command = tuple(command)
         self.program = Path(command[0]).name
-        self._given = given or b""
         #: Why mirviz ended the run, if it did.
         self.stopped = ""
         #: All that it printed beside its output, and the output. They are there once it has ended, and outlive it.
         self.log: bytes | mmap = b""
         self.output = ""
-
-    def __enter__(self) -> Self:
         with ExitStack() as stack:
             try:
-                given, self._output, self._log = (stack.enter_context(TemporaryFile()) for _ in range(3))
-                given.write(self._given)
-                given.seek(0)
+                piped, self._output, self._log = (stack.enter_context(TemporaryFile()) for _ in range(3))
+                piped.write(given or b"")
+                piped.seek(0)
                 # Looking up the names in a crash trace takes seconds, and only the pass's name is used.
                 environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
-                self._process = subprocess.Popen(
-                    self.command, stdin=given, stdout=self._output, stderr=self._log, env=environment
-                )
+                self._spool = Spool(self._log)
+                with self._spool.inlet as log:
+                    self._process = subprocess.Popen(
+                        self.command, stdin=piped, stdout=self._output, stderr=log, env=environment
+                    )
             except (OSError, ValueError) as error:
                 raise MirvizError(f"{self.command[0]} cannot be run: {getattr(error, 'strerror', error)}") from error
+            stack.callback(self._spool.finish)
             stack.callback(self._process.wait)
             stack.callback(self._process.kill)
-            self._stack = stack.pop_all()
+            self._end = weakref.finalize(self, stack.pop_all().close)
+
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        self._end()
 
     def chunks(self) -> Iterator[bytes]:
         """What the compiler prints beside its output, as it arrives."""
@@ -93,6 +97,9 @@ class Run:
             elif time.monotonic() > deadline:
                 self._stop(f"hung: it printed nothing for {patience:g} s ({HANG_VARIABLE} sets that time)")
             time.sleep(_POLL_SECONDS)
+        self._spool.finish()
+        if self._spool.error:
+            self.stopped = f"what {self.program} printed cannot be kept: {self._spool.error.strerror}"
         if size := _size(self._log):
             self.log = mmap(self._log.fileno(), size, access=ACCESS_READ)
         self._output.seek(0)

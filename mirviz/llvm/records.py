@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mirviz.llvm.failure import Failure
 
 BANNER_START = "*** IR Dump "
+UNCHANGED = b" omitted because no change ***"
 
 _BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
 _NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
@@ -56,17 +57,24 @@ class Interlude:
     def __init__(self, text: str) -> None:
         self.text = text
         self._banners = list(_BANNER.finditer(text))
+        self._unchanged: dict[str | None, list[tuple[int, Banner]]] = {}
+        for index, match in enumerate(self._banners):
+            if match[3]:
+                banner = _banner(match)
+                self._unchanged.setdefault(banner.function, []).append((index, banner))
 
     def records(self, function: str, own_dump_follows: bool) -> Iterator[Banner | Diagnostic]:
         """The passes that left the function as it was, and the errors that its passes reported."""
-        start = 0
-        for match in self._banners:
-            if match[3] and (banner := _banner(match)).function == function:
-                yield from _errors(self.text[start : match.start()], function)
-                yield banner
-            elif match is self._banners[-1] and own_dump_follows and self._introduces():
-                yield from _errors(self.text[start : match.start()], function)
-            start = match.end()
+        for index, banner in self._unchanged.get(function, ()):
+            yield from self._errors_before(index, function)
+            yield banner
+        if own_dump_follows and self._introduces():
+            yield from self._errors_before(len(self._banners) - 1, function)
+
+    def _errors_before(self, index: int, function: str) -> Iterator[Diagnostic]:
+        return _errors(
+            self.text[self._banners[index - 1].end() if index else 0 : self._banners[index].start()], function
+        )
 
     def dump(self, text: str, whole: bool) -> Dump:
         """The dump that follows, with what is said about it here."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from mirviz.errors import MirvizError
 from mirviz.mir.header import Header
@@ -54,26 +54,26 @@ class Problem:
     from_llvm: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Block:
-    number: int
-    id: int
-    instructions: tuple[Instruction, ...] = ()
-    ids: tuple[int, ...] = ()
-    successors: tuple[int, ...] = ()
+    number: Final[int]
+    id: Final[int]
+    instructions: Final[tuple[Instruction, ...]] = ()
+    ids: Final[tuple[int, ...]] = ()
+    successors: Final[tuple[int, ...]] = ()
     #: One weight for each successor as LLVM writes it (0x80000000 is certain), or empty.
-    weights: tuple[int, ...] = ()
+    weights: Final[tuple[int, ...]] = ()
     #: The file had no `successors:` line.
-    successors_inferred: bool = False
+    successors_inferred: Final[bool] = False
     #: As written, so perhaps with a lane mask: `$q0:0x3`.
-    live_ins: tuple[str, ...] = ()
-    label: str = ""  # the `entry` of `bb.0.entry`
-    attributes: str = ""  # what stands in brackets after the name
+    live_ins: Final[tuple[str, ...]] = ()
+    label: Final[str] = ""  # the `entry` of `bb.0.entry`
+    attributes: Final[str] = ""  # what stands in brackets after the name
     #: The positions of the instructions that are bundled with the one before.
-    bundled: frozenset[int] = frozenset()
+    bundled: Final[frozenset[int]] = frozenset()
     #: Slot indexes, where a dump gave them: the block's own, and one for each instruction (None for debug lines).
-    slot: int | None = None
-    slots: tuple[int | None, ...] = ()
+    slot: Final[int | None] = None
+    slots: Final[tuple[int | None, ...]] = ()
 
     @property
     def name(self) -> str:

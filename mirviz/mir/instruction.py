@@ -10,6 +10,7 @@ Where an instruction stands and which one it is across steps is kept beside it, 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Final
 from weakref import WeakValueDictionary
 
 from mirviz.mir.operand import Operand, OperandKind, parse_operand
@@ -17,23 +18,23 @@ from mirviz.mir.operand import Operand, OperandKind, parse_operand
 DEBUG_OPCODES = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False, weakref_slot=True)
+@dataclass(slots=True, eq=False, repr=False, weakref_slot=True)
 class Instruction:
-    text: str
-    opcode: str
-    flags: tuple[str, ...]
+    text: Final[str]
+    opcode: Final[str]
+    flags: Final[tuple[str, ...]]
     #: All operands, numbered as LLVM numbers them: the results come first.
-    operands: tuple[Operand, ...]
-    result_count: int
+    operands: Final[tuple[Operand, ...]]
+    result_count: Final[int]
     #: The register operands, explicit and implicit, that are defs and that are not.
-    defs: tuple[Operand, ...]
-    uses: tuple[Operand, ...]
-    attributes: tuple[str, ...]
-    memory: str
+    defs: Final[tuple[Operand, ...]]
+    uses: Final[tuple[Operand, ...]]
+    attributes: Final[tuple[str, ...]]
+    memory: Final[str]
     #: In a dump, the source location.
-    comment: str
+    comment: Final[str]
     #: Why the text is not MIR, with the offset at which that shows.
-    fault: tuple[int, str] | None
+    fault: Final[tuple[int, str] | None]
 
     def __repr__(self) -> str:
         return f"<{self.text}>"

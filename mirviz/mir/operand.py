@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from typing import Final
 
 FLAG_ORDER = (
     "implicit",
@@ -34,20 +35,20 @@ class OperandKind(Enum):
     UNREADABLE = auto()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Operand:
-    text: str
-    kind: OperandKind
+    text: Final[str]
+    kind: Final[OperandKind]
     #: What the operand names, without decoration: `%3`, `$w0`, `%stack.1`, `sub_32`, `csr_64`, `15`.
-    name: str
+    name: Final[str]
     #: The number of a block or jump table, or an integer's value.
-    number: int | None = None
-    is_def: bool = False
-    flags: frozenset[str] = frozenset()
-    subregister: str | None = None
-    register_class: str | None = None
-    type: str | None = None
-    tied_to: int | None = None
+    number: Final[int | None] = None
+    is_def: Final[bool] = False
+    flags: Final[frozenset[str]] = frozenset()
+    subregister: Final[str | None] = None
+    register_class: Final[str | None] = None
+    type: Final[str | None] = None
+    tied_to: Final[int | None] = None
 
     @property
     def is_register(self) -> bool:

@@ -13,20 +13,22 @@ from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
-from mirviz.llvm.compiler import Compiler, only, recorded, streamed
+from mirviz.llvm.capture import Capture
+from mirviz.llvm.compiler import Compiler, only, streamed
 from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
+from mirviz.llvm.in_parts import InParts
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
-from mirviz.llvm.process import Run
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.dumped import Dumped, index_of
 from mirviz.sources.kinds import Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
+from mirviz.sources.stress import with_available
 from mirviz.timeline.choose import LAST, current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
-from mirviz.timeline.step import INPUT
+from mirviz.timeline.step import INPUT, Step
 
 SSA_FORM = "-stop-after=finalize-isel"
 # Stopping at the first pass makes llc write the module back as text.
@@ -41,7 +43,7 @@ class Pipeline(Dumped):
         super().__init__(origin, options)
         self._compiler = compiler
         self._data = data
-        self._captures: dict[tuple[str, ...], tuple[Run, Log]] = {}
+        self._captures: dict[tuple[str, ...], Capture] = {}
         self._prepared: set[str] = set()
 
     @cached_property
@@ -49,9 +51,13 @@ class Pipeline(Dumped):
         """The module as IR, or the .mir file."""
         if self._compiler.is_clang:
             return self._compiler.with_flags("-emit-llvm").output()
-        if self._data[:2] in (b"BC", b"\xde\xc0"):
+        if self._is_bitcode:
             return self._compiler.without_pipeline().output(_DISASSEMBLE)
         return files.decode(self._data)
+
+    @property
+    def _is_bitcode(self) -> bool:
+        return self._data[:2] in (b"BC", b"\xde\xc0")
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
@@ -85,10 +91,23 @@ class Pipeline(Dumped):
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
-        if self._prepared:
-            run, log = self._capture(self._printing(wanted))
-            if run.failed and not log.names:
-                raise run.error(self.input.name)
+        printing = self._printing(wanted)
+        if not self._prepared or (printing == self._printing(LAST) and self._in_parts):
+            return
+        if (capture := self._capture(printing)).failed_at_once:
+            raise capture.run.error(self.input.name)
+
+    def steps(self, name: str) -> Iterator[Step]:
+        for step in super().steps(name):
+            yield with_available(step, self._register_count)
+
+    def step(self, name: str, wanted: str = INPUT) -> Step:
+        return with_available(super().step(name, wanted), self._register_count)
+
+    @cached_property
+    def _register_count(self) -> int:
+        own = flags.value_of("stress-regalloc", self._compiler.flags)
+        return self.options.settings.registers or (int(own) if own.isdecimal() else 0)
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         if (printing := self._printing(wanted)) != self._printing(LAST):
@@ -97,7 +116,17 @@ class Pipeline(Dumped):
                 yield from few
                 return
         # Not every pass can be asked for by name.
-        yield from self._snapshots(name, self._printing(LAST))
+        if name in self._prepared and self._in_parts and (found := self._in_parts.snapshots(name)):
+            yield from map(self._with_limit_noted, found)
+        else:
+            yield from self._snapshots(name, self._printing(LAST))
+
+    @cached_property
+    def _in_parts(self) -> InParts | None:
+        if self._compiler.language != Language.IR or self._is_bitcode:
+            return None
+        parts = InParts(self._compiler, self._text, self._limit)
+        return parts if parts.possible else None
 
     @property
     def _limit(self) -> tuple[str, ...]:
@@ -120,15 +149,15 @@ class Pipeline(Dumped):
         start = next((each.text for each in self._input_dumps.records(name) if isinstance(each, Dump)), "")
         with ExitStack() as stack:
             if name in self._prepared:
-                run, log = self._capture(printing)
-                found = recorded(run, log, name, start)
+                capture = self._capture(printing)
+                run, found = capture.run, capture.snapshots(name, start)
             else:
                 run = stack.enter_context(self._compiler.run((*printing, *only([name]))))
                 found = streamed(run, name, start)
             for snapshot in found:
                 seen = True
                 yield self._with_limit_noted(snapshot)
-        if run.failed and not seen:
+        if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
                 error.message = f"{name} was not reached, since {failure.function} fails before it. {error.message}"
@@ -145,11 +174,13 @@ class Pipeline(Dumped):
             run.wait()
         return Log(b"" if run.failed else run.log)
 
-    def _capture(self, printing: tuple[str, ...]) -> tuple[Run, Log]:
+    def _capture(self, printing: tuple[str, ...]) -> Capture:
         if printing not in self._captures:
-            with self._compiler.run(printing) as run:
-                run.wait()
-            self._captures[printing] = run, Log(run.log)
+            # Later, a pass over the whole module may come between two of a function's own.
+            in_turn = printing in (self._printing(INPUT), self._printing(ALLOCATION))
+            self._captures[printing] = Capture(
+                self._compiler.run(printing), in_turn and printing != self._printing(LAST)
+            )
         return self._captures[printing]
 
     def _with_limit_noted(self, snapshot: Snapshot) -> Snapshot:

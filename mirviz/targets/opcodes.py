@@ -101,7 +101,11 @@ class Opcodes(Tables):
 
     def owns(self, name: str) -> bool:
         """Whether the opcode is this target's own, in any release."""
-        return self.opcode(name).known and not _look_up(_generic_table(), name)
+        return name in self._opcode_names or self._renamed(name) is not None
+
+    @cached_property
+    def _opcode_names(self) -> frozenset[str]:
+        return frozenset("".join(re.findall(r"\t(.*)", self._opcode_table)).split())
 
     def _renamed(self, name: str) -> Opcode | None:
         for rule in self._hand_kept.get("renamed", ()):

@@ -121,7 +121,12 @@ def joined(links: Iterable[Iterable[str]]) -> dict[str, str]:
 @lru_cache(maxsize=4)
 def names_in(function: Function) -> Set[str]:
     """Every register and frame object that an instruction names."""
-    return set(_names(chain.from_iterable(block.instructions for block in function.blocks)))
+    return set(chain.from_iterable([_names_of_block(block.instructions) for block in function.blocks]))
+
+
+@lru_cache(maxsize=1 << 13)
+def _names_of_block(instructions: tuple[Instruction, ...]) -> tuple[str, ...]:
+    return tuple(set(_names(instructions)))
 
 
 def unallocated(function: Function) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Final
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
@@ -30,18 +30,18 @@ class Kind(StrEnum):
     BLOCK_REMOVED = "block-removed"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Event:
-    kind: Kind
+    kind: Final[Kind]
     #: In the function after the step; for what the step removed, in the function before it.
-    at: At
-    text: str
+    at: Final[At]
+    text: Final[str]
     #: The id of the instruction, or of the block for a block's event.
-    subject: int
+    subject: Final[int]
     #: The ids of other instructions that the reason is about.
-    related: tuple[int, ...] = ()
+    related: Final[tuple[int, ...]] = ()
     #: Worked out from two snapshots rather than reported by the pass.
-    inferred: bool = False
+    inferred: Final[bool] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,24 +1,20 @@
-"""How right and how fast the inferred events are, on stb_sprintf, stb_image and csmith programs for both targets.
+"""How right the inferred events are, on stb_sprintf, stb_image and csmith programs for both targets.
 
 - `agreement`: run the built-in passes, forget the ids, infer the events, and compare with those reported.
 - `identity`: with -print-after-all, slot indexes say which instruction is which across the coalescer and the
   scheduler. The matcher does not use them there, so they are an oracle for real passes.
-- `speed`: the CPU time of `follow` for all steps of one large function, beside llc's own.
-- `scaling`: the same for made-up functions of ten times the size.
 
-Usage: python -m tests.benchmarks.inference [agreement|identity|speed|scaling]... [--seeds 1,2,3] [--show N]
+Usage: python -m tests.benchmarks.inference [agreement|identity]... [--seeds 1,2,3] [--show N]
 """
 
 import argparse
 import gc
-import resource
-import time
 from collections import Counter, defaultdict
 
 from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.history import snapshots
 from mirviz.llvm.log import Log
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes, run_pass
 from mirviz.timeline.infer import follow
 from mirviz.timeline.step import Step
@@ -110,62 +106,8 @@ def slots_hold(old, new):
     return ends and all(by_slot[slot] == line.opcode for slot, line in plain)
 
 
-def timed_follow(raw):
-    start, previous, events = time.process_time(), None, 0
-    for snapshot in raw:
-        previous = follow(previous, snapshot)
-        events += len(previous.events)
-    return time.process_time() - start, events
-
-
-def speed(_):
-    name = "stbsp_vsprintfcb"
-    flags = ("-print-changed", f"-filter-print-funcs={name}", "-o", "/dev/null")
-    slots = ("-print-before=virtregrewriter", "-print-after=virtregrewriter")
-    for target in tools.TRIPLES:
-        ir = tools.c_to_ir(tools.stb("stb_sprintf"), target)
-        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        tools.run("llc-22", *flags, text=ir)
-        floor = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - spent
-        log = tools.run("llc-22", *flags, *slots, text=ir).stderr.encode()
-        start = time.process_time()
-        raw = list(raw_steps(Log(log), name))
-        reading = time.process_time() - start
-        matching, events = timed_follow(raw)
-        print(f"{target}: llc {floor:.2f} s, reading {reading:.2f} s, matching {matching:.2f} s", end="; ")
-        print(f"{len(raw)} snapshots, {events} events")
-
-
-def one_block(size, step):
-    lines = [
-        f"%{i + 1}:gpr64 = ADDXri %{i}, {i % 7}, 0\n%{size + i + 1}:gpr64 = COPY %{i + 1}" for i in range(size // 2)
-    ]
-    if step:
-        lines = [f"$x{i % 9} = ADDXri $x{(i - 1) % 9}, {i % 7}, 0" for i in range(size // 2) if i % 50]
-    return "bb.0:\n" + "\n".join(lines)
-
-
-def many_blocks(size, step):
-    """The second side has lost a block at the start, and all its blocks and registers have new numbers."""
-    blocks = range(size - step)
-    return "\n".join(
-        f"bb.{n}:\n%{n + 1}:gpr64 = ADDXri %{n}, {(n + step) % 5}, 0\nCBZX %{n + 1}, %bb.0" for n in blocks
-    )
-
-
-def scaling(_):
-    for make, size in ((one_block, 1000), (many_blocks, 2000)):
-        times = []
-        for each in (size, 10 * size):
-            raw = [Step("p", read_function(make(each, step), "aarch64")) for step in (0, 1)]
-            times.append(timed_follow(raw)[0])
-        print(
-            f"{make.__name__}: {size} in {times[0]:.3f} s, {10 * size} in {times[1]:.3f} s, {times[1] / times[0]:.1f}×"
-        )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agreement, identity, speed, scaling)}
+    parts = {part.__name__: part for part in (agreement, identity)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=lambda text: text.split(",") if text else [], default=["1", "2", "3"])

@@ -78,13 +78,19 @@ def largest_functions(path, count):
         yield f"{path.stem} {name}", shapes.shape_of(edges, sizes), sizes
 
 
+def time_ours(shape, sizes):
+    """The times to order, to place and to route. The result must be sound."""
+    ordering_time, ordering = timed(order, shape)
+    placing_time, layout = timed(place, ordering, sizes, repeats=3)
+    routing_time, _ = timed(list, layout.routes.values())
+    assert_sound(shape, sizes, layout)
+    return ordering_time, placing_time, routing_time
+
+
 def against_dot(workloads, limit):
     table = Table("graph", "blocks", "edges", "order s", "place ms", "all routes ms", "dot s", "faster")
     for name, shape, sizes in workloads:
-        ordering_time, ordering = timed(order, shape)
-        placing_time, layout = timed(place, ordering, sizes, repeats=3)
-        routing_time, _ = timed(list, layout.routes.values())
-        assert_sound(shape, sizes, layout)
+        ordering_time, placing_time, routing_time = time_ours(shape, sizes)
         dot_time, finished = time_dot(shape, sizes, limit)
         over = "" if finished else ">"
         table.add_row(

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from mirviz.analysis.pressure import pressure
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir.reader import Module
@@ -17,6 +18,12 @@ from tests.support.pipelines import SUM, code, fake_llc, outline, timeline
 from tests.support.tools import TRIPLES, c_to_ir, csmith, run, tool
 
 ACROSS = (SAMPLES / "across-a-call.c").read_text()
+CROWDED = "define void @f(ptr %p) {{\n{}\n{}\nret void\n}}".format(
+    *(
+        "\n".join(map(line.format, range(6)))
+        for line in ("%v{} = load volatile i64, ptr %p", "store volatile i64 %v{}, ptr %p")
+    )
+)
 
 
 @pytest.fixture(autouse=True)
@@ -113,6 +120,19 @@ def test_fewer_registers_are_asked_of_llvm_and_noted():
     assert "-stress-regalloc=5" in step.origin.command
     assert "-stress-regalloc=5" in step.notes[0]
     assert step.allocation.spill_slots
+
+
+@pytest.mark.parametrize("target", [*TRIPLES, "riscv"])
+def test_spill_causes_know_how_few_registers_llvm_had(target):
+    for options in (
+        Options(target=target, settings=Settings(4)),
+        Options(target=target, flags=("-stress-regalloc=4",)),
+    ):
+        source = open_source(Input("x.ll", CROWDED.encode()), options)
+        for step in (source.step("f", ALLOCATION), next(step for step in source.steps("f") if step.allocation)):
+            assert step.allocation.spill_slots
+            (bank,) = pressure(step.allocation.function, step.allocation.available).values()
+            assert bank.available == 4
 
 
 def test_built_in_passes_start_from_ssa_form_with_functions_kept_apart():

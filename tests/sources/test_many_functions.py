@@ -1,0 +1,91 @@
+"""One command on all functions of a module: in parts, or as the dumps arrive. It must match one run for each."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from mirviz.llvm import parts
+from mirviz.llvm.process import Run
+from mirviz.sources import ALLOCATION, Input, Options, open_source
+from mirviz.timeline.step import INPUT
+from tests.support.pipelines import SUM, fake_llc, outline
+from tests.support.tools import TRIPLES, c_to_ir, tool
+
+LINKED = """
+static int hidden(int x) { return x * x + 1; }
+int first(int x) { return hidden(x) + hidden(x + 1); }
+int (*table[])(int) = {hidden, first};
+int jump(int n) { static void *to[] = {&&a, &&b}; goto *to[n & 1]; a: return first(n); b: return 7; }
+double pick(int n, double d) { switch (n) { case 0: return d * 1.7; case 1: return jump(3); case 2: return first(9);
+  case 3: return hidden(n); case 4: return d / 3.3; } return table[n](n); }
+"""
+# Only in the whole module is this code common enough to be outlined.
+REPEATED = "".join(f"int f{n}(int a, int b) {{ return ((a * {n + 77} ^ b) / a + b) % a * b ^ a; }}" for n in range(4))
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """The runs of llc, with each function in a part of its own."""
+    tool("llc-22")
+    started, start = [], Run.__init__
+    monkeypatch.setattr(parts, "_LEAST_SIZE", 1)
+    monkeypatch.setattr(Run, "__init__", lambda run, *given: (started.append(given[0]), start(run, *given))[1])
+    return started
+
+
+def told(source, name):
+    return [(step.name, outline(step.function), step.events, step.assembly) for step in source.steps(name)]
+
+
+def both_ways(ir, commands):
+    """What all functions give together, whether one run had to print them all, and what each gives alone."""
+    together, alone = (open_source(Input("x.ll", ir.encode())) for _ in range(2))
+    together.prepare(together.names())
+    found = [told(together, name) for name in together.names()]
+    whole = any("-print-changed" in words and "-filter-print-funcs" not in " ".join(words) for words in commands)
+    return found, whole, [told(alone, name) for name in alone.names()]
+
+
+@pytest.mark.parametrize(("target", "flags"), [("x86-64", ()), ("aarch64", ("-g",))])
+def test_parts_of_a_module_give_the_steps_of_the_whole(commands, target, flags):
+    found, whole, expected = both_ways(c_to_ir(LINKED, target, "-fno-inline", *flags), commands)
+    assert not whole
+    assert found == expected
+
+
+def test_the_whole_module_is_used_where_a_pass_looks_across_functions(commands):
+    found, whole, expected = both_ways(c_to_ir(REPEATED, "aarch64", "-Oz"), commands)
+    assert "OUTLINED_FUNCTION" in expected[0][-1][-1]
+    assert whole
+    assert found == expected
+
+
+@pytest.mark.parametrize("wanted", [INPUT, ALLOCATION])
+@pytest.mark.parametrize("target", TRIPLES)
+def test_functions_may_be_asked_for_in_any_order(target, wanted):
+    tool("llc-22")
+    origin = Input("x.ll", c_to_ir(LINKED, target, "-fno-inline").encode())
+    together, alone = open_source(origin, Options()), open_source(origin, Options())
+    names = together.names()
+    together.prepare(names, wanted)
+    for name in (names[1], *reversed(names)):
+        assert outline(together.step(name, wanted).function) == outline(alone.step(name, wanted).function)
+
+
+@pytest.mark.parametrize("options", [(), ("--function", "sum")])
+def test_terminating_the_command_ends_llc(tmp_path, options):
+    started = tmp_path / "pid"
+    llc = fake_llc(tmp_path, f"open({str(started)!r}, 'w').write(str(os.getpid())); time.sleep(60)")
+    (tmp_path / "x.ll").write_text(SUM)
+    with subprocess.Popen(
+        [sys.executable, "-m", "mirviz", "stats", tmp_path / "x.ll", "--llc", llc, *options]
+    ) as command:
+        while command.poll() is None and not (started.exists() and started.read_text()):
+            time.sleep(0.01)
+        command.terminate()
+    assert command.returncode == 128 + signal.SIGTERM
+    assert not psutil.pid_exists(int(started.read_text()))
