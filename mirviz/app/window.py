@@ -158,7 +158,8 @@ class Window(QMainWindow):
         request = self.session.request
         assert request
         self.banner.hide()
-        self.setWindowTitle(f"{request.function} · {Path(request.input.name).name} · mirviz")
+        title = next((entry.title for entry in self.session.entries if entry.name == request.function), "")
+        self.setWindowTitle(f"{title or request.function} · {Path(request.input.name).name} · mirviz")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

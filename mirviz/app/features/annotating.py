@@ -138,7 +138,7 @@ def install(window: Window) -> None:
         return Action("Edit", text, key, run, enabled=lambda: annotator.subject is not None)
 
     def show_menu(point: QPoint) -> None:
-        if hit := canvas.hit_at(point):
+        if window.cfg.sheet and (hit := canvas.hit_at(point)):
             window.session.select(hit.subject)
         menu = QMenu(window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

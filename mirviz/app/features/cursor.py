@@ -23,9 +23,10 @@ class Cursor:
 
     def by_line(self, distance: int) -> None:
         """Past a block's end it goes on in layout order."""
-        if not (sheet := self._window.cfg.sheet):
+        sheet, viewpoint = self._window.cfg.sheet, self._session.viewpoint
+        if not (sheet and viewpoint):
             return
-        viewpoint, order = sheet.viewpoint, [node for node in sheet.cards if node >= 0]
+        order = [node for node in sheet.cards if node >= 0]
         home = (
             viewpoint.block.id
             if viewpoint.block

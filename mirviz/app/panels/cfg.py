@@ -37,9 +37,8 @@ class CfgPanel(Panel):
         self.sheet: Sheet | None = None
         self._last: Sheet | None = None
         self._reveal_pending = False
-        self._veil = plain_label("Laying out…", "veil")
+        self._veil = plain_label(role="veil")
         self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._veil.hide()
         # Another step's graph must not stand under this step's name for longer than a blink.
         self._veil_soon = QTimer(self, singleShot=True, interval=120)
         self._veil_soon.timeout.connect(self._veil.show)
@@ -53,9 +52,10 @@ class CfgPanel(Panel):
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._glide.valueChanged.connect(self._show_frame)
-        self.canvas.clicked.connect(lambda subject: session.select(subject or Selection()))
+        self.canvas.clicked.connect(lambda subject: session.select(subject or Selection()) if self.sheet else None)
         self.canvas.double_clicked.connect(self._go_in)
         self.orderings.arrived.connect(lambda: None if self.sheet else self.invalidate())
+        session.jobs.changed.connect(self._word_veil)
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
 
@@ -123,7 +123,9 @@ class CfgPanel(Panel):
         if anchor := self._anchor(old, new):
             was, now = anchor
             canvas.pin(now.x + now.width / 2, now.y, canvas.to_widget(was.x + was.width / 2, was.y))
-        if whole:
+        if isinstance(new, ListingPicture) and not isinstance(old, ListingPicture):
+            canvas.move_to(QPoint(max(0, round((canvas.width() - new.width * canvas.scale) / 2)), canvas.origin.y()))
+        elif whole:
             self._keep_whole(new)
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.outline is not new.outline:
             shift = before - canvas.origin
@@ -181,6 +183,12 @@ class CfgPanel(Panel):
                 arrived = subject.edge_to in self.sheet.blocks_in(self.canvas.area)
                 subject = Selection(subject.block if arrived else subject.edge_to)
             self.session.select(subject, reveal=True)
+
+    def _word_veil(self) -> None:
+        waiting = (
+            "Opening…" if self.session.is_loading else "Open a file (Ctrl+O), drop or paste one, or take a sample (F2)."
+        )
+        self._veil.setText("Laying out…" if self.session.viewpoint else waiting)
 
     def _forget(self) -> None:
         if not self.session.is_rerun:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
@@ -31,6 +31,7 @@ class Panel(QWidget):
         self.box.setSpacing(0)
         self.thinker = Thinker(self)
         self._stale = True
+        self._timeline: object = None
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._catch_up)
         session.changed.connect(self.invalidate)
@@ -41,7 +42,8 @@ class Panel(QWidget):
     def invalidate(self) -> None:
         self._stale = True
         viewpoint = self.session.viewpoint
-        if self.immediate:
+        # What is on show of another timeline must not be clicked: its ids and steps mean other things now.
+        if self.immediate or self._timeline is not self.session.opening:
             self._catch_up()
         else:
             self._soon.start(_LAG_WHEN_LARGE_MS if viewpoint and weight(viewpoint.function) > _LARGE else _LAG_MS)
@@ -55,7 +57,7 @@ class Panel(QWidget):
 
     def _catch_up(self) -> None:
         if self._stale and self.isVisible() and self.session.viewpoint:
-            self._stale = False
+            self._stale, self._timeline = False, self.session.opening
             self.refresh(self.session.viewpoint)
 
 
@@ -101,7 +103,7 @@ class PicturePanel(Panel):
         self.legend = LegendStrip(session)
         self.box.addWidget(self.canvas, 1)
         self.box.addWidget(self.legend)
-        self.canvas.clicked.connect(self.choose, Qt.ConnectionType.QueuedConnection)
+        self.canvas.clicked.connect(lambda subject: None if self.thinker.is_busy else self.choose(subject))
         session.opened.connect(self._forget_place)
         self._placed = False
 

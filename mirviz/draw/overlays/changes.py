@@ -76,20 +76,29 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
 
 
 def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
-    """Each goes above the next line that stayed in its block."""
+    """Each goes above the next line that stayed with it, or else under the last that did."""
     for block in before.blocks:
-        if removed.isdisjoint(block.ids) or block.id not in function.by_id:
+        if removed.isdisjoint(block.ids):
             continue
-        staying = set(function.by_id[block.id].ids)
+        # A block that was merged into another lives on where its lines went.
+        heirs = (function.by_number[site.at.block] for site in map(function.find, block.ids) if site)
+        home = function.by_id.get(block.id) or next(heirs, None)
+        if home is None:
+            continue
+        positions = {identity: position for position, identity in enumerate(home.ids)}
         waiting: list[Ghost] = []
+        after = 0
         for identity, instruction in zip(block.ids, block.instructions, strict=True):
             if identity in removed:
                 waiting.append(Ghost(identity, instruction))
-            elif waiting and identity in staying:
-                marks.added.ghosts[identity], waiting = waiting, []
+            elif identity in positions:
+                after = positions[identity] + 1
+                if waiting:
+                    marks.added.ghosts[identity] += waiting
+                    waiting = []
         if waiting:
-            marks.added.ghosts[block.id] = waiting
-        marks.flags[block.id] = REMOVED.colour
+            marks.added.ghosts[(*home.ids, home.id)[after]] += waiting
+        marks.flags[home.id] = REMOVED.colour
         marks.explain(REMOVED)
 
 

@@ -1,0 +1,72 @@
+"""Things that go wrong around the window: each gets a clear message, loses nothing, and leaves no process."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from mirviz.app.opening import Request
+from mirviz.files import SAMPLES
+from mirviz.sources import Input, Options
+
+CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
+IR = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n"
+
+
+@pytest.fixture
+def stuck(app, tmp_path):
+    """The window with a sample open, and an llc at work that will never finish. Gives that llc's processes."""
+    llc = tmp_path / "llc"
+    llc.write_text('#!/bin/sh\n[ "$1" = --version ] && echo "LLVM version 22.1.0" && exit\nsleep 500\n')
+    llc.chmod(0o755)
+    app.open(CHAIN).press("Right")
+    app.session.open(Request(Input("f.ll", IR.encode()), Options(llc=str(llc))))
+    worker = psutil.Process(app.session.jobs.workers["timeline"].pid)
+    app.wait_until(lambda: len(worker.children(recursive=True)) >= 2)
+    return [worker, *worker.children(recursive=True)]
+
+
+def all_gone(processes):
+    return all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(processes, timeout=5)[1])
+
+
+def test_cancel_ends_llc_and_keeps_the_view(app, stuck):
+    app.click_point(app.window.status.cancel)
+    assert all_gone(stuck) and app.viewpoint.step.name == "opt-phis"
+    assert app.window.status.currentMessage().startswith("Cancelled")
+    assert app.open(SAMPLES / "phi-web.x86.mir").viewpoint.function.target.name == "x86-64"
+
+
+def test_closing_during_a_job_leaves_no_process(app, stuck):
+    app.window.close()
+    assert all_gone(stuck)
+
+
+def test_a_killed_llc_is_reported(app, stuck):
+    for process in stuck[1:]:
+        process.kill()
+    assert "llc" in app.settle().error and app.viewpoint.step.name == "opt-phis"
+
+
+def test_a_killed_worker_is_reported_and_takes_llc_with_it(app, stuck):
+    stuck[0].kill()
+    assert "killed" in app.settle().error and all_gone(stuck[1:]) and app.viewpoint.step.name == "opt-phis"
+
+
+def test_a_killed_layout_worker_still_ends_in_a_picture(app):
+    app.open(CHAIN)
+    layout = app.session.jobs.workers["layout"].pid
+    os.kill(layout, signal.SIGSTOP)
+    app.session.open(Request(Input(str(SAMPLES / "phi-web.x86.mir"))))
+    app.wait_until(lambda: app.session.jobs.workers["layout"]._running)
+    os.kill(layout, signal.SIGKILL)
+    assert app.settle().window.cfg.sheet.viewpoint.function.target.name == "x86-64"
+    assert "interrupted" in app.window.status.currentMessage()
+
+
+def test_a_very_long_function_is_drawn_and_stepped(app):
+    blocks = "".join(f"bb.{n}:\n  %{n + 1}:gpr32 = ADDWrr %{n}, %{n}\n" for n in range(3000))
+    app.open_text(blocks + "  RET_ReallyLR\n", passes=("dce",)).press("Down", "Down", "Shift+Right")
+    assert len(app.window.cfg.sheet.boxes) == 3000 and "Value %" in app.inspector_text()
+    assert app.press("Right").window.cfg.sheet.viewpoint.step.name == "dce"
