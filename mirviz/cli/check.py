@@ -1,15 +1,17 @@
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 
 import click
 
 from mirviz.analysis.wording import counted
-from mirviz.cli.options import function_option, json_option, pipeline_options
+from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
+from mirviz.files import write_whole
 from mirviz.mir import Problem
-from mirviz.sources import Language, Options, Source, open_source
-from mirviz.sources.checking import Checker, verifying
+from mirviz.sources import Options, Source
+from mirviz.sources.checking import Checker, verified
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT
 
@@ -19,32 +21,37 @@ _SHOWN_PROBLEMS = 10
 @click.command("check")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @function_option
+@click.option("--reproducer", "test", metavar="OUT", help="Save a .mir test of the guilty pass, or of --step's.")
+@step_option
 @pipeline_options
 @json_option
-def command(files: tuple[str, ...], function: str | None, options: Options, as_json: bool) -> None:
+def command(
+    files: tuple[str, ...], function: str | None, test: str | None, step: str | None, options: Options, as_json: bool
+) -> None:
     """Find the first step whose code is broken, and exit with 1 if there is one.
 
     LLVM's verifier runs too, where llc is installed and FILE is not a log.
     """
+    saved: list[str] = []
 
     @lru_cache(maxsize=1)
     def checker(plain: Source) -> Checker:
-        source = (
-            open_source(plain.input, verifying(options, plain.language))
-            if plain.language is not Language.LOG
-            else plain
-        )
+        source = verified(plain)
         names = source.names(function)
         source.prepare(names, LAST)
         return Checker(source, names)
 
     def describe(source: Source, name: str) -> Record:
+        extra: Record = {}
         try:
             verdict = checker(source).verdict(name)
         except MirvizError as error:
             if not error.message.startswith(f"{name} was not reached"):
                 raise
             return {"ok": None, "pass": None, "problems": [], "not_covered": [error.message.partition(". ")[0] + "."]}
+        if test and not saved and (verdict.problems or step):
+            saved.append(name)
+            extra = {"reproducer": _save(checker(source).source, name, step, test)}
         return {
             "ok": verdict.index is None,
             "pass": verdict.name,
@@ -52,9 +59,23 @@ def command(files: tuple[str, ...], function: str | None, options: Options, as_j
             "warnings": [_describe(problem) for problem in verdict.warnings],
             "not_covered": verdict.not_covered,
             "steps_checked": verdict.checked,
+            **extra,
         }
 
     report(files, options, function, as_json, describe, _lines, lambda record: record["ok"] is False, wanted=INPUT)
+
+
+def _save(source: Source, name: str, step: str | None, output: str) -> Record:
+    from mirviz.sources.reduction import guard_input
+    from mirviz.sources.reproducer import reproducer
+
+    try:
+        guard_input(source.input, Path(output))
+        test = reproducer(source, name, step)
+        write_whole(Path(output), test.text.encode())
+    except MirvizError as error:
+        raise MirvizError(f"no reproducer for {name}: {error.message}", error.file) from error
+    return {"file": output, "faithful": test.faithful, "outcome": test.outcome}
 
 
 def _describe(problem: Problem) -> Record:
@@ -81,3 +102,5 @@ def _lines(record: Record) -> Iterator[str]:
     for warning in record.get("warnings", ())[:_SHOWN_PROBLEMS]:
         yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
     yield from (f"  not covered: {gap}" for gap in record["not_covered"])
+    if test := record.get("reproducer"):
+        yield f"  wrote {test['file']}. {test['outcome']}"

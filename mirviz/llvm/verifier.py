@@ -10,6 +10,10 @@ from mirviz.timeline.step import INPUT, Origin, Step
 
 
 class Verifier(Replay):
+    def text(self, functions: Sequence[Function]) -> str:
+        """A .mir file with just these functions."""
+        return self._text(functions)
+
     def complaints(self, functions: Sequence[Function]) -> Iterator[tuple[str, tuple[Problem, ...] | str]]:
         """For each function that does not pass, its problems or why it was not verified.
 

@@ -10,7 +10,7 @@ from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.steps import as_step
 from mirviz.llvm.verifier import Verifier
 from mirviz.mir import Problem
-from mirviz.sources import Language, Options, Source
+from mirviz.sources import Language, Options, Source, open_source
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.checks import Verdict, first_broken
@@ -25,6 +25,12 @@ def verifying(options: Options, language: Language) -> Options:
     if language is Language.LOG or any(VERIFY in flag for flag in options.flags):
         return options
     return replace(options, flags=(*options.flags, *("-mllvm",) * language.needs_clang, VERIFY))
+
+
+def verified(source: Source) -> Source:
+    """The same input with the verifier on. A log or a workspace stays as it was recorded."""
+    options = source.options if getattr(source, "is_workspace", False) else verifying(source.options, source.language)
+    return source if options == source.options else open_source(source.input, options)
 
 
 def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
@@ -44,26 +50,28 @@ class Checker:
     """Checks some functions of one source."""
 
     def __init__(self, source: Source, names: Sequence[str]) -> None:
-        self._source, self._names = source, names
+        self.source, self._names = source, names
 
     def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
         """`steps` are the function's, if they are at hand."""
         said = self._said_of_input.get(name, ())
-        arriving = iter(unmatched_steps(self._source, name) if steps is None else steps)
+        arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
             return first_broken([replace(next(arriving), problems=said)])
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.
-        is_test = any("FileCheck" in line for line in self._source.run_lines)
-        verdict = first_broken(arriving, excused=is_test and isinstance(self._source, MirFile) and said == ())
+        is_test = any("FileCheck" in line for line in self.source.run_lines)
+        verdict = first_broken(arriving, excused=is_test and isinstance(self.source, MirFile) and said == ())
         gaps = [said] if isinstance(said, str) else []
-        options, suggested = self._source.options, self._source.suggested_passes
-        if options.passes is None and isinstance(self._source, MirFile) and suggested not in ((), ("llc:none",)):
+        if getattr(self.source, "is_workspace", False):
+            gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
+        options, suggested = self.source.options, self.source.suggested_passes
+        if options.passes is None and isinstance(self.source, MirFile) and suggested not in ((), ("llc:none",)):
             gaps.append(f"The passes of the RUN: line were not run; add --passes {','.join(suggested)}.")
         return replace(verdict, not_covered=(*gaps, *verdict.not_covered))
 
     @cached_property
     def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
-        source = self._source
+        source = self.source
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
             return {}
         try:

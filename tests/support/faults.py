@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 _DUMP = re.compile(
-    r"\*\*\* IR Dump (Before|After) [^\n]*\(([\w.-]+)\)(?: on \S+)? \*\*\*:?\n(# Machine code for function (.*?)\n# End)",
+    r"\*\*\* IR Dump (Before|After) [^\n]*\(([\w.-]+)\)(?: on \S+)? \*\*\*:?\n"
+    r"(# Machine code for function (.*?)\n# End)",
     re.DOTALL,
 )
 _SLOT = re.compile(r"^(?:\d+B)?\s*")
@@ -186,7 +187,7 @@ KINDS = {
 
 
 def plant(log, kind, random, onwards=False, tries=200):
-    """In one dump of a log of one function, or also in the later dumps that have the same line. None if no place fits."""
+    """In one dump of a log of one function, or also in later ones that have the same line. None if no place fits."""
     dumps = [match for match in _DUMP.finditer(log) if match[1] == "After"]
     fitting = [dump for dump in dumps if KINDS[kind] in (None, dump[2])][-1 if KINDS[kind] else 0 :]
     for _ in range(tries if fitting else 0):

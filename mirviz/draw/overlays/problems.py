@@ -1,6 +1,78 @@
-from mirviz.draw.marks import Marks
-from mirviz.draw.viewpoint import Viewpoint
+"""Each problem on its instruction and operand; for the chosen one, the path and the instruction that lose the value."""
+
+from itertools import pairwise
+
+from mirviz.draw.marks import Arrow, Marks
+from mirviz.draw.picture import Key
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.mir import At, Function, Problem, Site
+
+_PROBLEM = Key("problem", "problem", mark="✕")
+_CULPRIT = Key("where the value is lost", "problem", "dashed-arrow", "⚠")
+_PATH = Key("path along which it is lost", "problem", "thick-arrow")
+_MOST_NOTES = 60
+_LONGEST_NOTE = 300
+
+
+def site_at(function: Function, at: At | None) -> Site | None:
+    """LLVM may name a place that the code on show does not have."""
+    block = function.by_number.get(at.block) if at else None
+    return function.site(at) if at and block and at.position < len(block.ids) else None
+
+
+def selection_of(problem: Problem, function: Function, step: int) -> Selection:
+    site = site_at(function, problem.at)
+    if site is None:
+        return Selection()
+    return Selection(function.by_number[site.at.block].id, site.id, problem.operand, step=step)
+
+
+def chosen_problem(viewpoint: Viewpoint) -> int | None:
+    """Which of the step's problems the selection is on."""
+    site, problems, told = viewpoint.site, viewpoint.step.problems, viewpoint.extras.get("problem")
+    here = [index for index, problem in enumerate(problems) if problem.at == (site.at if site else None)]
+    return told if told in here else next(iter(here), None)
 
 
 def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
-    pass
+    problems, function = viewpoint.step.problems, viewpoint.function
+    if not problems or viewpoint.decision is not None:
+        return
+    chosen = problems[chosen_problem(viewpoint) or 0]
+    # LLVM's message has no path, but mirviz may have found the same problem.
+    alike = (each for each in (chosen, *problems) if each.at == chosen.at and (each.path or each.culprit))
+    _mark_loss(function, next(alike, chosen), marks)
+    for number, problem in enumerate(problems):
+        if site := site_at(function, problem.at):
+            text = f"LLVM: {problem.message}" if problem.from_llvm else problem.message
+            marks.tints[site.id], marks.signs[site.id] = _PROBLEM.colour, (_PROBLEM.mark, _PROBLEM.colour)
+            marks.flags[function.by_number[site.at.block].id] = _PROBLEM.colour
+            marks.tips[site.id].append(text)
+            operands = [] if problem.operand is None else [problem.operand]
+            marks.added.show(site.id, operands)
+            marks.operands[site.id].update(dict.fromkeys(operands, (_PROBLEM.colour, True)))
+            if number < _MOST_NOTES:
+                marks.added.note(site.id, text[:_LONGEST_NOTE], _PROBLEM.colour)
+            marks.explain(_PROBLEM)
+        if culprit := site_at(function, problem.culprit):
+            marks.added.show(culprit.id, _ends_of_values(culprit))
+
+
+def _ends_of_values(site: Site) -> list[int]:
+    """Compact text leaves these flags out."""
+    return [index for index, operand in enumerate(site.instruction.operands) if operand.flags & {"killed", "dead"}]
+
+
+def _mark_loss(function: Function, problem: Problem, marks: Marks) -> None:
+    path = [function.by_number[number].id for number in problem.path if number in function.by_number]
+    for edge in pairwise(path):
+        marks.edges[edge] = _PATH.colour
+        marks.outlines.update(dict.fromkeys(edge, _PATH.colour))
+        marks.explain(_PATH)
+    site, culprit = site_at(function, problem.at), site_at(function, problem.culprit)
+    if site and culprit:
+        marks.outlines[culprit.id], marks.signs[culprit.id] = _CULPRIT.colour, (_CULPRIT.mark, _CULPRIT.colour)
+        marks.flags[function.by_number[culprit.at.block].id] = _CULPRIT.colour
+        marks.tips[culprit.id].append(f"See {site.at}: {problem.message}")
+        marks.arrows.append(Arrow(culprit.id, site.id, _CULPRIT.colour, dashed=True))
+        marks.explain(_CULPRIT)

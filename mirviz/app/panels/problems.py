@@ -1,0 +1,94 @@
+"""The timeline's problems, and beside them the last good state against the broken one."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtWidgets import QSizePolicy, QSplitter
+
+from mirviz.analysis.wording import counted
+from mirviz.app.inquiry import Inquiry
+from mirviz.app.panels.table import Cell, Table
+from mirviz.app.panels.text import TextPanel
+from mirviz.app.session import Session
+from mirviz.app.style import plain_label, plain_tip
+from mirviz.draw.text.diff import Fold, TextDiff
+from mirviz.draw.text.rows import Remark
+from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.timeline.choose import step_label
+
+
+class ProblemsPanel(TextPanel):
+    def __init__(self, session: Session, inquiry: Inquiry, buttons: Mapping[str, Callable[[], object]]) -> None:
+        super().__init__(session)
+        self._inquiry = inquiry
+        self.lead = self.add_button("", inquiry.follow_lead)
+        self.buttons = {text: self.add_button(text, run) for text, run in buttons.items()}
+        self.table = Table(session, {"Where": 90, "What is wrong": 300})
+        self.table.chosen.connect(lambda problem: inquiry.choose(*problem))
+        self.gaps = plain_label(role="muted")
+        self.gaps.setContentsMargins(10, 2, 6, 2)
+        self.gaps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        halves = QSplitter(handleWidth=1)
+        halves.addWidget(self.table)
+        halves.addWidget(self.page)
+        halves.setSizes([450, 780])
+        self.box.addWidget(halves, 1)
+        self.box.addWidget(self.gaps)
+        self._listed: object = None
+        self._unfolded: set[int] = set()
+        inquiry.changed.connect(self.invalidate)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        inquiry, steps = self._inquiry, viewpoint.steps
+        problems, chosen, verdict = inquiry.problems, inquiry.chosen, inquiry.verdict
+        if self._listed != (steps, verdict, inquiry.remark):
+            self._listed, self._unfolded = (steps, verdict, inquiry.remark), set()
+            clean = f"Nothing is wrong in the {counted(verdict.checked, 'step')} of this function." if verdict else ""
+            self.table.show_rows(
+                problems, lambda item: _cells(viewpoint, *item, problems[0][0]), f"{clean} {inquiry.remark}"
+            )
+        self.table.mark(problems.index(chosen) if chosen else None)
+        self.lead.setVisible(inquiry.lead is not None)
+        self.lead.setText(f"⚠ {inquiry.lead.text[:80]}: open".replace("&", "&&") if inquiry.lead else "")
+        gaps = " ".join(verdict.not_covered) if verdict else ""
+        self.gaps.setText(f"Not covered: {gaps}")
+        self.gaps.setToolTip(plain_tip(gaps))
+        self.gaps.setVisible(bool(gaps))
+        self.page.setVisible(bool(problems))
+        self.about.setText("")
+        if problems:
+            self._show_states(viewpoint, (chosen or problems[0])[0])
+
+    def _show_states(self, viewpoint: Viewpoint, index: int) -> None:
+        steps, theme, verdict = viewpoint.steps, self.session.theme, self._inquiry.verdict
+        name, step = step_label(steps, index), steps[index]
+        is_warning = verdict is not None and verdict.index is None and step.problems == verdict.warnings
+        count = counted(len(step.problems), "warning" if is_warning else "problem")
+        if not index or step.function.blocks == steps[index - 1].function.blocks:
+            self.about.setText(f"{count} in {name}")
+            why = f"{name} did not change the code, or did not finish. The graph shows the code that it was given."
+            self.page.show_rows(
+                Remark(why if index else "This is the first step, so no good state comes before it."), theme
+            )
+            return
+        self.about.setText(f"{count} after {name}. Beside them: the code before it, and after it.")
+        diff = TextDiff(viewpoint, (index - 1, index), self._unfolded)
+        self.page.show_rows(diff, theme)
+        if self.is_new((step, viewpoint.selection)):
+            self.page.reveal(*(diff.chosen_rows() or [diff.first_difference()]))
+
+    def choose(self, subject: object) -> None:
+        if isinstance(subject, Fold):
+            self._unfolded.add(subject.start)
+            self.invalidate()
+        elif isinstance(subject, Selection):
+            self.session.select(subject, reveal=True)
+
+
+def _cells(viewpoint: Viewpoint, index: int, number: int, first: int) -> list[Cell]:
+    step = viewpoint.steps[index]
+    problem = step.problems[number]
+    later = f"Later, in {step.name}: " * (index != first)
+    return [
+        Cell(f"✕ {problem.at or ''}", "problem", code=True),
+        Cell(later + "LLVM: " * problem.from_llvm + problem.message),
+    ]

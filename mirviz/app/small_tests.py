@@ -1,0 +1,103 @@
+"""Leaving with a test: the reproducer of a step, or the input reduced. Both are made in the background."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtWidgets import QFileDialog
+
+from mirviz import files
+from mirviz.app.checking import make_reproducer
+from mirviz.app.jobs import Cancelled
+from mirviz.app.opening import Request
+from mirviz.app.window import Window
+from mirviz.errors import MirvizError
+from mirviz.sources import Language
+from mirviz.sources.reduction import Progress, guard_input, reduction
+from mirviz.sources.reproducer import Reproducer
+from mirviz.timeline.choose import step_label
+
+
+def save_reproducer(window: Window) -> None:
+    session = window.session
+    if not (session.viewpoint and session.opening and (request := _live_request(window))):
+        return
+    step = step_label(session.steps, session.viewpoint.index)
+
+    def start(path: Path) -> None:
+        def received(test: Reproducer) -> None:
+            if _write(window, path, test.text):
+                said = f"Wrote {path.name}. {test.outcome}"
+                window.tell(said) if test.faithful else window.report(MirvizError(said))
+
+        session.jobs.run("reproducer", f"Trying a test of {step}", make_reproducer, request, step, on_result=received)
+
+    _ask(window, request, "Save a reproducer", f"-{session.viewpoint.step.name}.mir", start)
+
+
+def reduce_input(window: Window) -> None:
+    session = window.session
+    if not (session.opening and (request := _live_request(window))):
+        return
+
+    def start(path: Path) -> None:
+        # Cancelling kills the worker, so the scratch files are this process's to remove.
+        folder = TemporaryDirectory(prefix="mirviz-", ignore_cleanup_errors=True)
+        test = state = ""
+
+        def received(report: Progress) -> None:
+            nonlocal test, state
+            test, state = report.text or test, report.state
+            session.jobs.describe("reduce", f"Reducing: {state}")
+
+        def ended(error: MirvizError | None) -> None:
+            folder.cleanup()
+            if error and not (test and isinstance(error, Cancelled)):
+                window.report(error)
+            elif _write(window, path, test):
+                window.tell(f"{'Stopped early. ' * bool(error)}Wrote {path.name}: {state}")
+
+        arguments = request.input, request.options, request.function, Path(folder.name)
+        session.jobs.run("reduce", "Reducing", reduction, *arguments, on_result=received, on_end=ended)
+
+    _ask(
+        window,
+        request,
+        "Reduce to",
+        "-reduced.mir" if session.opening.language is Language.MIR else "-reduced.ll",
+        start,
+    )
+
+
+def _live_request(window: Window) -> Request | None:
+    if window.session.opening and window.session.opening.language is Language.LOG:
+        window.report(MirvizError("A log holds too little to compile again. Open the IR, C or .mir file that made it."))
+        return None
+    return window.session.request
+
+
+def _ask(window: Window, request: Request, title: str, ending: str, then: Callable[[Path], None]) -> None:
+    def chosen(name: str) -> None:
+        try:
+            guard_input(request.input, Path(name))
+        except MirvizError as error:
+            window.report(error)
+        else:
+            then(Path(name))
+
+    origin = request.input.path
+    folder = origin.absolute().parent if origin and files.SAMPLES not in origin.parents else Path.cwd()
+    dialog = QFileDialog(window, title, str(folder), acceptMode=QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile((origin.stem if origin else "test") + ending)
+    dialog.fileSelected.connect(chosen)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+def _write(window: Window, path: Path, text: str) -> bool:
+    try:
+        files.write_whole(path, text.encode())
+    except MirvizError as error:
+        window.report(error)
+        return False
+    return True

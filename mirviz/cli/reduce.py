@@ -1,0 +1,60 @@
+import signal
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from mirviz import files
+from mirviz.cli.options import function_option, input_named, pipeline_options
+from mirviz.sources import Options
+
+_INTERRUPTED = 130
+
+
+@click.command("reduce")
+@click.argument("file")
+@click.option("-o", "--output", metavar="OUT", required=True, help="Where to write the test; - for standard output.")
+@function_option
+@pipeline_options
+def command(file: str, output: str, function: str | None, options: Options) -> None:
+    """Shrink a failing input with llvm-reduce, to a test that fails the same way.
+
+    A .mir file stays MIR, and anything else becomes IR. Ctrl+C stops early and keeps the smallest so far.
+    """
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    from mirviz.sources.reduction import guard_input, reduction
+
+    origin, console = (
+        input_named(file),
+        Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
+    )
+    guard_input(origin, Path(output))
+    test, state, status = "", "", 0
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        TemporaryDirectory(prefix="mirviz-") as folder,
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
+        closing(reduction(origin, options, function, Path(folder))) as reports,
+    ):
+        task = bar.add_task("Compiling")
+        try:
+            for report in reports:
+                state = report.state
+                bar.update(task, description=state)
+                if not report.tries:
+                    console.print(f"{file} fails in {report.symptom}")
+                elif report.text and not console.is_terminal:
+                    console.print(state)
+                test = report.text or test
+        except KeyboardInterrupt:
+            status = _INTERRUPTED
+        finally:
+            signal.signal(signal.SIGTERM, usual)
+    if test:
+        click.echo(test, nl=False) if output == "-" else files.write_whole(Path(output), test.encode())
+        console.print(f"{'Stopped early. ' * bool(status)}Wrote {output}: {state}")
+    click.get_current_context().exit(status)

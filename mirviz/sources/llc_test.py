@@ -1,0 +1,84 @@
+"""An input as one of LLVM's tests: a text, and the llc command that its RUN: line gives."""
+
+import re
+import shlex
+import subprocess
+from dataclasses import replace
+from itertools import pairwise
+
+from mirviz import files
+from mirviz.errors import MirvizError
+from mirviz.llvm import flags
+from mirviz.llvm.compiler import Compiler, without_retired_keys
+from mirviz.llvm.shrinking import companion
+from mirviz.llvm.symptom import Symptom
+from mirviz.llvm.tools import find
+from mirviz.mir.reader import stated_triple
+from mirviz.sources import Input, Language, Options, Source, open_source
+from mirviz.sources.checking import Checker
+from mirviz.sources.mir_file import MirFile
+from mirviz.sources.pipeline import Pipeline
+from mirviz.timeline.choose import LAST, current_name
+
+_OLD_HEADING = re.compile(r"^[ \t]*[#;].*\n?", re.MULTILINE)
+_SECONDS_TO_EXTRACT = 120
+
+
+def llc_of(source: Source) -> Compiler:
+    """An llc that does what the source does, with its input as text in `data`. C becomes the IR that clang makes."""
+    if isinstance(source, MirFile):
+        llc, text = source._replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
+        real = [name.removeprefix("llc:") for name in source.options.passes or () if name.startswith("llc:")]
+        return replace(llc.with_flags(*[f"-run-pass={','.join(real)}"] * bool(real)), data=text.encode())
+    if not isinstance(source, Pipeline):
+        raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file", source.input.name)
+    compiler, text = source._compiler, source._text
+    if compiler.is_clang:
+        levels = [flag[2:] for flag in compiler.flags if re.fullmatch(r"-O[0-3szg]?", flag)]
+        level = {"s": "2", "z": "2", "g": "1", "": "1"}.get(levels[-1], levels[-1]) if levels else "0"
+        own = [value for flag, value in pairwise(compiler.flags) if flag == "-mllvm"]
+        own += ["-relocation-model=pic"] * ('"PIC Level"' in text)
+        compiler = Compiler(find("llc", source.options.llc), "ir", (f"-O{level}", *own), compiler.file)
+    text = without_retired_keys(text) if compiler.language == Language.MIR else text
+    return replace(compiler.with_flags(*source._limit), data=text.encode())
+
+
+def with_one_function(llc: Compiler, name: str) -> Compiler | None:
+    """None if the input is not IR, or llvm-extract cannot do it."""
+    tool = companion("llvm-extract", llc.tool) if llc.language == Language.IR else None
+    if tool is None:
+        return None
+    try:
+        command = [tool.path, "-S", f"--func={name}"]
+        done = subprocess.run(command, input=llc.data, capture_output=True, timeout=_SECONDS_TO_EXTRACT)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else replace(llc, data=done.stdout)
+
+
+def source_of(llc: Compiler) -> Source:
+    origin = Input("test.mir" if llc.language == Language.MIR else "test.ll", llc.data)
+    return open_source(origin, Options(llc=llc.tool.path, flags=llc.flags))
+
+
+def checked_symptom(llc: Compiler, name: str | None = None) -> Symptom | None:
+    """The first thing that `mirviz check` finds, in one function or in any."""
+    source = source_of(llc)
+    names = source.names(name)
+    source.prepare(names, LAST)
+    checker = Checker(source, names)
+    for each in names:
+        if (verdict := checker.verdict(each)).name:
+            return Symptom(current_name(verdict.name), verdict.problems[0].message, each)
+    return None
+
+
+def as_test(llc: Compiler, *remarks: str) -> str:
+    """The input under its RUN: line. The comments that it had speak of another text, and go."""
+    text, mark = files.decode(llc.data or b""), "#" if llc.language == Language.MIR else ";"
+    named = flags.value_of("mtriple", llc.flags) or flags.value_of("march", llc.flags) or not stated_triple(text)
+    words = (*([] if named else [f"-mtriple={stated_triple(text)}"]), *llc.flags)
+    lines = (f"RUN: llc {shlex.join(words)} -o - %s", *(remark.replace("RUN:", "RUN") for remark in remarks))
+    return (
+        "".join(f"{mark} {' '.join(line.split())}\n" for line in lines) + "\n" + _OLD_HEADING.sub("", text).lstrip("\n")
+    )
