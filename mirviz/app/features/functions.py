@@ -39,7 +39,8 @@ class FunctionPicker(QComboBox):
 
     def _show(self) -> None:
         entries, request = self._session.entries, self._session.request
-        if (labels := [_label(entry) for entry in entries]) != self._names.stringList():
+        exact = bool(self._session.steps) and self._session.steps[0].origin is None
+        if (labels := [_label(entry, exact) for entry in entries]) != self._names.stringList():
             self._names.setStringList(labels)
         self.setCurrentIndex(next((row for row, e in enumerate(entries) if request and e.name == request.function), -1))
         if line := self.lineEdit():
@@ -50,8 +51,9 @@ class FunctionPicker(QComboBox):
         self._window.cfg.canvas.setFocus()
 
 
-def _label(entry: Entry) -> str:
-    size = f"  ({entry.size:,} blocks)" if entry.size and entry.size > 1 else ""
+def _label(entry: Entry, exact: bool) -> str:
+    """Before a function is compiled, its size is that of its IR."""
+    size = f"  ({'' if exact else 'about '}{entry.size:,} blocks)" if entry.size and entry.size > 1 else ""
     return (entry.title or entry.name) + size
 
 

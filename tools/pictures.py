@@ -1,0 +1,74 @@
+"""Make every picture in the README and the manual: `make pictures`. It needs Xvfb, LLVM and libstb-dev."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import inputs
+from tests.support.display import virtual_display
+
+ROOT = Path(__file__).parents[1]
+OUT = ROOT / "docs" / "pictures"
+SAMPLES = ROOT / "samples"
+
+EXPORTS = {
+    "fold": "select-fold.aarch64.mir --step csel-fold --overlays changes,reasons",
+    "phi-web": "phi-web.aarch64.mir --step opt-phis --view phi-web",
+    "registers": "logs/across-a-call.x86.log --step virtregrewriter --view registers --select bb.0:20",
+    "before-after": "cse-after-phis.x86.mir --step opt-phis --before-after --note 'bb.0:1=one value on both paths'",
+}
+
+
+def window(app):
+    from mirviz.app.features.gallery import open_gallery
+
+    open_gallery(app.window)
+    app.settle().press("Right").click("bb.4:1", operand=1).press("F")
+
+
+def large(app):
+    ir = inputs.compiled("stb_sprintf")
+    os.chdir(ir.parent)  # the window shows the command, with the path as it is given
+    app.open(ir.name, "stbsp_vsprintfcb", "virtregrewriter")
+    app.press("Ctrl+D", "C", "Alt+6", "Shift+C", "-", "-")
+
+
+def photograph(scene):
+    from PySide6.QtWidgets import QApplication
+
+    from mirviz.app.window import Window
+    from tests.support.driver import Driver
+
+    application = QApplication.instance() or QApplication([])
+    app = Driver(Window())
+    app.window.resize(1560, 990)
+    app.window.show()
+    app.window.activateWindow()
+    app.wait_until(lambda: application.activeWindow() is app.window)
+    scene(app)
+    app.session.may_leave.clear()
+    app.settle().window.grab().save(str(OUT / f"{scene.__name__}.png"))
+    app.window.settings.clear()
+    app.window.close()
+
+
+def main():
+    OUT.mkdir(exist_ok=True)
+    for name, arguments in EXPORTS.items():
+        command = [sys.executable, "-m", "mirviz", "export", *shlex.split(arguments), "--scale", "1.5"]
+        subprocess.run([*command, "-o", OUT / f"{name}.png"], cwd=SAMPLES, check=True)
+    with virtual_display() as display, tempfile.TemporaryDirectory() as home:
+        os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        # Qt cannot outlive its display, so the window is another process's.
+        subprocess.run([sys.executable, "-m", "tools.pictures", "screenshots"], cwd=ROOT, check=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["screenshots"]:
+        for each in (window, large):
+            photograph(each)
+    else:
+        main()
