@@ -2,7 +2,11 @@
 
 from PySide6.QtCore import QUrl
 
-from mirviz.app.panels import registers
+from mirviz.app import thinking
+from mirviz.draw.marks import Marks
+from mirviz.draw.overlays.residents import mark_residents
+from mirviz.draw.registers.scene import scene_of
+from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
 from mirviz.mir import At
 from mirviz.passes import Settings
@@ -34,6 +38,12 @@ def follow(app, text):
     return app.settle()
 
 
+def heading(panel):
+    return "".join(
+        span.text for span in next(s for s in panel.canvas.picture.all_shapes() if isinstance(s, Text)).spans
+    )
+
+
 def click_subject(app, canvas, wanted):
     rect = next(rect for rect, hit in canvas.picture.targets if wanted(hit.subject))
     canvas.reveal(rect)
@@ -63,13 +73,16 @@ def test_the_inspector_answers_about_defs(app):
 def test_the_register_file_follows_the_cursor(app, monkeypatch):
     app.open_text(LOOP, target="aarch64", passes=()).click("bb.0:2").press("Down")
     panel = app.window.panel("Registers")
-    assert panel.isVisible() and panel.scene.copy == ("$x1", "$x19")
+    assert heading(panel) == "bb.0:3 $w19 = COPY $w1"
+    assert scene_of(app.viewpoint).copy == ("$x1", "$x19")
 
     text = click_subject(app, panel.canvas, lambda chosen: chosen.value == "$w8").inspector_text()
     assert text.startswith("All that lives in $x8 (3)")
     assert app.viewpoint.site.at == At(0, 3)
+    mark_residents(app.viewpoint, marks := Marks())
+    assert sorted(sign for sign, _ in marks.signs.values()) == list("RRWWW")
     assert follow(app, "bb.2:0").inspector_text().startswith("All that lives in $x8")
-    assert panel.scene.copy == ("$x19", "$x8")
+    assert scene_of(app.viewpoint).copy == ("$x19", "$x8")
 
     width = panel.width()
     app.press("Shift+R")
@@ -78,9 +91,9 @@ def test_the_register_file_follows_the_cursor(app, monkeypatch):
     app.press("Shift+R")
     assert panel.width() == width
 
-    monkeypatch.setattr(registers, "_QUICK", 0)
-    app.click("bb.0:3").settle()
-    assert "registers" in app.session.jobs.workers and panel.scene.copy == ("$x1", "$x19")
+    monkeypatch.setattr(thinking, "_VERY_LARGE", 0)
+    app.press("Up", "Up", "Alt+4", "Alt+6", "Shift+P", "Shift+C").click("bb.0:3")
+    app.wait_until(lambda: heading(panel) == "bb.0:3 $w19 = COPY $w1")
 
 
 def test_pressure_and_the_chart(app):

@@ -6,13 +6,12 @@ from PySide6.QtGui import QResizeEvent
 from mirviz.app.panels.panel import PicturePanel
 from mirviz.app.session import Session
 from mirviz.draw.picture import Picture, message
-from mirviz.draw.registers.compact import compact_picture
+from mirviz.draw.registers.compact import NARROWEST, compact_picture
 from mirviz.draw.registers.manual import manual_picture
 from mirviz.draw.registers.scene import scene_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views.registers import NO_BODY
 
-_NARROWEST = 240
 _SMALLEST = 0.75  # the scale below which the whole file is arranged in fewer columns
 
 
@@ -20,7 +19,7 @@ class RegistersPanel(PicturePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.is_whole = False
-        self._room = _NARROWEST
+        self._room = NARROWEST
         self.legend.hide()
         session.completed.connect(self.invalidate)
 
@@ -53,5 +52,5 @@ class RegistersPanel(PicturePanel):
             self.session.select(subject)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._placed, self._room = False, max(self.width(), _NARROWEST)
+        self._placed, self._room = False, max(self.width(), NARROWEST)
         self.invalidate()

@@ -81,7 +81,7 @@ class Bars:
         if columns.rest:
             colour, x = "live" if self.chosen.isdisjoint(columns.rest) else "chosen", left + columns.widths[-1] / 2
             yield Box(x - 4, top + 10, 8, bottom - top - 10, f"{colour}/28")
-            yield centred(x, top + 5.5, f"+{len(columns.rest)}", colour, _SIZE, True)
+            yield from _name(x, top + 5.5, f"+{len(columns.rest)}", colour)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,13 @@ def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: flo
             start = max(start, spans[0][0], top + 10)
             yield Box(x - half + 1.6 + 3 * index, start, 1.8, max(end - start, 0), colour)
     ink = "chosen" if colour == "chosen" else value_colour(name)
-    yield centred(x, top + 5.5 if spans[0][0] == top else spans[0][0] - 8, _short(name), ink, _SIZE, colour == "chosen")
+    yield from _name(x, top + 5.5 if spans[0][0] == top else spans[0][0] - 8.5, _short(name), ink)
+
+
+def _name(x: float, y: float, text: str, colour: str) -> Iterator[Shape]:
+    """On a patch of its own, since it lies across the edge of a row, which may be outlined."""
+    yield Box(x - text_width(text, _SIZE) / 2 - 1, y - 4, text_width(text, _SIZE) + 2, 8, "card", radius=2)
+    yield centred(x, y, text, colour, _SIZE, colour == "chosen")
 
 
 def _short(name: str) -> str:

@@ -35,8 +35,9 @@ class Chart(Picture):
         #: The rows that it covers.
         self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
         room = (viewpoint.extras.get("room") or _ROOM) - _NAMES - _RIGHT
-        self._tick = max(5, min(17, room / (2 * len(self._span))))
-        self._banks = [bank for bank in self._lives.pressures.values() if bank.highest]
+        self._tick = max(3 if viewpoint.extras.get("room") else 5, min(17, room / (2 * len(self._span))))
+        banks = self._lives.pressures.values()
+        self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
         self.tracks = tracks_of(self._lives, self._span, self._tick)
         self._chosen = chosen_ranges(viewpoint)
         #: The width of the column of names, and the height of the blocks and the pressure.

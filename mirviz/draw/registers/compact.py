@@ -29,6 +29,7 @@ from mirviz.draw.registers.scene import Scene
 from mirviz.draw.shapes import Box, Shape, Text, curved_arrow, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
 
+NARROWEST = 240
 _EDGE, _BETWEEN = 6.0, 20.0
 _ROW = 18.0
 _NAME = 9.5
@@ -67,7 +68,8 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
 
     y = add_homeless(drawing, scene, choice, _EDGE, y + 2, inner)
     hints = ["No register is in use here."] * (not shown and not scene.homeless)
-    hints += ["Choose an instruction to see one moment."] * (scene.is_assignment and viewpoint.decision is None)
+    if scene.is_assignment and viewpoint.decision is None and not viewpoint.extras.get("figure"):
+        hints.append("Choose an instruction to see one moment.")
     y = add_remarks(drawing, (*hints, *scene.remarks), _EDGE, y, inner)
     legend = legend_picture(keys_of(scene, shown), inner)
     drawing.parts += (shifted(shape, _EDGE, y + 2) for shape in legend.parts)
