@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from mirviz.analysis.counts import Counts, count, count_without_assignment
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.counts import Counts, copy_instructions, count, count_without_assignment
 from mirviz.analysis.occupancy import Occupancy, occupancy
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import (
@@ -48,6 +49,12 @@ def counts_at(step: Step) -> Counts:
     function, name = step.function, _name(step)
     if step.stopped:
         return count_without_assignment(function, None, f"{step.name} stopped, so nothing is counted: {step.stopped}")
+    if (
+        step.origin is None
+        and name in ("color", "linear-scan")
+        and not (copy_instructions(function) or function.header.frame)
+    ):
+        return count(Allocation(function, {}))  # earlier passes left it nothing to do
     if name in (*ALLOCATORS, REWRITER):
         why = {FAST_ALLOCATOR: FAST_NOT_COUNTED, REWRITER: NO_SLOT_INDEXES}.get(name, _NOT_REWRITTEN)
         return count_without_assignment(function, spill_slots(function), why)

@@ -40,7 +40,8 @@ class Wording:
         heir = self.lineage.get(result, ("",))[0] if result else ""
         heir = "" if heir == result else heir
         if line.is_phi:
-            why = f"its uses now read {heir}" if heir else "nothing reads it now"
+            fate = "another instruction defines it now" if result in self._names_after else "nothing reads it now"
+            why = f"its uses now read {heir}" if heir else fate
             return Kind.PHI_REMOVED, f"the PHI for {result} is gone; {why}", ()
         if copied(line):
             to, source = [operand for operand in line.operands if operand.is_register][:2]

@@ -39,6 +39,8 @@ def describe_value(viewpoint: Viewpoint) -> Iterator[Section]:
     if value is None:
         return
     names = sorted(chosen_names(viewpoint))
+    if not names and value.startswith("$") and viewpoint.selection.instruction is None:
+        return  # a register of the register file, which has a section of its own
     facts = [
         (Span(name, value_colour(name), True), Span(f" {function.classes.get(name, '')}", "muted")) for name in names
     ]

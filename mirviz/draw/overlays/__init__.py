@@ -30,6 +30,7 @@ OVERLAYS = (
     Overlay("reasons", "changes:mark_reasons", "Reasons", "Y"),
     Overlay("differences", "differences:mark_differences"),
     Overlay("source-line", "source:mark_chosen_line"),
+    Overlay("residents", "residents:mark_residents"),
     Overlay("decision", "decision:mark_decision"),
     Overlay("problems", "problems:mark_problems"),
     Overlay("annotations", "annotations:mark_annotations"),
