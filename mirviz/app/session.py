@@ -11,6 +11,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from mirviz.analysis.flow import flow
 from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.worker import Worker
@@ -211,6 +212,7 @@ def _prepare(result: Opened | Step) -> None:
     function = (result.first if isinstance(result, Opened) else result).function
     outline_of(function, Markup())
     counts(function)
+    _ = flow(function).innermost_loop
 
 
 def _without_decision(viewpoint: Viewpoint) -> dict[str, Any]:

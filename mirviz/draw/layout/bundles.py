@@ -9,7 +9,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from networkx.utils import UnionFind
 
 from mirviz.draw.layout.ranks import Ranks, assign_ranks
 from mirviz.draw.layout.shape import Ints
@@ -83,6 +82,8 @@ def _hub_of_edges(count: int, sources: Ints, targets: Ints) -> Ints:
     if dense.sum() < HUB_EDGES:
         return hub_of
     starts, ends = sources[dense], targets[dense]
+    from networkx.utils import UnionFind
+
     # Sources that share a target belong together: join each to one source of that target.
     delegate = np.zeros(count, dtype=np.int64)
     delegate[ends] = starts

@@ -10,8 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt
 
-from networkx.utils import UnionFind
-
 WIDEST_ROW = 40
 TALLEST_BAND = 12
 
@@ -122,6 +120,8 @@ def _search(successors: Sequence[Sequence[int]], roots: list[int]) -> _Search:
 
 def _loop_headers(predecessors: list[list[int]], search: _Search) -> list[int]:
     """The header of the innermost loop around each node, its own aside, or -1. Havlak's way, so irreducible too."""
+    from networkx.utils import UnionFind
+
     header = [-1] * len(predecessors)
     loops: UnionFind[int] = UnionFind()
     outermost: dict[int, int] = {}
