@@ -48,11 +48,13 @@ class Inside:
         """To the next or the last start of a round, or decision that a value goes to memory."""
         if found := self._enter():
             decisions, index = found
-            marks = (*decisions.starts, *(row for row, decision in enumerate(decisions) if decision.deprived))
+            last = len(decisions) - 1
             if distance > 0:
-                self.choose(min((mark for mark in marks if index is None or mark > index), default=len(decisions) - 1))
+                ahead = range(0 if index is None else index + 1, last + 1)
             else:
-                self.choose(max((mark for mark in marks if index is None or mark < index), default=0))
+                ahead = range(last if index is None else index - 1, -1, -1)
+            marks = (row for row in ahead if row in decisions.starts or decisions[row].deprived)
+            self.choose(next(marks, last if distance > 0 else 0))
 
     def toggle_turn(self) -> None:
         from mirviz.app.turn import Turn
@@ -112,7 +114,9 @@ def install(window: Window) -> None:
         return InterferencePanel(window, inside)
 
     def in_turn(text: str, key: str, run: Callable[["Turn"], None]) -> Action:
-        return Action("Go", text, key, lambda: inside.turn and run(inside.turn), enabled=lambda: bool(inside.turn))
+        return Action(
+            "Go", text, key, lambda: run(inside.turn) if inside.turn else None, enabled=lambda: bool(inside.turn)
+        )
 
     window.commands.add(
         Action("Go", "Next decision", ".", lambda: inside.step_by(1)),

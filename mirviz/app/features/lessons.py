@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMenu
 from mirviz.app.actions import Action
 from mirviz.app.features.allocator import YOUR_TURN
 from mirviz.app.panels.cfg import READABLE
-from mirviz.app.panels.stepper import button_for, row_of
+from mirviz.app.panels.controls import button_for, row_of
 from mirviz.app.style import plain_label
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES

@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QVBoxLayout
 
 from mirviz import files
 from mirviz.app.opening import Request
+from mirviz.app.panels.controls import row_of, say
 from mirviz.app.panels.mir_text import MirText
 from mirviz.app.panels.panel import Panel
-from mirviz.app.panels.stepper import row_of
-from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.style import plain_label
 from mirviz.app.trials import MOST_EDITED_BYTES, mir_at
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Site
 from mirviz.sources import Input, Language, Options, language_of
-from mirviz.timeline.choose import step_label
+from mirviz.timeline.choose import LAST, step_label
 
 _PAUSE_MS = 250
 _WIDTH = 430
@@ -80,7 +80,7 @@ class EditorPanel(Panel):
             self._window.report(error)
             return False
         self._clean = self._typed
-        self._say(f"Saved as {name}.")
+        say(self.status, f"Saved as {name}.")
         return True
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -135,7 +135,7 @@ class EditorPanel(Panel):
         self.take.setVisible(opening.language not in (Language.MIR, Language.LOG))
         for button in (self.save, self.revert):
             button.setVisible(not why)
-        self._say(why) if why else self._show_result()
+        say(self.status, why) if why else self._show_result()
 
     def _edited(self) -> None:
         if self._typed != (text := self.text.toPlainText()):
@@ -146,26 +146,26 @@ class EditorPanel(Panel):
         request, data = self.session.request, self._typed.encode(errors="replace")
         assert request
         if len(data) > MOST_EDITED_BYTES or language_of(request.input.name, data) is not Language.MIR:
-            self._say("✕ The editor takes MIR, and at most 1 MB of it.", problem=True)
+            say(self.status, "✕ The editor takes MIR, and at most 1 MB of it.", "problem")
             return
         self._sent = Input(request.input.name, data)
-        self.session.rerun(input=self._sent, function=request.function if keep_function else None)
-
-    @property
-    def _is_answer(self) -> bool:
-        return bool(self._sent and self.session.attempted and self.session.attempted.input == self._sent)
+        # Half-typed code can end the timeline early, and the view must not stay behind there.
+        at_end = self.session.viewpoint and self.session.viewpoint.index == len(self.session.steps) - 1
+        function = request.function if keep_function else None
+        self.session.rerun(input=self._sent, function=function, **({"step": LAST} if at_end else {}))
 
     def _failed(self, error: MirvizError) -> None:
         """Half-typed text is no matter for the banner. The last good result stays in view."""
-        if not self._is_answer or not self.isVisible():
+        asked = self.session.attempted
+        if not asked or asked.input != self._sent or not self.isVisible():
             return
         self._window.banner.hide()
-        if error.message.startswith("there is no function") and self.session.attempted.function:  # type: ignore[union-attr]
+        if error.message.startswith("there is no function") and asked.function:
             self._run(keep_function=False)
             return
         self.text.mark(error.line, error.column)
         place = f"Line {error.line}: " if error.line else ""
-        self._say(f"✕ {place}{error.message}. The graph shows the last text that could be read.", problem=True)
+        say(self.status, f"✕ {place}{error.message}. The graph shows the last text that could be read.", "problem")
 
     def _completed(self) -> None:
         if self._seen and not self.text.isReadOnly() and (self._sent is None or self._origin == self._sent):
@@ -178,16 +178,10 @@ class EditorPanel(Panel):
             at = next((problem.at for problem in last.problems if problem.at), None)
             site = steps[0].function.find(last.function.site(at).id) if at else None
             line = _line_of(self._typed, steps[0].function.name, site) if site else None
-            self._say(f"✕ {last.name}: {last.stopped}", problem=True)
+            say(self.status, f"✕ {last.name}: {last.stopped}", "problem")
         else:
-            self._say("Edited, and not saved." if self.is_edited else "Type, and every view follows.")
+            say(self.status, "Edited, and not saved." if self.is_edited else "Type, and every view follows.")
         self.text.mark(line)
-
-    def _say(self, text: str, problem: bool = False) -> None:
-        self.status.setText(text[:300])
-        self.status.setToolTip(plain_tip(text))
-        self.status.setProperty("role", "problem" if problem else "muted")
-        self.status.style().polish(self.status)
 
     def _revert(self) -> None:
         """As an edit, so that it can be undone."""

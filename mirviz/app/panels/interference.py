@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.panels.panel import PicturePanel
 from mirviz.app.panels.stepper import Stepper, TurnControls
+from mirviz.app.thinking import weight
 from mirviz.app.turn import pushing
 from mirviz.app.window import Window
 from mirviz.draw.decided import decided
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
     from mirviz.app.features.allocator import Inside
 
 _LANE = "interference"
-#: Liveness of more instructions than this is left to a worker.
-_QUICK = 400
+#: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
+_QUICK = 800
 _HEIGHT = 350
 
 
@@ -55,23 +56,30 @@ class InterferencePanel(PicturePanel):
         self._sizes: tuple[list[int], list[int]] | None = None
         self.session.completed.connect(self.invalidate)
 
-    def picture(self, viewpoint: Viewpoint) -> Picture:
-        function = virtual_code(viewpoint)[0]
-        if viewpoint.decision is not None or function in KNOWN or sum(len(b.ids) for b in function.blocks) <= _QUICK:
-            return super().picture(viewpoint)
-        if function is not self._asked:
-            self._ask(function)
-        return message(self._failure or "Working out which values are live together…")
+    def invalidate(self) -> None:
+        """Inside the allocator this panel is what the user watches, so it keeps up with a key that is held down."""
+        self.immediate = bool(self.session.viewpoint and self.session.viewpoint.decision is not None)
+        super().invalidate()
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        super().refresh(viewpoint)
         if turn := self._inside.turn_in_view:
             self.controls.show_turn(turn)
         else:
             self.stepper.show_decision(viewpoint)
         self._pages.setCurrentWidget(self.controls if turn else self.stepper)
+        function = virtual_code(viewpoint)[0]
+        if viewpoint.decision is not None or function in KNOWN or weight(function) <= _QUICK:
+            super().refresh(viewpoint)
+            return
+        self.thinker.forget()
+        if function is not self._asked:
+            self._ask(function)
+        self.show_picture(viewpoint, message(self._failure or "Working out which values are live together…"))
+
+    def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
+        super().show_picture(viewpoint, picture)
         values = now.decision.values if (now := decided(viewpoint)) and not viewpoint.selection.value else ()
-        if values and (rect := self.canvas.picture.locate(Selection(value=values[0]))):
+        if values and (rect := picture.locate(Selection(value=values[0]))):
             self.canvas.reveal(rect)
 
     def choose(self, subject: object) -> None:

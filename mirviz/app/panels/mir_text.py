@@ -67,6 +67,7 @@ class MirText(QPlainTextEdit):
     def load(self, text: str) -> None:
         self._colours.setDocument(self.document() if text.count("\n") <= _MOST_COLOURED else None)
         self.setPlainText(text)
+        self.mark(None)
 
     def follow_theme(self) -> None:
         if self._theme is not self.session.theme:
@@ -75,7 +76,7 @@ class MirText(QPlainTextEdit):
 
     def go_to(self, line: int) -> None:
         self.setTextCursor(QTextCursor(self.document().findBlockByNumber(line - 1)))
-        self.centerCursor()
+        self.verticalScrollBar().setValue(line - 3)
 
     def mark(self, line: int | None, column: int | None = None) -> None:
         """The line is tinted, and underlined from the column on."""

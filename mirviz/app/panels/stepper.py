@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QListView, QListWidget, QSlider, QVBoxLayout, QWidget
 
 from mirviz.app.actions import Actions
+from mirviz.app.panels.controls import button_for, row_of, say
 from mirviz.app.panels.table import Cell, Table
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label
@@ -20,31 +21,14 @@ if TYPE_CHECKING:
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
-def button_for(commands: Actions, name: str, text: str = "") -> QPushButton:
-    """A button that does what a menu entry does, and names its key."""
-    action = commands.named(name)
-    button = QPushButton(text or name, toolTip=action.toolTip(), enabled=action.isEnabled())
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    button.clicked.connect(action.trigger)
-    action.enabledChanged.connect(button.setEnabled)
-    return button
-
-
-def row_of(*widgets: QWidget | None) -> QHBoxLayout:
-    """None stands for the space that is left."""
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget) if widget else row.addStretch()
-    return row
-
-
 class Stepper(QWidget):
     def __init__(self, session: Session, commands: Actions, choose: Callable[[int], None]) -> None:
         super().__init__()
         self.count, self.sentence = plain_label(role="muted"), plain_label(role="title", wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
-        self.slider = QSlider(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table = Table(session, {"": 46, "Decision": 200})
         self.table.horizontalHeader().hide()
         self.back, self.forward = (
@@ -92,7 +76,7 @@ def _invitation(viewpoint: Viewpoint) -> str:
         return f"Press . to go inside {name}, one decision at a time."
     if viewpoint.steps[-1].stopped:
         return f"The timeline ends at {viewpoint.steps[-1].name}, so there are no decisions to step through."
-    return "Only the built-in allocators record their decisions. Press F4 to allocate with color."
+    return "Only the built-in allocators record their decisions. For C, IR or MIR, F4 allocates with color."
 
 
 class _Moves(QListWidget):
@@ -111,7 +95,10 @@ class TurnControls(QWidget):
         self.prompt, self.said = plain_label(role="title", wrap=True), plain_label(wrap=True)
         self.said.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.said.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
-        self.moves = _Moves(flow=QListView.Flow.LeftToRight, isWrapping=True, spacing=2)
+        self.moves = _Moves()
+        self.moves.setFlow(QListView.Flow.LeftToRight)
+        self.moves.setWrapping(True)
+        self.moves.setSpacing(2)
         self.moves.setResizeMode(QListView.ResizeMode.Adjust)
         self.moves.setFont(code_font())
         self.moves.setStyleSheet(
@@ -131,9 +118,7 @@ class TurnControls(QWidget):
     def show_turn(self, turn: "Turn") -> None:
         self._turn, self._offered = turn, turn.moves
         self.prompt.setText(turn.prompt)
-        self.said.setText(turn.said)
-        self.said.setProperty("role", {"refusal": "problem", "hint": "", "move": "muted"}[turn.kind])
-        self.said.style().polish(self.said)
+        say(self.said, turn.said, {"refusal": "problem", "hint": "", "move": "muted"}[turn.kind])
         texts = [move.text for move in self._offered]
         if texts != [self.moves.item(row).text() for row in range(self.moves.count())]:
             self.moves.clear()

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QS
 from mirviz.analysis.counts import Kind
 from mirviz.analysis.wording import counted
 from mirviz.app.opening import Request
+from mirviz.app.panels.controls import button_for, row_of, say
 from mirviz.app.panels.panel import Panel
-from mirviz.app.panels.stepper import button_for, row_of
 from mirviz.app.panels.table import Cell, Table
-from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.style import plain_label
 from mirviz.app.trials import allocator_rows, spills
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
@@ -32,7 +32,7 @@ class WhatIfPanel(Panel):
     def __init__(self, window: Window, knobs: "Knobs") -> None:
         super().__init__(window.session)
         self._knobs = knobs
-        self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal, pageStep=1) for _ in range(2))
+        self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
         self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
         self._limit.setMinimumWidth(46)
         self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
@@ -46,10 +46,11 @@ class WhatIfPanel(Panel):
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(lambda: knobs.set_registers(self.registers.value(), self.preserved.value()))
         for slider in (self.registers, self.preserved):
+            slider.setPageStep(1)
             slider.valueChanged.connect(self._slid)
         self.allocator.textActivated.connect(lambda name: knobs.set_allocator(name if name in BUILT_IN else None))
         self.rich.clicked.connect(knobs.set_rich)
-        self.table.chosen.connect(lambda row: row.allocator in BUILT_IN and knobs.set_allocator(row.allocator))
+        self.table.chosen.connect(lambda row: knobs.set_allocator(row.allocator) if row.allocator in BUILT_IN else None)
         self.session.completed.connect(self.invalidate)
         self.rows: list[Row] = []
         self._compared: object = None
@@ -131,10 +132,7 @@ class WhatIfPanel(Panel):
             text, problem = " ".join((text, *([next(notes, "")] if step.origin else step.notes))), False
         else:
             text, problem = "These passes assign no registers. Choose an allocator.", False
-        self.outcome.setText(text[:330])
-        self.outcome.setToolTip(plain_tip(text))
-        self.outcome.setProperty("role", "problem" if problem else "muted")
-        self.outcome.style().polish(self.outcome)
+        say(self.outcome, text, "problem" if problem else "muted")
 
     def _compare(self, request: Request) -> None:
         def arrived(row: Row) -> None:
@@ -160,7 +158,8 @@ class WhatIfPanel(Panel):
         assert self.session.request
         limit = self.session.request.options.settings.registers
         stressed = limit and any("-stress-regalloc" in row.note for row in self.rows)
-        text = f"In this table all four use the {limit} registers that LLVM's -stress-regalloc={limit} leaves."
+        registers = counted(limit or 0, "register")
+        text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
         self.footnote.setText(text if stressed else empty if self.rows else "")
         self.footnote.setVisible(bool(self.footnote.text()))
 

@@ -36,8 +36,8 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.explain(Key("the result's register so far", "series-0", mark="$r"))
     if state.spilled:
         marks.explain(Key("to be spilled", "spill"))
-    if site := _swept(now):
-        marks.tints[site.id], marks.signs[site.id] = "live", ("→", "live")
+    if swept := _swept(now):
+        marks.tints[swept.id], marks.signs[swept.id] = "live", ("→", "live")
         marks.explain(Key("the sweep line", "live", mark="→"))
     if state.round > 1:
         given = viewpoint.steps[max(viewpoint.index - 1, 0)].function

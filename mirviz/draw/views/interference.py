@@ -7,15 +7,14 @@ neighbours around it. Inside linear-scan the intervals take its place.
 import math
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import accumulate
 
 from mirviz.analysis.wording import counted, listed
 from mirviz.draw.chords import chords
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.decided import choice_of, decided, register_colours
-from mirviz.draw.layout import Rect, scatter
+from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
+from mirviz.draw.rival_places import LONGEST_NAME, name_room, node_width, star, whole_graph
 from mirviz.draw.rivals import Rivals, rivals_at
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
@@ -23,10 +22,9 @@ from mirviz.draw.views.intervals import intervals_picture
 from mirviz.passes.regalloc.decisions import GraphState, ScanState
 from mirviz.timeline.edit import Refusal
 
-_MOST_NODES, _MOST_EDGES, _MOST_AROUND, _MOST_STACKED = 40, 130, 24, 12
-_HEIGHT, _NAME, _LONGEST = 34.0, 8, 22
-#: Pictures are wider than high, like the panel, unless an export leaves them less room than this.
-_STRETCH, _NARROW = (1.6, 0.72), 500
+_MOST_AROUND, _MOST_STACKED = 24, 12
+#: An export that leaves less room than this gets a picture that is higher than wide.
+_NARROW = 500
 _MARGIN = 14.0
 _INTERFERES = Key("cannot share a register", "taken", "text", "──")
 _COPY = Key("copy", "copy", "text", "- -")
@@ -57,7 +55,7 @@ class _Graph:
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
         self._narrow = (viewpoint.extras.get("room") or math.inf) < _NARROW
-        if places := _whole(rivals, self._narrow):
+        if places := whole_graph(rivals, self._narrow):
             self._boxes = {name: box for name, box in places.items() if rivals.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
             edges = [(a, b) for a in order for b in sorted(rivals.neighbours(a)) if order[a] < order[b]]
@@ -91,7 +89,7 @@ class _Graph:
             ),
         )
         shown = sorted(around[:_MOST_AROUND], key=lambda node: (len(node), node))
-        self._boxes = _star(focus, shown, self._narrow)
+        self._boxes = star(focus, shown, self._narrow)
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
@@ -105,7 +103,7 @@ class _Graph:
         heading: str,
     ) -> None:
         order = {node: index for index, node in enumerate(room)}
-        pairs = tuple((order[one], order[other]) for one, other, *_ in (*edges, *links))
+        pairs = tuple((order[one], order[other]) for one, other in (*edges, *(link[:2] for link in links)))
         styles = [self._edge_style(*edge) for edge in edges]
         styles += [("copy", 1.8, True) if is_open else ("faint", 1.0, True) for _, _, is_open in links]
         lines = sorted(zip(styles, chords(tuple(room.values()), pairs), strict=True), key=lambda pair: pair[0][1])
@@ -113,7 +111,8 @@ class _Graph:
         for node, box in self._boxes.items():
             shapes += self._node(node, box)
         # Only a line that ends at a box has a dot there.
-        shapes += (Box(x - 2, y - 2, 4, 4, style[0], radius=2) for style, c in lines for x, y in (c.start, c.end))
+        dots = (("faint" if style[0].startswith("border") else style[0], chord) for style, chord in lines)
+        shapes += (Box(x - 2, y - 2, 4, 4, dot, radius=2) for dot, c in dots for x, y in (c.start, c.end))
 
         corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]
         left, top = (min(corner[axis] for corner in corners) - _MARGIN for axis in (0, 1))
@@ -147,7 +146,7 @@ class _Graph:
         """The second line of a node, its colour if it has one, and the legend's key for that."""
         rivals = self._rivals
         if node[0] == "$":
-            return "fixed", self._colours.get(node), Key("fixed register", "physical", "box")
+            return "fixed", self._colours.get(node), Key("fixed register", "physical", "box", "$")
         if register := rivals.register(node):
             return register, self._colours[register], Key("one colour, one register", "series-0", mark="$r")
         if self._state and node in self._state.spilled:
@@ -174,8 +173,8 @@ class _Graph:
 
     def _title(self, node: str) -> str:
         members = self._rivals.members(node)
-        whole, short = " ".join(members[:5]), node if len(node) <= _LONGEST else node[: _LONGEST - 1] + "…"
-        return whole if len(whole) <= _room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
+        whole, short = " ".join(members[:5]), node if len(node) <= LONGEST_NAME else node[: LONGEST_NAME - 1] + "…"
+        return whole if len(whole) <= name_room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
 
     def _hit(self, node: str) -> Hit:
         members = self._rivals.members(node)
@@ -191,7 +190,7 @@ class _Graph:
         """To the right, or below on a narrow page, growing upwards. A deep one shows its top."""
         drawing, row = self.drawing, 19.0
         rows = min(len(self._rivals.names), _MOST_STACKED)
-        width = max(map(_width, self._rivals.names[:_MOST_NODES])) + 14
+        width = max(map(node_width, self._rivals.names[:100])) + 14
         x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * row + _MARGIN)
         if self._narrow:
             rows = min(len(state.stack), _MOST_STACKED // 2)
@@ -210,54 +209,7 @@ class _Graph:
         drawing.width, drawing.height = max(drawing.width, x + width + _MARGIN), floor + LINE + _MARGIN
 
 
-def _room(name: str) -> int:
-    """How many characters a node has room for: its name, and the count of those merged into it."""
-    return max(_NAME, min(len(name), _LONGEST) + 2)
-
-
-def _width(name: str) -> float:
-    return text_width("m" * _room(name)) + 10
-
-
 def _busiest(rivals: Rivals) -> str:
     """Of a sample that is spread over the function."""
     values = [name for name in rivals.names if name[0] == "%"]
     return max(values[:: len(values) // 100 + 1], key=lambda name: len(rivals.first_neighbours(name)))
-
-
-def _whole(rivals: Rivals, narrow: bool) -> Mapping[str, Rect] | None:
-    if len(rivals.names) > _MOST_NODES:
-        return None
-    order = {name: index for index, name in enumerate(rivals.names)}
-    edges = {(order[a], order[b]) for a in order for b in rivals.first_neighbours(a) if order[a] < order[b]}
-    if len(edges) > _MOST_EDGES:
-        return None
-    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})), narrow)
-
-
-@lru_cache(maxsize=32)
-def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
-    """The layout runs across the page, so for a narrow one it is given the boxes on their side, and mirrored."""
-    across, down = (0.7, 0.7) if narrow else _STRETCH
-    sizes = [(_width(name) / across, _HEIGHT / down) for name in names]
-    boxes = scatter(range(len(names)), edges, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
-    corners = ((box.y, box.x) if narrow else (box.x, box.y) for box in map(boxes.__getitem__, range(len(names))))
-    return {
-        name: Rect(x * across, y * down, _width(name), _HEIGHT) for name, (x, y) in zip(names, corners, strict=True)
-    }
-
-
-def _star(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
-    """Two rows, or two columns, with the focus between them."""
-    boxes = {focus: Rect(-_width(focus) / 2, 0, _width(focus), _HEIGHT)}
-    half = (len(around) + 1) // 2
-    if narrow:
-        for column, side in ((around[:half], -1), (around[half:], 1)):
-            for row, name in enumerate(column):
-                x = side * (90 + _width(name) / 2) - _width(name) / 2
-                boxes[name] = Rect(x, (row - (len(column) - 1) / 2) * (_HEIGHT + 6), _width(name), _HEIGHT)
-        return boxes
-    for row, y in ((around[:half], -112.0), (around[half:], 112.0)):
-        *lefts, width = accumulate((_width(name) + 6 for name in row), initial=0.0)
-        boxes |= {name: Rect(x - width / 2, y, _width(name), _HEIGHT) for name, x in zip(row, lefts, strict=True)}
-    return boxes

@@ -1,0 +1,94 @@
+"""Where the nodes of an interference graph stand: all of a small graph, or one node with its neighbours around it."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+import numpy as np
+
+from mirviz.draw.layout import Rect, scatter
+from mirviz.draw.rivals import Rivals
+from mirviz.draw.shapes import text_width
+
+NODE_HEIGHT, LONGEST_NAME = 34.0, 22
+_NAME = 8
+_MOST_NODES, _MOST_EDGES = 40, 130
+#: Pictures are wider than high, like the panel, unless they are for a narrow page.
+_STRETCH = (1.6, 0.72)
+_ROOMS = {False: (760, 290), True: (380, 600)}
+_RING_SPACING = 1.65
+
+
+def name_room(name: str) -> int:
+    """How many characters a node has room for: its name, and the count of those merged into it."""
+    return max(_NAME, min(len(name), LONGEST_NAME) + 2)
+
+
+def node_width(name: str) -> float:
+    return text_width("m" * name_room(name)) + 10
+
+
+def whole_graph(rivals: Rivals, narrow: bool) -> Mapping[str, Rect] | None:
+    if len(rivals.names) > _MOST_NODES:
+        return None
+    order = {name: index for index, name in enumerate(rivals.names)}
+    edges = {(order[a], order[b]) for a in order for b in rivals.first_neighbours(a) if order[a] < order[b]}
+    if len(edges) > _MOST_EDGES:
+        return None
+    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})), narrow)
+
+
+@lru_cache(maxsize=32)
+def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
+    """The layout runs across the page, so for a narrow one it is given the boxes on their side, and mirrored."""
+    across, down = (0.7, 0.7) if narrow else _STRETCH
+    sizes = [(node_width(name) / across, NODE_HEIGHT / down) for name in names]
+    boxes = scatter(range(len(names)), edges, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
+    corners = ((box.y, box.x) if narrow else (box.x, box.y) for box in map(boxes.__getitem__, range(len(names))))
+    places = {
+        name: Rect(x * across, y * down, node_width(name), NODE_HEIGHT)
+        for name, (x, y) in zip(names, corners, strict=True)
+    }
+    ring = _ring(places, narrow)
+    return ring if _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15) else places
+
+
+def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
+    """How many times too large the picture is for the usual room."""
+    width, height = _ROOMS[narrow]
+    return max(max((box.x + box.width) / width, (box.y + box.height) / height) for box in places.values())
+
+
+def _ring(places: Mapping[str, Rect], narrow: bool) -> dict[str, Rect]:
+    """A dense graph spreads far. An ellipse holds it in less room, with the nodes in the order in which they stood."""
+    middle = np.mean([complex(box.x, box.y) for box in places.values()])
+    names = sorted(places, key=lambda name: float(np.angle(complex(*places[name][:2]) - middle)))
+    angles = np.linspace(0, 2 * np.pi, 720)
+    xs, ys = (1 + np.cos(angles)) * _ROOMS[narrow][0], (1 + np.sin(angles)) * _ROOMS[narrow][1]
+    # Distance is counted in boxes, so that they stand closer where one is above the other.
+    widest = max(box.width for box in places.values())
+    way = np.cumsum([0, *np.hypot(np.diff(xs) / widest, np.diff(ys) / NODE_HEIGHT)])
+    scale = _RING_SPACING * len(names) / way[-1]
+    stops = np.searchsorted(way, np.arange(len(names)) * way[-1] / len(names))
+    found = {name: (float(xs[stop] * scale), float(ys[stop] * scale)) for name, stop in zip(names, stops, strict=True)}
+    return {name: Rect(*found[name], box.width, box.height) for name, box in places.items()}
+
+
+def star(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
+    """Two rows, or two columns, with the focus between them."""
+    boxes = {focus: Rect(-node_width(focus) / 2, 0, node_width(focus), NODE_HEIGHT)}
+    half = (len(around) + 1) // 2
+    if narrow:
+        for column, side in ((around[:half], -1), (around[half:], 1)):
+            for place, name in enumerate(column):
+                x = side * (90 + node_width(name) / 2) - node_width(name) / 2
+                boxes[name] = Rect(
+                    x, (place - (len(column) - 1) / 2) * (NODE_HEIGHT + 6), node_width(name), NODE_HEIGHT
+                )
+        return boxes
+    for row, y in ((around[:half], -112.0), (around[half:], 112.0)):
+        *lefts, width = accumulate((node_width(name) + 6 for name in row), initial=0.0)
+        boxes |= {
+            name: Rect(x - width / 2, y, node_width(name), NODE_HEIGHT) for name, x in zip(row, lefts, strict=True)
+        }
+    return boxes

@@ -1,0 +1,188 @@
+"""Decisions, the student's turn, the sliders, the editor and lessons, by keys and clicks."""
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from mirviz.app.features.files import open_input
+from mirviz.app.features.lessons import LessonBar, course
+from mirviz.app.side_by_side import SideBySide
+from mirviz.draw.viewpoint import Selection
+from mirviz.files import SAMPLES
+from mirviz.llvm.tools import newest
+from mirviz.passes import Settings
+from mirviz.sources import Input
+
+#: %a, %b and %c are live at once.
+TRIANGLE = """\
+name: f
+body: |
+  bb.0:
+    %a = INPUT
+    %b = INPUT
+    %c = ADD %a, %b
+    %d = MUL %b, %c
+    RET %a, %d
+"""
+
+
+def click_node(app, panel, value):
+    rect = panel.canvas.picture.locate(Selection(value=value))
+    app.click_point(panel.canvas, panel.canvas.to_widget(rect.x + rect.width / 2, rect.y + rect.height / 2))
+
+
+def code(app):
+    return [line.text for line in app.viewpoint.function.instructions()]
+
+
+def answer(button):
+    box = QApplication.activeModalWidget()
+    box.button(button).click() if box else QTimer.singleShot(10, lambda: answer(button))
+
+
+def test_stepping_through_decisions(app):
+    app.open_text(TRIANGLE, passes=("color",), settings=Settings(2)).press(".")
+    panel, decisions = app.window.panel("Interference"), app.viewpoint.step.decisions
+    assert panel.stepper.sentence.text() == "Round 1: the graph has 4 values, 4 interferences and 0 copies"
+    assert code(app)[0] == "%a = INPUT"
+    app.press(".", ".", ",")
+    assert panel.stepper.sentence.text() == "%d has 1 neighbour, fewer than 2 registers: push it"
+    app.press(">")
+    assert "spill" in panel.stepper.sentence.text()
+    app.press(">")
+    assert "round 2" in panel.stepper.count.text()
+    assert any("SPILL %" in line for line in code(app))
+    app.click_row(panel.stepper.table, 0)
+    click_node(app, panel, "%b")
+    assert (app.viewpoint.decision, app.viewpoint.selection.value) == (0, "%b")
+    app.click_row(panel.stepper.table, len(decisions) - 1).press(".")
+    assert app.viewpoint.decision is None
+    assert code(app)[0].startswith("$r")
+
+
+def test_the_students_turn(app):
+    app.open(SAMPLES / "lessons" / "puzzle.mir", passes=("color",), settings=Settings(3))
+    allocators = app.session.steps[1]
+    panel = app.press("Q").window.panel("Interference")
+    controls = panel.controls
+    click_node(app, panel, "%c")
+    assert "%c has 4 neighbours, not fewer than 3 registers" in controls.said.text()
+    assert "%f has 2 neighbours" in app.press("Shift+Q").window.panel("Interference").controls.said.text()
+    click_node(app, panel, "%g")
+    app.press("Backspace")
+    assert len(app.viewpoint.step.decisions) == 1
+    for value in "gfacbde":
+        click_node(app, panel, f"%{value}")
+    app.press("Left", "Right")
+    assert controls.prompt.text().startswith("%e is on top")
+    app.click_row(controls.moves, 0).click_row(controls.moves, 0)
+    assert "%d interferes with %e, already in $r0" in controls.said.text()
+    app.press("Right", "Return")
+    assert "gets $r1" in controls.said.text()
+    app.press(*["Alt+Q"] * 25)
+    assert controls.prompt.text().split("\n") == [
+        "You beat the allocator.",
+        "You: 0 copies, 1 spill, 1 reload; cost 2.0",
+        "color: 0 copies, 2 spills, 3 reloads; cost 5.0",
+    ]
+    assert app.press("Q").session.steps[1] is allocators
+
+
+def test_spills_appear_as_k_falls_and_too_few_are_explained(app):
+    panel = app.open_text(TRIANGLE).press("Alt+W").window.panel("What if")
+    assert (panel.registers.value(), panel.rows[0].totals.cost) == (4, 0)
+    assert [row.note for row in panel.rows[2:]] == ["LLVM cannot allocate made-up opcodes"] * 2
+    app.press("J", "J")
+    assert (panel.registers.value(), app.viewpoint.step.name) == (2, "color")
+    assert any(line.startswith("SPILL") for line in code(app))
+    assert panel.rows[0].totals.cost > 0
+    assert app.press("F4").viewpoint.step.name == "linear-scan"
+    QTest.keyClick(panel.registers, Qt.Key.Key_PageDown)
+    app.wait_until(lambda: app.viewpoint.step.stopped)
+    assert "needs more registers at once" in app.settle().window.panel("What if").outcome.text()
+    assert not app.press("Shift+J", "Shift+J").viewpoint.step.stopped
+
+
+@pytest.mark.skipif(not newest("llc"), reason="needs llc")
+def test_llvms_allocators_stand_beside_ours_with_the_same_registers(app):
+    app.open(SAMPLES / "register-rich.x86.mir", settings=Settings(4))
+    panel = app.press("Alt+W").window.panel("What if")
+    assert [row.allocator for row in panel.rows if row.totals.cost] == ["color", "linear-scan", "greedy", "basic"]
+    assert "-stress-regalloc=4" in panel.footnote.text()
+
+
+@pytest.mark.parametrize(("target", "spilled"), [("aarch64", False), ("x86", True)])
+def test_register_rich_side_by_side(app, target, spilled):
+    both = app.open(SAMPLES / f"register-rich.{target}.mir").press("F6").window.findChild(SideBySide)
+    app.wait_until(lambda: both.is_idle and all("cost" in side.figures.text() for side in both.sides))
+    poor, rich = (side.figures.text() for side in both.sides)
+    assert "1 instruction saved · peak pressure 8" in poor
+    assert "7 instructions saved · peak pressure 10" in rich
+    assert (" 0 spills" in poor, " 0 spills" in rich) == (True, not spilled)
+    both.close()
+
+
+def test_editing_shows_results_and_errors_and_loses_nothing(app, tmp_path, monkeypatch):
+    path, saved = tmp_path / "f.mir", tmp_path / "saved.mir"
+    path.write_text(TRIANGLE)
+    editor = app.open(path, settings=Settings(2)).press("Ctrl+T").window.panel("Editor")
+
+    def type_at_end_of(line, text, until):
+        editor.text.go_to(line)
+        app.press("End").type(text).wait_until(until, 30)
+        app.settle()
+
+    type_at_end_of(6, ", intpred(eq", lambda: editor.text.faulty_line)
+    assert (editor.text.faulty_line, app.error, code(app)[2]) == (6, None, "%c = ADD %a, %b")
+    assert "bracket" in editor.status.text()
+    type_at_end_of(6, ")", lambda: not editor.text.faulty_line)
+    assert code(app)[2] == "%c = ADD %a, %b, intpred(eq)"
+    type_at_end_of(8, ", %b", lambda: editor.text.faulty_line)
+    assert (editor.text.faulty_line, "more registers" in editor.status.text()) == (8, True)
+    type_at_end_of(1, "g", lambda: app.session.request.function == "fg")
+
+    answer(QMessageBox.StandardButton.Cancel)
+    assert not app.window.close()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(saved), ""))
+    answer(QMessageBox.StandardButton.Save)
+    app.window.activateWindow()
+    app.settle().press("Ctrl+N")
+    assert "RET %a, %d, %b" in saved.read_text()
+    assert path.read_text() == TRIANGLE
+    assert editor.text.toPlainText() == (SAMPLES / "exercise.mir").read_text()
+    assert app.viewpoint.step.allocation
+
+
+def test_the_whole_course_by_the_space_bar(app):
+    bar = app.press("F7").window.findChild(LessonBar)
+    seen = {}
+    while True:
+        page, viewpoint = bar.lesson.pages[bar.number], app.viewpoint
+        assert (app.error, bar.caption.text(), app.session.request.options) == (
+            None,
+            page.caption,
+            page.request.options,
+        )
+        assert (viewpoint.index, viewpoint.decision, viewpoint.selection) == (page.index, page.decision, page.selection)
+        assert all(app.window.panel(title).isVisible() for title in page.panels)
+        seen[bar.lesson.title] = None
+        if not bar.can_turn(1):
+            break
+        app.press("Space")
+    assert list(seen) == list(course().values())
+
+
+def test_a_teachers_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
+    path = tmp_path / "mine.lesson"
+    path.write_text(f"# Mine\n```\n{TRIANGLE}```\n> registers 3\nOne.\n---\n> step colour\nTwo.\n")
+    open_input(app.window, Input(str(path)))
+    assert f"{path}:15:8: " in app.settle().error
+    path.write_text(path.read_text().replace("colour", "color"))
+    open_input(app.window, Input(str(path)))
+    bar = app.settle().press("J").window.findChild(LessonBar)
+    assert (bar.caption.text(), app.session.request.options.settings.registers) == ("One.", 2)
+    app.press("PgDown")
+    assert (bar.caption.text(), app.session.request.options.settings.registers) == ("Two.", 3)
+    app.open_text(TRIANGLE)
+    assert not bar.isVisible()
