@@ -31,7 +31,9 @@ def install(window: Window) -> None:
 
         view, viewpoint, canvas, sheet = _view_in_focus(), session.viewpoint, window.cfg.canvas, window.cfg.sheet
         assert viewpoint
+        part = ""
         if view == "cfg" and sheet and sheet.width * sheet.height > _LARGEST_WHOLE:
+            part = "; only the blocks in view, since the whole graph is so large"
             in_view = frozenset(node for node in sheet.blocks_in(canvas.area) if node >= 0)
             viewpoint = replace(viewpoint, markup=replace(viewpoint.markup, only=in_view))
         session.jobs.run(
@@ -40,7 +42,7 @@ def install(window: Window) -> None:
             for_clipboard,
             viewpoint,
             Figure(view=view, theme=session.theme.name),
-            on_result=lambda pictures: window.tell(put_on_clipboard(*pictures)),
+            on_result=lambda pictures: window.tell(put_on_clipboard(*pictures) + part),
         )
 
     window.commands.add(
