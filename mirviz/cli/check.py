@@ -10,8 +10,9 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.files import write_whole
 from mirviz.mir import Problem
-from mirviz.sources import Options, Source
-from mirviz.sources.checking import Checker, verified
+from mirviz.sources import Language, Options, Source, language_of, open_source
+from mirviz.sources.checking import Checker, verified, verifying
+from mirviz.sources.leads import run_line_lead
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT
 
@@ -36,7 +37,8 @@ def command(
 
     @lru_cache(maxsize=1)
     def checker(plain: Source) -> Checker:
-        source = verified(plain)
+        lead = run_line_lead(plain)
+        source = open_source(plain.input, lead.options) if lead else verified(plain)
         names = source.names(function)
         source.prepare(names, LAST)
         return Checker(source, names)
@@ -62,7 +64,11 @@ def command(
             **extra,
         }
 
-    report(files, options, function, as_json, describe, _lines, lambda record: record["ok"] is False, wanted=INPUT)
+    # Where the names tell the language, the first run can be the one with the verifier, and serve for all.
+    language, *others = {language_of(file, b"") for file in files}
+    is_told = not others and language not in (Language.MIR, Language.LOG)
+    first, wanted = (verifying(options, language), LAST) if is_told else (options, INPUT)
+    report(files, first, function, as_json, describe, _lines, lambda record: record["ok"] is False, wanted)
 
 
 def _save(source: Source, name: str, step: str | None, output: str) -> Record:

@@ -1,5 +1,6 @@
 """Check the functions of any input: with LLVM's verifier where llc can be run, and with mirviz's own checks always."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -33,6 +34,12 @@ def verified(source: Source) -> Source:
     return source if options == source.options else open_source(source.input, options)
 
 
+def is_passing_test(source: Source) -> bool:
+    """Whether the RUN: lines check llc's output, rather than expect or show a failure."""
+    text = "\n".join(source.run_lines)
+    return "FileCheck" in text and not re.search(r"\bnot\s+(?:--crash\s+)?llc", text)
+
+
 def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
     """Like `source.steps`, but dumps come without events, which cost more than all the checks."""
     if not isinstance(source, Dumped):
@@ -59,7 +66,7 @@ class Checker:
         if isinstance(said, tuple) and said:
             return first_broken([replace(next(arriving), problems=said)])
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.
-        is_test = any("FileCheck" in line for line in self.source.run_lines)
+        is_test = is_passing_test(self.source)
         verdict = first_broken(arriving, excused=is_test and isinstance(self.source, MirFile) and said == ())
         gaps = [said] if isinstance(said, str) else []
         if getattr(self.source, "is_workspace", False):

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mirviz.errors import MirvizError
+from mirviz.llvm.flags import chooses_passes, overridden
 from mirviz.llvm.symptom import symptom_of
-from mirviz.sources import Options, Source
-from mirviz.sources.checking import Checker, verified
+from mirviz.sources import Language, Options, Source, open_source
+from mirviz.sources.checking import Checker, is_passing_test, verified, verifying
+from mirviz.sources.llc_test import llc_of
 from mirviz.sources.log_file import LogFile
+from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
+from mirviz.timeline.step import INPUT
 
 #: Up to this many blocks, checking a whole file takes about a second.
 _SMALL_FILE = 300
@@ -33,10 +37,27 @@ def quick_lead(source: Source, shown: str, search: bool) -> Lead | None:
         strict = verified(source)
         if isinstance(strict, Pipeline) and (symptom := symptom_of(strict._compiler)):
             name, options = symptom.function, strict.options if symptom.by_verifier else options
+    elif lead := run_line_lead(source):
+        return lead
     if name and name in source.names() and (name, options) != (shown, source.options):
         return Lead(name, options, f"{name} fails" + " with LLVM's verifier on" * (options != source.options))
     if search and source.entries[1:] and sum(entry.size or 0 for entry in source.entries) <= _SMALL_FILE:
         return next((each for each in searched(source) if isinstance(each, Lead)), None)
+    return None
+
+
+def run_line_lead(source: Source) -> Lead | None:
+    """For a .mir test that is meant to show a failure, and was opened without passes: the RUN: line that does."""
+    if not isinstance(source, MirFile) or source.options.passes is not None or is_passing_test(source):
+        return None
+    for suggested in source.suggested_options:
+        if suggested.passes == ("llc:none",) or not (suggested.passes or any(map(chooses_passes, suggested.flags))):
+            continue
+        options = verifying(replace(suggested, flags=overridden(suggested.flags, source.options.flags)), Language.MIR)
+        with suppress(MirvizError):
+            symptom = symptom_of(llc_of(open_source(source.input, options)))
+            if symptom and symptom.name not in ("", INPUT) and symptom.function in source.names():
+                return Lead(symptom.function or "", options, f"{symptom.function} fails as the RUN: line runs it")
     return None
 
 

@@ -44,7 +44,7 @@ class ProblemsPanel(TextPanel):
             self._listed, self._unfolded = (steps, verdict, inquiry.remark), set()
             clean = f"Nothing is wrong in the {counted(verdict.checked, 'step')} of this function." if verdict else ""
             self.table.show_rows(
-                problems, lambda item: _cells(viewpoint, *item, problems[0][0]), f"{clean} {inquiry.remark}"
+                problems, lambda item: _cells(viewpoint, item, problems[0][0]), f"{clean} {inquiry.remark}"
             )
         self.table.mark(problems.index(chosen) if chosen else None)
         self.lead.setVisible(inquiry.lead is not None)
@@ -74,7 +74,7 @@ class ProblemsPanel(TextPanel):
         diff = TextDiff(viewpoint, (index - 1, index), self._unfolded)
         self.page.show_rows(diff, theme)
         if self.is_new((step, viewpoint.selection)):
-            self.page.reveal(*(diff.chosen_rows() or [diff.first_difference()]))
+            self.page.reveal(*rows) if (rows := diff.chosen_rows()) else self.page.reveal(diff.first_difference())
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Fold):
@@ -84,7 +84,8 @@ class ProblemsPanel(TextPanel):
             self.session.select(subject, reveal=True)
 
 
-def _cells(viewpoint: Viewpoint, index: int, number: int, first: int) -> list[Cell]:
+def _cells(viewpoint: Viewpoint, item: tuple[int, int], first: int) -> list[Cell]:
+    index, number = item
     step = viewpoint.steps[index]
     problem = step.problems[number]
     later = f"Later, in {step.name}: " * (index != first)

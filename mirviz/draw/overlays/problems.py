@@ -8,7 +8,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import At, Function, Problem, Site
 
 _PROBLEM = Key("problem", "problem", mark="✕")
-_CULPRIT = Key("where the value is lost", "problem", "dashed-arrow", "⚠")
+_CULPRIT = Key("where the value is lost", "problem", "box", "⚠")
 _PATH = Key("path along which it is lost", "problem", "thick-arrow")
 _MOST_NOTES = 60
 _LONGEST_NOTE = 300

@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from mirviz.analysis.accesses import memory_slots, spill_or_reload
 from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.targets import Target
 from mirviz.timeline.checks.extents import Extents, of_operand, of_slot
 
 
@@ -111,12 +112,13 @@ def by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple
     return [(position, positions[label]) for position, label in enumerate(old) if label in positions]
 
 
-def by_order(old: list[Line], new: list[Line], with_moves: bool) -> list[tuple[int, int]]:
+def by_order(old: list[Line], new: list[Line], with_moves: bool, target: Target) -> list[tuple[int, int]]:
     """`with_moves` is for a pass that adds no moves, so that where none has gone they pair up too."""
     ours, theirs = ([i for i, line in enumerate(side) if line.role is Role.COMPUTES] for side in (old, new))
     pairs = list(zip(ours, theirs, strict=False))
     if len(ours) != len(theirs) or not all(may_become(old[i], new[j]) for i, j in pairs):
-        pairs = sorted(_equally_many(old, ours, new, theirs))
+        alike = sorted(_equally_many(old, ours, new, theirs))
+        pairs = [(i, j) for i, j in alike if with_moves or not _may_be_remade(old[i], new[j], target)]
     if not with_moves:
         return pairs
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
@@ -130,8 +132,15 @@ def by_order(old: list[Line], new: list[Line], with_moves: bool) -> list[tuple[i
 def may_become(old: Line, new: Line) -> bool:
     """The same instruction, or a form of it with an operand in memory."""
     if old.instruction.opcode == new.instruction.opcode:
-        return len(old.skeleton) == len(new.skeleton)
+        return old.skeleton == new.skeleton or len(old.skeleton) < len(new.skeleton)
     return bool(new.instruction.memory) and old.instruction.opcode[:2] == new.instruction.opcode[:2]
+
+
+def _may_be_remade(old: Line, new: Line, target: Target) -> bool:
+    """Whether `new` may be another instruction's result made again, which always gets a new register."""
+    ours, theirs = old.instruction, new.instruction
+    is_cheap = target.opcode(theirs.opcode).rematerializable and (not theirs.memory or "invariant" in theirs.memory)
+    return is_cheap and [each.name for each in ours.defs] != [each.name for each in theirs.defs]
 
 
 def _equally_many(old: list[Line], ours: list[int], new: list[Line], theirs: list[int]) -> Iterator[tuple[int, int]]:

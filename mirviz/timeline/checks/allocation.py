@@ -9,12 +9,15 @@ values. This serves for the rewriter, for the splits and spills of LLVM's alloca
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum, auto
 from itertools import islice
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
-from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, may_become
+from mirviz.targets import Target
+from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, 
 from mirviz.timeline.checks.blame import Misread, blame
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
@@ -26,6 +29,16 @@ from mirviz.timeline.step import Step
 _MOST_MISREADS = 25
 # Where a log leaves passes out, only these are known to hand their code straight on.
 _NEIGHBOURS = {REWRITER: (*ALLOCATORS, f"before-{REWRITER}", "input")}
+_PAIRED = (Role.COMPUTES, Role.MOVES)
+
+
+class _Way(Enum):
+    #: Instructions keep their ids.
+    BUILT_IN = auto()
+    #: Only registers change, and copies go.
+    REWRITES = auto()
+    #: Copies, spills and reloads come, and instructions are folded or made again elsewhere.
+    SPILLS = auto()
 
 
 def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
@@ -62,15 +75,16 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
     after, shape = step.function, flow(step.function)
     slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
     rewrites = current_name(step.name) == REWRITER and not slots
+    way = _Way.BUILT_IN if built_in else _Way.REWRITES if rewrites else _Way.SPILLS
     readers = Reader(before, None, not rewrites), Reader(after, slots, not rewrites)
     listings = {}
     for old, new in zip(before.blocks, after.blocks, strict=True):
         if new.number in shape.reachable:
             lines = readers[0].lines(old), readers[1].lines(new)
-            rows = list(_rows(*lines, _pairs(old, new, *lines, built_in, rewrites)))
+            rows = list(_rows(*lines, _pairs(old, new, *lines, way, after.target), way))
             listings[new.number] = Listing(rows, new.number == shape.entry or has_side_entry(new))
 
-    prover = Prover(listings, shape, after.target, exact=rewrites or built_in)
+    prover = Prover(listings, shape, after.target, exact=way is not _Way.SPILLS)
     yield from blame(after, list(islice(_misreads(after, listings, prover), _MOST_MISREADS)), prover.confirmed)
     unpaired = 0
     for number, listing in listings.items():
@@ -83,27 +97,17 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
         gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
 
 
-def _pairs(
-    old: Block, new: Block, ours: list[Line], theirs: list[Line], built_in: bool, rewrites: bool
-) -> list[tuple[int, int]]:
-    if built_in:
+def _pairs(old: Block, new: Block, ours: list[Line], theirs: list[Line], way: _Way, target: Target) -> list[tuple[int, int]]:
+    if way is _Way.BUILT_IN:
         pairs = by_label(old.ids, new.ids)
-    elif rewrites and old.slots and new.slots and not old.bundled:
+    elif way is _Way.REWRITES and old.slots and new.slots and not old.bundled:
         pairs = by_label(old.slots, new.slots)
     else:
-        pairs = by_order(ours, theirs, with_moves=rewrites and not old.bundled)
-    return [
-        (i, j)
-        for i, j in pairs
-        if ours[i].role is theirs[j].role
-        and (
-            ours[i].role is Role.MOVES
-            or (ours[i].role is Role.COMPUTES and (rewrites or may_become(ours[i], theirs[j])))
-        )
-    ]
+        pairs = by_order(ours, theirs, way is _Way.REWRITES and not old.bundled, target)
+    return [(i, j) for i, j in pairs if ours[i].role is theirs[j].role and ours[i].role in _PAIRED]
 
 
-def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]]) -> Iterator[Row]:
+def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]], way: _Way) -> Iterator[Row]:
     i = j = 0
     for next_i, next_j in (*pairs, (len(ours), len(theirs))):
         if next_j < j:  # out of order
@@ -113,6 +117,8 @@ def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]]) ->
         yield from (Row(None, theirs[position], position, {}) for position in range(j, next_j))
         if next_i < len(ours):
             old, new = ours[next_i], theirs[next_j]
+            if way is _Way.REWRITES and old.role is Role.MOVES:  # each value has one register, so no copy will do instead
+                old, new = replace(old, role=Role.COMPUTES), replace(new, role=Role.COMPUTES)
             yield Row(old, new, next_j, _results(old, new))
         i, j = next_i + 1, next_j + 1
 

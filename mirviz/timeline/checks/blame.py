@@ -62,12 +62,12 @@ def _at_read(function: Function, misread: Misread) -> Problem:
         message = f"{value} does not hold the value that it held here before allocation"
     else:
         message = f"this should read {value}, but {holder} does not hold it"
-    if path[1:]:
-        message += f" on the path {route_text(path)}"
     if overwriter and function.target.opcode(function[overwriter].opcode).call:
         message += f": it is lost across the call at {overwriter}"
     elif overwriter and overwriter != maker:
         message += f": it was last written at {overwriter}"
     elif maker:
         message += f": {maker} put it elsewhere"
+    if path[1:]:
+        message += f", on the path {route_text(path)}"
     return Problem(message, at, operand, tuple(path) if path[1:] else (), overwriter or maker)

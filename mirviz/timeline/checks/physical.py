@@ -10,17 +10,14 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.flow import Flow, flow
-from mirviz.analysis.frame import reserved
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
 from mirviz.targets import Target
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import is_tuple
 from mirviz.timeline.checks.paths import route_text, shortest_path
 
-#: Reserved where the frame is both realigned and of varying size, which no dump says.
-_BASE_POINTERS = {"x86-64": "$rbx", "x86": "$esi", "aarch64": "$x19", "arm": "$r6", "riscv": "$x9"}
-#: Reserved on some systems, and a log does not name its system.
-_PLATFORM_REGISTERS = {"aarch64": "$x18"}
+#: Base pointers and platform registers. Like the frame pointer, these are reserved in some functions only.
+_MAY_BE_RESERVED = {"x86-64": "$rbx", "x86": "$esi", "aarch64": "$x18 $x19", "arm": "$r6 $r7 $r9", "riscv": "$x9"}
 
 
 class _Line(NamedTuple):
@@ -31,6 +28,7 @@ class _Line(NamedTuple):
     clobbered: int
     defined: int
     written: int
+    allocated: int
 
 
 class _Summary(NamedTuple):
@@ -39,6 +37,7 @@ class _Summary(NamedTuple):
     entering: tuple[tuple[str, int], ...]
     leaving: int
     written: int
+    allocated: int
 
 
 def physical_gaps(function: Function) -> list[str]:
@@ -89,16 +88,18 @@ def check_physical(function: Function) -> Iterator[Problem]:
 
 
 def _untracked(function: Function, blocks: dict[int, _Summary]) -> int:
-    """The frame's registers, and the callee-saved ones that still hold the caller's values."""
-    target, written = function.target, 0
+    """The frame's registers, and the callee-saved ones that still hold the caller's values.
+
+    No dump says which registers are reserved. One that the allocator handed out is not.
+    """
+    target, written, allocated = function.target, 0, 0
     for summary in blocks.values():
         written |= summary.written
+        allocated |= summary.allocated
     names = {name for name in target.callee_saved(function.triple) if not _cover(name, target) & written}
-    received = {target.widest(name) for summary in blocks.values() for name, _ in summary.entering}
-    names |= {_PLATFORM_REGISTERS.get(target.name, "")} - received
-    if any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack")):
-        names |= {_BASE_POINTERS.get(target.name, ""), target.frame_pointer(function.triple) or ""}
-    return _registers(reserved(function) | names, target)
+    doubtful = (*_MAY_BE_RESERVED.get(target.name, "").split(), target.frame_pointer(function.triple) or "")
+    names |= {name for name in doubtful if not _cover(name, target) & allocated}
+    return _registers(frozenset(names), target)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -108,7 +109,7 @@ def _summary(
     """With no `live_ins`, liveness is not tracked: everything is live, and only calls lose values."""
     names = [text.partition(":")[0].strip() for text in live_ins or ()]
     entering = tuple((name, _cover(name, target)) for name in names if name in target.registers)
-    live, written, unserved = -1 if live_ins is None else 0, 0, []
+    live, written, allocated, unserved = -1 if live_ins is None else 0, 0, 0, []
     for _, registers in entering:
         live |= registers
     for position, instruction in enumerate(instructions):
@@ -122,17 +123,19 @@ def _summary(
         else:
             live = live & ~(line.flagged | line.clobbered) | line.defined
         written |= line.written
-    return _Summary(unserved, entering, live, written)
+        allocated |= line.allocated
+    return _Summary(unserved, entering, live, written, allocated)
 
 
 @lru_cache(maxsize=1 << 16)
 def _line(instruction: Instruction, target: Target) -> _Line:
     reads, wholes = [], []
-    flagged = clobbered = defined = written = 0
+    flagged = clobbered = defined = written = allocated = 0
     for index, operand in enumerate(() if instruction.is_debug else instruction.operands):
         if operand.kind is OperandKind.REGISTER:
             if operand.name[0] != "$" or not (registers := _cover(operand.name, target)):
                 continue
+            allocated |= registers * ("renamable" in operand.flags)
             if operand.is_def:
                 written |= registers
                 flagged |= registers * ("dead" in operand.flags)
@@ -147,7 +150,7 @@ def _line(instruction: Instruction, target: Target) -> _Line:
             clobbered |= ~_preserved(mask.preserved, target)
     # Where an implicit operand names the whole register, that one answers for its parts.
     own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in wholes))
-    return _Line(own, flagged, clobbered, defined, written)
+    return _Line(own, flagged, clobbered, defined, written, allocated)
 
 
 @cache

@@ -138,7 +138,9 @@ class Prover:
                 for made in claims_of(old.writes[index], new.writes[other]):
                     if (made.value, made.holder, made.shift) == (claim.value, claim.holder, claim.shift):
                         claim = claim._replace(bytes=claim.bytes & ~made.bytes)
-                        self._relied_on.append(at)
+                        # That the flags or another result are right says nothing of the first result.
+                        if new.instruction.result_count == (other == 0):
+                            self._relied_on.append(at)
         trusted = not (self._exact or (old and new))
         for value, moved, part in self._sources(old, claim.value, claim.bytes):
             if value is None or (value == _LOST and trusted):

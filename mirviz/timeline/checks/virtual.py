@@ -3,6 +3,7 @@
 In SSA form this is the same as saying that the def dominates the use. A PHI uses each arm at the end of its block.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from mirviz.analysis.flow import Flow, flow, settle
 from mirviz.analysis.wording import listed
 from mirviz.mir import At, Function, Instruction, Problem
 from mirviz.timeline.checks.paths import route_text, shortest_path
+
+_FROM_BASE = {"x86": re.compile(r"target-flags\(x86-"), "x86-64": re.compile(r"target-flags\(x86-got(?:off)?\)")}
 
 
 class _Use(NamedTuple):
@@ -59,8 +62,20 @@ def check_virtual(function: Function) -> Iterator[Problem]:
         for use in blocks[block.number].uses if block.number in blocks else ():
             held = entering[block.number] if use.edge is None else leaving.get(use.edge, -1)
             is_arm_of_no_edge = use.edge is not None and use.edge not in shape.predecessors[block.number]
-            if use.ended is not None or not (held >> bit[use.name] & 1 or is_arm_of_no_edge):
+            is_served = use.ended is None and (held >> bit[use.name] & 1 or is_arm_of_no_edge)
+            if not (is_served or _is_base_to_come(function, use.name)):
                 yield _explained(function, shape, blocks, block.number, use)
+
+
+@lru_cache(maxsize=64)
+def _is_base_to_come(function: Function, name: str) -> bool:
+    """For position-independent code, x86's selector uses a base register that only the next pass defines."""
+    wanted = {"x86": "gr32_nosp", "x86-64": "gr64_nosp"}.get(function.target.name)
+    if not (wanted and function.header.says("isSSA") and function.classes.get(name) == wanted):
+        return False
+    lines = list(function.instructions())
+    is_defined = any(operand.name == name for line in lines for operand in line.defs)
+    return not is_defined and any(_FROM_BASE[function.target.name].search(line.text) for line in lines)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -89,7 +104,9 @@ def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int]) -> 
 @lru_cache(maxsize=1 << 16)
 def _mentions(line: Instruction) -> tuple[tuple[tuple[str, int, int | None], ...], tuple[str, ...], tuple[str, ...]]:
     """What the instruction reads, with the operand and a PHI arm's block; what it ends; and what it defines."""
-    reads, ends, defs = [], [], []
+    reads: list[tuple[str, int, int | None]] = []
+    ends: list[str] = []
+    defs: list[str] = []
     operands, phi = line.operands, line.is_phi
     for index, operand in enumerate(() if line.is_debug or "%" not in line.text else operands):
         if not operand.is_virtual:
