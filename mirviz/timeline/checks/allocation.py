@@ -17,7 +17,7 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.targets import Target
-from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, 
+from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order
 from mirviz.timeline.checks.blame import Misread, blame
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
@@ -97,7 +97,9 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
         gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
 
 
-def _pairs(old: Block, new: Block, ours: list[Line], theirs: list[Line], way: _Way, target: Target) -> list[tuple[int, int]]:
+def _pairs(
+    old: Block, new: Block, ours: list[Line], theirs: list[Line], way: _Way, target: Target
+) -> list[tuple[int, int]]:
     if way is _Way.BUILT_IN:
         pairs = by_label(old.ids, new.ids)
     elif way is _Way.REWRITES and old.slots and new.slots and not old.bundled:
@@ -117,7 +119,7 @@ def _rows(ours: list[Line], theirs: list[Line], pairs: list[tuple[int, int]], wa
         yield from (Row(None, theirs[position], position, {}) for position in range(j, next_j))
         if next_i < len(ours):
             old, new = ours[next_i], theirs[next_j]
-            if way is _Way.REWRITES and old.role is Role.MOVES:  # each value has one register, so no copy will do instead
+            if way is _Way.REWRITES and old.role is Role.MOVES:  # a value has one register: no copy will do
                 old, new = replace(old, role=Role.COMPUTES), replace(new, role=Role.COMPUTES)
             yield Row(old, new, next_j, _results(old, new))
         i, j = next_i + 1, next_j + 1
