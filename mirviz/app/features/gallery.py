@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import yaml
@@ -18,7 +18,7 @@ from mirviz.passes import Settings
 from mirviz.sources import Input, Options
 
 #: The lists of samples, each under its heading.
-_SHELVES = {"index.yaml": "Built-in passes", "pipelines.yaml": "LLVM's pipeline"}
+_SHELVES = {"index.yaml": "Built-in passes", "pipelines.yaml": "LLVM's pipeline", "failures.yaml": "Broken compiles"}
 _TARGETS = ("AArch64", "x86")
 #: A title that ends so is one of a pair, of which the gallery lists the one for the chosen target.
 _FOR_TARGET = re.compile(rf"(.*) \(({'|'.join(_TARGETS)})\)")
@@ -109,7 +109,7 @@ class Gallery(QWidget):
 def _open_sample(request: Request | None) -> Sample | None:
     if request is None or not request.input.name.startswith(str(SAMPLES)):
         return None
-    wanted = (request.input, request.options)
+    wanted = (request.input, replace(request.options, flags=()))
     return next((sample for sample in samples() if (sample.request.input, sample.request.options) == wanted), None)
 
 

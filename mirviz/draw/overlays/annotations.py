@@ -14,7 +14,7 @@ def mark_annotations(viewpoint: Viewpoint, marks: Marks) -> None:
             continue
         if annotation.kind == "arrow":
             if annotation.to and (end := anchor_of(annotation.to, viewpoint)) is not None:
-                marks.arrows.append(Arrow(anchor, end, "note"))
+                marks.arrows.append(Arrow(anchor, end, "note", dashed=True))
         elif annotation.kind == "highlight" or annotation.subject.kind in ("edge", "value"):
             _highlight(annotation.subject, anchor, viewpoint, marks)
         if annotation.text:

@@ -37,6 +37,13 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
         blocks = (block for each in (before, function) for block in each.blocks if block.id in only)
         in_focus = {identity for block in blocks for identity in (block.id, *block.ids)}
         events = tuple(event for event in events if event.subject in in_focus)
+    if not viewpoint.exact and not all(
+        is_hidden(line) for e in events if (line := now.get(e.subject) or old.get(e.subject))
+    ):
+        # Debug and CFI lines would drown the rest. They show if they are all that the step did.
+        events = tuple(
+            e for e in events if not ((line := now.get(e.subject) or old.get(e.subject)) and is_hidden(line))
+        )
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
     used: dict[Key, None] = {}
     for event in events:

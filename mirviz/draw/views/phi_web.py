@@ -71,11 +71,11 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bo
         arms[result].append(text_width(text, 10) + 12 if text else 0)
     # Each box is laid out with a lead-in for its arms' labels. The layout runs top to bottom, so to flow sideways it
     # is given the boxes on their side and its result is mirrored.
-    lead = {index: max(widths, default=0) if sideways else 8 * any(widths) for index, widths in arms.items()}
+    lead = {index: max(widths, default=0) if sideways else 26 * any(widths) for index, widths in arms.items()}
     sizes = {}
     for name, index in node.items():
         width, height, ports = 20 + max(map(text_width, lines[name])), 2 * LINE + 6, len(arms[index]) + 1
-        across = max(height, ports * _ARM) if sideways else max(width, ports * max(arms[index], default=0))
+        across = max(height, ports * _ARM) if sideways else max(width, (ports - 1) * max(arms[index], default=0))
         sizes[index] = (across, lead[index] + (width if sideways else height))
     layout = place(_order(Graph(tuple(node.values()), tuple(texts))), sizes)
 
@@ -84,8 +84,14 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bo
 
     width, height = turned(layout.width, layout.height)
     drawing = Drawing(max(width, text_width(heading) + 16), height, [Text(8, 4, heading)])
-    for edge, text in texts.items():
+    arrivals = dict.fromkeys(node.values(), 0)
+    for edge, text in sorted(texts.items(), key=lambda item: layout.routes[item[0]].points[-1]):
         *way, (across, along) = layout.routes[edge].points
+        if not sideways and lead[edge[1]]:  # fan the arms out, so that each has room for its label
+            way.append((across, along - 6))
+            box, arrivals[edge[1]] = layout.boxes[edge[1]], arrivals[edge[1]] + 1
+            across = box.x + box.width * (arrivals[edge[1]] - 0.65) / len(arms[edge[1]])
+            way.append((across, along + 6))
         x, y = turned(across, along + lead[edge[1]])
         drawing.parts += arrow([*(turned(*point) for point in way), (x, y)], "phi" if text else "muted")
         if text:
@@ -156,4 +162,4 @@ def _heading(web: Web, number: int | None, viewpoint: Viewpoint) -> tuple[Span, 
     if number is not None:
         return Span(f"φ{number} ", "phi", True), Span(f"{count}, fed by {fed}", "muted")
     gone = sum(_is_gone(site, viewpoint) for site in phis)
-    return Span(f"{gone} of {count} removed ", "removed", True), Span(f"from a web fed by {fed}", "muted")
+    return Span(f"{gone} of {count} removed ", "removed", True), Span(f"(fed by {fed})", "muted")
