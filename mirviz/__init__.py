@@ -1,1 +1,54 @@
-"""See what LLVM's back end does to a function, one pass at a time."""
+"""See what LLVM's back end does to a function, one pass at a time.
+
+    timeline = mirviz.load("test.mir", registers=3)
+    timeline["color"].picture("interference").save("graph.svg")
+
+The names in `__all__` are the Python API, which docs/python.md describes. All else may change in any release. They are
+imported when first used, since every command starts by importing this package.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mirviz.api.loading import functions, load, load_text, sample
+    from mirviz.api.picture import Picture
+    from mirviz.api.step import Step
+    from mirviz.api.timeline import Timeline
+    from mirviz.errors import MirvizError
+    from mirviz.mir import parse_instruction
+    from mirviz.timeline.edit import Edit, Refusal
+
+__all__ = [
+    "Edit",
+    "MirvizError",
+    "Picture",
+    "Refusal",
+    "Step",
+    "Timeline",
+    "functions",
+    "load",
+    "load_text",
+    "parse_instruction",
+    "sample",
+]
+
+_HOMES = {
+    **dict.fromkeys(("functions", "load", "load_text", "sample"), "api.loading"),
+    **dict.fromkeys(("Edit", "Refusal"), "timeline.edit"),
+    "Picture": "api.picture",
+    "Step": "api.step",
+    "Timeline": "api.timeline",
+    "MirvizError": "errors",
+    "parse_instruction": "mir",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mirviz' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -35,6 +35,11 @@ class DebugInfo:
     def _nodes(self) -> dict[str, str]:
         return dict(_NODE.findall(self._ir))
 
+    @property
+    def metadata(self) -> str:
+        """As much of the IR as it takes to make an equal one."""
+        return "\n".join(f"{name} = {node}" for name, node in self._nodes.items())
+
     @cached_property
     def directories(self) -> list[str]:
         """Where the compiler ran, which is what file names are relative to."""

@@ -109,7 +109,7 @@ class Inquiry(QObject):
             return
         self._land()
         steps = [_bare(step) for step in session.steps]
-        language = None if getattr(session.opening, "saved", None) else session.opening.language
+        language = None if session.opening.saved else session.opening.language
         arguments = session.request, language, steps, self._unasked
         session.jobs.run(_LANE, "Checking", check_timeline, *arguments, on_result=self._take, on_end=self._ended)
 

@@ -4,15 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.app.stamps import Stamp, stamp_of, tool_stamps
 from mirviz.draw.source_map import SourceMap, source_map
+from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes
 from mirviz.passes import default_passes
 from mirviz.sources import Entry, Input, Language, Options, Source, open_source
 from mirviz.timeline.step import Step
+
+if TYPE_CHECKING:
+    from mirviz.sources.workspace.schema import View
 
 _MOST_TRIED = 50
 
@@ -25,6 +30,25 @@ class Request:
     function: str | None = None
     #: A `--step` value to go to.
     step: str | None = None
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a workspace brings besides its steps."""
+
+    #: The workspace itself; None if it was piped in.
+    file: Path | None
+    #: Of the input that it holds, with its options: what any later run starts from.
+    request: Request
+    view: "View"
+    #: False if another function or other options were asked for, so that the steps are new.
+    is_as_saved: bool
+    refused_flags: tuple[str, ...]
+
+    def restored(self, viewpoint: Viewpoint) -> Viewpoint:
+        from mirviz.draw.saved_view import restored
+
+        return restored(self.view, viewpoint)
 
 
 @dataclass(frozen=True)
@@ -44,6 +68,7 @@ class Opened:
     source: SourceMap = field(default_factory=SourceMap)
     #: The input and the programs that make the steps, as they were before anything was read.
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
+    saved: Saved | None = None
 
 
 @dataclass
@@ -60,6 +85,11 @@ def open_timeline(request: Request) -> Iterator[Opened | Step]:
         _read.cache_clear()  # a reload: the headers that it includes have no stamps
         reading = _current(request)
     source = reading.source
+    if source.is_workspace:
+        from mirviz.app.reopening import reopened
+
+        yield from reopened(source, request)
+        return
     names = source.names(request.function)
     if not names:
         raise MirvizError("holds no machine function", request.input.name)

@@ -76,14 +76,17 @@ class Session(QObject):
         return self.jobs.is_running(TIMELINE)
 
     def open(self, request: Request, rerun: bool = False) -> None:
-        """A rerun replaces the timeline only when it is whole, so that the step in view can stay in view."""
+        """A rerun replaces the timeline only when it is whole, so that the step in view can stay in view.
+
+        So does a workspace, whose view may be of any step.
+        """
         self.attempted = request
         if not rerun and not all(agrees() for agrees in self.may_leave):
             return
         held: list[Any] = []
 
         def received(result: Opened | Step) -> None:
-            if rerun:
+            if rerun or held or (isinstance(result, Opened) and result.saved):
                 held.append(result)
             elif isinstance(result, Opened):
                 self._begin(request, result, (result.first,), rerun=False)
@@ -93,8 +96,8 @@ class Session(QObject):
                     self._batch.start()
 
         def ended(error: MirvizError | None) -> None:
-            if held and not isinstance(error, Cancelled):
-                self._begin(request, held[0], (held[0].first, *held[1:]), rerun=True)
+            if held and not (error and (held[0].saved or isinstance(error, Cancelled))):
+                self._begin(request, held[0], (held[0].first, *held[1:]), rerun)
             self._end(error)
 
         self._take_arrived()
@@ -166,6 +169,8 @@ class Session(QObject):
             self.go_to(listed[max(0, min(listed.index(self.viewpoint.index) + distance, len(listed) - 1))])
 
     def _begin(self, request: Request, opening: Opened, steps: tuple[Step, ...], rerun: bool) -> None:
+        if opening.saved:
+            request = self.attempted = replace(opening.saved.request, step=request.step)
         self.request, self.opening = replace(request, function=opening.function), opening
         self.is_rerun, self._wanted_step, self._arrived = rerun, None if rerun else request.step, []
         old = self.viewpoint
@@ -179,6 +184,8 @@ class Session(QObject):
         else:
             self.viewpoint = Viewpoint(steps)
         self.viewpoint = replace(self.viewpoint, source=opening.source)
+        if opening.saved and not rerun:
+            self.viewpoint = opening.saved.restored(self.viewpoint)
         self.opened.emit()
         self.steps_changed.emit()
         self.changed.emit()

@@ -71,13 +71,13 @@ def command(
 
 
 def _starting_point(file: str, function: str | None, options: Options) -> Viewpoint:
-    from mirviz.app.opening import Opened, Request, open_timeline
+    from mirviz.app.opening import Request
+    from mirviz.app.reopening import whole_timeline
 
-    opened, *later = open_timeline(Request(input_named(file), options, function))
-    assert isinstance(opened, Opened)
+    opened, viewpoint = whole_timeline(Request(input_named(file), options, function))
     for error in opened.errors:
         click.echo(error.report, err=True)
-    if function is None and len(opened.entries) > 1:
+    if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{file} has {len(opened.entries):,} functions"
         click.echo(f"note: {others}; this is {opened.function}, and --function chooses another", err=True)
-    return Viewpoint((opened.first, *(step for step in later if not isinstance(step, Opened))), source=opened.source)
+    return viewpoint

@@ -2,7 +2,7 @@
 
 from mirviz import files
 from mirviz.llvm import flags
-from mirviz.sources.kinds import Language, language_of
+from mirviz.sources.kinds import Language, is_workspace, language_of
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
 
 __all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "language_of", "open_source"]
@@ -10,6 +10,10 @@ __all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "lan
 
 def open_source(origin: Input, options: Options | None = None) -> Source:
     data = origin.read()
+    if is_workspace(origin.name, data):
+        from mirviz.sources.workspace import Workspace
+
+        return Workspace(origin, options or Options(), data)
     language = language_of(origin.name, data)
     source = _source(origin, options or Options(), language, data)
     source.language = language

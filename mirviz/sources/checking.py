@@ -30,7 +30,7 @@ def verifying(options: Options, language: Language) -> Options:
 
 def verified(source: Source) -> Source:
     """The same input with the verifier on. A log or a workspace stays as it was recorded."""
-    options = source.options if getattr(source, "is_workspace", False) else verifying(source.options, source.language)
+    options = source.options if source.is_workspace else verifying(source.options, source.language)
     return source if options == source.options else open_source(source.input, options)
 
 
@@ -69,7 +69,7 @@ class Checker:
         is_test = is_passing_test(self.source)
         verdict = first_broken(arriving, excused=is_test and isinstance(self.source, MirFile) and said == ())
         gaps = [said] if isinstance(said, str) else []
-        if getattr(self.source, "is_workspace", False):
+        if self.source.is_workspace:
             gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
         options, suggested = self.source.options, self.source.suggested_passes
         if options.passes is None and isinstance(self.source, MirFile) and suggested not in ((), ("llc:none",)):

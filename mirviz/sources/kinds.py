@@ -23,6 +23,7 @@ class Language(StrEnum):
         return self in (Language.C, Language.CXX)
 
 
+WORKSPACE_SUFFIX = ".mirviz"
 _SUFFIXES = {
     ".ll": Language.IR,
     ".bc": Language.IR,
@@ -40,6 +41,11 @@ _SIGNS = (
     (Language.CXX, r"^(?:#include <\w+>|template ?<|namespace \w|using namespace|class \w+ ?[:{])|\bstd::\w"),
     (Language.C, r'^#include ?[<"]|^\w[\w \t*]{0,200}\([^;(){}]{0,500}\)\s{0,50}\{'),
 )
+
+
+def is_workspace(name: str, data: bytes) -> bool:
+    """A ZIP file gives the name of its first member at offset 30."""
+    return PurePath(name).suffix.lower() == WORKSPACE_SUFFIX or (data[:4], data[30:36]) == (b"PK\3\4", b"mirviz")
 
 
 def language_of(name: str, data: bytes) -> Language:

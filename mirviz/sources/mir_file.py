@@ -12,7 +12,7 @@ from mirviz.llvm import flags
 from mirviz.llvm.names import demangled
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
-from mirviz.passes import default_passes, find_pass, run_pass
+from mirviz.passes import default_passes, find_pass, run_function, run_pass
 from mirviz.sources.source import Entry, Input, Options, Source
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT, Step
@@ -27,8 +27,9 @@ class MirFile(Source):
     def __init__(self, origin: Input, options: Options, text: str, made_by: tuple[str, ...] = ()) -> None:
         """`text` is the input itself, or what the command `made_by` compiled it to."""
         super().__init__(origin, options)
+        self._own = dict(options.own_passes)
         for name in options.passes or ():
-            if not re.fullmatch(rf"{REAL}\w[\w.-]*", name):
+            if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*", name):
                 find_pass(name)
         self.module = Module(text, origin.name, options.target)
         self._made_by = made_by
@@ -80,7 +81,10 @@ class MirFile(Source):
     def _built_in(self, starts: Sequence[Step], passes: Sequence[str]) -> Iterator[Step]:
         for step in starts:
             for name in passes:
-                step = run_pass(name, step.function, self.options.settings)
+                if name in self._own:
+                    step = run_function(name, self._own[name], step.function)
+                else:
+                    step = run_pass(name, step.function, self.options.settings)
                 yield step
                 if step.stopped:
                     break

@@ -1,7 +1,7 @@
 """What every kind of input becomes: a list of functions, and for each a stream of steps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
 from mirviz.sources.source_text import find_lines
 from mirviz.timeline.choose import LAST, step_index
+from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import INPUT, Step
 
 #: Like a value of `--step`: the step that assigns registers, or the last one if none does.
@@ -46,6 +47,8 @@ class Options:
     clang: str | None = None
     #: The user's own flags: for clang if the input is C or C++, else for llc.
     flags: tuple[str, ...] = ()
+    #: A script's own passes, with the names that stand for them in `passes`.
+    own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Entry:
 class Source(ABC):
     #: Of the input, whatever it is compiled to. `open_source` sets it.
     language: Language
+    is_workspace = False
 
     def __init__(self, origin: Input, options: Options) -> None:
         self.input = origin

@@ -24,6 +24,7 @@ from mirviz.app.export import jobs
 from mirviz.app.export.clipboard import put_on_clipboard
 from mirviz.app.export.command import as_shown, bare, command_line
 from mirviz.app.export.form import Form
+from mirviz.app.features.saving import saved_as
 from mirviz.app.style import plain_label
 from mirviz.app.window import Window
 from mirviz.draw.export import FORMATS, Figure, format_of
@@ -135,14 +136,15 @@ class ExportDialog(QDialog):
 
     def _show_command(self, figure: Figure, output: str) -> None:
         has_notes, has_file = self._viewpoint.markup != Markup(), self._request.input.path is not None
-        workspace = None
-        if has_notes or not has_file:
+        workspace = saved_as(self._window)
+        must_save = not workspace and (has_notes or not has_file)
+        if must_save:
             workspace = f"{Path(self._request.input.name).stem}.mirviz"
             why = "Notes and folds are" if has_notes else "This input has no file, and is"
             self.proviso.setText(
                 f"{why} read from a saved workspace: save the work as {workspace} before you run this."
             )
-        self.proviso.setVisible(workspace is not None)
+        self.proviso.setVisible(must_save)
         self.command.setPlainText(command_line(self._request, figure, output, workspace))
 
     def _run(self, doing: str, code: Callable[..., Any], *args: Any, on_result: Callable[[Any], None]) -> None:

@@ -35,15 +35,22 @@ def open_input(window: Window, origin: Input) -> None:
     open_request(window, Request(origin))
 
 
+def _recent(window: Window) -> list[str]:
+    names = window.settings.value("recent", [], list)
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def remember(window: Window, path: Path | None) -> None:
+    if path and not path.is_relative_to(SAMPLES):
+        names = dict.fromkeys([str(path.absolute()), *_recent(window)])
+        window.settings.setValue("recent", list(names)[:_MOST_RECENT])
+
+
 def install(window: Window) -> None:
     session, recent_menu = window.session, QMenu("Open recent", window)
 
-    def recent() -> list[str]:
-        names = window.settings.value("recent", [], list)
-        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
-
     def choose() -> None:
-        folder = next((str(Path(name).parent) for name in recent()), "")
+        folder = next((str(Path(name).parent) for name in _recent(window)), "")
         if name := QFileDialog.getOpenFileName(window, "Open", folder, _KINDS)[0]:
             open_input(window, Input(name))
 
@@ -55,14 +62,9 @@ def install(window: Window) -> None:
         else:
             window.tell("There is no text or file to paste.")
 
-    def remember() -> None:
-        path = session.request.input.path if session.request else None
-        if path and not path.is_relative_to(SAMPLES):
-            window.settings.setValue("recent", list(dict.fromkeys([str(path.absolute()), *recent()]))[:_MOST_RECENT])
-
     def list_recent() -> None:
         recent_menu.clear()
-        for name in recent():
+        for name in _recent(window):
             recent_menu.addAction(name.replace("&", "&&"), partial(open_input, window, Input(name)))
         if recent_menu.isEmpty():
             recent_menu.addAction("No recent files").setEnabled(False)
@@ -75,4 +77,4 @@ def install(window: Window) -> None:
     window.commands.menus["File"].addMenu(recent_menu)
     recent_menu.aboutToShow.connect(list_recent)
     window.dropped.connect(take)
-    session.opened.connect(remember)
+    session.opened.connect(lambda: remember(window, session.request.input.path if session.request else None))

@@ -1,5 +1,229 @@
+"""Save and Save as, the mark in the title, and the question before unsaved notes are left behind."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from mirviz.app.actions import Action
+from mirviz.app.features.files import remember
+from mirviz.app.jobs import Cancelled
+from mirviz.app.position import Bookmark
+from mirviz.app.recovery import Offer, Recovery
+from mirviz.app.saver import Saver
 from mirviz.app.window import Window
+from mirviz.draw.markup import Markup
+from mirviz.errors import MirvizError
+from mirviz.files import SAMPLES
+from mirviz.sources.kinds import WORKSPACE_SUFFIX
+from mirviz.timeline.step import Step
+
+_Button = QMessageBox.StandardButton
+Then = Callable[[], object] | None
+
+
+def _notes(markup: Markup) -> Markup:
+    """Folding and focusing are ways to look around: they are saved, but nobody is asked about them."""
+    return replace(markup, folded=frozenset(), regions=(), only=frozenset())
+
+
+class Saving(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        #: The workspace that Save writes to, with the markup and the steps that it has.
+        self.path: Path | None = None
+        self._markup = Markup()
+        self._steps: tuple[Step, ...] = ()
+        self._had_unsaved_notes = self._is_leaving = False
+        self._saves = 0
+        #: Counts the things that were opened, so that a slow save knows whether its own is still on show.
+        self._opened = 0
+        self._once_loaded: list[Callable[[], object]] = []
+        self._once_saved: Then = None
+        self._bookmark = Bookmark(window.cfg)
+        self._saver = Saver(self._session, self._bookmark.position)
+        self._recovery = Recovery(window, self._saver, lambda: self.has_unsaved_notes)
+        self.offer = Offer(window)
+        window.centre.insertWidget(0, self.offer)
+        self._session.opened.connect(self._begin)
+        self._session.changed.connect(self._follow)
+        self._session.completed.connect(self._complete)
+        self._session.may_leave.append(self._may_leave)
+        window.closing.connect(self._close)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._saves and self._recovery.is_idle
+
+    @property
+    def has_unsaved_notes(self) -> bool:
+        return _notes(self._window.history.markup) != _notes(self._markup)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the file has the very steps and markup that are on show."""
+        return bool(self.path) and (self._markup, self._steps) == (self._window.history.markup, self._session.steps)
+
+    def save(self, then: Then = None) -> None:
+        self.save_to(self.path, then) if self.path else self.save_as(then)
+
+    def save_as(self, then: Then = None) -> None:
+        dialog = QFileDialog(self._window, "Save the workspace", "", f"mirviz workspace (*{WORKSPACE_SUFFIX})")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(WORKSPACE_SUFFIX)
+        offered = (self.path or self._beside_input()).absolute()
+        dialog.setDirectory(str(offered.parent))
+        dialog.selectFile(offered.name)
+        dialog.fileSelected.connect(lambda name: self.save_to(Path(name), then))
+        dialog.open()
+
+    def save_to(self, path: Path, then: Then = None) -> None:
+        session, opened = self._session, self._opened
+        assert session.request
+        if (origin := session.request.input.path) and origin.resolve() == path.resolve():
+            self._window.report(MirvizError("is the input; save the workspace under another name", str(path)))
+            return
+
+        def write() -> None:
+            markup, steps = self._window.history.markup, session.steps
+
+            def written(error: MirvizError | None) -> None:
+                if not error and opened == self._opened:
+                    self.path, self._markup, self._steps = path, markup, steps
+                self._end_saving(path, error)
+
+            if opened == self._opened:
+                self._saver.write(path, f"Saving {path.name}", written)
+            else:
+                self._end_saving(path, Cancelled(f"{path.name} was not saved: something else was opened first."))
+
+        self._saves += 1
+        self._once_saved = then or self._once_saved
+        self._window.tell(f"Saving {path.name}{', once all steps have come' if session.is_loading else ''}…")
+        self._once_loaded.append(write) if session.is_loading else write()
+
+    def _end_saving(self, path: Path, error: MirvizError | None) -> None:
+        self._saves -= 1
+        self._window.status.clearMessage()
+        if error:
+            kept = "Nothing is lost: the notes are still here, and Save as can write them elsewhere"
+            self._window.report(
+                error if isinstance(error, Cancelled) else replace(error, message=f"{error.message}. {kept}.")
+            )
+            self._once_saved = None
+        else:
+            self._window.tell(f"Saved {path}. {self._saver.remark}".strip())
+            remember(self._window, path)
+        self._follow()
+        if not self._saves and (then := self._once_saved):
+            self._once_saved = None
+            then()
+
+    def _beside_input(self) -> Path:
+        assert self._session.request
+        origin = self._session.request.input
+        folder = origin.path.parent if origin.path and not origin.path.is_relative_to(SAMPLES) else Path()
+        return folder / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
+
+    def _begin(self) -> None:
+        session, markup = self._session, self._window.history.markup
+        assert session.opening
+        if session.is_rerun:
+            if not self._had_unsaved_notes:  # they are the same notes, under other ids
+                self._markup = markup
+            return
+        saved = session.opening.saved
+        self._opened += 1
+        self._bookmark.go_to(saved.view.position if saved else None)
+        self.path, self._markup, self._steps = None, markup, ()
+        if saved and (copy := self.offer.hand_over(saved.file)):
+            self._markup = Markup()
+            self._recovery.adopt(copy)
+            return
+        self._recovery.forget()
+        if saved and saved.file and saved.is_as_saved:
+            self.path, self._steps = saved.file.absolute(), session.steps
+            remember(self._window, self.path)
+        if saved and saved.refused_flags:
+            self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
+
+    def _complete(self) -> None:
+        waiting, self._once_loaded = self._once_loaded, []
+        for write in waiting:
+            write()
+        self._follow()
+
+    def _follow(self) -> None:
+        if request := self._session.request:
+            self._had_unsaved_notes = self.has_unsaved_notes
+            mark = "● " if self._had_unsaved_notes or (self.path and not self.is_current) else ""
+            self._window.setWindowTitle(
+                f"{mark}{request.function} · {(self.path or Path(request.input.name)).name} · mirviz"
+            )
+            self._recovery.follow()
+
+    def _may_leave(self) -> bool:
+        """Where it must ask or wait, it says no, and tries again for the user afterwards."""
+        coming = self._session.attempted
+        if self._is_leaving or not (self._saves or self.has_unsaved_notes):
+            return True
+
+        def leave() -> None:
+            self._session.open(coming) if coming else self._window.close()
+
+        def answered() -> None:
+            answer = box.standardButton(box.clickedButton())
+            if answer == _Button.Save:
+                self.save(leave)
+            elif answer == _Button.Discard:
+                self._is_leaving = True
+                leave()
+                self._is_leaving = False
+
+        if self._saves:
+            self._once_saved = leave
+            return False
+        assert self._session.request
+        question = f"Save your notes on {self._session.request.function}?"
+        buttons = _Button.Save | _Button.Discard | _Button.Cancel
+        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved notes", question, buttons, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
+        box.setDefaultButton(_Button.Save)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.finished.connect(answered)
+        box.open()
+        return False
+
+    def _close(self) -> None:
+        self._saver.close()
+        self._recovery.forget()
+        self.offer.release()
+
+
+def saving_of(window: Window) -> Saving:
+    saving = window.findChild(Saving)
+    assert saving
+    return saving
+
+
+def saved_as(window: Window) -> str | None:
+    """The workspace that holds the very steps and markup on show, if there is one."""
+    saving = saving_of(window)
+    return str(saving.path) if saving.is_current else None
 
 
 def install(window: Window) -> None:
-    pass
+    saving, session = Saving(window), window.session
+
+    def is_open() -> bool:
+        return session.viewpoint is not None
+
+    window.commands.add(
+        Action("File", "Save the workspace", "Ctrl+S", saving.save, enabled=is_open),
+        Action("File", "Save the workspace as…", "Ctrl+Shift+S", saving.save_as, enabled=is_open),
+    )

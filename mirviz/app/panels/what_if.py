@@ -143,9 +143,10 @@ class WhatIfPanel(Panel):
             self._show_rows(error.message if error else "")
 
         self.rows = []
-        if self._knobs.obstacle:
+        is_saved = bool(self.session.opening and self.session.opening.saved)
+        if obstacle := self._knobs.obstacle or "A workspace runs nothing unasked. Press F5 to compare." * is_saved:
             self.session.jobs.cancel(_LANE)
-            self._show_rows(self._knobs.obstacle)
+            self._show_rows(obstacle)
         else:
             self._show_rows("Running the four allocators…")
             self.session.jobs.run(

@@ -1,0 +1,110 @@
+"""From a file or a text to a timeline."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from shlex import split
+from typing import Any
+
+from mirviz.analysis.wording import listed
+from mirviz.api.timeline import Timeline
+from mirviz.app.opening import Request
+from mirviz.app.reopening import whole_timeline
+from mirviz.errors import MirvizError
+from mirviz.files import SAMPLES
+from mirviz.mir import Function
+from mirviz.passes import PASSES, Settings
+from mirviz.sources import Input, Options, open_source
+from mirviz.timeline.choose import LAST
+from mirviz.timeline.edit import Outcome
+from mirviz.timeline.step import INPUT
+
+OwnPass = Callable[[Function], Outcome]
+File = str | os.PathLike[str]
+
+
+def load(file: File, function: str | None = None, **options: Any) -> Timeline:
+    """The steps of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
+
+    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang
+    and flags. `passes` may have functions of your own among the names.
+    """
+    return _timeline(Request(Input(os.fspath(file)), _options(**options), function))
+
+
+def load_text(text: str, function: str | None = None, *, name: str = "text", **options: Any) -> Timeline:
+    """As `load`. The suffix of `name` tells the language, where the text does not."""
+    return _timeline(Request(Input(name, text.encode()), _options(**options), function))
+
+
+def functions(file: File, **options: Any) -> list[str]:
+    """The names that `load` takes for this file."""
+    return [entry.name for entry in open_source(Input(os.fspath(file)), _options(**options)).entries]
+
+
+def sample(name: str) -> Path:
+    """One of the files that come with mirviz."""
+    known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in (".mir", ".c", ".log")}
+    if name not in known:
+        raise MirvizError(f"there is no sample '{name}'; there are {listed(list(known), len(known))}")
+    return known[name]
+
+
+def _timeline(request: Request) -> Timeline:
+    opened, viewpoint = whole_timeline(request)
+    return Timeline(opened.saved.request if opened.saved else request, opened, viewpoint)
+
+
+def _options(
+    *,
+    passes: str | Iterable[str | OwnPass] | None = None,
+    target: str | None = None,
+    registers: int | None = None,
+    preserved: int | None = None,
+    register_rich: bool = False,
+    rich_threshold: int = Settings.rich_threshold,
+    llc: File | None = None,
+    clang: File | None = None,
+    flags: str | Iterable[str] = (),
+) -> Options:
+    numbers = (("registers", registers, 1), ("preserved", preserved, 0), ("rich_threshold", rich_threshold, 0))
+    for name, number, least in numbers:
+        if number is not None and (not isinstance(number, int) or number < least):
+            raise MirvizError(f"{name} must be a whole number, at least {least}")
+    own: dict[str, OwnPass] = {}
+    wanted = passes.replace(",", " ").split() if isinstance(passes, str) else passes
+    names = None if wanted is None else tuple(each if isinstance(each, str) else _name(each, own) for each in wanted)
+    return Options(
+        passes=names,
+        target=target,
+        settings=Settings(registers, preserved, bool(register_rich), rich_threshold),
+        llc=None if llc is None else os.fspath(llc),
+        clang=None if clang is None else os.fspath(clang),
+        flags=tuple(split(flags) if isinstance(flags, str) else flags),
+        own_passes=tuple((name, _Checked(name, code)) for name, code in own.items()),
+    )
+
+
+def _name(code: OwnPass, own: dict[str, OwnPass]) -> str:
+    """The function's own, unless another pass has that."""
+    name = getattr(code, "__name__", "pass").strip("<>").replace("_", "-")
+    while name in (*PASSES, INPUT, LAST) or own.setdefault(name, code) is not code:
+        name = f"my-{name}"
+    return name
+
+
+class _Checked:
+    """A user's pass. No two are equal, so one that was changed in place never gets an earlier run's steps."""
+
+    def __init__(self, name: str, code: OwnPass) -> None:
+        self._name, self._code = name, code
+
+    def __call__(self, function: Function) -> Outcome:
+        outcome = self._code(function)
+        if not isinstance(outcome, Outcome):
+            raise MirvizError(f"the pass {self._name} must end with 'return edit.finish()'")
+        for event in outcome.events:
+            line = site.instruction if (site := outcome.function.find(event.subject)) else None
+            if line and line.fault and not any(line is old for old in function.instructions()):
+                raise MirvizError(f"the pass {self._name} wrote `{line.text}` at {event.at}: {line.fault[1]}")
+        return outcome

@@ -1,0 +1,65 @@
+"""A figure that is not yet in any format."""
+
+import os
+import warnings
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from mirviz import files
+from mirviz.draw.export import Figure, export, format_of
+from mirviz.draw.export.staging import staged
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+
+_DEFAULTS = {field.name: field.default for field in fields(Figure)}
+
+
+class Picture:
+    """Get one from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
+
+    def __init__(self, viewpoint: Viewpoint, **options: Any) -> None:
+        if unknown := sorted(options.keys() - _DEFAULTS.keys()):
+            raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
+        self._viewpoint = viewpoint
+        self._figure = Figure(**{name: _in_words(name, value) for name, value in options.items()})
+        staged(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
+
+    def __repr__(self) -> str:
+        return f"<{self._figure.view} picture of {self._viewpoint.function.name}>"
+
+    def data(self, format: str = "svg") -> bytes:
+        """As svg, pdf, png, dot or html. What `mirviz export` would remark on becomes a warning."""
+        data, remarks = export(self._figure, self._viewpoint, format)
+        for remark in remarks:
+            warnings.warn(remark, stacklevel=2)
+        return data
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The extension chooses the format."""
+        files.write_whole(Path(path), self.data(format_of(os.fspath(path))))
+
+    def _repr_svg_(self) -> str | None:
+        return None if self._figure.slides else self.data().decode()
+
+    def _repr_html_(self) -> str | None:
+        """Slides are a page with a script and keys of its own, so they get a frame."""
+        from html import escape
+
+        if not self._figure.slides:
+            return None
+        style = "width:100%;height:640px;border:0"
+        return (
+            f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.data("html").decode())}"></iframe>'
+        )
+
+
+def _in_words(name: str, value: Any) -> Any:
+    """As the command line has it. Python has better ways to write a list or a pair, and those are taken too."""
+    if _DEFAULTS[name] == ():
+        if isinstance(value, dict):
+            return tuple(f"{left}={right}" for left, right in value.items())
+        return (value,) if isinstance(value, str) else tuple(map(str, value))
+    if name in ("overlays", "blocks") and isinstance(value, list | tuple | set | frozenset):
+        return ",".join(sorted(value)) or ("none" if name == "overlays" else "all")
+    return str(value) if name in ("decision", "width") and value is not None else value

@@ -1,0 +1,180 @@
+"""One step of a timeline, and the questions that can be asked of its code."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from mirviz.analysis.counts import Kind
+from mirviz.analysis.liveness import liveness
+from mirviz.analysis.reaching import reaching
+from mirviz.analysis.uses import uses_of
+from mirviz.api.picture import Picture
+from mirviz.draw.export.places import read_place
+from mirviz.draw.overlays.liveness import live_names
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.mir import At, Function, Site
+from mirviz.mir import Problem as Found
+from mirviz.mir.printer import block_lines
+from mirviz.timeline.choose import step_label
+from mirviz.timeline.costs import counts_at
+from mirviz.timeline.history import instruction_history
+from mirviz.timeline.value_history import value_history
+
+#: Stands among the defs for the value that the function was entered with.
+ENTRY = "entry"
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str
+    at: str
+    text: str
+    inferred: bool
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one step did to an instruction."""
+
+    step: str
+    what: str
+    at: str
+    instruction: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    step: str
+    at: str | None
+    message: str
+
+
+def problems_of(step: str, found: tuple[Found, ...]) -> list[Problem]:
+    return [Problem(step, str(each.at) if each.at else None, each.message) for each in found]
+
+
+class Step:
+    """The code after one pass. Get one from a `Timeline`."""
+
+    def __init__(self, viewpoint: Viewpoint, index: int) -> None:
+        self._viewpoint = replace(viewpoint, index=index, extras={})
+        self._step = step = viewpoint.steps[index]
+        self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
+        self.notes = list(step.notes)
+        self.assembly = step.assembly
+        self.function: Function = step.function
+
+    def __repr__(self) -> str:
+        return f"<step {self._label(self.index)} of {self.function.name}>"
+
+    def __getitem__(self, at: str) -> str:
+        """The instruction at a place such as `bb.1:0`."""
+        return self._site(at).instruction.text
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join("\n".join(block_lines(block)) for block in self.function.blocks)
+
+    @cached_property
+    def instructions(self) -> dict[str, str]:
+        """By place, in layout order."""
+        return {str(site.at): site.instruction.text for site in self.function.sites()}
+
+    @property
+    def blocks(self) -> dict[str, list[str]]:
+        """Each block's successors, in layout order."""
+        return {block.name: [f"bb.{number}" for number in block.successors] for block in self.function.blocks}
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return [Event(str(each.kind), str(each.at), each.text, each.inferred) for each in self._step.events]
+
+    @cached_property
+    def decisions(self) -> list[str]:
+        """What a built-in allocator decided, a sentence each."""
+        return [decision.text for decision in self._step.decisions]
+
+    @property
+    def registers(self) -> dict[str, str]:
+        """On the step that assigns registers, the physical register of each virtual one."""
+        return dict(self._step.allocation.registers) if self._step.allocation else {}
+
+    @property
+    def counts(self) -> dict[str, int | None]:
+        """How many copies, spills and reloads allocation leaves, by kind. None for what this step cannot tell."""
+        counts = counts_at(self._step)
+        kinds = (kind for kind in Kind if kind not in (Kind.UNCOUNTED_COPY, Kind.UNKNOWN_COPY))
+        return {kind.value: counts.totals.numbers.get(kind) for kind in kinds}
+
+    def reaching_defs(self, at: str, register: str) -> list[str]:
+        """The defs that reach a register or slot there; `entry` comes first if some path has none."""
+        reach = reaching(self.function).defs(self._site(at).at, self._value(register))
+        return [ENTRY] * reach.from_entry + [str(place) for place in reach.defs]
+
+    def uses(self, at: str, register: str | None = None) -> list[str]:
+        """The instructions that read what this one writes, or that one register of it."""
+        uses = uses_of(self.function, self._site(at).at, self._value(register) if register else "")
+        return [str(place) for place in uses.places]
+
+    def live_in(self, place: str) -> list[str]:
+        """The registers and slots that are live on entry to a block, or just before an instruction."""
+        live, where = liveness(self.function), self._place(place)
+        return live_names(self.function, live.before(where) if isinstance(where, At) else live.live_in(where))
+
+    def live_out(self, place: str) -> list[str]:
+        live, where = liveness(self.function), self._place(place)
+        return live_names(self.function, live.after(where) if isinstance(where, At) else live.live_out(where))
+
+    def history(self, at: str) -> list[Change]:
+        """What each step, earlier or later, did to the instruction that stands here."""
+        return [
+            Change(
+                self._label(entry.step),
+                entry.turn.value,
+                str(entry.site.at),
+                entry.site.instruction.text,
+                "; ".join(event.text for event in entry.events),
+            )
+            for entry in instruction_history(self._viewpoint.steps, self._site(at).id)
+        ]
+
+    def follow(self, value: str) -> dict[str, list[str]]:
+        """For each step, the registers and slots that hold what this virtual register holds here."""
+        if not value.startswith("%"):
+            raise MirvizError(f"{value} holds many values in turn; follow a virtual register, such as %3")
+        history = value_history(self._viewpoint.steps, self.index, self._value(value))
+        return {self._label(index): sorted(held.names) for index, held in enumerate(history.holdings)}
+
+    def picture(self, view: str = "cfg", **options: Any) -> Picture:
+        """The options are those of `mirviz export`."""
+        return Picture(self._viewpoint, view=view, **options)
+
+    def _repr_svg_(self) -> str | None:
+        return self.picture()._repr_svg_()
+
+    def _label(self, index: int) -> str:
+        return step_label(self._viewpoint.steps, index)
+
+    def _place(self, text: str) -> At | int:
+        chosen = replace(self._viewpoint, selection=read_place(text, self._viewpoint))
+        if not chosen.block or (chosen.selection.instruction is not None and not chosen.site):
+            raise MirvizError(f"'{text}' is no block or instruction of this step; write one like bb.1 or bb.1:0")
+        return chosen.site.at if chosen.site else chosen.block.number
+
+    def _site(self, text: str) -> Site:
+        if not isinstance(place := self._place(text), At):
+            raise MirvizError(f"'{text}' is not an instruction; write one like bb.1:0")
+        return self.function.site(place)
+
+    def _value(self, name: str) -> str:
+        """A slip of the pen must not pass for a register that nothing defines."""
+        if name not in self._named and name not in self.function.target.registers:
+            raise MirvizError(f"{self.function.name} has no {name} at step {self._label(self.index)}")
+        return name
+
+    @cached_property
+    def _named(self) -> set[str]:
+        names = (operand.name for line in set(self.function.instructions()) for operand in line.operands)
+        return {name for name in names if name.startswith(("%", "$"))}

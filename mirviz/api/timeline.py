@@ -1,0 +1,90 @@
+"""One function's steps."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from mirviz import files
+from mirviz.analysis.wording import counted
+from mirviz.api.picture import Picture
+from mirviz.api.step import Problem, Step, problems_of
+from mirviz.app.opening import Opened, Request
+from mirviz.app.reopening import packed
+from mirviz.draw.saved_view import saved_view
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources.workspace import with_view
+from mirviz.timeline.checks import first_broken
+from mirviz.timeline.choose import step_index, step_label
+
+#: A notebook lists a timeline whose changed steps have more instructions than this, rather than drawing them all.
+_MOST_DRAWN = 3000
+
+
+class Timeline:
+    """Get one from `mirviz.load`. It has a length, can be iterated over, and is indexed by number or by pass."""
+
+    def __init__(self, request: Request, opened: Opened, viewpoint: Viewpoint) -> None:
+        self._request, self._opened, self._viewpoint = request, opened, viewpoint
+        self._steps = [Step(viewpoint, index) for index in range(len(viewpoint.steps))]
+        self.name = opened.function
+        self.target = opened.first.function.target.name
+
+    def __repr__(self) -> str:
+        return f"<timeline of {self.name}: {counted(len(self), 'step')}>"
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
+
+    def __getitem__(self, step: int | str) -> Step:
+        """By position, or as `--step` names it: `input`, `last`, `PASS` or `PASS:N`."""
+        return self._steps[step_index(self._viewpoint.steps, step) if isinstance(step, str) else step]
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Those of the first broken step: what LLVM reported, and what mirviz's own checks find."""
+        verdict = first_broken(self._viewpoint.steps)
+        name = step_label(self._viewpoint.steps, verdict.index or 0)
+        return problems_of(name, verdict.problems)
+
+    def picture(self, view: str = "cfg", **options: Any) -> Picture:
+        """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""
+        return Picture(self._viewpoint, view=view, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a workspace, which opens without LLVM and without the code of your own passes."""
+        if (origin := self._request.input.path) and origin.resolve() == Path(path).resolve():
+            raise MirvizError("is the input; save the workspace under another name", os.fspath(path))
+        files.write_whole(Path(path), self._workspace())
+
+    def show(self) -> None:
+        """Open the window on these steps, and wait until it is closed."""
+        # In a process of its own, Qt cannot clash with a notebook's event loop.
+        command = [sys.executable, "-P", "-m", "mirviz", "-"]
+        window = subprocess.run(command, input=self._workspace(), stderr=subprocess.PIPE, check=False)
+        if window.returncode:
+            raise MirvizError(files.decode(window.stderr).strip() or "the window was killed")
+
+    def _workspace(self) -> bytes:
+        position = self._opened.saved.view.position if self._opened.saved else None
+        steps, _ = packed(self._request, self._opened, self._viewpoint.steps)
+        return with_view(steps, saved_view(self._viewpoint, position))
+
+    def _repr_html_(self) -> str | None:
+        shown = [step for step in self if step.changed or step.stopped or not step.index]
+        if sum(len(block.ids) for step in shown for block in step.function.blocks) <= _MOST_DRAWN:
+            return self.picture(slides=True, step="input..last", each="step")._repr_html_()
+        rows = (
+            (step.index, step.name, step.stopped or counted(len(self._viewpoint.steps[step.index].events), "event"))
+            for step in shown
+        )
+        body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
+        return f"<table><caption>The steps that change {escape(self.name)}</caption>{body}</table>"

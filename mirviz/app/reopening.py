@@ -1,0 +1,77 @@
+"""Between an open timeline and a workspace, both ways. It has no Qt, and runs in a worker, a command or a script."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mirviz.app.opening import Opened, Request, Saved, open_timeline
+from mirviz.app.stamps import stamp_of
+from mirviz.draw.carrying import carried_over
+from mirviz.draw.saved_view import restored, saved_view
+from mirviz.draw.source_map import SourceMap
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.errors import MirvizError
+from mirviz.sources import Language, Source
+from mirviz.sources.workspace import Capture, Workspace, pack
+from mirviz.timeline.choose import step_index, step_label
+from mirviz.timeline.step import Step
+
+
+def whole_timeline(request: Request) -> tuple[Opened, Viewpoint]:
+    """All steps at once. The viewpoint is at the first of them or, for a workspace, the one that was saved."""
+    opened, *later = open_timeline(request)
+    assert isinstance(opened, Opened)
+    steps = (opened.first, *(step for step in later if isinstance(step, Step)))
+    viewpoint = Viewpoint(steps, source=opened.source)
+    return opened, opened.saved.restored(viewpoint) if opened.saved else viewpoint
+
+
+def reopened(workspace: Source, request: Request) -> Iterator[Opened | Step]:
+    """As `open_timeline` gives them. There are no stamps, so nothing is run again unasked."""
+    assert isinstance(workspace, Workspace)
+    name, capture, view = workspace.names(request.function)[0], workspace.capture, workspace.view
+    inner = Request(workspace.embedded, workspace.options, name)
+    if workspace.holds(name):
+        steps, passes = capture.steps, capture.options.passes
+        if passes is None and steps[0].origin is None and capture.language is not Language.LOG:
+            passes = tuple(step.name for step in steps[1:])
+        source = SourceMap(capture.debug, capture.sources)
+        opened = Opened(capture.entries, name, steps[0], (), capture.language, passes, capture.command, source=source)
+    else:
+        workspace.afresh  # noqa: B018 (it says so if the input was not kept)
+        opened, viewpoint = whole_timeline(inner)
+        steps = viewpoint.steps
+        if name == workspace.function:
+            old = restored(view, Viewpoint(capture.steps))
+            viewpoint = replace(carried_over(old, steps), index=_same_step(old, steps), extras={})
+        view = saved_view(viewpoint)
+    saved = Saved(request.input.path, inner, view, workspace.holds(name), workspace.refused_flags)
+    yield replace(opened, saved=saved, stamps={})
+    yield from steps[1:]
+
+
+def _same_step(old: Viewpoint, steps: tuple[Step, ...]) -> int:
+    try:
+        return step_index(steps, step_label(old.steps, old.index))
+    except MirvizError:
+        return len(steps) - 1
+
+
+def packed(request: Request, opened: Opened, steps: tuple[Step, ...]) -> tuple[bytes, str]:
+    """All of a workspace but its view, and what the user should know about it."""
+    origin, source = request.input, opened.source
+    data = origin.data
+    if origin.path and (stamp := opened.stamps.get(origin.name)) and stamp == stamp_of(origin.path):
+        data = origin.read()
+    capture = Capture(
+        origin.name,
+        data or None,
+        opened.language,
+        request.options,
+        opened.entries,
+        opened.command,
+        steps,
+        source.debug,
+        source.files,
+    )
+    left_out = f"It has all the steps, but not {origin.name}, which is no longer there as it was read."
+    return pack(capture), "" if data else left_out

@@ -1,0 +1,100 @@
+"""A saved workspace as a source of steps. docs/workspaces.md describes the file, and `schema.py` defines it.
+
+The saved function's steps are read, and nothing is run for them. Another function, or other options, are made afresh
+from the input that the workspace holds, with the user's own programs and only allow-listed flags.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from functools import cached_property
+
+from mirviz.analysis.debug_info import DebugInfo
+from mirviz.errors import MirvizError
+from mirviz.llvm.flags import overridden
+from mirviz.passes import Settings
+from mirviz.sources import open_source
+from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
+from mirviz.sources.workspace.archive import Archive, Damage
+from mirviz.sources.workspace.capture import Capture, harmless, pack, read_view, unpack, with_view
+from mirviz.timeline.choose import LAST
+from mirviz.timeline.costs import assigning_step
+from mirviz.timeline.step import INPUT, Step
+
+__all__ = ["Capture", "Workspace", "pack", "with_view"]
+
+
+class Workspace(Source):
+    is_workspace = True
+
+    def __init__(self, origin: Input, options: Options, data: bytes) -> None:
+        """`options` are the user's. Those that they leave open are as they were saved."""
+        try:
+            archive = Archive(data, origin.name)
+            self.capture = capture = unpack(archive)
+            self.view = read_view(archive, capture.steps)
+        except Damage as damage:
+            raise MirvizError(f"this workspace is damaged: {damage}; open another copy of it", origin.name) from None
+        except MirvizError as error:
+            raise replace(error, file=origin.name) from None
+        self.language, self.function = capture.language, capture.steps[0].function.name
+        saved, self.refused_flags = harmless(capture.options, capture.language)
+        super().__init__(origin, _overlaid(saved, options))
+        self._as_saved = replace(self.options, llc=None, clang=None) == _overlaid(saved, Options())
+
+    def holds(self, name: str) -> bool:
+        """Whether the saved steps are the ones asked for."""
+        return self._as_saved and name == self.function
+
+    @property
+    def embedded(self) -> Input:
+        """An input that was not kept reads as empty: no file of that name may stand in for it."""
+        return Input(self.capture.name, self.capture.data or b"")
+
+    @cached_property
+    def afresh(self) -> Source:
+        if self.capture.data is None:
+            message = f"was saved without {self.capture.name}, so it has only its own steps of {self.function}"
+            raise MirvizError(message, self.input.name)
+        return open_source(self.embedded, self.options)
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self.capture.entries
+
+    def names(self, wanted: str | None = None) -> list[str]:
+        return [self.function] if wanted is None else super().names(wanted)
+
+    def steps(self, name: str) -> Iterator[Step]:
+        return iter(self.capture.steps) if self.holds(name) else self.afresh.steps(name)
+
+    def step(self, name: str, wanted: str = INPUT) -> Step:
+        if not self.holds(name):
+            return self.afresh.step(name, wanted)
+        return assigning_step(self.capture.steps) if wanted == ALLOCATION else super().step(name, wanted)
+
+    def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
+        if not all(map(self.holds, names)):
+            self.afresh.prepare(names, wanted)
+
+    def command(self, name: str) -> tuple[str, ...]:
+        return self.capture.command if self.holds(name) else self.afresh.command(name)
+
+    def to_mir(self, names: Sequence[str], wanted: str) -> str:
+        """A dump holds too little for llc to read, so this runs the passes again."""
+        return self.afresh.to_mir(names, wanted)
+
+    @cached_property
+    def debug_info(self) -> DebugInfo:
+        return self.capture.debug
+
+    def source_lines(self, file: str) -> list[str] | None:
+        lines = self.capture.sources.get(file)
+        return None if lines is None else list(lines)
+
+
+def _overlaid(saved: Options, own: Options) -> Options:
+    given = {item.name: getattr(own.settings, item.name) for item in fields(Settings)}
+    settings = replace(saved.settings, **{name: v for name, v in given.items() if v != getattr(Settings, name)})
+    passes = saved.passes if own.passes is None else own.passes
+    flags = overridden(saved.flags, own.flags)
+    return replace(own, passes=passes, target=own.target or saved.target, settings=settings, flags=flags)

@@ -1,0 +1,232 @@
+"""Format 1 of a workspace, as docs/workspaces.md describes it.
+
+These records are the promise, and they are kept apart from the model so that the model may change. Never rename a key
+or change what it means. A new key needs a default; anything more needs a new format, and a reader for this one stays.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+
+#: An id, a block's number, a position, or an index into one of the tables.
+Number = Annotated[int, Meta(ge=0, lt=1 << 31)]
+Amount = Annotated[int, Meta(ge=0)]
+Length = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Cost = Annotated[float, Meta(ge=0)]
+Name = Annotated[str, Meta(min_length=1)]
+#: A block's number and a position in it.
+Place = tuple[Number, Number]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """A key that has its default is left out, and one that is not known is passed over."""
+
+
+class Block(Record, frozen=True):
+    number: Number
+    id: Number
+    lines: tuple[Number, ...] = ()
+    ids: tuple[Number, ...] = ()
+    successors: tuple[Number, ...] = ()
+    weights: tuple[Amount, ...] = ()
+    successors_inferred: bool = False
+    live_ins: tuple[Name, ...] = ()
+    label: str = ""
+    attributes: str = ""
+    bundled: tuple[Number, ...] = ()
+    slot: Amount | None = None
+    slots: tuple[Amount | None, ...] = ()
+
+
+class Section(Record, frozen=True):
+    """A key of a function's header."""
+
+    key: str
+    value: Any
+    text: str | None = None
+
+
+class Function(Record, frozen=True):
+    target: str
+    blocks: tuple[Number, ...]
+    header: tuple[Number, ...]
+    next_id: Number
+    triple: str = ""
+
+
+class Event(Record, frozen=True):
+    kind: str
+    at: Place
+    text: str
+    subject: Number
+    related: tuple[Number, ...] = ()
+    inferred: bool = False
+
+
+class Problem(Record, frozen=True):
+    message: str
+    at: Place | None = None
+    operand: Number | None = None
+    path: tuple[Number, ...] = ()
+    culprit: Place | None = None
+    from_llvm: bool = False
+
+
+class Origin(Record, frozen=True):
+    command: tuple[str, ...] = ()
+    instance: Number = 1
+    title: str = ""
+    replay: bool = False
+
+
+class Allocation(Record, frozen=True):
+    function: Number
+    registers: dict[Name, Name]
+    spill_slots: tuple[Name, ...] = ()
+    available: tuple[Name, ...] | None = None
+
+
+class Decision(Record, frozen=True):
+    action: str
+    text: str
+    values: tuple[Name, ...] = ()
+    assigned: tuple[tuple[Name, Name], ...] = ()
+    #: The two sides of a copy that it found can never go.
+    copy: tuple[Name, Name] | None = None
+
+
+class Value(Record, frozen=True):
+    name: Name
+    #: An index into the round's `choices`.
+    choice: Number
+    #: None where spilling it would free no register.
+    cost: Cost | None = None
+    #: Indexes of the values before it in the list that it interferes with.
+    neighbours: tuple[Number, ...] = ()
+
+
+class Round(Record, frozen=True):
+    function: Number
+    choices: tuple[tuple[Name, ...], ...]
+    values: tuple[Value, ...]
+    copies: tuple[tuple[Name, Name, Cost], ...]
+    decisions: Annotated[tuple[Decision, ...], Meta(min_length=1)]
+    #: None for graph colouring.
+    intervals: tuple[tuple[Name, Number, Number], ...] | None = None
+
+
+class Step(Record, frozen=True):
+    name: Name
+    function: Number
+    changed: bool = False
+    events: tuple[Event, ...] = ()
+    origin: Origin | None = None
+    lineage: dict[Name, tuple[Name, ...]] = {}
+    allocation: Allocation | None = None
+    rounds: tuple[Round, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    stopped: str | None = None
+    notes: tuple[str, ...] = ()
+    assembly: str | None = None
+
+
+class Steps(Record, frozen=True):
+    """`steps.json`. Steps name functions, and functions name blocks, sections and lines, by index."""
+
+    function: Name
+    lines: tuple[str, ...]
+    sections: tuple[Section, ...]
+    blocks: tuple[Block, ...]
+    functions: tuple[Function, ...]
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=100_000)]
+
+
+class Entry(Record, frozen=True):
+    name: Name
+    title: str = ""
+    size: Number | None = None
+
+
+class Run(Record, frozen=True):
+    """`run.json`: what the input is, and what was asked of it."""
+
+    name: Name
+    language: Literal["mir", "log", "ir", "c", "c++"]
+    has_input: bool
+    functions: tuple[Entry, ...]
+    passes: tuple[str, ...] | None = None
+    target: str | None = None
+    registers: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None
+    preserved: Number | None = None
+    register_rich: bool = False
+    rich_threshold: Number = 64
+    stress: bool = False
+    flags: tuple[str, ...] = ()
+    #: Only ever shown.
+    command: tuple[str, ...] = ()
+    #: The IR's debug metadata, and the lines of the source files that it names.
+    metadata: str = ""
+    sources: dict[str, tuple[str, ...] | None] = {}
+
+
+class Subject(Record, frozen=True):
+    kind: Literal["instruction", "block", "edge", "value"]
+    id: Number | None = None
+    to: Number | None = None
+    name: str = ""
+    step: Number = 0
+
+
+class Annotation(Record, frozen=True):
+    kind: Literal["note", "highlight", "arrow"]
+    subject: Subject
+    text: str = ""
+    to: Subject | None = None
+
+
+class Selection(Record, frozen=True):
+    block: Number | None = None
+    instruction: Number | None = None
+    operand: Number | None = None
+    value: Name | None = None
+    step: Number = 0
+    edge_to: Number | None = None
+
+
+class Position(Record, frozen=True):
+    """The middle of the view, measured from a block's top left corner, so that it outlasts changes to the layout."""
+
+    zoom: Annotated[float, Meta(gt=0, le=100)]
+    block: Number
+    right: Length
+    down: Length
+
+
+class View(Record, frozen=True):
+    """`view.json`: where the user was, and what they added."""
+
+    step: Number = 0
+    selection: Selection = Selection()
+    overlays: tuple[str, ...] = ("changes",)
+    exact: bool = False
+    listing: bool = False
+    wrap: Annotated[int, Meta(ge=8, le=100_000)] | None = None
+    search: str = ""
+    #: None for a graph that is fitted to the window.
+    position: Position | None = None
+
+    decision: Number | None = None
+    pinned: Number | None = None
+    diff_base: str | None = None
+    #: A file, a line in it, and the instruction that was chosen with it.
+    source_line: tuple[str, Number, Number] | None = None
+
+    annotations: tuple[Annotation, ...] = ()
+    folded: tuple[Number, ...] = ()
+    regions: tuple[Annotated[tuple[Number, ...], Meta(min_length=1)], ...] = ()
+    hidden: tuple[Number, ...] = ()
+    labels: tuple[tuple[Number, str], ...] = ()
+    offsets: tuple[tuple[Number, Length, Length], ...] = ()
+    only: tuple[Number, ...] = ()

@@ -1,0 +1,113 @@
+"""Steps as data, and back. All that a step names is checked as it is read, so that nothing fails when it is shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.mir import At, Function, Problem
+from mirviz.sources.workspace import schema
+from mirviz.sources.workspace.archive import Damage, require
+from mirviz.sources.workspace.code import Tables, read_functions, row_at
+from mirviz.sources.workspace.rounds import read_rounds, written_rounds
+from mirviz.timeline.step import Event, Kind, Origin, Step
+
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def written_steps(steps: Sequence[Step]) -> schema.Steps:
+    tables = Tables()
+    rows = tuple(_written_step(step, tables) for step in steps)
+    return schema.Steps(
+        steps[0].function.name,
+        tuple(tables.lines.rows),
+        tuple(tables.sections.rows),
+        tuple(tables.blocks.rows),
+        tuple(tables.functions.rows),
+        rows,
+    )
+
+
+def _written_step(step: Step, tables: Tables) -> schema.Step:
+    origin = step.origin
+    decisions: Any = step.decisions
+    return schema.Step(
+        step.name,
+        tables.function(step.function),
+        step.changed,
+        tuple(schema.Event(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in step.events),
+        schema.Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
+        dict(sorted(step.lineage.items())),
+        _written_allocation(step.allocation, tables) if step.allocation else None,
+        tuple(written_rounds(decisions, tables)) if decisions else (),
+        tuple(schema.Problem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
+        step.stopped,
+        step.notes,
+        step.assembly,
+    )
+
+
+def _written_allocation(allocation: Allocation, tables: Tables) -> schema.Allocation:
+    return schema.Allocation(
+        tables.function(allocation.function),
+        dict(allocation.registers),
+        tuple(sorted(allocation.spill_slots)),
+        None if allocation.available is None else tuple(sorted(allocation.available)),
+    )
+
+
+def read_steps(saved: schema.Steps) -> tuple[Step, ...]:
+    functions = read_functions(saved)
+    steps: list[Step] = []
+    for row in saved.steps:
+        try:
+            steps.append(_read_step(row, functions, steps[-1].function if steps else None))
+        except Damage as damage:
+            raise Damage(f"step {row.name[:80]}: {damage}") from None
+    return tuple(steps)
+
+
+def _read_step(row: schema.Step, functions: Sequence[Function], before: Function | None) -> Step:
+    function, origin = row_at(functions, row.function, "function"), row.origin
+    return Step(
+        name=row.name,
+        function=function,
+        events=tuple([_read_event(event, function, before or function) for event in row.events]),
+        changed=row.changed,
+        origin=Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
+        lineage=row.lineage,
+        allocation=_read_allocation(row.allocation, functions) if row.allocation else None,
+        decisions=read_rounds(row.rounds, functions) if row.rounds else (),
+        problems=tuple(_read_problem(problem, function) for problem in row.problems),
+        stopped=row.stopped,
+        notes=row.notes,
+        assembly=row.assembly,
+    )
+
+
+def _read_event(row: schema.Event, function: Function, before: Function) -> Event:
+    at = At(*row.at)
+    require(row.kind in _KINDS, f"there is no kind of event '{row.kind[:40]}'")
+    if row.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED):
+        fits = (at.block in function.by_number or at.block in before.by_number) and not function.find(row.subject)
+    elif site := function.find(row.subject):
+        fits = site.at == at
+    else:
+        fits = at.block in before.by_number and before.find(row.subject) is not None
+    require(fits, f"the event at {at} is about nothing that is there")
+    return Event(_KINDS[row.kind], at, row.text, row.subject, row.related, row.inferred)
+
+
+def _read_allocation(row: schema.Allocation, functions: Sequence[Function]) -> Allocation:
+    available = None if row.available is None else frozenset(row.available)
+    return Allocation(row_at(functions, row.function, "function"), row.registers, frozenset(row.spill_slots), available)
+
+
+def _read_problem(row: schema.Problem, function: Function) -> Problem:
+    at, culprit = (place and At(*place) for place in (row.at, row.culprit))
+    for place in filter(None, (at, culprit)):
+        block = function.by_number.get(place.block)
+        require(block and place.position < max(len(block.ids), 1), f"a problem is at {place}, which is not there")
+    require(function.by_number.keys() >= set(row.path), "a problem's path leaves the function")
+    return Problem(
+        message=row.message, at=at, operand=row.operand, path=row.path, culprit=culprit, from_llvm=row.from_llvm
+    )

@@ -1,0 +1,101 @@
+"""Files that the first release saved. They must open whole for good: never write them again, and never loosen this.
+
+`pipeline` is samples/across-a-call.c through clang 22 for x86-64 with four registers. The others are
+samples/fibonacci.c for AArch64, through LLVM's machine-cse and then a built-in allocator with two registers.
+"""
+
+import json
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+import mirviz
+from mirviz.analysis.allocation import Allocation
+from mirviz.app.opening import Request
+from mirviz.app.reopening import packed, whole_timeline
+from mirviz.draw.saved_view import saved_view
+from mirviz.draw.views import VIEWS
+from mirviz.mir import Block, Function, Problem
+from mirviz.passes import Settings
+from mirviz.passes.regalloc.sentences import Action
+from mirviz.sources import Input
+from mirviz.sources.workspace import schema, with_view
+from mirviz.timeline.step import Event, Kind, Origin, Step
+from tests.support.workspaces import members
+
+FOLDER = Path(__file__).parent / "format-1"
+NAMES = ("pipeline", "color", "linear-scan")
+
+
+@pytest.fixture(autouse=True)
+def no_llvm(monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", lambda command, **_: pytest.fail(f"ran {command}"))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nothing_that_the_file_holds_is_lost(name):
+    file = FOLDER / f"{name}.mirviz"
+    opened, viewpoint = whole_timeline(Request(Input(str(file))))
+    steps, _ = packed(opened.saved.request, opened, viewpoint.steps)
+    old, new = members(file.read_bytes()), members(with_view(steps, saved_view(viewpoint, opened.saved.view.position)))
+    assert new["input"] == old["input"]
+    for member in ("steps.json", "view.json"):
+        assert json.loads(new[member]) == json.loads(old[member])
+    assert json.loads(new["run.json"]) | {"flags": []} == json.loads(old["run.json"]) | {"flags": []}
+
+
+def test_the_real_pipeline():
+    timeline = mirviz.load(FOLDER / "pipeline.mirviz")
+    assert (timeline.name, timeline.target, len(timeline)) == ("across_a_call", "x86-64", 100)
+    # As clang's -Rpass-missed=regalloc gave them.
+    counts = timeline["virtregrewriter"].counts
+    assert (counts["spill"], counts["folded-reload"], counts["copy"]) == (12, 12, 1)
+    assert timeline["greedy"].events[0].text == "spills %37 (%1) to %stack.11"
+    assert timeline["last"].assembly.count("# 8-byte Spill") == 12
+    figure = timeline.picture().data().decode()
+    assert all(words in figure for words in ("greedy", "café", "the way in", "long x = seed();"))
+
+
+@pytest.mark.parametrize("allocator", NAMES[1:])
+def test_the_built_in_allocators(allocator):
+    timeline = mirviz.load(FOLDER / f"{allocator}.mirviz")
+    assert [step.name for step in timeline][:2] == ["input", "machine-cse"]
+    assert timeline[allocator].decisions[0].startswith("Round 1: ") and timeline[allocator].counts["spill"] > 0
+    assert timeline.problems == []
+    for view in VIEWS:
+        assert f"{allocator}, decision 5 of" in timeline.picture(view).data().decode()
+
+
+def test_export_starts_from_the_saved_view(request):
+    run, file = request.getfixturevalue("mirviz"), FOLDER / "pipeline.mirviz"
+    saved, other = (run("export", file, "-o", "-", *more).stdout for more in ((), ("--step", "last")))
+    assert "greedy" in saved and "café" in saved
+    assert "greedy" not in other and "café" in other
+    assert "decision 5" not in run("export", FOLDER / "color.mirviz", "-o", "-", "--step", "color").stdout
+
+
+def test_the_names_that_format_1_stores_still_mean_something():
+    kinds = "added removed changed moved left-alone phi-removed phi-lowered csel-created csel-folded coalesced hoisted "
+    kinds += "spill reload assigned block-added block-removed"
+    actions = "start start-again done displace simplify briggs george precolour postpone interfere no-common-register "
+    actions += "freeze potential-spill select select-hint spill evict expire take take-hint take-over spill-new"
+    # A further one needs a new format: a release that does not know it would call the file damaged.
+    assert set(kinds.split()) == set(Kind) and set(actions.split()) == set(Action)
+
+
+@pytest.mark.parametrize(
+    ("model", "record", "stored_otherwise"),
+    [
+        (Step, schema.Step, {"decisions"}),
+        (Event, schema.Event, set()),
+        (Origin, schema.Origin, set()),
+        (Problem, schema.Problem, set()),
+        (Allocation, schema.Allocation, set()),
+        (Function, schema.Function, {"name"}),
+        (Block, schema.Block, {"instructions"}),
+        (Settings, schema.Run, set()),
+    ],
+)
+def test_a_field_that_the_model_gains_is_given_a_key(model, record, stored_otherwise):
+    assert {item.name for item in fields(model)} - set(record.__struct_fields__) == stored_otherwise

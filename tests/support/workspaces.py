@@ -1,0 +1,99 @@
+"""Make, compare and tamper with workspaces."""
+
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from mirviz.app.opening import Request
+from mirviz.app.reopening import packed, whole_timeline
+from mirviz.draw.saved_view import saved_view
+from mirviz.mir import Instruction
+from mirviz.passes.regalloc.decisions import Decisions, GraphState
+from mirviz.sources import Input, Options
+from mirviz.sources.workspace import with_view
+from mirviz.targets import Target
+
+LOOP = """\
+bb.0:
+  successors: %bb.1
+  %n = INPUT
+  %k = INPUT
+  %zero = CONST 0
+bb.1:
+  successors: %bb.1(90), %bb.2(10)
+  %i = PHI %n, %bb.0, %i2, %bb.1
+  %s = PHI %zero, %bb.0, %s2, %bb.1
+  %sq = MUL %i, %k
+  %s2 = ADD %s, %sq
+  %i2 = SUB %i, 1
+  BNZ %i2, %bb.1
+bb.2:
+  %mean = DIV %s2, %n
+  RET %mean
+"""
+
+
+def saved(origin, function=None, **options):
+    """A workspace's bytes, and the viewpoint that it was made from."""
+    request = Request(origin, Options(**options), function)
+    opened, viewpoint = whole_timeline(request)
+    return with_view(packed(request, opened, viewpoint.steps)[0], saved_view(viewpoint)), viewpoint
+
+
+def reopened(data, function=None, **options):
+    return whole_timeline(Request(Input("work.mirviz", data), Options(**options), function))[1]
+
+
+def members(data):
+    with ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(parts):
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        for name, data in parts.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def edited(data, member, change):
+    parts = members(data)
+    value = json.loads(parts[member])
+    change(value)
+    return zipped({**parts, member: json.dumps(value)})
+
+
+def plain(value, seen=None):
+    """All that can be seen of steps, field by field, so that a field which the format forgets fails a test."""
+    seen = {} if seen is None else seen
+    if isinstance(value, Instruction | Target | str | int | float | frozenset | None):
+        return value
+    if id(value) not in seen:
+        if isinstance(value, Decisions):
+            found = _decided(value, seen)
+        elif is_dataclass(value):
+            found = {item.name: plain(getattr(value, item.name), seen) for item in fields(value)}
+        elif isinstance(value, Mapping):
+            found = {key: plain(each, seen) for key, each in value.items()}
+        else:
+            found = [plain(each, seen) for each in value]
+        seen[id(value)] = value, found
+    return seen[id(value)][1]
+
+
+def _decided(decisions, seen):
+    told = [(d.action, d.values, d.text, tuple(d.assigned), tuple(d.deprived)) for d in decisions]
+    states = []
+    for state in map(decisions.state, range(0, len(decisions), 1 + len(decisions) // 40)):
+        facts = [state.round, plain(state.function, seen), state.costs, state.registers, state.spilled, state.copies]
+        facts.append({value: state.open_registers(value) for value in state.costs})
+        if isinstance(state, GraphState):
+            facts += [state.stack, state.optimistic, list(map(state.copy_state, state.copies))]
+            facts.append([(node, state.members(node), state.neighbours(node)) for node in state.nodes])
+        else:
+            facts += [list(state.intervals.items()), state.position, state.active]
+        states.append(facts)
+    return told, decisions.starts, states
