@@ -64,7 +64,8 @@ class Flow:
             return {block: self.predecessors[block][0] for block in self.order[1:]}
         import networkx
 
-        graph = networkx.DiGraph((block, target) for block in self.order for target in self.successors[block])
+        # With the deepest predecessors first, a join of thousands of them takes one climb up the tree, not one each.
+        graph = networkx.DiGraph((block, to) for block in reversed(self.order) for to in self.successors[block])
         found = networkx.immediate_dominators(graph, self.entry)
         return {block: found[block] for block in self.order[1:]}
 

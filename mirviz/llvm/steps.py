@@ -27,7 +27,7 @@ def followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) 
 
 
 def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin: Origin) -> Step:
-    """One step, without events unless it is the rewriter's, whose allocation comes from matching."""
+    """One step, without events. The rewriter's has its allocation, which comes from matching."""
     step = as_step(snapshots[index], reader.read(snapshots[index].text), origin)
     if not index or current_name(step.name) != REWRITER:
         return follow(None, step)
@@ -35,7 +35,7 @@ def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin:
     # The frame as it was before the allocator tells spill slots from variables.
     if unallocated := next((each for each in snapshots[:index] if each.name == BEFORE_ALLOCATION), None):
         allocated = with_spill_slots(reader.read(without_blocks(unallocated.text)), allocated, True)
-    return follow(as_step(snapshots[index - 1], allocated, origin), step)
+    return follow(as_step(snapshots[index - 1], allocated, origin), step, explained=False)
 
 
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:

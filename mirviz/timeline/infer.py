@@ -26,8 +26,8 @@ from mirviz.timeline.step import Step
 _rest = attrgetter(*(item.name for item in fields(Block)[4:]))
 
 
-def follow(previous: Step | None, snapshot: Step) -> Step:
-    """`snapshot`, whose ids are arbitrary, as the step after `previous`: with its ids, events and lineage."""
+def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Step:
+    """`snapshot`, whose ids are arbitrary, as the step after `previous`: with its ids, lineage and perhaps events."""
     name = current_name(snapshot.name)
     if name == FAST_ALLOCATOR:
         snapshot = replace(snapshot, notes=(*snapshot.notes, FAST_NOT_COUNTED))
@@ -46,7 +46,7 @@ def follow(previous: Step | None, snapshot: Step) -> Step:
     else:
         traced = Lineage(found)
         wording = Wording(before, function, traced.heirs(), traced.displaced)
-    events = Explanation(found, function, ids, wording).events()
+    events = Explanation(found, function, ids, wording).events() if explained else ()
     changed = bool(events) or list(map(_shown, before.blocks)) != list(map(_shown, after.blocks))
     return replace(
         snapshot, function=function, events=events, changed=changed, lineage=wording.lineage, allocation=allocation

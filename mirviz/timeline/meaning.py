@@ -32,7 +32,7 @@ class Meaning(NamedTuple):
 def _parts(operand: Operand) -> tuple[str, str, str, str]:
     """An operand's share of `exact`, `shape`, `names` and `keys`."""
     kind, name = operand.kind, operand.name
-    if kind is OperandKind.REGISTER:
+    if operand.is_register:
         role, implicit = "=" if operand.is_def else "", operand.is_implicit
         text = f" {'~' if implicit else ''}{role}{operand.value}"
         return text, "" if implicit else f" {role}r", name, text

@@ -6,8 +6,7 @@ Each side is one flat list, so that an instruction is an index. `match.py` says 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, repeat
-from operator import eq
+from itertools import repeat
 
 from mirviz.mir import At, Block, Instruction
 from mirviz.timeline.meaning import Meaning, meaning, renamed
@@ -44,7 +43,7 @@ class Side:
 
     def free(self, span: range | None = None) -> list[int]:
         if span is None:
-            return list(compress(range(len(self.lines)), map(eq, self.partners, repeat(NONE))))
+            return [index for index, partner in enumerate(self.partners) if partner < 0]
         return [index for index in span if self.partners[index] == NONE]
 
     def at(self, index: int) -> At:

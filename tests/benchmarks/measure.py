@@ -4,15 +4,22 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
-from threading import Timer
 from typing import NamedTuple
 
 BUILD = Path(__file__).parents[2] / "build" / "benchmarks"
 # An installed package has its byte code at hand.
 ENVIRONMENT = {**os.environ, "PYTHONPYCACHEPREFIX": str(BUILD / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+# A process's peak memory starts at that of its parent, so the parent has to be small.
+_WATCHER = """
+import os, signal, sys, time
+start, silent = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=silent)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGTERM))
+signal.setitimer(signal.ITIMER_REAL, float(sys.argv[1]))
+_, status, used = os.wait4(child, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Row(NamedTuple):
@@ -54,20 +61,11 @@ def python(script, **options):
 
 def _run(command, limit, log, statuses):
     with Path(log).open("w+b") if log else tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=ENVIRONMENT)
-        alarm = Timer(limit, _stop, [child.pid])
-        alarm.start()
-        _, status, used = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        alarm.cancel()
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if seconds < limit and child.returncode not in statuses:
-            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 500))
-            raise RuntimeError(f"status {child.returncode}: {errors.read().decode(errors='replace').strip()}")
-    return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, seconds < limit)
-
-
-def _stop(pid):
-    with suppress(ProcessLookupError):
-        os.kill(pid, 15)
+        watcher = [sys.executable, "-S", "-c", _WATCHER, str(limit), *command]
+        said = subprocess.run(watcher, stdout=subprocess.PIPE, stderr=errors, env=ENVIRONMENT).stdout
+        errors.seek(max(0, errors.seek(0, os.SEEK_END) - 10_000))
+        tail = errors.read().decode(errors="replace").strip()
+    status, seconds, cpu, kilobytes = map(float, said.split() or (-1, 0, 0, 0))
+    if seconds < limit and (status not in statuses or "Traceback (most recent" in tail):
+        raise RuntimeError(f"{' '.join(command)[-200:]} ended with status {status:.0f}: {tail[-300:]}")
+    return Cost(seconds, cpu, kilobytes / 1024, seconds < limit)
