@@ -7,6 +7,7 @@ first column, and only each header goes to the YAML library.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir.header import Header
 
 MAX_NESTING = 100
+_SHORT = 2000
 
 _MARGIN = re.compile(r"\n(?:(?P<marker>---|\.\.\.)(?!\S)|(?P<key>[A-Za-z_][\w-]*)[ \t]*:(?!\S))")
 # Within a body, labels that were typed without indentation are not header keys.
@@ -113,13 +115,14 @@ def read_header(document: Document, file: str) -> Header:
 
 
 def read_value(section: Section, file: str) -> Any:
+    """Equal text may give the same object, which nobody must change."""
     text = section.text
     for default in _DEFAULTS:  # half of a large header, and YAML is slow
         text = text.replace(default, " " * len(default))
     if _nesting(text) > MAX_NESTING:  # the C loader recurses without a limit
         raise MirvizError(f"this value is nested over the limit of {MAX_NESTING} levels", file, section.line, 1)
     try:
-        return next(iter(yaml.load(text, yaml.CBaseLoader).values()))
+        return _short_value(text) if len(text) < _SHORT else _value(text)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         lines = section.text.split("\n")
@@ -127,6 +130,14 @@ def read_value(section: Section, file: str) -> Any:
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be read")
         message = f"the function's header is not valid YAML: {problem}"
         raise MirvizError(message, file, section.line + row, column + 1, lines[row]) from None
+
+
+def _value(text: str) -> Any:
+    return next(iter(yaml.load(text, yaml.CBaseLoader).values()))
+
+
+# Most keys are the same in every function of a module.
+_short_value = lru_cache(maxsize=512)(_value)
 
 
 def _nesting(text: str) -> int:

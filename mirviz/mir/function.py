@@ -5,9 +5,10 @@ are what stays: the same id in two steps of a timeline is the same block or inst
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import chain, count, repeat
 from typing import Any, Final, NamedTuple
 
 from mirviz.errors import MirvizError
@@ -15,6 +16,9 @@ from mirviz.mir.header import Header
 from mirviz.mir.instruction import Instruction
 from mirviz.mir.operand import OperandKind
 from mirviz.targets import Target
+
+# Makes a named tuple of a plain one, without a call into Python.
+_made: Callable[[type, tuple[Any, ...]], Any] = tuple.__new__
 
 
 class At(NamedTuple):
@@ -104,8 +108,8 @@ class Block:
         )
 
     def sites(self) -> Iterator[Site]:
-        for position, instruction in enumerate(self.instructions):
-            yield Site(At(self.number, position), self.ids[position], instruction)
+        places = map(_made, repeat(At), zip(repeat(self.number), count()))
+        return map(_made, repeat(Site), zip(places, self.ids, self.instructions, strict=False))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,12 +138,10 @@ class Function:
         return Site(at, block.ids[at.position], block.instructions[at.position])
 
     def sites(self) -> Iterator[Site]:
-        for block in self.blocks:
-            yield from block.sites()
+        return chain.from_iterable(map(Block.sites, self.blocks))
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable([block.instructions for block in self.blocks])
 
     def find(self, instruction_id: int) -> Site | None:
         block = self._homes.get(instruction_id)

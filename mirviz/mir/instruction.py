@@ -102,6 +102,8 @@ _ATTRIBUTES = (
     "deactivation-symbol",
 )
 _BRACKET = re.compile(r"[][()<>{}]")
+_UNREADABLE = OperandKind.UNREADABLE
+_TIE = re.compile(r"\(tied-def \d+\)")
 _known: WeakValueDictionary[str, Instruction] = WeakValueDictionary()
 
 
@@ -147,9 +149,9 @@ def _parse(text: str) -> Instruction:
     uses: list[Operand] = []
     unreadable = None
     for operand in operands:
-        if operand.kind is OperandKind.REGISTER:
+        if operand.is_register:
             (defs if operand.is_def else uses).append(operand)
-        elif operand.kind is OperandKind.UNREADABLE and unreadable is None:
+        elif operand.kind is _UNREADABLE and unreadable is None:
             unreadable = _explain(text, operand, operand in results)
     if equals >= 0 and not results:
         unreadable = (equals, "expected a register before '='")
@@ -175,8 +177,8 @@ def _split(text: str, plain: str, start: int, end: int) -> list[str]:
     span = plain[start:end].rstrip().removesuffix(",")
     if not span:
         return []
-    if "(" not in span and "?" not in span and "{" not in span:
-        return [piece.strip() for piece in span.split(",")]
+    if "?" not in span and "{" not in span and ("(" not in span or "(" not in _TIE.sub("", span)):
+        return list(map(str.strip, span.split(",")))
     pieces, depth, position = [], 0, start
     for part in span.split(","):
         position += len(part) + 1

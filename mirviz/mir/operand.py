@@ -49,18 +49,10 @@ class Operand:
     register_class: Final[str | None] = None
     type: Final[str | None] = None
     tied_to: Final[int | None] = None
-
-    @property
-    def is_register(self) -> bool:
-        return self.kind is OperandKind.REGISTER
-
-    @property
-    def is_virtual(self) -> bool:
-        return self.kind is OperandKind.REGISTER and self.name[0] == "%"
-
-    @property
-    def is_physical(self) -> bool:
-        return self.kind is OperandKind.REGISTER and self.name[0] == "$"
+    #: These follow from the kind and the name. Every analysis asks for them, so they are kept.
+    is_register: Final[bool] = False
+    is_virtual: Final[bool] = False
+    is_physical: Final[bool] = False
 
     @property
     def is_implicit(self) -> bool:
@@ -69,7 +61,7 @@ class Operand:
     @property
     def reads(self) -> bool:
         """Whether the register's earlier value matters. A def of one sub-register keeps the other lanes."""
-        if self.kind is not OperandKind.REGISTER or "undef" in self.flags or "debug-use" in self.flags:
+        if not self.is_register or "undef" in self.flags or "debug-use" in self.flags:
             return False
         return not self.is_def or self.subregister is not None
 
@@ -145,18 +137,22 @@ def parse_operand(text: str, is_result: bool = False) -> Operand:
     if bare.startswith("target-flags("):
         bare = _TARGET_FLAGS.sub("", bare, count=1)
     if not bare.startswith(_NOT_REGISTERS) and (match := _REGISTER.fullmatch(bare)):
-        name, flags = match["name"], _flag_set(match["flags"])
+        words, name, subregister, register_class, tied, type_ = match.groups()
+        flags, real = _flag_set(words), name != "_" and name != "$noreg"
         return Operand(
             text,
-            OperandKind.NO_REGISTER if name in ("_", "$noreg") else OperandKind.REGISTER,
+            OperandKind.REGISTER if real else OperandKind.NO_REGISTER,
             name,
             None,
             is_result or "implicit-def" in flags or "def" in flags,
             flags,
-            match["subregister"],
-            match["class"],
-            match["type"],
-            int(match["tied"]) if match["tied"] else None,
+            subregister,
+            register_class,
+            type_,
+            int(tied) if tied else None,
+            real,
+            name[0] == "%",
+            real and name[0] == "$",
         )
     if not is_result:
         for kind, form in _FORMS:
