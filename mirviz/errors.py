@@ -1,8 +1,15 @@
 """The one kind of error that users see: where it is, what is wrong, and what to do."""
 
+import re
 from dataclasses import dataclass
 
 _SHOWN_COLUMNS = 160
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would obey, or could not encode: the stray bytes of a file's name."""
+    return _CONTROL.sub("\ufffd", text)
 
 
 @dataclass(eq=False)
@@ -15,7 +22,7 @@ class MirvizError(Exception):
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
-        return f"{place}: {self.message}" if place else self.message
+        return printable(f"{place}: {self.message}" if place else self.message)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.message, self.file, self.line, self.column, self.source_line)

@@ -1,7 +1,9 @@
 """Where the bundled data lives, and how users' files are read and written."""
 
+import codecs
 import os
 from pathlib import Path
+from typing import BinaryIO
 
 import webencodings
 
@@ -15,35 +17,57 @@ RESOURCES = _DATA / "resources"
 SAMPLES = _DATA / "samples"
 
 MAX_FILE_BYTES = 512 << 20
+_CHUNK_BYTES = 1 << 20
+
+
+def _as_llvm_escape(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return "\\" + error.object[error.start : error.end].hex("\\").upper(), error.end
+
+
+codecs.register_error("llvm-escape", _as_llvm_escape)
 
 
 def decode(data: bytes) -> str:
-    """Text with Unix line ends, from UTF-8 or from whatever a byte order mark announces."""
-    text: str = webencodings.decode(data, "utf-8")[0]
+    r"""Text with Unix line ends, from UTF-8 or from whatever a byte order mark announces.
+
+    A stray byte becomes `\E9`, which in a string of IR or MIR means that same byte.
+    """
+    text: str = webencodings.decode(data, "utf-8", "llvm-escape")[0]
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = b"" if (size := path.stat().st_size) > limit else file.read(size + 1 if size else limit + 1)
+            return read_stream(file, str(path), limit, path.stat().st_size)
     except OSError as error:
         raise MirvizError(f"cannot be read: {error.strerror}", str(path)) from error
-    if max(size, len(data)) > limit:
-        raise MirvizError(f"is over the limit of {limit >> 20} MB; cut it down to the functions you need", str(path))
-    return data
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES, size: int = 0) -> bytes:
+    """`size` is what the file system says. A pipe has none, and may never end."""
+    chunks, total = [], 0
+    while max(size, total) <= limit and (chunk := stream.read(max(size - total, _CHUNK_BYTES))):
+        chunks.append(chunk)
+        total += len(chunk)
+    if max(size, total) > limit:
+        raise MirvizError(f"is over the limit of {limit >> 20} MB; cut it down to the functions you need", name)
+    return b"".join(chunks)
 
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write all of `data` or leave `path` as it was."""
-    target = path.resolve()
-    draft = target.with_name(f".mirviz-{os.getpid()}.part")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".mirviz-{os.urandom(6).hex()}.part"
     try:
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
             path.write_bytes(data)
             return
+        if target.exists() and not os.access(target, os.W_OK):  # replacing it would succeed
+            raise PermissionError(0, "it is read-only")
         try:
-            with draft.open("wb") as file:
+            with draft.open("xb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

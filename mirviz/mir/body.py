@@ -8,15 +8,21 @@ from itertools import count
 from mirviz.errors import MirvizError
 from mirviz.mir.function import Block
 from mirviz.mir.instruction import Instruction, blank_quotes, parse_instruction
-from mirviz.mir.operand import OperandKind
+from mirviz.mir.operand import OperandKind, without_comments
 
 MAX_LINE_LENGTH = 1_000_000
+MAX_BLOCKS = 200_000
+MAX_LINES = 2_000_000
 
-_LABEL = re.compile(r'bb\.(\d{1,9})(?:\.([-\w.$]+|"[^"]*"))?\s*(?:\((.*)\))?\s*:')
-_SUCCESSOR = re.compile(r'%bb\.(\d{1,9})(?:\.(?:[-\w.$]+|"[^"]*"))?\s*(?:\(\s*(0[xX][\da-fA-F]{1,16}|\d{1,20})\s*\))?')
-_LIVE_IN = re.compile(r"\$\w+(?:\s*:\s*\w+)?")
+_LABEL = re.compile(r'bb\.(\d{1,9})(?:\.("[^"]*"|[-\w.$]*+))?\s*+(?:\(((?:"[^"]*+"|\([^()]*+\)|[^()"])*+)\)\s*+)?:')
+_SUCCESSOR = re.compile(
+    r'%bb\.(\d{1,9})(?:\.(?:"[^"]*"|[-\w.$]*+))?\s*+(?:\(\s*+(0[xX][\da-fA-F]{1,32}|\d{1,20})\s*+\))?'
+)
+_LIVE_IN = re.compile(r"\$\w++(?:\s*+:\s*+\w++)?")
+_LIST = re.compile(r"(successors|liveins)\s*+:")
+_NO_OPERANDS = ("bb.", "successors", "liveins", "}")
+_MOST_ON_A_LINE = 8
 _BUNDLE_START = re.compile(r"(?<!!)\{")
-_C_COMMENT_LINE = re.compile(r"/\*.*\*/")
 
 
 @dataclass
@@ -56,6 +62,8 @@ def _normalized(edges: list[tuple[int, int | None]]) -> list[tuple[int, int | No
 
 def read_body(text: str, file: str, first_line: int) -> tuple[Block, ...]:
     """Blocks with ids from 0 up. Those with no `successors:` line have none yet."""
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise MirvizError(f"this function is over the limit of {MAX_LINES:,} lines", file, first_line, 1)
     return _BodyReader(text, file, first_line).read()
 
 
@@ -71,15 +79,20 @@ class _BodyReader:
         self.mentions: dict[int, int] = {}  # block number -> the first row that names it
 
     def read(self) -> tuple[Block, ...]:
-        for row, line in enumerate(self.lines):
-            self.row = row
+        rows = enumerate(self.lines)
+        for self.row, line in rows:
             if len(line) > MAX_LINE_LENGTH:
                 raise self.error(f"this line is over the limit of {MAX_LINE_LENGTH:,} characters")
             rest = line.strip()
-            while rest and rest[0] not in ";#":
-                if ";" in rest:
-                    rest = rest[: len(blank_quotes(rest).partition(";")[0])].rstrip()
-                rest = self.statement(rest).strip()
+            if not rest or rest[0] in ";#":
+                continue
+            if ";" in rest or "/*" in rest:
+                rest = self.code(rest, rows)
+            for _ in range(_MOST_ON_A_LINE):
+                if not rest or not (rest := self.statement(rest).strip()):
+                    break
+            else:
+                raise self.error("this line holds too many labels or bundles; give each a line of its own")
         self.expect_closed_bundle()
         for number, row in self.mentions.items():
             if number not in self.drafts:
@@ -88,18 +101,31 @@ class _BodyReader:
         ids = count()
         return tuple(draft.block(ids) for draft in self.drafts.values())
 
+    def code(self, text: str, rows: Iterator[tuple[int, str]]) -> str:
+        """The line up to its `;`. A C comment is kept beside an operand, and may run on over the next rows."""
+        parts = []
+        while (start := (plain := blank_quotes(text).partition(";")[0]).find("/*")) >= 0:
+            parts.append(text[:start])
+            closing = next((line for _, line in rows if "*/" in line), None)
+            if closing is None:
+                raise self.error("this comment is never closed; add a '*/'", "/*")
+            text = closing.partition("*/")[2]
+        text = " ".join((*parts, text[: len(plain)])).strip()
+        if "/*" in text and ((bare := without_comments(text)).startswith(_NO_OPERANDS) or text.startswith("/*")):
+            return bare
+        return text
+
     def statement(self, text: str) -> str:
         """Take one statement from the start of `text`, and return the rest."""
         if text.startswith("bb."):
             return self.label(text)
-        if text.startswith("/*") and _C_COMMENT_LINE.fullmatch(text):
-            return ""
         if self.draft is None:
             raise self.error("expected a block label, such as 'bb.0:', before the first instruction")
-        if text.startswith("successors:"):
+        listed = text[0] in "sl" and _LIST.match(text)
+        if listed and listed[1] == "successors":
             edges = self.items(text, _SUCCESSOR, "a block, such as %bb.1")
             self.draft.successors = [*_normalized(self.draft.successors or []), *map(self.edge, edges)]
-        elif text.startswith("liveins:"):
+        elif listed:
             self.draft.live_ins += [item[0] for item in self.items(text, _LIVE_IN, "a physical register, such as $x0")]
         elif text[0] == "}":
             if self.bundle_row is None:
@@ -124,6 +150,8 @@ class _BodyReader:
         number = int(match[1])
         if number in self.drafts:
             raise self.error(f"bb.{number} is defined twice; give one of them another number")
+        if len(self.drafts) == MAX_BLOCKS:
+            raise self.error(f"this function is over the limit of {MAX_BLOCKS:,} blocks")
         self.draft = self.drafts[number] = _Draft(number, match[2] or "", match[3] or "")
         return text[match.end() :]
 

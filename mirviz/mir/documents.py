@@ -1,36 +1,43 @@
-"""Split a .mir file into its embedded IR and its functions, and read a function's header.
+"""Split a .mir file into its embedded IR and its functions.
 
 Many files that `llc` reads are not valid YAML as a whole, so the splitting is done here, by the lines that start in the
-first column, and only each header goes to the YAML library.
+first column, and only each header goes to the YAML library. Prose around a function is passed over; code never is.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import accumulate
-from typing import Any, NamedTuple
-
-import yaml
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 from mirviz.errors import MirvizError
-from mirviz.mir.header import Header
 
+MAX_FUNCTIONS = 200_000
 MAX_NESTING = 100
-_SHORT = 2000
+_MOST_KEYS = 1000
 
-_MARGIN = re.compile(r"\n(?:(?P<marker>---|\.\.\.)(?!\S)|(?P<key>[A-Za-z_][\w-]*)[ \t]*:(?!\S))")
-# Within a body, labels that were typed without indentation are not header keys.
-_BODY_WORDS = frozenset({"successors"})
+COMMENT_LINE = re.compile(r"^[ \t]*+#.*\n?", re.MULTILINE)
+_MARGIN = re.compile(r"""\n(?:(?P<marker>---|\.\.\.)(?!\S)|['"]?(?P<key>[A-Za-z_][\w-]*+)['"]?[ \t]*+:(?![^\s|]))""")
+# Within a body, lists that were typed without indentation are not header keys.
+_BODY_LIST = re.compile(r"successors|liveins[ \t]*+:\s*+[$%A-Za-z]")
+_BODY_START = re.compile(r"[^:]*+:(?:\s*+[|>].*|[ \t]*+(?:#.*)?$)", re.MULTILINE)
 _STRAY_TEXT = re.compile(r"\n(?![\s#;]|bb\.|$)")
-_INDENTED_BODY = re.compile(r"\n([ \t]+)body:[ \t]*\|")
-_COMMENT_LINE = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
-_DEFAULTS = (", preferred-register: ''", ", flags: [  ]")
+_INDENTED_BODY = re.compile(r"\n([ \t]++)body:[ \t]*+\|")
+_IR_START = re.compile(r"---\s*+[|>]")
+_CODE = re.compile(
+    r"""^[ \t+]*+(?:bb\.\d.*:|successors:[ ]*+%
+    |(?:[a-z-]++[ ]++){0,5}[%$]\w[^=\n]*+=
+    |(?:[a-z-]++[ ]++){0,2}[a-z\d]{0,2}[A-Z](?:\w*+[ ]++(?:[a-z-]++[ ]++){0,5}[%$&@]\w|[A-Z\d_]\w*+[ \d,-]*+$))""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class Section(NamedTuple):
     line: int
     text: str
+
+    def part(self, start: int, end: int | None = None) -> "Section":
+        return Section(self.line + self.text.count("\n", 0, start), self.text[start:end])
 
 
 @dataclass
@@ -38,111 +45,97 @@ class Document:
     """One function, not yet read: the text under each top-level key."""
 
     sections: dict[str, Section] = field(default_factory=dict)
+    #: The text around it that is under no key.
+    strays: list[Section] = field(default_factory=list)
 
     @property
     def line(self) -> int:
         return next(iter(self.sections.values())).line
 
     @property
-    def body(self) -> Section:
-        """The lines after `body: |`, up to any text that is back at the margin: a fence, a signature, llc's notes."""
-        line, text = self.sections.get("body", Section(0, ""))
-        start = text.find("\n")
-        if start < 0:
-            return Section(line, "")
-        indented = text[start:].lstrip("\n")[:1] in " \t#"
-        stray = _STRAY_TEXT.search(text, start) if indented else None
-        if stray and _continues_as_code(text[stray.end() :]):
-            stray = None
-        return Section(line + 1, text[start + 1 : stray.start() if stray else None])
+    def body(self) -> Section | None:
+        """The lines after `body: |`; None for a body that is written as one YAML string."""
+        section = self.sections.get("body", Section(0, "body:"))
+        start = _BODY_START.match(section.text)
+        return section.part(start.end() + 1) if start else None
+
+    def expect_no_stray_code(self, file: str) -> None:
+        for section in chain((each for key, each in self.sections.items() if key not in _KNOWN), self.strays):
+            expect_no_code(section, file)
 
 
-def _continues_as_code(rest: str) -> bool:
-    """Whether text at the margin is a part of the body that lost its indentation, which must not vanish silently."""
-    return bool(re.search(r"^\s*(?:bb\.\d+\S*:|[%$]\w\S* = |[A-Z][A-Z\d_]+\w* +[%$@]|RET)", rest, re.MULTILINE))
+# Code under any other key would pass for that key's value.
+_KNOWN = frozenset({"body", "registers", "liveins", "stack", "fixedStack", "frameInfo", "machineFunctionInfo"})
 
 
-def split(text: str) -> tuple[str, list[Document]]:
+def expect_no_code(section: Section, file: str) -> None:
+    if code := _CODE.search(section.text):
+        line, text = section.part(code.start())
+        text = text.partition("\n")[0]
+        message = "this code is in no block; it belongs under a function's 'body: |' and a label such as 'bb.0:'"
+        raise MirvizError(message, file, line, len(text) - len(text.lstrip()) + 1, text)
+
+
+def split(text: str, file: str) -> tuple[str, list[Document]]:
     """The embedded IR document as written (or nothing), and the functions."""
-    ir, documents, current = "", [], Document()
-    for match, section in _margin_sections(_with_keys_at_margin(text)):
-        key = match["key"]
-        if key is None or (key in current.sections and key in ("name", "body")):
+    ir, documents, strays = "", list[Document](), list[Section]()
+    current, lists = Document(), list[str]()
+
+    def finish() -> None:
+        if "body" in current.sections:
+            line, start = current.sections["body"]
+            current.sections["body"] = _without_prose(Section(line, "\n".join((start, *lists))))
+        if current.sections.keys() & {"name", "body"}:
             documents.append(current)
-            current = Document()
-        if key is None:
-            if re.match(r"---\s*\|", section.text) and not ir:
-                ir = _COMMENT_LINE.sub("", section.text) if "\n#" in section.text else section.text
-        elif "body" in current.sections and (key in _BODY_WORDS or (key == "liveins" and "{" not in section.text)):
-            body = current.sections["body"]
-            current.sections["body"] = Section(body.line, f"{body.text}\n{section.text}")
         else:
-            current.sections.setdefault(key, section)
-    documents.append(current)
-    return ir.rstrip(), [document for document in documents if document.sections.keys() & {"name", "body"}]
+            strays.extend(current.sections.values())
+        if documents:
+            documents[-1].strays += strays
+            strays.clear()
+        if len(documents) > MAX_FUNCTIONS:
+            raise MirvizError(f"this file is over the limit of {MAX_FUNCTIONS:,} functions", file, current.line, 1)
+
+    for key, section in _margin_sections(_with_keys_at_margin(text)):
+        if key is None or (key in current.sections and key in ("name", "body")):
+            finish()
+            current, lists = Document(), []
+        if key is None and not ir and _IR_START.match(section.text):
+            ir = COMMENT_LINE.sub("", section.text) if "\n#" in section.text else section.text
+        elif "body" in current.sections and _BODY_LIST.match(section.text):
+            lists.append(section.text)
+        elif key is None or key in current.sections or len(current.sections) > _MOST_KEYS:
+            strays += [section] if len(section.text) > len("---\n") else []
+        else:
+            current.sections[key] = section
+    finish()
+    return ir.rstrip(), documents
+
+
+def _without_prose(body: Section) -> Section:
+    """Up to any text at the margin, such as a signature, unless that is code which lost its indentation."""
+    start = body.text.find("\n")
+    if start < 0 or body.text[start:].lstrip("\n")[:1] not in " \t#":
+        return body
+    stray = _STRAY_TEXT.search(body.text, start)
+    is_prose = stray and body.text[stray.end()] != "}" and not _CODE.search(body.text, stray.end())
+    return body.part(0, stray.start()) if stray and is_prose else body
 
 
 def _with_keys_at_margin(text: str) -> str:
     """A document may be indented as a whole. Only its keys are moved, so the columns of its code stay true."""
     if not _INDENTED_BODY.search(text):
         return text
-    parts = re.split(r"^(?=[ \t]*(?:---|\.\.\.)(?!\S))", text, flags=re.MULTILINE)
+    parts = re.split(r"^(?=[ \t]*+(?:---|\.\.\.)(?!\S))", text, flags=re.MULTILINE)
     for index, part in enumerate(parts):
         body = _INDENTED_BODY.search(part)
-        parts[index] = re.sub(rf"^{body[1]}(?=[\w-]+:)", "", part, flags=re.MULTILINE) if body else part
+        parts[index] = re.sub(rf"^{body[1][:200]}(?=[\w-]++:)", "", part, flags=re.MULTILINE) if body else part
     return "".join(part.lstrip(" \t") if index else part for index, part in enumerate(parts))
 
 
-def _margin_sections(text: str) -> Iterator[tuple[re.Match[str], Section]]:
-    text = "\n" + text
-    matches = list(_MARGIN.finditer(text))
-    line, counted = 0, 0
-    for match, following in zip(matches, (*matches[1:], None), strict=False):
-        start = match.start() + 1
-        line += text.count("\n", counted, start)
-        counted = start
-        yield match, Section(line, text[start : following.start() if following else None])
-
-
-def read_header(document: Document, file: str) -> Header:
-    values, texts = {}, {}
-    for key, section in document.sections.items():
-        if key != "body":
-            # LLVM writes call sites in a form that only its own YAML parser reads.
-            values[key] = section.text if key == "callSites" else read_value(section, file)
-            texts[key] = _COMMENT_LINE.sub("", section.text).rstrip()
-    return Header(values, texts)
-
-
-def read_value(section: Section, file: str) -> Any:
-    """Equal text may give the same object, which nobody must change."""
-    text = section.text
-    for default in _DEFAULTS:  # half of a large header, and YAML is slow
-        text = text.replace(default, " " * len(default))
-    if _nesting(text) > MAX_NESTING:  # the C loader recurses without a limit
-        raise MirvizError(f"this value is nested over the limit of {MAX_NESTING} levels", file, section.line, 1)
-    try:
-        return _short_value(text) if len(text) < _SHORT else _value(text)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        lines = section.text.split("\n")
-        row, column = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be read")
-        message = f"the function's header is not valid YAML: {problem}"
-        raise MirvizError(message, file, section.line + row, column + 1, lines[row]) from None
-
-
-def _value(text: str) -> Any:
-    return next(iter(yaml.load(text, yaml.CBaseLoader).values()))
-
-
-# Most keys are the same in every function of a module.
-_short_value = lru_cache(maxsize=512)(_value)
-
-
-def _nesting(text: str) -> int:
-    if len(text) < MAX_NESTING:
-        return 0
-    brackets = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
-    margins = set(map(len, re.findall(r"\n[-?: ]*", text)))
-    return max(max(brackets, default=0), len(margins), max(margins, default=0) // 4)
+def _margin_sections(text: str) -> Iterator[tuple[str | None, Section]]:
+    """Each key with its text. What stands after `---` or `...`, or before everything, has no key."""
+    text, line = "\n" + text, 1
+    starts = ((match["key"], match.start() + 1) for match in _MARGIN.finditer(text))
+    for (key, start), (_, end) in pairwise(chain([(None, 1)], starts, [(None, len(text) + 1)])):
+        yield key, Section(line, text[start : end - 1])
+        line += text.count("\n", start, end)

@@ -85,10 +85,10 @@ def build(
     return parse_instruction(text + (f" :: {memory}" if memory else "") + (f"; {comment}" if comment else ""))
 
 
-_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?\*/|;.*')
+_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|;.*')
 _HEAD = re.compile(
-    r"\s*((?:(?:frame-setup|frame-destroy|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|nusw|exact|nofpexcept"
-    r"|nomerge|unpredictable|noconvergent|nneg|disjoint|samesign|inbounds|lr-split)\s+)*)([A-Za-z_][\w.]*)(?:\s+|$|(?=[%$]))"
+    r"\s*+((?:(?:frame-setup|frame-destroy|nnan|ninf|nsz|arcp|contract|afn|reassoc|nuw|nsw|nusw|exact|nofpexcept"
+    r"|nomerge|unpredictable|noconvergent|nneg|disjoint|samesign|inbounds|lr-split)\s++)*)([A-Za-z_][\w.]*+)(?:\s+|$|(?=[%$&@]))"
 )
 _ATTRIBUTES = (
     "debug-location",
@@ -102,16 +102,28 @@ _ATTRIBUTES = (
     "deactivation-symbol",
 )
 _BRACKET = re.compile(r"[][()<>{}]")
+_NO_OPCODE = {
+    **dict.fromkeys("+-", "this line is marked as in a diff; remove the mark, or paste the whole diff"),
+    "<": "this looks like the mark of a merge conflict; resolve it",
+    ".": "expected an opcode; if code is left out here, remove this line",
+}
 _UNREADABLE = OperandKind.UNREADABLE
 _TIE = re.compile(r"\(tied-def \d+\)")
 _known: WeakValueDictionary[str, Instruction] = WeakValueDictionary()
 
 
 def blank_quotes(text: str) -> str:
-    """`text` with the inside of strings and C comments blanked, so that its punctuation is all syntax."""
+    """`text` with strings and C comments blanked, so that its punctuation is all syntax. An open `/*` stays."""
     if '"' not in text and "`" not in text and "/*" not in text:
         return text
-    return _QUOTED.sub(lambda match: match[0] if match[0][0] == ";" else "?" * len(match[0]), text)
+    return _QUOTED.sub(_blanked, text)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    text = match[0]
+    if text[0] == "/":
+        return " " * len(text) if text.endswith("*/", 2) else "/*".ljust(len(text))
+    return text if text[0] == ";" else "?" * len(text)
 
 
 def parse_instruction(text: str) -> Instruction:
@@ -123,7 +135,7 @@ def _parse(text: str) -> Instruction:
     plain = blank_quotes(text).partition(";")[0]
     comment = text[len(plain) + 1 :].strip()
     end = len(plain)
-    plain = plain.partition("::")[0]
+    plain, _, accesses = plain.partition("::")
     memory = text[len(plain) + 2 : end].strip()
 
     equals = plain.find("=")
@@ -132,7 +144,10 @@ def _parse(text: str) -> Instruction:
     results = [parse_operand(piece, True) for piece in _split(text, plain, 0, equals)] if equals >= 0 else []
     head = _HEAD.match(plain, equals + 1)
     if head is None:
-        fault = (len(plain) - len(plain[equals + 1 :].lstrip()), "expected an opcode")
+        fault = (
+            len(plain) - len(plain[equals + 1 :].lstrip()),
+            _NO_OPCODE.get(plain.lstrip()[:1], "expected an opcode"),
+        )
         return Instruction(text, "", (), (), 0, (), (), (), memory, comment, fault)
 
     opcode = head[2]
@@ -141,7 +156,7 @@ def _parse(text: str) -> Instruction:
     while count and pieces[count - 1].startswith(_ATTRIBUTES):
         count -= 1
     if opcode == "CFI_INSTRUCTION":  # its registers are names in a directive, not uses
-        operands = tuple(Operand(piece, OperandKind.OTHER, piece) for piece in pieces[:count])
+        operands = (*results, *(Operand(piece, OperandKind.OTHER, piece) for piece in pieces[:count]))
     else:
         operands = (*results, *map(parse_operand, pieces[:count]))
 
@@ -153,9 +168,11 @@ def _parse(text: str) -> Instruction:
             (defs if operand.is_def else uses).append(operand)
         elif operand.kind is _UNREADABLE and unreadable is None:
             unreadable = _explain(text, operand, operand in results)
-    if equals >= 0 and not results:
+    if equals >= 0 and plain.lstrip()[0] in "+-":
+        unreadable = (0, _NO_OPCODE["+"])
+    elif equals >= 0 and not results:
         unreadable = (equals, "expected a register before '='")
-    elif memory.count("(") != memory.count(")") and '"' not in memory:
+    elif accesses.count("(") != accesses.count(")"):
         unreadable = (end - 1, "a bracket in this memory operand is never closed")
     return Instruction(
         text,
@@ -174,10 +191,12 @@ def _parse(text: str) -> Instruction:
 
 def _split(text: str, plain: str, start: int, end: int) -> list[str]:
     """The parts of text[start:end] between commas that are outside all brackets."""
-    span = plain[start:end].rstrip().removesuffix(",")
+    span = plain[start:end]
+    if (bare := span.rstrip())[-1:] in ",":
+        span = bare[:-1]
     if not span:
         return []
-    if "?" not in span and "{" not in span and ("(" not in span or "(" not in _TIE.sub("", span)):
+    if text.startswith(span, start) and "{" not in span and ("(" not in span or "(" not in _TIE.sub("", span)):
         return list(map(str.strip, span.split(",")))
     pieces, depth, position = [], 0, start
     for part in span.split(","):
@@ -195,7 +214,7 @@ def _split(text: str, plain: str, start: int, end: int) -> list[str]:
 def _explain(text: str, operand: Operand, is_result: bool) -> tuple[int, str]:
     word = operand.text
     if not word:
-        gap = re.search(r"(?:^|,|\w\s)\s*,", text)
+        gap = re.search(r"(?:^|,|\w\s)\s*+,", text)
         return (gap.end() - 1 if gap else 0), "expected an operand before this comma"
     offset, shown = text.find(word), word if len(word) < 60 else word[:57] + "..."
     if is_result:

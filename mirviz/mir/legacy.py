@@ -10,7 +10,7 @@ from mirviz.targets import Target
 _NAMED = r"(?=[a-z_])(?!(?:bb|stack|fixed-stack|const|jump-table|subreg|ir|ir-block)\.)"
 _OLD = re.compile(rf'"[^"\n]*"|`[^`\n]*`|(?<![\w.@$])(%{_NAMED}|\$)')
 _NEW = re.compile(r'"[^"\n]*"|`[^`\n]*`|(?<![\w.@$])([$&])')
-_PERCENT_NAME = re.compile(rf"%{_NAMED}(\w+)(\.\w+)?(:[a-z_]|\([sp<])?")
+_PERCENT_NAME = re.compile(rf"%{_NAMED}(\w++)(\.\w++)?(:[a-z_]|\([sp<])?")
 
 
 def uses_percent_registers(code: str, target: Target) -> bool:

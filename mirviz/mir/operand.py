@@ -96,48 +96,52 @@ class Operand:
 
 
 _REGISTER = re.compile(
-    rf"""(?:target-flags\([^)]*\)\s*)?
-    (?P<flags>(?:(?:{"|".join(FLAG_ORDER)})\s+)*)
-    (?P<name>%\d+|[%$][\w$-]+|_)
-    (?:\.(?P<subregister>\w+))?
-    (?:\s*:\s*(?P<class>[\w.-]+))?
-    (?:\s*\(tied-def\s+(?P<tied>\d{{1,9}})\))?
-    (?:\s*\((?P<type>[^()]+)\))?""",
+    rf"""(?P<flags>(?:(?:{"|".join(FLAG_ORDER)})(?:\s++|(?=[%$])))*)
+    (?P<name>[%$](?!\d{{10}})[\w$-]++|_)
+    (?:\s*+\.\s*+(?P<subregister>\w++))?
+    (?:\s*+:\s*+(?P<class>[\w.-]++))?
+    (?:\s*+\(\s*+tied-def\s++(?P<tied>\d{{1,9}})\s*+\))?
+    (?:\s*+\(\s*+(?P<type>[^()]++)\))?""",
     re.VERBOSE,
 )
-_TARGET_FLAGS = re.compile(r"target-flags\([^)]*\)\s*")
-_COMMENT = re.compile(r"\s*/\*.*?\*/\s*")
-_NAME = r'(?:[-\w.$]+|"[^"]*")'
-_OFFSET = r"(?:\s*[-+]\s*\d+)?"
+_TARGET_FLAGS = re.compile(r"^target-flags\s*+\([^)]*+\)\s*+")
+_COMMENT = re.compile(r'("[^"]*")|/\*.*?(?:\*/|$)')
+_NAME = r'(?:[-\w.$]++|"[^"]*+")'
+_OFFSET = r"(?:\s*+[-+]\s*+\d++)?"
 _FORMS = tuple(
     (kind, re.compile(pattern))
     for kind, pattern in (
         (OperandKind.IMMEDIATE, r"(?P<name>(?P<number>-?\d{1,100}))"),
-        (OperandKind.BLOCK, rf"(?P<name>%bb\.(?P<number>\d{{1,9}}))(?:\.{_NAME})?"),
-        (OperandKind.STACK, rf"(?P<name>%(?:fixed-)?stack\.\d+)(?:\.{_NAME})?"),
+        (OperandKind.BLOCK, rf"(?P<name>%bb\.(?P<number>\d{{1,9}}))(?:\.{_NAME}?)?"),
+        (OperandKind.STACK, rf"(?P<name>%(?:fixed-)?stack\.\d{{1,9}})(?:\.{_NAME}?)?"),
         (OperandKind.JUMP_TABLE, r"(?P<name>%jump-table\.(?P<number>\d{1,9}))"),
-        (OperandKind.SUBREGISTER_INDEX, r"%subreg\.(?P<name>\w+)"),
-        (OperandKind.SYMBOL, rf"(?P<name>[@&]{_NAME}|%const\.\d+|%ir(?:-block)?\.{_NAME}|<mcsymbol .*>){_OFFSET}"),
-        (OperandKind.SYMBOL, rf"(?P<name>(?:blockaddress|target-index)\(.*\)){_OFFSET}"),
-        (OperandKind.MASK, r"(?P<name>(?i:csr|cc)_\w+|noregs|CustomRegMask\(.*\)|<regmask.*>)"),
-        (OperandKind.METADATA, r"(?P<name>(?:distinct )?!.+|<0x\w+>.*)"),
-        (OperandKind.IMMEDIATE, r"(?P<name>(?:[isp]\d+|half|b?float|double|\w*fp\d+|ppc_fp128) +[-+\w.]+|0x\w+)"),
-        (OperandKind.IMMEDIATE, r"(?P<name>-?\d+\.\d*(?:[eE][-+]?\d+)?)"),
+        (OperandKind.SUBREGISTER_INDEX, r'%subreg\."?(?P<name>\w++)"?'),
+        (OperandKind.SYMBOL, rf"(?P<name>[@&]{_NAME}|%const\.\d++|%ir(?:-block)?\.{_NAME}|<mcsymbol .*>){_OFFSET}"),
+        (OperandKind.SYMBOL, rf"(?P<name>(?:blockaddress|target-index)\s*+\(.*\)){_OFFSET}"),
+        (OperandKind.MASK, r"(?P<name>(?i:csr|cc)_\w++|noregs|CustomRegMask\s*+\(.*\)|<regmask.*>)"),
+        (OperandKind.METADATA, r"(?P<name>(?:distinct )?!.+|<0x\w++>.*)"),
+        (
+            OperandKind.IMMEDIATE,
+            r"(?P<name>(?:[isp]\d++|half|b?float|double|(?:[a-z\d]++_)?fp\d++)\s++[-+\w.]++|0x\w++)",
+        ),
+        (OperandKind.IMMEDIATE, r"(?P<name>-?\d++\.\d*+(?:[eE][-+]?\d++)?)"),
         # Predicates, intrinsics, target mnemonics, and a dump's inline assembly with its operand descriptors.
-        (OperandKind.OTHER, r'(?P<name>[A-Za-z_.][-\w.]*(?:\s*\(.*\))?|&".*\]|\$\d+:\[.*\])'),
+        (OperandKind.OTHER, r'(?P<name>[A-Za-z_.][-\w.]*+(?:\s*+\(.*\))?|&".*\]|\$\d++:\[.*\])'),
     )
 )
-_NOT_REGISTERS = ("%bb.", "%stack.", "%fixed-stack.", "%jump-table.", "%subreg.", "%const.", "%ir.", "%ir-block.")
+_NOT_REGISTER = re.compile(r"%(?:(?:bb|subreg|ir|ir-block)\.|(?:stack|fixed-stack|jump-table|const)\.\d)")
 
 
 @lru_cache(maxsize=1 << 16)
 def parse_operand(text: str, is_result: bool = False) -> Operand:
     """Never fails: what fits no form is UNREADABLE. `is_result` is for operands to the left of `=`."""
-    bare = _COMMENT.sub(" ", text).strip() if "/*" in text and '"' not in text else text
-    if bare.startswith("target-flags("):
+    bare = without_comments(text) if "/*" in text else text
+    if bare.startswith("target-flags"):
         bare = _TARGET_FLAGS.sub("", bare, count=1)
-    if not bare.startswith(_NOT_REGISTERS) and (match := _REGISTER.fullmatch(bare)):
+    if (match := _REGISTER.fullmatch(bare)) and not (match[3] and _NOT_REGISTER.match(bare, match.start(2))):
         words, name, subregister, register_class, tied, type_ = match.groups()
+        if name.startswith("%0") and name[2:].isdecimal():
+            name = f"%{name[1:].lstrip('0') or 0}"
         flags, real = _flag_set(words), name != "_" and name != "$noreg"
         return Operand(
             text,
@@ -160,6 +164,10 @@ def parse_operand(text: str, is_result: bool = False) -> Operand:
                 number = match.groupdict().get("number")
                 return Operand(text, kind, match["name"], int(number) if number else None)
     return Operand(text, OperandKind.UNREADABLE, bare)
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda match: match[1] or " ", text).strip()
 
 
 @lru_cache(maxsize=1024)

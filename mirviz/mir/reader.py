@@ -7,18 +7,19 @@ from functools import cached_property
 from mirviz import targets
 from mirviz.errors import MirvizError
 from mirviz.mir.body import read_body
-from mirviz.mir.documents import Document, read_header, read_value, split
+from mirviz.mir.documents import Document, Section, expect_no_code, split
 from mirviz.mir.edges import infer_successors
 from mirviz.mir.function import Function
 from mirviz.mir.legacy import uses_percent_registers, with_dollars
+from mirviz.mir.pasted import LABEL_LINE, as_typed
+from mirviz.mir.values import read_header, read_value
 
-_RUN = re.compile(r"^[ \t]*[#;]+[ \t]*RUN:[ \t]*(.*)", re.MULTILINE)
-_TRIPLE = re.compile(r'^\s*target triple\s*=\s*"([\w.-]+)"', re.MULTILINE)
+_RUN = re.compile(r"^[ \t]*+[#;]++[ \t]*+RUN:[ \t]*+(.*)", re.MULTILINE)
+_TRIPLE = re.compile(r'^[ \t]*+target triple\s*+=\s*+"([\w.-]+)"', re.MULTILINE)
 _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-march[= ]+([\w.-]+)"))
-_OPCODE = re.compile(r"^[ \t]*(?:[^;#=\n]*=[ \t]*)?(?:[a-z-]+ +)*([A-Za-z]\w*)(?![\w.:])", re.MULTILINE)
-_REGISTER = re.compile(r"([$%])([a-z]\w*)(?![\w.-])")
-_FIRST_LABEL = re.compile(r"^[ \t]*bb\.\d+.*:", re.MULTILINE)
-_CONTENT = re.compile(r"^[ \t]*(?!---|\.\.\.)[^#\s]", re.MULTILINE)
+_OPCODE = re.compile(r"^[ \t]*+(?:[^;#=\n]*+=[ \t]*+)?(?:[a-z-]++ ++){0,20}([A-Za-z]\w*+)(?![.:])", re.MULTILINE)
+_REGISTER = re.compile(r"([$%])([a-z]\w*+)(?![.-])")
+_CONTENT = re.compile(r"^(?:---|\.\.\.)?+[ \t]*+[^# \t\n]", re.MULTILINE)
 _GUESS_FROM = 200_000  # characters of code; more would not change the guess
 
 
@@ -27,10 +28,12 @@ class Module:
 
     def __init__(self, text: str, file: str = "<text>", target: str | None = None) -> None:
         self.file = file
-        self.ir, documents = split(text)
-        if not documents:
-            self.ir, documents = _split_excerpt(text)
-        if not documents and not self.ir and _CONTENT.search(text):
+        if not text or text.isspace():
+            raise MirvizError("this file is empty", file, 1, 1)
+        given, text = text, as_typed(text, file)
+        self.ir, documents = split(text, file)
+        documents = documents or _bare_blocks(text, file)
+        if not documents and not self.ir and _CONTENT.search(given):
             message = "found no machine function; a .mir file has a 'name:' and a 'body: |' for each"
             raise MirvizError(message, file, 1, 1)
         self.run_lines = run_lines(text)
@@ -61,11 +64,11 @@ class Module:
 
     @cached_property
     def _code(self) -> str:
-        return re.sub(r"[;#].*", "", "\n".join(document.body.text for document in self._documents.values()))
+        return re.sub(r"[;#].*", "", "\n".join(self._body(document).text for document in self._documents.values()))
 
     def size(self, name: str) -> int:
         """The number of blocks, without reading the function."""
-        return len(_FIRST_LABEL.findall(self._documents[name].body.text))
+        return len(LABEL_LINE.findall(self._body(self._documents[name]).text))
 
     def text(self, name: str) -> str:
         """The function's document as it stands in the file."""
@@ -73,14 +76,25 @@ class Module:
 
     def function(self, name: str) -> Function:
         document = self._documents[name]
+        document.expect_no_stray_code(self.file)
         header = read_header(document, self.file)
-        line, text = document.body
+        line, text = self._body(document)
         blocks = read_body(with_dollars(text) if self.is_legacy else text, self.file, line)
         next_id = sum(1 + len(block.ids) for block in blocks)
         return Function(name, self.target, infer_successors(blocks, self.target), header, self.triple, next_id)
 
     def functions(self) -> Iterator[Function]:
         return map(self.function, self.names)
+
+    def _body(self, document: Document) -> Section:
+        if body := document.body:
+            return body
+        line, text = section = document.sections["body"]
+        try:
+            value = read_value(section, self.file)
+        except MirvizError:
+            value = None
+        return Section(line, value if isinstance(value, str) else text.partition(":")[2])
 
     def _name(self, document: Document) -> str:
         try:
@@ -95,20 +109,18 @@ def read_function(text: str, target: str | None = None) -> Function:
     return next(Module(text, target=target).functions())
 
 
-def _split_excerpt(text: str) -> tuple[str, list[Document]]:
-    """Code as it is pasted: quoted in a mail, marked as added by a diff, or blocks with no header."""
-    if start := re.search(r"^([>+][ >+]*)name:[ \t]", text, re.MULTILINE):
-        mark = start[1].rstrip()
-        return split(
-            "\n".join(" " * len(mark) + line[len(mark) :] if line.startswith(mark) else "" for line in text.split("\n"))
-        )
-    if label := _FIRST_LABEL.search(text):
-        before = text.count("\n", 0, label.start())
-        _, documents = split("body: |\n" + text[label.start() :].partition("\n```")[0])
-        for document in documents:
-            document.sections = {key: s._replace(line=s.line + before - 1) for key, s in document.sections.items()}
-        return "", documents
-    return split(text)
+def _bare_blocks(text: str, file: str) -> list[Document]:
+    """Blocks with no header, as in an exercise."""
+    if not (label := LABEL_LINE.search(text)):
+        return []
+    before = Section(1, text[: label.start()])
+    expect_no_code(before, file)
+    _, documents = split("body: |\n" + text[label.start() :], file)
+    shift = before.text.count("\n") - 1
+    for document in documents:
+        document.sections = {key: each._replace(line=each.line + shift) for key, each in document.sections.items()}
+        document.strays = [each._replace(line=each.line + shift) for each in document.strays]
+    return documents
 
 
 def run_lines(text: str) -> tuple[str, ...]:

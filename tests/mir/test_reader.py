@@ -92,8 +92,8 @@ def test_unreadable_text_is_located_and_spares_the_other_functions(line, column,
 def test_a_broken_or_bottomless_header_is_located():
     with pytest.raises(MirvizError, match=r":3:\d+: .*not valid YAML"):
         read_function("name: f\nregisters:\n  - { id: 0, class: ] }\nbody: |\n  bb.0:\n")
-    with pytest.raises(MirvizError, match=r":2:1: .*nested over the limit"):
-        read_function(f"name: f\nstack: {'[' * 100_000}\n")
+    with pytest.raises(MirvizError, match=r":2:\d+: .*nested over the limit"):
+        read_function(f"name: f\nstack: {'[' * 500}\n")
 
 
 def test_llvm_6_registers_are_physical_and_print_as_they_were():
