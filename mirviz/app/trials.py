@@ -8,11 +8,14 @@ from mirviz.analysis.counts import Kind, Totals, count
 from mirviz.analysis.pressure import pressure
 from mirviz.analysis.wording import counted
 from mirviz.app.opening import Request, source_for
+from mirviz.draw.rivals import Overlaps, overlaps
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.mir import Function
 from mirviz.sources import Options
 from mirviz.sources.allocators import BUILT_IN, Row, compare_allocators
 from mirviz.timeline.diff import counts
+from mirviz.timeline.edit import Refusal
 
 _OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
 #: The editor gives the whole text to the reader after every pause.
@@ -35,6 +38,13 @@ def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, .
 def allocator_rows(request: Request) -> Iterator[Row]:
     assert request.function
     yield from compare_allocators(source_for(request), request.function)
+
+
+def overlaps_of(function: Function) -> Overlaps:
+    try:
+        return overlaps(function)
+    except Refusal as refusal:
+        raise MirvizError(f"There is too much to draw: {refusal}") from None
 
 
 def mir_at(request: Request, step: str) -> bytes:

@@ -61,6 +61,14 @@ def test_stepping_through_decisions(app):
     assert code(app)[0].startswith("$r")
 
 
+@pytest.mark.parametrize(("values", "words"), [(500, "of its 499 neighbours"), (2100, "too much to draw")])
+def test_a_large_graph_comes_from_a_worker_or_is_refused(app, values, words):
+    lines = [*(f"%{n} = INPUT" for n in range(values)), *(f"USE %{n}" for n in range(values)), "RET"]
+    panel = app.open_text("\n  ".join(["bb.0:", *lines]), passes=()).press("Alt+5").window.panel("Interference")
+    app.wait_until(lambda: words in str(panel.canvas.picture.parts), 60)
+    assert app.error is None
+
+
 def test_the_students_turn(app):
     app.open(SAMPLES / "lessons" / "puzzle.mir", passes=("color",), settings=Settings(3))
     allocators = app.session.steps[1]

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
 from mirviz.app.panels.panel import PicturePanel
 from mirviz.app.panels.stepper import Stepper, TurnControls
 from mirviz.app.thinking import weight
+from mirviz.app.trials import overlaps_of
 from mirviz.app.turn import pushing
 from mirviz.app.window import Window
 from mirviz.draw.decided import decided
 from mirviz.draw.picture import Picture, message
-from mirviz.draw.rivals import KNOWN, Overlaps, overlaps, virtual_code
+from mirviz.draw.rivals import KNOWN, Overlaps, virtual_code
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
@@ -113,4 +114,4 @@ class InterferencePanel(PicturePanel):
             self.invalidate()
 
         self._asked, self._failure = function, ""
-        self.session.jobs.run(_LANE, "Finding interferences", overlaps, function, on_result=found, on_end=ended)
+        self.session.jobs.run(_LANE, "Finding interferences", overlaps_of, function, on_result=found, on_end=ended)
