@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
+from mirviz.app.features.saving import saved_as, saving_of
 from mirviz.draw.markup import Markup
 from mirviz.passes import Settings
 
@@ -114,7 +115,7 @@ def test_the_clipboard_gets_the_view_that_has_the_keyboard(app, file):
     clipboard.clear()
 
 
-def test_the_dialog_says_when_the_command_needs_a_workspace(app, file):
+def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_path):
     app.open(file)
     app.session.update(markup=Markup(folded=frozenset({app.viewpoint.function.blocks[1].id})))
     dialog = open_dialog(app)
@@ -125,3 +126,15 @@ def test_the_dialog_says_when_the_command_needs_a_workspace(app, file):
     QApplication.clipboard().clear()
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert QApplication.activeModalWidget() is None
+
+    workspace = tmp_path / "work.mirviz"
+    app.window.activateWindow()
+    app.settle().press("Right")
+    saving_of(app.window).save_to(workspace, None)
+    app.wait_until(lambda: saved_as(app.window))
+    dialog = open_dialog(app.press("Right"))
+    assert not dialog.proviso.isVisible()
+    words = save(app, dialog, tmp_path / "saved.svg")
+    assert words[2] == str(workspace)
+    assert mirviz(*words[1:-1], tmp_path / "again.svg").exit_code == 0
+    assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "saved.svg").read_bytes()

@@ -60,7 +60,7 @@ class Exported:
 
 
 @pytest.fixture
-def export(mirviz, loop, tmp_path, qapp):
+def export(mirviz, loop, tmp_path):
     def run(format, *options, file=loop):
         path = tmp_path / f"figure.{format}"
         result = mirviz("export", file, "-o", path, *options)
