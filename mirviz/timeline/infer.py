@@ -7,6 +7,7 @@ from operator import attrgetter
 from mirviz.mir import Block, Function
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.explain import Explanation
+from mirviz.timeline.fast_allocator import fast_allocation
 from mirviz.timeline.lineage import Lineage
 from mirviz.timeline.match import Match, match
 from mirviz.timeline.pairing import NONE
@@ -39,12 +40,13 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
     if name == REWRITER and allocation is None:
         snapshot = _without_allocation(snapshot)
 
-    found = match(before, after, slots_hold=allocation is not None)
+    fast = fast_allocation(before, after) if name == FAST_ALLOCATOR else None
+    found = fast.match if fast else match(before, after, slots_hold=allocation is not None)
     function, ids = carry_ids(found)
     if allocation:
         wording = Wording(before, function, {old: (new,) for old, new in allocation.registers.items()}, frozenset())
     else:
-        traced = Lineage(found)
+        traced = fast or Lineage(found)
         wording = Wording(before, function, traced.heirs(), traced.displaced)
     events = Explanation(found, function, ids, wording).events() if explained else ()
     changed = bool(events) or list(map(_shown, before.blocks)) != list(map(_shown, after.blocks))

@@ -50,7 +50,9 @@ class Wording:
                 return Kind.COALESCED, f"{to.value} and {source.value} are now one register, {shared[0]}", ()
             if self._assigns and source.name not in self.before.target.constant:
                 shared = [name for name in (*here, *there) if name[0] == "$" and self._overlaps(name, here, there)]
-                return Kind.COALESCED, f"both sides of this copy are in {(*shared, 'one register')[0]}", ()
+                # A value that was spilled has several registers, and its names do not tell which it has here.
+                known = len(set(map(self.before.target.widest, shared))) == 1
+                return Kind.COALESCED, f"both sides of this copy are in {shared[0] if known else 'one register'}", ()
         if heir and line.opcode in self.before.target.selects and heir in meaning(line).names:
             return Kind.CSEL_FOLDED, f"the select is gone; its uses now read {heir}", ()
         if line.is_debug:
@@ -108,19 +110,50 @@ class Wording:
                 return Kind.ASSIGNED, ", ".join(places), ()
         parts = [f"{was.opcode} became {now.opcode}"] if was.opcode != now.opcode else []
         if gone == come and not parts:
-            olds, news = ([_spelled(line.operands[index]) for index in come] for line in (was, now))
+            olds, news = ([self._spelled(line, index) for index in come] for line in (was, now))
             if len(come) == 2 and olds == news[::-1] and olds != news:
                 return Kind.CHANGED, f"operands {come[0]} and {come[1]} changed places", ()
             parts += [
-                f"operand {index} is now {new}, was {old}" if old != new else f"operand {index} names another block"
+                f"{self._role(now, index)} is now {new}, was {old}" + " in the old numbering" * (old == new)
                 for index, old, new in zip(come[:_LISTED], olds, news, strict=False)
             ]
             parts += [f"and {len(come) - _LISTED} more"] if len(come) > _LISTED else []
         else:
-            parts += [
-                f"{verb} {_listed(line, at)}" for verb, line, at in (("gains", now, come), ("loses", was, gone)) if at
-            ]
+            sides = (("gains", now, come), ("loses", was, gone))
+            parts += [f"{verb} {self._listed(line, at)}" for verb, line, at in sides if at]
         return Kind.CHANGED, "; ".join(parts), ()
+
+    def _condition(self, line: Instruction, index: int) -> str | None:
+        return self.after.target.condition(line.opcode, index, line.operands[index].name)
+
+    def _role(self, line: Instruction, index: int) -> str:
+        if self._condition(line, index):
+            return "its condition"
+        if line.operands[index].kind is OperandKind.BLOCK:
+            if line.is_phi:
+                return f"the block of its arm {line.operands[index - 1].value}"
+            if self.after.target.opcode(line.opcode).branch:
+                return "its destination"
+        return f"operand {index}"
+
+    def _spelled(self, line: Instruction, index: int) -> str:
+        operand = line.operands[index]
+        if operand.kind is OperandKind.MASK:
+            return "a mask"
+        if operand.is_implicit:
+            return f"implicit {'def' if operand.is_def else 'use'} {operand.value}"
+        return (
+            self._condition(line, index) or (operand.text if operand.kind is OperandKind.SYMBOL else operand.value)[:60]
+        )
+
+    def _listed(self, line: Instruction, indexes: list[int]) -> str:
+        def named(index: int) -> str:
+            text = self._spelled(line, index)
+            sort = "the condition " if self._condition(line, index) else "the immediate " * text.lstrip("-").isdigit()
+            return sort + text
+
+        more = f" and {len(indexes) - _LISTED} more" if len(indexes) > _LISTED else ""
+        return ", ".join(map(named, indexes[:_LISTED])) + more
 
     def _reworked(self, was: Instruction, now: Instruction) -> Told | None:
         target = self.after.target
@@ -170,16 +203,3 @@ def _summary(line: Instruction) -> str:
     if blocks := line.of_kind(OperandKind.BLOCK) if "%bb." in line.text and not line.is_phi else None:
         return f"branch to {blocks[0].name[1:]}"
     return f"{line.opcode} for {line.defs[0].value}" if line.result_count and line.defs else line.opcode
-
-
-def _spelled(operand: Operand) -> str:
-    if operand.kind is OperandKind.MASK:
-        return "a mask"
-    if operand.is_implicit:
-        return f"implicit {'def' if operand.is_def else 'use'} {operand.value}"
-    return operand.text[:60] if operand.kind is OperandKind.SYMBOL else operand.value[:60]
-
-
-def _listed(line: Instruction, indexes: list[int]) -> str:
-    more = f" and {len(indexes) - _LISTED} more" if len(indexes) > _LISTED else ""
-    return ", ".join([_spelled(line.operands[index]) for index in indexes[:_LISTED]]) + more

@@ -277,3 +277,9 @@ def test_inferred_events_agree_with_the_built_in_passes(target):
         agreed, total = agreed + (reported & inferred).total(), total + (reported | inferred).total()
     assert total > 5000
     assert agreed / total >= 0.97  # one function, and a hard one; tests.benchmarks.inference measures many
+
+
+def test_an_inverted_branch_is_told_in_words():
+    code = "bb.0:\n JCC_1 %bb.{}, {}, implicit $eflags\n JMP_1 %bb.{}\nbb.1:\n RET 0\nbb.2:\n TRAP"
+    events = timeline(code.format(1, 14, 2), code.format(2, 15, 1), target="x86-64")[1].events
+    assert events[0].text == "its destination is now %bb.2, was %bb.1; its condition is now g, was le"
