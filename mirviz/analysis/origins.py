@@ -35,6 +35,8 @@ class Origins:
         self._values = values(function)
         self._flow = flow(function)
         self._found: dict[Origin, Origin] = {}
+        #: By id, the instructions that a pass has turned into copies, with the operand that each copies.
+        self.made_copies: dict[int, Operand] = {}
 
     def of(self, operand: Operand, at: At) -> Origin:
         """The origin of what a register operand of the instruction at `at` reads."""
@@ -87,6 +89,8 @@ class Origins:
 
     def _source(self, site: Site) -> Operand | None:
         """What the instruction copies, if it surely copies a register to the whole of its first operand."""
+        if made := self.made_copies.get(site.id):
+            return made
         instruction, bundled = site.instruction, self._function.by_number[site.at.block].bundled
         index = self._target.move_source(instruction.opcode, [operand.name for operand in instruction.operands])
         if index is None or effects(instruction, self._target).predicated:

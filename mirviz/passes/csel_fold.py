@@ -30,20 +30,22 @@ def fold_selects(function: Function) -> Outcome:
             continue
         result, if_true, if_false = operands[select.result], operands[select.if_true], operands[select.if_false]
         a, b = origins.of(if_true, site.at), origins.of(if_false, site.at)
+        # A register that both arms passed through explains more than their origins, which may be long overwritten.
+        trails = (islice(origins.trail(arm, site.at), _TRAIL_SHOWN) for arm in (if_true, if_false))
+        shared = ((x, y) for x, y in product(*trails) if str(x) == str(y) and (x == y) == (a == b))
+        one, other = next(shared, (a, b))
         if a != b:
-            # A register that both arms passed through at different times explains more than their origins do.
-            trails = (islice(origins.trail(arm, site.at), _TRAIL_SHOWN) for arm in (if_true, if_false))
-            shared = ((x, y) for x, y in product(*trails) if str(x) == str(y) and x != y)
-            edit.leave(site, *_difference(*next(shared, (a, b)), function.target))
+            edit.leave(site, *_difference(one, other, function.target))
         elif obstacle := _more_than_a_copy(site, select, function, origins):
-            edit.leave(site, f"both arms hold {a}, but {obstacle[0]}", obstacle[1])
+            edit.leave(site, f"both arms hold {one}, but {obstacle[0]}", obstacle[1])
         else:
             copy = site.instruction.rebuilt([_untied(result)], "COPY", [_untied(if_false)])
             through = (
                 "" if if_true.value == if_false.value else f" ({if_true.value} and {if_false.value}, through copies)"
             )
-            because = f"both arms hold {a}{through}, so the condition does not matter"
+            because = f"both arms hold {one}{through}, so the condition does not matter"
             edit.replace(site, copy, because, Kind.CSEL_FOLDED, _makers(a))
+            origins.made_copies[site.id] = if_false
     return edit.finish()
 
 
@@ -95,12 +97,14 @@ def _more_than_a_copy(site: Site, select: Select, function: Function, origins: O
         return f"{instruction.opcode} {select.changes} its second arm", []
     if is_anchored(site, function.by_number[site.at.block].bundled):
         return "it is part of a bundle, or marked", []
-    zeroes = f"it also zeroes what lies above its {select.width} bits"
     if result.subregister or len(instruction.defs) != 1:
-        return f"{zeroes}, and it defines a wider register", []
+        return f"its {select.width} bits are written as part of a wider register", []
+    zeroes = f"it also zeroes what lies above its {select.width} bits"
     if reader := _zero_extended(function).get(result.name):
         return f"{zeroes}, and the SUBREG_TO_REG at {reader.at} relies on that", [reader]
-    if result.is_physical:
+    # On x86 a narrow write leaves the upper bits alone, unless it is one of APX's with a new destination.
+    merges = target.name.startswith("x86") and select.width < 32 and not instruction.opcode.endswith("_ND")
+    if result.is_physical and not merges:
         wider = target.superregisters(result.name)
         for reader in origins.writers.readers(result.name, At(site.at.block, site.at.position + 1)) if wider else ():
             if whole := next((use.name for use in reader.instruction.uses if use.name in wider and use.reads), None):

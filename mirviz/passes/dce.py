@@ -55,6 +55,8 @@ def _why_kept(site: Site, function: Function, reserved: frozenset[str]) -> str |
         return (
             "the load is volatile or atomic" if instruction.memory else "a load with no memory operand may be volatile"
         )
+    if does.pinned and target.opcode(instruction.opcode).fp_exception and "nofpexcept" not in instruction.flags:
+        return "it may raise a floating-point exception"
     if does.pinned or not instruction.defs:
         return "it has side effects"
     if is_anchored(site, function.by_number[site.at.block].bundled):
@@ -68,7 +70,7 @@ def _why_kept(site: Site, function: Function, reserved: frozenset[str]) -> str |
 def _why_dead(site: Site, function: Function) -> tuple[str, Kind, list[Site]]:
     results = list(dict.fromkeys(result.name for result in site.instruction.defs))
     readers = [use for name in results if name.startswith("%") for use in values(function).uses.get(name, ())]
-    names = " or ".join(results)
+    names = " or ".join([name for name in results if name not in function.target.constant] or results)
     kind = Kind.PHI_REMOVED if site.instruction.is_phi else Kind.REMOVED
     return (f"only dead instructions read {names}" if readers else f"nothing needs {names}"), kind, readers
 

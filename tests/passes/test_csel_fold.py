@@ -84,3 +84,19 @@ def test_x86_selects(select):
 )
 def test_x86_partial_writes_and_copies(code):
     assert not fold(code, "x86-64").changed
+
+
+def test_a_folded_select_is_a_copy_for_the_next():
+    result = fold(f"%0:gpr64 = COPY $x0; %1:gpr64 = CSELXr %0, %0, 1, implicit $nzcv; {SELECT}")
+    assert lines(result)[-2:] == ["%1:gpr64 = COPY %0", "%9:gpr64 = COPY %1"]
+
+
+def test_the_value_goes_by_a_name_that_still_holds_it():
+    result = fold(f"%0:gpr64 = COPY $x0; {CALL}; %1:gpr64 = COPY %0; {SELECT}")
+    assert reasons(result, "csel-folded")[0].startswith("both arms hold %0 ")
+
+
+@pytest.mark.parametrize(("select", "folds"), [("CMOV16rr", True), ("CMOV16rr_ND", False)])
+def test_only_apx_zeroes_the_bits_above_a_word(select, folds):
+    code = f"$ax = COPY $di; $ax = {select} $ax, $di, 4, implicit $eflags; RET 0, $rax"
+    assert fold(code, "x86-64").changed is folds
