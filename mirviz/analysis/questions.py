@@ -38,10 +38,15 @@ def uniqueness(function: Function, reach: Reach) -> Answer:
         cause = "it comes from the function's entry" if reach.from_entry else "the block cannot be reached"
         clauses = [f"no def: {cause}"]
     elif reach.unique:
-        clauses = [f"unique: defined at {reach.defs[0]}"]
+        (at,) = reach.defs
+        named = (result.name for result in function[at].defs)
+        by_mask = reach.register[0] == "$" and not any(function.target.overlap(name, reach.register) for name in named)
+        clauses = [f"unique: the call at {at} overwrites it" if by_mask else f"unique: defined at {at}"]
     else:
         several = f"{len(reach.defs):,} defs reach it ({listed(reach.defs)})" if len(reach.defs) > 1 else ""
         remarks = [remark for at in reach.defs[:50] if (remark := _shortfall(function, reach, at))]
+        if not several and not remarks:
+            several = f"defined at {reach.defs[0]}"
         entry = "the value from the function's entry reaches it too" if reach.from_entry else ""
         clauses = [f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"]
     if reach.register in reaching(function).escaped:

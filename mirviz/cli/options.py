@@ -10,6 +10,7 @@ import click
 from mirviz.cli import TOOL_FLAGS
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options
+from mirviz.targets import NAMES, from_triple
 
 Command = Callable[..., Any]
 
@@ -45,6 +46,8 @@ def pipeline_options(command: Command) -> Command:
     def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
         settings = Settings(*(rest.pop(name) for name in ("registers", "preserved", "register_rich", "rich_threshold")))
         names = None if passes is None else tuple(passes.replace(",", " ").split())
+        if target and from_triple(target).name not in NAMES:
+            click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
         return command(options=Options(names, target, settings, llc, clang, flags), **rest)
 

@@ -27,16 +27,16 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
         chosen = [steps[step_index(steps, step)]] if step else steps
-        return {"steps": [_describe(each) for each in chosen if each.name != INPUT or each.stopped]}
+        return {"steps": [_describe(each, each is steps[0]) for each in chosen if each.name != INPUT or each.stopped]}
 
     report([file], options, function, as_json, describe, lambda record: _lines(record, None if step else _SHOWN_EVENTS))
 
 
-def _describe(step: Step) -> Record:
+def _describe(step: Step, first: bool) -> Record:
     events = [{"kind": e.kind, "at": str(e.at), "text": e.text, "inferred": e.inferred} for e in step.events]
-    record = {"pass": step.name, "changed": step.changed, "events": events, "built_in": step.origin is None}
+    record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
     problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
-    optional = {"stopped": step.stopped, "notes": step.notes, "problems": problems}
+    optional = {"stopped": step.stopped, "notes": step.notes, "problems": problems, "first": first}
     return record | {key: value for key, value in optional.items() if value}
 
 
@@ -50,6 +50,8 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         effect = counted(len(events), "event") + inferred if events else "flags or numbering only"
         if "stopped" in step:
             yield f"  {step['pass']}: stopped: {step['stopped']}"
+        elif "first" in step:
+            yield f"  {step['pass']}: the code starts here"
         else:
             yield f"  {step['pass']}: {effect if step['changed'] else 'no change'}"
         yield from (f"    {p['at'] or '':<10} {'problem':<13} {p['message']}" for p in step.get("problems", ()))

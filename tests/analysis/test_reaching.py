@@ -65,6 +65,7 @@ def test_a_word_write_defines_the_whole_register_and_a_call_what_it_overwrites()
     """
     found = {name: reach(text, "aarch64", "bb.0:4", name)[0] for name in ("$x19", "$x9", "$d8", "$q8")}
     assert found == {"$x19": ["bb.0:0"], "$x9": ["bb.0:3"], "$d8": ["bb.0:2"], "$q8": ["bb.0:2", "bb.0:3"]}
+    assert reach(text, "aarch64", "bb.0:4", "$x9")[1] == "unique: the call at bb.0:3 overwrites it"
 
 
 def test_a_predicated_write_kills_nothing_even_in_a_bundle():
@@ -138,7 +139,7 @@ def test_a_phi_reads_on_the_edge():
     assert reach(DIAMOND, "mine", "bb.3:0", "%1")[0] == ["bb.1:0"]
     defs, reason = reach(DIAMOND, "mine", "bb.3:1", "%1")
     assert defs == ["bb.1:0", "entry"]
-    assert reason == "not unique: the value from the function's entry reaches it too"
+    assert reason == "not unique: defined at bb.1:0; the value from the function's entry reaches it too"
 
 
 def test_the_paths_that_a_value_takes():

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from mirviz.files import SAMPLES
-from tests.support.tools import llc
+from tests.support.tools import llc, tool
 
 SELECT = """\
 name: pick
@@ -80,3 +80,14 @@ def test_text_commands_never_load_qt():
     sample = SAMPLES / "chain-reaction.x86.mir"
     printed = subprocess.run([sys.executable, "-c", code, "steps", sample], capture_output=True, text=True).stdout
     assert "csel-fold" in printed and "PySide6" not in printed
+
+
+def test_a_target_without_tables_is_said_to_be_one(mirviz):
+    assert "no tables for 'aarch46'" in mirviz("steps", "-", "--target", "aarch46", stdin=SELECT).stderr
+    assert not mirviz("steps", "-", "--target", "arm64-apple-ios", stdin=SELECT).stderr
+
+
+def test_instruction_selection_is_not_listed_as_idle(mirviz):
+    tool("llc-22")
+    (record,) = mirviz("steps", "-", "--json", stdin="define i32 @f(i32 %a) {\n ret i32 %a\n}").records
+    assert record["steps"][0]["changed"] and record["steps"][0]["first"]
