@@ -61,7 +61,7 @@ class StatusBar(QStatusBar):
     def _show_facts(self) -> None:
         if viewpoint := self._session.viewpoint:
             function = viewpoint.function
-            target = function.target.name + ("" if function.target.known else " (no tables: opcodes may do anything)")
+            target = function.target.name + ("" if function.target.known else " target: its opcodes may do anything")
             instructions, phis, copies = counts(function)
             sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
             self.facts.setText(" · ".join((target, *sizes, counted(copies, "copy", "copies"))))

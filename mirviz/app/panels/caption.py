@@ -40,7 +40,8 @@ class Caption(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         step, index = viewpoint.step, viewpoint.index
-        self.title.setText(step.name if step.name == INPUT else f"after {step_label(viewpoint.steps, index)}")
+        when = "after" if viewpoint.decision is None else "inside"
+        self.title.setText(step.name if step.name == INPUT else f"{when} {step_label(viewpoint.steps, index)}")
         self.purpose.setText(descriptions(viewpoint.steps[: index + 1])[-1].purpose)
         self.purpose.setToolTip(plain_tip(self.purpose.text()))
         if step.origin:
