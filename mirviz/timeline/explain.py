@@ -32,9 +32,11 @@ class Explanation:
             # The copies that PHIs become may come in any order.
             stayed |= match.stayed(a, b, ignoring=told)
         events = [*self._blocks(), *self._retargeted()]
+        # With -g most events are about debug lines. They go last, so as not to bury what happened to the code.
+        debug: list[Event] = []
         for i in old.free():
             kind, text, related = self._removed(i)
-            events.append(Event(kind, old.at(i), text, old.id(i), related, True))
+            (debug if old.lines[i].is_debug else events).append(Event(kind, old.at(i), text, old.id(i), related, True))
         renumbered = match.renumbered
         for j, i in enumerate(new.partners):
             if j in told:
@@ -48,8 +50,9 @@ class Explanation:
                 if i not in stayed:
                     found = self._moved(i, j, found)
             if found:
-                events.append(Event(found[0], new.at(j), found[1], self.ids[j], found[2], True))
-        return tuple(events)
+                event = Event(found[0], new.at(j), found[1], self.ids[j], found[2], True)
+                (debug if new.lines[j].is_debug else events).append(event)
+        return (*events, *debug)
 
     def _changed(self, was: Instruction, now: Instruction) -> Told | None:
         gone, come = differing_operands(was, now, self.match.renumbered)

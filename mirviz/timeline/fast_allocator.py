@@ -36,7 +36,7 @@ class FastAllocation:
 
     def heirs(self) -> dict[str, tuple[str, ...]]:
         """Each value's registers, from the top of the function down, and then its slot."""
-        return {name: tuple(sorted(reversed(places), key=is_slot)) for name, places in self._places.items()}
+        return {name: tuple(sorted([*places][::-1], key=is_slot)) for name, places in self._places.items()}
 
     def walk(self) -> bool:
         """False if the code changed in a way that this allocator cannot have changed it."""

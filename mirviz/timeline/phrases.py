@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from mirviz.mir import Function, Instruction, Operand, OperandKind
+from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import copied, meaning
 from mirviz.timeline.renames import is_slot, names_in, unallocated
 from mirviz.timeline.spill_code import slot_access
@@ -34,6 +34,11 @@ class Wording:
     @cached_property
     def _ancestors(self) -> Mapping[str, str]:
         return {name: old for old, names in self.lineage.items() for name in names if name[0] == "%"}
+
+    @cached_property
+    def _makers(self) -> Mapping[str, str]:
+        """The opcode that defined each virtual register."""
+        return {each.result: each.opcode for each in map(meaning, self.before.instructions()) if each.result}
 
     def removed(self, line: Instruction) -> Told:
         result = meaning(line).result
@@ -149,8 +154,9 @@ class Wording:
     def _listed(self, line: Instruction, indexes: list[int]) -> str:
         def named(index: int) -> str:
             text = self._spelled(line, index)
-            sort = "the condition " if self._condition(line, index) else "the immediate " * text.lstrip("-").isdigit()
-            return sort + text
+            # A lone number would read as a count.
+            lone = len(indexes) == 1 and text.lstrip("-").isdigit()
+            return ("the condition " if self._condition(line, index) else "the immediate " * lone) + text
 
         more = f" and {len(indexes) - _LISTED} more" if len(indexes) > _LISTED else ""
         return ", ".join(map(named, indexes[:_LISTED])) + more
@@ -159,6 +165,9 @@ class Wording:
         target = self.after.target
         if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(meaning(was).names):
             return Kind.COALESCED, f"both sides of this copy are in {meaning(now).names[0]}; a KILL marks the def", ()
+        source = was.operands[1].name if was.is_copy and not slot_access(self.after, now) else ""
+        if source.startswith("%") and self._makers.get(source) == now.opcode != "COPY":
+            return Kind.CHANGED, f"{now.opcode} makes the value of {source} again here, in place of a copy", ()
         if was.opcode in target.selects and now.is_copy:
             return Kind.CSEL_FOLDED, f"the select is now a copy of {now.operands[1].value}", ()
         if now.opcode in target.selects and was.opcode not in target.selects:

@@ -283,3 +283,14 @@ def test_an_inverted_branch_is_told_in_words():
     code = "bb.0:\n JCC_1 %bb.{}, {}, implicit $eflags\n JMP_1 %bb.{}\nbb.1:\n RET 0\nbb.2:\n TRAP"
     events = timeline(code.format(1, 14, 2), code.format(2, 15, 1), target="x86-64")[1].events
     assert events[0].text == "its destination is now %bb.2, was %bb.1; its condition is now g, was le"
+
+
+def test_a_copy_that_became_its_sources_def_is_told_as_such():
+    before = "bb.0:\n %1 = MOVi64imm 7\n $x0 = COPY %1\n STRXui %1, $sp, 0"
+    (event,) = timeline(before, before.replace("COPY %1", "MOVi64imm 7"))[1].events
+    assert event.text == "MOVi64imm makes the value of %1 again here, in place of a copy"
+
+
+def test_debug_lines_are_told_after_the_code():
+    events = timeline("bb.0:\n DBG_VALUE $x0, $noreg\n $x1 = MOVi64imm 7", "bb.0:\n $x1 = MOVi64imm 8")[1].events
+    assert [event.kind for event in events] == [Kind.CHANGED, Kind.REMOVED]
