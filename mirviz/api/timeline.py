@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from html import escape
@@ -75,7 +76,9 @@ class Timeline:
 
     def _workspace(self) -> bytes:
         position = self._opened.saved.view.position if self._opened.saved else None
-        steps, _ = packed(self._request, self._opened, self._viewpoint.steps)
+        steps, remark = packed(self._request, self._opened, self._viewpoint.steps)
+        if remark:
+            warnings.warn(f"The workspace is not whole. {remark}", stacklevel=3)
         return with_view(steps, saved_view(self._viewpoint, position))
 
     def _repr_html_(self) -> str | None:

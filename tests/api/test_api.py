@@ -138,3 +138,15 @@ def test_show_hands_the_steps_to_a_window_and_says_if_there_is_none(monkeypatch)
     with pytest.raises(mirviz.MirvizError, match="there is no display"):
         timeline.show()
     assert reopened(given[0]).steps[-1].name == "drop-copies"
+
+
+def test_saving_spares_the_input_and_warns_if_that_is_gone(tmp_path):
+    file = tmp_path / "loop.mir"
+    file.write_text(LOOP)
+    timeline = mirviz.load(file)
+    with pytest.raises(mirviz.MirvizError, match="is the input"):
+        timeline.save(file)
+    file.unlink()
+    with pytest.warns(UserWarning, match="no longer there"):
+        timeline.save(tmp_path / "work.mirviz")
+    assert mirviz.load(tmp_path / "work.mirviz")["last"].text == timeline["last"].text
