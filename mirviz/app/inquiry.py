@@ -54,9 +54,12 @@ class Inquiry(QObject):
 
     def choose(self, index: int, number: int) -> None:
         session, step = self._session, self._session.steps[index]
-        session.go_to(index)
-        session.set_extra("problem", number)
-        session.select(selection_of(step.problems[number], step.function, index), reveal=True)
+        assert session.viewpoint
+        # One change, since each draws the graph anew.
+        extras = {name: value for name, value in session.viewpoint.extras.items() if name != "decision"}
+        selection = selection_of(step.problems[number], step.function, index)
+        session.update(index=index, selection=selection, extras={**extras, "problem": number})
+        session.reveal_requested.emit()
 
     def visit(self, distance: int) -> None:
         problems, chosen = self.problems, self.chosen

@@ -10,10 +10,9 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.files import write_whole
 from mirviz.mir import Problem
-from mirviz.sources import Language, Options, Source, language_of, open_source
-from mirviz.sources.checking import Checker, verified, verifying
+from mirviz.sources import Input, Options, Source, open_source
+from mirviz.sources.checking import Checker, verified
 from mirviz.sources.leads import run_line_lead
-from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT
 
 _SHOWN_PROBLEMS = 10
@@ -36,12 +35,8 @@ def command(
     saved: list[str] = []
 
     @lru_cache(maxsize=1)
-    def checker(plain: Source) -> Checker:
-        lead = run_line_lead(plain)
-        source = open_source(plain.input, lead.options) if lead else verified(plain)
-        names = source.names(function)
-        source.prepare(names, LAST)
-        return Checker(source, names)
+    def checker(source: Source) -> Checker:
+        return Checker(source, source.names(function))
 
     def describe(source: Source, name: str) -> Record:
         extra: Record = {}
@@ -53,7 +48,7 @@ def command(
             return {"ok": None, "pass": None, "problems": [], "not_covered": [error.message.partition(". ")[0] + "."]}
         if test and not saved and (verdict.problems or step):
             saved.append(name)
-            extra = {"reproducer": _save(checker(source).source, name, step, test)}
+            extra = {"reproducer": _save(source, name, step, test)}
         return {
             "ok": verdict.index is None,
             "pass": verdict.name,
@@ -64,11 +59,13 @@ def command(
             **extra,
         }
 
-    # Where the names tell the language, the first run can be the one with the verifier, and serve for all.
-    language, *others = {language_of(file, b"") for file in files}
-    is_told = not others and language not in (Language.MIR, Language.LOG)
-    first, wanted = (verifying(options, language), LAST) if is_told else (options, INPUT)
-    report(files, first, function, as_json, describe, _lines, lambda record: record["ok"] is False, wanted)
+    report(files, options, function, as_json, describe, _lines, lambda record: record["ok"] is False, opened=_opened)
+
+
+def _opened(origin: Input, options: Options) -> Source:
+    plain = open_source(origin, options)
+    lead = run_line_lead(plain)
+    return open_source(origin, lead.options) if lead else verified(plain)
 
 
 def _save(source: Source, name: str, step: str | None, output: str) -> Record:

@@ -9,7 +9,7 @@ import click
 
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError
-from mirviz.sources import Options, Source, open_source
+from mirviz.sources import Input, Options, Source, open_source
 from mirviz.timeline.choose import LAST
 
 Record = dict[str, Any]
@@ -25,6 +25,7 @@ def report(
     lines: Callable[[Record], Iterable[str]],
     found_something: Callable[[Record], bool] = lambda _: False,
     wanted: str = LAST,
+    opened: Callable[[Input, Options], Source] = open_source,
 ) -> None:
     """`wanted` is the one step that `describe` needs, if it does not need all.
 
@@ -40,7 +41,7 @@ def report(
 
     for file in files:
         try:
-            source = open_source(input_named(file), options)
+            source = opened(input_named(file), options)
             names = source.names(function)
             source.prepare(names, wanted)
         except MirvizError as error:

@@ -36,7 +36,7 @@ class Replay:
 
     def steps(self, starts: Sequence[Step], passes: Sequence[str], done: int = 0) -> Iterator[Step]:
         """For each start, a step for each pass up to one that fails. The first `done` passes' are not given again."""
-        llc = replace(self.llc, data=self._text([start.function for start in starts]).encode())
+        llc = replace(self.llc, data=self.text([start.function for start in starts]).encode())
         latest = list(starts)
         # llc spells the same code in its own way, so a change shows only beside what it prints after no pass.
         before: Module | None = None
@@ -81,7 +81,7 @@ class Replay:
         stopped = f"llc refuses this code: {fault.stopped}"
         return replace(step, name=previous.name, origin=previous.origin, stopped=stopped)
 
-    def _text(self, functions: Sequence[Function]) -> str:
+    def text(self, functions: Sequence[Function]) -> str:
         """Passes may trip over a function with no blocks, so each other function of the IR gets an empty one."""
         others = defined_functions(self.module.ir).keys() - {function.name for function in functions}
         empty = (Function(name, self.module.target, (Block(0, 0),)) for name in sorted(others))

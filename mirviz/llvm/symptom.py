@@ -9,7 +9,7 @@ from mirviz.llvm.compiler import Compiler
 from mirviz.llvm.failure import read_failure
 from mirviz.timeline.step import INPUT
 
-_PARTICULARS = re.compile(r" \(.*|'[^']*'|\"[^\"]*\"|in function \S+|[%$@][\w.]+|\bbb\.[\d:]+|0x\w+|\d+")
+_PARTICULARS = re.compile(r" \(.*|'[^']*'|\"[^\"]*\"|at line|in function \S+|[%$@][\w.]+|\bbb\.[\d:]+|0x\w+|\d+")
 _GIST_LENGTH = 80
 
 
@@ -28,7 +28,7 @@ class Symptom(NamedTuple):
 
 
 def gist(message: str) -> str:
-    return " ".join(_PARTICULARS.sub("", message).split())[:_GIST_LENGTH]
+    return " ".join(_PARTICULARS.sub("", message.rpartition("error: ")[2]).split())[:_GIST_LENGTH]
 
 
 def symptom_of(compiler: Compiler) -> Symptom | None:

@@ -8,20 +8,20 @@ from mirviz.llvm.replay import Replay
 from mirviz.mir import Function, Problem
 from mirviz.timeline.step import INPUT, Origin, Step
 
+_MOST_BLOCKS = 10_000
+
 
 class Verifier(Replay):
-    def text(self, functions: Sequence[Function]) -> str:
-        """A .mir file with just these functions."""
-        return self._text(functions)
-
     def complaints(self, functions: Sequence[Function]) -> Iterator[tuple[str, tuple[Problem, ...] | str]]:
         """For each function that does not pass, its problems or why it was not verified.
 
         llc stops at the first broken function, so it runs again for those after it.
         """
-        waiting = list(functions)
+        waiting = [function for function in functions if len(function.blocks) <= _MOST_BLOCKS]
+        too_large = f"LLVM's verifier did not run, since it needs gigabytes for over {_MOST_BLOCKS:,} blocks."
+        yield from ((function.name, too_large) for function in functions if len(function.blocks) > _MOST_BLOCKS)
         while waiting:
-            llc = replace(self.llc, data=self._text(waiting).encode())
+            llc = replace(self.llc, data=self.text(waiting).encode())
             with llc.run(["-run-pass=none"]) as run:
                 run.wait()
             if not run.failed:

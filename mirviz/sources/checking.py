@@ -82,7 +82,7 @@ class Checker:
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
             return {}
         try:
-            llc = source._replay.llc
+            llc = source.replay.llc
         except MirvizError:
             if source.options.llc:
                 raise

@@ -31,11 +31,11 @@ class Lead:
 def quick_lead(source: Source, shown: str, search: bool) -> Lead | None:
     """What a log ends with, or what one run with the verifier says. `search` adds a check of all of a small file."""
     name, options = None, source.options
-    if isinstance(source, LogFile) and source._log.failure:
-        name = source._log.failure.function
+    if isinstance(source, LogFile) and source.log.failure:
+        name = source.log.failure.function
     elif isinstance(source, Pipeline):
         strict = verified(source)
-        if isinstance(strict, Pipeline) and (symptom := symptom_of(strict._compiler)):
+        if isinstance(strict, Pipeline) and (symptom := symptom_of(strict.compiler)):
             name, options = symptom.function, strict.options if symptom.by_verifier else options
     elif lead := run_line_lead(source):
         return lead

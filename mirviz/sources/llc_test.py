@@ -27,20 +27,21 @@ _SECONDS_TO_EXTRACT = 120
 def llc_of(source: Source) -> Compiler:
     """An llc that does what the source does, with its input as text in `data`. C becomes the IR that clang makes."""
     if isinstance(source, MirFile):
-        llc, text = source._replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
+        llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
         real = [name.removeprefix("llc:") for name in source.options.passes or () if name.startswith("llc:")]
         return replace(llc.with_flags(*[f"-run-pass={','.join(real)}"] * bool(real)), data=text.encode())
     if not isinstance(source, Pipeline):
         raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file", source.input.name)
-    compiler, text = source._compiler, source._text
+    compiler, text = source.compiler, source.text
     if compiler.is_clang:
         levels = [flag[2:] for flag in compiler.flags if re.fullmatch(r"-O[0-3szg]?", flag)]
         level = {"s": "2", "z": "2", "g": "1", "": "1"}.get(levels[-1], levels[-1]) if levels else "0"
         own = [value for flag, value in pairwise(compiler.flags) if flag == "-mllvm"]
         own += ["-relocation-model=pic"] * ('"PIC Level"' in text)
+        own += ["-exception-model=sjlj"] * ("-fsjlj-exceptions" in compiler.flags)
         compiler = Compiler(find("llc", source.options.llc), "ir", (f"-O{level}", *own), compiler.file)
     text = without_retired_keys(text) if compiler.language == Language.MIR else text
-    return replace(compiler.with_flags(*source._limit), data=text.encode())
+    return replace(compiler.with_flags(*source.limit), data=text.encode())
 
 
 def with_one_function(llc: Compiler, name: str) -> Compiler | None:

@@ -24,19 +24,19 @@ class LogFile(Dumped):
         super().__init__(origin, options)
         if options.passes is not None:
             raise MirvizError("a log holds too little to run passes on; give the IR or a .mir file", origin.name)
-        self._log = Log(as_utf8(data))
-        if not self._log.names:
-            failure = f" It ends with: {self._log.failure.message or 'a crash'}" if self._log.failure else ""
+        self.log = Log(as_utf8(data))
+        if not self.log.names:
+            failure = f" It ends with: {self.log.failure.message or 'a crash'}" if self.log.failure else ""
             raise MirvizError(f"this log has no machine code; {_HOW}.{failure}", origin.name, 1, 1)
-        self.triple = options.target or self._log.triple
+        self.triple = options.target or self.log.triple
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
-        titles = demangled(self._log.names)
-        return [Entry(name, titles.get(name, ""), self._log.size(name)) for name in self._log.names]
+        titles = demangled(self.log.names)
+        return [Entry(name, titles.get(name, ""), self.log.size(name)) for name in self.log.names]
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
-        found = snapshots(self._log.records(name), name)
+        found = snapshots(self.log.records(name), name)
         first = next(found, None)
         if first is None:
             raise MirvizError(f"the log has no dump of {name}; {_HOW}", self.input.name)
@@ -48,10 +48,10 @@ class LogFile(Dumped):
 
     def _is_sparse(self, name: str) -> bool:
         """Whether the log is of `-print-after=A,B` or the like, rather than of all passes."""
-        if name in self._log.filtered:
+        if name in self.log.filtered:
             return True
         titles = set()
-        for record in self._log.records(name):
+        for record in self.log.records(name):
             banner = record.banner if isinstance(record, Dump) else record
             if isinstance(banner, Banner):
                 titles.add(banner.title)

@@ -52,7 +52,7 @@ class MirFile(Source):
     def command(self, name: str) -> tuple[str, ...]:
         if self._made_by or not self._real or len(self._real) < len(self.options.passes or ()):
             return self._made_by
-        return self._replay.llc.command([f"-run-pass={','.join(self._real)}"])
+        return self.replay.llc.command([f"-run-pass={','.join(self._real)}"])
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         if self._real and len(names) > 1 and wanted != INPUT:
@@ -73,7 +73,7 @@ class MirFile(Source):
         passes = default_passes(latest[names[0]].function) if self.options.passes is None else self.options.passes
         for real, stretch in groupby(passes, lambda name: name.startswith(REAL)):
             if starts := [step for step in latest.values() if not step.stopped]:
-                run = self._replay.steps if real else self._built_in
+                run = self.replay.steps if real else self._built_in
                 for step in run(starts, [name.removeprefix(REAL) for name in stretch]):
                     latest[step.function.name] = step
                     yield step
@@ -90,7 +90,7 @@ class MirFile(Source):
                     break
 
     @cached_property
-    def _replay(self) -> "Replay":
+    def replay(self) -> "Replay":
         from mirviz.llvm.compiler import Compiler
         from mirviz.llvm.replay import Replay
         from mirviz.llvm.tools import find

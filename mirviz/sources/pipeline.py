@@ -41,18 +41,18 @@ _TRACE_BYTES = 1 << 16
 class Pipeline(Dumped):
     def __init__(self, origin: Input, options: Options, compiler: Compiler, data: bytes) -> None:
         super().__init__(origin, options)
-        self._compiler = compiler
+        self.compiler = compiler
         self._data = data
         self._captures: dict[tuple[str, ...], Capture] = {}
         self._prepared: set[str] = set()
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         """The module as IR, or the .mir file."""
-        if self._compiler.is_clang:
-            return self._compiler.with_flags("-emit-llvm").output()
+        if self.compiler.is_clang:
+            return self.compiler.with_flags("-emit-llvm").output()
         if self._is_bitcode:
-            return self._compiler.without_pipeline().output(_DISASSEMBLE)
+            return self.compiler.without_pipeline().output(_DISASSEMBLE)
         return files.decode(self._data)
 
     @property
@@ -61,33 +61,33 @@ class Pipeline(Dumped):
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
-        if self._compiler.language == Language.MIR:
-            module = Module(self._text, self.input.name)
+        if self.compiler.language == Language.MIR:
+            module = Module(self.text, self.input.name)
             sizes = {name: module.size(name) for name in module.names}
         else:
-            sizes = defined_functions(self._text)
+            sizes = defined_functions(self.text)
         if not sizes:
-            self._compiler.output()  # if the input is broken, the compiler says how
-            unused = "; an unused static function gets no code" if self._compiler.is_clang else ""
+            self.compiler.output()  # if the input is broken, the compiler says how
+            unused = "; an unused static function gets no code" if self.compiler.is_clang else ""
             raise MirvizError(f"defines no function{unused}", self.input.name)
         titles = demangled(list(sizes))
         return [Entry(name, titles.get(name, ""), size) for name, size in sizes.items()]
 
     @cached_property
     def triple(self) -> str:  # type: ignore[override]
-        own = () if self._compiler.is_clang else self._compiler.flags
-        return flags.value_of("mtriple", own) or flags.value_of("march", own) or stated_triple(self._text)
+        own = () if self.compiler.is_clang else self.compiler.flags
+        return flags.value_of("mtriple", own) or flags.value_of("march", own) or stated_triple(self.text)
 
     @property
     def run_lines(self) -> Sequence[str]:
-        return () if self._compiler.is_clang else run_lines(self._text)
+        return () if self.compiler.is_clang else run_lines(self.text)
 
     @cached_property
     def debug_info(self) -> DebugInfo:
-        return DebugInfo(self._text)
+        return DebugInfo(self.text)
 
     def command(self, name: str) -> tuple[str, ...]:
-        return self._compiler.command((*self._printing(LAST), *only([name])))
+        return self.compiler.command((*self._printing(LAST), *only([name])))
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
@@ -106,7 +106,7 @@ class Pipeline(Dumped):
 
     @cached_property
     def _register_count(self) -> int:
-        own = flags.value_of("stress-regalloc", self._compiler.flags)
+        own = flags.value_of("stress-regalloc", self.compiler.flags)
         return self.options.settings.registers or (int(own) if own.isdecimal() else 0)
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
@@ -123,26 +123,26 @@ class Pipeline(Dumped):
 
     @cached_property
     def _in_parts(self) -> InParts | None:
-        if self._compiler.language != Language.IR or self._is_bitcode:
+        if self.compiler.language != Language.IR or self._is_bitcode:
             return None
-        parts = InParts(self._compiler, self._text, self._limit)
+        parts = InParts(self.compiler, self.text, self.limit)
         return parts if parts.possible else None
 
     @property
-    def _limit(self) -> tuple[str, ...]:
+    def limit(self) -> tuple[str, ...]:
         return (f"-stress-regalloc={self.options.settings.registers}",) if self.options.settings.registers else ()
 
     def _printing(self, wanted: str) -> tuple[str, ...]:
         """The cheapest flags that show a step."""
-        limit = self._limit
+        limit = self.limit
         name = current_name(wanted).partition(":")[0]
         if name in (ALLOCATION, REWRITER):
             return (*limit, *SLOT_FLAGS, f"-print-after={BEFORE_ALLOCATION},{FAST_ALLOCATOR}")
         if name not in (INPUT, LAST):
             return (*limit, f"-print-after={name}")
-        if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self._compiler.flags):
+        if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self.compiler.flags):
             return (f"-print-after={_SELECTORS}", SSA_FORM)
-        return (*limit, *self._compiler.printing())
+        return (*limit, *self.compiler.printing())
 
     def _snapshots(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
         seen = False
@@ -152,7 +152,7 @@ class Pipeline(Dumped):
                 capture = self._capture(printing)
                 run, found = capture.run, capture.snapshots(name, start)
             else:
-                run = stack.enter_context(self._compiler.run((*printing, *only([name]))))
+                run = stack.enter_context(self.compiler.run((*printing, *only([name]))))
                 found = streamed(run, name, start)
             for snapshot in found:
                 seen = True
@@ -168,9 +168,9 @@ class Pipeline(Dumped):
     @cached_property
     def _input_dumps(self) -> Log:
         """A run that starts from MIR prints nothing until a pass changes it."""
-        if self._compiler.language != Language.MIR:
+        if self.compiler.language != Language.MIR:
             return Log(b"")
-        with self._compiler.without_pipeline().run(["-run-pass=machineinstr-printer"]) as run:
+        with self.compiler.without_pipeline().run(["-run-pass=machineinstr-printer"]) as run:
             run.wait()
         return Log(b"" if run.failed else run.log)
 
@@ -179,7 +179,7 @@ class Pipeline(Dumped):
             # Later, a pass over the whole module may come between two of a function's own.
             in_turn = printing in (self._printing(INPUT), self._printing(ALLOCATION))
             self._captures[printing] = Capture(
-                self._compiler.run(printing), in_turn and printing != self._printing(LAST)
+                self.compiler.run(printing), in_turn and printing != self._printing(LAST)
             )
         return self._captures[printing]
 
@@ -197,11 +197,11 @@ class Pipeline(Dumped):
         step = snapshots[index_of(snapshots, names[0], wanted)]
         if step.stopped:
             raise MirvizError(f"{step.name} fails on {names[0]}: {step.stopped}", self.input.name)
-        own = tuple(flag for flag in self._compiler.flags if not flag.lstrip("-").startswith("stop-"))
+        own = tuple(flag for flag in self.compiler.flags if not flag.lstrip("-").startswith("stop-"))
         stop = f"-stop-after={step.name},{step.instance - 1}"
-        text = replace(self._compiler, flags=own).output(*self._limit, stop)
+        text = replace(self.compiler, flags=own).output(*self.limit, stop)
         if not text.startswith("---"):
-            raise MirvizError(f"{self._compiler.tool.path} cannot stop after {step.name}; choose the next step")
+            raise MirvizError(f"{self.compiler.tool.path} cannot stop after {step.name}; choose the next step")
         return text
 
 

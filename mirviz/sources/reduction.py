@@ -45,8 +45,10 @@ def reduction(origin: Input, options: Options, function: str | None, folder: Pat
     llc, symptom, observe = _failing(origin, options, function)
 
     def fails_alike(text: str) -> bool:
+        candidate = replace(llc, data=text.encode())
         try:
-            return symptom.is_like(observe(replace(llc, data=text.encode())))
+            # A fault that llc does not notice needs a test that llc still reads.
+            return (observe is symptom_of or not symptom_of(candidate)) and symptom.is_like(observe(candidate))
         except MirvizError:
             return False
 
@@ -90,9 +92,8 @@ def _commands(source: Source) -> Iterator[Compiler]:
     choices = [options] if asked else [*suggested, options] if is_mir else [options, *suggested]
     for choice in choices:
         llc = llc_of(open_source(source.input, verifying(choice, source.language)))
-        if llc.language == Language.MIR and not any(map(flags.chooses_passes, llc.flags)):
-            yield llc.with_flags("-run-pass=none")
-        yield llc
+        is_idle = llc.language == Language.MIR and not any(map(flags.chooses_passes, llc.flags))
+        yield llc.with_flags("-run-pass=none") if is_idle else llc
 
 
 def _shrinking(

@@ -11,7 +11,6 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.compiler import Compiler
 from mirviz.llvm.flags import chooses_passes
 from mirviz.llvm.symptom import Symptom
-from mirviz.llvm.verifier import Verifier
 from mirviz.mir import Function
 from mirviz.sources import Language, Source
 from mirviz.sources.checking import VERIFY, Checker, unmatched_steps
@@ -43,7 +42,7 @@ def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer
         raise MirvizError(f"nothing is wrong with {name}; name the pass to test with --step", source.input.name)
     last = max(chosen, verdict.index or 0)
     # What an allocator has assigned is in no file, so a test of the rewriter must allocate first.
-    allocating = [i for i, each in enumerate(steps[:chosen]) if each.name in (*ALLOCATORS, REWRITER)][-1:]
+    allocating = [i for i, each in enumerate(steps[: chosen + 1]) if each.name in (*ALLOCATORS, REWRITER)][-1:]
     first = allocating[0] if allocating and steps[allocating[0]].name in ALLOCATORS - {"regallocfast"} else chosen
     passes = [each.name for each in steps[first : last + 1]]
     if isinstance(source, MirFile):
@@ -75,7 +74,7 @@ def _from_functions(source: MirFile, llc: Compiler, steps: Sequence[Step], first
     if built_in := [step.name for step in run if f"llc:{step.name}" not in (source.options.passes or ())]:
         message = f"{built_in[0]} is a built-in pass, which llc cannot run; 'mirviz run' saves its result"
         raise MirvizError(message, source.input.name)
-    text = Verifier(source.module, llc).text([steps[max(first - 1, 0)].function])
+    text = source.replay.text([steps[max(first - 1, 0)].function])
     yield _running(llc, text, f"-run-pass={','.join(step.name for step in run) or 'none'}")
 
 

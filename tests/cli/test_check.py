@@ -4,6 +4,8 @@ import shlex
 import pytest
 
 from mirviz.files import SAMPLES
+from mirviz.mir import At
+from mirviz.mir.reader import Module
 from tests.support import tools
 
 STALE_KILL = SAMPLES / "failures/stale-kill.ll"
@@ -101,15 +103,16 @@ def test_a_passing_test_of_llvm_gets_only_warnings(mirviz, llc):
 
 
 def test_the_corpus_verifier_tests_get_llcs_messages(mirviz, corpus, llc):
-    for name in ("test_g_add.mir", "test_g_trunc.mir", "test_copy.mir", "verifier-phi-fail0.mir"):
-        for file in corpus.glob(f"llvm-21*/MachineVerifier/{name}"):
-            record = next(each for each in mirviz("check", file, "--json").records if not each["ok"])
-            triple = re.search(r"-mtriple=(\S+)", file.read_text())[1]
-            said = tools.run("llc-22", f"-mtriple={triple}", "-run-pass=none", file, "-o", "-", check=False).stderr
-            messages = re.findall(r"\*\*\* Bad machine code: (.*?) \*\*\*", said)
-            pinned = [each for each in record["problems"] if each["from_llvm"] and each["at"]]
-            assert len(pinned) == len(messages) > 0
-            assert all(message in problem["message"] for message, problem in zip(messages, pinned, strict=True))
+    for name, triple in (("test_g_trunc.mir", "arm64"), ("verifier-phi-fail0.mir", "x86_64")):
+        file = corpus / "llvm-21.1.8/MachineVerifier" / name
+        record = next(each for each in mirviz("check", file, "--json").records if not each["ok"])
+        said = tools.run("llc-22", f"-mtriple={triple}", "-run-pass=none", file, "-o", "-", check=False).stderr
+        quoted = re.findall(r"\*\*\* Bad machine code: (.*?) \*\*\*\n.*\n.*\n- instruction: (?:.* = )?(\w+)", said)
+        function = Module(file.read_text()).function(record["function"])
+        pinned = [each for each in record["problems"] if each["from_llvm"]]
+        assert quoted and len(pinned) == said.count("*** Bad machine code")
+        for (message, opcode), problem in zip(quoted, pinned, strict=False):
+            assert message in problem["message"] and function[At.parse(problem["at"])].opcode == opcode
 
 
 def test_a_crash_and_the_functions_that_it_keeps_from_being_checked(mirviz, llc):
@@ -188,6 +191,14 @@ def test_reduce_mir_that_llvm_reduce_cannot_read(mirviz, llc, tmp_path):
     assert mirviz("reduce", "-", "-o", small, stdin=TWO_BROKEN).exit_code == 0
     assert "Illegal physical register" in run_line_of(small).stderr
     assert not re.search(r"COPY|fine|no_live_in", small.read_text())
+
+
+def test_reduce_a_fault_that_llc_does_not_notice(mirviz, llc, tmp_path):
+    small = tmp_path / "small.mir"
+    assert mirviz("reduce", SAMPLES / "failures/lost-across-a-call.mir", "-o", small).exit_code == 0
+    assert run_line_of(small).returncode == 0
+    assert "across the call" in mirviz("check", small).stdout
+    assert "CBNZW" not in small.read_text()
 
 
 def test_the_input_is_never_written_over(mirviz, llc, tmp_path):

@@ -1,6 +1,7 @@
 """The timeline's problems, and beside them the last good state against the broken one."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QSplitter
 
@@ -11,7 +12,6 @@ from mirviz.app.panels.text import TextPanel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.text.diff import Fold, TextDiff
-from mirviz.draw.text.rows import Remark
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.choose import step_label
 
@@ -53,28 +53,32 @@ class ProblemsPanel(TextPanel):
         self.gaps.setText(f"Not covered: {gaps}")
         self.gaps.setToolTip(plain_tip(gaps))
         self.gaps.setVisible(bool(gaps))
-        self.page.setVisible(bool(problems))
-        self.about.setText("")
+        self.thinker.forget()
         if problems:
             self._show_states(viewpoint, (chosen or problems[0])[0])
+        else:
+            self.page.hide()
+            self.about.setText("")
 
     def _show_states(self, viewpoint: Viewpoint, index: int) -> None:
-        steps, theme, verdict = viewpoint.steps, self.session.theme, self._inquiry.verdict
+        steps, verdict = viewpoint.steps, self._inquiry.verdict
         name, step = step_label(steps, index), steps[index]
         is_warning = verdict is not None and verdict.index is None and step.problems == verdict.warnings
         count = counted(len(step.problems), "warning" if is_warning else "problem")
-        if not index or step.function.blocks == steps[index - 1].function.blocks:
-            self.about.setText(f"{count} in {name}")
-            why = f"{name} did not change the code, or did not finish. The graph shows the code that it was given."
-            self.page.show_rows(
-                Remark(why if index else "This is the first step, so no good state comes before it."), theme
-            )
+        has_changed = bool(index) and step.function.blocks != steps[index - 1].function.blocks
+        self.page.setVisible(has_changed)
+        if not has_changed:
+            why = "The graph shows the code that it was given." if index else "No good state comes before it."
+            self.about.setText(f"{count} in {name}. {why}")
             return
+
+        def show(diff: TextDiff) -> None:
+            self.page.show_rows(diff, self.session.theme)
+            if self.is_new((step, viewpoint.selection)):
+                self.page.reveal(*diff.chosen_rows(), diff.first_difference() if not diff.chosen_rows() else None)
+
         self.about.setText(f"{count} after {name}. Beside them: the code before it, and after it.")
-        diff = TextDiff(viewpoint, (index - 1, index), self._unfolded)
-        self.page.show_rows(diff, theme)
-        if self.is_new((step, viewpoint.selection)):
-            self.page.reveal(*rows) if (rows := diff.chosen_rows()) else self.page.reveal(diff.first_difference())
+        self.thinker.ask(step.function, partial(TextDiff, viewpoint, (index - 1, index), set(self._unfolded)), show)
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Fold):
