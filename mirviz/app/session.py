@@ -24,7 +24,7 @@ from mirviz.errors import MirvizError
 from mirviz.sources import Entry
 from mirviz.timeline.choose import step_index, step_label
 from mirviz.timeline.diff import counts
-from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step import Step
 
 TIMELINE = "timeline"
 _BATCH_MS = 60
@@ -56,6 +56,8 @@ class Session(QObject):
         self.lists_all_steps = False
         #: Whether the timeline is the one before made again, so that panels should keep their place.
         self.is_rerun = False
+        #: False while steps are still to come, and for good if that was cancelled or failed.
+        self.is_whole = True
         #: Asked before other work replaces what is open; any that says no keeps it.
         self.may_leave: list[Callable[[], bool]] = []
         self._arrived: list[Step] = []
@@ -98,6 +100,8 @@ class Session(QObject):
         def ended(error: MirvizError | None) -> None:
             if held and not (error and (held[0].saved or isinstance(error, Cancelled))):
                 self._begin(request, held[0], (held[0].first, *held[1:]), rerun)
+            if not error:
+                self.is_whole = True
             self._end(error)
 
         self._take_arrived()
@@ -111,8 +115,7 @@ class Session(QObject):
     def rerun(self, **changes: Any) -> None:
         """Make the timeline again, perhaps with another `input` or `options`, and come back to the same step."""
         if self.request and self.viewpoint:
-            step = self._wanted_step or step_label(self.steps, self.viewpoint.index)
-            self.open(replace(self.request, **{"step": step, **changes}), rerun=True)
+            self.open(replace(self.request, **{"step": self._wanted_step, **changes}), rerun=True)
 
     def update(self, **changes: Any) -> None:
         """Change fields of the viewpoint."""
@@ -172,12 +175,13 @@ class Session(QObject):
         if opening.saved:
             request = self.attempted = replace(opening.saved.request, step=request.step)
         self.request, self.opening = replace(request, function=opening.function), opening
+        self.is_whole = False
         self.is_rerun, self._wanted_step, self._arrived = rerun, None if rerun else request.step, []
         old = self.viewpoint
         if old and rerun:
             index = len(steps) - 1
             with suppress(MirvizError):  # that pass no longer runs
-                index = step_index(steps, request.step or INPUT)
+                index = step_index(steps, request.step or step_label(old.steps, old.index))
             self.viewpoint = replace(carried_over(old, steps), index=index, extras=_without_decision(old))
         elif old:
             self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)

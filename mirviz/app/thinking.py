@@ -16,7 +16,7 @@ from mirviz.mir import Function
 
 _Result = TypeVar("_Result")
 #: Instructions, with a block counting as three and ten edges as one.
-_VERY_LARGE = 7000
+_VERY_LARGE = 3500
 _thread = ThreadPoolExecutor(1, "thinking")
 
 

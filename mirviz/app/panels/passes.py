@@ -51,8 +51,8 @@ class PassList(Panel):
     def refresh(self, viewpoint: Viewpoint) -> None:
         listed = self.session.listed_steps()
         self.list.blockSignals(True)
-        if self._listed != (viewpoint.steps, listed):
-            self._listed = (viewpoint.steps, listed)
+        if self._listed != (viewpoint.steps, listed, self._ending):
+            self._listed = (viewpoint.steps, listed, self._ending)
             self._fill(viewpoint.steps, listed)
         row = next(row for row, line in enumerate(self.lines) if line.step == viewpoint.index)
         if row != self.list.currentRow():
@@ -63,6 +63,12 @@ class PassList(Panel):
         self.show_all.setText(f"Show {hidden} idle passes" if hidden else "Show idle passes")
         self.show_all.setChecked(self.session.lists_all_steps)
         self.show_all.setVisible(bool(hidden) or self.session.lists_all_steps)
+
+    @property
+    def _ending(self) -> str:
+        if self.session.is_whole:
+            return ""
+        return "More to come…" if self.session.is_loading else "Cut short; F5 runs it again"
 
     def _fill(self, steps: tuple[Step, ...], listed: list[int]) -> None:
         described, phase = descriptions(steps), ""
@@ -75,6 +81,7 @@ class PassList(Panel):
             acted = index == 0 or any(event.kind is not Kind.LEFT_ALONE for event in step.events)
             colour = "problem" if step.problems or step.stopped else "ink" if acted else "faint"
             self.lines.append(Line(step.name, index, about.purpose, _effect(steps, index), colour))
+        self.lines += [Line(self._ending)] * bool(self._ending)
         while self.list.count() > len(self.lines):
             self.list.takeItem(len(self.lines))
         for row, line in enumerate(self.lines):
