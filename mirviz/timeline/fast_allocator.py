@@ -36,7 +36,8 @@ class FastAllocation:
 
     def heirs(self) -> dict[str, tuple[str, ...]]:
         """Each value's registers, from the top of the function down, and then its slot."""
-        return {name: tuple(sorted([*places][::-1], key=is_slot)) for name, places in self._places.items()}
+        heirs = {value: tuple(reversed(registers)) for value, registers in self._places.items()}
+        return heirs | {value: (*heirs.get(value, ()), slot) for slot, value in self._owners.items()}
 
     def walk(self) -> bool:
         """False if the code changed in a way that this allocator cannot have changed it."""
@@ -155,7 +156,6 @@ class FastAllocation:
 
     def _own(self, value: str, slot: str) -> None:
         if self._owners.setdefault(slot, value) == value:
-            self._places[value][slot] = None
             self.displaced.add(value)
 
 
