@@ -1,6 +1,9 @@
 """The `mirviz` command. Each subcommand is a module with a `command`, imported only when it is used."""
 
+import atexit
 import gc
+import io
+import os
 import signal
 import sys
 from functools import partial
@@ -35,7 +38,14 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except MirvizError as error:
             click.echo(error.report, err=True)
-            ctx.exit(2)
+        except MemoryError:
+            click.echo("mirviz ran out of memory; choose one function with --function, or cut the input down", err=True)
+        except BrokenPipeError:  # a reader such as `head` has seen enough, and click leaves quietly
+            raise
+        except OSError as error:
+            click.echo(MirvizError(error.strerror or str(error), error.filename or "cannot write output"), err=True)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it leaves
+        ctx.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -47,8 +57,12 @@ def main(context: click.Context) -> None:
     `mirviz [FILE]` opens the window. FILE is a .mir file, a log of llc, IR, C, a saved workspace, or - for standard
     input. Flags after -- go to llc, or to clang for C and C++.
     """
-    # Reading makes millions of small objects and no cycles; collecting after every 700 would double the time.
-    gc.set_threshold(100_000, 20, 100)
+    # Reading makes millions of small objects and few cycles; collecting after every 700 would double the time.
+    gc.set_threshold(1_000_000, 10, 100)
+    # Freeing them one by one at the end would add a third.
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     if context.invoked_subcommand != "open":
         # Leaving in good order ends the compilers that were started, and leaves no half-written file.
         earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -3,14 +3,13 @@ from typing import Any
 
 import click
 
-from mirviz import files
-from mirviz.cli.options import function_option, input_named, pipeline_options
+from mirviz.cli.options import function_option, input_named, pipeline_options, write_output
 from mirviz.draw.export import FORMATS, Figure, export, format_of
 from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.draw.theme import THEMES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, printable
 from mirviz.sources import Options
 
 
@@ -62,12 +61,9 @@ def command(
     if file != "-" and Path(output).resolve() == Path(file).resolve():
         raise MirvizError("is the input; write the figure to another file", output)
     data, remarks = export(figure, _starting_point(file, function, options), format)
-    if output == "-":
-        click.echo(data, nl=False)
-    else:
-        files.write_whole(Path(output), data)
+    write_output(output, data)
     for remark in remarks:
-        click.echo(f"note: {remark}", err=True)
+        click.echo(printable(f"note: {remark}"), err=True)
 
 
 def _starting_point(file: str, function: str | None, options: Options) -> Viewpoint:
@@ -79,5 +75,5 @@ def _starting_point(file: str, function: str | None, options: Options) -> Viewpo
         click.echo(error.report, err=True)
     if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{file} has {len(opened.entries):,} functions"
-        click.echo(f"note: {others}; this is {opened.function}, and --function chooses another", err=True)
+        click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)
     return viewpoint

@@ -3,11 +3,14 @@
 import functools
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
+from mirviz import files
 from mirviz.cli import TOOL_FLAGS
+from mirviz.errors import MirvizError, printable
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options
 from mirviz.targets import NAMES, from_triple
@@ -55,4 +58,15 @@ def pipeline_options(command: Command) -> Command:
 
 
 def input_named(name: str) -> Input:
-    return Input(name, sys.stdin.buffer.read() if name == "-" else None)
+    if name == "-" and not sys.stdin:
+        raise MirvizError("standard input is closed", name)
+    return Input(name, files.read_stream(sys.stdin.buffer, name) if name == "-" else None)
+
+
+def write_output(name: str, data: bytes) -> None:
+    if name != "-":
+        files.write_whole(Path(name), data)
+    elif not sys.stdout:
+        raise MirvizError("standard output is closed", name)
+    else:
+        click.echo(printable(files.decode(data)) if sys.stdout.isatty() else data, nl=False)

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from mirviz import files
-from mirviz.cli.options import function_option, input_named, pipeline_options
+from mirviz.cli.options import function_option, input_named, pipeline_options, write_output
+from mirviz.errors import printable
 from mirviz.sources import Options
 
 _INTERRUPTED = 130
@@ -46,7 +46,7 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
                 state = report.state
                 bar.update(task, description=state)
                 if not report.tries:
-                    console.print(f"{file} fails in {report.symptom}")
+                    console.print(printable(f"{file} fails in {report.symptom}"))
                 elif report.text and not console.is_terminal:
                     console.print(state)
                 test = report.text or test
@@ -55,6 +55,6 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
         finally:
             signal.signal(signal.SIGTERM, usual)
     if test:
-        click.echo(test, nl=False) if output == "-" else files.write_whole(Path(output), test.encode())
+        write_output(output, test.encode())
         console.print(f"{'Stopped early. ' * bool(status)}Wrote {output}: {state}")
     click.get_current_context().exit(status)

@@ -1,19 +1,17 @@
 """Print one record for each function, as JSON or as text. What cannot be read is reported, and the rest goes on."""
 
 import json
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
 from mirviz.cli.options import input_named
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, printable
 from mirviz.sources import Input, Options, Source, open_source
 from mirviz.timeline.choose import LAST
 
 Record = dict[str, Any]
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def report(
@@ -47,6 +45,8 @@ def report(
         except MirvizError as error:
             status = fail(error, file=file)
             continue
+        if not names:
+            click.echo(MirvizError("holds no machine function", file), err=True)
         for name in names:
             try:
                 record = {"file": file, "function": name, **describe(source, name)}
@@ -54,5 +54,5 @@ def report(
                 status = fail(error, file=file, function=name)
                 continue
             status = max(status, int(found_something(record)))
-            click.echo(json.dumps(record) if as_json else _CONTROL.sub("\ufffd", "\n".join(lines(record))))
+            click.echo(json.dumps(record) if as_json else printable("\n".join(lines(record))))
     click.get_current_context().exit(status)

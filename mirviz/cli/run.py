@@ -1,9 +1,6 @@
-from pathlib import Path
-
 import click
 
-from mirviz import files
-from mirviz.cli.options import function_option, input_named, pipeline_options, step_option
+from mirviz.cli.options import function_option, input_named, pipeline_options, step_option, write_output
 from mirviz.sources import Options, open_source
 from mirviz.timeline.choose import LAST
 
@@ -21,7 +18,4 @@ def command(file: str, output: str, function: str | None, step: str | None, opti
     """
     source = open_source(input_named(file), options)
     data = source.to_mir(source.names(function), step or LAST).encode()
-    if output == "-":
-        click.echo(data, nl=False)
-    else:
-        files.write_whole(Path(output), data)
+    write_output(output, data)

@@ -13,12 +13,14 @@ from mirviz import targets
 from mirviz.mir import Block, Function, Header, Instruction, parse_instruction
 from mirviz.mir.body import MAX_LINE_LENGTH
 
-_BLOCK_START = re.compile(r"\n\n(?=(?:\d+B\s+)?bb\.\d{1,9}(?:[. ].*)?:[ \t]*$)", re.MULTILINE)
+_BLOCK_START = re.compile(r"\n(?=(?:\d++B[ \t]++)?bb\.\d{1,9}(?:[. ].*)?:[ \t]*$)", re.MULTILINE)
 _LABEL = re.compile(r"(?:(\d{1,12})B\s+)?bb\.(\d{1,9})(?:\.(.*?))??(?: \(([^()]*(?:\([^()]*\)[^()]*)*)\))?:$")
 _SLOT = re.compile(r"(\d{1,12})B\s+")
-_SLOT_COLUMN = re.compile(r"\n(?:\d+B)?\t")
+_SLOT_COLUMN = re.compile(r"\n(?:\d++B)?[ \t]++")
+# LLVM indents all that it prints within a block.
+_AT_MARGIN = re.compile(r"\n(?![\s;}]|\d++B\s|bb\.\d|$)")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\((0x[\da-f]{1,16})\))?")
-_FRAME_OBJECT = re.compile(r"^\s*fi#(-?\d{1,9}): (.*)", re.MULTILINE)
+_FRAME_OBJECT = re.compile(r"^[ \t]*+fi#(-?\d{1,9}): (.*)", re.MULTILINE)
 _FRAME_FIELDS = {"size": r"size=(\d+)", "alignment": r"align=(\d+)", "offset": r"\[SP\+?(-?\d*)\]"}
 _JUMP_TABLE = re.compile(r"%jump-table\.(\d+):((?: %bb\.\d+)*)")
 _LIVE_IN = re.compile(r"(\$\w+)(?: in (%[\w.-]+))?")
@@ -42,6 +44,14 @@ def same_code(one: str, other: str) -> bool:
 
 def has_slots(text: str) -> bool:
     return re.search(r"\n0B\s", text) is not None
+
+
+def is_mixed(text: str) -> bool:
+    """Whether lines were wrapped, or another thread or program wrote into the dump."""
+    if "*** IR Dump " in text:
+        return True
+    first = _BLOCK_START.search(text)
+    return bool(first and _AT_MARGIN.search(text, first.end()) and re.search(r"[\n\t]  \S", text[first.end() :]))
 
 
 def without_blocks(text: str) -> str:

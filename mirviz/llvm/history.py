@@ -79,7 +79,7 @@ class _History:
             (self.after if record.banner.after else self.before)(record.banner, record.text)
             self.stray = []
             if not record.whole:
-                self.note("The log is cut short within this dump, so the rest of the function is missing.")
+                self.note("This dump is cut short or mixed with other output, so some of its code may be missing.")
 
     def after(self, banner: Banner, text: str) -> None:
         done, self.done, self.begun = self.done, banner, None
@@ -144,7 +144,7 @@ class _History:
             for dump in self.stray:
                 self.add("", "dump" if self.held else INPUT, dump.text)
                 if not dump.whole:
-                    self.note("This dump has no closing line, so the rest of the function may be missing.")
+                    self.note("This dump has no closing line, or is mixed with other output, so code may be missing.")
         return self.held
 
     def add(self, title: str, name: str, text: str) -> None:

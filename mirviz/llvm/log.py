@@ -13,9 +13,11 @@ from mmap import mmap
 from typing import NamedTuple
 
 from mirviz.llvm.assembly import assembly_by_function
+from mirviz.llvm.dump import is_mixed
 from mirviz.llvm.failure import Failure, read_failure
-from mirviz.llvm.noise import new_side, plain, without_margin
+from mirviz.llvm.noise import new_side, plain
 from mirviz.llvm.records import BANNER_START, UNCHANGED, Assembly, Interlude, Record
+from mirviz.mir.pasted import without_margin
 
 DUMP_START = b"# Machine code for function "
 DUMP_END = b"# End machine code for function "
@@ -108,8 +110,7 @@ class Log:
                 yield replace(failure, function=name)
             if index in own:
                 text, span = self._dump(self._spans[index]), self._spans[index]
-                # Threads that print at once write into each other's dumps.
-                yield before.dump(text, span.rest > span.end and BANNER_START not in text)
+                yield before.dump(text, span.rest > span.end and not is_mixed(text))
         if self.failure and (self.failure.function or not own or last - 1 in own):
             yield self.failure
         elif (assembly := self._assembly.get(name)) and BANNER_START not in assembly:

@@ -1,26 +1,32 @@
-"""Undo what terminals, shells and CI servers do to a log: encodings, colours, and a margin before every line."""
+"""Undo what terminals and shells do to a log: encodings, colours, and PowerShell's layout."""
 
 import re
-from functools import lru_cache
 
 from mirviz import files
+from mirviz.mir.pasted import without_escapes
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_LOOKED_AT = 1 << 16
+# Windows PowerShell takes standard error for a failure: it reports the first line, and names each empty one.
+_POWERSHELL = (b"NativeCommandError", b"\nSystem.Management.Automation.RemoteException")
+_REPORT_END = re.compile(r": NativeCommandError *+$(?:\n *+$)?", re.MULTILINE)
+# In the user's language, the place of the command, and then the command: `At line:1 char:1`, `+ llc x.ll`.
+_REPORT = re.compile(r"\n.*:\d+ *+\n\+ (?s:.{0,2000})\Z")
+_OWN_LINE = re.compile(r"$|\t|  |[#;] |\*\*\* |bb\.\d|\d+B\s")
 
 
 def as_utf8(data: bytes) -> bytes:
-    """PowerShell saves UTF-16. Anything else is searched as it is, since decoding all of a large log is slow."""
-    return files.decode(data).encode() if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data
+    """A log as the compiler wrote it is searched as it is, since decoding all of a large one is slow."""
+    head = data[:_LOOKED_AT]
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\n" not in head or b"\xc2\xa0" in head:
+        data = files.decode(data).replace("\xa0", " ").encode()
+    if any(sign in data[:_LOOKED_AT] for sign in _POWERSHELL):
+        text = files.decode(data).replace(_POWERSHELL[1].decode(), "\n")
+        return _unwrapped(_without_reports(text)).encode()
+    return data
 
 
 def plain(data: bytes) -> str:
-    text = files.decode(data)
-    return _COLOUR.sub("", text) if "\x1b" in text else text
-
-
-def without_margin(text: str, margin: str) -> str:
-    """`margin` is what stands before one of the lines, such as a time stamp."""
-    return _margin_form(re.sub(r"\d+", "0", margin)).sub("\n", text) if margin else text
+    return without_escapes(files.decode(data))
 
 
 def new_side(diff: str) -> str:
@@ -28,11 +34,18 @@ def new_side(diff: str) -> str:
     return re.sub(r"\n[ +]", "\n", re.sub(r"\n-.*", "", diff))
 
 
-@lru_cache(maxsize=64)
-def _margin_form(margin: str) -> re.Pattern[str]:
-    """Time stamps come in many forms, but within one log only their numbers, months and padding vary."""
-    words = margin.rstrip()
-    forms = {"0": r" *+\d++", " ": " *+"}
-    pieces = re.findall(r"[A-Za-z]+| +|.", words)
-    form = "".join(forms.get(piece[0], r"[^\W\d]++" if piece.isalpha() else re.escape(piece)) for piece in pieces)
-    return re.compile(rf"\n{form}(?:{re.escape(margin[len(words) :])}|[ \t]*(?=\n))")
+def _without_reports(text: str) -> str:
+    *parts, last = _REPORT_END.split(text)
+    return "".join((*(_REPORT.sub("", part) for part in parts), last))
+
+
+def _unwrapped(text: str) -> str:
+    """PowerShell breaks a line that is wider than its window after a space, or else within the word."""
+    lines = text.split("\n")
+    width = max(map(len, lines))
+    parts, before = [], ""
+    for line in lines:
+        full = len(before) == width or (before[-1:] == " " and len(before) + len(line.partition(" ")[0]) + 1 > width)
+        parts.append(line if full and not _OWN_LINE.match(line) else f"\n{line}")
+        before = line
+    return "".join(parts)[1:]

@@ -87,8 +87,8 @@ class Interlude:
         if not self._banners or (last := self._banners[-1])[3]:
             return False
         rest = self.text[last.end() :].strip()
-        # PowerShell adds a report after the first line, and a diff may begin with a removed one.
-        return not rest or bool(last[4]) or "NativeCommandError" in rest or rest.startswith("-#")
+        # A diff may begin with a removed line.
+        return not rest or bool(last[4]) or rest.startswith("-#")
 
 
 def _banner(match: re.Match[str]) -> Banner:

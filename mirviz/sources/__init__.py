@@ -2,7 +2,7 @@
 
 from mirviz import files
 from mirviz.llvm import flags
-from mirviz.sources.kinds import Language, is_workspace, language_of
+from mirviz.sources.kinds import Language, expect_text, is_workspace, language_of
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
 
 __all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "language_of", "open_source"]
@@ -14,6 +14,7 @@ def open_source(origin: Input, options: Options | None = None) -> Source:
         from mirviz.sources.workspace import Workspace
 
         return Workspace(origin, options or Options(), data)
+    expect_text(origin.name, data)
     language = language_of(origin.name, data)
     source = _source(origin, options or Options(), language, data)
     source.language = language

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from mirviz import files
+from mirviz.errors import MirvizError
 from mirviz.llvm.log import DUMP_START
 from mirviz.llvm.noise import as_utf8
 
@@ -30,14 +31,15 @@ _SUFFIXES = {
     **dict.fromkeys((".c", ".h", ".i"), Language.C),
     **dict.fromkeys((".C", ".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".ii"), Language.CXX),
 }
-_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91", b"PK\3\4", b"7z\xbc\xaf")
 _LOOKED_AT = 1 << 20
 # The first that matches decides. A .mir file may hold IR, and IR may hold C in its comments.
 _SIGNS = (
     (Language.MIR, r"^(?:--- \||body:[ \t]*\|)"),
     (Language.LOG, r"\*\*\* IR Dump |Stack dump:|LLVM ERROR: "),
-    (Language.MIR, r"^[ \t>+]*(?:body:[ \t]*\||bb\.\d+.*:)"),
-    (Language.IR, r"^[ \t]*(?:define [^@\n]*@|target (?:triple|datalayout) =|; ModuleID)"),
+    (Language.MIR, r"^[ \t>+\xa0]*+bb\.\d.*:|\bbody:[ \t\xa0]*+\|"),
+    (Language.IR, r"^[ \t]*+(?:define [^@\n]*@|target (?:triple|datalayout) =|; ModuleID)"),
     (Language.CXX, r"^(?:#include <\w+>|template ?<|namespace \w|using namespace|class \w+ ?[:{])|\bstd::\w"),
     (Language.C, r'^#include ?[<"]|^\w[\w \t*]{0,200}\([^;(){}]{0,500}\)\s{0,50}\{'),
 )
@@ -48,10 +50,18 @@ def is_workspace(name: str, data: bytes) -> bool:
     return PurePath(name).suffix.lower() == WORKSPACE_SUFFIX or (data[:4], data[30:36]) == (b"PK\3\4", b"mirviz")
 
 
+def expect_text(name: str, data: bytes) -> None:
+    """Or bitcode."""
+    if data.startswith(_PACKED):
+        raise MirvizError("this file is compressed; unpack it first", name, 1, 1)
+    if not data.startswith(BITCODE) and files.decode(data[:4096]).count("\0") > min(len(data), 4096) // 8:
+        raise MirvizError("this is not text, or is UTF-16 with no byte order mark; save it as UTF-8", name, 1, 1)
+
+
 def language_of(name: str, data: bytes) -> Language:
     """What fits nothing is taken for MIR, whose reader then says what it misses."""
     suffix = PurePath(name).suffix
-    if data.startswith(_BITCODE):
+    if data.startswith(BITCODE):
         return Language.IR
     if named := _SUFFIXES.get(suffix) or _SUFFIXES.get(suffix.lower()):
         return named

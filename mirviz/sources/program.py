@@ -8,7 +8,7 @@ from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
 from mirviz.mir.reader import Module, run_lines, stated_triple
-from mirviz.sources.kinds import Language
+from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.mir_file import REAL, MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
 from mirviz.sources.source import Input, Options, Source
@@ -40,7 +40,7 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
 
 
 def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
-    text = files.decode(data)
+    text = "" if data.startswith(BITCODE) else files.decode(data)
     stated = stated_triple(text)
     # A test may name its target only in its RUN: line.
     runs = [] if stated else flags.llc_runs(run_lines(text))
