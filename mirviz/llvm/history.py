@@ -84,7 +84,11 @@ class _History:
     def after(self, banner: Banner, text: str) -> None:
         done, self.done, self.begun = self.done, banner, None
         # -print-after repeats what -print-changed has just shown, and adds the slot indexes.
-        if done and done.function and not banner.function and (done.title, done.name) == (banner.title, banner.name):
+        repeats = (
+            done and done.function and not banner.function and (done.title, done.name) == (banner.title, banner.name)
+        )
+        # A bundle is laid out otherwise with slot indexes, so its dumps cannot be compared.
+        if repeats and (" {\n" in text or same_code(self.held[-1].text, text)):
             self.amend(text=text)
         elif not catalog.is_bookkeeping(banner.title, banner.name) or not self.held or text != self.held[-1].text:
             self.add(banner.title, banner.name, text)

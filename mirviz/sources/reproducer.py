@@ -17,7 +17,7 @@ from mirviz.sources.checking import VERIFY, Checker, unmatched_steps
 from mirviz.sources.llc_test import as_test, checked_symptom, llc_of, source_of, with_one_function
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.choose import current_name, step_index
-from mirviz.timeline.rewriter import ALLOCATORS, REWRITER
+from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, Step
 
 _PLAIN = ("-simplify-mir",)
@@ -42,8 +42,8 @@ def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer
         raise MirvizError(f"nothing is wrong with {name}; name the pass to test with --step", source.input.name)
     last = max(chosen, verdict.index or 0)
     # What an allocator has assigned is in no file, so a test of the rewriter must allocate first.
-    allocating = [i for i, each in enumerate(steps[: chosen + 1]) if each.name in (*ALLOCATORS, REWRITER)][-1:]
-    first = allocating[0] if allocating and steps[allocating[0]].name in ALLOCATORS - {"regallocfast"} else chosen
+    allocator = max((i for i in range(chosen + 1) if steps[i].name in ALLOCATORS - {FAST_ALLOCATOR}), default=chosen)
+    first = chosen if any(each.name == REWRITER for each in steps[allocator:chosen]) else allocator
     passes = [each.name for each in steps[first : last + 1]]
     if isinstance(source, MirFile):
         tests = _from_functions(source, llc, steps, first, last)

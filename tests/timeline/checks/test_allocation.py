@@ -120,12 +120,14 @@ def test_built_in_allocators_pass_until_a_read_is_changed(ir, allocator):
     assert (verdict.name, verdict.problems[0].at) == (allocator, site.at)
 
 
-@pytest.mark.parametrize("printing", ["-print-after-all", "-print-changed"])
+@pytest.mark.parametrize(
+    "printing", ["-print-after-all", "-print-changed", "-print-changed -print-after=virtregrewriter"]
+)
 def test_faults_planted_in_a_real_log(ir, printing):
     def verdict_on(log):
         return first_broken(unmatched_steps(open_source(Input("llc.log", log.encode())), "f"))
 
-    log, chance = tools.run("llc-22", printing, "-o", "-", text=ir).stderr, random.Random(0)
+    log, chance = tools.run("llc-22", *printing.split(), "-o", "-", text=ir).stderr, random.Random(0)
     assert verdict_on(log).name is None
     planted = [faults.plant(log, kind, chance, onwards, tries=30) for kind in faults.KINDS for onwards in (False, True)]
     assert sum(map(bool, planted)) >= 10
