@@ -45,7 +45,7 @@ class _Commands(click.Group):
         except OSError as error:
             click.echo(MirvizError(error.strerror or str(error), error.filename or "cannot write output"), err=True)
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it leaves
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

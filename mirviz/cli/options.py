@@ -1,6 +1,7 @@
 """The options that commands share."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -58,9 +59,13 @@ def pipeline_options(command: Command) -> Command:
 
 
 def input_named(name: str) -> Input:
-    if name == "-" and not sys.stdin:
+    """A pipe is read at once, since it can be read only once."""
+    if name != "-":
+        once = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113 (these never raise)
+        return Input(name, files.read_bytes(Path(name)) if once else None)
+    if not sys.stdin:
         raise MirvizError("standard input is closed", name)
-    return Input(name, files.read_stream(sys.stdin.buffer, name) if name == "-" else None)
+    return Input(name, files.read_stream(sys.stdin.buffer, name))
 
 
 def write_output(name: str, data: bytes) -> None:
