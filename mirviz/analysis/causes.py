@@ -14,7 +14,7 @@ from functools import cache, cached_property, lru_cache
 from mirviz.analysis.accesses import UNITS, spill_or_reload
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
-from mirviz.analysis.effects import effects
+from mirviz.analysis.liveness import liveness
 from mirviz.analysis.pressure import class_group, levels, pressure
 from mirviz.analysis.ranges import Segment, joined, ranges
 from mirviz.analysis.reaching import reaching
@@ -188,8 +188,13 @@ class Causes:
     @cached_property
     def _calls(self) -> Mapping[int, int]:
         """By row, the units that each call overwrites."""
-        masks = ((site.at, effects(site.instruction, self._target).clobbers) for site in self._function.sites())
-        return {self._ranges.row(at): clobbers for at, clobbers in masks if clobbers}
+        return {
+            self._ranges.row(At(number, position)): write.parts
+            for number, block in liveness(self._function).accesses.items()
+            for position, line in enumerate(block)
+            for write in line.writes
+            if not write.name and write.parts
+        }
 
     def _instruction_at(self, row: int) -> At:
         """For a label's row, the next instruction."""

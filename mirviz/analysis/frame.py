@@ -40,8 +40,8 @@ def saves(function: Function) -> list[Save]:
 def to_be_saved(function: Function) -> tuple[str, ...]:
     """The callee-saved registers that the code writes, which its prologue will have to save."""
     target, written = function.target, 0
-    for instruction in set(function.instructions()):
-        written |= effects(instruction, target).writes
+    for name in {operand.name for line in function.instructions() for operand in line.defs if operand.is_physical}:
+        written |= target.written_units(name)
     return tuple(name for name in target.callee_saved(function.triple) if target.units(name) & written)
 
 

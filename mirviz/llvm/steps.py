@@ -1,7 +1,6 @@
 """Make steps of snapshots. Reading a dump and matching it with the one before cost time, so each is done on demand."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from mirviz.llvm.dump import DumpReader, without_blocks
 from mirviz.llvm.failure import pinned
@@ -39,11 +38,12 @@ def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin:
 
 
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:
-    problems = (*pinned(snapshot.complaints, function), *(Problem(text, from_llvm=True) for text in snapshot.errors))
+    problems = tuple(pinned(snapshot.complaints, function)) if snapshot.complaints else ()
+    problems += tuple([Problem(text, from_llvm=True) for text in snapshot.errors])
     return Step(
         snapshot.name,
         function,
-        origin=replace(origin, instance=snapshot.instance, title=snapshot.title),
+        origin=Origin(origin.command, snapshot.instance, snapshot.title, origin.replay),
         problems=problems or ((Problem(snapshot.stopped, from_llvm=True),) if snapshot.stopped else ()),
         stopped=snapshot.stopped,
         notes=snapshot.notes,

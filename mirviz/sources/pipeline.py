@@ -4,6 +4,7 @@ Printing costs far more than compiling. So one function is captured when it is a
 step of every function gets a single run that prints only that step.
 """
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -36,6 +37,7 @@ _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
 _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
 _TRACE_BYTES = 1 << 16
+_WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file)\b")
 
 
 class Pipeline(Dumped):
@@ -123,9 +125,12 @@ class Pipeline(Dumped):
 
     @cached_property
     def _in_parts(self) -> InParts | None:
-        if self.compiler.language != Language.IR or self._is_bitcode:
+        # A file that the user asks llc to write, such as its remarks, must be about the whole module.
+        if self.compiler.language != Language.IR or any(map(_WRITES_A_FILE.match, self.compiler.flags)):
             return None
-        parts = InParts(self.compiler, self.text, self.limit)
+        # Bitcode comes back as the indented first document of a .mir file.
+        ir = "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0])) if self._is_bitcode else self.text
+        parts = InParts(self.compiler, ir, self.limit)
         return parts if parts.possible else None
 
     @property

@@ -6,6 +6,7 @@ Each side is one flat list, so that an instruction is an index. `match.py` says 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import repeat
 
 from mirviz.mir import At, Block, Instruction
@@ -23,7 +24,8 @@ _STRETCH = 40
 @dataclass
 class Side:
     lines: list[Instruction] = field(default_factory=list)
-    meanings: list[Meaning] = field(default_factory=list)
+    #: Other names for its registers and slots.
+    names: Mapping[str, str] = field(default_factory=dict)
     #: The block of each instruction, and its partner on the other side.
     blocks: list[Block] = field(default_factory=list)
     partners: list[int] = field(default_factory=list)
@@ -32,14 +34,17 @@ class Side:
 
     @classmethod
     def of(cls, blocks: Sequence[Block], names: Mapping[str, str]) -> "Side":
-        side = cls()
+        side = cls(names=names)
         for block in blocks:
             side.spans[block.number] = range(len(side.lines), len(side.lines) + len(block.instructions))
             side.lines += block.instructions
             side.blocks += repeat(block, len(block.instructions))
-        side.meanings = [renamed(line, names) for line in side.lines] if names else list(map(meaning, side.lines))
         side.partners = [NONE] * len(side.lines)
         return side
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        return [renamed(line, self.names) for line in self.lines] if self.names else list(map(meaning, self.lines))
 
     def free(self, span: range | None = None) -> list[int]:
         if span is None:

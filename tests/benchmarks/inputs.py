@@ -61,7 +61,7 @@ def _ir(lines):
 
 @_ir
 def many_functions(size):
-    """Each has a loop and a call."""
+    """Each has a loop, a call, and an unnamed value, which makes LLVM number the whole module for every dump."""
     yield "declare i64 @g(i64)"
     for n in range(size):
         yield f"""define i64 @f{n}(ptr %p, i64 %n) nounwind {{
@@ -70,8 +70,8 @@ entry:
 loop:
   %i = phi i64 [0, %entry], [%next, %loop]
   %sum = phi i64 [{n}, %entry], [%more, %loop]
-  %at = getelementptr i64, ptr %p, i64 %i
-  %x = load i64, ptr %at
+  %0 = getelementptr i64, ptr %p, i64 %i
+  %x = load i64, ptr %0
   %y = call i64 @g(i64 %x)
   %more = {("add", "xor", "mul")[n % 3]} i64 %sum, %y
   %next = add i64 %i, 1

@@ -43,7 +43,7 @@ def told(source, name):
 
 def both_ways(ir, commands):
     """What all functions give together, whether one run had to print them all, and what each gives alone."""
-    together, alone = (open_source(Input("x.ll", ir.encode())) for _ in range(2))
+    together, alone = (open_source(Input("x.ll", ir)) for _ in range(2))
     together.prepare(together.names())
     found = [told(together, name) for name in together.names()]
     whole = any("-print-changed" in words and "-filter-print-funcs" not in " ".join(words) for words in commands)
@@ -52,13 +52,20 @@ def both_ways(ir, commands):
 
 @pytest.mark.parametrize(("target", "flags"), [("x86-64", ()), ("aarch64", ("-g",))])
 def test_parts_of_a_module_give_the_steps_of_the_whole(commands, target, flags):
-    found, whole, expected = both_ways(c_to_ir(LINKED, target, "-fno-inline", *flags), commands)
+    found, whole, expected = both_ways(c_to_ir(LINKED, target, "-fno-inline", *flags).encode(), commands)
+    assert not whole
+    assert found == expected
+
+
+def test_bitcode_is_taken_in_parts_too(commands):
+    ir = c_to_ir(LINKED, "x86-64", "-fno-inline").encode()
+    found, whole, expected = both_ways(subprocess.check_output([tool("llvm-as-22")], input=ir), commands)
     assert not whole
     assert found == expected
 
 
 def test_the_whole_module_is_used_where_a_pass_looks_across_functions(commands):
-    found, whole, expected = both_ways(c_to_ir(REPEATED, "aarch64", "-Oz"), commands)
+    found, whole, expected = both_ways(c_to_ir(REPEATED, "aarch64", "-Oz").encode(), commands)
     assert "OUTLINED_FUNCTION" in expected[0][-1][-1]
     assert whole
     assert found == expected
