@@ -72,10 +72,10 @@ class Jobs(QObject):
             self.workers[lane].cancel(running[0])
             self.changed.emit()
 
-    def interrupt(self) -> None:
-        """The user's Cancel: each job that shows ends now, as if it had failed."""
+    def interrupt(self, only: str | None = None) -> None:
+        """The user's Cancel: each job that shows, or one lane's, ends now, as if it had failed."""
         for lane, (job, doing) in list(self._running.items()):
-            if doing:
+            if doing and only in (None, lane):
                 self.workers[lane].cancel(job)
                 job.on_end(Cancelled(f"Cancelled: {doing}"))
 

@@ -52,7 +52,8 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     open_request(window, request) if request else open_gallery(window)
-    window.show()
+    # Only the window manager knows how tall the title bar is, which would push the status bar off a small screen.
+    window.showMaximized() if window.height() >= window.screen().availableSize().height() else window.show()
     keep_window_responsive(window)
     return application, window
 

@@ -24,6 +24,7 @@ class MarkupHistory:
         """`start` is the markup that undo comes back to, if not the present one: a drag has shown many since."""
         start = start or self.markup
         if (changed := replace(start, **changes)) != start:
+            self._session.stay()  # or the new input would take this change with it, unasked
             self.earlier.append(start)
             self.undone.clear()
         self._session.update(markup=changed)

@@ -60,6 +60,7 @@ class Session(QObject):
         self.is_whole = True
         #: Asked before other work replaces what is open; any that says no keeps it.
         self.may_leave: list[Callable[[], bool]] = []
+        self._is_leaving = False
         self._arrived: list[Step] = []
         self._wanted_step: str | None = None
         self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
@@ -105,8 +106,14 @@ class Session(QObject):
             self._end(error)
 
         self._take_arrived()
+        self._is_leaving = not rerun
         doing = f"Opening {request.function or Path(request.input.name).name}"
         self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=ended, prepare=_prepare)
+
+    def stay(self) -> None:
+        """Give up an input that is being opened but is not on show yet: the user has gone on working here."""
+        if self._is_leaving and self.is_loading:
+            self.jobs.interrupt(TIMELINE)
 
     def open_function(self, name: str) -> None:
         if self.request:
@@ -175,13 +182,14 @@ class Session(QObject):
         if opening.saved:
             request = self.attempted = replace(opening.saved.request, step=request.step)
         self.request, self.opening = replace(request, function=opening.function), opening
-        self.is_whole = False
+        self.is_whole = self._is_leaving = False
         self.is_rerun, self._wanted_step, self._arrived = rerun, None if rerun else request.step, []
         old = self.viewpoint
         if old and rerun:
             index = len(steps) - 1
             with suppress(MirvizError):  # that pass no longer runs
                 index = step_index(steps, request.step or step_label(old.steps, old.index))
+            self.request = replace(self.request, step=step_label(steps, index))
             self.viewpoint = replace(carried_over(old, steps), index=index, extras=_without_decision(old))
         elif old:
             self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from mirviz.app.opening import Request
+from mirviz.draw.viewpoint import Selection
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Options
 
@@ -70,3 +71,9 @@ def test_a_very_long_function_is_drawn_and_stepped(app):
     app.open_text(blocks + "  RET_ReallyLR\n", passes=("dce",)).press("Down", "Down", "Shift+Right")
     assert len(app.window.cfg.sheet.boxes) == 3000 and "Value %" in app.inspector_text()
     assert app.press("Right").window.cfg.sheet.viewpoint.step.name == "dce"
+
+
+def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
+    app.session.select(Selection(app.viewpoint.function.blocks[0].id))
+    app.press("H")
+    assert all_gone(stuck) and len(app.viewpoint.markup.annotations) == 1
