@@ -8,6 +8,7 @@ import signal
 import sys
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -30,6 +31,8 @@ class _Commands(click.Group):
         if "--" in args:
             args, ctx.meta[TOOL_FLAGS] = args[: args.index("--")], tuple(args[args.index("--") + 1 :])
         if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
+            if args and args[0].isalpha() and not Path(args[0]).exists():
+                raise click.UsageError(f"'{args[0]}' is neither a file nor a command: {', '.join(COMMANDS)}", ctx)
             args = ["open", *args]
         return super().parse_args(ctx, args)
 

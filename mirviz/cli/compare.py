@@ -6,12 +6,12 @@ from functools import cache, reduce
 import click
 
 from mirviz.analysis.wording import counted
-from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options
+from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Block, Site
 from mirviz.sources import Input, Options, Source, open_source
-from mirviz.timeline.choose import step_label
+from mirviz.timeline.choose import LAST, step_index, step_label
 from mirviz.timeline.compare import Comparison
 from mirviz.timeline.diff import BlockDiff, RowKind
 from mirviz.timeline.step import Step
@@ -39,14 +39,18 @@ def _side_options(command: Command) -> Command:
 @click.argument("a")
 @click.argument("b", required=False)
 @function_option
+@step_option
 @pipeline_options
 @_side_options
 @json_option
-def command(a: str, b: str | None, function: str | None, options: Options, as_json: bool, **own: str | None) -> None:
+def command(
+    a: str, b: str | None, function: str | None, step: str | None, options: Options, as_json: bool, **own: str | None
+) -> None:
     """Find the first pass at which two runs differ, ignoring renumbering.
 
     A and B are two logs, two .mir files or two programs. Without B, A is run twice, as in
-    `mirviz compare f.ll --llc-b build/bin/llc`. The exit status is 1 if they differ.
+    `mirviz compare f.ll --llc-b build/bin/llc`. With --step, later passes are left out. The exit status is 1 if they
+    differ.
     """
     if b is None and not any(own.values()):
         raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
@@ -65,7 +69,7 @@ def command(a: str, b: str | None, function: str | None, options: Options, as_js
                 raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
             return record | {"compared": False, "notes": ["B has no such function."]}
         steps = list(source.steps(name)), list(other.steps(name if name in there else there[0]))
-        record |= _describe(*steps)
+        record |= _describe(*(run[: step_index(run, step or LAST) + 1] for run in steps))
         if not function and name == here[0] and len(there) > 1 and (extra := sorted(set(there) - set(here))):
             record["notes"] += (f"Only B has {counted(len(extra), 'function')}, such as {extra[0]}.",)
         return record

@@ -55,3 +55,10 @@ def test_bad_usage(mirviz, more, message):
     result = mirviz("compare", "-", *more, stdin=MIR)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(("step", "first"), [("opt-phis", None), ("last", "dce")])
+def test_passes_after_the_chosen_step_are_left_out(mirviz, step, first):
+    sides = "--passes-a", "opt-phis", "--passes-b", "opt-phis,dce"
+    (record,) = mirviz("compare", "-", *sides, "--step", step, "--json", stdin=MIR).records
+    assert record["first_difference"] == first

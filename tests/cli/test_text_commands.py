@@ -91,3 +91,8 @@ def test_instruction_selection_is_not_listed_as_idle(mirviz):
     tool("llc-22")
     (record,) = mirviz("steps", "-", "--json", stdin="define i32 @f(i32 %a) {\n ret i32 %a\n}").records
     assert record["steps"][0]["changed"] and record["steps"][0]["first"]
+
+
+def test_a_mistyped_command_is_not_taken_for_a_file(mirviz):
+    result = mirviz("stat", "-")
+    assert result.exit_code == 2 and "neither a file nor a command" in result.stderr
