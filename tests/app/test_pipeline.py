@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from mirviz.app.features.pipeline import Offer
 from mirviz.app.opening import Request, open_timeline
+from mirviz.app.panels.passes import PassList
 from mirviz.app.run_bar import RunBar
 from mirviz.app.watching import Watch
 from mirviz.files import SAMPLES
@@ -191,3 +192,10 @@ def test_a_pipe_is_read_once_and_not_watched():
     opened = next(open_timeline(Request(Input(f"/dev/fd/{reading}"))))
     os.close(reading)
     assert opened.language is Language.MIR and opened.first.function.blocks and not opened.stamps
+
+
+def test_a_pass_that_touches_only_debug_lines_is_listed_as_such(app):
+    tool("clang-22")
+    app.open_text("int f(int a, int b) { int c = a * b; return c + a; }", "f.c", flags=("-g",))
+    effects = {line.name: line.effect for line in app.window.findChild(PassList).lines}
+    assert effects["livedebugvars"] == "debug only" != effects["virtregrewriter"]
