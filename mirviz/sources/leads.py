@@ -37,8 +37,6 @@ def quick_lead(source: Source, shown: str, search: bool) -> Lead | None:
         strict = verified(source)
         if isinstance(strict, Pipeline) and (symptom := symptom_of(strict.compiler)):
             name, options = symptom.function, strict.options if symptom.by_verifier else options
-    elif lead := run_line_lead(source):
-        return lead
     if name and name in source.names() and (name, options) != (shown, source.options):
         return Lead(name, options, f"{name} fails" + " with LLVM's verifier on" * (options != source.options))
     if search and source.entries[1:] and sum(entry.size or 0 for entry in source.entries) <= _SMALL_FILE:

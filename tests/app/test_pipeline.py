@@ -54,7 +54,8 @@ def look(app):
 
 def write_llc(path, *flags):
     """A stand-in for the user's own build, which notes each run."""
-    path.write_text(f'#!/bin/sh\necho >> {shlex.quote(f"{path}.runs")}\nexec {tool("llc-22")} {" ".join(flags)} "$@"\n')
+    runs = shlex.quote(f"{path}.runs")
+    path.write_text(f'#!/bin/sh\necho "$*" >> {runs}\nexec {tool("llc-22")} {" ".join(flags)} "$@"\n')
     path.chmod(0o755)
     return path
 
@@ -112,7 +113,7 @@ def test_a_run_line_is_offered_and_not_run_unasked(app, tmp_path):
 
     app.open_text(text.replace("-run-pass=none", "-load=plugin.so -run-pass=early-ifcvt"), llc=str(llc))
     assert offer.isVisible() and offer.choice.currentText().startswith("llc:early-ifcvt")
-    assert not (tmp_path / "llc.runs").exists()
+    assert not any(word in (tmp_path / "llc.runs").read_text() for word in ("early-ifcvt", "plugin"))
     app.click_point(offer.button)
     assert names(app) == ["input", "early-ifcvt"] and not offer.isVisible()
     assert "plugin" not in shlex.join(app.session.opening.command)

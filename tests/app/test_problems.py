@@ -76,5 +76,5 @@ def test_from_a_verifier_error_to_a_small_test(app, tmp_path):
     small = (tmp_path / "small.ll").read_text()
     assert "@dispatch" in small and "@scale" not in small
 
-    app.open(tmp_path / "test.mir")
+    app.open(tmp_path / "test.mir").press("Ctrl+Shift+R")
     assert app.viewpoint.step.name == "x86-slh" and app.viewpoint.site.instruction.is_phi
