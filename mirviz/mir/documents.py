@@ -92,10 +92,12 @@ def split(text: str, file: str) -> tuple[str, list[Document]]:
         if documents:
             documents[-1].strays += strays
             strays.clear()
-        if len(documents) > MAX_FUNCTIONS:
-            raise MirvizError(f"this file is over the limit of {MAX_FUNCTIONS:,} functions", file, current.line, 1)
 
+    markers = 0
     for key, section in _margin_sections(_with_keys_at_margin(text)):
+        # A function has a marker at each end.
+        if (markers := markers + (key is None)) > 2 * MAX_FUNCTIONS + 3 or len(documents) > MAX_FUNCTIONS:
+            raise MirvizError(f"this file is over the limit of {MAX_FUNCTIONS:,} functions", file, section.line, 1)
         if key is None or (key in current.sections and key in ("name", "body")):
             finish()
             current, lists = Document(), []

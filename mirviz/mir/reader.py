@@ -14,6 +14,8 @@ from mirviz.mir.legacy import uses_percent_registers, with_dollars
 from mirviz.mir.pasted import LABEL_LINE, as_typed
 from mirviz.mir.values import read_header, read_value
 
+MAX_FILE_LINES = 20_000_000
+
 _RUN = re.compile(r"^[ \t]*+[#;]++[ \t]*+RUN:[ \t]*+(.*)", re.MULTILINE)
 _TRIPLE = re.compile(r'^[ \t]*+target triple\s*+=\s*+"([\w.-]+)"', re.MULTILINE)
 _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-march[= ]+([\w.-]+)"))
@@ -30,6 +32,8 @@ class Module:
         self.file = file
         if not text or text.isspace():
             raise MirvizError("this file is empty", file, 1, 1)
+        if len(text) > MAX_FILE_LINES and text.count("\n") > MAX_FILE_LINES:
+            raise MirvizError(f"this file is over the limit of {MAX_FILE_LINES:,} lines", file, MAX_FILE_LINES + 1, 1)
         given, text = text, as_typed(text, file)
         self.ir, documents = split(text, file)
         documents = documents or _bare_blocks(text, file)
