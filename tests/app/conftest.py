@@ -22,6 +22,7 @@ def app(qtbot, tmp_path):
     yield Driver(window)
     window.session.may_leave.clear()
     window.close()
+    QApplication.clipboard().clear()  # offscreen, Qt would free it after Python has gone, and crash
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()

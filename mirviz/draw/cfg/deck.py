@@ -12,7 +12,7 @@ class Deck:
         function, markup = viewpoint.function, viewpoint.markup
         look = (function.target, viewpoint.exact, viewpoint.listing, viewpoint.wrap, added.gutters)
         self._style: object = (look, markup.folded, markup.hidden, markup.labels)
-        self._contents: object = (outline, added)
+        self._contents: object = (function, outline, added)
         #: The cards that no overlay added to, with their remarks.
         self._plain: dict[int, tuple[Card, str]] = {}
         self.cards: dict[int, Card] = {}
