@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from mirviz import targets
 from mirviz.draw import focus
 from mirviz.draw.carrying import carried_over
+from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
@@ -140,3 +141,14 @@ def test_notes_survive_an_edit_of_the_file_and_none_is_lost():
     assert shown[shown.index("%4:gpr32 = ADDWrr %1, %1") + 1] == "■ twice"
     assert "■ (its subject is gone) five" in shown
     assert new.site.instruction.opcode == "ADDWrr"
+
+
+@pytest.mark.parametrize("sample", ["phi-web.aarch64.mir", "register-rich.x86.mir"])
+def test_a_picture_that_borrows_from_the_step_before_shows_its_own_code(sample):
+    source = open_source(Input(str(SAMPLES / sample)), Options())
+    steps, earlier = tuple(source.steps(source.entries[0].name)), None
+    for index in range(len(steps)):
+        viewpoint = Viewpoint(steps, index, overlays=frozenset())
+        fresh = picture_of("cfg", viewpoint)
+        earlier = GraphPicture(viewpoint, fresh.ordering, earlier)
+        assert list(earlier.all_shapes()) == list(fresh.all_shapes())
