@@ -86,7 +86,10 @@ def describe_function(viewpoint: Viewpoint) -> Iterator[Section]:
     form = "physical registers only"
     if function.has_virtual_registers:
         form = "SSA form" if function.in_ssa else "virtual registers, out of SSA form"
-    lines: list[Line] = [(Span(function.name, bold=True),), (f"{function.triple or function.target.name}, {form}",)]
+    lines: list[Line] = [
+        (Span(function.name, bold=True),),
+        (f"{function.triple or function.target.name} target, {form}",),
+    ]
     if loops := flow(function).loops:
         lines.append(_blocks("Loops at", function, [loop.header for loop in loops]))
     yield Section("Function", [*lines, ("Click a register, an instruction or a block to inspect it.",)])

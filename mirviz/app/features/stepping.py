@@ -19,7 +19,7 @@ def install(window: Window) -> None:
         if not session.viewpoint or not session.viewpoint.step.events:
             window.tell("This step has no events.")
             return
-        events = list({event.subject: event for event in ordered_events(session.viewpoint.step)}.values())
+        events = list({event.subject: event for event in ordered_events(session.viewpoint)}.values())
         selection = session.viewpoint.selection
         subject = selection.block if selection.instruction is None else selection.instruction
         current = next((row for row, event in enumerate(events) if event.subject == subject), -1 if distance > 0 else 0)

@@ -9,10 +9,17 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.step import Event, Kind, Step
 
 
-def ordered_events(step: Step) -> list[Event]:
-    """What has a meaning of its own comes first, then its knock-on changes, then what was left alone."""
+def is_about_debug_line(event: Event, steps: tuple[Step, ...], index: int) -> bool:
+    if not (index and event.inferred) or event.kind not in (Kind.ADDED, Kind.REMOVED, Kind.CHANGED, Kind.MOVED):
+        return False
+    return steps[index - 1 if event.kind is Kind.REMOVED else index].function[event.at].is_debug
+
+
+def ordered_events(viewpoint: Viewpoint) -> list[Event]:
+    """What has a meaning of its own comes first, then its knock-on changes, what was left alone, and debug lines."""
+    steps, index = viewpoint.steps, viewpoint.index
     rank = {Kind.CHANGED: 1, Kind.ASSIGNED: 2, Kind.LEFT_ALONE: 3}
-    return sorted(step.events, key=lambda event: rank.get(event.kind, 0))
+    return sorted(steps[index].events, key=lambda e: (is_about_debug_line(e, steps, index), rank.get(e.kind, 0)))
 
 
 def go_to_event(session: Session, event: Event) -> None:
@@ -43,8 +50,10 @@ class EventsPanel(Panel):
         if viewpoint.step is not self._step:
             step = self._step = viewpoint.step
             empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
-            empty = empty if viewpoint.index else "Press → to step through the passes."
-            self.table.show_rows(ordered_events(step), lambda event: _cells(event, viewpoint), empty)
+            if not viewpoint.index:
+                more = len(viewpoint.steps) > 1 or self.session.is_loading
+                empty = "Press → to step through the passes." if more else "There is no pass after this step."
+            self.table.show_rows(ordered_events(viewpoint), lambda event: _cells(event, viewpoint), empty)
         events, current = self.table.rows.items, self.table.currentIndex().row()
         subject = viewpoint.selection.instruction
         if subject is not None and (current < 0 or events[current].subject != subject):

@@ -6,6 +6,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSize, Q
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from mirviz.app.panels.events import is_about_debug_line
 from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_tip
@@ -13,7 +14,7 @@ from mirviz.draw.painter import colour_of
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.diff import effect
-from mirviz.timeline.step import Event, Kind, Step
+from mirviz.timeline.step import Kind, Step
 
 _Align = Qt.AlignmentFlag
 
@@ -108,16 +109,10 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
     text = "  ".join(f"{count:+}{unit}".replace("-", "−") for count, unit in grown if count)
     if text or not step.events:
         return text or ("flags only" if step.changed and index else "")
-    if index and step.origin and all(_is_about_debug_line(event, steps[index - 1], step) for event in step.events):
+    if all(is_about_debug_line(event, steps, index) for event in step.events):
         return "debug only"
     acted = sum(event.kind is not Kind.LEFT_ALONE for event in step.events)
     return f"~{acted}" if acted else f"{len(step.events)} left alone"
-
-
-def _is_about_debug_line(event: Event, previous: Step, step: Step) -> bool:
-    if event.kind not in (Kind.ADDED, Kind.REMOVED, Kind.CHANGED, Kind.MOVED):
-        return False
-    return (previous if event.kind is Kind.REMOVED else step).function[event.at].is_debug
 
 
 class _Delegate(QStyledItemDelegate):
