@@ -6,22 +6,19 @@ pipe has room and nobody waits at its end. So where a pipe can be made large, a 
 
 import os
 import sys
-import time
 from contextlib import suppress
-from threading import Thread
+from threading import Event, Thread, current_thread
 from typing import IO
 
 _PIPE_BYTES = 1 << 20
-_PAUSE_SECONDS = 0.002
-# A program that the compiler left running may hold the pipe open for ever.
-_SECONDS_TO_EMPTY = 2
+_PAUSE_SECONDS = 0.004
 
 
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         #: Why the file lacks the rest, as when the disk is full.
         self.error: OSError | None = None
-        self._wanted = True
+        self._ended = Event()
         self._thread: Thread | None = None
         pipe = _large_pipe()
         #: Where the compiler is to write. Close it once the compiler has started.
@@ -31,12 +28,16 @@ class Spool:
             self._thread.start()
 
     def _copy(self, outlet: int, descriptor: int) -> None:
+        """One read takes all that the pipe holds. Its end may never come, if the compiler left a program running."""
+        os.set_blocking(outlet, False)
         try:
             with os.fdopen(descriptor, "wb") as file:
-                while (chunk := os.read(outlet, _PIPE_BYTES)) and self._wanted:
-                    file.write(chunk)
-                    file.flush()
-                    time.sleep(_PAUSE_SECONDS)
+                last = False
+                while not last:
+                    last = self._ended.wait(_PAUSE_SECONDS)
+                    with suppress(BlockingIOError):
+                        last |= not file.write(os.read(outlet, _PIPE_BYTES))
+                        file.flush()
         except OSError as error:
             self.error = error
         finally:
@@ -44,9 +45,10 @@ class Spool:
 
     def finish(self) -> None:
         """Once the compiler has ended, wait until the file has all that it printed."""
-        if self._thread:
-            self._thread.join(_SECONDS_TO_EMPTY)
-        self._wanted = False
+        self._ended.set()
+        # The collector may end a run from any thread.
+        if self._thread and self._thread is not current_thread():
+            self._thread.join()
 
 
 def _large_pipe() -> tuple[int, int] | None:

@@ -129,7 +129,8 @@ class Wording:
         return Kind.CHANGED, "; ".join(parts), ()
 
     def _condition(self, line: Instruction, index: int) -> str | None:
-        return self.after.target.condition(line.opcode, index, line.operands[index].name)
+        operand = line.operands[index]
+        return None if operand.is_register else self.after.target.condition(line.opcode, index, operand.name)
 
     def _role(self, line: Instruction, index: int) -> str:
         if self._condition(line, index):
