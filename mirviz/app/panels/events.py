@@ -12,7 +12,9 @@ from mirviz.timeline.step import Event, Kind, Step
 def is_about_debug_line(event: Event, steps: tuple[Step, ...], index: int) -> bool:
     if not (index and event.inferred) or event.kind not in (Kind.ADDED, Kind.REMOVED, Kind.CHANGED, Kind.MOVED):
         return False
-    return steps[index - 1 if event.kind is Kind.REMOVED else index].function[event.at].is_debug
+    block = steps[index - 1 if event.kind is Kind.REMOVED else index].function.by_number.get(event.at.block)
+    # The place may come from a workspace that was edited by hand.
+    return bool(block and any(line.is_debug for line in block.instructions[event.at.position : event.at.position + 1]))
 
 
 def ordered_events(viewpoint: Viewpoint) -> list[Event]:
