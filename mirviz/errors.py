@@ -40,3 +40,10 @@ class MirvizError(Exception):
     @property
     def report(self) -> str:
         return f"{self}\n{self.excerpt}".rstrip()
+
+
+def as_error(fault: BaseException) -> MirvizError:
+    """What to tell the user of any exception. One that is not a `MirvizError` is a fault of mirviz's own."""
+    if isinstance(fault, MirvizError):
+        return fault
+    return MirvizError(f"mirviz itself failed ({fault!r}); please report this, with the input")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from mirviz.app.opening import Request
 from mirviz.app.worker import Worker
 from mirviz.draw.libraries import missing_library
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, as_error
 
 if TYPE_CHECKING:
     from PySide6.QtCore import QObject
@@ -47,7 +47,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
 
     def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(fault)
-        window.report(MirvizError(f"mirviz itself failed ({fault!r}); please report this, with the input"))
+        window.report(as_error(fault))
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)

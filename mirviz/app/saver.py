@@ -16,7 +16,7 @@ from mirviz import files
 from mirviz.app.opening import Opened, Request
 from mirviz.app.session import Session
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, as_error
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
@@ -88,11 +88,9 @@ class Saver(QObject):
             )
 
     def _end_writing(self, writing: Future[None]) -> None:
-        error = writing.exception()
-        if error and not isinstance(error, MirvizError):
-            error = MirvizError(f"mirviz itself failed ({error!r}); please report this, with the input")
+        fault = writing.exception()
         if self._orders:
-            self._end(error)
+            self._end(as_error(fault) if fault else None)
 
     def _end(self, error: MirvizError | None) -> None:
         order = self._orders.popleft()

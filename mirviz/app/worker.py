@@ -20,7 +20,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, as_error
 
 
 @dataclass(eq=False)
@@ -160,7 +160,7 @@ def _run(code: Callable[..., Any], args: tuple[Any, ...], results: IO[bytes]) ->
         error = refusal
     except Exception as fault:
         traceback.print_exc()
-        error = MirvizError(f"mirviz itself failed ({fault!r}); please report this, with the input")
+        error = as_error(fault)
     pickler.dump((True, error))
     results.flush()
 

@@ -32,6 +32,7 @@ def report(
     status = 0
 
     def fail(error: MirvizError, **where: str) -> int:
+        error.file = error.file or where["file"]
         if as_json:
             click.echo(json.dumps({**where, "error": str(error)}))
         click.echo(error.report, err=True)

@@ -41,7 +41,7 @@ def pack(capture: Capture) -> bytes:
     options, settings = capture.options, capture.options.settings
     run = schema.Run(
         _last_part(capture.name),
-        capture.language.value,  # type: ignore[arg-type]
+        capture.language.value,
         capture.data is not None,
         tuple(schema.Entry(entry.name, entry.title, entry.size) for entry in capture.entries),
         options.passes,
