@@ -14,6 +14,8 @@ from math import inf
 from mirviz.draw.layout.sections import Section
 
 ROUNDS = 4
+ROUNDS_BUDGET = 1_600_000
+"""Work and cells over all rounds. A section so large is a tangle after any number of them."""
 WORTH_ANOTHER_ROUND = 0.95
 FAR = 2.0**24
 """Beyond every key: the far side of a channel counts down from here."""
@@ -47,7 +49,8 @@ def sift(section: Section, keys: list[float], fixed: Iterable[Sequence[int]]) ->
     count, involved = find_crossings(section, keys)
     pairs = [pair for row in fixed for pair in pairwise(row)]
     right_of, left_of = dict(pairs), {right: left for left, right in pairs}
-    for _ in range(ROUNDS if count else 0):
+    rounds = max(1, min(ROUNDS, ROUNDS_BUDGET // (1 + section.work + section.cells)))
+    for _ in range(rounds if count else 0):
         # Lanes have the highest numbers. They go first because moving one disturbs the eye less than moving a box.
         for item in sorted(involved.intersection(section.items), reverse=True):
             low = keys[left_of[item]] if item in left_of else -inf
