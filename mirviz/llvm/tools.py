@@ -37,7 +37,7 @@ class Tool:
 def find(program: str, own: str | None = None) -> Tool:
     """`program` is `llc` or `clang`; `own` is the user's choice, a path or a name on the path."""
     if own:
-        if path := shutil.which(Path(own).expanduser()):
+        if path := shutil.which(os.path.expanduser(own)):  # noqa: PTH111, as Path would drop a leading "./"
             return Tool(str(Path(path).absolute()))
         raise MirvizError(f"'{own}' is not a program that can be run; check the path given for {program}")
     if tool := newest(program):
