@@ -47,7 +47,7 @@ def _code(lines):
 
 
 def _reads(line, register):
-    return not line.code.startswith("DBG") and re.search(
+    return not line.code.startswith(("DBG", "CFI_")) and re.search(
         rf"(?<!undef )(?<!undef renamable )(?<!def )(?<!def dead ){re.escape(register)}\b", line.code.split(" = ")[-1]
     )
 
@@ -67,15 +67,16 @@ def drop_def(lines, code, random):
 
 def drop_physical_def(lines, code, random):
     """A def goes whose register was killed earlier in its block and is read by the next instruction."""
-    found = []
-    for index, line in enumerate(code[:-1]):
-        name = re.match(r"renamable (\$\w+) = [^$]*$", line.code)
-        if name and code[index + 1].block == line.block and _reads(code[index + 1], name[1]):
-            earlier = [e for e in code[max(0, index - 3) : index] if e.block == line.block][-1:]
-            found += [line for e in earlier if f"killed renamable {name[1]}," in e.code and " = " not in e.code]
-    if not found:
+    index = random.randrange(len(code) - 1)
+    line, following = code[index], code[index + 1]
+    name = re.match(r"renamable (\$\w+) = (.*)", line.code)
+    if not name or name[1] not in _PEERS or following.block != line.block or not _reads(following, name[1]):
         return None
-    line = random.choice(found)
+    own = (each for each in reversed(code[: index + 1]) if each.block == line.block)
+    mentions = ((each, [m for m in re.findall(r"\$\w+", each.code) if _family(m) == _family(name[1])]) for each in own)
+    last = [(each, found) for each, found in mentions if found][:2]
+    if [len(found) for _, found in last] != [1, 1] or not re.search(rf"killed renamable \{name[1]}\b", last[1][0].code):
+        return None
     lines[line.number] = ""
     return {line.at}
 
