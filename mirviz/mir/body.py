@@ -15,6 +15,8 @@ MAX_BLOCKS = 200_000
 MAX_LINES = 2_000_000
 
 _LABEL = re.compile(r'bb\.(\d{1,9})(?:\.("[^"]*"|[-\w.$]*+))?\s*+(?:\(((?:"[^"]*+"|\([^()]*+\)|[^()"])*+)\)\s*+)?:')
+# LLVM prints an IR block's name unquoted whatever it holds, though it cannot read that back.
+_LABEL_AS_PRINTED = re.compile(r"bb\.(\d{1,9})\.(.+?)(?: \(([^()]*+)\))?:$")
 _SUCCESSOR = re.compile(
     r'%bb\.(\d{1,9})(?:\.(?:"[^"]*"|[-\w.$]*+))?\s*+(?:\(\s*+(0[xX][\da-fA-F]{1,32}|\d{1,20})\s*+\))?'
 )
@@ -144,7 +146,7 @@ class _BodyReader:
 
     def label(self, text: str) -> str:
         self.expect_closed_bundle()
-        match = _LABEL.match(text)
+        match = _LABEL.match(text) or _LABEL_AS_PRINTED.match(text)
         if match is None:
             raise self.error("expected a block label, as in 'bb.1:' or 'bb.1.name (align 4):'")
         number = int(match[1])

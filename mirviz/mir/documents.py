@@ -23,6 +23,7 @@ _BODY_LIST = re.compile(r"successors|liveins[ \t]*+:\s*+[$%A-Za-z]")
 _BODY_START = re.compile(r"[^:]*+:(?:\s*+[|>].*|[ \t]*+(?:#.*)?$)", re.MULTILINE)
 _STRAY_TEXT = re.compile(r"\n(?![\s#;]|bb\.|$)")
 _INDENTED_BODY = re.compile(r"\n([ \t]++)body:[ \t]*+\|")
+_OWN_LABEL = re.compile(r"(\w{1,60}+):\s*+")
 _IR_START = re.compile(r"---\s*+[|>]")
 _CODE = re.compile(
     r"""^[ \t+]*+(?:bb\.\d.*:|successors:[ ]*+%
@@ -70,6 +71,9 @@ _KNOWN = frozenset({"body", "registers", "liveins", "stack", "fixedStack", "fram
 
 def expect_no_code(section: Section, file: str) -> None:
     if code := _CODE.search(section.text):
+        if (own := _OWN_LABEL.fullmatch(section.text, 0, code.start())) and "bb." not in code[0]:
+            message = f"'{own[1]}:' does not start a block; write a label such as 'bb.1:' or 'bb.1.{own[1]}:'"
+            raise MirvizError(message, file, section.line, 1, f"{own[1]}:")
         line, text = section.part(code.start())
         text = text.partition("\n")[0]
         message = "this code is in no block; it belongs under a function's 'body: |' and a label such as 'bb.0:'"

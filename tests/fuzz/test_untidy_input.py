@@ -143,6 +143,12 @@ def test_rare_spellings_mean_what_they_mean_to_llc(text):
     assert gist(read_function(text)) == gist(read_function(run(*AS_LLC, text=text).stdout))
 
 
+def test_a_block_name_that_llc_prints_and_cannot_read_back():
+    ir = 'define void @f() {\n"<T as U>::f.exit":\n  ret void\n}\n'
+    printed = run("llc-22", "-mtriple=aarch64", "-stop-after=finalize-isel", "-o", "-", text=ir).stdout
+    assert read_function(printed).blocks[0].label == "<T as U>::f.exit"
+
+
 def test_latin_1_bytes_in_a_string_keep_their_value():
     source = opened(CLEAN.replace("  define", '  @s = constant [4 x i8] c"café"\n  define').encode("latin-1"))
     assert 'c"caf\\E9"' in run(*AS_LLC, text=source.to_mir(["f"], "input")).stdout
