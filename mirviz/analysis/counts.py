@@ -98,13 +98,6 @@ class Counts:
         """All that have a cost, the dearest first."""
         return sorted((item for item in self.counted if item.kind in COSTLY), key=lambda item: -item.cost)
 
-    def marks_in(self, function: Function) -> Mapping[At, list[Counted]]:
-        """Where the counted instructions stand at another step of the same timeline, as far as they exist there."""
-        by_id = defaultdict(list)
-        for item in self.counted:
-            by_id[item.id].append(item)
-        return {site.at: by_id[site.id] for site in function.sites() if site.id in by_id}
-
     def _total(self, parts: Iterable[Totals]) -> Totals:
         numbers, costs = dict.fromkeys(Kind, 0), dict.fromkeys(Kind, 0.0)
         for part in parts:

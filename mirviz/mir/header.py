@@ -33,9 +33,6 @@ class Header:
     def with_value(self, key: str, value: Any) -> "Header":
         return Header({**self.values, key: value}, {k: text for k, text in self.texts.items() if k != key})
 
-    def without(self, *keys: str) -> "Header":
-        return Header({key: value for key, value in self.values.items() if key not in keys}, self.texts)
-
     def says(self, key: str) -> bool | None:
         """A property such as `tracksRegLiveness`, `isSSA` or `noPhis`; None if it is not stated."""
         value = self.values.get(key)

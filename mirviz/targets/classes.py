@@ -71,9 +71,6 @@ class Classes(Registers):
         """The largest class inside both (`getCommonSubClass`)."""
         return a if a == b else next((found.name for found in self._inside(a, b)), None)
 
-    def is_subclass(self, inner: str, outer: str) -> bool:
-        return self.common_subclass(inner, outer) == inner
-
     @remembered
     def _parts_of(self, name: str, index: str) -> frozenset[str | None]:
         return frozenset(self.subregister(member, index) for member in self.classes[name].members)
@@ -98,20 +95,6 @@ class Classes(Registers):
             whole = self.subclass_with(whole, index) or ""
         wanted = self.classes[part].members
         return next((found.name for found in self._inside(whole) if self._parts_of(found.name, index) <= wanted), None)
-
-    @remembered
-    def subregister_class(self, name: str, index: str | None) -> str | None:
-        """The smallest class that holds that part of every register of the class which has it."""
-        if not index:
-            return name
-        if not (whole := self.subclass_with(name, index)):
-            return None
-        parts = self._parts_of(whole, index)
-        holders = [found for found in self.classes.values() if parts <= found.members]
-        # Classes with the same members differ in size, as x86's fr32 and vr128 do.
-        size = len(self.bits(index) or ())
-        best = min(holders, key=lambda c: (c.size != size, not c.allocatable, len(c.members)), default=None)
-        return best.name if best else None
 
     @remembered
     def class_of(self, register: str) -> str | None:

@@ -58,7 +58,6 @@ class Idioms(Opcodes, Classes):
         return selects
 
     @remembered
-    @remembered
     def condition_operand(self, name: str) -> int | None:
         """The operand that holds the opcode's condition code."""
         opcode = self.opcode(name)

@@ -27,10 +27,6 @@ class Masks(Systems):
     def is_mask_name(self, text: str) -> bool:
         return text in self._generated("masks")
 
-    def default_mask(self, system: str = "") -> Mask | None:
-        """The mask of a call to a C function."""
-        return self.mask(self._system(system).get("mask", ""))
-
     @remembered
     def mask(self, text: str, system: str = "") -> Mask | None:
         """The mask of an operand in any spelling, or None if it is not known what it preserves."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 from mirviz.mir import Function
 from mirviz.timeline.choose import current_name
@@ -36,9 +35,6 @@ class Comparison:
         self.a, self.b = a, b
         #: The indexes of the steps that are the same pass.
         self.pairs = common([_role(step) for step in a], [_role(step) for step in b])
-        #: For linked stepping: the step to show on the other side, which is its last at or before the same point.
-        self.b_for_a = _linked(len(a), dict(self.pairs))
-        self.a_for_b = _linked(len(b), {j: i for i, j in self.pairs})
         self._differing: dict[tuple[Function, Function], tuple[BlockDiff, ...]] = {}
 
     def rows(self) -> Iterator[tuple[int | None, int | None]]:
@@ -144,10 +140,6 @@ def _role(step: Step) -> str:
 
 def _code(function: Function) -> list[object]:
     return [(block.number, block.instructions, block.successors) for block in function.blocks]
-
-
-def _linked(count: int, partners: dict[int, int]) -> list[int]:
-    return list(accumulate((partners.get(index, 0) for index in range(count)), max))
 
 
 def _stops(a: Step, b: Step) -> Iterator[str]:

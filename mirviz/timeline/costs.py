@@ -1,10 +1,9 @@
-"""What a timeline can tell of its register allocation: the counts, and what each register holds. Else, why not."""
+"""What a timeline can tell of its register allocation: the counts, or why there are none."""
 
 from collections.abc import Sequence
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import Counts, copy_instructions, count, count_without_assignment
-from mirviz.analysis.occupancy import Occupancy, occupancy
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import (
     ALLOCATORS,
@@ -35,12 +34,6 @@ def assigns_registers(step: Step) -> bool:
 def assigning_step(steps: Sequence[Step]) -> Step:
     """The step that assigns registers, or the last one if none does."""
     return next(filter(assigns_registers, reversed(steps)), steps[-1])
-
-
-def occupancy_at(steps: Sequence[Step], index: int) -> Occupancy:
-    """What the registers hold at a step, with the names of the timeline's allocation wherever they apply."""
-    step, assigning = steps[index], assigning_step(steps)
-    return occupancy(step.function, assigning.allocation, as_assigned=step is assigning)
 
 
 def counts_at(step: Step) -> Counts:

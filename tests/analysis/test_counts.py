@@ -62,7 +62,7 @@ def test_spill_code_costs_its_frequency_and_adds_up_by_loop():
     assert found == [(Kind.RELOAD, 4), (Kind.FOLDED_RELOAD, 4), (Kind.FOLDED_SPILL, 1), (Kind.SPILL, 1)]
     ((loop, totals),) = counts.loops.items()
     assert (loop.header, round(totals.cost), round(counts.totals.cost)) == (1, 8, 10)
-    assert sorted(counts.marks_in(counts.function)) == [At(0, 0), At(1, 0), At(1, 1), At(2, 0)]
+    assert [item.at for item in counts.counted] == [At(0, 0), At(1, 0), At(1, 1), At(2, 0)]
 
 
 def test_the_causes_of_copies():

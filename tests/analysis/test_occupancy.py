@@ -1,10 +1,12 @@
 import pytest
 
 from mirviz.analysis.occupancy import occupancy
+from mirviz.draw.registers.scene import code_of
+from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At
 from mirviz.mir.reader import read_function
 from mirviz.sources import Input, Options, open_source
-from mirviz.timeline.costs import assigning_step, occupancy_at
+from mirviz.timeline.costs import assigning_step
 from tests.support import tools
 
 CALL = read_function(
@@ -48,6 +50,10 @@ def test_before_allocation_values_are_unassigned():
     assert (labels(moment.before), moment.unassigned) == ({"$r1": "entry"}, ("%a",))
 
 
+def occupancy_at(steps, index):
+    return occupancy(*code_of(Viewpoint(tuple(steps), index)))
+
+
 @pytest.mark.parametrize("target", tools.TRIPLES)
 def test_each_operand_finds_its_value_in_the_register_that_llvm_wrote_there(target):
     ir = tools.c_to_ir(tools.stb("stb_sprintf"), target)
@@ -66,7 +72,10 @@ def test_each_operand_finds_its_value_in_the_register_that_llvm_wrote_there(targ
     assert compared > 30
     last = steps[-1].function
     named = {
-        name for site in last.sites() for held in occupancy_at(steps, -1).at(site.at).after for name in held.values
+        name
+        for site in last.sites()
+        for held in occupancy_at(steps, len(steps) - 1).at(site.at).after
+        for name in held.values
     }
     assert named
     assert named <= set(rewritten.allocation.registers)

@@ -62,7 +62,7 @@ def test_an_unknown_target_knows_llvms_own_opcodes_and_keeps_registers_apart():
     assert mips.opcode("G_BR").barrier
     assert mips.overlap("$a0", "$a0")
     assert not mips.overlap("$a0", "$a1")
-    assert (mips.banks, mips.reserved(), mips.default_mask(), mips.selects) == ((), frozenset(), None, {})
+    assert (mips.banks, mips.reserved(), mips.mask("csr_o32"), mips.selects) == ((), frozenset(), None, {})
 
 
 def test_names_of_older_releases():
@@ -82,8 +82,8 @@ def test_what_a_write_defines():
 
 
 def test_a_call_preserves_only_part_of_some_registers():
-    for target, system, kept, lost in ((A64, "", "$d8", "$q8"), (X86, "x86_64-windows", "$xmm6", "$ymm6")):
-        clobbered = target.default_mask(system).clobbered_units
+    for target, mask, kept, lost in ((A64, "csr_aarch64_aapcs", "$d8", "$q8"), (X86, "csr_win64", "$xmm6", "$ymm6")):
+        clobbered = target.mask(mask).clobbered_units
         assert not clobbered & target.units(kept)
         assert clobbered & target.units(lost)
 

@@ -62,5 +62,4 @@ def test_stepping_is_linked_across_targets():
     a = log(*((name, ONCE) for name in ("aarch64-isel", "aarch64-ccmp", "machine-cse", "greedy")))
     b = log(*((name, ONCE) for name in ("x86-isel", "machine-cse", "x86-cmov-conversion", "greedy")))
     comparison = Comparison(a, b)
-    assert (comparison.b_for_a, comparison.a_for_b) == ([0, 0, 1, 3], [0, 2, 2, 3])
     assert list(comparison.rows()) == [(0, 0), (1, None), (2, 1), (None, 2), (3, 3)]

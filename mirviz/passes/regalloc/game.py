@@ -81,10 +81,6 @@ class Game:
         """The node that gets its register next."""
         return self._colouring.graph.names[self._colouring.stack[-1]] if self.phase is Phase.SELECT else None
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._earlier)
-
     def push(self, value: str) -> None:
         """Simplify; or, if no node is of low degree, choose a potential spill. Its copies are given up."""
         node, graph = self._node_in_graph(value), self._colouring.graph
