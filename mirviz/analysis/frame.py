@@ -108,6 +108,6 @@ def _keeps_frame_pointer(function: Function) -> bool:
     lines, units = set(function.instructions()), target.units(pointer)
     if writers := [line for line in lines if effects(line, target).writes & units]:
         return any("frame-setup" in line.flags for line in writers)
-    if any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack")):
+    if function.header.has_variable_sized_objects:
         return True
     return target.name in ("aarch64", "arm") and any(effects(line, target).calls for line in lines)

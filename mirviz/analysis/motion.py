@@ -223,5 +223,4 @@ def _conflict(function: Function, at: At, other: At) -> str:
 def _only_spills(function: Function, instruction: Instruction) -> bool:
     """No pointer reaches a spill slot. Once offsets have replaced the slots' names, that is no longer known."""
     plain = plain_slot_access(instruction, function.target)
-    slot = function.header.frame.get(plain[1].name) if plain else None
-    return bool(slot and slot.is_spill_slot)
+    return plain is not None and plain[1].name in function.header.spill_slots

@@ -74,8 +74,7 @@ class Occupancy:
         is_allocated_code = allocation and _same_instructions(function, allocation.function)
         self._own = allocation if allocation and is_allocated_code else Allocation(function, {})
         self._unrewritten = allocation if as_assigned and not is_allocated_code else None
-        marked = {name for name, slot in function.header.frame.items() if slot.is_spill_slot}
-        self._slots = marked | (allocation.spill_slots if allocation else set())
+        self._slots = function.header.spill_slots | (allocation.spill_slots if allocation else set())
 
     def at(self, at: At) -> Moment:
         function, facts = self._function, reaching(self._function)

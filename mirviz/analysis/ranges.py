@@ -125,7 +125,9 @@ class Ranges:
             if site.instruction.is_copy and (site.id in splits or "lr-split" in site.instruction.flags):
                 found += [(at, Mark.SPLIT)] * (read or written)
                 continue
-            spills, reloads = (any(self._is_spill_slot(a.place) for a in side) for side in (writes, reads))
+            spills, reloads = (
+                any(a.place in self.function.header.spill_slots for a in side) for side in (writes, reads)
+            )
             if is_slot(name):
                 found += [(at, Mark.RELOAD if reloads else Mark.USE)] * read
                 found += [(at, Mark.SPILL if spills else Mark.DEF)] * written
@@ -135,10 +137,6 @@ class Ranges:
                 found += [(at, Mark.SPILL if spills and moved else Mark.USE)] * read
                 found += [(at, Mark.RELOAD if reloads and moved else Mark.DEF)] * written
         return found
-
-    def _is_spill_slot(self, place: str) -> bool:
-        slot = self.function.header.frame.get(place)
-        return bool(slot and slot.is_spill_slot)
 
     @cached_property
     def _mentions(self) -> Mapping[str, list[At]]:

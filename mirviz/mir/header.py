@@ -76,6 +76,15 @@ class Header:
         return {item.name: item for item in objects}
 
     @cached_property
+    def spill_slots(self) -> frozenset[str]:
+        """The frame objects that are known to be."""
+        return frozenset(name for name, item in self.frame.items() if item.is_spill_slot)
+
+    @property
+    def has_variable_sized_objects(self) -> bool:
+        return any(entry.get("type") == "variable-sized" for entry in self.entries("stack"))
+
+    @cached_property
     def jump_tables(self) -> Mapping[int, tuple[int, ...]]:
         section = self.values.get("jumpTable")
         return {

@@ -121,7 +121,7 @@ def spill_slots(function: Function, unallocated: Function | None = None) -> froz
     rather than a variable. Only a temporary of instruction selection can look the same, and `unallocated` rules it out.
     """
     frame = function.header.frame
-    marked = {name for name, item in frame.items() if item.is_spill_slot}
+    marked = set(function.header.spill_slots)
     unknown = [name for name, item in frame.items() if item.is_spill_slot is None and name.startswith("%stack.")]
     if not unknown:
         return frozenset(marked)

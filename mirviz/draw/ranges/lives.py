@@ -68,7 +68,7 @@ class Lives:
     def keys(self) -> list[Key]:
         """Of the marks that the code can have."""
         is_split = bool(self._splits) or any("lr-split" in line.flags for line in self.function.instructions())
-        spills = [Mark.SPILL, Mark.RELOAD] * any(slot.is_spill_slot for slot in self.function.header.frame.values())
+        spills = [Mark.SPILL, Mark.RELOAD] * bool(self.function.header.spill_slots)
         return [MARKS[mark] for mark in (Mark.DEF, Mark.USE, *[Mark.SPLIT] * is_split, *spills)]
 
     @property

@@ -81,7 +81,7 @@ def in_order(name: str) -> tuple[int, str]:
 def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row, ...]]:
     """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
     function, allocation, is_assigning = code
-    names = {name for name, slot in function.header.frame.items() if slot.is_spill_slot}
+    names = set(function.header.spill_slots)
     names |= allocation.spill_slots if allocation and is_assigning else set()
     # A push does not say which slot it fills, and such a slot would seem to be empty.
     names = {*slots, *filter(reaching(function).writes.__contains__, names)}

@@ -23,8 +23,7 @@ def varies_in_size(function: Function) -> bool:
     """Whether the stack pointer moves while the function runs, so that it cannot address the frame."""
     facts = function.header.values.get("frameInfo")
     opaque = isinstance(facts, dict) and facts.get("hasOpaqueSPAdjustment") == "true"
-    grows = any(entry.get("type") == "variable-sized" for entry in function.header.entries("stack"))
-    return opaque or grows or pushes_arguments(function)
+    return opaque or function.header.has_variable_sized_objects or pushes_arguments(function)
 
 
 def pushes_arguments(function: Function) -> bool:
