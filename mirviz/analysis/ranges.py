@@ -22,6 +22,7 @@ from mirviz.analysis.accesses import UNITS, is_slot, spill_or_reload, whole
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
+from mirviz.analysis.wording import name_order
 from mirviz.mir import At, Function, Instruction
 from mirviz.targets import Target
 
@@ -95,7 +96,7 @@ class Ranges:
 
     @cached_property
     def slots(self) -> list[str]:
-        return sorted(filter(is_slot, self._spans), key=lambda name: (len(name), name))
+        return sorted(filter(is_slot, self._spans), key=name_order)
 
     def __getitem__(self, name: str) -> LiveRange:
         if name not in self._ranges:

@@ -13,3 +13,8 @@ def listed(items: Iterable[object], limit: int = 4, conjunction: str = "and") ->
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def name_order(name: str) -> tuple[int, str]:
+    """A key that puts %9 before %10."""
+    return len(name), name

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.values import values
+from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand, Site
 from mirviz.passes.regalloc.constants import in_place_of_copy, is_cheap, recipe
 from mirviz.passes.regalloc.interference import interference, is_plain_copy
@@ -117,7 +118,7 @@ class _Webs:
         return shared if shared and len(target.allocation_order(shared)) >= fewest else None
 
     def _merge(self, narrow: _Web, wide: _Web, index: str | None, shared: str | None) -> None:
-        name = wide.name if index else min(wide.name, narrow.name, key=lambda name: (len(name), name))
+        name = wide.name if index else min(wide.name, narrow.name, key=name_order)
         if index:
             narrow.parts = {value: self.target.compose(index, part) for value, part in narrow.parts.items()}
         small, large = sorted((narrow, wide), key=lambda web: len(web.parts))

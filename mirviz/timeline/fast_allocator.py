@@ -10,10 +10,11 @@ reloads it after whatever took its register. So the register that each value is 
 
 from collections import Counter, defaultdict
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.renames import is_slot, names_in, unallocated
+from mirviz.timeline.renames import names_in, unallocated
 
 # LLVM looks at no more uses of a value than this before it assumes that one lies in another block.
 _USES_LOOKED_AT = 8

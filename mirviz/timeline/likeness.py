@@ -10,10 +10,11 @@ from functools import cache, cached_property
 
 from rapidfuzz.distance import Prefix
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import Meaning, copied, meaning
 from mirviz.timeline.pairing import Pairing
-from mirviz.timeline.renames import Renames, is_slot, names_in, unallocated
+from mirviz.timeline.renames import Renames, names_in, unallocated
 from mirviz.timeline.spill_code import slot_access, slot_owners
 
 _NO, _MAYBE, _YES = 0, 1, 2

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from functools import cached_property
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import copied, meaning
-from mirviz.timeline.renames import is_slot, joined, names_in, unallocated
+from mirviz.timeline.renames import joined, names_in, unallocated
 from mirviz.timeline.spill_code import served, slot_access, slot_owners
 
 

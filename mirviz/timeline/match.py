@@ -11,13 +11,14 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
 from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed
 from mirviz.timeline.pairing import NONE, Pairing, Side
-from mirviz.timeline.renames import Renames, block_renumbering, is_slot, names_in, unallocated
+from mirviz.timeline.renames import Renames, block_renumbering, names_in, unallocated
 from mirviz.timeline.rewriter import same_slots
 
 _exact = attrgetter("exact")

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import copied, meaning
-from mirviz.timeline.renames import is_slot, names_in, unallocated
+from mirviz.timeline.renames import names_in, unallocated
 from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 
+from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction
 from mirviz.timeline.meaning import Meaning, meaning
 
@@ -94,10 +95,6 @@ class Renames:
 
 def _names(instructions: Iterable[Instruction]) -> Iterator[str]:
     return chain.from_iterable(map(attrgetter("names"), map(meaning, instructions)))
-
-
-def is_slot(name: str) -> bool:
-    return name.startswith(("%stack.", "%fixed-stack."))
 
 
 def joined(links: Iterable[Iterable[str]]) -> dict[str, str]:

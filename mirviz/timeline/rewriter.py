@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.wording import name_order
 from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
 
 REWRITER = "virtregrewriter"
@@ -134,7 +135,7 @@ def spill_slots(function: Function, unallocated: Function | None = None) -> froz
             accessed |= named & in_memory
             if instruction.opcode not in _DESCRIBE_SLOTS:
                 variables |= named - in_memory
-    for name in sorted(unknown, key=lambda name: (len(name), name), reverse=True):
+    for name in sorted(unknown, key=name_order, reverse=True):
         if name in variables:
             break
         if name in accessed:

@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.renames import is_slot
 from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind, Step
 
@@ -45,7 +46,7 @@ class ValueHistory:
     @property
     def names(self) -> list[str]:
         """Every name that it ever has, in order of appearance."""
-        in_order = (sorted(held.names, key=lambda name: (len(name), name)) for held in self.holdings)
+        in_order = (sorted(held.names, key=name_order) for held in self.holdings)
         return list(dict.fromkeys(name for names in in_order for name in names))
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo
+from mirviz.analysis.wording import name_order
 from mirviz.app.actions import Action
 from mirviz.app.panels.inspector import Describe, Inspector, Line, Link, Section
 from mirviz.app.window import Window
@@ -46,7 +47,7 @@ def describe_value_history(viewpoint: Viewpoint) -> Iterator[Section]:
         return
     lines: list[Line] = []
     for index, events in _value_steps(viewpoint.steps, found).items():
-        names = sorted(found[index].names, key=lambda name: (len(name), name))
+        names = sorted(found[index].names, key=name_order)
         spans = [Span(f" {name}", value_colour(name)) for name in names[:_MOST_NAMES]]
         line = (*_step_link(viewpoint, index), *spans, " …" if names[_MOST_NAMES:] else "" if names else " gone")
         kinds = Counter(event.kind for event in events if event.kind is not Kind.ASSIGNED)

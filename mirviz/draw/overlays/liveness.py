@@ -6,11 +6,11 @@ from functools import lru_cache
 from mirviz.analysis.frame import named_registers, register_file, reserved
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
+from mirviz.analysis.wording import name_order
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import Key
 from mirviz.draw.ranges.bars import Bars, BarsWidth, bar_keys
 from mirviz.draw.ranges.lives import OVER, against, chosen_ranges, is_over, lives_of
-from mirviz.draw.registers.rows import in_order
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
 from mirviz.draw.viewpoint import Viewpoint
@@ -27,7 +27,7 @@ def live_names(function: Function, live: Live) -> list[str]:
     for row, aliases in _aliases(function).items():
         if units := target.units(row) & live.units:
             names.append(next((name for name in aliases if not units & ~target.units(name)), row))
-    return [*sorted(live.values, key=in_order), *names, *sorted(live.slots, key=in_order)]
+    return [*sorted(live.values, key=name_order), *names, *sorted(live.slots, key=name_order)]
 
 
 @lru_cache(maxsize=4)

@@ -10,7 +10,7 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.frame import named_registers, register_file, reserved
 from mirviz.analysis.occupancy import Holding
 from mirviz.analysis.reaching import reaching
-from mirviz.analysis.wording import listed
+from mirviz.analysis.wording import listed, name_order
 from mirviz.mir import Function
 from mirviz.targets import Cell
 
@@ -74,10 +74,6 @@ class Code(NamedTuple):
     is_assigning: bool
 
 
-def in_order(name: str) -> tuple[int, str]:
-    return len(name), name
-
-
 def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row, ...]]:
     """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
     function, allocation, is_assigning = code
@@ -85,7 +81,7 @@ def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row
     names |= allocation.spill_slots if allocation and is_assigning else set()
     # A push does not say which slot it fills, and such a slot would seem to be empty.
     names = {*slots, *filter(reaching(function).writes.__contains__, names)}
-    banks = {**_register_banks(code), SLOTS: tuple(_slot_row(function, name) for name in sorted(names, key=in_order))}
+    banks = {**_register_banks(code), SLOTS: tuple(_slot_row(function, name) for name in sorted(names, key=name_order))}
     return {title: rows for title, rows in banks.items() if rows}
 
 
@@ -98,7 +94,7 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
     named = {*named_registers(function), *assigned}
     used = target.units_of(named)
     offered_units = target.units_of(offered or ())
-    invented = {*present, *assigned, *sorted(offered or (), key=in_order)[:_MOST_INVENTED]}
+    invented = {*present, *assigned, *sorted(offered or (), key=name_order)[:_MOST_INVENTED]}
     layout = {
         bank.title: bank.rows
         for bank in target.banks
@@ -106,7 +102,7 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
     }
     layout["Other" if layout else "Registers"] = tuple(
         (Cell(name, target.label(name), 0, 0),)
-        for name in sorted(invented, key=in_order)
+        for name in sorted(invented, key=name_order)
         if name not in target.registers
     )
 

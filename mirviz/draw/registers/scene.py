@@ -11,8 +11,9 @@ from functools import lru_cache
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.occupancy import Holding, Moment, Resident, occupancy
+from mirviz.analysis.wording import name_order
 from mirviz.draw.decided import Decided, decided
-from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_banks, in_order
+from mirviz.draw.registers.rows import SLOTS, Code, Row, Stay, Tenant, empty_banks
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Viewpoint
@@ -145,7 +146,7 @@ def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
         heading,
         banks,
         (sides[0], sides[1]) if sides and all(sides) else None,
-        tuple(sorted(moment.unassigned, key=in_order)),
+        tuple(sorted(moment.unassigned, key=name_order)),
         "Live, with no register yet",
         (*remarks, *_remarks(code)),
     )
@@ -154,7 +155,7 @@ def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:
 def _assignment(code: Code, heading: Spans, registers: Mapping[str, str], stays: Mapping[str, Stay]) -> Scene:
     target, homes = code.function.target, defaultdict(list)
     rank = {Stay.NEW: 0, Stay.HELD: 1, Stay.OVER: 2}
-    for name in sorted(registers, key=lambda name: (rank[stays.get(name, Stay.HELD)], in_order(name))):
+    for name in sorted(registers, key=lambda name: (rank[stays.get(name, Stay.HELD)], name_order(name))):
         homes[registers[name], stays.get(name, Stay.HELD)].append(name)
     tenants = [Tenant(Holding(place, tuple(names), ()), stay) for (place, stay), names in homes.items()]
 
