@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.effects import effects
+from mirviz.analysis.effects import effects, is_mask
 from mirviz.mir import Block, Instruction, Operand, OperandKind
 from mirviz.targets import Target
 
@@ -90,7 +90,7 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
     for index, operand in enumerate(operands):
         name = operand.name
         if operand.kind is not OperandKind.REGISTER:
-            if operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(name)):
+            if is_mask(operand, target):
                 mask = target.mask(name)
                 writes.append(Access(UNITS, mask.clobbered_units if mask else WHOLE, "", index, certain and bool(mask)))
         elif name in target.constant:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mirviz.mir import Instruction, OperandKind
+from mirviz.mir import Instruction, Operand, OperandKind
 from mirviz.targets import Target
 
 _ORDERED = re.compile(r"\b(?:volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b")
@@ -44,9 +44,7 @@ def effects(instruction: Instruction, target: Target) -> Effects:
     reads = writes = clobbers = 0
     unknown_mask = False
     for operand in () if instruction.is_debug else instruction.operands:
-        if operand.kind is OperandKind.MASK or (
-            operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name)
-        ):
+        if not operand.is_register and is_mask(operand, target):
             mask = target.mask(operand.name)
             clobbers |= mask.clobbered_units if mask else -1
             unknown_mask |= mask is None
@@ -76,3 +74,8 @@ def effects(instruction: Instruction, target: Target) -> Effects:
         or instruction.is_debug
         or any(marker in instruction.opcode for marker in _MARKERS),
     )
+
+
+def is_mask(operand: Operand, target: Target) -> bool:
+    """Only the target knows the masks whose names look like any other word."""
+    return operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+from mirviz.analysis.effects import is_mask
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import Function, Instruction, OperandKind
+from mirviz.mir import Function, Instruction
 from mirviz.passes.regalloc.shape import is_early_clobber
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
@@ -34,9 +35,7 @@ def touched(instruction: Instruction, target: Target) -> Touched:
         return Touched((), (), (), (), ())
     virtual = [(index, operand) for index, operand in enumerate(instruction.operands) if operand.is_virtual]
     masks = tuple(
-        operand.name
-        for operand in instruction.operands
-        if operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))
+        operand.name for operand in instruction.operands if not operand.is_register and is_mask(operand, target)
     )
     return Touched(
         tuple({operand.name: 0 for _, operand in virtual}),
