@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from heapq import heappop, heappush
+from typing import TypeVar
 
 from mirviz.mir import Function
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(eq=False)
@@ -54,6 +57,11 @@ class Flow:
         return _postorder(self.successors, self.entry)[::-1] if self.successors else []
 
     @cached_property
+    def rank(self) -> Mapping[int, int]:
+        """Each reachable block's place in `order`."""
+        return {block: index for index, block in enumerate(self.order)}
+
+    @cached_property
     def reachable(self) -> frozenset[int]:
         return frozenset(self.order)
 
@@ -94,7 +102,7 @@ class Flow:
     @cached_property
     def loops(self) -> list[Loop]:
         """Outer loops come before the loops inside them."""
-        rank = {block: index for index, block in enumerate(self.order)}
+        rank = self.rank
         outermost: dict[int, int] = {}  # block -> the header of a loop around it, as a union-find forest
         by_header: dict[int, Loop] = {}
         for header in reversed(self.order):
@@ -105,7 +113,7 @@ class Flow:
             loop = by_header[header] = Loop(header, latches, own_blocks=[header])
             work = list(latches)
             while work:
-                block = _root(outermost, work.pop())
+                block = root_of(outermost, work.pop())
                 if block == header or block not in rank:
                     continue
                 outermost[block] = header
@@ -177,10 +185,11 @@ def _postorder(successors: Mapping[int, tuple[int, ...]] | Mapping[int, list[int
     return order
 
 
-def _root(parents: dict[int, int], block: int) -> int:
+def root_of(parents: dict[_Key, _Key], key: _Key) -> _Key:
+    """The find of a union-find forest, which shortens the path as it goes."""
     path = []
-    while block in parents:
-        path.append(block)
-        block = parents[block]
-    parents.update(dict.fromkeys(path, block))
-    return block
+    while key in parents:
+        path.append(key)
+        key = parents[key]
+    parents.update(dict.fromkeys(path, key))
+    return key

@@ -57,7 +57,7 @@ def frequencies(function: Function) -> Mapping[int, float]:
 
 
 def _whole_function(function: Function, shape: Flow) -> _Node:
-    rank = {block: index for index, block in enumerate(shape.order)}
+    rank = shape.rank
     nodes = {block: _Node(block, _shares(function.by_number[block], rank), entries=(block,)) for block in rank}
 
     def region(blocks: list[int]) -> _Node:

@@ -68,7 +68,6 @@ class Reaching:
                     self.writes.setdefault(write.place, {}).setdefault(number, []).append(Touch(at, at, write))
         self._pieces: dict[tuple[str, int], list[_Piece]] = {}
         self._by_bits: dict[tuple[str, int], _Piece] = {}
-        self._rank = {block: index for index, block in enumerate(self.flow.order)}
 
     @cached_property
     def escaped(self) -> frozenset[str]:
@@ -154,8 +153,7 @@ class Reaching:
             for written in {write.access.parts for touches in writes.values() for write in touches}:
                 cut = [half for bits in cut for half in (bits & written, bits & ~written) if half]
             self._pieces[key] = [
-                self._by_bits.setdefault((read.place, bits), _Piece(bits, writes, self.flow, self._rank))
-                for bits in cut
+                self._by_bits.setdefault((read.place, bits), _Piece(bits, writes, self.flow)) for bits in cut
             ]
         return self._pieces[key]
 
@@ -168,8 +166,8 @@ def reaching(function: Function) -> Reaching:
 class _Piece:
     """Some bits of a place that no def writes only in part."""
 
-    def __init__(self, bits: int, writes: Mapping[int, list[Touch]], shape: Flow, rank: Mapping[int, int]) -> None:
-        self._bits, self._writes, self._flow, self._rank = bits, writes, shape, rank
+    def __init__(self, bits: int, writes: Mapping[int, list[Touch]], shape: Flow) -> None:
+        self._bits, self._writes, self._flow = bits, writes, shape
         self._own: dict[int, list[Touch]] = {}
         #: The defs that reach the start of each block solved so far, as bits that index `_defs`.
         self._entering: dict[int, int] = {}
@@ -257,7 +255,7 @@ class _Piece:
             old, entering[block] = entering[block], bits
             return shape.successors[block] if bits != old else ()
 
-        settle(sorted(blocks, key=lambda block: self._rank.get(block, -1)), update)
+        settle(sorted(blocks, key=lambda block: shape.rank.get(block, -1)), update)
 
 
 def _end(block: int) -> At:

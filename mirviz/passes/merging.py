@@ -5,6 +5,7 @@ The uses are rewritten once, at the end, so that merging thousands of registers 
 
 from dataclasses import replace
 
+from mirviz.analysis.flow import root_of
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Operand, Site
 from mirviz.timeline.edit import Edit, Outcome, Refusal
@@ -28,12 +29,7 @@ class Merging(Edit):
 
     def survivor(self, register: str) -> str:
         """The register that now stands for this one."""
-        passed = []
-        while register in self._merged:
-            passed.append(register)
-            register = self._merged[register]
-        self._merged.update(dict.fromkeys(passed, register))
-        return register
+        return root_of(self._merged, register)
 
     def class_conflict(self, old: str, new: str) -> str | None:
         """Why no register class can serve both, if none can."""

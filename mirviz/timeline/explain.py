@@ -175,7 +175,7 @@ class Explanation:
 
     def _lies_above(self, upper: int, lower: int) -> bool:
         """Whether `upper` dominates `lower`. Loading the library for whole trees takes longer than all the matching."""
-        rank, predecessors = self._rank, self._flow.predecessors
+        rank, predecessors = self._flow.rank, self._flow.predecessors
         if upper not in rank or lower not in rank:
             return False
         known = self._below.setdefault(upper, {upper})
@@ -193,7 +193,3 @@ class Explanation:
     @cached_property
     def _flow(self) -> Flow:
         return flow(self.function)
-
-    @cached_property
-    def _rank(self) -> Mapping[int, int]:
-        return {number: rank for rank, number in enumerate(self._flow.order)}
