@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mirviz.draw.markup import Markup
+from mirviz.draw.markup import Markup, Subject
 from mirviz.draw.source_map import SourceMap
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.step import Step
@@ -26,6 +26,20 @@ class Selection:
 
     def __bool__(self) -> bool:
         return (self.block, self.instruction, self.value) != (None, None, None)
+
+    @property
+    def id(self) -> int | None:
+        """Of the instruction, or else of the block."""
+        return self.block if self.instruction is None else self.instruction
+
+    @property
+    def subject(self) -> Subject:
+        """What a note on it is attached to."""
+        if self.value is not None:
+            return Subject("value", self.instruction, name=self.value, step=self.step)
+        if self.instruction is not None:
+            return Subject("instruction", self.instruction)
+        return Subject("block" if self.edge_to is None else "edge", self.block, self.edge_to)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,17 +14,6 @@ from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.markup import Annotation, Subject
 from mirviz.draw.overlays.annotations import anchor_of
 from mirviz.draw.picture import contains
-from mirviz.draw.viewpoint import Selection
-
-
-def subject_of(selection: Selection) -> Subject | None:
-    if selection.value is not None:
-        return Subject("value", selection.instruction, name=selection.value, step=selection.step)
-    if selection.instruction is not None:
-        return Subject("instruction", selection.instruction)
-    if selection.block is None:
-        return None
-    return Subject("block" if selection.edge_to is None else "edge", selection.block, selection.edge_to)
 
 
 class Annotator:
@@ -35,7 +24,8 @@ class Annotator:
 
     @property
     def subject(self) -> Subject | None:
-        return subject_of(self._session.viewpoint.selection) if self._session.viewpoint else None
+        viewpoint = self._session.viewpoint
+        return viewpoint.selection.subject if viewpoint and viewpoint.selection else None
 
     def note(self) -> None:
         if subject := self.subject:

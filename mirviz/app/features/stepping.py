@@ -20,8 +20,7 @@ def install(window: Window) -> None:
             window.tell("This step has no events.")
             return
         events = list({event.subject: event for event in ordered_events(session.viewpoint)}.values())
-        selection = session.viewpoint.selection
-        subject = selection.block if selection.instruction is None else selection.instruction
+        subject = session.viewpoint.selection.id
         current = next((row for row, event in enumerate(events) if event.subject == subject), -1 if distance > 0 else 0)
         go_to_event(session, events[(current + distance) % len(events)])
 

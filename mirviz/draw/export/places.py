@@ -9,7 +9,6 @@ A place is read at the figure's step, unless `@STEP` follows: `bb.1:0@input` nam
 import re
 from dataclasses import replace
 
-from mirviz.draw.markup import Subject
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Block, Function, Operand, OperandKind
@@ -47,14 +46,6 @@ def write_place(selection: Selection, viewpoint: Viewpoint) -> str | None:
         if text := _name(selection, _function(viewpoint, at)):
             return text if at == viewpoint.index else f"{text}@{step_label(viewpoint.steps, at)}"
     return None
-
-
-def subject_of(place: Selection) -> Subject:
-    if place.value:
-        return Subject("value", place.instruction, name=place.value, step=place.step)
-    if place.instruction is not None:
-        return Subject("instruction", place.instruction)
-    return Subject("block", place.block) if place.edge_to is None else Subject("edge", place.block, place.edge_to)
 
 
 def _function(viewpoint: Viewpoint, index: int) -> Function:

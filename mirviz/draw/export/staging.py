@@ -10,7 +10,7 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import listed
 from mirviz.draw import focus
 from mirviz.draw.export.figure import Figure
-from mirviz.draw.export.places import read_place, subject_of
+from mirviz.draw.export.places import read_place
 from mirviz.draw.markup import Annotation, Markup
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
@@ -108,9 +108,9 @@ def _marked_up(figure: Figure, markup: Markup, place: Callable[[str], Selection]
     labels = (_pair("label", text, "BLOCK=TEXT") for text in figure.label)
     annotations = (
         *markup.annotations,
-        *(Annotation("note", subject_of(place(at)), text) for at, text in notes),
-        *(Annotation("highlight", subject_of(place(at))) for at in figure.highlight),
-        *(Annotation("arrow", subject_of(place(start)), to=subject_of(place(end))) for start, end in arrows),
+        *(Annotation("note", place(at).subject, text) for at, text in notes),
+        *(Annotation("highlight", place(at).subject) for at in figure.highlight),
+        *(Annotation("arrow", place(start).subject, to=place(end).subject) for start, end in arrows),
     )
     return replace(
         markup,

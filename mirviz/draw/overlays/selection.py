@@ -8,7 +8,7 @@ from mirviz.draw.viewpoint import Viewpoint
 
 def mark_selection(viewpoint: Viewpoint, marks: Marks) -> None:
     selection, function = viewpoint.selection, viewpoint.function
-    subject = selection.block if selection.instruction is None else selection.instruction
+    subject = selection.id
     if subject is not None and selection.edge_to is None:
         marks.outlines[subject] = "chosen"
     for site, index in chosen_operands(viewpoint):

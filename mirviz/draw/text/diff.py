@@ -58,8 +58,7 @@ class TextDiff(Rows):
         before, after = (viewpoint.steps[index].function for index in steps)
         self._target = after.target
         self.lines = _lines(before, after, viewpoint.exact)
-        selection = viewpoint.selection
-        subject = selection.block if selection.instruction is None else selection.instruction
+        subject = viewpoint.selection.id
         chosen = [index for index, line in enumerate(self.lines) if subject is not None and line.subject == subject]
         self._chosen = [self.lines[index] for index in chosen]
         self.items: list[Line | Fold] = []
