@@ -59,6 +59,11 @@ class Operand:
         return "implicit" in self.flags or "implicit-def" in self.flags
 
     @property
+    def holds_value(self) -> bool:
+        """A register or a stack slot."""
+        return self.is_register or self.kind is OperandKind.STACK
+
+    @property
     def reads(self) -> bool:
         """Whether the register's earlier value matters. A def of one sub-register keeps the other lanes."""
         if not self.is_register or "undef" in self.flags or "debug-use" in self.flags:

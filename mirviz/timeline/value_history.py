@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.wording import name_order
-from mirviz.mir import Function, Instruction, Operand, OperandKind
+from mirviz.mir import Function, Instruction, Operand
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
 from mirviz.timeline.spill_code import slot_access
@@ -135,11 +135,7 @@ def _carried(source: Function, destination: Function, places: frozenset[Place]) 
 def _same_operand(line: Instruction, index: int, operand: Operand, other: Instruction, function: Function) -> list[int]:
     if line is other:
         return [index]
-    alike = [
-        at
-        for at, each in enumerate(other.operands)
-        if each.is_def == operand.is_def and each.kind in (OperandKind.REGISTER, OperandKind.STACK)
-    ]
+    alike = [at for at, each in enumerate(other.operands) if each.is_def == operand.is_def and each.holds_value]
     in_place = line.opcode == other.opcode or {line.opcode, other.opcode} == {"COPY", "KILL"}
     if in_place and index in alike and other.operands[index].name == operand.name:
         return [index]

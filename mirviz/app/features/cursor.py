@@ -42,9 +42,7 @@ class Cursor:
     def by_operand(self, distance: int) -> None:
         if (viewpoint := self._session.viewpoint) and (site := viewpoint.site) and viewpoint.block:
             operands = site.instruction.operands
-            indexes = [
-                i for i, operand in enumerate(operands) if operand.is_register or operand.kind is OperandKind.STACK
-            ]
+            indexes = [i for i, operand in enumerate(operands) if operand.holds_value]
             if indexes:
                 current = viewpoint.selection.operand
                 start = indexes.index(current) if current in indexes else -1 if distance > 0 else 0

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
-from mirviz.mir import Block, Function, Operand, OperandKind
+from mirviz.mir import Block, Function, Operand
 from mirviz.timeline.choose import step_index, step_label
 
 _BLOCK = r"%?bb\.(\d{1,9})"
@@ -87,7 +87,7 @@ def _block(function: Function, number: str) -> Block:
 
 
 def _value(operand: Operand) -> str | None:
-    return operand.name if operand.is_register or operand.kind is OperandKind.STACK else None
+    return operand.name if operand.holds_value else None
 
 
 def _name(selection: Selection, function: Function) -> str | None:

@@ -14,7 +14,7 @@ from mirviz.draw.shapes import CHAR, LINE, Box, Span, Spans, label
 from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
 from mirviz.draw.text.rows import Rows, folded_row, lines_at
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.mir import Block, Function, OperandKind, Site
+from mirviz.mir import Block, Function, Site
 from mirviz.timeline.diff import BlockDiff, Row, RowKind, diff
 
 RESPELLED = Key("flags, classes or numbering", "live", mark="≈")
@@ -137,7 +137,7 @@ class TextDiff(Rows):
                 operand = site.instruction.operands[index]
                 if index in marked:
                     drawing.parts.append(Box(*rect, f"{(RESPELLED if key is RESPELLED else CHANGED).colour}/34"))
-                if operand.is_register or operand.kind is OperandKind.STACK:
+                if operand.holds_value:
                     value = replace(selection, operand=index, value=operand.name, step=self.steps[side])
                     drawing.targets.append((rect, Hit(value, tip)))
         drawing.parts += lines_at(left + _CODE, lines)
