@@ -3,7 +3,6 @@
 They are counted once, in the code that the allocator left, and found at the other steps by their ids.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
@@ -13,6 +12,7 @@ from mirviz.analysis.counts import Counted, Counts, Kind
 from mirviz.draw.picture import Key
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, Function
+from mirviz.mir.function import PLACE
 from mirviz.timeline.costs import assigning_step, assigns_registers, counts_at
 from mirviz.timeline.step import Step
 
@@ -35,7 +35,6 @@ _CAUSES = {
     Why.ACROSS_CALL: "a call",
     Why.UNEXPLAINED: "none found",
 }
-_PLACE = re.compile(r"bb\.\d+:\d+")
 
 
 class Tally:
@@ -53,7 +52,7 @@ class Tally:
         cause = causes(self.counts.allocation).of(item) if self.counts.allocation else None
         if not cause:
             return ""
-        return f"{_CAUSES[cause.why]} (inferred): " + _PLACE.sub(lambda at: self._place(At.parse(at[0])), cause.reason)
+        return f"{_CAUSES[cause.why]} (inferred): " + PLACE.sub(lambda at: self._place(At.parse(at[0])), cause.reason)
 
     def _place(self, at: At) -> str:
         """Where an instruction of the counted code stands now."""

@@ -17,6 +17,7 @@ from mirviz.mir.instruction import Instruction
 from mirviz.mir.operand import OperandKind
 from mirviz.targets import Target
 
+PLACE = re.compile(r"%?bb\.(\d{1,9}):(\d{1,9})")
 # Makes a named tuple of a plain one, without a call into Python.
 _made: Callable[[type, tuple[Any, ...]], Any] = tuple.__new__
 
@@ -32,7 +33,7 @@ class At(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "At":
-        if match := re.fullmatch(r"%?bb\.(\d{1,9}):(\d{1,9})", text):
+        if match := PLACE.fullmatch(text):
             return cls(int(match[1]), int(match[2]))
         raise MirvizError(f"'{text}' is not a place; write a block and a position, as in bb.3:0")
 

@@ -65,3 +65,9 @@ def step_label(steps: Sequence[Step], index: int) -> str:
     name = current_name(steps[index].name)
     runs = [position for position, step in enumerate(steps) if current_name(step.name) == name]
     return name if len(runs) == 1 else f"{name}:{runs.index(index) + 1}"
+
+
+def step_title(steps: Sequence[Step], index: int) -> str:
+    """`input`, or `after greedy`."""
+    label = step_label(steps, index)
+    return label if label == INPUT else f"after {label}"

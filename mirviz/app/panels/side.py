@@ -11,9 +11,8 @@ from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.timeline.choose import step_label
+from mirviz.timeline.choose import step_title
 from mirviz.timeline.diff import counts
-from mirviz.timeline.step import INPUT
 
 Figures = Callable[[Viewpoint], str]
 
@@ -52,7 +51,7 @@ class Side(Panel):
         if self._shown == (shown := (viewpoint.step, len(viewpoint.steps))):
             return
         self._shown, step = shown, viewpoint.step
-        name = INPUT if step.name == INPUT else f"after {step_label(viewpoint.steps, viewpoint.index)}"
+        name = step_title(viewpoint.steps, viewpoint.index)
         self.figures.setText(f"{name} · {self._figures_of(viewpoint)}")
         self.stopped.setText(f"The timeline ends here: {step.stopped}".split("\n")[0][:300])
         self.stopped.setVisible(bool(step.stopped))

@@ -9,8 +9,8 @@ from mirviz.draw.export.staging import DECISION, decision_range, staged, step_ra
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources.purposes import descriptions
-from mirviz.timeline.choose import step_label
-from mirviz.timeline.step import INPUT, Event, Kind, Step
+from mirviz.timeline.choose import step_label, step_title
+from mirviz.timeline.step import Event, Kind, Step
 
 MOST_PAGES = 1000
 _KINDS = {
@@ -118,7 +118,7 @@ def _events(viewpoint: Viewpoint) -> Sequence[Event]:
 
 def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
     step, label = viewpoint.step, step_label(viewpoint.steps, viewpoint.index)
-    heading = moment = _after(viewpoint.steps, viewpoint.index)
+    heading = moment = step_title(viewpoint.steps, viewpoint.index)
     if (number := viewpoint.decision) is not None:
         heading = moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
         explanation = (step.decisions[number].text,)
@@ -132,14 +132,9 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
             panes.insert(0, Pane(earlier, f"before {label}"))
             moment = f"before and {moment}" if number is None else moment
         else:
-            panes.insert(0, Pane(earlier, _after(viewpoint.steps, before)))
+            panes.insert(0, Pane(earlier, step_title(viewpoint.steps, before)))
             moment = f"from {step_label(viewpoint.steps, before)} to {label}"
     return Scene(tuple(panes), moment, _cautions(step), (*figure.caption.splitlines(), *explanation))
-
-
-def _after(steps: Sequence[Step], index: int) -> str:
-    label = step_label(steps, index)
-    return label if label == INPUT else f"after {label}"
 
 
 def _cautions(step: Step) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.syntax import compact_text, is_hidden
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Function
+from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
 
 
@@ -17,7 +18,7 @@ def matches(function: Function, query: str) -> tuple[Selection, ...]:
     query = query.strip()
     if not query:
         return ()
-    if place := re.fullmatch(r"%?bb\.(\d{1,9}):(\d{1,9})", query):
+    if place := PLACE.fullmatch(query):
         block = function.by_number.get(int(place[1]))
         return tuple(Selection(block.id, identity) for identity in block.ids[int(place[2]) :][:1]) if block else ()
     if (slot := re.fullmatch(r"(\d{1,9})[Berd]", query)) and (found := _at_slot(function, int(slot[1]))):
