@@ -18,3 +18,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def name_order(name: str) -> tuple[int, str]:
     """A key that puts %9 before %10."""
     return len(name), name
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

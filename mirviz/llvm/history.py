@@ -8,7 +8,9 @@ that nothing more belongs to it.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
+from mirviz.analysis.wording import counted
 from mirviz.llvm import catalog
 from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
@@ -125,7 +127,7 @@ class _History:
         elif not self.held:
             self.held.append(Snapshot(INPUT, "", text))
         count = len(failure.complaints)
-        reason = f"LLVM's verifier found {count} error{'s' * (count > 1)}" if count else failure.message
+        reason = f"LLVM's verifier found {counted(count, 'error')}" if count else failure.message
         self.amend(text=text, stopped=reason or "the compiler crashed", complaints=failure.complaints)
         self.done = self.begun = None
         self.stray = []
@@ -157,8 +159,8 @@ class _History:
         self.held.append(Snapshot(name, title, text, self.runs[name], errors=tuple(self.errors)))
         self.errors.clear()
 
-    def amend(self, **changes: object) -> None:
-        self.held[-1] = replace(self.held[-1], **changes)  # type: ignore[arg-type]
+    def amend(self, **changes: Any) -> None:
+        self.held[-1] = replace(self.held[-1], **changes)
 
     def note(self, text: str) -> None:
         self.amend(notes=(*self.held[-1].notes, text))

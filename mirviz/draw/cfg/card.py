@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from mirviz.analysis.wording import counted
+from mirviz.analysis.wording import counted, shortened
 from mirviz.draw.marks import Additions
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
 from mirviz.draw.syntax import instruction_lines, is_hidden, value_colour, wrap
@@ -145,7 +145,7 @@ def _title(block: Block, exact: bool, width: int) -> Spans:
         name = name.removeprefix("%ir-block.")
         rest = f" {name}" if name and not name.isdecimal() else ""
         rest += "".join(f" {word}" for word in ("landing-pad", "address-taken") if word in block.attributes)
-    return Span(block.name, "ink", True), Span(rest if len(rest) <= width else rest[: width - 1] + "…", "muted")
+    return Span(block.name, "ink", True), Span(shortened(rest, width), "muted")
 
 
 def _live_ins(block: Block, exact: bool) -> list[Spans]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from mirviz.analysis.wording import shortened
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.staging import DECISION, decision_range, staged, step_range
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -163,5 +164,4 @@ def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
 
 
 def _brief(text: str) -> str:
-    line = text.partition("\n")[0]
-    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + "…"
+    return shortened(text.partition("\n")[0], _LONGEST_LINE)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from mirviz.analysis.debug_info import Location
+from mirviz.analysis.wording import shortened
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Span
@@ -37,7 +38,7 @@ def _badge(source: SourceMap, file: str, line: int, whole: bool) -> Span:
         return Span(f"; {line}", "faint")
     text = source.text(Location(file, line))
     where = line if text and file == next(iter(source.files)) else f"{PureWindowsPath(file).name}:{line}"
-    return Span(f"; {where} {text if len(text) <= _LONGEST else text[: _LONGEST - 1] + '…'}".rstrip(), "muted")
+    return Span(f"; {where} {shortened(text, _LONGEST)}".rstrip(), "muted")
 
 
 def chosen_line(viewpoint: Viewpoint) -> Location | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mirviz.analysis.phi_webs import Web, phi_webs
+from mirviz.analysis.wording import counted
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.layout import Rect, place, rough_order
 from mirviz.draw.layout import Shape as Graph
@@ -157,7 +158,7 @@ def _node(
 
 def _heading(web: Web, number: int | None, viewpoint: Viewpoint) -> tuple[Span, ...]:
     phis = web.phis
-    count = f"{len(phis)} PHI{'s' * (len(phis) != 1)}"
+    count = counted(len(phis), "PHI")
     fed = f"one value, {web.single_value}" if web.single_value else f"{len(web.feeds)} values"
     if number is not None:
         return Span(f"φ{number} ", "phi", True), Span(f"{count}, fed by {fed}", "muted")

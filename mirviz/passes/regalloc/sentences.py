@@ -50,7 +50,7 @@ class Decision(NamedTuple):
     def assigned(self) -> Iterable[tuple[str, str]]:
         """The values that it gave a register, each with that register."""
         if self.action in (Action.SELECT, Action.SELECT_HINT, Action.PRECOLOUR):
-            return self.facts[0]  # type: ignore[no-any-return]
+            return tuple(self.facts[0])
         if self.action in (Action.TAKE, Action.TAKE_HINT, Action.TAKE_OVER):
             return ((self.values[0], self.facts[0]),)
         return ()
