@@ -77,7 +77,7 @@ class Window(QMainWindow):
         self._arrange()
 
         session.failed.connect(self.report)
-        session.opened.connect(self._show_opened)
+        session.opened.connect(self.banner.hide)
         self.cfg.orderings.degraded.connect(self.tell)
         for name in FEATURES:
             import_module(f"mirviz.app.features.{name}").install(self)
@@ -153,13 +153,6 @@ class Window(QMainWindow):
             self.setWindowIcon(icon("mirviz", self._theme))
             self.cfg.canvas.show_picture(self.cfg.canvas.picture, self._theme)
         self.commands.refresh(self._theme)
-
-    def _show_opened(self) -> None:
-        request = self.session.request
-        assert request
-        self.banner.hide()
-        title = next((entry.title for entry in self.session.entries if entry.name == request.function), "")
-        self.setWindowTitle(f"{title or request.function} · {Path(request.input.name).name} · mirviz")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

@@ -1,7 +1,7 @@
 """Compare two runs, side by side in a window of their own."""
 
 from mirviz.app.actions import Action
-from mirviz.app.features.pipeline import own_tools
+from mirviz.app.features.files import own_tools
 from mirviz.app.opening import Request
 from mirviz.app.window import Window
 from mirviz.sources import Options

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
@@ -12,7 +11,7 @@ from mirviz.app.actions import Action
 from mirviz.app.opening import Request
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
-from mirviz.sources import Input
+from mirviz.sources import Input, Options
 
 _KINDS = "All that mirviz reads (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz *.lesson);;All files (*)"
 _MOST_RECENT = 10
@@ -23,12 +22,13 @@ def open_request(window: Window, request: Request) -> None:
     if path and (opener := window.openers.get(path.suffix.lower())):
         opener(path)
     else:
-        # The user's own llc and clang, unless the command line named others.
-        tools = {
-            name: getattr(request.options, name) or window.settings.value(f"tools/{name}") for name in ("llc", "clang")
-        }
-        own: dict[str, Any] = {name: str(path) for name, path in tools.items() if path}
-        window.session.open(replace(request, options=replace(request.options, **own)))
+        window.session.open(replace(request, options=own_tools(window, request.options)))
+
+
+def own_tools(window: Window, options: Options) -> Options:
+    """With the llc and clang of the settings, where none is given."""
+    llc, clang = (str(window.settings.value(f"tools/{tool}") or "") or None for tool in ("llc", "clang"))
+    return replace(options, llc=options.llc or llc, clang=options.clang or clang)
 
 
 def open_input(window: Window, origin: Input) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QFrame, QHBoxLayout, QPushButton
 
 from mirviz.app.actions import Action
+from mirviz.app.features.files import own_tools
 from mirviz.app.jobs import Cancelled
 from mirviz.app.stamps import stamp_of
 from mirviz.app.style import plain_label, tool_button
@@ -20,12 +21,6 @@ from mirviz.sources import Language, Options, language_of
 
 if TYPE_CHECKING:
     from mirviz.app.run_bar import RunBar
-
-
-def own_tools(window: Window, options: Options) -> Options:
-    """With the llc and clang of the settings, where none is given."""
-    llc, clang = (str(window.settings.value(f"tools/{tool}") or "") or None for tool in ("llc", "clang"))
-    return replace(options, llc=options.llc or llc, clang=options.clang or clang)
 
 
 class Offer(QFrame):

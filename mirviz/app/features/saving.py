@@ -39,6 +39,7 @@ class Saving(QObject):
         self._steps: tuple[Step, ...] = ()
         self._had_unsaved_notes = self._is_leaving = False
         self._saves = 0
+        self._title = ""
         #: Counts the things that were opened, so that a slow save knows whether its own is still on show.
         self._opened = 0
         self._once_loaded: list[Callable[[], object]] = []
@@ -132,6 +133,7 @@ class Saving(QObject):
     def _begin(self) -> None:
         session, markup = self._session, self._window.history.markup
         assert session.opening
+        self._title = next((entry.title for entry in session.entries if entry.name == session.opening.function), "")
         if session.is_rerun:
             if not self._had_unsaved_notes:  # they are the same notes, under other ids
                 self._markup = markup
@@ -161,9 +163,8 @@ class Saving(QObject):
         if request := self._session.request:
             self._had_unsaved_notes = self.has_unsaved_notes
             mark = "● " if self._had_unsaved_notes or (self.path and not self.is_current) else ""
-            self._window.setWindowTitle(
-                f"{mark}{request.function} · {(self.path or Path(request.input.name)).name} · mirviz"
-            )
+            file = self.path or Path(request.input.name)
+            self._window.setWindowTitle(f"{mark}{self._title or request.function} · {file.name} · mirviz")
             self._recovery.follow()
 
     def _may_leave(self) -> bool:
