@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -51,14 +51,13 @@ class PassList(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         listed = self.session.listed_steps()
-        self.list.blockSignals(True)
-        if self._listed != (viewpoint.steps, listed, self._ending):
-            self._listed = (viewpoint.steps, listed, self._ending)
-            self._fill(viewpoint.steps, listed)
-        row = next(row for row, line in enumerate(self.lines) if line.step == viewpoint.index)
-        if row != self.list.currentRow():
-            self.list.setCurrentRow(row)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            if self._listed != (viewpoint.steps, listed, self._ending):
+                self._listed = (viewpoint.steps, listed, self._ending)
+                self._fill(viewpoint.steps, listed)
+            row = next(row for row, line in enumerate(self.lines) if line.step == viewpoint.index)
+            if row != self.list.currentRow():
+                self.list.setCurrentRow(row)
         self.list.viewport().update()
         hidden = len(viewpoint.steps) - len(listed)
         self.show_all.setText(f"Show {hidden} idle passes" if hidden else "Show idle passes")

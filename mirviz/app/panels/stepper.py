@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListView, QListWidget, QSlider, QVBoxLayout, QWidget
 
@@ -55,10 +55,9 @@ class Stepper(QWidget):
             self.table.show_rows(range(total), lambda row: [Cell(str(row + 1), "muted"), Cell(decisions[row].text)])
         self.table.setVisible(bool(total))
         self.table.mark(index)
-        self.slider.blockSignals(True)
-        self.slider.setRange(0, total)
-        self.slider.setValue(total if index is None else index)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, total)
+            self.slider.setValue(total if index is None else index)
         self.slider.setEnabled(bool(total))
         if index is None:
             self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else "From liveness")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -58,9 +58,8 @@ class Table(QTableView):
 
     def mark(self, row: int | None) -> None:
         """Show a row as the chosen one, without saying so back."""
-        self.blockSignals(True)
-        self.clearSelection() if row is None else self.selectRow(row)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clearSelection() if row is None else self.selectRow(row)
         self.viewport().update()
 
     def currentChanged(self, current: Index, previous: Index) -> None:

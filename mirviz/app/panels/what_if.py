@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
 
 from mirviz.analysis.counts import Kind
@@ -100,10 +100,9 @@ class WhatIfPanel(Panel):
             (self.registers, 1, knobs.most, knobs.limit),
             (self.preserved, 0, knobs.limit, knobs.preserved),
         ):
-            slider.blockSignals(True)
-            slider.setRange(least, most)
-            slider.setValue(value)
-            slider.blockSignals(False)
+            with QSignalBlocker(slider):
+                slider.setRange(least, most)
+                slider.setValue(value)
         self.registers.setEnabled(not knobs.obstacle)
         self._show_numbers()
 
