@@ -62,7 +62,7 @@ class Timeline:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As a workspace, which opens without LLVM and without the code of your own passes."""
-        if (origin := self._request.input.path) and origin.resolve() == Path(path).resolve():
+        if self._request.input.is_at(Path(path)):
             raise MirvizError("is the input; save the workspace under another name", os.fspath(path))
         files.write_whole(Path(path), self._workspace())
 

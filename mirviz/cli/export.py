@@ -10,7 +10,7 @@ from mirviz.draw.theme import THEMES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
-from mirviz.sources import Options
+from mirviz.sources import Input, Options
 
 
 @click.command("export")
@@ -58,7 +58,7 @@ def command(
     """
     figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
     format = format or ("svg" if output == "-" else format_of(output))
-    if file != "-" and Path(output).resolve() == Path(file).resolve():
+    if file != "-" and Input(file).is_at(Path(output)):
         raise MirvizError("is the input; write the figure to another file", output)
     data, remarks = export(figure, _starting_point(file, function, options), format)
     write_output(output, data)

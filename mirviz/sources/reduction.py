@@ -36,7 +36,7 @@ class Progress:
 
 def guard_input(origin: Input, output: Path) -> None:
     """Refuse to write over the input, under whichever name or link."""
-    if origin.path and output.exists() and origin.path.exists() and output.samefile(origin.path):
+    if origin.is_at(output):
         raise MirvizError("is the input, which is never written over; choose another name", str(output))
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +36,12 @@ class Input:
 
     def read(self) -> bytes:
         return files.read_bytes(Path(self.name)) if self.data is None else self.data
+
+    def is_at(self, path: Path) -> bool:
+        """Whether that is this input's file, under whichever name or link."""
+        with suppress(OSError, ValueError):
+            return self.path is not None and self.path.samefile(path)
+        return False
 
 
 @dataclass(frozen=True)

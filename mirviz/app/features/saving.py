@@ -85,7 +85,7 @@ class Saving(QObject):
     def save_to(self, path: Path, then: Then = None) -> None:
         session, opened = self._session, self._opened
         assert session.request
-        if (origin := session.request.input.path) and origin.resolve() == path.resolve():
+        if session.request.input.is_at(path):
             self._window.report(MirvizError("is the input; save the workspace under another name", str(path)))
             return
 
