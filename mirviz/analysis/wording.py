@@ -22,3 +22,8 @@ def name_order(name: str) -> tuple[int, str]:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def unlisted(text: str) -> tuple[str, ...]:
+    """The names in a list that a user typed, with commas or spaces between them."""
+    return tuple(text.replace(",", " ").split())

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from shlex import split
 from typing import Any
 
-from mirviz.analysis.wording import listed
+from mirviz.analysis.wording import listed, unlisted
 from mirviz.api.timeline import Timeline
 from mirviz.app.opening import Request
 from mirviz.app.reopening import whole_timeline
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
+from mirviz.llvm.flags import typed_flags
 from mirviz.mir import Function
 from mirviz.passes import PASSES, Settings
 from mirviz.sources import Input, Options, open_source
@@ -72,7 +72,7 @@ def _options(
         if number is not None and (not isinstance(number, int) or number < least):
             raise MirvizError(f"{name} must be a whole number, at least {least}")
     own: dict[str, OwnPass] = {}
-    wanted = passes.replace(",", " ").split() if isinstance(passes, str) else passes
+    wanted = unlisted(passes) if isinstance(passes, str) else passes
     names = None if wanted is None else tuple(each if isinstance(each, str) else _name(each, own) for each in wanted)
     return Options(
         passes=names,
@@ -80,7 +80,7 @@ def _options(
         settings=Settings(registers, preserved, bool(register_rich), rich_threshold),
         llc=None if llc is None else os.fspath(llc),
         clang=None if clang is None else os.fspath(clang),
-        flags=tuple(split(flags) if isinstance(flags, str) else flags),
+        flags=typed_flags(flags) if isinstance(flags, str) else tuple(flags),
         own_passes=tuple((name, _Checked(name, code)) for name, code in own.items()),
     )
 

@@ -9,8 +9,9 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
-from mirviz.errors import MirvizError
+from mirviz.analysis.wording import unlisted
 from mirviz.llvm import catalog
+from mirviz.llvm.flags import typed_flags
 from mirviz.passes import PASSES
 from mirviz.sources import Language, Options
 
@@ -120,14 +121,11 @@ class RunFields:
         self.passes.setPlaceholderText("the default list" if language is Language.MIR else "LLVM's whole pipeline")
 
     def options(self) -> Options:
-        try:
-            flags = shlex.split(self.flags.text())
-        except ValueError as error:
-            raise MirvizError(f"the flags cannot be split into words: {str(error).lower()}") from None
+        flags = typed_flags(self.flags.text())
         level = [self.level.currentText()] if self.level.currentIndex() > 0 else []
         passes = self._options.passes
         if self.passes.text() != self._passes_shown:  # a default list stays a default, and follows the code
-            passes = tuple(self.passes.text().replace(",", " ").split()) or None
+            passes = unlisted(self.passes.text()) or None
         target = self.target.currentText().strip() or None
         return replace(self._options, target=target, flags=(*level, *flags), passes=passes)
 

@@ -1,14 +1,14 @@
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce
 
 import click
 
-from mirviz.analysis.wording import counted
+from mirviz.analysis.wording import counted, unlisted
 from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
+from mirviz.llvm.flags import typed_flags
 from mirviz.mir import Block, Site
 from mirviz.sources import Input, Options, Source, open_source
 from mirviz.timeline.choose import LAST, step_index, step_label
@@ -78,17 +78,14 @@ def command(
 
 
 def _for_side(options: Options, own: dict[str, str | None], side: str) -> Options:
-    try:
-        flags = shlex.split(own[f"flags_{side}"] or "")
-    except ValueError as error:
-        raise MirvizError(f"--flags-{side} cannot be split into words: {str(error).lower()}") from None
+    flags = typed_flags(own[f"flags_{side}"] or "", f"--flags-{side}")
     passes = own[f"passes_{side}"]
     return replace(
         options,
         llc=own[f"llc_{side}"] or options.llc,
         clang=own[f"clang_{side}"] or options.clang,
         target=own[f"target_{side}"] or options.target,
-        passes=options.passes if passes is None else tuple(passes.replace(",", " ").split()),
+        passes=options.passes if passes is None else unlisted(passes),
         flags=(*options.flags, *flags),
     )
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mirviz import targets
+from mirviz.errors import MirvizError
 
 _PIPELINE = "run-pass|passes|(?:start|stop)-(?:before|after)"
 _TAKES_VALUE = (
@@ -59,6 +60,14 @@ def sift(flags: Iterable[str], for_clang: bool = False) -> Sifted:
         else:
             (allowed if (_CLANG if for_clang else _LLC).fullmatch(word) else refused).append(word)
     return Sifted(tuple(allowed), tuple(refused))
+
+
+def typed_flags(text: str, what: str = "the flags") -> tuple[str, ...]:
+    """Quoted as in a shell."""
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise MirvizError(f"{what} cannot be split into words: {str(error).lower()}") from None
 
 
 def _joined(flags: Iterable[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 
+from mirviz.analysis.wording import unlisted
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.theme import THEMES
 from mirviz.draw.views import VIEWS
@@ -83,7 +84,7 @@ class Figure:
 
     @property
     def overlay_names(self) -> frozenset[str] | None:
-        return None if self.overlays is None else frozenset(self.overlays.replace(",", " ").split()) - {"none"}
+        return None if self.overlays is None else frozenset(unlisted(self.overlays)) - {"none"}
 
     @property
     def page_width(self) -> float | None:

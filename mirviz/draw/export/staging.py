@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from mirviz.analysis.flow import flow
-from mirviz.analysis.wording import listed
+from mirviz.analysis.wording import listed, unlisted
 from mirviz.draw import focus
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.places import read_place
@@ -136,7 +136,7 @@ def _part(figure: Figure, viewpoint: Viewpoint, place: Callable[[str], Selection
         raise MirvizError(f"'{text}' names no block that exists at this step; write one like bb.1")
 
     if figure.blocks and figure.blocks != "all":
-        yield from (block_at(text).id for text in figure.blocks.replace(",", " ").split())
+        yield from (block_at(text).id for text in unlisted(figure.blocks))
     if figure.loop:
         if not (loop := focus.loop_around(function, block_at(figure.loop))):
             headers = listed((f"bb.{each.header}" for each in flow(function).loops), conjunction="or")
