@@ -2,18 +2,16 @@
 
 import re
 import shutil
-import subprocess
 from collections.abc import Sequence
 
 from mirviz.llvm.failure import unquoted
-from mirviz.llvm.tools import newest
+from mirviz.llvm.tools import answer_of, newest
 
 GLOBAL = r'@("[^"\n]*"|[-\w.$]+)'
 
 _DEFINITION = re.compile(rf"^( *)define\b([^@\n]*){GLOBAL}\s*\(", re.MULTILINE)
 _MANGLED = re.compile(r"__?[ZR][\w.$]+|\?[\w?@$]+")
 _RUST_HASH = re.compile(r"::h[\da-f]{16}$")
-_SECONDS_TO_DEMANGLE = 20
 
 
 def defined_functions(ir: str) -> dict[str, int]:
@@ -33,11 +31,6 @@ def demangled(names: Sequence[str]) -> dict[str, str]:
     mangled = [name for name in names if _MANGLED.fullmatch(name)]
     if not mangled or not (program := tool.path if (tool := newest("llvm-cxxfilt")) else shutil.which("c++filt")):
         return {}
-    try:
-        printed = subprocess.run(
-            [program, "-n"], input="\n".join(mangled).encode(), capture_output=True, timeout=_SECONDS_TO_DEMANGLE
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
+    printed = answer_of([program, "-n"], "\n".join(mangled).encode()) or b""
     titles = zip(mangled, printed.decode(errors="replace").splitlines(), strict=False)
     return {name: _RUST_HASH.sub("", title) for name, title in titles if title != name}

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,7 +13,6 @@ from mirviz.errors import MirvizError
 
 # Homebrew keeps LLVM off the path.
 _FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
-_SECONDS_FOR_VERSION = 20
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,16 @@ class Tool:
         """LLVM's major version; 0 if the program does not say."""
         if named := re.search(r"^/usr/lib/llvm-(\d+)/bin/", str(Path(self.path).resolve())):
             return int(named[1])
-        try:
-            done = subprocess.run(
-                [self.path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS_FOR_VERSION
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return 0
-        said = re.search(rb"(?:LLVM|clang) version (\d+)", done.stdout)
+        said = re.search(rb"(?:LLVM|clang) version (\d+)", answer_of([self.path, "--version"]) or b"")
         return int(said[1]) if said else 0
+
+
+def answer_of(command: Sequence[str], given: bytes = b"", seconds: float = 20) -> bytes | None:
+    """What a quick program prints; None if it fails, hangs or cannot be run."""
+    try:
+        return subprocess.run(command, input=given, capture_output=True, timeout=seconds, check=True).stdout
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
 
 
 def find(program: str, own: str | None = None) -> Tool:

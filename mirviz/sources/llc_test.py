@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import subprocess
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,7 +11,7 @@ from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, without_retired_keys
 from mirviz.llvm.shrinking import companion
 from mirviz.llvm.symptom import Symptom
-from mirviz.llvm.tools import find
+from mirviz.llvm.tools import answer_of, find
 from mirviz.mir.reader import stated_triple
 from mirviz.sources import Input, Language, Options, Source, open_source
 from mirviz.sources.checking import Checker
@@ -52,12 +51,8 @@ def with_one_function(llc: Compiler, name: str) -> Compiler | None:
     tool = companion("llvm-extract", llc.tool) if llc.language == Language.IR else None
     if tool is None:
         return None
-    try:
-        command = [tool.path, "-S", f"--func={name}"]
-        done = subprocess.run(command, input=llc.data, capture_output=True, timeout=_SECONDS_TO_EXTRACT)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None
-    return None if done.returncode else replace(llc, data=done.stdout)
+    alone = answer_of([tool.path, "-S", f"--func={name}"], llc.data or b"", _SECONDS_TO_EXTRACT)
+    return None if alone is None else replace(llc, data=alone)
 
 
 def source_of(llc: Compiler) -> Source:
