@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -17,6 +17,8 @@ _MOST_NODES, _MOST_EDGES = 40, 130
 _STRETCH = (1.6, 0.72)
 _ROOMS = {False: (760, 290), True: (380, 600)}
 _RING_SPACING = 1.65
+#: The width that a paper's column leaves for the nodes, the gap between two, and how much higher they may become.
+_COLUMN, _APART, _MOST_STRETCH = 284.0, 8.0, 2.6
 
 
 def name_room(name: str) -> int:
@@ -50,7 +52,22 @@ def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narro
         for name, (x, y) in zip(names, corners, strict=True)
     }
     ring = _ring(places, narrow)
-    return ring if _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15) else places
+    best = ring if _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15) else places
+    return (narrow and (_in_column(best) or _in_column(ring))) or best
+
+
+def _in_column(places: Mapping[str, Rect]) -> Mapping[str, Rect] | None:
+    """Pressed together sideways, and drawn apart downwards until no boxes meet. None if that would go too far."""
+    left = min(box.x for box in places.values())
+    squeeze = min([1.0, *((_COLUMN - box.width) / (box.x - left) for box in places.values() if box.x > left)])
+    boxes = {name: box._replace(x=(box.x - left) * squeeze) for name, box in places.items()}
+    needs = [
+        (NODE_HEIGHT + _APART) / max(abs(a.y - b.y), 1)
+        for a, b in combinations(boxes.values(), 2)
+        if squeeze < 1 and a.x < b.x + b.width + _APART and b.x < a.x + a.width + _APART
+    ]
+    stretch = max([1.0, *needs])
+    return {name: box._replace(y=box.y * stretch) for name, box in boxes.items()} if stretch <= _MOST_STRETCH else None
 
 
 def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
@@ -81,7 +98,7 @@ def star(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
     if narrow:
         for column, side in ((around[:half], -1), (around[half:], 1)):
             for place, name in enumerate(column):
-                x = side * (90 + node_width(name) / 2) - node_width(name) / 2
+                x = side * (72 + node_width(name) / 2) - node_width(name) / 2
                 boxes[name] = Rect(
                     x, (place - (len(column) - 1) / 2) * (NODE_HEIGHT + 6), node_width(name), NODE_HEIGHT
                 )

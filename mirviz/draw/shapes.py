@@ -13,6 +13,8 @@ FONT_SIZE = 12.0
 CHAR = 7.2
 LINE = 17.0
 BASELINE = 12.6
+#: The least size that is still 7 pt in a figure that has not shrunk.
+SMALL = 9.4
 
 Point = tuple[float, float]
 

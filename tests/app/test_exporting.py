@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
+from mirviz.app.export.form import in_its_words
 from mirviz.app.features.saving import saved_as, saving_of
 from mirviz.draw.markup import Markup
 from mirviz.passes import Settings
@@ -138,3 +139,9 @@ def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_p
     assert words[2] == str(workspace)
     assert mirviz(*words[1:-1], tmp_path / "again.svg").exit_code == 0
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "saved.svg").read_bytes()
+
+
+def test_messages_name_the_forms_fields_and_not_the_commands_options():
+    assert in_its_words("show a part with --loop, --around or --blocks") == "show a part with “Part”"
+    assert in_its_words("--before-after needs a step; use --step") == "“Before and after” needs a step; use “Step”"
+    assert in_its_words("take some, as in --step FIRST..LAST") == "take some, as in --step FIRST..LAST"

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from mirviz.app.export import jobs
 from mirviz.app.export.clipboard import put_on_clipboard
 from mirviz.app.export.command import as_shown, bare, command_line
-from mirviz.app.export.form import Form
+from mirviz.app.export.form import Form, in_its_words
 from mirviz.app.features.saving import saved_as
 from mirviz.app.style import plain_label
 from mirviz.app.window import Window
@@ -180,12 +180,12 @@ class ExportDialog(QDialog):
         self._remark(*preview.remarks)
 
     def _remark(self, *remarks: str) -> None:
-        self.remarks.setText("\n".join(remark[0].upper() + remark[1:] + "." for remark in remarks))
+        self.remarks.setText("\n".join(text[0].upper() + text[1:] + "." for text in map(in_its_words, remarks)))
 
     def _refuse(self, error: MirvizError, for_good: bool = True) -> None:
         """`for_good` if no figure can be made from these choices."""
         self.facts.clear()
-        self.remarks.setText(str(error))
+        self.remarks.setText(in_its_words(str(error)))
         if for_good:
             self.preview.setText("No picture")
             for button in (self.save, self.copy_picture, self.copy_command):
@@ -217,7 +217,7 @@ class ExportDialog(QDialog):
 
         def written(remarks: tuple[str, ...]) -> None:
             self._window.settings.setValue("export/folder", str(Path(path).parent))
-            self._window.tell("; ".join((f"Wrote {path}", *remarks)))
+            self._window.tell("; ".join((f"Wrote {path}", *map(in_its_words, remarks))))
             self.accept()
 
         try:

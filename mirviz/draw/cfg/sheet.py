@@ -111,7 +111,8 @@ class Sheet(Picture):
         rect = self.locate(Selection(block=identity) if is_block else Selection(instruction=identity))
         return rect and (rect.x + rect.width, rect.y + LINE / 2)
 
-    def locate(self, selection: Selection) -> Rect | None:
+    def node_of(self, selection: Selection) -> int | None:
+        """The box that shows what is chosen, or showed it before the step."""
         home = selection.block
         if selection.instruction is not None:
             for function in filter(None, (self.viewpoint.function, self.viewpoint.before)):
@@ -120,7 +121,11 @@ class Sheet(Picture):
                 ) in self.viewpoint.function.by_id:
                     home = block
                     break
-        if home is None or (home := self.outline.region_of.get(home, home)) not in self.boxes:
+        node = None if home is None else self.outline.region_of.get(home, home)
+        return node if node in self.boxes else None
+
+    def locate(self, selection: Selection) -> Rect | None:
+        if (home := self.node_of(selection)) is None:
             return None
         card, box = self.cards[home], self.boxes[home]
         index = None if selection.instruction is None else card.row_of(selection.instruction)

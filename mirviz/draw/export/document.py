@@ -8,10 +8,11 @@ from functools import cache, cached_property
 from mirviz.analysis.wording import listed
 from mirviz.draw.cfg.deck import Deck
 from mirviz.draw.cfg.outline import outline_of
+from mirviz.draw.export.close_up import has_close_ups
 from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_PARTS, Figure
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
-from mirviz.draw.export.slides import SLIDE, lay_out_slides
+from mirviz.draw.export.slides import CROWDED, SLIDE, lay_out_slides
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE, Text
@@ -20,15 +21,11 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import picture_of
 
 LEAST_POINTS = 7.0
-#: At this scale the smallest labels, of 10 units, are still LEAST_POINTS high.
-_LEGIBLE = LEAST_POINTS / POINTS_PER_UNIT / 10
 _WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
 #: Wrapping makes a figure taller, so it has to gain this much in scale.
 _WORTH_WRAPPING = 1.04
 #: A picture that must shrink more than this is past saving by wrapping.
 _HOPELESS = 0.15
-#: A slide that had to grow this much for its picture cannot be read from the back row.
-_CROWDED = 1.8
 
 
 class Document:
@@ -47,13 +44,14 @@ class Document:
         if self.figure.width or not self.figure.slides:
             return lay_out(self.figure, self.scenes, self.arrangement)
         pages = lay_out_slides(self.figure, self.scenes, self.arrangement)
-        if pages[0].width > _CROWDED * SLIDE[0]:
-            self.remarks.append(f"the picture is too large to read from a slide without zooming{self._or_a_part}")
+        if pages[0].width > CROWDED * SLIDE[0]:
+            but = ", so the blocks that change most are shown enlarged" * has_close_ups(self.scenes, self.arrangement)
+            self.remarks.append(f"the whole picture is too large to read from a slide{but}{self._or_a_part}")
         return pages
 
     @property
     def _or_a_part(self) -> str:
-        return "; --loop, --around and --blocks show a part" if self.figure.view in VIEWS_WITH_PARTS else ""
+        return "; show a part with --loop, --around or --blocks" if self.figure.view in VIEWS_WITH_PARTS else ""
 
     @cached_property
     def arrangement(self) -> Arrangement:
@@ -61,14 +59,17 @@ class Document:
         tried = [self._arrange(None)]
         if width is None:
             return tried[0]
-        if self.figure.wrap is None and self.figure.view == "cfg" and tried[0].scale_for(width) > _HOPELESS:
-            for wrap in _WRAPS:
-                if tried[-1].scale_for(width) >= _LEGIBLE:
+        legible = 1.0
+        if tried[0].scale_for(width) > _HOPELESS:
+            least = min(_sizes(tried[0].pictures[-1]), default=FONT_SIZE)
+            legible = min(LEAST_POINTS / _points(1, least), 1.0)
+            for wrap in _WRAPS if self.figure.wrap is None and self.figure.view == "cfg" else ():
+                if tried[-1].scale_for(width) >= legible:
                     break
                 tried.append(self._arrange(wrap))
-        best = _largest(tried, width)
+        best = _largest(tried, width, legible)
         if best.has_headings and _points(best.scale_for(width)) < LEAST_POINTS:
-            best = _largest([replace(each, stacked=True) for each in tried], width)
+            best = _largest([replace(each, stacked=True) for each in tried], width, legible)
             self.remarks.append(f"before stands above after: side by side they do not fit {self.figure.width}")
         self._check_type(best.pictures[-1], best.scale_for(width))
         return best
@@ -77,7 +78,7 @@ class Document:
         # A view leaves out what only makes sense under a pointer, and keeps within its room if it can.
         extras: dict[str, object] = {"figure": True}
         if width := self.figure.page_width or (self.figure.slides and SLIDE[0]):
-            extras["room"] = round(column_room(width) / _LEGIBLE)
+            extras["room"] = int(column_room(width))
 
         rows = [[replace(each, wrap=wrap or each.wrap) for each, _ in scene.panes] for scene in self.scenes]
         if self.figure.view == "cfg" and (rows[1:] or rows[0][1:]):
@@ -86,8 +87,7 @@ class Document:
         return Arrangement([[picture_of(view, replace(v, extras={**v.extras, **extras})) for v in row] for row in rows])
 
     def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
-        shapes = (shape for picture in pictures for shape in picture.all_shapes())
-        sizes = [round(_points(scale, shape.size), 1) for shape in shapes if isinstance(shape, Text)]
+        sizes = [round(_points(scale, size), 1) for size in _sizes(pictures)]
         if sizes and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]
             smallest = f", and the smallest {min(sizes)} pt" if min(sizes) < usual else ""
@@ -101,11 +101,15 @@ def _points(scale: float, size: float = FONT_SIZE) -> float:
     return size * scale * POINTS_PER_UNIT
 
 
-def _largest(arrangements: Sequence[Arrangement], width: float) -> Arrangement:
-    """The one with the longest lines that is legible, or else nearly as large as any."""
-    goal = min(_LEGIBLE, max(each.scale_for(width) for each in arrangements) / _WORTH_WRAPPING)
-    legible = [each for each in arrangements if each.scale_for(width) >= _LEGIBLE]
-    return (legible or [each for each in arrangements if each.scale_for(width) >= goal])[0]
+def _sizes(pictures: Sequence[Picture]) -> list[float]:
+    return [shape.size for picture in pictures for shape in picture.all_shapes() if isinstance(shape, Text)]
+
+
+def _largest(arrangements: Sequence[Arrangement], width: float, legible: float) -> Arrangement:
+    """The one with the longest lines that reaches the `legible` scale, or else nearly as large as any."""
+    most = max(each.scale_for(width) for each in arrangements)
+    goal = legible if most >= legible else most / _WORTH_WRAPPING
+    return next(each for each in arrangements if each.scale_for(width) >= goal)
 
 
 def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[str, list[float]]:

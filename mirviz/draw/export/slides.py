@@ -1,21 +1,27 @@
 """Lay a story out for a projector: pages of 16 by 9, with the words beside a tall picture and under a wide one.
 
 Where a picture would have to shrink, the page grows instead, so that its text keeps a size that viewers can zoom to.
+A graph that is too small to read then serves as a map, beside a close-up of the blocks that the step changed.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mirviz.draw.export.close_up import close_up, has_close_ups
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.page import Arrangement, Layer, Page, page_title
 from mirviz.draw.export.scene import Scene
 from mirviz.draw.export.words import caption_drawing, legend_drawing, title_drawing
+from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing
 
 SLIDE = (960.0, 540.0)
+#: A slide that had to grow this much for its picture cannot be read from the back row.
+CROWDED = 1.8
 _MARGIN = 20.0
 _GAP = 10.0
-_COLUMN = 340.0
+#: The width of the words beside a picture, of those beside a map and a close-up, and of that map.
+_COLUMN, _NARROW_COLUMN, _MAP = 340.0, 290.0, 190.0
 #: How much larger than in a figure the words are, and the most that a picture is.
 _WORDS = 1.2
 _MOST_SCALE = 1.6
@@ -29,32 +35,39 @@ class _Plan(NamedTuple):
 
 
 def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
-    plans = (_plan(figure, scenes, arrangement, beside) for beside in (False, True))
+    plans = (_plan(figure, scenes, arrangement, column) for column in (None, _COLUMN))
     scale, (left, top, width, height), words = max(plans, key=lambda plan: plan.scale)
+    enlarged = None
+    if scale * CROWDED < 1 and has_close_ups(scenes, arrangement):
+        _, (left, top, width, height), words = _plan(figure, scenes, arrangement, _NARROW_COLUMN)
+        enlarged = Rect(left + _MAP + _GAP, _MARGIN, width - _MAP - _GAP, SLIDE[1] - 2 * _MARGIN)
+        scale, width = arrangement.scale_to_fit(_MAP, height), _MAP
     across, down = arrangement.size(scale)
     x, y = left + (width - across) / 2, top + (height - down) / 2
     growth = max(1 / scale, 1.0)
     pages = []
     for number, scene in enumerate(scenes):
         layers = (*words[number], *arrangement.layers(number, scene, x, y, scale))
+        layers += tuple(close_up(scene, layers[-1], enlarged)) if enlarged else ()
         grown = tuple(Layer(each.picture, each.x * growth, each.y * growth, each.scale * growth) for each in layers)
         pages.append(Page(SLIDE[0] * growth, SLIDE[1] * growth, grown, page_title(figure, scene)))
     return pages
 
 
-def _plan(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, beside: bool) -> _Plan:
+def _plan(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, column: float | None) -> _Plan:
+    """The words stand in a column of this width, or with None under the picture."""
     width, height = (side - 2 * _MARGIN for side in SLIDE)
-    line = (_COLUMN if beside else width) / _WORDS
+    line = (column or width) / _WORDS
     titles = [title_drawing(figure, scene, line) for scene in scenes]
     legends = [legend_drawing(figure, pictures, line) for pictures in arrangement.pictures]
     title_height, legend_height = (max(part.height for part in parts) * _WORDS for parts in (titles, legends))
-    spare = (height - title_height - legend_height - 2 * _GAP if beside else height / 5) / _WORDS
+    spare = (height - title_height - legend_height - 2 * _GAP if column else height / 5) / _WORDS
     captions = [_caption(scene, line, spare) for scene in scenes]
     caption_height = max(caption.height for caption in captions) * _WORDS
     legend_top = _MARGIN + height - legend_height
-    if beside:
-        left, caption_top = _MARGIN + width - _COLUMN, _MARGIN + title_height + _GAP
-        room = (_MARGIN, _MARGIN / 2, width - _COLUMN - 2 * _GAP, height + _MARGIN)
+    if column:
+        left, caption_top = _MARGIN + width - column, _MARGIN + title_height + _GAP
+        room = (_MARGIN, _MARGIN / 2, width - column - 2 * _GAP, height + _MARGIN)
     else:
         left, caption_top = _MARGIN, legend_top - _GAP - caption_height
         room = (_MARGIN, _MARGIN + title_height, width, caption_top - _GAP - _MARGIN - title_height)

@@ -12,11 +12,10 @@ from mirviz.analysis.ranges import Segment
 from mirviz.draw.marks import RowPlace
 from mirviz.draw.picture import Key
 from mirviz.draw.ranges.lives import Lives, between, mark_shape
-from mirviz.draw.shapes import LINE, Box, Shape, centred, polyline, text_width
+from mirviz.draw.shapes import LINE, SMALL, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block
 
-_SIZE = 8.0
 #: Ranges that only pass through a block get columns of their own up to this many in all; the rest share one.
 _COLUMNS = 8
 _MOST_COLUMNS = 32
@@ -114,13 +113,13 @@ def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: flo
             start = max(start, spans[0][0], top + 10)
             yield Box(x - half + 1.6 + 3 * index, start, 1.8, max(end - start, 0), colour)
     ink = "chosen" if colour == "chosen" else value_colour(name)
-    yield from _name(x, top + 5.5 if spans[0][0] == top else spans[0][0] - 8.5, _short(name), ink)
+    yield from _name(x, top + 5.5 if spans[0][0] == top else spans[0][0] - 9, _short(name), ink)
 
 
 def _name(x: float, y: float, text: str, colour: str) -> Iterator[Shape]:
     """On a patch of its own, since it lies across the edge of a row, which may be outlined."""
-    yield Box(x - text_width(text, _SIZE) / 2 - 1, y - 4, text_width(text, _SIZE) + 2, 8, "card", radius=2)
-    yield centred(x, y, text, colour, _SIZE, colour == "chosen")
+    yield Box(x - text_width(text, SMALL) / 2 - 1, y - 4.5, text_width(text, SMALL) + 2, 9, "card", radius=2)
+    yield centred(x, y, text, colour, SMALL, colour == "chosen")
 
 
 def _short(name: str) -> str:
@@ -168,5 +167,5 @@ def _packed(bars: list[_Bar], passing: list[str], block: Segment) -> _Columns:
         columns.bars[:0], columns.rest = [[_Bar(name, (block,))] for name in columns.rest], []
     texts = [max((_short(bar.name) for bar in bars), key=len) for bars in columns.bars]
     texts += [f"+{len(columns.rest)}"] * bool(columns.rest)
-    columns.widths = [max(text_width(text, _SIZE) + 3, 13) for text in texts]
+    columns.widths = [max(text_width(text, SMALL) + 3, 13) for text in texts]
     return columns

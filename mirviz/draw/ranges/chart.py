@@ -13,13 +13,15 @@ from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Hit, Key, Picture
 from mirviz.draw.ranges.lives import OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
 from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
-from mirviz.draw.shapes import Box, Shape, centred, label, text_width
+from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0
 _NAME_REACH = 1100.0
+#: With less room than this, the margins give way to the bars.
+_NARROW, _NARROW_NAMES, _NARROW_RIGHT = 500, 72.0, 4.0
 
 
 def _drawn_limit(bank: Pressure) -> int:
@@ -34,18 +36,24 @@ class Chart(Picture):
         shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
         #: The rows that it covers.
         self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
-        room = (viewpoint.extras.get("room") or _ROOM) - _NAMES - _RIGHT
-        self._tick = max(3 if viewpoint.extras.get("room") else 5, min(17, room / (2 * len(self._span))))
+        room = viewpoint.extras.get("room") or _ROOM
         banks = self._lives.pressures.values()
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
-        self.tracks = tracks_of(self._lives, self._span, self._tick)
         self._chosen = chosen_ranges(viewpoint)
+        titles = [track.title for track in tracks_of(self._lives, self._span, self._tick_in(room - _NAMES - _RIGHT))]
+        names, right = (_NAMES, _RIGHT) if room >= _NARROW or not all(titles) else (_NARROW_NAMES, _NARROW_RIGHT)
+        peaks = [f"{bank.highest}, peak {against(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
-        self.left = max([_NAMES, *(text_width(track.title[:28], NAME_SIZE) + 16 for track in self.tracks)])
+        self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
+        self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
+        self.tracks = tracks_of(self._lives, self._span, self._tick)
         self.top = _HEAD + _STRIP * len(self._banks) + 3
-        self.width = self._x(2 * self._span.stop) + _RIGHT
+        self.width = self._x(2 * self._span.stop) + right
         self._keys = self._lives.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
+
+    def _tick_in(self, room: float) -> float:
+        return max(2.5 if self._viewpoint.extras.get("room") else 5, min(17, room / (2 * len(self._span))))
 
     def _x(self, tick: float) -> float:
         return self.left + (tick - 2 * self._span.start) * self._tick
@@ -121,11 +129,10 @@ class Chart(Picture):
                     )
             for number, bank in enumerate(self._banks):
                 top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, bank.highest) else "muted"
-                yield label(
-                    x + 8, top + 2, bank.group if len(bank.group) < 18 else bank.group.split()[0], "ink", 9, True
-                )
+                fits = text_width(bank.group, SMALL) + 12 < self.left
+                yield label(x + 8, top + 2, bank.group if fits else bank.group.split()[0], "ink", SMALL, True)
                 here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
-                yield label(x + 8, top + 13, f"{here}peak {against(bank, bank.highest)}", colour, 9)
+                yield label(x + 8, top + 13, f"{here}peak {against(bank, bank.highest)}", colour, SMALL)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
         """The bar that the column of names speaks of: on a shared track, the first that is in view."""
@@ -141,7 +148,7 @@ class Chart(Picture):
             yield label(left + 3, y + 2, name, "ink", NAME_SIZE, True)
         for row in range(first + 1, last) if self._tick >= 8 else ():
             if self._x(2 * row + 1) - 6 > left + 3 + text_width(name, NAME_SIZE):
-                yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", 8.5)
+                yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", SMALL)
 
     def _strip(self, bank: Pressure, rows: range, bottom: float) -> Iterator[Shape]:
         highest, limit = bank.highest, _drawn_limit(bank)
@@ -153,7 +160,9 @@ class Chart(Picture):
             is_whole = row > first and row + count < last
             yield Box(self._x(2 * row), bottom - level * unit, 2 * count * self._tick, level * unit, f"{colour}/40")
             if level and 2 * count * self._tick >= 20 and is_whole:
-                yield centred(self._x(2 * row + count), middle, f"{level}{OVER.mark * is_over(bank, level)}", "ink", 8)
+                yield centred(
+                    self._x(2 * row + count), middle, f"{level}{OVER.mark * is_over(bank, level)}", "ink", SMALL
+                )
             row += count
         if limit:
             yield Box(self._x(2 * rows.start), bottom - limit * unit, 2 * len(rows) * self._tick, 0.9, "ink")
@@ -171,9 +180,9 @@ class Chart(Picture):
             return
         for start, end in segments if bar.name[0] == "$" else ():
             if name := self._lives.value_written(bar.name, start):
-                reach = start + (text_width(name, 8.5) + 12) / self._tick
+                reach = start + (text_width(name, SMALL) + 12) / self._tick
                 if reach <= end and not self._lives.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
-                    yield label(self._x(start) + self._tick / 2 + 6, y - 6, name, "ink", 8.5)
+                    yield label(self._x(start) + self._tick / 2 + 6, y - 6.6, name, "ink", SMALL)
         if is_named:
             yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), NAME_SIZE)
         fills = (Mark.DEF, Mark.SPILL if is_slot(bar.name) else Mark.RELOAD)

@@ -26,7 +26,7 @@ from mirviz.draw.registers.parts import (
 )
 from mirviz.draw.registers.rows import SLOTS, Row, Stay
 from mirviz.draw.registers.scene import Scene
-from mirviz.draw.shapes import Box, Shape, Text, curved_arrow, label, shifted, text_width
+from mirviz.draw.shapes import SMALL, Box, Shape, Text, curved_arrow, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
 
 NARROWEST = 240
@@ -90,7 +90,7 @@ def _row_shapes(row: Row, rect: Rect, scene: Scene, is_chosen: bool) -> Iterator
     yield Box(*rect, field_fill(row, scene), "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)
     yield label(rect.x + 3, middle - 6.7, name, "ink" if is_held else "muted", _NAME, is_held)
-    yield label(rect.x + chip - 7.5, middle - 5.7, key.mark, key.colour, 8, True)
+    yield label(rect.x + chip - 8, middle - 6.7, key.mark, key.colour, SMALL, True)
     if row.offered:
         yield label(rect.x - 6.2, middle - 7.5, OFFERED.mark, OFFERED.colour, SIZE, True)
     room = (rect.width - chip - 5 - 13 * len(actions_of(row))) // text_width("x", SIZE)

@@ -12,7 +12,7 @@ from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
 from mirviz.draw.registers.rows import Role, Row, Stay
 from mirviz.draw.registers.scene import Scene, chosen_place
-from mirviz.draw.shapes import Box, Shape, Span, Spans, Text, centred, columns, label, text_width
+from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, columns, label, text_width
 from mirviz.draw.syntax import wrap
 from mirviz.draw.viewpoint import Selection, Viewpoint
 
@@ -124,7 +124,7 @@ def action_shapes(row: Row, right: float, middle: float) -> Iterator[Shape]:
             yield centred(x + 6, middle, key.mark, key.colour, SIZE, True)
         else:
             yield Box(x, middle - 6, 12, 12, key.colour, radius=3)
-            yield centred(x + 6, middle, key.mark, "card", 9, True)
+            yield centred(x + 6, middle, key.mark, "card", SMALL, True)
 
 
 def row_tip(row: Row) -> str:

@@ -28,7 +28,7 @@ _NARROW = 500
 _MARGIN = 14.0
 _INTERFERES = Key("cannot share a register", "taken", "text", "──")
 _COPY = Key("copy", "copy", "text", "- -")
-_GIVEN_UP = Key("copy given up", "faint", "text", "- -")
+_GIVEN_UP = Key("copy given up", "faint", "text", "···")
 
 
 def interference_picture(viewpoint: Viewpoint) -> Picture:
@@ -116,7 +116,7 @@ class _Graph:
 
         corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]
         left, top = (min(corner[axis] for corner in corners) - _MARGIN for axis in (0, 1))
-        caption = textwrap.wrap(heading, 44 if self._narrow else 200)
+        caption = textwrap.wrap(heading, 43 if self._narrow else 200)
         top -= LINE * len(caption)
         drawing = self.drawing
         drawing.parts = [shifted(shape, -left, -top) for shape in shapes]

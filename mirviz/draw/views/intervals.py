@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from math import inf
 
 from mirviz.draw.decided import Decided, choice_of
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
-from mirviz.draw.shapes import Box, Shape, centred, label, polyline, text_width
+from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.passes.regalloc.decisions import ScanState, block_starts
 
@@ -14,6 +15,8 @@ _MOST_POSITIONS = 140
 #: All intervals are drawn if they are few. Of many, at least this many and the active ones.
 _FEW, _LEAST_ROWS, _MOST_ROWS = 24, 13, 40
 _WIDTH, _ROW, _TOP = 560.0, 19.0, 38.0
+#: The room right of the bars, for each interval's register and state, and the least that is left for the bars.
+_STATUS, _LEAST_WIDTH = 110.0, 150.0
 _LONGEST = 22
 
 
@@ -24,12 +27,13 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
     active = set(state.active)
     values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active)
     left = 22 + text_width("m" * min(max(map(len, values), default=0), _LONGEST))
-    unit, bottom = _WIDTH / max(last - first, 1), _TOP + len(values) * _ROW + 4
+    width = max(min(_WIDTH, (viewpoint.extras.get("room") or inf) - left - _STATUS), _LEAST_WIDTH)
+    unit, bottom = width / max(last - first, 1), _TOP + len(values) * _ROW + 4
 
     def x_of(position: float) -> float:
         return left + (min(max(position, first), last) - first) * unit
 
-    drawing = Drawing(left + _WIDTH + 130, bottom + 22, list(_ruler(state, first, last, left, unit, bottom)))
+    drawing = Drawing(left + width + _STATUS, bottom + 22, list(_ruler(state, first, last, left, unit, bottom)))
     for row, value in enumerate(values):
         y, (start, end) = _TOP + row * _ROW, state.intervals[value]
         register, spilled = state.registers.get(value), value in state.spilled
@@ -45,12 +49,12 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
         drawing.parts += [
             label(8, y, value[:_LONGEST], "chosen" if value in chosen else "ink", bold=value in chosen),
             bar,
-            label(left + _WIDTH + 16, y + 1, status, "spill" if spilled else "ink" if value in active else "faint", 11),
+            label(left + width + 10, y + 1, status, "spill" if spilled else "ink" if value in active else "faint", 11),
         ]
         if start < first:
             drawing.parts.append(label(bar.x + 3, y + 2, f"← {start}", size=10))
         if end >= last:
-            drawing.parts.append(label(left + _WIDTH - text_width(f"{end} →", 10) - 3, y + 2, f"{end} →", size=10))
+            drawing.parts.append(label(left + width - text_width(f"{end} →", 10) - 3, y + 2, f"{end} →", size=10))
         hit = Hit(choice_of(value, viewpoint), f"{value} lives from {start} to {end}")
         drawing.targets.append((Rect(0, y, drawing.width, _ROW), hit))
     sweep = x_of(state.position)
@@ -60,7 +64,7 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
     ]
     if len(values) < len(state.intervals):
         heading = f"{len(values)} of {len(state.intervals):,} shown"
-        drawing.parts.append(label(left + _WIDTH + 8, 19, heading, "muted", 10))
+        drawing.parts.append(label(left + width + 4, 19, heading, "muted", 10))
     drawing.keys = [
         Key("sweep line", "live", "text", "▲"),
         Key("this decision", "ink", "box"),
@@ -96,8 +100,8 @@ def _ruler(state: ScanState, first: int, last: int, left: float, unit: float, bo
         yield Box(x, 2, width, bottom - 2, "header" if index % 2 else "card")
         if text_width(name, 11) + 4 < width:
             yield label(x + 4, 3, name, "muted", 11, bold=True)
-    every = 2 if unit > 11 else 10
+    every = next((step for step in (2, 4, 10, 20) if step * unit > 22), 50)
     for position in range(-(-first // every) * every, last, every):
         x = left + (position - first) * unit
         yield Box(x, _TOP - 4, 0.6, bottom - _TOP + 4, "border/60")
-        yield centred(x, _TOP - 11, str(position), "faint", 9)
+        yield centred(x, _TOP - 11, str(position), "faint", SMALL)

@@ -1,11 +1,13 @@
-"""The whole register file, at the chosen instruction or allocator's decision."""
+"""The register file, at the chosen instruction or allocator's decision. A figure leaves out the unused banks."""
 
+from dataclasses import replace
 from math import inf
 
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
 from mirviz.draw.registers.manual import manual_picture
-from mirviz.draw.registers.scene import scene_of
+from mirviz.draw.registers.rows import SLOTS
+from mirviz.draw.registers.scene import Scene, scene_of
 from mirviz.draw.viewpoint import Viewpoint
 
 NO_BODY = "This function has no body."
@@ -19,4 +21,15 @@ def registers_picture(viewpoint: Viewpoint) -> Picture:
     room = viewpoint.extras.get("room") or inf
     if room < _NARROW:
         return compact_picture(scene_of(viewpoint), viewpoint, max(room, NARROWEST))
-    return manual_picture(scene_of(viewpoint), viewpoint, room)
+    scene = scene_of(viewpoint)
+    return manual_picture(_banks_in_use(scene) if viewpoint.extras.get("figure") else scene, viewpoint, room)
+
+
+def _banks_in_use(scene: Scene) -> Scene:
+    """The first bank always stays, and so does one of spill slots."""
+    banks = {
+        title: rows
+        for number, (title, rows) in enumerate(scene.banks.items())
+        if not number or title == SLOTS or any(row.usual or row.read or row.written for row in rows)
+    }
+    return replace(scene, banks=banks)

@@ -78,6 +78,27 @@ def test_a_width_is_met_and_small_type_is_reported(export, width):
     assert ("under 7 pt" in figure.notes) == (smallest_points(figure) < 6.95)
 
 
+@pytest.mark.parametrize(
+    ("sample", "options"),
+    [
+        ("phi-web.aarch64.mir", "--view phi-web --step opt-phis"),
+        ("phi-web.aarch64.mir", "--view live-ranges --step coalesce"),
+        ("phi-web.aarch64.mir", "--view registers --step color --select bb.2:0"),
+        ("lessons/scaled-sum.mir", "--overlays live-ranges"),
+        ("lessons/puzzle.mir", "--view interference --decision 3"),
+        ("lessons/scaled-sum.mir", "--view interference --passes linear-scan --decision 5"),
+    ],
+)
+def test_a_small_sample_is_legible_in_a_column(export, sample, options):
+    figure = export("svg", "--width", "84mm", *options.split(), file=SAMPLES / sample)
+    assert (figure.notes, smallest_points(figure) > 6.95) == ("", True)
+
+
+def test_the_register_file_has_only_the_banks_in_use(export):
+    text = " ".join(export("svg", "--view", "registers", "--step", "input").lines)
+    assert ("X30" in text, "NZCV" in text, "SIMD" in text) == (True, True, False)
+
+
 def test_lines_wrap_to_fit_a_column(export):
     whole = "dead %7:gpr32 = SUBSWri %0, 7, 0, implicit-def $nzcv"
     assert whole in export("svg").lines

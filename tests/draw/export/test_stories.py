@@ -38,6 +38,17 @@ def test_blocks_stay_where_they_are_from_slide_to_slide(export):
     assert len(set(places)) == 1
 
 
+def test_a_graph_too_large_for_a_slide_has_its_changed_block_enlarged(export, tmp_path):
+    blocks = [f"bb.{n}:\n  OUTPUT %a, {n}\n" for n in range(1, 30)]
+    blocks[20] = "bb.21:\n  %b = PHI %a, %bb.20\n  SHOW %b\n"
+    (tmp_path / "long.mir").write_text("bb.0:\n  %a = INPUT\n" + "".join(blocks))
+    words = export("pdf", "--slides", "--passes", "opt-phis", file=tmp_path / "long.mir").poppler("pdftotext", "-bbox")
+    page = float(re.search(r'<page [^>]*height="([\d.]+)"', words)[1])
+    spans = re.findall(r'yMin="([\d.]+)" xMax="[\d.]+" yMax="([\d.]+)">SHOW<', words.split("<page")[-1])
+    in_map, enlarged = sorted((float(bottom) - float(top)) / page for top, bottom in spans)
+    assert in_map < 0.01 < 0.025 < enlarged
+
+
 def test_an_allocator_gets_a_page_for_each_decision(export, loop):
     decisions = list(open_source(Input(str(loop))).steps("count"))[-1].decisions
     pages = pages_of(export("pdf", "--slides", "--view", "interference"))
