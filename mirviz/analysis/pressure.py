@@ -16,8 +16,6 @@ from mirviz.analysis.ranges import Ranges, Segment, ranges
 from mirviz.mir import At, Function
 from mirviz.targets import Target
 
-_NO_CLASS = "No class"
-
 
 @dataclass(frozen=True, eq=False)
 class Pressure:
@@ -59,7 +57,7 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
     allowed = target.units_of(limit) if isinstance(limit, frozenset) else -1
     # Made-up registers, as in an exercise, go with the values whose class the target does not know.
     banks = {bank.title for bank in target.banks}
-    made_up = next((group for group in members if group not in banks), _NO_CLASS)
+    made_up = next((group for group in members if group not in banks), class_group(target, "_")[0])
     for name in live.physical:
         if name not in reserved(function) and target.units(name) & allowed:
             if name not in target.registers:
@@ -84,7 +82,8 @@ def class_group(target: Target, register_class: str) -> tuple[str, float]:
     found = target.classes.get(register_class)
     group = _bank_of(target, found.order[0]) if found and found.order else ""
     if not found or not group:
-        return (_NO_CLASS if register_class == "_" else register_class), 1
+        classless = "No class" if target.known else "Registers"
+        return (classless if register_class == "_" else register_class), 1
     rows = [target.units(row[0].register) for bank in target.banks for row in bank.rows]
     one, every = target.units(found.order[0]), target.units_of(found.order)
     taken = sum(bool(row & one) for row in rows)

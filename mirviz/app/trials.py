@@ -12,12 +12,12 @@ from mirviz.draw.rivals import Overlaps, overlaps
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
+from mirviz.passes import OUT_OF_SSA
 from mirviz.sources import Options
 from mirviz.sources.allocators import BUILT_IN, Row, compare_allocators
 from mirviz.timeline.diff import counts
 from mirviz.timeline.edit import Refusal
 
-_OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
 #: The editor gives the whole text to the reader after every pause.
 MOST_EDITED_BYTES = 1 << 20
 
@@ -31,8 +31,8 @@ def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, .
     passes = passes or ()
     if any(name in BUILT_IN for name in passes):
         return tuple(allocator if name in BUILT_IN else name for name in passes)
-    done = max((index + 1 for index, name in enumerate(_OUT_OF_SSA) if name in passes), default=0)
-    return (*passes, *_OUT_OF_SSA[done:], allocator)
+    done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
+    return (*passes, *OUT_OF_SSA[done:], allocator)
 
 
 def allocator_rows(request: Request) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
+from mirviz.passes.regalloc.shape import is_exercise
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
 
@@ -48,7 +49,8 @@ PASSES = {
         Pass("linear-scan", "linear_scan:linear_scan", "Assigns registers in one sweep over live intervals", True),
     )
 }
-_DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", "phi-elim", "two-address", "coalesce", "color")
+OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
+_DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, "color")
 
 
 def default_passes(function: Function) -> tuple[str, ...]:
@@ -56,7 +58,9 @@ def default_passes(function: Function) -> tuple[str, ...]:
     if not function.has_virtual_registers:
         return ()
     first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
-    return _DEFAULT[_DEFAULT.index(first) :]
+    # The copies that were typed into an exercise are its point, so they are left for Briggs's and George's tests.
+    keeps_copies = is_exercise(function) and any(line.is_copy for line in function.instructions())
+    return tuple(name for name in _DEFAULT[_DEFAULT.index(first) :] if name != "coalesce" or not keeps_copies)
 
 
 def find_pass(name: str) -> Pass:

@@ -12,6 +12,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.tools import newest
 from mirviz.mir import Function
+from mirviz.passes import OUT_OF_SSA, default_passes
 from mirviz.sources import ALLOCATION, Input, Options, Source, language_of, open_source
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.choose import current_name, step_label
@@ -19,8 +20,7 @@ from mirviz.timeline.step import INPUT
 
 BUILT_IN = ("color", "linear-scan")
 REAL = ("greedy", "basic")
-_OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
-_LEAVING_SSA = (*_OUT_OF_SSA, *BUILT_IN, "phi-node-elimination", "twoaddressinstruction", "register-coalescer")
+_LEAVING_SSA = (*OUT_OF_SSA, *BUILT_IN, "phi-node-elimination", "twoaddressinstruction", "register-coalescer")
 #: The last pass before PHI elimination in LLVM's pipeline.
 _LAST_IN_SSA = "livevars"
 
@@ -38,12 +38,16 @@ def compare_allocators(source: Source, name: str) -> Iterator[Row]:
     start = Input("allocation.mir", source.to_mir([name], _starting_step(source, name)).encode())
     for_clang = language_of(source.input.name, source.input.read()).needs_clang
     own = () if for_clang else tuple(flag for flag in source.options.flags if not flags.chooses_passes(flag))
-    options = replace(source.options, passes=_OUT_OF_SSA, flags=own)
+    options = replace(source.options, passes=OUT_OF_SSA, flags=own)
     function = open_source(start, options).first(name)
     absent = _why_llvm_is_absent(function, options)
     options = replace(options, settings=replace(options.settings, stress=not absent))
+    # Where the timeline leaves the copies to a built-in allocator, so does the table.
+    shown = source.options.passes or default_passes(function)
+    keeps_copies = "coalesce" not in shown and any(each in BUILT_IN for each in shown)
+    before = [each for each in OUT_OF_SSA if each != "coalesce" or not keeps_copies]
     for allocator in BUILT_IN:
-        yield _row(allocator, start, replace(options, passes=(*_OUT_OF_SSA, allocator)), name)
+        yield _row(allocator, start, replace(options, passes=(*before, allocator)), name)
     resume = f"-start-before={'phi-node-elimination' if function.in_ssa else 'register-coalescer'}"
     for allocator in REAL:
         real = replace(options, passes=None, flags=(*flags.overridden(own, [f"-regalloc={allocator}"]), resume))

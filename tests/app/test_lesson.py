@@ -161,6 +161,14 @@ def test_coalescing():
     assert (registers["%c"], registers["%d"], len(copies(screen(5, 5)))) == ("$r0", "$r0", 1)
 
 
+def test_briggs_and_freezing():
+    merged = screen(5, 6)
+    assert {n for n in neighbours(merged, "%b") if len(neighbours(merged, n)) >= 3} == {"%x", "%y"}
+    assert "%x" not in neighbours(Viewpoint(merged.steps), "%b")
+    assert [neighbours(screen(5, 7), value) for value in ("%a", "%b", "%x")] == [{"%x"}, {"%y"}, {"%a", "%y"}]
+    assert totals(screen(5, 8)).cost == len(copies(screen(5, 8))) == 1
+
+
 def test_spilling():
     four = {"%k", "%i", "%s", "%t"}
     assert all(neighbours(screen(6, 1), value) == four - {value} for value in four)

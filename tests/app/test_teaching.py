@@ -194,3 +194,16 @@ def test_a_teachers_lesson_outlasts_experiments_but_not_other_code(app, tmp_path
     assert (bar.caption.text(), app.session.request.options.settings.registers) == ("Two.", 3)
     app.open_text(TRIANGLE)
     assert not bar.isVisible()
+
+
+def test_a_file_that_cannot_be_read_is_mended_in_the_editor(app, tmp_path):
+    path = tmp_path / "slip.mir"
+    path.write_text("bb.0:\n  %a = INPUT\n  RET %a, intpred(eq\n")
+    assert "bracket" in app.open(path).error
+    editor = app.press("Ctrl+T").window.panel("Editor")
+    app.wait_until(lambda: editor.text.faulty_line == 3, 30)
+    app.press("End").type(")").wait_until(lambda: app.viewpoint and not editor.text.faulty_line, 30)
+    assert code(app.settle()) == ["%a = INPUT", "RET %a, intpred(eq)"]
+    assert (app.error, editor.is_edited) == (None, True)
+    answer(QMessageBox.StandardButton.Discard)
+    assert app.window.close()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from mirviz.app.actions import Action
 from mirviz.app.opening import Request
 from mirviz.app.window import Window
+from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Language, Options
 from mirviz.timeline.choose import LAST, step_label
@@ -149,6 +150,12 @@ def install(window: Window) -> None:
         shown: Any = window.show_panel(EDITOR)
         shown.save_as()
 
+    def offer_editor(error: MirvizError) -> None:
+        asked, shown = session.attempted, session.request and session.request.input
+        if error.line and asked and asked.input != shown and asked.input.path and asked.input.path.suffix == ".mir":
+            window.tell("Ctrl+T shows the error in the editor.")
+
+    session.failed.connect(offer_editor)
     window.commands.add(
         Action("File", "New exercise", "Ctrl+N", new_exercise),
         Action("File", "Save the edited MIR as…", "Alt+S", save_text),

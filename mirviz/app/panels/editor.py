@@ -1,6 +1,7 @@
 """Edit the MIR and see the result at once. The file that it came from is never written unless the user saves to it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -43,6 +44,8 @@ class EditorPanel(Panel):
         self._clean = self._typed = ""
         self._sent: Input | None = None
         self._seen: object = None
+        #: What could not be opened, while its text is here to be mended.
+        self._broken: Request | None = None
         self._borrowed: list[int] = []
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._run)
@@ -91,6 +94,7 @@ class EditorPanel(Panel):
             self._borrowed = sizes
             whole.setSizes([_WIDTH, width + rest - _WIDTH])
             left.setSizes([left.height() * 3 // 10, left.height() * 7 // 10])
+        self._take_broken()
         super().showEvent(event)
         if not event.spontaneous():
             self.text.setFocus()
@@ -102,7 +106,7 @@ class EditorPanel(Panel):
 
     def _opened(self) -> None:
         assert self.session.request
-        origin = self.session.request.input
+        origin, self._broken = self.session.request.input, None
         if origin == self._sent or (self.is_edited and origin == self._origin):
             if origin.data != self._typed.encode(errors="replace") and self.text.faulty_line is None:
                 self._pause.start()  # another run has overtaken the last edit
@@ -131,11 +135,35 @@ class EditorPanel(Panel):
             self.text.go_to(_line_of(text, opening.function))
         self._clean = self._typed = self.text.toPlainText()
         self._pause.stop()
-        self.text.setReadOnly(bool(why))
-        self.take.setVisible(opening.language not in (Language.MIR, Language.LOG))
-        for button in (self.save, self.revert):
-            button.setVisible(not why)
+        self._offer(editing=not why, taking=opening.language not in (Language.MIR, Language.LOG))
         say(self.status, why) if why else self._show_result()
+
+    def _take_broken(self) -> None:
+        """MIR that the banner has just refused comes into the editor, where the error can be mended."""
+        asked, request = self.session.attempted, self.session.request
+        if not asked or (request and asked.input == request.input) or asked.input == self._sent:
+            return
+        if self.is_edited or self.session.is_loading or self._window.banner.isHidden():
+            return
+        try:
+            data = _bytes_of(asked.input)
+            if language_of(asked.input.name, data) is not Language.MIR:
+                return
+            self.text.load(files.decode(data))
+        except MirvizError:  # the banner has the reason already
+            return
+        self._broken = self._seen = asked
+        self._origin = asked.input
+        self._clean = self._typed = self.text.toPlainText()
+        self._pause.start()
+        self.text.follow_theme()
+        self._offer(editing=True, taking=False)
+
+    def _offer(self, editing: bool, taking: bool) -> None:
+        self.text.setReadOnly(not editing)
+        self.take.setVisible(taking)
+        for button in (self.save, self.revert):
+            button.setVisible(editing)
 
     def _edited(self) -> None:
         if self._typed != (text := self.text.toPlainText()):
@@ -143,12 +171,16 @@ class EditorPanel(Panel):
             self._pause.start()
 
     def _run(self, keep_function: bool = True) -> None:
-        request, data = self.session.request, self._typed.encode(errors="replace")
-        assert request
+        request, data = self._broken or self.session.request, self._typed.encode(errors="replace")
+        if request is None:
+            return
         if len(data) > MOST_EDITED_BYTES or language_of(request.input.name, data) is not Language.MIR:
             say(self.status, "✕ The editor takes MIR, and at most 1 MB of it.", "problem")
             return
         self._sent = Input(request.input.name, data)
+        if self._broken:
+            self.session.open(replace(request, input=self._sent, function=None))
+            return
         # Half-typed code can end the timeline early, and the view must not stay behind there.
         at_end = self.session.viewpoint and self.session.viewpoint.index == len(self.session.steps) - 1
         function = request.function if keep_function else None
@@ -157,7 +189,10 @@ class EditorPanel(Panel):
     def _failed(self, error: MirvizError) -> None:
         """Half-typed text is no matter for the banner. The last good result stays in view."""
         asked = self.session.attempted
-        if not asked or asked.input != self._sent or not self.isVisible():
+        if not asked or not self.isVisible():
+            return
+        if asked.input != self._sent:
+            QTimer.singleShot(0, self, self._take_broken)  # once the job has ended
             return
         self._window.banner.hide()
         if error.message.startswith("there is no function") and asked.function:
@@ -165,10 +200,18 @@ class EditorPanel(Panel):
             return
         self.text.mark(error.line, error.column)
         place = f"Line {error.line}: " if error.line else ""
-        say(self.status, f"✕ {place}{error.message}. The graph shows the last text that could be read.", "problem")
+        stale = "" if self._broken else " The graph shows the last text that could be read."
+        say(self.status, f"✕ {place}{error.message}.{stale}", "problem")
+        if self._broken and error.line and not self.is_edited:
+            self.text.go_to(error.line)
 
     def _completed(self) -> None:
-        if self._seen and not self.text.isReadOnly() and (self._sent is None or self._origin == self._sent):
+        if (
+            self._seen
+            and not self._broken
+            and not self.text.isReadOnly()
+            and (self._sent is None or self._origin == self._sent)
+        ):
             self._show_result()
 
     def _show_result(self) -> None:
@@ -201,7 +244,7 @@ class EditorPanel(Panel):
 
     def _may_leave(self) -> bool:
         coming = self.session.attempted
-        if not self.is_edited or (coming and coming.input == self._origin):
+        if not self.is_edited or (coming and coming.input in (self._origin, self._sent)):
             return True
         buttons = _Button.Save | _Button.Discard | _Button.Cancel
         box = QMessageBox(QMessageBox.Icon.Question, "Edited MIR", "Save the MIR that you edited?", buttons, self)

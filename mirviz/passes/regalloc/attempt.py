@@ -99,7 +99,7 @@ class Attempt:
         has = f"{kind} hands out {len(offered)}" + (f" ({', '.join(offered.values())})" if 0 < len(offered) < 9 else "")
         if len(left) < len(offered):
             has += f", and fixed registers take {len(offered) - len(left)} of them here"
-        advice = "; raise --registers" if self.palette.limit else ""
+        advice = "; allow more registers" if self.palette.limit else ""
         return Refusal(
             f"it needs more registers at once than there are, even with all else spilled: {has}{advice}", site
         )

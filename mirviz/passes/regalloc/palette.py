@@ -65,7 +65,8 @@ class Palette:
             self._choose(function)
 
     def _invent(self, function: Function) -> None:
-        named = (touched(line, self.target) for line in function.instructions())
+        named = [touched(line, self.target) for line in function.instructions()]
+        self._has_calls = any(line.masks for line in named)
         most = max((max(len(line.reads) + len(line.early), len(line.writes)) for line in named), default=0)
         self.limit = min(self.limit or max(DEFAULT_REGISTERS, most), _MOST_INVENTED)
         names = [f"$r{number}" for number in range(self.limit)]
@@ -194,7 +195,8 @@ class Palette:
     def note(self) -> str:
         if self.is_exercise:
             survivors = ", ".join(sorted(self._survivors)) or "no register"
-            return f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}; a CALL preserves {survivors}."
+            calls = f"; a CALL preserves {survivors}" if self._has_calls else ""
+            return f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}."
         if self.limit and self.settings.stress:
             return f"Each class hands out the {self.limit} registers that LLVM's -stress-regalloc={self.limit} leaves."
         if self.limit:

@@ -4,7 +4,9 @@ A textbook exercise has made-up opcodes, no classes and no target. For real code
 may have ties or be a branch, so nothing can safely be put around it.
 """
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
 from functools import lru_cache
 
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build
@@ -13,6 +15,7 @@ from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Refusal
 
 _OWN_RULES = ("INLINEASM_BR", "STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVERGENCECTRL")
+_BARE_BLOCK = re.compile(r"bb\.?\d")
 
 
 def is_exercise(function: Function) -> bool:
@@ -32,9 +35,21 @@ def require_plain_code(function: Function) -> None:
             if not line.is_phi and line.of_kind(OperandKind.BLOCK):
                 site = function.site(At(block.number, position))
                 raise Refusal("a branch must end its block; start a new block after it", site)
-    for instruction in dict.fromkeys(function.instructions()):
-        if reason := _objection(instruction, function.target, exercise):
+    lines = dict.fromkeys(function.instructions())
+    values = {operand.name for line in lines for operand in line.operands if operand.is_virtual} if exercise else ()
+    for instruction in lines:
+        if reason := _objection(instruction, function.target, exercise) or (exercise and _slip(instruction, values)):
             raise Refusal(reason, first_site(function, instruction))
+
+
+def _slip(instruction: Instruction, values: Collection[str]) -> str | None:
+    """In an exercise any word is an opcode or a symbol, so these would read well and lose an edge, a use or a copy."""
+    if instruction.opcode.upper() in {"COPY", "PHI"} - {instruction.opcode}:
+        return f"write {instruction.opcode.upper()} in capitals"
+    for operand in instruction.operands:
+        if f"%{operand.text}" in values or _BARE_BLOCK.match(operand.text):
+            return f"write %{operand.text}; without its %, {operand.text} is only a word"
+    return None
 
 
 def _objection(instruction: Instruction, target: Target, exercise: bool) -> str | None:

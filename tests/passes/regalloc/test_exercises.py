@@ -4,8 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mirviz.analysis.counts import count
+from mirviz.errors import MirvizError
+from mirviz.files import SAMPLES
 from mirviz.mir.reader import read_function
 from mirviz.passes import Settings, run_pass
+from mirviz.sources import Input, Options, open_source
+from mirviz.sources.allocators import compare_allocators
 from tests.passes.regalloc.machine import execute, programs
 from tests.passes.regalloc.programs import OUT_OF_SSA, last_step, lines, step_after
 
@@ -91,3 +96,24 @@ def test_the_default_is_enough_for_the_widest_instruction():
 def test_a_branch_in_the_middle_of_a_block_is_refused():
     step = step_after("bb.0:\n  BZ %a, %bb.1\n  %a = ADD %a, 1\nbb.1:\n  RET %a", "color")
     assert step.stopped.startswith("bb.0:0 `BZ %a, %bb.1`: a branch must end its block")
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [("BNZ %a, bb.0", "write %bb.0"), ("STORE a", "write %a"), ("%b = copy %a", "write COPY")],
+)
+def test_a_slip_that_would_lose_an_edge_a_use_or_a_copy_is_refused(line, advice):
+    assert advice in run_pass("color", read_function(f"bb.0:\n  %a = INPUT\n  {line}\nbb.1:\n  RET")).stopped
+
+
+def test_a_label_of_the_students_own_is_explained():
+    with pytest.raises(MirvizError, match=r"2:1: 'loop:' does not start a block"):
+        read_function("bb.0:\nloop:\n  %a = INPUT\n  BNZ %a, loop")
+
+
+def test_typed_copies_reach_the_allocator_in_the_timeline_and_in_the_table():
+    source = open_source(Input(str(SAMPLES / "lessons" / "freeze.mir")), Options(settings=Settings(2)))
+    step = list(source.steps("freeze"))[-1]
+    assert "freeze" in [decision.action for decision in step.decisions]
+    assert not step.allocation.spill_slots
+    assert next(compare_allocators(source, "freeze")).totals == count(step.allocation).totals
