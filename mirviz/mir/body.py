@@ -24,6 +24,7 @@ _LIVE_IN = re.compile(r"\$\w++(?:\s*+:\s*+\w++)?")
 _LIST = re.compile(r"(successors|liveins)\s*+:")
 _NO_OPERANDS = ("bb.", "successors", "liveins", "}")
 _MOST_ON_A_LINE = 8
+_MOST_SUCCESSOR_LINES = 100
 _BUNDLE_START = re.compile(r"(?<!!)\{")
 
 
@@ -34,6 +35,7 @@ class _Draft:
     attributes: str
     instructions: list[Instruction] = field(default_factory=list)
     successors: list[tuple[int, int | None]] | None = None
+    successor_lines: int = 0
     live_ins: list[str] = field(default_factory=list)
     bundled: set[int] = field(default_factory=set)
 
@@ -125,6 +127,9 @@ class _BodyReader:
             raise self.error("expected a block label, such as 'bb.0:', before the first instruction")
         listed = text[0] in "sl" and _LIST.match(text)
         if listed and listed[1] == "successors":
+            self.draft.successor_lines += 1
+            if self.draft.successor_lines > _MOST_SUCCESSOR_LINES:  # each weighs all the earlier ones anew
+                raise self.error(f"a block has at most {_MOST_SUCCESSOR_LINES} 'successors:' lines; join them")
             edges = self.items(text, _SUCCESSOR, "a block, such as %bb.1")
             self.draft.successors = [*_normalized(self.draft.successors or []), *map(self.edge, edges)]
         elif listed:

@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
@@ -35,6 +36,7 @@ TOO_MUCH = {
     "20,000,000 lines": lambda: HEAD + "\n" * 50_000_000,
     "200,000 functions": lambda: "---\nname: f\n" * 1_000_000,
     "100 levels": lambda: "name: f\nstack:\n  " + "- " * 100_000,
+    "100 'successors:' lines": lambda: f"{HEAD}  bb.0:\n" + "    successors: %bb.0\n" * 100_000,
     "no aliases": lambda: "name: f\nx:\n" + "".join(f"  - &a{n + 1} [*a{n}, *a{n}]\n" for n in range(99)),
     "not an operand": lambda: f"{HEAD}  bb.0:\n    RET {'9' * 900_000}",
     "expected a register": lambda: f"{HEAD}  bb.0:\n    %{'9' * 900_000} = A",
@@ -53,6 +55,15 @@ def test_an_input_without_end_or_too_large_is_refused(tmp_path):
     with Path("/dev/zero").open("rb") as zeros:
         status, said = capped("info", "-", tmp_path / "sparse.log", stdin=zeros)
     assert (status, said.count("over the limit of 512 MB")) == (2, 2)
+
+
+def test_a_small_workspace_that_unpacks_to_too_much_is_refused(tmp_path):
+    with ZipFile(path := tmp_path / "x.mirviz", "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("mirviz", "1\n")
+        with archive.open("run.json", "w") as member:
+            member.writelines(b" " * (1 << 20) for _ in range(129))
+    status, said = capped("info", path)
+    assert status == 2 and "over the limit of 128 MB" in said
 
 
 def test_loops_nested_deeper_than_python_recurses(mirviz):
