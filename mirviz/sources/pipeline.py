@@ -37,6 +37,8 @@ _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
 _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
 _TRACE_BYTES = 1 << 16
+# Printing all functions of a large module costs at least as much as this many runs that print one.
+_MOST_RUNS_ALONE = 30
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file)\b")
 
 
@@ -47,6 +49,8 @@ class Pipeline(Dumped):
         self._data = data
         self._captures: dict[tuple[str, ...], Capture] = {}
         self._prepared: set[str] = set()
+        #: How many functions came out of their part otherwise than of the whole module.
+        self._misfits = 0
 
     @cached_property
     def text(self) -> str:
@@ -118,10 +122,14 @@ class Pipeline(Dumped):
                 yield from few
                 return
         # Not every pass can be asked for by name.
-        if name in self._prepared and self._in_parts and (found := self._in_parts.snapshots(name)):
-            yield from map(self._with_limit_noted, found)
-        else:
-            yield from self._snapshots(name, self._printing(LAST))
+        if name in self._prepared and self._in_parts:
+            if found := self._in_parts.snapshots(name):
+                yield from map(self._with_limit_noted, found)
+                return
+            self._misfits += 1
+            if self._misfits <= _MOST_RUNS_ALONE:
+                self._prepared.discard(name)
+        yield from self._snapshots(name, self._printing(LAST))
 
     @cached_property
     def _in_parts(self) -> InParts | None:

@@ -64,7 +64,8 @@ def test_bitcode_is_taken_in_parts_too(commands):
     assert found == expected
 
 
-def test_the_whole_module_is_used_where_a_pass_looks_across_functions(commands):
+def test_the_whole_module_is_used_where_a_pass_looks_across_functions(commands, monkeypatch):
+    monkeypatch.setattr("mirviz.sources.pipeline._MOST_RUNS_ALONE", 2)
     found, whole, expected = both_ways(c_to_ir(REPEATED, "aarch64", "-Oz").encode(), commands)
     assert "OUTLINED_FUNCTION" in expected[0][-1][-1]
     assert whole
