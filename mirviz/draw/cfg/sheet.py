@@ -20,7 +20,7 @@ from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit, Key, Picture
 from mirviz.draw.shapes import CHAR, LINE, Box, Point, Shape, arrow
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.mir import Block, OperandKind
+from mirviz.mir import Block
 from mirviz.mir.printer import block_title
 
 _MOST_ARROWS = 100
@@ -157,7 +157,7 @@ class Sheet(Picture):
         operand = None if index is None else row.instruction.operands[index]
         place = "removed" if row.position is None else f"{card.block.name}:{row.position}"
         tip = "\n".join((f"{place}  {row.instruction.text}", *tips))
-        if operand and (operand.is_register or operand.kind is OperandKind.STACK):
+        if operand and operand.holds_value:
             step = self.viewpoint.index - (row.position is None)  # a ghost speaks in the names of the step before
             return Hit(Selection(card.block.id, row.id, index, operand.name, step), tip)
         return Hit(Selection(card.block.id, row.id), tip)
