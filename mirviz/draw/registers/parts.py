@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.occupancy import Holding
-from mirviz.analysis.wording import listed
+from mirviz.analysis.wording import listed, shortened
 from mirviz.draw.chosen import chosen_names, chosen_operands
 from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
@@ -101,7 +101,7 @@ def value_spans(row: Row, room: int, is_assignment: bool) -> Spans:
         more = "" if not is_assignment and index >= len(present) else f"+{left}"
         if spans and columns(tuple(spans)) + len(word.text) + (len(more) + 1) * (left > 1 and bool(more)) > room:
             return *spans, Span(more, "muted")
-        spans += word._replace(text=word.text if len(word.text) <= room else word.text[: room - 1] + "…"), Span(" ")
+        spans += word._replace(text=shortened(word.text, room)), Span(" ")
     return tuple(spans)
 
 

@@ -8,7 +8,7 @@ import math
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from mirviz.analysis.wording import counted, listed
+from mirviz.analysis.wording import counted, listed, name_order, shortened
 from mirviz.draw.chords import chords
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.decided import choice_of, decided, register_colours
@@ -88,7 +88,7 @@ class _Graph:
                 node,
             ),
         )
-        shown = sorted(around[:_MOST_AROUND], key=lambda node: (len(node), node))
+        shown = sorted(around[:_MOST_AROUND], key=name_order)
         self._boxes = star(focus, shown, self._narrow)
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
@@ -173,7 +173,7 @@ class _Graph:
 
     def _title(self, node: str) -> str:
         members = self._rivals.members(node)
-        whole, short = " ".join(members[:5]), node if len(node) <= LONGEST_NAME else node[: LONGEST_NAME - 1] + "…"
+        whole, short = " ".join(members[:5]), shortened(node, LONGEST_NAME)
         return whole if len(whole) <= name_room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
 
     def _hit(self, node: str) -> Hit:
