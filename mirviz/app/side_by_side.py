@@ -5,14 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QProgressBar, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
 from mirviz.app.actions import Action, Actions
 from mirviz.app.linking import LinkedRuns
 from mirviz.app.opening import Request
 from mirviz.app.panels.side import Figures, Side, sizes
 from mirviz.app.panels.table import Cell, Table
-from mirviz.app.style import plain_label
+from mirviz.app.style import plain_label, strip_of
 from mirviz.app.tandem import Tandem
 from mirviz.app.watching import Watch, run_again
 from mirviz.app.window import Window
@@ -72,18 +72,14 @@ class SideBySide(QMainWindow):
         self.runs.close()
 
     def _arrange(self) -> None:
-        hint, graphs, whole, middle = QFrame(), QSplitter(handleWidth=1), QSplitter(handleWidth=1), QWidget()
-        hint.setProperty("role", "hint")
-        line = QHBoxLayout(hint)
-        line.setContentsMargins(12, 6, 12, 6)
-        line.addWidget(self.verdict)
+        graphs, whole, middle = QSplitter(handleWidth=1), QSplitter(handleWidth=1), QWidget()
         for side in self.sides:
             graphs.addWidget(side)
         graphs.setSizes([10_000, 10_000])
         column = QVBoxLayout(middle)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(hint)
+        column.addWidget(strip_of(self.verdict, "hint"))
         column.addWidget(graphs, 1)
         whole.addWidget(self.passes)
         whole.addWidget(middle)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PySide6.QtWidgets import QFileDialog
-
 from mirviz import files
 from mirviz.app.checking import make_reproducer
 from mirviz.app.jobs import Cancelled
 from mirviz.app.opening import Request
+from mirviz.app.save_dialogs import ask_where, folder_for
 from mirviz.app.window import Window
 from mirviz.errors import MirvizError
 from mirviz.sources import Language
@@ -85,13 +84,8 @@ def _ask(window: Window, request: Request, title: str, ending: str, then: Callab
         else:
             then(Path(name))
 
-    origin = request.input.path
-    folder = origin.absolute().parent if origin and files.SAMPLES not in origin.parents else Path.cwd()
-    dialog = QFileDialog(window, title, str(folder), acceptMode=QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile((origin.stem if origin else "test") + ending)
-    dialog.fileSelected.connect(chosen)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    stem = request.input.path.stem if request.input.path else "test"
+    ask_where(window, title, folder_for(request.input) / (stem + ending), chosen)
 
 
 def _write(window: Window, path: Path, text: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication, QLabel, QToolButton
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLabel, QToolButton
 
 from mirviz.draw.painter import colour_of
 from mirviz.draw.theme import Theme
@@ -61,6 +61,16 @@ def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
+
+
+def strip_of(label: QLabel, role: str) -> QFrame:
+    """A line across the graph. `role` is `hint` or `banner`."""
+    strip = QFrame()
+    strip.setProperty("role", role)
+    box = QHBoxLayout(strip)
+    box.setContentsMargins(12, 6, 12, 6)
+    box.addWidget(label)
+    return strip
 
 
 def tool_button(text: str, run: Callable[[], object]) -> QToolButton:

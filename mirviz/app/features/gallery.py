@@ -8,10 +8,10 @@ from functools import cache, partial
 import yaml
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from mirviz.app.opening import Request
-from mirviz.app.style import plain_label, plain_tip
+from mirviz.app.style import plain_label, plain_tip, strip_of
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
 from mirviz.passes import Settings
@@ -120,13 +120,10 @@ def open_gallery(window: Window) -> None:
 
 def install(window: Window) -> None:
     session = window.session
-    hint, text = QFrame(), plain_label(wrap=True)
+    text = plain_label(wrap=True)
+    hint = strip_of(text, "hint")
     hint.hide()
-    hint.setProperty("role", "hint")
     hint.setObjectName("watch")
-    box = QHBoxLayout(hint)
-    box.setContentsMargins(12, 6, 12, 6)
-    box.addWidget(text)
     window.centre.insertWidget(1, hint)
 
     def show_hint() -> None:

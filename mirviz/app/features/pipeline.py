@@ -12,7 +12,7 @@ from mirviz.app.actions import Action
 from mirviz.app.features.files import own_tools
 from mirviz.app.jobs import Cancelled
 from mirviz.app.stamps import stamp_of
-from mirviz.app.style import plain_label, tool_button
+from mirviz.app.style import plain_label, strip_of, tool_button
 from mirviz.app.watching import Watch, is_watching, set_watching
 from mirviz.app.window import Window
 from mirviz.errors import MirvizError
@@ -94,12 +94,9 @@ def _ask_for_tools(window: Window) -> None:
 
 def _install_watch(window: Window) -> None:
     watch, settings = Watch(window.session, window.settings), window.settings
-    notice, text = QFrame(), plain_label(wrap=True)
+    text = plain_label(wrap=True)
+    notice = strip_of(text, "banner")
     notice.hide()
-    notice.setProperty("role", "banner")
-    box = QHBoxLayout(notice)
-    box.setContentsMargins(12, 6, 12, 6)
-    box.addWidget(text)
     window.centre.insertWidget(0, notice)
     watch.said.connect(window.tell)
     watch.missed.connect(text.setText)

@@ -5,22 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from mirviz.app.actions import Action
 from mirviz.app.features.files import remember
 from mirviz.app.jobs import Cancelled
 from mirviz.app.position import Bookmark
 from mirviz.app.recovery import Offer, Recovery
+from mirviz.app.save_dialogs import Answer, ask_where, folder_for, whether_to_save
 from mirviz.app.saver import Saver
 from mirviz.app.window import Window
 from mirviz.draw.markup import Markup
 from mirviz.errors import MirvizError
-from mirviz.files import SAMPLES
 from mirviz.sources.kinds import WORKSPACE_SUFFIX
 from mirviz.timeline.step import Step
 
-_Button = QMessageBox.StandardButton
 Then = Callable[[], object] | None
 
 
@@ -72,15 +70,14 @@ class Saving(QObject):
         self.save_to(self.path, then) if self.path else self.save_as(then)
 
     def save_as(self, then: Then = None) -> None:
-        dialog = QFileDialog(self._window, "Save the workspace", "", f"mirviz workspace (*{WORKSPACE_SUFFIX})")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(WORKSPACE_SUFFIX)
-        offered = (self.path or self._beside_input()).absolute()
-        dialog.setDirectory(str(offered.parent))
-        dialog.selectFile(offered.name)
-        dialog.fileSelected.connect(lambda name: self.save_to(Path(name), then))
-        dialog.open()
+        offered = self.path or self._beside_input()
+        ask_where(
+            self._window,
+            "Save the workspace",
+            offered,
+            lambda name: self.save_to(Path(name), then),
+            ("mirviz workspace", WORKSPACE_SUFFIX),
+        )
 
     def save_to(self, path: Path, then: Then = None) -> None:
         session, opened = self._session, self._opened
@@ -127,8 +124,7 @@ class Saving(QObject):
     def _beside_input(self) -> Path:
         assert self._session.request
         origin = self._session.request.input
-        folder = origin.path.parent if origin.path and not origin.path.is_relative_to(SAMPLES) else Path()
-        return folder / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
+        return folder_for(origin) / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
 
     def _begin(self) -> None:
         session, markup = self._session, self._window.history.markup
@@ -178,9 +174,9 @@ class Saving(QObject):
 
         def answered() -> None:
             answer = box.standardButton(box.clickedButton())
-            if answer == _Button.Save:
+            if answer == Answer.Save:
                 self.save(leave)
-            elif answer == _Button.Discard:
+            elif answer == Answer.Discard:
                 self._is_leaving = True
                 leave()
                 self._is_leaving = False
@@ -190,11 +186,9 @@ class Saving(QObject):
             return False
         assert self._session.request
         question = f"Save your notes on {self._session.request.function}?"
-        buttons = _Button.Save | _Button.Discard | _Button.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved notes", question, buttons, self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
+        box = whether_to_save(self._window, "Unsaved notes", question)
         box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
-        box.setDefaultButton(_Button.Save)
+        box.setDefaultButton(Answer.Save)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.finished.connect(answered)
         box.open()

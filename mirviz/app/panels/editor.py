@@ -4,15 +4,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFileDialog, QPushButton, QVBoxLayout
 
 from mirviz import files
 from mirviz.app.opening import Request
 from mirviz.app.panels.controls import row_of, say
 from mirviz.app.panels.mir_text import MirText
 from mirviz.app.panels.panel import Panel
+from mirviz.app.save_dialogs import Answer, folder_for, whether_to_save
 from mirviz.app.style import plain_label
 from mirviz.app.trials import MOST_EDITED_BYTES, mir_at
 from mirviz.app.window import Window
@@ -24,7 +25,6 @@ from mirviz.timeline.choose import LAST, step_label
 
 _PAUSE_MS = 250
 _WIDTH = 430
-_Button = QMessageBox.StandardButton
 
 
 class EditorPanel(Panel):
@@ -72,9 +72,7 @@ class EditorPanel(Panel):
     def save_as(self) -> bool:
         if self.text.isReadOnly() or not self._origin:
             return False
-        old = Path(self._origin.name)
-        folder = old.parent if self._origin.path and not old.is_relative_to(files.SAMPLES) else Path()
-        offered = folder / f"{old.stem}-edited.mir"
+        offered = folder_for(self._origin) / f"{Path(self._origin.name).stem}-edited.mir"
         if not (name := QFileDialog.getSaveFileName(self, "Save the MIR", str(offered), "Machine IR (*.mir)")[0]):
             return False
         try:
@@ -246,12 +244,10 @@ class EditorPanel(Panel):
         coming = self.session.attempted
         if not self.is_edited or (coming and coming.input in (self._origin, self._sent)):
             return True
-        buttons = _Button.Save | _Button.Discard | _Button.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Edited MIR", "Save the MIR that you edited?", buttons, self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
+        box = whether_to_save(self, "Edited MIR", "Save the MIR that you edited?")
         answer = box.exec()
         box.deleteLater()
-        agreed = answer == _Button.Discard or (answer == _Button.Save and self.save_as())
+        agreed = answer == Answer.Discard or (answer == Answer.Save and self.save_as())
         if agreed:
             self._pause.stop()
         return agreed
