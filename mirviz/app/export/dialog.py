@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QGridLayout,
     QHBoxLayout,
     QPlainTextEdit,
@@ -25,6 +24,7 @@ from mirviz.app.export.clipboard import put_on_clipboard
 from mirviz.app.export.command import as_shown, bare, command_line
 from mirviz.app.export.form import Form, in_its_words
 from mirviz.app.features.saving import saved_as
+from mirviz.app.save_dialogs import ask_where
 from mirviz.app.style import plain_label
 from mirviz.app.window import Window
 from mirviz.draw.export import FORMATS, Figure, format_of
@@ -204,13 +204,8 @@ class ExportDialog(QDialog):
 
     def _choose_file(self) -> None:
         folder = str(self._window.settings.value("export/folder", ""))
-        kinds = f"{FORMATS[self._format].title} (*.{self._format})"
-        chooser = QFileDialog(self, "Export", str(Path(folder, self._file_name)), kinds)
-        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        chooser.setDefaultSuffix(self._format)
-        chooser.fileSelected.connect(self._write)
-        chooser.open()
+        kind = FORMATS[self._format].title, f".{self._format}"
+        ask_where(self, "Export", Path(folder, self._file_name), self._write, kind)
 
     def _write(self, path: str) -> None:
         """As on the command line, the extension has the last word."""
