@@ -72,6 +72,9 @@ class Compiler:
         """Without the flags that say where to start and stop."""
         return replace(self, flags=tuple(flag for flag in self.flags if not chooses_passes(flag)))
 
+    def without_stop(self) -> "Compiler":
+        return replace(self, flags=tuple(flag for flag in self.flags if not flag.lstrip("-").startswith("stop-")))
+
     def printing(self) -> tuple[str, ...]:
         """The flags that show every pass. Only -print-before and -print-after give slot indexes."""
         if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:

@@ -24,7 +24,7 @@ from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.dumped import Dumped, index_of
-from mirviz.sources.kinds import Language
+from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
 from mirviz.sources.stress import with_available
 from mirviz.timeline.choose import LAST, current_name
@@ -63,7 +63,7 @@ class Pipeline(Dumped):
 
     @property
     def _is_bitcode(self) -> bool:
-        return self._data[:2] in (b"BC", b"\xde\xc0")
+        return self._data.startswith(BITCODE)
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
@@ -210,9 +210,8 @@ class Pipeline(Dumped):
         step = snapshots[index_of(snapshots, names[0], wanted)]
         if step.stopped:
             raise MirvizError(f"{step.name} fails on {names[0]}: {step.stopped}", self.input.name)
-        own = tuple(flag for flag in self.compiler.flags if not flag.lstrip("-").startswith("stop-"))
         stop = f"-stop-after={step.name},{step.instance - 1}"
-        text = replace(self.compiler, flags=own).output(*self.limit, stop)
+        text = self.compiler.without_stop().output(*self.limit, stop)
         if not text.startswith("---"):
             raise MirvizError(f"{self.compiler.tool.path} cannot stop after {step.name}; choose the next step")
         return text

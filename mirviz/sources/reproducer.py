@@ -85,7 +85,7 @@ def _from_pipeline(
     # Instruction selection receives no machine code, and the assembly printer cannot be stopped before.
     borders = [("before", steps[first])] * bool(first) + [("after", steps[max(first - 1, 0)])]
     for module in filter(None, (with_one_function(llc, name), llc)):
-        own = tuple(flag for flag in module.flags if not flag.lstrip("-").startswith("stop-") and flag != VERIFY)
+        own = tuple(flag for flag in module.without_stop().flags if flag != VERIFY)
         for side, step in borders:
             run = step.origin.instance - 1 if step.origin else 0
             border = f"{side}={step.name}" + f",{run}" * bool(run)

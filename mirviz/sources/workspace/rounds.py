@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
 from mirviz.mir import Function
-from mirviz.passes.regalloc.decisions import Decisions, GraphState, Round, ScanState
+from mirviz.passes.regalloc.decisions import Decisions, GraphState, Round, ScanState, block_starts
 from mirviz.passes.regalloc.demands import Copy, Demands
 from mirviz.passes.regalloc.palette import Choices
 from mirviz.passes.regalloc.sentences import Action, Decision
@@ -91,7 +91,7 @@ def _read_round(row: schema.Round, function: Function) -> Round:
     if row.intervals is None:
         return Round(function, demands, decisions, neighbours=_read_neighbours(row.values))
     intervals = {name: (first, last) for name, first, last in row.intervals}
-    end = sum(2 * len(block.ids) + 2 for block in function.blocks)
+    end = block_starts(function)[-1]
     fits = all(name in names and first <= last <= end for name, first, last in row.intervals)
     require(fits and function.blocks, "an interval lies outside its function")
     require(all(name in intervals or name[0] == "$" for name in named), "a value has no interval")
