@@ -15,7 +15,6 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from mirviz.analysis.accesses import UNITS, is_slot, spill_or_reload, whole
@@ -47,10 +46,6 @@ class LiveRange:
     segments: tuple[Segment, ...]
     #: For each sub-register index that the code applies to it, where any of those lanes is live.
     lanes: Mapping[str, tuple[Segment, ...]]
-
-    @property
-    def holes(self) -> list[Segment]:
-        return [Segment(before.end, after.start) for before, after in pairwise(self.segments)]
 
     def covers(self, tick: int) -> bool:
         index = bisect_right(self.segments, tick, key=lambda segment: segment.start)

@@ -57,7 +57,7 @@ def icon(name: str, theme: Theme) -> QIcon:
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` picks a rule of the style sheet: `heading`, `title`, `muted`, `code` or `problem`."""
+    """`role` picks a rule of the style sheet: `title`, `muted`, `code`, `problem` or `veil`."""
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label

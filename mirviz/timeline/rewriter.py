@@ -38,11 +38,8 @@ def has_slot_indexes(function: Function) -> bool:
     return any(block.slots for block in function.blocks)
 
 
-def recover_allocation(before: Function, after: Function, unallocated: Function | None = None) -> Allocation | None:
-    """The assignment between the dumps around the rewriter, or None if either lacks slot indexes.
-
-    `unallocated` is the function at any step between instruction selection and allocation; see `spill_slots`.
-    """
+def recover_allocation(before: Function, after: Function) -> Allocation | None:
+    """The assignment between the dumps around the rewriter, or None if either lacks slot indexes."""
     if not (has_slot_indexes(before) and has_slot_indexes(after)):
         return None
     registers: dict[str, str] = {}
@@ -65,7 +62,7 @@ def recover_allocation(before: Function, after: Function, unallocated: Function 
         if operand.name not in registers and (whole := _whole(before, operand, part)):
             registers[operand.name] = whole
     _spread_over_identities(before, deleted, registers)
-    return Allocation(before, registers, spill_slots(before, unallocated))
+    return Allocation(before, registers, spill_slots(before))
 
 
 def same_slots(old: Block, new: Block) -> Iterator[tuple[int, int]]:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 
 from mirviz.analysis.liveness import liveness
@@ -54,7 +56,7 @@ def test_holes_lanes_and_early_clobbers():
     )
     found = ranges(function)["%0"]
     assert found.segments == ((3, 9), (12, 14))
-    assert found.holes == [(9, 12)]
+    assert [(one.end, other.start) for one, other in pairwise(found.segments)] == [(9, 12)]
     assert found.lanes == {"dsub0": ((3, 7), (12, 14)), "dsub1": ((5, 9), (12, 14))}
 
 

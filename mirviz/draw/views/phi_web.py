@@ -66,7 +66,7 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bo
     sites = {**web.feeds, **web.members}
     node = {name: index for index, name in enumerate(sites)}
     texts = {(node[source], node[result]): text for (source, result), text in _arm_labels(web).items()}
-    lines = {name: _lines(name, site, web, viewpoint) for name, site in sites.items()}
+    lines = {name: _lines(name, site, viewpoint) for name, site in sites.items()}
     arms: dict[int, list[float]] = {index: [] for index in node.values()}  # the widths of the labels into each node
     for (_, result), text in texts.items():
         arms[result].append(text_width(text, 10) + 12 if text else 0)
@@ -133,7 +133,7 @@ def _is_gone(site: Site | None, viewpoint: Viewpoint) -> bool:
     return site is not None and viewpoint.function.find(site.id) is None
 
 
-def _lines(name: str, site: Site | None, web: Web, viewpoint: Viewpoint) -> tuple[str, str]:
+def _lines(name: str, site: Site | None, viewpoint: Viewpoint) -> tuple[str, str]:
     if site is None:
         return name, "no single def"
     now = viewpoint.step.lineage.get(name, ()) if _is_gone(site, viewpoint) else ()
