@@ -109,10 +109,10 @@ def arrow(
 
 
 def curved_arrow(
-    start: Point, first: Point, second: Point, end: Point, colour: str, thickness: float = 1.5, dashed: bool = False
+    start: Point, first: Point, second: Point, end: Point, colour: str, thickness: float = 1.5
 ) -> Iterator[Shape]:
     """A cubic curve from a dot to a head."""
-    yield Path(start, ((*first, *second, *_towards(end, second, 4)),), colour, thickness, dashed)
+    yield Path(start, ((*first, *second, *_towards(end, second, 4)),), colour, thickness)
     yield Box(start[0] - 2.5, start[1] - 2.5, 5, 5, colour, radius=2.5)
     yield arrowhead(second, end, colour, 6 + thickness)
 
