@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from mirviz.draw.markup import Markup, Subject
 from mirviz.draw.source_map import SourceMap
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.step import Step
+
+_NARROW = 500
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,21 @@ class Viewpoint:
         """Which of the allocator's decisions is chosen; None for the finished step."""
         index = self.extras.get("decision")
         return index if isinstance(index, int) and 0 <= index < len(self.step.decisions) else None
+
+    @property
+    def is_figure(self) -> bool:
+        """An export leaves out what only makes sense under a pointer."""
+        return bool(self.extras.get("figure"))
+
+    @property
+    def room(self) -> float:
+        """The width that an export wants its picture to keep within."""
+        return self.extras.get("room") or inf
+
+    @property
+    def is_narrow(self) -> bool:
+        """As a paper's column is."""
+        return self.room < _NARROW
 
     @cached_property
     def function(self) -> Function:

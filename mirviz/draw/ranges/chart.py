@@ -20,8 +20,8 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0
 _NAME_REACH = 1100.0
-#: With less room than this, the margins give way to the bars.
-_NARROW, _NARROW_NAMES, _NARROW_RIGHT = 500, 72.0, 4.0
+#: On a narrow page, the margins give way to the bars.
+_NARROW_NAMES, _NARROW_RIGHT = 72.0, 4.0
 
 
 def _drawn_limit(bank: Pressure) -> int:
@@ -41,7 +41,7 @@ class Chart(Picture):
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
         self._chosen = chosen_ranges(viewpoint)
         titles = [track.title for track in tracks_of(self._lives, self._span, self._tick_in(room - _NAMES - _RIGHT))]
-        names, right = (_NAMES, _RIGHT) if room >= _NARROW or not all(titles) else (_NARROW_NAMES, _NARROW_RIGHT)
+        names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
         peaks = [f"{bank.highest}, peak {against(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])

@@ -68,7 +68,7 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
 
     y = add_homeless(drawing, scene, choice, _EDGE, y + 2, inner)
     hints = ["No register is in use here."] * (not shown and not scene.homeless)
-    if scene.is_assignment and viewpoint.decision is None and not viewpoint.extras.get("figure"):
+    if scene.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
         hints.append("Choose an instruction to see one moment.")
     y = add_remarks(drawing, (*hints, *scene.remarks), _EDGE, y, inner)
     legend = legend_picture(keys_of(scene, shown), inner)

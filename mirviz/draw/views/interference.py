@@ -23,8 +23,6 @@ from mirviz.passes.regalloc.decisions import GraphState, ScanState
 from mirviz.timeline.edit import Refusal
 
 _MOST_AROUND, _MOST_STACKED = 24, 12
-#: An export that leaves less room than this gets a picture that is higher than wide.
-_NARROW = 500
 _MARGIN = 14.0
 _INTERFERES = Key("cannot share a register", "taken", "text", "──")
 _COPY = Key("copy", "copy", "text", "- -")
@@ -54,7 +52,7 @@ class _Graph:
         self._colours = register_colours(rivals.registers.values(), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
-        self._narrow = (viewpoint.extras.get("room") or math.inf) < _NARROW
+        self._narrow = viewpoint.is_narrow
         if places := whole_graph(rivals, self._narrow):
             self._boxes = {name: box for name, box in places.items() if rivals.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}

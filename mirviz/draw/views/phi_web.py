@@ -50,7 +50,7 @@ def phi_web_picture(viewpoint: Viewpoint) -> Picture:
         x += part.width + 24
         nodes, shown = nodes + web.size, shown + 1
     if shown < len(webs):
-        hint = "" if viewpoint.extras.get("figure") else " Choose a PHI or a value to see its web."
+        hint = "" if viewpoint.is_figure else " Choose a PHI or a value to see its web."
         text = f"{shown} of {len(webs)} webs are shown.{hint}"
         drawing.parts.append(label(16, drawing.height + 4, text, "muted"))
         drawing.width, drawing.height = max(drawing.width, text_width(text) + 32), drawing.height + 2 * LINE

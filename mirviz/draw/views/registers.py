@@ -1,7 +1,6 @@
 """The register file, at the chosen instruction or allocator's decision. A figure leaves out the unused banks."""
 
 from dataclasses import replace
-from math import inf
 
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
@@ -11,18 +10,16 @@ from mirviz.draw.registers.scene import Scene, scene_of
 from mirviz.draw.viewpoint import Viewpoint
 
 NO_BODY = "This function has no body."
-#: A figure with less room than this could not show the whole file legibly.
-_NARROW = 500
 
 
 def registers_picture(viewpoint: Viewpoint) -> Picture:
     if not viewpoint.function.blocks:
         return message(NO_BODY)
-    room = viewpoint.extras.get("room") or inf
-    if room < _NARROW:
+    room = viewpoint.room
+    if viewpoint.is_narrow:
         return compact_picture(scene_of(viewpoint), viewpoint, max(room, NARROWEST))
     scene = scene_of(viewpoint)
-    return manual_picture(_banks_in_use(scene) if viewpoint.extras.get("figure") else scene, viewpoint, room)
+    return manual_picture(_banks_in_use(scene) if viewpoint.is_figure else scene, viewpoint, room)
 
 
 def _banks_in_use(scene: Scene) -> Scene:
