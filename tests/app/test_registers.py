@@ -1,7 +1,5 @@
 """Reaching defs, live ranges, the register file and the counts, through keys and clicks."""
 
-from PySide6.QtCore import QUrl
-
 from mirviz.app import thinking
 from mirviz.draw.marks import Marks
 from mirviz.draw.overlays.residents import mark_residents
@@ -29,13 +27,6 @@ body: |
     $w8 = COPY $w19
     RET_ReallyLR implicit $w8
 """
-
-
-def follow(app, text):
-    inspector = app.window.show_panel("Inspector")
-    index = next(index for index, link in enumerate(inspector.links) if link.text == text)
-    inspector.page.anchorClicked.emit(QUrl(str(index)))
-    return app.settle()
 
 
 def heading(panel):
@@ -67,7 +58,7 @@ def test_the_inspector_answers_about_defs(app):
     assert "Can it move before bb.0:0? no: bb.0:1 writes $w9" in text
     assert "Same def of $w9 at both? no" in text
     assert "Can it move before bb.1:0? yes" in app.click("bb.1:0").inspector_text()
-    assert "pinned instruction" not in follow(app, "Unpin it").inspector_text()
+    assert "pinned instruction" not in app.follow("Unpin it").inspector_text()
 
 
 def test_the_register_file_follows_the_cursor(app, monkeypatch):
@@ -81,7 +72,7 @@ def test_the_register_file_follows_the_cursor(app, monkeypatch):
     assert app.viewpoint.site.at == At(0, 3)
     mark_residents(app.viewpoint, marks := Marks())
     assert sorted(sign for sign, _ in marks.signs.values()) == list("RRWWW")
-    assert follow(app, "bb.2:0").inspector_text().startswith("All that lives in $x8")
+    assert app.follow("bb.2:0").inspector_text().startswith("All that lives in $x8")
     assert scene_of(app.viewpoint).copy == ("$x19", "$x8")
 
     width = panel.width()

@@ -4,7 +4,7 @@ import re
 import shlex
 import subprocess
 
-from PySide6.QtCore import QPoint, QUrl
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from mirviz.draw.shapes import Text
@@ -54,13 +54,6 @@ def click(app, page, wanted):
     raise AssertionError("there is nothing like that to click")
 
 
-def follow(app, text):
-    inspector = app.window.show_panel("Inspector")
-    app.settle()
-    inspector.page.anchorClicked.emit(QUrl(str([link.text for link in inspector.links].index(text))))
-    app.settle()
-
-
 def has_tab(app, title):
     tabs = app.window.areas["bottom"]
     return any(tabs.tabText(index) == title and tabs.isTabVisible(index) for index in range(tabs.count()))
@@ -105,7 +98,7 @@ def test_histories_lead_to_each_pass_and_so_do_the_keys(app):
 
     app.click("bb.0:15")
     assert "History of the instruction\n▸ input + %3:gpr64 = ADDXrr %0, %1\nmachine-cse − " in app.inspector_text()
-    follow(app, "machine-cse")
+    app.follow("machine-cse")
     assert app.press("Ctrl+H").window.panel("History").page.toPlainText().startswith("History of the instruction")
     assert app.viewpoint.step.name == "machine-cse" and app.viewpoint.site is None
     app.press("Ctrl+Right")

@@ -17,6 +17,7 @@ from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
 from mirviz.mir import parse_instruction
 from mirviz.sources import Input, Options, open_source
+from tests.support.pipelines import timeline
 
 LOOP = """\
 name: f
@@ -45,8 +46,7 @@ CALL = (
 
 
 def view(text=LOOP, index=0, **fields):
-    source = open_source(Input("test.mir", text.encode()), Options(("opt-phis", "csel-fold")))
-    return Viewpoint(tuple(source.steps("f")), index, **fields)
+    return Viewpoint(tuple(timeline(text, "f", "test.mir", passes=("opt-phis", "csel-fold"))), index, **fields)
 
 
 def lines(viewpoint, name="cfg"):

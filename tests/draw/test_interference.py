@@ -15,8 +15,8 @@ from mirviz.draw.shapes import Path, Text
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.passes import Settings
-from mirviz.sources import Input, Options, open_source
 from mirviz.targets import load
+from tests.support.pipelines import timeline
 
 TRIANGLE = """
 bb.0:
@@ -29,8 +29,7 @@ bb.0:
 
 
 def steps_of(text, passes, registers=None):
-    source = open_source(Input("test.mir", text.encode()), Options((passes,), settings=Settings(registers)))
-    return tuple(source.steps(source.names()[0]))
+    return tuple(timeline(text, file="test.mir", passes=(passes,), settings=Settings(registers)))
 
 
 def at_decision(steps, index, **changes):

@@ -22,7 +22,7 @@ from mirviz.files import SAMPLES
 from mirviz.mir import At
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, open_source
-from tests.support.pipelines import SUM
+from tests.support.pipelines import SUM, timeline
 from tests.support.remarks import remarks
 from tests.support.tools import tool
 
@@ -59,8 +59,7 @@ EVERYTHING = frozenset({"reaching-defs", "copies", "pressure", "live-sets", "liv
 
 def steps_of(body, target=None, passes=(), registers=None):
     text = f"name: f\nbody: |\n  bb.0:\n{body}"
-    options = Options(passes=passes, target=target, settings=Settings(registers=registers))
-    return tuple(open_source(Input("f.mir", text.encode()), options).steps("f"))
+    return tuple(timeline(text, file="f.mir", passes=passes, target=target, settings=Settings(registers)))
 
 
 def view(steps, at=None, operand=None, index=0, **fields):

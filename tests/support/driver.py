@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QUrl
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -93,6 +93,13 @@ class Driver:
         for share in (0.5, 1):
             QTest.mouseMove(widget, start + QPoint(round(right * share), round(down * share)))
         QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, modifier, start + QPoint(right, down))
+        return self.settle()
+
+    def follow(self, text):
+        """Click the inspector's link with that text."""
+        inspector = self.window.show_panel("Inspector")
+        self.settle()
+        inspector.page.anchorClicked.emit(QUrl(str([link.text for link in inspector.links].index(text))))
         return self.settle()
 
     def inspector_text(self):
