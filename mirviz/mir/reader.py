@@ -108,11 +108,6 @@ class Module:
         return name if name and isinstance(name, str) else "unnamed"
 
 
-def read_function(text: str, target: str | None = None) -> Function:
-    """The first function of a .mir file, or of bare blocks."""
-    return next(Module(text, target=target).functions())
-
-
 def _bare_blocks(text: str, file: str) -> list[Document]:
     """Blocks with no header, as in an exercise."""
     if not (label := LABEL_LINE.search(text)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
+from tests.support.reading import read_function
 
 CELLS = {
     "$al": {"al"},

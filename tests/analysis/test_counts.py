@@ -3,7 +3,7 @@ from mirviz.analysis.causes import Why, causes
 from mirviz.analysis.counts import Kind, copy_instructions, count
 from mirviz.analysis.frame import saves
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
+from tests.support.reading import read_function
 
 SLOT = "%stack.0, 1, $noreg, 0, $noreg"
 

@@ -6,8 +6,8 @@ from mirviz.analysis.liveness import liveness
 from mirviz.analysis.pressure import pressure
 from mirviz.analysis.ranges import Mark, ranges
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
 from tests.analysis.programs import CELLS, cells, programs
+from tests.support.reading import read_function
 
 
 @given(programs())

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 
 from mirviz.analysis.motion import can_move, safe_to_remove
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
 from tests.analysis.programs import Program, cells, programs
+from tests.support.reading import read_function
 
 
 def observed(program):

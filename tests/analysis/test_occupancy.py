@@ -4,10 +4,10 @@ from mirviz.analysis.occupancy import occupancy
 from mirviz.draw.registers.scene import code_of
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.costs import assigning_step
 from tests.support import tools
+from tests.support.reading import read_function
 
 CALL = read_function(
     """

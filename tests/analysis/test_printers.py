@@ -11,8 +11,9 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.ranges import joined, ranges
 from mirviz.mir import At
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from tests.support import tools
+from tests.support.reading import read_function
 
 
 @cache

@@ -1,6 +1,6 @@
 from mirviz.analysis import questions
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
+from tests.support.reading import read_function
 
 LOOP = read_function(
     """

@@ -7,8 +7,9 @@ from mirviz.analysis.questions import uniqueness
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import uses_of
 from mirviz.mir import At
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from tests.analysis.programs import CELLS, cells, programs
+from tests.support.reading import read_function
 
 
 def reach(text, target, at, register, operand=None):

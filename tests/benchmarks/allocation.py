@@ -18,7 +18,7 @@ from statistics import geometric_mean
 import click
 
 from mirviz.analysis.counts import count
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes
 from tests.passes.regalloc.programs import (
     BEFORE_PHI_ELIMINATION,
@@ -29,6 +29,7 @@ from tests.passes.regalloc.programs import (
     through,
 )
 from tests.support import tools
+from tests.support.reading import read_function
 
 ALLOCATORS = ("color", "linear-scan")
 

@@ -17,11 +17,12 @@ from pathlib import Path
 
 from mirviz.errors import MirvizError
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
 from tests.passes import redundant_programs
 from tests.passes.ssa import FOUR, bodies, last_step, output, transform
 from tests.support import tools
+from tests.support.reading import read_function
 
 ALL = (*FOUR, "hoist")
 RICH = Settings(register_rich=True)

@@ -9,8 +9,9 @@ import pytest
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.sources import Input, open_source
+from tests.support.reading import read_function
 from tests.support.tools import run
 
 BLOCKS = """\

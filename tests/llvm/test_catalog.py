@@ -1,9 +1,9 @@
 from itertools import groupby
 
 import pytest
+from tests.support.reading import read_function
 
 from mirviz.llvm import catalog
-from mirviz.mir.reader import read_function
 from mirviz.timeline.step import Origin, Step
 from tests.support.pipelines import log_of, timeline
 

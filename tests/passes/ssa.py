@@ -2,8 +2,10 @@
 
 import re
 
+from tests.support.reading import read_function
+
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import run_pass
 from tests.support import tools
 

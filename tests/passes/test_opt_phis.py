@@ -1,6 +1,6 @@
 import pytest
+from tests.support.reading import read_function
 
-from mirviz.mir.reader import read_function
 from tests.passes.phi_graphs import phi_graph
 from tests.passes.ssa import bodies, last_step, lines, reasons, step, transform
 from tests.support import tools

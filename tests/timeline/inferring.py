@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from tests.support.reading import read_function
+
 from mirviz.llvm.dump import DumpReader
-from mirviz.mir.reader import read_function
 from mirviz.timeline.infer import follow
 from mirviz.timeline.step import Kind, Step
 

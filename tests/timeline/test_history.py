@@ -1,7 +1,7 @@
 import pytest
+from tests.support.reading import read_function
 
 from mirviz.mir import At
-from mirviz.mir.reader import read_function
 from mirviz.passes import Settings, run_pass
 from mirviz.timeline.history import instruction_history, next_touch, touching_block, touching_instruction
 from mirviz.timeline.step import Step

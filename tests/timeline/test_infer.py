@@ -4,8 +4,9 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.support.reading import read_function
 
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import default_passes, run_pass
 from mirviz.timeline.infer import follow
 from mirviz.timeline.step import Kind, Step

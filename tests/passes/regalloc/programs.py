@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
+from tests.support.reading import read_function
+
 from mirviz.mir.printer import print_module
-from mirviz.mir.reader import Module, read_function
+from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
 from tests.support import tools
 

@@ -3,11 +3,11 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.support.reading import read_function
 
 from mirviz.analysis.counts import count
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
-from mirviz.mir.reader import read_function
 from mirviz.passes import Settings, run_pass
 from mirviz.sources import Input, Options, open_source
 from mirviz.sources.allocators import compare_allocators

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.support.reading import read_function
 
-from mirviz.mir.reader import read_function
 from mirviz.passes import Settings, run_pass
 from mirviz.sources import Input, open_source
 from mirviz.sources.checking import unmatched_steps

@@ -1,6 +1,6 @@
 import pytest
+from tests.support.reading import read_function
 
-from mirviz.mir.reader import read_function
 from mirviz.timeline.checks import problems_in
 
 DIAMOND = """
