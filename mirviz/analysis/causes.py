@@ -14,6 +14,7 @@ from functools import cache, cached_property, lru_cache
 from mirviz.analysis.accesses import UNITS, spill_or_reload
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
+from mirviz.analysis.effects import ties
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.pressure import class_group, levels, pressure
 from mirviz.analysis.ranges import Segment, joined, ranges
@@ -92,8 +93,7 @@ class Causes:
         for write in reaching(self._function).accesses[copy.block][copy.position].writes[:1]:
             for read in ahead(self._function).reads(At(copy.block, copy.position + 1), write):
                 instruction, index = self._function[read.at], read.access.operand
-                implied = any(use == index for _, use in self._target.opcode(instruction.opcode).ties)
-                if index is not None and (implied or instruction.operands[index].tied_to is not None):
+                if any(use == index for _, use in ties(instruction, self._target)):
                     return read.at
         return None
 

@@ -79,3 +79,15 @@ def effects(instruction: Instruction, target: Target) -> Effects:
 def is_mask(operand: Operand, target: Target) -> bool:
     """Only the target knows the masks whose names look like any other word."""
     return operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))
+
+
+def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
+    """The indexes of each def and use that must be in one register."""
+    operands = instruction.operands
+    pairs = [*target.opcode(instruction.opcode).ties]
+    pairs += ((use.tied_to, index) for index, use in enumerate(operands) if use.tied_to is not None and not use.is_def)
+    return [
+        (result, use)
+        for result, use in dict.fromkeys(pairs)
+        if max(result, use) < len(operands) and operands[result].is_register and operands[use].is_register
+    ]

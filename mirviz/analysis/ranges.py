@@ -18,6 +18,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.accesses import UNITS, is_slot, spill_or_reload, whole
+from mirviz.analysis.effects import ties
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
@@ -208,8 +209,7 @@ def split_copies(before: Function, after: Function) -> frozenset[int]:
 
 def _tied_uses(instruction: Instruction, result: int, target: Target) -> list[str]:
     """Such a use ends where its def begins, even if that is early."""
-    implied = [use for tied, use in target.opcode(instruction.opcode).ties if tied == result]
-    return [op.name for index, op in enumerate(instruction.operands) if index in implied or op.tied_to == result]
+    return [instruction.operands[use].name for tied, use in ties(instruction, target) if tied == result]
 
 
 def joined(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:

@@ -11,6 +11,7 @@ Where the operands of an instruction may change places, the one that dies there 
 
 import re
 
+from mirviz.analysis.effects import ties
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.values import values
 from mirviz.mir import At, Function, Operand, OperandKind, Site, build
@@ -22,7 +23,6 @@ from mirviz.passes.regalloc.shape import (
     leave_ssa,
     require_plain_code,
     spell_def,
-    ties,
 )
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
 
+from mirviz.analysis.effects import ties
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build
 from mirviz.mir.edges import is_barrier
 from mirviz.targets import Target
@@ -83,18 +84,6 @@ SUBREGISTER_OPCODES = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBRE
 
 def first_site(function: Function, instruction: Instruction) -> Site:
     return next(site for site in function.sites() if site.instruction is instruction)
-
-
-def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
-    """The indexes of each def and use that must be in one register."""
-    operands = instruction.operands
-    pairs = [*target.opcode(instruction.opcode).ties]
-    pairs += ((use.tied_to, index) for index, use in enumerate(operands) if use.tied_to is not None and not use.is_def)
-    return [
-        (result, use)
-        for result, use in dict.fromkeys(pairs)
-        if max(result, use) < len(operands) and operands[result].is_register and operands[use].is_register
-    ]
 
 
 def is_early_clobber(instruction: Instruction, index: int, target: Target) -> bool:
