@@ -21,7 +21,8 @@ from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
 from mirviz.mir.edges import falls_through
-from mirviz.passes.regalloc.shape import copy, declare, first_terminator, leave_ssa, require_plain_code, spell_def
+from mirviz.passes.regalloc.shape import first_terminator, require_plain_code
+from mirviz.passes.regalloc.writing import copy, declare, leave_ssa, spell_def
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
 

@@ -15,15 +15,8 @@ from mirviz.analysis.effects import ties
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.values import values
 from mirviz.mir import At, Function, Operand, OperandKind, Site, build
-from mirviz.passes.regalloc.shape import (
-    SUBREGISTER_OPCODES,
-    copy,
-    first_terminator,
-    is_early_clobber,
-    leave_ssa,
-    require_plain_code,
-    spell_def,
-)
+from mirviz.passes.regalloc.shape import SUBREGISTER_OPCODES, first_terminator, is_early_clobber, require_plain_code
+from mirviz.passes.regalloc.writing import copy, leave_ssa, spell_def
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 
 # LLVM calls many more opcodes commutable, but changes a condition, a mask or the opcode itself when it swaps them.

@@ -12,7 +12,7 @@ from dataclasses import replace
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.mir import Function, Instruction, Site
 from mirviz.passes.regalloc.frame import Frame, pushes_arguments
-from mirviz.passes.regalloc.shape import declare, leave_ssa
+from mirviz.passes.regalloc.writing import declare, leave_ssa
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind

@@ -22,7 +22,8 @@ from mirviz.passes.regalloc.constants import again, in_place_of_copy, recipe
 from mirviz.passes.regalloc.frame import Frame
 from mirviz.passes.regalloc.interference import is_plain_copy, touched
 from mirviz.passes.regalloc.palette import Palette
-from mirviz.passes.regalloc.shape import first_terminator, forget_in_debug_lines, spell_def
+from mirviz.passes.regalloc.shape import first_terminator
+from mirviz.passes.regalloc.writing import forget_in_debug_lines, spell_def
 from mirviz.targets import SpillCode
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
