@@ -8,7 +8,8 @@ from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
-from mirviz.timeline.rewriter import REWRITER, with_spill_slots
+from mirviz.timeline.rewriter import REWRITER
+from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import Origin, Step
 
 #: The last pass before the allocator that every pipeline with a rewriter has, and that -print-after can name.

@@ -5,14 +5,8 @@ from collections.abc import Sequence
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import Counts, copy_instructions, count, count_without_assignment
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.rewriter import (
-    ALLOCATORS,
-    FAST_ALLOCATOR,
-    FAST_NOT_COUNTED,
-    NO_SLOT_INDEXES,
-    REWRITER,
-    spill_slots,
-)
+from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, FAST_NOT_COUNTED, NO_SLOT_INDEXES, REWRITER
+from mirviz.timeline.spill_slots import spill_slots
 from mirviz.timeline.step import Step
 
 _NOT_YET = "Registers have not been assigned at this step, so nothing can be counted yet."

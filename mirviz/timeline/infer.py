@@ -19,8 +19,8 @@ from mirviz.timeline.rewriter import (
     NO_SLOT_INDEXES,
     REWRITER,
     recover_allocation,
-    with_spill_slots,
 )
+from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import Step
 
 # All that a block has after its number, code and ids. `replace` is too slow for every block of every step.

@@ -7,14 +7,12 @@ The rewriter keeps each instruction's slot index, so the dumps before and after 
     48B  TEST8ri %7.sub_8bit, 3       48B  TEST8ri $cl, 3          %7 is in $rcx, if its class is gr64
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.wording import name_order
-from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
+from mirviz.mir import Block, Function, Instruction, Operand
+from mirviz.timeline.spill_slots import spill_slots
 
 REWRITER = "virtregrewriter"
 FAST_ALLOCATOR = "regallocfast"
@@ -28,10 +26,6 @@ FAST_NOT_COUNTED = (
     "The fast allocator has no slot indexes and no rewriter, so its assignment cannot be recovered and its copies "
     "cannot be counted. Compile with -O1 or higher, or add -regalloc=greedy -optimize-regalloc."
 )
-
-_IN_MEMORY = re.compile(r"(?:from|into|on) (%stack\.\d+)(?![\w.]| \+)")
-# These name a slot as a place, without a memory operand for it.
-_DESCRIBE_SLOTS = ("STATEPOINT", "STACKMAP", "PATCHPOINT")
 
 
 def has_slot_indexes(function: Function) -> bool:
@@ -110,49 +104,3 @@ def _spread_over_identities(function: Function, deleted: list[Instruction], regi
                 if part and (whole := _whole(function, there, part)):
                     registers[there.name] = whole
                     known.append(there.name)
-
-
-def spill_slots(function: Function, unallocated: Function | None = None) -> frozenset[str]:
-    """The frame objects that the allocator made.
-
-    A dump does not mark them. They come last in the frame, and every access has a memory operand that names the slot
-    rather than a variable. Only a temporary of instruction selection can look the same, and `unallocated` rules it out.
-    """
-    frame = function.header.frame
-    marked = set(function.header.spill_slots)
-    unknown = [name for name, item in frame.items() if item.is_spill_slot is None and name.startswith("%stack.")]
-    if not unknown:
-        return frozenset(marked)
-    accessed: set[str] = set()
-    variables = set(unallocated.header.frame) if unallocated else set()
-    for instruction in set(function.instructions()):
-        if "%stack." in instruction.text and not instruction.is_debug:
-            named = {operand.name for operand in instruction.of_kind(OperandKind.STACK)}
-            in_memory = set(_IN_MEMORY.findall(instruction.memory))
-            accessed |= named & in_memory
-            if instruction.opcode not in _DESCRIBE_SLOTS:
-                variables |= named - in_memory
-    for name in sorted(unknown, key=name_order, reverse=True):
-        if name in variables:
-            break
-        if name in accessed:
-            marked.add(name)
-    return frozenset(marked)
-
-
-def with_spill_slots(before: Function, after: Function, allocates: bool) -> Function:
-    """`after` with what is known of its frame objects: what was known before, and what an allocator has just made."""
-    entries = after.header.entries("stack")
-    known = {name: item.is_spill_slot for name, item in before.header.frame.items() if item.is_spill_slot is not None}
-    if not (known or allocates) or all(entry.get("type") != "unknown" for entry in entries):
-        return after
-    if allocates:
-        made = spill_slots(after, before)
-        known = {name: name in made for name in after.header.frame} | known
-    typed = [
-        entry | {"type": "spill-slot" if known[name] else "default"}
-        if entry.get("type") == "unknown" and (name := f"%stack.{entry.get('id')}") in known
-        else entry
-        for entry in entries
-    ]
-    return replace(after, header=after.header.with_value("stack", typed))
