@@ -7,7 +7,7 @@ from mirviz.analysis.wording import counted
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip, tool_button
 from mirviz.errors import MirvizError
-from mirviz.timeline.diff import counts
+from mirviz.timeline.sizes import size_of
 
 _MOST_LINES = 8
 
@@ -62,6 +62,6 @@ class StatusBar(QStatusBar):
         if viewpoint := self._session.viewpoint:
             function = viewpoint.function
             target = function.target.name + ("" if function.target.known else " target: its opcodes may do anything")
-            instructions, phis, copies = counts(function)
+            instructions, phis, copies = size_of(function)
             sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
             self.facts.setText(" · ".join((target, *sizes, counted(copies, "copy", "copies"))))

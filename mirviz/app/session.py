@@ -23,7 +23,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources import Entry
 from mirviz.timeline.choose import step_index, step_label
-from mirviz.timeline.diff import counts
+from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
 
 TIMELINE = "timeline"
@@ -230,7 +230,7 @@ def _prepare(result: Opened | Step) -> None:
     """What the window asks of every step is worked out on the thread that receives it."""
     function = (result.first if isinstance(result, Opened) else result).function
     outline_of(function, Markup())
-    counts(function)
+    size_of(function)
     _ = flow(function).innermost_loop
 
 

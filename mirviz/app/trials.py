@@ -15,8 +15,8 @@ from mirviz.mir import Function
 from mirviz.passes import OUT_OF_SSA
 from mirviz.sources import Options
 from mirviz.sources.allocators import BUILT_IN, Row, compare_allocators
-from mirviz.timeline.diff import counts
 from mirviz.timeline.edit import Refusal
+from mirviz.timeline.sizes import size_of
 
 #: The editor gives the whole text to the reader after every pause.
 MOST_EDITED_BYTES = 1 << 20
@@ -86,7 +86,7 @@ def hoisting_figures(viewpoint: Viewpoint) -> str:
     if index is None:
         return "hoist has not run"
     function = steps[index].function
-    saved = counts(steps[index - 1].function).instructions - counts(function).instructions
+    saved = size_of(steps[index - 1].function).instructions - size_of(function).instructions
     parts = [f"{function.target.name}: {counted(saved, 'instruction')} saved"]
     if general := next(iter(pressure(function).values()), None):
         parts.append(f"peak pressure {general.highest}" + (f" of {general.available}" if general.available else ""))

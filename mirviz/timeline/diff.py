@@ -4,15 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mirviz.mir import Block, Function, Site
-from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.timeline.meaning import changed_operands as changed_operands
 from mirviz.timeline.meaning import differing_operands, meaning
 from mirviz.timeline.renames import Renames, block_renumbering
 from mirviz.timeline.sequences import in_order
-from mirviz.timeline.step import Step
 
 
 class RowKind(StrEnum):
@@ -134,31 +131,3 @@ def _rows(
         done, arrivals = position + 1, []
         if identity is not None:
             yield both(identity)
-
-
-class Counts(NamedTuple):
-    """Debug lines are not counted. PHIs and copies are among the instructions."""
-
-    instructions: int = 0
-    phis: int = 0
-    copies: int = 0
-
-
-_counts: WeakKeyDictionary[Function, Counts] = WeakKeyDictionary()
-
-
-def counts(function: Function) -> Counts:
-    if function not in _counts:
-        opcodes = [line.opcode for block in function.blocks for line in block.instructions]
-        debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
-        _counts[function] = Counts(
-            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), opcodes.count("COPY")
-        )
-    return _counts[function]
-
-
-def effect(step: Step, previous: Step | None) -> Counts:
-    """By how much each count grew in this step."""
-    if previous is None or previous.function is step.function:
-        return Counts()
-    return Counts(*(now - was for was, now in zip(counts(previous.function), counts(step.function), strict=True)))

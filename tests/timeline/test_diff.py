@@ -4,9 +4,10 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mirviz.timeline.sizes import Size, growth
 
 from mirviz.mir import parse_instruction
-from mirviz.timeline.diff import Counts, RowKind, changed_operands, diff, effect
+from mirviz.timeline.diff import RowKind, changed_operands, diff
 from mirviz.timeline.sequences import common, in_order
 from tests.timeline.inferring import timeline
 
@@ -76,5 +77,5 @@ def test_windows_give_a_common_subsequence(old, new):
 
 def test_effect_leaves_debug_lines_out():
     first, second = timeline("bb.0:\n %1 = PHI\n DBG_VALUE %1, $noreg", "bb.0:\n %2 = COPY $x0\n %1 = COPY %2")
-    assert effect(second, first) == Counts(instructions=1, phis=-1, copies=2)
-    assert effect(first, None) == Counts()
+    assert growth(second, first) == Size(instructions=1, phis=-1, copies=2)
+    assert growth(first, None) == Size()

@@ -13,7 +13,7 @@ from mirviz.app.style import plain_tip
 from mirviz.draw.painter import colour_of
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.purposes import descriptions
-from mirviz.timeline.diff import effect
+from mirviz.timeline.sizes import growth
 from mirviz.timeline.step import Kind, Step
 
 _Align = Qt.AlignmentFlag
@@ -104,7 +104,7 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
     step = steps[index]
     if step.stopped or step.problems:
         return "stopped" if step.stopped else f"{len(step.problems)} wrong"
-    grown = zip(effect(step, steps[index - 1] if index else None), ("", " φ", " copy"), strict=True)
+    grown = zip(growth(step, steps[index - 1] if index else None), ("", " φ", " copy"), strict=True)
     text = "  ".join(f"{count:+}{unit}".replace("-", "−") for count, unit in grown if count)
     if text or not step.events:
         return text or ("flags only" if step.changed and index else "")

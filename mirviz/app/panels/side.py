@@ -12,13 +12,13 @@ from mirviz.app.session import Session
 from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.timeline.choose import step_title
-from mirviz.timeline.diff import counts
+from mirviz.timeline.sizes import size_of
 
 Figures = Callable[[Viewpoint], str]
 
 
 def sizes(viewpoint: Viewpoint) -> str:
-    instructions, phis, copies = counts(viewpoint.function)
+    instructions, phis, copies = size_of(viewpoint.function)
     return f"{viewpoint.function.target.name} · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
 
 

@@ -1,0 +1,37 @@
+"""How many instructions a function has, and by how many a step changes that."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mirviz.mir import Function
+from mirviz.mir.instruction import DEBUG_OPCODES
+from mirviz.timeline.meaning import changed_operands as changed_operands
+from mirviz.timeline.step import Step
+
+
+class Size(NamedTuple):
+    """Debug lines are not counted. PHIs and copies are among the instructions."""
+
+    instructions: int = 0
+    phis: int = 0
+    copies: int = 0
+
+
+_sizes: WeakKeyDictionary[Function, Size] = WeakKeyDictionary()
+
+
+def size_of(function: Function) -> Size:
+    if function not in _sizes:
+        opcodes = [line.opcode for block in function.blocks for line in block.instructions]
+        debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
+        _sizes[function] = Size(
+            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), opcodes.count("COPY")
+        )
+    return _sizes[function]
+
+
+def growth(step: Step, previous: Step | None) -> Size:
+    """By how much each count grew in this step."""
+    if previous is None or previous.function is step.function:
+        return Size()
+    return Size(*(now - was for was, now in zip(size_of(previous.function), size_of(step.function), strict=True)))
