@@ -4,11 +4,11 @@ import os
 import shlex
 
 import pytest
+from mirviz.app.run_offer import RunOffer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.features.pipeline import Offer
 from mirviz.app.opening import Request, open_timeline
 from mirviz.app.panels.passes import PassList
 from mirviz.app.run_bar import RunBar
@@ -108,8 +108,8 @@ def test_passes_are_edited_with_completion_and_mix_both_kinds(app):
 def test_a_run_line_is_offered_and_not_run_unasked(app, tmp_path):
     llc = write_llc(tmp_path / "llc")
     text = (SAMPLES / "if-conversion.aarch64.mir").read_text()
-    offer = app.window.findChild(Offer)
-    assert not app.open_text(text).window.findChild(Offer).isVisible()
+    offer = app.window.findChild(RunOffer)
+    assert not app.open_text(text).window.findChild(RunOffer).isVisible()
 
     app.open_text(text.replace("-run-pass=none", "-load=plugin.so -run-pass=early-ifcvt"), llc=str(llc))
     assert offer.isVisible() and offer.choice.currentText().startswith("llc:early-ifcvt")
