@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
+from mirviz.app.session import Session
 from mirviz.app.style import icon
 from mirviz.draw.theme import Theme
 
@@ -77,3 +78,20 @@ class Actions:
         row.run()
         if self._theme and row.checked:
             self.refresh(self._theme)
+
+
+def text_switches(*sessions: Session) -> list[Action]:
+    """Exact text and the listing, for all these sessions at once."""
+
+    def switch(text: str, key: str, field: str) -> Action:
+        def is_on() -> bool:
+            return bool(getattr(sessions[0].viewpoint, field, False))
+
+        def toggle() -> None:
+            wanted = not is_on()
+            for session in sessions:
+                session.update(**{field: wanted})
+
+        return Action("View", text, key, toggle, is_on, toolbar="view")
+
+    return [switch("Exact", "X", "exact"), switch("Listing", "L", "listing")]

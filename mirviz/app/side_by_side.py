@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
-from mirviz.app.actions import Action, Actions
+from mirviz.app.actions import Action, Actions, text_switches
 from mirviz.app.linking import LinkedRuns
 from mirviz.app.opening import Request
 from mirviz.app.panels.side import Figures, Side, sizes
@@ -109,12 +109,6 @@ class SideBySide(QMainWindow):
             for session in runs.sessions:
                 session.update(**changes)
 
-        def switch(text: str, key: str, field: str) -> Action:
-            def is_on() -> bool:
-                return bool(getattr(first.viewpoint, field, False))
-
-            return Action("View", text, key, lambda: update(**{field: not is_on()}), is_on, toolbar="view")
-
         def overlay(name: str, text: str, key: str) -> Action:
             def shown() -> frozenset[str]:
                 return first.viewpoint.overlays if first.viewpoint else frozenset()
@@ -137,8 +131,7 @@ class SideBySide(QMainWindow):
             Action("View", "Zoom out", "-", both(lambda side: side.cfg.canvas.zoom(0.8))),
             Action("View", "Fit", "F", both(lambda side: side.cfg.canvas.fit()), toolbar="view", icon="fit"),
             Action("View", "Pan and zoom together", "T", self.tandem.toggle, lambda: self.tandem.is_on),
-            switch("Exact", "X", "exact"),
-            switch("Listing", "L", "listing"),
+            *text_switches(*runs.sessions),
             *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),
         )
         self.commands.add(

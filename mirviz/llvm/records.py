@@ -100,6 +100,9 @@ def _banner(match: re.Match[str]) -> Banner:
 
 def _errors(text: str, function: str) -> Iterator[Diagnostic]:
     for message in _ERROR.findall(text) if "error: " in text else ():
-        about = re.search(r"in function '?([^\s']+)", message)
-        if not about or about[1] == function:
+        if function_named_in(message) in (None, function):
             yield Diagnostic(message)
+
+
+def function_named_in(message: str) -> str | None:
+    return found[1] if (found := re.search(r"in function '?([^\s']+)", message)) else None

@@ -9,6 +9,7 @@ import re
 import subprocess
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mirviz import files
@@ -67,13 +68,17 @@ def by_llvm_reduce(
 
 def by_lines(mir: str, test: Test) -> Generator[str, None, None]:
     """Drop whole functions, then lines of what is left. llvm-reduce refuses to read MIR that fails the verifier."""
-    for functions in _without_chunks(_FUNCTION.split(mir), lambda parts: test("".join(parts))):
+
+    def holds_within(head: str, tail: str, parts: list[str]) -> bool:
+        return test(head + "".join(parts) + tail)
+
+    for functions in _without_chunks(_FUNCTION.split(mir), partial(holds_within, "", "")):
         mir = "".join(functions)
         yield mir
     for body in reversed(list(_CODE.finditer(mir))):
         head, tail = mir[: body.start(1)], mir[body.end(1) :]
         lines = [line for line in body[1].splitlines(keepends=True) if line.strip()[:1] not in ("", ";", "#")]
-        for kept in _without_chunks(lines, lambda parts, ends=(head, tail): test("".join(parts).join(ends))):  # type: ignore[misc]
+        for kept in _without_chunks(lines, partial(holds_within, head, tail)):
             mir = head + "".join(kept) + tail if kept is not lines else mir
             yield mir
 

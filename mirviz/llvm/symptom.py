@@ -7,6 +7,7 @@ from mirviz import files
 from mirviz.llvm import catalog
 from mirviz.llvm.compiler import Compiler
 from mirviz.llvm.failure import read_failure
+from mirviz.llvm.records import function_named_in
 from mirviz.timeline.step import INPUT
 
 _PARTICULARS = re.compile(r" \(.*|'[^']*'|\"[^\"]*\"|at line|in function \S+|[%$@][\w.]+|\bbb\.[\d:]+|0x\w+|\d+")
@@ -49,6 +50,5 @@ def symptom_of(compiler: Compiler) -> Symptom | None:
     error = run.error(compiler.file)
     if error.line or "Unknown command line argument" in error.message:
         raise error
-    function = re.search(r"in function '?([^\s']+)", text)
     said = re.search(r"error: (?:<unknown>:0:0: )?(.*)", text)
-    return Symptom("", run.stopped or (said[1] if said else run.ending), function[1] if function else None)
+    return Symptom("", run.stopped or (said[1] if said else run.ending), function_named_in(text))

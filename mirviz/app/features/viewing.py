@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.actions import Action
+from mirviz.app.actions import Action, text_switches
 from mirviz.app.canvas import Canvas
 from mirviz.app.panels.panel import PicturePanel
 from mirviz.app.window import Window
@@ -22,12 +22,6 @@ def install(window: Window) -> None:
     def canvas() -> Canvas:
         focused = QApplication.focusWidget()
         return focused if isinstance(focused, Canvas) else cfg.canvas
-
-    def switch(text: str, key: str, field: str) -> Action:
-        def is_on() -> bool:
-            return bool(session.viewpoint and getattr(session.viewpoint, field))
-
-        return Action("View", text, key, lambda: session.update(**{field: not is_on()}), is_on, toolbar="view")
 
     def shows(overlay: str) -> bool:
         return bool(session.viewpoint and overlay in session.viewpoint.overlays)
@@ -59,7 +53,7 @@ def install(window: Window) -> None:
         Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().scale)),
         Action("View", "Fit", "F", lambda: canvas().fit(), toolbar="view", icon="fit"),
     )
-    window.commands.add(switch("Exact", "X", "exact"), switch("Listing", "L", "listing"))
+    window.commands.add(*text_switches(session))
     window.commands.add(
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),
         Action("View", "Minimap", "M", toggle_minimap, lambda: cfg.minimap.wanted),
