@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from mirviz.draw import focus
 from mirviz.draw.carrying import carried_over
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.markup import Annotation, Markup, Subject
+from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -152,3 +154,29 @@ def test_a_picture_that_borrows_from_the_step_before_shows_its_own_code(sample):
         fresh = picture_of("cfg", viewpoint)
         earlier = GraphPicture(viewpoint, fresh.ordering, earlier)
         assert list(earlier.all_shapes()) == list(fresh.all_shapes())
+
+
+@pytest.mark.parametrize("sample", ["chain-reaction.x86.mir", "logs/fibonacci.aarch64.log", "exercise.mir"])
+def test_a_picture_that_borrows_from_the_one_before_equals_a_fresh_one(sample):
+    source, dice = open_source(Input(str(SAMPLES / sample))), random.Random(0)
+    steps = tuple(source.steps(source.names()[0]))
+    busy = [index for index, step in enumerate(steps) if step.changed or not index]
+    viewpoint, earlier = Viewpoint(steps), None
+    for _ in range(120):
+        site = dice.choice(list(viewpoint.function.sites()))
+        value = next((operand.name for operand in site.instruction.operands if operand.is_register), None)
+        change = dice.choice(
+            [
+                *[{"index": dice.choice(busy)}] * 4,
+                *[{"overlays": viewpoint.overlays ^ {dice.choice(OVERLAYS).name}}] * 2,
+                {"overlays": frozenset()},
+                {"exact": not viewpoint.exact},
+                {"extras": {"decision": dice.choice([None, dice.randrange(30)])}},
+                {"selection": Selection(None, site.id, None, value, viewpoint.index)},
+                {"markup": Markup(hidden=frozenset({site.id}))},
+            ]
+        )
+        viewpoint = replace(viewpoint, **change)
+        fresh = picture_of("cfg", viewpoint)
+        earlier = GraphPicture(viewpoint, fresh.ordering, earlier)
+        assert list(earlier.all_shapes()) == list(fresh.all_shapes()), change

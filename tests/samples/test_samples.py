@@ -7,7 +7,10 @@ from mirviz.files import SAMPLES
 from mirviz.mir.reader import Module
 from tests.support import tools
 
-INDEX = {entry["file"]: entry for entry in yaml.safe_load((SAMPLES / "index.yaml").read_text())}
+#: A file's first entry; later ones show it with other passes.
+INDEX = {entry["file"]: entry for entry in reversed(yaml.safe_load((SAMPLES / "index.yaml").read_text()))}
+#: Not the exercises, whose opcodes are made up.
+REAL = [name for name in INDEX if name.endswith((".aarch64.mir", ".x86.mir"))]
 #: For each step in order, the kind of event that the sample is about and how many there are.
 STORIES = {
     "chain-reaction": [("phi-removed", 2), ("removed", 1), ("csel-folded", 1), ("removed", 2)],
@@ -22,10 +25,11 @@ STORIES = {
 
 
 def test_the_index_lists_every_sample():
-    assert set(INDEX) == {path.name for path in SAMPLES.glob("*.mir")}
+    assert {name for name in INDEX if "/" not in name} == {path.name for path in SAMPLES.glob("*.mir")}
+    assert all((SAMPLES / name).is_file() for name in INDEX)
 
 
-@pytest.mark.parametrize("name", INDEX)
+@pytest.mark.parametrize("name", REAL)
 def test_llc_compiles_it_under_the_verifier(name):
     text = (SAMPLES / name).read_text()
     assert "ret" in tools.llc(text, Module(text).triple, "-start-after=finalize-isel", "-verify-machineinstrs").stdout
