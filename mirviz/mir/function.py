@@ -184,4 +184,24 @@ class Function:
         if self.header.says("isSSA") is False:
             return False
         defined = [operand for line in self.instructions() for operand in line.defs if operand.is_virtual]
-        return len({operand.name for operand in defined}) == len(defined) and not any(d.subregister for d in defined)
+        names = {operand.name for operand in defined}.difference(self.parameters)
+        return len(names) == len(defined) and not any(operand.subregister for operand in defined)
+
+    @property
+    def is_exercise(self) -> bool:
+        """A textbook's code: made-up opcodes, no classes and no target."""
+        return not self.target.known and not self.triple and not self.classes
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The values that an exercise starts with: nothing defines them, or the entry block reads them first."""
+        if not self.is_exercise:
+            return ()
+        defined = {operand.name for line in self.instructions() for operand in line.defs}
+        found, written = [], set[str]()
+        for at, _, line in self.sites():
+            is_early = at.block == self.blocks[0].number and not self.has_phis
+            reads = (operand.name for operand in line.operands if operand.is_virtual and operand.reads)
+            found += (name for name in reads if name not in (written if is_early else defined))
+            written.update(operand.name for operand in line.defs)
+        return tuple(dict.fromkeys(found))

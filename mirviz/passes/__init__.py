@@ -9,7 +9,6 @@ from pkgutil import resolve_name
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
-from mirviz.passes.regalloc.shape import is_exercise
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
 
@@ -59,7 +58,7 @@ def default_passes(function: Function) -> tuple[str, ...]:
         return ()
     first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
     # The copies that were typed into an exercise are its point, so they are left for Briggs's and George's tests.
-    keeps_copies = is_exercise(function) and any(line.is_copy for line in function.instructions())
+    keeps_copies = function.is_exercise and any(line.is_copy for line in function.instructions())
     return tuple(name for name in _DEFAULT[_DEFAULT.index(first) :] if name != "coalesce" or not keeps_copies)
 
 

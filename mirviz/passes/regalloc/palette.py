@@ -14,7 +14,7 @@ from mirviz.mir import Function, Instruction, Operand
 from mirviz.passes import Settings
 from mirviz.passes.regalloc.frame import varies_in_size
 from mirviz.passes.regalloc.interference import touched
-from mirviz.passes.regalloc.shape import first_site, is_exercise
+from mirviz.passes.regalloc.shape import first_site
 from mirviz.targets import SpillCode, Target
 from mirviz.timeline.edit import Refusal
 
@@ -52,7 +52,7 @@ def colours_in(colours: int) -> Iterator[int]:
 class Palette:
     def __init__(self, function: Function, settings: Settings) -> None:
         self.target, self.settings, self._system = function.target, settings, function.triple
-        self.is_exercise = is_exercise(function)
+        self.is_exercise = function.is_exercise
         self._colours: dict[str, int] = {}
         self._choices: dict[str | None, Choices] = {}
         self._open: dict[tuple[Choices, int, frozenset[str]], int] = {}

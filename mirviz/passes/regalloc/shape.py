@@ -17,13 +17,9 @@ _OWN_RULES = ("INLINEASM_BR", "STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVER
 _BARE_BLOCK = re.compile(r"bb\.?\d")
 
 
-def is_exercise(function: Function) -> bool:
-    return not function.target.known and not function.triple and not function.classes
-
-
 def require_plain_code(function: Function) -> None:
     """Refuse what none of these passes can handle."""
-    exercise = is_exercise(function)
+    exercise = function.is_exercise
     for block in function.blocks:
         if block.bundled:
             raise Refusal(

@@ -50,7 +50,7 @@ def check_virtual(function: Function) -> Iterator[Problem]:
     leaving: dict[int, int] = {}
 
     def update(number: int) -> Iterable[int]:
-        held = 0 if number == shape.entry else -1
+        held = bits(function.parameters) if number == shape.entry else -1
         for predecessor in shape.predecessors[number]:
             held &= leaving.get(predecessor, -1)
         entering[number], old = held, leaving.get(number)

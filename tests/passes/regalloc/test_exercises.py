@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support.reading import read_function
 
 from mirviz.analysis.counts import count
 from mirviz.errors import MirvizError
@@ -11,8 +10,10 @@ from mirviz.files import SAMPLES
 from mirviz.passes import Settings, run_pass
 from mirviz.sources import Input, Options, open_source
 from mirviz.sources.allocators import compare_allocators
+from mirviz.timeline.checks import problems_in
 from tests.passes.regalloc.machine import execute, programs
 from tests.passes.regalloc.programs import OUT_OF_SSA, last_step, lines, step_after
+from tests.support.reading import read_function
 
 ALLOCATORS = pytest.mark.parametrize("allocator", ["color", "linear-scan"])
 
@@ -117,3 +118,11 @@ def test_typed_copies_reach_the_allocator_in_the_timeline_and_in_the_table():
     assert "freeze" in [decision.action for decision in step.decisions]
     assert not step.allocation.spill_slots
     assert next(compare_allocators(source, "freeze")).totals == count(step.allocation).totals
+
+
+def test_what_a_book_calls_live_in_is_no_problem_but_a_missing_path_is():
+    function = read_function("bb.0:\n  %b = LOAD %a, %n\n  %a = COPY %b\n  RET %a")
+    assert (function.parameters, function.in_ssa, problems_in(function)) == (("%a", "%n"), False, [])
+    assert "%a and %n" in run_pass("color", function).notes[-1]
+    function = read_function("bb.0:\n  BZ %n, %bb.2\nbb.1:\n  %a = INPUT\nbb.2:\n  RET %a")
+    assert [problem.message.split()[:3] for problem in problems_in(function)] == [["%a", "is", "undefined"]]
