@@ -58,7 +58,10 @@ def command(
 
     @cache
     def second(first: Input) -> Source:
-        return open_source(first if b in (None, a) else input_named(b or a), options_b)
+        other = open_source(first if b in (None, a) else input_named(b or a), options_b)
+        if not function:
+            other.prepare(other.names())
+        return other
 
     def describe(source: Source, name: str) -> Record:
         other = second(source.input)
