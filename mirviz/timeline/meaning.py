@@ -112,14 +112,14 @@ def differing_operands(
         return [], []
     old, new = _compared(before), _compared(after)
     if before.opcode == after.opcode and (len(old) == len(new) or meaning(before).shape == meaning(after).shape):
-        gone, come = [], []
+        gone, come, had, has = [], [], set(old_keys), set(new_keys)
         for i, j, was, now in zip(old, new, old_keys, new_keys, strict=False):
             if was == now:
                 continue
             if was.startswith(" ~") and now.startswith(" ~"):  # implicit operands come in no fixed order
-                if was not in new_keys:
+                if was not in has:
                     gone.append(i)
-                if now not in old_keys:
+                if now not in had:
                     come.append(j)
             elif not _may_be_one_mask(was, now):
                 gone.append(i)

@@ -26,7 +26,7 @@ CHECKS: tuple[Callable[[Function], Iterable[Problem]], ...] = (
 )
 #: For each check of one step.
 MOST_PROBLEMS = 50
-_CUT_SHORT = ("is cut short within this dump", "has no closing line")
+_CUT_SHORT = ("This dump is cut short", "has no closing line")
 
 
 @dataclass(frozen=True)

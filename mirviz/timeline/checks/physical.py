@@ -149,7 +149,8 @@ def _line(instruction: Instruction, target: Target) -> _Line:
         elif operand.kind is OperandKind.MASK and (mask := target.mask(operand.name)):
             clobbered |= ~_preserved(mask.preserved, target)
     # Where an implicit operand names the whole register, that one answers for its parts.
-    own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in wholes))
+    distinct = set(wholes)
+    own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in distinct))
     return _Line(own, flagged, clobbered, defined, written, allocated)
 
 
