@@ -103,7 +103,7 @@ class Operand:
 _REGISTER = re.compile(
     rf"""(?P<flags>(?:(?:{"|".join(FLAG_ORDER)})(?:\s++|(?=[%$])))*)
     (?P<name>[%$](?!\d{{10}})[\w$-]++|_)
-    (?:\s*+\.\s*+(?P<subregister>\w++))?
+    (?:\s*+\.\s*+(?P<subregister>(?!\d)\w++))?
     (?:\s*+:\s*+(?P<class>[\w.-]++))?
     (?:\s*+\(\s*+tied-def\s++(?P<tied>\d{{1,9}})\s*+\))?
     (?:\s*+\(\s*+(?P<type>[^()]++)\))?""",
