@@ -123,4 +123,7 @@ def _distant(
     name = card.block.name
     size = min(11 / scale, width / text_width(name) * 11, height * 0.8)
     if size * scale >= 6.5:
+        if scale >= BARS:  # clear the bars behind it
+            across, down = min(text_width(name, size) + size / 2, width - 8), min(size * 1.3, height - 8)
+            yield Box(x + (width - across) / 2, y + (height - down) / 2, across, down, "loop/7" if in_loop else "card")
         yield centred(x + width / 2, y + height / 2, name, "ink", round(size), bold=True)
