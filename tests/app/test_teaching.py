@@ -118,6 +118,7 @@ def test_llvms_allocators_stand_beside_ours_with_the_same_registers(app):
     panel = app.press("Alt+W").window.panel("What if")
     assert [row.allocator for row in panel.rows if row.totals.cost] == ["color", "linear-scan", "greedy", "basic"]
     assert "-stress-regalloc=4" in panel.footnote.text()
+    app.open(SAMPLES / "register-rich.x86.mir").wait_until(lambda: "frame pointer" in panel.footnote.text(), 60)
 
 
 @pytest.mark.parametrize(("target", "spilled"), [("aarch64", False), ("x86", True)])

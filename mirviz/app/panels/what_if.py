@@ -160,7 +160,9 @@ class WhatIfPanel(Panel):
         stressed = limit and any("-stress-regalloc" in row.note for row in self.rows)
         registers = counted(limit or 0, "register")
         text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
-        self.footnote.setText(text if stressed else empty if self.rows else "")
+        has_llvm = any(row.totals for row in self.rows if row.allocator in REAL)
+        unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
+        self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
         self.footnote.setVisible(bool(self.footnote.text()))
 
 

@@ -163,4 +163,5 @@ class GraphPicture(Sheet):
         kinds = {self.kind(*edge)[0] for edge in self.graph.edges[:_LEGEND_FROM]}
         keys = [*super().legend, *sorted(kinds, key=lambda kind: (kind is not TAKEN, kind.meaning))]
         keys += [BUNDLED] * bool(self.layout.trunks)
-        return keys + [Key("block in a loop", "loop")] * bool(self.flow.loops)
+        in_loops = (card.block.number in self.flow.innermost_loop for node, card in self.cards.items() if node >= 0)
+        return keys + [Key("block in a loop", "loop")] * (bool(self.flow.loops) and any(in_loops))

@@ -44,12 +44,13 @@ class Selection:
         if free and chosen is None:
             chosen, partner = self._preferred(node, free)
         taken = tuple(graph.choices[node].registers[colour] for colour in colours_in(graph.open[node] & ~free))
+        barred = len(graph.choices[node].registers) - graph.open[node].bit_count()
         if chosen is None:
-            self.record.tell(Action.SPILL, self._spill(node), name, taken)
+            self.record.tell(Action.SPILL, self._spill(node), name, taken, barred)
         elif partner:
             self.record.tell(Action.SELECT_HINT, (name, partner), self.assign(node, chosen), free.bit_count())
         else:
-            self.record.tell(Action.SELECT, [name], self.assign(node, chosen), taken, free.bit_count())
+            self.record.tell(Action.SELECT, [name], self.assign(node, chosen), taken, barred, free.bit_count())
 
     def assign(self, node: int, colour: int) -> tuple[tuple[str, str], ...]:
         self.colours[node] = colour

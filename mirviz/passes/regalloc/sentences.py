@@ -72,6 +72,12 @@ def crowd(value: str, neighbours: int, degree: int, registers: int, offered: int
     return f"{value} has {has}, {'fewer' if degree < registers else 'not fewer'} than {choice}"
 
 
+def _held(taken: Sequence[str], barred: int) -> str:
+    """All that narrows a node's choice, so that the numbers add up to K."""
+    held = f"its neighbours hold {listed(taken)}" if taken else "no neighbour holds a register that it could use"
+    return f"calls, fixed registers and classes rule out {counted(barred, 'register')}, and {held}" if barred else held
+
+
 def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -> str:
     value, other = (*values, "", "")[:2]
     match action, facts:
@@ -113,19 +119,14 @@ def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -
             price = "spilling it would not help" if cost == inf else f"spilling it costs {cost:.3g}"
             rank = ", the least for each neighbour" if cheapest and cost != inf else ""
             return f"{crowd(value, *degree)}; {price}{rank}: push it and hope"
-        case Action.SELECT, (assigned, taken, free):
-            held = (
-                f"its neighbours hold {listed(taken)}" if taken else "no neighbour holds a register that it could use"
-            )
-            return f"Pop {value}: {held}, which leaves {free}; it gets {assigned[0][1]}"
+        case Action.SELECT, (assigned, taken, barred, free):
+            return f"Pop {value}: {_held(taken, barred)}, which leaves {free}; it gets {assigned[0][1]}"
         case Action.SELECT_HINT, (assigned, free):
             return (
                 f"Pop {value}: of {counted(free, 'free register')} it gets {assigned[0][1]}, for its copy with {other}"
             )
-        case Action.SPILL, (node, taken):
-            held = (
-                f"its neighbours hold {listed(taken)}" if taken else "calls and fixed registers rule out every register"
-            )
+        case Action.SPILL, (node, taken, barred):
+            held = _held(taken, barred) if taken else "calls and fixed registers rule out every register"
             return f"Pop {node}: {held}, which leaves none; spill {'it' if values == (node,) else listed(values)}"
         case Action.EVICT, (register,):
             stuck = f"{value} finds no register, and spilling it would not help"

@@ -14,6 +14,7 @@ from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 
 _OWN_RULES = ("INLINEASM_BR", "STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVERGENCECTRL")
+_BRANCH = re.compile(r"(?:C?B|J)(?:R|MP|UMP|N?Z|N?E|EQZ?|NEZ|[LG][TE]?)?(?<!^BL)|GOTO", re.IGNORECASE)
 _BARE_BLOCK = re.compile(r"bb\.?\d")
 
 
@@ -44,6 +45,9 @@ def _slip(instruction: Instruction, values: Collection[str]) -> str | None:
     for operand in instruction.operands:
         if f"%{operand.text}" in values or _BARE_BLOCK.match(operand.text):
             return f"write %{operand.text}; without its %, {operand.text} is only a word"
+    words = [operand.text for operand in instruction.operands[-1:] if operand.text.isidentifier()]
+    if words and _BRANCH.fullmatch(instruction.opcode) and not instruction.of_kind(OperandKind.BLOCK):
+        return f"a branch names its block as in %bb.1; {words[0]} is only a word"
     return None
 
 

@@ -59,3 +59,9 @@ def test_active_intervals_hold_different_registers(text):
             assert all(state.intervals[v][0] <= state.position <= state.intervals[v][1] for v in state.active)
             assert state.at(state.position).block in state.function.by_number
     assert state.registers == step.allocation.registers
+
+
+def test_a_spill_across_a_call_accounts_for_every_register():
+    text = "bb.0:\n  %a = INPUT\n  %b = INPUT\n  CALL\n  RET %a, %b"
+    spill = next(d.text for d in step_after(text, "color", registers=3).decisions if d.action == "spill")
+    assert "rule out 2 registers, and its neighbours hold $r2, which leaves none" in spill

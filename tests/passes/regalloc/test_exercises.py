@@ -101,7 +101,12 @@ def test_a_branch_in_the_middle_of_a_block_is_refused():
 
 @pytest.mark.parametrize(
     ("line", "advice"),
-    [("BNZ %a, bb.0", "write %bb.0"), ("STORE a", "write %a"), ("%b = copy %a", "write COPY")],
+    [
+        ("BNZ %a, bb.0", "write %bb.0"),
+        ("BNZ %a, loop", "as in %bb.1"),
+        ("STORE a", "write %a"),
+        ("%b = copy %a", "write COPY"),
+    ],
 )
 def test_a_slip_that_would_lose_an_edge_a_use_or_a_copy_is_refused(line, advice):
     assert advice in run_pass("color", read_function(f"bb.0:\n  %a = INPUT\n  {line}\nbb.1:\n  RET")).stopped
