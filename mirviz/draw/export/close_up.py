@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mirviz.draw.cfg.card_shapes import card_shapes
 from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.export.page import Arrangement, Layer
 from mirviz.draw.export.scene import Scene
 from mirviz.draw.layout import Rect
-from mirviz.draw.picture import Drawing
+from mirviz.draw.picture import Drawing, Picture
 from mirviz.draw.shapes import Box
 
 _GAP = 10.0
@@ -27,15 +28,23 @@ def has_close_ups(scenes: Sequence[Scene], arrangement: Arrangement) -> bool:
     )
 
 
-def close_up(scene: Scene, whole: Layer, room: Rect) -> Iterator[Layer]:
-    """Frames around some blocks of the `whole` picture, and those blocks one under another in `room`."""
-    sheet = whole.picture
+def blocks_to_enlarge(scene: Scene, sheet: Picture, room: Rect) -> tuple[Scene, list[int]]:
+    """As many of the busiest as can be read in `room`, or else one; and the scene with their events first."""
     assert isinstance(sheet, Sheet)
     nodes: list[int] = []
-    for node in _busiest(scene, sheet):
-        if not nodes or _scale(sheet, [*nodes, node], room) >= _LEAST_SCALE:
+    busiest = _busiest(scene, sheet)
+    for node in busiest:
+        if _scale(sheet, [*nodes, node], room) >= _LEAST_SCALE:
             nodes.append(node)
-    nodes.sort(key=lambda node: sheet.boxes[node].y)
+    nodes = sorted(nodes or busiest[:1], key=lambda node: sheet.boxes[node].y)
+    facts = sorted(scene.facts, key=lambda fact: fact.about is not None and sheet.node_of(fact.about) not in nodes)
+    return replace(scene, facts=tuple(facts)), nodes
+
+
+def close_up(nodes: Sequence[int], whole: Layer, room: Rect) -> Iterator[Layer]:
+    """Frames around these blocks of the `whole` picture, and the blocks one under another in `room`."""
+    sheet = whole.picture
+    assert isinstance(sheet, Sheet)
     frames = [Box(*sheet.boxes[node], None, "ink", 1.5 / whole.scale, 6) for node in nodes]
     yield whole._replace(picture=Drawing(sheet.width, sheet.height, [*frames]))
 

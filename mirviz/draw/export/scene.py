@@ -121,7 +121,7 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
     step, label = viewpoint.step, step_label(viewpoint.steps, viewpoint.index)
     heading = moment = step_title(viewpoint.steps, viewpoint.index)
     if (number := viewpoint.decision) is not None:
-        heading = moment = f"{label}, decision {number + 1} of {len(step.decisions)}"
+        heading = moment = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
         explanation = (step.decisions[number].text,)
     panes = [Pane(viewpoint, heading)]
     if figure.before_after and before >= 0:

@@ -7,7 +7,7 @@ A graph that is too small to read then serves as a map, beside a close-up of the
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirviz.draw.export.close_up import close_up, has_close_ups
+from mirviz.draw.export.close_up import blocks_to_enlarge, close_up, has_close_ups
 from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.page import Arrangement, Layer, Page, page_title
 from mirviz.draw.export.scene import Scene
@@ -22,6 +22,7 @@ _MARGIN = 20.0
 _GAP = 10.0
 #: The width of the words beside a picture, of those beside a map and a close-up, and of that map.
 _COLUMN, _NARROW_COLUMN, _MAP = 340.0, 290.0, 190.0
+_CLOSE_UP = Rect(_MARGIN + _MAP + _GAP, _MARGIN, 410.0, SLIDE[1] - 2 * _MARGIN)
 #: How much larger than in a figure the words are, and the most that a picture is.
 _WORDS = 1.2
 _MOST_SCALE = 1.6
@@ -37,10 +38,11 @@ class _Plan(NamedTuple):
 def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
     plans = (_plan(figure, scenes, arrangement, column) for column in (None, _COLUMN))
     scale, (left, top, width, height), words = max(plans, key=lambda plan: plan.scale)
-    enlarged = None
+    chosen: list[tuple[Scene, list[int]]] = []
     if scale * CROWDED < 1 and has_close_ups(scenes, arrangement):
-        _, (left, top, width, height), words = _plan(figure, scenes, arrangement, _NARROW_COLUMN)
-        enlarged = Rect(left + _MAP + _GAP, _MARGIN, width - _MAP - _GAP, SLIDE[1] - 2 * _MARGIN)
+        sheets = (picture for (picture,) in arrangement.pictures)
+        chosen = [blocks_to_enlarge(scene, sheet, _CLOSE_UP) for scene, sheet in zip(scenes, sheets, strict=True)]
+        _, (left, top, _, height), words = _plan(figure, [scene for scene, _ in chosen], arrangement, _NARROW_COLUMN)
         scale, width = arrangement.scale_to_fit(_MAP, height), _MAP
     across, down = arrangement.size(scale)
     x, y = left + (width - across) / 2, top + (height - down) / 2
@@ -48,7 +50,7 @@ def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrange
     pages = []
     for number, scene in enumerate(scenes):
         layers = (*words[number], *arrangement.layers(number, scene, x, y, scale))
-        layers += tuple(close_up(scene, layers[-1], enlarged)) if enlarged else ()
+        layers += tuple(close_up(chosen[number][1], layers[-1], _CLOSE_UP)) if chosen else ()
         grown = tuple(Layer(each.picture, each.x * growth, each.y * growth, each.scale * growth) for each in layers)
         pages.append(Page(SLIDE[0] * growth, SLIDE[1] * growth, grown, page_title(figure, scene)))
     return pages

@@ -39,6 +39,7 @@ class Chart(Picture):
         room = viewpoint.extras.get("room") or _ROOM
         banks = self._lives.pressures.values()
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
+        self._peaks = [max(bank.by_row[self._span.start : self._span.stop]) for bank in self._banks]
         self._chosen = chosen_ranges(viewpoint)
         titles = [track.title for track in tracks_of(self._lives, self._span, self._tick_in(room - _NAMES - _RIGHT))]
         names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
@@ -128,11 +129,12 @@ class Chart(Picture):
                         is_chosen,
                     )
             for number, bank in enumerate(self._banks):
-                top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, bank.highest) else "muted"
+                peak = self._peaks[number]
+                top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, peak) else "muted"
                 fits = text_width(bank.group, SMALL) + 12 < self.left
                 yield label(x + 8, top + 2, bank.group if fits else bank.group.split()[0], "ink", SMALL, True)
                 here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
-                yield label(x + 8, top + 13, f"{here}peak {against(bank, bank.highest)}", colour, SMALL)
+                yield label(x + 8, top + 13, f"{here}peak {against(bank, peak)}", colour, SMALL)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
         """The bar that the column of names speaks of: on a shared track, the first that is in view."""
@@ -236,4 +238,4 @@ class Chart(Picture):
     def legend(self) -> Sequence[Key]:
         keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *self._keys]
         keys += [Key("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
-        return keys + [OVER] * any(is_over(bank, bank.highest) for bank in self._banks)
+        return keys + [OVER] * any(map(is_over, self._banks, self._peaks))

@@ -94,6 +94,14 @@ def test_a_small_sample_is_legible_in_a_column(export, sample, options):
     assert (figure.notes, smallest_points(figure) > 6.95) == ("", True)
 
 
+def test_a_chart_of_a_part_gives_the_peak_of_that_part(export):
+    def peak(*part):
+        lines = export("svg", "--view", "live-ranges", *part, file=SAMPLES / "lessons/scaled-sum.mir").lines
+        return next(line for line in lines if line.startswith("peak"))
+
+    assert (peak(), peak("--blocks", "bb.2")) == ("peak 4/4", "peak 2/4")
+
+
 def test_the_register_file_has_only_the_banks_in_use(export):
     text = " ".join(export("svg", "--view", "registers", "--step", "input").lines)
     assert ("X30" in text, "NZCV" in text, "SIMD" in text) == (True, True, False)
