@@ -40,20 +40,25 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     known is said so, and is null in JSON.
     """
 
+    limit = None if function or as_json else _SHOWN
+
     def describe(source: Source, name: str) -> Record:
         chosen = counting = source.step(name, step or ALLOCATION)
         allocated = current_name(chosen.name) in ALLOCATORS or not chosen.function.has_virtual_registers
         if step and allocated and not assigns_registers(chosen):
             counting = next(filter(assigns_registers, [source.step(name, ALLOCATION)]), chosen)
-        return _describe(chosen, counting)
+        return _describe(chosen, counting, limit)
 
-    lines = partial(_lines, limit=None if function else _SHOWN)
+    lines = partial(_lines, limit=limit)
     report([file], options, function, as_json, describe, lines, wanted=step or ALLOCATION)
 
 
-def _describe(chosen: Step, counting: Step) -> Record:
+def _describe(chosen: Step, counting: Step, limit: int | None) -> Record:
+    """Causes are slow to find, so only the `limit` costliest get one."""
     counts, pushes = counts_at(counting), saves(chosen.function)
     saved = dict.fromkeys(register for push in pushes for register in push.registers)
+    costly = sorted((item for item in counts.counted if item.kind in COSTLY), key=lambda item: -item.cost)
+    shown = {item.at for item in costly[:limit]}
     return {
         "pass": counting.name,
         **_totals(counts.totals),
@@ -61,7 +66,7 @@ def _describe(chosen: Step, counting: Step) -> Record:
             {"header": f"bb.{loop.header}", "depth": loop.depth, **_totals(totals)}
             for loop, totals in counts.loops.items()
         ],
-        "counted": [_counted(item, counts, counting.function) for item in counts.counted],
+        "counted": [_counted(item, counts, counting.function, item.at in shown) for item in counts.counted],
         "copy_instructions": copy_instructions(chosen.function),
         "callee_saved": list(saved or to_be_saved(counting.function)),
         "pushes": [{"at": str(push.at), "registers": push.registers, "restores": push.restores} for push in pushes],
@@ -74,8 +79,8 @@ def _totals(totals: Totals) -> Record:
     return numbers | {f"{key}_cost": totals.costs.get(kind) for kind, key in _KEYS.items() if kind in COSTLY}
 
 
-def _counted(item: Counted, counts: Counts, rewritten: Function) -> Record:
-    cause = causes(counts.allocation).of(item) if counts.allocation and item.kind in COSTLY else None
+def _counted(item: Counted, counts: Counts, rewritten: Function, with_cause: bool) -> Record:
+    cause = causes(counts.allocation).of(item) if counts.allocation and with_cause else None
     after = rewritten.find(item.id)
     return {
         "at": str(item.at),
