@@ -83,5 +83,7 @@ def _own_problems(previous: Step | None, step: Step, gaps: list[str]) -> Iterato
         return
     gaps += physical_gaps(function)
     misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
+    if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
+        misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
     explained = {(problem.at, problem.operand) for problem in misread}
     yield from chain(misread, (each for each in problems_in(function) if (each.at, each.operand) not in explained))

@@ -4,7 +4,7 @@ In SSA form this is the same as saying that the def dominates the use. A PHI use
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -34,7 +34,8 @@ class _Summary(NamedTuple):
     ended: dict[str, int]
 
 
-def check_virtual(function: Function) -> Iterator[Problem]:
+def check_virtual(function: Function, given: Collection[str] | None = None) -> Iterator[Problem]:
+    """`given` are the values that it starts with; by default, an exercise's parameters."""
     if function.header.says("noVRegs"):
         return
     shape = flow(function)
@@ -50,7 +51,7 @@ def check_virtual(function: Function) -> Iterator[Problem]:
     leaving: dict[int, int] = {}
 
     def update(number: int) -> Iterable[int]:
-        held = bits(function.parameters) if number == shape.entry else -1
+        held = bits(function.parameters if given is None else given) if number == shape.entry else -1
         for predecessor in shape.predecessors[number]:
             held &= leaving.get(predecessor, -1)
         entering[number], old = held, leaving.get(number)
