@@ -1,5 +1,6 @@
 """The graph. Across steps, what the user was looking at stays where it is on the screen, and the rest glides."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEasingCurve, QPoint, Qt, QTimer, QVariantAnimation
@@ -11,6 +12,7 @@ from mirviz.app.panels.minimap import Minimap
 from mirviz.app.panels.panel import LegendStrip, Panel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label
+from mirviz.app.thinking import Thinker, is_very_large
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.sheet import Sheet
@@ -21,6 +23,7 @@ from mirviz.draw.views.cfg import cfg_picture
 
 READABLE = 0.62
 _GLIDE_MS = 220
+_IDLE_MS = 130  # after the other panels have asked their questions
 _MOST_GLIDING = 2000  # blocks
 
 
@@ -36,6 +39,11 @@ class CfgPanel(Panel):
         #: The picture of the viewpoint; None while its layout is awaited.
         self.sheet: Sheet | None = None
         self._last: Sheet | None = None
+        #: The next step's picture, made while the user reads this one. Its cards are most of the work.
+        self._ahead: Sheet | None = None
+        self._forethought = Thinker(self)
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._think_ahead)
         self._reveal_pending = False
         self._veil = plain_label(role="veil")
         self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -68,16 +76,31 @@ class CfgPanel(Panel):
             self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
             self.canvas.fit()
             return
+        self._idle.start()
         self.thinker.ask(viewpoint.function, partial(self._sheet_for, viewpoint, self._last), self._show)
         if self.thinker.is_busy and not (self.sheet and self.sheet.viewpoint.step is viewpoint.step):
             self.sheet = None
             self._veil_soon.start()
 
     def _sheet_for(self, viewpoint: Viewpoint, earlier: Sheet | None) -> Sheet | None:
+        if (ahead := self._ahead) and ahead.viewpoint.step is viewpoint.step:
+            earlier = ahead
         if viewpoint.listing:
             return ListingPicture(viewpoint, earlier).prepared()
         ordering = self.orderings.of(viewpoint)
         return GraphPicture(viewpoint, ordering, earlier).prepared() if ordering else None
+
+    def _think_ahead(self) -> None:
+        viewpoint = self.session.viewpoint
+        later = [index for index in self.session.listed_steps() if viewpoint and index > viewpoint.index]
+        if viewpoint and later and is_very_large(viewpoint.steps[later[0]].function):
+            following = replace(viewpoint, index=later[0], extras={})
+            self._forethought.ask(
+                following.function, partial(self._prepare_ahead, following, self._last), lambda _: None
+            )
+
+    def _prepare_ahead(self, following: Viewpoint, earlier: Sheet | None) -> None:
+        self._ahead = self._sheet_for(following, earlier)
 
     def _show(self, sheet: Sheet | None) -> None:
         self.sheet = sheet
@@ -191,5 +214,6 @@ class CfgPanel(Panel):
         self._veil.setText("Laying out…" if self.session.viewpoint else waiting)
 
     def _forget(self) -> None:
+        self._ahead = None
         if not self.session.is_rerun:
             self._last = None
