@@ -38,7 +38,7 @@ class Module:
         self.ir, documents = split(text, file)
         documents = documents or _bare_blocks(text, file)
         if not documents and not self.ir and _CONTENT.search(given):
-            message = "found no machine function; a .mir file has a 'name:' and a 'body: |' for each"
+            message = "found no machine function; give each a 'name:' and a 'body: |', or start bare code with 'bb.0:'"
             raise MirvizError(message, file, 1, 1)
         self.run_lines = run_lines(text)
         self.triple = target or stated_triple(self.ir) or _triple_in_flags(self.run_lines)

@@ -242,6 +242,8 @@ class Edit:
         return names
 
     def _set(self, site: Site, instruction: Instruction) -> None:
+        if not isinstance(instruction, Instruction):  # a teacher's pass has no type checker behind it
+            raise TypeError(f"expected an instruction, not {instruction!r}; make one with parse_instruction(text)")
         if instruction is not self[site] or site.id >= self.function.next_id:
             self._current[site.id] = instruction
             self._index(site)
