@@ -22,8 +22,10 @@ def steps():
             ir = inputs.compiled(program, target)
             function = largest(ir)
             printing = ("-print-changed", f"-filter-print-funcs={function.name}", "-o", "-")
-            floor = cost_of([tools.tool("llc-22"), ir, *printing], times=2)
-            ours = mirviz("steps", ir, "--function", function.name, "--json", times=2)
+            command = ("steps", ir, "--function", function.name, "--json")
+            # By turns, so that both meet the same noise.
+            turns = [(cost_of([tools.tool("llc-22"), ir, *printing]), mirviz(*command)) for _ in range(3)]
+            floor, ours = map(min, zip(*turns, strict=True))
             work = f"`.ll` to every step, with events: {function.name} of {ir.stem}, {function.size} blocks"
             ratio = ours.seconds / floor.seconds
             result = f"{ratio:.1f}×: {ours}, {ours.cpu:.2f} s of CPU"
@@ -31,9 +33,9 @@ def steps():
 
 
 def layouts():
-    placed = inputs.selected(inputs.compiled("stb_sprintf"), "block-placement")
+    real = inputs.selected(inputs.compiled("stb_sprintf"))
     jumping = shapes.program(800, gotos=0.05)
-    workloads = [*layout.largest_functions(placed, 1), ("800 blocks with gotos", jumping, shapes.sizes_of(jumping))]
+    workloads = [*layout.largest_functions(real, 1), ("800 blocks with gotos", jumping, shapes.sizes_of(jumping))]
     for name, shape, sizes in workloads:
         ours = sum(layout.time_ours(shape, sizes))
         dot, finished = layout.time_dot(shape, sizes, _DOT_SECONDS)

@@ -7,6 +7,7 @@ function `f`, but for `many_functions`.
 from functools import wraps
 from random import Random
 
+from mirviz.llvm.history import SLOT_FLAGS
 from tests.benchmarks.measure import BUILD, cost_of
 from tests.support import tools
 
@@ -34,10 +35,11 @@ def selected(ir, last="finalize-isel"):
     return _kept(f"{ir.stem}.{last}.mir", lambda: tools.run("llc-22", ir, f"-stop-after={last}", "-o", "-").stdout)
 
 
-def saved_log(ir, *flags):
+def saved_log(ir):
     """A log of `llc -print-changed`, which is written anew, and what that cost llc."""
     path = BUILD / f"{ir.stem}.log"
-    return path, cost_of([tools.tool("llc-22"), ir, "-print-changed", *flags, "-o", "-"], log=path, limit=600)
+    flags = ("-print-changed", "-print-regmask-num-regs=-1", *SLOT_FLAGS)
+    return path, cost_of([tools.tool("llc-22"), ir, *flags, "-o", "-"], log=path, limit=600)
 
 
 def large_log(megabytes=100):
@@ -46,7 +48,8 @@ def large_log(megabytes=100):
     def make():
         whole = BUILD / "stb_image.x86-64.log"
         text = (whole if whole.exists() else saved_log(compiled("stb_image"))[0]).read_text()
-        return text[: text.find("\n", text.find("# End machine code", megabytes * 10**6)) + 1] or text
+        end = text.find("# End machine code", megabytes * 10**6)
+        return text if end < 0 else text[: text.find("\n", end) + 1]
 
     return _kept(f"build-{megabytes}.log", make)
 
