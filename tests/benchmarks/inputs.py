@@ -43,11 +43,11 @@ def saved_log(ir):
 
 
 def large_log(megabytes=100):
-    """A build log: what llc prints for stb_image.h, up to the end of the dump at that size."""
+    """A build log: what llc prints for stb_image.h, over again, up to the end of the dump at that size."""
 
     def make():
         whole = BUILD / "stb_image.x86-64.log"
-        text = (whole if whole.exists() else saved_log(compiled("stb_image"))[0]).read_text()
+        text = (whole if whole.exists() else saved_log(compiled("stb_image"))[0]).read_text() * 2
         end = text.find("# End machine code", megabytes * 10**6)
         return text if end < 0 else text[: text.find("\n", end) + 1]
 
