@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from mirviz.mir import Function, Problem
-from mirviz.timeline.checks.allocation import check_allocation
+from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
 from mirviz.timeline.checks.physical import check_physical, physical_gaps
 from mirviz.timeline.checks.ssa import check_phis, check_single_defs
@@ -76,6 +76,7 @@ def first_broken(steps: Iterable[Step], excused: bool = False) -> Verdict:
 
 def _own_problems(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
     function = step.function
+    gaps += lost_dumps(step)
     if any(sign in note for note in step.notes for sign in _CUT_SHORT):
         gaps.append(f"The dump after {step.name} is cut short.")
         return

@@ -5,6 +5,7 @@ make a constant, and may fold a spill slot into a neighbour. Only what is certai
 cannot raise an alarm.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from mirviz.analysis.accesses import memory_slots, spill_or_reload
 from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.targets import Target
 from mirviz.timeline.checks.extents import Extents, of_operand, of_slot
+
+_OFFSET = re.compile(r" [+-] \d+$")
 
 
 class Role(Enum):
@@ -63,7 +66,7 @@ class Reader:
         verbs = {slot: verb for verb, slot in memory_slots(instruction)} if self._slots else {}
         for index, operand in enumerate(instruction.operands):
             if operand.kind is not OperandKind.REGISTER:
-                skeleton.append(operand.name)
+                skeleton.append(operand.name + "".join(_OFFSET.findall(operand.text)))
                 if operand.kind is OperandKind.MASK:
                     masks.append(operand.name)
                 elif operand.name in self._slots:
@@ -116,11 +119,12 @@ def by_order(old: list[Line], new: list[Line], with_moves: bool, target: Target)
     """`with_moves` is for a pass that adds no moves, so that where none has gone they pair up too."""
     ours, theirs = ([i for i, line in enumerate(side) if line.role is Role.COMPUTES] for side in (old, new))
     pairs = list(zip(ours, theirs, strict=False))
-    if len(ours) != len(theirs) or not all(may_become(old[i], new[j]) for i, j in pairs):
-        alike = sorted(_equally_many(old, ours, new, theirs))
-        pairs = [(i, j) for i, j in alike if with_moves or not _may_be_remade(old[i], new[j], target)]
-    if not with_moves:
-        return pairs
+    # The rewriter keeps every opcode, so there a changed slot or number does not hide which instruction it is.
+    fits = (old[i].skeleton[0] == new[j].skeleton[0] if with_moves else may_become(old[i], new[j]) for i, j in pairs)
+    if len(ours) != len(theirs) or not all(fits):
+        pairs = sorted(_equally_many(old, ours, new, theirs))
+    if not with_moves:  # a clone may have changed places with its like
+        return [(i, j) for i, j in pairs if not _may_be_remade(old[i], new[j], target)]
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
         ours = [k for k in range(i + 1, next_i) if old[k].role is not Role.NOTHING]
         theirs = [k for k in range(j + 1, next_j) if new[k].role is not Role.NOTHING]
@@ -132,15 +136,40 @@ def by_order(old: list[Line], new: list[Line], with_moves: bool, target: Target)
 def may_become(old: Line, new: Line) -> bool:
     """The same instruction, or a form of it with an operand in memory."""
     if old.instruction.opcode == new.instruction.opcode:
-        return old.skeleton == new.skeleton or len(old.skeleton) < len(new.skeleton)
+        return old.skeleton == new.skeleton or _is_longer(new, old)
     return bool(new.instruction.memory) and old.instruction.opcode[:2] == new.instruction.opcode[:2]
+
+
+def may_be_made_again(line: Line, target: Target) -> bool:
+    """Whether an instruction with no partner can be a clone or have one, rather than be part of a folded spill."""
+    return target.opcode(line.instruction.opcode).rematerializable and len(line.writes) == 1 and not uses_slot(line)
+
+
+def uses_slot(line: Line) -> bool:
+    return bool(line.instruction.memory) and any(word.startswith("%stack.") for word in line.skeleton)
+
+
+def makes_another_value(old: Line, new: Line) -> bool:
+    """Whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory."""
+    ours, theirs = old.instruction, new.instruction
+    are_constants = old.role is new.role is Role.CONSTANT
+    if ours.opcode != theirs.opcode:  # a target may make a constant in several ways
+        return not (are_constants or theirs.memory)
+    if are_constants:
+        return old.skeleton != new.skeleton
+    return not _is_longer(new, old) and (old.skeleton != new.skeleton or ours.memory != theirs.memory)
+
+
+def _is_longer(one: Line, other: Line) -> bool:
+    return len(one.skeleton) > len(other.skeleton)
 
 
 def _may_be_remade(old: Line, new: Line, target: Target) -> bool:
     """Whether `new` may be another instruction's result made again, which always gets a new register."""
     ours, theirs = old.instruction, new.instruction
     is_cheap = target.opcode(theirs.opcode).rematerializable and (not theirs.memory or "invariant" in theirs.memory)
-    return is_cheap and [each.name for each in ours.defs] != [each.name for each in theirs.defs]
+    ends_its_input = not {each.name for each in ours.defs}.isdisjoint(each.name for each in ours.uses if each.reads)
+    return is_cheap and not ends_its_input and [each.name for each in ours.defs] != [each.name for each in theirs.defs]
 
 
 def _equally_many(old: list[Line], ours: list[int], new: list[Line], theirs: list[int]) -> Iterator[tuple[int, int]]:

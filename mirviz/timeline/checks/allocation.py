@@ -11,23 +11,24 @@ values. This serves for the rewriter, for the splits and spills of LLVM's alloca
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.targets import Target
-from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order
+from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, uses_slot
 from mirviz.timeline.checks.blame import Misread, blame
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
-from mirviz.timeline.checks.proof import Listing, Prover, Row, claims_of
+from mirviz.timeline.checks.proof import Listing, Place, Prover, Row, claims_of
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import Step
 
 _MOST_MISREADS = 25
-# Where a log leaves passes out, only these are known to hand their code straight on.
+# Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
 _NEIGHBOURS = {REWRITER: (*ALLOCATORS, f"before-{REWRITER}", "input")}
 _PAIRED = (Role.COMPUTES, Role.MOVES)
 
@@ -51,8 +52,8 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
         return
     unchecked = f"The allocation in {step.name} is not checked: "
-    sparse = any(note.startswith(("The log", "A dump")) for note in step.notes)
-    if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler",))):
+    sparse = any(note.startswith("The log") for note in step.notes) or bool(previous and lost_dumps(previous))
+    if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not (built_in or after.target.known):
         gaps.append(unchecked + "there are no tables for this target.")
@@ -63,6 +64,11 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
             yield from _compared(previous.function, step, built_in, gaps)
         except UnknownLayoutError as index:
             gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
+
+
+def lost_dumps(step: Step) -> list[str]:
+    """The notes on dumps just after a step that could not be read."""
+    return [note for note in step.notes if note.startswith("A dump")]
 
 
 def _edges(function: Function) -> list[set[int | None]]:
@@ -85,16 +91,23 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
             listings[new.number] = Listing(rows, new.number == shape.entry or has_side_entry(new))
 
     prover = Prover(listings, shape, after.target, exact=way is not _Way.SPILLS)
-    yield from blame(after, list(islice(_misreads(after, listings, prover), _MOST_MISREADS)), prover.confirmed)
-    unpaired = 0
-    for number, listing in listings.items():
-        for was, now, position, *_ in listing.rows:
-            unpaired += bool(now and not was and now.role is Role.COMPUTES)
-            if rewrites and was and now and was.role is Role.COMPUTES and was.skeleton != now.skeleton:
-                message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
-                yield Problem(message, At(number, position))
+    if rewrites:
+        yield from _altered(listings)
+    found = chain(_misreads(after, listings, prover), _misreads_of_clones(listings, prover))
+    yield from blame(after, list(islice(found, _MOST_MISREADS)), prover.confirmed)
+    added = (row.new for listing in listings.values() for row in listing.rows if row.new and not row.old)
+    followed = {new for new, _ in prover.remade}
+    unpaired = sum(line.role is Role.COMPUTES and line not in followed for line in added)
     if unpaired:
         gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
+
+
+def _altered(listings: dict[int, Listing]) -> Iterator[Problem]:
+    for number, listing in listings.items():
+        for was, now, position, *_ in listing.rows:
+            if was and now and was.role is Role.COMPUTES and was.skeleton != now.skeleton:
+                message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
+                yield Problem(message, At(number, position))
 
 
 def _pairs(
@@ -142,7 +155,8 @@ def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) 
             if not (old and new):
                 continue
             reshaped = _is_reshaped(old, new)
-            if reshaped and len(new.reads) < len(old.reads):  # a load or a constant was folded in
+            # A load or a constant was folded in, rather than a spill slot.
+            if reshaped and (len(new.reads) < len(old.reads) or not uses_slot(new)):
                 continue
             for operand, value in old.reads.items():
                 was = old.instruction.operands[operand]
@@ -153,3 +167,41 @@ def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) 
                 trails = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
                 if holders and all(found := list(trails)) and found[0]:
                     yield Misread(At(number, position), None if reshaped else operand, was.value, found[0])
+
+
+def _misreads_of_clones(listings: dict[int, Listing], prover: Prover) -> Iterator[Misread]:
+    """An instruction is made again only where the registers that it read still have the same values.
+
+    Its original is known once a read of its result is proved, and its own reads may lead to further clones.
+    """
+    clones = {clone.line: clone for number, listing in listings.items() for clone in _clones(number, listing)}
+    for new, original in prover.remade:  # it grows meanwhile
+        if not (clone := clones.pop(new, None)):
+            continue
+        # What has no partner may have come before or after its neighbours of the other side.
+        since = clone.neighbours.get(original, 0)
+        for operand, value in original.reads.items():
+            was = original.instruction.operands[operand]
+            is_certain = was.is_virtual and operand in new.reads and clone.neighbours.get(was.name, -1) < since
+            if is_certain and (trail := prover.refute(clone.at.block, clone.row, claims_of(value, new.reads[operand]))):
+                yield Misread(clone.at, operand, was.value, trail)
+
+
+class _Clone(NamedTuple):
+    line: Line
+    at: At
+    row: int
+    #: Between the same two pairs before allocation: each instruction's row, and the last row to write each register.
+    neighbours: dict[Place, int]
+
+
+def _clones(number: int, listing: Listing) -> Iterator[_Clone]:
+    neighbours: dict[Place, int] = {}
+    for index, (old, new, position, *_) in enumerate(listing.rows):
+        if old and new:
+            neighbours = {}
+        elif old:
+            neighbours.setdefault(old, index)
+            neighbours.update((extent.place, index) for extents in old.writes.values() for extent in extents)
+        elif new and new.role is Role.COMPUTES:
+            yield _Clone(new, At(number, position), index, neighbours)

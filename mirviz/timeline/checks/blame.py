@@ -8,9 +8,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
+from mirviz.analysis.accesses import spill_or_reload
 from mirviz.mir import At, Function, Problem
 from mirviz.timeline.checks.paths import route_text
 from mirviz.timeline.checks.proof import Trail
+
+_MOST_DOUBTED = 3
 
 
 class Misread(NamedTuple):
@@ -31,22 +34,37 @@ def blame(function: Function, misreads: Sequence[Misread], confirmed: Set[At]) -
         reads.append(problem := _at_read(function, misread))
         # No allocator chose a register that the code named all along.
         weights[misread.at] += 1 if misread.value[0] == "$" else 2
-        for at, deed, weight in _suspects(misread):
-            if at not in confirmed and at != misread.at:
-                weights[at] += weight
+        found = [each for each in _suspects(function, misread) if each[0] != misread.at]
+        # A read that is right may need only undefined bytes of a move, so not all the moves are let off.
+        moves = misread.trail.moves
+        doubted = moves[-_MOST_DOUBTED:] if all(move in confirmed for move in moves) else ()
+        for at, deed, weight in found:
+            if at not in confirmed or at in doubted:
+                weights[at] += weight * (at not in confirmed)
                 operand = 0 if function[at].result_count else None
                 suspects.setdefault(at, Problem(f"this {deed}", at, operand, problem.path))
     return sorted((*reads, *suspects.values()), key=lambda problem: -weights[problem.at])
 
 
-def _suspects(misread: Misread) -> Iterator[tuple[At, str, int]]:
+def _suspects(function: Function, misread: Misread) -> Iterator[tuple[At, str, int]]:
     at, _, value, trail = misread
     if trail.maker:
         yield trail.maker, f"puts {value} where {at} does not look for it", 2
     for move in dict.fromkeys(trail.moves):
         yield move, f"is on the way of {value} to {at}, but does not bring it there", 3
+    if trail.maker and (spill := _spill_of(function, trail.maker)) and spill not in trail.moves:
+        yield spill, f"spills {value} where {at} does not look for it", 3
     if trail.overwriter and trail.overwriter not in (trail.maker, *trail.moves):
         yield trail.overwriter, f"overwrites what {at} reads as {value}", 2
+
+
+def _spill_of(function: Function, maker: At) -> At | None:
+    """A spill to the wrong slot is on no read's way, but it comes straight after the def."""
+    block, made = function.by_number[maker.block], {operand.name for operand in function[maker].defs}
+    for line in block.instructions[maker.position + 1 : maker.position + 2]:
+        if (plain := spill_or_reload(line, function.target)) and not plain[0].is_def and plain[0].name in made:
+            return At(maker.block, maker.position + 1)
+    return None
 
 
 def _at_read(function: Function, misread: Misread) -> Problem:

@@ -16,14 +16,14 @@ from typing import NamedTuple
 from mirviz.analysis.flow import Flow
 from mirviz.mir import At
 from mirviz.targets import Target
-from mirviz.timeline.checks.alignment import Line, Role
+from mirviz.timeline.checks.alignment import Line, Role, makes_another_value, may_be_made_again
 from mirviz.timeline.checks.extents import Extents, preserved_bytes, side_by_side
 
 #: In place of a register: something else has overwritten the value, which is harmless only if it was undefined.
 _LOST = "lost"
 _CALLS = "calls"
-_MOST_MOVES = 8
-#: A side of a claim is a place, or the instruction that made a constant.
+_MOST_MOVES = 32
+#: A side of a claim is a place, or the instruction that made what an allocator may have made again elsewhere.
 Place = str | Line
 
 
@@ -93,12 +93,14 @@ def claims_of(value: Extents, holder: Extents) -> list[Claim]:
 
 class Prover:
     def __init__(self, listings: Mapping[int, Listing], shape: Flow, target: Target, exact: bool) -> None:
-        """`exact` says that nothing but moves may come or go. Otherwise what has no partner is taken on trust."""
+        """`exact` says that nothing but moves may come or go. Otherwise what was folded is taken on trust."""
         self._listings, self._shape, self._target, self._exact = listings, shape, target, exact
         self._proved: set[tuple[int, int, Claim]] = set()
         #: The instructions whose results some proved claim rests on.
         self.confirmed: set[At] = set()
         self._relied_on: list[At] = []
+        #: Each instruction that was made again, with the one before allocation whose result it stands for.
+        self.remade: list[tuple[Line, Line]] = []
 
     def refute(self, block: int, row: int, claims: list[Claim]) -> Trail | None:
         """How one of the claims fails just before a row; None if all hold."""
@@ -122,6 +124,8 @@ class Prover:
                 if trail.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
                     return trail
                 continue
+            if trail.block == self._shape.entry and isinstance(claim.value, Line) and _is_local(claim.holder):
+                return trail  # the value was made on this path, but its holder is never written
             for source in self._shape.predecessors[trail.block]:
                 if source in self._listings:
                     onward = Trail(source, trail, *trail[2:])
@@ -143,8 +147,12 @@ class Prover:
                             self._relied_on.append(at)
         trusted = not (self._exact or (old and new))
         for value, moved, part in self._sources(old, claim.value, claim.bytes):
-            if value is None or (value == _LOST and trusted):
+            if value is None:
                 continue
+            if value == _LOST and old and (trusted or _computes(claim.holder)):
+                if trusted and not may_be_made_again(old, self._target):
+                    continue  # a move between register files may have become a plain spill or reload
+                value = old
             passed = trail._replace(maker=at) if value != claim.value and new and not trail.maker else trail
             if value != claim.value and row.heirs:
                 passed = passed._replace(
@@ -153,15 +161,23 @@ class Prover:
             for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
                 if holder is None and new and new.role is Role.MARKS:
                     holder = claim.holder  # it emits no code
-                if holder == _LOST and trusted:
-                    continue
+                if holder == _LOST and new and (trusted or _computes(value)):
+                    if trusted and not may_be_made_again(new, self._target):
+                        continue
+                    holder = new
                 marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
                 if holder != claim.holder and new and not old and new.role is not Role.COMPUTES:
                     marked = marked._replace(moves=(*marked.moves[:_MOST_MOVES], at))
                     self._relied_on.append(at)
                 if isinstance(value, Line) and isinstance(holder, Line):
-                    if value.skeleton[0] == holder.skeleton[0] and value.skeleton != holder.skeleton:
+                    # One that has a partner is no clone of its like.
+                    is_taken = old and holder is new and value is not old and not holder.instruction.memory
+                    if makes_another_value(value, holder) or (is_taken and _computes(value)):
                         yield None, marked
+                    elif value.skeleton == holder.skeleton:
+                        self.remade.append((holder, value))
+                elif _computes(value) and holder in (None, _LOST):
+                    continue
                 elif value == _LOST or (isinstance(value, Line) and holder in (None, _LOST)):
                     yield None, marked
                 elif not (isinstance(value, Line) and self._is_constant(holder)):
@@ -196,6 +212,15 @@ class Prover:
                 yield None, 0, undefined
         if wanted:
             yield place, 0, wanted
+
+
+def _is_local(place: Place) -> bool:
+    """A virtual register or a spill slot, which hold nothing on entry."""
+    return isinstance(place, str) and place[0] == "%"
+
+
+def _computes(place: Place | None) -> bool:
+    return isinstance(place, Line) and place.role is Role.COMPUTES
 
 
 def _made_by(line: Line, operand: int) -> Place | None:

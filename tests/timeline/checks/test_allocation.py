@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support.reading import read_function
 
 from mirviz.passes import Settings, run_pass
 from mirviz.sources import Input, open_source
@@ -12,6 +11,7 @@ from mirviz.sources.checking import unmatched_steps
 from mirviz.timeline.checks import first_broken, problems_in
 from mirviz.timeline.step import INPUT, Origin, Step
 from tests.support import faults, tools
+from tests.support.reading import read_function
 
 BUSY = """
 int g(int, int); double h(double);
@@ -135,3 +135,71 @@ def test_faults_planted_in_a_real_log(ir, printing):
         verdict = verdict_on(fault.log)
         assert verdict.name == fault.name, fault.what
         assert fault.places & {str(problem.at) for problem in verdict.problems}, fault.what
+
+
+SLOTS = "stack:\n  - {id: 0, type: spill-slot, size: 4}\n  - {id: 1, type: spill-slot, size: 4}\n"
+
+
+def blamed_first(name, before, after):
+    return next((str(problem.at) for problem in across(name, before, after).problems), None)
+
+
+@pytest.mark.parametrize(
+    ("clone", "blamed"),
+    [("ADDWrr %1, %2", None), ("ADDWrr %1, %1", "bb.0:3"), ("SUBWrr %1, %2", "bb.0:4")],
+)
+def test_an_instruction_made_again_from_registers_is_followed(clone, blamed):
+    start = "%1:gpr32 = CLZWr $w0\n%2:gpr32 = CLZWr $w1\n"
+    before = code(start + "%3:gpr32 = ADDWrr %1, %2\nSTRWui %1, $sp, 0\nSTRWui %3, $sp, 1", "aarch64")
+    after = code(start + f"STRWui %1, $sp, 0\n%4:gpr32 = {clone}\nSTRWui %4, $sp, 1", "aarch64")
+    assert blamed_first("greedy", before, after) == blamed
+
+
+def test_two_offsets_from_one_symbol_are_two_values():
+    text = "%1:gr32 = MOV32ri @g + 4\n%2:gr32 = MOV32ri @g + 8\nCMP32rr %1, {}, implicit-def $eflags"
+    assert blamed_first("greedy", code(text.format("%2")), code(text.format("%1"))) == "bb.0:2"
+
+
+@pytest.mark.parametrize(
+    ("made", "spill"),
+    [
+        ("POPCNT32rr $edi, implicit-def $eflags", "%2:gr32 = {made}\nMOV32mr {slot}, %2"),
+        ("MOV32ri 7", "MOV32mi {slot}, 7"),
+    ],
+)
+@pytest.mark.parametrize("slot", [0, 1])
+def test_a_spill_to_a_slot_that_is_not_reloaded(made, spill, slot):
+    before = code(f"%1:gr32 = {made}\nCMP32ri %1, 0, implicit-def $eflags")
+    after = code(
+        spill.format(made=made, slot=f"%stack.{slot}, 1, $noreg, 0, $noreg")
+        + f""" :: (store (s32) into %stack.{slot})
+        %3:gr32 = MOV32rm %stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %stack.0)
+        CMP32ri %3, 0, implicit-def $eflags""",
+        stack=SLOTS,
+    )
+    problems = across("greedy", before, after).problems
+    assert bool(problems) == bool(slot)
+    assert ("bb.0:1" in [str(problem.at) for problem in problems]) == bool(slot)
+
+
+def test_a_slot_changed_by_the_rewriter_is_blamed_without_slot_indexes():
+    text = "{0} = MOV32rm %stack.{1}, 1, $noreg, 0, $noreg\nCMP32ri {0}, 0, implicit-def $eflags"
+    before, after = code(text.format("%1:gr32", 0), stack=SLOTS), code(text.format("$eax", 1), stack=SLOTS)
+    assert blamed_first("virtregrewriter", before, after) == "bb.0:0"
+
+
+@pytest.mark.parametrize(("first", "is_right"), [("%1", True), ("%2", False)])
+def test_a_clone_may_pass_an_instruction_like_itself(first, is_right):
+    text = "%1:gpr32 = CLZWr $w0\n%2:gpr32 = CLZWr $w1\n{}\nSTPWi {}, %4, $sp, 0"
+    before = text.format("%3:gpr32 = ADDWrs %1, %1, 1\n%4:gpr32 = ADDWrs %2, %2, 1", "%3")
+    after = text.format(f"%4:gpr32 = ADDWrs %2, %2, 1\n%5:gpr32 = ADDWrs {first}, %1, 1", "%5")
+    assert (blamed_first("greedy", code(before, "aarch64"), code(after, "aarch64")) is None) == is_right
+
+
+def test_a_move_between_register_files_may_become_a_spill():
+    start, end = "%1:gr64 = POPCNT64rr $rdi, implicit-def $eflags\n", "\nUCOMISDrr %2, %2, implicit-def $eflags"
+    spilled = """MOV64mr %stack.0, 1, $noreg, 0, $noreg, %1 :: (store (s64) into %stack.0)
+        %2:fr64 = MOVSDrm_alt %stack.0, 1, $noreg, 0, $noreg :: (load (s64) from %stack.0)"""
+    before = code(start + "%2:fr64 = MOV64toSDrr %1" + end)
+    after = code(start + spilled + end, stack=SLOTS.replace("size: 4", "size: 8"))
+    assert blamed_first("greedy", before, after) is None
