@@ -22,18 +22,23 @@ def check_timeline(
 
     `language` is None if the input must not be read again. `unasked` says that the user did not name the function.
     """
-    from mirviz.sources.checking import Checker
     from mirviz.sources.leads import quick_lead
-    from mirviz.timeline.checks import first_broken
 
-    name = request.function or ""
-    verdict = (
-        Checker(source_for(request), [name]).verdict(name, steps) if language is Language.MIR else first_broken(steps)
-    )
+    name, verdict = request.function or "", verdict_on(request, language, steps)
     yield verdict
     if language and not verdict.problems and (unasked or language is not Language.LOG):
         with suppress(MirvizError):  # opening has told of whatever is wrong with the input
             yield from filter(None, [quick_lead(source_for(request), name, search=unasked)])
+
+
+def verdict_on(request: Request, language: Language | None, steps: Sequence[Step]) -> "Verdict":
+    from mirviz.sources.checking import Checker
+    from mirviz.timeline.checks import first_broken
+
+    name = request.function or ""
+    if language is Language.MIR:
+        return Checker(source_for(request), [name]).verdict(name, steps)
+    return first_broken(steps)
 
 
 def check_all(request: Request) -> Iterator["str | Lead"]:

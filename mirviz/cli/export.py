@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -6,11 +7,13 @@ import click
 from mirviz.cli.options import function_option, input_named, pipeline_options, write_output
 from mirviz.draw.export import FORMATS, Figure, export, format_of
 from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
+from mirviz.draw.export.staging import step_range
 from mirviz.draw.theme import THEMES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
 from mirviz.sources import Input, Options
+from mirviz.timeline.choose import step_label
 
 
 @click.command("export")
@@ -60,20 +63,31 @@ def command(
     format = format or ("svg" if output == "-" else format_of(output))
     if file != "-" and Input(file).is_at(Path(output)):
         raise MirvizError("is the input; write the figure to another file", output)
-    data, remarks = export(figure, _starting_point(file, function, options), format)
+    data, remarks = export(figure, _starting_point(file, function, options, figure), format)
     write_output(output, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)
 
 
-def _starting_point(file: str, function: str | None, options: Options) -> Viewpoint:
+def _starting_point(file: str, function: str | None, options: Options, figure: Figure) -> Viewpoint:
+    from mirviz.app.checking import verdict_on
     from mirviz.app.opening import Request
     from mirviz.app.reopening import whole_timeline
 
-    opened, viewpoint = whole_timeline(Request(input_named(file), options, function))
+    request = Request(input_named(file), options, function)
+    opened, viewpoint = whole_timeline(request)
     for error in opened.errors:
         click.echo(error.report, err=True)
     if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{file} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)
-    return viewpoint
+    language = None if opened.saved else opened.language
+    verdict = verdict_on(replace(request, function=opened.function), language, viewpoint.steps)
+    if verdict.index is None:
+        return viewpoint
+    steps = list(viewpoint.steps)
+    steps[verdict.index] = replace(steps[verdict.index], problems=verdict.problems)
+    if step_range(figure, viewpoint)[1] != verdict.index:
+        label = step_label(steps, verdict.index)
+        click.echo(printable(f"note: {opened.function} is broken from {label} on; --step {label} shows why"), err=True)
+    return replace(viewpoint, steps=tuple(steps))

@@ -223,3 +223,24 @@ def test_what_cannot_be_reduced(mirviz, llc, tmp_path):
         result = mirviz("reduce", SAMPLES / file, "-o", tmp_path / "out")
         assert result.exit_code == 2 and words in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_dump_that_is_cut_short_leaves_the_one_before_it_checked(mirviz):
+    log = (SAMPLES / "failures/wrong-register.log").read_text()
+    last = log[log.rindex("# *** IR Dump After") :].replace("virtregrewriter", "stack-slot-coloring")
+    (record,) = mirviz("check", "-", "--json", stdin=log + last[: len(last) // 2]).records
+    assert record["pass"] == "virtregrewriter"
+    assert "stack-slot-coloring is cut short" in record["not_covered"][0]
+
+
+def test_a_figure_shows_what_the_checks_find(mirviz):
+    log = SAMPLES / "failures/wrong-register.log"
+    assert "--step virtregrewriter shows why" in mirviz("export", log, "-o", "-").stderr
+    assert "should read" in mirviz("export", log, "--step", "virtregrewriter", "-o", "-").stdout
+
+
+def test_no_register_is_said_to_hold_a_value_that_was_overwritten(mirviz):
+    figure = "--step", "virtregrewriter", "--view", "registers", "--select", "bb.5:0", "-o", "-"
+    picture = mirviz("export", SAMPLES / "failures/wrong-register.log", *figure).stdout
+    assert "bb.2:0" in picture
+    assert "%11" not in picture

@@ -47,7 +47,15 @@ def code_of(viewpoint: Viewpoint) -> Code:
     runs = [index for index in range(last) if current_name(steps[index].name) in ALLOCATORS]
     if allocation and viewpoint.index < (runs[-1] if runs and assigning.origin else last):
         allocation = _limit_only(allocation)
+    if allocation and _is_past_fault(viewpoint):
+        return Code(viewpoint.function, _limit_only(allocation), False)
     return Code(viewpoint.function, allocation, viewpoint.step is assigning)
+
+
+def _is_past_fault(viewpoint: Viewpoint) -> bool:
+    """Whether the code is what a broken allocation left. Its names would say what a register should hold, not does."""
+    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
+    return bool(assigning.allocation and assigning.problems) and viewpoint.index >= steps.index(assigning)
 
 
 @lru_cache(maxsize=2)
@@ -79,7 +87,11 @@ def scene_of(viewpoint: Viewpoint) -> Scene:
     if so_far := decided(viewpoint):
         return _decision_scene(code_of(viewpoint), so_far, viewpoint.decision or 0)
     site, block = viewpoint.site, viewpoint.block
-    return _scene_at(code_of(viewpoint), site.at if site else At(block.number, -1) if block else None)
+    scene = _scene_at(code_of(viewpoint), site.at if site else At(block.number, -1) if block else None)
+    if _is_past_fault(viewpoint):
+        remark = "The allocation has problems, so each value goes by the instruction that wrote it."
+        return replace(scene, remarks=(remark, *scene.remarks))
+    return scene
 
 
 def _decision_scene(code: Code, so_far: Decided, index: int) -> Scene:
