@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mirviz.mir import Function
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.diff import BlockDiff, diff
+from mirviz.timeline.diff import BlockDiff, RowKind, diff
 from mirviz.timeline.infer import carry_ids
 from mirviz.timeline.match import match
 from mirviz.timeline.sequences import common
@@ -52,8 +52,20 @@ class Comparison:
         key = self.a[i].function, self.b[j].function
         if key not in self._differing:
             blocks = () if _code(key[0]) == _code(key[1]) else side_by_side(*key)
-            self._differing[key] = tuple(block for block in blocks if block.changed)
+            self._differing[key] = tuple(block for block in blocks if self._counts(block))
         return self._differing[key]
+
+    def _counts(self, block: BlockDiff) -> bool:
+        if not (self._ignores_debug and block.before and block.after) or block.edges_changed or block.moved:
+            return block.changed
+        sites = (row.before or row.after for row in block.rows if row.kind is not RowKind.SAME)
+        return any(site and not site.instruction.is_debug for site in sites)
+
+    @cached_property
+    def _ignores_debug(self) -> bool:
+        """With -g on one side only, the question is whether it changes the code."""
+        a, b = (any(line.is_debug for line in run[0].function.instructions()) for run in (self.a, self.b))
+        return a != b
 
     @cached_property
     def first_difference(self) -> Difference | None:
@@ -77,7 +89,7 @@ class Comparison:
     def notes(self) -> tuple[str, ...]:
         """What a reader should know besides the first difference. A flag may be where the trouble began."""
         found = self.first_difference
-        notes = []
+        notes = ["Only one run has debug instructions, so they are ignored."] * self._ignores_debug
         for i, j in self.pairs:
             if found and (i >= found.a or j >= found.b):
                 break

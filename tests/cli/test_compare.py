@@ -62,3 +62,12 @@ def test_passes_after_the_chosen_step_are_left_out(mirviz, step, first):
     sides = "--passes-a", "opt-phis", "--passes-b", "opt-phis,dce"
     (record,) = mirviz("compare", "-", *sides, "--step", step, "--json", stdin=MIR).records
     assert record["first_difference"] == first
+
+
+@pytest.mark.parametrize(("number", "first"), [(1, None), (2, "input")])
+def test_debug_instructions_on_one_side_only_are_no_difference(mirviz, tmp_path, number, first):
+    start = "# RUN: llc -mtriple=aarch64\n---\nname: f\nbody: |\n  bb.0:\n"
+    (tmp_path / "b.mir").write_text(f"{start}    $w0 = MOVi32imm {number}\n    DBG_VALUE $w0, $noreg\n")
+    plain = f"{start}    $w0 = MOVi32imm 1\n"
+    (record,) = mirviz("compare", "-", tmp_path / "b.mir", "--step", "input", "--json", stdin=plain).records
+    assert record["first_difference"] == first
