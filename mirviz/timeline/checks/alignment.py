@@ -71,7 +71,9 @@ class Reader:
                     masks.append(operand.name)
                 elif operand.name in self._slots:
                     verb = " ".join(verb for verb, slot in memory_slots(instruction) if slot == operand.name)
-                    reads |= {index: of_slot(operand.name)} if "load" in verb else {}
+                    # A folded `ADD32mr` reads its slot, though LLVM describes only the store.
+                    loads = "load" in verb or (verb and target.opcode(opcode).known and target.opcode(opcode).loads)
+                    reads |= {index: of_slot(operand.name)} if loads else {}
                     writes |= {index: of_slot(operand.name)} if "store" in verb else {}
             elif not operand.is_def:
                 reads |= {index: of_operand(operand, function)} if operand.reads else {}

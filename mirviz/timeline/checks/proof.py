@@ -124,7 +124,7 @@ class Prover:
                 if trail.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
                     return trail
                 continue
-            if trail.block == self._shape.entry and isinstance(claim.value, Line) and _is_local(claim.holder):
+            if trail.block == self._shape.entry and isinstance(claim.value, Line):
                 return trail  # the value was made on this path, but its holder is never written
             for source in self._shape.predecessors[trail.block]:
                 if source in self._listings:
@@ -212,11 +212,6 @@ class Prover:
                 yield None, 0, undefined
         if wanted:
             yield place, 0, wanted
-
-
-def _is_local(place: Place) -> bool:
-    """A virtual register or a spill slot, which hold nothing on entry."""
-    return isinstance(place, str) and place[0] == "%"
 
 
 def _computes(place: Place | None) -> bool:

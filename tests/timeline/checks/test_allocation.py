@@ -203,3 +203,13 @@ def test_a_move_between_register_files_may_become_a_spill():
     before = code(start + "%2:fr64 = MOV64toSDrr %1" + end)
     after = code(start + spilled + end, stack=SLOTS.replace("size: 4", "size: 8"))
     assert blamed_first("greedy", before, after) is None
+
+
+@pytest.mark.parametrize(("added", "blamed"), [("%2", None), ("%4", "bb.0:3")])
+def test_an_addition_folded_into_its_slot_is_checked(added, blamed):
+    made = "{}:gr32 = BSWAP32r $edi\n%2:gr32 = BSWAP32r $esi\n"
+    slot, memory = "%stack.0, 1, $noreg, 0, $noreg", ":: (store (s32) into %stack.0)"
+    before = code(made.format("%1") + "%1:gr32 = ADD32rr %1, %2, implicit-def $eflags")
+    folded = f"MOV32mr {slot}, %4 {memory}\nADD32mr {slot}, {added}, implicit-def $eflags {memory}"
+    problems = across("greedy", before, code(made.format("%4") + folded, stack=SLOTS)).problems
+    assert [str(each.at) for each in problems if "should read" in each.message] == [blamed] * bool(blamed)

@@ -1,7 +1,7 @@
 import pytest
-from tests.support.reading import read_function
 
 from mirviz.timeline.checks import problems_in
+from tests.support.reading import read_function
 
 DIAMOND = """
 name: f
