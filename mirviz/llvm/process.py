@@ -11,7 +11,7 @@ import subprocess
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -59,6 +59,8 @@ class Run:
                         self.command, stdin=piped, stdout=self._output, stderr=log, env=environment
                     )
             except (OSError, ValueError) as error:
+                with suppress(OSError):  # on a full disk, closing tries the same write again
+                    stack.close()
                 raise MirvizError(f"{self.command[0]} cannot be run: {getattr(error, 'strerror', error)}") from error
             stack.callback(self._spool.finish)
             stack.callback(self._process.wait)

@@ -22,7 +22,7 @@ def print_module(module: Module, functions: Iterable[Function]) -> str:
     if module.ir:
         parts.append(f"{module.ir}\n...\n")
     parts += (print_function(function, module.is_legacy) for function in functions)
-    return "".join(parts)
+    return "".join(parts) or "# No machine functions.\n"  # an empty file would look like a failed write
 
 
 def print_function(function: Function, legacy: bool = False) -> str:

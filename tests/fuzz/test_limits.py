@@ -24,7 +24,7 @@ def capped(*words, file_bytes=resource.RLIM_INFINITY, **streams):
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
 
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    done = subprocess.run([sys.executable, "-m", "mirviz", *words], preexec_fn=cap, **streams)
+    done = subprocess.run([sys.executable, "-B", "-m", "mirviz", *words], preexec_fn=cap, **streams)
     assert b"Traceback" not in done.stderr and b"Exception ignored" not in done.stderr
     return done.returncode, done.stderr.decode(errors="replace")
 

@@ -208,3 +208,7 @@ def test_another_program_s_line_in_a_dump_is_not_taken_for_code():
 def test_check_does_not_blame_a_pass_for_a_dump_that_is_cut_short(mirviz):
     [record] = mirviz("check", "-", "--json", stdin=LOG[: LOG.index("  RET")]).records
     assert record["ok"] and any("cut short" in gap for gap in record["not_covered"])
+
+
+def test_a_file_of_comments_alone_can_be_read_again_after_printing():
+    assert Module(print_module(Module("# nothing yet\n"), [])).names == ()
