@@ -78,9 +78,15 @@ def test_loops_nested_deeper_than_python_recurses(mirviz):
 @pytest.mark.parametrize("command", ["run", "export"])
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, command):
     (old := tmp_path / "out.svg").write_text("old")
-    status, said = capped(command, SAMPLE, "-o", old, file_bytes=100)
+    status, said = capped(command, SAMPLE, "-o", old, file_bytes=100, env={**os.environ, "PATH": ""})
     assert (status, said) == (2, f"{old}: cannot be written: File too large\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_full_disk_under_a_compiler_is_said():
+    run("llc-22", "--version")
+    status, said = capped("steps", SAMPLE, "--passes", "llc:machine-cse", file_bytes=100)
+    assert status == 2 and "cannot be run: File too large" in said
 
 
 @pytest.mark.parametrize("command", ["info", "run"])
