@@ -16,10 +16,13 @@ from mirviz.timeline.choose import step_index, step_label
 from mirviz.timeline.step import Step
 
 
-def whole_timeline(request: Request) -> tuple[Opened, Viewpoint]:
+def whole_timeline(request: Request, first_only: bool = False) -> tuple[Opened, Viewpoint]:
     """All steps at once. The viewpoint is at the first of them or, for a workspace, the one that was saved."""
-    opened, *later = open_timeline(request)
+    later = open_timeline(request)
+    opened = next(later)
     assert isinstance(opened, Opened)
+    if first_only and not opened.saved:
+        later = iter(())
     steps = (opened.first, *(step for step in later if isinstance(step, Step)))
     viewpoint = Viewpoint(steps, source=opened.source)
     return opened, opened.saved.restored(viewpoint) if opened.saved else viewpoint

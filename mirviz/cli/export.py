@@ -14,6 +14,7 @@ from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
 from mirviz.sources import Input, Options
 from mirviz.timeline.choose import step_label
+from mirviz.timeline.step import INPUT
 
 
 @click.command("export")
@@ -63,19 +64,26 @@ def command(
     format = format or ("svg" if output == "-" else format_of(output))
     if file != "-" and Input(file).is_at(Path(output)):
         raise MirvizError("is the input; write the figure to another file", output)
-    data, remarks = export(figure, _starting_point(file, function, options, figure), format)
+    data, remarks = export(figure, _starting_point(file, function, options, figure, format), format)
     write_output(output, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)
 
 
-def _starting_point(file: str, function: str | None, options: Options, figure: Figure) -> Viewpoint:
+def _is_of_input_alone(figure: Figure) -> bool:
+    """Then no pass need run. The other views, and some overlays, look ahead to the allocation."""
+    later = figure.slides or figure.before_after or figure.decision or figure.overlays
+    plain = figure.view in ("cfg", "phi-web") and figure.step in (None, INPUT)
+    return plain and not later and not any("@" in word for word in figure.arguments())
+
+
+def _starting_point(file: str, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
     from mirviz.app.checking import verdict_on
     from mirviz.app.opening import Request
     from mirviz.app.reopening import whole_timeline
 
     request = Request(input_named(file), options, function)
-    opened, viewpoint = whole_timeline(request)
+    opened, viewpoint = whole_timeline(request, first_only=format != "html" and _is_of_input_alone(figure))
     for error in opened.errors:
         click.echo(error.report, err=True)
     if function is None and len(opened.entries) > 1 and not opened.saved:
