@@ -17,11 +17,14 @@ from mirviz.timeline.step import Step
 
 
 def whole_timeline(request: Request, first_only: bool = False) -> tuple[Opened, Viewpoint]:
-    """All steps at once. The viewpoint is at the first of them or, for a workspace, the one that was saved."""
+    """All steps at once. The viewpoint is at the first of them or, for a workspace, the one that was saved.
+
+    `first_only` spares a .mir file its passes. A compile is always followed to its end, where it may fail.
+    """
     later = open_timeline(request)
     opened = next(later)
     assert isinstance(opened, Opened)
-    if first_only and not opened.saved:
+    if first_only and opened.language is Language.MIR and not opened.saved:
         later = iter(())
     steps = (opened.first, *(step for step in later if isinstance(step, Step)))
     viewpoint = Viewpoint(steps, source=opened.source)
