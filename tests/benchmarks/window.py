@@ -33,7 +33,7 @@ def beside_lens(display):
     if not shutil.which("llvm-lens"):
         return Row(work, goal, "llvm-lens is not installed", result, ours["megabytes"])
     with tempfile.TemporaryDirectory() as report:
-        lens = cost_of(["llvm-lens", "--no-config", "--no-ai", "-o", report, ir], limit=150)
+        lens = cost_of(["llvm-lens", "--no-config", "--no-ai", "-o", report, ir], limit=240)
     faster = lens.seconds / ours["steppable"]
     met = faster >= 40 and ours["megabytes"] <= lens.megabytes / 2
     return Row(work, goal, f"{lens}, {lens.megabytes:.0f} MB", f"{faster:.0f}×: {result}", ours["megabytes"], met)
