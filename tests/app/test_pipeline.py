@@ -4,7 +4,6 @@ import os
 import shlex
 
 import pytest
-from mirviz.app.run_offer import RunOffer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from mirviz.app.opening import Request, open_timeline
 from mirviz.app.panels.passes import PassList
 from mirviz.app.run_bar import RunBar
+from mirviz.app.run_offer import RunOffer
 from mirviz.app.watching import Watch
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Language

@@ -1,11 +1,11 @@
 from itertools import groupby
 
 import pytest
-from tests.support.reading import read_function
 
 from mirviz.llvm import catalog
 from mirviz.timeline.step import Origin, Step
 from tests.support.pipelines import log_of, timeline
+from tests.support.reading import read_function
 
 PHASES = [
     "Instruction selection",

@@ -1,13 +1,13 @@
 import textwrap
 
 import pytest
-from tests.support.reading import read_function
 
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.mir.edges import omitted_table_targets
 from mirviz.mir.printer import print_function, print_module
 from mirviz.mir.reader import Module
+from tests.support.reading import read_function
 
 DIAMOND = """\
 # RUN: llc -mtriple=aarch64 -run-pass=none %s

@@ -2,12 +2,11 @@
 
 import re
 
-from tests.support.reading import read_function
-
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import run_pass
 from tests.support import tools
+from tests.support.reading import read_function
 
 FOUR = ("opt-phis", "machine-cse", "csel-fold", "dce")
 

@@ -1,9 +1,9 @@
 import pytest
-from tests.support.reading import read_function
 
 from tests.passes.phi_graphs import phi_graph
 from tests.passes.ssa import bodies, last_step, lines, reasons, step, transform
 from tests.support import tools
+from tests.support.reading import read_function
 
 
 def test_equals_llc_on_generated_graphs():

@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from tests.support.reading import read_function
-
 from mirviz.llvm.dump import DumpReader
 from mirviz.timeline.infer import follow
 from mirviz.timeline.step import Kind, Step
+from tests.support.reading import read_function
 
 
 def timeline(*snapshots, target="aarch64"):

@@ -4,11 +4,11 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mirviz.timeline.sizes import Size, growth
 
 from mirviz.mir import parse_instruction
 from mirviz.timeline.diff import RowKind, changed_operands, diff
 from mirviz.timeline.sequences import common, in_order
+from mirviz.timeline.sizes import Size, growth
 from tests.timeline.inferring import timeline
 
 

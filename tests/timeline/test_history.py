@@ -1,11 +1,11 @@
 import pytest
-from tests.support.reading import read_function
 
 from mirviz.mir import At
 from mirviz.passes import Settings, run_pass
 from mirviz.timeline.history import instruction_history, next_touch, touching_block, touching_instruction
 from mirviz.timeline.step import Step
 from mirviz.timeline.value_history import value_history
+from tests.support.reading import read_function
 from tests.timeline.inferring import timeline
 
 ASSIGNED = """

@@ -4,13 +4,13 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.support.reading import read_function
 
 from mirviz.mir.reader import Module
 from mirviz.passes import default_passes, run_pass
 from mirviz.timeline.infer import follow
 from mirviz.timeline.step import Kind, Step
 from tests.support import tools
+from tests.support.reading import read_function
 from tests.timeline.inferring import claims, dumped, infer_again, timeline, told
 
 DIAMOND = """

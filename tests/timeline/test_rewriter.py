@@ -1,11 +1,11 @@
 import pytest
-from mirviz.timeline.spill_slots import spill_slots
 
 from mirviz.mir.reader import Module
 from mirviz.sources import Input, open_source
 from mirviz.timeline.choose import step_index
 from mirviz.timeline.infer import follow
 from mirviz.timeline.rewriter import recover_allocation
+from mirviz.timeline.spill_slots import spill_slots
 from mirviz.timeline.step import Step
 from tests.support import tools
 from tests.timeline.inferring import dumped, told

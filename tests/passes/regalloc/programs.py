@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
-from tests.support.reading import read_function
-
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
 from tests.support import tools
+from tests.support.reading import read_function
 
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
 BEFORE_PHI_ELIMINATION = "-stop-before=phi-node-elimination"

@@ -3,12 +3,12 @@ from textwrap import dedent
 
 import pytest
 from hypothesis import given, settings
-from tests.support.reading import read_function
 
 from mirviz.passes import Settings
 from mirviz.passes.regalloc.game import Game, IllegalMove, Phase
 from tests.passes.regalloc.machine import execute, programs
 from tests.passes.regalloc.programs import step_after
+from tests.support.reading import read_function
 
 CHAIN = """
 bb.0:
