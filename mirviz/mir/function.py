@@ -198,7 +198,8 @@ class Function:
         if not self.is_exercise:
             return ()
         defined = {operand.name for line in self.instructions() for operand in line.defs}
-        found, written = [], set[str]()
+        found: list[str] = []
+        written: set[str] = set()
         for at, _, line in self.sites():
             is_early = at.block == self.blocks[0].number and not self.has_phis
             reads = (operand.name for operand in line.operands if operand.is_virtual and operand.reads)
