@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 
-from mirviz.draw.cfg.arrows import Corners
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.dragging import dragged, rerouted
 from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes
@@ -47,12 +46,12 @@ class GraphPicture(Sheet):
         self.width = max([self.layout.width, *(box.x + box.width + 20 for box in moved)]) + self.room_for_arrows
         self.height = max([self.layout.height, *(box.y + box.height + 24 for box in moved)])
         if isinstance(earlier, GraphPicture) and earlier.boxes is self.boxes:
-            self.__dict__.update((name, getattr(earlier, name)) for name in ("corners", "_trunk_bounds"))
+            self.corners = earlier.corners
         self._kinds: dict[int, dict[int, tuple[Key, str]]] = {}
         self._gliding = False
 
     def prepared(self) -> Self:
-        _ = self._lit, self._trunk_bounds, self.layout.route_bounds, self.legend
+        _ = self._lit, self.layout.trunk_bounds, self.layout.route_bounds, self.legend
         return super().prepared()
 
     def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
@@ -108,11 +107,6 @@ class GraphPicture(Sheet):
         bundled = [number for number in found if self.layout.bundled[number]]
         return found if len(bundled) <= _MOST_LIT else {n: found[n] for n in found.keys() - set(bundled)}
 
-    @cached_property
-    def _trunk_bounds(self) -> Corners:
-        points = (np.array(trunk.points) for trunk in self.layout.trunks)
-        return np.array([(*each.min(axis=0), *each.max(axis=0)) for each in points]).reshape(-1, 4)
-
     def _edges_in(self, area: Rect) -> list[int]:
         """Not those that a trunk stands for. A dragged block's may be anywhere."""
         numbers = np.flatnonzero(touching(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
@@ -127,7 +121,7 @@ class GraphPicture(Sheet):
         if not detailed and len(numbers) > _MOST_DISTANT_EDGES:
             bounds = self.layout.route_bounds[numbers]
             numbers = np.array(numbers)[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]].tolist()
-        for index in np.flatnonzero(touching(self._trunk_bounds, area)).tolist():
+        for index in np.flatnonzero(touching(self.layout.trunk_bounds, area)).tolist():
             trunk = self.layout.trunks[index]
             headed = trunk.arrives and detailed
             yield from (
@@ -158,7 +152,7 @@ class GraphPicture(Sheet):
         names = " → ".join(self.viewpoint.function.by_id[end].name for end in (source, destination))
         return Hit(Selection(source, edge_to=destination), f"{names}: {kind.meaning} {text}".strip())
 
-    @property
+    @cached_property
     def legend(self) -> Sequence[Key]:
         kinds = {self.kind(*edge)[0] for edge in self.graph.edges[:_LEGEND_FROM]}
         keys = [*super().legend, *sorted(kinds, key=lambda kind: (kind is not TAKEN, kind.meaning))]

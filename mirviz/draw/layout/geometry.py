@@ -134,6 +134,12 @@ class Layout:
     def trunks(self) -> tuple[Trunk, ...]:
         return tuple(self.routes.trunks())
 
+    @cached_property
+    def trunk_bounds(self) -> Floats:
+        """Left, top, right and bottom of each trunk."""
+        points = (np.array(trunk.points) for trunk in self.trunks)
+        return np.array([(*each.min(axis=0), *each.max(axis=0)) for each in points]).reshape(-1, 4)
+
 
 def _corners(points: list[Point]) -> tuple[Point, ...]:
     """Drop the points at which the line does not turn."""

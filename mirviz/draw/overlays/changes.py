@@ -1,10 +1,12 @@
 """What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
 
+from collections.abc import Mapping, Sequence
+
 from mirviz.draw.marks import Ghost, Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.syntax import is_hidden
 from mirviz.draw.viewpoint import Viewpoint
-from mirviz.mir import Function
+from mirviz.mir import Function, Instruction
 from mirviz.timeline.diff import changed_operands
 from mirviz.timeline.step import Event, Kind
 
@@ -30,20 +32,10 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     function, before = viewpoint.function, viewpoint.before
     if before is None or not viewpoint.step.events:
         return
-    old = {i: line for block in before.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
-    now = {i: line for block in function.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
-    events = viewpoint.step.events
-    if only := viewpoint.markup.only.intersection(function.by_id):
-        blocks = (block for each in (before, function) for block in each.blocks if block.id in only)
-        in_focus = {identity for block in blocks for identity in (block.id, *block.ids)}
-        events = tuple(event for event in events if event.subject in in_focus)
-    if not viewpoint.exact and not all(
-        is_hidden(line) for e in events if (line := now.get(e.subject) or old.get(e.subject))
-    ):
-        # Debug and CFI lines would drown the rest. They show if they are all that the step did.
-        events = tuple(
-            e for e in events if not ((line := now.get(e.subject) or old.get(e.subject)) and is_hidden(line))
-        )
+    old, now = _lines_by_id(before), _lines_by_id(function)
+    events = _in_focus(viewpoint, before)
+    if not viewpoint.exact:
+        events = _without_debug(events, old | now)
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
     used: dict[Key, None] = {}
     for event in events:
@@ -80,6 +72,25 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.added.show(subject)
     for key in used:
         marks.explain(key)
+
+
+def _lines_by_id(function: Function) -> dict[int, Instruction]:
+    return {i: line for block in function.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
+
+
+def _in_focus(viewpoint: Viewpoint, before: Function) -> Sequence[Event]:
+    function, events = viewpoint.function, viewpoint.step.events
+    if not (only := viewpoint.markup.only.intersection(function.by_id)):
+        return events
+    blocks = (block for each in (before, function) for block in each.blocks if block.id in only)
+    subjects = {identity for block in blocks for identity in (block.id, *block.ids)}
+    return [event for event in events if event.subject in subjects]
+
+
+def _without_debug(events: Sequence[Event], lines: Mapping[int, Instruction]) -> Sequence[Event]:
+    """Debug and CFI lines would drown the rest. They stay if they are the only lines that the step touched."""
+    kept = [event for event in events if event.subject not in lines or not is_hidden(lines[event.subject])]
+    return kept if any(event.subject in lines for event in kept) else events
 
 
 def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
