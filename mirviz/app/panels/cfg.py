@@ -72,6 +72,7 @@ class CfgPanel(Panel):
         if not viewpoint.function.blocks:
             self.thinker.forget()
             self.sheet = self._last = None
+            self._veil_soon.stop()
             self._veil.hide()
             self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
             self.canvas.fit()
