@@ -9,13 +9,12 @@ from typing import NamedTuple
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Shape, Span, Spans
 from mirviz.mir import Block, Instruction
+from mirviz.timeline.meaning import changed_operands
+from mirviz.timeline.step import Event
 
-
-class Ghost(NamedTuple):
-    """A line that the step removed or rewrote, shown struck out."""
-
-    id: int
-    instruction: Instruction
+#: A line that the step removed or rewrote, shown struck out: its id, and the line.
+Ghost = tuple[int, Instruction]
+_NONE: frozenset[int] = frozenset()
 
 
 class Arrow(NamedTuple):
@@ -54,11 +53,22 @@ class Additions:
     footers: dict[int, list[Spans]] = field(default_factory=lambda: defaultdict(list))
     #: Instructions that show even where compact text would hide them, with the operands that must show too.
     shown: dict[int, frozenset[int]] = field(default_factory=dict)
+    #: What a changed line was before. Which operands differ is worked out only for the lines that are drawn.
+    earlier: dict[int, Instruction] = field(default_factory=dict)
     gutters: list[Gutter] = field(default_factory=list)
 
     @property
     def subjects(self) -> set[int]:
-        return {*self.ghosts, *self.badges, *self.notes, *self.footers, *self.shown}
+        return {*self.ghosts, *self.badges, *self.notes, *self.footers, *self.shown, *self.earlier}
+
+    def changed(self, subject: int, line: Instruction) -> frozenset[int]:
+        return changed_operands(self.earlier[subject], line) if subject in self.earlier else _NONE
+
+    def must_show(self, subject: int, line: Instruction) -> frozenset[int]:
+        shown = self.shown.get(subject, _NONE)
+        if subject in self.earlier and any(operand.is_implicit for operand in line.operands):
+            return shown.union(index for index in self.changed(subject, line) if line.operands[index].is_implicit)
+        return shown
 
     def note(
         self, subject: int, text: str, colour: str, mark: str = "└", width: int = 56, at_end: bool = False
@@ -67,7 +77,7 @@ class Additions:
         (self.footers if at_end else self.notes)[subject] += [(Span(line, colour),) for line in lines]
 
     def show(self, subject: int, operands: Iterable[int] = ()) -> None:
-        self.shown[subject] = self.shown.get(subject, frozenset()).union(operands)
+        self.shown[subject] = self.shown.get(subject, _NONE).union(operands)
 
 
 @dataclass
@@ -86,7 +96,17 @@ class Marks:
     #: The colour that flags a block when the graph is too small to read, and on the minimap.
     flags: dict[int, str] = field(default_factory=dict)
     tips: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    #: These are tips too, on their subjects.
+    events: Sequence[Event] = ()
     legend: list[Key] = field(default_factory=list)
+
+    def lit(self, subject: int, line: Instruction) -> dict[int, tuple[str, bool]]:
+        """The operands that the step changed, under those that are highlighted for another reason."""
+        return dict.fromkeys(self.added.changed(subject, line), ("changed", False)) | self.operands.get(subject, {})
+
+    def tips_on(self, subject: int) -> list[str]:
+        told = (event.text + " (inferred)" * event.inferred for event in self.events if event.subject == subject)
+        return [*told, *self.tips.get(subject, ())]
 
     def explain(self, key: Key) -> None:
         if key not in self.legend:

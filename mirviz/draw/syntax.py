@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from mirviz.draw.shapes import Span, Spans
 from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.operand import FLAG_ORDER
 from mirviz.targets import Target
 
@@ -24,6 +25,7 @@ _COLOURS = {
 }
 # Machine state that nearly every call or floating-point instruction names.
 _AMBIENT = frozenset({"$sp", "$rsp", "$esp", "$ssp", "$mxcsr", "$fpcr", "$fpcw"})
+HIDDEN_OPCODES = DEBUG_OPCODES | {"CFI_INSTRUCTION"}
 _COMMA, _SPACE, _EQUALS = Span(", ", "faint"), Span(" "), Span(" = ", "muted")
 _INDENT = 4
 _NONE: frozenset[int] = frozenset()
@@ -31,7 +33,7 @@ _NONE: frozenset[int] = frozenset()
 
 def is_hidden(instruction: Instruction) -> bool:
     """Whether compact text leaves the whole line out."""
-    return instruction.is_debug or instruction.opcode == "CFI_INSTRUCTION"
+    return instruction.opcode in HIDDEN_OPCODES
 
 
 @lru_cache(maxsize=1 << 15)

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Site
-from mirviz.timeline.meaning import changed_operands as changed_operands
 from mirviz.timeline.meaning import differing_operands, meaning
 from mirviz.timeline.renames import Renames, block_renumbering
 from mirviz.timeline.sequences import in_order

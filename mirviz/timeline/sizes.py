@@ -5,7 +5,6 @@ from weakref import WeakKeyDictionary
 
 from mirviz.mir import Function
 from mirviz.mir.instruction import DEBUG_OPCODES
-from mirviz.timeline.meaning import changed_operands as changed_operands
 from mirviz.timeline.step import Step
 
 

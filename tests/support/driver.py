@@ -68,7 +68,7 @@ class Driver:
         rect = sheet.locate(Selection(instruction=site.id))
         canvas.reveal(rect, 0.6)
         card = sheet.cards[function.by_number[site.at.block].id]
-        for number, line in enumerate(card.rows[card.row_of(site.id)].lines):
+        for number, line in enumerate(card.row(card.row_of(site.id)).lines):
             x = rect.x + card.indent
             for span in line:
                 if span.operand == operand:

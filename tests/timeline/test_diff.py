@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz.mir import parse_instruction
-from mirviz.timeline.diff import RowKind, changed_operands, diff
+from mirviz.timeline.diff import RowKind, diff
+from mirviz.timeline.meaning import changed_operands
 from mirviz.timeline.sequences import common, in_order
 from mirviz.timeline.sizes import Size, growth
 from tests.timeline.inferring import timeline

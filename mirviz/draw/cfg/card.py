@@ -1,14 +1,20 @@
-"""A card is one block's rows of text, measured, before it has a place."""
+"""A card is one block's rows of text, measured, before it has a place.
+
+Formatting a line is most of the cost. So on the screen a very long block is measured by its raw text, which is no
+shorter, and its lines are formatted as they come into view.
+"""
 
 from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, count, repeat
 from typing import NamedTuple
 
 from mirviz.analysis.wording import counted, shortened
 from mirviz.draw.marks import Additions
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
-from mirviz.draw.syntax import instruction_lines, is_hidden, value_colour, wrap
+from mirviz.draw.syntax import HIDDEN_OPCODES, instruction_lines, value_colour, wrap
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Block, Instruction
 
@@ -18,19 +24,23 @@ PADDING = 4.0
 MARGIN = 19.0
 RIGHT = 10.0
 _WRAP = {"compact": 76, "exact": 110, "listing": 150}
+_MANY_ROWS = 1000
+#: Among many rows, raw text up to this long is left on one line.
+_UNWRAPPED = 130
 _NONE: frozenset[int] = frozenset()
 
 
 class Row(NamedTuple):
-    lines: tuple[Spans, ...]
-    #: The length of the longest line, in characters.
-    length: int
     #: The id of the instruction that the row shows or is a note on.
     id: int | None = None
     #: None for a row that is not code.
     instruction: Instruction | None = None
     #: None for a ghost.
     position: int | None = None
+    #: Empty for a line that is not formatted yet: see `Card.row`.
+    lines: tuple[Spans, ...] = ()
+    #: The length of the longest line, in characters.
+    length: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +57,12 @@ class Card:
     height: float
     #: `block`, `region` for several folded into one, or `stub` for some that are out of focus.
     kind: str = "block"
+    write: Callable[[Row], Row] | None = None
+
+    def row(self, index: int) -> Row:
+        """With its text."""
+        row = self.rows[index]
+        return self.write(row) if self.write and not row.lines else row
 
     def rows_between(self, top: float, bottom: float) -> range:
         return range(max(bisect_right(self.tops, top) - 1, 0), min(bisect_right(self.tops, bottom), len(self.rows)))
@@ -59,54 +75,93 @@ class Card:
 
 def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str) -> Card:
     """`remark` stands at the right of the title."""
-    target, exact = viewpoint.function.target, viewpoint.exact
+    exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
-    ghosts, notes, badges, shown = added.ghosts, added.notes, added.badges, added.shown
-    rows = [Row(*wrap(line, width)) for line in (*_live_ins(block, exact), *notes.get(block.id, ()))]
-
-    def add_notes(identity: int) -> None:
-        rows.extend(Row(*wrap(line, width), identity) for line in notes.get(identity, ()))
-
-    def add_ghosts(before: int) -> None:
-        for ghost in ghosts[before]:
-            rows.append(Row(*instruction_lines(ghost.instruction, target, exact, width, _NONE), *ghost))
-            if ghost.id != before:
-                add_notes(ghost.id)
-
-    hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
-    run = 0  # of hidden lines
-    for position, (identity, instruction) in enumerate(zip(block.ids, block.instructions, strict=True)):
-        if identity in ghosts and identity not in hidden:
-            add_ghosts(identity)
-        if not exact and is_hidden(instruction) and identity not in shown:
-            continue
-        if identity in hidden:
-            run += 1
-            rows[len(rows) - (run > 1) :] = [_plain_row(f"… {counted(run, 'line')}")]
-            continue
-        run = 0
-        lines, length = instruction_lines(instruction, target, exact, width, shown.get(identity, _NONE))
-        if identity in badges:
-            tail = (Span(" "), *(part for badge in badges[identity] for part in (Span(" "), badge)))
-            fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
-            lines = (*lines[:-1], (*lines[-1], *tail)) if fits else (*lines, *wrap((Span("  "), *tail), width)[0])
-            length = max(map(columns, lines))
-        rows.append(Row(lines, length, identity, instruction, position))
-        if identity in notes:
-            add_notes(identity)
-    if block.id in ghosts:
-        add_ghosts(block.id)
-    rows += [Row(*wrap(line, width)) for line in added.footers.get(block.id, ())]
-
-    badge = (*badges.get(block.id, ()), Span(f" {remark}" * bool(remark), "loop" if "loop" in remark else "muted"))
+    title = _own_title(block, viewpoint) or _title(block, exact, width)
+    badge = (
+        *added.badges.get(block.id, ()),
+        Span(f" {remark}" * bool(remark), "loop" if "loop" in remark else "muted"),
+    )
     indent = MARGIN + sum(gutter.width(block) for gutter in added.gutters)
-    return _measured(block, _own_title(block, viewpoint) or _title(block, exact, width), badge, rows, indent)
+    rows, write = list(_rows(block, viewpoint, added, width)), partial(_written, viewpoint, added)
+    if len(rows) < _MANY_ROWS or viewpoint.wrap or viewpoint.is_figure:
+        return _measured(block, title, badge, [row if row.lines else write(width, row) for row in rows], indent)
+    raw = [_raw_length(row.instruction, exact) if row.instruction else 0 for row in rows]
+    for index in [i for i, row in enumerate(rows) if raw[i] > _UNWRAPPED or (raw[i] and row.id in added.badges)]:
+        rows[index], raw[index] = write(width, rows[index]), 0
+    return _measured(block, title, badge, rows, indent, least=max(raw), write=partial(write, 2 * _UNWRAPPED))
+
+
+def _rows(block: Block, viewpoint: Viewpoint, added: Additions, width: int) -> Iterator[Row]:
+    """Those of code have no text yet."""
+    ghosts, notes, shown = added.ghosts, added.notes, added.shown
+    hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
+    left_out = () if viewpoint.exact else HIDDEN_OPCODES
+
+    def text(lines: list[Spans] | tuple[Spans, ...], identity: int | None = None) -> list[Row]:
+        return [Row(identity, None, None, *wrap(line, width)) for line in lines]
+
+    def ghosts_before(identity: int) -> Iterator[Row]:
+        for ghost, instruction in ghosts[identity]:
+            yield _row_of((ghost, instruction, None, (), 0))
+            if ghost in notes and ghost != identity:
+                yield from text(notes[ghost], ghost)
+
+    yield from text((*_live_ins(block, viewpoint.exact), *notes.get(block.id, ())))
+    run = 0  # of hidden lines
+    for line in zip(block.ids, block.instructions, count(), repeat(()), repeat(0)):
+        identity = line[0]
+        is_left_out = line[1].opcode in left_out and identity not in shown
+        if identity in hidden:
+            run += not is_left_out
+            continue
+        if run and (identity in ghosts or not is_left_out):
+            yield _plain_row(f"… {counted(run, 'line')}")
+            run = 0
+        if identity in ghosts:
+            yield from ghosts_before(identity)
+        if not is_left_out:
+            yield _row_of(line)
+            if identity in notes:
+                yield from text(notes[identity], identity)
+    if run:
+        yield _plain_row(f"… {counted(run, 'line')}")
+    if block.id in ghosts:
+        yield from ghosts_before(block.id)
+    if block.id in added.footers:
+        yield from text(added.footers[block.id])
+
+
+# Without a call into Python.
+_row_of: Callable[[tuple[object, ...]], Row] = partial(tuple.__new__, Row)
+
+
+def _written(viewpoint: Viewpoint, added: Additions, width: int, row: Row) -> Row:
+    identity, instruction, position = row[:3]
+    assert identity is not None and instruction
+    whole = _NONE if position is None else added.must_show(identity, instruction)
+    lines, length = instruction_lines(instruction, viewpoint.function.target, viewpoint.exact, width, whole)
+    if position is not None and identity in added.badges:
+        tail = (Span(" "), *(part for badge in added.badges[identity] for part in (Span(" "), badge)))
+        fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
+        lines = (*lines[:-1], (*lines[-1], *tail)) if fits else (*lines, *wrap((Span("  "), *tail), width)[0])
+        length = max(map(columns, lines))
+    return _row_of((identity, instruction, position, lines, length))
+
+
+def _raw_length(line: Instruction, exact: bool) -> int:
+    """With a little to spare: a condition's name can be longer than its number."""
+    text = line.text
+    return len(text) + 2 - (0 if exact else len(line.memory) + len(line.comment) + 10 * text.count("renamable "))
 
 
 def region_card(blocks: list[Block], viewpoint: Viewpoint, added: Additions, is_loop: bool) -> Card:
     head = blocks[0]
     summary = f"{counted(len(blocks), 'block')}, {counted(sum(len(block.ids) for block in blocks), 'instruction')}"
-    rows = [*(Row((line,), columns(line)) for line in added.notes.get(head.id, ())), _plain_row(f"… {summary}")]
+    rows = [
+        *(Row(lines=(line,), length=columns(line)) for line in added.notes.get(head.id, ())),
+        _plain_row(f"… {summary}"),
+    ]
     badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
     return _measured(head, _own_title(head, viewpoint) or _title(head, False, 40), badge, rows, MARGIN, "region")
 
@@ -116,17 +171,26 @@ def stub_card(blocks: list[Block]) -> Card:
     return Card(blocks[0], title, (), [], [TITLE], 0, columns(title) * CHAR + 2 * MARGIN, TITLE, "stub")
 
 
-def _measured(block: Block, title: Spans, badge: Spans, rows: list[Row], indent: float, kind: str = "block") -> Card:
-    text = max([row.length for row in rows], default=0) * CHAR
+def _measured(
+    block: Block,
+    title: Spans,
+    badge: Spans,
+    rows: list[Row],
+    indent: float,
+    kind: str = "block",
+    least: int = 0,
+    write: Callable[[Row], Row] | None = None,
+) -> Card:
+    text = max([least, *[row.length for row in rows]]) * CHAR
     heading = (columns(title) + columns(badge) + 1) * CHAR
-    tops = list(accumulate([len(row.lines) * LINE for row in rows], initial=TITLE + PADDING))
+    tops = list(accumulate([len(row.lines) * LINE or LINE for row in rows], initial=TITLE + PADDING))
     ports = 42 * (len(block.successors) + 1) if len(block.successors) <= 10 else 0  # room for the edges' labels
     width = max(indent + text, MARGIN + heading, 90, ports) + RIGHT
-    return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind)
+    return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind, write)
 
 
 def _plain_row(text: str) -> Row:
-    return Row(((Span(text, "muted"),),), len(text))
+    return Row(lines=((Span(text, "muted"),),), length=len(text))
 
 
 def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:

@@ -42,7 +42,7 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
 
     in_view = card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE)
     for index in in_view:
-        yield from _row(card, card.rows[index], x, y + card.tops[index], width, marks)
+        yield from _row(card, card.row(index), x, y + card.tops[index], width, marks)
     places = _places(card, y, in_view) if marks.added.gutters else []
     left = x + MARGIN
     for gutter in marks.added.gutters:
@@ -57,7 +57,7 @@ def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
     def code(indexes: range) -> Iterator[RowPlace]:
         for index in indexes:
             if (row := card.rows[index]).position is not None:
-                yield RowPlace(row.position, top + card.tops[index], len(row.lines) * LINE)
+                yield RowPlace(row.position, top + card.tops[index], card.tops[index + 1] - card.tops[index])
 
     above, below = range(in_view.start - 1, -1, -1), range(max(in_view.stop, in_view.start), len(card.rows))
     return [*islice(code(above), 1), *code(in_view), *islice(code(below), 1)]
@@ -78,7 +78,7 @@ def _row(card: Card, row: Row, x: float, top: float, width: float, marks: Marks)
         yield label(x + 6, top, *sign, bold=True)
     if row.position in card.block.bundled:
         yield Box(left - 4, top - 3, 1.5, height + 1, "muted")
-    lit = None if is_ghost else marks.operands.get(row.id)
+    lit = None if is_ghost else marks.lit(row.id, row.instruction)
     for number, line in enumerate(row.lines):
         y = top + number * LINE
         if is_ghost:
@@ -114,11 +114,13 @@ def _distant(
     else:
         yield Box(*box, "loop/7" if in_loop else "card", flag or border, 5 if flag else 1)
         for index in card.rows_between(area.y - y, area.y + area.height - y):
-            row = card.rows[index]
+            row = card.row(index)
             if row.instruction and row.id is not None:
                 colour = "removed" if row.position is None else marks.tints.get(row.id)
-                if colour is None and marks.operands.get(row.id):
-                    colour = next(iter(marks.operands[row.id].values()))[0]
+                if colour is None and (lit := marks.operands.get(row.id)):
+                    colour = next(iter(lit.values()))[0]
+                elif colour is None and row.id in marks.added.earlier:
+                    colour = "changed"
                 yield Box(x + card.indent, y + card.tops[index] + 5, row.length * CHAR, 7, colour or "faint/45")
     name = card.block.name
     size = min(11 / scale, width / text_width(name) * 11, height * 0.8)

@@ -137,16 +137,16 @@ class Sheet(Picture):
         for node in reversed(self.blocks_in(Rect(x, y, 0, 0))):
             card, box = self.cards[node], self.boxes[node]
             rows = card.rows_between(y - box.y, y - box.y)
-            if rows and y - box.y < card.tops[-1] and (row := card.rows[rows[0]]).id is not None:
+            if rows and y - box.y < card.tops[-1] and (row := card.row(rows[0])).id is not None:
                 return self._hit_row(
                     card, row, (x - box.x - card.indent) / CHAR, (y - box.y - card.tops[rows[0]]) / LINE
                 )
-            return Hit(Selection(card.block.id), "\n".join((block_title(card.block), *self.marks.tips.get(node, ()))))
+            return Hit(Selection(card.block.id), "\n".join((block_title(card.block), *self.marks.tips_on(node))))
         return None
 
     def _hit_row(self, card: Card, row: Row, column: float, line: float) -> Hit:
         assert row.id is not None
-        tips = self.marks.tips.get(row.id, ())
+        tips = self.marks.tips_on(row.id)
         if row.instruction is None:
             return Hit(Selection(card.block.id, row.id), "\n".join(tips))
         index = None

@@ -74,12 +74,12 @@ def _cfg(viewpoint: Viewpoint) -> Graph:
 
 def _card_lines(card: Card, marks: Marks) -> Iterator[Line]:
     yield Line((*card.title, Span(" "), *card.badge), "border")
-    for row in card.rows:
+    for row in map(card.row, range(len(card.rows))):
         subject = row.id if row.instruction and row.id is not None else -1
         is_ghost = row.instruction is not None and row.position is None
         sign = (REMOVED.mark, REMOVED.colour) if is_ghost else marks.signs.get(subject, (" ", "ink"))
         tint = REMOVED.colour if is_ghost else marks.tints.get(subject) or marks.outlines.get(subject)
-        lit = {} if is_ghost else marks.operands.get(subject, {})
+        lit = marks.lit(subject, row.instruction) if row.instruction and not is_ghost else {}
         for number, line in enumerate(row.lines):
             spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
             yield Line((Span(f"{' ' if number else sign[0]} ", sign[1], True), *spans), tint, is_ghost)

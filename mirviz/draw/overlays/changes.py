@@ -1,13 +1,14 @@
 """What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, count
 
 from mirviz.draw.marks import Ghost, Marks
 from mirviz.draw.picture import Key
-from mirviz.draw.syntax import is_hidden
+from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function, Instruction
-from mirviz.timeline.diff import changed_operands
 from mirviz.timeline.step import Event, Kind
 
 REMOVED = Key("removed", "removed", mark="−")
@@ -22,6 +23,8 @@ _KEYS = {
     **dict.fromkeys((Kind.ADDED, Kind.BLOCK_ADDED, Kind.SPILL, Kind.RELOAD, Kind.CSEL_CREATED), ADDED),
     **dict.fromkeys((Kind.REMOVED, Kind.BLOCK_REMOVED, Kind.PHI_REMOVED, Kind.PHI_LOWERED, Kind.COALESCED), REMOVED),
 }
+_SIGNS = {key.mark: (key.mark, key.colour) for key in (REMOVED, ADDED, CHANGED, MOVED, LEFT_ALONE)}
+_ASSIGNED = Kind.ASSIGNED
 
 
 def key_of(event: Event) -> Key:
@@ -35,47 +38,42 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     old, now = _lines_by_id(before), _lines_by_id(function)
     events = _in_focus(viewpoint, before)
     if not viewpoint.exact:
-        events = _without_debug(events, old | now)
+        events = _without_debug(events, old, now)
+    marks.events = events
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
-    used: dict[Key, None] = {}
     for event in events:
-        key, subject = key_of(event), event.subject
-        marks.tips[subject].append(f"{event.text} (inferred)" if event.inferred else event.text)
+        key, subject = _KEYS.get(event.kind, CHANGED), event.subject
         line, earlier = now.get(subject), old.get(subject)
         if line is None:
-            if event.kind is Kind.BLOCK_ADDED:
+            if key is ADDED and event.kind is Kind.BLOCK_ADDED:
                 marks.outlines[subject] = marks.flags[subject] = ADDED.colour
-                marks.signs[subject] = (ADDED.mark, ADDED.colour)
-                used[ADDED] = None
+                marks.signs[subject] = _SIGNS[ADDED.mark]
+                marks.explain(ADDED)
             continue
         if key is LEFT_ALONE:
-            marks.signs.setdefault(subject, (key.mark, key.colour))
-            used[key] = None
+            marks.signs.setdefault(subject, _SIGNS[key.mark])
+            marks.explain(key)
             continue
         if earlier is None:
             key = ADDED
         elif earlier.opcode != line.opcode:
             key = CHANGED
-            marks.added.ghosts[subject].append(Ghost(subject, earlier))
-            used[REMOVED] = None
+            marks.added.ghosts[subject].append((subject, earlier))
+            marks.explain(REMOVED)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED
-            operands = changed_operands(earlier, line)
-            marks.operands[subject] = dict.fromkeys(operands, (CHANGED.colour, False))
-            if any(line.operands[index].is_implicit for index in operands):
-                marks.added.show(subject, operands)
-        used[key] = None
-        if event.kind is not Kind.ASSIGNED:  # that is nearly every line, and would drown the rest
-            marks.tints[subject], marks.signs[subject] = key.colour, (key.mark, key.colour)
-            marks.flags.setdefault(function.by_number[event.at.block].id, key.colour)
-        if is_hidden(line):
-            marks.added.show(subject)
-    for key in used:
+            marks.added.earlier[subject] = earlier
         marks.explain(key)
+        if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
+            marks.tints[subject], marks.signs[subject] = key.colour, _SIGNS[key.mark]
+            marks.flags.setdefault(function.by_number[event.at.block].id, key.colour)
+        if line.opcode in HIDDEN_OPCODES:
+            marks.added.show(subject)
 
 
+@lru_cache(maxsize=3)
 def _lines_by_id(function: Function) -> dict[int, Instruction]:
-    return {i: line for block in function.blocks for i, line in zip(block.ids, block.instructions, strict=True)}
+    return dict(zip(chain.from_iterable(block.ids for block in function.blocks), function.instructions(), strict=True))
 
 
 def _in_focus(viewpoint: Viewpoint, before: Function) -> Sequence[Event]:
@@ -87,10 +85,11 @@ def _in_focus(viewpoint: Viewpoint, before: Function) -> Sequence[Event]:
     return [event for event in events if event.subject in subjects]
 
 
-def _without_debug(events: Sequence[Event], lines: Mapping[int, Instruction]) -> Sequence[Event]:
+def _without_debug(events: Sequence[Event], *sides: Mapping[int, Instruction]) -> Sequence[Event]:
     """Debug and CFI lines would drown the rest. They stay if they are the only lines that the step touched."""
-    kept = [event for event in events if event.subject not in lines or not is_hidden(lines[event.subject])]
-    return kept if any(event.subject in lines for event in kept) else events
+    hidden = {identity for lines in sides for identity, line in lines.items() if line.opcode in HIDDEN_OPCODES}
+    kept = [event for event in events if event.subject not in hidden] if hidden else events
+    return kept if any(event.subject in lines for event in kept for lines in sides) else events
 
 
 def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
@@ -103,12 +102,12 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
         home = function.by_id.get(block.id) or next(heirs, None)
         if home is None:
             continue
-        positions = {identity: position for position, identity in enumerate(home.ids)}
+        positions = dict(zip(home.ids, count()))
         waiting: list[Ghost] = []
         after = 0
         for identity, instruction in zip(block.ids, block.instructions, strict=True):
             if identity in removed:
-                waiting.append(Ghost(identity, instruction))
+                waiting.append((identity, instruction))
             elif identity in positions:
                 after = positions[identity] + 1
                 if waiting:

@@ -28,6 +28,7 @@ def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.outlines[block] = key.colour
         elif site := viewpoint.function.find(subject):
             marks.tints[subject] = key.colour
+            marks.added.earlier.pop(subject, None)  # both would be lit in one colour
             marks.operands[subject] = dict.fromkeys(operands, (key.colour, False))
             if is_hidden(site.instruction) or any(site.instruction.operands[i].is_implicit for i in operands):
                 marks.added.show(subject, operands)
