@@ -122,9 +122,9 @@ static json::Object describe(const Probe &P, const MCInstrDesc &D) {
            {"barrier", D.isBarrier()}, {"terminator", D.isTerminator()}, {"branch", D.isBranch()},
            {"indirect_branch", D.isIndirectBranch()}, {"call", D.isCall()}, {"returns", D.isReturn()},
            {"loads", D.mayLoad()}, {"stores", D.mayStore()}, {"side_effects", D.hasUnmodeledSideEffects()},
-           {"move", D.isMoveReg()}, {"move_immediate", D.isMoveImmediate()}, {"commutable", D.isCommutable()},
+           {"move", D.isMoveReg()}, {"move_immediate", D.isMoveImmediate()},
            {"rematerializable", D.isRematerializable()}, {"cheap", D.isAsCheapAsAMove()},
-           {"compare", D.isCompare()}, {"variadic", D.isVariadic()}, {"predicable", D.isPredicable()},
+           {"compare", D.isCompare()}, {"predicable", D.isPredicable()},
            {"convergent", D.isConvergent()}, {"fp_exception", D.mayRaiseFPException()},
            {"meta", D.isMetaInstruction()}, {"not_duplicable", D.isNotDuplicable()}})
     if (Holds)
@@ -198,7 +198,6 @@ static json::Array classes(const Probe &P) {
         P.name(RC), Members, Order == Members ? "" : Order, P.TRI->getRegSizeInBits(*RC).getKnownMinValue(),
         P.TRI->getSpillSize(*RC), Allocatable ? P.TRI->getSpillAlign(*RC).value() : 1, Allocatable,
         RC->getLaneMask().getAsInteger(), toString(Subclasses, 16, false),
-        P.name(P.TRI->getLargestLegalSuperClass(RC, *P.MF)),
         Allocatable ? spillCode(P, RC, false) : "", Allocatable ? spillCode(P, RC, true) : ""});
   }
   return All;

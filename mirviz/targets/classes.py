@@ -26,8 +26,6 @@ class RegisterClass:
     lanes: int
     subclasses: int
     """One bit for each class that is this one or lies inside it, by position in `Target.classes`."""
-    legal_superclass: str
-    """The largest class that an allocator may widen this one to."""
     spill: str
     """The instruction that spills it, with `{register}` and `{slot}` to fill in; empty if no single one does."""
     reload: str
@@ -39,23 +37,13 @@ class Classes(Registers):
     @cached_property
     def classes(self) -> Mapping[str, RegisterClass]:
         classes = {}
-        for name, members, order, size, spill_size, align, allocatable, lanes, inside, legal, *code in self._generated(
+        for name, members, order, size, spill_size, align, allocatable, lanes, inside, *code in self._generated(
             "classes"
         ):
             names = members.split()
             in_order = tuple(order.split() or names)
             classes[name] = RegisterClass(
-                name,
-                frozenset(names),
-                in_order,
-                size,
-                spill_size,
-                align,
-                allocatable,
-                lanes,
-                int(inside, 16),
-                legal,
-                *code,
+                name, frozenset(names), in_order, size, spill_size, align, allocatable, lanes, int(inside, 16), *code
             )
         return classes
 

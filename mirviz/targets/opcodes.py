@@ -31,11 +31,9 @@ class Opcode:
     side_effects: bool = False
     move: bool = False
     move_immediate: bool = False
-    commutable: bool = False
     rematerializable: bool = False
     cheap: bool = False
     compare: bool = False
-    variadic: bool = False
     predicable: bool = False
     convergent: bool = False
     fp_exception: bool = False
