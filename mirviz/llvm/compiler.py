@@ -18,6 +18,7 @@ from mirviz.llvm.tools import Tool
 _FIRST_WITH_PRINT_CHANGED = 16
 _PRINT_CHANGED = "-print-changed"
 _CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+_OPTIMISED_IR = ("-x", "ir", "-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Compiler:
     file: str
     #: The input, where it is not in a file.
     data: bytes | None = field(default=None, repr=False)
+    #: The input is what clang made of the source with these flags, so only its back end is left to run.
+    optimised: bool = False
 
     @property
     def is_clang(self) -> bool:
@@ -41,10 +44,12 @@ class Compiler:
         passed_on = (word for flag in backend_flags for word in ("-mllvm", flag))
         # A crash must leave no files, and ending the process must end the compilation.
         tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
-        return (self.tool.path, "-x", self.language, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
+        reading = _OPTIMISED_IR if self.optimised else ("-x", self.language)
+        return (self.tool.path, *reading, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
 
     def run(self, backend_flags: Sequence[str] = ()) -> Run:
-        quicker = self._back_end_only if self.is_clang and _PRINT_CHANGED in backend_flags else ()
+        prints_ir = self.is_clang and not self.optimised and _PRINT_CHANGED in backend_flags
+        quicker = self._back_end_only if prints_ir else ()
         return Run(self.command((*backend_flags, *quicker)), self.data)
 
     @cached_property

@@ -1,4 +1,8 @@
-"""Capture every pass of every function of a large module, a part of the module at a time."""
+"""Capture every pass of every function of a large module, a part of the module at a time.
+
+The parts of a C or C++ file are cut from clang's optimised IR, and go back to clang with the same flags: llc would
+build another pipeline.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -51,5 +55,5 @@ class InParts:
 
     def _capture(self, index: int) -> Capture:
         part = self._parts.part(index)
-        compiler = replace(self._compiler, data=part.text.encode())
+        compiler = replace(self._compiler, data=part.text.encode(), optimised=self._compiler.is_clang)
         return Capture(compiler.run((*self._limit, *compiler.printing(), *only(part.names))), in_turn=False)

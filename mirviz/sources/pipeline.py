@@ -39,7 +39,8 @@ _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
 _MOST_RUNS_ALONE = 30
-_WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file)\b")
+_WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
+_ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
 
 
 class Pipeline(Dumped):
@@ -56,10 +57,15 @@ class Pipeline(Dumped):
     def text(self) -> str:
         """The module as IR, or the .mir file."""
         if self.compiler.is_clang:
-            return self.compiler.with_flags("-emit-llvm").output()
+            return _ORDER_OF_USES.sub("", self._emitted)
         if self._is_bitcode:
             return self.compiler.without_pipeline().output(_DISASSEMBLE)
         return files.decode(self._data)
+
+    @cached_property
+    def _emitted(self) -> str:
+        """With the order of each value's uses, on which the back end's choices depend."""
+        return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
 
     @property
     def _is_bitcode(self) -> bool:
@@ -133,11 +139,12 @@ class Pipeline(Dumped):
 
     @cached_property
     def _in_parts(self) -> InParts | None:
-        # A file that the user asks llc to write, such as its remarks, must be about the whole module.
-        if self.compiler.language != Language.IR or any(map(_WRITES_A_FILE.match, self.compiler.flags)):
+        # A file that the user asks the compiler to write, such as its remarks, must be about the whole module.
+        if self.compiler.language == Language.MIR or any(map(_WRITES_A_FILE.match, self.compiler.flags)):
             return None
-        # Bitcode comes back as the indented first document of a .mir file.
-        ir = "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0])) if self._is_bitcode else self.text
+        ir = self._emitted if self.compiler.is_clang else self.text
+        if self._is_bitcode:  # it comes back as the indented first document of a .mir file
+            ir = "\n".join(re.findall(r"\n  (.*)", ir.partition("\n...")[0]))
         parts = InParts(self.compiler, ir, self.limit)
         return parts if parts.possible else None
 

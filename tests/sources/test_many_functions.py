@@ -23,6 +23,12 @@ int jump(int n) { static void *to[] = {&&a, &&b}; goto *to[n & 1]; a: return fir
 double pick(int n, double d) { switch (n) { case 0: return d * 1.7; case 1: return jump(3); case 2: return first(9);
   case 3: return hidden(n); case 4: return d / 3.3; } return table[n](n); }
 """
+INLINE = """
+struct Shape { virtual int area(int); int side = 3; };
+template <class T> T twice(T x) { static T calls; return x + x + calls++; }
+int Shape::area(int x) { if (x < 0) throw x; return twice(side); }
+long safe(Shape *s) { try { return twice<long>(s->area(1)); } catch (int e) { return e; } }
+"""
 # Only in the whole module is this code common enough to be outlined.
 REPEATED = "".join(f"int f{n}(int a, int b) {{ return ((a * {n + 77} ^ b) / a + b) % a * b ^ a; }}" for n in range(4))
 
@@ -41,9 +47,9 @@ def told(source, name):
     return [(step.name, outline(step.function), step.events, step.assembly) for step in source.steps(name)]
 
 
-def both_ways(ir, commands):
+def both_ways(data, commands, file="x.ll", **options):
     """What all functions give together, whether one run had to print them all, and what each gives alone."""
-    together, alone = (open_source(Input("x.ll", ir)) for _ in range(2))
+    together, alone = (open_source(Input(file, data), Options(**options)) for _ in range(2))
     together.prepare(together.names())
     found = [told(together, name) for name in together.names()]
     whole = any("-print-changed" in words and "-filter-print-funcs" not in " ".join(words) for words in commands)
@@ -55,6 +61,28 @@ def test_parts_of_a_module_give_the_steps_of_the_whole(commands, target, flags):
     found, whole, expected = both_ways(c_to_ir(LINKED, target, "-fno-inline", *flags).encode(), commands)
     assert not whole
     assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "target", "flags"),
+    [("x.c", LINKED, "aarch64", ("-Werror", "-DX", "-I.")), ("x.cpp", INLINE, "x86-64", ("-std=c++17", "-g"))],
+    ids=["c", "c++"],
+)
+def test_parts_of_a_c_file_give_the_steps_of_clang_itself(commands, file, text, target, flags):
+    tool("clang-22")
+    found, whole, expected = both_ways(text.encode(), commands, file, target=target, flags=("-fno-inline", *flags))
+    assert not whole
+    assert sum("-disable-llvm-passes" in words for words in commands) == len(found)
+    assert found == expected
+
+
+def test_a_part_holds_nothing_of_the_other_functions():
+    def largest_part(count):
+        source = "".join(f'int v{n}; const char *f{n}(void) {{ v{n}++; return "s{n}"; }}\n' for n in range(count))
+        cut = parts.Parts(c_to_ir(source, "x86-64", "-gline-tables-only"))
+        return max(len(cut.part(index).text) for index in range(len(cut.groups)))
+
+    assert largest_part(2000) < 1.2 * largest_part(200)
 
 
 def test_bitcode_is_taken_in_parts_too(commands):
