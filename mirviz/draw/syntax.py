@@ -8,7 +8,7 @@ each use.
 from functools import lru_cache
 
 from mirviz.draw.shapes import Span, Spans
-from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.operand import FLAG_ORDER
 from mirviz.targets import Target
@@ -38,22 +38,23 @@ def is_hidden(instruction: Instruction) -> bool:
 
 @lru_cache(maxsize=1 << 15)
 def instruction_lines(
-    instruction: Instruction, target: Target, exact: bool, width: int, whole: frozenset[int] = _NONE
+    instruction: Instruction, target: Target, system: str, exact: bool, width: int, whole: frozenset[int] = _NONE
 ) -> tuple[tuple[Spans, ...], int]:
     """The text wrapped to `width`, and its longest line's length. The operands in `whole` are never left out."""
-    return wrap(instruction_spans(instruction, target, exact, whole), width)
+    return wrap(instruction_spans(instruction, target, system, exact, whole), width)
 
 
 def instruction_spans(
-    instruction: Instruction, target: Target, exact: bool = False, whole: frozenset[int] = _NONE
+    instruction: Instruction, target: Target, system: str, exact: bool = False, whole: frozenset[int] = _NONE
 ) -> Spans:
+    """`system` is the triple, which tells the names of equal masks apart."""
     if not instruction.opcode:
         return (Span(instruction.text, "problem"),)
     results: list[Span] = []
     rest: list[Span] = []
     condition = None if exact else target.condition_operand(instruction.opcode)
     for index, operand in enumerate(instruction.operands):
-        spans = _operand_spans(operand, index, target, exact, index in whole)
+        spans = _operand_spans(operand, index, target, system, exact, index in whole)
         if index == condition and (name := target.condition(instruction.opcode, index, operand.name)):
             spans = (Span(name, "literal", True, index),)
         if spans:
@@ -73,8 +74,8 @@ def instruction_spans(
     return tuple(line)
 
 
-def compact_text(instruction: Instruction, target: Target) -> str:
-    return "".join(span.text for span in instruction_spans(instruction, target))
+def compact_text(instruction: Instruction, function: Function) -> str:
+    return "".join(span.text for span in instruction_spans(instruction, function.target, function.triple))
 
 
 def value_colour(name: str) -> str:
@@ -82,11 +83,14 @@ def value_colour(name: str) -> str:
 
 
 @lru_cache(maxsize=1 << 15)
-def _operand_spans(operand: Operand, index: int, target: Target, exact: bool, whole: bool) -> Spans:
+def _operand_spans(operand: Operand, index: int, target: Target, system: str, exact: bool, whole: bool) -> Spans:
     if not operand.is_register:
         return (
             Span(
-                operand.text if exact else _short(operand, target), _COLOURS.get(operand.kind, "literal"), False, index
+                operand.text if exact else _short(operand, target, system),
+                _COLOURS.get(operand.kind, "literal"),
+                False,
+                index,
             ),
         )
     if exact:
@@ -101,9 +105,9 @@ def _operand_spans(operand: Operand, index: int, target: Target, exact: bool, wh
     return tuple(Span(text, colour, False, index) for text, colour in parts if text)
 
 
-def _short(operand: Operand, target: Target) -> str:
+def _short(operand: Operand, target: Target, system: str) -> str:
     if operand.kind is OperandKind.MASK and not operand.name.isidentifier():
-        mask = target.mask(operand.name)
+        mask = target.mask(operand.name, system)
         return "<unknown mask>" if mask is None else mask.name or "<custom mask>"
     if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
         return operand.name

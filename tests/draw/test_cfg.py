@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,9 +18,10 @@ from mirviz.draw.syntax import compact_text, instruction_lines, instruction_span
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
-from mirviz.mir import parse_instruction
+from mirviz.mir import Function, parse_instruction
 from mirviz.sources import Input, Options, open_source
 from tests.support.pipelines import timeline
+from tests.support.tools import ir_to_mir
 
 LOOP = """\
 name: f
@@ -60,15 +62,24 @@ def lines(viewpoint, name="cfg"):
 
 def test_compact_text_drops_the_noise_and_exact_text_drops_nothing():
     call = parse_instruction(CALL)
-    assert compact_text(call, X86) == "$eax = CALL64pcrel32 @g, csr_64, implicit killed $edi"
-    assert "".join(span.text for span in instruction_spans(call, X86, exact=True)) == CALL
-    assert "$eflags" in "".join(span.text for span in instruction_spans(call, X86, whole=frozenset({5})))
-    assert compact_text(parse_instruction("JCC_1 %bb.2, 15, implicit $eflags"), X86).startswith("JCC_1 %bb.2, g,")
+    assert compact_text(call, Function("f", X86, ())) == "$eax = CALL64pcrel32 @g, csr_64, implicit killed $edi"
+    assert "".join(span.text for span in instruction_spans(call, X86, "", exact=True)) == CALL
+    assert "$eflags" in "".join(span.text for span in instruction_spans(call, X86, "", whole=frozenset({5})))
+    jump = parse_instruction("JCC_1 %bb.2, 15, implicit $eflags")
+    assert compact_text(jump, Function("f", X86, ())).startswith("JCC_1 %bb.2, g,")
+
+
+@pytest.mark.parametrize("triple", ["aarch64-linux", "arm64-apple-ios", "armv7-apple-ios", "x86_64-windows"])
+def test_a_dumps_mask_has_the_name_that_llc_gives_it_on_that_system(triple):
+    ir = f'target triple = "{triple}"\ndeclare void @g()\ndefine void @f() {{\ncall void @g()\nret void\n}}'
+    name = re.search(r"csr_\w+", ir_to_mir(ir, "-stop-after=finalize-isel"))[0]
+    function = open_source(Input("x.ll", ir.encode())).first("f")
+    assert any(f" {name}," in compact_text(line, function) + "," for line in function.instructions())
 
 
 @given(st.integers(12, 200))
 def test_wrapping_loses_nothing_and_keeps_to_the_width(width):
-    wrapped, longest = instruction_lines(parse_instruction(CALL), X86, True, width)
+    wrapped, longest = instruction_lines(parse_instruction(CALL), X86, "", True, width)
     texts = ["".join(span.text for span in line) for line in wrapped]
     assert "".join(texts).replace(" ", "") == CALL.replace(" ", "")
     assert longest == max(map(len, texts)) <= width + 2

@@ -118,7 +118,7 @@ def _variable(viewpoint: Viewpoint, found: ValueHistory) -> str:
 def _entry_line(viewpoint: Viewpoint, entry: Entry) -> Line:
     key = key_of(entry.events[0]) if entry.events and entry.turn is Turn.CHANGED else _KEYS[entry.turn]
     said = "; ".join(event.text for event in entry.events)
-    code = instruction_spans(entry.site.instruction, viewpoint.function.target)
+    code = instruction_spans(entry.site.instruction, viewpoint.function.target, viewpoint.function.triple)
     return *_step_link(viewpoint, entry.step), Span(f" {key.mark} ", key.colour, True), *([said] if said else code)
 
 

@@ -22,7 +22,7 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[Section]:
     if site is None:
         yield Section("Instruction", [("The chosen instruction does not exist at this step.",)])
         return
-    lines: list[Line] = [instruction_spans(site.instruction, function.target, exact=True)]
+    lines: list[Line] = [instruction_spans(site.instruction, function.target, function.triple, exact=True)]
     for event in viewpoint.step.events:
         if event.subject == identity:
             lines.append(

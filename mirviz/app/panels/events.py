@@ -68,6 +68,6 @@ def _cells(event: Event, viewpoint: Viewpoint) -> list[Cell]:
     return [
         Cell(f"{key.mark} {event.kind}", key.colour),
         Cell(str(event.at), "muted", code=True),
-        Cell(compact_text(site.instruction, function.target) if site else "", code=True),
+        Cell(compact_text(site.instruction, function) if site else "", code=True),
         Cell(event.text + " (inferred)" * event.inferred),
     ]

@@ -48,7 +48,7 @@ Describe = Callable[[Viewpoint], Iterable[Section]]
 def site_line(function: Function, site: Site, selection: Selection | None = None) -> Line:
     """An instruction, with its place as a link."""
     selection = selection or Selection(function.by_number[site.at.block].id, site.id)
-    return Link(str(site.at), selection), " ", *instruction_spans(site.instruction, function.target)
+    return Link(str(site.at), selection), " ", *instruction_spans(site.instruction, function.target, function.triple)
 
 
 def _cut(section: Section) -> Section:

@@ -140,7 +140,9 @@ def _written(viewpoint: Viewpoint, added: Additions, width: int, row: Row) -> Ro
     identity, instruction, position = row[:3]
     assert identity is not None and instruction
     whole = _NONE if position is None else added.must_show(identity, instruction)
-    lines, length = instruction_lines(instruction, viewpoint.function.target, viewpoint.exact, width, whole)
+    lines, length = instruction_lines(
+        instruction, viewpoint.function.target, viewpoint.function.triple, viewpoint.exact, width, whole
+    )
     if position is not None and identity in added.badges:
         tail = (Span(" "), *(part for badge in added.badges[identity] for part in (Span(" "), badge)))
         fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap

@@ -92,7 +92,11 @@ def _phi_web(viewpoint: Viewpoint) -> Graph:
     edges = []
     for web in phi_webs(function):
         for name, site in {**web.feeds, **web.members}.items():
-            spans = instruction_spans(site.instruction, function.target, viewpoint.exact) if site else (Span(name),)
+            spans = (
+                instruction_spans(site.instruction, function.target, function.triple, viewpoint.exact)
+                if site
+                else (Span(name),)
+            )
             where = Line((Span(f"at {site.at}" if site else "no single def", "muted"),))
             nodes[name] = Node(name, [Line(spans), where], "phi" if site and site.instruction.is_phi else "border")
         for source, result, block in web.links:

@@ -28,7 +28,7 @@ def matches(function: Function, query: str) -> tuple[Selection, ...]:
     lines = {
         line
         for line in set(function.instructions())
-        if pattern.search(line.text) or (not whole and pattern.search(compact_text(line, function.target)))
+        if pattern.search(line.text) or (not whole and pattern.search(compact_text(line, function)))
     }
     titles = [Selection(block.id) for block in function.blocks if pattern.search(block_title(block))]
     pairs = ((block, pair) for block in function.blocks for pair in zip(block.ids, block.instructions, strict=True))

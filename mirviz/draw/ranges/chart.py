@@ -209,7 +209,7 @@ class Chart(Picture):
             return None
         at = self._ranges.at(int(tick // 2))
         site = function.site(at) if at.position >= 0 else None
-        lines = [f"{at}  {compact_text(site.instruction, function.target)}" if site else f"bb.{at.block}"]
+        lines = [f"{at}  {compact_text(site.instruction, function)}" if site else f"bb.{at.block}"]
         lines += (f"{bank.group}: {against(bank, bank.by_row[int(tick // 2)])}" for bank in self._banks)
         bar = next(iter(bars_in(track, tick - 1, tick + 1)), None) if track else None
         chosen = Selection(

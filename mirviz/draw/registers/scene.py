@@ -119,7 +119,9 @@ def _scene_at(code: Code, cursor: At | None) -> Scene:
         heading = Span(f"bb.{at.block} ", "ink", True), Span("on entry", "muted")
         quiet = Moment(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
         return _moment(code, heading, quiet)
-    return _moment(code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target)), moment)
+    return _moment(
+        code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target, function.triple)), moment
+    )
 
 
 def _moment(code: Code, heading: Spans, moment: Moment) -> Scene:

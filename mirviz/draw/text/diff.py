@@ -56,7 +56,7 @@ class TextDiff(Rows):
         """`steps` are the earlier and the later. `unfolded` holds the starts of the folds that were opened."""
         self.viewpoint, self.steps = viewpoint, steps
         before, after = (viewpoint.steps[index].function for index in steps)
-        self._target = after.target
+        self._machine = after.target, after.triple
         self.lines = _lines(before, after, viewpoint.exact)
         subject = viewpoint.selection.id
         chosen = [index for index, line in enumerate(self.lines) if subject is not None and line.subject == subject]
@@ -116,7 +116,9 @@ class TextDiff(Rows):
             block = line.block.after if side else line.block.before
             return wrap(_title(block, line.key is RESPELLED), room)[0] if block else ()
         site, marked = _side(line.row, side)
-        return instruction_lines(site.instruction, self._target, self.viewpoint.exact, room, marked)[0] if site else ()
+        return (
+            instruction_lines(site.instruction, *self._machine, self.viewpoint.exact, room, marked)[0] if site else ()
+        )
 
     def _draw_half(self, drawing: Drawing, line: Line, side: int, lines: Sequence[Spans]) -> None:
         left, width, key = side * drawing.width / 2, drawing.width / 2, line.key
