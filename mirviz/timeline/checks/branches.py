@@ -1,4 +1,7 @@
-"""A block's successors are the blocks that its branches name, and the next one if control can fall into it."""
+"""A block's successors are the blocks that its branches name, and the next one if control can fall into it.
+
+A branch through a jump table names the blocks of that table.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -6,6 +9,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.effects import effects
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
+from mirviz.mir.edges import last_bundle
 from mirviz.targets import Target
 
 # Control reaches such a block from the middle of another.
@@ -34,6 +38,8 @@ def check_branches(function: Function) -> Iterator[Problem]:
             if number not in block.successors:
                 message = f"this branches to bb.{number}, which is not a successor of {block.name}"
                 yield Problem(message, At(block.number, position), operand)
+        if not complete and function.header.jump_tables:
+            yield from _against_table(function, block, {number for number, _, _ in named})
         if not complete or block.bundled:
             continue
         last = At(block.number, len(block.ids) - 1) if block.ids else None
@@ -48,6 +54,26 @@ def check_branches(function: Function) -> Iterator[Problem]:
         if falls and named and not unreached and not (following and following.number in block.successors):
             where = f"into {following.name}, which is not its successor" if following else "off the function's end"
             yield Problem(f"{block.name} falls through {where}", last)
+
+
+def _against_table(function: Function, block: Block, named: set[int]) -> Iterator[Problem]:
+    jumps = [line for line in last_bundle(block) if function.target.opcode(line.opcode).indirect_branch]
+    tables, successors = function.header.jump_tables, set(block.successors)
+    if not jumps or any(_may_be_entered(function, number) for number in successors):  # such as a computed goto
+        return
+    # The table's address may have been computed anywhere, so unless the jump names one, take the one that fits best.
+    own = [op.number for op in jumps[-1].of_kind(OperandKind.JUMP_TABLE) if op.number in tables]
+    candidates = own or [number for number, blocks in tables.items() if not successors.isdisjoint(blocks)]
+    if not candidates:
+        return
+    table = min(candidates, key=lambda number: len(successors ^ named.union(tables[number])))
+    through = f"%jump-table.{table}" + ("" if own or len(tables) == 1 else " (inferred from the other successors)")
+    last = At(block.number, len(block.ids) - 1)
+    for number in sorted(set(tables[table]) - successors):
+        yield Problem(f"{through} leads to bb.{number}, which is not a successor of {block.name}", last)
+    for number in sorted(successors - named.union(tables[table])):
+        message = f"bb.{number} is a successor of {block.name}, but is not in {through}"
+        yield Problem(message, last, path=(block.number, number))
 
 
 def _may_be_entered(function: Function, number: int) -> bool:

@@ -85,6 +85,38 @@ def test_each_fault_has_its_place_path_and_culprit(text, old, new, at, operand, 
     assert (first.culprit and str(first.culprit)) == culprit
 
 
+SWITCH = """
+name: f
+jumpTable:
+  kind: block-address
+  entries:
+    - {id: 0, blocks: ['%bb.3', '%bb.3']}
+    - {id: 1, blocks: ['%bb.1', '%bb.2', '%bb.1']}
+body: |
+  bb.0:
+    successors: SUCCESSORS
+    JUMP
+  bb.1:
+    RET 0
+  bb.2:
+    RET 0
+  bb.3:
+    RET 0
+"""
+
+
+@pytest.mark.parametrize("jump", ["JMP64m $noreg, 8, $rdi, %jump-table.1, $noreg", "JMP64r $rdi"])
+@pytest.mark.parametrize(
+    ("successors", "words"),
+    [("%bb.2, %bb.1", []), ("%bb.1", ["leads to bb.2"]), ("%bb.1, %bb.2, %bb.3", ["bb.3 is a successor"])],
+)
+def test_successors_are_held_against_the_jump_table(jump, successors, words):
+    problems = problems_in(read_function(SWITCH.replace("JUMP", jump).replace("SUCCESSORS", successors), "x86-64"))
+    for problem, expected in zip(problems, words, strict=True):
+        assert expected in problem.message and "%jump-table.1" in problem.message
+        assert ("inferred" in problem.message) == ("%jump-table" not in jump)
+
+
 def test_an_undef_use_and_a_live_in_that_nothing_reads_are_fine():
     assert found(DIAMOND, "ADDWrr %0, %0", "ADDWrr %0, undef %7:gpr32") == []
     assert found(ALLOCATED, "liveins: $w19\n    $w0", "liveins: $w19, $w5\n    $w0") == []
