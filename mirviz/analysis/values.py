@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from mirviz.analysis.wording import listed
 from mirviz.mir import Function, Site
 
 
@@ -33,3 +34,10 @@ def values(function: Function) -> Values:
                 if not sites or sites[-1] is not site:
                     sites.append(site)
     return Values(dict(defs), dict(uses))
+
+
+def about_parameters(function: Function) -> list[str]:
+    """A misspelt name passes for a parameter, so they are named."""
+    names = listed(function.parameters, 8)
+    advice = "Write each as `%a = INPUT`, and a misspelt name becomes an error."
+    return [f"Read before any def, and so taken as given on entry: {names}. {advice}"] if names else []

@@ -193,9 +193,16 @@ class Function:
         return not self.target.known and not self.triple and not self.classes
 
     @cached_property
+    def names_its_inputs(self) -> bool:
+        return any(line.opcode.upper() == "INPUT" for line in self.instructions())
+
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """The values that an exercise starts with: nothing defines them, or the entry block reads them first."""
-        if not self.is_exercise:
+        """The values that an exercise starts with: nothing defines them, or the entry block reads them first.
+
+        An exercise that has INPUT lines has named them all, so any other such value is a slip.
+        """
+        if not self.is_exercise or self.names_its_inputs:
             return ()
         defined = {operand.name for line in self.instructions() for operand in line.defs}
         found: list[str] = []

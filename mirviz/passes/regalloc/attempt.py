@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.wording import listed
+from mirviz.analysis.values import about_parameters
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.regalloc.decisions import Decisions, Round
@@ -86,7 +86,7 @@ class Attempt:
             chained(self.original, [*self.spills, rewrite(self.function, registers)]),
             allocation=Allocation(self.function, registers, slots, self.palette.available),
             decisions=Decisions((*self.rounds, record)),
-            notes=(self.palette.note, *_about_parameters(self.original)),
+            notes=(self.palette.note, *about_parameters(self.original)),
         )
 
     def too_few_registers(self, value: str) -> Refusal:
@@ -104,9 +104,3 @@ class Attempt:
         return Refusal(
             f"it needs more registers at once than there are, even with all else spilled: {has}{advice}", site
         )
-
-
-def _about_parameters(function: Function) -> list[str]:
-    """A misspelt name passes for one, so they are named."""
-    names = function.parameters
-    return [f"Read before any def, and so taken as given on entry: {listed(names, 8)}."] if names else []

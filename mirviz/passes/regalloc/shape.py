@@ -6,8 +6,10 @@ may have ties or be a branch, so nothing can safely be put around it.
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 
 from mirviz.analysis.effects import ties
+from mirviz.analysis.values import values
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Site
 from mirviz.mir.edges import is_barrier
 from mirviz.targets import Target
@@ -32,18 +34,33 @@ def require_plain_code(function: Function) -> None:
                 site = function.site(At(block.number, position))
                 raise Refusal("a branch must end its block; start a new block after it", site)
     lines = dict.fromkeys(function.instructions())
-    values = {operand.name for line in lines for operand in line.operands if operand.is_virtual} if exercise else ()
+    names = {operand.name for line in lines for operand in line.operands if operand.is_virtual} if exercise else ()
     for instruction in lines:
-        if reason := _objection(instruction, function.target, exercise) or (exercise and _slip(instruction, values)):
+        if reason := _objection(instruction, function.target, exercise) or (exercise and _slip(instruction, names)):
             raise Refusal(reason, first_site(function, instruction))
+    if exercise and function.names_its_inputs:
+        _require_defs(function)
 
 
-def _slip(instruction: Instruction, values: Collection[str]) -> str | None:
+def _require_defs(function: Function) -> None:
+    named = values(function)
+    for name, sites in named.uses.items():
+        if (
+            name[0] == "%"
+            and name not in named.defs
+            and any(op.name == name and op.reads for op in sites[0].instruction.uses)
+        ):
+            near = get_close_matches(name, named.defs, 1, 0.7)
+            advice = f"did you mean {near[0]}?" if near else f"check its spelling, or add `{name} = INPUT`"
+            raise Refusal(f"nothing defines {name}; {advice}", sites[0])
+
+
+def _slip(instruction: Instruction, names: Collection[str]) -> str | None:
     """In an exercise any word is an opcode or a symbol, so these would read well and lose an edge, a use or a copy."""
     if instruction.opcode.upper() in {"COPY", "PHI"} - {instruction.opcode}:
         return f"write {instruction.opcode.upper()} in capitals"
     for operand in instruction.operands:
-        if f"%{operand.text}" in values or _BARE_BLOCK.match(operand.text):
+        if f"%{operand.text}" in names or _BARE_BLOCK.match(operand.text):
             return f"write %{operand.text}; without its %, {operand.text} is only a word"
     words = [operand.text for operand in instruction.operands[-1:] if operand.text.isidentifier()]
     if words and _BRANCH.fullmatch(instruction.opcode) and not instruction.of_kind(OperandKind.BLOCK):

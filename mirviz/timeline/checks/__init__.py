@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from mirviz.analysis.values import about_parameters
 from mirviz.mir import Function, Problem
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
@@ -83,6 +84,7 @@ def _own_problems(previous: Step | None, step: Step, gaps: list[str]) -> Iterato
     if previous and previous.function is function:
         return
     gaps += physical_gaps(function)
+    gaps += about_parameters(function) if previous is None else ()
     misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
         misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)

@@ -112,6 +112,14 @@ def test_a_slip_that_would_lose_an_edge_a_use_or_a_copy_is_refused(line, advice)
     assert advice in run_pass("color", read_function(f"bb.0:\n  %a = INPUT\n  {line}\nbb.1:\n  RET")).stopped
 
 
+@pytest.mark.parametrize("command", ["steps", "check"])
+def test_a_misspelt_value_does_not_pass_for_a_parameter(mirviz, command):
+    code = "bb.0:\n  %count = INPUT\n  %sum = ADD %count, 1\n  RET %sum, %cuont\n"
+    said = mirviz(command, "-", stdin=code).stdout
+    assert {"steps": "nothing defines %cuont; did you mean %count?", "check": "the input is broken"}[command] in said
+    assert "given on entry: %cuont" in mirviz(command, "-", stdin=code.replace("INPUT", "LOAD")).stdout
+
+
 def test_a_label_of_the_students_own_is_explained():
     with pytest.raises(MirvizError, match=r"2:1: 'loop:' does not start a block"):
         read_function("bb.0:\nloop:\n  %a = INPUT\n  BNZ %a, loop")
@@ -129,5 +137,5 @@ def test_what_a_book_calls_live_in_is_no_problem_but_a_missing_path_is():
     function = read_function("bb.0:\n  %b = LOAD %a, %n\n  %a = COPY %b\n  RET %a")
     assert (function.parameters, function.in_ssa, problems_in(function)) == (("%a", "%n"), False, [])
     assert "%a and %n" in run_pass("color", function).notes[-1]
-    function = read_function("bb.0:\n  BZ %n, %bb.2\nbb.1:\n  %a = INPUT\nbb.2:\n  RET %a")
+    function = read_function("bb.0:\n  BZ %n, %bb.2\nbb.1:\n  %a = LOAD\nbb.2:\n  RET %a")
     assert [problem.message.split()[:3] for problem in problems_in(function)] == [["%a", "is", "undefined"]]
