@@ -64,6 +64,9 @@ def main(context: click.Context) -> None:
     gc.set_threshold(1_000_000, 10, 100)
     # Freeing them one by one at the end would add a third.
     atexit.register(gc.freeze)
+    if sys.stdout is None and context.invoked_subcommand != "open":
+        # Python would drop all that is printed. Writing to this fails, so only a command that prints is an error.
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if context.invoked_subcommand != "open":

@@ -72,7 +72,5 @@ def input_named(name: str) -> Input:
 def write_output(name: str, data: bytes) -> None:
     if name != "-":
         files.write_whole(Path(name), data)
-    elif not sys.stdout:
-        raise MirvizError("standard output is closed", name)
     else:
         click.echo(printable(files.decode(data)) if sys.stdout.isatty() else data, nl=False)

@@ -95,6 +95,13 @@ def test_a_full_standard_output_is_said(command):
         assert capped(command, SAMPLE, stdout=full) == (2, "cannot write output: No space left on device\n")
 
 
+@pytest.mark.parametrize("command", ["info", "run", "check"])
+def test_a_closed_standard_output_is_said(command):
+    closing = ["sh", "-c", '"$@" >&-', "sh", sys.executable, "-m", "mirviz", command, SAMPLE]
+    done = subprocess.run(closing, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "cannot write output: Bad file descriptor\n")
+
+
 def test_a_pipe_can_be_the_file():
     assert capped("check", "/dev/stdin", input=SAMPLE.read_bytes()) == (0, "")
 
