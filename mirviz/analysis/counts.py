@@ -129,6 +129,11 @@ def copy_instructions(function: Function) -> int:
     return sum(copy_operands(line, function.target) is not None for line in function.instructions())
 
 
+def copies_before_llvm_16(function: Function) -> int:
+    """What the remarks of those releases count: each COPY between virtual registers, be it an identity."""
+    return sum(line.is_copy and all(side.is_virtual for side in line.operands[:2]) for line in function.instructions())
+
+
 @lru_cache(maxsize=1 << 16)
 def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
     """The destination and the source of a COPY, or of one of the target's own moves that only copies."""

@@ -15,6 +15,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def cost_text(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 1000 else f"{cost:.4g}"
+
+
 def name_order(name: str) -> tuple[int, str]:
     """A key that puts %9 before %10."""
     return len(name), name

@@ -4,15 +4,16 @@ from functools import partial
 import click
 
 from mirviz.analysis.causes import causes
-from mirviz.analysis.counts import COSTLY, Counted, Counts, Kind, Totals, copy_instructions
+from mirviz.analysis.counts import COSTLY, Counted, Counts, Kind, Totals, copies_before_llvm_16, copy_instructions
 from mirviz.analysis.frame import saves, to_be_saved
+from mirviz.analysis.wording import cost_text
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigns_registers, counts_at
-from mirviz.timeline.rewriter import ALLOCATORS
+from mirviz.timeline.rewriter import ALLOCATORS, MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import Step
 
 _KEYS = {
@@ -70,8 +71,13 @@ def _describe(chosen: Step, counting: Step, limit: int | None) -> Record:
         "copy_instructions": copy_instructions(chosen.function),
         "callee_saved": list(saved or to_be_saved(counting.function)),
         "pushes": [{"at": str(push.at), "registers": push.registers, "restores": push.restores} for push in pushes],
-        "notes": counts.notes,
+        "notes": (*counts.notes, *_by_the_old_rule(counting)),
     }
+
+
+def _by_the_old_rule(step: Step) -> Iterator[str]:
+    if step.allocation and MAY_COUNT_OTHERWISE in step.notes:
+        yield f"{MAY_COUNT_OTHERWISE} That gives {copies_before_llvm_16(step.allocation.function):,} here."
 
 
 def _totals(totals: Totals) -> Record:
@@ -105,7 +111,7 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         yield f"  callee-saved, not counted: {', '.join(record['callee_saved'])}"
     costly = sorted((item for item in record["counted"] if item["kind"] in COSTLY), key=lambda item: -item["cost"])
     for item in costly[:limit]:
-        yield f"    {item['at']:<10} {item['kind']:<13} {_number(item['cost']):>9}  {item['reason']}"
+        yield f"    {item['at']:<10} {item['kind']:<13} {cost_text(item['cost']):>9}  {item['reason']}"
         if item["cause"]:
             yield f"{'':<40}likely (inferred): {item['cause']['text']}"
     if limit and len(costly) > limit:
@@ -117,11 +123,7 @@ def _summary(totals: Record) -> str:
     for key in _KEYS.values():
         label, cost = key.replace("_", " ").replace("zero ", "zero-"), totals.get(f"{key}_cost")
         if totals[key]:
-            parts.append(f"{label} {totals[key]:,}" + (f" (cost {_number(cost)})" if cost is not None else ""))
+            parts.append(f"{label} {totals[key]:,}" + (f" (cost {cost_text(cost)})" if cost is not None else ""))
         elif totals[key] is None and key in ("copies", "spills", "reloads"):
             parts.append(f"{label} not known")
     return ", ".join(parts)
-
-
-def _number(cost: float) -> str:
-    return f"{cost:,.0f}" if cost >= 1000 else f"{cost:.4g}"

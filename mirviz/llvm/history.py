@@ -38,6 +38,9 @@ class Snapshot:
     errors: tuple[str, ...] = ()
     assembly: str | None = None
 
+    def noted(self, note: str) -> "Snapshot":
+        return replace(self, notes=(*self.notes, note))
+
 
 def snapshots(records: Iterable[Record], function: str, start: str = "") -> Iterator[Snapshot]:
     """`start` is a dump of the input, for a run that begins with machine code."""
@@ -163,4 +166,4 @@ class _History:
         self.held[-1] = replace(self.held[-1], **changes)
 
     def note(self, text: str) -> None:
-        self.amend(notes=(*self.held[-1].notes, text))
+        self.held[-1] = self.held[-1].noted(text)

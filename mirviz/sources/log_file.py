@@ -1,7 +1,6 @@
 """A saved log of llc, clang or rustc. No LLVM is needed to read it."""
 
-from collections.abc import Generator, Sequence
-from dataclasses import replace
+from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 
 from mirviz.errors import MirvizError
@@ -12,11 +11,13 @@ from mirviz.llvm.noise import as_utf8
 from mirviz.llvm.records import Banner, Dump
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.source import Entry, Input, Options
+from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE, REWRITER
 
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
 _SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 # Even at -O0, -print-after-all dumps more passes than this.
 _FEWEST_IN_A_PIPELINE = 15
+_OLD_SELECTORS = ("amdgpu-isel", "finalize-isel")
 
 
 class LogFile(Dumped):
@@ -42,8 +43,21 @@ class LogFile(Dumped):
             raise MirvizError(f"the log has no dump of {name}; {_HOW}", self.input.name)
         yield first
         sparse = self._is_sparse(name)
-        yield from (
-            replace(each, notes=(*each.notes, _SPARSE)) if sparse and not each.notes else each for each in found
+        for each in found:
+            snapshot = each.noted(_SPARSE) if sparse and not each.notes else each
+            yield (
+                snapshot.noted(MAY_COUNT_OTHERWISE) if each.name == REWRITER and not self._is_recent(name) else snapshot
+            )
+
+    def _banners(self, name: str) -> Iterator[Banner]:
+        banners = (record.banner if isinstance(record, Dump) else record for record in self.log.records(name))
+        return (banner for banner in banners if isinstance(banner, Banner))
+
+    def _is_recent(self, name: str) -> bool:
+        """Whether it shows to be of LLVM 16 or later: by `-print-changed`, or a selector that has its own name."""
+        return any(
+            banner.function or (banner.name.endswith("-isel") and banner.name not in _OLD_SELECTORS)
+            for banner in self._banners(name)
         )
 
     def _is_sparse(self, name: str) -> bool:
@@ -51,10 +65,8 @@ class LogFile(Dumped):
         if name in self.log.filtered:
             return True
         titles = set()
-        for record in self.log.records(name):
-            banner = record.banner if isinstance(record, Dump) else record
-            if isinstance(banner, Banner):
-                titles.add(banner.title)
-                if banner.function or len(titles) >= _FEWEST_IN_A_PIPELINE:
-                    return False
+        for banner in self._banners(name):
+            titles.add(banner.title)
+            if banner.function or len(titles) >= _FEWEST_IN_A_PIPELINE:
+                return False
         return bool(titles)

@@ -7,7 +7,6 @@ step of every function gets a single run that prints only that step.
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import cached_property
 
 from mirviz import files
@@ -28,7 +27,7 @@ from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
 from mirviz.sources.stress import with_available
 from mirviz.timeline.choose import LAST, current_name
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
+from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, MAY_COUNT_OTHERWISE, REWRITER
 from mirviz.timeline.step import INPUT, Step
 
 SSA_FORM = "-stop-after=finalize-isel"
@@ -36,6 +35,7 @@ SSA_FORM = "-stop-after=finalize-isel"
 _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
 _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
+_FIRST_WITH_TODAYS_COUNTS = 16
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
 _MOST_RUNS_ALONE = 30
@@ -130,7 +130,7 @@ class Pipeline(Dumped):
         # Not every pass can be asked for by name.
         if name in self._prepared and self._in_parts:
             if found := self._in_parts.snapshots(name):
-                yield from map(self._with_limit_noted, found)
+                yield from map(self._with_notes, found)
                 return
             self._misfits += 1
             if self._misfits <= _MOST_RUNS_ALONE:
@@ -176,7 +176,7 @@ class Pipeline(Dumped):
                 found = streamed(run, name, start)
             for snapshot in found:
                 seen = True
-                yield self._with_limit_noted(snapshot)
+                yield self._with_notes(snapshot)
         if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
@@ -203,12 +203,14 @@ class Pipeline(Dumped):
             )
         return self._captures[printing]
 
-    def _with_limit_noted(self, snapshot: Snapshot) -> Snapshot:
+    def _with_notes(self, snapshot: Snapshot) -> Snapshot:
+        if snapshot.name == REWRITER and 0 < self.compiler.tool.release < _FIRST_WITH_TODAYS_COUNTS:
+            snapshot = snapshot.noted(MAY_COUNT_OTHERWISE)
         limit = self.options.settings.registers
         if not limit or snapshot.name not in (*ALLOCATORS, REWRITER):
             return snapshot
         note = f"Run with -stress-regalloc={limit}: each class keeps {limit} registers, and callee-saved ones go first."
-        return replace(snapshot, notes=(*snapshot.notes, note))
+        return snapshot.noted(note)
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         """All functions as they are at the step: llc cannot stop for some and go on for others."""

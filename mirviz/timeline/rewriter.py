@@ -26,6 +26,10 @@ FAST_NOT_COUNTED = (
     "The fast allocator has no slot indexes and no rewriter, so its assignment cannot be recovered and its copies "
     "cannot be counted. Compile with -O1 or higher, or add -regalloc=greedy -optimize-regalloc."
 )
+MAY_COUNT_OTHERWISE = (
+    "Copies are counted by the rule of LLVM 16 and later, and this code may come from an earlier release, whose "
+    "remarks count every COPY between two virtual registers and no other."
+)
 
 
 def has_slot_indexes(function: Function) -> bool:

@@ -1,6 +1,10 @@
+import re
+
 import pytest
 
+from mirviz.llvm.history import SLOT_FLAGS
 from tests.support import tools
+from tests.support.pipelines import SUM, log_of
 from tests.support.remarks import disagreements, remarks
 
 CALLS = "int g(int); int f(int a, int b) { return g(a) + g(b) + a; }"
@@ -35,6 +39,26 @@ def test_the_figures_of_statepoint_ra(stats, corpus):
     path = corpus / "llvm-21.1.8/CodeGen/X86/statepoint-ra.ll"
     (record,) = stats(path, "--", "-use-registers-for-deopt-values=true", "-restrict-statepoint-remat=true")
     assert [record[key] for key in ("spills", "reloads", "zero_cost_folded_reloads", "copies")] == [10, 7, 20, 6]
+
+
+@pytest.mark.parametrize("given", ["ir", "log", "sparse log"])
+def test_the_rule_of_llvm_14_is_told_apart(mirviz, given):
+    ir = SUM.replace("%t = add i32 %s, %r", "%u = mul i32 %s, %i\n%t = sdiv i32 %u, %s")
+
+    def counted(release):
+        flags = ["-print-after-all"] if given == "log" else SLOT_FLAGS
+        log = log_of(*flags, "-pass-remarks-missed=regalloc", release=release, ir=ir)
+        llc = ("--llc", tools.tool(f"llc-{release}"))
+        (record,) = mirviz(
+            "stats", "-", "--json", "--function", "sum", *llc, stdin=ir if given == "ir" else log
+        ).records
+        return record, int(re.search(r"(\d+) virtual registers copies.* in function", log)[1])
+
+    record, remarked = counted(14)
+    assert record["copies"] != remarked
+    assert "LLVM 16 and later" in record["notes"][0] and f"gives {remarked} here" in record["notes"][0]
+    record, remarked = counted(16)
+    assert (record["copies"], bool(record["notes"])) == (remarked, given == "sparse log")
 
 
 def test_other_steps(stats):
