@@ -122,6 +122,8 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
 
 def plain_slot_access(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
     """The register and the slot, if the instruction only loads or stores a whole register at the start of a slot."""
+    if "stack." not in instruction.text:
+        return None
     found = target.slot_access(instruction.opcode, [operand.name for operand in instruction.operands])
     if found is None or instruction.operands[found[0]].subregister:
         return None

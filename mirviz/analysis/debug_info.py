@@ -5,15 +5,17 @@ A dump spells both out. A .mir file gives numbers, such as `debug-location !12`,
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from mirviz.mir import Function, Instruction, Operand, OperandKind
+from mirviz.mir import Function, Instruction, OperandKind, Site
 
 _NODE = re.compile(r"^[ \t]*(!\d+) = (?:distinct )?(!DI.*)", re.MULTILINE)
 _PRINTED_PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?(?: @\[| line no:|$)")
 _WHOLE_VALUE = ("!DIExpression()", "!DIExpression(DW_OP_LLVM_arg, 0)")
 _REFERENCE = re.compile(r"(?:DBG_INSTR_REF |dbg-instr-ref\()(\d{1,9}), (\d{1,9})")
+#: A value's name, or an instruction's id with the index of an operand.
+_Holder = str | tuple[int, int]
 
 
 class Location(NamedTuple):
@@ -63,12 +65,12 @@ class DebugInfo:
         file = _field(self._nodes.get(_field(scope, "file"), ""), "filename")
         return Location(file, int(line), int(column))
 
-    def variables(self, function: Function) -> dict[str, str]:
+    def variables(self, function: Function) -> dict[_Holder, str]:
         """The source names of virtual registers and frame objects: `%3` -> `sum`, or `a, b` if it is both.
 
-        A physical register holds many values in turn, so it gets none.
+        A physical register holds many values in turn, so there it is one operand that has the name.
         """
-        names: dict[str, dict[str, None]] = {}
+        names: dict[_Holder, dict[str, None]] = {}
         for value, variable in (*_frame_variables(function), *_register_variables(function)):
             name = variable[2:-1] if variable.startswith('!"') else _field(self._nodes.get(variable, variable), "name")
             if name:
@@ -82,30 +84,40 @@ def _frame_variables(function: Function) -> Iterator[tuple[str, str]]:
             yield f"{prefix}.{entry.get('id')}", str(entry.get("debug-info-variable", ""))
 
 
-def _register_variables(function: Function) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=4)
+def _register_variables(function: Function) -> list[tuple[_Holder, str]]:
+    found: list[tuple[_Holder, str]] = []
     numbered = {
-        number: line.operands for line in function.instructions() if (number := _attribute(line, "debug-instr-number"))
+        number: site for site in function.sites() if (number := _attribute(site.instruction, "debug-instr-number"))
     }
     # Until the first instruction, an argument's register stands for the virtual one that it is copied to.
     arguments = function.header.live_ins
-    for line in function.instructions():
-        if not line.is_debug:
+    for site in function.sites():
+        if not site.instruction.is_debug:
             arguments = {}
             continue
-        metadata = line.of_kind(OperandKind.METADATA)
-        if len(metadata) != 2 or metadata[1].text not in _WHOLE_VALUE or not (held := _described(line, numbered)):
+        metadata = site.instruction.of_kind(OperandKind.METADATA)
+        if len(metadata) != 2 or metadata[1].text not in _WHOLE_VALUE or not (described := _described(site, numbered)):
             continue
+        (_, identity, line), index = described
+        held = line.operands[index]
         whole = not held.subregister and (held.is_virtual or held.kind is OperandKind.STACK)
         if value := held.name if whole else arguments.get(held.name):
-            yield value, metadata[0].text
+            found.append((value, metadata[0].text))
+        if held.is_physical:
+            found.append(((identity, index), metadata[0].text))
+    return found
 
 
-def _described(line: Instruction, numbered: dict[str, tuple[Operand, ...]]) -> Operand | None:
+def _described(site: Site, numbered: dict[str, Site]) -> tuple[Site, int] | None:
     """The operand whose value a debug instruction gives to its variable."""
+    line = site.instruction
     if line.opcode != "DBG_INSTR_REF":
-        return next((operand for operand in line.operands if operand.kind is not OperandKind.METADATA), None)
+        return next(((site, i) for i, each in enumerate(line.operands) if each.kind is not OperandKind.METADATA), None)
     reference = _REFERENCE.search(line.text)
-    return next(iter(numbered.get(reference[1], ())[int(reference[2]) :]), None) if reference else None
+    if reference and (named := numbered.get(reference[1])) and int(reference[2]) < len(named.instruction.operands):
+        return named, int(reference[2])
+    return None
 
 
 def _attribute(instruction: Instruction, name: str) -> str:

@@ -85,7 +85,3 @@ def route(item: Counted) -> str:
     if item.source and item.destination:
         return f"{item.source} → {item.destination}"
     return f"from {item.source}" if item.source else f"to {item.destination}" if item.destination else ""
-
-
-def cost_text(cost: float) -> str:
-    return f"{cost:,.0f}" if cost >= 100 else f"{cost:.3g}"

@@ -10,12 +10,12 @@ from functools import cache, cached_property
 
 from rapidfuzz.distance import Prefix
 
-from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import Meaning, copied, meaning
 from mirviz.timeline.pairing import Pairing
 from mirviz.timeline.renames import Renames, names_in, unallocated
-from mirviz.timeline.spill_code import slot_access, slot_owners
+from mirviz.timeline.spill_code import slot_owners
 
 _NO, _MAYBE, _YES = 0, 1, 2
 # For two copies, by how well their results agree and how well their sources do.
@@ -107,7 +107,7 @@ class Likeness:
         now, (to, source) = self.new.meanings[j], was.names[:2]
         if not now.names or (line.operands[1].subregister and not self._unallocated):
             return 0
-        if access := slot_access(self.after, self.new.lines[j]):
+        if access := plain_slot_access(self.new.lines[j], self.after.target):
             register, slot = access
             kept, spilled = (to, source) if register.is_def else (source, to)
             owners, agreement = self._owners[slot.name], self._agreement(kept, register.name)
@@ -160,7 +160,7 @@ class Likeness:
             return was.barrier == now.barrier and blocks[0] == blocks[1]
         stem = Prefix.similarity(line.opcode, other.opcode)
         if stem > 2 and "%stack." in other.text and "%stack." not in line.text:
-            return bool(shared) or not slot_access(self.after, other)
+            return bool(shared) or not plain_slot_access(other, self.after.target)
         if not shared:
             return stem > 2 and not line.defs and not line.uses
         return (

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import cached_property
 
-from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import copied, meaning
 from mirviz.timeline.renames import joined, names_in, unallocated
-from mirviz.timeline.spill_code import served, slot_access, slot_owners
+from mirviz.timeline.spill_code import served, slot_owners
 
 
 class Lineage:
@@ -61,7 +61,7 @@ class Lineage:
                 if new.lines[j].is_copy and self._is_fresh(now.names[1]):
                     self._heirs[was.result][now.names[1]] = None
             elif slots := [name for name in now.names if is_slot(name) and self._is_fresh(name)]:
-                if access := old.lines[i].is_copy and slot_access(self.match.after, new.lines[j]):
+                if access := old.lines[i].is_copy and plain_slot_access(new.lines[j], self.match.after.target):
                     kept, spilled = was.names[:2] if access[0].is_def else was.names[1::-1]
                     self._heirs[spilled][slots[0]] = None
                     if kept not in self._surviving:
@@ -79,7 +79,9 @@ class Lineage:
         if self.match.before.has_phis:
             return
         transfers = [
-            new.meanings[j].names for j in new.free() if new.lines[j].is_copy or slot_access(after, new.lines[j])
+            new.meanings[j].names
+            for j in new.free()
+            if new.lines[j].is_copy or plain_slot_access(new.lines[j], after.target)
         ]
         pieces = joined([name for name in names if self._is_fresh(name)] for names in transfers)
         members: dict[str, list[str]] = defaultdict(list)
@@ -109,7 +111,7 @@ class Lineage:
                 line.result_count
                 and line.defs
                 and line.defs[0].is_physical
-                and not (line.is_copy or slot_access(match.after, line))
+                and not (line.is_copy or plain_slot_access(line, match.after.target))
             ):
                 self.displaced.add(served(match, j, line.defs[0], match.after.target))
         for slot, votes in owners.items():

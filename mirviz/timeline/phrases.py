@@ -4,11 +4,10 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.timeline.meaning import copied, meaning
 from mirviz.timeline.renames import names_in, unallocated
-from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind
 
 #: An event's kind, text and related instructions.
@@ -167,7 +166,7 @@ class Wording:
         target = self.after.target
         if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(meaning(was).names):
             return Kind.COALESCED, f"both sides of this copy are in {meaning(now).names[0]}; a KILL marks the def", ()
-        source = was.operands[1].name if was.is_copy and not slot_access(self.after, now) else ""
+        source = was.operands[1].name if was.is_copy and not plain_slot_access(now, self.after.target) else ""
         if source.startswith("%") and self._makers.get(source) == now.opcode != "COPY":
             return Kind.CHANGED, f"{now.opcode} makes the value of {source} again here, in place of a copy", ()
         if was.opcode in target.selects and now.is_copy:
@@ -189,7 +188,7 @@ class Wording:
         return Kind.CSEL_CREATED, f"a select between {arms} was made{where}", ()
 
     def _spill_code(self, line: Instruction) -> Told | None:
-        access = slot_access(self.after, line)
+        access = plain_slot_access(line, self.after.target)
         if access is None:
             return None
         register, slot = access

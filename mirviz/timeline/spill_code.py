@@ -3,17 +3,12 @@
 from collections import Counter, defaultdict
 
 from mirviz.analysis.accesses import plain_slot_access
-from mirviz.mir import Function, Instruction, Operand
+from mirviz.mir import Function, Operand
 from mirviz.targets import Target
 from mirviz.timeline.pairing import NONE, Pairing
 
 # Spill code stands close to the instruction that it serves.
 _REACH = 24
-
-
-def slot_access(function: Function, line: Instruction) -> tuple[Operand, Operand] | None:
-    """The register and the slot, if the line only loads or stores the one in the other."""
-    return plain_slot_access(line, function.target) if "stack." in line.text else None
 
 
 def served(pairing: Pairing, j: int, register: Operand, target: Target) -> str:
@@ -43,7 +38,9 @@ def slot_owners(pairing: Pairing, function: Function) -> dict[str, Counter[str]]
     owners: dict[str, Counter[str]] = defaultdict(Counter)
     new = pairing.new
     code = [
-        (j, access) for j in new.free() if (access := slot_access(function, new.lines[j])) and access[0].is_physical
+        (j, access)
+        for j in new.free()
+        if (access := plain_slot_access(new.lines[j], function.target)) and access[0].is_physical
     ]
     resident = _resident(pairing, function.target) if code else set()
     for j, (register, slot) in code:

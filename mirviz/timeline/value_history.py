@@ -5,23 +5,21 @@ spill slot holds many, so from allocation on the value is a set of operands, whi
 The value is first traced back to where it began and then forward, so that one piece of a split leads to the others.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import is_slot
+from mirviz.analysis.accesses import is_slot, plain_slot_access
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.spill_code import slot_access
 from mirviz.timeline.step import Kind, Step
 
 #: An instruction's id and the index of one of its operands.
 Place = tuple[int, int]
-_VARIABLE = re.compile(r'!"([^"]+)"')
 
 
 class Holding(NamedTuple):
@@ -37,8 +35,6 @@ class ValueHistory:
     holdings: tuple[Holding, ...]
     #: The indexes of the steps that act on an instruction that has the value as an operand.
     touching: tuple[int, ...]
-    #: The source variable, where debug lines or the frame name one.
-    variable: str = ""
 
     def __getitem__(self, step_index: int) -> Holding:
         return self.holdings[step_index]
@@ -48,6 +44,13 @@ class ValueHistory:
         """Every name that it ever has, in order of appearance."""
         in_order = (sorted(held.names, key=name_order) for held in self.holdings)
         return list(dict.fromkeys(name for names in in_order for name in names))
+
+    def variable(self, steps: Sequence[Step], debug: DebugInfo) -> str:
+        """The source variable, where debug lines or the frame name one."""
+        first = next((index for index, held in enumerate(self.holdings) if held.names), 0)
+        variables, held = debug.variables(steps[first].function), self[first]
+        keys: tuple[str | Place, ...] = (*sorted(held.names), *sorted(held.operands))
+        return next((variables[key] for key in keys if key in variables), "")
 
 
 def value_history(steps: Sequence[Step], step_index: int, name: str, instruction_id: int | None = None) -> ValueHistory:
@@ -85,7 +88,7 @@ def value_history(steps: Sequence[Step], step_index: int, name: str, instruction
             acts_on(steps[index], identity) for held in holdings[index - 1 : index + 1] for identity, _ in held.operands
         ):
             touching.append(index)
-    return ValueHistory(tuple(holdings), tuple(touching), _variable(steps, holdings))
+    return ValueHistory(tuple(holdings), tuple(touching))
 
 
 def _is_own(name: str, function: Function) -> bool:
@@ -176,7 +179,7 @@ def _spill_code(function: Function, slots: frozenset[str]) -> set[Place]:
     return {
         (place[0], line.operands.index(access[0]))
         for place, line, _ in _operands(function, _mentions(function, slots))
-        if (access := slot_access(function, line))
+        if (access := plain_slot_access(line, function.target))
     }
 
 
@@ -233,7 +236,7 @@ def _back(before: Function, step: Step, held: Holding) -> Holding:
     carried = list(_carried(after, before, places))
     if not carried and not own:
         # The instruction is new: go by the slot that it spills or reloads, or else by the operands around it.
-        accesses = [slot_access(after, line) for _, line, _ in _operands(after, places)]
+        accesses = [plain_slot_access(line, after.target) for _, line, _ in _operands(after, places)]
         own = {access[1].name for access in accesses if access} if step.allocation else set()
         carried = [] if own else list(_carried(after, before, _linked(after, places)))
     names = {old for old, heirs in step.lineage.items() if not own.isdisjoint(heirs)}
@@ -245,22 +248,3 @@ def _back(before: Function, step: Step, held: Holding) -> Holding:
     names |= {operand.name for _, operand in kept}
     own_before = frozenset(name for name in names if _is_own(name, before))
     return _holding(before, frozenset(place for place, _ in kept), own_before)
-
-
-def _variable(steps: Sequence[Step], holdings: Sequence[Holding]) -> str:
-    index = next((index for index, held in enumerate(holdings) if held.operands), None)
-    if index is None:
-        return ""
-    function, held = steps[index].function, holdings[index]
-    references = []
-    for place, line, operand in sorted(_operands(function, held.operands), key=lambda found: found[0]):
-        if line.is_debug and (named := _VARIABLE.search(line.text)):
-            return named[1]
-        if (item := function.header.frame.get(operand.name)) and item.variable:
-            return item.variable
-        numbers = (each.split()[-1] for each in line.attributes if each.startswith("debug-instr-number"))
-        references += [f"dbg-instr-ref({number}, {place[1]})" for number in numbers]
-    for line in function.instructions() if references else ():
-        if line.is_debug and any(each in line.text for each in references) and (named := _VARIABLE.search(line.text)):
-            return named[1]
-    return ""

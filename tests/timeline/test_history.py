@@ -1,5 +1,6 @@
 import pytest
 
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.mir import At
 from mirviz.passes import Settings, run_pass
 from mirviz.timeline.history import instruction_history, next_touch, touching_block, touching_instruction
@@ -89,9 +90,10 @@ def test_the_other_value_in_a_register_has_its_own_history(steps):
     assert value_history(steps, 5, "$x8", steps[5].function.site(At(0, 5)).id)[0].names == {"%2"}
 
 
-def test_a_value_has_its_source_name():
-    (step,) = timeline('bb.0:\n %1 = MOVi64imm 1\n DBG_VALUE %1, $noreg, !"total", !DIExpression()')
-    assert value_history([step], 0, "%1").variable == "total"
+@pytest.mark.parametrize("name", ["%1", "$x1"])
+def test_a_value_has_its_source_name(name):
+    (step,) = timeline(f'bb.0:\n {name} = MOVi64imm 1\n DBG_VALUE {name}, $noreg, !"total", !DIExpression()')
+    assert value_history([step], 0, name).variable([step], DebugInfo()) == "total"
 
 
 @pytest.mark.parametrize("allocator", ["color", "linear-scan"])

@@ -18,8 +18,9 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
     if identity is None:
         return
     from mirviz.analysis.counts import COSTLY, copy_operands
+    from mirviz.analysis.wording import cost_text
     from mirviz.app.panels.reaching_sections import linked
-    from mirviz.draw.tally import KEYS, cost_text, tally_of
+    from mirviz.draw.tally import KEYS, tally_of
 
     is_copy = site and copy_operands(site.instruction, function.target)
     if site and not is_copy and "%stack." not in site.instruction.text:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import PureWindowsPath
 
-from mirviz.analysis.debug_info import DebugInfo
 from mirviz.analysis.wording import name_order
 from mirviz.app.actions import Action
 from mirviz.app.panels.inspector import Describe, Inspector, Line, Link, Section
@@ -27,7 +26,6 @@ _MOST_NAMES = 12
 
 _instruction_history = lru_cache(maxsize=4)(history.instruction_history)
 _touching_block = lru_cache(maxsize=4)(history.touching_block)
-_variables = lru_cache(maxsize=4)(DebugInfo.variables)
 
 
 def describe_nothing(viewpoint: Viewpoint) -> Iterator[Section]:
@@ -53,7 +51,7 @@ def describe_value_history(viewpoint: Viewpoint) -> Iterator[Section]:
         kinds = Counter(event.kind for event in events if event.kind is not Kind.ASSIGNED)
         told = ", ".join(f"{number:,} {kind.replace('-', ' ')}" for kind, number in kinds.items())
         lines.append((*line, Span(f"  {told}", "faint")))
-    variable = found.variable or _variable(viewpoint, found)
+    variable = found.variable(viewpoint.steps, viewpoint.source.debug)
     title = f"{variable}, chosen as {viewpoint.selection.value}" if variable else viewpoint.selection.value
     inferred = " (inferred)" * any(step.origin for step in viewpoint.steps)
     yield Section(f"History of {title}{inferred}", lines, len(lines))
@@ -106,13 +104,6 @@ def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[E
         if events or bool(held.names) != bool(earlier.names):
             done[index] = events
     return done
-
-
-def _variable(viewpoint: Viewpoint, found: ValueHistory) -> str:
-    """A .mir file names its variables in the metadata of its IR."""
-    first = next((index for index, held in enumerate(found.holdings) if held.names), 0)
-    variables = _variables(viewpoint.source.debug, viewpoint.steps[first].function)
-    return next((variables[name] for name in sorted(found[first].names) if name in variables), "")
 
 
 def _entry_line(viewpoint: Viewpoint, entry: Entry) -> Line:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QSplitter
 from mirviz.analysis.counts import COSTLY, Counted, Kind, Totals
 from mirviz.analysis.flow import Loop
 from mirviz.analysis.frame import Save, saves, to_be_saved
-from mirviz.analysis.wording import listed
+from mirviz.analysis.wording import cost_text, listed
 from mirviz.app.canvas import Canvas
 from mirviz.app.panels.panel import Panel
 from mirviz.app.panels.table import Cell, Table
@@ -19,7 +19,7 @@ from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.copy_trend import trend_picture
 from mirviz.draw.overlays.copies import PUSH
 from mirviz.draw.picture import Picture
-from mirviz.draw.tally import KEYS, Tally, cost_text, route, tally_of
+from mirviz.draw.tally import KEYS, Tally, route, tally_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.costs import assigning_step
 

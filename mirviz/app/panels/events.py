@@ -6,22 +6,12 @@ from mirviz.app.session import Session
 from mirviz.draw.overlays.changes import key_of
 from mirviz.draw.syntax import compact_text
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.timeline.importance import by_importance
 from mirviz.timeline.step import Event, Kind, Step
 
 
-def is_about_debug_line(event: Event, steps: tuple[Step, ...], index: int) -> bool:
-    if not (index and event.inferred) or event.kind not in (Kind.ADDED, Kind.REMOVED, Kind.CHANGED, Kind.MOVED):
-        return False
-    block = steps[index - 1 if event.kind is Kind.REMOVED else index].function.by_number.get(event.at.block)
-    # The place may come from a workspace that was edited by hand.
-    return bool(block and any(line.is_debug for line in block.instructions[event.at.position : event.at.position + 1]))
-
-
 def ordered_events(viewpoint: Viewpoint) -> list[Event]:
-    """What has a meaning of its own comes first, then its knock-on changes, what was left alone, and debug lines."""
-    steps, index = viewpoint.steps, viewpoint.index
-    rank = {Kind.CHANGED: 1, Kind.ASSIGNED: 2, Kind.LEFT_ALONE: 3}
-    return sorted(steps[index].events, key=lambda e: (is_about_debug_line(e, steps, index), rank.get(e.kind, 0)))
+    return by_importance(viewpoint.step.events, viewpoint.steps, viewpoint.index)
 
 
 def go_to_event(session: Session, event: Event) -> None:

@@ -6,13 +6,13 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSignalB
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from mirviz.app.panels.events import is_about_debug_line
 from mirviz.app.panels.panel import Panel
 from mirviz.app.session import Session
 from mirviz.app.style import plain_tip
 from mirviz.draw.painter import colour_of
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.purposes import descriptions
+from mirviz.timeline.importance import is_about_debug_line
 from mirviz.timeline.sizes import growth
 from mirviz.timeline.step import Kind, Step
 

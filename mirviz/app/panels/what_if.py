@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
 
 from mirviz.analysis.counts import Kind
-from mirviz.analysis.wording import counted
+from mirviz.analysis.wording import cost_text, counted
 from mirviz.app.opening import Request
 from mirviz.app.panels.controls import button_for, row_of, say
 from mirviz.app.panels.panel import Panel
@@ -171,7 +171,7 @@ def _cells(row: Row, least: float) -> list[Cell]:
     if row.totals is None:
         return [name, *[Cell("–", "faint")] * 4, Cell(row.note, "muted")]
     numbers = (row.totals.numbers[Kind.COPY], *spills(row.totals))
-    cost = Cell(f"{row.totals.cost:,.1f}")
+    cost = Cell(cost_text(row.totals.cost))
     origin = ("LLVM" if row.allocator in REAL else "built in") + "; ◆ the least cost" * (
         row.totals.cost <= least + 1e-9
     )

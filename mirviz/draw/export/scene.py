@@ -11,6 +11,7 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label, step_title
+from mirviz.timeline.importance import by_importance
 from mirviz.timeline.step import Event, Kind, Step
 
 MOST_PAGES = 1000
@@ -150,9 +151,7 @@ def _cautions(step: Step) -> tuple[str, ...]:
 
 
 def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
-    # What the pass did comes before what it left alone, and both before mere renaming.
-    rank = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
-    step, events = viewpoint.step, sorted(_events(viewpoint), key=lambda event: rank.get(event.kind, 0))
+    step, events = viewpoint.step, by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
     facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
     for event in events:
         kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")

@@ -4,10 +4,11 @@ from functools import lru_cache
 
 from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
 from mirviz.analysis.frame import saves
+from mirviz.analysis.wording import cost_text
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Span
-from mirviz.draw.tally import KEYS, Tally, cost_text, route, tally_of
+from mirviz.draw.tally import KEYS, Tally, route, tally_of
 from mirviz.draw.viewpoint import Viewpoint
 
 PUSH = Key("callee-saved, counted apart", "callee-saved", "text", "s")

@@ -5,7 +5,7 @@ from enum import StrEnum
 from math import inf
 from typing import Any, NamedTuple
 
-from mirviz.analysis.wording import counted, listed
+from mirviz.analysis.wording import cost_text, counted, listed
 
 
 class Action(StrEnum):
@@ -116,7 +116,7 @@ def _sentence(action: Action, values: tuple[str, ...], facts: tuple[Any, ...]) -
         case Action.FREEZE, (copies, *degree):
             return f"{crowd(value, *degree)}, but waits for {counted(copies, 'copy', 'copies')}: stop waiting (freeze)"
         case Action.POTENTIAL_SPILL, (cost, cheapest, *degree):
-            price = "spilling it would not help" if cost == inf else f"spilling it costs {cost:.3g}"
+            price = "spilling it would not help" if cost == inf else f"spilling it costs {cost_text(cost)}"
             rank = ", the least for each neighbour" if cheapest and cost != inf else ""
             return f"{crowd(value, *degree)}; {price}{rank}: push it and hope"
         case Action.SELECT, (assigned, taken, barred, free):

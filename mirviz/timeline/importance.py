@@ -1,0 +1,20 @@
+"""The order in which a step's events are told: the most telling first."""
+
+from collections.abc import Iterable, Sequence
+
+from mirviz.timeline.step import Event, Kind, Step
+
+_RANKS = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
+
+
+def by_importance(events: Iterable[Event], steps: Sequence[Step], index: int) -> list[Event]:
+    """What the pass did comes first, then what it left alone, knock-on changes, mere renaming, and debug lines."""
+    return sorted(events, key=lambda event: (is_about_debug_line(event, steps, index), _RANKS.get(event.kind, 0)))
+
+
+def is_about_debug_line(event: Event, steps: Sequence[Step], index: int) -> bool:
+    if not (index and event.inferred) or event.kind not in (Kind.ADDED, Kind.REMOVED, Kind.CHANGED, Kind.MOVED):
+        return False
+    block = steps[index - 1 if event.kind is Kind.REMOVED else index].function.by_number.get(event.at.block)
+    # The place may come from a workspace that was edited by hand.
+    return bool(block and any(line.is_debug for line in block.instructions[event.at.position : event.at.position + 1]))
