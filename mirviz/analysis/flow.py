@@ -67,37 +67,47 @@ class Flow:
 
     @cached_property
     def immediate_dominators(self) -> Mapping[int, int]:
-        """For each reachable block but the entry."""
-        if all(len(self.predecessors[block]) == 1 for block in self.order[1:]):
-            return {block: self.predecessors[block][0] for block in self.order[1:]}
-        import networkx
+        """For each reachable block but the entry.
 
+        An edge back to a block that dominates its source changes nothing, yet would cost a climb through the whole
+        loop. So the edges that lead backwards are taken in only if one of them turns out not to be such an edge.
+        """
+        rank = self.rank
         # With the deepest predecessors first, a join of thousands of them takes one climb up the tree, not one each.
-        graph = networkx.DiGraph((block, to) for block in reversed(self.order) for to in self.successors[block])
-        found = networkx.immediate_dominators(graph, self.entry)
+        edges = [(block, to) for block in reversed(self.order) for to in self.successors[block]]
+        found = self._dominators([(block, to) for block, to in edges if rank[block] < rank[to]])
+        spans = _spans(self._children(found), self.entry)
+        if all(_encloses(spans[to], spans[block]) for block, to in edges if rank[block] >= rank[to]):
+            return found
+        return self._dominators(edges)
+
+    def _dominators(self, edges: list[tuple[int, int]]) -> Mapping[int, int]:
+        found = {to: block for block, to in edges}
+        if len(edges) >= len(self.order) > 0:  # not a tree
+            import networkx
+
+            found = networkx.immediate_dominators(networkx.DiGraph(edges), self.entry)
         return {block: found[block] for block in self.order[1:]}
 
     @cached_property
     def dominated(self) -> Mapping[int, list[int]]:
         """Each reachable block's children in the dominator tree."""
+        return self._children(self.immediate_dominators)
+
+    def _children(self, parents: Mapping[int, int]) -> Mapping[int, list[int]]:
         children: dict[int, list[int]] = {block: [] for block in self.order}
-        for block, parent in self.immediate_dominators.items():
+        for block, parent in parents.items():
             children[parent].append(block)
         return children
 
     @cached_property
     def _subtrees(self) -> Mapping[int, tuple[int, int]]:
-        """The first and last postorder number in each block's subtree of the dominator tree."""
-        spans: dict[int, tuple[int, int]] = {}
-        for last, block in enumerate(_postorder(self.dominated, self.entry) if self.order else ()):
-            children = self.dominated[block]
-            spans[block] = (spans[children[0]][0] if children else last, last)
-        return spans
+        return _spans(self.dominated, self.entry)
 
     def dominates(self, above: int, below: int) -> bool:
         """Whether every path from the entry to `below` passes `above`. False if either is unreachable."""
         outer, inner = self._subtrees.get(above), self._subtrees.get(below)
-        return outer is not None and inner is not None and outer[0] <= inner[1] <= outer[1]
+        return outer is not None and inner is not None and _encloses(outer, inner)
 
     @cached_property
     def loops(self) -> list[Loop]:
@@ -170,6 +180,18 @@ def settle(order: Sequence[int], update: Callable[[int], Iterable[int]]) -> None
                     if direction * other > direction * index:
                         heappush(ahead, direction * other)
         direction = -direction
+
+
+def _spans(tree: Mapping[int, list[int]], root: int) -> Mapping[int, tuple[int, int]]:
+    """The first and last postorder number in each block's subtree."""
+    spans: dict[int, tuple[int, int]] = {}
+    for last, block in enumerate(_postorder(tree, root) if tree else ()):
+        spans[block] = (spans[tree[block][0]][0] if tree[block] else last, last)
+    return spans
+
+
+def _encloses(outer: tuple[int, int], inner: tuple[int, int]) -> bool:
+    return outer[0] <= inner[1] <= outer[1]
 
 
 def _postorder(successors: Mapping[int, tuple[int, ...]] | Mapping[int, list[int]], entry: int) -> list[int]:

@@ -102,6 +102,7 @@ def _package(members: list[_Node], header_count: int) -> _Node:
                 inside[block].mass += member.mass * share
             else:
                 exits[block] += member.mass * share
+        member.shares = {}  # each loop of a deep nest may have as many exits as there are loops
     total_returned = sum(returned.values())
     for header in headers:
         if returned[header.block]:

@@ -5,11 +5,11 @@ at the end of that predecessor, and its result is not live into its block. Only 
 get bits in the data flow's sets.
 """
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import compress
 
 from mirviz.analysis.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
 from mirviz.analysis.flow import flow, settle
@@ -19,6 +19,7 @@ from mirviz.targets import Target
 
 #: No real lane. A def of one sub-register reads this, so that the register stays occupied up to it, as in LLVM.
 _KEPT = -1 << 64
+_SPARSE = 32
 
 
 @dataclass(slots=True)
@@ -186,13 +187,13 @@ class _Fields:
             for place, parts in accessed.items():
                 if parts != WHOLE and place in widths:
                     widths[place] = max(widths[place], parts.bit_length() + 1)
-        self._places = list(widths)
-        self._starts = [0]
-        for width in widths.values():
-            self._starts.append(self._starts[-1] + width)
-        self._fields = {
-            place: (start, (1 << widths[place]) - 1) for place, start in zip(widths, self._starts, strict=False)
-        }
+        #: The place that each bit belongs to.
+        self._owners: list[str] = []
+        self._fields: dict[str, tuple[int, int]] = {}
+        for place, width in widths.items():
+            self._fields[place] = len(self._owners), (1 << width) - 1
+            self._owners += [place] * width
+        self._wide = {place for place, width in widths.items() if width > 1}
 
     def encode(self, accessed: Mapping[str, int]) -> int:
         bits = 0
@@ -203,14 +204,19 @@ class _Fields:
 
     def decode(self, bits: int, among: int | None = None) -> dict[str, int]:
         """The places that have a bit in `among`, by default in `bits`."""
-        found = {}
-        digits = f"{bits if among is None else among:b}"
-        top = len(digits) - 1
-        digit = digits.rfind("1")
-        while digit >= 0:
-            place = self._places[bisect_right(self._starts, top - digit) - 1]
+        found = dict.fromkeys(self._places_in(bits if among is None else among), WHOLE)
+        for place in found.keys() & self._wide if among is None else found:
             start, ones = self._fields[place]
-            parts = 1 if ones == 1 and among is None else bits >> start & ones
+            parts = bits >> start & ones
             found[place] = parts | ~ones if parts > ones >> 1 else parts
-            digit = digits.rfind("1", 0, max(top + 1 - start - ones.bit_length(), 0))
         return found
+
+    def _places_in(self, bits: int) -> Iterable[str]:
+        """Lowest first. Where few bits are set, going from one to the next beats looking at all."""
+        if bits.bit_count() * _SPARSE > bits.bit_length():
+            return compress(self._owners, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
+        places = []
+        while bits:
+            places.append(self._owners[bits.bit_length() - 1])
+            bits &= (1 << self._fields[places[-1]][0]) - 1
+        return reversed(places)

@@ -17,14 +17,15 @@ SAMPLE = SAMPLES / "select-fold.aarch64.mir"
 HEAD = "# RUN: llc -mtriple=aarch64 %s\nname: f\nbody: |\n"
 
 
-def capped(*words, file_bytes=resource.RLIM_INFINITY, **streams):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+def cap(file_bytes=resource.RLIM_INFINITY):
+    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
 
+
+def capped(*words, file_bytes=resource.RLIM_INFINITY, **streams):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    done = subprocess.run([sys.executable, "-B", "-m", "mirviz", *words], preexec_fn=cap, **streams)
+    done = subprocess.run([sys.executable, "-B", "-m", "mirviz", *words], preexec_fn=lambda: cap(file_bytes), **streams)
     assert b"Traceback" not in done.stderr and b"Exception ignored" not in done.stderr
     return done.returncode, done.stderr.decode(errors="replace")
 
@@ -73,6 +74,14 @@ def test_loops_nested_deeper_than_python_recurses(mirviz):
     text = f"{HEAD}  bb.0:\n    %0:gpr32 = MOVi32imm 1\n{heads}{latches}  bb.{2 * depth + 1}:\n    RET_ReallyLR\n"
     [record] = mirviz("stats", "-", "--json", stdin=text).records
     assert max(loop["depth"] for loop in record["loops"]) == depth
+
+
+def test_a_nest_of_60000_loops_is_found_under_the_cap():
+    script = """from mirviz.analysis.flow import Flow
+heads = {n: (n + 1,) for n in range(60_001)}
+latches = {60_001 + n: (60_000 - n, 60_002 + n) for n in range(60_000)}
+assert Flow(heads | latches).depth(60_000) == 60_000"""
+    subprocess.run([sys.executable, "-c", script], check=True, preexec_fn=cap)
 
 
 @pytest.mark.parametrize("command", ["run", "export"])
