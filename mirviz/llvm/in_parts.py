@@ -1,4 +1,4 @@
-"""Capture every pass of every function of a large module, a part of the module at a time.
+"""Capture the passes of every function of a large module, a part of the module at a time.
 
 The parts of a C or C++ file are cut from clang's optimised IR, and go back to clang with the same flags: llc would
 build another pipeline.
@@ -17,9 +17,9 @@ _FEWEST_PARTS = 3
 
 
 class InParts:
-    def __init__(self, compiler: Compiler, ir: str, limit: Sequence[str]) -> None:
-        """`limit` has the flags that change the code, beside the compiler's own."""
-        self._compiler, self._limit = compiler, limit
+    def __init__(self, compiler: Compiler, ir: str, limit: Sequence[str], printing: Sequence[str]) -> None:
+        """`limit` has the flags that change the code, beside the compiler's own, and `printing` those that show it."""
+        self._compiler, self._limit, self._printing = compiler, limit, printing
         self._parts = Parts(ir)
         groups = self._parts.groups if len(self._parts.groups) >= _FEWEST_PARTS else []
         self._homes = {name: index for index, group in enumerate(groups) for name in names_of(group)}
@@ -56,4 +56,4 @@ class InParts:
     def _capture(self, index: int) -> Capture:
         part = self._parts.part(index)
         compiler = replace(self._compiler, data=part.text.encode(), optimised=self._compiler.is_clang)
-        return Capture(compiler.run((*self._limit, *compiler.printing(), *only(part.names))), in_turn=False)
+        return Capture(compiler.run((*self._limit, *self._printing, *only(part.names))), in_turn=False)

@@ -86,6 +86,11 @@ class Parts:
         return "".join(f"{texts[name]}\n" for name in sorted(texts, key=self._order.__getitem__))
 
 
+def dump_cost(ir: str) -> int:
+    """In lines of IR. Before each dump LLVM numbers the whole module, which is slowest for metadata."""
+    return ir.count("\n") + 16 * len(re.findall(r"\n *!", ir))
+
+
 def names_of(group: Iterable[str]) -> list[str]:
     return [unquoted(name[1:]) for name in group]
 

@@ -19,6 +19,7 @@ from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
+from mirviz.llvm.parts import dump_cost
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module, run_lines, stated_triple
@@ -39,6 +40,8 @@ _FIRST_WITH_TODAYS_COUNTS = 16
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
 _MOST_RUNS_ALONE = 30
+# Where only one step is printed, parts pay from this many functions times the cost of a dump.
+_LEAST_WORK_FOR_PARTS = 400_000_000
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
 
@@ -50,6 +53,7 @@ class Pipeline(Dumped):
         self._data = data
         self._captures: dict[tuple[str, ...], Capture] = {}
         self._prepared: set[str] = set()
+        self._parts: dict[tuple[str, ...], InParts | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
 
@@ -104,7 +108,7 @@ class Pipeline(Dumped):
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
         printing = self._printing(wanted)
-        if not self._prepared or (printing == self._printing(LAST) and self._in_parts):
+        if not self._prepared or self._in_parts(printing):
             return
         if (capture := self._capture(printing)).failed_at_once:
             raise capture.run.error(self.input.name)
@@ -123,29 +127,39 @@ class Pipeline(Dumped):
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         if (printing := self._printing(wanted)) != self._printing(LAST):
-            few = list(self._snapshots(name, printing, required=False))
+            few = list(self._printed(name, printing, required=False))
             if any(each.stopped or wanted in (INPUT, ALLOCATION) or _is_named(each, wanted) for each in few):
                 yield from few
                 return
         # Not every pass can be asked for by name.
-        if name in self._prepared and self._in_parts:
-            if found := self._in_parts.snapshots(name):
-                yield from map(self._with_notes, found)
-                return
+        yield from self._printed(name, self._printing(LAST))
+
+    def _printed(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
+        if name in self._prepared and (parts := self._in_parts(printing)):
+            if found := parts.snapshots(name):
+                return map(self._with_notes, found)
             self._misfits += 1
             if self._misfits <= _MOST_RUNS_ALONE:
                 self._prepared.discard(name)
-        yield from self._snapshots(name, self._printing(LAST))
+        return self._snapshots(name, printing, required)
 
-    @cached_property
-    def _in_parts(self) -> InParts | None:
+    def _in_parts(self, printing: tuple[str, ...]) -> InParts | None:
+        if printing not in self._parts:
+            self._parts[printing] = self._cut(printing)
+        return self._parts[printing]
+
+    def _cut(self, printing: tuple[str, ...]) -> InParts | None:
         # A file that the user asks the compiler to write, such as its remarks, must be about the whole module.
         if self.compiler.language == Language.MIR or any(map(_WRITES_A_FILE.match, self.compiler.flags)):
+            return None
+        if printing != self._printing(LAST) and len(self._prepared) * dump_cost(self.text) < _LEAST_WORK_FOR_PARTS:
             return None
         ir = self._emitted if self.compiler.is_clang else self.text
         if self._is_bitcode:  # it comes back as the indented first document of a .mir file
             ir = "\n".join(re.findall(r"\n  (.*)", ir.partition("\n...")[0]))
-        parts = InParts(self.compiler, ir, self.limit)
+        # A part runs to the end, since its assembly is what shows it to be right.
+        showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM)]
+        parts = InParts(self.compiler, ir, self.limit, showing)
         return parts if parts.possible else None
 
     @property
@@ -164,7 +178,7 @@ class Pipeline(Dumped):
             return (f"-print-after={_SELECTORS}", SSA_FORM)
         return (*limit, *self.compiler.printing())
 
-    def _snapshots(self, name: str, printing: tuple[str, ...], required: bool = True) -> Iterator[Snapshot]:
+    def _snapshots(self, name: str, printing: tuple[str, ...], required: bool) -> Iterator[Snapshot]:
         seen = False
         start = next((each.text for each in self._input_dumps.records(name) if isinstance(each, Dump)), "")
         with ExitStack() as stack:

@@ -10,7 +10,9 @@ import pytest
 
 from mirviz.llvm import parts
 from mirviz.llvm.process import Run
+from mirviz.passes import Settings
 from mirviz.sources import ALLOCATION, Input, Options, open_source
+from mirviz.timeline.costs import counts_at
 from mirviz.timeline.step import INPUT
 from tests.support.pipelines import SUM, fake_llc, outline
 from tests.support.tools import TRIPLES, c_to_ir, tool
@@ -74,6 +76,20 @@ def test_parts_of_a_c_file_give_the_steps_of_clang_itself(commands, file, text, 
     assert not whole
     assert sum("-disable-llvm-passes" in words for words in commands) == len(found)
     assert found == expected
+
+
+@pytest.mark.parametrize("wanted", [INPUT, ALLOCATION, "machine-sink"])
+def test_one_step_of_a_very_large_module_is_taken_in_parts(commands, monkeypatch, wanted):
+    monkeypatch.setattr("mirviz.sources.pipeline._LEAST_WORK_FOR_PARTS", 0)
+    options = Options(settings=Settings(5), flags=("-fno-inline",))
+    together, alone = (open_source(Input("x.c", LINKED.encode()), options) for _ in range(2))
+    names = together.names()
+    together.prepare(names, wanted)
+    found = [together.step(name, wanted) for name in names]
+    assert all("-disable-llvm-passes" in words for words in commands if "-print-after" in " ".join(words))
+    for step, expected in zip(found, (alone.step(name, wanted) for name in names), strict=True):
+        assert (step.name, outline(step.function)) == (expected.name, outline(expected.function))
+        assert counts_at(step).counted == counts_at(expected).counted
 
 
 def test_a_part_holds_nothing_of_the_other_functions():
