@@ -61,7 +61,7 @@ def main(context: click.Context) -> None:
     input. Flags after -- go to llc, or to clang for C and C++.
     """
     # Reading makes millions of small objects and few cycles; collecting after every 700 would double the time.
-    gc.set_threshold(1_000_000, 10, 100)
+    gc.set_threshold(10_000_000, 10, 100)
     # Freeing them one by one at the end would add a third.
     atexit.register(gc.freeze)
     if sys.stdout is None and context.invoked_subcommand != "open":

@@ -90,7 +90,7 @@ class Operand:
         register_class = self.register_class if register_class is None else register_class
         return "".join(
             (
-                *(f"{flag} " for flag in FLAG_ORDER if flag in flags),
+                _flag_text(flags),
                 name or self.name,
                 f".{subregister}" if subregister else "",
                 f":{register_class}" if register_class else "",
@@ -173,6 +173,11 @@ def parse_operand(text: str, is_result: bool = False) -> Operand:
 
 def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or " ", text).strip()
+
+
+@lru_cache(maxsize=1024)
+def _flag_text(flags: frozenset[str]) -> str:
+    return "".join(f"{flag} " for flag in FLAG_ORDER if flag in flags)
 
 
 @lru_cache(maxsize=1024)

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mirviz.analysis.allocation import Allocation
@@ -187,12 +188,13 @@ class Edit:
         ]
         touched = self._current.keys() | self._moved
         receiving = {at.block for at in self._inserted}
+        noted = {note.subject for note in self._notes}.union(self._renames)
         places: dict[int, At] = {}
         blocks = []
         for block in map(self._blocks.__getitem__, layout):
             if block.number in receiving or not touched.isdisjoint(block.ids):
-                block = self._rebuilt(block)
-                places.update((site.id, site.at) for site in block.sites())
+                block = self._rebuilt(block, block.number in receiving)
+                places |= {each: At(block.number, position) for position, each in enumerate(block.ids) if each in noted}
             blocks.append(block)
         lineage = {old: self._final_names(old) for old in self.lineage}
         header = with_classes(self.header, self._classes)
@@ -203,24 +205,29 @@ class Edit:
     def _nothing_else_changed(self) -> bool:
         return self.header is self.function.header and all(self._blocks[b.number] is b for b in self.function.blocks)
 
-    def _rebuilt(self, block: Block) -> Block:
-        kept = list(self._contents(block))
+    def _rebuilt(self, block: Block, receives: bool) -> Block:
+        # Each with the position at which it began, or before which it was put.
+        rows = [
+            (position, identity, self._current.get(identity, line))
+            for position, (identity, line) in enumerate(zip(block.ids, block.instructions, strict=True))
+            if identity not in self._moved
+        ]
+        if receives:
+            inserted = [
+                (position, site.id, self._current.get(site.id, site.instruction))
+                for position in range(len(block.ids) + 1)
+                for site in self._inserted.get(At(block.number, position), ())
+            ]
+            rows = sorted(inserted + rows, key=itemgetter(0))
+        kept = [(position, identity, line) for position, identity, line in rows if line]
         return replace(
             block,
-            instructions=tuple(self[site] for site, _ in kept),
-            ids=tuple(site.id for site, _ in kept),
-            bundled=frozenset(position for position, (_, bundled) in enumerate(kept) if bundled and position),
+            instructions=tuple([line for _, _, line in kept]),
+            ids=tuple([identity for _, identity, _ in kept]),
+            bundled=block.bundled and frozenset(i for i, row in enumerate(kept) if i and row[0] in block.bundled),
             slot=None,
             slots=(),
         )
-
-    def _contents(self, block: Block) -> Iterator[tuple[Site, bool]]:
-        for site in (*block.sites(), None):
-            at = site.at if site else At(block.number, len(block.ids))
-            bundled = at.position in block.bundled
-            yield from ((new, bundled) for new in self._inserted.get(at, ()) if not self.is_removed(new))
-            if site and site.id not in self._moved and not self.is_removed(site):
-                yield site, bundled
 
     def _events(self, places: Mapping[int, At]) -> tuple[Event, ...]:
         explained = {note.subject for note in self._notes if note.kind is not Kind.LEFT_ALONE}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mirviz.mir import Function
+from mirviz.mir import At, Function
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import Event, Kind
 
@@ -13,8 +13,9 @@ _SPILL_CODE = (Kind.SPILL, Kind.RELOAD)
 def chained(function: Function, outcomes: Sequence[Outcome]) -> Outcome:
     """An instruction keeps its first change, or its last if it was removed or became spill code, and any near miss."""
     final = outcomes[-1].function
-    before = {site.id: site.at for site in function.sites()}
-    after = {site.id: site.at for site in final.sites()}
+    subjects = {event.subject for outcome in outcomes for event in outcome.events}
+    after = _places(final, subjects)
+    before = _places(function, subjects.difference(after))
     events: dict[tuple[int, bool], Event] = {}
     for event in (event for outcome in outcomes for event in outcome.events):
         key = (event.subject, event.kind is Kind.LEFT_ALONE)
@@ -30,3 +31,12 @@ def chained(function: Function, outcomes: Sequence[Outcome]) -> Outcome:
             for old, names in outcome.lineage.items()
         }
     return Outcome(final, tuple(sorted(moved, key=lambda event: event.at)), lineage)
+
+
+def _places(function: Function, ids: set[int]) -> dict[int, At]:
+    return {
+        identity: At(block.number, position)
+        for block in function.blocks
+        for position, identity in enumerate(block.ids)
+        if identity in ids
+    }
