@@ -85,6 +85,16 @@ exit:
 }}"""
 
 
+def many_functions_in_c(size):
+    """Each has a variable and a string of its own, so that all of the module grows with their number."""
+    functions = (
+        f"long v{n}; long f{n}(long *p, long n) {{ long s = {n}; v{n}++;\n"
+        f'  for (long i = 0; i < n; i++) s {"+^*"[n % 3]}= g(p[i], "s{n}");\n  return s; }}\n'
+        for n in range(size)
+    )
+    return _kept(f"many_functions-{size}.c", lambda: "long g(long, const char *);\n" + "".join(functions))
+
+
 @_ir
 def long_block(size):
     """Arithmetic on the last twenty values, like an unrolled hash: a few more than there are registers."""
