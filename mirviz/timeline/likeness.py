@@ -6,7 +6,7 @@ taken, and a copy that is gone had its two sides joined, which tells what became
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
-from functools import cache, cached_property
+from functools import cached_property
 
 from rapidfuzz.distance import Prefix
 
@@ -29,7 +29,8 @@ class Likeness:
         self._unallocated = unallocated(after)
         #: The names that each old one is known to have taken.
         self.places: dict[str, Collection[str]] = dict(renames.became)
-        self._agreement = cache(self._agree)
+        # `functools.cache` would make a cycle, which keeps both functions until the next collection.
+        self._agreements: dict[tuple[str, str], int] = {}
 
     @cached_property
     def surviving(self) -> Set[str]:
@@ -49,6 +50,11 @@ class Likeness:
                 if other[0] == "%" and other not in self.places and other not in self.surviving:
                     self.places[other] = self.places.get(name) or (name,)
                     known.append(other)
+
+    def _agreement(self, was: str, now: str) -> int:
+        if (known := self._agreements.get((was, now))) is None:
+            known = self._agreements[was, now] = self._agree(was, now)
+        return known
 
     def _agree(self, was: str, now: str) -> int:
         """Whether `now` stands for `was`."""
