@@ -21,14 +21,29 @@ _DIFF_CONTEXT = 3
 
 def as_typed(text: str, file: str) -> str:
     """Leaves a file that is clean as it is."""
-    text = without_escapes(text)
-    if not text.isascii():
-        text = _ODD_SPACE.sub(lambda match: " " if match[1] else "" if match[2] else match[0], text)
+    text = plain_characters(text)
     if "@@ -" in text and _HUNK.search(text):
         text = _after_the_diff(text, file)
     if "```" in text and _FENCE.search(text):
         return "".join(map(_fenced, _FENCE.split(text)))
     return _unmarked(text)
+
+
+def plain_characters(text: str) -> str:
+    """Without colours, and outside strings without a web page's odd spaces."""
+    text = without_escapes(text)
+    return (
+        text
+        if text.isascii()
+        else _ODD_SPACE.sub(lambda found: " " if found[1] else "" if found[2] else found[0], text)
+    )
+
+
+def unfenced(program: str) -> str:
+    """IR or C that begins with a Markdown fence, without the fences and the prose between them."""
+    if not _FENCE.match(program.lstrip()):
+        return program
+    return "".join(part if index % 2 else "\n" * part.count("\n") for index, part in enumerate(_FENCE.split(program)))
 
 
 def are_bare_blocks(text: str) -> bool:

@@ -64,7 +64,7 @@ class Pipeline(Dumped):
             return _ORDER_OF_USES.sub("", self._emitted)
         if self._is_bitcode:
             return self.compiler.without_pipeline().output(_DISASSEMBLE)
-        return files.decode(self._data)
+        return files.decode(self.compiler.data or self._data)
 
     @cached_property
     def _emitted(self) -> str:

@@ -1,5 +1,6 @@
 """Choose how a program is compiled: through LLVM's whole pipeline, or to MIR and then through a list of passes."""
 
+import codecs
 import re
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from mirviz import files
 from mirviz.llvm import flags
 from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
+from mirviz.mir.pasted import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.mir_file import REAL, MirFile
@@ -17,6 +19,7 @@ from mirviz.sources.source import Input, Options, Source
 _WHOLE_PIPELINE = ("-O2", "-gline-tables-only")
 # Functions stay apart, and small enough to follow by eye.
 _CHOSEN_PASSES = ("-O1", "-fno-inline", "-gline-tables-only")
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def open_program(origin: Input, options: Options, language: Language, data: bytes) -> Source:
@@ -36,7 +39,12 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
     target = (f"--target={flags.triple_for(options.target)}",) if options.target else ()
     defaults = (*target, *(_WHOLE_PIPELINE if options.passes is None else _CHOSEN_PASSES))
     own = flags.overridden(defaults, options.flags)
-    return Compiler(find("clang", options.clang), language, own, origin.name, _piped(origin, data))
+    text = files.decode(data)
+    readable = unfenced(text)
+    piped = readable.encode() if data.startswith(_UTF_16) or readable != text else _piped(origin, data)
+    # Reading from a pipe, clang does not know which headers are beside the file.
+    beside = (f"-I{origin.path.absolute().parent}",) if piped is not None and origin.path else ()
+    return Compiler(find("clang", options.clang), language, (*beside, *own), origin.name, piped)
 
 
 def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
@@ -51,9 +59,12 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
         defaults = [f"-mtriple={flags.triple_for(target.name)}"]
     own = flags.overridden(defaults, options.flags)
     llc = find("llc", options.llc)
-    readable = without_retired_keys(text) if language is Language.MIR and llc.release >= 22 else text
+    if language is Language.IR:
+        readable = unfenced(plain_characters(text))
+    else:
+        readable = without_retired_keys(text) if llc.release >= 22 else text
     # llc reads neither UTF-16 nor a byte order mark.
-    marked = data.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf"))
+    marked = data.startswith((*_UTF_16, codecs.BOM_UTF8))
     piped = readable.encode() if marked or readable != text else _piped(origin, data)
     return Compiler(llc, language, own, origin.name, piped)
 

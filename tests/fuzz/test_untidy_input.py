@@ -11,6 +11,7 @@ from mirviz.files import SAMPLES
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.sources import Input, open_source
+from tests.support.pipelines import SUM
 from tests.support.reading import read_function
 from tests.support.tools import run
 
@@ -158,6 +159,28 @@ def test_latin_1_bytes_in_a_string_keep_their_value():
 def test_a_non_breaking_space_in_a_string_is_kept():
     module = Module(CLEAN.replace("  define", '  @s = constant [2 x i8] c"\xa0"\n  define'))
     assert 'c"\xa0"' in print_module(module, module.functions())
+
+
+PROGRAMS = {
+    "IR with non-breaking spaces": ("x.ll", lambda text: text.replace(" ", "\xa0").encode()),
+    "IR in colour": ("x.ll", lambda text: text.replace("define", "\x1b[32mdefine\x1b[0m").encode()),
+    "IR in a fence": ("x.ll", lambda text: f"```llvm\n{text}```\nAny idea?\n".encode()),
+    "C in a fence": ("x.c", lambda text: f"\n```c\n{text}```\n".encode()),
+    "C in UTF-16": ("x.c", lambda text: text.replace("\n", "\r\n").encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("form", PROGRAMS)
+def test_an_untidy_program_compiles_like_the_clean_one(mirviz, tmp_path, form):
+    name, untidy = PROGRAMS[form]
+    run("clang-22" if name == "x.c" else "llc-22", "--version")
+    clean = '#include "own.h"\nint f(int a) { return a * OWN; }\n' if name == "x.c" else SUM
+    (tmp_path / "own.h").write_text("#define OWN 7\n")
+    results = []
+    for data in (clean.encode(), untidy(clean)):
+        (tmp_path / name).write_bytes(data)
+        results.append(mirviz("defs", tmp_path / name, "--json").records)
+    assert results[0] == results[1] and results[0][0]["uses"]
 
 
 def from_powershell(width):
