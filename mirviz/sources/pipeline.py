@@ -40,6 +40,8 @@ _FIRST_WITH_TODAYS_COUNTS = 16
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
 _MOST_RUNS_ALONE = 30
+# clang also optimises the whole module in each, which makes it cost about this many of llc's.
+_CLANG_COSTS = 6
 # Where only one step is printed, parts pay from this many functions times the cost of a dump.
 _LEAST_WORK_FOR_PARTS = 400_000_000
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
@@ -139,7 +141,7 @@ class Pipeline(Dumped):
             if found := parts.snapshots(name):
                 return map(self._with_notes, found)
             self._misfits += 1
-            if self._misfits <= _MOST_RUNS_ALONE:
+            if self._misfits * (_CLANG_COSTS if self.compiler.is_clang else 1) <= _MOST_RUNS_ALONE:
                 self._prepared.discard(name)
         return self._snapshots(name, printing, required)
 
