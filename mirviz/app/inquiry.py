@@ -56,7 +56,7 @@ class Inquiry(QObject):
         session, step = self._session, self._session.steps[index]
         assert session.viewpoint
         # One change, since each draws the graph anew.
-        extras = {name: value for name, value in session.viewpoint.extras.items() if name != "decision"}
+        extras = session.viewpoint.at(index).extras
         selection = selection_of(step.problems[number], step.function, index)
         session.update(index=index, selection=selection, extras={**extras, "problem": number})
         session.reveal_requested.emit()

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mirviz.app.worker import Job, Worker
 from mirviz.errors import MirvizError
+
+#: A process that is only needed now and then holds a copy of the timeline, so it is ended after this long unused.
+_UNUSED_MS = 10_000
 
 
 class Jobs(QObject):
@@ -16,10 +19,14 @@ class Jobs(QObject):
     _posted = Signal(object)
 
     def __init__(self, parent: QObject, workers: dict[str, Worker] | None = None) -> None:
-        """`workers` are any that were started ahead, by lane."""
+        """`workers` are any that were started ahead, by lane. Those are kept ready."""
         super().__init__(parent)
         self.workers = workers or {}
         self._running: dict[str, tuple[Job, str]] = {}
+        self._kept = set(self.workers)
+        self._unused = QTimer(self, singleShot=True, interval=_UNUSED_MS)
+        self._unused.timeout.connect(self.end_unused)
+        self.changed.connect(self._unused.start)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def run(
@@ -78,6 +85,10 @@ class Jobs(QObject):
             if doing and only in (None, lane):
                 self.workers[lane].cancel(job)
                 job.on_end(Cancelled(f"Cancelled: {doing}"))
+
+    def end_unused(self) -> None:
+        for lane in self.workers.keys() - self._kept - self._running.keys():
+            self.workers.pop(lane).close()
 
     def close(self) -> None:
         self._running.clear()

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import traceback
+from itertools import count
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
@@ -62,10 +63,12 @@ def keep_window_responsive(owner: "QObject") -> None:
     """Collect garbage in small doses and on this thread only: a widget must not be destroyed on another."""
     from PySide6.QtCore import QTimer
 
+    busy_turns = count(1)
+
     def collect() -> None:
-        young, _, old = gc.get_count()
-        if young > 5_000:
-            gc.collect(2 if old > 2_000 else 1)
+        # Every time: the collector's count is net of what was freed, so it can stay low while new objects pile up.
+        is_busy = gc.get_count()[0] > 5_000
+        gc.collect(2 if is_busy and next(busy_turns) % 2_000 == 0 else 1)
 
     gc.freeze()
     gc.disable()

@@ -14,6 +14,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mirviz.analysis.flow import flow
 from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
+from mirviz.app.thinking import let_go, weight
 from mirviz.app.worker import Worker
 from mirviz.draw.carrying import carried_over
 from mirviz.draw.cfg.outline import outline_of
@@ -128,7 +129,7 @@ class Session(QObject):
         """Change fields of the viewpoint."""
         if self.viewpoint:
             if changes.get("index", self.viewpoint.index) != self.viewpoint.index:
-                changes.setdefault("extras", _without_decision(self.viewpoint))
+                self.viewpoint = self.viewpoint.at(changes["index"])
             self.viewpoint = replace(self.viewpoint, **changes)
             self.changed.emit()
 
@@ -173,10 +174,15 @@ class Session(QObject):
         self.lists_all_steps = wanted
         self.steps_changed.emit()
 
+    def listed_step(self, distance: int) -> int:
+        """The one that far from the step in view, or the last that there is in that direction."""
+        listed = self.listed_steps()
+        here = listed.index(self.viewpoint.index) if self.viewpoint else 0
+        return listed[max(0, min(here + distance, len(listed) - 1))]
+
     def step_by(self, distance: int) -> None:
         if self.viewpoint:
-            listed = self.listed_steps()
-            self.go_to(listed[max(0, min(listed.index(self.viewpoint.index) + distance, len(listed) - 1))])
+            self.go_to(self.listed_step(distance))
 
     def _begin(self, request: Request, opening: Opened, steps: tuple[Step, ...], rerun: bool) -> None:
         if opening.saved:
@@ -190,7 +196,7 @@ class Session(QObject):
             with suppress(MirvizError):  # that pass no longer runs
                 index = step_index(steps, request.step or step_label(old.steps, old.index))
             self.request = replace(self.request, step=step_label(steps, index))
-            self.viewpoint = replace(carried_over(old, steps), index=index, extras=_without_decision(old))
+            self.viewpoint = replace(carried_over(old, steps), extras=old.extras).at(index)
         elif old:
             self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)
         else:
@@ -198,6 +204,8 @@ class Session(QObject):
         self.viewpoint = replace(self.viewpoint, source=opening.source)
         if opening.saved and not rerun:
             self.viewpoint = opening.saved.restored(self.viewpoint)
+        if old:
+            let_go(old.steps)
         self.opened.emit()
         self.steps_changed.emit()
         self.changed.emit()
@@ -231,8 +239,5 @@ def _prepare(result: Opened | Step) -> None:
     function = (result.first if isinstance(result, Opened) else result).function
     outline_of(function, Markup())
     size_of(function)
+    weight(function)
     _ = flow(function).innermost_loop
-
-
-def _without_decision(viewpoint: Viewpoint) -> dict[str, Any]:
-    return {name: value for name, value in viewpoint.extras.items() if name != "decision"}

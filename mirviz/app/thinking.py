@@ -4,13 +4,13 @@ A process would have to be sent the whole timeline for each. This work is plain 
 up every millisecond, so painting goes on. There is one thread, since analyses share their caches.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mirviz.mir import Function
 
@@ -18,20 +18,35 @@ _Result = TypeVar("_Result")
 #: Instructions, with a block counting as three and ten edges as one.
 _VERY_LARGE = 3500
 _thread = ThreadPoolExecutor(1, "thinking")
+_weights: WeakKeyDictionary[Function, int] = WeakKeyDictionary()
 
 
-@lru_cache(maxsize=16)
 def weight(function: Function) -> int:
-    return sum(3 + len(block.ids) + len(block.successors) // 10 for block in function.blocks)
+    if function not in _weights:
+        _weights[function] = sum(3 + len(block.ids) + len(block.successors) // 10 for block in function.blocks)
+    return _weights[function]
 
 
 def is_very_large(function: Function) -> bool:
     return weight(function) > _VERY_LARGE
 
 
+def let_go(things: Iterable[object]) -> None:
+    """Free these one by one on the other thread, once the panels have dropped them: a large timeline takes seconds."""
+    held = list(things)
+
+    def free() -> None:
+        while held:
+            held.pop()
+
+    QTimer.singleShot(500, lambda: _thread.submit(free))
+
+
 class Thinker(QObject):
     """Only the answer to the latest question is delivered."""
 
+    #: A question was put off, or is no longer waited for.
+    busy_changed = Signal(bool)
     _answered = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -45,10 +60,11 @@ class Thinker(QObject):
 
     def ask(self, about: Function, work: Callable[[], _Result], then: Callable[[_Result], None]) -> None:
         """`work` must touch no widget. For all but a very large function, both are called at once."""
-        self.forget()
         if not is_very_large(about):
+            self.forget()
             then(work())
             return
+        self._asked[0].cancel() if self._asked else self.busy_changed.emit(True)
         future = _thread.submit(work)
         self._asked = (future, then)
         future.add_done_callback(self._announce)
@@ -57,6 +73,7 @@ class Thinker(QObject):
         if self._asked:
             self._asked[0].cancel()
             self._asked = None
+            self.busy_changed.emit(False)
 
     def _announce(self, future: Future[Any]) -> None:
         with suppress(RuntimeError):  # the window has closed meanwhile
@@ -64,5 +81,6 @@ class Thinker(QObject):
 
     def _deliver(self, future: Future[Any]) -> None:
         if self._asked and self._asked[0] is future:
-            then, self._asked = self._asked[1], None
+            then = self._asked[1]
+            self.forget()
             then(future.result())

@@ -22,6 +22,10 @@ from typing import IO, Any
 
 from mirviz.errors import MirvizError, as_error
 
+#: With two cores, llc and two workers would otherwise keep the window waiting for one.
+_NICENESS = 7
+_GONE = "the background process was killed or ran out of memory; try again"
+
 
 @dataclass(eq=False)
 class Job:
@@ -60,7 +64,8 @@ class Worker:
                 # -P: a Python file beside the user's input must not be taken for a module.
                 command = [sys.executable, "-P", "-m", __name__, *self._preload]
                 pipe = subprocess.PIPE
-                self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+                # A group, not a session: Linux shares the cores out by session, whatever a process's priority.
+                self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
             return self._process
 
     def submit(self, job: Job) -> Job:
@@ -96,8 +101,9 @@ class Worker:
                 process, self._running = self.start(), job
             try:
                 error = self._exchange(job, process)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                error = MirvizError("the background process was killed or ran out of memory; try again")
+            except Exception as fault:
+                is_gone = isinstance(fault, OSError | EOFError | pickle.UnpicklingError)
+                error = MirvizError(_GONE) if is_gone else as_error(fault)
                 with self._lock:
                     self._kill()
             with self._lock:
@@ -106,7 +112,7 @@ class Worker:
 
     def _exchange(self, job: Job, process: "subprocess.Popen[bytes]") -> MirvizError | None:
         assert process.stdin and process.stdout
-        process.stdin.write(pickle.dumps((job.code, job.args), pickle.HIGHEST_PROTOCOL))
+        pickle.dump((job.code, job.args), process.stdin, pickle.HIGHEST_PROTOCOL)
         process.stdin.flush()
         results = pickle.Unpickler(process.stdout)
         while True:
@@ -127,6 +133,8 @@ def _work(preload: list[str]) -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the results
     gc.set_threshold(100_000, 20, 100)
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     requests: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
     for module in preload:
         import_module(module)

@@ -1,7 +1,7 @@
 """All that decides what a picture shows. The window holds one viewpoint, and an export is made from one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -63,6 +63,14 @@ class Viewpoint:
     markup: Markup = field(default_factory=Markup)
     #: The state of single views and overlays, such as the chosen decision. Values are plain JSON data.
     extras: Mapping[str, Any] = field(default_factory=dict)
+
+    def at(self, index: int) -> "Viewpoint":
+        """At another step, which has other decisions."""
+        extras = {name: value for name, value in self.extras.items() if name != "decision"}
+        return replace(self, index=index, extras=extras)
+
+    def is_same(self, other: "Viewpoint") -> bool:
+        return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
 
     @property
     def step(self) -> Step:

@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 
+from mirviz.app.inquiry import Inquiry
 from mirviz.app.opening import Request
 from mirviz.draw.viewpoint import Selection
 from mirviz.files import SAMPLES
@@ -77,3 +78,19 @@ def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
     app.session.select(Selection(app.viewpoint.function.blocks[0].id))
     app.press("H")
     assert all_gone(stuck) and len(app.viewpoint.markup.annotations) == 1
+
+
+def test_a_fault_in_taking_a_step_is_reported_and_the_next_file_opens(app, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("mirviz.app.session.size_of", lambda function: 1 / 0)
+        assert "mirviz itself failed" in app.open(CHAIN).error
+    assert app.open(CHAIN).press("Right").viewpoint.step.name == "opt-phis"
+
+
+def test_an_unused_process_is_ended_and_comes_back_when_needed(app):
+    jobs = app.open(CHAIN).session.jobs
+    checker = psutil.Process(jobs.workers["check"].pid)
+    jobs.end_unused()
+    assert all_gone([checker])
+    app.open(SAMPLES / "phi-web.x86.mir").press("Alt+7")
+    assert app.window.findChild(Inquiry).verdict.checked == len(app.session.steps)

@@ -1,14 +1,17 @@
 """The search box. Matches light up as they are typed; Enter goes from one to the next."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from mirviz.app.actions import Action
 from mirviz.app.style import plain_label
+from mirviz.app.thinking import Thinker
 from mirviz.app.window import Window
 from mirviz.draw.overlays.search import matches
-from mirviz.draw.viewpoint import Selection
+from mirviz.draw.viewpoint import Selection, Viewpoint
 
 
 class SearchBox(QLineEdit):
@@ -18,6 +21,7 @@ class SearchBox(QLineEdit):
         self._window, self._session = window, window.session
         self.count = plain_label(role="muted")
         self.count.setContentsMargins(0, 0, 6, 0)
+        self._counter, self._visitor = Thinker(self), Thinker(self)
         self._typing = QTimer(self, singleShot=True, interval=120)
         self._typing.timeout.connect(self._apply)
         self.textChanged.connect(lambda: self._typing.start())
@@ -29,11 +33,16 @@ class SearchBox(QLineEdit):
         self.selectAll()
 
     def visit(self, distance: int) -> None:
+        def go(found: tuple[Selection, ...]) -> None:
+            if found and (now := self._session.viewpoint) and now.function is viewpoint.function:
+                position = _position(found, now)
+                start = (-1 if distance > 0 else 0) if position is None else position
+                self._session.select(found[(start + distance) % len(found)], reveal=True)
+
         self._apply()
-        found, position = self._found()
-        if found:
-            start = (-1 if distance > 0 else 0) if position is None else position
-            self._session.select(found[(start + distance) % len(found)], reveal=True)
+        if shown := self._session.viewpoint:
+            viewpoint = shown
+            self._visitor.ask(shown.function, partial(matches, shown.function, shown.search), go)
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -58,18 +67,24 @@ class SearchBox(QLineEdit):
         if self._session.viewpoint and self._session.viewpoint.search != self.text():
             self._session.update(search=self.text())
 
-    def _found(self) -> tuple[tuple[Selection, ...], int | None]:
-        viewpoint = self._session.viewpoint
-        if not viewpoint or not viewpoint.search:
-            return (), None
-        found = matches(viewpoint.function, viewpoint.search)
-        here = Selection(viewpoint.selection.block, viewpoint.selection.instruction)
-        return found, found.index(here) if here in found else None
-
     def _show_count(self) -> None:
-        found, position = self._found()
-        text = f"{len(found):,} found" if position is None else f"{position + 1} of {len(found):,}"
-        self.count.setText(text if self.text().strip() else "")
+        viewpoint = self._session.viewpoint
+        if viewpoint and viewpoint.search.strip():
+            self._counter.ask(viewpoint.function, partial(_count, viewpoint), self.count.setText)
+        else:
+            self._counter.forget()
+            self.count.clear()
+
+
+def _position(found: tuple[Selection, ...], viewpoint: Viewpoint) -> int | None:
+    here = viewpoint.selection.block, viewpoint.selection.instruction
+    return next((index for index, each in enumerate(found) if (each.block, each.instruction) == here), None)
+
+
+def _count(viewpoint: Viewpoint) -> str:
+    found = matches(viewpoint.function, viewpoint.search)
+    position = _position(found, viewpoint)
+    return f"{len(found):,} found" if position is None else f"{position + 1} of {len(found):,}"
 
 
 def install(window: Window) -> None:

@@ -1,17 +1,16 @@
 """The graph. Across steps, what the user was looking at stays where it is on the screen, and the rest glides."""
 
-from dataclasses import replace
+from collections import deque
 from functools import partial
 
-from PySide6.QtCore import QEasingCurve, QPoint, Qt, QTimer, QVariantAnimation
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
 
 from mirviz.app.canvas import Canvas
 from mirviz.app.orderings import Orderings
 from mirviz.app.panels.minimap import Minimap
 from mirviz.app.panels.panel import LegendStrip, Panel
+from mirviz.app.panels.veil import Veil
 from mirviz.app.session import Session
-from mirviz.app.style import plain_label
 from mirviz.app.thinking import Thinker, is_very_large
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
@@ -23,7 +22,7 @@ from mirviz.draw.views.cfg import cfg_picture
 
 READABLE = 0.62
 _GLIDE_MS = 220
-_IDLE_MS = 130  # after the other panels have asked their questions
+_IDLE_MS = 40  # after the painting, and before the other panels ask their questions
 _MOST_GLIDING = 2000  # blocks
 
 
@@ -39,20 +38,17 @@ class CfgPanel(Panel):
         #: The picture of the viewpoint; None while its layout is awaited.
         self.sheet: Sheet | None = None
         self._last: Sheet | None = None
-        #: The next step's picture, made while the user reads this one. Its cards are most of the work.
-        self._ahead: Sheet | None = None
+        #: The last pictures shown, and the next step's, which is made while the user reads this one.
+        self._at_hand: deque[Sheet] = deque(maxlen=3)
+        self._direction = 1
         self._forethought = Thinker(self)
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self._think_ahead)
         self._reveal_pending = False
-        self._veil = plain_label(role="veil")
-        self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        # Another step's graph must not stand under this step's name for longer than a blink.
-        self._veil_soon = QTimer(self, singleShot=True, interval=120)
-        self._veil_soon.timeout.connect(self._veil.show)
-        cover = QVBoxLayout(self.canvas)
-        cover.setContentsMargins(0, 0, 0, 0)
-        cover.addWidget(self._veil)
+        # The graph of this step stays in view while only its marks are awaited.
+        self.thinker.busy_changed.disconnect(self.veil.follow)
+        self.veil = Veil(self.canvas, "", 120)
+        self.veil.cover()
         self.box.addWidget(self.canvas, 1)
         self.box.addWidget(self.legend)
 
@@ -72,46 +68,50 @@ class CfgPanel(Panel):
         if not viewpoint.function.blocks:
             self.thinker.forget()
             self.sheet = self._last = None
-            self._veil_soon.stop()
-            self._veil.hide()
+            self.veil.follow(False)
             self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
             self.canvas.fit()
             return
-        self._idle.start()
+        self._idle.stop()
+        if ready := self._ready(viewpoint):
+            self.thinker.forget()
+            self._show(ready)
+            return
         self.thinker.ask(viewpoint.function, partial(self._sheet_for, viewpoint, self._last), self._show)
         if self.thinker.is_busy and not (self.sheet and self.sheet.viewpoint.step is viewpoint.step):
             self.sheet = None
-            self._veil_soon.start()
+            self.veil.follow(True)
+
+    def _ready(self, viewpoint: Viewpoint) -> Sheet | None:
+        return next((sheet for sheet in tuple(self._at_hand) if sheet.viewpoint.is_same(viewpoint)), None)
 
     def _sheet_for(self, viewpoint: Viewpoint, earlier: Sheet | None) -> Sheet | None:
-        if (ahead := self._ahead) and ahead.viewpoint.step is viewpoint.step:
-            earlier = ahead
-        if viewpoint.listing:
-            return ListingPicture(viewpoint, earlier).prepared()
-        ordering = self.orderings.of(viewpoint)
-        return GraphPicture(viewpoint, ordering, earlier).prepared() if ordering else None
+        sheet = self._ready(viewpoint)  # it may have been in the making when this was asked
+        if sheet is None and viewpoint.listing:
+            sheet = ListingPicture(viewpoint, earlier)
+        elif sheet is None and (ordering := self.orderings.of(viewpoint)):
+            sheet = GraphPicture(viewpoint, ordering, earlier)
+        if sheet and sheet not in self._at_hand:
+            self._at_hand.append(sheet.prepared())
+        return sheet
 
     def _think_ahead(self) -> None:
-        viewpoint = self.session.viewpoint
-        later = [index for index in self.session.listed_steps() if viewpoint and index > viewpoint.index]
-        if viewpoint and later and is_very_large(viewpoint.steps[later[0]].function):
-            following = replace(viewpoint, index=later[0], extras={})
-            self._forethought.ask(
-                following.function, partial(self._prepare_ahead, following, self._last), lambda _: None
-            )
-
-    def _prepare_ahead(self, following: Viewpoint, earlier: Sheet | None) -> None:
-        self._ahead = self._sheet_for(following, earlier)
+        if viewpoint := self.session.viewpoint:
+            following = viewpoint.at(self.session.listed_step(self._direction))
+            if is_very_large(following.function):
+                work = partial(self._sheet_for, following, self._last)
+                self._forethought.ask(following.function, work, lambda _: None)
 
     def _show(self, sheet: Sheet | None) -> None:
         self.sheet = sheet
+        self.veil.follow(sheet is None)
         if sheet is None:
-            self._veil_soon.start()
             return
-        self._veil_soon.stop()
-        self._veil.hide()
+        self._idle.start()
         old, theme, viewpoint = self._last, self.session.theme, sheet.viewpoint
         self._last = sheet
+        if old and old.viewpoint.index != viewpoint.index:
+            self._direction = 1 if old.viewpoint.index < viewpoint.index else -1
         self.canvas.show_picture(sheet, theme)
         self.legend.show_keys(tuple(sheet.legend))
         if old is None:
@@ -212,9 +212,9 @@ class CfgPanel(Panel):
         waiting = (
             "Opening…" if self.session.is_loading else "Open a file (Ctrl+O), drop or paste one, or take a sample (F2)."
         )
-        self._veil.setText("Laying out…" if self.session.viewpoint else waiting)
+        self.veil.setText("Laying out…" if self.session.viewpoint else waiting)
 
     def _forget(self) -> None:
-        self._ahead = None
+        self._at_hand.clear()
         if not self.session.is_rerun:
             self._last = None

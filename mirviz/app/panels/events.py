@@ -1,5 +1,7 @@
 """What the step did and why, one event a row. Choosing one goes there."""
 
+from functools import partial
+
 from mirviz.app.panels.panel import Panel
 from mirviz.app.panels.table import Cell, Table
 from mirviz.app.session import Session
@@ -39,13 +41,25 @@ class EventsPanel(Panel):
         self._step: Step | None = None
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        if viewpoint.step is not self._step:
-            step = self._step = viewpoint.step
-            empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
-            if not viewpoint.index:
-                more = len(viewpoint.steps) > 1 or self.session.is_loading
-                empty = "Press → to step through the passes." if more else "There is no pass after this step."
-            self.table.show_rows(ordered_events(viewpoint), lambda event: _cells(event, viewpoint), empty)
+        if viewpoint.step is self._step:
+            self.thinker.forget()
+            self._mark(viewpoint)
+            return
+        self.thinker.ask(viewpoint.function, partial(ordered_events, viewpoint), partial(self._show, viewpoint))
+        if self.thinker.is_busy:
+            self._step = None
+            self.table.show_rows((), tuple)
+
+    def _show(self, viewpoint: Viewpoint, events: list[Event]) -> None:
+        step = self._step = viewpoint.step
+        empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
+        if not viewpoint.index:
+            more = len(viewpoint.steps) > 1 or self.session.is_loading
+            empty = "Press → to step through the passes." if more else "There is no pass after this step."
+        self.table.show_rows(events, lambda event: _cells(event, viewpoint), empty)
+        self._mark(viewpoint)
+
+    def _mark(self, viewpoint: Viewpoint) -> None:
         events, current = self.table.rows.items, self.table.currentIndex().row()
         subject = viewpoint.selection.instruction
         if subject is not None and (current < 0 or events[current].subject != subject):

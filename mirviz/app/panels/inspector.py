@@ -70,8 +70,6 @@ class Inspector(Panel):
         self._position = 0
         self._more = QTimer(self, singleShot=True, interval=5)
         self._more.timeout.connect(self._go_on)
-        self._outdated = QTimer(self, singleShot=True, interval=200)
-        self._outdated.timeout.connect(lambda: self.page.setPlainText("Working it out…"))
         session.completed.connect(self.invalidate)
 
     @property
@@ -86,14 +84,12 @@ class Inspector(Panel):
         sections = (section for describe in self._sections for section in describe(viewpoint))
         if is_very_large(viewpoint.function):
             self.links = []  # they are of another viewpoint
-            self._outdated.start()
             self.thinker.ask(viewpoint.function, lambda: [_cut(section) for section in sections], self._begin)
         else:
             self.thinker.forget()
             self._begin(map(_cut, sections))
 
     def _begin(self, sections: Iterable[Section]) -> None:
-        self._outdated.stop()
         self._pending, self.links, self._parts = iter(sections), [], []
         self._position = self.page.verticalScrollBar().value()
         self._go_on()

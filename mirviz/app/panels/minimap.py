@@ -61,7 +61,7 @@ class Minimap(QWidget):
         with QPainter(self._pixmap) as painter:
             painter.translate(_PADDING, _PADDING)
             painter.scale(across, down)
-            paint(painter, picture.specks(Rect(0, 0, picture.width, picture.height), across, down), theme)
+            paint(painter, picture.specks.shapes(Rect(0, 0, picture.width, picture.height), across, down), theme)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

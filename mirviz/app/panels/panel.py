@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from mirviz.app.canvas import Canvas
+from mirviz.app.panels.veil import Veil
 from mirviz.app.session import Session
 from mirviz.app.thinking import Thinker, weight
 from mirviz.draw.legend import legend_picture
@@ -30,6 +31,8 @@ class Panel(QWidget):
         self.box.setContentsMargins(0, 0, 0, 0)
         self.box.setSpacing(0)
         self.thinker = Thinker(self)
+        self.veil = Veil(self, "Working it out…", 350)
+        self.thinker.busy_changed.connect(self.veil.follow)
         self._stale = True
         self._timeline: object = None
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, count, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from mirviz.analysis.wording import counted, shortened
@@ -59,6 +60,10 @@ class Card:
     kind: str = "block"
     write: Callable[[Row], Row] | None = None
 
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) >= _MANY_ROWS
+
     def row(self, index: int) -> Row:
         """With its text."""
         row = self.rows[index]
@@ -86,10 +91,13 @@ def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str)
     rows, write = list(_rows(block, viewpoint, added, width)), partial(_written, viewpoint, added)
     if len(rows) < _MANY_ROWS or viewpoint.wrap or viewpoint.is_figure:
         return _measured(block, title, badge, [row if row.lines else write(width, row) for row in rows], indent)
-    raw = [_raw_length(row.instruction, exact) if row.instruction else 0 for row in rows]
-    for index in [i for i, row in enumerate(rows) if raw[i] > _UNWRAPPED or (raw[i] and row.id in added.badges)]:
-        rows[index], raw[index] = write(width, rows[index]), 0
-    return _measured(block, title, badge, rows, indent, least=max(raw), write=partial(write, 2 * _UNWRAPPED))
+    raw = _raw_lengths(rows, exact)
+    if added.badges or max(raw) > _UNWRAPPED:
+        for index, row in enumerate(rows):
+            if raw[index] > _UNWRAPPED or (row.instruction and row.id in added.badges):
+                rows[index], raw[index] = write(width, row), 0
+    # A little to spare, since a condition's name can be longer than its number.
+    return _measured(block, title, badge, rows, indent, least=max(raw) + 2, write=partial(write, 2 * _UNWRAPPED))
 
 
 def _rows(block: Block, viewpoint: Viewpoint, added: Additions, width: int) -> Iterator[Row]:
@@ -151,10 +159,14 @@ def _written(viewpoint: Viewpoint, added: Additions, width: int, row: Row) -> Ro
     return _row_of((identity, instruction, position, lines, length))
 
 
-def _raw_length(line: Instruction, exact: bool) -> int:
-    """With a little to spare: a condition's name can be longer than its number."""
-    text = line.text
-    return len(text) + 2 - (0 if exact else len(line.memory) + len(line.comment) + 10 * text.count("renamable "))
+def _raw_lengths(rows: list[Row], exact: bool) -> list[int]:
+    lines = map(attrgetter("instruction"), rows)
+    if exact:
+        return [len(line.text) if line else 0 for line in lines]
+    return [
+        len(line.text) - len(line.memory) - len(line.comment) - 10 * line.text.count("renamable ") if line else 0
+        for line in lines
+    ]
 
 
 def region_card(blocks: list[Block], viewpoint: Viewpoint, added: Additions, is_loop: bool) -> Card:

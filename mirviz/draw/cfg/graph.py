@@ -12,7 +12,8 @@ from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.dragging import dragged, rerouted
 from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes
 from mirviz.draw.cfg.outline import Edge
-from mirviz.draw.cfg.sheet import Sheet, touching
+from mirviz.draw.cfg.sheet import Sheet
+from mirviz.draw.cfg.specks import touching
 from mirviz.draw.layout import Layout, Ordering, Rect, Route, place
 from mirviz.draw.picture import Hit, Key
 from mirviz.draw.shapes import Shape, arrow, label, polyline
@@ -57,7 +58,8 @@ class GraphPicture(Sheet):
     def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
         """This picture on its way: blocks that have a start are `share` of the way here, and edges are left out."""
         frame = copy.copy(self)
-        frame.__dict__.pop("corners", None)
+        for cached in ("corners", "specks"):
+            frame.__dict__.pop(cached, None)
         frame._gliding = True
         frame.boxes = {
             node: Rect(start.x + (x - start.x) * share, start.y + (y - start.y) * share, width, height)

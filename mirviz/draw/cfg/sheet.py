@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mirviz.analysis.flow import flow
 from mirviz.draw.cfg.arrows import ROOM, Corners, route_arrows
@@ -14,6 +13,7 @@ from mirviz.draw.cfg.card import Card, Row
 from mirviz.draw.cfg.card_shapes import BARS, card_shapes
 from mirviz.draw.cfg.deck import Deck
 from mirviz.draw.cfg.outline import outline_of
+from mirviz.draw.cfg.specks import Specks, touching
 from mirviz.draw.layout import Rect
 from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.overlays import marks_for
@@ -24,7 +24,7 @@ from mirviz.mir import Block
 from mirviz.mir.printer import block_title
 
 _MOST_ARROWS = 100
-_MOST_CARDS = 800  # in view; past that each is a speck
+_MOST_CARDS = 1200  # in view; past that each is a speck
 
 
 class Sheet(Picture):
@@ -45,7 +45,7 @@ class Sheet(Picture):
 
     def prepared(self) -> Self:
         """With the work done that the first painting would otherwise do."""
-        _ = self.corners, self._arrow_routes, self.flow.innermost_loop
+        _ = self.specks, self._arrow_routes, self.flow.innermost_loop
         return self
 
     @property
@@ -71,26 +71,15 @@ class Sheet(Picture):
     def card_shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         nodes, in_loops = self.blocks_in(area), self.flow.innermost_loop
         if len(nodes) > _MOST_CARDS and scale < BARS:
-            yield from self.specks(area, scale, scale)
+            yield from self.specks.shapes(area, scale, scale)
             return
         for node in nodes:
             card = self.cards[node]
             yield from card_shapes(card, self.boxes[node], area, scale, self.marks, card.block.number in in_loops)
 
-    def specks(self, area: Rect, across: float, down: float) -> Iterator[Box]:
-        """The cards as plain patches of whole pixels, each patch once, at so many pixels to a unit."""
-        corners, grid = self.corners[1], np.array([across, down, across, down])
-        flagged: dict[str, list[Rect]] = {}
-        for node in self.marks.flags.keys() & self.boxes.keys():
-            flagged.setdefault(self.marks.flags[node], []).append(self.boxes[node])
-        layers = [("faint/70", corners[touching(corners, area)], 1)]
-        for colour in sorted(flagged, key=lambda colour: colour == "chosen"):
-            boxes = np.array(flagged[colour])
-            layers.append((f"{colour}/75", np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]), 3))
-        for colour, rectangles, least in layers:
-            for left, top, right, bottom in set(map(tuple, np.rint(rectangles * grid).astype(int).tolist())):
-                width, height = max(right - left, least), max(bottom - top, least)
-                yield Box(left / across, top / down, width / across, height / down, colour)
+    @cached_property
+    def specks(self) -> Specks:
+        return Specks(self.cards, *self.corners, self.marks)
 
     @cached_property
     def _arrow_routes(self) -> list[tuple[Arrow, list[Point]]]:
@@ -166,12 +155,3 @@ class Sheet(Picture):
     def legend(self) -> Sequence[Key]:
         more = len(self.marks.arrows) - _MOST_ARROWS
         return [*self.marks.legend, *([Key(f"{more:,} more arrows are not drawn", "muted", "text", "…")] * (more > 0))]
-
-
-def touching(corners: Corners, area: Rect) -> NDArray[np.bool_]:
-    """Which of the rectangles, given as left, top, right and bottom, meet the area."""
-    left, top, right, bottom = corners.T
-    meets: NDArray[np.bool_] = (
-        (left <= area.x + area.width) & (right >= area.x) & (top <= area.y + area.height) & (bottom >= area.y)
-    )
-    return meets

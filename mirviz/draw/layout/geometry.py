@@ -137,8 +137,8 @@ class Layout:
     @cached_property
     def trunk_bounds(self) -> Floats:
         """Left, top, right and bottom of each trunk."""
-        points = (np.array(trunk.points) for trunk in self.trunks)
-        return np.array([(*each.min(axis=0), *each.max(axis=0)) for each in points]).reshape(-1, 4)
+        sides = (zip(*trunk.points, strict=True) for trunk in self.trunks)
+        return np.array([(min(xs), min(ys), max(xs), max(ys)) for xs, ys in sides]).reshape(-1, 4)
 
 
 def _corners(points: list[Point]) -> tuple[Point, ...]:

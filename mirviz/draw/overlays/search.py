@@ -7,7 +7,7 @@ from mirviz.draw.marks import Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.syntax import compact_text, is_hidden
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.mir import Function
+from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
 
@@ -25,11 +25,17 @@ def matches(function: Function, query: str) -> tuple[Selection, ...]:
         return (found,)
     whole = re.fullmatch(r"[%$]\S*\d|\$\w+|bb\.\d+", query)
     pattern = re.compile(re.escape(query) + (r"(?!\w)" if whole else ""), re.IGNORECASE)
-    lines = {
-        line
-        for line in set(function.instructions())
-        if pattern.search(line.text) or (not whole and pattern.search(compact_text(line, function)))
-    }
+    is_word = re.fullmatch(r"\w+", query)
+
+    def is_match(line: Instruction) -> bool:
+        """Compact text is slow to make, and has no word of its own but for a condition or a mask."""
+        if pattern.search(line.text):
+            return True
+        if is_word and function.target.condition_operand(line.opcode) is None and not line.of_kind(OperandKind.MASK):
+            return False
+        return not whole and bool(pattern.search(compact_text(line, function)))
+
+    lines = set(filter(is_match, set(function.instructions())))
     titles = [Selection(block.id) for block in function.blocks if pattern.search(block_title(block))]
     pairs = ((block, pair) for block in function.blocks for pair in zip(block.ids, block.instructions, strict=True))
     return (*titles, *(Selection(block.id, identity) for block, (identity, line) in pairs if line in lines))
