@@ -1,4 +1,4 @@
-"""What the window does otherwise for a very large function: it works beside the keys, and covers what is out of date."""
+"""For a very large function the window works beside the keys, and covers what is out of date."""
 
 import threading
 

@@ -22,6 +22,8 @@ PARTS = {
 
 
 def line(row):
+    if isinstance(row, str):  # a part may end with a table of its own
+        return row
     memory = "" if row.megabytes is None else f"{row.megabytes:,.0f} MB"
     cells = (row.work, row.goal, row.baseline, row.result, memory, {True: "yes", False: "**no**", None: ""}[row.met])
     return f"| {' | '.join(' '.join(cell.replace('|', '¦').split()) for cell in cells)} |"

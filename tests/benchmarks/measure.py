@@ -4,8 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 BUILD = Path(__file__).parents[2] / "build" / "benchmarks"
 # An installed package has its byte code at hand.
@@ -57,6 +61,24 @@ def mirviz(*arguments, **options):
 
 def python(script, **options):
     return cost_of([sys.executable, "-c", script], **options)
+
+
+def watched(command, limit, environment=ENVIRONMENT):
+    """What it printed, and ten times a second the time and the megabytes of all its processes.
+
+    Pages that they share are counted once. Looking slows them a little, so time them in another run.
+    """
+    with tempfile.TemporaryFile() as output:
+        process, samples = psutil.Popen(list(map(str, command)), stdout=output, env=environment), []
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                samples.append((time.time(), sum(each.memory_full_info().pss for each in family) / 2**20))
+                for each in family if samples[-1][0] - samples[0][0] > limit else ():
+                    each.kill()
+            time.sleep(0.1)
+        output.seek(0)
+        return output.read(), samples
 
 
 def _run(command, limit, log, statuses):

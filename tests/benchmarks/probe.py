@@ -5,11 +5,19 @@ python -m tests.benchmarks.probe STARTED_AT open|use FILE [FUNCTION]
 
 import json
 import sys
+import tempfile
 import time
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
 
 from mirviz.app.launch import start_window
 from mirviz.app.opening import Request
 from mirviz.sources import Input
+
+#: Seconds between two keys of someone who steps on without waiting for the side panels.
+_BRISK = 0.3
+_PANELS = ("Text diff", "PHI web", "Live ranges", "Interference", "Counts", "Problems", "History", "Events")
 
 
 class Probe:
@@ -18,20 +26,29 @@ class Probe:
         self.application, self.window = start_window(Request(Input(file), function=function) if file else None)
         self.session, self.cfg = self.window.session, self.window.cfg
         self.figures = {}
-        self.freeze = 0
+        #: Milliseconds, by what was being done.
+        self.times, self.freezes = defaultdict(list), defaultdict(float)
+        self.doing = "start"
 
-    def turn(self):
-        """One turn of the event loop. The longest is the longest that a key would have had to wait."""
+    def hold(self, action):
+        """The longest that the window's thread is held is the longest that a key would have had to wait."""
         start = time.perf_counter()
-        self.application.processEvents()
-        self.freeze = max(self.freeze, time.perf_counter() - start)
+        action()
+        self.freezes[self.doing] = max(self.freezes[self.doing], (time.perf_counter() - start) * 1000)
 
     def wait(self, condition):
         while not condition():
-            self.turn()
+            self.hold(self.application.processEvents)
             if self.window.banner.isVisible():
                 raise SystemExit(self.window.banner.message.text())
             time.sleep(0.001)
+
+    def pause(self, seconds):
+        end = time.perf_counter() + seconds
+        self.wait(lambda: time.perf_counter() > end)
+
+    def is_drawn(self):
+        return self.cfg.sheet and not self.cfg.thinker.is_busy
 
     def rest(self):
         from mirviz.app.panels.panel import Panel
@@ -39,20 +56,20 @@ class Probe:
         panels = self.window.findChildren(Panel)
         self.wait(lambda: self.session.jobs.is_idle and not any(panel.is_behind for panel in panels))
 
-    def timed(self, action):
-        """Milliseconds until the graph shows the result."""
-        start = time.perf_counter()
-        action()
-        self.freeze = max(self.freeze, time.perf_counter() - start)
-        self.wait(lambda: self.cfg.sheet and not self.cfg.thinker.is_busy)
-        self.cfg.canvas.repaint()
-        return (time.perf_counter() - start) * 1000
+    def measure(self, name, action, until=None):
+        """Until the graph shows the result, or `until` returns."""
+        self.doing, start = name, time.perf_counter()
+        self.hold(action)
+        until() if until else self.wait(self.is_drawn)
+        self.hold(self.cfg.canvas.repaint)
+        self.times[name].append((time.perf_counter() - start) * 1000)
+
+    def command(self, text):
+        return self.window.commands.named(text).trigger
 
     def open(self):
-        import psutil
-
-        self.turn()
-        self.freeze = 0  # nobody waits on a window that is not up yet
+        self.application.processEvents()  # nobody waits on a window that is not up yet
+        self.doing = "open"
         self.wait(lambda: self.cfg.sheet)
         self.cfg.canvas.repaint()
         self.figures["picture"] = time.time() - self.started
@@ -60,41 +77,92 @@ class Probe:
         self.figures["steppable"] = time.time() - self.started
         self.wait(lambda: not self.session.is_loading)
         self.figures["whole"] = time.time() - self.started
-        own = psutil.Process()
-        self.figures["megabytes"] = sum(p.memory_full_info().pss for p in (own, *own.children(recursive=True))) / 2**20
         self.figures["blocks"] = max(len(step.function.blocks) for step in self.session.steps)
+        self.measure("check", lambda: None, lambda: self.wait(lambda: not self.session.jobs.is_running("check")))
 
     def use(self):
-        from PySide6.QtCore import QPoint
+        self.rest()
+        for part in (self.step, self.ask, self.look_around, self.allocate, self.export, self.save):
+            part()
 
+    def step(self):
+        """To each step out of turn, so that nothing is ready for it; then forward and back at a brisk pace."""
+        listed = self.session.listed_steps()
+        for index in (*listed[2::2], *listed[1::2], listed[0]):
+            self.measure("jump", partial(self.session.go_to, index))
+            self.pause(0.1)
+            self.rest()
+        for text in ("Next step", "Previous step"):
+            for _ in listed[1:]:
+                self.measure("step", self.command(text))
+                self.pause(_BRISK)
+        self.rest()
+
+    def ask(self):
+        """Just before allocation, where there is most to ask."""
         from mirviz.draw.overlays import OVERLAYS
         from mirviz.draw.viewpoint import Selection
 
-        session, canvas, times = self.session, self.cfg.canvas, {}
-
-        def measure(name, action):
-            times.setdefault(name, []).append(self.timed(action))
-            self.rest()
-
-        self.rest()
-        for _ in session.listed_steps()[1:]:
-            measure("step", lambda: session.step_by(1))
+        session = self.session
         session.go_to(next((i for i, step in enumerate(session.steps) if step.allocation), 1) - 1)
         self.rest()
         site = next(site for site in session.viewpoint.function.sites() if site.instruction.uses)
         use = site.instruction.uses[0]
         chosen = Selection(None, site.id, site.instruction.operands.index(use), use.name, session.viewpoint.index)
-        measure("choose", lambda: session.select(chosen))
-        for name in (overlay.name for overlay in OVERLAYS if overlay.title):
-            measure(f"overlay {name}", lambda name=name: session.toggle_overlay(name))
-            session.toggle_overlay(name)
-        measure("search", lambda: session.update(search="COPY"))
+        self.measure("choose", lambda: session.select(chosen))
+        self.rest()
+        titles = [(f"overlay {overlay.name}", overlay.title) for overlay in OVERLAYS if overlay.title]
+        for name, text in (*titles, ("exact text", "Exact"), ("listing", "Listing")):
+            self.measure(name, self.command(text))
+            self.rest()
+            self.hold(self.command(text))
+            self.rest()
+        self.measure("search", lambda: session.update(search="COPY"))
+        self.rest()
+        for title in _PANELS:
+            self.measure(f"panel {title}", self.command(title), self.rest)
+
+    def look_around(self):
+        from PySide6.QtCore import QPoint
+
+        canvas = self.cfg.canvas
         for factor in [0.8] * 22 + [1.25] * 22:
-            times.setdefault("frame", []).append(self.timed(lambda factor=factor: canvas.zoom(factor)))
-            canvas.redraw()
-            self.timed(lambda: None)
-            times["frame"] += [self.timed(lambda: canvas.move_to(canvas.origin + QPoint(-3, -25))) for _ in range(3)]
-        self.figures |= {name: sorted(each)[int(len(each) * 0.95)] for name, each in times.items()}
+            self.measure("frame", partial(canvas.zoom, factor))
+            self.measure("sharp frame", canvas.redraw)
+            for _ in range(3):
+                self.measure("frame", lambda: canvas.move_to(canvas.origin + QPoint(-3, -25)))
+        for name, text in (("fold", "Fold all loops"), ("focus", "Focus on the value, or the block's neighbours")):
+            self.measure(name, self.command(text))
+            self.rest()
+            self.measure("unfold", self.command("Show everything"))
+            self.rest()
+
+    def allocate(self):
+        """Until the first of the four allocators has its row."""
+
+        def first_row():
+            self.wait(lambda: self.window.panel("What if").rows or self.session.jobs.is_idle)
+
+        self.measure("allocate", self.command("What if"), first_row)
+        self.session.jobs.interrupt()
+        self.hold(self.command("Events"))
+        self.rest()
+
+    def export(self):
+        """Until the dialog has its preview."""
+        dialog = self.application.activeModalWidget
+        self.measure("export", self.command("Export…"), lambda: self.wait(lambda: dialog().is_idle))
+        self.hold(dialog().reject)
+        self.rest()
+
+    def save(self):
+        from mirviz.app.features.saving import Saving
+
+        saving = self.window.findChild(Saving)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "probe.mirviz"
+            self.measure("save", lambda: saving.save_to(path), lambda: self.wait(lambda: saving.is_idle))
+            self.measure("reopen", lambda: self.session.open(Request(Input(str(path)))), self.rest)
 
 
 if __name__ == "__main__":
@@ -103,5 +171,6 @@ if __name__ == "__main__":
     probe.open()
     if mode == "use":
         probe.use()
-    print(json.dumps(probe.figures | {"freeze": probe.freeze * 1000}))
+    times = {name: sorted(each)[int(len(each) * 0.95)] for name, each in probe.times.items()}
+    print(json.dumps(probe.figures | {"times": times, "freezes": probe.freezes}))
     probe.window.close()

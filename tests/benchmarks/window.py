@@ -1,4 +1,9 @@
-"""The window's rows of the speed table, in a real window under Xvfb. llvm-lens is measured if it is on the PATH."""
+"""The window's rows of the speed table, in a real window under Xvfb, and then each feature on each input.
+
+    python -m tests.benchmarks.window [WORD]
+
+measures only the inputs with that word in their name. llvm-lens is measured if it is on the PATH.
+"""
 
 import json
 import shutil
@@ -8,17 +13,26 @@ import tempfile
 import time
 
 from tests.benchmarks import inputs
-from tests.benchmarks.measure import ENVIRONMENT, Row, cost_of
+from tests.benchmarks.measure import ENVIRONMENT, Row, watched
 from tests.support.display import virtual_display
 
 SPRINTF = "stbsp_vsprintfcb"
+_LENS_SECONDS = 240
+_LIMIT = 1200
 
 
 def probe(display, mode, *arguments):
+    """`mode` is `open`, `use`, or `weigh`, which opens the file and gives the peak memory up to each stage."""
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
-        command = [sys.executable, "-m", "tests.benchmarks.probe", str(time.time()), mode, *map(str, arguments)]
-        return json.loads(subprocess.check_output(command, env=ENVIRONMENT | variables, timeout=600))
+        start = time.time()
+        command = [sys.executable, "-m", "tests.benchmarks.probe", str(start), mode, *map(str, arguments)]
+        if mode != "weigh":
+            return json.loads(subprocess.check_output(command, env=ENVIRONMENT | variables, timeout=_LIMIT))
+        said, samples = watched(command, _LIMIT, ENVIRONMENT | variables)
+    ends = json.loads(said) | {"checked": _LIMIT}
+    stages = ("picture", "steppable", "whole", "checked")
+    return {stage: max(size for at, size in samples if at <= start + ends[stage] + 0.1) for stage in stages}
 
 
 def quickest(display, *arguments):
@@ -27,51 +41,73 @@ def quickest(display, *arguments):
 
 def beside_lens(display):
     ir = inputs.compiled("stb_sprintf")
-    ours = quickest(display, ir, SPRINTF)
+    ours, peaks = quickest(display, ir, SPRINTF), probe(display, "weigh", ir, SPRINTF)
     work, goal = "`.ll` to a window that can be stepped", "40× faster than llvm-lens, half the memory"
-    result = f"{ours['steppable']:.2f} s; every step by {ours['whole']:.2f} s"
+    later = f"every step by {ours['whole']:.2f} s and {peaks['whole']:.0f} MB; {peaks['checked']:.0f} MB to check them"
+    result = f"{ours['steppable']:.2f} s; {later}"
     if not shutil.which("llvm-lens"):
-        return Row(work, goal, "llvm-lens is not installed", result, ours["megabytes"])
+        return Row(work, goal, "llvm-lens is not installed", result, peaks["steppable"])
     with tempfile.TemporaryDirectory() as report:
-        lens = cost_of(["llvm-lens", "--no-config", "--no-ai", "-o", report, ir], limit=240)
-    faster = lens.seconds / ours["steppable"]
-    met = faster >= 40 and ours["megabytes"] <= lens.megabytes / 2
-    return Row(work, goal, f"{lens}, {lens.megabytes:.0f} MB", f"{faster:.0f}×: {result}", ours["megabytes"], met)
+        _, samples = watched(["llvm-lens", "--no-config", "--no-ai", "-o", report, ir], _LENS_SECONDS)
+    seconds, megabytes = samples[-1][0] - samples[0][0], max(size for _, size in samples)
+    faster, over = seconds / ours["steppable"], "over " * (seconds > _LENS_SECONDS)
+    met = faster >= 40 and peaks["steppable"] <= megabytes / 2
+    beside = f"{over}{seconds:.0f} s, {megabytes:.0f} MB"
+    return Row(work, goal, beside, f"{over}{faster:.0f}×: {result}", peaks["steppable"], met)
 
 
-def in_use(display, label, *arguments):
-    got = probe(display, "use", *arguments)
-    label = f"{label}, {got['blocks']:,} blocks"
-    goal = 50 if got["blocks"] <= 100 else 150
-    step = got.get("step", 0)
-    overlay, slowest = max(((name, ms) for name, ms in got.items() if name.startswith("overlay")), key=lambda p: p[1])
-    yield Row(f"One step, 95th percentile: {label}", f"{goal} ms", "", f"{step:.0f} ms", got["megabytes"], step <= goal)
-    result = f"{got['frame']:.0f} ms a frame; {got['freeze']:.0f} ms"
-    met = got["frame"] <= 16 and got["freeze"] <= 100
+def workloads():
+    yield "stbi__gif_header", inputs.compiled("stb_image"), "stbi__gif_header"
+    yield "stbi__pic_load", inputs.compiled("stb_image", "aarch64"), "stbi__pic_load"
+    yield SPRINTF, inputs.compiled("stb_sprintf"), SPRINTF
+    for label, (make, size) in inputs.STRESS.items():
+        for each in (size // 10, size):
+            yield f"{each:,} {label}", make(each)
+
+
+def goals(label, got):
+    blocks, times, freeze = got["blocks"], got["times"], max(got["freezes"].values())
+    goal = 50 if blocks <= 100 else 150
+    result = f"{times['step']:.0f} ms in turn, {times['jump']:.0f} ms out of turn"
+    met = max(times["step"], times["jump"]) <= goal if blocks < 2000 else None
+    yield Row(f"One step, 95th percentile: {label}", f"{goal} ms" * (blocks < 2000), "", result, None, met)
+    result = f"{times['frame']:.0f} ms a frame; {freeze:.0f} ms"
+    met = times["frame"] <= 16 and freeze <= 100
     yield Row(f"Pan and zoom; longest freeze: {label}", "16 ms; 100 ms", "", result, None, met)
-    others = f"choose a value {got['choose']:.0f} ms, search {got['search']:.0f} ms, slowest {overlay} {slowest:.0f} ms"
-    yield Row(f"Window: {label}", result=f"first picture {got['picture']:.1f} s, {others}")
 
 
-def rows():
+def features(found):
+    """A column for each input."""
+    yield f"\n| Milliseconds (the longest freeze meanwhile) | {' | '.join(found)} |\n{'|---' * (len(found) + 1)}|"
+    for name, title in (("blocks", "blocks"), ("megabytes", "peak MB, to open and check it")):
+        yield f"| {title} | {' | '.join(f'{got[name]:,.0f}' for got in found.values())} |"
+    for name, title in (("picture", "first picture"), ("whole", "every step")):
+        cells = (f"{got[name] * 1000:,.0f} ({got['freezes']['open']:.0f})" for got in found.values())
+        yield f"| {title} | {' | '.join(cells)} |"
+    for name in next(iter(found.values()))["times"]:
+        cells = (f"{got['times'][name]:,.0f} ({got['freezes'][name]:.0f})" for got in found.values())
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
+def rows(word=""):
+    found = {}
     with virtual_display() as display:
-        yield Row("Window on the samples", result=f"{quickest(display)['picture']:.2f} s")
-        yield beside_lens(display)
-        got = probe(display, "open", inputs.large_log(100))
-        yield Row(
-            "Window on a 100 MB log",
-            "under 400 MB",
-            "",
-            f"{got['picture']:.2f} s",
-            got["megabytes"],
-            got["megabytes"] < 400,
-        )
-        yield from in_use(display, "stb_image", inputs.compiled("stb_image", "aarch64"), "stbi__pic_load")
-        yield from in_use(display, "stb_sprintf", inputs.compiled("stb_sprintf"), SPRINTF)
-        yield from in_use(display, "interpreter", inputs.interpreter(1000))
-        yield from in_use(display, "one long block", inputs.long_block(10_000))
+        if not word:
+            yield Row("Window on the samples", result=f"{quickest(display)['picture']:.2f} s")
+            yield beside_lens(display)
+            log = inputs.large_log(100)
+            seconds, megabytes = probe(display, "open", log)["picture"], probe(display, "weigh", log)["picture"]
+            yield Row(
+                "A 100 MB log to its first picture", "under 400 MB", "", f"{seconds:.2f} s", megabytes, megabytes < 400
+            )
+        for label, *arguments in workloads():
+            if word in label:
+                megabytes = probe(display, "weigh", *arguments)["checked"]
+                found[label] = probe(display, "use", *arguments) | {"megabytes": megabytes}
+                yield from goals(label, found[label])
+    yield from features(found)
 
 
 if __name__ == "__main__":
-    for row in rows():
-        print(*row, sep=" | ", flush=True)
+    for row in rows(*sys.argv[1:]):
+        print(row if isinstance(row, str) else " | ".join(map(str, row)), flush=True)
