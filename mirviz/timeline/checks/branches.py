@@ -62,7 +62,7 @@ def _against_table(function: Function, block: Block, named: set[int]) -> Iterato
     if not jumps or any(_may_be_entered(function, number) for number in successors):  # such as a computed goto
         return
     # The table's address may have been computed anywhere, so unless the jump names one, take the one that fits best.
-    own = [op.number for op in jumps[-1].of_kind(OperandKind.JUMP_TABLE) if op.number in tables]
+    own = [op.number or 0 for op in jumps[-1].of_kind(OperandKind.JUMP_TABLE) if op.number in tables]
     candidates = own or [number for number, blocks in tables.items() if not successors.isdisjoint(blocks)]
     if not candidates:
         return
