@@ -16,6 +16,7 @@ timeline[-1].picture().data("svg")
 def time_command(name, file, *options, **how):
     """`check` and `compare` end with 1 if they find something."""
     needed = {"run": ("-o", BUILD / "out.mir"), "export": ("-o", BUILD / "out.svg"), "compare": (file,)}
+    needed["reduce"] = ("-o", BUILD / "out.ll")
     return mirviz(name, file, *needed.get(name, ("--json",)), *options, statuses=(0, 1), **how)
 
 

@@ -1,8 +1,8 @@
 """How each command's cost grows from a stress input's tenth to its full size.
 
 Times are CPU time, with that of llc and clang. IR and C go through LLVM's pipeline, and the same code as MIR through
-the default built-in passes. `reduce` is left out: its cost is the number of tries that llvm-reduce makes, which depends
-on the fault more than on the size.
+the default built-in passes. How many tries `reduce` needs depends on the fault, so it gets the same one among more
+functions.
 """
 
 from itertools import starmap
@@ -22,7 +22,8 @@ def _cases():
             yield name, f"{size:,} {label}, IR", programs
         for name in ("steps", "run", "check", "compare", "export", "defs", "info"):
             yield name, f"{size:,} {label}, MIR", list(map(inputs.selected, programs))
-    for name in ("steps", "stats"):
+    yield "reduce", "one fault among 3,000 functions", [inputs.one_fault_among(300), inputs.one_fault_among(3000)]
+    for name in ("steps", "stats", "check"):
         yield name, "1,000 functions, C", [inputs.many_functions_in_c(100), inputs.many_functions_in_c(1000)]
     for name in ("check", "steps", "stats", "defs", "export", "info"):
         yield name, "a log of 100 MB", [inputs.large_log(10), inputs.large_log(100)]

@@ -7,6 +7,7 @@ function `f`, but for `many_functions`.
 from functools import wraps
 from random import Random
 
+from mirviz.files import SAMPLES
 from mirviz.llvm.history import SLOT_FLAGS
 from tests.benchmarks.measure import BUILD, cost_of
 from tests.support import tools
@@ -83,6 +84,12 @@ loop:
 exit:
   ret i64 %more
 }}"""
+
+
+def one_fault_among(size):
+    """A function that fails LLVM's verifier, and `many_functions` beside it."""
+    fault = (SAMPLES / "failures" / "stale-kill.ll").read_text()
+    return _kept(f"one_fault-{size}.ll", lambda: many_functions(size).read_text().replace(_HEAD, fault))
 
 
 def many_functions_in_c(size):
