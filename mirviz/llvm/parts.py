@@ -88,7 +88,7 @@ class Parts:
 
 def dump_cost(ir: str) -> int:
     """In lines of IR. Before each dump LLVM numbers the whole module, which is slowest for metadata."""
-    return ir.count("\n") + 16 * len(re.findall(r"\n *!", ir))
+    return ir.count("\n") + 100 * len(re.findall(r"\n *!", ir))
 
 
 def names_of(group: Iterable[str]) -> list[str]:
