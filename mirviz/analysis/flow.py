@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from heapq import heappop, heappush
-from typing import TypeVar
 
+from mirviz.analysis.forest import root_of
 from mirviz.mir import Function
-
-_Key = TypeVar("_Key")
 
 
 @dataclass(eq=False)
@@ -205,13 +203,3 @@ def _postorder(successors: Mapping[int, tuple[int, ...]] | Mapping[int, list[int
         else:
             order.append(stack.pop()[0])
     return order
-
-
-def root_of(parents: dict[_Key, _Key], key: _Key) -> _Key:
-    """The find of a union-find forest, which shortens the path as it goes."""
-    path = []
-    while key in parents:
-        path.append(key)
-        key = parents[key]
-    parents.update(dict.fromkeys(path, key))
-    return key

@@ -94,6 +94,7 @@ class Jobs(QObject):
         self._running.clear()
         for worker in self.workers.values():
             worker.close()
+            worker.join()
 
     def _call(self, call: Callable[[], None]) -> None:
         call()

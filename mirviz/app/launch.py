@@ -35,7 +35,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, variables)):
         raise MirvizError(f"there is no display; run mirviz in a desktop session, or with 'ssh -X'. {_WITHOUT_WINDOW}")
-    workers = {"timeline": Worker("mirviz.app.opening"), "layout": Worker("mirviz.draw.layout", "networkx")}
+    workers = {"timeline": Worker("mirviz.app.opening"), "layout": Worker("mirviz.draw.layout")}
     for worker in workers.values():
         worker.start()
     application = _start_application()
@@ -68,11 +68,12 @@ def keep_window_responsive(owner: "QObject") -> None:
     def collect() -> None:
         # Every time: the collector's count is net of what was freed, so it can stay low while new objects pile up.
         is_busy = gc.get_count()[0] > 5_000
-        gc.collect(2 if is_busy and next(busy_turns) % 2_000 == 0 else 1)
+        gc.collect(2 if is_busy and next(busy_turns) % 10_000 == 0 else 1)
+        timer.setInterval(20 if is_busy else 100)
 
     gc.freeze()
     gc.disable()
-    sys.setswitchinterval(0.001)  # the threads that receive results must yield quickly to painting
+    sys.setswitchinterval(0.0004)  # the threads that receive results must yield quickly to painting
     timer = QTimer(owner, interval=100)
     timer.timeout.connect(collect)
     timer.start()

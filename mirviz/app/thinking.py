@@ -32,14 +32,15 @@ def is_very_large(function: Function) -> bool:
 
 
 def let_go(things: Iterable[object]) -> None:
-    """Free these one by one on the other thread, once the panels have dropped them: a large timeline takes seconds."""
+    """Free these on the other thread, once the panels have dropped them."""
     held = list(things)
+    QTimer.singleShot(500, lambda: _thread.submit(free, held))
 
-    def free() -> None:
-        while held:
-            held.pop()
 
-    QTimer.singleShot(500, lambda: _thread.submit(free))
+def free(things: list[Any]) -> None:
+    """One by one: nothing else can run while an object is freed, and a large timeline takes seconds."""
+    while things:
+        things.pop()
 
 
 class Thinker(QObject):

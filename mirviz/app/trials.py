@@ -6,7 +6,7 @@ from typing import Any
 
 from mirviz.analysis.counts import Kind, Totals, count
 from mirviz.analysis.pressure import pressure
-from mirviz.analysis.wording import counted
+from mirviz.analysis.wording import cost_text, counted
 from mirviz.app.opening import Request, source_for
 from mirviz.draw.rivals import Overlaps, overlaps
 from mirviz.draw.viewpoint import Viewpoint
@@ -66,7 +66,7 @@ def spills(totals: Totals) -> tuple[int, int]:
 def spill_summary(totals: Totals) -> str:
     stores, loads = spills(totals)
     copies = counted(totals.numbers[Kind.COPY], "copy", "copies")
-    return f"{copies}, {counted(stores, 'spill')}, {counted(loads, 'reload')}; cost {totals.cost:,.1f}"
+    return f"{copies}, {counted(stores, 'spill')}, {counted(loads, 'reload')}; cost {cost_text(totals.cost)}"
 
 
 def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:

@@ -83,6 +83,9 @@ class Worker:
             self._closed = True
             self._kill()
         self._jobs.put(None)
+
+    def join(self) -> None:
+        """After `close`."""
         self._thread.join()
 
     def _kill(self) -> None:
@@ -90,7 +93,7 @@ class Worker:
         if self._process:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL) if sys.platform != "win32" else self._process.kill()
-            self._process.wait()
+            threading.Thread(target=self._process.wait).start()  # a large process takes a while to go
             self._process = None
 
     def _serve(self) -> None:

@@ -1,6 +1,5 @@
 """Paint shapes with Qt: on the screen, into an image, or onto a PDF page."""
 
-import os
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
@@ -29,7 +28,8 @@ def start_qt() -> object:
     """Fonts need an application. With no window, that is one which needs no display."""
     application = QApplication.instance() or QApplication(["mirviz", "-platform", "offscreen"])
     for path in sorted((RESOURCES / "fonts").glob("*.ttf")):
-        QFontDatabase.addApplicationFont(os.fspath(path))
+        # As data, or a PDF's bytes would depend on where mirviz is installed.
+        QFontDatabase.addApplicationFontFromData(path.read_bytes())
     return application
 
 

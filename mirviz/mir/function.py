@@ -146,7 +146,16 @@ class Function:
 
     def find(self, instruction_id: int) -> Site | None:
         block = self._homes.get(instruction_id)
-        return None if block is None else self.site(At(block.number, block.ids.index(instruction_id)))
+        if block is None:
+            return None
+        positions = self._positions.get(block.id)
+        position = positions[instruction_id] if positions else block.ids.index(instruction_id)
+        return Site(At(block.number, position), instruction_id, block.instructions[position])
+
+    @cached_property
+    def _positions(self) -> Mapping[int, Mapping[int, int]]:
+        """In each block that is too long to search."""
+        return {block.id: dict(zip(block.ids, count())) for block in self.blocks if len(block.ids) > 100}
 
     @cached_property
     def _homes(self) -> Mapping[int, Block]:

@@ -5,7 +5,7 @@ The uses are rewritten once, at the end, so that merging thousands of registers 
 
 from dataclasses import replace
 
-from mirviz.analysis.flow import root_of
+from mirviz.analysis.forest import root_of
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Operand, Site
 from mirviz.timeline.edit import Edit, Outcome, Refusal

@@ -91,8 +91,8 @@ def test_the_students_turn(app):
     app.press(*["Alt+Q"] * 25)
     assert controls.prompt.text().split("\n") == [
         "You beat the allocator.",
-        "You: 0 copies, 1 spill, 1 reload; cost 2.0",
-        "color: 0 copies, 2 spills, 3 reloads; cost 5.0",
+        "You: 0 copies, 1 spill, 1 reload; cost 2",
+        "color: 0 copies, 2 spills, 3 reloads; cost 5",
     ]
     assert app.press("Q").session.steps[1] is allocators
 

@@ -11,7 +11,7 @@ from mirviz.app.panels.minimap import Minimap
 from mirviz.app.panels.panel import LegendStrip, Panel
 from mirviz.app.panels.veil import Veil
 from mirviz.app.session import Session
-from mirviz.app.thinking import Thinker, is_very_large
+from mirviz.app.thinking import Thinker, free, is_very_large, let_go
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.sheet import Sheet
@@ -23,6 +23,7 @@ from mirviz.draw.views.cfg import cfg_picture
 READABLE = 0.62
 _GLIDE_MS = 220
 _IDLE_MS = 40  # after the painting, and before the other panels ask their questions
+_MOST_AT_HAND = 3
 _MOST_GLIDING = 2000  # blocks
 
 
@@ -39,7 +40,7 @@ class CfgPanel(Panel):
         self.sheet: Sheet | None = None
         self._last: Sheet | None = None
         #: The last pictures shown, and the next step's, which is made while the user reads this one.
-        self._at_hand: deque[Sheet] = deque(maxlen=3)
+        self._at_hand: deque[Sheet] = deque()
         self._direction = 1
         self._forethought = Thinker(self)
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
@@ -91,8 +92,10 @@ class CfgPanel(Panel):
             sheet = ListingPicture(viewpoint, earlier)
         elif sheet is None and (ordering := self.orderings.of(viewpoint)):
             sheet = GraphPicture(viewpoint, ordering, earlier)
-        if sheet and sheet not in self._at_hand:
-            self._at_hand.append(sheet.prepared())
+        if sheet and sheet not in (at_hand := self._at_hand):
+            at_hand.append(sheet.prepared())
+            if len(at_hand) > _MOST_AT_HAND:
+                free([*at_hand[0].cards.values(), at_hand.popleft()])
         return sheet
 
     def _think_ahead(self) -> None:
@@ -215,6 +218,7 @@ class CfgPanel(Panel):
         self.veil.setText("Laying out…" if self.session.viewpoint else waiting)
 
     def _forget(self) -> None:
-        self._at_hand.clear()
+        let_go(card for sheet in tuple(self._at_hand) for card in sheet.cards.values())
+        self._at_hand = deque()
         if not self.session.is_rerun:
             self._last = None

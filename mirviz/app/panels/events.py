@@ -45,7 +45,14 @@ class EventsPanel(Panel):
             self.thinker.forget()
             self._mark(viewpoint)
             return
-        self.thinker.ask(viewpoint.function, partial(ordered_events, viewpoint), partial(self._show, viewpoint))
+
+        def listed() -> list[Event]:
+            events = ordered_events(viewpoint)
+            for event in events[:1]:  # the first look-up is slow, and must not be left to the painting
+                _cells(event, viewpoint)
+            return events
+
+        self.thinker.ask(viewpoint.function, listed, partial(self._show, viewpoint))
         if self.thinker.is_busy:
             self._step = None
             self.table.show_rows((), tuple)

@@ -1,5 +1,7 @@
 """The whole graph in a corner of the canvas, with the part in view framed. A click or drag goes there."""
 
+from weakref import ref
+
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
@@ -38,7 +40,7 @@ class Minimap(QWidget):
                 max(round(picture.height * scale), _NARROWEST),
             )
             self.setGeometry(canvas.width() - width - 10, canvas.height() - height - 10, width, height)
-            if self._drawn != (picture, canvas.theme, self.size()) and not self._soon.isActive():
+            if self._drawn != (ref(picture), canvas.theme, self.size()) and not self._soon.isActive():
                 self._soon.start()
             self.update()
 
@@ -53,7 +55,7 @@ class Minimap(QWidget):
         picture, theme = self._canvas.picture, self._canvas.theme
         if not isinstance(picture, Sheet):
             return
-        self._drawn = (picture, theme, self.size())
+        self._drawn = (ref(picture), theme, self.size())
         self._pixmap = QPixmap(self.size() * self.devicePixelRatioF())
         self._pixmap.setDevicePixelRatio(self.devicePixelRatioF())
         self._pixmap.fill(colour_of(theme, "card"))

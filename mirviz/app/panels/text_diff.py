@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 from mirviz.app.panels.text import TextPanel, offer
 from mirviz.app.session import Session
 from mirviz.app.style import plain_label
+from mirviz.draw.picture import Key
 from mirviz.draw.text.diff import Fold, TextDiff
 from mirviz.draw.text.rows import Remark
 from mirviz.draw.viewpoint import Selection, Viewpoint
@@ -42,15 +43,19 @@ class TextDiffPanel(TextPanel):
         self._offer_steps(viewpoint, base)
         earlier, later = sorted((max(viewpoint.index - 1, 0) if base is None else base, viewpoint.index))
         unfolded = frozenset(self._unfolded if self._shown == (steps[earlier], steps[later], viewpoint.exact) else ())
-        self.thinker.ask(viewpoint.function, lambda: TextDiff(viewpoint, (earlier, later), unfolded), self._show)
 
-    def _show(self, diff: TextDiff) -> None:
+        def compare() -> tuple[TextDiff, Counter[Key]]:
+            diff = TextDiff(viewpoint, (earlier, later), unfolded)
+            return diff, Counter(line.key for line in diff.differences if line.key)
+
+        self.thinker.ask(viewpoint.function, compare, lambda found: self._show(*found))
+
+    def _show(self, diff: TextDiff, kinds: Counter[Key]) -> None:
         viewpoint, (earlier, later) = diff.viewpoint, diff.steps
         base, steps = base_of(viewpoint), viewpoint.steps
         shown = steps[earlier], steps[later], viewpoint.exact
         if is_other := shown != self._shown:
             self._shown, self._unfolded = shown, set()
-        kinds = Counter(line.key for line in diff.differences if line.key)
         self.diff = diff if kinds else None
         self.copy.setEnabled(bool(kinds))
         names = f"{step_label(steps, earlier)} → {step_label(steps, later)}"

@@ -26,9 +26,13 @@ class Specks:
         """Each patch once, at so many pixels to a unit."""
         flagged = sorted([*self._blocks.items(), *self._lines.items()], key=lambda pair: _height(pair[0]))
         layers = [("faint/70", self._corners, 1), *((f"{colour}/75", corners, 3) for colour, corners in flagged)]
+        grid = np.array([across, down, across, down])
+        start = np.rint(grid * (area.x, area.y, area.x, area.y))
         for colour, corners, least in layers:
-            patches = np.rint(corners[touching(corners, area)] * (across, down, across, down)).astype(np.int32)
-            for left, top, right, bottom in np.unique(patches.view("V16")).view(np.int32).reshape(-1, 4).tolist():
+            pixels = np.rint(corners[touching(corners, area)] * grid) - start
+            # Four short numbers make one long one, and those sort quickly.
+            patches = np.unique(pixels.clip(-30_000, 30_000).astype(np.int16).view(np.int64))
+            for left, top, right, bottom in (patches.view(np.int16).reshape(-1, 4) + start).tolist():
                 width, height = max(right - left, least), max(bottom - top, least)
                 yield Box(left / across, top / down, width / across, height / down, colour)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mirviz.analysis.forest import root_of
 from mirviz.draw.layout.ranks import Ranks, assign_ranks
 from mirviz.draw.layout.shape import Ints
 
@@ -82,17 +83,15 @@ def _hub_of_edges(count: int, sources: Ints, targets: Ints) -> Ints:
     if dense.sum() < HUB_EDGES:
         return hub_of
     starts, ends = sources[dense], targets[dense]
-    from networkx.utils import UnionFind
-
     # Sources that share a target belong together: join each to one source of that target.
     delegate = np.zeros(count, dtype=np.int64)
     delegate[ends] = starts
-    together: UnionFind[int] = UnionFind()
+    together: dict[int, int] = {}
     for pair in np.unique(starts * count + delegate[ends]).tolist():
-        together.union(*divmod(pair, count))
-    component = np.zeros(count, dtype=np.int64)
-    for members in together.to_sets():
-        component[list(members)] = min(members)
+        low, high = sorted(root_of(together, node) for node in divmod(pair, count))
+        if low != high:
+            together[high] = low
+    component = np.array([root_of(together, node) for node in range(count)])
     large = np.bincount(component[starts], minlength=count) >= HUB_EDGES
     hub_of[dense] = np.where(large, np.cumsum(large) - 1, -1)[component[starts]]
     return hub_of

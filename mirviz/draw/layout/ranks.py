@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt
 
+from mirviz.analysis.forest import root_of
+
 WIDEST_ROW = 40
 TALLEST_BAND = 12
 
@@ -120,10 +122,7 @@ def _search(successors: Sequence[Sequence[int]], roots: list[int]) -> _Search:
 
 def _loop_headers(predecessors: list[list[int]], search: _Search) -> list[int]:
     """The header of the innermost loop around each node, its own aside, or -1. Havlak's way, so irreducible too."""
-    from networkx.utils import UnionFind
-
     header = [-1] * len(predecessors)
-    loops: UnionFind[int] = UnionFind()
     outermost: dict[int, int] = {}
     entering = [
         {source for source in sources if not search.descends(source, node)} for node, sources in enumerate(predecessors)
@@ -134,10 +133,8 @@ def _loop_headers(predecessors: list[list[int]], search: _Search) -> list[int]:
             source = work.pop()
             if not search.descends(source, node):
                 entering[node].add(source)
-            elif (member := outermost.get(loops[source], source)) != node:
-                header[member] = node
-                loops.union(node, member)
-                outermost[loops[node]] = node
+            elif (member := root_of(outermost, source)) != node:
+                header[member] = outermost[member] = node
                 work.extend(entering[member])
                 entering[member].clear()
     return header

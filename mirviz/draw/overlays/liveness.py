@@ -78,6 +78,7 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
 
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
     lives = lives_of(viewpoint)
+    lives.marks("", range(0))  # the first question is slow, and must not be left to the painting
     marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen_ranges(viewpoint))))
     for key in (*bar_keys(lives), *lives.keys):
         marks.explain(key)

@@ -85,7 +85,8 @@ class TextDiff(Rows):
 
     def chosen_rows(self) -> list[int]:
         """A moved line has two."""
-        return [index for index, item in enumerate(self.items) if any(item is line for line in self._chosen)]
+        chosen = set(map(id, self._chosen))
+        return [index for index, item in enumerate(self.items) if id(item) in chosen] if chosen else []
 
     def selection_of(self, line: Line) -> Selection:
         block = line.block.after or line.block.before

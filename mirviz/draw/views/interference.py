@@ -8,7 +8,7 @@ import math
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from mirviz.analysis.wording import counted, listed, name_order, shortened
+from mirviz.analysis.wording import cost_text, counted, listed, name_order, shortened
 from mirviz.draw.chords import chords
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.decided import choice_of, decided, register_colours
@@ -181,7 +181,7 @@ class _Graph:
         if self._state and node[0] == "%":
             cost = self._state.costs[node]
             tip.append(f"{node} may have {listed(self._state.open_registers(node), 8, 'or') or 'no register'}")
-            tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost:.3g}"))
+            tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost_text(cost)}"))
         return Hit(choice_of(node, self._viewpoint), "\n".join(tip))
 
     def _draw_stack(self, state: GraphState) -> None:
