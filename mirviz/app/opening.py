@@ -117,10 +117,8 @@ def _opened(reading: _Reading, name: str, first: Step, errors: tuple[MirvizError
     if passes is None and first.origin is None:
         passes = default_passes(first.function)
     suggested = tuple(options for options in source.suggested_options if _is_pipeline(options, language))
-    command = source.command(name)
-    return Opened(
-        source.entries, name, first, errors, language, passes, command, suggested, lines_of(source, first), stamps
-    )
+    command, lines = source.command(name), lines_of(source.holding(name), first)
+    return Opened(source.entries, name, first, errors, language, passes, command, suggested, lines, stamps)
 
 
 def _is_pipeline(options: Options, language: Language) -> bool:

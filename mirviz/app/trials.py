@@ -49,7 +49,7 @@ def overlaps_of(function: Function) -> Overlaps:
 
 def mir_at(request: Request, step: str) -> bytes:
     assert request.function
-    data = source_for(request).to_mir([request.function], step).encode()
+    data = source_for(request).mir_of(request.function, step).encode()
     if len(data) > MOST_EDITED_BYTES:
         raise MirvizError(
             "its MIR is over 1 MB, too large to edit here; 'mirviz run' writes it out", request.input.name

@@ -70,6 +70,10 @@ class Parts:
     def part(self, index: int) -> Part:
         return Part(names_of(self.groups[index]), self._module(self.groups[index]))
 
+    def alone(self, name: str) -> str:
+        """The smallest module that holds this function."""
+        return self._module([each for each in self._functions if unquoted(each[1:]) == name])
+
     def _module(self, group: list[str]) -> str:
         texts: dict[str, str] = {}
         whole = set(group)

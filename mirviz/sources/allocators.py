@@ -35,7 +35,8 @@ class Row:
 
 def compare_allocators(source: Source, name: str) -> Iterator[Row]:
     """Four rows, each as soon as it is known. Raises `MirvizError` for an input that yields no MIR, such as a log."""
-    start = Input("allocation.mir", source.to_mir([name], _starting_step(source, name)).encode())
+    source = source.holding(name)
+    start = Input("allocation.mir", source.mir_of(name, _starting_step(source, name)).encode())
     for_clang = language_of(source.input.name, source.input.read()).needs_clang
     own = () if for_clang else tuple(flag for flag in source.options.flags if not flags.chooses_passes(flag))
     options = replace(source.options, passes=OUT_OF_SSA, flags=own)

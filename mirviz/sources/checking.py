@@ -78,7 +78,7 @@ class Checker:
 
     @cached_property
     def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
-        source = self.source
+        source = self.source.holding(*self._names)
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
             return {}
         try:

@@ -28,6 +28,7 @@ def llc_of(source: Source) -> Compiler:
     """An llc that does what the source does, with its input as text in `data`. C becomes the IR that clang makes."""
     if isinstance(source, Workspace):
         source = source.afresh
+    source = source.holding()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
         real = [name.removeprefix("llc:") for name in source.options.passes or () if name.startswith("llc:")]

@@ -6,7 +6,8 @@ step of every function gets a single run that prints only that step.
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import cached_property
 
 from mirviz import files
@@ -15,13 +16,15 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import Compiler, only, streamed
+from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
-from mirviz.llvm.parts import dump_cost
+from mirviz.llvm.parts import Parts, dump_cost
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
+from mirviz.mir import OperandKind
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources.dumped import Dumped, index_of
 from mirviz.sources.kinds import BITCODE, Language
@@ -32,6 +35,7 @@ from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, MAY_COUNT_OTHER
 from mirviz.timeline.step import INPUT, Step
 
 SSA_FORM = "-stop-after=finalize-isel"
+_NO_OUTPUT = "-filetype=null"
 # Stopping at the first pass makes llc write the module back as text.
 _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
@@ -44,6 +48,8 @@ _MOST_RUNS_ALONE = 30
 _CLANG_COSTS = 6
 # Where only one step is printed, parts pay from this many functions times the cost of a dump.
 _LEAST_WORK_FOR_PARTS = 400_000_000
+# From this many, about a second of llc's time, a function that is wanted as MIR is written without the others.
+_LEAST_WORK_ALONE = 100_000_000
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
 
@@ -72,6 +78,23 @@ class Pipeline(Dumped):
     def _emitted(self) -> str:
         """With the order of each value's uses, on which the back end's choices depend."""
         return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
+
+    @property
+    def _ir(self) -> str:
+        """What parts are cut from."""
+        if self._is_bitcode:  # it comes back as the indented first document of a .mir file
+            return "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0]))
+        return self._emitted if self.compiler.is_clang else self.text
+
+    @cached_property
+    def is_slow_to_write(self) -> bool:
+        """Before it writes each function as MIR, LLVM numbers the whole module."""
+        return self._may_be_cut and len(defined_functions(self.text)) * dump_cost(self.text) >= _LEAST_WORK_ALONE
+
+    @property
+    def _may_be_cut(self) -> bool:
+        """A file that the user asks the compiler to write, such as its remarks, must be about the whole module."""
+        return self.compiler.language != Language.MIR and not any(map(_WRITES_A_FILE.match, self.compiler.flags))
 
     @property
     def _is_bitcode(self) -> bool:
@@ -151,17 +174,13 @@ class Pipeline(Dumped):
         return self._parts[printing]
 
     def _cut(self, printing: tuple[str, ...]) -> InParts | None:
-        # A file that the user asks the compiler to write, such as its remarks, must be about the whole module.
-        if self.compiler.language == Language.MIR or any(map(_WRITES_A_FILE.match, self.compiler.flags)):
+        if not self._may_be_cut:
             return None
         if printing != self._printing(LAST) and len(self._prepared) * dump_cost(self.text) < _LEAST_WORK_FOR_PARTS:
             return None
-        ir = self._emitted if self.compiler.is_clang else self.text
-        if self._is_bitcode:  # it comes back as the indented first document of a .mir file
-            ir = "\n".join(re.findall(r"\n  (.*)", ir.partition("\n...")[0]))
         # A part runs to the end, since its assembly is what shows it to be right.
-        showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM)]
-        parts = InParts(self.compiler, ir, self.limit, showing)
+        showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM, _NO_OUTPUT)]
+        parts = InParts(self.compiler, self._ir, self.limit, showing)
         return parts if parts.possible else None
 
     @property
@@ -177,12 +196,20 @@ class Pipeline(Dumped):
         if name not in (INPUT, LAST):
             return (*limit, f"-print-after={name}")
         if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self.compiler.flags):
-            return (f"-print-after={_SELECTORS}", SSA_FORM)
+            return (f"-print-after={_SELECTORS}", *self._stopping_early)
         return (*limit, *self.compiler.printing())
+
+    @property
+    def _stopping_early(self) -> tuple[str, ...]:
+        """A run that stops early writes every function as MIR. Only llc can be told not to."""
+        if not self.compiler.is_clang:
+            return (SSA_FORM, _NO_OUTPUT)
+        return () if self.is_slow_to_write else (SSA_FORM,)
 
     def _snapshots(self, name: str, printing: tuple[str, ...], required: bool) -> Iterator[Snapshot]:
         seen = False
-        start = next((each.text for each in self._input_dumps.records(name) if isinstance(each, Dump)), "")
+        inputs = self._input_dumps if name in self._prepared else self._dumps_of_input(only([name]))
+        start = next((each.text for each in inputs.records(name) if isinstance(each, Dump)), "")
         with ExitStack() as stack:
             if name in self._prepared:
                 capture = self._capture(printing)
@@ -203,10 +230,13 @@ class Pipeline(Dumped):
 
     @cached_property
     def _input_dumps(self) -> Log:
+        return self._dumps_of_input(())
+
+    def _dumps_of_input(self, filtering: Sequence[str]) -> Log:
         """A run that starts from MIR prints nothing until a pass changes it."""
         if self.compiler.language != Language.MIR:
             return Log(b"")
-        with self.compiler.without_pipeline().run(["-run-pass=machineinstr-printer"]) as run:
+        with self.compiler.without_pipeline().run(["-run-pass=machineinstr-printer", *filtering]) as run:
             run.wait()
         return Log(b"" if run.failed else run.log)
 
@@ -230,16 +260,42 @@ class Pipeline(Dumped):
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         """All functions as they are at the step: llc cannot stop for some and go on for others."""
-        with closing(self.snapshots(names[0], wanted)) as arriving:
+        return self._stopped_after(self._snapshot_at(names[0], wanted))
+
+    def mir_of(self, name: str, wanted: str) -> str:
+        """Of a part with that function alone, if its code there is what it is in the whole module."""
+        step = self._snapshot_at(name, wanted)
+        if self.is_slow_to_write:
+            data = Parts(self._ir).alone(name).encode()
+            compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
+            part = Pipeline(self.input, self.options, compiler, data)
+            with suppress(MirvizError):
+                if _code(name, part._snapshot_at(name, wanted)) == _code(name, step):
+                    return part._stopped_after(step)
+        return self._stopped_after(step)
+
+    def _snapshot_at(self, name: str, wanted: str) -> Snapshot:
+        with closing(self.snapshots(name, wanted)) as arriving:
             snapshots = [each for each in arriving if not each.name.endswith(ASSEMBLY_PRINTER)]
-        step = snapshots[index_of(snapshots, names[0], wanted)]
+        step = snapshots[index_of(snapshots, name, wanted)]
         if step.stopped:
-            raise MirvizError(f"{step.name} fails on {names[0]}: {step.stopped}", self.input.name)
+            raise MirvizError(f"{step.name} fails on {name}: {step.stopped}", self.input.name)
+        return step
+
+    def _stopped_after(self, step: Snapshot) -> str:
         stop = f"-stop-after={step.name},{step.instance - 1}"
         text = self.compiler.without_stop().output(*self.limit, stop)
         if not text.startswith("---"):
             raise MirvizError(f"{self.compiler.tool.path} cannot stop after {step.name}; choose the next step")
         return text
+
+
+def _code(name: str, snapshot: Snapshot) -> list[object]:
+    """Without metadata, which each module numbers in its own way."""
+    return [
+        (at, line.opcode, [operand.text for operand in line.operands if operand.kind is not OperandKind.METADATA])
+        for at, _, line in DumpReader(name).read(snapshot.text).sites()
+    ]
 
 
 def _is_named(snapshot: Snapshot, wanted: str) -> bool:

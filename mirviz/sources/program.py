@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import replace
+from functools import partial
 
 from mirviz import files
 from mirviz.llvm import flags
@@ -10,7 +11,9 @@ from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
 from mirviz.mir.pasted import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
+from mirviz.passes import Settings
 from mirviz.sources.kinds import BITCODE, Language
+from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import REAL, MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
 from mirviz.sources.source import Input, Options, Source
@@ -32,7 +35,9 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
         return Pipeline(origin, options, compiler, data)
     # llc takes the target from the MIR, and has no use for clang's flags.
     rest = replace(options, target=None, flags=() if language.needs_clang else compiler.flags)
-    return MirFile(origin, rest, compiler.output(SSA_FORM), compiler.command([SSA_FORM]))
+    read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]))
+    pipeline = Pipeline(origin, replace(options, passes=None, settings=Settings()), compiler, data)
+    return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))
 
 
 def _clang(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:

@@ -34,6 +34,7 @@ class Reproducer:
 
 def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer:
     """The test starts with the pass that `step` names as `--step` does, by default the guilty one."""
+    source = source.holding(name)
     llc = llc_of(source)
     steps = list(unmatched_steps(source, name))
     verdict = Checker(source, [name]).verdict(name, steps)

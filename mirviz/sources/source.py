@@ -90,6 +90,14 @@ class Source(ABC):
         """A .mir file that llc accepts, with the named functions as they are at a step and the others as they began."""
         raise MirvizError("this kind of input does not hold all that a .mir file needs", self.input.name)
 
+    def mir_of(self, name: str, wanted: str) -> str:
+        """As `to_mir` for one function, but a large program's other functions may be left out."""
+        return self.to_mir([name], wanted)
+
+    def holding(self, *names: str) -> "Source":
+        """The source that these functions' steps come from, or with no names all functions'."""
+        return self
+
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:  # noqa: B027
         """Say that all these functions will be asked for, so that one run of llc can serve them all.
 

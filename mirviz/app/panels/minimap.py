@@ -3,10 +3,11 @@
 from weakref import ref
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from mirviz.app.canvas import Canvas
+from mirviz.app.thinking import Thinker
 from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.layout import Rect
 from mirviz.draw.painter import colour_of, paint
@@ -19,7 +20,8 @@ class Minimap(QWidget):
         super().__init__(canvas)
         self.wanted = True
         self._canvas = canvas
-        self._pixmap = QPixmap()
+        self._image = QImage()
+        self._thinker = Thinker(self)
         self._drawn: tuple[object, ...] = ()
         self._soon = QTimer(self, singleShot=True, interval=40)
         self._soon.timeout.connect(self._draw)
@@ -56,14 +58,22 @@ class Minimap(QWidget):
         if not isinstance(picture, Sheet):
             return
         self._drawn = (ref(picture), theme, self.size())
-        self._pixmap = QPixmap(self.size() * self.devicePixelRatioF())
-        self._pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-        self._pixmap.fill(colour_of(theme, "card"))
-        across, down = self._scales()
-        with QPainter(self._pixmap) as painter:
-            painter.translate(_PADDING, _PADDING)
-            painter.scale(across, down)
-            paint(painter, picture.specks.shapes(Rect(0, 0, picture.width, picture.height), across, down), theme)
+        ratio, (across, down) = self.devicePixelRatioF(), self._scales()
+        image = QImage(self.size() * ratio, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(ratio)
+
+        def drawn() -> QImage:
+            image.fill(colour_of(theme, "card"))
+            with QPainter(image) as painter:
+                painter.translate(_PADDING, _PADDING)
+                painter.scale(across, down)
+                paint(painter, picture.specks.shapes(Rect(0, 0, picture.width, picture.height), across, down), theme)
+            return image
+
+        self._thinker.ask(picture.viewpoint.function, drawn, self._show)
+
+    def _show(self, image: QImage) -> None:
+        self._image = image
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -77,7 +87,7 @@ class Minimap(QWidget):
         )
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colour_of(theme, "card"))
-            painter.drawPixmap(self.rect(), self._pixmap)
+            painter.drawImage(self.rect(), self._image)
             painter.setPen(colour_of(theme, "border"))
             painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
             glass = QColor(colour_of(theme, "ink"))

@@ -83,6 +83,9 @@ class Workspace(Source):
         """A dump holds too little for llc to read, so this runs the passes again."""
         return self.afresh.to_mir(names, wanted)
 
+    def mir_of(self, name: str, wanted: str) -> str:
+        return self.afresh.mir_of(name, wanted)
+
     @cached_property
     def debug_info(self) -> DebugInfo:
         return self.capture.debug

@@ -1,0 +1,60 @@
+"""A large program, put through a list of passes.
+
+Writing all of it as MIR takes LLVM time in the square of its size, so a function that is asked for alone is written
+alone.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from mirviz.sources.mir_file import MirFile
+from mirviz.sources.pipeline import SSA_FORM, Pipeline
+from mirviz.sources.source import Entry, Options, Source
+from mirviz.timeline.choose import LAST
+from mirviz.timeline.step import Step
+
+
+class LargeProgram(Source):
+    def __init__(self, options: Options, pipeline: Pipeline, read: Callable[[str], MirFile]) -> None:
+        """`read` takes the MIR that the pipeline stops with."""
+        super().__init__(pipeline.input, options)
+        self._pipeline, self._read = pipeline, read
+        self._wants_many = False
+        self._alone: dict[str, MirFile] = {}
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        return self._pipeline.entries
+
+    @cached_property
+    def _whole(self) -> MirFile:
+        return self._file(self._pipeline.compiler.output(SSA_FORM))
+
+    def holding(self, *names: str) -> MirFile:
+        if self._wants_many or len(names) != 1:
+            return self._whole
+        if (name := names[0]) not in self._alone:
+            self._alone = {name: self._file(self._pipeline.mir_of(name, SSA_FORM.partition("=")[2]))}
+        return self._alone[name]
+
+    def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
+        if len(names) > 1:
+            self._wants_many = True
+            self._whole.prepare(names, wanted)
+
+    def steps(self, name: str) -> Iterator[Step]:
+        return self.holding(name).steps(name)
+
+    def command(self, name: str) -> tuple[str, ...]:
+        return self.holding(name).command(name)
+
+    def to_mir(self, names: Sequence[str], wanted: str) -> str:
+        return self._whole.to_mir(names, wanted)
+
+    def mir_of(self, name: str, wanted: str) -> str:
+        return self.holding(name).mir_of(name, wanted)
+
+    def _file(self, text: str) -> MirFile:
+        file = self._read(text)
+        file.language = self.language
+        return file
