@@ -161,7 +161,10 @@ def _numbers(target: Target) -> dict[str, int]:
 
 @cache
 def _cover(register: str, target: Target) -> int:
+    """An artificial part, such as $hsi, has no value of its own, though a conditional tail call lists it."""
     numbers = _numbers(target)
+    if register in numbers and target.registers[register].artificial:
+        return 0
     return sum(1 << numbers[name] for name in {register, *target.subregisters(register)} if name in numbers)
 
 

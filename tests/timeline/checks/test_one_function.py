@@ -120,3 +120,19 @@ def test_successors_are_held_against_the_jump_table(jump, successors, words):
 def test_an_undef_use_and_a_live_in_that_nothing_reads_are_fine():
     assert found(DIAMOND, "ADDWrr %0, %0", "ADDWrr %0, undef %7:gpr32") == []
     assert found(ALLOCATED, "liveins: $w19\n    $w0", "liveins: $w19, $w5\n    $w0") == []
+
+
+def test_a_conditional_tail_call_may_list_the_artificial_parts_of_what_is_live():
+    text = """
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $rsi
+    TEST64rr $rsi, $rsi, implicit-def $eflags
+    TCRETURNdi64cc &g, 0, 5, csr_64, implicit $eflags, implicit $hsi, implicit-def $hsi, implicit $rsi
+  bb.1:
+    RET 0
+"""
+    assert not found(text)
+    assert [problem.message.split()[0] for problem in found(text, "implicit $rsi", "implicit $rdx")] == ["$rdx"]
