@@ -41,9 +41,9 @@ body: |
 """
 
 
-def found(text, old="", new=""):
+def found(text, old="", new="", target="aarch64"):
     assert old in text
-    return problems_in(read_function(text.replace(old, new), "aarch64"))
+    return problems_in(read_function(text.replace(old, new), target))
 
 
 def test_correct_code_has_no_problem():
@@ -134,5 +134,7 @@ body: |
   bb.1:
     RET 0
 """
-    assert not found(text)
-    assert [problem.message.split()[0] for problem in found(text, "implicit $rsi", "implicit $rdx")] == ["$rdx"]
+    assert not found(text, target="x86-64")
+    assert [problem.message.split()[0] for problem in found(text, "implicit $rsi", "implicit $rdx", "x86-64")] == [
+        "$rdx"
+    ]
