@@ -51,7 +51,8 @@ class Parts:
                 self._always_named.append(name)
         self._texts |= self._functions
         self._labels_taken = {f"@{name}" for name in _LABEL_TAKEN.findall(ir)}
-        self._order = {name: index for index, name in enumerate(self._texts)}
+        # Metadata must come after them, or LLVM's reader drops each !DIAssignID from its instruction.
+        self._order = {name: (text[:1] == "!", index) for index, (name, text) in enumerate(self._texts.items())}
         #: The functions of each part, as the IR spells them. Parts are larger where each must repeat much.
         self.groups = list(self._grouped(max(_LEAST_SIZE, len(self._module([])) // 16)))
 

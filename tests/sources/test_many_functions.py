@@ -78,6 +78,12 @@ def test_parts_of_a_c_file_give_the_steps_of_clang_itself(commands, file, text, 
     assert found == expected
 
 
+def test_llvm_reads_back_what_ties_a_store_to_its_variable():
+    ir = c_to_ir("void g(int *); int f(void) { int x = 1; g(&x); return x; }", "x86-64", "-g")
+    read = subprocess.check_output([tool("opt-22"), "-S"], input=parts.Parts(ir).alone("f"), text=True)
+    assert read.count(", !DIAssignID") == ir.count(", !DIAssignID") > 0
+
+
 @pytest.mark.parametrize("wanted", [INPUT, ALLOCATION, "machine-sink"])
 def test_one_step_of_a_very_large_module_is_taken_in_parts(commands, monkeypatch, wanted):
     monkeypatch.setattr("mirviz.sources.pipeline._LEAST_WORK_FOR_PARTS", 0)
