@@ -64,7 +64,7 @@ def _too_slow(number, frame):
 
 @click.command(help=__doc__)
 @click.argument("name", type=click.Choice(["mir", "log", "workspace", "lesson"]))
-@click.option("--minutes", type=float, default=10)
+@click.option("--minutes", type=float, default=10, help="Of CPU time, so that a busy machine fuzzes no less.")
 @click.option("--finds", type=click.Path(path_type=Path), default="build/fuzz", help="Where to keep what fails.")
 def main(name, minutes, finds):
     os.environ["PATH"] = ""
@@ -75,14 +75,13 @@ def main(name, minutes, finds):
         (seeds := Path(scratch.name) / "seeds").mkdir()
         for number, seed in enumerate(SUBJECTS[name].seeds()):
             (seeds / str(number)).write_bytes(seed)
-    run, start = Run(SUBJECTS[name], Path(scratch.name), finds / name), time.monotonic()
+    run = Run(SUBJECTS[name], Path(scratch.name), finds / name)
     signal.signal(signal.SIGPROF, _too_slow)
 
     def one_input(data):
         run.try_out(data)
-        if (elapsed := (time.monotonic() - start) / 60) >= minutes:
-            cpu = time.process_time() / 60
-            click.echo(f"{name}: {run.executions:,} executions in {elapsed:.1f} minutes ({cpu:.1f} of CPU time)")
+        if time.process_time() >= minutes * 60:
+            click.echo(f"{name}: {run.executions:,} executions in {minutes:g} minutes of CPU time")
             for place, times in run.found.most_common():
                 click.echo(f"{times:>6}  {run.finds / place}")
             scratch.cleanup()
