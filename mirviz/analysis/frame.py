@@ -73,6 +73,13 @@ def reserved(function: Function) -> frozenset[str]:
 
 
 @lru_cache(maxsize=8)
+def reserved_units(function: Function) -> int:
+    """A tuple such as $x28_fp is reserved for one member's sake, and the others are not."""
+    target, names = function.target, reserved(function)
+    return target.units_of(name for name in names if names.issuperset(target.subregisters(name)))
+
+
+@lru_cache(maxsize=8)
 def kept_for_caller(function: Function) -> Mapping[At, int]:
     """For each return and tail call, the units of the callee-saved registers that must hold the caller's values.
 

@@ -13,7 +13,7 @@ from itertools import islice
 from mirviz.analysis.accesses import UNITS, Access, is_slot, spill_or_reload, whole
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import copy_operands
-from mirviz.analysis.frame import named_registers, register_file, reserved
+from mirviz.analysis.frame import named_registers, register_file, reserved, reserved_units
 from mirviz.analysis.liveness import liveness, liveness_with_caller
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
@@ -136,7 +136,7 @@ class Occupancy:
         live = self._liveness.before(point)
         for name in filter(self._own.registers.__contains__, live.values):
             yield Holding(self._own.registers[name], (name,), reaching(function).defs_before(point, name).defs)
-        left = live.units & ~target.units_of(reserved(function))
+        left = live.units & ~reserved_units(function)
         for name in self._candidates:
             if not target.units(name) & ~left:
                 left &= ~target.units(name)

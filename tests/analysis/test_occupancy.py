@@ -8,6 +8,7 @@ from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.costs import assigning_step
 from tests.support import tools
 from tests.support.reading import read_function
+from tests.timeline.checks.test_allocation import BUSY
 
 CALL = read_function(
     """
@@ -79,3 +80,17 @@ def test_each_operand_finds_its_value_in_the_register_that_llvm_wrote_there(targ
     }
     assert named
     assert named <= set(rewritten.allocation.registers)
+
+
+@pytest.mark.parametrize("target", tools.TRIPLES)
+def test_each_register_that_finished_code_reads_is_shown_to_hold_something(target):
+    tools.tool("llc-22")
+    ir = tools.c_to_ir(BUSY, target, "-fno-omit-frame-pointer")
+    function = open_source(Input("f.ll", ir.encode()), Options()).step("f", "last").function
+    fixed, seen = {"$sp", "$fp", "$xzr", "$wzr", "$rsp", "$rbp", "$rip"}, set()
+    for at, _, line in function.sites():
+        held = [holding.place for holding in occupancy(function).at(at).before]
+        for name in {use.name for use in line.uses if use.reads and not use.is_implicit} - fixed:
+            assert any(function.target.overlap(name, place) for place in held), f"{name} at {at}"
+            seen.add(name)
+    assert target != "aarch64" or {"$x28", "$lr"} <= seen  # each shares a tuple with a reserved register
