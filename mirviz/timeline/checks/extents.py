@@ -57,7 +57,9 @@ def of_register(register: str, target: Target) -> Extents:
         if not is_tuple(part, target)
     }
     ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
-    return tuple(extent for part in ordered for extent in of_register(part, target)) or (Extent(register, 0, size),)
+    # A tuple of $z registers has each member twice, as $z0 and as $q0.
+    extents = dict.fromkeys(extent for part in ordered for extent in of_register(part, target))
+    return tuple(extents) or (Extent(register, 0, size),)
 
 
 def is_tuple(register: str, target: Target) -> bool:

@@ -129,7 +129,7 @@ def _summary(
 
 @lru_cache(maxsize=1 << 16)
 def _line(instruction: Instruction, target: Target) -> _Line:
-    reads, wholes = [], []
+    reads, wholes, made = [], [], []
     flagged = clobbered = defined = written = allocated = 0
     for index, operand in enumerate(() if instruction.is_debug else instruction.operands):
         if operand.kind is OperandKind.REGISTER:
@@ -137,6 +137,7 @@ def _line(instruction: Instruction, target: Target) -> _Line:
                 continue
             allocated |= registers * ("renamable" in operand.flags)
             if operand.is_def:
+                made.append(registers)
                 written |= registers
                 flagged |= registers * ("dead" in operand.flags)
                 defined |= registers * ("dead" not in operand.flags)
@@ -149,7 +150,8 @@ def _line(instruction: Instruction, target: Target) -> _Line:
         elif operand.kind is OperandKind.MASK and (mask := target.mask(operand.name)):
             clobbered |= ~_preserved(mask.preserved, target)
     # Where an implicit operand names the whole register, that one answers for its parts.
-    distinct = set(wholes)
+    # On an outlined call a def does too, since the outliner lists a read of what its own code has just written.
+    distinct = {*wholes, *made} if "@OUTLINED_FUNCTION" in instruction.text else set(wholes)
     own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in distinct))
     return _Line(own, flagged, clobbered, defined, written, allocated)
 

@@ -213,3 +213,18 @@ def test_an_addition_folded_into_its_slot_is_checked(added, blamed):
     folded = f"MOV32mr {slot}, %4 {memory}\nADD32mr {slot}, {added}, implicit-def $eflags {memory}"
     problems = across("greedy", before, code(made.format("%4") + folded, stack=SLOTS)).problems
     assert [str(each.at) for each in problems if "should read" in each.message] == [blamed] * bool(blamed)
+
+
+@pytest.mark.parametrize(("second", "is_right"), [("$z25", True), ("$z27", False)])
+def test_the_members_of_a_scalable_tuple(second, is_right):
+    before = """
+    undef %0.zsub2_zsub3:zpr4 = LD2B_IMM $p0, $x0, 0
+    %0.zsub0:zpr4 = COPY %0.zsub2
+    %0.zsub1:zpr4 = COPY %0.zsub2
+    ST4B_IMM %0, $p0, $x1, 0"""
+    after = f"""
+    $z26_z27 = LD2B_IMM $p0, $x0, 0
+    $z24 = COPY $z26
+    {second} = COPY $z26
+    ST4B_IMM $z24_z25_z26_z27, $p0, $x1, 0"""
+    assert bool(across("virtregrewriter", code(before, "aarch64"), code(after, "aarch64")).problems) != is_right

@@ -138,3 +138,10 @@ body: |
     assert [problem.message.split()[0] for problem in found(text, "implicit $rsi", "implicit $rdx", "x86-64")] == [
         "$rdx"
     ]
+
+
+def test_an_outlined_call_may_list_a_read_of_what_its_own_code_writes():
+    call = "BL &g, csr_aarch64_aapcs, implicit-def dead $lr, implicit $sp"
+    outlined = "BL @OUTLINED_FUNCTION_0, implicit-def $lr, implicit-def $x0, implicit $sp, implicit $w0"
+    assert not found(ALLOCATED, call, outlined)
+    assert len(found(ALLOCATED, call, outlined.replace("OUTLINED_FUNCTION_0", "g"))) == 1
