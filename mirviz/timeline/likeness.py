@@ -165,7 +165,10 @@ class Likeness:
             blocks = [[each.name for each in side.of_kind(OperandKind.BLOCK)] for side in (line, other)]
             return was.barrier == now.barrier and blocks[0] == blocks[1]
         stem = Prefix.similarity(line.opcode, other.opcode)
-        if stem > 2 and "%stack." in other.text and "%stack." not in line.text:
+        # With its operand in memory, x86's TEST of a register against itself is a CMP with 0.
+        compares = not (line.result_count or other.result_count or was.call or was.stores or now.stores)
+        compares = compares and bool(set(was.implicit_defs) & set(now.implicit_defs))
+        if (stem > 2 or compares) and "%stack." in other.text and "%stack." not in line.text:
             return bool(shared) or not plain_slot_access(other, self.after.target)
         if not shared:
             return stem > 2 and not line.defs and not line.uses

@@ -295,3 +295,10 @@ def test_a_copy_that_became_its_sources_def_is_told_as_such():
 def test_debug_lines_are_told_after_the_code():
     events = timeline("bb.0:\n DBG_VALUE $x0, $noreg\n $x1 = MOVi64imm 7", "bb.0:\n $x1 = MOVi64imm 8")[1].events
     assert [event.kind for event in events] == [Kind.CHANGED, Kind.REMOVED]
+
+
+def test_a_test_that_takes_its_operand_from_a_spill_slot_is_one_change():
+    code = "bb.0:\n  {}, implicit-def $eflags\n  JCC_1 %bb.0, 4, implicit $eflags\n"
+    folded = "CMP32mi %stack.0, 1, $noreg, 0, $noreg, 0"
+    before, after = timeline(code.format("TEST32rr %1, %1"), ("greedy", code.format(folded)), target="x86-64")
+    assert ids(before) == ids(after) and len(after.events) == 1

@@ -93,7 +93,8 @@ def _without_debug(events: Sequence[Event], *sides: Mapping[int, Instruction]) -
 
 
 def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
-    """Each goes above the next line that stayed with it, or else under the last that did."""
+    """Each goes above the next line that stayed with it and any new ones just before that, or else under the last."""
+    old = _lines_by_id(before)
     for block in before.blocks:
         if removed.isdisjoint(block.ids):
             continue
@@ -111,7 +112,10 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
             elif identity in positions:
                 after = positions[identity] + 1
                 if waiting:
-                    marks.added.ghosts[identity] += waiting
+                    place = after - 1
+                    while place and home.ids[place - 1] not in old:
+                        place -= 1
+                    marks.added.ghosts[home.ids[place]] += waiting
                     waiting = []
         if waiting:
             marks.added.ghosts[(*home.ids, home.id)[after]] += waiting
