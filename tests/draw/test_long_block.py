@@ -71,13 +71,15 @@ def test_the_minimap_flags_the_chosen_line_and_not_the_whole_block(steps):
     assert abs(flag.y - picture.locate(chosen).y) * down <= 1 and flag.height * down <= 3.01
 
 
-def test_search_finds_each_word_of_the_compact_text():
-    lines = ["Bcc 12, %bb.0, implicit $nzcv", "BL @g, <regmask $x19 and 9 more...>", "%1:gpr32 = ADDWrr %0, %0"]
+def test_search_finds_each_word_of_the_compact_text_and_nothing_that_is_hidden():
+    lines = ["Bcc 12, %bb.0, implicit $nzcv", "BL @g, <regmask $x19 and 9 more...>", "renamable $w1 = ADDWrr $w0, $w0"]
     body = "".join(f"    {line}\n" for line in lines)
-    function = timeline(f"name: f\nbody: |\n  bb.0:\n{body}", "f", "f.mir", passes=())[0].function
-    texts = {site.id: (site.instruction.text, compact_text(site.instruction, function)) for site in function.sites()}
-    words = {word for _, compact in texts.values() for word in re.findall("[A-Za-z]{2,}", compact)}
+    function = timeline(f"name: f\nbody: |\n  bb.0 (%ir-block.1):\n{body}", "f", "f.mir", passes=())[0].function
+    texts = {site.id: compact_text(site.instruction, function) for site in function.sites()}
+    words = {word for compact in texts.values() for word in re.findall("[A-Za-z]{2,}", compact)}
     assert {"gt", "unknown"} <= words
     for word in words:
-        expected = {identity for identity, both in texts.items() if word.lower() in "\n".join(both).lower()}
-        assert {found.instruction for found in matches(function, word)} - {None} == expected, word
+        expected = {identity for identity, text in texts.items() if word.lower() in text.lower()}
+        assert {found.instruction for found in matches(function, word, False)} - {None} == expected, word
+    assert not matches(function, "block", False) and matches(function, "block", True)
+    assert not matches(function, "renamable", False) and matches(function, "renamable", True)

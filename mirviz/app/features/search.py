@@ -42,7 +42,7 @@ class SearchBox(QLineEdit):
         self._apply()
         if shown := self._session.viewpoint:
             viewpoint = shown
-            self._visitor.ask(shown.function, partial(matches, shown.function, shown.search), go)
+            self._visitor.ask(shown.function, partial(matches, shown.function, shown.search, shown.exact), go)
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -82,7 +82,7 @@ def _position(found: tuple[Selection, ...], viewpoint: Viewpoint) -> int | None:
 
 
 def _count(viewpoint: Viewpoint) -> str:
-    found = matches(viewpoint.function, viewpoint.search)
+    found = matches(viewpoint.function, viewpoint.search, viewpoint.exact)
     position = _position(found, viewpoint)
     return f"{len(found):,} found" if position is None else f"{position + 1} of {len(found):,}"
 

@@ -82,7 +82,7 @@ def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str)
     """`remark` stands at the right of the title."""
     exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
-    title = _own_title(block, viewpoint) or _title(block, exact, width)
+    title = _own_title(block, viewpoint) or title_of(block, exact, width)
     badge = (
         *added.badges.get(block.id, ()),
         Span(f" {remark}" * bool(remark), "loop" if "loop" in remark else "muted"),
@@ -177,7 +177,7 @@ def region_card(blocks: list[Block], viewpoint: Viewpoint, added: Additions, is_
         _plain_row(f"… {summary}"),
     ]
     badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
-    return _measured(head, _own_title(head, viewpoint) or _title(head, False, 40), badge, rows, MARGIN, "region")
+    return _measured(head, _own_title(head, viewpoint) or title_of(head, False, 40), badge, rows, MARGIN, "region")
 
 
 def stub_card(blocks: list[Block]) -> Card:
@@ -215,7 +215,7 @@ def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:
     return ()
 
 
-def _title(block: Block, exact: bool, width: int) -> Spans:
+def title_of(block: Block, exact: bool, width: int) -> Spans:
     name = block.label or next((part for part in block.attributes.split(", ") if part.startswith("%ir-block.")), "")
     if exact:
         rest = (f".{block.label}" if block.label else "") + (f" ({block.attributes})" if block.attributes else "")

@@ -3,18 +3,22 @@
 import re
 from functools import lru_cache
 
+from mirviz.draw.cfg.card import title_of
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.syntax import compact_text, is_hidden
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.mir import Function, Instruction, OperandKind
+from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
 
 
 @lru_cache(maxsize=4)
-def matches(function: Function, query: str) -> tuple[Selection, ...]:
-    """In layout order. `%1` does not find `%10`; `bb.3:2` is a place, and `596B` a slot index."""
+def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...]:
+    """In layout order, and only in text that shows.
+
+    `%1` does not find `%10`; `bb.3:2` is a place, and `596B` a slot index.
+    """
     query = query.strip()
     if not query:
         return ()
@@ -28,15 +32,18 @@ def matches(function: Function, query: str) -> tuple[Selection, ...]:
     is_word = re.fullmatch(r"\w+", query)
 
     def is_match(line: Instruction) -> bool:
-        """Compact text is slow to make, and has no word of its own but for a condition or a mask."""
-        if pattern.search(line.text):
-            return True
-        if is_word and function.target.condition_operand(line.opcode) is None and not line.of_kind(OperandKind.MASK):
-            return False
-        return not whole and bool(pattern.search(compact_text(line, function)))
+        is_in_text = bool(pattern.search(line.text))
+        if exact or whole:
+            return is_in_text
+        # Compact text is slow to make, and has no word of its own but for a condition or a mask.
+        has_own = function.target.condition_operand(line.opcode) is not None or line.of_kind(OperandKind.MASK)
+        return bool((is_in_text or has_own or not is_word) and pattern.search(compact_text(line, function)))
+
+    def title(block: Block) -> str:
+        return "".join(span.text for span in title_of(block, exact, len(block_title(block))))
 
     lines = set(filter(is_match, set(function.instructions())))
-    titles = [Selection(block.id) for block in function.blocks if pattern.search(block_title(block))]
+    titles = [Selection(block.id) for block in function.blocks if pattern.search(title(block))]
     pairs = ((block, pair) for block in function.blocks for pair in zip(block.ids, block.instructions, strict=True))
     return (*titles, *(Selection(block.id, identity) for block, (identity, line) in pairs if line in lines))
 
@@ -52,7 +59,7 @@ def _at_slot(function: Function, wanted: int) -> Selection | None:
 
 
 def mark_matches(viewpoint: Viewpoint, marks: Marks) -> None:
-    for found in matches(viewpoint.function, viewpoint.search):
+    for found in matches(viewpoint.function, viewpoint.search, viewpoint.exact):
         assert found.block is not None
         marks.flags[found.block] = "found"
         marks.tints[found.block if found.instruction is None else found.instruction] = "found"
