@@ -16,7 +16,7 @@ from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.thinking import let_go, weight
 from mirviz.app.worker import Worker
-from mirviz.draw.carrying import carried_over
+from mirviz.draw.carrying import Carrier
 from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.markup import Markup
 from mirviz.draw.theme import Theme, theme_named
@@ -62,6 +62,7 @@ class Session(QObject):
         #: Asked before other work replaces what is open; any that says no keeps it.
         self.may_leave: list[Callable[[], bool]] = []
         self._is_leaving = False
+        self._carrier = Carrier()
         self._arrived: list[Step] = []
         self._wanted_step: str | None = None
         self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
@@ -196,8 +197,9 @@ class Session(QObject):
             with suppress(MirvizError):  # that pass no longer runs
                 index = step_index(steps, request.step or step_label(old.steps, old.index))
             self.request = replace(self.request, step=step_label(steps, index))
-            self.viewpoint = replace(carried_over(old, steps), extras=old.extras).at(index)
+            self.viewpoint = replace(self._carrier.carry(old, steps), extras=old.extras).at(index)
         elif old:
+            self._carrier = Carrier()
             self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)
         else:
             self.viewpoint = Viewpoint(steps)

@@ -12,6 +12,28 @@ from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.step import Step
 
+_GONE = "(its subject is gone) "
+
+
+class Carrier:
+    """Carries a view from run to run. What lost its subject in one run finds it again in a later one that has it."""
+
+    def __init__(self) -> None:
+        #: The last view in which nothing was lost, and what has become of its markup since.
+        self._whole: tuple[Viewpoint, Markup] | None = None
+
+    def carry(self, old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
+        new = carried_over(old, steps)
+        if self._whole and self._whole[1] == old.markup:
+            old = self._whole[0]
+            new = replace(new, markup=carried_over(old, steps).markup)
+        self._whole = None if _contents(new.markup) == _contents(old.markup) else (old, new.markup)
+        return new
+
+
+def _contents(markup: Markup) -> tuple[object, ...]:
+    return [each.text for each in markup.annotations], len(markup.labels), len(markup.hidden), len(markup.offsets)
+
 
 def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
     """A note whose subject is gone moves to the entry block and says so; other marks on it go."""
@@ -38,7 +60,7 @@ def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
                 yield replace(was, subject=start, to=end)
             elif was.text:
                 entry = next((block.id for block in steps[0].function.blocks), None)
-                yield Annotation("note", Subject("block", entry), f"(its subject is gone) {was.text}")
+                yield Annotation("note", Subject("block", entry), _GONE + was.text.removeprefix(_GONE))
 
     def kept(identities: Sequence[int] | frozenset[int]) -> tuple[int, ...]:
         return tuple(ids[identity] for identity in identities if identity in ids)

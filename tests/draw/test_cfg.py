@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mirviz import targets
 from mirviz.draw import focus
-from mirviz.draw.carrying import carried_over
+from mirviz.draw.carrying import Carrier, carried_over
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.overlays import OVERLAYS
@@ -22,6 +22,7 @@ from mirviz.mir import Function, parse_instruction
 from mirviz.sources import Input, Options, open_source
 from tests.support.pipelines import timeline
 from tests.support.tools import ir_to_mir
+from tests.timeline import inferring
 
 LOOP = """\
 name: f
@@ -191,3 +192,21 @@ def test_a_picture_that_borrows_from_the_one_before_equals_a_fresh_one(sample):
         fresh = picture_of("cfg", viewpoint)
         earlier = GraphPicture(viewpoint, fresh.ordering, earlier)
         assert list(earlier.all_shapes()) == list(fresh.all_shapes()), change
+
+
+def test_a_removed_line_stands_above_the_new_one_in_its_place():
+    code = "bb.0:\n  $x1 = MOVi64imm 1\n  {}\n  RET_ReallyLR\n"
+    steps = inferring.timeline(code.format("DMB 11"), code.format("$x2 = ADDXri $x1, 2, 0"))
+    shown = [line for line in lines(Viewpoint(tuple(steps), 1)) if line[:3] in ("DMB", "$x2")]
+    assert shown == ["DMB 11", "$x2 = ADDXri $x1, 2, 0"]
+
+
+def test_a_note_finds_its_instruction_again_in_a_later_run():
+    old, carrier = view(), Carrier()
+    note = Annotation("note", Subject("instruction", old.function.by_number[0].ids[1]), "five")
+    now = replace(old, markup=Markup((note,)))
+    for number in (6, 7):
+        now = carrier.carry(now, view(LOOP.replace("MOVi32imm 5", f"MOVi32imm {number}")).steps)
+        assert "■ (its subject is gone) five" in lines(now)
+    shown = lines(carrier.carry(now, view().steps))
+    assert shown[shown.index("%1:gpr32 = MOVi32imm 5") + 1] == "■ five"
