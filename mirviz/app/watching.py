@@ -72,7 +72,11 @@ class Watch(QObject):
         self._timer.start() if self._run else self._timer.stop()
 
     def _await_repair(self) -> None:
-        """With nothing else open, a file that would not open is tried again once it has been edited."""
+        """With nothing else open, a file that would not open is tried again once it has been edited.
+
+        What failed while a file was gone is run again once it is back.
+        """
+        self._run = {name: stamp_of(Path(name)) and stamp for name, stamp in self._run.items()}
         request = self._session.attempted
         if request and not self._session.request and (stamp := stamp_of(request.input.path)):
             self._run = {request.input.name: stamp}

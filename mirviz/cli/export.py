@@ -89,6 +89,9 @@ def _starting_point(file: str, function: str | None, options: Options, figure: F
     if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{file} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)
+    if function and len(alike := [each.title for each in opened.entries if each.is_named(function)]) > 1:
+        title = next(each.title for each in opened.entries if each.name == opened.function)
+        click.echo(printable(f"note: {len(alike)} functions have that name; this is {title}"), err=True)
     language = None if opened.saved else opened.language
     verdict = verdict_on(replace(request, function=opened.function), language, viewpoint.steps)
     if verdict.index is None:

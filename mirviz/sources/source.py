@@ -68,6 +68,10 @@ class Entry:
     #: Roughly how many blocks it has; None where that is not cheap to know.
     size: int | None = None
 
+    def is_named(self, name: str) -> bool:
+        """A demangled name may be given without its parameters."""
+        return bool(name) and name in (self.name, self.title, self.title.partition("(")[0])
+
 
 class Source(ABC):
     #: Of the input, whatever it is compiled to. `open_source` sets it.
@@ -157,13 +161,14 @@ class Source(ABC):
         if wanted is None:
             return [entry.name for entry in self.entries]
         found = [entry.name for entry in self.entries if entry.name == wanted] or [
-            entry.name for entry in self.entries if wanted in (entry.title, entry.title.partition("(")[0])
+            entry.name for entry in self.entries if entry.is_named(wanted)
         ]
         if not found:
             from difflib import get_close_matches
 
-            names = self.names()
-            near = get_close_matches(wanted, names) if len(names) > 8 else names
+            names = list(dict.fromkeys(entry.title.partition("(")[0] or entry.name for entry in self.entries))
+            holding = sorted((name for name in names if wanted.lower() in name.lower()), key=len)[:3]
+            near = holding or get_close_matches(wanted, names) if len(names) > 8 else names
             hint = f"try {', '.join(near)}" if near else "'mirviz info' lists them"
             raise MirvizError(f"there is no function '{wanted}'; {hint}", self.input.name)
         return found
