@@ -73,6 +73,9 @@ class RunBar(QFrame):
             self._session.rerun(options=options)
         else:  # it is other code, or its first step has another name
             self._session.open(replace(request, options=options, step=None))
+            if not self._session.is_loading:  # the user is being asked about their notes, and may stay
+                self._shown = None
+                self.show_opened()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Escape takes back what was typed."""

@@ -30,7 +30,9 @@ def dismiss_others(window):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_use_raises_nothing(app, seed):
+def test_random_use_raises_nothing(app, seed, monkeypatch):
+    if seed % 2:  # as for a very large function, with answers that come late
+        monkeypatch.setattr("mirviz.app.thinking._VERY_LARGE", 0)
     dice, window = random.Random(seed), app.window
     doorman = QTimer(window, interval=150)  # some dialogs run their own event loop
     doorman.timeout.connect(lambda: dismiss_others(window))

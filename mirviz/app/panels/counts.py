@@ -77,7 +77,7 @@ class CountsPanel(Panel):
         )
         self.items = Table(session, {"What": 116, "Where": 78, "Cost": 46, "From → to": 136, "Why": 900})
         self.trend = Canvas()
-        parts = QSplitter(handleWidth=1)
+        self._parts = parts = QSplitter(handleWidth=1)
         for widget in (self.totals, self.items, self.trend):
             parts.addWidget(widget)
         parts.setSizes([490, 560, 200])
@@ -114,6 +114,7 @@ class CountsPanel(Panel):
             self._tally, counts = tally, tally.counts
             scopes = [Scope("function", counts.totals), *_loops(tally), Scope("callee-saved", None)]
             self.totals.show_rows(scopes, _scope_cells)
+            self._make_room()
             row = next((row for row, scope in enumerate(scopes) if scope.title == self._scope), 0)
             self.totals.mark(row)
             self._list(scopes[row])
@@ -124,6 +125,17 @@ class CountsPanel(Panel):
             self.items.mark(next((row for row, item in enumerate(items) if item.id == chosen), None))
         self.trend.show_picture(trend, self.session.theme)
         self.trend.pin(0, 0, QPoint(0, 0), 1.0)
+
+    def _make_room(self) -> None:
+        """A large function has longer numbers, and none may be cut short."""
+        grown = 0
+        for column in range(self.totals.rows.columnCount()):
+            width = self.totals.columnWidth(column)
+            self.totals.setColumnWidth(column, wanted := max(width, self.totals.sizeHintForColumn(column) + 6))
+            grown += wanted - width
+        if grown:
+            totals, items, trend = self._parts.sizes()
+            self._parts.setSizes([totals + grown, items - grown, trend])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.invalidate()

@@ -12,7 +12,7 @@ from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.layout import Rect
 from mirviz.draw.painter import colour_of, paint
 
-_WIDEST, _NARROWEST, _PADDING = 150, 46, 5
+_WIDEST, _NARROWEST, _PADDING = 120, 46, 5
 
 
 class Minimap(QWidget):
@@ -35,7 +35,7 @@ class Minimap(QWidget):
         overflows = picture.width * canvas.scale > canvas.width() or picture.height * canvas.scale > canvas.height()
         self.setVisible(self.wanted and overflows and isinstance(picture, Sheet))
         if self.isVisible():
-            tallest = min(canvas.height() - 20, 260)
+            tallest = min(canvas.height() * 0.4, 260)
             scale = min(_WIDEST / picture.width, tallest / picture.height)
             width, height = (
                 max(round(picture.width * scale), _NARROWEST),
