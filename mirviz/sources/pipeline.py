@@ -6,7 +6,7 @@ step of every function gets a single run that prints only that step.
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,17 +16,16 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import Compiler, only, streamed
-from mirviz.llvm.dump import DumpReader
-from mirviz.llvm.history import ASSEMBLY_PRINTER, SLOT_FLAGS, Snapshot
+from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.parts import Parts, dump_cost
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
-from mirviz.mir import OperandKind
 from mirviz.mir.reader import Module, run_lines, stated_triple
-from mirviz.sources.dumped import Dumped, index_of
+from mirviz.sources import as_mir
+from mirviz.sources.dumped import Dumped
 from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options
 from mirviz.sources.stress import with_available
@@ -260,42 +259,16 @@ class Pipeline(Dumped):
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         """All functions as they are at the step: llc cannot stop for some and go on for others."""
-        return self._stopped_after(self._snapshot_at(names[0], wanted))
+        return as_mir.whole(self, names[0], wanted)
 
     def mir_of(self, name: str, wanted: str) -> str:
-        """Of a part with that function alone, if its code there is what it is in the whole module."""
-        step = self._snapshot_at(name, wanted)
-        if self.is_slow_to_write:
-            data = Parts(self._ir).alone(name).encode()
-            compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
-            part = Pipeline(self.input, self.options, compiler, data)
-            with suppress(MirvizError):
-                if _code(name, part._snapshot_at(name, wanted)) == _code(name, step):
-                    return part._stopped_after(step)
-        return self._stopped_after(step)
+        return (as_mir.alone if self.is_slow_to_write else as_mir.whole)(self, name, wanted)
 
-    def _snapshot_at(self, name: str, wanted: str) -> Snapshot:
-        with closing(self.snapshots(name, wanted)) as arriving:
-            snapshots = [each for each in arriving if not each.name.endswith(ASSEMBLY_PRINTER)]
-        step = snapshots[index_of(snapshots, name, wanted)]
-        if step.stopped:
-            raise MirvizError(f"{step.name} fails on {name}: {step.stopped}", self.input.name)
-        return step
-
-    def _stopped_after(self, step: Snapshot) -> str:
-        stop = f"-stop-after={step.name},{step.instance - 1}"
-        text = self.compiler.without_stop().output(*self.limit, stop)
-        if not text.startswith("---"):
-            raise MirvizError(f"{self.compiler.tool.path} cannot stop after {step.name}; choose the next step")
-        return text
-
-
-def _code(name: str, snapshot: Snapshot) -> list[object]:
-    """Without metadata, which each module numbers in its own way."""
-    return [
-        (at, line.opcode, [operand.text for operand in line.operands if operand.kind is not OperandKind.METADATA])
-        for at, _, line in DumpReader(name).read(snapshot.text).sites()
-    ]
+    def with_only(self, name: str) -> "Pipeline":
+        """On a part that holds this function and what it names."""
+        data = Parts(self._ir).alone(name).encode()
+        compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
+        return Pipeline(self.input, self.options, compiler, data)
 
 
 def _is_named(snapshot: Snapshot, wanted: str) -> bool:
