@@ -23,7 +23,7 @@ from typing import IO, Any
 from mirviz.errors import MirvizError, as_error
 
 #: With two cores, llc and two workers would otherwise keep the window waiting for one.
-_NICENESS = 7
+_NICENESS = 5
 _GONE = "the background process was killed or ran out of memory; try again"
 
 
