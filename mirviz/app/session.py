@@ -12,6 +12,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.analysis.flow import flow
+from mirviz.analysis.frame import register_file, reserved
 from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.thinking import let_go, weight
@@ -23,6 +24,7 @@ from mirviz.draw.theme import Theme, theme_named
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources import Entry
+from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_index, step_label
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
@@ -239,6 +241,10 @@ class Session(QObject):
 def _prepare(result: Opened | Step) -> None:
     """What the window asks of every step is worked out on the thread that receives it."""
     function = (result.first if isinstance(result, Opened) else result).function
+    if isinstance(result, Opened):  # these load their tables
+        descriptions((result.first,))
+        reserved(function)
+        register_file(function)
     outline_of(function, Markup())
     size_of(function)
     weight(function)

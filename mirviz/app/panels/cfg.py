@@ -46,8 +46,6 @@ class CfgPanel(Panel):
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self._think_ahead)
         self._reveal_pending = False
-        # The graph of this step stays in view while only its marks are awaited.
-        self.thinker.busy_changed.disconnect(self.veil.follow)
         self.veil = Veil(self.canvas, "", 120)
         self.veil.cover()
         self.box.addWidget(self.canvas, 1)
@@ -83,6 +81,9 @@ class CfgPanel(Panel):
             self.sheet = None
             self.veil.follow(True)
 
+    def _follow_thinker(self, is_busy: bool) -> None:
+        """The graph of this step stays in view while only its marks are awaited."""
+
     def _ready(self, viewpoint: Viewpoint) -> Sheet | None:
         return next((sheet for sheet in tuple(self._at_hand) if sheet.viewpoint.is_same(viewpoint)), None)
 
@@ -100,7 +101,8 @@ class CfgPanel(Panel):
 
     def _think_ahead(self) -> None:
         if viewpoint := self.session.viewpoint:
-            following = viewpoint.at(self.session.listed_step(self._direction))
+            onward, back = map(self.session.listed_step, (self._direction, -self._direction))
+            following = viewpoint.at(back if onward == viewpoint.index else onward)
             if is_very_large(following.function):
                 work = partial(self._sheet_for, following, self._last)
                 self._forethought.ask(following.function, work, lambda _: None)

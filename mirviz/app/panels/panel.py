@@ -18,6 +18,8 @@ from mirviz.draw.views import picture_of
 
 # While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
 _LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
+# A new step of a huge function keeps a panel at work for longer than it takes to press the key again.
+_LAG_WHEN_HUGE_MS, _HUGE = 400, 7000
 
 
 class Panel(QWidget):
@@ -32,9 +34,10 @@ class Panel(QWidget):
         self.box.setSpacing(0)
         self.thinker = Thinker(self)
         self.veil = Veil(self, "Working it out…", 350)
-        self.thinker.busy_changed.connect(self.veil.follow)
+        self.thinker.busy_changed.connect(self._follow_thinker)
         self._stale = True
         self._timeline: object = None
+        self._index = 0
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._catch_up)
         session.changed.connect(self.invalidate)
@@ -46,10 +49,15 @@ class Panel(QWidget):
         self._stale = True
         viewpoint = self.session.viewpoint
         # What is on show of another timeline must not be clicked: its ids and steps mean other things now.
-        if self.immediate or self._timeline is not self.session.opening:
+        if self.immediate or (self._timeline and self._timeline is not self.session.opening):
             self._catch_up()
         else:
-            self._soon.start(_LAG_WHEN_LARGE_MS if viewpoint and weight(viewpoint.function) > _LARGE else _LAG_MS)
+            size = weight(viewpoint.function) if viewpoint else 0
+            if size > _HUGE and viewpoint and viewpoint.index != self._index and self.isVisible():
+                self.veil.follow(True)
+                self._soon.start(_LAG_WHEN_HUGE_MS)
+            else:
+                self._soon.start(_LAG_WHEN_LARGE_MS if size > _LARGE else _LAG_MS)
 
     @property
     def is_behind(self) -> bool:
@@ -60,8 +68,12 @@ class Panel(QWidget):
 
     def _catch_up(self) -> None:
         if self._stale and self.isVisible() and self.session.viewpoint:
-            self._stale, self._timeline = False, self.session.opening
+            self._stale, self._timeline, self._index = False, self.session.opening, self.session.viewpoint.index
             self.refresh(self.session.viewpoint)
+            self._follow_thinker(self.thinker.is_busy)
+
+    def _follow_thinker(self, is_busy: bool) -> None:
+        self.veil.follow(is_busy or self._stale)
 
 
 class LegendStrip(QWidget):

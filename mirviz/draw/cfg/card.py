@@ -109,11 +109,13 @@ def _rows(block: Block, viewpoint: Viewpoint, added: Additions, width: int) -> I
     def text(lines: list[Spans] | tuple[Spans, ...], identity: int | None = None) -> list[Row]:
         return [Row(identity, None, None, *wrap(line, width)) for line in lines]
 
-    def ghosts_before(identity: int) -> Iterator[Row]:
+    def ghosts_before(identity: int) -> list[Row]:
+        rows = []
         for ghost, instruction in ghosts[identity]:
-            yield _row_of((ghost, instruction, None, (), 0))
+            rows.append(_row_of((ghost, instruction, None, (), 0)))
             if ghost in notes and ghost != identity:
-                yield from text(notes[ghost], ghost)
+                rows += text(notes[ghost], ghost)
+        return rows
 
     yield from text((*_live_ins(block, viewpoint.exact), *notes.get(block.id, ())))
     run = 0  # of hidden lines

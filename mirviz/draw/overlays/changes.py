@@ -41,6 +41,9 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
         events = _without_debug(events, old, now)
     marks.events = events
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
+    # This loop may run ten thousand times for one press of a key.
+    tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.added.earlier, None
+    flags: dict[int, str] = {}
     for event in events:
         key, subject = _KEYS.get(event.kind, CHANGED), event.subject
         line, earlier = now.get(subject), old.get(subject)
@@ -62,13 +65,18 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.explain(REMOVED)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED
-            marks.added.earlier[subject] = earlier
-        marks.explain(key)
+            earlier_lines[subject] = earlier
+        if key is not last:
+            marks.explain(last := key)
         if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
-            marks.tints[subject], marks.signs[subject] = key.colour, _SIGNS[key.mark]
-            marks.flags.setdefault(function.by_number[event.at.block].id, key.colour)
+            signs[subject] = sign = _SIGNS[key.mark]
+            tints[subject] = sign[1]
+            if event.at[0] not in flags:
+                flags[event.at[0]] = sign[1]
         if line.opcode in HIDDEN_OPCODES:
             marks.added.show(subject)
+    for number, colour in flags.items():
+        marks.flags.setdefault(function.by_number[number].id, colour)
 
 
 @lru_cache(maxsize=3)
