@@ -1,11 +1,13 @@
 """Inside the allocator: its decisions one at a time, and the student's turn."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
 from mirviz.app.actions import Action
+from mirviz.app.thinking import Thinker, is_very_large
 from mirviz.app.window import Window
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.draw.viewpoint import Selection
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from mirviz.app.turn import Turn
 
 PANEL = "Interference"
+_SLOW_TO_IMPORT = ("mirviz.passes.regalloc.game", "mirviz.app.trials", "mirviz.draw.views.interference")
 YOUR_TURN = "Your turn"
 
 
@@ -118,6 +121,12 @@ def install(window: Window) -> None:
             "Go", text, key, lambda: run(inside.turn) if inside.turn else None, enabled=lambda: bool(inside.turn)
         )
 
+    def load_ahead() -> None:
+        """An import is slow while the other thread is at work, as it is on a very large function."""
+        if (viewpoint := window.session.viewpoint) and is_very_large(viewpoint.function):
+            importer.ask(viewpoint.function, lambda: list(map(import_module, _SLOW_TO_IMPORT)), lambda _: None)
+
+    importer = Thinker(window)
     window.commands.add(
         Action("Go", "Next decision", ".", lambda: inside.step_by(1)),
         Action("Go", "Previous decision", ",", lambda: inside.step_by(-1)),
@@ -131,3 +140,4 @@ def install(window: Window) -> None:
         in_turn("Take back a move", "Backspace", lambda turn: turn.play(lambda game: game.undo())),
     )
     window.add_panel(PANEL, "bottom", panel, "Alt+5")
+    window.session.completed.connect(load_ahead)
