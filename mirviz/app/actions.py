@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
 
 from mirviz.app.session import Session
@@ -78,6 +78,16 @@ class Actions:
         row.run()
         if self._theme and row.checked:
             self.refresh(self._theme)
+
+
+def takes_escape(event: QEvent, run: Callable[[], object]) -> bool:
+    """For a field that has its own use for Escape: whether this is that key, which the window's action then lacks."""
+    if not (isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape):
+        return False
+    event.accept()
+    if event.type() == QEvent.Type.KeyPress:
+        run()
+    return True
 
 
 def text_switches(*sessions: Session) -> list[Action]:

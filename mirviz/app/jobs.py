@@ -86,9 +86,15 @@ class Jobs(QObject):
                 self.workers[lane].cancel(job)
                 job.on_end(Cancelled(f"Cancelled: {doing}"))
 
+    def end(self, lane: str) -> None:
+        """Its job, and its process with all that it holds."""
+        self.cancel(lane)
+        if worker := self.workers.pop(lane, None):
+            worker.close()
+
     def end_unused(self) -> None:
         for lane in self.workers.keys() - self._kept - self._running.keys():
-            self.workers.pop(lane).close()
+            self.end(lane)
 
     def close(self) -> None:
         self._running.clear()

@@ -4,10 +4,10 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
+from mirviz.app.actions import takes_escape
 from mirviz.app.opening import Request
 from mirviz.app.run_fields import RunFields
 from mirviz.app.style import plain_label, plain_tip, tool_button
@@ -74,19 +74,19 @@ class RunBar(QFrame):
         else:  # it is other code, or its first step has another name
             self._session.open(replace(request, options=options, step=None))
             if not self._session.is_loading:  # the user is being asked about their notes, and may stay
-                self._shown = None
-                self.show_opened()
+                self._take_back()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Escape takes back what was typed."""
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            event.accept()
-            if event.type() == QEvent.Type.KeyPress:
-                self._shown = None
-                self.show_opened()
-                self._window.cfg.canvas.setFocus()
-            return True
-        return False
+        return takes_escape(event, self._leave)
+
+    def _leave(self) -> None:
+        self._take_back()
+        self._window.cfg.canvas.setFocus()
+
+    def _take_back(self) -> None:
+        """What was typed."""
+        self._shown = None
+        self.show_opened()
 
     def show_opened(self) -> None:
         request, opening = self._session.request, self._session.opening

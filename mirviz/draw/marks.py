@@ -105,7 +105,7 @@ class Marks:
         return dict.fromkeys(self.added.changed(subject, line), ("changed", False)) | self.operands.get(subject, {})
 
     def tips_on(self, subject: int) -> list[str]:
-        told = (event.text + " (inferred)" * event.inferred for event in self.events if event.subject == subject)
+        told = (event.told for event in self.events if event.subject == subject)
         return [*told, *self.tips.get(subject, ())]
 
     def explain(self, key: Key) -> None:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from mirviz.draw.shapes import Span, Spans
 from mirviz.mir import Function, Instruction, Operand, OperandKind
 from mirviz.mir.instruction import DEBUG_OPCODES
-from mirviz.mir.operand import FLAG_ORDER
+from mirviz.mir.operand import flag_text
 from mirviz.targets import Target
 
 _COLOURS = {
@@ -98,7 +98,7 @@ def _operand_spans(operand: Operand, index: int, target: Target, system: str, ex
     elif not whole and operand.is_implicit and ("dead" in operand.flags or operand.name in _AMBIENT):
         return ()
     else:
-        before = "".join(f"{flag} " for flag in FLAG_ORDER if flag in operand.flags and flag != "renamable")
+        before = flag_text(operand.flags - {"renamable"})
         after = f":{operand.register_class}" if operand.is_def and operand.register_class not in (None, "_") else ""
         after += f"({operand.type})" if operand.is_def and operand.type else ""
     parts = ((before, "faint"), (operand.value, value_colour(operand.name)), (after, "faint"))

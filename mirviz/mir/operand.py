@@ -90,7 +90,7 @@ class Operand:
         register_class = self.register_class if register_class is None else register_class
         return "".join(
             (
-                _flag_text(flags),
+                flag_text(flags),
                 name or self.name,
                 f".{subregister}" if subregister else "",
                 f":{register_class}" if register_class else "",
@@ -176,7 +176,7 @@ def without_comments(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _flag_text(flags: frozenset[str]) -> str:
+def flag_text(flags: frozenset[str]) -> str:
     return "".join(f"{flag} " for flag in FLAG_ORDER if flag in flags)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from mirviz.sources.mir_file import MirFile
-from mirviz.sources.pipeline import SSA_FORM, Pipeline
+from mirviz.sources.pipeline import SELECTED, SSA_FORM, Pipeline
 from mirviz.sources.source import Entry, Options, Source
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import Step
@@ -34,7 +34,7 @@ class LargeProgram(Source):
         if self._wants_many or len(names) != 1:
             return self._whole
         if (name := names[0]) not in self._alone:
-            self._alone = {name: self._file(self._pipeline.mir_of(name, SSA_FORM.partition("=")[2]))}
+            self._alone = {name: self._file(self._pipeline.mir_of(name, SELECTED))}
         return self._alone[name]
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:

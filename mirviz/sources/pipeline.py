@@ -33,7 +33,8 @@ from mirviz.timeline.choose import LAST, current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, MAY_COUNT_OTHERWISE, REWRITER
 from mirviz.timeline.step import INPUT, Step
 
-SSA_FORM = "-stop-after=finalize-isel"
+SELECTED = "finalize-isel"
+SSA_FORM = f"-stop-after={SELECTED}"
 _NO_OUTPUT = "-filetype=null"
 # Stopping at the first pass makes llc write the module back as text.
 _DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"

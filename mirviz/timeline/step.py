@@ -43,6 +43,11 @@ class Event:
     #: Worked out from two snapshots rather than reported by the pass.
     inferred: Final[bool] = False
 
+    @property
+    def told(self) -> str:
+        """The text, which says so if it is inferred."""
+        return self.text + " (inferred)" * self.inferred
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:

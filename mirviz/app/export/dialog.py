@@ -229,9 +229,6 @@ class ExportDialog(QDialog):
 
     def _leave(self) -> None:
         self._pause.stop()
-        self._jobs.cancel(LANE)
-        # The process holds a copy of the whole timeline.
-        if worker := self._jobs.workers.pop(LANE, None):
-            worker.close()
+        self._jobs.end(LANE)  # its process holds a copy of the whole timeline
         for name in _REMEMBERED:
             self._window.settings.setValue(f"export/{name}", getattr(self.form, name).currentText())

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QStringListModel, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QListView
 
-from mirviz.app.actions import Action
+from mirviz.app.actions import Action, takes_escape
 from mirviz.app.window import Window
 from mirviz.sources import Entry
 
@@ -40,12 +40,7 @@ class FunctionPicker(QComboBox):
             self._open((self._row() + distance) % self.count())
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            event.accept()
-            if event.type() == QEvent.Type.KeyPress:
-                self._leave()
-            return True
-        return super().event(event)
+        return takes_escape(event, self._leave) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         completer = self.completer()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from mirviz.app.actions import Action
+from mirviz.app.actions import Action, takes_escape
 from mirviz.app.style import plain_label
 from mirviz.app.thinking import Thinker
 from mirviz.app.window import Window
@@ -33,35 +33,30 @@ class SearchBox(QLineEdit):
         self.selectAll()
 
     def visit(self, distance: int) -> None:
+        self._apply()
+        if not (asked := self._session.viewpoint):
+            return
+
         def go(found: tuple[Selection, ...]) -> None:
-            if found and (now := self._session.viewpoint) and now.function is viewpoint.function:
+            if found and (now := self._session.viewpoint) and now.function is asked.function:
                 position = _position(found, now)
                 start = (-1 if distance > 0 else 0) if position is None else position
                 self._session.select(found[(start + distance) % len(found)], reveal=True)
 
-        self._apply()
-        if shown := self._session.viewpoint:
-            viewpoint = shown
-            self._visitor.ask(shown.function, partial(matches, shown.function, shown.search, shown.exact), go)
+        self._visitor.ask(asked.function, partial(matches, asked.function, asked.search, asked.exact), go)
 
     def event(self, event: QEvent) -> bool:
-        if (
-            isinstance(event, QKeyEvent)
-            and event.type() == QEvent.Type.ShortcutOverride
-            and event.key() == Qt.Key.Key_Escape
-        ):
-            event.accept()
-            return True
-        return super().event(event)
+        return takes_escape(event, self._leave) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.visit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
-        elif event.key() == Qt.Key.Key_Escape:
-            self.clear()
-            self._window.cfg.canvas.setFocus()
         else:
             super().keyPressEvent(event)
+
+    def _leave(self) -> None:
+        self.clear()
+        self._window.cfg.canvas.setFocus()
 
     def _apply(self) -> None:
         if self._session.viewpoint and self._session.viewpoint.search != self.text():

@@ -80,5 +80,5 @@ def _cells(event: Event, viewpoint: Viewpoint) -> list[Cell]:
         Cell(f"{key.mark} {event.kind}", key.colour),
         Cell(str(event.at), "muted", code=True),
         Cell(compact_text(site.instruction, function) if site else "", code=True),
-        Cell(event.text + " (inferred)" * event.inferred),
+        Cell(event.told),
     ]

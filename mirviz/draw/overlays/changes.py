@@ -135,4 +135,4 @@ def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
     """Each event's reason under its line, for figures that have no events panel beside them."""
     for event in viewpoint.step.events if viewpoint.before else ():
         if event.kind not in (Kind.ASSIGNED, Kind.CHANGED):
-            marks.added.note(event.subject, event.text + " (inferred)" * event.inferred, key_of(event).colour)
+            marks.added.note(event.subject, event.told, key_of(event).colour)
