@@ -1,0 +1,1 @@
+"""What an instruction reads, writes, copies and spills, where control leaves a block, and what is reserved."""
