@@ -21,10 +21,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from mirviz.app.style import plain_tip
-from mirviz.draw.layout import Rect
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Drawing, Hit, Picture
 from mirviz.draw.theme import Theme, theme_named
+from mirviz.layout import Rect
 
 Drag = Callable[[float, float, bool], None]
 MOST_ZOOM = 4.0

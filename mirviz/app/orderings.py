@@ -4,10 +4,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.app.session import Session
 from mirviz.draw.cfg.outline import Outline, outline_of
-from mirviz.draw.layout import Ordering, order, rough_order
 from mirviz.draw.markup import Markup
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.layout import Ordering, order, rough_order
 
 LAYOUT = "layout"
 _PATIENCE_MS = 30_000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.shapes import Point
+from mirviz.layout import Rect
 
 _BENDS = np.array([0, 26, -26, 52, -52, 80, -80, 112, -112, 150, -150])
 _SHARES = np.linspace(0, 1, 26)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from mirviz.analysis.counts import copy_instructions
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Box, centred, label, text_width
+from mirviz.layout import Rect
 from mirviz.mir import Function
 from mirviz.timeline.step import Step
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.shapes import LINE, Box, Shape, Text, label, text_width
 from mirviz.draw.viewpoint import Selection
+from mirviz.layout import Rect
 
 
 class Key(NamedTuple):

@@ -6,9 +6,9 @@ from itertools import accumulate, combinations
 
 import numpy as np
 
-from mirviz.draw.layout import Rect, scatter
 from mirviz.draw.rivals import Rivals
 from mirviz.draw.shapes import text_width
+from mirviz.layout import Rect, scatter
 
 NODE_HEIGHT, LONGEST_NAME = 34.0, 22
 _NAME = 8

@@ -6,7 +6,7 @@ Times are by the clock, of a new process from its start to its end.
 from mirviz.sources import Input, open_source
 from tests.benchmarks import inputs, layout
 from tests.benchmarks.measure import BUILD, Row, cost_of, mirviz
-from tests.draw.layout import shapes
+from tests.layout import shapes
 from tests.support import tools
 
 _DOT_SECONDS = 15

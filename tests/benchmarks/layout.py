@@ -20,11 +20,11 @@ import pygraphviz
 from rich.console import Console
 from rich.table import Table
 
-from mirviz.draw.layout import order, place, rough_order, scatter
 from mirviz.files import decode, read_bytes
+from mirviz.layout import order, place, rough_order, scatter
 from mirviz.mir.reader import Module
-from tests.draw.layout import shapes
-from tests.draw.layout.checks import assert_sound
+from tests.layout import shapes
+from tests.layout.checks import assert_sound
 
 EXTREMES = {
     "chain": (shapes.chain, 20_000),

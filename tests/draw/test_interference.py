@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from mirviz.draw.chords import chords
 from mirviz.draw.decided import NO_SERIES, register_colours
-from mirviz.draw.layout import Rect
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
+from mirviz.layout import Rect
 from mirviz.passes import Settings
 from mirviz.targets import load
 from tests.support.pipelines import timeline

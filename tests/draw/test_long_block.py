@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.markup import Markup
 from mirviz.draw.overlays.search import matches
 from mirviz.draw.shapes import Box, Text, text_width
 from mirviz.draw.syntax import compact_text, instruction_lines
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
+from mirviz.layout import Rect
 from tests.support.pipelines import timeline
 
 CALL = "BL @g, csr_aarch64_aapcs, " + ", ".join(f"implicit $x{n}" for n in range(12))

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from mirviz.analysis.counts import Kind
 from mirviz.draw.cfg.listing import ListingPicture
-from mirviz.draw.layout import Rect
 from mirviz.draw.markup import Markup
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
@@ -19,6 +18,7 @@ from mirviz.draw.tally import tally_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
+from mirviz.layout import Rect
 from mirviz.mir import At
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, open_source

@@ -15,10 +15,10 @@ from mirviz.app.thinking import Thinker, free, is_very_large, let_go
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import contains
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views.cfg import cfg_picture
+from mirviz.layout import Rect
 
 READABLE = 0.62
 _GLIDE_MS = 220

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from mirviz.app.canvas import Canvas
 from mirviz.app.thinking import Thinker
 from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.layout import Rect
 from mirviz.draw.painter import colour_of, paint
+from mirviz.layout import Rect
 
 _WIDEST, _NARROWEST, _PADDING = 120, 46, 5
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, Row
-from mirviz.draw.layout import Rect
 from mirviz.draw.marks import Marks, RowPlace
 from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, text_width
+from mirviz.layout import Rect
 
 #: Below these scales lines become bars, and then vanish.
 READABLE = 0.36

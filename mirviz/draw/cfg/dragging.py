@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.shapes import Point
+from mirviz.layout import Rect
 
 _STUB = 16.0
 

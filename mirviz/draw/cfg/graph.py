@@ -14,10 +14,10 @@ from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes
 from mirviz.draw.cfg.outline import Edge
 from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.cfg.specks import touching
-from mirviz.draw.layout import Layout, Ordering, Rect, Route, place
 from mirviz.draw.picture import Hit, Key
 from mirviz.draw.shapes import Shape, arrow, label, polyline
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Layout, Ordering, Rect, Route, place
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700

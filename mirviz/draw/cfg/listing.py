@@ -5,12 +5,12 @@ from functools import lru_cache
 from itertools import chain
 
 from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.layout import Rect
 from mirviz.draw.marks import Gutter, RowPlace
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit
 from mirviz.draw.shapes import CHAR, LINE, Shape, Span, Spans, Text, label, text_width
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect
 from mirviz.mir import Block, FrameObject
 
 _EDGE = 16.0

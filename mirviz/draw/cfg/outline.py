@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from mirviz.draw.layout import Shape as Graph
 from mirviz.draw.markup import Markup
+from mirviz.layout import Shape as Graph
 from mirviz.mir import Function
 from mirviz.mir.edges import omitted_table_targets
 

@@ -14,12 +14,12 @@ from mirviz.draw.cfg.card_shapes import BARS, card_shapes
 from mirviz.draw.cfg.deck import Deck
 from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.cfg.specks import Specks, touching
-from mirviz.draw.layout import Rect
 from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit, Key, Picture
 from mirviz.draw.shapes import CHAR, LINE, Box, Point, Shape, arrow
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect
 from mirviz.mir import Block
 from mirviz.mir.printer import block_title
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from mirviz.draw.cfg.arrows import Corners
 from mirviz.draw.cfg.card import Card
-from mirviz.draw.layout import Rect
 from mirviz.draw.marks import Marks
 from mirviz.draw.shapes import LINE, Box
+from mirviz.layout import Rect
 
 
 class Specks:

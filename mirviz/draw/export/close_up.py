@@ -8,9 +8,9 @@ from mirviz.draw.cfg.card_shapes import card_shapes
 from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.export.page import Arrangement, Layer
 from mirviz.draw.export.scene import Scene
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Picture
 from mirviz.draw.shapes import Box
+from mirviz.layout import Rect
 
 _GAP = 10.0
 #: Another block is added only if the close-up then stays this large.

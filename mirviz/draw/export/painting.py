@@ -4,9 +4,9 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from mirviz.draw.export.page import Page
-from mirviz.draw.layout import Rect
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.theme import Theme
+from mirviz.layout import Rect
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, pixels: float, sketch: bool = False) -> None:

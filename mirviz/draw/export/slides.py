@@ -12,8 +12,8 @@ from mirviz.draw.export.figure import Figure
 from mirviz.draw.export.page import Arrangement, Layer, Page, page_title
 from mirviz.draw.export.scene import Scene
 from mirviz.draw.export.words import caption_drawing, legend_drawing, title_drawing
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing
+from mirviz.layout import Rect
 
 SLIDE = (960.0, 540.0)
 #: A slide that had to grow this much for its picture cannot be read from the back row.

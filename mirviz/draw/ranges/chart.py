@@ -9,13 +9,13 @@ from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.pressure import Pressure
 from mirviz.analysis.ranges import Mark
 from mirviz.analysis.wording import counted
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Hit, Key, Picture
 from mirviz.draw.ranges.lives import OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
 from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.registers.parts import (
     OFFERED,
@@ -26,6 +25,7 @@ from mirviz.draw.registers.rows import SLOTS, Role, Row, Stay
 from mirviz.draw.registers.scene import Scene
 from mirviz.draw.shapes import Box, Shape, Text, arrow, centred, columns, label, text_width
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.layout import Rect
 from mirviz.targets import Cell
 
 _EDGE, _GAP = 16.0, 44.0

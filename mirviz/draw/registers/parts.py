@@ -8,13 +8,13 @@ from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.occupancy import Holding
 from mirviz.analysis.wording import listed, shortened
 from mirviz.draw.chosen import chosen_names, chosen_operands
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
 from mirviz.draw.registers.rows import Role, Row, Stay
 from mirviz.draw.registers.scene import Scene, chosen_place
 from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, columns, label, text_width
 from mirviz.draw.syntax import wrap
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect
 
 SIZE = 10.5
 ROLES = {

@@ -7,13 +7,13 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from mirviz.analysis.wording import counted
-from mirviz.draw.layout import Rect
 from mirviz.draw.overlays.changes import ADDED, CHANGED, MOVED, REMOVED
 from mirviz.draw.picture import Drawing, Hit, Key
 from mirviz.draw.shapes import CHAR, LINE, Box, Span, Spans, label
 from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
 from mirviz.draw.text.rows import Rows, folded_row, lines_at
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.diff import BlockDiff, Row, RowKind, diff
 

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, label
 from mirviz.draw.syntax import wrap
+from mirviz.layout import Rect
 
 #: Wrapping costs time, and nobody reads on in a line of generated data.
 LONGEST_LINE = 2000

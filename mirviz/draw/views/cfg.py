@@ -5,9 +5,9 @@ from functools import lru_cache
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.outline import Outline, outline_of
-from mirviz.draw.layout import Ordering, order
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.layout import Ordering, order
 
 
 @lru_cache(maxsize=64)

@@ -12,13 +12,13 @@ from mirviz.analysis.wording import cost_text, counted, listed, name_order, shor
 from mirviz.draw.chords import chords
 from mirviz.draw.chosen import chosen_names
 from mirviz.draw.decided import choice_of, decided, register_colours
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
 from mirviz.draw.rival_places import LONGEST_NAME, name_room, node_width, star, whole_graph
 from mirviz.draw.rivals import Rivals, rivals_at
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views.intervals import intervals_picture
+from mirviz.layout import Rect
 from mirviz.passes.regalloc.decisions import GraphState, ScanState
 from mirviz.timeline.edit import Refusal
 

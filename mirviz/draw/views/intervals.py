@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 
 from mirviz.draw.decided import Decided, choice_of
-from mirviz.draw.layout import Rect
 from mirviz.draw.picture import Drawing, Hit, Key
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.layout import Rect
 from mirviz.passes.regalloc.decisions import ScanState, block_starts
 
 _MOST_POSITIONS = 140

@@ -6,12 +6,12 @@ from functools import lru_cache
 from mirviz.analysis.phi_webs import Web, phi_webs
 from mirviz.analysis.wording import counted
 from mirviz.draw.chosen import chosen_names
-from mirviz.draw.layout import Rect, place, rough_order
-from mirviz.draw.layout import Shape as Graph
 from mirviz.draw.overlays.phi_webs import chosen_webs
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shifted, text_width
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.layout import Rect, place, rough_order
+from mirviz.layout import Shape as Graph
 from mirviz.mir import Site
 
 _KEYS = (Key("PHI", "phi", mark="φ"), Key("copy", "muted", "box"), Key("value from outside", "virtual"))

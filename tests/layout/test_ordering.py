@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.draw.layout import order, place, rough_order
-from tests.draw.layout import shapes
-from tests.draw.layout.checks import assert_sound, crossings
-from tests.draw.layout.shapes import shape_of, sizes_of
+from mirviz.layout import order, place, rough_order
+from tests.layout import shapes
+from tests.layout.checks import assert_sound, crossings
+from tests.layout.shapes import shape_of, sizes_of
 
 
 def picture(ordering):
@@ -98,7 +98,7 @@ def test_depth_meets_no_recursion_limit(make):
 def test_the_rough_order_needs_no_graphviz_and_neither_needs_qt():
     script = (
         "import sys; sys.modules.update(pygraphviz=None, PySide6=None)\n"
-        "from mirviz.draw.layout import Shape, rough_order\n"
+        "from mirviz.layout import Shape, rough_order\n"
         "print(rough_order(Shape((0, 1, 2, 3), ((0, 2), (0, 3), (1, 2), (1, 3)))).nodes)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(0, 1, 2, 3)\n"

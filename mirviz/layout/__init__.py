@@ -4,10 +4,10 @@ The work is split by how often it is needed. `order` settles all that depends on
 slow. `place` turns that into coordinates for the box sizes of one step, and is fast.
 """
 
-from mirviz.draw.layout.geometry import Layout, Rect, Route, Trunk
-from mirviz.draw.layout.ordering import Ordering, order, rough_order
-from mirviz.draw.layout.placement import place
-from mirviz.draw.layout.scatter import scatter
-from mirviz.draw.layout.shape import Shape
+from mirviz.layout.geometry import Layout, Rect, Route, Trunk
+from mirviz.layout.ordering import Ordering, order, rough_order
+from mirviz.layout.placement import place
+from mirviz.layout.scatter import scatter
+from mirviz.layout.shape import Shape
 
 __all__ = ["Layout", "Ordering", "Rect", "Route", "Shape", "Trunk", "order", "place", "rough_order", "scatter"]

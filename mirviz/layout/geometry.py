@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mirviz.draw.layout.ordering import Ordering
-from mirviz.draw.layout.shape import Edge, Flags, Floats
+from mirviz.layout.ordering import Ordering
+from mirviz.layout.shape import Edge, Flags, Floats
 
 Point = tuple[float, float]
 LABEL_WIDTH = 34.0

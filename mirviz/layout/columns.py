@@ -13,9 +13,9 @@ from random import Random
 
 import numpy as np
 
-from mirviz.draw.layout.layers import Layers, Link
-from mirviz.draw.layout.shape import Edge, Floats, Ints
-from mirviz.draw.layout.simplex import RIGID, Tree, relax
+from mirviz.layout.layers import Layers, Link
+from mirviz.layout.shape import Edge, Floats, Ints
+from mirviz.layout.simplex import RIGID, Tree, relax
 
 BOX_MARGIN = 16.0
 LANE_MARGIN = 6.0

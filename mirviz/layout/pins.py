@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirviz.draw.layout.layers import NO_LANE, Layers, Net
-from mirviz.draw.layout.shape import Flags, Floats, Ints
+from mirviz.layout.layers import NO_LANE, Layers, Net
+from mirviz.layout.shape import Flags, Floats, Ints
 
 LABEL_PITCH = 42.0
 PITCH = 16.0

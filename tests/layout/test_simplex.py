@@ -4,7 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from mirviz.draw.layout.simplex import Tree, relax
+from mirviz.layout.simplex import Tree, relax
 
 
 @pytest.mark.parametrize("seed", range(20))

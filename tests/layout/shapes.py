@@ -5,7 +5,7 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from mirviz.draw.layout import Shape
+from mirviz.layout import Shape
 
 
 def shape_of(edges, nodes=()):

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from mirviz.draw.layout.geometry import Rect
-from mirviz.draw.layout.shape import Edge, Floats, Ints, Shape
+from mirviz.layout.geometry import Rect
+from mirviz.layout.shape import Edge, Floats, Ints, Shape
 
 GAP = 18.0
 ITERATIONS = 120

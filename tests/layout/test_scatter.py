@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from mirviz.draw.layout import scatter
-from tests.draw.layout.checks import assert_apart, corners, overlapping
-from tests.draw.layout.shapes import graphs, shape_of, sizes_of
+from mirviz.layout import scatter
+from tests.layout.checks import assert_apart, corners, overlapping
+from tests.layout.shapes import graphs, shape_of, sizes_of
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)

@@ -6,7 +6,7 @@ An order is a key for each item. Only the keys of items that share a row say any
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
-from mirviz.draw.layout.layers import NO_LANE, Layers
+from mirviz.layout.layers import NO_LANE, Layers
 
 
 @dataclass(frozen=True)

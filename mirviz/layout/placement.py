@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mirviz.draw.layout.columns import centres
-from mirviz.draw.layout.geometry import Layout, Rect, Routes
-from mirviz.draw.layout.ordering import Ordering
-from mirviz.draw.layout.pins import slide_pins
-from mirviz.draw.layout.tracks import assign_tracks
+from mirviz.layout.columns import centres
+from mirviz.layout.geometry import Layout, Rect, Routes
+from mirviz.layout.ordering import Ordering
+from mirviz.layout.pins import slide_pins
+from mirviz.layout.tracks import assign_tracks
 
 TRACK_PITCH = 8.0
 CHANNEL_MARGIN = 18.0

@@ -13,8 +13,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from mirviz.draw.layout.pins import Pins
-from mirviz.draw.layout.shape import Floats, Ints
+from mirviz.layout.pins import Pins
+from mirviz.layout.shape import Floats, Ints
 
 CLEARANCE = 5.0
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirviz.draw.layout.shape import Floats, Ints
+from mirviz.layout.shape import Floats, Ints
 
 RIGID = 2**60
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mirviz.draw.layout.columns import TYPICAL_WIDTH, Columns, centres, find_columns
-from mirviz.draw.layout.layers import Layers, build_layers
-from mirviz.draw.layout.pins import Edges, Pins, find_pins
-from mirviz.draw.layout.seeds import Places, depth_first, inherited, item_names, ranked
-from mirviz.draw.layout.shape import Edge, Ints, Shape
-from mirviz.draw.layout.untangling import untangle
+from mirviz.layout.columns import TYPICAL_WIDTH, Columns, centres, find_columns
+from mirviz.layout.layers import Layers, build_layers
+from mirviz.layout.pins import Edges, Pins, find_pins
+from mirviz.layout.seeds import Places, depth_first, inherited, item_names, ranked
+from mirviz.layout.shape import Edge, Ints, Shape
+from mirviz.layout.untangling import untangle
 
 COLUMN_BUDGET = 2_000_000
 ROUGH_COLUMN_BUDGET = 200_000

@@ -6,11 +6,11 @@ fewer crossings wins. Ties go to the first, which follows the successor order or
 
 from collections.abc import Sequence
 
-from mirviz.draw.layout.dot import dot_order
-from mirviz.draw.layout.layers import Layers
-from mirviz.draw.layout.sections import Section, find_sections
-from mirviz.draw.layout.seeds import Places, old_rows
-from mirviz.draw.layout.sifting import sift
+from mirviz.layout.dot import dot_order
+from mirviz.layout.layers import Layers
+from mirviz.layout.sections import Section, find_sections
+from mirviz.layout.seeds import Places, old_rows
+from mirviz.layout.sifting import sift
 
 SIFTING_BUDGET = 1_500_000
 """Pairs that could cross, and cells, over all sections. Those that do not fit keep their first order."""

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirviz.analysis.forest import root_of
-from mirviz.draw.layout.ranks import Ranks, assign_ranks
-from mirviz.draw.layout.shape import Ints
+from mirviz.layout.ranks import Ranks, assign_ranks
+from mirviz.layout.shape import Ints
 
 MOST_PORTS = 10
 """A node with more edges than this on one side gathers them on a bus."""

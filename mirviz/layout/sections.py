@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-from mirviz.draw.layout.layers import Layers, Link
+from mirviz.layout.layers import Layers, Link
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ all its time on coordinates and splines, which depend on the sizes of the boxes 
 
 from itertools import pairwise
 
-from mirviz.draw.layout.ranks import topological
-from mirviz.draw.layout.sections import Section
+from mirviz.layout.ranks import topological
+from mirviz.layout.sections import Section
 
 
 def dot_order(section: Section, keys: list[float]) -> list[int]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, combinations, pairwise
 from math import inf
 
-from mirviz.draw.layout.sections import Section
+from mirviz.layout.sections import Section
 
 ROUNDS = 4
 ROUNDS_BUDGET = 1_600_000

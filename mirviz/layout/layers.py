@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from mirviz.draw.layout.bundles import Bundle, bundle_edges
-from mirviz.draw.layout.shape import Ints, Shape
+from mirviz.layout.bundles import Bundle, bundle_edges
+from mirviz.layout.shape import Ints, Shape
 
 NO_LANE = -1
 

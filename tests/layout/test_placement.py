@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.draw.layout import order, place, rough_order
-from tests.draw.layout import shapes
-from tests.draw.layout.checks import assert_apart, assert_sound, corners, overlapping, owned_segments, segments
-from tests.draw.layout.shapes import shape_of, sizes_of
+from mirviz.layout import order, place, rough_order
+from tests.layout import shapes
+from tests.layout.checks import assert_apart, assert_sound, corners, overlapping, owned_segments, segments
+from tests.layout.shapes import shape_of, sizes_of
 
 
 def laid_out(edges, seed=0):
