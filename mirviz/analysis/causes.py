@@ -11,10 +11,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property, lru_cache
 
-from mirviz.analysis.accesses import UNITS, spill_or_reload
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
-from mirviz.analysis.effects import ties
+from mirviz.analysis.counts import COSTLY, Counted, Kind
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.pressure import class_group, levels, pressure
 from mirviz.analysis.ranges import Segment, joined, ranges
@@ -22,6 +20,10 @@ from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Operand
+from mirviz.semantics.accesses import UNITS
+from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.operands import ties
+from mirviz.semantics.spills import spill_or_reload
 
 
 class Why(StrEnum):

@@ -14,13 +14,13 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
-from mirviz.analysis.accesses import memory_slots, spill_or_reload
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.flow import Loop, flow
 from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
 from mirviz.mir import At, Function, Instruction, Operand, Site
-from mirviz.targets import Target
+from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.spills import memory_slots, spill_or_reload
 
 
 class Kind(StrEnum):
@@ -124,30 +124,9 @@ def count_without_assignment(function: Function, spill_slots: frozenset[str] | N
     return Counts(function, counted, COPIES if spill_slots is not None else frozenset(Kind), (why,))
 
 
-def copy_instructions(function: Function) -> int:
-    """How many COPYs and moves between registers the code has, whether they count or not."""
-    return sum(copy_operands(line, function.target) is not None for line in function.instructions())
-
-
 def copies_before_llvm_16(function: Function) -> int:
     """What the remarks of those releases count: each COPY between virtual registers, be it an identity."""
     return sum(line.is_copy and all(side.is_virtual for side in line.operands[:2]) for line in function.instructions())
-
-
-@lru_cache(maxsize=1 << 16)
-def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
-    """The destination and the source of a COPY, or of one of the target's own moves that only copies."""
-    operands = instruction.operands
-    if instruction.is_copy:
-        return operands[0], operands[1]
-    source = target.move_source(instruction.opcode, [operand.name for operand in operands])
-    if source is None or not (operands[0].is_register and operands[source].is_register):
-        return None
-    to = operands[0]
-    extends = bool(to.subregister) and "undef" in to.flags
-    if target.name == "aarch64" and instruction.opcode.startswith("ORRW"):
-        extends = bool(to.subregister) or any(other.name == target.widest(to.name) for other in instruction.defs[1:])
-    return None if extends else (to, operands[source])
 
 
 def _alone(item: Counted) -> Totals:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mirviz.analysis.effects import effects
 from mirviz.mir import At, Function, OperandKind
+from mirviz.semantics.effects import effects
 
 
 @dataclass(frozen=True, slots=True)

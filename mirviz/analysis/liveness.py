@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
 
-from mirviz.analysis.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
 from mirviz.analysis.flow import flow, settle
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
+from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
 from mirviz.targets import Target
 
 #: No real lane. A def of one sub-register reads this, so that the register stays occupied up to it, as in LLVM.

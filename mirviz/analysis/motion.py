@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from mirviz.analysis.accesses import Access, plain_slot_access, whole
-from mirviz.analysis.effects import effects
 from mirviz.analysis.frame import reserved
 from mirviz.analysis.questions import Answer, describe_read
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
-from mirviz.mir import At, Function, Instruction
+from mirviz.mir import At, Function, Instruction, OperandKind
+from mirviz.semantics.accesses import Access, whole
+from mirviz.semantics.effects import effects
+from mirviz.semantics.spills import spill_or_reload
 
 #: On Thumb, an IT instruction predicates the next few by their position.
 _IT_STATE = "$itstate"
@@ -222,5 +223,6 @@ def _conflict(function: Function, at: At, other: At) -> str:
 
 def _only_spills(function: Function, instruction: Instruction) -> bool:
     """No pointer reaches a spill slot. Once offsets have replaced the slots' names, that is no longer known."""
-    plain = plain_slot_access(instruction, function.target)
-    return plain is not None and plain[1].name in function.header.spill_slots
+    plain = spill_or_reload(instruction, function.target)
+    is_named = bool(instruction.of_kind(OperandKind.STACK))
+    return is_named and plain is not None and plain.slot in function.header.spill_slots

@@ -10,15 +10,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from mirviz.analysis.accesses import UNITS, Access, is_slot, spill_or_reload, whole
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import copy_operands
 from mirviz.analysis.frame import named_registers, register_file, reserved, reserved_units
 from mirviz.analysis.liveness import liveness, liveness_with_caller
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import listed
 from mirviz.mir import At, Function, Operand
+from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
+from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.spills import spill_or_reload
 
 ENTRY = "entry"
 

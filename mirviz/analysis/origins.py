@@ -8,11 +8,12 @@ $x1 = COPY %0
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.flow import flow
 from mirviz.analysis.values import values
 from mirviz.analysis.writers import Write, Writers, storage
 from mirviz.mir import At, Function, Operand, Site
+from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.effects import effects
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,10 +93,10 @@ class Origins:
         if made := self.made_copies.get(site.id):
             return made
         instruction, bundled = site.instruction, self._function.by_number[site.at.block].bundled
-        index = self._target.move_source(instruction.opcode, [operand.name for operand in instruction.operands])
-        if index is None or effects(instruction, self._target).predicated:
+        sides = copy_operands(instruction, self._target)
+        if sides is None or effects(instruction, self._target).predicated:
             return None
-        result, source = instruction.operands[0], instruction.operands[index]
+        result, source = sides
         in_bundle = site.at.position in bundled or site.at.position + 1 in bundled
         whole = result.is_def and not result.subregister
         return source if whole and source.reads and not source.is_def and not in_bundle else None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Site
+from mirviz.semantics.copies import is_full_virtual_copy
 
 
 class Link(NamedTuple):
@@ -72,7 +73,8 @@ def phi_webs(function: Function) -> tuple[Web, ...]:
         arms = line.arms if line.is_phi else [(line.operands[1], None)]
         links[result] = [Link(operand.value, result, block) for operand, block in arms]
         for link in links[result]:
-            if link.source not in members and (site := index.only_def(link.source)) and _is_plain_copy(site):
+            site = None if link.source in members else index.only_def(link.source)
+            if site and is_full_virtual_copy(site.instruction):
                 members[link.source] = site
                 work.append(link.source)
 
@@ -89,9 +91,3 @@ def phi_webs(function: Function) -> tuple[Web, ...]:
         }
         webs.append(Web({name: members[name] for name in names}, feeds, own))
     return tuple(webs)
-
-
-def _is_plain_copy(site: Site) -> bool:
-    return site.instruction.is_copy and all(
-        op.is_virtual and not op.subregister for op in site.instruction.operands[:2]
-    )

@@ -6,14 +6,14 @@ They are those of LLVM's ReachingDefAnalysis, but hold across blocks and loops.
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
-from mirviz.analysis.accesses import whole
-from mirviz.analysis.effects import effects
 from mirviz.analysis.frame import register_file, reserved
 from mirviz.analysis.liveness import liveness_with_caller
 from mirviz.analysis.reaching import Reach, Touch, reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function
+from mirviz.semantics.accesses import whole
+from mirviz.semantics.effects import effects
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,13 +17,14 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import UNITS, is_slot, spill_or_reload, whole
-from mirviz.analysis.effects import ties
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.wording import name_order
 from mirviz.mir import At, Function, Instruction
+from mirviz.semantics.accesses import UNITS, is_slot, whole
+from mirviz.semantics.operands import ties
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
 
 

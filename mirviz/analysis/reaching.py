@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import UNITS, Access, block_accesses, is_slot, read_position, whole
 from mirviz.analysis.flow import Flow, flow, settle
 from mirviz.mir import At, Function
+from mirviz.semantics.accesses import UNITS, Access, block_accesses, is_slot, read_position, whole
 
 #: Stands among the defs for the value that the function was entered with.
 _ENTRY = At(-1, -1)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from mirviz.analysis.accesses import UNITS, Access, whole
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.analysis.reaching import Paths, Touch, reaching
 from mirviz.mir import At, Function
+from mirviz.semantics.accesses import UNITS, Access, whole
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.flow import flow
 from mirviz.mir import At, Function, Instruction, Site
+from mirviz.semantics.effects import effects
 
 #: A virtual register's name, or a bit set made of `MEMORY` and `storage(units)`.
 Storage = int | str

@@ -4,12 +4,13 @@ from functools import partial
 import click
 
 from mirviz.analysis.causes import causes
-from mirviz.analysis.counts import COSTLY, Counted, Counts, Kind, Totals, copies_before_llvm_16, copy_instructions
+from mirviz.analysis.counts import COSTLY, Counted, Counts, Kind, Totals, copies_before_llvm_16
 from mirviz.analysis.frame import saves, to_be_saved
 from mirviz.analysis.wording import cost_text
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
+from mirviz.semantics.copies import copy_instructions
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigns_registers, counts_at

@@ -1,25 +1,19 @@
 """A small chart of how many copies the code has after each pass: a bar for each step that changed the number."""
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
-from mirviz.analysis.counts import copy_instructions
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Box, centred, label, text_width
 from mirviz.layout import Rect
-from mirviz.mir import Function
+from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
 
 _EDGE, _SIZE = 8.0, 9.5
-_known: WeakKeyDictionary[Function, int] = WeakKeyDictionary()
 
 
 def trend_picture(steps: Sequence[Step], current: int, width: float, height: float) -> Drawing:
     """A click gives a step's index."""
-    for step in steps:
-        if step.function not in _known:
-            _known[step.function] = copy_instructions(step.function)
-    numbers = [_known[step.function] for step in steps]
+    numbers = [size_of(step.function).copies for step in steps]
     shown = [index for index, number in enumerate(numbers) if not index or number != numbers[index - 1]]
     marked = max(index for index in shown if index <= current)
     drawing = Drawing(width, height, [label(_EDGE, 4, "Copies, pass by pass", "muted", _SIZE, True)])

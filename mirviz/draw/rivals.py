@@ -12,7 +12,8 @@ from mirviz.draw.decided import decided
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function
 from mirviz.passes.regalloc.decisions import CopyState, Decisions, GraphState
-from mirviz.passes.regalloc.interference import interference, is_plain_copy
+from mirviz.passes.regalloc.interference import interference
+from mirviz.semantics.copies import is_plain_copy
 
 
 class Link(NamedTuple):

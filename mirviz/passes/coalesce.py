@@ -16,9 +16,10 @@ from mirviz.analysis.values import values
 from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand, Site
 from mirviz.passes.regalloc.constants import in_place_of_copy, is_cheap, recipe
-from mirviz.passes.regalloc.interference import interference, is_plain_copy
+from mirviz.passes.regalloc.interference import interference
 from mirviz.passes.regalloc.shape import require_two_address_form
 from mirviz.passes.regalloc.writing import forget_in_debug_lines, leave_ssa
+from mirviz.semantics.copies import is_plain_copy
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit, Outcome
 from mirviz.timeline.sequel import chained

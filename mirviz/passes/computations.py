@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.origins import Origin, Origins
 from mirviz.analysis.writers import MEMORY, Write, storage
 from mirviz.mir import At, Block, Operand, OperandKind, Site, build
 from mirviz.passes.merging import Merging
+from mirviz.semantics.copies import is_copy_like
+from mirviz.semantics.effects import effects
 
-COPY_LIKE = frozenset({"COPY", "SUBREG_TO_REG"})
 # They compute nothing, or like the stack guard must be worked out afresh each time.
 _NEVER = frozenset({"PHI", "G_PHI", "IMPLICIT_DEF", "KILL", "LOAD_STACK_GUARD"})
 
@@ -56,7 +56,7 @@ class Computations:
         return origin
 
     def _origin(self, operand: Operand, site: Site) -> Origin:
-        if site.instruction.opcode in COPY_LIKE:
+        if is_copy_like(site.instruction):
             # These pass on the upper bits too, which a move that is seen through may have zeroed.
             return next(self._origins.trail(operand, site.at))
         return self._origins.of(operand, site.at)

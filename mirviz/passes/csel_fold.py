@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, product
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.origins import Origin, Origins
 from mirviz.analysis.values import values
 from mirviz.mir import At, Function, Operand, Site
 from mirviz.passes.computations import is_anchored
+from mirviz.semantics.effects import effects
 from mirviz.targets import Select, Target
 from mirviz.timeline.edit import Edit, Outcome
 from mirviz.timeline.step import Kind

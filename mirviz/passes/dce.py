@@ -9,13 +9,13 @@ instruction reads. All else is dead, cycles included.
 from collections import defaultdict
 from dataclasses import replace
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.flow import flow
 from mirviz.analysis.values import values
 from mirviz.analysis.writers import Writers, storage
 from mirviz.mir import At, Function, Site
 from mirviz.passes.computations import is_anchored
 from mirviz.passes.merging import Merging
+from mirviz.semantics.effects import effects
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import Kind
 

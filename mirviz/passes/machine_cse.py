@@ -15,8 +15,9 @@ from dataclasses import replace
 from mirviz.analysis.flow import flow
 from mirviz.analysis.writers import Write, storage
 from mirviz.mir import Function, Operand, Site
-from mirviz.passes.computations import COPY_LIKE, Computations, is_entered_abruptly
+from mirviz.passes.computations import Computations, is_entered_abruptly
 from mirviz.passes.merging import Merging, require_ssa
+from mirviz.semantics.copies import is_copy_like
 from mirviz.timeline.edit import Outcome
 
 
@@ -30,7 +31,7 @@ def eliminate_common(function: Function) -> Outcome:
     for site, outlives_block in _in_dominator_order(function):
         physical.note_kills(site)
         # Copies are seen through, and left for the coalescer.
-        if site.instruction.opcode in COPY_LIKE or not computations.is_pure(site):
+        if is_copy_like(site.instruction) or not computations.is_pure(site):
             continue
         matches = available[computations.key(site)]
         while matches and not shape.dominates(matches[-1].at.block, site.at.block):

@@ -10,6 +10,7 @@ on reaching the 16th PHI of a web.
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Site
 from mirviz.passes.merging import Merging, require_ssa
+from mirviz.semantics.copies import is_full_virtual_copy
 from mirviz.timeline.edit import Edit, Outcome
 from mirviz.timeline.step import Kind
 
@@ -113,10 +114,9 @@ class _Webs:
 
     def _copied_from(self, register: str) -> str | None:
         site = self._definition(register)
-        if not site or not site.instruction.is_copy:
+        if not site or not is_full_virtual_copy(site.instruction):
             return None
-        source = site.instruction.operands[1]
-        return self._edit.survivor(source.name) if source.is_virtual and not source.subregister else None
+        return self._edit.survivor(site.instruction.operands[1].name)
 
     def _why_different(self, a: str, b: str) -> str:
         if shared := [register for register in self._copy_chain(a) if register in self._copy_chain(b)]:

@@ -80,19 +80,28 @@ class Idioms(Opcodes, Classes):
             return False
         return _first_word(operand_texts[predicates[0]]) != str(self._hand_kept["always"])
 
+    @remembered
+    def may_move(self, opcode: str) -> bool:
+        """Return whether `move_source` can find a source in this opcode, given the right operands."""
+        is_flagged = bool(self._hand_kept.get("flagged_moves")) and self.opcode(opcode).move
+        return is_flagged or opcode == "COPY" or opcode in self._hand_kept.get("moves", {})
+
+    @cached_property
+    def exception_registers(self) -> tuple[str, ...]:
+        """The registers in which a landing pad receives the exception's address and its selector."""
+        return tuple(self._hand_kept.get("exception_registers", "").split())
+
     def move_source(self, opcode: str, operand_texts: Sequence[str]) -> int | None:
         """The operand that a COPY or the target's own move copies to operand 0 (`isCopyInstr`).
 
         The caller rules out a move that zero-extends: one that defines a sub-register of a virtual register, or
         on AArch64 implicitly defines the whole X register.
         """
-        if len(operand_texts) < 2:
+        if len(operand_texts) < 2 or not self.may_move(opcode):
             return None
-        if opcode == "COPY":
-            return 1
         if shapes := self._hand_kept.get("moves", {}).get(opcode):
             return next(filter(None, (_source_in(shape.split(), operand_texts) for shape in shapes)), None)
-        return 1 if self._hand_kept.get("flagged_moves") and self.opcode(opcode).move else None
+        return 1
 
     def spill_code(self, register_class: str) -> SpillCode | None:
         """How to spill a class, or None if it takes more than one plain instruction each way."""

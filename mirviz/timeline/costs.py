@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import Counts, copy_instructions, count, count_without_assignment
+from mirviz.analysis.counts import Counts, count, count_without_assignment
+from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, FAST_NOT_COUNTED, NO_SLOT_INDEXES, REWRITER
 from mirviz.timeline.spill_slots import spill_slots

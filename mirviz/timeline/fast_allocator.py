@@ -10,8 +10,8 @@ reloads it after whatever took its register. So the register that each value is 
 
 from collections import Counter, defaultdict
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction, Operand
+from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.match import Match
 from mirviz.timeline.meaning import meaning
 from mirviz.timeline.renames import names_in, unallocated

@@ -10,9 +10,11 @@ from functools import cached_property
 
 from rapidfuzz.distance import Prefix
 
-from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.mir import Function, Instruction, OperandKind
-from mirviz.timeline.meaning import Meaning, copied, meaning
+from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.copies import is_copy_like
+from mirviz.semantics.spills import spill_or_reload
+from mirviz.timeline.meaning import Meaning, meaning
 from mirviz.timeline.pairing import Pairing
 from mirviz.timeline.renames import Renames, names_in, unallocated
 from mirviz.timeline.spill_code import slot_owners
@@ -40,7 +42,7 @@ class Likeness:
         """Take note of instructions that are surely gone."""
         near: dict[str, list[str]] = defaultdict(list)
         for i in gone:
-            if copied(self.old.lines[i]):
+            if is_copy_like(self.old.lines[i]):
                 to, source = self.old.meanings[i].names[:2]
                 near[to].append(source)
                 near[source].append(to)
@@ -76,7 +78,7 @@ class Likeness:
     def __call__(self, i: int, j: int) -> int:
         was, now = self.old.meanings[i], self.new.meanings[j]
         line, other = self.old.lines[i], self.new.lines[j]
-        if copied(line) and now.opcode in ("COPY", "KILL") and len(now.names) > 1:
+        if is_copy_like(line) and now.opcode in ("COPY", "KILL") and len(now.names) > 1:
             return self._as_copies(line, other, was, now)
         if was.opcode == "COPY" and len(was.names) > 1 and (score := self._in_place_of_copy(line, was, j)) is not None:
             return score
@@ -113,10 +115,10 @@ class Likeness:
         now, (to, source) = self.new.meanings[j], was.names[:2]
         if not now.names or (line.operands[1].subregister and not self._unallocated):
             return 0
-        if access := plain_slot_access(self.new.lines[j], self.after.target):
+        if access := spill_or_reload(self.new.lines[j], self.after.target):
             register, slot = access
             kept, spilled = (to, source) if register.is_def else (source, to)
-            owners, agreement = self._owners[slot.name], self._agreement(kept, register.name)
+            owners, agreement = self._owners[slot], self._agreement(kept, register.name)
             its_own = spilled in self.places and spilled not in owners and kept in owners
             if not self._unallocated and (line.operands[0].subregister or its_own):
                 return 0
@@ -146,7 +148,7 @@ class Likeness:
         copies: dict[str, list[str]] = defaultdict(list)
         for line in self.before.instructions():
             each = meaning(line)
-            if copied(line):
+            if is_copy_like(line):
                 copies[each.names[1]].append(each.names[0])
             elif each.result and is_constant(each):
                 shapes[each.result] = each.shape
@@ -169,7 +171,7 @@ class Likeness:
         compares = not (line.result_count or other.result_count or was.call or was.stores or now.stores)
         compares = compares and bool(set(was.implicit_defs) & set(now.implicit_defs))
         if (stem > 2 or compares) and "%stack." in other.text and "%stack." not in line.text:
-            return bool(shared) or not plain_slot_access(other, self.after.target)
+            return bool(shared) or not spill_or_reload(other, self.after.target)
         if not shared:
             return stem > 2 and not line.defs and not line.uses
         return (

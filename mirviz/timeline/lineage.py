@@ -3,9 +3,11 @@
 from collections import defaultdict
 from functools import cached_property
 
-from mirviz.analysis.accesses import is_slot, plain_slot_access
+from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.copies import is_copy_like
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.match import Match
-from mirviz.timeline.meaning import copied, meaning
+from mirviz.timeline.meaning import meaning
 from mirviz.timeline.renames import joined, names_in, unallocated
 from mirviz.timeline.spill_code import served, slot_owners
 
@@ -61,7 +63,7 @@ class Lineage:
                 if new.lines[j].is_copy and self._is_fresh(now.names[1]):
                     self._heirs[was.result][now.names[1]] = None
             elif slots := [name for name in now.names if is_slot(name) and self._is_fresh(name)]:
-                if access := old.lines[i].is_copy and plain_slot_access(new.lines[j], self.match.after.target):
+                if access := old.lines[i].is_copy and spill_or_reload(new.lines[j], self.match.after.target):
                     kept, spilled = was.names[:2] if access[0].is_def else was.names[1::-1]
                     self._heirs[spilled][slots[0]] = None
                     if kept not in self._surviving:
@@ -81,7 +83,7 @@ class Lineage:
         transfers = [
             new.meanings[j].names
             for j in new.free()
-            if new.lines[j].is_copy or plain_slot_access(new.lines[j], after.target)
+            if new.lines[j].is_copy or spill_or_reload(new.lines[j], after.target)
         ]
         pieces = joined([name for name in names if self._is_fresh(name)] for names in transfers)
         members: dict[str, list[str]] = defaultdict(list)
@@ -111,7 +113,7 @@ class Lineage:
                 line.result_count
                 and line.defs
                 and line.defs[0].is_physical
-                and not (line.is_copy or plain_slot_access(line, match.after.target))
+                and not (line.is_copy or spill_or_reload(line, match.after.target))
             ):
                 self.displaced.add(served(match, j, line.defs[0], match.after.target))
         for slot, votes in owners.items():
@@ -125,7 +127,7 @@ class Lineage:
         unmade = set()
         for line in [self.old.lines[i] for i in self.old.free()]:
             each = meaning(line)
-            if copied(line) and each.names[1] not in self.match.before.target.constant:
+            if is_copy_like(line) and each.names[1] not in self.match.before.target.constant:
                 sources[each.names[0]].append(each.names[1])
             elif line.opcode != "IMPLICIT_DEF":
                 unmade.add(each.result)

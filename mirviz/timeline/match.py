@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
+from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed

@@ -65,13 +65,6 @@ def meaning(instruction: Instruction) -> Meaning:
     return Meaning(opcode + "".join(exact), opcode + "".join(shape), tuple(filter(None, names)), result, opcode, keys)
 
 
-def copied(instruction: Instruction) -> bool:
-    """Whether it only gives the value of the second register that it names to the first, or to a part of the first."""
-    return instruction.is_copy or (
-        instruction.opcode == "SUBREG_TO_REG" and bool(instruction.defs and instruction.uses)
-    )
-
-
 def renamed(instruction: Instruction, names: Mapping[str, str]) -> Meaning:
     """The meaning that the instruction would have with other names for its registers and slots."""
     plain = meaning(instruction)

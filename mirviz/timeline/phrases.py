@@ -4,9 +4,11 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.mir import Function, Instruction, OperandKind
-from mirviz.timeline.meaning import copied, meaning
+from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.copies import is_copy_like
+from mirviz.semantics.spills import spill_or_reload
+from mirviz.timeline.meaning import meaning
 from mirviz.timeline.renames import names_in, unallocated
 from mirviz.timeline.step import Kind
 
@@ -48,7 +50,7 @@ class Wording:
             fate = "another instruction defines it now" if result in self._names_after else "nothing reads it now"
             why = f"its uses now read {heir}" if heir else fate
             return Kind.PHI_REMOVED, f"the PHI for {result} is gone; {why}", ()
-        if copied(line):
+        if is_copy_like(line):
             to, source = [operand for operand in line.operands if operand.is_register][:2]
             here, there = (self.lineage.get(side.name, (side.name,)) for side in (to, source))
             if shared := [name for name in here if name in there and name[0] == "%" and not is_slot(name)]:
@@ -166,7 +168,7 @@ class Wording:
         target = self.after.target
         if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(meaning(was).names):
             return Kind.COALESCED, f"both sides of this copy are in {meaning(now).names[0]}; a KILL marks the def", ()
-        source = was.operands[1].name if was.is_copy and not plain_slot_access(now, self.after.target) else ""
+        source = was.operands[1].name if was.is_copy and not spill_or_reload(now, self.after.target) else ""
         if source.startswith("%") and self._makers.get(source) == now.opcode != "COPY":
             return Kind.CHANGED, f"{now.opcode} makes the value of {source} again here, in place of a copy", ()
         if was.opcode in target.selects and now.is_copy:
@@ -188,17 +190,17 @@ class Wording:
         return Kind.CSEL_CREATED, f"a select between {arms} was made{where}", ()
 
     def _spill_code(self, line: Instruction) -> Told | None:
-        access = plain_slot_access(line, self.after.target)
-        if access is None:
+        access = spill_or_reload(line, self.after.target)
+        if access is None or not line.of_kind(OperandKind.STACK):  # the prologue's saves are not spills
             return None
         register, slot = access
-        if not self._is_spill_slot(slot.name):
+        if not self._is_spill_slot(slot):
             return None
-        whole = self._ancestors.get(slot.name)
+        whole = self._ancestors.get(slot)
         value = f"{register.value} ({whole})" if whole and whole != register.name else register.value
         if register.is_def:
-            return Kind.RELOAD, f"reloads {value} from {slot.name}", ()
-        return Kind.SPILL, f"spills {value} to {slot.name}", ()
+            return Kind.RELOAD, f"reloads {value} from {slot}", ()
+        return Kind.SPILL, f"spills {value} to {slot}", ()
 
     def _is_spill_slot(self, name: str) -> bool:
         item = self.after.header.frame.get(name)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.mir import Function, Instruction
+from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.meaning import Meaning, meaning
 
 

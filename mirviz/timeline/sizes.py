@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 from mirviz.mir import Function
 from mirviz.mir.instruction import DEBUG_OPCODES
+from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.step import Step
 
 
@@ -24,7 +25,7 @@ def size_of(function: Function) -> Size:
         opcodes = [line.opcode for block in function.blocks for line in block.instructions]
         debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
         _sizes[function] = Size(
-            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), opcodes.count("COPY")
+            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), copy_instructions(function)
         )
     return _sizes[function]
 

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from mirviz.analysis.accesses import plain_slot_access
 from mirviz.mir import Function, Operand
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
 from mirviz.timeline.pairing import NONE, Pairing
 
@@ -40,13 +40,13 @@ def slot_owners(pairing: Pairing, function: Function) -> dict[str, Counter[str]]
     code = [
         (j, access)
         for j in new.free()
-        if (access := plain_slot_access(new.lines[j], function.target)) and access[0].is_physical
+        if (access := spill_or_reload(new.lines[j], function.target)) and access[0].is_physical
     ]
     resident = _resident(pairing, function.target) if code else set()
     for j, (register, slot) in code:
         name = served(pairing, j, register, function.target)
         if name and name not in resident:
-            owners[slot.name][name] += 1
+            owners[slot][name] += 1
     return owners
 
 

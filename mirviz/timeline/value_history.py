@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import is_slot, plain_slot_access
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand
+from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
 from mirviz.timeline.step import Kind, Step
@@ -179,7 +180,7 @@ def _spill_code(function: Function, slots: frozenset[str]) -> set[Place]:
     return {
         (place[0], line.operands.index(access[0]))
         for place, line, _ in _operands(function, _mentions(function, slots))
-        if (access := plain_slot_access(line, function.target))
+        if (access := spill_or_reload(line, function.target))
     }
 
 
@@ -236,8 +237,8 @@ def _back(before: Function, step: Step, held: Holding) -> Holding:
     carried = list(_carried(after, before, places))
     if not carried and not own:
         # The instruction is new: go by the slot that it spills or reloads, or else by the operands around it.
-        accesses = [plain_slot_access(line, after.target) for _, line, _ in _operands(after, places)]
-        own = {access[1].name for access in accesses if access} if step.allocation else set()
+        accesses = [spill_or_reload(line, after.target) for _, line, _ in _operands(after, places)]
+        own = {access.slot for access in accesses if access} if step.allocation else set()
         carried = [] if own else list(_carried(after, before, _linked(after, places)))
     names = {old for old, heirs in step.lineage.items() if not own.isdisjoint(heirs)}
     names |= {name for name in own if name not in step.lineage}

@@ -1,8 +1,9 @@
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes import Why, causes
-from mirviz.analysis.counts import Kind, copy_instructions, count
+from mirviz.analysis.counts import Kind, count
 from mirviz.analysis.frame import saves
 from mirviz.mir import At
+from mirviz.semantics.copies import copy_instructions
 from tests.support.reading import read_function
 
 SLOT = "%stack.0, 1, $noreg, 0, $noreg"

@@ -17,10 +17,11 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[Section]:
     identity, function, site = viewpoint.selection.instruction, viewpoint.function, viewpoint.site
     if identity is None:
         return
-    from mirviz.analysis.counts import COSTLY, copy_operands
+    from mirviz.analysis.counts import COSTLY
     from mirviz.analysis.wording import cost_text
     from mirviz.app.panels.reaching_sections import linked
     from mirviz.draw.tally import KEYS, tally_of
+    from mirviz.semantics.copies import copy_operands
 
     is_copy = site and copy_operands(site.instruction, function.target)
     if site and not is_copy and "%stack." not in site.instruction.text:

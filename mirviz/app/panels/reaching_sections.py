@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from mirviz.analysis import questions
-from mirviz.analysis.accesses import Access
 from mirviz.analysis.motion import safe_to_remove
 from mirviz.analysis.questions import Answer
 from mirviz.analysis.reaching import reaching
@@ -16,6 +15,7 @@ from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import At, Function, Site
+from mirviz.semantics.accesses import Access
 
 #: Pins an instruction, or nothing.
 Pin = Callable[[Site | None], None]

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from mirviz.analysis.counts import COSTLY, Counted, Kind, copy_operands
+from mirviz.analysis.counts import COSTLY, Counted, Kind
 from mirviz.analysis.frame import saves
 from mirviz.analysis.wording import cost_text
 from mirviz.draw.marks import Marks
@@ -10,6 +10,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Span
 from mirviz.draw.tally import KEYS, Tally, route, tally_of
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.semantics.copies import copy_operands
 
 PUSH = Key("callee-saved, counted apart", "callee-saved", "text", "s")
 

@@ -5,7 +5,6 @@ With an instruction pinned, it also shows whether that one could move to the cur
 
 from dataclasses import dataclass
 
-from mirviz.analysis.accesses import Access
 from mirviz.analysis.frame import reserved
 from mirviz.analysis.motion import can_move
 from mirviz.analysis.questions import Answer
@@ -16,6 +15,7 @@ from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, Function, Site
+from mirviz.semantics.accesses import Access
 
 #: In `extras`: the id of the instruction that others are compared with.
 PINNED = "pinned"

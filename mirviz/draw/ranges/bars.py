@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import UNITS, is_slot, whole
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.ranges import Segment
 from mirviz.draw.marks import RowPlace
@@ -15,6 +14,7 @@ from mirviz.draw.ranges.lives import Lives, between, mark_shape
 from mirviz.draw.shapes import LINE, SMALL, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block
+from mirviz.semantics.accesses import UNITS, is_slot, whole
 
 #: Ranges that only pass through a block get columns of their own up to this many in all; the rest share one.
 _COLUMNS = 8

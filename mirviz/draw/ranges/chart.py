@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.pressure import Pressure
 from mirviz.analysis.ranges import Mark
 from mirviz.analysis.wording import counted
@@ -16,6 +15,7 @@ from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
+from mirviz.semantics.accesses import is_slot
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.picture import Hit
 from mirviz.draw.registers.parts import (
@@ -28,6 +27,7 @@ from mirviz.draw.registers.scene import Scene
 from mirviz.draw.shapes import SMALL, Box, Shape, Text, curved_arrow, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.layout import Rect
+from mirviz.semantics.accesses import is_slot
 
 NARROWEST = 240
 _EDGE, _BETWEEN = 6.0, 20.0

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.occupancy import Holding
 from mirviz.analysis.wording import listed, shortened
 from mirviz.draw.chosen import chosen_names, chosen_operands
@@ -15,6 +14,7 @@ from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, co
 from mirviz.draw.syntax import wrap
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
+from mirviz.semantics.accesses import is_slot
 
 SIZE = 10.5
 ROLES = {

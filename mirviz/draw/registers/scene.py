@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from mirviz.analysis.accesses import is_slot
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.occupancy import Holding, Moment, Resident, occupancy
 from mirviz.analysis.wording import name_order
@@ -18,6 +17,7 @@ from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, OperandKind
+from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigning_step
 from mirviz.timeline.rewriter import ALLOCATORS

@@ -1,8 +1,8 @@
 """Values that can be computed again anywhere, instead of being copied or kept in memory (rematerialisation)."""
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.values import values
 from mirviz.mir import Function, Instruction, Operand, build
+from mirviz.semantics.effects import effects
 from mirviz.targets import Target
 from mirviz.timeline.edit import Edit
 

@@ -10,15 +10,16 @@ from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
-from mirviz.analysis.effects import effects
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function, Instruction
 from mirviz.passes.regalloc.constants import recipe
-from mirviz.passes.regalloc.interference import is_plain_copy, touched
+from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Choices, Palette
 from mirviz.passes.regalloc.shape import first_site
 from mirviz.passes.regalloc.spill import Homes
+from mirviz.semantics.copies import is_plain_copy
+from mirviz.semantics.effects import effects
 from mirviz.timeline.edit import Refusal
 
 #: What making a constant again costs, where a reload costs 1.

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.effects import is_mask
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function, Instruction
 from mirviz.passes.regalloc.shape import is_early_clobber
+from mirviz.semantics.copies import is_plain_copy
+from mirviz.semantics.operands import is_mask
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 
@@ -45,10 +46,6 @@ def touched(instruction: Instruction, target: Target) -> Touched:
         # An exercise has no masks, but its calls are meant to be calls.
         masks or ("CALL",) * (not target.known and instruction.opcode.upper().startswith("CALL")),
     )
-
-
-def is_plain_copy(instruction: Instruction) -> bool:
-    return instruction.is_copy and len(instruction.operands) == 2 and instruction.operands[1].reads
 
 
 def interference(function: Function, vanishes: Callable[[Instruction], bool]) -> dict[str, set[str]]:

@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from mirviz.analysis.effects import ties
 from mirviz.analysis.values import values
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Site
 from mirviz.mir.edges import is_barrier
+from mirviz.semantics.operands import ties
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 

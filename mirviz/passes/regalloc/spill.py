@@ -20,10 +20,11 @@ from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Function, Instruction, Site, parse_instruction
 from mirviz.passes.regalloc.constants import again, in_place_of_copy, recipe
 from mirviz.passes.regalloc.frame import Frame
-from mirviz.passes.regalloc.interference import is_plain_copy, touched
+from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Palette
 from mirviz.passes.regalloc.shape import first_terminator
 from mirviz.passes.regalloc.writing import forget_in_debug_lines, spell_def
+from mirviz.semantics.copies import is_plain_copy
 from mirviz.targets import SpillCode
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
-from mirviz.analysis.accesses import memory_slots, spill_or_reload
 from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.semantics.spills import memory_slots, spill_or_reload
 from mirviz.targets import Target
 from mirviz.timeline.checks.extents import Extents, of_operand, of_slot
 

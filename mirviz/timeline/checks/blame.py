@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from mirviz.analysis.accesses import spill_or_reload
 from mirviz.mir import At, Function, Problem
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.checks.paths import route_text
 from mirviz.timeline.checks.proof import Trail
 

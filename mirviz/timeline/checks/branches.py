@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.effects import effects
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
 from mirviz.mir.edges import last_bundle
+from mirviz.semantics.effects import effects
 from mirviz.targets import Target
 
 # Control reaches such a block from the middle of another.

@@ -1,10 +1,12 @@
-"""What one instruction does to physical registers and to memory. Registers are bit sets of the target's units."""
+"""A summary of an instruction's accesses to physical registers, as bit sets of units, and of its other effects."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.mir import Instruction
+from mirviz.semantics.accesses import UNITS, WHOLE, accesses
+from mirviz.semantics.operands import is_predicated
 from mirviz.targets import Target
 
 _ORDERED = re.compile(r"\b(?:volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b")
@@ -41,18 +43,16 @@ class Effects:
 
 @lru_cache(maxsize=1 << 16)
 def effects(instruction: Instruction, target: Target) -> Effects:
+    accessed = accesses(instruction, target)
     reads = writes = clobbers = 0
-    unknown_mask = False
-    for operand in () if instruction.is_debug else instruction.operands:
-        if not operand.is_register and is_mask(operand, target):
-            mask = target.mask(operand.name)
-            clobbers |= mask.clobbered_units if mask else -1
-            unknown_mask |= mask is None
-        elif operand.is_physical and operand.name not in target.constant:
-            if operand.is_def:
-                writes |= target.written_units(operand.name)
-            elif operand.reads:
-                reads |= target.units(operand.name)
+    for read in accessed.reads:
+        if read.place == UNITS:
+            reads |= read.parts
+    for write in accessed.writes:
+        if write.place == UNITS and write.name:
+            writes |= write.parts
+        elif write.place == UNITS:
+            clobbers |= write.parts
     opcode, memory = target.opcode(instruction.opcode), instruction.memory
     # With no memory operand, LLVM has to take an access for a volatile one.
     ordered = (opcode.loads or opcode.stores) and (not memory or bool(_ORDERED.search(memory)))
@@ -62,8 +62,8 @@ def effects(instruction: Instruction, target: Target) -> Effects:
         reads,
         writes,
         clobbers,
-        unknown_mask,
-        opcode.predicable and target.is_predicated(instruction.opcode, [op.name for op in instruction.operands]),
+        clobbers == WHOLE,
+        is_predicated(instruction, target),
         loads=(opcode.loads and not constant) or assembly,
         stores=opcode.stores or assembly,
         calls=opcode.call or bool(clobbers),
@@ -74,20 +74,3 @@ def effects(instruction: Instruction, target: Target) -> Effects:
         or instruction.is_debug
         or any(marker in instruction.opcode for marker in _MARKERS),
     )
-
-
-def is_mask(operand: Operand, target: Target) -> bool:
-    """Only the target knows the masks whose names look like any other word."""
-    return operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))
-
-
-def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
-    """The indexes of each def and use that must be in one register."""
-    operands = instruction.operands
-    pairs = [*target.opcode(instruction.opcode).ties]
-    pairs += ((use.tied_to, index) for index, use in enumerate(operands) if use.tied_to is not None and not use.is_def)
-    return [
-        (result, use)
-        for result, use in dict.fromkeys(pairs)
-        if max(result, use) < len(operands) and operands[result].is_register and operands[use].is_register
-    ]

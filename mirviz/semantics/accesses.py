@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.effects import effects, is_mask
 from mirviz.mir import Block, Instruction, Operand, OperandKind
+from mirviz.semantics.operands import is_mask, is_predicated
+from mirviz.semantics.spills import MEMORY_OPERAND, spill_or_reload
 from mirviz.targets import Target
 
 UNITS = "$"
@@ -18,10 +19,6 @@ UNITS = "$"
 WHOLE = -1
 _UNKNOWN_LANES = (1 << 64) - 1
 _TRACKED_BYTES = 512
-_MEMORY = re.compile(
-    r"\b(?P<verb>load store|load|store)\b[^,]*?(?:\((?P<type>[^()]*)\)|(?P<bytes>\d{1,9})|unknown-size)"
-    r"(?: (?:from|into|on) (?P<slot>%(?:fixed-)?stack\.\d+)(?:\.[-\w.$]+)?(?: \+ (?P<offset>\d{1,9}))?)?"
-)
 _SIZED = re.compile(r"<?(?:(\d{1,4}) x )?[sif](\d{1,5})>?")
 
 
@@ -86,7 +83,7 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
         return Accesses()
     reads, writes, escapes = [], [], []
     operands, phi = instruction.operands, instruction.is_phi
-    certain = not (target.opcode(instruction.opcode).predicable and effects(instruction, target).predicated)
+    certain = not is_predicated(instruction, target)
     for index, operand in enumerate(operands):
         name = operand.name
         if operand.kind is not OperandKind.REGISTER:
@@ -120,36 +117,6 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
     return Accesses(tuple(reads), tuple(writes), tuple(escapes))
 
 
-def plain_slot_access(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
-    """The register and the slot, if the instruction only loads or stores a whole register at the start of a slot."""
-    if "stack." not in instruction.text:
-        return None
-    found = target.slot_access(instruction.opcode, [operand.name for operand in instruction.operands])
-    if found is None or instruction.operands[found[0]].subregister:
-        return None
-    return instruction.operands[found[0]], instruction.operands[found[1]]
-
-
-def memory_slots(instruction: Instruction) -> list[tuple[str, str]]:
-    """Each memory operand that names a stack slot: `load`, `store` or `load store`, and the slot."""
-    return [(match["verb"], match["slot"]) for match in _MEMORY.finditer(instruction.memory) if match["slot"]]
-
-
-def spill_or_reload(instruction: Instruction, target: Target) -> tuple[Operand, str] | None:
-    """The register and the slot, if the instruction only moves the one to or from the other."""
-    if plain := plain_slot_access(instruction, target):
-        return plain[0], plain[1].name
-    opcode, accessed = target.opcode(instruction.opcode), memory_slots(instruction)
-    if len(accessed) != 1 or accessed[0][0] == "load store":
-        return None
-    # Once the frame is laid out, only the memory operand names the slot. A made-up opcode has nothing else either.
-    if opcode.slot_operand is not None and not instruction.of_kind(OperandKind.STACK):
-        operand = instruction.operands[0 if opcode.slot_operand else len(opcode.classes) - 1 :][:1]
-    else:
-        operand = () if opcode.known else instruction.defs + instruction.uses
-    return (operand[0], accessed[0][1]) if len(operand) == 1 and operand[0].is_register else None
-
-
 def _lanes(operand: Operand, target: Target) -> int:
     lanes = target.lanes(operand.subregister) if operand.subregister else WHOLE
     return WHOLE if lanes == _UNKNOWN_LANES else lanes
@@ -160,8 +127,8 @@ def _slot_accesses(instruction: Instruction, target: Target) -> Iterator[tuple[s
     if instruction.opcode.startswith("LIFETIME_"):
         return
     named = {op.name: index for index, op in enumerate(instruction.operands) if op.kind is OperandKind.STACK}
-    memory = list(_MEMORY.finditer(instruction.memory))
-    plain = plain_slot_access(instruction, target)
+    memory = list(MEMORY_OPERAND.finditer(instruction.memory))
+    plain = spill_or_reload(instruction, target)
     for match in memory:
         if slot := match["slot"]:
             parts = _bytes(match)

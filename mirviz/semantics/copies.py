@@ -1,0 +1,50 @@
+"""What a copy is: a COPY, or one of the target's own moves that does nothing else (LLVM's `isCopyInstr`).
+
+    %1 = COPY %0        $x1 = ORRXrs $xzr, $x0, 0        $rdi = MOV64rr $rax
+
+Whatever counts or marks copies asks `copy_operands`. A pass that LLVM applies only to the COPY opcode, such as the
+coalescer, asks one of the narrower questions below.
+"""
+
+from functools import lru_cache
+
+from mirviz.mir import Function, Instruction, Operand
+from mirviz.targets import Target
+
+
+@lru_cache(maxsize=1 << 16)
+def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
+    """Return the destination and the source of a copy. A move that also zeroes the upper bits is not one."""
+    operands = instruction.operands
+    source = target.move_source(instruction.opcode, [operand.name for operand in operands])
+    if source is None or not (operands[0].is_register and operands[source].is_register):
+        return None
+    to = operands[0]
+    extends = bool(to.subregister) and "undef" in to.flags and not instruction.is_copy
+    if target.name == "aarch64" and instruction.opcode.startswith("ORRW"):
+        extends = bool(to.subregister) or any(other.name == target.widest(to.name) for other in instruction.defs[1:])
+    return None if extends else (to, operands[source])
+
+
+def copy_instructions(function: Function) -> int:
+    """Return how many copies the function has."""
+    target = function.target
+    candidates = (line for line in function.instructions() if target.may_move(line.opcode))
+    return sum(copy_operands(line, target) is not None for line in candidates)
+
+
+def is_plain_copy(instruction: Instruction) -> bool:
+    """Return whether this is a COPY that can go once both sides share a register: it has no implicit operands."""
+    return instruction.is_copy and len(instruction.operands) == 2 and instruction.operands[1].reads
+
+
+def is_full_virtual_copy(instruction: Instruction) -> bool:
+    """Return whether this is a COPY of one whole virtual register to another."""
+    return instruction.is_copy and all(side.is_virtual and not side.subregister for side in instruction.operands[:2])
+
+
+def is_copy_like(instruction: Instruction) -> bool:
+    """Return whether this is a COPY, or a SUBREG_TO_REG, which copies into a part of its result (`isCopyLike`)."""
+    return instruction.is_copy or (
+        instruction.opcode == "SUBREG_TO_REG" and bool(instruction.defs and instruction.uses)
+    )

@@ -1,0 +1,27 @@
+"""Facts about operands that their text does not always show: call masks, ties, early clobbers and predicates."""
+
+from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.targets import Target
+
+
+def is_mask(operand: Operand, target: Target) -> bool:
+    """Return whether the operand is a call's mask. Only the target knows those whose names look like any other word."""
+    return operand.kind is OperandKind.MASK or (operand.kind is OperandKind.OTHER and target.is_mask_name(operand.name))
+
+
+def is_predicated(instruction: Instruction, target: Target) -> bool:
+    """Return whether the instruction runs only under a condition, so that it may leave its defs as they were."""
+    opcode = instruction.opcode
+    return target.opcode(opcode).predicable and target.is_predicated(opcode, [op.name for op in instruction.operands])
+
+
+def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
+    """Return the indexes of each def and use that must be in one register."""
+    operands = instruction.operands
+    pairs = [*target.opcode(instruction.opcode).ties]
+    pairs += ((use.tied_to, index) for index, use in enumerate(operands) if use.tied_to is not None and not use.is_def)
+    return [
+        (result, use)
+        for result, use in dict.fromkeys(pairs)
+        if max(result, use) < len(operands) and operands[result].is_register and operands[use].is_register
+    ]
