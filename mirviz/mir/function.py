@@ -12,6 +12,7 @@ from itertools import chain, count, repeat
 from typing import Any, Final, NamedTuple
 
 from mirviz.errors import MirvizError
+from mirviz.mir.attributes import Attributes
 from mirviz.mir.header import Header
 from mirviz.mir.instruction import Instruction
 from mirviz.mir.operand import OperandKind
@@ -124,6 +125,7 @@ class Function:
     triple: str = ""
     #: No block or instruction of this function, or of an earlier step, has an id this high.
     next_id: int = 0
+    attributes: Attributes = field(default_factory=Attributes)
 
     def __repr__(self) -> str:
         return f"<function {self.name}: {len(self.blocks)} blocks, {self.target.name}>"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+_TRUE = ("true", "yes", "on", "y")
 _INTEGER = re.compile(r"-?\d{1,20}")
 _BLOCK = re.compile(r"%bb\.(\d{1,9})")
 
@@ -36,7 +37,20 @@ class Header:
     def says(self, key: str) -> bool | None:
         """A property such as `tracksRegLiveness`, `isSSA` or `noPhis`; None if it is not stated."""
         value = self.values.get(key)
-        return value.lower() in ("true", "yes", "on", "y") if isinstance(value, str) else None
+        return value.lower() in _TRUE if isinstance(value, str) else None
+
+    def frame_says(self, key: str) -> bool:
+        """Whether `frameInfo` states a property such as `hasCalls`. A dump states none."""
+        return _text(self._frame_info.get(key)).lower() in _TRUE
+
+    def frame_number(self, key: str) -> int:
+        """A size or an alignment from `frameInfo`; 0 if it is not stated."""
+        return _integer(self._frame_info.get(key)) or 0
+
+    @property
+    def _frame_info(self) -> Mapping[str, Any]:
+        section = self.values.get("frameInfo")
+        return section if isinstance(section, dict) else {}
 
     def entries(self, key: str) -> list[dict[str, Any]]:
         """The mappings listed under `key`."""

@@ -88,6 +88,13 @@ class Registers(Tables):
         holders = (name for name, row in self._rows.items() if word in f"{row[1]} ")
         return tuple(sorted(holders, key=lambda name: self.registers[name].size))
 
+    @remembered
+    def aliases(self, registers: tuple[str, ...]) -> frozenset[str]:
+        """These registers at every width, and the tuples that hold one of them. Unknown names are left out."""
+        wholes = [self.widest(name) for name in registers if name in self._rows]
+        parts = {part for whole in wholes for part in (whole, *self.subregisters(whole))}
+        return frozenset(parts.union(*map(self.superregisters, parts)))
+
     @cached_property
     def _containers(self) -> frozenset[str]:
         return frozenset(expand(self._hand_kept.get("containers", "")))

@@ -1,7 +1,9 @@
 """What depends on the operating system and the calling convention. A `system` is a triple, or empty for Linux."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
+from itertools import chain
 
 from mirviz.targets.classes import Classes
 from mirviz.targets.tables import expand, remembered
@@ -34,10 +36,25 @@ class Systems(Classes):
         return [name for name in self._system(system).get(key, "").split() if not self.registers[name].artificial]
 
     @remembered
-    def reserved(self, system: str = "", frame_pointer: bool = False) -> frozenset[str]:
-        """The registers that no allocator may hand out, with all their aliases."""
-        frame = self._system_registers(system, "frame") if frame_pointer else []
-        return frozenset(self._system_registers(system, "reserved") + frame)
+    def reserved(self, system: str = "") -> frozenset[str]:
+        """The registers that the system reserves in every function. `semantics.reserved` has a function's own."""
+        return frozenset(self._system_registers(system, "reserved")) | self._listed(self._hand_kept.get("reserved", ""))
+
+    def reserved_by(self, words: Collection[str]) -> tuple[str, ...]:
+        """The registers that some features, attributes, calling conventions or architecture names reserve."""
+        listed = [expand(names) for word, names in self._hand_kept.get("reserved_by", {}).items() if word in words]
+        fixed = [name for name in self.reservable if f"reserve-{name[1:]}" in words]
+        return (*fixed, *chain.from_iterable(listed))
+
+    @cached_property
+    def reservable(self) -> tuple[str, ...]:
+        """The registers that a feature such as `reserve-x20` can reserve, which is what `-ffixed-x20` sets."""
+        return expand(self._hand_kept.get("reservable", ""))
+
+    @cached_property
+    def maybe_reserved(self) -> tuple[str, ...]:
+        """The registers that the subtarget reserves by rules which mirviz does not follow."""
+        return expand(self._hand_kept.get("maybe_reserved", ""))
 
     @cached_property
     def optional(self) -> frozenset[str]:
@@ -45,19 +62,30 @@ class Systems(Classes):
         return frozenset(self._system_registers("", "optional")) | self._listed(self._hand_kept.get("optional", ""))
 
     @remembered
-    def allocation_order(self, name: str, system: str = "", frame_pointer: bool = False) -> tuple[str, ...]:
+    def allocation_order(self, name: str, system: str = "") -> tuple[str, ...]:
         """The registers that a class can hand out. Optional ones count only if the class has no others."""
         found = self.classes.get(name)
         if not found or not found.allocatable:
             return ()
         # The generated order is that of 64-bit mode, which leaves out $ah and its kin.
         order = found.order + tuple(sorted(found.members - set(found.order))) if self.name == "x86" else found.order
-        free = tuple(register for register in order if register not in self.reserved(system, frame_pointer))
+        free = tuple(register for register in order if register not in self.reserved(system))
         return tuple(register for register in free if register not in self.optional) or free
 
     def callee_saved(self, system: str = "") -> tuple[str, ...]:
         """What a C function must save before it uses it. AArch64's $lr is among them, though a call writes it."""
         return tuple(self._system_registers(system, "callee_saved"))
+
+    def saved_under(self, words: Collection[str], system: str = "") -> tuple[str, ...]:
+        """What a function must save, given the names of its calling convention and its attributes."""
+        usual = self.callee_saved(system)
+        rule = next((rule for rule in self._hand_kept.get("conventions", ()) if set(rule["for"]) & set(words)), {})
+        if "mask" in rule:
+            preserved = self._generated("masks")[rule["mask"]].split()
+            inner = {part for name in preserved for part in self.parts(name).values()}
+            return tuple(name for name in preserved if name not in inner)
+        saved = expand(rule["saves"]) if "saves" in rule else (*usual, *expand(rule.get("also", "")))
+        return tuple(name for name in dict.fromkeys(saved) if name not in expand(rule.get("not", "")))
 
     def _convention(self, system: str, key: str) -> tuple[str, ...]:
         windows = self._hand_kept.get("windows", {}) if "windows" in self._system(system).get("triple", "") else {}
@@ -73,6 +101,21 @@ class Systems(Classes):
         if self._system(system).get("triple", "").startswith(("thumb", "armv7-darwin")):
             return "$r7"
         return self._hand_kept.get("frame_pointer")
+
+    @property
+    def base_pointer(self) -> str:
+        """The register that addresses a realigned frame of varying size; empty if there is none."""
+        return str(self._hand_kept.get("base_pointer", ""))
+
+    @property
+    def platform_register(self) -> str:
+        """The register that the ABI leaves to the platform, and that builds often reserve; empty if there is none."""
+        return str(self._hand_kept.get("platform_register", ""))
+
+    def stack_alignment(self, system: str = "") -> int:
+        """In bytes, on entry to a function."""
+        is_windows = "windows" in self._system(system).get("triple", "")
+        return 4 if self.name == "x86" and is_windows else int(self._hand_kept.get("stack_alignment", 16))
 
     @property
     def stack_pointer(self) -> str | None:

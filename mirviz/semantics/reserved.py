@@ -1,0 +1,185 @@
+"""The registers that are reserved in a function. No allocator hands them out, and LLVM does not track their liveness.
+
+There are three sets, each inside the next. A register comes with all its aliases.
+
+    always_reserved    by the system, the function's attributes and llc's flags
+    reserved           also the frame pointer and the base pointer, where the function uses them
+    maybe_reserved     also those that a spill may yet make it use, and those about which the input does not tell
+
+Views and counts show `reserved`. Passes and checks go by `maybe_reserved`, so that doubt causes neither wrong code nor
+a false alarm.
+"""
+
+from functools import lru_cache
+
+from mirviz.mir import Function, Instruction
+from mirviz.mir.attributes import CONVENTION, STACK_ALIGNMENT, Attributes, Evidence
+from mirviz.targets import Target
+
+# With a larger area for outgoing arguments, AArch64 reaches its emergency spill slot through the frame pointer.
+_LARGEST_CALL_FRAME = 255
+# From this size of its locals, an AArch64 frame that varies in size gets a base pointer.
+_LARGE_LOCALS = 256
+
+
+def always_reserved(function: Function) -> frozenset[str]:
+    """Return the registers that are reserved whatever the function's code and frame are."""
+    return _always_reserved(function.target, function.triple, function.attributes)
+
+
+@lru_cache(maxsize=64)
+def _always_reserved(target: Target, triple: str, attributes: Attributes) -> frozenset[str]:
+    return target.reserved(triple) | _reserved_on_request(target, triple, attributes)
+
+
+def _reserved_on_request(target: Target, triple: str, attributes: Attributes) -> frozenset[str]:
+    words = {*attributes.features, *dict(attributes.items), attributes.get(CONVENTION), *triple.split("-")[:1]}
+    return target.aliases(target.reserved_by(words))
+
+
+@lru_cache(maxsize=8)
+def reserved(function: Function) -> frozenset[str]:
+    """Return the registers that are reserved in the function as it is now."""
+    target = function.target
+    pointers = [target.frame_pointer(function.triple) or ""] if _reserves_frame_pointer(function) else []
+    pointers += [target.base_pointer] if _has_base_pointer(function) else []
+    return always_reserved(function) | target.aliases(tuple(pointers))
+
+
+@lru_cache(maxsize=8)
+def reserved_units(function: Function) -> int:
+    """Return the units of `reserved`. A tuple such as $x28_fp is reserved for one member, and the others are not."""
+    target, names = function.target, reserved(function)
+    return target.units_of(name for name in names if names.issuperset(target.subregisters(name)))
+
+
+@lru_cache(maxsize=8)
+def maybe_reserved(function: Function) -> frozenset[str]:
+    """Return the registers that are reserved, may be, or may be once the frame is complete."""
+    target = function.target
+    doubtful = [target.frame_pointer(function.triple) or "", *target.maybe_reserved, *unexplained_registers(function)]
+    if frame_varies(function) or has_funclets(function):
+        doubtful.append(target.base_pointer)
+    if function.attributes.evidence is not Evidence.IR:
+        doubtful.append(target.platform_register)
+    return reserved(function) | target.aliases(tuple(doubtful))
+
+
+@lru_cache(maxsize=8)
+def global_registers(function: Function) -> frozenset[str]:
+    """Return the reserved registers that may hold a global variable, which any call or inline assembly may change."""
+    target = function.target
+    held = [*unexplained_registers(function), *always_reserved(function).intersection(target.reservable)]
+    if function.attributes.evidence is not Evidence.IR:
+        held.append(target.platform_register)
+    return target.aliases(tuple(held))
+
+
+@lru_cache(maxsize=8)
+def unexplained_registers(function: Function) -> tuple[str, ...]:
+    """Return the registers that a log's code treats as `-ffixed-REG` would have it. A log does not show that flag.
+
+    The code names such a register, but never allocates it, ends its life, lists it as live-in or passes it in a call.
+    """
+    target = function.target
+    if function.attributes.evidence is not Evidence.NONE or not target.reservable:
+        return ()
+    named = 0
+    tracked = target.units_of(function.header.live_ins)
+    tracked |= target.units_of({name for block in function.blocks for name in block.live_in_registers})
+    for line in set(function.instructions()):
+        for operand in () if line.is_debug else line.operands:
+            if operand.is_physical:
+                named |= target.units(operand.name)
+                if operand.is_implicit or not operand.flags.isdisjoint(("renamable", "killed", "dead")):
+                    tracked |= target.units(operand.name)
+    return tuple(name for name in target.reservable if target.units(name) & named and not target.units(name) & tracked)
+
+
+def allocation_order(function: Function, register_class: str) -> tuple[str, ...]:
+    """Return the registers of a class that are not reserved in this function."""
+    order = function.target.allocation_order(register_class, function.triple)
+    return tuple(name for name in order if name not in reserved(function))
+
+
+def frame_varies(function: Function) -> bool:
+    """Tell whether the stack pointer moves while the function runs, so that it cannot address the frame."""
+    header = function.header
+    return header.has_variable_sized_objects or header.frame_says("hasOpaqueSPAdjustment")
+
+
+def has_funclets(function: Function) -> bool:
+    """Tell whether the function has exception handlers that run in frames of their own, as on Windows."""
+    stated = function.header.says("hasEHFunclets")
+    return stated or any("ehfunclet-entry" in block.attributes for block in function.blocks)
+
+
+def _reserves_frame_pointer(function: Function) -> bool:
+    """This follows LLVM's `hasFP`, and the code itself where that names the frame pointer."""
+    target, header, attributes = function.target, function.header, function.attributes
+    if not (pointer := target.frame_pointer(function.triple)):
+        return False
+    lines = {line for line in function.instructions() if not line.is_debug}
+    if writers := _writers(lines, pointer, target):
+        if any("frame-setup" in line.flags for line in writers):
+            return True
+        if any("renamable" in result.flags for line in writers for result in line.defs if result.name == pointer):
+            return False
+    policy = attributes.get("frame-pointer")
+    if policy in ("all", "reserved", "non-leaf"):
+        return True
+    if writers:
+        return False
+    if frame_varies(function) or has_funclets(function) or _realigns_stack(function):
+        return True
+    if any(map(header.frame_says, ("isFrameAddressTaken", "hasStackMap", "hasPatchPoint"))):
+        return True
+    if target.name.startswith("x86") and (header.says("callsUnwindInit") or header.says("callsEHReturn")):
+        return True
+    if _copies_from(lines, pointer, target) and not target.units_of(header.live_ins) & target.units(pointer):
+        return True  # a dump does not say isFrameAddressTaken
+    calls = [line for line in lines if (opcode := target.opcode(line.opcode)).call and not opcode.returns]
+    if target.name == "aarch64" and _largest_call_frame(lines) > _LARGEST_CALL_FRAME:
+        return True
+    # Without the IR, go by Clang's default: on Arm, a function that makes calls has a frame pointer.
+    by_default = attributes.evidence is not Evidence.IR and not policy and target.name in ("aarch64", "arm")
+    return bool(calls) and (policy == "non-leaf-no-reserve" or by_default)
+
+
+def _has_base_pointer(function: Function) -> bool:
+    """A frame that is realigned and varies in size can be addressed from neither the frame nor the stack pointer."""
+    target = function.target
+    if not target.base_pointer:
+        return False
+    if frame_varies(function) or has_funclets(function):
+        large = target.name == "aarch64" and function.header.frame_number("localFrameSize") >= _LARGE_LOCALS
+        if large or _realigns_stack(function):
+            return True
+    prologue = {line for line in set(function.instructions()) if "frame-setup" in line.flags}
+    return bool(_writers(prologue, target.base_pointer, target))
+
+
+def _realigns_stack(function: Function) -> bool:
+    header, attributes = function.header, function.attributes
+    if "no-realign-stack" in attributes:
+        return False
+    stated = attributes.get(STACK_ALIGNMENT)
+    given = int(stated) if stated.isdecimal() else function.target.stack_alignment(function.triple)
+    locals_ = (item.alignment or 0 for name, item in header.frame.items() if name.startswith("%stack."))
+    needed = max(header.frame_number("maxAlignment"), *locals_, 0)
+    return needed > given or "stackrealign" in attributes or "alignstack" in attributes
+
+
+def _writers(lines: set[Instruction], register: str, target: Target) -> list[Instruction]:
+    units = target.units(register)
+    return [line for line in lines if any(op.is_physical and target.units(op.name) & units for op in line.defs)]
+
+
+def _copies_from(lines: set[Instruction], register: str, target: Target) -> bool:
+    sources = {line.operands[1] for line in lines if line.is_copy}
+    return any(source.is_physical and target.overlap(source.name, register) for source in sources)
+
+
+def _largest_call_frame(lines: set[Instruction]) -> int:
+    setups = (line for line in lines if line.opcode == "ADJCALLSTACKDOWN" and line.operands)
+    return max((line.operands[0].number or 0 for line in setups), default=0)
