@@ -1,10 +1,11 @@
-"""The registers that a function has: those it names, those it must not touch, and those it saves for its caller."""
+"""The registers that a function has: those it names, and those it saves for its caller."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 from mirviz.mir import At, Function, OperandKind
+from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.effects import effects
 
 
@@ -21,7 +22,7 @@ class Save:
 def saves(function: Function) -> list[Save]:
     """There are none before prologue insertion."""
     target, found = function.target, []
-    callee_saved = target.units_of(target.callee_saved(function.triple))
+    saved = target.units_of(callee_saved(function))
     for at, identity, instruction in function.sites():
         if not instruction.flags:
             continue
@@ -32,7 +33,7 @@ def saves(function: Function) -> list[Save]:
             address = {instruction.operands[i] for i in opcode.address[:1] if i < len(instruction.operands)}
             operands = instruction.defs if restores else instruction.uses
             names = (op.name for op in operands if op.is_physical and not op.is_implicit and op not in address)
-            if registers := tuple(name for name in names if target.units(name) & callee_saved):
+            if registers := tuple(name for name in names if target.units(name) & saved):
                 found.append(Save(at, identity, registers, restores))
     return found
 
@@ -42,7 +43,7 @@ def to_be_saved(function: Function) -> tuple[str, ...]:
     target, written = function.target, 0
     for name in {operand.name for line in function.instructions() for operand in line.defs if operand.is_physical}:
         written |= target.written_units(name)
-    return tuple(name for name in target.callee_saved(function.triple) if target.units(name) & written)
+    return tuple(name for name in callee_saved(function) if target.units(name) & written)
 
 
 @lru_cache(maxsize=8)
@@ -68,25 +69,13 @@ def register_file(function: Function) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=8)
-def reserved(function: Function) -> frozenset[str]:
-    return function.target.reserved(function.triple, _keeps_frame_pointer(function))
-
-
-@lru_cache(maxsize=8)
-def reserved_units(function: Function) -> int:
-    """A tuple such as $x28_fp is reserved for one member's sake, and the others are not."""
-    target, names = function.target, reserved(function)
-    return target.units_of(name for name in names if names.issuperset(target.subregisters(name)))
-
-
-@lru_cache(maxsize=8)
 def kept_for_caller(function: Function) -> Mapping[At, int]:
     """For each return and tail call, the units of the callee-saved registers that must hold the caller's values.
 
     While the prologue is still to come, that leaves out those which the function writes: they will be saved.
     """
     target, found = function.target, {}
-    kept = target.units_of(target.callee_saved(function.triple))
+    kept = target.units_of(callee_saved(function))
     if _prologue_is_to_come(function):
         kept &= ~target.units_of(to_be_saved(function))
     for at, _, instruction in function.sites():
@@ -105,16 +94,3 @@ def _prologue_is_to_come(function: Function) -> bool:
         line.opcode.startswith("ADJCALLSTACK") or (not line.is_debug and line.of_kind(OperandKind.STACK))
         for line in lines
     )
-
-
-def _keeps_frame_pointer(function: Function) -> bool:
-    """MIR does not say. Failing a sign in the code, go by Clang's default: on Arm, any function that calls does."""
-    target = function.target
-    if not (pointer := target.frame_pointer(function.triple)):
-        return False
-    lines, units = set(function.instructions()), target.units(pointer)
-    if writers := [line for line in lines if effects(line, target).writes & units]:
-        return any("frame-setup" in line.flags for line in writers)
-    if function.header.has_variable_sized_objects:
-        return True
-    return target.name in ("aarch64", "arm") and any(effects(line, target).calls for line in lines)

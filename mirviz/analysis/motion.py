@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from mirviz.analysis.frame import reserved
 from mirviz.analysis.questions import Answer, describe_read
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
@@ -11,6 +10,7 @@ from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function, Instruction, OperandKind
 from mirviz.semantics.accesses import Access, whole
 from mirviz.semantics.effects import effects
+from mirviz.semantics.reserved import reserved
 from mirviz.semantics.spills import spill_or_reload
 
 #: On Thumb, an IT instruction predicates the next few by their position.

@@ -11,14 +11,16 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.frame import named_registers, register_file, reserved, reserved_units
+from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import liveness, liveness_with_caller
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import listed
 from mirviz.mir import At, Function, Operand
 from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
+from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.reserved import reserved, reserved_units
 from mirviz.semantics.spills import spill_or_reload
 
 ENTRY = "entry"
@@ -153,7 +155,7 @@ class Occupancy:
         """The names by which live units can go, those that cover most first. A tuple goes by its members."""
         function, target = self._function, self._target
         rows = [target.units(name) for name in register_file(function)]
-        names = dict.fromkeys((*target.callee_saved(function.triple), *named_registers(function)))
+        names = dict.fromkeys((*callee_saved(function), *named_registers(function)))
         single = [name for name in names if sum(bool(target.units(name) & row) for row in rows) == 1]
         cells = [cell.register for bank in target.banks for row in bank.rows for cell in row]
         return sorted(dict.fromkeys((*single, *cells)), key=lambda name: -target.units(name).bit_count())

@@ -11,9 +11,9 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from math import ceil
 
-from mirviz.analysis.frame import reserved
 from mirviz.analysis.ranges import Ranges, Segment, ranges
 from mirviz.mir import At, Function
+from mirviz.semantics.reserved import reserved
 from mirviz.targets import Target
 
 

@@ -6,7 +6,7 @@ They are those of LLVM's ReachingDefAnalysis, but hold across blocks and loops.
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
-from mirviz.analysis.frame import register_file, reserved
+from mirviz.analysis.frame import register_file
 from mirviz.analysis.liveness import liveness_with_caller
 from mirviz.analysis.reaching import Reach, Touch, reaching
 from mirviz.analysis.uses import ahead
@@ -14,6 +14,7 @@ from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function
 from mirviz.semantics.accesses import whole
 from mirviz.semantics.effects import effects
+from mirviz.semantics.reserved import reserved
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.analysis.flow import flow
-from mirviz.analysis.frame import register_file, reserved
+from mirviz.analysis.frame import register_file
 from mirviz.app.jobs import Cancelled, Jobs
 from mirviz.app.opening import Opened, Request, open_timeline
 from mirviz.app.thinking import let_go, weight
@@ -23,6 +23,7 @@ from mirviz.draw.markup import Markup
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.semantics.reserved import reserved
 from mirviz.sources import Entry
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_index, step_label

@@ -8,6 +8,7 @@ from mirviz.mir import At, Block, Operand, OperandKind, Site, build
 from mirviz.passes.merging import Merging
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.effects import effects
+from mirviz.semantics.reserved import maybe_reserved
 
 # They compute nothing, or like the stack guard must be worked out afresh each time.
 _NEVER = frozenset({"PHI", "G_PHI", "IMPLICIT_DEF", "KILL", "LOAD_STACK_GUARD"})
@@ -20,7 +21,7 @@ class Computations:
         self._target = edit.function.target
         self._origins = Origins(edit.function)
         self.writers = self._origins.writers
-        self.reserved = self._target.reserved(edit.function.triple, frame_pointer=True) - self._target.constant
+        self.reserved = maybe_reserved(edit.function) - self._target.constant
 
     def is_pure(self, site: Site) -> bool:
         """Whether its results depend only on its operands and memory, and it does nothing else."""

@@ -15,7 +15,9 @@ from mirviz.analysis.writers import Writers, storage
 from mirviz.mir import At, Function, Site
 from mirviz.passes.computations import is_anchored
 from mirviz.passes.merging import Merging
+from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.effects import effects
+from mirviz.semantics.reserved import maybe_reserved
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import Kind
 
@@ -23,7 +25,7 @@ from mirviz.timeline.step import Kind
 def eliminate_dead(function: Function) -> Outcome:
     edit, needs, target = Merging(function), _Needs(function), function.target
     sites = [site for site in function.sites() if not site.instruction.is_debug]
-    reserved = target.reserved(function.triple, frame_pointer=True) - target.constant
+    reserved = maybe_reserved(function) - target.constant
     kept = [(site, because) for site in sites if (because := _why_kept(site, function, reserved))]
     needs.mark([site for site, _ in kept])
 
@@ -90,7 +92,7 @@ class _Needs:
         function, target = self._function, self._function.target
         self._sites += roots
         # No operand says that the caller needs its callee-saved registers, or a landing pad its live-ins.
-        saved = target.units_of(target.callee_saved(function.triple))
+        saved = target.units_of(callee_saved(function))
         for block in function.blocks:
             live_ins = (name for name in block.live_in_registers if name != target.flags_register)
             self._reads.append((target.units_of(live_ins), At(block.number, 0)))

@@ -90,7 +90,6 @@ def test_a_call_preserves_only_part_of_some_registers():
 
 def test_reserved_registers_depend_on_the_system():
     assert "$x18" in A64.reserved("arm64-apple-macosx") - A64.reserved("aarch64-linux-gnu")
-    assert "$ebp" in X86.reserved(frame_pointer=True) - X86.reserved()
     assert [len(X86.allocation_order(name)) for name in ("gr64", "vr128x", "vk16")] == [15, 16, 8]
     assert len(load("x86").allocation_order("gr32")) == 7
 

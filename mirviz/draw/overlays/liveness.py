@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from mirviz.analysis.frame import named_registers, register_file, reserved
+from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
 from mirviz.analysis.wording import name_order
@@ -15,6 +15,7 @@ from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Block, Function
+from mirviz.semantics.reserved import reserved
 
 _MOST_LISTED = 24
 _PER_LINE = 60  # characters

@@ -5,7 +5,6 @@ With an instruction pinned, it also shows whether that one could move to the cur
 
 from dataclasses import dataclass
 
-from mirviz.analysis.frame import reserved
 from mirviz.analysis.motion import can_move
 from mirviz.analysis.questions import Answer
 from mirviz.analysis.reaching import Paths, reaching
@@ -16,6 +15,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, Function, Site
 from mirviz.semantics.accesses import Access
+from mirviz.semantics.reserved import reserved
 
 #: In `extras`: the id of the instruction that others are compared with.
 PINNED = "pinned"

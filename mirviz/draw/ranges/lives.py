@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.frame import reserved
 from mirviz.analysis.pressure import Pressure, pressure
 from mirviz.analysis.ranges import Mark, Segment, ranges, split_copies
 from mirviz.draw.chosen import chosen_names
@@ -13,6 +12,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Box, Path, Shape
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function
+from mirviz.semantics.reserved import reserved
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigning_step
 from mirviz.timeline.rewriter import ALLOCATORS

@@ -7,11 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.frame import named_registers, register_file, reserved
+from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.occupancy import Holding
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.wording import listed, name_order
 from mirviz.mir import Function
+from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.reserved import reserved
 from mirviz.targets import Cell
 
 SLOTS = "Spill slots"
@@ -131,7 +133,7 @@ def _slot_row(function: Function, name: str) -> Row:
 
 def _roles(function: Function, cells: tuple[Cell, ...]) -> tuple[Role, ...]:
     target, system = function.target, function.triple
-    saved = {part for name in target.callee_saved(system) for part in (name, *target.subregisters(name))}
+    saved = {part for name in callee_saved(function) for part in (name, *target.subregisters(name))}
     kept_bits = {bit for cell in cells if cell.register in saved for bit in range(cell.offset, cell.offset + cell.size)}
     saved |= {cells[0].register} if kept_bits and len(kept_bits) == cells[0].size else set()
     arguments = target.units_of(target.argument_registers(system))

@@ -19,13 +19,6 @@ class Frame:
         return f"%stack.{self._next - 1}"
 
 
-def varies_in_size(function: Function) -> bool:
-    """Whether the stack pointer moves while the function runs, so that it cannot address the frame."""
-    facts = function.header.values.get("frameInfo")
-    opaque = isinstance(facts, dict) and facts.get("hasOpaqueSPAdjustment") == "true"
-    return opaque or function.header.has_variable_sized_objects or pushes_arguments(function)
-
-
 def pushes_arguments(function: Function) -> bool:
     """On x86, the third operand of a call's set-up says how many bytes are pushed."""
     return function.target.name.startswith("x86") and any(

@@ -12,9 +12,10 @@ from functools import lru_cache
 
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.passes import Settings
-from mirviz.passes.regalloc.frame import varies_in_size
+from mirviz.passes.regalloc.frame import pushes_arguments
 from mirviz.passes.regalloc.interference import touched
-from mirviz.passes.regalloc.shape import first_site
+from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target
 from mirviz.timeline.edit import Refusal
 
@@ -23,9 +24,8 @@ DEFAULT_REGISTERS = 4
 _MOST_INVENTED = 1024
 _AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
-#: The targets whose reserved registers and spill code are known well enough: the class of their vector registers, and
-#: the register that addresses the frame when its size is not constant.
-_SUPPORTED = {"x86-64": ("vr128", "$rbx"), "x86": ("vr128", "$esi"), "aarch64": ("fpr128", "$x19")}
+#: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
+_SUPPORTED = {"x86-64": "vr128", "x86": "vr128", "aarch64": "fpr128"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,7 @@ class Palette:
         self._open: dict[tuple[Choices, int, frozenset[str]], int] = {}
         self._lined_up: dict[tuple[object, ...], bool] = {}
         self._uses_avx = any(_AVX.match(opcode) for opcode in {line.opcode for line in function.instructions()})
+        self._aligns_slots = "no-realign-stack" not in function.attributes
         self.limit = settings.registers
         if self.is_exercise:
             self._invent(function)
@@ -74,22 +75,22 @@ class Palette:
         self._choices[None] = self._as_choices(names)
 
     def _choose(self, function: Function) -> None:
-        target, header = self.target, function.header
+        target = self.target
         if target.name not in _SUPPORTED:
             reason = f"the built-in allocators support AArch64, x86 and exercises with no target, not {target.name}"
-            line = next(line for line in function.instructions() if any(op.is_virtual for op in line.operands))
-            raise Refusal(reason, first_site(function, line))
-        if header.says("hasEHFunclets"):
+            sites = (site for site in function.sites() if any(op.is_virtual for op in site.instruction.operands))
+            raise Refusal(reason, next(sites, None))
+        if has_funclets(function):
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
-        vectors, base_pointer = _SUPPORTED[target.name]
-        self._kept_back = target.units(base_pointer) if varies_in_size(function) else 0
-        if target.name == "aarch64" and not self.settings.stress:
-            self._kept_back |= target.units("$x18")  # a compiler flag can reserve it, and the MIR does not show that
+        self._kept_back = maybe_reserved(function)
+        if pushes_arguments(function):  # the rewriter will say that the frame varies in size
+            self._kept_back |= target.aliases((target.base_pointer,))
         # The link register is saved by the callee, but the call itself overwrites it.
-        self._saved = {row for name in target.callee_saved(self._system) for row in _rows(name, target)}
-        self._survivors = frozenset(self._saved - {"$lr"})
+        self._saved = {row for name in callee_saved(function) for row in _rows(name, target)}
+        usual = {row for name in target.callee_saved(self._system) for row in _rows(name, target)}
+        self._survivors = frozenset(usual - {"$lr"})
         self._handed_out: set[str] = set()
-        for bank in (target.general_class or "", vectors):
+        for bank in (target.general_class or "", _SUPPORTED[target.name]):
             rows = [_rows(name, target)[0] for name in self._order(bank)]
             self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
             self._handed_out.update(self._first(rows, self.limit) if self.limit else rows)
@@ -97,8 +98,8 @@ class Palette:
     def _order(self, register_class: str) -> list[str]:
         """As in LLVM, what would have to be saved comes last. Whether a frame pointer is needed shows only later."""
         target = self.target
-        order = target.allocation_order(register_class, self._system, frame_pointer=True)
-        free = (name for name in order if not target.units(name) & self._kept_back)
+        order = target.allocation_order(register_class, self._system)
+        free = (name for name in order if name not in self._kept_back)
         return sorted(free, key=lambda name: not self._saved.isdisjoint(_rows(name, target)))
 
     def _preserved(self, limit: int) -> int:
@@ -176,6 +177,9 @@ class Palette:
         if self.is_exercise:
             return _EXERCISE_SPILL
         code = self.target.spill_code(register_class or self.target.general_class or "")
+        if code and not self._aligns_slots:
+            spill, reload = (line.replace("MOVAPS", "MOVUPS") for line in (code.spill, code.reload))
+            code = replace(code, spill=spill, reload=reload)
         if code and self._uses_avx and self.target.name.startswith("x86"):
             # An SSE load leaves the upper lanes as they were, and AVX code may count on their being zero.
             spill, reload = (re.sub(r"\bMOV(?=APS|UPS|SS|SD)", "VMOV", line) for line in (code.spill, code.reload))
@@ -187,7 +191,7 @@ class Palette:
         """The registers that the classes met so far hand out, under all their names; None if there is no limit."""
         if not self.limit:
             return None
-        banks = () if self.is_exercise else (self.target.general_class, _SUPPORTED[self.target.name][0])
+        banks = () if self.is_exercise else (self.target.general_class, _SUPPORTED[self.target.name])
         every = [*map(self.choices, banks), *self._choices.values()]
         return frozenset(name for choices in every for name in choices.registers.values())
 

@@ -13,6 +13,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.semantics.reserved import always_reserved
 from mirviz.semantics.spills import memory_slots, spill_or_reload
 from mirviz.targets import Target
 from mirviz.timeline.checks.extents import Extents, of_operand, of_slot
@@ -83,7 +84,7 @@ class Reader:
                 writes[index] = of_operand(operand, function)
                 renewed += [operand.name] * (operand.is_virtual and not operand.reads)
 
-        role, fixed = Role.COMPUTES, target.reserved(function.triple)
+        role, fixed = Role.COMPUTES, always_reserved(function)
         if opcode in ("IMPLICIT_DEF", "KILL", "INIT_UNDEF"):
             role, reads = Role.MARKS, {}
         elif instruction.is_copy:

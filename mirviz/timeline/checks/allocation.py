@@ -17,6 +17,7 @@ from typing import NamedTuple
 from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
+from mirviz.semantics.reserved import always_reserved
 from mirviz.targets import Target
 from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, uses_slot
 from mirviz.timeline.checks.blame import Misread, blame
@@ -149,7 +150,7 @@ def _results(old: Line, new: Line) -> dict[int, int]:
 
 
 def _misreads(function: Function, listings: dict[int, Listing], prover: Prover) -> Iterator[Misread]:
-    fixed = function.target.reserved(function.triple)
+    fixed = always_reserved(function)
     for number, listing in listings.items():
         for index, (old, new, position, *_) in enumerate(listing.rows):
             if not (old and new):

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
+from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
 from mirviz.targets import Target
 from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import is_tuple
 from mirviz.timeline.checks.paths import route_text, shortest_path
-
-#: Base pointers and platform registers. Like the frame pointer, these are reserved in some functions only.
-_MAY_BE_RESERVED = {"x86-64": "$rbx", "x86": "$esi", "aarch64": "$x18 $x19", "arm": "$r6 $r7 $r9", "riscv": "$x9"}
 
 
 class _Line(NamedTuple):
@@ -45,6 +44,10 @@ def physical_gaps(function: Function) -> list[str]:
         return ["There are no tables for this target, so physical registers and fall-through are not checked."]
     if function.blocks and not function.header.says("tracksRegLiveness"):
         return ["The function does not say tracksRegLiveness, so live-ins and physical kill flags are not checked."]
+    if names := ", ".join(unexplained_registers(function)):
+        return [
+            f"A log does not show -ffixed-REG. The code uses {names} as if reserved, so those reads are not checked."
+        ]
     return []
 
 
@@ -58,7 +61,7 @@ def check_physical(function: Function) -> Iterator[Problem]:
         for block in function.blocks
         if block.number in shape.reachable
     }
-    always = _registers(target.reserved(function.triple) | target.constant, target)
+    always = _registers(always_reserved(function) | target.constant, target)
 
     @cache
     def exempt() -> int:
@@ -90,14 +93,14 @@ def check_physical(function: Function) -> Iterator[Problem]:
 def _untracked(function: Function, blocks: dict[int, _Summary]) -> int:
     """The frame's registers, and the callee-saved ones that still hold the caller's values.
 
-    No dump says which registers are reserved. One that the allocator handed out is not.
+    A register that may be reserved is not, if the allocator handed it out.
     """
     target, written, allocated = function.target, 0, 0
     for summary in blocks.values():
         written |= summary.written
         allocated |= summary.allocated
-    names = {name for name in target.callee_saved(function.triple) if not _cover(name, target) & written}
-    doubtful = (*_MAY_BE_RESERVED.get(target.name, "").split(), target.frame_pointer(function.triple) or "")
+    names = {name for name in callee_saved(function) if not _cover(name, target) & written}
+    doubtful = maybe_reserved(function) - always_reserved(function)
     names |= {name for name in doubtful if not _cover(name, target) & allocated}
     return _registers(frozenset(names), target)
 
