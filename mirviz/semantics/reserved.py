@@ -72,7 +72,7 @@ def global_registers(function: Function) -> frozenset[str]:
     held = [*unexplained_registers(function), *always_reserved(function).intersection(target.reservable)]
     if function.attributes.evidence is not Evidence.IR:
         held.append(target.platform_register)
-    return target.aliases(tuple(held))
+    return target.aliases(tuple(name for name in held if name != target.stack_pointer)) - target.constant
 
 
 @lru_cache(maxsize=8)
@@ -85,15 +85,20 @@ def unexplained_registers(function: Function) -> tuple[str, ...]:
     if function.attributes.evidence is not Evidence.NONE or not target.reservable:
         return ()
     named = 0
-    tracked = target.units_of(function.header.live_ins)
-    tracked |= target.units_of({name for block in function.blocks for name in block.live_in_registers})
+    tracked = target.units_of({name for block in function.blocks for name in block.live_in_registers})
+    tracked |= target.units_of(function.header.live_ins)
     for line in set(function.instructions()):
-        for operand in () if line.is_debug else line.operands:
-            if operand.is_physical:
-                named |= target.units(operand.name)
-                if operand.is_implicit or not operand.flags.isdisjoint(("renamable", "killed", "dead")):
-                    tracked |= target.units(operand.name)
-    return tuple(name for name in target.reservable if target.units(name) & named and not target.units(name) & tracked)
+        own_named, own_tracked = _named_and_tracked_units(line, target)
+        named, tracked = named | own_named, tracked | own_tracked
+    names = (name for name in target.reservable if target.units(name) & named and not target.units(name) & tracked)
+    return tuple(name for name in names if name not in reserved(function))
+
+
+@lru_cache(maxsize=1 << 16)
+def _named_and_tracked_units(line: Instruction, target: Target) -> tuple[int, int]:
+    named = [] if line.is_debug else [operand for operand in line.operands if operand.is_physical]
+    tracked = (op for op in named if op.is_implicit or not op.flags.isdisjoint(("renamable", "killed", "dead")))
+    return target.units_of(op.name for op in named), target.units_of(op.name for op in tracked)
 
 
 def allocation_order(function: Function, register_class: str) -> tuple[str, ...]:

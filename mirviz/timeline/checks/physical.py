@@ -45,9 +45,7 @@ def physical_gaps(function: Function) -> list[str]:
     if function.blocks and not function.header.says("tracksRegLiveness"):
         return ["The function does not say tracksRegLiveness, so live-ins and physical kill flags are not checked."]
     if names := ", ".join(unexplained_registers(function)):
-        return [
-            f"A log does not show -ffixed-REG. The code uses {names} as if reserved, so those reads are not checked."
-        ]
+        return [f"A log does not show -ffixed-REG. The code treats {names} as reserved, so no read of it is checked."]
     return []
 
 
