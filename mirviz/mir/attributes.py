@@ -113,7 +113,7 @@ class ModuleAttributes:
 
     def _read(self, before: str, after: str) -> dict[str, str]:
         parameters, rest = _split_parameters(after)
-        values = {}
+        values: dict[str, str] = {}
         if convention := _CONVENTION.search(before):
             spelled = convention[0].replace(" ", "")
             values[CONVENTION] = _NUMBERED.get(spelled, spelled)
@@ -124,7 +124,7 @@ class ModuleAttributes:
         return values | self._listed(rest[: end.start()] if end else rest, self._groups)
 
     def _listed(self, text: str, groups: Mapping[str, str]) -> dict[str, str]:
-        values = {}
+        values: dict[str, str] = {}
         for key, value, group, word, argument, number in _ATTRIBUTE.findall(text):
             if group:
                 values |= self._listed(groups.get(group, ""), {})

@@ -79,7 +79,8 @@ class Systems(Classes):
     def saved_under(self, words: Collection[str], system: str = "") -> tuple[str, ...]:
         """What a function must save, given the names of its calling convention and its attributes."""
         usual = self.callee_saved(system)
-        rule = next((rule for rule in self._hand_kept.get("conventions", ()) if set(rule["for"]) & set(words)), {})
+        rules = (rule for rule in self._hand_kept.get("conventions", ()) if any(word in words for word in rule["for"]))
+        rule: dict[str, str] = next(rules, {})
         if "mask" in rule:
             preserved = self._generated("masks")[rule["mask"]].split()
             inner = {part for name in preserved for part in self.parts(name).values()}
