@@ -1,7 +1,8 @@
-"""Where the bundled data lives, and how users' files are read and written."""
+"""Where the bundled data lives, and how users' files are read. `output_file` writes them."""
 
 import codecs
 import os
+import re
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,9 @@ SAMPLES = _DATA / "samples"
 
 MAX_FILE_BYTES = 512 << 20
 _CHUNK_BYTES = 1 << 20
+_SOURCE_SUFFIX = re.compile(
+    r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|ii?|in[cl]|def|[it]pp|tcc|mm?|cuh?|cl|rs|swift|zig|d|f|f90|jl)", re.IGNORECASE
+)
 
 
 def _as_llvm_escape(error: UnicodeError) -> tuple[str, int]:
@@ -56,25 +60,6 @@ def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES, size: 
     return b"".join(chunks)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write all of `data` or leave `path` as it was."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".mirviz-{os.urandom(6).hex()}.part"
-    try:
-        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            path.write_bytes(data)
-            return
-        if target.exists() and not os.access(target, os.W_OK):  # replacing it would succeed
-            raise PermissionError(0, "it is read-only")
-        try:
-            with draft.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise MirvizError(f"cannot be written: {error.strerror}", str(path)) from error
+def is_source_code(path: Path) -> bool:
+    """Whether the file, or the one that it links to, is named like a program's source."""
+    return bool(_SOURCE_SUFFIX.fullmatch(Path(os.path.realpath(path)).suffix))

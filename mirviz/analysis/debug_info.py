@@ -4,7 +4,7 @@ A dump spells both out. A .mir file gives numbers, such as `debug-location !12`,
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ _NODE = re.compile(r"^[ \t]*(!\d+) = (?:distinct )?(!DI.*)", re.MULTILINE)
 _PRINTED_PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?(?: @\[| line no:|$)")
 _WHOLE_VALUE = ("!DIExpression()", "!DIExpression(DW_OP_LLVM_arg, 0)")
 _REFERENCE = re.compile(r"(?:DBG_INSTR_REF |dbg-instr-ref\()(\d{1,9}), (\d{1,9})")
+_NUMBERED = re.compile(r"!\d+")
+_ESCAPE = re.compile(rb"\\([\dA-Fa-f]{2}|\\)")
+_CHECKSUM_KINDS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
 #: A value's name, or an instruction's id with the index of an operand.
 _Holder = str | tuple[int, int]
 
@@ -26,6 +29,16 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}" if self.column else f"{self.file}:{self.line}"
+
+
+class DebugFile(NamedTuple):
+    """A `DIFile` node."""
+
+    name: str
+    #: Where the compiler ran, which is what the name is relative to.
+    directory: str
+    #: The algorithm, as hashlib names it, and the digest.
+    checksum: tuple[str, str] | None
 
 
 class DebugInfo:
@@ -43,10 +56,27 @@ class DebugInfo:
         return "\n".join(f"{name} = {node}" for name, node in self._nodes.items())
 
     @cached_property
-    def directories(self) -> list[str]:
-        """Where the compiler ran, which is what file names are relative to."""
-        files = (node for node in self._nodes.values() if node.startswith("!DIFile"))
-        return list(dict.fromkeys(filter(None, (_field(node, "directory") for node in files))))
+    def files(self) -> list[DebugFile]:
+        return [_debug_file(node) for node in self._nodes.values() if node.startswith("!DIFile")]
+
+    def files_named(self, name: str) -> list[DebugFile]:
+        """`name` is as a `Location` has it: escaped if it comes from metadata, and plain if from a dump."""
+        names = name, _unescaped(name)
+        return [file for file in self.files if file.name in names]
+
+    def needed_by(self, functions: Iterable[Function]) -> "DebugInfo":
+        """Return only the nodes and fields that give these functions' locations and variable names."""
+        if not self._nodes:
+            return self
+        distinct = set(functions)
+        texts = {line.text for function in distinct for line in function.instructions()}
+        texts.update(variable for function in distinct for _, variable in _frame_variables(function))
+        pending, kept = _NUMBERED.findall(" ".join(texts)), {}
+        for name in pending:
+            if name in self._nodes and name not in kept:
+                kept[name] = _essentials(self._nodes[name])
+                pending += _NUMBERED.findall(kept[name])
+        return DebugInfo("\n".join(f"{name} = {kept[name]}" for name in self._nodes if name in kept))
 
     def location(self, instruction: Instruction) -> Location | None:
         """For inlined code, the place in the function that was inlined. Line 0 means none, as it does to LLVM."""
@@ -76,6 +106,31 @@ class DebugInfo:
             if name:
                 names.setdefault(value, {})[name] = None
         return {value: ", ".join(found) for value, found in names.items()}
+
+
+def _debug_file(node: str) -> DebugFile:
+    algorithm, digest = _CHECKSUM_KINDS.get(_field(node, "checksumkind")), _field(node, "checksum").lower()
+    checksum = (algorithm, digest) if algorithm and digest.strip("0") else None
+    return DebugFile(_unescaped(_field(node, "filename")), _unescaped(_field(node, "directory")), checksum)
+
+
+def _unescaped(text: str) -> str:
+    data = text.encode(errors="replace")
+    data = _ESCAPE.sub(lambda match: match[1] if match[1] == b"\\" else bytes([int(match[1], 16)]), data)
+    return data.decode(errors="replace")
+
+
+def _essentials(node: str) -> str:
+    """The node with only the fields that `DebugInfo` reads."""
+    kind = node.partition("(")[0]
+    if kind == "!DILocation":
+        fields = [f"{name}: {value}" for name in ("line", "column", "scope") if (value := _field(node, name))]
+    elif kind in ("!DIFile", "!DILocalVariable"):
+        name = "filename" if kind == "!DIFile" else "name"
+        fields = [f'{name}: "{_field(node, name)}"']
+    else:
+        fields = [f"file: {file}"] if (file := _field(node, "file")) else []
+    return f"{kind}({', '.join(fields)})"
 
 
 def _frame_variables(function: Function) -> Iterator[tuple[str, str]]:

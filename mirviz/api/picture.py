@@ -2,15 +2,16 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from mirviz import files
 from mirviz.draw.export import Figure, export, format_of
 from mirviz.draw.export.staging import staged
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.output_file import OutputFile, Protected
 
 _DEFAULTS = {field.name: field.default for field in fields(Figure)}
 
@@ -18,10 +19,10 @@ _DEFAULTS = {field.name: field.default for field in fields(Figure)}
 class Picture:
     """Get one from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
 
-    def __init__(self, viewpoint: Viewpoint, **options: Any) -> None:
+    def __init__(self, viewpoint: Viewpoint, inputs: Sequence[Protected], /, **options: Any) -> None:
         if unknown := sorted(options.keys() - _DEFAULTS.keys()):
             raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
-        self._viewpoint = viewpoint
+        self._viewpoint, self._inputs = viewpoint, inputs
         self._figure = Figure(**{name: _in_words(name, value) for name, value in options.items()})
         staged(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
 
@@ -37,7 +38,7 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The extension chooses the format."""
-        files.write_whole(Path(path), self.data(format_of(os.fspath(path))))
+        OutputFile(Path(path), self._inputs).write(self.data(format_of(os.fspath(path))))
 
     def _repr_svg_(self) -> str | None:
         return None if self._figure.slides else self.data().decode()

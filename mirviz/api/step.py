@@ -1,5 +1,6 @@
 """One step of a timeline, and the questions that can be asked of its code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
 from mirviz.mir import Problem as Found
 from mirviz.mir.printer import block_lines
+from mirviz.output_file import Protected
 from mirviz.timeline.choose import step_label
 from mirviz.timeline.costs import counts_at
 from mirviz.timeline.history import instruction_history
@@ -58,7 +60,8 @@ def problems_of(step: str, found: tuple[Found, ...]) -> list[Problem]:
 class Step:
     """The code after one pass. Get one from a `Timeline`."""
 
-    def __init__(self, viewpoint: Viewpoint, index: int) -> None:
+    def __init__(self, viewpoint: Viewpoint, index: int, inputs: Sequence[Protected]) -> None:
+        self._inputs = inputs
         self._viewpoint = replace(viewpoint, index=index, extras={})
         self._step = step = viewpoint.steps[index]
         self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
@@ -149,7 +152,7 @@ class Step:
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`."""
-        return Picture(self._viewpoint, view=view, **options)
+        return Picture(self._viewpoint, self._inputs, view=view, **options)
 
     def _repr_svg_(self) -> str | None:
         return self.picture()._repr_svg_()

@@ -15,10 +15,11 @@ from mirviz.analysis.wording import counted
 from mirviz.api.picture import Picture
 from mirviz.api.step import Problem, Step, problems_of
 from mirviz.app.opening import Opened, Request
-from mirviz.app.reopening import packed
+from mirviz.app.reopening import files_behind, packed
 from mirviz.draw.saved_view import saved_view
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.output_file import OutputFile
 from mirviz.sources.workspace import with_view
 from mirviz.timeline.checks import first_broken
 from mirviz.timeline.choose import step_index, step_label
@@ -32,7 +33,18 @@ class Timeline:
 
     def __init__(self, request: Request, opened: Opened, viewpoint: Viewpoint) -> None:
         self._request, self._opened, self._viewpoint = request, opened, viewpoint
-        self._steps = [Step(viewpoint, index) for index in range(len(viewpoint.steps))]
+        self._inputs = [each.absolute() if isinstance(each, Path) else each for each in files_behind(request, opened)]
+        #: The workspaces that this timeline was read from or saved to, with the digests that they had then.
+        self._digests: dict[str, str | None] = {}
+        protected = list(self._inputs)
+        if (saved := opened.saved) and saved.file:
+            protected.append(saved.file.absolute())
+            if saved.is_as_saved:
+                self._digests[os.path.realpath(saved.file)] = saved.digest
+            else:  # it has other steps, which saving these would destroy
+                self._inputs = protected
+        self._picture_inputs = protected
+        self._steps = [Step(viewpoint, index, protected) for index in range(len(viewpoint.steps))]
         self.name = opened.function
         self.target = opened.first.function.target.name
 
@@ -58,13 +70,13 @@ class Timeline:
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""
-        return Picture(self._viewpoint, view=view, **options)
+        return Picture(self._viewpoint, self._picture_inputs, view=view, **options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As a workspace, which opens without LLVM and without the code of your own passes."""
-        if self._request.input.is_at(Path(path)):
-            raise MirvizError("is the input; save the workspace under another name", os.fspath(path))
-        files.write_whole(Path(path), self._workspace())
+        output = OutputFile(Path(path), self._inputs, self._digests.get(real := os.path.realpath(path)))
+        output.write(self._workspace())
+        self._digests[real] = output.digest
 
     def show(self) -> None:
         """Open the window on these steps, and wait until it is closed."""

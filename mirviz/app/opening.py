@@ -44,6 +44,8 @@ class Saved:
     #: False if another function or other options were asked for, so that the steps are new.
     is_as_saved: bool
     refused_flags: tuple[str, ...]
+    #: Of the file as it was read.
+    digest: str
 
     def restored(self, viewpoint: Viewpoint) -> Viewpoint:
         from mirviz.draw.saved_view import restored
@@ -131,7 +133,7 @@ def _is_pipeline(options: Options, language: Language) -> bool:
 def lines_of(source: Source, first: Step) -> SourceMap:
     """A dump spells its locations out, so the module's metadata need not travel with it."""
     debug = DebugInfo() if first.origin else source.debug_info
-    return source_map(first.function, debug, source.input.name, source.source_lines)
+    return source_map(first.function, debug, source)
 
 
 def source_for(request: Request) -> Source:

@@ -19,6 +19,7 @@ from mirviz.app.saver import Saver
 from mirviz.app.style import plain_label, tool_button
 from mirviz.app.window import Window
 from mirviz.errors import MirvizError
+from mirviz.output_file import OutputFile
 from mirviz.sources import Input
 from mirviz.sources.kinds import WORKSPACE_SUFFIX
 
@@ -105,7 +106,7 @@ class Recovery(QObject):
             self.follow()
 
         self._writing = True
-        self._saver.write(copy.path, "", written)
+        self._saver.write(OutputFile(copy.path, ()), "", written)
 
     def _new_copy(self) -> Copy:
         request, folder = self._session.request, recovery_folder()

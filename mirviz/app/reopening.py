@@ -10,7 +10,9 @@ from mirviz.draw.saved_view import restored, saved_view
 from mirviz.draw.source_map import SourceMap
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.output_file import Protected
 from mirviz.sources import Language, Source
+from mirviz.sources.input_files import given_files
 from mirviz.sources.workspace import Capture, Workspace, pack
 from mirviz.timeline.choose import step_index, step_label
 from mirviz.timeline.step import Step
@@ -40,7 +42,7 @@ def reopened(workspace: Source, request: Request) -> Iterator[Opened | Step]:
         steps, passes = capture.steps, capture.options.passes
         if passes is None and steps[0].origin is None and capture.language is not Language.LOG:
             passes = tuple(step.name for step in steps[1:])
-        source = SourceMap(capture.debug, capture.sources)
+        source = SourceMap(capture.debug, capture.sources, capture.provenance, capture.excerpts)
         opened = Opened(capture.entries, name, steps[0], (), capture.language, passes, capture.command, source=source)
     else:
         workspace.afresh  # noqa: B018 (it says so if the input was not kept)
@@ -50,7 +52,7 @@ def reopened(workspace: Source, request: Request) -> Iterator[Opened | Step]:
             old = restored(view, Viewpoint(capture.steps))
             viewpoint = replace(carried_over(old, steps), index=_same_step(old, steps), extras={})
         view = saved_view(viewpoint)
-    saved = Saved(request.input.path, inner, view, workspace.holds(name), workspace.refused_flags)
+    saved = Saved(request.input.path, inner, view, workspace.holds(name), workspace.refused_flags, workspace.digest)
     yield replace(opened, saved=saved, stamps={})
     yield from steps[1:]
 
@@ -62,9 +64,14 @@ def _same_step(old: Viewpoint, steps: tuple[Step, ...]) -> int:
         return len(steps) - 1
 
 
+def files_behind(request: Request, opened: Opened) -> list[Protected]:
+    """The files that an open timeline was made from, apart from a workspace."""
+    return [*given_files(request.input, request.options), *opened.source.paths]
+
+
 def packed(request: Request, opened: Opened, steps: tuple[Step, ...]) -> tuple[bytes, str]:
     """All of a workspace but its view, and what the user should know about it."""
-    origin, source = request.input, opened.source
+    origin, source = request.input, opened.source.needed_by(step.function for step in steps)
     data = origin.data
     if origin.path and (stamp := opened.stamps.get(origin.name)) and stamp == stamp_of(origin.path):
         data = origin.read()
@@ -78,6 +85,8 @@ def packed(request: Request, opened: Opened, steps: tuple[Step, ...]) -> tuple[b
         steps,
         source.debug,
         source.files,
+        source.provenance,
+        source.excerpts,
     )
     left_out = f"It has all the steps, but not {origin.name}, which is no longer there as it was read."
     return pack(capture), "" if data else left_out

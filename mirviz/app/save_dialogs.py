@@ -1,4 +1,4 @@
-"""The two questions around saving: whether to, and where."""
+"""The questions around saving: whether to, where, and what to do if the file has changed."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from mirviz.files import SAMPLES
+from mirviz.output_file import unused_name
 from mirviz.sources import Input
 
 Answer = QMessageBox.StandardButton
@@ -17,6 +18,32 @@ def whether_to_save(parent: QWidget, title: str, question: str) -> QMessageBox:
     box = QMessageBox(QMessageBox.Icon.Question, title, question, Answer.Save | Answer.Discard | Answer.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
+
+
+def ask_about_changed_file(
+    parent: QWidget, path: Path, save_to: Callable[[Path], object], cancel: Callable[[], object]
+) -> None:
+    """Offer to keep both versions, or to replace the file that someone else has changed."""
+    other = unused_name(path)
+    text = f"{path.name} has been changed by another window or program."
+    box = QMessageBox(QMessageBox.Icon.Warning, "The file has changed", text, Answer.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setInformativeText(f"Keep both saves your version as {other.name}. Replace discards the other version.")
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    keep = box.addButton("&Keep both", QMessageBox.ButtonRole.AcceptRole)
+    replace = box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(keep)
+
+    def answered() -> None:
+        if box.clickedButton() is keep:
+            save_to(unused_name(path))
+        elif box.clickedButton() is replace:
+            save_to(path)
+        else:
+            cancel()
+
+    box.finished.connect(answered)
+    box.open()
 
 
 def ask_where(

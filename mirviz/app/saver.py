@@ -7,16 +7,15 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from mirviz import files
 from mirviz.app.opening import Opened, Request
 from mirviz.app.session import Session
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError, as_error
+from mirviz.output_file import OutputFile
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ _LANE = "saving"
 
 @dataclass(frozen=True, eq=False)
 class _Order:
-    path: Path
+    output: OutputFile
     doing: str
     request: Request
     opened: Opened
@@ -54,12 +53,12 @@ class Saver(QObject):
     def is_idle(self) -> bool:
         return not self._orders
 
-    def write(self, path: Path, doing: str, done: Callable[[MirvizError | None], None]) -> None:
+    def write(self, output: OutputFile, doing: str, done: Callable[[MirvizError | None], None]) -> None:
         """What is open now, whatever is open by the time that its turn comes."""
         session = self._session
         assert session.request and session.opening and session.viewpoint
         now = session.request, session.opening, session.viewpoint, self._position()
-        self._orders.append(_Order(path, doing, *now, done))
+        self._orders.append(_Order(output, doing, *now, done))
         if len(self._orders) == 1:
             self._begin()
 
@@ -103,4 +102,4 @@ def _write(order: _Order, packed: bytes) -> None:
     from mirviz.draw.saved_view import saved_view
     from mirviz.sources.workspace import with_view
 
-    files.write_whole(order.path, with_view(packed, saved_view(order.viewpoint, order.position)))
+    order.output.write(with_view(packed, saved_view(order.viewpoint, order.position)))

@@ -3,7 +3,7 @@
 A new input replaces the old only once its first step has arrived, so a file that cannot be read costs nothing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from mirviz.draw.markup import Markup
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.output_file import Protected
 from mirviz.semantics.reserved import reserved
 from mirviz.sources import Entry
 from mirviz.sources.purposes import descriptions
@@ -64,6 +65,8 @@ class Session(QObject):
         self.is_whole = True
         #: Asked before other work replaces what is open; any that says no keeps it.
         self.may_leave: list[Callable[[], bool]] = []
+        #: Each gives files that a feature has open, such as a lesson's. Nothing is written over them.
+        self.open_files: list[Callable[[], Iterable[Protected]]] = []
         self._is_leaving = False
         self._carrier = Carrier()
         self._arrived: list[Step] = []

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mirviz import files
 from mirviz.app.checking import make_reproducer
+from mirviz.app.features.saving import output_for
 from mirviz.app.jobs import Cancelled
 from mirviz.app.opening import Request
 from mirviz.app.save_dialogs import ask_where, folder_for
 from mirviz.app.window import Window
 from mirviz.errors import MirvizError
+from mirviz.output_file import OutputFile, write_or_keep_both
 from mirviz.sources import Language
-from mirviz.sources.reduction import Progress, guard_input, reduction
+from mirviz.sources.reduction import Progress, reduction
 from mirviz.sources.reproducer import Reproducer
 from mirviz.timeline.choose import step_label
 
@@ -23,9 +24,9 @@ def save_reproducer(window: Window) -> None:
         return
     step = step_label(session.steps, session.viewpoint.index)
 
-    def start(path: Path) -> None:
+    def start(output: OutputFile) -> None:
         def received(test: Reproducer) -> None:
-            if _write(window, path, test.text):
+            if path := _write(window, output, test.text):
                 said = f"Wrote {path.name}. {test.outcome}"
                 window.tell(said) if test.faithful else window.report(MirvizError(said))
 
@@ -39,7 +40,7 @@ def reduce_input(window: Window) -> None:
     if not (session.opening and (request := _live_request(window))):
         return
 
-    def start(path: Path) -> None:
+    def start(output: OutputFile) -> None:
         # Cancelling kills the worker, so the scratch files are this process's to remove.
         folder = TemporaryDirectory(prefix="mirviz-", ignore_cleanup_errors=True)
         test = state = ""
@@ -53,7 +54,7 @@ def reduce_input(window: Window) -> None:
             folder.cleanup()
             if error and not (test and isinstance(error, Cancelled)):
                 window.report(error)
-            elif _write(window, path, test):
+            elif path := _write(window, output, test):
                 window.tell(f"{'Stopped early. ' * bool(error)}Wrote {path.name}: {state}")
 
         arguments = request.input, request.options, request.function, Path(folder.name)
@@ -75,23 +76,22 @@ def _live_request(window: Window) -> Request | None:
     return window.session.request
 
 
-def _ask(window: Window, request: Request, title: str, ending: str, then: Callable[[Path], None]) -> None:
+def _ask(window: Window, request: Request, title: str, ending: str, then: Callable[[OutputFile], None]) -> None:
     def chosen(name: str) -> None:
         try:
-            guard_input(request.input, Path(name))
+            output = output_for(window, Path(name))
         except MirvizError as error:
             window.report(error)
         else:
-            then(Path(name))
+            then(output)
 
     stem = request.input.path.stem if request.input.path else "test"
     ask_where(window, title, folder_for(request.input) / (stem + ending), chosen)
 
 
-def _write(window: Window, path: Path, text: str) -> bool:
+def _write(window: Window, output: OutputFile, text: str) -> Path | None:
     try:
-        files.write_whole(path, text.encode())
+        return write_or_keep_both(output, text.encode())
     except MirvizError as error:
         window.report(error)
-        return False
-    return True
+        return None

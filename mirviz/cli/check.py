@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -8,8 +9,8 @@ from mirviz.analysis.wording import counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
-from mirviz.files import write_whole
 from mirviz.mir import Problem
+from mirviz.output_file import OutputFile
 from mirviz.sources import Input, Options, Source, open_source
 from mirviz.sources.checking import Checker, verified
 from mirviz.sources.leads import run_line_lead
@@ -48,7 +49,7 @@ def command(
             return {"ok": None, "pass": None, "problems": [], "not_covered": [error.message.partition(". ")[0] + "."]}
         if test and not saved and (verdict.problems or step):
             saved.append(name)
-            extra = {"reproducer": _save(source, name, step, test)}
+            extra = {"reproducer": _save(source, name, step, test, files)}
         return {
             "ok": verdict.index is None,
             "pass": verdict.name,
@@ -68,14 +69,14 @@ def _opened(origin: Input, options: Options) -> Source:
     return open_source(origin, lead.options) if lead else verified(plain)
 
 
-def _save(source: Source, name: str, step: str | None, output: str) -> Record:
-    from mirviz.sources.reduction import guard_input
+def _save(source: Source, name: str, step: str | None, output: str, files: tuple[str, ...]) -> Record:
+    from mirviz.sources.input_files import input_files
     from mirviz.sources.reproducer import reproducer
 
     try:
-        guard_input(source.input, Path(output))
+        destination = OutputFile(Path(output), chain(map(Path, files), input_files(source)))
         test = reproducer(source, name, step)
-        write_whole(Path(output), test.text.encode())
+        destination.write(test.text.encode())
     except MirvizError as error:
         raise MirvizError(f"no reproducer for {name}: {error.message}", error.file) from error
     return {"file": output, "faithful": test.faithful, "outcome": test.outcome}

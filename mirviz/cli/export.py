@@ -1,17 +1,18 @@
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
-from mirviz.cli.options import function_option, input_named, pipeline_options, write_output
+from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, write_output
 from mirviz.draw.export import FORMATS, Figure, export, format_of
 from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.draw.export.staging import step_range
 from mirviz.draw.theme import THEMES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
-from mirviz.errors import MirvizError, printable
+from mirviz.errors import printable
+from mirviz.output_file import Protected
 from mirviz.sources import Input, Options
 from mirviz.timeline.choose import step_label
 from mirviz.timeline.step import INPUT
@@ -62,12 +63,19 @@ def command(
     """
     figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
     format = format or ("svg" if output == "-" else format_of(output))
-    if file != "-" and Input(file).is_at(Path(output)):
-        raise MirvizError("is the input; write the figure to another file", output)
-    data, remarks = export(figure, _starting_point(file, function, options, figure, format), format)
-    write_output(output, data)
+    origin = input_named(file)
+    destination = output_named(output, _input_files(origin, options))
+    data, remarks = export(figure, _starting_point(origin, function, options, figure, format), format)
+    write_output(destination, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)
+
+
+def _input_files(origin: Input, options: Options) -> Iterator[Protected]:
+    from mirviz.app.opening import Request, source_for
+    from mirviz.sources.input_files import input_files
+
+    yield from input_files(source_for(Request(origin, options)))
 
 
 def _is_of_input_alone(figure: Figure) -> bool:
@@ -77,17 +85,17 @@ def _is_of_input_alone(figure: Figure) -> bool:
     return plain and not later and not any("@" in word for word in figure.arguments())
 
 
-def _starting_point(file: str, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
+def _starting_point(origin: Input, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
     from mirviz.app.checking import verdict_on
     from mirviz.app.opening import Request
     from mirviz.app.reopening import whole_timeline
 
-    request = Request(input_named(file), options, function)
+    request = Request(origin, options, function)
     opened, viewpoint = whole_timeline(request, first_only=format != "html" and _is_of_input_alone(figure))
     for error in opened.errors:
         click.echo(error.report, err=True)
     if function is None and len(opened.entries) > 1 and not opened.saved:
-        others = f"{file} has {len(opened.entries):,} functions"
+        others = f"{origin.name} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)
     if function and len(alike := [each.title for each in opened.entries if each.is_named(function)]) > 1:
         title = next(each.title for each in opened.entries if each.name == opened.function)

@@ -3,7 +3,7 @@
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from mirviz import files
 from mirviz.analysis.wording import unlisted
 from mirviz.cli import TOOL_FLAGS
 from mirviz.errors import MirvizError, printable
+from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options
 from mirviz.targets import NAMES, from_triple
@@ -69,8 +70,13 @@ def input_named(name: str) -> Input:
     return Input(name, files.read_stream(sys.stdin.buffer, name))
 
 
-def write_output(name: str, data: bytes) -> None:
-    if name != "-":
-        files.write_whole(Path(name), data)
+def output_named(name: str, inputs: Iterable[Protected]) -> OutputFile | None:
+    """None stands for standard output."""
+    return None if name == "-" else OutputFile(Path(name), inputs)
+
+
+def write_output(output: OutputFile | None, data: bytes) -> None:
+    if output:
+        output.write(data)
     else:
         click.echo(printable(files.decode(data)) if sys.stdout.isatty() else data, nl=False)

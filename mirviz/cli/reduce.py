@@ -5,9 +5,11 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from mirviz.cli.options import function_option, input_named, pipeline_options, write_output
+from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, write_output
 from mirviz.errors import printable
-from mirviz.sources import Options
+from mirviz.output_file import write_or_keep_both
+from mirviz.sources import Options, open_source
+from mirviz.sources.input_files import input_files
 
 _INTERRUPTED = 130
 
@@ -25,13 +27,13 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    from mirviz.sources.reduction import guard_input, reduction
+    from mirviz.sources.reduction import reduction
 
     origin, console = (
         input_named(file),
         Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
     )
-    guard_input(origin, Path(output))
+    destination = output_named(output, input_files(open_source(origin, options)))
     test, state, status = "", "", 0
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -55,6 +57,9 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
         finally:
             signal.signal(signal.SIGTERM, usual)
     if test:
-        write_output(output, test.encode())
+        if destination:
+            output = str(write_or_keep_both(destination, test.encode()))
+        else:
+            write_output(None, test.encode())
         console.print(f"{'Stopped early. ' * bool(status)}Wrote {output}: {state}")
     click.get_current_context().exit(status)

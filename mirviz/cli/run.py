@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import click
 
-from mirviz.cli.options import function_option, input_named, pipeline_options, step_option, write_output
+from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, step_option, write_output
 from mirviz.sources import Options, open_source
+from mirviz.sources.input_files import input_files, is_own_mir_file, replace_own_mir_file
 from mirviz.timeline.choose import LAST
 
 
@@ -14,8 +17,15 @@ from mirviz.timeline.choose import LAST
 def command(file: str, output: str, function: str | None, step: str | None, options: Options) -> None:
     """Run passes and write the resulting .mir file.
 
-    With --function, the other functions are written as they were.
+    With --function, the other functions are written as they were. A .mir file may be its own OUT if that loses none
+    of its comments or other text.
     """
-    source = open_source(input_named(file), options)
-    data = source.to_mir(source.names(function), step or LAST).encode()
-    write_output(output, data)
+    origin = input_named(file)
+    original = origin.read()
+    source = open_source(origin, options)
+    names = source.names(function)
+    if output != "-" and is_own_mir_file(source, Path(output)):
+        replace_own_mir_file(source, Path(output), original, source.to_mir(names, step or LAST), names)
+    else:
+        destination = output_named(output, input_files(source))
+        write_output(destination, source.to_mir(names, step or LAST).encode())

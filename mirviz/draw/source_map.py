@@ -1,13 +1,15 @@
 """Where in the source a timeline's instructions came from, with the text of those files that could be found."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.mir import Function
+from mirviz.sources import Source
+from mirviz.sources.source_text import Provenance
 
 _MOST_FILES = 200
 
@@ -17,6 +19,11 @@ class SourceMap:
     debug: DebugInfo = field(default_factory=DebugInfo)
     #: Each file that the code names, the input's own first and then the most often named. None if not found.
     files: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
+    provenance: Mapping[str, Provenance] = field(default_factory=dict)
+    #: The files of which only the lines that the code names are known. Their other lines are empty.
+    excerpts: frozenset[str] = frozenset()
+    #: Where the files were read.
+    paths: tuple[Path, ...] = ()
 
     def text(self, place: Location) -> str:
         """The line without its indentation; empty if it is not known."""
@@ -26,14 +33,35 @@ class SourceMap:
         """By instruction id, in layout order. Debug lines are not code, and have none."""
         return _places(self.debug, function)
 
+    def needed_by(self, functions: Iterable[Function]) -> "SourceMap":
+        """Return only the lines and metadata that these functions' code names: what may be passed on to others."""
+        distinct = set(functions)
+        named = defaultdict[str, set[int]](set)
+        for line in {line for function in distinct for line in function.instructions()} if self.files else ():
+            if not line.is_debug and (place := self.debug.location(line)):
+                named[place.file].add(place.line)
+        files = {file: lines and _excerpt(lines, named[file]) for file, lines in self.files.items()}
+        return SourceMap(self.debug.needed_by(distinct), files, self.provenance, frozenset(files))
 
-def source_map(
-    function: Function, debug: DebugInfo, own: str, read: Callable[[str], Sequence[str] | None]
-) -> SourceMap:
-    """`function` is the first step's: later passes name no further files. `own` is the input's name."""
-    named = Counter(place.file for place in _places(debug, function).values())
-    files = sorted(named, key=lambda file: (PureWindowsPath(file).stem != PureWindowsPath(own).stem, -named[file]))
-    return SourceMap(debug, {file: read(file) for file in files[:_MOST_FILES]}) if files else SourceMap()
+
+def source_map(function: Function, debug: DebugInfo, source: Source) -> SourceMap:
+    """`function` is the first step's: later passes name no further files."""
+    named = defaultdict[str, list[Location]](list)
+    for place in _places(debug, function).values():
+        named[place.file].append(place)
+    own = PureWindowsPath(source.input.name).stem
+    names = sorted(named, key=lambda file: (PureWindowsPath(file).stem != own, -len(named[file])))
+    found = {file: source.source_file(file, set(named[file]), function.name) for file in names[:_MOST_FILES]}
+    return SourceMap(
+        debug if found else DebugInfo(),
+        {file: each.lines for file, each in found.items()},
+        {file: each.provenance for file, each in found.items()},
+        paths=tuple(each.path.absolute() for each in found.values() if each.path),
+    )
+
+
+def _excerpt(lines: Sequence[str], numbers: set[int]) -> list[str]:
+    return [line if number in numbers else "" for number, line in enumerate(lines[: max(numbers, default=0)], 1)]
 
 
 @lru_cache(maxsize=4)

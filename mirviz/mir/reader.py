@@ -74,6 +74,10 @@ class Module:
         """The number of blocks, without reading the function."""
         return len(LABEL_LINE.findall(self._body(self._documents[name]).text))
 
+    def line(self, name: str) -> int:
+        """Where the function begins in the file."""
+        return self._documents[name].line
+
     def text(self, name: str) -> str:
         """The function's document as it stands in the file."""
         return "\n".join(section.text for section in self._documents[name].sections.values())

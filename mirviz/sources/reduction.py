@@ -34,12 +34,6 @@ class Progress:
         return f"{self.left:,} of {counted(self.began, 'line')} left after {counted(self.tries, 'try', 'tries')}"
 
 
-def guard_input(origin: Input, output: Path) -> None:
-    """Refuse to write over the input, under whichever name or link."""
-    if origin.is_at(output):
-        raise MirvizError("is the input, which is never written over; choose another name", str(output))
-
-
 def reduction(origin: Input, options: Options, function: str | None, folder: Path) -> Generator[Progress, None, None]:
     """A report after each try. `folder` is for scratch files. Closing the generator ends all that it started."""
     llc, symptom, observe = _failing(origin, options, function)

@@ -1,20 +1,19 @@
 """What every kind of input becomes: a list of functions, and for each a stream of steps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
-from mirviz.analysis.debug_info import DebugInfo
+from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
-from mirviz.sources.source_text import find_lines
+from mirviz.sources.source_text import Provenance, SourceFile, Wanted, find_source
 from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import INPUT, Step
@@ -37,11 +36,14 @@ class Input:
     def read(self) -> bytes:
         return files.read_bytes(Path(self.name)) if self.data is None else self.data
 
-    def is_at(self, path: Path) -> bool:
-        """Whether that is this input's file, under whichever name or link."""
-        with suppress(OSError, ValueError):
-            return self.path is not None and self.path.samefile(path)
-        return False
+    @property
+    def identities(self) -> tuple[Path | bytes, ...]:
+        """What `OutputFile` recognises this input by. Piped data has no path, and edited data keeps its file's name."""
+        return (Path(self.name),) if self.data is None else (Path(self.name), self.data)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.name).absolute().parent
 
 
 @dataclass(frozen=True)
@@ -136,13 +138,12 @@ class Source(ABC):
     def debug_info(self) -> DebugInfo:
         return DebugInfo()
 
-    def source_lines(self, file: str) -> list[str] | None:
-        """The lines of a file that a debug location names, if it can be found."""
-        data = self.input.data
-        if data and file in ("<stdin>", self.input.name) and self.language.needs_clang:
-            return files.decode(data).split("\n")
-        near = Path(self.input.name).absolute().parent
-        return find_lines(file, (*map(Path, self.debug_info.directories), near, near.parent, Path()))
+    def source_file(self, file: str, places: Collection[Location] = (), function: str = "") -> SourceFile:
+        """Find the file that a function's debug locations name. `places` are those in that file."""
+        origin, compiled = self.input, self.language.needs_clang
+        if compiled and (file == "<stdin>" or (origin.data and file == origin.name)):
+            return SourceFile(Provenance.VERIFIED, files.decode(origin.read()).split("\n"))
+        return find_source(Wanted(file, self.debug_info.files_named(file), places, function), origin.folder, compiled)
 
     def first(self, name: str) -> Function:
         return self.step(name).function

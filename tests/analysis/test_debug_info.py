@@ -52,5 +52,6 @@ def test_only_source_files_are_shown(tmp_path):
     (tmp_path / "link.c").symlink_to(tmp_path / "secret")
     (tmp_path / "x.mir").write_text("bb.0:\n")
     source = open_source(Input(str(tmp_path / "x.mir")))
-    assert source.source_lines("/built/elsewhere/a.c") == ["one", "two"]
-    assert [source.source_lines(name) for name in ("secret", "link.c", "missing.c", "a\0.c")] == [None] * 4
+    assert source.source_file("/built/elsewhere/a.c", function="two").lines == ["one", "two"]
+    for name in ("secret", "link.c", "missing.c", "a\0.c"):
+        assert source.source_file(name, function="key").lines is None

@@ -23,7 +23,7 @@ from mirviz.app.export import jobs
 from mirviz.app.export.clipboard import put_on_clipboard
 from mirviz.app.export.command import as_shown, bare, command_line
 from mirviz.app.export.form import Form, in_its_words
-from mirviz.app.features.saving import saved_as
+from mirviz.app.features.saving import output_for, saved_as
 from mirviz.app.save_dialogs import ask_where
 from mirviz.app.style import plain_label
 from mirviz.app.window import Window
@@ -216,13 +216,13 @@ class ExportDialog(QDialog):
             self.accept()
 
         try:
-            format = format_of(path)
+            format, output = format_of(path), output_for(self._window, Path(path))
         except MirvizError as error:
             self._refuse(error, for_good=False)
             return
         figure = self.form.figure()
         figure = replace(figure, slides=figure.each is not None)
-        self._run(f"Writing {Path(path).name}", jobs.save, figure, format, path, on_result=written)
+        self._run(f"Writing {Path(path).name}", jobs.save, figure, format, output, on_result=written)
         self._is_saving = True
         self.form.setEnabled(False)
         self.facts.setText("Writing… Close cancels it.")

@@ -2,14 +2,13 @@
 
 import os
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
-from mirviz import files
 from mirviz.draw.export import Export, Figure, document_for, export
 from mirviz.draw.export.document import Document
 from mirviz.draw.export.page import Page
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.output_file import OutputFile
 
 _LARGEST_PREVIEW = 1.25
 _held: list[Viewpoint] = []
@@ -40,9 +39,9 @@ def preview(
     return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
 
 
-def save(viewpoint: Viewpoint | None, figure: Figure, format: str, path: str) -> tuple[str, ...]:
+def save(viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile) -> tuple[str, ...]:
     data, remarks = export(figure, _hold(viewpoint), format)
-    files.write_whole(Path(path), data)
+    output.write(data)
     return remarks
 
 

@@ -47,6 +47,11 @@ class LessonBar(QFrame):
         self.hide()
         self._session.opened.connect(self._opened)
         self._session.completed.connect(self._completed)
+        self._session.open_files.append(self._files)
+
+    def _files(self) -> list[Path]:
+        lesson = self.lesson
+        return [lesson.path, *(Path(page.request.input.name) for page in lesson.pages)] if lesson else []
 
     def arrange(self) -> None:
         """Once the actions are there."""

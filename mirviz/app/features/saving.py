@@ -1,7 +1,9 @@
 """Save and Save as, the mark in the title, and the question before unsaved notes are left behind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
@@ -9,13 +11,16 @@ from PySide6.QtCore import QObject, Qt
 from mirviz.app.actions import Action
 from mirviz.app.features.files import remember
 from mirviz.app.jobs import Cancelled
+from mirviz.app.open_files import open_files
 from mirviz.app.position import Bookmark
 from mirviz.app.recovery import Offer, Recovery
-from mirviz.app.save_dialogs import Answer, ask_where, folder_for, whether_to_save
+from mirviz.app.save_dialogs import Answer, ask_about_changed_file, ask_where, folder_for, whether_to_save
 from mirviz.app.saver import Saver
 from mirviz.app.window import Window
 from mirviz.draw.markup import Markup
 from mirviz.errors import MirvizError
+from mirviz.output_file import FileChanged, OutputFile, Protected, is_same_file
+from mirviz.sources import Input
 from mirviz.sources.kinds import WORKSPACE_SUFFIX
 from mirviz.timeline.step import Step
 
@@ -32,9 +37,11 @@ class Saving(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         #: The workspace that Save writes to, with the markup and the steps that it has.
-        self.path: Path | None = None
+        self._output: OutputFile | None = None
         self._markup = Markup()
         self._steps: tuple[Step, ...] = ()
+        #: The workspace that the input came out of, and that input. It holds other steps unless it is `path`.
+        self._container: tuple[Path, Input] | None = None
         self._had_unsaved_notes = self._is_leaving = False
         self._saves = 0
         self._title = ""
@@ -52,6 +59,14 @@ class Saving(QObject):
         self._session.completed.connect(self._complete)
         self._session.may_leave.append(self._may_leave)
         window.closing.connect(self._close)
+
+    @property
+    def path(self) -> Path | None:
+        return self._output.path if self._output else None
+
+    def workspaces(self) -> Iterator[Path]:
+        """The workspaces that the open function was read from or saved to."""
+        yield from filter(None, (self.path, self._container and self._container[0]))
 
     @property
     def is_idle(self) -> bool:
@@ -80,22 +95,36 @@ class Saving(QObject):
         )
 
     def save_to(self, path: Path, then: Then = None) -> None:
-        session, opened = self._session, self._opened
-        assert session.request
-        if session.request.input.is_at(path):
-            self._window.report(MirvizError("is the input; save the workspace under another name", str(path)))
-            return
+        if self._output and (path == self._output.path or is_same_file(path, self._output.path)):
+            self._save_into(self._output, then)
+        else:
+            self._replace(path, then)
+
+    def _replace(self, path: Path, then: Then) -> None:
+        """Save over whatever the file holds now."""
+        inputs: list[Protected] = [*open_files(self._window)]
+        if self._container and not (self.path and is_same_file(self.path, self._container[0])):
+            inputs.append(self._container[0])
+        try:
+            output = OutputFile(path, inputs)
+        except MirvizError as error:
+            self._window.report(error)
+        else:
+            self._save_into(output, then)
+
+    def _save_into(self, output: OutputFile, then: Then) -> None:
+        session, opened, path = self._session, self._opened, output.path
 
         def write() -> None:
             markup, steps = self._window.history.markup, session.steps
 
             def written(error: MirvizError | None) -> None:
                 if not error and opened == self._opened:
-                    self.path, self._markup, self._steps = path, markup, steps
+                    self._output, self._markup, self._steps = output, markup, steps
                 self._end_saving(path, error)
 
             if opened == self._opened:
-                self._saver.write(path, f"Saving {path.name}", written)
+                self._saver.write(output, f"Saving {path.name}", written)
             else:
                 self._end_saving(path, Cancelled(f"{path.name} was not saved: something else was opened first."))
 
@@ -107,7 +136,11 @@ class Saving(QObject):
     def _end_saving(self, path: Path, error: MirvizError | None) -> None:
         self._saves -= 1
         self._window.status.clearMessage()
-        if error:
+        if isinstance(error, FileChanged):
+            if not self._saves:  # or a later save is about to find the same
+                later, self._once_saved = self._once_saved, None
+                ask_about_changed_file(self._window, path, lambda chosen: self._replace(chosen, later), self._follow)
+        elif error:
             kept = "Nothing is lost: the notes are still here, and Save as can write them elsewhere"
             self._window.report(
                 error if isinstance(error, Cancelled) else replace(error, message=f"{error.message}. {kept}.")
@@ -137,14 +170,19 @@ class Saving(QObject):
         saved = session.opening.saved
         self._opened += 1
         self._bookmark.go_to(saved.view.position if saved else None)
-        self.path, self._markup, self._steps = None, markup, ()
+        self._output, self._markup, self._steps = None, markup, ()
+        if saved and saved.file:
+            self._container = saved.file.absolute(), saved.request.input
+        elif self._container and session.request and self._container[1] != session.request.input:
+            self._container = None
         if saved and (copy := self.offer.hand_over(saved.file)):
             self._markup = Markup()
             self._recovery.adopt(copy)
             return
         self._recovery.forget()
         if saved and saved.file and saved.is_as_saved:
-            self.path, self._steps = saved.file.absolute(), session.steps
+            with suppress(MirvizError):  # under a source file's name, it must be saved elsewhere
+                self._output, self._steps = OutputFile(saved.file.absolute(), (), saved.digest), session.steps
             remember(self._window, self.path)
         if saved and saved.refused_flags:
             self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
@@ -204,6 +242,11 @@ def saving_of(window: Window) -> Saving:
     saving = window.findChild(Saving)
     assert saving
     return saving
+
+
+def output_for(window: Window, path: Path) -> OutputFile:
+    """For anything but a workspace. Raises `MirvizError` if the window has that file open."""
+    return OutputFile(path, chain(open_files(window), saving_of(window).workspaces()))
 
 
 def saved_as(window: Window) -> str | None:

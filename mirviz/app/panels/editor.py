@@ -9,17 +9,19 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QPushButton, QVBoxLayout
 
 from mirviz import files
+from mirviz.app.features.saving import output_for
 from mirviz.app.opening import Request
 from mirviz.app.panels.controls import row_of, say
 from mirviz.app.panels.mir_text import MirText
 from mirviz.app.panels.panel import Panel
-from mirviz.app.save_dialogs import Answer, folder_for, whether_to_save
+from mirviz.app.save_dialogs import Answer, ask_about_changed_file, folder_for, whether_to_save
 from mirviz.app.style import plain_label
 from mirviz.app.trials import MOST_EDITED_BYTES, mir_at
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import Site
+from mirviz.output_file import FileChanged, OutputFile, digest_of, is_same_file
 from mirviz.sources import Input, Language, Options, language_of
 from mirviz.timeline.choose import LAST, step_label
 
@@ -43,6 +45,8 @@ class EditorPanel(Panel):
         #: The text as it was loaded or saved, the text last seen, and the input that was made of it.
         self._clean = self._typed = ""
         self._sent: Input | None = None
+        #: The files that the text was read from or saved to, with the digests that they had then.
+        self._digests: dict[Path, str | None] = {}
         self._seen: object = None
         #: What could not be opened, while its text is here to be mended.
         self._broken: Request | None = None
@@ -75,14 +79,27 @@ class EditorPanel(Panel):
         offered = folder_for(self._origin) / f"{Path(self._origin.name).stem}-edited.mir"
         if not (name := QFileDialog.getSaveFileName(self, "Save the MIR", str(offered), "Machine IR (*.mir)")[0]):
             return False
+        path = Path(name)
+        return self._save_to(path, next((each for own, each in self._digests.items() if is_same_file(path, own)), None))
+
+    def _save_to(self, path: Path, digest: str | None = None) -> bool:
+        """The editor holds all of its own file's text, so that is the one input which it may replace."""
+        is_own = any(is_same_file(path, own) for own in self._digests)
         try:
-            files.write_whole(Path(name), self._typed.encode(errors="replace"))
+            output = OutputFile(path, (), digest) if is_own else output_for(self._window, path)
+            output.write(self._typed.encode(errors="replace"))
+        except FileChanged:
+            ask_about_changed_file(self._window, path, self._save_to, self.text.setFocus)
+            return False
         except MirvizError as error:
             self._window.report(error)
             return False
-        self._clean = self._typed
-        say(self.status, f"Saved as {name}.")
+        self._clean, self._digests[path] = self._typed, output.digest
+        say(self.status, f"Saved as {path}.")
         return True
+
+    def _remember_file(self, origin: Input, data: bytes) -> None:
+        self._digests = {origin.path: digest_of(data)} if origin.path else {}
 
     def showEvent(self, event: QShowEvent) -> None:
         """Code needs more room than a list, so the panel borrows some while it shows."""
@@ -124,7 +141,8 @@ class EditorPanel(Panel):
             why = "This input is not MIR, but the MIR of any step can be taken and edited."
         else:
             try:
-                text = files.decode(_bytes_of(origin))
+                text = files.decode(data := _bytes_of(origin))
+                self._remember_file(origin, data)
             except MirvizError as error:
                 why = f"It cannot be edited here: it {error.message}"
         self._clean = self._typed = text
@@ -150,6 +168,7 @@ class EditorPanel(Panel):
             self.text.load(files.decode(data))
         except MirvizError:  # the banner has the reason already
             return
+        self._remember_file(asked.input, data)
         self._broken = self._seen = asked
         self._origin = asked.input
         self._clean = self._typed = self.text.toPlainText()

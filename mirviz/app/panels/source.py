@@ -4,13 +4,26 @@ from mirviz.analysis.debug_info import Location
 from mirviz.app.panels.text import TextPanel, offer
 from mirviz.app.session import Session
 from mirviz.draw.overlays.source import CHOSEN_LINE, chosen_place
+from mirviz.draw.source_map import SourceMap
 from mirviz.draw.text.rows import Remark
 from mirviz.draw.text.source import SourceLine, SourceText
 from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.sources.source_text import Provenance
 
 _NONE = "This code has no debug locations. Compile it with -g or -gline-tables-only to see where it came from."
 _FOUND = "● counts a line's instructions at this step. A click chooses them in turn."
 _NOT_FOUND = "This file was not found, so only its line numbers show. Put it beside the input and reload (F5)."
+_MISMATCH = "The file of this name that was found is not the one that was compiled, so only line numbers show."
+_UNVERIFIED = "The code has no checksum of this file. Its lines and columns fit, but it may be another version."
+_EXCERPT = "A workspace keeps only the lines that the code names."
+
+
+def _about(source: SourceMap, file: str) -> str:
+    provenance = source.provenance.get(file)
+    if not source.files[file]:
+        return _MISMATCH if provenance is Provenance.MISMATCH else _NOT_FOUND
+    cautions = [_UNVERIFIED] * (provenance is Provenance.UNVERIFIED) + [_EXCERPT] * (file in source.excerpts)
+    return " ".join((_FOUND, *cautions))
 
 
 class SourcePanel(TextPanel):
@@ -34,7 +47,7 @@ class SourcePanel(TextPanel):
         offer(self.files, files, files.index(self._file))
         line = place.line if place and place.file == self._file else None
         text = SourceText(viewpoint, self._file, line)
-        self.about.setText(_FOUND if viewpoint.source.files[self._file] else _NOT_FOUND)
+        self.about.setText(_about(viewpoint.source, self._file))
         self.page.show_rows(text, self.session.theme)
         if self._scope != (scope := (viewpoint.function.name, self._file)):
             self._scope = scope

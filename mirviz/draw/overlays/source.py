@@ -10,6 +10,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.shapes import Span
 from mirviz.draw.source_map import SourceMap
 from mirviz.draw.viewpoint import Viewpoint
+from mirviz.sources.source_text import Provenance
 
 #: The extra: a file, a line, and the id of the instruction that was chosen with it. It lapses with that choice.
 CHOSEN_LINE = "source-line"
@@ -24,6 +25,10 @@ def mark_source(viewpoint: Viewpoint, marks: Marks) -> None:
         marks.explain(Key("no source lines: compile with -g", "muted", "text", "⚠"))
         return
     marks.explain(Key("source line", "muted", "text", ";"))
+    if Provenance.UNVERIFIED in source.provenance.values():
+        marks.explain(Key("source file not verified: no checksum", "muted", "text", "⚠"))
+    if Provenance.MISMATCH in source.provenance.values():
+        marks.explain(Key("source file left out: it is not the one compiled", "muted", "text", "⚠"))
     for block in viewpoint.function.blocks:
         previous = None
         for identity in block.ids:

@@ -27,8 +27,10 @@ class SourceText(Rows):
         for identity, place in viewpoint.source.places(viewpoint.function).items():
             if place.file == file:
                 self.code.setdefault(place.line, []).append(identity)
-        #: Of a file that was not found, only the lines with code are listed.
+        #: Of a file that was not found or is an excerpt, only the lines with code are listed.
         self.numbers: Sequence[int] = range(1, len(self._text) + 1) if self._text else sorted(self.code)
+        if self._text and file in viewpoint.source.excerpts:
+            self.numbers = [number for number, line in enumerate(self._text, 1) if line]
 
     def __len__(self) -> int:
         return len(self.numbers)

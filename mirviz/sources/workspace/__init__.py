@@ -4,16 +4,18 @@ The saved function's steps are read, and nothing is run for them. Another functi
 from the input that the workspace holds, with the user's own programs and only allow-listed flags.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 
-from mirviz.analysis.debug_info import DebugInfo
+from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import overridden
+from mirviz.output_file import digest_of
 from mirviz.passes import Settings
 from mirviz.sources import open_source
 from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
+from mirviz.sources.source_text import Provenance, SourceFile
 from mirviz.sources.workspace.archive import Archive, Damage
 from mirviz.sources.workspace.capture import Capture, harmless, pack, read_view, unpack, with_view
 from mirviz.timeline.choose import LAST
@@ -36,6 +38,7 @@ class Workspace(Source):
             raise MirvizError(f"this workspace is damaged: {damage}; open another copy of it", origin.name) from None
         except MirvizError as error:
             raise replace(error, file=origin.name) from None
+        self.digest = digest_of(data)
         self.language, self.function = capture.language, capture.steps[0].function.name
         saved, self.refused_flags = harmless(capture.options, capture.language)
         super().__init__(origin, _overlaid(saved, options))
@@ -90,9 +93,10 @@ class Workspace(Source):
     def debug_info(self) -> DebugInfo:
         return self.capture.debug
 
-    def source_lines(self, file: str) -> list[str] | None:
+    def source_file(self, file: str, places: Collection[Location] = (), function: str = "") -> SourceFile:
         lines = self.capture.sources.get(file)
-        return None if lines is None else list(lines)
+        usual = Provenance.VERIFIED if lines else Provenance.NOT_FOUND
+        return SourceFile(self.capture.provenance.get(file, usual), lines)
 
 
 def _overlaid(saved: Options, own: Options) -> Options:

@@ -5,15 +5,17 @@ That part is large and seldom changes, so it is packed on its own, and a view is
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
+from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.passes import Settings
 from mirviz.sources.kinds import Language, is_workspace
 from mirviz.sources.source import Entry, Options
+from mirviz.sources.source_text import Provenance
 from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import INPUT, RUN, STEPS, VIEW, Archive, Damage, as_json, require, with_members
 from mirviz.sources.workspace.steps import read_steps, written_steps
@@ -34,6 +36,9 @@ class Capture:
     debug: DebugInfo
     #: The lines of each source file that the code names; None for one that was not found.
     sources: Mapping[str, Sequence[str] | None]
+    provenance: Mapping[str, Provenance] = field(default_factory=dict)
+    #: The files of which `sources` has only the lines that the code names.
+    excerpts: frozenset[str] = frozenset()
 
 
 def pack(capture: Capture) -> bytes:
@@ -55,6 +60,9 @@ def pack(capture: Capture) -> bytes:
         capture.command,
         capture.debug.metadata,
         {file: None if lines is None else tuple(lines) for file, lines in capture.sources.items()},
+        bool(capture.excerpts),
+        tuple(file for file, each in capture.provenance.items() if each is Provenance.UNVERIFIED),
+        tuple(file for file, each in capture.provenance.items() if each is Provenance.MISMATCH),
     )
     members = {} if capture.data is None else {INPUT: capture.data}
     packed = with_members({**members, RUN: as_json(run), STEPS: as_json(written_steps(capture.steps))})
@@ -83,6 +91,7 @@ def unpack(archive: Archive) -> Capture:
         rich_threshold=run.rich_threshold,
         stress=run.stress,
     )
+    whole = _sources_in_input(run, data) if run.excerpts else {}
     return Capture(
         name,
         data,
@@ -92,8 +101,23 @@ def unpack(archive: Archive) -> Capture:
         run.command,
         steps,
         DebugInfo(run.metadata),
-        run.sources,
+        {**run.sources, **whole},
+        dict.fromkeys(run.unverified, Provenance.UNVERIFIED) | dict.fromkeys(run.mismatched, Provenance.MISMATCH),
+        frozenset(run.sources.keys() - whole.keys() if run.excerpts else ()),
     )
+
+
+def _sources_in_input(run: schema.Run, data: bytes | None) -> dict[str, list[str]]:
+    """A C input is itself one of the source files, so that one can be shown whole."""
+    if not data or not Language(run.language).needs_clang:
+        return {}
+    lines = files.decode(data).split("\n")
+    return {
+        file: lines
+        for file, kept in run.sources.items()
+        if kept and _last_part(file) in (run.name, "<stdin>") and len(kept) <= len(lines)
+        if all(line in ("", own) for line, own in zip(kept, lines, strict=False))
+    }
 
 
 def read_view(archive: Archive, steps: Sequence[Step]) -> schema.View:

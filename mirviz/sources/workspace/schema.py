@@ -169,6 +169,11 @@ class Run(Record, frozen=True):
     #: The IR's debug metadata, and the lines of the source files that it names.
     metadata: str = ""
     sources: dict[str, tuple[str, ...] | None] = {}
+    #: `sources` has only the lines that the code names; the others are empty.
+    excerpts: bool = False
+    #: The source files that had no checksum, and those that did not match theirs.
+    unverified: tuple[str, ...] = ()
+    mismatched: tuple[str, ...] = ()
 
 
 class Subject(Record, frozen=True):

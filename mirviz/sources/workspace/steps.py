@@ -1,5 +1,6 @@
 """Steps as data, and back. All that a step names is checked as it is read, so that nothing fails when it is shown."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,9 @@ from mirviz.sources.workspace.rounds import read_rounds, written_rounds
 from mirviz.timeline.step import Event, Kind, Origin, Step
 
 _KINDS = {kind.value: kind for kind in Kind}
+
+# With -gembed-source, a `.file` directive holds the whole text of a source file.
+_EMBEDDED_SOURCE = re.compile(r'^([ \t]*\.file\b.*?) source ".*', re.MULTILINE)
 
 
 def written_steps(steps: Sequence[Step]) -> schema.Steps:
@@ -42,7 +46,7 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
         tuple(schema.Problem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
         step.stopped,
         step.notes,
-        step.assembly,
+        step.assembly and _EMBEDDED_SOURCE.sub(r"\1", step.assembly),
     )
 
 
