@@ -71,6 +71,7 @@ def test_the_editor_asks_before_it_replaces_what_another_program_wrote(app, tmp_
     editor = app.open(file).window.show_panel("Editor")
     app.settle().press("Ctrl+End").type("; mine").click_point(editor.save)
     assert file.read_text() == f"{LOOP}; mine"
+    editor.text.setFocus()
     app.type(" too")
     file.write_text(f"{LOOP}; theirs")
     choose(app.click_point(editor.save), "Keep both")

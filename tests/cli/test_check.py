@@ -211,7 +211,7 @@ def test_the_input_is_never_written_over(mirviz, llc, tmp_path):
             mirviz("reduce", given, "-o", tmp_path / name),
             mirviz("check", given, "--reproducer", tmp_path / name),
         ):
-            assert result.exit_code == 2 and "never written over" in result.stderr
+            assert result.exit_code == 2 and "is the input" in result.stderr
     assert given.read_text() == SELECTS_NOTHING
 
 

@@ -25,4 +25,5 @@ def test_a_recording_shows_what_the_gallery_promises(entry, monkeypatch):
     assert any(step.allocation for step in steps)
     assert steps[-1].assembly
     places = {place for line in steps[0].function.instructions() if (place := source.debug_info.location(line))}
-    assert any("return" in source.source_file(place.file, places).lines[place.line - 1] for place in places)
+    lines = source.source_file(next(iter(places)).file, places, steps[0].function.name).lines
+    assert any("return" in lines[place.line - 1] for place in places)

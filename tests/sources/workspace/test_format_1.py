@@ -22,7 +22,7 @@ from mirviz.passes.regalloc.sentences import Action
 from mirviz.sources import Input
 from mirviz.sources.workspace import schema, with_view
 from mirviz.timeline.step import Event, Kind, Origin, Step
-from tests.support.workspaces import members
+from tests.support.workspaces import members, reopened, zipped
 
 FOLDER = Path(__file__).parent / "format-1"
 NAMES = ("pipeline", "color", "linear-scan")
@@ -42,7 +42,11 @@ def test_nothing_that_the_file_holds_is_lost(name):
     assert new["input"] == old["input"]
     for member in ("steps.json", "view.json"):
         assert json.loads(new[member]) == json.loads(old[member])
-    assert json.loads(new["run.json"]) | {"flags": []} == json.loads(old["run.json"]) | {"flags": []}
+    trimmed = dict.fromkeys(("flags", "metadata", "sources", "excerpts"))
+    assert json.loads(new["run.json"]) | trimmed == json.loads(old["run.json"]) | trimmed
+    source = reopened(zipped(new)).source
+    assert source.files == viewpoint.source.files
+    assert all(source.places(step.function) == viewpoint.source.places(step.function) for step in viewpoint.steps)
 
 
 def test_the_real_pipeline():
