@@ -3,18 +3,33 @@
 It is worked out from the instructions alone; `liveins:` lists and `killed` flags are not trusted. A PHI reads its arm
 at the end of that predecessor, and its result is not live into its block. Only places that are live into some block
 get bits in the data flow's sets.
+
+What a side exit needs is live at that exit. As in LLVM it stays live to the block's end, unless it is written again.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
+from typing import NamedTuple
 
+from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, settle
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
-from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position
+from mirviz.semantics.accesses import (
+    UNITS,
+    WHOLE,
+    Access,
+    Accesses,
+    block_accesses,
+    is_slot,
+    partial_writes,
+    read_position,
+)
+from mirviz.semantics.control import departures, exception_registers, side_exits
 from mirviz.targets import Target
 
 #: No real lane. A def of one sub-register reads this, so that the register stays occupied up to it, as in LLVM.
@@ -59,6 +74,18 @@ class Live:
             parts[read.place] = parts.get(read.place, 0) | read.parts
 
 
+class _Exit(NamedTuple):
+    """One way out of a block that has side exits. The sets are those of `_Fields`."""
+
+    #: How many of the block's instructions have run.
+    point: int
+    successor: int
+    #: All but the registers that the unwinder writes.
+    passed_on: int
+    killed_before: int
+    killed_after: int
+
+
 class Liveness:
     """Each `Live` that it returns is the caller's to change."""
 
@@ -70,6 +97,7 @@ class Liveness:
         for (number, position), units in (unnamed_reads or {}).items():
             reads, writes, _ = self.accesses[number][position]
             self.accesses[number][position] = Accesses((*reads, Access(UNITS, units, "", None)), writes)
+        _add_pointer_reads(function, self.accesses)
         exposed, killed = {}, {}
         for number, instructions in self.accesses.items():
             exposed[number], killed[number] = _summary(instructions)
@@ -77,18 +105,51 @@ class Liveness:
         self._fields = _Fields([*exposed.values(), *on_edges.values()], killed.values())
         encode = self._fields.encode
         self._in = {number: encode(parts) for number, parts in exposed.items()}
-        self._out = {number: encode(on_edges.get(number, {})) for number in exposed}
+        self._out = dict.fromkeys(exposed, 0)
+        self._phi_reads = {edge: encode(parts) for edge, parts in on_edges.items()}
+        self._exits = {number: list(self._exits_of(number)) for number in side_exits(function)}
         self._solve({number: ~encode(parts) for number, parts in killed.items()})
+        self._add_exit_reads()
+
+    def _exits_of(self, number: int) -> Iterator[_Exit]:
+        function, lines, encode = self.function, self.accesses[number], self._fields.encode
+        for successor in flow(function).successors[number]:
+            unwound = function.target.units_of(exception_registers(function, function.by_number[successor]))
+            for point in departures(function, number, successor):
+                before, after = (encode(_summary(part)[1]) for part in (lines[:point], lines[point:]))
+                yield _Exit(point, successor, ~encode({UNITS: unwound}), before, after)
+
+    def _needed(self, number: int, way: _Exit) -> int:
+        return self._in[way.successor] & way.passed_on | self._phi_reads.get((number, way.successor), 0)
+
+    def _add_exit_reads(self) -> None:
+        """Let the instruction after a side exit read what the exit needs and the rest of the block overwrites."""
+        for number, ways in self._exits.items():
+            for way in ways:
+                if lost := self._needed(number, way) & way.killed_after:
+                    reads, writes, _ = self.accesses[number][way.point]
+                    needed = (Access(place, parts, "", None) for place, parts in self._fields.decode(lost).items())
+                    self.accesses[number][way.point] = Accesses((*reads, *needed), writes)
 
     def _solve(self, survives: Mapping[int, int]) -> None:
         shape = flow(self.function)
         order = [*reversed(shape.order), *(block for block in reversed(survives) if block not in shape.reachable)]
         live_in, live_out = self._in, self._out
 
+        for (block, _), bits in self._phi_reads.items():
+            live_out[block] |= 0 if block in self._exits else bits
+
         def update(block: int) -> Iterable[int]:
-            for successor in shape.successors[block]:
-                live_out[block] |= live_in[successor]
-            old, live_in[block] = live_in[block], live_in[block] | live_out[block] & survives[block]
+            old = live_in[block]
+            if block in self._exits:
+                for way in self._exits[block]:
+                    needed = self._needed(block, way)
+                    live_in[block] |= needed & ~way.killed_before
+                    live_out[block] |= needed & ~way.killed_after
+            else:
+                for successor in shape.successors[block]:
+                    live_out[block] |= live_in[successor]
+                live_in[block] |= live_out[block] & survives[block]
             return shape.predecessors[block] if live_in[block] != old else ()
 
         settle(order, update)
@@ -139,10 +200,8 @@ def _for_liveness(block: Block, target: Target) -> list[Accesses]:
         if reads and reads[0].edge is not None:
             found[position] = Accesses((), writes)
             continue
-        for operand in instruction.defs:
-            if operand.subregister and operand.reads and operand.is_virtual and writes:
-                reads = (*reads, Access(operand.name, _KEPT, operand.name, None))
-                found[position] = Accesses(reads, writes)
+        if writes and (kept := partial_writes(instruction, target)):
+            found[position] = Accesses((*reads, *(Access(w.place, _KEPT, w.name, None) for w in kept)), writes)
     for position in sorted(block.bundled):
         reads, writes, _ = found[position]
         found[position] = Accesses((), writes)
@@ -166,15 +225,38 @@ def _summary(instructions: list[Accesses]) -> tuple[dict[str, int], dict[str, in
     return exposed, killed
 
 
-def _phi_reads(function: Function) -> dict[int, dict[str, int]]:
-    found: dict[int, dict[str, int]] = defaultdict(dict)
+def _add_pointer_reads(function: Function, accesses: Mapping[int, list[Accesses]]) -> None:
+    """Add the reads of slots whose address is taken. Only the last before a write or a block's end matters."""
+    facts = escapes(function)
+    added: dict[At, list[Access]] = defaultdict(list)
+    stores: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for number, lines in accesses.items() if facts.taken else ():
+        for position, line in enumerate(lines):
+            for write in line.writes:
+                if write.place in facts.taken:
+                    stores[write.place, number].append(position)
+    for slot in facts.taken:
+        read = facts.access(slot)
+        for number, first in facts.exposed(slot).items():
+            loads = facts.loads[number]
+            for end in (*stores.get((slot, number), ()), len(accesses[number])) if loads else ():
+                if (count := bisect_right(loads, end)) and loads[count - 1] >= first:
+                    added[At(number, loads[count - 1])].append(read)
+    for (number, position), reads in added.items():
+        line = accesses[number][position]
+        accesses[number][position] = line._replace(reads=(*line.reads, *reads))
+
+
+def _phi_reads(function: Function) -> dict[tuple[int, int], dict[str, int]]:
+    found: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
     predecessors = flow(function).predecessors
     for block in function.blocks if function.has_phis else ():
         sources = set(predecessors[block.number])
         for instruction in block_accesses(block, function.target):
             for read in instruction.reads:
                 if read.edge is not None and read.edge in sources:
-                    found[read.edge][read.place] = found[read.edge].get(read.place, 0) | read.parts
+                    parts = found[read.edge, block.number]
+                    parts[read.place] = parts.get(read.place, 0) | read.parts
     return found
 
 

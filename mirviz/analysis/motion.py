@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from mirviz.analysis.dominance import dominates
 from mirviz.analysis.questions import Answer, describe_read
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function, Instruction, OperandKind
 from mirviz.semantics.accesses import Access, whole
+from mirviz.semantics.control import entry_label, side_exits
 from mirviz.semantics.effects import effects
 from mirviz.semantics.reserved import reserved
 from mirviz.semantics.spills import spill_or_reload
@@ -36,8 +38,11 @@ def can_move(function: Function, at: At, to: At) -> Answer:
     if to.block != at.block and (refusal := _bound_to_block(function, at, upwards)):
         return Answer(False, refusal)
     early, late = (to, at) if upwards else (after, to)
+    if to.block != at.block and not dominates(function, to if upwards else at, late):
+        side = At(early.block, side_exits(function)[early.block][0].position)
+        return Answer(False, f"control can leave bb.{side.block} at {side} and reach {late} without it", (side,))
     crossed = _between(function, early, late)
-    obstacles = dict(sorted(_obstacles(function, at, early, late, crossed), reverse=True))
+    obstacles = dict(reversed([*_obstacles(function, at, early, late, crossed)]))
     if not obstacles:
         return Answer(True, f"nothing in the {counted(len(crossed), 'instruction')} that it would pass depends on it")
     places = sorted(obstacles, key=lambda place: (place.block != at.block, abs(place.position - at.position), place))
@@ -144,6 +149,8 @@ def _immovable(function: Function, at: At, to: At) -> str:
         return f"{to} is inside a bundle or an IT block"
     if any(line.is_phi for line in block.instructions[to.position :]):
         return "only a PHI may stand before a PHI"
+    if (label := entry_label(block)) is not None and to.position <= label:
+        return f"the unwinder enters bb.{to.block} at its label, so what stands before that never runs"
     if any(function.target.opcode(line.opcode).terminator for line in block.instructions[: to.position]):
         return f"{to} is past the branch that ends bb.{to.block}"
     return ""
@@ -184,9 +191,19 @@ def _between(function: Function, early: At, late: At) -> set[At]:
 def _obstacles(function: Function, at: At, early: At, late: At, crossed: set[At]) -> Iterator[_Obstacle]:
     facts, forwards = reaching(function), ahead(function)
     reads, writes, _ = facts.accesses[at.block][at.position]
+    exits = [(At(block, position), to) for block, sides in side_exits(function).items() for position, to in sides]
     for write in writes:
-        for read in forwards.reads(early, write, stop=late):
-            yield read.at, describe_read(read, write.name)
+        seen = dict.fromkeys(forwards.reads(early, write, stop=late))
+        yield from ((read.at, describe_read(read, write.name)) for read in seen if read.at in crossed)
+        unexplained = {read for read in seen if read.at not in crossed}
+        for place, successor in (way for way in exits if way[0] in crossed):
+            leaves = f"control can leave the block at {place} for bb.{successor}"
+            if beyond_exit := [r for r in forwards.reads_on_edge(place.block, successor, write) if r in seen]:
+                yield place, f"{leaves}, and {describe_read(beyond_exit[0], write.name)}"
+                unexplained.difference_update(beyond_exit)
+            elif write.name in reserved(function):
+                yield place, f"{leaves}, which would see another {write.name}"
+        yield from ((read.at, describe_read(read, write.name)) for read in seen if read in unexplained)
     beyond = At(at.block, at.position + 1) if late == at else late
     needed = [write for write in writes if write.name in reserved(function) or any(forwards.reads(beyond, write))]
     to = early if late == at else late

@@ -8,7 +8,7 @@ $x1 = COPY %0
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.dominance import runs_before
 from mirviz.analysis.values import values
 from mirviz.analysis.writers import Write, Writers, storage
 from mirviz.mir import At, Function, Operand, Site
@@ -34,7 +34,6 @@ class Origins:
         self._function = function
         self._target = function.target
         self._values = values(function)
-        self._flow = flow(function)
         self._found: dict[Origin, Origin] = {}
         #: By id, the instructions that a pass has turned into copies, with the operand that each copies.
         self.made_copies: dict[int, Operand] = {}
@@ -66,9 +65,7 @@ class Origins:
             if register in self._target.constant:
                 return Origin(register, index, None)
             return Origin(register, index, self.writers.last(storage(self._target.units(register)), at))
-        if (only := self._values.only_def(register)) and (
-            only.at < at if only.at.block == at.block else self._flow.dominates(only.at.block, at.block)
-        ):
+        if (only := self._values.only_def(register)) and runs_before(self._function, only.at, at):
             return Origin(register, index, Write(only.at, only))
         return Origin(register, index, self.writers.last(register, at))
 

@@ -3,6 +3,7 @@
 They are those of LLVM's ReachingDefAnalysis, but hold across blocks and loops.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -13,6 +14,7 @@ from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function
 from mirviz.semantics.accesses import whole
+from mirviz.semantics.control import departures, entry_label
 from mirviz.semantics.effects import effects
 from mirviz.semantics.reserved import reserved
 
@@ -43,6 +45,8 @@ def uniqueness(function: Function, reach: Reach) -> Answer:
         named = (result.name for result in function[at].defs)
         by_mask = reach.register[0] == "$" and not any(function.target.overlap(name, reach.register) for name in named)
         clauses = [f"unique: the call at {at} overwrites it" if by_mask else f"unique: defined at {at}"]
+        if at.position == entry_label(function.by_number[at.block]):
+            clauses = [f"unique: the unwinder writes it as it enters the landing pad at {at}"]
     else:
         several = f"{len(reach.defs):,} defs reach it ({listed(reach.defs)})" if len(reach.defs) > 1 else ""
         remarks = [remark for at in reach.defs[:50] if (remark := _shortfall(function, reach, at))]
@@ -50,8 +54,6 @@ def uniqueness(function: Function, reach: Reach) -> Answer:
             several = f"defined at {reach.defs[0]}"
         entry = "the value from the function's entry reaches it too" if reach.from_entry else ""
         clauses = [f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"]
-    if reach.register in reaching(function).escaped:
-        clauses.append("its address is taken, so other stores and calls may write it")
     return Answer(reach.unique, "; ".join(clauses), reach.defs)
 
 
@@ -64,7 +66,9 @@ def _shortfall(function: Function, reach: Reach, at: At) -> str:
     writes = [w for w in facts.accesses[at.block][at.position].writes if w.place == read.place and w.parts & left]
     for write in writes:
         left &= ~write.parts if write.certain else -1
-    if not left or not writes:
+    if not writes:
+        return f"its address is taken, so {at} may write it through a pointer"
+    if not left:
         return ""
     if effects(instruction, function.target).predicated:
         return f"{at} is predicated"
@@ -98,21 +102,32 @@ def same_def(function: Function, one: At, other: At, register: str) -> Answer:
 
 def live_out_def(function: Function, block: int, register: str) -> Answer:
     """The instructions in a block that make the value with which the register leaves it."""
-    end = At(block, len(function.by_number[block].instructions))
-    if not _first_read(function, end, register):
+    points = [point for point, _ in _reads_on_leaving(function, block, register)]
+    if not points:
         return Answer(False, f"{register} is not live out of bb.{block}")
-    if local := tuple(at for at in reaching(function).defs_before(end, register).defs if at.block == block):
+    defs = {at for point in points for at in reaching(function).defs_before(point, register).defs}
+    if local := tuple(sorted(at for at in defs if at.block == block)):
         return Answer(True, f"{register} leaves bb.{block} as defined at {listed(local)}", local)
     return Answer(False, f"{register} is live through bb.{block}, which does not define it")
 
 
 def is_live_out(function: Function, at: At, register: str) -> Answer:
-    """Whether the register's value after this instruction is still there, and needed, at the block's end."""
-    if (later := defined_later(function, at, register)).yes:
+    """Whether the register's value after this instruction is still there, and needed, as control leaves the block."""
+    later = defined_later(function, at, register)
+    for point, read in _reads_on_leaving(function, at.block, register):
+        if at < point and not (later.yes and later.places[0] < point):
+            return Answer(True, f"it is live out of bb.{at.block}: {describe_read(read, register)}", (read.at,))
+    if later.yes:
         return Answer(False, later.reason, later.places)
-    if read := _first_read(function, At(at.block, len(function.by_number[at.block].instructions)), register):
-        return Answer(True, f"it is live out of bb.{at.block}: {describe_read(read, register)}", (read.at,))
     return Answer(False, f"nothing reads {register} after bb.{at.block}")
+
+
+def _reads_on_leaving(function: Function, block: int, register: str) -> Iterator[tuple[At, Touch]]:
+    """Yield each point at which control leaves a block with the register live, and a read that makes it so."""
+    value = whole(register, function.target)
+    for successor in reaching(function).flow.successors[block]:
+        if read := next(ahead(function).reads_on_edge(block, successor, value), None):
+            yield from ((At(block, point), read) for point in departures(function, block, successor))
 
 
 def used_later(function: Function, at: At, register: str) -> Answer:
@@ -170,5 +185,5 @@ def _first_read(function: Function, start: At, register: str) -> Touch | None:
 
 def _writes(function: Function, block: int, register: str) -> list[Touch]:
     wanted = whole(register, function.target)
-    writes = reaching(function).writes.get(wanted.place, {}).get(block, ())
+    writes = reaching(function).writes(wanted.place).get(block, ())
     return [write for write in writes if write.access.parts & wanted.parts]

@@ -23,7 +23,7 @@ from mirviz.analysis.reaching import reaching
 from mirviz.analysis.wording import name_order
 from mirviz.mir import At, Function, Instruction
 from mirviz.semantics.accesses import UNITS, is_slot, whole
-from mirviz.semantics.operands import ties
+from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
 
@@ -185,7 +185,7 @@ class Ranges:
                 for write in accesses.writes:
                     if write.name and write.operand is not None:
                         operand = line.operands[write.operand]
-                        start = tick if "early-clobber" in operand.flags else tick + 1
+                        start = tick if is_early_clobber(line, write.operand, self.function.target) else tick + 1
                         if start == tick:
                             handed_over += _tied_uses(line, write.operand, self.function.target)
                         lanes = self.function.target.lanes(operand.subregister) if operand.subregister else write.parts

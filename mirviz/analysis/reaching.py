@@ -5,16 +5,19 @@ What is read is first cut into pieces that each def writes wholly or not at all.
 of its own, solved when it is asked for and only on the blocks between the use and its defs.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.flow import Flow, flow, settle
+from mirviz.analysis.dominance import dominates
+from mirviz.analysis.escapes import escapes
+from mirviz.analysis.flow import flow, settle
 from mirviz.mir import At, Function
-from mirviz.semantics.accesses import UNITS, Access, block_accesses, is_slot, read_position, whole
+from mirviz.semantics.accesses import UNITS, Access, Accesses, block_accesses, is_slot, read_position, whole
+from mirviz.semantics.control import departures, entry_label, exception_registers, side_exits
 
 #: Stands among the defs for the value that the function was entered with.
 _ENTRY = At(-1, -1)
@@ -23,7 +26,7 @@ _ENTRY = At(-1, -1)
 class Touch(NamedTuple):
     """An access, with the instruction that makes it."""
 
-    #: Where it happens. A PHI reads at the end of another block than its own.
+    #: Where it happens. A PHI reads where control leaves the predecessor.
     when: At
     at: At
     access: Access
@@ -59,20 +62,28 @@ class Reaching:
         self.function = function
         self.flow = flow(function)
         self.accesses = {block.number: block_accesses(block, function.target) for block in function.blocks}
-        #: By place and then by block, in the order in which they happen.
-        self.writes: dict[str, dict[int, list[Touch]]] = {}
+        for block in function.blocks:
+            if (label := entry_label(block)) is not None:
+                unwound = (whole(name, function.target) for name in exception_registers(function, block))
+                self.accesses[block.number][label] = Accesses((), tuple(unwound))
+        self._writes: dict[str, dict[int, list[Touch]]] = {}
         for number, instructions in self.accesses.items():
             for position, instruction in enumerate(instructions):
                 at = At(number, position)
                 for write in instruction.writes:
-                    self.writes.setdefault(write.place, {}).setdefault(number, []).append(Touch(at, at, write))
+                    self._writes.setdefault(write.place, {}).setdefault(number, []).append(Touch(at, at, write))
+        self._with_pointers: set[str] = set()
         self._pieces: dict[tuple[str, int], list[_Piece]] = {}
         self._by_bits: dict[tuple[str, int], _Piece] = {}
 
-    @cached_property
-    def escaped(self) -> frozenset[str]:
-        """The stack slots whose address is taken. Only the accesses that name them are seen."""
-        return frozenset(slot for block in self.accesses.values() for line in block for slot in line.escapes)
+    def writes(self, place: str) -> Mapping[int, list[Touch]]:
+        """Return the writes in each block, in order. They include all that may write a stack slot through a pointer."""
+        if is_slot(place) and place not in self._with_pointers:
+            self._with_pointers.add(place)
+            by_block, possible = self._writes.setdefault(place, {}), escapes(self.function).access(place)
+            for at in escapes(self.function).writers(place):
+                insort(by_block.setdefault(at.block, []), Touch(at, at, possible), key=lambda write: write.when)
+        return self._writes.get(place, {})
 
     def reads_at(self, at: At) -> list[Touch]:
         block, found = self.function.by_number[at.block], []
@@ -82,7 +93,8 @@ class Reaching:
                     early = read_position(block, at.position, read, self.function.target)
                     found.append(Touch(At(at.block, early), at, read))
                 elif read.edge in self.accesses:
-                    found.append(Touch(At(read.edge, len(self.accesses[read.edge])), at, read))
+                    points = departures(self.function, read.edge, at.block)
+                    found += (Touch(At(read.edge, point), at, read) for point in points)
         return found
 
     def defs(self, at: At, register: str, operand: int | None = None) -> Reach:
@@ -149,11 +161,11 @@ class Reaching:
     def _cut(self, read: Access) -> list["_Piece"]:
         key = read.place, read.parts
         if key not in self._pieces:
-            writes, cut = self.writes.get(read.place, {}), [self.parts(read)]
+            writes, cut = self.writes(read.place), [self.parts(read)]
             for written in {write.access.parts for touches in writes.values() for write in touches}:
                 cut = [half for bits in cut for half in (bits & written, bits & ~written) if half]
             self._pieces[key] = [
-                self._by_bits.setdefault((read.place, bits), _Piece(bits, writes, self.flow)) for bits in cut
+                self._by_bits.setdefault((read.place, bits), _Piece(bits, writes, self.function)) for bits in cut
             ]
         return self._pieces[key]
 
@@ -166,13 +178,14 @@ def reaching(function: Function) -> Reaching:
 class _Piece:
     """Some bits of a place that no def writes only in part."""
 
-    def __init__(self, bits: int, writes: Mapping[int, list[Touch]], shape: Flow) -> None:
-        self._bits, self._writes, self._flow = bits, writes, shape
+    def __init__(self, bits: int, writes: Mapping[int, list[Touch]], function: Function) -> None:
+        self._bits, self._writes, self._function = bits, writes, function
+        self._flow, self._side_exits = flow(function), side_exits(function)
         self._own: dict[int, list[Touch]] = {}
         #: The defs that reach the start of each block solved so far, as bits that index `_defs`.
         self._entering: dict[int, int] = {}
         self._defs = [_ENTRY]
-        self._leaving: dict[int, tuple[int, bool]] = {}
+        self._leaving: dict[tuple[int, int | None], tuple[int, bool]] = {}
 
     def local(self, when: At) -> tuple[list[At], bool]:
         """The defs in its own block that reach a point, and whether the value from the block's start does too."""
@@ -195,7 +208,7 @@ class _Piece:
             # All of SSA form ends here, however long its live ranges are.
             (home,) = self._writes
             defs, passes = self.local(_end(home))
-            if not passes and home != when.block and self._flow.dominates(home, when.block):
+            if not passes and home != when.block and dominates(self._function, defs[0], when):
                 return defs
         if when.block not in self._entering:
             self._solve(self._behind([when.block], self._entering))
@@ -209,28 +222,35 @@ class _Piece:
         """The edges by which the value of one def, or of any, gets to the start of those blocks."""
         behind = self._behind(starts, ())
         around = {before for block in behind for before in self._flow.predecessors[block]}
-        if source:
-            work = [source.block] if source in self.local(_end(source.block))[0] else []
-        else:
-            work = [block for block in around if self._leaves(block)[0] or block == self._flow.entry]
-        seen, edges = set(work), set()
-        for block in work:
+        work = []
+        for block in [source.block] if source else around:
             for successor in filter(behind.__contains__, self._flow.successors[block]):
-                edges.add((block, successor))
-                if successor not in seen and self._leaves(successor)[1]:
-                    seen.add(successor)
-                    work.append(successor)
-        return edges
+                defs, passes = self._on_edge(block, successor)
+                if source in defs if source else defs or (passes and block == self._flow.entry):
+                    work.append((block, successor))
+        seen = set()
+        for _, block in work:
+            if block not in seen:
+                seen.add(block)
+                onward = filter(behind.__contains__, self._flow.successors[block])
+                work += ((block, successor) for successor in onward if self._leaves(block, successor)[1])
+        return set(work)
 
-    def _leaves(self, block: int) -> tuple[int, bool]:
-        """The block's own defs that reach its end, and whether those from its start do too."""
+    def _on_edge(self, block: int, successor: int) -> tuple[list[At], bool]:
+        """Return the block's own defs that reach an edge, and whether those from its start do too."""
+        found = [self.local(At(block, point)) for point in departures(self._function, block, successor)]
+        return [at for defs, _ in found for at in defs], any(passes for _, passes in found)
+
+    def _leaves(self, block: int, successor: int) -> tuple[int, bool]:
+        """Return `_on_edge`, with the defs as bits that index `_defs`."""
         if block not in self._writes:
             return 0, True
-        if block not in self._leaving:
-            defs, passes = self.local(_end(block))
-            self._leaving[block] = ((1 << len(defs)) - 1) << len(self._defs), passes
+        key = block, successor if block in self._side_exits else None
+        if key not in self._leaving:
+            defs, passes = self._on_edge(block, successor)
+            self._leaving[key] = ((1 << len(defs)) - 1) << len(self._defs), passes
             self._defs += defs
-        return self._leaving[block]
+        return self._leaving[key]
 
     def _behind(self, starts: Iterable[int], solved: Container[int]) -> set[int]:
         """The blocks whose value on entry gets to the start of one of `starts`."""
@@ -238,7 +258,7 @@ class _Piece:
         seen = set(work)
         for block in work:
             for before in self._flow.predecessors[block]:
-                if before not in seen and before not in solved and self._leaves(before)[1]:
+                if before not in seen and before not in solved and self._leaves(before, block)[1]:
                     seen.add(before)
                     work.append(before)
         return seen
@@ -250,7 +270,7 @@ class _Piece:
         def update(block: int) -> Iterable[int]:
             bits = int(block == shape.entry)
             for before in shape.predecessors[block]:
-                own, passes = self._leaves(before)
+                own, passes = self._leaves(before, block)
                 bits |= own | entering[before] if passes else own
             old, entering[block] = entering[block], bits
             return shape.successors[block] if bits != old else ()

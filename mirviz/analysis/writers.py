@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 
 from mirviz.analysis.flow import flow
 from mirviz.mir import At, Function, Instruction, Site
+from mirviz.semantics.accesses import accesses
+from mirviz.semantics.control import departures, side_exits
 from mirviz.semantics.effects import effects
 
 #: A virtual register's name, or a bit set made of `MEMORY` and `storage(units)`.
@@ -52,10 +54,11 @@ class Writers:
         block, write = at.block, self._in_block(what, at)
         while write is None:
             passed.append(block)
-            write = self._on_entry.get((what, block)) or self._at_join(what, block)
-            if write is None:
-                block = self._flow.immediate_dominators[block]
-                write = self._in_block(what, self.end(block))
+            source = self._on_entry.get((what, block)) or self._at_join(what, block)
+            if isinstance(source, Write):
+                write = source
+            else:
+                block, write = source.block, self._in_block(what, source)
         self._on_entry.update(((what, number), write) for number in passed)
         return write
 
@@ -86,11 +89,14 @@ class Writers:
                     found = True
                     yield self._function.site(At(number, position))
                 if not (does.predicated or does.unknown_mask or units & ~does.overwrites):
+                    exits = side_exits(self._function).get(number, ())
+                    onward = [side.successor for side in exits if first <= side.position + 1 <= position]
                     break
             else:
-                ahead = [block for block in self._flow.successors[number] if block not in seen and block not in dead]
-                work += (At(block, 0) for block in ahead)
-                seen.update(ahead)
+                onward = list(self._flow.successors[number])
+            ahead = [block for block in onward if block not in seen and block not in dead]
+            work += (At(block, 0) for block in ahead)
+            seen.update(ahead)
         if not found:
             dead.update(seen)
 
@@ -98,23 +104,29 @@ class Writers:
         site = self.in_block(what, at)
         return site and Write(site.at, site)
 
-    def _at_join(self, what: Storage, block: int) -> Write | None:
-        """The block's own start, unless it receives just what its immediate dominator leaves."""
+    def _at_join(self, what: Storage, block: int) -> Write | At:
+        """Return the block's start, or if it receives just what its immediate dominator leaves, where that leaves."""
         if (dominator := self._flow.immediate_dominators.get(block)) is None:
             return Write(At(block, -1))
         work, seen = [block], {dominator}
+        points: set[int] = set()
         while work:
-            for before in self._flow.predecessors[work.pop()]:
-                if before not in seen:
+            for before in self._flow.predecessors[number := work.pop()]:
+                if before == dominator:
+                    points.update(departures(self._function, dominator, number))
+                elif before not in seen:
                     if (culprit := self.in_block(what, self.end(before))) or len(seen) > _REGION_LIMIT:
                         return Write(At(block, -1), culprit)
                     seen.add(before)
                     work.append(before)
-        return None
+        culprit = self.in_block(what, At(dominator, max(points)))
+        if culprit and culprit.at.position >= min(points):  # it lies between two ways out of the dominator
+            return Write(At(block, -1), culprit)
+        return At(dominator, min(points))
 
     def _writes(self, instruction: Instruction, what: Storage) -> bool:
         if isinstance(what, str):
-            return any(operand.name == what for operand in instruction.defs)
+            return any(write.place == what for write in accesses(instruction, self._function.target).writes)
         if (written := self._written.get(instruction)) is None:
             written = self._written[instruction] = self._may_write(instruction)
         return bool(written & what)

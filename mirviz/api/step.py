@@ -21,6 +21,7 @@ from mirviz.output_file import Protected
 from mirviz.timeline.choose import step_label
 from mirviz.timeline.costs import counts_at
 from mirviz.timeline.history import instruction_history
+from mirviz.timeline.sizes import size_of
 from mirviz.timeline.value_history import value_history
 
 #: Stands among the defs for the value that the function was entered with.
@@ -110,6 +111,11 @@ class Step:
         counts = counts_at(self._step)
         kinds = (kind for kind in Kind if kind not in (Kind.UNCOUNTED_COPY, Kind.UNKNOWN_COPY))
         return {kind.value: counts.totals.numbers.get(kind) for kind in kinds}
+
+    @property
+    def copy_instructions(self) -> int:
+        """How many COPYs and moves between registers the code has at this step, counted or not."""
+        return size_of(self.function).copies
 
     def reaching_defs(self, at: str, register: str) -> list[str]:
         """The defs that reach a register or slot there; `entry` comes first if some path has none."""

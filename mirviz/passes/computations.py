@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from mirviz.analysis.origins import Origin, Origins
 from mirviz.analysis.writers import MEMORY, Write, storage
-from mirviz.mir import At, Block, Operand, OperandKind, Site, build
+from mirviz.mir import At, Operand, OperandKind, Site, build
 from mirviz.passes.merging import Merging
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.effects import effects
@@ -116,11 +116,6 @@ def is_anchored(site: Site, bundled: frozenset[int]) -> bool:
         or any(flag.startswith("frame-") for flag in instruction.flags)
         or any("-symbol" in attribute for attribute in instruction.attributes)
     )
-
-
-def is_entered_abruptly(block: Block) -> bool:
-    """Whether control comes here from the middle of a block: by an exception, or out of inline assembly."""
-    return any(word in block.attributes for word in ("landing-pad", "ehfunclet-entry", "inlineasm-br-indirect-target"))
 
 
 def _results(site: Site, kept: Site) -> list[tuple[str, str]]:

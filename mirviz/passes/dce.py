@@ -15,6 +15,7 @@ from mirviz.analysis.writers import Writers, storage
 from mirviz.mir import At, Function, Site
 from mirviz.passes.computations import is_anchored
 from mirviz.passes.merging import Merging
+from mirviz.semantics.control import departures
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.effects import effects
 from mirviz.semantics.reserved import maybe_reserved
@@ -121,4 +122,5 @@ class _Needs:
                 units &= ~(written if does.unknown_mask else written | does.clobbers)
         if units := units & ~self.on_entry[at.block]:
             self.on_entry[at.block] |= units
-            self._reads += ((units, self._writers.end(block)) for block in self._predecessors[at.block])
+            for source in self._predecessors[at.block]:
+                self._reads += ((units, At(source, point)) for point in departures(self._function, source, at.block))

@@ -11,14 +11,16 @@ target that is rich in registers.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.values import values
 from mirviz.analysis.writers import storage
 from mirviz.mir import At, Block, Function, Site
 from mirviz.passes import Settings
-from mirviz.passes.computations import Computations, is_entered_abruptly
+from mirviz.passes.computations import Computations
 from mirviz.passes.merging import Merging, require_ssa
+from mirviz.semantics.control import is_side_entry, side_exits
 from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import Kind
 
@@ -61,7 +63,8 @@ class _Branch:
         self._function, self._target = edit.function, edit.function.target
         self._flow = shape
         heads = sorted(self._flow.successors[block.number])
-        self._arms = [list(self._arm(head)) for head in heads] if len(heads) > 1 else []
+        is_branch = len(heads) > 1 and block.number not in side_exits(edit.function)
+        self._arms = [list(self._arm(head)) for head in heads] if is_branch else []
         self._in_arms = {site.at.block for arm in self._arms for site in arm}
         self._hoisted: dict[int, At] = {}
         self._after_call: set[int] = set()
@@ -72,7 +75,10 @@ class _Branch:
     def _arm(self, number: int) -> Iterator[Site]:
         while len(self._flow.predecessors[number]) == 1 and number != self._flow.entry:
             block = self._function.by_number[number]
-            if is_entered_abruptly(block):
+            if is_side_entry(block):
+                return
+            if exits := side_exits(self._function).get(number):  # what follows one is not computed on every path
+                yield from islice(block.sites(), exits[0].position)
                 return
             yield from block.sites()
             if len(self._flow.successors[number]) != 1:

@@ -12,10 +12,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
+from mirviz.analysis.dominance import runs_before
 from mirviz.analysis.flow import flow
 from mirviz.analysis.writers import Write, storage
 from mirviz.mir import Function, Operand, Site
-from mirviz.passes.computations import Computations, is_entered_abruptly
+from mirviz.passes.computations import Computations
 from mirviz.passes.merging import Merging, require_ssa
 from mirviz.semantics.copies import is_copy_like
 from mirviz.timeline.edit import Outcome
@@ -28,7 +29,7 @@ def eliminate_common(function: Function) -> Outcome:
     physical = _PhysicalRegisters(edit, computations)
     available: dict[Hashable, list[Site]] = defaultdict(list)
     shape = flow(function)
-    for site, outlives_block in _in_dominator_order(function):
+    for site in _in_dominator_order(function):
         physical.note_kills(site)
         # Copies are seen through, and left for the coalescer.
         if is_copy_like(site.instruction) or not computations.is_pure(site):
@@ -36,8 +37,7 @@ def eliminate_common(function: Function) -> Outcome:
         matches = available[computations.key(site)]
         while matches and not shape.dominates(matches[-1].at.block, site.at.block):
             matches.pop()
-        if matches:
-            earlier = matches[-1]
+        if earlier := next((match for match in reversed(matches) if runs_before(function, match.at, site.at)), None):
             same = f"{earlier.instruction.opcode} in bb.{earlier.at.block} has computed the same"
             obstacle = physical.obstacle(site, earlier) or computations.class_conflict(site, earlier)
             if not obstacle:
@@ -45,26 +45,17 @@ def eliminate_common(function: Function) -> Outcome:
                 edit.remove(site, f"{same}, so {' and '.join(results) or 'it adds nothing'}", related=[earlier])
                 continue
             edit.leave(site, f"{same}, but {obstacle}", [earlier])
-        if outlives_block:
-            matches.append(site)
+        matches.append(site)
     return edit.finish()
 
 
-def _in_dominator_order(function: Function) -> Iterator[tuple[Site, bool]]:
-    """Each instruction, and whether it has surely run when its block is left. An exception leaves at a call."""
+def _in_dominator_order(function: Function) -> Iterator[Site]:
     shape = flow(function)
     work = [shape.entry]
     while work:
         block = function.by_number[work.pop()]
         work += reversed(shape.dominated[block.number])
-        may_leave = any(is_entered_abruptly(function.by_number[number]) for number in shape.successors[block.number])
-        surely = True
-        for site in block.sites():
-            yield site, surely
-            if may_leave and (
-                function.target.opcode(site.instruction.opcode).call or "INLINEASM" in site.instruction.opcode
-            ):
-                surely = False
+        yield from block.sites()
 
 
 class _PhysicalRegisters:

@@ -14,9 +14,9 @@ import re
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.values import values
 from mirviz.mir import At, Function, Operand, OperandKind, Site, build
-from mirviz.passes.regalloc.shape import SUBREGISTER_OPCODES, first_terminator, is_early_clobber, require_plain_code
+from mirviz.passes.regalloc.shape import SUBREGISTER_OPCODES, first_terminator, require_plain_code
 from mirviz.passes.regalloc.writing import copy, leave_ssa, spell_def
-from mirviz.semantics.operands import ties
+from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 
 # LLVM calls many more opcodes commutable, but changes a condition, a mask or the opcode itself when it swaps them.

@@ -117,6 +117,23 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
     return Accesses(tuple(reads), tuple(writes), tuple(escapes))
 
 
+@lru_cache(maxsize=1 << 16)
+def virtual_accesses(instruction: Instruction, target: Target) -> Accesses:
+    """Return the accesses to virtual registers, each taken as a whole: a def of one part reads the other parts."""
+    reads, writes, _ = accesses(instruction, target)
+    reads, writes = (tuple(a for a in side if a.place != UNITS and not is_slot(a.place)) for side in (reads, writes))
+    if kept := partial_writes(instruction, target):
+        reads = tuple(sorted(reads + kept, key=lambda read: read.operand or 0))
+    return Accesses(reads, writes)
+
+
+@lru_cache(maxsize=1 << 16)
+def partial_writes(instruction: Instruction, target: Target) -> tuple[Access, ...]:
+    """Return the writes to a sub-register of a virtual register that keep its other lanes."""
+    writes, operands = accesses(instruction, target).writes, instruction.operands
+    return tuple(w for w in writes if w.place != UNITS and w.operand is not None and operands[w.operand].reads)
+
+
 def _lanes(operand: Operand, target: Target) -> int:
     lanes = target.lanes(operand.subregister) if operand.subregister else WHOLE
     return WHOLE if lanes == _UNKNOWN_LANES else lanes

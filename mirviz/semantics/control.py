@@ -55,9 +55,23 @@ def departures(function: Function, source: int, successor: int) -> tuple[int, ..
     """Return how many instructions of a block have run when control takes an edge, for each way to take it."""
     block = function.by_number[source]
     early = [position + 1 for position, to in side_exits(function).get(source, ()) if to == successor]
-    if early and not _reached_from_end(function, block, successor):
+    if early and not leaves_at_end(function, source, successor):
         return tuple(early)
     return tuple(dict.fromkeys((*early, len(block.instructions))))
+
+
+def leaves_at_end(function: Function, source: int, successor: int) -> bool:
+    """Return whether control can take an edge after the block's last instruction, and not only by a side exit."""
+    block, target = function.by_number[source], function.target
+    if all(side.successor != successor for side in side_exits(function).get(source, ())):
+        return True
+    if is_landing_pad(function.by_number[successor]):
+        return target.opcode(block.instructions[-1].opcode).returns  # a funclet's CLEANUPRET
+    others = (line for line in block.instructions if "%bb." in line.text and not line.is_phi)
+    branches = (line for line in others if line.opcode != "INLINEASM_BR")
+    if any(operand.number == successor for line in branches for operand in line.of_kind(OperandKind.BLOCK)):
+        return True
+    return falls_through(block, target) and _layout_successors(function).get(block.number) == successor
 
 
 def exception_registers(function: Function, block: Block) -> tuple[str, ...]:
@@ -107,17 +121,6 @@ def _asm_targets(function: Function, block: Block, position: int) -> Iterator[in
         is_marked = "inlineasm-br-indirect-target" in successor.attributes or "address-taken" in successor.attributes
         if successor.number in named or (is_marked and not named):
             yield successor.number
-
-
-def _reached_from_end(function: Function, block: Block, successor: int) -> bool:
-    target = function.target
-    if is_landing_pad(function.by_number[successor]):
-        return target.opcode(block.instructions[-1].opcode).returns  # a funclet's CLEANUPRET
-    others = (line for line in block.instructions if "%bb." in line.text and not line.is_phi)
-    branches = (line for line in others if line.opcode != "INLINEASM_BR")
-    if any(operand.number == successor for line in branches for operand in line.of_kind(OperandKind.BLOCK)):
-        return True
-    return falls_through(block, target) and _layout_successors(function).get(block.number) == successor
 
 
 @lru_cache(maxsize=4)

@@ -15,6 +15,12 @@ def is_predicated(instruction: Instruction, target: Target) -> bool:
     return target.opcode(opcode).predicable and target.is_predicated(opcode, [op.name for op in instruction.operands])
 
 
+def is_early_clobber(instruction: Instruction, index: int, target: Target) -> bool:
+    """Return whether the def at an index is written before the instruction has read its operands."""
+    flagged = "early-clobber" in instruction.operands[index].flags
+    return flagged or index in target.opcode(instruction.opcode).early_clobbers
+
+
 def ties(instruction: Instruction, target: Target) -> list[tuple[int, int]]:
     """Return the indexes of each def and use that must be in one register."""
     operands = instruction.operands

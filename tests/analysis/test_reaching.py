@@ -3,6 +3,7 @@ from collections import defaultdict
 import pytest
 from hypothesis import given, settings
 
+from mirviz.analysis.liveness import liveness
 from mirviz.analysis.questions import uniqueness
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import uses_of
@@ -165,16 +166,35 @@ def test_a_reload_leads_to_its_spills(slot):
     assert reach(text, "aarch64", "bb.2:0", "%stack.0")[0] == ["bb.0:0", "bb.1:0"]
 
 
-def test_a_slot_whose_address_is_taken_says_so():
-    text = """
+def test_calls_and_stores_may_write_a_slot_once_its_address_is_taken():
+    text = """name: f\nstack:\n  - { id: 0, size: 8 }\n  - { id: 1, size: 8 }\nbody: |
     bb.0:
       STRXui $x1, %stack.0, 0 :: (store (s64) into %ir.x)
+      STRXui $x1, $x3, 0 :: (store (s64) into %ir.p)
       $x0 = ADDXri %stack.0, 0, 0
       $x2 = LDRXui %stack.0, 0 :: (load (s64) from %ir.x)
+      STRXui $x1, $x0, 0 :: (store (s64) into %ir.p)
+      STRXui $x1, $x4, 0 :: (store (s64) into @global)
+      STRXui $x1, %stack.1, 0 :: (store (s64) into %stack.1)
+      BL &f, csr_aarch64_aapcs, implicit $x0
+      $x2 = LDRXui %stack.0, 0 :: (load (s64) from %ir.x)
+      STRXui $x1, %stack.0, 0 :: (store (s64) into %ir.x)
+      $x2 = LDRXui %stack.0, 0 :: (load (s64) from %ir.x)
+      BL &f, csr_aarch64_aapcs
     """
-    defs, reason = reach(text, "aarch64", "bb.0:2", "%stack.0")
-    assert defs == ["bb.0:0"]
-    assert "its address is taken" in reason
+    assert reach(text, "aarch64", "bb.0:3", "%stack.0") == (["bb.0:0"], "unique: defined at bb.0:0")
+    defs, reason = reach(text, "aarch64", "bb.0:8", "%stack.0")
+    assert defs == ["bb.0:0", "bb.0:4", "bb.0:7"]
+    assert "its address is taken, so bb.0:4 may write it through a pointer" in reason
+    assert reach(text, "aarch64", "bb.0:10", "%stack.0")[0] == ["bb.0:9"]
+
+    function = read_function(text, "aarch64")
+    assert uses_of(function, At(0, 9)).places == [At(0, 10), At(0, 11)]
+    assert uses_of(function, At(0, 4)).places == [At(0, 7), At(0, 8)]
+    assert [position for position in range(12) if "%stack.0" not in liveness(function).after(At(0, position))] == [
+        8,
+        11,
+    ]
 
 
 def test_a_long_chain_of_blocks():

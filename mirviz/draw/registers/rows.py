@@ -82,7 +82,7 @@ def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row
     names = set(function.header.spill_slots)
     names |= allocation.spill_slots if allocation and is_assigning else set()
     # A push does not say which slot it fills, and such a slot would seem to be empty.
-    names = {*slots, *filter(reaching(function).writes.__contains__, names)}
+    names = {*slots, *filter(reaching(function).writes, names)}
     banks = {**_register_banks(code), SLOTS: tuple(_slot_row(function, name) for name in sorted(names, key=name_order))}
     return {title: rows for title, rows in banks.items() if rows}
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function, Instruction
-from mirviz.passes.regalloc.shape import is_early_clobber
+from mirviz.semantics.accesses import virtual_accesses
 from mirviz.semantics.copies import is_plain_copy
-from mirviz.semantics.operands import is_mask
+from mirviz.semantics.operands import is_early_clobber, is_mask
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 
@@ -34,15 +34,15 @@ class Touched(NamedTuple):
 def touched(instruction: Instruction, target: Target) -> Touched:
     if instruction.is_debug:
         return Touched((), (), (), (), ())
-    virtual = [(index, operand) for index, operand in enumerate(instruction.operands) if operand.is_virtual]
+    reads, writes, _ = virtual_accesses(instruction, target)
     masks = tuple(
         operand.name for operand in instruction.operands if not operand.is_register and is_mask(operand, target)
     )
     return Touched(
-        tuple({operand.name: 0 for _, operand in virtual}),
-        tuple({operand.name: 0 for _, operand in virtual if operand.reads}),
-        tuple({operand.name: 0 for _, operand in virtual if operand.is_def}),
-        tuple({op.name: 0 for index, op in virtual if op.is_def and is_early_clobber(instruction, index, target)}),
+        tuple({operand.name: 0 for operand in instruction.operands if operand.is_virtual}),
+        tuple({read.name: 0 for read in reads}),
+        tuple({write.name: 0 for write in writes}),
+        tuple({write.name: 0 for write in writes if is_early_clobber(instruction, write.operand or 0, target)}),
         # An exercise has no masks, but its calls are meant to be calls.
         masks or ("CALL",) * (not target.known and instruction.opcode.upper().startswith("CALL")),
     )

@@ -101,12 +101,6 @@ def first_site(function: Function, instruction: Instruction) -> Site:
     return next(site for site in function.sites() if site.instruction is instruction)
 
 
-def is_early_clobber(instruction: Instruction, index: int, target: Target) -> bool:
-    """Whether this def is written before the instruction has read its operands."""
-    flagged = "early-clobber" in instruction.operands[index].flags
-    return flagged or index in target.opcode(instruction.opcode).early_clobbers
-
-
 def first_terminator(block: Block, target: Target) -> int:
     """The position of the branches that end a block; its length if there are none."""
     first = len(block.instructions)

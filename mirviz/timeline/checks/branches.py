@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
 from mirviz.mir.edges import last_bundle
+from mirviz.semantics.control import is_side_entry, side_exits
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
-
-# Control reaches such a block from the middle of another.
-_SIDE_ENTRIES = ("landing-pad", "ehfunclet-entry", "inlineasm-br-indirect-target", "address-taken")
 
 
 class _Exits(NamedTuple):
@@ -25,11 +23,12 @@ class _Exits(NamedTuple):
 
 
 def has_side_entry(block: Block) -> bool:
-    return bool(block.attributes) and any(word in block.attributes for word in _SIDE_ENTRIES)
+    """Return whether control may enter the block by other means than a branch that names it."""
+    return bool(block.attributes) and (is_side_entry(block) or "address-taken" in block.attributes)
 
 
 def check_branches(function: Function) -> Iterator[Problem]:
-    blocks = function.blocks
+    blocks, exits = function.blocks, side_exits(function)
     for block, following in zip(blocks, (*blocks[1:], None), strict=True):
         if block.successors_inferred:
             continue
@@ -43,7 +42,7 @@ def check_branches(function: Function) -> Iterator[Problem]:
         if not complete or block.bundled:
             continue
         last = At(block.number, len(block.ids) - 1) if block.ids else None
-        reached = {number for number, _, _ in named}
+        reached = {number for number, _, _ in named} | {side.successor for side in exits.get(block.number, ())}
         if falls and following:
             reached.add(following.number)
         unreached = [n for n in block.successors if n not in reached and not _may_be_entered(function, n)]

@@ -2,10 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+_Node = TypeVar("_Node")
 
 
-def shortest_path(start: int, onward: Callable[[int], Iterable[int]], is_end: Callable[[int], bool]) -> list[int]:
-    """Blocks from `start` to the nearest at which `is_end` holds; empty if there is none."""
+def shortest_path(
+    start: _Node, onward: Callable[[_Node], Iterable[_Node]], is_end: Callable[[_Node], bool]
+) -> list[_Node]:
+    """Return the blocks or edges from `start` to the nearest at which `is_end` holds; empty if there is none."""
     came_from, waiting = {start: start}, deque([start])
     while waiting:
         block = waiting.popleft()

@@ -1,6 +1,7 @@
 """Every path to a use of a virtual register passes a def of it, and no `killed` or `dead` flag after that.
 
-In SSA form this is the same as saying that the def dominates the use. A PHI uses each arm at the end of its block.
+In SSA form this is the same as saying that the def dominates the use. A PHI uses each arm where control
+leaves that predecessor.
 """
 
 import re
@@ -11,15 +12,19 @@ from typing import NamedTuple
 from mirviz.analysis.flow import Flow, flow, settle
 from mirviz.analysis.wording import listed
 from mirviz.mir import At, Function, Instruction, Problem
+from mirviz.semantics.accesses import Access, virtual_accesses
+from mirviz.semantics.control import departures, side_exits
+from mirviz.targets import Target
 from mirviz.timeline.checks.paths import route_text, shortest_path
 
 _FROM_BASE = {"x86": re.compile(r"target-flags\(x86-"), "x86-64": re.compile(r"target-flags\(x86-got(?:off)?\)")}
+_Edge = tuple[int, int]
 
 
 class _Use(NamedTuple):
     name: str
     position: int
-    operand: int
+    operand: int | None
     #: For a PHI's arm, its block.
     edge: int | None = None
     #: The position at which the block itself has ended the value.
@@ -39,7 +44,7 @@ def check_virtual(function: Function, given: Collection[str] | None = None) -> I
     if function.header.says("noVRegs"):
         return
     shape = flow(function)
-    blocks = {n: _summary(function.by_number[n].instructions, function.by_number[n].bundled) for n in shape.order}
+    blocks = {number: _summary_up_to(function, number) for number in shape.order}
     # Only values that cross a block's border get a bit.
     bit = {name: index for index, name in enumerate({use.name: 0 for each in blocks.values() for use in each.uses})}
 
@@ -47,25 +52,35 @@ def check_virtual(function: Function, given: Collection[str] | None = None) -> I
         return sum(1 << bit[name] for name in names if name in bit)
 
     made = {number: (bits(each.defined), ~bits(each.ended)) for number, each in blocks.items()}
+    exits = side_exits(function)
     entering: dict[int, int] = {}
-    leaving: dict[int, int] = {}
+
+    def leaving(source: int, successor: int) -> int:
+        if source not in entering:
+            return -1
+        if source not in exits:
+            return entering[source] & made[source][1] | made[source][0]
+        held = -1
+        for point in departures(function, source, successor):
+            part = _summary_up_to(function, source, point)
+            held &= entering[source] & ~bits(part.ended) | bits(part.defined)
+        return held
 
     def update(number: int) -> Iterable[int]:
         held = bits(function.parameters if given is None else given) if number == shape.entry else -1
         for predecessor in shape.predecessors[number]:
-            held &= leaving.get(predecessor, -1)
-        entering[number], old = held, leaving.get(number)
-        leaving[number] = held & made[number][1] | made[number][0]
-        return shape.successors[number] if leaving[number] != old else ()
+            held &= leaving(predecessor, number)
+        entering[number], old = held, entering.get(number)
+        return shape.successors[number] if held != old else ()
 
     settle(shape.order, update)
     for block in function.blocks:
         for use in blocks[block.number].uses if block.number in blocks else ():
-            held = entering[block.number] if use.edge is None else leaving.get(use.edge, -1)
+            held = entering[block.number] if use.edge is None else leaving(use.edge, block.number)
             is_arm_of_no_edge = use.edge is not None and use.edge not in shape.predecessors[block.number]
             is_served = use.ended is None and (held >> bit[use.name] & 1 or is_arm_of_no_edge)
             if not (is_served or _is_base_to_come(function, use.name)):
-                yield _explained(function, shape, blocks, block.number, use)
+                yield _explained(function, shape, block.number, use)
 
 
 @lru_cache(maxsize=64)
@@ -79,14 +94,19 @@ def _is_base_to_come(function: Function, name: str) -> bool:
     return not is_defined and any(_FROM_BASE[function.target.name].search(line.text) for line in lines)
 
 
+def _summary_up_to(function: Function, number: int, end: int | None = None) -> _Summary:
+    block = function.by_number[number]
+    return _summary(block.instructions[:end], block.bundled, function.target)
+
+
 @lru_cache(maxsize=1 << 15)
-def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int]) -> _Summary:
+def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int], target: Target) -> _Summary:
     uses: list[_Use] = []
     defined: set[str] = set()
     ended: dict[str, int] = {}
     for position, line in enumerate(instructions):
-        reads, ends, defs = _mentions(line)
-        for name, operand, edge in reads:
+        reads, ends, defs = _mentions(line, target)
+        for _, _, name, operand, _, edge in reads:
             if edge is not None:
                 uses.append(_Use(name, position, operand, edge))
             elif name not in defined:
@@ -103,44 +123,49 @@ def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int]) -> 
 
 
 @lru_cache(maxsize=1 << 16)
-def _mentions(line: Instruction) -> tuple[tuple[tuple[str, int, int | None], ...], tuple[str, ...], tuple[str, ...]]:
-    """What the instruction reads, with the operand and a PHI arm's block; what it ends; and what it defines."""
-    reads: list[tuple[str, int, int | None]] = []
-    ends: list[str] = []
-    defs: list[str] = []
-    operands, phi = line.operands, line.is_phi
-    for index, operand in enumerate(() if line.is_debug or "%" not in line.text else operands):
-        if not operand.is_virtual:
-            continue
-        if operand.reads and line.opcode != "BUNDLE":
-            edge = operands[index + 1].number if phi and index + 1 < len(operands) else None
-            reads.append((operand.name, index, edge))
-        if operand.is_def:
-            (ends if "dead" in operand.flags and not operand.subregister else defs).append(operand.name)
-        elif "killed" in operand.flags and operand.reads and not phi:
-            ends.append(operand.name)
-    return tuple(reads), tuple(ends), tuple(defs)
+def _mentions(line: Instruction, target: Target) -> tuple[tuple[Access, ...], tuple[str, ...], tuple[str, ...]]:
+    """Return what the instruction reads, the values that its flags end, and those that it defines."""
+    reads, writes, _ = virtual_accesses(line, target)
+    reads = () if line.opcode == "BUNDLE" else reads
+    used, written = ([line.operands[access.operand or 0] for access in side] for side in (reads, writes))
+    killed = [operand.name for operand in used if "killed" in operand.flags and not line.is_phi]
+    dead = [operand for operand in written if "dead" in operand.flags and not operand.subregister]
+    return reads, (*killed, *(op.name for op in dead)), tuple(op.name for op in written if op not in dead)
 
 
-def _explained(function: Function, shape: Flow, blocks: dict[int, _Summary], number: int, use: _Use) -> Problem:
+def _explained(function: Function, shape: Flow, number: int, use: _Use) -> Problem:
     name, at = use.name, At(number, use.position)
     if use.ended is not None:
         return _after_its_end(function, use, at, At(number, use.ended), ())
 
-    def unserved(candidates: Iterable[int]) -> list[int]:
-        return [each for each in candidates if each in blocks and name not in blocks[each].defined]
+    def lacking(edge: _Edge) -> _Summary | None:
+        """Return what the source has done by the time it takes the edge, unless that is to define the value."""
+        parts = (_summary_up_to(function, edge[0], point) for point in departures(function, *edge))
+        return next((part for part in parts if name not in part.defined), None)
+
+    def unserved(sources: Iterable[int], block: int) -> list[_Edge]:
+        return [(source, block) for source in sources if source in shape.reachable and lacking((source, block))]
+
+    def end_on(edge: _Edge) -> int | None:
+        part = lacking(edge)
+        return part.ended.get(name) if part else None
 
     # The search starts from the use itself, since its own block may also lie on the path.
-    here = -1
-    first = unserved(shape.predecessors[number] if use.edge is None else [use.edge])
+    here = (-1, -1)
+    first = unserved(shape.predecessors[number] if use.edge is None else [use.edge], number)
     back = shortest_path(
         here,
-        lambda block: first if block == here else unserved(shape.predecessors[block]),
-        lambda block: block != here and (block == shape.entry or name in blocks[block].ended),
+        lambda edge: first if edge == here else unserved(shape.predecessors[edge[0]], edge[0]),
+        lambda edge: edge != here and (edge[0] == shape.entry or end_on(edge) is not None),
     )
-    path = (*back[:0:-1], number)
-    if back and name in blocks[path[0]].ended:
-        return _after_its_end(function, use, at, At(path[0], blocks[path[0]].ended[name]), path)
+    path = (*(source for source, _ in back[:0:-1]), number)
+    if back and (end := end_on(back[-1])) is not None:
+        return _after_its_end(function, use, at, At(path[0], end), path)
+    for source, successor in back[1:]:
+        if name in _summary_up_to(function, source).defined:
+            side = At(source, departures(function, source, successor)[0] - 1)
+            message = f"{name} is undefined on the path {route_text(path)}: control leaves at {side}, before its def"
+            return Problem(message, at, use.operand, path, side)
     defs = [site.at for site in function.sites() if any(op.name == name for op in site.instruction.defs)]
     if not defs:
         return Problem(f"{name} is used here, but nothing defines it", at, use.operand)
