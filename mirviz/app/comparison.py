@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mirviz.app.opening import Request, source_for
 from mirviz.mir import Block, Function, Site
+from mirviz.sources.module_assembly import module_assemblies
+from mirviz.timeline.assembly_diff import LinePair
 from mirviz.timeline.compare import Comparison, side_by_side
-from mirviz.timeline.diff import RowKind
+from mirviz.timeline.diff import RowKind, block_attributes
 from mirviz.timeline.step import Step
+from mirviz.timeline.structure_events import first_users
+
+_MOST_ASSEMBLY_LINES = 100
 
 
 class Pair(NamedTuple):
@@ -28,6 +34,8 @@ class Outline:
     #: The row at which the runs part, if they do.
     parting: int | None
     notes: tuple[str, ...]
+    #: They part in the assembly only.
+    in_assembly: bool = False
 
 
 class Mark(NamedTuple):
@@ -37,6 +45,7 @@ class Mark(NamedTuple):
     subject: int
     kind: str
     operands: tuple[int, ...] = ()
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,12 @@ class Differences:
     partners: tuple[dict[int, int], dict[int, int]]
 
 
-def compare(a: Sequence[Step], b: Sequence[Step]) -> Iterator[Outline | Differences]:
+def compare(a: Sequence[Step], b: Sequence[Step], *requests: Request) -> Iterator[Outline | Differences]:
     """The outline, and then the differences of every row, beginning where the runs part."""
-    comparison = Comparison(a, b)
+    sources = [source_for(request) for request in requests]
+    here, there = (source.names() for source in sources)
+    functions = here if set(here) == set(there) or len(here) == len(there) == 1 else ()
+    comparison = Comparison(a, b, lambda: module_assemblies(*sources), functions)
     pairs = [Pair(0, 0)]
     for i, j in comparison.rows():
         only_in = "B" if i is None else "A" if j is None else None
@@ -62,22 +74,30 @@ def compare(a: Sequence[Step], b: Sequence[Step]) -> Iterator[Outline | Differen
         side = int(found.only_in == "B")
         wanted = found.b if side else found.a
         own = (row for row, pair in enumerate(pairs) if pair.step(side) == wanted and pair.only_in == found.only_in)
-        parting = next(own, len(pairs) - 1)
-    yield Outline(tuple(pairs), parting, comparison.notes)
+        parting = len(pairs) - 1 if found.assembly else next(own, len(pairs) - 1)
+    assembly = found.assembly if found else ()
+    yield Outline(tuple(pairs), parting, comparison.notes, bool(assembly))
     showing: dict[tuple[Function, Function], list[int]] = {}
     for row in (*range(parting or 0, len(pairs)), *reversed(range(parting or 0))):
         showing.setdefault((a[pairs[row].a].function, b[pairs[row].b].function), []).append(row)
     for functions, rows in showing.items():
-        yield _differences(*functions, tuple(rows))
+        if assembly and parting in rows:
+            rows.remove(parting)
+            yield _differences(*functions, (parting,), assembly)
+        if rows:
+            yield _differences(*functions, tuple(rows))
 
 
-def _differences(a: Function, b: Function, rows: tuple[int, ...]) -> Differences:
+def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequence[LinePair] = ()) -> Differences:
     def line(function: Function, site: Site, kind: str, operands: frozenset[int]) -> Mark:
         block = function.by_number[site.at.block]
         return Mark(block.id, block.ids[site.at.position], kind, tuple(sorted(operands)))
 
-    def whole(function: Function, block: Block | None, kind: str) -> Mark | None:
-        return Mark(own := function.by_number[block.number].id, own, kind) if block else None
+    def whole(function: Function, block: Block | None, kind: str, text: str = "") -> Mark | None:
+        return Mark(own := function.by_number[block.number].id, own, kind, (), text) if block else None
+
+    def written(function: Function, block: Block | None, text: str) -> Mark | None:
+        return whole(function, block or next(iter(function.blocks), None), "changed", text)
 
     marks: list[tuple[Mark | None, Mark | None]] = []
     debug_marks: list[tuple[Mark | None, Mark | None]] = []
@@ -89,7 +109,27 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...]) -> Differences
         if differs:
             (debug_marks if debug else marks).append((here, there))
 
-    for block in side_by_side(a, b):
+    found = side_by_side(a, b)
+    users = [first_users(side) if found.entries else {} for side in (a, b)]
+    for entry in found.entries:
+        here, there = (
+            written(function, own.get(side.name if side else ""), str(side or f"no {entry.name}"))
+            for function, own, side in zip((a, b), users, (entry.before, entry.after), strict=True)
+        )
+        marks.append((here, there))
+    for lines in assembly[:_MOST_ASSEMBLY_LINES]:
+        here, there = (
+            written(function, None, f"assembly of {each.symbol}: {each.text}") if each else None
+            for function, each in zip((a, b), lines, strict=True)
+        )
+        marks.append((here, there))
+    for block in found.blocks:
+        if block.before and block.after and block.attributes_changed:
+            here, there = (
+                written(function, side, ", ".join(block_attributes(side)) or "no attributes")
+                for function, side in ((a, block.before), (b, block.after))
+            )
+            marks.append((here, there))
         kind = _lone(block.before, block.after) or ("edges" if block.edges_changed else "moved" * block.moved)
         take(whole(a, block.before, kind), whole(b, block.after, kind), bool(kind))
         for row in block.rows:

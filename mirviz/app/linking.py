@@ -143,7 +143,7 @@ class LinkedRuns(QObject):
                 return
             if self.marking is None:  # on two targets, nearly every line differs
                 self.marking = first.target.name == second.target.name
-            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, on_result=self._received)
+            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, a.request, b.request, on_result=self._received)
         self.changed.emit()
 
     def _received(self, result: Outline | Differences) -> None:

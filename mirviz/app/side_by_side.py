@@ -189,7 +189,8 @@ class SideBySide(QMainWindow):
         if outline.parting is None:
             more = ["] goes on to the next function."] * (len(self.runs.shared_functions()) > 1)
             return " ".join((f"{subject}: no difference, apart from numbering.", *outline.notes, *more))
-        return " ".join((f"{subject}: the runs first differ at {self._name(outline.parting)}.", *outline.notes))[:600]
+        place = "in the assembly" if outline.in_assembly else f"at {self._name(outline.parting)}"
+        return " ".join((f"{subject}: the runs first differ {place}.", *outline.notes))[:600]
 
     def _show_jobs(self) -> None:
         doing = " · ".join(each for session in self.runs.sessions for each in session.jobs.doing)

@@ -11,10 +11,12 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.flags import typed_flags
 from mirviz.mir import Block, Site
 from mirviz.sources import Input, Options, Source, open_source
+from mirviz.sources.module_assembly import module_assemblies
+from mirviz.timeline.assembly_diff import AssemblyFile, AssemblyLine
 from mirviz.timeline.choose import LAST, step_index, step_label
-from mirviz.timeline.compare import Comparison
-from mirviz.timeline.diff import BlockDiff, RowKind
-from mirviz.timeline.step import Step
+from mirviz.timeline.compare import Comparison, Difference
+from mirviz.timeline.diff import BlockDiff, RowKind, block_attributes
+from mirviz.timeline.header_diff import HeaderEntry
 
 _SHOWN = 20
 _OWN = (
@@ -49,8 +51,8 @@ def command(
     """Find the first pass at which two runs differ, ignoring renumbering.
 
     A and B are two logs, two .mir files or two programs. Without B, A is run twice, as in
-    `mirviz compare f.ll --llc-b build/bin/llc`. With --step, later passes are left out. The exit status is 1 if they
-    differ.
+    `mirviz compare f.ll --llc-b build/bin/llc`. If no pass differs, the assembly is compared. With --step, later
+    passes are left out. The exit status is 1 if they differ.
     """
     if b is None and not any(own.values()):
         raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
@@ -63,21 +65,36 @@ def command(
             other.prepare(other.names())
         return other
 
+    @cache
+    def modules(first: Source) -> tuple[AssemblyFile, AssemblyFile] | None:
+        return module_assemblies(first, second(first.input))
+
     def describe(source: Source, name: str) -> Record:
         other = second(source.input)
         here, there = source.names(), other.names()
-        record: Record = {"other": other.input.name, "first_difference": None}
+        record: Record = {"other": other.input.name, "first_difference": None, "same_assembly": None}
         if name not in there and not len(here) == len(there) == 1:
             if function or set(here).isdisjoint(there):
                 raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
             return record | {"compared": False, "notes": ["B has no such function."]}
         steps = list(source.steps(name)), list(other.steps(name if name in there else there[0]))
-        record |= _describe(*(run[: step_index(run, step or LAST) + 1] for run in steps))
-        if not function and name == here[0] and len(there) > 1 and (extra := sorted(set(there) - set(here))):
+        runs = [run[: step_index(run, step or LAST) + 1] for run in steps]
+        is_whole = list(map(len, runs)) == list(map(len, steps))
+        # The first function's record also tells of what belongs to none of A's.
+        is_first = not function and name == here[0]
+        extra = sorted(set(there) - set(here)) if is_first and len(there) > 1 else []
+        functions = here if is_first and not extra and len(here) == len(there) else ()
+        record |= _describe(Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions))
+        if extra:
+            record["functions_only_in_b"] = extra
             record["notes"] += (f"Only B has {counted(len(extra), 'function')}, such as {extra[0]}.",)
         return record
 
-    report([a], options_a, function, as_json, describe, _lines, lambda record: bool(record["first_difference"]))
+    report([a], options_a, function, as_json, describe, _lines, _differs)
+
+
+def _differs(record: Record) -> bool:
+    return bool(record["first_difference"]) or not record["compared"] or "functions_only_in_b" in record
 
 
 def _for_side(options: Options, own: dict[str, str | None], side: str) -> Options:
@@ -93,22 +110,39 @@ def _for_side(options: Options, own: dict[str, str | None], side: str) -> Option
     )
 
 
-def _describe(a: list[Step], b: list[Step]) -> Record:
-    comparison = Comparison(a, b)
-    record = {"compared": True, "passes": len(comparison.pairs), "notes": comparison.notes}
+def _describe(comparison: Comparison) -> Record:
+    record: Record = {"compared": True, "passes": len(comparison.pairs), "notes": comparison.notes}
+    record["same_assembly"] = comparison.same_assembly
     if found := comparison.first_difference:
         return record | {
             "first_difference": found.name,
             "only_in": found.only_in,
-            "step_a": step_label(a, found.a),
-            "step_b": step_label(b, found.b),
-            "differences": [each for block in found.blocks for each in _differences(block)],
+            "step_a": step_label(comparison.a, found.a),
+            "step_b": step_label(comparison.b, found.b),
+            "differences": list(_differences(found)),
         }
     return record
 
 
-def _differences(block: BlockDiff) -> Iterator[Record]:
-    if not (block.before and block.after) or block.edges_changed or block.moved:
+def _differences(found: Difference) -> Iterator[Record]:
+    for entry in found.entries:
+        yield {"kind": entry.kind, "a": _entry(entry.before), "b": _entry(entry.after)}
+    for block in found.blocks:
+        yield from _block_differences(block)
+    for a, b in found.assembly:
+        yield {"kind": "assembly", "a": _assembly_line(a), "b": _assembly_line(b)}
+
+
+def _entry(entry: HeaderEntry | None) -> Record | None:
+    return {"at": entry.name, "text": entry.value, "operands": []} if entry else None
+
+
+def _assembly_line(line: AssemblyLine | None) -> Record | None:
+    return {"at": line.symbol, "text": line.text, "operands": []} if line else None
+
+
+def _block_differences(block: BlockDiff) -> Iterator[Record]:
+    if block.block_changed:
         kind = "block-added" if not block.before else "block-removed" if not block.after else "block-changed"
         yield {"kind": "block-moved" if block.moved else kind, "a": _block(block.before), "b": _block(block.after)}
     for row in block.rows:
@@ -121,7 +155,11 @@ def _block(block: Block | None) -> Record | None:
     if block is None:
         return None
     successors = ", ".join(f"bb.{number}" for number in block.successors) or "none"
-    return {"at": block.name, "text": f"successors: {successors}", "operands": []}
+    return {
+        "at": block.name,
+        "text": "; ".join((*block_attributes(block), f"successors: {successors}")),
+        "operands": [],
+    }
 
 
 def _site(site: Site | None, marks: frozenset[int]) -> Record | None:
@@ -131,6 +169,8 @@ def _site(site: Site | None, marks: frozenset[int]) -> Record | None:
 def _lines(record: Record) -> Iterator[str]:
     name = record["first_difference"]
     verdict = f"first difference at {name}" if name else "no difference" if record["compared"] else "not compared"
+    if not name and "functions_only_in_b" in record:
+        verdict = "the same, but B has more functions"
     yield f"{record['function']}: {verdict}"
     yield from (f"  note: {note}" for note in record["notes"])
     if not name:

@@ -23,6 +23,7 @@ _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\((0x[\da-f]{1,16})\))?")
 _FRAME_OBJECT = re.compile(r"^[ \t]*+fi#(-?\d{1,9}): (.*)", re.MULTILINE)
 _FRAME_FIELDS = {"size": r"size=(\d+)", "alignment": r"align=(\d+)", "offset": r"\[SP\+?(-?\d*)\]"}
 _JUMP_TABLE = re.compile(r"%jump-table\.(\d+):((?: %bb\.\d+)*)")
+_CONSTANT = re.compile(r"^[ \t]*+cp#(\d{1,9}): (.*\n?), align=(\d+)$", re.MULTILINE)
 _LIVE_IN = re.compile(r"(\$\w+)(?: in (%[\w.-]+))?")
 _PROPERTIES = {
     "IsSSA": "isSSA",
@@ -167,6 +168,10 @@ def _header(text: str) -> Header:
     values["stack"] = [_frame_object(index, fields) for index, fields in live if index >= 0]
     if tables := _JUMP_TABLE.findall(rest):
         values["jumpTable"] = {"entries": [{"id": number, "blocks": blocks.split()} for number, blocks in tables]}
+    values["constants"] = [
+        {"id": number, "value": value.strip(), "alignment": alignment}
+        for number, value, alignment in _CONSTANT.findall(rest)
+    ]
     live_ins = _LIVE_IN.findall(rest.partition("Function Live Ins:")[2])
     values["liveins"] = [{"reg": physical, "virtual-reg": virtual} for physical, virtual in live_ins]
     return Header(values)

@@ -63,6 +63,7 @@ class _History:
         self.begun: Banner | None = None
         self.stray: list[Dump] = []
         self.errors: list[str] = []
+        self.warnings: list[str] = []
 
     def take(self, record: Record) -> None:
         if isinstance(record, Failure):
@@ -71,7 +72,7 @@ class _History:
             if self.held:
                 self.amend(assembly=record.text)
         elif isinstance(record, Diagnostic):
-            self.errors.append(record.text)
+            (self.errors if record.is_error else self.warnings).append(record.text)
         elif isinstance(record, Banner):
             if self.held and not catalog.is_bookkeeping(record.title, record.name):
                 self.after(record, self.held[-1].text)
@@ -159,8 +160,10 @@ class _History:
     def add(self, title: str, name: str, text: str) -> None:
         name = catalog.short_name(title, name)
         self.runs[name] += 1
-        self.held.append(Snapshot(name, title, text, self.runs[name], errors=tuple(self.errors)))
+        notes = tuple(f"LLVM says: {warning}" for warning in self.warnings)
+        self.held.append(Snapshot(name, title, text, self.runs[name], notes, errors=tuple(self.errors)))
         self.errors.clear()
+        self.warnings.clear()
 
     def amend(self, **changes: Any) -> None:
         self.held[-1] = replace(self.held[-1], **changes)

@@ -83,6 +83,14 @@ class Log:
     def _tail(self) -> str:
         return self._between(len(self._spans))
 
+    @property
+    def module_assembly(self) -> str | None:
+        """All of the compiler's output, if it follows the last dump in one piece."""
+        start = re.search(r"^\t\.(?:text|file|section|build_version|att_syntax)\b", self._tail, re.MULTILINE)
+        text = self._tail[start.start() :] if start else ""
+        is_whole = text.count("-- Begin function") >= len(self.names) and BANNER_START not in text
+        return text if text and is_whole else None
+
     @cached_property
     def _assembly(self) -> dict[str, str]:
         return assembly_by_function(self._tail)

@@ -13,6 +13,11 @@ UNCHANGED = b" omitted because no change ***"
 _BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
 _NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
 _VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
+_FALLBACK = re.compile(
+    r"^(?:\S+: )?(?:warning|remark): (?:\S+:\d+:\d+: )?"
+    r"(Instruction selection used fallback path for (\S+)|(?:unable to|cannot select).*\(in function: (.*?)\))",
+    re.MULTILINE,
+)
 _ERROR = re.compile(r"^(?:\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
 
 
@@ -41,6 +46,8 @@ class Diagnostic(NamedTuple):
     """An error that the next pass to be named reported, such as running out of registers. LLVM goes on after it."""
 
     text: str
+    #: False for a warning, such as that GlobalISel gave up.
+    is_error: bool = True
 
 
 class Assembly(NamedTuple):
@@ -102,6 +109,9 @@ def _errors(text: str, function: str) -> Iterator[Diagnostic]:
     for message in _ERROR.findall(text) if "error: " in text else ():
         if function_named_in(message) in (None, function):
             yield Diagnostic(message)
+    for message, *named in _FALLBACK.findall(text) if "warning: " in text or "remark: " in text else ():
+        if function in named:
+            yield Diagnostic(message, is_error=False)
 
 
 def function_named_in(message: str) -> str | None:

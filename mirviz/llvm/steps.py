@@ -6,6 +6,7 @@ from mirviz.llvm.dump import DumpReader, without_blocks
 from mirviz.llvm.failure import pinned
 from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
+from mirviz.timeline.allocator_steps import with_allocator_events
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
 from mirviz.timeline.rewriter import REWRITER
@@ -18,6 +19,10 @@ BEFORE_ALLOCATION = "rename-independent-subregs"
 
 def followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) -> Iterator[Step]:
     """Every step, with its events."""
+    return with_allocator_events(_followed(snapshots, reader, origin))
+
+
+def _followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) -> Iterator[Step]:
     previous: Step | None = None
     text = ""
     for snapshot in snapshots:

@@ -11,6 +11,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
+from mirviz.timeline.structure_events import structure_events
 
 
 @dataclass(frozen=True)
@@ -85,4 +86,6 @@ def run_function(name: str, code: Callable[[Function], Outcome], function: Funct
     except Refusal as refusal:
         problems = (Problem(str(refusal), refusal.at),) if refusal.at else ()
         return Step(name, function, problems=problems, stopped=str(refusal))
-    return Step(name, changed=outcome.function.blocks != function.blocks, **vars(outcome))
+    more = structure_events(function, outcome.function, outcome.events)
+    changed = bool(more) or outcome.function.blocks != function.blocks
+    return Step(name, changed=changed, **vars(outcome) | {"events": (*outcome.events, *more)})

@@ -1,14 +1,19 @@
 """The text diff between any two steps of one timeline, as data. Ids say which lines belong together."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Site
+from mirviz.timeline.header_diff import EntryDiff, header_diff
 from mirviz.timeline.meaning import differing_operands, meaning
 from mirviz.timeline.renames import Renames, block_renumbering
 from mirviz.timeline.sequences import in_order
+
+# These say where a block came from, or repeat what its instructions say.
+_IDLE_ATTRIBUTE = re.compile(r' ?%ir-block\.(?:"[^"]*"|[^\s,]*)|call-frame-size \d+|align 1\b|not in the dump')
 
 
 class RowKind(StrEnum):
@@ -40,9 +45,36 @@ class BlockDiff:
     moved: bool = False
 
     @property
+    def attributes_changed(self) -> bool:
+        """Whether its alignment, its other attributes or its bundles differ."""
+        old, new = self.before, self.after
+        return bool(old and new and (block_attributes(old) != block_attributes(new) or rebundled(old, new)))
+
+    @property
+    def block_changed(self) -> bool:
+        """Whether it differs in anything but its instructions."""
+        return not (self.before and self.after) or self.edges_changed or self.moved or self.attributes_changed
+
+    @property
     def changed(self) -> bool:
-        whole = self.before is None or self.after is None
-        return whole or self.edges_changed or self.moved or any(row.kind is not RowKind.SAME for row in self.rows)
+        return self.block_changed or any(row.kind is not RowKind.SAME for row in self.rows)
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionDiff:
+    """It is true if it holds anything."""
+
+    blocks: tuple[BlockDiff, ...] = ()
+    entries: tuple[EntryDiff, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.blocks or self.entries)
+
+
+def function_diff(before: Function, after: Function) -> FunctionDiff:
+    """Return every block, and the header entries that differ."""
+    entries = header_diff(before, after, lambda: renumbering(before, after))
+    return FunctionDiff(tuple(diff(before, after)), tuple(entries))
 
 
 def diff(before: Function, after: Function) -> list[BlockDiff]:
@@ -60,18 +92,38 @@ def diff(before: Function, after: Function) -> list[BlockDiff]:
     pairs: list[tuple[Block | None, Block | None]] = [(block, None) for block in gone.get(None, ())]
     for block in after.blocks:
         pairs += [(before.by_id.get(block.id), block), *((old, None) for old in gone.get(block.id, ()))]
-    rank = {block.id: index for index, block in enumerate(before.blocks)}
-    stayed = in_order([rank[block.id] for block in after.blocks if block.id in rank])
+    moved = moved_blocks(before, after)
     return [
         BlockDiff(
             old,
             new,
             tuple(_rows(old.ids if old else (), new.ids if new else (), old_sites, new_sites, renumbered)),
             bool(old and new and successor_ids(before, old) != successor_ids(after, new)),
-            bool(old and new and rank[old.id] not in stayed),
+            bool(new and new.id in moved),
         )
         for old, new in pairs
     ]
+
+
+def moved_blocks(before: Function, after: Function) -> set[int]:
+    """Return the ids of the fewest blocks whose moving turns the old block order into the new one."""
+    rank = {block.id: index for index, block in enumerate(before.blocks)}
+    ranks = [rank[block.id] for block in after.blocks if block.id in rank]
+    return {before.blocks[index].id for index in set(ranks) - in_order(ranks)}
+
+
+def block_attributes(block: Block) -> list[str]:
+    """Return those that bear on the code, such as `align 16` and `landing-pad`, as every release spells them."""
+    words = map(str.strip, _IDLE_ATTRIBUTE.sub("", block.attributes).split(",")) if block.attributes else ()
+    return sorted({"address-taken" if word.endswith("address-taken") else word for word in words if word})
+
+
+def rebundled(old: Block, new: Block) -> bool:
+    """Whether an instruction that both blocks have is inside a bundle in only one."""
+    if not (old.bundled or new.bundled):
+        return False
+    was, now = ({block.ids[position] for position in block.bundled} for block in (old, new))
+    return not (was ^ now).isdisjoint(set(old.ids).intersection(new.ids))
 
 
 def renumbering(before: Function, after: Function) -> dict[str, str]:

@@ -10,6 +10,8 @@ from mirviz.mir import Function, Site
 from mirviz.timeline.diff import successor_ids
 from mirviz.timeline.step import Event, Kind, Step
 
+_OF_THE_BLOCK = (Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.JUMP_TABLE)
+
 
 class Turn(StrEnum):
     MADE = "made"
@@ -68,7 +70,7 @@ def touching_instruction(steps: Sequence[Step], instruction_id: int) -> list[int
 
 
 def touching_block(steps: Sequence[Step], block_id: int) -> list[int]:
-    """The indexes of the steps that make or remove it, or change its code or its successors."""
+    """The indexes of the steps that make or remove it, move it, or change its code, successors or attributes."""
     first = [0] if steps and block_id in steps[0].function.by_id else []
     return first + [index for index, before in changes(steps) if _touches_block(before, steps[index], block_id)]
 
@@ -86,6 +88,7 @@ def _touches_block(before: Function, step: Step, block_id: int) -> bool:
         return old is not new
     return (
         old.ids != new.ids
+        or any(event.kind in _OF_THE_BLOCK for event in events_by_subject(step).get(block_id, ()))
         or any(acts_on(step, identity) for identity in new.ids)
         or successor_ids(before, old) != successor_ids(step.function, new)
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from mirviz.timeline.step import Event, Kind, Step
 
-_RANKS = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.ASSIGNED: 3}
+_RANKS = {Kind.LEFT_ALONE: 1, Kind.CHANGED: 2, Kind.FRAME_OBJECT: 2, Kind.ASSIGNED: 3}
 
 
 def by_importance(events: Iterable[Event], steps: Sequence[Step], index: int) -> list[Event]:

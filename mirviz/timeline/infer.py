@@ -22,9 +22,11 @@ from mirviz.timeline.rewriter import (
 )
 from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import Step
+from mirviz.timeline.structure_events import discard_event, structure_events
 
 # All that a block has after its number, code and ids. `replace` is too slow for every block of every step.
 _rest = attrgetter(*(item.name for item in fields(Block)[4:]))
+_SELECTION_FAILED = "GlobalISel failed in this pass. Its later passes skip the function."
 
 
 def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Step:
@@ -35,6 +37,11 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
     if previous is None or previous.function is snapshot.function:
         return _without_allocation(snapshot) if name == REWRITER and previous is None else snapshot
     before = previous.function
+    if before.blocks and not snapshot.function.blocks:
+        empty = replace(snapshot.function, next_id=before.next_id)
+        return replace(snapshot, function=empty, events=(discard_event(before),), changed=True)
+    if snapshot.function.header.says("failedISel") and not before.header.says("failedISel"):
+        snapshot = replace(snapshot, notes=(*snapshot.notes, _SELECTION_FAILED))
     after = with_spill_slots(before, snapshot.function, name in ALLOCATORS)
     allocation = recover_allocation(before, after) if name == REWRITER else None
     if name == REWRITER and allocation is None:
@@ -49,6 +56,8 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
         traced = fast or Lineage(found)
         wording = Wording(before, function, traced.heirs(), traced.displaced)
     events = Explanation(found, function, ids, wording).events() if explained else ()
+    if explained:
+        events += structure_events(before, function, events, True, lambda: found.renumbered)
     changed = bool(events) or list(map(_shown, before.blocks)) != list(map(_shown, after.blocks))
     return replace(
         snapshot, function=function, events=events, changed=changed, lineage=wording.lineage, allocation=allocation

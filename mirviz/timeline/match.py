@@ -7,13 +7,13 @@ What is left is paired by likeness, where it stands in the same place.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from operator import attrgetter
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
-from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.accesses import is_slot, plain_slot_access
 from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed
@@ -117,16 +117,28 @@ class Match(Pairing):
         self.unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
         self._across_blocks()
 
-        def shape(each: Meaning) -> str:
-            return "" if each.opcode == "COPY" or each.result in waiting else each.shape
+        def shape(each: Meaning, skipped: Set[str] = frozenset()) -> str:
+            return "" if each.opcode == "COPY" or each.result in waiting or each.shape in skipped else each.shape
 
         for a, b in self.open_blocks():
             if any(" s" in each.shape for each in old.meanings[a.start : a.stop]):
                 self.align(a, b, lambda each: shape(each) and "".join((each.shape, *filter(is_slot, each.names))))
-            self.align(a, b, shape)
+            self.align(a, b, partial(shape, skipped=self._maybe_folded(a, b)))
             self.uncross(a, b)
         self._by_likeness()
         self.unique(_result, self._redefined)
+
+    def _maybe_folded(self, a: range, b: range) -> Set[str]:
+        """Return the shapes that became fewer in a block where a spill or reload was folded into an instruction.
+
+        Shape does not tell which of them was folded, so they are left to be paired by place and likeness.
+        """
+        old, new, target = self.old, self.new, self.after.target
+        news = new.free(b)
+        if all(" s" not in new.meanings[j].shape or plain_slot_access(new.lines[j], target) for j in news):
+            return frozenset()
+        was, now = Counter(old.meanings[i].shape for i in old.free(a)), Counter(new.meanings[j].shape for j in news)
+        return (was - now).keys() if any(" s" in shape for shape in now - was) else frozenset()
 
     def same_block(self, i: int, j: int) -> bool:
         return self.numbers.get(self.old.blocks[i].number) == self.new.blocks[j].number

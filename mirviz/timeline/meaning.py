@@ -4,7 +4,8 @@ Kill, dead and renamable flags, class names, ties, memory operands and source lo
 ways in which a dump differs from a .mir file. What is left comes as strings, which hash once and compare quickly.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ from mirviz.mir import Instruction, Operand, OperandKind
 
 _REMEMBERED = 1 << 17
 _MASK = " mask:"
+_ASM_TEXT = re.compile(r'&(?:"([^"]*)"|(\S*))(.*)')
+# By their bits in the operand after the text.
+_ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "mayload", "maystore", "isconvergent")
+_DESCRIPTOR_KINDS = (OperandKind.OTHER, OperandKind.UNREADABLE)
 
 
 class Meaning(NamedTuple):
@@ -49,14 +54,31 @@ def _parts(operand: Operand) -> tuple[str, str, str, str]:
     return text, text, "", text
 
 
+def _all_parts(instruction: Instruction) -> Iterable[tuple[str, str, str, str]]:
+    if not instruction.opcode.startswith("INLINEASM"):
+        return map(_parts, instruction.operands)
+    text = " &" + inline_assembly(instruction).replace(" ", "\\20")
+    return [(text, text, "", text), *(_parts(instruction.operands[index]) for index in _compared(instruction)[1:])]
+
+
+def inline_assembly(instruction: Instruction) -> str:
+    """Return the text and flags of an INLINEASM in one spelling, as in `"nop" sideeffect`."""
+    first, *rest = instruction.operands
+    found = _ASM_TEXT.match(first.text)
+    if not found:
+        return first.text
+    words = found[3] or (rest[0].text if rest else "")  # a dump has the flags in the text's operand
+    bits = None if found[3] or not rest else rest[0].number
+    flags = [flag for bit, flag in enumerate(_ASM_FLAGS) if (flag in words if bits is None else bits >> bit & 1)]
+    return " ".join((f'"{found[1] or found[2] or ""}"', *flags))
+
+
 @lru_cache(maxsize=_REMEMBERED)
 def meaning(instruction: Instruction) -> Meaning:
     opcode, operands = instruction.opcode or instruction.text, instruction.operands
-    if opcode.startswith("INLINEASM"):
-        operands = tuple(operands[index] for index in _compared(instruction))
     if not operands:
         return Meaning(opcode, opcode, (), "", opcode, ())
-    exact, shape, names, keys = zip(*map(_parts, operands), strict=True)
+    exact, shape, names, keys = zip(*_all_parts(instruction), strict=True)
     result = ""
     for operand in instruction.defs:
         if operand.name[0] == "%":
@@ -70,7 +92,7 @@ def renamed(instruction: Instruction, names: Mapping[str, str]) -> Meaning:
     plain = meaning(instruction)
     if names.keys().isdisjoint(plain.names):
         return plain
-    parts = [_parts(instruction.operands[index]) for index in _compared(instruction)]
+    parts = _all_parts(instruction)
     exact = "".join([text.replace(name, names[name], 1) if name in names else text for text, _, name, _ in parts])
     new_names = tuple([names.get(name, name) for name in plain.names])
     result = names.get(plain.result, plain.result)
@@ -131,12 +153,23 @@ def _with_blocks(keys: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _compared(instruction: Instruction) -> Sequence[int]:
-    """A dump and a .mir file share nothing of inline assembly's text and descriptors."""
+    """Return the indexes of all operands but inline assembly's descriptors, whose numbers differ between releases."""
     operands = instruction.operands
-    if instruction.opcode.startswith("INLINEASM"):
-        kinds = (OperandKind.REGISTER, OperandKind.STACK, OperandKind.BLOCK)
-        return [index for index, operand in enumerate(operands) if operand.kind in kinds]
-    return range(len(operands))
+    if not (operands and instruction.opcode.startswith("INLINEASM")):
+        return range(len(operands))
+    found, described, numeric = [0], 0, True
+    for index in range(1 if operands[0].text.endswith("]") else 2, len(operands)):
+        operand = operands[index]
+        if described:
+            described -= 1
+            found.append(index)
+        elif operand.kind in _DESCRIPTOR_KINDS:
+            numeric = False
+        elif operand.kind is OperandKind.IMMEDIATE and numeric:
+            described = ((operand.number or 0) & 0xFFFF) >> 3
+        elif operand.kind is not OperandKind.METADATA:
+            found.append(index)
+    return found
 
 
 def _may_be_one_mask(before: str, after: str) -> bool:

@@ -8,7 +8,7 @@ from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.spills import spill_or_reload
-from mirviz.timeline.meaning import meaning
+from mirviz.timeline.meaning import inline_assembly, meaning
 from mirviz.timeline.renames import names_in, unallocated
 from mirviz.timeline.step import Kind
 
@@ -103,6 +103,8 @@ class Wording:
         return Kind.ADDED, f"{_summary(line)} added", ()
 
     def changed(self, was: Instruction, now: Instruction, gone: list[int], come: list[int]) -> Told:
+        if was.opcode == now.opcode and now.opcode.startswith("INLINEASM") and come[:1] == gone[:1] == [0]:
+            return Kind.CHANGED, f"the inline assembly is now {inline_assembly(now)}, was {inline_assembly(was)}", ()
         if was.opcode != now.opcode or meaning(was).shape != meaning(now).shape:
             if found := self._reworked(was, now):
                 return found

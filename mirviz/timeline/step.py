@@ -28,6 +28,22 @@ class Kind(StrEnum):
     ASSIGNED = "assigned"  # virtual registers became physical ones, and nothing else changed
     BLOCK_ADDED = "block-added"
     BLOCK_REMOVED = "block-removed"
+    BLOCK_MOVED = "block-moved"
+    BLOCK_CHANGED = "block-changed"  # its successors, alignment, attributes or bundles
+    CONSTANT = "constant"
+    JUMP_TABLE = "jump-table"
+    FRAME_OBJECT = "frame-object"
+    PROPERTY = "property"  # of the function, such as its alignment
+    ALLOCATED = "allocated"  # an allocator chose registers, and left the code as it was
+    DISCARDED = "discarded"  # every block was deleted
+
+
+#: The kinds that are about an entry of the function's header.
+HEADER_KINDS = frozenset({Kind.CONSTANT, Kind.JUMP_TABLE, Kind.FRAME_OBJECT, Kind.PROPERTY})
+#: The kinds whose subject is a block. An event about the whole function has the entry block.
+BLOCK_KINDS = HEADER_KINDS.union(
+    (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED, Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED, Kind.DISCARDED)
+)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -68,7 +84,7 @@ class Step:
     name: str
     function: Function
     events: tuple[Event, ...] = ()
-    #: Whether the code differs from the step before, be it only in flags or numbering.
+    #: Whether the function differs from the step before, be it only in flags or numbering, or got its registers.
     changed: bool = False
     #: None for a built-in pass.
     origin: Origin | None = None

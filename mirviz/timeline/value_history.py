@@ -17,7 +17,7 @@ from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.history import acts_on, changes
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.step import Kind, Step
+from mirviz.timeline.step import BLOCK_KINDS, Step
 
 #: An instruction's id and the index of one of its operands.
 Place = tuple[int, int]
@@ -193,7 +193,7 @@ def _new_operands(step: Step, places: frozenset[Place], first_new_id: int) -> se
     blocks = {site.at.block for identity in by_id if (site := function.find(identity))}
     grown = set()
     for event in step.events if function.next_id > first_new_id else ():
-        if event.subject >= first_new_id and event.kind is not Kind.BLOCK_ADDED:
+        if event.subject >= first_new_id and event.kind not in BLOCK_KINDS:
             grown.add(event.at.block)
             original = function.find(event.related[0]) if event.related and event.related[0] in by_id else None
             if original and meaning(original.instruction).exact == meaning(function[event.at]).exact:

@@ -9,7 +9,7 @@ from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label
-from mirviz.timeline.step import INPUT
+from mirviz.timeline.step import INPUT, Kind
 
 
 class Caption(Panel):
@@ -49,6 +49,7 @@ class Caption(Panel):
         else:
             self.origin.setText("" if step.name == INPUT else "built in")
         stopped = f"The timeline ends here: {step.stopped}" if step.stopped else ""
+        stopped = stopped or "".join(f"Here {event.text}." for event in step.events[:1] if event.kind is Kind.DISCARDED)
         for label, text in ((self.stopped, stopped), (self.notes, "\n".join(step.notes))):
             label.setText("\n".join(text[:600].split("\n")[:4]))
             label.setToolTip(plain_tip(text))

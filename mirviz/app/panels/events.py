@@ -9,7 +9,7 @@ from mirviz.draw.overlays.changes import key_of
 from mirviz.draw.syntax import compact_text
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.importance import by_importance
-from mirviz.timeline.step import Event, Kind, Step
+from mirviz.timeline.step import BLOCK_KINDS, Event, Step
 
 
 def ordered_events(viewpoint: Viewpoint) -> list[Event]:
@@ -28,7 +28,7 @@ def go_to_event(session: Session, event: Event) -> None:
         position = before.blocks.index(before.by_number[event.at.block])
         nearest = (*before.blocks[position::-1], *before.blocks[position:])
         home = next((block for block in nearest if block.id in function.by_id), None)
-    is_block = event.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED)
+    is_block = event.kind in BLOCK_KINDS
     session.select(Selection(home.id if home else None, None if is_block else event.subject), reveal=True)
 
 
@@ -78,7 +78,7 @@ def _cells(event: Event, viewpoint: Viewpoint) -> list[Cell]:
     site = function.find(event.subject) or (viewpoint.before.find(event.subject) if viewpoint.before else None)
     return [
         Cell(f"{key.mark} {event.kind}", key.colour),
-        Cell(str(event.at), "muted", code=True),
+        Cell(f"bb.{event.at.block}" if event.kind in BLOCK_KINDS else str(event.at), "muted", code=True),
         Cell(compact_text(site.instruction, function) if site else "", code=True),
         Cell(event.told),
     ]

@@ -17,6 +17,7 @@ from mirviz.timeline.sizes import growth
 from mirviz.timeline.step import Kind, Step
 
 _Align = Qt.AlignmentFlag
+_WHOLE_STEP = {Kind.ALLOCATED: "assigned", Kind.DISCARDED: "discarded"}
 
 
 class Line(NamedTuple):
@@ -104,6 +105,8 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
     step = steps[index]
     if step.stopped or step.problems:
         return "stopped" if step.stopped else f"{len(step.problems)} wrong"
+    if step.events and (kind := step.events[0].kind) in _WHOLE_STEP:
+        return _WHOLE_STEP[kind]
     grown = zip(growth(step, steps[index - 1] if index else None), ("", " φ", " copy"), strict=True)
     text = "  ".join(f"{count:+}{unit}".replace("-", "−") for count, unit in grown if count)
     if text or not step.events:

@@ -12,7 +12,7 @@ from mirviz.errors import MirvizError
 from mirviz.sources.purposes import descriptions
 from mirviz.timeline.choose import step_label, step_title
 from mirviz.timeline.importance import by_importance
-from mirviz.timeline.step import Event, Kind, Step
+from mirviz.timeline.step import BLOCK_KINDS, Event, Kind, Step
 
 MOST_PAGES = 1000
 _KINDS = {
@@ -155,7 +155,7 @@ def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
     facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
     for event in events:
         kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")
-        if event.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED):
+        if event.kind in BLOCK_KINDS:
             facts.append(Fact(event.text, Selection(block=event.subject)))
         else:
             facts.append(Fact(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))

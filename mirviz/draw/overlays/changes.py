@@ -1,5 +1,6 @@
 """What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, count
@@ -9,7 +10,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function, Instruction
-from mirviz.timeline.step import Event, Kind
+from mirviz.timeline.step import BLOCK_KINDS, HEADER_KINDS, Event, Kind
 
 REMOVED = Key("removed", "removed", mark="−")
 ADDED = Key("new", "added", mark="+")
@@ -19,12 +20,16 @@ LEFT_ALONE = Key("looked at, left alone", "muted", "text", "◇")
 
 _KEYS = {
     Kind.LEFT_ALONE: LEFT_ALONE,
-    **dict.fromkeys((Kind.MOVED, Kind.HOISTED), MOVED),
+    Kind.DISCARDED: REMOVED,
+    **dict.fromkeys((Kind.MOVED, Kind.HOISTED, Kind.BLOCK_MOVED), MOVED),
     **dict.fromkeys((Kind.ADDED, Kind.BLOCK_ADDED, Kind.SPILL, Kind.RELOAD, Kind.CSEL_CREATED), ADDED),
     **dict.fromkeys((Kind.REMOVED, Kind.BLOCK_REMOVED, Kind.PHI_REMOVED, Kind.PHI_LOWERED, Kind.COALESCED), REMOVED),
 }
 _SIGNS = {key.mark: (key.mark, key.colour) for key in (REMOVED, ADDED, CHANGED, MOVED, LEFT_ALONE)}
 _ASSIGNED = Kind.ASSIGNED
+#: No line of code shows these, so their text is written in the block.
+_WRITTEN_OUT = HEADER_KINDS | {Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED}
+_MOST_NOTES_IN_A_BLOCK = 3
 
 
 def key_of(event: Event) -> Key:
@@ -44,14 +49,13 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     # This loop may run ten thousand times for one press of a key.
     tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.added.earlier, None
     flags: dict[int, str] = {}
+    of_blocks: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         key, subject = _KEYS.get(event.kind, CHANGED), event.subject
         line, earlier = now.get(subject), old.get(subject)
         if line is None:
-            if key is ADDED and event.kind is Kind.BLOCK_ADDED:
-                marks.outlines[subject] = marks.flags[subject] = ADDED.colour
-                marks.signs[subject] = _SIGNS[ADDED.mark]
-                marks.explain(ADDED)
+            if event.kind in BLOCK_KINDS and subject in function.by_id:
+                of_blocks[subject].append(event)
             continue
         if key is LEFT_ALONE:
             marks.signs.setdefault(subject, _SIGNS[key.mark])
@@ -77,6 +81,24 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.added.show(subject)
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
+    for block, own in of_blocks.items():
+        _mark_block(block, own, marks)
+
+
+def _mark_block(block: int, events: Sequence[Event], marks: Marks) -> None:
+    if events[0].kind in (Kind.BLOCK_ADDED, Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED):
+        key = key_of(events[0])
+        marks.outlines[block] = marks.flags[block] = key.colour
+        marks.signs[block] = _SIGNS[key.mark]
+        marks.explain(key)
+    written = [event for event in events if event.kind in _WRITTEN_OUT]
+    for event in written[:_MOST_NOTES_IN_A_BLOCK]:
+        key = key_of(event)
+        marks.added.note(block, event.text, key.colour, key.mark)
+        marks.flags.setdefault(block, key.colour)
+        marks.explain(key)
+    if more := len(written[_MOST_NOTES_IN_A_BLOCK:]):
+        marks.added.note(block, f"and {more:,} more", "muted", " ")
 
 
 @lru_cache(maxsize=3)
@@ -133,6 +155,7 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
 
 def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
     """Each event's reason under its line, for figures that have no events panel beside them."""
+    skipped = {Kind.ASSIGNED, Kind.CHANGED, *(_WRITTEN_OUT if "changes" in viewpoint.overlays else ())}
     for event in viewpoint.step.events if viewpoint.before else ():
-        if event.kind not in (Kind.ASSIGNED, Kind.CHANGED):
+        if event.kind not in skipped:
             marks.added.note(event.subject, event.told, key_of(event).colour)

@@ -1,11 +1,15 @@
 """Where one side of a comparison differs from the other."""
 
+from collections import Counter
+
+from mirviz.analysis.wording import shortened
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import Key
 from mirviz.draw.syntax import is_hidden
 from mirviz.draw.viewpoint import Viewpoint
 
-#: The extra: for each difference, the id of a block, the id of the instruction or block, a kind, and operand indexes.
+#: The extra: for each difference, the id of a block, the id of the instruction or block, a kind, operand indexes,
+#: and a text to write in the block for what no line shows.
 DIFFERENCES = "differences"
 
 KEYS = {
@@ -15,14 +19,20 @@ KEYS = {
     "moved": Key("in another place", "moved", mark="↕"),
     "edges": Key("other successors", "changed", "box"),
 }
+_MOST_NOTES_IN_A_BLOCK = 6
 
 
 def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
-    for block, subject, kind, operands in viewpoint.extras.get(DIFFERENCES, ()):
+    written: Counter[int] = Counter()
+    for block, subject, kind, operands, text in viewpoint.extras.get(DIFFERENCES, ()):
         key = KEYS[kind]
         marks.explain(key)
         marks.flags.setdefault(block, key.colour)
-        marks.tips[subject].append(key.meaning)
+        marks.tips[subject].append(text or key.meaning)
+        if text:
+            written[block] += 1
+            if written[block] <= _MOST_NOTES_IN_A_BLOCK:
+                marks.added.note(block, shortened(text, 200), key.colour, "≠")
         marks.signs[subject] = (key.mark or KEYS["changed"].mark, key.colour)
         if subject == block:
             marks.outlines[block] = key.colour

@@ -15,7 +15,8 @@ from mirviz.draw.text.rows import Rows, folded_row, lines_at
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
 from mirviz.mir import Block, Function, Site
-from mirviz.timeline.diff import BlockDiff, Row, RowKind, diff
+from mirviz.timeline.diff import BlockDiff, Row, RowKind, block_attributes, function_diff
+from mirviz.timeline.header_diff import EntryDiff
 
 RESPELLED = Key("flags, classes or numbering", "live", mark="≈")
 _KEYS = {
@@ -26,19 +27,23 @@ _KEYS = {
     RowKind.MOVED_OUT: Key("moved away", MOVED.colour, mark="↗"),
 }
 _CONTEXT = 2
+_LONGEST_VALUE = 4000
 #: A line's position and its sign stand left of it.
 _SIGN, _CODE = 5.5 * CHAR, 7.5 * CHAR
 
 
 class Line(NamedTuple):
-    block: BlockDiff
-    #: None for the block's title.
+    #: The block that the line is in, or the header entry that it shows.
+    block: BlockDiff | EntryDiff
+    #: None for a block's title and for a header entry.
     row: Row | None
     #: None if it is the same on both sides.
     key: Key | None
 
     @property
-    def subject(self) -> int:
+    def subject(self) -> int | None:
+        if isinstance(self.block, EntryDiff):
+            return None
         either = (self.row.after or self.row.before) if self.row else (self.block.after or self.block.before)
         assert either
         return either.id
@@ -89,6 +94,8 @@ class TextDiff(Rows):
         return [index for index, item in enumerate(self.items) if id(item) in chosen] if chosen else []
 
     def selection_of(self, line: Line) -> Selection:
+        if isinstance(line.block, EntryDiff):
+            return Selection()
         block = line.block.after or line.block.before
         assert block
         return Selection(block.id, line.subject if line.row else None)
@@ -114,8 +121,8 @@ class TextDiff(Rows):
 
     def _text(self, line: Line, side: int, room: int) -> tuple[Spans, ...]:
         if line.row is None:
-            block = line.block.after if side else line.block.before
-            return wrap(_title(block, line.key is RESPELLED), room)[0] if block else ()
+            title = _title(line, side)
+            return wrap(title, room)[0] if title else ()
         site, marked = _side(line.row, side)
         return (
             instruction_lines(site.instruction, *self._machine, self.viewpoint.exact, room, marked)[0] if site else ()
@@ -149,8 +156,11 @@ class TextDiff(Rows):
 @lru_cache(maxsize=8)
 def _lines(before: Function, after: Function, exact: bool) -> list[Line]:
     """Compact text leaves debug lines out, and takes no notice of flags."""
-    lines = []
-    for block in diff(before, after) if before is not after else ():
+    if before is after:
+        return []
+    found = function_diff(before, after)
+    lines = [Line(e, None, CHANGED if e.before and e.after else REMOVED if e.before else ADDED) for e in found.entries]
+    for block in found.blocks:
         lines.append(Line(block, None, _block_key(block, exact)))
         for row in block.rows:
             site, key = row.after or row.before, _KEYS.get(row.kind)
@@ -184,8 +194,8 @@ def _block_key(block: BlockDiff, exact: bool) -> Key | None:
     old, new = block.before, block.after
     if not old or not new:
         return REMOVED if old else ADDED
-    if block.edges_changed or block.moved:
-        return CHANGED if block.edges_changed else MOVED
+    if block.block_changed:
+        return MOVED if block.moved else CHANGED
     return RESPELLED if exact and (old.number, old.live_ins) != (new.number, new.live_ins) else None
 
 
@@ -202,9 +212,15 @@ def _side(row: Row, side: int) -> tuple[Site | None, frozenset[int]]:
     return (row.after, row.after_marks) if side else (row.before, row.before_marks)
 
 
-def _title(block: Block, with_live_ins: bool) -> Spans:
+def _title(line: Line, side: int) -> Spans:
+    """Return a header entry, or a block's name with its attributes and successors."""
+    block = line.block.after if side else line.block.before
+    if not isinstance(block, Block):
+        return (Span(block.name, bold=True), Span(f": {block.value[:_LONGEST_VALUE]}")) if block else ()
+    attributes = ", ".join(block_attributes(block))
     successors = ", ".join(f"bb.{number}" for number in block.successors)
-    rest = f" → {successors}" * bool(successors) + f"  liveins: {', '.join(block.live_ins)}" * with_live_ins
+    rest = f" ({attributes})" * bool(attributes) + f" → {successors}" * bool(successors)
+    rest += f"  liveins: {', '.join(block.live_ins)}" * (line.key is RESPELLED)
     return Span(block.name, bold=True), Span(rest, "muted")
 
 
@@ -223,8 +239,7 @@ def _plain(item: Line | Fold) -> Iterator[str]:
         yield "@@"
         return
     for side, sign in enumerate("-+"):
-        block = item.block.after if side else item.block.before
         site = _side(item.row, side)[0] if item.row else None
-        text = "".join(span.text for span in _title(block, item.key is RESPELLED)) if block and not item.row else ""
+        text = "" if item.row else "".join(span.text for span in _title(item, side))
         if (site or text) and (item.key or side):
             yield f"{sign if item.key else ' '}{'  ' + site.instruction.text if site else text}"

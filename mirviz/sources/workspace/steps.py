@@ -10,7 +10,7 @@ from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import Damage, require
 from mirviz.sources.workspace.code import Tables, read_functions, row_at
 from mirviz.sources.workspace.rounds import read_rounds, written_rounds
-from mirviz.timeline.step import Event, Kind, Origin, Step
+from mirviz.timeline.step import BLOCK_KINDS, Event, Kind, Origin, Step
 
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -91,7 +91,7 @@ def _read_step(row: schema.Step, functions: Sequence[Function], before: Function
 def _read_event(row: schema.Event, function: Function, before: Function) -> Event:
     at = At(*row.at)
     require(row.kind in _KINDS, f"there is no kind of event '{row.kind[:40]}'")
-    if row.kind in (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED):
+    if row.kind in BLOCK_KINDS:
         fits = (at.block in function.by_number or at.block in before.by_number) and not function.find(row.subject)
     elif site := function.find(row.subject):
         fits = site.at == at
