@@ -58,12 +58,16 @@ class Differences:
     partners: tuple[dict[int, int], dict[int, int]]
 
 
-def compare(a: Sequence[Step], b: Sequence[Step], *requests: Request) -> Iterator[Outline | Differences]:
-    """The outline, and then the differences of every row, beginning where the runs part."""
-    sources = [source_for(request) for request in requests]
-    here, there = (source.names() for source in sources)
-    functions = here if set(here) == set(there) or len(here) == len(there) == 1 else ()
-    comparison = Comparison(a, b, lambda: module_assemblies(*sources), functions)
+def compare(
+    a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str]
+) -> Iterator[Outline | Differences]:
+    """The outline, and then the differences of every row, beginning where the runs part.
+
+    `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
+    """
+    comparison = Comparison(
+        a, b, lambda: module_assemblies(*map(source_for, requests)) if requests[1:] else None, names
+    )
     pairs = [Pair(0, 0)]
     for i, j in comparison.rows():
         only_in = "B" if i is None else "A" if j is None else None

@@ -143,7 +143,11 @@ class LinkedRuns(QObject):
                 return
             if self.marking is None:  # on two targets, nearly every line differs
                 self.marking = first.target.name == second.target.name
-            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, a.request, b.request, on_result=self._received)
+            shared = self.shared_functions() or [first.name]
+            names = shared if len(shared) == len(a.entries) == len(b.entries) else []
+            # Saved steps may not be what today's compiler makes of the input.
+            requests = [each.request for each in self.sessions if not (each.opening and each.opening.saved)]
+            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, requests, names, on_result=self._received)
         self.changed.emit()
 
     def _received(self, result: Outline | Differences) -> None:

@@ -76,7 +76,9 @@ def command(
         if name not in there and not len(here) == len(there) == 1:
             if function or set(here).isdisjoint(there):
                 raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
-            return record | {"compared": False, "notes": ["B has no such function."]}
+            # A log may leave functions out, but a module that lacks one has other assembly.
+            same = False if not step and modules(source) else None
+            return record | {"compared": False, "same_assembly": same, "notes": ["B has no such function."]}
         steps = list(source.steps(name)), list(other.steps(name if name in there else there[0]))
         runs = [run[: step_index(run, step or LAST) + 1] for run in steps]
         is_whole = list(map(len, runs)) == list(map(len, steps))
@@ -86,7 +88,8 @@ def command(
         functions = here if is_first and not extra and len(here) == len(there) else ()
         record |= _describe(Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions))
         if extra:
-            record["functions_only_in_b"] = extra
+            if is_whole and modules(source):
+                record["functions_only_in_b"] = extra
             record["notes"] += (f"Only B has {counted(len(extra), 'function')}, such as {extra[0]}.",)
         return record
 
@@ -94,7 +97,7 @@ def command(
 
 
 def _differs(record: Record) -> bool:
-    return bool(record["first_difference"]) or not record["compared"] or "functions_only_in_b" in record
+    return bool(record["first_difference"]) or record["same_assembly"] is False or "functions_only_in_b" in record
 
 
 def _for_side(options: Options, own: dict[str, str | None], side: str) -> Options:

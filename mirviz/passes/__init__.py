@@ -4,7 +4,7 @@ A pass is a plain function from a `Function` to an `Outcome`. It raises `Refusal
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 from mirviz.errors import MirvizError
@@ -88,4 +88,4 @@ def run_function(name: str, code: Callable[[Function], Outcome], function: Funct
         return Step(name, function, problems=problems, stopped=str(refusal))
     more = structure_events(function, outcome.function, outcome.events)
     changed = bool(more) or outcome.function.blocks != function.blocks
-    return Step(name, changed=changed, **vars(outcome) | {"events": (*outcome.events, *more)})
+    return Step(name, changed=changed, **vars(replace(outcome, events=(*outcome.events, *more))))

@@ -20,6 +20,7 @@ _FUNCTION_MARK = re.compile(r"-- (?:Begin function (.*)|End function)$")
 _LABEL = re.compile(rf"({_SYMBOL}):$")
 _SECTION = re.compile(r"\.(?:section\b|(?:text|data|bss)$)")
 _DEBUG_SECTION = re.compile(r'\.section "?(?:\.z?debug[_$]|__DWARF,|\.apple_|\.custom_section\.\.debug_)')
+_AFTER_DEBUG_SECTION = ("\t.section", "\t.text", "\t.data", "\t.bss", "\t.addrsig")
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
 _ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
 _ABOUT_SYMBOL = re.compile(
@@ -136,9 +137,8 @@ def _statements(text: str) -> Iterator[tuple[Statement, re.Match[str] | None]]:
     unwinds = ".cfi_sections .debug_frame" not in text
     section, in_debug_section = "", False
     for line in text.split("\n"):
-        if in_debug_section and not line.startswith(("\t.sec", "\t.text", "\t.data", "\t.bss", "\t.addrsig")):
-            if "-- " not in line:
-                continue
+        if in_debug_section and not line.startswith(_AFTER_DEBUG_SECTION):
+            continue
         mark = _FUNCTION_MARK.search(line) if "-- " in line else None
         kept = code.match(line)
         assert kept
@@ -146,7 +146,11 @@ def _statements(text: str) -> Iterator[tuple[Statement, re.Match[str] | None]]:
         line = spaces.sub(lambda match: match[1] or " ", line) if '"' in line else " ".join(line.split())
         if _SECTION.match(line):
             section, in_debug_section, line = line, bool(_DEBUG_SECTION.match(line)), ""
-        elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
+        elif (
+            _DEBUG_DIRECTIVE.match(line)
+            or line == ".subsections_via_symbols"
+            or (not unwinds and line.startswith(".cfi_"))
+        ):
             line = ""
         if line or mark:
             yield Statement("" if line.startswith(".addrsig") else section, line), mark

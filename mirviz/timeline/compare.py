@@ -127,16 +127,13 @@ class Comparison:
 
         if a.stopped or b.stopped:
             return None
+        own = (AssemblyFile(a.assembly), AssemblyFile(b.assembly)) if a.assembly and b.assembly else None
+        if own and (lines := compared(own, names)):
+            return lines, "No step differs, but the assembly does."
         if not (modules := self._modules()):
-            if not (a.assembly and b.assembly):
-                return None
-            lines = compared((AssemblyFile(a.assembly), AssemblyFile(b.assembly)), names)
-            return (
-                lines,
-                "No step differs, but the assembly does." if lines else "The data in the assembly is not compared.",
-            )
+            return ([], "The data that the assembly names is not compared.") if own else None
         if lines := compared(modules, names):
-            return lines, "No step differs, but the assembly of the function, or of data that it names, does."
+            return lines, "No step differs, but the function's section or the data that it names does."
         others = (name for name in self._functions if name != names[0])
         if not self._functions or any(compared(modules, (name, name)) for name in others):
             return [], ""
@@ -200,8 +197,8 @@ class Comparison:
                 break
         if found:
             return (*found.notes, *notes, *["The assembly is the same."] * bool(self.same_assembly))
-        if side := self._unshared_ending:
-            notes.append(f"Only {side} goes on after {self.a[self.pairs[-1][0]].name}; the rest is not compared.")
+        if longer := self._unshared_ending:
+            notes.append(f"Only {longer} goes on after {self.a[self.pairs[-1][0]].name}; the rest is not compared.")
         if self._assembly:
             notes += filter(None, self._assembly[1:])
         elif self.a[-1].origin or self.b[-1].origin:

@@ -13,7 +13,8 @@ from operator import attrgetter
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
-from mirviz.semantics.accesses import is_slot, plain_slot_access
+from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.likeness import Likeness, is_constant
 from mirviz.timeline.match_blocks import match_blocks
 from mirviz.timeline.meaning import Meaning, meaning, renamed
@@ -135,7 +136,7 @@ class Match(Pairing):
         """
         old, new, target = self.old, self.new, self.after.target
         news = new.free(b)
-        if all(" s" not in new.meanings[j].shape or plain_slot_access(new.lines[j], target) for j in news):
+        if all(" s" not in new.meanings[j].shape or spill_or_reload(new.lines[j], target) for j in news):
             return frozenset()
         was, now = Counter(old.meanings[i].shape for i in old.free(a)), Counter(new.meanings[j].shape for j in news)
         return (was - now).keys() if any(" s" in shape for shape in now - was) else frozenset()
