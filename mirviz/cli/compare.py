@@ -9,7 +9,7 @@ from mirviz.cli.options import Command, function_option, input_named, json_optio
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import typed_flags
-from mirviz.mir import Block, Site
+from mirviz.mir import Block, Function, Site
 from mirviz.sources import Input, Options, Source, open_source
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.timeline.assembly_diff import AssemblyFile, AssemblyLine
@@ -122,16 +122,17 @@ def _describe(comparison: Comparison) -> Record:
             "only_in": found.only_in,
             "step_a": step_label(comparison.a, found.a),
             "step_b": step_label(comparison.b, found.b),
-            "differences": list(_differences(found)),
+            "differences": list(_differences(found, comparison.a[found.a].function, comparison.b[found.b].function)),
         }
     return record
 
 
-def _differences(found: Difference) -> Iterator[Record]:
+def _differences(found: Difference, *functions: Function) -> Iterator[Record]:
     for entry in found.entries:
         yield {"kind": entry.kind, "a": _entry(entry.before), "b": _entry(entry.after)}
+    orders = [{block.number: index for index, block in enumerate(each.blocks, 1)} for each in functions]
     for block in found.blocks:
-        yield from _block_differences(block)
+        yield from _block_differences(block, orders)
     for a, b in found.assembly:
         yield {"kind": "assembly", "a": _assembly_line(a), "b": _assembly_line(b)}
 
@@ -144,25 +145,24 @@ def _assembly_line(line: AssemblyLine | None) -> Record | None:
     return {"at": line.symbol, "text": line.text, "operands": []} if line else None
 
 
-def _block_differences(block: BlockDiff) -> Iterator[Record]:
+def _block_differences(block: BlockDiff, orders: list[dict[int, int]]) -> Iterator[Record]:
     if block.block_changed:
         kind = "block-added" if not block.before else "block-removed" if not block.after else "block-changed"
-        yield {"kind": "block-moved" if block.moved else kind, "a": _block(block.before), "b": _block(block.after)}
+        a, b = map(_block, (block.before, block.after), orders if block.moved else ({}, {}))
+        yield {"kind": "block-moved" if block.moved else kind, "a": a, "b": b}
     for row in block.rows:
         if row.kind not in (RowKind.SAME, RowKind.MOVED_OUT):
             kind = "moved" if row.kind is RowKind.MOVED_IN else row.kind
             yield {"kind": kind, "a": _site(row.before, row.before_marks), "b": _site(row.after, row.after_marks)}
 
 
-def _block(block: Block | None) -> Record | None:
+def _block(block: Block | None, order: dict[int, int]) -> Record | None:
     if block is None:
         return None
     successors = ", ".join(f"bb.{number}" for number in block.successors) or "none"
-    return {
-        "at": block.name,
-        "text": "; ".join((*block_attributes(block), f"successors: {successors}")),
-        "operands": [],
-    }
+    place = [f"block {order[block.number]} of {len(order)}"] if order else []
+    text = "; ".join((*place, *block_attributes(block), f"successors: {successors}"))
+    return {"at": block.name, "text": text, "operands": []}
 
 
 def _site(site: Site | None, marks: frozenset[int]) -> Record | None:

@@ -20,7 +20,8 @@ _FUNCTION_MARK = re.compile(r"-- (?:Begin function (.*)|End function)$")
 _LABEL = re.compile(rf"({_SYMBOL}):$")
 _SECTION = re.compile(r"\.(?:section\b|(?:text|data|bss)$)")
 _DEBUG_SECTION = re.compile(r'\.section "?(?:\.z?debug[_$]|__DWARF,|\.apple_|\.custom_section\.\.debug_)')
-_AFTER_DEBUG_SECTION = ("\t.section", "\t.text", "\t.data", "\t.bss", "\t.addrsig")
+_AFTER_DEBUG_SECTION = ("\t.section", "\t.text", "\t.data", "\t.bss", "\t.addrsig", ".subsections_via")
+_OF_THE_FILE = (".addrsig", ".subsections_via_symbols")
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
 _ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
 _ABOUT_SYMBOL = re.compile(
@@ -73,7 +74,7 @@ class AssemblyFile:
                     alignment.append(statement)
                 elif about := _ABOUT_SYMBOL.match(statement.text):
                     self._data.setdefault(about[1], []).append(statement)
-                elif not statement.text.startswith(".addrsig"):
+                elif not statement.text.startswith(_OF_THE_FILE):
                     if label := _LABEL.match(statement.text):
                         data = self._data.setdefault(label[1], [])
                     elif data and data[-1].section != statement.section:
@@ -146,14 +147,10 @@ def _statements(text: str) -> Iterator[tuple[Statement, re.Match[str] | None]]:
         line = spaces.sub(lambda match: match[1] or " ", line) if '"' in line else " ".join(line.split())
         if _SECTION.match(line):
             section, in_debug_section, line = line, bool(_DEBUG_SECTION.match(line)), ""
-        elif (
-            _DEBUG_DIRECTIVE.match(line)
-            or line == ".subsections_via_symbols"
-            or (not unwinds and line.startswith(".cfi_"))
-        ):
+        elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
             line = ""
         if line or mark:
-            yield Statement("" if line.startswith(".addrsig") else section, line), mark
+            yield Statement("" if line.startswith(_OF_THE_FILE) else section, line), mark
 
 
 def assembly_diff(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> list[LinePair]:
