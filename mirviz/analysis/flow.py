@@ -63,6 +63,10 @@ class Flow:
     def reachable(self) -> frozenset[int]:
         return frozenset(self.order)
 
+    def reachable_from(self, block: int) -> set[int]:
+        """The blocks that can run after this one, which is among them only if it is in a cycle."""
+        return {later for successor in self.successors[block] for later in _postorder(self.successors, successor)}
+
     @cached_property
     def immediate_dominators(self) -> Mapping[int, int]:
         """For each reachable block but the entry.

@@ -17,6 +17,7 @@ from mirviz.analysis.wording import name_order
 from mirviz.mir import Function, Instruction, Operand, Site
 from mirviz.passes.regalloc.constants import in_place_of_copy, is_cheap, recipe
 from mirviz.passes.regalloc.interference import interference
+from mirviz.passes.regalloc.returns_twice import live_at_second_return
 from mirviz.passes.regalloc.shape import require_two_address_form
 from mirviz.passes.regalloc.writing import forget_in_debug_lines, leave_ssa
 from mirviz.semantics.copies import is_plain_copy
@@ -72,6 +73,7 @@ class _Webs:
     def __init__(self, function: Function) -> None:
         self.target = function.target
         self.graph = interference(function, lambda copy: _copies_low_part(copy, self.target))
+        self.needed_twice = set().union(*live_at_second_return(function).values())
         self.of = {
             name: _Web(name, function.classes.get(name), {name: None}, set(neighbours))
             for name, neighbours in self.graph.items()
@@ -96,6 +98,8 @@ class _Webs:
             return f"{result.value} and {source.value} are different parts of wider registers"
         if narrow is wide:
             return None
+        if kept := next((side.name for side in (result, source) if side.name in self.needed_twice), None):
+            return f"{kept} is live across a call that may return twice, as setjmp does, and must stay as it is"
         if clash := self._clash(narrow, wide):
             others = "" if set(clash) == {result.name, source.name} else ", and earlier joins tie them to this copy"
             return f"{clash[0]} and {clash[1]} interfere (one is written while the other is live){others}"

@@ -12,6 +12,7 @@ A copy for a critical edge would also run on the predecessor's other paths. Wher
 gets a block of its own.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
@@ -23,10 +24,12 @@ from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, p
 from mirviz.mir.edges import falls_through
 from mirviz.passes.regalloc.shape import first_terminator, require_plain_code
 from mirviz.passes.regalloc.writing import copy, declare, leave_ssa, spell_def
+from mirviz.semantics.control import is_landing_pad, side_exits
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
 
 _MOST_BRANCHES = 3
+_CALL_FRAME = re.compile(r"call-frame-size \d+")
 
 
 def eliminate_phis(function: Function) -> Outcome:
@@ -116,11 +119,8 @@ def _live_on_other_edges(function: Function, source: int, block: Block) -> set[s
 
 
 def _copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
-    """Before the branches; on the way to a landing pad, before the call that throws."""
-    position = first_terminator(source, function.target)
-    if "landing-pad" in block.attributes:
-        calls = (at.position for at, _, line in source.sites() if function.target.opcode(line.opcode).call)
-        position = max(calls, default=position)
+    """Before the branches, or before the throwing call or the `asm goto` at which control takes this edge."""
+    position = min([first_terminator(source, function.target), *_side_exits_to(function, source, block)])
     for later in range(position, len(source.instructions)):
         if any(result.name == value.name for result in source.instructions[later].defs):
             reason = f"it defines {value.name}, which would have to be copied after control has left the block"
@@ -128,11 +128,18 @@ def _copy_point(function: Function, source: Block, block: Block, value: Operand)
     return At(source.number, position)
 
 
+def _side_exits_to(function: Function, source: Block, block: Block) -> list[int]:
+    return [position for position, to in side_exits(function).get(source.number, ()) if to == block.number]
+
+
 def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: str) -> Block | None:
     """A block on a critical edge. A loop's back edge is left whole, or every turn would take one more jump."""
     function, edge = edit.function, (source.number, block.number)
     jump = _jump_from(function, source, block)
-    if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges or "landing-pad" in block.attributes:
+    if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges:
+        return None
+    # No branch names a side exit's target, and a new block would belong to no section and have no id in the map.
+    if is_landing_pad(block) or _side_exits_to(function, source, block) or _is_mapped(function):
         return None
     # The new block must not come between another block and the one that it falls into.
     in_line = jump == "" or not falls_through(source, function.target)
@@ -144,7 +151,7 @@ def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: 
         f"{source.name}: here the copies run on this edge alone"
     )
     new = edit.add_block(after.number, (block.number,), because)
-    edit.set_block(replace(new, live_ins=block.live_ins))
+    edit.set_block(replace(new, live_ins=block.live_ins, attributes="".join(_CALL_FRAME.findall(block.attributes))))
     now = edit.block(source.number)
     successors = tuple(new.number if number == block.number else number for number in now.successors)
     edit.set_block(replace(now, successors=successors, successors_inferred=False))
@@ -167,6 +174,11 @@ def _jump_from(function: Function, source: Block, block: Block) -> str | None:
     if block.number not in named:
         return None
     return function.target.jump(f"%{block.name}", function.triple) if function.target.known else f"JMP %{block.name}"
+
+
+@lru_cache(maxsize=1)
+def _is_mapped(function: Function) -> bool:
+    return any("bbsections" in block.attributes or "bb_id" in block.attributes for block in function.blocks)
 
 
 @lru_cache(maxsize=1)

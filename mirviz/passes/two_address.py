@@ -14,7 +14,7 @@ import re
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.values import values
 from mirviz.mir import At, Function, Operand, OperandKind, Site, build
-from mirviz.passes.regalloc.shape import SUBREGISTER_OPCODES, first_terminator, require_plain_code
+from mirviz.passes.regalloc.shape import SUBREGISTER_OPCODES, first_terminator, leaves_block, require_plain_code
 from mirviz.passes.regalloc.writing import copy, leave_ssa, spell_def
 from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.timeline.edit import Edit, Outcome, Refusal
@@ -49,14 +49,17 @@ def _tie(edit: Edit, site: Site, result_index: int, use_index: int) -> None:
     result, use = instruction.operands[result_index], instruction.operands[use_index]
     if result.value == use.value:
         return
-    if not result.is_virtual or result.subregister:
-        raise Refusal(f"{result.value} and {use.value} are tied, and only a whole virtual result can be helped", site)
+    if result.subregister:
+        raise Refusal(f"{result.value} and {use.value} are tied, and the result is only a part of a register", site)
     block = edit.function.by_number[site.at.block]
     terminators = first_terminator(block, target)
     shared = result.name
-    if any(other.name == result.name for other in instruction.uses):
+    if result.is_physical:
+        if any(other.is_physical and other.reads and target.overlap(other.name, shared) for other in instruction.uses):
+            raise Refusal(f"{use.value} is tied to {shared}, which holds another of its inputs", site)
+    elif any(other.name == result.name for other in instruction.uses):
         # Outside SSA form the result may be an input too, which a copy into it would destroy.
-        if site.at.position >= terminators:
+        if site.at.position >= terminators or leaves_block(edit.function, site.at):
             raise Refusal(f"{result.name} must be copied after this branch, where nothing can stand", site)
         shared = edit.new_register(edit.register_class(result.name), like=result.name)
         after = At(site.at.block, site.at.position + 1)
@@ -68,7 +71,7 @@ def _tie(edit: Edit, site: Site, result_index: int, use_index: int) -> None:
         edit.insert(site.at, copy(spell_def(edit, shared), use), because, related=[site])
     # Other reads of the same value take the copy too, or they would keep the original alive beside it.
     alike = not is_early_clobber(instruction, result_index, target) and use.reads and not use.subregister
-    alike = alike and edit.register_class(use.name) == edit.register_class(shared)
+    alike = alike and result.is_virtual and edit.register_class(use.name) == edit.register_class(shared)
     tied = {index for _, index in ties(instruction, target)}
     texts = {
         index: operand.respell(shared, subregister="", register_class="", drop={"killed"})

@@ -1,12 +1,14 @@
-"""What a function's calling convention and attributes mean for the registers that it must save."""
+"""What calling conventions and attributes mean for a function: which registers it saves, and how its calls return."""
 
 import re
 from functools import lru_cache
 
-from mirviz.mir import Function
+from mirviz.mir import Function, Instruction, Site
 from mirviz.mir.attributes import CONVENTION, Attributes
+from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
 
+_BUILTIN_SETJMP = re.compile(r"sjlj_set(?:up$|jmp)", re.IGNORECASE)
 _CALL_SAVED = re.compile(r"call-saved-(\w+)")
 
 
@@ -27,3 +29,21 @@ def _by_attributes(target: Target, triple: str, attributes: Attributes) -> tuple
     saved = target.saved_under({attributes.get(CONVENTION), *dict(attributes.items)}, triple)
     added = sorted(f"${match[1]}" for name in attributes.features if (match := _CALL_SAVED.fullmatch(name)))
     return tuple(dict.fromkeys((*saved, *(name for name in added if name in target.registers))))
+
+
+def calls_returning_twice(function: Function) -> list[Site]:
+    """Return the calls that may return a second time, as setjmp does, and the places of `__builtin_setjmp`."""
+    found = {line for line in set(function.instructions()) if _may_return_twice(line, function)}
+    return [site for site in function.sites() if site.instruction in found] if found else []
+
+
+def _may_return_twice(line: Instruction, function: Function) -> bool:
+    if _BUILTIN_SETJMP.search(line.opcode):
+        return True
+    known, is_stated = function.attributes.returning_twice, bool(function.header.says("exposesReturnsTwice"))
+    opcode = function.target.opcode(line.opcode)
+    if not (known or is_stated) or not opcode.call or opcode.returns:
+        return False
+    callees = [unquoted(name) for name in re.findall(GLOBAL, line.text.partition(" :: ")[0])]
+    # Where the header says that some call does, it may be any that the IR does not rule out.
+    return any(name in known for name in callees) or (is_stated and not (known and callees))

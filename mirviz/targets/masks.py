@@ -27,6 +27,10 @@ class Masks(Systems):
     def is_mask_name(self, text: str) -> bool:
         return text in self._generated("masks")
 
+    def usual_mask(self, system: str = "") -> str:
+        """The name of the mask of a call in C's convention; empty for a target with no tables."""
+        return self._system(system).get("mask", "")
+
     @remembered
     def mask(self, text: str, system: str = "") -> Mask | None:
         """The mask of an operand in any spelling, or None if it is not known what it preserves."""
@@ -37,7 +41,7 @@ class Masks(Systems):
         listed = [f"${name.lower()}" for name in re.findall(r"[$%](\w+)", text)]
         more = re.search(r"and (\d+) more", text)
         names = self._named_like(listed, int(more[1]) if more else 0)
-        usual = self._system(system)["mask"]
+        usual = self.usual_mask(system)
         name = min(names, key=lambda name: (name != usual, len(name), name), default=None)
         if not more:
             return self._mask(name, listed)

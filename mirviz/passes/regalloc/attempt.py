@@ -12,6 +12,7 @@ from mirviz.passes.regalloc.decisions import Decisions, Round
 from mirviz.passes.regalloc.demands import Demands, demands
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Palette
+from mirviz.passes.regalloc.returns_twice import save_for_second_return
 from mirviz.passes.regalloc.rewrite import rewrite
 from mirviz.passes.regalloc.sentences import Action
 from mirviz.passes.regalloc.shape import require_two_address_form
@@ -36,6 +37,7 @@ class Attempt:
     original: Function
     palette: Palette
     homes: Homes = field(default_factory=Homes)
+    #: The edits so far: spills, and before them any copies around a call that returns twice.
     spills: tuple[Outcome, ...] = ()
     rounds: tuple[Round, ...] = ()
     #: For values that cannot be spilled, the rows that they must leave to a neighbour with less choice.
@@ -44,7 +46,8 @@ class Attempt:
     @classmethod
     def first(cls, function: Function, settings: Settings) -> "Attempt":
         require_two_address_form(function)
-        return cls(function, Palette(function, settings))
+        palette, saved = Palette(function, settings), save_for_second_return(function)
+        return cls(function, palette, spills=(saved,) if saved.events else ())
 
     @property
     def function(self) -> Function:

@@ -18,6 +18,7 @@ from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Choices, Palette
 from mirviz.passes.regalloc.shape import first_site
 from mirviz.passes.regalloc.spill import Homes
+from mirviz.semantics.control import is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.semantics.effects import effects
 from mirviz.timeline.edit import Refusal
@@ -111,6 +112,9 @@ def _surroundings(
                     taken[value] |= units if value in early else live.units & on_offer
         entering = live_sets.live_in(block.number)
         long_lived.update(entering.parts)
+        if is_landing_pad(block) and (unwinder := target.usual_mask(function.triple)):
+            # Whatever the convention of the call that threw, the unwinder restores only what C's convention saves.
+            crossed[unwinder].update(entering.parts)
         if units := (entering.units | target.units_of(block.live_in_registers)) & on_offer:
             for value in entering.parts:
                 taken[value] |= units

@@ -82,6 +82,8 @@ class Palette:
             raise Refusal(reason, next(sites, None))
         if has_funclets(function):
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
+        if function.header.frame_says("isCalleeSavedInfoValid") and function.has_virtual_registers:
+            raise Refusal("its prologue has been inserted, so no more registers can be saved and no slot added")
         self._kept_back = maybe_reserved(function)
         if pushes_arguments(function):  # the rewriter will say that the frame varies in size
             self._kept_back |= target.aliases((target.base_pointer,))

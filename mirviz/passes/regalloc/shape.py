@@ -11,11 +11,12 @@ from difflib import get_close_matches
 from mirviz.analysis.values import values
 from mirviz.mir import At, Block, Function, Instruction, OperandKind, Site
 from mirviz.mir.edges import is_barrier
+from mirviz.semantics.control import side_exits
 from mirviz.semantics.operands import ties
 from mirviz.targets import Target
 from mirviz.timeline.edit import Refusal
 
-_OWN_RULES = ("INLINEASM_BR", "STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVERGENCECTRL")
+_OWN_RULES = ("STATEPOINT", "PATCHPOINT", "FAULTING_OP", "CONVERGENCECTRL")
 _BRANCH = re.compile(r"(?:C?B|J)(?:R|MP|UMP|N?Z|N?E|EQZ?|NEZ|[LG][TE]?)?(?<!^BL)|GOTO", re.IGNORECASE)
 _BARE_BLOCK = re.compile(r"bb\.?\d")
 
@@ -99,6 +100,11 @@ SUBREGISTER_OPCODES = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBRE
 
 def first_site(function: Function, instruction: Instruction) -> Site:
     return next(site for site in function.sites() if site.instruction is instruction)
+
+
+def leaves_block(function: Function, at: At) -> list[int]:
+    """Return the blocks that control may go to straight from this instruction, in the middle of its block."""
+    return [successor for position, successor in side_exits(function).get(at.block, ()) if position == at.position]
 
 
 def first_terminator(block: Block, target: Target) -> int:

@@ -16,14 +16,16 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mirviz.analysis.flow import flow
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Function, Instruction, Site, parse_instruction
 from mirviz.passes.regalloc.constants import again, in_place_of_copy, recipe
 from mirviz.passes.regalloc.frame import Frame
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Palette
-from mirviz.passes.regalloc.shape import first_terminator
+from mirviz.passes.regalloc.shape import first_terminator, leaves_block
 from mirviz.passes.regalloc.writing import forget_in_debug_lines, spell_def
+from mirviz.semantics.control import departures, is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.targets import SpillCode
 from mirviz.timeline.edit import Edit, Outcome, Refusal
@@ -48,7 +50,7 @@ class Homes:
 class _Mention(NamedTuple):
     site: Site
     live_after: bool
-    #: Counts the calls between here and the end of the block.
+    #: Counts the calls and `asm goto`s between here and the end of the block.
     calls_left: int
 
 
@@ -69,7 +71,7 @@ def _mentions(function: Function, values: Collection[str]) -> dict[str, list[_Me
             named, *_, masks = touched(site.instruction, function.target)
             for value in filter(found.__contains__, named):
                 found[value].append(_Mention(site, value in live, calls))
-            calls += bool(masks)
+            calls += bool(masks or leaves_block(function, site.at))
     return {value: mentions[::-1] for value, mentions in found.items()}
 
 
@@ -139,8 +141,25 @@ class _Spiller:
             after = At(last_def.at.block, last_def.at.position + 1)
             store = self._store(value, piece, last_def)
             self.inserted[after].append((False, store, f"stores {value}, which got no register", Kind.SPILL, last_def))
+        for site, does in accesses:
+            if value in does.writes:
+                self._store_at_side_exits(value, piece, site)
         if value in self.slots:
             self.slots[piece] = self.slots[value]
+
+    def _store_at_side_exits(self, value: str, piece: str, site: Site) -> None:
+        """An `asm goto` that jumps skips the store after it, so each of its targets stores the result too."""
+        function = self.function
+        for number in leaves_block(function, site.at):
+            if value not in liveness(function).live_in(number):
+                continue
+            shared = (
+                len(flow(function).predecessors[number]) > 1 or len(departures(function, site.at.block, number)) > 1
+            )
+            if shared or is_landing_pad(function.by_number[number]):
+                raise Refusal(f"{value} must be spilled, but nothing can be stored on the way to bb.{number}", site)
+            store = self._store(value, piece, site)
+            self.inserted[At(number, 0)].append((False, store, f"stores {value} after the jump", Kind.SPILL, site))
 
     def _fetch(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
         at = At(reader.at.block, min(reader.at.position, self._terminators(reader)))
@@ -200,6 +219,8 @@ class _Spiller:
         code = self.palette.spill_code(register_class)
         if code is None:
             raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
+        if "naked" in self.function.attributes:
+            raise Refusal(f"{value} must be spilled, and a naked function has no stack frame", site)
         if value not in self.slots:
             self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
         return code, self.slots[value]
