@@ -14,6 +14,7 @@ from functools import lru_cache
 
 from mirviz.mir import Function, Instruction
 from mirviz.mir.attributes import CONVENTION, STACK_ALIGNMENT, Attributes, Evidence
+from mirviz.semantics.effects import effects
 from mirviz.targets import Target
 
 # With a larger area for outgoing arguments, AArch64 reaches its emergency spill slot through the frame pointer.
@@ -79,7 +80,7 @@ def global_registers(function: Function) -> frozenset[str]:
 def unexplained_registers(function: Function) -> tuple[str, ...]:
     """Return the registers that a log's code treats as `-ffixed-REG` would have it. A log does not show that flag.
 
-    The code names such a register, but never allocates it, ends its life, lists it as live-in or passes it in a call.
+    The code reads such a register where nothing has written it, yet never allocates it, kills it or lists it as live-in.
     """
     target = function.target
     if function.attributes.evidence is not Evidence.NONE or not target.reservable:
@@ -91,7 +92,19 @@ def unexplained_registers(function: Function) -> tuple[str, ...]:
         own_named, own_tracked = _named_and_tracked_units(line, target)
         named, tracked = named | own_named, tracked | own_tracked
     names = (name for name in target.reservable if target.units(name) & named and not target.units(name) & tracked)
-    return tuple(name for name in names if name not in reserved(function))
+    return tuple(name for name in names if name not in reserved(function) and _is_read_unwritten(function, name))
+
+
+def _is_read_unwritten(function: Function, register: str) -> bool:
+    """Tell whether some block reads the register without having written it since its start or its last call."""
+    units = function.target.units(register)
+    for block in function.blocks:
+        is_written = False
+        for does in (effects(line, function.target) for line in block.instructions):
+            if does.reads & units and not is_written:
+                return True
+            is_written = bool(does.writes & units) or (is_written and not does.calls)
+    return False
 
 
 @lru_cache(maxsize=1 << 16)

@@ -153,10 +153,8 @@ class _Spiller:
         for number in leaves_block(function, site.at):
             if value not in liveness(function).live_in(number):
                 continue
-            shared = (
-                len(flow(function).predecessors[number]) > 1 or len(departures(function, site.at.block, number)) > 1
-            )
-            if shared or is_landing_pad(function.by_number[number]):
+            ways_in = sum(len(departures(function, source, number)) for source in flow(function).predecessors[number])
+            if ways_in > 1 or is_landing_pad(function.by_number[number]):
                 raise Refusal(f"{value} must be spilled, but nothing can be stored on the way to bb.{number}", site)
             store = self._store(value, piece, site)
             self.inserted[At(number, 0)].append((False, store, f"stores {value} after the jump", Kind.SPILL, site))
