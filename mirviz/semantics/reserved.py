@@ -96,14 +96,14 @@ def unexplained_registers(function: Function) -> tuple[str, ...]:
 
 
 def _is_read_unwritten(function: Function, register: str) -> bool:
-    """Tell whether some block reads the register without having written it since its start or its last call."""
+    """Tell whether some block reads the register without having written it since its start, or since a call overwrote it."""
     units = function.target.units(register)
     for block in function.blocks:
         is_written = False
         for does in (effects(line, function.target) for line in block.instructions):
             if does.reads & units and not is_written:
                 return True
-            is_written = bool(does.writes & units) or (is_written and not does.calls)
+            is_written = bool(does.writes & units) or (is_written and not does.clobbers & units)
     return False
 
 
