@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
+from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
 from mirviz.timeline.structure_events import structure_events
@@ -50,6 +51,7 @@ PASSES = {
     )
 }
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
+_REQUIRED = ("phi-elim", "two-address", "color", "linear-scan")
 _DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, "color")
 
 
@@ -74,9 +76,11 @@ def find_pass(name: str) -> Pass:
 def run_pass(name: str, function: Function, settings: Settings | None = None) -> Step:
     row = find_pass(name)
     code = resolve_name(f"{__name__}.{row.code}")
-    if row.takes_settings:
-        return run_function(name, lambda function: code(function, settings or Settings()), function)
-    return run_function(name, code, function)
+    arguments = (settings or Settings(),) if row.takes_settings else ()
+    step = run_function(name, lambda function: code(function, *arguments), function)
+    if not step.changed or step.stopped:
+        return step
+    return replace(step, notes=(*step.notes, *notes_on_facts(function, name not in _REQUIRED)))
 
 
 def run_function(name: str, code: Callable[[Function], Outcome], function: Function) -> Step:

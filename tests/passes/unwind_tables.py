@@ -10,7 +10,9 @@ _LABEL = re.compile(r"EH_LABEL <mcsymbol (\S+)>")
 def with_unwind_table(assembly, mir, name):
     """The function `name` is C with cleanups, and every one of its landing pads starts with a label."""
     function = Module(mir).function(name)
-    labels = {block.number: _LABEL.findall("\n".join(line.text for line in block.instructions)) for block in function.blocks}
+    labels = {
+        block.number: _LABEL.findall("\n".join(line.text for line in block.instructions)) for block in function.blocks
+    }
     sites = [
         (*labels[block.number][-2:], labels[pad][0])
         for block in function.blocks

@@ -85,12 +85,14 @@ class Reader:
                 renewed += [operand.name] * (operand.is_virtual and not operand.reads)
 
         role, fixed = Role.COMPUTES, always_reserved(function)
+        # x87's loads and stores also write its status word.
+        moved = [index for index in writes if instruction.operands[index].name not in fixed]
         if opcode in ("IMPLICIT_DEF", "KILL", "INIT_UNDEF"):
             role, reads = Role.MARKS, {}
         elif instruction.is_copy:
             role, reads, writes = Role.MOVES, _only(reads, 1), _only(writes, 0)
-        elif self._slots & verbs.keys() and spill_or_reload(instruction, target) and len(writes) == 1:
-            role, reads = Role.MOVES, _only(reads, min(reads, default=0))
+        elif self._slots & verbs.keys() and spill_or_reload(instruction, target) and len(moved) == 1:
+            role, reads, writes = Role.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
         elif self._remakes and all(instruction.operands[index].name in fixed for index in reads):
             stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
             if stores_constant or (target.opcode(opcode).rematerializable and writes):

@@ -1,7 +1,7 @@
 #include "common.h"
 #define CALLEE(name, ...) APART __attribute__((__VA_ARGS__)) long name(long a, long b) { CROWD; return SUM + a * b; }
 CALLEE(most, preserve_most)
-CALLEE(all, preserve_all)
+APART __attribute__((preserve_all)) long all(long a, long b) { return a * b + one; }
 CALLEE(none, preserve_none)
 CALLEE(swift, swiftcall)
 #ifdef __x86_64__
