@@ -14,6 +14,7 @@ from mirviz.mir import At, Function, Instruction, Site
 from mirviz.semantics.accesses import accesses
 from mirviz.semantics.control import departures, side_exits
 from mirviz.semantics.effects import effects
+from mirviz.semantics.reserved import global_units
 
 #: A virtual register's name, or a bit set made of `MEMORY` and `storage(units)`.
 Storage = int | str
@@ -137,4 +138,5 @@ class Writers:
             return -1
         # After a volatile or atomic load, or a fence, another thread's store may have come into view.
         orders = (opcode.side_effects and not opcode.terminator) or (does.loads and does.pinned)
-        return storage(does.overwrites) | (MEMORY if does.stores or does.calls or orders else 0)
+        unseen = global_units(self._function) if does.calls or instruction.opcode.startswith("INLINEASM") else 0
+        return storage(does.overwrites | unseen) | (MEMORY if does.stores or does.calls or orders else 0)

@@ -67,20 +67,25 @@ def maybe_reserved(function: Function) -> frozenset[str]:
 
 
 @lru_cache(maxsize=8)
-def global_registers(function: Function) -> frozenset[str]:
-    """Return the reserved registers that may hold a global variable, which any call or inline assembly may change."""
+def global_units(function: Function) -> int:
+    """Return the units that any call or inline assembly may change, though no mask or operand says so.
+
+    They are those of the reserved registers that can hold a global variable, and under `strictfp` the rounding mode.
+    """
     target = function.target
     held = [*unexplained_registers(function), *always_reserved(function).intersection(target.reservable)]
     if function.attributes.evidence is not Evidence.IR:
         held.append(target.platform_register)
-    return target.aliases(tuple(name for name in held if name != target.stack_pointer)) - target.constant
+    if "strictfp" in function.attributes:
+        held += target.rounding_registers
+    return target.units_of(name for name in held if name and name not in (target.stack_pointer, *target.constant))
 
 
 @lru_cache(maxsize=8)
 def unexplained_registers(function: Function) -> tuple[str, ...]:
     """Return the registers that a log's code treats as `-ffixed-REG` would have it. A log does not show that flag.
 
-    The code reads such a register where nothing has written it, yet never allocates it, kills it or lists it as live-in.
+    The code reads such a register unwritten, yet never allocates it, kills it or lists it as live-in.
     """
     target = function.target
     if function.attributes.evidence is not Evidence.NONE or not target.reservable:
@@ -96,7 +101,7 @@ def unexplained_registers(function: Function) -> tuple[str, ...]:
 
 
 def _is_read_unwritten(function: Function, register: str) -> bool:
-    """Tell whether some block reads the register without having written it since its start, or since a call overwrote it."""
+    """Tell whether some block reads the register before it writes it, or after a call has overwritten it."""
     units = function.target.units(register)
     for block in function.blocks:
         is_written = False

@@ -47,6 +47,12 @@ class Classes(Registers):
             )
         return classes
 
+    @cached_property
+    def spill_opcodes(self) -> frozenset[str]:
+        """The opcodes of all classes' spill code. LLVM's `isLoadFromStackSlot` does not know some, such as x87's."""
+        lines = (line for found in self.classes.values() for line in (found.spill, found.reload) if line)
+        return frozenset(line.removeprefix("{register} = ").split()[0] for line in lines)
+
     def _inside(self, *names: str) -> Iterator[RegisterClass]:
         """The classes inside all of the named ones, largest first."""
         common = -1

@@ -113,6 +113,11 @@ class Systems(Classes):
         """The register that the ABI leaves to the platform, and that builds often reserve; empty if there is none."""
         return str(self._hand_kept.get("platform_register", ""))
 
+    @property
+    def rounding_registers(self) -> tuple[str, ...]:
+        """The registers that hold the floating-point rounding mode."""
+        return expand(self._hand_kept.get("rounding_registers", ""))
+
     def stack_alignment(self, system: str = "") -> int:
         """In bytes, on entry to a function."""
         is_windows = "windows" in self._system(system).get("triple", "")

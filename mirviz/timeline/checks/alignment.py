@@ -91,13 +91,18 @@ class Reader:
             role, reads = Role.MARKS, {}
         elif instruction.is_copy:
             role, reads, writes = Role.MOVES, _only(reads, 1), _only(writes, 0)
-        elif self._slots & verbs.keys() and spill_or_reload(instruction, target) and len(moved) == 1:
+        elif self._slots & verbs.keys() and len(moved) == 1 and _is_spill_code(instruction, target):
             role, reads, writes = Role.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
         elif self._remakes and all(instruction.operands[index].name in fixed for index in reads):
             stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
             if stores_constant or (target.opcode(opcode).rematerializable and writes):
                 role = Role.CONSTANT
         return Line(instruction, role, reads, writes, tuple(renewed), tuple(masks), tuple(skeleton))
+
+
+def _is_spill_code(instruction: Instruction, target: Target) -> bool:
+    is_plain = instruction.opcode in target.spill_opcodes and not _OFFSET.search(instruction.memory)
+    return is_plain or spill_or_reload(instruction, target) is not None
 
 
 def _only(operands: dict[int, Extents], index: int) -> dict[int, Extents]:
