@@ -25,7 +25,8 @@ def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
     """Of the programs that an input in this language is given to."""
     paths: list[Path] = []
     real_passes = any(name.startswith("llc:") for name in options.passes or ())
-    if language is Language.IR or real_passes or (language is Language.MIR and any(map(chooses_passes, options.flags))):
+    resumes = language is Language.MIR and any(map(chooses_passes, options.flags))
+    if language is Language.IR or real_passes or resumes or (language.needs_clang and options.llc):
         paths += _parts_of("llc", options.llc)
     if language.needs_clang:
         paths += _parts_of("clang", options.clang)

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
-from mirviz.sources import Input, Options, Source, open_source
+from mirviz.sources import Input, Language, Options, Source, Unused, open_source
+from mirviz.sources.unused import given_settings, unused_records
 from mirviz.timeline.choose import LAST
+from mirviz.timeline.step import INPUT
 
 Record = dict[str, Any]
 
@@ -21,17 +24,19 @@ def report(
     as_json: bool,
     describe: Callable[[Source, str], Record],
     lines: Callable[[Record], Iterable[str]],
-    found_something: Callable[[Record], bool] = lambda _: False,
+    found_something: Callable[[Record], int] = lambda _: 0,
     wanted: str = LAST,
     opened: Callable[[Input, Options], Source] = open_source,
+    unused: Callable[[Source], Iterable[Unused]] | None = None,
 ) -> None:
-    """`wanted` is the one step that `describe` needs, if it does not need all.
+    """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no
+    effect, where those are not simply the source's.
 
     Exits with 2 if anything could not be read, else with 1 if `found_something` held for a record.
     """
     status = 0
 
-    def fail(error: MirvizError, **where: str) -> int:
+    def fail(error: MirvizError, **where: Any) -> int:
         error.file = error.file or where["file"]
         if as_json:
             click.echo(json.dumps({**where, "error": str(error)}))
@@ -43,17 +48,32 @@ def report(
             source = opened(input_named(file), options)
             names = source.names(function)
             source.prepare(names, wanted)
+            ignored = list(unused(source) if unused else unused_at(source, function, wanted))
         except MirvizError as error:
             status = fail(error, file=file)
             continue
         if not names:
             click.echo(MirvizError("holds no machine function", file), err=True)
+        said = {"unused": [asdict(each) for each in ignored]} if ignored else {}
         for name in names:
             try:
-                record = {"file": file, "function": name, **describe(source, name)}
+                record = {"file": file, "function": name, **describe(source, name), **said}
             except MirvizError as error:
-                status = fail(error, file=file, function=name)
+                status = fail(error, file=file, function=name, **said)
                 continue
             status = max(status, int(found_something(record)))
             click.echo(json.dumps(record) if as_json else printable("\n".join(lines(record))))
+        for each in () if as_json else ignored:
+            click.echo(printable(f"{file}: note: {each}"))
     click.get_current_context().exit(status)
+
+
+def unused_at(source: Source, function: str | None, step: str) -> list[Unused]:
+    """Return the options that have no effect on one step. The input comes before every pass."""
+    found = source.unused(function)
+    if step != INPUT or source.is_workspace:
+        return found
+    early = ["--passes"] * (source.options.passes is not None and source.language is Language.MIR)
+    said = {option for each in found for option in each.options}
+    early += [option for option in given_settings(source.options.settings) if option not in said]
+    return [*found, *unused_records(early, "this is the code before any pass; add --step last")]

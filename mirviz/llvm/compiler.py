@@ -15,6 +15,9 @@ from mirviz.llvm.process import Run
 from mirviz.llvm.records import UNCHANGED, Assembly, Diagnostic, Dump, Record
 from mirviz.llvm.tools import Tool
 
+#: Stopping at the first pass makes llc write the module back as text.
+DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+
 _FIRST_WITH_PRINT_CHANGED = 16
 _PRINT_CHANGED = "-print-changed"
 _CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
@@ -92,6 +95,11 @@ def only(names: Sequence[str]) -> tuple[str, ...]:
     """The flag that keeps other functions out of the log. It cannot spell a name with a comma."""
     spelled = all(name and "," not in name for name in names)
     return (f"-filter-print-funcs={','.join(names)}",) if spelled else ()
+
+
+def pointer_flags(llc: Tool, ir: str) -> tuple[str, ...]:
+    """Return the flag without which LLVM 14 cannot read the type `ptr`."""
+    return ("-opaque-pointers",) if re.search(r"[ (]ptr [%@a-z]", ir) and llc.release == 14 else ()
 
 
 def reads_as_flag(file: str) -> bool:

@@ -7,16 +7,26 @@ target, a pipeline or a heuristic are taken, and only with values that cannot be
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from mirviz import targets
 from mirviz.errors import MirvizError
 
+VERIFY = "-verify-machineinstrs"
+
 _PIPELINE = "run-pass|passes|(?:start|stop)-(?:before|after)"
-_TAKES_VALUE = (
-    f"{_PIPELINE}|mtriple|march|mcpu|mtune|mattr|target-abi|float-abi|relocation-model|code-model|frame-pointer"
-    "|exception-model|fp-contract|regalloc|stress-regalloc|global-isel-abort|x86-asm-syntax|split-spill-mode|misched"
+_TARGET = (
+    "mtriple|march|mcpu|mtune|mattr|target-abi|float-abi|relocation-model|code-model|frame-pointer|exception-model"
+    "|fp-contract"
 )
+_TAKES_VALUE = (
+    f"{_PIPELINE}|{_TARGET}|regalloc|stress-regalloc|global-isel-abort|x86-asm-syntax|split-spill-mode|misched"
+)
+# The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
+_PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
+# What a RUN: line says of its input and output.
+_FILES = re.compile(r"%[st]\S*|-|/dev/null|\d?[<>].*|--?[ox](?:=.*|-)?|mir|ir")
 _SWITCH = (
     r"(?!\S*(?:file|dot|view|dump|output|path|dir\b|print|plugin|load\b|crash))"
     r"(?:global-isel|fast-isel|optimize-regalloc|simplify-mir|early-live-intervals|tailcallopt|join-liveintervals"
@@ -24,7 +34,8 @@ _SWITCH = (
     r"|(?:enable|disable|stress|verify|aarch64|x86|arm|riscv|tail|misched|phi-elim|early-ifcvt|machine)-[a-z\d-]+)"
 )
 _LLC = re.compile(
-    rf"-O=?[0-3]|--?(?:{_TAKES_VALUE})=[\w+.,-]+|--?{_SWITCH}(?:=(?:true|false|enabled|disabled|\d{{1,9}}))?"
+    rf"-O=?[0-3]|--?(?:{_TAKES_VALUE})=[\w+.,-]+|--?passes=[\w,;=<>()-]+"
+    rf"|--?{_SWITCH}(?:=(?:true|false|enabled|disabled|\d{{1,9}}))?"
 )
 _CLANG = re.compile(
     r"-O[0-3szg]?|-g(?:[0-3]|line-tables-only)?|-w|-[DU]\w+(?:=[\w.+-]*)?|-I[^@\s]+"
@@ -86,6 +97,19 @@ def chooses_passes(flag: str) -> bool:
     return re.match(f"--?(?:{_PIPELINE})(?:=|$)", flag) is not None
 
 
+def describes_target(flag: str) -> bool:
+    return re.match(f"--?(?:{_TARGET})=", flag) is not None
+
+
+def names_target(flag: str) -> bool:
+    """Whether a flag of llc or clang gives a triple."""
+    return _option(flag) in ("mtriple", "target")
+
+
+def sets_features(flag: str) -> bool:
+    return _option(flag) == "mattr"
+
+
 def value_of(name: str, flags: Iterable[str]) -> str:
     """The last value given to an option such as `mtriple`; empty if there is none."""
     values = [word.partition("=")[2] for word in _joined(flags) if _option(word) == name]
@@ -95,7 +119,7 @@ def value_of(name: str, flags: Iterable[str]) -> str:
 def named_passes(flags: Iterable[str]) -> list[str]:
     """The passes that `-run-pass` or `-passes` lists."""
     lists = (word.partition("=")[2] for word in _joined(flags) if _option(word) in ("run-pass", "passes"))
-    return [name for text in lists for name in text.split(",") if name]
+    return [name for text in lists for name in _PASS.findall(text)]
 
 
 def overridden(defaults: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
@@ -110,16 +134,24 @@ def _option(flag: str) -> str:
     return name[0] if re.fullmatch(r"O\w*|g\d?|gline-\S+|gdwarf\S*|ggdb\d?", name) else name
 
 
+def llc_commands(lines: Iterable[str], on_the_test: bool = True) -> list[tuple[str, ...]]:
+    """Return the flags of each llc that the RUN: lines start on the test itself, or else on other input."""
+    commands = []
+    for line in "\n".join(map(str.rstrip, lines)).replace("\\\n", " ").split("\n"):
+        for found in re.finditer(
+            r"""(?:^|[\s|])llc(?:-\d+)?\s((?:'[^']*'|"[^"]*"|[^|&;])*)""", line.replace("2>&1", "")
+        ):
+            if ("%s" in found[1]) == on_the_test:
+                with suppress(ValueError):  # an unclosed quote
+                    commands.append(
+                        tuple(word for word in _joined(shlex.split(found[1])) if not _FILES.fullmatch(word))
+                    )
+    return list(dict.fromkeys(commands))
+
+
 def llc_runs(lines: Iterable[str]) -> list[tuple[str, ...]]:
     """The allowed flags of each RUN: line that starts llc on the test itself."""
-    runs = []
-    for line in "\n".join(map(str.rstrip, lines)).replace("\\\n", " ").split("\n"):
-        if command := re.search(r"(?:^|\s)llc(?:-\d+)?\s([^|&;]*%s[^|&;]*)", line.replace("2>&1", "")):
-            try:
-                runs.append(sift(shlex.split(command[1])).allowed)
-            except ValueError:  # an unclosed quote
-                continue
-    return list(dict.fromkeys(runs))
+    return list(dict.fromkeys(sift(command).allowed for command in llc_commands(lines)))
 
 
 def triple_for(target: str, own: str = "") -> str:

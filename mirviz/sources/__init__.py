@@ -3,9 +3,9 @@
 from mirviz import files
 from mirviz.llvm import flags
 from mirviz.sources.kinds import Language, expect_text, is_workspace, language_of
-from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
+from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source, Unused
 
-__all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "language_of", "open_source"]
+__all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "Unused", "language_of", "open_source"]
 
 
 def open_source(origin: Input, options: Options | None = None) -> Source:
@@ -18,6 +18,7 @@ def open_source(origin: Input, options: Options | None = None) -> Source:
     language = language_of(origin.name, data)
     source = _source(origin, options or Options(), language, data)
     source.language = language
+    source.given = b"" if language is Language.LOG else data, options or Options()
     return source
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.flags import VERIFY
 from mirviz.llvm.steps import as_step
 from mirviz.llvm.verifier import Verifier
 from mirviz.mir import Problem
@@ -17,8 +18,6 @@ from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.checks import Verdict, first_broken
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import Origin, Step
-
-VERIFY = "-verify-machineinstrs"
 
 
 def verifying(options: Options, language: Language) -> Options:

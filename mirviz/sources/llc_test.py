@@ -3,11 +3,11 @@
 import re
 import shlex
 from dataclasses import replace
-from itertools import pairwise
 
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
+from mirviz.llvm.clang_to_llc import back_end_flags
 from mirviz.llvm.compiler import Compiler, without_retired_keys
 from mirviz.llvm.shrinking import companion
 from mirviz.llvm.symptom import Symptom
@@ -37,12 +37,7 @@ def llc_of(source: Source) -> Compiler:
         raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file", source.input.name)
     compiler, text = source.compiler, source.text
     if compiler.is_clang:
-        levels = [flag[2:] for flag in compiler.flags if re.fullmatch(r"-O[0-3szg]?", flag)]
-        level = {"s": "2", "z": "2", "g": "1", "": "1"}.get(levels[-1], levels[-1]) if levels else "0"
-        own = [value for flag, value in pairwise(compiler.flags) if flag == "-mllvm"]
-        own += ["-relocation-model=pic"] * ('"PIC Level"' in text)
-        own += ["-exception-model=sjlj"] * ("-fsjlj-exceptions" in compiler.flags)
-        compiler = Compiler(find("llc", source.options.llc), "ir", (f"-O{level}", *own), compiler.file)
+        compiler = Compiler(find("llc", source.options.llc), "ir", back_end_flags(compiler), compiler.file)
     text = without_retired_keys(text) if compiler.language == Language.MIR else text
     return replace(compiler.with_flags(*source.limit), data=text.encode())
 

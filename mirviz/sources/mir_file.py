@@ -13,14 +13,14 @@ from mirviz.llvm.names import demangled
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
-from mirviz.sources.source import Entry, Input, Options, Source
+from mirviz.sources.run_line import choose_run_line, llc_flags
+from mirviz.sources.source import REAL, Entry, Input, Options, Source
 from mirviz.timeline.choose import LAST
+from mirviz.timeline.rewriter import ALLOCATORS
 from mirviz.timeline.step import INPUT, Step
 
 if TYPE_CHECKING:
     from mirviz.llvm.replay import Replay
-
-REAL = "llc:"
 
 
 class MirFile(Source):
@@ -91,19 +91,19 @@ class MirFile(Source):
 
     @cached_property
     def replay(self) -> "Replay":
-        from mirviz.llvm.compiler import Compiler
+        from mirviz.llvm.compiler import Compiler, pointer_flags
         from mirviz.llvm.replay import Replay
         from mirviz.llvm.tools import find
 
         # A test's target and features are often in its RUN: line alone.
-        runs = flags.llc_runs(self.run_lines)
-        run = max(runs, key=lambda run: len(set(flags.named_passes(run)) & set(self._real)), default=())
-        stated = flags.value_of("mtriple", run) or stated_triple(self.module.ir)
-        target = self.options.target or ("" if stated or flags.value_of("march", run) else self.module.target.name)
-        triple = flags.triple_for(target, stated) if target not in ("", "unknown") else stated
-        defaults = run if triple == stated else flags.overridden(run, [f"-mtriple={triple}"])
-        own = tuple(flag for flag in flags.overridden(defaults, self.options.flags) if not flags.chooses_passes(flag))
-        return Replay(self.module, Compiler(find("llc", self.options.llc), "mir", own, self.input.name))
+        stated, target = stated_triple(self.module.ir), self.module.target
+        line = choose_run_line(self.run_lines, self.options, stated, self._real or ["none"])
+        given = llc_flags(line, self.options, stated, "" if target.name == "unknown" else target.name)
+        llc, limit = find("llc", self.options.llc), self.options.settings.registers
+        stress = [f"-stress-regalloc={limit}"] if limit and not ALLOCATORS.isdisjoint(self._real) else []
+        own = flags.overridden((*pointer_flags(llc, self.module.ir), *stress), given)
+        compiler = Compiler(llc, "mir", own, self.input.name)
+        return Replay(self.module, compiler.without_pipeline())
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         self.prepare(names, wanted)

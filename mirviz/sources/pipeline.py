@@ -15,7 +15,7 @@ from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
-from mirviz.llvm.compiler import Compiler, only, streamed
+from mirviz.llvm.compiler import DISASSEMBLE, Compiler, only, streamed
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts
 from mirviz.llvm.log import Log
@@ -36,8 +36,6 @@ from mirviz.timeline.step import INPUT, Step
 SELECTED = "finalize-isel"
 SSA_FORM = f"-stop-after={SELECTED}"
 _NO_OUTPUT = "-filetype=null"
-# Stopping at the first pass makes llc write the module back as text.
-_DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
 _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
 _FIRST_WITH_TODAYS_COUNTS = 16
@@ -71,7 +69,7 @@ class Pipeline(Dumped):
         if self.compiler.is_clang:
             return _ORDER_OF_USES.sub("", self._emitted)
         if self._is_bitcode:
-            return self.compiler.without_pipeline().output(_DISASSEMBLE)
+            return self.compiler.without_pipeline().output(DISASSEMBLE)
         return files.decode(self.compiler.data or self._data)
 
     @cached_property

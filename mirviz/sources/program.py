@@ -1,22 +1,23 @@
 """Choose how a program is compiled: through LLVM's whole pipeline, or to MIR and then through a list of passes."""
 
 import codecs
-import re
 from dataclasses import replace
 from functools import partial
 
 from mirviz import files
 from mirviz.llvm import flags
-from mirviz.llvm.compiler import Compiler, reads_as_flag, without_retired_keys
+from mirviz.llvm.clang_to_llc import mllvm_flags, through_llc
+from mirviz.llvm.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
 from mirviz.mir.pasted import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.passes import Settings
 from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.large_program import LargeProgram
-from mirviz.sources.mir_file import REAL, MirFile
+from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
-from mirviz.sources.source import Input, Options, Source
+from mirviz.sources.run_line import choose_run_line, llc_flags
+from mirviz.sources.source import REAL, Input, Options, Source
 
 # Line tables cost little, and put the source line beside each instruction.
 _WHOLE_PIPELINE = ("-O2", "-gline-tables-only")
@@ -31,10 +32,12 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
     compiler = (
         _clang(origin, options, language, data) if language.needs_clang else _llc(origin, options, language, data)
     )
+    if compiler.is_clang and options.llc:
+        compiler = through_llc(compiler, find("llc", options.llc))
     if options.passes is None:
         return Pipeline(origin, options, compiler, data)
-    # llc takes the target from the MIR, and has no use for clang's flags.
-    rest = replace(options, target=None, flags=() if language.needs_clang else compiler.flags)
+    # llc takes the target from the MIR, and of clang's flags needs only those for the back end.
+    rest = replace(options, target=None, flags=mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags)
     read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]))
     pipeline = Pipeline(origin, replace(options, passes=None, settings=Settings()), compiler, data)
     return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))
@@ -55,15 +58,10 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
 def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
     text = "" if data.startswith(BITCODE) else files.decode(data)
     stated = stated_triple(text)
-    # A test may name its target only in its RUN: line.
-    runs = [] if stated else flags.llc_runs(run_lines(text))
-    defaults = [flag for run in runs[:1] for flag in run if re.match(r"--?m(triple|arch|cpu|attr)=", flag)]
-    if options.target and (triple := flags.triple_for(options.target, stated)) != stated:
-        defaults = [f"-mtriple={triple}"]
-    elif language is Language.MIR and not stated and not defaults and (target := Module(text).target).known:
-        defaults = [f"-mtriple={flags.triple_for(target.name)}"]
-    own = flags.overridden(defaults, options.flags)
+    line = choose_run_line(run_lines(text), options, stated)
+    guessed = target.name if language is Language.MIR and not stated and (target := Module(text).target).known else ""
     llc = find("llc", options.llc)
+    own = flags.overridden(pointer_flags(llc, text), llc_flags(line, options, stated, guessed))
     if language is Language.IR:
         readable = unfenced(plain_characters(text))
     else:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.compiler import Compiler
-from mirviz.llvm.flags import chooses_passes
+from mirviz.llvm.flags import VERIFY, chooses_passes
 from mirviz.llvm.symptom import Symptom
 from mirviz.mir import Function
 from mirviz.sources import Language, Source
-from mirviz.sources.checking import VERIFY, Checker, unmatched_steps
+from mirviz.sources.checking import Checker, unmatched_steps
 from mirviz.sources.llc_test import as_test, checked_symptom, llc_of, source_of, with_one_function
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.choose import current_name, step_index

@@ -20,6 +20,8 @@ from mirviz.timeline.step import INPUT, Step
 
 #: Like a value of `--step`: the step that assigns registers, or the last one if none does.
 ALLOCATION = "<allocation>"
+#: Stands before the name of one of llc's passes, in a list of passes.
+REAL = "llc:"
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,18 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Unused:
+    """Options, or flags of a RUN: line, that had no effect on a result."""
+
+    options: tuple[str, ...]
+    reason: str
+    from_run_line: bool = False
+
+    def __str__(self) -> str:
+        return f"Not used{' from RUN:' if self.from_run_line else ':'} {' '.join(self.options)} ({self.reason})."
+
+
+@dataclass(frozen=True)
 class Entry:
     """A function as a picker lists it, before it is read."""
 
@@ -79,6 +93,8 @@ class Source(ABC):
     #: Of the input, whatever it is compiled to. `open_source` sets it.
     language: Language
     is_workspace = False
+    #: The input and the options as the user gave them. `open_source` sets it.
+    given: tuple[bytes, Options]
 
     def __init__(self, origin: Input, options: Options) -> None:
         self.input = origin
@@ -115,6 +131,13 @@ class Source(ABC):
         """The command that makes this function's steps, or the code that they start from; empty if none is run."""
         return ()
 
+    def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
+        """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
+        from mirviz.sources.unused import unused_options
+
+        data, options = self.given
+        return list(unused_options(options, self.language, data, verifying))
+
     @property
     def run_lines(self) -> Sequence[str]:
         return ()
@@ -124,7 +147,7 @@ class Source(ABC):
         """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
         suggested = []
         for run in flags.llc_runs(self.run_lines):
-            passes = tuple(f"llc:{name}" for name in flags.named_passes(run))
+            passes = tuple(REAL + name for name in flags.named_passes(run))
             rest = tuple(flag for flag in run if not (passes and flags.chooses_passes(flag)))
             suggested.append(replace(self.options, passes=passes or None, flags=rest))
         return suggested

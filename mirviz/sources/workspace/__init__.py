@@ -14,8 +14,9 @@ from mirviz.llvm.flags import overridden
 from mirviz.output_file import digest_of
 from mirviz.passes import Settings
 from mirviz.sources import open_source
-from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source
+from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source, Unused
 from mirviz.sources.source_text import Provenance, SourceFile
+from mirviz.sources.unused import given_tools, unused_records
 from mirviz.sources.workspace.archive import Archive, Damage
 from mirviz.sources.workspace.capture import Capture, harmless, pack, read_view, unpack, with_view
 from mirviz.timeline.choose import LAST
@@ -66,6 +67,12 @@ class Workspace(Source):
 
     def names(self, wanted: str | None = None) -> list[str]:
         return [self.function] if wanted is None else super().names(wanted)
+
+    def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
+        if self.holds(name or self.function):
+            return list(unused_records(given_tools(self.options), "the saved steps are shown, and nothing is compiled"))
+        refused = unused_records(self.refused_flags, "mirviz does not take that from a file; give it after --")
+        return [*refused, *self.afresh.unused(name, verifying)]
 
     def steps(self, name: str) -> Iterator[Step]:
         return iter(self.capture.steps) if self.holds(name) else self.afresh.steps(name)

@@ -1,0 +1,60 @@
+"""Choose the RUN: line that a test is compiled by, and the flags to take from it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mirviz import targets
+from mirviz.llvm import flags
+from mirviz.sources.source import Options
+
+
+class RunLine(NamedTuple):
+    #: Every flag on the line, apart from its input and output.
+    flags: tuple[str, ...]
+    #: Those that llc is given.
+    taken: tuple[str, ...]
+
+
+def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes: Sequence[str] = ()) -> RunLine:
+    """Return the line that fits the user's options best, or else the first.
+
+    `stated` is the module's own triple. A whole pipeline takes the flags that describe the target. A list of llc's
+    `passes` also takes those that set heuristics.
+    """
+    given = flags.overridden((), options.flags)
+    wanted = _triple(given) or options.target or ""
+
+    def fit(line: tuple[str, ...]) -> tuple[int, int, bool]:
+        own = {flag for flag in flags.sift(line).allowed if not flags.chooses_passes(flag) and flag != flags.VERIFY}
+        shared_passes = len(set(flags.named_passes(line)) & set(passes))
+        return shared_passes, len(own) * own.issubset(given), _same_target(_triple(line) or stated, wanted)
+
+    line = max(flags.llc_commands(lines), key=fit, default=())
+    triple = _triple(line) or stated
+    taken = [flag for flag in flags.sift(line).allowed if not flags.chooses_passes(flag)]
+    if not passes:
+        taken = [flag for flag in taken if flags.describes_target(flag)]
+    if not _same_target(triple, wanted):
+        taken = [flag for flag in taken if not flags.describes_target(flag)]
+    elif wanted and flags.triple_for(wanted, triple) != triple:
+        taken = [flag for flag in taken if not _triple([flag])]
+    kept = flags.overridden(taken, given)
+    return RunLine(line, tuple(flag for flag in taken if flag in kept))
+
+
+def llc_flags(line: RunLine, options: Options, stated: str, guessed: str = "") -> tuple[str, ...]:
+    """Return the line's flags with the user's. `guessed` is the target to use if nothing names one."""
+    named = _triple(line.taken) or stated
+    target = options.target or ("" if named or _triple(options.flags) else guessed)
+    triple = flags.triple_for(target, named) if target else named
+    defaults = line.taken if triple == named else flags.overridden(line.taken, [f"-mtriple={triple}"])
+    return flags.overridden(defaults, options.flags)
+
+
+def _triple(words: Sequence[str]) -> str:
+    return flags.value_of("mtriple", words) or flags.value_of("march", words)
+
+
+def _same_target(one: str, other: str) -> bool:
+    """An empty triple fits any target."""
+    return not (one and other) or targets.from_triple(one).name == targets.from_triple(other).name

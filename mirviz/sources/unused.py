@@ -1,0 +1,97 @@
+"""Find the options and RUN: flags that have no effect on an input, so that the result can name them."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from mirviz import files
+from mirviz.llvm import flags
+from mirviz.mir.reader import run_lines, stated_triple
+from mirviz.passes import Settings
+from mirviz.sources.kinds import Language
+from mirviz.sources.run_line import choose_run_line
+from mirviz.sources.source import REAL, Options, Unused
+from mirviz.timeline.rewriter import ALLOCATORS
+
+_BUILT_IN_ALLOCATORS = ("color", "linear-scan")
+_NO_LLC = "only built-in passes run, and llc does not"
+
+
+def unused_options(options: Options, language: Language, data: bytes, verifying: bool = False) -> Iterator[Unused]:
+    """`verifying` says that llc's verifier reads a .mir file, as it does in a check."""
+    if language is Language.LOG:
+        given = (*given_settings(options.settings), *given_tools(options), *options.flags)
+        yield from unused_records(given, "a log is only read, and nothing is compiled")
+        return
+    passes = options.passes
+    if passes is None and language is Language.MIR:
+        passes = tuple(REAL + name for name in flags.named_passes(options.flags)) or None
+    is_whole = passes is None and (language is not Language.MIR or any(map(flags.chooses_passes, options.flags)))
+    real = [name.removeprefix(REAL) for name in passes or () if name.startswith(REAL)]
+    runs_llc = language is not Language.MIR or is_whole or bool(real) or verifying
+
+    yield from _unused_settings(options, passes, is_whole, real)
+    if options.clang and not language.needs_clang:
+        yield Unused(("--clang",), "the input is not C or C++")
+    if options.target and (own := [flag for flag in flags.overridden((), options.flags) if flags.names_target(flag)]):
+        yield Unused(("--target",), f"{own[-1]} takes its place")
+    if not runs_llc:
+        rest = [flag for flag in flags.overridden((), options.flags) if not flags.sets_features(flag)]
+        yield from unused_records((*["--llc"] * bool(options.llc), *rest), _NO_LLC)
+    elif language is Language.MIR and passes is not None:
+        ignored = [flag for flag in flags.overridden((), options.flags) if flags.chooses_passes(flag)]
+        ignored = [flag for flag in ignored if options.passes is not None or not flags.named_passes([flag])]
+        yield from unused_records(ignored, "the list of passes says what runs")
+    if not language.needs_clang and b"RUN:" in data:
+        yield from _unused_run_flags(options, language, files.decode(data), real, runs_llc and not is_whole)
+
+
+def unused_records(options: Iterable[str], reason: str, from_run_line: bool = False) -> Iterator[Unused]:
+    """Give one record, or none if there are no options."""
+    if listed := tuple(options):
+        yield Unused(listed, reason, from_run_line)
+
+
+def given_tools(options: Options) -> list[str]:
+    return [name for name, path in (("--llc", options.llc), ("--clang", options.clang)) if path]
+
+
+def given_settings(settings: Settings) -> list[str]:
+    names = ("registers", "preserved", "register_rich", "rich_threshold")
+    given = (name for name in names if getattr(settings, name) is not None)
+    return [f"--{name.replace('_', '-')}" for name in given if getattr(settings, name) != getattr(Settings(), name)]
+
+
+def _unused_settings(
+    options: Options, passes: Sequence[str] | None, is_whole: bool, real: Sequence[str]
+) -> Iterator[Unused]:
+    given = given_settings(options.settings)
+    if "hoist" not in (passes or ()):
+        yield from unused_records((name for name in given if "rich" in name), "only the pass hoist reads that")
+    if not is_whole and (passes is None or any(name in passes for name in _BUILT_IN_ALLOCATORS)):
+        return
+    if "--preserved" in given:
+        yield Unused(("--preserved",), "only the built-in allocators read that")
+    if "--registers" in given and not is_whole and ALLOCATORS.isdisjoint(real):
+        yield Unused(("--registers",), "no pass in the list allocates registers")
+
+
+def _unused_run_flags(
+    options: Options, language: Language, text: str, real: Sequence[str], reads_mir: bool
+) -> Iterator[Unused]:
+    """`reads_mir` says that llc is run on MIR alone, and so with all of the line's harmless flags."""
+    lines = run_lines(text)
+    line = choose_run_line(lines, options, stated_triple(text), (real or ["none"]) * (reads_mir and language == "mir"))
+    given = flags.overridden((), options.flags)
+    left = [flag for flag in line.flags if flag not in (*line.taken, *given)]
+    left = [flag for flag in left if not flags.named_passes([flag]) or {*flags.named_passes([flag])} - {*real, "none"}]
+    refused = flags.sift(left).refused
+    replaced = [flag for flag in left if flags.describes_target(flag) and flag not in refused]
+    yield from unused_records(replaced, "your own options choose the target", True)
+    yield from unused_records(
+        (flag for flag in left if flag not in (*refused, *replaced)), "give that after -- to use it", True
+    )
+    yield from unused_records(refused, "mirviz does not take that from a file; give it after --", True)
+    others = [shlex.join(other) for other in flags.llc_commands(lines) if other != line.flags]
+    yield from unused_records((f"'llc {other}'" for other in others), "only one RUN: line is followed", True)
+    piped = [shlex.join(other) for other in flags.llc_commands(lines, on_the_test=False) if other]
+    yield from unused_records((f"'llc {other}'" for other in piped), "that llc does not read the test itself", True)
