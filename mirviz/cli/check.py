@@ -11,9 +11,11 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
-from mirviz.sources import Input, Options, Source, open_source
+from mirviz.sources import Input, Options, Source, Unused, open_source
 from mirviz.sources.checking import Checker, verified
 from mirviz.sources.leads import run_line_lead
+from mirviz.sources.source import NotReachedError
+from mirviz.timeline.checks import Verdict
 from mirviz.timeline.step import INPUT
 
 _SHOWN_PROBLEMS = 10
@@ -43,24 +45,34 @@ def command(
         extra: Record = {}
         try:
             verdict = checker(source).verdict(name)
-        except MirvizError as error:
-            if not error.message.startswith(f"{name} was not reached"):
-                raise
-            return {"ok": None, "pass": None, "problems": [], "not_covered": [error.message.partition(". ")[0] + "."]}
-        if test and not saved and (verdict.problems or step):
+        except NotReachedError as error:
+            verdict = Verdict(not_covered=(error.message.partition(". ")[0] + ".",))
+        if test and not saved and (verdict.problems or (step and verdict.checked)):
             saved.append(name)
             extra = {"reproducer": _save(source, name, step, test, files)}
         return {
-            "ok": verdict.index is None,
+            "ok": verdict.ok,
             "pass": verdict.name,
             "problems": [_describe(problem) for problem in verdict.problems],
             "warnings": [_describe(problem) for problem in verdict.warnings],
             "not_covered": verdict.not_covered,
             "steps_checked": verdict.checked,
+            "checked": verdict.checks,
+            "has_unread_code": verdict.has_unread_code,
+            "failed_elsewhere": verdict.failed_elsewhere,
             **extra,
         }
 
-    report(files, options, function, as_json, describe, _lines, lambda record: record["ok"] is False, opened=_opened)
+    def status(record: Record) -> int:
+        if record["ok"] is False or (record["failed_elsewhere"] and not function):
+            return 1
+        return 2 if record["has_unread_code"] else 0
+
+    def unused(source: Source) -> list[Unused]:
+        alone = [Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")]
+        return source.unused(function, verifying=True) + alone * bool(step and not test)
+
+    report(files, options, function, as_json, describe, _lines, status, opened=_opened, unused=unused)
 
 
 def _opened(origin: Input, options: Options) -> Source:
@@ -99,11 +111,13 @@ def _lines(record: Record) -> Iterator[str]:
         yield f"{title}: {'the input is broken' if record['pass'] == INPUT else 'broken by ' + record['pass']}"
     else:
         yield f"{title}: " + (f"ok, {counted(record['steps_checked'], 'step')}" if record["ok"] else "not checked")
+    if record["ok"]:
+        yield f"  checked: {', '.join(record['checked'])}"
     for problem in problems[:_SHOWN_PROBLEMS]:
         yield f"  {problem['at'] or '':<10} {'LLVM: ' * problem['from_llvm']}{problem['message']}"
     if len(problems) > _SHOWN_PROBLEMS:
         yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
-    for warning in record.get("warnings", ())[:_SHOWN_PROBLEMS]:
+    for warning in record["warnings"][:_SHOWN_PROBLEMS]:
         yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
     yield from (f"  not covered: {gap}" for gap in record["not_covered"])
     if test := record.get("reproducer"):

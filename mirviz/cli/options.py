@@ -64,6 +64,7 @@ def input_named(name: str) -> Input:
     """A pipe is read at once, since it can be read only once."""
     if name != "-":
         once = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113 (these never raise)
+        once = once and not Path(name).is_dir()
         return Input(name, files.read_bytes(Path(name)) if once else None)
     if not sys.stdin:
         raise MirvizError("standard input is closed", name)

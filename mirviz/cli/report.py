@@ -32,7 +32,7 @@ def report(
     """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no
     effect, where those are not simply the source's.
 
-    Exits with 2 if anything could not be read, else with 1 if `found_something` held for a record.
+    Exits with 2 if anything could not be read, else with the highest status that `found_something` gives a record.
     """
     status = 0
 

@@ -45,7 +45,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     limit = None if function or as_json else _SHOWN
 
     def describe(source: Source, name: str) -> Record:
-        chosen = counting = source.step(name, step or ALLOCATION)
+        chosen = counting = source.compiled_step(name, step or ALLOCATION)
         allocated = current_name(chosen.name) in ALLOCATORS or not chosen.function.has_virtual_registers
         if step and allocated and not assigns_registers(chosen):
             counting = next(filter(assigns_registers, [source.step(name, ALLOCATION)]), chosen)

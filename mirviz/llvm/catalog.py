@@ -12,6 +12,8 @@ from mirviz.files import RESOURCES
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.step import Step
 
+_REQUIRED_ANALYSIS = re.compile(r"RequireAnalysisPass<(?:llvm::)?(\w+)")
+
 
 @dataclass(frozen=True, slots=True)
 class Description:
@@ -41,7 +43,9 @@ def is_known(title: str) -> bool:
 
 def is_bookkeeping(title: str, name: str = "") -> bool:
     """Whether a pass only analyses, prints or checks the code."""
-    return title in _bookkeeping() or name in _bookkeeping()
+    if analysis := _REQUIRED_ANALYSIS.match(title):  # a few analyses also change flags or numbering, and have a row
+        return not is_known(analysis[1])
+    return title in _bookkeeping() or name in _bookkeeping() or title.startswith("InvalidateAnalysisPass")
 
 
 @cache
@@ -54,10 +58,15 @@ def short_name(title: str, given: str = "") -> str:
     # Up to LLVM 15, all targets' selectors share one registration, and so print the name of whichever came first.
     if given and not (given.endswith("-isel") and is_known(title)):
         return given
-    if title.endswith("Pass") and " " not in title:  # the new pass manager prints class names
-        squeezed = title.removesuffix("Pass").lower()
-        given = next((name for name in _rows() if name.replace("-", "") == squeezed), "")
-    return _by_title().get(title) or given or "-".join(re.findall(r"[a-z\d]+", title.lower())) or "unnamed"
+    if analysis := _REQUIRED_ANALYSIS.match(title):
+        title = analysis[1]
+    if title in _by_title():
+        return _by_title()[title]
+    if re.fullmatch(r"\w+(?:Pass|Analysis)", title):  # the new pass manager prints class names
+        words = re.findall(r"AArch64|RISCV|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+", title.removesuffix("Pass"))
+        squeezed = "".join(words).lower()
+        return next((name for name in _rows() if name.replace("-", "").lower() == squeezed), "-".join(words).lower())
+    return "-".join(re.findall(r"[a-z\d]+", title.lower())) or "unnamed"
 
 
 def describe(steps: Iterable[Step]) -> list[Description]:
@@ -79,7 +88,7 @@ def title(name: str) -> str:
 
 
 def purposes() -> dict[str, str]:
-    """The passes that may follow `llc:`, for all targets, each with what it is for."""
+    """The passes that work on machine code, for all targets, each with what it is for. Not all can be run by name."""
     return {
         name: row[0]
         for name, (_, row) in _rows().items()

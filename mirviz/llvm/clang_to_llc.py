@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from mirviz import files
 from mirviz.analysis.wording import listed
 from mirviz.errors import MirvizError
 from mirviz.llvm.compiler import DISASSEMBLE, Compiler, pointer_flags
-from mirviz.llvm.flags import overridden
+from mirviz.llvm.flags import mllvm_flags, overridden
 from mirviz.llvm.older_ir import for_release
 from mirviz.llvm.tools import Tool
 
@@ -56,10 +56,6 @@ def back_end_flags(clang: Compiler) -> tuple[str, ...]:
     command = next((line for line in files.decode(run.log[:]).splitlines() if '"-cc1"' in line), "")
     words = shlex.split(command)
     return overridden(tuple(_translated(words)), mllvm_flags(words))
-
-
-def mllvm_flags(words: Iterable[str]) -> tuple[str, ...]:
-    return tuple(value for word, value in pairwise(words) if word == "-mllvm")
 
 
 def _translated(words: list[str]) -> Iterator[str]:

@@ -40,6 +40,10 @@ class Compiler:
     def is_clang(self) -> bool:
         return self.language in _CLANG_LANGUAGES
 
+    @property
+    def uses_new_manager(self) -> bool:
+        return any(re.fullmatch(r"--?enable-new-pm(?:=(?:1|true))?", flag) for flag in self.flags)
+
     def command(self, backend_flags: Iterable[str] = ()) -> tuple[str, ...]:
         file = "-" if self.data is not None else self.file
         if not self.is_clang:
@@ -140,7 +144,7 @@ def _with_doubts(records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
         begun |= isinstance(record, Dump)
         if isinstance(record, Diagnostic) and not begun and "in function" not in record.text:
-            record = Diagnostic(f"{record.text} (here or in an earlier function)")
+            record = record._replace(text=f"{record.text} (here or in an earlier function)")
         yield record
 
 

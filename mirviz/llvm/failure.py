@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
 
 _MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
@@ -17,6 +18,7 @@ _RUNNING_ON_MODULE = re.compile(r"""Running pass ['"](?!Function Pass Manager)([
 _FATAL = re.compile(
     r"LLVM ERROR: .*|error in backend: .*|Assertion(?: `| failed: ).*|^(?:.+\n)?UNREACHABLE executed.*", re.MULTILINE
 )
+_VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([\dA-Fa-f]{2}|\\)")
 
 
@@ -41,6 +43,8 @@ class Failure:
     #: The long name of the pass that was running, if there is a crash trace.
     running: str = ""
     complaints: tuple[Complaint, ...] = ()
+    #: The verifier's banner, such as `After Machine code sinking`.
+    verified: str = ""
 
 
 def read_failure(text: str) -> Failure | None:
@@ -54,7 +58,11 @@ def read_failure(text: str) -> Failure | None:
     if re.match(r"[\w-]+[(<].*,", title):  # the new pass manager names a whole nested pipeline
         title = ""
     name = complaints[0].function if complaints else unquoted(function)
-    return Failure(" ".join(fatal[0].split()) if fatal else "", name or None, title, complaints)
+    return Failure(" ".join(fatal[0].split()) if fatal else "", name or None, title, complaints, verifier_banner(text))
+
+
+def verifier_banner(text: str) -> str:
+    return "".join(_VERIFIER_BANNER.findall(text)[-1:]).strip()
 
 
 def unquoted(name: str) -> str:
@@ -104,6 +112,25 @@ def pinned(complaints: tuple[Complaint, ...], function: Function) -> Iterator[Pr
             message += f": {complaint.instruction}"
         seen[complaint] += 1
         yield Problem(message, at, complaint.operand if places else None, from_llvm=True)
+
+
+def placed_error(message: str, line: int | None, function: Function) -> Problem:
+    """Put an error on its inline assembly, if it is about that. `line` is the line of source that LLVM names."""
+    if not re.search(r"inline as|invalid (?:instruction|operand)|unrecognized instruction|constraint", message):
+        return Problem(message, from_llvm=True)
+    if "more registers than available" in message:
+        message = f"out of registers: {message}"
+    sites = [site for site in function.sites() if site.instruction.opcode.startswith("INLINEASM")]
+    # LLVM names the line of the text, and an instruction has that of the statement's first word.
+    starts = {site.at: place.line for site in sites if (place := DebugInfo().location(site.instruction))}
+    if line and (start := max((each for each in starts.values() if each <= line), default=None)):
+        sites = [site for site in sites if starts.get(site.at) == start]
+    # An allocator that gives up on a register marks its uses as undefined.
+    sites = [site for site in sites if any("undef" in use.flags for use in site.instruction.uses)] or sites
+    if len(sites) > 1:
+        message += f"; {len(sites)} lines fit, and LLVM does not say which it means"
+    widest = max(sites, key=lambda site: len(site.instruction.operands), default=None)
+    return Problem(message, widest.at if widest else None, from_llvm=True)
 
 
 def _places(complaint: Complaint, blocks: Sequence[Block]) -> list[At]:

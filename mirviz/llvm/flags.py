@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from mirviz import targets
@@ -25,6 +26,7 @@ _TAKES_VALUE = (
 )
 # The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
 _PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
+_LLC_COMMAND = re.compile(r"""(?:^|[\s|])llc(?:-\d+)?\s((?:'[^']*'|"[^"]*"|[^|&;])*+)""")
 # What a RUN: line says of its input and output.
 _FILES = re.compile(r"%[st]\S*|-|/dev/null|\d?[<>].*|--?[ox](?:=.*|-)?|mir|ir")
 _SWITCH = (
@@ -110,6 +112,12 @@ def sets_features(flag: str) -> bool:
     return _option(flag) == "mattr"
 
 
+def mllvm_flags(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the flags that clang's flags pass on to its back end."""
+    joined = (word.partition("=")[2] for word in words if word.startswith("-mllvm="))
+    return (*(value for word, value in pairwise(words) if word == "-mllvm"), *joined)
+
+
 def value_of(name: str, flags: Iterable[str]) -> str:
     """The last value given to an option such as `mtriple`; empty if there is none."""
     values = [word.partition("=")[2] for word in _joined(flags) if _option(word) == name]
@@ -120,6 +128,13 @@ def named_passes(flags: Iterable[str]) -> list[str]:
     """The passes that `-run-pass` or `-passes` lists."""
     lists = (word.partition("=")[2] for word in _joined(flags) if _option(word) in ("run-pass", "passes"))
     return [name for text in lists for name in _PASS.findall(text)]
+
+
+def pass_list(passes: Sequence[str], new_manager: bool = False) -> str:
+    """Return the flag that runs these passes. Only the new pass manager's take parameters."""
+    if not passes:
+        return "-run-pass=none"
+    return f"-{'passes' if new_manager or any('<' in name for name in passes) else 'run-pass'}={','.join(passes)}"
 
 
 def overridden(defaults: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
@@ -138,14 +153,10 @@ def llc_commands(lines: Iterable[str], on_the_test: bool = True) -> list[tuple[s
     """Return the flags of each llc that the RUN: lines start on the test itself, or else on other input."""
     commands = []
     for line in "\n".join(map(str.rstrip, lines)).replace("\\\n", " ").split("\n"):
-        for found in re.finditer(
-            r"""(?:^|[\s|])llc(?:-\d+)?\s((?:'[^']*'|"[^"]*"|[^|&;])*)""", line.replace("2>&1", "")
-        ):
-            if ("%s" in found[1]) == on_the_test:
+        for words in _LLC_COMMAND.findall(line.replace("2>&1", "")):
+            if ("%s" in words) == on_the_test:
                 with suppress(ValueError):  # an unclosed quote
-                    commands.append(
-                        tuple(word for word in _joined(shlex.split(found[1])) if not _FILES.fullmatch(word))
-                    )
+                    commands.append(tuple(word for word in _joined(shlex.split(words)) if not _FILES.fullmatch(word)))
     return list(dict.fromkeys(commands))
 
 

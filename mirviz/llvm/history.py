@@ -15,6 +15,14 @@ from mirviz.llvm import catalog
 from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
 from mirviz.llvm.records import Assembly, Banner, Diagnostic, Dump, Record
+from mirviz.timeline.log_notes import (
+    CUT_SHORT,
+    FAILED_AT_THE_END,
+    FAILED_ELSEWHERE,
+    LOST_DUMP,
+    NOT_CLOSED,
+    UNNAMED_PASSES,
+)
 from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import INPUT
 
@@ -35,7 +43,7 @@ class Snapshot:
     stopped: str | None = None
     complaints: tuple[Complaint, ...] = ()
     #: What the pass reported without stopping the compiler.
-    errors: tuple[str, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
     assembly: str | None = None
 
     def noted(self, note: str) -> "Snapshot":
@@ -62,8 +70,8 @@ class _History:
         self.done: Banner | None = None
         self.begun: Banner | None = None
         self.stray: list[Dump] = []
-        self.errors: list[str] = []
         self.warnings: list[str] = []
+        self.errors: list[Diagnostic] = []
 
     def take(self, record: Record) -> None:
         if isinstance(record, Failure):
@@ -72,7 +80,10 @@ class _History:
             if self.held:
                 self.amend(assembly=record.text)
         elif isinstance(record, Diagnostic):
-            (self.errors if record.is_error else self.warnings).append(record.text)
+            if record.is_error:
+                self.errors.append(record)
+            else:
+                self.warnings.append(record.text)
         elif isinstance(record, Banner):
             if self.held and not catalog.is_bookkeeping(record.title, record.name):
                 self.after(record, self.held[-1].text)
@@ -80,12 +91,12 @@ class _History:
             self.stray = [record] if self.held else [*self.stray, record]
         elif not record.whole and self.held:
             name = catalog.short_name(record.banner.title, record.banner.name)
-            self.note(f"A dump for {name} is cut short or mixed with other output, and is left out.")
+            self.note(f"{LOST_DUMP}{name} is cut short or mixed with other output, and is left out.")
         else:
             (self.after if record.banner.after else self.before)(record.banner, record.text)
             self.stray = []
             if not record.whole:
-                self.note("This dump is cut short or mixed with other output, so some of its code may be missing.")
+                self.note(CUT_SHORT)
 
     def after(self, banner: Banner, text: str) -> None:
         done, self.done, self.begun = self.done, banner, None
@@ -106,8 +117,7 @@ class _History:
         elif self.begun:
             self.add(self.begun.title, self.begun.name, text)
         elif not same_code(self.held[-1].text, text):
-            note = "The log does not name the passes that made these changes."
-            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(note,)))
+            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(UNNAMED_PASSES,)))
         elif has_slots(text):
             self.amend(text=text)
         self.done, self.begun = None, banner
@@ -116,16 +126,16 @@ class _History:
         if failure.function not in (None, self.function):
             where = f" in {catalog.short_name(failure.running)}" if failure.running else ""
             if self.held:
-                self.note(f"The compiler failed later{where}, on {failure.function}. {failure.message}".strip())
+                self.note(f"{FAILED_ELSEWHERE}{where}, on {failure.function}. {failure.message}".strip())
             return
         if self.held and self.held[-1].name.endswith(ASSEMBLY_PRINTER) and not (failure.running or failure.complaints):
-            self.note(f"This function went through all passes, but the compiler failed. {failure.message}")
+            self.note(f"{FAILED_AT_THE_END} {failure.message}")
             return
         if not (self.held or self.stray or failure.function):
             return
         verified = self.stray.pop() if failure.complaints and self.stray else None
         text = verified.text if verified else self.held[-1].text if self.held else ""
-        title = self.guilty(failure, verified.verified if verified else "")
+        title = self.guilty(failure, verified.verified if verified else failure.verified)
         if title is not None:
             self.add(title, "" if title else UNKNOWN_PASS, text)
         elif not self.held:
@@ -154,7 +164,9 @@ class _History:
             for dump in self.stray:
                 self.add("", "dump" if self.held else INPUT, dump.text)
                 if not dump.whole:
-                    self.note("This dump has no closing line, or is mixed with other output, so code may be missing.")
+                    self.note(NOT_CLOSED)
+        elif self.errors:  # from a pass that has no dump after it
+            self.amend(errors=(*self.held[-1].errors, *self.errors))
         return self.held
 
     def add(self, title: str, name: str, text: str) -> None:

@@ -4,16 +4,41 @@ The parts of a C or C++ file are cut from clang's optimised IR, and go back to c
 build another pipeline.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import Compiler, only
+from mirviz.llvm.flags import describes_target, mllvm_flags, overridden
 from mirviz.llvm.history import Snapshot
 from mirviz.llvm.parts import Parts, names_of, same_assembly
 
 _FEWEST_PARTS = 3
+_WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
+_LOADS_CODE = re.compile(r"-f(?:pass-)?plugin|-Xclang")
+# Any other flag of the back end may count through the module, as -opt-bisect-limit does, or pass facts between
+# functions, as -enable-ipra does. Equal assembly would not show that the steps before it differ.
+_PER_FUNCTION = re.compile(
+    r"--?(?:O=?\d|(?:fast|global)-isel.*|(?:stress-|optimize-)?regalloc.*|(?:verify|disable|print)-.*|opaque-pointers"
+    r"|(?:function|data)-sections|enable-(?:post-)?misched.*|x86-asm-syntax.*|meabi.*|treat-scalable-.*)"
+)
+# These allocate registers across functions by default.
+_INTERPROCEDURAL_TARGETS = ("amdgcn", "r600")
+
+
+def compiles_functions_apart(compiler: Compiler, triple: str) -> bool:
+    """Whether a function's steps in a part of the module can be taken for its steps in the whole.
+
+    A file that the user asks the compiler to write, such as its remarks, must also be about the whole module.
+    """
+    if triple.startswith(_INTERPROCEDURAL_TARGETS):
+        return False
+    if any(_WRITES_A_FILE.match(flag) or _LOADS_CODE.match(flag) for flag in compiler.flags):
+        return False
+    own = overridden((), mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags)
+    return all(describes_target(flag) or _PER_FUNCTION.fullmatch(flag) for flag in own)
 
 
 class InParts:

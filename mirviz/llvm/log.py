@@ -69,6 +69,23 @@ class Log:
         return self._data[span.start : span.end].count(b"; predecessors:") + 1
 
     @cached_property
+    def first_overlap(self) -> int | None:
+        """The line at which dumps of two threads or compilers first run into each other; None if none do."""
+        data, broken_into = self._data, []
+        for span in self._spans:
+            if span.rest > span.end:
+                closing = data[span.end : span.rest].partition(DUMP_END)[2].decode(errors="replace")
+                is_foreign = span.function not in closing and closing.rstrip().endswith(".")
+                if is_foreign or data.find(BANNER_START.encode(), span.start, span.end) >= 0:
+                    broken_into.append(span.start)
+        # One such dump may come of a log with a stretch cut out.
+        return data[: broken_into[0]].count(b"\n") + 1 if len(broken_into) > 1 else None
+
+    def line_of(self, name: str) -> int:
+        """The line at which the function's first dump begins."""
+        return self._data[: self._spans[self._by_function[name][0]].start].count(b"\n") + 1
+
+    @cached_property
     def triple(self) -> str:
         match = _TRIPLE.search(self._data, 0, _TRIPLE_WITHIN)
         return match[1].decode() if match else ""

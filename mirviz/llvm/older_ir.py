@@ -16,11 +16,15 @@ _ARGUMENTS = r"\((?:[^()\n]|\([^()\n]*\))*\)"
 _STRING = re.compile(r'"[^"\n]*"')
 _HIDDEN_STRING = re.compile(r'"(\d+)"')
 _FAST_MATH = r"(?: (?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc))+"
+_THREAD_LOCAL_ADDRESS = r"(?:tail )?call [^@\n]*@llvm\.threadlocal\.address\.p0\([^@\n]*(@[-\w.$]+)\)(?: #\d+)?"
 _DEBUG_INTRINSICS = {"value": 3, "declare": 3, "label": 1}
 
 
 def _splat(found: re.Match[str]) -> str:
-    return f"{found[1]} <{', '.join([found[3]] * int(found[2]))}>"
+    """A second operand has no type of its own, so the length is that of the last vector type on the line."""
+    before = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
+    length = int(re.findall(r"<(\d+) x ", before)[-1]) if "vscale" not in before else 0
+    return f" <{', '.join([found[1]] * length)}>" if length else found[0]
 
 
 def _memory_attributes(found: re.Match[str]) -> str:
@@ -57,6 +61,7 @@ _RULES: tuple[tuple[int, str, _Replacement], ...] = (
     (21, rf" captures{_ARGUMENTS}| dead_on_return\b|, errnomem: \w+|errnomem: \w+, ", ""),
     (21, r"memory\(errnomem: (\w+)\)", r"memory(\1)"),
     (21, r", (?:atomGroup|atomRank): \d+|, keyInstructions: true", ""),
+    (21, r"(!DILabel\(.*), column: \d+", r"\1"),
     (20, r"\bicmp samesign\b", "icmp"),
     (20, rf"\b(fptrunc|fpext){_FAST_MATH}", r"\1"),
     (19, r"\b(getelementptr(?: inbounds)?)(?: nusw)?(?: nuw)?(?: inrange\([^()]*\))?", r"\1"),
@@ -66,18 +71,20 @@ _RULES: tuple[tuple[int, str, _Replacement], ...] = (
     (19, r"(@llvm\.va_(?:start|end|copy))\.p0\b", r"\1"),
     (18, r"\b(zext|or) (?:nneg|disjoint)\b", r"\1"),
     (18, r" (?:dead_on_unwind|writable)\b", ""),
-    (18, r"(<(\d+) x [^<>]+>(?: noundef)?) splat \(([^()]*)\)", _splat),
+    (18, r" splat \(([^()]*)\)", _splat),
     (18, r"(@llvm\.stack(?:save|restore))\.p0\b", r"\1"),
+    (18, r"(!DIDerivedType\(tag: DW_TAG_)variable", r"\1member"),
     (17, rf" nofpclass{_ARGUMENTS}", ""),
     (16, r" memory\(([^()]*)\)", _memory_attributes),
     (16, r", !DIAssignID !\d+", ""),
     (16, r"distinct !DIAssignID\(\)", "distinct !{}"),
     (
         16,
-        r"(?:tail )?call [^@\n]*@llvm\.threadlocal\.address\.p0\([^@\n]*(@[-\w.$]+)\)(?: #\d+)?",
+        _THREAD_LOCAL_ADDRESS,
         r"bitcast ptr \1 to ptr",
     ),
     (15, rf" allockind{_ARGUMENTS}| (?:allocptr|allocalign|nocallback)\b", ""),
+    (15, r"(!DIGlobalVariable\()(?=scope)", r'\1name: ".str", '),
     (15, r"\buwtable\(\w+\)", "uwtable"),
     (15, r"(?m)^(!\d+ = !\{i32) 8(?=, !\")", r"\1 7"),  # a module flag's "Min" behaviour
 )
@@ -86,9 +93,7 @@ _RULES: tuple[tuple[int, str, _Replacement], ...] = (
 def for_release(ir: str, release: int) -> str:
     """Return the IR as that release of LLVM spells it. What no rule covers is left for llc to refuse."""
     if release < 18 and re.search(r'triple = "(?:x86_64|i.86)', ir) and re.search(r"= type \{.*\bi128\b", ir):
-        raise MirvizError(
-            f"LLVM {release} aligns i128 otherwise than this clang, so a structure would change its layout"
-        )
+        raise MirvizError(f"LLVM {release} aligns i128 otherwise than clang, so a structure's layout would change")
     if release < 22:
         ir = ir.replace('"frame-pointer"="non-leaf-no-reserve"', '"frame-pointer"="non-leaf"')
     # llc has its own data layout, and may not know every part of a newer one.

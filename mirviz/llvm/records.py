@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirviz.llvm.failure import Failure
+from mirviz.llvm.failure import Failure, verifier_banner
 
 BANNER_START = "*** IR Dump "
 UNCHANGED = b" omitted because no change ***"
 
 _BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
 _NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
-_VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
 _FALLBACK = re.compile(
     r"^(?:\S+: )?(?:warning|remark): (?:\S+:\d+:\d+: )?"
     r"(Instruction selection used fallback path for (\S+)|(?:unable to|cannot select).*\(in function: (.*?)\))",
     re.MULTILINE,
 )
-_ERROR = re.compile(r"^(?:\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
+_ERROR = re.compile(r"^(?:[^\s:]+:(\d{1,9}):\d+: |\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +47,8 @@ class Diagnostic(NamedTuple):
     text: str
     #: False for a warning, such as that GlobalISel gave up.
     is_error: bool = True
+    #: The line of source that it names.
+    line: int | None = None
 
 
 class Assembly(NamedTuple):
@@ -87,7 +88,7 @@ class Interlude:
         """The dump that follows, with what is said about it here."""
         if self._introduces():
             return Dump(_banner(self._banners[-1]), text, whole)
-        return Dump(None, text, whole, "".join(_VERIFIER_BANNER.findall(self.text)[-1:]).strip())
+        return Dump(None, text, whole, verifier_banner(self.text))
 
     def _introduces(self) -> bool:
         """Whether the last banner is about the machine dump that follows, rather than about IR before that."""
@@ -102,13 +103,14 @@ def _banner(match: re.Match[str]) -> Banner:
     if named := _NAMED_PASS.fullmatch(match[2]):
         return Banner(match[1] == "After", named[1], named[2], named[3])
     title, _, function = (match[2], "", "") if match[4] else match[2].partition(" on ")
+    title = re.sub(r"^\d+-", "", title)  # from -print-pass-numbers
     return Banner(match[1] == "After", title, "", function or None)
 
 
 def _errors(text: str, function: str) -> Iterator[Diagnostic]:
-    for message in _ERROR.findall(text) if "error: " in text else ():
+    for line, message in _ERROR.findall(text) if "error: " in text else ():
         if function_named_in(message) in (None, function):
-            yield Diagnostic(message)
+            yield Diagnostic(message, line=int(line) if line else None)
     for message, *named in _FALLBACK.findall(text) if "warning: " in text or "remark: " in text else ():
         if function in named:
             yield Diagnostic(message, is_error=False)

@@ -4,7 +4,6 @@ A pass may need an earlier one's analyses, so the state after the third pass com
 way each step is a whole .mir function too, which a built-in pass, or llc again, can take; a dump is not.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,20 +11,20 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import catalog
 from mirviz.llvm.compiler import Compiler, recorded, without_retired_keys
 from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.flags import pass_list
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions
+from mirviz.llvm.pass_names import EMPTY_MODULE, NO_SUCH_PASS, missing_pass
 from mirviz.llvm.process import Run
 from mirviz.llvm.steps import as_step
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.mir.printer import print_function
 from mirviz.mir.reader import Module
-from mirviz.timeline.choose import current_name
+from mirviz.timeline.choose import spellings
 from mirviz.timeline.infer import follow
 from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import Origin, Step
-
-_NO_PASS = "none"
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Replay:
     module: Module
     #: Its `data` is filled in for each run.
     llc: Compiler
+    #: Run the passes with -passes, not -run-pass.
+    new_manager: bool = False
 
     def steps(self, starts: Sequence[Step], passes: Sequence[str], done: int = 0) -> Iterator[Step]:
         """For each start, a step for each pass up to one that fails. The first `done` passes' are not given again."""
@@ -41,16 +42,14 @@ class Replay:
         # llc spells the same code in its own way, so a change shows only beside what it prints after no pass.
         before: Module | None = None
         for count in range(len(passes) + 1):
-            listed = f"-run-pass={','.join(passes[:count]) or _NO_PASS}"
+            listed = pass_list(passes[:count], self.new_manager)
             name = passes[max(count - 1, 0)]
             origin = Origin(llc.command([listed]), max(1, passes[:count].count(name)), catalog.title(name), True)
             with llc.run((listed, *(SLOT_FLAGS if count and name == REWRITER else ()))) as run:
                 run.wait()
-            if run.failed and re.search(rb"pass (?:\S+ )?is not registered", run.log):
-                if current_name(name) == name:
-                    raise MirvizError(f"{run.program} has no pass '{name}'; 'mirviz steps' on IR lists the usual ones")
-                renamed = [current_name(each) if each == name else each for each in passes]
-                yield from self.steps(starts, renamed, max(done, count - 1))
+            if run.failed and count and missing_pass(run):
+                replay, renamed = self._as_llc_spells(passes[:count], run.program)
+                yield from replay.steps(starts, [*renamed, *passes[count:]], max(done, count - 1))
                 return
             if run.failed and len(starts) > 1:  # the others go on
                 yield from (step for start in starts for step in self.steps([start], passes, max(done, count - 1)))
@@ -64,6 +63,28 @@ class Replay:
                 latest = [_next(previous, name, before, after, run, log, origin) for previous in latest]
                 yield from latest if count > done else ()
             before = after
+
+    def _as_llc_spells(self, passes: Sequence[str], program: str) -> tuple["Replay", list[str]]:
+        """Find names that llc takes for these passes, under the pass manager in use or else under the new one."""
+        is_new = self.new_manager or any("<" in name for name in passes)
+        for new_manager in dict.fromkeys((is_new, True)):
+            names = [next((each for each in spellings(name) if self._takes(each, new_manager)), "") for name in passes]
+            if all(names) and (names != list(passes) or new_manager != is_new):
+                return replace(self, new_manager=new_manager), names
+        if catalog.title(passes[-1]):
+            raise MirvizError(
+                f"{program} cannot run '{passes[-1]}' by name; to see that pass, open the IR or C, or give "
+                "-- -start-before=PASS with a pass before it"
+            )
+        raise MirvizError(f"{program} has no pass '{passes[-1]}'; 'mirviz steps' on IR lists the usual ones")
+
+    def _takes(self, name: str, new_manager: bool) -> bool:
+        if "<" in name and not new_manager:
+            return False
+        llc = replace(self.llc, data=self.text([]).encode() or EMPTY_MODULE)
+        with llc.run([pass_list([name, NO_SUCH_PASS], new_manager)]) as run:
+            run.wait()
+        return missing_pass(run) == NO_SUCH_PASS
 
     def _failed(self, run: Run, previous: Step, name: str, origin: Origin, refused: bool) -> Step:
         function = previous.function

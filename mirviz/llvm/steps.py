@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mirviz.llvm.dump import DumpReader, without_blocks
-from mirviz.llvm.failure import pinned
+from mirviz.llvm.failure import pinned, placed_error
 from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.allocator_steps import with_allocator_events
@@ -45,7 +45,7 @@ def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin:
 
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:
     problems = tuple(pinned(snapshot.complaints, function)) if snapshot.complaints else ()
-    problems += tuple([Problem(text, from_llvm=True) for text in snapshot.errors])
+    problems += tuple([placed_error(error.text, error.line, function) for error in snapshot.errors])
     return Step(
         snapshot.name,
         function,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from mirviz.errors import MirvizError
 from mirviz.llvm.log import Log
 from mirviz.llvm.replay import Replay
 from mirviz.mir import Function, Problem
@@ -24,6 +25,8 @@ class Verifier(Replay):
             llc = replace(self.llc, data=self.text(waiting).encode())
             with llc.run(["-run-pass=none"]) as run:
                 run.wait()
+            if not run.log and (run.failed or not run.output):
+                raise MirvizError(f"{llc.tool.path} printed nothing, so it is not a working llc", llc.file)
             if not run.failed:
                 return
             failure = Log(run.log).failure

@@ -15,7 +15,7 @@ from mirviz.mir import Problem
 from mirviz.sources import Language, Options, Source, open_source
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.mir_file import MirFile
-from mirviz.timeline.checks import Verdict, first_broken
+from mirviz.timeline.checks import VERIFIER, Verdict, first_broken
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import Origin, Step
 
@@ -45,11 +45,12 @@ def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
         yield from source.steps(name)
         return
     reader, text, function = DumpReader(name, source.triple), "", None
+    origin = Origin(source.command(name))
     with closing(source.snapshots(name, LAST)) as snapshots:
         for snapshot in snapshots:
             if function is None or snapshot.text != text:
                 function, text = reader.read(snapshot.text), snapshot.text
-            yield as_step(snapshot, function, Origin())
+            yield as_step(snapshot, function, origin)
 
 
 class Checker:
@@ -60,15 +61,15 @@ class Checker:
 
     def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
         """`steps` are the function's, if they are at hand."""
-        said = self._said_of_input.get(name, ())
+        said = self._said_of_input.get(name)
         arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
-            return first_broken([replace(next(arriving), problems=said)])
+            return first_broken([replace(next(arriving), problems=said)], verified_input=True)
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.
-        is_test = is_passing_test(self.source)
-        verdict = first_broken(arriving, excused=is_test and isinstance(self.source, MirFile) and said == ())
+        excused = is_passing_test(self.source) and isinstance(self.source, MirFile) and not said
+        verdict = first_broken(arriving, excused, verified_input=said == ())
         gaps = [said] if isinstance(said, str) else []
-        if self.source.is_workspace:
+        if self.source.is_workspace and VERIFIER not in verdict.checks:
             gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
         options, suggested = self.source.options, self.source.suggested_passes
         if options.passes is None and isinstance(self.source, MirFile) and suggested not in ((), ("llc:none",)):
@@ -90,4 +91,5 @@ class Checker:
         for name in self._names:
             with suppress(MirvizError):  # it is raised again when that function is checked
                 functions.append(source.module.function(name))
-        return dict(Verifier(source.module, llc).complaints([each for each in functions if each.blocks]))
+        functions = [each for each in functions if each.blocks]
+        return {each.name: () for each in functions} | dict(Verifier(source.module, llc).complaints(functions))

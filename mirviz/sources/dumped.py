@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 from mirviz.llvm.dump import DumpReader
@@ -29,6 +30,9 @@ class Dumped(Source):
         with closing(self.snapshots(name, wanted)) as arriving:
             snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
         index = index_of(snapshots, name, wanted)
+        # LLVM goes on after an error such as running out of registers, but with wrong code.
+        errors = tuple(error for each in snapshots[: index + 1] for error in each.errors)
+        snapshots[index] = replace(snapshots[index], errors=errors)
         return alone(snapshots, index, DumpReader(name, self.triple), Origin(self.command(name)))
 
 

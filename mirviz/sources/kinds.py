@@ -63,7 +63,9 @@ def language_of(name: str, data: bytes) -> Language:
     suffix = PurePath(name).suffix
     if data.startswith(BITCODE):
         return Language.IR
-    if named := _SUFFIXES.get(suffix) or _SUFFIXES.get(suffix.lower()):
+    named = _SUFFIXES.get(suffix) or _SUFFIXES.get(suffix.lower())
+    # -ir-dump-directory names its machine dumps .ll too. No line of IR begins with a #.
+    if named and not (named is Language.IR and re.search(b"(?m)^" + DUMP_START, data[:_LOOKED_AT])):
         return named
     head = files.decode(data[:_LOOKED_AT])
     # LLVM's tests quote dumps in their comments.

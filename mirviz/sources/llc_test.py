@@ -31,8 +31,7 @@ def llc_of(source: Source) -> Compiler:
     source = source.holding()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
-        real = [name.removeprefix("llc:") for name in source.options.passes or () if name.startswith("llc:")]
-        return replace(llc.with_flags(*[f"-run-pass={','.join(real)}"] * bool(real)), data=text.encode())
+        return replace(llc.with_flags(*filter(None, [source.pass_list])), data=text.encode())
     if not isinstance(source, Pipeline):
         raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file", source.input.name)
     compiler, text = source.compiler, source.text

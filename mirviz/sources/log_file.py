@@ -1,5 +1,6 @@
 """A saved log of llc, clang or rustc. No LLVM is needed to read it."""
 
+import re
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 
@@ -11,10 +12,16 @@ from mirviz.llvm.noise import as_utf8
 from mirviz.llvm.records import Banner, Dump
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.source import Entry, Input, Options
+from mirviz.timeline.log_notes import SPARSE
 from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE, REWRITER
 
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
-_SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
+_MIXED = (
+    "several threads or compilers printed into this log at once, and their dumps are mixed. Make it again with one: "
+    "--thinlto-jobs=1 and --lto-partitions=1 for lld, -C codegen-units=1 for rustc, -j1 for make or ninja"
+)
+_OLD_SYNTAX = "this dump is in the syntax of LLVM 6 or earlier, which is not read; make the log with LLVM 14 or later"
+_OLD_LABEL = re.compile(r"^(?:\d+B)?[ \t]*+(?:BB#|%bb\.)\d+:", re.MULTILINE)
 # Even at -O0, -print-after-all dumps more passes than this.
 _FEWEST_IN_A_PIPELINE = 15
 _OLD_SELECTORS = ("amdgpu-isel", "finalize-isel")
@@ -29,6 +36,8 @@ class LogFile(Dumped):
         if not self.log.names:
             failure = f" It ends with: {self.log.failure.message or 'a crash'}" if self.log.failure else ""
             raise MirvizError(f"this log has no machine code; {_HOW}.{failure}", origin.name, 1, 1)
+        if line := self.log.first_overlap:
+            raise MirvizError(_MIXED, origin.name, line, 1)
         self.triple = options.target or self.log.triple
 
     @cached_property
@@ -41,10 +50,12 @@ class LogFile(Dumped):
         first = next(found, None)
         if first is None:
             raise MirvizError(f"the log has no dump of {name}; {_HOW}", self.input.name)
+        if _OLD_LABEL.search(first.text):
+            raise MirvizError(_OLD_SYNTAX, self.input.name, self.log.line_of(name), 1)
         yield first
         sparse = self._is_sparse(name)
         for each in found:
-            snapshot = each.noted(_SPARSE) if sparse and not each.notes else each
+            snapshot = each.noted(SPARSE) if sparse and not each.notes else each
             yield (
                 snapshot.noted(MAY_COUNT_OTHERWISE) if each.name == REWRITER and not self._is_recent(name) else snapshot
             )

@@ -29,7 +29,7 @@ class MirFile(Source):
         super().__init__(origin, options)
         self._own = dict(options.own_passes)
         for name in options.passes or ():
-            if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*", name):
+            if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
         self.module = Module(text, origin.name, options.target)
         self._made_by = made_by
@@ -52,7 +52,12 @@ class MirFile(Source):
     def command(self, name: str) -> tuple[str, ...]:
         if self._made_by or not self._real or len(self._real) < len(self.options.passes or ()):
             return self._made_by
-        return self.replay.llc.command([f"-run-pass={','.join(self._real)}"])
+        return self.replay.llc.command([self.pass_list])
+
+    @property
+    def pass_list(self) -> str:
+        """The flag that has llc run the real passes; empty if there are none."""
+        return flags.pass_list(self._real, self.replay.new_manager) if self._real else ""
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         if self._real and len(names) > 1 and wanted != INPUT:
@@ -103,7 +108,7 @@ class MirFile(Source):
         stress = [f"-stress-regalloc={limit}"] if limit and not ALLOCATORS.isdisjoint(self._real) else []
         own = flags.overridden((*pointer_flags(llc, self.module.ir), *stress), given)
         compiler = Compiler(llc, "mir", own, self.input.name)
-        return Replay(self.module, compiler.without_pipeline())
+        return Replay(self.module, compiler.without_pipeline(), bool(flags.value_of("passes", given)))
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         self.prepare(names, wanted)

@@ -17,7 +17,7 @@ from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import DISASSEMBLE, Compiler, only, streamed
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
-from mirviz.llvm.in_parts import InParts
+from mirviz.llvm.in_parts import InParts, compiles_functions_apart
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.parts import Parts, dump_cost
@@ -27,7 +27,7 @@ from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.sources import as_mir
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.kinds import BITCODE, Language
-from mirviz.sources.source import ALLOCATION, Entry, Input, Options
+from mirviz.sources.source import ALLOCATION, Entry, Input, NotReachedError, Options
 from mirviz.sources.stress import with_available
 from mirviz.timeline.choose import LAST, current_name
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, MAY_COUNT_OTHERWISE, REWRITER
@@ -48,7 +48,6 @@ _CLANG_COSTS = 6
 _LEAST_WORK_FOR_PARTS = 400_000_000
 # From this many, about a second of llc's time, a function that is wanted as MIR is written without the others.
 _LEAST_WORK_ALONE = 100_000_000
-_WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
 
 
@@ -91,8 +90,7 @@ class Pipeline(Dumped):
 
     @property
     def _may_be_cut(self) -> bool:
-        """A file that the user asks the compiler to write, such as its remarks, must be about the whole module."""
-        return self.compiler.language != Language.MIR and not any(map(_WRITES_A_FILE.match, self.compiler.flags))
+        return self.compiler.language != Language.MIR and compiles_functions_apart(self.compiler, self.triple)
 
     @property
     def _is_bitcode(self) -> bool:
@@ -188,7 +186,8 @@ class Pipeline(Dumped):
     def _printing(self, wanted: str) -> tuple[str, ...]:
         """The cheapest flags that show a step."""
         limit = self.limit
-        name = current_name(wanted).partition(":")[0]
+        # The new pass manager has other names for its passes, and skips a name that it does not know.
+        name = LAST if self.compiler.uses_new_manager else current_name(wanted).partition(":")[0]
         if name in (ALLOCATION, REWRITER):
             return (*limit, *SLOT_FLAGS, f"-print-after={BEFORE_ALLOCATION},{FAST_ALLOCATOR}")
         if name not in (INPUT, LAST):
@@ -221,7 +220,8 @@ class Pipeline(Dumped):
         if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
-                error.message = f"{name} was not reached, since {failure.function} fails before it. {error.message}"
+                reason = f"{name} was not reached, since {failure.function} fails before it."
+                raise NotReachedError(f"{reason} {error.message}", error.file)
             raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)

@@ -6,7 +6,7 @@ from functools import partial
 
 from mirviz import files
 from mirviz.llvm import flags
-from mirviz.llvm.clang_to_llc import mllvm_flags, through_llc
+from mirviz.llvm.clang_to_llc import through_llc
 from mirviz.llvm.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
 from mirviz.llvm.tools import find
 from mirviz.mir.pasted import plain_characters, unfenced
@@ -37,7 +37,9 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
     if options.passes is None:
         return Pipeline(origin, options, compiler, data)
     # llc takes the target from the MIR, and of clang's flags needs only those for the back end.
-    rest = replace(options, target=None, flags=mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags)
+    rest = replace(
+        options, target=None, flags=flags.mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags
+    )
     read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]))
     pipeline = Pipeline(origin, replace(options, passes=None, settings=Settings()), compiler, data)
     return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))

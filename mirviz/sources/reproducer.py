@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.compiler import Compiler
-from mirviz.llvm.flags import VERIFY, chooses_passes
+from mirviz.llvm.flags import VERIFY, chooses_passes, pass_list
 from mirviz.llvm.symptom import Symptom
 from mirviz.mir import Function
 from mirviz.sources import Language, Source
@@ -76,7 +76,7 @@ def _from_functions(source: MirFile, llc: Compiler, steps: Sequence[Step], first
         message = f"{built_in[0]} is a built-in pass, which llc cannot run; 'mirviz run' saves its result"
         raise MirvizError(message, source.input.name)
     text = source.replay.text([steps[max(first - 1, 0)].function])
-    yield _running(llc, text, f"-run-pass={','.join(step.name for step in run) or 'none'}")
+    yield _running(llc, text, pass_list([step.name for step in run], source.replay.new_manager))
 
 
 def _from_pipeline(

@@ -1,5 +1,6 @@
 """What every kind of input becomes: a list of functions, and for each a stream of steps."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
+from mirviz.llvm.dump_directory import read_dump_directory
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
@@ -24,6 +26,10 @@ ALLOCATION = "<allocation>"
 REAL = "llc:"
 
 
+class NotReachedError(MirvizError):
+    """The compiler failed on another function before it came to this one."""
+
+
 @dataclass(frozen=True)
 class Input:
     """A file, or bytes that came another way: pasted, piped, or kept in a workspace."""
@@ -36,7 +42,10 @@ class Input:
         return Path(self.name) if self.data is None else None
 
     def read(self) -> bytes:
-        return files.read_bytes(Path(self.name)) if self.data is None else self.data
+        if self.data is not None:
+            return self.data
+        is_folder = os.path.isdir(self.name)  # noqa: PTH112 (this never raises)
+        return read_dump_directory(Path(self.name)) if is_folder else files.read_bytes(Path(self.name))
 
     @property
     def identities(self) -> tuple[Path | bytes, ...]:
@@ -179,6 +188,15 @@ class Source(ABC):
         if wanted == ALLOCATION:
             return next((step for step in reversed(steps) if step.allocation), steps[-1])
         return steps[step_index(steps, wanted)]
+
+    def compiled_step(self, name: str, wanted: str) -> Step:
+        """As `step`, but raises if LLVM has failed by then, so that the code is no result to measure."""
+        step = self.step(name, wanted)
+        if failure := next((problem for problem in step.problems if problem.from_llvm), None):
+            site = next((site for site in step.function.sites() if site.at == failure.at), None)
+            where = f", at the {site.instruction.opcode} in {site.at} after {step.name}" if site else f" by {step.name}"
+            raise MirvizError(f"{name} fails to compile{where}: {failure.message}", self.input.name)
+        return step
 
     def names(self, wanted: str | None = None) -> list[str]:
         """All functions, or the one that `--function` names."""

@@ -80,7 +80,8 @@ def _unused_run_flags(
 ) -> Iterator[Unused]:
     """`reads_mir` says that llc is run on MIR alone, and so with all of the line's harmless flags."""
     lines = run_lines(text)
-    line = choose_run_line(lines, options, stated_triple(text), (real or ["none"]) * (reads_mir and language == "mir"))
+    passes = (real or ["none"]) if reads_mir and language is Language.MIR else ()
+    line = choose_run_line(lines, options, stated_triple(text), passes)
     given = flags.overridden((), options.flags)
     left = [flag for flag in line.flags if flag not in (*line.taken, *given)]
     left = [flag for flag in left if not flags.named_passes([flag]) or {*flags.named_passes([flag])} - {*real, "none"}]

@@ -18,6 +18,13 @@ _ALIASES = {
     "virt-reg-rewriter": "virtregrewriter",
     "prolog-epilog": "prologepilog",
     "post-ra-pseudos": "postrapseudos",
+    "process-imp-defs": "processimpdefs",
+    "process-implicit-defs": "processimpdefs",
+    "remove-redundant-debug-values": "removeredundantdebugvalues",
+    "live-debug-values": "livedebugvalues",
+    "require<live-vars>": "livevars",
+    "require<live-intervals>": "liveintervals",
+    "require<slot-indexes>": "slotindexes",
     "x86-codegen": "x86-fp-stackifier",
     "x86-pseudo": "x86-expand-pseudo",
     "tileconfig": "x86-tile-config",
@@ -36,7 +43,17 @@ _ALIASES = {
 def current_name(name: str) -> str:
     """A pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
     name = name.removeprefix("llc:")
+    if "<" in name and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
+        name = name.partition("<")[0]  # the new pass manager's parameters
     return _ALIASES.get(name, name)
+
+
+def spellings(name: str) -> list[str]:
+    """Return a pass's names in all releases and both pass managers, beginning with the given one."""
+    current = current_name(name)
+    names = (current, *(old for old, new in _ALIASES.items() if new == current))
+    parameters = name[name.index("<") :] if "<" in name and name not in names and "<" not in current else ""
+    return list(dict.fromkeys((name, *(each + parameters for each in names))))
 
 
 def step_index(steps: Sequence[Step], wanted: str) -> int:

@@ -4,30 +4,39 @@ Most checks look at one function alone, and keep what they learn about a block f
 The check of an allocation compares a step with the one before.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from mirviz.analysis.values import about_parameters
+from mirviz.analysis.wording import shortened
 from mirviz.mir import Function, Problem
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
 from mirviz.timeline.checks.physical import check_physical, physical_gaps
 from mirviz.timeline.checks.ssa import check_phis, check_single_defs
 from mirviz.timeline.checks.virtual import check_virtual
+from mirviz.timeline.choose import current_name
+from mirviz.timeline.log_notes import CUT_SHORT, FAILED_AT_THE_END, FAILED_ELSEWHERE, NOT_CLOSED
+from mirviz.timeline.rewriter import ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
 
+#: Each check with the name that reports give it.
 #: A cause comes before its consequences: a wrong edge also makes PHIs and uses look wrong.
-CHECKS: tuple[Callable[[Function], Iterable[Problem]], ...] = (
-    check_branches,
-    check_phis,
-    check_single_defs,
-    check_virtual,
-    check_physical,
-)
+CHECKS: dict[Callable[[Function], Iterable[Problem]], str] = {
+    check_branches: "branches",
+    check_phis: "SSA form",
+    check_single_defs: "SSA form",
+    check_virtual: "virtual registers",
+    check_physical: "physical registers",
+}
+VERIFIER = "LLVM's verifier"
+VERIFIER_ON_INPUT = "LLVM's verifier on the input"
+ALLOCATION = "register allocation"
 #: For each check of one step.
 MOST_PROBLEMS = 50
-_CUT_SHORT = ("This dump is cut short", "has no closing line")
+_VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,28 @@ class Verdict:
     warnings: tuple[Problem, ...] = ()
     #: How many steps were looked at.
     checked: int = 0
+    #: The names of the checks that ran.
+    checks: tuple[str, ...] = ()
+    #: Some of the code was read neither by mirviz nor by LLVM's verifier.
+    has_unread_code: bool = False
+    #: The compiler failed, though not in any of these steps.
+    failed_elsewhere: bool = False
+
+    @property
+    def ok(self) -> bool | None:
+        """False if a step is broken. None if none is known to be, but there was no code, or some was not read."""
+        if self.index is not None:
+            return False
+        return True if self.checks and not self.has_unread_code else None
+
+
+@dataclass
+class _Coverage:
+    """What has been checked so far, and what could not be."""
+
+    checks: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    has_unread_code: bool = False
 
 
 def problems_in(function: Function) -> list[Problem]:
@@ -50,43 +81,80 @@ def problems_in(function: Function) -> list[Problem]:
     return [problem for check in CHECKS for problem in islice(check(function), MOST_PROBLEMS)]
 
 
-def first_broken(steps: Iterable[Step], excused: bool = False) -> Verdict:
+def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
     """The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
 
-    If the input is `excused`, what is found in it is only a warning.
+    If the input is `excused`, what is found in it is only a warning. `verified_input` says that llc has read it.
     """
-    gaps: list[str] = []
+    coverage = _Coverage([VERIFIER_ON_INPUT] * verified_input)
+    gaps = coverage.gaps
     previous: Step | None = None
-    warnings: tuple[Problem, ...] = ()
-    count = 0
-    for count, step in enumerate(steps, 1):
+    verdict = Verdict()
+    for index, step in enumerate(steps):
         problems = tuple(problem for problem in step.problems if problem.from_llvm)
         if step.stopped and not problems and step.origin:
             problems = (Problem(step.stopped, from_llvm=True),)
         elif step.stopped and not problems:
             gaps.append(f"The built-in {step.name} cannot handle this code, so the steps end there: {step.stopped}")
-        found = () if warnings else tuple(_own_problems(previous, step, gaps))
+        if step.origin and VERIFIER not in coverage.checks and any(map(_VERIFYING.fullmatch, step.origin.command)):
+            coverage.checks.append(VERIFIER)
+        if failures := [note for note in step.notes if note.startswith((FAILED_AT_THE_END, FAILED_ELSEWHERE))]:
+            gaps += failures
+            verdict = replace(verdict, failed_elsewhere=True)
+        found = () if verdict.warnings else tuple(_own_problems(previous, step, coverage))
         if found and excused and previous is None:
-            warnings, found = found, ()
+            verdict, found = replace(verdict, warnings=found), ()
             gaps.append("The input has warnings, which every later step would inherit, so mirviz does not check those.")
+        previous, count = step, index + 1
         if problems or found:
-            return Verdict(count - 1, step.name, problems + found, tuple(dict.fromkeys(gaps)), warnings, count)
-        previous = step
-    return Verdict(None, None, (), tuple(dict.fromkeys(gaps)), warnings, count)
+            verdict = replace(verdict, index=index, name=step.name, problems=problems + found)
+            break
+    if not (coverage.checks or coverage.has_unread_code or verdict.problems):
+        gaps.append("The function has no instructions.")
+    return replace(
+        verdict,
+        checked=count if previous else 0,
+        not_covered=tuple(dict.fromkeys(gaps)),
+        checks=tuple(dict.fromkeys(coverage.checks)),
+        has_unread_code=coverage.has_unread_code and {VERIFIER, VERIFIER_ON_INPUT}.isdisjoint(coverage.checks),
+    )
 
 
-def _own_problems(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
-    function = step.function
-    gaps += lost_dumps(step)
-    if any(sign in note for note in step.notes for sign in _CUT_SHORT):
+def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Iterator[Problem]:
+    function, gaps = step.function, coverage.gaps
+    if lost := lost_dumps(step):
+        gaps += lost
+        coverage.has_unread_code = True
+    if CUT_SHORT in step.notes or NOT_CLOSED in step.notes:
         gaps.append(f"The dump after {step.name} is cut short.")
+        coverage.has_unread_code = True
         return
-    if previous and previous.function is function:
+    if not function.blocks or (previous and previous.function is function):
+        return
+    if unread := next((line for block in function.blocks for line in block.instructions if line.fault), None):
+        gaps.append(f"mirviz cannot read `{shortened(unread.text, 100)}`, so no step that holds it is checked.")
+        coverage.has_unread_code = True
         return
     gaps += physical_gaps(function)
     gaps += about_parameters(function) if previous is None else ()
+    coverage.checks += _checks_that_apply(function)
+    known_gaps = len(gaps)
     misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
+    if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*ALLOCATORS, REWRITER)):
+        coverage.checks.append(ALLOCATION)
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
         misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
     explained = {(problem.at, problem.operand) for problem in misread}
     yield from chain(misread, (each for each in problems_in(function) if (each.at, each.operand) not in explained))
+
+
+def _checks_that_apply(function: Function) -> list[str]:
+    if function.header.says("failedISel") or not any(block.instructions for block in function.blocks):
+        return []
+    applies: dict[object, bool] = {
+        check_phis: function.in_ssa,
+        check_single_defs: function.in_ssa,
+        check_virtual: function.has_virtual_registers,
+        check_physical: function.target.known,
+    }
+    return [name for check, name in CHECKS.items() if applies.get(check, True)]

@@ -25,6 +25,7 @@ from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
 from mirviz.timeline.checks.proof import Listing, Place, Prover, Row, claims_of
 from mirviz.timeline.choose import current_name
+from mirviz.timeline.log_notes import LOST_DUMP, SPARSE, UNNAMED_PASSES
 from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import Step
 
@@ -53,7 +54,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
         return
     unchecked = f"The allocation in {step.name} is not checked: "
-    sparse = any(note.startswith("The log") for note in step.notes) or bool(previous and lost_dumps(previous))
+    sparse = SPARSE in step.notes or UNNAMED_PASSES in step.notes or bool(previous and lost_dumps(previous))
     if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not (built_in or after.target.known):
@@ -69,7 +70,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
 
 def lost_dumps(step: Step) -> list[str]:
     """The notes on dumps just after a step that could not be read."""
-    return [note for note in step.notes if note.startswith("A dump")]
+    return [note for note in step.notes if note.startswith(LOST_DUMP)]
 
 
 def _edges(function: Function) -> list[set[int | None]]:
