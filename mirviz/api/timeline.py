@@ -5,6 +5,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -14,6 +15,7 @@ from mirviz import files
 from mirviz.analysis.wording import counted
 from mirviz.api.picture import Picture
 from mirviz.api.step import Problem, Step, problems_of
+from mirviz.app.checking import verdict_on
 from mirviz.app.opening import Opened, Request
 from mirviz.app.reopening import files_behind, packed
 from mirviz.draw.saved_view import saved_view
@@ -21,7 +23,7 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
 from mirviz.sources.workspace import with_view
-from mirviz.timeline.checks import first_broken
+from mirviz.timeline.checks import Verdict
 from mirviz.timeline.choose import step_index, step_label
 
 #: A notebook lists a timeline whose changed steps have more instructions than this, rather than drawing them all.
@@ -49,7 +51,9 @@ class Timeline:
         self.target = opened.first.function.target.name
 
     def __repr__(self) -> str:
-        return f"<timeline of {self.name}: {counted(len(self), 'step')}>"
+        own = [option for each in self._opened.unused if not each.from_run_line for option in each.options]
+        ignored = f"; not used: {' '.join(own)}" if own else ""
+        return f"<timeline of {self.name}: {counted(len(self), 'step')}{ignored}>"
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -62,11 +66,35 @@ class Timeline:
         return self._steps[step_index(self._viewpoint.steps, step) if isinstance(step, str) else step]
 
     @cached_property
+    def _verdict(self) -> Verdict:
+        language = None if self._opened.saved else self._opened.language
+        return verdict_on(replace(self._request, function=self.name), language, self._viewpoint.steps)
+
+    @cached_property
     def problems(self) -> list[Problem]:
         """Those of the first broken step: what LLVM reported, and what mirviz's own checks find."""
-        verdict = first_broken(self._viewpoint.steps)
-        name = step_label(self._viewpoint.steps, verdict.index or 0)
-        return problems_of(name, verdict.problems)
+        name = step_label(self._viewpoint.steps, self._verdict.index or 0)
+        return problems_of(name, self._verdict.problems)
+
+    @property
+    def ok(self) -> bool | None:
+        """Whether the checks pass. None if they found nothing, but there was no code, or some could not be read."""
+        return self._verdict.ok
+
+    @property
+    def checked(self) -> list[str]:
+        """The names of the checks that ran."""
+        return list(self._verdict.checks)
+
+    @property
+    def not_covered(self) -> list[str]:
+        """What the checks left out, as sentences."""
+        return list(self._verdict.not_covered)
+
+    @property
+    def unused(self) -> list[str]:
+        """The options and RUN: flags that had no effect, as sentences."""
+        return [str(each) for each in self._opened.unused]
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""

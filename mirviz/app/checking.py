@@ -10,7 +10,7 @@ from mirviz.sources import Language
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
-    from mirviz.sources.leads import Lead
+    from mirviz.sources.leads import Coverage, Lead
     from mirviz.sources.reproducer import Reproducer
     from mirviz.timeline.checks import Verdict
 
@@ -41,7 +41,7 @@ def verdict_on(request: Request, language: Language | None, steps: Sequence[Step
     return first_broken(steps)
 
 
-def check_all(request: Request) -> Iterator["str | Lead"]:
+def check_all(request: Request) -> Iterator["str | Lead | Coverage"]:
     from mirviz.sources.leads import searched
 
     yield from searched(source_for(request))

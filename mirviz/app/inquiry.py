@@ -17,7 +17,7 @@ from mirviz.errors import MirvizError
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
-    from mirviz.sources.leads import Lead
+    from mirviz.sources.leads import Coverage, Lead
     from mirviz.timeline.checks import Verdict
 
 PANEL = "Problems"
@@ -75,14 +75,20 @@ class Inquiry(QObject):
             self._session.open(Request(request.input, self.lead.options, self.lead.function))
 
     def check_all(self) -> None:
-        def received(result: "str | Lead") -> None:
+        coverage: list[Coverage] = []
+
+        def received(result: "str | Lead | Coverage") -> None:
+            from mirviz.sources.leads import Coverage
+
             if isinstance(result, str):
                 self._session.jobs.describe(f"{_LANE} all", f"Checking {result}")
+            elif isinstance(result, Coverage):
+                coverage.append(result)
             else:
                 self.lead = result
 
         def ended(error: MirvizError | None) -> None:
-            self._ended(error, "" if self.lead else "No function of this input has a problem.")
+            self._ended(error, "".join(f"All functions: {each}" for each in coverage))
             self.follow_lead()
 
         if self._session.request:

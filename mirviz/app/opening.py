@@ -1,7 +1,7 @@
 """The job that opens an input and streams one function's steps. It runs in the worker process."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes
 from mirviz.passes import default_passes
-from mirviz.sources import Entry, Input, Language, Options, Source, open_source
+from mirviz.sources import Entry, Input, Language, Options, Source, Unused, open_source
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
@@ -71,6 +71,8 @@ class Opened:
     #: The input and the programs that make the steps, as they were before anything was read.
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
     saved: Saved | None = None
+    #: The options and RUN: flags that have no effect on the steps.
+    unused: tuple[Unused, ...] = ()
 
 
 @dataclass
@@ -120,7 +122,8 @@ def _opened(reading: _Reading, name: str, first: Step, errors: tuple[MirvizError
         passes = default_passes(first.function)
     suggested = tuple(options for options in source.suggested_options if _is_pipeline(options, language))
     command, lines = source.command(name), lines_of(source.holding(name), first)
-    return Opened(source.entries, name, first, errors, language, passes, command, suggested, lines, stamps)
+    opened = Opened(source.entries, name, first, errors, language, passes, command, suggested, lines, stamps)
+    return replace(opened, unused=tuple(source.unused(name)))
 
 
 def _is_pipeline(options: Options, language: Language) -> bool:

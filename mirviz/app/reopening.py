@@ -53,7 +53,7 @@ def reopened(workspace: Source, request: Request) -> Iterator[Opened | Step]:
             viewpoint = replace(carried_over(old, steps), index=_same_step(old, steps), extras={})
         view = saved_view(viewpoint)
     saved = Saved(request.input.path, inner, view, workspace.holds(name), workspace.refused_flags, workspace.digest)
-    yield replace(opened, saved=saved, stamps={})
+    yield replace(opened, saved=saved, stamps={}, unused=tuple(workspace.unused(name)))
     yield from steps[1:]
 
 

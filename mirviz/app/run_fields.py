@@ -3,15 +3,20 @@
 import re
 import shlex
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
-from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtCore import QStringListModel, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
+from mirviz import targets
 from mirviz.analysis.wording import unlisted
-from mirviz.llvm import catalog
+from mirviz.errors import MirvizError
 from mirviz.llvm.flags import typed_flags
+from mirviz.llvm.pass_names import for_target, runnable_passes
+from mirviz.llvm.tools import Tool, find
 from mirviz.passes import PASSES
 from mirviz.sources import Language, Options
 
@@ -30,6 +35,12 @@ _CLANG_FLAGS = (
 )
 
 
+@cache
+def _passes_of(llc: Tool) -> Future[tuple[str, ...]]:
+    """Asking llc takes about a second, so it is done on a thread."""
+    return ThreadPoolExecutor(1).submit(runnable_passes, llc)
+
+
 class Words(QLineEdit):
     """A list of words, of which the one being typed is completed."""
 
@@ -42,7 +53,7 @@ class Words(QLineEdit):
         if popup := self.words.popup():
             popup.setStyleSheet("QAbstractItemView { border: 1px solid palette(mid); }")
         self.words.activated.connect(self._take)
-        self.textEdited.connect(self._complete)
+        self.textEdited.connect(self.complete)
 
     def show_text(self, text: str) -> None:
         self.setText(text)
@@ -60,7 +71,7 @@ class Words(QLineEdit):
     def _typed(self) -> str:
         return re.split(r"[\s,]", self.text()[: self.cursorPosition()])[-1]
 
-    def _complete(self) -> None:
+    def complete(self) -> None:
         self._model.setStringList(list(self._candidates()))
         self.words.setCompletionPrefix(self._typed())
         if self._typed():
@@ -80,13 +91,16 @@ class RunFields:
         self._language = Language.MIR
         self._options = Options()
         self._passes_shown = ""
+        self._target_name = ""
         self.target = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumContentsLength=9)
         self.target.addItems(_TARGETS)
         self.target.setCompleter(QCompleter(self.target))  # or a triple's first letters would turn into a name
         self.target.setToolTip("A name or a triple. Empty for the input's own.")
         self.level = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.flags = Words(lambda: _CLANG_FLAGS if self._language.needs_clang else _LLC_FLAGS)
-        self.passes = Words(lambda: [*PASSES, *(f"llc:{name}" for name in catalog.purposes())])
+        self.passes = Words(self._pass_names)
+        self._asking = QTimer(self.passes, singleShot=True, interval=100)
+        self._asking.timeout.connect(lambda: self.passes.complete() if self.passes.hasFocus() else None)
         self.passes.setToolTip("Built-in passes, and LLVM's own as llc:NAME, in any order.")
         self.labelled: dict[str, QWidget] = {
             "Target": self.target,
@@ -94,6 +108,17 @@ class RunFields:
             "Flags": self.flags,
             "Passes": self.passes,
         }
+
+    def _pass_names(self) -> list[str]:
+        """The built-in passes and, once llc has answered, those that it can run on this target's code."""
+        try:
+            answer = _passes_of(find("llc", self._options.llc))
+        except MirvizError:
+            return list(PASSES)
+        if not answer.done():
+            self._asking.start()
+        real = answer.result() if answer.done() and not answer.exception() else ()
+        return [*PASSES, *(f"llc:{name}" for name in for_target(real, self._target_name))]
 
     @property
     def target_line(self) -> QLineEdit:
@@ -104,6 +129,7 @@ class RunFields:
     def show(self, options: Options, language: Language, passes: Sequence[str] | None, target: str) -> None:
         """`passes` and `target` are those that are in effect."""
         self._options, self._language = options, language
+        self._target_name = found.name if (found := targets.from_triple(options.target or target)).known else ""
         self.target.setCurrentIndex(self.target.findText(options.target or ""))
         self.target.setEditText(options.target or "")
         self.target_line.setPlaceholderText(target)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, write_output
+from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.draw.export import FORMATS, Figure, export, format_of
 from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.draw.export.staging import step_range
@@ -94,6 +94,7 @@ def _starting_point(origin: Input, function: str | None, options: Options, figur
     opened, viewpoint = whole_timeline(request, first_only=format != "html" and _is_of_input_alone(figure))
     for error in opened.errors:
         click.echo(error.report, err=True)
+    say_unused(opened.unused)
     if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{origin.name} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)

@@ -1,7 +1,7 @@
 import click
 
-from mirviz.cli.options import function_option, input_named, pipeline_options, step_option
-from mirviz.sources import Options
+from mirviz.cli.options import function_option, input_named, pipeline_options, say_unused, step_option
+from mirviz.sources import Options, Unused
 
 
 @click.command("open")
@@ -14,5 +14,7 @@ def command(file: str | None, function: str | None, step: str | None, options: O
     from mirviz.app.launch import launch
     from mirviz.app.opening import Request
 
+    if not file and (function or step or options != Options()):
+        say_unused([Unused(("the options",), "they are for FILE, and none is given; Ctrl+, sets llc and clang")])
     request = Request(input_named(file), options, function, step) if file else None
     click.get_current_context().exit(launch(request))

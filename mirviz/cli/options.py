@@ -15,7 +15,7 @@ from mirviz.cli import TOOL_FLAGS
 from mirviz.errors import MirvizError, printable
 from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
-from mirviz.sources import Input, Options
+from mirviz.sources import Input, Options, Unused
 from mirviz.targets import NAMES, from_triple
 
 Command = Callable[..., Any]
@@ -58,6 +58,12 @@ def pipeline_options(command: Command) -> Command:
         return command(options=Options(names, target, settings, llc, clang, flags), **rest)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PIPELINE), with_options)
+
+
+def say_unused(unused: Iterable[Unused]) -> None:
+    """For a command whose result is a file."""
+    for each in unused:
+        click.echo(printable(f"note: {each}"), err=True)
 
 
 def input_named(name: str) -> Input:

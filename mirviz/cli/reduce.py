@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, write_output
+from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
 from mirviz.sources import Options, open_source
@@ -33,7 +33,10 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
         input_named(file),
         Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
     )
-    destination = output_named(output, input_files(open_source(origin, options)))
+    source = open_source(origin, options)
+    destination = output_named(output, input_files(source))
+    # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.
+    say_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)
     test, state, status = "", "", 0
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -2,8 +2,18 @@ from pathlib import Path
 
 import click
 
-from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, step_option, write_output
-from mirviz.sources import Options, open_source
+from mirviz.cli.options import (
+    function_option,
+    input_named,
+    output_named,
+    pipeline_options,
+    say_unused,
+    step_option,
+    write_output,
+)
+from mirviz.cli.report import unused_at
+from mirviz.sources import Options, Unused, open_source
+from mirviz.sources.dumped import Dumped
 from mirviz.sources.input_files import input_files, is_own_mir_file, replace_own_mir_file
 from mirviz.timeline.choose import LAST
 
@@ -24,6 +34,9 @@ def command(file: str, output: str, function: str | None, step: str | None, opti
     original = origin.read()
     source = open_source(origin, options)
     names = source.names(function)
+    say_unused(unused_at(source, function, step or LAST))
+    if function and len(source.entries) > 1 and isinstance(source, Dumped):
+        say_unused([Unused(("--function",), "llc cannot stop one function alone, so all are at this step")])
     if output != "-" and is_own_mir_file(source, Path(output)):
         replace_own_mir_file(source, Path(output), original, source.to_mir(names, step or LAST), names)
     else:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
 from mirviz import files
 from mirviz.llvm import catalog
@@ -32,7 +31,6 @@ def missing_pass(run: Run) -> str | None:
     return found and found[found.lastindex or 0]
 
 
-@cache
 def runnable_passes(llc: Tool) -> tuple[str, ...]:
     """Return the passes of the table that this llc's -run-pass takes, each as it spells it."""
     if _first_missing(llc, []) != NO_SUCH_PASS:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from mirviz.analysis.wording import counted, listed
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import chooses_passes, overridden
 from mirviz.llvm.symptom import symptom_of
@@ -26,6 +27,19 @@ class Lead:
     function: str
     options: Options
     text: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a check of all functions looked at, when it found no problem."""
+
+    passed: int
+    checks: tuple[str, ...]
+    unchecked: tuple[str, ...]
+
+    def __str__(self) -> str:
+        found = f"No problem was found in {counted(self.passed, 'function')}. Checked: {', '.join(self.checks)}. "
+        return found * bool(self.passed) + f"Not checked: {listed(self.unchecked)}." * bool(self.unchecked)
 
 
 def quick_lead(source: Source, shown: str, search: bool) -> Lead | None:
@@ -59,12 +73,13 @@ def run_line_lead(source: Source) -> Lead | None:
     return None
 
 
-def searched(source: Source) -> Iterator[str | Lead]:
-    """The name of each function as its turn comes, up to the first that is broken."""
+def searched(source: Source) -> Iterator[str | Lead | Coverage]:
+    """The name of each function as its turn comes, up to the first that is broken; if none is, what was checked."""
     strict = verified(source) if isinstance(source, Pipeline) else source
     names = strict.names()
     strict.prepare(names)
     checker = Checker(strict, names)
+    passed: dict[str, tuple[str, ...]] = {}
     for name in names:
         yield name
         with suppress(MirvizError):  # the others go on
@@ -72,3 +87,7 @@ def searched(source: Source) -> Iterator[str | Lead]:
                 options = strict.options if verdict.problems[0].from_llvm else source.options
                 yield Lead(name, options, f"{name} is broken at {verdict.name}")
                 return
+            if verdict.ok:
+                passed[name] = verdict.checks
+    checks = tuple(dict.fromkeys(check for each in passed.values() for check in each))
+    yield Coverage(len(passed), checks, tuple(name for name in names if name not in passed))

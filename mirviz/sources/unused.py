@@ -51,6 +51,12 @@ def unused_records(options: Iterable[str], reason: str, from_run_line: bool = Fa
         yield Unused(listed, reason, from_run_line)
 
 
+def without_options(records: Iterable[Unused], options: Sequence[str]) -> Iterator[Unused]:
+    for record in records:
+        rest = (option for option in record.options if option not in options)
+        yield from unused_records(rest, record.reason, record.from_run_line)
+
+
 def given_tools(options: Options) -> list[str]:
     return [name for name, path in (("--llc", options.llc), ("--clang", options.clang)) if path]
 

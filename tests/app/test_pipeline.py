@@ -84,7 +84,7 @@ def test_target_level_and_flags_are_chosen_in_the_bar(app, tmp_path):
     assert bar.fields.flags.text() == "-global-isel"
 
 
-def test_passes_are_edited_with_completion_and_mix_both_kinds(app):
+def test_passes_are_edited_with_completion_and_mix_both_kinds(app, qtbot):
     app.open(SAMPLES / "if-conversion.aarch64.mir", llc=tool("llc-22")).press("Ctrl+L")
     line = app.window.findChild(RunBar).fields.passes
     assert line.hasFocus() and line.text() == ", ".join(names(app)[1:])
@@ -92,6 +92,10 @@ def test_passes_are_edited_with_completion_and_mix_both_kinds(app):
     line.selectAll()
     QTest.keyClicks(line, "early-ifc")
     popup = line.words.popup()
+    qtbot.waitUntil(popup.isVisible, timeout=60_000)  # llc is asked which passes it has
+    offered = line.words.model().stringList()
+    assert "llc:aarch64-ccmp" in offered and "llc:x86-cmov-conversion" not in offered
+    assert "llc:regallocpbqp" not in offered  # llc-22 -run-pass=regallocpbqp: "is not registered"
     QTest.keyClick(popup, Qt.Key.Key_Down)
     QTest.keyClick(popup, Qt.Key.Key_Return)
     assert line.text() == "llc:early-ifcvt" and not app.session.is_loading

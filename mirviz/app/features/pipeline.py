@@ -13,6 +13,7 @@ from mirviz.app.jobs import Cancelled
 from mirviz.app.run_offer import RunOffer
 from mirviz.app.stamps import stamp_of
 from mirviz.app.style import plain_label, strip_of
+from mirviz.app.unused_line import UnusedLine
 from mirviz.app.watching import Watch, is_watching, set_watching
 from mirviz.app.window import Window
 from mirviz.errors import MirvizError
@@ -67,7 +68,7 @@ def install(window: Window) -> None:
     holder = QFrame()
     holder.hide()
     QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
-    for widget in (offer, holder):
+    for widget in (UnusedLine(window), offer, holder):
         window.centre.insertWidget(0, widget)
 
     @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy, QSplitter
 
@@ -14,6 +15,9 @@ from mirviz.app.style import plain_label, plain_tip
 from mirviz.draw.text.diff import Fold, TextDiff
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.choose import step_label
+
+if TYPE_CHECKING:
+    from mirviz.timeline.checks import Verdict
 
 
 class ProblemsPanel(TextPanel):
@@ -42,7 +46,7 @@ class ProblemsPanel(TextPanel):
         problems, chosen, verdict = inquiry.problems, inquiry.chosen, inquiry.verdict
         if self._listed != (steps, verdict, inquiry.remark):
             self._listed, self._unfolded = (steps, verdict, inquiry.remark), set()
-            clean = f"Nothing is wrong in the {counted(verdict.checked, 'step')} of this function." if verdict else ""
+            clean = _without_problems(verdict) if verdict else ""
             self.table.show_rows(
                 problems, lambda item: _cells(viewpoint, item, problems[0][0]), f"{clean} {inquiry.remark}"
             )
@@ -86,6 +90,13 @@ class ProblemsPanel(TextPanel):
             self.invalidate()
         elif isinstance(subject, Selection):
             self.session.select(subject, reveal=True)
+
+
+def _without_problems(verdict: "Verdict") -> str:
+    if not verdict.ok:
+        return "Not checked: there is no code, or some of it could not be read."
+    steps = counted(verdict.checked, "step")
+    return f"No problem was found in the {steps} of this function. Checked: {', '.join(verdict.checks)}."
 
 
 def _cells(viewpoint: Viewpoint, item: tuple[int, int], first: int) -> list[Cell]:
