@@ -43,7 +43,7 @@ _ALIASES = {
 def current_name(name: str) -> str:
     """A pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
     name = name.removeprefix("llc:")
-    if "<" in name and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
+    if name.find("<") > 0 and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
         name = name.partition("<")[0]  # the new pass manager's parameters
     return _ALIASES.get(name, name)
 

@@ -1,5 +1,6 @@
 """One command on all functions of a module: in parts, or as the dumps arrive. It must match one run for each."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from mirviz.sources import ALLOCATION, Input, Options, open_source
 from mirviz.timeline.costs import counts_at
 from mirviz.timeline.step import INPUT
 from tests.support.pipelines import SUM, fake_llc, outline
-from tests.support.tools import TRIPLES, c_to_ir, tool
+from tests.support.tools import TRIPLES, c_to_ir, run, tool
 
 LINKED = """
 static int hidden(int x) { return x * x + 1; }
@@ -147,3 +148,17 @@ def test_terminating_the_command_ends_llc(tmp_path, options):
         command.terminate()
     assert command.returncode == 128 + signal.SIGTERM
     assert not psutil.pid_exists(int(started.read_text()))
+
+
+def test_calls_have_the_whole_modules_masks_under_interprocedural_allocation():
+    padding = "".join(f"  %v{n + 1} = add i32 %v{n}, 1\n" for n in range(800))
+    ir = 'target triple = "x86_64-linux-gnu"\n'
+    ir += "define internal i32 @leaf(i32 %a) noinline {\n  %r = mul i32 %a, %a\n  ret i32 %r\n}\n"
+    for number in range(5):
+        ir += f"define i32 @f{number}(i32 %v0) {{\n{padding}  %r = call i32 @leaf(i32 %v800)\n  ret i32 %r\n}}\n"
+    log = run("llc-22", "-enable-ipra", "-print-after=RegUsageInfoPropagation,reg-usage-propagation", text=ir)
+    expected = re.findall(r"<regmask[^>]*>", log.stderr)[-1]
+    source = open_source(Input("x.ll", ir.encode()), Options(flags=("-enable-ipra",)))
+    source.prepare(source.names())
+    (call,) = (line for line in list(source.steps("f4"))[-1].function.instructions() if "@leaf" in line.text)
+    assert expected in call.text

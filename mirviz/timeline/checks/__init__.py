@@ -110,7 +110,9 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
             verdict = replace(verdict, index=index, name=step.name, problems=problems + found)
             break
     if not (coverage.checks or coverage.has_unread_code or verdict.problems):
-        gaps.append("The function has no instructions.")
+        # A .mir file may leave a body empty, but a compiler's dump always has code.
+        coverage.has_unread_code = bool(previous and previous.origin and not previous.origin.replay)
+        gaps.append("No instruction was found in this function.")
     return replace(
         verdict,
         checked=count if previous else 0,

@@ -1,0 +1,98 @@
+"""A check says what it covered, and never says ok of code that it did not read."""
+
+import pytest
+
+import mirviz as api
+from mirviz.files import SAMPLES
+from tests.support import tools
+from tests.support.cases import CASES
+
+I386 = ("--target", "i386-linux-gnu", "--", "-fno-omit-frame-pointer", "-fno-pic")
+DUMP = """# Machine code for function f: IsSSA, TracksLiveness
+
+bb.0:
+  liveins: $edi
+  %0:gr32 = COPY $edi
+  $eax = COPY %0:gr32
+  RET 0, $eax
+
+# End machine code for function f.
+"""
+
+
+def test_ok_names_its_checks(mirviz):
+    tools.tool("llc-22")
+    (compiled,) = mirviz("check", CASES / "widen.c", "--json").records
+    assert compiled["ok"] and {"LLVM's verifier", "register allocation"} <= set(compiled["checked"])
+    (dumped,) = mirviz("check", "-", "--json", stdin=DUMP).records
+    assert dumped["checked"] == ["branches", "SSA form", "virtual registers", "physical registers"]
+    assert "checked: branches" in mirviz("check", "-", stdin=DUMP).stdout
+    assert api.load_text(DUMP).ok and api.load_text(DUMP).checked == dumped["checked"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (CASES / "old-dump.txt").read_text(),
+        DUMP.replace("bb.0:", "%bb.0: derived from LLVM BB %entry"),
+        DUMP.replace("bb.0:", "block 0"),
+        DUMP.replace("%0:gr32 = COPY $edi", "%0<def> = COPY ($edi"),
+        DUMP.partition("  RET")[0],
+    ],
+)
+def test_code_that_is_not_read_is_not_ok(mirviz, text):
+    result = mirviz("check", "-", "--json", stdin=text)
+    assert result.exit_code == 2 and not result.records[0].get("ok")
+
+
+def test_a_function_without_code_is_not_checked(mirviz):
+    result = mirviz("check", "-", "--json", stdin="---\nname: f\nbody: |\n...\n")
+    assert result.exit_code == 0 and result.records[0]["ok"] is None
+
+
+def test_the_verifiers_report_alone_names_the_pass(mirviz):
+    (record,) = mirviz("check", CASES / "verifier-only.txt", "--json").records
+    assert record["pass"] == "machine-cp"
+
+
+def test_running_out_of_registers_is_placed_at_the_inline_assembly(mirviz, tmp_path):
+    tools.tool("clang-22")
+    text = (CASES / "too-many.c").read_text()
+    (path := tmp_path / "two.c").write_text(text.replace("  return", '  __asm__ volatile("nop");\n  return'))
+    (record,) = mirviz("check", path, "--json", *I386).records
+    block, position = map(int, record["problems"][0]["at"].removeprefix("bb.").split(":"))
+    steps = api.load(path, target=I386[1], flags=I386[3:])
+    greedy = [step for step in steps if step.name == "greedy"][-1]
+    assert "$6" in greedy.function.by_number[block].instructions[position].text
+    for options in ((), ("--step", "last")):
+        result = mirviz("stats", path, *options, *I386)
+        assert result.exit_code == 2 and "out of registers" in result.stderr and "INLINEASM" in result.stderr
+    assert mirviz("run", path, *I386).exit_code == 2
+
+
+def test_a_compile_that_fails_after_the_last_function_does_not_pass(mirviz):
+    ir = 'define void @f() {\n  call void asm "jmp .Lnowhere", ""()\n  ret void\n}\nmodule asm "nonsense"\n'
+    assert tools.run("llc-22", "-o", "-", text=ir, check=False).returncode
+    assert mirviz("check", "-", stdin=ir).exit_code != 0
+
+
+@pytest.fixture(scope="module")
+def bitcode(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("thin")
+    for number in range(4):
+        text = (SAMPLES / "interpreter.c").read_text()
+        names = tools.run("clang-22", "-O1", "-S", "-emit-llvm", "-xc", "-", "-o-", text=text).stdout
+        renamed = [line.split("@")[1].split("(")[0] for line in names.splitlines() if line.startswith("define")]
+        flags = ("-O1", "-fPIC", "-flto=thin", *(f"-D{name}={name}{number}" for name in renamed))
+        tools.run("clang-22", *flags, "-c", "-xc", "-", "-o", folder / f"{number}.o", text=text)
+    return sorted(folder.iterdir())
+
+
+def test_a_log_that_threads_mixed_is_refused_with_the_flag_that_cures_it(mirviz, bitcode, tmp_path):
+    def linked(jobs):
+        flags = (f"--thinlto-jobs={jobs}", "-mllvm", "-print-after-all", "-shared")
+        return tools.run("ld.lld-22", *flags, *bitcode, "-o", tmp_path / "out").stderr
+
+    mixed = mirviz("check", "-", stdin=linked(4))
+    assert mixed.exit_code == 2 and "--thinlto-jobs=1" in mixed.stderr and not mixed.stdout
+    assert mirviz("check", "-", stdin=linked(1)).exit_code == 0
