@@ -13,8 +13,8 @@ from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import Origin, Step
 
-#: The last pass before the allocator that every pipeline with a rewriter has, and that -print-after can name.
-BEFORE_ALLOCATION = "rename-independent-subregs"
+#: A pass before the allocator that every pipeline has, and that -print-after can name.
+BEFORE_ALLOCATION = "twoaddressinstruction"
 
 
 def followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin) -> Iterator[Step]:
@@ -33,14 +33,23 @@ def _followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: Origin)
 
 def alone(snapshots: Sequence[Snapshot], index: int, reader: DumpReader, origin: Origin) -> Step:
     """One step, without events. The rewriter's has its allocation, which comes from matching."""
-    step = as_step(snapshots[index], reader.read(snapshots[index].text), origin)
+    # The frame as it was before the allocator tells spill slots from variables and temporaries.
+    unallocated = next((each for each in reversed(snapshots[:index]) if _precedes_allocation(each)), None)
+
+    def read(snapshot: Snapshot) -> Step:
+        function = reader.read(snapshot.text)
+        if unallocated and "fi#" in snapshot.text:
+            function = with_spill_slots(reader.read(without_blocks(unallocated.text)), function, True)
+        return as_step(snapshot, function, origin)
+
+    step = read(snapshots[index])
     if not index or current_name(step.name) != REWRITER:
         return follow(None, step)
-    allocated = reader.read(snapshots[index - 1].text)
-    # The frame as it was before the allocator tells spill slots from variables.
-    if unallocated := next((each for each in snapshots[:index] if each.name == BEFORE_ALLOCATION), None):
-        allocated = with_spill_slots(reader.read(without_blocks(unallocated.text)), allocated, True)
-    return follow(as_step(snapshots[index - 1], allocated, origin), step, explained=False)
+    return follow(read(snapshots[index - 1]), step, explained=False)
+
+
+def _precedes_allocation(snapshot: Snapshot) -> bool:
+    return current_name(snapshot.name) == BEFORE_ALLOCATION or "IsSSA" in snapshot.text[: snapshot.text.find("\n")]
 
 
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:

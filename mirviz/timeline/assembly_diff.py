@@ -20,7 +20,11 @@ _FUNCTION_MARK = re.compile(r"-- (?:Begin function (.*)|End function)$")
 _LABEL = re.compile(rf"({_SYMBOL}):$")
 _SECTION = re.compile(r"\.(?:section\b|(?:text|data|bss)$)")
 _DEBUG_SECTION = re.compile(r'\.section "?(?:\.z?debug[_$]|__DWARF,|\.apple_|\.custom_section\.\.debug_)')
-_AFTER_DEBUG_SECTION = ("\t.section", "\t.text", "\t.data", "\t.bss", "\t.addrsig", ".subsections_via")
+# LLVM writes some of these last of all, without leaving a debug section.
+_NOT_DEBUG_DATA = re.compile(
+    r"\s*+(?:\.(?:section|text|data|bss|addrsig|subsections|weak|hidden|protected|globl|type|size|l?comm)"
+    r"|\.set\s(?!\.?L)|(?!\.?L)\S+ = )"
+)
 _OF_THE_FILE = (".addrsig", ".subsections_via_symbols")
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
 _ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
@@ -34,6 +38,7 @@ _OUTLINED = "OUTLINED_FUNCTION_"
 
 
 class Statement(NamedTuple):
+    #: Empty for a directive that only describes a symbol or the file.
     section: str
     text: str
 
@@ -53,7 +58,9 @@ LinePair = tuple[AssemblyLine | None, AssemblyLine | None]
 class AssemblyFile:
     """A compiler's output for a whole module, or the part of it for one function."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_whole: bool = True) -> None:
+        # Only the head of the module says whether the CFI is for debuggers alone.
+        unwinds = is_whole and ".cfi_sections .debug_frame" not in text
         self._statements: list[Statement] = []
         self._functions: dict[str, list[Statement]] = {}
         #: What stands outside the functions, by the symbol that it defines or describes.
@@ -62,7 +69,7 @@ class AssemblyFile:
         function: list[Statement] | None = None
         data: list[Statement] = []
         alignment: list[Statement] = []
-        for statement, mark in _statements(text):
+        for statement, mark in _statements(text, unwinds):
             if mark and mark[1]:
                 home = self._data if mark[1].startswith(_OUTLINED) else self._functions
                 function = home.setdefault("_" * (self._is_mach_o and home is self._data) + mark[1], [])
@@ -124,21 +131,20 @@ class AssemblyFile:
                 if label[1] in local and label[1] not in used:
                     continue
                 symbol = symbol if re.search(r"BB\d|tmp\d|func_", label[1]) else label[1]
-            if statement.section != section:
+            if statement.section not in ("", section):
                 section = statement.section
                 yield AssemblyLine(symbol, section, _TOKEN.sub(renamed, section))
             yield AssemblyLine(symbol, statement.text, _TOKEN.sub(renamed, statement.text))
 
 
-def _statements(text: str) -> Iterator[tuple[Statement, re.Match[str] | None]]:
+def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[str] | None]]:
     """Yield each line without its comment, with the comment's match if that begins or ends a function."""
     leader = re.escape(found[1].rstrip("#") or "#") if (found := _COMMENT_LEADER.search(text)) else "#(?= |$)|//"
     code = re.compile(rf"(?:{_STRING}|(?!{leader}).)*+")
     spaces = re.compile(rf"({_STRING})|\s+")
-    unwinds = ".cfi_sections .debug_frame" not in text
     section, in_debug_section = "", False
     for line in text.split("\n"):
-        if in_debug_section and not line.startswith(_AFTER_DEBUG_SECTION):
+        if in_debug_section and not _NOT_DEBUG_DATA.match(line):
             continue
         mark = _FUNCTION_MARK.search(line) if "-- " in line else None
         kept = code.match(line)
@@ -150,7 +156,8 @@ def _statements(text: str) -> Iterator[tuple[Statement, re.Match[str] | None]]:
         elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
             line = ""
         if line or mark:
-            yield Statement("" if line.startswith(_OF_THE_FILE) else section, line), mark
+            is_placed = not (line.startswith(_OF_THE_FILE) or _ABOUT_SYMBOL.match(line))
+            yield Statement(section if is_placed else "", line), mark
 
 
 def assembly_diff(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> list[LinePair]:

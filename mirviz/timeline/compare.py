@@ -127,7 +127,7 @@ class Comparison:
 
         if a.stopped or b.stopped:
             return None
-        own = (AssemblyFile(a.assembly), AssemblyFile(b.assembly)) if a.assembly and b.assembly else None
+        own = (AssemblyFile(a.assembly, False), AssemblyFile(b.assembly, False)) if a.assembly and b.assembly else None
         if own and (lines := compared(own, names)):
             return lines, "No step differs, but the assembly does."
         if not (modules := self._modules()):

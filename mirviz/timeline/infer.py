@@ -21,11 +21,15 @@ from mirviz.timeline.rewriter import (
     recover_allocation,
 )
 from mirviz.timeline.spill_slots import with_spill_slots
-from mirviz.timeline.step import Step
+from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.structure_events import discard_event, structure_events
 
 # All that a block has after its number, code and ids. `replace` is too slow for every block of every step.
 _rest = attrgetter(*(item.name for item in fields(Block)[4:]))
+_SLOTS_GUESSED = (
+    "No dump shows the frame before allocation, so the spill slots are inferred from how they are used, and a "
+    "temporary may be among them. Add -print-after=twoaddressinstruction."
+)
 _SELECTION_FAILED = "GlobalISel failed in this pass. Its later passes skip the function."
 
 
@@ -46,6 +50,9 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
     allocation = recover_allocation(before, after) if name == REWRITER else None
     if name == REWRITER and allocation is None:
         snapshot = _without_allocation(snapshot)
+
+    if allocation and previous.name == INPUT and allocation.spill_slots - before.header.spill_slots:
+        snapshot = replace(snapshot, notes=(*snapshot.notes, _SLOTS_GUESSED))
 
     fast = fast_allocation(before, after) if name == FAST_ALLOCATOR else None
     found = fast.match if fast else match(before, after, slots_hold=allocation is not None)

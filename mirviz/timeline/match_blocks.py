@@ -75,6 +75,9 @@ def _numbers_hold(before: Function, after: Function) -> bool:
     in_order = [new.number for _, new in shared] == [number for number in after.by_number if number in before.by_number]
     if not in_order or any(_origin(old) != _origin(new) for old, new in shared):
         return False
+    gone = {_code(block) for block in before.blocks if block.number not in after.by_number and len(block.ids) > 1}
+    if gone and any(_code(block) in gone for block in after.blocks if block.number not in before.by_number):
+        return False
     if all(_origin(old) for old, _ in shared) and len({_origin(old) for old, _ in shared}) == len(shared):
         return True
     # A new block on an edge leaves the old block's successors as they were, seen through it.

@@ -45,6 +45,8 @@ def with_spill_slots(before: Function, after: Function, allocates: bool) -> Func
     """`after` with what is known of its frame objects: what was known before, and what an allocator has just made."""
     entries = after.header.entries("stack")
     known = {name: item.is_spill_slot for name, item in before.header.frame.items() if item.is_spill_slot is not None}
+    if before.header.says("isSSA") and after.header.says("isSSA") is False:
+        known = dict.fromkeys(before.header.frame, False) | known  # no allocator has run yet
     if not (known or allocates) or all(entry.get("type") != "unknown" for entry in entries):
         return after
     if allocates:
