@@ -126,17 +126,17 @@ def _frame_objects(before: Function, after: Function, renumbered: Mapping[str, s
         parts = ["spill slot"] * bool(item.is_spill_slot)
         parts += ["variable size" if item.size is None else f"size {item.size}"]
         parts += [f"align {item.alignment}"] * (item.alignment is not None)
-        parts += [f"offset {item.offset}"] * (placed and item.offset is not None)
+        parts += [f"offset {item.offset}"] * (item.offset is not None and (placed or "fixed" in item.name))
         return HeaderEntry(item.name, ", ".join(parts))
 
+    # A variable's offset means nothing until the frame is laid out, after which no operand names an object.
+    was_placed, is_placed = (names_in(side).isdisjoint(side.header.frame) for side in (before, after))
     for a, b in _paired_objects(before, after, renumbered):
         if not (a and b and same(a, b)):
-            # An offset means nothing until the frame is laid out, which leaves no operand that names an object.
-            either = b or a
-            assert either
-            has_offset = either.name.startswith("%fixed") or not names_in(after) & after.header.frame.keys()
-            placed = a.offset != b.offset if a and b else bool(b) and has_offset
-            yield EntryDiff(Kind.FRAME_OBJECT, entry(a, placed), entry(b, placed))
+            old, new = entry(a, was_placed), entry(b, is_placed)
+            if old and new and old.value == new.value:
+                old, new = entry(a, True), entry(b, True)
+            yield EntryDiff(Kind.FRAME_OBJECT, old, new)
 
 
 def _paired_objects(

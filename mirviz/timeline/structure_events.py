@@ -54,8 +54,8 @@ class _Changes:
                 old, new = (
                     f"after {self._name(side[block.id])}" if block.id in side else "first" for side in (was, now)
                 )
-                place = f"it now comes {new}, and came {old}" if old != new else "it moved with the block before it"
-                yield Kind.BLOCK_MOVED, block, f"{block.name} has a new place in the block order: {place}"
+                place = f"now comes {new}; it came {old}" if old != new else f"moved, and still comes {new}"
+                yield Kind.BLOCK_MOVED, block, f"in the block order, {block.name} {place}"
 
     def block_changes(self) -> Iterator[tuple[Kind, Block, str]]:
         earlier = self.before.by_id
@@ -99,7 +99,7 @@ class _Changes:
     def _name(self, block: Block) -> str:
         """Name a block of either side by its number after the pass."""
         now = self.after.by_id.get(block.id)
-        return now.name if now else f"the removed {block.name}"
+        return now.name if now else f"the former {block.name}"
 
     def entry_change(self, entry: EntryDiff) -> tuple[Kind, Block, str]:
         old, new = entry.before, entry.after
@@ -109,6 +109,8 @@ class _Changes:
             text = f"{either.name} is {'gone' if old else 'new'}: {_brief(either.value)}"
         elif entry.kind is Kind.JUMP_TABLE:
             text = self._table_change(new.name)
+        elif new.value.startswith(f"{old.value}, offset "):
+            text = f"{new.name} is placed at{new.value[len(old.value) + 1 :]} ({old.value})"
         else:
             text = f"{new.name} is now {_brief(new.value)}; was {_brief(old.value)}"
         return entry.kind, (new and self._users.get(new.name)) or self.after.blocks[0], text

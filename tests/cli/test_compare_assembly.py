@@ -22,8 +22,8 @@ CHANGES = [
     ("float F(float x) { return x + @; }", "1.37f 1.38f 1.3700001f 1e30f"),
     ("long double F(long double x) { return x / @; }", "3.1L 3.2L 3.10L"),
     ("v4 F(v4 x) { return x * (v4){1, 2, @, 4}; }", "3 5 3.0f 0.1f"),
-    (f"int F(int x) {{ {SWITCH} case 3: case 9: return g(8) ^ 2; case 11: return g(2) - 4; }} return 0; }}", "5 7 8 10"),
-    ("int F(int x) { switch (x) { case 0: return 9; case 1: return @; case 2: return 4; case 3: return 77; } return 0; }",
+    (f"int F(int x) {{ {SWITCH} case 3: case 9: return g(8) ^ 2; case 11: return 4; }} return 0; }}", "5 7 8 10"),
+    ("int F(int x) { switch (x) { case 0: return 9; case 1: return @; case 2: return 4; case 3: return 7; } return 0;}",
      "5 6 05 500"),
     ("int F(void) { return s(@); }", r'"a" "b" "a#b" "a#c" "a//b" "a//c" "a;1" "a;2" ".L1" ".L2" "a\40b" "a\40\40b"'),
     ("int F(int i) { static const short t[] = {3, 1, @, 1, 5}; return t[i]; }", "4 9 04 -4"),
@@ -172,7 +172,8 @@ def test_a_resumed_run_is_compared_from_where_it_starts(mirviz, tmp_path, start)
 
 def test_a_log_and_a_mir_file_spell_one_function_differently(mirviz, tmp_path):
     source = """void use(int *); double f(double x, int n) { int a[9]; use(a);
-        asm volatile("nop # a;b, \\"q\\" %0 %1" : "+r"(n) : "i"(5), "m"(a[1]) : "memory"); asm("nop"); return x * 1.37 + n; }"""
+        asm volatile("nop # a;b, \\"q\\" %0 %1" : "+r"(n) : "i"(5), "m"(a[1]) : "memory");
+        asm("nop"); return x * 1.37 + n; }"""
     (tmp_path / "f.ll").write_text(tools.c_to_ir(source, "x86-64"))
     flags = "-stop-after=block-placement", "-print-after=block-placement"
     (tmp_path / "a.log").write_text(tools.run("llc-22", tmp_path / "f.ll", *flags, "-o", tmp_path / "b.mir").stderr)

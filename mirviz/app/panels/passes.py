@@ -80,7 +80,8 @@ class PassList(Panel):
                 phase = about.phase
                 self.lines.append(Line(phase or "Built in"))
             acted = index == 0 or any(event.kind is not Kind.LEFT_ALONE for event in step.events)
-            colour = "problem" if step.problems or step.stopped else "ink" if acted else "faint"
+            failed = step.problems or step.stopped or (step.events and step.events[0].kind is Kind.DISCARDED)
+            colour = "problem" if failed else "ink" if acted else "faint"
             self.lines.append(Line(step.name, index, about.purpose, _effect(steps, index), colour))
         self.lines += [Line(self._ending)] * bool(self._ending)
         while self.list.count() > len(self.lines):

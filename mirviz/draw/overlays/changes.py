@@ -1,7 +1,7 @@
 """What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import chain, count
 
@@ -81,17 +81,19 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.added.show(subject)
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
+    # Spill code and prologues show their frame objects well enough.
+    kinds = _WRITTEN_OUT - {Kind.FRAME_OBJECT} if flags else _WRITTEN_OUT
     for block, own in of_blocks.items():
-        _mark_block(block, own, marks)
+        _mark_block(block, own, kinds, marks)
 
 
-def _mark_block(block: int, events: Sequence[Event], marks: Marks) -> None:
+def _mark_block(block: int, events: Sequence[Event], written_out: Set[Kind], marks: Marks) -> None:
     if events[0].kind in (Kind.BLOCK_ADDED, Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED):
         key = key_of(events[0])
         marks.outlines[block] = marks.flags[block] = key.colour
         marks.signs[block] = _SIGNS[key.mark]
         marks.explain(key)
-    written = [event for event in events if event.kind in _WRITTEN_OUT]
+    written = [event for event in events if event.kind in written_out]
     for event in written[:_MOST_NOTES_IN_A_BLOCK]:
         key = key_of(event)
         marks.added.note(block, event.text, key.colour, key.mark)
