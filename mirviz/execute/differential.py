@@ -1,0 +1,329 @@
+"""Find an input on which a build differs from its reference, and judge single steps by that input.
+
+Both sides are compiled and loaded once. Only when they differ is the input examined further: a run that is undefined,
+or that the emulator cannot do faithfully, is no evidence.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Self
+
+from mirviz.execute.architectures import X86_64
+from mirviz.execute.compilers import Llc, compile_harness, export_symbols, read_module
+from mirviz.execute.elf import ObjectFile, read_object
+from mirviz.execute.finish import finish
+from mirviz.execute.inputs import InputGenerator, shrink
+from mirviz.execute.mir_text import MirText
+from mirviz.execute.outcome import Aspect, Limits, Mismatch, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
+from mirviz.execute.program import Program
+from mirviz.execute.references import IrReference, MirReference, Reference
+from mirviz.llvm.flags import value_of
+
+_SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
+#: For a function that no input takes to its end within the short limits.
+_LONG = Limits(instructions=2_000_000, calls=5_000, memory=4 << 20)
+_STACK_BYTES = 256 << 10
+#: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
+_BEYOND_SSE = re.compile(
+    r'"target-features"="[^"]*\+(?:avx|bmi|fma|f16c|xop|tbm|egpr|ndd)|"target-cpu"="(?!x86-64"|x86-64-v2"|generic")'
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    """How long to look for a difference in one function."""
+
+    #: Stop after this many inputs in a row that reach no new block,
+    patience: int = 24
+    #: or after this many in all.
+    inputs: int = 160
+    #: How many differences to examine, if they turn out to be no evidence.
+    examinations: int = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A defined run in which the build is wrong."""
+
+    #: The function that is called, and the one whose code is wrong: the same, or one that it calls.
+    function: str
+    culprit: str
+    input: RunInput
+    expected: RunOutcome
+    got: RunOutcome
+    #: Never empty.
+    mismatches: tuple[Mismatch, ...]
+    limits: Limits
+    #: The aspect and index of each part of the outcome that is not defined, and so is not compared.
+    undefined: frozenset[tuple[Aspect, int]] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionReport:
+    function: str
+    #: The inputs that both sides took to the end, and that were compared.
+    inputs_run: int = 0
+    #: How many other inputs there were, for each reason, most frequent first.
+    inputs_not_run: tuple[tuple[str, int], ...] = ()
+    #: The labels of the IR blocks that no compared input reached. None if that is not known.
+    blocks_not_reached: tuple[str, ...] | None = None
+    witness: Witness | None = None
+    #: Why no input was compared. Empty if some were.
+    not_run: str = ""
+    #: Whether some input was given up at a limit.
+    reached_limit: bool = False
+
+
+class Judgement(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"
+    NOT_RUNNABLE = "not runnable"
+
+
+@dataclass(frozen=True, slots=True)
+class StepReport:
+    judgement: Judgement
+    #: Why it is not runnable.
+    reason: str = ""
+    #: The passes that finished the step. If it is wrong, the fault may lie in one of them.
+    finished_by: tuple[str, ...] = ()
+    outcome: RunOutcome | None = None
+    mismatches: tuple[Mismatch, ...] = ()
+
+
+class _NoEvidenceError(Exception):
+    """The two sides differ, but that shows nothing."""
+
+
+class DifferentialTest:
+    """A build of a module beside its reference. Making one raises `NotRunnableError` if either cannot be had."""
+
+    def __init__(self, reference: Reference, objects: Sequence[ObjectFile], llc: Llc) -> None:
+        self.reference, self.module, self.objects, self._llc = reference, reference.module, list(objects), llc
+        self._expected = self._load(reference.objects, stepwise=False)
+        self._got = self._load(objects, stepwise=False)
+
+    @classmethod
+    def of_ir(cls, ir: str, llc: Llc) -> Self:
+        """Compare what an llc makes of IR with that IR. Take steps from `llc.mir_after(test.module.text, ...)`."""
+        module = read_module(ir)
+        with ThreadPoolExecutor(1) as pool:
+            compiled = pool.submit(lambda: [*compile_harness(module, llc.unoptimized), llc.compile(module.text)])
+            try:
+                reference = IrReference(module, llc)
+            finally:
+                objects = compiled.result()
+        return cls(reference, objects, llc)
+
+    @classmethod
+    def of_mir(cls, before: str, after: str, llc: Llc) -> Self:
+        """Compare MIR with the MIR that it was made from."""
+        reference = MirReference(MirText(export_symbols(before)), llc)
+        return cls(reference, [*reference.objects, read_object(finish(export_symbols(after), llc).data)], llc)
+
+    @property
+    def functions(self) -> list[str]:
+        return [name for name in self.module.functions if name in self._got.image.definitions]
+
+    def check(self, name: str, effort: Effort = Effort()) -> FunctionReport:  # noqa: B008, as it is immutable
+        """Run one function on generated inputs, up to the first that shows it wrong."""
+        try:
+            report = self._explore(name, effort, _SHORT)
+            if report.not_run and report.reached_limit:
+                longer = self._explore(name, Effort(2, 2, 1), _LONG)
+                report = report if longer.not_run else longer
+        except NotRunnableError as error:
+            return FunctionReport(name, not_run=error.message)
+        return report
+
+    def judge(self, witness: Witness, mir: str, finisher: Llc | None = None) -> StepReport:
+        """Say whether the culprit, as it is in this MIR, is right on the witness. `finisher` replaces the user's llc."""
+        passes: tuple[str, ...] = ()
+        try:
+            program, passes = self.load_step(witness, mir, finisher)
+            outcome = program.run(witness.function, witness.input, _lenient(witness.limits, 16))
+        except NotRunnableError as error:
+            return StepReport(Judgement.NOT_RUNNABLE, error.message, passes)
+        if outcome.stop is Stop.UNSUPPORTED:
+            return StepReport(Judgement.NOT_RUNNABLE, outcome.reason, passes, outcome)
+        found = self._defined_mismatches(witness.expected, outcome, witness.undefined)
+        return StepReport(Judgement.WRONG if found else Judgement.RIGHT, "", passes, outcome, found)
+
+    def load_step(self, witness: Witness, mir: str, finisher: Llc | None = None) -> tuple[Program, tuple[str, ...]]:
+        """Load the culprit from MIR among right versions of the other functions. Also return the finishing passes."""
+        if "@_MergedGlobals" in mir:
+            raise NotRunnableError("its globals were merged, so they cannot be compared with the reference's")
+        finished = finish(export_symbols(mir), finisher or self._llc, [witness.culprit])
+        objects = [*self._surroundings, read_object(finished.data)]
+        return self._load(objects, stepwise=True, chosen=[witness.culprit]), finished.passes
+
+    def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None) -> Program:
+        marked = sum(map(len, self.reference.labels.values()))
+        return Program(
+            self.module, objects, chosen=chosen, stepwise=stepwise, stack_bytes=_STACK_BYTES, marked_blocks=marked
+        )
+
+    @cached_property
+    def _screened(self) -> tuple[Program, Program]:
+        """Both sides again, with each instruction checked for being one that the emulator runs wrongly."""
+        if self._got.image.architecture is not X86_64:
+            return self._expected, self._got
+        return self._load(self.reference.objects, stepwise=True), self._load(self.objects, stepwise=True)
+
+    def _needs_screening(self, name: str) -> bool:
+        if isinstance(self.reference, MirReference) or any(
+            value_of(flag, self._llc.flags) for flag in ("mcpu", "mattr")
+        ):
+            return True
+        return not self._beyond_sse.isdisjoint(self.module.reachable(name)) if self._beyond_sse else False
+
+    @cached_property
+    def _beyond_sse(self) -> set[str]:
+        functions = (each for each in self.module.functions.values() if each.body)
+        return {each.name for each in functions if _BEYOND_SSE.search(each.attributes) or " asm " in (each.body or "")}
+
+    @cached_property
+    def _surroundings(self) -> list[ObjectFile]:
+        """Return code for all functions that is not under suspicion, and that has the ABI of the build."""
+        if self._llc.has_flag("enable-ipra"):  # each caller relies on the registers that its callees really use
+            return self.objects
+        if (
+            isinstance(self.reference, IrReference)
+            and len(self.objects) > 1
+            and self.reference.compiler != self._llc.unoptimized
+        ):
+            return [*self.objects[:-1], self._llc.unoptimized.compile(self.module.text)]
+        return self.reference.objects
+
+    def _explore(self, name: str, effort: Effort, limits: Limits) -> FunctionReport:
+        if name not in self.module.functions:
+            raise NotRunnableError(f"the module has no code for '{name}'")
+        reference, build = self._screened if self._needs_screening(name) else (self._expected, self._got)
+        generator = InputGenerator(
+            self.module.functions[name], self.reference.constants(name), self.reference.is_untyped(name)
+        )
+        reasons, reached, seen, tried = Counter[str](), set[int](), set[int](), set[str]()
+        compared = examined = idle = limited = 0
+        witness = None
+        for _ in range(effort.inputs):
+            if witness or idle >= effort.patience * (1 if compared else 2):
+                break
+            given, idle = generator.next(), idle + 1
+            if repr(given) in tried:
+                continue
+            tried.add(repr(given))
+            expected = reference.run(name, given, limits)
+            if not expected.blocks <= (reached if expected.finished else seen) or (expected.finished and not compared):
+                generator.keep(given)
+                idle = 0 if expected.finished else idle
+                seen |= expected.blocks
+            try:
+                if not expected.finished:
+                    limited += expected.stop is Stop.LIMIT
+                    raise _NoEvidenceError(expected.reason)
+                got = build.run(name, given, _lenient(limits))
+                if got.stop is Stop.UNSUPPORTED:
+                    raise _NoEvidenceError(got.reason)
+                if any(mismatches(expected, got)):
+                    examined += 1
+                    if examined > effort.examinations:
+                        raise _NoEvidenceError("it differed like earlier runs that were no evidence")
+                    witness = self._examine(name, given, limits)
+            except _NoEvidenceError as reason:
+                reasons[str(reason)] += 1
+                continue
+            compared += 1
+            reached |= expected.blocks
+        labels = self.reference.labels.get(name)
+        missed = None if labels is None else tuple(label for number, label in labels.items() if number not in reached)
+        not_run = "" if compared else next((reason for reason, _ in reasons.most_common()), "no input was tried")
+        witness = witness and self._with_culprit(self._shrunk(witness))
+        return FunctionReport(name, compared, tuple(reasons.most_common()), missed, witness, not_run, bool(limited))
+
+    def _examine(self, name: str, given: RunInput, limits: Limits) -> Witness | None:
+        """Return a witness, or None if the two sides differ only in what is undefined."""
+        reference, build = self._screened
+        expected, got = reference.run(name, given, limits), build.run(name, given, _lenient(limits))
+        if not expected.finished or got.stop is Stop.UNSUPPORTED:
+            raise _NoEvidenceError(got.reason if expected.finished else expected.reason)
+        if (
+            got.stop is Stop.LIMIT
+            and (got := self._got.run(name, given, _lenient(limits, 64))).stop is Stop.UNSUPPORTED
+        ):
+            raise _NoEvidenceError(got.reason)
+        undefined: set[tuple[Aspect, int]] = set()
+        paths = set()
+        found = self._defined_mismatches(expected, got, undefined)
+        try:
+            for other in self.reference.variations(name, given, limits) if found else ():
+                if other.stop is Stop.UNDEFINED:
+                    raise _NoEvidenceError(f"the run is undefined: it has {other.reason}")
+                undefined |= {(each.aspect, each.index) for each in mismatches(expected, other)}
+                paths |= {other.blocks} - {frozenset()}
+                if len(paths) > 1 or any(aspect is Aspect.STOP for aspect, _ in undefined):
+                    raise _NoEvidenceError("the run is undefined: its path depends on an undefined value")
+                if not (found := self._defined_mismatches(expected, got, undefined)):
+                    return None
+        except NotRunnableError as error:
+            raise _NoEvidenceError(f"it is not known whether the run is defined: {error.message}") from None
+        if found and (doubt := self.reference.doubt(name, given, _lenient(limits), expected, got)):
+            raise _NoEvidenceError(doubt)
+        return Witness(name, name, given, expected, got, found, limits, frozenset(undefined)) if found else None
+
+    def _defined_mismatches(
+        self, expected: RunOutcome, got: RunOutcome, undefined: Collection[tuple[Aspect, int]]
+    ) -> tuple[Mismatch, ...]:
+        # The answer to a call that differs is still the same, but only the first such call is reported.
+        first_open = min((index for aspect, index in undefined if aspect is Aspect.CALL), default=None)
+        return tuple(
+            replace(each, subject=f"memory at {self._got.place(each.index)}") if each.aspect is Aspect.MEMORY else each
+            for each in mismatches(expected, got)
+            if (each.aspect, each.index) not in undefined
+            and not (each.aspect is Aspect.CALL and first_open is not None and each.index > first_open)
+        )
+
+    def _shrunk(self, witness: Witness) -> Witness:
+        name, limits, best = witness.function, witness.limits, [witness]
+
+        def still_fails(given: RunInput) -> bool:
+            expected = self._expected.run(name, given, limits)
+            if not expected.finished or not any(mismatches(expected, self._got.run(name, given, _lenient(limits)))):
+                return False
+            try:
+                smaller = self._examine(name, given, limits)
+            except _NoEvidenceError:
+                return False
+            best.extend(filter(None, [smaller]))
+            return smaller is not None
+
+        shrink(witness.input, still_fails)
+        return best[-1]
+
+    def _with_culprit(self, witness: Witness) -> Witness:
+        """Find the function whose code is wrong, by putting ever fewer of the build's functions among right ones."""
+
+        def is_wrong(chosen: Collection[str]) -> bool:
+            program = self._load([*self._surroundings, self.objects[-1]], stepwise=False, chosen=chosen)
+            outcome = program.run(witness.function, witness.input, _lenient(witness.limits))
+            return bool(self._defined_mismatches(witness.expected, outcome, witness.undefined))
+
+        called = sorted(self.module.reachable(witness.function).intersection(self.functions) - {witness.function})
+        try:
+            if not called or is_wrong([witness.function]) or not is_wrong(called):
+                return witness
+            while len(called) > 1:
+                half = called[: len(called) // 2]
+                called = half if is_wrong(half) else called[len(half) :]
+            return replace(witness, culprit=called[0]) if is_wrong(called) else witness
+        except NotRunnableError:
+            return witness
+
+
+def _lenient(limits: Limits, factor: int = 4) -> Limits:
+    """Return limits that a right build keeps to, if the reference kept to these."""
+    return Limits(limits.instructions * factor, limits.calls * factor, limits.memory * 4)

@@ -1,0 +1,95 @@
+"""Turn the MIR of any step into an object file, with only the passes that cannot be left out.
+
+`-start-after` would run the later optional passes too, and one of those may be the guilty one. Which passes are still
+due is read from the code itself, so the step may come from any pipeline.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from mirviz.execute.compilers import Llc
+from mirviz.execute.mir_text import MirText
+from mirviz.execute.outcome import NotRunnableError
+
+#: Markers that only optional passes, a debugger or an unwinder need.
+_MARKERS = re.compile(
+    r"^ +(?:frame-(?:setup|destroy) )?(?:LIFETIME_START|LIFETIME_END|CFI_INSTRUCTION|DBG_\w+)\b.*\n", re.MULTILINE
+)
+_VIRTUAL = re.compile(
+    r"^ +(?!;|successors:)[^\"\n]*?%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.)\w", re.MULTILINE
+)
+_GENERIC = re.compile(r"^ +(?:[^\"\n]* = )?(?:[a-z-]+ )*G_[A-Z]", re.MULTILINE)
+_HAS_FRAME = re.compile(r"\bframe-(?:setup|destroy) |stackSize: +[1-9]|isCalleeSavedInfoValid: +true")
+_X87 = re.compile(r"\$fp[0-7]\b|\brfp(?:32|64|80)\b")
+
+
+@dataclass(frozen=True)
+class Finished:
+    #: An object file.
+    data: bytes
+    #: The passes that made it from the step. A fault in one of these shows in the result too.
+    passes: tuple[str, ...]
+
+
+def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished:
+    """Finish the named functions, or all. The object file only refers to the others."""
+    step = MirText(mir).only(names)
+    code = "".join(step.functions.values())
+    if _GENERIC.search(code) or re.search(r"failedISel: +true", code):
+        raise NotRunnableError("its instructions have not been selected yet")
+    llc = llc.for_target
+    known = _pipeline(llc, step.triple)
+    passes = tuple(name for name in _due(code) if name in known)
+    text = step.with_functions(_runnable).text
+    if passes:
+        text = llc.output(text, "-x=mir", f"-run-pass={','.join(passes)}").decode(errors="surrogateescape")
+        text = MirText(text).only(step.functions).with_functions(_runnable).text
+    start = "branch-relaxation" if "aarch64-expand-pseudo" in known else "funclet-layout"
+    return Finished(llc.output(text, "-x=mir", "-O0", f"-start-before={start}", "-filetype=obj"), passes)
+
+
+def _due(code: str) -> Iterator[str]:
+    """Yield the passes that the code still needs, under their names for every target and release."""
+    if _VIRTUAL.search(code):
+        if "isSSA: false" not in re.sub(" +", " ", code):
+            yield "finalize-isel"
+        if re.search(r"= COPY (?:killed )?\$eflags", code):
+            yield "x86-flags-copy-lowering"
+        yield "unreachable-mbb-elimination"
+        if re.search(r"= PHI\b", code):
+            yield "phi-node-elimination"
+        yield from ("twoaddressinstruction", "regallocfast")
+    if _X87.search(code):
+        yield from ("x86-codegen", "x86-fp-stackifier")
+    if not _HAS_FRAME.search(code):
+        yield "prologepilog"
+    yield from ("postrapseudos", "x86-pseudo", "x86-expand-pseudo", "aarch64-expand-pseudo")
+    if "PAUTH_" in code or "sign-return-address" in code:
+        yield "aarch64-ptrauth"
+
+
+@cache
+def _pipeline(llc: Llc, triple: str) -> frozenset[str]:
+    listed = llc.log(f'target triple = "{triple}"' if triple else "", "-O0", "-debug-pass=Arguments")
+    names = frozenset(re.findall(r" -([\w-]+)", listed)) | {"unreachable-mbb-elimination"}
+    if names.isdisjoint(("aarch64-expand-pseudo", "x86-pseudo", "x86-expand-pseudo")):
+        raise NotRunnableError("only code for x86-64 and AArch64 can be run")
+    return names
+
+
+def _runnable(function: str) -> str:
+    """Make up for what a .mir file leaves out."""
+    if re.search(r"JumpTableDest(?:8|16)\b", function):
+        # The file does not say how the tables were compressed, so they are emitted whole.
+        function = re.sub(r"JumpTableDest(?:8|16)\b", "JumpTableDest32", function)
+    pushes = re.search(r"ADJCALLSTACKDOWN64 \d+, 0, [1-9]|ADJCALLSTACKDOWN64 \d+, [1-9]", function)
+    if pushes and not re.search(r"hasPushSequences: +true", function):
+        # Calls that push their arguments need a frame with no area reserved for them, as this kind of object forces.
+        stack = re.compile(r"^stack:(?: *\[\])?\n", re.MULTILINE)
+        added = "stack:\n  - { id: 999999, type: variable-sized, alignment: 1 }\n"
+        function = (
+            stack.sub(added, function) if stack.search(function) else function.replace("\nbody:", f"\n{added}body:")
+        )
+    return _MARKERS.sub("", function)

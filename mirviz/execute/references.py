@@ -1,0 +1,173 @@
+"""What a build is compared with: its IR compiled without optimization, or the MIR that it was made from."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
+from mirviz.execute.coverage import MarkedModule
+from mirviz.execute.definedness import InstrumentedProgram
+from mirviz.execute.elf import ObjectFile, read_object
+from mirviz.execute.finish import finish
+from mirviz.execute.mir_text import MirText
+from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, mismatches
+from mirviz.execute.program import Program
+from mirviz.ir.module import IrModule
+from mirviz.llvm import embedded
+from mirviz.llvm.flags import value_of
+from mirviz.llvm.tools import Tool
+
+_FAST_MATH_FLAGS = r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=fast|denormal-fp-math=.*"
+_ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"
+_MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
+#: MIR in which a pass may rightly change what is computed.
+_OPEN_MIR = re.compile(
+    r"\bIMPLICIT_DEF\b|^(?!.*\b(?:XOR|EOR|PXOR|SBB|CVT|RET)).*[A-Z]\w* (?:.*, )?undef |= (?:[a-z-]+ )*"
+    r"(?:nsw|nuw|exact|disjoint|nnan|ninf|nsz|arcp|contract|afn|reassoc) ",
+    re.MULTILINE,
+)
+
+
+class Reference(ABC):
+    module: IrModule
+    #: What made it, for the user.
+    name: str
+    #: Its code, with any harness first.
+    objects: list[ObjectFile]
+    #: For each function, the labels of the blocks that its code marks, by number.
+    labels: Mapping[str, Mapping[int, str]]
+
+    @abstractmethod
+    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+        """Yield outcomes that are as right as the reference's own. What differs among them is not defined.
+
+        Raises `NotRunnableError` if that cannot be found out.
+        """
+
+    def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
+        """Return a reason to distrust the reference's outcome, if there is one."""
+        return ""
+
+    def constants(self, function: str) -> tuple[int, ...]:
+        """Return the function's literals, other than those of its IR."""
+        return ()
+
+    def is_untyped(self, function: str) -> bool:
+        """Tell whether its signature was guessed from registers."""
+        return False
+
+
+class IrReference(Reference):
+    """The IR at -O0: by the embedded LLVM where that can stand in for the user's llc, and else by that llc."""
+
+    def __init__(self, module: IrModule, llc: Llc) -> None:
+        self.module, self._llc = module, llc
+        self._instrumented: dict[str, InstrumentedProgram | NotRunnableError] = {}
+        self._opinions: dict[tuple[str, ObjectCompiler], Program | None] = {}
+        marked = MarkedModule(module)
+        self.labels = marked.labels
+        self.compiler: ObjectCompiler
+        compilers = [*self._embedded(), llc.unoptimized]
+        for self.compiler in compilers:
+            try:
+                code = self.compiler.compile(marked.text)
+                break
+            except NotRunnableError:
+                if self.compiler is compilers[-1]:
+                    raise
+        self.name, self.objects = self.compiler.name, [*compile_harness(module, self.compiler), code]
+
+    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+        if function not in self._instrumented:
+            self._instrumented.clear()  # each holds an emulator
+            self._instrumented[function] = self._instrument(function)
+        program = self._instrumented[function]
+        if isinstance(program, NotRunnableError):
+            raise program
+        return program.runs(function, given, limits)
+
+    def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
+        if not isinstance(self.compiler, EmbeddedLlvm):
+            return ""
+        second = self._opinion(self._llc.unoptimized, function, given, limits)
+        if not second or any(mismatches(second, got)):
+            return ""
+        # The user's llc does the same at -O0. It is wrong twice, or the releases differ, or the reference is wrong.
+        bodies = " ".join(self.module.functions[name].body or "" for name in self.module.reachable(function))
+        if re.search(r"\b(?:half|bfloat)\b", bodies):
+            return "releases of LLVM round 16-bit floats differently"
+        optimizing = EmbeddedLlvm(self.compiler.triple, self.compiler.cpu, self.compiler.features, level=2)
+        third = self._opinion(optimizing, function, given, limits)
+        return "the embedded LLVM gives that too when it optimizes" if third and not any(mismatches(third, got)) else ""
+
+    def _embedded(self) -> Iterator[EmbeddedLlvm]:
+        flags, text = self._llc.flags, self.module.text
+        triple = value_of("mtriple", flags) or self.module.triple
+        if march := value_of("march", flags):
+            triple = f"{_MARCH.get(march, march)}-linux-gnu"
+        # Before LLVM 18, x86 aligned i128 to 8 bytes, so it laid out structs and variadic arguments otherwise.
+        lays_out_i128 = re.search(r"(?m)\{[^}\n]*\bi128\b|^.*\.\.\.\).*\bi128\b", text)
+        other_layout = triple.startswith("x86") and lays_out_i128 and Tool(self._llc.path).release < 18
+        if embedded.is_installed() and triple and not other_layout and not self._llc.has_flag(_ABI_FLAGS):
+            cpu = value_of("mcpu", flags)
+            yield EmbeddedLlvm(triple, "" if cpu == "native" else cpu, value_of("mattr", flags))
+
+    def _instrument(self, function: str) -> InstrumentedProgram | NotRunnableError:
+        names, fast_math = self.module.reachable(function), self._llc.has_flag(_FAST_MATH_FLAGS)
+        try:
+            return InstrumentedProgram(self.module, names, self.compiler, self.objects[:-1], fast_math)
+        except NotRunnableError as error:
+            return error
+        except (ValueError, IndexError, KeyError):
+            return NotRunnableError("the IR has an instruction in a form that mirviz does not read")
+
+    def _opinion(self, compiler: ObjectCompiler, function: str, given: RunInput, limits: Limits) -> RunOutcome | None:
+        key = (function, compiler)
+        try:
+            if key not in self._opinions:
+                self._opinions = {each: program for each, program in self._opinions.items() if each[0] == function}
+                self._opinions[key] = None
+                code = compiler.compile(self.module.only(self.module.reachable(function)))
+                self._opinions[key] = Program(
+                    self.module, [*compile_harness(self.module, compiler), code], stepwise=False
+                )
+            program = self._opinions[key]
+            return program.run(function, given, limits) if program else None
+        except NotRunnableError:
+            return None
+
+
+class MirReference(Reference):
+    """MIR, finished without the optional passes."""
+
+    def __init__(self, mir: MirText, llc: Llc) -> None:
+        self._mir, self._llc = mir, llc
+        self._own = IrModule(mir.ir)
+        self.module, self.name, self.labels = mir.module, "the input", {}
+        self.objects = [*compile_harness(self.module, llc.unoptimized), read_object(finish(mir.text, llc).data)]
+
+    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+        for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
+            yield self._program.run(function, given, limits, garbage=garbage)
+        names = [name for name in self.module.reachable(function) if name in self._mir.functions]
+        if any(_OPEN_MIR.search(self._mir.functions[name]) for name in names):
+            if not self.is_untyped(function):
+                yield from self._ir.variations(function, given, limits)
+            elif _OPEN_MIR.search(self._mir.functions[function]):
+                raise NotRunnableError("it has undefined values or flags that allow other results, and no IR to tell")
+
+    def constants(self, function: str) -> tuple[int, ...]:
+        body = self._mir.functions.get(function, "").partition("\nbody:")[2]
+        return tuple(dict.fromkeys(map(int, re.findall(r" (-?\d{1,20})(?=,|\n)", body))))
+
+    def is_untyped(self, function: str) -> bool:
+        return MirText.has_placeholder(self._own, function)
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program(self.module, self.objects)
+
+    @cached_property
+    def _ir(self) -> IrReference:
+        return IrReference(self.module, self._llc)
