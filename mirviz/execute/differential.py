@@ -130,7 +130,7 @@ class DifferentialTest:
     def functions(self) -> list[str]:
         return [name for name in self.module.functions if name in self._got.image.definitions]
 
-    def check(self, name: str, effort: Effort = Effort()) -> FunctionReport:  # noqa: B008, as it is immutable
+    def check(self, name: str, effort: Effort = Effort()) -> FunctionReport:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
             report = self._explore(name, effort, _SHORT)
@@ -142,7 +142,7 @@ class DifferentialTest:
         return report
 
     def judge(self, witness: Witness, mir: str, finisher: Llc | None = None) -> StepReport:
-        """Say whether the culprit, as it is in this MIR, is right on the witness. `finisher` replaces the user's llc."""
+        """Say whether the culprit, as it is in this MIR, is right on the witness. A `finisher` replaces llc."""
         passes: tuple[str, ...] = ()
         try:
             program, passes = self.load_step(witness, mir, finisher)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import unicorn
 from numpy.typing import NDArray
-from unicorn.unicorn_py3.unicorn import Uc
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from mirviz.execute import addresses
 from mirviz.execute.addresses import PAGE, STACK
@@ -67,7 +67,7 @@ def _pattern(seed: int) -> Words:
     )
     shares = np.array(_MIXTURES[(seed - 1) % len(_MIXTURES)])
     chosen = chance.choice(len(kinds), count, p=shares / shares.sum())
-    return np.stack([kind.view(np.uint64) for kind in kinds])[chosen, np.arange(count)]
+    return np.asarray(np.choose(chosen, [kind.view(np.uint64) for kind in kinds]), np.uint64)
 
 
 def generated(seed: int, start: int, size: int) -> Words:
@@ -154,7 +154,7 @@ class Memory:
     def read(self, address: int, size: int) -> bytes:
         try:
             return bytes(self._emulator.mem_read(address, self._checked(size)))
-        except unicorn.UcError:
+        except UcError:
             self._touch_all(address, size)
             return bytes(self._emulator.mem_read(address, size))
 
@@ -163,7 +163,7 @@ class Memory:
             raise StopRun(Stop.FAULT, f"a write to {'a null pointer' if address < PAGE else 'read-only memory'}")
         try:
             self._emulator.mem_write(address, data)
-        except unicorn.UcError:
+        except UcError:
             self._touch_all(address, len(data))
             self._emulator.mem_write(address, data)
 
@@ -210,7 +210,7 @@ class Memory:
         for page in range(address - address % PAGE, address + size, PAGE):
             try:
                 self._emulator.mem_read(page, 1)
-            except unicorn.UcError:
+            except UcError:
                 self.touch(max(page, address))
 
     def _initial_variables(self, given: RunInput) -> Words:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import unicorn
-from unicorn.unicorn_py3.unicorn import Uc
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from mirviz.errors import MirvizError
 from mirviz.execute import addresses
@@ -201,7 +201,7 @@ class Program:
             self._called_pointer = None
             try:
                 self._emulator.emu_start(start, HOST, count=max(budget, 1))
-            except unicorn.UcError as error:
+            except UcError as error:
                 if not self._stop and self._called_pointer is None:
                     self._stop = self._refusal(error.errno == unicorn.UC_ERR_INSN_INVALID)
             if self._stop:

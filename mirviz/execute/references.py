@@ -7,12 +7,12 @@ from functools import cached_property
 
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
 from mirviz.execute.coverage import MarkedModule
-from mirviz.execute.definedness import InstrumentedProgram
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, mismatches
 from mirviz.execute.program import Program
+from mirviz.execute.undefined.runs import InstrumentedProgram
 from mirviz.ir.module import IrModule
 from mirviz.llvm import embedded
 from mirviz.llvm.flags import value_of
@@ -68,7 +68,7 @@ class IrReference(Reference):
         marked = MarkedModule(module)
         self.labels = marked.labels
         self.compiler: ObjectCompiler
-        compilers = [*self._embedded(), llc.unoptimized]
+        compilers: list[ObjectCompiler] = [*self._embedded(), llc.unoptimized]
         for self.compiler in compilers:
             try:
                 code = self.compiler.compile(marked.text)

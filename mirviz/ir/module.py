@@ -194,7 +194,7 @@ class IrModule:
         return self._rewritten(rewrite)
 
     def _rewritten(self, rewrite: Callable[[IrFunction], str]) -> str:
-        pieces, position = [], 0
+        pieces, position = list[str](), 0
         for function in self.functions.values():
             if function.is_compiled:
                 pieces += (self.text[position : function.span[0]], rewrite(function))

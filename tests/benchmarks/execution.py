@@ -16,7 +16,7 @@ from mirviz.execute.differential import DifferentialTest
 from tests.support import tools
 
 _SMALL = ("--max-funcs", "4", "--max-block-depth", "3", "--max-expr-complexity", "6")
-_LIBRARIES = ("stb_sprintf", "stb_image", "stb_image_write", "stb_truetype", "stb_rect_pack", "stb_dxt", "stb_perlin")
+_LIBRARIES = ("stb_sprintf", "stb_image", "stb_image_write", "stb_truetype", "stb_rect_pack", "stb_perlin")
 
 
 def _cpu():
@@ -35,7 +35,9 @@ def _sweep(programs):
             for name in test.functions:
                 report = test.check(name)
                 blocks = len(test.reference.labels.get(name, ()))
-                tally.update(functions=1, run=not report.not_run, inputs=report.inputs_run, alarms=bool(report.witness))
+                tally.update(
+                    functions=1, run=int(not report.not_run), inputs=report.inputs_run, alarms=int(bool(report.witness))
+                )
                 tally.update(blocks=blocks, reached=blocks - len(report.blocks_not_reached or ()))
                 reasons.update([re.sub(r"0x\w+| in \S+$", "", report.not_run)] * bool(report.not_run))
                 if witness := report.witness:

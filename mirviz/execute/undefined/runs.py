@@ -1,4 +1,4 @@
-"""Decide which parts of a run's outcome the IR defines, by running an instrumented build with several kinds of noise."""
+"""Run an instrumented build with several kinds of noise, and carry out the checks that it calls."""
 
 import random
 import re
@@ -13,10 +13,11 @@ from mirviz.execute.compilers import ObjectCompiler
 from mirviz.execute.convention import Machine
 from mirviz.execute.coverage import MarkedModule
 from mirviz.execute.elf import ObjectFile
-from mirviz.execute.instrument import ACCESS, ALLOCA, DISJOINT, LIFETIME, REQUIRE, AccessSite, InstrumentedModule
 from mirviz.execute.link import align
 from mirviz.execute.outcome import Limits, RunInput, RunOutcome, Stop, StopRun
 from mirviz.execute.program import Program
+from mirviz.execute.undefined.builder import ACCESS, ALLOCA, DISJOINT, LIFETIME, REQUIRE, AccessSite
+from mirviz.execute.undefined.instrument import instrument
 from mirviz.ir.module import IrModule
 
 _VARIABLE_BYTES = 8 << 20
@@ -52,8 +53,8 @@ class InstrumentedProgram:
         harness: Sequence[ObjectFile],
         fast_math: bool,
     ) -> None:
-        self._instrumented = InstrumentedModule(IrModule(module.only(names)), fast_math)
-        marked = MarkedModule(IrModule(self._instrumented.text))
+        text, self._tables = instrument(IrModule(module.only(names)), fast_math)
+        marked = MarkedModule(IrModule(text))
         hosts = {
             REQUIRE: self._require,
             ACCESS: self._access,
@@ -82,7 +83,7 @@ class InstrumentedProgram:
 
     def _require(self, machine: Machine) -> None:
         if machine.integer(0):
-            raise StopRun(Stop.UNDEFINED, self._instrumented.reasons[machine.integer(1)])
+            raise StopRun(Stop.UNDEFINED, self._tables.reasons[machine.integer(1)])
 
     def _alloca(self, machine: Machine) -> None:
         size, number, alignment = machine.integers(3)
@@ -119,7 +120,7 @@ class InstrumentedProgram:
 
     def _access(self, machine: Machine) -> None:
         address, base, size, number = machine.integers(4)
-        site = self._instrumented.sites[number]
+        site = self._tables.sites[number]
         if not size:
             return
         if address % site.alignment:
@@ -153,7 +154,7 @@ class InstrumentedProgram:
 
     def _path(self, tag: int) -> Iterator[tuple[str, int]]:
         """Yield the type and offset of an access, from its outermost struct to the root of the type tree."""
-        metadata = self._instrumented.metadata
+        metadata = self._tables.metadata
         if found := re.match(r"!(\d+), !\d+, i64 (\d+)", metadata.get(str(tag), "")):
             node, offset = found[1], int(found[2])
             for _ in range(100):
