@@ -67,7 +67,8 @@ def _pattern(seed: int) -> Words:
     )
     shares = np.array(_MIXTURES[(seed - 1) % len(_MIXTURES)])
     chosen = chance.choice(len(kinds), count, p=shares / shares.sum())
-    return np.asarray(np.choose(chosen, [kind.view(np.uint64) for kind in kinds]), np.uint64)
+    words: Words = np.choose(chosen, [kind.view(np.uint64) for kind in kinds])
+    return words
 
 
 def generated(seed: int, start: int, size: int) -> Words:
