@@ -62,6 +62,7 @@ def _run(command: Sequence[str], text: str, program: str) -> subprocess.Complete
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         said = [line for line in lines if re.search(r"(?i)\berror\b|Bad machine code", line)] or lines
+        said = lines if said and said[0].endswith("cannot be verified") else said
         raise NotRunnableError(f"{program} failed: {said[0][:300] if said else f'status {done.returncode}'}")
     return done
 

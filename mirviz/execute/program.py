@@ -73,6 +73,7 @@ class Program:
         self._tracer: Tracer | None = None
         self._stop: StopRun | None = None
         self._calls_left = 0
+        self._misaligned = False
         self._called_pointer: int | None = None
         self._hook(unicorn.UC_HOOK_CODE, self._on_host_call, HOST + SLOT_BYTES, _CLOBBER - 1)
         self._hook(unicorn.UC_HOOK_MEM_INVALID, self._on_invalid_access)
@@ -97,6 +98,7 @@ class Program:
         function = self._callable(name, given)
         plain = is_plain(function.signature)
         self._tracer, self._stop, self._calls_left = tracer, None, limits.calls
+        self._misaligned = False
         self._emulator.context_restore(self._context)
         self._recorder.reset(given.seed)
         self._coverage.fill(0)
@@ -230,6 +232,8 @@ class Program:
             names.append("the stack pointer")
         if (self.memory.stack[-_CALLER_BYTES // 8 :] != garbage).any():
             names.append("the caller's frame")
+        if self._misaligned:
+            names.append("the stack's alignment at a call")
         return tuple(names)
 
     def _hook(self, kind: int, action: Callable[..., None], *where: int) -> None:
@@ -256,6 +260,8 @@ class Program:
         if address % SLOT_BYTES or slot >= len(self._hosts):
             raise StopRun(Stop.FAULT, f"a jump to {address:#x}")
         self._count_call()
+        if (self.machine.register(self._architecture.sp) + 8 * (not self._architecture.link)) % 16:
+            self._misaligned = True
         if host := self._hosts[slot]:
             host(self.machine)
         else:
@@ -274,6 +280,8 @@ class Program:
     def _on_exception(self, number: int) -> None:
         if self._architecture is X86_64 and number in (0, 3):
             raise StopRun(Stop.FAULT, "a trap" if number else "a division by zero, or one that overflows")
+        if number in ((12, 13, 14) if self._architecture is X86_64 else (3, 4)):
+            raise StopRun(Stop.FAULT, "an access to an invalid or misaligned address")
         if number == (0x80 if self._architecture is X86_64 else 2):
             self._on_system_call()
         raise self._refusal(True)
