@@ -78,7 +78,8 @@ def generated(seed: int, start: int, size: int) -> Words:
 
 @lru_cache(SEEDS)
 def _mapped_contents(seed: int) -> Words:
-    return _pattern(seed).take((_ADDRESSES >> np.uint64(3)).astype(np.int64) % _PATTERN_WORDS)
+    words: Words = _pattern(seed)[(_ADDRESSES >> np.uint64(3)) % np.uint64(_PATTERN_WORDS)]
+    return words
 
 
 def argument_address(index: int) -> int:

@@ -3,16 +3,26 @@
 python -m tests.benchmarks.execution stb [LIBRARY...]     the stb libraries, on both targets
 python -m tests.benchmarks.execution csmith [FIRST LAST]  the same for a range of seeds
 python -m tests.benchmarks.execution files FILE...        the same for C files
+python -m tests.benchmarks.execution random LLC [COUNT]   generated IR, much of it undefined, with i128 and half
+python -m tests.benchmarks.execution planted [COUNT]      faults planted in MIR: how many are found
 """
 
 import os
+import random
 import re
+import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 from mirviz.execute.compilers import Llc
 from mirviz.execute.differential import DifferentialTest
+from mirviz.execute.elf import read_object
+from mirviz.execute.finish import finish
+from mirviz.execute.mir_text import MirText
+from mirviz.execute.outcome import NotRunnableError
+from tests.execute.random_ir import random_module
 from tests.support import tools
 
 _SMALL = ("--max-funcs", "4", "--max-block-depth", "3", "--max-expr-complexity", "6")
@@ -60,5 +70,79 @@ def files(*paths):
     _sweep((path, Path(path).read_text()) for path in paths)
 
 
+def generated(llc="llc-22", count="20"):
+    tally = Counter()
+    for seed in range(int(count)):
+        for triple in tools.TRIPLES.values():
+            try:
+                test = DifferentialTest.of_ir(random_module(seed, triple, modern=llc == "llc-22"), Llc(tools.tool(llc)))
+            except NotRunnableError as error:
+                print("NOT BUILT", seed, triple, error)
+                continue
+            for name in test.functions:
+                report = test.check(name)
+                tally.update(functions=1, run=int(not report.not_run), alarms=int(bool(report.witness)))
+                tally.update({re.sub(r"0x\w+| in \S+$", "", reason) for reason, _ in report.inputs_not_run})
+                if witness := report.witness:
+                    function = test.module.functions[name]
+                    print("ALARM", seed, triple, witness.input, witness.mismatches[0], function.header, function.body)
+    print(*(f"{number:6} {what}" for what, number in tally.items()), sep="\n")
+
+
+#: Each turns one instruction into another that the verifier accepts.
+_FAULTS = (
+    (r"\bADD(32|64|[WX])(r[ri])", r"SUB\1\2"),
+    (r"\bAND(32|64)r", r"OR\1r"),
+    (r"\bXOR(32|64)r", r"AND\1r"),
+    (r"\bEOR([WX])r", r"ORR\1r"),
+    (r"\bSAR(32|64)r", r"SHR\1r"),
+    (r"\bMOVSX", "MOVZX"),
+    (r"(JCC_1 %bb.\d+, )4", r"\g<1>5"),
+    (r"\bBcc 0,", "Bcc 1,"),
+    (r"(?m)^ +(MOV(8|16|32|64)m[ri]|STR\w+ui) .*\n", ""),
+)
+
+
+def planted(count="40"):
+    """Count the faults found, among those that change what a csmith program prints."""
+    chance, tally, llc = random.Random(1), Counter(), Llc(tools.tool("llc-22"))
+    for seed in range(1, 1000):
+        target = chance.choice(list(tools.TRIPLES))
+        ir = tools.c_to_ir(tools.csmith(seed, *_SMALL), target, "-fno-inline")
+        test = DifferentialTest.of_ir(ir, llc)
+        step = MirText(llc.mir_after(test.module.text, "machine-sink"))
+        right = _printed(finish(step.text, llc).data, target)
+        for _ in range(6 if right else 0):
+            name = chance.choice(list(step.functions))
+            places = [(found, new) for old, new in _FAULTS for found in re.finditer(old, step.functions[name])]
+            if not places:
+                continue
+            (found, new), code = chance.choice(places), step.functions[name]
+            step.functions[name] = code[: found.start()] + found.expand(new) + code[found.end() :]
+            faulty, step.functions[name] = finish(step.text, llc).data, code
+            if _printed(faulty, target) != right:
+                build = DifferentialTest(test.reference, [*test.objects[:-1], read_object(faulty)], llc)
+                reports = (build.check(each) for each in (name, *build.functions))
+                witness = next((report.witness for report in reports if report.witness), None)
+                tally.update(planted=1, found=int(bool(witness)), blamed=int(bool(witness and witness.culprit == name)))
+                if not witness:
+                    print("MISSED", seed, target, name, found[0].strip(), build.check("main"), flush=True)
+        if tally["planted"] >= int(count):
+            break
+    print(dict(tally))
+
+
+def _printed(code, target):
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "program")
+        Path(folder, "code.o").write_bytes(code)
+        link = (f"--target={tools.TRIPLES[target]}", "-static", "-fuse-ld=lld", Path(folder, "code.o"), "-o", program)
+        tools.run("clang-22", *link)
+        try:
+            return tools.run("qemu-aarch64" if target == "aarch64" else "env", program, check=False, timeout=1).stdout
+        except subprocess.TimeoutExpired:
+            return None
+
+
 if __name__ == "__main__":
-    {"stb": stb, "csmith": csmith, "files": files}[sys.argv[1]](*sys.argv[2:])
+    {"stb": stb, "csmith": csmith, "files": files, "random": generated, "planted": planted}[sys.argv[1]](*sys.argv[2:])
