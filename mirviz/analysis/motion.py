@@ -179,6 +179,14 @@ def _blocks_between(function: Function, early: At, late: At) -> set[int]:
     return found
 
 
+def _leads_to(function: Function, start: int, block: int) -> bool:
+    successors, work, seen = reaching(function).flow.successors, [start], {start}
+    for number in work:
+        work += (successor for successor in successors[number] if successor not in seen)
+        seen.update(successors[number])
+    return block in seen
+
+
 def _between(function: Function, early: At, late: At) -> set[At]:
     """The instructions on the paths from just before `early` to just before `late`."""
     if early.block == late.block:
@@ -208,7 +216,8 @@ def _obstacles(function: Function, at: At, early: At, late: At, crossed: set[At]
     needed = [write for write in writes if write.name in reserved(function) or any(forwards.reads(beyond, write))]
     to = early if late == at else late
     for own in (read for read in reads for w in writes if w.place == read.place and w.parts & read.parts):
-        if to.block in _blocks_between(function, at, to):
+        returns = (_leads_to(function, successor, to.block) for place, successor in exits if place in crossed)
+        if to.block in _blocks_between(function, at, to) or any(returns):
             yield to, f"{to} is in a loop, where it would read its own {own.name}"
     for place in crossed:
         for other in facts.accesses[place.block][place.position].writes:

@@ -11,10 +11,11 @@ that is born there touch but do not overlap. The gaps between a value's segments
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from mirviz.analysis.frame import named_registers, register_file
@@ -22,7 +23,7 @@ from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.wording import name_order
 from mirviz.mir import At, Function, Instruction
-from mirviz.semantics.accesses import UNITS, is_slot, whole
+from mirviz.semantics.accesses import UNITS, WHOLE, is_slot, whole
 from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
@@ -98,13 +99,13 @@ class Ranges:
     def __getitem__(self, name: str) -> LiveRange:
         if name not in self._ranges:
             target = self.function.target
-            lanes = {index: self._where(name, target.lanes(index)) for index in self._indexes.get(name, ())}
+            lanes = {index: self.where(name, target.lanes(index)) for index in self._indexes.get(name, ())}
             self._ranges[name] = LiveRange(name, self.segments(name), lanes)
         return self._ranges[name]
 
     def segments(self, name: str) -> tuple[Segment, ...]:
         place, parts, *_ = whole(name, self.function.target)
-        return self._where(place, parts)
+        return self.where(place, parts)
 
     def marks(self, name: str, splits: Container[int] = (), rows: range | None = None) -> list[tuple[At, Mark]]:
         """What each instruction that names a value does to it. `splits` holds ids, as from `split_copies`."""
@@ -154,8 +155,37 @@ class Ranges:
                     found[operand.name].add(operand.subregister)
         return {name: sorted(indexes) for name, indexes in found.items()}
 
-    def _where(self, place: str, parts: int) -> tuple[Segment, ...]:
-        return joined((start, end) for start, end, live in self._spans.get(place, ()) if live & parts)
+    def where(self, place: str, parts: int) -> tuple[Segment, ...]:
+        """Return where any of some lanes, units or bytes of a place is live."""
+        spans = [(start, end, live & parts) for start, end, live in self._spans.get(place, ()) if live & parts]
+        if parts != WHOLE and place in self._partly_undefined:
+            return joined(piece for span in spans for piece in self._defined_pieces(place, *span))
+        return joined((start, end) for start, end, _ in spans)
+
+    @cached_property
+    def _partly_undefined(self) -> set[str]:
+        """The virtual registers with a def such as `undef %0.sub0`, which leaves the other lanes without a value."""
+        defs = (operand for line in set(self.function.instructions()) for operand in line.defs)
+        return {operand.name for operand in defs if operand.subregister and "undef" in operand.flags}
+
+    def _defined_pieces(self, name: str, start: int, end: int, lanes: int) -> Iterator[tuple[int, int]]:
+        """Yield the pieces of a span in which one of the lanes may have a value. Only those are live."""
+        facts, target = reaching(self.function), self.function.target
+        labels = self._labels[bisect_left(self._labels, start // 2) : bisect_right(self._labels, end // 2)]
+        writes = (2 * self.row(write.at) + 1 for block in facts.writes(name).values() for write in block)
+        cuts = sorted({start, end, *(tick for tick in (*writes, *(2 * row for row in labels)) if start < tick < end)})
+        for first, last in pairwise(cuts):
+            block, position = self.at(first // 2)
+            is_written_here = first % 2 or self._clobbers_early(At(block, position), name)
+            reach = facts.defs_before(At(block, max(position + is_written_here, 0)), name, lanes)
+            results = (result for at in reach.defs for result in self.function[at].defs if result.name == name)
+            if any(not result.subregister or target.lanes(result.subregister) & lanes for result in results):
+                yield first, last
+
+    def _clobbers_early(self, at: At, name: str) -> bool:
+        operands = enumerate(self.function[at].operands if at.position >= 0 else ())
+        indexes = (index for index, operand in operands if operand.is_def and operand.name == name)
+        return any(is_early_clobber(self.function[at], index, self.function.target) for index in indexes)
 
     def _sweep(self) -> None:
         """From the last tick to the first, noting only what changes."""

@@ -16,7 +16,7 @@ from mirviz.analysis.dominance import dominates
 from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, settle
 from mirviz.mir import At, Function
-from mirviz.semantics.accesses import UNITS, Access, Accesses, block_accesses, is_slot, read_position, whole
+from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position, whole
 from mirviz.semantics.control import departures, entry_label, exception_registers, side_exits
 
 #: Stands among the defs for the value that the function was entered with.
@@ -101,9 +101,10 @@ class Reaching:
         """`operand` picks one arm of a PHI, or one sub-register, where the instruction names the register twice."""
         return self._reach(at, register, self._named(at, register, operand))
 
-    def defs_before(self, at: At, register: str) -> Reach:
-        """Of the whole register, whatever stands at `at`. The position may be one past the block's last."""
-        return self._reach(at, register, [Touch(at, at, whole(register, self.function.target))])
+    def defs_before(self, at: At, register: str, lanes: int = WHOLE) -> Reach:
+        """Of the register or some of its lanes, whatever stands at `at`. The position may be one past the last."""
+        read = whole(register, self.function.target)
+        return self._reach(at, register, [Touch(at, at, read._replace(parts=read.parts & lanes))])
 
     def every_use(self) -> Iterator[Reach]:
         """In layout order, once for each register or slot that an instruction reads."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.mir import Block, Instruction, Operand, OperandKind
-from mirviz.semantics.operands import is_mask, is_predicated
+from mirviz.semantics.operands import is_mask, is_predicated, ties
 from mirviz.semantics.spills import MEMORY_OPERAND, spill_or_reload
 from mirviz.targets import Target
 
@@ -104,7 +104,9 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
             writes.append(Access(name, lanes, name, index, certain and lanes != WHOLE))
         else:
             # In SSA form a predicated def takes the value that it may keep from a tied operand.
-            tied = not certain and any(use.tied_to == index and use.name != name for use in instruction.uses)
+            tied = not certain and any(
+                to == index and operands[use].name != name for to, use in ties(instruction, target)
+            )
             writes.append(Access(name, WHOLE, name, index, certain or tied))
     if "stack." in instruction.text:
         for verb, access in _slot_accesses(instruction, target):

@@ -92,7 +92,7 @@ def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> 
             rows = list(_rows(*lines, _pairs(old, new, *lines, way, after.target), way))
             listings[new.number] = Listing(rows, new.number == shape.entry or has_side_entry(new))
 
-    prover = Prover(listings, shape, after.target, exact=way is not _Way.SPILLS)
+    prover = Prover(listings, after, exact=way is not _Way.SPILLS)
     if rewrites:
         yield from _altered(listings)
     found = chain(_misreads(after, listings, prover), _misreads_of_clones(listings, prover))

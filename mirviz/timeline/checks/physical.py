@@ -10,7 +10,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.flow import Flow, flow
-from mirviz.mir import At, Block, Function, Instruction, OperandKind, Problem
+from mirviz.mir import At, Block, Function, Instruction, Problem
+from mirviz.semantics.accesses import UNITS, accesses
+from mirviz.semantics.control import departures, exception_registers, side_exits
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
 from mirviz.targets import Target
@@ -73,19 +75,37 @@ def check_physical(function: Function) -> Iterator[Problem]:
             if not (wanted & always or wanted & exempt()):
                 yield _lost(function, at, operand, at, ())
     for number, summary in blocks.items():
-        for name, wanted in () if has_side_entry(function.by_number[number]) else summary.entering:
-            for source in shape.predecessors[number]:
-                if source not in blocks or wanted & (blocks[source].leaving | always) or wanted & exempt():
+        ways_in = list(_ways_in(function, number, blocks, tracked)) if summary.entering else []
+        for name, wanted in summary.entering:
+            for end, leaving in ways_in:
+                if wanted & (leaving | always) or wanted & exempt():
                     continue
                 # LLVM leaves stale live-ins behind, so only one that is read counts.
                 if (found := _reader(function, shape, number, wanted)) and found[:2] not in told:
                     told.add(found[:2])
-                    end = At(source, len(function.by_number[source].ids))
+                    source = end.block
                     problem = _lost(function, found[0], found[1], end, (source, *found[2]))
                     yield problem
                     if problem.culprit is None and end.position:
                         message = f"bb.{source} must hand {name} on to bb.{number}, but neither receives nor writes it"
+                        if end.position < len(function.by_number[source].ids):
+                            message += f" before control leaves at {At(source, end.position - 1)}"
                         yield Problem(message, At(source, 0), path=problem.path)
+
+
+def _ways_in(function: Function, number: int, blocks: dict[int, _Summary], tracked: bool) -> Iterator[tuple[At, int]]:
+    """Yield each point from which control is known to enter a block, and the registers that then hold values."""
+    block, target = function.by_number[number], function.target
+    for source in filter(blocks.__contains__, flow(function).predecessors[number]):
+        before = function.by_number[source]
+        live_ins = before.live_ins if tracked else None
+        if any(side.successor == number for side in side_exits(function).get(source, ())):
+            unwound = _registers(frozenset(exception_registers(function, block)), target)
+            for point in departures(function, source, number):
+                part = _summary(before.instructions[:point], live_ins, before.bundled, target)
+                yield At(source, point), part.leaving | unwound
+        elif not has_side_entry(block):
+            yield At(source, len(before.ids)), blocks[source].leaving
 
 
 def _untracked(function: Function, blocks: dict[int, _Summary]) -> int:
@@ -130,26 +150,27 @@ def _summary(
 
 @lru_cache(maxsize=1 << 16)
 def _line(instruction: Instruction, target: Target) -> _Line:
-    reads, wholes, made = [], [], []
+    accessed, operands = accesses(instruction, target), instruction.operands
+    reads, made = [], []
     flagged = clobbered = defined = written = allocated = 0
-    for index, operand in enumerate(() if instruction.is_debug else instruction.operands):
-        if operand.kind is OperandKind.REGISTER:
-            if operand.name[0] != "$" or not (registers := _cover(operand.name, target)):
-                continue
-            allocated |= registers * ("renamable" in operand.flags)
-            if operand.is_def:
-                made.append(registers)
-                written |= registers
-                flagged |= registers * ("dead" in operand.flags)
-                defined |= registers * ("dead" not in operand.flags)
-                continue
-            if "implicit" in operand.flags:
-                wholes.append(registers)
-            if operand.reads and instruction.opcode != "BUNDLE":
-                reads.append((index, registers))
-                flagged |= registers * ("killed" in operand.flags)
-        elif operand.kind is OperandKind.MASK and (mask := target.mask(operand.name)):
-            clobbered |= ~_preserved(mask.preserved, target)
+    for read in () if instruction.opcode == "BUNDLE" else accessed.reads:
+        if read.operand is not None and (registers := _cover(read.name, target)):
+            reads.append((read.operand, registers))
+            flagged |= registers * ("killed" in operands[read.operand].flags)
+    for write in accessed.writes:
+        if write.place != UNITS or write.operand is None:
+            continue
+        operand = operands[write.operand]
+        if not write.name:
+            clobbered |= ~_preserved(mask.preserved, target) if (mask := target.mask(operand.name)) else 0
+        elif registers := _cover(write.name, target):
+            made.append(registers)
+            written |= registers
+            flagged |= registers * ("dead" in operand.flags)
+            defined |= registers * ("dead" not in operand.flags)
+    for operand in () if instruction.is_debug else operands:
+        allocated |= _cover(operand.name, target) if "renamable" in operand.flags else 0
+    wholes = [_cover(use.name, target) for use in instruction.uses if "implicit" in use.flags]
     # Where an implicit operand names the whole register, that one answers for its parts.
     # On an outlined call a def does too, since the outliner lists a read of what its own code has just written.
     distinct = {*wholes, *made} if "@OUTLINED_FUNCTION" in instruction.text else set(wholes)

@@ -13,9 +13,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirviz.analysis.flow import Flow
-from mirviz.mir import At
-from mirviz.targets import Target
+from mirviz.analysis.flow import flow
+from mirviz.mir import At, Function
+from mirviz.semantics.control import departures, side_exits
 from mirviz.timeline.checks.alignment import Line, Role, makes_another_value, may_be_made_again
 from mirviz.timeline.checks.extents import Extents, preserved_bytes, side_by_side
 
@@ -92,9 +92,10 @@ def claims_of(value: Extents, holder: Extents) -> list[Claim]:
 
 
 class Prover:
-    def __init__(self, listings: Mapping[int, Listing], shape: Flow, target: Target, exact: bool) -> None:
-        """`exact` says that nothing but moves may come or go. Otherwise what was folded is taken on trust."""
-        self._listings, self._shape, self._target, self._exact = listings, shape, target, exact
+    def __init__(self, listings: Mapping[int, Listing], function: Function, exact: bool) -> None:
+        """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
+        self._listings, self._function, self._exact = listings, function, exact
+        self._shape, self._target = flow(function), function.target
         self._proved: set[tuple[int, int, Claim]] = set()
         #: The instructions whose results some proved claim rests on.
         self.confirmed: set[At] = set()
@@ -129,10 +130,19 @@ class Prover:
             for source in self._shape.predecessors[trail.block]:
                 if source in self._listings:
                     onward = Trail(source, trail, *trail[2:])
-                    waiting.append((len(self._listings[source].rows), claim, onward))
+                    waiting += ((end, claim, onward) for end in self._rows_run(source, trail.block))
         self._proved |= seen
         self.confirmed.update(self._relied_on)
         return None
+
+    def _rows_run(self, source: int, successor: int) -> list[int]:
+        """Return how many of a block's rows have run when control takes an edge, for each way to take it."""
+        rows = self._listings[source].rows
+        if source not in side_exits(self._function):
+            return [len(rows)]
+        ends = {row.position + 1: index + 1 for index, row in enumerate(rows) if row.new}
+        ends[len(self._function.by_number[source].ids)] = len(rows)
+        return [ends.get(point, len(rows)) for point in departures(self._function, source, successor)]
 
     def _across(self, row: Row, claim: Claim, trail: Trail) -> Iterator[tuple[Claim | None, Trail]]:
         """What must hold before a row for the claim to hold after it; None for what cannot."""

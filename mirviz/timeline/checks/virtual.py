@@ -96,7 +96,12 @@ def _is_base_to_come(function: Function, name: str) -> bool:
 
 def _summary_up_to(function: Function, number: int, end: int | None = None) -> _Summary:
     block = function.by_number[number]
-    return _summary(block.instructions[:end], block.bundled, function.target)
+    lines = block.instructions[:end]
+    if end and lines[-1].opcode == "INLINEASM_BR":
+        # LLVM's selector lets the COPY of an output stand for it on every edge, and later passes remove the COPY.
+        outputs = {result.name for result in lines[-1].defs}
+        lines += tuple(line for line in block.instructions[end:] if line.is_copy and line.operands[1].name in outputs)
+    return _summary(lines, block.bundled, function.target)
 
 
 @lru_cache(maxsize=1 << 15)
