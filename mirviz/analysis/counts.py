@@ -6,18 +6,22 @@ have avoided. The cost of each is its block's frequency.
     %1 = COPY %0        %0 in $x0, %1 in $x19     counted
     $x0 = COPY %2       %2 in $x0                 an identity, which the rewriter deletes
     $x1 = COPY $x2                                not counted: the allocator had no say
+
+RISC-V and AMDGPU allocate some register classes, rewrite them, and go on to the next. The counts cover all such rounds.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.flow import Loop, flow
 from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
+from mirviz.analysis.wording import cost_text
 from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.semantics.copies import copy_operands
 from mirviz.semantics.spills import memory_slots, spill_or_reload
@@ -38,6 +42,17 @@ class Kind(StrEnum):
 
 COPIES = frozenset({Kind.COPY, Kind.IDENTITY_COPY, Kind.UNCOUNTED_COPY, Kind.UNKNOWN_COPY})
 COSTLY = frozenset({Kind.COPY, Kind.SPILL, Kind.RELOAD, Kind.FOLDED_SPILL, Kind.FOLDED_RELOAD})
+#: The kinds that totals are reported for, each with its name in the plural.
+REPORTED = {
+    Kind.COPY: "copies",
+    Kind.IDENTITY_COPY: "identity copies",
+    Kind.SPILL: "spills",
+    Kind.RELOAD: "reloads",
+    Kind.FOLDED_SPILL: "folded spills",
+    Kind.FOLDED_RELOAD: "folded reloads",
+    Kind.ZERO_COST_FOLDED_RELOAD: "zero-cost folded reloads",
+}
+FOLDED = (Kind.FOLDED_SPILL, Kind.FOLDED_RELOAD, Kind.ZERO_COST_FOLDED_RELOAD)
 
 # For each of these, how many operands come before a call's arguments, and which of them says how many those are.
 _STACK_MAPS = {"STACKMAP": (2, None), "PATCHPOINT": (5, 3), "STATEPOINT": (4, 2)}
@@ -53,6 +68,9 @@ class Counted:
     #: A physical register or a spill slot. None where there is none, as in a folded access, or it is not known.
     source: str | None = None
     destination: str | None = None
+    #: The round of allocation that it is counted in, from 1, and that round's result, whose code `at` refers to.
+    round: int = 1
+    allocation: Allocation | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -64,12 +82,34 @@ class Totals:
     def cost(self) -> float:
         return sum(self.costs.values())
 
+    def text_of(self, *kinds: Kind, with_cost: bool = True) -> str:
+        """Return the number and the cost of some kinds together, as in `3 (cost 60)`."""
+        if any(kind not in self.numbers for kind in kinds):
+            return "not known"
+        number, cost = (sum(table[kind] for kind in kinds) for table in (self.numbers, self.costs))
+        has_cost = with_cost and number and not COSTLY.isdisjoint(kinds)
+        return f"{number:,} (cost {cost_text(cost)})" if has_cost else f"{number:,}"
+
+    @property
+    def text(self) -> str:
+        """All that there is, as in `copies 3 (cost 60), spills 1 (cost 20)`."""
+        return self._listed(REPORTED)
+
+    @property
+    def text_with_cost(self) -> str:
+        """Only what has a cost, and the sum."""
+        return f"{self._listed(kind for kind in REPORTED if kind in COSTLY)}; total cost {cost_text(self.cost)}"
+
+    def _listed(self, kinds: Iterable[Kind]) -> str:
+        shown = (kind for kind in kinds if self.numbers.get(kind, kind in (Kind.COPY, Kind.SPILL, Kind.RELOAD)))
+        return ", ".join(f"{REPORTED[kind]} {self.text_of(kind)}" for kind in shown) or "no copies, spills or reloads"
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    #: The code that the places refer to.
+    #: The code before the last round's rewriting.
     function: Function
-    #: In layout order. An instruction has one entry for each folded access.
+    #: By round, and in layout order. An instruction has one entry for each folded access.
     counted: tuple[Counted, ...]
     #: The kinds whose numbers cannot be known. They are absent from all totals, never zero.
     unknown: frozenset[Kind] = frozenset()
@@ -109,19 +149,44 @@ class Counts:
         return Totals(numbers, costs)
 
 
+class Round(NamedTuple):
+    """One run of an allocator and its rewriter."""
+
+    allocation: Allocation
+    #: The code after rewriting, with the same ids.
+    rewritten: Function | None = None
+    number: int = 1
+
+
 @lru_cache(maxsize=8)
 def count(allocation: Allocation) -> Counts:
-    counted = tuple(_counted(allocation, allocated=True))
+    return count_rounds([Round(allocation)])
+
+
+def count_rounds(rounds: Sequence[Round]) -> Counts:
+    """Count each instruction once: spill code in the round that made its slot, and a copy in that which settled it."""
+    last = rounds[-1].allocation
+    counted: list[Counted] = []
+    old_slots: frozenset[str] = frozenset()
+    for allocation, rewritten, number in rounds:
+        settled = {item.id for item in counted if item.kind in COPIES}
+        left_over = set() if allocation is last else {Kind.UNKNOWN_COPY, Kind.UNCOUNTED_COPY}
+        for item in _counted(replace(allocation, spill_slots=allocation.spill_slots - old_slots), True, rewritten):
+            if item.kind not in left_over and not (item.kind is Kind.UNCOUNTED_COPY and item.id in settled):
+                counted.append(replace(item, round=number, allocation=allocation))
+        old_slots |= allocation.spill_slots
     if missing := [item for item in counted if item.kind is Kind.UNKNOWN_COPY]:
         note = f"The input does not reveal the registers of the copy at {missing[0].at}, so copies cannot be counted."
-        return Counts(allocation.function, counted, frozenset({Kind.COPY, Kind.IDENTITY_COPY}), (note,), allocation)
-    return Counts(allocation.function, counted, allocation=allocation)
+        return Counts(last.function, tuple(counted), frozenset({Kind.COPY, Kind.IDENTITY_COPY}), (note,), last)
+    return Counts(last.function, tuple(counted), allocation=last)
 
 
-def count_without_assignment(function: Function, spill_slots: frozenset[str] | None, why: str) -> Counts:
-    """Of code whose assignment is lost, or not yet made. Spill code can still be counted if its slots are known."""
+def count_without_assignment(
+    function: Function, spill_slots: frozenset[str] | None, why: str, unknown: Iterable[Kind] = COPIES
+) -> Counts:
+    """Count code whose assignment is lost, or not yet made. Spill code can still be counted if its slots are known."""
     counted = tuple(_counted(Allocation(function, {}, spill_slots or frozenset()), allocated=False))
-    return Counts(function, counted, COPIES if spill_slots is not None else frozenset(Kind), (why,))
+    return Counts(function, counted, frozenset(unknown if spill_slots is not None else Kind), (why,))
 
 
 def copies_before_llvm_16(function: Function) -> int:
@@ -133,16 +198,18 @@ def _alone(item: Counted) -> Totals:
     return Totals({item.kind: 1}, {item.kind: item.cost})
 
 
-def _counted(allocation: Allocation, allocated: bool) -> Iterator[Counted]:
+def _counted(allocation: Allocation, allocated: bool, rewritten: Function | None = None) -> Iterator[Counted]:
     function = allocation.function
     runs, pushes = frequencies(function), {save.at for save in saves(function)}
     for block in function.blocks:
         for site in block.sites():
-            found: Iterable[Counted] = ()
+            found: Sequence[Counted] = ()
             if pair := copy_operands(site.instruction, function.target):
                 found = [_copy(site, *pair, allocation, allocated, site.at.position in block.bundled)]
+                if rewritten and found[0].kind is Kind.UNKNOWN_COPY:
+                    found = [_as_rewritten(found[0], rewritten)]
             elif "%stack." in site.instruction.text and not site.instruction.is_debug and site.at not in pushes:
-                found = _spill_code(site, allocation) if site.at.position not in block.bundled else ()
+                found = list(_spill_code(site, allocation)) if site.at.position not in block.bundled else ()
             yield from (replace(item, cost=runs[block.number]) if item.kind in COSTLY else item for item in found)
 
 
@@ -162,6 +229,19 @@ def _copy(site: Site, to: Operand, source: Operand, allocation: Allocation, allo
         homes = (f"{side.value} is in {home}" for side, home in ((source, read), (to, written)) if side.is_virtual)
         kind, reason = Kind.COPY, f"copies {read} to {written}: {' and '.join(homes)}"
     return Counted(site.at, site.id, kind, 0.0, reason, read, written)
+
+
+def _as_rewritten(copy: Counted, rewritten: Function) -> Counted:
+    """Judge a copy by what the rewriter made of it, for targets whose sub-registers are not known."""
+    site = rewritten.find(copy.id)
+    if not site or site.instruction.opcode == "KILL":
+        return replace(copy, kind=Kind.IDENTITY_COPY, reason="an identity: the rewriter deleted it")
+    pair = copy_operands(site.instruction, rewritten.target)
+    if not pair or any(side.is_virtual for side in pair):
+        return copy
+    written, read = (side.name for side in pair)
+    kind = Kind.IDENTITY_COPY if written == read else Kind.COPY
+    return replace(copy, kind=kind, reason=f"copies {read} to {written}", source=read, destination=written)
 
 
 def _spill_code(site: Site, allocation: Allocation) -> Iterator[Counted]:

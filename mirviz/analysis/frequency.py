@@ -2,7 +2,8 @@
 
 One unit of mass enters a loop at its header and is shared out along the branch weights. The share that leaves tells
 how often the loop repeats; the loop then stands as a single node in the region around it. A cycle with several entries
-is treated as a loop with several headers. That is only an estimate, but it is the one that LLVM's allocator goes by.
+is treated as a loop with several headers, which share the mass as a profile's header weights say, or else evenly. That
+is only an estimate, but it is the one that LLVM's allocator goes by.
 """
 
 from collections import defaultdict
@@ -34,6 +35,7 @@ class _Node:
     members: list["_Node"] = field(default_factory=list)
     #: The blocks by which it can be entered.
     entries: tuple[int, ...] = ()
+    header_weight: int | None = None
     repeats: float = 1.0
     mass: float = 0.0
 
@@ -58,7 +60,10 @@ def frequencies(function: Function) -> Mapping[int, float]:
 
 def _whole_function(function: Function, shape: Flow) -> _Node:
     rank = shape.rank
-    nodes = {block: _Node(block, _shares(function.by_number[block], rank), entries=(block,)) for block in rank}
+    nodes = {
+        block.number: _Node(block.number, _shares(block, rank), [], (block.number,), block.header_weight)
+        for block in map(function.by_number.__getitem__, rank)
+    }
 
     def region(blocks: list[int]) -> _Node:
         members = [nodes.pop(block) for block in sorted(blocks, key=rank.__getitem__)]
@@ -91,8 +96,14 @@ def _package(members: list[_Node], header_count: int) -> _Node:
     inside = {entry: member for member in members for entry in member.entries}
     exits: dict[int, float] = defaultdict(float)
     ended = 0.0
-    for header in headers:
-        header.mass = 1 / header_count
+    profiled = [header.header_weight for header in headers if header.header_weight is not None and header_count > 1]
+    lightest = min(profiled, default=1)
+    weights = [
+        header.header_weight if profiled and header.header_weight is not None else lightest for header in headers
+    ]
+    total_weight = sum(weights) or 1
+    for header, weight in zip(headers, weights, strict=True):
+        header.mass = weight / total_weight
     for member in members:
         ended += 0.0 if member.shares else member.mass
         for block, share in member.shares.items():
@@ -105,11 +116,11 @@ def _package(members: list[_Node], header_count: int) -> _Node:
         member.shares = {}  # each loop of a deep nest may have as many exits as there are loops
     total_returned = sum(returned.values())
     for header in headers:
-        if returned[header.block]:
+        if returned[header.block] and not profiled:
             header.mass = returned[header.block] / total_returned
     leaving = ended + sum(exits.values())
     repeats = 1 / max(leaving, 2.0**-64) if leaving else _ENDLESS
-    return _Node(members[0].block, _normalised(exits), members, tuple(returned), repeats)
+    return _Node(members[0].block, _normalised(exits), members, tuple(returned), members[0].header_weight, repeats)
 
 
 def _with_cycles_packaged(members: list[_Node], rank: Mapping[int, int]) -> list[_Node]:

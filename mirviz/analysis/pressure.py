@@ -62,7 +62,7 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
         if name not in reserved(function) and target.units(name) & allowed:
             if name not in target.registers:
                 members.setdefault(made_up, {})[name] = 1
-            elif target.class_of(name) and (group := _bank_of(target, name)):
+            elif target.class_of(name) and (group := bank_of(target, name)):
                 members[group][name] = 1
     handed_out = sorted(limit) if isinstance(limit, frozenset) else []
     found = {}
@@ -80,19 +80,25 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
 def class_group(target: Target, register_class: str) -> tuple[str, float]:
     """A class's group, and how many of that bank's registers one value takes: 2 for a pair, a half for Arm's D."""
     found = target.classes.get(register_class)
-    group = _bank_of(target, found.order[0]) if found and found.order else ""
+    group = bank_of(target, found.order[0]) if found and found.order else ""
     if not found or not group:
         classless = "No class" if target.known else "Registers"
         return (classless if register_class == "_" else register_class), 1
     rows = [target.units(row[0].register) for bank in target.banks for row in bank.rows]
-    one, every = target.units(found.order[0]), target.units_of(found.order)
-    taken = sum(bool(row & one) for row in rows)
-    return group, taken if taken > 1 else min(1, sum(bool(row & every) for row in rows) / len(found.order))
+    taken = [row for row in rows if row & target.units(found.order[0])]
+    if len(taken) != 1:
+        return group, len(taken) or 1
+    # A class may have several registers side by side in one of the bank's.
+    covered = target.units_of(found.order) & taken[0]
+    return group, min(1, target.units(found.order[0]).bit_count() / covered.bit_count())
 
 
 @cache
-def _bank_of(target: Target, register: str) -> str:
-    """The bank that all CPUs have stands for its extensions: APX's registers are general-purpose ones."""
+def bank_of(target: Target, register: str) -> str:
+    """Return the title of a register's bank.
+
+    The bank that all CPUs have stands for its extensions: APX's registers are general-purpose ones.
+    """
     home = target.classes.get(target.class_of(target.widest(register)) or "")
     units = target.units_of([register, *(home.order if home else ())])
     return next((b.title for b in target.banks if any(target.units(row[0].register) & units for row in b.rows)), "")
@@ -101,8 +107,10 @@ def _bank_of(target: Target, register: str) -> str:
 def _registers(function: Function, group: str, values: Iterable[str]) -> list[str]:
     """An extension's registers count once the code names one, or a class that only the extension has."""
     target = function.target
+    if own := target.classes.get(group):  # a class outside all banks, such as x86's tiles
+        return [name for name in own.order if own.allocatable and name not in reserved(function)]
     rows = [(row[0].register, bank) for bank in target.banks for row in bank.rows]
-    rows = [(name, bank) for name, bank in rows if _bank_of(target, name) == group and name not in reserved(function)]
+    rows = [(name, bank) for name, bank in rows if bank_of(target, name) == group and name not in reserved(function)]
     named = target.units_of(name for name in values if name[0] == "$")
     if target.name.startswith("x86") and group != target.banks[0].title:
         classes = filter(None, map(target.classes.get, {function.classes.get(name, "") for name in values}))

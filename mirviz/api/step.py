@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from mirviz.analysis.counts import Kind
+from mirviz.analysis.counts import REPORTED
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.reaching import reaching
 from mirviz.analysis.uses import uses_of
@@ -19,7 +19,7 @@ from mirviz.mir import Problem as Found
 from mirviz.mir.printer import block_lines
 from mirviz.output_file import Protected
 from mirviz.timeline.choose import step_label
-from mirviz.timeline.costs import counts_at
+from mirviz.timeline.costs import counted_step, counts_at
 from mirviz.timeline.history import instruction_history
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.value_history import value_history
@@ -108,9 +108,9 @@ class Step:
     @property
     def counts(self) -> dict[str, int | None]:
         """How many copies, spills and reloads allocation leaves, by kind. None for what this step cannot tell."""
-        counts = counts_at(self._step)
-        kinds = (kind for kind in Kind if kind not in (Kind.UNCOUNTED_COPY, Kind.UNKNOWN_COPY))
-        return {kind.value: counts.totals.numbers.get(kind) for kind in kinds}
+        steps = self._viewpoint.steps
+        counts = counts_at(counted_step(self._step, steps), steps)
+        return {kind.value: counts.totals.numbers.get(kind) for kind in REPORTED}
 
     @property
     def copy_instructions(self) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mirviz.analysis.counts import Kind, Totals, count
+from mirviz.analysis.counts import count
 from mirviz.analysis.pressure import pressure
-from mirviz.analysis.wording import cost_text, counted
+from mirviz.analysis.wording import counted
 from mirviz.app.opening import Request, source_for
 from mirviz.draw.rivals import Overlaps, overlaps
 from mirviz.draw.viewpoint import Viewpoint
@@ -57,18 +57,6 @@ def mir_at(request: Request, step: str) -> bytes:
     return data
 
 
-def spills(totals: Totals) -> tuple[int, int]:
-    """Stores and loads, folded ones included."""
-    numbers = totals.numbers
-    return numbers[Kind.SPILL] + numbers[Kind.FOLDED_SPILL], numbers[Kind.RELOAD] + numbers[Kind.FOLDED_RELOAD]
-
-
-def spill_summary(totals: Totals) -> str:
-    stores, loads = spills(totals)
-    copies = counted(totals.numbers[Kind.COPY], "copy", "copies")
-    return f"{copies}, {counted(stores, 'spill')}, {counted(loads, 'reload')}; cost {cost_text(totals.cost)}"
-
-
 def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:
     """The same function through `hoist` and an allocator, on a target that is not register-rich and on one that is."""
     allocator = next((name for name in passes or () if name in BUILT_IN), BUILT_IN[0])
@@ -91,5 +79,5 @@ def hoisting_figures(viewpoint: Viewpoint) -> str:
     if general := next(iter(pressure(function).values()), None):
         parts.append(f"peak pressure {general.highest}" + (f" of {general.available}" if general.available else ""))
     if allocation := steps[-1].allocation:
-        parts.append(f"after {steps[-1].name}, {spill_summary(count(allocation).totals)}")
+        parts.append(f"after {steps[-1].name}, {count(allocation).totals.text_with_cost}")
     return " · ".join(parts)

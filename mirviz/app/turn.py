@@ -12,7 +12,6 @@ from PySide6.QtCore import QObject, Signal
 
 from mirviz.analysis.wording import counted
 from mirviz.app.session import Session
-from mirviz.app.trials import spill_summary
 from mirviz.draw.decided import choice_of, mentions
 from mirviz.draw.viewpoint import Selection
 from mirviz.errors import MirvizError
@@ -59,7 +58,7 @@ class Turn(QObject):
         score = self.game.score()
         lead = round(score.allocator.cost - score.student.cost, 6)
         verdict = "You beat the allocator." if lead > 0 else "The allocator did better." if lead else "A draw."
-        return f"{verdict}\nYou: {spill_summary(score.student)}\ncolor: {spill_summary(score.allocator)}"
+        return f"{verdict}\nYou: {score.student.text_with_cost}\ncolor: {score.allocator.text_with_cost}"
 
     @property
     def moves(self) -> list[Move]:

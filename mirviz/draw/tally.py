@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
-from mirviz.analysis.causes import Why, causes
+from mirviz.analysis.causes import CauseKind, cause_of
 from mirviz.analysis.counts import Counted, Counts, Kind
 from mirviz.draw.picture import Key
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, Function
 from mirviz.mir.function import PLACE
 from mirviz.timeline.costs import assigning_step, assigns_registers, counts_at
-from mirviz.timeline.step import Step
 
 KEYS = {
     Kind.COPY: Key("counted copy", "copy", mark="⇒"),
@@ -28,12 +27,12 @@ KEYS = {
     Kind.ZERO_COST_FOLDED_RELOAD: Key("zero-cost folded reload", "reload", "text", "△0"),
 }
 _CAUSES = {
-    Why.FIXED_REGISTER: "a fixed register",
-    Why.TIED_OPERAND: "a tied operand",
-    Why.INTERFERENCE: "interference",
-    Why.PRESSURE: "too many live",
-    Why.ACROSS_CALL: "a call",
-    Why.UNEXPLAINED: "none found",
+    CauseKind.FIXED_REGISTER: "a fixed register",
+    CauseKind.TIED_OPERAND: "a tied operand",
+    CauseKind.INTERFERENCE: "interference",
+    CauseKind.PRESSURE: "too many live",
+    CauseKind.ACROSS_CALL: "a call",
+    CauseKind.UNEXPLAINED: "none found",
 }
 
 
@@ -49,14 +48,15 @@ class Tally:
 
     def cause(self, item: Counted) -> str:
         """Empty for what has no cost. Its places are those of the step in view."""
-        cause = causes(self.counts.allocation).of(item) if self.counts.allocation else None
-        if not cause:
+        if not (item.allocation and (cause := cause_of(item))):
             return ""
-        return f"{_CAUSES[cause.why]} (inferred): " + PLACE.sub(lambda at: self._place(At.parse(at[0])), cause.reason)
+        code = item.allocation.function
+        reason = PLACE.sub(lambda at: self._place(At.parse(at[0]), code), cause.reason)
+        return f"{_CAUSES[cause.why]} (inferred): {reason}"
 
-    def _place(self, at: At) -> str:
+    def _place(self, at: At, counted: Function) -> str:
         """Where an instruction of the counted code stands now."""
-        site = self.function.find(self.counts.function.site(at).id)
+        site = self.function.find(counted.site(at).id)
         return str(site.at) if site else f"{at} of the allocator's code"
 
     def why_absent(self) -> str:
@@ -69,15 +69,17 @@ class Tally:
 def tally_of(viewpoint: Viewpoint) -> Tally:
     counted = assigning_step(viewpoint.steps)
     counted = counted if assigns_registers(counted) else viewpoint.step
-    return _tally(counted, viewpoint.function, viewpoint.index < viewpoint.steps.index(counted))
+    return _tally(
+        counts_at(counted, viewpoint.steps),
+        counted.name,
+        viewpoint.function,
+        viewpoint.index < viewpoint.steps.index(counted),
+    )
 
 
 @lru_cache(maxsize=4)
-def _tally(step: Step, function: Function, is_before: bool) -> Tally:
-    return Tally(_counts_at(step), function, step.name, is_before)
-
-
-_counts_at = lru_cache(maxsize=4)(counts_at)
+def _tally(counts: Counts, counted_at: str, function: Function, is_before: bool) -> Tally:
+    return Tally(counts, function, counted_at, is_before)
 
 
 def route(item: Counted) -> str:

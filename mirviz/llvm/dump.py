@@ -20,6 +20,7 @@ _SLOT_COLUMN = re.compile(r"\n(?:\d++B)?[ \t]++")
 # LLVM indents all that it prints within a block.
 _AT_MARGIN = re.compile(r"\n(?![\s;}]|\d++B\s|bb\.\d|$)")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\((0x[\da-f]{1,16})\))?")
+_HEADER_WEIGHT = re.compile(r"; Irreducible loop header weight: (\d{1,19})")
 _FRAME_OBJECT = re.compile(r"^[ \t]*+fi#(-?\d{1,9}): (.*)", re.MULTILINE)
 _FRAME_FIELDS = {"size": r"size=(\d+)", "alignment": r"align=(\d+)", "offset": r"\[SP\+?(-?\d*)\]"}
 _JUMP_TABLE = re.compile(r"%jump-table\.(\d+):((?: %bb\.\d+)*)")
@@ -136,6 +137,7 @@ class DumpReader:
             frozenset(position for position in bundled if position < len(instructions)),
             int(label[1]) if label[1] else None,
             tuple(slots) if label[1] else (),
+            int(profiled[1]) if (profiled := _HEADER_WEIGHT.search(text)) else None,
         )
 
 

@@ -52,6 +52,19 @@ def _precedes_allocation(snapshot: Snapshot) -> bool:
     return current_name(snapshot.name) == BEFORE_ALLOCATION or "IsSSA" in snapshot.text[: snapshot.text.find("\n")]
 
 
+def allocation_rounds(snapshots: Sequence[Snapshot], last: int, reader: DumpReader, origin: Origin) -> list[Step]:
+    """The rewriter's steps up to the snapshot `last`, without events. An instruction has the same id in all."""
+    rewriters = (index for index in range(1, last) if current_name(snapshots[index].name) == REWRITER)
+    first, *later = *(index for index in rewriters if snapshots[index].text != snapshots[index - 1].text), last
+    steps = [alone(snapshots, first, reader, origin)]
+    for index in later:
+        allocated = with_spill_slots(steps[-1].function, reader.read(snapshots[index - 1].text), True)
+        before = follow(steps[-1], Step(f"before-{REWRITER}", allocated), explained=False)
+        rewritten = as_step(snapshots[index], reader.read(snapshots[index].text), origin)
+        steps.append(follow(before, rewritten, explained=False))
+    return steps
+
+
 def as_step(snapshot: Snapshot, function: Function, origin: Origin) -> Step:
     problems = tuple(pinned(snapshot.complaints, function)) if snapshot.complaints else ()
     problems += tuple([placed_error(error.text, error.line, function) for error in snapshot.errors])

@@ -80,6 +80,8 @@ class Block:
     #: Slot indexes, where a dump gave them: the block's own, and one for each instruction (None for debug lines).
     slot: Final[int | None] = None
     slots: Final[tuple[int | None, ...]] = ()
+    #: How often a profile saw this block run, if it is a header of an irreducible loop.
+    header_weight: Final[int | None] = None
 
     @property
     def name(self) -> str:

@@ -10,6 +10,7 @@ from mirviz.mir.body import read_body
 from mirviz.mir.documents import Document, Section, expect_no_code, split
 from mirviz.mir.edges import infer_successors
 from mirviz.mir.function import Function
+from mirviz.mir.header_weights import with_header_weights
 from mirviz.mir.legacy import uses_percent_registers, with_dollars
 from mirviz.mir.pasted import LABEL_LINE, as_typed
 from mirviz.mir.values import read_header, read_value
@@ -88,6 +89,7 @@ class Module:
         header = read_header(document, self.file)
         line, text = self._body(document)
         blocks = read_body(with_dollars(text) if self.is_legacy else text, self.file, line)
+        blocks = with_header_weights(blocks, self.ir, name)
         next_id = sum(1 + len(block.ids) for block in blocks)
         return Function(name, self.target, infer_successors(blocks, self.target), header, self.triple, next_id)
 

@@ -38,8 +38,20 @@ def spill_or_reload(instruction: Instruction, target: Target) -> SlotMove | None
     if opcode.slot_operand is not None and not instruction.of_kind(OperandKind.STACK):
         moved = operands[0 if opcode.slot_operand else len(opcode.classes) - 1 :][:1]
     else:
-        moved = () if opcode.known else instruction.defs + instruction.uses
+        moved = () if opcode.known else _data_registers(instruction, loads=accessed[0][0] == "load")
     return SlotMove(moved[0], accessed[0][1]) if len(moved) == 1 and moved[0].is_register else None
+
+
+def _data_registers(instruction: Instruction, loads: bool) -> tuple[Operand, ...]:
+    """Return the registers that an unknown opcode loads or stores, or none if it also does something else.
+
+    A physical register after the slot is taken for part of the address, as in `SAVE %1, %stack.0, $sgpr32, 0`.
+    """
+    explicit = [operand for operand in instruction.operands if not operand.is_implicit]
+    slot = next((index for index, operand in enumerate(explicit) if operand.kind is OperandKind.STACK), len(explicit))
+    found = [each for each in explicit[:slot] if each.is_virtual or each.is_physical]
+    found += (each for each in explicit[slot:] if each.is_virtual or (each.is_physical and not found))
+    return tuple(found) if all(each.is_def == loads for each in found) else ()
 
 
 def memory_slots(instruction: Instruction) -> list[tuple[str, str]]:

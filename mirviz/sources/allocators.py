@@ -7,15 +7,16 @@ takes part, all four hand out the set that `-stress-regalloc` leaves, since LLVM
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from mirviz.analysis.counts import Totals, count
+from mirviz.analysis.counts import Totals
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.tools import newest
 from mirviz.mir import Function
 from mirviz.passes import OUT_OF_SSA, default_passes
-from mirviz.sources import ALLOCATION, Input, Options, Source, language_of, open_source
+from mirviz.sources import Input, Options, Source, language_of, open_source
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.choose import current_name, step_label
+from mirviz.timeline.costs import assigning_step, counts_at
 from mirviz.timeline.step import INPUT
 
 BUILT_IN = ("color", "linear-scan")
@@ -74,9 +75,9 @@ def _why_llvm_is_absent(function: Function, options: Options) -> str:
 
 def _row(allocator: str, start: Input, options: Options, name: str) -> Row:
     try:
-        step = open_source(start, options).step(name, ALLOCATION)
+        steps = open_source(start, options).allocation_steps(name)
     except MirvizError as error:
         return Row(allocator, None, error.message)
-    if step.allocation is None:
+    if (step := assigning_step(steps)).allocation is None:
         return Row(allocator, None, step.stopped or "there is no virtual register to allocate")
-    return Row(allocator, count(step.allocation).totals, " ".join(step.notes))
+    return Row(allocator, counts_at(step, steps).totals, " ".join(step.notes))

@@ -8,7 +8,7 @@ from itertools import islice
 
 from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.history import Snapshot
-from mirviz.llvm.steps import alone, followed
+from mirviz.llvm.steps import allocation_rounds, alone, followed
 from mirviz.sources.source import ALLOCATION, Source
 from mirviz.timeline.choose import LAST, current_name, step_index
 from mirviz.timeline.rewriter import FAST_ALLOCATOR, REWRITER
@@ -34,6 +34,11 @@ class Dumped(Source):
         errors = tuple(error for each in snapshots[: index + 1] for error in each.errors)
         snapshots[index] = replace(snapshots[index], errors=errors)
         return alone(snapshots, index, DumpReader(name, self.triple), Origin(self.command(name)))
+
+    def allocation_steps(self, name: str) -> Sequence[Step]:
+        snapshots = list(self.snapshots(name, ALLOCATION))
+        last = index_of(snapshots, name, ALLOCATION)
+        return allocation_rounds(snapshots, last, DumpReader(name, self.triple), Origin(self.command(name)))
 
 
 def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:

@@ -141,6 +141,9 @@ class Pipeline(Dumped):
     def step(self, name: str, wanted: str = INPUT) -> Step:
         return with_available(super().step(name, wanted), self._register_count)
 
+    def allocation_steps(self, name: str) -> Sequence[Step]:
+        return [with_available(step, self._register_count) for step in super().allocation_steps(name)]
+
     @cached_property
     def _register_count(self) -> int:
         own = flags.value_of("stress-regalloc", self.compiler.flags)

@@ -189,14 +189,16 @@ class Source(ABC):
             return next((step for step in reversed(steps) if step.allocation), steps[-1])
         return steps[step_index(steps, wanted)]
 
-    def compiled_step(self, name: str, wanted: str) -> Step:
-        """As `step`, but raises if LLVM has failed by then, so that the code is no result to measure."""
-        step = self.step(name, wanted)
+    def require_compiled(self, step: Step) -> None:
+        """Raise if LLVM has failed by this step, so that the code is no result to measure."""
         if failure := next((problem for problem in step.problems if problem.from_llvm), None):
             site = next((site for site in step.function.sites() if site.at == failure.at), None)
             where = f", at the {site.instruction.opcode} in {site.at} after {step.name}" if site else f" by {step.name}"
-            raise MirvizError(f"{name} fails to compile{where}: {failure.message}", self.input.name)
-        return step
+            raise MirvizError(f"{step.function.name} fails to compile{where}: {failure.message}", self.input.name)
+
+    def allocation_steps(self, name: str) -> Sequence[Step]:
+        """At least the step of each round of register allocation, or the last step if there is none."""
+        return list(self.steps(name))
 
     def names(self, wanted: str | None = None) -> list[str]:
         """All functions, or the one that `--function` names."""

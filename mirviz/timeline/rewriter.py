@@ -33,7 +33,7 @@ MAY_COUNT_OTHERWISE = (
 
 
 def has_slot_indexes(function: Function) -> bool:
-    return any(block.slots for block in function.blocks)
+    return any(block.slots or block.slot is not None for block in function.blocks)
 
 
 def recover_allocation(before: Function, after: Function) -> Allocation | None:

@@ -1,7 +1,10 @@
+import pytest
+
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.causes import Why, causes
+from mirviz.analysis.causes import CauseKind, cause_of
 from mirviz.analysis.counts import Kind, count
 from mirviz.analysis.frame import saves
+from mirviz.analysis.pressure import pressure
 from mirviz.mir import At
 from mirviz.semantics.copies import copy_instructions
 from tests.support.reading import read_function
@@ -16,7 +19,7 @@ def allocated(text, available=None, target="x86-64", **registers):
 
 def cause(allocation, at):
     (item,) = (item for item in count(allocation).counted if item.at == At.parse(at))
-    return causes(allocation).of(item)
+    return cause_of(item)
 
 
 def test_which_copies_count():
@@ -80,10 +83,13 @@ def test_the_causes_of_copies():
     """
     allocation = allocated(text, a="ebx", b="eax", c="ecx", d="eax", e="edx")
     fixed, tied, interfering = (cause(allocation, at) for at in ("bb.0:0", "bb.0:2", "bb.0:4"))
-    assert (fixed.why, fixed.places) == (Why.FIXED_REGISTER, (At(0, 1),))
+    assert (fixed.why, fixed.places) == (CauseKind.FIXED_REGISTER, (At(0, 1),))
     assert fixed.reason.endswith("%a lives across the call at bb.0:1, which overwrites $edi")
-    assert (tied.why, tied.places) == (Why.TIED_OPERAND, (At(0, 3),))
-    assert (interfering.why, interfering.reason) == (Why.INTERFERENCE, "$eax holds %d at bb.0:5, while %c is live")
+    assert (tied.why, tied.places) == (CauseKind.TIED_OPERAND, (At(0, 3),))
+    assert (interfering.why, interfering.reason) == (
+        CauseKind.INTERFERENCE,
+        "$eax holds %d at bb.0:5, while %c is live",
+    )
 
 
 SPILLED = f"""
@@ -101,11 +107,11 @@ def test_the_causes_of_spills():
     two, homes = frozenset({"$rax", "$rbx"}), {"a": "rax", "b": "rbx", "c": "rax", "d": "rax"}
     call = cause(allocated(SPILLED.format("CALL64pcrel32 &f, csr_64"), two, **homes), "bb.0:1")
     assert (call.why, call.reason) == (
-        Why.ACROSS_CALL,
+        CauseKind.ACROSS_CALL,
         "2 values live across the call at bb.0:3, which preserves 1 register",
     )
     crowd = cause(allocated(SPILLED.format("%d:gr64 = MOV64ri 3"), two, **homes), "bb.0:4")
-    assert (crowd.why, crowd.reason) == (Why.PRESSURE, "3 values are live at bb.0:3, for 2 registers")
+    assert (crowd.why, crowd.reason) == (CauseKind.PRESSURE, "3 values are live at bb.0:3, for 2 registers")
 
 
 def test_callee_saved_pushes():
@@ -117,3 +123,15 @@ def test_callee_saved_pushes():
     """
     found = [(save.at, save.registers, save.restores) for save in saves(read_function(text, "aarch64"))]
     assert found == [(At(0, 0), ("$x20", "$x19"), False), (At(0, 2), ("$x20", "$x19"), True)]
+
+
+@pytest.mark.parametrize(
+    ("target", "register_class", "registers"),
+    [("x86-64", "gr64", 40), ("aarch64", "qq", 80), ("arm", "dpr", 10), ("arm", "qpr", 40), ("riscv64", "vrm4", 160)],
+)
+def test_values_weigh_the_registers_that_they_occupy(target, register_class, registers):
+    count = 20 if register_class == "dpr" else 40
+    defs = "".join(f"  %{number}:{register_class} = IMPLICIT_DEF\n" for number in range(count))
+    uses = ", ".join(f"implicit %{number}" for number in range(count))
+    (bank,) = pressure(read_function(f"bb.0:\n{defs}  KILL {uses}", target)).values()
+    assert bank.highest == registers

@@ -104,3 +104,16 @@ def test_live_ranges(target, stop):
             assert ranges(function)[name].segments == expected, (function.name, name)
             compared += 1
     assert compared > 500
+
+
+@given(st.lists(graphs(), min_size=20, max_size=20), st.randoms(use_true_random=False))
+@settings(max_examples=5, phases=[Phase.generate])
+def test_flow_of_generated_graphs_with_header_weights(bodies, random):
+    ir, functions = "", ""
+    for number, body in enumerate(bodies):
+        weights = (random.choice(["", *(f", !irr_loop !{node}" for node in range(3))]) for _ in range(10))
+        blocks = "".join(f"  b{block}:\n    ret void{weight}\n" for block, weight in enumerate(weights))
+        ir += f"  define void @f{number}() {{\n{blocks}  }}\n"
+        functions += f"---\nname: f{number}\nbody: |\n" + re.sub(r" bb\.(\d):", r" bb.\1.b\1:", body) + "...\n"
+    ir += "".join(f'  !{node} = !{{!"loop_header_weight", i64 {weight}}}\n' for node, weight in enumerate((3, 20, 500)))
+    check_flow(f"--- |\n{ir}...\n{functions}", "x86-64")

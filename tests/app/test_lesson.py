@@ -13,7 +13,7 @@ from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.pressure import pressure
 from mirviz.app.features.lessons import course
 from mirviz.app.lesson import read_lesson
-from mirviz.app.trials import spills, with_settings
+from mirviz.app.trials import with_settings
 from mirviz.draw.decided import decided, mentions
 from mirviz.draw.rivals import rivals_at
 from mirviz.draw.viewpoint import Viewpoint
@@ -209,3 +209,9 @@ def test_calls_and_real_machines():
     assert totals(screen(9, 4)).numbers[Kind.SPILL] == 0
     assert all(spills(totals(screen(9, 5))))
     assert spills(totals(screen(9, 5, register_rich=False))) == (0, 0)
+
+
+def spills(totals):
+    """Stores and loads, folded ones included."""
+    numbers = totals.numbers
+    return numbers[Kind.SPILL] + numbers[Kind.FOLDED_SPILL], numbers[Kind.RELOAD] + numbers[Kind.FOLDED_RELOAD]

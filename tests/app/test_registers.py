@@ -8,6 +8,7 @@ from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
 from mirviz.mir import At
 from mirviz.passes import Settings
+from tests.support.cases import CASES
 
 LOOP = """
 name: f
@@ -115,9 +116,21 @@ def test_counts_lead_to_the_code(app):
     assert app.viewpoint.index == 0
 
 
+def test_counts_cover_every_round_of_allocation(app):
+    flags = ("-march=rv64gcv", "-ffreestanding")
+    app.open(CASES / "vector-spill.c", step="last", target="riscv64-linux-gnu", flags=flags).press("Alt+6")
+    panel = app.window.panel("Counts")
+    totals = [panel.totals.model().index(0, column).data() for column in (1, 3, 4)]
+    assert totals == ["0", "3 (cost 21.25)", "4 (cost 80)"]  # as in llc's remarks
+    assert panel.items.width() > 300
+    app.click_point(panel.costliest)
+    assert app.viewpoint.site.instruction.opcode == "VS8R_V"
+    assert "need 40 of 32 vector registers" in app.inspector_text()
+
+
 def test_counts_say_what_is_not_known(app):
     app.open_text(LOOP, target="aarch64", passes=()).press("Alt+6", "Shift+C")
     panel = app.window.panel("Counts")
     assert "-print-before=virtregrewriter" in panel.summary.text()
-    assert panel.totals.model().index(0, 1).data() == "unknown"
+    assert panel.totals.model().index(0, 1).data() == "not known"
     assert not panel.costliest.isEnabled()

@@ -1,5 +1,7 @@
 """Decisions, the student's turn, the sliders, the editor and lessons, by keys and clicks."""
 
+import re
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
@@ -91,8 +93,8 @@ def test_the_students_turn(app):
     app.press(*["Alt+Q"] * 25)
     assert controls.prompt.text().split("\n") == [
         "You beat the allocator.",
-        "You: 0 copies, 1 spill, 1 reload; cost 2",
-        "color: 0 copies, 2 spills, 3 reloads; cost 5",
+        "You: spills 1 (cost 1), reloads 1 (cost 1); total cost 2",
+        "color: spills 2 (cost 2), reloads 3 (cost 3); total cost 5",
     ]
     assert app.press("Q").session.steps[1] is allocators
 
@@ -128,7 +130,7 @@ def test_register_rich_side_by_side(app, target, spilled):
     poor, rich = (side.figures.text() for side in both.sides)
     assert "1 instruction saved · peak pressure 8" in poor
     assert "7 instructions saved · peak pressure 10" in rich
-    assert (" 0 spills" in poor, " 0 spills" in rich) == (True, not spilled)
+    assert (bool(re.search(r"spills \d", poor)), bool(re.search(r"spills \d", rich))) == (False, bool(spilled))
     both.close()
 
 

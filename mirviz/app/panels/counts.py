@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QSplitter
 
-from mirviz.analysis.counts import COSTLY, Counted, Kind, Totals
+from mirviz.analysis.counts import COSTLY, FOLDED, Counted, Kind, Totals
 from mirviz.analysis.flow import Loop
 from mirviz.analysis.frame import Save, saves, to_be_saved
 from mirviz.analysis.wording import cost_text, listed
@@ -23,7 +23,7 @@ from mirviz.draw.tally import KEYS, Tally, route, tally_of
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.costs import assigning_step
 
-_FOLDED = (Kind.FOLDED_SPILL, Kind.FOLDED_RELOAD, Kind.ZERO_COST_FOLDED_RELOAD)
+_TREND_WIDTH = 200
 
 
 class Scope(NamedTuple):
@@ -80,7 +80,7 @@ class CountsPanel(Panel):
         self._parts = parts = QSplitter(handleWidth=1)
         for widget in (self.totals, self.items, self.trend):
             parts.addWidget(widget)
-        parts.setSizes([490, 560, 200])
+        parts.setSizes([490, 560, _TREND_WIDTH])
         parts.setStretchFactor(1, 1)
         bar = QHBoxLayout()
         bar.setContentsMargins(8, 2, 6, 2)
@@ -134,8 +134,8 @@ class CountsPanel(Panel):
             self.totals.setColumnWidth(column, wanted := max(width, self.totals.sizeHintForColumn(column) + 6))
             grown += wanted - width
         if grown:
-            totals, items, trend = self._parts.sizes()
-            self._parts.setSizes([totals + grown, items - grown, trend])
+            totals = self.totals.horizontalHeader().length() + 18
+            self._parts.setSizes([totals, max(self.width() - totals - _TREND_WIDTH, 360), _TREND_WIDTH])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.invalidate()
@@ -197,7 +197,7 @@ def _summary(tally: Tally) -> str:
     if counts.notes:
         return " ".join(counts.notes)
     total = f"Total cost {cost_text(counts.totals.cost)}, counted as {tally.counted_at} assigns registers."
-    return f"{total} A cost is how often it runs for each call; totals give number · cost."
+    return f"{total} A cost is how often it runs for each call."
 
 
 def _scope_cells(scope: Scope) -> list[Cell]:
@@ -206,13 +206,11 @@ def _scope_cells(scope: Scope) -> list[Cell]:
         return [Cell(scope.title, PUSH.colour), Cell("listed apart", "muted"), *[Cell("")] * 4]
 
     def cell(*kinds: Kind) -> Cell:
-        if any(kind not in totals.numbers for kind in kinds):
-            return Cell("unknown", "muted")
-        number, cost = (sum(table[kind] for kind in kinds) for table in (totals.numbers, totals.costs))
-        text = f"{number:,} · {cost_text(cost)}" if cost else f"{number:,}"
-        return Cell(text, "faint" if not number else KEYS[kinds[0]].colour if len(kinds) == 1 else "ink")
+        if not any(totals.numbers.get(kind) for kind in kinds):
+            return Cell(totals.text_of(*kinds), "faint" if kinds[0] in totals.numbers else "muted")
+        return Cell(totals.text_of(*kinds), KEYS[kinds[0]].colour if len(kinds) == 1 else "ink")
 
-    return [Cell(scope.title), *map(cell, (Kind.COPY, Kind.IDENTITY_COPY, Kind.SPILL, Kind.RELOAD)), cell(*_FOLDED)]
+    return [Cell(scope.title), *map(cell, (Kind.COPY, Kind.IDENTITY_COPY, Kind.SPILL, Kind.RELOAD)), cell(*FOLDED)]
 
 
 def _item_cells(item: Counted, tally: Tally) -> list[Cell]:

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
 
-from mirviz.analysis.counts import Kind
+from mirviz.analysis.counts import FOLDED, Kind
 from mirviz.analysis.wording import cost_text, counted
 from mirviz.app.opening import Request
 from mirviz.app.panels.controls import button_for, row_of, say
 from mirviz.app.panels.panel import Panel
 from mirviz.app.panels.table import Cell, Table
 from mirviz.app.style import plain_label
-from mirviz.app.trials import allocator_rows, spills
+from mirviz.app.trials import allocator_rows
 from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
@@ -38,7 +38,7 @@ class WhatIfPanel(Panel):
         self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
         self.outcome, self.footnote = plain_label(wrap=True), plain_label(role="muted", wrap=True)
         self.outcome.setAlignment(Qt.AlignmentFlag.AlignTop)
-        columns = {"Allocator": 100, "Copies": 62, "Spills": 58, "Reloads": 66, "Cost": 90, "": 200}
+        columns = {"Allocator": 100, "Copies": 62, "Spills": 58, "Reloads": 66, "Folded": 60, "Cost": 76, "": 200}
         self.table = Table(self.session, columns)
         self.table.setToolTip("Cost is each copy, spill and reload times how often its block runs.")
         self._arrange(window)
@@ -169,10 +169,15 @@ class WhatIfPanel(Panel):
 def _cells(row: Row, least: float) -> list[Cell]:
     name = Cell(row.allocator, code=True)
     if row.totals is None:
-        return [name, *[Cell("–", "faint")] * 4, Cell(row.note, "muted")]
-    numbers = (row.totals.numbers[Kind.COPY], *spills(row.totals))
+        return [name, *[Cell("–", "faint")] * 5, Cell(row.note, "muted")]
+    columns = ((Kind.COPY,), (Kind.SPILL,), (Kind.RELOAD,), FOLDED)
     cost = Cell(cost_text(row.totals.cost))
     origin = ("LLVM" if row.allocator in REAL else "built in") + "; ◆ the least cost" * (
         row.totals.cost <= least + 1e-9
     )
-    return [name, *(Cell(f"{number:,}") for number in numbers), cost, Cell(origin, "muted")]
+    return [
+        name,
+        *(Cell(row.totals.text_of(*kinds, with_cost=False)) for kinds in columns),
+        cost,
+        Cell(origin, "muted"),
+    ]

@@ -66,7 +66,7 @@ def _mark(item: Counted, tally: Tally, marks: Marks) -> None:
     marks.tips[item.id].append(f"{key.meaning}: {item.reason}")
     if item.kind not in COSTLY:
         summary = {
-            Kind.IDENTITY_COPY: f"identity, both {item.source}",
+            Kind.IDENTITY_COPY: f"identity, both {item.source}" if item.source else "identity",
             Kind.UNCOUNTED_COPY: item.reason,
             Kind.UNKNOWN_COPY: "not known if it counts",
         }

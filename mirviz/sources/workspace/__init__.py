@@ -82,6 +82,9 @@ class Workspace(Source):
             return self.afresh.step(name, wanted)
         return assigning_step(self.capture.steps) if wanted == ALLOCATION else super().step(name, wanted)
 
+    def allocation_steps(self, name: str) -> Sequence[Step]:
+        return self.capture.steps if self.holds(name) else self.afresh.allocation_steps(name)
+
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         if not all(map(self.holds, names)):
             self.afresh.prepare(names, wanted)

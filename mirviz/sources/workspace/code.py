@@ -73,6 +73,7 @@ class Tables:
                 tuple(sorted(block.bundled)),
                 block.slot,
                 block.slots,
+                block.header_weight,
             )
             self._seen[id(block)] = self.blocks.index(row)
         return self._seen[id(block)]
@@ -129,6 +130,7 @@ def _read_block(row: schema.Block, lines: Sequence[Any]) -> Block:
         bundled=frozenset(row.bundled),
         slot=row.slot,
         slots=row.slots,
+        header_weight=row.header_weight,
     )
 
 

@@ -38,6 +38,7 @@ class Block(Record, frozen=True):
     bundled: tuple[Number, ...] = ()
     slot: Amount | None = None
     slots: tuple[Amount | None, ...] = ()
+    header_weight: Amount | None = None
 
 
 class Section(Record, frozen=True):
