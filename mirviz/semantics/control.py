@@ -27,7 +27,12 @@ class SideExit(NamedTuple):
 
 def is_landing_pad(block: Block) -> bool:
     """Return whether the unwinder enters this block."""
-    return "landing-pad" in block.attributes or "ehfunclet-entry" in block.attributes
+    return "landing-pad" in block.attributes or is_funclet(block)
+
+
+def is_funclet(block: Block) -> bool:
+    """Return whether the unwinder calls this block like a function, with registers of its own, as on Windows."""
+    return "ehfunclet-entry" in block.attributes
 
 
 def is_side_entry(block: Block) -> bool:

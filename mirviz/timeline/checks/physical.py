@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import At, Block, Function, Instruction, Problem
 from mirviz.semantics.accesses import UNITS, accesses
-from mirviz.semantics.control import departures, exception_registers, side_exits
+from mirviz.semantics.control import departures, exception_registers, is_funclet, side_exits
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
 from mirviz.targets import Target
@@ -96,6 +96,8 @@ def check_physical(function: Function) -> Iterator[Problem]:
 def _ways_in(function: Function, number: int, blocks: dict[int, _Summary], tracked: bool) -> Iterator[tuple[At, int]]:
     """Yield each point from which control is known to enter a block, and the registers that then hold values."""
     block, target = function.by_number[number], function.target
+    if is_funclet(block):
+        return
     for source in filter(blocks.__contains__, flow(function).predecessors[number]):
         before = function.by_number[source]
         live_ins = before.live_ins if tracked else None

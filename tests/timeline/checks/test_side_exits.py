@@ -65,8 +65,9 @@ def test_a_live_range_that_is_split_too_late(attribute, is_in_time):
     assert verdict.name == (None if is_in_time else "greedy")
 
 
-@pytest.mark.parametrize("triple", tools.TRIPLES.values())
-@pytest.mark.parametrize(("name", "function"), [("catching.cpp", "_Z7loopingii"), ("jumping.c", "looping")])
-def test_llvm_raises_no_alarm(name, function, triple):
+@pytest.mark.parametrize("triple", [*tools.TRIPLES.values(), "x86_64-pc-windows-msvc"])
+@pytest.mark.parametrize("name", ["catching.cpp", "jumping.c"])
+def test_llvm_raises_no_alarm(name, triple):
     source = open_source(Input(str(CASES / name)), Options(target=triple))
+    function = next(each for each in source.names() if "looping" in each)
     assert first_broken(list(source.steps(function))).name is None
