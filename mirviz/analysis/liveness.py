@@ -26,8 +26,8 @@ from mirviz.semantics.accesses import (
     Accesses,
     block_accesses,
     is_slot,
-    partial_writes,
     read_position,
+    virtual_accesses,
 )
 from mirviz.semantics.control import departures, exception_registers, side_exits
 from mirviz.targets import Target
@@ -200,7 +200,8 @@ def _for_liveness(block: Block, target: Target) -> list[Accesses]:
         if reads and reads[0].edge is not None:
             found[position] = Accesses((), writes)
             continue
-        if writes and (kept := partial_writes(instruction, target)):
+        if any(result.subregister for result in instruction.defs) and writes:
+            kept = (read for read in virtual_accesses(instruction, target).reads if read in writes)
             found[position] = Accesses((*reads, *(Access(w.place, _KEPT, w.name, None) for w in kept)), writes)
     for position in sorted(block.bundled):
         reads, writes, _ = found[position]

@@ -14,7 +14,7 @@ from mirviz.analysis.uses import ahead
 from mirviz.analysis.wording import counted, listed
 from mirviz.mir import At, Function
 from mirviz.semantics.accesses import whole
-from mirviz.semantics.control import departures, entry_label
+from mirviz.semantics.control import departures, entry_label, exception_registers, side_exits
 from mirviz.semantics.effects import effects
 from mirviz.semantics.reserved import reserved
 
@@ -39,22 +39,34 @@ def uniqueness(function: Function, reach: Reach) -> Answer:
     """The reason starts with "unique", or says why it is not."""
     if not reach.defs:
         cause = "it comes from the function's entry" if reach.from_entry else "the block cannot be reached"
-        clauses = [f"no def: {cause}"]
+        reason = f"no def: {cause}"
     elif reach.unique:
         (at,) = reach.defs
         named = (result.name for result in function[at].defs)
         by_mask = reach.register[0] == "$" and not any(function.target.overlap(name, reach.register) for name in named)
-        clauses = [f"unique: the call at {at} overwrites it" if by_mask else f"unique: defined at {at}"]
+        reason = f"unique: the call at {at} overwrites it" if by_mask else f"unique: defined at {at}"
         if at.position == entry_label(function.by_number[at.block]):
-            clauses = [f"unique: the unwinder writes it as it enters the landing pad at {at}"]
+            reason = f"unique: the unwinder writes it as it enters the landing pad at {at}"
     else:
         several = f"{len(reach.defs):,} defs reach it ({listed(reach.defs)})" if len(reach.defs) > 1 else ""
         remarks = [remark for at in reach.defs[:50] if (remark := _shortfall(function, reach, at))]
         if not several and not remarks:
             several = f"defined at {reach.defs[0]}"
         entry = "the value from the function's entry reaches it too" if reach.from_entry else ""
-        clauses = [f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"]
-    return Answer(reach.unique, "; ".join(clauses), reach.defs)
+        reason = f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"
+    if _is_from_unwinder(function, reach):
+        verdict = "unique" if reach.unique else "not unique"
+        reason = f"{verdict}: the unwinder writes it when {listed(reach.defs, 2, 'or')} throws"
+    return Answer(reach.unique, reason, reach.defs)
+
+
+def _is_from_unwinder(function: Function, reach: Reach) -> bool:
+    """Return whether the defs are calls that stand for the unwinder, since the landing pad has no label that could."""
+    pad = function.by_number[reach.at.block]
+    unwound = exception_registers(function, pad)
+    if not (reach.defs and any(function.target.overlap(name, reach.register) for name in unwound)):
+        return False
+    return all((at.position, pad.number) in side_exits(function).get(at.block, ()) for at in reach.defs)
 
 
 def _shortfall(function: Function, reach: Reach, at: At) -> str:

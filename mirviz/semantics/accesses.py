@@ -122,18 +122,12 @@ def accesses(instruction: Instruction, target: Target) -> Accesses:
 @lru_cache(maxsize=1 << 16)
 def virtual_accesses(instruction: Instruction, target: Target) -> Accesses:
     """Return the accesses to virtual registers, each taken as a whole: a def of one part reads the other parts."""
-    reads, writes, _ = accesses(instruction, target)
-    reads, writes = (tuple(a for a in side if a.place != UNITS and not is_slot(a.place)) for side in (reads, writes))
-    if kept := partial_writes(instruction, target):
-        reads = tuple(sorted(reads + kept, key=lambda read: read.operand or 0))
-    return Accesses(reads, writes)
-
-
-@lru_cache(maxsize=1 << 16)
-def partial_writes(instruction: Instruction, target: Target) -> tuple[Access, ...]:
-    """Return the writes to a sub-register of a virtual register that keep its other lanes."""
-    writes, operands = accesses(instruction, target).writes, instruction.operands
-    return tuple(w for w in writes if w.place != UNITS and w.operand is not None and operands[w.operand].reads)
+    found, operands = accesses(instruction, target), instruction.operands
+    reads = [read for read in found.reads if read.operand is not None and operands[read.operand].is_virtual]
+    writes = [write for write in found.writes if write.operand is not None and operands[write.operand].is_virtual]
+    if kept := [write for write in writes if operands[write.operand or 0].reads]:
+        reads = sorted(reads + kept, key=lambda read: read.operand or 0)
+    return Accesses(tuple(reads), tuple(writes))
 
 
 def _lanes(operand: Operand, target: Target) -> int:

@@ -190,3 +190,17 @@ def test_code_moves_into_or_out_of_a_landing_pad_only_where_it_runs():
     assert can_move(REDEFINED, At(2, 1), At(0, 1)).yes
     assert can_move(REDEFINED, At(2, 1), At(0, 7)).places == (At(0, 4),)
     assert can_move(REDEFINED, At(0, 7), At(2, 1)).places == (At(0, 4),)
+
+
+def test_in_a_landing_pad_without_a_label_the_call_stands_for_the_unwinder():
+    text = """
+    bb.0:
+      successors: %bb.1
+      BL &f, csr_aarch64_aapcs
+      $x1 = MOVi64imm 1
+    bb.1 (landing-pad):
+      RET_ReallyLR implicit $x1
+    """
+    function = read_function(text, "aarch64")
+    answer = uniqueness(function, reaching(function).defs(At(1, 0), "$x1"))
+    assert answer.reason == "unique: the unwinder writes it when bb.0:0 throws"

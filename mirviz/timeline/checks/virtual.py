@@ -130,12 +130,16 @@ def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int], tar
 @lru_cache(maxsize=1 << 16)
 def _mentions(line: Instruction, target: Target) -> tuple[tuple[Access, ...], tuple[str, ...], tuple[str, ...]]:
     """Return what the instruction reads, the values that its flags end, and those that it defines."""
+    if "%" not in line.text:
+        return (), (), ()
     reads, writes, _ = virtual_accesses(line, target)
     reads = () if line.opcode == "BUNDLE" else reads
-    used, written = ([line.operands[access.operand or 0] for access in side] for side in (reads, writes))
-    killed = [operand.name for operand in used if "killed" in operand.flags and not line.is_phi]
-    dead = [operand for operand in written if "dead" in operand.flags and not operand.subregister]
-    return reads, (*killed, *(op.name for op in dead)), tuple(op.name for op in written if op not in dead)
+    ends = [read.name for read in reads if read.edge is None and "killed" in line.operands[read.operand or 0].flags]
+    defs: list[str] = []
+    for write in writes:
+        operand = line.operands[write.operand or 0]
+        (ends if "dead" in operand.flags and not operand.subregister else defs).append(write.name)
+    return reads, tuple(ends), tuple(defs)
 
 
 def _explained(function: Function, shape: Flow, number: int, use: _Use) -> Problem:

@@ -1,0 +1,36 @@
+"""Every place that says how many copies a step has gives the same number."""
+
+import json
+import re
+
+from click.testing import CliRunner
+
+import mirviz
+from mirviz.cli import main
+from mirviz.draw.shapes import Text
+from mirviz.files import SAMPLES
+from mirviz.timeline.sizes import growth
+
+LOG = SAMPLES / "logs" / "fibonacci.aarch64.log"
+
+
+def printed_copies(heading):
+    """The COPYs and the moves that LLVM expands them to, in the log's own text of one dump."""
+    dump = LOG.read_text().split(heading)[1].split("# End machine code")[0]
+    return len(re.findall(r"= (?:COPY |ORR[WX]r[rs] \$[wx]zr, )", dump))
+
+
+def test_once_copies_have_become_moves(app):
+    wanted = printed_copies("(postrapseudos)")
+    assert wanted == 4
+    app.open(LOG, step="postrapseudos").press("Alt+6")
+    panel = app.window.panel("Counts")
+    chart = [span.text for shape in panel.trend.picture.all_shapes() if isinstance(shape, Text) for span in shape.spans]
+    assert f"{wanted} after postrapseudos" in chart
+    assert app.window.status.facts.text().endswith(f"{wanted} copies")
+    steps, index = app.viewpoint.steps, app.viewpoint.index
+    assert growth(steps[index], steps[index - 1]).copies == wanted - printed_copies(f"({steps[index - 1].name})")
+
+    stats = CliRunner().invoke(main, ["stats", str(LOG), "--step", "postrapseudos", "--json"])
+    assert json.loads(stats.stdout)["copy_instructions"] == wanted
+    assert mirviz.load(LOG)["postrapseudos"].copy_instructions == wanted
