@@ -10,8 +10,9 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.llvm.flags import typed_flags
 from mirviz.mir import Block, Function, Site
-from mirviz.sources import Input, Options, Source, open_source
+from mirviz.sources import Input, Options, Source, Unused, open_source
 from mirviz.sources.module_assembly import module_assemblies
+from mirviz.sources.program import with_like_back_ends
 from mirviz.timeline.assembly_diff import AssemblyFile, AssemblyLine
 from mirviz.timeline.choose import LAST, step_index, step_label
 from mirviz.timeline.compare import Comparison, Difference
@@ -57,6 +58,7 @@ def command(
     if b is None and not any(own.values()):
         raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
     options_a, options_b = (_for_side(options, own, side) for side in "ab")
+    options_a, options_b = with_like_back_ends((a, options_a), (b or a, options_b))
 
     @cache
     def second(first: Input) -> Source:
@@ -93,7 +95,10 @@ def command(
             record["notes"] += (f"Only B has {counted(len(extra), 'function')}, such as {extra[0]}.",)
         return record
 
-    report([a], options_a, function, as_json, describe, _lines, _differs)
+    def unused(source: Source) -> list[Unused]:
+        return list(dict.fromkeys((*source.unused(function), *second(source.input).unused(function))))
+
+    report([a], options_a, function, as_json, describe, _lines, _differs, unused=unused)
 
 
 def _differs(record: Record) -> bool:

@@ -17,7 +17,9 @@ _FALLBACK = re.compile(
     r"(Instruction selection used fallback path for (\S+)|(?:unable to|cannot select).*\(in function: (.*?)\))",
     re.MULTILINE,
 )
-_ERROR = re.compile(r"^(?:[^\s:]+:(\d{1,9}):\d+: |\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE)
+_ERROR = re.compile(
+    r"^(?:<inline asm>:\d+:\d+: |[^\n:]+:(\d{1,9}):\d+: |\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,10 +109,13 @@ def _banner(match: re.Match[str]) -> Banner:
     return Banner(match[1] == "After", title, "", function or None)
 
 
-def _errors(text: str, function: str) -> Iterator[Diagnostic]:
+def errors_in(text: str) -> Iterator[Diagnostic]:
     for line, message in _ERROR.findall(text) if "error: " in text else ():
-        if function_named_in(message) in (None, function):
-            yield Diagnostic(message, line=int(line) if line else None)
+        yield Diagnostic(message, line=int(line) if line else None)
+
+
+def _errors(text: str, function: str) -> Iterator[Diagnostic]:
+    yield from (error for error in errors_in(text) if function_named_in(error.text) in (None, function))
     for message, *named in _FALLBACK.findall(text) if "warning: " in text or "remark: " in text else ():
         if function in named:
             yield Diagnostic(message, is_error=False)

@@ -16,6 +16,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import DISASSEMBLE, Compiler, only, streamed
+from mirviz.llvm.error_owners import Executions, executions, with_own_errors
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts, compiles_functions_apart
 from mirviz.llvm.log import Log
@@ -217,7 +218,7 @@ class Pipeline(Dumped):
             else:
                 run = stack.enter_context(self.compiler.run((*printing, *only([name]))))
                 found = streamed(run, name, start)
-            for snapshot in found:
+            for snapshot in with_own_errors(found, name, lambda: self._executions, lambda: run.failed):
                 seen = True
                 yield self._with_notes(snapshot)
         if not seen and run.failed:
@@ -228,6 +229,10 @@ class Pipeline(Dumped):
             raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
+
+    @cached_property
+    def _executions(self) -> Executions:
+        return executions(self.compiler, self.limit)
 
     @cached_property
     def _input_dumps(self) -> Log:

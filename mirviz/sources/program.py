@@ -12,7 +12,7 @@ from mirviz.llvm.tools import find
 from mirviz.mir.pasted import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.passes import Settings
-from mirviz.sources.kinds import BITCODE, Language
+from mirviz.sources.kinds import BITCODE, Language, language_of
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
@@ -43,6 +43,17 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
     read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]))
     pipeline = Pipeline(origin, replace(options, passes=None, settings=Settings()), compiler, data)
     return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))
+
+
+def with_like_back_ends(a: tuple[str, Options], b: tuple[str, Options]) -> tuple[Options, Options]:
+    """Return the options for comparing two files. If one C file goes through llc, the other does too.
+
+    Clang's own back end is set up a little otherwise than llc, and that would show as a difference.
+    """
+    if bool(a[1].llc) == bool(b[1].llc) or not all(language_of(name, b"").needs_clang for name, _ in (a, b)):
+        return a[1], b[1]
+    newest = find("llc").path
+    return replace(a[1], llc=a[1].llc or newest), replace(b[1], llc=b[1].llc or newest)
 
 
 def _clang(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:

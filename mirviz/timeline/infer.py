@@ -4,11 +4,13 @@ from dataclasses import fields, replace
 from itertools import count
 from operator import attrgetter
 
+from mirviz.analysis.wording import listed
 from mirviz.mir import Block, Function
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.explain import Explanation
 from mirviz.timeline.fast_allocator import fast_allocation
 from mirviz.timeline.lineage import Lineage
+from mirviz.timeline.log_notes import SPARSE
 from mirviz.timeline.match import Match, match
 from mirviz.timeline.pairing import NONE
 from mirviz.timeline.phrases import Wording
@@ -20,6 +22,7 @@ from mirviz.timeline.rewriter import (
     REWRITER,
     recover_allocation,
 )
+from mirviz.timeline.rewriter_order import LinedUp, line_up, without_slots
 from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.structure_events import discard_event, structure_events
@@ -48,6 +51,9 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
         snapshot = replace(snapshot, notes=(*snapshot.notes, _SELECTION_FAILED))
     after = with_spill_slots(before, snapshot.function, name in ALLOCATORS)
     allocation = recover_allocation(before, after) if name == REWRITER else None
+    is_adjacent = SPARSE not in snapshot.notes or previous.name in (*ALLOCATORS, INPUT, f"before-{REWRITER}")
+    if name == REWRITER and allocation is None and is_adjacent and (lined_up := line_up(before, after)):
+        return _follow_lined_up(previous, snapshot, lined_up, explained)
     if name == REWRITER and allocation is None:
         snapshot = _without_allocation(snapshot)
 
@@ -69,6 +75,18 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
     return replace(
         snapshot, function=function, events=events, changed=changed, lineage=wording.lineage, allocation=allocation
     )
+
+
+def _follow_lined_up(previous: Step, snapshot: Step, lined_up: LinedUp, explained: bool) -> Step:
+    """The made-up slot indexes serve the matching, and must not be shown."""
+    step = follow(replace(previous, function=lined_up.before), replace(snapshot, function=lined_up.after), explained)
+    allocation = step.allocation and replace(step.allocation, function=previous.function)
+    guess = (
+        f"These dumps have no slot indexes, and only copies name {listed(lined_up.guessed)}. "
+        "Which of those copies was deleted is inferred."
+    )
+    notes = (*step.notes, *[guess] * bool(lined_up.guessed))
+    return replace(step, function=without_slots(step.function), allocation=allocation, notes=notes)
 
 
 def _without_allocation(snapshot: Step) -> Step:

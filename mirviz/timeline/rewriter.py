@@ -19,8 +19,8 @@ FAST_ALLOCATOR = "regallocfast"
 ALLOCATORS = frozenset({"greedy", "regallocbasic", "regallocpbqp", FAST_ALLOCATOR})
 
 NO_SLOT_INDEXES = (
-    "The register assignment cannot be recovered, because these dumps have no slot indexes. "
-    "Add -print-before=virtregrewriter -print-after=virtregrewriter."
+    "The register assignment cannot be recovered, because these dumps have no slot indexes and do not line up. "
+    "Add -print-before=virtregrewriter -print-after=virtregrewriter, which only the old pass manager prints them for."
 )
 FAST_NOT_COUNTED = (
     "The fast allocator has no slot indexes and no rewriter, so its assignment cannot be recovered and its copies "
@@ -57,7 +57,7 @@ def recover_allocation(before: Function, after: Function) -> Allocation | None:
             elif rewritten and old.is_copy and not {position, position + 1} & block.bundled:
                 deleted.append(old)
     for operand, part in parts:
-        if operand.name not in registers and (whole := _whole(before, operand, part)):
+        if operand.name not in registers and (whole := whole_register(before, operand, part)):
             registers[operand.name] = whole
     _spread_over_identities(before, deleted, registers)
     return Allocation(before, registers, spill_slots(before))
@@ -79,7 +79,7 @@ def same_slots(old: Block, new: Block) -> Iterator[tuple[int, int]]:
                 break
 
 
-def _whole(function: Function, operand: Operand, part: str) -> str | None:
+def whole_register(function: Function, operand: Operand, part: str) -> str | None:
     """The register of the operand's class that has `part` where the operand's sub-register is."""
     if not operand.subregister:
         return part
@@ -105,6 +105,6 @@ def _spread_over_identities(function: Function, deleted: list[Instruction], regi
         for here, there in across[name]:
             if there.is_virtual and there.name not in registers:
                 part = function.target.subregister(registers.get(name, name), here.subregister)
-                if part and (whole := _whole(function, there, part)):
+                if part and (whole := whole_register(function, there, part)):
                     registers[there.name] = whole
                     known.append(there.name)
