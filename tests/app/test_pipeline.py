@@ -6,12 +6,14 @@ import shlex
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolButton
 
+from mirviz.app.features.files import open_input
 from mirviz.app.opening import Request, open_timeline
 from mirviz.app.panels.passes import PassList
 from mirviz.app.run_bar import RunBar
 from mirviz.app.run_offer import RunOffer
+from mirviz.app.unused_line import UnusedLine
 from mirviz.app.watching import Watch
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Language
@@ -204,3 +206,20 @@ def test_a_pass_that_touches_only_debug_lines_is_listed_as_such(app):
     app.open_text("int f(int a, int b) { int c = a * b; return c + a; }", "f.c", flags=("-g",))
     effects = {line.name: line.effect for line in app.window.findChild(PassList).lines}
     assert effects["livedebugvars"] == "debug only" != effects["virtregrewriter"]
+
+
+def test_the_own_llc_of_the_settings_compiles_c(app, tmp_path):
+    (path := tmp_path / "f.c").write_text("int f(int a) { return a - 4 > 9 ? a : 0; }")
+    app.window.settings.setValue("tools/llc", tool("llc-16"))
+    open_input(app.window, Input(str(path)))
+    assert app.settle().session.opening.command[0] == tool("llc-16")
+    open_input(app.window, Input(str(SAMPLES / "logs/fibonacci.aarch64.log")))
+    assert not app.settle().window.findChild(UnusedLine).isVisible()
+
+
+def test_options_without_effect_are_named_over_the_graph(app, tmp_path):
+    (path := tmp_path / "test.ll").write_text(f"; RUN: llc -debug-only=isel < %s\n{IR}")
+    line = app.open(path, clang=tool("clang-22")).window.findChild(UnusedLine)
+    assert line.isVisible() and "--clang" in line.text.text() and "-debug-only=isel" in line.text.text()
+    app.click_point(line.findChild(QToolButton))
+    assert not line.isVisible()

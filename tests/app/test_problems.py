@@ -2,6 +2,7 @@ import re
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
+from mirviz.app.inquiry import Inquiry
 from mirviz.app.opening import Request
 from mirviz.draw.overlays import marks_for
 from mirviz.files import SAMPLES
@@ -78,3 +79,11 @@ def test_from_a_verifier_error_to_a_small_test(app, tmp_path):
 
     app.open(tmp_path / "test.mir").press("Ctrl+Shift+R")
     assert app.viewpoint.step.name == "x86-slh" and app.viewpoint.site.instruction.is_phi
+
+
+def test_the_panel_says_what_was_checked_and_what_was_not(app):
+    text = "---\nname: f\nbody: |\n  bb.0:\n    $w0 = MOVi32imm 1\n    RET_ReallyLR\n...\n---\nname: empty\n...\n"
+    app.open_text(text, target="aarch64", llc=tools.tool("llc-22")).press("Ctrl+F8").settle()
+    inquiry = app.window.findChild(Inquiry)
+    assert inquiry.verdict.ok and "LLVM's verifier on the input" in inquiry.verdict.checks
+    assert "1 function." in inquiry.remark and "Not checked: empty" in inquiry.remark
