@@ -80,7 +80,10 @@ def compare(
         own = (row for row, pair in enumerate(pairs) if pair.step(side) == wanted and pair.only_in == found.only_in)
         parting = len(pairs) - 1 if found.assembly else next(own, len(pairs) - 1)
     assembly = found.assembly if found else ()
-    yield Outline(tuple(pairs), parting, comparison.notes, bool(assembly))
+    # An option that has no effect on one run alone may be the very thing that was to set the runs apart.
+    unused = [source_for(request).unused(request.function) for request in requests]
+    ignored = [str(each) for side in unused for each in side if not all(each in other for other in unused)]
+    yield Outline(tuple(pairs), parting, (*comparison.notes, *ignored), bool(assembly))
     showing: dict[tuple[Function, Function], list[int]] = {}
     for row in (*range(parting or 0, len(pairs)), *reversed(range(parting or 0))):
         showing.setdefault((a[pairs[row].a].function, b[pairs[row].b].function), []).append(row)

@@ -1,13 +1,17 @@
 """The line over the graph that names the options and RUN: flags which had no effect on the open timeline."""
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
+from PySide6.QtWidgets import QFrame, QHBoxLayout
 
+from mirviz.analysis.wording import shortened
 from mirviz.app.features.files import own_tools
 from mirviz.app.style import plain_label, plain_tip, tool_button
 from mirviz.app.window import Window
 from mirviz.files import SAMPLES
 from mirviz.sources import Options
 from mirviz.sources.unused import without_options
+
+#: The tooltip has the rest.
+_MOST_CHARACTERS = 200
 
 
 class UnusedLine(QFrame):
@@ -17,8 +21,7 @@ class UnusedLine(QFrame):
         self.setProperty("role", "hint")
         self._window = window
         self._dismissed = ""
-        self.text = plain_label()
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.text = plain_label(wrap=True)
         box = QHBoxLayout(self)
         box.setContentsMargins(12, 2, 6, 2)
         box.addWidget(self.text, 1)
@@ -37,6 +40,6 @@ class UnusedLine(QFrame):
         preset = [f"--{tool}" for tool in ("llc", "clang") if getattr(saved, tool) == getattr(request.options, tool)]
         is_sample = request.input.name.startswith(str(SAMPLES))
         said = [str(each) for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]
-        self.text.setText(" ".join(said))
+        self.text.setText(shortened(" ".join(said), _MOST_CHARACTERS))
         self.text.setToolTip(plain_tip("\n".join(said)))
         self.setVisible(self.text.text() not in ("", self._dismissed))

@@ -131,7 +131,7 @@ _FORMS = tuple(
         ),
         (OperandKind.IMMEDIATE, r"(?P<name>-?\d++\.\d*+(?:[eE][-+]?\d++)?)"),
         # Predicates, intrinsics, target mnemonics, and a dump's inline assembly with its operand descriptors.
-        (OperandKind.OTHER, r'(?P<name>[A-Za-z_.][-\w.]*+(?:\s*+\(.*\))?|&".*\]|\$\d++:\[.*\])'),
+        (OperandKind.OTHER, r'(?P<name>[A-Za-z_.][-\w.]*+(?:\s*+\(.*\))?|&(?:"|[-\w.$]++ \[).*\]|\$\d++:\[.*\])'),
     )
 )
 _NOT_REGISTER = re.compile(r"%(?:(?:bb|subreg|ir|ir-block)\.|(?:stack|fixed-stack|jump-table|const)\.\d)")

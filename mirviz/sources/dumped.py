@@ -31,7 +31,8 @@ class Dumped(Source):
             snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
         index = index_of(snapshots, name, wanted)
         # LLVM goes on after an error such as running out of registers, but with wrong code.
-        errors = tuple(error for each in snapshots[: index + 1] for error in each.errors)
+        through = snapshots if wanted == ALLOCATION else snapshots[: index + 1]
+        errors = tuple(error for each in through for error in each.errors)
         snapshots[index] = replace(snapshots[index], errors=errors)
         return alone(snapshots, index, DumpReader(name, self.triple), Origin(self.command(name)))
 

@@ -193,7 +193,7 @@ class Source(ABC):
         """Raise if LLVM has failed by this step, so that the code is no result to measure."""
         if failure := next((problem for problem in step.problems if problem.from_llvm), None):
             site = next((site for site in step.function.sites() if site.at == failure.at), None)
-            where = f", at the {site.instruction.opcode} in {site.at} after {step.name}" if site else f" by {step.name}"
+            where = f", at the {site.instruction.opcode} in {site.at} after {step.name}" if site else ""
             raise MirvizError(f"{step.function.name} fails to compile{where}: {failure.message}", self.input.name)
 
     def allocation_steps(self, name: str) -> Sequence[Step]:

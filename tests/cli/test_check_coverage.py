@@ -96,3 +96,17 @@ def test_a_log_that_threads_mixed_is_refused_with_the_flag_that_cures_it(mirviz,
     mixed = mirviz("check", "-", stdin=linked(4))
     assert mixed.exit_code == 2 and "--thinlto-jobs=1" in mixed.stderr and not mixed.stdout
     assert mirviz("check", "-", stdin=linked(1)).exit_code == 0
+
+
+@pytest.mark.parametrize("llc", ["llc-14", "llc-22"])
+def test_an_error_that_llvm_goes_on_after_is_blamed_on_its_own_function(mirviz, llc):
+    wrong = 'define void @wrong() {\n  call void asm sideeffect "frob", ""()\n  ret void\n}\n'
+    right = 'define void @right() {\n  call void asm sideeffect "nop", ""()\n  ret void\n}\n'
+    assert [tools.run(llc, text=each, check=False).returncode for each in (wrong, right)] == [1, 0]
+    records = mirviz("check", "-", "--llc", llc, "--json", stdin=wrong + right).records
+    assert [each["pass"] for each in records] == ["x86-asm-printer", None]
+    assert records[0]["problems"][0]["at"] == "bb.0:0"
+    alone = mirviz("check", "-", "--llc", llc, "--function", "right", stdin=wrong + right)
+    assert alone.exit_code == 0 and "cannot read" not in alone.stdout
+    assert mirviz("stats", "-", "--llc", llc, "--function", "right", stdin=wrong + right).exit_code == 0
+    assert mirviz("stats", "-", "--llc", llc, "--function", "wrong", stdin=wrong + right).exit_code == 2

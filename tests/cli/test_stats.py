@@ -97,11 +97,14 @@ def test_the_text_says_what_is_not_known(mirviz):
     assert "already allocated" in printed
 
 
-def test_a_log_without_slot_indexes_names_the_flags_to_add(stats):
-    log = tools.run("llc-22", "-print-changed", "-o=-", text=tools.c_to_ir(CALLS, "x86-64")).stderr
+@pytest.mark.parametrize("manager", [(), ("-enable-new-pm",)])
+def test_a_log_without_slot_indexes_has_llcs_count_of_copies(stats, manager):
+    flags = (*manager, "-print-changed", "-pass-remarks-missed=regalloc", "-o=-")
+    log = tools.run("llc-22", *flags, text=tools.c_to_ir(CALLS, "x86-64")).stderr
     (record,) = stats("-", stdin=log)
-    assert record["copies"] is None
-    assert "-print-before=virtregrewriter" in record["notes"][0]
+    assert f" {record['copies']} virtual registers copies" in next(
+        line for line in log.splitlines() if "generated in function" in line
+    )
 
 
 def test_a_module_takes_one_run_of_llc(mirviz, tmp_path):

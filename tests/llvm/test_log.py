@@ -96,8 +96,8 @@ def test_a_pass_that_two_flags_dump_is_one_step_with_its_assignment():
     assert open_source(Input("x.log", log.encode())).step("twice", ALLOCATION).allocation.registers
 
 
-def test_a_log_without_slot_indexes_names_the_flags_to_add():
-    step = open_source(Input("x.log", log_of("-print-changed").encode())).step("sum", ALLOCATION)
+def test_a_log_without_the_code_before_the_rewriter_names_the_flags_to_add():
+    step = open_source(Input("x.log", log_of("-print-after=virtregrewriter").encode())).step("sum", ALLOCATION)
     assert step.allocation is None
     assert "-print-before=virtregrewriter" in step.notes[0]
 

@@ -48,7 +48,7 @@ class ProblemsPanel(TextPanel):
             self._listed, self._unfolded = (steps, verdict, inquiry.remark), set()
             clean = _without_problems(verdict) if verdict else ""
             self.table.show_rows(
-                problems, lambda item: _cells(viewpoint, item, problems[0][0]), f"{clean} {inquiry.remark}"
+                problems, lambda item: _cells(viewpoint, item, problems[0][0]), f"{clean}\n{inquiry.remark}".strip()
             )
         self.table.mark(problems.index(chosen) if chosen else None)
         self.lead.setVisible(inquiry.lead is not None)

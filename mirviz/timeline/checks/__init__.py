@@ -133,10 +133,10 @@ def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Ite
         return
     if not function.blocks or (previous and previous.function is function):
         return
-    lines = () if coverage.has_unread_code else (line for block in function.blocks for line in block.instructions)
-    if unread := next((line for line in lines if line.fault), None):
-        gaps.append(f"mirviz cannot read all of `{shortened(unread.text, 100)}`.")
+    if unread := next((line for block in function.blocks for line in block.instructions if line.fault), None):
+        gaps.append(f"mirviz cannot read a line with {unread.opcode or 'no opcode'}, and skips the steps that hold it.")
         coverage.has_unread_code = True
+        return
     gaps += physical_gaps(function)
     gaps += about_parameters(function) if previous is None else ()
     coverage.checks += _checks_that_apply(function)
