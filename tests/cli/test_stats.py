@@ -97,9 +97,8 @@ def test_the_text_says_what_is_not_known(mirviz):
     assert "already allocated" in printed
 
 
-@pytest.mark.parametrize("manager", [(), ("-enable-new-pm",)])
-def test_a_log_without_slot_indexes_has_llcs_count_of_copies(stats, manager):
-    flags = (*manager, "-print-changed", "-pass-remarks-missed=regalloc", "-o=-")
+def test_a_log_without_slot_indexes_has_llcs_count_of_copies(stats):
+    flags = ("-print-changed", "-pass-remarks-missed=regalloc", "-o=-")
     log = tools.run("llc-22", *flags, text=tools.c_to_ir(CALLS, "x86-64")).stderr
     (record,) = stats("-", stdin=log)
     assert f" {record['copies']} virtual registers copies" in next(

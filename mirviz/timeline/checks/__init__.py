@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from mirviz.analysis.values import about_parameters
-from mirviz.analysis.wording import shortened
 from mirviz.mir import Function, Problem
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
