@@ -6,7 +6,7 @@ import click
 from mirviz.analysis.causes import cause_of
 from mirviz.analysis.counts import COSTLY, REPORTED, Counted, Counts, Totals, copies_before_llvm_16
 from mirviz.analysis.frame import saves, to_be_saved
-from mirviz.analysis.wording import cost_text
+from mirviz.analysis.wording import cost_text, counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
@@ -44,7 +44,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
         counting = counted_step(chosen, steps)
         return _describe(chosen, counting, counts_at(counting, steps), limit)
 
-    lines = partial(_lines, limit=limit)
+    lines = partial(_lines, limit=limit, step=step)
     report([file], options, function, as_json, describe, lines, wanted=step or ALLOCATION)
 
 
@@ -94,9 +94,13 @@ def _counted(item: Counted, rewritten: Function, with_cause: bool) -> Record:
     }
 
 
-def _lines(record: Record, limit: int | None) -> Iterator[str]:
+def _lines(record: Record, limit: int | None, step: str | None) -> Iterator[str]:
     yield f"{record['file']}: {record['function']}"
     yield f"  {_read_totals(record).text}"
+    if step:
+        copies = counted(record["copy_instructions"], "copy", "copies")
+        allocation = f"; the counts above are those at {record['pass']}" if record["pass"] != step else ""
+        yield f"  at {step} the code has {copies}{allocation}"
     yield from (f"  note: {note}" for note in record["notes"])
     for loop in record["loops"]:
         if any(loop[key] for kind, key in _KEYS.items() if kind in COSTLY):
