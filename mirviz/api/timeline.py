@@ -16,12 +16,15 @@ from mirviz.analysis.wording import counted
 from mirviz.api.picture import Picture
 from mirviz.api.step import Problem, Step, problems_of
 from mirviz.app.checking import verdict_on
-from mirviz.app.opening import Opened, Request
+from mirviz.app.opening import Opened, Request, source_for
 from mirviz.app.reopening import files_behind, packed
+from mirviz.app.stamps import stamp_of
 from mirviz.draw.saved_view import saved_view
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
+from mirviz.sources import Language
+from mirviz.sources.checking import Checker, verified
 from mirviz.sources.workspace import with_view
 from mirviz.timeline.checks import Verdict
 from mirviz.timeline.choose import step_index, step_label
@@ -67,14 +70,20 @@ class Timeline:
 
     @cached_property
     def _verdict(self) -> Verdict:
-        language = None if self._opened.saved else self._opened.language
-        return verdict_on(replace(self._request, function=self.name), language, self._viewpoint.steps)
+        opened, request = self._opened, replace(self._request, function=self.name)
+        is_unchanged = all(stamp_of(Path(name)) == stamp for name, stamp in opened.stamps.items())
+        language = opened.language if is_unchanged and not opened.saved else None
+        verdict = verdict_on(request, language, self._viewpoint.steps)
+        if verdict.index is None and language not in (None, Language.LOG) and opened.passes is None:
+            return Checker(verified(source_for(request)), [self.name]).verdict(self.name)
+        return verdict
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Those of the first broken step: what LLVM reported, and what mirviz's own checks find."""
-        name = step_label(self._viewpoint.steps, self._verdict.index or 0)
-        return problems_of(name, self._verdict.problems)
+        """Those of the first broken step: what LLVM's verifier and mirviz's own checks find."""
+        steps, index, name = self._viewpoint.steps, self._verdict.index or 0, self._verdict.name or ""
+        is_listed = index < len(steps) and steps[index].name == name
+        return problems_of(step_label(steps, index) if is_listed else name, self._verdict.problems)
 
     @property
     def ok(self) -> bool | None:

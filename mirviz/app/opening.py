@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.app.stamps import Stamp, stamp_of, tool_stamps
+from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.source_map import SourceMap, source_map
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
@@ -73,6 +74,8 @@ class Opened:
     saved: Saved | None = None
     #: The options and RUN: flags that have no effect on the steps.
     unused: tuple[Unused, ...] = ()
+    #: The notes that the input itself holds, as remarks beside its instructions.
+    markup: Markup = field(default_factory=Markup)
 
 
 @dataclass
@@ -123,7 +126,14 @@ def _opened(reading: _Reading, name: str, first: Step, errors: tuple[MirvizError
     suggested = tuple(options for options in source.suggested_options if _is_pipeline(options, language))
     command, lines = source.command(name), lines_of(source.holding(name), first)
     opened = Opened(source.entries, name, first, errors, language, passes, command, suggested, lines, stamps)
-    return replace(opened, unused=tuple(source.unused(name)))
+    return replace(opened, unused=tuple(source.unused(name)), markup=Markup(tuple(_remarks_as_notes(source, first))))
+
+
+def _remarks_as_notes(source: Source, first: Step) -> Iterator[Annotation]:
+    for number, position, text in source.remarks(first.function.name):
+        block = first.function.by_number[number]
+        subject = Subject("block", block.id) if position is None else Subject("instruction", block.ids[position])
+        yield Annotation("note", subject, text)
 
 
 def _is_pipeline(options: Options, language: Language) -> bool:

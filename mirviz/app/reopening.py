@@ -29,7 +29,7 @@ def whole_timeline(request: Request, first_only: bool = False) -> tuple[Opened, 
     if first_only and opened.language is Language.MIR and not opened.saved:
         later = iter(())
     steps = (opened.first, *(step for step in later if isinstance(step, Step)))
-    viewpoint = Viewpoint(steps, source=opened.source)
+    viewpoint = Viewpoint(steps, source=opened.source, markup=opened.markup)
     return opened, opened.saved.restored(viewpoint) if opened.saved else viewpoint
 
 

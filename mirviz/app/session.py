@@ -210,6 +210,8 @@ class Session(QObject):
         else:
             self.viewpoint = Viewpoint(steps)
         self.viewpoint = replace(self.viewpoint, source=opening.source)
+        if not rerun:
+            self.viewpoint = replace(self.viewpoint, markup=opening.markup)
         if opening.saved and not rerun:
             self.viewpoint = opening.saved.restored(self.viewpoint)
         if old:

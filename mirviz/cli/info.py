@@ -28,7 +28,11 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
             }
             for block in code.blocks
         ]
-        return {"target": code.target.name, "blocks": blocks}
+        notes = [
+            {"at": f"bb.{block}" if position is None else f"bb.{block}:{position}", "text": text}
+            for block, position, text in (source.remarks(name) if step in (None, INPUT) else ())
+        ]
+        return {"target": code.target.name, "blocks": blocks, **({"notes": notes} if notes else {})}
 
     report(files, options, function, as_json, describe, _lines, wanted=step or INPUT)
 
@@ -40,3 +44,4 @@ def _lines(record: Record) -> Iterator[str]:
     for block in blocks:
         successors = f"  -> {', '.join(block['successors'])}" if block["successors"] else ""
         yield f"  {block['name']:<8}{block['instructions']:>6}{successors}"
+    yield from (f"  note at {note['at']}: {note['text']}" for note in record.get("notes", ()))

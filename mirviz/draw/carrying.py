@@ -13,32 +13,63 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.step import Step
 
 _GONE = "(its subject is gone) "
+_MOST_RUNS_KEPT = 20
 
 
 class Carrier:
     """Carries a view from run to run. What lost its subject in one run finds it again in a later one that has it."""
 
     def __init__(self) -> None:
-        #: The last view in which nothing was lost, and what has become of its markup since.
-        self._whole: tuple[Viewpoint, Markup] | None = None
+        #: Earlier runs, each with only the marks that lost their subject after it.
+        self._lost: list[Viewpoint] = []
 
     def carry(self, old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
-        new = carried_over(old, steps)
-        if self._whole and self._whole[1] == old.markup:
-            old = self._whole[0]
-            new = replace(new, markup=carried_over(old, steps).markup)
-        self._whole = None if _contents(new.markup) == _contents(old.markup) else (old, new.markup)
+        shown = list(old.markup.annotations)
+        earlier = [replace(each, markup=_without_erased(each.markup, shown)) for each in self._lost]
+        current = replace(old, markup=replace(old.markup, annotations=tuple(shown)))
+        new, lost = _carried(current, steps)
+        self._lost = [replace(old, markup=lost)]
+        for each in earlier:
+            found, lost = _carried(each, steps)
+            new = replace(new, markup=_merged(new.markup, found.markup))
+            self._lost.append(replace(each, markup=lost))
+        self._lost = [each for each in self._lost if each.markup != Markup()][:_MOST_RUNS_KEPT]
         return new
 
 
-def _contents(markup: Markup) -> tuple[object, ...]:
-    return [each.text for each in markup.annotations], len(markup.labels), len(markup.hidden), len(markup.offsets)
+def _without_erased(lost: Markup, shown: list[Annotation]) -> Markup:
+    """Drop the lost notes whose stand-in the user has erased or reworded, and take the other stand-ins from `shown`."""
+    kept = []
+    for note in lost.annotations:
+        stand_in = next((each for each in shown if each.text == _GONE + note.text.removeprefix(_GONE)), None)
+        if stand_in and note.text:
+            shown.remove(stand_in)
+        if stand_in or not note.text:
+            kept.append(note)
+    return replace(lost, annotations=tuple(kept))
+
+
+def _merged(markup: Markup, found: Markup) -> Markup:
+    """A label or an offset that the block has been given since then stays."""
+    labelled, moved = {each[0] for each in markup.labels}, {each[0] for each in markup.offsets}
+    return replace(
+        markup,
+        annotations=markup.annotations + found.annotations,
+        hidden=markup.hidden | found.hidden,
+        labels=(*markup.labels, *(each for each in found.labels if each[0] not in labelled)),
+        offsets=(*markup.offsets, *(each for each in found.offsets if each[0] not in moved)),
+    )
 
 
 def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
     """A note whose subject is gone moves to the entry block and says so; other marks on it go."""
+    return _carried(old, steps)[0]
+
+
+def _carried(old: Viewpoint, steps: tuple[Step, ...]) -> tuple[Viewpoint, Markup]:
+    """The new view, and the old marks whose subject it does not have."""
     if old.markup == Markup() and not old.selection:
-        return replace(old, steps=steps, index=0)
+        return replace(old, steps=steps, index=0), Markup()
     new_ids = {birth: identity for identity, birth in _births(steps)}
     ids = {identity: new_ids[birth] for identity, birth in _births(old.steps) if birth in new_ids}
 
@@ -53,12 +84,16 @@ def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
             return None
         return replace(was, id=ids.get(_number(was.id)), to=ids.get(_number(was.to)), step=step)
 
+    orphans: list[Annotation] = []
+
     def annotations() -> Iterator[Annotation]:
         for was in old.markup.annotations:
             start, end = subject(was.subject), was.to and subject(was.to)
             if start and bool(end) == bool(was.to):
                 yield replace(was, subject=start, to=end)
-            elif was.text:
+                continue
+            orphans.append(was)
+            if was.text:
                 entry = next((block.id for block in steps[0].function.blocks), None)
                 yield Annotation("note", Subject("block", entry), _GONE + was.text.removeprefix(_GONE))
 
@@ -78,7 +113,13 @@ def carried_over(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
     chosen, selection = old.selection, Selection(ids.get(_number(old.selection.block)))
     if chosen.instruction in ids and (step := step_of(chosen.step)) is not None:
         selection = replace(chosen, block=selection.block, instruction=ids[chosen.instruction], step=step)
-    return replace(old, steps=steps, index=0, selection=selection, markup=markup)
+    lost = Markup(
+        tuple(orphans),
+        hidden=was.hidden.difference(ids),
+        labels=tuple(each for each in was.labels if each[0] not in ids),
+        offsets=tuple(each for each in was.offsets if each[0] not in ids),
+    )
+    return replace(old, steps=steps, index=0, selection=selection, markup=markup), lost
 
 
 def _number(identity: int | None) -> int:

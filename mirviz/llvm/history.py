@@ -102,7 +102,10 @@ class _History:
         done, self.done, self.begun = self.done, banner, None
         # -print-after repeats what -print-changed has just shown, and adds the slot indexes.
         repeats = (
-            done and done.function and not banner.function and (done.title, done.name) == (banner.title, banner.name)
+            done
+            and done.function is not None
+            and banner.function is None
+            and (done.title, done.name) == (banner.title, banner.name)
         )
         # A bundle is laid out otherwise with slot indexes, so its dumps cannot be compared.
         if repeats and (" {\n" in text or same_code(self.held[-1].text, text)):

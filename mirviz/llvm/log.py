@@ -18,6 +18,7 @@ from mirviz.llvm.failure import Failure, read_failure
 from mirviz.llvm.noise import new_side, plain
 from mirviz.llvm.records import BANNER_START, UNCHANGED, Assembly, Interlude, Record
 from mirviz.mir.pasted import without_margin
+from mirviz.mir.unnamed import UNNAMED
 
 DUMP_START = b"# Machine code for function "
 DUMP_END = b"# End machine code for function "
@@ -52,7 +53,8 @@ class Log:
             earlier = self._by_function.get(self._latest.get(span.function, span.function))
             if not earlier or (b"IsSSA" in span.properties and _is_allocated(self._spans[earlier[-1]])):
                 compiled[span.function] += 1
-                self._latest[span.function] = span.function + f" ({compiled[span.function]})" * bool(earlier)
+                repeat = f" ({compiled[span.function]})" * bool(earlier)
+                self._latest[span.function] = (span.function or UNNAMED) + repeat
             self._by_function.setdefault(self._latest[span.function], []).append(index)
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mirviz.llvm.failure import unquoted
 from mirviz.llvm.tools import answer_of, newest
+from mirviz.mir.unnamed import numbered_title
 
 GLOBAL = r'@("[^"\n]*"|[-\w.$]+)'
 
@@ -27,10 +28,11 @@ def defined_functions(ir: str) -> dict[str, int]:
 
 
 def demangled(names: Sequence[str]) -> dict[str, str]:
-    """The C++ and Rust names among these, if a demangler is installed."""
+    """The C++ and Rust names among these, if a demangler is installed, and the numbers of unnamed functions."""
+    numbered = {name: title for name in names if (title := numbered_title(name))}
     mangled = [name for name in names if _MANGLED.fullmatch(name)]
     if not mangled or not (program := tool.path if (tool := newest("llvm-cxxfilt")) else shutil.which("c++filt")):
-        return {}
+        return numbered
     printed = answer_of([program, "-n"], "\n".join(mangled).encode()) or b""
     titles = zip(mangled, printed.decode(errors="replace").splitlines(), strict=False)
-    return {name: _RUST_HASH.sub("", title) for name, title in titles if title != name}
+    return numbered | {name: _RUST_HASH.sub("", title) for name, title in titles if title != name}

@@ -11,7 +11,7 @@ BANNER_START = "*** IR Dump "
 UNCHANGED = b" omitted because no change ***"
 
 _BANNER = re.compile(r"\*\*\* IR Dump (Before|After) (.{1,5000}?)( omitted because no change)? \*\*\*(:?)")
-_NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.+))?")
+_NAMED_PASS = re.compile(r"(.+?) \(([\w.-]*)\)(?: on (.*))?")
 _FALLBACK = re.compile(
     r"^(?:\S+: )?(?:warning|remark): (?:\S+:\d+:\d+: )?"
     r"(Instruction selection used fallback path for (\S+)|(?:unable to|cannot select).*\(in function: (.*?)\))",
@@ -104,9 +104,9 @@ class Interlude:
 def _banner(match: re.Match[str]) -> Banner:
     if named := _NAMED_PASS.fullmatch(match[2]):
         return Banner(match[1] == "After", named[1], named[2], named[3])
-    title, _, function = (match[2], "", "") if match[4] else match[2].partition(" on ")
+    title, on, function = (match[2], "", "") if match[4] else match[2].partition(" on ")
     title = re.sub(r"^\d+-", "", title)  # from -print-pass-numbers
-    return Banner(match[1] == "After", title, "", function or None)
+    return Banner(match[1] == "After", title, "", function if on else None)
 
 
 def errors_in(text: str) -> Iterator[Diagnostic]:

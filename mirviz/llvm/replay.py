@@ -15,6 +15,7 @@ from mirviz.llvm.flags import pass_list
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.log import Log
 from mirviz.llvm.names import defined_functions
+from mirviz.llvm.numeric_asm import with_numeric_inline_asm
 from mirviz.llvm.pass_names import EMPTY_MODULE, NO_SUCH_PASS, missing_pass
 from mirviz.llvm.process import Run
 from mirviz.llvm.steps import as_step
@@ -107,7 +108,8 @@ class Replay:
         others = defined_functions(self.module.ir).keys() - {function.name for function in functions}
         empty = (Function(name, self.module.target, (Block(0, 0),)) for name in sorted(others))
         ir = f"{self.module.ir}\n...\n" if self.module.ir else ""
-        return ir + without_retired_keys("".join(map(print_function, (*functions, *empty))))
+        code = without_retired_keys("".join(map(print_function, (*functions, *empty))))
+        return with_numeric_inline_asm(ir + code, self.llc)
 
 
 def _next(previous: Step, name: str, before: Module, after: Module, run: Run, log: Log, origin: Origin) -> Step:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from mirviz.errors import MirvizError
+from mirviz.mir.fragments import may_have_remarks, remark_in_comment, split_remark
 from mirviz.mir.function import Block
 from mirviz.mir.instruction import Instruction, blank_quotes, parse_instruction
 from mirviz.mir.operand import OperandKind, without_comments
@@ -26,6 +28,25 @@ _NO_OPERANDS = ("bb.", "successors", "liveins", "}")
 _MOST_ON_A_LINE = 8
 _MOST_SUCCESSOR_LINES = 100
 _BUNDLE_START = re.compile(r"(?<!!)\{")
+
+
+class Remark(NamedTuple):
+    """What the author of a quoted piece of code wrote beside it."""
+
+    block: int
+    #: Of the instruction that it stands beside or under; None if the block has none before it.
+    position: int | None
+    text: str
+
+
+class Body(NamedTuple):
+    #: With ids from 0 up. Those with no `successors:` line have none yet.
+    blocks: tuple[Block, ...]
+    remarks: tuple[Remark, ...]
+    #: The numbers of the blocks that a fragment names and does not show.
+    missing: tuple[int, ...]
+    #: Whether the text shows that it is not the whole function.
+    is_fragment: bool
 
 
 @dataclass
@@ -64,15 +85,15 @@ def _normalized(edges: list[tuple[int, int | None]]) -> list[tuple[int, int | No
     ]
 
 
-def read_body(text: str, file: str, first_line: int) -> tuple[Block, ...]:
-    """Blocks with ids from 0 up. Those with no `successors:` line have none yet."""
+def read_body(text: str, file: str, first_line: int, is_bare: bool = False) -> Body:
+    """Code that `is_bare` has no header, so it may begin in the middle of a function or of a block."""
     if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
         raise MirvizError(f"this function is over the limit of {MAX_LINES:,} lines", file, first_line, 1)
-    return _BodyReader(text, file, first_line).read()
+    return _BodyReader(text, file, first_line, is_bare).read()
 
 
 class _BodyReader:
-    def __init__(self, text: str, file: str, first_line: int) -> None:
+    def __init__(self, text: str, file: str, first_line: int, is_bare: bool) -> None:
         self.lines = text.split("\n")
         self.file = file
         self.first_line = first_line
@@ -81,15 +102,25 @@ class _BodyReader:
         self.draft: _Draft | None = None
         self.bundle_row: int | None = None
         self.mentions: dict[int, int] = {}  # block number -> the first row that names it
+        self.is_bare = is_bare
+        self.has_remarks = may_have_remarks(text)
+        #: Each with whether it is an ordinary comment, which is a remark only in a fragment.
+        self.remarks: list[tuple[Remark, bool]] = []
+        self.has_elision = self.lacks_label = False
 
-    def read(self) -> tuple[Block, ...]:
+    def read(self) -> Body:
         rows = enumerate(self.lines)
         for self.row, line in rows:
             if len(line) > MAX_LINE_LENGTH:
                 raise self.error(f"this line is over the limit of {MAX_LINE_LENGTH:,} characters")
             rest = line.strip()
-            if not rest or rest[0] in ";#":
+            comment = remark_in_comment(rest) if self.is_bare and ";" in rest else ""
+            if not rest or rest[0] == "#" or (rest[0] == ";" and not comment):
                 continue
+            remark = ""
+            if self.has_remarks:
+                rest, remark, is_elision = split_remark(rest)
+                rest, self.has_elision = rest.rstrip(), self.has_elision or is_elision
             if ";" in rest or "/*" in rest:
                 rest = self.code(rest, rows)
             for _ in range(_MOST_ON_A_LINE):
@@ -97,13 +128,40 @@ class _BodyReader:
                     break
             else:
                 raise self.error("this line holds too many labels or bundles; give each a line of its own")
+            if remark or comment:
+                position = len(self.draft.instructions) - 1 if self.draft and self.draft.instructions else None
+                found = Remark(self.draft.number if self.draft else -1, position, remark or comment)
+                self.remarks.append((found, not remark))
         self.expect_closed_bundle()
-        for number, row in self.mentions.items():
-            if number not in self.drafts:
-                self.row = row
-                raise self.error(f"there is no block bb.{number}; add it or name another", f"%bb.{number}")
+        return self.body()
+
+    def body(self) -> Body:
+        first = next(iter(self.drafts), 0)
+        # Textbooks number their blocks from 0 or 1.
+        is_quoted = self.has_elision or self.lacks_label or (self.is_bare and first > 1)
+        missing = tuple(number for number in self.mentions if number not in self.drafts)
+        if missing and not (is_quoted or (self.is_bare and self.is_real_code())):
+            self.row = self.mentions[missing[0]]
+            raise self.error(f"there is no block bb.{missing[0]}; add it or name another", f"%bb.{missing[0]}")
         ids = count()
-        return tuple(draft.block(ids) for draft in self.drafts.values())
+        blocks = tuple(draft.block(ids) for draft in self.drafts.values())
+        returns = any("RET" in line.opcode.upper() for block in blocks for line in block.instructions[-1:])
+        is_fragment = self.has_elision or bool(missing) or (is_quoted and not returns)
+        kept = (each for each, is_comment in self.remarks if blocks and (is_fragment or not is_comment))
+        remarks = tuple(each._replace(block=first) if each.block < 0 else each for each in kept)
+        return Body(blocks, remarks, missing, is_fragment)
+
+    def is_real_code(self) -> bool:
+        """Whether a register has a class or a flag. In an exercise none has, and a missing block is a mistake."""
+        lines = (line for draft in self.drafts.values() for line in draft.instructions)
+        return any(operand.register_class or operand.flags for line in lines for operand in line.operands)
+
+    def begin_without_label(self) -> _Draft:
+        """The block takes the lowest number that the text does not use."""
+        used = {int(number) for number in re.findall(r"\bbb\.(\d{1,9})", "\n".join(self.lines))}
+        number = next(each for each in count() if each not in used)
+        self.lacks_label = True
+        return self.drafts.setdefault(number, _Draft(number, "", ""))
 
     def code(self, text: str, rows: Iterator[tuple[int, str]]) -> str:
         """The line up to its `;`. A C comment is kept beside an operand, and may run on over the next rows."""
@@ -123,6 +181,8 @@ class _BodyReader:
         """Take one statement from the start of `text`, and return the rest."""
         if text.startswith("bb."):
             return self.label(text)
+        if self.draft is None and self.is_bare:
+            self.draft = self.begin_without_label()
         if self.draft is None:
             raise self.error("expected a block label, such as 'bb.0:', before the first instruction")
         listed = text[0] in "sl" and _LIST.match(text)
@@ -166,6 +226,8 @@ class _BodyReader:
         instruction = parse_instruction(text)
         if instruction.fault:
             raise self.error(instruction.fault[1], text, instruction.fault[0])
+        if self.lacks_label and instruction.is_phi and 2 * len(instruction.arms) + 1 != len(instruction.operands):
+            raise self.error("a PHI takes each value with its block, as in '%2 = PHI %0, %bb.0, %1, %bb.1'", text)
         if "%bb." in text:
             for operand in instruction.of_kind(OperandKind.BLOCK):
                 self.mentions.setdefault(operand.number or 0, self.row)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Final
 from weakref import WeakValueDictionary
 
+from mirviz.mir.inline_asm import with_flag_words
 from mirviz.mir.operand import Operand, OperandKind, parse_operand
 
 DEBUG_OPCODES = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
@@ -105,7 +106,6 @@ _BRACKET = re.compile(r"[][()<>{}]")
 _NO_OPCODE = {
     **dict.fromkeys("+-", "this line is marked as in a diff; remove the mark, or paste the whole diff"),
     "<": "this looks like the mark of a merge conflict; resolve it",
-    ".": "expected an opcode; if code is left out here, remove this line",
 }
 _UNREADABLE = OperandKind.UNREADABLE
 _TIE = re.compile(r"\(tied-def \d+\)")
@@ -159,6 +159,8 @@ def _parse(text: str) -> Instruction:
         operands = (*results, *(Operand(piece, OperandKind.OTHER, piece) for piece in pieces[:count]))
     else:
         operands = (*results, *map(parse_operand, pieces[:count]))
+        if opcode.startswith("INLINEASM"):
+            operands = with_flag_words(operands)
 
     defs: list[Operand] = []
     uses: list[Operand] = []

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from mirviz.errors import MirvizError
+from mirviz.mir.fragments import quoted_code
 
 LABEL_LINE = re.compile(r"^[ \t]*+bb\.\d.*:", re.MULTILINE)
 
@@ -25,7 +26,8 @@ def as_typed(text: str, file: str) -> str:
     if "@@ -" in text and _HUNK.search(text):
         text = _after_the_diff(text, file)
     if "```" in text and _FENCE.search(text):
-        return "".join(map(_fenced, _FENCE.split(text)))
+        unlabelled = not _ANY_CODE.search(text)
+        return "".join(_fenced(part, unlabelled and index % 2 == 1) for index, part in enumerate(_FENCE.split(text)))
     return _unmarked(text)
 
 
@@ -87,10 +89,14 @@ def _new_side(line: str) -> str:
     return "#" if line[:1] == "-" else line[1:]
 
 
-def _fenced(part: str) -> str:
-    """Prose goes. The part's first line is what is left of its fence's."""
+def _fenced(part: str, alone: bool) -> str:
+    """Prose goes. The part's first line is what is left of its fence's.
+
+    `alone` says that it is between fences and that no part has a label, so that instructions are the code.
+    """
     if not _ANY_CODE.search(part):
-        return "\n" * part.count("\n")
+        code = quoted_code(part) if alone else None
+        return code or "\n" * part.count("\n")
     part = _unmarked(part)
     return f"body: |{part}" if part[:1] == "\n" and are_bare_blocks(part) else part
 

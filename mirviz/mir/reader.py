@@ -6,13 +6,15 @@ from functools import cached_property
 
 from mirviz import targets
 from mirviz.errors import MirvizError
-from mirviz.mir.body import read_body
+from mirviz.mir.body import Body, Remark, read_body
 from mirviz.mir.documents import Document, Section, expect_no_code, split
 from mirviz.mir.edges import infer_successors
-from mirviz.mir.function import Function
+from mirviz.mir.fragments import FRAGMENT, may_have_remarks, quoted_code
+from mirviz.mir.function import Block, Function
 from mirviz.mir.header_weights import with_header_weights
 from mirviz.mir.legacy import uses_percent_registers, with_dollars
 from mirviz.mir.pasted import LABEL_LINE, as_typed
+from mirviz.mir.unnamed import UNNAMED, with_names
 from mirviz.mir.values import read_header, read_value
 
 MAX_FILE_LINES = 20_000_000
@@ -23,6 +25,8 @@ _TARGET_FLAGS = (re.compile(r"-mtriple[= ]+[\"']?([\w.-]+)"), re.compile(r"-marc
 _OPCODE = re.compile(r"^[ \t]*+(?:[^;#=\n]*+=[ \t]*+)?(?:[a-z-]++ ++){0,20}([A-Za-z]\w*+)(?![.:])", re.MULTILINE)
 _REGISTER = re.compile(r"([$%])([a-z]\w*+)(?![.-])")
 _CONTENT = re.compile(r"^(?:---|\.\.\.)?+[ \t]*+[^# \t\n]", re.MULTILINE)
+_NOT_CODE = re.compile(r'("[^"\n]*")|`[^`\n]*`|/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|(?:[;#]|//|<-).*')
+_ELISION_AT_MARGIN = re.compile(r"^\.\.\.(?=.*+\n\s*+[^\s#-])", re.MULTILINE)
 _GUESS_FROM = 200_000  # characters of code; more would not change the guess
 
 
@@ -35,7 +39,7 @@ class Module:
             raise MirvizError("this file is empty", file, 1, 1)
         if len(text) > MAX_FILE_LINES and text.count("\n") > MAX_FILE_LINES:
             raise MirvizError(f"this file is over the limit of {MAX_FILE_LINES:,} lines", file, MAX_FILE_LINES + 1, 1)
-        given, text = text, as_typed(text, file)
+        given, text = text, with_names(as_typed(text, file))
         self.ir, documents = split(text, file)
         documents = documents or _bare_blocks(text, file)
         if not documents and not self.ir and _CONTENT.search(given):
@@ -69,7 +73,9 @@ class Module:
 
     @cached_property
     def _code(self) -> str:
-        return re.sub(r"[;#].*", "", "\n".join(self._body(document).text for document in self._documents.values()))
+        """All bodies, without comments and with empty strings: their text says nothing of the target or dialect."""
+        bodies = (self._body(document).text for document in self._documents.values())
+        return "\n".join(_NOT_CODE.sub(lambda match: '""' if match[1] else "", body) for body in bodies)
 
     def size(self, name: str) -> int:
         """The number of blocks, without reading the function."""
@@ -87,11 +93,23 @@ class Module:
         document = self._documents[name]
         document.expect_no_stray_code(self.file)
         header = read_header(document, self.file)
-        line, text = self._body(document)
-        blocks = read_body(with_dollars(text) if self.is_legacy else text, self.file, line)
+        blocks, _, missing, is_fragment = self._read(document)
+        header = header.with_value(FRAGMENT, "true") if is_fragment else header
         blocks = with_header_weights(blocks, self.ir, name)
         next_id = sum(1 + len(block.ids) for block in blocks)
-        return Function(name, self.target, infer_successors(blocks, self.target), header, self.triple, next_id)
+        blocks = infer_successors(blocks, self.target)
+        blocks += tuple(Block(number, next_id + index, label="not_shown") for index, number in enumerate(missing))
+        return Function(name, self.target, blocks, header, self.triple, next_id + len(missing))
+
+    def remarks(self, name: str) -> tuple[Remark, ...]:
+        """What is written beside the function's instructions after `//` or an arrow."""
+        document = self._documents[name]
+        may_have = _is_bare(document) or may_have_remarks(self._body(document).text)
+        return self._read(document).remarks if may_have else ()
+
+    def _read(self, document: Document) -> Body:
+        line, text = self._body(document)
+        return read_body(with_dollars(text) if self.is_legacy else text, self.file, line, _is_bare(document))
 
     def functions(self) -> Iterator[Function]:
         return map(self.function, self.names)
@@ -111,16 +129,23 @@ class Module:
             name = read_value(document.sections["name"], self.file) if "name" in document.sections else None
         except MirvizError:  # reported when the function is read
             name = None
-        return name if name and isinstance(name, str) else "unnamed"
+        return name if name and isinstance(name, str) else UNNAMED
+
+
+def _is_bare(document: Document) -> bool:
+    return document.sections.keys() == {"body"}
 
 
 def _bare_blocks(text: str, file: str) -> list[Document]:
-    """Blocks with no header, as in an exercise."""
-    if not (label := LABEL_LINE.search(text)):
-        return []
+    """Blocks with no header, as in an exercise, or instructions with no label, as in a review."""
+    label = LABEL_LINE.search(text)
+    begins_inside = not label or (not re.match(r"\s*+bb\.[01]\b", label[0]) and quoted_code(text[: label.start()]))
+    if begins_inside or not label:
+        code = quoted_code(text)
+        return [Document({"body": Section(0, f"body: |\n{code}")})] if code else []
     before = Section(1, text[: label.start()])
     expect_no_code(before, file)
-    _, documents = split("body: |\n" + text[label.start() :], file)
+    _, documents = split("body: |\n" + _ELISION_AT_MARGIN.sub(" ...", text[label.start() :]), file)
     shift = before.text.count("\n") - 1
     for document in documents:
         document.sections = {key: each._replace(line=each.line + shift) for key, each in document.sections.items()}

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
+from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
@@ -57,7 +58,7 @@ _DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, "color")
 
 def default_passes(function: Function) -> tuple[str, ...]:
     """The whole list for SSA form; for later code, the tail of it that still applies."""
-    if not function.has_virtual_registers:
+    if not function.has_virtual_registers or function.header.says(FRAGMENT):
         return ()
     first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
     # The copies that were typed into an exercise are its point, so they are left for Briggs's and George's tests.

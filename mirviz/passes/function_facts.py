@@ -55,6 +55,7 @@ DECISIONS = tuple(Decision(*row) for row in (
     (Where.HEADER, "legalized regBankSelected selected", _KEPT, "Generic code is known by its opcodes and types."),
     (Where.HEADER, "hasFakeUses hasEHScopes hasEHContTarget hasEHCatchret hasWinCFI", _KEPT,
      "They announce instructions that are never removed or moved."),
+    (Where.HEADER, "isFragment", _KEPT, "No pass runs on a fragment unless it is named, and the input step says so."),
     (Where.HEADER, "debugInstrRef debugValueSubstitutions tracksDebugUserValues entry_values", _KEPT,
      "An instruction keeps its number; a variable whose instruction is gone shows as optimised out."),
     (Where.HEADER, "alignment constants isOutlined machineMetadataNodes failsVerification", _KEPT,

@@ -12,6 +12,7 @@ from mirviz.llvm.flags import VERIFY
 from mirviz.llvm.steps import as_step
 from mirviz.llvm.verifier import Verifier
 from mirviz.mir import Problem
+from mirviz.mir.fragments import FRAGMENT
 from mirviz.sources import Language, Options, Source, open_source
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.mir_file import MirFile
@@ -91,5 +92,5 @@ class Checker:
         for name in self._names:
             with suppress(MirvizError):  # it is raised again when that function is checked
                 functions.append(source.module.function(name))
-        functions = [each for each in functions if each.blocks]
+        functions = [each for each in functions if each.blocks and not each.header.says(FRAGMENT)]
         return {each.name: () for each in functions} | dict(Verifier(source.module, llc).complaints(functions))

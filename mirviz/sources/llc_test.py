@@ -9,6 +9,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.clang_to_llc import back_end_flags
 from mirviz.llvm.compiler import Compiler, without_retired_keys
+from mirviz.llvm.numeric_asm import with_numeric_inline_asm
 from mirviz.llvm.shrinking import companion
 from mirviz.llvm.symptom import Symptom
 from mirviz.llvm.tools import answer_of, find
@@ -31,6 +32,7 @@ def llc_of(source: Source) -> Compiler:
     source = source.holding()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
+        text = with_numeric_inline_asm(text, llc)
         return replace(llc.with_flags(*filter(None, [source.pass_list])), data=text.encode())
     if not isinstance(source, Pipeline):
         raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file", source.input.name)

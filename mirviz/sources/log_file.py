@@ -67,7 +67,7 @@ class LogFile(Dumped):
     def _is_recent(self, name: str) -> bool:
         """Whether it shows to be of LLVM 16 or later: by `-print-changed`, or a selector that has its own name."""
         return any(
-            banner.function or (banner.name.endswith("-isel") and banner.name not in _OLD_SELECTORS)
+            banner.function is not None or (banner.name.endswith("-isel") and banner.name not in _OLD_SELECTORS)
             for banner in self._banners(name)
         )
 
@@ -78,6 +78,6 @@ class LogFile(Dumped):
         titles = set()
         for banner in self._banners(name):
             titles.add(banner.title)
-            if banner.function or len(titles) >= _FEWEST_IN_A_PIPELINE:
+            if banner.function is not None or len(titles) >= _FEWEST_IN_A_PIPELINE:
                 return False
         return bool(titles)

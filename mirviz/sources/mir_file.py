@@ -10,6 +10,8 @@ from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.names import demangled
+from mirviz.mir.body import Remark
+from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
@@ -71,9 +73,16 @@ class MirFile(Source):
     def steps(self, name: str) -> Iterator[Step]:
         yield from self._prepared[name] if name in self._prepared else self._in_lockstep([name])
 
+    def remarks(self, name: str) -> Sequence[Remark]:
+        return self.module.remarks(name)
+
+    def _input_step(self, name: str) -> Step:
+        function = self.module.function(name)
+        return Step(INPUT, function, notes=(FRAGMENT_NOTE,) if function.header.says(FRAGMENT) else ())
+
     def _in_lockstep(self, names: Sequence[str]) -> Iterator[Step]:
         """The steps of several functions, pass by pass, so that one run of llc serves them all."""
-        latest = {name: Step(INPUT, self.module.function(name)) for name in names}
+        latest = {name: self._input_step(name) for name in names}
         yield from latest.values()
         passes = default_passes(latest[names[0]].function) if self.options.passes is None else self.options.passes
         for real, stretch in groupby(passes, lambda name: name.startswith(REAL)):

@@ -13,6 +13,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.dump_directory import read_dump_directory
 from mirviz.mir import Function
+from mirviz.mir.body import Remark
 from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
 from mirviz.sources.source_text import Provenance, SourceFile, Wanted, find_source
@@ -95,7 +96,7 @@ class Entry:
 
     def is_named(self, name: str) -> bool:
         """A demangled name may be given without its parameters."""
-        return bool(name) and name in (self.name, self.title, self.title.partition("(")[0])
+        return bool(name) and name in (self.name, self.title, self.title.partition("(")[0].lstrip("@"))
 
 
 class Source(ABC):
@@ -176,6 +177,10 @@ class Source(ABC):
         if compiled and (file == "<stdin>" or (origin.data and file == origin.name)):
             return SourceFile(Provenance.VERIFIED, files.decode(origin.read()).split("\n"))
         return find_source(Wanted(file, self.debug_info.files_named(file), places, function), origin.folder, compiled)
+
+    def remarks(self, name: str) -> Sequence[Remark]:
+        """What the input's author wrote beside the instructions of the function's first step."""
+        return ()
 
     def first(self, name: str) -> Function:
         return self.step(name).function

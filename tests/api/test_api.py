@@ -150,3 +150,9 @@ def test_saving_spares_the_input_and_warns_if_that_is_gone(tmp_path):
     with pytest.warns(UserWarning, match="no longer there"):
         timeline.save(tmp_path / "work.mirviz")
     assert mirviz.load(tmp_path / "work.mirviz")["last"].text == timeline["last"].text
+
+
+def test_llvms_verifier_checks_a_compiled_function():
+    tool("clang-22")
+    timeline = mirviz.load_text("int f(int x) { return x + 1; }", name="a.c")
+    assert timeline.ok and "LLVM's verifier" in timeline.checked

@@ -210,3 +210,13 @@ def test_a_note_finds_its_instruction_again_in_a_later_run():
         assert "■ (its subject is gone) five" in lines(now)
     shown = lines(carrier.carry(now, view().steps))
     assert shown[shown.index("%1:gpr32 = MOVi32imm 5") + 1] == "■ five"
+
+
+def test_lost_marks_come_back_though_others_were_added_meanwhile():
+    old, carrier = view(), Carrier()
+    five, add = Subject("instruction", old.function.by_number[0].ids[1]), old.function.by_number[2].ids[0]
+    lost = (Annotation("note", five, "five"), Annotation("highlight", five), Annotation("note", five, "erased"))
+    now = carrier.carry(replace(old, markup=Markup(lost)), view(LOOP.replace("MOVi32imm 5", "MOVi32imm 6")).steps)
+    added = Annotation("note", Subject("instruction", add), "new")
+    now = replace(now, markup=Markup((now.markup.annotations[0], added)))
+    assert carrier.carry(now, view().steps).markup.annotations == (added, *lost[:2])

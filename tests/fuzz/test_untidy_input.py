@@ -84,7 +84,6 @@ SPOILED = {
     "a mistyped key": (CLEAN.replace("body", "bdy"), 8, "in no block"),
     "a remark": (CLEAN.replace("    ISB", "TODO: why\n    ISB"), 16, "in no block"),
     "code before a label": (f"  %1 = FOO\n{BLOCKS}", 1, "in no block"),
-    "left out": (CLEAN.replace("ISB 15", "..."), 15, "left out"),
     "a conflict": (CLEAN.replace("    ISB", "<<<<<<< HEAD\n    ISB"), 15, "merge conflict"),
     "one marked line": (CLEAN.replace("    $w0 = ", "+   $w0 = "), 14, "as in a diff"),
     "part of a diff": (diff(CLEAN.replace("ISB 15", "ISB 14"), 3), 3, "only parts"),

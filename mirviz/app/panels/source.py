@@ -14,8 +14,8 @@ _NONE = "This code has no debug locations. Compile it with -g or -gline-tables-o
 _FOUND = "● counts a line's instructions at this step. A click chooses them in turn."
 _NOT_FOUND = "This file was not found, so only its line numbers show. Put it beside the input and reload (F5)."
 _MISMATCH = "The file of this name that was found is not the one that was compiled, so only line numbers show."
-_UNVERIFIED = "The code has no checksum of this file. Its lines and columns fit, but it may be another version."
-_EXCERPT = "A workspace keeps only the lines that the code names."
+_UNVERIFIED = "Unverified: the code has no checksum of this file."
+_EXCERPT = "Only lines with code were saved."
 
 
 def _about(source: SourceMap, file: str) -> str:
@@ -23,7 +23,7 @@ def _about(source: SourceMap, file: str) -> str:
     if not source.files[file]:
         return _MISMATCH if provenance is Provenance.MISMATCH else _NOT_FOUND
     cautions = [_UNVERIFIED] * (provenance is Provenance.UNVERIFIED) + [_EXCERPT] * (file in source.excerpts)
-    return " ".join((_FOUND, *cautions))
+    return " ".join((*cautions, _FOUND))
 
 
 class SourcePanel(TextPanel):

@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 from mirviz.analysis.values import about_parameters
 from mirviz.mir import Function, Problem
+from mirviz.mir.fragments import FRAGMENT
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
 from mirviz.timeline.checks.physical import check_physical, physical_gaps
@@ -90,6 +91,9 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
     previous: Step | None = None
     verdict = Verdict()
     for index, step in enumerate(steps):
+        if step.function.header.says(FRAGMENT):
+            gap = "This is part of a function, and what seems wrong or right in it may depend on the rest."
+            return Verdict(not_covered=(gap,), has_unread_code=True)
         problems = tuple(problem for problem in step.problems if problem.from_llvm)
         if step.stopped and not problems and step.origin:
             problems = (Problem(step.stopped, from_llvm=True),)

@@ -22,7 +22,7 @@ from mirviz.passes.regalloc.sentences import Action
 from mirviz.sources import Input
 from mirviz.sources.workspace import schema, with_view
 from mirviz.timeline.step import Event, Kind, Origin, Step
-from tests.support.workspaces import members, reopened, zipped
+from tests.support.workspaces import members, plain, reopened, zipped
 
 FOLDER = Path(__file__).parent / "format-1"
 NAMES = ("pipeline", "color", "linear-scan")
@@ -45,7 +45,7 @@ def test_nothing_that_the_file_holds_is_lost(name):
     trimmed = dict.fromkeys(("flags", "metadata", "sources", "excerpts"))
     assert json.loads(new["run.json"]) | trimmed == json.loads(old["run.json"]) | trimmed
     source = reopened(zipped(new)).source
-    assert source.files == viewpoint.source.files
+    assert plain(source.files) == plain(viewpoint.source.files)
     assert all(source.places(step.function) == viewpoint.source.places(step.function) for step in viewpoint.steps)
 
 
