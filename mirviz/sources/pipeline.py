@@ -25,6 +25,7 @@ from mirviz.llvm.parts import Parts, dump_cost
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
 from mirviz.mir.reader import Module, run_lines, stated_triple
+from mirviz.mir.unnamed import with_names
 from mirviz.sources import as_mir
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.kinds import BITCODE, Language
@@ -62,6 +63,9 @@ class Pipeline(Dumped):
         self._parts: dict[tuple[str, ...], InParts | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
+        if self._is_bitcode and (named := with_names(ir := self._ir)) != ir:
+            self.text, self._data = named, named.encode()
+            self.compiler = replace(compiler, data=self._data)
 
     @cached_property
     def text(self) -> str:

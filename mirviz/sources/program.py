@@ -8,9 +8,11 @@ from mirviz import files
 from mirviz.llvm import flags
 from mirviz.llvm.clang_to_llc import through_llc
 from mirviz.llvm.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
+from mirviz.llvm.numeric_asm import with_numeric_inline_asm
 from mirviz.llvm.tools import find
 from mirviz.mir.pasted import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
+from mirviz.mir.unnamed import with_names
 from mirviz.passes import Settings
 from mirviz.sources.kinds import BITCODE, Language, language_of
 from mirviz.sources.large_program import LargeProgram
@@ -79,6 +81,8 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
         readable = unfenced(plain_characters(text))
     else:
         readable = without_retired_keys(text) if llc.release >= 22 else text
+        readable = with_numeric_inline_asm(readable, Compiler(llc, language, own, origin.name))
+    readable = with_names(readable)
     # llc reads neither UTF-16 nor a byte order mark.
     marked = data.startswith((*_UTF_16, codecs.BOM_UTF8))
     piped = readable.encode() if marked or readable != text else _piped(origin, data)
