@@ -47,7 +47,13 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished
         text = llc.output(text, "-x=mir", f"-run-pass={','.join(passes)}").decode(errors="surrogateescape")
         text = MirText(text).only(step.functions).with_functions(_runnable).text
     start = "branch-relaxation" if "aarch64-expand-pseudo" in known else "funclet-layout"
-    return Finished(llc.output(text, "-x=mir", "-O0", f"-start-before={start}", "-filetype=obj"), passes)
+    level = "-O0"
+    if "JumpTableDest" in code:
+        # A .mir file lacks the size of AArch64's jump table entries. Only the pass that compresses them sets it again.
+        if "INLINEASM" in code or "+force-32bit-jump-tables" in step.ir:
+            raise NotRunnableError("llc cannot read back its jump tables")
+        level, passes = "-O1", (*passes, "aarch64-jump-tables")
+    return Finished(llc.output(text, "-x=mir", level, f"-start-before={start}", "-filetype=obj"), passes)
 
 
 def _due(code: str) -> Iterator[str]:
@@ -82,7 +88,7 @@ def _pipeline(llc: Llc, triple: str) -> frozenset[str]:
 def _runnable(function: str) -> str:
     """Make up for what a .mir file leaves out."""
     if re.search(r"JumpTableDest(?:8|16)\b", function):
-        # The file does not say how the tables were compressed, so they are emitted whole.
+        # The file does not say how the tables were compressed, so that is done again.
         function = re.sub(r"JumpTableDest(?:8|16)\b", "JumpTableDest32", function)
     pushes = re.search(r"ADJCALLSTACKDOWN64 \d+, 0, [1-9]|ADJCALLSTACKDOWN64 \d+, [1-9]", function)
     if pushes and not re.search(r"hasPushSequences: +true", function):

@@ -4,6 +4,7 @@ Generated contents must serve whatever type the code reads. So most words are va
 small integers, and the seed decides what is mixed in: small numbers, arbitrary bytes, text or floats.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -105,6 +106,8 @@ class Memory:
         self._buffers = 0
         #: The size of each block that `allocate` has given out, by address.
         self.allocations: dict[int, int] = {}
+        #: Told the address and size of each write that Python makes.
+        self.on_write: Callable[[int, int], None] | None = None
 
     def map(self, start: int, size: int) -> Words:
         """Map zeroed memory, and return the array behind it. The caller must keep that alive."""
@@ -168,6 +171,8 @@ class Memory:
         except UcError:
             self._touch_all(address, len(data))
             self._emulator.mem_write(address, data)
+        if self.on_write:
+            self.on_write(address, len(data))
 
     def string(self, address: int, limit: int = 1 << 64) -> bytes:
         """Read up to a zero byte."""

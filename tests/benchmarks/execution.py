@@ -96,7 +96,7 @@ _FAULTS = (
     (r"\bXOR(32|64)r", r"AND\1r"),
     (r"\bEOR([WX])r", r"ORR\1r"),
     (r"\bSAR(32|64)r", r"SHR\1r"),
-    (r"\bMOVSX", "MOVZX"),
+    (r"\bMOVSX32", "MOVZX32"),
     (r"(JCC_1 %bb.\d+, )4", r"\g<1>5"),
     (r"\bBcc 0,", "Bcc 1,"),
     (r"(?m)^ +(MOV(8|16|32|64)m[ri]|STR\w+ui) .*\n", ""),

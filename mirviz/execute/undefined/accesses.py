@@ -12,7 +12,7 @@ from mirviz.execute.undefined.builder import (
     value_of,
 )
 from mirviz.ir.module import Parameter
-from mirviz.ir.types import NAME, IrType, TypeKind, split_operands
+from mirviz.ir.types import NAME, TypeKind, split_operands
 
 
 def rewrite_address(builder: CheckBuilder, result: str, opcode: str, rest: str) -> bool:
@@ -49,17 +49,17 @@ def rewrite_alloca(builder: CheckBuilder, result: str, _: str, rest: str) -> boo
 
 
 def check_access(
-    builder: CheckBuilder,
-    pointer: Parameter | tuple[IrType, str],
-    size: str | int,
-    writes: bool,
-    text: str,
-    alignment: int,
-) -> None:
-    type_, value = (pointer.type, value_of(pointer)) if isinstance(pointer, Parameter) else pointer
+    builder: CheckBuilder, pointer: Parameter, size: str | int, writes: bool, text: str, stored: str = ""
+) -> str:
+    """Check an access whose metadata is in `text`, and return the condition under which it reads undefined bytes.
+
+    `stored` is the condition under which the value that it writes is poison.
+    """
+    type_, value = pointer.type, value_of(pointer)
     if type_.kind is not TypeKind.POINTER:
         builder.forbid("an access to another address space")
-        return
+        return "false"
+    builder.forbid_poison(type_, value, "an address")
     base = value
     while base in builder.derived_from and builder.derived_from[base] != base:
         base = builder.derived_from[base]
@@ -69,33 +69,37 @@ def check_access(
     start = builder.integer(type_, base if type_.text == "ptr" else value)
     tag = re.search(r"!tbaa !(\d+)", text)
     scoped = bool(re.search(r"!(?:noalias|alias\.scope|invariant\.load) ", text))
-    builder.tables.sites.append(AccessSite(writes, alignment or 1, int(tag[1]) if tag else None, scoped))
-    builder.host(ACCESS, builder.integer(type_, value), start, size, len(builder.tables.sites) - 1)
+    sites = builder.tables.sites
+    sites.append(
+        AccessSite(writes, alignment_in(pointer.text) or 1, int(tag[1]) if tag else None, scoped, bool(stored))
+    )
+    flag = builder.emit(f"zext i1 {stored} to i64") if stored else 0
+    answer = builder.host(ACCESS, builder.integer(type_, value), start, size, len(sites) - 1, flag)
+    return builder.emit(f"trunc i64 {answer} to i1")
 
 
 def rewrite_access(builder: CheckBuilder, result: str, opcode: str, rest: str) -> bool:
     first, second = (builder.types.find(each)[1:] for each in split_operands(rest)[:2])
-    (type_, _), (pointer, address) = (first, second) if opcode in ("load", "store") else (second, first)
+    (type_, value), (pointer, address) = (first, second) if opcode in ("load", "store") else (second, first)
     address = re.sub(r" (?:syncscope\(.*\) )?(?:unordered|monotonic|acquire|release|seq_cst)$", "", address)
     bits = type_.scalar.bits * max(type_.count, 1) if type_.scalar.bits else 0
     size = (bits + 7) // 8
-    natural = 1 << max(size - 1, 0).bit_length()
-    check_access(
-        builder, (pointer, address), size or builder.size(type_), opcode != "load", rest, alignment_in(rest) or natural
-    )
+    aligned = Parameter(pointer, f"align {alignment_in(rest) or 1 << max(size - 1, 0).bit_length()} {address}")
+    stored = builder.poison_as(type_, value, builder.flag) if opcode == "store" else ""
+    unset = check_access(builder, aligned, size or builder.size(type_), opcode != "load", rest, stored)
     if type_.kind is TypeKind.VECTOR and bits % 8:
         builder.forbid("an access to a vector that does not fill its last byte")
     elif opcode == "load" and bits % 8:
-        whole = builder.module.pointer_to(f"i{8 * size}")
-        stored = builder.emit(
-            f"load i{8 * size}, {whole} {builder.emit(f'bitcast {pointer.text} {address} to {whole}')}, align 1"
+        whole, bytes_ = builder.module.pointer_to(f"i{8 * size}"), f"i{8 * size}"
+        cast = builder.emit(f"bitcast {pointer.text} {address} to {whole}")
+        padded = builder.emit(
+            f"icmp uge {bytes_} {builder.emit(f'load {bytes_}, {whole} {cast}, align 1')}, {1 << bits}"
         )
-        builder.forbid(
-            f"a load of an {type_.text} that was not stored as one",
-            builder.emit(f"icmp uge i{8 * size} {stored}, {1 << bits}"),
-        )
-    if opcode != "load" or not result or not re.search("!(?:range|nonnull|align) ", rest):
+        builder.forbid(f"a load of an {type_.text} that was not stored as one", padded)
+    if opcode != "load" or not result or not bits:
         return False
     value = builder.emit(f"load {rest.partition(', !')[0]}")
-    builder.define(result, type_, value, broken_attributes(builder, type_, value, rest))
+    metadata = "".join(re.findall(r", !.*", rest))
+    broken = broken_attributes(builder, type_, value, metadata)
+    builder.define(result, type_, value, [builder.in_all_lanes(type_, unset), *broken])
     return True

@@ -24,6 +24,7 @@ def rewrite_binary(builder: CheckBuilder, result: str, opcode: str, rest: str) -
     width, text = type_.scalar.bits, type_.text
     shifts = opcode in ("shl", "lshr", "ashr")
     if opcode.endswith(("div", "rem")):
+        builder.forbid_poison(type_, right, "a divisor")
         builder.forbid("a division by zero", builder.compare("icmp eq", type_, right, 0), type_)
     if opcode in ("sdiv", "srem"):
         ends = builder.compare("icmp eq", type_, left, -1 << width - 1), builder.compare("icmp eq", type_, right, -1)

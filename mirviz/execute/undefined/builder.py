@@ -10,9 +10,9 @@ from mirviz.execute.addresses import NOISE, NOISE_BYTES
 from mirviz.ir.module import IrFunction, IrModule, Parameter
 from mirviz.ir.types import NAME, IrType, TypeKind
 
-#: The functions that instrumented code calls. Each takes four `i64` and returns one.
-REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT = (
-    f"mirviz.{name}" for name in ("require", "access", "alloca", "lifetime", "disjoint")
+#: The functions that instrumented code calls. Each takes five `i64` and returns one.
+REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY = (
+    f"mirviz.{name}" for name in ("require", "access", "alloca", "lifetime", "disjoint", "copy")
 )
 
 UNDEF = re.compile(r'(?<![-\w$.%@!"])(?:undef|poison)\b(?![.:])')
@@ -30,6 +30,8 @@ class AccessSite:
     tag: int | None = None
     #: Whether it has `!noalias`, `!alias.scope` or `!invariant.load`.
     is_scoped: bool = False
+    #: Whether it passes the condition under which the value that it writes is poison.
+    stores: bool = False
 
 
 class CheckTables:
@@ -40,8 +42,8 @@ class CheckTables:
         self.reasons: list[str] = []
         self.sites: list[AccessSite] = []
         self.metadata = dict(re.findall(r"^!(\d+) = (?:distinct )?!\{(.*)\}", module.text, re.MULTILINE))
-        hosts = (REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT)
-        self.declarations = {f"declare i64 @{name}(i64, i64, i64, i64)" for name in hosts}
+        hosts = (REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY)
+        self.declarations = {f"declare i64 @{name}(i64, i64, i64, i64, i64)" for name in hosts}
 
 
 class CheckBuilder:
@@ -56,18 +58,59 @@ class CheckBuilder:
         self.entry: list[str] = []
         #: The pointer from which each `getelementptr` or cast starts.
         self.derived_from: dict[str, str] = {}
+        #: For each value that may be poison, the condition under which it is: an `i1`, or one for each lane.
+        self.poisoned: dict[str, str] = {}
+        self.flag = self.types.split("i1")[0]
+        pointer = module.pointer_to("i8")
+        #: The byte in which a function tells its caller whether its result is poison.
+        self.returned_poison = f"{pointer} inttoptr (i64 {NOISE + NOISE_BYTES - 1} to {pointer})"
+
+    def poison(self, value: str) -> str:
+        """Return the condition under which a value is poison. It may be defined later, so `text` fills it in."""
+        return f"\0{value}\0"
+
+    def poison_as(self, type_: IrType, value: str, shape: IrType) -> str:
+        """Return that condition for a result of another type. If the lanes do not match, any lane counts for all."""
+        condition = self.poison(value)
+        if type_.with_scalar("i1") == shape.with_scalar("i1"):
+            return condition
+        return self.in_all_lanes(shape, self._in_any_lane(type_, condition))
+
+    def in_all_lanes(self, type_: IrType, condition: str) -> str:
+        lanes = type_.with_scalar("i1")
+        return self.emit(f"select i1 {condition}, {lanes} {self.always(type_)}, {lanes} zeroinitializer")
+
+    def forbid_poison(self, type_: IrType, value: str, what: str) -> None:
+        if value.startswith("%"):
+            self.forbid(f"{what} that is undefined", self.poison(value), type_)
+
+    def text(self) -> str:
+        start = int(self.lines[0].endswith(":"))
+        text = "\n".join(("", *self.lines[:start], *self.entry, *self.lines[start:], ""))
+        while "\0" in text:
+            text = re.sub("\0([^\0]*)\0", lambda found: self.poisoned.get(found[1], "zeroinitializer"), text)
+        return text
+
+    def _in_any_lane(self, type_: IrType, condition: str) -> str:
+        if type_.kind is not TypeKind.VECTOR:
+            return condition
+        lanes = [f"extractelement {type_.with_scalar('i1')} {condition}, i32 {lane}" for lane in range(type_.count)]
+        return self.either(type_.scalar, [self.emit(lane) for lane in lanes])
 
     def always(self, type_: IrType) -> str:
         """Return a condition that holds in every lane."""
         return splat(self.types.split(type_.with_scalar("i1"))[0], "true")
 
+    def new_name(self) -> str:
+        return f"%mirviz.{next(self.numbers)}"
+
     def emit(self, instruction: str) -> str:
-        name = f"%mirviz.{next(self.numbers)}"
+        name = self.new_name()
         self.lines.append(f"{name} = {instruction}")
         return name
 
     def host(self, name: str, *arguments: str | int) -> str:
-        listed = ", ".join(f"i64 {argument}" for argument in (*arguments, 0, 0, 0)[:4])
+        listed = ", ".join(f"i64 {argument}" for argument in (*arguments, 0, 0, 0, 0)[:5])
         return self.emit(f"call i64 @{name}({listed})")
 
     def noise(self, type_: IrType, at_entry: bool = False) -> str:
@@ -78,6 +121,8 @@ class CheckBuilder:
         pointer, address = self.module.pointer_to(loaded), NOISE + next(self.numbers) * 24 % (NOISE_BYTES // 2)
         name = self.emit(f"load volatile {loaded}, {pointer} inttoptr (i64 {address} to {pointer}), align 1")
         name = self.emit(f"trunc {loaded} {name} to {type_.text}") if narrow else name
+        if type_.scalar.bits:
+            self.poisoned[name] = self.always(type_)
         if at_entry:
             self.entry += self.lines[before:]
             del self.lines[before:]
@@ -97,15 +142,13 @@ class CheckBuilder:
 
     def forbid(self, reason: str, condition: str = "true", type_: IrType | None = None) -> None:
         """End the run if the condition holds, in any lane."""
-        if type_ and type_.kind is TypeKind.VECTOR:
-            lanes = [f"extractelement {type_.with_scalar('i1')} {condition}, i32 {lane}" for lane in range(type_.count)]
-            condition = self.either(type_.scalar, [self.emit(lane) for lane in lanes])
+        condition = self._in_any_lane(type_ or self.flag, condition)
         self.tables.reasons.append(f"{reason} in {self.function.name}")
         self.host(REQUIRE, self.emit(f"zext i1 {condition} to i64"), len(self.tables.reasons) - 1)
 
     def define(self, result: str, type_: IrType, value: str, poisoned: Iterable[str]) -> None:
         """Define `result` as the value, or as noise in the lanes where one of the conditions holds."""
-        condition = self.either(type_, list(poisoned) or ["zeroinitializer"])
+        condition = self.poisoned[result] = self.either(type_, list(poisoned) or ["zeroinitializer"])
         noise, flags = self.noise(type_), type_.with_scalar("i1")
         self.lines.append(f"{result} = select {flags} {condition}, {type_.text} {noise}, {type_.text} {value}")
 

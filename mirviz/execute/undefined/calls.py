@@ -7,10 +7,9 @@ from mirviz.execute.undefined.accesses import check_access
 from mirviz.execute.undefined.arithmetic import inexact_conditions
 from mirviz.execute.undefined.attributes import broken_attributes, require_attributes
 from mirviz.execute.undefined.builder import (
-    DISJOINT,
+    COPY,
     LIFETIME,
     CheckBuilder,
-    alignment_in,
     value_of,
 )
 from mirviz.ir.module import Parameter, unquote
@@ -37,10 +36,16 @@ def rewrite_call(builder: CheckBuilder, result: str, opcode: str, rest: str) -> 
     if callee.startswith(("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset.")):
         size = builder.integer(arguments[2].type, value_of(arguments[2]))
         pointers = [each for each in arguments[:2] if each.type.kind is TypeKind.POINTER]
+        filled = builder.poison(value_of(arguments[1])) if "memset" in callee else ""
+        builder.forbid_poison(arguments[2].type, value_of(arguments[2]), "a length")
         for index, pointer in enumerate(pointers):
-            check_access(builder, pointer, size, not index, site.attributes, alignment_in(pointer.text))
-        if "memcpy" in callee:
-            builder.host(DISJOINT, *(builder.integer(each.type, value_of(each)) for each in pointers), size, 1)
+            check_access(builder, pointer, size, not index, site.attributes, filled)
+        if not filled:
+            ends = [builder.integer(each.type, value_of(each)) for each in pointers]
+            builder.host(COPY, *ends, size, int("memmove" in callee))
+            return True
+    elif callee.startswith(("@llvm.va_start", "@llvm.va_copy")):
+        builder.host(LIFETIME, builder.integer(arguments[0].type, value_of(arguments[0])), 1, 1)
     elif callee == "@llvm.assume":
         builder.forbid("an assumption that is false", builder.emit(f"xor i1 {value_of(arguments[0])}, true"))
     elif (
@@ -52,6 +57,8 @@ def rewrite_call(builder: CheckBuilder, result: str, opcode: str, rest: str) -> 
         builder.forbid("a call that does not match its callee")
     for argument in arguments if not callee.startswith("@llvm.") else ():
         value = value_of(argument)
+        if argument.type.scalar.bits and not value.startswith("%mirviz."):  # a literal `poison` is never used
+            builder.forbid_poison(argument.type, value, "an argument")
         require_attributes(builder, argument.type, value, argument.text.removesuffix(value), "an argument")
     if opcode == "invoke" or not result or not returned.type.scalar.bits:
         return False
@@ -59,6 +66,9 @@ def rewrite_call(builder: CheckBuilder, result: str, opcode: str, rest: str) -> 
     type_, value = returned.type, builder.emit(f"call {plain}")
     promises = f"{returned.text} {declared.signature.result.text if declared else ''}"
     poisoned = list(broken_attributes(builder, type_, value, promises + "".join(re.findall(r" !range !\d+", rest))))
+    if declared and declared.is_compiled:
+        byte = builder.emit(f"load i8, {builder.returned_poison}")
+        poisoned.append(builder.in_all_lanes(type_, builder.emit(f"trunc i8 {byte} to i1")))
     builder.define(result, type_, value, [*poisoned, *_open_results(builder, callee, returned, arguments, value)])
     return True
 

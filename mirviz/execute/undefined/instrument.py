@@ -18,6 +18,7 @@ from mirviz.execute.undefined.builder import (
     CheckTables,
 )
 from mirviz.execute.undefined.calls import rewrite_call
+from mirviz.execute.undefined.propagation import inherited_poison, rewrite_branch, rewrite_phi, rewrite_return
 from mirviz.ir.module import IrModule
 from mirviz.ir.types import NAME, TypeKind, split_operands
 
@@ -45,16 +46,23 @@ def _body(builder: CheckBuilder) -> str:
             _rewrite(builder, found[1] or "", found[2], found[3])
         else:
             builder.lines.append(line)
-    start = int(builder.lines[0].endswith(":"))
-    return "\n".join(("", *builder.lines[:start], *builder.entry, *builder.lines[start:], ""))
+    return builder.text()
 
 
 def _rewrite(builder: CheckBuilder, result: str, opcode: str, rest: str) -> None:
     if UNDEF.search(rest):
         rest = _without_undef(builder, opcode, rest)
+    inherited = inherited_poison(builder, opcode, rest) if result else None
+    if inherited and not (inherited[0].scalar.bits or ".with.overflow." in rest):
+        inherited = None
+    own = builder.new_name() if inherited else result
     rewrite = _REWRITES.get(opcode)
-    if not rewrite or not rewrite(builder, result, opcode, rest):
-        builder.lines.append(f"{result}{' = ' * bool(result)}{opcode} {rest}")
+    if not rewrite or not rewrite(builder, own, opcode, rest):
+        builder.lines.append(f"{own}{' = ' * bool(own)}{opcode} {rest}")
+    if inherited:
+        builder.define(result, inherited[0], own, [builder.poison(own), *inherited[1]])
+        if own in builder.derived_from:
+            builder.derived_from[result] = builder.derived_from[own]
 
 
 def _without_undef(builder: CheckBuilder, opcode: str, rest: str) -> str:
@@ -100,6 +108,10 @@ _REWRITES: dict[str, Callable[[CheckBuilder, str, str, str], bool]] = {
     **dict.fromkeys(("load", "store", "atomicrmw", "cmpxchg"), rewrite_access),
     **dict.fromkeys(("call", "invoke"), rewrite_call),
     "getelementptr": rewrite_address,
+    "phi": rewrite_phi,
+    "br": rewrite_branch,
+    "switch": rewrite_branch,
+    "ret": rewrite_return,
     "alloca": rewrite_alloca,
     "unreachable": _rewrite_unreachable,
 }

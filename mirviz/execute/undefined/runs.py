@@ -16,7 +16,7 @@ from mirviz.execute.elf import ObjectFile
 from mirviz.execute.link import align
 from mirviz.execute.outcome import Limits, RunInput, RunOutcome, Stop, StopRun
 from mirviz.execute.program import Program
-from mirviz.execute.undefined.builder import ACCESS, ALLOCA, DISJOINT, LIFETIME, REQUIRE, AccessSite
+from mirviz.execute.undefined.builder import ACCESS, ALLOCA, COPY, DISJOINT, LIFETIME, REQUIRE, AccessSite
 from mirviz.execute.undefined.instrument import instrument
 from mirviz.ir.module import IrModule
 
@@ -61,6 +61,7 @@ class InstrumentedProgram:
             ALLOCA: self._alloca,
             LIFETIME: self._lifetime,
             DISJOINT: self._disjoint,
+            COPY: self._copy,
         }
         objects = [*harness, compiler.compile(marked.text)]
         self._program = Program(module, objects, stepwise=False, marked_blocks=marked.count, hosts=hosts)
@@ -68,6 +69,9 @@ class InstrumentedProgram:
         self._allocas: list[_Object] = []
         #: For each byte accessed with a tag, the tags that have read it and the one that last wrote it.
         self._tags: dict[int, tuple[frozenset[int], int | None]] = {}
+        #: The undefined bytes: a flag for each byte of the stack variables, and the addresses of any others.
+        self._unset, self._poisoned = bytearray(_VARIABLE_BYTES), set[int]()
+        self._program.memory.on_write = lambda address, size: self._mark(address, bytes(size))
         self._noise, self._skew = b"", 0
         self._may_alias = cache(self._tags_may_alias)
 
@@ -78,6 +82,7 @@ class InstrumentedProgram:
             self._noise, self._skew = noise, index * 0x1_0111
             self._allocas.clear()
             self._tags.clear()
+            self._poisoned.clear()
             self._program.machine.emulator.mem_write(addresses.NOISE, noise)
             yield self._program.run(name, given, limits, garbage=int.from_bytes(noise[:8], "little"))
 
@@ -98,13 +103,39 @@ class InstrumentedProgram:
     def _lifetime(self, machine: Machine) -> None:
         if variable := self._object_at(machine.integer(0)):
             variable.is_alive = bool(machine.integer(1))
-            self._forget(variable)
+            if machine.integer(2):  # `va_start` sets it
+                self._mark(machine.integer(0), bytes(variable.start + variable.size - machine.integer(0)))
+            else:
+                self._forget(variable)
 
     def _forget(self, variable: _Object) -> None:
         noise = self._noise * (variable.size // len(self._noise) + 1)
         self._program.memory.write(variable.start, noise[: variable.size])
+        self._mark(variable.start, b"\1" * variable.size)
         for address in range(variable.start, variable.start + variable.size) if self._tags else ():
             self._tags.pop(address, None)
+
+    def _mark(self, address: int, undefined: bytes) -> None:
+        """Record which of the bytes from an address on are undefined."""
+        if 0 <= (start := address - STACK.start) <= _VARIABLE_BYTES - len(undefined):
+            self._unset[start : start + len(undefined)] = undefined
+        elif self._poisoned or 1 in undefined:
+            self._poisoned.difference_update(range(address, address + len(undefined)))
+            self._poisoned.update(at for at, flag in enumerate(undefined, address) if flag)
+
+    def _undefined(self, address: int, size: int) -> bytes:
+        if 0 <= (start := address - STACK.start) <= _VARIABLE_BYTES - size:
+            return bytes(self._unset[start : start + size])
+        return bytes(at in self._poisoned for at in range(address, address + size)) if self._poisoned else bytes(size)
+
+    def _copy(self, machine: Machine) -> None:
+        """Carry out `llvm.memcpy` or `llvm.memmove`. A source that is copied stays as undefined as it was."""
+        target, source, size, may_overlap = machine.integers(4)
+        if not may_overlap and 0 < abs(target - source) < size:
+            raise StopRun(Stop.UNDEFINED, "a memcpy whose source and destination overlap")
+        data, undefined = machine.memory.read(source, size), self._undefined(source, size)
+        machine.memory.write(target, data)
+        self._mark(target, undefined)
 
     def _object_at(self, address: int) -> _Object | None:
         """Return the variable or heap block that holds an address or ends at it."""
@@ -119,10 +150,16 @@ class InstrumentedProgram:
         return found if found and address <= found.start + found.size else None
 
     def _access(self, machine: Machine) -> None:
-        address, base, size, number = machine.integers(4)
+        """Check an access. Tell a load whether it reads undefined bytes."""
+        address, base, size, number, is_poison = machine.integers(5)
         site = self._tables.sites[number]
         if not size:
             return
+        if size > _VARIABLE_BYTES:
+            raise StopRun(Stop.LIMIT, "the limit on memory was reached")
+        machine.return_integer(1 in self._undefined(address, size))
+        if site.stores:
+            self._mark(address, bytes([is_poison]) * size)
         if address % site.alignment:
             raise StopRun(Stop.UNDEFINED, "a misaligned access")
         if _region(address) != _region(base):
@@ -166,11 +203,7 @@ class InstrumentedProgram:
                 node, offset = inside[-1][0], offset - inside[-1][1]
 
     def _disjoint(self, machine: Machine) -> None:
-        first, second, size, is_copy = machine.integers(4)
-        if is_copy:
-            if 0 < abs(first - second) < size:
-                raise StopRun(Stop.UNDEFINED, "a memcpy whose source and destination overlap")
-            return
+        first, second = machine.integers(2)
         if _has_objects(first):
             shared = self._object_at(first) is not None and self._object_at(first) == self._object_at(second)
         else:
