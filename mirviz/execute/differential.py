@@ -25,7 +25,7 @@ from mirviz.execute.references import IrReference, MirReference, Reference
 from mirviz.llvm.flags import value_of
 
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
-#: For a function that no input takes to its end within the short limits.
+#: For a whole program, and for a function that no input takes to its end within the short limits.
 _LONG = Limits(instructions=2_000_000, calls=5_000, memory=4 << 20)
 _STACK_BYTES = 256 << 10
 #: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
@@ -121,10 +121,10 @@ class DifferentialTest:
         return cls(reference, objects, llc)
 
     @classmethod
-    def of_mir(cls, before: str, after: str, llc: Llc) -> Self:
-        """Compare MIR with the MIR that it was made from."""
-        reference = MirReference(MirText(export_symbols(before)), llc)
-        return cls(reference, [*reference.objects, read_object(finish(export_symbols(after), llc).data)], llc)
+    def of_mir(cls, before: str, after: str, llc: Llc, names: Collection[str] | None = None) -> Self:
+        """Compare MIR with the MIR that it was made from: the named functions, or all."""
+        reference = MirReference(MirText(export_symbols(before)), llc, names)
+        return cls(reference, [*reference.objects, read_object(finish(export_symbols(after), llc, names).data)], llc)
 
     @property
     def functions(self) -> list[str]:
@@ -134,9 +134,9 @@ class DifferentialTest:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
             report = self._explore(name, effort, _SHORT)
-            if report.not_run and report.reached_limit:
-                longer = self._explore(name, Effort(2, 2, 1), _LONG)
-                report = report if longer.not_run else longer
+            is_program = name == "main" or not self.module.functions[name].signature.parameters
+            if report.reached_limit and not report.witness and (report.not_run or is_program):
+                report = _merged(report, self._explore(name, Effort(1, 1, 1), _LONG))
         except NotRunnableError as error:
             return FunctionReport(name, not_run=error.message)
         return report
@@ -145,7 +145,7 @@ class DifferentialTest:
         """Say whether the culprit, as it is in this MIR, is right on the witness. A `finisher` replaces llc."""
         passes: tuple[str, ...] = ()
         try:
-            program, passes = self.load_step(witness, mir, finisher)
+            program, passes = self.load_step(witness, mir, finisher, self._needs_screening(witness.function))
             outcome = program.run(witness.function, witness.input, _lenient(witness.limits, 16))
         except NotRunnableError as error:
             return StepReport(Judgement.NOT_RUNNABLE, error.message, passes)
@@ -154,13 +154,15 @@ class DifferentialTest:
         found = self._defined_mismatches(witness.expected, outcome, witness.undefined)
         return StepReport(Judgement.WRONG if found else Judgement.RIGHT, "", passes, outcome, found)
 
-    def load_step(self, witness: Witness, mir: str, finisher: Llc | None = None) -> tuple[Program, tuple[str, ...]]:
+    def load_step(
+        self, witness: Witness, mir: str, finisher: Llc | None = None, stepwise: bool = True
+    ) -> tuple[Program, tuple[str, ...]]:
         """Load the culprit from MIR among right versions of the other functions. Also return the finishing passes."""
         if "@_MergedGlobals" in mir:
             raise NotRunnableError("its globals were merged, so they cannot be compared with the reference's")
         finished = finish(export_symbols(mir), finisher or self._llc, [witness.culprit])
         objects = [*self._surroundings, read_object(finished.data)]
-        return self._load(objects, stepwise=True, chosen=[witness.culprit]), finished.passes
+        return self._load(objects, stepwise=stepwise, chosen=[witness.culprit]), finished.passes
 
     def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None) -> Program:
         marked = sum(map(len, self.reference.labels.values()))
@@ -247,7 +249,8 @@ class DifferentialTest:
 
     def _examine(self, name: str, given: RunInput, limits: Limits) -> Witness | None:
         """Return a witness, or None if the two sides differ only in what is undefined."""
-        reference, build = self._screened
+        screen = limits is _SHORT or self._needs_screening(name)
+        reference, build = self._screened if screen else (self._expected, self._got)
         expected, got = reference.run(name, given, limits), build.run(name, given, _lenient(limits))
         if not expected.finished or got.stop is Stop.UNSUPPORTED:
             raise _NoEvidenceError(got.reason if expected.finished else expected.reason)
@@ -278,21 +281,22 @@ class DifferentialTest:
     def _defined_mismatches(
         self, expected: RunOutcome, got: RunOutcome, undefined: Collection[tuple[Aspect, int]]
     ) -> tuple[Mismatch, ...]:
-        # The answer to a call that differs is still the same, but only the first such call is reported.
-        first_open = min((index for aspect, index in undefined if aspect is Aspect.CALL), default=None)
         return tuple(
             replace(each, subject=f"memory at {self._got.place(each.index)}") if each.aspect is Aspect.MEMORY else each
             for each in mismatches(expected, got)
             if (each.aspect, each.index) not in undefined
-            and not (each.aspect is Aspect.CALL and first_open is not None and each.index > first_open)
         )
 
     def _shrunk(self, witness: Witness) -> Witness:
         name, limits, best = witness.function, witness.limits, [witness]
 
+        examinations = iter(range(60 if limits is _SHORT else 1))
+
         def still_fails(given: RunInput) -> bool:
             expected = self._expected.run(name, given, limits)
             if not expected.finished or not any(mismatches(expected, self._got.run(name, given, _lenient(limits)))):
+                return False
+            if next(examinations, None) is None:
                 return False
             try:
                 smaller = self._examine(name, given, limits)
@@ -301,7 +305,7 @@ class DifferentialTest:
             best.extend(filter(None, [smaller]))
             return smaller is not None
 
-        shrink(witness.input, still_fails)
+        shrink(witness.input, still_fails, runs=300 if limits is _SHORT else 4)
         return best[-1]
 
     def _with_culprit(self, witness: Witness) -> Witness:
@@ -322,6 +326,16 @@ class DifferentialTest:
             return replace(witness, culprit=called[0]) if is_wrong(called) else witness
         except NotRunnableError:
             return witness
+
+
+def _merged(first: FunctionReport, second: FunctionReport) -> FunctionReport:
+    if second.not_run:
+        return first
+    missed = first.blocks_not_reached and tuple(
+        each for each in first.blocks_not_reached if each in (second.blocks_not_reached or ())
+    )
+    total = first.inputs_run + second.inputs_run
+    return replace(first, inputs_run=total, blocks_not_reached=missed, witness=second.witness, not_run="")
 
 
 def _lenient(limits: Limits, factor: int = 4) -> Limits:

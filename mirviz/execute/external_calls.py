@@ -17,6 +17,10 @@ from mirviz.ir.types import NAME, IrType, TypeKind
 #: A back end may drop, merge or move a call that has one of these attributes, because it writes no memory.
 _WRITES_NOTHING = re.compile(r"\b(?:readnone|readonly|speculatable)\b|\bmemory\((?![^)]*write)")
 _NEVER_RETURN = ("exit", "_exit", "abort", "longjmp", "_longjmp", "siglongjmp", "__cxa_throw", "_Unwind_Resume")
+#: The position of the argument that points to what is printed.
+_OUTPUT = {"puts": 0, "fputs": 0, "fwrite": 0, "write": 1, "printf": 0, "fprintf": 1, "__printf_chk": 1}
+_CONVERSION = re.compile(rb"%[^a-zA-Z%]*[hlLjzt]*[a-zA-Z%]")
+_PRINTED_BYTES = 256
 _ANSWERS = (0, 1, 0, 1, 2, 3, 8, -1, 0, 65, 4, 255)
 
 
@@ -59,7 +63,9 @@ class CallRecorder:
         scalars = machine.arguments(types) if plain else machine.read_mailbox()
         args = tuple(decode(type_, scalars, self._pointer) for type_ in types)
         if plain and signature.variadic:
-            args = self._read(self._types_with_extras(name, args) or types)
+            types = self._types_with_extras(name, args) or types
+            args = self._read(types)
+        printed = self._printed(name, list(machine.arguments(types))) if plain and name in _OUTPUT else ()
         if "noreturn" in function.attributes or name in _NEVER_RETURN:
             self.calls.append(RecordedCall(name, self._comparable(args)))
             raise StopRun(Stop.EXITED, f"a call to {name}")
@@ -80,9 +86,8 @@ class CallRecorder:
             set_result = machine.return_float_bits if result.type.kind is TypeKind.FLOAT else machine.return_integer
             set_result(extended(result, answers[0]))
         if not may_be_dropped:
-            self.calls.append(
-                RecordedCall(name, args, decode(result.type, iter(answers), self._pointer) if answers else None)
-            )
+            answer = decode(result.type, iter(answers), self._pointer) if answers else None
+            self.calls.append(RecordedCall(name, args, answer, printed))
 
     def call_pointer(self, address: int, entry: str) -> None:
         """Act as the function that a generated pointer stands for. `entry` is the function that the run began in."""
@@ -120,6 +125,19 @@ class CallRecorder:
             possible = [parameters for named, parameters in lists if not named or last[1:] in named]
             self._variadic_types[name, last] = _common_types(possible)
         return self._variadic_types[name, last]
+
+    def _printed(self, name: str, args: Sequence[int]) -> tuple[bytes, ...]:
+        """Read what an output function would print. It may lie on the stack, which is not compared otherwise."""
+        memory, first = self._machine.memory, _OUTPUT[name]
+        try:
+            if name.endswith("write"):
+                return (memory.read(args[first], min(args[2] * (1 if first else args[1]), _PRINTED_BYTES)),)
+            text = memory.string(args[first], _PRINTED_BYTES)
+            kinds = [each for each in _CONVERSION.findall(text) if each != b"%%"] if "printf" in name else []
+            pairs = () if b"*" in text else zip(kinds, args[first + 1 :], strict=False)
+            return (text, *(memory.string(arg, _PRINTED_BYTES) for kind, arg in pairs if kind == b"%s"))
+        except (StopRun, IndexError):
+            return ()
 
     def _read(self, types: Sequence[IrType]) -> tuple[Value, ...]:
         scalars = self._machine.arguments(types)

@@ -5,9 +5,10 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count
 
 from mirviz.execute import addresses
-from mirviz.execute.memory import SEEDS, generated
+from mirviz.execute.memory import SEEDS, argument_address, generated
 from mirviz.execute.outcome import Buffer, RunInput, Value
 from mirviz.execute.values import float_bits, float_value, signed
 from mirviz.ir.module import IrFunction, Parameter
@@ -18,7 +19,6 @@ _MAX_CONSTANTS = 200
 #: The inputs that have only small arguments, so that most functions run to their end.
 _SMALL_INPUTS = 4
 _BUFFER_BYTES = 256
-_SHRINKING_RUNS = 300
 
 
 class InputGenerator:
@@ -117,12 +117,12 @@ class InputGenerator:
         return signed(value, bits)
 
 
-def shrink(given: RunInput, still_fails: Callable[[RunInput], bool]) -> RunInput:
+def shrink(given: RunInput, still_fails: Callable[[RunInput], bool], runs: int = 300) -> RunInput:
     """Return a simpler input that still fails, by taking each simplification that does."""
     tried = {repr(given)}
-    while len(tried) < _SHRINKING_RUNS:
+    while len(tried) < runs:
         for simpler in _simpler_inputs(given):
-            if repr(simpler) not in tried and len(tried) < _SHRINKING_RUNS:
+            if repr(simpler) not in tried and len(tried) < runs:
                 tried.add(repr(simpler))
                 if still_fails(simpler):
                     given = simpler
@@ -137,9 +137,21 @@ def _simpler_inputs(given: RunInput) -> Iterator[RunInput]:
         yield replace(given, fills_globals=False)
     if given.seed:
         yield replace(given, seed=0)
+        yield from (replace(given, args=_spelled_out(given, size), seed=0) for size in (16, 64, _BUFFER_BYTES))
     for args in _simpler(given.args):
         assert isinstance(args, tuple)
         yield replace(given, args=args)
+
+
+def _spelled_out(given: RunInput, size: int) -> tuple[Value, ...]:
+    """Return the arguments with the generated start of each buffer written into it."""
+    places = map(argument_address, count())
+    return tuple(
+        Buffer(arg.data + generated(given.seed, next(places), size).tobytes()[len(arg.data) :])
+        if isinstance(arg, Buffer)
+        else arg
+        for arg in given.args
+    )
 
 
 def _simpler(value: Value) -> Iterator[Value]:

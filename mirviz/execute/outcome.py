@@ -80,9 +80,12 @@ class RecordedCall:
     name: str
     args: tuple[Value, ...]
     result: "Value | None" = None
+    #: For the C library's output functions, the strings or bytes that the arguments point to.
+    printed: tuple[bytes, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.name}({', '.join(map(show, self.args))})"
+        printed = f" with {', '.join(repr(each)[1:] for each in self.printed)}" if self.printed else ""
+        return f"{self.name}({', '.join(map(show, self.args))}){printed}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +149,8 @@ def mismatches(expected: RunOutcome, got: RunOutcome) -> Iterator[Mismatch]:
     for index, (ours, theirs) in enumerate(zip_longest(expected.calls, got.calls, fillvalue="no call")):
         if str(ours) != str(theirs):
             yield Mismatch(Aspect.CALL, index, str(ours), str(theirs), f"call {index + 1}")
-            break
+            if isinstance(ours, str) or isinstance(theirs, str) or ours.name != theirs.name:
+                break
     for name in got.clobbered:
         if name not in expected.clobbered:
             yield Mismatch(Aspect.REGISTER, 0, "preserved", "changed", name)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
@@ -141,11 +141,11 @@ class IrReference(Reference):
 class MirReference(Reference):
     """MIR, finished without the optional passes."""
 
-    def __init__(self, mir: MirText, llc: Llc) -> None:
+    def __init__(self, mir: MirText, llc: Llc, names: Collection[str] | None = None) -> None:
         self._mir, self._llc = mir, llc
         self._own = IrModule(mir.ir)
         self.module, self.name, self.labels = mir.module, "the input", {}
-        self.objects = [*compile_harness(self.module, llc.unoptimized), read_object(finish(mir.text, llc).data)]
+        self.objects = [*compile_harness(self.module, llc.unoptimized), read_object(finish(mir.text, llc, names).data)]
 
     def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):

@@ -5,6 +5,7 @@ python -m tests.benchmarks.execution csmith [FIRST LAST]  the same for a range o
 python -m tests.benchmarks.execution files FILE...        the same for C files
 python -m tests.benchmarks.execution random LLC [COUNT]   generated IR, much of it undefined, with i128 and half
 python -m tests.benchmarks.execution planted [COUNT]      faults planted in MIR: how many are found
+python -m tests.benchmarks.execution corpus [STEP]        alarms on the passes that LLVM's own .mir tests run
 """
 
 import os
@@ -22,6 +23,7 @@ from mirviz.execute.elf import read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
+from mirviz.llvm.flags import llc_runs, named_passes, value_of
 from tests.execute.random_ir import random_module
 from tests.support import tools
 
@@ -132,6 +134,28 @@ def planted(count="40"):
     print(dict(tally))
 
 
+def corpus(step="1"):
+    folder, tally = Path(os.environ["MIRVIZ_CORPUS"], "llvm-21.1.8"), Counter()
+    paths = [path for path in sorted(folder.rglob("*.mir")) if {"X86", "AArch64"} & set(path.parts)]
+    for path in [path for path in paths if "GlobalISel" not in path.parts][:: int(step)]:
+        text = path.read_text(errors="replace")
+        flags = next((each for each in llc_runs(re.findall(r"RUN:(.*)", text)) if value_of("run-pass", each)), None)
+        if not flags:
+            continue
+        llc = Llc(tools.tool("llc-22"), flags)
+        try:
+            after = llc.output(text, "-x=mir", f"-run-pass={','.join(named_passes(flags))}").decode()
+            test = DifferentialTest.of_mir(text, after, llc)
+        except NotRunnableError as error:
+            tally.update([f"file: {error.message[:40]}"])
+            continue
+        for report in map(test.check, test.functions[:12]):
+            tally.update([re.sub(r"0x\w+", "", report.not_run)[:60] or "run"])
+            if report.witness:
+                print("ALARM", path, report.function, report.witness.input, report.witness.mismatches[0], flush=True)
+    print(*(f"{number:6} {what}" for what, number in tally.most_common(25)), sep="\n")
+
+
 def _printed(code, target):
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "program")
@@ -145,4 +169,6 @@ def _printed(code, target):
 
 
 if __name__ == "__main__":
-    {"stb": stb, "csmith": csmith, "files": files, "random": generated, "planted": planted}[sys.argv[1]](*sys.argv[2:])
+    {"stb": stb, "csmith": csmith, "files": files, "random": generated, "planted": planted, "corpus": corpus}[
+        sys.argv[1]
+    ](*sys.argv[2:])

@@ -26,13 +26,10 @@ _NOISES = (
     random.Random(1).randbytes(addresses.NOISE_BYTES),
     bytes(addresses.NOISE_BYTES),
     b"\xff" * addresses.NOISE_BYTES,
-    random.Random(2).randbytes(addresses.NOISE_BYTES),
-    b"\x01\x00\x00\x00\x00\x00\x00\x00" * (addresses.NOISE_BYTES // 8),
-    b"\x7e" * addresses.NOISE_BYTES,
 )
 #: How much longer an instrumented run may be.
 _SLOWDOWN = 40
-_MAX_CHECKS = 400_000
+_MAX_CHECKS = 3_000_000
 
 
 @dataclass(slots=True)
@@ -62,6 +59,8 @@ class InstrumentedProgram:
             LIFETIME: self._lifetime,
             DISJOINT: self._disjoint,
             COPY: self._copy,
+            "memcmp": self._compare,
+            "bcmp": self._compare,
         }
         objects = [*harness, compiler.compile(marked.text)]
         self._program = Program(module, objects, stepwise=False, marked_blocks=marked.count, hosts=hosts)
@@ -136,6 +135,14 @@ class InstrumentedProgram:
         data, undefined = machine.memory.read(source, size), self._undefined(source, size)
         machine.memory.write(target, data)
         self._mark(target, undefined)
+
+    def _compare(self, machine: Machine) -> None:
+        """Carry out `memcmp`. Only the sign of its result is defined, and inline code gives other sizes."""
+        first, second, size = machine.integers(3)
+        left, right = machine.memory.read(first, size), machine.memory.read(second, size)
+        if 1 in self._undefined(first, size) + self._undefined(second, size):
+            raise StopRun(Stop.UNDEFINED, "a comparison of undefined bytes")
+        machine.return_integer(((left > right) - (left < right)) * (2 + self._noise[0]))
 
     def _object_at(self, address: int) -> _Object | None:
         """Return the variable or heap block that holds an address or ends at it."""
