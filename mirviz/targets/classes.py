@@ -3,7 +3,8 @@
 LLVM orders the classes so that each comes before its subclasses, and answers with the first class that fits.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,10 +49,16 @@ class Classes(Registers):
         return classes
 
     @cached_property
-    def spill_opcodes(self) -> frozenset[str]:
-        """The opcodes of all classes' spill code. LLVM's `isLoadFromStackSlot` does not know some, such as x87's."""
-        lines = (line for found in self.classes.values() for line in (found.spill, found.reload) if line)
-        return frozenset(line.removeprefix("{register} = ").split()[0] for line in lines)
+    def _spill_operands(self) -> Mapping[str, list[str]]:
+        """The operands of each opcode of the classes' spill code, results first."""
+        lines = {line for found in self.classes.values() for line in (found.spill, found.reload) if line}
+        worded = (re.sub(r"^(\S+) = (\w+)", r"\2 \1", line).replace(",", "").split() for line in lines)
+        return {opcode: operands for opcode, *operands in worded}
+
+    def is_spill_code(self, opcode: str, operand_texts: Sequence[str]) -> bool:
+        """Whether some class is spilled or reloaded just so. LLVM's `isLoadFromStackSlot` misses x87's, for one."""
+        wanted = self._spill_operands.get(opcode)
+        return wanted is not None and all(a[0] == "{" or a == b for a, b in zip(wanted, operand_texts, strict=False))
 
     def _inside(self, *names: str) -> Iterator[RegisterClass]:
         """The classes inside all of the named ones, largest first."""

@@ -101,7 +101,7 @@ class Reader:
 
 
 def _is_spill_code(instruction: Instruction, target: Target) -> bool:
-    is_plain = instruction.opcode in target.spill_opcodes and not _OFFSET.search(instruction.memory)
+    is_plain = target.is_spill_code(instruction.opcode, [operand.name for operand in instruction.operands])
     return is_plain or spill_or_reload(instruction, target) is not None
 
 
