@@ -67,6 +67,12 @@ class Attributes:
         enabled = {word.lstrip("+-"): word[0] != "-" for word in self.get("target-features").split(",") if word}
         return frozenset(name for name, is_on in enabled.items() if is_on)
 
+    @cached_property
+    def call_saved(self) -> tuple[str, ...]:
+        """The registers that `-fcall-saved-REG` makes every function save."""
+        prefix = "call-saved-"
+        return tuple(sorted(f"${name.removeprefix(prefix)}" for name in self.features if name.startswith(prefix)))
+
 
 class ModuleAttributes:
     """The attributes of a module's functions, as llc sees them when it is given `flags`."""

@@ -9,7 +9,6 @@ from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
 
 _BUILTIN_SETJMP = re.compile(r"sjlj_set(?:up$|jmp)", re.IGNORECASE)
-_CALL_SAVED = re.compile(r"call-saved-(\w+)")
 
 
 def callee_saved(function: Function) -> tuple[str, ...]:
@@ -27,8 +26,7 @@ def callee_saved(function: Function) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def _by_attributes(target: Target, triple: str, attributes: Attributes) -> tuple[str, ...]:
     saved = target.saved_under({attributes.get(CONVENTION), *dict(attributes.items)}, triple)
-    added = sorted(f"${match[1]}" for name in attributes.features if (match := _CALL_SAVED.fullmatch(name)))
-    return tuple(dict.fromkeys((*saved, *(name for name in added if name in target.registers))))
+    return tuple(dict.fromkeys((*saved, *(name for name in attributes.call_saved if name in target.registers))))
 
 
 def calls_returning_twice(function: Function) -> list[Site]:

@@ -1,6 +1,6 @@
 """How a manual draws the register file: banks of rows, each row a register with its aliases nested inside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mirviz.targets.registers import Registers
@@ -33,6 +33,12 @@ class Layout(Registers):
             Bank(bank["title"], tuple(map(self._row, expand(bank["rows"]))), bank.get("optional", False))
             for bank in self._hand_kept.get("banks", ())
         )
+
+    def rows(self, bank: Bank, system: str) -> tuple[tuple[Cell, ...], ...]:
+        """A bank's rows on one system. The tables are RV64's, and RV32's integer registers are half as wide."""
+        if not system.startswith("riscv32") or bank is not self.banks[0]:
+            return bank.rows
+        return tuple((replace(row[0], size=32), *(cell for cell in row if cell.size < 32)) for row in bank.rows)
 
     def label(self, register: str) -> str:
         """The register's name in a manual: X29 for $fp."""

@@ -48,6 +48,19 @@ class Masks(Systems):
         alike = {self._generated("masks")[name] for name in names}
         return self.mask(name) if name and len(alike) == 1 else None
 
+    @remembered
+    def spelled_out(self, text: str, also_saved: tuple[str, ...]) -> str:
+        """A dump's shortened mask in full, given the registers that `call-saved-xN` adds to every named mask.
+
+        Counted with those, it would be taken for another named mask.
+        """
+        wholes = filter(self.registers.__contains__, also_saved)
+        added = {part for whole in wholes for part in (whole, *self.parts(whole).values())}
+        base = self.mask(re.sub(r"(?<=and )\d{1,9}", lambda more: str(max(int(more[0]) - len(added), 0)), text))
+        if base is None or base.name is None:
+            return text
+        return f"<regmask {' '.join(name for name in self.registers if name in base.preserved or name in added)}>"
+
     def _mask(self, name: str | None, preserved: list[str]) -> Mask:
         kept = self.units_of([*preserved, *self.constant, self.stack_pointer or "$noreg"])
         return Mask(name, frozenset(preserved), self.all_units & ~kept)

@@ -98,7 +98,7 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
     offered_units = target.units_of(offered or ())
     invented = {*present, *assigned, *sorted(offered or (), key=name_order)[:_MOST_INVENTED]}
     layout = {
-        bank.title: bank.rows
+        bank.title: target.rows(bank, function.triple)
         for bank in target.banks
         if not bank.optional or any(target.units(row[0].register) & used for row in bank.rows)
     }
