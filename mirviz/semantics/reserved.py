@@ -10,9 +10,10 @@ Views and counts show `reserved`. Passes and checks go by `maybe_reserved`, so t
 a false alarm.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 
-from mirviz.mir import Function, Instruction
+from mirviz.mir import FrameObject, Function, Instruction
 from mirviz.mir.attributes import CONVENTION, STACK_ALIGNMENT, Attributes, Evidence
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
@@ -143,13 +144,13 @@ def _reserves_frame_pointer(function: Function) -> bool:
     if not (pointer := target.frame_pointer(function.triple)):
         return False
     lines = {line for line in function.instructions() if not line.is_debug}
-    if writers := _writers(lines, pointer, target):
-        if any("frame-setup" in line.flags for line in writers):
-            return True
-        if any("renamable" in result.flags for line in writers for result in line.defs if result.name == pointer):
-            return False
+    writers = _writers(lines, pointer, target)
+    if any("frame-setup" in line.flags for line in writers):
+        return True
+    if _is_allocated(writers, pointer, target):
+        return False
     policy = attributes.get("frame-pointer")
-    if policy in ("all", "reserved", "non-leaf"):
+    if policy == "all" or (policy in ("reserved", "non-leaf") and target.name != "riscv"):
         return True
     if writers:
         return False
@@ -166,7 +167,7 @@ def _reserves_frame_pointer(function: Function) -> bool:
         return True
     # Without the IR, go by Clang's default: on Arm, a function that makes calls has a frame pointer.
     by_default = attributes.evidence is not Evidence.IR and not policy and target.name in ("aarch64", "arm")
-    return bool(calls) and (policy == "non-leaf-no-reserve" or by_default)
+    return bool(calls) and (policy.startswith("non-leaf") or by_default)
 
 
 def _has_base_pointer(function: Function) -> bool:
@@ -174,12 +175,12 @@ def _has_base_pointer(function: Function) -> bool:
     target = function.target
     if not target.base_pointer:
         return False
+    lines = set(function.instructions())
     if frame_varies(function) or has_funclets(function):
-        large = target.name == "aarch64" and function.header.frame_number("localFrameSize") >= _LARGE_LOCALS
-        if large or _realigns_stack(function):
-            return True
-    prologue = {line for line in set(function.instructions()) if "frame-setup" in line.flags}
-    return bool(_writers(prologue, target.base_pointer, target))
+        size = function.header.frame_number("localFrameSize") or sum(item.size or 0 for item in _locals(function))
+        if (target.name == "aarch64" and size >= _LARGE_LOCALS) or _realigns_stack(function):
+            return not _is_allocated(lines, target.base_pointer, target)
+    return bool(_writers({line for line in lines if "frame-setup" in line.flags}, target.base_pointer, target))
 
 
 def _realigns_stack(function: Function) -> bool:
@@ -188,9 +189,17 @@ def _realigns_stack(function: Function) -> bool:
         return False
     stated = attributes.get(STACK_ALIGNMENT)
     given = int(stated) if stated.isdecimal() else function.target.stack_alignment(function.triple)
-    locals_ = (item.alignment or 0 for name, item in header.frame.items() if name.startswith("%stack."))
-    needed = max(header.frame_number("maxAlignment"), *locals_, 0)
+    needed = max([header.frame_number("maxAlignment"), *(item.alignment or 0 for item in _locals(function))])
     return needed > given or "stackrealign" in attributes or "alignstack" in attributes
+
+
+def _locals(function: Function) -> list[FrameObject]:
+    return [item for name, item in function.header.frame.items() if name.startswith("%stack.")]
+
+
+def _is_allocated(lines: Iterable[Instruction], register: str, target: Target) -> bool:
+    results = (result for line in lines for result in line.defs if "renamable" in result.flags)
+    return any(target.overlap(result.name, register) for result in results)
 
 
 def _writers(lines: set[Instruction], register: str, target: Target) -> list[Instruction]:

@@ -45,16 +45,17 @@ def assembled(mir, target):
     return tools.llc(mir, target, *flags).stdout
 
 
-def output_of(path, target, folder, *flags, lowering=LOWERING, amend=lambda assembly, mir: assembly):
+def output_of(path, target, folder, *flags, expected=None, lowering=LOWERING, amend=lambda assembly, mir: assembly):
     """What the program prints, which must be the same after each allocator as in LLVM's build."""
     program = compile_c(path.read_text(), target, folder, f"-I{PROGRAMS}", *flags, stop=SELECTED)
-    assert program.output
+    expected = expected or program.output
+    assert expected
     module = Module(program.mir)
     ready = [checked(function, lowering, Settings(register_rich=True)) for function in module.functions()]
     for allocator, registers in ALLOCATIONS:
         mir = print_module(module, [checked(function, [allocator], Settings(registers)) for function in ready])
-        assert tools.execute(amend(assembled(mir, target), mir), target, folder) == program.output, allocator
-    return program.output
+        assert tools.execute(amend(assembled(mir, target), mir), target, folder) == expected, allocator
+    return expected
 
 
 @TARGETS
@@ -96,7 +97,16 @@ def test_a_global_register_variable_survives(register, tmp_path):
     case = tmp_path / "case.c"
     case.write_text((CASES / "reserved-x18.c").read_text().replace("x18", register))
     assert output_of(case, "aarch64", tmp_path, f"-ffixed-{register}") == "17 101\n"
-    output_of(PROGRAMS / "global-register.c", "aarch64", tmp_path, f"-ffixed-{register}", f'-DREGISTER="{register}"')
+
+
+@pytest.mark.parametrize("register", ["x9", "x20"])
+def test_a_call_may_change_a_global_register_variable(register, tmp_path):
+    # LLVM's own optimised build reuses a read from before the call, so its unoptimised one is the reference.
+    flags = (f"-I{PROGRAMS}", f"-ffixed-{register}", f'-DREGISTER="{register}"')
+    source = (PROGRAMS / "global-register.c").read_text()
+    unoptimised = tools.ir_to_mir(tools.c_to_ir(source, "aarch64", *flags, "-O0"), "-O0")
+    expected = tools.execute(unoptimised, "aarch64", tmp_path)
+    output_of(PROGRAMS / "global-register.c", "aarch64", tmp_path, *flags, expected=expected)
 
 
 def test_an_input_that_is_tied_to_a_fixed_register_is_copied_there(tmp_path):

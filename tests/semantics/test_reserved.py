@@ -67,9 +67,9 @@ FRAMES = [
 )
 def test_llvm_hands_out_just_the_registers_that_are_not_reserved(triple, attributes, code, convention, flags):
     ir = crowded(attributes, code, convention)
-    before, allocated = (after(stop, ir, triple, *flags) for stop in ("phi-node-elimination", "virtregrewriter"))
+    before, allocated = (after(stop, ir, triple, *flags) for stop in ("finalize-isel", "stack-slot-coloring"))
     target = before.target
-    operands = (operand for line in allocated.instructions() for operand in line.defs)
+    operands = (operand for line in allocated.instructions() for operand in line.operands)
     handed_out = {target.widest(operand.name) for operand in operands if "renamable" in operand.flags}
     assert set(allocation_order(before, target.general_class)) == handed_out
     assert reserved(after("prologepilog", ir, triple, *flags)) >= reserved(before)
