@@ -80,7 +80,9 @@ def test_the_allocators_undo_llvms_coalescing_across_setjmp(target, tmp_path):
     program = compile_c((CASES / "setjmp.c").read_text(), target, tmp_path, stop="-stop-after=register-coalescer")
     module = Module(program.mir)
     for allocator in ("color", "linear-scan"):
-        mir = print_module(module, [checked(function, [allocator], Settings(4)) for function in module.functions()])
+        mir = print_module(
+            module, [checked(each, ["two-address", allocator], Settings(4)) for each in module.functions()]
+        )
         assert tools.execute(assembled(mir, target), target, tmp_path) == "21\n"
 
 
