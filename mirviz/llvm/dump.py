@@ -11,6 +11,7 @@ from typing import Any
 
 from mirviz import targets
 from mirviz.mir import Block, Function, Header, Instruction, parse_instruction
+from mirviz.mir.attributes import Attributes
 from mirviz.mir.body import MAX_LINE_LENGTH
 
 _BLOCK_START = re.compile(r"\n(?=(?:\d++B[ \t]++)?bb\.\d{1,9}(?:[. ].*)?:[ \t]*$)", re.MULTILINE)
@@ -21,6 +22,7 @@ _SLOT_COLUMN = re.compile(r"\n(?:\d++B)?[ \t]++")
 _AT_MARGIN = re.compile(r"\n(?![\s;}]|\d++B\s|bb\.\d|$)")
 _SUCCESSOR = re.compile(r"%bb\.(\d{1,9})(?:\((0x[\da-f]{1,16})\))?")
 _HEADER_WEIGHT = re.compile(r"; Irreducible loop header weight: (\d{1,19})")
+_SHORTENED_MASK = re.compile(r"<regmask [^<>]* more\.\.\.>")
 _FRAME_OBJECT = re.compile(r"^[ \t]*+fi#(-?\d{1,9}): (.*)", re.MULTILINE)
 _FRAME_FIELDS = {"size": r"size=(\d+)", "alignment": r"align=(\d+)", "offset": r"\[SP\+?(-?\d*)\]"}
 _JUMP_TABLE = re.compile(r"%jump-table\.(\d+):((?: %bb\.\d+)*)")
@@ -67,7 +69,8 @@ def _code(text: str) -> str:
 class DumpReader:
     """Reads the dumps of one function. Without a triple, the target is guessed from the first dump that tells."""
 
-    def __init__(self, name: str, triple: str = "") -> None:
+    def __init__(self, name: str, triple: str = "", attributes: Attributes | None = None) -> None:
+        self._attributes = attributes or Attributes()
         self._name = name
         self._triple = triple
         self._target = targets.from_triple(triple)
@@ -77,6 +80,8 @@ class DumpReader:
         self._header = lru_cache(maxsize=1)(_header)
 
     def read(self, text: str) -> Function:
+        if saved := self._attributes.call_saved:
+            text = _SHORTENED_MASK.sub(lambda mask: self._target.spelled_out(mask[0], saved), text)
         head, *parts = _BLOCK_START.split(text)
         known = self._blocks
         self._blocks = {part: known.get(part) or self._block(part) for part in parts}
@@ -84,7 +89,7 @@ class DumpReader:
         if not self._triple and not self._target.known:
             self._target = _guess_target(blocks)
         header = self._header(head)
-        return Function(self._name, self._target, blocks, header, self._triple, next(self._ids))
+        return Function(self._name, self._target, blocks, header, self._triple, next(self._ids), self._attributes)
 
     def _block(self, text: str) -> Block:
         title, *lines = text.split("\n")

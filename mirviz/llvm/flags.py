@@ -45,7 +45,8 @@ _CLANG = re.compile(
     r"|-m(?:no-)?(?:32|64|thumb|red-zone|outline|(?:avx|sse|ssse|bmi|fma|popcnt|lzcnt|apx)[\w.-]*)"
     r"|-f(?:no-)?(?:inline|inline-functions|unroll-loops|vectorize|slp-vectorize|omit-frame-pointer|pic|PIC|pie|PIE"
     r"|fast-math|exceptions|rtti|builtin|freestanding|wrapv|strict-aliasing|jump-tables|global-isel|discard-value-names"
-    r"|optimize-sibling-calls|asynchronous-unwind-tables|unwind-tables|stack-protector(?:-strong|-all)?)"
+    r"|fixed-[xr]\d\d?|call-saved-x\d\d?|optimize-sibling-calls|asynchronous-unwind-tables|unwind-tables"
+    r"|stack-protector(?:-strong|-all)?)"
 )
 _TRIPLES = {
     "aarch64": "aarch64-linux-gnu",

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from mirviz import targets
 from mirviz.errors import MirvizError
 from mirviz.mir import Block, Function, Header, parse_instruction
+from mirviz.mir.attributes import Attributes, Evidence
 from mirviz.mir.body import MAX_LINE_LENGTH
 from mirviz.mir.documents import MAX_NESTING
 from mirviz.sources.workspace import schema
@@ -46,7 +47,9 @@ class Tables:
         if function not in self._seen:
             header = tuple(self._section(function.header, key) for key in function.header.values)
             blocks = tuple(map(self._block, function.blocks))
-            row = schema.Function(function.target.name, blocks, header, function.next_id, function.triple)
+            own = function.attributes
+            attributes = schema.Attributes(own.evidence.value, own.items, own.returning_twice)
+            row = schema.Function(function.target.name, blocks, header, function.next_id, function.triple, attributes)
             self._seen[function] = self.functions.index(row)
         return self._seen[function]
 
@@ -102,7 +105,9 @@ def read_functions(saved: schema.Steps) -> list[Function]:
             texts = {section.key: section.text for section in sections if section.text is not None}
             headers[row.header] = Header({section.key: section.value for section in sections}, texts)
         target = targets.load(row.target)
-        functions.append(Function(saved.function, target, own, headers[row.header], row.triple, row.next_id))
+        attributes = Attributes(Evidence(row.attributes.evidence), row.attributes.items, row.attributes.returning_twice)
+        header = headers[row.header]
+        functions.append(Function(saved.function, target, own, header, row.triple, row.next_id, attributes))
     return functions
 
 

@@ -49,12 +49,21 @@ class Section(Record, frozen=True):
     text: str | None = None
 
 
+class Attributes(Record, frozen=True):
+    """What the IR and the flags say of a function."""
+
+    evidence: Literal["ir", "flags", "none"] = "none"
+    items: tuple[tuple[str, str], ...] = ()
+    returning_twice: tuple[str, ...] = ()
+
+
 class Function(Record, frozen=True):
     target: str
     blocks: tuple[Number, ...]
     header: tuple[Number, ...]
     next_id: Number
     triple: str = ""
+    attributes: Attributes = Attributes()
 
 
 class Event(Record, frozen=True):
