@@ -22,9 +22,13 @@ class Dumped(Source):
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         """At least one, and at least those that `wanted` needs, which is as for `prepare`."""
 
+    def reader(self, name: str) -> DumpReader:
+        """A reader for one function's dumps, with what else is known of the function."""
+        return DumpReader(name, self.triple)
+
     def steps(self, name: str) -> Iterator[Step]:
         with closing(self.snapshots(name, LAST)) as snapshots:
-            yield from followed(snapshots, DumpReader(name, self.triple), Origin(self.command(name)))
+            yield from followed(snapshots, self.reader(name), Origin(self.command(name)))
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
         with closing(self.snapshots(name, wanted)) as arriving:
@@ -34,12 +38,12 @@ class Dumped(Source):
         through = snapshots if wanted == ALLOCATION else snapshots[: index + 1]
         errors = tuple(error for each in through for error in each.errors)
         snapshots[index] = replace(snapshots[index], errors=errors)
-        return alone(snapshots, index, DumpReader(name, self.triple), Origin(self.command(name)))
+        return alone(snapshots, index, self.reader(name), Origin(self.command(name)))
 
     def allocation_steps(self, name: str) -> Sequence[Step]:
         snapshots = list(self.snapshots(name, ALLOCATION))
         last = index_of(snapshots, name, ALLOCATION)
-        return allocation_rounds(snapshots, last, DumpReader(name, self.triple), Origin(self.command(name)))
+        return allocation_rounds(snapshots, last, self.reader(name), Origin(self.command(name)))
 
 
 def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:

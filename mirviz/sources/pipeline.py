@@ -16,6 +16,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.capture import Capture
 from mirviz.llvm.compiler import DISASSEMBLE, Compiler, only, streamed
+from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.error_owners import Executions, executions, with_own_errors
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot
 from mirviz.llvm.in_parts import InParts, compiles_functions_apart
@@ -24,6 +25,7 @@ from mirviz.llvm.names import defined_functions, demangled
 from mirviz.llvm.parts import Parts, dump_cost
 from mirviz.llvm.records import Dump
 from mirviz.llvm.steps import BEFORE_ALLOCATION
+from mirviz.mir.attributes import ModuleAttributes
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.sources import as_mir
@@ -123,6 +125,13 @@ class Pipeline(Dumped):
     @property
     def run_lines(self) -> Sequence[str]:
         return () if self.compiler.is_clang else run_lines(self.text)
+
+    @cached_property
+    def _attributes(self) -> ModuleAttributes:
+        return ModuleAttributes(self.text, self.compiler.flags)
+
+    def reader(self, name: str) -> DumpReader:
+        return DumpReader(name, self.triple, self._attributes.of(name))
 
     @cached_property
     def debug_info(self) -> DebugInfo:
