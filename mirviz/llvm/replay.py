@@ -91,7 +91,8 @@ class Replay:
         function = previous.function
         faults = (each for each in recorded(run, Log(run.log), function.name) if each.stopped)
         fault = next(faults, None) or Snapshot(name, "", "", stopped=run.error(self.llc.file).message)
-        dumped = DumpReader(function.name, function.triple or function.target.name).read(fault.text)
+        reader = DumpReader(function.name, function.triple or function.target.name, function.attributes)
+        dumped = reader.read(fault.text)
         step = replace(as_step(fault, dumped, origin), name=name, origin=origin)
         if fault.complaints and not refused:
             return follow(previous, step)
@@ -117,7 +118,8 @@ def _next(previous: Step, name: str, before: Module, after: Module, run: Run, lo
     if function.name not in after.names:
         return Step(name, function, origin=origin, stopped="llc's output does not have the function any more")
     if function.name not in before.names or after.text(function.name) != before.text(function.name):
-        function = replace(after.function(function.name), target=function.target, triple=function.triple)
+        written = after.function(function.name)
+        function = replace(written, target=function.target, triple=function.triple, attributes=function.attributes)
     dumps = [each.text for each in recorded(run, log, function.name)] if name == REWRITER else []
     if len(dumps) > 1:
         previous = replace(previous, function=_with_slots(previous.function, dumps[-2]))

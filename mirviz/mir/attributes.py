@@ -85,11 +85,12 @@ class ModuleAttributes:
         signature = self._signatures.get(name)
         values = self._read(*signature) if signature else {}
         features = [values.get("target-features", "")]
+        has_own_policy = "frame-pointer" in values
         for flag, value in self._flags:
             if flag == "mattr":
                 features.append(value)
             elif flag == "frame-pointer":
-                values.setdefault(flag, value)
+                values[flag] = values[flag] if has_own_policy else value
             else:
                 features += (f"+reserve-{register.lower()}" for register in value.split(","))
         if any(features):

@@ -1,11 +1,12 @@
 """Read a .mir file. Opening it only finds its functions; each is read when it is asked for, and may fail alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from mirviz import targets
 from mirviz.errors import MirvizError
+from mirviz.mir.attributes import ModuleAttributes
 from mirviz.mir.body import Body, Remark, read_body
 from mirviz.mir.documents import Document, Section, expect_no_code, split
 from mirviz.mir.edges import infer_successors
@@ -31,9 +32,9 @@ _GUESS_FROM = 200_000  # characters of code; more would not change the guess
 
 
 class Module:
-    """A .mir file. `target` overrides what the file says, and may be a triple."""
+    """A .mir file. `target` overrides what the file says, and may be a triple. `flags` are for llc."""
 
-    def __init__(self, text: str, file: str = "<text>", target: str | None = None) -> None:
+    def __init__(self, text: str, file: str = "<text>", target: str | None = None, flags: Iterable[str] = ()) -> None:
         self.file = file
         if not text or text.isspace():
             raise MirvizError("this file is empty", file, 1, 1)
@@ -47,6 +48,7 @@ class Module:
             raise MirvizError(message, file, 1, 1)
         self.run_lines = run_lines(text)
         self.triple = target or stated_triple(self.ir) or _triple_in_flags(self.run_lines)
+        self._attributes = ModuleAttributes(self.ir, (_first_llc_command(self.run_lines), *flags))
         self._documents: dict[str, Document] = {}
         for document in documents:
             name = self._name(document)
@@ -159,6 +161,11 @@ def run_lines(text: str) -> tuple[str, ...]:
 
 def stated_triple(ir: str) -> str:
     return match[1] if (match := _TRIPLE.search(ir)) else ""
+
+
+def _first_llc_command(run_lines: tuple[str, ...]) -> str:
+    commands = "\n".join(map(str.rstrip, run_lines)).replace("\\\n", " ").split("\n")
+    return next((command for command in commands if "llc" in command), "")
 
 
 def _triple_in_flags(run_lines: tuple[str, ...]) -> str:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from mirviz.errors import MirvizError
-from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.flags import VERIFY
 from mirviz.llvm.steps import as_step
 from mirviz.llvm.verifier import Verifier
@@ -45,7 +44,7 @@ def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
     if not isinstance(source, Dumped):
         yield from source.steps(name)
         return
-    reader, text, function = DumpReader(name, source.triple), "", None
+    reader, text, function = source.reader(name), "", None
     origin = Origin(source.command(name))
     with closing(source.snapshots(name, LAST)) as snapshots:
         for snapshot in snapshots:

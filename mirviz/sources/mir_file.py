@@ -33,7 +33,7 @@ class MirFile(Source):
         for name in options.passes or ():
             if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
-        self.module = Module(text, origin.name, options.target)
+        self.module = Module(text, origin.name, options.target, options.flags)
         self._made_by = made_by
         self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
         self._prepared: dict[str, list[Step]] = {}

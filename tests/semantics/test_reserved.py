@@ -87,7 +87,11 @@ def test_llvm_hands_out_just_the_registers_that_are_not_reserved(triple, attribu
     ],
 )
 def test_llvm_saves_just_the_callee_saved_registers(triple, convention, attributes):
-    x86 = [*"rax rbx rcx rdx rsi rdi rbp".split(), *(f"r{n}" for n in range(8, 16)), *(f"xmm{n}" for n in range(16))]
+    x86 = [
+        *["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp"],
+        *(f"r{n}" for n in range(8, 16)),
+        *(f"xmm{n}" for n in range(16)),
+    ]
     arm = [*(f"x{n}" for n in range(29)), "fp", "lr", *(f"q{n}" for n in range(32))]
     clobbers = ",".join(f"~{{{name}}}" for name in (x86 if triple == X86 else arm))
     ir = f'define {convention} void @f() {attributes} {{\ncall void asm "", "{clobbers}"()\nret void\n}}'
@@ -173,3 +177,12 @@ def test_a_workspace_keeps_the_attributes(tmp_path):
     functions = [step.function for step in open_source(Input(str(tmp_path / "a.mirviz")), Options()).steps("bump")]
     assert functions
     assert all("$w20" in reserved(function) and function.attributes.evidence is Evidence.IR for function in functions)
+
+
+def test_a_register_that_every_call_saves_raises_no_alarm():
+    tools.tool("clang-22")
+    source = "long g(long); long f(long a) { return g(a) + a; }"
+    flags = ("-fcall-saved-x9", *(f"-ffixed-x{number}" for number in range(20, 29)))
+    source += "long h(long a, long b, long c) { return g(a) * a + b * g(c) + c; }"
+    assert not any(verdict.name for verdict in verdicts("a.c", source, target="aarch64", flags=flags).values())
+    assert "x9" in tools.ir_to_mir(tools.c_to_ir(source, "aarch64", *flags))
