@@ -101,7 +101,8 @@ class Module:
         next_id = sum(1 + len(block.ids) for block in blocks)
         blocks = infer_successors(blocks, self.target)
         blocks += tuple(Block(number, next_id + index, label="not_shown") for index, number in enumerate(missing))
-        return Function(name, self.target, blocks, header, self.triple, next_id + len(missing))
+        attributes = self._attributes.of(name)
+        return Function(name, self.target, blocks, header, self.triple, next_id + len(missing), attributes)
 
     def remarks(self, name: str) -> tuple[Remark, ...]:
         """What is written beside the function's instructions after `//` or an arrow."""

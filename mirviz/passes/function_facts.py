@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mirviz.mir import Function
 from mirviz.mir.attributes import CONVENTION
+from mirviz.mir.fragments import FRAGMENT
 
 
 class Where(Enum):
@@ -60,6 +61,7 @@ DECISIONS = tuple(Decision(*row) for row in (
      "An instruction keeps its number; a variable whose instruction is gone shows as optimised out."),
     (Where.HEADER, "alignment constants isOutlined machineMetadataNodes failsVerification", _KEPT,
      "They matter only to LLVM's later passes and its verifier."),
+    (Where.HEADER, FRAGMENT, _HONOURED, "mirviz sets it on pasted lines that are only a part of a function."),
     (Where.HEADER, "tiedOpsRewritten", _KEPT, "Only dumps state it, and the operands show it."),
 
     (Where.FRAME, "hasOpaqueSPAdjustment maxAlignment localFrameSize isFrameAddressTaken hasStackMap", _HONOURED,
