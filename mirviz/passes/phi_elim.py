@@ -24,7 +24,7 @@ from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, p
 from mirviz.mir.edges import falls_through
 from mirviz.passes.regalloc.shape import first_terminator, require_plain_code
 from mirviz.passes.regalloc.writing import copy, declare, leave_ssa, spell_def
-from mirviz.semantics.control import is_landing_pad, side_exits
+from mirviz.semantics.control import asm_output_copies, is_landing_pad, side_exits
 from mirviz.timeline.edit import Edit, Outcome, Refusal
 from mirviz.timeline.step import Kind
 
@@ -36,12 +36,26 @@ def eliminate_phis(function: Function) -> Outcome:
     edit, shape = Edit(function), flow(function)
     if function.has_phis:
         require_plain_code(function)
+    _repeat_asm_output_copies(edit, shape)
     for block in function.blocks:
         if phis := [site for site in block.sites() if site.instruction.is_phi]:
             _lower(edit, shape, block, phis)
     leave_ssa(edit)
     declare(edit, "noPhis", True)
     return edit.finish()
+
+
+def _repeat_asm_output_copies(edit: Edit, shape: Flow) -> None:
+    """Copy an INLINEASM_BR's outputs again in each of its targets that needs a COPY which the jump skips."""
+    function = edit.function
+    for number, exits in side_exits(function).items():
+        for position, successor in exits:
+            for line in asm_output_copies(function.by_number[number], position):
+                result = line.operands[0].name
+                if shape.predecessors[successor] == [number] and result in liveness(function).live_in(successor):
+                    start = sum(each.is_phi for each in function.by_number[successor].instructions)
+                    because = f"the jump at {At(number, position)} skips the copy that gives its output to {result}"
+                    edit.insert(At(successor, start), line, because)
 
 
 def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:

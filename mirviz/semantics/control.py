@@ -97,6 +97,17 @@ def entry_label(block: Block) -> int | None:
     return None
 
 
+def asm_output_copies(block: Block, position: int) -> list[Instruction]:
+    """Return the COPYs of an INLINEASM_BR's outputs that follow it in its block.
+
+    LLVM's selector lets such a COPY stand for the output on every edge, and relies on a later pass to remove it.
+    """
+    line = block.instructions[position]
+    outputs = {result.name for result in line.defs} if line.opcode == "INLINEASM_BR" else ()
+    copies = (later for later in block.instructions[position + 1 :] if later.is_copy)
+    return [copy for copy in copies if copy.operands[0].is_virtual and copy.operands[1].name in outputs]
+
+
 def _throwing_calls(block: Block, target: Target) -> list[int]:
     """Return the last call between each pair of EH_LABELs. Without labels, LLVM takes the block's last call."""
     lines, own = block.instructions, entry_label(block)

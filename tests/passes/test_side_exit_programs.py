@@ -69,6 +69,17 @@ def test_asm_goto(target, level, tmp_path):
     assert tools.execute(tools.llc(mir, target, *FINISH, "-no-integrated-as").stdout, target, tmp_path) == wanted
 
 
+@pytest.mark.parametrize("target", tools.TRIPLES)
+def test_the_outputs_of_asm_goto_survive_allocation(target, tmp_path):
+    """In `looping`, LLVM's selector copies the output after the jump, and reads the copy on both paths."""
+    mir = selected("jumping.c", target, "default<O2>")
+    wanted = tools.execute(tools.llc(mir, target, *FINISH, "-no-integrated-as").stdout, target, tmp_path)
+    assert len(wanted.splitlines()) == 32
+    allocated = transform(mir, target, ("phi-elim", "two-address", "coalesce", "color"))
+    assembly = tools.llc(allocated, target, "-start-after=virtregrewriter", "-no-integrated-as").stdout
+    assert tools.execute(assembly, target, tmp_path) == wanted
+
+
 EXITS = {
     "landing-pad": "BL &g, csr_aarch64_aapcs",
     "inlineasm-br-indirect-target": 'INLINEASM_BR &"", 1, 13, %bb.2',

@@ -13,7 +13,7 @@ from mirviz.analysis.flow import Flow, flow, settle
 from mirviz.analysis.wording import listed
 from mirviz.mir import At, Function, Instruction, Problem
 from mirviz.semantics.accesses import Access, virtual_accesses
-from mirviz.semantics.control import departures, side_exits
+from mirviz.semantics.control import asm_output_copies, departures, side_exits
 from mirviz.targets import Target
 from mirviz.timeline.checks.paths import route_text, shortest_path
 
@@ -96,11 +96,7 @@ def _is_base_to_come(function: Function, name: str) -> bool:
 
 def _summary_up_to(function: Function, number: int, end: int | None = None) -> _Summary:
     block = function.by_number[number]
-    lines = block.instructions[:end]
-    if end and lines[-1].opcode == "INLINEASM_BR":
-        # LLVM's selector lets the COPY of an output stand for it on every edge, and later passes remove the COPY.
-        outputs = {result.name for result in lines[-1].defs}
-        lines += tuple(line for line in block.instructions[end:] if line.is_copy and line.operands[1].name in outputs)
+    lines = (*block.instructions[:end], *asm_output_copies(block, end - 1)) if end else block.instructions[:end]
     return _summary(lines, block.bundled, function.target)
 
 
