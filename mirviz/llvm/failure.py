@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mirviz.analysis.debug_info import DebugInfo
+from mirviz.llvm.flags import named_passes
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
 
 _MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
@@ -45,6 +46,8 @@ class Failure:
     complaints: tuple[Complaint, ...] = ()
     #: The verifier's banner, such as `After Machine code sinking`.
     verified: str = ""
+    #: The passes, one of which was running. The new pass manager's crash trace says no more.
+    pipeline: tuple[str, ...] = ()
 
 
 def read_failure(text: str) -> Failure | None:
@@ -55,10 +58,13 @@ def read_failure(text: str) -> Failure | None:
     if not (complaints or fatal or "Stack dump:" in text):
         return None
     title, function = running[-1] if running else ("".join(_RUNNING_ON_MODULE.findall(text)[-1:]), "")
-    if re.match(r"[\w-]+[(<].*,", title):  # the new pass manager names a whole nested pipeline
-        title = ""
+    pipeline: tuple[str, ...] = ()
+    if re.match(r"[\w-]+\(.*\)$|[\w-]+<.*,", title):
+        title, pipeline = "", tuple(named_passes([f"-passes={title}"]))
     name = complaints[0].function if complaints else unquoted(function)
-    return Failure(" ".join(fatal[0].split()) if fatal else "", name or None, title, complaints, verifier_banner(text))
+    return Failure(
+        " ".join(fatal[0].split()) if fatal else "", name or None, title, complaints, verifier_banner(text), pipeline
+    )
 
 
 def verifier_banner(text: str) -> str:

@@ -5,8 +5,7 @@ nothing; and it may end in a failure. Each pass becomes one snapshot, which is h
 that nothing more belongs to it.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from mirviz.llvm import catalog
 from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
 from mirviz.llvm.records import Assembly, Banner, Diagnostic, Dump, Record
+from mirviz.timeline.choose import current_name
 from mirviz.timeline.log_notes import (
     CUT_SHORT,
     FAILED_AT_THE_END,
@@ -65,7 +65,7 @@ class _History:
     def __init__(self, function: str) -> None:
         self.function = function
         self.held: list[Snapshot] = []
-        self.runs: Counter[str] = Counter()
+        self.order: list[str] = []
         #: The banner of the last snapshot, and of a pass that has been dumped before but not yet after.
         self.done: Banner | None = None
         self.begun: Banner | None = None
@@ -139,7 +139,10 @@ class _History:
         verified = self.stray.pop() if failure.complaints and self.stray else None
         text = verified.text if verified else self.held[-1].text if self.held else ""
         title = self.guilty(failure, verified.verified if verified else failure.verified)
-        if title is not None:
+        if title == "" and (following := self.next_in(failure.pipeline)):
+            self.add(catalog.title(following), following, text)
+            self.note("The crash trace names only the pipeline. This pass is inferred: it follows the last one dumped.")
+        elif title is not None:
             self.add(title, "" if title else UNKNOWN_PASS, text)
         elif not self.held:
             self.held.append(Snapshot(INPUT, "", text))
@@ -162,6 +165,14 @@ class _History:
             return title
         return self.begun.title if self.begun else None
 
+    def next_in(self, pipeline: Sequence[str]) -> str | None:
+        """Return the pass after the last one that was dumped, if the log has shown every pass up to there."""
+        names = [name for name in map(current_name, pipeline) if catalog.title(name)]
+        # The selector's dumps do not have its name.
+        expected = [name for name in names if name == "finalize-isel" or not name.endswith("isel")]
+        seen = [name for name in self.order if name in expected]
+        return expected[len(seen)] if seen and expected[: len(seen)] == seen and expected[len(seen) :] else None
+
     def finish(self) -> list[Snapshot]:
         if not self.held:  # only dumps without banners, as from a debugger
             for dump in self.stray:
@@ -174,9 +185,9 @@ class _History:
 
     def add(self, title: str, name: str, text: str) -> None:
         name = catalog.short_name(title, name)
-        self.runs[name] += 1
+        self.order.append(name)
         notes = tuple(f"LLVM says: {warning}" for warning in self.warnings)
-        self.held.append(Snapshot(name, title, text, self.runs[name], notes, errors=tuple(self.errors)))
+        self.held.append(Snapshot(name, title, text, self.order.count(name), notes, errors=tuple(self.errors)))
         self.errors.clear()
         self.warnings.clear()
 

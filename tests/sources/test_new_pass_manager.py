@@ -80,3 +80,12 @@ def test_llc_accepts_every_name_that_is_offered(release):
     assert re.findall(r"run-pass (\S+) is not registered", done.stderr) == ["last"]
     assert "x86-issue-vzero-upper" not in offered
     assert ("simple-register-coalescing" if release == 14 else "register-coalescer") in offered
+
+
+def test_a_crash_is_blamed_on_the_pass_after_the_last_dump(mirviz, ir):
+    done = tools.run("llc-22", NEW, "-print-after-all", "-o", "/dev/null", text=ir).stderr
+    listed = tools.run("llc-22", NEW, "-print-pipeline-passes", "-filetype=null", text=ir).stdout
+    pipeline = listed[listed.index("machine-function(") :].partition(",free-machine-function")[0]
+    log = done.partition("; *** IR Dump After RegisterCoalescerPass")[0]
+    log += f'Stack dump:\n0.\tProgram arguments: llc\n1.\tRunning pass "{pipeline}" on function "sum"\n'
+    assert mirviz("check", "-", "--json", stdin=log).records[0]["pass"] == "register-coalescer"
