@@ -18,7 +18,8 @@ def open_source(origin: Input, options: Options | None = None) -> Source:
     language = language_of(origin.name, data)
     source = _source(origin, options or Options(), language, data)
     source.language = language
-    source.given = b"" if language is Language.LOG else data, options or Options()
+    source.given_options = options or Options()
+    source.given_text = data if language is not Language.LOG and b"RUN:" in data else b""
     return source
 
 

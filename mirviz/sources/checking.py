@@ -29,8 +29,8 @@ def verifying(options: Options, language: Language) -> Options:
 
 def verified(source: Source) -> Source:
     """The same input with the verifier on. A log or a workspace stays as it was recorded."""
-    options = source.options if source.is_workspace else verifying(source.options, source.language)
-    return source if options == source.options else open_source(source.input, options)
+    options = source.given_options if source.is_workspace else verifying(source.given_options, source.language)
+    return source if options == source.given_options else open_source(source.input, options)
 
 
 def is_passing_test(source: Source) -> bool:

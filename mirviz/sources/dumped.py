@@ -34,16 +34,19 @@ class Dumped(Source):
         with closing(self.snapshots(name, wanted)) as arriving:
             snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
         index = index_of(snapshots, name, wanted)
-        # LLVM goes on after an error such as running out of registers, but with wrong code.
-        through = snapshots if wanted == ALLOCATION else snapshots[: index + 1]
-        errors = tuple(error for each in through for error in each.errors)
-        snapshots[index] = replace(snapshots[index], errors=errors)
+        snapshots[index] = _with_errors_of(snapshots[: index + 1], snapshots[index])
         return alone(snapshots, index, self.reader(name), Origin(self.command(name)))
 
     def allocation_steps(self, name: str) -> Sequence[Step]:
         snapshots = list(self.snapshots(name, ALLOCATION))
         last = index_of(snapshots, name, ALLOCATION)
+        snapshots[last] = _with_errors_of(snapshots, snapshots[last])
         return allocation_rounds(snapshots, last, self.reader(name), Origin(self.command(name)))
+
+
+def _with_errors_of(snapshots: Sequence[Snapshot], chosen: Snapshot) -> Snapshot:
+    """LLVM goes on after an error such as running out of registers, so a step that is read alone must carry it."""
+    return replace(chosen, errors=tuple(error for each in snapshots for error in each.errors))
 
 
 def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:

@@ -44,15 +44,15 @@ class Coverage:
 
 def quick_lead(source: Source, shown: str, search: bool) -> Lead | None:
     """What a log ends with, or what one run with the verifier says. `search` adds a check of all of a small file."""
-    name, options = None, source.options
+    name, options = None, source.given_options
     if isinstance(source, LogFile) and source.log.failure:
         name = source.log.failure.function
     elif isinstance(source, Pipeline):
         strict = verified(source)
         if isinstance(strict, Pipeline) and (symptom := symptom_of(strict.compiler)):
-            name, options = symptom.function, strict.options if symptom.by_verifier else options
-    if name and name in source.names() and (name, options) != (shown, source.options):
-        return Lead(name, options, f"{name} fails" + " with LLVM's verifier on" * (options != source.options))
+            name, options = symptom.function, strict.given_options if symptom.by_verifier else options
+    if name and name in source.names() and (name, options) != (shown, source.given_options):
+        return Lead(name, options, f"{name} fails" + " with LLVM's verifier on" * (options != source.given_options))
     if search and source.entries[1:] and sum(entry.size or 0 for entry in source.entries) <= _SMALL_FILE:
         return next((each for each in searched(source) if isinstance(each, Lead)), None)
     return None
@@ -84,7 +84,7 @@ def searched(source: Source) -> Iterator[str | Lead | Coverage]:
         yield name
         with suppress(MirvizError):  # the others go on
             if (verdict := checker.verdict(name)).problems:
-                options = strict.options if verdict.problems[0].from_llvm else source.options
+                options = strict.given_options if verdict.problems[0].from_llvm else source.given_options
                 yield Lead(name, options, f"{name} is broken at {verdict.name}")
                 return
             if verdict.ok:

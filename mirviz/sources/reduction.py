@@ -79,7 +79,7 @@ def _failing(
 
 def _commands(source: Source) -> Iterator[Compiler]:
     """What the user asked for; if that names no passes, a test's RUN: lines too."""
-    options = source.options
+    options = source.given_options
     asked = options.passes is not None or any(map(flags.chooses_passes, options.flags))
     suggested = [replace(each, flags=flags.overridden(each.flags, options.flags)) for each in source.suggested_options]
     is_mir = source.language is Language.MIR

@@ -103,12 +103,14 @@ class Source(ABC):
     #: Of the input, whatever it is compiled to. `open_source` sets it.
     language: Language
     is_workspace = False
-    #: The input and the options as the user gave them. `open_source` sets it.
-    given: tuple[bytes, Options]
+    #: The input, if it may have RUN: lines. `open_source` sets it.
+    given_text = b""
 
     def __init__(self, origin: Input, options: Options) -> None:
         self.input = origin
         self.options = options
+        #: What opens the input again. A program that is compiled to MIR has spent some of these, such as the target.
+        self.given_options = options
 
     @property
     @abstractmethod
@@ -145,8 +147,7 @@ class Source(ABC):
         """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
         from mirviz.sources.unused import unused_options
 
-        data, options = self.given
-        return list(unused_options(options, self.language, data, verifying))
+        return list(unused_options(self.given_options, self.language, self.given_text, verifying))
 
     @property
     def run_lines(self) -> Sequence[str]:

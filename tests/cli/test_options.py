@@ -160,3 +160,11 @@ def test_registers_limit_a_real_allocator_in_a_list_of_passes(mirviz, tmp_path):
     expected = tools.llc(mir, "x86-64", "-run-pass=greedy,virtregrewriter", "-stress-regalloc=4").stdout
     got = mirviz("run", path, "--passes", "llc:greedy,llc:virtregrewriter", "--registers", 4).stdout
     assert got.count("into %stack") == expected.count("into %stack") > 0
+
+
+@pytest.mark.parametrize("llc", [(), ("--llc", "llc-16")])
+def test_a_check_with_a_list_of_passes_keeps_the_target_and_flags(mirviz, llc):
+    tools.tool("llc-16")
+    text = "#if !defined(__aarch64__) || !GIVEN\n#error\n#endif\nint f(int a) {\n  return a + 1;\n}\n"
+    options = ("--target", "aarch64", "--passes", "llc:machine-cse,dce", *llc, "--", "-DGIVEN")
+    assert mirviz("check", "-", "--json", *options, stdin=text).records[0]["ok"]
