@@ -109,8 +109,9 @@ def names_target(flag: str) -> bool:
     return _option(flag) in ("mtriple", "target")
 
 
-def sets_features(flag: str) -> bool:
-    return _option(flag) == "mattr"
+def sets_attributes(flag: str) -> bool:
+    """Whether a flag stands for a function attribute, which the built-in passes read too."""
+    return _option(flag) in ("mattr", "frame-pointer", "reserve-regs-for-regalloc")
 
 
 def mllvm_flags(words: Sequence[str]) -> tuple[str, ...]:

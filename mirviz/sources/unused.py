@@ -35,7 +35,7 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
     if options.target and (own := [flag for flag in flags.overridden((), options.flags) if flags.names_target(flag)]):
         yield Unused(("--target",), f"{own[-1]} takes its place")
     if not runs_llc:
-        rest = [flag for flag in flags.overridden((), options.flags) if not flags.sets_features(flag)]
+        rest = [flag for flag in flags.overridden((), options.flags) if not flags.sets_attributes(flag)]
         yield from unused_records((*["--llc"] * bool(options.llc), *rest), _NO_LLC)
     elif language is Language.MIR and passes is not None:
         ignored = [flag for flag in flags.overridden((), options.flags) if flags.chooses_passes(flag)]

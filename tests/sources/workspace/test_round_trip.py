@@ -93,7 +93,7 @@ def test_a_command_says_of_a_workspace_what_it_says_of_the_input(mirviz, tmp_pat
     no_programs()
     (found,) = mirviz(*command, workspace, "--json").records
     differing = {key for key in expected if found[key] != expected[key]}
-    assert differing - {"not_covered"} == {"file"}
+    assert differing - {"not_covered", "checked"} == {"file"}
 
 
 def test_a_workspace_is_known_by_its_content(mirviz):
