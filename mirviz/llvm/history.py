@@ -121,6 +121,9 @@ class _History:
             self.add(self.begun.title, self.begun.name, text)
         elif not same_code(self.held[-1].text, text):
             self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(UNNAMED_PASSES,)))
+        elif self.held[-1].name == name == REWRITER and has_slots(self.held[-1].text):
+            # The next round of allocation may number the slots anew, and each rewriter needs a matching pair of dumps.
+            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text))
         elif has_slots(text):
             self.amend(text=text)
         self.done, self.begun = None, banner

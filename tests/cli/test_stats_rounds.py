@@ -31,6 +31,23 @@ define void @f(ptr addrspace(1) %p, <2 x float> %v, i32 inreg %n) {
   ret void
 }
 """
+CALLING_LOOP = """
+target triple = "amdgcn-amd-amdhsa"
+declare float @g(float)
+define float @f(float %a, float %b) {
+entry:
+  br label %loop
+loop:
+  %sum = phi float [%a, %entry], [%next, %loop]
+  %called = call float @g(float %sum)
+  call void asm sideeffect "", "~{s[0:31]},~{s[34:65]},~{s[66:97]}"()
+  %next = fadd float %called, %b
+  %again = fcmp olt float %next, %sum
+  br i1 %again, label %loop, label %done
+done:
+  ret float %next
+}
+"""
 IRREDUCIBLE = """
 target triple = "x86_64-linux-gnu"
 declare i1 @g(i32)
@@ -102,6 +119,15 @@ def test_amdgpu_counts_its_three_rounds_without_tables(stats, tmp_path):
     assert record["copies"] == copies_left(path, *flags)
     expected = remarks(path, *flags)["f"]
     assert (record["spills"], record["reloads"]) == (expected["spills"], expected["reloads"]) > (0, 0)
+
+
+def test_a_copy_that_stays_is_no_identity_though_a_later_round_renumbers_the_slots(stats, tmp_path):
+    path = tmp_path / "loop.ll"
+    path.write_text(CALLING_LOOP)
+    (record,) = stats(path)
+    identities = [item for item in record["counted"] if item["kind"] == "identity-copy"]
+    assert identities and all(item["at_after"] is None for item in identities)
+    assert record["identity_copies"] == api.load(path)["last"].counts["identity-copy"]
 
 
 @pytest.mark.parametrize("flags", [(), ("-O0",), ("-mtriple=aarch64",), ("-mtriple=riscv64",), ("-mtriple=amdgcn",)])
