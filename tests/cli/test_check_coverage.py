@@ -110,3 +110,11 @@ def test_an_error_that_llvm_goes_on_after_is_blamed_on_its_own_function(mirviz, 
     assert alone.exit_code == 0 and "cannot read" not in alone.stdout
     assert mirviz("stats", "-", "--llc", llc, "--function", "right", stdin=wrong + right).exit_code == 0
     assert mirviz("stats", "-", "--llc", llc, "--function", "wrong", stdin=wrong + right).exit_code == 2
+
+
+def test_right_atomic_code_for_riscv_is_not_called_broken(mirviz):
+    ir = 'target triple = "riscv64-linux-gnu"\ndefine i8 @f(ptr %p, i8 %a) {\n'
+    ir += "  %old = atomicrmw nand ptr %p, i8 %a seq_cst\n  %sum = add i8 %old, %a\n  ret i8 %sum\n}\n"
+    assert "lr.w" in tools.run("llc-22", "-mattr=+a", "-verify-machineinstrs", text=ir).stdout
+    (record,) = mirviz("check", "-", "--json", "--", "-mattr=+a", stdin=ir).records
+    assert record["ok"] and "riscv-expand-atomic-pseudo" in " ".join(record["not_covered"])

@@ -36,6 +36,8 @@ VERIFIER_ON_INPUT = "LLVM's verifier on the input"
 ALLOCATION = "register allocation"
 #: For each check of one step.
 MOST_PROBLEMS = 50
+#: LLVM's passes that leave out the live-ins of the loops that they make. No later pass reads those.
+_LEAVE_OUT_LIVE_INS = ("riscv-expand-atomic-pseudo",)
 _VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
 
 
@@ -73,6 +75,7 @@ class _Coverage:
     checks: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     has_unread_code: bool = False
+    has_live_ins: bool = True
 
 
 def problems_in(function: Function) -> list[Problem]:
@@ -150,7 +153,14 @@ def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Ite
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
         misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
     explained = {(problem.at, problem.operand) for problem in misread}
-    yield from chain(misread, (each for each in problems_in(function) if (each.at, each.operand) not in explained))
+    found = [each for each in problems_in(function) if (each.at, each.operand) not in explained]
+    if found and step.origin and step.name in _LEAVE_OUT_LIVE_INS:
+        coverage.has_live_ins = False
+        gaps.append(f"{step.name} leaves out the live-ins of its loops, so live-ins are not checked from there on.")
+    if not coverage.has_live_ins:
+        missing = {problem for problem in check_physical(function) if problem.culprit is None}
+        found = [problem for problem in found if problem not in missing]
+    yield from chain(misread, found)
 
 
 def _checks_that_apply(function: Function) -> list[str]:
