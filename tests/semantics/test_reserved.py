@@ -125,20 +125,20 @@ def test_attributes_are_read_from_every_place_that_ir_has_for_them():
     assert (module.of("other").get("frame-pointer"), module.of("other").evidence) == ("none", Evidence.FLAGS)
 
 
-WRITES_X20 = "name: f\nbody: |\n  bb.0:\n    $x20 = MOVi64imm 1\n    RET_ReallyLR\n"
+WRITES_X9 = "name: f\nbody: |\n  bb.0:\n    $x9 = MOVi64imm 1\n    RET_ReallyLR\n"
 
 
 @pytest.mark.parametrize(
     ("heading", "flags", "is_kept"),
     [
         ("", (), False),
-        ("# RUN: llc -mattr=+reserve-x20 -run-pass=none %s -o -\n", (), True),
-        ("", ("-mattr=+reserve-x20",), True),
+        ("# RUN: llc -mattr=+reserve-x9 -run-pass=none %s -o -\n", (), True),
+        ("", ("-mattr=+reserve-x9",), True),
     ],
 )
 def test_a_mir_file_takes_reservations_from_its_run_line_and_the_flags(heading, flags, is_kept):
     options = Options(passes=("dce",), target="aarch64", flags=flags)
-    last = list(open_source(Input("test.mir", (heading + WRITES_X20).encode()), options).steps("f"))[-1]
+    last = list(open_source(Input("test.mir", (heading + WRITES_X9).encode()), options).steps("f"))[-1]
     assert any(line.opcode == "MOVi64imm" for line in last.function.instructions()) == is_kept
 
 
