@@ -15,18 +15,19 @@ from mirviz.mir.quoting import GLOBAL, unquoted
 #: Parts of a definition that are not attributes in the IR's grammar, and are kept under these keys.
 CONVENTION = "calling-convention"
 SWIFT_ERROR = "swifterror"
-#: A module flag.
+#: Module flags.
 STACK_ALIGNMENT = "override-stack-alignment"
+ABI = "target-abi"
 
 _SIGNATURE = re.compile(rf"\n[ \t]*+(?:define|declare)\b([^@\n]*+){GLOBAL}\s*+\((.*)")
 _GROUP = re.compile(r"\n[ \t]*+attributes[ \t]++#(\d++)[ \t]*+=[ \t]*+\{(.*)\}")
-_STACK_ALIGNMENT = re.compile(rf'!"{STACK_ALIGNMENT}", i32 (\d{{1,9}})')
+_MODULE_FLAG = re.compile(rf'!"({STACK_ALIGNMENT}|{ABI})", (?:i32 |!")(\w++)')
 _CONVENTION = re.compile(r"\b(?:cc ?\d++|\w+cc|aarch64_\w+|(?:amdgpu|ptx|spir)_\w+|riscv_vls_cc)\b")
 _ATTRIBUTE = re.compile(r'"([^"]*+)"(?:\s*+=\s*+"([^"]*+)")?|#(\d++)|(?<![!@\w.])(\w++)(?:\(([^()]*+)\)|=(\d++))?')
 _BRACKET_OR_STRING = re.compile(r'"[^"]*+"|[()]')
 # What follows the attributes in a definition.
 _AFTER_ATTRIBUTES = re.compile(r"\s(?:(?:section|partition|comdat|align|prefix|prologue|personality)\b(?!-)|[!{;])")
-_FLAG = re.compile(r"""(?<!\S)--?(mattr|frame-pointer|reserve-regs-for-regalloc)[= ]\s*+["']?([\w+.,-]++)""")
+_FLAG = re.compile(r"""(?<!\S)--?(mattr|frame-pointer|target-abi|reserve-regs-for-regalloc)[= ]\s*+["']?([\w+.,-]++)""")
 # The numbers by which IR may spell the conventions that change which registers are saved or reserved.
 _NUMBERED = {"cc0": "ccc", "cc9": "coldcc", "cc10": "ghccc", "cc13": "anyregcc", "cc14": "preserve_mostcc"}
 _NUMBERED |= {"cc15": "preserve_allcc", "cc78": "x86_64_sysvcc", "cc79": "win64cc", "cc83": "x86_intrcc"}
@@ -83,7 +84,7 @@ class ModuleAttributes:
 
     def of(self, name: str) -> Attributes:
         signature = self._signatures.get(name)
-        values = self._read(*signature) if signature else {}
+        values = self._module_flags | (self._read(*signature) if signature else {})
         features = [values.get("target-features", "")]
         has_own_policy = "frame-pointer" in values
         for flag, value in self._flags:
@@ -91,12 +92,12 @@ class ModuleAttributes:
                 features.append(value)
             elif flag == "frame-pointer":
                 values[flag] = values[flag] if has_own_policy else value
+            elif flag == ABI:
+                values[flag] = value
             else:
                 features += (f"+reserve-{register.lower()}" for register in value.split(","))
         if any(features):
             values["target-features"] = ",".join(filter(None, features))
-        if self._stack_alignment:
-            values[STACK_ALIGNMENT] = self._stack_alignment
         return Attributes(Evidence.IR if signature else Evidence.FLAGS, tuple(values.items()), self._returning_twice)
 
     @cached_property
@@ -109,8 +110,8 @@ class ModuleAttributes:
         return dict(_GROUP.findall(self._ir))
 
     @cached_property
-    def _stack_alignment(self) -> str:
-        return match[1] if (match := _STACK_ALIGNMENT.search(self._ir)) else ""
+    def _module_flags(self) -> dict[str, str]:
+        return dict(_MODULE_FLAG.findall(self._ir))
 
     @cached_property
     def _returning_twice(self) -> tuple[str, ...]:

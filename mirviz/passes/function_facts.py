@@ -120,6 +120,7 @@ DECISIONS = tuple(Decision(*row) for row in (
     (Where.FEATURE, "egpr avx512f", _KEPT, "The registers that they add are never needed, and not handed out."),
 
     (Where.MODULE, "override-stack-alignment", _HONOURED, "It decides whether the stack must be realigned."),
+    (Where.MODULE, "target-abi", _HONOURED, "On RISC-V it decides which floating-point registers are saved."),
     (Where.MODULE, "frame-pointer uwtable cf-protection-branch kcfi cfguard stack-protector-guard", _KEPT,
      "Clang repeats them as attributes, or they are already in the code, or they act after allocation."),
 ))

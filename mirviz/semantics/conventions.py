@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from mirviz.mir import Function, Instruction, Site
-from mirviz.mir.attributes import CONVENTION, Attributes
+from mirviz.mir import Function, Instruction, OperandKind, Site
+from mirviz.mir.attributes import ABI, CONVENTION, Attributes, Evidence
 from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
 
@@ -20,12 +20,25 @@ def callee_saved(function: Function) -> tuple[str, ...]:
     if isinstance(stated, list):
         names = ("$" + str(name).lstrip("$%") for name in stated)
         return tuple(name for name in names if name in function.target.registers)
-    return _by_attributes(function.target, function.triple, function.attributes)
+    return _by_attributes(function.target, function.triple, function.attributes, _riscv_abi(function))
+
+
+@lru_cache(maxsize=8)
+def _riscv_abi(function: Function) -> str:
+    """Return the ABI that decides which floating-point registers are saved. In a log, only a call's mask shows it."""
+    target, attributes = function.target, function.attributes
+    if target.name != "riscv":
+        return ""
+    if attributes.evidence is not Evidence.NONE:
+        return attributes.get(ABI) or next((f"lp64{name}" for name in "ed" if name in attributes.features), "")
+    operands = (operand for line in set(function.instructions()) for operand in line.of_kind(OperandKind.MASK))
+    names = " ".join(mask.name or "" for operand in operands if (mask := target.mask(operand.name)))
+    return max(re.findall(r"lp64[def]?", names), default="")
 
 
 @lru_cache(maxsize=64)
-def _by_attributes(target: Target, triple: str, attributes: Attributes) -> tuple[str, ...]:
-    saved = target.saved_under({attributes.get(CONVENTION), *dict(attributes.items)}, triple)
+def _by_attributes(target: Target, triple: str, attributes: Attributes, abi: str) -> tuple[str, ...]:
+    saved = target.saved_under({attributes.get(CONVENTION), abi, *dict(attributes.items)}, triple)
     return tuple(dict.fromkeys((*saved, *(name for name in attributes.call_saved if name in target.registers))))
 
 

@@ -186,3 +186,16 @@ def test_a_register_that_every_call_saves_raises_no_alarm():
     source += "long h(long a, long b, long c) { return g(a) * a + b * g(c) + c; }"
     assert not any(verdict.name for verdict in verdicts("a.c", source, target="aarch64", flags=flags).values())
     assert "x9" in tools.ir_to_mir(tools.c_to_ir(source, "aarch64", *flags))
+
+
+@pytest.mark.parametrize("flags", [(), ("-target-abi=lp64",), ("-target-abi=lp64f",), ("-target-abi=lp64d",)])
+def test_riscvs_abi_decides_which_floating_point_registers_are_saved(flags):
+    tools.tool("llc-22")
+    clobbers = ",".join(f"~{{{bank}{number}}}" for bank in "xf" for number in range(5, 32))
+    ir = f'declare void @g(ptr)\ndefine void @f() {{\ncall void asm "", "{clobbers}"()\n{CALL}\nret void\n}}'
+    flags = (f"-mtriple={RISCV}", "-mattr=+d", *flags)
+    header = after("prologepilog", ir, RISCV, *flags[1:]).header
+    saved = {entry["callee-saved-register"] for entry in header.entries("stack")} - {""}
+    log = tools.run("llc-22", *flags, "-print-after=finalize-isel", "-o", "-", text=ir).stderr
+    for name, text, options in (("a.ll", ir, Options(flags=flags)), ("a.log", log, Options())):
+        assert set(callee_saved(open_source(Input(name, text.encode()), options).step("f").function)) == saved

@@ -47,8 +47,7 @@ class Tables:
         if function not in self._seen:
             header = tuple(self._section(function.header, key) for key in function.header.values)
             blocks = tuple(map(self._block, function.blocks))
-            own = function.attributes
-            attributes = schema.Attributes(own.evidence.value, own.items, own.returning_twice)
+            attributes = _saved_attributes(function.attributes)
             row = schema.Function(function.target.name, blocks, header, function.next_id, function.triple, attributes)
             self._seen[function] = self.functions.index(row)
         return self._seen[function]
@@ -105,10 +104,19 @@ def read_functions(saved: schema.Steps) -> list[Function]:
             texts = {section.key: section.text for section in sections if section.text is not None}
             headers[row.header] = Header({section.key: section.value for section in sections}, texts)
         target = targets.load(row.target)
-        attributes = Attributes(Evidence(row.attributes.evidence), row.attributes.items, row.attributes.returning_twice)
-        header = headers[row.header]
+        header, attributes = headers[row.header], _read_attributes(row.attributes)
         functions.append(Function(saved.function, target, own, header, row.triple, row.next_id, attributes))
     return functions
+
+
+def _saved_attributes(attributes: Attributes) -> schema.Attributes | None:
+    if attributes.evidence is Evidence.NONE:
+        return None
+    return schema.Attributes(attributes.evidence.value, attributes.items, attributes.returning_twice)
+
+
+def _read_attributes(row: schema.Attributes | None) -> Attributes:
+    return Attributes(Evidence(row.evidence), row.items, row.returning_twice) if row else Attributes()
 
 
 def _read_block(row: schema.Block, lines: Sequence[Any]) -> Block:

@@ -52,7 +52,7 @@ class Section(Record, frozen=True):
 class Attributes(Record, frozen=True):
     """What the IR and the flags say of a function."""
 
-    evidence: Literal["ir", "flags", "none"] = "none"
+    evidence: Literal["ir", "flags"]
     items: tuple[tuple[str, str], ...] = ()
     returning_twice: tuple[str, ...] = ()
 
@@ -63,7 +63,8 @@ class Function(Record, frozen=True):
     header: tuple[Number, ...]
     next_id: Number
     triple: str = ""
-    attributes: Attributes = Attributes()
+    #: None for a function from a log.
+    attributes: Attributes | None = None
 
 
 class Event(Record, frozen=True):
