@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.llvm.flags import named_passes
 from mirviz.mir import At, Block, Function, Instruction, Problem, parse_instruction
+from mirviz.mir.quoting import unquoted
 
 _MARKS = ("*** Bad machine code", "LLVM ERROR", "Stack dump:", "Assertion", "UNREACHABLE", "error in backend")
 _COMPLAINT = re.compile(r"\*\*\* Bad machine code: (.{0,500}?) \*\*\*((?:\n(?!\*\*\*|LLVM ERROR|fatal error).+)*)")
@@ -20,7 +21,6 @@ _FATAL = re.compile(
     r"LLVM ERROR: .*|error in backend: .*|Assertion(?: `| failed: ).*|^(?:.+\n)?UNREACHABLE executed.*", re.MULTILINE
 )
 _VERIFIER_BANNER = re.compile(r"^# ((?:After|Before) .*)", re.MULTILINE)
-_ESCAPE = re.compile(rb"\\([\dA-Fa-f]{2}|\\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,14 +69,6 @@ def read_failure(text: str) -> Failure | None:
 
 def verifier_banner(text: str) -> str:
     return "".join(_VERIFIER_BANNER.findall(text)[-1:]).strip()
-
-
-def unquoted(name: str) -> str:
-    r"""A name as IR spells it, `"a\22b"`, as dumps spell it."""
-    if not name.startswith('"'):
-        return name
-    data = _ESCAPE.sub(lambda match: b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)]), name[1:-1].encode())
-    return data.decode(errors="replace")
 
 
 def _complaint(message: str, rest: str) -> Complaint:

@@ -4,11 +4,9 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from mirviz.llvm.failure import unquoted
 from mirviz.llvm.tools import answer_of, newest
+from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.mir.unnamed import numbered_title
-
-GLOBAL = r'@("[^"\n]*"|[-\w.$]+)'
 
 _DEFINITION = re.compile(rf"^( *)define\b([^@\n]*){GLOBAL}\s*\(", re.MULTILINE)
 _MANGLED = re.compile(r"__?[ZR][\w.$]+|\?[\w?@$]+")

@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mirviz.llvm.failure import unquoted
-from mirviz.llvm.names import GLOBAL
+from mirviz.mir.quoting import GLOBAL, unquoted
 
 _FUNCTION = re.compile(rf"^(?:define\b[^@\n]*{GLOBAL}.*\{{\n(?:[^}}\n].*\n|\n)*+\}}|declare\b[^@\n]*{GLOBAL}.*)", re.M)
 _STATEMENT = re.compile(
