@@ -112,7 +112,8 @@ def read_functions(saved: schema.Steps) -> list[Function]:
 def _saved_attributes(attributes: Attributes) -> schema.Attributes | None:
     if attributes.evidence is Evidence.NONE:
         return None
-    return schema.Attributes(attributes.evidence.value, attributes.items, attributes.returning_twice)
+    is_from_ir = attributes.evidence is Evidence.IR
+    return schema.Attributes("ir" if is_from_ir else "flags", attributes.items, attributes.returning_twice)
 
 
 def _read_attributes(row: schema.Attributes | None) -> Attributes:
