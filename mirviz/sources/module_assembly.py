@@ -23,5 +23,5 @@ def _assembly(source: Source) -> str | None:
         with suppress(MirvizError):  # the steps report the failure
             output = source.compiler.output(*source.limit)
             # A run that stops early writes MIR, and -filetype=obj an object file.
-            return None if output.startswith("---") or "\0" in output else output
+            return None if output.startswith("---") or "\0" in output[:64] else output
     return None

@@ -25,9 +25,11 @@ _NOT_DEBUG_DATA = re.compile(
     r"\s*+(?:\.(?:section|text|data|bss|addrsig|subsections|weak|hidden|protected|globl|type|size|l?comm)"
     r"|\.set\s(?!\.?L)|(?!\.?L)\S+ = )"
 )
-_OF_THE_FILE = (".addrsig", ".subsections_via_symbols")
+_OF_THE_FILE = (".addrsig", '.section ".note.GNU-stack', ".subsections_via_symbols")
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
 _ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
+# Releases differ in whether they spell out the padding that the assembler would choose anyway.
+_DEFAULT_FILL = re.compile(r", 0x(?:0|90)$")
 _ABOUT_SYMBOL = re.compile(
     r"(?:\.(?:type|size|globl|local|weak\w*|hidden|protected|private_extern|l?comm|set|tbss) |\.zerofill [^,]*,[^,]*,"
     rf"|(?={_SYMBOL} = ))({_SYMBOL})"
@@ -151,7 +153,9 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
         assert kept
         line = kept[0].strip()
         line = spaces.sub(lambda match: match[1] or " ", line) if '"' in line else " ".join(line.split())
-        if _SECTION.match(line):
+        if _ALIGNMENT.match(line):
+            line = _DEFAULT_FILL.sub("", line)
+        elif _SECTION.match(line) and "GNU-stack" not in line:  # that one is empty, and says all by its flags
             section, in_debug_section, line = line, bool(_DEBUG_SECTION.match(line)), ""
         elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
             line = ""

@@ -229,7 +229,7 @@ class Comparison:
             notes.append(f"A is for {targets[0]} and B is for {targets[1]}.")
         if not self.pairs:
             notes.append("The runs have no pass in common, so their last steps are compared.")
-        elif lone > _LACKING or (agreed is None and (i or j)):
+        elif lone > _LACKING or (agreed is None and (i or j) and INPUT not in (a.name, b.name)):
             notes.append("Only one run shows the passes just before this one, so they may have parted in one of those.")
         if a.allocation and b.allocation and a.allocation.registers != b.allocation.registers and a.origin:
             notes.append("The allocator chose other registers, which first shows in this pass.")

@@ -150,8 +150,6 @@ def _paired_objects(
             yield old.pop(name), new.pop(heir)
     keys: tuple[Callable[[FrameObject], object], ...] = (
         lambda item: (item.name, item.size, item.alignment, item.offset),
-        lambda item: item.name.startswith("%fixed") and (item.size, item.alignment, item.offset),
-        lambda item: (item.name, item.size, item.alignment),
         lambda item: (item.name.startswith("%fixed"), item.size, item.alignment, item.offset),
         lambda item: item.name,
     )
@@ -160,7 +158,7 @@ def _paired_objects(
         for item in reversed(new.values()):
             waiting.setdefault(key(item), []).append(item.name)
         for item in list(old.values()):
-            if (found := key(item)) and waiting.get(found):
+            if waiting.get(found := key(item)):
                 yield old.pop(item.name), new.pop(waiting[found].pop())
     yield from ((item, None) for item in old.values())
     yield from ((None, item) for item in new.values())

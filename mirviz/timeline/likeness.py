@@ -90,6 +90,13 @@ class Likeness:
         if was.shape == now.shape and was.result:
             # A constant cannot be joined with a physical register. It can only be made again in place of the copy.
             return 11 if now.result or not self._unallocated else 1
+        if was.opcode != now.opcode and "%stack." in other.text and "%stack." not in line.text:
+            if not spill_or_reload(other, self.target):
+                # The form with a memory operand differs only in the last letters, as in ADD32rr and ADD32rm.
+                if Prefix.similarity(was.opcode, now.opcode) >= max(3, len(was.opcode) - 2):
+                    return 8 + shared + bool(was.result and self._agreement(was.result, now.result or "%") == _YES)
+            elif sum(not operand.is_implicit for operand in line.uses) > 1 and was.result:
+                return 0  # a computation does not become a plain reload
         if was.opcode == now.opcode:
             return 6 + shared if shared or not (was.result and is_constant(was)) else 0
         if (

@@ -73,6 +73,10 @@ class Wording:
         return Kind.REMOVED, f"{_summary(line)} removed", ()
 
     @cached_property
+    def _makes_slots(self) -> bool:
+        return bool(self.after.header.spill_slots - self.before.header.spill_slots)
+
+    @cached_property
     def _assigns(self) -> bool:
         return unallocated(self.before) and not unallocated(self.after)
 
@@ -88,6 +92,10 @@ class Wording:
             return self._select(line, "")
         if line.is_debug:
             return Kind.ADDED, "debug line added", ()
+        if self._makes_slots and (slot := next((n for n in each.names if is_slot(n) and self._is_spill_slot(n)), None)):
+            if self.after.target.opcode(line.opcode).stores:
+                return Kind.SPILL, f"{line.opcode} spills straight to {slot}", ()
+            return Kind.RELOAD, f"{line.opcode} reads {slot} without a reload", ()
         if line.is_copy:
             to, source = line.operands[:2]
             whole = self._ancestors.get(to.name, to.name)

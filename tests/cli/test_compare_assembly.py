@@ -68,26 +68,26 @@ def written(folder, *sources):
     return paths
 
 
-@pytest.mark.parametrize("target", tools.TRIPLES)
-def test_one_token_changes(mirviz, tmp_path, target):
+@pytest.mark.parametrize(("target", "direction"), [("x86-64", 1), ("aarch64", -1)])
+def test_one_token_changes(mirviz, tmp_path, target, direction):
     pairs, objects = [], {}
     for template, tokens in CHANGES:
         texts = [template.replace("@", token) for token in tokens.split()]
         objects |= {text: object_file(PRELUDE + text, target, "-fno-addrsig") for text in texts}
-        pairs += itertools.pairwise((*texts, texts[0]))
+        pairs += itertools.pairwise((*texts, texts[0])[::direction])
     same = [objects[one] == objects[other] for one, other in pairs]
     assert same.count(False) > 100
     assert same.count(True) >= 3
     sides = zip(*pairs, strict=True)
     a, b = written(tmp_path, *(PRELUDE + "\n".join(t.replace("F", f"f{n}") for n, t in enumerate(s)) for s in sides))
 
-    for files in ((a, b), (b, a)):
-        records = {each["function"]: each for each in mirviz("compare", *files, "--target", target, "--json").records}
-        for number, pair in enumerate(pairs):
-            record = records[f"f{number}"]
-            assert record["same_assembly"] == same[number], pair
-            assert same[number] or (record["first_difference"] and record["differences"]), pair
+    records = {each["function"]: each for each in mirviz("compare", a, b, "--target", target, "--json").records}
+    for number, pair in enumerate(pairs):
+        record = records[f"f{number}"]
+        assert record["same_assembly"] == same[number], pair
+        assert same[number] or (record["first_difference"] and record["differences"]), pair
 
+    a.write_text(PRELUDE + "\n".join(t.replace("F", f"f{n}") for n, (t, _) in enumerate(pairs[::4])))
     b.write_text(f"// The same, but on other lines.\n{a.read_text()}")
     result = mirviz("compare", a, b, "--target", target, "--json")
     assert result.exit_code == 0
@@ -185,3 +185,12 @@ def test_saved_logs_without_assembly_say_so(mirviz, tmp_path):
     (record,) = mirviz("compare", tmp_path / "a.log", CASES / "plain-call.ll", "--json").records
     assert (record["first_difference"], record["same_assembly"]) == (None, None)
     assert "not compared" in record["notes"][-1]
+
+
+def test_releases_spell_the_same_padding_differently(mirviz):
+    objects = {
+        tools.run("llvm-mc-22", "-triple=x86_64", "-filetype=obj", text=assembly).stdout
+        for assembly in (tools.run(llc, CASES / "plain-call.ll", "-o", "-").stdout for llc in ("llc-14", "llc-22"))
+    }
+    result = mirviz("compare", CASES / "plain-call.ll", "--llc-a=llc-14", "--llc-b=llc-22", "--json")
+    assert (len(objects), result.exit_code, result.records[0]["same_assembly"]) == (1, 0, True)

@@ -130,3 +130,19 @@ def test_the_events_survive_saving():
     steps_too = steps_of(CASES / "reordered.c", target="aarch64")
     for run in (steps, steps_too):
         assert [step.events for step in read_steps(written_steps(run))] == [step.events for step in run]
+
+
+@pytest.mark.parametrize("step", [(), ("--step", "regallocfast")])
+def test_a_temporary_of_selection_is_not_a_spill_slot(mirviz, tmp_path, step):
+    path = tmp_path / "f.ll"
+    path.write_text("define x86_fp80 @f(i32 %x) {\n  %r = sitofp i32 %x to x86_fp80\n  ret x86_fp80 %r\n}\n")
+    assembly = tools.run("llc-22", path, "-mtriple=x86_64", "-O0", "-o", "-").stdout
+    assert "(%rsp)" in assembly
+    (record,) = mirviz("stats", path, "--target=x86-64", *step, "--json", "--", "-O0").records
+    assert record["spills"] == assembly.count("Spill") == 0
+
+
+def test_an_allocator_that_is_run_by_name_has_its_event(tmp_path):
+    tools.run("llc-22", CASES / "plain-call.ll", "-stop-before=greedy", "-o", tmp_path / "f.mir")
+    steps = steps_of(tmp_path / "f.mir", passes=("llc:greedy", "llc:virtregrewriter"))
+    assert [event.kind for event in steps[1].events] == [Kind.ALLOCATED]
