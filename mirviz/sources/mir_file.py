@@ -17,6 +17,7 @@ from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
 from mirviz.sources.run_line import choose_run_line, llc_flags
 from mirviz.sources.source import REAL, Entry, Input, Options, Source
+from mirviz.timeline.allocator_steps import with_allocator_events
 from mirviz.timeline.choose import LAST
 from mirviz.timeline.rewriter import ALLOCATORS
 from mirviz.timeline.step import INPUT, Step
@@ -71,7 +72,7 @@ class MirFile(Source):
                 self._prepared = {}
 
     def steps(self, name: str) -> Iterator[Step]:
-        yield from self._prepared[name] if name in self._prepared else self._in_lockstep([name])
+        return with_allocator_events(self._prepared[name] if name in self._prepared else self._in_lockstep([name]))
 
     def remarks(self, name: str) -> Sequence[Remark]:
         return self.module.remarks(name)

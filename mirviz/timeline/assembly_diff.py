@@ -20,12 +20,12 @@ _FUNCTION_MARK = re.compile(r"-- (?:Begin function (.*)|End function)$")
 _LABEL = re.compile(rf"({_SYMBOL}):$")
 _SECTION = re.compile(r"\.(?:section\b|(?:text|data|bss)$)")
 _DEBUG_SECTION = re.compile(r'\.section "?(?:\.z?debug[_$]|__DWARF,|\.apple_|\.custom_section\.\.debug_)')
-# LLVM writes some of these last of all, without leaving a debug section.
-_NOT_DEBUG_DATA = re.compile(
-    r"\s*+(?:\.(?:section|text|data|bss|addrsig|subsections|weak|hidden|protected|globl|type|size|l?comm)"
-    r"|\.set\s(?!\.?L)|(?!\.?L)\S+ = )"
+# LLVM writes directives about symbols and the file last of all, without leaving a debug section. Those are kept.
+_DEBUG_DATA = re.compile(
+    r"\s*+(?:\.(?:\d?byte|short|half|[hxd]?word|long|quad|int\d+|asci[iz]|string|[su]leb128|zero|space|p2align"
+    r"|sec(?:rel32|idx)|dtprel\w+|reloc)\b|\.set\s+\.?L|[.$]?L\S* = |\S+:(?:\s|$))"
 )
-_OF_THE_FILE = (".addrsig", '.section ".note.GNU-stack', ".subsections_via_symbols")
+_OF_THE_FILE = (".addrsig", ".eabi_attribute", ".attribute", '.section ".note.GNU-stack', ".subsections_via_symbols")
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
 _ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
 # Releases differ in whether they spell out the padding that the assembler would choose anyway.
@@ -146,7 +146,7 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
     spaces = re.compile(rf"({_STRING})|\s+")
     section, in_debug_section = "", False
     for line in text.split("\n"):
-        if in_debug_section and not _NOT_DEBUG_DATA.match(line):
+        if in_debug_section and _DEBUG_DATA.match(line):
             continue
         mark = _FUNCTION_MARK.search(line) if "-- " in line else None
         kept = code.match(line)
@@ -160,7 +160,7 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
         elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
             line = ""
         if line or mark:
-            is_placed = not (line.startswith(_OF_THE_FILE) or _ABOUT_SYMBOL.match(line))
+            is_placed = not (in_debug_section or line.startswith(_OF_THE_FILE) or _ABOUT_SYMBOL.match(line))
             yield Statement(section if is_placed else "", line), mark
 
 

@@ -103,5 +103,5 @@ def _why_empty(viewpoint: Viewpoint, earlier: int, later: int) -> str:
         which = "is the first step" if base_of(viewpoint) is None else "is the step to compare with"
         return f"This {which}. Go to another with ← and →."
     if viewpoint.exact or not any(step.changed for step in viewpoint.steps[earlier + 1 : later + 1]):
-        return "The two steps are the same."
+        return "The two steps have the same instructions, blocks and tables."
     return "The two steps differ at most in flags, classes, numbering and debug lines. Exact text (X) shows those."
