@@ -208,7 +208,7 @@ class Pipeline(Dumped):
         if name in (ALLOCATION, REWRITER):
             return (*limit, *SLOT_FLAGS, f"-print-after={BEFORE_ALLOCATION},{FAST_ALLOCATOR}")
         if name not in (INPUT, LAST):
-            return (*limit, f"-print-after={name}")
+            return (*limit, f"-print-after={name},{BEFORE_ALLOCATION}")
         if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self.compiler.flags):
             return (f"-print-after={_SELECTORS}", *self._stopping_early)
         return (*limit, *self.compiler.printing())
