@@ -22,6 +22,7 @@ from mirviz.analysis.pressure import bank_of, class_group, levels, pressure
 from mirviz.analysis.ranges import Segment, ranges
 from mirviz.analysis.spilled_values import SpilledValues
 from mirviz.analysis.wording import counted, listed, name_order
+from mirviz.semantics.conventions import callee_saved
 
 _Region = tuple[Segment, ...]
 
@@ -215,7 +216,7 @@ class SpillCauses:
         if pointer not in found or pointer in used:
             return found
         # An allocator does not spill while a callee-saved register is idle, so an idle frame pointer is reserved.
-        others = found.intersection(target.callee_saved(self._function.triple)) - {pointer}
+        others = found.intersection(callee_saved(self._function)) - {pointer}
         return found - {pointer} if all(target.units(name) & handed_out for name in others) else found
 
     @cached_property
