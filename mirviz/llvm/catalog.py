@@ -41,6 +41,11 @@ def is_known(title: str) -> bool:
     return title in _by_title()
 
 
+def is_known_name(name: str) -> bool:
+    """Return whether the table has a pass of this short name."""
+    return current_name(name) in _rows() or name in _bookkeeping()
+
+
 def is_bookkeeping(title: str, name: str = "") -> bool:
     """Whether a pass only analyses, prints or checks the code."""
     if analysis := _REQUIRED_ANALYSIS.match(title):  # a few analyses also change flags or numbering, and have a row

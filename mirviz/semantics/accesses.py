@@ -160,10 +160,13 @@ def _fills(match: re.Match[str], plain: object) -> bool:
     return bool(plain) or (not match["offset"] and "vscale" in (match["type"] or ""))
 
 
-def _bytes(match: re.Match[str]) -> int:
+def access_size(match: re.Match[str]) -> int:
+    """Return the size in bytes of a match of `MEMORY_OPERAND`, or 0 if it is not known."""
     if sized := _SIZED.fullmatch(match["type"] or ""):
-        size = (int(sized[1] or 1) * int(sized[2]) + 7) // 8
-    else:
-        size = int(match["bytes"] or 0)
-    offset = int(match["offset"] or 0)
+        return (int(sized[1] or 1) * int(sized[2]) + 7) // 8
+    return int(match["bytes"] or 0)
+
+
+def _bytes(match: re.Match[str]) -> int:
+    size, offset = access_size(match), int(match["offset"] or 0)
     return ((1 << size) - 1) << offset if size and offset + size <= _TRACKED_BYTES else WHOLE

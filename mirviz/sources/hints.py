@@ -1,0 +1,22 @@
+"""Add hints to the verdict on a function whose code was not run."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from mirviz.llvm.catalog import is_known_name
+from mirviz.timeline.checks import Verdict
+from mirviz.timeline.checks.hints import ranked_hints
+from mirviz.timeline.step import Step
+
+
+def check_with_hints(check: Callable[[Iterable[Step]], Verdict], steps: Iterable[Step]) -> Verdict:
+    """Return `check`'s verdict, with hints about the steps that it read. The steps are read only once."""
+    seen: list[Step] = []
+
+    def recorded() -> Iterator[Step]:
+        for step in steps:
+            seen.append(step)
+            yield step
+
+    verdict = check(recorded())
+    return replace(verdict, hints=ranked_hints(seen, is_known_name))

@@ -1,0 +1,121 @@
+"""Find instructions that changed in one respect only, that vanished, or that define a register again.
+
+A deliberate rewrite seldom touches one operand and nothing else, so an instruction that changed in several ways, or
+that was replaced by others, gets no hint.
+"""
+
+from collections.abc import Iterator
+
+from mirviz.mir import At, Instruction, Operand, OperandKind, Site
+from mirviz.semantics.effects import effects
+from mirviz.timeline.checks.hints.changes import Changes
+from mirviz.timeline.checks.hints.hint import HintKind as Kind
+
+Finding = tuple[Kind, At, str]
+
+
+def changed_alone(changes: Changes) -> Iterator[Finding]:
+    for old, new in changes.changed:
+        if found := _classify(changes, old, new):
+            yield found[0], new.at, found[1]
+
+
+def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None:
+    was, now, target = old.instruction, new.instruction, changes.target
+    before, after = _explicit(was), _explicit(now)
+    if len(before) != len(after) or now.opcode.startswith(("CFI_", "INLINEASM", "BUNDLE")):
+        return None
+    renumbered = changes.renumbered
+    differing = [
+        (index, a, b)
+        for index, (a, b) in enumerate(zip(before, after, strict=True))
+        if _spelled(a) != _spelled(b) and not (renumbered.get(a.name) == b.name and a.subregister == b.subregister)
+    ]
+    if was.opcode != now.opcode:
+        one, other = target.opcode(was.opcode), target.opcode(now.opcode)
+        if differing or not (target.owns(was.opcode) and target.owns(now.opcode)) and target.known:
+            return None
+        if one.branch and other.branch and not (one.barrier or other.barrier):
+            return _condition(changes, old, new, was.opcode, now.opcode)
+        return Kind.OPCODE, f"{was.opcode} became {now.opcode}, with the same operands"
+    if len(differing) == 2:
+        (_, a, b), (_, c, d) = differing
+        if a.is_register and c.is_register and not now.is_phi and (a.value, c.value) == (d.value, b.value):
+            return Kind.OPERANDS_SWAPPED, f"{a.value} and {c.value} changed places in {now.opcode}"
+    if len(differing) != 1:
+        return None
+    index, a, b = differing[0]
+    if a.kind is not b.kind:
+        return None
+    if index == target.condition_operand(now.opcode):
+        first, second = (target.condition(now.opcode, index, each.name) or each.name for each in (a, b))
+        return _condition(changes, old, new, first, second)
+    became = f"of {now.opcode} changed from {_spelled(a)} to {_spelled(b)}"
+    if a.kind in (OperandKind.IMMEDIATE, OperandKind.SYMBOL):
+        noun = "the address" if index in target.opcode(now.opcode).address else "a constant"
+        return Kind.IMMEDIATE, f"{noun} {became}"
+    if a.kind is OperandKind.STACK:
+        return Kind.SLOT, f"the stack slot {became}"
+    if a.is_register and not _is_renaming(changes, a, b):
+        return Kind.REGISTER, f"{'the result' if b.is_def else 'an operand'} {became}"
+    return None
+
+
+def _explicit(instruction: Instruction) -> list[Operand]:
+    return [operand for operand in instruction.operands if not operand.is_implicit]
+
+
+def _spelled(operand: Operand) -> str:
+    return operand.text if operand.kind is OperandKind.SYMBOL else operand.value
+
+
+def _condition(changes: Changes, old: Site, new: Site, first: str, second: str) -> tuple[Kind, str] | None:
+    """A condition rightly changes together with the comparison, which is taken to be in the same block."""
+    neighbors = [site for site in changes.removed if site.at.block == old.at.block]
+    neighbors += (site for site in changes.added if site.at.block == new.at.block)
+    neighbors += (site for _, site in changes.changed if site.at.block == new.at.block and site is not new)
+    flags = changes.target.flags_register
+    reads_flags = flags is None or any(use.name == flags for use in new.instruction.uses)
+    if reads_flags and any(flags is None or each.name == flags for site in neighbors for each in site.instruction.defs):
+        return None
+    return Kind.CONDITION, f"the condition of {new.instruction.opcode} changed alone, from {first} to {second}"
+
+
+def _is_renaming(changes: Changes, old: Operand, new: Operand) -> bool:
+    """Return whether the step explains the new register: it merged, split or copied the old one."""
+    if not new.is_def and "undef" in new.flags:
+        return True
+    if not (old.is_virtual and new.is_virtual):
+        return old.is_virtual or new.is_virtual
+    is_merged_or_split = old.name not in changes.new_defs or new.name not in changes.old_defs
+    return is_merged_or_split or changes.are_copies(old.name, new.name)
+
+
+def vanished(changes: Changes) -> Iterator[Finding]:
+    """Yield the removed instructions whose block is still there, and gained nothing that could stand for them."""
+    target = changes.target
+    gained = changes.added + [new for old, new in changes.changed if old.instruction.opcode != new.instruction.opcode]
+    with_code = set(map(changes.new_block, gained))
+    with_store = {changes.new_block(site) for site in gained if effects(site.instruction, target).stores}
+    for site in changes.removed:
+        line, block = site.instruction, changes.old_block(site)
+        opcode = target.opcode(line.opcode)
+        if block not in changes.after.by_id or opcode.meta or opcode.terminator:
+            continue
+        if opcode.stores and not opcode.call and block not in with_store:
+            yield Kind.STORE_REMOVED, site.at, f"a store vanished: {_shown(line)}"
+        elif not opcode.stores and block not in with_code:
+            yield Kind.REMOVED, site.at, f"an instruction vanished: {_shown(line)}"
+
+
+def _shown(instruction: Instruction) -> str:
+    return instruction.text.partition(" :: ")[0].partition(", debug-location")[0].partition(";")[0].strip()
+
+
+def defined_twice(changes: Changes) -> Iterator[Finding]:
+    """Yield the new defs of virtual registers that had exactly one."""
+    for old, new in (*changes.changed, *((None, site) for site in changes.added)):
+        had = {changes.renumbered.get(each.name, each.name) for each in old.instruction.defs} if old else set()
+        for name in (each.name for each in new.instruction.defs if each.is_virtual and each.name not in had):
+            if changes.old_defs[name] == 1 < changes.new_defs[name]:
+                yield Kind.DEFINED_TWICE, new.at, f"{name} had one def, and {new.instruction.opcode} defines it again"
