@@ -54,6 +54,16 @@ class Problem:
     message: str
 
 
+@dataclass(frozen=True)
+class Hint:
+    """A change that is unusual for its pass. For a removed instruction, `at` is its place in the step before."""
+
+    step: str
+    at: str
+    kind: str
+    text: str
+
+
 def problems_of(step: str, found: tuple[Found, ...]) -> list[Problem]:
     return [Problem(step, str(each.at) if each.at else None, each.message) for each in found]
 

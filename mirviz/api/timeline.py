@@ -14,7 +14,7 @@ from typing import Any
 from mirviz import files
 from mirviz.analysis.wording import counted
 from mirviz.api.picture import Picture
-from mirviz.api.step import Problem, Step, problems_of
+from mirviz.api.step import Hint, Problem, Step, problems_of
 from mirviz.app.checking import verdict_on
 from mirviz.app.opening import Opened, Request, source_for
 from mirviz.app.reopening import files_behind, packed
@@ -84,6 +84,11 @@ class Timeline:
         steps, index, name = self._viewpoint.steps, self._verdict.index or 0, self._verdict.name or ""
         is_listed = index < len(steps) and steps[index].name == name
         return problems_of(step_label(steps, index) if is_listed else name, self._verdict.problems)
+
+    @property
+    def hints(self) -> list[Hint]:
+        """The suspicious changes in a log or a workspace, the strongest first. They have no bearing on `ok`."""
+        return [Hint(each.step, str(each.at), each.kind.value, each.text) for each in self._verdict.hints]
 
     @property
     def ok(self) -> bool | None:

@@ -33,12 +33,13 @@ def check_timeline(
 
 def verdict_on(request: Request, language: Language | None, steps: Sequence[Step]) -> "Verdict":
     from mirviz.sources.checking import Checker
+    from mirviz.sources.hints import check_with_hints, needs_hints
     from mirviz.timeline.checks import first_broken
 
     name = request.function or ""
     if language is Language.MIR:
         return Checker(source_for(request), [name]).verdict(name, steps)
-    return first_broken(steps)
+    return check_with_hints(first_broken, steps) if needs_hints(language) else first_broken(steps)
 
 
 def check_all(request: Request) -> Iterator["str | Lead | Coverage"]:

@@ -14,11 +14,13 @@ from mirviz.app.window import Window
 from mirviz.draw.overlays.problems import chosen_problem, selection_of
 from mirviz.draw.viewpoint import Selection
 from mirviz.errors import MirvizError
+from mirviz.mir import Problem
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
     from mirviz.sources.leads import Coverage, Lead
     from mirviz.timeline.checks import Verdict
+    from mirviz.timeline.checks.hints import Hint
 
 PANEL = "Problems"
 _LANE = "check"
@@ -59,6 +61,13 @@ class Inquiry(QObject):
         extras = session.viewpoint.at(index).extras
         selection = selection_of(step.problems[number], step.function, index)
         session.update(index=index, selection=selection, extras={**extras, "problem": number})
+        session.reveal_requested.emit()
+
+    def choose_hint(self, hint: "Hint") -> None:
+        """Go to the hint's instruction: for a removed one, in the last step that has it."""
+        session, index = self._session, hint.index - hint.is_removed
+        selection = selection_of(Problem(hint.text, hint.at), session.steps[index].function, index)
+        session.update(index=index, selection=selection)
         session.reveal_requested.emit()
 
     def visit(self, distance: int) -> None:

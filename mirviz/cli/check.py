@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -12,13 +12,15 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
 from mirviz.sources import Input, Options, Source, Unused, open_source
-from mirviz.sources.checking import Checker, verified
+from mirviz.sources.checking import Checker, unmatched_steps, verified
+from mirviz.sources.hints import check_with_hints, needs_hints
 from mirviz.sources.leads import run_line_lead
 from mirviz.sources.source import NotReachedError
 from mirviz.timeline.checks import Verdict
 from mirviz.timeline.step import INPUT
 
 _SHOWN_PROBLEMS = 10
+_SHOWN_HINTS = 3
 
 
 @click.command("check")
@@ -44,7 +46,9 @@ def command(
     def describe(source: Source, name: str) -> Record:
         extra: Record = {}
         try:
-            verdict = checker(source).verdict(name)
+            check = partial(checker(source).verdict, name)
+            is_unrun = needs_hints(None if source.is_workspace else source.language)
+            verdict = check_with_hints(check, unmatched_steps(source, name)) if is_unrun else check()
         except NotReachedError as error:
             verdict = Verdict(not_covered=(error.message.partition(". ")[0] + ".",))
         if test and not saved and (verdict.problems or (step and verdict.checked)):
@@ -55,6 +59,10 @@ def command(
             "pass": verdict.name,
             "problems": [_describe(problem) for problem in verdict.problems],
             "warnings": [_describe(problem) for problem in verdict.warnings],
+            "hints": [
+                {"pass": hint.step, "at": str(hint.at), "kind": hint.kind.value, "text": hint.text}
+                for hint in verdict.hints
+            ],
             "not_covered": verdict.not_covered,
             "steps_checked": verdict.checked,
             "checked": verdict.checks,
@@ -119,6 +127,10 @@ def _lines(record: Record) -> Iterator[str]:
         yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
     for warning in record["warnings"][:_SHOWN_PROBLEMS]:
         yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
+    for hint in record["hints"][:_SHOWN_HINTS]:
+        yield f"  {hint['at']:<10} hint: in {hint['pass']}, {hint['text']}"
+    if len(record["hints"]) > _SHOWN_HINTS:
+        yield f"  and {counted(len(record['hints']) - _SHOWN_HINTS, 'weaker hint')}: see --json"
     yield from (f"  not covered: {gap}" for gap in record["not_covered"])
     if test := record.get("reproducer"):
         yield f"  wrote {test['file']}. {test['outcome']}"

@@ -4,9 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from mirviz.llvm.catalog import is_known_name
+from mirviz.sources import Language
 from mirviz.timeline.checks import Verdict
 from mirviz.timeline.checks.hints import ranked_hints
 from mirviz.timeline.step import Step
+
+
+def needs_hints(language: Language | None) -> bool:
+    """Return whether a function goes unrun. `language` is None for an input that is not read again, as a workspace."""
+    return language in (None, Language.LOG)
 
 
 def check_with_hints(check: Callable[[Iterable[Step]], Verdict], steps: Iterable[Step]) -> Verdict:

@@ -28,13 +28,16 @@ class ProblemsPanel(TextPanel):
         self.buttons = {text: self.add_button(text, run) for text, run in buttons.items()}
         self.table = Table(session, {"Where": 90, "What is wrong": 300})
         self.table.chosen.connect(lambda problem: inquiry.choose(*problem))
+        self.hints = Table(session, {"Pass": 170, "Where": 90, "Hints: unusual changes, which may well be right": 300})
+        self.hints.chosen.connect(inquiry.choose_hint)
         self.gaps = plain_label(role="muted")
         self.gaps.setContentsMargins(10, 2, 6, 2)
         self.gaps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         halves = QSplitter(handleWidth=1)
         halves.addWidget(self.table)
         halves.addWidget(self.page)
-        halves.setSizes([450, 780])
+        halves.addWidget(self.hints)
+        halves.setSizes([450, 780, 780])
         self.box.addWidget(halves, 1)
         self.box.addWidget(self.gaps)
         self._listed: object = None
@@ -50,6 +53,10 @@ class ProblemsPanel(TextPanel):
             self.table.show_rows(
                 problems, lambda item: _cells(viewpoint, item, problems[0][0]), f"{clean}\n{inquiry.remark}".strip()
             )
+        hints = verdict.hints if verdict else ()
+        if self.hints.rows.items != hints:
+            self.hints.show_rows(hints, lambda hint: [Cell(hint.step), Cell(str(hint.at), code=True), Cell(hint.text)])
+        self.hints.setVisible(bool(hints))
         self.table.mark(problems.index(chosen) if chosen else None)
         self.lead.setVisible(inquiry.lead is not None)
         self.lead.setText(f"⚠ {inquiry.lead.text[:80]}: open".replace("&", "&&") if inquiry.lead else "")

@@ -14,6 +14,7 @@ from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
+from mirviz.timeline.checks.hints.hint import Hint
 from mirviz.timeline.checks.physical import check_physical, physical_gaps
 from mirviz.timeline.checks.ssa import check_phis, check_single_defs
 from mirviz.timeline.checks.virtual import check_virtual
@@ -59,6 +60,8 @@ class Verdict:
     has_unread_code: bool = False
     #: The compiler failed, though not in any of these steps.
     failed_elsewhere: bool = False
+    #: Suspicious changes, the strongest first, where the code was not run. They have no bearing on `ok`.
+    hints: tuple[Hint, ...] = ()
 
     @property
     def ok(self) -> bool | None:

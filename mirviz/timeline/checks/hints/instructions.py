@@ -10,6 +10,7 @@ from mirviz.mir import At, Instruction, Operand, OperandKind, Site
 from mirviz.semantics.effects import effects
 from mirviz.timeline.checks.hints.changes import Changes
 from mirviz.timeline.checks.hints.hint import HintKind as Kind
+from mirviz.timeline.meaning import meaning
 
 Finding = tuple[Kind, At, str]
 
@@ -29,11 +30,11 @@ def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None
     differing = [
         (index, a, b)
         for index, (a, b) in enumerate(zip(before, after, strict=True))
-        if _spelled(a) != _spelled(b) and not (renumbered.get(a.name) == b.name and a.subregister == b.subregister)
+        if _spelled(a).replace(a.name, renumbered.get(a.name, a.name), 1) != _spelled(b)
     ]
     if was.opcode != now.opcode:
         one, other = target.opcode(was.opcode), target.opcode(now.opcode)
-        if differing or not (target.owns(was.opcode) and target.owns(now.opcode)) and target.known:
+        if differing or (target.known and not (target.owns(was.opcode) and target.owns(now.opcode))):
             return None
         if one.branch and other.branch and not (one.barrier or other.barrier):
             return _condition(changes, old, new, was.opcode, now.opcode)
@@ -97,10 +98,12 @@ def vanished(changes: Changes) -> Iterator[Finding]:
     gained = changes.added + [new for old, new in changes.changed if old.instruction.opcode != new.instruction.opcode]
     with_code = set(map(changes.new_block, gained))
     with_store = {changes.new_block(site) for site in gained if effects(site.instruction, target).stores}
+    # The match may miss a move to another block, above all when a block is split.
+    elsewhere = {meaning(site.instruction).shape for site in changes.added}
     for site in changes.removed:
         line, block = site.instruction, changes.old_block(site)
         opcode = target.opcode(line.opcode)
-        if block not in changes.after.by_id or opcode.meta or opcode.terminator:
+        if block not in changes.after.by_id or opcode.meta or opcode.terminator or meaning(line).shape in elsewhere:
             continue
         if opcode.stores and not opcode.call and block not in with_store:
             yield Kind.STORE_REMOVED, site.at, f"a store vanished: {_shown(line)}"

@@ -18,7 +18,9 @@ from mirviz.timeline.checks.hints.changes import Changes
 from mirviz.timeline.checks.hints.hint import HintKind as Kind
 from mirviz.timeline.checks.hints.instructions import Finding
 
-_POINTER = re.compile(r' (?:from|into|on) (%(?:fixed-)?stack\.\d+|[%@](?:"[^"]*"|[-\w.$"]+))[^ ,)]*(?: ([-+]) (\d{1,18}))?')
+_POINTER = re.compile(
+    r' (?:from|into|on) (%(?:fixed-)?stack\.\d+|(?:%ir\.|@)(?:"[^"]*"|[-\w.$]+))[^ ,)]*(?: ([-+]) (\d{1,18}))?'
+)
 #: Each access is compared with at most this many of those that it passed, so that a huge block takes linear time.
 _MOST_PASSED = 64
 
