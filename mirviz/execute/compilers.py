@@ -11,8 +11,8 @@ from typing import Protocol
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.harness import harness_ir
 from mirviz.execute.outcome import NotRunnableError
-from mirviz.ir.module import IrModule
-from mirviz.ir.types import NAME
+from mirviz.ir.module import GLOBAL, IrModule
+from mirviz.ir.types import NAME, split_operands
 from mirviz.llvm import embedded
 from mirviz.llvm.flags import chooses_passes, overridden, value_of
 
@@ -42,7 +42,16 @@ def export_symbols(text: str) -> str:
 
     if re.search(r"@\d+(?: =|\()", text):
         text = re.sub(r'"[^"\n]*"|@(\d+)\b', lambda found: f"@__unnamed.{found[1]}" if found[1] else found[0], text)
-    return _DEFINITION.sub(export, text)
+    return _DEFINITION.sub(export, GLOBAL.sub(_with_own_section, text) if "sub (" in text else text)
+
+
+def _with_own_section(found: re.Match[str]) -> str:
+    """Move a table of distances between globals away from them, or the assembler would work those out itself."""
+    if "sub (" not in found[4] or ', section "' in found[4] or found[3] not in ("global", "constant"):
+        return found[0]
+    value, *rest = split_operands(found[4])
+    section = f'section "{".rodata" if found[3] == "constant" else ".data"}.{found.start()}"'
+    return found[0].removesuffix(found[4]) + ", ".join((value, section, *rest))
 
 
 def read_module(ir: str) -> IrModule:
@@ -63,6 +72,9 @@ def _run(command: Sequence[str], text: str, program: str) -> subprocess.Complete
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         said = [line for line in lines if re.search(r"(?i)\berror\b|Bad machine code", line)] or lines
         said = lines if said and said[0].endswith("cannot be verified") else said
+        if said and said[0].startswith("PLEASE submit"):
+            running = re.findall(r"Running pass ('.*?')", "\n".join(lines))
+            raise NotRunnableError(f"{program} crashed" + "".join(f" in {name}" for name in running[-1:]))
         raise NotRunnableError(f"{program} failed: {said[0][:300] if said else f'status {done.returncode}'}")
     return done
 

@@ -45,6 +45,12 @@ class Effort:
     #: How many differences to examine, if they turn out to be no evidence.
     examinations: int = 8
 
+    @classmethod
+    def for_module(cls, functions: int) -> Self:
+        """Return the usual effort. Compiling costs as much as hundreds of runs, so a small module gets more."""
+        patience = min(max(600 // max(functions, 1), 24), 300)
+        return cls(patience, max(160, 2 * patience), patience // 3)
+
 
 @dataclass(frozen=True, slots=True)
 class Witness:
@@ -107,6 +113,7 @@ class DifferentialTest:
         self.reference, self.module, self.objects, self._llc = reference, reference.module, list(objects), llc
         self._expected = self._load(reference.objects, stepwise=False)
         self._got = self._load(objects, stepwise=False)
+        self._usual_effort = Effort.for_module(len(self.functions))
 
     @classmethod
     def of_ir(cls, ir: str, llc: Llc) -> Self:
@@ -130,10 +137,10 @@ class DifferentialTest:
     def functions(self) -> list[str]:
         return [name for name in self.module.functions if name in self._got.image.definitions]
 
-    def check(self, name: str, effort: Effort = Effort()) -> FunctionReport:
+    def check(self, name: str, effort: Effort | None = None) -> FunctionReport:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
-            report = self._explore(name, effort, _SHORT)
+            report = self._explore(name, effort or self._usual_effort, _SHORT)
             is_program = name == "main" or not self.module.functions[name].signature.parameters
             if report.reached_limit and not report.witness and (report.not_run or is_program):
                 report = _merged(report, self._explore(name, Effort(1, 1, 1), _LONG))
@@ -211,9 +218,10 @@ class DifferentialTest:
         )
         reasons, reached, seen, tried = Counter[str](), set[int](), set[int](), set[str]()
         compared = examined = idle = limited = 0
-        witness = None
+        witness, labels = None, self.reference.labels.get(name, {})
         for _ in range(effort.inputs):
-            if witness or idle >= effort.patience * (1 if compared else 2):
+            has_plans = compared and generator.planned and not labels.keys() <= reached
+            if witness or (idle >= effort.patience * (1 if compared else 2) and not has_plans):
                 break
             given, idle = generator.next(), idle + 1
             if repr(given) in tried:
@@ -227,7 +235,10 @@ class DifferentialTest:
             try:
                 if not expected.finished:
                     limited += expected.stop is Stop.LIMIT
+                    idle += effort.patience // 12 * (expected.stop is Stop.LIMIT)  # such runs cost the most
                     raise _NoEvidenceError(expected.reason)
+                if expected.clobbered:
+                    raise _NoEvidenceError(f"the reference itself does not preserve {expected.clobbered[0]}")
                 got = build.run(name, given, _lenient(limits))
                 if got.stop is Stop.UNSUPPORTED:
                     raise _NoEvidenceError(got.reason)
@@ -241,8 +252,7 @@ class DifferentialTest:
                 continue
             compared += 1
             reached |= expected.blocks
-        labels = self.reference.labels.get(name)
-        missed = None if labels is None else tuple(label for number, label in labels.items() if number not in reached)
+        missed = tuple(label for number, label in labels.items() if number not in reached) if labels else None
         not_run = "" if compared else next((reason for reason, _ in reasons.most_common()), "no input was tried")
         witness = witness and self._with_culprit(self._shrunk(witness))
         return FunctionReport(name, compared, tuple(reasons.most_common()), missed, witness, not_run, bool(limited))
@@ -294,7 +304,11 @@ class DifferentialTest:
 
         def still_fails(given: RunInput) -> bool:
             expected = self._expected.run(name, given, limits)
-            if not expected.finished or not any(mismatches(expected, self._got.run(name, given, _lenient(limits)))):
+            if (
+                not expected.finished
+                or expected.clobbered
+                or not any(mismatches(expected, self._got.run(name, given, _lenient(limits))))
+            ):
                 return False
             if next(examinations, None) is None:
                 return False

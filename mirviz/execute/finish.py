@@ -21,7 +21,10 @@ _VIRTUAL = re.compile(
     r"^ +(?!;|successors:)[^\"\n]*?%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.)\w", re.MULTILINE
 )
 _GENERIC = re.compile(r"^ +(?:[^\"\n]* = )?(?:[a-z-]+ )*G_[A-Z]", re.MULTILINE)
-_HAS_FRAME = re.compile(r"\bframe-(?:setup|destroy) |stackSize: +[1-9]|isCalleeSavedInfoValid: +true")
+_HAS_FRAME = re.compile(
+    r"\bframe-(?:setup|destroy) |stackSize: +[1-9]|isCalleeSavedInfoValid: +true|callee-saved-register: '\$"
+)
+_CALL_SITES = re.compile(r"^callSites:.*\n(?: .*\n)*", re.MULTILINE)
 _X87 = re.compile(r"\$fp[0-7]\b|\brfp(?:32|64|80)\b")
 
 
@@ -46,6 +49,8 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished
     if passes:
         text = llc.output(text, "-x=mir", f"-run-pass={','.join(passes)}").decode(errors="surrogateescape")
         text = MirText(text).only(step.functions).with_functions(_runnable).text
+    # llc verifies what it reads, and the finishing passes do not always leave the live-in lists exact.
+    text = re.sub(r"(?m)^tracksRegLiveness: +true", "tracksRegLiveness: false", text)
     start = "branch-relaxation" if "aarch64-expand-pseudo" in known else "funclet-layout"
     level = "-O0"
     if "JumpTableDest" in code:
@@ -98,4 +103,4 @@ def _runnable(function: str) -> str:
         function = (
             stack.sub(added, function) if stack.search(function) else function.replace("\nbody:", f"\n{added}body:")
         )
-    return _MARKERS.sub("", function)
+    return _MARKERS.sub("", _CALL_SITES.sub("", function))

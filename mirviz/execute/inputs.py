@@ -16,6 +16,7 @@ from mirviz.ir.types import IrType, TypeKind
 
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, -0.0, 3.0, 0.1, -2.75, 100.25, 1e-5, 65504.0, 3e9, 1e19, -1e30, math.inf, math.nan)
 _MAX_CONSTANTS = 200
+_MAX_PLANNED = 64
 #: The inputs that have only small arguments, so that most functions run to their end.
 _SMALL_INPUTS = 4
 _BUFFER_BYTES = 256
@@ -32,6 +33,9 @@ class InputGenerator:
         self._chance = random.Random(len(self._parameters))
         self._kept: list[RunInput] = []
         self._count = 0
+        integers = [index for index, each in enumerate(self._parameters) if each.type.kind is TypeKind.INTEGER]
+        #: Each constant that the function compares with is tried as each integer argument.
+        self.planned = [(index, value) for value in function.compared_constants for index in integers][:_MAX_PLANNED]
 
     def keep(self, given: RunInput) -> None:
         self._kept.append(given)
@@ -39,6 +43,10 @@ class InputGenerator:
     def next(self) -> RunInput:
         chance, number = self._chance, self._count
         self._count += 1
+        if self._kept and self.planned and number >= _SMALL_INPUTS and number % 3:
+            (index, value), args = self.planned.pop(0), list(self._kept[-1].args)
+            args[index] = signed(value, self._parameters[index].type.bits)
+            return replace(self._kept[-1], args=tuple(args))
         if self._kept and number >= 2 * _SMALL_INPUTS and chance.random() < 0.6:
             return self._varied(chance.choice(self._kept[-8:] if chance.random() < 0.5 else self._kept))
         small = number < _SMALL_INPUTS or chance.random() < 0.3

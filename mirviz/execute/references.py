@@ -10,7 +10,7 @@ from mirviz.execute.coverage import MarkedModule
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
-from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, mismatches
+from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
 from mirviz.execute.program import Program
 from mirviz.execute.undefined.runs import InstrumentedProgram
 from mirviz.ir.module import IrModule
@@ -24,7 +24,8 @@ _MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 #: MIR in which a pass may rightly change what is computed.
 _OPEN_MIR = re.compile(
     r"\bIMPLICIT_DEF\b|^(?!.*\b(?:XOR|EOR|PXOR|SBB|CVT|RET)).*[A-Z]\w* (?:.*, )?undef |= (?:[a-z-]+ )*"
-    r"(?:nsw|nuw|exact|disjoint|nnan|ninf|nsz|arcp|contract|afn|reassoc) ",
+    r"(?:nsw|nuw|exact|disjoint|nnan|ninf|nsz|arcp|contract|afn|reassoc) "
+    r"|%jump-table\.|!tbaa |!noalias |successors: *$",
     re.MULTILINE,
 )
 
@@ -149,13 +150,22 @@ class MirReference(Reference):
 
     def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
-            yield self._program.run(function, given, limits, garbage=garbage)
-        names = [name for name in self.module.reachable(function) if name in self._mir.functions]
-        if any(_OPEN_MIR.search(self._mir.functions[name]) for name in names):
-            if not self.is_untyped(function):
-                yield from self._ir.variations(function, given, limits)
-            elif _OPEN_MIR.search(self._mir.functions[function]):
+            own = self._program.run(function, given, limits, garbage=garbage)
+            yield own
+        documents = (self._mir.functions.get(name, "") for name in self._mir.reachable(function))
+        is_open = any(map(_OPEN_MIR.search, documents))
+        try:
+            if self.is_untyped(function):
                 raise NotRunnableError("it has undefined values or flags that allow other results, and no IR to tell")
+            runs = self._ir.variations(function, given, limits)
+            first = next(runs)
+        except NotRunnableError:
+            if is_open:
+                raise
+            return
+        # A test's IR is often a stub that does something else. It then says nothing of the MIR.
+        if is_open or first.stop is Stop.UNDEFINED or not any(mismatches(first, own)):
+            yield from (first, *runs)
 
     def constants(self, function: str) -> tuple[int, ...]:
         body = self._mir.functions.get(function, "").partition("\nbody:")[2]

@@ -88,8 +88,14 @@ class IrFunction:
     def constants(self) -> tuple[int, ...]:
         """Return the integer literals of the body, those that are compared with first."""
         body = re.sub(r"\balign \d+|\d+ x |;.*", "", self.body or "")
-        compared = re.findall(r"icmp .*, (-?\d+)\b", body) + re.findall(r"i\d+ (-?\d+), label", body)
-        return tuple(dict.fromkeys(map(int, compared + re.findall(r" (-?\d{1,40})(?=[,\s)>\]])", body))))
+        others = map(int, re.findall(r" (-?\d{1,40})(?=[,\s)>\]])", body))
+        return tuple(dict.fromkeys((*self.compared_constants, *others)))
+
+    @cached_property
+    def compared_constants(self) -> tuple[int, ...]:
+        """Return the integers of the body's comparisons and switch cases."""
+        found = re.findall(r"icmp .*?, (-?\d{1,40})\b|i\d+ (-?\d{1,40}), label", self.body or "")
+        return tuple(dict.fromkeys(int(compared or case) for compared, case in found))
 
 
 @dataclass(frozen=True, slots=True)
