@@ -273,7 +273,7 @@ class DifferentialTest:
         paths = set()
         found = self._defined_mismatches(expected, got, undefined)
         try:
-            for other in self.reference.variations(name, given, limits) if found else ():
+            for other in self.reference.variations(name, given, limits, expected) if found else ():
                 if other.stop is Stop.UNDEFINED:
                     raise _NoEvidenceError(f"the run is undefined: it has {other.reason}")
                 undefined |= {(each.aspect, each.index) for each in mismatches(expected, other)}
@@ -331,6 +331,8 @@ class DifferentialTest:
             return bool(self._defined_mismatches(witness.expected, outcome, witness.undefined))
 
         called = sorted(self.module.reachable(witness.function).intersection(self.functions) - {witness.function})
+        if blocks := witness.expected.blocks:
+            called = [name for name in called if not blocks.isdisjoint(self.reference.labels.get(name, blocks))]
         try:
             if not called or is_wrong([witness.function]) or not is_wrong(called):
                 return witness

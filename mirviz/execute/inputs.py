@@ -44,9 +44,9 @@ class InputGenerator:
         chance, number = self._chance, self._count
         self._count += 1
         if self._kept and self.planned and number >= _SMALL_INPUTS and number % 3:
-            (index, value), args = self.planned.pop(0), list(self._kept[-1].args)
-            args[index] = signed(value, self._parameters[index].type.bits)
-            return replace(self._kept[-1], args=tuple(args))
+            (index, value), old = self.planned.pop(0), self._kept[-1]
+            value = signed(value, self._parameters[index].type.bits)
+            return replace(old, args=(*old.args[:index], value, *old.args[index + 1 :]))
         if self._kept and number >= 2 * _SMALL_INPUTS and chance.random() < 0.6:
             return self._varied(chance.choice(self._kept[-8:] if chance.random() < 0.5 else self._kept))
         small = number < _SMALL_INPUTS or chance.random() < 0.3

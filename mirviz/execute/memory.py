@@ -229,7 +229,7 @@ class Memory:
             filler = generated(given.seed, addresses.VARIABLES, words.nbytes)
             for start, size, _ in self._image.globals if given.fills_globals else self._image.external:
                 part = slice((start - addresses.VARIABLES) // 8, align(start - addresses.VARIABLES + size, 8) // 8)
-                if start >= addresses.VARIABLES and not words[part].any():
-                    words[part] = filler[part]
+                if start >= addresses.VARIABLES:
+                    words[part] = np.where(words[part], words[part], filler[part])
             self._variables_by_input[key] = words
         return self._variables_by_input[key]

@@ -50,7 +50,7 @@ class RunInput:
     args: tuple[Value, ...] = ()
     #: Chooses the contents of all other memory and the answers to recorded calls. With 0 they are zeros.
     seed: int = 0
-    #: Whether global variables that start as zero get generated contents too.
+    #: Whether the words of global variables that start as zero get generated contents too.
     fills_globals: bool = False
 
 

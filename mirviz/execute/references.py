@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
@@ -20,6 +21,7 @@ from mirviz.llvm.tools import Tool
 
 _FAST_MATH_FLAGS = r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=fast|denormal-fp-math=.*"
 _ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"
+_FEW_FUNCTIONS = 30
 _MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 #: MIR in which a pass may rightly change what is computed.
 _OPEN_MIR = re.compile(
@@ -40,7 +42,7 @@ class Reference(ABC):
     labels: Mapping[str, Mapping[int, str]]
 
     @abstractmethod
-    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
         """Yield outcomes that are as right as the reference's own. What differs among them is not defined.
 
         Raises `NotRunnableError` if that cannot be found out.
@@ -64,8 +66,9 @@ class IrReference(Reference):
 
     def __init__(self, module: IrModule, llc: Llc) -> None:
         self.module, self._llc = module, llc
-        self._instrumented: dict[str, InstrumentedProgram | NotRunnableError] = {}
-        self._opinions: dict[tuple[str, ObjectCompiler], Program | None] = {}
+        #: The latest of each kind of build, with the functions that it has.
+        self._instrumented: tuple[frozenset[str], InstrumentedProgram | NotRunnableError] | None = None
+        self._opinions: dict[ObjectCompiler, tuple[frozenset[str], Program | None]] = {}
         marked = MarkedModule(module)
         self.labels = marked.labels
         self.compiler: ObjectCompiler
@@ -79,11 +82,11 @@ class IrReference(Reference):
                     raise
         self.name, self.objects = self.compiler.name, [*compile_harness(module, self.compiler), code]
 
-    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
-        if function not in self._instrumented:
-            self._instrumented.clear()  # each holds an emulator
-            self._instrumented[function] = self._instrument(function)
-        program = self._instrumented[function]
+    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
+        needed = self._needed(function, expected)
+        if not self._instrumented or not needed <= self._instrumented[0]:
+            self._instrumented = (needed, self._instrument(needed))
+        program = self._instrumented[1]
         if isinstance(program, NotRunnableError):
             raise program
         return program.runs(function, given, limits)
@@ -91,16 +94,23 @@ class IrReference(Reference):
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
         if not isinstance(self.compiler, EmbeddedLlvm):
             return ""
-        second = self._opinion(self._llc.unoptimized, function, given, limits)
-        if not second or any(mismatches(second, got)):
+        names = self._needed(function, expected)
+
+        def agrees(compiler: ObjectCompiler) -> bool:
+            program = self._opinion(compiler, names)
+            try:
+                return program is not None and not any(mismatches(program.run(function, given, limits), got))
+            except NotRunnableError:
+                return False
+
+        if not agrees(self._llc.unoptimized):
             return ""
         # The user's llc does the same at -O0. It is wrong twice, or the releases differ, or the reference is wrong.
-        bodies = " ".join(self.module.functions[name].body or "" for name in self.module.reachable(function))
+        bodies = " ".join(self.module.functions[name].body or "" for name in names)
         if re.search(r"\b(?:half|bfloat)\b", bodies):
             return "releases of LLVM round 16-bit floats differently"
         optimizing = EmbeddedLlvm(self.compiler.triple, self.compiler.cpu, self.compiler.features, level=2)
-        third = self._opinion(optimizing, function, given, limits)
-        return "the embedded LLVM gives that too when it optimizes" if third and not any(mismatches(third, got)) else ""
+        return "the embedded LLVM gives that too when it optimizes" if agrees(optimizing) else ""
 
     def _embedded(self) -> Iterator[EmbeddedLlvm]:
         flags, text = self._llc.flags, self.module.text
@@ -114,8 +124,8 @@ class IrReference(Reference):
             cpu = value_of("mcpu", flags)
             yield EmbeddedLlvm(triple, "" if cpu == "native" else cpu, value_of("mattr", flags))
 
-    def _instrument(self, function: str) -> InstrumentedProgram | NotRunnableError:
-        names, fast_math = self.module.reachable(function), self._llc.has_flag(_FAST_MATH_FLAGS)
+    def _instrument(self, names: frozenset[str]) -> InstrumentedProgram | NotRunnableError:
+        fast_math = self._llc.has_flag(_FAST_MATH_FLAGS)
         try:
             return InstrumentedProgram(self.module, names, self.compiler, self.objects[:-1], fast_math)
         except NotRunnableError as error:
@@ -123,20 +133,20 @@ class IrReference(Reference):
         except (ValueError, IndexError, KeyError):
             return NotRunnableError("the IR has an instruction in a form that mirviz does not read")
 
-    def _opinion(self, compiler: ObjectCompiler, function: str, given: RunInput, limits: Limits) -> RunOutcome | None:
-        key = (function, compiler)
-        try:
-            if key not in self._opinions:
-                self._opinions = {each: program for each, program in self._opinions.items() if each[0] == function}
-                self._opinions[key] = None
-                code = compiler.compile(self.module.only(self.module.reachable(function)))
-                self._opinions[key] = Program(
-                    self.module, [*compile_harness(self.module, compiler), code], stepwise=False
-                )
-            program = self._opinions[key]
-            return program.run(function, given, limits) if program else None
-        except NotRunnableError:
-            return None
+    def _needed(self, function: str, outcome: RunOutcome) -> frozenset[str]:
+        """Return the functions to compile for repeating a run: all that it may call or, of many, those that it did."""
+        names = frozenset(self.module.reachable(function))
+        if len(names) <= _FEW_FUNCTIONS or not outcome.blocks:
+            return names
+        return frozenset(name for name in names if not outcome.blocks.isdisjoint(self.labels.get(name, outcome.blocks)))
+
+    def _opinion(self, compiler: ObjectCompiler, names: frozenset[str]) -> Program | None:
+        if compiler not in self._opinions or not names <= self._opinions[compiler][0]:
+            self._opinions[compiler] = (names, None)
+            with suppress(NotRunnableError):
+                objects = [*compile_harness(self.module, compiler), compiler.compile(self.module.only(names))]
+                self._opinions[compiler] = (names, Program(self.module, objects, stepwise=False))
+        return self._opinions[compiler][1]
 
 
 class MirReference(Reference):
@@ -148,7 +158,7 @@ class MirReference(Reference):
         self.module, self.name, self.labels = mir.module, "the input", {}
         self.objects = [*compile_harness(self.module, llc.unoptimized), read_object(finish(mir.text, llc, names).data)]
 
-    def variations(self, function: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
             own = self._program.run(function, given, limits, garbage=garbage)
             yield own
@@ -157,7 +167,7 @@ class MirReference(Reference):
         try:
             if self.is_untyped(function):
                 raise NotRunnableError("it has undefined values or flags that allow other results, and no IR to tell")
-            runs = self._ir.variations(function, given, limits)
+            runs = self._ir.variations(function, given, limits, expected)
             first = next(runs)
         except NotRunnableError:
             if is_open:

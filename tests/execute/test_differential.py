@@ -134,7 +134,7 @@ declare i32 @pure(i32) readnone
 """
 #: Each leaves `%r` undefined for every input.
 UNDEFINED = {
-    "nsw": "%big = or i32 %x, 1073741824\n %r = mul nsw i32 %big, %big\n",
+    "nsw": "%low = and i32 %x, 255\n %big = or i32 %low, 1073741824\n %r = mul nsw i32 %big, %big\n",
     "exact": "%odd = or i32 %x, 1\n %r = lshr exact i32 %odd, 1",
     "disjoint": "%odd = or i32 %x, 1\n %r = or disjoint i32 %odd, 1",
     "shift": "%far = or i32 %x, 32\n %r = shl i32 1, %far",

@@ -45,7 +45,7 @@ class InstrumentedProgram:
     def __init__(
         self,
         module: IrModule,
-        names: set[str],
+        names: frozenset[str],
         compiler: ObjectCompiler,
         harness: Sequence[ObjectFile],
         fast_math: bool,
