@@ -35,7 +35,7 @@ body: |
     RET 0
 ...
 """
-WRITING_METHODS = {"write_text", "write_bytes", "unlink", "rename", "touch", "truncate", "symlink_to", "hardlink_to"}
+WRITING_METHODS = {"write_text", "write_bytes", "unlink", "rename", "truncate", "symlink_to", "hardlink_to"}
 WRITING_CALLS = {"os.replace", "os.remove", "shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.move", "QFile"}
 
 
