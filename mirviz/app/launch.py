@@ -35,7 +35,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, variables)):
         raise MirvizError(f"there is no display; run mirviz in a desktop session, or with 'ssh -X'. {_WITHOUT_WINDOW}")
-    workers = {"timeline": Worker("mirviz.app.opening"), "layout": Worker("mirviz.layout")}
+    workers = {"timeline": Worker("mirviz.app.opening"), "layout": Worker("mirviz.layout", "networkx", "pygraphviz")}
     for worker in workers.values():
         worker.start()
     application = _start_application()

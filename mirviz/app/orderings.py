@@ -1,4 +1,4 @@
-"""Has each shape of the timeline ordered in the background, ahead of the user, and each after the one before."""
+"""Ranks and orders each CFG of the timeline in a worker, ahead of the user, and each starting from the one before."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -7,7 +7,7 @@ from mirviz.draw.cfg.outline import Outline, outline_of
 from mirviz.draw.markup import Markup
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
-from mirviz.layout import Ordering, order, rough_order
+from mirviz.layout import Ordering, order
 
 LAYOUT = "layout"
 _PATIENCE_MS = 30_000
@@ -16,7 +16,7 @@ _MOST_KEPT = 128
 
 class Orderings(QObject):
     arrived = Signal()
-    #: A layout had to be made the rough way; the text says why.
+    #: A layout is not the one that was asked for; the text says why.
     degraded = Signal(str)
 
     def __init__(self, session: Session) -> None:
@@ -71,7 +71,7 @@ class Orderings(QObject):
         def ended(error: MirvizError | None) -> None:
             self._patience.stop()
             if error and trouble:
-                keep(rough_order(outline.graph, self._previous))
+                keep(order(outline.graph, self._previous, use_dot=False))
             self._order_next("" if outline in self._known else "The layout was interrupted")
             self.arrived.emit()
 
@@ -79,5 +79,5 @@ class Orderings(QObject):
             self.degraded.emit(f"{trouble}; this graph has a simpler one, with more crossings.")
         else:
             self._patience.start()
-        code = rough_order if trouble else order
-        self._session.jobs.run(LAYOUT, "Laying out", code, outline.graph, self._previous, on_result=keep, on_end=ended)
+        arguments = (outline.graph, self._previous, not trouble)
+        self._session.jobs.run(LAYOUT, "Laying out", order, *arguments, on_result=keep, on_end=ended)

@@ -206,7 +206,9 @@ class Session(QObject):
             self.viewpoint = replace(self._carrier.carry(old, steps), extras=old.extras).at(index)
         elif old:
             self._carrier = Carrier()
-            self.viewpoint = Viewpoint(steps, overlays=old.overlays, exact=old.exact, listing=old.listing)
+            self.viewpoint = Viewpoint(
+                steps, overlays=old.overlays, exact=old.exact, listing=old.listing, layout=old.layout
+            )
         else:
             self.viewpoint = Viewpoint(steps)
         self.viewpoint = replace(self.viewpoint, source=opening.source)

@@ -8,6 +8,7 @@ from mirviz.cli.options import function_option, input_named, output_named, pipel
 from mirviz.draw.export import FORMATS, Figure, export, format_of
 from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.draw.export.staging import step_range
+from mirviz.draw.layouts import LAYOUTS
 from mirviz.draw.theme import THEMES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
@@ -29,6 +30,7 @@ from mirviz.timeline.step import INPUT
 @click.option("--overlays", metavar="A,B", help=f"Of {', '.join(OVERLAY_NAMES)}; or none.  [default: changes]")
 @click.option("--exact/--no-exact", default=None, help="Show each line whole, rather than compact.")
 @click.option("--listing/--no-listing", default=None, help="Show the blocks one under another.")
+@click.option("--layout", type=click.Choice(LAYOUTS), help="dot gives Graphviz's own coordinates and splines.")
 @click.option("--wrap", metavar="N", type=int, help="Wrap lines at N characters.")
 @click.option("--select", metavar="PLACE", help="What is chosen, as by a click in the window; or none.")
 @click.option("--search", metavar="TEXT", help="Light up what matches.")

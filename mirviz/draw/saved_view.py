@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mirviz.draw.layouts import LAYOUTS, ORTHOGONAL
 from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.sources.workspace import schema
@@ -19,6 +20,7 @@ def saved_view(viewpoint: Viewpoint, position: schema.Position | None = None) ->
         overlays=tuple(sorted(viewpoint.overlays)),
         exact=viewpoint.exact,
         listing=viewpoint.listing,
+        layout=viewpoint.layout,
         wrap=viewpoint.wrap,
         search=viewpoint.search,
         position=position,
@@ -69,6 +71,7 @@ def restored(view: schema.View, viewpoint: Viewpoint) -> Viewpoint:
         overlays=frozenset(view.overlays),
         exact=view.exact,
         listing=view.listing,
+        layout=view.layout if view.layout in LAYOUTS else ORTHOGONAL,
         wrap=view.wrap,
         search=view.search,
         markup=markup,

@@ -108,6 +108,33 @@ def arrow(
     yield arrowhead(points[-2], points[-1], colour, 6.5 + thickness, hollow)
 
 
+def spline(points: Sequence[Point], colour: str, thickness: float = 1, dashed: bool = False) -> Path:
+    """`points` are a start, and then three for each cubic Bézier curve."""
+    curves = tuple((*points[at], *points[at + 1], *points[at + 2]) for at in range(1, len(points), 3))
+    return Path(points[0], curves, colour, thickness, dashed)
+
+
+def spline_arrow(
+    points: Sequence[Point], colour: str, thickness: float = 1.3, dashed: bool = False, hollow: bool = False
+) -> Iterator[Path]:
+    """A spline with a head."""
+    tip = points[-1]
+    tail = next((point for point in reversed(flattened(points[-4:])) if math.dist(point, tip) > 6), points[-4])
+    yield spline((*points[:-1], _towards(tip, tail, 3)), colour, thickness, dashed)
+    yield arrowhead(tail, tip, colour, 6.5 + thickness, hollow)
+
+
+def flattened(points: Sequence[Point]) -> list[Point]:
+    """Return a polyline that follows a spline closely."""
+    line = [points[0]]
+    for at in range(0, len(points) - 1, 3):
+        a, b, c, d = (complex(*point) for point in points[at : at + 4])
+        for t in (step / 24 for step in range(1, 25)):
+            point = (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
+            line.append((point.real, point.imag))
+    return line
+
+
 def curved_arrow(
     start: Point, first: Point, second: Point, end: Point, colour: str, thickness: float = 1.5
 ) -> Iterator[Shape]:

@@ -56,6 +56,8 @@ class Viewpoint:
     exact: bool = False
     #: Show blocks one under another in layout order, rather than as a graph.
     listing: bool = False
+    #: How graphs are laid out: one of LAYOUTS.
+    layout: str = "orthogonal"
     #: Wrap lines at this many characters; None for the default.
     wrap: int | None = None
     search: str = ""

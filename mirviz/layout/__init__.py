@@ -1,13 +1,27 @@
-"""Lay out a directed graph of boxes in rows, with orthogonal edges. Nothing here knows of Qt or MIR.
+"""Graph layout, on Graphviz. Nothing here knows of Qt or MIR.
 
-The work is split by how often it is needed. `order` settles all that depends only on the graph's shape, once, and is
-slow. `place` turns that into coordinates for the box sizes of one step, and is fast.
+A directed graph is drawn in two stages. `order` has `dot` rank and order the nodes, once for each graph. `place` then
+finds coordinates and orthogonal routes for the box sizes of one step, in milliseconds. `dot_layout` instead leaves
+everything to `dot`, and `neato_boxes` places an undirected graph.
 """
 
-from mirviz.layout.geometry import Layout, Rect, Route, Trunk
-from mirviz.layout.ordering import Ordering, order, rough_order
-from mirviz.layout.placement import place
-from mirviz.layout.scatter import scatter
-from mirviz.layout.shape import Shape
+from mirviz.layout.geometry import Layout, Rect, Route, Sizes
+from mirviz.layout.graph import Graph
+from mirviz.layout.ordering import Ordering, order
+from mirviz.layout.orthogonal import place
+from mirviz.layout.splines import dot_layout, fits_dot
+from mirviz.layout.undirected import neato_boxes
 
-__all__ = ["Layout", "Ordering", "Rect", "Route", "Shape", "Trunk", "order", "place", "rough_order", "scatter"]
+__all__ = [
+    "Graph",
+    "Layout",
+    "Ordering",
+    "Rect",
+    "Route",
+    "Sizes",
+    "dot_layout",
+    "fits_dot",
+    "neato_boxes",
+    "order",
+    "place",
+]

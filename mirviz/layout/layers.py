@@ -1,23 +1,31 @@
-"""The graph as items in rows, joined across the channels between the rows.
+"""The layered graph: vertices in ranks, joined across the channels between the ranks.
 
-An item is a box, which stands in one row, or a lane: the straight vertical run of a bundle past one or more rows. A
-lane is one item however long it is, so sizes stay linear and one left-to-right order of all items fixes every row.
-Channel c lies above row c. What one bundle joins in one channel is a net, and is drawn on one horizontal track.
+A vertex is a node, which stands in one rank, or a segment: the straight vertical run of a bundle of edges past one or
+more ranks. A segment is one vertex however long it is, so one left-to-right order of all vertices fixes every rank.
+Channel c lies above rank c. What one bundle joins in one channel is a net, and is drawn on one horizontal track.
 
-    row 0     [ A ]
-    channel 1   │ └──┐     two nets: A to B, and A to the lane
-    row 1     [ B ]  │     a box and a lane
+    rank 0    [ A ]
+    channel 1   │ └──┐     two nets: A to B, and A to the segment
+    rank 1    [ B ]  │     a node and a segment
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirviz.layout.bundles import Bundle, bundle_edges
-from mirviz.layout.shape import Ints, Shape
+from mirviz.layout.graph import Edge
 
-NO_LANE = -1
+NO_SEGMENT = -1
+#: A node with more edges than this on one side gathers them in one bundle.
+_MOST_PORTS = 10
+
+
+class Bundle(NamedTuple):
+    """Edges that are drawn together. They have one source or one target."""
+
+    sources: list[int]
+    targets: list[int]
+    segment: int
 
 
 class Net(NamedTuple):
@@ -25,11 +33,11 @@ class Net(NamedTuple):
     channel: int
     sources: list[int]
     targets: list[int]
-    lane: int
+    segment: int
 
 
 class Link(NamedTuple):
-    """Two items that a net joins. Where a back edge turns round, both ends are on the same side of the channel."""
+    """Two vertices that a net joins. Where a back edge turns round, both are on the same side of the channel."""
 
     first: int
     first_above: bool
@@ -42,80 +50,65 @@ class Link(NamedTuple):
         return self.first_above == self.second_above
 
 
-@dataclass(frozen=True)
 class Layers:
-    """Items are numbered with the boxes first, in the order of `nodes`."""
+    """Vertices are numbered with the nodes first. `top` and `bottom` hold the first and last rank of each."""
 
-    nodes: tuple[int, ...]
-    top: list[int]
-    bottom: list[int]
-    loop_depth: list[int]
-    bundles: list[Bundle]
-    lanes: list[int]
-    """The lane of each bundle."""
-    nets: list[Net]
-    edge_sources: Ints
-    edge_targets: Ints
-    edge_bundles: Ints
-
-    @property
-    def boxes(self) -> int:
-        return len(self.nodes)
-
-    @cached_property
-    def rows(self) -> int:
-        return max(self.bottom, default=-1) + 1
-
-    @cached_property
-    def links(self) -> list[list[Link]]:
-        """The links of each channel."""
-        links: list[list[Link]] = [[] for _ in range(self.rows + 1)]
+    def __init__(self, rank: list[int], edges: Sequence[Edge]) -> None:
+        self.nodes, self.ranks, self.edges = len(rank), max(rank, default=-1) + 1, edges
+        self.top, self.bottom = list(rank), list(rank)
+        self.bundles: list[Bundle] = []
+        self.nets: list[Net] = []
+        self.bundle_of: dict[Edge, int] = {}
+        for members in _bundled(rank, edges):
+            self.bundle_of |= dict.fromkeys(members, len(self.bundles))
+            self._add_bundle(*(list(dict.fromkeys(ends)) for ends in zip(*members, strict=True)))
+        #: For each channel, the vertices that start just below it, those that end just above it, and its links.
+        self.starting: list[list[int]] = [[] for _ in range(self.ranks + 1)]
+        self.ending: list[list[int]] = [[] for _ in range(self.ranks + 1)]
+        for vertex, (top, bottom) in enumerate(zip(self.top, self.bottom, strict=True)):
+            self.starting[top].append(vertex)
+            self.ending[bottom + 1].append(vertex)
+        self.links: list[list[Link]] = [[] for _ in range(self.ranks + 1)]
         for net in self.nets:
-            links[net.channel] += self.links_of(net)
-        return links
+            self.links[net.channel] += self._links_of(net)
 
-    def lane_sides(self, net: Net) -> tuple[bool, bool]:
-        """Whether the net's lane goes on above its channel, and whether below."""
-        if net.lane == NO_LANE:
+    def segment_sides(self, net: Net) -> tuple[bool, bool]:
+        """Tell whether the net's segment continues above its channel, and whether below."""
+        if net.segment == NO_SEGMENT:
             return False, False
-        return self.top[net.lane] < net.channel, self.bottom[net.lane] >= net.channel
+        return self.top[net.segment] < net.channel, self.bottom[net.segment] >= net.channel
 
-    def links_of(self, net: Net) -> list[Link]:
-        above, below = self.lane_sides(net)
-        uppers, lowers = net.sources + [net.lane] * above, net.targets + [net.lane] * below
+    def _add_bundle(self, sources: list[int], targets: list[int]) -> None:
+        ends: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for source in sources:
+            ends[self.top[source] + 1][0].append(source)
+        for target in targets:
+            ends[self.top[target]][1].append(target)
+        segment = len(self.top) if len(ends) > 1 else NO_SEGMENT
+        if segment != NO_SEGMENT:
+            self.top.append(min(ends))
+            self.bottom.append(max(ends) - 1)
+        self.nets += (Net(len(self.bundles), channel, *nodes, segment) for channel, nodes in ends.items())
+        self.bundles.append(Bundle(sources, targets, segment))
+
+    def _links_of(self, net: Net) -> list[Link]:
+        above, below = self.segment_sides(net)
+        uppers, lowers = net.sources + [net.segment] * above, net.targets + [net.segment] * below
         if uppers and lowers and not (above and below):
             return [Link(upper, True, lower, False, net.bundle) for upper in uppers for lower in lowers]
-        return [Link(source, True, net.lane, not below, net.bundle) for source in net.sources] + [
-            Link(net.lane, above, target, False, net.bundle) for target in net.targets
+        return [Link(source, True, net.segment, not below, net.bundle) for source in net.sources] + [
+            Link(net.segment, above, target, False, net.bundle) for target in net.targets
         ]
 
 
-def build_layers(shape: Shape) -> Layers:
-    sources, targets = shape.numbered_edges()
-    ranks, bundles, edge_bundles = bundle_edges(len(shape.nodes), sources, targets)
-    top, bottom = list(ranks.rank), list(ranks.rank)
-    lanes: list[int] = []
-    nets: list[Net] = []
-    for number, bundle in enumerate(bundles):
-        channels = [top[source] + 1 for source in bundle.sources] + [top[target] for target in bundle.targets]
-        first, last = min(channels), max(channels) - 1
-        if bundle.is_hub:
-            # Past all its boxes, so that the lane never ends in a channel where edges both join and leave it.
-            ends = [top[box] for box in bundle.sources + bundle.targets]
-            first, last = min(ends), max(ends)
-        lanes.append(len(top) if first <= last else NO_LANE)
-        if first <= last:
-            top.append(first)
-            bottom.append(last)
-        nets += _nets(number, bundle, lanes[-1], top)
-    return Layers(shape.nodes, top, bottom, ranks.loop_depth, bundles, lanes, nets, sources, targets, edge_bundles)
-
-
-def _nets(number: int, bundle: Bundle, lane: int, rank: list[int]) -> Iterator[Net]:
-    # A hub gathers on one track and hands out on another, or a box would seem to lead to the one below it.
-    ends: dict[tuple[int, bool], tuple[list[int], list[int]]] = {}
-    for source in bundle.sources:
-        ends.setdefault((rank[source] + 1, False), ([], []))[0].append(source)
-    for target in bundle.targets:
-        ends.setdefault((rank[target], bundle.is_hub), ([], []))[1].append(target)
-    return (Net(number, channel, sources, targets, lane) for (channel, _), (sources, targets) in ends.items())
+def _bundled(rank: list[int], edges: Sequence[Edge]) -> list[list[Edge]]:
+    """Group the edges of a wide switch, the long edges to one target, and the back edges of one loop."""
+    fan_out = Counter((source, rank[target] > rank[source]) for source, target in edges)
+    fan_in = Counter(target for source, target in edges if rank[target] == rank[source] + 1)
+    groups: dict[tuple[int | None, int | None, bool], list[Edge]] = defaultdict(list)
+    for source, target in edges:
+        down = rank[target] > rank[source]
+        forks = fan_out[source, down] > _MOST_PORTS
+        joins = not forks and (rank[target] != rank[source] + 1 or fan_in[target] > _MOST_PORTS)
+        groups[None if joins else source, None if forks else target, down].append((source, target))
+    return list(groups.values())

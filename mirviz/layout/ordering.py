@@ -1,19 +1,18 @@
-"""Settle all that depends only on a graph's shape: rows, left-to-right order, columns and the order of ports."""
+"""Settle all that does not depend on the sizes of the boxes: ranks, left-to-right order, columns and port order."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from mirviz.layout.columns import TYPICAL_WIDTH, Columns, centres, find_columns
-from mirviz.layout.layers import Layers, build_layers
-from mirviz.layout.pins import Edges, Pins, find_pins
-from mirviz.layout.seeds import Places, depth_first, inherited, item_names, ranked
-from mirviz.layout.shape import Edge, Ints, Shape
-from mirviz.layout.untangling import untangle
-
-COLUMN_BUDGET = 2_000_000
-ROUGH_COLUMN_BUDGET = 200_000
+from mirviz.layout.coordinates import TYPICAL_WIDTH, Columns, find_columns
+from mirviz.layout.crossings import reduce_crossings
+from mirviz.layout.graph import Graph, Ints
+from mirviz.layout.hubs import insert_hubs
+from mirviz.layout.initial_order import depth_first_order, inherited_order, vertex_names
+from mirviz.layout.layers import Layers
+from mirviz.layout.ports import Pins, find_pins
+from mirviz.layout.ranking import assign_ranks, rooted_flow
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,65 +20,40 @@ class Ordering:
     """All that `place` needs besides the sizes of the boxes."""
 
     nodes: tuple[int, ...]
+    #: The first and last rank of each vertex.
     top: Ints
     bottom: Ints
-    """The first and last row of each item."""
     columns: Columns
     pins: Pins
-    edges: Edges
-    hubs: tuple[list[int], ...]
-    """The nets of each hub."""
-    places: Places
-
-    @cached_property
-    def _numbers(self) -> dict[int, int]:
-        return {node: number for number, node in enumerate(self.nodes)}
-
-    def edge_number(self, edge: Edge) -> int:
-        """The index of an edge in the shape. Raises KeyError if there is no such edge."""
-        code = self._numbers[edge[0]] * len(self.nodes) + self._numbers[edge[1]]
-        at = self.edges.code.searchsorted(code)
-        if at == len(self.edges.code) or self.edges.code[at] != code:
-            raise KeyError(edge)
-        return int(self.edges.by_code[at])
+    #: A row for each edge that is laid out: its first pin, its last pin, and the pin beside its label.
+    edge_pins: Ints
+    #: For each edge of the graph, the rows of its first and last part. They differ if it passes through a hub.
+    parts: Ints
+    #: Where each vertex, by name, would be if all boxes had one width. The next graph starts from this.
+    typical_x: Mapping[Hashable, float]
 
 
-def order(shape: Shape, previous: Ordering | None = None) -> Ordering:
-    """An ordering with few crossings. Nodes that shared a row in `previous`, and still do, keep their order."""
-    layers = build_layers(shape)
-    keys = untangle(layers, _seed(layers, previous), previous.places if previous else None)
-    return _finish(layers, keys, COLUMN_BUDGET)
+def order(graph: Graph, previous: Ordering | None = None, use_dot: bool = True) -> Ordering:
+    """Rank and order a graph. Nodes that shared a rank in `previous`, and still do, keep their order.
 
-
-def rough_order(shape: Shape, previous: Ordering | None = None) -> Ordering:
-    """Like `order`, but in linear time and without Graphviz, at the price of more crossings."""
-    layers = build_layers(shape)
-    return _finish(layers, _seed(layers, previous), ROUGH_COLUMN_BUDGET)
-
-
-def _seed(layers: Layers, previous: Ordering | None) -> list[float]:
-    return inherited(layers, previous.places) if previous else depth_first(layers)
-
-
-def _finish(layers: Layers, keys: list[float], budget: int) -> Ordering:
-    position = [int(key) for key in ranked(keys)]
-    columns = find_columns(layers, position, budget)
-    pins, edges = find_pins(layers, position)
-    typical = centres(columns, np.full(layers.boxes, TYPICAL_WIDTH)).tolist()
-    hubs: dict[int, list[int]] = {}
-    for number, net in enumerate(layers.nets):
-        if layers.bundles[net.bundle].is_hub:
-            hubs.setdefault(net.bundle, []).append(number)
-    return Ordering(
-        nodes=layers.nodes,
-        top=np.array(layers.top, dtype=np.int64),
-        bottom=np.array(layers.bottom, dtype=np.int64),
-        columns=columns,
-        pins=pins,
-        edges=edges,
-        hubs=tuple(hubs.values()),
-        places=Places(
-            x=dict(zip(item_names(layers), typical, strict=True)),
-            rank=dict(zip(layers.nodes, layers.top, strict=False)),
-        ),
-    )
+    Without `use_dot` this takes linear time and needs no Graphviz, at the price of more crossings and longer edges.
+    """
+    edge_rows, parts = insert_hubs(len(graph.nodes), graph.numbered_edges())
+    edges = [(source, target) for source, target in edge_rows.tolist()]
+    flow = rooted_flow(max(len(graph.nodes), edge_rows.max(initial=-1) + 1), edges)
+    layers = Layers(assign_ranks(flow, use_dot), edges)
+    names, keys = vertex_names(layers, graph.nodes), depth_first_order(layers, flow)
+    old_x, old_ranks = {}, {}
+    if previous:
+        old_x = {vertex: previous.typical_x[name] for vertex, name in enumerate(names) if name in previous.typical_x}
+        rank = dict(zip(previous.nodes, previous.top.tolist(), strict=False))
+        old_ranks = {vertex: rank[node] for vertex, node in enumerate(graph.nodes) if node in rank}
+        keys = inherited_order(layers, old_x, keys)
+    if use_dot:
+        keys = reduce_crossings(layers, keys, old_ranks)
+    position = np.argsort(keys, kind="stable").argsort().tolist()
+    columns = find_columns(layers, position, old_x, use_dot)
+    x = columns.centres(np.full(layers.nodes, TYPICAL_WIDTH)).tolist()
+    top, bottom = np.array([layers.top, layers.bottom], dtype=np.int64)
+    pins, edge_pins = find_pins(layers, position)
+    return Ordering(graph.nodes, top, bottom, columns, pins, edge_pins, parts, dict(zip(names, x, strict=True)))

@@ -16,15 +16,16 @@ from itertools import combinations
 from pathlib import Path
 from random import Random
 
+import networkx  # noqa: F401  so that no graph is charged for loading it
 import pygraphviz
 from rich.console import Console
 from rich.table import Table
 
 from mirviz.files import decode, read_bytes
-from mirviz.layout import order, place, rough_order, scatter
+from mirviz.layout import dot_layout, fits_dot, neato_boxes, order, place
 from mirviz.mir.reader import Module
 from tests.layout import shapes
-from tests.layout.checks import assert_sound
+from tests.layout.checks import assert_sound, crossings, routes_of
 
 EXTREMES = {
     "chain": (shapes.chain, 20_000),
@@ -83,7 +84,7 @@ def time_ours(shape, sizes):
     """The times to order, to place and to route. The result must be sound."""
     ordering_time, ordering = timed(order, shape)
     placing_time, layout = timed(place, ordering, sizes, repeats=3)
-    routing_time, _ = timed(list, layout.routes.values())
+    routing_time, _ = timed(routes_of, shape, layout)
     assert_sound(shape, sizes, layout)
     return ordering_time, placing_time, routing_time
 
@@ -108,7 +109,7 @@ def against_dot(workloads, limit):
 
 
 def growth():
-    table = Table("shape", "blocks", "edges", "order s", "rough s", "unpickle ms", "place ms", "growth")
+    table = Table("shape", "blocks", "edges", "order s", "fallback s", "unpickle ms", "place ms", "growth")
     for name, (make, full) in EXTREMES.items():
         totals = []
         for shape in map(make, (full // 10, full)):
@@ -120,7 +121,7 @@ def growth():
                 str(len(shape.nodes)),
                 str(len(shape.edges)),
                 f"{ordering_time:.2f}",
-                f"{timed(rough_order, shape)[0]:.2f}",
+                f"{timed(order, shape, None, False)[0]:.2f}",
                 f"{1000 * timed(pickle.loads, pickle.dumps(ordering))[0]:.1f}",
                 f"{1000 * placing_time:.1f}",
                 f"{totals[1] / totals[0]:.1f}×" if totals[1:] else "",
@@ -128,12 +129,22 @@ def growth():
     return table
 
 
-def scattering():
-    table = Table("scatter: nodes", "edges", "ms")
-    pairs = list(combinations(range(60), 2))
+def clarity(workloads):
+    table = Table("graph", "crossings", "without Graphviz", "width", "height", "--layout dot s")
+    for name, shape, sizes in workloads:
+        layout, fallback = (place(order(shape, use_dot=use_dot), sizes) for use_dot in (True, False))
+        counts = (len(crossings(shape, layout)), len(crossings(shape, fallback)), layout.width, layout.height)
+        splines = f"{timed(dot_layout, shape, sizes)[0]:.2f}" if fits_dot(shape) else "too large"
+        table.add_row(name, *(f"{count:,.0f}" for count in counts), splines)
+    return table
+
+
+def undirected():
+    table = Table("neato: nodes", "edges", "ms")
+    pairs = list(combinations(range(40), 2))
     for edges in Random(0).sample(pairs, 120), pairs:
-        seconds, _ = timed(scatter, range(60), edges, dict.fromkeys(range(60), (50, 24)))
-        table.add_row("60", str(len(edges)), f"{1000 * seconds:.1f}")
+        seconds, _ = timed(neato_boxes, shapes.shape_of(edges, range(40)), dict.fromkeys(range(40), (50, 24)))
+        table.add_row("40", str(len(edges)), f"{1000 * seconds:.1f}")
     return table
 
 
@@ -152,7 +163,7 @@ def main():
     }
     workloads = [(name, shape, shapes.sizes_of(shape)) for name, shape in generated.items()]
     workloads += [function for path in options.files for function in largest_functions(path, options.largest)]
-    Console(width=140).print(against_dot(workloads, options.limit), growth(), scattering())
+    Console(width=140).print(against_dot(workloads, options.limit), clarity(workloads), growth(), undirected())
 
 
 if __name__ == "__main__":

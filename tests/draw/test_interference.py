@@ -6,7 +6,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.draw.chords import chords
+from mirviz.draw.curved_edges import curved_edges
 from mirviz.draw.decided import NO_SERIES, register_colours
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
@@ -107,7 +107,7 @@ def test_a_dense_graph_fits_the_panel_and_its_boxes_stay_apart():
 
 def test_a_line_bends_round_a_box_in_its_way():
     boxes = (Rect(0, 0, 60, 30), Rect(150, 0, 60, 30), Rect(300, 0, 60, 30), Rect(150, 120, 60, 30))
-    line, again = chords(boxes, ((0, 2), (0, 2)))
+    line, again = curved_edges(boxes, ((0, 2), (0, 2)))
     assert line != again
     for share in (step / 50 for step in range(51)):
         point = (

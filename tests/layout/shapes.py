@@ -5,7 +5,7 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from mirviz.layout import Shape
+from mirviz.layout import Graph
 
 
 def shape_of(edges, nodes=()):
@@ -13,7 +13,7 @@ def shape_of(edges, nodes=()):
     if isinstance(edges, str):
         edges = [tuple(map(int, edge.split(">"))) for edge in edges.split()]
     edges = tuple(dict.fromkeys(edges))
-    return Shape(tuple(dict.fromkeys([*nodes, *(node for edge in edges for node in edge)])), edges)
+    return Graph(tuple(dict.fromkeys([*nodes, *(node for edge in edges for node in edge)])), edges)
 
 
 def sizes_of(shape, seed=0, widths=(150, 600)):
@@ -80,7 +80,7 @@ def graphs(draw, most=14):
     """Any directed graph at all: empty, in pieces, irreducible, with self loops."""
     nodes = draw(st.lists(st.integers(-50, 10**12), max_size=most, unique=True))
     if not nodes:
-        return Shape((), ())
+        return Graph((), ())
     random = Random(draw(st.integers(0, 1000)))
     edges = draw(st.integers(0, draw(st.sampled_from([2, 3, 12])) * len(nodes)))
     return shape_of([(random.choice(nodes), random.choice(nodes)) for _ in range(edges)], nodes)

@@ -3,11 +3,12 @@ import sys
 from itertools import combinations
 from random import Random
 
+import pygraphviz
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.layout import order, place, rough_order
+from mirviz.layout import order, place
 from tests.layout import shapes
 from tests.layout.checks import assert_sound, crossings
 from tests.layout.shapes import shape_of, sizes_of
@@ -34,17 +35,30 @@ def after_a_pass(shape, seed):
 @given(
     shapes.graphs().filter(lambda shape: shape.nodes) | st.builds(shapes.program, st.just(40), st.integers(0, 99)),
     st.integers(0, 99),
-    st.sampled_from([order, rough_order]),
+    st.sampled_from([True, False]),
 )
-def test_survivors_keep_their_order(shape, seed, reorder):
+def test_survivors_keep_their_order(shape, seed, use_dot):
     first, changed = order(shape), after_a_pass(shape, seed)
     sizes = sizes_of(changed)
-    layout = place(reorder(changed, first), sizes)
+    layout = place(order(changed, first, use_dot), sizes)
     assert_sound(changed, sizes, layout)
     before, after = picture(first).boxes, layout.boxes
     for one, other in combinations(before.keys() & after.keys(), 2):
         if before[one].y == before[other].y and after[one].y == after[other].y:
             assert (before[one].x < before[other].x) == (after[one].x < after[other].x)
+
+
+@pytest.mark.parametrize("shape", [shape_of("0>1 0>2 1>3 2>3"), shapes.program(300, gotos=0.05)])
+def test_dot_is_asked_for_ranks_and_for_the_order(shape, monkeypatch):
+    phases, layout = [], pygraphviz.AGraph.layout
+
+    def spy(graph, program):
+        phases.append((program, graph.graph_attr["phase"]))
+        layout(graph, program)
+
+    monkeypatch.setattr(pygraphviz.AGraph, "layout", spy)
+    order(shape)
+    assert phases[:2] == [("dot", "1"), ("dot", "2")]
 
 
 def test_swapping_a_branch_does_not_swap_its_arms():
@@ -56,12 +70,15 @@ def test_swapping_a_branch_does_not_swap_its_arms():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_structured_programs_have_no_crossings(seed):
-    assert not crossings(picture(order(shapes.program(70, seed))))
+    shape = shapes.program(70, seed)
+    assert not crossings(shape, picture(order(shape)))
 
 
-def test_order_has_far_fewer_crossings_than_the_rough_one():
+def test_order_has_far_fewer_crossings_than_the_fallback():
     shape = shapes.program(150, gotos=0.2)
-    assert len(crossings(picture(order(shape)))) < 0.7 * len(crossings(picture(rough_order(shape))))
+    assert len(crossings(shape, picture(order(shape)))) < 0.7 * len(
+        crossings(shape, picture(order(shape, use_dot=False)))
+    )
 
 
 def test_what_follows_a_loop_is_below_its_body_but_a_break_stays_beside_its_branch():
@@ -95,10 +112,10 @@ def test_depth_meets_no_recursion_limit(make):
     assert [boxes[block].y for block in range(5000)] == sorted({box.y for box in boxes.values()})
 
 
-def test_the_rough_order_needs_no_graphviz_and_neither_needs_qt():
+def test_the_fallback_needs_no_graphviz_and_neither_needs_qt():
     script = (
         "import sys; sys.modules.update(pygraphviz=None, PySide6=None)\n"
-        "from mirviz.layout import Shape, rough_order\n"
-        "print(rough_order(Shape((0, 1, 2, 3), ((0, 2), (0, 3), (1, 2), (1, 3)))).nodes)"
+        "from mirviz.layout import Graph, order\n"
+        "print(order(Graph((0, 1, 2, 3), ((0, 2), (0, 3), (1, 2), (1, 3))), use_dot=False).nodes)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(0, 1, 2, 3)\n"

@@ -1,13 +1,14 @@
 import pickle
+from itertools import compress
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.layout import order, place, rough_order
+from mirviz.layout import order, place
 from tests.layout import shapes
-from tests.layout.checks import assert_apart, assert_sound, corners, overlapping, owned_segments, segments
+from tests.layout.checks import assert_apart, assert_sound, corners, overlapping, owned_segments, routes_of, segments
 from tests.layout.shapes import shape_of, sizes_of
 
 
@@ -21,13 +22,13 @@ def middle(box):
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
-@given(shapes.graphs(), st.sampled_from([order, rough_order]), st.sampled_from([(150, 600), (200, 200), (20, 60)]))
-def test_any_graph_gives_a_sound_picture(shape, ordering, widths):
+@given(shapes.graphs(), st.sampled_from([True, False]), st.sampled_from([(150, 600), (200, 200), (20, 60)]))
+def test_any_graph_gives_a_sound_picture(shape, use_dot, widths):
     sizes = sizes_of(shape, widths=widths)
-    assert_sound(shape, sizes, place(ordering(shape), sizes))
+    assert_sound(shape, sizes, place(order(shape, use_dot=use_dot), sizes))
 
 
-@pytest.mark.parametrize("ordering", [order, rough_order])
+@pytest.mark.parametrize("use_dot", [True, False])
 @pytest.mark.parametrize(
     "shape",
     [
@@ -42,9 +43,9 @@ def test_any_graph_gives_a_sound_picture(shape, ordering, widths):
     ],
     ids=["program", "tangle", "switch", "early exits", "nested loops", "interpreter", "all to all", "no edges"],
 )
-def test_large_graphs_give_sound_pictures(shape, ordering):
+def test_large_graphs_give_sound_pictures(shape, use_dot):
     sizes = sizes_of(shape) | {shape.nodes[3]: (400, 150_000)}
-    assert_sound(shape, sizes, place(ordering(shape), sizes))
+    assert_sound(shape, sizes, place(order(shape, use_dot=use_dot), sizes))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -56,13 +57,13 @@ def test_a_diamond_is_symmetric_even_in_a_loop(seed):
 
 
 def test_a_chain_is_one_straight_line():
-    routes = laid_out("0>1 1>2 2>3").routes.values()
+    routes = map(laid_out("0>1 1>2 2>3").route, range(3))
     assert len({x for route in routes for x, _ in route.points}) == 1
 
 
 def test_a_back_edge_runs_up_right_beside_its_loop():
     layout = laid_out("0>1 1>2 2>3 3>1 3>4")
-    leftmost = min(x for x, _ in layout.routes[3, 1].points)
+    leftmost = min(x for x, _ in layout.route(3).points)
     assert 0 < min(layout.boxes[block].x for block in (1, 2, 3)) - leftmost < 30
 
 
@@ -74,9 +75,9 @@ def test_loops_in_a_row_stand_under_each_other():
 @pytest.mark.parametrize("shape", [shapes.program(80, gotos=0.2), shapes.switch(30), shapes.tangle(40)])
 def test_labels_are_clear_of_boxes_edges_and_each_other(shape):
     layout = place(order(shape), sizes_of(shape, widths=(220, 600)))
-    labels = [(*route.label, 34, 13) for route in layout.routes.values()]
+    labels = [(*route.label, 34, 13) for route in routes_of(shape, layout).values()]
     assert_apart([*labels, *layout.boxes.values()])
-    assert not overlapping(corners(labels), owned_segments(layout)[2]).any()
+    assert not overlapping(corners(labels), owned_segments(shape, layout)[2]).any()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -103,19 +104,14 @@ def test_the_trunks_of_a_hub_cover_exactly_its_routes():
             for y in range(int(top), int(bottom) + 1)
         }
 
-    routes = [layout.routes.at(number).points for number in np.flatnonzero(layout.bundled)]
-    assert pixels(trunk.points for trunk in layout.trunks) == pixels(routes)
-    assert {trunk.points[-1] for trunk in layout.trunks if trunk.arrives} == {points[-1] for points in routes}
-
-
-def test_an_edge_that_is_not_there_has_no_route():
-    routes = laid_out("0>1 1>2").routes
-    assert (0, 1) in routes
-    assert not any(edge in routes for edge in [(1, 0), (2, 2), (0, 7)])
+    routes = [layout.route(number).points for number in np.flatnonzero(layout.bundled)]
+    trunks = [layout.route(len(shape.edges) + number).points for number in range(len(layout.trunks))]
+    assert pixels(trunks) == pixels(routes)
+    assert {points[-1] for points in compress(trunks, layout.trunks)} == {points[-1] for points in routes}
 
 
 def test_the_picture_is_the_same_each_time_and_after_pickling():
     shape = shapes.program(120, gotos=0.2)
     first, second = (place(way, sizes_of(shape)) for way in (order(shape), pickle.loads(pickle.dumps(order(shape)))))
     assert first.boxes == second.boxes
-    assert dict(first.routes) == dict(second.routes)
+    assert routes_of(shape, first) == routes_of(shape, second)

@@ -14,6 +14,7 @@ from mirviz.draw.export import Figure
 from mirviz.draw.export.figure import OVERLAY_NAMES
 from mirviz.draw.export.places import write_place
 from mirviz.draw.export.staging import DECISION
+from mirviz.draw.layouts import ORTHOGONAL
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.timeline.choose import step_label
 
@@ -33,6 +34,7 @@ def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
         overlays=overlay_list(viewpoint.overlays),
         exact=viewpoint.exact,
         listing=viewpoint.listing,
+        layout=viewpoint.layout,
         wrap=viewpoint.wrap,
         select=write_place(viewpoint.selection, viewpoint) or "none",
         search=viewpoint.search,
@@ -64,6 +66,7 @@ def _brief(figure: Figure) -> Figure:
         overlays=None if figure.overlay_names == Viewpoint(()).overlays else figure.overlays,
         exact=figure.exact or None,
         listing=figure.listing or None,
+        layout=None if figure.layout == ORTHOGONAL else figure.layout,
         select=None if figure.select == "none" and not figure.around else figure.select,
         search=figure.search or None,
         state=tuple(setting for setting in figure.state if not setting.endswith("=null")),

@@ -20,8 +20,9 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.wording import counted
 from mirviz.app.export.command import overlay_list
 from mirviz.draw.export import FORMATS, Figure
-from mirviz.draw.export.figure import SCALES, VIEWS_WITH_PARTS
+from mirviz.draw.export.figure import SCALES, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS
 from mirviz.draw.export.places import write_place
+from mirviz.draw.layouts import DOT, ORTHOGONAL
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import VIEWS
@@ -75,6 +76,7 @@ class Form(QWidget):
         self.overlays = {o.name: _check(o.title, o.name in viewpoint.overlays) for o in OVERLAYS if o.title}
         self.exact = _check("E&xact text", viewpoint.exact)
         self.listing = _check("&Listing", viewpoint.listing)
+        self.splines = _check("Graphvi&z splines", viewpoint.layout == DOT)
         self.selection = _check("Mar&k the selection", True)
         self.selection.setEnabled(bool(viewpoint.selection))
         self.legend = _check("Le&gend", True)
@@ -119,6 +121,7 @@ class Form(QWidget):
             overlays=overlay_list(frozenset(name for name, box in self.overlays.items() if box.isChecked())),
             exact=self.exact.isChecked(),
             listing=self.listing.isChecked(),
+            layout=DOT if self.splines.isChecked() and self.splines.isEnabled() else ORTHOGONAL,
             select=write_place(selection, at) or "none",
             before_after=self.before_after.isChecked() and self.before_after.isEnabled(),
             slides=each is not None and not FORMATS[self.format.currentData()].always_story,
@@ -144,7 +147,7 @@ class Form(QWidget):
         form.addRow("", self.before_after)
         form.addRow("&Part", self.part)
         form.addRow("Overlays", _two_columns(*self.overlays.values()))
-        form.addRow("Show", _two_columns(self.exact, self.listing, self.selection, self.legend))
+        form.addRow("Show", _two_columns(self.exact, self.listing, self.selection, self.legend, self.splines))
         form.addRow("&Theme", self.theme)
         form.addRow(self.has_title, self.title)
         form.addRow("Captio&n", self.caption)
@@ -176,6 +179,7 @@ class Form(QWidget):
         self.part.setEnabled(self.view.currentData() in VIEWS_WITH_PARTS)
         for widget in (self.exact, self.listing, *self.overlays.values()):
             widget.setEnabled(is_cfg)
+        self.splines.setEnabled(self.view.currentData() in VIEWS_WITH_LAYOUTS)
         self.title.setEnabled(self.has_title.isChecked())
         self.scale.setEnabled(self.format.currentData() == "png")
 

@@ -7,13 +7,30 @@ from PySide6.QtWidgets import QApplication
 
 from mirviz.app.actions import Action, text_switches
 from mirviz.app.canvas import Canvas
+from mirviz.app.layout_jobs import LayoutJobs, LayoutPendingError
 from mirviz.app.panels.panel import PicturePanel
+from mirviz.app.session import Session
 from mirviz.app.window import Window
+from mirviz.draw.layouts import DOT, ORTHOGONAL
 from mirviz.draw.overlays import OVERLAYS
+from mirviz.draw.picture import Picture, message
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.views.phi_web import phi_web_picture
 
 
 class PhiWebPanel(PicturePanel):
     view = "phi-web"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._layouts = LayoutJobs(session, "phi web layout")
+        self._layouts.arrived.connect(self.invalidate)
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        try:
+            return phi_web_picture(viewpoint, self._layouts.compute)
+        except LayoutPendingError:
+            return message("Laying out…")
 
 
 def install(window: Window) -> None:
@@ -25,6 +42,12 @@ def install(window: Window) -> None:
 
     def shows(overlay: str) -> bool:
         return bool(session.viewpoint and overlay in session.viewpoint.overlays)
+
+    def has_splines() -> bool:
+        return bool(session.viewpoint and session.viewpoint.layout == DOT)
+
+    def swap_layout() -> None:
+        session.update(layout=ORTHOGONAL if has_splines() else DOT)
 
     def swap_theme() -> None:
         session.set_theme("light" if session.theme.dark else "dark")
@@ -55,6 +78,7 @@ def install(window: Window) -> None:
     )
     window.commands.add(*text_switches(session))
     window.commands.add(
+        Action("View", "Graphviz splines", "Shift+L", swap_layout, has_splines),
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),
         Action("View", "Minimap", "M", toggle_minimap, lambda: cfg.minimap.wanted),
         Action(

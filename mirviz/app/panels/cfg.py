@@ -1,11 +1,13 @@
 """The graph. Across steps, what the user was looking at stays where it is on the screen, and the rest glides."""
 
 from collections import deque
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
 
 from mirviz.app.canvas import Canvas
+from mirviz.app.layout_jobs import LayoutJobs, LayoutPendingError
 from mirviz.app.orderings import Orderings
 from mirviz.app.panels.minimap import Minimap
 from mirviz.app.panels.panel import LegendStrip, Panel
@@ -15,6 +17,7 @@ from mirviz.app.thinking import Thinker, free, is_very_large, let_go
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.sheet import Sheet
+from mirviz.draw.layouts import TOO_LARGE_FOR_DOT
 from mirviz.draw.picture import contains
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views.cfg import cfg_picture
@@ -36,6 +39,7 @@ class CfgPanel(Panel):
         self.minimap = Minimap(self.canvas)
         self.legend = LegendStrip(session, rows=2)
         self.orderings = Orderings(session)
+        self._splines = LayoutJobs(session, "cfg splines")
         #: The picture of the viewpoint; None while its layout is awaited.
         self.sheet: Sheet | None = None
         self._last: Sheet | None = None
@@ -58,6 +62,7 @@ class CfgPanel(Panel):
         self.canvas.clicked.connect(lambda subject: session.select(subject or Selection()) if self.sheet else None)
         self.canvas.double_clicked.connect(self._go_in)
         self.orderings.arrived.connect(lambda: None if self.sheet else self.invalidate())
+        self._splines.arrived.connect(lambda: None if self.sheet and not self.thinker.is_busy else self.invalidate())
         session.jobs.changed.connect(self._word_veil)
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
@@ -92,7 +97,8 @@ class CfgPanel(Panel):
         if sheet is None and viewpoint.listing:
             sheet = ListingPicture(viewpoint, earlier)
         elif sheet is None and (ordering := self.orderings.of(viewpoint)):
-            sheet = GraphPicture(viewpoint, ordering, earlier)
+            with suppress(LayoutPendingError):
+                sheet = GraphPicture(viewpoint, ordering, earlier, self._splines.compute)
         if sheet and sheet not in (at_hand := self._at_hand):
             at_hand.append(sheet.prepared())
             if len(at_hand) > _MOST_AT_HAND:
@@ -117,6 +123,8 @@ class CfgPanel(Panel):
         self._last = sheet
         if old and old.viewpoint.index != viewpoint.index:
             self._direction = 1 if old.viewpoint.index < viewpoint.index else -1
+        if isinstance(sheet, GraphPicture) and sheet.lacks_splines:
+            self.orderings.degraded.emit(f"This graph is {TOO_LARGE_FOR_DOT}.")
         self.canvas.show_picture(sheet, theme)
         self.legend.show_keys(tuple(sheet.legend))
         if old is None:

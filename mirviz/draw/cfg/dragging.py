@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from mirviz.draw.shapes import Point
-from mirviz.layout import Rect
+from mirviz.layout import Rect, Route
 
 _STUB = 16.0
 
@@ -18,12 +18,23 @@ def dragged(boxes: Mapping[int, Rect], offsets: Mapping[int, Point]) -> dict[int
     return {**boxes, **moved}
 
 
-def rerouted(points: tuple[Point, ...], was: tuple[Rect, Rect], now: tuple[Rect, Rect]) -> tuple[Point, ...]:
+def rerouted(route: Route, was: tuple[Rect, Rect], now: tuple[Rect, Rect]) -> Route:
+    """Return the route of an edge whose source and target have moved."""
+
+    def moved(part: tuple[Point, ...], end: int) -> tuple[Point, ...]:
+        return tuple((x + now[end].x - was[end].x, y + now[end].y - was[end].y) for x, y in part)
+
+    if route.curved:
+        # Each half moves with its end. The halves part between two control points, so that the spline stays smooth.
+        half = len(route.points) // 6 * 3 + 2
+        points = moved(route.points[:half], 0) + moved(route.points[half:], 1)
+    else:
+        points = _orthogonal(route.points, moved(route.points, 0)[0], moved(route.points, 1)[-1], now)
+    return Route(points, (points[0][0] + 5, points[0][1] + 2), route.curved)
+
+
+def _orthogonal(points: tuple[Point, ...], start: Point, end: Point, now: tuple[Rect, Rect]) -> tuple[Point, ...]:
     """Keep as much of the route as still lies between the ends."""
-    start, end = (
-        (x + new.x - old.x, y + new.y - old.y)
-        for (x, y), old, new in zip((points[0], points[-1]), was, now, strict=True)
-    )
     if len(points) > 3 and points[1][1] > start[1] + 6 and points[-2][1] < end[1] - 10:
         return start, (start[0], points[1][1]), *points[2:-2], (end[0], points[-2][1]), end
     if end[1] - start[1] >= _STUB:

@@ -1,10 +1,12 @@
 """The CFG's edges: which there are, what kind each is, and how it is drawn."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from mirviz.analysis.flow import Flow
 from mirviz.draw.picture import Key
-from mirviz.draw.shapes import Point, Shape, arrow, polyline
+from mirviz.draw.shapes import Shape, arrow, flattened, polyline, spline, spline_arrow
+from mirviz.layout import Route
 from mirviz.mir import Block, Function
 from mirviz.mir.edges import falls_through, omitted_table_targets
 
@@ -40,12 +42,24 @@ def edge_kinds(function: Function, block: Block, following: Block | None, shape:
     return kinds
 
 
-def edge_shapes(points: tuple[Point, ...], kind: Key, lit: str | None, detailed: bool) -> Iterator[Shape]:
+def edge_shapes(route: Route, kind: Key, lit: str | None, detailed: bool) -> Iterator[Shape]:
     colour, dashed = lit or kind.colour, kind.style == "dashed-arrow"
+    headed, plain = (spline_arrow, spline) if route.curved else (arrow, polyline)
     if detailed:
-        yield from arrow(points, colour, 2.6 if lit else 2.2 if kind is BACK else 1.3, dashed, kind is FALL_THROUGH)
+        thickness = 2.6 if lit else 2.2 if kind is BACK else 1.3
+        yield from headed(route.points, colour, thickness, dashed, kind is FALL_THROUGH)
     else:
-        yield polyline(points, colour if lit or kind is BACK else "fall-through", 4 if lit else 1, dashed)
+        yield plain(route.points, colour if lit or kind is BACK else "fall-through", 4 if lit else 1, dashed)
+
+
+def passes_near(route: Route, x: float, y: float, reach: float) -> bool:
+    """Tell whether the route comes within `reach` of a point."""
+    corners = (complex(*point) - complex(x, y) for point in (flattened(route.points) if route.curved else route.points))
+    for start, end in pairwise(corners):
+        share = (start / (start - end)).real if start != end else 0
+        if abs(start + (end - start) * min(max(share, 0), 1)) <= reach:
+            return True
+    return False
 
 
 def _percent(chance: float) -> str:

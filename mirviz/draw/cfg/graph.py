@@ -3,21 +3,22 @@
 import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.dragging import dragged, rerouted
-from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes
+from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes, passes_near
 from mirviz.draw.cfg.outline import Edge
 from mirviz.draw.cfg.sheet import Sheet
 from mirviz.draw.cfg.specks import touching
+from mirviz.draw.layouts import DOT, Compute, compute_here, spline_layout
 from mirviz.draw.picture import Hit, Key
 from mirviz.draw.shapes import Shape, arrow, label, polyline
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.layout import Layout, Ordering, Rect, Route, place
+from mirviz.layout import Layout, Ordering, Rect, Route, Sizes, place
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700
@@ -27,8 +28,12 @@ _LEGEND_FROM = 150  # edges; the rarer kinds explain themselves in their tooltip
 
 class GraphPicture(Sheet):
     layout: Layout
+    #: What an orthogonal layout was made from.
+    _placed: tuple[Ordering, Sizes] | None
 
-    def __init__(self, viewpoint: Viewpoint, ordering: Ordering, earlier: Sheet | None = None) -> None:
+    def __init__(
+        self, viewpoint: Viewpoint, ordering: Ordering, earlier: Sheet | None = None, compute: Compute = compute_here
+    ) -> None:
         super().__init__(viewpoint, earlier)
         self.graph = self.outline.graph
         self.ordering = ordering
@@ -37,7 +42,13 @@ class GraphPicture(Sheet):
         for node, (width, height) in viewpoint.extras.get("least_sizes", {}).items():
             if own := self._sizes.get(int(node)):
                 self._sizes[int(node)] = (max(own[0], width), max(own[1], height))
-        if isinstance(earlier, GraphPicture) and earlier.ordering is ordering and earlier._sizes == self._sizes:
+        splines = spline_layout(compute, self.graph, self._sizes) if viewpoint.layout == DOT else None
+        #: Graphviz's own layout was chosen, but the graph is too large for it.
+        self.lacks_splines = viewpoint.layout == DOT and splines is None
+        self._placed = None if splines else (ordering, self._sizes)
+        if splines:
+            self.layout = splines
+        elif isinstance(earlier, GraphPicture) and earlier._placed == self._placed:
             self.layout = earlier.layout
         else:
             self.layout = place(ordering, self._sizes)
@@ -52,7 +63,7 @@ class GraphPicture(Sheet):
         self._gliding = False
 
     def prepared(self) -> Self:
-        _ = self._lit, self.layout.trunk_bounds, self.layout.route_bounds, self.legend
+        _ = self._lit, self.legend
         return super().prepared()
 
     def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
@@ -84,12 +95,11 @@ class GraphPicture(Sheet):
         return kind, text if plain else ""
 
     def route(self, number: int) -> Route:
-        route, edge = self.layout.routes.at(number), self.graph.edges[number]
+        route, edge = self.layout.route(number), self.graph.edges[number]
         if self._offsets.keys().isdisjoint(edge):
             return route
         was, now = ((boxes[edge[0]], boxes[edge[1]]) for boxes in (self.layout.boxes, self.boxes))
-        points = rerouted(route.points, was, now)
-        return Route(points, route.back, (points[0][0] + 5, points[0][1] + 2))
+        return rerouted(route, was, now)
 
     @cached_property
     def _lit(self) -> dict[int, str]:
@@ -110,7 +120,7 @@ class GraphPicture(Sheet):
         return found if len(bundled) <= _MOST_LIT else {n: found[n] for n in found.keys() - set(bundled)}
 
     def _edges_in(self, area: Rect) -> list[int]:
-        """Not those that a trunk stands for. A dragged block's may be anywhere."""
+        """Return the edges and trunks in view, but not what a trunk stands for. A dragged block's may be anywhere."""
         numbers = np.flatnonzero(touching(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
         if not self._offsets:
             return list(numbers)
@@ -123,29 +133,26 @@ class GraphPicture(Sheet):
         if not detailed and len(numbers) > _MOST_DISTANT_EDGES:
             bounds = self.layout.route_bounds[numbers]
             numbers = np.array(numbers)[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]].tolist()
-        for index in np.flatnonzero(touching(self.layout.trunk_bounds, area)).tolist():
-            trunk = self.layout.trunks[index]
-            headed = trunk.arrives and detailed
-            yield from (
-                arrow(trunk.points, BUNDLED.colour, 2.2) if headed else [polyline(trunk.points, BUNDLED.colour, 2.2)]
-            )
-        for number in numbers:
+        for number in sorted(numbers, key=lambda number: number < len(self.graph.edges)):
+            if (trunk := number - len(self.graph.edges)) >= 0:
+                line = (self.layout.route(number).points, BUNDLED.colour, 2.2)
+                yield from arrow(*line) if detailed and self.layout.trunks[trunk] else [polyline(*line)]
+                continue
             route, (kind, text) = self.route(number), self.kind(*self.graph.edges[number])
-            yield from edge_shapes(route.points, kind, None, detailed)
+            yield from edge_shapes(route, kind, None, detailed)
             if text and scale >= READABLE:
                 yield label(*route.label, text, "muted", 10)
         lit = np.fromiter(self._lit, int, len(self._lit))
         for number in lit if self._offsets else lit[touching(self.layout.route_bounds[lit], area)]:
             kind = BUNDLED if self.layout.bundled[number] else self.kind(*self.graph.edges[number])[0]
-            yield from edge_shapes(self.route(int(number)).points, kind, self._lit[number], detailed)
+            yield from edge_shapes(self.route(int(number)), kind, self._lit[number], detailed)
 
     def hit(self, x: float, y: float) -> Hit | None:
         if found := super().hit(x, y):
             return found
         for number in self._edges_in(Rect(x - 4, y - 4, 8, 8)):
-            for (x1, y1), (x2, y2) in pairwise(self.route(number).points):
-                if min(x1, x2) - 4 <= x <= max(x1, x2) + 4 and min(y1, y2) - 4 <= y <= max(y1, y2) + 4:
-                    return self._hit_edge(self.graph.edges[number])
+            if number < len(self.graph.edges) and passes_near(self.route(number), x, y, 4):
+                return self._hit_edge(self.graph.edges[number])
         return None
 
     def _hit_edge(self, edge: Edge) -> Hit:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from mirviz.draw.markup import Markup
-from mirviz.layout import Shape as Graph
+from mirviz.layout import Graph
 from mirviz.mir import Function
 from mirviz.mir.edges import omitted_table_targets
 

@@ -7,12 +7,14 @@ from functools import cache, cached_property
 
 from mirviz.analysis.wording import listed
 from mirviz.draw.cfg.deck import Deck
+from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.export.close_up import has_close_ups
-from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_PARTS, Figure
+from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import CROWDED, SLIDE, lay_out_slides
+from mirviz.draw.layouts import DOT, TOO_LARGE_FOR_DOT
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE, Text
@@ -37,6 +39,7 @@ class Document:
         self.remarks: list[str] = []
         of_the_cfg: tuple[str, ...] = ("note", "highlight", "arrow", "label", "fold", "hide")
         of_the_cfg += () if figure.view in VIEWS_WITH_PARTS else ("loop", "around")
+        of_the_cfg += ("layout",) if figure.layout == DOT and figure.view not in VIEWS_WITH_LAYOUTS else ()
         if figure.view != "cfg" and (unused := [f"--{name}" for name in of_the_cfg if getattr(figure, name)]):
             self.remarks.append(f"the {figure.view} view takes no notice of {listed(unused, 8)}")
 
@@ -57,6 +60,8 @@ class Document:
     def arrangement(self) -> Arrangement:
         width = self.figure.page_width
         tried = [self._arrange(None)]
+        if any(isinstance(each, GraphPicture) and each.lacks_splines for row in tried[0].pictures for each in row):
+            self.remarks.append(f"the graph is {TOO_LARGE_FOR_DOT}{self._or_a_part}")
         if width is None:
             return tried[0]
         legible = 1.0

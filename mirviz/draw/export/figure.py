@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 
 from mirviz.analysis.wording import unlisted
+from mirviz.draw.layouts import LAYOUTS
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.theme import THEMES
 from mirviz.draw.views import VIEWS
@@ -19,6 +20,7 @@ WRAPS = (16, 1000)
 SCALES = (0.01, 16.0)
 OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
 VIEWS_WITH_PARTS = ("cfg", "live-ranges")
+VIEWS_WITH_LAYOUTS = ("cfg", "phi-web")
 STORIES = ("step", "decision")
 
 
@@ -35,6 +37,7 @@ class Figure:
     overlays: str | None = None
     exact: bool | None = None
     listing: bool | None = None
+    layout: str | None = None
     wrap: int | None = None
     #: A place, or `none`.
     select: str | None = None
@@ -73,6 +76,7 @@ class Figure:
 
     def __post_init__(self) -> None:
         _check("view", [self.view], VIEWS)
+        _check("layout", [] if self.layout is None else [self.layout], LAYOUTS)
         _check("theme", [self.theme], THEMES)
         _check("overlay", self.overlay_names or (), OVERLAY_NAMES)
         _check("kind of page", [self.each or STORIES[0]], STORIES)

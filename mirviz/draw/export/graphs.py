@@ -10,6 +10,7 @@ from mirviz.draw.cfg.card import Card
 from mirviz.draw.cfg.edges import BUNDLED
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.decided import register_colours
+from mirviz.draw.layouts import ORTHOGONAL
 from mirviz.draw.marks import Marks
 from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.picture import Key
@@ -58,7 +59,7 @@ def _only(text: str) -> Graph:
 
 
 def _cfg(viewpoint: Viewpoint) -> Graph:
-    picture = picture_of("cfg", replace(viewpoint, listing=False))
+    picture = picture_of("cfg", replace(viewpoint, listing=False, layout=ORTHOGONAL))
     if not isinstance(picture, GraphPicture):
         return _only(f"{viewpoint.function.name} has no body.")
     marks, names, nodes = picture.marks, {}, []

@@ -42,7 +42,7 @@ def staged(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
     choices: dict[str, Any] = {
         "overlays": figure.overlay_names,
         "selection": Selection() if select == "none" else select and place(select),
-        **{name: getattr(figure, name) for name in ("exact", "listing", "wrap", "search")},
+        **{name: getattr(figure, name) for name in ("exact", "listing", "layout", "wrap", "search")},
     }
     given = {name: choice for name, choice in choices.items() if choice is not None}
     viewpoint = replace(moment, **given)

@@ -9,11 +9,11 @@ import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mirviz.analysis.wording import cost_text, counted, listed, name_order, shortened
-from mirviz.draw.chords import chords
 from mirviz.draw.chosen import chosen_names
+from mirviz.draw.curved_edges import curved_edges
 from mirviz.draw.decided import choice_of, decided, register_colours
+from mirviz.draw.interference_layout import LONGEST_NAME, name_room, node_width, star, whole_graph
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
-from mirviz.draw.rival_places import LONGEST_NAME, name_room, node_width, star, whole_graph
 from mirviz.draw.rivals import Rivals, rivals_at
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.viewpoint import Viewpoint
@@ -104,12 +104,12 @@ class _Graph:
         pairs = tuple((order[one], order[other]) for one, other in (*edges, *(link[:2] for link in links)))
         styles = [self._edge_style(*edge) for edge in edges]
         styles += [("copy", 1.8, True) if is_open else ("faint", 1.0, True) for _, _, is_open in links]
-        lines = sorted(zip(styles, chords(tuple(room.values()), pairs), strict=True), key=lambda pair: pair[0][1])
+        lines = sorted(zip(styles, curved_edges(tuple(room.values()), pairs), strict=True), key=lambda pair: pair[0][1])
         shapes: list[Shape] = [Path(c.start, ((*c.control, *c.end),), *style) for style, c in lines]
         for node, box in self._boxes.items():
             shapes += self._node(node, box)
         # Only a line that ends at a box has a dot there.
-        dots = (("faint" if style[0].startswith("border") else style[0], chord) for style, chord in lines)
+        dots = (("faint" if style[0].startswith("border") else style[0], curve) for style, curve in lines)
         shapes += (Box(x - 2, y - 2, 4, 4, dot, radius=2) for dot, c in dots for x, y in (c.start, c.end))
 
         corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]

@@ -1,27 +1,28 @@
 """PHI webs as graphs of their own, flowing left to right. A web that lost PHIs in this step shows them as ghosts."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from mirviz.analysis.phi_webs import Web, phi_webs
 from mirviz.analysis.wording import counted
 from mirviz.draw.chosen import chosen_names
+from mirviz.draw.layouts import DOT, Compute, compute_here, spline_layout
 from mirviz.draw.overlays.phi_webs import chosen_webs
 from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
-from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shifted, text_width
+from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shifted, spline_arrow, text_width
 from mirviz.draw.viewpoint import Selection, Viewpoint
-from mirviz.layout import Rect, place, rough_order
-from mirviz.layout import Shape as Graph
+from mirviz.layout import Graph, Rect, Sizes, order, place
+from mirviz.layout.graph import Edge
 from mirviz.mir import Site
 
 _KEYS = (Key("PHI", "phi", mark="φ"), Key("copy", "muted", "box"), Key("value from outside", "virtual"))
 _MOST_NODES = 80
 _ROW_WIDTH = 1100.0
 _ARM = 17.0  # the height that each arm's label needs
-_order = lru_cache(maxsize=256)(rough_order)
+#: The edges of a web with their labels, and where its boxes go.
+_Placed = tuple[Drawing, dict[int, Rect]]
 
 
-def phi_web_picture(viewpoint: Viewpoint) -> Picture:
+def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Picture:
     function, before = viewpoint.function, viewpoint.before
     shrunk = [web for web in (phi_webs(before) if before else ()) if any(not function.find(s.id) for s in web.phis)]
     drawn = {site.id for web in shrunk for site in web.phis}
@@ -38,9 +39,9 @@ def phi_web_picture(viewpoint: Viewpoint) -> Picture:
     for web in (crowded and chosen_webs(viewpoint, webs)) or webs:
         if nodes > _MOST_NODES:
             break
-        part = _draw_web(web, numbers.get(web), viewpoint, sideways=True)
+        part = _draw_web(web, numbers.get(web), viewpoint, compute, sideways=True)
         if room and part.width > room:
-            upright = _draw_web(web, numbers.get(web), viewpoint, sideways=False)
+            upright = _draw_web(web, numbers.get(web), viewpoint, compute, sideways=False)
             part = min(part, upright, key=lambda each: each.width)
         if x > 8 and x + part.width > (room or _ROW_WIDTH):
             x, y = 8, drawing.height + 8
@@ -57,7 +58,7 @@ def phi_web_picture(viewpoint: Viewpoint) -> Picture:
     return drawing
 
 
-def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bool) -> Drawing:
+def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, compute: Compute, sideways: bool) -> Drawing:
     web, heading = whole, _heading(whole, number, viewpoint)
     if whole.size > _MOST_NODES:
         centre = _centre(whole, viewpoint)
@@ -67,27 +68,60 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bo
     node = {name: index for index, name in enumerate(sites)}
     texts = {(node[source], node[result]): text for (source, result), text in _arm_labels(web).items()}
     lines = {name: _lines(name, site, viewpoint) for name, site in sites.items()}
-    arms: dict[int, list[float]] = {index: [] for index in node.values()}  # the widths of the labels into each node
+    graph = Graph(tuple(node.values()), tuple(texts))
+    sizes = {node[name]: (20 + max(map(text_width, two)), 2 * LINE + 6) for name, two in lines.items()}
+    with_splines = viewpoint.layout == DOT and _spline_edges(graph, sizes, texts, sideways, compute)
+    drawing, boxes = with_splines or _orthogonal_edges(graph, sizes, texts, sideways, compute)
+    if viewpoint.layout == DOT and not with_splines:
+        heading += (Span("; too large for Graphviz's splines", "muted"),)
+    drawing.width = max(drawing.width, text_width(heading) + 16)
+    drawing.parts.insert(0, Text(8, 4, heading))
+    for name, site in sites.items():
+        rect = boxes[node[name]]
+        drawing.parts += _node(name, site, lines[name], rect, web, viewpoint)
+        step = viewpoint.index - (number is None)
+        selection = Selection(None, site.id if site else None, None, name.partition(".")[0], step)
+        drawing.targets.append((rect, Hit(selection, site.instruction.text if site else name)))
+    return drawing
+
+
+def _spline_edges(
+    graph: Graph, sizes: Sizes, texts: dict[Edge, str], sideways: bool, compute: Compute
+) -> _Placed | None:
+    widths = tuple(text_width(text, 10) + 6 if text else 0 for text in texts.values())
+    if (layout := spline_layout(compute, graph, sizes, widths, sideways)) is None:
+        return None
+    parts: list[Shape] = []
+    for number, text in enumerate(texts.values()):
+        route = layout.route(number)
+        parts += spline_arrow(route.points, "phi" if text else "muted")
+        parts += [label(route.label[0] + 3, route.label[1], text, "muted", 10)] if text else []
+    drawing = Drawing(layout.width, layout.height + LINE, [shifted(part, 0, LINE) for part in parts])
+    return drawing, {node: box._replace(y=box.y + LINE) for node, box in layout.boxes.items()}
+
+
+def _orthogonal_edges(graph: Graph, sizes: Sizes, texts: dict[Edge, str], sideways: bool, compute: Compute) -> _Placed:
+    arms: dict[int, list[float]] = {node: [] for node in graph.nodes}  # the widths of the labels into each node
     for (_, result), text in texts.items():
         arms[result].append(text_width(text, 10) + 12 if text else 0)
     # Each box is laid out with a lead-in for its arms' labels. The layout runs top to bottom, so to flow sideways it
     # is given the boxes on their side and its result is mirrored.
-    lead = {index: max(widths, default=0) if sideways else 26 * any(widths) for index, widths in arms.items()}
-    sizes = {}
-    for name, index in node.items():
-        width, height, ports = 20 + max(map(text_width, lines[name])), 2 * LINE + 6, len(arms[index]) + 1
-        across = max(height, ports * _ARM) if sideways else max(width, (ports - 1) * max(arms[index], default=0))
-        sizes[index] = (across, lead[index] + (width if sideways else height))
-    layout = place(_order(Graph(tuple(node.values()), tuple(texts))), sizes)
+    lead = {node: max(widths, default=0) if sideways else 26 * any(widths) for node, widths in arms.items()}
+    padded = {}
+    for node, (width, height) in sizes.items():
+        ports = len(arms[node]) + 1
+        across = max(height, ports * _ARM) if sideways else max(width, (ports - 1) * max(arms[node], default=0))
+        padded[node] = (across, lead[node] + (width if sideways else height))
+    layout = place(compute(order, graph) or order(graph, use_dot=False), padded)
 
     def turned(across: float, along: float, down: float = LINE) -> tuple[float, float]:
         return (along, across + down) if sideways else (across, along + down)
 
-    width, height = turned(layout.width, layout.height)
-    drawing = Drawing(max(width, text_width(heading) + 16), height, [Text(8, 4, heading)])
-    arrivals = dict.fromkeys(node.values(), 0)
-    for edge, text in sorted(texts.items(), key=lambda item: layout.routes[item[0]].points[-1]):
-        *way, (across, along) = layout.routes[edge].points
+    drawing = Drawing(*turned(layout.width, layout.height))
+    arrivals = dict.fromkeys(graph.nodes, 0)
+    routes = {edge: layout.route(number).points for number, edge in enumerate(graph.edges)}
+    for edge, text in sorted(texts.items(), key=lambda item: routes[item[0]][-1]):
+        *way, (across, along) = routes[edge]
         if not sideways and lead[edge[1]]:  # fan the arms out, so that each has room for its label
             way.append((across, along - 6))
             box, arrivals[edge[1]] = layout.boxes[edge[1]], arrivals[edge[1]] + 1
@@ -98,14 +132,10 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, sideways: bo
         if text:
             spot = (x - text_width(text, 10) - 10, y - 14) if sideways else (x + 5, y - 17)
             drawing.parts.append(label(*spot, text, "muted", 10))
-    for name, site in sites.items():
-        box, gap = layout.boxes[node[name]], lead[node[name]]
-        rect = Rect(*turned(box.x, box.y + gap), *turned(box.width, box.height - gap, 0))
-        drawing.parts += _node(name, site, lines[name], rect, web, viewpoint)
-        step = viewpoint.index - (number is None)
-        selection = Selection(None, site.id if site else None, None, name.partition(".")[0], step)
-        drawing.targets.append((rect, Hit(selection, site.instruction.text if site else name)))
-    return drawing
+    return drawing, {
+        node: Rect(*turned(box.x, box.y + lead[node]), *turned(box.width, box.height - lead[node], 0))
+        for node, box in layout.boxes.items()
+    }
 
 
 def _centre(web: Web, viewpoint: Viewpoint) -> str:

@@ -228,6 +228,7 @@ class View(Record, frozen=True):
     overlays: tuple[str, ...] = ("changes",)
     exact: bool = False
     listing: bool = False
+    layout: str = "orthogonal"
     wrap: Annotated[int, Meta(ge=8, le=100_000)] | None = None
     search: str = ""
     #: None for a graph that is fitted to the window.

@@ -8,11 +8,13 @@ import numpy as np
 
 from mirviz.draw.rivals import Rivals
 from mirviz.draw.shapes import text_width
-from mirviz.layout import Rect, scatter
+from mirviz.layout import Graph, Rect, neato_boxes
 
 NODE_HEIGHT, LONGEST_NAME = 34.0, 22
 _NAME = 8
 _MOST_NODES, _MOST_EDGES = 40, 130
+#: In a denser graph edges would run under boxes, so its nodes go on a ring, in the order that `neato` gave them.
+_MOST_EDGES_A_NODE = 2.2
 #: Pictures are wider than high, like the panel, unless they are for a narrow page.
 _STRETCH = (1.6, 0.72)
 _ROOMS = {False: (760, 290), True: (380, 600)}
@@ -37,22 +39,24 @@ def whole_graph(rivals: Rivals, narrow: bool) -> Mapping[str, Rect] | None:
     edges = {(order[a], order[b]) for a in order for b in rivals.first_neighbours(a) if order[a] < order[b]}
     if len(edges) > _MOST_EDGES:
         return None
-    return _scattered(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})), narrow)
+    return _placed(rivals.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in rivals.copies})), narrow)
 
 
 @lru_cache(maxsize=32)
-def _scattered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
+def _placed(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
     """The layout runs across the page, so for a narrow one it is given the boxes on their side, and mirrored."""
     across, down = (0.7, 0.7) if narrow else _STRETCH
     sizes = [(node_width(name) / across, NODE_HEIGHT / down) for name in names]
-    boxes = scatter(range(len(names)), edges, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
+    graph = Graph(tuple(range(len(names))), edges)
+    boxes = neato_boxes(graph, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
     corners = ((box.y, box.x) if narrow else (box.x, box.y) for box in map(boxes.__getitem__, range(len(names))))
     places = {
         name: Rect(x * across, y * down, node_width(name), NODE_HEIGHT)
         for name, (x, y) in zip(names, corners, strict=True)
     }
-    ring = _ring(places, narrow)
-    best = ring if _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15) else places
+    ring = _ring(places, edges, narrow)
+    too_large = _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15)
+    best = ring if too_large or len(edges) > _MOST_EDGES_A_NODE * len(names) else places
     return (narrow and (_in_column(best) or _in_column(ring))) or best
 
 
@@ -76,10 +80,16 @@ def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
     return max(max((box.x + box.width) / width, (box.y + box.height) / height) for box in places.values())
 
 
-def _ring(places: Mapping[str, Rect], narrow: bool) -> dict[str, Rect]:
-    """A dense graph spreads far. An ellipse holds it in less room, with the nodes in the order in which they stood."""
-    middle = np.mean([complex(box.x, box.y) for box in places.values()])
-    names = sorted(places, key=lambda name: float(np.angle(complex(*places[name][:2]) - middle)))
+def _ring(places: Mapping[str, Rect], edges: tuple[tuple[int, int], ...], narrow: bool) -> dict[str, Rect]:
+    """Put the nodes on an ellipse, each connected component in the order in which it stands round its middle."""
+    import networkx
+
+    graph = networkx.empty_graph(len(places))
+    graph.add_edges_from(edges)
+    points, order = np.array([complex(box.x, box.y) for box in places.values()]), []
+    for component in map(sorted, networkx.connected_components(graph)):
+        order += np.array(component)[np.angle(points[component] - points[component].mean()).argsort()].tolist()
+    names = [list(places)[index] for index in order]
     angles = np.linspace(0, 2 * np.pi, 720)
     xs, ys = (1 + np.cos(angles)) * _ROOMS[narrow][0], (1 + np.sin(angles)) * _ROOMS[narrow][1]
     # Distance is counted in boxes, so that they stand closer where one is above the other.

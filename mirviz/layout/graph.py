@@ -1,4 +1,4 @@
-"""A graph without its contents: all that ranks and left-to-right order depend on."""
+"""The input to layout: a graph's nodes and edges, without their contents or sizes."""
 
 from dataclasses import dataclass
 
@@ -12,16 +12,13 @@ Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Shape:
+class Graph:
     """Nodes are stable identities, the entry first. Edges are distinct, in each node's successor order."""
 
     nodes: tuple[int, ...]
     edges: tuple[Edge, ...]
 
-    def numbered_edges(self) -> tuple[Ints, Ints]:
-        """Each edge's source, and each edge's target, as positions in `nodes`."""
+    def numbered_edges(self) -> Ints:
+        """Return a row for each edge: the positions of its source and its target in `nodes`."""
         number = {node: position for position, node in enumerate(self.nodes)}
-        return (
-            np.array([number[source] for source, _ in self.edges], dtype=np.int64),
-            np.array([number[target] for _, target in self.edges], dtype=np.int64),
-        )
+        return np.array([number[end] for edge in self.edges for end in edge], dtype=np.int64).reshape(-1, 2)

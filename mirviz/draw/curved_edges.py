@@ -15,7 +15,7 @@ _CLEARANCE = 5
 _OVERHANG = 6
 
 
-class Chord(NamedTuple):
+class Curve(NamedTuple):
     """A quadratic curve from one box's border to another's."""
 
     start: Point
@@ -24,7 +24,7 @@ class Chord(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def chords(boxes: tuple[Rect, ...], edges: tuple[tuple[int, int], ...]) -> Sequence[Chord]:
+def curved_edges(boxes: tuple[Rect, ...], edges: tuple[tuple[int, int], ...]) -> Sequence[Curve]:
     """A second line between the same boxes gets another bend than the first. None strays far outside the boxes."""
     if not edges:
         return []
@@ -52,7 +52,7 @@ def chords(boxes: tuple[Rect, ...], edges: tuple[tuple[int, int], ...]) -> Seque
         taken[one, other] = best = int(crossed.argmin())
         control = complex(controls[best])
         ends = (_border(boxes[one], complex(start), control), _border(boxes[other], complex(end), control))
-        found.append(Chord(ends[0], (control.real, control.imag), ends[1]))
+        found.append(Curve(ends[0], (control.real, control.imag), ends[1]))
     return found
 
 
