@@ -30,7 +30,7 @@ class Machine:
         return self.register(self.architecture.integer_arguments[index])
 
     def integers(self, count: int) -> list[int]:
-        return [self.integer(index) for index in range(count)]
+        return list(self.emulator.reg_read_batch(self.architecture.integer_arguments[:count]))
 
     def float_bits(self, index: int) -> int:
         return self.register(self.architecture.float_arguments[index])

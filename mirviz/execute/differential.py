@@ -26,7 +26,7 @@ from mirviz.llvm.flags import value_of
 
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
 #: For a whole program, and for a function that no input takes to its end within the short limits.
-_LONG = Limits(instructions=2_000_000, calls=5_000, memory=4 << 20)
+_LONG = Limits(instructions=2_000_000, calls=20_000, memory=4 << 20)
 _STACK_BYTES = 256 << 10
 #: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
 _BEYOND_SSE = re.compile(
@@ -236,7 +236,8 @@ class DifferentialTest:
                 if not expected.finished:
                     limited += expected.stop is Stop.LIMIT
                     idle += effort.patience // 12 * (expected.stop is Stop.LIMIT)  # such runs cost the most
-                    raise _NoEvidenceError(expected.reason)
+                    is_fault = expected.stop is Stop.FAULT
+                    raise _NoEvidenceError("the reference crashes on the input" if is_fault else expected.reason)
                 if expected.clobbered:
                     raise _NoEvidenceError(f"the reference itself does not preserve {expected.clobbered[0]}")
                 got = build.run(name, given, _lenient(limits))
@@ -276,6 +277,8 @@ class DifferentialTest:
             for other in self.reference.variations(name, given, limits, expected) if found else ():
                 if other.stop is Stop.UNDEFINED:
                     raise _NoEvidenceError(f"the run is undefined: it has {other.reason}")
+                if other.stop in (Stop.LIMIT, Stop.UNSUPPORTED):
+                    raise NotRunnableError(other.reason)
                 undefined |= {(each.aspect, each.index) for each in mismatches(expected, other)}
                 paths |= {other.blocks} - {frozenset()}
                 if len(paths) > 1 or any(aspect is Aspect.STOP for aspect, _ in undefined):

@@ -46,6 +46,7 @@ class MirText:
             raise NotRunnableError(f"the step has no function '{missing[0]}'")
         module, reduced = IrModule(self.ir), copy(self)
         kept = module.needed_with(self.functions if names is None else names)
+        kept |= {name for name in self.functions if name.startswith("OUTLINED_FUNCTION_")}
         reduced.functions = {name: document for name, document in self.functions.items() if name in kept}
         reduced.ir = module.only(kept)
         return reduced

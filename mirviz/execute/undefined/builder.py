@@ -11,8 +11,8 @@ from mirviz.ir.module import IrFunction, IrModule, Parameter
 from mirviz.ir.types import NAME, IrType, TypeKind
 
 #: The functions that instrumented code calls. Each takes five `i64` and returns one.
-REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY = (
-    f"mirviz.{name}" for name in ("require", "access", "alloca", "lifetime", "disjoint", "copy")
+UNDEFINED, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY = (
+    f"mirviz.{name}" for name in ("undefined", "access", "alloca", "lifetime", "disjoint", "copy")
 )
 
 UNDEF = re.compile(r'(?<![-\w$.%@!"])(?:undef|poison)\b(?![.:])')
@@ -42,8 +42,9 @@ class CheckTables:
         self.reasons: list[str] = []
         self.sites: list[AccessSite] = []
         self.metadata = dict(re.findall(r"^!(\d+) = (?:distinct )?!\{(.*)\}", module.text, re.MULTILINE))
-        hosts = (REQUIRE, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY)
+        hosts = (UNDEFINED, ACCESS, ALLOCA, LIFETIME, DISJOINT, COPY)
         self.declarations = {f"declare i64 @{name}(i64, i64, i64, i64, i64)" for name in hosts}
+        self.declarations.add("define hidden i64 @mirviz.nothing(i64, i64, i64, i64, i64) {\n  ret i64 0\n}")
 
 
 class CheckBuilder:
@@ -144,7 +145,10 @@ class CheckBuilder:
         """End the run if the condition holds, in any lane."""
         condition = self._in_any_lane(type_ or self.flag, condition)
         self.tables.reasons.append(f"{reason} in {self.function.name}")
-        self.host(REQUIRE, self.emit(f"zext i1 {condition} to i64"), len(self.tables.reasons) - 1)
+        # Calling Python is slow, and a branch would change the predecessors that phis name. So the callee is selected.
+        pointer = self.module.pointer_to("i64 (i64, i64, i64, i64, i64)")
+        callee = self.emit(f"select i1 {condition}, {pointer} @{UNDEFINED}, {pointer} @mirviz.nothing")
+        self.emit(f"call i64 {callee}(i64 {len(self.tables.reasons) - 1}, i64 0, i64 0, i64 0, i64 0)")
 
     def define(self, result: str, type_: IrType, value: str, poisoned: Iterable[str]) -> None:
         """Define `result` as the value, or as noise in the lanes where one of the conditions holds."""

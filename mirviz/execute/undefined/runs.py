@@ -16,7 +16,7 @@ from mirviz.execute.elf import ObjectFile
 from mirviz.execute.link import align
 from mirviz.execute.outcome import Limits, RunInput, RunOutcome, Stop, StopRun
 from mirviz.execute.program import Program
-from mirviz.execute.undefined.builder import ACCESS, ALLOCA, COPY, DISJOINT, LIFETIME, REQUIRE, AccessSite
+from mirviz.execute.undefined.builder import ACCESS, ALLOCA, COPY, DISJOINT, LIFETIME, UNDEFINED, AccessSite
 from mirviz.execute.undefined.instrument import instrument
 from mirviz.ir.module import IrModule
 
@@ -53,7 +53,7 @@ class InstrumentedProgram:
         text, self._tables = instrument(IrModule(module.only(names)), fast_math)
         marked = MarkedModule(IrModule(text))
         hosts = {
-            REQUIRE: self._require,
+            UNDEFINED: self._stop,
             ACCESS: self._access,
             ALLOCA: self._alloca,
             LIFETIME: self._lifetime,
@@ -85,9 +85,8 @@ class InstrumentedProgram:
             self._program.machine.emulator.mem_write(addresses.NOISE, noise)
             yield self._program.run(name, given, limits, garbage=int.from_bytes(noise[:8], "little"))
 
-    def _require(self, machine: Machine) -> None:
-        if machine.integer(0):
-            raise StopRun(Stop.UNDEFINED, self._tables.reasons[machine.integer(1)])
+    def _stop(self, machine: Machine) -> None:
+        raise StopRun(Stop.UNDEFINED, self._tables.reasons[machine.integer(0)])
 
     def _alloca(self, machine: Machine) -> None:
         size, number, alignment = machine.integers(3)
