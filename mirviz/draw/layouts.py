@@ -7,7 +7,6 @@ from typing import Any, Protocol, TypeVar
 from mirviz.layout import Graph, Layout, Sizes, dot_layout, fits_dot
 
 ORTHOGONAL, DOT = LAYOUTS = ("orthogonal", "dot")
-TOO_LARGE_FOR_DOT = "too large for Graphviz to route its edges in seconds, so it keeps the orthogonal layout"
 _Result = TypeVar("_Result")
 
 

@@ -18,7 +18,7 @@ def diamonds(count):
 
 
 def choose_splines(app):
-    return app.press("Shift+L")
+    return app.press("Shift+S")
 
 
 def has_splines(picture):

@@ -78,7 +78,7 @@ def install(window: Window) -> None:
     )
     window.commands.add(*text_switches(session))
     window.commands.add(
-        Action("View", "Graphviz splines", "Shift+L", swap_layout, has_splines),
+        Action("View", "Graphviz splines", "Shift+S", swap_layout, has_splines),
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),
         Action("View", "Minimap", "M", toggle_minimap, lambda: cfg.minimap.wanted),
         Action(

@@ -17,7 +17,6 @@ from mirviz.app.thinking import Thinker, free, is_very_large, let_go
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.layouts import TOO_LARGE_FOR_DOT
 from mirviz.draw.picture import contains
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views.cfg import cfg_picture
@@ -124,7 +123,7 @@ class CfgPanel(Panel):
         if old and old.viewpoint.index != viewpoint.index:
             self._direction = 1 if old.viewpoint.index < viewpoint.index else -1
         if isinstance(sheet, GraphPicture) and sheet.lacks_splines:
-            self.orderings.degraded.emit(f"This graph is {TOO_LARGE_FOR_DOT}.")
+            self.orderings.degraded.emit("This graph has no splines: it is too large, or Graphviz was stopped.")
         self.canvas.show_picture(sheet, theme)
         self.legend.show_keys(tuple(sheet.legend))
         if old is None:

@@ -43,7 +43,7 @@ class GraphPicture(Sheet):
             if own := self._sizes.get(int(node)):
                 self._sizes[int(node)] = (max(own[0], width), max(own[1], height))
         splines = spline_layout(compute, self.graph, self._sizes) if viewpoint.layout == DOT else None
-        #: Graphviz's own layout was chosen, but the graph is too large for it.
+        #: Graphviz's own layout was chosen, but the graph is too large for it, or it was cancelled.
         self.lacks_splines = viewpoint.layout == DOT and splines is None
         self._placed = None if splines else (ordering, self._sizes)
         if splines:

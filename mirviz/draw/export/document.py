@@ -14,7 +14,7 @@ from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_LAYOUTS, VIEWS
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import CROWDED, SLIDE, lay_out_slides
-from mirviz.draw.layouts import DOT, TOO_LARGE_FOR_DOT
+from mirviz.draw.layouts import DOT
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE, Text
@@ -61,7 +61,9 @@ class Document:
         width = self.figure.page_width
         tried = [self._arrange(None)]
         if any(isinstance(each, GraphPicture) and each.lacks_splines for row in tried[0].pictures for each in row):
-            self.remarks.append(f"the graph is {TOO_LARGE_FOR_DOT}{self._or_a_part}")
+            self.remarks.append(
+                f"the graph is too large for Graphviz's splines, so it stays orthogonal{self._or_a_part}"
+            )
         if width is None:
             return tried[0]
         legible = 1.0

@@ -73,7 +73,7 @@ def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, compute: Com
     with_splines = viewpoint.layout == DOT and _spline_edges(graph, sizes, texts, sideways, compute)
     drawing, boxes = with_splines or _orthogonal_edges(graph, sizes, texts, sideways, compute)
     if viewpoint.layout == DOT and not with_splines:
-        heading += (Span("; too large for Graphviz's splines", "muted"),)
+        heading += (Span("; drawn without splines", "muted"),)
     drawing.width = max(drawing.width, text_width(heading) + 16)
     drawing.parts.insert(0, Text(8, 4, heading))
     for name, site in sites.items():
