@@ -171,8 +171,7 @@ def test_assignment_is_followed_without_slot_indexes():
     before = "bb.0:\n %1 = COPY $x0\n %2 = COPY $x1\n %3 = ADDXrr %1, %2\n $x0 = COPY %3"
     step = timeline(before, ("virtregrewriter", "bb.0:\n $x8 = COPY $x1\n $x0 = ADDXrr $x0, $x8"))[1]
     assert told(step) == ["assigned bb.0:0", "assigned bb.0:1", "coalesced bb.0:0", "coalesced bb.0:3"]
-    assert step.allocation is None
-    assert "-print-before=virtregrewriter" in step.notes[0]
+    assert step.allocation.registers == {"%1": "$x0", "%2": "$x8", "%3": "$x0"}
 
 
 def test_the_fast_allocator_says_that_it_cannot_be_counted():
