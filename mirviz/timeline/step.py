@@ -38,12 +38,12 @@ class Kind(StrEnum):
     DISCARDED = "discarded"  # every block was deleted
 
 
-#: The kinds that are about an entry of the function's header.
-HEADER_KINDS = frozenset({Kind.CONSTANT, Kind.JUMP_TABLE, Kind.FRAME_OBJECT, Kind.PROPERTY})
-#: The kinds whose subject is a block. An event about the whole function has the entry block.
-BLOCK_KINDS = HEADER_KINDS.union(
-    (Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED, Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED, Kind.DISCARDED)
+#: The kinds that are about neither an instruction nor a block that comes or goes.
+STRUCTURE_KINDS = frozenset({Kind.CONSTANT, Kind.JUMP_TABLE, Kind.FRAME_OBJECT, Kind.PROPERTY}).union(
+    (Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED, Kind.DISCARDED)
 )
+#: The kinds whose subject is a block. An event about the whole function has the entry block.
+BLOCK_KINDS = STRUCTURE_KINDS | {Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED}
 
 
 @dataclass(slots=True, unsafe_hash=True)

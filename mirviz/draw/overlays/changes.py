@@ -10,7 +10,7 @@ from mirviz.draw.picture import Key
 from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function, Instruction
-from mirviz.timeline.step import BLOCK_KINDS, HEADER_KINDS, Event, Kind
+from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, Kind
 
 REMOVED = Key("removed", "removed", mark="−")
 ADDED = Key("new", "added", mark="+")
@@ -27,8 +27,6 @@ _KEYS = {
 }
 _SIGNS = {key.mark: (key.mark, key.colour) for key in (REMOVED, ADDED, CHANGED, MOVED, LEFT_ALONE)}
 _ASSIGNED = Kind.ASSIGNED
-#: No line of code shows these, so their text is written in the block.
-_WRITTEN_OUT = HEADER_KINDS | {Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED}
 _MOST_NOTES_IN_A_BLOCK = 3
 
 
@@ -81,8 +79,8 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.added.show(subject)
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
-    # Spill code and prologues show their frame objects well enough.
-    kinds = _WRITTEN_OUT - {Kind.FRAME_OBJECT} if flags else _WRITTEN_OUT
+    # No line shows a structural change, so it is written out. Spill code and prologues do show their frame objects.
+    kinds = STRUCTURE_KINDS - {Kind.FRAME_OBJECT} if flags else STRUCTURE_KINDS
     for block, own in of_blocks.items():
         _mark_block(block, own, kinds, marks)
 
@@ -157,7 +155,7 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
 
 def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
     """Each event's reason under its line, for figures that have no events panel beside them."""
-    skipped = {Kind.ASSIGNED, Kind.CHANGED, *(_WRITTEN_OUT if "changes" in viewpoint.overlays else ())}
+    skipped = {Kind.ASSIGNED, Kind.CHANGED, *(STRUCTURE_KINDS if "changes" in viewpoint.overlays else ())}
     for event in viewpoint.step.events if viewpoint.before else ():
         if event.kind not in skipped:
             marks.added.note(event.subject, event.told, key_of(event).colour)

@@ -141,6 +141,8 @@ class Step(Record, frozen=True):
     stopped: str | None = None
     notes: tuple[str, ...] = ()
     assembly: str | None = None
+    #: They follow `events`. The first release would refuse their kinds there.
+    structure_events: tuple[Event, ...] = ()
 
 
 class Steps(Record, frozen=True):
