@@ -89,7 +89,7 @@ def _unused_run_flags(
     passes = (real or ["none"]) if reads_mir and language is Language.MIR else ()
     line = choose_run_line(lines, options, stated_triple(text), passes)
     given = flags.overridden((), options.flags)
-    left = [flag for flag in line.flags if flag not in (*line.taken, *given)]
+    left = [flag for flag in line.flags if flag not in (*line.taken, *given, flags.VERIFY)]  # it changes no code
     left = [flag for flag in left if not flags.named_passes([flag]) or {*flags.named_passes([flag])} - {*real, "none"}]
     refused = flags.sift(left).refused
     replaced = [flag for flag in left if flags.describes_target(flag) and flag not in refused]

@@ -87,7 +87,8 @@ assert Flow(heads | latches).depth(60_000) == 60_000"""
 @pytest.mark.parametrize("command", ["run", "export"])
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, command):
     (old := tmp_path / "out.svg").write_text("old")
-    status, said = capped(command, SAMPLE, "-o", old, file_bytes=100, env={**os.environ, "PATH": ""})
+    room = 4000 if command == "export" else 100  # Graphviz reads the graph from a temporary file
+    status, said = capped(command, SAMPLE, "-o", old, file_bytes=room, env={**os.environ, "PATH": ""})
     assert (status, said) == (2, f"{old}: cannot be written: File too large\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 

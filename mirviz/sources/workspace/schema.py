@@ -1,4 +1,4 @@
-"""Format 1 of a workspace, as docs/workspaces.md describes it.
+"""The records of a workspace, as docs/workspaces.md describes it.
 
 These records are the promise, and they are kept apart from the model so that the model may change. Never rename a key
 or change what it means. A new key needs a default; anything more needs a new format, and a reader for this one stays.
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-FORMAT = 1
+FORMAT = 2
 
 #: An id, a block's number, a position, or an index into one of the tables.
 Number = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -141,8 +141,6 @@ class Step(Record, frozen=True):
     stopped: str | None = None
     notes: tuple[str, ...] = ()
     assembly: str | None = None
-    #: They follow `events`. The first release would refuse their kinds there.
-    structure_events: tuple[Event, ...] = ()
 
 
 class Steps(Record, frozen=True):

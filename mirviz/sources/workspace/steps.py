@@ -1,7 +1,7 @@
 """Steps as data, and back. All that a step names is checked as it is read, so that nothing fails when it is shown."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from mirviz.analysis.allocation import Allocation
@@ -10,7 +10,7 @@ from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import Damage, require
 from mirviz.sources.workspace.code import Tables, read_functions, row_at
 from mirviz.sources.workspace.rounds import read_rounds, written_rounds
-from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, Kind, Origin, Step
+from mirviz.timeline.step import BLOCK_KINDS, Event, Kind, Origin, Step
 
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -38,7 +38,7 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
         step.name,
         tables.function(step.function),
         step.changed,
-        _written_events(event for event in step.events if event.kind not in STRUCTURE_KINDS),
+        tuple(schema.Event(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in step.events),
         schema.Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         dict(sorted(step.lineage.items())),
         _written_allocation(step.allocation, tables) if step.allocation else None,
@@ -47,12 +47,7 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
         step.stopped,
         step.notes,
         step.assembly and _EMBEDDED_SOURCE.sub(r"\1", step.assembly),
-        _written_events(event for event in step.events if event.kind in STRUCTURE_KINDS),
     )
-
-
-def _written_events(events: Iterable[Event]) -> tuple[schema.Event, ...]:
-    return tuple(schema.Event(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in events)
 
 
 def _written_allocation(allocation: Allocation, tables: Tables) -> schema.Allocation:
@@ -80,7 +75,7 @@ def _read_step(row: schema.Step, functions: Sequence[Function], before: Function
     return Step(
         name=row.name,
         function=function,
-        events=tuple([_read_event(event, function, before or function) for event in row.events + row.structure_events]),
+        events=tuple([_read_event(event, function, before or function) for event in row.events]),
         changed=row.changed,
         origin=Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         lineage=row.lineage,

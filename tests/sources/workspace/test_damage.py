@@ -32,9 +32,9 @@ def refusal(data):
 
 
 def test_a_newer_format_is_told_from_damage(mirviz, tmp_path):
-    (tmp_path / "new.mirviz").write_bytes(zipped({"mirviz": "2\n", "something else": "{}"}))
+    (tmp_path / "new.mirviz").write_bytes(zipped({"mirviz": "3\n", "something else": "{}"}))
     result = mirviz("steps", tmp_path / "new.mirviz")
-    assert result.exit_code == 2 and "newer mirviz: it has format 2" in result.stderr
+    assert result.exit_code == 2 and "newer mirviz: it has format 3" in result.stderr
 
 
 @pytest.mark.parametrize("data", [b"", LOOP.encode(), DATA[:40], DATA[:-1], zipped({"a": "b"})], ids=range(5))

@@ -68,7 +68,7 @@ def test_every_part_of_a_viewpoint_comes_back():
     extras = {"decision": 3, "pinned": 8, "diff-base": "input", "source-line": ["a.c", 3, 7]}
     chosen = Selection(4, 7, 1, "%i", 2, 11)
     last = len(viewpoint.steps) - 1
-    shown = Viewpoint(viewpoint.steps, last, chosen, frozenset({"copies"}), True, True, 40, "MUL", markup=markup)
+    shown = Viewpoint(viewpoint.steps, last, chosen, frozenset({"copies"}), True, True, "dot", 40, "MUL", markup=markup)
     shown = replace(shown, extras=extras)
     again = restored(saved_view(shown), Viewpoint(shown.steps, source=shown.source))
     for name in {item.name for item in fields(Viewpoint)} - {"steps", "source"}:
