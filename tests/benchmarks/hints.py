@@ -55,7 +55,7 @@ def _functions(library, target):
     return [(name, tools.run("llvm-extract-22", "-S", f"-func={name}", text=ir).stdout) for name in names[:16]]
 
 
-def planted(count="240", library="stb_image_write"):
+def planted(count="240", library="stb_image"):
     functions = [each for target in tools.TRIPLES for each in _functions(library, target)]
     chance, tally = random.Random(1), defaultdict(Counter)
     for kind, where in cycle(product(plant.KINDS, ("after", "inside"))):
@@ -79,7 +79,7 @@ def planted(count="240", library="stb_image_write"):
 
 
 def correct(*libraries):
-    for library, target in product(libraries or ("stb_image_write", "stb_truetype", "stb_sprintf"), tools.TRIPLES):
+    for library, target in product(libraries or ("stb_image_write", "stb_sprintf", "stb_image"), tools.TRIPLES):
         log = tools.run("llc-22", "-print-changed", "-o", "-", text=tools.c_to_ir(tools.stb(library), target)).stderr
         start, hinting, found = time.process_time(), 0, []
         source = open_source(Input("llc.log", log.encode()))

@@ -63,7 +63,11 @@ def _findings(previous: Step, step: Step, expected: frozenset[HintKind] | None) 
     changes, usual = Changes(previous.function, step.function), expected or frozenset()
     again = () if HintKind.DEFINED_TWICE in usual else defined_twice(changes)
     found = [each for each in chain(again, changed_alone(changes), vanished(changes)) if each[0] not in usual]
-    found += reordered_accesses(changes, is_scheduling=HintKind.MEMORY_ORDER in usual)
+    reordered = list(reordered_accesses(changes, is_scheduling=HintKind.MEMORY_ORDER in usual))
+    found += (each for each in reordered if each[0] is not HintKind.POSSIBLE_ALIAS)
+    if weak := [each for each in reordered if each[0] is HintKind.POSSIBLE_ALIAS]:  # one stands for all of the step's
+        kind, at, text = weak[0]
+        found.append((kind, at, text + f"; the step has {counted(len(weak), 'such pair')}" * (len(weak) > 1)))
     yield from found
     if expected is None and not found:
         touched = [*(new for _, new in changes.changed), *changes.added]

@@ -60,6 +60,15 @@ class Changes:
         return self.after.by_number[site.at.block].id
 
     @cached_property
+    def has_other_edges(self) -> bool:
+        return _edges(self.before) != _edges(self.after)
+
+    @cached_property
+    def new_code(self) -> set[str]:
+        """The new function's instructions, without their annotations."""
+        return {meaning(line).exact for line in self.after.instructions()}
+
+    @cached_property
     def old_defs(self) -> Counter[str]:
         return _count_defs(self.before)
 
@@ -82,3 +91,8 @@ class Changes:
 
 def _count_defs(function: Function) -> Counter[str]:
     return Counter([operand.name for line in function.instructions() for operand in line.defs if operand.is_virtual])
+
+
+def _edges(function: Function) -> set[tuple[int, int]]:
+    blocks = function.by_number
+    return {(block.id, blocks[each].id) for block in function.blocks for each in block.successors if each in blocks}

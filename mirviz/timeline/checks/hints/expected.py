@@ -17,7 +17,8 @@ _JOBS: dict[str, frozenset[Kind]] = {
     "machine-scheduler post-RA-sched postmisched lrshrink postra-machine-sink": _MOVES,
     "early-machinelicm machinelicm machine-sink": _MOVES | _DELETES,
     "livevars liveintervals slotindexes livedebugvars livedebugvalues removeredundantdebugvalues shrink-wrap "
-    "cfi-fixup cfi-instr-inserter stackmap-liveness x86-issue-vzero-upper branch-relaxation": frozenset(),
+    "cfi-fixup cfi-instr-inserter stackmap-liveness x86-issue-vzero-upper branch-relaxation "
+    "prologepilog branch-folder block-placement": frozenset(),
     "dead-mi-elimination opt-phis machine-cse detect-dead-lanes processimpdefs unreachable-mbb-elimination "
     "machine-latecleanup early-tailduplication early-ifcvt aarch64-copyelim": _DELETES,
     "stack-coloring": _DELETES | {Kind.SLOT},
@@ -26,11 +27,10 @@ _JOBS: dict[str, frozenset[Kind]] = {
     "twoaddressinstruction register-coalescer": _DELETES | _LEAVES_SSA | _COMMUTES,
     "machine-cp": _DELETES | _RENAMES,
     "break-false-deps aarch64-dead-defs aarch64-a57-fp-load-balancing": _RENAMES | _SELECTS,
-    "prologepilog tailduplication": _DELETES,
+    "tailduplication": _DELETES,
     "postrapseudos": _DELETES | _SELECTS,
-    "branch-folder block-placement": _DELETES | _DROPS_STORES,
     "x86-execution-domain-fix x86-compress-evex": _SELECTS | {Kind.IMMEDIATE},
-    "peephole-opt": _DELETES | _RENAMES | _COMMUTES | _SELECTS,
+    "peephole-opt": _DELETES | _COMMUTES | _SELECTS,
     "aarch64-ldst-opt arm-ldst-opt arm-prera-ldst-opt x86-avoid-sfb x86-cf-opt": _REWRITES | _DROPS_STORES,
     # The check of an allocation follows every value through the allocators, so hints would add nothing.
     "greedy regallocbasic regallocpbqp regallocfast virtregrewriter": EVERYTHING,

@@ -39,6 +39,9 @@ def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None
         if one.branch and other.branch and not (one.barrier or other.barrier):
             return _condition(changes, old, new, was.opcode, now.opcode)
         return Kind.OPCODE, f"{was.opcode} became {now.opcode}, with the same operands"
+    has_other_registers = any(a.is_register for _, a, _ in differing)
+    if not all(a.is_register for _, a, _ in differing):  # a pass that renames registers would hide any other change
+        differing = [(index, a, b) for index, a, b in differing if not _is_renaming(changes, a, b)]
     if len(differing) == 2:
         (_, a, b), (_, c, d) = differing
         if a.is_register and c.is_register and not now.is_phi and (a.value, c.value) == (d.value, b.value):
@@ -49,8 +52,12 @@ def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None
     if a.kind is not b.kind:
         return None
     if index == target.condition_operand(now.opcode):
+        if has_other_registers:  # a select is commuted by swapping its arms and reversing its condition
+            return None
         first, second = (target.condition(now.opcode, index, each.name) or each.name for each in (a, b))
         return _condition(changes, old, new, first, second)
+    if a.kind is OperandKind.BLOCK and _takes_other_edge(changes, old, new, b):
+        return _condition(changes, old, new, f"a branch to {a.name}", f"one to {b.name}")
     became = f"of {now.opcode} changed from {_spelled(a)} to {_spelled(b)}"
     if a.kind in (OperandKind.IMMEDIATE, OperandKind.SYMBOL):
         noun = "the address" if index in target.opcode(now.opcode).address else "a constant"
@@ -70,11 +77,31 @@ def _spelled(operand: Operand) -> str:
     return operand.text if operand.kind is OperandKind.SYMBOL else operand.value
 
 
+def _takes_other_edge(changes: Changes, old: Site, new: Site, destination: Operand) -> bool:
+    """Return whether a conditional branch now goes where control went when the branch was not taken."""
+    opcode, block = changes.target.opcode(new.instruction.opcode), changes.after.by_number.get(destination.number or 0)
+    if not opcode.branch or opcode.barrier or block is None:
+        return False
+    blocks = changes.before.by_number
+    successors = [blocks[number].id for number in blocks[old.at.block].successors if number in blocks]
+    return block.id in successors and len(successors) == len(changes.after.by_number[new.at.block].successors) == 2
+
+
+def _is_rewritten(old: Instruction, new: Instruction) -> bool:
+    """Return whether more changed than the names of registers."""
+    was, now = meaning(old), meaning(new)
+    return was.shape != now.shape or sorted(was.names) == sorted(now.names)
+
+
 def _condition(changes: Changes, old: Site, new: Site, first: str, second: str) -> tuple[Kind, str] | None:
     """A condition rightly changes together with the comparison, which is taken to be in the same block."""
     neighbors = [site for site in changes.removed if site.at.block == old.at.block]
     neighbors += (site for site in changes.added if site.at.block == new.at.block)
-    neighbors += (site for _, site in changes.changed if site.at.block == new.at.block and site is not new)
+    neighbors += (
+        site
+        for was, site in changes.changed
+        if site.at.block == new.at.block and site is not new and _is_rewritten(was.instruction, site.instruction)
+    )
     flags = changes.target.flags_register
     reads_flags = flags is None or any(use.name == flags for use in new.instruction.uses)
     if reads_flags and any(flags is None or each.name == flags for site in neighbors for each in site.instruction.defs):
@@ -84,6 +111,8 @@ def _condition(changes: Changes, old: Site, new: Site, first: str, second: str) 
 
 def _is_renaming(changes: Changes, old: Operand, new: Operand) -> bool:
     """Return whether the step explains the new register: it merged, split or copied the old one."""
+    if not (old.is_register and new.is_register):
+        return False
     if not new.is_def and "undef" in new.flags:
         return True
     if not (old.is_virtual and new.is_virtual):
@@ -105,6 +134,10 @@ def vanished(changes: Changes) -> Iterator[Finding]:
         opcode = target.opcode(line.opcode)
         if block not in changes.after.by_id or opcode.meta or opcode.terminator or meaning(line).shape in elsewhere:
             continue
+        if line.opcode.startswith("ADJCALLSTACK"):
+            continue  # frame lowering deletes those that it does not need
+        if changes.has_other_edges and meaning(line).exact in changes.new_code:
+            continue  # tail merging keeps one of several equal instructions
         if opcode.stores and not opcode.call and block not in with_store:
             yield Kind.STORE_REMOVED, site.at, f"a store vanished: {_shown(line)}"
         elif not opcode.stores and block not in with_code:

@@ -56,10 +56,14 @@ def _judge(changes: Changes, first: Site, second: Site, is_scheduling: bool) -> 
     """`first` now comes before `second`, and used to come after it."""
     a, b = first.instruction, second.instruction
     verbs = ["store" if effects(line, changes.target).stores else "load" for line in (a, b)]
+    moved = f"the {verbs[0]} at {first.at} now comes before this {verbs[1]}"
+    one, other = effects(a, changes.target), effects(b, changes.target)
+    stack_pointer = changes.target.units(changes.target.stack_pointer) if changes.target.stack_pointer else 0
+    if one.writes & other.writes & stack_pointer:
+        return Kind.MEMORY_ORDER, second.at, f"{moved}, and both move the stack pointer"
     if "store" not in verbs:
         return None
     answers = {_overlap(*pair) for pair in product(_locations(a), _locations(b))}
-    moved = f"the {verbs[0]} at {first.at} now comes before this {verbs[1]}"
     if True in answers:
         return Kind.MEMORY_ORDER, second.at, f"{moved}, and they access the same memory"
     if None not in answers or (is_scheduling and _are_likely_apart(changes, a, b)):
