@@ -86,7 +86,7 @@ def test_planted_faults_come_first_and_correct_code_has_no_hint(target):
     ir = tools.c_to_ir(PROGRAM, target, "-fno-unroll-loops", "-fno-vectorize")
     assert not ranked_hints(steps_of(tools.run("llc-22", "-print-changed", text=ir).stderr, "f"), is_known_name)
     for kind in ("immediate", "offset", "opcode", "store", "condition", "order"):
-        for place, guilty in (({"inside": "machine-sink"}, "machine-sink"), ({"after": "machine-scheduler"}, "plant")):
+        for place, guilty in (({"inside": "machine-sink"}, "machine-sink"), ({"after": "machine-sink"}, "plant")):
             fault = planted_log(ir, "f", kind, 0, **place)
             assert fault, (kind, place)
             log, block = fault
