@@ -46,9 +46,9 @@ class Effort:
     examinations: int = 8
 
     @classmethod
-    def for_module(cls, functions: int) -> Self:
+    def for_module(cls, functions: int, characters: int) -> Self:
         """Return the usual effort. Compiling costs as much as hundreds of runs, so a small module gets more."""
-        patience = min(max(600 // max(functions, 1), 24), 300)
+        patience = max(24, min(300, 600 // max(functions, 1), 1_500_000 // max(characters, 1)))
         return cls(patience, max(160, 2 * patience), patience // 3)
 
 
@@ -113,7 +113,7 @@ class DifferentialTest:
         self.reference, self.module, self.objects, self._llc = reference, reference.module, list(objects), llc
         self._expected = self._load(reference.objects, stepwise=False)
         self._got = self._load(objects, stepwise=False)
-        self._usual_effort = Effort.for_module(len(self.functions))
+        self._usual_effort = Effort.for_module(len(self.functions), len(self.module.text))
 
     @classmethod
     def of_ir(cls, ir: str, llc: Llc) -> Self:
@@ -232,6 +232,7 @@ class DifferentialTest:
                 generator.keep(given)
                 idle = 0 if expected.finished else idle
                 seen |= expected.blocks
+            idle += len(expected.calls) // 50  # recording calls is slow
             try:
                 if not expected.finished:
                     limited += expected.stop is Stop.LIMIT

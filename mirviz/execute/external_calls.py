@@ -41,6 +41,7 @@ class CallRecorder:
         self._module, self._machine, self._pointer = module, machine, pointer
         self._indirect_types: dict[str, list[IrType] | None] = {}
         self._variadic_types: dict[tuple[str, str], list[IrType]] = {}
+        #: For each function, whether its signature is plain and whether a call to it may be dropped.
         self._facts: dict[str, tuple[bool, bool]] = {}
         self.calls: list[RecordedCall] = []
         self._seed = 0
@@ -53,9 +54,9 @@ class CallRecorder:
         function, machine = self._module.functions.get(name), self._machine
         if name in _NEVER_RETURN and not function:
             raise StopRun(Stop.EXITED, f"a call to {name}")
-        if not function or function.is_compiled or must_be_real(name) or not is_callable(function.signature):
-            raise StopRun(Stop.UNSUPPORTED, f"it calls {name}, which the emulator lacks")
-        if name not in self._facts:
+        if not function or name not in self._facts:
+            if not function or function.is_compiled or must_be_real(name) or not is_callable(function.signature):
+                raise StopRun(Stop.UNSUPPORTED, f"it calls {name}, which the emulator lacks")
             attributes = " ".join((function.attributes, *(site.attributes for site in self._sites.get(name, ()))))
             self._facts[name] = (is_plain(function.signature), bool(_WRITES_NOTHING.search(attributes)))
         (plain, may_be_dropped), signature = self._facts[name], function.signature
@@ -78,7 +79,7 @@ class CallRecorder:
         else:
             answers = [self._answer(scalar, f"{key}.{index}") for index, scalar in enumerate(result.type.scalars())]
         for index, parameter in enumerate(signature.parameters):
-            if plain and re.search(r"(?<![%.\w])returned\b", parameter.text):
+            if plain and "returned" in parameter.text and re.search(r"(?<![%.\w])returned\b", parameter.text):
                 answers = [list(machine.arguments(types))[index] & ((1 << parameter.type.bits) - 1)]
         if not plain:
             machine.write_mailbox(answers)
