@@ -12,6 +12,7 @@ from mirviz.analysis.uses import uses_of
 from mirviz.api.picture import Picture
 from mirviz.draw.export.places import read_place
 from mirviz.draw.overlays.liveness import live_names
+from mirviz.draw.view_state import ViewState
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
@@ -73,7 +74,7 @@ class Step:
 
     def __init__(self, viewpoint: Viewpoint, index: int, inputs: Sequence[Protected]) -> None:
         self._inputs = inputs
-        self._viewpoint = replace(viewpoint, index=index, extras={})
+        self._viewpoint = replace(viewpoint, index=index, state=ViewState())
         self._step = step = viewpoint.steps[index]
         self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
         self.notes = list(step.notes)

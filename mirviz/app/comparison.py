@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mirviz.app.opening import Request, source_for
+from mirviz.draw.view_state import DifferenceMark
 from mirviz.mir import Block, Function, Site
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.timeline.assembly_diff import LinePair
@@ -38,22 +39,12 @@ class Outline:
     in_assembly: bool = False
 
 
-class Mark(NamedTuple):
-    """As the overlay of differences takes it."""
-
-    block: int
-    subject: int
-    kind: str
-    operands: tuple[int, ...] = ()
-    text: str = ""
-
-
 @dataclass(frozen=True)
 class Differences:
     #: The rows that show these two functions.
     rows: tuple[int, ...]
     #: Each difference, in layout order, as it is marked in A and in B. Debug lines count only if no code differs.
-    marks: tuple[tuple[Mark | None, Mark | None], ...]
+    marks: tuple[tuple[DifferenceMark | None, DifferenceMark | None], ...]
     #: For each side, the id in the other of each block and instruction that both have.
     partners: tuple[dict[int, int], dict[int, int]]
 
@@ -96,21 +87,21 @@ def compare(
 
 
 def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequence[LinePair] = ()) -> Differences:
-    def line(function: Function, site: Site, kind: str, operands: frozenset[int]) -> Mark:
+    def line(function: Function, site: Site, kind: str, operands: frozenset[int]) -> DifferenceMark:
         block = function.by_number[site.at.block]
-        return Mark(block.id, block.ids[site.at.position], kind, tuple(sorted(operands)))
+        return DifferenceMark(block.id, block.ids[site.at.position], kind, tuple(sorted(operands)))
 
-    def whole(function: Function, block: Block | None, kind: str, text: str = "") -> Mark | None:
-        return Mark(own := function.by_number[block.number].id, own, kind, (), text) if block else None
+    def whole(function: Function, block: Block | None, kind: str, text: str = "") -> DifferenceMark | None:
+        return DifferenceMark(own := function.by_number[block.number].id, own, kind, (), text) if block else None
 
-    def written(function: Function, block: Block | None, text: str) -> Mark | None:
+    def written(function: Function, block: Block | None, text: str) -> DifferenceMark | None:
         return whole(function, block or next(iter(function.blocks), None), "changed", text)
 
-    marks: list[tuple[Mark | None, Mark | None]] = []
-    debug_marks: list[tuple[Mark | None, Mark | None]] = []
+    marks: list[tuple[DifferenceMark | None, DifferenceMark | None]] = []
+    debug_marks: list[tuple[DifferenceMark | None, DifferenceMark | None]] = []
     partners: dict[int, int] = {}
 
-    def take(here: Mark | None, there: Mark | None, differs: bool, debug: bool = False) -> None:
+    def take(here: DifferenceMark | None, there: DifferenceMark | None, differs: bool, debug: bool = False) -> None:
         if here and there:
             partners[here.subject] = there.subject
         if differs:

@@ -58,9 +58,9 @@ class Inquiry(QObject):
         session, step = self._session, self._session.steps[index]
         assert session.viewpoint
         # One change, since each draws the graph anew.
-        extras = session.viewpoint.at(index).extras
+        state = session.viewpoint.at(index).with_state(problem=number).state
         selection = selection_of(step.problems[number], step.function, index)
-        session.update(index=index, selection=selection, extras={**extras, "problem": number})
+        session.update(index=index, selection=selection, state=state)
         session.reveal_requested.emit()
 
     def choose_hint(self, hint: "Hint") -> None:

@@ -30,6 +30,7 @@ from mirviz.app.opening import Request
 from mirviz.draw.decided import choice_of, mentions
 from mirviz.draw.export.places import read_place
 from mirviz.draw.overlays import OVERLAYS
+from mirviz.draw.view_state import ViewState
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.passes import PASSES, Settings
@@ -142,7 +143,7 @@ class _PageReader:
         with self._about("decision") as wanted:
             decision = _decision(steps[index], wanted) if wanted else None
         with self._about("select") as wanted:
-            viewpoint = Viewpoint(steps, index, extras={"decision": decision})
+            viewpoint = Viewpoint(steps, index, state=ViewState(decision))
             selection = _selection(wanted, viewpoint) if wanted else Selection()
         overlays = self._names("overlays", [each.name for each in OVERLAYS if each.title], ("changes",))
         request = Request(origin, options, steps[0].function.name)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.comparison import Differences, Mark, Outline, compare
+from mirviz.app.comparison import Differences, Outline, compare
 from mirviz.app.opening import Request
 from mirviz.app.session import Session
-from mirviz.draw.overlays.differences import DIFFERENCES
+from mirviz.draw.view_state import DifferenceMark
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.timeline.choose import LAST, step_index
@@ -90,11 +90,11 @@ class LinkedRuns(QObject):
         for side, session in enumerate(self.sessions):
             if viewpoint := session.viewpoint:
                 marks = [mark for both in found.marks if (mark := both[side])] if found and self.marking else []
-                extras = {**viewpoint.extras, DIFFERENCES: marks}
+                state = viewpoint.with_state(differences=tuple(marks)).state
                 # A run that lacks the pass has done nothing in it.
                 shows_changes = not self.marking and pair.only_in != "BA"[side]
                 overlays = viewpoint.overlays | {"changes"} if shows_changes else viewpoint.overlays - {"changes"}
-                session.update(index=pair.step(side), extras=extras, overlays=overlays)
+                session.update(index=pair.step(side), state=state, overlays=overlays)
         self.changed.emit()
 
     def toggle_marking(self) -> None:
@@ -126,7 +126,9 @@ class LinkedRuns(QObject):
         for session in self.sessions:
             if viewpoint := session.viewpoint:
                 session.update(
-                    overlays=viewpoint.overlays - {"changes"}, extras={**viewpoint.extras, DIFFERENCES: []}, wrap=_WRAP
+                    overlays=viewpoint.overlays - {"changes"},
+                    state=viewpoint.with_state(differences=()).state,
+                    wrap=_WRAP,
                 )
         self.changed.emit()
 
@@ -193,7 +195,7 @@ class LinkedRuns(QObject):
         self.sessions[side].select(selection, reveal=True)
 
 
-def _selection(mark: Mark) -> Selection:
+def _selection(mark: DifferenceMark) -> Selection:
     return Selection(mark.block, None if mark.subject == mark.block else mark.subject)
 
 

@@ -8,6 +8,7 @@ from mirviz.app.stamps import stamp_of
 from mirviz.draw.carrying import carried_over
 from mirviz.draw.saved_view import restored, saved_view
 from mirviz.draw.source_map import SourceMap
+from mirviz.draw.view_state import ViewState
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.output_file import Protected
@@ -50,7 +51,7 @@ def reopened(workspace: Source, request: Request) -> Iterator[Opened | Step]:
         steps = viewpoint.steps
         if name == workspace.function:
             old = restored(view, Viewpoint(capture.steps))
-            viewpoint = replace(carried_over(old, steps), index=_same_step(old, steps), extras={})
+            viewpoint = replace(carried_over(old, steps), index=_same_step(old, steps), state=ViewState())
         view = saved_view(viewpoint)
     saved = Saved(request.input.path, inner, view, workspace.holds(name), workspace.refused_flags, workspace.digest)
     yield replace(opened, saved=saved, stamps={}, unused=tuple(workspace.unused(name)))

@@ -140,9 +140,10 @@ class Session(QObject):
             self.viewpoint = replace(self.viewpoint, **changes)
             self.changed.emit()
 
-    def set_extra(self, name: str, value: Any) -> None:
+    def set_state(self, **changes: Any) -> None:
+        """Change fields of the viewpoint's `ViewState`."""
         if self.viewpoint:
-            self.update(extras={**self.viewpoint.extras, name: value})
+            self.update(state=replace(self.viewpoint.state, **changes))
 
     def set_theme(self, name: str) -> None:
         self.theme = theme_named(name)
@@ -203,7 +204,7 @@ class Session(QObject):
             with suppress(MirvizError):  # that pass no longer runs
                 index = step_index(steps, request.step or step_label(old.steps, old.index))
             self.request = replace(self.request, step=step_label(steps, index))
-            self.viewpoint = replace(self._carrier.carry(old, steps), extras=old.extras).at(index)
+            self.viewpoint = replace(self._carrier.carry(old, steps), state=old.state).at(index)
         elif old:
             self._carrier = Carrier()
             self.viewpoint = Viewpoint(

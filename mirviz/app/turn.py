@@ -96,7 +96,7 @@ class Turn(QObject):
         """After a look at another step, go back to the position rather than to the finished step."""
         viewpoint = self._session.viewpoint
         if viewpoint and viewpoint.index == self.index and viewpoint.decision is None and not self.game.outcome:
-            self._session.set_extra("decision", len(viewpoint.step.decisions) - 1)
+            self._session.set_state(decision=len(viewpoint.step.decisions) - 1)
 
     def give_back(self) -> None:
         self._put(self._allocators, None)
@@ -123,7 +123,7 @@ class Turn(QObject):
         session = self._session
         assert session.viewpoint
         steps = (*session.steps[: self.index], step, *session.steps[self.index + 1 :])
-        session.update(steps=steps, extras={**session.viewpoint.extras, "decision": decision})
+        session.update(steps=steps, state=replace(session.viewpoint.state, decision=decision))
         session.steps_changed.emit()
 
 

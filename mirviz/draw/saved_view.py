@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from mirviz.draw.layouts import LAYOUTS, ORTHOGONAL
 from mirviz.draw.markup import Annotation, Markup, Subject
+from mirviz.draw.view_state import ChosenLine, ViewState
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.sources.workspace import schema
 
 
 def saved_view(viewpoint: Viewpoint, position: schema.Position | None = None) -> schema.View:
-    """Of the extras it keeps the user's own choices; the others serve one export or comparison."""
-    chosen, markup, extras = viewpoint.selection, viewpoint.markup, viewpoint.extras
-    line = extras.get("source-line")
+    chosen, markup = viewpoint.selection, viewpoint.markup
     return schema.View(
         step=viewpoint.index,
         selection=schema.Selection(
@@ -24,10 +23,7 @@ def saved_view(viewpoint: Viewpoint, position: schema.Position | None = None) ->
         wrap=viewpoint.wrap,
         search=viewpoint.search,
         position=position,
-        decision=viewpoint.decision,
-        pinned=extras.get("pinned"),
-        diff_base=extras.get("diff-base"),
-        source_line=line and tuple(line),
+        state=replace(viewpoint.state, decision=viewpoint.decision, differences=()).to_json(),
         annotations=tuple(
             schema.Annotation(each.kind, _saved(each.subject), each.text, _saved(each.to) if each.to else None)
             for each in markup.annotations
@@ -44,12 +40,8 @@ def saved_view(viewpoint: Viewpoint, position: schema.Position | None = None) ->
 def restored(view: schema.View, viewpoint: Viewpoint) -> Viewpoint:
     """`viewpoint` gives the steps and their source lines."""
     chosen = view.selection
-    extras = {
-        "decision": view.decision,
-        "pinned": view.pinned,
-        "diff-base": view.diff_base,
-        "source-line": view.source_line and list(view.source_line),
-    }
+    line = view.source_line and ChosenLine(*view.source_line)
+    state = ViewState(view.decision, view.pinned, view.diff_base, line).with_json(view.state)
     markup = Markup(
         annotations=tuple(
             Annotation(each.kind, _read(each.subject), each.text, _read(each.to) if each.to else None)
@@ -75,7 +67,7 @@ def restored(view: schema.View, viewpoint: Viewpoint) -> Viewpoint:
         wrap=view.wrap,
         search=view.search,
         markup=markup,
-        extras={name: value for name, value in extras.items() if value is not None},
+        state=state,
     )
 
 

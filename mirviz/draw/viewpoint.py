@@ -8,6 +8,7 @@ from typing import Any
 
 from mirviz.draw.markup import Markup, Subject
 from mirviz.draw.source_map import SourceMap
+from mirviz.draw.view_state import ViewState
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.step import Step
 
@@ -63,13 +64,23 @@ class Viewpoint:
     search: str = ""
     source: SourceMap = field(default_factory=SourceMap)
     markup: Markup = field(default_factory=Markup)
-    #: The state of single views and overlays, such as the chosen decision. Values are plain JSON data.
-    extras: Mapping[str, Any] = field(default_factory=dict)
+    #: The settings of single views and overlays.
+    state: ViewState = field(default_factory=ViewState)
+
+    #: Whether the picture is for an export, which leaves out the hints that need a pointer.
+    is_figure: bool = False
+    #: The width that an export wants its picture to keep within.
+    max_width: float = inf
+    #: The least width and height of each block's box, by id. Slides set these to hold the layout still.
+    least_sizes: Mapping[int, tuple[float, float]] = field(default_factory=dict)
 
     def at(self, index: int) -> "Viewpoint":
-        """At another step, which has other decisions."""
-        extras = {name: value for name, value in self.extras.items() if name != "decision"}
-        return replace(self, index=index, extras=extras)
+        """Return the viewpoint at the end of another step, with no decision chosen."""
+        return replace(self, index=index, state=replace(self.state, decision=None))
+
+    def with_state(self, **changes: Any) -> "Viewpoint":
+        """Return a copy with these fields of `state` changed."""
+        return replace(self, state=replace(self.state, **changes))
 
     def is_same(self, other: "Viewpoint") -> bool:
         return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
@@ -81,23 +92,13 @@ class Viewpoint:
     @property
     def decision(self) -> int | None:
         """Which of the allocator's decisions is chosen; None for the finished step."""
-        index = self.extras.get("decision")
-        return index if isinstance(index, int) and 0 <= index < len(self.step.decisions) else None
-
-    @property
-    def is_figure(self) -> bool:
-        """An export leaves out what only makes sense under a pointer."""
-        return bool(self.extras.get("figure"))
-
-    @property
-    def room(self) -> float:
-        """The width that an export wants its picture to keep within."""
-        return self.extras.get("room") or inf
+        index = self.state.decision
+        return index if index is not None and 0 <= index < len(self.step.decisions) else None
 
     @property
     def is_narrow(self) -> bool:
         """As a paper's column is."""
-        return self.room < _NARROW
+        return self.max_width < _NARROW
 
     @cached_property
     def function(self) -> Function:

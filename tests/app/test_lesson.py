@@ -95,7 +95,7 @@ def screen(lesson, number, **changes):
     """What a page shows; `changes` are what its caption asks the student to try."""
     page = pages(lesson)[number - 1]
     source = open_source(page.request.input, with_settings(page.request.options, **changes))
-    return Viewpoint(tuple(source.steps(page.request.function)), page.index, extras={"decision": page.decision})
+    return Viewpoint(tuple(source.steps(page.request.function)), page.index).with_state(decision=page.decision)
 
 
 def lines(viewpoint, block=None):

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QApplication
 from mirviz.app.opening import Request
 from mirviz.app.panels.caption import Caption
 from mirviz.app.side_by_side import SideBySide
-from mirviz.draw.overlays.differences import DIFFERENCES
 from mirviz.sources import Input, Options
 from mirviz.timeline.step import Kind
 from tests.app.test_side_by_side import rested, settled
@@ -55,7 +54,7 @@ def side_by_side(app, qtbot, *sources):
     requests = [Request(Input(f"{side}.c", text.encode()), options) for side, text in zip("ab", sources, strict=True)]
     SideBySide(app.window, *requests, ("a", "b")).show()
     both = settled(app, qtbot)
-    return both, [[mark.text for mark in each.viewpoint.extras[DIFFERENCES]] for each in both.runs.sessions]
+    return both, [[mark.text for mark in each.viewpoint.state.differences] for each in both.runs.sessions]
 
 
 def test_two_constants_side_by_side(app, qtbot):

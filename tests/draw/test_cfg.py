@@ -15,6 +15,7 @@ from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
+from mirviz.draw.view_state import ViewState
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
@@ -183,7 +184,7 @@ def test_a_picture_that_borrows_from_the_one_before_equals_a_fresh_one(sample):
                 *[{"overlays": viewpoint.overlays ^ {dice.choice(OVERLAYS).name}}] * 2,
                 {"overlays": frozenset()},
                 {"exact": not viewpoint.exact},
-                {"extras": {"decision": dice.choice([None, dice.randrange(30)])}},
+                {"state": ViewState(decision=dice.choice([None, dice.randrange(30)]))},
                 {"selection": Selection(None, site.id, None, value, viewpoint.index)},
                 {"markup": Markup(hidden=frozenset({site.id}))},
             ]

@@ -33,7 +33,7 @@ def steps_of(text, passes, registers=None):
 
 
 def at_decision(steps, index, **changes):
-    return Viewpoint(steps, 1, extras={"decision": index}, **changes)
+    return Viewpoint(steps, 1, **changes).with_state(decision=index)
 
 
 def texts(picture):
@@ -89,11 +89,11 @@ def test_nodes_stay_still_while_they_are_pushed_merged_and_coloured():
 def test_a_large_graph_shows_one_neighbourhood_and_says_what_it_leaves_out():
     code = "".join(f"  %{n} = INPUT\n" for n in range(60)) + "".join(f"  USE %{n}\n" for n in range(60))
     steps = steps_of(f"bb.0:\n{code}  RET\n", "color", 4)
-    for extras in ({}, {"room": 400}):
-        picture = picture_of("interference", Viewpoint(steps, 0, Selection(value="%41"), extras=extras))
+    for width in (math.inf, 400):
+        picture = picture_of("interference", Viewpoint(steps, 0, Selection(value="%41"), max_width=width))
         assert "%41 and 24 of its 59 neighbours" in " ".join(texts(picture))
         assert all("%41" in edge for edge in drawn_edges(picture))
-        assert picture.width <= extras.get("room", math.inf)
+        assert picture.width <= width
 
 
 def test_a_dense_graph_fits_the_panel_and_its_boxes_stay_apart():

@@ -41,7 +41,7 @@ def words(picture):
 def test_it_says_what_a_figure_says_and_no_line_leaves_the_card(steps, index, fields):
     viewpoint = Viewpoint(steps, index, **fields)
     picture = picture_of("cfg", viewpoint)
-    assert words(picture) == words(picture_of("cfg", replace(viewpoint, extras={"figure": True})))
+    assert words(picture) == words(picture_of("cfg", replace(viewpoint, is_figure=True)))
     (box,) = picture.boxes.values()
     texts = [shape for shape in picture.all_shapes() if isinstance(shape, Text)]
     assert max(text.x + text_width(text.spans, text.size) for text in texts) <= box.x + box.width

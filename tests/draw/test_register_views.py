@@ -135,7 +135,7 @@ def test_an_exercise_follows_the_allocator(allocator):
     assert scene_of(view(steps, "bb.0:2")).homeless == ("%a", "%b")
     decisions = steps[1].decisions
     for index in range(len(decisions)):
-        rows = rows_of(view(steps, index=1, extras={"decision": index}))
+        rows = rows_of(view(steps, index=1).with_state(decision=index))
         assert [name for name, row in rows.items() if row.offered] == ["$r0", "$r1", "$r2"]
         shown = {value: name for name, row in rows.items() for each in row.tenants for value in each.holding.values}
         assert shown == decisions.state(index).registers

@@ -13,7 +13,6 @@ from mirviz.app.opening import Request
 from mirviz.draw.export import Figure
 from mirviz.draw.export.figure import OVERLAY_NAMES
 from mirviz.draw.export.places import write_place
-from mirviz.draw.export.staging import DECISION
 from mirviz.draw.layouts import ORTHOGONAL
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.timeline.choose import step_label
@@ -26,7 +25,7 @@ def bare(viewpoint: Viewpoint) -> Viewpoint:
 
 def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
     focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
-    extras = (item for item in sorted(viewpoint.extras.items()) if item[0] != DECISION)
+    settings = replace(viewpoint.state, decision=None).to_json()  # --decision gives that one
     return Figure(
         view=view,
         step=step_label(viewpoint.steps, viewpoint.index),
@@ -38,7 +37,7 @@ def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
         wrap=viewpoint.wrap,
         select=write_place(viewpoint.selection, viewpoint) or "none",
         search=viewpoint.search,
-        state=tuple(f"{name}={json.dumps(value, separators=(',', ':'))}" for name, value in extras),
+        state=tuple(f"{name}={json.dumps(value, separators=(',', ':'))}" for name, value in sorted(settings.items())),
         blocks=",".join(focused) or "all",
         theme=theme,
     )
@@ -69,7 +68,6 @@ def _brief(figure: Figure) -> Figure:
         layout=None if figure.layout == ORTHOGONAL else figure.layout,
         select=None if figure.select == "none" and not figure.around else figure.select,
         search=figure.search or None,
-        state=tuple(setting for setting in figure.state if not setting.endswith("=null")),
         blocks=None if figure.blocks == "all" else figure.blocks,
     )
 

@@ -107,7 +107,7 @@ class Form(QWidget):
         decision = str(self.decision.value()) if self.decision.isEnabled() and self.decision.value() else None
         # Places are written as the figure will read them, which is at its own step.
         last = int(decision) - 1 if decision else None
-        at = replace(viewpoint, index=index, extras={"decision": last})
+        at = viewpoint.at(index).with_state(decision=last)
         selection = viewpoint.selection if self.selection.isChecked() else Selection()
         part: dict[str, Any] = {"blocks": "all"}
         if self.part.isEnabled() and self.part.currentIndex():

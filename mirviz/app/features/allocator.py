@@ -40,7 +40,7 @@ class Inside:
         if viewpoint := self._session.viewpoint:
             wanted = index if 0 <= index < len(viewpoint.step.decisions) else None
             if wanted != viewpoint.decision:
-                self._session.set_extra("decision", wanted)
+                self._session.set_state(decision=wanted)
 
     def step_by(self, distance: int) -> None:
         if found := self._enter():

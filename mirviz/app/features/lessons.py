@@ -134,7 +134,7 @@ class LessonBar(QFrame):
             window.show_panel(title)
         session.go_to(page.index)
         session.update(selection=page.selection, overlays=page.overlays, search="")
-        session.set_extra("decision", page.decision)
+        session.set_state(decision=page.decision)
         window.cfg.canvas.setFocus()
         QTimer.singleShot(0, self, self._frame)
 

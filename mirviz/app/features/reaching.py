@@ -14,11 +14,9 @@ def install(window: Window) -> None:
     session = window.session
 
     def pin(site: Site | None) -> None:
-        from mirviz.draw.overlays.reaching import PINNED
-
         if viewpoint := session.viewpoint:
             overlays = viewpoint.overlays | {"reaching-defs"} if site else viewpoint.overlays
-            session.update(extras={**viewpoint.extras, PINNED: site and site.id}, overlays=overlays)
+            session.update(state=viewpoint.with_state(pinned=site and site.id).state, overlays=overlays)
             window.tell(f"Pinned {site.at}. Choose where it should go." if site else "No instruction is pinned.")
 
     def pin_chosen() -> None:

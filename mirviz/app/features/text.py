@@ -18,10 +18,8 @@ def install(window: Window) -> None:
         return panel
 
     def compare_with(this_step: bool) -> None:
-        from mirviz.app.panels.text_diff import BASE
-
         if viewpoint := session.viewpoint:
-            session.set_extra(BASE, step_label(viewpoint.steps, viewpoint.index) if this_step else None)
+            session.set_state(diff_base=step_label(viewpoint.steps, viewpoint.index) if this_step else None)
             window.show_panel("Text diff")
 
     def show_tabs() -> None:

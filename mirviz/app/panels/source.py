@@ -3,10 +3,11 @@
 from mirviz.analysis.debug_info import Location
 from mirviz.app.panels.text import TextPanel, offer
 from mirviz.app.session import Session
-from mirviz.draw.overlays.source import CHOSEN_LINE, chosen_place
+from mirviz.draw.overlays.source import chosen_place
 from mirviz.draw.source_map import SourceMap
 from mirviz.draw.text.rows import Remark
 from mirviz.draw.text.source import SourceLine, SourceText
+from mirviz.draw.view_state import ChosenLine
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.sources.source_text import Provenance
 
@@ -61,7 +62,7 @@ class SourcePanel(TextPanel):
         code, now, function = subject.instructions, viewpoint.selection.instruction, viewpoint.function
         site = function.find(code[(code.index(now) + 1) % len(code) if now in code else 0])
         assert site
-        self.session.set_extra(CHOSEN_LINE, [subject.file, subject.line, site.id])
+        self.session.set_state(source_line=ChosenLine(subject.file, subject.line, site.id))
         self.session.select(Selection(function.by_number[site.at.block].id, site.id), reveal=True)
 
     def _choose_file(self, row: int) -> None:

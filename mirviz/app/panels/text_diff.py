@@ -15,13 +15,10 @@ from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.timeline.choose import step_index, step_label
 
-#: The extra: the step to compare with, as `--step` names it, so that it outlasts a rerun. Without it, the one before.
-BASE = "diff-base"
-
 
 def base_of(viewpoint: Viewpoint) -> int | None:
     with suppress(MirvizError):
-        if isinstance(label := viewpoint.extras.get(BASE), str):
+        if (label := viewpoint.state.diff_base) is not None:
             return step_index(viewpoint.steps, label)
     return None
 
@@ -91,7 +88,7 @@ class TextDiffPanel(TextPanel):
             self.invalidate()
 
     def _choose_base(self, row: int) -> None:
-        self.session.set_extra(BASE, self.base.itemText(row) if row else None)
+        self.session.set_state(diff_base=self.base.itemText(row) if row else None)
 
     def _copy(self) -> None:
         if self.diff:

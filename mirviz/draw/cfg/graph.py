@@ -39,9 +39,9 @@ class GraphPicture(Sheet):
         self.ordering = ordering
         self._sizes = {node: (card.width, card.height) for node, card in self.cards.items()}
         # Slides hold the layout still by giving each box its largest size.
-        for node, (width, height) in viewpoint.extras.get("least_sizes", {}).items():
-            if own := self._sizes.get(int(node)):
-                self._sizes[int(node)] = (max(own[0], width), max(own[1], height))
+        for node, (width, height) in viewpoint.least_sizes.items():
+            if own := self._sizes.get(node):
+                self._sizes[node] = (max(own[0], width), max(own[1], height))
         splines = spline_layout(compute, self.graph, self._sizes) if viewpoint.layout == DOT else None
         #: Graphviz's own layout was chosen, but the graph is too large for it, or it was cancelled.
         self.lacks_splines = viewpoint.layout == DOT and splines is None

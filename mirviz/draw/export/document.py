@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from math import inf
 
 from mirviz.analysis.wording import listed
 from mirviz.draw.cfg.deck import Deck
@@ -82,16 +83,22 @@ class Document:
         return best
 
     def _arrange(self, wrap: int | None) -> Arrangement:
-        # A view leaves out what only makes sense under a pointer, and keeps within its room if it can.
-        extras: dict[str, object] = {"figure": True}
-        if width := self.figure.page_width or (self.figure.slides and SLIDE[0]):
-            extras["room"] = int(column_room(width))
-
+        width = self.figure.page_width or (self.figure.slides and SLIDE[0])
         rows = [[replace(each, wrap=wrap or each.wrap) for each, _ in scene.panes] for scene in self.scenes]
-        if self.figure.view == "cfg" and (rows[1:] or rows[0][1:]):
-            extras["least_sizes"] = _largest_boxes(each for row in rows for each in row)
         view = self.figure.view
-        return Arrangement([[picture_of(view, replace(v, extras={**v.extras, **extras})) for v in row] for row in rows])
+        sizes = (
+            _largest_boxes(each for row in rows for each in row) if view == "cfg" and (rows[1:] or rows[0][1:]) else {}
+        )
+        max_width = int(column_room(width)) if width else inf
+        return Arrangement(
+            [
+                [
+                    picture_of(view, replace(each, is_figure=True, max_width=max_width or inf, least_sizes=sizes))
+                    for each in row
+                ]
+                for row in rows
+            ]
+        )
 
     def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
         sizes = [round(_points(scale, size), 1) for size in _sizes(pictures)]
@@ -119,15 +126,15 @@ def _largest(arrangements: Sequence[Arrangement], width: float, legible: float) 
     return next(each for each in arrangements if each.scale_for(width) >= goal)
 
 
-def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[str, list[float]]:
+def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[int, tuple[float, float]]:
     """Each block at its largest. With boxes of these sizes, the layout moves only when the edges change."""
-    sizes: dict[str, list[float]] = {}
+    sizes: dict[int, tuple[float, float]] = {}
     deck = None
     for viewpoint in viewpoints:
         deck = Deck(viewpoint, outline_of(viewpoint.function, viewpoint.markup), marks_for(viewpoint).added, deck)
         for node, card in deck.cards.items():
-            width, height = sizes.get(str(node), (0, 0))
-            sizes[str(node)] = [max(width, card.width), max(height, card.height)]
+            width, height = sizes.get(node, (0, 0))
+            sizes[node] = (max(width, card.width), max(height, card.height))
     return sizes
 
 

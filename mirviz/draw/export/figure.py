@@ -42,7 +42,7 @@ class Figure:
     #: A place, or `none`.
     select: str | None = None
     search: str | None = None
-    #: `NAME=JSON`, for the viewpoint's extras.
+    #: `NAME=JSON`, for the fields of `ViewState`.
     state: tuple[str, ...] = ()
 
     #: The part to show: these blocks (or `all`), the loop that holds a place, the blocks around a place.

@@ -80,23 +80,19 @@ def story(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
         numbers = decision_range(figure, steps[last])
         _check_length(len(numbers), "--decision 1..200")
-        moments = (replace(viewpoint, extras={**viewpoint.extras, DECISION: number}) for number in numbers)
+        moments = (viewpoint.with_state(decision=number) for number in numbers)
         return [_scene(figure, each, last - 1, ()) for each in moments]
     start, end = (0, len(steps) - 1) if first is None else (first, last)
-    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(_at(viewpoint, index)))]
+    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(viewpoint.at(index)))]
     if figure.before_after:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
     scenes, purposes = [], descriptions(steps)
     for index in indexes:
         purpose = purposes[index].purpose.rstrip(".")
-        scene = _scene(figure, _at(viewpoint, index), index - 1, (f"{purpose}.",) if purpose else ())
-        scenes.append(replace(scene, facts=_facts(_at(viewpoint, index))))
+        scene = _scene(figure, viewpoint.at(index), index - 1, (f"{purpose}.",) if purpose else ())
+        scenes.append(replace(scene, facts=_facts(viewpoint.at(index))))
     return scenes
-
-
-def _at(viewpoint: Viewpoint, index: int) -> Viewpoint:
-    return replace(viewpoint, index=index, extras={**viewpoint.extras, DECISION: None})
 
 
 def _check_length(pages: int, remedy: str) -> None:
@@ -129,7 +125,7 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
         # A note is said once. Highlights and arrows help the eye from one side to the other.
         kept = tuple(annotation for annotation in viewpoint.markup.annotations if annotation.kind != "note")
         markup, overlays = replace(viewpoint.markup, annotations=kept), viewpoint.overlays - _OF_THE_STEP
-        earlier = replace(_at(viewpoint, before), markup=markup, overlays=overlays)
+        earlier = replace(viewpoint.at(before), markup=markup, overlays=overlays)
         if before == viewpoint.index - 1:
             panes.insert(0, Pane(earlier, f"before {label}"))
             moment = f"before and {moment}" if number is None else moment

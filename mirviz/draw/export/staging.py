@@ -25,14 +25,11 @@ def staged(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
     """Where the figure gives a range of steps or decisions, this is at the last of them."""
     steps = viewpoint.steps
     _, index = step_range(figure, viewpoint)
-    extras = dict(viewpoint.extras)
-    if figure.step is not None or index != viewpoint.index:
-        extras.pop(DECISION, None)  # a step that is named is meant as finished
-    extras.update(map(_read_state, figure.state))
+    # A step that is named is meant as finished.
+    moment = viewpoint.at(index) if figure.step is not None or index != viewpoint.index else viewpoint
+    moment = replace(moment, state=moment.state.with_json(dict(map(_read_state, figure.state))))
     if figure.decision is not None:
-        extras[DECISION] = decision_range(figure, steps[index])[-1]
-
-    moment = replace(viewpoint, index=index, extras=extras)
+        moment = moment.with_state(decision=decision_range(figure, steps[index])[-1])
 
     def place(text: str) -> Selection:
         return read_place(text, moment)

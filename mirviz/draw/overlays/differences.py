@@ -8,10 +8,6 @@ from mirviz.draw.picture import Key
 from mirviz.draw.syntax import is_hidden
 from mirviz.draw.viewpoint import Viewpoint
 
-#: The extra: for each difference, the id of a block, the id of the instruction or block, a kind, operand indexes,
-#: and a text to write in the block for what no line shows.
-DIFFERENCES = "differences"
-
 KEYS = {
     "only-a": Key("only in A", "removed", mark="−"),
     "only-b": Key("only in B", "added", mark="+"),
@@ -24,8 +20,8 @@ _MOST_NOTES_IN_A_BLOCK = 6
 
 def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
     written: Counter[int] = Counter()
-    for block, subject, kind, operands, text in viewpoint.extras.get(DIFFERENCES, ()):
-        key = KEYS[kind]
+    for block, subject, kind, operands, text in viewpoint.state.differences:
+        key = KEYS.get(kind, KEYS["changed"])
         marks.explain(key)
         marks.flags.setdefault(block, key.colour)
         marks.tips[subject].append(text or key.meaning)
@@ -40,5 +36,6 @@ def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.tints[subject] = key.colour
             marks.added.earlier.pop(subject, None)  # both would be lit in one colour
             marks.operands[subject] = dict.fromkeys(operands, (key.colour, False))
-            if is_hidden(site.instruction) or any(site.instruction.operands[i].is_implicit for i in operands):
+            differing = (each for i, each in enumerate(site.instruction.operands) if i in operands)
+            if is_hidden(site.instruction) or any(each.is_implicit for each in differing):
                 marks.added.show(subject, operands)

@@ -29,7 +29,7 @@ def selection_of(problem: Problem, function: Function, step: int) -> Selection:
 
 def chosen_problem(viewpoint: Viewpoint) -> int | None:
     """Which of the step's problems the selection is on."""
-    site, problems, told = viewpoint.site, viewpoint.step.problems, viewpoint.extras.get("problem")
+    site, problems, told = viewpoint.site, viewpoint.step.problems, viewpoint.state.problem
     here = [index for index, problem in enumerate(problems) if problem.at == (site.at if site else None)]
     return told if told in here else next(iter(here), None)
 

@@ -17,8 +17,6 @@ from mirviz.mir import At, Function, Site
 from mirviz.semantics.accesses import Access
 from mirviz.semantics.reserved import reserved
 
-#: In `extras`: the id of the instruction that others are compared with.
-PINNED = "pinned"
 _ARROW = Key("def reaches use", "reach", "arrow")
 _FROM_ENTRY = Key("reaches it from the function's entry", "reach", "dashed-arrow")
 _PATH = Key("on a path between them", "reach", "box")
@@ -60,8 +58,8 @@ def asked(viewpoint: Viewpoint) -> Asked | None:
 
 
 def pinned_site(viewpoint: Viewpoint) -> Site | None:
-    identity = viewpoint.extras.get(PINNED)
-    return viewpoint.function.find(identity) if isinstance(identity, int) else None
+    identity = viewpoint.state.pinned
+    return None if identity is None else viewpoint.function.find(identity)
 
 
 def proposed_move(viewpoint: Viewpoint) -> tuple[At, Answer] | None:

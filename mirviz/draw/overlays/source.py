@@ -12,8 +12,6 @@ from mirviz.draw.source_map import SourceMap
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.source_text import Provenance
 
-#: The extra: a file, a line, and the id of the instruction that was chosen with it. It lapses with that choice.
-CHOSEN_LINE = "source-line"
 _LONGEST = 44
 
 
@@ -47,9 +45,9 @@ def _badge(source: SourceMap, file: str, line: int, whole: bool) -> Span:
 
 
 def chosen_line(viewpoint: Viewpoint) -> Location | None:
-    match viewpoint.extras.get(CHOSEN_LINE):
-        case [str(file), int(line), int(instruction)] if instruction == viewpoint.selection.instruction:
-            return Location(file, line)
+    chosen = viewpoint.state.source_line
+    if chosen and chosen.instruction == viewpoint.selection.instruction:
+        return Location(chosen.file, chosen.line)
     return None
 
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from math import inf
 
 from mirviz.analysis.pressure import Pressure
 from mirviz.analysis.ranges import Mark
@@ -36,7 +37,7 @@ class Chart(Picture):
         shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
         #: The rows that it covers.
         self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
-        room = viewpoint.extras.get("room") or _ROOM
+        room = viewpoint.max_width if viewpoint.max_width < inf else _ROOM
         banks = self._lives.pressures.values()
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
         self._peaks = [max(bank.by_row[self._span.start : self._span.stop]) for bank in self._banks]
@@ -54,7 +55,7 @@ class Chart(Picture):
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
     def _tick_in(self, room: float) -> float:
-        return max(2.5 if self._viewpoint.extras.get("room") else 5, min(17, room / (2 * len(self._span))))
+        return max(2.5 if self._viewpoint.max_width < inf else 5, min(17, room / (2 * len(self._span))))
 
     def _x(self, tick: float) -> float:
         return self.left + (tick - 2 * self._span.start) * self._tick

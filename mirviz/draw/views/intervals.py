@@ -26,7 +26,7 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
     active = set(state.active)
     values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active)
     left = 22 + text_width("m" * min(max(map(len, values), default=0), _LONGEST))
-    width = max(min(_WIDTH, viewpoint.room - left - _STATUS), _LEAST_WIDTH)
+    width = max(min(_WIDTH, viewpoint.max_width - left - _STATUS), _LEAST_WIDTH)
     unit, bottom = width / max(last - first, 1), _TOP + len(values) * _ROW + 4
 
     def x_of(position: float) -> float:

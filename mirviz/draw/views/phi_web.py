@@ -1,6 +1,7 @@
 """PHI webs as graphs of their own, flowing left to right. A web that lost PHIs in this step shows them as ghosts."""
 
 from collections.abc import Iterator
+from math import inf
 
 from mirviz.analysis.phi_webs import Web, phi_webs
 from mirviz.analysis.wording import counted
@@ -32,7 +33,7 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
         return message("There are no PHIs at this step.")
 
     drawing = Drawing(keys=[*_KEYS, *([Key("removed", "removed", "dashed-box")] if shrunk else [])])
-    room = viewpoint.extras.get("room")
+    room = viewpoint.max_width if viewpoint.max_width < inf else None
     crowded = sum(web.size for web in webs) > _MOST_NODES
     x = y = 8.0
     nodes = shown = 0

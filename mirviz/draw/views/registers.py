@@ -15,7 +15,7 @@ NO_BODY = "This function has no body."
 def registers_picture(viewpoint: Viewpoint) -> Picture:
     if not viewpoint.function.blocks:
         return message(NO_BODY)
-    room = viewpoint.room
+    room = viewpoint.max_width
     if viewpoint.is_narrow:
         return compact_picture(scene_of(viewpoint), viewpoint, max(room, NARROWEST))
     scene = scene_of(viewpoint)

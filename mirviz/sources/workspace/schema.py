@@ -234,6 +234,9 @@ class View(Record, frozen=True):
     #: None for a graph that is fitted to the window.
     position: Position | None = None
 
+    #: The settings of single views, by their names for `export --state`.
+    state: dict[str, object] = {}
+    #: Format 1 has these four in place of `state`.
     decision: Number | None = None
     pinned: Number | None = None
     diff_base: str | None = None

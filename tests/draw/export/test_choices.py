@@ -157,6 +157,8 @@ def test_of_several_functions_the_first_with_a_body_is_taken(export, loop):
         ("--select here", "not a place"),
         ("--hide bb.1", "not an instruction"),
         ("--state a=[", "not JSON"),
+        ("--state pined=3", "no view setting 'pined'; there are decision, pinned"),
+        ("--state pinned=[]", "'pinned' has a wrong value"),
     ],
 )
 def test_a_bad_option_is_explained_and_nothing_is_written(mirviz, loop, monkeypatch, options, complaint):

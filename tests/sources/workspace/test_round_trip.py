@@ -9,6 +9,7 @@ from mirviz.app.opening import Request
 from mirviz.app.reopening import packed, whole_timeline
 from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.saved_view import restored, saved_view
+from mirviz.draw.view_state import ChosenLine, ViewState
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
@@ -65,13 +66,19 @@ def test_every_part_of_a_viewpoint_comes_back():
         Annotation("arrow", Subject("instruction", 7), to=Subject("edge", 0, 4)),
     )
     markup = Markup(notes, frozenset({0}), ((4, 11),), frozenset({8}), ((4, "loop"),), ((4, 1.5, -2),), frozenset({4}))
-    extras = {"decision": 3, "pinned": 8, "diff-base": "input", "source-line": ["a.c", 3, 7]}
+    state = ViewState(3, 8, "input", ChosenLine("a.c", 3, 7), problem=1)
     chosen = Selection(4, 7, 1, "%i", 2, 11)
     last = len(viewpoint.steps) - 1
     shown = Viewpoint(viewpoint.steps, last, chosen, frozenset({"copies"}), True, True, "dot", 40, "MUL", markup=markup)
-    shown = replace(shown, extras=extras)
+    shown = replace(shown, state=state)
     again = restored(saved_view(shown), Viewpoint(shown.steps, source=shown.source))
-    for name in {item.name for item in fields(Viewpoint)} - {"steps", "source"}:
+    for name in {item.name for item in fields(Viewpoint)} - {
+        "steps",
+        "source",
+        "is_figure",
+        "max_width",
+        "least_sizes",
+    }:
         assert getattr(again, name) == getattr(shown, name) != getattr(viewpoint, name), name
     assert all(getattr(markup, item.name) for item in fields(Markup))
 
