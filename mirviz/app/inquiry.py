@@ -15,6 +15,7 @@ from mirviz.draw.overlays.problems import chosen_problem, selection_of
 from mirviz.draw.viewpoint import Selection
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
+from mirviz.timeline.decisions import NO_DECISIONS
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
@@ -182,4 +183,4 @@ class Inquiry(QObject):
 
 def _bare(step: Step) -> Step:
     """Without what the checks do not need, since it has to be sent to another process."""
-    return replace(step, events=(), lineage={}, decisions=(), assembly=None)
+    return replace(step, events=(), lineage={}, decisions=NO_DECISIONS, assembly=None)

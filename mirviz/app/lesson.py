@@ -22,7 +22,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from os.path import realpath
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mirviz import files
 from mirviz.analysis.wording import listed
@@ -213,7 +213,7 @@ def _steps(origin: Input, options: Options, function: str | None) -> tuple[Step,
 
 def _decision(step: Step, wanted: str) -> int:
     """A number from 1; or the first of a kind, perhaps about a value and in a round: `select %a round 2`."""
-    decisions: Any = step.decisions
+    decisions = step.decisions
     if not decisions:
         raise MirvizError(f"{step.name} has no decisions; set the step to color or linear-scan")
     if re.fullmatch(r"[0-9]{1,7}", wanted) and 1 <= int(wanted) <= len(decisions):
@@ -221,9 +221,9 @@ def _decision(step: Step, wanted: str) -> int:
     if match := re.fullmatch(r"([a-z-]+)(?: +(%\S+))?(?: +round +([1-9][0-9]?))?", wanted):
         first = (*decisions.starts, *[len(decisions)] * 99)[int(match[3] or 1) - 1]
         for index in range(first, len(decisions)):
-            if decisions[index].action == match[1] and match[2] in (None, *decisions[index].values):
+            if decisions[index].kind == match[1] and match[2] in (None, *decisions[index].values):
                 return index
-    kinds = listed(dict.fromkeys(decision.action for decision in decisions), 20, "or")
+    kinds = listed(dict.fromkeys(decision.kind for decision in decisions), 20, "or")
     raise MirvizError(
         f"{step.name} makes no decision '{wanted}'; write a number from 1 to {len(decisions)}, or {kinds}"
     )

@@ -67,7 +67,7 @@ class Turn(QObject):
         if self.game.phase is Phase.OVER:
             return []
         if top:
-            return [*map(_assigning, state.open_registers(top)), Move("spill", Game.spill)]
+            return [*map(_assigning, state.allowed[top]), Move("spill", Game.spill)]
         copies = (copy for copy in state.copies if state.copy_state(copy) is CopyState.OPEN)
         pairs = dict.fromkeys(tuple(sorted(map(state.node_of, copy[:2]))) for copy in copies)
         pushes = [pushing(node) for node in state.nodes if state.in_graph(node)]

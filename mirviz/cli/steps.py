@@ -7,6 +7,7 @@ from mirviz.cli.options import function_option, json_option, pipeline_options, s
 from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
 from mirviz.timeline.choose import step_index
+from mirviz.timeline.decisions import Decision
 from mirviz.timeline.step import INPUT, Step
 
 _SHOWN_EVENTS = 20
@@ -16,9 +17,12 @@ _SHOWN_EVENTS = 20
 @click.argument("file")
 @function_option
 @step_option
+@click.option("--decisions", is_flag=True, help="Also list each decision of a register allocator.")
 @pipeline_options
 @json_option
-def command(file: str, function: str | None, step: str | None, options: Options, as_json: bool) -> None:
+def command(
+    file: str, function: str | None, step: str | None, decisions: bool, options: Options, as_json: bool
+) -> None:
     """List the passes and what each did.
 
     The text shows a pass's first 20 events; --step shows all of one pass, and --json all of every pass.
@@ -27,17 +31,30 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
         chosen = [steps[step_index(steps, step)]] if step else steps
-        return {"steps": [_describe(each, each is steps[0]) for each in chosen if each.name != INPUT or each.stopped]}
+        return {
+            "steps": [
+                _describe(each, each is steps[0], decisions) for each in chosen if each.name != INPUT or each.stopped
+            ]
+        }
 
     report([file], options, function, as_json, describe, lambda record: _lines(record, None if step else _SHOWN_EVENTS))
 
 
-def _describe(step: Step, first: bool) -> Record:
+def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     events = [{"kind": e.kind, "at": str(e.at), "text": e.text, "inferred": e.inferred} for e in step.events]
     record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
     problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
     optional = {"stopped": step.stopped, "notes": step.notes, "problems": problems, "first": first}
+    if with_decisions:
+        optional["decisions"] = list(map(_describe_decision, step.decisions))
     return record | {key: value for key, value in optional.items() if value}
+
+
+def _describe_decision(decision: Decision) -> Record:
+    value = decision.values[0] if decision.values else None
+    record = {"kind": decision.kind, "value": value, "register": decision.register, "text": decision.text}
+    optional = {"others": decision.values[1:], "created": decision.created, "log": decision.log}
+    return record | {key: names for key, names in optional.items() if names}
 
 
 def _lines(record: Record, limit: int | None) -> Iterator[str]:
@@ -59,3 +76,5 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         yield from (f"    {event['at']:<10} {event['kind']:<13} {event['text']}" for event in events[:limit])
         if limit and len(events) > limit:
             yield f"    and {len(events) - limit:,} more: see --step {step['pass']}"
+        for number, decision in enumerate(step.get("decisions", ()), 1):
+            yield f"    {f'#{number}':<10} {decision['kind']:<13} {decision['text']}"

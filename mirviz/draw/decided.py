@@ -4,15 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Function, Site
 from mirviz.targets import Target
-
-if TYPE_CHECKING:
-    from mirviz.passes.regalloc.decisions import Decisions, GraphState, ScanState
-    from mirviz.passes.regalloc.sentences import Decision
+from mirviz.timeline.decisions import AllocatorState, Decision, Decisions
 
 _SERIES = 8
 #: For the registers that are left when the series has run out.
@@ -21,8 +17,8 @@ NO_SERIES = "faint"
 
 @dataclass(frozen=True, eq=False)
 class Decided:
-    decision: "Decision"
-    state: "GraphState | ScanState"
+    decision: Decision
+    state: AllocatorState
 
     @cached_property
     def colours(self) -> Mapping[str, str]:
@@ -34,7 +30,7 @@ def decided(viewpoint: Viewpoint) -> Decided | None:
 
 
 @lru_cache(maxsize=4)
-def _decided(decisions: "Decisions", index: int) -> Decided:
+def _decided(decisions: Decisions, index: int) -> Decided:
     return Decided(decisions[index], decisions.state(index))
 
 

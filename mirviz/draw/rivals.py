@@ -11,9 +11,10 @@ from mirviz.analysis.pressure import class_group
 from mirviz.draw.decided import decided
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function
-from mirviz.passes.regalloc.decisions import CopyState, Decisions, GraphState
+from mirviz.passes.regalloc.decisions import CopyState, GraphState
 from mirviz.passes.regalloc.interference import interference
 from mirviz.semantics.copies import is_plain_copy
+from mirviz.timeline.decisions import Decisions
 
 
 class Link(NamedTuple):

@@ -103,9 +103,7 @@ class Viewpoint:
     @cached_property
     def function(self) -> Function:
         """The code after the step or, inside an allocator, the code that it is working on."""
-        decisions: Any = self.step.decisions
-        function: Function = self.step.function if self.decision is None else decisions.state(self.decision).function
-        return function
+        return self.step.function if self.decision is None else self.step.decisions.state(self.decision).function
 
     @property
     def before(self) -> Function | None:

@@ -11,6 +11,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes.function_facts import notes_on_facts
+from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.step import Step
 from mirviz.timeline.structure_events import structure_events
@@ -36,6 +37,7 @@ class Pass:
     takes_settings: bool = False
 
 
+_ALLOCATOR_CODE = {"color": "color:color", "linear-scan": "linear_scan:linear_scan"}
 PASSES = {
     row.name: row
     for row in (
@@ -47,13 +49,12 @@ PASSES = {
         Pass("phi-elim", "phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
         Pass("two-address", "two_address:lower_two_address", "Makes tied operands share a register, by copying"),
         Pass("coalesce", "coalesce:coalesce", "Joins the two sides of a copy where they do not interfere"),
-        Pass("color", "color:color", "Assigns registers by colouring the interference graph", True),
-        Pass("linear-scan", "linear_scan:linear_scan", "Assigns registers in one sweep over live intervals", True),
+        *(Pass(row.name, _ALLOCATOR_CODE[row.name], row.purpose, True) for row in ALLOCATORS if not row.llc_option),
     )
 }
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
-_REQUIRED = ("phi-elim", "two-address", "color", "linear-scan")
-_DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, "color")
+_REQUIRED = ("phi-elim", "two-address", *BUILT_IN_ALLOCATORS)
+_DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, BUILT_IN_ALLOCATORS[0])
 
 
 def default_passes(function: Function) -> tuple[str, ...]:

@@ -14,10 +14,19 @@ from heapq import heappop, heappush
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.regalloc.attempt import Attempt
-from mirviz.passes.regalloc.decisions import Round
+from mirviz.passes.regalloc.decisions import GraphRound
 from mirviz.passes.regalloc.graph import Graph
 from mirviz.passes.regalloc.select import Selection
-from mirviz.passes.regalloc.sentences import Action
+from mirviz.passes.regalloc.sentences import (
+    briggs_text,
+    constrained_text,
+    freeze_text,
+    george_fails_text,
+    george_text,
+    potential_spill_text,
+    start_text,
+)
+from mirviz.timeline.decisions import DecisionKind
 from mirviz.timeline.edit import Outcome
 
 
@@ -39,7 +48,10 @@ class Colouring:
     def __init__(self, attempt: Attempt) -> None:
         self.graph = graph = Graph(attempt)
         self.copies = attempt.demands.copies
-        self.record = Round(attempt.function, attempt.demands, neighbours=graph.edges)
+        found = attempt.demands
+        self.record = GraphRound(
+            attempt.function, found.costs, found.allowed_registers(), found.copies, neighbours=graph.edges
+        )
         self.selection = Selection(attempt, graph, self.record)
         self.stack: list[int] = []
         #: Each node that is still in the graph, with the copies that it may yet be merged along.
@@ -56,7 +68,9 @@ class Colouring:
         for node in self.hopes:
             self._file(node)
         edges = sum(map(len, graph.edges)) // 2
-        self.record.tell(Action.START, (), len(attempt.rounds) + 1, len(graph.names), edges, len(self.copies))
+        self.record.add(
+            DecisionKind.START, start_text(len(attempt.rounds) + 1, len(graph.names), edges, len(self.copies))
+        )
 
     @property
     def is_over(self) -> bool:
@@ -81,11 +95,12 @@ class Colouring:
 
     def push(self, node: int, cheapest: bool = False) -> None:
         graph = self.graph
+        name, degree = graph.names[node], graph.describe_degree(node)
         if graph.is_low(node):
-            self.record.tell(Action.SIMPLIFY, [graph.names[node]], *graph.crowd(node))
+            self.record.add(DecisionKind.SIMPLIFY, f"{degree}: push it", [name])
         else:
-            self.record.tell(
-                Action.POTENTIAL_SPILL, [graph.names[node]], graph.costs[node], cheapest, *graph.crowd(node)
+            self.record.add(
+                DecisionKind.POTENTIAL_SPILL, potential_spill_text(degree, graph.costs[node], cheapest), [name]
             )
         self._give_up(*self.hopes[node])
         self._forget(node)
@@ -93,7 +108,8 @@ class Colouring:
         self._relieve(graph.remove(node))
 
     def freeze(self, node: int) -> None:
-        self.record.tell(Action.FREEZE, [self.graph.names[node]], len(self.hopes[node]), *self.graph.crowd(node))
+        text = freeze_text(self.graph.describe_degree(node), len(self.hopes[node]))
+        self.record.add(DecisionKind.FREEZE, text, [self.graph.names[node]])
         self._give_up(*self.hopes[node])
 
     def coalesce(self, copy: int) -> None:
@@ -108,17 +124,21 @@ class Colouring:
         names = (graph.names[gone], graph.names[kept])
         shared = graph.open[gone] & graph.open[kept]
         if kept in graph.neighbours[gone] or not shared:
-            self.record.tell(Action.INTERFERE if shared else Action.NO_COMMON_REGISTER, names, self.copies[copy][:2])
-            self._give_up(copy)
+            self._constrain(copy, names, interfere=bool(shared))
         elif shared == graph.open[kept] and self._george(gone, kept):
-            self.record.tell(Action.GEORGE, names, len(graph.neighbours[gone]))
+            self.record.add(DecisionKind.GEORGE, george_text(*names, len(graph.neighbours[gone])), names)
             self._merge(gone, kept)
         elif (heavy := self._briggs(gone, kept)) < shared.bit_count():
-            self.record.tell(Action.BRIGGS, names, heavy, shared.bit_count())
+            self.record.add(DecisionKind.BRIGGS, briggs_text(*names, heavy, shared.bit_count()), names)
             self._merge(gone, kept)
         else:
-            self.record.tell(Action.POSTPONE, names, heavy, shared.bit_count())
+            self.record.add(DecisionKind.POSTPONE, briggs_text(*names, heavy, shared.bit_count()), names)
             self._waiting.add(copy)
+
+    def _constrain(self, copy: int, names: tuple[str, str], interfere: bool) -> None:
+        kind = DecisionKind.INTERFERE if interfere else DecisionKind.NO_COMMON_REGISTER
+        self.record.add(kind, constrained_text(*names, interfere), names, copy=self.copies[copy][:2])
+        self._give_up(copy)
 
     def _briggs(self, a: int, b: int) -> int:
         """How many neighbours of high degree the merged node would have. One next to both loses an edge by it."""
@@ -142,16 +162,17 @@ class Colouring:
         graph, name = self.graph, self.graph.names[node]
         colour = self.selection.colour_of(register)
         if not graph.open[node] >> colour & 1:
-            self.record.tell(Action.NO_COMMON_REGISTER, (name, register), self.copies[copy][:2])
-            self._give_up(copy)
+            self._constrain(copy, (name, register), interfere=False)
         elif losers := [
             n for n in graph.neighbours[node] & self._high if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
         ]:
-            self.record.tell(Action.POSTPONE, (name, register, graph.names[min(losers)]))
+            names = name, register, graph.names[min(losers)]
+            self.record.add(DecisionKind.POSTPONE, george_fails_text(*names), names)
             self._waiting.add(copy)
         else:
             assigned = self.selection.assign(node, colour)
-            self.record.tell(Action.PRECOLOUR, (name, register), assigned, len(graph.neighbours[node]))
+            text = george_text(name, register, len(graph.neighbours[node]))
+            self.record.add(DecisionKind.PRECOLOUR, text, (name, register), assigned)
             self._give_up(*self.hopes[node])
             self._forget(node)
             others = graph.remove(node)

@@ -8,13 +8,14 @@ spilled. Reloaded values need registers too, so the sweep is repeated until it s
 from collections.abc import Iterable
 
 from mirviz.analysis.liveness import liveness
+from mirviz.analysis.wording import counted, listed
 from mirviz.mir import Function
 from mirviz.passes import Settings
-from mirviz.passes.regalloc.attempt import Attempt, Result
-from mirviz.passes.regalloc.decisions import Round, block_starts
+from mirviz.passes.regalloc.attempt import Attempt, Result, record_displacement
+from mirviz.passes.regalloc.decisions import ScanRound, block_starts
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import colours_in
-from mirviz.passes.regalloc.sentences import Action
+from mirviz.timeline.decisions import DecisionKind
 from mirviz.timeline.edit import Outcome
 
 
@@ -38,17 +39,23 @@ class _Sweep:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt, self.demands = attempt, attempt.demands
         self.intervals = live_intervals(attempt.function)
-        self.record = Round(attempt.function, attempt.demands, intervals=self.intervals)
+        found = attempt.demands
+        self.record = ScanRound(
+            attempt.function, found.costs, found.allowed_registers(), found.copies, intervals=self.intervals
+        )
         #: Each active value with the rows of the register file that it covers.
         self.active: dict[str, int] = {}
         self.result = Result()
         self._partners = self.demands.partners()
-        self.record.tell(Action.START, (), len(attempt.rounds) + 1, len(self.intervals))
+        size = counted(len(self.intervals), "live interval")
+        self.record.add(DecisionKind.START, f"Round {len(attempt.rounds) + 1}: {size}, in the order of their starts")
 
     def expire(self, position: int) -> None:
         for value in sorted((value for value in self.active if self._end(value) < position), key=self._end):
             del self.active[value]
-            self.record.tell(Action.EXPIRE, [value], self.result.registers[value], self._end(value))
+            register = self.result.registers[value]
+            text = f"{value} ended at {self._end(value)}: {register} is free again"
+            self.record.add(DecisionKind.EXPIRE, text, [value], register=register)
 
     def free(self, value: str) -> list[int]:
         held, covers = sum(self.active.values()), self.demands.choices[value].covers
@@ -58,11 +65,18 @@ class _Sweep:
         for partner, _ in self._partners.get(value, ()):
             register = self.result.registers.get(partner, partner)
             if register[0] == "$" and (colour := self.attempt.palette.colour_of(register)) in free:
-                self.record.tell(
-                    Action.TAKE_HINT, (value, partner), self._assign(value, colour), *self.intervals[value]
-                )
+                taken = self._assign(value, colour)
+                text = f"{self._lifetime(value)}: it takes {taken}, which is free, for its copy with {partner}"
+                self.record.add(DecisionKind.TAKE_HINT, text, (value, partner), [(value, taken)])
                 return
-        self.record.tell(Action.TAKE, [value], self._assign(value, free[0]), *self.intervals[value], len(free))
+        self._record_take(value, self._assign(value, free[0]), len(free))
+
+    def _record_take(self, value: str, register: str, free: int) -> None:
+        text = f"{self._lifetime(value)}, and {counted(free, 'register is', 'registers are')} free: it takes {register}"
+        self.record.add(DecisionKind.TAKE, text, [value], [(value, register)])
+
+    def _lifetime(self, value: str) -> str:
+        return f"{value} lives from {self.intervals[value][0]} to {self._end(value)}"
 
     def spill_at(self, value: str) -> None:
         """Spill whichever ends last: the new interval, or the one that holds a register which it could use."""
@@ -78,7 +92,10 @@ class _Sweep:
             self._take_over(value, colour, holders)
         elif attempt.can_spill(value):
             self.result.spilled.append(value)
-            self.record.tell(Action.SPILL_NEW, [value], self._end(value), last_end)
+            why = f"is free for {value}, which ends at {self._end(value)}, when the others end by {last_end}"
+            if last_end is None:
+                why = f"that {value} may use is free or can be freed"
+            self.record.add(DecisionKind.SPILL_NEW, f"No register {why}: spill it", [value])
         else:
             raise attempt.too_few_registers(value)
 
@@ -88,12 +105,15 @@ class _Sweep:
             del self.active[other], self.result.registers[other]
             if other not in victims:
                 self.result.displaced[other] = self.active[value]
-                self.record.tell(Action.DISPLACE, (value, other), register)
+                record_displacement(self.record, value, [other], register)
         self.result.spilled.extend(victims)
         if victims:
-            self.record.tell(Action.TAKE_OVER, (value, *victims), register, self._end(value), self._end(victims[0]))
+            end, other_end = self._end(value), self._end(victims[0])
+            why = f"{victims[0]} ends at {other_end}, later than {end}" if other_end > end else "it cannot be spilled"
+            text = f"No register is free for {value}, and {why}: spill {listed(victims)} and take {register}"
+            self.record.add(DecisionKind.TAKE_OVER, text, (value, *victims), [(value, register)])
         else:
-            self.record.tell(Action.TAKE, [value], register, *self.intervals[value], 1)
+            self._record_take(value, register, 1)
 
     def _assign(self, value: str, colour: int) -> str:
         choices = self.demands.choices[value]

@@ -6,14 +6,15 @@ Instructions are named by their `Site` in the function that the edit began with,
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Block, Function, Instruction, Site
+from mirviz.timeline.decisions import NO_DECISIONS, Decisions
 from mirviz.timeline.step import Event, Kind
 from mirviz.timeline.upkeep import with_call_sites_moved, with_classes, without_stale_arguments
 
@@ -26,7 +27,7 @@ class Outcome:
     events: tuple[Event, ...] = ()
     lineage: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     allocation: Allocation | None = None
-    decisions: Sequence[Any] = ()
+    decisions: Decisions = NO_DECISIONS
     notes: tuple[str, ...] = ()
 
 

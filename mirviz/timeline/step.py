@@ -1,12 +1,13 @@
 """A step is a pass's name, the function after it, and events. Built-in and real passes make the same type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Final
+from typing import Final
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
+from mirviz.timeline.decisions import NO_DECISIONS, Decisions
 
 INPUT = "input"
 
@@ -93,8 +94,8 @@ class Step:
     lineage: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Only on the step that rewrites virtual registers to physical ones.
     allocation: Allocation | None = None
-    #: A built-in allocator's record of its decisions.
-    decisions: Sequence[Any] = ()
+    #: Empty unless the pass is an allocator whose decisions are known.
+    decisions: Decisions = NO_DECISIONS
     problems: tuple[Problem, ...] = ()
     #: Why the timeline ends here: the pass refused the code, crashed or hung. The function is then the last one seen.
     stopped: str | None = None

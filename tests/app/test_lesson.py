@@ -185,7 +185,7 @@ def test_spilling():
 def test_the_puzzle_can_be_won_as_told():
     step = screen(7, 1).step
     assert decided(screen(7, 1)).decision.values == ("%e",)
-    assert [decision.values for decision in step.decisions if decision.action == "spill"] == [("%e",), ("%d",)]
+    assert [decision.values for decision in step.decisions if decision.kind == "spill"] == [("%e",), ("%d",)]
     game = Game(screen(7, 1).steps[0].function, pages(7)[0].request.options.settings)
     for value in ("%g", "%f", "%a", "%c"):
         game.push(value)

@@ -10,10 +10,11 @@ from mirviz.app.opening import Request
 from mirviz.app.reopening import packed, whole_timeline
 from mirviz.draw.saved_view import saved_view
 from mirviz.mir import Instruction
-from mirviz.passes.regalloc.decisions import Decisions, GraphState
+from mirviz.passes.regalloc.decisions import GraphState, ScanState
 from mirviz.sources import Input, Options
 from mirviz.sources.workspace import with_view
 from mirviz.targets import Target
+from mirviz.timeline.decisions import Decisions
 
 LOOP = """\
 bb.0:
@@ -85,15 +86,15 @@ def plain(value, seen=None):
 
 
 def _decided(decisions, seen):
-    told = [(d.action, d.values, d.text, tuple(d.assigned), tuple(d.deprived)) for d in decisions]
+    told = [(d.kind, d.values, d.text, tuple(d.assigned), tuple(d.unassigned)) for d in decisions]
     states = []
     for state in map(decisions.state, range(0, len(decisions), 1 + len(decisions) // 40)):
         facts = [state.round, plain(state.function, seen), state.costs, state.registers, state.spilled, state.copies]
-        facts.append({value: state.open_registers(value) for value in state.costs})
+        facts.append({value: state.allowed[value] for value in state.costs})
         if isinstance(state, GraphState):
             facts += [state.stack, state.optimistic, list(map(state.copy_state, state.copies))]
             facts.append([(node, state.members(node), state.neighbours(node)) for node in state.nodes])
-        else:
+        elif isinstance(state, ScanState):
             facts += [list(state.intervals.items()), state.position, state.active]
         states.append(facts)
     return told, decisions.starts, states

@@ -12,6 +12,7 @@ from mirviz.app.window import Window
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.draw.viewpoint import Selection
 from mirviz.errors import MirvizError
+from mirviz.timeline.decisions import Decisions
 
 if TYPE_CHECKING:
     from mirviz.app.turn import Turn
@@ -56,7 +57,7 @@ class Inside:
                 ahead = range(0 if index is None else index + 1, last + 1)
             else:
                 ahead = range(last if index is None else index - 1, -1, -1)
-            marks = (row for row in ahead if row in decisions.starts or decisions[row].deprived)
+            marks = (row for row in ahead if row in decisions.starts or decisions[row].unassigned)
             self.choose(next(marks, last if distance > 0 else 0))
 
     def toggle_turn(self) -> None:
@@ -82,7 +83,7 @@ class Inside:
         panel.controls.moves.setFocus()
         self._window.commands.refresh(self._session.theme)
 
-    def _enter(self) -> tuple[Any, int | None] | None:
+    def _enter(self) -> tuple[Decisions, int | None] | None:
         session = self._session
         self._window.show_panel(PANEL)
         if session.viewpoint and not session.viewpoint.step.decisions:

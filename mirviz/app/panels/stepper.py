@@ -48,7 +48,7 @@ class Stepper(QWidget):
         self._listed: Any = None
 
     def show_decision(self, viewpoint: Viewpoint) -> None:
-        decisions: Any = viewpoint.step.decisions
+        decisions = viewpoint.step.decisions
         index, total = viewpoint.decision, len(decisions)
         if decisions is not self._listed:
             self._listed = decisions

@@ -96,7 +96,7 @@ def scene_of(viewpoint: Viewpoint) -> Scene:
 
 def _decision_scene(code: Code, so_far: Decided, index: int) -> Scene:
     state, new = so_far.state, dict(so_far.decision.assigned)
-    active = set(getattr(state, "active", state.registers))  # only a linear scan lets values expire
+    active = set(state.active)
     stays = {name: Stay.NEW if name in new else Stay.HELD if name in active else Stay.OVER for name in state.registers}
     heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
     scene = _assignment(code, heading, state.registers, stays)

@@ -6,17 +6,17 @@ from functools import cached_property
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.values import about_parameters
+from mirviz.analysis.wording import counted, listed
 from mirviz.mir import Function
 from mirviz.passes import Settings
-from mirviz.passes.regalloc.decisions import Decisions, Round
 from mirviz.passes.regalloc.demands import Demands, demands
 from mirviz.passes.regalloc.interference import touched
 from mirviz.passes.regalloc.palette import Palette
 from mirviz.passes.regalloc.returns_twice import save_for_second_return
 from mirviz.passes.regalloc.rewrite import rewrite
-from mirviz.passes.regalloc.sentences import Action
 from mirviz.passes.regalloc.shape import require_two_address_form
 from mirviz.passes.regalloc.spill import Homes, spill
+from mirviz.timeline.decisions import DecisionKind, Decisions, Round
 from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.sequel import chained
 
@@ -28,6 +28,12 @@ class Result:
     registers: dict[str, str] = field(default_factory=dict)
     spilled: list[str] = field(default_factory=list)
     displaced: dict[str, int] = field(default_factory=dict)
+
+
+def record_displacement(record: Round, value: str, holders: list[str], register: str) -> None:
+    """Record that values which cannot be spilled must leave a register to `value` in the next round."""
+    text = f"Neither {value} nor {holders[0]} can be spilled: next round, {holders[0]} must leave {register} to {value}"
+    record.add(DecisionKind.DISPLACE, text, (value, *holders), register=register)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +84,14 @@ class Attempt:
         """The next round, or the allocated function if every value got a register."""
         registers = result.registers
         if result.spilled or result.displaced:
-            record.tell(Action.START_AGAIN, result.spilled)
+            again = f"{listed(result.spilled)} got no register: add spill code and start again"
+            record.add(DecisionKind.START_AGAIN, again if result.spilled else "Start again", result.spilled)
             outcome, homes = spill(self.function, result.spilled, self.palette, self.homes)
             displaced = {value: rows | self.displaced.get(value, 0) for value, rows in result.displaced.items()}
             spills, rounds = (*self.spills, outcome), (*self.rounds, record)
             return Attempt(self.original, self.palette, homes, spills, rounds, {**self.displaced, **displaced})
-        record.tell(Action.DONE, (), len(set(map(self.palette.colour_of, set(registers.values())))))
+        used = counted(len(set(map(self.palette.colour_of, set(registers.values())))), "register is", "registers are")
+        record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
         slots = frozenset(self.homes.slots.values())
         return replace(
             chained(self.original, [*self.spills, rewrite(self.function, registers)]),

@@ -8,31 +8,23 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
 
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function, Instruction
 from mirviz.passes.regalloc.constants import recipe
 from mirviz.passes.regalloc.interference import touched
-from mirviz.passes.regalloc.palette import Choices, Palette
+from mirviz.passes.regalloc.palette import Choices, Palette, colours_in
 from mirviz.passes.regalloc.shape import first_site
 from mirviz.passes.regalloc.spill import Homes
 from mirviz.semantics.control import is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.semantics.effects import effects
+from mirviz.timeline.decisions import WeightedCopy
 from mirviz.timeline.edit import Refusal
 
 #: What making a constant again costs, where a reload costs 1.
 _REMAKING = 0.1
-
-
-class Copy(NamedTuple):
-    """The copies between two registers, of which `other` may be physical, and how often they run."""
-
-    value: str
-    other: str
-    runs: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +35,13 @@ class Demands:
     #: How many loads and stores would run if it were spilled. Infinite where spilling would free no register.
     costs: Mapping[str, float]
     #: Those that vanish if both sides get one colour, the most often run first.
-    copies: tuple[Copy, ...]
+    copies: tuple[WeightedCopy, ...]
+
+    def allowed_registers(self) -> dict[str, tuple[str, ...]]:
+        """Return the names of the registers that each value may take."""
+        keys = {value: (choice, self.open_colours[value]) for value, choice in self.choices.items()}
+        names = {key: tuple(key[0].registers[colour] for colour in colours_in(key[1])) for key in set(keys.values())}
+        return {value: names[key] for value, key in keys.items()}
 
     def partners(self) -> Mapping[str, list[tuple[str, float]]]:
         """For each value, the other side of each of its copies, and how often that runs."""
@@ -137,7 +135,7 @@ def _costs(function: Function, homes: Homes, values: Collection[str]) -> dict[st
     return {value: max(cost, 0) * (_REMAKING if recipe(function, value) else 1) for value, cost in costs.items()}
 
 
-def _copies(function: Function, palette: Palette) -> tuple[Copy, ...]:
+def _copies(function: Function, palette: Palette) -> tuple[WeightedCopy, ...]:
     runs = frequencies(function)
     found: dict[tuple[str, str], float] = defaultdict(float)
     for block in function.blocks:
@@ -145,4 +143,4 @@ def _copies(function: Function, palette: Palette) -> tuple[Copy, ...]:
             value, other = sorted((side.name for side in line.operands), reverse=True)  # % sorts after $
             if value[0] == "%" and value != other and palette.vanishes(line, function.classes):
                 found[value, other] += runs[block.number]
-    return tuple(sorted((Copy(*pair, total) for pair, total in found.items()), key=lambda copy: -copy.runs))
+    return tuple(sorted((WeightedCopy(*pair, total) for pair, total in found.items()), key=lambda copy: -copy.runs))

@@ -23,13 +23,13 @@ from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.color import Colouring, color
 from mirviz.passes.regalloc.attempt import Attempt
-from mirviz.passes.regalloc.decisions import Decisions, GraphState
-from mirviz.passes.regalloc.sentences import Action, Decision, crowd
+from mirviz.passes.regalloc.decisions import GraphState
+from mirviz.timeline.decisions import Decision, DecisionKind, Decisions
 from mirviz.timeline.edit import Outcome, Refusal
 
 _Move = Callable[[Colouring], None]
 #: Tests that a copy failed: the allocator records them, but they move nothing.
-_NO_MOVE = (Action.POSTPONE, Action.INTERFERE, Action.NO_COMMON_REGISTER)
+_NO_MOVE = (DecisionKind.POSTPONE, DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)
 
 
 class IllegalMove(MirvizError):
@@ -86,7 +86,7 @@ class Game:
         node, graph = self._node_in_graph(value), self._colouring.graph
         easier = [graph.names[other] for other in self._colouring.hopes if graph.is_low(other)]
         if easier and not graph.is_low(node):
-            risk = f"{crowd(value, *graph.crowd(node))}, so it may find no register"
+            risk = f"{graph.describe_degree(node)}, so it may find no register"
             raise IllegalMove(f"{risk}; {listed(easier)} can still be pushed safely")
         self._play(lambda colouring: colouring.push(node))
 
@@ -104,7 +104,7 @@ class Game:
             raise IllegalMove(f"there is no open copy between {value} and {other}, so merging them would gain nothing")
         trial = self._replayed()
         trial.coalesce(copy)
-        if (verdict := trial.record.decisions[-1]).action in _NO_MOVE:
+        if (verdict := trial.record.decisions[-1]).kind in _NO_MOVE:
             raise IllegalMove(verdict.text)
         self._play(lambda colouring: colouring.coalesce(copy))
 
@@ -133,7 +133,7 @@ class Game:
         trial = self._replayed()
         known = len(trial.record.decisions)
         self._apply(_allocators_move, trial)
-        return next(decision for decision in trial.record.decisions[known:] if decision.action not in _NO_MOVE)
+        return next(decision for decision in trial.record.decisions[known:] if decision.kind not in _NO_MOVE)
 
     def follow_hint(self) -> None:
         self._play(_allocators_move)
@@ -195,5 +195,5 @@ class Game:
 def _allocators_move(colouring: Colouring) -> None:
     decisions = colouring.record.decisions
     known = len(decisions)
-    while len(decisions) == known or decisions[-1].action in _NO_MOVE:
+    while len(decisions) == known or decisions[-1].kind in _NO_MOVE:
         colouring.step()

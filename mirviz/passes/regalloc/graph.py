@@ -8,6 +8,7 @@ from operator import or_
 
 from mirviz.passes.regalloc.attempt import Attempt
 from mirviz.passes.regalloc.interference import interference
+from mirviz.passes.regalloc.sentences import degree_text
 
 
 class Graph:
@@ -48,9 +49,9 @@ class Graph:
         """Whether it is sure of a register, whatever its neighbours get."""
         return self.degree(node) < self.limit[node]
 
-    def crowd(self, node: int) -> tuple[int, int, int, int]:
-        """The numbers that `sentences.crowd` tells."""
-        return len(self.neighbours[node]), self.degree(node), self.limit[node], len(self.choices[node].registers)
+    def describe_degree(self, node: int) -> str:
+        offered = len(self.choices[node].registers)
+        return degree_text(self.names[node], len(self.neighbours[node]), self.degree(node), self.limit[node], offered)
 
     def remove(self, node: int) -> set[int]:
         """Returns the neighbours that it had."""

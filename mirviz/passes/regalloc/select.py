@@ -6,11 +6,11 @@ Among the free colours it prefers one that makes a copy vanish (biased colouring
 from collections import defaultdict
 from math import inf
 
-from mirviz.passes.regalloc.attempt import Attempt, Result
-from mirviz.passes.regalloc.decisions import Round
+from mirviz.passes.regalloc.attempt import Attempt, Result, record_displacement
 from mirviz.passes.regalloc.graph import Graph
 from mirviz.passes.regalloc.palette import colours_in
-from mirviz.passes.regalloc.sentences import Action
+from mirviz.passes.regalloc.sentences import evict_text, select_hint_text, select_text, spill_text
+from mirviz.timeline.decisions import DecisionKind, Round
 
 
 class Selection:
@@ -46,11 +46,16 @@ class Selection:
         taken = tuple(graph.choices[node].registers[colour] for colour in colours_in(graph.open[node] & ~free))
         barred = len(graph.choices[node].registers) - graph.open[node].bit_count()
         if chosen is None:
-            self.record.tell(Action.SPILL, self._spill(node), name, taken, barred)
-        elif partner:
-            self.record.tell(Action.SELECT_HINT, (name, partner), self.assign(node, chosen), free.bit_count())
+            spilled = self._spill(node)
+            self.record.add(DecisionKind.SPILL, spill_text(name, spilled, taken, barred), spilled)
+            return
+        assigned = self.assign(node, chosen)
+        if partner:
+            text = select_hint_text(name, assigned[0][1], partner, free.bit_count())
+            self.record.add(DecisionKind.SELECT_HINT, text, (name, partner), assigned)
         else:
-            self.record.tell(Action.SELECT, [name], self.assign(node, chosen), taken, barred, free.bit_count())
+            text = select_text(name, assigned[0][1], taken, barred, free.bit_count())
+            self.record.add(DecisionKind.SELECT, text, [name], assigned)
 
     def assign(self, node: int, colour: int) -> tuple[tuple[str, str], ...]:
         self.colours[node] = colour
@@ -100,12 +105,14 @@ class Selection:
         register, rows = graph.choices[node].registers[colour], graph.choices[node].covers[colour]
         for other in holders:
             if self._spillable(other):
-                self.record.tell(Action.EVICT, (name, *self._spill(other)), register)
+                spilled = self._spill(other)
+                text = evict_text(name, spilled, register)
+                self.record.add(DecisionKind.EVICT, text, (name, *spilled), register=register)
             else:
                 self._release(other)
                 members = [graph.names[member] for member in graph.members[other]]
                 self.result.displaced.update(dict.fromkeys(members, rows))
-                self.record.tell(Action.DISPLACE, (name, *members), register)
+                record_displacement(self.record, name, members, register)
         return self.free(node)
 
     def _spillable(self, node: int) -> list[str]:

@@ -1,63 +1,49 @@
 """An allocator's decisions as data, and back. Each keeps the sentence that told it, so no allocator has to run."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from mirviz.mir import Function
-from mirviz.passes.regalloc.decisions import Decisions, GraphState, Round, ScanState, block_starts
-from mirviz.passes.regalloc.demands import Copy, Demands
-from mirviz.passes.regalloc.palette import Choices
-from mirviz.passes.regalloc.sentences import Action, Decision
+from mirviz.passes.regalloc.decisions import GraphRound, ScanRound, block_starts
 from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import Damage, require
 from mirviz.sources.workspace.code import Table, Tables, row_at
+from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round, WeightedCopy
 
-_ON_COPIES = (Action.INTERFERE, Action.NO_COMMON_REGISTER)
-_ON_PAIRS = (Action.BRIGGS, Action.GEORGE, Action.PRECOLOUR, Action.POSTPONE, *_ON_COPIES)
-_ON_ROUNDS = (Action.START, Action.START_AGAIN, Action.DONE)
-_OF_SCANS = (Action.EXPIRE, Action.TAKE, Action.TAKE_HINT, Action.TAKE_OVER, Action.SPILL_NEW)
-
-
-class Recorded(Decision):
-    """A decision that was read. Its facts are the copy that it is about, what it assigned, and its sentence."""
-
-    __slots__ = ()
-
-    @property
-    def assigned(self) -> Iterable[tuple[str, str]]:
-        return tuple(self.facts[1])
-
-    @property
-    def text(self) -> str:
-        return str(self.facts[2])
+_ON_COPIES = (DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)
+_ON_PAIRS = (DecisionKind.BRIGGS, DecisionKind.GEORGE, DecisionKind.PRECOLOUR, DecisionKind.POSTPONE, *_ON_COPIES)
+_ON_ROUNDS = (DecisionKind.START, DecisionKind.START_AGAIN, DecisionKind.DONE)
+_OF_SCANS = (
+    DecisionKind.EXPIRE,
+    DecisionKind.TAKE,
+    DecisionKind.TAKE_HINT,
+    DecisionKind.TAKE_OVER,
+    DecisionKind.SPILL_NEW,
+)
 
 
 def written_rounds(decisions: Decisions, tables: Tables) -> Iterator[schema.Round]:
-    for start, end in zip(decisions.starts, (*decisions.starts[1:], len(decisions)), strict=True):
-        state = decisions.state(start)
+    for record in decisions.rounds:
         choices: Table[tuple[str, ...]] = Table()
-        names = state.nodes if isinstance(state, GraphState) else list(state.costs)
-        numbers = {name: number for number, name in enumerate(names)}
         values = []
-        for number, name in enumerate(names):
-            others = sorted(map(numbers.__getitem__, state.neighbours(name))) if isinstance(state, GraphState) else ()
-            cost, choice = state.costs[name], choices.index(tuple(state.open_registers(name)))
-            earlier = tuple([other for other in others if other < number])
+        for number, (name, cost) in enumerate(record.costs.items()):
+            others = record.neighbours[number] if isinstance(record, GraphRound) else ()
+            earlier = tuple(sorted(other for other in others if other < number))
+            choice = choices.index(record.allowed.get(name, ()))
             values.append(schema.Value(name, choice, None if cost == inf else float(cost), earlier))
         yield schema.Round(
-            tables.function(state.function),
+            tables.function(record.function),
             tuple(choices.rows),
             tuple(values),
-            tuple((value, other, float(runs)) for value, other, runs in state.copies),
-            tuple(map(_written, decisions[start:end])),
-            tuple((name, *ends) for name, ends in state.intervals.items()) if isinstance(state, ScanState) else None,
+            tuple((value, other, float(runs)) for value, other, runs in record.copies),
+            tuple(
+                schema.Decision(d.kind.value, d.text, d.values, d.assigned, d.copy, d.register, d.created, d.log)
+                for d in record.decisions
+            ),
+            tuple((name, *ends) for name, ends in record.intervals.items()) if isinstance(record, ScanRound) else None,
+            is_plain=not isinstance(record, GraphRound | ScanRound),
         )
-
-
-def _written(decision: Decision) -> schema.Decision:
-    copy = decision.facts[0] if decision.action in _ON_COPIES else None
-    return schema.Decision(decision.action.value, decision.text, decision.values, tuple(decision.assigned), copy)
 
 
 def read_rounds(rows: Sequence[schema.Round], functions: Sequence[Function]) -> Decisions:
@@ -73,41 +59,46 @@ def read_rounds(rows: Sequence[schema.Round], functions: Sequence[Function]) -> 
 def _read_round(row: schema.Round, function: Function) -> Round:
     names = {value.name for value in row.values}
     require(len(names) == len(row.values), "a round lists a value twice")
-    offers = [Choices(dict(enumerate(registers)), {}, 1) for registers in row.choices]
-    choices = {value.name: row_at(offers, value.choice, "choice of registers") for value in row.values}
-    demands = Demands(
-        choices,
-        {name: (1 << len(choice.registers)) - 1 for name, choice in choices.items()},
-        {value.name: inf if value.cost is None else value.cost for value in row.values},
-        tuple(Copy(*copy) for copy in row.copies),
-    )
+    costs = {value.name: inf if value.cost is None else value.cost for value in row.values}
+    allowed = {value.name: row_at(row.choices, value.choice, "choice of registers") for value in row.values}
+    decisions = list(map(_read_decision, row.decisions))
+    require(decisions[0].kind is DecisionKind.START, "a round has no start")
+    common = function, costs, allowed, tuple(WeightedCopy(*copy) for copy in row.copies), decisions
+    if row.is_plain:
+        return Round(*common)
     named = (
         *(side for copy in row.copies for side in copy[:2]),
         *(name for decision in row.decisions for name in (*decision.values, *dict(decision.assigned))),
     )
     require(all(name in names or name[0] == "$" for name in named), "a round names a value that it does not have")
-    decisions = [_read_decision(decision, names, row.intervals is not None) for decision in row.decisions]
-    require(decisions[0].action is Action.START, "a round has no start")
+    for decision in decisions:
+        _check_decision(decision, names, row.intervals is not None)
     if row.intervals is None:
-        return Round(function, demands, decisions, neighbours=_read_neighbours(row.values))
+        return GraphRound(*common, neighbours=_read_neighbours(row.values))
     intervals = {name: (first, last) for name, first, last in row.intervals}
     end = block_starts(function)[-1]
     fits = all(name in names and first <= last <= end for name, first, last in row.intervals)
     require(fits and function.blocks, "an interval lies outside its function")
     require(all(name in intervals or name[0] == "$" for name in named), "a value has no interval")
-    return Round(function, demands, decisions, intervals=intervals)
+    return ScanRound(*common, intervals=intervals)
 
 
-def _read_decision(row: schema.Decision, names: set[str], in_scan: bool) -> Decision:
+def _read_decision(row: schema.Decision) -> Decision:
     try:
-        action = Action(row.action)
+        kind = DecisionKind(row.action)
     except ValueError:
         raise Damage(f"there is no action '{row.action[:40]}'") from None
-    if action not in _ON_ROUNDS:
-        require(action is Action.DISPLACE or (action in _OF_SCANS) == in_scan, f"'{action}' is another allocator's")
-        require(len(row.values) > (action in _ON_PAIRS), f"a decision to {action} lacks its values")
-        require(row.values[0] in names or action in _ON_COPIES, f"a decision to {action} is about no value")
-    return Recorded(action, row.values, (row.copy, row.assigned, row.text))
+    register = row.register or (row.assigned[0][1] if row.assigned else None)
+    return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log)
+
+
+def _check_decision(decision: Decision, names: set[str], in_scan: bool) -> None:
+    """Require what the state of a graph or of a scan takes for granted."""
+    kind, values = decision.kind, decision.values
+    if kind not in _ON_ROUNDS:
+        require(kind is DecisionKind.DISPLACE or (kind in _OF_SCANS) == in_scan, f"'{kind}' is another allocator's")
+        require(len(values) > (kind in _ON_PAIRS), f"a decision to {kind} lacks its values")
+        require(values[0] in names or kind in _ON_COPIES, f"a decision to {kind} is about no value")
 
 
 def _read_neighbours(values: Sequence[schema.Value]) -> "list[array[int]]":

@@ -6,7 +6,7 @@ from itertools import combinations
 from hypothesis import given, settings
 
 from mirviz.passes.regalloc.decisions import CopyState
-from mirviz.passes.regalloc.sentences import Action
+from mirviz.timeline.decisions import DecisionKind
 from tests.passes.regalloc.machine import programs
 from tests.passes.regalloc.programs import step_after
 
@@ -36,7 +36,7 @@ def test_colouring_states_agree_with_the_sentences(text):
     for index, decision in enumerate(step.decisions):
         assert decision.text
         state = step.decisions.state(index)
-        if decision.action in (Action.SIMPLIFY, Action.POTENTIAL_SPILL):
+        if decision.kind in (DecisionKind.SIMPLIFY, DecisionKind.POTENTIAL_SPILL):
             node = decision.values[0]
             degree = sum(map(state.in_graph, state.neighbours(node)))
             assert decision.text.startswith(f"{node} has {degree} neighbour")
@@ -63,5 +63,5 @@ def test_active_intervals_hold_different_registers(text):
 
 def test_a_spill_across_a_call_accounts_for_every_register():
     text = "bb.0:\n  %a = INPUT\n  %b = INPUT\n  CALL\n  RET %a, %b"
-    spill = next(d.text for d in step_after(text, "color", registers=3).decisions if d.action == "spill")
+    spill = next(d.text for d in step_after(text, "color", registers=3).decisions if d.kind == "spill")
     assert "rule out 2 registers, and its neighbours hold $r2, which leaves none" in spill

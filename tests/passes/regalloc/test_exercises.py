@@ -128,7 +128,7 @@ def test_a_label_of_the_students_own_is_explained():
 def test_typed_copies_reach_the_allocator_in_the_timeline_and_in_the_table():
     source = open_source(Input(str(SAMPLES / "lessons" / "freeze.mir")), Options(settings=Settings(2)))
     step = list(source.steps("freeze"))[-1]
-    assert "freeze" in [decision.action for decision in step.decisions]
+    assert "freeze" in [decision.kind for decision in step.decisions]
     assert not step.allocation.spill_slots
     assert next(compare_allocators(source, "freeze")).totals == count(step.allocation).totals
 

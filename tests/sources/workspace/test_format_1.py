@@ -18,9 +18,9 @@ from mirviz.draw.saved_view import saved_view
 from mirviz.draw.views import VIEWS
 from mirviz.mir import Block, Function, Problem
 from mirviz.passes import Settings
-from mirviz.passes.regalloc.sentences import Action
 from mirviz.sources import Input
 from mirviz.sources.workspace import schema, with_view
+from mirviz.timeline.decisions import DecisionKind
 from mirviz.timeline.step import Event, Kind, Origin, Step
 from tests.support.workspaces import members, plain, reopened, zipped
 
@@ -84,7 +84,7 @@ def test_the_names_that_format_1_stores_still_mean_something():
     kinds += "spill reload assigned block-added block-removed"
     actions = "start start-again done displace simplify briggs george precolour postpone interfere no-common-register "
     actions += "freeze potential-spill select select-hint spill evict expire take take-hint take-over spill-new"
-    assert set(kinds.split()) <= set(Kind) and set(actions.split()) <= set(Action)
+    assert set(kinds.split()) <= set(Kind) and set(actions.split()) <= set(DecisionKind)
 
 
 @pytest.mark.parametrize(

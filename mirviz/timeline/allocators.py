@@ -1,0 +1,32 @@
+"""The table of register allocators, built in and LLVM's. It is only data, so that every package can read it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Allocator:
+    #: The name of its pass, and so of its step.
+    name: str
+    #: For a built-in allocator, the sentence that describes its pass.
+    purpose: str = ""
+    #: For one of LLVM's, the value of llc's `-regalloc=` that selects it.
+    llc_option: str = ""
+    #: Whether the comparison of allocators has a row for it.
+    is_compared: bool = True
+
+
+FAST_ALLOCATOR = "regallocfast"
+#: LLVM's other allocators only choose registers, and this pass writes them into the code.
+REWRITER = "virtregrewriter"
+
+ALLOCATORS = (
+    Allocator("color", "Assigns registers by colouring the interference graph"),
+    Allocator("linear-scan", "Assigns registers in one sweep over live intervals"),
+    Allocator("greedy", llc_option="greedy"),
+    Allocator("regallocbasic", llc_option="basic"),
+    Allocator(FAST_ALLOCATOR, llc_option="fast", is_compared=False),
+    Allocator("regallocpbqp", llc_option="pbqp", is_compared=False),
+)
+#: The first is the default.
+BUILT_IN_ALLOCATORS = tuple(row.name for row in ALLOCATORS if not row.llc_option)
+LLVM_ALLOCATORS = frozenset(row.name for row in ALLOCATORS if row.llc_option)
