@@ -19,6 +19,7 @@ from mirviz.llvm.pass_names import for_target, runnable_passes
 from mirviz.llvm.tools import Tool, find
 from mirviz.passes import PASSES
 from mirviz.sources import Language, Options
+from mirviz.timeline.allocators import ALLOCATORS
 
 _TARGETS = ("aarch64", "x86-64", "arm", "riscv")
 _LEVELS = ("-O0", "-O1", "-O2", "-O3")
@@ -26,7 +27,7 @@ _LLC_FLAGS = (
     "-global-isel",
     "-fast-isel",
     "-verify-machineinstrs",
-    *(f"-regalloc={name}" for name in ("greedy", "basic", "fast", "pbqp")),
+    *(f"-regalloc={row.llc_option}" for row in ALLOCATORS if row.llc_option),
     *("-mcpu=", "-mattr=", "-frame-pointer=all", "-start-before=", "-start-after=", "-stop-after="),
 )
 _CLANG_FLAGS = (

@@ -14,7 +14,8 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.passes import OUT_OF_SSA
 from mirviz.sources import Options
-from mirviz.sources.allocators import BUILT_IN, Row, compare_allocators
+from mirviz.sources.allocators import Row, compare_allocators
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.edit import Refusal
 from mirviz.timeline.sizes import size_of
 
@@ -29,8 +30,8 @@ def with_settings(options: Options, **changes: Any) -> Options:
 def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, ...]:
     """The list with this allocator in place of its own, or else led out of SSA form and up to this one."""
     passes = passes or ()
-    if any(name in BUILT_IN for name in passes):
-        return tuple(allocator if name in BUILT_IN else name for name in passes)
+    if any(name in BUILT_IN_ALLOCATORS for name in passes):
+        return tuple(allocator if name in BUILT_IN_ALLOCATORS else name for name in passes)
     done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
     return (*passes, *OUT_OF_SSA[done:], allocator)
 
@@ -59,7 +60,7 @@ def mir_at(request: Request, step: str) -> bytes:
 
 def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:
     """The same function through `hoist` and an allocator, on a target that is not register-rich and on one that is."""
-    allocator = next((name for name in passes or () if name in BUILT_IN), BUILT_IN[0])
+    allocator = next((name for name in passes or () if name in BUILT_IN_ALLOCATORS), BUILT_IN_ALLOCATORS[0])
     passes = with_allocator(passes if passes and "hoist" in passes else ("hoist",), allocator)
     options = replace(request.options, passes=passes)
     poor = with_settings(options, register_rich=False, rich_threshold=max(options.settings.rich_threshold, 64))

@@ -14,6 +14,7 @@ from mirviz.llvm import catalog
 from mirviz.llvm.dump import has_slots, same_code
 from mirviz.llvm.failure import Complaint, Failure
 from mirviz.llvm.records import Assembly, Banner, Diagnostic, Dump, Record
+from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.log_notes import (
     CUT_SHORT,
@@ -23,7 +24,6 @@ from mirviz.timeline.log_notes import (
     NOT_CLOSED,
     UNNAMED_PASSES,
 )
-from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import INPUT
 
 SLOT_FLAGS = (f"-print-before={REWRITER}", f"-print-after={REWRITER}")

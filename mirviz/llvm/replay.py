@@ -22,9 +22,9 @@ from mirviz.llvm.steps import as_step
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.mir.printer import print_function
 from mirviz.mir.reader import Module
+from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.choose import spellings
 from mirviz.timeline.infer import follow
-from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.step import Origin, Step
 
 

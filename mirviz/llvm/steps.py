@@ -7,9 +7,9 @@ from mirviz.llvm.failure import pinned, placed_error
 from mirviz.llvm.history import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.allocator_steps import with_allocator_events
+from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.infer import follow
-from mirviz.timeline.rewriter import REWRITER
 from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import Origin, Step
 

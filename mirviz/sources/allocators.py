@@ -1,7 +1,7 @@
 """One function, given to the two built-in allocators and to LLVM's `greedy` and `basic`.
 
-All four start from the same MIR, as it stands just before PHIs are eliminated. Where registers are limited and LLVM
-takes part, all four hand out the set that `-stress-regalloc` leaves, since LLVM can be given no other.
+All start from the same MIR, as it stands just before PHIs are eliminated. Where registers are limited and LLVM
+takes part, all hand out the set that `-stress-regalloc` leaves, since LLVM can be given no other.
 """
 
 from collections.abc import Iterator
@@ -15,13 +15,20 @@ from mirviz.mir import Function
 from mirviz.passes import OUT_OF_SSA, default_passes
 from mirviz.sources import Input, Options, Source, language_of, open_source
 from mirviz.sources.mir_file import MirFile
+from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
 from mirviz.timeline.choose import current_name, step_label
 from mirviz.timeline.costs import assigning_step, counts_at
 from mirviz.timeline.step import INPUT
 
-BUILT_IN = ("color", "linear-scan")
-REAL = ("greedy", "basic")
-_LEAVING_SSA = (*OUT_OF_SSA, *BUILT_IN, "phi-node-elimination", "twoaddressinstruction", "register-coalescer")
+#: As `-regalloc=` names them.
+COMPARED_FROM_LLVM = tuple(row.llc_option for row in ALLOCATORS if row.llc_option and row.is_compared)
+_LEAVING_SSA = (
+    *OUT_OF_SSA,
+    *BUILT_IN_ALLOCATORS,
+    "phi-node-elimination",
+    "twoaddressinstruction",
+    "register-coalescer",
+)
 #: The last pass before PHI elimination in LLVM's pipeline.
 _LAST_IN_SSA = "livevars"
 
@@ -35,7 +42,7 @@ class Row:
 
 
 def compare_allocators(source: Source, name: str) -> Iterator[Row]:
-    """Four rows, each as soon as it is known. Raises `MirvizError` for an input that yields no MIR, such as a log."""
+    """Yield each row as soon as it is known. Raises `MirvizError` for an input that yields no MIR, such as a log."""
     source = source.holding(name)
     start = Input("allocation.mir", source.mir_of(name, _starting_step(source, name)).encode())
     for_clang = language_of(source.input.name, source.input.read()).needs_clang
@@ -46,12 +53,12 @@ def compare_allocators(source: Source, name: str) -> Iterator[Row]:
     options = replace(options, settings=replace(options.settings, stress=not absent))
     # Where the timeline leaves the copies to a built-in allocator, so does the table.
     shown = source.options.passes or default_passes(function)
-    keeps_copies = "coalesce" not in shown and any(each in BUILT_IN for each in shown)
+    keeps_copies = "coalesce" not in shown and any(each in BUILT_IN_ALLOCATORS for each in shown)
     before = [each for each in OUT_OF_SSA if each != "coalesce" or not keeps_copies]
-    for allocator in BUILT_IN:
+    for allocator in BUILT_IN_ALLOCATORS:
         yield _row(allocator, start, replace(options, passes=(*before, allocator)), name)
     resume = f"-start-before={'phi-node-elimination' if function.in_ssa else 'register-coalescer'}"
-    for allocator in REAL:
+    for allocator in COMPARED_FROM_LLVM:
         real = replace(options, passes=None, flags=(*flags.overridden(own, [f"-regalloc={allocator}"]), resume))
         yield Row(allocator, None, absent) if absent else _row(allocator, start, real, name)
 

@@ -10,8 +10,8 @@ from mirviz.llvm.dump import DumpReader
 from mirviz.llvm.history import Snapshot
 from mirviz.llvm.steps import allocation_rounds, alone, followed
 from mirviz.sources.source import ALLOCATION, Source
+from mirviz.timeline.allocators import FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.choose import LAST, current_name, step_index
-from mirviz.timeline.rewriter import FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, Origin, Step
 
 

@@ -12,8 +12,9 @@ from mirviz.llvm.noise import as_utf8
 from mirviz.llvm.records import Banner, Dump
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.source import Entry, Input, Options
+from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.log_notes import SPARSE
-from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE, REWRITER
+from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
 _MIXED = (

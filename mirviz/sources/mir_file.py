@@ -18,8 +18,8 @@ from mirviz.passes import default_passes, find_pass, run_function, run_pass
 from mirviz.sources.run_line import choose_run_line, llc_flags
 from mirviz.sources.source import REAL, Entry, Input, Options, Source
 from mirviz.timeline.allocator_steps import with_allocator_events
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.choose import LAST
-from mirviz.timeline.rewriter import ALLOCATORS
 from mirviz.timeline.step import INPUT, Step
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class MirFile(Source):
         line = choose_run_line(self.run_lines, self.options, stated, self._real or ["none"])
         given = llc_flags(line, self.options, stated, "" if target.name == "unknown" else target.name)
         llc, limit = find("llc", self.options.llc), self.options.settings.registers
-        stress = [f"-stress-regalloc={limit}"] if limit and not ALLOCATORS.isdisjoint(self._real) else []
+        stress = [f"-stress-regalloc={limit}"] if limit and not LLVM_ALLOCATORS.isdisjoint(self._real) else []
         own = flags.overridden((*pointer_flags(llc, self.module.ir), *stress), given)
         compiler = Compiler(llc, "mir", own, self.input.name)
         return Replay(self.module, compiler.without_pipeline(), bool(flags.value_of("passes", given)))

@@ -33,8 +33,9 @@ from mirviz.sources.dumped import Dumped
 from mirviz.sources.kinds import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, Entry, Input, NotReachedError, Options
 from mirviz.sources.stress import with_available
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import LAST, current_name
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, MAY_COUNT_OTHERWISE, REWRITER
+from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import INPUT, Step
 
 SELECTED = "finalize-isel"
@@ -272,7 +273,7 @@ class Pipeline(Dumped):
         if snapshot.name == REWRITER and 0 < self.compiler.tool.release < _FIRST_WITH_TODAYS_COUNTS:
             snapshot = snapshot.noted(MAY_COUNT_OTHERWISE)
         limit = self.options.settings.registers
-        if not limit or snapshot.name not in (*ALLOCATORS, REWRITER):
+        if not limit or snapshot.name not in (*LLVM_ALLOCATORS, REWRITER):
             return snapshot
         note = f"Run with -stress-regalloc={limit}: each class keeps {limit} registers, and callee-saved ones go first."
         return snapshot.noted(note)

@@ -16,8 +16,8 @@ from mirviz.sources import Language, Source
 from mirviz.sources.checking import Checker, unmatched_steps
 from mirviz.sources.llc_test import as_test, checked_symptom, llc_of, source_of, with_one_function
 from mirviz.sources.mir_file import MirFile
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import current_name, step_index
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, Step
 
 _PLAIN = ("-simplify-mir",)
@@ -43,7 +43,9 @@ def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer
         raise MirvizError(f"nothing is wrong with {name}; name the pass to test with --step", source.input.name)
     last = max(chosen, verdict.index or 0)
     # What an allocator has assigned is in no file, so a test of the rewriter must allocate first.
-    allocator = max((i for i in range(chosen + 1) if steps[i].name in ALLOCATORS - {FAST_ALLOCATOR}), default=chosen)
+    allocator = max(
+        (i for i in range(chosen + 1) if steps[i].name in LLVM_ALLOCATORS - {FAST_ALLOCATOR}), default=chosen
+    )
     first = chosen if any(each.name == REWRITER for each in steps[allocator:chosen]) else allocator
     passes = [each.name for each in steps[first : last + 1]]
     if isinstance(source, MirFile):

@@ -10,9 +10,8 @@ from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
 from mirviz.sources.run_line import choose_run_line
 from mirviz.sources.source import REAL, Options, Unused
-from mirviz.timeline.rewriter import ALLOCATORS
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
 
-_BUILT_IN_ALLOCATORS = ("color", "linear-scan")
 _NO_LLC = "only built-in passes run, and llc does not"
 
 
@@ -73,11 +72,11 @@ def _unused_settings(
     given = given_settings(options.settings)
     if "hoist" not in (passes or ()):
         yield from unused_records((name for name in given if "rich" in name), "only the pass hoist reads that")
-    if not is_whole and (passes is None or any(name in passes for name in _BUILT_IN_ALLOCATORS)):
+    if not is_whole and (passes is None or any(name in passes for name in BUILT_IN_ALLOCATORS)):
         return
     if "--preserved" in given:
         yield Unused(("--preserved",), "only the built-in allocators read that")
-    if "--registers" in given and not is_whole and ALLOCATORS.isdisjoint(real):
+    if "--registers" in given and not is_whole and LLVM_ALLOCATORS.isdisjoint(real):
         yield Unused(("--registers",), "no pass in the list allocates registers")
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from mirviz.analysis.wording import counted, name_order
 from mirviz.mir import At, Function
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import Event, Kind, Step
 
 _LISTED = 6
@@ -34,7 +34,7 @@ def with_allocator_events(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def _is_allocator(step: Step) -> bool:
-    return bool(step.origin) and current_name(step.name) in ALLOCATORS - {FAST_ALLOCATOR}
+    return bool(step.origin) and current_name(step.name) in LLVM_ALLOCATORS - {FAST_ALLOCATOR}
 
 
 def _explained(held: Sequence[Step], rewriter: Step | None) -> Iterator[Step]:

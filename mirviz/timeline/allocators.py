@@ -11,7 +11,7 @@ class Allocator:
     purpose: str = ""
     #: For one of LLVM's, the value of llc's `-regalloc=` that selects it.
     llc_option: str = ""
-    #: Whether the comparison of allocators has a row for it.
+    #: For one of LLVM's, whether the comparison of allocators has a row for it.
     is_compared: bool = True
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mirviz.mir import Function
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.assembly_diff import AssemblyFile, LinePair, assembly_diff
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.diff import BlockDiff, FunctionDiff, RowKind, function_diff
@@ -15,7 +16,6 @@ from mirviz.timeline.header_diff import EntryDiff, header_diff
 from mirviz.timeline.infer import carry_ids
 from mirviz.timeline.match import match
 from mirviz.timeline.meaning import meaning
-from mirviz.timeline.rewriter import ALLOCATORS
 from mirviz.timeline.sequences import common
 from mirviz.timeline.step import INPUT, Kind, Step
 
@@ -268,7 +268,7 @@ def _opcodes(function: Function) -> list[str]:
 def _role(step: Step) -> str:
     """Each target has its own name for instruction selection, and an allocator may run with nothing to assign."""
     name = current_name(step.name)
-    if name in ALLOCATORS and step.origin and step.origin.command and not (step.events or step.stopped):
+    if name in LLVM_ALLOCATORS and step.origin and step.origin.command and not (step.events or step.stopped):
         return f"idle {name}"
     return "isel" if name.endswith("-isel") and name != "finalize-isel" else name
 

@@ -6,8 +6,9 @@ from functools import lru_cache
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import Counts, Kind, Round, count, count_rounds, count_without_assignment
 from mirviz.semantics.copies import copy_instructions
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, FAST_NOT_COUNTED, NO_SLOT_INDEXES, REWRITER
+from mirviz.timeline.rewriter import FAST_NOT_COUNTED, NO_SLOT_INDEXES
 from mirviz.timeline.spill_slots import spill_slots
 from mirviz.timeline.step import Step
 
@@ -35,7 +36,7 @@ def assigning_step(steps: Sequence[Step]) -> Step:
 
 def is_allocated(step: Step) -> bool:
     """Return whether an allocator has run by this step, or has nothing to do."""
-    return assigns_registers(step) or _name(step) in ALLOCATORS or not step.function.has_virtual_registers
+    return assigns_registers(step) or _name(step) in LLVM_ALLOCATORS or not step.function.has_virtual_registers
 
 
 def counted_step(step: Step, steps: Sequence[Step]) -> Step:
@@ -57,10 +58,10 @@ def _counts(step: Step, earlier: tuple[Step, ...]) -> Counts:
     if step.stopped:
         return count_without_assignment(function, None, f"{step.name} stopped, so nothing is counted: {step.stopped}")
     has_copies = bool(copy_instructions(function))
-    is_idle = step.origin is None and name in ("color", "linear-scan") and not (has_copies or function.header.frame)
+    is_idle = step.origin is None and name in BUILT_IN_ALLOCATORS and not (has_copies or function.header.frame)
     if is_idle or (function.blocks and all(line.is_debug for line in function.instructions())):
         return count(Allocation(function, {}))
-    if name in (*ALLOCATORS, REWRITER):
+    if name in (*LLVM_ALLOCATORS, REWRITER):
         if not has_copies:
             return count_without_assignment(function, spill_slots(function), _NO_COPY_LEFT, {Kind.IDENTITY_COPY})
         why = {FAST_ALLOCATOR: FAST_NOT_COUNTED, REWRITER: NO_SLOT_INDEXES}.get(name, _NOT_REWRITTEN)

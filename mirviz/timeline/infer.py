@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from mirviz.analysis.wording import listed
 from mirviz.mir import Block, Function
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.explain import Explanation
 from mirviz.timeline.fast_allocator import fast_allocation
@@ -14,14 +15,7 @@ from mirviz.timeline.log_notes import SPARSE
 from mirviz.timeline.match import Match, match
 from mirviz.timeline.pairing import NONE
 from mirviz.timeline.phrases import Wording
-from mirviz.timeline.rewriter import (
-    ALLOCATORS,
-    FAST_ALLOCATOR,
-    FAST_NOT_COUNTED,
-    NO_SLOT_INDEXES,
-    REWRITER,
-    recover_allocation,
-)
+from mirviz.timeline.rewriter import FAST_NOT_COUNTED, NO_SLOT_INDEXES, recover_allocation
 from mirviz.timeline.rewriter_order import LinedUp, line_up, without_slots
 from mirviz.timeline.spill_slots import with_spill_slots
 from mirviz.timeline.step import INPUT, Step
@@ -49,9 +43,9 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
         return replace(snapshot, function=empty, events=(discard_event(before),), changed=True)
     if snapshot.function.header.says("failedISel") and not before.header.says("failedISel"):
         snapshot = replace(snapshot, notes=(*snapshot.notes, _SELECTION_FAILED))
-    after = with_spill_slots(before, snapshot.function, name in ALLOCATORS)
+    after = with_spill_slots(before, snapshot.function, name in LLVM_ALLOCATORS)
     allocation = recover_allocation(before, after) if name == REWRITER else None
-    is_adjacent = SPARSE not in snapshot.notes or previous.name in (*ALLOCATORS, INPUT, f"before-{REWRITER}")
+    is_adjacent = SPARSE not in snapshot.notes or previous.name in (*LLVM_ALLOCATORS, INPUT, f"before-{REWRITER}")
     if name == REWRITER and allocation is None and is_adjacent and (lined_up := line_up(before, after)):
         return _follow_lined_up(previous, snapshot, lined_up, explained)
     if name == REWRITER and allocation is None:

@@ -12,12 +12,7 @@ from collections.abc import Iterator
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import Block, Function, Instruction, Operand
-from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.spill_slots import spill_slots
-
-ALLOCATORS = LLVM_ALLOCATORS
-REWRITER = "virtregrewriter"
-FAST_ALLOCATOR = "regallocfast"
 
 NO_SLOT_INDEXES = (
     "The register assignment cannot be recovered, because these dumps have no slot indexes and do not line up. "

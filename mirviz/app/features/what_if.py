@@ -1,6 +1,7 @@
 """What if there were fewer registers, another allocator, other code, or registers to spare?"""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -11,6 +12,7 @@ from mirviz.app.window import Window
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Language, Options
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.choose import LAST, step_label
 from mirviz.timeline.costs import assigning_step, assigns_registers
 
@@ -49,9 +51,7 @@ class Knobs:
 
     @property
     def allocator(self) -> str | None:
-        from mirviz.sources.allocators import BUILT_IN
-
-        return next((name for name in self._options.passes or self.passes or () if name in BUILT_IN), None)
+        return next((name for name in self._options.passes or self.passes or () if name in BUILT_IN_ALLOCATORS), None)
 
     @property
     def _all(self) -> int:
@@ -130,7 +130,8 @@ def install(window: Window) -> None:
             window.tell("All registers." if knobs.means_all(knobs.limit) else f"K = {knobs.limit}.")
 
     def swap_allocator() -> None:
-        knobs.set_allocator("linear-scan" if knobs.allocator == "color" else "color")
+        following = dict(pairwise(BUILT_IN_ALLOCATORS))
+        knobs.set_allocator(following.get(knobs.allocator or "", BUILT_IN_ALLOCATORS[0]))
 
     def compare_rich() -> None:
         from mirviz.app.side_by_side import SideBySide
@@ -161,7 +162,7 @@ def install(window: Window) -> None:
         Action("File", "Save the edited MIR as…", "Alt+S", save_text),
         Action("Pipeline", "One register fewer", "J", lambda: change_registers(-1)),
         Action("Pipeline", "One register more", "Shift+J", lambda: change_registers(1)),
-        Action("Pipeline", "Allocate with color or linear-scan", "F4", swap_allocator),
+        Action("Pipeline", f"Allocate with {' or '.join(BUILT_IN_ALLOCATORS)}", "F4", swap_allocator),
         Action("Pipeline", "Compare with a register-rich target", "F6", compare_rich),
     )
     window.add_panel(PANEL, "bottom", panel, "Alt+W")

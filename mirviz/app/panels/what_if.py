@@ -17,7 +17,8 @@ from mirviz.app.window import Window
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.sources import Language
-from mirviz.sources.allocators import BUILT_IN, REAL, Row
+from mirviz.sources.allocators import COMPARED_FROM_LLVM, Row
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.costs import assigning_step
 
 if TYPE_CHECKING:
@@ -48,9 +49,13 @@ class WhatIfPanel(Panel):
         for slider in (self.registers, self.preserved):
             slider.setPageStep(1)
             slider.valueChanged.connect(self._slid)
-        self.allocator.textActivated.connect(lambda name: knobs.set_allocator(name if name in BUILT_IN else None))
+        self.allocator.textActivated.connect(
+            lambda name: knobs.set_allocator(name if name in BUILT_IN_ALLOCATORS else None)
+        )
         self.rich.clicked.connect(knobs.set_rich)
-        self.table.chosen.connect(lambda row: knobs.set_allocator(row.allocator) if row.allocator in BUILT_IN else None)
+        self.table.chosen.connect(
+            lambda row: knobs.set_allocator(row.allocator) if row.allocator in BUILT_IN_ALLOCATORS else None
+        )
         self.session.completed.connect(self.invalidate)
         self.rows: list[Row] = []
         self._compared: object = None
@@ -62,7 +67,9 @@ class WhatIfPanel(Panel):
         if not self._rest.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
             self._show_knobs()
         self.allocator.clear()
-        self.allocator.addItems([*BUILT_IN, *([_LLVM] if session.opening.language is not Language.MIR else [])])
+        self.allocator.addItems(
+            [*BUILT_IN_ALLOCATORS, *([_LLVM] if session.opening.language is not Language.MIR else [])]
+        )
         self.allocator.setCurrentIndex(self.allocator.findText(knobs.allocator or _LLVM * (knobs.passes is None)))
         self.allocator.setEnabled(not knobs.obstacle)
         self.rich.setChecked(session.request.options.settings.register_rich)
@@ -160,7 +167,7 @@ class WhatIfPanel(Panel):
         stressed = limit and any("-stress-regalloc" in row.note for row in self.rows)
         registers = counted(limit or 0, "register")
         text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
-        has_llvm = any(row.totals for row in self.rows if row.allocator in REAL)
+        has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)
         unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
         self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
         self.footnote.setVisible(bool(self.footnote.text()))
@@ -172,7 +179,7 @@ def _cells(row: Row, least: float) -> list[Cell]:
         return [name, *[Cell("–", "faint")] * 5, Cell(row.note, "muted")]
     columns = ((Kind.COPY,), (Kind.SPILL,), (Kind.RELOAD,), FOLDED)
     cost = Cell(cost_text(row.totals.cost))
-    origin = ("LLVM" if row.allocator in REAL else "built in") + "; ◆ the least cost" * (
+    origin = ("LLVM" if row.allocator in COMPARED_FROM_LLVM else "built in") + "; ◆ the least cost" * (
         row.totals.cost <= least + 1e-9
     )
     return [

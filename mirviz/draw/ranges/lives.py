@@ -13,9 +13,9 @@ from mirviz.draw.shapes import Box, Path, Shape
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function
 from mirviz.semantics.reserved import reserved
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigning_step
-from mirviz.timeline.rewriter import ALLOCATORS
 
 MARKS = {
     Mark.DEF: Key("def", "live", "text", "●"),
@@ -78,7 +78,7 @@ class Lives:
 
 def lives_of(viewpoint: Viewpoint) -> Lives:
     steps = viewpoint.steps[: viewpoint.index + 1]
-    runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in ALLOCATORS]
+    runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in LLVM_ALLOCATORS]
     around = (steps[runs[-1] - 1].function, steps[runs[-1]].function) if runs else None
     return _lives(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
 

@@ -18,9 +18,9 @@ from mirviz.draw.syntax import instruction_spans
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import At, OperandKind
 from mirviz.semantics.accesses import is_slot
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.costs import assigning_step
-from mirviz.timeline.rewriter import ALLOCATORS
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def code_of(viewpoint: Viewpoint) -> Code:
     """Until the allocator has run, its assignment is kept back, and only its limit shows."""
     steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
     last, allocation = steps.index(assigning), assigning.allocation
-    runs = [index for index in range(last) if current_name(steps[index].name) in ALLOCATORS]
+    runs = [index for index in range(last) if current_name(steps[index].name) in LLVM_ALLOCATORS]
     if allocation and viewpoint.index < (runs[-1] if runs and assigning.origin else last):
         allocation = _limit_only(allocation)
     if allocation and _is_past_fault(viewpoint):

@@ -180,7 +180,7 @@ class _Graph:
         tip.append(f"Interferes with {listed(sorted(self._rivals.neighbours(node)), 12) or 'nothing'}")
         if self._state and node[0] == "%":
             cost = self._state.costs[node]
-            tip.append(f"{node} may have {listed(self._state.open_registers(node), 8, 'or') or 'no register'}")
+            tip.append(f"{node} may have {listed(self._state.allowed[node], 8, 'or') or 'no register'}")
             tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost_text(cost)}"))
         return Hit(choice_of(node, self._viewpoint), "\n".join(tip))
 

@@ -37,20 +37,23 @@ def written_rounds(decisions: Decisions, tables: Tables) -> Iterator[schema.Roun
             tuple(choices.rows),
             tuple(values),
             tuple((value, other, float(runs)) for value, other, runs in record.copies),
-            tuple(
-                schema.Decision(d.kind.value, d.text, d.values, d.assigned, d.copy, d.register, d.created, d.log)
-                for d in record.decisions
-            ),
+            tuple(map(_written, record.decisions)),
             tuple((name, *ends) for name, ends in record.intervals.items()) if isinstance(record, ScanRound) else None,
             is_plain=not isinstance(record, GraphRound | ScanRound),
         )
 
 
+def _written(decision: Decision) -> schema.Decision:
+    kind, text, values, assigned, register, created, copy, log = decision
+    is_implied = bool(assigned) and register == assigned[0][1]
+    return schema.Decision(kind.value, text, values, assigned, copy, None if is_implied else register, created, log)
+
+
 def read_rounds(rows: Sequence[schema.Round], functions: Sequence[Function]) -> Decisions:
     decisions = Decisions([_read_round(row, row_at(functions, row.function, "function")) for row in rows])
     try:
-        for end in (*decisions.starts[1:], len(decisions)):
-            decisions.state(end - 1)
+        for record in decisions.rounds:
+            record.state(1, len(record.decisions))
     except LookupError:
         raise Damage("an allocator's decisions do not follow from each other") from None
     return decisions

@@ -106,6 +106,9 @@ class Decision(Record, frozen=True):
     assigned: tuple[tuple[Name, Name], ...] = ()
     #: The two sides of a copy that it found can never go.
     copy: tuple[Name, Name] | None = None
+    register: Name | None = None
+    created: tuple[Name, ...] = ()
+    log: tuple[str, ...] = ()
 
 
 class Value(Record, frozen=True):
@@ -126,6 +129,8 @@ class Round(Record, frozen=True):
     decisions: Annotated[tuple[Decision, ...], Meta(min_length=1)]
     #: None for graph colouring.
     intervals: tuple[tuple[Name, Number, Number], ...] | None = None
+    #: It has neither a graph nor intervals.
+    is_plain: bool = False
 
 
 class Step(Record, frozen=True):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
@@ -33,7 +32,6 @@ def written_steps(steps: Sequence[Step]) -> schema.Steps:
 
 def _written_step(step: Step, tables: Tables) -> schema.Step:
     origin = step.origin
-    decisions: Any = step.decisions
     return schema.Step(
         step.name,
         tables.function(step.function),
@@ -42,7 +40,7 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
         schema.Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         dict(sorted(step.lineage.items())),
         _written_allocation(step.allocation, tables) if step.allocation else None,
-        tuple(written_rounds(decisions, tables)) if decisions else (),
+        tuple(written_rounds(step.decisions, tables)),
         tuple(schema.Problem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
         step.stopped,
         step.notes,
@@ -80,7 +78,7 @@ def _read_step(row: schema.Step, functions: Sequence[Function], before: Function
         origin=Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         lineage=row.lineage,
         allocation=_read_allocation(row.allocation, functions) if row.allocation else None,
-        decisions=read_rounds(row.rounds, functions) if row.rounds else (),
+        decisions=read_rounds(row.rounds, functions),
         problems=tuple(_read_problem(problem, function) for problem in row.problems),
         stopped=row.stopped,
         notes=row.notes,

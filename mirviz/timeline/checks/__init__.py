@@ -12,6 +12,7 @@ from itertools import chain, islice
 from mirviz.analysis.values import about_parameters
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
+from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
 from mirviz.timeline.checks.branches import check_branches
 from mirviz.timeline.checks.hints.hint import Hint
@@ -20,7 +21,6 @@ from mirviz.timeline.checks.ssa import check_phis, check_single_defs
 from mirviz.timeline.checks.virtual import check_virtual
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.log_notes import CUT_SHORT, FAILED_AT_THE_END, FAILED_ELSEWHERE, NOT_CLOSED
-from mirviz.timeline.rewriter import ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
 
 #: Each check with the name that reports give it.
@@ -151,7 +151,7 @@ def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Ite
     coverage.checks += _checks_that_apply(function)
     known_gaps = len(gaps)
     misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
-    if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*ALLOCATORS, REWRITER)):
+    if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER)):
         coverage.checks.append(ALLOCATION)
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
         misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)

@@ -19,6 +19,7 @@ from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.semantics.reserved import always_reserved
 from mirviz.targets import Target
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.checks.alignment import Line, Reader, Role, by_label, by_order, uses_slot
 from mirviz.timeline.checks.blame import Misread, blame
 from mirviz.timeline.checks.branches import has_side_entry
@@ -26,12 +27,11 @@ from mirviz.timeline.checks.extents import UnknownLayoutError
 from mirviz.timeline.checks.proof import Listing, Place, Prover, Row, claims_of
 from mirviz.timeline.choose import current_name
 from mirviz.timeline.log_notes import LOST_DUMP, SPARSE, UNNAMED_PASSES
-from mirviz.timeline.rewriter import ALLOCATORS, FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import Step
 
 _MOST_MISREADS = 25
 # Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
-_NEIGHBOURS = {REWRITER: (*ALLOCATORS, f"before-{REWRITER}", "input")}
+_NEIGHBOURS = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
 _PAIRED = (Role.COMPUTES, Role.MOVES)
 
 
@@ -48,7 +48,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
     """Nothing for a step that does not allocate. What cannot be checked is added to `gaps`."""
     name, after = current_name(step.name), step.function
     built_in = step.origin is None and step.allocation is not None
-    if not (built_in or name in (*ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
+    if not (built_in or name in (*LLVM_ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
         return
     if name == FAST_ALLOCATOR:
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
