@@ -202,7 +202,7 @@ def test_linear_scan():
 
 def test_calls_and_real_machines():
     assert decided(screen(9, 1)).state.spilled == ["%a"]
-    assert decided(screen(9, 1)).state.open_registers("%a") == ["$r2"]
+    assert decided(screen(9, 1)).state.allowed["%a"] == ("$r2",)
     assert [group.highest for group in pressure(screen(9, 1).function).values()] == [3]
     assert spills(totals(screen(9, 2))) == (0, 0)
     assert [sum(event.kind == "hoisted" for event in screen(9, page).step.events) for page in (3, 4)] == [1, 7]
