@@ -1,18 +1,20 @@
 """Which flags may be taken from a file, and what a test's RUN: lines ask of llc.
 
-Opening a file must not load a plug-in, write a file or read a file of further options. So only flags that choose a
-target, a pipeline or a heuristic are taken, and only with values that cannot be paths.
+Opening a file must not load a plug-in, write a file or read a file of further options. So llc's flags are taken
+only if they are in the generated list resources/llc_flags.tsv, and only with values that cannot be paths.
 """
 
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from mirviz import targets
 from mirviz.errors import MirvizError
+from mirviz.files import RESOURCES
 
 VERIFY = "-verify-machineinstrs"
 
@@ -21,23 +23,24 @@ _TARGET = (
     "mtriple|march|mcpu|mtune|mattr|target-abi|float-abi|relocation-model|code-model|frame-pointer|exception-model"
     "|fp-contract"
 )
-_TAKES_VALUE = (
-    f"{_PIPELINE}|{_TARGET}|regalloc|stress-regalloc|global-isel-abort|x86-asm-syntax|split-spill-mode|misched"
-)
 # The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
 _PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
 _LLC_COMMAND = re.compile(r"""(?:^|[\s|])llc(?:-\d+)?\s((?:'[^']*'|"[^"]*"|[^|&;])*+)""")
 # What a RUN: line says of its input and output.
 _FILES = re.compile(r"%[st]\S*|-|/dev/null|\d?[<>].*|--?[ox](?:=.*|-)?|mir|ir")
-_SWITCH = (
-    r"(?!\S*(?:file|dot|view|dump|output|path|dir\b|print|plugin|load\b|crash))"
-    r"(?:global-isel|fast-isel|optimize-regalloc|simplify-mir|early-live-intervals|tailcallopt|join-liveintervals"
-    r"|experimental-debug-variable-locations|tail-predication|emit-call-site-info|debug-entry-values"
-    r"|(?:enable|disable|stress|verify|aarch64|x86|arm|riscv|tail|misched|phi-elim|early-ifcvt|machine)-[a-z\d-]+)"
-)
-_LLC = re.compile(
-    rf"-O=?[0-3]|--?(?:{_TAKES_VALUE})=[\w+.,-]+|--?passes=[\w,;=<>()-]+"
-    rf"|--?{_SWITCH}(?:=(?:true|false|enabled|disabled|\d{{1,9}}))?"
+# What the kinds of value in resources/llc_flags.tsv stand for. None can hold a slash.
+_VALUES = {
+    "<bool>": r"(?i:true|false)|[01]",
+    "<number>": r"-?(?:0x[\da-fA-F]{1,16}|\d{1,20}(?:\.\d{1,9})?)",
+    "<names>": r"[\w+.,!*-]*",
+    "<pattern>": r"[\w.*|-]+",
+    "<pipeline>": r"[\w,;=<>()-]+",
+}
+# A list of passes may name the user's own, so it cannot be checked against LLVM's. These of LLVM's have side effects.
+_PASS_WITH_EFFECT = re.compile(r"\b(?:dot|view\w*|gcov|pgo|memprof|polly|filename|sample-profile|import|ctx-instr)\b")
+_REPORTING = re.compile(
+    r"(?:.*-)?(?:print|dump|verbose)(?:-.*)?|debug|debug-only|debug-pass.*|stats.*|time-passes.*|pass-remarks.*"
+    r"|filter-passes|filetype"
 )
 _CLANG = re.compile(
     r"-O[0-3szg]?|-g(?:[0-3]|line-tables-only)?|-w|-[DU]\w+(?:=[\w.+-]*)?|-I[^@\s]+"
@@ -70,10 +73,43 @@ def sift(flags: Iterable[str], for_clang: bool = False) -> Sifted:
     for word in words:
         if for_clang and word == "-mllvm":
             inner = next(words, "")
-            (allowed if _LLC.fullmatch(inner) else refused).extend((word, inner))
+            (allowed if _is_allowed(inner) else refused).extend((word, inner))
         else:
-            (allowed if (_CLANG if for_clang else _LLC).fullmatch(word) else refused).append(word)
+            (allowed if (_CLANG.fullmatch(word) if for_clang else _is_allowed(word)) else refused).append(word)
     return Sifted(tuple(allowed), tuple(refused))
+
+
+@cache
+def _allowed_values() -> dict[str, list[str]]:
+    rows = (line.partition("\t") for line in (RESOURCES / "llc_flags.tsv").read_text().splitlines()[1:])
+    return {name: values.split() for name, _, values in rows}
+
+
+def _is_allowed(flag: str) -> bool:
+    if not (parts := re.fullmatch(r"--?(O(?=\d)|\w[\w.+-]*)(?:(?:=|(?<=O))(.*))?", flag)):
+        return False
+    kinds, value = _allowed_values().get(parts[1], []), parts[2]
+    if value is None:
+        return "<none>" in kinds
+    if chooses_passes(flag) and _PASS_WITH_EFFECT.search(value):
+        return False
+    return any(re.fullmatch(_VALUES.get(kind) or re.escape(kind), value) for kind in kinds if kind != "<none>")
+
+
+def _takes_value(word: str) -> bool:
+    """Whether llc reads the next word as this option's value."""
+    kinds = _allowed_values().get(word.lstrip("-")) if word.startswith("-") and word != "-O" else None
+    return kinds is not None and "<none>" not in kinds
+
+
+def only_reports(flag: str) -> bool:
+    """Whether a flag of llc changes what is printed and not the code. mirviz chooses that itself to capture steps."""
+    return _REPORTING.fullmatch(_option(flag)) is not None
+
+
+def code_flags(flags: Iterable[str]) -> tuple[str, ...]:
+    """Return the allowed flags of llc that bear on the code."""
+    return tuple(flag for flag in sift(flags).allowed if not only_reports(flag))
 
 
 def typed_flags(text: str, what: str = "the flags") -> tuple[str, ...]:
@@ -93,7 +129,7 @@ def _joined(flags: Iterable[str]) -> Iterator[str]:
         elif word == "-target":
             yield f"--target={next(words, '')}"
         else:
-            yield f"{word}={next(words, '')}" if re.fullmatch(f"--?(?:{_TAKES_VALUE})", word) else word
+            yield f"{word}={next(words, '')}" if _takes_value(word) else word
 
 
 def chooses_passes(flag: str) -> bool:
@@ -164,7 +200,7 @@ def llc_commands(lines: Iterable[str], on_the_test: bool = True) -> list[tuple[s
 
 def llc_runs(lines: Iterable[str]) -> list[tuple[str, ...]]:
     """The allowed flags of each RUN: line that starts llc on the test itself."""
-    return list(dict.fromkeys(sift(command).allowed for command in llc_commands(lines)))
+    return list(dict.fromkeys(code_flags(command) for command in llc_commands(lines)))
 
 
 def triple_for(target: str, own: str = "") -> str:

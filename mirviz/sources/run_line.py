@@ -25,13 +25,13 @@ def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes:
     wanted = _triple(given) or options.target or ""
 
     def fit(line: tuple[str, ...]) -> tuple[int, int, bool]:
-        own = {flag for flag in flags.sift(line).allowed if not flags.chooses_passes(flag) and flag != flags.VERIFY}
+        own = {flag for flag in flags.code_flags(line) if not flags.chooses_passes(flag) and flag != flags.VERIFY}
         shared_passes = len(set(flags.named_passes(line)) & set(passes))
         return shared_passes, len(own) * own.issubset(given), _same_target(_triple(line) or stated, wanted)
 
     line = max(flags.llc_commands(lines), key=fit, default=())
     triple = _triple(line) or stated
-    taken = [flag for flag in flags.sift(line).allowed if not flags.chooses_passes(flag)]
+    taken = [flag for flag in flags.code_flags(line) if not flags.chooses_passes(flag)]
     if not passes:
         taken = [flag for flag in taken if flags.describes_target(flag)]
     if not _same_target(triple, wanted):

@@ -16,7 +16,16 @@ from mirviz.llvm.flags import llc_runs, overridden, sift
         "-print-changed=dot-cfg",
         "-print-changed-diff-path=sh",
         "-view-isel-dags",
-        "-misched-dump-schedule-trace",
+        "-view-edge-bundles",
+        "-time-trace",
+        "-save-stats",
+        "-x86-lvi-load-dot",
+        "-print-changed=diff",
+        "-basic-block-sections=list",
+        "-run-pass=dot-machine-cfg",
+        "-passes=function(view-cfg)",
+        "-passes=insert-gcov-profiling",
+        "-no-such-switch",
         "-x86-prefetch-hints-file=1",
         "-mtriple=a/b",
     ],
@@ -24,6 +33,14 @@ from mirviz.llvm.flags import llc_runs, overridden, sift
 def test_what_loads_runs_reads_or_writes_is_refused(flag):
     assert sift([flag]) == ((), (flag,))
     assert sift(["-mllvm", flag], for_clang=True).allowed == ()
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["-force-streaming", "-function-sections", "--amdgpu-sdwa-peephole=0", "-mcp-use-is-copy-instr", "-O=2", "-O0"],
+)
+def test_what_only_changes_the_code_is_allowed(flag):
+    assert sift([flag]) == ((flag,), ())
 
 
 def test_clang_s_flags_have_their_own_list():
