@@ -26,8 +26,8 @@ File = str | os.PathLike[str]
 def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     """The steps of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
 
-    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang
-    and flags. `passes` may have functions of your own among the names.
+    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
+    flags and run. `passes` may have functions of your own among the names.
     """
     return _timeline(Request(Input(os.fspath(file)), _options(**options), function))
 
@@ -66,9 +66,10 @@ def _options(
     llc: File | None = None,
     clang: File | None = None,
     flags: str | Iterable[str] = (),
+    run: int | None = None,
 ) -> Options:
     numbers = (("registers", registers, 1), ("preserved", preserved, 0), ("rich_threshold", rich_threshold, 0))
-    for name, number, least in numbers:
+    for name, number, least in (*numbers, ("run", run, 1)):
         if number is not None and (not isinstance(number, int) or number < least):
             raise MirvizError(f"{name} must be a whole number, at least {least}")
     own: dict[str, OwnPass] = {}
@@ -82,6 +83,7 @@ def _options(
         clang=None if clang is None else os.fspath(clang),
         flags=typed_flags(flags) if isinstance(flags, str) else tuple(flags),
         own_passes=tuple((name, _Checked(name, code)) for name, code in own.items()),
+        run=run,
     )
 
 

@@ -19,6 +19,7 @@ from mirviz.sources import Input, Options, Unused
 from mirviz.targets import NAMES, from_triple
 
 Command = Callable[..., Any]
+ALL_RUN_LINES = "all"
 
 function_option = click.option("--function", metavar="NAME", help="Only this function.")
 step_option = click.option(
@@ -28,6 +29,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one li
 
 _PIPELINE = (
     click.option("--passes", metavar="A,B", help="The passes to run; llc:NAME is LLVM's own."),
+    click.option("--run", metavar="N", help="Compile a test as its Nth RUN: line does; for check also 'all'."),
     click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
     click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
     click.option("--preserved", metavar="N", type=click.IntRange(0), help="How many of the K survive calls."),
@@ -55,9 +57,19 @@ def pipeline_options(command: Command) -> Command:
         if target and from_triple(target).name not in NAMES:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
-        return command(options=Options(names, target, settings, llc, clang, flags), **rest)
+        run = _run_number(rest.pop("run"))
+        return command(options=Options(names, target, settings, llc, clang, flags, run=run), **rest)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PIPELINE), with_options)
+
+
+def _run_number(value: str | None) -> int | None:
+    context = click.get_current_context()
+    if value is None or (value == ALL_RUN_LINES and context.command.name == "check"):
+        return None
+    if not (value.isascii() and value.isdecimal() and len(value) < 10 and int(value)):
+        raise click.BadParameter("give a RUN: line's number, from 1; only check takes 'all'", param_hint="'--run'")
+    return int(value)
 
 
 def say_unused(unused: Iterable[Unused]) -> None:

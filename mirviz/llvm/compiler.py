@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mirviz import files
 from mirviz.llvm.failure import Failure
-from mirviz.llvm.flags import chooses_passes
+from mirviz.llvm.flags import chooses_passes, describes_target, sift
 from mirviz.llvm.history import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.log import DUMP_END, Log
 from mirviz.llvm.process import Run
@@ -57,7 +57,16 @@ class Compiler:
     def run(self, backend_flags: Sequence[str] = ()) -> Run:
         prints_ir = self.is_clang and not self.optimised and _PRINT_CHANGED in backend_flags
         quicker = self._back_end_only if prints_ir else ()
+        if self._runs_in_empty_folder:
+            anywhere = replace(self, file=str(Path(self.file).absolute()))
+            return Run(anywhere.command(backend_flags), self.data, in_empty_folder=True)
         return Run(self.command((*backend_flags, *quicker)), self.data)
+
+    @property
+    def _runs_in_empty_folder(self) -> bool:
+        """Whether some flag might write a file unasked. A flag that only the user can give may name a relative path."""
+        unusual = any(not describes_target(flag) for flag in self.flags)
+        return unusual and not self.is_clang and not sift(self.flags).refused
 
     @cached_property
     def _back_end_only(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Which flags may be taken from a file, and what a test's RUN: lines ask of llc.
+"""Which flags may be taken from a file, and what they ask of llc.
 
 Opening a file must not load a plug-in, write a file or read a file of further options. So llc's flags are taken
 only if they are in the generated list resources/llc_flags.tsv, and only with values that cannot be paths.
@@ -7,7 +7,6 @@ only if they are in the generated list resources/llc_flags.tsv, and only with va
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,9 +24,6 @@ _TARGET = (
 )
 # The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
 _PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
-_LLC_COMMAND = re.compile(r"""(?:^|[\s|])llc(?:-\d+)?\s((?:'[^']*'|"[^"]*"|[^|&;])*+)""")
-# What a RUN: line says of its input and output.
-_FILES = re.compile(r"%[st]\S*|-|/dev/null|\d?[<>].*|--?[ox](?:=.*|-)?|mir|ir")
 # What the kinds of value in resources/llc_flags.tsv stand for. None can hold a slash.
 _VALUES = {
     "<bool>": r"(?i:true|false)|[01]",
@@ -69,7 +65,7 @@ def sift(flags: Iterable[str], for_clang: bool = False) -> Sifted:
     """Split flags that came from a file into those that are safe to pass on, and the rest."""
     allowed: list[str] = []
     refused: list[str] = []
-    words = iter(_joined(flags))
+    words = iter(with_values_attached(flags))
     for word in words:
         if for_clang and word == "-mllvm":
             inner = next(words, "")
@@ -120,8 +116,8 @@ def typed_flags(text: str, what: str = "the flags") -> tuple[str, ...]:
         raise MirvizError(f"{what} cannot be split into words: {str(error).lower()}") from None
 
 
-def _joined(flags: Iterable[str]) -> Iterator[str]:
-    """With each value attached to its flag."""
+def with_values_attached(flags: Iterable[str]) -> Iterator[str]:
+    """Join each flag that takes the next word as its value with that word."""
     words = iter(flags)
     for word in words:
         if word in ("-D", "-U", "-I"):
@@ -158,13 +154,13 @@ def mllvm_flags(words: Sequence[str]) -> tuple[str, ...]:
 
 def value_of(name: str, flags: Iterable[str]) -> str:
     """The last value given to an option such as `mtriple`; empty if there is none."""
-    values = [word.partition("=")[2] for word in _joined(flags) if _option(word) == name]
+    values = [word.partition("=")[2] for word in with_values_attached(flags) if _option(word) == name]
     return values[-1] if values else ""
 
 
 def named_passes(flags: Iterable[str]) -> list[str]:
     """The passes that `-run-pass` or `-passes` lists."""
-    lists = (word.partition("=")[2] for word in _joined(flags) if _option(word) in ("run-pass", "passes"))
+    lists = (word.partition("=")[2] for word in with_values_attached(flags) if _option(word) in ("run-pass", "passes"))
     return [name for text in lists for name in _PASS.findall(text)]
 
 
@@ -177,7 +173,7 @@ def pass_list(passes: Sequence[str], new_manager: bool = False) -> str:
 
 def overridden(defaults: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
     """Both, without the defaults that `own` sets too. Older releases of llc refuse a repeated option."""
-    own = tuple(_joined(own))
+    own = tuple(with_values_attached(own))
     taken = {_option(flag) for flag in own}
     return (*(flag for flag in defaults if _option(flag) not in taken), *own)
 
@@ -185,22 +181,6 @@ def overridden(defaults: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
 def _option(flag: str) -> str:
     name = flag.lstrip("-").partition("=")[0]
     return name[0] if re.fullmatch(r"O\w*|g\d?|gline-\S+|gdwarf\S*|ggdb\d?", name) else name
-
-
-def llc_commands(lines: Iterable[str], on_the_test: bool = True) -> list[tuple[str, ...]]:
-    """Return the flags of each llc that the RUN: lines start on the test itself, or else on other input."""
-    commands = []
-    for line in "\n".join(map(str.rstrip, lines)).replace("\\\n", " ").split("\n"):
-        for words in _LLC_COMMAND.findall(line.replace("2>&1", "")):
-            if ("%s" in words) == on_the_test:
-                with suppress(ValueError):  # an unclosed quote
-                    commands.append(tuple(word for word in _joined(shlex.split(words)) if not _FILES.fullmatch(word)))
-    return list(dict.fromkeys(commands))
-
-
-def llc_runs(lines: Iterable[str]) -> list[tuple[str, ...]]:
-    """The allowed flags of each RUN: line that starts llc on the test itself."""
-    return list(dict.fromkeys(code_flags(command) for command in llc_commands(lines)))
 
 
 def triple_for(target: str, own: str = "") -> str:

@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Self
 
 from mirviz import files
@@ -38,7 +38,7 @@ _SHOWN_LINES = 12
 class Run:
     """One run of a compiler. It starts at once, and leaving a `with` block or dropping the last reference ends it."""
 
-    def __init__(self, command: Sequence[str], given: bytes | None = None) -> None:
+    def __init__(self, command: Sequence[str], given: bytes | None = None, in_empty_folder: bool = False) -> None:
         self.command = tuple(command)
         self.program = Path(command[0]).name
         #: Why mirviz ended the run, if it did.
@@ -53,10 +53,11 @@ class Run:
                 piped.seek(0)
                 # Looking up the names in a crash trace takes seconds, and only the pass's name is used.
                 environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+                folder = stack.enter_context(TemporaryDirectory(prefix="mirviz-")) if in_empty_folder else None
                 self._spool = Spool(self._log)
                 with self._spool.inlet as log:
                     self._process = subprocess.Popen(
-                        self.command, stdin=piped, stdout=self._output, stderr=log, env=environment
+                        self.command, stdin=piped, stdout=self._output, stderr=log, env=environment, cwd=folder
                     )
             except (OSError, ValueError) as error:
                 with suppress(OSError):  # on a full disk, closing tries the same write again

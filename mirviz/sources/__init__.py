@@ -15,10 +15,17 @@ def open_source(origin: Input, options: Options | None = None) -> Source:
 
         return Workspace(origin, options or Options(), data)
     expect_text(origin.name, data)
-    language = language_of(origin.name, data)
-    source = _source(origin, options or Options(), language, data)
+    options, compiled, code = options or Options(), origin, data
+    if options.run is not None:
+        from mirviz.sources.run_line import as_run_line_compiles
+
+        compiled, options = as_run_line_compiles(origin, options, data)
+        code = compiled.data or data
+    language = language_of(compiled.name, code)
+    source = _source(compiled, options, language, code)
+    source.input = origin
     source.language = language
-    source.given_options = options or Options()
+    source.given_options = options
     source.given_text = data if language is not Language.LOG and b"RUN:" in data else b""
     return source
 
@@ -29,7 +36,8 @@ def _source(origin: Input, options: Options, language: Language, data: bytes) ->
         from mirviz.sources.log_file import LogFile
 
         return LogFile(origin, options, data)
-    if language is Language.MIR and (options.passes is not None or not any(map(flags.chooses_passes, options.flags))):
+    runs_llc = options.run is not None or any(map(flags.chooses_passes, options.flags))
+    if language is Language.MIR and (options.passes is not None or not runs_llc):
         from mirviz.sources.mir_file import MirFile
 
         return MirFile(origin, options, files.decode(data))

@@ -1,11 +1,15 @@
 """Choose the RUN: line that a test is compiled by, and the flags to take from it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mirviz import targets
+from mirviz.errors import MirvizError
 from mirviz.llvm import flags
-from mirviz.sources.source import Options
+from mirviz.llvm.lit.conditions import Features
+from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
+from mirviz.sources.source import Input, Options
 
 
 class RunLine(NamedTuple):
@@ -15,12 +19,28 @@ class RunLine(NamedTuple):
     taken: tuple[str, ...]
 
 
+def as_run_line_compiles(origin: Input, options: Options, test: bytes) -> tuple[Input, Options]:
+    """Return what the RUN: line `options.run` compiles, and the options with that line's flags under the user's."""
+    assert options.run is not None
+    try:
+        found = compilation_of(test, options.run, Features(options.llc))
+    except MirvizError as error:
+        raise MirvizError(error.message, origin.name, error.line) from None
+    taken = flags.code_flags(found.llc.flags)
+    if options.target:
+        taken = tuple(flag for flag in taken if not _triple([flag]))
+    compiled = Input(found.part, found.data) if found.part else origin
+    return compiled, replace(options, flags=flags.overridden(taken, options.flags))
+
+
 def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes: Sequence[str] = ()) -> RunLine:
     """Return the line that fits the user's options best, or else the first.
 
     `stated` is the module's own triple. A whole pipeline takes the flags that describe the target. A list of llc's
     `passes` also takes those that set heuristics.
     """
+    if options.run is not None:  # `as_run_line_compiles` has put its flags among the user's
+        return RunLine((), ())
     given = flags.overridden((), options.flags)
     wanted = _triple(given) or options.target or ""
 
@@ -29,7 +49,7 @@ def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes:
         shared_passes = len(set(flags.named_passes(line)) & set(passes))
         return shared_passes, len(own) * own.issubset(given), _same_target(_triple(line) or stated, wanted)
 
-    line = max(flags.llc_commands(lines), key=fit, default=())
+    line = max(llc_commands(lines), key=fit, default=())
     triple = _triple(line) or stated
     taken = [flag for flag in flags.code_flags(line) if not flags.chooses_passes(flag)]
     if not passes:

@@ -70,6 +70,8 @@ class Options:
     flags: tuple[str, ...] = ()
     #: A script's own passes, with the names that stand for them in `passes`.
     own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
+    #: The number of the test's RUN: line to follow, with all of its allowed flags.
+    run: int | None = None
 
 
 @dataclass(frozen=True)
@@ -156,11 +158,13 @@ class Source(ABC):
     @property
     def suggested_options(self) -> list[Options]:
         """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
+        from mirviz.llvm.lit.llc_commands import llc_runs
+
         suggested = []
-        for run in flags.llc_runs(self.run_lines):
+        for run in llc_runs(self.run_lines):
             passes = tuple(REAL + name for name in flags.named_passes(run))
             rest = tuple(flag for flag in run if not (passes and flags.chooses_passes(flag)))
-            suggested.append(replace(self.options, passes=passes or None, flags=rest))
+            suggested.append(replace(self.options, passes=passes or None, flags=rest, run=None))
         return suggested
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mirviz import files
 from mirviz.llvm import flags
+from mirviz.llvm.lit.llc_commands import llc_commands
 from mirviz.mir.reader import run_lines, stated_triple
 from mirviz.passes import Settings
 from mirviz.sources.kinds import Language
@@ -97,7 +98,7 @@ def _unused_run_flags(
         (flag for flag in left if flag not in (*refused, *replaced)), "give that after -- to use it", True
     )
     yield from unused_records(refused, "mirviz does not take that from a file; give it after --", True)
-    others = [shlex.join(other) for other in flags.llc_commands(lines) if other != line.flags]
+    others = [shlex.join(other) for other in llc_commands(lines) if other != line.flags]
     yield from unused_records((f"'llc {other}'" for other in others), "only one RUN: line is followed", True)
-    piped = [shlex.join(other) for other in flags.llc_commands(lines, on_the_test=False) if other]
+    piped = [shlex.join(other) for other in llc_commands(lines, on_the_test=False) if other]
     yield from unused_records((f"'llc {other}'" for other in piped), "that llc does not read the test itself", True)

@@ -23,7 +23,8 @@ from mirviz.execute.elf import read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
-from mirviz.llvm.flags import llc_runs, named_passes, value_of
+from mirviz.llvm.flags import named_passes, value_of
+from mirviz.llvm.lit.llc_commands import llc_runs
 from tests.execute.random_ir import random_module
 from tests.support import tools
 

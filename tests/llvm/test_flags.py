@@ -1,6 +1,7 @@
 import pytest
 
-from mirviz.llvm.flags import llc_runs, overridden, sift
+from mirviz.llvm.flags import overridden, sift
+from mirviz.llvm.lit.llc_commands import llc_runs
 
 
 @pytest.mark.parametrize(

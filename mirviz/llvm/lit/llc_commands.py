@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm import flags
 from mirviz.llvm.lit.conditions import Features
-from mirviz.llvm.lit.script import run_directives
+from mirviz.llvm.lit.script import numbered_directive, run_directives
 from mirviz.llvm.lit.shell import ShellCommand
+from mirviz.llvm.lit.split_file import split_parts
 
 TEST = "%s"
 
@@ -45,6 +47,34 @@ def llc_command(command: ShellCommand) -> LlcCommand:
             own.append(word)
     redirected = next((file for operator, file in command.redirects if operator == "<"), None)
     return LlcCommand(tuple(own), tuple(inputs), values.get("o"), values.get("x"), redirected)
+
+
+class Compilation(NamedTuple):
+    llc: LlcCommand
+    #: The name of the part that `split-file` cut out for it; empty if it compiles the whole test.
+    part: str
+    data: bytes
+
+
+def compilation_of(test: bytes, number: int, features: Features) -> Compilation:
+    """Return the llc command whose output a RUN: line is about. Raises `MirvizError` if there is none to follow."""
+    text = files.decode(test)
+    directive = numbered_directive(text, number)
+    commands = directive.commands(features)
+    # A line with no llc may check the file that an earlier line wrote.
+    for earlier in reversed(run_directives(text)[: number - 1] if "%t" in directive.text else ()):
+        if not any(command.program == "llc" for command in commands):
+            commands = earlier.commands(features)
+    compilers = [llc_command(command) for command in commands if command.program == "llc"]
+    if len(compilers) == 1:
+        llc = compilers[0]
+        if llc.reads == TEST or (llc.reads == "-" and [each.words for each in commands[:1]] == [["cat", TEST]]):
+            return Compilation(llc, "", test)
+        parts = split_parts(test, leading_lines=True) if "split-file" in text else {}
+        if part := next((name for name in parts if llc.reads.partition("/")[2] == name), None):
+            return Compilation(llc, part, parts[part])
+    reason = {0: "does not run llc", 1: "does not run llc on the test itself"}.get(len(compilers), "runs llc twice")
+    raise MirvizError(f"RUN: line {number} {reason}, so it has no passes to show", line=directive.line)
 
 
 def llc_commands(lines: Iterable[str], on_the_test: bool = True) -> list[tuple[str, ...]]:
