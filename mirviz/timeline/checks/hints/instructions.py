@@ -7,7 +7,8 @@ that was replaced by others, gets no hint.
 from collections.abc import Iterator
 
 from mirviz.mir import At, Instruction, Operand, OperandKind, Site
-from mirviz.semantics.effects import effects
+from mirviz.semantics.spills import MEMORY_OPERAND
+from mirviz.targets import Target
 from mirviz.timeline.checks.hints.changes import Changes
 from mirviz.timeline.checks.hints.hint import HintKind as Kind
 from mirviz.timeline.meaning import meaning
@@ -126,7 +127,7 @@ def vanished(changes: Changes) -> Iterator[Finding]:
     target = changes.target
     gained = changes.added + [new for old, new in changes.changed if old.instruction.opcode != new.instruction.opcode]
     with_code = set(map(changes.new_block, gained))
-    with_store = {changes.new_block(site) for site in gained if effects(site.instruction, target).stores}
+    with_store = {changes.new_block(site) for site in gained if may_store(site.instruction, target)}
     # The match may miss a move to another block, above all when a block is split.
     elsewhere = {meaning(site.instruction).shape for site in changes.added}
     for site in changes.removed:
@@ -138,10 +139,19 @@ def vanished(changes: Changes) -> Iterator[Finding]:
             continue  # frame lowering deletes those that it does not need
         if changes.has_other_edges and meaning(line).exact in changes.new_code:
             continue  # tail merging keeps one of several equal instructions
-        if opcode.stores and not opcode.call and block not in with_store:
+        stores = may_store(line, target)
+        if stores and not opcode.call and block not in with_store:
             yield Kind.STORE_REMOVED, site.at, f"a store vanished: {_shown(line)}"
-        elif not opcode.stores and block not in with_code:
+        elif not stores and block not in with_code:
             yield Kind.REMOVED, site.at, f"an instruction vanished: {_shown(line)}"
+
+
+def may_store(instruction: Instruction, target: Target) -> bool:
+    """Return whether there is evidence of a store. For an unknown opcode, only a memory operand is such evidence."""
+    opcode = target.opcode(instruction.opcode)
+    if opcode.known:
+        return opcode.stores
+    return any("store" in access["verb"] for access in MEMORY_OPERAND.finditer(instruction.memory))
 
 
 def _shown(instruction: Instruction) -> str:

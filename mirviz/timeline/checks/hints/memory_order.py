@@ -16,7 +16,7 @@ from mirviz.semantics.effects import effects
 from mirviz.semantics.spills import MEMORY_OPERAND
 from mirviz.timeline.checks.hints.changes import Changes
 from mirviz.timeline.checks.hints.hint import HintKind as Kind
-from mirviz.timeline.checks.hints.instructions import Finding
+from mirviz.timeline.checks.hints.instructions import Finding, may_store
 
 _POINTER = re.compile(
     r' (?:from|into|on) (%(?:fixed-)?stack\.\d+|(?:%ir\.|@)(?:"[^"]*"|[-\w.$]+))[^ ,)]*(?: ([-+]) (\d{1,18}))?'
@@ -39,6 +39,7 @@ def reordered_accesses(changes: Changes, is_scheduling: bool) -> Iterator[Findin
         (old, new)
         for old, new in changes.kept
         if (effects(new.instruction, target).loads or effects(new.instruction, target).stores)
+        and (new.instruction.memory or target.opcode(new.instruction.opcode).known)
         and changes.old_block(old) == changes.new_block(new)
     ]
     for _, block in groupby(pairs, key=lambda pair: pair[1].at.block):
@@ -55,7 +56,7 @@ def reordered_accesses(changes: Changes, is_scheduling: bool) -> Iterator[Findin
 def _judge(changes: Changes, first: Site, second: Site, is_scheduling: bool) -> Finding | None:
     """`first` now comes before `second`, and used to come after it."""
     a, b = first.instruction, second.instruction
-    verbs = ["store" if effects(line, changes.target).stores else "load" for line in (a, b)]
+    verbs = ["store" if may_store(line, changes.target) else "load" for line in (a, b)]
     moved = f"the {verbs[0]} at {first.at} now comes before this {verbs[1]}"
     one, other = effects(a, changes.target), effects(b, changes.target)
     stack_pointer = changes.target.units(changes.target.stack_pointer) if changes.target.stack_pointer else 0
