@@ -69,7 +69,7 @@ def planted(count="240", library="stb_image"):
         rank = rank_of(ranked_hints(steps, is_known_name), "plant" if where == "after" else host, fault[1])
         is_problem = bool(first_broken(steps).problems)
         for key in (where, kind):
-            tally[key].update({"planted": 1, "first": rank == 1, "top three": rank in (1, 2, 3)})
+            tally[key].update({"planted": 1, "first": int(rank == 1), "top three": int(rank in (1, 2, 3))})
         if rank != 1:
             print("RANK", rank, kind, where, host, name, "(but reported as a problem)" * is_problem, flush=True)
         if tally["after"]["planted"] + tally["inside"]["planted"] == int(count):
@@ -79,7 +79,7 @@ def planted(count="240", library="stb_image"):
 
 
 def correct(*libraries):
-    for library, target in product(libraries or ("stb_image_write", "stb_sprintf", "stb_image"), tools.TRIPLES):
+    for library, target in product(libraries or ("stb_image_write", "stb_sprintf", "stb_truetype"), tools.TRIPLES):
         log = tools.run("llc-22", "-print-changed", "-o", "-", text=tools.c_to_ir(tools.stb(library), target)).stderr
         start, hinting, found = time.process_time(), 0, []
         source = open_source(Input("llc.log", log.encode()))
