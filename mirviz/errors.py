@@ -1,7 +1,7 @@
 """The one kind of error that users see: where it is, what is wrong, and what to do."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 _SHOWN_COLUMNS = 160
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -25,7 +25,7 @@ class MirvizError(Exception):
         return printable(f"{place}: {self.message}" if place else self.message)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.message, self.file, self.line, self.column, self.source_line)
+        return type(self), astuple(self)
 
     @property
     def excerpt(self) -> str:

@@ -36,28 +36,32 @@ class Clearance:
 
 
 def uniqueness(function: Function, reach: Reach) -> Answer:
-    """The reason starts with "unique", or says why it is not."""
+    """Answer whether exactly one def reaches a use."""
+    return Answer(reach.unique, ": ".join(explain_uniqueness(function, reach)), reach.defs)
+
+
+def explain_uniqueness(function: Function, reach: Reach) -> tuple[str, str]:
+    """Return the verdict, which is "unique", "not unique" or "no def", and the reason for it."""
+    verdict = "unique" if reach.unique else "not unique" if reach.defs else "no def"
     if not reach.defs:
-        cause = "it comes from the function's entry" if reach.from_entry else "the block cannot be reached"
-        reason = f"no def: {cause}"
+        reason = "it comes from the function's entry" if reach.from_entry else "the block cannot be reached"
     elif reach.unique:
         (at,) = reach.defs
         named = (result.name for result in function[at].defs)
         by_mask = reach.register[0] == "$" and not any(function.target.overlap(name, reach.register) for name in named)
-        reason = f"unique: the call at {at} overwrites it" if by_mask else f"unique: defined at {at}"
+        reason = f"the call at {at} overwrites it" if by_mask else f"defined at {at}"
         if at.position == entry_label(function.by_number[at.block]):
-            reason = f"unique: the unwinder writes it as it enters the landing pad at {at}"
+            reason = f"the unwinder writes it as it enters the landing pad at {at}"
     else:
         several = f"{len(reach.defs):,} defs reach it ({listed(reach.defs)})" if len(reach.defs) > 1 else ""
         remarks = [remark for at in reach.defs[:50] if (remark := _shortfall(function, reach, at))]
         if not several and not remarks:
             several = f"defined at {reach.defs[0]}"
         entry = "the value from the function's entry reaches it too" if reach.from_entry else ""
-        reason = f"not unique: {'; '.join(filter(None, (several, *remarks[:2], entry)))}"
+        reason = "; ".join(filter(None, (several, *remarks[:2], entry)))
     if _is_from_unwinder(function, reach):
-        verdict = "unique" if reach.unique else "not unique"
-        reason = f"{verdict}: the unwinder writes it when {listed(reach.defs, 2, 'or')} throws"
-    return Answer(reach.unique, reason, reach.defs)
+        reason = f"the unwinder writes it when {listed(reach.defs, 2, 'or')} throws"
+    return verdict, reason
 
 
 def _is_from_unwinder(function: Function, reach: Reach) -> bool:

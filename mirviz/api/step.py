@@ -77,7 +77,7 @@ class Step:
         self._viewpoint = replace(viewpoint, index=index, state=ViewState())
         self._step = step = viewpoint.steps[index]
         self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
-        self.notes = list(step.notes)
+        self.notes = [note.text for note in step.notes]
         self.assembly = step.assembly
         self.function: Function = step.function
 

@@ -18,6 +18,7 @@ from mirviz.errors import MirvizError
 from mirviz.passes.regalloc.decisions import CopyState
 from mirviz.passes.regalloc.game import Game, IllegalMove, Phase
 from mirviz.timeline.edit import Refusal
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Step
 
 #: The game is played on the window's thread, and nobody colours more by hand.
@@ -107,7 +108,7 @@ class Turn(QObject):
 
     def _show(self) -> None:
         game, session = self.game, self._session
-        note = "These are your moves, not the allocator's."
+        note = Note("These are your moves, not the allocator's.")
         if game.outcome:
             step = Step("color", changed=True, **{**vars(game.outcome), "notes": (note,)})
         else:

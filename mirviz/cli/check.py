@@ -50,7 +50,7 @@ def command(
             is_unrun = needs_hints(None if source.is_workspace else source.language)
             verdict = check_with_hints(check, unmatched_steps(source, name)) if is_unrun else check()
         except NotReachedError as error:
-            verdict = Verdict(not_covered=(error.message.partition(". ")[0] + ".",))
+            verdict = Verdict(not_covered=(error.reason,))
         if test and not saved and (verdict.problems or (step and verdict.checked)):
             saved.append(name)
             extra = {"reproducer": _save(source, name, step, test, files)}

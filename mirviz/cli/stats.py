@@ -13,6 +13,7 @@ from mirviz.mir import Function
 from mirviz.semantics.copies import copy_instructions
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.costs import assigning_step, assigns_registers, counted_step, counts_at, is_allocated
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import Step
 
@@ -69,7 +70,7 @@ def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -
 
 
 def _by_the_old_rule(step: Step) -> Iterator[str]:
-    if step.allocation and MAY_COUNT_OTHERWISE in step.notes:
+    if step.allocation and step.notes_of(NoteKind.OLDER_COUNTS):
         yield f"{MAY_COUNT_OTHERWISE} That gives {copies_before_llvm_16(step.allocation.function):,} here."
 
 

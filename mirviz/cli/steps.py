@@ -44,7 +44,8 @@ def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     events = [{"kind": e.kind, "at": str(e.at), "text": e.text, "inferred": e.inferred} for e in step.events]
     record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
     problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
-    optional = {"stopped": step.stopped, "notes": step.notes, "problems": problems, "first": first}
+    notes = [note.text for note in step.notes]
+    optional = {"stopped": step.stopped, "notes": notes, "problems": problems, "first": first}
     if with_decisions:
         optional["decisions"] = list(map(_describe_decision, step.decisions))
     return record | {key: value for key, value in optional.items() if value}

@@ -12,7 +12,6 @@ from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.timeline.step import Step
 
-_GONE = "(its subject is gone) "
 _MOST_RUNS_KEPT = 20
 
 
@@ -41,7 +40,7 @@ def _without_erased(lost: Markup, shown: list[Annotation]) -> Markup:
     """Drop the lost notes whose stand-in the user has erased or reworded, and take the other stand-ins from `shown`."""
     kept = []
     for note in lost.annotations:
-        stand_in = next((each for each in shown if each.text == _GONE + note.text.removeprefix(_GONE)), None)
+        stand_in = next((each for each in shown if each.subject_is_gone and each.text == note.text), None)
         if stand_in and note.text:
             shown.remove(stand_in)
         if stand_in or not note.text:
@@ -95,7 +94,7 @@ def _carried(old: Viewpoint, steps: tuple[Step, ...]) -> tuple[Viewpoint, Markup
             orphans.append(was)
             if was.text:
                 entry = next((block.id for block in steps[0].function.blocks), None)
-                yield Annotation("note", Subject("block", entry), _GONE + was.text.removeprefix(_GONE))
+                yield Annotation("note", Subject("block", entry), was.text, subject_is_gone=True)
 
     def kept(identities: Sequence[int] | frozenset[int]) -> tuple[int, ...]:
         return tuple(ids[identity] for identity in identities if identity in ids)

@@ -23,6 +23,8 @@ class Annotation:
     text: str = ""
     #: Where an arrow points.
     to: Subject | None = None
+    #: The note's own subject is not in this run, so it is shown on the entry block.
+    subject_is_gone: bool = False
 
 
 @dataclass(frozen=True)

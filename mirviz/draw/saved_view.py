@@ -25,7 +25,9 @@ def saved_view(viewpoint: Viewpoint, position: schema.Position | None = None) ->
         position=position,
         state=replace(viewpoint.state, decision=viewpoint.decision, differences=()).to_json(),
         annotations=tuple(
-            schema.Annotation(each.kind, _saved(each.subject), each.text, _saved(each.to) if each.to else None)
+            schema.Annotation(
+                each.kind, _saved(each.subject), each.text, _saved(each.to) if each.to else None, each.subject_is_gone
+            )
             for each in markup.annotations
         ),
         folded=tuple(sorted(markup.folded)),
@@ -44,7 +46,9 @@ def restored(view: schema.View, viewpoint: Viewpoint) -> Viewpoint:
     state = ViewState(view.decision, view.pinned, view.diff_base, line).with_json(view.state)
     markup = Markup(
         annotations=tuple(
-            Annotation(each.kind, _read(each.subject), each.text, _read(each.to) if each.to else None)
+            Annotation(
+                each.kind, _read(each.subject), each.text, _read(each.to) if each.to else None, each.subject_is_gone
+            )
             for each in view.annotations
         ),
         folded=frozenset(view.folded),

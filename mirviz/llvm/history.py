@@ -16,19 +16,15 @@ from mirviz.llvm.failure import Complaint, Failure
 from mirviz.llvm.records import Assembly, Banner, Diagnostic, Dump, Record
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.log_notes import (
-    CUT_SHORT,
-    FAILED_AT_THE_END,
-    FAILED_ELSEWHERE,
-    LOST_DUMP,
-    NOT_CLOSED,
-    UNNAMED_PASSES,
-)
+from mirviz.timeline.log_notes import Note, NoteKind
 from mirviz.timeline.step import INPUT
 
 SLOT_FLAGS = (f"-print-before={REWRITER}", f"-print-after={REWRITER}")
 UNKNOWN_PASS = "unknown-pass"
 ASSEMBLY_PRINTER = "asm-printer"
+_CUT_SHORT = "This dump is cut short or mixed with other output, so some of its code may be missing."
+_NOT_CLOSED = "This dump has no closing line, or is mixed with other output, so code may be missing."
+_UNNAMED_PASSES = Note("The log does not name the passes that made these changes.", NoteKind.UNNAMED_PASSES)
 
 
 @dataclass(frozen=True)
@@ -39,15 +35,15 @@ class Snapshot:
     title: str
     text: str
     instance: int = 1
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     stopped: str | None = None
     complaints: tuple[Complaint, ...] = ()
     #: What the pass reported without stopping the compiler.
     errors: tuple[Diagnostic, ...] = ()
     assembly: str | None = None
 
-    def noted(self, note: str) -> "Snapshot":
-        return replace(self, notes=(*self.notes, note))
+    def noted(self, text: str, kind: NoteKind = NoteKind.REMARK) -> "Snapshot":
+        return replace(self, notes=(*self.notes, Note(text, kind)))
 
 
 def snapshots(records: Iterable[Record], function: str, start: str = "") -> Iterator[Snapshot]:
@@ -91,12 +87,14 @@ class _History:
             self.stray = [record] if self.held else [*self.stray, record]
         elif not record.whole and self.held:
             name = catalog.short_name(record.banner.title, record.banner.name)
-            self.note(f"{LOST_DUMP}{name} is cut short or mixed with other output, and is left out.")
+            self.note(
+                f"A dump for {name} is cut short or mixed with other output, and is left out.", NoteKind.LOST_DUMP
+            )
         else:
             (self.after if record.banner.after else self.before)(record.banner, record.text)
             self.stray = []
             if not record.whole:
-                self.note(CUT_SHORT)
+                self.note(_CUT_SHORT, NoteKind.CUT_SHORT)
 
     def after(self, banner: Banner, text: str) -> None:
         done, self.done, self.begun = self.done, banner, None
@@ -120,7 +118,7 @@ class _History:
         elif self.begun:
             self.add(self.begun.title, self.begun.name, text)
         elif not same_code(self.held[-1].text, text):
-            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(UNNAMED_PASSES,)))
+            self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text, notes=(_UNNAMED_PASSES,)))
         elif self.held[-1].name == name == REWRITER and has_slots(self.held[-1].text):
             # The next round of allocation may number the slots anew, and each rewriter needs a matching pair of dumps.
             self.held.append(Snapshot(f"before-{name}", f"Before {banner.title}", text))
@@ -132,10 +130,12 @@ class _History:
         if failure.function not in (None, self.function):
             where = f" in {catalog.short_name(failure.running)}" if failure.running else ""
             if self.held:
-                self.note(f"{FAILED_ELSEWHERE}{where}, on {failure.function}. {failure.message}".strip())
+                text = f"The compiler failed later{where}, on {failure.function}. {failure.message}"
+                self.note(text.strip(), NoteKind.FAILED_ELSEWHERE)
             return
         if self.held and self.held[-1].name.endswith(ASSEMBLY_PRINTER) and not (failure.running or failure.complaints):
-            self.note(f"{FAILED_AT_THE_END} {failure.message}")
+            text = f"This function went through all passes, but the compiler failed. {failure.message}"
+            self.note(text, NoteKind.FAILED_ELSEWHERE)
             return
         if not (self.held or self.stray or failure.function):
             return
@@ -181,7 +181,7 @@ class _History:
             for dump in self.stray:
                 self.add("", "dump" if self.held else INPUT, dump.text)
                 if not dump.whole:
-                    self.note(NOT_CLOSED)
+                    self.note(_NOT_CLOSED, NoteKind.CUT_SHORT)
         elif self.errors:  # from a pass that has no dump after it
             self.amend(errors=(*self.held[-1].errors, *self.errors))
         return self.held
@@ -189,7 +189,7 @@ class _History:
     def add(self, title: str, name: str, text: str) -> None:
         name = catalog.short_name(title, name)
         self.order.append(name)
-        notes = tuple(f"LLVM says: {warning}" for warning in self.warnings)
+        notes = tuple(Note(f"LLVM says: {warning}") for warning in self.warnings)
         self.held.append(Snapshot(name, title, text, self.order.count(name), notes, errors=tuple(self.errors)))
         self.errors.clear()
         self.warnings.clear()
@@ -197,5 +197,5 @@ class _History:
     def amend(self, **changes: Any) -> None:
         self.held[-1] = replace(self.held[-1], **changes)
 
-    def note(self, text: str) -> None:
-        self.held[-1] = self.held[-1].noted(text)
+    def note(self, text: str, kind: NoteKind = NoteKind.REMARK) -> None:
+        self.held[-1] = self.held[-1].noted(text, kind)

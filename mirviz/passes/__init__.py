@@ -13,6 +13,7 @@ from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
 from mirviz.timeline.edit import Outcome, Refusal
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Step
 from mirviz.timeline.structure_events import structure_events
 
@@ -82,7 +83,7 @@ def run_pass(name: str, function: Function, settings: Settings | None = None) ->
     step = run_function(name, lambda function: code(function, *arguments), function)
     if not step.changed or step.stopped:
         return step
-    return replace(step, notes=(*step.notes, *notes_on_facts(function, name not in _REQUIRED)))
+    return replace(step, notes=(*step.notes, *map(Note, notes_on_facts(function, name not in _REQUIRED))))
 
 
 def run_function(name: str, code: Callable[[Function], Outcome], function: Function) -> Step:

@@ -18,6 +18,7 @@ from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
 from mirviz.timeline.choose import current_name, step_label
 from mirviz.timeline.costs import assigning_step, counts_at
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.step import INPUT
 
 #: As `-regalloc=` names them.
@@ -39,6 +40,8 @@ class Row:
     #: None where the allocator gave no result; `note` then says why.
     totals: Totals | None
     note: str = ""
+    #: Whether it had only the registers that LLVM's `-stress-regalloc` leaves.
+    is_stressed: bool = False
 
 
 def compare_allocators(source: Source, name: str) -> Iterator[Row]:
@@ -87,4 +90,9 @@ def _row(allocator: str, start: Input, options: Options, name: str) -> Row:
         return Row(allocator, None, error.message)
     if (step := assigning_step(steps)).allocation is None:
         return Row(allocator, None, step.stopped or "there is no virtual register to allocate")
-    return Row(allocator, counts_at(step, steps).totals, " ".join(step.notes))
+    return Row(
+        allocator,
+        counts_at(step, steps).totals,
+        " ".join(note.text for note in step.notes),
+        bool(step.notes_of(NoteKind.STRESS_REGALLOC)),
+    )

@@ -13,9 +13,10 @@ from mirviz.llvm.records import Banner, Dump
 from mirviz.sources.dumped import Dumped
 from mirviz.sources.source import Entry, Input, Options
 from mirviz.timeline.allocators import REWRITER
-from mirviz.timeline.log_notes import SPARSE
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 
+_SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
 _MIXED = (
     "several threads or compilers printed into this log at once, and their dumps are mixed. Make it again with one: "
@@ -56,10 +57,9 @@ class LogFile(Dumped):
         yield first
         sparse = self._is_sparse(name)
         for each in found:
-            snapshot = each.noted(SPARSE) if sparse and not each.notes else each
-            yield (
-                snapshot.noted(MAY_COUNT_OTHERWISE) if each.name == REWRITER and not self._is_recent(name) else snapshot
-            )
+            snapshot = each.noted(_SPARSE, NoteKind.SPARSE_LOG) if sparse and not each.notes else each
+            may_be_old = each.name == REWRITER and not self._is_recent(name)
+            yield snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS) if may_be_old else snapshot
 
     def _banners(self, name: str) -> Iterator[Banner]:
         banners = (record.banner if isinstance(record, Dump) else record for record in self.log.records(name))

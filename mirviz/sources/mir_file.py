@@ -20,6 +20,7 @@ from mirviz.sources.source import REAL, Entry, Input, Options, Source
 from mirviz.timeline.allocator_steps import with_allocator_events
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.choose import LAST
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import INPUT, Step
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class MirFile(Source):
 
     def _input_step(self, name: str) -> Step:
         function = self.module.function(name)
-        return Step(INPUT, function, notes=(FRAGMENT_NOTE,) if function.header.says(FRAGMENT) else ())
+        return Step(INPUT, function, notes=(Note(FRAGMENT_NOTE),) if function.header.says(FRAGMENT) else ())
 
     def _in_lockstep(self, names: Sequence[str]) -> Iterator[Step]:
         """The steps of several functions, pass by pass, so that one run of llc serves them all."""

@@ -35,6 +35,7 @@ from mirviz.sources.source import ALLOCATION, Entry, Input, NotReachedError, Opt
 from mirviz.sources.stress import with_available
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.choose import LAST, current_name
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import INPUT, Step
 
@@ -239,7 +240,7 @@ class Pipeline(Dumped):
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
                 reason = f"{name} was not reached, since {failure.function} fails before it."
-                raise NotReachedError(f"{reason} {error.message}", error.file)
+                raise NotReachedError(f"{reason} {error.message}", error.file, reason=reason)
             raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
@@ -271,12 +272,12 @@ class Pipeline(Dumped):
 
     def _with_notes(self, snapshot: Snapshot) -> Snapshot:
         if snapshot.name == REWRITER and 0 < self.compiler.tool.release < _FIRST_WITH_TODAYS_COUNTS:
-            snapshot = snapshot.noted(MAY_COUNT_OTHERWISE)
+            snapshot = snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS)
         limit = self.options.settings.registers
         if not limit or snapshot.name not in (*LLVM_ALLOCATORS, REWRITER):
             return snapshot
         note = f"Run with -stress-regalloc={limit}: each class keeps {limit} registers, and callee-saved ones go first."
-        return snapshot.noted(note)
+        return snapshot.noted(note, NoteKind.STRESS_REGALLOC)
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         """All functions as they are at the step: llc cannot stop for some and go on for others."""

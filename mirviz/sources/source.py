@@ -27,8 +27,16 @@ ALLOCATION = "<allocation>"
 REAL = "llc:"
 
 
+class UnknownFunctionError(MirvizError):
+    """The input has no function of the name that was asked for."""
+
+
+@dataclass(eq=False)
 class NotReachedError(MirvizError):
     """The compiler failed on another function before it came to this one."""
+
+    #: The sentence that names both functions. `message` adds the compiler's output to it.
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -224,5 +232,5 @@ class Source(ABC):
             holding = sorted((name for name in names if wanted.lower() in name.lower()), key=len)[:3]
             near = holding or get_close_matches(wanted, names) if len(names) > 8 else names
             hint = f"try {', '.join(near)}" if near else "'mirviz info' lists them"
-            raise MirvizError(f"there is no function '{wanted}'; {hint}", self.input.name)
+            raise UnknownFunctionError(f"there is no function '{wanted}'; {hint}", self.input.name)
         return found

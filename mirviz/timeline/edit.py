@@ -15,6 +15,7 @@ from typing import NamedTuple
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Block, Function, Instruction, Site
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Event, Kind
 from mirviz.timeline.upkeep import with_call_sites_moved, with_classes, without_stale_arguments
 
@@ -28,7 +29,7 @@ class Outcome:
     lineage: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     allocation: Allocation | None = None
     decisions: Decisions = NO_DECISIONS
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Refusal(Exception):

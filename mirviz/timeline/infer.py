@@ -11,7 +11,7 @@ from mirviz.timeline.choose import current_name
 from mirviz.timeline.explain import Explanation
 from mirviz.timeline.fast_allocator import fast_allocation
 from mirviz.timeline.lineage import Lineage
-from mirviz.timeline.log_notes import SPARSE
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.match import Match, match
 from mirviz.timeline.pairing import NONE
 from mirviz.timeline.phrases import Wording
@@ -34,25 +34,29 @@ def follow(previous: Step | None, snapshot: Step, explained: bool = True) -> Ste
     """`snapshot`, whose ids are arbitrary, as the step after `previous`: with its ids, lineage and perhaps events."""
     name = current_name(snapshot.name)
     if name == FAST_ALLOCATOR:
-        snapshot = replace(snapshot, notes=(*snapshot.notes, FAST_NOT_COUNTED))
+        snapshot = snapshot.noted(FAST_NOT_COUNTED)
     if previous is None or previous.function is snapshot.function:
-        return _without_allocation(snapshot) if name == REWRITER and previous is None else snapshot
+        return snapshot.noted(NO_SLOT_INDEXES) if name == REWRITER and previous is None else snapshot
     before = previous.function
     if before.blocks and not snapshot.function.blocks:
         empty = replace(snapshot.function, next_id=before.next_id)
         return replace(snapshot, function=empty, events=(discard_event(before),), changed=True)
     if snapshot.function.header.says("failedISel") and not before.header.says("failedISel"):
-        snapshot = replace(snapshot, notes=(*snapshot.notes, _SELECTION_FAILED))
+        snapshot = snapshot.noted(_SELECTION_FAILED)
     after = with_spill_slots(before, snapshot.function, name in LLVM_ALLOCATORS)
     allocation = recover_allocation(before, after) if name == REWRITER else None
-    is_adjacent = SPARSE not in snapshot.notes or previous.name in (*LLVM_ALLOCATORS, INPUT, f"before-{REWRITER}")
+    is_adjacent = not snapshot.notes_of(NoteKind.SPARSE_LOG) or previous.name in (
+        *LLVM_ALLOCATORS,
+        INPUT,
+        f"before-{REWRITER}",
+    )
     if name == REWRITER and allocation is None and is_adjacent and (lined_up := line_up(before, after)):
         return _follow_lined_up(previous, snapshot, lined_up, explained)
     if name == REWRITER and allocation is None:
-        snapshot = _without_allocation(snapshot)
+        snapshot = snapshot.noted(NO_SLOT_INDEXES)
 
     if allocation and previous.name == INPUT and allocation.spill_slots - before.header.spill_slots:
-        snapshot = replace(snapshot, notes=(*snapshot.notes, _SLOTS_GUESSED))
+        snapshot = snapshot.noted(_SLOTS_GUESSED)
 
     fast = fast_allocation(before, after) if name == FAST_ALLOCATOR else None
     found = fast.match if fast else match(before, after, slots_hold=allocation is not None)
@@ -79,12 +83,8 @@ def _follow_lined_up(previous: Step, snapshot: Step, lined_up: LinedUp, explaine
         f"These dumps have no slot indexes, and only copies name {listed(lined_up.guessed)}. "
         "Which of those copies was deleted is inferred."
     )
-    notes = (*step.notes, *[guess] * bool(lined_up.guessed))
-    return replace(step, function=without_slots(step.function), allocation=allocation, notes=notes)
-
-
-def _without_allocation(snapshot: Step) -> Step:
-    return replace(snapshot, notes=(*snapshot.notes, NO_SLOT_INDEXES))
+    step = replace(step, function=without_slots(step.function), allocation=allocation)
+    return step.noted(guess) if lined_up.guessed else step
 
 
 def _shown(block: Block) -> tuple[object, ...]:

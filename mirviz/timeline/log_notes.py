@@ -1,10 +1,29 @@
-"""The notes that say what a log lacks. They are saved with a step, and the checks look for them there."""
+"""A note is a remark on a step, such as that its dump is cut short. Users read its text; code looks at its kind."""
 
-CUT_SHORT = "This dump is cut short or mixed with other output, so some of its code may be missing."
-NOT_CLOSED = "This dump has no closing line, or is mixed with other output, so code may be missing."
-SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
-UNNAMED_PASSES = "The log does not name the passes that made these changes."
-#: These begin a note, and the particulars follow.
-LOST_DUMP = "A dump for "
-FAILED_AT_THE_END = "This function went through all passes, but the compiler failed."
-FAILED_ELSEWHERE = "The compiler failed later"
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class NoteKind(StrEnum):
+    #: No code depends on the note.
+    REMARK = "remark"
+    #: The step's own dump may lack code.
+    CUT_SHORT = "cut-short"
+    #: The dump of a pass just after this step could not be read.
+    LOST_DUMP = "lost-dump"
+    #: The log dumps only some passes, so the step may include the work of others.
+    SPARSE_LOG = "sparse-log"
+    #: The step stands for passes that the log does not name.
+    UNNAMED_PASSES = "unnamed-passes"
+    #: The compiler failed, but in no pass on this function.
+    FAILED_ELSEWHERE = "failed-elsewhere"
+    #: The LLVM that ran may count copies by an older rule.
+    OLDER_COUNTS = "older-counts"
+    #: The allocator had only the registers that LLVM's `-stress-regalloc` leaves.
+    STRESS_REGALLOC = "stress-regalloc"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    kind: NoteKind = NoteKind.REMARK

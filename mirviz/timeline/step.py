@@ -1,13 +1,14 @@
 """A step is a pass's name, the function after it, and events. Built-in and real passes make the same type."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Final
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
+from mirviz.timeline.log_notes import Note, NoteKind
 
 INPUT = "input"
 
@@ -100,6 +101,14 @@ class Step:
     #: Why the timeline ends here: the pass refused the code, crashed or hung. The function is then the last one seen.
     stopped: str | None = None
     #: What the reader should know about this step, such as what could not be recovered from a log.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     #: The final assembly, on the last step of a whole real pipeline.
     assembly: str | None = None
+
+    def notes_of(self, *kinds: NoteKind) -> list[str]:
+        """Return the texts of the step's notes that are of these kinds."""
+        return [note.text for note in self.notes if note.kind in kinds]
+
+    def noted(self, text: str, kind: NoteKind = NoteKind.REMARK) -> "Step":
+        """Return the step with one more note."""
+        return replace(self, notes=(*self.notes, Note(text, kind)))

@@ -5,10 +5,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from mirviz.app.export.form import in_its_words
+from mirviz.app.export.jobs import as_form_fields
 from mirviz.app.features.saving import saved_as, saving_of
+from mirviz.draw.export import Figure, export
 from mirviz.draw.markup import Markup
+from mirviz.draw.viewpoint import Viewpoint
+from mirviz.mir.reader import Module
 from mirviz.passes import Settings
+from mirviz.timeline.step import Step
 
 COUNT = """
 # RUN: llc -mtriple=aarch64 -run-pass=none -o - %s
@@ -142,6 +146,8 @@ def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_p
 
 
 def test_messages_name_the_forms_fields_and_not_the_commands_options():
-    assert in_its_words("show a part with --loop, --around or --blocks") == "show a part with “Part”"
-    assert in_its_words("--before-after needs a step; use --step") == "“Before and after” needs a step; use “Step”"
-    assert in_its_words("take some, as in --step FIRST..LAST") == "take some, as in --step FIRST..LAST"
+    viewpoint = Viewpoint((Step("input", next(Module("bb.0:\n  RET\n").functions())),))
+    figure = Figure(width="84mm")
+    assert export(figure, viewpoint, "dot").remarks == ("Graphviz sizes a DOT file itself, so --width has no effect",)
+    assert "so “Width” has no effect" in export(figure, viewpoint, "dot", as_form_fields).remarks[0]
+    assert as_form_fields("loop", "around", "blocks") == "“Part”"

@@ -136,7 +136,7 @@ define void @late() { ret void }
 declare void @llvm.x86.sse2.pause()
 """
     early = timeline(ir, "early")[-1]
-    assert (early.stopped, "on bad" in early.notes[0]) == (None, True)
+    assert (early.stopped, "on bad" in early.notes[0].text) == (None, True)
     assert [(step.name, "Cannot select" in step.stopped) for step in timeline(ir, "bad")] == [("aarch64-isel", True)]
     with pytest.raises(MirvizError, match="late was not reached, since bad fails"):
         timeline(ir, "late")

@@ -99,20 +99,20 @@ def test_a_pass_that_two_flags_dump_is_one_step_with_its_assignment():
 def test_a_log_without_the_code_before_the_rewriter_names_the_flags_to_add():
     step = open_source(Input("x.log", log_of("-print-after=virtregrewriter").encode())).step("sum", ALLOCATION)
     assert step.allocation is None
-    assert "-print-before=virtregrewriter" in step.notes[0]
+    assert "-print-before=virtregrewriter" in step.notes[0].text
 
 
 def test_changes_between_distant_dumps_are_not_silently_put_on_one_pass():
     steps = timeline(log_of("-print-after=finalize-isel,prologepilog", "-print-before=virtregrewriter"))
     assert [step.name for step in steps] == ["finalize-isel", "before-virtregrewriter", "prologepilog"]
-    assert "does not name the passes" in steps[1].notes[0]
-    assert "only some passes" in steps[2].notes[0]
+    assert "does not name the passes" in steps[1].notes[0].text
+    assert "only some passes" in steps[2].notes[0].text
 
 
 def test_a_dump_that_is_cut_short_is_not_shown_as_a_pass_that_removed_code():
     steps = timeline(RECORDED[: RECORDED.index("bb.2", RECORDED.index("(phi-node-elimination)"))])
     assert story(steps) == clean_story()[: len(steps)]
-    assert "phi-node-elimination is cut short" in steps[-1].notes[0]
+    assert "phi-node-elimination is cut short" in steps[-1].notes[0].text
 
 
 def test_a_dump_pasted_from_a_debugger_opens():

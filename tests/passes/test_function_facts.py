@@ -183,7 +183,7 @@ def test_a_block_on_a_split_edge_fits_in_with_the_others():
 
 def test_a_pass_says_what_it_took_no_account_of():
     text = with_ir("define cc 200 void @f() noinline optnone", "bb.0 (newer 3):\n  %0:gr32 = MOV32ri 1", "newKey: 1\n")
-    unknown, optnone = step_after(text, "dce", "x86-64").notes
+    unknown, optnone = (note.text for note in step_after(text, "dce", "x86-64").notes)
     assert "the header key newKey, the block attribute newer, the calling convention cc200" in unknown
     assert "optnone" in optnone
 

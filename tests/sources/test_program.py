@@ -118,7 +118,7 @@ def test_fewer_registers_are_asked_of_llvm_and_noted():
     steps = timeline(SUM, settings=Settings(registers=5))
     step = steps[step_index(steps, "virtregrewriter")]
     assert "-stress-regalloc=5" in step.origin.command
-    assert "-stress-regalloc=5" in step.notes[0]
+    assert "-stress-regalloc=5" in step.notes[0].text
     assert step.allocation.spill_slots
 
 

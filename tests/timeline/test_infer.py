@@ -177,7 +177,7 @@ def test_assignment_is_followed_without_slot_indexes():
 def test_the_fast_allocator_says_that_it_cannot_be_counted():
     step = timeline("bb.0:\n %1 = MOVi64imm 1", ("regallocfast", "bb.0:\n $x0 = MOVi64imm 1"))[1]
     assert step.allocation is None
-    assert "cannot be counted" in step.notes[0]
+    assert "cannot be counted" in step.notes[0].text
 
 
 APART = """

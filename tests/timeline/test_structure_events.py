@@ -114,7 +114,7 @@ def test_a_fallback_is_one_event_with_llvms_message():
     message = tools.run("llc-22", CASES / "fallback.ll", *flags, "-o", "-").stderr.strip().removeprefix("warning: ")
     (step,) = named(steps_of(CASES / "fallback.ll", flags=flags), "reset-machine-function")
     assert [event.kind for event in step.events] == [Kind.DISCARDED]
-    assert step.notes == (f"LLVM says: {message}",)
+    assert [note.text for note in step.notes] == [f"LLVM says: {message}"]
 
 
 def test_folded_reloads_beside_an_instruction_of_the_same_shape():

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 from mirviz.app.export import jobs
 from mirviz.app.export.clipboard import put_on_clipboard
 from mirviz.app.export.command import as_shown, bare, command_line
-from mirviz.app.export.form import Form, in_its_words
+from mirviz.app.export.form import Form
 from mirviz.app.features.saving import output_for, saved_as
 from mirviz.app.save_dialogs import ask_where
 from mirviz.app.style import plain_label
@@ -180,12 +180,12 @@ class ExportDialog(QDialog):
         self._remark(*preview.remarks)
 
     def _remark(self, *remarks: str) -> None:
-        self.remarks.setText("\n".join(text[0].upper() + text[1:] + "." for text in map(in_its_words, remarks)))
+        self.remarks.setText("\n".join(text[0].upper() + text[1:] + "." for text in remarks))
 
     def _refuse(self, error: MirvizError, for_good: bool = True) -> None:
         """`for_good` if no figure can be made from these choices."""
         self.facts.clear()
-        self.remarks.setText(in_its_words(str(error)))
+        self.remarks.setText(str(error))
         if for_good:
             self.preview.setText("No picture")
             for button in (self.save, self.copy_picture, self.copy_command):
@@ -212,7 +212,7 @@ class ExportDialog(QDialog):
 
         def written(remarks: tuple[str, ...]) -> None:
             self._window.settings.setValue("export/folder", str(Path(path).parent))
-            self._window.tell("; ".join((f"Wrote {path}", *map(in_its_words, remarks))))
+            self._window.tell("; ".join((f"Wrote {path}", *remarks)))
             self.accept()
 
         try:

@@ -1,6 +1,5 @@
 """The choices of the export dialog. Each is a field of the Figure, and so an option of the command."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -32,27 +31,6 @@ _VIEW_TITLES = {"cfg": "CFG", "phi-web": "PHI web"}
 _THEMES = {"Light": "light", "Dark": "dark", "Print, in greyscale": "print"}
 _WIDTHS = ("", "84mm", "122mm", "178mm", "800px")
 _MOST_LOOPS = 200
-#: The field that stands for each option of the command.
-_FIELDS = {
-    **dict.fromkeys(("loop", "around", "blocks"), "Part"),
-    "before-after": "Before and after",
-    "scale": "PNG scale",
-    "slides": "Pages",
-    "step": "Step",
-    "width": "Width",
-}
-# A range, as in `--step A..B`, can be given only on the command line.
-_OPTION = rf"--(?:{'|'.join(_FIELDS)})\b(?! \w+\.\.)"
-_OPTIONS = re.compile(rf"{_OPTION}(?:(?:, | or | and ){_OPTION})*")
-
-
-def in_its_words(message: str) -> str:
-    """A message of `mirviz export`, with the form's fields in place of the options."""
-
-    def fields(options: re.Match[str]) -> str:
-        return " or ".join(dict.fromkeys(f"“{_FIELDS[option[2:]]}”" for option in re.findall(_OPTION, options[0])))
-
-    return _OPTIONS.sub(fields, message)
 
 
 class Form(QWidget):

@@ -11,6 +11,15 @@ from mirviz.draw.viewpoint import Viewpoint
 from mirviz.output_file import OutputFile
 
 _LARGEST_PREVIEW = 1.25
+_FIELDS = {
+    "loop": "Part",
+    "around": "Part",
+    "blocks": "Part",
+    "scale": "PNG scale",
+    "slides": "Pages",
+    "width": "Width",
+}
+
 _held: list[Viewpoint] = []
 
 
@@ -33,21 +42,28 @@ def preview(
     document, pages = _laid_out(_hold(viewpoint), figure, format)
     shown = pages[min(page, len(pages) - 1)]
     if format == "png":
-        png_scale(figure, shown)  # so that one too large is refused here already
+        png_scale(document, shown)  # so that one too large is refused here already
     scale = min(room[0] / shown.width, room[1] / shown.height, _LARGEST_PREVIEW) * ratio
     png = png_of(shown, document.theme, scale, sketch=True)
     return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
 
 
 def save(viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile) -> tuple[str, ...]:
-    data, remarks = export(figure, _hold(viewpoint), format)
+    data, remarks = export(figure, _hold(viewpoint), format, as_form_fields)
     output.write(data)
     return remarks
 
 
 def for_clipboard(viewpoint: Viewpoint | None, figure: Figure) -> tuple[Export, Export]:
     """As PNG, and as SVG for the programs that take it."""
-    return export(figure, _hold(viewpoint), "png"), export(figure, _hold(viewpoint), "svg")
+    return export(figure, _hold(viewpoint), "png", as_form_fields), export(
+        figure, _hold(viewpoint), "svg", as_form_fields
+    )
+
+
+def as_form_fields(*options: str) -> str:
+    """Name the dialog's fields that stand for these options of the command."""
+    return " or ".join(dict.fromkeys(f"“{_FIELDS[option]}”" for option in options))
 
 
 def _hold(viewpoint: Viewpoint | None) -> Viewpoint:
@@ -57,5 +73,5 @@ def _hold(viewpoint: Viewpoint | None) -> Viewpoint:
 
 @lru_cache(maxsize=1)
 def _laid_out(viewpoint: Viewpoint, figure: Figure, format: str) -> tuple[Document, list[Page]]:
-    document = document_for(figure, viewpoint, format)
+    document = document_for(figure, viewpoint, format, as_form_fields)
     return document, document.pages()

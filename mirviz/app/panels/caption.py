@@ -50,7 +50,7 @@ class Caption(Panel):
             self.origin.setText("" if step.name == INPUT else "built in")
         stopped = f"The timeline ends here: {step.stopped}" if step.stopped else ""
         stopped = stopped or "".join(f"Here {event.text}." for event in step.events[:1] if event.kind is Kind.DISCARDED)
-        for label, text in ((self.stopped, stopped), (self.notes, "\n".join(step.notes))):
+        for label, text in ((self.stopped, stopped), (self.notes, "\n".join(note.text for note in step.notes))):
             label.setText("\n".join(text[:600].split("\n")[:4]))
             label.setToolTip(plain_tip(text))
             label.setVisible(bool(text))

@@ -23,6 +23,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Site
 from mirviz.output_file import FileChanged, OutputFile, digest_of, is_same_file
 from mirviz.sources import Input, Language, Options, language_of
+from mirviz.sources.source import UnknownFunctionError
 from mirviz.timeline.choose import LAST, step_label
 
 _PAUSE_MS = 250
@@ -212,7 +213,7 @@ class EditorPanel(Panel):
             QTimer.singleShot(0, self, self._take_broken)  # once the job has ended
             return
         self._window.banner.hide()
-        if error.message.startswith("there is no function") and asked.function:
+        if isinstance(error, UnknownFunctionError) and asked.function:
             self._run(keep_function=False)
             return
         self.text.mark(error.line, error.column)

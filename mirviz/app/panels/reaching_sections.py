@@ -58,8 +58,8 @@ def _sites(function: Function, places: Sequence[At]) -> Iterator[Line]:
 
 def _about_use(function: Function, at: At, read: Access, in_full: bool) -> Section:
     reach = reaching(function).defs(at, read.name, read.operand)
-    verdict, _, rest = questions.uniqueness(function, reach).reason.partition(":")
-    lines: list[Line] = [(Span(verdict, "reach" if reach.unique else "changed", True), ":", *linked(function, rest))]
+    verdict, reason = questions.explain_uniqueness(function, reach)
+    lines: list[Line] = [(Span(verdict, "reach" if reach.unique else "changed", True), ": ", *linked(function, reason))]
     if in_full:
         lines += _sites(function, reach.defs)
     if in_full and read.edge is None:

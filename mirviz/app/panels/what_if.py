@@ -20,6 +20,7 @@ from mirviz.sources import Language
 from mirviz.sources.allocators import COMPARED_FROM_LLVM, Row
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.costs import assigning_step
+from mirviz.timeline.log_notes import NoteKind
 
 if TYPE_CHECKING:
     from mirviz.app.features.what_if import Knobs
@@ -134,8 +135,8 @@ class WhatIfPanel(Panel):
         elif step.allocation:
             slots = len(step.allocation.spill_slots)
             text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."
-            notes = (note for each in viewpoint.steps for note in each.notes if "-stress-regalloc" in note)
-            text, problem = " ".join((text, *([next(notes, "")] if step.origin else step.notes))), False
+            notes = [note for each in viewpoint.steps for note in each.notes_of(NoteKind.STRESS_REGALLOC)]
+            text, problem = " ".join((text, *(notes[:1] if step.origin else (note.text for note in step.notes)))), False
         else:
             text, problem = "These passes assign no registers. Choose an allocator.", False
         say(self.outcome, text, "problem" if problem else "muted")
@@ -164,7 +165,7 @@ class WhatIfPanel(Panel):
         self.table.show_rows(list(self.rows), lambda row: _cells(row, least), empty)
         assert self.session.request
         limit = self.session.request.options.settings.registers
-        stressed = limit and any("-stress-regalloc" in row.note for row in self.rows)
+        stressed = limit and any(row.is_stressed for row in self.rows)
         registers = counted(limit or 0, "register")
         text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
         has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)

@@ -78,15 +78,12 @@ class Card:
         return rows[-1] if rows else None
 
 
-def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: str) -> Card:
+def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: Span) -> Card:
     """`remark` stands at the right of the title."""
     exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
     title = _own_title(block, viewpoint) or title_of(block, exact, width)
-    badge = (
-        *added.badges.get(block.id, ()),
-        Span(f" {remark}" * bool(remark), "loop" if "loop" in remark else "muted"),
-    )
+    badge = (*added.badges.get(block.id, ()), remark)
     indent = MARGIN + sum(gutter.width(block) for gutter in added.gutters)
     rows, write = list(_rows(block, viewpoint, added, width)), partial(_written, viewpoint, added)
     if len(rows) < _MANY_ROWS or viewpoint.wrap or viewpoint.is_figure:

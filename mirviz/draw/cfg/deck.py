@@ -4,6 +4,7 @@ from mirviz.analysis.flow import Flow, flow
 from mirviz.draw.cfg.card import Card, make_card, region_card, stub_card
 from mirviz.draw.cfg.outline import Outline
 from mirviz.draw.marks import Additions
+from mirviz.draw.shapes import Span
 from mirviz.draw.viewpoint import Viewpoint
 
 
@@ -14,7 +15,7 @@ class Deck:
         self._style: object = (look, markup.folded, markup.hidden, markup.labels)
         self._contents: object = (function, outline, added)
         #: The cards that no overlay added to, with their remarks.
-        self._plain: dict[int, tuple[Card, str]] = {}
+        self._plain: dict[int, tuple[Card, Span]] = {}
         self.cards: dict[int, Card] = {}
         if earlier and earlier._style != self._style:
             earlier = None
@@ -34,7 +35,7 @@ class Deck:
             block = function.by_id[node]
             remark = _remark(block.number, shape)
             plain = node not in touched and touched.isdisjoint(block.ids) and not added.gutters
-            card, old_remark = spare.get(node, (None, ""))
+            card, old_remark = spare.get(node, (None, None))
             if not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
                 card = make_card(block, viewpoint, added, remark)
             self.cards[node] = card
@@ -42,10 +43,10 @@ class Deck:
                 self._plain[node] = (card, remark)
 
 
-def _remark(number: int, shape: Flow) -> str:
+def _remark(number: int, shape: Flow) -> Span:
     if number not in shape.reachable:
-        return "unreachable"
+        return Span(" unreachable", "muted")
     if loop := shape.innermost_loop.get(number):
         depth = f", depth {loop.depth}" if loop.depth > 1 else ""
-        return f"loop header{depth}" if loop.header == number else f"loop bb.{loop.header}"
-    return "entry" if number == shape.entry else ""
+        return Span(f" loop header{depth}" if loop.header == number else f" loop bb.{loop.header}", "loop")
+    return Span(" entry" if number == shape.entry else "", "muted")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.wording import listed
 from mirviz.draw.export.document import Document
-from mirviz.draw.export.figure import Figure
+from mirviz.draw.export.figure import Figure, SpellOptions, as_flags
 from mirviz.draw.libraries import missing_library
 from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
@@ -46,9 +46,9 @@ class Export(NamedTuple):
     remarks: tuple[str, ...]
 
 
-def export(figure: Figure, viewpoint: Viewpoint, format: str) -> Export:
+def export(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> Export:
     """`viewpoint` gives the steps, and whatever the figure leaves open. `format` is a key of FORMATS."""
-    document = document_for(figure, viewpoint, format)
+    document = document_for(figure, viewpoint, format, spell)
     if FORMATS[format].needs_qt:
         try:
             import_module("PySide6.QtGui")
@@ -58,12 +58,12 @@ def export(figure: Figure, viewpoint: Viewpoint, format: str) -> Export:
     return Export(write(document), tuple(dict.fromkeys(document.remarks)))
 
 
-def document_for(figure: Figure, viewpoint: Viewpoint, format: str) -> Document:
+def document_for(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> Document:
     if format not in FORMATS:
         raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
     if figure.slides and not FORMATS[format].has_pages:
-        raise MirvizError("--slides makes several pages; write them to a .pdf or .html file")
-    return Document(figure, viewpoint, figure.slides or FORMATS[format].always_story)
+        raise MirvizError(f"{spell('slides')} makes several pages; write them to a .pdf or .html file")
+    return Document(figure, viewpoint, figure.slides or FORMATS[format].always_story, spell)
 
 
 def format_of(path: str) -> str:

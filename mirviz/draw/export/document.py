@@ -11,7 +11,7 @@ from mirviz.draw.cfg.deck import Deck
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.outline import outline_of
 from mirviz.draw.export.close_up import has_close_ups
-from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure
+from mirviz.draw.export.figure import POINTS_PER_UNIT, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure, SpellOptions
 from mirviz.draw.export.page import Arrangement, Page, column_room, lay_out
 from mirviz.draw.export.scene import single_scene, story
 from mirviz.draw.export.slides import CROWDED, SLIDE, lay_out_slides
@@ -32,7 +32,8 @@ _HOPELESS = 0.15
 
 
 class Document:
-    def __init__(self, figure: Figure, viewpoint: Viewpoint, is_story: bool) -> None:
+    def __init__(self, figure: Figure, viewpoint: Viewpoint, is_story: bool, spell: SpellOptions) -> None:
+        self.spell = spell
         self.figure = replace(figure, slides=is_story)
         self.scenes = story(figure, viewpoint) if is_story else [single_scene(figure, viewpoint)]
         self.theme = _paper(figure.theme)
@@ -55,7 +56,8 @@ class Document:
 
     @property
     def _or_a_part(self) -> str:
-        return "; show a part with --loop, --around or --blocks" if self.figure.view in VIEWS_WITH_PARTS else ""
+        options = self.spell("loop", "around", "blocks")
+        return f"; show a part with {options}" if self.figure.view in VIEWS_WITH_PARTS else ""
 
     @cached_property
     def arrangement(self) -> Arrangement:

@@ -27,7 +27,7 @@ _ARROWS = {
 def write_dot(document: Document) -> bytes:
     figure, theme, (scene,) = document.figure, document.theme, document.scenes
     if figure.width:
-        document.remarks.append("Graphviz sizes a DOT file itself, so --width has no effect")
+        document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell('width')} has no effect")
     graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
     name, moment = title_of(figure, scene)
     words: list[Spans] = [(Span(name, "ink", True), Span(f"  {moment}", "muted"))] if name else []

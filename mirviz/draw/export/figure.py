@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 
-from mirviz.analysis.wording import unlisted
+from mirviz.analysis.wording import listed, unlisted
 from mirviz.draw.layouts import LAYOUTS
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.theme import THEMES
@@ -111,6 +111,14 @@ class Figure:
                 for text in map(str, value if isinstance(value, tuple) else [value]):
                     # On its own, `--` would end the options.
                     yield from [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
+
+
+#: Names some of a figure's options in a message, as alternatives. The dialog names its own fields instead of flags.
+SpellOptions = Callable[..., str]
+
+
+def as_flags(*options: str) -> str:
+    return listed((f"--{option}" for option in options), conjunction="or")
 
 
 def _check(what: str, names: Iterable[str], known: Iterable[str]) -> None:

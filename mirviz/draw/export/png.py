@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 
 from mirviz.draw.export.document import Document
-from mirviz.draw.export.figure import SCALES, Figure
+from mirviz.draw.export.figure import SCALES
 from mirviz.draw.export.page import Page
 from mirviz.draw.export.painting import paint_page
 from mirviz.draw.painter import start_qt
@@ -23,20 +23,21 @@ _METRES_PER_UNIT = 0.0254 / 96
 
 def write_png(document: Document) -> bytes:
     (page,) = document.pages()
-    return png_of(page, document.theme, png_scale(document.figure, page))
+    return png_of(page, document.theme, png_scale(document, page))
 
 
-def png_scale(figure: Figure, page: Page) -> float:
+def png_scale(document: Document, page: Page) -> float:
+    figure, spell = document.figure, document.spell
     fits = min(MOST_SIDE / max(page.width, page.height), math.sqrt(MOST_PIXELS / (page.width * page.height)))
     scale = figure.scale
     if scale is None:
         scale = _SCREEN_SCALE if figure.width is None else 1.0 if "px" in figure.width else _PRINT_SCALE
         scale = 1.0 if 1 <= fits < scale else scale
     if scale > fits:
-        offer = f"use --scale {math.floor(fits * 100) / 100:g} or less, " if fits >= SCALES[0] else ""
+        offer = f"use {spell('scale')} {math.floor(fits * 100) / 100:g} or less, " if fits >= SCALES[0] else ""
         raise MirvizError(
             f"a PNG of {page.width * scale:,.0f} × {page.height * scale:,.0f} pixels is too large to make; {offer}"
-            "show a part with --loop or --around, or write SVG, which has no such limit"
+            f"show a part with {spell('loop', 'around')}, or write SVG, which has no such limit"
         )
     return scale
 
@@ -46,7 +47,7 @@ def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> byte
     width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
     image = QImage(width, height, QImage.Format.Format_RGB32)
     if image.isNull():
-        raise MirvizError("there is not enough memory for this PNG; use a smaller --scale, or write SVG")
+        raise MirvizError("there is not enough memory for this PNG; use a smaller scale, or write SVG")
     with QPainter(image) as painter:
         painter.scale(scale, scale)
         paint_page(painter, page, theme, scale, sketch)

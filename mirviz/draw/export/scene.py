@@ -143,7 +143,7 @@ def _cautions(step: Step) -> tuple[str, ...]:
         cautions.append("Changes are inferred from LLVM's code before and after the pass.")
     if step.origin and step.origin.replay:
         cautions.append("Replayed from saved MIR, which can give other code than one run.")
-    return (*cautions, *map(_brief, step.notes))
+    return (*cautions, *(_brief(note.text) for note in step.notes))
 
 
 def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:

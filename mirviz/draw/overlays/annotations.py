@@ -57,7 +57,8 @@ def _highlight(subject: Subject, anchor: int, viewpoint: Viewpoint, marks: Marks
 
 def _note(annotation: Annotation, anchor: int, viewpoint: Viewpoint, marks: Marks) -> None:
     subject, width = annotation.subject, min(viewpoint.wrap or 56, 56)
-    for number, paragraph in enumerate(annotation.text.splitlines()):
+    whole = "(its subject is gone) " * annotation.subject_is_gone + annotation.text
+    for number, paragraph in enumerate(whole.splitlines()):
         if subject.kind == "edge" and subject.to is not None:
             text = paragraph if number else f"to {viewpoint.function.by_id[subject.to].name}: {paragraph}"
             marks.added.note(anchor, text, "note", " " if number else "■", width, at_end=True)

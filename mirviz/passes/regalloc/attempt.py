@@ -18,6 +18,7 @@ from mirviz.passes.regalloc.shape import require_two_address_form
 from mirviz.passes.regalloc.spill import Homes, spill
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round
 from mirviz.timeline.edit import Outcome, Refusal
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.sequel import chained
 
 
@@ -97,7 +98,7 @@ class Attempt:
             chained(self.original, [*self.spills, rewrite(self.function, registers)]),
             allocation=Allocation(self.function, registers, slots, self.palette.available),
             decisions=Decisions((*self.rounds, record)),
-            notes=(self.palette.note, *about_parameters(self.original)),
+            notes=(self.palette.note, *map(Note, about_parameters(self.original))),
         )
 
     def too_few_registers(self, value: str) -> Refusal:

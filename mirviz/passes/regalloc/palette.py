@@ -18,6 +18,7 @@ from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target
 from mirviz.timeline.edit import Refusal
+from mirviz.timeline.log_notes import Note, NoteKind
 
 #: For an exercise, unless one of its instructions needs more.
 DEFAULT_REGISTERS = 4
@@ -198,16 +199,19 @@ class Palette:
         return frozenset(name for choices in every for name in choices.registers.values())
 
     @property
-    def note(self) -> str:
+    def note(self) -> Note:
         if self.is_exercise:
             survivors = ", ".join(sorted(self._survivors)) or "no register"
             calls = f"; a CALL preserves {survivors}" if self._has_calls else ""
-            return f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}."
+            return Note(f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}.")
         if self.limit and self.settings.stress:
-            return f"Each class hands out the {self.limit} registers that LLVM's -stress-regalloc={self.limit} leaves."
+            text = f"Each class hands out the {self.limit} registers that LLVM's -stress-regalloc={self.limit} leaves."
+            return Note(text, NoteKind.STRESS_REGALLOC)
         if self.limit:
-            return f"Each class hands out at most {self.limit} registers; those that the code names itself stay."
-        return f"{self.target.frame_pointer(self._system)} is kept back, in case the function needs a frame pointer."
+            return Note(f"Each class hands out at most {self.limit} registers; those that the code names itself stay.")
+        return Note(
+            f"{self.target.frame_pointer(self._system)} is kept back, in case the function needs a frame pointer."
+        )
 
 
 @lru_cache(maxsize=4096)

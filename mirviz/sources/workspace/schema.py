@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from mirviz.timeline.log_notes import NoteKind
+
 FORMAT = 2
 
 #: An id, a block's number, a position, or an index into one of the tables.
@@ -145,6 +147,8 @@ class Step(Record, frozen=True):
     problems: tuple[Problem, ...] = ()
     stopped: str | None = None
     notes: tuple[str, ...] = ()
+    #: One for each note. Format 1 has none.
+    note_kinds: tuple[NoteKind, ...] = ()
     assembly: str | None = None
 
 
@@ -205,6 +209,7 @@ class Annotation(Record, frozen=True):
     subject: Subject
     text: str = ""
     to: Subject | None = None
+    subject_is_gone: bool = False
 
 
 class Selection(Record, frozen=True):

@@ -8,7 +8,9 @@ from mirviz.mir import At, Function, Problem
 from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import Damage, require
 from mirviz.sources.workspace.code import Tables, read_functions, row_at
+from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.sources.workspace.rounds import read_rounds, written_rounds
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import BLOCK_KINDS, Event, Kind, Origin, Step
 
 _KINDS = {kind.value: kind for kind in Kind}
@@ -43,7 +45,8 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
         tuple(written_rounds(step.decisions, tables)),
         tuple(schema.Problem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
         step.stopped,
-        step.notes,
+        tuple(note.text for note in step.notes),
+        tuple(note.kind for note in step.notes),
         step.assembly and _EMBEDDED_SOURCE.sub(r"\1", step.assembly),
     )
 
@@ -81,9 +84,14 @@ def _read_step(row: schema.Step, functions: Sequence[Function], before: Function
         decisions=read_rounds(row.rounds, functions),
         problems=tuple(_read_problem(problem, function) for problem in row.problems),
         stopped=row.stopped,
-        notes=row.notes,
+        notes=_read_notes(row),
         assembly=row.assembly,
     )
+
+
+def _read_notes(row: schema.Step) -> tuple[Note, ...]:
+    kinds = row.note_kinds if len(row.note_kinds) == len(row.notes) else map(kind_of_format_1_note, row.notes)
+    return tuple(map(Note, row.notes, kinds))
 
 
 def _read_event(row: schema.Event, function: Function, before: Function) -> Event:

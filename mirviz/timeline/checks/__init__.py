@@ -13,14 +13,14 @@ from mirviz.analysis.values import about_parameters
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
-from mirviz.timeline.checks.allocation import check_allocation, lost_dumps
+from mirviz.timeline.checks.allocation import check_allocation
 from mirviz.timeline.checks.branches import check_branches
 from mirviz.timeline.checks.hints.hint import Hint
 from mirviz.timeline.checks.physical import check_physical, physical_gaps
 from mirviz.timeline.checks.ssa import check_phis, check_single_defs
 from mirviz.timeline.checks.virtual import check_virtual
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.log_notes import CUT_SHORT, FAILED_AT_THE_END, FAILED_ELSEWHERE, NOT_CLOSED
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.step import Step
 
 #: Each check with the name that reports give it.
@@ -107,7 +107,7 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
             gaps.append(f"The built-in {step.name} cannot handle this code, so the steps end there: {step.stopped}")
         if step.origin and VERIFIER not in coverage.checks and any(map(_VERIFYING.fullmatch, step.origin.command)):
             coverage.checks.append(VERIFIER)
-        if failures := [note for note in step.notes if note.startswith((FAILED_AT_THE_END, FAILED_ELSEWHERE))]:
+        if failures := step.notes_of(NoteKind.FAILED_ELSEWHERE):
             gaps += failures
             verdict = replace(verdict, failed_elsewhere=True)
         found = () if verdict.warnings else tuple(_own_problems(previous, step, coverage))
@@ -133,10 +133,10 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
 
 def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Iterator[Problem]:
     function, gaps = step.function, coverage.gaps
-    if lost := lost_dumps(step):
+    if lost := step.notes_of(NoteKind.LOST_DUMP):
         gaps += lost
         coverage.has_unread_code = True
-    if CUT_SHORT in step.notes or NOT_CLOSED in step.notes:
+    if step.notes_of(NoteKind.CUT_SHORT):
         gaps.append(f"The dump after {step.name} is cut short.")
         coverage.has_unread_code = True
         return

@@ -26,7 +26,7 @@ from mirviz.timeline.checks.branches import has_side_entry
 from mirviz.timeline.checks.extents import UnknownLayoutError
 from mirviz.timeline.checks.proof import Listing, Place, Prover, Row, claims_of
 from mirviz.timeline.choose import current_name
-from mirviz.timeline.log_notes import LOST_DUMP, SPARSE, UNNAMED_PASSES
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.step import Step
 
 _MOST_MISREADS = 25
@@ -54,7 +54,8 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
         return
     unchecked = f"The allocation in {step.name} is not checked: "
-    sparse = SPARSE in step.notes or UNNAMED_PASSES in step.notes or bool(previous and lost_dumps(previous))
+    after_lost_dump = previous and previous.notes_of(NoteKind.LOST_DUMP)
+    sparse = after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES)
     if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not (built_in or after.target.known):
@@ -66,11 +67,6 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
             yield from _compared(previous.function, step, built_in, gaps)
         except UnknownLayoutError as index:
             gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
-
-
-def lost_dumps(step: Step) -> list[str]:
-    """The notes on dumps just after a step that could not be read."""
-    return [note for note in step.notes if note.startswith(LOST_DUMP)]
 
 
 def _edges(function: Function) -> list[set[int | None]]:

@@ -20,6 +20,7 @@ from mirviz.mir import Block, Function, Problem
 from mirviz.passes import Settings
 from mirviz.sources import Input
 from mirviz.sources.workspace import schema, with_view
+from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.timeline.decisions import DecisionKind
 from mirviz.timeline.step import Event, Kind, Origin, Step
 from tests.support.workspaces import members, plain, reopened, zipped
@@ -102,3 +103,23 @@ def test_the_names_that_format_1_stores_still_mean_something():
 )
 def test_a_field_that_the_model_gains_is_given_a_key(model, record, stored_otherwise):
     assert {item.name for item in fields(model)} - set(record.__struct_fields__) == stored_otherwise
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("This dump is cut short or mixed with other output, so some of its code may be missing.", "cut-short"),
+        ("This dump has no closing line, or is mixed with other output, so code may be missing.", "cut-short"),
+        ("A dump for greedy is cut short or mixed with other output, and is left out.", "lost-dump"),
+        ("The log dumps only some passes, so these changes may include those of passes", "sparse-log"),
+        ("The log does not name the passes that made these changes.", "unnamed-passes"),
+        ("The compiler failed later in greedy, on g.", "failed-elsewhere"),
+        ("This function went through all passes, but the compiler failed. Abort", "failed-elsewhere"),
+        ("Copies are counted by the rule of LLVM 16 and later, and this code may come", "older-counts"),
+        ("Run with -stress-regalloc=4: each class keeps 4 registers", "stress-regalloc"),
+        ("Each class hands out the 4 registers that LLVM's -stress-regalloc=4 leaves.", "stress-regalloc"),
+        ("LLVM says: A dump for f", "remark"),
+    ],
+)
+def test_a_note_that_was_saved_as_text_gets_its_kind(text, kind):
+    assert kind_of_format_1_note(text) == kind

@@ -17,6 +17,7 @@ from mirviz.mir import At, Problem
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, open_source
 from mirviz.sources.workspace import with_view
+from mirviz.timeline.log_notes import Note, NoteKind
 from tests.support.tools import tool
 from tests.support.workspaces import LOOP, edited, members, plain, reopened, saved
 
@@ -55,7 +56,9 @@ def test_problems_and_the_reason_for_stopping_come_back():
     request = Request(EXERCISE, Options(()))
     opened, viewpoint = whole_timeline(request)
     problem = Problem("lost", At(1, 2), 1, (0, 1), At(0, 0), from_llvm=True)
-    steps = (replace(viewpoint.step, problems=(problem,), stopped="it crashed", notes=("cut short",)),)
+    steps = (
+        replace(viewpoint.step, problems=(problem,), stopped="it crashed", notes=(Note("short", NoteKind.CUT_SHORT),)),
+    )
     assert plain(reopened(with_view(packed(request, opened, steps)[0], saved_view(viewpoint))).steps) == plain(steps)
 
 

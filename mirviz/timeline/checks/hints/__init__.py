@@ -16,7 +16,7 @@ from mirviz.timeline.checks.hints.hint import Hint, HintKind
 from mirviz.timeline.checks.hints.instructions import Finding, changed_alone, defined_twice, vanished
 from mirviz.timeline.checks.hints.memory_order import reordered_accesses
 from mirviz.timeline.choose import current_name, step_label
-from mirviz.timeline.log_notes import CUT_SHORT, LOST_DUMP, NOT_CLOSED, SPARSE, UNNAMED_PASSES
+from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.step import Step
 
 __all__ = ["Hint", "HintKind", "ranked_hints"]
@@ -49,11 +49,11 @@ def _is_comparable(previous: Step, step: Step) -> bool:
     before, after = previous.function, step.function
     if step.origin is None or before is after or not (before.blocks and after.blocks):
         return False
-    if not {CUT_SHORT, NOT_CLOSED}.isdisjoint((*previous.notes, *step.notes)):
+    if previous.notes_of(NoteKind.CUT_SHORT) or step.notes_of(NoteKind.CUT_SHORT):
         return False
-    if step.name.startswith("before-") or any(note.startswith((LOST_DUMP, UNNAMED_PASSES)) for note in step.notes):
+    if step.name.startswith("before-") or step.notes_of(NoteKind.LOST_DUMP, NoteKind.UNNAMED_PASSES):
         return False
-    return SPARSE not in step.notes or previous.name == f"before-{step.name}"
+    return not step.notes_of(NoteKind.SPARSE_LOG) or previous.name == f"before-{step.name}"
 
 
 def _findings(previous: Step, step: Step, expected: frozenset[HintKind] | None) -> Iterator[Finding]:
