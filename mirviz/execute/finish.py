@@ -25,6 +25,8 @@ _HAS_FRAME = re.compile(
     r"\bframe-(?:setup|destroy) |stackSize: +[1-9]|isCalleeSavedInfoValid: +true|callee-saved-register: '\$"
 )
 _CALL_SITES = re.compile(r"^callSites:.*\n(?: .*\n)*", re.MULTILINE)
+_UNDEF_USE = re.compile(r" = .*\bundef %")
+_TIED_UNDEF = re.compile(r"^( +)[^=\n]*?((%\d+)(?::\w+)?)(?:, [^=\n]*)? = .*\bundef \3\b(?!\.).*", re.MULTILINE)
 _X87 = re.compile(r"\$fp[0-7]\b|\brfp(?:32|64|80)\b")
 
 
@@ -46,8 +48,11 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished
     known = _pipeline(llc, step.triple)
     passes = tuple(name for name in _due(code) if name in known)
     text = step.with_functions(_runnable).text
-    if passes:
-        text = llc.output(text, "-x=mir", f"-run-pass={','.join(passes)}").decode(errors="surrogateescape")
+    split = passes.index("regallocfast") if "regallocfast" in passes and _UNDEF_USE.search(code) else 0
+    for stage in filter(None, (passes[:split], passes[split:])):
+        if stage[0] == "regallocfast":
+            text = _TIED_UNDEF.sub(_with_definition, text)
+        text = llc.output(text, "-x=mir", f"-run-pass={','.join(stage)}").decode(errors="surrogateescape")
         text = MirText(text).only(step.functions).with_functions(_runnable).text
     # llc verifies what it reads, and the finishing passes do not always leave the live-in lists exact.
     text = re.sub(r"(?m)^tracksRegLiveness: +true", "tracksRegLiveness: false", text)
@@ -59,6 +64,12 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished
             raise NotRunnableError("llc cannot read back its jump tables")
         level, passes = "-O1", (*passes, "aarch64-jump-tables")
     return Finished(llc.output(text, "-x=mir", level, f"-start-before={start}", "-filetype=obj"), passes)
+
+
+def _with_definition(found: re.Match[str]) -> str:
+    """Define the register of a tied `undef` use, to which `regallocfast` may give another register than to the def."""
+    instruction = re.sub(rf"\bundef ({found[3]})\b(?!\.)", r"\1", found[0])
+    return f"{found[1]}{found[2]} = IMPLICIT_DEF\n{instruction}"
 
 
 def _due(code: str) -> Iterator[str]:

@@ -172,3 +172,20 @@ def test_a_step_with_debug_information_runs_and_can_be_traced(target):
     seen = []
     assert program.run("choose", RunInput((6, 84)), tracer=seen.append).result == 12
     assert seen[0] == program.image.definitions["choose"].start
+
+
+@pytest.mark.parametrize("step", ["processimpdefs", "greedy"])
+def test_a_tied_undef_operand_is_finished(step):
+    ir = """
+        target triple = "x86_64-linux-gnu"
+        define i32 @f(<4 x i16>* %p) {
+          %narrow = load <4 x i16>, <4 x i16>* %p
+          %wide = sext <4 x i16> %narrow to <4 x i32>
+          %p2 = bitcast <4 x i16>* %p to <4 x i32>*
+          store <4 x i32> %wide, <4 x i32>* %p2, align 8
+          ret i32 0
+        }"""
+    mir = llc().mir_after(ir, step)
+    assert "rr undef %" in mir
+    outcome = load_mir(mir, llc(), "f")[0].run("f", RunInput((Buffer(bytes([1, 0, 2, 0, 3, 0, 255, 255])),)))
+    assert list(outcome.written.values()) == [2 << 32 | 1, 0xFFFFFFFF << 32 | 3]
