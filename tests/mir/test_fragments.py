@@ -28,7 +28,7 @@ PASTES = {
 def test_a_fragment_opens_and_no_pass_runs_on_it(text):
     (step,) = api.load_text(text)
     assert list(step.instructions.values()) == [COPY, ADD] and step.function.target.name == "aarch64"
-    assert "part of a function" in step.notes[0].text
+    assert "part of a function" in step.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,11 @@ def test_nothing_that_the_file_holds_is_lost(name):
     steps, _ = packed(opened.saved.request, opened, viewpoint.steps)
     old, new = members(file.read_bytes()), members(with_view(steps, saved_view(viewpoint, opened.saved.view.position)))
     assert new["input"] == old["input"]
-    for member in ("steps.json", "view.json"):
-        assert json.loads(new[member]) == json.loads(old[member])
+    steps, view = json.loads(new["steps.json"]), json.loads(new["view.json"])
+    for step in steps["steps"]:
+        assert len(step.pop("note_kinds", ())) == len(step.get("notes", ()))
+    view |= {name.replace("-", "_"): value for name, value in view.pop("state", {}).items()}
+    assert (steps, view) == (json.loads(old["steps.json"]), json.loads(old["view.json"]))
     trimmed = dict.fromkeys(("flags", "metadata", "sources", "excerpts"))
     assert json.loads(new["run.json"]) | trimmed == json.loads(old["run.json"]) | trimmed
     source = reopened(zipped(new)).source
