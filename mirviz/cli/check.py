@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from mirviz.analysis.wording import counted
-from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import ALL_RUN_LINES, function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
@@ -35,8 +35,14 @@ def command(
 ) -> None:
     """Find the first step whose code is broken, and exit with 1 if there is one.
 
-    LLVM's verifier runs too, where llc is installed and FILE is not a log.
+    LLVM's verifier runs too, where llc is installed and FILE is not a log. For one of LLVM's tests, --run all runs
+    its RUN: lines through FileCheck instead.
     """
+    context = click.get_current_context()
+    if context.params["run"] == ALL_RUN_LINES:
+        from mirviz.cli.run_verdicts import report_run_lines
+
+        context.exit(report_run_lines(files, options, as_json))
     saved: list[str] = []
 
     @lru_cache(maxsize=1)

@@ -88,7 +88,7 @@ class Run:
             pass
 
     def _sizes(self) -> Iterator[int]:
-        patience = _patience()
+        patience = hang_seconds()
         seen, deadline = 0, time.monotonic() + patience
         while self._process.poll() is None:
             size = _size(self._log)
@@ -156,7 +156,7 @@ def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
 
 
-def _patience() -> float:
+def hang_seconds() -> float:
     try:
         return float(os.environ.get(HANG_VARIABLE, HANG_SECONDS))
     except ValueError:
