@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mirviz.api.timeline import Timeline
     from mirviz.errors import MirvizError
     from mirviz.mir import parse_instruction
-    from mirviz.timeline.edit import Edit, Refusal
+    from mirviz.passes.edit import Edit, Refusal
 
 __all__ = [
     "Edit",
@@ -33,9 +33,9 @@ __all__ = [
     "sample",
 ]
 
-_HOMES = {
+_MODULES = {
     **dict.fromkeys(("functions", "load", "load_text", "sample"), "api.loading"),
-    **dict.fromkeys(("Edit", "Refusal"), "timeline.edit"),
+    **dict.fromkeys(("Edit", "Refusal"), "passes.edit"),
     "Picture": "api.picture",
     "Step": "api.step",
     "Timeline": "api.timeline",
@@ -45,9 +45,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'mirviz' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -23,7 +23,7 @@ EXPORTS = {
 
 
 def window(app):
-    from mirviz.app.features.gallery import open_gallery
+    from mirviz.app.features.opening.gallery import open_gallery
 
     open_gallery(app.window)
     app.settle().press("Right").click("bb.4:1", operand=1).press("F")
@@ -39,7 +39,7 @@ def large(app):
 def photograph(scene):
     from PySide6.QtWidgets import QApplication
 
-    from mirviz.app.window import Window
+    from mirviz.app.shell.window import Window
     from tests.support.driver import Driver
 
     application = QApplication.instance() or QApplication([])

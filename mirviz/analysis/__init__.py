@@ -1,1 +1,1 @@
-"""Facts worked out from one function: its flow, its values, its liveness, its costs."""
+"""Analyses of one function: control flow, block frequencies, liveness, reaching definitions and counts."""

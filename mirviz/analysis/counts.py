@@ -21,13 +21,13 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.flow import Loop, flow
 from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
-from mirviz.analysis.wording import cost_text
 from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.semantics.copies import copy_operands
 from mirviz.semantics.spills import memory_slots, spill_or_reload
+from mirviz.wording import cost_text
 
 
-class Kind(StrEnum):
+class CountKind(StrEnum):
     COPY = "copy"
     IDENTITY_COPY = "identity-copy"
     UNCOUNTED_COPY = "uncounted-copy"
@@ -40,19 +40,19 @@ class Kind(StrEnum):
     ZERO_COST_FOLDED_RELOAD = "zero-cost-folded-reload"
 
 
-COPIES = frozenset({Kind.COPY, Kind.IDENTITY_COPY, Kind.UNCOUNTED_COPY, Kind.UNKNOWN_COPY})
-COSTLY = frozenset({Kind.COPY, Kind.SPILL, Kind.RELOAD, Kind.FOLDED_SPILL, Kind.FOLDED_RELOAD})
+COPIES = frozenset({CountKind.COPY, CountKind.IDENTITY_COPY, CountKind.UNCOUNTED_COPY, CountKind.UNKNOWN_COPY})
+COSTLY = frozenset({CountKind.COPY, CountKind.SPILL, CountKind.RELOAD, CountKind.FOLDED_SPILL, CountKind.FOLDED_RELOAD})
 #: The kinds that totals are reported for, each with its name in the plural.
 REPORTED = {
-    Kind.COPY: "copies",
-    Kind.IDENTITY_COPY: "identity copies",
-    Kind.SPILL: "spills",
-    Kind.RELOAD: "reloads",
-    Kind.FOLDED_SPILL: "folded spills",
-    Kind.FOLDED_RELOAD: "folded reloads",
-    Kind.ZERO_COST_FOLDED_RELOAD: "zero-cost folded reloads",
+    CountKind.COPY: "copies",
+    CountKind.IDENTITY_COPY: "identity copies",
+    CountKind.SPILL: "spills",
+    CountKind.RELOAD: "reloads",
+    CountKind.FOLDED_SPILL: "folded spills",
+    CountKind.FOLDED_RELOAD: "folded reloads",
+    CountKind.ZERO_COST_FOLDED_RELOAD: "zero-cost folded reloads",
 }
-FOLDED = (Kind.FOLDED_SPILL, Kind.FOLDED_RELOAD, Kind.ZERO_COST_FOLDED_RELOAD)
+FOLDED = (CountKind.FOLDED_SPILL, CountKind.FOLDED_RELOAD, CountKind.ZERO_COST_FOLDED_RELOAD)
 
 # For each of these, how many operands come before a call's arguments, and which of them says how many those are.
 _STACK_MAPS = {"STACKMAP": (2, None), "PATCHPOINT": (5, 3), "STATEPOINT": (4, 2)}
@@ -62,7 +62,7 @@ _STACK_MAPS = {"STACKMAP": (2, None), "PATCHPOINT": (5, 3), "STATEPOINT": (4, 2)
 class Counted:
     at: At
     id: int
-    kind: Kind
+    kind: CountKind
     cost: float
     reason: str
     #: A physical register or a spill slot. None where there is none, as in a folded access, or it is not known.
@@ -75,14 +75,14 @@ class Counted:
 
 @dataclass(frozen=True)
 class Totals:
-    numbers: Mapping[Kind, int]
-    costs: Mapping[Kind, float]
+    numbers: Mapping[CountKind, int]
+    costs: Mapping[CountKind, float]
 
     @property
     def cost(self) -> float:
         return sum(self.costs.values())
 
-    def text_of(self, *kinds: Kind, with_cost: bool = True) -> str:
+    def text_of(self, *kinds: CountKind, with_cost: bool = True) -> str:
         """Return the number and the cost of some kinds together, as in `3 (cost 60)`."""
         if any(kind not in self.numbers for kind in kinds):
             return "not known"
@@ -100,8 +100,12 @@ class Totals:
         """Only what has a cost, and the sum."""
         return f"{self._listed(kind for kind in REPORTED if kind in COSTLY)}; total cost {cost_text(self.cost)}"
 
-    def _listed(self, kinds: Iterable[Kind]) -> str:
-        shown = (kind for kind in kinds if self.numbers.get(kind, kind in (Kind.COPY, Kind.SPILL, Kind.RELOAD)))
+    def _listed(self, kinds: Iterable[CountKind]) -> str:
+        shown = (
+            kind
+            for kind in kinds
+            if self.numbers.get(kind, kind in (CountKind.COPY, CountKind.SPILL, CountKind.RELOAD))
+        )
         return ", ".join(f"{REPORTED[kind]} {self.text_of(kind)}" for kind in shown) or "no copies, spills or reloads"
 
 
@@ -112,7 +116,7 @@ class Counts:
     #: By round, and in layout order. An instruction has one entry for each folded access.
     counted: tuple[Counted, ...]
     #: The kinds whose numbers cannot be known. They are absent from all totals, never zero.
-    unknown: frozenset[Kind] = frozenset()
+    unknown: frozenset[CountKind] = frozenset()
     #: Why not.
     notes: tuple[str, ...] = ()
     allocation: Allocation | None = None
@@ -139,7 +143,7 @@ class Counts:
         return sorted((item for item in self.counted if item.kind in COSTLY), key=lambda item: -item.cost)
 
     def _total(self, parts: Iterable[Totals]) -> Totals:
-        numbers, costs = dict.fromkeys(Kind, 0), dict.fromkeys(Kind, 0.0)
+        numbers, costs = dict.fromkeys(CountKind, 0), dict.fromkeys(CountKind, 0.0)
         for part in parts:
             for kind, number in part.numbers.items():
                 numbers[kind] += number
@@ -170,23 +174,25 @@ def count_rounds(rounds: Sequence[Round]) -> Counts:
     old_slots: frozenset[str] = frozenset()
     for allocation, rewritten, number in rounds:
         settled = {item.id for item in counted if item.kind in COPIES}
-        left_over = set() if allocation is last else {Kind.UNKNOWN_COPY, Kind.UNCOUNTED_COPY}
+        left_over = set() if allocation is last else {CountKind.UNKNOWN_COPY, CountKind.UNCOUNTED_COPY}
         for item in _counted(replace(allocation, spill_slots=allocation.spill_slots - old_slots), True, rewritten):
-            if item.kind not in left_over and not (item.kind is Kind.UNCOUNTED_COPY and item.id in settled):
+            if item.kind not in left_over and not (item.kind is CountKind.UNCOUNTED_COPY and item.id in settled):
                 counted.append(replace(item, round=number, allocation=allocation))
         old_slots |= allocation.spill_slots
-    if missing := [item for item in counted if item.kind is Kind.UNKNOWN_COPY]:
+    if missing := [item for item in counted if item.kind is CountKind.UNKNOWN_COPY]:
         note = f"The input does not reveal the registers of the copy at {missing[0].at}, so copies cannot be counted."
-        return Counts(last.function, tuple(counted), frozenset({Kind.COPY, Kind.IDENTITY_COPY}), (note,), last)
+        return Counts(
+            last.function, tuple(counted), frozenset({CountKind.COPY, CountKind.IDENTITY_COPY}), (note,), last
+        )
     return Counts(last.function, tuple(counted), allocation=last)
 
 
 def count_without_assignment(
-    function: Function, spill_slots: frozenset[str] | None, why: str, unknown: Iterable[Kind] = COPIES
+    function: Function, spill_slots: frozenset[str] | None, why: str, unknown: Iterable[CountKind] = COPIES
 ) -> Counts:
     """Count code whose assignment is lost, or not yet made. Spill code can still be counted if its slots are known."""
     counted = tuple(_counted(Allocation(function, {}, spill_slots or frozenset()), allocated=False))
-    return Counts(function, counted, frozenset(unknown if spill_slots is not None else Kind), (why,))
+    return Counts(function, counted, frozenset(unknown if spill_slots is not None else CountKind), (why,))
 
 
 def copies_before_llvm_16(function: Function) -> int:
@@ -206,7 +212,7 @@ def _counted(allocation: Allocation, allocated: bool, rewritten: Function | None
             found: Sequence[Counted] = ()
             if pair := copy_operands(site.instruction, function.target):
                 found = [_copy(site, *pair, allocation, allocated, site.at.position in block.bundled)]
-                if rewritten and found[0].kind is Kind.UNKNOWN_COPY:
+                if rewritten and found[0].kind is CountKind.UNKNOWN_COPY:
                     found = [_as_rewritten(found[0], rewritten)]
             elif "%stack." in site.instruction.text and not site.instruction.is_debug and site.at not in pushes:
                 found = list(_spill_code(site, allocation)) if site.at.position not in block.bundled else ()
@@ -216,18 +222,20 @@ def _counted(allocation: Allocation, allocated: bool, rewritten: Function | None
 def _copy(site: Site, to: Operand, source: Operand, allocation: Allocation, allocated: bool, inside: bool) -> Counted:
     written, read = allocation.register_of(to), allocation.register_of(source)
     if not allocated:
-        kind, reason = Kind.UNKNOWN_COPY, "whether it counts depends on the assignment, which is not known here"
+        kind, reason = CountKind.UNKNOWN_COPY, "whether it counts depends on the assignment, which is not known here"
     elif not (to.is_virtual or source.is_virtual):
-        kind, reason = Kind.UNCOUNTED_COPY, "not counted: both registers were fixed before allocation"
+        kind, reason = CountKind.UNCOUNTED_COPY, "not counted: both registers were fixed before allocation"
     elif inside:
-        kind, reason = Kind.UNCOUNTED_COPY, "not counted: LLVM counts only the first copy of a bundle"
+        kind, reason = CountKind.UNCOUNTED_COPY, "not counted: LLVM counts only the first copy of a bundle"
     elif not (written and read):
-        kind, reason = Kind.UNKNOWN_COPY, f"the input does not reveal where {(source if written else to).value} is"
+        kind, reason = CountKind.UNKNOWN_COPY, f"the input does not reveal where {(source if written else to).value} is"
     elif written == read:
-        kind, reason = Kind.IDENTITY_COPY, f"an identity: {source.value} and {to.value} are both {read}"
+        kind, reason = CountKind.IDENTITY_COPY, f"an identity: {source.value} and {to.value} are both {read}"
     else:
-        homes = (f"{side.value} is in {home}" for side, home in ((source, read), (to, written)) if side.is_virtual)
-        kind, reason = Kind.COPY, f"copies {read} to {written}: {' and '.join(homes)}"
+        spill_state = (
+            f"{side.value} is in {home}" for side, home in ((source, read), (to, written)) if side.is_virtual
+        )
+        kind, reason = CountKind.COPY, f"copies {read} to {written}: {' and '.join(spill_state)}"
     return Counted(site.at, site.id, kind, 0.0, reason, read, written)
 
 
@@ -235,12 +243,12 @@ def _as_rewritten(copy: Counted, rewritten: Function) -> Counted:
     """Judge a copy by what the rewriter made of it, for targets whose sub-registers are not known."""
     site = rewritten.find(copy.id)
     if not site or site.instruction.opcode == "KILL":
-        return replace(copy, kind=Kind.IDENTITY_COPY, reason="an identity: the rewriter deleted it")
+        return replace(copy, kind=CountKind.IDENTITY_COPY, reason="an identity: the rewriter deleted it")
     pair = copy_operands(site.instruction, rewritten.target)
     if not pair or any(side.is_virtual for side in pair):
         return copy
     written, read = (side.name for side in pair)
-    kind = Kind.IDENTITY_COPY if written == read else Kind.COPY
+    kind = CountKind.IDENTITY_COPY if written == read else CountKind.COPY
     return replace(copy, kind=kind, reason=f"copies {read} to {written}", source=read, destination=written)
 
 
@@ -252,9 +260,9 @@ def _spill_code(site: Site, allocation: Allocation) -> Iterator[Counted]:
         register = allocation.register_of(operand)
         value = f"{operand.name} ({register})" if register and operand.is_virtual else operand.name
         if operand.is_def:
-            yield Counted(at, identity, Kind.RELOAD, 0.0, f"reloads {value} from {slot}", slot, register)
+            yield Counted(at, identity, CountKind.RELOAD, 0.0, f"reloads {value} from {slot}", slot, register)
         else:
-            yield Counted(at, identity, Kind.SPILL, 0.0, f"spills {value} to {slot}", register, slot)
+            yield Counted(at, identity, CountKind.SPILL, 0.0, f"spills {value} to {slot}", register, slot)
         return
     accessed = memory_slots(instruction)
     loaded, stored = ([slot for verb, slot in accessed if wanted in verb] for wanted in ("load", "store"))
@@ -263,14 +271,14 @@ def _spill_code(site: Site, allocation: Allocation) -> Iterator[Counted]:
         loaded, free = _stack_map_slots(instruction, slots)
     for slot in free:
         reason = f"only records that a value is in {slot}; nothing is loaded"
-        yield Counted(at, identity, Kind.ZERO_COST_FOLDED_RELOAD, 0.0, reason, slot)
+        yield Counted(at, identity, CountKind.ZERO_COST_FOLDED_RELOAD, 0.0, reason, slot)
     if free or not slots.isdisjoint(loaded):
         for slot in loaded:
             also = "; its write there is not counted again" if slot in stored else ""
-            yield Counted(at, identity, Kind.FOLDED_RELOAD, 0.0, f"reads its operand from {slot}{also}", slot)
+            yield Counted(at, identity, CountKind.FOLDED_RELOAD, 0.0, f"reads its operand from {slot}{also}", slot)
     elif not slots.isdisjoint(stored):
         for slot in stored:
-            yield Counted(at, identity, Kind.FOLDED_SPILL, 0.0, f"writes its result to {slot}", None, slot)
+            yield Counted(at, identity, CountKind.FOLDED_SPILL, 0.0, f"writes its result to {slot}", None, slot)
 
 
 def _stack_map_slots(instruction: Instruction, slots: frozenset[str]) -> tuple[list[str], list[str]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from heapq import heappop, heappush
 
-from mirviz.analysis.forest import root_of
+from mirviz.analysis.union_find import root_of
 from mirviz.mir import Function
 
 
@@ -164,7 +164,7 @@ def _flow_of_shape(shape: tuple[tuple[int, tuple[int, ...]], ...]) -> Flow:
     return Flow(dict(shape))
 
 
-def settle(order: Sequence[int], update: Callable[[int], Iterable[int]]) -> None:
+def solve_data_flow(order: Sequence[int], update: Callable[[int], Iterable[int]]) -> None:
     """Solve a data-flow problem. `update` recomputes a block and returns those that must be recomputed in turn.
 
     The sweeps go along `order` and back by turns, so that a long chain of back edges takes one sweep, not one each.

@@ -16,7 +16,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from mirviz.analysis.escapes import escapes
-from mirviz.analysis.flow import flow, settle
+from mirviz.analysis.flow import flow, solve_data_flow
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
 from mirviz.semantics.accesses import (
@@ -152,7 +152,7 @@ class Liveness:
                 live_in[block] |= live_out[block] & survives[block]
             return shape.predecessors[block] if live_in[block] != old else ()
 
-        settle(order, update)
+        solve_data_flow(order, update)
 
     def live_in(self, block: int) -> Live:
         return Live(self._fields.decode(self._in[block]))

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from itertools import chain
 
 from mirviz.analysis.dominance import dominates
-from mirviz.analysis.questions import Answer, describe_read
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.uses import ahead
-from mirviz.analysis.wording import counted, listed
+from mirviz.analysis.reached_uses import ahead
+from mirviz.analysis.reaching_defs import reaching
+from mirviz.analysis.register_queries import Answer, describe_read
 from mirviz.mir import At, Function, Instruction, OperandKind
 from mirviz.semantics.accesses import Access, whole
 from mirviz.semantics.control import entry_label, side_exits
 from mirviz.semantics.effects import effects
 from mirviz.semantics.reserved import reserved
 from mirviz.semantics.spills import spill_or_reload
+from mirviz.wording import counted, listed
 
 #: On Thumb, an IT instruction predicates the next few by their position.
 _IT_STATE = "$itstate"

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirviz.analysis.values import values
+from mirviz.analysis.defs_uses import values
 from mirviz.mir import Function, Site
 from mirviz.semantics.copies import is_full_virtual_copy
 
 
-class Link(NamedTuple):
+class WebEdge(NamedTuple):
     source: str
     result: str
     #: The block of a PHI's arm; None for a copy.
@@ -20,12 +20,12 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Web:
+class PhiWeb:
     #: The PHIs and copies by the register that each defines, in layout order.
     members: dict[str, Site]
     #: The values that come in, each with its def if it has exactly one.
     feeds: dict[str, Site | None]
-    links: tuple[Link, ...]
+    links: tuple[WebEdge, ...]
 
     @property
     def phis(self) -> list[Site]:
@@ -39,7 +39,7 @@ class Web:
     def size(self) -> int:
         return len(self.members) + len(self.feeds)
 
-    def around(self, name: str, most: int) -> "Web":
+    def around(self, name: str, most: int) -> "PhiWeb":
         """The part of the web that is nearest to one of its values."""
         neighbours: dict[str, list[str]] = {}
         for source, result, _ in self.links:
@@ -50,7 +50,7 @@ class Web:
             near += [other for other in dict.fromkeys(neighbours.get(each, ())) if other not in near][
                 : most - len(near)
             ]
-        return Web(
+        return PhiWeb(
             {each: site for each, site in self.members.items() if each in near},
             {each: site for each, site in self.feeds.items() if each in near},
             tuple(link for link in self.links if link.source in near and link.result in near),
@@ -58,20 +58,20 @@ class Web:
 
 
 @lru_cache(maxsize=8)
-def phi_webs(function: Function) -> tuple[Web, ...]:
+def phi_webs(function: Function) -> tuple[PhiWeb, ...]:
     if not function.has_phis:
         return ()
     import networkx
 
     index = values(function)
     members = {s.instruction.defs[0].name: s for s in function.sites() if s.instruction.is_phi and s.instruction.defs}
-    links: dict[str, list[Link]] = {}
+    links: dict[str, list[WebEdge]] = {}
     work = list(members)
     while work:
         result = work.pop()
         line = members[result].instruction
         arms = line.arms if line.is_phi else [(line.operands[1], None)]
-        links[result] = [Link(operand.value, result, block) for operand, block in arms]
+        links[result] = [WebEdge(operand.value, result, block) for operand, block in arms]
         for link in links[result]:
             site = None if link.source in members else index.only_def(link.source)
             if site and is_full_virtual_copy(site.instruction):
@@ -89,5 +89,5 @@ def phi_webs(function: Function) -> tuple[Web, ...]:
         feeds = {
             link.source: index.only_def(link.source.partition(".")[0]) for link in own if link.source not in members
         }
-        webs.append(Web({name: members[name] for name in names}, feeds, own))
+        webs.append(PhiWeb({name: members[name] for name in names}, feeds, own))
     return tuple(webs)

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from math import ceil
 
-from mirviz.analysis.ranges import Ranges, Segment, ranges
+from mirviz.analysis.live_ranges import LiveRanges, Segment, ranges
 from mirviz.mir import At, Function
 from mirviz.semantics.reserved import reserved
 from mirviz.targets import Target
@@ -29,7 +29,7 @@ class Pressure:
     weights: Mapping[str, float]
     #: For each row of `Ranges`.
     by_row: Sequence[int]
-    ranges: Ranges
+    ranges: LiveRanges
 
     def at(self, at: At) -> int:
         return self.by_row[self.ranges.row(at)]

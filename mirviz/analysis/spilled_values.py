@@ -16,9 +16,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.flow import flow, settle
+from mirviz.analysis.flow import flow, solve_data_flow
+from mirviz.analysis.live_ranges import Segment, merge_segments, ranges
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.ranges import Segment, joined, ranges
 from mirviz.mir import At, Instruction, Operand
 from mirviz.semantics.spills import spill_or_reload
 
@@ -65,7 +65,7 @@ class SpilledValues:
     def whole_range(self, slot: str) -> tuple[Segment, ...]:
         """Return where the value is live, in its slot or in a register."""
         names = {slot, *self._also_in_register.get(slot, ())}
-        return joined(segment for name in names for segment in self._ranges[name].segments)
+        return merge_segments(segment for name in names for segment in self._ranges[name].segments)
 
     def _data_operands(self, line: Instruction) -> list[Operand]:
         address = self._target.opcode(line.opcode).address
@@ -76,13 +76,13 @@ class SpilledValues:
         live = self._ranges[slot].segments if slot in self._spill_slots else self._loops_around(self.slots[slot])
         held: list[Segment] = []
         for name, spans in self._also_in_register.get(slot, {}).items():
-            holding = joined(spans)
+            holding = merge_segments(spans)
             held += _without(holding, _without(holding, self._ranges[name].segments))
-        return _without(live, joined(held))
+        return _without(live, merge_segments(held))
 
     def _loops_around(self, places: Iterable[At]) -> tuple[Segment, ...]:
         loops = {self._flow.innermost_loop[at.block] for at in places}
-        return joined(self._ticks(block) for loop in loops for block in loop.blocks)
+        return merge_segments(self._ticks(block) for loop in loops for block in loop.blocks)
 
     def _ticks(self, block: int) -> Segment:
         start = 2 * self._ranges.label_rows[block]
@@ -114,7 +114,7 @@ class SpilledValues:
                     reached = [each for each in neighbours(*work.pop()) if each[1] not in seen]
                     seen.update(each[1] for each in reached)
                     work += reached
-                region_of |= dict.fromkeys(seen, joined(seen))
+                region_of |= dict.fromkeys(seen, merge_segments(seen))
         return {block: [(piece, region_of[piece]) for piece in own] for block, own in pieces.items()}
 
     @cached_property
@@ -131,7 +131,7 @@ class SpilledValues:
             old, at_end[block] = at_end.get(block), {n: s for n, s in equal.items() if self._ranges[n].covers(last)}
             return self._flow.successors[block] if at_end[block] != old else ()
 
-        settle(self._flow.order, update)
+        solve_data_flow(self._flow.order, update)
         found: dict[str, dict[str, list[Segment]]] = defaultdict(lambda: defaultdict(list))
         for slot, name, span in (each for own in spans.values() for each in own):
             found[slot][name].append(span)

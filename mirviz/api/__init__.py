@@ -1,1 +1,1 @@
-"""The Python API: a thin and stable face on the rest. Places and values go in and come out as MIR spells them."""
+"""The Python API, a thin and stable layer over `project`. Places and values are strings, spelled as in MIR."""

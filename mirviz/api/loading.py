@@ -1,23 +1,23 @@
-"""From a file or a text to a timeline."""
+"""Load a timeline from a file or a string."""
 
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from mirviz.analysis.wording import listed, unlisted
 from mirviz.api.timeline import Timeline
-from mirviz.app.opening import Request
-from mirviz.app.reopening import whole_timeline
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
-from mirviz.llvm.flags import typed_flags
+from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Function
 from mirviz.passes import PASSES, Settings
+from mirviz.passes.edit import Outcome
+from mirviz.project.opening import Request
+from mirviz.project.workspaces import whole_timeline
 from mirviz.sources import Input, Options, open_source
-from mirviz.timeline.choose import LAST
-from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import INPUT
+from mirviz.timeline.step_names import LAST
+from mirviz.wording import listed, split_names
 
 OwnPass = Callable[[Function], Outcome]
 File = str | os.PathLike[str]
@@ -73,7 +73,7 @@ def _options(
         if number is not None and (not isinstance(number, int) or number < least):
             raise MirvizError(f"{name} must be a whole number, at least {least}")
     own: dict[str, OwnPass] = {}
-    wanted = unlisted(passes) if isinstance(passes, str) else passes
+    wanted = split_names(passes) if isinstance(passes, str) else passes
     names = None if wanted is None else tuple(each if isinstance(each, str) else _name(each, own) for each in wanted)
     return Options(
         passes=names,

@@ -1,4 +1,4 @@
-"""A figure that is not yet in any format."""
+"""The API's `Picture`: a figure that can be saved in any format."""
 
 import os
 import warnings
@@ -7,11 +7,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from mirviz.draw.export import Figure, export, format_of
-from mirviz.draw.export.staging import staged
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
+from mirviz.export import Figure, export, format_of
+from mirviz.export.apply_options import apply_options
 from mirviz.output_file import OutputFile, Protected
+from mirviz.view.viewpoint import Viewpoint
 
 _DEFAULTS = {field.name: field.default for field in fields(Figure)}
 
@@ -24,7 +24,7 @@ class Picture:
             raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
         self._viewpoint, self._inputs = viewpoint, inputs
         self._figure = Figure(**{name: _in_words(name, value) for name, value in options.items()})
-        staged(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
+        apply_options(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
 
     def __repr__(self) -> str:
         return f"<{self._figure.view} picture of {self._viewpoint.function.name}>"

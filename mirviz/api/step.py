@@ -7,30 +7,30 @@ from typing import Any
 
 from mirviz.analysis.counts import REPORTED
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.uses import uses_of
+from mirviz.analysis.reached_uses import uses_of
+from mirviz.analysis.reaching_defs import reaching
 from mirviz.api.picture import Picture
-from mirviz.draw.export.places import read_place
 from mirviz.draw.overlays.liveness import live_names
-from mirviz.draw.view_state import ViewState
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
 from mirviz.mir import Problem as Found
 from mirviz.mir.printer import block_lines
 from mirviz.output_file import Protected
-from mirviz.timeline.choose import step_label
-from mirviz.timeline.costs import counted_step, counts_at
-from mirviz.timeline.history import instruction_history
+from mirviz.timeline.allocation_counts import counted_step, counts_at
+from mirviz.timeline.history.instructions import instruction_history
+from mirviz.timeline.history.values import value_history
 from mirviz.timeline.sizes import size_of
-from mirviz.timeline.value_history import value_history
+from mirviz.timeline.step_names import step_label
+from mirviz.view.places import read_place
+from mirviz.view.view_state import ViewState
+from mirviz.view.viewpoint import Viewpoint
 
 #: Stands among the defs for the value that the function was entered with.
 ENTRY = "entry"
 
 
 @dataclass(frozen=True)
-class Event:
+class StepEvent:
     kind: str
     at: str
     text: str
@@ -49,7 +49,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Problem:
+class StepProblem:
     step: str
     at: str | None
     message: str
@@ -65,8 +65,8 @@ class Hint:
     text: str
 
 
-def problems_of(step: str, found: tuple[Found, ...]) -> list[Problem]:
-    return [Problem(step, str(each.at) if each.at else None, each.message) for each in found]
+def problems_of(step: str, found: tuple[Found, ...]) -> list[StepProblem]:
+    return [StepProblem(step, str(each.at) if each.at else None, each.message) for each in found]
 
 
 class Step:
@@ -103,8 +103,8 @@ class Step:
         return {block.name: [f"bb.{number}" for number in block.successors] for block in self.function.blocks}
 
     @cached_property
-    def events(self) -> list[Event]:
-        return [Event(str(each.kind), str(each.at), each.text, each.inferred) for each in self._step.events]
+    def events(self) -> list[StepEvent]:
+        return [StepEvent(str(each.kind), str(each.at), each.text, each.inferred) for each in self._step.events]
 
     @cached_property
     def decisions(self) -> list[str]:

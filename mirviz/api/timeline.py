@@ -1,4 +1,4 @@
-"""One function's steps."""
+"""The API's `Timeline`: the steps of one function."""
 
 import os
 import subprocess
@@ -12,22 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from mirviz import files
-from mirviz.analysis.wording import counted
 from mirviz.api.picture import Picture
-from mirviz.api.step import Hint, Problem, Step, problems_of
-from mirviz.app.checking import verdict_on
-from mirviz.app.opening import Opened, Request, source_for
-from mirviz.app.reopening import files_behind, packed
-from mirviz.app.stamps import stamp_of
-from mirviz.draw.saved_view import saved_view
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.api.step import Hint, Step, StepProblem, problems_of
+from mirviz.checks import Verdict
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
+from mirviz.project.failures.checking import Checker, verified
+from mirviz.project.failures.jobs import verdict_on
+from mirviz.project.file_stamps import stamp_of
+from mirviz.project.opening import Opened, Request, source_for
+from mirviz.project.saved_view import saved_view
+from mirviz.project.workspaces import files_behind, pack_timeline
 from mirviz.sources import Language
-from mirviz.sources.checking import Checker, verified
 from mirviz.sources.workspace import with_view
-from mirviz.timeline.checks import Verdict
-from mirviz.timeline.choose import step_index, step_label
+from mirviz.timeline.step_names import step_index, step_label
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import counted
 
 #: A notebook lists a timeline whose changed steps have more instructions than this, rather than drawing them all.
 _MOST_DRAWN = 3000
@@ -79,7 +79,7 @@ class Timeline:
         return verdict
 
     @cached_property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[StepProblem]:
         """Those of the first broken step: what LLVM's verifier and mirviz's own checks find."""
         steps, index, name = self._viewpoint.steps, self._verdict.index or 0, self._verdict.name or ""
         is_listed = index < len(steps) and steps[index].name == name
@@ -130,7 +130,7 @@ class Timeline:
 
     def _workspace(self) -> bytes:
         position = self._opened.saved.view.position if self._opened.saved else None
-        steps, remark = packed(self._request, self._opened, self._viewpoint.steps)
+        steps, remark = pack_timeline(self._request, self._opened, self._viewpoint.steps)
         if remark:
             warnings.warn(f"The workspace is not whole. {remark}", stacklevel=3)
         return with_view(steps, saved_view(self._viewpoint, position))

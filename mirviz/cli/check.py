@@ -5,19 +5,19 @@ from pathlib import Path
 
 import click
 
-from mirviz.analysis.wording import counted
+from mirviz.checks import Verdict
 from mirviz.cli.options import ALL_RUN_LINES, function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
+from mirviz.project.failures.checking import Checker, unmatched_steps, verified
+from mirviz.project.failures.failure_search import run_line_failure
+from mirviz.project.failures.hints import check_with_hints, needs_hints
 from mirviz.sources import Input, Options, Source, Unused, open_source
-from mirviz.sources.checking import Checker, unmatched_steps, verified
-from mirviz.sources.hints import check_with_hints, needs_hints
-from mirviz.sources.leads import run_line_lead
 from mirviz.sources.source import NotReachedError
-from mirviz.timeline.checks import Verdict
 from mirviz.timeline.step import INPUT
+from mirviz.wording import counted
 
 _SHOWN_PROBLEMS = 10
 _SHOWN_HINTS = 3
@@ -91,13 +91,13 @@ def command(
 
 def _opened(origin: Input, options: Options) -> Source:
     plain = open_source(origin, options)
-    lead = run_line_lead(plain)
+    lead = run_line_failure(plain)
     return open_source(origin, lead.options) if lead else verified(plain)
 
 
 def _save(source: Source, name: str, step: str | None, output: str, files: tuple[str, ...]) -> Record:
-    from mirviz.sources.input_files import input_files
-    from mirviz.sources.reproducer import reproducer
+    from mirviz.project.failures.reproducer import reproducer
+    from mirviz.project.input_files import input_files
 
     try:
         destination = OutputFile(Path(output), chain(map(Path, files), input_files(source)))

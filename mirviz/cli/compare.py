@@ -4,20 +4,20 @@ from functools import cache, reduce
 
 import click
 
-from mirviz.analysis.wording import counted, unlisted
 from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
-from mirviz.llvm.flags import typed_flags
+from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Block, Function, Site
 from mirviz.sources import Input, Options, Source, Unused, open_source
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.sources.program import with_like_back_ends
-from mirviz.timeline.assembly_diff import AssemblyFile, AssemblyLine
-from mirviz.timeline.choose import LAST, step_index, step_label
-from mirviz.timeline.compare import Comparison, Difference
-from mirviz.timeline.diff import BlockDiff, RowKind, block_attributes
-from mirviz.timeline.header_diff import HeaderEntry
+from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
+from mirviz.timeline.compare.diff import BlockDiff, RowKind, block_attributes
+from mirviz.timeline.compare.header import HeaderEntry
+from mirviz.timeline.compare.runs import Comparison, Difference
+from mirviz.timeline.step_names import LAST, step_index, step_label
+from mirviz.wording import counted, split_names
 
 _SHOWN = 20
 _OWN = (
@@ -113,7 +113,7 @@ def _for_side(options: Options, own: dict[str, str | None], side: str) -> Option
         llc=own[f"llc_{side}"] or options.llc,
         clang=own[f"clang_{side}"] or options.clang,
         target=own[f"target_{side}"] or options.target,
-        passes=options.passes if passes is None else unlisted(passes),
+        passes=options.passes if passes is None else split_names(passes),
         flags=(*options.flags, *flags),
     )
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 import click
 
-from mirviz.analysis.questions import uniqueness
-from mirviz.analysis.reaching import reaching
+from mirviz.analysis.reaching_defs import reaching
+from mirviz.analysis.register_queries import uniqueness
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source

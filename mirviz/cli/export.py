@@ -5,18 +5,17 @@ from typing import Any
 import click
 
 from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
-from mirviz.draw.export import FORMATS, Figure, export, format_of
-from mirviz.draw.export.figure import OVERLAY_NAMES, STORIES
-from mirviz.draw.export.staging import step_range
-from mirviz.draw.layouts import LAYOUTS
 from mirviz.draw.theme import THEMES
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import VIEWS
 from mirviz.errors import printable
+from mirviz.export import FORMATS, Figure, export, format_of
+from mirviz.export.apply_options import step_range
+from mirviz.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.output_file import Protected
 from mirviz.sources import Input, Options
-from mirviz.timeline.choose import step_label
 from mirviz.timeline.step import INPUT
+from mirviz.timeline.step_names import step_label
+from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 
 
 @click.command("export")
@@ -74,8 +73,8 @@ def command(
 
 
 def _input_files(origin: Input, options: Options) -> Iterator[Protected]:
-    from mirviz.app.opening import Request, source_for
-    from mirviz.sources.input_files import input_files
+    from mirviz.project.input_files import input_files
+    from mirviz.project.opening import Request, source_for
 
     yield from input_files(source_for(Request(origin, options)))
 
@@ -88,9 +87,9 @@ def _is_of_input_alone(figure: Figure) -> bool:
 
 
 def _starting_point(origin: Input, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
-    from mirviz.app.checking import verdict_on
-    from mirviz.app.opening import Request
-    from mirviz.app.reopening import whole_timeline
+    from mirviz.project.failures.jobs import verdict_on
+    from mirviz.project.opening import Request
+    from mirviz.project.workspaces import whole_timeline
 
     request = Request(origin, options, function)
     opened, viewpoint = whole_timeline(request, first_only=format != "html" and _is_of_input_alone(figure))

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import click
 
-from mirviz.analysis.wording import counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
 from mirviz.timeline.step import INPUT
+from mirviz.wording import counted
 
 
 @click.command("info")

@@ -10,13 +10,13 @@ from typing import Any
 import click
 
 from mirviz import files
-from mirviz.analysis.wording import unlisted
 from mirviz.cli import TOOL_FLAGS
 from mirviz.errors import MirvizError, printable
 from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, Unused
 from mirviz.targets import NAMES, from_triple
+from mirviz.wording import split_names
 
 Command = Callable[..., Any]
 ALL_RUN_LINES = "all"
@@ -53,7 +53,7 @@ def pipeline_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
         settings = Settings(*(rest.pop(name) for name in ("registers", "preserved", "register_rich", "rich_threshold")))
-        names = None if passes is None else unlisted(passes)
+        names = None if passes is None else split_names(passes)
         if target and from_triple(target).name not in NAMES:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())

@@ -8,8 +8,8 @@ import click
 from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
+from mirviz.project.input_files import input_files
 from mirviz.sources import Options, open_source
-from mirviz.sources.input_files import input_files
 
 _INTERRUPTED = 130
 
@@ -27,7 +27,7 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    from mirviz.sources.reduction import reduction
+    from mirviz.project.failures.reduction import reduction
 
     origin, console = (
         input_named(file),

@@ -11,8 +11,8 @@ from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
 from mirviz.sources import Input, Language, Options, Source, Unused, open_source
 from mirviz.sources.unused import given_settings, unused_records
-from mirviz.timeline.choose import LAST
 from mirviz.timeline.step import INPUT
+from mirviz.timeline.step_names import LAST
 
 Record = dict[str, Any]
 

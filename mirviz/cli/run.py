@@ -12,10 +12,10 @@ from mirviz.cli.options import (
     write_output,
 )
 from mirviz.cli.report import unused_at
+from mirviz.project.input_files import input_files, is_own_mir_file, replace_own_mir_file
 from mirviz.sources import Options, Unused, open_source
-from mirviz.sources.dumped import Dumped
-from mirviz.sources.input_files import input_files, is_own_mir_file, replace_own_mir_file
-from mirviz.timeline.choose import LAST
+from mirviz.sources.dump_source import DumpSource
+from mirviz.timeline.step_names import LAST
 
 
 @click.command("run")
@@ -35,7 +35,7 @@ def command(file: str, output: str, function: str | None, step: str | None, opti
     source = open_source(origin, options)
     names = source.names(function)
     say_unused(unused_at(source, function, step or LAST))
-    if function and len(source.entries) > 1 and isinstance(source, Dumped):
+    if function and len(source.entries) > 1 and isinstance(source, DumpSource):
         say_unused([Unused(("--function",), "llc cannot stop one function alone, so all are at this step")])
     if output != "-" and is_own_mir_file(source, Path(output)):
         replace_own_mir_file(source, Path(output), original, source.to_mir(names, step or LAST), names)

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from mirviz.analysis.wording import counted
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
 from mirviz.llvm.lit.filecheck import FailedCheck
 from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
 from mirviz.sources import Options
+from mirviz.wording import counted
 
 _SHOWN_CHECKS = 5
 _CONTEXT_LINES = 2

@@ -6,16 +6,16 @@ import click
 from mirviz.analysis.causes import cause_of
 from mirviz.analysis.counts import COSTLY, REPORTED, Counted, Counts, Totals, copies_before_llvm_16
 from mirviz.analysis.frame import saves, to_be_saved
-from mirviz.analysis.wording import cost_text, counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
 from mirviz.semantics.copies import copy_instructions
 from mirviz.sources import ALLOCATION, Options, Source
-from mirviz.timeline.costs import assigning_step, assigns_registers, counted_step, counts_at, is_allocated
+from mirviz.timeline.allocation_counts import assigning_step, assigns_registers, counted_step, counts_at, is_allocated
+from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.log_notes import NoteKind
-from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import Step
+from mirviz.wording import cost_text, counted
 
 _KEYS = {kind: name.replace(" ", "_").replace("-", "_") for kind, name in REPORTED.items()}
 _SHOWN = 5

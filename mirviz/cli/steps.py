@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import click
 
-from mirviz.analysis.wording import counted
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
-from mirviz.timeline.choose import step_index
 from mirviz.timeline.decisions import Decision
 from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import step_index
+from mirviz.wording import counted
 
 _SHOWN_EVENTS = 20
 

@@ -1,1 +1,1 @@
-"""Layout and painting: one path for the screen and every export."""
+"""Pictures made of shapes, and their painting: one path for the screen and every export."""

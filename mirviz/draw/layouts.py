@@ -1,4 +1,4 @@
-"""The layouts that a user can choose, and how a picture has one computed."""
+"""How a picture has Graphviz compute a layout: in this process, or in the window's worker."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -6,7 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 from mirviz.layout import Graph, Layout, Sizes, dot_layout, fits_dot
 
-ORTHOGONAL, DOT = LAYOUTS = ("orthogonal", "dot")
 _Result = TypeVar("_Result")
 
 

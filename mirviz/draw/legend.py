@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mirviz.draw.picture import Drawing, Key
+from mirviz.draw.picture import Drawing, LegendKey
 from mirviz.draw.shapes import Box, Shape, arrow, centred, label, text_width
 
 _SIZE = 10.5
@@ -11,7 +11,7 @@ _SAMPLE = 24.0
 _GAP = 16.0
 
 
-def legend_picture(keys: Iterable[Key], width: float) -> Drawing:
+def legend_picture(keys: Iterable[LegendKey], width: float) -> Drawing:
     """The keys side by side, in as many rows as `width` makes necessary."""
     drawing = Drawing()
     x = y = 0.0
@@ -29,7 +29,7 @@ def legend_picture(keys: Iterable[Key], width: float) -> Drawing:
     return drawing
 
 
-def _sample(key: Key, x: float, middle: float, width: float) -> Iterator[Shape]:
+def _sample(key: LegendKey, x: float, middle: float, width: float) -> Iterator[Shape]:
     if key.style.endswith("arrow"):
         thickness = 2.2 if key.style == "thick-arrow" else 1.3
         points = ((x, middle), (x + width, middle))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Shape, Span, Spans
 from mirviz.mir import Block, Instruction
-from mirviz.timeline.meaning import changed_operands
+from mirviz.timeline.infer.instruction_keys import changed_operands
 from mirviz.timeline.step import Event
 
 #: A line that the step removed or rewrote, shown struck out: its id, and the line.
@@ -41,7 +41,7 @@ class Gutter(NamedTuple):
 
 
 @dataclass
-class Additions:
+class LayoutMarks:
     """The marks that take up room, so that the graph has to be laid out again when they change."""
 
     #: Before the instruction with this id, or at the end of the block with this id.
@@ -82,7 +82,7 @@ class Additions:
 
 @dataclass
 class Marks:
-    added: Additions = field(default_factory=Additions)
+    added: LayoutMarks = field(default_factory=LayoutMarks)
     #: A line's tint, and the character in its margin with that character's colour.
     tints: dict[int, str] = field(default_factory=dict)
     signs: dict[int, tuple[str, str]] = field(default_factory=dict)
@@ -98,7 +98,7 @@ class Marks:
     tips: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: These are tips too, on their subjects.
     events: Sequence[Event] = ()
-    legend: list[Key] = field(default_factory=list)
+    legend: list[LegendKey] = field(default_factory=list)
 
     def lit(self, subject: int, line: Instruction) -> dict[int, tuple[str, bool]]:
         """The operands that the step changed, under those that are highlighted for another reason."""
@@ -108,6 +108,6 @@ class Marks:
         told = (event.told for event in self.events if event.subject == subject)
         return [*told, *self.tips.get(subject, ())]
 
-    def explain(self, key: Key) -> None:
+    def explain(self, key: LegendKey) -> None:
         if key not in self.legend:
             self.legend.append(key)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mirviz.draw.shapes import LINE, Box, Shape, Text, label, text_width
-from mirviz.draw.viewpoint import Selection
 from mirviz.layout import Rect
+from mirviz.view.viewpoint import Selection
 
 
-class Key(NamedTuple):
+class LegendKey(NamedTuple):
     """One line of a legend."""
 
     meaning: str
@@ -46,7 +46,7 @@ class Picture(ABC):
         return None
 
     @property
-    def legend(self) -> Sequence[Key]:
+    def legend(self) -> Sequence[LegendKey]:
         return ()
 
 
@@ -59,7 +59,7 @@ class Drawing(Picture):
     parts: list[Shape] = field(default_factory=list)
     #: Later ones lie on top.
     targets: list[tuple[Rect, Hit]] = field(default_factory=list)
-    keys: list[Key] = field(default_factory=list)
+    keys: list[LegendKey] = field(default_factory=list)
 
     def shapes(self, area: Rect, scale: float) -> Iterable[Shape]:
         top, bottom = area.y - 3 * LINE, area.y + area.height + LINE
@@ -82,7 +82,7 @@ class Drawing(Picture):
         return None
 
     @property
-    def legend(self) -> Sequence[Key]:
+    def legend(self) -> Sequence[LegendKey]:
         return self.keys
 
 

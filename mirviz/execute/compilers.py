@@ -13,8 +13,8 @@ from mirviz.execute.harness import harness_ir
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.ir.module import GLOBAL, IrModule
 from mirviz.ir.types import NAME, split_operands
-from mirviz.llvm import embedded
-from mirviz.llvm.flags import chooses_passes, overridden, value_of
+from mirviz.llvm.run import embedded
+from mirviz.llvm.run.flags import chooses_passes, overridden, value_of
 
 _TIMEOUT_SECONDS = 600
 #: The options that say what the code is for, and not how it is made.

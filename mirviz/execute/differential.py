@@ -22,7 +22,7 @@ from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Aspect, Limits, Mismatch, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
-from mirviz.llvm.flags import value_of
+from mirviz.llvm.run.flags import value_of
 
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
 #: For a whole program, and for a function that no input takes to its end within the short limits.

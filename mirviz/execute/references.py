@@ -15,9 +15,9 @@ from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcom
 from mirviz.execute.program import Program
 from mirviz.execute.undefined.runs import InstrumentedProgram
 from mirviz.ir.module import IrModule
-from mirviz.llvm import embedded
-from mirviz.llvm.flags import value_of
-from mirviz.llvm.tools import Tool
+from mirviz.llvm.run import embedded
+from mirviz.llvm.run.flags import value_of
+from mirviz.llvm.run.tools import Tool
 
 _FAST_MATH_FLAGS = r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=fast|denormal-fp-math=.*"
 _ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"

@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from mirviz.files import RESOURCES
-from mirviz.timeline.choose import current_name
 from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import current_name
 
 _REQUIRED_ANALYSIS = re.compile(r"RequireAnalysisPass<(?:llvm::)?(\w+)")
 

@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Sequence
 
-from mirviz.llvm.tools import answer_of, newest
+from mirviz.llvm.run.tools import newest, output_of
 from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.mir.unnamed import numbered_title
 
@@ -31,6 +31,6 @@ def demangled(names: Sequence[str]) -> dict[str, str]:
     mangled = [name for name in names if _MANGLED.fullmatch(name)]
     if not mangled or not (program := tool.path if (tool := newest("llvm-cxxfilt")) else shutil.which("c++filt")):
         return numbered
-    printed = answer_of([program, "-n"], "\n".join(mangled).encode()) or b""
+    printed = output_of([program, "-n"], "\n".join(mangled).encode()) or b""
     titles = zip(mangled, printed.decode(errors="replace").splitlines(), strict=False)
     return numbered | {name: _RUST_HASH.sub("", title) for name, title in titles if title != name}

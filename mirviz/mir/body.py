@@ -50,7 +50,7 @@ class Body(NamedTuple):
 
 
 @dataclass
-class _Draft:
+class _BlockDraft:
     number: int
     label: str
     attributes: str
@@ -98,8 +98,8 @@ class _BodyReader:
         self.file = file
         self.first_line = first_line
         self.row = 0
-        self.drafts: dict[int, _Draft] = {}
-        self.draft: _Draft | None = None
+        self.drafts: dict[int, _BlockDraft] = {}
+        self.draft: _BlockDraft | None = None
         self.bundle_row: int | None = None
         self.mentions: dict[int, int] = {}  # block number -> the first row that names it
         self.is_bare = is_bare
@@ -156,12 +156,12 @@ class _BodyReader:
         lines = (line for draft in self.drafts.values() for line in draft.instructions)
         return any(operand.register_class or operand.flags for line in lines for operand in line.operands)
 
-    def begin_without_label(self) -> _Draft:
+    def begin_without_label(self) -> _BlockDraft:
         """The block takes the lowest number that the text does not use."""
         used = {int(number) for number in re.findall(r"\bbb\.(\d{1,9})", "\n".join(self.lines))}
         number = next(each for each in count() if each not in used)
         self.lacks_label = True
-        return self.drafts.setdefault(number, _Draft(number, "", ""))
+        return self.drafts.setdefault(number, _BlockDraft(number, "", ""))
 
     def code(self, text: str, rows: Iterator[tuple[int, str]]) -> str:
         """The line up to its `;`. A C comment is kept beside an operand, and may run on over the next rows."""
@@ -219,10 +219,10 @@ class _BodyReader:
             raise self.error(f"bb.{number} is defined twice; give one of them another number")
         if len(self.drafts) == MAX_BLOCKS:
             raise self.error(f"this function is over the limit of {MAX_BLOCKS:,} blocks")
-        self.draft = self.drafts[number] = _Draft(number, match[2] or "", match[3] or "")
+        self.draft = self.drafts[number] = _BlockDraft(number, match[2] or "", match[3] or "")
         return text[match.end() :]
 
-    def instruction(self, draft: _Draft, text: str) -> None:
+    def instruction(self, draft: _BlockDraft, text: str) -> None:
         instruction = parse_instruction(text)
         if instruction.fault:
             raise self.error(instruction.fault[1], text, instruction.fault[0])

@@ -33,30 +33,30 @@ _CODE = re.compile(
 )
 
 
-class Section(NamedTuple):
+class DocumentSection(NamedTuple):
     line: int
     text: str
 
-    def part(self, start: int, end: int | None = None) -> "Section":
-        return Section(self.line + self.text.count("\n", 0, start), self.text[start:end])
+    def part(self, start: int, end: int | None = None) -> "DocumentSection":
+        return DocumentSection(self.line + self.text.count("\n", 0, start), self.text[start:end])
 
 
 @dataclass
-class Document:
+class FunctionDocument:
     """One function, not yet read: the text under each top-level key."""
 
-    sections: dict[str, Section] = field(default_factory=dict)
+    sections: dict[str, DocumentSection] = field(default_factory=dict)
     #: The text around it that is under no key.
-    strays: list[Section] = field(default_factory=list)
+    strays: list[DocumentSection] = field(default_factory=list)
 
     @property
     def line(self) -> int:
         return next(iter(self.sections.values())).line
 
     @property
-    def body(self) -> Section | None:
+    def body(self) -> DocumentSection | None:
         """The lines after `body: |`; None for a body that is written as one YAML string."""
-        section = self.sections.get("body", Section(0, "body:"))
+        section = self.sections.get("body", DocumentSection(0, "body:"))
         start = _BODY_START.match(section.text)
         return section.part(start.end() + 1) if start else None
 
@@ -69,7 +69,7 @@ class Document:
 _KNOWN = frozenset({"body", "registers", "liveins", "stack", "fixedStack", "frameInfo", "machineFunctionInfo"})
 
 
-def expect_no_code(section: Section, file: str) -> None:
+def expect_no_code(section: DocumentSection, file: str) -> None:
     if code := _CODE.search(section.text):
         if (own := _OWN_LABEL.fullmatch(section.text, 0, code.start())) and "bb." not in code[0]:
             message = f"'{own[1]}:' does not start a block; write a label such as 'bb.1:' or 'bb.1.{own[1]}:'"
@@ -80,15 +80,15 @@ def expect_no_code(section: Section, file: str) -> None:
         raise MirvizError(message, file, line, len(text) - len(text.lstrip()) + 1, text)
 
 
-def split(text: str, file: str) -> tuple[str, list[Document]]:
+def split(text: str, file: str) -> tuple[str, list[FunctionDocument]]:
     """The embedded IR document as written (or nothing), and the functions."""
-    ir, documents, strays = "", list[Document](), list[Section]()
-    current, lists = Document(), list[str]()
+    ir, documents, strays = "", list[FunctionDocument](), list[DocumentSection]()
+    current, lists = FunctionDocument(), list[str]()
 
     def finish() -> None:
         if "body" in current.sections:
             line, start = current.sections["body"]
-            current.sections["body"] = _without_prose(Section(line, "\n".join((start, *lists))))
+            current.sections["body"] = _without_prose(DocumentSection(line, "\n".join((start, *lists))))
         if current.sections.keys() & {"name", "body"}:
             documents.append(current)
         else:
@@ -104,7 +104,7 @@ def split(text: str, file: str) -> tuple[str, list[Document]]:
             raise MirvizError(f"this file is over the limit of {MAX_FUNCTIONS:,} functions", file, section.line, 1)
         if key is None or (key in current.sections and key in ("name", "body")):
             finish()
-            current, lists = Document(), []
+            current, lists = FunctionDocument(), []
         if key is None and not ir and _IR_START.match(section.text):
             ir = COMMENT_LINE.sub("", section.text) if "\n#" in section.text else section.text
         elif "body" in current.sections and _BODY_LIST.match(section.text):
@@ -117,7 +117,7 @@ def split(text: str, file: str) -> tuple[str, list[Document]]:
     return ir.rstrip(), documents
 
 
-def _without_prose(body: Section) -> Section:
+def _without_prose(body: DocumentSection) -> DocumentSection:
     """Up to any text at the margin, such as a signature, unless that is code which lost its indentation."""
     start = body.text.find("\n")
     if start < 0 or body.text[start:].lstrip("\n")[:1] not in " \t#":
@@ -138,10 +138,10 @@ def _with_keys_at_margin(text: str) -> str:
     return "".join(part.lstrip(" \t") if index else part for index, part in enumerate(parts))
 
 
-def _margin_sections(text: str) -> Iterator[tuple[str | None, Section]]:
+def _margin_sections(text: str) -> Iterator[tuple[str | None, DocumentSection]]:
     """Each key with its text. What stands after `---` or `...`, or before everything, has no key."""
     text, line = "\n" + text, 1
     starts = ((match["key"], match.start() + 1) for match in _MARGIN.finditer(text))
     for (key, start), (_, end) in pairwise(chain([(None, 1)], starts, [(None, len(text) + 1)])):
-        yield key, Section(line, text[start : end - 1])
+        yield key, DocumentSection(line, text[start : end - 1])
         line += text.count("\n", start, end)

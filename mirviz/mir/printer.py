@@ -7,7 +7,7 @@ import yaml
 
 from mirviz.mir.function import Block, Function
 from mirviz.mir.header import Header
-from mirviz.mir.legacy import with_percents
+from mirviz.mir.llvm6_syntax import with_percents
 from mirviz.mir.reader import Module
 
 

@@ -8,15 +8,15 @@ from mirviz import targets
 from mirviz.errors import MirvizError
 from mirviz.mir.attributes import ModuleAttributes
 from mirviz.mir.body import Body, Remark, read_body
-from mirviz.mir.documents import Document, Section, expect_no_code, split
+from mirviz.mir.documents import DocumentSection, FunctionDocument, expect_no_code, split
 from mirviz.mir.edges import infer_successors
 from mirviz.mir.fragments import FRAGMENT, may_have_remarks, quoted_code
 from mirviz.mir.function import Block, Function
 from mirviz.mir.header_weights import with_header_weights
-from mirviz.mir.legacy import uses_percent_registers, with_dollars
-from mirviz.mir.pasted import LABEL_LINE, as_typed
+from mirviz.mir.header_yaml import read_header, read_value
+from mirviz.mir.llvm6_syntax import uses_percent_registers, with_dollars
+from mirviz.mir.pasted_text import LABEL_LINE, cleaned_mir
 from mirviz.mir.unnamed import UNNAMED, with_names
-from mirviz.mir.values import read_header, read_value
 
 MAX_FILE_LINES = 20_000_000
 
@@ -40,7 +40,7 @@ class Module:
             raise MirvizError("this file is empty", file, 1, 1)
         if len(text) > MAX_FILE_LINES and text.count("\n") > MAX_FILE_LINES:
             raise MirvizError(f"this file is over the limit of {MAX_FILE_LINES:,} lines", file, MAX_FILE_LINES + 1, 1)
-        given, text = text, with_names(as_typed(text, file))
+        given, text = text, with_names(cleaned_mir(text, file))
         self.ir, documents = split(text, file)
         documents = documents or _bare_blocks(text, file)
         if not documents and not self.ir and _CONTENT.search(given):
@@ -49,7 +49,7 @@ class Module:
         self.run_lines = run_lines(text)
         self.triple = target or stated_triple(self.ir) or _triple_in_flags(self.run_lines)
         self._attributes = ModuleAttributes(self.ir, (_first_llc_command(self.run_lines), *flags))
-        self._documents: dict[str, Document] = {}
+        self._documents: dict[str, FunctionDocument] = {}
         for document in documents:
             name = self._name(document)
             self._documents[f"{name} (line {document.line})" if name in self._documents else name] = document
@@ -110,14 +110,14 @@ class Module:
         may_have = _is_bare(document) or may_have_remarks(self._body(document).text)
         return self._read(document).remarks if may_have else ()
 
-    def _read(self, document: Document) -> Body:
+    def _read(self, document: FunctionDocument) -> Body:
         line, text = self._body(document)
         return read_body(with_dollars(text) if self.is_legacy else text, self.file, line, _is_bare(document))
 
     def functions(self) -> Iterator[Function]:
         return map(self.function, self.names)
 
-    def _body(self, document: Document) -> Section:
+    def _body(self, document: FunctionDocument) -> DocumentSection:
         if body := document.body:
             return body
         line, text = section = document.sections["body"]
@@ -125,9 +125,9 @@ class Module:
             value = read_value(section, self.file)
         except MirvizError:
             value = None
-        return Section(line, value if isinstance(value, str) else text.partition(":")[2])
+        return DocumentSection(line, value if isinstance(value, str) else text.partition(":")[2])
 
-    def _name(self, document: Document) -> str:
+    def _name(self, document: FunctionDocument) -> str:
         try:
             name = read_value(document.sections["name"], self.file) if "name" in document.sections else None
         except MirvizError:  # reported when the function is read
@@ -135,18 +135,18 @@ class Module:
         return name if name and isinstance(name, str) else UNNAMED
 
 
-def _is_bare(document: Document) -> bool:
+def _is_bare(document: FunctionDocument) -> bool:
     return document.sections.keys() == {"body"}
 
 
-def _bare_blocks(text: str, file: str) -> list[Document]:
+def _bare_blocks(text: str, file: str) -> list[FunctionDocument]:
     """Blocks with no header, as in an exercise, or instructions with no label, as in a review."""
     label = LABEL_LINE.search(text)
     begins_inside = not label or (not re.match(r"\s*+bb\.[01]\b", label[0]) and quoted_code(text[: label.start()]))
     if begins_inside or not label:
         code = quoted_code(text)
-        return [Document({"body": Section(0, f"body: |\n{code}")})] if code else []
-    before = Section(1, text[: label.start()])
+        return [FunctionDocument({"body": DocumentSection(0, f"body: |\n{code}")})] if code else []
+    before = DocumentSection(1, text[: label.start()])
     expect_no_code(before, file)
     _, documents = split("body: |\n" + _ELISION_AT_MARGIN.sub(" ...", text[label.start() :]), file)
     shift = before.text.count("\n") - 1

@@ -10,9 +10,9 @@ from pkgutil import resolve_name
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
+from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
-from mirviz.timeline.edit import Outcome, Refusal
 from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Step
 from mirviz.timeline.structure_events import structure_events
@@ -32,24 +32,37 @@ class Settings:
 @dataclass(frozen=True)
 class Pass:
     name: str
-    #: `module:function` within this package. It is imported when it runs, so that other commands start fast.
+    #: `module:function` within mirviz. It is imported when it runs, so that other commands start fast.
     code: str
     purpose: str
     takes_settings: bool = False
 
 
-_ALLOCATOR_CODE = {"color": "color:color", "linear-scan": "linear_scan:linear_scan"}
+_ALLOCATOR_CODE = {
+    "color": "regalloc.color.allocator:color",
+    "linear-scan": "regalloc.linear_scan.allocator:linear_scan",
+}
 PASSES = {
     row.name: row
     for row in (
-        Pass("opt-phis", "opt_phis:optimize_phis", "Removes PHIs that carry one value, and dead PHI cycles"),
-        Pass("machine-cse", "machine_cse:eliminate_common", "Reuses a result that a dominating instruction has"),
-        Pass("csel-fold", "csel_fold:fold_selects", "Turns a select whose arms hold one value into a copy"),
-        Pass("dce", "dce:eliminate_dead", "Removes instructions whose results nothing reads"),
-        Pass("hoist", "hoist:hoist", "Moves what both arms of a branch compute above the branch", True),
-        Pass("phi-elim", "phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
-        Pass("two-address", "two_address:lower_two_address", "Makes tied operands share a register, by copying"),
-        Pass("coalesce", "coalesce:coalesce", "Joins the two sides of a copy where they do not interfere"),
+        Pass("opt-phis", "passes.ssa.opt_phis:optimize_phis", "Removes PHIs that carry one value, and dead PHI cycles"),
+        Pass(
+            "machine-cse",
+            "passes.ssa.machine_cse:eliminate_common",
+            "Reuses a result that a dominating instruction has",
+        ),
+        Pass("csel-fold", "passes.ssa.csel_fold:fold_selects", "Turns a select whose arms hold one value into a copy"),
+        Pass("dce", "passes.ssa.dce:eliminate_dead", "Removes instructions whose results nothing reads"),
+        Pass("hoist", "passes.ssa.hoist:hoist", "Moves what both arms of a branch compute above the branch", True),
+        Pass("phi-elim", "passes.lowering.phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
+        Pass(
+            "two-address",
+            "passes.lowering.two_address:lower_two_address",
+            "Makes tied operands share a register, by copying",
+        ),
+        Pass(
+            "coalesce", "passes.lowering.coalesce:coalesce", "Joins the two sides of a copy where they do not interfere"
+        ),
         *(Pass(row.name, _ALLOCATOR_CODE[row.name], row.purpose, True) for row in ALLOCATORS if not row.llc_option),
     )
 }
@@ -78,7 +91,7 @@ def find_pass(name: str) -> Pass:
 
 def run_pass(name: str, function: Function, settings: Settings | None = None) -> Step:
     row = find_pass(name)
-    code = resolve_name(f"{__name__}.{row.code}")
+    code = resolve_name(f"mirviz.{row.code}")
     arguments = (settings or Settings(),) if row.takes_settings else ()
     step = run_function(name, lambda function: code(function, *arguments), function)
     if not step.changed or step.stopped:

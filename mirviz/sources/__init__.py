@@ -1,11 +1,21 @@
 """Open any input: tell which kind it is, and give it to the source for that kind."""
 
 from mirviz import files
-from mirviz.llvm import flags
-from mirviz.sources.kinds import Language, expect_text, is_workspace, language_of
-from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source, Unused
+from mirviz.llvm.run import flags
+from mirviz.sources.languages import Language, expect_text, is_workspace, language_of
+from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, Options, Source, Unused
 
-__all__ = ["ALLOCATION", "Entry", "Input", "Language", "Options", "Source", "Unused", "language_of", "open_source"]
+__all__ = [
+    "ALLOCATION",
+    "FunctionEntry",
+    "Input",
+    "Language",
+    "Options",
+    "Source",
+    "Unused",
+    "language_of",
+    "open_source",
+]
 
 
 def open_source(origin: Input, options: Options | None = None) -> Source:

@@ -1,4 +1,4 @@
-"""A large program, put through a list of passes.
+"""Run a list of passes on a large program, one function at a time where that gives the same code.
 
 Writing all of it as MIR takes LLVM time in the square of its size, so a function that is asked for alone is written
 alone.
@@ -9,9 +9,9 @@ from functools import cached_property
 
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SELECTED, SSA_FORM, Pipeline
-from mirviz.sources.source import Entry, Options, Source
-from mirviz.timeline.choose import LAST
+from mirviz.sources.source import FunctionEntry, Options, Source
 from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import LAST
 
 
 class LargeProgram(Source):
@@ -23,7 +23,7 @@ class LargeProgram(Source):
         self._alone: dict[str, MirFile] = {}
 
     @property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[FunctionEntry]:
         return self._pipeline.entries
 
     @cached_property

@@ -5,16 +5,16 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 
 from mirviz.errors import MirvizError
-from mirviz.llvm.history import Snapshot, snapshots
-from mirviz.llvm.log import Log
+from mirviz.llvm.logs.cleanup import as_utf8
+from mirviz.llvm.logs.log import Log
+from mirviz.llvm.logs.records import Dump, DumpBanner
+from mirviz.llvm.logs.snapshots import Snapshot, snapshots
 from mirviz.llvm.names import demangled
-from mirviz.llvm.noise import as_utf8
-from mirviz.llvm.records import Banner, Dump
-from mirviz.sources.dumped import Dumped
-from mirviz.sources.source import Entry, Input, Options
+from mirviz.sources.dump_source import DumpSource
+from mirviz.sources.source import FunctionEntry, Input, Options
 from mirviz.timeline.allocators import REWRITER
+from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.log_notes import NoteKind
-from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 
 _SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
@@ -29,7 +29,7 @@ _FEWEST_IN_A_PIPELINE = 15
 _OLD_SELECTORS = ("amdgpu-isel", "finalize-isel")
 
 
-class LogFile(Dumped):
+class LogFile(DumpSource):
     def __init__(self, origin: Input, options: Options, data: bytes) -> None:
         super().__init__(origin, options)
         if options.passes is not None:
@@ -43,9 +43,9 @@ class LogFile(Dumped):
         self.triple = options.target or self.log.triple
 
     @cached_property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[FunctionEntry]:
         titles = demangled(self.log.names)
-        return [Entry(name, titles.get(name, ""), self.log.size(name)) for name in self.log.names]
+        return [FunctionEntry(name, titles.get(name, ""), self.log.size(name)) for name in self.log.names]
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         found = snapshots(self.log.records(name), name)
@@ -61,9 +61,9 @@ class LogFile(Dumped):
             may_be_old = each.name == REWRITER and not self._is_recent(name)
             yield snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS) if may_be_old else snapshot
 
-    def _banners(self, name: str) -> Iterator[Banner]:
+    def _banners(self, name: str) -> Iterator[DumpBanner]:
         banners = (record.banner if isinstance(record, Dump) else record for record in self.log.records(name))
-        return (banner for banner in banners if isinstance(banner, Banner))
+        return (banner for banner in banners if isinstance(banner, DumpBanner))
 
     def _is_recent(self, name: str) -> bool:
         """Whether it shows to be of LLVM 16 or later: by `-print-changed`, or a selector that has its own name."""

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
 from mirviz.llvm.names import demangled
+from mirviz.llvm.run import flags
 from mirviz.mir.body import Remark
 from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
 from mirviz.sources.run_line import choose_run_line, llc_flags
-from mirviz.sources.source import REAL, Entry, Input, Options, Source
-from mirviz.timeline.allocator_steps import with_allocator_events
+from mirviz.sources.source import REAL, FunctionEntry, Input, Options, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
-from mirviz.timeline.choose import LAST
+from mirviz.timeline.infer.allocator_steps import with_allocator_events
 from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST
 
 if TYPE_CHECKING:
-    from mirviz.llvm.replay import Replay
+    from mirviz.llvm.run.replay import Replay
 
 
 class MirFile(Source):
@@ -41,9 +41,9 @@ class MirFile(Source):
         self._prepared: dict[str, list[Step]] = {}
 
     @cached_property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[FunctionEntry]:
         titles = demangled(self.module.names)
-        return [Entry(name, titles.get(name, ""), self.module.size(name)) for name in self.module.names]
+        return [FunctionEntry(name, titles.get(name, ""), self.module.size(name)) for name in self.module.names]
 
     @property
     def run_lines(self) -> Sequence[str]:
@@ -107,9 +107,9 @@ class MirFile(Source):
 
     @cached_property
     def replay(self) -> "Replay":
-        from mirviz.llvm.compiler import Compiler, pointer_flags
-        from mirviz.llvm.replay import Replay
-        from mirviz.llvm.tools import find
+        from mirviz.llvm.run.compiler import Compiler, pointer_flags
+        from mirviz.llvm.run.replay import Replay
+        from mirviz.llvm.run.tools import find
 
         # A test's target and features are often in its RUN: line alone.
         stated, target = stated_triple(self.module.ir), self.module.target

@@ -6,7 +6,7 @@ from mirviz.errors import MirvizError
 from mirviz.sources.log_file import LogFile
 from mirviz.sources.pipeline import Pipeline
 from mirviz.sources.source import Source
-from mirviz.timeline.assembly_diff import AssemblyFile
+from mirviz.timeline.compare.assembly import AssemblyFile
 
 
 def module_assemblies(a: Source, b: Source) -> tuple[AssemblyFile, AssemblyFile] | None:

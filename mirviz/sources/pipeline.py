@@ -13,31 +13,31 @@ from functools import cached_property
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
-from mirviz.llvm.capture import Capture
-from mirviz.llvm.compiler import DISASSEMBLE, Compiler, only, streamed
-from mirviz.llvm.dump import DumpReader
-from mirviz.llvm.error_owners import Executions, executions, with_own_errors
-from mirviz.llvm.history import SLOT_FLAGS, Snapshot
-from mirviz.llvm.in_parts import InParts, compiles_functions_apart
-from mirviz.llvm.log import Log
+from mirviz.llvm.logs.dump import DumpReader
+from mirviz.llvm.logs.error_owners import Executions, executions, with_own_errors
+from mirviz.llvm.logs.log import Log
+from mirviz.llvm.logs.records import Dump
+from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
+from mirviz.llvm.logs.steps import BEFORE_ALLOCATION
 from mirviz.llvm.names import defined_functions, demangled
-from mirviz.llvm.parts import Parts, dump_cost
-from mirviz.llvm.records import Dump
-from mirviz.llvm.steps import BEFORE_ALLOCATION
+from mirviz.llvm.run import flags
+from mirviz.llvm.run.capture import SharedRun
+from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, print_filter_flags, stream_snapshots
+from mirviz.llvm.split.capture import SplitCapture, compiles_functions_apart
+from mirviz.llvm.split.parts import Parts, dump_cost
 from mirviz.mir.attributes import ModuleAttributes
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
-from mirviz.sources import as_mir
-from mirviz.sources.dumped import Dumped
-from mirviz.sources.kinds import BITCODE, Language
-from mirviz.sources.source import ALLOCATION, Entry, Input, NotReachedError, Options
-from mirviz.sources.stress import with_available
+from mirviz.sources import step_as_mir
+from mirviz.sources.dump_source import DumpSource
+from mirviz.sources.languages import BITCODE, Language
+from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, NotReachedError, Options
+from mirviz.sources.stress_regalloc import with_available
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
-from mirviz.timeline.choose import LAST, current_name
+from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.log_notes import NoteKind
-from mirviz.timeline.rewriter import MAY_COUNT_OTHERWISE
 from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST, current_name
 
 SELECTED = "finalize-isel"
 SSA_FORM = f"-stop-after={SELECTED}"
@@ -57,14 +57,14 @@ _LEAST_WORK_ALONE = 100_000_000
 _ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
 
 
-class Pipeline(Dumped):
+class Pipeline(DumpSource):
     def __init__(self, origin: Input, options: Options, compiler: Compiler, data: bytes) -> None:
         super().__init__(origin, options)
         self.compiler = compiler
         self._data = data
-        self._captures: dict[tuple[str, ...], Capture] = {}
+        self._captures: dict[tuple[str, ...], SharedRun] = {}
         self._prepared: set[str] = set()
-        self._parts: dict[tuple[str, ...], InParts | None] = {}
+        self._parts: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
         if self._is_bitcode and (named := with_names(ir := self._ir)) != ir:
@@ -106,7 +106,7 @@ class Pipeline(Dumped):
         return self._data.startswith(BITCODE)
 
     @cached_property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[FunctionEntry]:
         if self.compiler.language == Language.MIR:
             module = Module(self.text, self.input.name)
             sizes = {name: module.size(name) for name in module.names}
@@ -117,7 +117,7 @@ class Pipeline(Dumped):
             unused = "; an unused static function gets no code" if self.compiler.is_clang else ""
             raise MirvizError(f"defines no function{unused}", self.input.name)
         titles = demangled(list(sizes))
-        return [Entry(name, titles.get(name, ""), size) for name, size in sizes.items()]
+        return [FunctionEntry(name, titles.get(name, ""), size) for name, size in sizes.items()]
 
     @cached_property
     def triple(self) -> str:  # type: ignore[override]
@@ -140,7 +140,7 @@ class Pipeline(Dumped):
         return DebugInfo(self.text)
 
     def command(self, name: str) -> tuple[str, ...]:
-        return self.compiler.command((*self._printing(LAST), *only([name])))
+        return self.compiler.command((*self._printing(LAST), *print_filter_flags([name])))
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
@@ -183,19 +183,19 @@ class Pipeline(Dumped):
                 self._prepared.discard(name)
         return self._snapshots(name, printing, required)
 
-    def _in_parts(self, printing: tuple[str, ...]) -> InParts | None:
+    def _in_parts(self, printing: tuple[str, ...]) -> SplitCapture | None:
         if printing not in self._parts:
             self._parts[printing] = self._cut(printing)
         return self._parts[printing]
 
-    def _cut(self, printing: tuple[str, ...]) -> InParts | None:
+    def _cut(self, printing: tuple[str, ...]) -> SplitCapture | None:
         if not self._may_be_cut:
             return None
         if printing != self._printing(LAST) and len(self._prepared) * dump_cost(self.text) < _LEAST_WORK_FOR_PARTS:
             return None
         # A part runs to the end, since its assembly is what shows it to be right.
         showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM, _NO_OUTPUT)]
-        parts = InParts(self.compiler, self._ir, self.limit, showing)
+        parts = SplitCapture(self.compiler, self._ir, self.limit, showing)
         return parts if parts.possible else None
 
     @property
@@ -224,15 +224,15 @@ class Pipeline(Dumped):
 
     def _snapshots(self, name: str, printing: tuple[str, ...], required: bool) -> Iterator[Snapshot]:
         seen = False
-        inputs = self._input_dumps if name in self._prepared else self._dumps_of_input(only([name]))
+        inputs = self._input_dumps if name in self._prepared else self._dumps_of_input(print_filter_flags([name]))
         start = next((each.text for each in inputs.records(name) if isinstance(each, Dump)), "")
         with ExitStack() as stack:
             if name in self._prepared:
                 capture = self._capture(printing)
                 run, found = capture.run, capture.snapshots(name, start)
             else:
-                run = stack.enter_context(self.compiler.run((*printing, *only([name]))))
-                found = streamed(run, name, start)
+                run = stack.enter_context(self.compiler.run((*printing, *print_filter_flags([name]))))
+                found = stream_snapshots(run, name, start)
             for snapshot in with_own_errors(found, name, lambda: self._executions, lambda: run.failed):
                 seen = True
                 yield self._with_notes(snapshot)
@@ -261,11 +261,11 @@ class Pipeline(Dumped):
             run.wait()
         return Log(b"" if run.failed else run.log)
 
-    def _capture(self, printing: tuple[str, ...]) -> Capture:
+    def _capture(self, printing: tuple[str, ...]) -> SharedRun:
         if printing not in self._captures:
             # Later, a pass over the whole module may come between two of a function's own.
             in_turn = printing in (self._printing(INPUT), self._printing(ALLOCATION))
-            self._captures[printing] = Capture(
+            self._captures[printing] = SharedRun(
                 self.compiler.run(printing), in_turn and printing != self._printing(LAST)
             )
         return self._captures[printing]
@@ -281,10 +281,10 @@ class Pipeline(Dumped):
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         """All functions as they are at the step: llc cannot stop for some and go on for others."""
-        return as_mir.whole(self, names[0], wanted)
+        return step_as_mir.module_as_mir(self, names[0], wanted)
 
     def mir_of(self, name: str, wanted: str) -> str:
-        return (as_mir.alone if self.is_slow_to_write else as_mir.whole)(self, name, wanted)
+        return (step_as_mir.function_as_mir if self.is_slow_to_write else step_as_mir.module_as_mir)(self, name, wanted)
 
     def with_only(self, name: str) -> "Pipeline":
         """On a part that holds this function and what it names."""

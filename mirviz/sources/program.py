@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 from mirviz import files
-from mirviz.llvm import flags
-from mirviz.llvm.clang_to_llc import through_llc
-from mirviz.llvm.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
-from mirviz.llvm.numeric_asm import with_numeric_inline_asm
-from mirviz.llvm.tools import find
-from mirviz.mir.pasted import plain_characters, unfenced
+from mirviz.llvm.run import flags
+from mirviz.llvm.run.clang_to_llc import through_llc
+from mirviz.llvm.run.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
+from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
+from mirviz.llvm.run.tools import find
+from mirviz.mir.pasted_text import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.passes import Settings
-from mirviz.sources.kinds import BITCODE, Language, language_of
+from mirviz.sources.languages import BITCODE, Language, language_of
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline

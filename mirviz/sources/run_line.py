@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mirviz import targets
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
 from mirviz.llvm.lit.conditions import Features
 from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
+from mirviz.llvm.run import flags
 from mirviz.sources.source import Input, Options
 
 

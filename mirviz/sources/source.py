@@ -10,16 +10,16 @@ from pathlib import Path
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
-from mirviz.llvm.dump_directory import read_dump_directory
+from mirviz.llvm.logs.dump_directory import read_dump_directory
+from mirviz.llvm.run import flags
 from mirviz.mir import Function
 from mirviz.mir.body import Remark
 from mirviz.passes import Settings
-from mirviz.sources.kinds import Language
+from mirviz.passes.edit import Outcome
+from mirviz.sources.languages import Language
 from mirviz.sources.source_text import Provenance, SourceFile, Wanted, find_source
-from mirviz.timeline.choose import LAST, step_index
-from mirviz.timeline.edit import Outcome
 from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST, step_index
 
 #: Like a value of `--step`: the step that assigns registers, or the last one if none does.
 ALLOCATION = "<allocation>"
@@ -95,7 +95,7 @@ class Unused:
 
 
 @dataclass(frozen=True)
-class Entry:
+class FunctionEntry:
     """A function as a picker lists it, before it is read."""
 
     name: str
@@ -124,7 +124,7 @@ class Source(ABC):
 
     @property
     @abstractmethod
-    def entries(self) -> Sequence[Entry]: ...
+    def entries(self) -> Sequence[FunctionEntry]: ...
 
     @abstractmethod
     def steps(self, name: str) -> Iterator[Step]:

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from mirviz import files
-from mirviz.llvm import flags
 from mirviz.llvm.lit.llc_commands import llc_commands
+from mirviz.llvm.run import flags
 from mirviz.mir.reader import run_lines, stated_triple
 from mirviz.passes import Settings
-from mirviz.sources.kinds import Language
+from mirviz.sources.languages import Language
 from mirviz.sources.run_line import choose_run_line
 from mirviz.sources.source import REAL, Options, Unused
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
@@ -91,7 +91,7 @@ def _unused_run_flags(
     given = flags.overridden((), options.flags)
     left = [flag for flag in line.flags if flag not in (*line.taken, *given, flags.VERIFY)]  # it changes no code
     left = [flag for flag in left if not flags.named_passes([flag]) or {*flags.named_passes([flag])} - {*real, "none"}]
-    refused = flags.sift(left).refused
+    refused = flags.filter_flags(left).refused
     replaced = [flag for flag in left if flags.describes_target(flag) and flag not in refused]
     yield from unused_records(replaced, "your own options choose the target", True)
     yield from unused_records(

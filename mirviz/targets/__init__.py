@@ -3,9 +3,9 @@
 from mirviz.targets.classes import RegisterClass
 from mirviz.targets.detect import from_triple, guess
 from mirviz.targets.idioms import Select, SpillCode
-from mirviz.targets.layout import Bank, Cell
 from mirviz.targets.masks import Mask
 from mirviz.targets.opcodes import Opcode
+from mirviz.targets.register_banks import Bank, RegisterField
 from mirviz.targets.registers import Register
 from mirviz.targets.tables import NAMES
 from mirviz.targets.target import Target, load
@@ -13,11 +13,11 @@ from mirviz.targets.target import Target, load
 __all__ = [
     "NAMES",
     "Bank",
-    "Cell",
     "Mask",
     "Opcode",
     "Register",
     "RegisterClass",
+    "RegisterField",
     "Select",
     "SpillCode",
     "Target",

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from mirviz.targets.tables import FOLDER, Tables, remembered
+from mirviz.targets.tables import FOLDER, TargetFiles, remembered
 
 _GENERIC_ACCESS = re.compile("G_([SZ]EXT)?LOAD|G_STORE")
 
@@ -81,7 +81,7 @@ def _look_up(table: str, name: str) -> Opcode | None:
     )
 
 
-class Opcodes(Tables):
+class Opcodes(TargetFiles):
     """The opcodes of a target, with LLVM's target-independent ones."""
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
-from mirviz.targets.tables import Tables, expand, remembered
+from mirviz.targets.tables import TargetFiles, expand_register_list, remembered
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Register:
     """A part that no instruction can name, such as the upper half of $x0."""
 
 
-class Registers(Tables):
+class Registers(TargetFiles):
     """The registers of a target, spelled as in MIR: `$w0`."""
 
     @cached_property
@@ -97,7 +97,7 @@ class Registers(Tables):
 
     @cached_property
     def _containers(self) -> frozenset[str]:
-        return frozenset(expand(self._hand_kept.get("containers", "")))
+        return frozenset(expand_register_list(self._hand_kept.get("containers", "")))
 
     @remembered
     def widest(self, register: str) -> str:
@@ -117,7 +117,7 @@ class Registers(Tables):
 
     @remembered
     def _listed(self, names: str) -> frozenset[str]:
-        return frozenset(expand(names))
+        return frozenset(expand_register_list(names))
 
     @cached_property
     def _indexes(self) -> dict[str, tuple[int, int, int]]:

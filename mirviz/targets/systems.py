@@ -1,4 +1,4 @@
-"""What depends on the operating system and the calling convention. A `system` is a triple, or empty for Linux."""
+"""Reserved, callee-saved and argument registers, by operating system. A `system` is a triple, or empty for Linux."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from mirviz.targets.classes import Classes
-from mirviz.targets.tables import expand, remembered
+from mirviz.targets.tables import expand_register_list, remembered
 
 # What a triple may say, and the word for it in the generated tables.
 _SYSTEM_WORDS = {
@@ -42,19 +42,23 @@ class Systems(Classes):
 
     def reserved_by(self, words: Collection[str]) -> tuple[str, ...]:
         """The registers that some features, attributes, calling conventions or architecture names reserve."""
-        listed = [expand(names) for word, names in self._hand_kept.get("reserved_by", {}).items() if word in words]
+        listed = [
+            expand_register_list(names)
+            for word, names in self._hand_kept.get("reserved_by", {}).items()
+            if word in words
+        ]
         fixed = [name for name in self.reservable if f"reserve-{name[1:]}" in words]
         return (*fixed, *chain.from_iterable(listed))
 
     @cached_property
     def reservable(self) -> tuple[str, ...]:
         """The registers that a feature such as `reserve-x20` can reserve, which is what `-ffixed-x20` sets."""
-        return expand(self._hand_kept.get("reservable", ""))
+        return expand_register_list(self._hand_kept.get("reservable", ""))
 
     @cached_property
     def maybe_reserved(self) -> tuple[str, ...]:
         """The registers that the subtarget reserves by rules which mirviz does not follow."""
-        return expand(self._hand_kept.get("maybe_reserved", ""))
+        return expand_register_list(self._hand_kept.get("maybe_reserved", ""))
 
     @cached_property
     def optional(self) -> frozenset[str]:
@@ -85,12 +89,16 @@ class Systems(Classes):
             preserved = self._generated("masks")[rule["mask"]].split()
             inner = {part for name in preserved for part in self.parts(name).values()}
             return tuple(name for name in preserved if name not in inner)
-        saved = expand(rule["saves"]) if "saves" in rule else (*usual, *expand(rule.get("also", "")))
-        return tuple(name for name in dict.fromkeys(saved) if name not in expand(rule.get("not", "")))
+        saved = (
+            expand_register_list(rule["saves"])
+            if "saves" in rule
+            else (*usual, *expand_register_list(rule.get("also", "")))
+        )
+        return tuple(name for name in dict.fromkeys(saved) if name not in expand_register_list(rule.get("not", "")))
 
     def _convention(self, system: str, key: str) -> tuple[str, ...]:
         windows = self._hand_kept.get("windows", {}) if "windows" in self._system(system).get("triple", "") else {}
-        return expand(windows.get(key, self._hand_kept.get(key, "")))
+        return expand_register_list(windows.get(key, self._hand_kept.get(key, "")))
 
     def argument_registers(self, system: str = "") -> tuple[str, ...]:
         return self._convention(system, "arguments")
@@ -116,7 +124,7 @@ class Systems(Classes):
     @property
     def rounding_registers(self) -> tuple[str, ...]:
         """The registers that hold the floating-point rounding mode."""
-        return expand(self._hand_kept.get("rounding_registers", ""))
+        return expand_register_list(self._hand_kept.get("rounding_registers", ""))
 
     def stack_alignment(self, system: str = "") -> int:
         """In bytes, on entry to a function."""

@@ -1,4 +1,4 @@
-"""A target's files in resources/targets, each read when it is first needed."""
+"""Read a target's files from resources/targets, each when it is first needed."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def remembered(query: _Query) -> _Query:
     return cast(_Query, cache(query))
 
 
-def expand(names: str) -> tuple[str, ...]:
+def expand_register_list(names: str) -> tuple[str, ...]:
     """The registers of a hand-kept list: `$x{0..2} $lr` gives $x0, $x1, $x2 and $lr."""
     found: list[str] = []
     for name in names.split():
@@ -31,7 +31,7 @@ def expand(names: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-class Tables:
+class TargetFiles:
     """The name of a target and its files. An unknown target has no files, and every table of it is empty."""
 
     def __init__(self, name: str) -> None:

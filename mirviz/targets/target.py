@@ -1,14 +1,14 @@
-"""A target answers every question about its tables. There is one object for each name."""
+"""A target, which joins the queries on opcodes, registers, classes and masks. There is one object for each name."""
 
 from collections.abc import Callable
 from functools import cache
 
 from mirviz.targets.idioms import Idioms
-from mirviz.targets.layout import Layout
 from mirviz.targets.masks import Masks
+from mirviz.targets.register_banks import RegisterBanks
 
 
-class Target(Idioms, Masks, Layout):
+class Target(Idioms, Masks, RegisterBanks):
     """Get one from `load`, `from_triple` or `guess`."""
 
     def __repr__(self) -> str:

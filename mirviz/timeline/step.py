@@ -13,7 +13,7 @@ from mirviz.timeline.log_notes import Note, NoteKind
 INPUT = "input"
 
 
-class Kind(StrEnum):
+class EventKind(StrEnum):
     ADDED = "added"
     REMOVED = "removed"
     CHANGED = "changed"
@@ -41,16 +41,16 @@ class Kind(StrEnum):
 
 
 #: The kinds that are about neither an instruction nor a block that comes or goes.
-STRUCTURE_KINDS = frozenset({Kind.CONSTANT, Kind.JUMP_TABLE, Kind.FRAME_OBJECT, Kind.PROPERTY}).union(
-    (Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED, Kind.ALLOCATED, Kind.DISCARDED)
-)
+STRUCTURE_KINDS = frozenset(
+    {EventKind.CONSTANT, EventKind.JUMP_TABLE, EventKind.FRAME_OBJECT, EventKind.PROPERTY}
+).union((EventKind.BLOCK_MOVED, EventKind.BLOCK_CHANGED, EventKind.ALLOCATED, EventKind.DISCARDED))
 #: The kinds whose subject is a block. An event about the whole function has the entry block.
-BLOCK_KINDS = STRUCTURE_KINDS | {Kind.BLOCK_ADDED, Kind.BLOCK_REMOVED}
+BLOCK_KINDS = STRUCTURE_KINDS | {EventKind.BLOCK_ADDED, EventKind.BLOCK_REMOVED}
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Event:
-    kind: Final[Kind]
+    kind: Final[EventKind]
     #: In the function after the step; for what the step removed, in the function before it.
     at: Final[At]
     text: Final[str]
@@ -68,7 +68,7 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class PassOrigin:
     """Where a real pass's step came from."""
 
     #: The command that was run; empty for a saved log.
@@ -89,7 +89,7 @@ class Step:
     #: Whether the function differs from the step before, be it only in flags or numbering, or got its registers.
     changed: bool = False
     #: None for a built-in pass.
-    origin: Origin | None = None
+    origin: PassOrigin | None = None
     #: For each value that the step renamed, split, merged, spilled or assigned, what holds it now:
     #: `%9` -> (`%33`, `%stack.1`), or `%33` -> (`$rsi`,).
     lineage: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -6,11 +6,11 @@ Real and built-in passes share this. Each event is about a block: for a header e
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from mirviz.analysis.wording import counted
 from mirviz.mir import At, Block, Function
-from mirviz.timeline.diff import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
-from mirviz.timeline.header_diff import EntryDiff, header_diff
-from mirviz.timeline.step import Event, Kind
+from mirviz.timeline.compare.diff import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
+from mirviz.timeline.compare.header import EntryDiff, header_diff
+from mirviz.timeline.step import Event, EventKind
+from mirviz.wording import counted
 
 _LONGEST_VALUE = 100
 
@@ -37,7 +37,7 @@ def discard_event(before: Function) -> Event:
     text = f"all the code was thrown away ({counted(size, 'instruction')})"
     if before.header.says("failedISel"):
         text += ": GlobalISel failed, so selection falls back to SelectionDAG"
-    return Event(Kind.DISCARDED, At(entry.number, 0), text, entry.id, (), True)
+    return Event(EventKind.DISCARDED, At(entry.number, 0), text, entry.id, (), True)
 
 
 class _Changes:
@@ -45,7 +45,7 @@ class _Changes:
         self.before, self.after, self.events = before, after, events
         self.same_layout = [(b.id, b.number) for b in before.blocks] == [(b.id, b.number) for b in after.blocks]
 
-    def moves(self) -> Iterator[tuple[Kind, Block, str]]:
+    def moves(self) -> Iterator[tuple[EventKind, Block, str]]:
         if self.same_layout or not (moved := moved_blocks(self.before, self.after)):
             return
         was, now = (dict(zip([b.id for b in f.blocks[1:]], f.blocks, strict=False)) for f in (self.before, self.after))
@@ -55,9 +55,9 @@ class _Changes:
                     f"after {self._name(side[block.id])}" if block.id in side else "first" for side in (was, now)
                 )
                 place = f"now comes {new}; it came {old}" if old != new else f"moved, and still comes {new}"
-                yield Kind.BLOCK_MOVED, block, f"in the block order, {block.name} {place}"
+                yield EventKind.BLOCK_MOVED, block, f"in the block order, {block.name} {place}"
 
-    def block_changes(self) -> Iterator[tuple[Kind, Block, str]]:
+    def block_changes(self) -> Iterator[tuple[EventKind, Block, str]]:
         earlier = self.before.by_id
         for new in self.after.blocks:
             old = earlier.get(new.id)
@@ -73,7 +73,7 @@ class _Changes:
             if old.ids == new.ids and rebundled(old, new):
                 parts.append("has other bundles")
             if parts:
-                yield Kind.BLOCK_CHANGED, new, f"{new.name} {'; '.join(parts)}"
+                yield EventKind.BLOCK_CHANGED, new, f"{new.name} {'; '.join(parts)}"
 
     def _edge_changes(self, old: Block, new: Block) -> list[str]:
         """Leave out what follows from another event: a changed branch, or a successor that is new or gone."""
@@ -94,20 +94,20 @@ class _Changes:
 
     @cached_property
     def _subjects(self) -> set[int]:
-        return {event.subject for event in self.events if event.kind is not Kind.LEFT_ALONE}
+        return {event.subject for event in self.events if event.kind is not EventKind.LEFT_ALONE}
 
     def _name(self, block: Block) -> str:
         """Name a block of either side by its number after the pass."""
         now = self.after.by_id.get(block.id)
         return now.name if now else f"the former {block.name}"
 
-    def entry_change(self, entry: EntryDiff) -> tuple[Kind, Block, str]:
+    def entry_change(self, entry: EntryDiff) -> tuple[EventKind, Block, str]:
         old, new = entry.before, entry.after
         if not old or not new:
             either = old or new
             assert either
             text = f"{either.name} is {'gone' if old else 'new'}: {_brief(either.value)}"
-        elif entry.kind is Kind.JUMP_TABLE:
+        elif entry.kind is EventKind.JUMP_TABLE:
             text = self._table_change(new.name)
         elif new.value.startswith(f"{old.value}, offset "):
             text = f"{new.name} is placed at{new.value[len(old.value) + 1 :]} ({old.value})"

@@ -2,7 +2,7 @@ import pytest
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes import CauseKind, cause_of
-from mirviz.analysis.counts import Kind, count
+from mirviz.analysis.counts import CountKind, count
 from mirviz.analysis.frame import saves
 from mirviz.analysis.pressure import pressure
 from mirviz.mir import At
@@ -13,8 +13,8 @@ SLOT = "%stack.0, 1, $noreg, 0, $noreg"
 
 
 def allocated(text, available=None, target="x86-64", **registers):
-    homes = {f"%{name}": f"${home}" for name, home in registers.items()}
-    return Allocation(read_function(text, target), homes, frozenset({"%stack.0"}), available)
+    spill_state = {f"%{name}": f"${home}" for name, home in registers.items()}
+    return Allocation(read_function(text, target), spill_state, frozenset({"%stack.0"}), available)
 
 
 def cause(allocation, at):
@@ -33,19 +33,19 @@ def test_which_copies_count():
     """
     allocation = allocated(text, a="rdi", b="edi", c="ecx")
     assert [(item.kind, item.source, item.destination, item.cost) for item in count(allocation).counted] == [
-        (Kind.IDENTITY_COPY, "$rdi", "$rdi", 0),
-        (Kind.IDENTITY_COPY, "$edi", "$edi", 0),
-        (Kind.COPY, "$edi", "$ecx", 1),
-        (Kind.UNCOUNTED_COPY, "$rdx", "$rsi", 0),
-        (Kind.COPY, "$ecx", "$eax", 1),
+        (CountKind.IDENTITY_COPY, "$rdi", "$rdi", 0),
+        (CountKind.IDENTITY_COPY, "$edi", "$edi", 0),
+        (CountKind.COPY, "$edi", "$ecx", 1),
+        (CountKind.UNCOUNTED_COPY, "$rdx", "$rsi", 0),
+        (CountKind.COPY, "$ecx", "$eax", 1),
     ]
     assert copy_instructions(allocation.function) == 5
 
 
 def test_a_copy_whose_register_is_not_known_is_never_taken_for_none():
     counts = count(allocated("bb.0:\n %a:gr64 = COPY $rdi"))
-    assert Kind.COPY not in counts.totals.numbers
-    assert counts.totals.numbers[Kind.SPILL] == 0
+    assert CountKind.COPY not in counts.totals.numbers
+    assert counts.totals.numbers[CountKind.SPILL] == 0
     assert "bb.0:0" in counts.notes[0]
 
 
@@ -63,7 +63,12 @@ def test_spill_code_costs_its_frequency_and_adds_up_by_loop():
     """
     counts = count(allocated(text, a="eax"))
     found = [(item.kind, round(item.cost, 6)) for item in counts.costliest]
-    assert found == [(Kind.RELOAD, 4), (Kind.FOLDED_RELOAD, 4), (Kind.FOLDED_SPILL, 1), (Kind.SPILL, 1)]
+    assert found == [
+        (CountKind.RELOAD, 4),
+        (CountKind.FOLDED_RELOAD, 4),
+        (CountKind.FOLDED_SPILL, 1),
+        (CountKind.SPILL, 1),
+    ]
     ((loop, totals),) = counts.loops.items()
     assert (loop.header, round(totals.cost), round(counts.totals.cost)) == (1, 8, 10)
     assert [item.at for item in counts.counted] == [At(0, 0), At(1, 0), At(1, 1), At(2, 0)]
@@ -104,14 +109,17 @@ bb.0:
 
 
 def test_the_causes_of_spills():
-    two, homes = frozenset({"$rax", "$rbx"}), {"a": "rax", "b": "rbx", "c": "rax", "d": "rax"}
-    call = cause(allocated(SPILLED.format("CALL64pcrel32 &f, csr_64"), two, **homes), "bb.0:1")
+    two, spill_state = frozenset({"$rax", "$rbx"}), {"a": "rax", "b": "rbx", "c": "rax", "d": "rax"}
+    call = cause(allocated(SPILLED.format("CALL64pcrel32 &f, csr_64"), two, **spill_state), "bb.0:1")
     assert (call.why, call.reason) == (
         CauseKind.ACROSS_CALL,
         "2 values live across the call at bb.0:3, which preserves 1 register",
     )
-    crowd = cause(allocated(SPILLED.format("%d:gr64 = MOV64ri 3"), two, **homes), "bb.0:4")
-    assert (crowd.why, crowd.reason) == (CauseKind.PRESSURE, "3 values are live at bb.0:3, for 2 registers")
+    degree_facts = cause(allocated(SPILLED.format("%d:gr64 = MOV64ri 3"), two, **spill_state), "bb.0:4")
+    assert (degree_facts.why, degree_facts.reason) == (
+        CauseKind.PRESSURE,
+        "3 values are live at bb.0:3, for 2 registers",
+    )
 
 
 def test_callee_saved_pushes():

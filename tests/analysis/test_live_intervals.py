@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
+from mirviz.analysis.live_ranges import merge_segments, ranges
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.ranges import joined, ranges
 from mirviz.mir.reader import Module
 from mirviz.semantics.control import exception_registers
 from mirviz.semantics.reserved import reserved_units
@@ -54,7 +54,9 @@ def compare(mir, triple, *flags):
             )
 
         def segments(printed, tick=tick):
-            return visible(joined((tick(start), tick(end)) for start, end in re.findall(r"\[(\w+),(\w+):", printed)))
+            return visible(
+                merge_segments((tick(start), tick(end)) for start, end in re.findall(r"\[(\w+),(\w+):", printed))
+            )
 
         for name, main, rest in re.findall(r"(?m)^(%\d+) (\[\S+)(.*)", intervals):
             assert visible(live[name].segments) == segments(main), (function.name, name)

@@ -2,9 +2,9 @@ from itertools import pairwise
 
 from hypothesis import given, settings
 
+from mirviz.analysis.live_ranges import RangeMark, ranges
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.pressure import pressure
-from mirviz.analysis.ranges import Mark, ranges
 from mirviz.mir import At
 from tests.analysis.programs import CELLS, cells, programs
 from tests.support.reading import read_function
@@ -77,8 +77,8 @@ body: |
         "aarch64",
     )
     marks = ranges(function).marks("%1", splits={function.site(At(0, 1)).id})
-    assert [mark for _, mark in marks] == [Mark.SPLIT, Mark.SPILL, Mark.RELOAD, Mark.USE]
-    assert ranges(function).marks("%stack.0") == [(At(0, 2), Mark.SPILL), (At(0, 3), Mark.RELOAD)]
+    assert [mark for _, mark in marks] == [RangeMark.SPLIT, RangeMark.SPILL, RangeMark.RELOAD, RangeMark.USE]
+    assert ranges(function).marks("%stack.0") == [(At(0, 2), RangeMark.SPILL), (At(0, 3), RangeMark.RELOAD)]
     assert ranges(function)["%stack.0"].segments == ((7, 9),)
 
 
@@ -111,4 +111,4 @@ def test_pressure_of_an_allocated_exercise():
     function = read_function("bb.0:\n $r0 = SET 1\n $r1 = SET 2\n RET $r0, $r1")
     (found,) = pressure(function, frozenset({"$r0", "$r1", "$r2"})).values()
     assert (found.highest, found.available) == (2, 3)
-    assert ranges(function).marks("$r0", rows=range(2, 4)) == [(At(0, 2), Mark.USE)]
+    assert ranges(function).marks("$r0", rows=range(2, 4)) == [(At(0, 2), RangeMark.USE)]

@@ -1,14 +1,14 @@
 import pytest
 
-from mirviz.analysis.occupancy import occupancy
-from mirviz.draw.registers.scene import code_of
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.analysis.register_contents import occupancy
+from mirviz.draw.registers.contents import code_of
 from mirviz.mir import At
 from mirviz.sources import Input, Options, open_source
-from mirviz.timeline.costs import assigning_step
+from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.view.viewpoint import Viewpoint
+from tests.checks.test_allocation import BUSY
 from tests.support import tools
 from tests.support.reading import read_function
-from tests.timeline.checks.test_allocation import BUSY
 
 CALL = read_function(
     """

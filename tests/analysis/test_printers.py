@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.frequency import frequencies
-from mirviz.analysis.ranges import joined, ranges
+from mirviz.analysis.live_ranges import merge_segments, ranges
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from tests.support import tools
@@ -100,7 +100,7 @@ def test_live_ranges(target, stop):
         intervals, _, listing = text.partition("MACHINEINSTRS")
         tick = ticks_of_slots(function, listing)
         for name, main in re.findall(r"(?m)^(%\d+) (\[\S+)", intervals):
-            expected = joined((tick(start), tick(end)) for start, end in re.findall(r"\[(\w+),(\w+):", main))
+            expected = merge_segments((tick(start), tick(end)) for start, end in re.findall(r"\[(\w+),(\w+):", main))
             assert ranges(function)[name].segments == expected, (function.name, name)
             compared += 1
     assert compared > 500

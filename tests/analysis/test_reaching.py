@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.questions import uniqueness
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.uses import uses_of
+from mirviz.analysis.reached_uses import uses_of
+from mirviz.analysis.reaching_defs import reaching
+from mirviz.analysis.register_queries import uniqueness
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from tests.analysis.programs import CELLS, cells, programs

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from mirviz.analysis.liveness import liveness
 from mirviz.analysis.motion import can_move
-from mirviz.analysis.questions import is_live_out, uniqueness
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.uses import uses_of
+from mirviz.analysis.reached_uses import uses_of
+from mirviz.analysis.reaching_defs import reaching
+from mirviz.analysis.register_queries import is_live_out, uniqueness
 from mirviz.mir import At
 from mirviz.sources import Input, Options, open_source
 from tests.analysis.programs import CELLS, LINES, Line, Program, cells

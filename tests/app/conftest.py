@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.window import Window
+from mirviz.app.shell.window import Window
 from tests.support.driver import Driver
 
 

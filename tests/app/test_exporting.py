@@ -5,14 +5,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from mirviz.app.export.jobs import as_form_fields
-from mirviz.app.features.saving import saved_as, saving_of
-from mirviz.draw.export import Figure, export
-from mirviz.draw.markup import Markup
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.app.features.exporting.jobs import as_form_fields
+from mirviz.app.features.saving.actions import saved_as, saving_of
+from mirviz.export import Figure, export
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings
 from mirviz.timeline.step import Step
+from mirviz.view.markup import Markup
+from mirviz.view.viewpoint import Viewpoint
 
 COUNT = """
 # RUN: llc -mtriple=aarch64 -run-pass=none -o - %s
@@ -112,7 +112,7 @@ def test_the_copied_command_gives_the_bytes_that_the_dialog_wrote(app, mirviz, f
 def test_the_clipboard_gets_the_view_that_has_the_keyboard(app, file):
     app.open(file).press("Ctrl+Shift+E")
     clipboard = QApplication.clipboard()
-    assert clipboard.image().width() > 2 * app.window.cfg.sheet.width
+    assert clipboard.image().width() > 2 * app.window.cfg.code_picture.width
     assert b"SUBWri" in clipboard.mimeData().data("image/svg+xml").data()
     app.window.show_panel("PHI web").canvas.setFocus()
     app.settle().press("Ctrl+Shift+E")

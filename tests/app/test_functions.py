@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.features.functions import FunctionPicker
+from mirviz.app.features.opening.function_picker import FunctionPicker
 
 NAMES = ["open", "insert_row", "insert", "delete", "close"]
 MODULE = "".join(f"---\nname: {name}\nbody: |\n  bb.0:\n    RET 0\n" for name in NAMES)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from mirviz.draw.libraries import missing_library
+from mirviz.draw.qt_errors import missing_library
 from mirviz.files import SAMPLES
 from tests.support.display import virtual_display
 from tests.support.tools import tool

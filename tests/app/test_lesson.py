@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.analysis.counts import Kind, count
+from mirviz.analysis.counts import CountKind, count
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.pressure import pressure
-from mirviz.app.features.lessons import course
-from mirviz.app.lesson import read_lesson
-from mirviz.app.trials import with_settings
-from mirviz.draw.decided import decided, mentions
-from mirviz.draw.rivals import rivals_at
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.app.features.lessons.actions import course
+from mirviz.app.features.lessons.reader import read_lesson
+from mirviz.app.features.what_if.jobs import with_settings
+from mirviz.draw.interference.graph import interference_graph_at
 from mirviz.errors import MirvizError
-from mirviz.passes.regalloc.game import Game
+from mirviz.regalloc.color.coloring_game import ColoringGame
 from mirviz.sources import open_source
+from mirviz.view.chosen_decision import chosen_decision, mentions
+from mirviz.view.viewpoint import Viewpoint
 
 PANELS = ("Events", "Interference", "What if")
 CODE = "```\nbb.0:\n  %a = INPUT\n  RET %a\n```\n"
@@ -107,7 +107,7 @@ def copies(viewpoint):
 
 
 def neighbours(viewpoint, value):
-    return set(rivals_at(viewpoint).neighbours(value))
+    return set(interference_graph_at(viewpoint).neighbours(value))
 
 
 def totals(viewpoint):
@@ -144,17 +144,17 @@ def test_interference_and_colouring():
     assert "%a" in neighbours(screen(3, 4), "%c")
     assert [group.highest for group in pressure(screen(3, 4).function).values()] == [3]
     assert len(neighbours(screen(4, 1), "%a")) == 3
-    assert decided(screen(4, 2)).decision.text.startswith("%b has 2 neighbours")
-    assert decided(screen(4, 3)).state.stack == ["%b", "%a"]
-    assert (len(decided(screen(4, 4)).state.stack), decided(screen(4, 4)).state.registers) == (5, {})
-    assert re.search(r"hold \$r0 and \$r1.*gets \$r2", decided(screen(4, 5)).decision.text)
+    assert chosen_decision(screen(4, 2)).decision.text.startswith("%b has 2 neighbours")
+    assert chosen_decision(screen(4, 3)).state.stack == ["%b", "%a"]
+    assert (len(chosen_decision(screen(4, 4)).state.stack), chosen_decision(screen(4, 4)).state.registers) == (5, {})
+    assert re.search(r"hold \$r0 and \$r1.*gets \$r2", chosen_decision(screen(4, 5)).decision.text)
     assert spills(totals(screen(4, 6))) == (0, 0)
     assert all(spills(totals(screen(4, 6, registers=2))))
 
 
 def test_coalescing():
-    assert len(copies(screen(5, 1))) == len(rivals_at(screen(5, 2)).copies) == 2
-    assert set(decided(screen(5, 3)).decision.values) == {"%a", "%c"}
+    assert len(copies(screen(5, 1))) == len(interference_graph_at(screen(5, 2)).copies) == 2
+    assert set(chosen_decision(screen(5, 3)).decision.values) == {"%a", "%c"}
     assert neighbours(screen(5, 2), "%d") <= neighbours(screen(5, 2), "%c")
     assert len(neighbours(screen(5, 4), "%c")) < 3
     registers = screen(5, 5).step.allocation.registers
@@ -172,7 +172,7 @@ def test_briggs_and_freezing():
 def test_spilling():
     four = {"%k", "%i", "%s", "%t"}
     assert all(neighbours(screen(6, 1), value) == four - {value} for value in four)
-    assert decided(screen(6, 2)).decision.values == decided(screen(6, 3)).decision.values == ("%k",)
+    assert chosen_decision(screen(6, 2)).decision.values == chosen_decision(screen(6, 3)).decision.values == ("%k",)
     assert len(screen(6, 4).step.decisions.starts) == 2
     assert not in_loop(screen(6, 4))
     assert in_loop(screen(6, 5))
@@ -184,9 +184,9 @@ def test_spilling():
 
 def test_the_puzzle_can_be_won_as_told():
     step = screen(7, 1).step
-    assert decided(screen(7, 1)).decision.values == ("%e",)
+    assert chosen_decision(screen(7, 1)).decision.values == ("%e",)
     assert [decision.values for decision in step.decisions if decision.kind == "spill"] == [("%e",), ("%d",)]
-    game = Game(screen(7, 1).steps[0].function, pages(7)[0].request.options.settings)
+    game = ColoringGame(screen(7, 1).steps[0].function, pages(7)[0].request.options.settings)
     for value in ("%g", "%f", "%a", "%c"):
         game.push(value)
     while not game.outcome:
@@ -195,18 +195,18 @@ def test_the_puzzle_can_be_won_as_told():
 
 
 def test_linear_scan():
-    assert decided(screen(8, 2)).state.active == ["%k", "%i", "%s"]
-    assert decided(screen(8, 3)).decision.values == ("%t", "%s")
+    assert chosen_decision(screen(8, 2)).state.active == ["%k", "%i", "%s"]
+    assert chosen_decision(screen(8, 3)).decision.values == ("%t", "%s")
     assert in_loop(screen(8, 5)) == ["RELOAD", "SPILL"]
 
 
 def test_calls_and_real_machines():
-    assert decided(screen(9, 1)).state.spilled == ["%a"]
-    assert decided(screen(9, 1)).state.allowed["%a"] == ("$r2",)
+    assert chosen_decision(screen(9, 1)).state.spilled == ["%a"]
+    assert chosen_decision(screen(9, 1)).state.allowed["%a"] == ("$r2",)
     assert [group.highest for group in pressure(screen(9, 1).function).values()] == [3]
     assert spills(totals(screen(9, 2))) == (0, 0)
     assert [sum(event.kind == "hoisted" for event in screen(9, page).step.events) for page in (3, 4)] == [1, 7]
-    assert totals(screen(9, 4)).numbers[Kind.SPILL] == 0
+    assert totals(screen(9, 4)).numbers[CountKind.SPILL] == 0
     assert all(spills(totals(screen(9, 5))))
     assert spills(totals(screen(9, 5, register_rich=False))) == (0, 0)
 
@@ -214,4 +214,6 @@ def test_calls_and_real_machines():
 def spills(totals):
     """Stores and loads, folded ones included."""
     numbers = totals.numbers
-    return numbers[Kind.SPILL] + numbers[Kind.FOLDED_SPILL], numbers[Kind.RELOAD] + numbers[Kind.FOLDED_RELOAD]
+    return numbers[CountKind.SPILL] + numbers[CountKind.FOLDED_SPILL], numbers[CountKind.RELOAD] + numbers[
+        CountKind.FOLDED_RELOAD
+    ]

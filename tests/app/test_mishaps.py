@@ -6,11 +6,11 @@ import signal
 import psutil
 import pytest
 
-from mirviz.app.inquiry import Inquiry
-from mirviz.app.opening import Request
-from mirviz.draw.viewpoint import Selection
+from mirviz.app.features.problems.background_check import BackgroundCheck
 from mirviz.files import SAMPLES
+from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
+from mirviz.view.viewpoint import Selection
 
 CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
 IR = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n"
@@ -63,15 +63,15 @@ def test_a_killed_layout_worker_still_ends_in_a_picture(app):
     app.session.open(Request(Input(str(SAMPLES / "phi-web.x86.mir"))))
     app.wait_until(lambda: app.session.jobs.workers["layout"]._running)
     os.kill(layout, signal.SIGKILL)
-    assert app.settle().window.cfg.sheet.viewpoint.function.target.name == "x86-64"
+    assert app.settle().window.cfg.code_picture.viewpoint.function.target.name == "x86-64"
     assert "interrupted" in app.window.status.currentMessage()
 
 
 def test_a_very_long_function_is_drawn_and_stepped(app):
     blocks = "".join(f"bb.{n}:\n  %{n + 1}:gpr32 = ADDWrr %{n}, %{n}\n" for n in range(3000))
     app.open_text(blocks + "  RET_ReallyLR\n", passes=("dce",)).press("Down", "Down", "Shift+Right")
-    assert len(app.window.cfg.sheet.boxes) == 3000 and "Value %" in app.inspector_text()
-    assert app.press("Right").window.cfg.sheet.viewpoint.step.name == "dce"
+    assert len(app.window.cfg.code_picture.boxes) == 3000 and "Value %" in app.inspector_text()
+    assert app.press("Right").window.cfg.code_picture.viewpoint.step.name == "dce"
 
 
 def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
@@ -82,7 +82,7 @@ def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
 
 def test_a_fault_in_taking_a_step_is_reported_and_the_next_file_opens(app, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("mirviz.app.session.size_of", lambda function: 1 / 0)
+        patch.setattr("mirviz.app.shell.session.size_of", lambda function: 1 / 0)
         assert "mirviz itself failed" in app.open(CHAIN).error
     assert app.open(CHAIN).press("Right").viewpoint.step.name == "opt-phis"
 
@@ -93,4 +93,4 @@ def test_an_unused_process_is_ended_and_comes_back_when_needed(app):
     jobs.end_unused()
     assert all_gone([checker])
     app.open(SAMPLES / "phi-web.x86.mir").press("Alt+7")
-    assert app.window.findChild(Inquiry).verdict.checked == len(app.session.steps)
+    assert app.window.findChild(BackgroundCheck).verdict.checked == len(app.session.steps)

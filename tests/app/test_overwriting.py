@@ -3,12 +3,12 @@
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from mirviz.app.export.dialog import ExportDialog
-from mirviz.app.features.files import open_input
-from mirviz.app.features.saving import saving_of
-from mirviz.app.opening import Request
-from mirviz.app.side_by_side import SideBySide
-from mirviz.app.window import Window
+from mirviz.app.features.comparing.window import SideBySide
+from mirviz.app.features.exporting.dialog import ExportDialog
+from mirviz.app.features.opening.files import open_input
+from mirviz.app.features.saving.actions import saving_of
+from mirviz.app.shell.window import Window
+from mirviz.project.opening import Request
 from mirviz.sources import Input
 from tests.app.test_saving import add_note, back_to_window, notes, rest, showing
 from tests.support.driver import Driver

@@ -8,14 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolButton
 
-from mirviz.app.features.files import open_input
-from mirviz.app.opening import Request, open_timeline
-from mirviz.app.panels.passes import PassList
-from mirviz.app.run_bar import RunBar
-from mirviz.app.run_offer import RunOffer
-from mirviz.app.unused_line import UnusedLine
-from mirviz.app.watching import Watch
+from mirviz.app.features.opening.files import open_input
+from mirviz.app.features.pipeline.file_watcher import FileWatcher
+from mirviz.app.features.pipeline.run_bar import RunBar
+from mirviz.app.features.pipeline.run_line_offer import RunLineOffer
+from mirviz.app.features.pipeline.unused_options import UnusedLine
+from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.files import SAMPLES
+from mirviz.project.opening import Request, open_timeline
 from mirviz.sources import Input, Language
 from tests.support.tools import tool
 
@@ -50,7 +50,7 @@ def retype(app, line, text):
 def look(app):
     """As many looks as it takes to find the files still."""
     for _ in range(3):
-        app.window.findChild(Watch).look()
+        app.window.findChild(FileWatcher).look()
     return app.settle()
 
 
@@ -114,8 +114,8 @@ def test_passes_are_edited_with_completion_and_mix_both_kinds(app, qtbot):
 def test_a_run_line_is_offered_and_not_run_unasked(app, tmp_path):
     llc = write_llc(tmp_path / "llc")
     text = (SAMPLES / "if-conversion.aarch64.mir").read_text()
-    offer = app.window.findChild(RunOffer)
-    assert not app.open_text(text).window.findChild(RunOffer).isVisible()
+    offer = app.window.findChild(RunLineOffer)
+    assert not app.open_text(text).window.findChild(RunLineOffer).isVisible()
 
     app.open_text(text.replace("-run-pass=none", "-load=plugin.so -run-pass=early-ifcvt"), llc=str(llc))
     assert offer.isVisible() and offer.choice.currentText().startswith("llc:early-ifcvt")
@@ -158,7 +158,7 @@ def test_edit_build_look(app, tmp_path):
     assert look(app).session.steps is steps
     for size in range(1, 6):
         llc.write_text("#" * size)
-        app.window.findChild(Watch).look()
+        app.window.findChild(FileWatcher).look()
         assert not app.session.is_loading
     write_llc(llc, "-regalloc=basic")
     assert "regallocbasic" in names(look(app)) and app.viewpoint.step.name == "twoaddressinstruction"

@@ -2,10 +2,10 @@ import re
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from mirviz.app.inquiry import Inquiry
-from mirviz.app.opening import Request
+from mirviz.app.features.problems.background_check import BackgroundCheck
 from mirviz.draw.overlays import marks_for
 from mirviz.files import SAMPLES
+from mirviz.project.opening import Request
 from mirviz.sources import Input
 from tests.support import tools
 
@@ -84,6 +84,6 @@ def test_from_a_verifier_error_to_a_small_test(app, tmp_path):
 def test_the_panel_says_what_was_checked_and_what_was_not(app):
     text = "---\nname: f\nbody: |\n  bb.0:\n    $w0 = MOVi32imm 1\n    RET_ReallyLR\n...\n---\nname: empty\n...\n"
     app.open_text(text, target="aarch64", llc=tools.tool("llc-22")).press("Ctrl+F8").settle()
-    inquiry = app.window.findChild(Inquiry)
-    assert inquiry.verdict.ok and "LLVM's verifier on the input" in inquiry.verdict.checks
-    assert "1 function." in inquiry.remark and "Not checked: empty" in inquiry.remark
+    background_check = app.window.findChild(BackgroundCheck)
+    assert background_check.verdict.ok and "LLVM's verifier on the input" in background_check.verdict.checks
+    assert "1 function." in background_check.remark and "Not checked: empty" in background_check.remark

@@ -10,8 +10,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QDialog, QMenu
 
-from mirviz.app.canvas import Canvas
-from mirviz.app.features.gallery import samples
+from mirviz.app.features.opening.gallery import samples
+from mirviz.app.widgets.canvas import Canvas
 from mirviz.mir import Function
 
 ACTIONS = int(os.environ.get("MIRVIZ_RANDOM_ACTIONS", 400))
@@ -32,7 +32,7 @@ def dismiss_others(window):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_use_raises_nothing(app, seed, monkeypatch):
     if seed % 2:  # as for a very large function, with answers that come late
-        monkeypatch.setattr("mirviz.app.thinking._VERY_LARGE", 0)
+        monkeypatch.setattr("mirviz.app.background.background_thread._VERY_LARGE", 0)
     dice, window = random.Random(seed), app.window
     doorman = QTimer(window, interval=150)  # some dialogs run their own event loop
     doorman.timeout.connect(lambda: dismiss_others(window))

@@ -1,9 +1,9 @@
 """Reaching defs, live ranges, the register file and the counts, through keys and clicks."""
 
-from mirviz.app import thinking
+from mirviz.app.background import background_thread
 from mirviz.draw.marks import Marks
-from mirviz.draw.overlays.residents import mark_residents
-from mirviz.draw.registers.scene import scene_of
+from mirviz.draw.overlays.register_accesses import mark_register_accesses
+from mirviz.draw.registers.contents import register_file_contents
 from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
 from mirviz.mir import At
@@ -47,7 +47,7 @@ def test_the_inspector_answers_about_defs(app):
     text = app.inspector_text()
     assert "not unique: 2 defs reach it (bb.0:0 and bb.1:0)" in text
     assert "Clearance: written 2 instructions before" in text
-    assert len(app.window.cfg.sheet.marks.arrows) == 2
+    assert len(app.window.cfg.code_picture.marks.arrows) == 2
 
     text = app.click("bb.0:2", 1).inspector_text()
     assert "unique: defined at bb.0:1" in text
@@ -66,15 +66,15 @@ def test_the_register_file_follows_the_cursor(app, monkeypatch):
     app.open_text(LOOP, target="aarch64", passes=()).click("bb.0:2").press("Down")
     panel = app.window.panel("Registers")
     assert heading(panel) == "bb.0:3 $w19 = COPY $w1"
-    assert scene_of(app.viewpoint).copy == ("$x1", "$x19")
+    assert register_file_contents(app.viewpoint).copy == ("$x1", "$x19")
 
     text = click_subject(app, panel.canvas, lambda chosen: chosen.value == "$w8").inspector_text()
     assert text.startswith("All that lives in $x8 (3)")
     assert app.viewpoint.site.at == At(0, 3)
-    mark_residents(app.viewpoint, marks := Marks())
+    mark_register_accesses(app.viewpoint, marks := Marks())
     assert sorted(sign for sign, _ in marks.signs.values()) == list("RRWWW")
     assert app.follow("bb.2:0").inspector_text().startswith("All that lives in $x8")
-    assert scene_of(app.viewpoint).copy == ("$x19", "$x8")
+    assert register_file_contents(app.viewpoint).copy == ("$x19", "$x8")
 
     width = panel.width()
     app.press("Shift+R")
@@ -83,7 +83,7 @@ def test_the_register_file_follows_the_cursor(app, monkeypatch):
     app.press("Shift+R")
     assert panel.width() == width
 
-    monkeypatch.setattr(thinking, "_VERY_LARGE", 0)
+    monkeypatch.setattr(background_thread, "_VERY_LARGE", 0)
     app.press("Up", "Up", "Alt+4", "Alt+6", "Shift+P", "Shift+C").click("bb.0:3")
     app.wait_until(lambda: heading(panel) == "bb.0:3 $w19 = COPY $w1")
 

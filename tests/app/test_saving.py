@@ -10,13 +10,13 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
-from mirviz.app.export.dialog import ExportDialog
-from mirviz.app.features.saving import saved_as, saving_of
-from mirviz.app.recovery import Offer, recovery_folder
-from mirviz.app.watching import Watch
-from mirviz.draw.markup import Annotation, Subject
+from mirviz.app.features.exporting.dialog import ExportDialog
+from mirviz.app.features.pipeline.file_watcher import FileWatcher
+from mirviz.app.features.saving.actions import saved_as, saving_of
+from mirviz.app.features.saving.recovery import LeftoverFiles, recovery_folder
 from mirviz.passes import Settings
 from mirviz.sources import Input
+from mirviz.view.markup import Annotation, Subject
 from tests.support.workspaces import LOOP, plain, reopened, saved
 
 Button = QMessageBox.StandardButton
@@ -26,7 +26,7 @@ DOOMED = """
 import sys
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
-from mirviz.app.window import Window
+from mirviz.app.shell.window import Window
 from tests.app.test_saving import LOOP, add_note, rest
 from tests.support.driver import Driver
 app = Driver(Window())
@@ -110,7 +110,7 @@ def test_the_work_comes_back_as_it_was_left(app, tmp_path):
     opening = app.session.opening
     workspace.write_bytes(workspace.read_bytes())
     for _ in range(4):
-        app.window.findChild(Watch).look()
+        app.window.findChild(FileWatcher).look()
     assert app.settle().session.opening is opening
     app.press("J")
     assert len(app.session.steps[-1].allocation.available) == 2 and notes(app.viewpoint)[-1] == "second thoughts"
@@ -189,7 +189,7 @@ def killed_and_living():
 def test_notes_survive_a_kill_and_a_living_window_keeps_its_own(killed_and_living, app, tmp_path):
     offer = saving_of(app.window).offer
     assert offer.isVisible() and "unnamed in loop.mir" in offer.text.text() and "more" not in offer.text.text()
-    second = Offer(app.window)
+    second = LeftoverFiles(app.window)
     assert second.isHidden()
 
     rest(app.click_point(offer.restore))

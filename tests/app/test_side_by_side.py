@@ -4,11 +4,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.opening import Request
-from mirviz.app.side_by_side import SideBySide
-from mirviz.draw.viewpoint import Selection
+from mirviz.app.features.comparing.window import SideBySide
 from mirviz.files import SAMPLES
+from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
+from mirviz.view.viewpoint import Selection
 from tests.app.test_pipeline import retype
 from tests.support.tools import tool
 
@@ -80,11 +80,11 @@ def test_two_sets_of_flags_open_at_the_pass_that_one_turns_off(app, qtbot, tmp_p
     assert "branching: the runs first differ at machine-sink" in both.verdict.text()
     assert "-disable-machine-sink" in both.sides[1].title.text() and steps(both)[0] == "machine-sink"
     for side in both.sides:
-        marked = [side.session.viewpoint.function.find(each) for each in side.cfg.sheet.marks.tints]
+        marked = [side.session.viewpoint.function.find(each) for each in side.cfg.code_picture.marks.tints]
         assert any(site.instruction.opcode.startswith("IMUL") for site in marked)
         assert side.session.viewpoint.selection
 
-    assert steps(rested(app, both, "Home")) == ["x86-isel"] * 2 and not both.sides[0].cfg.sheet.marks.tints
+    assert steps(rested(app, both, "Home")) == ["x86-isel"] * 2 and not both.sides[0].cfg.code_picture.marks.tints
     assert steps(rested(app, both, "End")) == ["x86-asm-printer"] * 2
     assert app.viewpoint.index == 0
     assert steps(rested(app, both, "Ctrl+Home"))[0] == "machine-sink"
@@ -122,13 +122,13 @@ def test_two_targets_show_what_each_pass_did_and_a_failed_run_is_not_compared(ap
     a, b = (Request(Input(str(SAMPLES / "logs" / f"fibonacci.{name}.log"))) for name in ("x86", "aarch64"))
     SideBySide(app.window, a, b, ("x86", "AArch64")).show()
     both = settled(app, qtbot)
-    assert steps(both) == ["x86-isel", "aarch64-isel"] and not both.sides[0].cfg.sheet.marks.tints
+    assert steps(both) == ["x86-isel", "aarch64-isel"] and not both.sides[0].cfg.code_picture.marks.tints
     while steps(both)[0] != "phi-node-elimination":
         rested(app, both, "Right")
     assert steps(both)[1] == "phi-node-elimination"
-    assert all(side.cfg.sheet.marks.added.ghosts for side in both.sides)
+    assert all(side.cfg.code_picture.marks.added.ghosts for side in both.sides)
     rested(app, both, "G")
-    assert "differs" in [key.meaning for key in both.sides[1].cfg.sheet.legend]
+    assert "differs" in [key.meaning for key in both.sides[1].cfg.code_picture.legend]
 
     SideBySide(app.window, a, Request(b.input, function="absent"), ("", "")).show()
     both = settled(app, qtbot)

@@ -31,24 +31,24 @@ def test_a_worker_lays_out_the_cfg_and_the_phi_web_and_clicks_still_work(app, mo
     webs, cfg = app.window.show_panel("PHI web"), app.window.cfg
     app.settle()
     assert webs.canvas.picture.targets
-    assert not has_splines(cfg.sheet) and not has_splines(webs.canvas.picture)
+    assert not has_splines(cfg.code_picture) and not has_splines(webs.canvas.picture)
     choose_splines(app)
-    assert has_splines(cfg.sheet) and has_splines(webs.canvas.picture)
+    assert has_splines(cfg.code_picture) and has_splines(webs.canvas.picture)
 
     assert app.click("bb.1:0", 0).viewpoint.selection.value == "%v1"
     blocks = app.viewpoint.function.by_number
     edge = (blocks[1].id, blocks[3].id)
-    line = flattened(cfg.sheet.route(cfg.sheet.graph.edges.index(edge)).points)
+    line = flattened(cfg.code_picture.route(cfg.code_picture.graph.edges.index(edge)).points)
     app.click_point(cfg.canvas, cfg.canvas.to_widget(*line[len(line) // 2]))
     assert (app.viewpoint.selection.block, app.viewpoint.selection.edge_to) == edge
-    assert not has_splines(choose_splines(app).window.cfg.sheet)
+    assert not has_splines(choose_splines(app).window.cfg.code_picture)
 
 
 def test_a_graph_too_large_for_dot_stays_orthogonal_and_says_so(app, mirviz, tmp_path):
     file = tmp_path / "long.mir"
     file.write_text(diamonds(340))
     choose_splines(app.open(file, passes=("dce",)))
-    assert not has_splines(app.window.cfg.sheet)
+    assert not has_splines(app.window.cfg.code_picture)
     assert "too large" in app.window.status.currentMessage()
     result = mirviz("export", file, "--layout", "dot", "-o", tmp_path / "long.svg")
     assert result.exit_code == 0 and "too large for Graphviz" in result.stderr
@@ -65,4 +65,4 @@ def test_the_choice_reaches_the_export_dialog_its_command_and_the_workspace(app,
 
     save_as(app.press("Ctrl+S"), tmp_path / "work")
     choose_splines(app).open(tmp_path / "work.mirviz")
-    assert has_splines(app.window.cfg.sheet)
+    assert has_splines(app.window.cfg.code_picture)

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.opening import Request
-from mirviz.app.panels.caption import Caption
-from mirviz.app.side_by_side import SideBySide
+from mirviz.app.features.comparing.window import SideBySide
+from mirviz.app.shell.step_caption import StepCaption
+from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
-from mirviz.timeline.step import Kind
+from mirviz.timeline.step import EventKind
 from tests.app.test_side_by_side import rested, settled
 from tests.app.test_text_panels import shown
 from tests.support.cases import CASES
@@ -26,7 +26,7 @@ def test_a_new_block_order_is_listed_and_leads_to_the_block(app):
     events = app.window.show_panel("Events")
     app.settle().click_row(events.table, 0)
     event = events.table.rows.items[0]
-    assert (event.kind, app.viewpoint.selection.block) == (Kind.BLOCK_MOVED, event.subject)
+    assert (event.kind, app.viewpoint.selection.block) == (EventKind.BLOCK_MOVED, event.subject)
     assert app.viewpoint.selection.instruction is None
 
 
@@ -42,7 +42,7 @@ def test_the_text_diff_has_the_frame_and_the_jump_table(app):
 def test_a_fallback_is_said_over_the_graph(app):
     flags = "-global-isel", "-global-isel-abort=2"
     app.open(CASES / "fallback.ll", step="reset-machine-function", flags=flags, llc=tool("llc-22"))
-    (caption,) = app.window.findChildren(Caption)
+    (caption,) = app.window.findChildren(StepCaption)
     assert "thrown away" in caption.stopped.text()
     assert "fallback path for h" in caption.notes.text()
     app.click_row(app.window.show_panel("Events").table, 0).press("Right")

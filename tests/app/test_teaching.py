@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from mirviz.app.features.files import open_input
-from mirviz.app.features.lessons import LessonBar, course
-from mirviz.app.side_by_side import SideBySide
-from mirviz.draw.viewpoint import Selection
+from mirviz.app.features.comparing.window import SideBySide
+from mirviz.app.features.lessons.actions import LessonBar, course
+from mirviz.app.features.opening.files import open_input
 from mirviz.files import SAMPLES
-from mirviz.llvm.tools import newest
+from mirviz.llvm.run.tools import newest
 from mirviz.passes import Settings
 from mirviz.sources import Input
+from mirviz.view.viewpoint import Selection
 
 #: %a, %b and %c are live at once.
 TRIANGLE = """\

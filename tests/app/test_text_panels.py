@@ -123,7 +123,7 @@ def test_source_and_assembly_are_linked_to_the_graph(app, tmp_path):
     multiply = next(site for site in app.viewpoint.function.sites() if site.instruction.opcode.startswith("IMUL"))
 
     app.press("S", "Alt+9")
-    badges = app.window.cfg.sheet.marks.added.badges
+    badges = app.window.cfg.code_picture.marks.added.badges
     assert badges[multiply.id][0].text == "; 4 total += items[i] * 77;"
     page = app.window.panel("Source").page
     chosen = []
@@ -131,7 +131,7 @@ def test_source_and_assembly_are_linked_to_the_graph(app, tmp_path):
         click(app, page, lambda subject: subject.line == 4)
         chosen.append(app.viewpoint.site)
     assert chosen[0] == chosen[2] == multiply and chosen[1].instruction.opcode.startswith("ADD")
-    assert app.window.cfg.sheet.marks.signs[chosen[1].id][0] == "▸"
+    assert app.window.cfg.code_picture.marks.signs[chosen[1].id][0] == "▸"
 
     app.click(str(chosen[1].at), operand=0)
     assert "From sum.c:4" in app.inspector_text() and "History of total" in app.inspector_text()

@@ -6,16 +6,16 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.features.gallery import open_gallery, samples
-from mirviz.draw.viewpoint import Selection
+from mirviz.app.features.opening.gallery import open_gallery, samples
 from mirviz.files import SAMPLES
+from mirviz.view.viewpoint import Selection
 
 CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
 TWO = "name: one\nbody: |\n  bb.0:\n    %0 = FOO %1 %2\n---\nname: <b>two</b>\nbody: |\n  bb.0:\n    RET 0\n"
 
 
 def ghosts(app):
-    cards = app.window.cfg.sheet.cards.values()
+    cards = app.window.cfg.code_picture.cards.values()
     return [row.instruction.opcode for card in cards for row in card.rows if row.instruction and row.position is None]
 
 
@@ -35,10 +35,10 @@ def test_a_chosen_register_is_lit_and_keeps_its_place_across_steps(app):
     cfg = app.window.cfg
 
     def lit():
-        return Counter(look for operands in cfg.sheet.marks.operands.values() for look in operands.values())
+        return Counter(look for operands in cfg.code_picture.marks.operands.values() for look in operands.values())
 
     def place():
-        rect = cfg.sheet.locate(app.viewpoint.selection)
+        rect = cfg.code_picture.locate(app.viewpoint.selection)
         return cfg.canvas.to_widget(rect.x + rect.width / 2, rect.y), cfg.canvas.scale
 
     assert app.viewpoint.selection.value == "%2"
@@ -64,7 +64,7 @@ def test_search_pan_zoom_and_the_minimap(app):
     canvas.redraw()
     assert minimap.isVisible() and panned.pixel(300, 100) == canvas.grab().toImage().pixel(300, 100)
     app.click_point(minimap, QPoint(minimap.width() // 2, minimap.height() - 8))
-    assert app.viewpoint.function.blocks[-1].id in app.window.cfg.sheet.blocks_in(canvas.area)
+    assert app.viewpoint.function.blocks[-1].id in app.window.cfg.code_picture.blocks_in(canvas.area)
     app.press("F")
     assert not minimap.isVisible()
 
@@ -104,11 +104,11 @@ def test_a_dropped_file_opens_is_recent_and_has_a_function_picker(app, tmp_path)
 
 def test_every_sample_opens_and_draws_at_every_step_in_both_themes(app):
     open_gallery(app.window)
-    assert app.settle().window.cfg.sheet and app.window.panel("Samples").isVisible()
+    assert app.settle().window.cfg.code_picture and app.window.panel("Samples").isVisible()
     for sample in (sample for sample in samples() if "llc:" not in (sample.passes or "")):
         app.session.open(sample.request)
         app.settle().press(*["Right"] * len(app.session.listed_steps()))
-        assert app.error is None and app.window.cfg.sheet.viewpoint.step is app.session.steps[-1], sample.file
+        assert app.error is None and app.window.cfg.code_picture.viewpoint.step is app.session.steps[-1], sample.file
     light = app.window.cfg.canvas.grab().toImage().pixelColor(2, 2).lightness()
     app.press("Ctrl+D")
     assert app.window.cfg.canvas.grab().toImage().pixelColor(2, 2).lightness() < 60 < light
@@ -127,14 +127,16 @@ def test_annotating_dragging_and_folding_can_all_be_undone(app):
     app.settle().click("bb.2:0").press("A").click("bb.4:5").press("A", "H", "Shift+H")
     cfg, block = app.window.cfg, app.viewpoint.function.by_number[5]
     app.session.select(Selection(block.id), reveal=True)
-    box = cfg.sheet.boxes[block.id]
+    box = cfg.code_picture.boxes[block.id]
     app.drag(cfg.canvas, cfg.canvas.to_widget(box.x + 40, box.y + 10), 60, 0)
-    assert round((cfg.sheet.boxes[block.id].x - box.x) * cfg.canvas.scale) == 60
+    assert round((cfg.code_picture.boxes[block.id].x - box.x) * cfg.canvas.scale) == 60
     app.press("Right", "Right")
-    texts = ["".join(span.text for span in row.lines[0]) for card in cfg.sheet.cards.values() for row in card.rows]
-    assert {" ■ loaded <here>", "… 1 line"} <= set(texts) and len(cfg.sheet.marks.arrows) == 1
+    texts = [
+        "".join(span.text for span in row.lines[0]) for card in cfg.code_picture.cards.values() for row in card.rows
+    ]
+    assert {" ■ loaded <here>", "… 1 line"} <= set(texts) and len(cfg.code_picture.marks.arrows) == 1
     app.press("Shift+L")
-    assert len(cfg.sheet.boxes) == 3
+    assert len(cfg.code_picture.boxes) == 3
     marked = app.viewpoint.markup
     assert app.press(*["Ctrl+Z"] * 6).viewpoint.markup == type(marked)()
     assert app.press(*["Ctrl+Shift+Z"] * 6).viewpoint.markup == marked

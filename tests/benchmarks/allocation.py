@@ -20,7 +20,7 @@ import click
 from mirviz.analysis.counts import count
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes
-from tests.passes.regalloc.programs import (
+from tests.regalloc.programs import (
     BEFORE_PHI_ELIMINATION,
     OUT_OF_SSA,
     finish_and_run,

@@ -15,10 +15,10 @@ from collections import Counter
 from itertools import cycle, product
 from pathlib import Path
 
+from mirviz.checks import first_broken
 from mirviz.errors import MirvizError
+from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.checking import Checker, unmatched_steps
-from mirviz.timeline.checks import first_broken
 from tests.support import faults, tools
 
 _SMALL = ("--max-funcs", "3", "--max-block-depth", "3", "--max-expr-complexity", "6")
@@ -37,7 +37,7 @@ def planted(count="240"):
         for name in (name for name in _PLANTED_IN if f"@{name}(" in ir):
             alone = tools.run("llvm-extract-22", "-S", f"-func={name}", text=ir).stdout
             logs += [(name, tools.run("llc-22", *flags, "-o", "-", text=alone).stderr) for flags in _PRINTING]
-    chance, tally = random.Random(1), Counter()
+    chance, step_counts = random.Random(1), Counter()
     for kind in cycle(faults.KINDS):
         name, log = chance.choice(logs)
         if not (fault := faults.plant(log, kind, chance, onwards=chance.random() < 0.5, tries=40)):
@@ -45,17 +45,17 @@ def planted(count="240"):
         verdict = first_broken(unmatched_steps(open_source(Input("planted.log", fault.log.encode())), name))
         places = [str(problem.at) for problem in verdict.problems if verdict.name == fault.name]
         right, first = bool(fault.places & set(places)), bool(fault.places & set(places[:1]))
-        tally.update({"planted": 1, "blamed": right, "listed first": first, kind.__name__: 1})
+        step_counts.update({"planted": 1, "blamed": right, "listed first": first, kind.__name__: 1})
         if not first:
             print("LATER" if right else "MISSED", kind.__name__, name, fault.name, sorted(fault.places)[:3], fault.what)
             print("   ", verdict.name, [(str(problem.at), problem.message) for problem in verdict.problems[:2]])
-        if tally["planted"] == int(count):
+        if step_counts["planted"] == int(count):
             break
-    print(dict(tally))
+    print(dict(step_counts))
 
 
 def _alarms(programs):
-    tally = Counter()
+    step_counts = Counter()
     for (title, code), target, level in (
         (p, *rest) for p in programs for rest in product(tools.TRIPLES, ("-O2", "-O0"))
     ):
@@ -65,10 +65,10 @@ def _alarms(programs):
         checker = Checker(source, source.names())
         for name in source.names():
             verdict = checker.verdict(name)
-            tally.update({"functions": 1, "steps": verdict.checked, "alarms": bool(verdict.problems)})
+            step_counts.update({"functions": 1, "steps": verdict.checked, "alarms": bool(verdict.problems)})
             for problem in verdict.problems[:2]:
                 print("ALARM", title, target, level, name, verdict.name, problem.at, problem.message)
-        print(title, target, level, dict(tally), f"{time.process_time():.0f} s of CPU in mirviz", flush=True)
+        print(title, target, level, dict(step_counts), f"{time.process_time():.0f} s of CPU in mirviz", flush=True)
 
 
 def stb():
@@ -80,7 +80,7 @@ def csmith(first="1", last="100"):
 
 
 def corpus():
-    folder, tally = Path(os.environ["MIRVIZ_CORPUS"]), Counter()
+    folder, step_counts = Path(os.environ["MIRVIZ_CORPUS"]), Counter()
     for entry in map(json.loads, (folder / "expected.jsonl").read_text().splitlines()):
         if not (entry["valid"] and entry["functions"]):
             continue
@@ -90,15 +90,15 @@ def corpus():
                 alarm = first_broken(source.steps(name))
             except MirvizError:
                 continue
-            tally["functions"] += 1
+            step_counts["functions"] += 1
             if alarm.problems:
                 verdict = Checker(source, [name]).verdict(name)
                 own = verdict.problems and not verdict.problems[0].from_llvm
                 unread = any("verifier did not run" in gap for gap in verdict.not_covered)
-                tally.update({"warnings": bool(verdict.warnings), "alarms": bool(own and not unread)})
+                step_counts.update({"warnings": bool(verdict.warnings), "alarms": bool(own and not unread)})
                 for problem in verdict.problems[: bool(own and not unread)]:
                     print("ALARM", entry["file"], name, verdict.name, problem.at, problem.message, flush=True)
-    print(dict(tally))
+    print(dict(step_counts))
 
 
 if __name__ == "__main__":

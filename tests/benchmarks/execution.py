@@ -23,8 +23,8 @@ from mirviz.execute.elf import read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
-from mirviz.llvm.flags import named_passes, value_of
 from mirviz.llvm.lit.llc_commands import llc_runs
+from mirviz.llvm.run.flags import named_passes, value_of
 from tests.execute.random_ir import random_module
 from tests.support import tools
 
@@ -40,7 +40,7 @@ def _sweep(programs):
     llc, total, reasons = Llc(tools.tool("llc-22"), ("-O2",)), Counter(), Counter()
     for title, code in programs:
         for target in tools.TRIPLES:
-            ir, tally = tools.c_to_ir(code, target, *os.environ.get("CFLAGS", "").split()), Counter()
+            ir, step_counts = tools.c_to_ir(code, target, *os.environ.get("CFLAGS", "").split()), Counter()
             start = _cpu()
             llc.output(ir, "-filetype=obj")
             compiled = _cpu()
@@ -48,16 +48,16 @@ def _sweep(programs):
             for name in test.functions:
                 report = test.check(name)
                 blocks = len(test.reference.labels.get(name, ()))
-                tally.update(
+                step_counts.update(
                     functions=1, run=int(not report.not_run), inputs=report.inputs_run, alarms=int(bool(report.witness))
                 )
-                tally.update(blocks=blocks, reached=blocks - len(report.blocks_not_reached or ()))
+                step_counts.update(blocks=blocks, reached=blocks - len(report.blocks_not_reached or ()))
                 reasons.update([re.sub(r"0x\w+| in \S+$", "", report.not_run)] * bool(report.not_run))
                 if witness := report.witness:
                     print("ALARM", title, target, name, witness.culprit, witness.input, *witness.mismatches[:2])
             cost = f"{_cpu() - compiled:.1f} s of CPU, {(_cpu() - compiled) / (compiled - start):.1f} times llc's"
-            print(title, target, dict(tally), cost, flush=True)
-            total += tally
+            print(title, target, dict(step_counts), cost, flush=True)
+            total += step_counts
     print(dict(total), "not run:", dict(reasons))
 
 
@@ -74,7 +74,7 @@ def files(*paths):
 
 
 def generated(llc="llc-22", count="20"):
-    tally = Counter()
+    step_counts = Counter()
     for seed in range(int(count)):
         for triple in tools.TRIPLES.values():
             try:
@@ -84,12 +84,12 @@ def generated(llc="llc-22", count="20"):
                 continue
             for name in test.functions:
                 report = test.check(name)
-                tally.update(functions=1, run=int(not report.not_run), alarms=int(bool(report.witness)))
-                tally.update({re.sub(r"0x\w+| in \S+$", "", reason) for reason, _ in report.inputs_not_run})
+                step_counts.update(functions=1, run=int(not report.not_run), alarms=int(bool(report.witness)))
+                step_counts.update({re.sub(r"0x\w+| in \S+$", "", reason) for reason, _ in report.inputs_not_run})
                 if witness := report.witness:
                     function = test.module.functions[name]
                     print("ALARM", seed, triple, witness.input, witness.mismatches[0], function.header, function.body)
-    print(*(f"{number:6} {what}" for what, number in tally.items()), sep="\n")
+    print(*(f"{number:6} {what}" for what, number in step_counts.items()), sep="\n")
 
 
 #: Each turns one instruction into another that the verifier accepts.
@@ -108,7 +108,7 @@ _FAULTS = (
 
 def planted(count="40"):
     """Count the faults found, among those that change what a csmith program prints."""
-    chance, tally, llc = random.Random(1), Counter(), Llc(tools.tool("llc-22"))
+    chance, step_counts, llc = random.Random(1), Counter(), Llc(tools.tool("llc-22"))
     for seed in range(1, 1000):
         target = chance.choice(list(tools.TRIPLES))
         ir = tools.c_to_ir(tools.csmith(seed, *_SMALL), target, "-fno-inline")
@@ -127,16 +127,18 @@ def planted(count="40"):
                 build = DifferentialTest(test.reference, [*test.objects[:-1], read_object(faulty)], llc)
                 reports = (build.check(each) for each in (name, *build.functions))
                 witness = next((report.witness for report in reports if report.witness), None)
-                tally.update(planted=1, found=int(bool(witness)), blamed=int(bool(witness and witness.culprit == name)))
+                step_counts.update(
+                    planted=1, found=int(bool(witness)), blamed=int(bool(witness and witness.culprit == name))
+                )
                 if not witness:
                     print("MISSED", seed, target, name, found[0].strip(), build.check("main"), flush=True)
-        if tally["planted"] >= int(count):
+        if step_counts["planted"] >= int(count):
             break
-    print(dict(tally))
+    print(dict(step_counts))
 
 
 def corpus(step="1"):
-    folder, tally = Path(os.environ["MIRVIZ_CORPUS"], "llvm-21.1.8"), Counter()
+    folder, step_counts = Path(os.environ["MIRVIZ_CORPUS"], "llvm-21.1.8"), Counter()
     paths = [path for path in sorted(folder.rglob("*.mir")) if {"X86", "AArch64"} & set(path.parts)]
     for path in [path for path in paths if "GlobalISel" not in path.parts][:: int(step)]:
         text = path.read_text(errors="replace")
@@ -148,13 +150,13 @@ def corpus(step="1"):
             after = llc.output(text, "-x=mir", f"-run-pass={','.join(named_passes(flags))}").decode()
             test = DifferentialTest.of_mir(text, after, llc)
         except NotRunnableError as error:
-            tally.update([f"file: {error.message[:40]}"])
+            step_counts.update([f"file: {error.message[:40]}"])
             continue
         for report in map(test.check, test.functions[:12]):
-            tally.update([re.sub(r"0x\w+", "", report.not_run)[:60] or "run"])
+            step_counts.update([re.sub(r"0x\w+", "", report.not_run)[:60] or "run"])
             if report.witness:
                 print("ALARM", path, report.function, report.witness.input, report.witness.mismatches[0], flush=True)
-    print(*(f"{number:6} {what}" for what, number in tally.most_common(25)), sep="\n")
+    print(*(f"{number:6} {what}" for what, number in step_counts.most_common(25)), sep="\n")
 
 
 def _printed(code, target):

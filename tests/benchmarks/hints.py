@@ -12,11 +12,11 @@ from collections import Counter, defaultdict
 from itertools import cycle, product
 from tempfile import TemporaryDirectory
 
+from mirviz.checks import first_broken
+from mirviz.checks.hints import ranked_hints
 from mirviz.llvm.catalog import is_known_name
+from mirviz.project.failures.checking import unmatched_steps
 from mirviz.sources import Input, open_source
-from mirviz.sources.checking import unmatched_steps
-from mirviz.timeline.checks import first_broken
-from mirviz.timeline.checks.hints import ranked_hints
 from tests.support import plant, tools
 
 #: Faults go inside these passes, or into a new pass after one of them.
@@ -57,7 +57,7 @@ def _functions(library, target):
 
 def planted(count="240", library="stb_image"):
     functions = [each for target in tools.TRIPLES for each in _functions(library, target)]
-    chance, tally = random.Random(1), defaultdict(Counter)
+    chance, step_counts = random.Random(1), defaultdict(Counter)
     for kind, where in cycle(product(plant.KINDS, ("after", "inside"))):
         for _ in range(8):
             (name, ir), host = chance.choice(functions), chance.choice(PASSES[7:] if kind == "restore" else PASSES)
@@ -69,12 +69,12 @@ def planted(count="240", library="stb_image"):
         rank = rank_of(ranked_hints(steps, is_known_name), "plant" if where == "after" else host, fault[1])
         is_problem = bool(first_broken(steps).problems)
         for key in (where, kind):
-            tally[key].update({"planted": 1, "first": int(rank == 1), "top three": int(rank in (1, 2, 3))})
+            step_counts[key].update({"planted": 1, "first": int(rank == 1), "top three": int(rank in (1, 2, 3))})
         if rank != 1:
             print("RANK", rank, kind, where, host, name, "(but reported as a problem)" * is_problem, flush=True)
-        if tally["after"]["planted"] + tally["inside"]["planted"] == int(count):
+        if step_counts["after"]["planted"] + step_counts["inside"]["planted"] == int(count):
             break
-    for key, counts in tally.items():
+    for key, counts in step_counts.items():
         print(key, dict(counts))
 
 

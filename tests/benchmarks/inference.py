@@ -11,12 +11,12 @@ import argparse
 import gc
 from collections import Counter, defaultdict
 
-from mirviz.llvm.dump import DumpReader
-from mirviz.llvm.history import snapshots
-from mirviz.llvm.log import Log
+from mirviz.llvm.logs.dump import DumpReader
+from mirviz.llvm.logs.log import Log
+from mirviz.llvm.logs.snapshots import snapshots
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes, run_pass
-from mirviz.timeline.infer import follow
+from mirviz.timeline.infer.next_step import infer_step
 from mirviz.timeline.step import Step
 from tests.support import tools
 from tests.timeline.inferring import claims, infer_again
@@ -84,7 +84,7 @@ def identity(arguments):
         for function in log.names:
             previous = None
             for snapshot in raw_steps(log, function):
-                step = follow(previous, snapshot)
+                step = infer_step(previous, snapshot)
                 for old in previous.function.blocks if previous and step.name in names else ():
                     new = step.function.by_id[old.id]
                     if not slots_hold(old, new):

@@ -8,7 +8,7 @@ from functools import wraps
 from random import Random
 
 from mirviz.files import SAMPLES
-from mirviz.llvm.history import SLOT_FLAGS
+from mirviz.llvm.logs.snapshots import SLOT_FLAGS
 from tests.benchmarks.measure import BUILD, cost_of
 from tests.support import tools
 

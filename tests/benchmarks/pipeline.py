@@ -7,7 +7,7 @@ from itertools import product
 
 from mirviz.mir.reader import Module
 from mirviz.sources import Input, open_source
-from mirviz.timeline.choose import step_index
+from mirviz.timeline.step_names import step_index
 from tests.benchmarks import inputs
 from tests.support import tools
 from tests.support.pipelines import outline

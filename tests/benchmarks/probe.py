@@ -11,8 +11,8 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from mirviz.app.launch import start_window
-from mirviz.app.opening import Request
+from mirviz.app.shell.launch import start_window
+from mirviz.project.opening import Request
 from mirviz.sources import Input
 
 #: Seconds between two keys of someone who steps on without waiting for the side panels.
@@ -48,10 +48,10 @@ class Probe:
         self.wait(lambda: time.perf_counter() > end)
 
     def is_drawn(self):
-        return self.cfg.sheet and not self.cfg.thinker.is_busy
+        return self.cfg.code_picture and not self.cfg.background.is_busy
 
     def rest(self):
-        from mirviz.app.panels.panel import Panel
+        from mirviz.app.widgets.panel import Panel
 
         panels = self.window.findChildren(Panel)
         self.wait(lambda: self.session.jobs.is_idle and not any(panel.is_behind for panel in panels))
@@ -70,7 +70,7 @@ class Probe:
     def open(self):
         self.application.processEvents()  # nobody waits on a window that is not up yet
         self.doing = "open"
-        self.wait(lambda: self.cfg.sheet)
+        self.wait(lambda: self.cfg.code_picture)
         self.cfg.canvas.repaint()
         self.figures["picture"] = time.time() - self.started
         self.wait(lambda: len(self.session.listed_steps()) > 1 or not self.session.is_loading)
@@ -101,7 +101,7 @@ class Probe:
     def ask(self):
         """Just before allocation, where there is most to ask."""
         from mirviz.draw.overlays import OVERLAYS
-        from mirviz.draw.viewpoint import Selection
+        from mirviz.view.viewpoint import Selection
 
         session = self.session
         session.go_to(next((i for i, step in enumerate(session.steps) if step.allocation), 1) - 1)
@@ -156,7 +156,7 @@ class Probe:
         self.rest()
 
     def save(self):
-        from mirviz.app.features.saving import Saving
+        from mirviz.app.features.saving.actions import Saving
 
         saving = self.window.findChild(Saving)
         with tempfile.TemporaryDirectory() as folder:

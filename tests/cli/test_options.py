@@ -4,8 +4,8 @@ import pytest
 
 import mirviz as api
 from mirviz.files import SAMPLES
-from mirviz.llvm.assembly import assembly_by_function
-from mirviz.llvm.parts import same_assembly
+from mirviz.llvm.logs.assembly import assembly_by_function
+from mirviz.llvm.split.parts import same_assembly
 from mirviz.sources import Input, Options, open_source
 from tests.support import tools
 from tests.support.cases import CASES

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from mirviz.llvm.history import SLOT_FLAGS
+from mirviz.llvm.logs.snapshots import SLOT_FLAGS
 from tests.support import tools
 from tests.support.pipelines import SUM, log_of
 from tests.support.remarks import disagreements, remarks

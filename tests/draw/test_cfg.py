@@ -8,19 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz import targets
-from mirviz.draw import focus
-from mirviz.draw.carrying import Carrier, carried_over
 from mirviz.draw.cfg.graph import GraphPicture
-from mirviz.draw.markup import Annotation, Markup, Subject
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
-from mirviz.draw.view_state import ViewState
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
 from mirviz.mir import Function, parse_instruction
 from mirviz.sources import Input, Options, open_source
+from mirviz.view import focus
+from mirviz.view.markup import Annotation, Markup, Subject
+from mirviz.view.transfer import ViewTransfer, transfer_view
+from mirviz.view.view_state import ViewState
+from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.pipelines import timeline
 from tests.support.tools import ir_to_mir
 from tests.timeline import inferring
@@ -151,7 +151,7 @@ def test_notes_survive_an_edit_of_the_file_and_none_is_lost():
         Annotation("note", Subject("instruction", five), "five"),
     )
     old = replace(old, markup=Markup(notes), selection=Selection(instruction=add))
-    new = carried_over(old, view(LOOP.replace("MOVi32imm 5", "MOVi32imm 6\n    %9:gpr32 = COPY %1")).steps)
+    new = transfer_view(old, view(LOOP.replace("MOVi32imm 5", "MOVi32imm 6\n    %9:gpr32 = COPY %1")).steps)
     shown = lines(new)
     assert shown[shown.index("%4:gpr32 = ADDWrr %1, %1") + 1] == "■ twice"
     assert "■ (its subject is gone) five" in shown
@@ -203,7 +203,7 @@ def test_a_removed_line_stands_above_the_new_one_in_its_place():
 
 
 def test_a_note_finds_its_instruction_again_in_a_later_run():
-    old, carrier = view(), Carrier()
+    old, carrier = view(), ViewTransfer()
     note = Annotation("note", Subject("instruction", old.function.by_number[0].ids[1]), "five")
     now = replace(old, markup=Markup((note,)))
     for number in (6, 7):
@@ -214,7 +214,7 @@ def test_a_note_finds_its_instruction_again_in_a_later_run():
 
 
 def test_lost_marks_come_back_though_others_were_added_meanwhile():
-    old, carrier = view(), Carrier()
+    old, carrier = view(), ViewTransfer()
     five, add = Subject("instruction", old.function.by_number[0].ids[1]), old.function.by_number[2].ids[0]
     lost = (Annotation("note", five, "five"), Annotation("highlight", five), Annotation("note", five, "erased"))
     now = carrier.carry(replace(old, markup=Markup(lost)), view(LOOP.replace("MOVi32imm 5", "MOVi32imm 6")).steps)

@@ -6,16 +6,16 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.draw.curved_edges import curved_edges
-from mirviz.draw.decided import NO_SERIES, register_colours
+from mirviz.draw.interference.curved_edges import curved_edges
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
 from mirviz.draw.shapes import Path, Text
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.layout import Rect
 from mirviz.passes import Settings
 from mirviz.targets import load
+from mirviz.view.chosen_decision import NO_SERIES, register_colours
+from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.pipelines import timeline
 
 TRIANGLE = """

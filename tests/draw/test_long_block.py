@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from mirviz.draw.markup import Markup
 from mirviz.draw.overlays.search import matches
 from mirviz.draw.shapes import Box, Text, text_width
 from mirviz.draw.syntax import compact_text, instruction_lines
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.layout import Rect
+from mirviz.view.markup import Markup
+from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.pipelines import timeline
 
 CALL = "BL @g, csr_aarch64_aapcs, " + ", ".join(f"implicit $x{n}" for n in range(12))
@@ -66,8 +66,8 @@ def test_the_minimap_flags_the_chosen_line_and_not_the_whole_block(steps):
     chosen = Selection(instruction=steps[0].function.blocks[0].ids[1502])
     picture = picture_of("cfg", Viewpoint(steps, selection=chosen))
     down = 200 / picture.height
-    specks = picture.specks.shapes(Rect(0, 0, picture.width, picture.height), 0.1, down)
-    (flag,) = [shape for shape in specks if isinstance(shape, Box) and shape.fill.startswith("chosen")]
+    overview = picture.overview.shapes(Rect(0, 0, picture.width, picture.height), 0.1, down)
+    (flag,) = [shape for shape in overview if isinstance(shape, Box) and shape.fill.startswith("chosen")]
     assert abs(flag.y - picture.locate(chosen).y) * down <= 1 and flag.height * down <= 3.01
 
 

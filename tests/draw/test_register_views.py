@@ -4,24 +4,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.analysis.counts import Kind
+from mirviz.analysis.counts import CountKind
 from mirviz.draw.cfg.listing import ListingPicture
-from mirviz.draw.markup import Markup
+from mirviz.draw.counts.at_step import counts_in_view
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
 from mirviz.draw.ranges.chart import Chart
 from mirviz.draw.registers.compact import compact_picture
-from mirviz.draw.registers.rows import Role, Stay
-from mirviz.draw.registers.scene import scene_of
+from mirviz.draw.registers.contents import register_file_contents
+from mirviz.draw.registers.rows import RegisterRole, ValueStatus
 from mirviz.draw.shapes import LINE, Box, Text
-from mirviz.draw.tally import tally_of
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
 from mirviz.layout import Rect
 from mirviz.mir import At
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, open_source
+from mirviz.view.markup import Markup
+from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.pipelines import SUM, timeline
 from tests.support.remarks import remarks
 from tests.support.tools import tool
@@ -72,7 +72,7 @@ def view(steps, at=None, operand=None, index=0, **fields):
 
 
 def rows_of(viewpoint):
-    return {row.name: row for rows in scene_of(viewpoint).banks.values() for row in rows}
+    return {row.name: row for rows in register_file_contents(viewpoint).banks.values() for row in rows}
 
 
 def words(picture):
@@ -108,36 +108,39 @@ def test_roles_are_those_of_the_calling_conventions():
     def having(rows, role):
         return {name for name, row in rows.items() if row.role is role}
 
-    assert having(a64, Role.ARGUMENT) == {f"${kind}{n}" for kind in "xq" for n in range(8)}
-    assert {f"$x{n}" for n in range(19, 29)} <= having(a64, Role.CALLEE_SAVED)
-    assert a64["$q8"].roles[:2] == (Role.CALLER_SAVED, Role.CALLEE_SAVED)
-    assert having(x86, Role.CALLEE_SAVED) == {"$rbx", "$rbp", "$r12", "$r13", "$r14", "$r15"}
-    assert having(x86, Role.RESERVED) == {"$rsp"}
+    assert having(a64, RegisterRole.ARGUMENT) == {f"${kind}{n}" for kind in "xq" for n in range(8)}
+    assert {f"$x{n}" for n in range(19, 29)} <= having(a64, RegisterRole.CALLEE_SAVED)
+    assert a64["$q8"].roles[:2] == (RegisterRole.CALLER_SAVED, RegisterRole.CALLEE_SAVED)
+    assert having(x86, RegisterRole.CALLEE_SAVED) == {"$rbx", "$rbp", "$r12", "$r13", "$r14", "$r15"}
+    assert having(x86, RegisterRole.RESERVED) == {"$rsp"}
 
 
 def test_a_copy_and_a_call():
     steps = steps_of(CALL, "aarch64")
     copy = view(steps, "bb.0:0")
-    assert scene_of(copy).copy == ("$x0", "$x19")
-    assert [tenant.stay for name in ("$x0", "$x19") for tenant in rows_of(copy)[name].tenants] == [Stay.OVER, Stay.NEW]
+    assert register_file_contents(copy).copy == ("$x0", "$x19")
+    assert [row_value.stay for name in ("$x0", "$x19") for row_value in rows_of(copy)[name].row_values] == [
+        ValueStatus.OVER,
+        ValueStatus.NEW,
+    ]
     call = rows_of(view(steps, "bb.0:2"))
     assert call["$x9"].overwritten == ("$x9", "$w9")
     assert call["$q8"].overwritten == ("$q8",)
     assert not call["$x19"].overwritten
-    assert call["$x19"].tenants[0].holding.defs == (At(0, 0),)
-    shown = words(compact_picture(scene_of(copy), copy, 310))
+    assert call["$x19"].row_values[0].holding.defs == (At(0, 0),)
+    shown = words(compact_picture(register_file_contents(copy), copy, 310))
     assert "X19" in shown and "X9" not in shown
 
 
 @pytest.mark.parametrize("allocator", ["color", "linear-scan"])
 def test_an_exercise_follows_the_allocator(allocator):
     steps = steps_of(EXERCISE, passes=(allocator,), registers=3)
-    assert scene_of(view(steps, "bb.0:2")).homeless == ("%a", "%b")
+    assert register_file_contents(view(steps, "bb.0:2")).unassigned == ("%a", "%b")
     decisions = steps[1].decisions
     for index in range(len(decisions)):
         rows = rows_of(view(steps, index=1).with_state(decision=index))
         assert [name for name, row in rows.items() if row.offered] == ["$r0", "$r1", "$r2"]
-        shown = {value: name for name, row in rows.items() for each in row.tenants for value in each.holding.values}
+        shown = {value: name for name, row in rows.items() for each in row.row_values for value in each.holding.values}
         assert shown == decisions.state(index).registers
     assert shown == steps[1].allocation.registers
 
@@ -245,7 +248,7 @@ def test_marked_copies_are_those_that_llc_counts(tmp_path):
         notes = [line for lines in marks_for(viewpoint).added.notes.values() for line in text_of(lines)]
         assert sum("counted copy" in line for line in notes) == expected["copies"] > 0
         assert sum("(inferred)" in line for line in notes) == expected["copies"]
-        assert tally_of(viewpoint).counts.totals.numbers[Kind.COPY] == expected["copies"]
+        assert counts_in_view(viewpoint).counts.totals.numbers[CountKind.COPY] == expected["copies"]
 
 
 @pytest.mark.parametrize("name", ["across-a-call.aarch64.log", "fibonacci.x86.log"])

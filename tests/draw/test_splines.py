@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 import mirviz
-from mirviz.draw.markup import Markup
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views import picture_of
+from mirviz.view.markup import Markup
+from mirviz.view.viewpoint import Viewpoint
 
 
 @pytest.fixture

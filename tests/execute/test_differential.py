@@ -8,7 +8,7 @@ from mirviz.execute.compilers import Llc, read_module
 from mirviz.execute.differential import DifferentialTest, Judgement
 from mirviz.execute.outcome import Aspect
 from mirviz.execute.references import IrReference
-from mirviz.llvm import embedded
+from mirviz.llvm.run import embedded
 from tests.execute.random_ir import random_module
 from tests.support import tools
 from tests.support.cases import CASES

@@ -3,7 +3,7 @@ from itertools import groupby
 import pytest
 
 from mirviz.llvm import catalog
-from mirviz.timeline.step import Origin, Step
+from mirviz.timeline.step import PassOrigin, Step
 from tests.support.pipelines import log_of, timeline
 from tests.support.reading import read_function
 
@@ -29,5 +29,5 @@ def test_every_pass_of_llc_has_a_purpose_and_the_phases_come_in_order(triple):
 
 def test_an_unknown_pass_gets_its_neighbour_s_phase_and_its_long_name():
     function = read_function("bb.0:\n")
-    steps = [Step("greedy", function), Step("mine", function, origin=Origin(title="My Own Pass"))]
+    steps = [Step("greedy", function), Step("mine", function, origin=PassOrigin(title="My Own Pass"))]
     assert catalog.describe(steps)[1] == catalog.Description("Register allocation", "My Own Pass")

@@ -1,4 +1,4 @@
-from mirviz.llvm.dump import DumpReader
+from mirviz.llvm.logs.dump import DumpReader
 
 DUMP = """# Machine code for function f: NoPHIs, TracksLiveness
 Frame Objects:

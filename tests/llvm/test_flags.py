@@ -1,7 +1,7 @@
 import pytest
 
-from mirviz.llvm.flags import overridden, sift
 from mirviz.llvm.lit.llc_commands import llc_runs
+from mirviz.llvm.run.flags import filter_flags, overridden
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ from mirviz.llvm.lit.llc_commands import llc_runs
     ],
 )
 def test_what_loads_runs_reads_or_writes_is_refused(flag):
-    assert sift([flag]) == ((), (flag,))
-    assert sift(["-mllvm", flag], for_clang=True).allowed == ()
+    assert filter_flags([flag]) == ((), (flag,))
+    assert filter_flags(["-mllvm", flag], for_clang=True).allowed == ()
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,12 @@ def test_what_loads_runs_reads_or_writes_is_refused(flag):
     ["-force-streaming", "-function-sections", "--amdgpu-sdwa-peephole=0", "-mcp-use-is-copy-instr", "-O=2", "-O0"],
 )
 def test_what_only_changes_the_code_is_allowed(flag):
-    assert sift([flag]) == ((flag,), ())
+    assert filter_flags([flag]) == ((flag,), ())
 
 
 def test_clang_s_flags_have_their_own_list():
     flags = ["-O2", "-D", "N=4", "-fplugin=x.so", "-Xclang", "-load", "-B.", "--config=x", "-mllvm", "-regalloc=basic"]
-    assert sift(flags, for_clang=True).allowed == ("-O2", "-DN=4", "-mllvm", "-regalloc=basic")
+    assert filter_flags(flags, for_clang=True).allowed == ("-O2", "-DN=4", "-mllvm", "-regalloc=basic")
 
 
 def test_run_lines_give_only_llc_s_allowed_flags():

@@ -12,7 +12,7 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir.reader import Module
 from mirviz.sources import ALLOCATION, Input, open_source
-from mirviz.timeline.choose import step_index
+from mirviz.timeline.step_names import step_index
 from tests.support.pipelines import SUM, code, log_of, outline, timeline
 from tests.support.tools import run
 

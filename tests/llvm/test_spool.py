@@ -4,18 +4,18 @@ import resource
 import subprocess
 import sys
 
-from mirviz.llvm.process import Run
+from mirviz.llvm.run.process import CompilerRun
 
 
 def test_many_small_writes_and_one_larger_than_the_pipe_arrive_in_order():
     script = "import os, sys\nfor n in range(50_000): os.write(2, b'%d,' % n)\nsys.stderr.write('x' * 3_000_000)"
-    with Run([sys.executable, "-c", script]) as run:
+    with CompilerRun([sys.executable, "-c", script]) as run:
         arrived = b"".join(run.chunks())
     assert arrived == run.log[:] == b"".join(b"%d," % n for n in range(50_000)) + b"x" * 3_000_000
 
 
 def test_a_program_that_a_wrapper_leaves_running_does_not_hold_up_the_run():
-    with Run(["sh", "-c", "(while echo -n . >&2; do sleep 0.1; done) & echo said >&2"]) as run:
+    with CompilerRun(["sh", "-c", "(while echo -n . >&2; do sleep 0.1; done) & echo said >&2"]) as run:
         run.wait()
     assert b"said" in run.log[:]
     assert not run.failed
@@ -23,7 +23,7 @@ def test_a_program_that_a_wrapper_leaves_running_does_not_hold_up_the_run():
 
 def test_a_log_that_cannot_be_kept_fails_the_run():
     script = (
-        "from mirviz.llvm.process import Run\n"
+        "from mirviz.llvm.run.process import Run\n"
         "with Run(['sh', '-c', 'yes | head -c 3000000 >&2']) as run: run.wait()\n"
         "print(run.failed, run.ending)"
     )

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from mirviz.llvm.compiler import Compiler
-from mirviz.llvm.numeric_asm import with_numeric_inline_asm
-from mirviz.llvm.tools import find
+from mirviz.llvm.run.compiler import Compiler
+from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
+from mirviz.llvm.run.tools import find
 from mirviz.mir.reader import Module
 from tests.support.cases import CASES
 from tests.support.tools import run, tool

@@ -1,4 +1,4 @@
-from tests.passes.regalloc.programs import lines, said, step_after
+from tests.regalloc.programs import lines, said, step_after
 
 
 def coalesced(*code, target=None):

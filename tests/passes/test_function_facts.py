@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from mirviz.checks import first_broken
 from mirviz.errors import MirvizError
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
 from mirviz.passes.function_facts import undecided_facts
-from mirviz.timeline.checks import first_broken
 from mirviz.timeline.step import Step
-from tests.passes.regalloc.programs import compile_c, lines, said, step_after
 from tests.passes.unwind_tables import with_unwind_table
+from tests.regalloc.programs import compile_c, lines, said, step_after
 from tests.support import tools
 from tests.support.cases import CASES
 

@@ -1,5 +1,5 @@
 from mirviz.mir.printer import print_function
-from tests.passes.regalloc.programs import lines, said, step_after
+from tests.regalloc.programs import lines, said, step_after
 from tests.support import tools
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.passes.regalloc.programs import lines, step_after
+from tests.regalloc.programs import lines, step_after
 
 FLAGS = "implicit-def dead $eflags"
 

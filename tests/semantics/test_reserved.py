@@ -7,10 +7,10 @@ import pytest
 import mirviz
 from mirviz.mir.attributes import CONVENTION, Evidence, ModuleAttributes
 from mirviz.mir.reader import Module
+from mirviz.project.failures.checking import Checker
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import allocation_order, reserved
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.checking import Checker
 from tests.support import tools
 from tests.support.cases import CASES
 

@@ -1,8 +1,8 @@
 import pytest
 
 from mirviz.passes import Settings
+from mirviz.project.allocator_comparison import compare_allocators
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.allocators import compare_allocators
 from tests.support import tools
 
 CROWDED = "void f(volatile long *p) { long a = *p, b = *p, c = *p, d = *p; *p = a; *p = b; *p = c; *p = d; }"

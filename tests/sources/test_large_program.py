@@ -2,12 +2,12 @@
 
 import pytest
 
-from mirviz.app.opening import Request
-from mirviz.app.reopening import whole_timeline
 from mirviz.mir.reader import Module
+from mirviz.project.allocator_comparison import compare_allocators
+from mirviz.project.failures.checking import Checker
+from mirviz.project.opening import Request
+from mirviz.project.workspaces import whole_timeline
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.allocators import compare_allocators
-from mirviz.sources.checking import Checker
 from tests.sources.test_many_functions import LINKED, REPEATED
 from tests.support.pipelines import outline
 from tests.support.tools import c_to_ir, tool

@@ -9,11 +9,11 @@ import time
 import psutil
 import pytest
 
-from mirviz.llvm import parts
-from mirviz.llvm.process import Run
+from mirviz.llvm.run.process import CompilerRun
+from mirviz.llvm.split import parts
 from mirviz.passes import Settings
 from mirviz.sources import ALLOCATION, Input, Options, open_source
-from mirviz.timeline.costs import counts_at
+from mirviz.timeline.allocation_counts import counts_at
 from mirviz.timeline.step import INPUT
 from tests.support.pipelines import SUM, fake_llc, outline
 from tests.support.tools import TRIPLES, c_to_ir, run, tool
@@ -40,9 +40,9 @@ REPEATED = "".join(f"int f{n}(int a, int b) {{ return ((a * {n + 77} ^ b) / a + 
 def commands(monkeypatch):
     """The runs of llc, with each function in a part of its own."""
     tool("llc-22")
-    started, start = [], Run.__init__
+    started, start = [], CompilerRun.__init__
     monkeypatch.setattr(parts, "_LEAST_SIZE", 1)
-    monkeypatch.setattr(Run, "__init__", lambda run, *given: (started.append(given[0]), start(run, *given))[1])
+    monkeypatch.setattr(CompilerRun, "__init__", lambda run, *given: (started.append(given[0]), start(run, *given))[1])
     return started
 
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from mirviz.llvm import catalog
-from mirviz.llvm.pass_names import runnable_passes
-from mirviz.llvm.tools import Tool
+from mirviz.llvm.run.pass_names import runnable_passes
+from mirviz.llvm.run.tools import Tool
 from mirviz.mir.reader import Module
-from mirviz.timeline.choose import current_name
+from mirviz.timeline.step_names import current_name
 from tests.support import tools
 
 NEW = "-enable-new-pm"

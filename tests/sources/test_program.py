@@ -12,8 +12,8 @@ from mirviz.files import SAMPLES
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings
 from mirviz.sources import ALLOCATION, Input, Language, Options, language_of, open_source
-from mirviz.timeline.choose import LAST, step_index
 from mirviz.timeline.step import INPUT
+from mirviz.timeline.step_names import LAST, step_index
 from tests.support.pipelines import SUM, code, fake_llc, outline, timeline
 from tests.support.tools import TRIPLES, c_to_ir, csmith, run, tool
 

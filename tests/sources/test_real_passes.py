@@ -6,7 +6,7 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir.reader import Module
 from mirviz.sources import Input, Options, open_source
-from mirviz.timeline.step import Kind
+from mirviz.timeline.step import EventKind
 from tests.support.pipelines import SUM, code, outline, timeline
 from tests.support.tools import ir_to_mir, llc, run, tool
 
@@ -20,7 +20,7 @@ def llvm():
 
 def test_llvm_makes_a_select_of_one_value_and_the_built_in_pass_folds_it():
     _, converted, merged, folded = timeline(DIAMOND, passes=("llc:early-ifcvt", "llc:machine-cse", "csel-fold"))
-    assert Kind.CSEL_CREATED in [event.kind for event in converted.events]
+    assert EventKind.CSEL_CREATED in [event.kind for event in converted.events]
     (select,) = [line for line in merged.function.instructions() if line.opcode == "CSELWr"]
     assert select.operands[1].name == select.operands[2].name
     assert not any("CSEL" in text for text in code(folded))
@@ -66,5 +66,5 @@ def test_a_file_and_a_pass_s_name_from_an_earlier_release_still_run():
     ).stdout
     last = timeline(old, passes=("llc:simple-register-coalescing",))[-1]
     assert (last.name, last.stopped) == ("register-coalescer", None)
-    assert Kind.COALESCED in [event.kind for event in last.events]
+    assert EventKind.COALESCED in [event.kind for event in last.events]
     assert timeline(old, flags=("-start-after=twoaddressinstruction",))[-1].assembly

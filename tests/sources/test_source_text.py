@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import mirviz as api
-from mirviz.app.opening import Request
-from mirviz.app.reopening import whole_timeline
 from mirviz.draw.text.source import SourceText
+from mirviz.project.opening import Request
+from mirviz.project.workspaces import whole_timeline
 from mirviz.sources import Input
 from mirviz.sources.source_text import Provenance
 from tests.support.tools import run

@@ -7,12 +7,12 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.opening import Request
-from mirviz.app.panels.panel import Panel
+from mirviz.app.widgets.panel import Panel
 from mirviz.draw.shapes import CHAR, LINE
-from mirviz.draw.viewpoint import Selection
 from mirviz.mir import At
+from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
+from mirviz.view.viewpoint import Selection
 
 
 class Driver:
@@ -62,12 +62,12 @@ class Driver:
 
     def point_of(self, at, operand=None):
         """Where on the canvas an instruction such as `bb.1:0` is, or one of its operands, after scrolling to it."""
-        canvas, sheet = self.window.cfg.canvas, self.window.cfg.sheet
+        canvas, code_picture = self.window.cfg.canvas, self.window.cfg.code_picture
         function = self.viewpoint.function
         site = function.site(At.parse(at))
-        rect = sheet.locate(Selection(instruction=site.id))
+        rect = code_picture.locate(Selection(instruction=site.id))
         canvas.reveal(rect, 0.6)
-        card = sheet.cards[function.by_number[site.at.block].id]
+        card = code_picture.cards[function.by_number[site.at.block].id]
         for number, line in enumerate(card.row(card.row_of(site.id)).lines):
             x = rect.x + card.indent
             for span in line:

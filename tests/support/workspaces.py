@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from mirviz.app.opening import Request
-from mirviz.app.reopening import packed, whole_timeline
-from mirviz.draw.saved_view import saved_view
 from mirviz.mir import Instruction
-from mirviz.passes.regalloc.decisions import GraphState, ScanState
+from mirviz.project.opening import Request
+from mirviz.project.saved_view import saved_view
+from mirviz.project.workspaces import pack_timeline, whole_timeline
+from mirviz.regalloc.common.decisions import GraphState, ScanState
 from mirviz.sources import Input, Options
 from mirviz.sources.workspace import with_view
 from mirviz.targets import Target
@@ -40,7 +40,7 @@ def saved(origin, function=None, **options):
     """A workspace's bytes, and the viewpoint that it was made from."""
     request = Request(origin, Options(**options), function)
     opened, viewpoint = whole_timeline(request)
-    return with_view(packed(request, opened, viewpoint.steps)[0], saved_view(viewpoint)), viewpoint
+    return with_view(pack_timeline(request, opened, viewpoint.steps)[0], saved_view(viewpoint)), viewpoint
 
 
 def reopened(data, function=None, **options):

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from mirviz.llvm.dump import DumpReader
-from mirviz.timeline.infer import follow
-from mirviz.timeline.step import Kind, Step
+from mirviz.llvm.logs.dump import DumpReader
+from mirviz.timeline.infer.next_step import infer_step
+from mirviz.timeline.step import EventKind, Step
 from tests.support.reading import read_function
 
 
@@ -15,7 +15,7 @@ def timeline(*snapshots, target="aarch64"):
     steps = []
     for index, snapshot in enumerate(snapshots):
         name, text = snapshot if isinstance(snapshot, tuple) else (f"pass-{index}", snapshot)
-        steps.append(follow(steps[-1] if steps else None, Step(name, read_function(text, target))))
+        steps.append(infer_step(steps[-1] if steps else None, Step(name, read_function(text, target))))
     return steps
 
 
@@ -35,8 +35,8 @@ def told(step):
 def infer_again(previous, step):
     """A built-in pass's step, as if only its code were known."""
     blocks = tuple(replace(block, id=0, ids=(0,) * len(block.ids)) for block in step.function.blocks)
-    return follow(previous, Step(step.name, replace(step.function, blocks=blocks)))
+    return infer_step(previous, Step(step.name, replace(step.function, blocks=blocks)))
 
 
 def claims(step):
-    return Counter({(event.kind, event.at) for event in step.events if event.kind is not Kind.LEFT_ALONE})
+    return Counter({(event.kind, event.at) for event in step.events if event.kind is not EventKind.LEFT_ALONE})

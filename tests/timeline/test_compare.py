@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from mirviz.timeline.compare import Comparison
-from mirviz.timeline.step import Origin
+from mirviz.timeline.compare.runs import Comparison
+from mirviz.timeline.step import PassOrigin
 from tests.timeline.inferring import timeline
 
 TWICE = "bb.0:\n %1 = LDRXui $x0, 0\n %2 = ADDXri %1, 1, 0\n %3 = ADDXri %1, 1, 0\n STPXi %2, %3, $x0, 0"
@@ -10,7 +10,7 @@ OTHER = ONCE.replace("%1, 1, 0", "%1, 7, 0")
 
 
 def log(*snapshots):
-    return [replace(step, origin=Origin()) for step in timeline(*snapshots)]
+    return [replace(step, origin=PassOrigin()) for step in timeline(*snapshots)]
 
 
 def test_renumbering_and_old_pass_names_make_no_difference():

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz.mir import parse_instruction
-from mirviz.timeline.diff import RowKind, diff
-from mirviz.timeline.meaning import changed_operands
-from mirviz.timeline.sequences import common, in_order
+from mirviz.timeline.compare.diff import RowKind, diff
+from mirviz.timeline.infer.instruction_keys import changed_operands
+from mirviz.timeline.infer.subsequences import longest_common, longest_increasing
 from mirviz.timeline.sizes import Size, growth
 from tests.timeline.inferring import timeline
 
@@ -62,15 +62,15 @@ def test_as_few_as_possible_have_moved(values):
     longest = []
     for index, value in enumerate(values):
         longest.append(1 + max((longest[i] for i in range(index) if values[i] < value), default=0))
-    kept = [value for value in values if value in in_order(values)]
+    kept = [value for value in values if value in longest_increasing(values)]
     assert kept == sorted(kept)
     assert len(kept) == max(longest, default=0)
 
 
 @given(st.lists(st.integers(0, 5)), st.lists(st.integers(0, 5)))
 def test_windows_give_a_common_subsequence(old, new):
-    with patch("mirviz.timeline.sequences._WINDOW", 4):
-        pairs, same = common(old, new), common(old, old)
+    with patch("mirviz.timeline.infer.subsequences._WINDOW", 4):
+        pairs, same = longest_common(old, new), longest_common(old, old)
     assert all(old[i] == new[j] for i, j in pairs)
     assert all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(pairs))
     assert same == [(i, i) for i in range(len(old))]

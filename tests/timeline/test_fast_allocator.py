@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 
 from mirviz.mir.reader import Module
-from mirviz.timeline.fast_allocator import fast_allocation
-from mirviz.timeline.step import Kind
+from mirviz.timeline.infer.fast_allocator import fast_allocation
+from mirviz.timeline.step import EventKind
 from tests.support import tools
 from tests.timeline.inferring import timeline
 
@@ -32,7 +32,7 @@ bb.1:
 
 def test_each_slot_goes_to_the_value_that_outlives_the_block():
     step = timeline(BEFORE, ("regallocfast", AFTER), target="x86-64")[1]
-    assert [event.text for event in step.events if event.kind in (Kind.SPILL, Kind.RELOAD)] == [
+    assert [event.text for event in step.events if event.kind in (EventKind.SPILL, EventKind.RELOAD)] == [
         "spills $edi (%3) to %stack.1",
         "spills $edx (%7) to %stack.0",
         "reloads $ecx (%3) from %stack.1",

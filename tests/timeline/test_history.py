@@ -3,9 +3,9 @@ import pytest
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.mir import At
 from mirviz.passes import Settings, run_pass
-from mirviz.timeline.history import instruction_history, next_touch, touching_block, touching_instruction
+from mirviz.timeline.history.instructions import instruction_history, next_touch, touching_block, touching_instruction
+from mirviz.timeline.history.values import value_history
 from mirviz.timeline.step import Step
-from mirviz.timeline.value_history import value_history
 from tests.support.reading import read_function
 from tests.timeline.inferring import timeline
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from mirviz.mir.reader import Module
 from mirviz.passes import default_passes, run_pass
-from mirviz.timeline.infer import follow
-from mirviz.timeline.step import Kind, Step
+from mirviz.timeline.infer.next_step import infer_step
+from mirviz.timeline.step import EventKind, Step
 from tests.support import tools
 from tests.support.reading import read_function
 from tests.timeline.inferring import claims, dumped, infer_again, timeline, told
@@ -44,7 +44,7 @@ def ids(step):
 def test_the_same_function_costs_nothing():
     first = Step("a", read_function(DIAMOND, "aarch64"))
     second = Step("b", first.function)
-    assert follow(first, second) is second
+    assert infer_step(first, second) is second
 
 
 def test_flags_and_classes_change_the_step_but_make_no_event():
@@ -65,7 +65,7 @@ def test_renumbering_is_no_change(registers, blocks):
 def test_a_change_shows_through_renumbering():
     changed = renumber(DIAMOND.replace("%0, 2, 0", "%0, 5, 0"), [1, 2, 3, 0], [4, 3, 2, 1])
     (event,) = timeline(DIAMOND, changed)[1].events
-    assert (event.kind, str(event.at), event.text) == (Kind.CHANGED, "bb.2:0", "operand 2 is now 5, was 2")
+    assert (event.kind, str(event.at), event.text) == (EventKind.CHANGED, "bb.2:0", "operand 2 is now 5, was 2")
     assert event.inferred
 
 
@@ -91,7 +91,7 @@ def test_a_dump_and_a_mir_file_spell_one_function():
       CALL64pcrel32 @g, <regmask $bh $bl and 17 more...>, implicit $rsp, implicit $ssp
     """
     first = Step("a", read_function(mir, "x86-64"))
-    second = follow(first, Step("b", dumped(dump)))
+    second = infer_step(first, Step("b", dumped(dump)))
     assert second.events == ()
     assert ids(first) == ids(second)
 
@@ -104,7 +104,7 @@ def test_a_phi_is_lowered_to_these_copies():
     )
     step = timeline(DIAMOND, lowered)[1]
     assert told(step) == ["added bb.1:1", "added bb.2:1", "phi-lowered bb.3:0"]
-    (phi,) = (event for event in step.events if event.kind is Kind.PHI_LOWERED)
+    (phi,) = (event for event in step.events if event.kind is EventKind.PHI_LOWERED)
     assert [str(step.function.find(copy).at) for copy in phi.related] == ["bb.1:1", "bb.2:1"]
     assert step.lineage == {"%3": ("%3", "%4")}
 
@@ -210,8 +210,8 @@ def test_a_tail_is_duplicated_and_merged_again():
     _, duplicated, merged = timeline(APART, DUPLICATED, APART)
     kinds = sorted(event.kind for event in duplicated.events)
     assert kinds == ["added", "added", "block-removed", "moved", "moved", "removed"]
-    assert {event.text for event in duplicated.events if event.kind is Kind.ADDED} == {"duplicated from bb.3"}
-    removed = {event.text for event in merged.events if event.kind is Kind.REMOVED}
+    assert {event.text for event in duplicated.events if event.kind is EventKind.ADDED} == {"duplicated from bb.3"}
+    removed = {event.text for event in merged.events if event.kind is EventKind.REMOVED}
     assert removed == {"merged with the same instruction, now in bb.3"}
 
 
@@ -255,7 +255,7 @@ LINES = st.builds(
 @given(st.lists(st.lists(LINES, max_size=5), min_size=2, max_size=2))
 def test_damaged_dumps_are_followed_all_the_same(sides):
     first, raw = (Step("p", dumped("\n".join(["bb.0:", *lines]), "aarch64")) for lines in sides)
-    step = follow(first, raw)
+    step = infer_step(first, raw)
     assert list(step.function.instructions()) == list(raw.function.instructions())
     gone = {site.id for site in first.function.sites()} - {site.id for site in step.function.sites()}
     assert gone <= {event.subject for event in step.events}
@@ -293,7 +293,7 @@ def test_a_copy_that_became_its_sources_def_is_told_as_such():
 
 def test_debug_lines_are_told_after_the_code():
     events = timeline("bb.0:\n DBG_VALUE $x0, $noreg\n $x1 = MOVi64imm 7", "bb.0:\n $x1 = MOVi64imm 8")[1].events
-    assert [event.kind for event in events] == [Kind.CHANGED, Kind.REMOVED]
+    assert [event.kind for event in events] == [EventKind.CHANGED, EventKind.REMOVED]
 
 
 def test_a_test_that_takes_its_operand_from_a_spill_slot_is_one_change():

@@ -2,11 +2,11 @@ import pytest
 
 from mirviz.mir.reader import Module
 from mirviz.sources import Input, open_source
-from mirviz.timeline.choose import step_index
-from mirviz.timeline.infer import follow
-from mirviz.timeline.rewriter import recover_allocation
-from mirviz.timeline.spill_slots import spill_slots
+from mirviz.timeline.infer.assignment import recover_allocation
+from mirviz.timeline.infer.next_step import infer_step
+from mirviz.timeline.infer.spill_slots import spill_slots
 from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import step_index
 from tests.support import tools
 from tests.timeline.inferring import dumped, told
 
@@ -35,7 +35,7 @@ def test_registers_come_from_slot_indexes_parts_and_deleted_copies():
 
 def test_the_step_keeps_ids_by_slot_index():
     first = Step("greedy", dumped(BEFORE))
-    step = follow(first, Step("virtregrewriter", dumped(AFTER)))
+    step = infer_step(first, Step("virtregrewriter", dumped(AFTER)))
     assert step.function.blocks[0].ids == first.function.blocks[0].ids[2:4]
     assert told(step) == ["assigned bb.0:0", "assigned bb.0:1", *(f"coalesced bb.0:{n}" for n in (0, 1, 4, 5))]
     assert (step.lineage["%3"], step.notes) == (("$rbx",), ())

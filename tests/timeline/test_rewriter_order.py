@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mirviz.sources import ALLOCATION, Input, open_source
-from mirviz.timeline.costs import counts_at
+from mirviz.timeline.allocation_counts import counts_at
 from tests.support import tools
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from mirviz.mir import Header
 from mirviz.passes import run_function
+from mirviz.passes.edit import Outcome
 from mirviz.sources import Input, Options, open_source
 from mirviz.sources.workspace.steps import read_steps, written_steps
-from mirviz.timeline.edit import Outcome
-from mirviz.timeline.step import Kind
+from mirviz.timeline.step import EventKind
 from tests.support import tools
 from tests.support.cases import CASES
 from tests.support.reading import read_function
@@ -74,8 +74,8 @@ def test_a_built_in_pass_need_not_report_them():
 
     step = run_function("own", reorder, read_function(FUNCTION, "aarch64"))
     assert [(event.kind, event.inferred) for event in step.events] == [
-        (Kind.BLOCK_MOVED, False),
-        (Kind.CONSTANT, False),
+        (EventKind.BLOCK_MOVED, False),
+        (EventKind.CONSTANT, False),
     ]
 
 
@@ -93,7 +93,7 @@ def test_the_blocks_without_an_event_keep_their_order():
     flags = "--target=aarch64-linux-gnu", "-O2", "-S", "-o-", "-mllvm", "-print-after=block-placement"
     log = tools.run("clang-22", CASES / "reordered.c", *flags).stderr
     order = [int(number) for number in re.findall(r"(?m)^bb\.(\d+)", log)]
-    moved = {event.at.block for event in step.events if event.kind is Kind.BLOCK_MOVED}
+    moved = {event.at.block for event in step.events if event.kind is EventKind.BLOCK_MOVED}
     stayed = [number for number in order if number not in moved]
     assert order != sorted(order)
     assert len(stayed) > 2
@@ -104,7 +104,7 @@ def test_only_the_allocator_run_that_assigns_has_an_event():
     for_tiles, for_the_rest = named(steps_of(CASES / "plain-call.ll"), "greedy")
     assert (for_tiles.events, for_tiles.changed) == ((), False)
     (event,) = for_the_rest.events
-    assert event.kind is Kind.ALLOCATED
+    assert event.kind is EventKind.ALLOCATED
     assert "movl\t%edi, %ebx" in tools.run("llc-22", CASES / "plain-call.ll", "-o", "-").stdout
     assert "%0 gets $ebx" in event.text
 
@@ -113,7 +113,7 @@ def test_a_fallback_is_one_event_with_llvms_message():
     flags = "-global-isel", "-global-isel-abort=2"
     message = tools.run("llc-22", CASES / "fallback.ll", *flags, "-o", "-").stderr.strip().removeprefix("warning: ")
     (step,) = named(steps_of(CASES / "fallback.ll", flags=flags), "reset-machine-function")
-    assert [event.kind for event in step.events] == [Kind.DISCARDED]
+    assert [event.kind for event in step.events] == [EventKind.DISCARDED]
     assert [note.text for note in step.notes] == [f"LLVM says: {message}"]
 
 
@@ -121,7 +121,7 @@ def test_folded_reloads_beside_an_instruction_of_the_same_shape():
     flags = "-O1", "-mllvm", "-stress-regalloc=4"
     steps = steps_of(CASES / "folded-reloads.c", target="x86-64", flags=flags)
     events = named(steps, "greedy")[-1].events
-    assert [event.kind for event in events if event.at.block == 6 and event.at.position < 2] == [Kind.RELOAD] * 2
+    assert [event.kind for event in events if event.at.block == 6 and event.at.position < 2] == [EventKind.RELOAD] * 2
     assert sum("without a reload" in event.text for event in events) == steps[-1].assembly.count("Folded Reload")
 
 
@@ -145,4 +145,4 @@ def test_a_temporary_of_selection_is_not_a_spill_slot(mirviz, tmp_path, step):
 def test_an_allocator_that_is_run_by_name_has_its_event(tmp_path):
     tools.run("llc-22", CASES / "plain-call.ll", "-stop-before=greedy", "-o", tmp_path / "f.mir")
     steps = steps_of(tmp_path / "f.mir", passes=("llc:greedy", "llc:virtregrewriter"))
-    assert [event.kind for event in steps[1].events] == [Kind.ALLOCATED]
+    assert [event.kind for event in steps[1].events] == [EventKind.ALLOCATED]

@@ -6,7 +6,7 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes.cause import Cause, CauseKind
 from mirviz.analysis.causes.copies import CopyCauses
 from mirviz.analysis.causes.spills import SpillCauses
-from mirviz.analysis.counts import COSTLY, Counted, Kind
+from mirviz.analysis.counts import COSTLY, Counted, CountKind
 
 __all__ = ["Cause", "CauseKind", "cause_of"]
 
@@ -16,7 +16,7 @@ def cause_of(item: Counted) -> Cause | None:
     if item.kind not in COSTLY or not item.allocation:
         return None
     copies, spills = _causes(item.allocation)
-    return (copies if item.kind is Kind.COPY else spills).of(item)
+    return (copies if item.kind is CountKind.COPY else spills).of(item)
 
 
 @lru_cache(maxsize=4)

@@ -14,9 +14,9 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes.cause import Cause, CauseKind
 from mirviz.analysis.causes.rows import call_clobbers, instruction_at, row_frequencies, rows_crossed
 from mirviz.analysis.counts import Counted
-from mirviz.analysis.ranges import Segment, ranges
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.uses import ahead
+from mirviz.analysis.live_ranges import Segment, ranges
+from mirviz.analysis.reached_uses import ahead
+from mirviz.analysis.reaching_defs import reaching
 from mirviz.mir import At, Operand
 from mirviz.semantics.copies import copy_operands
 from mirviz.semantics.operands import ties
@@ -129,8 +129,8 @@ class CopyCauses:
         return [row for row, write in call_clobbers(self._function).items() if write.parts & units]
 
     def _find_occupants(self, register: str) -> list[tuple[Segment, str]]:
-        homes = self._allocation.registers
+        spill_state = self._allocation.registers
         found = [(segment, register) for segment in self._ranges.segments(register)]
-        for name in (name for name in homes if self._target.overlap(homes[name], register)):
+        for name in (name for name in spill_state if self._target.overlap(spill_state[name], register)):
             found += ((segment, name) for segment in self._ranges[name].segments)
         return sorted(found)

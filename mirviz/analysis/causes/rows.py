@@ -1,4 +1,4 @@
-"""What both kinds of cause need to know about the rows of a function's live ranges: calls and frequencies."""
+"""The calls and the block frequency at each row of a function's live ranges, which both kinds of cause need."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,8 +6,8 @@ from functools import lru_cache, reduce
 from operator import or_
 
 from mirviz.analysis.frequency import frequencies
+from mirviz.analysis.live_ranges import Segment, ranges
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.ranges import Segment, ranges
 from mirviz.mir import At, Function
 from mirviz.semantics.accesses import UNITS, Access
 

@@ -17,12 +17,12 @@ from typing import NamedTuple
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes.cause import Cause, CauseKind
 from mirviz.analysis.causes.rows import call_clobbers, instruction_at, row_frequencies, rows_crossed
-from mirviz.analysis.counts import Counted, Kind
+from mirviz.analysis.counts import Counted, CountKind
+from mirviz.analysis.live_ranges import Segment, ranges
 from mirviz.analysis.pressure import bank_of, class_group, levels, pressure
-from mirviz.analysis.ranges import Segment, ranges
 from mirviz.analysis.spilled_values import SpilledValues
-from mirviz.analysis.wording import counted, listed, name_order
 from mirviz.semantics.conventions import callee_saved
+from mirviz.wording import counted, listed, name_order
 
 _Region = tuple[Segment, ...]
 
@@ -61,7 +61,7 @@ class SpillCauses:
         self._of_slot = cache(self._explain_slot)
 
     def of(self, item: Counted) -> Cause:
-        stores = item.kind in (Kind.SPILL, Kind.FOLDED_SPILL)
+        stores = item.kind in (CountKind.SPILL, CountKind.FOLDED_SPILL)
         slot = (item.destination if stores else item.source) or ""
         bank = self._banks.get(class_group(self._target, self._class_of(slot))[0])
         if not bank or slot not in self._spilled.slots:
@@ -81,7 +81,7 @@ class SpillCauses:
             return cause
         # No single instruction is short of registers, so name the one that uses the largest share of them.
         name, clobbers = self._class_of(slot), call_clobbers(self._function)
-        demand = self._demands(name)[0]
+        demand = self._constraints(name)[0]
         places = [(max(_rows(whole), key=self._levels(demand).__getitem__, default=0), demand)]
         places += (
             (row, self._demand_at_call(name, clobbers[row].parts)) for row in rows_crossed(whole, self._call_rows)
@@ -103,7 +103,7 @@ class SpillCauses:
         return self._pressure_cause(crowded) if crowded else None
 
     def _pressure_shortages(self, register_class: str, region: _Region) -> Iterator[_Shortage]:
-        for demand in self._demands(register_class):
+        for demand in self._constraints(register_class):
             weights = self._weights(demand)
             row = max(_rows(region), key=weights.__getitem__, default=None)
             if row is not None and weights[row] > 0:
@@ -158,7 +158,7 @@ class SpillCauses:
         title = demand.bank.partition(" (")[0].removesuffix("s")
         return f"{title.lower() if title[1:].islower() else title} register"
 
-    def _demands(self, register_class: str) -> list[_Demand]:
+    def _constraints(self, register_class: str) -> list[_Demand]:
         """A value competes for its bank, and for its class's registers with the values that have no others."""
         bank = class_group(self._target, register_class)[0]
         choices = dict.fromkeys((self._banks[bank], self._registers(bank, register_class)))

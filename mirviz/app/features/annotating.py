@@ -6,14 +6,14 @@ from dataclasses import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
-from mirviz.app.actions import Action
-from mirviz.app.canvas import Drag
-from mirviz.app.window import Window
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.canvas import Drag
 from mirviz.draw.cfg.card import TITLE
 from mirviz.draw.cfg.graph import GraphPicture
-from mirviz.draw.markup import Annotation, Subject
 from mirviz.draw.overlays.annotations import anchor_of
 from mirviz.draw.picture import contains
+from mirviz.view.markup import Annotation, Subject
 
 
 class Annotator:
@@ -74,13 +74,13 @@ class Annotator:
 
     def grab(self, point: QPoint) -> Drag | None:
         """The chosen block can be dragged by its title; a drag from anywhere else pans."""
-        sheet, start = self._window.cfg.sheet, self._history.markup
-        if not isinstance(sheet, GraphPicture) or not (subject := self.subject) or subject.kind != "block":
+        code_picture, start = self._window.cfg.code_picture, self._history.markup
+        if not isinstance(code_picture, GraphPicture) or not (subject := self.subject) or subject.kind != "block":
             return None
         block = subject.id
-        if block is None or block not in sheet.boxes:
+        if block is None or block not in code_picture.boxes:
             return None
-        box, home = sheet.boxes[block], sheet.layout.boxes[block]
+        box, home = code_picture.boxes[block], code_picture.layout.boxes[block]
         others = tuple(offset for offset in start.offsets if offset[0] != block)
 
         def drag(right: float, down: float, is_over: bool) -> None:
@@ -128,7 +128,7 @@ def install(window: Window) -> None:
         return Action("Edit", text, key, run, enabled=lambda: annotator.subject is not None)
 
     def show_menu(point: QPoint) -> None:
-        if window.cfg.sheet and (hit := canvas.hit_at(point)):
+        if window.cfg.code_picture and (hit := canvas.hit_at(point)):
             window.session.select(hit.subject)
         menu = QMenu(window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -1,4 +1,4 @@
-"""A card is one block's rows of text, measured, before it has a place.
+"""A card is one block's rows of text, measured but not yet placed.
 
 Formatting a line is most of the cost. So on the screen a very long block is measured by its raw text, which is no
 shorter, and its lines are formatted as they come into view.
@@ -12,12 +12,12 @@ from itertools import accumulate, count, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
-from mirviz.analysis.wording import counted, shortened
-from mirviz.draw.marks import Additions
+from mirviz.draw.marks import LayoutMarks
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
 from mirviz.draw.syntax import HIDDEN_OPCODES, instruction_lines, value_colour, wrap
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Block, Instruction
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import counted, shortened
 
 TITLE = 22.0
 PADDING = 4.0
@@ -31,7 +31,7 @@ _UNWRAPPED = 130
 _NONE: frozenset[int] = frozenset()
 
 
-class Row(NamedTuple):
+class CardRow(NamedTuple):
     #: The id of the instruction that the row shows or is a note on.
     id: int | None = None
     #: None for a row that is not code.
@@ -49,7 +49,7 @@ class Card:
     block: Block
     title: Spans
     badge: Spans
-    rows: list[Row]
+    rows: list[CardRow]
     #: Each row's top from the card's top, and then the bottom of the last.
     tops: list[float]
     #: Where the code starts, from the card's left.
@@ -58,13 +58,13 @@ class Card:
     height: float
     #: `block`, `region` for several folded into one, or `stub` for some that are out of focus.
     kind: str = "block"
-    write: Callable[[Row], Row] | None = None
+    write: Callable[[CardRow], CardRow] | None = None
 
     @property
     def is_long(self) -> bool:
         return len(self.rows) >= _MANY_ROWS
 
-    def row(self, index: int) -> Row:
+    def row(self, index: int) -> CardRow:
         """With its text."""
         row = self.rows[index]
         return self.write(row) if self.write and not row.lines else row
@@ -78,7 +78,7 @@ class Card:
         return rows[-1] if rows else None
 
 
-def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: Span) -> Card:
+def make_card(block: Block, viewpoint: Viewpoint, added: LayoutMarks, remark: Span) -> Card:
     """`remark` stands at the right of the title."""
     exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
@@ -97,16 +97,16 @@ def make_card(block: Block, viewpoint: Viewpoint, added: Additions, remark: Span
     return _measured(block, title, badge, rows, indent, least=max(raw) + 2, write=partial(write, 2 * _UNWRAPPED))
 
 
-def _rows(block: Block, viewpoint: Viewpoint, added: Additions, width: int) -> Iterator[Row]:
+def _rows(block: Block, viewpoint: Viewpoint, added: LayoutMarks, width: int) -> Iterator[CardRow]:
     """Those of code have no text yet."""
     ghosts, notes, shown = added.ghosts, added.notes, added.shown
     hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
     left_out = () if viewpoint.exact else HIDDEN_OPCODES
 
-    def text(lines: list[Spans] | tuple[Spans, ...], identity: int | None = None) -> list[Row]:
-        return [Row(identity, None, None, *wrap(line, width)) for line in lines]
+    def text(lines: list[Spans] | tuple[Spans, ...], identity: int | None = None) -> list[CardRow]:
+        return [CardRow(identity, None, None, *wrap(line, width)) for line in lines]
 
-    def ghosts_before(identity: int) -> list[Row]:
+    def ghosts_before(identity: int) -> list[CardRow]:
         rows = []
         for ghost, instruction in ghosts[identity]:
             rows.append(_row_of((ghost, instruction, None, (), 0)))
@@ -140,10 +140,10 @@ def _rows(block: Block, viewpoint: Viewpoint, added: Additions, width: int) -> I
 
 
 # Without a call into Python.
-_row_of: Callable[[tuple[object, ...]], Row] = partial(tuple.__new__, Row)
+_row_of: Callable[[tuple[object, ...]], CardRow] = partial(tuple.__new__, CardRow)
 
 
-def _written(viewpoint: Viewpoint, added: Additions, width: int, row: Row) -> Row:
+def _written(viewpoint: Viewpoint, added: LayoutMarks, width: int, row: CardRow) -> CardRow:
     identity, instruction, position = row[:3]
     assert identity is not None and instruction
     whole = _NONE if position is None else added.must_show(identity, instruction)
@@ -158,7 +158,7 @@ def _written(viewpoint: Viewpoint, added: Additions, width: int, row: Row) -> Ro
     return _row_of((identity, instruction, position, lines, length))
 
 
-def _raw_lengths(rows: list[Row], exact: bool) -> list[int]:
+def _raw_lengths(rows: list[CardRow], exact: bool) -> list[int]:
     lines = map(attrgetter("instruction"), rows)
     if exact:
         return [len(line.text) if line else 0 for line in lines]
@@ -168,11 +168,11 @@ def _raw_lengths(rows: list[Row], exact: bool) -> list[int]:
     ]
 
 
-def region_card(blocks: list[Block], viewpoint: Viewpoint, added: Additions, is_loop: bool) -> Card:
+def region_card(blocks: list[Block], viewpoint: Viewpoint, added: LayoutMarks, is_loop: bool) -> Card:
     head = blocks[0]
     summary = f"{counted(len(blocks), 'block')}, {counted(sum(len(block.ids) for block in blocks), 'instruction')}"
     rows = [
-        *(Row(lines=(line,), length=columns(line)) for line in added.notes.get(head.id, ())),
+        *(CardRow(lines=(line,), length=columns(line)) for line in added.notes.get(head.id, ())),
         _plain_row(f"… {summary}"),
     ]
     badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
@@ -188,11 +188,11 @@ def _measured(
     block: Block,
     title: Spans,
     badge: Spans,
-    rows: list[Row],
+    rows: list[CardRow],
     indent: float,
     kind: str = "block",
     least: int = 0,
-    write: Callable[[Row], Row] | None = None,
+    write: Callable[[CardRow], CardRow] | None = None,
 ) -> Card:
     text = max([least, *[row.length for row in rows]]) * CHAR
     heading = (columns(title) + columns(badge) + 1) * CHAR
@@ -202,8 +202,8 @@ def _measured(
     return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind, write)
 
 
-def _plain_row(text: str) -> Row:
-    return Row(lines=((Span(text, "muted"),),), length=len(text))
+def _plain_row(text: str) -> CardRow:
+    return CardRow(lines=((Span(text, "muted"),),), length=len(text))
 
 
 def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:

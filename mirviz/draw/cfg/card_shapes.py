@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, Row
+from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, CardRow
 from mirviz.draw.marks import Marks, RowPlace
 from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, text_width
 from mirviz.layout import Rect
@@ -63,7 +63,7 @@ def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
     return [*islice(code(above), 1), *code(in_view), *islice(code(below), 1)]
 
 
-def _row(card: Card, row: Row, x: float, top: float, width: float, marks: Marks) -> Iterator[Shape]:
+def _row(card: Card, row: CardRow, x: float, top: float, width: float, marks: Marks) -> Iterator[Shape]:
     left, height = x + card.indent, len(row.lines) * LINE
     if row.instruction is None or row.id is None:
         if row.lines[0] and row.lines[0][0].colour == "note":

@@ -1,4 +1,4 @@
-"""Blocks that the user dragged, and the edges that must follow them."""
+"""Move the blocks that the user dragged, and reroute their edges."""
 
 from collections.abc import Mapping
 

@@ -4,22 +4,24 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mirviz.analysis.flow import Flow
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Shape, arrow, flattened, polyline, spline, spline_arrow
 from mirviz.layout import Route
 from mirviz.mir import Block, Function
 from mirviz.mir.edges import falls_through, omitted_table_targets
 
-TAKEN = Key("taken", "taken", "arrow")
-FALL_THROUGH = Key("falls through", "fall-through", "hollow-arrow")
-BACK = Key("back edge", "loop", "thick-arrow")
-OMITTED = Key("in the jump table, not a successor", "muted", "dashed-arrow")
-GUESSED = Key("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
-UNNAMED = Key("successor that no branch names", "muted", "arrow")
-BUNDLED = Key("many edges drawn as one", "faint", "thick-arrow")
+TAKEN = LegendKey("taken", "taken", "arrow")
+FALL_THROUGH = LegendKey("falls through", "fall-through", "hollow-arrow")
+BACK = LegendKey("back edge", "loop", "thick-arrow")
+OMITTED = LegendKey("in the jump table, not a successor", "muted", "dashed-arrow")
+GUESSED = LegendKey("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
+UNNAMED = LegendKey("successor that no branch names", "muted", "arrow")
+BUNDLED = LegendKey("many edges drawn as one", "faint", "thick-arrow")
 
 
-def edge_kinds(function: Function, block: Block, following: Block | None, shape: Flow) -> dict[int, tuple[Key, str]]:
+def edge_kinds(
+    function: Function, block: Block, following: Block | None, shape: Flow
+) -> dict[int, tuple[LegendKey, str]]:
     """For each block that this one leads to, by number: the kind of edge, and its label."""
     target, back_edges = function.target, shape.back_edges
     named = set(block.branch_targets)
@@ -42,7 +44,7 @@ def edge_kinds(function: Function, block: Block, following: Block | None, shape:
     return kinds
 
 
-def edge_shapes(route: Route, kind: Key, lit: str | None, detailed: bool) -> Iterator[Shape]:
+def edge_shapes(route: Route, kind: LegendKey, lit: str | None, detailed: bool) -> Iterator[Shape]:
     colour, dashed = lit or kind.colour, kind.style == "dashed-arrow"
     headed, plain = (spline_arrow, spline) if route.curved else (arrow, polyline)
     if detailed:

@@ -9,16 +9,16 @@ from typing import Self
 import numpy as np
 
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
+from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.dragging import dragged, rerouted
 from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes, passes_near
-from mirviz.draw.cfg.outline import Edge
-from mirviz.draw.cfg.sheet import Sheet
-from mirviz.draw.cfg.specks import touching
-from mirviz.draw.layouts import DOT, Compute, compute_here, spline_layout
-from mirviz.draw.picture import Hit, Key
+from mirviz.draw.cfg.overview_blocks import touching
+from mirviz.draw.cfg.visible_graph import Edge
+from mirviz.draw.layouts import Compute, compute_here, spline_layout
+from mirviz.draw.picture import Hit, LegendKey
 from mirviz.draw.shapes import Shape, arrow, label, polyline
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Layout, Ordering, Rect, Route, Sizes, place
+from mirviz.view.viewpoint import DOT, Selection, Viewpoint
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700
@@ -26,13 +26,17 @@ _MOST_LIT = 300
 _LEGEND_FROM = 150  # edges; the rarer kinds explain themselves in their tooltips
 
 
-class GraphPicture(Sheet):
+class GraphPicture(CodePicture):
     layout: Layout
     #: What an orthogonal layout was made from.
     _placed: tuple[Ordering, Sizes] | None
 
     def __init__(
-        self, viewpoint: Viewpoint, ordering: Ordering, earlier: Sheet | None = None, compute: Compute = compute_here
+        self,
+        viewpoint: Viewpoint,
+        ordering: Ordering,
+        earlier: CodePicture | None = None,
+        compute: Compute = compute_here,
     ) -> None:
         super().__init__(viewpoint, earlier)
         self.graph = self.outline.graph
@@ -59,7 +63,7 @@ class GraphPicture(Sheet):
         self.height = max([self.layout.height, *(box.y + box.height + 24 for box in moved)])
         if isinstance(earlier, GraphPicture) and earlier.boxes is self.boxes:
             self.corners = earlier.corners
-        self._kinds: dict[int, dict[int, tuple[Key, str]]] = {}
+        self._kinds: dict[int, dict[int, tuple[LegendKey, str]]] = {}
         self._gliding = False
 
     def prepared(self) -> Self:
@@ -84,7 +88,7 @@ class GraphPicture(Sheet):
             return self.card_shapes(area, scale)
         return chain(self._edge_shapes(area, scale), self.card_shapes(area, scale), self.arrow_shapes(scale))
 
-    def kind(self, source: int, destination: int) -> tuple[Key, str]:
+    def kind(self, source: int, destination: int) -> tuple[LegendKey, str]:
         """An edge's kind and label. One that stands for several has the first's kind; from a region, no label."""
         originals = self.outline.originals.get((source, destination), [(source, destination)])
         plain = len(originals) == 1 and source not in self.outline.members
@@ -162,9 +166,9 @@ class GraphPicture(Sheet):
         return Hit(Selection(source, edge_to=destination), f"{names}: {kind.meaning} {text}".strip())
 
     @cached_property
-    def legend(self) -> Sequence[Key]:
+    def legend(self) -> Sequence[LegendKey]:
         kinds = {self.kind(*edge)[0] for edge in self.graph.edges[:_LEGEND_FROM]}
         keys = [*super().legend, *sorted(kinds, key=lambda kind: (kind is not TAKEN, kind.meaning))]
         keys += [BUNDLED] * bool(self.layout.trunks)
         in_loops = (card.block.number in self.flow.innermost_loop for node, card in self.cards.items() if node >= 0)
-        return keys + [Key("block in a loop", "loop")] * (bool(self.flow.loops) and any(in_loops))
+        return keys + [LegendKey("block in a loop", "loop")] * (bool(self.flow.loops) and any(in_loops))

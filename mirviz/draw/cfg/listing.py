@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from mirviz.draw.cfg.sheet import Sheet
+from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.marks import Gutter, RowPlace
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit
 from mirviz.draw.shapes import CHAR, LINE, Shape, Span, Spans, Text, label, text_width
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
 from mirviz.mir import Block, FrameObject
+from mirviz.view.viewpoint import Selection, Viewpoint
 
 _EDGE = 16.0
 _GAP = 8.0
 
 
-class ListingPicture(Sheet):
-    def __init__(self, viewpoint: Viewpoint, earlier: Sheet | None = None) -> None:
+class ListingPicture(CodePicture):
+    def __init__(self, viewpoint: Viewpoint, earlier: CodePicture | None = None) -> None:
         function = viewpoint.function
         marks = marks_for(viewpoint)
         numbers = (max(block.slot or 0, *filter(None, block.slots), len(block.ids)) for block in function.blocks)

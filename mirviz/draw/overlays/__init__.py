@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 
 from mirviz.draw.marks import Marks
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ OVERLAYS = (
     Overlay("reasons", "changes:mark_reasons", "Reasons", "Y"),
     Overlay("differences", "differences:mark_differences"),
     Overlay("source-line", "source:mark_chosen_line"),
-    Overlay("residents", "residents:mark_residents"),
+    Overlay("register-accesses", "register_accesses:mark_register_accesses"),
     Overlay("decision", "decision:mark_decision"),
     Overlay("problems", "problems:mark_problems"),
     Overlay("annotations", "annotations:mark_annotations"),

@@ -1,10 +1,10 @@
 """The user's notes, highlights and arrows. A note takes rows of its own, so it never covers code."""
 
-from mirviz.draw.chosen import history_of, operands_of
 from mirviz.draw.marks import Arrow, Marks
-from mirviz.draw.markup import Annotation, Subject
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Site
+from mirviz.view.chosen_value import history_of, operands_of
+from mirviz.view.markup import Annotation, Subject
+from mirviz.view.viewpoint import Viewpoint
 
 
 def mark_annotations(viewpoint: Viewpoint, marks: Marks) -> None:

@@ -1,4 +1,4 @@
-"""What the step did: ghosts of what it removed, marks on what it made, changed, moved or left alone."""
+"""Mark what the step did: struck-out lines for what it removed, and signs on what it added, changed or moved."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
@@ -6,31 +6,36 @@ from functools import lru_cache
 from itertools import chain, count
 
 from mirviz.draw.marks import Ghost, Marks
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import HIDDEN_OPCODES
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Function, Instruction
-from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, Kind
+from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, EventKind
+from mirviz.view.viewpoint import Viewpoint
 
-REMOVED = Key("removed", "removed", mark="−")
-ADDED = Key("new", "added", mark="+")
-CHANGED = Key("changed", "changed", mark="~")
-MOVED = Key("moved here", "moved", mark="↕")
-LEFT_ALONE = Key("looked at, left alone", "muted", "text", "◇")
+REMOVED = LegendKey("removed", "removed", mark="−")
+ADDED = LegendKey("new", "added", mark="+")
+CHANGED = LegendKey("changed", "changed", mark="~")
+MOVED = LegendKey("moved here", "moved", mark="↕")
+LEFT_ALONE = LegendKey("looked at, left alone", "muted", "text", "◇")
 
 _KEYS = {
-    Kind.LEFT_ALONE: LEFT_ALONE,
-    Kind.DISCARDED: REMOVED,
-    **dict.fromkeys((Kind.MOVED, Kind.HOISTED, Kind.BLOCK_MOVED), MOVED),
-    **dict.fromkeys((Kind.ADDED, Kind.BLOCK_ADDED, Kind.SPILL, Kind.RELOAD, Kind.CSEL_CREATED), ADDED),
-    **dict.fromkeys((Kind.REMOVED, Kind.BLOCK_REMOVED, Kind.PHI_REMOVED, Kind.PHI_LOWERED, Kind.COALESCED), REMOVED),
+    EventKind.LEFT_ALONE: LEFT_ALONE,
+    EventKind.DISCARDED: REMOVED,
+    **dict.fromkeys((EventKind.MOVED, EventKind.HOISTED, EventKind.BLOCK_MOVED), MOVED),
+    **dict.fromkeys(
+        (EventKind.ADDED, EventKind.BLOCK_ADDED, EventKind.SPILL, EventKind.RELOAD, EventKind.CSEL_CREATED), ADDED
+    ),
+    **dict.fromkeys(
+        (EventKind.REMOVED, EventKind.BLOCK_REMOVED, EventKind.PHI_REMOVED, EventKind.PHI_LOWERED, EventKind.COALESCED),
+        REMOVED,
+    ),
 }
 _SIGNS = {key.mark: (key.mark, key.colour) for key in (REMOVED, ADDED, CHANGED, MOVED, LEFT_ALONE)}
-_ASSIGNED = Kind.ASSIGNED
+_ASSIGNED = EventKind.ASSIGNED
 _MOST_NOTES_IN_A_BLOCK = 3
 
 
-def key_of(event: Event) -> Key:
+def key_of(event: Event) -> LegendKey:
     return _KEYS.get(event.kind, CHANGED)
 
 
@@ -80,13 +85,13 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
     # No line shows a structural change, so it is written out. Spill code and prologues do show their frame objects.
-    kinds = STRUCTURE_KINDS - {Kind.FRAME_OBJECT} if flags else STRUCTURE_KINDS
+    kinds = STRUCTURE_KINDS - {EventKind.FRAME_OBJECT} if flags else STRUCTURE_KINDS
     for block, own in of_blocks.items():
         _mark_block(block, own, kinds, marks)
 
 
-def _mark_block(block: int, events: Sequence[Event], written_out: Set[Kind], marks: Marks) -> None:
-    if events[0].kind in (Kind.BLOCK_ADDED, Kind.BLOCK_MOVED, Kind.BLOCK_CHANGED):
+def _mark_block(block: int, events: Sequence[Event], written_out: Set[EventKind], marks: Marks) -> None:
+    if events[0].kind in (EventKind.BLOCK_ADDED, EventKind.BLOCK_MOVED, EventKind.BLOCK_CHANGED):
         key = key_of(events[0])
         marks.outlines[block] = marks.flags[block] = key.colour
         marks.signs[block] = _SIGNS[key.mark]
@@ -129,8 +134,8 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
         if removed.isdisjoint(block.ids):
             continue
         # A block that was merged into another lives on where its lines went.
-        heirs = (function.by_number[site.at.block] for site in map(function.find, block.ids) if site)
-        home = function.by_id.get(block.id) or next(heirs, None)
+        new_names = (function.by_number[site.at.block] for site in map(function.find, block.ids) if site)
+        home = function.by_id.get(block.id) or next(new_names, None)
         if home is None:
             continue
         positions = dict(zip(home.ids, count()))
@@ -155,7 +160,7 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
 
 def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
     """Each event's reason under its line, for figures that have no events panel beside them."""
-    skipped = {Kind.ASSIGNED, Kind.CHANGED, *(STRUCTURE_KINDS if "changes" in viewpoint.overlays else ())}
+    skipped = {EventKind.ASSIGNED, EventKind.CHANGED, *(STRUCTURE_KINDS if "changes" in viewpoint.overlays else ())}
     for event in viewpoint.step.events if viewpoint.before else ():
         if event.kind not in skipped:
             marks.added.note(event.subject, event.told, key_of(event).colour)

@@ -2,21 +2,21 @@
 
 from functools import lru_cache
 
-from mirviz.analysis.counts import COSTLY, Counted, Kind
+from mirviz.analysis.counts import COSTLY, Counted, CountKind
 from mirviz.analysis.frame import saves
-from mirviz.analysis.wording import cost_text
+from mirviz.draw.counts.at_step import KEYS, StepCounts, counts_in_view, route_of_copy
 from mirviz.draw.marks import Marks
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span
-from mirviz.draw.tally import KEYS, Tally, route, tally_of
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.semantics.copies import copy_operands
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import cost_text
 
-PUSH = Key("callee-saved, counted apart", "callee-saved", "text", "s")
+PUSH = LegendKey("callee-saved, counted apart", "callee-saved", "text", "s")
 
 
 def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
-    own = _marks(tally_of(viewpoint), viewpoint.step.allocation is not None)
+    own = _marks(counts_in_view(viewpoint), viewpoint.step.allocation is not None)
     marks.tints |= own.tints
     marks.signs |= own.signs
     marks.flags |= own.flags
@@ -31,55 +31,61 @@ def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
 
 
 @lru_cache(maxsize=4)
-def _marks(tally: Tally, has_ghosts: bool) -> Marks:
+def _marks(step_counts: StepCounts, has_ghosts: bool) -> Marks:
     """They do not depend on the selection, and their sentences are slow to make."""
-    marks, function = Marks(), tally.function
+    marks, function = Marks(), step_counts.function
     for block in function.blocks:
         cost = 0.0
         for identity, instruction in zip(block.ids, block.instructions, strict=True):
-            for item in tally.by_id.get(identity, ()):
-                _mark(item, tally, marks)
+            for item in step_counts.by_id.get(identity, ()):
+                _mark(item, step_counts, marks)
                 cost += item.cost
                 if item.kind in COSTLY:
                     marks.flags.setdefault(block.id, KEYS[item.kind].colour)
-            if identity not in tally.by_id and tally.counts.allocation and copy_operands(instruction, function.target):
-                when = "gone before allocation" if tally.is_before else "made after allocation"
-                _badge(identity, KEYS[Kind.UNCOUNTED_COPY], f"not counted: {when}", marks)
-                marks.tips[identity].append(tally.why_absent())
+            if (
+                identity not in step_counts.by_id
+                and step_counts.counts.allocation
+                and copy_operands(instruction, function.target)
+            ):
+                when = "gone before allocation" if step_counts.is_before else "made after allocation"
+                _badge(identity, KEYS[CountKind.UNCOUNTED_COPY], f"not counted: {when}", marks)
+                marks.tips[identity].append(step_counts.why_absent())
         if cost:
             marks.added.badges[block.id].append(Span(f"cost {cost_text(cost)} ", "copy", True))
-    for item in tally.counts.counted if has_ghosts else ():
+    for item in step_counts.counts.counted if has_ghosts else ():
         if not function.find(item.id):  # the rewriter deleted it, so it is a ghost
             marks.added.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 76)
             marks.explain(KEYS[item.kind])
     for save in saves(function):
         _badge(save.id, PUSH, "callee-saved: " + ("restore" if save.restores else "save"), marks)
-    for note in tally.counts.notes if function.blocks else ():
+    for note in step_counts.counts.notes if function.blocks else ():
         marks.added.note(function.blocks[0].id, note, "muted", "⚠")
     if not marks.legend:
-        marks.explain(Key("no copies, spills or reloads here", "muted", "text", "·"))
+        marks.explain(LegendKey("no copies, spills or reloads here", "muted", "text", "·"))
     return marks
 
 
-def _mark(item: Counted, tally: Tally, marks: Marks) -> None:
+def _mark(item: Counted, step_counts: StepCounts, marks: Marks) -> None:
     key = KEYS[item.kind]
     marks.tips[item.id].append(f"{key.meaning}: {item.reason}")
     if item.kind not in COSTLY:
         summary = {
-            Kind.IDENTITY_COPY: f"identity, both {item.source}" if item.source else "identity",
-            Kind.UNCOUNTED_COPY: item.reason,
-            Kind.UNKNOWN_COPY: "not known if it counts",
+            CountKind.IDENTITY_COPY: f"identity, both {item.source}" if item.source else "identity",
+            CountKind.UNCOUNTED_COPY: item.reason,
+            CountKind.UNKNOWN_COPY: "not known if it counts",
         }
-        _badge(item.id, key, summary.get(item.kind, f"{route(item)}, no cost"), marks)
+        _badge(item.id, key, summary.get(item.kind, f"{route_of_copy(item)}, no cost"), marks)
         return
     marks.tints[item.id], marks.signs[item.id] = key.colour, (key.mark, key.colour)
     marks.explain(key)
-    marks.added.note(item.id, f"{key.meaning} {route(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 76)
-    if cause := tally.cause(item):
+    marks.added.note(
+        item.id, f"{key.meaning} {route_of_copy(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 76
+    )
+    if cause := step_counts.cause(item):
         marks.added.note(item.id, f"cause: {cause}", "muted", " ", 76)
         marks.tips[item.id].append(f"likely cause: {cause}")
 
 
-def _badge(identity: int, key: Key, text: str, marks: Marks) -> None:
+def _badge(identity: int, key: LegendKey, text: str, marks: Marks) -> None:
     marks.added.badges[identity].append(Span(f"{key.mark} {text}", key.colour))
     marks.explain(key)

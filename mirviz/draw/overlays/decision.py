@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from mirviz.draw.decided import Decided, decided, mentions
 from mirviz.draw.marks import Gutter, Marks, RowPlace
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import LINE, Box, Shape, centred
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Block, Function, Site
+from mirviz.view.chosen_decision import ChosenDecision, chosen_decision, mentions
+from mirviz.view.viewpoint import Viewpoint
 
 _CHIP = 44.0
 
 
 def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
-    if (now := decided(viewpoint)) is None:
+    if (now := chosen_decision(viewpoint)) is None:
         return
     state, function = now.state, now.state.function
     places = mentions(function)
@@ -32,24 +32,24 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.flags[function.by_number[site.at.block].id] = "ink"
     for site, index in places.get(viewpoint.selection.value or "", ()):
         marks.operands[site.id][index] = ("chosen", site.instruction.operands[index].is_def)
-    marks.explain(Key("this decision is about it", "ink", "box", "▸"))
-    marks.explain(Key("the result's register so far", "series-0", mark="$r"))
+    marks.explain(LegendKey("this decision is about it", "ink", "box", "▸"))
+    marks.explain(LegendKey("the result's register so far", "series-0", mark="$r"))
     if state.spilled:
-        marks.explain(Key("to be spilled", "spill"))
+        marks.explain(LegendKey("to be spilled", "spill"))
     if swept := _swept(now):
         marks.tints[swept.id], marks.signs[swept.id] = "live", ("→", "live")
-        marks.explain(Key("the sweep line", "live", mark="→"))
+        marks.explain(LegendKey("the sweep line", "live", mark="→"))
     if state.round > 1:
         given = viewpoint.steps[max(viewpoint.index - 1, 0)].function
         for identity in _new_lines(function, given):
             marks.tints.setdefault(identity, "added")
             marks.signs.setdefault(identity, ("+", "added"))
-        marks.explain(Key("spill code of earlier rounds", "added", mark="+"))
+        marks.explain(LegendKey("spill code of earlier rounds", "added", mark="+"))
 
 
 def place_of_decision(viewpoint: Viewpoint) -> Site | None:
     """Where to look in the code: at the sweep line, or else where the subject is first named."""
-    if (now := decided(viewpoint)) is None:
+    if (now := chosen_decision(viewpoint)) is None:
         return None
     places = mentions(now.state.function)
     return _swept(now) or next((site for value in now.decision.values for site, _ in places.get(value, ())), None)
@@ -60,8 +60,8 @@ def _new_lines(function: Function, given: Function) -> list[int]:
     return [identity for block in function.blocks for identity in block.ids if identity >= given.next_id]
 
 
-def _swept(now: Decided) -> Site | None:
-    from mirviz.passes.regalloc.decisions import ScanState
+def _swept(now: ChosenDecision) -> Site | None:
+    from mirviz.regalloc.common.decisions import ScanState
 
     state = now.state
     if not isinstance(state, ScanState) or not (state.registers or state.spilled):
@@ -78,7 +78,7 @@ def _width(block: Block) -> float:
 class _Chips:
     """Beside each def, its register so far. All are equal, so that a new decision does not lay the code out again."""
 
-    now: Decided = field(compare=False)
+    now: ChosenDecision = field(compare=False)
 
     def __call__(self, block: Block, x: float, top: float, bottom: float, rows: Sequence[RowPlace]) -> Iterator[Shape]:
         state = self.now.state

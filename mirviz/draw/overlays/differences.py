@@ -2,18 +2,18 @@
 
 from collections import Counter
 
-from mirviz.analysis.wording import shortened
 from mirviz.draw.marks import Marks
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import is_hidden
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import shortened
 
 KEYS = {
-    "only-a": Key("only in A", "removed", mark="−"),
-    "only-b": Key("only in B", "added", mark="+"),
-    "changed": Key("differs", "changed", mark="≠"),
-    "moved": Key("in another place", "moved", mark="↕"),
-    "edges": Key("other successors", "changed", "box"),
+    "only-a": LegendKey("only in A", "removed", mark="−"),
+    "only-b": LegendKey("only in B", "added", mark="+"),
+    "changed": LegendKey("differs", "changed", mark="≠"),
+    "moved": LegendKey("in another place", "moved", mark="↕"),
+    "edges": LegendKey("other successors", "changed", "box"),
 }
 _MOST_NOTES_IN_A_BLOCK = 6
 

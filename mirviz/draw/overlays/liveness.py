@@ -6,16 +6,16 @@ from functools import lru_cache
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
-from mirviz.analysis.wording import name_order
 from mirviz.draw.marks import Gutter, Marks, RowPlace
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.ranges.bars import Bars, BarsWidth, bar_keys
-from mirviz.draw.ranges.lives import OVER, against, chosen_ranges, is_over, lives_of
+from mirviz.draw.ranges.step_ranges import OVER, chosen_ranges, is_over, pressure_text, ranges_in_view
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.mir import Block, Function
 from mirviz.semantics.reserved import reserved
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import name_order
 
 _MOST_LISTED = 24
 _PER_LINE = 60  # characters
@@ -48,8 +48,8 @@ def mark_live_sets(viewpoint: Viewpoint, marks: Marks) -> None:
     for identity, (entering, leaving) in _live_sets(viewpoint.function).items():
         marks.added.notes[identity] += entering
         marks.added.footers[identity] += leaving
-    marks.explain(Key("live in", "live", "text", "in"))
-    marks.explain(Key("live out", "live", "text", "out"))
+    marks.explain(LegendKey("live in", "live", "text", "in"))
+    marks.explain(LegendKey("live out", "live", "text", "out"))
 
 
 @lru_cache(maxsize=2)
@@ -78,34 +78,37 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
 
 
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
-    lives = lives_of(viewpoint)
-    lives.marks("", range(0))  # the first question is slow, and must not be left to the painting
-    marks.added.gutters.append(Gutter(BarsWidth(lives), Bars(lives, chosen_ranges(viewpoint))))
-    for key in (*bar_keys(lives), *lives.keys):
+    step_ranges = ranges_in_view(viewpoint)
+    step_ranges.marks("", range(0))  # the first question is slow, and must not be left to the painting
+    marks.added.gutters.append(Gutter(BarsWidth(step_ranges), Bars(step_ranges, chosen_ranges(viewpoint))))
+    for key in (*bar_keys(step_ranges), *step_ranges.keys):
         marks.explain(key)
 
 
 def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
-    function, banks = viewpoint.function, [bank for bank in lives_of(viewpoint).pressures.values() if bank.highest]
+    function, banks = (
+        viewpoint.function,
+        [bank for bank in ranges_in_view(viewpoint).pressures.values() if bank.highest],
+    )
     for bank in banks:
         marks.added.gutters.append(Gutter(_meter(bank).width, _meter(bank).draw))
-        marks.explain(Key(f"{bank.group}: peak / available", "live", mark=against(bank, bank.highest)))
+        marks.explain(LegendKey(f"{bank.group}: peak / available", "live", mark=pressure_text(bank, bank.highest)))
         for block in function.blocks:
             if not (level := _meter(bank).by_block[block.number]):
                 continue
             is_high = is_over(bank, level)
             marks.added.badges[block.id].append(
-                Span(f"{against(bank, level)} ", "spill" if is_high else "live", is_high)
+                Span(f"{pressure_text(bank, level)} ", "spill" if is_high else "live", is_high)
             )
-            marks.tips[block.id].append(f"{bank.group}: at most {against(bank, level)} registers needed")
+            marks.tips[block.id].append(f"{bank.group}: at most {pressure_text(bank, level)} registers needed")
             if is_high:
                 marks.flags[block.id] = OVER.colour
                 marks.explain(OVER)
         if peak := bank.peak:
             colour = OVER.colour if is_over(bank, bank.highest) else "live"
-            marks.added.note(function.site(peak).id, f"peak: {against(bank, bank.highest)} {bank.group}", colour)
+            marks.added.note(function.site(peak).id, f"peak: {pressure_text(bank, bank.highest)} {bank.group}", colour)
     if not banks:
-        marks.explain(Key("no pressure: nothing of a known register class is live", "muted", "text", "·"))
+        marks.explain(LegendKey("no pressure: nothing of a known register class is live", "muted", "text", "·"))
 
 
 class _Meter:

@@ -3,13 +3,13 @@
 from itertools import pairwise
 
 from mirviz.draw.marks import Arrow, Marks
-from mirviz.draw.picture import Key
-from mirviz.draw.viewpoint import Selection, Viewpoint
+from mirviz.draw.picture import LegendKey
 from mirviz.mir import At, Function, Problem, Site
+from mirviz.view.viewpoint import Selection, Viewpoint
 
-_PROBLEM = Key("problem", "problem", mark="✕")
-_CULPRIT = Key("where the value is lost", "problem", "box", "⚠")
-_PATH = Key("path along which it is lost", "problem", "thick-arrow")
+_PROBLEM = LegendKey("problem", "problem", mark="✕")
+_CULPRIT = LegendKey("where the value is lost", "problem", "box", "⚠")
+_PATH = LegendKey("path along which it is lost", "problem", "thick-arrow")
 _MOST_NOTES = 60
 _LONGEST_NOTE = 300
 

@@ -6,28 +6,28 @@ With an instruction pinned, it also shows whether that one could move to the cur
 from dataclasses import dataclass
 
 from mirviz.analysis.motion import can_move
-from mirviz.analysis.questions import Answer
-from mirviz.analysis.reaching import Paths, reaching
-from mirviz.analysis.uses import uses_of
-from mirviz.draw.chosen import chosen_operands
+from mirviz.analysis.reached_uses import uses_of
+from mirviz.analysis.reaching_defs import Paths, reaching
+from mirviz.analysis.register_queries import Answer
 from mirviz.draw.marks import Arrow, Marks
-from mirviz.draw.picture import Key
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.picture import LegendKey
 from mirviz.mir import At, Function, Site
 from mirviz.semantics.accesses import Access
 from mirviz.semantics.reserved import reserved
+from mirviz.view.chosen_value import chosen_operands
+from mirviz.view.viewpoint import Viewpoint
 
-_ARROW = Key("def reaches use", "reach", "arrow")
-_FROM_ENTRY = Key("reaches it from the function's entry", "reach", "dashed-arrow")
-_PATH = Key("on a path between them", "reach", "box")
-_DEF = Key("reaching def", "reach", mark="●")
-_USE = Key("use that it reaches", "reach", mark="▸")
-_PIN = Key("pinned, to be moved", "moved", "box", "↕")
-_OBSTACLE = Key("blocks the move", "problem", mark="✕")
+_ARROW = LegendKey("def reaches use", "reach", "arrow")
+_FROM_ENTRY = LegendKey("reaches it from the function's entry", "reach", "dashed-arrow")
+_PATH = LegendKey("on a path between them", "reach", "box")
+_DEF = LegendKey("reaching def", "reach", mark="●")
+_USE = LegendKey("use that it reaches", "reach", mark="▸")
+_PIN = LegendKey("pinned, to be moved", "moved", "box", "↕")
+_OBSTACLE = LegendKey("blocks the move", "problem", mark="✕")
 
 
 @dataclass(frozen=True)
-class Asked:
+class ChosenAccesses:
     """The reads and writes that the selection asks about: one operand's, or else all the instruction's."""
 
     site: Site
@@ -35,7 +35,7 @@ class Asked:
     writes: tuple[Access, ...]
 
 
-def asked(viewpoint: Viewpoint) -> Asked | None:
+def chosen_accesses(viewpoint: Viewpoint) -> ChosenAccesses | None:
     site, selection, function = viewpoint.site, viewpoint.selection, viewpoint.function
     if site is None:
         return None
@@ -45,7 +45,7 @@ def asked(viewpoint: Viewpoint) -> Asked | None:
         if selection.step != viewpoint.index:
             indexes = {index for other, index in chosen_operands(viewpoint) if other.id == site.id}
         if indexes:
-            return Asked(site, *(tuple(a for a in side if a.operand in indexes) for side in (reads, writes)))
+            return ChosenAccesses(site, *(tuple(a for a in side if a.operand in indexes) for side in (reads, writes)))
 
     def telling(accesses: tuple[Access, ...]) -> tuple[Access, ...]:
         """Each name once for each arm of a PHI, without the stack pointer and its kin unless they are all there is."""
@@ -53,8 +53,8 @@ def asked(viewpoint: Viewpoint) -> Asked | None:
         return tuple(access for access in named if access.name not in reserved(function))
 
     if telling(reads) or telling(writes):
-        return Asked(site, telling(reads), telling(writes))
-    return Asked(site, reads, tuple(write for write in writes if write.name))
+        return ChosenAccesses(site, telling(reads), telling(writes))
+    return ChosenAccesses(site, reads, tuple(write for write in writes if write.name))
 
 
 def pinned_site(viewpoint: Viewpoint) -> Site | None:
@@ -78,13 +78,13 @@ def mark_reaching(viewpoint: Viewpoint, marks: Marks) -> None:
         marks.explain(_PIN)
     if pinned and (move := proposed_move(viewpoint)):
         _mark_move(viewpoint, pinned, move[1], marks)
-    elif question := asked(viewpoint):
+    elif question := chosen_accesses(viewpoint):
         for read in question.reads:
             _mark_defs(viewpoint.function, question.site, read, marks)
         for write in question.writes:
             _mark_uses(viewpoint.function, question.site, write, marks)
     else:
-        marks.explain(Key("choose a use or a def to see what reaches what", "reach", "arrow"))
+        marks.explain(LegendKey("choose a use or a def to see what reaches what", "reach", "arrow"))
 
 
 def _mark_defs(function: Function, site: Site, read: Access, marks: Marks) -> None:
@@ -109,7 +109,7 @@ def _mark_uses(function: Function, site: Site, write: Access, marks: Marks) -> N
     _light(function, uses.paths, marks)
 
 
-def _mark_end(function: Function, site: Site, operands: list[int | None], key: Key, marks: Marks) -> None:
+def _mark_end(function: Function, site: Site, operands: list[int | None], key: LegendKey, marks: Marks) -> None:
     marks.tints[site.id], marks.signs[site.id] = key.colour, (key.mark, key.colour)
     marks.operands[site.id].update({index: (key.colour, key is _DEF) for index in operands if index is not None})
     marks.flags[function.by_number[site.at.block].id] = key.colour
@@ -135,7 +135,11 @@ def _light(function: Function, paths: Paths, marks: Marks) -> None:
 def _mark_move(viewpoint: Viewpoint, pinned: Site, answer: Answer, marks: Marks) -> None:
     function, destination = viewpoint.function, viewpoint.site or viewpoint.block
     assert destination
-    key = Key("can move here", "moved", "arrow") if answer.yes else Key("cannot move here", "problem", "dashed-arrow")
+    key = (
+        LegendKey("can move here", "moved", "arrow")
+        if answer.yes
+        else LegendKey("cannot move here", "problem", "dashed-arrow")
+    )
     marks.arrows.append(Arrow(pinned.id, destination.id, key.colour, dashed=not answer.yes))
     marks.explain(key)
     for at in answer.places:

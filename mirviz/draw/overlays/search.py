@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from mirviz.draw.cfg.card import title_of
 from mirviz.draw.marks import Marks
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import compact_text, is_hidden
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
+from mirviz.view.viewpoint import Selection, Viewpoint
 
 
 @lru_cache(maxsize=4)
@@ -63,6 +63,6 @@ def mark_matches(viewpoint: Viewpoint, marks: Marks) -> None:
         assert found.block is not None
         marks.flags[found.block] = "found"
         marks.tints[found.block if found.instruction is None else found.instruction] = "found"
-        marks.explain(Key("search match", "found"))
+        marks.explain(LegendKey("search match", "found"))
     if (site := viewpoint.site) and is_hidden(site.instruction):
         marks.added.show(site.id)

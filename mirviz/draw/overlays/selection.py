@@ -1,9 +1,9 @@
 """The chosen block or instruction, and the defs and uses of the chosen value."""
 
-from mirviz.draw.chosen import chosen_operands
 from mirviz.draw.marks import Marks
-from mirviz.draw.picture import Key
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.draw.picture import LegendKey
+from mirviz.view.chosen_value import chosen_operands
+from mirviz.view.viewpoint import Viewpoint
 
 
 def mark_selection(viewpoint: Viewpoint, marks: Marks) -> None:
@@ -15,6 +15,8 @@ def mark_selection(viewpoint: Viewpoint, marks: Marks) -> None:
         is_def = site.instruction.operands[index].is_def
         marks.operands[site.id][index] = ("chosen", is_def)
         marks.flags[function.by_number[site.at.block].id] = "chosen"
-        marks.explain(Key("def of the chosen value", "chosen", "box") if is_def else Key("use of it", "chosen"))
+        marks.explain(
+            LegendKey("def of the chosen value", "chosen", "box") if is_def else LegendKey("use of it", "chosen")
+        )
     if block := viewpoint.block:
         marks.flags[block.id] = "chosen"

@@ -4,13 +4,13 @@ from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from mirviz.analysis.debug_info import Location
-from mirviz.analysis.wording import shortened
 from mirviz.draw.marks import Marks
-from mirviz.draw.picture import Key
+from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span
-from mirviz.draw.source_map import SourceMap
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.sources.source_text import Provenance
+from mirviz.view.source_map import SourceMap
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import shortened
 
 _LONGEST = 44
 
@@ -20,13 +20,13 @@ def mark_source(viewpoint: Viewpoint, marks: Marks) -> None:
     source = viewpoint.source
     places = source.places(viewpoint.function)
     if not places:
-        marks.explain(Key("no source lines: compile with -g", "muted", "text", "⚠"))
+        marks.explain(LegendKey("no source lines: compile with -g", "muted", "text", "⚠"))
         return
-    marks.explain(Key("source line", "muted", "text", ";"))
+    marks.explain(LegendKey("source line", "muted", "text", ";"))
     if Provenance.UNVERIFIED in source.provenance.values():
-        marks.explain(Key("source file not verified: no checksum", "muted", "text", "⚠"))
+        marks.explain(LegendKey("source file not verified: no checksum", "muted", "text", "⚠"))
     if Provenance.MISMATCH in source.provenance.values():
-        marks.explain(Key("source file left out: it is not the one compiled", "muted", "text", "⚠"))
+        marks.explain(LegendKey("source file left out: it is not the one compiled", "muted", "text", "⚠"))
     for block in viewpoint.function.blocks:
         previous = None
         for identity in block.ids:
@@ -60,7 +60,7 @@ def mark_chosen_line(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.tints.setdefault(identity, "chosen")
             marks.signs.setdefault(identity, ("▸", "chosen"))
             marks.flags[function.by_number[site.at.block].id] = "chosen"
-            marks.explain(Key(f"from line {chosen.line}", "chosen", mark="▸"))
+            marks.explain(LegendKey(f"from line {chosen.line}", "chosen", mark="▸"))
 
 
 def chosen_place(viewpoint: Viewpoint) -> Location | None:

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from mirviz.analysis.live_ranges import Segment
 from mirviz.analysis.liveness import liveness
-from mirviz.analysis.ranges import Segment
 from mirviz.draw.marks import RowPlace
-from mirviz.draw.picture import Key
-from mirviz.draw.ranges.lives import Lives, between, mark_shape
+from mirviz.draw.picture import LegendKey
+from mirviz.draw.ranges.step_ranges import StepRanges, between, mark_shape
 from mirviz.draw.shapes import LINE, SMALL, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block
@@ -38,18 +38,18 @@ class _Columns:
 class Bars:
     """Equal whatever is chosen, so that choosing does not lay the graph out again."""
 
-    lives: Lives
+    step_ranges: StepRanges
     chosen: frozenset[str] = field(default=frozenset(), compare=False)
 
     def __call__(
         self, block: Block, left: float, top: float, bottom: float, rows: Sequence[RowPlace]
     ) -> Iterator[Shape]:
-        columns, first = _columns(self.lives)[block.number], self.lives.ranges.label_rows[block.number] + 1
+        columns, first = _columns(self.step_ranges)[block.number], self.step_ranges.ranges.label_rows[block.number] + 1
         middles = {first + row.position: row.top + LINE / 2 for row in rows}
         seen = range(min(middles, default=first), max(middles, default=first - 1) + 1)
 
         past = 2 * (first + len(block.ids))
-        leaving = liveness(self.lives.function).live_out(block.number)
+        leaving = liveness(self.step_ranges.function).live_out(block.number)
 
         def y_of(tick: int) -> float:
             """A hidden line's tick goes with the next line that shows."""
@@ -58,7 +58,7 @@ class Bars:
             return next((middles[row] for row in range(tick // 2, seen.stop) if row in middles), bottom)
 
         def extent(name: str, segment: Segment) -> tuple[float, float]:
-            place, parts, *_ = whole(name, self.lives.function.target)
+            place, parts, *_ = whole(name, self.step_ranges.function.target)
             leaves = segment.end >= past and leaving.parts.get(place, 0) & parts
             return y_of(segment.start), bottom if leaves else y_of(segment.end - 1)
 
@@ -70,12 +70,12 @@ class Bars:
                     continue
                 lanes = [
                     between(lane, segments[0].start, min(segments[-1].end, past))
-                    for lane in self.lives.lanes(name).values()
+                    for lane in self.step_ranges.lanes(name).values()
                 ]
                 colour = "chosen" if name in self.chosen else "live"
                 strands = [[extent(name, each) for each in strand] for strand in (segments, *lanes[:4])]
                 yield from _bar(name, strands, x, top, colour)
-                marks = self.lives.marks(name, own)
+                marks = self.step_ranges.marks(name, own)
                 yield from (mark_shape(mark, x, middles[row], colour) for row, mark in marks if row in middles)
         if columns.rest:
             colour, x = "live" if self.chosen.isdisjoint(columns.rest) else "chosen", left + columns.widths[-1] / 2
@@ -85,18 +85,18 @@ class Bars:
 
 @dataclass(frozen=True)
 class BarsWidth:
-    lives: Lives
+    step_ranges: StepRanges
 
     def __call__(self, block: Block) -> float:
-        return sum(_columns(self.lives)[block.number].widths) + 6
+        return sum(_columns(self.step_ranges)[block.number].widths) + 6
 
 
-def bar_keys(lives: Lives) -> Iterator[Key]:
-    yield Key("live; dashed in a hole, striped by lane", "live", "text", "│")
-    if any(columns.rest for columns in _columns(lives).values()):
-        yield Key("that many more are live", "live", mark="+3")
-    if lives.ranges.slots:
-        yield Key("stack slot 2", "virtual", "text", "[2]")
+def bar_keys(step_ranges: StepRanges) -> Iterator[LegendKey]:
+    yield LegendKey("live; dashed in a hole, striped by lane", "live", "text", "│")
+    if any(columns.rest for columns in _columns(step_ranges).values()):
+        yield LegendKey("that many more are live", "live", mark="+3")
+    if step_ranges.ranges.slots:
+        yield LegendKey("stack slot 2", "virtual", "text", "[2]")
 
 
 def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: float, colour: str) -> Iterator[Shape]:
@@ -127,17 +127,17 @@ def _short(name: str) -> str:
 
 
 @lru_cache(maxsize=2)
-def _columns(lives: Lives) -> dict[int, _Columns]:
-    facts, frame = liveness(lives.function), lives.function.header.frame
+def _columns(step_ranges: StepRanges) -> dict[int, _Columns]:
+    facts, frame = liveness(step_ranges.function), step_ranges.function.header.frame
     found = {}
-    for block in lives.function.blocks:
-        first = 2 * lives.ranges.label_rows[block.number]
+    for block in step_ranges.function.blocks:
+        first = 2 * step_ranges.ranges.label_rows[block.number]
         last = first + 2 * len(block.ids) + 2
         named = (access.place for line in facts.accesses[block.number] for access in (*line.reads, *line.writes))
         touched = dict.fromkeys(place for place in named if place != UNITS)
         passing = [place for place in facts.live_in(block.number).parts if place != UNITS and place not in touched]
-        bars = [_Bar(name, own) for name in touched if (own := between(lives.segments(name), first, last))]
-        for name, segments in lives.physical.items():
+        bars = [_Bar(name, own) for name in touched if (own := between(step_ranges.segments(name), first, last))]
+        for name, segments in step_ranges.physical.items():
             own = between(segments, first, last)
             if len(own) == 1 and own[0].start <= first and own[0].end > last:
                 passing.append(name)

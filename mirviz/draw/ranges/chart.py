@@ -6,17 +6,25 @@ from functools import cached_property
 from itertools import groupby
 from math import inf
 
+from mirviz.analysis.live_ranges import RangeMark
 from mirviz.analysis.pressure import Pressure
-from mirviz.analysis.ranges import Mark
-from mirviz.analysis.wording import counted
-from mirviz.draw.picture import Hit, Key, Picture
-from mirviz.draw.ranges.lives import OVER, against, between, chosen_ranges, is_over, lives_of, mark_shape
+from mirviz.draw.picture import Hit, LegendKey, Picture
+from mirviz.draw.ranges.step_ranges import (
+    OVER,
+    between,
+    chosen_ranges,
+    is_over,
+    mark_shape,
+    pressure_text,
+    ranges_in_view,
+)
 from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
 from mirviz.semantics.accesses import is_slot
+from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.wording import counted
 
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0
@@ -32,7 +40,7 @@ def _drawn_limit(bank: Pressure) -> int:
 
 class Chart(Picture):
     def __init__(self, viewpoint: Viewpoint) -> None:
-        self._viewpoint, self._lives = viewpoint, lives_of(viewpoint)
+        self._viewpoint, self._lives = viewpoint, ranges_in_view(viewpoint)
         self._ranges = self._lives.ranges
         shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
         #: The rows that it covers.
@@ -44,7 +52,7 @@ class Chart(Picture):
         self._chosen = chosen_ranges(viewpoint)
         titles = [track.title for track in tracks_of(self._lives, self._span, self._tick_in(room - _NAMES - _RIGHT))]
         names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
-        peaks = [f"{bank.highest}, peak {against(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
+        peaks = [f"{bank.highest}, peak {pressure_text(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
         self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
@@ -135,7 +143,7 @@ class Chart(Picture):
                 fits = text_width(bank.group, SMALL) + 12 < self.left
                 yield label(x + 8, top + 2, bank.group if fits else bank.group.split()[0], "ink", SMALL, True)
                 here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
-                yield label(x + 8, top + 13, f"{here}peak {against(bank, peak)}", colour, SMALL)
+                yield label(x + 8, top + 13, f"{here}peak {pressure_text(bank, peak)}", colour, SMALL)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
         """The bar that the column of names speaks of: on a shared track, the first that is in view."""
@@ -188,10 +196,10 @@ class Chart(Picture):
                     yield label(self._x(start) + self._tick / 2 + 6, y - 6.6, name, "ink", SMALL)
         if is_named:
             yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), NAME_SIZE)
-        fills = (Mark.DEF, Mark.SPILL if is_slot(bar.name) else Mark.RELOAD)
+        fills = (RangeMark.DEF, RangeMark.SPILL if is_slot(bar.name) else RangeMark.RELOAD)
         for row, mark in () if bar.lane else self._lives.marks(bar.name, rows):
             if here := between(bar.segments, 2 * row, 2 * row + 2):
-                writes = mark in fills or (mark is Mark.SPLIT and here[0].start > 2 * row)
+                writes = mark in fills or (mark is RangeMark.SPLIT and here[0].start > 2 * row)
                 yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
 
     def _track_at(self, y: float) -> Track | None:
@@ -211,7 +219,7 @@ class Chart(Picture):
         at = self._ranges.at(int(tick // 2))
         site = function.site(at) if at.position >= 0 else None
         lines = [f"{at}  {compact_text(site.instruction, function)}" if site else f"bb.{at.block}"]
-        lines += (f"{bank.group}: {against(bank, bank.by_row[int(tick // 2)])}" for bank in self._banks)
+        lines += (f"{bank.group}: {pressure_text(bank, bank.by_row[int(tick // 2)])}" for bank in self._banks)
         bar = next(iter(bars_in(track, tick - 1, tick + 1)), None) if track else None
         chosen = Selection(
             function.by_number[at.block].id, site and site.id, None, bar and bar.name, self._viewpoint.index
@@ -236,7 +244,7 @@ class Chart(Picture):
         return Rect(self._x(2 * row), self.top + index * _TRACK, 2 * self._tick, _TRACK if bar else 0)
 
     @property
-    def legend(self) -> Sequence[Key]:
-        keys = [Key("live", "live"), Key("hole", "live", "text", "──"), *self._keys]
-        keys += [Key("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
+    def legend(self) -> Sequence[LegendKey]:
+        keys = [LegendKey("live", "live"), LegendKey("hole", "live", "text", "──"), *self._keys]
+        keys += [LegendKey("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
         return keys + [OVER] * any(map(is_over, self._banks, self._peaks))

@@ -1,4 +1,4 @@
-"""The tracks of the chart of live ranges. A few values get one each. Many share as few as will do."""
+"""Assign live ranges to the tracks of the chart. A few values get one each, and many share as few as possible."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from mirviz.analysis.ranges import Segment
-from mirviz.draw.ranges.lives import Lives, between
+from mirviz.analysis.live_ranges import Segment
+from mirviz.draw.ranges.step_ranges import StepRanges, between
 from mirviz.draw.shapes import text_width
 
 NAME_SIZE = 9.5
@@ -31,18 +31,18 @@ class Track(NamedTuple):
 
 
 @lru_cache(maxsize=2)
-def tracks_of(lives: Lives, rows: range, tick_width: float) -> list[Track]:
+def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[Track]:
     first, last = 2 * rows.start, 2 * rows.stop
 
     def bars(name: str) -> Iterator[Bar]:
-        for lane, segments in {"": lives.segments(name), **lives.lanes(name)}.items():
+        for lane, segments in {"": step_ranges.segments(name), **step_ranges.lanes(name)}.items():
             if inside := list(between(segments, first, last)):
                 inside[0] = inside[0]._replace(start=max(inside[0].start, first))
                 inside[-1] = inside[-1]._replace(end=min(inside[-1].end, last))
                 yield Bar(name, inside, lane)
 
-    values = [bar for name in lives.ranges.values for bar in bars(name)]
-    places = [bar for name in (*lives.physical, *lives.ranges.slots) for bar in bars(name)]
+    values = [bar for name in step_ranges.ranges.values for bar in bars(name)]
+    places = [bar for name in (*step_ranges.physical, *step_ranges.ranges.slots) for bar in bars(name)]
     if sum(not bar.lane for bar in values) <= _FEW_VALUES:
         return [Track(bar.title, [bar]) for bar in (*values, *places)]
     tracks: list[Track] = []

@@ -1,1 +1,1 @@
-"""The register file: what it shows at one moment, and its two drawings."""
+"""The register file: its contents at one instruction, and its compact and full drawings."""

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.picture import Hit
-from mirviz.draw.registers.parts import (
+from mirviz.draw.registers.contents import RegisterFileContents
+from mirviz.draw.registers.rows import SLOTS, RegisterRow, ValueStatus
+from mirviz.draw.registers.shared_shapes import (
     OFFERED,
     ROLES,
     SIZE,
-    Choice,
     FileDrawing,
+    RegisterSelection,
     action_shapes,
     actions_of,
     add_heading,
-    add_homeless,
     add_remarks,
+    add_unassigned,
     alias_in_use,
     copy_key,
     field_fill,
@@ -22,12 +24,10 @@ from mirviz.draw.registers.parts import (
     row_tip,
     value_spans,
 )
-from mirviz.draw.registers.rows import SLOTS, Row, Stay
-from mirviz.draw.registers.scene import Scene
 from mirviz.draw.shapes import SMALL, Box, Shape, Text, curved_arrow, label, shifted, text_width
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.layout import Rect
 from mirviz.semantics.accesses import is_slot
+from mirviz.view.viewpoint import Viewpoint
 
 NARROWEST = 240
 _EDGE, _BETWEEN = 6.0, 20.0
@@ -36,9 +36,9 @@ _NAME = 9.5
 _FEW = 8
 
 
-def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDrawing:
+def compact_picture(scene: RegisterFileContents, viewpoint: Viewpoint, width: float) -> FileDrawing:
     """Its legend is a part of it, at the bottom, where it takes no room from the registers."""
-    drawing, choice, places, shown = FileDrawing(width), Choice(viewpoint), {}, []
+    drawing, choice, places, shown = FileDrawing(width), RegisterSelection(viewpoint), {}, []
     inner = width - 2 * _EDGE
     add_heading(drawing, scene, _EDGE, 3, inner, SIZE, 2)
     y = 34.0
@@ -53,7 +53,7 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
                 label(_EDGE + text_width(title, _NAME), y, share, "faint", _NAME),
             )
             y += 14
-        is_wide = scene.is_assignment and len(rows) <= _FEW and any(row.tenants for row in rows)
+        is_wide = scene.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
         depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)
         for index, row in enumerate(rows):
             column, line = divmod(index, depth)
@@ -66,8 +66,8 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
         drawing.parts += _arrow(places[scene.copy[0]], places[scene.copy[1]], width / 2, copy_key(scene.copy).colour)
     drawing.note_busy(shown, places)
 
-    y = add_homeless(drawing, scene, choice, _EDGE, y + 2, inner)
-    hints = ["No register is in use here."] * (not shown and not scene.homeless)
+    y = add_unassigned(drawing, scene, choice, _EDGE, y + 2, inner)
+    hints = ["No register is in use here."] * (not shown and not scene.unassigned)
     if scene.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
         hints.append("Choose an instruction to see one moment.")
     y = add_remarks(drawing, (*hints, *scene.remarks), _EDGE, y, inner)
@@ -77,15 +77,15 @@ def compact_picture(scene: Scene, viewpoint: Viewpoint, width: float) -> FileDra
     return drawing
 
 
-def _is_busy(row: Row) -> bool:
+def _is_busy(row: RegisterRow) -> bool:
     """A callee-saved register that the function leaves alone holds the caller's value throughout."""
-    return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.tenants)
+    return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.row_values)
 
 
-def _row_shapes(row: Row, rect: Rect, scene: Scene, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: RegisterRow, rect: Rect, scene: RegisterFileContents, is_chosen: bool) -> Iterator[Shape]:
     key, alias, middle = ROLES[row.role], alias_in_use(row), rect.y + rect.height / 2
     name = next(cell.label for cell in row.cells if cell.register == alias)
-    is_held = any(tenant.stay is not Stay.OVER for tenant in row.tenants)
+    is_held = any(row_value.stay is not ValueStatus.OVER for row_value in row.row_values)
     chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6))
     yield Box(*rect, field_fill(row, scene), "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.frame import named_registers, register_file
-from mirviz.analysis.occupancy import Holding
-from mirviz.analysis.reaching import reaching
-from mirviz.analysis.wording import listed, name_order
+from mirviz.analysis.reaching_defs import reaching
+from mirviz.analysis.register_contents import HeldValue
 from mirviz.mir import Function
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import reserved
-from mirviz.targets import Cell
+from mirviz.targets import RegisterField
+from mirviz.wording import listed, name_order
 
 SLOTS = "Spill slots"
 _MOST_INVENTED = 64
 
 
-class Role(StrEnum):
+class RegisterRole(StrEnum):
     ARGUMENT = "argument"
     CALLER_SAVED = "caller-saved"
     CALLEE_SAVED = "callee-saved"
@@ -29,30 +29,30 @@ class Role(StrEnum):
     NONE = ""
 
 
-class Stay(StrEnum):
+class ValueStatus(StrEnum):
     HELD = "holds"
     NEW = "now holds"
     OVER = "is done with"
 
 
-class Tenant(NamedTuple):
-    holding: Holding
-    stay: Stay = Stay.HELD
+class RowValue(NamedTuple):
+    holding: HeldValue
+    stay: ValueStatus = ValueStatus.HELD
 
 
 @dataclass(frozen=True)
-class Row:
+class RegisterRow:
     #: The whole register or slot, then its aliases.
-    cells: tuple[Cell, ...]
+    cells: tuple[RegisterField, ...]
     #: One for each cell: AArch64 preserves D8 but not the rest of V8.
-    roles: tuple[Role, ...]
+    roles: tuple[RegisterRole, ...]
     #: What else a manual would say of it, such as "argument 1, result".
     purpose: str = ""
     #: The widest of its names that the code uses, or that the allocator hands out; empty if it is not in use.
     usual: str = ""
     #: Whether a limited allocator may hand it out; None where there is no limit.
     offered: bool | None = None
-    tenants: tuple[Tenant, ...] = ()
+    row_values: tuple[RowValue, ...] = ()
     #: The aliases by which the instruction reads and writes it.
     read: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
@@ -64,11 +64,11 @@ class Row:
         return self.cells[0].register
 
     @property
-    def role(self) -> Role:
-        return Role.CALLEE_SAVED if Role.CALLEE_SAVED in self.roles else self.roles[0]
+    def role(self) -> RegisterRole:
+        return RegisterRole.CALLEE_SAVED if RegisterRole.CALLEE_SAVED in self.roles else self.roles[0]
 
 
-class Code(NamedTuple):
+class AllocatedCode(NamedTuple):
     """As much of a timeline as a scene needs."""
 
     function: Function
@@ -76,7 +76,7 @@ class Code(NamedTuple):
     is_assigning: bool
 
 
-def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row, ...]]:
+def empty_banks(code: AllocatedCode, slots: Iterable[str] = ()) -> Mapping[str, tuple[RegisterRow, ...]]:
     """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
     function, allocation, is_assigning = code
     names = set(function.header.spill_slots)
@@ -88,7 +88,7 @@ def empty_banks(code: Code, slots: Iterable[str] = ()) -> Mapping[str, tuple[Row
 
 
 @lru_cache(maxsize=8)
-def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
+def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]]:
     function, allocation, _ = code
     target, present = function.target, register_file(function)
     offered = allocation.available if allocation else None
@@ -103,20 +103,22 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
         if not bank.optional or any(target.units(row[0].register) & used for row in bank.rows)
     }
     layout["Other" if layout else "Registers"] = tuple(
-        (Cell(name, target.label(name), 0, 0),)
+        (RegisterField(name, target.label(name), 0, 0),)
         for name in sorted(invented, key=name_order)
         if name not in target.registers
     )
 
-    def row_of(cells: tuple[Cell, ...], in_use: int) -> Row:
+    def row_of(cells: tuple[RegisterField, ...], in_use: int) -> RegisterRow:
         units, roles = target.units(cells[0].register), _roles(function, cells)
-        is_limited = offered is not None and (roles[0] not in (Role.RESERVED, Role.NONE) or not target.known)
+        is_limited = offered is not None and (
+            roles[0] not in (RegisterRole.RESERVED, RegisterRole.NONE) or not target.known
+        )
         limited = bool(units & offered_units) if is_limited else None
         usual = [cell for cell in cells if cell.register in named] or [
             c for c in cells if c.register in (offered or ())
         ]
         name = usual[0].register if usual and not usual[0].offset else cells[0].register
-        return Row(cells, roles, _purpose(function, cells), name if units & in_use else "", limited)
+        return RegisterRow(cells, roles, _purpose(function, cells), name if units & in_use else "", limited)
 
     banks = {}
     for title, rows in layout.items():
@@ -125,32 +127,32 @@ def _register_banks(code: Code) -> Mapping[str, tuple[Row, ...]]:
     return banks
 
 
-def _slot_row(function: Function, name: str) -> Row:
+def _slot_row(function: Function, name: str) -> RegisterRow:
     slot = function.header.frame.get(name)
     size = f"{slot.size} bytes" if slot and slot.size else ""
-    return Row((Cell(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (Role.NONE,), size)
+    return RegisterRow((RegisterField(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (RegisterRole.NONE,), size)
 
 
-def _roles(function: Function, cells: tuple[Cell, ...]) -> tuple[Role, ...]:
+def _roles(function: Function, cells: tuple[RegisterField, ...]) -> tuple[RegisterRole, ...]:
     target, system = function.target, function.triple
     saved = {part for name in callee_saved(function) for part in (name, *target.subregisters(name))}
     kept_bits = {bit for cell in cells if cell.register in saved for bit in range(cell.offset, cell.offset + cell.size)}
     saved |= {cells[0].register} if kept_bits and len(kept_bits) == cells[0].size else set()
     arguments = target.units_of(target.argument_registers(system))
 
-    def role(name: str) -> Role:
+    def role(name: str) -> RegisterRole:
         if name == target.flags_register or name not in target.registers:
-            return Role.NONE
+            return RegisterRole.NONE
         if name in reserved(function) or name in target.constant:
-            return Role.RESERVED
+            return RegisterRole.RESERVED
         if name in saved:
-            return Role.CALLEE_SAVED
-        return Role.ARGUMENT if target.units(name) & arguments else Role.CALLER_SAVED
+            return RegisterRole.CALLEE_SAVED
+        return RegisterRole.ARGUMENT if target.units(name) & arguments else RegisterRole.CALLER_SAVED
 
     return tuple(role(cell.register) for cell in cells)
 
 
-def _purpose(function: Function, cells: tuple[Cell, ...]) -> str:
+def _purpose(function: Function, cells: tuple[RegisterField, ...]) -> str:
     target, system, name = function.target, function.triple, cells[0].register
     if name not in target.registers:
         return ""
@@ -166,10 +168,10 @@ def _purpose(function: Function, cells: tuple[Cell, ...]) -> str:
     if name in special:
         return special[name]
     roles = _roles(function, cells)
-    if Role.CALLEE_SAVED in roles[1:] and roles[0] is not Role.CALLEE_SAVED:
-        saved = [cell for cell, role in zip(cells, roles, strict=True) if role is Role.CALLEE_SAVED]
+    if RegisterRole.CALLEE_SAVED in roles[1:] and roles[0] is not RegisterRole.CALLEE_SAVED:
+        saved = [cell for cell, role in zip(cells, roles, strict=True) if role is RegisterRole.CALLEE_SAVED]
         return f"callee saves {listed(cell.label for cell in saved if cell.size == saved[0].size)}"
     is_result = any(target.overlap(name, result) for result in target.return_registers(system))
-    if roles[0] is Role.ARGUMENT:
+    if roles[0] is RegisterRole.ARGUMENT:
         return "argument, result" if is_result else "argument"
-    return "result" if is_result and roles[0] is Role.CALLER_SAVED else roles[0]
+    return "result" if is_result and roles[0] is RegisterRole.CALLER_SAVED else roles[0]

@@ -6,8 +6,8 @@ from functools import lru_cache
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.text.rows import Rows, cut, numbered_row
-from mirviz.draw.viewpoint import Selection
 from mirviz.mir import Function
+from mirviz.view.viewpoint import Selection
 
 _BLOCK = re.compile(r"(?:[.$]?L?BB\d+_|(?:#+|//|;|@) %bb\.)(\d{1,9}):")
 _END = re.compile(r"[.$]?L?func_end\d+:")
@@ -20,7 +20,7 @@ _OPERAND = re.compile(
 )
 
 
-class Assembly(Rows):
+class AssemblyText(Rows):
     def __init__(self, text: str, function: Function, exact: bool, chosen_block: int | None) -> None:
         """`function` is the last step's."""
         self._function, self._chosen = function, function.by_id.get(-1 if chosen_block is None else chosen_block)

@@ -6,25 +6,25 @@ from functools import lru_cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from mirviz.analysis.wording import counted
 from mirviz.draw.overlays.changes import ADDED, CHANGED, MOVED, REMOVED
-from mirviz.draw.picture import Drawing, Hit, Key
+from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import CHAR, LINE, Box, Span, Spans, label
 from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
 from mirviz.draw.text.rows import Rows, folded_row, lines_at
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Rect
 from mirviz.mir import Block, Function, Site
-from mirviz.timeline.diff import BlockDiff, Row, RowKind, block_attributes, function_diff
-from mirviz.timeline.header_diff import EntryDiff
+from mirviz.timeline.compare.diff import BlockDiff, DiffRow, RowKind, block_attributes, function_diff
+from mirviz.timeline.compare.header import EntryDiff
+from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.wording import counted
 
-RESPELLED = Key("flags, classes or numbering", "live", mark="≈")
+RESPELLED = LegendKey("flags, classes or numbering", "live", mark="≈")
 _KEYS = {
     RowKind.CHANGED: CHANGED,
     RowKind.ADDED: ADDED,
     RowKind.REMOVED: REMOVED,
     RowKind.MOVED_IN: MOVED,
-    RowKind.MOVED_OUT: Key("moved away", MOVED.colour, mark="↗"),
+    RowKind.MOVED_OUT: LegendKey("moved away", MOVED.colour, mark="↗"),
 }
 _CONTEXT = 2
 _LONGEST_VALUE = 4000
@@ -32,13 +32,13 @@ _LONGEST_VALUE = 4000
 _SIGN, _CODE = 5.5 * CHAR, 7.5 * CHAR
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     #: The block that the line is in, or the header entry that it shows.
     block: BlockDiff | EntryDiff
     #: None for a block's title and for a header entry.
-    row: Row | None
+    row: DiffRow | None
     #: None if it is the same on both sides.
-    key: Key | None
+    key: LegendKey | None
 
     @property
     def subject(self) -> int | None:
@@ -66,7 +66,7 @@ class TextDiff(Rows):
         subject = viewpoint.selection.id
         chosen = [index for index, line in enumerate(self.lines) if subject is not None and line.subject == subject]
         self._chosen = [self.lines[index] for index in chosen]
-        self.items: list[Line | Fold] = []
+        self.items: list[DiffLine | Fold] = []
         for item in _folded(before, after, viewpoint.exact):
             if not isinstance(item, Fold):
                 self.items.append(item)
@@ -82,18 +82,18 @@ class TextDiff(Rows):
         return len(self.items)
 
     @property
-    def differences(self) -> list[Line]:
+    def differences(self) -> list[DiffLine]:
         return [line for line in self.lines if line.key and not (line.row and line.row.kind is RowKind.MOVED_OUT)]
 
     def first_difference(self) -> int | None:
-        return next((index for index, item in enumerate(self.items) if isinstance(item, Line) and item.key), None)
+        return next((index for index, item in enumerate(self.items) if isinstance(item, DiffLine) and item.key), None)
 
     def chosen_rows(self) -> list[int]:
         """A moved line has two."""
         chosen = set(map(id, self._chosen))
         return [index for index, item in enumerate(self.items) if id(item) in chosen] if chosen else []
 
-    def selection_of(self, line: Line) -> Selection:
+    def selection_of(self, line: DiffLine) -> Selection:
         if isinstance(line.block, EntryDiff):
             return Selection()
         block = line.block.after or line.block.before
@@ -119,7 +119,7 @@ class TextDiff(Rows):
             drawing.parts.append(Box(1, 0.5, width - 2, drawing.height - 1, None, "chosen", 1.2, 2))
         return drawing
 
-    def _text(self, line: Line, side: int, room: int) -> tuple[Spans, ...]:
+    def _text(self, line: DiffLine, side: int, room: int) -> tuple[Spans, ...]:
         if line.row is None:
             title = _title(line, side)
             return wrap(title, room)[0] if title else ()
@@ -128,7 +128,7 @@ class TextDiff(Rows):
             instruction_lines(site.instruction, *self._machine, self.viewpoint.exact, room, marked)[0] if site else ()
         )
 
-    def _draw_half(self, drawing: Drawing, line: Line, side: int, lines: Sequence[Spans]) -> None:
+    def _draw_half(self, drawing: Drawing, line: DiffLine, side: int, lines: Sequence[Spans]) -> None:
         left, width, key = side * drawing.width / 2, drawing.width / 2, line.key
         fill = "page" if not lines else f"{key.colour}/12" if key else None if line.row else "header"
         if fill:
@@ -154,26 +154,28 @@ class TextDiff(Rows):
 
 
 @lru_cache(maxsize=8)
-def _lines(before: Function, after: Function, exact: bool) -> list[Line]:
+def _lines(before: Function, after: Function, exact: bool) -> list[DiffLine]:
     """Compact text leaves debug lines out, and takes no notice of flags."""
     if before is after:
         return []
     found = function_diff(before, after)
-    lines = [Line(e, None, CHANGED if e.before and e.after else REMOVED if e.before else ADDED) for e in found.entries]
+    lines = [
+        DiffLine(e, None, CHANGED if e.before and e.after else REMOVED if e.before else ADDED) for e in found.entries
+    ]
     for block in found.blocks:
-        lines.append(Line(block, None, _block_key(block, exact)))
+        lines.append(DiffLine(block, None, _block_key(block, exact)))
         for row in block.rows:
             site, key = row.after or row.before, _KEYS.get(row.kind)
             assert site
             if exact and not key and row.before and row.before.instruction.text != site.instruction.text:
-                lines.append(Line(block, _respelled(row.before, site), RESPELLED))
+                lines.append(DiffLine(block, _respelled(row.before, site), RESPELLED))
             elif exact or not (site.instruction.is_debug if key else is_hidden(site.instruction)):
-                lines.append(Line(block, row, key))
+                lines.append(DiffLine(block, row, key))
     return lines
 
 
 @lru_cache(maxsize=8)
-def _folded(before: Function, after: Function, exact: bool) -> list[Line | Fold]:
+def _folded(before: Function, after: Function, exact: bool) -> list[DiffLine | Fold]:
     """Each difference keeps its block's title and a few lines around it."""
     lines, title = _lines(before, after, exact), 0
     kept: set[int] = set()
@@ -182,7 +184,7 @@ def _folded(before: Function, after: Function, exact: bool) -> list[Line | Fold]
         if line.key:
             near = range(max(index - _CONTEXT, title), min(index + _CONTEXT + 1, len(lines))) if line.row else ()
             kept.update((title, *(each for each in near if lines[each].block is line.block)))
-    items: list[Line | Fold] = []
+    items: list[DiffLine | Fold] = []
     for shown, run in groupby(range(len(lines)), kept.__contains__):
         indexes = list(run)
         start, stop = indexes[0], indexes[-1] + 1
@@ -190,7 +192,7 @@ def _folded(before: Function, after: Function, exact: bool) -> list[Line | Fold]
     return items
 
 
-def _block_key(block: BlockDiff, exact: bool) -> Key | None:
+def _block_key(block: BlockDiff, exact: bool) -> LegendKey | None:
     old, new = block.before, block.after
     if not old or not new:
         return REMOVED if old else ADDED
@@ -199,20 +201,20 @@ def _block_key(block: BlockDiff, exact: bool) -> Key | None:
     return RESPELLED if exact and (old.number, old.live_ins) != (new.number, new.live_ins) else None
 
 
-def _respelled(before: Site, after: Site) -> Row:
+def _respelled(before: Site, after: Site) -> DiffRow:
     pairs = enumerate(zip_longest(*([operand.text for operand in s.instruction.operands] for s in (before, after))))
     marked = frozenset(index for index, (old, new) in pairs if old != new)
-    return Row(RowKind.SAME, before, after, marked, marked)
+    return DiffRow(RowKind.SAME, before, after, marked, marked)
 
 
-def _side(row: Row, side: int) -> tuple[Site | None, frozenset[int]]:
+def _side(row: DiffRow, side: int) -> tuple[Site | None, frozenset[int]]:
     """A moved line shows on the left where it was, and on the right where it is."""
     if row.kind is (RowKind.MOVED_OUT if side else RowKind.MOVED_IN):
         return None, frozenset()
     return (row.after, row.after_marks) if side else (row.before, row.before_marks)
 
 
-def _title(line: Line, side: int) -> Spans:
+def _title(line: DiffLine, side: int) -> Spans:
     """Return a header entry, or a block's name with its attributes and successors."""
     block = line.block.after if side else line.block.before
     if not isinstance(block, Block):
@@ -234,7 +236,7 @@ def _operand_boxes(left: float, lines: Sequence[Spans]) -> Iterator[tuple[Rect, 
             x += width
 
 
-def _plain(item: Line | Fold) -> Iterator[str]:
+def _plain(item: DiffLine | Fold) -> Iterator[str]:
     if isinstance(item, Fold):
         yield "@@"
         return

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mirviz.analysis.wording import counted
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span
 from mirviz.draw.text.rows import Rows, cut, numbered_row
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import counted
 
 
 class SourceLine(NamedTuple):

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 
 from mirviz.draw.picture import Picture
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
 
 VIEWS = {
     "cfg": "cfg:cfg_picture",

@@ -1,17 +1,17 @@
-"""The CFG, laid out here and now. The window has the slow part done in a worker process instead."""
+"""The CFG view, laid out in the calling process. The window runs the slow part in a worker instead."""
 
 from functools import lru_cache
 
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
-from mirviz.draw.cfg.outline import Outline, outline_of
+from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
 from mirviz.draw.picture import Picture, message
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.layout import Ordering, order
+from mirviz.view.viewpoint import Viewpoint
 
 
 @lru_cache(maxsize=64)
-def _order(outline: Outline, previous: Ordering | None) -> Ordering:
+def _order(outline: VisibleGraph, previous: Ordering | None) -> Ordering:
     return order(outline.graph, previous)
 
 
@@ -21,8 +21,8 @@ def cfg_picture(viewpoint: Viewpoint) -> Picture:
     if viewpoint.listing:
         return ListingPicture(viewpoint)
     # Each shape is ordered after the one before, as in the window, so that an export is what the user saw.
-    ordering, wanted = None, outline_of(viewpoint.function, viewpoint.markup)
-    earlier = (outline_of(step.function, viewpoint.markup) for step in viewpoint.steps[: viewpoint.index + 1])
+    ordering, wanted = None, visible_graph(viewpoint.function, viewpoint.markup)
+    earlier = (visible_graph(step.function, viewpoint.markup) for step in viewpoint.steps[: viewpoint.index + 1])
     for outline in dict.fromkeys((*earlier, wanted)):
         ordering = _order(outline, ordering)
         if outline is wanted:

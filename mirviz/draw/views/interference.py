@@ -8,80 +8,91 @@ import math
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from mirviz.analysis.wording import cost_text, counted, listed, name_order, shortened
-from mirviz.draw.chosen import chosen_names
-from mirviz.draw.curved_edges import curved_edges
-from mirviz.draw.decided import choice_of, decided, register_colours
-from mirviz.draw.interference_layout import LONGEST_NAME, name_room, node_width, star, whole_graph
-from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
-from mirviz.draw.rivals import Rivals, rivals_at
+from mirviz.draw.interference.curved_edges import curved_edges
+from mirviz.draw.interference.graph import InterferenceGraph, interference_graph_at
+from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star, whole_graph
+from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.draw.views.intervals import intervals_picture
 from mirviz.layout import Rect
-from mirviz.passes.regalloc.decisions import GraphState, ScanState
-from mirviz.timeline.edit import Refusal
+from mirviz.passes.edit import Refusal
+from mirviz.regalloc.common.decisions import GraphState, ScanState
+from mirviz.view.chosen_decision import chosen_decision, register_colours, selection_of_value
+from mirviz.view.chosen_value import chosen_names
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import cost_text, counted, listed, name_order, shortened
 
 _MOST_AROUND, _MOST_STACKED = 24, 12
 _MARGIN = 14.0
-_INTERFERES = Key("cannot share a register", "taken", "text", "──")
-_COPY = Key("copy", "copy", "text", "- -")
-_GIVEN_UP = Key("copy given up", "faint", "text", "···")
+_INTERFERES = LegendKey("cannot share a register", "taken", "text", "──")
+_COPY = LegendKey("copy", "copy", "text", "- -")
+_GIVEN_UP = LegendKey("copy given up", "faint", "text", "···")
 
 
 def interference_picture(viewpoint: Viewpoint) -> Picture:
     chosen = {viewpoint.selection.value or "", *chosen_names(viewpoint)}
-    now = decided(viewpoint)
+    now = chosen_decision(viewpoint)
     if now and isinstance(now.state, ScanState):
         return intervals_picture(now, chosen, viewpoint)
     try:
-        rivals = rivals_at(viewpoint)
+        interference_graph = interference_graph_at(viewpoint)
     except Refusal as refusal:
         return message(f"There is too much to draw: {refusal}")
-    if rivals is None:
+    if interference_graph is None:
         return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
-    return _Graph(rivals, now.decision.values if now else (), chosen, viewpoint).drawing
+    return _Graph(interference_graph, now.decision.values if now else (), chosen, viewpoint).drawing
 
 
 class _Graph:
-    def __init__(self, rivals: Rivals, subjects: Sequence[str], chosen: Collection[str], viewpoint: Viewpoint) -> None:
-        self._rivals, self._state, self._viewpoint = rivals, rivals.state, viewpoint
-        known = set(rivals.names)
-        self._subjects = list(dict.fromkeys(rivals.node_of(name) for name in subjects if name in known))
-        self._chosen = sorted({rivals.node_of(name) for name in chosen if name in known and name[0] == "%"})
-        self._colours = register_colours(rivals.registers.values(), viewpoint.function.target)
+    def __init__(
+        self,
+        interference_graph: InterferenceGraph,
+        subjects: Sequence[str],
+        chosen: Collection[str],
+        viewpoint: Viewpoint,
+    ) -> None:
+        self._rivals, self._state, self._viewpoint = interference_graph, interference_graph.state, viewpoint
+        known = set(interference_graph.names)
+        self._subjects = list(dict.fromkeys(interference_graph.node_of(name) for name in subjects if name in known))
+        self._chosen = sorted({interference_graph.node_of(name) for name in chosen if name in known and name[0] == "%"})
+        self._colours = register_colours(interference_graph.registers.values(), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
         self._narrow = viewpoint.is_narrow
-        if places := whole_graph(rivals, self._narrow):
-            self._boxes = {name: box for name, box in places.items() if rivals.node_of(name) == name}
+        if places := whole_graph(interference_graph, self._narrow):
+            self._boxes = {name: box for name, box in places.items() if interference_graph.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
-            edges = [(a, b) for a in order for b in sorted(rivals.neighbours(a)) if order[a] < order[b]]
-            self._draw(edges, rivals.links(order), places, "")
+            edges = [(a, b) for a in order for b in sorted(interference_graph.neighbours(a)) if order[a] < order[b]]
+            self._draw(edges, interference_graph.links(order), places, "")
         else:
             self._draw_around(self._focus())
         if self._state:
             self._draw_stack(self._state)
 
     def _focus(self) -> str:
-        rivals = self._rivals
+        interference_graph = self._rivals
         values = [node for node in (*self._chosen, *self._subjects) if node[0] == "%"] or self._subjects
-        return values[0] if values else rivals.node_of(_busiest(rivals))
+        return values[0] if values else interference_graph.node_of(_busiest(interference_graph))
 
     def _draw_around(self, focus: str) -> None:
-        rivals = self._rivals
-        neighbours = set(rivals.neighbours(focus))
-        sides = ({rivals.node_of(one), rivals.node_of(other)} for one, other in rivals.copies)
+        interference_graph = self._rivals
+        neighbours = set(interference_graph.neighbours(focus))
+        sides = (
+            {interference_graph.node_of(one), interference_graph.node_of(other)}
+            for one, other in interference_graph.copies
+        )
         partners = {node for pair in sides if focus in pair for node in pair}
         # One holder of each register tells more than many of the same.
-        holders = {rivals.register(node): node for node in sorted(neighbours) if rivals.register(node)}.values()
+        holders = {
+            interference_graph.register(node): node for node in sorted(neighbours) if interference_graph.register(node)
+        }.values()
         telling = {*holders, *partners}
         around = sorted(
             (neighbours | partners | set(self._subjects[:3])) - {focus},
             key=lambda node: (
                 node not in self._subjects,
                 node not in telling,
-                not rivals.in_graph(node),
+                not interference_graph.in_graph(node),
                 len(node),
                 node,
             ),
@@ -91,7 +102,9 @@ class _Graph:
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
-        self._draw(edges, [link for link in rivals.links(self._boxes) if focus in link], self._boxes, heading)
+        self._draw(
+            edges, [link for link in interference_graph.links(self._boxes) if focus in link], self._boxes, heading
+        )
 
     def _draw(
         self,
@@ -140,18 +153,18 @@ class _Graph:
             ("taken/75", 1.1, False) if self._is_present(one) and self._is_present(other) else ("border/60", 1, False)
         )
 
-    def _status(self, node: str) -> tuple[str, str | None, Key | None]:
+    def _status(self, node: str) -> tuple[str, str | None, LegendKey | None]:
         """The second line of a node, its colour if it has one, and the legend's key for that."""
-        rivals = self._rivals
+        interference_graph = self._rivals
         if node[0] == "$":
-            return "fixed", self._colours.get(node), Key("fixed register", "physical", "box", "$")
-        if register := rivals.register(node):
-            return register, self._colours[register], Key("one colour, one register", "series-0", mark="$r")
+            return "fixed", self._colours.get(node), LegendKey("fixed register", "physical", "box", "$")
+        if register := interference_graph.register(node):
+            return register, self._colours[register], LegendKey("one colour, one register", "series-0", mark="$r")
         if self._state and node in self._state.spilled:
-            return "✕ spilled", "spill", Key("spilled", "spill", mark="✕")
+            return "✕ spilled", "spill", LegendKey("spilled", "spill", mark="✕")
         if node in self._depths:
             return "on stack", None, None
-        return f"degree {sum(map(rivals.in_graph, rivals.neighbours(node)))}", None, None
+        return f"degree {sum(map(interference_graph.in_graph, interference_graph.neighbours(node)))}", None, None
 
     def _node(self, node: str, box: Rect) -> Iterator[Shape]:
         status, colour, key = self._status(node)
@@ -160,7 +173,7 @@ class _Graph:
         stroke, thickness = colour or ("physical" if fixed else "faint" if away else "taken"), 1.2
         if node in self._subjects:
             stroke, thickness = "ink", 2.4
-            self.drawing.keys.append(Key("this decision", "ink", "box"))
+            self.drawing.keys.append(LegendKey("this decision", "ink", "box"))
         radius = 2 if fixed else 11
         if node in self._chosen:
             yield Box(box.x - 4, box.y - 4, box.width + 8, box.height + 8, None, "chosen", 2, radius + 4)
@@ -182,7 +195,7 @@ class _Graph:
             cost = self._state.costs[node]
             tip.append(f"{node} may have {listed(self._state.allowed[node], 8, 'or') or 'no register'}")
             tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost_text(cost)}"))
-        return Hit(choice_of(node, self._viewpoint), "\n".join(tip))
+        return Hit(selection_of_value(node, self._viewpoint), "\n".join(tip))
 
     def _draw_stack(self, state: GraphState) -> None:
         """To the right, or below on a narrow page, growing upwards. A deep one shows its top."""
@@ -200,14 +213,14 @@ class _Graph:
             drawing.parts.append(Box(*box, "spill/12" if hopeful else "card", stroke, 1 + (stroke == "ink"), 3))
             drawing.parts.append(centred(x + width / 2, box.y + 8.5, self._title(node) + " ?" * hopeful, size=11))
             drawing.targets.insert(0, (box, self._hit(node)))
-            drawing.keys += [Key("may have to be spilled", "spill", "box", "?")] if hopeful else []
+            drawing.keys += [LegendKey("may have to be spilled", "spill", "box", "?")] if hopeful else []
         below = len(state.stack) - len(shown)
         drawing.parts.append(Box(x - 4, floor, width + 8, 1.5, "muted"))
         drawing.parts.append(centred(x + width / 2, floor + 11, f"+{below:,} below" if below else "stack", "muted", 11))
         drawing.width, drawing.height = max(drawing.width, x + width + _MARGIN), floor + LINE + _MARGIN
 
 
-def _busiest(rivals: Rivals) -> str:
+def _busiest(interference_graph: InterferenceGraph) -> str:
     """Of a sample that is spread over the function."""
-    values = [name for name in rivals.names if name[0] == "%"]
-    return max(values[:: len(values) // 100 + 1], key=lambda name: len(rivals.first_neighbours(name)))
+    values = [name for name in interference_graph.names if name[0] == "%"]
+    return max(values[:: len(values) // 100 + 1], key=lambda name: len(interference_graph.first_neighbours(name)))

@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 
-from mirviz.draw.decided import Decided, choice_of
-from mirviz.draw.picture import Drawing, Hit, Key
+from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.layout import Rect
-from mirviz.passes.regalloc.decisions import ScanState, block_starts
+from mirviz.regalloc.common.decisions import ScanState, block_starts
+from mirviz.view.chosen_decision import ChosenDecision, selection_of_value
+from mirviz.view.viewpoint import Viewpoint
 
 _MOST_POSITIONS = 140
 #: All intervals are drawn if they are few. Of many, at least this many and the active ones.
@@ -19,7 +19,7 @@ _STATUS, _LEAST_WIDTH = 110.0, 150.0
 _LONGEST = 22
 
 
-def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoint) -> Drawing:
+def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: Viewpoint) -> Drawing:
     state = now.state
     assert isinstance(state, ScanState)
     first, last = _stretch(state)
@@ -54,7 +54,7 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
             drawing.parts.append(label(bar.x + 3, y + 2, f"← {start}", size=10))
         if end >= last:
             drawing.parts.append(label(left + width - text_width(f"{end} →", 10) - 3, y + 2, f"{end} →", size=10))
-        hit = Hit(choice_of(value, viewpoint), f"{value} lives from {start} to {end}")
+        hit = Hit(selection_of_value(value, viewpoint), f"{value} lives from {start} to {end}")
         drawing.targets.append((Rect(0, y, drawing.width, _ROW), hit))
     sweep = x_of(state.position)
     drawing.parts += [
@@ -65,11 +65,11 @@ def intervals_picture(now: Decided, chosen: Collection[str], viewpoint: Viewpoin
         heading = f"{len(values)} of {len(state.intervals):,} shown"
         drawing.parts.append(label(left + width + 4, 19, heading, "muted", 10))
     drawing.keys = [
-        Key("sweep line", "live", "text", "▲"),
-        Key("this decision", "ink", "box"),
-        Key("not reached", "faint", "box"),
-        Key("one colour, one register", "series-0", mark="$r"),
-        *([Key("spilled", "spill", mark="✕")] if state.spilled else []),
+        LegendKey("sweep line", "live", "text", "▲"),
+        LegendKey("this decision", "ink", "box"),
+        LegendKey("not reached", "faint", "box"),
+        LegendKey("one colour, one register", "series-0", mark="$r"),
+        *([LegendKey("spilled", "spill", mark="✕")] if state.spilled else []),
     ]
     return drawing
 

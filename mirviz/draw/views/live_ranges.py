@@ -2,7 +2,7 @@
 
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.ranges.chart import Chart
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
 
 
 def live_ranges_picture(viewpoint: Viewpoint) -> Picture:

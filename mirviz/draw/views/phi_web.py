@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from math import inf
 
-from mirviz.analysis.phi_webs import Web, phi_webs
-from mirviz.analysis.wording import counted
-from mirviz.draw.chosen import chosen_names
-from mirviz.draw.layouts import DOT, Compute, compute_here, spline_layout
+from mirviz.analysis.phi_webs import PhiWeb, phi_webs
+from mirviz.draw.layouts import Compute, compute_here, spline_layout
 from mirviz.draw.overlays.phi_webs import chosen_webs
-from mirviz.draw.picture import Drawing, Hit, Key, Picture, message
+from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shifted, spline_arrow, text_width
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.layout import Graph, Rect, Sizes, order, place
 from mirviz.layout.graph import Edge
 from mirviz.mir import Site
+from mirviz.view.chosen_value import chosen_names
+from mirviz.view.viewpoint import DOT, Selection, Viewpoint
+from mirviz.wording import counted
 
-_KEYS = (Key("PHI", "phi", mark="φ"), Key("copy", "muted", "box"), Key("value from outside", "virtual"))
+_KEYS = (
+    LegendKey("PHI", "phi", mark="φ"),
+    LegendKey("copy", "muted", "box"),
+    LegendKey("value from outside", "virtual"),
+)
 _MOST_NODES = 80
 _ROW_WIDTH = 1100.0
 _ARM = 17.0  # the height that each arm's label needs
@@ -32,7 +36,7 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
     if not webs:
         return message("There are no PHIs at this step.")
 
-    drawing = Drawing(keys=[*_KEYS, *([Key("removed", "removed", "dashed-box")] if shrunk else [])])
+    drawing = Drawing(keys=[*_KEYS, *([LegendKey("removed", "removed", "dashed-box")] if shrunk else [])])
     room = viewpoint.max_width if viewpoint.max_width < inf else None
     crowded = sum(web.size for web in webs) > _MOST_NODES
     x = y = 8.0
@@ -59,7 +63,7 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
     return drawing
 
 
-def _draw_web(whole: Web, number: int | None, viewpoint: Viewpoint, compute: Compute, sideways: bool) -> Drawing:
+def _draw_web(whole: PhiWeb, number: int | None, viewpoint: Viewpoint, compute: Compute, sideways: bool) -> Drawing:
     web, heading = whole, _heading(whole, number, viewpoint)
     if whole.size > _MOST_NODES:
         centre = _centre(whole, viewpoint)
@@ -139,7 +143,7 @@ def _orthogonal_edges(graph: Graph, sizes: Sizes, texts: dict[Edge, str], sidewa
     }
 
 
-def _centre(web: Web, viewpoint: Viewpoint) -> str:
+def _centre(web: PhiWeb, viewpoint: Viewpoint) -> str:
     """What is chosen, else a PHI that the step removed, else the first."""
     names, chosen = chosen_names(viewpoint), viewpoint.selection.instruction
     sites = {**web.members, **web.feeds}
@@ -153,7 +157,7 @@ def _centre(web: Web, viewpoint: Viewpoint) -> str:
     )
 
 
-def _arm_labels(web: Web) -> dict[tuple[str, str], str]:
+def _arm_labels(web: PhiWeb) -> dict[tuple[str, str], str]:
     blocks: dict[tuple[str, str], list[str]] = {}
     for source, result, block in web.links:
         blocks.setdefault((source, result), []).extend([] if block is None else [f"bb.{block}"])
@@ -173,7 +177,7 @@ def _lines(name: str, site: Site | None, viewpoint: Viewpoint) -> tuple[str, str
 
 
 def _node(
-    name: str, site: Site | None, lines: tuple[str, str], rect: Rect, web: Web, viewpoint: Viewpoint
+    name: str, site: Site | None, lines: tuple[str, str], rect: Rect, web: PhiWeb, viewpoint: Viewpoint
 ) -> Iterator[Shape]:
     gone, is_phi = _is_gone(site, viewpoint), bool(site and site.instruction.is_phi and name in web.members)
     colour = "removed" if gone else "phi" if is_phi else "muted" if name in web.members else "virtual"
@@ -187,7 +191,7 @@ def _node(
         yield Box(x, y + 8.3, text_width(lines[0]), 0.9, "removed")
 
 
-def _heading(web: Web, number: int | None, viewpoint: Viewpoint) -> tuple[Span, ...]:
+def _heading(web: PhiWeb, number: int | None, viewpoint: Viewpoint) -> tuple[Span, ...]:
     phis = web.phis
     count = counted(len(phis), "PHI")
     fed = f"one value, {web.single_value}" if web.single_value else f"{len(web.feeds)} values"

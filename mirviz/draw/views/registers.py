@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
-from mirviz.draw.registers.manual import manual_picture
+from mirviz.draw.registers.contents import RegisterFileContents, register_file_contents
+from mirviz.draw.registers.full import full_picture
 from mirviz.draw.registers.rows import SLOTS
-from mirviz.draw.registers.scene import Scene, scene_of
-from mirviz.draw.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Viewpoint
 
 NO_BODY = "This function has no body."
 
@@ -17,12 +17,12 @@ def registers_picture(viewpoint: Viewpoint) -> Picture:
         return message(NO_BODY)
     room = viewpoint.max_width
     if viewpoint.is_narrow:
-        return compact_picture(scene_of(viewpoint), viewpoint, max(room, NARROWEST))
-    scene = scene_of(viewpoint)
-    return manual_picture(_banks_in_use(scene) if viewpoint.is_figure else scene, viewpoint, room)
+        return compact_picture(register_file_contents(viewpoint), viewpoint, max(room, NARROWEST))
+    scene = register_file_contents(viewpoint)
+    return full_picture(_banks_in_use(scene) if viewpoint.is_figure else scene, viewpoint, room)
 
 
-def _banks_in_use(scene: Scene) -> Scene:
+def _banks_in_use(scene: RegisterFileContents) -> RegisterFileContents:
     """The first bank always stays, and so does one of spill slots."""
     banks = {
         title: rows

@@ -3,14 +3,7 @@
 import re
 
 from mirviz.execute.undefined.attributes import broken_attributes
-from mirviz.execute.undefined.builder import (
-    ACCESS,
-    ALLOCA,
-    AccessSite,
-    CheckBuilder,
-    alignment_in,
-    value_of,
-)
+from mirviz.execute.undefined.builder import ACCESS, ALLOCA, AccessSite, CheckBuilder, alignment_in, value_of
 from mirviz.ir.module import Parameter
 from mirviz.ir.types import NAME, TypeKind, split_operands
 

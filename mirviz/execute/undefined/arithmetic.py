@@ -6,11 +6,7 @@ Each `rewrite_` function returns whether it wrote the instruction itself.
 import re
 from collections.abc import Iterable, Iterator
 
-from mirviz.execute.undefined.builder import (
-    UNDEF,
-    CheckBuilder,
-    splat,
-)
+from mirviz.execute.undefined.builder import UNDEF, CheckBuilder, splat
 from mirviz.ir.types import IrType, TypeKind, split_operands
 
 _FAST_MATH = re.compile(r"\b(?:fast|reassoc|nsz|arcp|afn|contract)\b")

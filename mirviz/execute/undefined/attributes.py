@@ -5,12 +5,7 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import count
 
-from mirviz.execute.undefined.builder import (
-    DISJOINT,
-    CheckBuilder,
-    alignment_in,
-    splat,
-)
+from mirviz.execute.undefined.builder import DISJOINT, CheckBuilder, alignment_in, splat
 from mirviz.ir.types import NAME, IrType, TypeKind
 
 

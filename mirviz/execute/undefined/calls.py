@@ -6,12 +6,7 @@ from collections.abc import Iterable, Iterator
 from mirviz.execute.undefined.accesses import check_access
 from mirviz.execute.undefined.arithmetic import inexact_conditions
 from mirviz.execute.undefined.attributes import broken_attributes, require_attributes
-from mirviz.execute.undefined.builder import (
-    COPY,
-    LIFETIME,
-    CheckBuilder,
-    value_of,
-)
+from mirviz.execute.undefined.builder import COPY, LIFETIME, CheckBuilder, value_of
 from mirviz.ir.module import Parameter, unquote
 from mirviz.ir.types import TypeKind
 

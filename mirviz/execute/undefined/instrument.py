@@ -12,11 +12,7 @@ from mirviz.execute.undefined.arithmetic import (
     rewrite_lanes,
 )
 from mirviz.execute.undefined.attributes import check_parameters
-from mirviz.execute.undefined.builder import (
-    UNDEF,
-    CheckBuilder,
-    CheckTables,
-)
+from mirviz.execute.undefined.builder import UNDEF, CheckBuilder, CheckTables
 from mirviz.execute.undefined.calls import rewrite_call
 from mirviz.execute.undefined.propagation import inherited_poison, rewrite_branch, rewrite_phi, rewrite_return
 from mirviz.ir.module import IrModule

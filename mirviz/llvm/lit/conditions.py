@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mirviz import files
 from mirviz.errors import MirvizError
-from mirviz.llvm.tools import answer_of, find
+from mirviz.llvm.run.tools import find, output_of
 
 _TOKEN = re.compile(r"&&|\|\||[!()]|(?:\{\{.+?\}\}|[\w+=.-])+|\S")
 _MOST_TOKENS = 200
@@ -23,7 +23,7 @@ class Features:
 
     @cached_property
     def _version(self) -> str:
-        return files.decode(answer_of([find("llc", self._llc).path, "--version"]) or b"")
+        return files.decode(output_of([find("llc", self._llc).path, "--version"]) or b"")
 
     def hold(self, condition: str) -> bool:
         """Evaluate a condition. Raises `MirvizError` if it is malformed or names a feature that is not known."""

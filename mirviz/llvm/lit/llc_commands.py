@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mirviz import files
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
 from mirviz.llvm.lit.conditions import Features
 from mirviz.llvm.lit.script import numbered_directive, run_directives
 from mirviz.llvm.lit.shell import ShellCommand
 from mirviz.llvm.lit.split_file import split_parts
+from mirviz.llvm.run import flags
 
 TEST = "%s"
 

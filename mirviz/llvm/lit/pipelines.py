@@ -16,9 +16,9 @@ from mirviz.llvm.lit.built_in_commands import BUILT_IN_COMMANDS
 from mirviz.llvm.lit.scratch import ScratchFolder
 from mirviz.llvm.lit.shell import ShellCommand, ShellPipeline
 from mirviz.llvm.lit.tool_arguments import READERS, RefusedError, llc_arguments, reader_arguments
-from mirviz.llvm.process import HANG_VARIABLE, hang_seconds
-from mirviz.llvm.shrinking import companion
-from mirviz.llvm.tools import Tool
+from mirviz.llvm.run.process import HANG_VARIABLE, hang_seconds
+from mirviz.llvm.run.shrinking import tool_beside
+from mirviz.llvm.run.tools import Tool
 
 _MOST_BYTES = 1 << 30
 _POLL_SECONDS = 0.25
@@ -103,7 +103,7 @@ class PipelineRunner:
     def _command_line(self, command: ShellCommand) -> list[str]:
         if command.program == "llc":
             tool, arguments = self._llc, llc_arguments(command, self._trusted, self._added)
-        elif found := companion(command.program, self._llc):
+        elif found := tool_beside(command.program, self._llc):
             tool, arguments = found, reader_arguments(command)
         else:
             raise MirvizError(f"{command.program} is not installed beside {self._llc.path}, nor on the path")

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
 from mirviz.llvm.lit.llc_commands import llc_command
 from mirviz.llvm.lit.shell import ShellCommand
+from mirviz.llvm.run import flags
 
 
 class RefusedError(MirvizError):
@@ -64,7 +64,7 @@ READERS = {
 def llc_arguments(command: ShellCommand, trusted: Sequence[str], added: Sequence[str]) -> ToolArguments:
     """`trusted` are the flags that the user gave too, and `added` those of them that go on every line."""
     llc = llc_command(command)
-    _refuse("llc", [flag for flag in flags.sift(llc.flags).refused if flag not in trusted])
+    _refuse("llc", [flag for flag in flags.filter_flags(llc.flags).refused if flag not in trusted])
     _refuse("llc", [f"-x {llc.language}"] if llc.language not in (None, "ir", "mir") else [])
     language = (f"-x={llc.language}",) if llc.language else ()
     inputs = tuple(("", name) for name in llc.inputs)

@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 
 from mirviz import files
 from mirviz.errors import MirvizError
-from mirviz.llvm import flags
 from mirviz.llvm.lit.conditions import Features
 from mirviz.llvm.lit.filecheck import FailedCheck, failed_checks
 from mirviz.llvm.lit.pipelines import CommandFailure, MissingInputError, PipelineRunner
 from mirviz.llvm.lit.scratch import ScratchFolder
 from mirviz.llvm.lit.script import RunDirective, expectation_notes, numbered_directive, run_directives
 from mirviz.llvm.lit.tool_arguments import RefusedError
-from mirviz.llvm.tools import find
+from mirviz.llvm.run import flags
+from mirviz.llvm.run.tools import find
 
 _SHOWN_LINES = 6
 
@@ -63,7 +63,7 @@ def run_verdicts(
     if not directives:
         raise MirvizError("has no RUN: line", name)
     trusted = flags.overridden((), own_flags)
-    refused = flags.sift(trusted).refused
+    refused = flags.filter_flags(trusted).refused
     added = [_with_absolute_path(flag) for flag in trusted if flag not in refused or not _is_on_a_line(flag, text)]
     notes = tuple(expectation_notes(text, features))
     with TemporaryDirectory(prefix="mirviz-") as folder:
@@ -128,6 +128,6 @@ def _with_absolute_path(flag: str) -> str:
     """The user's flag may name a file relative to their own folder, and llc runs in another."""
     option, equals, value = flag.rpartition("=")
     with suppress(OSError, ValueError):
-        if flags.sift([flag]).refused and Path(value).is_file():
+        if flags.filter_flags([flag]).refused and Path(value).is_file():
             return f"{option}{equals}{Path(value).absolute()}".replace("%", "%%")
     return flag

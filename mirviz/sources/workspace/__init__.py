@@ -10,20 +10,20 @@ from functools import cached_property
 
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
-from mirviz.llvm.flags import overridden
+from mirviz.llvm.run.flags import overridden
 from mirviz.output_file import digest_of
 from mirviz.passes import Settings
 from mirviz.sources import open_source
-from mirviz.sources.source import ALLOCATION, Entry, Input, Options, Source, Unused
+from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, Options, Source, Unused
 from mirviz.sources.source_text import Provenance, SourceFile
 from mirviz.sources.unused import given_tools, unused_records
-from mirviz.sources.workspace.archive import Archive, Damage
-from mirviz.sources.workspace.capture import Capture, harmless, pack, read_view, unpack, with_view
-from mirviz.timeline.choose import LAST
-from mirviz.timeline.costs import assigning_step
+from mirviz.sources.workspace.archive import Archive, DamagedWorkspace
+from mirviz.sources.workspace.contents import WorkspaceContents, pack, read_view, safe_options, unpack, with_view
+from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST
 
-__all__ = ["Capture", "Workspace", "pack", "with_view"]
+__all__ = ["Workspace", "WorkspaceContents", "pack", "with_view"]
 
 
 class Workspace(Source):
@@ -35,13 +35,13 @@ class Workspace(Source):
             archive = Archive(data, origin.name)
             self.capture = capture = unpack(archive)
             self.view = read_view(archive, capture.steps)
-        except Damage as damage:
+        except DamagedWorkspace as damage:
             raise MirvizError(f"this workspace is damaged: {damage}; open another copy of it", origin.name) from None
         except MirvizError as error:
             raise replace(error, file=origin.name) from None
         self.digest = digest_of(data)
         self.language, self.function = capture.language, capture.steps[0].function.name
-        saved, self.refused_flags = harmless(capture.options, capture.language)
+        saved, self.refused_flags = safe_options(capture.options, capture.language)
         super().__init__(origin, _overlaid(saved, options))
         self._as_saved = replace(self.options, llc=None, clang=None) == _overlaid(saved, Options())
 
@@ -62,7 +62,7 @@ class Workspace(Source):
         return open_source(self.embedded, self.options)
 
     @property
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[FunctionEntry]:
         return self.capture.entries
 
     def names(self, wanted: str | None = None) -> list[str]:

@@ -25,13 +25,13 @@ _UNPACKING = (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, Runti
 _Record = TypeVar("_Record", bound=Record)
 
 
-class Damage(Exception):
+class DamagedWorkspace(Exception):
     """What is wrong with a workspace's data."""
 
 
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise Damage(otherwise)
+        raise DamagedWorkspace(otherwise)
 
 
 def as_json(value: object) -> bytes:
@@ -54,14 +54,14 @@ def with_members(members: Mapping[str, bytes], start: bytes = b"") -> bytes:
 
 
 class Archive:
-    """Raises `Damage`, or `MirvizError` for what is whole but cannot be read by this release."""
+    """Raises `DamagedWorkspace`, or `MirvizError` for what is whole but cannot be read by this release."""
 
     def __init__(self, data: bytes, name: str) -> None:
         self._name = name
         try:
             self._zip = ZipFile(io.BytesIO(data))
         except _UNPACKING:
-            raise Damage("it is cut short, or is no workspace at all") from None
+            raise DamagedWorkspace("it is cut short, or is no workspace at all") from None
         number = self.read(MARK).partition(b"\n")[0]
         require(number.isdigit() and len(number) < 10 and int(number), "it does not say which format it has")
         if int(number) > FORMAT:
@@ -78,13 +78,13 @@ class Archive:
             with self._zip.open(entry) as file:
                 return file.read(entry.file_size + 1)  # with no size given, it would unpack all before it counts
         except _UNPACKING:
-            raise Damage(f"'{member}' cannot be unpacked") from None
+            raise DamagedWorkspace(f"'{member}' cannot be unpacked") from None
 
     def record(self, member: str, kind: type[_Record]) -> _Record:
         try:
             return msgspec.json.decode(self.read(member), type=kind)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise Damage(f"{member}: {str(error)[:200]}") from None
+            raise DamagedWorkspace(f"{member}: {str(error)[:200]}") from None
 
 
 def _over_limit(member: str) -> str:

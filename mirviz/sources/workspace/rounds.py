@@ -1,14 +1,14 @@
-"""An allocator's decisions as data, and back. Each keeps the sentence that told it, so no allocator has to run."""
+"""Store an allocator's decisions, and read them back. Each keeps its sentence, so no allocator has to run."""
 
 from array import array
 from collections.abc import Iterator, Sequence
 from math import inf
 
 from mirviz.mir import Function
-from mirviz.passes.regalloc.decisions import GraphRound, ScanRound, block_starts
+from mirviz.regalloc.common.decisions import GraphRound, ScanRound, block_starts
 from mirviz.sources.workspace import schema
-from mirviz.sources.workspace.archive import Damage, require
-from mirviz.sources.workspace.code import Table, Tables, row_at
+from mirviz.sources.workspace.archive import DamagedWorkspace, require
+from mirviz.sources.workspace.functions import FunctionTables, InternTable, row_at
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round, WeightedCopy
 
 _ON_COPIES = (DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)
@@ -23,16 +23,16 @@ _OF_SCANS = (
 )
 
 
-def written_rounds(decisions: Decisions, tables: Tables) -> Iterator[schema.Round]:
+def written_rounds(decisions: Decisions, tables: FunctionTables) -> Iterator[schema.SavedRound]:
     for record in decisions.rounds:
-        choices: Table[tuple[str, ...]] = Table()
+        choices: InternTable[tuple[str, ...]] = InternTable()
         values = []
         for number, (name, cost) in enumerate(record.costs.items()):
             others = record.neighbours[number] if isinstance(record, GraphRound) else ()
             earlier = tuple(sorted(other for other in others if other < number))
             choice = choices.index(record.allowed.get(name, ()))
-            values.append(schema.Value(name, choice, None if cost == inf else float(cost), earlier))
-        yield schema.Round(
+            values.append(schema.SavedValue(name, choice, None if cost == inf else float(cost), earlier))
+        yield schema.SavedRound(
             tables.function(record.function),
             tuple(choices.rows),
             tuple(values),
@@ -43,23 +43,25 @@ def written_rounds(decisions: Decisions, tables: Tables) -> Iterator[schema.Roun
         )
 
 
-def _written(decision: Decision) -> schema.Decision:
+def _written(decision: Decision) -> schema.SavedDecision:
     kind, text, values, assigned, register, created, copy, log = decision
     is_implied = bool(assigned) and register == assigned[0][1]
-    return schema.Decision(kind.value, text, values, assigned, copy, None if is_implied else register, created, log)
+    return schema.SavedDecision(
+        kind.value, text, values, assigned, copy, None if is_implied else register, created, log
+    )
 
 
-def read_rounds(rows: Sequence[schema.Round], functions: Sequence[Function]) -> Decisions:
+def read_rounds(rows: Sequence[schema.SavedRound], functions: Sequence[Function]) -> Decisions:
     decisions = Decisions([_read_round(row, row_at(functions, row.function, "function")) for row in rows])
     try:
         for record in decisions.rounds:
             record.state(1, len(record.decisions))
     except LookupError:
-        raise Damage("an allocator's decisions do not follow from each other") from None
+        raise DamagedWorkspace("an allocator's decisions do not follow from each other") from None
     return decisions
 
 
-def _read_round(row: schema.Round, function: Function) -> Round:
+def _read_round(row: schema.SavedRound, function: Function) -> Round:
     names = {value.name for value in row.values}
     require(len(names) == len(row.values), "a round lists a value twice")
     costs = {value.name: inf if value.cost is None else value.cost for value in row.values}
@@ -86,11 +88,11 @@ def _read_round(row: schema.Round, function: Function) -> Round:
     return ScanRound(*common, intervals=intervals)
 
 
-def _read_decision(row: schema.Decision) -> Decision:
+def _read_decision(row: schema.SavedDecision) -> Decision:
     try:
         kind = DecisionKind(row.action)
     except ValueError:
-        raise Damage(f"there is no action '{row.action[:40]}'") from None
+        raise DamagedWorkspace(f"there is no action '{row.action[:40]}'") from None
     register = row.register or (row.assigned[0][1] if row.assigned else None)
     return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log)
 
@@ -104,7 +106,7 @@ def _check_decision(decision: Decision, names: set[str], in_scan: bool) -> None:
         require(values[0] in names or kind in _ON_COPIES, f"a decision to {kind} is about no value")
 
 
-def _read_neighbours(values: Sequence[schema.Value]) -> "list[array[int]]":
+def _read_neighbours(values: Sequence[schema.SavedValue]) -> "list[array[int]]":
     neighbours = [array("i", value.neighbours) for value in values]
     for number, value in enumerate(values):
         require(max(value.neighbours, default=-1) < number, f"{value.name} has a neighbour that is not before it")

@@ -26,7 +26,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """A key that has its default is left out, and one that is not known is passed over."""
 
 
-class Block(Record, frozen=True):
+class SavedBlock(Record, frozen=True):
     number: Number
     id: Number
     lines: tuple[Number, ...] = ()
@@ -43,7 +43,7 @@ class Block(Record, frozen=True):
     header_weight: Amount | None = None
 
 
-class Section(Record, frozen=True):
+class SavedSection(Record, frozen=True):
     """A key of a function's header."""
 
     key: str
@@ -59,7 +59,7 @@ class Attributes(Record, frozen=True):
     returning_twice: tuple[str, ...] = ()
 
 
-class Function(Record, frozen=True):
+class SavedFunction(Record, frozen=True):
     target: str
     blocks: tuple[Number, ...]
     header: tuple[Number, ...]
@@ -69,7 +69,7 @@ class Function(Record, frozen=True):
     attributes: Attributes | None = None
 
 
-class Event(Record, frozen=True):
+class SavedEvent(Record, frozen=True):
     kind: str
     at: Place
     text: str
@@ -78,7 +78,7 @@ class Event(Record, frozen=True):
     inferred: bool = False
 
 
-class Problem(Record, frozen=True):
+class SavedProblem(Record, frozen=True):
     message: str
     at: Place | None = None
     operand: Number | None = None
@@ -87,21 +87,21 @@ class Problem(Record, frozen=True):
     from_llvm: bool = False
 
 
-class Origin(Record, frozen=True):
+class SavedOrigin(Record, frozen=True):
     command: tuple[str, ...] = ()
     instance: Number = 1
     title: str = ""
     replay: bool = False
 
 
-class Allocation(Record, frozen=True):
+class SavedAllocation(Record, frozen=True):
     function: Number
     registers: dict[Name, Name]
     spill_slots: tuple[Name, ...] = ()
     available: tuple[Name, ...] | None = None
 
 
-class Decision(Record, frozen=True):
+class SavedDecision(Record, frozen=True):
     action: str
     text: str
     values: tuple[Name, ...] = ()
@@ -113,7 +113,7 @@ class Decision(Record, frozen=True):
     log: tuple[str, ...] = ()
 
 
-class Value(Record, frozen=True):
+class SavedValue(Record, frozen=True):
     name: Name
     #: An index into the round's `choices`.
     choice: Number
@@ -123,28 +123,28 @@ class Value(Record, frozen=True):
     neighbours: tuple[Number, ...] = ()
 
 
-class Round(Record, frozen=True):
+class SavedRound(Record, frozen=True):
     function: Number
     choices: tuple[tuple[Name, ...], ...]
-    values: tuple[Value, ...]
+    values: tuple[SavedValue, ...]
     copies: tuple[tuple[Name, Name, Cost], ...]
-    decisions: Annotated[tuple[Decision, ...], Meta(min_length=1)]
+    decisions: Annotated[tuple[SavedDecision, ...], Meta(min_length=1)]
     #: None for graph colouring.
     intervals: tuple[tuple[Name, Number, Number], ...] | None = None
     #: It has neither a graph nor intervals.
     is_plain: bool = False
 
 
-class Step(Record, frozen=True):
+class SavedStep(Record, frozen=True):
     name: Name
     function: Number
     changed: bool = False
-    events: tuple[Event, ...] = ()
-    origin: Origin | None = None
+    events: tuple[SavedEvent, ...] = ()
+    origin: SavedOrigin | None = None
     lineage: dict[Name, tuple[Name, ...]] = {}
-    allocation: Allocation | None = None
-    rounds: tuple[Round, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    allocation: SavedAllocation | None = None
+    rounds: tuple[SavedRound, ...] = ()
+    problems: tuple[SavedProblem, ...] = ()
     stopped: str | None = None
     notes: tuple[str, ...] = ()
     #: One for each note. Format 1 has none.
@@ -152,30 +152,30 @@ class Step(Record, frozen=True):
     assembly: str | None = None
 
 
-class Steps(Record, frozen=True):
+class SavedSteps(Record, frozen=True):
     """`steps.json`. Steps name functions, and functions name blocks, sections and lines, by index."""
 
     function: Name
     lines: tuple[str, ...]
-    sections: tuple[Section, ...]
-    blocks: tuple[Block, ...]
-    functions: tuple[Function, ...]
-    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=100_000)]
+    sections: tuple[SavedSection, ...]
+    blocks: tuple[SavedBlock, ...]
+    functions: tuple[SavedFunction, ...]
+    steps: Annotated[tuple[SavedStep, ...], Meta(min_length=1, max_length=100_000)]
 
 
-class Entry(Record, frozen=True):
+class SavedEntry(Record, frozen=True):
     name: Name
     title: str = ""
     size: Number | None = None
 
 
-class Run(Record, frozen=True):
+class SavedRun(Record, frozen=True):
     """`run.json`: what the input is, and what was asked of it."""
 
     name: Name
     language: Literal["mir", "log", "ir", "c", "c++"]
     has_input: bool
-    functions: tuple[Entry, ...]
+    functions: tuple[SavedEntry, ...]
     passes: tuple[str, ...] | None = None
     target: str | None = None
     registers: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None
@@ -196,7 +196,7 @@ class Run(Record, frozen=True):
     mismatched: tuple[str, ...] = ()
 
 
-class Subject(Record, frozen=True):
+class SavedSubject(Record, frozen=True):
     kind: Literal["instruction", "block", "edge", "value"]
     id: Number | None = None
     to: Number | None = None
@@ -204,15 +204,15 @@ class Subject(Record, frozen=True):
     step: Number = 0
 
 
-class Annotation(Record, frozen=True):
+class SavedAnnotation(Record, frozen=True):
     kind: Literal["note", "highlight", "arrow"]
-    subject: Subject
+    subject: SavedSubject
     text: str = ""
-    to: Subject | None = None
+    to: SavedSubject | None = None
     subject_is_gone: bool = False
 
 
-class Selection(Record, frozen=True):
+class SavedSelection(Record, frozen=True):
     block: Number | None = None
     instruction: Number | None = None
     operand: Number | None = None
@@ -221,7 +221,7 @@ class Selection(Record, frozen=True):
     edge_to: Number | None = None
 
 
-class Position(Record, frozen=True):
+class SavedPosition(Record, frozen=True):
     """The middle of the view, measured from a block's top left corner, so that it outlasts changes to the layout."""
 
     zoom: Annotated[float, Meta(gt=0, le=100)]
@@ -230,11 +230,11 @@ class Position(Record, frozen=True):
     down: Length
 
 
-class View(Record, frozen=True):
+class SavedView(Record, frozen=True):
     """`view.json`: where the user was, and what they added."""
 
     step: Number = 0
-    selection: Selection = Selection()
+    selection: SavedSelection = SavedSelection()
     overlays: tuple[str, ...] = ("changes",)
     exact: bool = False
     listing: bool = False
@@ -242,7 +242,7 @@ class View(Record, frozen=True):
     wrap: Annotated[int, Meta(ge=8, le=100_000)] | None = None
     search: str = ""
     #: None for a graph that is fitted to the window.
-    position: Position | None = None
+    position: SavedPosition | None = None
 
     #: The settings of single views, by their names for `export --state`.
     state: dict[str, object] = {}
@@ -253,7 +253,7 @@ class View(Record, frozen=True):
     #: A file, a line in it, and the instruction that was chosen with it.
     source_line: tuple[str, Number, Number] | None = None
 
-    annotations: tuple[Annotation, ...] = ()
+    annotations: tuple[SavedAnnotation, ...] = ()
     folded: tuple[Number, ...] = ()
     regions: tuple[Annotated[tuple[Number, ...], Meta(min_length=1)], ...] = ()
     hidden: tuple[Number, ...] = ()

@@ -1,4 +1,4 @@
-"""Steps as data, and back. All that a step names is checked as it is read, so that nothing fails when it is shown."""
+"""Store steps, and read them back. Every reference is checked on reading, so that nothing fails when it is shown."""
 
 import re
 from collections.abc import Sequence
@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
 from mirviz.sources.workspace import schema
-from mirviz.sources.workspace.archive import Damage, require
-from mirviz.sources.workspace.code import Tables, read_functions, row_at
+from mirviz.sources.workspace.archive import DamagedWorkspace, require
 from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
+from mirviz.sources.workspace.functions import FunctionTables, read_functions, row_at
 from mirviz.sources.workspace.rounds import read_rounds, written_rounds
 from mirviz.timeline.log_notes import Note
-from mirviz.timeline.step import BLOCK_KINDS, Event, Kind, Origin, Step
+from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, PassOrigin, Step
 
-_KINDS = {kind.value: kind for kind in Kind}
+_KINDS = {kind.value: kind for kind in EventKind}
 
 # With -gembed-source, a `.file` directive holds the whole text of a source file.
 _EMBEDDED_SOURCE = re.compile(r'^([ \t]*\.file\b.*?) source ".*', re.MULTILINE)
 
 
-def written_steps(steps: Sequence[Step]) -> schema.Steps:
-    tables = Tables()
+def written_steps(steps: Sequence[Step]) -> schema.SavedSteps:
+    tables = FunctionTables()
     rows = tuple(_written_step(step, tables) for step in steps)
-    return schema.Steps(
+    return schema.SavedSteps(
         steps[0].function.name,
         tuple(tables.lines.rows),
         tuple(tables.sections.rows),
@@ -32,18 +32,18 @@ def written_steps(steps: Sequence[Step]) -> schema.Steps:
     )
 
 
-def _written_step(step: Step, tables: Tables) -> schema.Step:
+def _written_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
     origin = step.origin
-    return schema.Step(
+    return schema.SavedStep(
         step.name,
         tables.function(step.function),
         step.changed,
-        tuple(schema.Event(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in step.events),
-        schema.Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
+        tuple(schema.SavedEvent(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in step.events),
+        schema.SavedOrigin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         dict(sorted(step.lineage.items())),
         _written_allocation(step.allocation, tables) if step.allocation else None,
         tuple(written_rounds(step.decisions, tables)),
-        tuple(schema.Problem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
+        tuple(schema.SavedProblem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
         step.stopped,
         tuple(note.text for note in step.notes),
         tuple(note.kind for note in step.notes),
@@ -51,8 +51,8 @@ def _written_step(step: Step, tables: Tables) -> schema.Step:
     )
 
 
-def _written_allocation(allocation: Allocation, tables: Tables) -> schema.Allocation:
-    return schema.Allocation(
+def _written_allocation(allocation: Allocation, tables: FunctionTables) -> schema.SavedAllocation:
+    return schema.SavedAllocation(
         tables.function(allocation.function),
         dict(allocation.registers),
         tuple(sorted(allocation.spill_slots)),
@@ -60,25 +60,25 @@ def _written_allocation(allocation: Allocation, tables: Tables) -> schema.Alloca
     )
 
 
-def read_steps(saved: schema.Steps) -> tuple[Step, ...]:
+def read_steps(saved: schema.SavedSteps) -> tuple[Step, ...]:
     functions = read_functions(saved)
     steps: list[Step] = []
     for row in saved.steps:
         try:
             steps.append(_read_step(row, functions, steps[-1].function if steps else None))
-        except Damage as damage:
-            raise Damage(f"step {row.name[:80]}: {damage}") from None
+        except DamagedWorkspace as damage:
+            raise DamagedWorkspace(f"step {row.name[:80]}: {damage}") from None
     return tuple(steps)
 
 
-def _read_step(row: schema.Step, functions: Sequence[Function], before: Function | None) -> Step:
+def _read_step(row: schema.SavedStep, functions: Sequence[Function], before: Function | None) -> Step:
     function, origin = row_at(functions, row.function, "function"), row.origin
     return Step(
         name=row.name,
         function=function,
         events=tuple([_read_event(event, function, before or function) for event in row.events]),
         changed=row.changed,
-        origin=Origin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
+        origin=PassOrigin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         lineage=row.lineage,
         allocation=_read_allocation(row.allocation, functions) if row.allocation else None,
         decisions=read_rounds(row.rounds, functions),
@@ -89,12 +89,12 @@ def _read_step(row: schema.Step, functions: Sequence[Function], before: Function
     )
 
 
-def _read_notes(row: schema.Step) -> tuple[Note, ...]:
+def _read_notes(row: schema.SavedStep) -> tuple[Note, ...]:
     kinds = row.note_kinds if len(row.note_kinds) == len(row.notes) else map(kind_of_format_1_note, row.notes)
     return tuple(map(Note, row.notes, kinds))
 
 
-def _read_event(row: schema.Event, function: Function, before: Function) -> Event:
+def _read_event(row: schema.SavedEvent, function: Function, before: Function) -> Event:
     at = At(*row.at)
     require(row.kind in _KINDS, f"there is no kind of event '{row.kind[:40]}'")
     if row.kind in BLOCK_KINDS:
@@ -107,12 +107,12 @@ def _read_event(row: schema.Event, function: Function, before: Function) -> Even
     return Event(_KINDS[row.kind], at, row.text, row.subject, row.related, row.inferred)
 
 
-def _read_allocation(row: schema.Allocation, functions: Sequence[Function]) -> Allocation:
+def _read_allocation(row: schema.SavedAllocation, functions: Sequence[Function]) -> Allocation:
     available = None if row.available is None else frozenset(row.available)
     return Allocation(row_at(functions, row.function, "function"), row.registers, frozenset(row.spill_slots), available)
 
 
-def _read_problem(row: schema.Problem, function: Function) -> Problem:
+def _read_problem(row: schema.SavedProblem, function: Function) -> Problem:
     at, culprit = (place and At(*place) for place in (row.at, row.culprit))
     for place in filter(None, (at, culprit)):
         block = function.by_number.get(place.block)

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.app.opening import Request, open_timeline
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.shapes import CHAR, Text, columns
-from mirviz.draw.text.assembly import Assembly
-from mirviz.draw.text.diff import Fold, Line, TextDiff
+from mirviz.draw.text.assembly import AssemblyText
+from mirviz.draw.text.diff import DiffLine, Fold, TextDiff
 from mirviz.draw.text.source import SourceText
-from mirviz.draw.viewpoint import Viewpoint
 from mirviz.files import SAMPLES
+from mirviz.project.opening import Request, open_timeline
 from mirviz.sources import Input, Options
+from mirviz.view.viewpoint import Viewpoint
 from tests.support.tools import c_to_ir, ir_to_mir, tool
 
 BRANCHES = """int out(int);
@@ -53,19 +53,21 @@ def test_a_diff_holds_both_functions_and_folds_only_what_is_the_same(interpreter
     left, right = ([line[3:] for line in lines if line[:3] in ("   ", f"{sign}  ")] for sign in "-+")
     assert right == [line.text for line in after.instructions()]
     assert sorted(left) == sorted(line.text for line in before.instructions())
-    assert [item for item in folded.items if isinstance(item, Line) and item.key] == [i for i in whole.items if i.key]
+    assert [item for item in folded.items if isinstance(item, DiffLine) and item.key] == [
+        i for i in whole.items if i.key
+    ]
 
     width = data.draw(st.integers(500, 1600))
     for index in range(0, len(folded), 7):
         for text in (part for part in folded.row(index, width).parts if isinstance(part, Text)):
-            edge = width / 2 if text.x < width / 2 and isinstance(folded.items[index], Line) else width
+            edge = width / 2 if text.x < width / 2 and isinstance(folded.items[index], DiffLine) else width
             assert text.x + columns(text.spans) * CHAR <= edge
 
 
 @pytest.mark.parametrize("target", ["x86-64", "aarch64", "arm", "riscv", "arm64-apple-macos", "x86_64-windows-msvc"])
 def test_each_block_of_the_last_step_has_its_assembly(target):
     last = opened(Input("f.c", BRANCHES.encode()), clang=tool("clang-22"), target=target).steps[-1]
-    lines = Assembly(last.assembly, last.function, False, None).lines
+    lines = AssemblyText(last.assembly, last.function, False, None).lines
     assert list(dict.fromkeys(block for _, block in lines if block is not None)) == [
         b.number for b in last.function.blocks
     ]

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.draw.export import Figure, export
-from mirviz.draw.export.figure import OVERLAY_NAMES
 from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError
+from mirviz.export import Figure, export
+from mirviz.export.figure import OVERLAY_NAMES
 from mirviz.passes import Settings
 from mirviz.sources import Input
-from mirviz.sources.workspace import archive, code
+from mirviz.sources.workspace import archive, functions
 from tests.support.workspaces import LOOP, edited, members, plain, reopened, saved, zipped
 
 PASSES = ("phi-elim", "two-address", "coalesce")
@@ -76,7 +76,7 @@ def test_limits(monkeypatch):
     assert "over the limit of 16 MB" in refusal(zipped({**members(DATA), "view.json": "{}" + " " * (17 << 20)}))
     assert "is damaged" in refusal(zipped({**members(DATA), "view.json": '{"a":' + "[" * 100_000}))
     with monkeypatch.context() as patch:
-        patch.setattr(code, "MOST_INSTRUCTIONS", 20)
+        patch.setattr(functions, "MOST_INSTRUCTIONS", 20)
         assert "over the limit of 20 instructions" in refusal(DATA)
     monkeypatch.setitem(archive.LIMITS, archive.STEPS, 100)
     with pytest.raises(MirvizError, match="too large for a workspace"):

@@ -12,17 +12,17 @@ import pytest
 
 import mirviz
 from mirviz.analysis.allocation import Allocation
-from mirviz.app.opening import Request
-from mirviz.app.reopening import packed, whole_timeline
-from mirviz.draw.saved_view import saved_view
 from mirviz.draw.views import VIEWS
 from mirviz.mir import Block, Function, Problem
 from mirviz.passes import Settings
+from mirviz.project.opening import Request
+from mirviz.project.saved_view import saved_view
+from mirviz.project.workspaces import pack_timeline, whole_timeline
 from mirviz.sources import Input
 from mirviz.sources.workspace import schema, with_view
 from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.timeline.decisions import DecisionKind
-from mirviz.timeline.step import Event, Kind, Origin, Step
+from mirviz.timeline.step import Event, EventKind, PassOrigin, Step
 from tests.support.workspaces import members, plain, reopened, zipped
 
 FOLDER = Path(__file__).parent / "format-1"
@@ -38,7 +38,7 @@ def no_llvm(monkeypatch):
 def test_nothing_that_the_file_holds_is_lost(name):
     file = FOLDER / f"{name}.mirviz"
     opened, viewpoint = whole_timeline(Request(Input(str(file))))
-    steps, _ = packed(opened.saved.request, opened, viewpoint.steps)
+    steps, _ = pack_timeline(opened.saved.request, opened, viewpoint.steps)
     old, new = members(file.read_bytes()), members(with_view(steps, saved_view(viewpoint, opened.saved.view.position)))
     assert new["input"] == old["input"]
     steps, view = json.loads(new["steps.json"]), json.loads(new["view.json"])
@@ -88,20 +88,20 @@ def test_the_names_that_format_1_stores_still_mean_something():
     kinds += "spill reload assigned block-added block-removed"
     actions = "start start-again done displace simplify briggs george precolour postpone interfere no-common-register "
     actions += "freeze potential-spill select select-hint spill evict expire take take-hint take-over spill-new"
-    assert set(kinds.split()) <= set(Kind) and set(actions.split()) <= set(DecisionKind)
+    assert set(kinds.split()) <= set(EventKind) and set(actions.split()) <= set(DecisionKind)
 
 
 @pytest.mark.parametrize(
     ("model", "record", "stored_otherwise"),
     [
-        (Step, schema.Step, {"decisions"}),
-        (Event, schema.Event, set()),
-        (Origin, schema.Origin, set()),
-        (Problem, schema.Problem, set()),
-        (Allocation, schema.Allocation, set()),
-        (Function, schema.Function, {"name"}),
-        (Block, schema.Block, {"instructions"}),
-        (Settings, schema.Run, set()),
+        (Step, schema.SavedStep, {"decisions"}),
+        (Event, schema.SavedEvent, set()),
+        (PassOrigin, schema.SavedOrigin, set()),
+        (Problem, schema.SavedProblem, set()),
+        (Allocation, schema.SavedAllocation, set()),
+        (Function, schema.SavedFunction, {"name"}),
+        (Block, schema.SavedBlock, {"instructions"}),
+        (Settings, schema.SavedRun, set()),
     ],
 )
 def test_a_field_that_the_model_gains_is_given_a_key(model, record, stored_otherwise):

@@ -5,19 +5,19 @@ from dataclasses import fields, replace
 
 import pytest
 
-from mirviz.app.opening import Request
-from mirviz.app.reopening import packed, whole_timeline
-from mirviz.draw.markup import Annotation, Markup, Subject
-from mirviz.draw.saved_view import restored, saved_view
-from mirviz.draw.view_state import ChosenLine, ViewState
-from mirviz.draw.viewpoint import Selection, Viewpoint
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir import At, Problem
 from mirviz.passes import Settings
+from mirviz.project.opening import Request
+from mirviz.project.saved_view import restore_view, saved_view
+from mirviz.project.workspaces import pack_timeline, whole_timeline
 from mirviz.sources import Input, Options, open_source
 from mirviz.sources.workspace import with_view
 from mirviz.timeline.log_notes import Note, NoteKind
+from mirviz.view.markup import Annotation, Markup, Subject
+from mirviz.view.view_state import ChosenLine, ViewState
+from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.tools import tool
 from tests.support.workspaces import LOOP, edited, members, plain, reopened, saved
 
@@ -59,7 +59,9 @@ def test_problems_and_the_reason_for_stopping_come_back():
     steps = (
         replace(viewpoint.step, problems=(problem,), stopped="it crashed", notes=(Note("short", NoteKind.CUT_SHORT),)),
     )
-    assert plain(reopened(with_view(packed(request, opened, steps)[0], saved_view(viewpoint))).steps) == plain(steps)
+    assert plain(reopened(with_view(pack_timeline(request, opened, steps)[0], saved_view(viewpoint))).steps) == plain(
+        steps
+    )
 
 
 def test_every_part_of_a_viewpoint_comes_back():
@@ -74,7 +76,7 @@ def test_every_part_of_a_viewpoint_comes_back():
     last = len(viewpoint.steps) - 1
     shown = Viewpoint(viewpoint.steps, last, chosen, frozenset({"copies"}), True, True, "dot", 40, "MUL", markup=markup)
     shown = replace(shown, state=state)
-    again = restored(saved_view(shown), Viewpoint(shown.steps, source=shown.source))
+    again = restore_view(saved_view(shown), Viewpoint(shown.steps, source=shown.source))
     for name in {item.name for item in fields(Viewpoint)} - {
         "steps",
         "source",
@@ -89,7 +91,7 @@ def test_every_part_of_a_viewpoint_comes_back():
 def test_the_same_work_gives_the_same_bytes_and_has_each_line_once():
     data, _ = saved(EXERCISE)
     opened, viewpoint = whole_timeline(Request(Input("work.mirviz", data)))
-    assert with_view(packed(opened.saved.request, opened, viewpoint.steps)[0], saved_view(viewpoint)) == data
+    assert with_view(pack_timeline(opened.saved.request, opened, viewpoint.steps)[0], saved_view(viewpoint)) == data
     assert saved(Input("elsewhere/loop.mir", LOOP.encode()))[0] == data
     assert members(data)["steps.json"].count(b'"%zero = CONST 0"') == 1
 
@@ -136,7 +138,7 @@ def test_an_input_that_changed_since_is_left_out_rather_than_kept_beside_other_s
     request = Request(Input(str(file)))
     opened, viewpoint = whole_timeline(request)
     file.write_text(TWO.replace("INPUT", "OTHER_INPUT"))
-    steps, remark = packed(request, opened, viewpoint.steps)
+    steps, remark = pack_timeline(request, opened, viewpoint.steps)
     data = with_view(steps, saved_view(viewpoint))
     assert "no longer there" in remark and plain(reopened(data).steps) == plain(viewpoint.steps)
     with pytest.raises(MirvizError, match=r"was saved without two\.mir"):

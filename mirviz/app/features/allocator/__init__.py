@@ -1,0 +1,1 @@
+"""Stepping through an allocator's decisions, and colouring by hand."""

@@ -1,0 +1,140 @@
+"""Run the colouring game in the window.
+
+While it lasts, the game stands in the timeline in place of the `color` step, so every panel shows the student's moves
+just as it would show the allocator's.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from mirviz.app.shell.session import Session
+from mirviz.errors import MirvizError
+from mirviz.passes.edit import Refusal
+from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
+from mirviz.regalloc.common.decisions import CopyState
+from mirviz.timeline.log_notes import Note
+from mirviz.timeline.step import Step
+from mirviz.view.chosen_decision import mentions, selection_of_value
+from mirviz.view.viewpoint import Selection
+from mirviz.wording import counted
+
+#: The game is played on the window's thread, and nobody colours more by hand.
+MOST_VALUES, MOST_INSTRUCTIONS = 60, 300
+
+
+class GameMove(NamedTuple):
+    text: str
+    play: Callable[[ColoringGame], None]
+
+
+class GameSession(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, index: int) -> None:
+        """`index` is that of a `color` step. Raises `MirvizError` if its function cannot be played."""
+        assert session.request
+        given = session.steps[index - 1].function
+        if len(mentions(given)) > MOST_VALUES or sum(len(block.ids) for block in given.blocks) > MOST_INSTRUCTIONS:
+            limit = f"{MOST_VALUES} values and {MOST_INSTRUCTIONS} instructions"
+            raise MirvizError(f"{given.name} is too large to colour by hand; choose a function of at most {limit}")
+        try:
+            self.game = ColoringGame(given, session.request.options.settings)
+        except Refusal as refusal:
+            raise MirvizError(f"{given.name} cannot be coloured: {refusal}") from refusal
+        super().__init__(session)
+        self._session, self.index, self._allocators = session, index, session.steps[index]
+        #: The answer to the last thing that the student did, and which kind it is: `move`, `refusal` or `hint`.
+        self.said, self.kind = "", "move"
+        self._show()
+
+    @property
+    def prompt(self) -> str:
+        if self.game.phase is Phase.SIMPLIFY:
+            return "Empty the graph: push a node by clicking it, or merge the two sides of a copy."
+        if self.game.phase is Phase.SELECT:
+            return f"{self.game.top} is on top of the stack. Give it a register, or spill it."
+        score = self.game.score()
+        lead = round(score.allocator.cost - score.student.cost, 6)
+        verdict = "You beat the allocator." if lead > 0 else "The allocator did better." if lead else "A draw."
+        return f"{verdict}\nYou: {score.student.text_with_cost}\ncolor: {score.allocator.text_with_cost}"
+
+    @property
+    def moves(self) -> list[GameMove]:
+        """Legal or not: to be told why not is part of the game."""
+        state, top = self.game.state, self.game.top
+        if self.game.phase is Phase.OVER:
+            return []
+        if top:
+            return [*map(_assigning, state.allowed[top]), GameMove("spill", ColoringGame.spill)]
+        copies = (copy for copy in state.copies if state.copy_state(copy) is CopyState.OPEN)
+        pairs = dict.fromkeys(tuple(sorted(map(state.node_of, copy[:2]))) for copy in copies)
+        pushes = [pushing(node) for node in state.nodes if state.in_graph(node)]
+        return pushes + [_merging(*pair) for pair in pairs if any(map(state.in_graph, pair))]
+
+    def play(self, move: Callable[[ColoringGame], None]) -> None:
+        known = len(self.game.decisions)
+        try:
+            move(self.game)
+        except IllegalMove as illegal:
+            self._say(f"✕ {illegal}", "refusal")
+            return
+        made = self.game.decisions[known:]
+        self.said, self.kind = ". ".join(decision.text for decision in made[-3:]), "move"
+        if not made:
+            self.said = f"Taken back. {counted(len(self.game.decisions) - 1, 'decision')} so far."
+        self._show()
+
+    def hint(self) -> None:
+        try:
+            self._say(f"Hint: {self.game.hint().text}", "hint")
+        except IllegalMove as illegal:
+            self._say(f"✕ {illegal}", "refusal")
+
+    def resume(self) -> None:
+        """After a look at another step, go back to the position rather than to the finished step."""
+        viewpoint = self._session.viewpoint
+        if viewpoint and viewpoint.index == self.index and viewpoint.decision is None and not self.game.outcome:
+            self._session.set_state(decision=len(viewpoint.step.decisions) - 1)
+
+    def give_back(self) -> None:
+        self._put(self._allocators, None)
+
+    def _say(self, text: str, kind: str) -> None:
+        self.said, self.kind = text, kind
+        self.changed.emit()
+
+    def _show(self) -> None:
+        game, session = self.game, self._session
+        note = Note("These are your moves, not the allocator's.")
+        if game.outcome:
+            step = Step("color", changed=True, **{**vars(game.outcome), "notes": (note,)})
+        else:
+            # The allocator's own result stands behind an unfinished game, for the steps that follow.
+            step = replace(self._allocators, decisions=game.decisions, notes=(note,))
+        session.go_to(self.index)
+        self._put(step, len(step.decisions) - 1)
+        assert session.viewpoint
+        session.select(selection_of_value(game.top, session.viewpoint) if game.top else Selection())
+        self.changed.emit()
+
+    def _put(self, step: Step, decision: int | None) -> None:
+        session = self._session
+        assert session.viewpoint
+        steps = (*session.steps[: self.index], step, *session.steps[self.index + 1 :])
+        session.update(steps=steps, state=replace(session.viewpoint.state, decision=decision))
+        session.steps_changed.emit()
+
+
+def pushing(node: str) -> GameMove:
+    return GameMove(f"push {node}", lambda game: game.push(node))
+
+
+def _merging(one: str, other: str) -> GameMove:
+    return GameMove(f"merge {one} {other}", lambda game: game.merge(one, other))
+
+
+def _assigning(register: str) -> GameMove:
+    return GameMove(register, lambda game: game.assign(register))

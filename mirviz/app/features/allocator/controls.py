@@ -1,0 +1,136 @@
+"""The controls beside the interference graph: the list of decisions, or the moves of the colouring game."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QListView, QListWidget, QSlider, QVBoxLayout, QWidget
+
+from mirviz.app.shell.actions import Actions
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.controls import button_for, row_of, set_label
+from mirviz.app.widgets.style import plain_label
+from mirviz.app.widgets.table import Table, TableCell
+from mirviz.draw.painter import code_font
+from mirviz.view.viewpoint import Viewpoint
+
+if TYPE_CHECKING:
+    from mirviz.app.features.allocator.coloring_game import GameMove, GameSession
+
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
+
+class DecisionList(QWidget):
+    def __init__(self, session: Session, commands: Actions, choose: Callable[[int], None]) -> None:
+        super().__init__()
+        self.count, self.sentence = plain_label(role="muted"), plain_label(role="title", wrap=True)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.sentence.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table = Table(session, {"": 46, "Decision": 200})
+        self.table.horizontalHeader().hide()
+        self.back, self.forward = (
+            button_for(commands, "Previous decision", "◀"),
+            button_for(commands, "Next decision", "▶"),
+        )
+        for button in (self.back, self.forward):
+            button.setFixedWidth(34)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 8, 8, 0)
+        column.addLayout(row_of(self.back, self.forward, self.slider, button_for(commands, "Your turn")))
+        for widget in (self.count, self.sentence, self.table):
+            column.addWidget(widget, int(widget is self.table))
+        column.addStretch()
+        self.slider.valueChanged.connect(choose)
+        self.table.chosen.connect(choose)
+        self._listed: Any = None
+
+    def show_decision(self, viewpoint: Viewpoint) -> None:
+        decisions = viewpoint.step.decisions
+        index, total = viewpoint.decision, len(decisions)
+        if decisions is not self._listed:
+            self._listed = decisions
+            self.table.show_rows(
+                range(total), lambda row: [TableCell(str(row + 1), "muted"), TableCell(decisions[row].text)]
+            )
+        self.table.setVisible(bool(total))
+        self.table.mark(index)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, total)
+            self.slider.setValue(total if index is None else index)
+        self.slider.setEnabled(bool(total))
+        if index is None:
+            self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else "From liveness")
+            self.sentence.setText(_invitation(viewpoint))
+        else:
+            number = sum(start <= index for start in decisions.starts)
+            self.count.setText(f"Decision {index + 1:,} of {total:,} · round {number} of {len(decisions.starts)}")
+            self.sentence.setText(decisions[index].text)
+
+
+def _invitation(viewpoint: Viewpoint) -> str:
+    if viewpoint.step.decisions:
+        return "This is the finished allocation. Press . to go through it from the first decision."
+    if name := next((step.name for step in viewpoint.steps if step.decisions), None):
+        return f"Press . to go inside {name}, one decision at a time."
+    if viewpoint.steps[-1].stopped:
+        return f"The timeline ends at {viewpoint.steps[-1].name}, so there are no decisions to step through."
+    return "Only the built-in allocators record their decisions. For C, IR or MIR, F4 allocates with color."
+
+
+class _Moves(QListWidget):
+    """The arrows move among these, rather than through the passes."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in _ARROWS:
+            event.accept()
+            return True
+        return super().event(event)
+
+
+class GameControls(QWidget):
+    def __init__(self, commands: Actions) -> None:
+        super().__init__()
+        self.prompt, self.said = plain_label(role="title", wrap=True), plain_label(wrap=True)
+        self.said.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.said.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+        self.moves = _Moves()
+        self.moves.setFlow(QListView.Flow.LeftToRight)
+        self.moves.setWrapping(True)
+        self.moves.setSpacing(2)
+        self.moves.setResizeMode(QListView.ResizeMode.Adjust)
+        self.moves.setFont(code_font())
+        self.moves.setStyleSheet(
+            "QListWidget::item { border: 1px solid palette(mid); border-radius: 4px; padding: 2px 4px; }"
+            "QListWidget::item:hover, QListWidget::item:selected { background: palette(highlight); }"
+        )
+        buttons = {"Hint": "", "Follow the hint": "Do it", "Take back a move": "Undo", "Your turn": "Stop"}
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 8, 8, 6)
+        column.addLayout(row_of(*(button_for(commands, name, text) for name, text in buttons.items())))
+        for widget in (self.prompt, self.moves, self.said):
+            column.addWidget(widget, int(widget is self.moves))
+        self._turn: GameSession | None = None
+        self._offered: list[GameMove] = []
+        self.moves.clicked.connect(self._play, Qt.ConnectionType.QueuedConnection)
+
+    def show_turn(self, turn: "GameSession") -> None:
+        self._turn, self._offered = turn, turn.moves
+        self.prompt.setText(turn.prompt)
+        set_label(self.said, turn.said, {"refusal": "problem", "hint": "", "move": "muted"}[turn.kind])
+        texts = [move.text for move in self._offered]
+        if texts != [self.moves.item(row).text() for row in range(self.moves.count())]:
+            self.moves.clear()
+            self.moves.addItems(texts)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._play()
+        else:
+            super().keyPressEvent(event)
+
+    def _play(self) -> None:
+        if self._turn and (row := self.moves.currentRow()) >= 0:
+            self._turn.play(self._offered[row].play)

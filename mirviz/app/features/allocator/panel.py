@@ -1,0 +1,117 @@
+"""The interference graph or the intervals, with the decisions beside them."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from mirviz.app.background.background_thread import drawing_cost
+from mirviz.app.features.allocator.coloring_game import pushing
+from mirviz.app.features.allocator.controls import DecisionList, GameControls
+from mirviz.app.features.what_if.jobs import interferences_of
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.panel import PicturePanel
+from mirviz.draw.interference.graph import KNOWN, Interferences, virtual_code
+from mirviz.draw.picture import Picture, message
+from mirviz.errors import MirvizError
+from mirviz.mir import Function
+from mirviz.regalloc.color.coloring_game import Phase
+from mirviz.view.chosen_decision import chosen_decision
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+if TYPE_CHECKING:
+    from mirviz.app.features.allocator.actions import DecisionStepper
+
+_LANE = "interference"
+#: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
+_QUICK = 800
+_HEIGHT = 350
+
+
+class InterferencePanel(PicturePanel):
+    view = "interference"
+    least_scale = 0.65
+
+    def __init__(self, window: Window, inside: "DecisionStepper") -> None:
+        super().__init__(window.session)
+        self._inside, self._work = inside, window.splitters["work"]
+        self.stepper, self.controls = (
+            DecisionList(self.session, window.commands, inside.choose),
+            GameControls(window.commands),
+        )
+        self._pages, picture, whole = QStackedWidget(), QWidget(), QSplitter(handleWidth=1)
+        self._pages.addWidget(self.stepper)
+        self._pages.addWidget(self.controls)
+        column = QVBoxLayout(picture)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self.legend)
+        whole.addWidget(self._pages)
+        whole.addWidget(picture)
+        whole.setSizes([370, 880])
+        whole.setStretchFactor(1, 1)
+        self.box.addWidget(whole)
+        self._asked: Function | None = None
+        self._failure = ""
+        self._sizes: tuple[list[int], list[int]] | None = None
+        self.session.completed.connect(self.invalidate)
+
+    def invalidate(self) -> None:
+        """Inside the allocator this panel is what the user watches, so it keeps up with a key that is held down."""
+        self.immediate = bool(self.session.viewpoint and self.session.viewpoint.decision is not None)
+        super().invalidate()
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        if turn := self._inside.turn_in_view:
+            self.controls.show_turn(turn)
+        else:
+            self.stepper.show_decision(viewpoint)
+        self._pages.setCurrentWidget(self.controls if turn else self.stepper)
+        function = virtual_code(viewpoint)[0]
+        if viewpoint.decision is not None or function in KNOWN or drawing_cost(function) <= _QUICK:
+            super().refresh(viewpoint)
+            return
+        self.background.forget()
+        if function is not self._asked:
+            self._ask(function)
+        self.show_picture(viewpoint, message(self._failure or "Working out which values are live together…"))
+
+    def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
+        super().show_picture(viewpoint, picture)
+        values = now.decision.values if (now := chosen_decision(viewpoint)) and not viewpoint.selection.value else ()
+        if values and (rect := picture.locate(Selection(value=values[0]))):
+            self.canvas.reveal(rect)
+
+    def choose(self, subject: object) -> None:
+        turn = self._inside.turn_in_view
+        if turn and turn.game.phase is Phase.SIMPLIFY and isinstance(subject, Selection) and subject.value:
+            turn.play(pushing(subject.value).play)
+        elif subject is None:
+            self.session.select(Selection())
+        else:
+            super().choose(subject)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A graph needs more height than a table, so the panel borrows some while it shows."""
+        top, bottom = before = self._work.sizes()
+        if 0 < bottom < (wanted := min(_HEIGHT, (top + bottom) * 45 // 100)):
+            self._work.setSizes([top + bottom - wanted, wanted])
+            self._sizes = (before, self._work.sizes())
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._sizes and self._sizes[1] == self._work.sizes():
+            self._work.setSizes(self._sizes[0])
+        self._sizes = None
+
+    def _ask(self, function: Function) -> None:
+        def found(result: Interferences) -> None:
+            KNOWN[function] = result
+
+        def ended(error: MirvizError | None) -> None:
+            self._failure = str(error or "")
+            self.invalidate()
+
+        self._asked, self._failure = function, ""
+        self.session.jobs.run(_LANE, "Finding interferences", interferences_of, function, on_result=found, on_end=ended)

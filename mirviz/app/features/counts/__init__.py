@@ -1,0 +1,1 @@
+"""Counted copies, spills and reloads."""

@@ -1,0 +1,69 @@
+"""Add the Counts panel, the jump to the costliest copy or spill, and the inspector's section on one."""
+
+from collections.abc import Iterator
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.background.background_thread import BackgroundTask
+from mirviz.app.features.inspector.selection import describe_instruction
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.inspector import InspectorSection, Line
+from mirviz.draw.shapes import Span
+from mirviz.view.viewpoint import Viewpoint
+
+
+def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
+    identity, function, site = viewpoint.selection.instruction, viewpoint.function, viewpoint.site
+    if identity is None:
+        return
+    from mirviz.analysis.counts import COSTLY
+    from mirviz.app.features.reaching_defs.sections import linked
+    from mirviz.draw.counts.at_step import KEYS, counts_in_view
+    from mirviz.semantics.copies import copy_operands
+    from mirviz.wording import cost_text
+
+    is_copy = site and copy_operands(site.instruction, function.target)
+    if site and not is_copy and "%stack." not in site.instruction.text:
+        return
+    step_counts = counts_in_view(viewpoint)
+    lines: list[Line] = []
+    for item in step_counts.by_id.get(identity, ()):
+        key, cost = KEYS[item.kind], f"; cost {cost_text(item.cost)}" * (item.kind in COSTLY)
+        lines.append((Span(f"{key.mark} {key.meaning}", key.colour, True), f": {item.reason}{cost}"))
+        if cause := step_counts.cause(item):
+            lines.append(("Likely cause: ", *linked(function, cause)))
+    if is_copy and not lines and step_counts.counts.allocation:
+        lines.append((step_counts.why_absent(),))
+    if lines:
+        title = f"As {step_counts.counted_at} leaves it" if step_counts.counts.allocation else "Counts"
+        yield InspectorSection(title, [*lines, *((note,) for note in step_counts.counts.notes)])
+
+
+def install(window: Window) -> None:
+    session, background = window.session, BackgroundTask(window)
+
+    def make() -> QWidget:
+        from mirviz.app.features.counts.panel import CountsPanel
+
+        return CountsPanel(session)
+
+    def go_to_costliest() -> None:
+        from mirviz.app.features.counts import panel
+
+        if viewpoint := session.viewpoint:
+            background.ask(
+                viewpoint.function,
+                lambda: panel.by_cost(viewpoint),
+                lambda found: window.tell(panel.go_to_next(session, *found)),
+            )
+
+    def recount() -> None:
+        """The step that assigns registers may have arrived since the overlay was drawn."""
+        if session.viewpoint and not session.viewpoint.overlays.isdisjoint({"copies", "pressure"}):
+            session.update()
+
+    window.add_panel("Counts", "bottom", make, "Alt+6")
+    window.commands.add(Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest))
+    window.inspector_sections.insert(window.inspector_sections.index(describe_instruction) + 1, describe_count)
+    session.completed.connect(recount)

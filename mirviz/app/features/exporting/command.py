@@ -1,0 +1,87 @@
+"""From what the window shows to a figure, and from a figure to the command that makes it again.
+
+The dialog draws its figure on a viewpoint that has none of the window's choices, as the command will. So whatever the
+preview shows has been put into words, and the two cannot differ.
+"""
+
+import json
+import shlex
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from mirviz.export import Figure
+from mirviz.export.figure import OVERLAY_NAMES
+from mirviz.project.opening import Request
+from mirviz.timeline.step_names import step_label
+from mirviz.view.places import write_place
+from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
+
+
+def bare(viewpoint: Viewpoint) -> Viewpoint:
+    """What the command starts from: the steps, and the notes that a workspace holds."""
+    return Viewpoint(viewpoint.steps, source=viewpoint.source, markup=replace(viewpoint.markup, only=frozenset()))
+
+
+def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
+    focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
+    settings = replace(viewpoint.state, decision=None).to_json()  # --decision gives that one
+    return Figure(
+        view=view,
+        step=step_label(viewpoint.steps, viewpoint.index),
+        decision=None if viewpoint.decision is None else str(viewpoint.decision + 1),
+        overlays=overlay_list(viewpoint.overlays),
+        exact=viewpoint.exact,
+        listing=viewpoint.listing,
+        layout=viewpoint.layout,
+        wrap=viewpoint.wrap,
+        select=write_place(viewpoint.selection, viewpoint) or "none",
+        search=viewpoint.search,
+        state=tuple(f"{name}={json.dumps(value, separators=(',', ':'))}" for name, value in sorted(settings.items())),
+        blocks=",".join(focused) or "all",
+        theme=theme,
+    )
+
+
+def overlay_list(names: frozenset[str]) -> str:
+    return ",".join(name for name in OVERLAY_NAMES if name in names) or "none"
+
+
+def command_line(request: Request, figure: Figure, output: str, workspace: str | None) -> str:
+    """With a workspace, the command reads that in place of the input."""
+    if workspace:
+        words = [_as_argument(workspace), *figure.arguments(), "-o", _as_argument(output)]
+    else:
+        file = _as_argument(request.input.name)
+        flags = ("--", *request.options.flags) if request.options.flags else ()
+        words = [file, *_pipeline(request), *_brief(figure).arguments(), "-o", _as_argument(output), *flags]
+    return shlex.join(["mirviz", "export", *words])
+
+
+def _brief(figure: Figure) -> Figure:
+    """Without the choices that are the default anyway. Only a workspace can have others."""
+    return replace(
+        figure,
+        overlays=None if figure.overlay_names == Viewpoint(()).overlays else figure.overlays,
+        exact=figure.exact or None,
+        listing=figure.listing or None,
+        layout=None if figure.layout == ORTHOGONAL else figure.layout,
+        select=None if figure.select == "none" and not figure.around else figure.select,
+        search=figure.search or None,
+        blocks=None if figure.blocks == "all" else figure.blocks,
+    )
+
+
+def _pipeline(request: Request) -> Iterator[str]:
+    options = request.options
+    passes = None if options.passes is None else ",".join(options.passes)
+    named: dict[str, object] = {"function": request.function, "passes": passes, "target": options.target}
+    for field in fields(options.settings):
+        if (value := getattr(options.settings, field.name)) != field.default:
+            named[field.name.replace("_", "-")] = value
+    for name, value in (named | {"llc": options.llc, "clang": options.clang}).items():
+        if value is not None:
+            yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]
+
+
+def _as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") and path != "-" else path

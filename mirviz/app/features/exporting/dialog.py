@@ -1,0 +1,234 @@
+"""The export dialog. A worker process draws its preview, so that a large function never stalls the form."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPixmap, QResizeEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QHBoxLayout,
+    QPlainTextEdit,
+    QSizePolicy,
+    QSpinBox,
+)
+
+from mirviz.app.features.exporting import jobs
+from mirviz.app.features.exporting.clipboard import put_on_clipboard
+from mirviz.app.features.exporting.command import as_shown, bare, command_line
+from mirviz.app.features.exporting.form import ExportForm
+from mirviz.app.features.saving.actions import output_for, saved_as
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.save_dialogs import ask_where
+from mirviz.app.widgets.style import plain_label
+from mirviz.draw.painter import code_font
+from mirviz.errors import MirvizError
+from mirviz.export import FORMATS, Figure, format_of
+from mirviz.view.markup import Markup
+
+LANE = "figure"
+_PAUSE_MS = 150
+_REMEMBERED = ("format", "theme", "page_width")
+
+
+class ExportDialog(QDialog):
+    def __init__(self, window: Window, view: str) -> None:
+        super().__init__(window)
+        session = window.session
+        assert session.viewpoint and session.request
+        self._window, self._jobs, self._request = window, session.jobs, session.request
+        self._viewpoint = bare(session.viewpoint)
+        #: The process that has the timeline already.
+        self._holder: int | None = None
+        self._is_saving = False
+        self.setWindowTitle("Export a figure")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form = ExportForm(session.viewpoint, as_shown(session.viewpoint, view, "light"), session.listed_steps())
+        self.preview = plain_label(role="veil", wrap=True)
+        self.page = QSpinBox(prefix="Page ", minimum=1)
+        self.facts, self.remarks = plain_label(role="muted"), plain_label(role="problem", wrap=True)
+        self.command = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.proviso = plain_label(role="muted", wrap=True)
+        buttons, role = QDialogButtonBox(QDialogButtonBox.StandardButton.Close), QDialogButtonBox.ButtonRole
+        self.copy_command = buttons.addButton("Copy c&ommand", role.ActionRole)
+        self.copy_picture = buttons.addButton("&Copy picture", role.ActionRole)
+        self.save = buttons.addButton("&Export…", role.AcceptRole)
+        self._arrange(buttons)
+        for name in _REMEMBERED:
+            if isinstance(text := window.settings.value(f"export/{name}"), str):
+                getattr(self.form, name).setCurrentText(text)
+
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._draw)
+        self.form.changed.connect(self._follow)
+        self.page.valueChanged.connect(self._follow)
+        self.copy_command.clicked.connect(self._copy_command)
+        self.copy_picture.clicked.connect(self._copy_picture)
+        buttons.accepted.connect(self._choose_file)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self._leave)
+        self._follow()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._pause.isActive() and not self._jobs.is_running(LANE)
+
+    @property
+    def _format(self) -> str:
+        return str(self.form.format.currentData())
+
+    @property
+    def _file_name(self) -> str:
+        figure = self.form.figure()
+        step = "steps" if figure.each == "step" else figure.step
+        words = (self._viewpoint.function.name[:60], step, figure.view if figure.view != "cfg" else "")
+        return re.sub(r"[^\w-]+", "_", "-".join(filter(None, words))) + f".{self._format}"
+
+    def _arrange(self, buttons: QDialogButtonBox) -> None:
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.preview.setMinimumSize(360, 260)
+        self.command.setFont(code_font())
+        self.command.setFixedHeight(3 * self.command.fontMetrics().lineSpacing() + 12)
+        self.save.setDefault(True)
+        self.page.hide()
+        under = QHBoxLayout()
+        under.addWidget(self.facts, 1)
+        under.addWidget(self.page)
+        grid = QGridLayout(self)
+        grid.setHorizontalSpacing(16)
+        grid.setColumnStretch(1, 1)
+        grid.setRowStretch(0, 1)
+        grid.addWidget(self.form, 0, 0, 3, 1)
+        grid.addWidget(self.preview, 0, 1)
+        grid.addWidget(self.remarks, 1, 1)
+        grid.addLayout(under, 2, 1)
+        for row, widget in enumerate((self.command, self.proviso, buttons), 3):
+            grid.addWidget(widget, row, 0, 1, 2)
+        self.resize(self._window.size() * 0.85)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        if self._is_saving:
+            return
+        try:
+            figure = self.form.figure()
+        except MirvizError as error:
+            self._pause.stop()
+            self._jobs.cancel(LANE)
+            self.command.clear()
+            self._refuse(error)
+            return
+        self._show_command(figure, self._file_name)
+        self.copy_command.setEnabled(True)
+        self.save.setEnabled(True)
+        self.copy_picture.setEnabled(figure.each is None)
+        self.facts.setText("Drawing…")
+        self._pause.start()
+
+    def _show_command(self, figure: Figure, output: str) -> None:
+        has_notes, has_file = self._viewpoint.markup != Markup(), self._request.input.path is not None
+        workspace = saved_as(self._window)
+        must_save = not workspace and (has_notes or not has_file)
+        if must_save:
+            workspace = f"{Path(self._request.input.name).stem}.mirviz"
+            why = "Notes and folds are" if has_notes else "This input has no file, and is"
+            self.proviso.setText(
+                f"{why} read from a saved workspace: save the work as {workspace} before you run this."
+            )
+        self.proviso.setVisible(must_save)
+        self.command.setPlainText(command_line(self._request, figure, output, workspace))
+
+    def _run(self, doing: str, code: Callable[..., Any], *args: Any, on_result: Callable[[Any], None]) -> None:
+        def ended(error: MirvizError | None) -> None:
+            self._is_saving = False
+            self.form.setEnabled(True)
+            if error:
+                self._refuse(error, for_good=code is jobs.preview)
+
+        self._pause.stop()
+        self._jobs.cancel(LANE)
+        worker = self._jobs.workers.get(LANE)
+        viewpoint = None if worker and self._holder and worker.pid == self._holder else self._viewpoint
+        self._jobs.run(LANE, doing, code, viewpoint, *args, on_result=on_result, on_end=ended)
+
+    def _draw(self) -> None:
+        room = (self.preview.width() - 24, self.preview.height() - 24)
+        wanted = (self.form.figure(), self._format, self.page.value() - 1, room, self.devicePixelRatioF())
+        self._run("Drawing the preview", jobs.preview, *wanted, on_result=self._show)
+
+    def _show(self, preview: jobs.Preview) -> None:
+        self._holder = preview.holder
+        pixmap = QPixmap()
+        pixmap.loadFromData(preview.png)
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        self.preview.setPixmap(pixmap)
+        self.page.setVisible(preview.pages > 1)
+        self.page.setSuffix(f" of {preview.pages:,}")
+        self.page.setMaximum(preview.pages)
+        width, height = (side * 25.4 / 96 for side in preview.size)
+        anew = "; Graphviz will lay it out anew" if self._format == "dot" else ""
+        self.facts.setText(f"{width:,.0f} × {height:,.0f} mm{anew}")
+        self._remark(*preview.remarks)
+
+    def _remark(self, *remarks: str) -> None:
+        self.remarks.setText("\n".join(text[0].upper() + text[1:] + "." for text in remarks))
+
+    def _refuse(self, error: MirvizError, for_good: bool = True) -> None:
+        """`for_good` if no figure can be made from these choices."""
+        self.facts.clear()
+        self.remarks.setText(str(error))
+        if for_good:
+            self.preview.setText("No picture")
+            for button in (self.save, self.copy_picture, self.copy_command):
+                button.setEnabled(False)
+
+    def _copy_command(self) -> None:
+        QApplication.clipboard().setText(self.command.toPlainText())
+        self.facts.setText("Copied the command")
+
+    def _copy_picture(self) -> None:
+        def made(pictures: Any) -> None:
+            self.facts.setText(put_on_clipboard(*pictures))
+
+        self.facts.setText("Copying…")
+        self._run("Copying the picture", jobs.for_clipboard, self.form.figure(), on_result=made)
+
+    def _choose_file(self) -> None:
+        folder = str(self._window.settings.value("export/folder", ""))
+        kind = FORMATS[self._format].title, f".{self._format}"
+        ask_where(self, "Export", Path(folder, self._file_name), self._write, kind)
+
+    def _write(self, path: str) -> None:
+        """As on the command line, the extension has the last word."""
+
+        def written(remarks: tuple[str, ...]) -> None:
+            self._window.settings.setValue("export/folder", str(Path(path).parent))
+            self._window.tell("; ".join((f"Wrote {path}", *remarks)))
+            self.accept()
+
+        try:
+            format, output = format_of(path), output_for(self._window, Path(path))
+        except MirvizError as error:
+            self._refuse(error, for_good=False)
+            return
+        figure = self.form.figure()
+        figure = replace(figure, slides=figure.each is not None)
+        self._run(f"Writing {Path(path).name}", jobs.save, figure, format, output, on_result=written)
+        self._is_saving = True
+        self.form.setEnabled(False)
+        self.facts.setText("Writing… Close cancels it.")
+
+    def _leave(self) -> None:
+        self._pause.stop()
+        self._jobs.end(LANE)  # its process holds a copy of the whole timeline
+        for name in _REMEMBERED:
+            self._window.settings.setValue(f"export/{name}", getattr(self.form, name).currentText())

@@ -1,0 +1,77 @@
+"""The jobs that make figures for the window. They run in a worker process, which keeps the timeline between them."""
+
+import os
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirviz.export import Export, Figure, document_for, export
+from mirviz.export.document import ExportDocument
+from mirviz.export.page import Page
+from mirviz.output_file import OutputFile
+from mirviz.view.viewpoint import Viewpoint
+
+_LARGEST_PREVIEW = 1.25
+_FIELDS = {
+    "loop": "Part",
+    "around": "Part",
+    "blocks": "Part",
+    "scale": "PNG scale",
+    "slides": "Pages",
+    "width": "Width",
+}
+
+_held: list[Viewpoint] = []
+
+
+class Preview(NamedTuple):
+    png: bytes
+    pages: int
+    #: The page's size in units.
+    size: tuple[float, float]
+    remarks: tuple[str, ...]
+    #: The process that now has the timeline.
+    holder: int
+
+
+def preview(
+    viewpoint: Viewpoint | None, figure: Figure, format: str, page: int, room: tuple[int, int], ratio: float
+) -> Preview:
+    """`viewpoint` is None if this process has it already. `ratio` is the screen's pixels to a point of `room`."""
+    from mirviz.export.formats.png import png_of, png_scale
+
+    document, pages = _laid_out(_hold(viewpoint), figure, format)
+    shown = pages[min(page, len(pages) - 1)]
+    if format == "png":
+        png_scale(document, shown)  # so that one too large is refused here already
+    scale = min(room[0] / shown.width, room[1] / shown.height, _LARGEST_PREVIEW) * ratio
+    png = png_of(shown, document.theme, scale, sketch=True)
+    return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
+
+
+def save(viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile) -> tuple[str, ...]:
+    data, remarks = export(figure, _hold(viewpoint), format, as_form_fields)
+    output.write(data)
+    return remarks
+
+
+def for_clipboard(viewpoint: Viewpoint | None, figure: Figure) -> tuple[Export, Export]:
+    """As PNG, and as SVG for the programs that take it."""
+    return export(figure, _hold(viewpoint), "png", as_form_fields), export(
+        figure, _hold(viewpoint), "svg", as_form_fields
+    )
+
+
+def as_form_fields(*options: str) -> str:
+    """Name the dialog's fields that stand for these options of the command."""
+    return " or ".join(dict.fromkeys(f"“{_FIELDS[option]}”" for option in options))
+
+
+def _hold(viewpoint: Viewpoint | None) -> Viewpoint:
+    _held[:] = [viewpoint or _held[0]]
+    return _held[0]
+
+
+@lru_cache(maxsize=1)
+def _laid_out(viewpoint: Viewpoint, figure: Figure, format: str) -> tuple[ExportDocument, list[Page]]:
+    document = document_for(figure, viewpoint, format, as_form_fields)
+    return document, document.pages()

@@ -1,0 +1,1 @@
+"""The inspector's sections on the selection and its history."""

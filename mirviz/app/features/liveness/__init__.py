@@ -1,0 +1,1 @@
+"""Live ranges and register pressure."""

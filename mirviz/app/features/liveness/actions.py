@@ -1,0 +1,87 @@
+"""The chart of live ranges, the jump to the peak of pressure, and what is live at the selection."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.background.background_thread import BackgroundTask
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.mir import Site
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+_OVERLAYS = frozenset({"pressure", "live-sets", "live-ranges"})
+_MOST_NAMES = 200
+
+
+def describe_liveness(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
+    """For an instruction, only while an overlay shows that the user is looking at liveness."""
+    function, block, site = viewpoint.function, viewpoint.block, viewpoint.site
+    if not block or (site and _OVERLAYS.isdisjoint(viewpoint.overlays)):
+        return
+    from mirviz.analysis.liveness import Live, liveness
+    from mirviz.draw.overlays.liveness import live_names
+    from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
+
+    def listing(title: str, live: Live) -> Line:
+        names = live_names(function, live)
+        chosen = replace(viewpoint.selection, operand=None, step=viewpoint.index)
+        links = (
+            part for name in names[:_MOST_NAMES] for part in (" ", InspectorLink(name, replace(chosen, value=name)))
+        )
+        return f"{title} ({len(names):,}):", *links, " …" * (len(names) > _MOST_NAMES)
+
+    facts = liveness(function)
+    if not site:
+        lines = [listing("Live in", facts.live_in(block.number)), listing("Live out", facts.live_out(block.number))]
+        yield InspectorSection("Liveness", lines)
+        return
+    lines = [listing("Live before", facts.before(site.at)), listing("Live after", after := facts.after(site.at))]
+    for bank in ranges_in_view(viewpoint).pressures.values():
+        classes = Counter(function.classes.get(name, "no class") for name in after.values if name in bank.weights)
+        split = ", ".join(f"{number} {name}" for name, number in classes.most_common())
+        lines.append((f"{bank.group}: {pressure_text(bank, bank.at(site.at))}", f"; after it {split}" * bool(split)))
+    yield InspectorSection("Liveness", lines)
+
+
+def peaks_of(viewpoint: Viewpoint) -> dict[Site, str]:
+    """Each with what to say of it, first in the bank that is shortest of registers."""
+    from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
+
+    banks = ranges_in_view(viewpoint).pressures.values() if viewpoint.function.blocks else ()
+    found: dict[Site, str] = {}
+    for bank in sorted(banks, key=lambda bank: -bank.highest / (bank.available or bank.highest or 1)):
+        if bank.highest and (at := bank.peak):
+            text = f"{bank.group}: the pressure peaks at {at}, with {pressure_text(bank, bank.highest)}."
+            found.setdefault(viewpoint.function.site(at), text)
+    return found
+
+
+def install(window: Window) -> None:
+    session, background = window.session, BackgroundTask(window)
+
+    def make() -> QWidget:
+        from mirviz.app.features.liveness.panel import LiveRangesPanel
+
+        return LiveRangesPanel(session)
+
+    def go_to_peak() -> None:
+        if viewpoint := session.viewpoint:
+            background.ask(viewpoint.function, lambda: peaks_of(viewpoint), go_to_next)
+
+    def go_to_next(peaks: dict[Site, str]) -> None:
+        if not (viewpoint := session.viewpoint) or not peaks:
+            window.tell("Nothing of a known register class is live in this function.")
+            return
+        sites, here = list(peaks), viewpoint.site
+        site = sites[(sites.index(here) + 1) % len(sites) if here and here in peaks else 0]
+        session.update(overlays=viewpoint.overlays | {"pressure"})
+        session.select(Selection(instruction=site.id), reveal=True)
+        window.tell(peaks[site])
+
+    window.add_panel("Live ranges", "bottom", make, "Alt+4")
+    window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
+    window.inspector_sections.append(describe_liveness)

@@ -1,0 +1,68 @@
+"""The chart of live ranges. Its names, blocks and pressure stay in view while the bars scroll under them."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QPainter, QPaintEvent
+
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.panel import LegendStrip, Panel
+from mirviz.draw.painter import paint
+from mirviz.draw.picture import Hit, Picture
+from mirviz.draw.ranges.chart import Chart
+from mirviz.draw.views.live_ranges import live_ranges_picture
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+
+class ChartCanvas(Canvas):
+    def move_to(self, origin: QPoint) -> None:
+        """Like a table, it scrolls no further than its edges."""
+        right = min(self.width() - round(self.picture.width * self.scale), 0)
+        bottom = min(self.height() - round(self.picture.height * self.scale), 0)
+        super().move_to(QPoint(max(right, min(origin.x(), 0)), max(bottom, min(origin.y(), 0))))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if isinstance(self.picture, Chart) and not self.origin.isNull():
+            with QPainter(self) as painter:
+                painter.translate(self.origin)
+                painter.scale(self.scale, self.scale)
+                paint(painter, self.picture.frame(self.area, self.area), self.theme, self.scale)
+
+    def hit_at(self, point: QPoint) -> Hit | None:
+        chart, (x, y), area = self.picture, self.point_at(point), self.area
+        if not isinstance(chart, Chart):
+            return None
+        y -= area.y if y - area.y < chart.top else 0
+        return chart.hit_name(area.x, y) if x - area.x < chart.left else chart.hit(x, y)
+
+
+class LiveRangesPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas, self.legend = ChartCanvas(), LegendStrip(session)
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+        self.canvas.clicked.connect(self._choose)
+        session.completed.connect(self.invalidate)
+        session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        self.background.ask(viewpoint.function, partial(live_ranges_picture, viewpoint), partial(self._show, viewpoint))
+
+    def _show(self, viewpoint: Viewpoint, chart: Picture) -> None:
+        canvas = self.canvas
+        canvas.show_picture(chart, self.session.theme)
+        self.legend.show_keys(tuple(chart.legend))
+        origin, area = QPoint(canvas.origin), canvas.area
+        if isinstance(chart, Chart) and (rect := chart.locate(viewpoint.selection)):
+            if not area.x + chart.left <= rect.x <= area.x + area.width - rect.width:
+                origin.setX(round((canvas.width() + chart.left * canvas.scale) / 2 - rect.x * canvas.scale))
+            if rect.height and not area.y + chart.top <= rect.y <= area.y + area.height - rect.height:
+                origin.setY(round((canvas.height() + chart.top * canvas.scale) / 2 - rect.y * canvas.scale))
+        canvas.move_to(origin)
+
+    def _choose(self, subject: object) -> None:
+        if isinstance(subject, Selection):
+            self.session.select(subject, reveal=True)

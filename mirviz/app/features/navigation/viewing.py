@@ -1,0 +1,109 @@
+"""The View menu: zoom, exact text, the listing, overlays, themes and panel sizes."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
+from mirviz.app.shell.actions import Action, text_switches
+from mirviz.app.shell.session import Session
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.panel import PicturePanel
+from mirviz.draw.overlays import OVERLAYS
+from mirviz.draw.picture import Picture, message
+from mirviz.draw.views.phi_web import phi_web_picture
+from mirviz.view.viewpoint import DOT, ORTHOGONAL, Viewpoint
+
+
+class PhiWebPanel(PicturePanel):
+    view = "phi-web"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._layouts = LayoutJobs(session, "phi web layout")
+        self._layouts.arrived.connect(self.invalidate)
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        try:
+            return phi_web_picture(viewpoint, self._layouts.compute)
+        except LayoutPendingError:
+            return message("Laying out…")
+
+
+def install(window: Window) -> None:
+    session, cfg, settings = window.session, window.cfg, window.settings
+
+    def canvas() -> Canvas:
+        focused = QApplication.focusWidget()
+        return focused if isinstance(focused, Canvas) else cfg.canvas
+
+    def shows(overlay: str) -> bool:
+        return bool(session.viewpoint and overlay in session.viewpoint.overlays)
+
+    def has_splines() -> bool:
+        return bool(session.viewpoint and session.viewpoint.layout == DOT)
+
+    def swap_layout() -> None:
+        session.update(layout=ORTHOGONAL if has_splines() else DOT)
+
+    def swap_theme() -> None:
+        session.set_theme("light" if session.theme.dark else "dark")
+        settings.setValue("theme", session.theme.name)
+
+    def toggle_minimap() -> None:
+        cfg.minimap.wanted = not cfg.minimap.wanted
+        cfg.minimap.follow()
+
+    def enlarge_bottom() -> None:
+        splitter = window.splitters["work"]
+        top, bottom = splitter.sizes()
+        share = 0.62 if bottom < top else 0.25
+        splitter.setSizes([round((top + bottom) * (1 - share)), round((top + bottom) * share)])
+
+    sides = (window.splitters["left"], window.splitters["right"], window.areas["bottom"])
+
+    def graph_alone() -> None:
+        hide = not sides[0].isHidden()
+        for side in sides:
+            side.setHidden(hide)
+
+    window.commands.add(
+        Action("View", "Zoom in", "+ | = | Ctrl++", lambda: canvas().zoom(1.25)),
+        Action("View", "Zoom out", "- | Ctrl+-", lambda: canvas().zoom(0.8)),
+        Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().scale)),
+        Action("View", "Fit", "F", lambda: canvas().fit(), toolbar="view", icon="fit"),
+    )
+    window.commands.add(*text_switches(session))
+    window.commands.add(
+        Action("View", "Graphviz splines", "Shift+S", swap_layout, has_splines),
+        Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),
+        Action("View", "Minimap", "M", toggle_minimap, lambda: cfg.minimap.wanted),
+        Action(
+            "View",
+            "Legend",
+            "K",
+            lambda: cfg.legend.setHidden(not cfg.legend.isHidden()),
+            lambda: not cfg.legend.isHidden(),
+        ),
+        Action("View", "Enlarge or shrink the bottom panel", "B", enlarge_bottom),
+        Action("View", "Graph alone", "F11", graph_alone, sides[0].isHidden),
+    )
+    window.commands.add(
+        *(
+            Action(
+                "Overlays",
+                o.title,
+                o.key,
+                partial(session.toggle_overlay, o.name),
+                partial(shows, o.name),
+                toolbar="overlays" * o.in_toolbar,
+            )
+            for o in OVERLAYS
+            if o.title
+        )
+    )
+    window.add_panel("PHI web", "bottom", lambda: PhiWebPanel(session), "Alt+3")
+    system = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    session.set_theme("dark" if settings.value("theme", system) == "dark" else "light")

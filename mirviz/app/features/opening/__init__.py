@@ -1,0 +1,1 @@
+"""Opening files, functions and samples."""

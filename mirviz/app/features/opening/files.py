@@ -1,0 +1,80 @@
+"""Open an input from a dialog, the recent files, a drop or the clipboard."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
+
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.files import SAMPLES
+from mirviz.project.opening import Request
+from mirviz.sources import Input, Options
+
+_KINDS = "All that mirviz reads (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz *.lesson);;All files (*)"
+_MOST_RECENT = 10
+
+
+def open_request(window: Window, request: Request) -> None:
+    path = request.input.path
+    if path and (opener := window.openers.get(path.suffix.lower())):
+        opener(path)
+    else:
+        window.session.open(replace(request, options=own_tools(window, request.options)))
+
+
+def own_tools(window: Window, options: Options) -> Options:
+    """With the llc and clang of the settings, where none is given."""
+    llc, clang = (str(window.settings.value(f"tools/{tool}") or "") or None for tool in ("llc", "clang"))
+    return replace(options, llc=options.llc or llc, clang=options.clang or clang)
+
+
+def open_input(window: Window, origin: Input) -> None:
+    open_request(window, Request(origin))
+
+
+def _recent(window: Window) -> list[str]:
+    names = window.settings.value("recent", [], list)
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def remember(window: Window, path: Path | None) -> None:
+    if path and not path.is_relative_to(SAMPLES):
+        names = dict.fromkeys([str(path.absolute()), *_recent(window)])
+        window.settings.setValue("recent", list(names)[:_MOST_RECENT])
+
+
+def install(window: Window) -> None:
+    session, recent_menu = window.session, QMenu("Open recent", window)
+
+    def choose() -> None:
+        folder = next((str(Path(name).parent) for name in _recent(window)), "")
+        if name := QFileDialog.getOpenFileName(window, "Open", folder, _KINDS)[0]:
+            open_input(window, Input(name))
+
+    def take(data: QMimeData | None) -> None:
+        if data and (names := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
+            open_input(window, Input(names[0]))
+        elif data and data.text().strip():
+            open_input(window, Input("pasted text", data.text().encode(errors="replace")))
+        else:
+            window.tell("There is no text or file to paste.")
+
+    def list_recent() -> None:
+        recent_menu.clear()
+        for name in _recent(window):
+            recent_menu.addAction(name.replace("&", "&&"), partial(open_input, window, Input(name)))
+        if recent_menu.isEmpty():
+            recent_menu.addAction("No recent files").setEnabled(False)
+
+    window.commands.add(
+        Action("File", "Open…", "Ctrl+O", choose, toolbar="file", icon="open"),
+        Action("File", "Paste and open", "Ctrl+V", lambda: take(QApplication.clipboard().mimeData())),
+        Action("File", "Reload", "F5", session.rerun, enabled=lambda: session.request is not None),
+    )
+    window.commands.menus["File"].addMenu(recent_menu)
+    recent_menu.aboutToShow.connect(list_recent)
+    window.dropped.connect(take)
+    session.opened.connect(lambda: remember(window, session.request.input.path if session.request else None))

@@ -1,0 +1,1 @@
+"""Choosing what is run, and running it again when a file changes."""

@@ -1,0 +1,121 @@
+"""The bar over the graph that says what is run, and lets the user change it."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from mirviz.app.shell.actions import takes_escape
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.run_fields import RunFields
+from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
+from mirviz.draw.painter import code_font
+from mirviz.errors import MirvizError
+from mirviz.project.opening import Request
+from mirviz.sources import Language
+
+
+class RunBar(QFrame):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self.setProperty("role", "bar")
+        self._window, self._session = window, window.session
+        self.fields = fields = RunFields()
+        self.command = QLineEdit(readOnly=True)
+        self.command.setFont(code_font(11))
+        self.command.setStyleSheet("border: none; padding: 0; color: palette(placeholder-text);")
+        self._labels = {widget: plain_label(title, "muted") for title, widget in fields.labelled.items()}
+        self._choices = QHBoxLayout()
+        for widget, label in self._labels.items():
+            label.setContentsMargins(10 * (widget is not fields.target), 0, 4, 0)
+            self._choices.addWidget(label)
+            self._choices.addWidget(widget)
+            widget.installEventFilter(self)
+        self.run_button = tool_button("Run", self.run)
+        self._copy = tool_button("Copy", window.commands.named("Copy the command").trigger)
+        self._choices.addWidget(self.run_button)
+        self._choices.addStretch()
+        self._command_row = QWidget()
+        command = QHBoxLayout(self._command_row)
+        command.setContentsMargins(0, 0, 0, 0)
+        command.addWidget(self.command, 1)
+        command.addWidget(self._copy)
+        rows = QVBoxLayout(self)
+        rows.setContentsMargins(12, 4, 6, 3)
+        rows.setSpacing(0)
+        rows.addLayout(self._choices)
+        rows.addWidget(self._command_row)
+
+        for box in (fields.target, fields.level):
+            box.activated.connect(self.run)
+        for line in (fields.target_line, fields.flags, fields.passes):
+            line.returnPressed.connect(self.run)
+        self._session.opened.connect(self.show_opened)
+        self._shown: object = None
+        #: An input that would not open. The fields are about it, since it may only lack a flag.
+        self._refused: Request | None = None
+        self.show_opened()
+
+    def run(self) -> None:
+        if not (request := self._refused or self._session.request):
+            return
+        try:
+            options = self.fields.options()
+        except MirvizError as error:
+            self._window.report(error)
+            return
+        self._window.cfg.canvas.setFocus()
+        if self._refused:
+            self._session.open(replace(request, options=options))
+        elif (options.target, options.passes is None) == (request.options.target, request.options.passes is None):
+            self._session.rerun(options=options)
+        else:  # it is other code, or its first step has another name
+            self._session.open(replace(request, options=options, step=None))
+            if not self._session.is_loading:  # the user is being asked about their notes, and may stay
+                self._take_back()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return takes_escape(event, self._leave)
+
+    def _leave(self) -> None:
+        self._take_back()
+        self._window.cfg.canvas.setFocus()
+
+    def _take_back(self) -> None:
+        """What was typed."""
+        self._shown = None
+        self.show_opened()
+
+    def show_opened(self) -> None:
+        request, opening = self._session.request, self._session.opening
+        if request and opening:
+            self._refused = None
+            self._show(request, opening.language, opening.passes, opening.first.function.target.name)
+            self._say(shlex.join(opening.command))
+
+    def show_refused(self, request: Request, language: Language) -> None:
+        self._refused = request
+        self._show(request, language, request.options.passes, "")
+        self._say(f"{Path(request.input.name).name} did not open. Change these and press Enter to try it again.")
+
+    def _show(self, request: Request, language: Language, passes: tuple[str, ...] | None, target: str) -> None:
+        fields = self.fields
+        # A run that a changed file set off must not wipe what the user is typing.
+        if self._shown != (shown := (request.input, request.options, passes, target)):
+            self._shown = shown
+            fields.show(request.options, language, passes, target)
+        for widget, label in self._labels.items():
+            applies = language is not Language.LOG and (widget is not fields.level or language is not Language.MIR)
+            for part in (widget, label):
+                part.setVisible(applies or widget is fields.target)
+        self._choices.setStretchFactor(fields.flags, 1 if passes else 3)
+        self._choices.setStretchFactor(fields.passes, 4 if passes else 2)
+
+    def _say(self, text: str) -> None:
+        self.command.setText(text)
+        self.command.setCursorPosition(0)
+        self.command.setToolTip(plain_tip(text))
+        self._command_row.setVisible(bool(text))
+        self._copy.setVisible(self._refused is None)

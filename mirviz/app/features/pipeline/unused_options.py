@@ -1,0 +1,45 @@
+"""The line over the graph that names the options and RUN: flags which had no effect on the open timeline."""
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout
+
+from mirviz.app.features.opening.files import own_tools
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
+from mirviz.files import SAMPLES
+from mirviz.sources import Options
+from mirviz.sources.unused import without_options
+from mirviz.wording import shortened
+
+#: The tooltip has the rest.
+_MOST_CHARACTERS = 200
+
+
+class UnusedLine(QFrame):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self.hide()
+        self.setProperty("role", "hint")
+        self._window = window
+        self._dismissed = ""
+        self.text = plain_label(wrap=True)
+        box = QHBoxLayout(self)
+        box.setContentsMargins(12, 2, 6, 2)
+        box.addWidget(self.text, 1)
+        box.addWidget(tool_button("Dismiss", self._dismiss))
+        window.session.opened.connect(self._show)
+
+    def _dismiss(self) -> None:
+        self._dismissed = self.text.text()
+        self.hide()
+
+    def _show(self) -> None:
+        request, opening = self._window.session.request, self._window.session.opening
+        assert request and opening
+        # The programs in the settings are for the files that need them, and were not asked for with this one.
+        saved = own_tools(self._window, Options())
+        preset = [f"--{tool}" for tool in ("llc", "clang") if getattr(saved, tool) == getattr(request.options, tool)]
+        is_sample = request.input.name.startswith(str(SAMPLES))
+        said = [str(each) for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]
+        self.text.setText(shortened(" ".join(said), _MOST_CHARACTERS))
+        self.text.setToolTip(plain_tip("\n".join(said)))
+        self.setVisible(self.text.text() not in ("", self._dismissed))

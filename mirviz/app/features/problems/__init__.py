@@ -1,0 +1,1 @@
+"""From a failing compile to the instruction at fault, and from there to a small test."""

@@ -1,0 +1,61 @@
+"""Add the Problems panel, its actions, and the inspector's section on a problem."""
+
+from collections.abc import Iterator
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.features.problems.background_check import PANEL, BackgroundCheck
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, site_line
+from mirviz.draw.overlays.problems import site_at
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+
+def describe_problems(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
+    site, function = viewpoint.site, viewpoint.function
+    lines: list[Line] = []
+    for problem in viewpoint.step.problems:
+        if problem.at == (site.at if site else None) and viewpoint.decision is None:
+            lines.append(("LLVM: " * problem.from_llvm + problem.message,))
+            if culprit := site_at(function, problem.culprit):
+                lines.append(site_line(function, culprit))
+            if blocks := [function.by_number[number] for number in problem.path if number in function.by_number]:
+                lines.append(
+                    ("Path", *(part for b in blocks[:60] for part in (" ", InspectorLink(b.name, Selection(b.id)))))
+                )
+    if lines:
+        yield InspectorSection("Problem", lines)
+
+
+def install(window: Window) -> None:
+    session, background_check = window.session, BackgroundCheck(window)
+
+    def save() -> None:
+        from mirviz.app.features.problems.test_cases import save_reproducer
+
+        save_reproducer(window)
+
+    def reduce() -> None:
+        from mirviz.app.features.problems.test_cases import reduce_input
+
+        reduce_input(window)
+
+    def make() -> QWidget:
+        from mirviz.app.features.problems.panel import ProblemsPanel
+
+        buttons = {"Check all functions": background_check.check_all, "Save reproducer…": save, "Reduce…": reduce}
+        return ProblemsPanel(session, background_check, buttons)
+
+    def is_open() -> bool:
+        return session.viewpoint is not None
+
+    window.add_panel(PANEL, "bottom", make, "Alt+7")
+    window.commands.add(
+        Action("Go", "Next problem", "F8", lambda: background_check.visit(1), enabled=is_open),
+        Action("Go", "Previous problem", "Shift+F8", lambda: background_check.visit(-1), enabled=is_open),
+        Action("Pipeline", "Check all functions", "Ctrl+F8", background_check.check_all, enabled=is_open),
+        Action("Pipeline", "Save a reproducer of this step…", "F9", save, enabled=is_open),
+        Action("Pipeline", "Reduce the input…", "Shift+F9", reduce, enabled=is_open),
+    )
+    window.inspector_sections.insert(0, describe_problems)

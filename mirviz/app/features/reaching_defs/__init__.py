@@ -1,0 +1,1 @@
+"""Reaching definitions and code motion in the inspector."""

@@ -1,0 +1,99 @@
+"""Add the register file's panel, and the inspector's list of the values that a chosen register holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtWidgets import QWidget
+
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.draw.shapes import Span
+from mirviz.mir import At
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+if TYPE_CHECKING:
+    from mirviz.app.features.registers.panel import RegistersPanel
+
+TITLE = "Registers"
+_MOST_PLACES = 8
+
+
+def describe_register(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
+    if viewpoint.selection.value is None:
+        return
+    from mirviz.draw.registers.contents import chosen_residents
+
+    function, (place, residents) = viewpoint.function, chosen_residents(viewpoint)
+    if not place:
+        return
+    if viewpoint.decision is not None:
+        yield _assigned_so_far(viewpoint, place)
+        return
+
+    def links(title: str, places: tuple[At, ...], name: str) -> Iterator[str | InspectorLink]:
+        """Each keeps the register chosen, so that the list stays while the user goes through it."""
+        yield title if places else ""
+        for at in places[:_MOST_PLACES]:
+            chosen = Selection(function.by_number[at.block].id, function.site(at).id, None, name, viewpoint.index)
+            yield from (" ", InspectorLink(str(at), chosen))
+        yield f" and {len(places) - _MOST_PLACES:,} more" if places[_MOST_PLACES:] else ""
+
+    lines: Iterator[Line] = (
+        (
+            Span(" ".join(held.values), "virtual", True),
+            " in " * bool(held.values),
+            Span(held.place, "physical"),
+            " from the entry" * held.from_entry,
+            *links(", written at", held.defs, held.place),
+            *links(", read at", uses, held.place),
+            ", never read" * (not uses),
+        )
+        for held, uses in ((resident.holding, resident.uses) for resident in residents)
+    )
+    empty = [("Nothing lives in it at this step.",)]
+    yield InspectorSection(
+        f"All that lives in {place} ({len(residents):,})", lines if residents else empty, len(residents)
+    )
+
+
+def _assigned_so_far(viewpoint: Viewpoint, place: str) -> InspectorSection:
+    from mirviz.draw.registers.contents import register_file_contents
+
+    rows = (row for rows in register_file_contents(viewpoint).banks.values() for row in rows)
+    row_values = [
+        row_value for row in rows if any(cell.register == place for cell in row.cells) for row_value in row.row_values
+    ]
+    names = [name for row_value in row_values for name in row_value.holding.values]
+    links = [part for name in names for part in (InspectorLink(name, replace(viewpoint.selection, value=name)), " ")]
+    return InspectorSection(f"Assigned to {place} so far ({len(names):,})", [links or ["Nothing yet."]])
+
+
+def install(window: Window) -> None:
+    sizes: dict[str, list[int]] = {}
+
+    def make() -> QWidget:
+        from mirviz.app.features.registers.panel import RegistersPanel
+
+        panel = RegistersPanel(window.session)
+        panel.canvas.clicked.connect(lambda subject: subject and window.show_panel("Inspector"))
+        return panel
+
+    def toggle_whole() -> None:
+        """The whole file needs more room than the column has, and gives it back afterwards."""
+        panel = cast("RegistersPanel", window.show_panel(TITLE))
+        for name, share in (("top", 0.44), ("right", 0.8), ("work", 0.86)):
+            splitter = window.splitters[name]
+            if panel.is_whole:
+                splitter.setSizes(sizes.pop(name))
+            else:
+                total = sum(sizes.setdefault(name, splitter.sizes()))
+                splitter.setSizes([round(total * share), round(total * (1 - share))])
+        panel.show_whole(not panel.is_whole)
+        window.session.reveal_requested.emit()
+
+    window.add_panel(TITLE, "right", make, "Alt+R")
+    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))
+    window.closing.connect(lambda: toggle_whole() if sizes else None)
+    window.inspector_sections.insert(0, describe_register)

@@ -1,0 +1,1 @@
+"""Saving workspaces, and recovering unsaved notes after a crash."""

@@ -1,0 +1,267 @@
+"""Save and Save as, the unsaved mark in the title, and the prompt before unsaved notes are discarded."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt
+
+from mirviz.app.background.jobs import Cancelled
+from mirviz.app.features.opening.files import remember
+from mirviz.app.features.saving.position import ViewportPosition
+from mirviz.app.features.saving.recovery import LeftoverFiles, Recovery
+from mirviz.app.features.saving.saver import Saver
+from mirviz.app.shell.actions import Action
+from mirviz.app.shell.open_files import open_files
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, ask_where, folder_for, whether_to_save
+from mirviz.errors import MirvizError
+from mirviz.output_file import FileChanged, OutputFile, Protected, is_same_file
+from mirviz.sources import Input
+from mirviz.sources.languages import WORKSPACE_SUFFIX
+from mirviz.timeline.step import Step
+from mirviz.view.markup import Markup
+
+Then = Callable[[], object] | None
+
+
+def _notes(markup: Markup) -> Markup:
+    """Folding and focusing are ways to look around: they are saved, but nobody is asked about them."""
+    return replace(markup, folded=frozenset(), regions=(), only=frozenset())
+
+
+class Saving(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        #: The workspace that Save writes to, with the markup and the steps that it has.
+        self._output: OutputFile | None = None
+        self._markup = Markup()
+        self._steps: tuple[Step, ...] = ()
+        #: The workspace that the input came out of, and that input. It holds other steps unless it is `path`.
+        self._container: tuple[Path, Input] | None = None
+        self._had_unsaved_notes = self._is_leaving = False
+        self._saves = 0
+        self._title = ""
+        #: Counts the things that were opened, so that a slow save knows whether its own is still on show.
+        self._opened = 0
+        self._once_loaded: list[Callable[[], object]] = []
+        self._once_saved: Then = None
+        self._bookmark = ViewportPosition(window.cfg)
+        self._saver = Saver(self._session, self._bookmark.position)
+        self._recovery = Recovery(window, self._saver, lambda: self.has_unsaved_notes)
+        self.offer = LeftoverFiles(window)
+        window.centre.insertWidget(0, self.offer)
+        self._session.opened.connect(self._begin)
+        self._session.changed.connect(self._follow)
+        self._session.completed.connect(self._complete)
+        self._session.may_leave.append(self._may_leave)
+        window.closing.connect(self._close)
+
+    @property
+    def path(self) -> Path | None:
+        return self._output.path if self._output else None
+
+    def workspaces(self) -> Iterator[Path]:
+        """The workspaces that the open function was read from or saved to."""
+        yield from filter(None, (self.path, self._container and self._container[0]))
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._saves and self._recovery.is_idle
+
+    @property
+    def has_unsaved_notes(self) -> bool:
+        return _notes(self._window.history.markup) != _notes(self._markup)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the file has the very steps and markup that are on show."""
+        return bool(self.path) and (self._markup, self._steps) == (self._window.history.markup, self._session.steps)
+
+    def save(self, then: Then = None) -> None:
+        self.save_to(self.path, then) if self.path else self.save_as(then)
+
+    def save_as(self, then: Then = None) -> None:
+        offered = self.path or self._beside_input()
+        ask_where(
+            self._window,
+            "Save the workspace",
+            offered,
+            lambda name: self.save_to(Path(name), then),
+            ("mirviz workspace", WORKSPACE_SUFFIX),
+        )
+
+    def save_to(self, path: Path, then: Then = None) -> None:
+        if self._output and (path == self._output.path or is_same_file(path, self._output.path)):
+            self._save_into(self._output, then)
+        else:
+            self._replace(path, then)
+
+    def _replace(self, path: Path, then: Then) -> None:
+        """Save over whatever the file holds now."""
+        inputs: list[Protected] = [*open_files(self._window)]
+        if self._container and not (self.path and is_same_file(self.path, self._container[0])):
+            inputs.append(self._container[0])
+        try:
+            output = OutputFile(path, inputs)
+        except MirvizError as error:
+            self._window.report(error)
+        else:
+            self._save_into(output, then)
+
+    def _save_into(self, output: OutputFile, then: Then) -> None:
+        session, opened, path = self._session, self._opened, output.path
+
+        def write() -> None:
+            markup, steps = self._window.history.markup, session.steps
+
+            def written(error: MirvizError | None) -> None:
+                if not error and opened == self._opened:
+                    self._output, self._markup, self._steps = output, markup, steps
+                self._end_saving(path, error)
+
+            if opened == self._opened:
+                self._saver.write(output, f"Saving {path.name}", written)
+            else:
+                self._end_saving(path, Cancelled(f"{path.name} was not saved: something else was opened first."))
+
+        self._saves += 1
+        self._once_saved = then or self._once_saved
+        self._window.tell(f"Saving {path.name}{', once all steps have come' if session.is_loading else ''}…")
+        self._once_loaded.append(write) if session.is_loading else write()
+
+    def _end_saving(self, path: Path, error: MirvizError | None) -> None:
+        self._saves -= 1
+        self._window.status.clearMessage()
+        if isinstance(error, FileChanged):
+            if not self._saves:  # or a later save is about to find the same
+                later, self._once_saved = self._once_saved, None
+                ask_about_changed_file(self._window, path, lambda chosen: self._replace(chosen, later), self._follow)
+        elif error:
+            kept = "Nothing is lost: the notes are still here, and Save as can write them elsewhere"
+            self._window.report(
+                error if isinstance(error, Cancelled) else replace(error, message=f"{error.message}. {kept}.")
+            )
+            self._once_saved = None
+        else:
+            self._window.tell(f"Saved {path}. {self._saver.remark}".strip())
+            remember(self._window, path)
+        self._follow()
+        if not self._saves and (then := self._once_saved):
+            self._once_saved = None
+            then()
+
+    def _beside_input(self) -> Path:
+        assert self._session.request
+        origin = self._session.request.input
+        return folder_for(origin) / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
+
+    def _begin(self) -> None:
+        session, markup = self._session, self._window.history.markup
+        assert session.opening
+        self._title = next((entry.title for entry in session.entries if entry.name == session.opening.function), "")
+        if session.is_rerun:
+            if not self._had_unsaved_notes:  # they are the same notes, under other ids
+                self._markup = markup
+            return
+        saved = session.opening.saved
+        self._opened += 1
+        self._bookmark.go_to(saved.view.position if saved else None)
+        self._output, self._markup, self._steps = None, markup, ()
+        if saved and saved.file:
+            self._container = saved.file.absolute(), saved.request.input
+        elif self._container and session.request and self._container[1] != session.request.input:
+            self._container = None
+        if saved and (copy := self.offer.hand_over(saved.file)):
+            self._markup = Markup()
+            self._recovery.adopt(copy)
+            return
+        self._recovery.forget()
+        if saved and saved.file and saved.is_as_saved:
+            with suppress(MirvizError):  # under a source file's name, it must be saved elsewhere
+                self._output, self._steps = OutputFile(saved.file.absolute(), (), saved.digest), session.steps
+            remember(self._window, self.path)
+        if saved and saved.refused_flags:
+            self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
+
+    def _complete(self) -> None:
+        waiting, self._once_loaded = self._once_loaded, []
+        for write in waiting:
+            write()
+        self._follow()
+
+    def _follow(self) -> None:
+        if request := self._session.request:
+            self._had_unsaved_notes = self.has_unsaved_notes
+            mark = "● " if self._had_unsaved_notes or (self.path and not self.is_current) else ""
+            file = self.path or Path(request.input.name)
+            self._window.setWindowTitle(f"{mark}{self._title or request.function} · {file.name} · mirviz")
+            self._recovery.follow()
+
+    def _may_leave(self) -> bool:
+        """Where it must ask or wait, it says no, and tries again for the user afterwards."""
+        coming = self._session.attempted
+        if self._is_leaving or not (self._saves or self.has_unsaved_notes):
+            return True
+
+        def leave() -> None:
+            self._session.open(coming) if coming else self._window.close()
+
+        def answered() -> None:
+            answer = box.standardButton(box.clickedButton())
+            if answer == Answer.Save:
+                self.save(leave)
+            elif answer == Answer.Discard:
+                self._is_leaving = True
+                leave()
+                self._is_leaving = False
+
+        if self._saves:
+            self._once_saved = leave
+            return False
+        assert self._session.request
+        question = f"Save your notes on {self._session.request.function}?"
+        box = whether_to_save(self._window, "Unsaved notes", question)
+        box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
+        box.setDefaultButton(Answer.Save)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.finished.connect(answered)
+        box.open()
+        return False
+
+    def _close(self) -> None:
+        self._saver.close()
+        self._recovery.forget()
+        self.offer.release()
+
+
+def saving_of(window: Window) -> Saving:
+    saving = window.findChild(Saving)
+    assert saving
+    return saving
+
+
+def output_for(window: Window, path: Path) -> OutputFile:
+    """For anything but a workspace. Raises `MirvizError` if the window has that file open."""
+    return OutputFile(path, chain(open_files(window), saving_of(window).workspaces()))
+
+
+def saved_as(window: Window) -> str | None:
+    """The workspace that holds the very steps and markup on show, if there is one."""
+    saving = saving_of(window)
+    return str(saving.path) if saving.is_current else None
+
+
+def install(window: Window) -> None:
+    saving, session = Saving(window), window.session
+
+    def is_open() -> bool:
+        return session.viewpoint is not None
+
+    window.commands.add(
+        Action("File", "Save the workspace", "Ctrl+S", saving.save, enabled=is_open),
+        Action("File", "Save the workspace as…", "Ctrl+Shift+S", saving.save_as, enabled=is_open),
+    )

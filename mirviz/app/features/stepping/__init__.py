@@ -1,0 +1,1 @@
+"""Stepping through the passes and their events."""

@@ -1,0 +1,44 @@
+"""The final assembly, linked to the graph by block."""
+
+from PySide6.QtWidgets import QApplication
+
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.text_panel import TextPanel
+from mirviz.draw.text.assembly import AssemblyText
+from mirviz.draw.text.rows import Remark
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+_NONE = (
+    "There is no assembly here. It comes from a run of LLVM's whole pipeline: open IR or C, and leave the list of "
+    "passes empty (Ctrl+L)."
+)
+
+
+class AssemblyPanel(TextPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.copy = self.add_button("Copy", lambda: QApplication.clipboard().setText(session.steps[-1].assembly or ""))
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        last, selection = viewpoint.steps[-1], viewpoint.selection
+        self.copy.setEnabled(bool(last.assembly))
+        if not last.assembly:
+            self.about.clear()
+            self.page.show_rows(
+                Remark("LLVM is still at work." if self.session.is_loading else _NONE), self.session.theme
+            )
+            return
+        site = None if selection.instruction is None else last.function.find(selection.instruction)
+        block = last.function.by_number[site.at.block].id if site else selection.block
+        text = AssemblyText(last.assembly, last.function, viewpoint.exact, block)
+        hidden = "" if viewpoint.exact else " Exact text (X) adds the debug and unwind directives."
+        self.about.setText(f"What the last step is printed as. A click chooses the block.{hidden}")
+        self.page.show_rows(text, self.session.theme)
+        if self.is_new((last, block)) and (rows := text.chosen_rows()):
+            self.page.reveal(rows[0], rows[-1])
+
+    def choose(self, subject: object) -> None:
+        if isinstance(subject, Selection) and (viewpoint := self.session.viewpoint):
+            self._followed = (viewpoint.steps[-1], subject.block)
+            made_later = subject.block not in viewpoint.function.by_id
+            self.session.select(subject, reveal=True, step=len(viewpoint.steps) - 1 if made_later else None)

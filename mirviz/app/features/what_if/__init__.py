@@ -1,0 +1,1 @@
+"""Trying fewer registers, another allocator, edited code or a register-rich target."""

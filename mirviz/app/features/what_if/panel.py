@@ -1,0 +1,200 @@
+"""Fewer registers, another allocator, a register-rich target: the controls, and the four allocators in one table."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
+
+from mirviz.analysis.counts import FOLDED, CountKind
+from mirviz.app.features.what_if.jobs import allocator_rows
+from mirviz.app.shell.window import Window
+from mirviz.app.widgets.controls import button_for, row_of, set_label
+from mirviz.app.widgets.panel import Panel
+from mirviz.app.widgets.style import plain_label
+from mirviz.app.widgets.table import Table, TableCell
+from mirviz.errors import MirvizError
+from mirviz.project.allocator_comparison import COMPARED_FROM_LLVM, AllocatorResult
+from mirviz.project.opening import Request
+from mirviz.sources import Language
+from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
+from mirviz.timeline.log_notes import NoteKind
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import cost_text, counted
+
+if TYPE_CHECKING:
+    from mirviz.app.features.what_if.actions import AllocatorSettings
+
+_LANE = "what-if"
+_LLVM = "LLVM's own"
+_REST_MS = 120
+
+
+class WhatIfPanel(Panel):
+    def __init__(self, window: Window, allocator_settings: "AllocatorSettings") -> None:
+        super().__init__(window.session)
+        self._allocator_settings = allocator_settings
+        self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
+        self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
+        self._limit.setMinimumWidth(46)
+        self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
+        self.outcome, self.footnote = plain_label(wrap=True), plain_label(role="muted", wrap=True)
+        self.outcome.setAlignment(Qt.AlignmentFlag.AlignTop)
+        columns = {"Allocator": 100, "Copies": 62, "Spills": 58, "Reloads": 66, "Folded": 60, "Cost": 76, "": 200}
+        self.table = Table(self.session, columns)
+        self.table.setToolTip("Cost is each copy, spill and reload times how often its block runs.")
+        self._arrange(window)
+
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(
+            lambda: allocator_settings.set_registers(self.registers.value(), self.preserved.value())
+        )
+        for slider in (self.registers, self.preserved):
+            slider.setPageStep(1)
+            slider.valueChanged.connect(self._slid)
+        self.allocator.textActivated.connect(
+            lambda name: allocator_settings.set_allocator(name if name in BUILT_IN_ALLOCATORS else None)
+        )
+        self.rich.clicked.connect(allocator_settings.set_rich)
+        self.table.chosen.connect(
+            lambda row: (
+                allocator_settings.set_allocator(row.allocator) if row.allocator in BUILT_IN_ALLOCATORS else None
+            )
+        )
+        self.session.completed.connect(self.invalidate)
+        self.rows: list[AllocatorResult] = []
+        self._compared: object = None
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        session, allocator_settings = self.session, self._allocator_settings
+        if session.is_loading or not session.request or not session.opening:
+            return
+        if not self._rest.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
+            self._show_knobs()
+        self.allocator.clear()
+        self.allocator.addItems(
+            [*BUILT_IN_ALLOCATORS, *([_LLVM] if session.opening.language is not Language.MIR else [])]
+        )
+        self.allocator.setCurrentIndex(
+            self.allocator.findText(allocator_settings.allocator or _LLVM * (allocator_settings.passes is None))
+        )
+        self.allocator.setEnabled(not allocator_settings.obstacle)
+        self.rich.setChecked(session.request.options.settings.register_rich)
+        self.rich.setEnabled("hoist" in (allocator_settings.passes or ()))
+        self.rich.setToolTip("hoist also moves addresses, and moves past calls. It must be among the passes.")
+        self._show_outcome(viewpoint)
+        if self._compared is not session.opening:
+            self._compared = session.opening
+            self._compare(session.request)
+
+    def _arrange(self, window: Window) -> None:
+        grid, right, whole = QGridLayout(), QVBoxLayout(), QHBoxLayout()
+        sliders = (("Registers, K", self.registers, self._limit), ("Survive calls", self.preserved, self._survivors))
+        for row, (title, slider, number) in enumerate(sliders):
+            for column, widget in enumerate((plain_label(title), slider, number)):
+                grid.addWidget(widget, row, column)
+        both = button_for(window.commands, "Compare with a register-rich target", "Side by side")
+        grid.addWidget(plain_label("Allocator"), 2, 0)
+        grid.addLayout(row_of(self.allocator, None, self.rich, both), 2, 1, 1, 2)
+        grid.addWidget(self.outcome, 3, 0, 1, 3)
+        grid.setRowStretch(3, 1)
+        grid.setColumnStretch(1, 1)
+        right.addWidget(self.table, 1)
+        right.addWidget(self.footnote)
+        whole.setContentsMargins(12, 8, 8, 4)
+        whole.setSpacing(18)
+        for part, share in ((grid, 2), (right, 3)):
+            part.setSpacing(6)
+            whole.addLayout(part, share)
+        self.box.addLayout(whole)
+
+    def _show_knobs(self) -> None:
+        allocator_settings = self._allocator_settings
+        for slider, least, most, value in (
+            (self.registers, 1, allocator_settings.most, allocator_settings.limit),
+            (self.preserved, 0, allocator_settings.limit, allocator_settings.preserved),
+        ):
+            with QSignalBlocker(slider):
+                slider.setRange(least, most)
+                slider.setValue(value)
+        self.registers.setEnabled(not allocator_settings.obstacle)
+        self._show_numbers()
+
+    def _show_numbers(self) -> None:
+        unlimited = self._allocator_settings.means_all(self.registers.value())
+        chosen = not unlimited and self._allocator_settings.allocator is not None
+        self._limit.setText("all" if unlimited else str(self.registers.value()))
+        self._survivors.setText(str(self.preserved.value()) if chosen else "ABI's" if unlimited else "LLVM's")
+        self.preserved.setEnabled(chosen and not self._allocator_settings.obstacle)
+
+    def _slid(self) -> None:
+        self._show_numbers()
+        self._rest.start()
+
+    def _show_outcome(self, viewpoint: Viewpoint) -> None:
+        step, problem = assigning_step(viewpoint.steps), True
+        trouble = next((each for each in viewpoint.steps if each.stopped or (each.origin and each.problems)), None)
+        if trouble:
+            text = f"{trouble.name} gave up: {trouble.stopped or trouble.problems[0].message}"
+        elif self._allocator_settings.obstacle:
+            text, problem = self._allocator_settings.obstacle, False
+        elif step.allocation:
+            slots = len(step.allocation.spill_slots)
+            text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."
+            notes = [note for each in viewpoint.steps for note in each.notes_of(NoteKind.STRESS_REGALLOC)]
+            text, problem = " ".join((text, *(notes[:1] if step.origin else (note.text for note in step.notes)))), False
+        else:
+            text, problem = "These passes assign no registers. Choose an allocator.", False
+        set_label(self.outcome, text, "problem" if problem else "muted")
+
+    def _compare(self, request: Request) -> None:
+        def arrived(row: AllocatorResult) -> None:
+            self.rows.append(row)
+            self._show_rows("")
+
+        def ended(error: MirvizError | None) -> None:
+            self._show_rows(error.message if error else "")
+
+        self.rows = []
+        is_saved = bool(self.session.opening and self.session.opening.saved)
+        if (
+            obstacle := self._allocator_settings.obstacle
+            or "A workspace runs nothing unasked. Press F5 to compare." * is_saved
+        ):
+            self.session.jobs.cancel(_LANE)
+            self._show_rows(obstacle)
+        else:
+            self._show_rows("Running the four allocators…")
+            self.session.jobs.run(
+                _LANE, "Comparing allocators", allocator_rows, request, on_result=arrived, on_end=ended
+            )
+
+    def _show_rows(self, empty: str) -> None:
+        least = min((row.totals.cost for row in self.rows if row.totals), default=0)
+        self.table.show_rows(list(self.rows), lambda row: _cells(row, least), empty)
+        assert self.session.request
+        limit = self.session.request.options.settings.registers
+        stressed = limit and any(row.is_stressed for row in self.rows)
+        registers = counted(limit or 0, "register")
+        text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
+        has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)
+        unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
+        self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
+        self.footnote.setVisible(bool(self.footnote.text()))
+
+
+def _cells(row: AllocatorResult, least: float) -> list[TableCell]:
+    name = TableCell(row.allocator, code=True)
+    if row.totals is None:
+        return [name, *[TableCell("–", "faint")] * 5, TableCell(row.note, "muted")]
+    columns = ((CountKind.COPY,), (CountKind.SPILL,), (CountKind.RELOAD,), FOLDED)
+    cost = TableCell(cost_text(row.totals.cost))
+    origin = ("LLVM" if row.allocator in COMPARED_FROM_LLVM else "built in") + "; ◆ the least cost" * (
+        row.totals.cost <= least + 1e-9
+    )
+    return [
+        name,
+        *(TableCell(row.totals.text_of(*kinds, with_cost=False)) for kinds in columns),
+        cost,
+        TableCell(origin, "muted"),
+    ]

@@ -1,0 +1,1 @@
+"""The main window, its session, its actions, and the graph in its middle."""

@@ -1,0 +1,107 @@
+"""The table of actions behind the menus, the toolbar and the keys."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
+
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.style import icon
+from mirviz.draw.theme import Theme
+
+MENUS = ("File", "Edit", "View", "Overlays", "Go", "Pipeline", "Panels", "Help")
+TOOLBAR_GROUPS = ("file", "steps", "overlays", "view", "search")
+
+
+@dataclass(frozen=True)
+class Action:
+    menu: str
+    text: str
+    #: Keys as Qt spells them, with " | " between alternatives.
+    keys: str
+    run: Callable[[], object]
+    #: For an action that is on or off.
+    checked: Callable[[], bool] | None = None
+    enabled: Callable[[], bool] | None = None
+    #: One of TOOLBAR_GROUPS, and the name of a file in resources/icons.
+    toolbar: str = ""
+    icon: str = ""
+
+
+class Actions:
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self.rows: dict[QAction, Action] = {}
+        self.menus: dict[str, QMenu] = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
+        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
+        self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        window.addToolBar(self.toolbar)
+        self._group_ends = {group: self.toolbar.addSeparator() for group in TOOLBAR_GROUPS}
+        for group in TOOLBAR_GROUPS[-2:]:
+            self._group_ends[group].setVisible(False)
+        self._theme: Theme | None = None
+
+    def add(self, *rows: Action, together: bool = False) -> None:
+        """The rows of one call are a group in their menus; `together` joins them to the group before."""
+        for menu in () if together else dict.fromkeys(row.menu for row in rows):
+            self.menus[menu].addSeparator()
+        for row in rows:
+            action = QAction(row.text, self._window, checkable=row.checked is not None)
+            action.setShortcuts([QKeySequence(key) for key in row.keys.split(" | ") if key])
+            action.setToolTip(f"{row.text}  ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+            action.triggered.connect(lambda _=False, row=row: self._run(row))
+            self.menus[row.menu].addAction(action)
+            if row.toolbar:
+                self.toolbar.insertAction(self._group_ends[row.toolbar], action)
+            self.rows[action] = row
+
+    def add_widget(self, group: str, widget: QWidget) -> QAction:
+        return self.toolbar.insertWidget(self._group_ends[group], widget)
+
+    def named(self, text: str) -> QAction:
+        return next(action for action, row in self.rows.items() if row.text == text)
+
+    def refresh(self, theme: Theme) -> None:
+        for action, row in self.rows.items():
+            if row.checked:
+                action.setChecked(row.checked())
+            if row.enabled:
+                action.setEnabled(row.enabled())
+            if row.icon and theme is not self._theme:
+                action.setIcon(icon(row.icon, theme))
+                action.setIconVisibleInMenu(False)
+        self._theme = theme
+
+    def _run(self, row: Action) -> None:
+        row.run()
+        if self._theme and row.checked:
+            self.refresh(self._theme)
+
+
+def takes_escape(event: QEvent, run: Callable[[], object]) -> bool:
+    """For a field that has its own use for Escape: whether this is that key, which the window's action then lacks."""
+    if not (isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape):
+        return False
+    event.accept()
+    if event.type() == QEvent.Type.KeyPress:
+        run()
+    return True
+
+
+def text_switches(*sessions: Session) -> list[Action]:
+    """Exact text and the listing, for all these sessions at once."""
+
+    def switch(text: str, key: str, field: str) -> Action:
+        def is_on() -> bool:
+            return bool(getattr(sessions[0].viewpoint, field, False))
+
+        def toggle() -> None:
+            wanted = not is_on()
+            for session in sessions:
+                session.update(**{field: wanted})
+
+        return Action("View", text, key, toggle, is_on, toolbar="view")
+
+    return [switch("Exact", "X", "exact"), switch("Listing", "L", "listing")]

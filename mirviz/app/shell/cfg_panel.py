@@ -1,0 +1,248 @@
+"""The CFG panel. Between steps, the block in focus keeps its place on the screen, and the rest is animated."""
+
+from collections import deque
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
+
+from mirviz.app.background.background_thread import BackgroundTask, free, free_in_background, is_very_large
+from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
+from mirviz.app.shell.layout_cache import LayoutCache
+from mirviz.app.shell.minimap import Minimap
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.busy_overlay import BusyOverlay
+from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.panel import LegendStrip, Panel
+from mirviz.draw.cfg.code_picture import CodePicture
+from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.cfg.listing import ListingPicture
+from mirviz.draw.picture import contains
+from mirviz.draw.views.cfg import cfg_picture
+from mirviz.layout import Rect
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+READABLE = 0.62
+_GLIDE_MS = 220
+_IDLE_MS = 40  # after the painting, and before the other panels ask their questions
+_MOST_AT_HAND = 3
+_MOST_GLIDING = 2000  # blocks
+
+
+class CfgPanel(Panel):
+    immediate = True
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas = Canvas()
+        self.minimap = Minimap(self.canvas)
+        self.legend = LegendStrip(session, rows=2)
+        self.orderings = LayoutCache(session)
+        self._splines = LayoutJobs(session, "cfg splines")
+        #: The picture of the viewpoint; None while its layout is awaited.
+        self.code_picture: CodePicture | None = None
+        self._last: CodePicture | None = None
+        #: The last pictures shown, and the next step's, which is made while the user reads this one.
+        self._at_hand: deque[CodePicture] = deque()
+        self._direction = 1
+        self._forethought = BackgroundTask(self)
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._think_ahead)
+        self._reveal_pending = False
+        self.busy_overlay = BusyOverlay(self.canvas, "", 120)
+        self.busy_overlay.cover()
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+
+        self._starts: dict[int, Rect] = {}
+        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
+        self._glide.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self._glide.valueChanged.connect(self._show_frame)
+        self.canvas.clicked.connect(
+            lambda subject: session.select(subject or Selection()) if self.code_picture else None
+        )
+        self.canvas.double_clicked.connect(self._go_in)
+        self.orderings.arrived.connect(lambda: None if self.code_picture else self.invalidate())
+        self._splines.arrived.connect(
+            lambda: None if self.code_picture and not self.background.is_busy else self.invalidate()
+        )
+        session.jobs.changed.connect(self._word_veil)
+        session.opened.connect(self._forget)
+        session.reveal_requested.connect(self.reveal)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        self._glide.stop()
+        if not viewpoint.function.blocks:
+            self.background.forget()
+            self.code_picture = self._last = None
+            self.busy_overlay.follow(False)
+            self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
+            self.canvas.fit()
+            return
+        self._idle.stop()
+        if ready := self._ready(viewpoint):
+            self.background.forget()
+            self._show(ready)
+            return
+        self.background.ask(viewpoint.function, partial(self._sheet_for, viewpoint, self._last), self._show)
+        if self.background.is_busy and not (self.code_picture and self.code_picture.viewpoint.step is viewpoint.step):
+            self.code_picture = None
+            self.busy_overlay.follow(True)
+
+    def _follow_background(self, is_busy: bool) -> None:
+        """The graph of this step stays in view while only its marks are awaited."""
+
+    def _ready(self, viewpoint: Viewpoint) -> CodePicture | None:
+        return next(
+            (code_picture for code_picture in tuple(self._at_hand) if code_picture.viewpoint.is_same(viewpoint)), None
+        )
+
+    def _sheet_for(self, viewpoint: Viewpoint, earlier: CodePicture | None) -> CodePicture | None:
+        code_picture = self._ready(viewpoint)  # it may have been in the making when this was asked
+        if code_picture is None and viewpoint.listing:
+            code_picture = ListingPicture(viewpoint, earlier)
+        elif code_picture is None and (ordering := self.orderings.of(viewpoint)):
+            with suppress(LayoutPendingError):
+                code_picture = GraphPicture(viewpoint, ordering, earlier, self._splines.compute)
+        if code_picture and code_picture not in (at_hand := self._at_hand):
+            at_hand.append(code_picture.prepared())
+            if len(at_hand) > _MOST_AT_HAND:
+                free([*at_hand[0].cards.values(), at_hand.popleft()])
+        return code_picture
+
+    def _think_ahead(self) -> None:
+        if viewpoint := self.session.viewpoint:
+            onward, back = map(self.session.listed_step, (self._direction, -self._direction))
+            following = viewpoint.at(back if onward == viewpoint.index else onward)
+            if is_very_large(following.function):
+                work = partial(self._sheet_for, following, self._last)
+                self._forethought.ask(following.function, work, lambda _: None)
+
+    def _show(self, code_picture: CodePicture | None) -> None:
+        self.code_picture = code_picture
+        self.busy_overlay.follow(code_picture is None)
+        if code_picture is None:
+            return
+        self._idle.start()
+        old, theme, viewpoint = self._last, self.session.theme, code_picture.viewpoint
+        self._last = code_picture
+        if old and old.viewpoint.index != viewpoint.index:
+            self._direction = 1 if old.viewpoint.index < viewpoint.index else -1
+        if isinstance(code_picture, GraphPicture) and code_picture.lacks_splines:
+            self.orderings.degraded.emit("This graph has no splines: it is too large, or Graphviz was stopped.")
+        self.canvas.show_picture(code_picture, theme)
+        self.legend.show_keys(tuple(code_picture.legend))
+        if old is None:
+            self.fit(READABLE)
+        elif old.viewpoint.markup.only != viewpoint.markup.only or (
+            old.viewpoint.markup.regions != viewpoint.markup.regions and self.canvas.fitted is not None
+        ):
+            self.fit(READABLE)
+            self._reveal_pending = True
+        elif old.viewpoint.markup.offsets != viewpoint.markup.offsets:
+            self.canvas.fitted = None
+        elif old.boxes is not code_picture.boxes:
+            self._keep_place(old, code_picture)
+        if self._reveal_pending:
+            self.reveal()
+        self.minimap.follow()
+
+    def fit(self, least: float = 0.0) -> None:
+        """A graph that is only readable in part shows its entry, at full size."""
+        if code_picture := self.code_picture:
+            self.canvas.fit()
+            if self.canvas.scale < least:
+                self.canvas.fit(0.9, focus=next(box for node, box in code_picture.boxes.items() if node >= 0))
+
+    def reveal(self) -> None:
+        self._reveal_pending = self.code_picture is None or self.background.is_busy
+        if (
+            self.code_picture
+            and not self._reveal_pending
+            and (rect := self.code_picture.locate(self.code_picture.viewpoint.selection))
+        ):
+            self.canvas.reveal(rect, READABLE * 0.9)
+
+    def _keep_place(self, old: CodePicture, new: CodePicture) -> None:
+        canvas, before = self.canvas, QPoint(self.canvas.origin)
+        whole = canvas.fitted == 0
+        if anchor := self._anchor(old, new):
+            was, now = anchor
+            canvas.pin(now.x + now.width / 2, now.y, canvas.to_widget(was.x + was.width / 2, was.y))
+        if isinstance(new, ListingPicture) and not isinstance(old, ListingPicture):
+            canvas.move_to(QPoint(max(0, round((canvas.width() - new.width * canvas.scale) / 2)), canvas.origin.y()))
+        elif whole:
+            self._keep_whole(new)
+        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.outline is not new.outline:
+            shift = before - canvas.origin
+            right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
+            if len(old.boxes) <= _MOST_GLIDING:
+                self._starts = {key: box._replace(x=box.x + right, y=box.y + down) for key, box in old.boxes.items()}
+                self._glide.start()
+                self._show_frame(0.0)
+
+    def _keep_whole(self, code_picture: CodePicture) -> None:
+        """A graph that was all in view stays so, by the least change of position and zoom."""
+        canvas = self.canvas
+        spare_x, spare_y = (
+            canvas.width() - code_picture.width * canvas.scale,
+            canvas.height() - code_picture.height * canvas.scale,
+        )
+        if min(spare_x, spare_y) >= 0:
+            x, y = canvas.origin.x(), canvas.origin.y()
+            canvas.move_to(QPoint(round(max(0, min(x, spare_x))), round(max(0, min(y, spare_y)))))
+            canvas.fitted = 0
+        elif min(canvas.width() / code_picture.width, canvas.height() / code_picture.height) >= min(
+            READABLE, canvas.scale * 0.8
+        ):
+            canvas.fit(most=canvas.scale)
+
+    def _anchor(self, old: CodePicture, new: CodePicture) -> tuple[Rect, Rect] | None:
+        """Before and after, the selection if it is in view, else the surviving block nearest the middle."""
+        area, selection = self.canvas.area, new.viewpoint.selection
+        was, now = old.locate(selection), new.locate(selection)
+        if was and now and contains(area, min(max(was.x, area.x), was.x + was.width), was.y):
+            return was, now
+        x, y = area.x + area.width / 2, area.y + area.height / 2
+
+        def distance(identity: int) -> float:
+            box = old.boxes[identity]
+            return max(box.x - x, x - box.x - box.width, 0) + max(box.y - y, y - box.y - box.height, 0)
+
+        survivors = [key for key in old.blocks_in(area) if key in new.boxes] or old.boxes.keys() & new.boxes.keys()
+        if not survivors:
+            return None
+        nearest = min(survivors, key=distance)
+        card, top = old.cards[nearest], old.boxes[nearest].y
+        if top < area.y:  # its title is out of sight, so hold on to a line
+            for row in card.rows_between(y - top, y - top + area.height / 2):
+                line = Selection(nearest, card.rows[row].id)
+                if line.instruction is not None and new.viewpoint.function.find(line.instruction):
+                    was, now = old.locate(line), new.locate(line)
+                    return (was, now) if was and now else None
+        return old.boxes[nearest], new.boxes[nearest]
+
+    def _show_frame(self, share: float) -> None:
+        if isinstance(self.code_picture, GraphPicture):
+            frame = self.code_picture.gliding_from(self._starts, share) if share < 1 else self.code_picture
+            self.canvas.show_picture(frame, self.session.theme)
+
+    def _go_in(self, subject: object) -> None:
+        """A double click: to an edge's far end, or close enough to a block to read it."""
+        if isinstance(subject, Selection) and self.code_picture:
+            if subject.edge_to is not None:
+                arrived = subject.edge_to in self.code_picture.blocks_in(self.canvas.area)
+                subject = Selection(subject.block if arrived else subject.edge_to)
+            self.session.select(subject, reveal=True)
+
+    def _word_veil(self) -> None:
+        waiting = (
+            "Opening…" if self.session.is_loading else "Open a file (Ctrl+O), drop or paste one, or take a sample (F2)."
+        )
+        self.busy_overlay.setText("Laying out…" if self.session.viewpoint else waiting)
+
+    def _forget(self) -> None:
+        free_in_background(card for code_picture in tuple(self._at_hand) for card in code_picture.cards.values())
+        self._at_hand = deque()
+        if not self.session.is_rerun:
+            self._last = None

@@ -1,0 +1,83 @@
+"""Lay out the graph of each step in a worker, ahead of the user, and keep the results."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mirviz.app.shell.session import Session
+from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
+from mirviz.errors import MirvizError
+from mirviz.layout import Ordering, order
+from mirviz.view.markup import Markup
+from mirviz.view.viewpoint import Viewpoint
+
+LAYOUT = "layout"
+_PATIENCE_MS = 30_000
+_MOST_KEPT = 128
+
+
+class LayoutCache(QObject):
+    arrived = Signal()
+    #: A layout is not the one that was asked for; the text says why.
+    degraded = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._known: dict[VisibleGraph, Ordering] = {}
+        self._done = 0  # steps
+        self._parts: object = ((), frozenset())
+        self._previous: Ordering | None = None
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(lambda: self._order_next("Graphviz took too long"))
+        session.opened.connect(lambda: self._restart(keep=session.is_rerun))
+        session.steps_changed.connect(self._resume)
+        session.changed.connect(self._resume)
+
+    def of(self, viewpoint: Viewpoint) -> Ordering | None:
+        return self._known.get(visible_graph(viewpoint.function, viewpoint.markup))
+
+    def _restart(self, keep: bool) -> None:
+        self._session.jobs.cancel(LAYOUT)
+        self._patience.stop()
+        self._done, self._previous = 0, None
+        if not keep or len(self._known) > _MOST_KEPT:
+            self._known = {}
+
+    def _resume(self) -> None:
+        markup = self._session.viewpoint.markup if self._session.viewpoint else Markup()
+        if (markup.regions, markup.only) != self._parts:  # folding and focusing make other shapes
+            self._parts = (markup.regions, markup.only)
+            self._restart(keep=True)
+        if not self._session.jobs.is_running(LAYOUT):
+            self._order_next()
+
+    def _next_outline(self) -> VisibleGraph | None:
+        viewpoint = self._session.viewpoint
+        if viewpoint is None:
+            return None
+        for step in viewpoint.steps[self._done :]:
+            outline = visible_graph(step.function, viewpoint.markup)
+            if outline not in self._known:
+                return outline
+            self._done, self._previous = self._done + 1, self._known[outline]
+        return None if self.of(viewpoint) else visible_graph(viewpoint.function, viewpoint.markup)
+
+    def _order_next(self, trouble: str = "") -> None:
+        if (outline := self._next_outline()) is None:
+            return
+
+        def keep(ordering: Ordering) -> None:
+            self._known[outline] = ordering
+
+        def ended(error: MirvizError | None) -> None:
+            self._patience.stop()
+            if error and trouble:
+                keep(order(outline.graph, self._previous, use_dot=False))
+            self._order_next("" if outline in self._known else "The layout was interrupted")
+            self.arrived.emit()
+
+        if trouble:
+            self.degraded.emit(f"{trouble}; this graph has a simpler one, with more crossings.")
+        else:
+            self._patience.start()
+        arguments = (outline.graph, self._previous, not trouble)
+        self._session.jobs.run(LAYOUT, "Laying out", order, *arguments, on_result=keep, on_end=ended)

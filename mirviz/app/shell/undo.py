@@ -1,0 +1,41 @@
+"""Undo and redo for the markup. Markup is immutable, so a change is the value before and the value after."""
+
+from dataclasses import replace
+from typing import Any
+
+from mirviz.app.shell.session import Session
+from mirviz.view.markup import Markup
+
+
+class MarkupHistory:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.earlier: list[Markup] = []
+        self.undone: list[Markup] = []
+        # After a rerun the ids in older markups mean other things.
+        session.opened.connect(self.earlier.clear)
+        session.opened.connect(self.undone.clear)
+
+    @property
+    def markup(self) -> Markup:
+        return self._session.viewpoint.markup if self._session.viewpoint else Markup()
+
+    def change(self, start: Markup | None = None, **changes: Any) -> None:
+        """`start` is the markup that undo comes back to, if not the present one: a drag has shown many since."""
+        start = start or self.markup
+        if (changed := replace(start, **changes)) != start:
+            self._session.stay()  # or the new input would take this change with it, unasked
+            self.earlier.append(start)
+            self.undone.clear()
+        self._session.update(markup=changed)
+
+    def undo(self) -> None:
+        self._shift(self.earlier, self.undone)
+
+    def redo(self) -> None:
+        self._shift(self.undone, self.earlier)
+
+    def _shift(self, source: list[Markup], destination: list[Markup]) -> None:
+        if source:
+            destination.append(self.markup)
+            self._session.update(markup=source.pop())

@@ -1,0 +1,1 @@
+"""Widgets and base classes that several features use."""

@@ -1,0 +1,136 @@
+"""The inspector, which describes the selection in sections with links. Each feature adds its own sections."""
+
+import html
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtWidgets import QTextBrowser
+
+from mirviz.app.background.background_thread import is_very_large
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.panel import Panel
+from mirviz.draw.shapes import FONT_FAMILY, Span
+from mirviz.draw.syntax import instruction_spans
+from mirviz.mir import Function, Site
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+_MOST_LINES = 40
+_SLICE_SECONDS = 0.025
+
+
+@dataclass(frozen=True)
+class InspectorLink:
+    text: str
+    #: What to choose and at which step, or something to do.
+    selection: Selection | None = None
+    step: int | None = None
+    action: Callable[[], None] | None = None
+
+
+#: A string is prose, and a span is code.
+Line = Sequence[str | Span | InspectorLink]
+
+
+@dataclass(frozen=True)
+class InspectorSection:
+    title: str
+    #: Only the first 40 are taken, so give `count` if there may be more.
+    lines: Iterable[Line]
+    count: int = 0
+
+
+Describe = Callable[[Viewpoint], Iterable[InspectorSection]]
+
+
+def site_line(function: Function, site: Site, selection: Selection | None = None) -> Line:
+    """An instruction, with its place as a link."""
+    selection = selection or Selection(function.by_number[site.at.block].id, site.id)
+    return (
+        InspectorLink(str(site.at), selection),
+        " ",
+        *instruction_spans(site.instruction, function.target, function.triple),
+    )
+
+
+def _cut(section: InspectorSection) -> InspectorSection:
+    more = [(f"and {section.count - _MOST_LINES:,} more",)] * (section.count > _MOST_LINES)
+    return InspectorSection(section.title, [*islice(section.lines, _MOST_LINES), *more])
+
+
+class Inspector(Panel):
+    def __init__(self, session: Session, sections: list[Describe]) -> None:
+        super().__init__(session)
+        self._sections = sections
+        self.links: list[InspectorLink] = []
+        self.page = QTextBrowser(openLinks=False)
+        self.page.document().setDocumentMargin(10)
+        self.page.anchorClicked.connect(self._follow)
+        self.box.addWidget(self.page)
+        self._pending: Iterator[InspectorSection] = iter(())
+        self._parts: list[str] = []
+        self._position = 0
+        self._more = QTimer(self, singleShot=True, interval=5)
+        self._more.timeout.connect(self._go_on)
+        session.completed.connect(self.invalidate)
+
+    @property
+    def is_behind(self) -> bool:
+        return super().is_behind or self._more.isActive()
+
+    def invalidate(self) -> None:
+        self._more.stop()
+        super().invalidate()
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        sections = (section for describe in self._sections for section in describe(viewpoint))
+        if is_very_large(viewpoint.function):
+            self.links = []  # they are of another viewpoint
+            self.background.ask(viewpoint.function, lambda: [_cut(section) for section in sections], self._begin)
+        else:
+            self.background.forget()
+            self._begin(map(_cut, sections))
+
+    def _begin(self, sections: Iterable[InspectorSection]) -> None:
+        self._pending, self.links, self._parts = iter(sections), [], []
+        self._position = self.page.verticalScrollBar().value()
+        self._go_on()
+
+    def _go_on(self) -> None:
+        """Some sections are slow on a large function, so the page grows in slices and keys are heard between them."""
+        deadline = time.perf_counter() + _SLICE_SECONDS
+        for section in self._pending:
+            heading = f"margin: {10 if self._parts else 0}px 0 3px; color: {self.session.theme['muted']}"
+            self._parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
+            for line in section.lines:
+                hanging = "" if all(isinstance(part, str) for part in line) else "margin-left: 14px; text-indent: -14px"
+                style = f"margin: 0 0 3px; white-space: pre-wrap; {hanging}"
+                self._parts.append(f"<p style='{style}'>{''.join(map(self._markup, line))}</p>")
+            if time.perf_counter() > deadline:
+                self._more.start()
+                break
+        self.page.setHtml("".join(self._parts))
+        self.page.verticalScrollBar().setValue(self._position)
+
+    def _markup(self, part: str | Span | InspectorLink) -> str:
+        if isinstance(part, str):
+            return html.escape(part)
+        if isinstance(part, InspectorLink):
+            self.links.append(part)
+            style = f"color: {self.session.theme['chosen']}; text-decoration: none"
+            return f"<a href='{len(self.links) - 1}' style='{style}'>{html.escape(part.text)}</a>"
+        style = f'font-family: "{FONT_FAMILY}"; font-size: 11px; color: {self.session.theme[part.colour]}'
+        return f"<span style='{style}{'; font-weight: bold' * part.bold}'>{html.escape(part.text[:2000])}</span>"
+
+    def _follow(self, url: QUrl) -> None:
+        if not self.links:
+            return
+        link = self.links[int(url.toString())]
+        if link.action:
+            link.action()
+        elif link.selection is not None:
+            self.session.select(link.selection, reveal=True, step=link.step)
+        elif link.step is not None:
+            self.session.go_to(link.step)

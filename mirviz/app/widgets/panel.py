@@ -1,0 +1,148 @@
+"""The base classes of panels. A panel refreshes when the viewpoint changes, but only while it is visible."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+
+from mirviz.app.background.background_thread import BackgroundTask, drawing_cost
+from mirviz.app.shell.session import Session
+from mirviz.app.widgets.busy_overlay import BusyOverlay
+from mirviz.app.widgets.canvas import Canvas
+from mirviz.draw.legend import legend_picture
+from mirviz.draw.painter import colour_of, paint
+from mirviz.draw.picture import LegendKey, Picture
+from mirviz.draw.views import picture_of
+from mirviz.view.viewpoint import Selection, Viewpoint
+
+# While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
+_LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
+# A new step of a huge function keeps a panel at work for longer than it takes to press the key again.
+_LAG_WHEN_HUGE_MS, _HUGE = 400, 7000
+
+
+class Panel(QWidget):
+    #: Refresh at once rather than just after the graph has been painted.
+    immediate = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.box = QVBoxLayout(self)
+        self.box.setContentsMargins(0, 0, 0, 0)
+        self.box.setSpacing(0)
+        self.background = BackgroundTask(self)
+        self.busy_overlay = BusyOverlay(self, "Working it out…", 350)
+        self.background.busy_changed.connect(self._follow_background)
+        self._stale = True
+        self._timeline: object = None
+        self._index = 0
+        self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
+        self._soon.timeout.connect(self._catch_up)
+        session.changed.connect(self.invalidate)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        raise NotImplementedError
+
+    def invalidate(self) -> None:
+        self._stale = True
+        viewpoint = self.session.viewpoint
+        # What is on show of another timeline must not be clicked: its ids and steps mean other things now.
+        if self.immediate or (self._timeline and self._timeline is not self.session.opening):
+            self._catch_up()
+        else:
+            size = drawing_cost(viewpoint.function) if viewpoint else 0
+            if size > _HUGE and viewpoint and viewpoint.index != self._index and self.isVisible():
+                self.busy_overlay.follow(True)
+                self._soon.start(_LAG_WHEN_HUGE_MS)
+            else:
+                self._soon.start(_LAG_WHEN_LARGE_MS if size > _LARGE else _LAG_MS)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.background.is_busy or (self._stale and self._soon.isActive())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._stale and self.isVisible() and self.session.viewpoint:
+            self._stale, self._timeline, self._index = False, self.session.opening, self.session.viewpoint.index
+            self.refresh(self.session.viewpoint)
+            self._follow_background(self.background.is_busy)
+
+    def _follow_background(self, is_busy: bool) -> None:
+        self.busy_overlay.follow(is_busy or self._stale)
+
+
+class LegendStrip(QWidget):
+    """Explains the colours and marks that are in the picture above it."""
+
+    def __init__(self, session: Session, rows: int = 1) -> None:
+        """It is at least `rows` high, so that the picture does not jump as keys come and go."""
+        super().__init__()
+        self._session, self._least = session, 19 * rows
+        self.keys: tuple[LegendKey, ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_keys(self, keys: tuple[LegendKey, ...]) -> None:
+        self.keys = keys
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, round(max(legend_picture(self.keys, self.width() - 20).height, self._least)) + 6)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.updateGeometry()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colour_of(self._session.theme, "card"))
+            painter.fillRect(0, 0, self.width(), 1, colour_of(self._session.theme, "border/40"))
+            painter.translate(10, 3)
+            paint(painter, legend_picture(self.keys, self.width() - 20).all_shapes(), self._session.theme)
+
+
+class PicturePanel(Panel):
+    """One of the views on a canvas. A click on it changes the selection."""
+
+    view = ""
+    #: Fitting never shrinks the picture below this.
+    least_scale = 0.75
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas = Canvas()
+        self.legend = LegendStrip(session)
+        self.box.addWidget(self.canvas, 1)
+        self.box.addWidget(self.legend)
+        self.canvas.clicked.connect(lambda subject: None if self.background.is_busy else self.choose(subject))
+        session.opened.connect(self._forget_place)
+        self._placed = False
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        """For a very large function this is called on another thread."""
+        return picture_of(self.view, viewpoint)
+
+    def refresh(self, viewpoint: Viewpoint) -> None:
+        self.background.ask(viewpoint.function, partial(self.picture, viewpoint), partial(self.show_picture, viewpoint))
+
+    def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
+        old = self.canvas.picture
+        self.canvas.show_picture(picture, self.session.theme)
+        self.legend.show_keys(tuple(picture.legend))
+        resized = abs(old.width - picture.width) + abs(old.height - picture.height) > 150
+        if not self._placed or resized or self.canvas.fitted is not None:
+            self.canvas.fit(self.least_scale, 1.0)
+            self._placed = True
+        if rect := picture.locate(viewpoint.selection):
+            self.canvas.reveal(rect)
+
+    def choose(self, subject: object) -> None:
+        if isinstance(subject, Selection):
+            self.session.select(subject, reveal=True)
+
+    def _forget_place(self) -> None:
+        self._placed = self._placed and self.session.is_rerun

@@ -1,0 +1,178 @@
+"""Find the first step whose code is wrong, whether or not LLVM noticed.
+
+Most checks look at one function alone, and keep what they learn about a block for as long as it stays the same.
+The check of an allocation compares a step with the one before.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+
+from mirviz.analysis.defs_uses import parameters_note
+from mirviz.checks.allocation.check import check_allocation
+from mirviz.checks.hints.hint import Hint
+from mirviz.checks.structure.branches import check_branches
+from mirviz.checks.structure.physical_registers import check_physical, physical_gaps
+from mirviz.checks.structure.ssa import check_phis, check_single_defs
+from mirviz.checks.structure.virtual_registers import check_virtual
+from mirviz.mir import Function, Problem
+from mirviz.mir.fragments import FRAGMENT
+from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
+from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import current_name
+
+#: Each check with the name that reports give it.
+#: A cause comes before its consequences: a wrong edge also makes PHIs and uses look wrong.
+CHECKS: dict[Callable[[Function], Iterable[Problem]], str] = {
+    check_branches: "branches",
+    check_phis: "SSA form",
+    check_single_defs: "SSA form",
+    check_virtual: "virtual registers",
+    check_physical: "physical registers",
+}
+VERIFIER = "LLVM's verifier"
+VERIFIER_ON_INPUT = "LLVM's verifier on the input"
+ALLOCATION = "register allocation"
+#: For each check of one step.
+MOST_PROBLEMS = 50
+#: LLVM's passes that leave out the live-ins of the loops that they make. No later pass reads those.
+_LEAVE_OUT_LIVE_INS = ("riscv-expand-atomic-pseudo",)
+_VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    #: The first broken step, by its place in the timeline and its name; None if there is none.
+    index: int | None = None
+    name: str | None = None
+    problems: tuple[Problem, ...] = ()
+    #: What could not be checked, as sentences.
+    not_covered: tuple[str, ...] = ()
+    #: What would be problems, were the input not excused.
+    warnings: tuple[Problem, ...] = ()
+    #: How many steps were looked at.
+    checked: int = 0
+    #: The names of the checks that ran.
+    checks: tuple[str, ...] = ()
+    #: Some of the code was read neither by mirviz nor by LLVM's verifier.
+    has_unread_code: bool = False
+    #: The compiler failed, though not in any of these steps.
+    failed_elsewhere: bool = False
+    #: Suspicious changes, the strongest first, where the code was not run. They have no bearing on `ok`.
+    hints: tuple[Hint, ...] = ()
+
+    @property
+    def ok(self) -> bool | None:
+        """False if a step is broken. None if none is known to be, but there was no code, or some was not read."""
+        if self.index is not None:
+            return False
+        return True if self.checks and not self.has_unread_code else None
+
+
+@dataclass
+class _Coverage:
+    """What has been checked so far, and what could not be."""
+
+    checks: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    has_unread_code: bool = False
+    has_live_ins: bool = True
+
+
+def problems_in(function: Function) -> list[Problem]:
+    if not function.blocks or function.header.says("failedISel"):
+        return []
+    return [problem for check in CHECKS for problem in islice(check(function), MOST_PROBLEMS)]
+
+
+def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
+    """The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
+
+    If the input is `excused`, what is found in it is only a warning. `verified_input` says that llc has read it.
+    """
+    coverage = _Coverage([VERIFIER_ON_INPUT] * verified_input)
+    gaps = coverage.gaps
+    previous: Step | None = None
+    verdict = Verdict()
+    for index, step in enumerate(steps):
+        if step.function.header.says(FRAGMENT):
+            gap = "This is part of a function, and what seems wrong or right in it may depend on the rest."
+            return Verdict(not_covered=(gap,), has_unread_code=True)
+        problems = tuple(problem for problem in step.problems if problem.from_llvm)
+        if step.stopped and not problems and step.origin:
+            problems = (Problem(step.stopped, from_llvm=True),)
+        elif step.stopped and not problems:
+            gaps.append(f"The built-in {step.name} cannot handle this code, so the steps end there: {step.stopped}")
+        if step.origin and VERIFIER not in coverage.checks and any(map(_VERIFYING.fullmatch, step.origin.command)):
+            coverage.checks.append(VERIFIER)
+        if failures := step.notes_of(NoteKind.FAILED_ELSEWHERE):
+            gaps += failures
+            verdict = replace(verdict, failed_elsewhere=True)
+        found = () if verdict.warnings else tuple(_own_problems(previous, step, coverage))
+        if found and excused and previous is None:
+            verdict, found = replace(verdict, warnings=found), ()
+            gaps.append("The input has warnings, which every later step would inherit, so mirviz does not check those.")
+        previous, count = step, index + 1
+        if problems or found:
+            verdict = replace(verdict, index=index, name=step.name, problems=problems + found)
+            break
+    if not (coverage.checks or coverage.has_unread_code or verdict.problems):
+        # A .mir file may leave a body empty, but a compiler's dump always has code.
+        coverage.has_unread_code = bool(previous and previous.origin and not previous.origin.replay)
+        gaps.append("No instruction was found in this function.")
+    return replace(
+        verdict,
+        checked=count if previous else 0,
+        not_covered=tuple(dict.fromkeys(gaps)),
+        checks=tuple(dict.fromkeys(coverage.checks)),
+        has_unread_code=coverage.has_unread_code and {VERIFIER, VERIFIER_ON_INPUT}.isdisjoint(coverage.checks),
+    )
+
+
+def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Iterator[Problem]:
+    function, gaps = step.function, coverage.gaps
+    if lost := step.notes_of(NoteKind.LOST_DUMP):
+        gaps += lost
+        coverage.has_unread_code = True
+    if step.notes_of(NoteKind.CUT_SHORT):
+        gaps.append(f"The dump after {step.name} is cut short.")
+        coverage.has_unread_code = True
+        return
+    if not function.blocks or (previous and previous.function is function):
+        return
+    if unread := next((line for block in function.blocks for line in block.instructions if line.fault), None):
+        gaps.append(f"mirviz cannot read a line with {unread.opcode or 'no opcode'}, and skips the steps that hold it.")
+        coverage.has_unread_code = True
+        return
+    gaps += physical_gaps(function)
+    gaps += parameters_note(function) if previous is None else ()
+    coverage.checks += _checks_that_apply(function)
+    known_gaps = len(gaps)
+    misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
+    if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER)):
+        coverage.checks.append(ALLOCATION)
+    if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
+        misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
+    explained = {(problem.at, problem.operand) for problem in misread}
+    found = [each for each in problems_in(function) if (each.at, each.operand) not in explained]
+    if found and step.origin and step.name in _LEAVE_OUT_LIVE_INS:
+        coverage.has_live_ins = False
+        gaps.append(f"{step.name} leaves out the live-ins of its loops, so live-ins are not checked from there on.")
+    if not coverage.has_live_ins:
+        missing = {problem for problem in check_physical(function) if problem.culprit is None}
+        found = [problem for problem in found if problem not in missing]
+    yield from chain(misread, found)
+
+
+def _checks_that_apply(function: Function) -> list[str]:
+    if function.header.says("failedISel") or not any(block.instructions for block in function.blocks):
+        return []
+    applies: dict[object, bool] = {
+        check_phis: function.in_ssa,
+        check_single_defs: function.in_ssa,
+        check_virtual: function.has_virtual_registers,
+        check_physical: function.target.known,
+    }
+    return [name for check, name in CHECKS.items() if applies.get(check, True)]

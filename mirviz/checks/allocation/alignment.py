@@ -1,0 +1,198 @@
+"""Pair the instructions of a block before allocation with those of the same block after it.
+
+An allocator keeps the instructions that compute, in their order. It adds and deletes those that only move a value or
+make a constant, and may fold a spill slot into a neighbour. Only what is certain is paired, so that a mistake here
+cannot raise an alarm.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+
+from mirviz.checks.allocation.extents import Extents, of_operand, of_slot
+from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.semantics.reserved import always_reserved
+from mirviz.semantics.spills import memory_slots, spill_or_reload
+from mirviz.targets import Target
+
+_OFFSET = re.compile(r" [+-] \d+$")
+
+
+class InstructionRole(Enum):
+    COMPUTES = auto()
+    MOVES = auto()
+    #: Makes a value from no register, so that an allocator may do it again elsewhere.
+    CONSTANT = auto()
+    #: Makes a register live without giving it a value.
+    MARKS = auto()
+    NOTHING = auto()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CheckedInstruction:
+    instruction: Instruction
+    role: InstructionRole
+    #: By operand. A move has one of each, but none to read if its source is undefined.
+    reads: dict[int, Extents]
+    writes: dict[int, Extents]
+    #: The registers whose other bytes become undefined.
+    renewed: tuple[str, ...]
+    masks: tuple[str, ...]
+    #: The instruction without its registers.
+    skeleton: tuple[str, ...]
+
+
+class BlockReader:
+    """Reads one side's instructions. `slots` are the spill slots that the allocator has made; None before it."""
+
+    def __init__(self, function: Function, slots: frozenset[str] | None, remakes: bool) -> None:
+        self._function, self._slots, self._remakes = function, slots or frozenset(), remakes
+        self._is_before = slots is None
+        self._known: dict[Instruction, CheckedInstruction] = {}
+
+    def lines(self, block: Block) -> list[CheckedInstruction]:
+        known = self._known
+        return [known.get(each) or known.setdefault(each, self._line(each)) for each in block.instructions]
+
+    def _line(self, instruction: Instruction) -> CheckedInstruction:
+        function, target, opcode = self._function, self._function.target, instruction.opcode
+        if instruction.is_debug or opcode == "BUNDLE" or opcode.startswith("LIFETIME_"):
+            return CheckedInstruction(instruction, InstructionRole.NOTHING, {}, {}, (), (), ())
+        reads: dict[int, Extents] = {}
+        writes: dict[int, Extents] = {}
+        renewed, masks, skeleton = [], [], [opcode]
+        verbs = {slot: verb for verb, slot in memory_slots(instruction)} if self._slots else {}
+        for index, operand in enumerate(instruction.operands):
+            if operand.kind is not OperandKind.REGISTER:
+                skeleton.append(operand.name + "".join(_OFFSET.findall(operand.text)))
+                if operand.kind is OperandKind.MASK:
+                    masks.append(operand.name)
+                elif operand.name in self._slots:
+                    verb = " ".join(verb for verb, slot in memory_slots(instruction) if slot == operand.name)
+                    # A folded `ADD32mr` reads its slot, though LLVM describes only the store.
+                    loads = "load" in verb or (verb and target.opcode(opcode).known and target.opcode(opcode).loads)
+                    reads |= {index: of_slot(operand.name)} if loads else {}
+                    writes |= {index: of_slot(operand.name)} if "store" in verb else {}
+            elif not operand.is_def:
+                reads |= {index: of_operand(operand, function)} if operand.reads else {}
+            elif _only_marks(instruction, index, function):
+                renewed += [extent.place for extent in of_operand(operand, function) if self._is_before]
+            elif operand.name not in target.constant:
+                writes[index] = of_operand(operand, function)
+                renewed += [operand.name] * (operand.is_virtual and not operand.reads)
+
+        role, fixed = InstructionRole.COMPUTES, always_reserved(function)
+        # x87's loads and stores also write its status word.
+        moved = [index for index in writes if instruction.operands[index].name not in fixed]
+        if opcode in ("IMPLICIT_DEF", "KILL", "INIT_UNDEF"):
+            role, reads = InstructionRole.MARKS, {}
+        elif instruction.is_copy:
+            role, reads, writes = InstructionRole.MOVES, _only(reads, 1), _only(writes, 0)
+        elif self._slots & verbs.keys() and len(moved) == 1 and _is_spill_code(instruction, target):
+            role, reads, writes = InstructionRole.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
+        elif self._remakes and all(instruction.operands[index].name in fixed for index in reads):
+            stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
+            if stores_constant or (target.opcode(opcode).rematerializable and writes):
+                role = InstructionRole.CONSTANT
+        return CheckedInstruction(instruction, role, reads, writes, tuple(renewed), tuple(masks), tuple(skeleton))
+
+
+def _is_spill_code(instruction: Instruction, target: Target) -> bool:
+    is_plain = target.is_spill_code(instruction.opcode, [operand.name for operand in instruction.operands])
+    return is_plain or spill_or_reload(instruction, target) is not None
+
+
+def _only(operands: dict[int, Extents], index: int) -> dict[int, Extents]:
+    return {index: operands[index]} if index in operands else {}
+
+
+def _only_marks(instruction: Instruction, index: int, function: Function) -> bool:
+    """Whether a def is the `implicit-def $rax` that tells liveness about a write to `$al`."""
+    operand, target = instruction.operands[index], function.target
+    if not operand.is_implicit or operand.name in target.opcode(instruction.opcode).implicit_defs:
+        return False
+    if operand.is_virtual:
+        return any(other.name == operand.name and not other.is_implicit for other in instruction.defs)
+    return any(other.name in target.subregisters(operand.name) for other in instruction.defs if not other.is_implicit)
+
+
+def by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
+    """The positions that have the same id, or the same slot index."""
+    positions = {label: position for position, label in enumerate(new) if label is not None}
+    return [(position, positions[label]) for position, label in enumerate(old) if label in positions]
+
+
+def by_order(
+    old: list[CheckedInstruction], new: list[CheckedInstruction], with_moves: bool, target: Target
+) -> list[tuple[int, int]]:
+    """`with_moves` is for a pass that adds no moves, so that where none has gone they pair up too."""
+    ours, theirs = ([i for i, line in enumerate(side) if line.role is InstructionRole.COMPUTES] for side in (old, new))
+    pairs = list(zip(ours, theirs, strict=False))
+    # The rewriter keeps every opcode, so there a changed slot or number does not hide which instruction it is.
+    fits = (old[i].skeleton[0] == new[j].skeleton[0] if with_moves else may_become(old[i], new[j]) for i, j in pairs)
+    if len(ours) != len(theirs) or not all(fits):
+        pairs = sorted(_equally_many(old, ours, new, theirs))
+    if not with_moves:  # a clone may have changed places with its like
+        return [(i, j) for i, j in pairs if not _may_be_remade(old[i], new[j], target)]
+    for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
+        ours = [k for k in range(i + 1, next_i) if old[k].role is not InstructionRole.NOTHING]
+        theirs = [k for k in range(j + 1, next_j) if new[k].role is not InstructionRole.NOTHING]
+        if len(ours) == len(theirs):
+            pairs += (
+                (a, b) for a, b in zip(ours, theirs, strict=True) if old[a].role is new[b].role is InstructionRole.MOVES
+            )
+    return sorted(pairs)
+
+
+def may_become(old: CheckedInstruction, new: CheckedInstruction) -> bool:
+    """The same instruction, or a form of it with an operand in memory."""
+    if old.instruction.opcode == new.instruction.opcode:
+        return old.skeleton == new.skeleton or _is_longer(new, old)
+    return bool(new.instruction.memory) and old.instruction.opcode[:2] == new.instruction.opcode[:2]
+
+
+def may_be_made_again(line: CheckedInstruction, target: Target) -> bool:
+    """Whether an instruction with no partner can be a clone or have one, rather than be part of a folded spill."""
+    return target.opcode(line.instruction.opcode).rematerializable and len(line.writes) == 1 and not uses_slot(line)
+
+
+def uses_slot(line: CheckedInstruction) -> bool:
+    return bool(line.instruction.memory) and any(word.startswith("%stack.") for word in line.skeleton)
+
+
+def makes_another_value(old: CheckedInstruction, new: CheckedInstruction) -> bool:
+    """Whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory."""
+    ours, theirs = old.instruction, new.instruction
+    are_constants = old.role is new.role is InstructionRole.CONSTANT
+    if ours.opcode != theirs.opcode:  # a target may make a constant in several ways
+        return not (are_constants or theirs.memory)
+    if are_constants:
+        return old.skeleton != new.skeleton
+    return not _is_longer(new, old) and (old.skeleton != new.skeleton or ours.memory != theirs.memory)
+
+
+def _is_longer(one: CheckedInstruction, other: CheckedInstruction) -> bool:
+    return len(one.skeleton) > len(other.skeleton)
+
+
+def _may_be_remade(old: CheckedInstruction, new: CheckedInstruction, target: Target) -> bool:
+    """Whether `new` may be another instruction's result made again, which always gets a new register."""
+    ours, theirs = old.instruction, new.instruction
+    is_cheap = target.opcode(theirs.opcode).rematerializable and (not theirs.memory or "invariant" in theirs.memory)
+    ends_its_input = not {each.name for each in ours.defs}.isdisjoint(each.name for each in ours.uses if each.reads)
+    return is_cheap and not ends_its_input and [each.name for each in ours.defs] != [each.name for each in theirs.defs]
+
+
+def _equally_many(
+    old: list[CheckedInstruction], ours: list[int], new: list[CheckedInstruction], theirs: list[int]
+) -> Iterator[tuple[int, int]]:
+    alike: dict[tuple[str, ...], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, (lines, positions) in enumerate(((old, ours), (new, theirs))):
+        for position in positions:
+            alike[*lines[position].skeleton, lines[position].instruction.memory][side].append(position)
+    for before, after in alike.values():
+        if len(before) == len(after):
+            yield from zip(before, after, strict=True)

@@ -1,0 +1,214 @@
+"""Check that each operand reads the same value after allocation as before it.
+
+    %1 = MOV32ri 1             $eax = MOV32ri 1
+    %2 = MOV32ri 2      =>     $eax = MOV32ri 2       overwrites %1
+    CMP32rr %1, %2             CMP32rr $eax, $eax     operand 0 should read %1
+
+Such code is well formed, so LLVM's verifier accepts it. `alignment` pairs the instructions, and `proof` follows the
+values. This serves for the rewriter, for the splits and spills of LLVM's allocators, and for the built-in ones.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum, auto
+from itertools import chain, islice
+from typing import NamedTuple
+
+from mirviz.analysis.flow import flow
+from mirviz.checks.allocation.alignment import (
+    BlockReader,
+    CheckedInstruction,
+    InstructionRole,
+    by_label,
+    by_order,
+    uses_slot,
+)
+from mirviz.checks.allocation.blame import WrongRead, blame
+from mirviz.checks.allocation.extents import UnknownLayoutError
+from mirviz.checks.allocation.proof import InstructionPair, PairedBlock, Place, Prover, claims_of
+from mirviz.checks.structure.branches import has_side_entry
+from mirviz.mir import At, Block, Function, Problem
+from mirviz.semantics.reserved import always_reserved
+from mirviz.targets import Target
+from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
+from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import current_name
+from mirviz.wording import counted
+
+_MOST_MISREADS = 25
+# Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
+_NEIGHBOURS = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
+_PAIRED = (InstructionRole.COMPUTES, InstructionRole.MOVES)
+
+
+class _Way(Enum):
+    #: Instructions keep their ids.
+    BUILT_IN = auto()
+    #: Only registers change, and copies go.
+    REWRITES = auto()
+    #: Copies, spills and reloads come, and instructions are folded or made again elsewhere.
+    SPILLS = auto()
+
+
+def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
+    """Nothing for a step that does not allocate. What cannot be checked is added to `gaps`."""
+    name, after = current_name(step.name), step.function
+    built_in = step.origin is None and step.allocation is not None
+    if not (built_in or name in (*LLVM_ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
+        return
+    if name == FAST_ALLOCATOR:
+        gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
+        return
+    unchecked = f"The allocation in {step.name} is not checked: "
+    after_lost_dump = previous and previous.notes_of(NoteKind.LOST_DUMP)
+    sparse = after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES)
+    if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler", name))):
+        gaps.append(unchecked + "the log lacks the code just before it.")
+    elif not (built_in or after.target.known):
+        gaps.append(unchecked + "there are no tables for this target.")
+    elif _edges(previous.function) != _edges(after):
+        gaps.append(unchecked + "the blocks or edges changed too.")
+    elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
+        try:
+            yield from _compared(previous.function, step, built_in, gaps)
+        except UnknownLayoutError as index:
+            gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
+
+
+def _edges(function: Function) -> list[set[int | None]]:
+    """By position, since llc numbers the blocks of a .mir file anew."""
+    positions = {block.number: position for position, block in enumerate(function.blocks)}
+    return [set(map(positions.get, block.successors)) for block in function.blocks]
+
+
+def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> Iterator[Problem]:
+    after, shape = step.function, flow(step.function)
+    slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
+    rewrites = current_name(step.name) == REWRITER and not slots
+    way = _Way.BUILT_IN if built_in else _Way.REWRITES if rewrites else _Way.SPILLS
+    readers = BlockReader(before, None, not rewrites), BlockReader(after, slots, not rewrites)
+    listings = {}
+    for old, new in zip(before.blocks, after.blocks, strict=True):
+        if new.number in shape.reachable:
+            lines = readers[0].lines(old), readers[1].lines(new)
+            rows = list(_rows(*lines, _pairs(old, new, *lines, way, after.target), way))
+            listings[new.number] = PairedBlock(rows, new.number == shape.entry or has_side_entry(new))
+
+    prover = Prover(listings, after, exact=way is not _Way.SPILLS)
+    if rewrites:
+        yield from _altered(listings)
+    found = chain(_misreads(after, listings, prover), _misreads_of_clones(listings, prover))
+    yield from blame(after, list(islice(found, _MOST_MISREADS)), prover.confirmed)
+    added = (row.new for listing in listings.values() for row in listing.rows if row.new and not row.old)
+    followed = {new for new, _ in prover.remade}
+    unpaired = sum(line.role is InstructionRole.COMPUTES and line not in followed for line in added)
+    if unpaired:
+        gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
+
+
+def _altered(listings: dict[int, PairedBlock]) -> Iterator[Problem]:
+    for number, listing in listings.items():
+        for was, now, position, *_ in listing.rows:
+            if was and now and was.role is InstructionRole.COMPUTES and was.skeleton != now.skeleton:
+                message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
+                yield Problem(message, At(number, position))
+
+
+def _pairs(
+    old: Block, new: Block, ours: list[CheckedInstruction], theirs: list[CheckedInstruction], way: _Way, target: Target
+) -> list[tuple[int, int]]:
+    if way is _Way.BUILT_IN:
+        pairs = by_label(old.ids, new.ids)
+    elif way is _Way.REWRITES and old.slots and new.slots and not old.bundled:
+        pairs = by_label(old.slots, new.slots)
+    else:
+        pairs = by_order(ours, theirs, way is _Way.REWRITES and not old.bundled, target)
+    return [(i, j) for i, j in pairs if ours[i].role is theirs[j].role and ours[i].role in _PAIRED]
+
+
+def _rows(
+    ours: list[CheckedInstruction], theirs: list[CheckedInstruction], pairs: list[tuple[int, int]], way: _Way
+) -> Iterator[InstructionPair]:
+    i = j = 0
+    for next_i, next_j in (*pairs, (len(ours), len(theirs))):
+        if next_j < j:  # out of order
+            continue
+        new_names = tuple(position for position in range(j, next_j) if theirs[position].role is InstructionRole.MOVES)
+        yield from (InstructionPair(line, None, j, {}, new_names) for line in ours[i:next_i])
+        yield from (InstructionPair(None, theirs[position], position, {}) for position in range(j, next_j))
+        if next_i < len(ours):
+            old, new = ours[next_i], theirs[next_j]
+            if way is _Way.REWRITES and old.role is InstructionRole.MOVES:  # a value has one register: no copy will do
+                old, new = replace(old, role=InstructionRole.COMPUTES), replace(new, role=InstructionRole.COMPUTES)
+            yield InstructionPair(old, new, next_j, _results(old, new))
+        i, j = next_i + 1, next_j + 1
+
+
+def _is_reshaped(old: CheckedInstruction, new: CheckedInstruction) -> bool:
+    return old.instruction.opcode != new.instruction.opcode or len(old.skeleton) != len(new.skeleton)
+
+
+def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]:
+    if _is_reshaped(old, new):
+        return dict(zip(old.writes, new.writes, strict=False))
+    return {index: index for index in old.writes if index in new.writes}
+
+
+def _misreads(function: Function, listings: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
+    fixed = always_reserved(function)
+    for number, listing in listings.items():
+        for index, (old, new, position, *_) in enumerate(listing.rows):
+            if not (old and new):
+                continue
+            reshaped = _is_reshaped(old, new)
+            # A load or a constant was folded in, rather than a spill slot.
+            if reshaped and (len(new.reads) < len(old.reads) or not uses_slot(new)):
+                continue
+            for operand, value in old.reads.items():
+                was = old.instruction.operands[operand]
+                if was.name in fixed and (reshaped or new.reads.get(operand) == value):
+                    continue
+                # Folding moves operands about, so any of them may stand for this one.
+                holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
+                trails = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
+                if holders and all(found := list(trails)) and found[0]:
+                    yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0])
+
+
+def _misreads_of_clones(listings: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
+    """An instruction is made again only where the registers that it read still have the same values.
+
+    Its original is known once a read of its result is proved, and its own reads may lead to further clones.
+    """
+    clones = {clone.line: clone for number, listing in listings.items() for clone in _clones(number, listing)}
+    for new, original in prover.remade:  # it grows meanwhile
+        if not (clone := clones.pop(new, None)):
+            continue
+        # What has no partner may have come before or after its neighbours of the other side.
+        since = clone.neighbours.get(original, 0)
+        for operand, value in original.reads.items():
+            was = original.instruction.operands[operand]
+            is_certain = was.is_virtual and operand in new.reads and clone.neighbours.get(was.name, -1) < since
+            if is_certain and (trail := prover.refute(clone.at.block, clone.row, claims_of(value, new.reads[operand]))):
+                yield WrongRead(clone.at, operand, was.value, trail)
+
+
+class _Clone(NamedTuple):
+    line: CheckedInstruction
+    at: At
+    row: int
+    #: Between the same two pairs before allocation: each instruction's row, and the last row to write each register.
+    neighbours: dict[Place, int]
+
+
+def _clones(number: int, listing: PairedBlock) -> Iterator[_Clone]:
+    neighbours: dict[Place, int] = {}
+    for index, (old, new, position, *_) in enumerate(listing.rows):
+        if old and new:
+            neighbours = {}
+        elif old:
+            neighbours.setdefault(old, index)
+            neighbours.update((extent.place, index) for extents in old.writes.values() for extent in extents)
+        elif new and new.role is InstructionRole.COMPUTES:
+            yield _Clone(new, At(number, position), index, neighbours)

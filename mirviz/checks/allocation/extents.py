@@ -1,0 +1,118 @@
+"""Where an operand's bytes lie, in one form for virtual registers, physical registers and spill slots.
+
+$ah  ->  byte 1 of $rax        %5.sub_32  ->  bytes 0 to 3 of %5        $q0_q1  ->  all of $q0, then all of $q1
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from mirviz.mir import Function, Operand
+from mirviz.targets import Target
+
+_UNKNOWN_SIZE = 8
+_LARGEST_SLOT = 1024
+
+
+class Extent(NamedTuple):
+    place: str
+    start: int
+    size: int
+
+    @property
+    def bytes(self) -> int:
+        """As a set of bits."""
+        return (1 << self.size) - 1 << self.start
+
+
+Extents = tuple[Extent, ...]
+
+
+class UnknownLayoutError(Exception):
+    """The tables do not say which bytes a sub-register index names."""
+
+
+def of_operand(operand: Operand, function: Function) -> Extents:
+    if operand.name[0] == "$":
+        return of_register(operand.name, function.target)
+    spans = _spans(function.classes.get(operand.name, ""), operand.subregister, function.target)
+    return tuple(Extent(operand.name, *span) for span in spans)
+
+
+def of_slot(name: str) -> Extents:
+    return (Extent(name, 0, _LARGEST_SLOT),)
+
+
+@cache
+def of_register(register: str, target: Target) -> Extents:
+    known, whole = target.registers.get(register), target.widest(register)
+    size = (known.size + 7) // 8 if known and known.size else _UNKNOWN_SIZE
+    if whole != register:
+        bits = target.bits(target.subregister_index(whole, register) or "")
+        return (Extent(whole, bits.start // 8 if bits else 0, size),)
+    members = [part for part in target.subregisters(register) if target.widest(part) != register]
+    largest = {
+        target.widest(part): part
+        for part in sorted(members, key=lambda part: target.registers[part].size)
+        if not is_tuple(part, target)
+    }
+    ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
+    # A tuple of $z registers has each member twice, as $z0 and as $q0.
+    extents = dict.fromkeys(extent for part in ordered for extent in of_register(part, target))
+    return tuple(extents) or (Extent(register, 0, size),)
+
+
+def is_tuple(register: str, target: Target) -> bool:
+    return len({target.widest(part) for part in target.subregisters(register)}) > 1
+
+
+@cache
+def _spans(register_class: str, index: str | None, target: Target) -> tuple[tuple[int, int], ...]:
+    """A virtual register is laid out like any physical one of its class."""
+    found = target.classes.get(register_class)
+    models = [name for name in sorted(found.members) if target.subregister(name, index)] if found else []
+    if not (found and models):
+        if index:
+            raise UnknownLayoutError(index)
+        return ((0, _UNKNOWN_SIZE),)
+    whole = of_register(models[0], target)
+    if not index:
+        size = sum(extent.size for extent in whole)
+        return ((0, min(size, found.spill_size or size)),)
+    spans = []
+    for part in of_register(target.subregister(models[0], index) or "", target):
+        offset = 0
+        for extent in whole:
+            if extent.place == part.place and extent.bytes & part.bytes:
+                spans.append((offset + max(0, part.start - extent.start), min(part.size, extent.size)))
+            offset += extent.size
+    if not spans:
+        raise UnknownLayoutError(index)
+    return tuple(spans)
+
+
+def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[Extent, Extent]]:
+    """Pieces of equal size that stand at the same offset in two operands, as far as the shorter goes."""
+    if len(one) == len(other) == 1 and one[0].size == other[0].size:
+        yield one[0], other[0]
+        return
+    left, right = list(one[::-1]), list(other[::-1])
+    while left and right:
+        a, b = left.pop(), right.pop()
+        size = min(a.size, b.size)
+        yield Extent(a.place, a.start, size), Extent(b.place, b.start, size)
+        for extent, rest in ((a, left), (b, right)):
+            if extent.size > size:
+                rest.append(Extent(extent.place, extent.start + size, extent.size - size))
+
+
+@cache
+def preserved_bytes(preserved: frozenset[str], target: Target) -> dict[str, int]:
+    """What a call's mask keeps of each register."""
+    kept: dict[str, int] = {}
+    for name in (*preserved, *target.reserved(), *target.constant):
+        if name in target.registers and not target.registers[name].artificial:
+            extents = of_register(name, target)
+            if len(extents) == 1:
+                kept[extents[0].place] = kept.get(extents[0].place, 0) | extents[0].bytes
+    return kept

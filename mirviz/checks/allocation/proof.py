@@ -1,0 +1,247 @@
+"""Prove that a physical register or spill slot holds a virtual register's value where it is read.
+
+The claim "$ecx holds %5" is followed back from the read, through the code before and after allocation at once. A copy,
+spill or reload on either side renames that side of the claim. It is proved at an instruction that writes both sides,
+and refuted at one that computes %5 and puts it elsewhere. At a join it must hold in every predecessor, so a register
+holds the intersection of what they leave in it. Working backwards visits only the claims that some read needs, once
+each, and a refuted one comes with its path.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mirviz.analysis.flow import flow
+from mirviz.checks.allocation.alignment import (
+    CheckedInstruction,
+    InstructionRole,
+    makes_another_value,
+    may_be_made_again,
+)
+from mirviz.checks.allocation.extents import Extents, corresponding_extents, preserved_bytes
+from mirviz.mir import At, Function
+from mirviz.semantics.control import departures, side_exits
+
+#: In place of a register: something else has overwritten the value, which is harmless only if it was undefined.
+_LOST = "lost"
+_CALLS = "calls"
+_MOST_MOVES = 32
+#: A side of a claim is a place, or the instruction that made what an allocator may have made again elsewhere.
+Place = str | CheckedInstruction
+
+
+class InstructionPair(NamedTuple):
+    """An instruction before allocation, after it, or both. `position` is in the block after."""
+
+    old: CheckedInstruction | None
+    new: CheckedInstruction | None
+    position: int
+    #: For a pair, the operand after that stands for each written operand before.
+    results: Mapping[int, int]
+    #: For a move that has no partner, the positions of the moves after allocation that it may have become.
+    new_names: tuple[int, ...] = ()
+
+
+class Claim(NamedTuple):
+    value: Place
+    holder: Place
+    #: Of the value, as a set of bits; the holder has them `shift` bytes higher.
+    bytes: int
+    shift: int
+
+
+class BackwardPath(NamedTuple):
+    """What has been passed on the way back from the read."""
+
+    block: int
+    later: "BackwardPath | None" = None
+    #: The last instruction before the read to write the holder without the value, and the value without the holder.
+    overwriter: At | None = None
+    maker: At | None = None
+    #: The moves that carried the value, or may have been meant to.
+    moves: tuple[At, ...] = ()
+
+
+@dataclass
+class PairedBlock:
+    """One block's rows, and for each place the rows that write it before and after allocation."""
+
+    rows: list[InstructionPair]
+    #: Physical registers get their values from outside: it is the entry, or a landing pad.
+    entered: bool
+
+    def __post_init__(self) -> None:
+        self.writers: tuple[dict[Place, list[int]], ...] = (defaultdict(list), defaultdict(list))
+        for index, row in enumerate(self.rows):
+            for line, writers in zip(row[:2], self.writers, strict=True):
+                if isinstance(line, CheckedInstruction):
+                    for place in {extent.place for extents in line.writes.values() for extent in extents}:
+                        writers[place].append(index)
+                    if line.masks:
+                        writers[_CALLS].append(index)
+
+    def last_write(self, claim: Claim, before: int) -> int:
+        """The last row before an index that may write either side; -1 if there is none."""
+        last = -1
+        for place, writers in ((claim.value, self.writers[0]), (claim.holder, self.writers[1])):
+            for key in (place, _CALLS) if isinstance(place, str) and place[0] == "$" else (place,):
+                if (rows := writers.get(key)) and (count := bisect_left(rows, before)):
+                    last = max(last, rows[count - 1])
+        return last
+
+
+def claims_of(value: Extents, holder: Extents) -> list[Claim]:
+    return [Claim(a.place, b.place, a.bytes, b.start - a.start) for a, b in corresponding_extents(value, holder)]
+
+
+class Prover:
+    def __init__(self, listings: Mapping[int, PairedBlock], function: Function, exact: bool) -> None:
+        """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
+        self._listings, self._function, self._exact = listings, function, exact
+        self._shape, self._target = flow(function), function.target
+        self._proved: set[tuple[int, int, Claim]] = set()
+        #: The instructions whose results some proved claim rests on.
+        self.confirmed: set[At] = set()
+        self._relied_on: list[At] = []
+        #: Each instruction that was made again, with the one before allocation whose result it stands for.
+        self.remade: list[tuple[CheckedInstruction, CheckedInstruction]] = []
+
+    def refute(self, block: int, row: int, claims: list[Claim]) -> BackwardPath | None:
+        """How one of the claims fails just before a row; None if all hold."""
+        seen: set[tuple[int, int, Claim]] = set()
+        self._relied_on = []
+        waiting = [(row, claim, BackwardPath(block)) for claim in claims]
+        for before, claim, trail in waiting:
+            listing = self._listings[trail.block]
+            index = listing.last_write(claim, before)
+            key = (trail.block, index, claim)
+            if key in self._proved or key in seen:
+                continue
+            seen.add(key)
+            if index >= 0:
+                for earlier, passed in self._across(listing.rows[index], claim, trail):
+                    if earlier is None:
+                        return passed
+                    waiting.append((index, earlier, passed))
+                continue
+            if listing.entered and isinstance(claim.value, str) and claim.value[0] == "$":
+                if trail.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
+                    return trail
+                continue
+            if trail.block == self._shape.entry and isinstance(claim.value, CheckedInstruction):
+                return trail  # the value was made on this path, but its holder is never written
+            for source in self._shape.predecessors[trail.block]:
+                if source in self._listings:
+                    onward = BackwardPath(source, trail, *trail[2:])
+                    waiting += ((end, claim, onward) for end in self._rows_run(source, trail.block))
+        self._proved |= seen
+        self.confirmed.update(self._relied_on)
+        return None
+
+    def _rows_run(self, source: int, successor: int) -> list[int]:
+        """Return how many of a block's rows have run when control takes an edge, for each way to take it."""
+        rows = self._listings[source].rows
+        if source not in side_exits(self._function):
+            return [len(rows)]
+        ends = {row.position + 1: index + 1 for index, row in enumerate(rows) if row.new}
+        ends[len(self._function.by_number[source].ids)] = len(rows)
+        return [ends.get(point, len(rows)) for point in departures(self._function, source, successor)]
+
+    def _across(
+        self, row: InstructionPair, claim: Claim, trail: BackwardPath
+    ) -> Iterator[tuple[Claim | None, BackwardPath]]:
+        """What must hold before a row for the claim to hold after it; None for what cannot."""
+        old, new, at = row.old, row.new, At(trail.block, row.position)
+        if old and new:
+            for index, other in row.results.items():
+                for made in claims_of(old.writes[index], new.writes[other]):
+                    if (made.value, made.holder, made.shift) == (claim.value, claim.holder, claim.shift):
+                        claim = claim._replace(bytes=claim.bytes & ~made.bytes)
+                        # That the flags or another result are right says nothing of the first result.
+                        if new.instruction.result_count == (other == 0):
+                            self._relied_on.append(at)
+        trusted = not (self._exact or (old and new))
+        for value, moved, part in self._sources(old, claim.value, claim.bytes):
+            if value is None:
+                continue
+            if value == _LOST and old and (trusted or _computes(claim.holder)):
+                if trusted and not may_be_made_again(old, self._target):
+                    continue  # a move between register files may have become a plain spill or reload
+                value = old
+            passed = trail._replace(maker=at) if value != claim.value and new and not trail.maker else trail
+            if value != claim.value and row.new_names:
+                passed = passed._replace(
+                    moves=(*passed.moves[:_MOST_MOVES], *(At(at.block, each) for each in row.new_names))
+                )
+            for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
+                if holder is None and new and new.role is InstructionRole.MARKS:
+                    holder = claim.holder  # it emits no code
+                if holder == _LOST and new and (trusted or _computes(value)):
+                    if trusted and not may_be_made_again(new, self._target):
+                        continue
+                    holder = new
+                marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
+                if holder != claim.holder and new and not old and new.role is not InstructionRole.COMPUTES:
+                    marked = marked._replace(moves=(*marked.moves[:_MOST_MOVES], at))
+                    self._relied_on.append(at)
+                if isinstance(value, CheckedInstruction) and isinstance(holder, CheckedInstruction):
+                    # One that has a partner is no clone of its like.
+                    is_taken = old and holder is new and value is not old and not holder.instruction.memory
+                    if makes_another_value(value, holder) or (is_taken and _computes(value)):
+                        yield None, marked
+                    elif value.skeleton == holder.skeleton:
+                        self.remade.append((holder, value))
+                elif _computes(value) and holder in (None, _LOST):
+                    continue
+                elif value == _LOST or (isinstance(value, CheckedInstruction) and holder in (None, _LOST)):
+                    yield None, marked
+                elif not (isinstance(value, CheckedInstruction) and self._is_constant(holder)):
+                    rest = _shifted(held, moved - claim.shift)
+                    yield Claim(value, holder or _LOST, rest, claim.shift + shifted - moved), marked
+
+    def _is_constant(self, place: Place | None) -> bool:
+        return any(place == self._target.widest(name) for name in self._target.constant)
+
+    def _sources(
+        self, line: CheckedInstruction | None, place: Place, wanted: int
+    ) -> Iterator[tuple[Place | None, int, int]]:
+        """Where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
+
+        The place is None for bytes that the line leaves undefined, and lost for those that it computes.
+        """
+        if line and isinstance(place, str):
+            if line.role is InstructionRole.MOVES and line.reads and line.writes:
+                for to, source in corresponding_extents(*line.writes.values(), *line.reads.values()):
+                    if to.place == place and (part := wanted & to.bytes):
+                        wanted &= ~part
+                        yield source.place, source.start - to.start, part
+            for index, extents in line.writes.items():
+                for extent in extents:
+                    if extent.place == place and (part := wanted & extent.bytes):
+                        wanted &= ~part
+                        yield _made_by(line, index), 0, part
+            undefined = wanted if place in line.renewed else 0
+            for name in line.masks if place[0] == "$" else ():
+                if mask := self._target.mask(name):
+                    undefined |= wanted & ~preserved_bytes(mask.preserved, self._target).get(place, 0)
+            if undefined:
+                wanted &= ~undefined
+                yield None, 0, undefined
+        if wanted:
+            yield place, 0, wanted
+
+
+def _computes(place: Place | None) -> bool:
+    return isinstance(place, CheckedInstruction) and place.role is InstructionRole.COMPUTES
+
+
+def _made_by(line: CheckedInstruction, operand: int) -> Place | None:
+    if line.role is InstructionRole.CONSTANT:
+        return None if line.instruction.operands[operand].is_implicit else line
+    return _LOST if line.role is InstructionRole.COMPUTES else None
+
+
+def _shifted(bits: int, distance: int) -> int:
+    return bits << distance if distance >= 0 else bits >> -distance

@@ -1,0 +1,84 @@
+"""The boxes and edges of the graph, after regions are folded and blocks out of focus are replaced by stubs.
+
+Nodes are block ids, so that renumbering leaves the shape as it is. A region is the node of its head; stubs have
+negative nodes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from mirviz.layout import Graph
+from mirviz.mir import Function
+from mirviz.mir.edges import omitted_table_targets
+from mirviz.view.markup import Markup
+
+Edge = tuple[int, int]
+_MOST_STUBS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class VisibleGraph:
+    graph: Graph
+    #: The blocks that each region or stub stands for.
+    members: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    #: The region of each block that is in one.
+    region_of: Mapping[int, int] = field(default_factory=dict)
+    #: For each edge to or from a region or stub, the edges between blocks that it stands for.
+    originals: Mapping[Edge, list[Edge]] = field(default_factory=dict)
+
+
+_whole: WeakKeyDictionary[Function, VisibleGraph] = WeakKeyDictionary()
+_by_graph: WeakValueDictionary[Graph, VisibleGraph] = WeakValueDictionary()
+
+
+def visible_graph(function: Function, markup: Markup) -> VisibleGraph:
+    """Steps of one shape get the same object, so outlines are compared by identity, at no cost."""
+    if function not in _whole:
+        blocks = function.by_number
+        edges = (
+            (block.id, blocks[number].id)
+            for block in function.blocks
+            for number in (*block.successors, *omitted_table_targets(function, block))
+            if number in blocks
+        )
+        graph = Graph(tuple(function.by_id), tuple(dict.fromkeys(edges)))
+        _whole[function] = _by_graph.setdefault(graph, VisibleGraph(graph))
+    return (
+        _reduced(_whole[function], markup.regions, markup.only) if markup.regions or markup.only else _whole[function]
+    )
+
+
+@lru_cache(maxsize=128)
+def _reduced(outline: VisibleGraph, regions: tuple[tuple[int, ...], ...], only: frozenset[int]) -> VisibleGraph:
+    whole = outline.graph
+    shown = only.intersection(whole.nodes) or frozenset(whole.nodes)
+    members: dict[int, tuple[int, ...]] = {}
+    region_of: dict[int, int] = {}
+    for region in sorted(regions, key=len, reverse=True):
+        if inside := tuple(block for block in region if block in shown and block not in region_of):
+            members[inside[0]] = inside
+            region_of |= dict.fromkeys(inside, inside[0])
+
+    entering = _stubs([a for a, b in whole.edges if a not in shown and b in shown], 1, members)
+    leaving = _stubs([b for a, b in whole.edges if a in shown and b not in shown], 2, members)
+    originals: dict[Edge, list[Edge]] = {}
+    for a, b in whole.edges:
+        if (a in shown or b in shown) and (a not in region_of or region_of[a] != region_of.get(b)):
+            edge = (
+                region_of.get(a, a) if a in shown else entering[a],
+                region_of.get(b, b) if b in shown else leaving[b],
+            )
+            originals.setdefault(edge, []).append((a, b))
+    own = (region_of.get(block, block) for block in whole.nodes if block in shown)
+    nodes = tuple(dict.fromkeys((*entering.values(), *own, *leaving.values())))
+    return VisibleGraph(Graph(nodes, tuple(originals)), members, region_of, originals)
+
+
+def _stubs(outside: list[int], side: int, members: dict[int, tuple[int, ...]]) -> dict[int, int]:
+    """A stub for each of these blocks, or one for all if they are many."""
+    blocks = list(dict.fromkeys(outside))
+    groups = [(block,) for block in blocks] if len(blocks) <= _MOST_STUBS else [tuple(blocks)]
+    members |= {-2 * group[0] - side: group for group in groups}
+    return {block: -2 * group[0] - side for group in groups for block in group}

@@ -1,0 +1,1 @@
+"""Counted copies, spills and reloads, as the pictures show them."""

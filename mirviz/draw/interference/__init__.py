@@ -1,0 +1,1 @@
+"""The interference graph: its nodes and edges, their positions, and its curved edges."""

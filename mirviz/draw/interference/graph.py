@@ -1,0 +1,137 @@
+"""The interference graph to draw: an allocator's at the chosen decision, or one built from liveness."""
+
+from array import array
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mirviz.analysis.pressure import class_group
+from mirviz.mir import Function
+from mirviz.passes.lowering.interference import interference
+from mirviz.regalloc.common.decisions import CopyState, GraphState
+from mirviz.semantics.copies import is_plain_copy
+from mirviz.timeline.decisions import Decisions
+from mirviz.view.chosen_decision import chosen_decision
+from mirviz.view.viewpoint import Viewpoint
+
+
+class CopyEdge(NamedTuple):
+    """A copy between two nodes."""
+
+    one: str
+    other: str
+    #: It may still be coalesced.
+    open: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class InterferenceGraph:
+    #: Every value and every physical register that a copy names. Each keeps its place while others merge.
+    names: tuple[str, ...]
+    #: The neighbours that each name had before any was merged.
+    first_neighbours: Callable[[str], Collection[str]]
+    copies: tuple[tuple[str, str], ...]
+    registers: Mapping[str, str] = field(default_factory=dict)
+    state: GraphState | None = None
+
+    def node_of(self, name: str) -> str:
+        return self.state.node_of(name) if self.state else name
+
+    def members(self, node: str) -> Sequence[str]:
+        return self.state.members(node) if self.state else (node,)
+
+    def neighbours(self, node: str) -> Collection[str]:
+        return self.state.neighbours(node) if self.state else self.first_neighbours(node)
+
+    def in_graph(self, node: str) -> bool:
+        return self.state.in_graph(node) if self.state else node[0] == "%"
+
+    def register(self, node: str) -> str | None:
+        return node if node[0] == "$" else self.registers.get(node)
+
+    def links(self, among: Collection[str]) -> list[CopyEdge]:
+        """The copies between two of these nodes."""
+        found: dict[frozenset[str], CopyEdge] = {}
+        for number, sides in enumerate(self.copies):
+            one, other = map(self.node_of, sides)
+            if one != other and one in among and other in among:
+                is_open = not self.state or self.state.copy_state(self.state.copies[number]) is CopyState.OPEN
+                if is_open or frozenset((one, other)) not in found:
+                    found[frozenset((one, other))] = CopyEdge(one, other, is_open)
+        return list(found.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Interferences:
+    """Which values are live together. It is compact, since a worker makes it for a large function."""
+
+    numbers: Mapping[str, int]
+    names: tuple[str, ...]
+    edges: "Sequence[array[int]]"
+    copies: tuple[tuple[str, str], ...]
+
+    def neighbours(self, name: str) -> list[str]:
+        return [self.names[other] for other in self.edges[self.numbers[name]]] if name in self.numbers else []
+
+
+#: What has been worked out, here or in a worker.
+KNOWN: WeakKeyDictionary[Function, Interferences] = WeakKeyDictionary()
+
+
+def interferences(function: Function) -> Interferences:
+    """Values in different banks of registers never compete, so they get no edge."""
+    if not function.has_virtual_registers:
+        return Interferences({}, (), (), ())
+    graph = interference(function, lambda copy: not any(side.subregister for side in copy.operands))
+    numbers = {name: number for number, name in enumerate(graph)}
+    bank = {name: class_group(function.target, function.classes.get(name, "_"))[0] for name in graph}
+    unsure = {class_group(function.target, "_")[0]}
+    unsure |= {name for name in set(function.classes.values()) if name not in function.target.classes}
+    interference_graph = {
+        title: {name for name in graph if title in unsure or bank[name] == title or bank[name] in unsure}
+        for title in set(bank.values())
+    }
+    edges = [
+        array("I", sorted(map(numbers.__getitem__, graph[name] & interference_graph[bank[name]]))) for name in graph
+    ]
+    sides = (sorted(side.name for side in line.operands) for line in filter(is_plain_copy, function.instructions()))
+    copies = {(b, a): None for a, b in sides if a != b and b in graph and (a in graph or a.startswith("$"))}
+    return Interferences(numbers, tuple(graph), edges, tuple(copies))
+
+
+def virtual_code(viewpoint: Viewpoint) -> tuple[Function, Mapping[str, str]]:
+    """The step's code in virtual registers, and the registers that this very code was given."""
+    step = viewpoint.step
+    for later in viewpoint.steps[viewpoint.index :]:
+        found = later.allocation
+        if found and (later is step or (later.origin and found.function.blocks == step.function.blocks)):
+            return found.function, found.registers
+    return step.function, {}
+
+
+def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
+    """None where there is no virtual register. Raises `Refusal` for a graph that is too large to build."""
+    now = chosen_decision(viewpoint)
+    if now and isinstance(state := now.state, GraphState):
+        start, copies = _start(viewpoint.step.decisions, state.round), tuple(copy[:2] for copy in state.copies)
+        return InterferenceGraph(_with_fixed(start.nodes, copies), start.neighbours, copies, state.registers, state)
+    function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
+    found = KNOWN.get(function) or KNOWN.setdefault(function, interferences(function))
+    return (
+        InterferenceGraph(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
+        if found.names
+        else None
+    )
+
+
+@lru_cache(maxsize=4)
+def _start(decisions: Decisions, number: int) -> GraphState:
+    state = decisions.state(decisions.starts[number - 1])
+    assert isinstance(state, GraphState)
+    return state
+
+
+def _with_fixed(values: Sequence[str], copies: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    return (*values, *dict.fromkeys(other for _, other in copies if other[0] == "$"))

@@ -1,0 +1,123 @@
+"""The live ranges of one step with their lanes, marks and pressure, as the bars and the chart both show them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.live_ranges import RangeMark, Segment, ranges, split_copies
+from mirviz.analysis.pressure import Pressure, pressure
+from mirviz.draw.picture import LegendKey
+from mirviz.draw.shapes import Box, Path, Shape
+from mirviz.mir import Function
+from mirviz.semantics.reserved import reserved
+from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
+from mirviz.timeline.step_names import current_name
+from mirviz.view.chosen_value import chosen_names
+from mirviz.view.viewpoint import Viewpoint
+
+MARKS = {
+    RangeMark.DEF: LegendKey("def", "live", "text", "●"),
+    RangeMark.USE: LegendKey("use", "ink", "text", "•"),
+    RangeMark.SPLIT: LegendKey("split", "copy", "text", "◆"),
+    RangeMark.SPILL: LegendKey("spill", "spill", "text", "▼"),
+    RangeMark.RELOAD: LegendKey("reload", "reload", "text", "▲"),
+}
+OVER = LegendKey("more live than there are registers", "spill", mark="!")
+
+
+class StepRanges:
+    def __init__(self, function: Function, allocation: Allocation | None, splits: frozenset[int]) -> None:
+        self.function, self.allocation, self._splits = function, allocation, splits
+        self.ranges = ranges(function)
+
+    @cached_property
+    def physical(self) -> Mapping[str, tuple[Segment, ...]]:
+        """Without the reserved registers, and without the writes to the flags that nothing reads."""
+        found = {
+            name: self.ranges.segments(name) for name in self.ranges.physical if name not in reserved(self.function)
+        }
+        if (flags := self.function.target.flags_register) in found:
+            found[flags] = tuple(each for each in found[flags] if each.end - each.start > 1)
+        return {name: segments for name, segments in found.items() if segments}
+
+    def segments(self, name: str) -> tuple[Segment, ...]:
+        return self.physical.get(name, ()) if name[0] == "$" else self.ranges[name].segments
+
+    def lanes(self, name: str) -> Mapping[str, tuple[Segment, ...]]:
+        """None if they all live just as long as the whole."""
+        if name[0] == "$":
+            return {}
+        whole = self.ranges[name]
+        return whole.lanes if any(lane != whole.segments for lane in whole.lanes.values()) else {}
+
+    def marks(self, name: str, rows: range) -> list[tuple[int, RangeMark]]:
+        """Each with its row."""
+        return [(self.ranges.row(at), mark) for at, mark in self.ranges.marks(name, self._splits, rows)]
+
+    def value_written(self, register: str, tick: int) -> str | None:
+        """The virtual register that a physical one is given at a tick, where the allocation tells."""
+        at, allocation = self.ranges.at(tick // 2), self.allocation
+        if not allocation or at.position < 0 or not (site := allocation.function.find(self.function.site(at).id)):
+            return None
+        spill_state = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
+        return next((name for name, home in spill_state if home and self.function.target.overlap(home, register)), None)
+
+    @cached_property
+    def keys(self) -> list[LegendKey]:
+        """Of the marks that the code can have."""
+        is_split = bool(self._splits) or any("lr-split" in line.flags for line in self.function.instructions())
+        spills = [RangeMark.SPILL, RangeMark.RELOAD] * bool(self.function.header.spill_slots)
+        return [MARKS[mark] for mark in (RangeMark.DEF, RangeMark.USE, *[RangeMark.SPLIT] * is_split, *spills)]
+
+    @property
+    def pressures(self) -> Mapping[str, Pressure]:
+        return pressure(self.function, self.allocation.available if self.allocation else None)
+
+
+def ranges_in_view(viewpoint: Viewpoint) -> StepRanges:
+    steps = viewpoint.steps[: viewpoint.index + 1]
+    runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in LLVM_ALLOCATORS]
+    around = (steps[runs[-1] - 1].function, steps[runs[-1]].function) if runs else None
+    return _lives(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
+
+
+@lru_cache(maxsize=4)
+def _lives(function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None) -> StepRanges:
+    return StepRanges(function, allocation, split_copies(*around) if around else frozenset())
+
+
+def chosen_ranges(viewpoint: Viewpoint) -> frozenset[str]:
+    """The names of the chosen value's ranges. A physical register's goes by its full width."""
+    widest = viewpoint.function.target.widest
+    return frozenset(widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint))
+
+
+def between(segments: Sequence[Segment], first: float, last: float) -> Sequence[Segment]:
+    """Those that have a tick from `first` up to, and without, `last`."""
+    start = bisect_right(segments, first, key=lambda segment: segment.end)
+    return segments[start : bisect_left(segments, last, key=lambda segment: segment.start)]
+
+
+def is_over(bank: Pressure, level: int) -> bool:
+    return bank.available is not None and level > bank.available
+
+
+def pressure_text(bank: Pressure, level: int) -> str:
+    return f"{level}/{'?' if bank.available is None else bank.available}"
+
+
+def mark_shape(mark: RangeMark, x: float, y: float, colour: str) -> Shape:
+    """`colour` is that of the range, which its defs share."""
+    if mark is RangeMark.DEF:
+        return Box(x - 3.7, y - 3.7, 7.4, 7.4, colour, radius=3.7)
+    if mark is RangeMark.USE:
+        return Box(x - 2.3, y - 2.3, 4.6, 4.6, "ink", radius=2.3)
+    tip = 5 if mark is RangeMark.SPILL else -5
+    corners = (
+        ((x + 5, y), (x, y + 5), (x - 5, y))
+        if mark is RangeMark.SPLIT
+        else ((x + 5, y - tip * 0.8), (x - 5, y - tip * 0.8))
+    )
+    return Path((x, y + tip), corners, "card", 0.9, fill=MARKS[mark].colour)

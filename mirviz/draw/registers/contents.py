@@ -1,0 +1,195 @@
+"""The contents of the register file at one instruction: its rows, their roles and the values in them.
+
+The moment is an instruction, the start of a block, or an assignment: the whole of one, or as far as an allocator got.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.register_contents import HeldValue, RegisterState, Resident, occupancy
+from mirviz.draw.registers.rows import SLOTS, AllocatedCode, RegisterRow, RowValue, ValueStatus, empty_banks
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.syntax import instruction_spans
+from mirviz.mir import At, OperandKind
+from mirviz.semantics.accesses import is_slot
+from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.timeline.allocators import LLVM_ALLOCATORS
+from mirviz.timeline.step_names import current_name
+from mirviz.view.chosen_decision import ChosenDecision, chosen_decision
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import name_order
+
+
+@dataclass(frozen=True)
+class RegisterFileContents:
+    heading: Spans
+    #: Rows by the bank's title. The spill slots come last.
+    banks: Mapping[str, tuple[RegisterRow, ...]]
+    #: The rows that a copy, a spill or a reload leads from and to.
+    copy: tuple[str, str] | None = None
+    #: Values that are in no row, and what they have in common.
+    unassigned: tuple[str, ...] = ()
+    unassigned_title: str = ""
+    remarks: tuple[str, ...] = ()
+    #: Whether a row lists all the values that it is ever given, rather than those of one moment.
+    is_assignment: bool = False
+    #: Inside an allocator, the colours that its views give the rows.
+    colours: Mapping[str, str] = field(default_factory=dict)
+
+
+def code_of(viewpoint: Viewpoint) -> AllocatedCode:
+    """Until the allocator has run, its assignment is kept back, and only its limit shows."""
+    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
+    last, allocation = steps.index(assigning), assigning.allocation
+    runs = [index for index in range(last) if current_name(steps[index].name) in LLVM_ALLOCATORS]
+    if allocation and viewpoint.index < (runs[-1] if runs and assigning.origin else last):
+        allocation = _limit_only(allocation)
+    if allocation and _is_past_fault(viewpoint):
+        return AllocatedCode(viewpoint.function, _limit_only(allocation), False)
+    return AllocatedCode(viewpoint.function, allocation, viewpoint.step is assigning)
+
+
+def _is_past_fault(viewpoint: Viewpoint) -> bool:
+    """Whether the code is what a broken allocation left. Its names would say what a register should hold, not does."""
+    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
+    return bool(assigning.allocation and assigning.problems) and viewpoint.index >= steps.index(assigning)
+
+
+@lru_cache(maxsize=2)
+def _limit_only(allocation: Allocation) -> Allocation:
+    return replace(allocation, registers={}, spill_slots=frozenset())
+
+
+def chosen_place(viewpoint: Viewpoint) -> str | None:
+    """The register or slot that was chosen as such, rather than as an operand."""
+    name = viewpoint.selection.value
+    return name if name and viewpoint.selection.operand is None and (name[0] == "$" or is_slot(name)) else None
+
+
+def chosen_residents(viewpoint: Viewpoint) -> tuple[str, list[Resident]]:
+    """The chosen register at its full width, or slot, and all that lives in it. Nothing does inside an allocator."""
+    if not (place := chosen_place(viewpoint)):
+        return "", []
+    place = viewpoint.function.target.widest(place) if place[0] == "$" else place
+    return place, _residents(code_of(viewpoint), place) if viewpoint.decision is None else []
+
+
+@lru_cache(maxsize=2)
+def _residents(code: AllocatedCode, place: str) -> list[Resident]:
+    return occupancy(*code).residents(place)
+
+
+def register_file_contents(viewpoint: Viewpoint) -> RegisterFileContents:
+    """The function must have a body."""
+    if so_far := chosen_decision(viewpoint):
+        return _decision_scene(code_of(viewpoint), so_far, viewpoint.decision or 0)
+    site, block = viewpoint.site, viewpoint.block
+    scene = _scene_at(code_of(viewpoint), site.at if site else At(block.number, -1) if block else None)
+    if _is_past_fault(viewpoint):
+        remark = "The allocation has problems, so each value goes by the instruction that wrote it."
+        return replace(scene, remarks=(remark, *scene.remarks))
+    return scene
+
+
+def _decision_scene(code: AllocatedCode, so_far: ChosenDecision, index: int) -> RegisterFileContents:
+    state, new = so_far.state, dict(so_far.decision.assigned)
+    active = set(state.active)
+    stays = {
+        name: ValueStatus.NEW if name in new else ValueStatus.HELD if name in active else ValueStatus.OVER
+        for name in state.registers
+    }
+    heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
+    scene = _assignment(code, heading, state.registers, stays)
+    colours = {code.function.target.widest(name): colour for name, colour in so_far.colours.items()}
+    return replace(scene, colours=colours, unassigned=tuple(state.spilled), unassigned_title="Spilled in this round")
+
+
+@lru_cache(maxsize=2)
+def _scene_at(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
+    """The cursor's position is -1 at the start of a block."""
+    function, allocation, is_assigning = code
+    if cursor is None and allocation and is_assigning:
+        heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
+        return _assignment(code, heading, allocation.registers, {})
+    at = cursor or At(function.blocks[0].number, -1)
+    if not function.by_number[at.block].instructions:
+        return RegisterFileContents(
+            (Span(f"bb.{at.block} ", "ink", True), Span("has no instructions", "muted")), empty_banks(code)
+        )
+    moment = occupancy(*code).at(At(at.block, max(at.position, 0)))
+    if at.position < 0:
+        heading = Span(f"bb.{at.block} ", "ink", True), Span("on entry", "muted")
+        quiet = RegisterState(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
+        return _moment(code, heading, quiet)
+    return _moment(
+        code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target, function.triple)), moment
+    )
+
+
+def _moment(code: AllocatedCode, heading: Spans, moment: RegisterState) -> RegisterFileContents:
+    function, target = code.function, code.function.target
+    places = (*(holding.place for holding in (*moment.before, *moment.after)), *moment.reads, *moment.writes)
+    banks = empty_banks(code, filter(is_slot, places))
+
+    def overlap(one: str, other: str) -> bool:
+        return one == other or (one[0] == other[0] == "$" and target.overlap(one, other))
+
+    kept = {holding for holding in moment.after if not any(overlap(holding.place, w) for w in moment.writes)}
+    staying = {holding.place for holding in kept}
+    row_values = [RowValue(h, ValueStatus.OVER) for h in moment.before if h.place not in staying]
+    row_values += [RowValue(h, ValueStatus.HELD if h in kept else ValueStatus.NEW) for h in moment.after]
+
+    operands = function[moment.at].of_kind(OperandKind.MASK) if moment.overwritten else ()
+    masks = list(filter(None, (target.mask(operand.name) for operand in operands)))
+
+    def is_lost(name: str, row: RegisterRow) -> bool:
+        return row.name in moment.overwritten and not (masks and all(name in mask.preserved for mask in masks))
+
+    def filled(row: RegisterRow) -> RegisterRow:
+        return replace(
+            row,
+            row_values=tuple(row_value for row_value in row_values if overlap(row.name, row_value.holding.place)),
+            read=tuple(place for place in moment.reads if overlap(row.name, place)),
+            written=tuple(place for place in moment.writes if overlap(row.name, place)),
+            overwritten=tuple(cell.register for cell in row.cells if is_lost(cell.register, row)),
+        )
+
+    banks = {title: tuple(map(filled, rows)) for title, rows in banks.items()}
+    every = [row for rows in banks.values() for row in rows]
+    sides = [next((row.name for row in every if overlap(row.name, place)), "") for place in moment.copy or ()]
+    remarks = ["This call's mask is not known, so it may overwrite any register."] * moment.unknown_mask
+    return RegisterFileContents(
+        heading,
+        banks,
+        (sides[0], sides[1]) if sides and all(sides) else None,
+        tuple(sorted(moment.unassigned, key=name_order)),
+        "Live, with no register yet",
+        (*remarks, *_remarks(code)),
+    )
+
+
+def _assignment(
+    code: AllocatedCode, heading: Spans, registers: Mapping[str, str], stays: Mapping[str, ValueStatus]
+) -> RegisterFileContents:
+    target, spill_state = code.function.target, defaultdict(list)
+    rank = {ValueStatus.NEW: 0, ValueStatus.HELD: 1, ValueStatus.OVER: 2}
+    for name in sorted(registers, key=lambda name: (rank[stays.get(name, ValueStatus.HELD)], name_order(name))):
+        spill_state[registers[name], stays.get(name, ValueStatus.HELD)].append(name)
+    row_values = [RowValue(HeldValue(place, tuple(names), ()), stay) for (place, stay), names in spill_state.items()]
+
+    def filled(row: RegisterRow) -> RegisterRow:
+        own = tuple(row_value for row_value in row_values if target.overlap(row_value.holding.place, row.name))
+        written = tuple(row_value.holding.place for row_value in own if row_value.stay is ValueStatus.NEW)
+        return replace(row, row_values=own, written=written)
+
+    banks = {title: tuple(map(filled, rows)) for title, rows in empty_banks(code).items() if title != SLOTS}
+    return RegisterFileContents(heading, banks, remarks=_remarks(code), is_assignment=True)
+
+
+def _remarks(code: AllocatedCode) -> tuple[str, ...]:
+    if code.function.target.banks or (code.allocation and code.allocation.available):
+        return ()
+    return ("There are no tables for this target, so only the registers that the code names are shown.",)

@@ -1,0 +1,199 @@
+"""What the two drawings of the register file share: a row's values, marks and tip, the arrow, and the legend."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from mirviz.analysis.register_contents import HeldValue
+from mirviz.draw.picture import Drawing, Hit, LegendKey
+from mirviz.draw.registers.contents import RegisterFileContents, chosen_place
+from mirviz.draw.registers.rows import RegisterRole, RegisterRow, ValueStatus
+from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, columns, label, text_width
+from mirviz.draw.syntax import wrap
+from mirviz.layout import Rect
+from mirviz.semantics.accesses import is_slot
+from mirviz.view.chosen_value import chosen_names, chosen_operands
+from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.wording import listed, shortened
+
+SIZE = 10.5
+ROLES = {
+    RegisterRole.ARGUMENT: LegendKey("argument", "argument", mark="a"),
+    RegisterRole.CALLER_SAVED: LegendKey("caller-saved", "fall-through", mark="t"),
+    RegisterRole.CALLEE_SAVED: LegendKey("callee-saved", "callee-saved", mark="s"),
+    RegisterRole.RESERVED: LegendKey("reserved", "taken", mark="■"),
+    RegisterRole.NONE: LegendKey("", "faint"),
+}
+READ = LegendKey("read", "read", mark="R")
+WRITTEN = LegendKey("written", "written", mark="W")
+OVERWRITTEN = LegendKey("call overwrites", "removed", "text", "✕")
+PARTLY_OVERWRITTEN = LegendKey("call overwrites its upper part", "removed", "text", "½")
+BY_DEF = LegendKey("value defined there", "muted", "text", "bb.1:2")
+FROM_ENTRY = LegendKey("the caller's value", "muted", "text", "entry")
+LAST_USE = LegendKey("no longer needed", "faint", "text", "(%1)")
+OFFERED = LegendKey("handed out under the limit", "ink", "text", "•")
+_STAY_COLOURS = {ValueStatus.HELD: "virtual", ValueStatus.NEW: "written", ValueStatus.OVER: "faint"}
+_MOST_HOMELESS = 60
+
+
+@dataclass(eq=False)
+class FileDrawing(Drawing):
+    """Whatever is chosen, what should be in view is what the instruction reads and writes."""
+
+    busy: Rect | None = None
+
+    def locate(self, selection: Selection) -> Rect | None:
+        return self.busy
+
+    def note_busy(self, rows: Iterable[RegisterRow], places: Mapping[str, Rect]) -> None:
+        if rects := [
+            places[row.name] for row in rows if (row.read or row.written) and row.role is not RegisterRole.RESERVED
+        ]:
+            top, bottom = min(rect.y for rect in rects), max(rect.y + rect.height for rect in rects)
+            self.busy = Rect(0, top - 3, self.width, bottom - top + 6)
+
+
+class RegisterSelection:
+    """The window's selection, as the register file sees it."""
+
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        self._viewpoint, self.names = viewpoint, chosen_names(viewpoint)
+        operands = chosen_operands(viewpoint)
+        self._defs = {site.at for site, index in operands if site.instruction.operands[index].is_def}
+        self._place = chosen_place(viewpoint)
+
+    def has(self, row: RegisterRow) -> bool:
+        if self._place:
+            return any(cell.register == self._place for cell in row.cells)
+        return any(self._is(row_value.holding) for row_value in row.row_values)
+
+    def _is(self, holding: HeldValue) -> bool:
+        if holding.place in self.names and (is_slot(holding.place) or not self._defs.isdisjoint(holding.defs)):
+            return True
+        return not self.names.isdisjoint(holding.values) or self._viewpoint.selection.value in holding.values
+
+    def of(self, name: str) -> Selection:
+        """The cursor stays where it is."""
+        return replace(self._viewpoint.selection, operand=None, value=name, step=self._viewpoint.index, edge_to=None)
+
+
+def alias_in_use(row: RegisterRow) -> str:
+    """The name by which the row is touched or held just now; its own if there are several or none."""
+    held = [row_value.holding.place for row_value in row.row_values if row_value.stay is not ValueStatus.OVER]
+    names = set(held or row.written or row.read) & {cell.register for cell in row.cells}
+    return names.pop() if len(names) == 1 else row.name if names else row.usual or row.name
+
+
+def value_spans(row: RegisterRow, room: int, is_assignment: bool) -> Spans:
+    """What the row holds, in at most `room` characters. What it is done with is the first to be left out."""
+    labels = {cell.register: cell.label for cell in row.cells}
+    present = [row_value for row_value in row.row_values if row_value.stay is not ValueStatus.OVER]
+    apart = len({row_value.holding.place for row_value in present}) > 1
+    words = []
+    for holding, stay in sorted(row.row_values, key=lambda row_value: row_value.stay is ValueStatus.OVER):
+        names = holding.values or (*map(str, holding.defs), *["entry"] * holding.from_entry) or ("undef",)
+        colour = "muted" if stay is ValueStatus.HELD and not holding.values else _STAY_COLOURS[stay]
+        if not is_assignment:
+            part = f"{labels.get(holding.place, '')}:" if apart and stay is not ValueStatus.OVER else ""
+            names = (part + ("|".join(names) if len("|".join(names)) <= room else f"{names[0]}|…"),)
+        words += [
+            Span(f"({name})" if stay is ValueStatus.OVER else name, colour, stay is ValueStatus.NEW) for name in names
+        ]
+    spans: list[Span] = []
+    for index, word in enumerate(words):
+        left = len(words) - index
+        more = "" if not is_assignment and index >= len(present) else f"+{left}"
+        if spans and columns(tuple(spans)) + len(word.text) + (len(more) + 1) * (left > 1 and bool(more)) > room:
+            return *spans, Span(more, "muted")
+        spans += word._replace(text=shortened(word.text, room)), Span(" ")
+    return tuple(spans)
+
+
+def actions_of(row: RegisterRow) -> list[LegendKey]:
+    loss = OVERWRITTEN if len(row.overwritten) == len(row.cells) else PARTLY_OVERWRITTEN
+    done = ((READ, row.read), (WRITTEN, row.written), (loss, () if row.written else row.overwritten))
+    return [key for key, happens in done if happens]
+
+
+def field_fill(row: RegisterRow, scene: RegisterFileContents) -> str:
+    if row.name in scene.colours:
+        return f"{scene.colours[row.name]}/26"
+    return "removed/8" if row.overwritten and all(stay is ValueStatus.OVER for _, stay in row.row_values) else "card"
+
+
+def action_shapes(row: RegisterRow, right: float, middle: float) -> Iterator[Shape]:
+    for index, key in enumerate(reversed(actions_of(row))):
+        x = right - 12 - index * 13
+        if key.style == "text":
+            yield centred(x + 6, middle, key.mark, key.colour, SIZE, True)
+        else:
+            yield Box(x, middle - 6, 12, 12, key.colour, radius=3)
+            yield centred(x + 6, middle, key.mark, "card", SMALL, True)
+
+
+def row_tip(row: RegisterRow) -> str:
+    facts = dict.fromkeys(filter(None, (row.role, *row.purpose.split(", "))))
+    lines = [row.name + (f": {', '.join(facts)}" if facts else "")]
+    for holding, stay in row.row_values:
+        sources = (*holding.defs, *["the function's entry"] * holding.from_entry)
+        origin = f", from {listed(sources)}" if sources else ""
+        lines.append(f"{holding.place} {stay} {listed(holding.values, 30) or 'a value'}{origin}")
+    lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
+    lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
+    if row.offered is not None:
+        lines.append("the allocator may hand it out" if row.offered else "the limit keeps it from the allocator")
+    return "\n".join((*lines, "Click for all that lives in it."))
+
+
+def copy_key(copy: tuple[str, str]) -> LegendKey:
+    kind = "reload" if is_slot(copy[0]) else "spill" if is_slot(copy[1]) else "copy"
+    return LegendKey(kind, kind, "arrow")
+
+
+def keys_of(scene: RegisterFileContents, rows: list[RegisterRow]) -> list[LegendKey]:
+    roles = {role for row in rows for role in row.roles}
+    keys = [key for role, key in ROLES.items() if role and role in roles]
+    actions = {key for row in rows for key in actions_of(row)}
+    keys += filter(actions.__contains__, (READ, WRITTEN, OVERWRITTEN, PARTLY_OVERWRITTEN))
+    nameless = [holding for row in rows for holding, _ in row.row_values if not holding.values]
+    keys += [BY_DEF] * any(holding.defs for holding in nameless) + [FROM_ENTRY] * any(h.from_entry for h in nameless)
+    keys += [LAST_USE] * any(row_value.stay is ValueStatus.OVER for row in rows for row_value in row.row_values)
+    keys += [OFFERED] * any(row.offered for row in rows)
+    return [*keys, copy_key(scene.copy)] if scene.copy else keys
+
+
+def add_heading(
+    drawing: Drawing, scene: RegisterFileContents, x: float, y: float, width: float, size: float, most: int
+) -> None:
+    lines, _ = wrap(scene.heading, int(width / text_width("x", size)) - 1)
+    for number, line in enumerate(lines[:most]):
+        cut = (Span("…", "muted"),) if number == most - 1 and lines[most:] else ()
+        drawing.parts.append(Text(x, y + number * size * 1.35, (*line, *cut), size))
+
+
+def add_unassigned(
+    drawing: Drawing, scene: RegisterFileContents, choice: RegisterSelection, x: float, y: float, width: float
+) -> float:
+    """Returns the bottom of what it added."""
+    if not scene.unassigned:
+        return y
+    drawing.parts.append(label(x, y, f"{scene.unassigned_title} ({len(scene.unassigned):,})", "muted", SIZE, True))
+    left, y = x, y + 18
+    for name in scene.unassigned[:_MOST_HOMELESS] + ("…",) * (len(scene.unassigned) > _MOST_HOMELESS):
+        rect = Rect(left, y, text_width(name, SIZE) + 8, 16)
+        if left > x and left + rect.width > x + width:
+            rect = rect._replace(x=x, y=(y := y + 19))
+        outline = "chosen" if name in choice.names else None
+        drawing.parts += (
+            Box(*rect, "live/16", outline, 1.6, 3),
+            centred(rect.x + rect.width / 2, y + 8, name, "virtual", SIZE),
+        )
+        drawing.targets += [(rect, Hit(choice.of(name), name))] * (name != "…")
+        left = rect.x + rect.width + 3
+    return y + 24
+
+
+def add_remarks(drawing: Drawing, remarks: tuple[str, ...], x: float, y: float, width: float) -> float:
+    lines = [line for remark in remarks for line in textwrap.wrap(remark, int(width / text_width("x", SIZE)))]
+    drawing.parts += (label(x, y + number * 14, line, "muted", SIZE) for number, line in enumerate(lines))
+    return y + len(lines) * 14 + 4 * bool(lines)

@@ -1,0 +1,74 @@
+"""Figures. The command line, the dialog and the Python API all describe one as a `Figure` and call `export`.
+
+figure ─▶ viewpoints ─▶ scenes ─▶ pages ─▶ bytes
+          (apply_options) (scene)  (page)   (formats/)
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import PurePath
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from mirviz.draw.qt_errors import missing_library
+from mirviz.errors import MirvizError
+from mirviz.export.document import ExportDocument
+from mirviz.export.figure import Figure, SpellOptions, as_flags
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import listed
+
+__all__ = ["FORMATS", "Export", "Figure", "Format", "document_for", "export", "format_of"]
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    #: `module:function` within `formats`; it takes a Document and gives bytes.
+    code: str
+    #: Whether it can hold a story, and whether it holds nothing else.
+    has_pages: bool = False
+    always_story: bool = False
+    needs_qt: bool = False
+
+
+FORMATS = {
+    "svg": Format("SVG", "svg:write_svg"),
+    "pdf": Format("PDF", "pdf:write_pdf", has_pages=True, needs_qt=True),
+    "png": Format("PNG", "png:write_png", needs_qt=True),
+    "dot": Format("Graphviz DOT", "dot:write_dot"),
+    "html": Format("Web page", "web_page:write_html", has_pages=True, always_story=True),
+}
+
+
+class Export(NamedTuple):
+    data: bytes
+    #: What the user should know, such as that the type came out small.
+    remarks: tuple[str, ...]
+
+
+def export(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> Export:
+    """`viewpoint` gives the steps, and whatever the figure leaves open. `format` is a key of FORMATS."""
+    document = document_for(figure, viewpoint, format, spell)
+    if FORMATS[format].needs_qt:
+        try:
+            import_module("PySide6.QtGui")
+        except ImportError as error:
+            raise MirvizError(f"{missing_library(error)}\nSVG, DOT and HTML need no Qt.") from None
+    write = resolve_name(f"{__name__}.formats.{FORMATS[format].code}")
+    return Export(write(document), tuple(dict.fromkeys(document.remarks)))
+
+
+def document_for(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> ExportDocument:
+    if format not in FORMATS:
+        raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
+    if figure.slides and not FORMATS[format].has_pages:
+        raise MirvizError(f"{spell('slides')} makes several pages; write them to a .pdf or .html file")
+    return ExportDocument(figure, viewpoint, figure.slides or FORMATS[format].always_story, spell)
+
+
+def format_of(path: str) -> str:
+    extension = PurePath(path).suffix.lower().removeprefix(".")
+    extension = {"gv": "dot", "htm": "html"}.get(extension, extension)
+    if extension not in FORMATS:
+        raise MirvizError(f"the extension chooses the format: use one of {', '.join(f'.{e}' for e in FORMATS)}", path)
+    return extension

@@ -1,0 +1,148 @@
+"""Apply a figure's options to a viewpoint: the step, the selection, the notes, and the blocks to show."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from mirviz.analysis.flow import flow
+from mirviz.errors import MirvizError
+from mirviz.export.figure import Figure
+from mirviz.mir import Block
+from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST, step_index
+from mirviz.view import focus
+from mirviz.view.markup import Annotation, Markup
+from mirviz.view.places import read_place
+from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.wording import listed, split_names
+
+DECISION = "decision"
+
+
+def apply_options(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
+    """Where the figure gives a range of steps or decisions, this is at the last of them."""
+    steps = viewpoint.steps
+    _, index = step_range(figure, viewpoint)
+    # A step that is named is meant as finished.
+    moment = viewpoint.at(index) if figure.step is not None or index != viewpoint.index else viewpoint
+    moment = replace(moment, state=moment.state.with_json(dict(map(_read_state, figure.state))))
+    if figure.decision is not None:
+        moment = moment.with_state(decision=decision_range(figure, steps[index])[-1])
+
+    def place(text: str) -> Selection:
+        return read_place(text, moment)
+
+    # A figure of the blocks around a value is about that value.
+    select = figure.select or (figure.around if figure.around and place(figure.around).value else None)
+    choices: dict[str, Any] = {
+        "overlays": figure.overlay_names,
+        "selection": Selection() if select == "none" else select and place(select),
+        **{name: getattr(figure, name) for name in ("exact", "listing", "layout", "wrap", "search")},
+    }
+    given = {name: choice for name, choice in choices.items() if choice is not None}
+    viewpoint = replace(moment, **given)
+    markup = _marked_up(figure, viewpoint.markup, place)
+    if figure.blocks or figure.loop or figure.around:
+        markup = replace(markup, only=frozenset(_part(figure, viewpoint, place)))
+    return replace(viewpoint, markup=markup)
+
+
+def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
+    """The first step, if the figure gives a range, and the last."""
+    steps = viewpoint.steps
+    if figure.step is None:
+        wants_allocator = figure.decision is not None or figure.each == DECISION
+        if wants_allocator and not viewpoint.step.decisions:
+            return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
+        return None, viewpoint.index
+    first, is_range, last = figure.step.partition("..")
+    if not is_range:
+        return None, step_index(steps, first)
+    start, end = step_index(steps, first or INPUT), step_index(steps, last or LAST)
+    if start > end:
+        raise MirvizError(f"{first} comes after {last}; write --step {last}..{first}")
+    return start, end
+
+
+def decision_range(figure: Figure, step: Step) -> range:
+    """As indexes into the step's decisions."""
+    count = len(step.decisions)
+    if not count:
+        raise MirvizError(f"step {step.name} has no decisions; only the built-in color and linear-scan record them")
+    if match := re.fullmatch(r"(\d{0,9})(\.\.)?(\d{0,9})", figure.decision or ".."):
+        first = int(match[1] or 1)
+        last = int(match[3] or count) if match[2] else first
+        if 1 <= first <= last <= count:
+            return range(first - 1, last)
+    raise MirvizError(f"there is no decision '{figure.decision}'; {step.name} made {count}: write one of 1..{count}")
+
+
+def _read_state(text: str) -> tuple[str, Any]:
+    name, value = _pair("state", text, "NAME=JSON")
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        raise MirvizError(f"--state {name}: the value is not JSON") from None
+
+
+def _pair(option: str, text: str, form: str) -> tuple[str, str]:
+    left, _, right = text.partition("=")
+    if not left or not right:
+        raise MirvizError(f"--{option} takes {form}, not '{text}'")
+    return left, right
+
+
+def _marked_up(figure: Figure, markup: Markup, place: Callable[[str], Selection]) -> Markup:
+    def line(text: str) -> int:
+        if (identity := place(text).instruction) is None:
+            raise MirvizError(f"'{text}' is not an instruction; write one like bb.1:0")
+        return identity
+
+    notes = (_pair("note", text, "PLACE=TEXT") for text in figure.note)
+    arrows = (_pair("arrow", text, "PLACE=PLACE") for text in figure.arrow)
+    labels = (_pair("label", text, "BLOCK=TEXT") for text in figure.label)
+    annotations = (
+        *markup.annotations,
+        *(Annotation("note", place(at).subject, text) for at, text in notes),
+        *(Annotation("highlight", place(at).subject) for at in figure.highlight),
+        *(Annotation("arrow", place(start).subject, to=place(end).subject) for start, end in arrows),
+    )
+    return replace(
+        markup,
+        annotations=annotations,
+        labels=tuple({**dict(markup.labels), **{_block(at, place): text for at, text in labels}}.items()),
+        folded=markup.folded.union(_block(at, place) for at in figure.fold),
+        hidden=markup.hidden.union(map(line, figure.hide)),
+    )
+
+
+def _block(text: str, place: Callable[[str], Selection]) -> int:
+    if (identity := place(text).block) is None:
+        raise MirvizError(f"'{text}' is not a block; write one like bb.1")
+    return identity
+
+
+def _part(figure: Figure, viewpoint: Viewpoint, place: Callable[[str], Selection]) -> Iterator[int]:
+    function = viewpoint.function
+
+    def block_at(text: str) -> Block:
+        if block := replace(viewpoint, selection=place(text)).block:
+            return block
+        raise MirvizError(f"'{text}' names no block that exists at this step; write one like bb.1")
+
+    if figure.blocks and figure.blocks != "all":
+        yield from (block_at(text).id for text in split_names(figure.blocks))
+    if figure.loop:
+        if not (loop := focus.loop_around(function, block_at(figure.loop))):
+            headers = listed((f"bb.{each.header}" for each in flow(function).loops), conjunction="or")
+            hint = f"try {headers}" if headers else f"{function.name} has none at this step"
+            raise MirvizError(f"{figure.loop} is in no loop; {hint}")
+        yield from loop
+    if figure.around and (chosen := place(figure.around)).value:
+        if not (blocks := focus.around_value(replace(viewpoint, selection=chosen))):
+            raise MirvizError(f"nothing defines or uses {figure.around} at this step")
+        yield from blocks
+    elif figure.around:
+        yield from focus.neighbourhood(function, block_at(figure.around), 1)

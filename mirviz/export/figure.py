@@ -1,0 +1,126 @@
+"""What a figure shows and how, in the words of the command line: each field is the option of the same name."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+
+from mirviz.draw.overlays import OVERLAYS
+from mirviz.draw.theme import THEMES
+from mirviz.draw.views import VIEWS
+from mirviz.errors import MirvizError
+from mirviz.view.viewpoint import LAYOUTS
+from mirviz.wording import listed, split_names
+
+#: Pictures are measured in CSS pixels, 96 to the inch.
+POINTS_PER_UNIT = 0.75
+_UNITS = {"mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "pt": 1 / POINTS_PER_UNIT, "px": 1.0}
+_WIDTHS = (96.0, 19_200.0)
+WRAPS = (16, 1000)
+SCALES = (0.01, 16.0)
+OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
+VIEWS_WITH_PARTS = ("cfg", "live-ranges")
+VIEWS_WITH_LAYOUTS = ("cfg", "phi-web")
+STORIES = ("step", "decision")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A field that is None leaves that matter as the viewpoint has it. `places.py` tells how places are written."""
+
+    view: str = "cfg"
+    #: A `--step` value, or `FIRST..LAST` for a story or for before and after.
+    step: str | None = None
+    #: An allocator's decision, counted from 1, or `FIRST..LAST`.
+    decision: str | None = None
+    #: Names with commas between them, or `none`.
+    overlays: str | None = None
+    exact: bool | None = None
+    listing: bool | None = None
+    layout: str | None = None
+    wrap: int | None = None
+    #: A place, or `none`.
+    select: str | None = None
+    search: str | None = None
+    #: `NAME=JSON`, for the fields of `ViewState`.
+    state: tuple[str, ...] = ()
+
+    #: The part to show: these blocks (or `all`), the loop that holds a place, the blocks around a place.
+    blocks: str | None = None
+    loop: str | None = None
+    around: str | None = None
+
+    #: `PLACE=TEXT`, `PLACE`, and `PLACE=PLACE`.
+    note: tuple[str, ...] = ()
+    highlight: tuple[str, ...] = ()
+    arrow: tuple[str, ...] = ()
+    #: `BLOCK=TEXT`, `BLOCK`, and `INSTRUCTION`.
+    label: tuple[str, ...] = ()
+    fold: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+
+    before_after: bool = False
+    slides: bool = False
+    #: What a story has a page for; None for decisions where the figure names an allocator's step, else steps.
+    each: str | None = None
+
+    theme: str = "light"
+    #: None for the function and step; empty for no title.
+    title: str | None = None
+    legend: bool = True
+    caption: str = ""
+    #: A length such as `84mm`.
+    width: str | None = None
+    #: A PNG's pixels for each unit; None for 2, or for 300 to the inch with a width.
+    scale: float | None = None
+
+    def __post_init__(self) -> None:
+        _check("view", [self.view], VIEWS)
+        _check("layout", [] if self.layout is None else [self.layout], LAYOUTS)
+        _check("theme", [self.theme], THEMES)
+        _check("overlay", self.overlay_names or (), OVERLAY_NAMES)
+        _check("kind of page", [self.each or STORIES[0]], STORIES)
+        for name, value, (least, most) in (("wrap", self.wrap, WRAPS), ("scale", self.scale, SCALES)):
+            if value is not None and not least <= value <= most:
+                raise MirvizError(f"--{name} must be between {least:g} and {most:g}")
+        if self.width is not None and not _WIDTHS[0] <= (self.page_width or 0) <= _WIDTHS[1]:
+            raise MirvizError(f"'{self.width}' is no width; write one like 84mm, 3.3in, 240pt or 800px (1in to 200in)")
+
+    @property
+    def overlay_names(self) -> frozenset[str] | None:
+        return None if self.overlays is None else frozenset(split_names(self.overlays)) - {"none"}
+
+    @property
+    def page_width(self) -> float | None:
+        if self.width is None:
+            return None
+        length = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(mm|cm|in|pt|px)\s*", self.width)
+        return float(length[1]) * _UNITS[length[2]] if length else math.nan
+
+    def arguments(self) -> Iterator[str]:
+        """The options of `mirviz export` that describe this figure."""
+        for field in fields(self):
+            value, name = getattr(self, field.name), field.name.replace("_", "-")
+            if value == field.default:
+                continue
+            if isinstance(value, bool):
+                yield f"--{name}" if value else f"--no-{name}"
+            elif (name, value) == ("title", ""):
+                yield "--no-title"
+            else:
+                for text in map(str, value if isinstance(value, tuple) else [value]):
+                    # On its own, `--` would end the options.
+                    yield from [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
+
+
+#: Names some of a figure's options in a message, as alternatives. The dialog names its own fields instead of flags.
+SpellOptions = Callable[..., str]
+
+
+def as_flags(*options: str) -> str:
+    return listed((f"--{option}" for option in options), conjunction="or")
+
+
+def _check(what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    if unknown := sorted(set(names).difference(known)):
+        raise MirvizError(f"there is no {what} '{unknown[0]}'; try {', '.join(known)}")

@@ -1,0 +1,1 @@
+"""One file for each format that a figure can be written in."""

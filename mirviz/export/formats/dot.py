@@ -1,0 +1,93 @@
+"""DOT: a view's nodes and edges, for Graphviz to lay out anew and for the user to edit.
+
+All text goes into HTML-like labels, where only XML's characters and the backslash need care.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mirviz.draw.picture import LegendKey
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.theme import Theme
+from mirviz.export.captions import title_of
+from mirviz.export.document import ExportDocument
+from mirviz.export.formats.dot_graphs import GRAPHS, DotGraph, DotNode
+from mirviz.export.formats.svg import as_text
+
+_ARROWS = {
+    "hollow-arrow": ('arrowhead="empty"', "─▷"),
+    "dashed-arrow": ('style="dashed"', "╌▶"),
+    "thick-arrow": ('penwidth="2.2"', "━▶"),
+    "arrow": ("", "─▶"),
+    "line": ('dir="none"', "──"),
+    "dashed-line": ('dir="none" style="dashed"', "╌╌"),
+}
+
+
+def write_dot(document: ExportDocument) -> bytes:
+    figure, theme, (scene,) = document.figure, document.theme, document.scenes
+    if figure.width:
+        document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell('width')} has no effect")
+    graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
+    name, moment = title_of(figure, scene)
+    words: list[Spans] = [(Span(name, "ink", True), Span(f"  {moment}", "muted"))] if name else []
+    words += [(Span(text),) for text in scene.caption]
+    words += [(Span(text, "muted"),) for text in scene.cautions]
+    keys = dict.fromkeys(key for graph in graphs for key in graph.keys if figure.legend)
+    words += [tuple(span for key in keys for span in _key(key))] if keys else []
+    font = f'fontname="Courier" fontsize="10" fontcolor="{theme["ink"]}"'
+    rows = "".join(f'<tr><td align="left">{_spans(line, theme)}</td></tr>' for line in words)
+    heading = f' label=<<table border="0" cellpadding="3">{rows}</table>>' if words else ""
+    lines = [
+        "digraph figure {",
+        f'  graph [{font} bgcolor="{theme["page"]}" labelloc="t" labeljust="l" pad="0.15"{heading}];',
+        *(f'  graph [{name}="{value}"];' for name, value in graphs[-1].settings.items()),
+        f'  node [{font} shape="plain"];',
+        f'  edge [{font} arrowsize="0.7"];',
+    ]
+    if len(graphs) == 1:
+        lines += _statements(graphs[0], "", theme)
+    else:
+        for side, pane, graph in zip(("before", "after"), scene.panes, graphs, strict=True):
+            heading = _spans((Span(pane.heading, "ink", True),), theme)
+            lines += [f"  subgraph cluster_{side} {{", f'    label=<{heading}>; color="{theme["border"]}";']
+            lines += [*(f"  {line}" for line in _statements(graph, f"{side} ", theme)), "  }"]
+    return "\n".join([*lines, "}", ""]).encode()
+
+
+def _statements(graph: DotGraph, prefix: str, theme: Theme) -> Iterator[str]:
+    def quoted(name: str) -> str:
+        name = f"value {name}" if name.startswith("%") else name  # Graphviz keeps names with that sign for itself
+        return '"' + as_text(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    for node in graph.nodes:
+        yield f"  {quoted(node.name)} [label=<{''.join(_table(node, theme))}>];"
+    for source, target, key, text in graph.edges:
+        words = f"label=<{_spans((Span(f' {text}', 'muted'),), theme)}>" if text else ""
+        attributes = " ".join(filter(None, (f'color="{theme[key.colour]}"', _ARROWS[key.style][0], words)))
+        yield f"  {quoted(source)} -> {quoted(target)} [{attributes}];"
+
+
+def _table(node: DotNode, theme: Theme) -> Iterator[str]:
+    style = ' style="dashed"' if node.dashed else ""
+    yield f'<table{style} color="{theme[node.colour]}" bgcolor="{theme["card"]}" '
+    yield 'border="1" cellborder="0" cellspacing="0" cellpadding="2">'
+    for line in node.lines:
+        fill = f' bgcolor="{theme[f"{line.tint}/14"]}"' if line.tint else ""
+        text = _spans((Span(" "), *line.spans, Span(" ")), theme)
+        yield f'\n    <tr><td align="left"{fill}>{f"<s>{text}</s>" if line.struck else text}</td></tr>'
+    yield "</table>"
+
+
+def _spans(spans: Iterable[Span], theme: Theme) -> str:
+    parts = []
+    for text, colour, bold, _ in spans:
+        # Graphviz would put a node's name in place of \N, so a backslash ends its piece of text.
+        for piece in filter(None, re.split(r"(?<=\\)", as_text(text).replace("]", "&#93;"))):
+            parts.append(f'<font color="{theme[colour]}">{f"<b>{piece}</b>" if bold else piece}</font>')
+    return "".join(parts) or " "
+
+
+def _key(key: LegendKey) -> Spans:
+    sample = _ARROWS[key.style][1] if key.style in _ARROWS else key.mark or ("□" if key.style == "box" else "■")
+    return Span(sample, key.colour), Span(f" {key.meaning}   ", "muted")

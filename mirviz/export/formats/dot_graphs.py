@@ -1,0 +1,187 @@
+"""Each view as plain nodes and edges, for DOT. A view that is a chart becomes one node that holds its table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from mirviz.analysis.live_ranges import ranges
+from mirviz.analysis.phi_webs import phi_webs
+from mirviz.draw.cfg.card import Card
+from mirviz.draw.cfg.edges import BUNDLED
+from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.interference.graph import interference_graph_at
+from mirviz.draw.marks import Marks
+from mirviz.draw.overlays.changes import REMOVED
+from mirviz.draw.picture import LegendKey
+from mirviz.draw.registers.contents import register_file_contents
+from mirviz.draw.registers.rows import ValueStatus
+from mirviz.draw.shapes import Span, Spans
+from mirviz.draw.syntax import instruction_spans, value_colour
+from mirviz.draw.views import picture_of
+from mirviz.errors import MirvizError
+from mirviz.passes.edit import Refusal
+from mirviz.view.chosen_decision import register_colours
+from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
+
+
+class DotLine(NamedTuple):
+    spans: Spans
+    tint: str | None = None
+    struck: bool = False
+
+
+class DotNode(NamedTuple):
+    name: str
+    lines: list[DotLine]
+    colour: str = "border"
+    dashed: bool = False
+
+
+class DotEdge(NamedTuple):
+    source: str
+    target: str
+    kind: LegendKey
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class DotGraph:
+    nodes: list[DotNode]
+    edges: list[DotEdge] = field(default_factory=list)
+    keys: list[LegendKey] = field(default_factory=list)
+    #: Graphviz's own graph attributes.
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+def _only(text: str) -> DotGraph:
+    return DotGraph([DotNode("message", [DotLine((Span(text, "muted"),))])])
+
+
+def _cfg(viewpoint: Viewpoint) -> DotGraph:
+    picture = picture_of("cfg", replace(viewpoint, listing=False, layout=ORTHOGONAL))
+    if not isinstance(picture, GraphPicture):
+        return _only(f"{viewpoint.function.name} has no body.")
+    marks, names, nodes = picture.marks, {}, []
+    for node, card in picture.cards.items():
+        is_stub = card.kind == "stub"
+        names[node] = f"{'from' if node % 2 else 'to'} {card.block.name}" if is_stub else card.block.name
+        in_loop = card.block.number in picture.flow.innermost_loop and not is_stub
+        colour = marks.outlines.get(node) or ("loop" if in_loop else "border")
+        nodes.append(DotNode(names[node], list(_card_lines(card, marks)), colour, is_stub))
+    edges = [DotEdge(names[a], names[b], *picture.kind(a, b)) for a, b in picture.graph.edges]
+    return DotGraph(nodes, edges, [key for key in picture.legend if key is not BUNDLED])
+
+
+def _card_lines(card: Card, marks: Marks) -> Iterator[DotLine]:
+    yield DotLine((*card.title, Span(" "), *card.badge), "border")
+    for row in map(card.row, range(len(card.rows))):
+        subject = row.id if row.instruction and row.id is not None else -1
+        is_ghost = row.instruction is not None and row.position is None
+        sign = (REMOVED.mark, REMOVED.colour) if is_ghost else marks.signs.get(subject, (" ", "ink"))
+        tint = REMOVED.colour if is_ghost else marks.tints.get(subject) or marks.outlines.get(subject)
+        lit = marks.lit(subject, row.instruction) if row.instruction and not is_ghost else {}
+        for number, line in enumerate(row.lines):
+            spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
+            yield DotLine((Span(f"{' ' if number else sign[0]} ", sign[1], True), *spans), tint, is_ghost)
+
+
+def _phi_web(viewpoint: Viewpoint) -> DotGraph:
+    function = viewpoint.function
+    arm, copy = LegendKey("arm of a PHI, with its block", "phi", "arrow"), LegendKey("copy", "muted", "dashed-arrow")
+    nodes: dict[str, DotNode] = {}
+    edges = []
+    for web in phi_webs(function):
+        for name, site in {**web.feeds, **web.members}.items():
+            spans = (
+                instruction_spans(site.instruction, function.target, function.triple, viewpoint.exact)
+                if site
+                else (Span(name),)
+            )
+            where = DotLine((Span(f"at {site.at}" if site else "no single def", "muted"),))
+            nodes[name] = DotNode(
+                name, [DotLine(spans), where], "phi" if site and site.instruction.is_phi else "border"
+            )
+        for source, result, block in web.links:
+            edges.append(
+                DotEdge(source, result, copy) if block is None else DotEdge(source, result, arm, f"bb.{block}")
+            )
+    if not nodes:
+        return _only("There are no PHIs at this step.")
+    return DotGraph(list(nodes.values()), edges, list(dict.fromkeys(edge.kind for edge in edges)), {"rankdir": "LR"})
+
+
+def _live_ranges(viewpoint: Viewpoint) -> DotGraph:
+    found = ranges(viewpoint.function)
+
+    def place(tick: int) -> str:
+        at = found.at(tick // 2)
+        return str(at) if at.position >= 0 else f"bb.{at.block}"
+
+    names = [*found.values, *found.slots] if found.values else [*found.physical, *found.slots]
+    width = max(map(len, names), default=0)
+    lines = [DotLine((Span("Where each value is live, first to last", "ink", True),))]
+    for name in names:
+        spans = ", ".join(f"{place(start)} – {place(end - 1)}" for start, end in found.segments(name))
+        lines += [DotLine((Span(name.ljust(width + 2), value_colour(name)), Span(spans)))] if spans else []
+    return DotGraph([DotNode("live ranges", lines)])
+
+
+def _interference(viewpoint: Viewpoint) -> DotGraph:
+    try:
+        interference_graph = interference_graph_at(viewpoint)
+    except Refusal as refusal:
+        raise MirvizError(f"there is too much to draw: {refusal}") from None
+    if not interference_graph:
+        return _only("There is no interference graph at this point.")
+    names = [name for name in interference_graph.names if interference_graph.node_of(name) == name]
+    order, nodes = {name: number for number, name in enumerate(names)}, []
+    colours = register_colours(interference_graph.registers.values(), viewpoint.function.target)
+    for name in names:
+        lines, register = (
+            [DotLine((Span(" ".join(interference_graph.members(name)), "ink", True),))],
+            interference_graph.registers.get(name),
+        )
+        is_away = name[0] == "%" and not register and not interference_graph.in_graph(name)
+        if register or is_away:
+            away = (
+                "spilled" if interference_graph.state and name in interference_graph.state.spilled else "on the stack"
+            )
+            lines.append(DotLine((Span(register or away),), colours.get(register or "")))
+        nodes.append(DotNode(name, lines, colours.get(register or "", "border"), is_away))
+    together, copy = LegendKey("live at the same time", "taken", "line"), LegendKey("copy", "copy", "dashed-line")
+    edges = [
+        DotEdge(a, b, together)
+        for a in names
+        for b in sorted(interference_graph.neighbours(a))
+        if order[a] < order.get(b, -1)
+    ]
+    edges += [DotEdge(one, other, copy) for one, other, _ in interference_graph.links(order)]
+    settings = {"layout": "neato", "overlap": "false", "sep": "+18", "outputorder": "edgesfirst"}
+    return DotGraph(nodes, edges, list(dict.fromkeys(edge.kind for edge in edges)), settings)
+
+
+def _registers(viewpoint: Viewpoint) -> DotGraph:
+    if not viewpoint.function.blocks:
+        return _only(f"{viewpoint.function.name} has no body.")
+    scene = register_file_contents(viewpoint)
+    words = {ValueStatus.NEW: " (new)", ValueStatus.OVER: " (no longer)"}
+    lines = [DotLine(scene.heading, "border")]
+    for title, rows in scene.banks.items():
+        lines += [DotLine((Span(title, "ink", True),))] if rows else []
+        for row in rows:
+            held = (f"{' '.join(t.holding.values) or t.holding.label}{words.get(t.stay, '')}" for t in row.row_values)
+            lines.append(DotLine((Span(row.name.ljust(11), "physical"), Span(", ".join(held) or "·", "virtual"))))
+    if scene.unassigned:
+        lines.append(
+            DotLine((Span(f"{scene.unassigned_title}: ", "ink", True), Span(" ".join(scene.unassigned), "virtual")))
+        )
+    return DotGraph([DotNode("registers", lines)])
+
+
+GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
+    "cfg": _cfg,
+    "phi-web": _phi_web,
+    "live-ranges": _live_ranges,
+    "interference": _interference,
+    "registers": _registers,
+}

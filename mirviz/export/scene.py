@@ -1,0 +1,162 @@
+"""A scene is one page before it is laid out: one or two viewpoints, and the words that go with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from mirviz.errors import MirvizError
+from mirviz.export.apply_options import DECISION, apply_options, decision_range, step_range
+from mirviz.export.figure import Figure
+from mirviz.sources.pass_descriptions import descriptions
+from mirviz.timeline.event_order import by_importance
+from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
+from mirviz.timeline.step_names import step_label, step_title
+from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.wording import shortened
+
+MOST_PAGES = 1000
+_KINDS = {
+    EventKind.PHI_REMOVED: "PHI removed",
+    EventKind.PHI_LOWERED: "PHI lowered",
+    EventKind.CSEL_FOLDED: "folded",
+    EventKind.CSEL_CREATED: "new select",
+}
+_LONGEST_LINE = 400
+#: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
+_OF_THE_STEP = frozenset({"changes", "reasons"})
+
+
+class Fact(NamedTuple):
+    text: str
+    about: Selection | None = None
+
+
+class Pane(NamedTuple):
+    viewpoint: Viewpoint
+    heading: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    #: Before and after, or just one.
+    panes: tuple[Pane, ...]
+    #: What the title says after the function's name.
+    moment: str
+    #: What the reader must know to trust the picture. These show even with no title and no caption.
+    cautions: tuple[str, ...]
+    #: Paragraphs.
+    caption: tuple[str, ...]
+    #: In a story, the step's problems and events, the weightiest first.
+    facts: tuple[Fact, ...] = ()
+
+    @property
+    def function(self) -> str:
+        return self.panes[-1].viewpoint.function.name
+
+    def first_facts(self, count: int) -> list[Fact]:
+        shown = self.facts[: count + (len(self.facts) == count + 1)]
+        more = len(self.facts) - len(shown)
+        return [*(Fact(_brief(text), about) for text, about in shown), *([Fact(f"and {more:,} more")] if more else [])]
+
+
+def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
+    first, _ = step_range(figure, viewpoint)
+    if (first is not None and not figure.before_after) or ".." in (figure.decision or ""):
+        raise MirvizError("a range needs several pictures; add --slides or --before-after, or write an .html file")
+    viewpoint = apply_options(figure, viewpoint)
+    if figure.before_after and viewpoint.index == (first or 0):
+        raise MirvizError("--before-after needs a step with another before it; name one with --step")
+    return _scene(figure, viewpoint, viewpoint.index - 1 if first is None else first, ())
+
+
+def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
+    """A scene for each step that changes something, or for each decision of an allocator."""
+    if figure.view == "interference" and not (figure.each or figure.step) and any(s.decisions for s in viewpoint.steps):
+        figure = replace(figure, each=DECISION)
+    first, last = step_range(figure, viewpoint)
+    viewpoint = apply_options(figure, viewpoint)
+    steps = viewpoint.steps
+    names_allocator = figure.step and first is None and steps[last].decisions
+    if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
+        numbers = decision_range(figure, steps[last])
+        _check_length(len(numbers), "--decision 1..200")
+        moments = (viewpoint.with_state(decision=number) for number in numbers)
+        return [_scene(figure, each, last - 1, ()) for each in moments]
+    start, end = (0, len(steps) - 1) if first is None else (first, last)
+    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(viewpoint.at(index)))]
+    if figure.before_after:
+        indexes = indexes[1:] or indexes
+    _check_length(len(indexes), "--step FIRST..LAST")
+    scenes, purposes = [], descriptions(steps)
+    for index in indexes:
+        purpose = purposes[index].purpose.rstrip(".")
+        scene = _scene(figure, viewpoint.at(index), index - 1, (f"{purpose}.",) if purpose else ())
+        scenes.append(replace(scene, facts=_facts(viewpoint.at(index))))
+    return scenes
+
+
+def _check_length(pages: int, remedy: str) -> None:
+    if pages > MOST_PAGES:
+        raise MirvizError(f"that would be {pages:,} pages, and the limit is {MOST_PAGES:,}; take some, as in {remedy}")
+
+
+def _is_news(viewpoint: Viewpoint) -> bool:
+    step, did = viewpoint.step, (event for event in _events(viewpoint) if event.kind is not EventKind.LEFT_ALONE)
+    return bool(step.problems or step.stopped or (step.changed and any(did)))
+
+
+def _events(viewpoint: Viewpoint) -> Sequence[Event]:
+    """Those in the part that is shown."""
+    if not (only := viewpoint.markup.only):
+        return viewpoint.step.events
+    functions = filter(None, (viewpoint.function, viewpoint.before))
+    subjects = only.union(*(block.ids for function in functions for block in function.blocks if block.id in only))
+    return [event for event in viewpoint.step.events if event.subject in subjects]
+
+
+def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
+    step, label = viewpoint.step, step_label(viewpoint.steps, viewpoint.index)
+    heading = moment = step_title(viewpoint.steps, viewpoint.index)
+    if (number := viewpoint.decision) is not None:
+        heading = moment = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
+        explanation = (step.decisions[number].text,)
+    panes = [Pane(viewpoint, heading)]
+    if figure.before_after and before >= 0:
+        # A note is said once. Highlights and arrows help the eye from one side to the other.
+        kept = tuple(annotation for annotation in viewpoint.markup.annotations if annotation.kind != "note")
+        markup, overlays = replace(viewpoint.markup, annotations=kept), viewpoint.overlays - _OF_THE_STEP
+        earlier = replace(viewpoint.at(before), markup=markup, overlays=overlays)
+        if before == viewpoint.index - 1:
+            panes.insert(0, Pane(earlier, f"before {label}"))
+            moment = f"before and {moment}" if number is None else moment
+        else:
+            panes.insert(0, Pane(earlier, step_title(viewpoint.steps, before)))
+            moment = f"from {step_label(viewpoint.steps, before)} to {label}"
+    return Scene(tuple(panes), moment, _cautions(step), (*figure.caption.splitlines(), *explanation))
+
+
+def _cautions(step: Step) -> tuple[str, ...]:
+    cautions = []
+    if step.stopped:
+        cautions.append(f"The timeline ends here: {_brief(step.stopped)}")
+    if any(event.inferred for event in step.events):
+        cautions.append("Changes are inferred from LLVM's code before and after the pass.")
+    if step.origin and step.origin.replay:
+        cautions.append("Replayed from saved MIR, which can give other code than one run.")
+    return (*cautions, *(_brief(note.text) for note in step.notes))
+
+
+def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
+    step, events = viewpoint.step, by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
+    facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
+    for event in events:
+        kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")
+        if event.kind in BLOCK_KINDS:
+            facts.append(Fact(event.text, Selection(block=event.subject)))
+        else:
+            facts.append(Fact(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))
+    return tuple(facts)
+
+
+def _brief(text: str) -> str:
+    return shortened(text.partition("\n")[0], _LONGEST_LINE)

@@ -1,0 +1,1 @@
+"""Read what a compiler prints: its dumps, banners, errors and assembly."""

@@ -1,0 +1,1 @@
+"""Find and run llc, clang and LLVM's other tools."""

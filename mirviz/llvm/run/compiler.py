@@ -1,0 +1,173 @@
+"""A command that compiles one input, and the flags that make it show its passes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from mirviz import files
+from mirviz.llvm.logs.failure import Failure
+from mirviz.llvm.logs.log import DUMP_END, Log
+from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump, Record
+from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
+from mirviz.llvm.run.flags import chooses_passes, describes_target, filter_flags
+from mirviz.llvm.run.process import CompilerRun
+from mirviz.llvm.run.tools import Tool
+
+#: Stopping at the first pass makes llc write the module back as text.
+DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+
+_FIRST_WITH_PRINT_CHANGED = 16
+_PRINT_CHANGED = "-print-changed"
+_CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+_OPTIMISED_IR = ("-x", "ir", "-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    tool: Tool
+    #: As `-x` takes it: `ir` and `mir` are llc's, the others clang's.
+    language: str
+    flags: tuple[str, ...]
+    file: str
+    #: The input, where it is not in a file.
+    data: bytes | None = field(default=None, repr=False)
+    #: The input is what clang made of the source with these flags, so only its back end is left to run.
+    optimised: bool = False
+
+    @property
+    def is_clang(self) -> bool:
+        return self.language in _CLANG_LANGUAGES
+
+    @property
+    def uses_new_manager(self) -> bool:
+        return any(re.fullmatch(r"--?enable-new-pm(?:=(?:1|true))?", flag) for flag in self.flags)
+
+    def command(self, backend_flags: Iterable[str] = ()) -> tuple[str, ...]:
+        file = "-" if self.data is not None else self.file
+        if not self.is_clang:
+            return (self.tool.path, *self.flags, *backend_flags, "-x", self.language, file, "-o", "-")
+        passed_on = (word for flag in backend_flags for word in ("-mllvm", flag))
+        # A crash must leave no files, and ending the process must end the compilation.
+        tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
+        reading = _OPTIMISED_IR if self.optimised else ("-x", self.language)
+        return (self.tool.path, *reading, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
+
+    def run(self, backend_flags: Sequence[str] = ()) -> CompilerRun:
+        prints_ir = self.is_clang and not self.optimised and _PRINT_CHANGED in backend_flags
+        quicker = self._back_end_only if prints_ir else ()
+        if self._runs_in_empty_folder:
+            anywhere = replace(self, file=str(Path(self.file).absolute()))
+            return CompilerRun(anywhere.command(backend_flags), self.data, in_empty_folder=True)
+        return CompilerRun(self.command((*backend_flags, *quicker)), self.data)
+
+    @property
+    def _runs_in_empty_folder(self) -> bool:
+        """Whether some flag might write a file unasked. A flag that only the user can give may name a relative path."""
+        unusual = any(not describes_target(flag) for flag in self.flags)
+        return unusual and not self.is_clang and not filter_flags(self.flags).refused
+
+    @cached_property
+    def _back_end_only(self) -> tuple[str, ...]:
+        """Keeps clang from printing its IR passes too, which takes longer than all the rest. It changes no dump.
+
+        The flag needs the back end's passes by name, so clang lists them for an empty input. Some have no name.
+        """
+        with replace(self, data=b"").run(["-debug-pass=Arguments"]) as run:
+            run.wait()
+        names = re.findall(r" -([\w.-]+)", " ".join(re.findall(r"Pass Arguments:(.*)", files.decode(run.log[:]))))
+        return (f"-filter-passes=,{','.join(dict.fromkeys(names))}",) if "finalize-isel" in names else ()
+
+    def output(self, *backend_flags: str) -> str:
+        with self.run(backend_flags) as run:
+            run.wait()
+            if run.failed:
+                raise run.error(self.file)
+            return run.output
+
+    def with_flags(self, *flags: str) -> "Compiler":
+        return replace(self, flags=(*self.flags, *flags))
+
+    def without_pipeline(self) -> "Compiler":
+        """Without the flags that say where to start and stop."""
+        return replace(self, flags=tuple(flag for flag in self.flags if not chooses_passes(flag)))
+
+    def without_stop(self) -> "Compiler":
+        return replace(self, flags=tuple(flag for flag in self.flags if not flag.lstrip("-").startswith("stop-")))
+
+    def printing(self) -> tuple[str, ...]:
+        """The flags that show every pass. Only -print-before and -print-after give slot indexes."""
+        if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:
+            return ("-print-after-all",)
+        own = any(re.match(r"--?print-changed", flag) for flag in self.flags)
+        return (*(() if own else (_PRINT_CHANGED,)), *SLOT_FLAGS)
+
+
+def print_filter_flags(names: Sequence[str]) -> tuple[str, ...]:
+    """The flag that keeps other functions out of the log. It cannot spell a name with a comma."""
+    spelled = all(name and "," not in name for name in names)
+    return (f"-filter-print-funcs={','.join(names)}",) if spelled else ()
+
+
+def pointer_flags(llc: Tool, ir: str) -> tuple[str, ...]:
+    """Return the flag without which LLVM 14 cannot read the type `ptr`."""
+    return ("-opaque-pointers",) if re.search(r"[ (]ptr [%@a-z]", ir) and llc.release == 14 else ()
+
+
+def reads_as_flag(file: str) -> bool:
+    """LLVM would take such a name for an option, or for a file of options."""
+    return file.startswith(("-", "@")) or Path(file).name.startswith("@")
+
+
+def without_retired_keys(mir: str) -> str:
+    """Earlier releases wrote these keys in every function, and LLVM 22 refuses them. Lines keep their numbers."""
+    return re.sub(r"(?m)^(?: +(?:save|restore)Point: +''|hasEHCatchret: +false)$", "", mir)
+
+
+def stream_snapshots(run: CompilerRun, name: str, start: str) -> Iterator[Snapshot]:
+    """One function's snapshots, each as soon as the compiler has moved on from it."""
+    return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name, start)
+
+
+def recorded_snapshots(run: CompilerRun, log: Log, name: str, start: str = "") -> Iterator[Snapshot]:
+    """One function's snapshots from a run that has ended."""
+    return snapshots(_with_ending(log.records(name), run, name), name, start)
+
+
+def _arriving(run: CompilerRun, name: str) -> Iterator[Record]:
+    pending = bytearray()
+    for chunk in run.chunks():
+        searched = max(0, pending.rfind(b"\n"))
+        pending += chunk
+        closing, unchanged = pending.rfind(DUMP_END, searched), pending.rfind(UNCHANGED + b"\n", searched)
+        if (last := max(closing, unchanged)) >= 0 and (end := pending.find(b"\n", last)) >= 0:
+            yield from Log(bytes(pending[:end])).records(name)
+            del pending[:end]
+    yield from Log(bytes(pending)).records(name)
+
+
+def _with_doubts(records: Iterable[Record]) -> Iterator[Record]:
+    """An error before the first dump may be about a function that was kept out of the log."""
+    begun = False
+    for record in records:
+        begun |= isinstance(record, Dump)
+        if isinstance(record, Diagnostic) and not begun and "in function" not in record.text:
+            record = record._replace(text=f"{record.text} (here or in an earlier function)")
+        yield record
+
+
+def _with_ending(records: Iterable[Record], run: CompilerRun, name: str) -> Iterator[Record]:
+    """Add what the log cannot say: the assembly, or that the compiler hung, was killed, or failed without a trace."""
+    failure = None
+    for record in records:
+        if isinstance(record, Failure):
+            failure = record
+        else:
+            yield record
+    if run.failed and failure:
+        yield replace(failure, message=run.stopped or failure.message or run.ending)
+    elif run.failed:
+        yield Failure(run.message)
+    elif assembly := run.assembly.get(name.removeprefix("\x01")):
+        yield AssemblyRecord(assembly)

@@ -1,0 +1,190 @@
+"""Which flags may be taken from a file, and what they ask of llc.
+
+Opening a file must not load a plug-in, write a file or read a file of further options. So llc's flags are taken
+only if they are in the generated list resources/llc_flags.tsv, and only with values that cannot be paths.
+"""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from mirviz import targets
+from mirviz.errors import MirvizError
+from mirviz.files import RESOURCES
+
+VERIFY = "-verify-machineinstrs"
+
+_PIPELINE = "run-pass|passes|(?:start|stop)-(?:before|after)"
+_TARGET = (
+    "mtriple|march|mcpu|mtune|mattr|target-abi|float-abi|relocation-model|code-model|frame-pointer|exception-model"
+    "|fp-contract"
+)
+# The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
+_PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
+# What the kinds of value in resources/llc_flags.tsv stand for. None can hold a slash.
+_VALUES = {
+    "<bool>": r"(?i:true|false)|[01]",
+    "<number>": r"-?(?:0x[\da-fA-F]{1,16}|\d{1,20}(?:\.\d{1,9})?)",
+    "<names>": r"[\w+.,!*-]*",
+    "<pattern>": r"[\w.*|-]+",
+    "<pipeline>": r"[\w,;=<>()-]+",
+}
+# A list of passes may name the user's own, so it cannot be checked against LLVM's. These of LLVM's have side effects.
+_PASS_WITH_EFFECT = re.compile(r"\b(?:dot|view\w*|gcov|pgo|memprof|polly|filename|sample-profile|import|ctx-instr)\b")
+_REPORTING = re.compile(
+    r"(?:.*-)?(?:print|dump|verbose)(?:-.*)?|debug|debug-only|debug-pass.*|stats.*|time-passes.*|pass-remarks.*"
+    r"|filter-passes|filetype"
+)
+_CLANG = re.compile(
+    r"-O[0-3szg]?|-g(?:[0-3]|line-tables-only)?|-w|-[DU]\w+(?:=[\w.+-]*)?|-I[^@\s]+"
+    r"|(?:-std|--target|-march|-mcpu|-mtune|-mabi|-mfpu|-mfloat-abi|-mcmodel|-ffp-contract)=[\w+.-]+"
+    r"|-m(?:no-)?(?:32|64|thumb|red-zone|outline|(?:avx|sse|ssse|bmi|fma|popcnt|lzcnt|apx)[\w.-]*)"
+    r"|-f(?:no-)?(?:inline|inline-functions|unroll-loops|vectorize|slp-vectorize|omit-frame-pointer|pic|PIC|pie|PIE"
+    r"|fast-math|exceptions|rtti|builtin|freestanding|wrapv|strict-aliasing|jump-tables|global-isel|discard-value-names"
+    r"|fixed-[xr]\d\d?|call-saved-x\d\d?|optimize-sibling-calls|asynchronous-unwind-tables|unwind-tables"
+    r"|stack-protector(?:-strong|-all)?)"
+)
+_TRIPLES = {
+    "aarch64": "aarch64-linux-gnu",
+    "x86-64": "x86_64-linux-gnu",
+    "x86": "i686-linux-gnu",
+    "arm": "armv7-linux-gnueabihf",
+    "riscv": "riscv64-linux-gnu",
+}
+
+
+class FilteredFlags(NamedTuple):
+    allowed: tuple[str, ...]
+    refused: tuple[str, ...]
+
+
+def filter_flags(flags: Iterable[str], for_clang: bool = False) -> FilteredFlags:
+    """Split flags that came from a file into those that are safe to pass on, and the rest."""
+    allowed: list[str] = []
+    refused: list[str] = []
+    words = iter(with_values_attached(flags))
+    for word in words:
+        if for_clang and word == "-mllvm":
+            inner = next(words, "")
+            (allowed if _is_allowed(inner) else refused).extend((word, inner))
+        else:
+            (allowed if (_CLANG.fullmatch(word) if for_clang else _is_allowed(word)) else refused).append(word)
+    return FilteredFlags(tuple(allowed), tuple(refused))
+
+
+@cache
+def _allowed_values() -> dict[str, list[str]]:
+    rows = (line.partition("\t") for line in (RESOURCES / "llc_flags.tsv").read_text().splitlines()[1:])
+    return {name: values.split() for name, _, values in rows}
+
+
+def _is_allowed(flag: str) -> bool:
+    if not (parts := re.fullmatch(r"--?(O(?=\d)|\w[\w.+-]*)(?:(?:=|(?<=O))(.*))?", flag)):
+        return False
+    kinds, value = _allowed_values().get(parts[1], []), parts[2]
+    if value is None:
+        return "<none>" in kinds
+    if chooses_passes(flag) and _PASS_WITH_EFFECT.search(value):
+        return False
+    return any(re.fullmatch(_VALUES.get(kind) or re.escape(kind), value) for kind in kinds if kind != "<none>")
+
+
+def _takes_value(word: str) -> bool:
+    """Whether llc reads the next word as this option's value."""
+    kinds = _allowed_values().get(word.lstrip("-")) if word.startswith("-") and word != "-O" else None
+    return kinds is not None and "<none>" not in kinds
+
+
+def only_reports(flag: str) -> bool:
+    """Whether a flag of llc changes what is printed and not the code. mirviz chooses that itself to capture steps."""
+    return _REPORTING.fullmatch(_option(flag)) is not None
+
+
+def code_flags(flags: Iterable[str]) -> tuple[str, ...]:
+    """Return the allowed flags of llc that bear on the code."""
+    return tuple(flag for flag in filter_flags(flags).allowed if not only_reports(flag))
+
+
+def typed_flags(text: str, what: str = "the flags") -> tuple[str, ...]:
+    """Quoted as in a shell."""
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise MirvizError(f"{what} cannot be split into words: {str(error).lower()}") from None
+
+
+def with_values_attached(flags: Iterable[str]) -> Iterator[str]:
+    """Join each flag that takes the next word as its value with that word."""
+    words = iter(flags)
+    for word in words:
+        if word in ("-D", "-U", "-I"):
+            yield word + next(words, "")
+        elif word == "-target":
+            yield f"--target={next(words, '')}"
+        else:
+            yield f"{word}={next(words, '')}" if _takes_value(word) else word
+
+
+def chooses_passes(flag: str) -> bool:
+    return re.match(f"--?(?:{_PIPELINE})(?:=|$)", flag) is not None
+
+
+def describes_target(flag: str) -> bool:
+    return re.match(f"--?(?:{_TARGET})=", flag) is not None
+
+
+def names_target(flag: str) -> bool:
+    """Whether a flag of llc or clang gives a triple."""
+    return _option(flag) in ("mtriple", "target")
+
+
+def sets_attributes(flag: str) -> bool:
+    """Whether a flag stands for a function attribute, which the built-in passes read too."""
+    return _option(flag) in ("mattr", "frame-pointer", "reserve-regs-for-regalloc")
+
+
+def mllvm_flags(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the flags that clang's flags pass on to its back end."""
+    joined = (word.partition("=")[2] for word in words if word.startswith("-mllvm="))
+    return (*(value for word, value in pairwise(words) if word == "-mllvm"), *joined)
+
+
+def value_of(name: str, flags: Iterable[str]) -> str:
+    """The last value given to an option such as `mtriple`; empty if there is none."""
+    values = [word.partition("=")[2] for word in with_values_attached(flags) if _option(word) == name]
+    return values[-1] if values else ""
+
+
+def named_passes(flags: Iterable[str]) -> list[str]:
+    """The passes that `-run-pass` or `-passes` lists."""
+    lists = (word.partition("=")[2] for word in with_values_attached(flags) if _option(word) in ("run-pass", "passes"))
+    return [name for text in lists for name in _PASS.findall(text)]
+
+
+def pass_list(passes: Sequence[str], new_manager: bool = False) -> str:
+    """Return the flag that runs these passes. Only the new pass manager's take parameters."""
+    if not passes:
+        return "-run-pass=none"
+    return f"-{'passes' if new_manager or any('<' in name for name in passes) else 'run-pass'}={','.join(passes)}"
+
+
+def overridden(defaults: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
+    """Both, without the defaults that `own` sets too. Older releases of llc refuse a repeated option."""
+    own = tuple(with_values_attached(own))
+    taken = {_option(flag) for flag in own}
+    return (*(flag for flag in defaults if _option(flag) not in taken), *own)
+
+
+def _option(flag: str) -> str:
+    name = flag.lstrip("-").partition("=")[0]
+    return name[0] if re.fullmatch(r"O\w*|g\d?|gline-\S+|gdwarf\S*|ggdb\d?", name) else name
+
+
+def triple_for(target: str, own: str = "") -> str:
+    """A triple for a value of `--target`. The input's own is kept if it is that target's."""
+    if own and target in _TRIPLES and targets.from_triple(own).name == target:
+        return own
+    return _TRIPLES.get(target, target)

@@ -1,0 +1,163 @@
+"""Run a compiler and read what it prints while it runs.
+
+The compiler never waits for its reader: what it prints is kept in files, which have no names and vanish with the
+processes, however those end.
+"""
+
+import os
+import re
+import signal
+import subprocess
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Self
+
+from mirviz import files
+from mirviz.errors import MirvizError
+from mirviz.llvm.logs.assembly import assembly_by_function
+from mirviz.llvm.run.spool import Spool
+
+HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
+HANG_SECONDS = 60
+MAX_OUTPUT_BYTES = 4 << 30
+
+_POLL_SECONDS = 0.005
+_SECONDS_FOR_TRACE = 5
+_CHUNK_BYTES = 1 << 20
+_LOCATED = re.compile(r"^(?:.*?error: )?(?:\S+: )?(.+?):(\d+):(\d+): (?:fatal )?(?:error: )?(.+)\n(.*)", re.MULTILINE)
+_TRACE = re.compile(r"^(?:PLEASE submit|Stack dump:)", re.MULTILINE)
+_SHOWN_LINES = 12
+
+
+class CompilerRun:
+    """One run of a compiler. It starts at once, and leaving a `with` block or dropping the last reference ends it."""
+
+    def __init__(self, command: Sequence[str], given: bytes | None = None, in_empty_folder: bool = False) -> None:
+        self.command = tuple(command)
+        self.program = Path(command[0]).name
+        #: Why mirviz ended the run, if it did.
+        self.stopped = ""
+        #: All that it printed beside its output, and the output. They are there once it has ended, and outlive it.
+        self.log: bytes | mmap = b""
+        self.output = ""
+        with ExitStack() as stack:
+            try:
+                piped, self._output, self._log = (stack.enter_context(TemporaryFile()) for _ in range(3))
+                piped.write(given or b"")
+                piped.seek(0)
+                # Looking up the names in a crash trace takes seconds, and only the pass's name is used.
+                environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+                folder = stack.enter_context(TemporaryDirectory(prefix="mirviz-")) if in_empty_folder else None
+                self._spool = Spool(self._log)
+                with self._spool.inlet as log:
+                    self._process = subprocess.Popen(
+                        self.command, stdin=piped, stdout=self._output, stderr=log, env=environment, cwd=folder
+                    )
+            except (OSError, ValueError) as error:
+                with suppress(OSError):  # on a full disk, closing tries the same write again
+                    stack.close()
+                raise MirvizError(f"{self.command[0]} cannot be run: {getattr(error, 'strerror', error)}") from error
+            stack.callback(self._spool.finish)
+            stack.callback(self._process.wait)
+            stack.callback(self._process.kill)
+            self._end = weakref.finalize(self, stack.pop_all().close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end()
+
+    def chunks(self) -> Iterator[bytes]:
+        """What the compiler prints beside its output, as it arrives."""
+        position = 0
+        for size in self._sizes():
+            while position < size:
+                chunk = os.pread(self._log.fileno(), min(size - position, _CHUNK_BYTES), position)
+                position += len(chunk)
+                yield chunk
+
+    def wait(self) -> None:
+        for _ in self._sizes():
+            pass
+
+    def _sizes(self) -> Iterator[int]:
+        patience = hang_seconds()
+        seen, deadline = 0, time.monotonic() + patience
+        while self._process.poll() is None:
+            size = _size(self._log)
+            if size > MAX_OUTPUT_BYTES:
+                self._stop(f"printed over the limit of {MAX_OUTPUT_BYTES >> 30} GB; choose one function")
+            elif size > seen:
+                seen, deadline = size, time.monotonic() + patience
+                yield size
+            elif time.monotonic() > deadline:
+                self._stop(f"hung: it printed nothing for {patience:g} s ({HANG_VARIABLE} sets that time)")
+            time.sleep(_POLL_SECONDS)
+        self._spool.finish()
+        if self._spool.error:
+            self.stopped = f"what {self.program} printed cannot be kept: {self._spool.error.strerror}"
+        if size := _size(self._log):
+            self.log = mmap(self._log.fileno(), size, access=ACCESS_READ)
+        self._output.seek(0)
+        self.output = files.decode(self._output.read())
+        yield size
+
+    def _stop(self, reason: str) -> None:
+        """On this signal LLVM says which pass it is in."""
+        self.stopped = f"{self.program} {reason}"
+        self._process.send_signal(signal.SIGABRT)
+        try:
+            self._process.wait(_SECONDS_FOR_TRACE)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._process.returncode or self.stopped)
+
+    @property
+    def ending(self) -> str:
+        """How a failed run ended."""
+        status = self._process.returncode
+        if self.stopped or status >= 0:
+            return self.stopped or f"{self.program} failed with status {status}"
+        return f"{self.program} {'was killed' if -status == signal.SIGKILL else 'crashed'}: {signal.strsignal(-status)}"
+
+    @cached_property
+    def assembly(self) -> dict[str, str]:
+        return assembly_by_function(self.output)
+
+    @cached_property
+    def message(self) -> str:
+        return self.error("").message
+
+    def error(self, file: str) -> MirvizError:
+        """The compiler's own message, at its place if it names one."""
+        text = _TRACE.split(files.decode(self.log[-_CHUNK_BYTES:]))[0]
+        for found in _LOCATED.finditer(text):
+            if "error: " in found[0].partition("\n")[0]:
+                where = file if found[1] in ("<stdin>", "-") else found[1]
+                quoted = re.sub(r"^ *\d+ \| ", "", found[5])
+                return MirvizError(f"{self.program}: {found[4]}", where, int(found[2]), int(found[3]), quoted or None)
+        lines = [line[:300] for line in text.splitlines() if line.strip()]
+        said = [line for line in lines if re.search(r"(?i)\berror\b|Unknown command|Did you mean", line)] or lines
+        return MirvizError("\n".join((f"{self.ending}{':' * bool(said)}", *said[-_SHOWN_LINES:])), file)
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def hang_seconds() -> float:
+    try:
+        return float(os.environ.get(HANG_VARIABLE, HANG_SECONDS))
+    except ValueError:
+        raise MirvizError(f"{HANG_VARIABLE} must be a number of seconds") from None

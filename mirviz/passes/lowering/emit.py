@@ -1,0 +1,56 @@
+"""Write defs and copies as LLVM spells them, and keep a function's properties and debug lines up to date."""
+
+from collections import defaultdict
+from functools import lru_cache
+
+from mirviz.mir import Function, Instruction, Operand, Site, build
+from mirviz.passes.edit import Edit
+
+
+def spell_def(edit: Edit, register: str, part: str | None = None, undef: bool = False) -> str:
+    """A def as LLVM writes it, with the register's class."""
+    register_class = edit.register_class(register)
+    return "".join(
+        ("undef " * undef, register, f".{part}" if part else "", f":{register_class}" * bool(register_class))
+    )
+
+
+def copy(result: str, source: Operand | str) -> Instruction:
+    if isinstance(source, Operand):
+        source = source.respell(drop=source.flags - {"undef"}).partition("(tied-def")[0]
+    return build([result], "COPY", [source])
+
+
+def declare(edit: Edit, key: str, holds: bool) -> None:
+    """Keep a property true to the code. LLVM works out one that the header does not state."""
+    if edit.header.says(key) not in (None, holds):
+        edit.header = edit.header.with_value(key, str(holds).lower())
+
+
+def leave_ssa(edit: Edit) -> None:
+    """Outside SSA form, LLVM's verifier also wants a function with calls to say that it adjusts the stack."""
+    declare(edit, "isSSA", False)
+    frame = edit.header.values.get("frameInfo") or {}
+    calls = any(line.opcode.removeprefix("t").startswith("ADJCALLSTACK") for line in edit.function.instructions())
+    if calls and isinstance(frame, dict) and frame.get("adjustsStack") != "true":
+        edit.header = edit.header.with_value("frameInfo", {**frame, "adjustsStack": "true"})
+
+
+def forget_in_debug_lines(edit: Edit, value: str) -> None:
+    """The debugger shows a variable as optimised out, rather than what another value left in the register."""
+    for site in _debug_lines(edit.function).get(value, ()):
+        if site.instruction.opcode == "DBG_PHI":
+            edit.remove(site, f"{value} is in no register here")
+        else:
+            texts = {index: "$noreg" for index, operand in enumerate(edit[site].operands) if operand.name == value}
+            edit.replace(site, edit[site].with_operands(texts), None)
+
+
+@lru_cache(maxsize=1)
+def _debug_lines(function: Function) -> dict[str, list[Site]]:
+    found = defaultdict(list)
+    for site in function.sites():
+        if site.instruction.is_debug:
+            for name in {operand.name for operand in site.instruction.operands if operand.is_virtual}:
+                found[name].append(site)
+    return found

@@ -1,0 +1,200 @@
+"""Replace each PHI with copies: one at the end of each predecessor, and one where the PHI stood.
+
+    bb.1:                                       bb.1:  %9 = COPY %0
+    bb.2:                                 =>    bb.2:  %9 = COPY %1
+    bb.3:  %2 = PHI %0, %bb.1, %1, %bb.2        bb.3:  %2 = COPY %9
+
+Copying straight into %2 would go wrong in two ways. The old %2 may still be needed on another path out of the
+predecessor (the lost-copy problem), or by another PHI of the same block (the swap problem). The register in between,
+which nothing else reads, avoids both; `coalesce` takes it out again wherever that is safe.
+
+A copy for a critical edge would also run on the predecessor's other paths. Where it would have to stay there, the edge
+gets a block of its own.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+
+from mirviz.analysis.flow import Flow, flow
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
+from mirviz.mir.edges import falls_through
+from mirviz.passes.edit import Edit, Outcome, Refusal
+from mirviz.passes.lowering.emit import copy, declare, leave_ssa, spell_def
+from mirviz.passes.lowering.preconditions import first_terminator, require_plain_code
+from mirviz.semantics.control import asm_output_copies, is_landing_pad, side_exits
+from mirviz.timeline.step import EventKind
+
+_MOST_BRANCHES = 3
+_CALL_FRAME = re.compile(r"call-frame-size \d+")
+
+
+def eliminate_phis(function: Function) -> Outcome:
+    edit, shape = Edit(function), flow(function)
+    if function.has_phis:
+        require_plain_code(function)
+    _repeat_asm_output_copies(edit, shape)
+    for block in function.blocks:
+        if phis := [site for site in block.sites() if site.instruction.is_phi]:
+            _lower(edit, shape, block, phis)
+    leave_ssa(edit)
+    declare(edit, "noPhis", True)
+    return edit.finish()
+
+
+def _repeat_asm_output_copies(edit: Edit, shape: Flow) -> None:
+    """Copy an INLINEASM_BR's outputs again in each of its targets that needs a COPY which the jump skips."""
+    function = edit.function
+    for number, exits in side_exits(function).items():
+        for position, successor in exits:
+            for line in asm_output_copies(function.by_number[number], position):
+                result = line.operands[0].name
+                if shape.predecessors[successor] == [number] and result in liveness(function).live_in(successor):
+                    start = sum(each.is_phi for each in function.by_number[successor].instructions)
+                    because = f"the jump at {At(number, position)} skips the copy that gives its output to {result}"
+                    edit.insert(At(successor, start), line, because)
+
+
+def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
+    function = edit.function
+    arms = _arms_by_predecessor(shape, block, phis)
+    needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
+    read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
+    still_needed = set().union(*needed_elsewhere.values())
+    carriers = {}
+    for phi in phis:
+        result = _result(phi)
+        carrier = carriers[phi.id] = edit.new_register(edit.register_class(result), like=result)
+        because = f"each predecessor now leaves its value in {carrier}"
+        if result in read_by_phis:
+            because += f"; a copy straight into {result} could destroy what another PHI reads (the swap problem)"
+        elif result in still_needed:
+            because += f"; a copy straight into {result} would destroy it while it is needed (the lost-copy problem)"
+        lowered = copy(spell_def(edit, result), carrier)
+        labels = _end_of_labels(block, phis[-1].at.position + 1)
+        if labels is None:
+            edit.replace(phi, lowered, because, EventKind.PHI_LOWERED)
+        else:
+            edit.replace(phi, lowered, None)
+            edit.move(phi, At(block.number, labels), because, EventKind.PHI_LOWERED)
+
+    for source, incoming in arms.items():
+        in_the_way = (name for phi, value in incoming for name in (value.name, _result(phi)))
+        obstacle = next((name for name in in_the_way if name in needed_elsewhere[source]), None)
+        edge = _split_edge(edit, shape, function.by_number[source], block, obstacle) if obstacle else None
+        for phi, value in incoming:
+            at = At(edge.number, 0) if edge else _copy_point(function, function.by_number[source], block, value)
+            carrier = spell_def(edit, carriers[phi.id])
+            line = copy(carrier, value) if value.reads else build([carrier], "IMPLICIT_DEF")
+            what = value.value if value.reads else "no particular value"
+            edit.insert(at, line, f"{_result(phi)} gets {what} on the way from bb.{source}", related=[phi])
+        if edge and (jump := _jump_from(function, function.by_number[source], block)):
+            edit.insert(At(edge.number, 0), parse_instruction(jump), f"goes on to {block.name}")
+
+
+def _result(phi: Site) -> str:
+    return phi.instruction.operands[0].name
+
+
+def _arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
+    predecessors = set(shape.predecessors[block.number])
+    found = defaultdict(list)
+    for phi in phis:
+        arms = {source: value for value, source in phi.instruction.arms}
+        if not phi.instruction.result_count or not all(
+            v.is_virtual for v in (phi.instruction.operands[0], *arms.values())
+        ):
+            raise Refusal("a PHI's result and values must be virtual registers", phi)
+        if missing := (predecessors & shape.reachable) - arms.keys():
+            raise Refusal(f"it has no value for the predecessor bb.{min(missing)}", phi)
+        if strangers := arms.keys() - predecessors:
+            raise Refusal(f"bb.{min(strangers)} is not a predecessor of {block.name}", phi)
+        for source, value in arms.items():
+            found[source].append((phi, value))
+    return found
+
+
+def _end_of_labels(block: Block, start: int) -> int | None:
+    """A landing pad is entered at its label, so its copies must come after that."""
+    end = start
+    while end < len(block.instructions) and block.instructions[end].opcode.endswith("_LABEL"):
+        end += 1
+    return end if end > start else None
+
+
+def _live_on_other_edges(function: Function, source: int, block: Block) -> set[str]:
+    """Nothing for a jump through a table, whose edges are many and cannot be split."""
+    successors = function.by_number[source].successors
+    others = set(successors) - {block.number} if len(successors) <= _MOST_BRANCHES else ()
+    return {value for number in others for value in liveness(function).live_in(number).values}
+
+
+def _copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
+    """Before the branches, or before the throwing call or the `asm goto` at which control takes this edge."""
+    position = min([first_terminator(source, function.target), *_side_exits_to(function, source, block)])
+    for later in range(position, len(source.instructions)):
+        if any(result.name == value.name for result in source.instructions[later].defs):
+            reason = f"it defines {value.name}, which would have to be copied after control has left the block"
+            raise Refusal(reason, function.site(At(source.number, later)))
+    return At(source.number, position)
+
+
+def _side_exits_to(function: Function, source: Block, block: Block) -> list[int]:
+    return [position for position, to in side_exits(function).get(source.number, ()) if to == block.number]
+
+
+def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: str) -> Block | None:
+    """A block on a critical edge. A loop's back edge is left whole, or every turn would take one more jump."""
+    function, edge = edit.function, (source.number, block.number)
+    jump = _jump_from(function, source, block)
+    if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges:
+        return None
+    # No branch names a side exit's target, and a new block would belong to no section and have no id in the map.
+    if is_landing_pad(block) or _side_exits_to(function, source, block) or _is_mapped(function):
+        return None
+    # The new block must not come between another block and the one that it falls into.
+    in_line = jump == "" or not falls_through(source, function.target)
+    after = source if in_line else function.blocks[-1]
+    if jump is None or (not in_line and after.successors and falls_through(after, function.target)):
+        return None
+    because = (
+        f"{source.name} → {block.name} is a critical edge, and {obstacle} is still needed on another path out of "
+        f"{source.name}: here the copies run on this edge alone"
+    )
+    new = edit.add_block(after.number, (block.number,), because)
+    edit.set_block(replace(new, live_ins=block.live_ins, attributes="".join(_CALL_FRAME.findall(block.attributes))))
+    now = edit.block(source.number)
+    successors = tuple(new.number if number == block.number else number for number in now.successors)
+    edit.set_block(replace(now, successors=successors, successors_inferred=False))
+    for position in range(first_terminator(source, function.target), len(source.instructions)):
+        site = function.site(At(source.number, position))
+        operands = enumerate(edit[site].operands)
+        if texts := {i: f"%{new.name}" for i, op in operands if op.kind is OperandKind.BLOCK and op.number == edge[1]}:
+            edit.replace(site, edit[site].with_operands(texts), f"now reaches {block.name} through {new.name}")
+    return new
+
+
+def _jump_from(function: Function, source: Block, block: Block) -> str | None:
+    """The branch that a block on this edge must end in: empty if it can fall through, None if there is no way."""
+    branches = source.instructions[first_terminator(source, function.target) :]
+    if any(function.target.opcode(line.opcode).indirect_branch for line in branches):
+        return None
+    if falls_through(source, function.target) and _following(function).get(source.number) == block.number:
+        return ""
+    named = (op.number for line in branches for op in line.of_kind(OperandKind.BLOCK))
+    if block.number not in named:
+        return None
+    return function.target.jump(f"%{block.name}", function.triple) if function.target.known else f"JMP %{block.name}"
+
+
+@lru_cache(maxsize=1)
+def _is_mapped(function: Function) -> bool:
+    return any("bbsections" in block.attributes or "bb_id" in block.attributes for block in function.blocks)
+
+
+@lru_cache(maxsize=1)
+def _following(function: Function) -> dict[int, int]:
+    return dict(pairwise(function.by_number))

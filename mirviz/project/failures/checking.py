@@ -1,0 +1,95 @@
+"""Check the functions of any input: with LLVM's verifier where llc can be run, and with mirviz's own checks always."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cached_property
+
+from mirviz.checks import VERIFIER, Verdict, first_broken
+from mirviz.errors import MirvizError
+from mirviz.llvm.logs.steps import as_step
+from mirviz.llvm.run.flags import VERIFY
+from mirviz.llvm.run.verifier import Verifier
+from mirviz.mir import Problem
+from mirviz.mir.fragments import FRAGMENT
+from mirviz.sources import Language, Options, Source, open_source
+from mirviz.sources.dump_source import DumpSource
+from mirviz.sources.mir_file import MirFile
+from mirviz.timeline.step import PassOrigin, Step
+from mirviz.timeline.step_names import LAST
+
+
+def with_verifier(options: Options, language: Language) -> Options:
+    """With the verifier run after every real pass, unless the user has said whether it should be."""
+    if language is Language.LOG or any(VERIFY in flag for flag in options.flags):
+        return options
+    return replace(options, flags=(*options.flags, *("-mllvm",) * language.needs_clang, VERIFY))
+
+
+def verified(source: Source) -> Source:
+    """The same input with the verifier on. A log or a workspace stays as it was recorded."""
+    options = source.given_options if source.is_workspace else with_verifier(source.given_options, source.language)
+    return source if options == source.given_options else open_source(source.input, options)
+
+
+def is_passing_test(source: Source) -> bool:
+    """Whether the RUN: lines check llc's output, rather than expect or show a failure."""
+    text = "\n".join(source.run_lines)
+    return "FileCheck" in text and not re.search(r"\bnot\s+(?:--crash\s+)?llc", text)
+
+
+def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
+    """Like `source.steps`, but dumps come without events, which cost more than all the checks."""
+    if not isinstance(source, DumpSource):
+        yield from source.steps(name)
+        return
+    reader, text, function = source.reader(name), "", None
+    origin = PassOrigin(source.command(name))
+    with closing(source.snapshots(name, LAST)) as snapshots:
+        for snapshot in snapshots:
+            if function is None or snapshot.text != text:
+                function, text = reader.read(snapshot.text), snapshot.text
+            yield as_step(snapshot, function, origin)
+
+
+class Checker:
+    """Checks some functions of one source."""
+
+    def __init__(self, source: Source, names: Sequence[str]) -> None:
+        self.source, self._names = source, names
+
+    def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
+        """`steps` are the function's, if they are at hand."""
+        said = self._said_of_input.get(name)
+        arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
+        if isinstance(said, tuple) and said:
+            return first_broken([replace(next(arriving), problems=said)], verified_input=True)
+        # LLVM's regression tests cut corners on purpose, and go only by the verifier.
+        excused = is_passing_test(self.source) and isinstance(self.source, MirFile) and not said
+        verdict = first_broken(arriving, excused, verified_input=said == ())
+        gaps = [said] if isinstance(said, str) else []
+        if self.source.is_workspace and VERIFIER not in verdict.checks:
+            gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
+        options, suggested = self.source.options, self.source.suggested_passes
+        if options.passes is None and isinstance(self.source, MirFile) and suggested not in ((), ("llc:none",)):
+            gaps.append(f"The passes of the RUN: line were not run; add --passes {','.join(suggested)}.")
+        return replace(verdict, not_covered=(*gaps, *verdict.not_covered))
+
+    @cached_property
+    def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
+        source = self.source.holding(*self._names)
+        if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
+            return {}
+        try:
+            llc = source.replay.llc
+        except MirvizError:
+            if source.options.llc:
+                raise
+            return dict.fromkeys(self._names, "LLVM's verifier did not run, since llc is not installed.")
+        functions = []
+        for name in self._names:
+            with suppress(MirvizError):  # it is raised again when that function is checked
+                functions.append(source.module.function(name))
+        functions = [each for each in functions if each.blocks and not each.header.says(FRAGMENT)]
+        return {each.name: () for each in functions} | dict(Verifier(source.module, llc).complaints(functions))

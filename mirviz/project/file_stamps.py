@@ -1,0 +1,43 @@
+"""The files that a timeline depends on, and how to tell that one has changed."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from mirviz.errors import MirvizError
+from mirviz.llvm.run.flags import chooses_passes
+from mirviz.llvm.run.tools import find
+from mirviz.sources import Language, Options
+
+#: None for a file that is not there.
+Stamp = tuple[int, ...] | None
+
+
+def stamp_of(path: Path | None) -> Stamp:
+    """A pipe or a device has none either: it cannot be read again."""
+    with suppress(OSError, ValueError):
+        if path and path.is_file():
+            status = path.stat()
+            return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
+    return None
+
+
+def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
+    """Of the programs that an input in this language is given to."""
+    paths: list[Path] = []
+    real_passes = any(name.startswith("llc:") for name in options.passes or ())
+    resumes = language is Language.MIR and any(map(chooses_passes, options.flags))
+    if language is Language.IR or real_passes or resumes or (language.needs_clang and options.llc):
+        paths += _parts_of("llc", options.llc)
+    if language.needs_clang:
+        paths += _parts_of("clang", options.clang)
+    return {str(path): stamp for path in paths if (stamp := stamp_of(path))}
+
+
+def _parts_of(program: str, own: str | None) -> list[Path]:
+    """A build with shared libraries links a changed pass into one of those, and leaves the program as it is."""
+    try:
+        path = Path(find(program, own).path)
+    except MirvizError:  # running it will say so
+        return []
+    libraries = path.resolve().parent.parent / "lib"
+    return [path, *(each for kind in ("so*", "dylib") for each in sorted(libraries.glob(f"libLLVM*.{kind}")) if own)]

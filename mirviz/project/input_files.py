@@ -1,0 +1,97 @@
+"""The files that belong to an input, and whether a .mir file can be replaced by the result of its own passes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from mirviz import files
+from mirviz.errors import MirvizError
+from mirviz.llvm.run.compiler import Compiler
+from mirviz.llvm.run.tools import find
+from mirviz.mir.printer import print_function, print_module
+from mirviz.mir.reader import Module
+from mirviz.output_file import OutputFile, Protected, digest_of, is_same_file
+from mirviz.sources.languages import Language
+from mirviz.sources.source import Input, Options, Source
+from mirviz.sources.source_text import candidate_paths
+
+_COMMENT = re.compile(r'"[^"\n]*"|((?:(?<!\S)#(?!\d)|;).*)')
+_WRITTEN_BY_LLC = re.compile(r"; (?:ModuleID|preds) =|; Function Attrs:")
+# The printer spells these lines in its own way, with the same meaning.
+_RESPELLED = re.compile(r"---|\.\.\.|---\||body:\|[-+]?|(?:successors|liveins):[-\w%$.,:()]*|\}")
+_PREREQUISITE = re.compile(r"(?:\\ |[^\s])+")
+
+
+def given_files(origin: Input, options: Options) -> Iterator[Protected]:
+    """The input, and the programs and files that the options name."""
+    yield from origin.identities
+    for word in (*options.flags, options.llc, options.clang):
+        if word:
+            yield from map(Path, (word, word.partition("=")[2], word.removeprefix("@")))
+
+
+def input_files(source: Source) -> Iterator[Protected]:
+    """Those files, the source files that the code names, and the headers that it includes. This may run clang."""
+    yield from given_files(source.input, source.options)
+    with suppress(MirvizError):  # an input that does not compile names no files
+        if source.language.needs_clang and not source.is_workspace:
+            yield from _included(source)
+        else:
+            debug = source.holding().debug_info
+            for file in debug.files:
+                yield from candidate_paths(file.name, [file], source.input.folder)
+
+
+def _included(source: Source) -> Iterator[Path]:
+    from mirviz.llvm.run.flags import triple_for
+
+    origin, options = source.input, source.options
+    target = [f"--target={triple_for(options.target)}"] if options.target else []
+    flags = (*target, f"-I{origin.folder}", *options.flags, "-M", "-MG")
+    rule = Compiler(find("clang", options.clang), source.language, flags, origin.name, origin.read()).output()
+    return (Path(name.replace("\\ ", " ")) for name in _PREREQUISITE.findall(rule))
+
+
+def is_own_mir_file(source: Source, path: Path) -> bool:
+    """Whether `path` is the input, and that is a .mir file."""
+    is_mir = source.language is Language.MIR and not source.is_workspace
+    is_input = any(is_same_file(path, each) for each in source.input.identities)
+    return is_mir and is_input and path.resolve().suffix.lower() == ".mir"
+
+
+def replace_own_mir_file(source: Source, path: Path, original: bytes, result: str, changed: Sequence[str]) -> None:
+    """Write `result` over the input, which was read as `original`, unless more than the `changed` code is lost."""
+    text = files.decode(original)
+    if lost := _first_lost_line(text, result, source, changed):
+        message = "is the input, and replacing it would lose this line; choose another name"
+        raise MirvizError(message, str(path), lost, 1, text.split("\n")[lost - 1])
+    OutputFile(path, (), digest_of(original)).write(result.encode())
+
+
+def _first_lost_line(text: str, result: str, source: Source, changed: Sequence[str]) -> int | None:
+    """A line is lost if printing the unchanged module omits it, or if the result lacks its comment or its function."""
+    before, after = (Module(each, source.input.name, source.options.target) for each in (text, result))
+    printed = Counter(map(_without_spaces, print_module(before, before.functions()).split("\n")))
+    comments = Counter(_comments(result))
+    lost = []
+    for number, line in enumerate(text.split("\n"), 1):
+        printed[bare := _without_spaces(line)] -= 1
+        comments.subtract(own := _comments(line))
+        if (bare and printed[bare] < 0 and not _RESPELLED.fullmatch(bare)) or any(comments[each] < 0 for each in own):
+            return number
+    for name in before.names:
+        if name not in after.names or (
+            name not in changed and print_function(before.function(name)) != print_function(after.function(name))
+        ):
+            lost.append(before.line(name))
+    return min(lost, default=None)
+
+
+def _without_spaces(line: str) -> str:
+    return "".join(line.split())
+
+
+def _comments(text: str) -> list[str]:
+    return [_without_spaces(each) for each in _COMMENT.findall(text) if each and not _WRITTEN_BY_LLC.match(each)]

@@ -1,0 +1,237 @@
+"""Iterated register coalescing (George and Appel): colour the interference graph with K registers.
+
+    simplify   push a node that has fewer than K neighbours: it will find a colour whatever they get
+    coalesce   merge the two sides of a copy, where Briggs's or George's test shows that this is safe
+    freeze     when neither can go on, give up the copies of one node, so that it can be pushed
+    spill      when every node has K neighbours or more, push the cheapest and hope
+    select     pop the nodes and colour them; spill any that find no colour, and start again
+
+Each node has its own K: the registers of its class that no call or fixed register takes while it lives.
+"""
+
+from heapq import heappop, heappush
+
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.edit import Outcome
+from mirviz.regalloc.color.graph import ColoringGraph
+from mirviz.regalloc.color.select import SelectPhase
+from mirviz.regalloc.common.decision_text import (
+    briggs_text,
+    constrained_text,
+    freeze_text,
+    george_fails_text,
+    george_text,
+    potential_spill_text,
+    start_text,
+)
+from mirviz.regalloc.common.decisions import GraphRound
+from mirviz.regalloc.common.rounds import AllocationRound
+from mirviz.timeline.decisions import DecisionKind
+
+
+def color(function: Function, settings: Settings) -> Outcome:
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
+    while isinstance(attempt, AllocationRound):
+        colouring = Colouring(attempt)
+        while not colouring.is_over:
+            colouring.step()
+        attempt = colouring.conclude()
+    return attempt
+
+
+class Colouring:
+    """One round. Copies go by their place in `copies`, so the lowest is the most often run."""
+
+    def __init__(self, attempt: AllocationRound) -> None:
+        self.graph = graph = ColoringGraph(attempt)
+        self.copies = attempt.constraints.copies
+        found = attempt.constraints
+        self.record = GraphRound(
+            attempt.function, found.costs, found.allowed_registers(), found.copies, neighbours=graph.edges
+        )
+        self.selection = SelectPhase(attempt, graph, self.record)
+        self.stack: list[int] = []
+        #: Each node that is still in the graph, with the copies that it may yet be merged along.
+        self.move_list: dict[int, set[int]] = {node: set() for node in range(len(graph.names))}
+        for copy in range(len(self.copies)):
+            for node in self.ends(copy):
+                self.move_list[node].add(copy)
+        self._untried = list(range(len(self.copies)))
+        self._waiting: set[int] = set()
+        self._simple: list[int] = []
+        self._freezable: dict[int, None] = {}
+        self._high: set[int] = set()
+        self._by_price: list[tuple[float, int, int]] = []
+        for node in self.move_list:
+            self._file(node)
+        edges = sum(map(len, graph.edges)) // 2
+        self.record.add(
+            DecisionKind.START, start_text(len(attempt.rounds) + 1, len(graph.names), edges, len(self.copies))
+        )
+
+    @property
+    def is_over(self) -> bool:
+        return not self.move_list and not self.stack
+
+    def step(self) -> None:
+        if not self.move_list:
+            self.selection.select(self.stack.pop())
+        elif self._simple:
+            node = heappop(self._simple)
+            if node in self.move_list and not self.move_list[node] and self.graph.is_low(node):
+                self.push(node)
+        elif self._untried:
+            self.coalesce(heappop(self._untried))
+        elif self._freezable:
+            self.freeze(next(iter(self._freezable)))
+        else:
+            self.push(self._cheapest(), cheapest=True)
+
+    def conclude(self) -> AllocationRound | Outcome:
+        return self.selection.attempt.conclude(self.selection.result, self.record)
+
+    def push(self, node: int, cheapest: bool = False) -> None:
+        graph = self.graph
+        name, degree = graph.names[node], graph.describe_degree(node)
+        if graph.is_low(node):
+            self.record.add(DecisionKind.SIMPLIFY, f"{degree}: push it", [name])
+        else:
+            self.record.add(
+                DecisionKind.POTENTIAL_SPILL, potential_spill_text(degree, graph.costs[node], cheapest), [name]
+            )
+        self._give_up(*self.move_list[node])
+        self._forget(node)
+        self.stack.append(node)
+        self._relieve(graph.remove(node))
+
+    def freeze(self, node: int) -> None:
+        text = freeze_text(self.graph.describe_degree(node), len(self.move_list[node]))
+        self.record.add(DecisionKind.FREEZE, text, [self.graph.names[node]])
+        self._give_up(*self.move_list[node])
+
+    def coalesce(self, copy: int) -> None:
+        ends = self.ends(copy)
+        if copy not in self.move_list.get(ends[0], ()):
+            return
+        if len(ends) == 1:
+            self._coalesce_with_register(copy, ends[0], self.copies[copy].other)
+            return
+        graph = self.graph
+        gone, kept = sorted(ends, key=lambda node: (len(graph.neighbours[node]), -node))
+        names = (graph.names[gone], graph.names[kept])
+        shared = graph.open[gone] & graph.open[kept]
+        if kept in graph.neighbours[gone] or not shared:
+            self._constrain(copy, names, interfere=bool(shared))
+        elif shared == graph.open[kept] and self._george(gone, kept):
+            self.record.add(DecisionKind.GEORGE, george_text(*names, len(graph.neighbours[gone])), names)
+            self._merge(gone, kept)
+        elif (heavy := self._briggs(gone, kept)) < shared.bit_count():
+            self.record.add(DecisionKind.BRIGGS, briggs_text(*names, heavy, shared.bit_count()), names)
+            self._merge(gone, kept)
+        else:
+            self.record.add(DecisionKind.POSTPONE, briggs_text(*names, heavy, shared.bit_count()), names)
+            self._waiting.add(copy)
+
+    def _constrain(self, copy: int, names: tuple[str, str], interfere: bool) -> None:
+        kind = DecisionKind.INTERFERE if interfere else DecisionKind.NO_COMMON_REGISTER
+        self.record.add(kind, constrained_text(*names, interfere), names, copy=self.copies[copy][:2])
+        self._give_up(copy)
+
+    def _briggs(self, a: int, b: int) -> int:
+        """How many neighbours of high degree the merged node would have. One next to both loses an edge by it."""
+        graph, of_a, of_b = self.graph, self.graph.neighbours[a], self.graph.neighbours[b]
+        heavy = (of_a | of_b) & self._high
+        return sum(
+            graph.choices[n].width for n in heavy if graph.degree(n) - (n in of_a and n in of_b) >= graph.limit[n]
+        )
+
+    def _george(self, gone: int, kept: int) -> bool:
+        return self.graph.neighbours[gone] & self._high <= self.graph.neighbours[kept]
+
+    def _merge(self, gone: int, kept: int) -> None:
+        self.move_list[kept] ^= self.move_list[gone]  # a copy that both had is now inside the node
+        self._forget(gone)
+        self._relieve(self.graph.merge(gone, kept))
+        self._retry(kept)
+        self._file(kept)
+
+    def _coalesce_with_register(self, copy: int, node: int, register: str) -> None:
+        graph, name = self.graph, self.graph.names[node]
+        colour = self.selection.colour_of(register)
+        if not graph.open[node] >> colour & 1:
+            self._constrain(copy, (name, register), interfere=False)
+        elif losers := [
+            n for n in graph.neighbours[node] & self._high if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
+        ]:
+            names = name, register, graph.names[min(losers)]
+            self.record.add(DecisionKind.POSTPONE, george_fails_text(*names), names)
+            self._waiting.add(copy)
+        else:
+            assigned = self.selection.assign(node, colour)
+            text = george_text(name, register, len(graph.neighbours[node]))
+            self.record.add(DecisionKind.PRECOLOUR, text, (name, register), assigned)
+            self._give_up(*self.move_list[node])
+            self._forget(node)
+            others = graph.remove(node)
+            for other in others:
+                graph.restrict(other, graph.colours_clear_of(other, 1 << colour))
+            self._relieve(others)
+
+    def _cheapest(self) -> int:
+        """The node of high degree whose spill costs least for each neighbour. Prices in the heap may be out of date."""
+        while True:
+            entry = heappop(self._by_price)
+            node = entry[-1]
+            if node in self._high:
+                if self._price(node) <= entry:
+                    return node
+                heappush(self._by_price, self._price(node))
+
+    def _price(self, node: int) -> tuple[float, int, int]:
+        """Of nodes that cannot be spilled, the one with the fewest registers is pushed last, and so chooses first."""
+        return self.graph.costs[node] / max(self.graph.degree(node), 1), -self.graph.limit[node], node
+
+    # The work lists.
+
+    def ends(self, copy: int) -> list[int]:
+        """The nodes on its two sides; a physical register is none."""
+        return [self.graph.node_of[self.graph.numbers[side]] for side in self.copies[copy][:2] if side[0] == "%"]
+
+    def _file(self, node: int) -> None:
+        self._freezable.pop(node, None)
+        self._high.discard(node)
+        if not self.graph.is_low(node):
+            self._high.add(node)
+            heappush(self._by_price, self._price(node))
+        elif self.move_list[node]:
+            self._freezable[node] = None
+        else:
+            heappush(self._simple, node)
+
+    def _forget(self, node: int) -> None:
+        del self.move_list[node]
+        self._freezable.pop(node, None)
+        self._high.discard(node)
+
+    def _give_up(self, *copies: int) -> None:
+        for copy in sorted(copies):
+            for node in self.ends(copy):
+                self.move_list[node].discard(copy)
+                if not self.move_list[node]:
+                    self._file(node)
+
+    def _relieve(self, nodes: set[int]) -> None:
+        """These have lost a neighbour. Once one is of low degree, the copies around it may pass their tests."""
+        for node in sorted(nodes):
+            if self.graph.is_low(node) == (node in self._high):
+                self._file(node)
+                for other in (node, *self.graph.neighbours[node]) if self._waiting else ():
+                    self._retry(other)
+
+    def _retry(self, node: int) -> None:
+        for copy in self.move_list[node] & self._waiting:
+            self._waiting.remove(copy)
+            heappush(self._untried, copy)

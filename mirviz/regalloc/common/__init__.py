@@ -1,0 +1,1 @@
+"""What the allocators share: register choices, spill costs, spilling, rewriting and the record of decisions."""

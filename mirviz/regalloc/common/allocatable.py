@@ -1,0 +1,220 @@
+"""The registers that an allocator may hand out.
+
+A *colour* is a row of the register file: $al, $eax and $rax are one colour, and each class has its own name for it.
+That is all that the allocators know of aliases. A set of colours is an `int`, and lower bits are preferred. A tuple of
+registers covers several rows, and goes by the colour of its first.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from mirviz.mir import Function, Instruction, Operand
+from mirviz.passes import Settings
+from mirviz.passes.edit import Refusal
+from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.regalloc.common.frame import pushes_arguments
+from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.reserved import has_funclets, maybe_reserved
+from mirviz.targets import SpillCode, Target
+from mirviz.timeline.log_notes import Note, NoteKind
+
+#: For an exercise, unless one of its instructions needs more.
+DEFAULT_REGISTERS = 4
+_MOST_INVENTED = 1024
+_AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
+_EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
+#: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
+_SUPPORTED = {"x86-64": "vr128", "x86": "vr128", "aarch64": "fpr128"}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassRegisters:
+    """What one class can hand out, by colour."""
+
+    registers: Mapping[int, str]
+    covers: Mapping[int, int]
+    width: int
+
+    def clear_of(self, colours: int, rows: int) -> int:
+        """Those of the colours whose registers touch none of these rows."""
+        if self.width == 1:
+            return colours & ~rows
+        return colours & sum(1 << colour for colour, covered in self.covers.items() if not covered & rows)
+
+
+def colours_in(colours: int) -> Iterator[int]:
+    while colours:
+        yield (colours & -colours).bit_length() - 1
+        colours &= colours - 1
+
+
+class AllocatableRegisters:
+    def __init__(self, function: Function, settings: Settings) -> None:
+        self.target, self.settings, self._system = function.target, settings, function.triple
+        self.is_exercise = function.is_exercise
+        self._colours: dict[str, int] = {}
+        self._choices: dict[str | None, ClassRegisters] = {}
+        self._open: dict[tuple[ClassRegisters, int, frozenset[str]], int] = {}
+        self._lined_up: dict[tuple[object, ...], bool] = {}
+        self._uses_avx = any(_AVX.match(opcode) for opcode in {line.opcode for line in function.instructions()})
+        self._aligns_slots = "no-realign-stack" not in function.attributes
+        self.limit = settings.registers
+        if self.is_exercise:
+            self._invent(function)
+        else:
+            self._choose(function)
+
+    def _invent(self, function: Function) -> None:
+        named = [virtual_operands(line, self.target) for line in function.instructions()]
+        self._has_calls = any(line.masks for line in named)
+        most = max((max(len(line.reads) + len(line.early), len(line.writes)) for line in named), default=0)
+        self.limit = min(self.limit or max(DEFAULT_REGISTERS, most), _MOST_INVENTED)
+        names = [f"$r{number}" for number in range(self.limit)]
+        self._survivors = frozenset(names[self.limit - self._preserved(self.limit) :])
+        self._choices[None] = self._as_choices(names)
+
+    def _choose(self, function: Function) -> None:
+        target = self.target
+        if target.name not in _SUPPORTED:
+            reason = f"the built-in allocators support AArch64, x86 and exercises with no target, not {target.name}"
+            sites = (site for site in function.sites() if any(op.is_virtual for op in site.instruction.operands))
+            raise Refusal(reason, next(sites, None))
+        if has_funclets(function):
+            raise Refusal("it has exception funclets, on entry to which no register holds its value")
+        if function.header.frame_says("isCalleeSavedInfoValid") and function.has_virtual_registers:
+            raise Refusal("its prologue has been inserted, so no more registers can be saved and no slot added")
+        self._kept_back = maybe_reserved(function)
+        if pushes_arguments(function):  # the rewriter will say that the frame varies in size
+            self._kept_back |= target.aliases((target.base_pointer,))
+        # The link register is saved by the callee, but the call itself overwrites it.
+        self._saved = {row for name in callee_saved(function) for row in _rows(name, target)}
+        usual = {row for name in target.callee_saved(self._system) for row in _rows(name, target)}
+        self._survivors = frozenset(usual - {"$lr"})
+        self._handed_out: set[str] = set()
+        for bank in (target.general_class or "", _SUPPORTED[target.name]):
+            rows = [_rows(name, target)[0] for name in self._order(bank)]
+            self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
+            self._handed_out.update(self._first(rows, self.limit) if self.limit else rows)
+
+    def _order(self, register_class: str) -> list[str]:
+        """As in LLVM, what would have to be saved comes last. Whether a frame pointer is needed shows only later."""
+        target = self.target
+        order = target.allocation_order(register_class, self._system)
+        free = (name for name in order if name not in self._kept_back)
+        return sorted(free, key=lambda name: not self._saved.isdisjoint(_rows(name, target)))
+
+    def _preserved(self, limit: int) -> int:
+        return min(1 if self.settings.preserved is None else self.settings.preserved, limit)
+
+    def _first(self, rows: list[str], limit: int) -> list[str]:
+        """K rows. Those that carry arguments and results come first, so that copies to them can vanish."""
+        passing = {*self.target.argument_registers(self._system), *self.target.return_registers(self._system)}
+        carriers = {_rows(name, self.target)[0] for name in passing}
+        survivors = [row for row in rows if row in self._survivors]
+        others = sorted((row for row in rows if row not in self._survivors), key=lambda row: row not in carriers)
+        kept = self._preserved(limit)
+        return (survivors[:kept] + others + survivors[kept:])[:limit]
+
+    def choices(self, register_class: str | None) -> ClassRegisters:
+        if register_class not in self._choices:
+            order = self._order(register_class or self.target.general_class or "")
+            if self.limit and self.settings.stress:
+                order = order[: self.limit]
+            elif self.limit:
+                # A class that has none of the K registers, such as x87's, hands out K of its own.
+                inside = [name for name in order if self._handed_out.issuperset(_rows(name, self.target))]
+                apart = order and _rows(order[0], self.target)[0] not in self._handed_out
+                order = inside or (order[: self.limit] if apart and len(_rows(order[0], self.target)) == 1 else [])
+            self._choices[register_class] = self._as_choices(order)
+        return self._choices[register_class]
+
+    def _as_choices(self, order: list[str]) -> ClassRegisters:
+        registers: dict[int, str] = {}
+        covers = {}
+        for name in order:
+            colours = [self._colours.setdefault(row, len(self._colours)) for row in _rows(name, self.target)]
+            if registers.setdefault(colours[0], name) == name:
+                covers[colours[0]] = sum(1 << colour for colour in colours)
+        return ClassRegisters(registers, covers, max((rows.bit_count() for rows in covers.values()), default=1))
+
+    def colour_of(self, register: str) -> int:
+        return self._colours.setdefault(_rows(register, self.target)[0], len(self._colours))
+
+    def open_colours(self, choices: ClassRegisters, taken_units: int, masks: frozenset[str]) -> int:
+        """The colours left to a value that lives beside these physical registers and across these calls."""
+        key = (choices, taken_units, masks)
+        if key not in self._open:
+            self._open[key] = sum(
+                1 << colour
+                for colour, name in choices.registers.items()
+                if not self.target.units(name) & taken_units and all(self._survives(name, mask) for mask in masks)
+            )
+        return self._open[key]
+
+    def _survives(self, register: str, mask: str) -> bool:
+        if self.is_exercise:
+            return register in self._survivors
+        known = self.target.mask(mask)
+        return known is not None and register in known.preserved
+
+    def vanishes(self, copy: Instruction, classes: Mapping[str, str]) -> bool:
+        """Whether the two sides of a copy can have one colour, and are then the very same register."""
+        sides = copy.operands[:2]
+        key = tuple((classes.get(side.name) if side.is_virtual else side.name, side.subregister) for side in sides)
+        if key not in self._lined_up:
+            result, source = (self._named_by_colour(side, classes) for side in sides)
+            shared = result.keys() & source.keys()
+            self._lined_up[key] = bool(shared) and all(result[colour] == source[colour] for colour in shared)
+        return self._lined_up[key]
+
+    def _named_by_colour(self, side: Operand, classes: Mapping[str, str]) -> Mapping[int, str | None]:
+        if side.is_physical:
+            return {self.colour_of(side.name): side.name}
+        choices = self.choices(classes.get(side.name))
+        names = choices.registers.items() if choices.width == 1 else ()
+        return {colour: self.target.subregister(name, side.subregister) for colour, name in names}
+
+    def spill_code(self, register_class: str | None) -> SpillCode | None:
+        if self.is_exercise:
+            return _EXERCISE_SPILL
+        code = self.target.spill_code(register_class or self.target.general_class or "")
+        if code and not self._aligns_slots:
+            spill, reload = (line.replace("MOVAPS", "MOVUPS") for line in (code.spill, code.reload))
+            code = replace(code, spill=spill, reload=reload)
+        if code and self._uses_avx and self.target.name.startswith("x86"):
+            # An SSE load leaves the upper lanes as they were, and AVX code may count on their being zero.
+            spill, reload = (re.sub(r"\bMOV(?=APS|UPS|SS|SD)", "VMOV", line) for line in (code.spill, code.reload))
+            return replace(code, spill=spill, reload=reload)
+        return code
+
+    @property
+    def available(self) -> frozenset[str] | None:
+        """The registers that the classes met so far hand out, under all their names; None if there is no limit."""
+        if not self.limit:
+            return None
+        banks = () if self.is_exercise else (self.target.general_class, _SUPPORTED[self.target.name])
+        every = [*map(self.choices, banks), *self._choices.values()]
+        return frozenset(name for choices in every for name in choices.registers.values())
+
+    @property
+    def note(self) -> Note:
+        if self.is_exercise:
+            survivors = ", ".join(sorted(self._survivors)) or "no register"
+            calls = f"; a CALL preserves {survivors}" if self._has_calls else ""
+            return Note(f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}.")
+        if self.limit and self.settings.stress:
+            text = f"Each class hands out the {self.limit} registers that LLVM's -stress-regalloc={self.limit} leaves."
+            return Note(text, NoteKind.STRESS_REGALLOC)
+        if self.limit:
+            return Note(f"Each class hands out at most {self.limit} registers; those that the code names itself stay.")
+        return Note(
+            f"{self.target.frame_pointer(self._system)} is kept back, in case the function needs a frame pointer."
+        )
+
+
+@lru_cache(maxsize=4096)
+def _rows(register: str, target: Target) -> tuple[str, ...]:
+    smallest = [part for part in target.subregisters(register) if not target.subregisters(part)]
+    return tuple(dict.fromkeys(map(target.widest, smallest or [register])))

@@ -1,0 +1,27 @@
+"""Add spill slots to a function's stack frame, and tell how the frame is addressed."""
+
+from mirviz.mir import Function, OperandKind
+
+
+class Frame:
+    def __init__(self, function: Function) -> None:
+        #: What the header lists under `stack:`.
+        self.entries = function.header.entries("stack")
+        # An exercise may name slots that its header does not list.
+        lines = (line for line in function.instructions() if "%stack." in line.text)
+        named = (operand.name for line in lines for operand in line.of_kind(OperandKind.STACK))
+        numbers = (name.removeprefix("%stack.") for name in (*function.header.frame, *named))
+        self._next = max((int(number) for number in numbers if number.isdecimal()), default=-1) + 1
+
+    def add(self, kind: str, **facts: int) -> str:
+        self.entries.append({key: str(fact) for key, fact in {"id": self._next, "type": kind, **facts}.items()})
+        self._next += 1
+        return f"%stack.{self._next - 1}"
+
+
+def pushes_arguments(function: Function) -> bool:
+    """On x86, the third operand of a call's set-up says how many bytes are pushed."""
+    return function.target.name.startswith("x86") and any(
+        line.opcode.startswith("ADJCALLSTACKDOWN") and len(line.operands) > 2 and line.operands[2].number
+        for line in function.instructions()
+    )

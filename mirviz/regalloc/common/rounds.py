@@ -1,0 +1,122 @@
+"""An allocator works in rounds: it tries to give every value a register, spills those that get none, and repeats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.defs_uses import parameters_note
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.compose_edits import compose_outcomes
+from mirviz.passes.edit import Outcome, Refusal
+from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.passes.lowering.preconditions import require_two_address_form
+from mirviz.passes.lowering.returns_twice import save_for_second_return
+from mirviz.regalloc.common.allocatable import AllocatableRegisters
+from mirviz.regalloc.common.constraints import Constraints, find_constraints
+from mirviz.regalloc.common.rewrite import rewrite
+from mirviz.regalloc.common.spill import SpillState, spill
+from mirviz.timeline.decisions import DecisionKind, Decisions, Round
+from mirviz.timeline.log_notes import Note
+from mirviz.wording import counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class RoundResult:
+    """What one round makes of the values."""
+
+    registers: dict[str, str] = field(default_factory=dict)
+    spilled: list[str] = field(default_factory=list)
+    displaced: dict[str, int] = field(default_factory=dict)
+
+
+def record_displacement(record: Round, value: str, holders: list[str], register: str) -> None:
+    """Record that values which cannot be spilled must leave a register to `value` in the next round."""
+    text = f"Neither {value} nor {holders[0]} can be spilled: next round, {holders[0]} must leave {register} to {value}"
+    record.add(DecisionKind.DISPLACE, text, (value, *holders), register=register)
+
+
+@dataclass(frozen=True, eq=False)
+class AllocationRound:
+    """The function as one round finds it, and how it came to be so."""
+
+    original: Function
+    allocatable: AllocatableRegisters
+    spill_state: SpillState = field(default_factory=SpillState)
+    #: The edits so far: spills, and before them any copies around a call that returns twice.
+    spills: tuple[Outcome, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    #: For values that cannot be spilled, the rows that they must leave to a neighbour with less choice.
+    displaced: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, function: Function, settings: Settings) -> "AllocationRound":
+        require_two_address_form(function)
+        allocatable, saved = AllocatableRegisters(function, settings), save_for_second_return(function)
+        return cls(function, allocatable, spills=(saved,) if saved.events else ())
+
+    @property
+    def function(self) -> Function:
+        return self.spills[-1].function if self.spills else self.original
+
+    @cached_property
+    def _undisplaced(self) -> Constraints:
+        return find_constraints(self.function, self.allocatable, self.spill_state)
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        found = self._undisplaced
+        narrowed = {
+            value: found.choices[value].clear_of(found.open_colours[value], rows)
+            for value, rows in self.displaced.items()
+        }
+        return replace(found, open_colours={**found.open_colours, **narrowed})
+
+    def can_spill(self, value: str) -> bool:
+        return value not in self.spill_state.brief
+
+    def can_displace(self, holder: str, value: str) -> bool:
+        """Whether a value that cannot be spilled could sit elsewhere, and so make room for this one."""
+        found = self.constraints
+        return found.choices[value].width > 1 or bool(found.open_colours[holder] & ~found.open_colours[value])
+
+    def conclude(self, result: RoundResult, record: Round) -> "AllocationRound | Outcome":
+        """The next round, or the allocated function if every value got a register."""
+        registers = result.registers
+        if result.spilled or result.displaced:
+            again = f"{listed(result.spilled)} got no register: add spill code and start again"
+            record.add(DecisionKind.START_AGAIN, again if result.spilled else "Start again", result.spilled)
+            outcome, spill_state = spill(self.function, result.spilled, self.allocatable, self.spill_state)
+            displaced = {value: rows | self.displaced.get(value, 0) for value, rows in result.displaced.items()}
+            spills, rounds = (*self.spills, outcome), (*self.rounds, record)
+            return AllocationRound(
+                self.original, self.allocatable, spill_state, spills, rounds, {**self.displaced, **displaced}
+            )
+        used = counted(
+            len(set(map(self.allocatable.colour_of, set(registers.values())))), "register is", "registers are"
+        )
+        record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
+        slots = frozenset(self.spill_state.slots.values())
+        return replace(
+            compose_outcomes(self.original, [*self.spills, rewrite(self.function, registers)]),
+            allocation=Allocation(self.function, registers, slots, self.allocatable.available),
+            decisions=Decisions((*self.rounds, record)),
+            notes=(self.allocatable.note, *map(Note, parameters_note(self.original))),
+        )
+
+    def too_few_registers(self, value: str) -> Refusal:
+        """For a value that lives only for one instruction, and finds no register even so."""
+        target = self.function.target
+        sites = [site for site in self.function.sites() if value in virtual_operands(site.instruction, target).named]
+        site = next(filter(None, (self.original.find(site.id) for site in sites)), None)
+        offered = self.constraints.choices[value].registers
+        left = [name for colour, name in offered.items() if self._undisplaced.open_colours[value] >> colour & 1]
+        kind = f"class {self.function.classes[value]}" if value in self.function.classes else "the machine"
+        has = f"{kind} hands out {len(offered)}" + (f" ({', '.join(offered.values())})" if 0 < len(offered) < 9 else "")
+        if len(left) < len(offered):
+            has += f", and fixed registers take {len(offered) - len(left)} of them here"
+        advice = "; allow more registers" if self.allocatable.limit else ""
+        return Refusal(
+            f"it needs more registers at once than there are, even with all else spilled: {has}{advice}", site
+        )

@@ -1,0 +1,239 @@
+"""Move values to the stack: store after each def, and reload before each use.
+
+    %1 = ADD %0, 4          %8 = ADD %0, 4
+                            SPILL %8, %stack.0
+    ...               =>    ...
+                            %9 = RELOAD %stack.0
+    USE %1                  USE %9
+
+An exercise is spilled just so. Real code is spilled by degrees: neighbouring uses first share one *piece*, which is a
+value like any other, and only a piece that finds no register either is cut into one for each instruction. A constant is
+not stored at all, but made again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mirviz.analysis.flow import flow
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import At, Function, Instruction, Site, parse_instruction
+from mirviz.passes.edit import Edit, Outcome, Refusal
+from mirviz.passes.lowering.emit import forget_in_debug_lines, spell_def
+from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.passes.lowering.preconditions import first_terminator, leaves_block
+from mirviz.passes.lowering.remat import in_place_of_copy, remat_instruction, with_result
+from mirviz.regalloc.common.allocatable import AllocatableRegisters
+from mirviz.regalloc.common.frame import Frame
+from mirviz.semantics.control import departures, is_landing_pad
+from mirviz.semantics.copies import is_plain_copy
+from mirviz.targets import SpillCode
+from mirviz.timeline.step import EventKind
+
+
+@dataclass(frozen=True, eq=False)
+class SpillState:
+    """What earlier rounds of spilling left behind."""
+
+    #: The stack slot of each spilled value and of each of its pieces.
+    slots: Mapping[str, str] = field(default_factory=dict)
+    pieces: frozenset[str] = frozenset()
+    #: The pieces that serve a single instruction, and so cannot be spilled.
+    brief: frozenset[str] = frozenset()
+
+    def is_transfer(self, line: Instruction, value: str) -> bool:
+        """Whether the instruction moves a piece to or from its own slot."""
+        return value in self.slots and line.memory.endswith(f" {self.slots[value]})")
+
+
+class _Mention(NamedTuple):
+    site: Site
+    live_after: bool
+    #: Counts the calls and `asm goto`s between here and the end of the block.
+    calls_left: int
+
+
+def spill(
+    function: Function, values: Collection[str], allocatable: AllocatableRegisters, spill_state: SpillState
+) -> tuple[Outcome, SpillState]:
+    spiller = _Spiller(function, allocatable, spill_state)
+    for value, mentions in _mentions(function, values).items():
+        spiller.spill(value, mentions)
+    return spiller.finish()
+
+
+def _mentions(function: Function, values: Collection[str]) -> dict[str, list[_Mention]]:
+    found: dict[str, list[_Mention]] = {value: [] for value in values}
+    for block in reversed(function.blocks):
+        if all(found.keys().isdisjoint(virtual_operands(line, function.target).named) for line in block.instructions):
+            continue
+        calls = 0
+        for site, live in liveness(function).backwards(block.number):
+            named, *_, masks = virtual_operands(site.instruction, function.target)
+            for value in filter(found.__contains__, named):
+                found[value].append(_Mention(site, value in live, calls))
+            calls += bool(masks or leaves_block(function, site.at))
+    return {value: mentions[::-1] for value, mentions in found.items()}
+
+
+class _Spiller:
+    def __init__(self, function: Function, allocatable: AllocatableRegisters, spill_state: SpillState) -> None:
+        self.function, self.allocatable, self.before = function, allocatable, spill_state
+        self.edit = Edit(function)
+        self.slots, self.pieces, self.brief = dict(spill_state.slots), set(spill_state.pieces), set(spill_state.brief)
+        self.frame = Frame(function)
+        #: By place; stores go first, so that their registers are free for the reloads.
+        self.inserted: dict[At, list[tuple[bool, Instruction, str, EventKind, Site]]] = defaultdict(list)
+
+    def spill(self, value: str, mentions: list[_Mention]) -> None:
+        edit, constant = self.edit, remat_instruction(self.function, value)
+        edit.lineage[value] = ()
+        forget_in_debug_lines(edit, value)
+        for run in self._runs(value, mentions, constant):
+            if len(run) > 1 or not self._fold(value, run[0].site, constant):
+                self._through_piece(value, run, constant)
+        if value in self.slots and not constant:
+            edit.lineage[value] += (self.slots[value],)
+
+    def _runs(self, value: str, mentions: list[_Mention], constant: Instruction | None) -> Iterator[list[_Mention]]:
+        """The groups of instructions that will share a piece. What moved the value before is removed on the way."""
+        target = self.function.target
+        together = not self.allocatable.is_exercise and value not in self.pieces
+        run: list[_Mention] = []
+        for mention in mentions:
+            line = mention.site.instruction
+            needless = (
+                value in virtual_operands(line, target).writes if constant else self.before.is_transfer(line, value)
+            )
+            apart = run and (run[-1].site.at.block, run[-1].calls_left) != (mention.site.at.block, mention.calls_left)
+            if run and (needless or apart or not together):
+                yield run
+                run = []
+            if needless:
+                self.edit.remove(mention.site, f"{value} is now made or fetched where it is needed")
+            else:
+                run.append(mention)
+        if run:
+            yield run
+
+    def _through_piece(self, value: str, run: list[_Mention], constant: Instruction | None) -> None:
+        edit, target = self.edit, self.function.target
+        piece = edit.new_register(edit.register_class(value), like=value)
+        edit.lineage[value] += (piece,)
+        self.pieces.add(piece)
+        if len(run) == 1:
+            self.brief.add(piece)
+        for site, _, _ in run:
+            texts = {
+                index: operand.respell(piece, register_class=edit.register_class(piece), drop={"killed"})
+                if operand.is_def or not operand.reads
+                else operand.respell(piece, register_class="", drop={"killed"})
+                for index, operand in enumerate(edit[site].operands)
+                if operand.name == value
+            }
+            edit.replace(site, edit[site].with_operands(texts), f"{value} is spilled; {piece} stands for it here")
+
+        accesses = [(site, virtual_operands(site.instruction, target)) for site, _, _ in run]
+        first = next(((site, does) for site, does in accesses if value in does.reads + does.writes), None)
+        if first and value in first[1].reads:
+            self._fetch(value, piece, first[0], constant)
+        last_def = next((site for site, does in reversed(accesses) if value in does.writes), None)
+        if last_def and run[-1].live_after and last_def.instruction.opcode != "IMPLICIT_DEF":
+            if last_def.at.position >= self._terminators(last_def):
+                raise Refusal(f"{value} must be spilled, but nothing can be stored after this branch", last_def)
+            after = At(last_def.at.block, last_def.at.position + 1)
+            store = self._store(value, piece, last_def)
+            self.inserted[after].append(
+                (False, store, f"stores {value}, which got no register", EventKind.SPILL, last_def)
+            )
+        for site, does in accesses:
+            if value in does.writes:
+                self._store_at_side_exits(value, piece, site)
+        if value in self.slots:
+            self.slots[piece] = self.slots[value]
+
+    def _store_at_side_exits(self, value: str, piece: str, site: Site) -> None:
+        """An `asm goto` that jumps skips the store after it, so each of its targets stores the result too."""
+        function = self.function
+        for number in leaves_block(function, site.at):
+            if value not in liveness(function).live_in(number):
+                continue
+            ways_in = sum(len(departures(function, source, number)) for source in flow(function).predecessors[number])
+            if ways_in > 1 or is_landing_pad(function.by_number[number]):
+                raise Refusal(f"{value} must be spilled, but nothing can be stored on the way to bb.{number}", site)
+            store = self._store(value, piece, site)
+            self.inserted[At(number, 0)].append((False, store, f"stores {value} after the jump", EventKind.SPILL, site))
+
+    def _fetch(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
+        at = At(reader.at.block, min(reader.at.position, self._terminators(reader)))
+        if constant:
+            part = constant.defs[0].subregister
+            line = with_result(constant, spell_def(self.edit, piece, part, undef=bool(part)))
+            self.inserted[at].append((True, line, f"makes the constant {value} again", EventKind.ADDED, reader))
+        else:
+            line = self._load(value, spell_def(self.edit, piece), reader)
+            self.inserted[at].append(
+                (True, line, f"reloads {value} for {reader.instruction.opcode}", EventKind.RELOAD, reader)
+            )
+
+    def _terminators(self, site: Site) -> int:
+        return first_terminator(self.function.by_number[site.at.block], self.function.target)
+
+    def _fold(self, value: str, site: Site, constant: Instruction | None) -> bool:
+        """A copy to or from a spilled value needs no register for it: it becomes the store or the load."""
+        edit, line = self.edit, self.edit[site]
+        if not is_plain_copy(line) or line.operands[1].subregister or line.operands[0].name == line.operands[1].name:
+            return False
+        result, source = line.operands
+        if constant:
+            if made := in_place_of_copy(edit, constant, result):
+                edit.replace(site, made, f"makes the constant {value} again")
+            return made is not None
+        other, own = source if result.name == value else result, edit.register_class(value)
+        if other.is_physical:
+            fits = self.allocatable.is_exercise or other.name in self.function.target.allocation_order(own or "")
+        else:
+            fits = self.allocatable.spill_code(edit.register_class(other.name)) == self.allocatable.spill_code(own)
+        if not fits or result.subregister:
+            return False
+        if other is source:
+            edit.replace(site, self._store(value, other.name, site), f"stores {other.name} as {value}", EventKind.SPILL)
+        else:
+            load = self._load(value, spell_def(edit, other.name), site)
+            edit.replace(site, load, f"reloads {value} straight into {other.name}", EventKind.RELOAD)
+        return True
+
+    def _store(self, value: str, register: str, site: Site) -> Instruction:
+        code, slot = self._home(value, site)
+        return self._complete(code.spill.format(register=register, slot=slot), f"store (s{8 * code.size}) into {slot}")
+
+    def _load(self, value: str, register: str, site: Site) -> Instruction:
+        code, slot = self._home(value, site)
+        return self._complete(code.reload.format(register=register, slot=slot), f"load (s{8 * code.size}) from {slot}")
+
+    def _complete(self, text: str, memory: str) -> Instruction:
+        opcode = self.function.target.opcode(parse_instruction(text).opcode)
+        implicit = [f", implicit-def dead {name}" for name in opcode.implicit_defs]
+        implicit += (f", implicit {name}" for name in opcode.implicit_uses)
+        return parse_instruction(f"{text}{''.join(implicit)} :: ({memory})")
+
+    def _home(self, value: str, site: Site) -> tuple[SpillCode, str]:
+        register_class = self.edit.register_class(value)
+        code = self.allocatable.spill_code(register_class)
+        if code is None:
+            raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
+        if "naked" in self.function.attributes:
+            raise Refusal(f"{value} must be spilled, and a naked function has no stack frame", site)
+        if value not in self.slots:
+            self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
+        return code, self.slots[value]
+
+    def finish(self) -> tuple[Outcome, SpillState]:
+        edit = self.edit
+        for at, lines in self.inserted.items():
+            for _, line, because, kind, served in sorted(lines, key=lambda entry: entry[0]):
+                edit.insert(at, line, because, kind, related=[served])
+        if self.frame.entries:
+            edit.header = edit.header.with_value("stack", self.frame.entries)
+        return edit.finish(), SpillState(self.slots, frozenset(self.pieces), frozenset(self.brief))

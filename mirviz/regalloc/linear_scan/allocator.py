@@ -1,0 +1,145 @@
+"""Linear scan (Poletto and Sarkar): one sweep over the live intervals, in the order of their starts.
+
+A value's interval runs from the first position where it is live to the last, whatever lies between. The *active*
+intervals are those that hold a register at the sweep line. When a new one finds none free, whichever ends last is
+spilled. Reloaded values need registers too, so the sweep is repeated until it spills nothing.
+"""
+
+from collections.abc import Iterable
+
+from mirviz.analysis.liveness import liveness
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.edit import Outcome
+from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.regalloc.common.allocatable import colours_in
+from mirviz.regalloc.common.decisions import ScanRound, block_starts
+from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, record_displacement
+from mirviz.timeline.decisions import DecisionKind
+from mirviz.wording import counted, listed
+
+
+def linear_scan(function: Function, settings: Settings) -> Outcome:
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
+    while isinstance(attempt, AllocationRound):
+        sweep = _Sweep(attempt)
+        for value, (start, _) in sweep.intervals.items():
+            sweep.expire(start)
+            if free := sweep.free(value):
+                sweep.take(value, free)
+            else:
+                sweep.spill_at(value)
+        attempt = attempt.conclude(sweep.result, sweep.record)
+    return attempt
+
+
+class _Sweep:
+    def __init__(self, attempt: AllocationRound) -> None:
+        self.attempt, self.constraints = attempt, attempt.constraints
+        self.intervals = live_intervals(attempt.function)
+        found = attempt.constraints
+        self.record = ScanRound(
+            attempt.function, found.costs, found.allowed_registers(), found.copies, intervals=self.intervals
+        )
+        #: Each active value with the rows of the register file that it covers.
+        self.active: dict[str, int] = {}
+        self.result = RoundResult()
+        self._partners = self.constraints.partners()
+        size = counted(len(self.intervals), "live interval")
+        self.record.add(DecisionKind.START, f"Round {len(attempt.rounds) + 1}: {size}, in the order of their starts")
+
+    def expire(self, position: int) -> None:
+        for value in sorted((value for value in self.active if self._end(value) < position), key=self._end):
+            del self.active[value]
+            register = self.result.registers[value]
+            text = f"{value} ended at {self._end(value)}: {register} is free again"
+            self.record.add(DecisionKind.EXPIRE, text, [value], register=register)
+
+    def free(self, value: str) -> list[int]:
+        held, covers = sum(self.active.values()), self.constraints.choices[value].covers
+        return [colour for colour in colours_in(self.constraints.open_colours[value]) if not covers[colour] & held]
+
+    def take(self, value: str, free: list[int]) -> None:
+        for partner, _ in self._partners.get(value, ()):
+            register = self.result.registers.get(partner, partner)
+            if register[0] == "$" and (colour := self.attempt.allocatable.colour_of(register)) in free:
+                taken = self._assign(value, colour)
+                text = f"{self._lifetime(value)}: it takes {taken}, which is free, for its copy with {partner}"
+                self.record.add(DecisionKind.TAKE_HINT, text, (value, partner), [(value, taken)])
+                return
+        self._record_take(value, self._assign(value, free[0]), len(free))
+
+    def _record_take(self, value: str, register: str, free: int) -> None:
+        text = f"{self._lifetime(value)}, and {counted(free, 'register is', 'registers are')} free: it takes {register}"
+        self.record.add(DecisionKind.TAKE, text, [value], [(value, register)])
+
+    def _lifetime(self, value: str) -> str:
+        return f"{value} lives from {self.intervals[value][0]} to {self._end(value)}"
+
+    def spill_at(self, value: str) -> None:
+        """Spill whichever ends last: the new interval, or the one that holds a register which it could use."""
+        attempt, covers = self.attempt, self.constraints.choices[value].covers
+        offers = []
+        for colour in colours_in(self.constraints.open_colours[value]):
+            holders = sorted((other for other, rows in self.active.items() if rows & covers[colour]), key=self._end)
+            stuck = [other for other in holders if not attempt.can_spill(other)]
+            if not stuck or (not attempt.can_spill(value) and all(attempt.can_displace(v, value) for v in stuck)):
+                offers.append((-len(stuck), self._end(holders[0]), colour, holders))
+        _, last_end, colour, holders = max(offers, default=(0, None, 0, []))
+        if last_end is not None and (last_end > self._end(value) or not attempt.can_spill(value)):
+            self._take_over(value, colour, holders)
+        elif attempt.can_spill(value):
+            self.result.spilled.append(value)
+            why = f"is free for {value}, which ends at {self._end(value)}, when the others end by {last_end}"
+            if last_end is None:
+                why = f"that {value} may use is free or can be freed"
+            self.record.add(DecisionKind.SPILL_NEW, f"No register {why}: spill it", [value])
+        else:
+            raise attempt.too_few_registers(value)
+
+    def _take_over(self, value: str, colour: int, holders: list[str]) -> None:
+        register, victims = self._assign(value, colour), list(filter(self.attempt.can_spill, holders))
+        for other in holders:
+            del self.active[other], self.result.registers[other]
+            if other not in victims:
+                self.result.displaced[other] = self.active[value]
+                record_displacement(self.record, value, [other], register)
+        self.result.spilled.extend(victims)
+        if victims:
+            end, other_end = self._end(value), self._end(victims[0])
+            why = f"{victims[0]} ends at {other_end}, later than {end}" if other_end > end else "it cannot be spilled"
+            text = f"No register is free for {value}, and {why}: spill {listed(victims)} and take {register}"
+            self.record.add(DecisionKind.TAKE_OVER, text, (value, *victims), [(value, register)])
+        else:
+            self._record_take(value, register, 1)
+
+    def _assign(self, value: str, colour: int) -> str:
+        choices = self.constraints.choices[value]
+        self.active[value], self.result.registers[value] = choices.covers[colour], choices.registers[colour]
+        return self.result.registers[value]
+
+    def _end(self, value: str) -> int:
+        return self.intervals[value][1]
+
+
+def live_intervals(function: Function) -> dict[str, tuple[int, int]]:
+    """Each value's first and last position, in the order of their starts."""
+    live_sets = liveness(function)
+    first: dict[str, int] = {}
+    last: dict[str, int] = {}
+
+    def live_at(position: int, values: Iterable[str]) -> None:
+        for value in values:
+            first.setdefault(value, position)
+            last[value] = position
+
+    for block, start in zip(function.blocks, block_starts(function), strict=False):
+        live_at(start, live_sets.live_in(block.number).values)
+        for index, line in enumerate(block.instructions):
+            named, reads, writes, early, _ = virtual_operands(line, function.target)
+            live_at(start + 2 * index + 1, (v for v in named if v in reads or v in early or v not in writes))
+            live_at(start + 2 * index + 2, writes)
+        live_at(start + 2 * len(block.instructions) + 1, live_sets.live_out(block.number).values)
+    return {value: (start, last[value]) for value, start in first.items()}

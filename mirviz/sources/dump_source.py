@@ -1,0 +1,57 @@
+"""The base class of saved logs and live runs, whose steps come from dumps and are parsed on demand."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from mirviz.llvm.logs.dump import DumpReader
+from mirviz.llvm.logs.snapshots import Snapshot
+from mirviz.llvm.logs.steps import allocation_rounds, step_without_events, steps_with_events
+from mirviz.sources.source import ALLOCATION, Source
+from mirviz.timeline.allocators import FAST_ALLOCATOR, REWRITER
+from mirviz.timeline.step import INPUT, PassOrigin, Step
+from mirviz.timeline.step_names import LAST, current_name, step_index
+
+
+class DumpSource(Source):
+    triple: str
+
+    @abstractmethod
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        """At least one, and at least those that `wanted` needs, which is as for `prepare`."""
+
+    def reader(self, name: str) -> DumpReader:
+        """A reader for one function's dumps, with what else is known of the function."""
+        return DumpReader(name, self.triple)
+
+    def steps(self, name: str) -> Iterator[Step]:
+        with closing(self.snapshots(name, LAST)) as snapshots:
+            yield from steps_with_events(snapshots, self.reader(name), PassOrigin(self.command(name)))
+
+    def step(self, name: str, wanted: str = INPUT) -> Step:
+        with closing(self.snapshots(name, wanted)) as arriving:
+            snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
+        index = index_of(snapshots, name, wanted)
+        snapshots[index] = _with_errors_of(snapshots[: index + 1], snapshots[index])
+        return step_without_events(snapshots, index, self.reader(name), PassOrigin(self.command(name)))
+
+    def allocation_steps(self, name: str) -> Sequence[Step]:
+        snapshots = list(self.snapshots(name, ALLOCATION))
+        last = index_of(snapshots, name, ALLOCATION)
+        snapshots[last] = _with_errors_of(snapshots, snapshots[last])
+        return allocation_rounds(snapshots, last, self.reader(name), PassOrigin(self.command(name)))
+
+
+def _with_errors_of(snapshots: Sequence[Snapshot], chosen: Snapshot) -> Snapshot:
+    """LLVM goes on after an error such as running out of registers, so a step that is read alone must carry it."""
+    return replace(chosen, errors=tuple(error for each in snapshots for error in each.errors))
+
+
+def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:
+    if wanted == ALLOCATION:
+        assigning = (i for i, each in enumerate(snapshots) if current_name(each.name) in (REWRITER, FAST_ALLOCATOR))
+        return max(assigning, default=len(snapshots) - 1)
+    unread = DumpReader(name).read("")
+    return step_index([Step(each.name, unread, stopped=each.stopped) for each in snapshots], wanted)

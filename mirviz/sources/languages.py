@@ -1,0 +1,77 @@
+"""Detect the language of an input: by its name where that is clear, else by its contents."""
+
+import re
+from enum import StrEnum
+from pathlib import PurePath
+
+from mirviz import files
+from mirviz.errors import MirvizError
+from mirviz.llvm.logs.cleanup import as_utf8
+from mirviz.llvm.logs.log import DUMP_START
+
+
+class Language(StrEnum):
+    """Each but LOG is spelled as the `-x` option of llc or clang takes it."""
+
+    MIR = "mir"
+    LOG = "log"
+    IR = "ir"
+    C = "c"
+    CXX = "c++"
+
+    @property
+    def needs_clang(self) -> bool:
+        return self in (Language.C, Language.CXX)
+
+
+WORKSPACE_SUFFIX = ".mirviz"
+_SUFFIXES = {
+    ".ll": Language.IR,
+    ".bc": Language.IR,
+    **dict.fromkeys((".c", ".h", ".i"), Language.C),
+    **dict.fromkeys((".C", ".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".ii"), Language.CXX),
+}
+BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91", b"PK\3\4", b"7z\xbc\xaf")
+_LOOKED_AT = 1 << 20
+# The first that matches decides. A .mir file may hold IR, and IR may hold C in its comments.
+_SIGNS = (
+    (Language.MIR, r"^(?:--- \||body:[ \t]*\|)"),
+    (Language.LOG, r"\*\*\* IR Dump |Stack dump:|LLVM ERROR: "),
+    (Language.MIR, r"^[ \t>+\xa0]*+bb\.\d.*:|\bbody:[ \t\xa0]*+\|"),
+    (Language.IR, r"^[ \t]*+(?:define [^@\n]*@|target (?:triple|datalayout) =|; ModuleID)"),
+    (Language.CXX, r"^(?:#include <\w+>|template ?<|namespace \w|using namespace|class \w+ ?[:{])|\bstd::\w"),
+    (Language.C, r'^#include ?[<"]|^\w[\w \t*]{0,200}\([^;(){}]{0,500}\)\s{0,50}\{'),
+)
+
+
+def is_workspace(name: str, data: bytes) -> bool:
+    """A ZIP file gives the name of its first member at offset 30."""
+    return PurePath(name).suffix.lower() == WORKSPACE_SUFFIX or (data[:4], data[30:36]) == (b"PK\3\4", b"mirviz")
+
+
+def expect_text(name: str, data: bytes) -> None:
+    """Or bitcode."""
+    if data.startswith(_PACKED):
+        raise MirvizError("this file is compressed; unpack it first", name, 1, 1)
+    if not data.startswith(BITCODE) and files.decode(data[:4096]).count("\0") > min(len(data), 4096) // 8:
+        raise MirvizError("this is not text, or is UTF-16 with no byte order mark; save it as UTF-8", name, 1, 1)
+
+
+def language_of(name: str, data: bytes) -> Language:
+    """What fits nothing is taken for MIR, whose reader then says what it misses."""
+    suffix = PurePath(name).suffix
+    if data.startswith(BITCODE):
+        return Language.IR
+    named = _SUFFIXES.get(suffix) or _SUFFIXES.get(suffix.lower())
+    # -ir-dump-directory names its machine dumps .ll too. No line of IR begins with a #.
+    if named and not (named is Language.IR and re.search(b"(?m)^" + DUMP_START, data[:_LOOKED_AT])):
+        return named
+    head = files.decode(data[:_LOOKED_AT])
+    # LLVM's tests quote dumps in their comments.
+    if not re.search(_SIGNS[0][1], head, re.MULTILINE) and DUMP_START in as_utf8(data):
+        return Language.LOG
+    if suffix.lower() == ".mir":
+        return Language.MIR
+    found = (language for language, sign in _SIGNS if re.search(sign, head, re.MULTILINE))
+    return next(found, Language.LOG if suffix.lower() == ".log" else Language.MIR)

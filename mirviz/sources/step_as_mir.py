@@ -1,0 +1,82 @@
+"""Have the compiler write a step of its own pipeline as a .mir file, since a dump holds too little for one."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from mirviz.errors import MirvizError
+from mirviz.llvm.logs.dump import DumpReader, same_code
+from mirviz.llvm.logs.snapshots import ASSEMBLY_PRINTER, Snapshot
+from mirviz.llvm.run.pass_names import missing_pass
+from mirviz.mir import OperandKind
+from mirviz.sources.dump_source import index_of
+from mirviz.timeline.step_names import LAST, spellings
+
+if TYPE_CHECKING:
+    from mirviz.sources.pipeline import Pipeline
+
+
+def module_as_mir(pipeline: "Pipeline", name: str, wanted: str) -> str:
+    """`wanted` is one of this function's steps."""
+    return _written(pipeline, name, wanted, _snapshot(pipeline, name, wanted))
+
+
+def function_as_mir(pipeline: "Pipeline", name: str, wanted: str) -> str:
+    """Without the other functions, if this one's code is then what it is in the whole module."""
+    step, part = _snapshot(pipeline, name, wanted), pipeline.with_only(name)
+    with suppress(MirvizError):
+        if _code(name, _snapshot(part, name, wanted)) == _code(name, step):
+            return _written(part, name, wanted, step)
+    return _written(pipeline, name, wanted, step)
+
+
+def _snapshots(pipeline: "Pipeline", name: str, wanted: str) -> list[Snapshot]:
+    with closing(pipeline.snapshots(name, wanted)) as arriving:
+        return [each for each in arriving if not each.name.endswith(ASSEMBLY_PRINTER)]
+
+
+def _snapshot(pipeline: "Pipeline", name: str, wanted: str) -> Snapshot:
+    snapshots = _snapshots(pipeline, name, wanted)
+    index = index_of(snapshots, name, wanted)
+    if failed := next((each for each in snapshots[: index + 1] if each.stopped or each.errors), None):
+        reason = failed.stopped or failed.errors[0].text
+        raise MirvizError(f"{failed.name} fails on {name}: {reason}", pipeline.input.name)
+    return snapshots[index]
+
+
+def _written(pipeline: "Pipeline", name: str, wanted: str, step: Snapshot) -> str:
+    offset = int(not pipeline.compiler.uses_new_manager)  # the old pass manager counts a pass's runs from 0
+    for side, border in _borders(pipeline, name, wanted, step):
+        for spelled in spellings(border.name) if pipeline.compiler.uses_new_manager else [border.name]:
+            stop = f"-stop-{side}={spelled},{border.instance - offset}"
+            with pipeline.compiler.without_stop().run((*pipeline.limit, stop)) as run:
+                run.wait()
+            if run.failed and not missing_pass(run):
+                raise run.error(pipeline.input.name)
+            if not run.failed and run.output.startswith("---"):
+                return run.output
+    message = f"{run.program} cannot stop at {step.name}, nor anywhere with the same code; choose the next step"
+    raise MirvizError(message, pipeline.input.name)
+
+
+def _borders(pipeline: "Pipeline", name: str, wanted: str, step: Snapshot) -> Iterator[tuple[str, Snapshot]]:
+    """Give the places to stop at that have the step's code, nearest first. Some passes have no name in llc."""
+    yield "after", step
+    steps = _snapshots(pipeline, name, LAST)
+    index = index_of(steps, name, wanted)
+    for later in steps[index + 1 :]:
+        yield "before", later
+        if not same_code(later.text, steps[index].text):
+            break
+    for earlier in reversed(steps[:index]):
+        if not same_code(earlier.text, steps[index].text):
+            break
+        yield "after", earlier
+
+
+def _code(name: str, snapshot: Snapshot) -> list[object]:
+    """Without metadata, which each module numbers in its own way."""
+    return [
+        (at, line.opcode, [operand.text for operand in line.operands if operand.kind is not OperandKind.METADATA])
+        for at, _, line in DumpReader(name).read(snapshot.text).sites()
+    ]

@@ -1,0 +1,1 @@
+"""Differences between two steps of one timeline, and between two runs."""

@@ -1,0 +1,183 @@
+"""Compare assembly, apart from comments, debug information and the numbers in local labels.
+
+A function's assembly is its own text, with its constant pool, jump tables and exception table, and then the data that
+this text names, directly or through other data. That covers what no dump shows, such as a string or an alignment.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+from mirviz.timeline.infer.subsequences import longest_common
+
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_SYMBOL = rf"(?:{_STRING}|[\w.$?]++)"
+_TOKEN = re.compile(rf"{_STRING}|[A-Za-z_.?][\w.$?]*+|\$(?:BB|tmp|func_|CPI|JTI|\.)[\w.$]*+")
+_COMMENT_LEADER = re.compile(r"(\S+) -- Begin function ")
+_FUNCTION_MARK = re.compile(r"-- (?:Begin function (.*)|End function)$")
+_LABEL = re.compile(rf"({_SYMBOL}):$")
+_SECTION = re.compile(r"\.(?:section\b|(?:text|data|bss)$)")
+_DEBUG_SECTION = re.compile(r'\.section "?(?:\.z?debug[_$]|__DWARF,|\.apple_|\.custom_section\.\.debug_)')
+# LLVM writes directives about symbols and the file last of all, without leaving a debug section. Those are kept.
+_DEBUG_DATA = re.compile(
+    r"\s*+(?:\.(?:\d?byte|short|half|[hxd]?word|long|quad|int\d+|asci[iz]|string|[su]leb128|zero|space|p2align"
+    r"|sec(?:rel32|idx)|dtprel\w+|reloc)\b|\.set\s+\.?L|[.$]?L\S* = |\S+:(?:\s|$))"
+)
+_OF_THE_FILE = (".addrsig", ".eabi_attribute", ".attribute", '.section ".note.GNU-stack', ".subsections_via_symbols")
+_DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|loc_label|file|ident|cv_\w+|cfi_sections)\b")
+_ALIGNMENT = re.compile(r"\.(?:p2align|align|balign)\b")
+# Releases differ in whether they spell out the padding that the assembler would choose anyway.
+_DEFAULT_FILL = re.compile(r", 0x(?:0|90)$")
+_ABOUT_SYMBOL = re.compile(
+    r"(?:\.(?:type|size|globl|local|weak\w*|hidden|protected|private_extern|l?comm|set|tbss) |\.zerofill [^,]*,[^,]*,"
+    rf"|(?={_SYMBOL} = ))({_SYMBOL})"
+)
+_LOCAL = re.compile(r"\.L|\$|L?BB\d+_\d+$|L(?:tmp|CPI|JTI|func_\w+?)[\d_]+$|GCC_except_table\d+$")
+_NUMBER = re.compile(r"[._]?\d+")
+_OUTLINED = "OUTLINED_FUNCTION_"
+
+
+class Statement(NamedTuple):
+    #: Empty for a directive that only describes a symbol or the file.
+    section: str
+    text: str
+
+
+class AssemblyLine(NamedTuple):
+    #: The last label up to this line that is not a block's.
+    symbol: str
+    text: str
+    #: The text with local labels numbered in order of appearance.
+    key: str
+
+
+#: A line of A and the line of B that stands in its place. One may be missing.
+LinePair = tuple[AssemblyLine | None, AssemblyLine | None]
+
+
+class AssemblyFile:
+    """A compiler's output for a whole module, or the part of it for one function."""
+
+    def __init__(self, text: str, is_whole: bool = True) -> None:
+        # Only the head of the module says whether the CFI is for debuggers alone.
+        unwinds = is_whole and ".cfi_sections .debug_frame" not in text
+        self._statements: list[Statement] = []
+        self._functions: dict[str, list[Statement]] = {}
+        #: What stands outside the functions, by the symbol that it defines or describes.
+        self._data: dict[str, list[Statement]] = {}
+        self._is_mach_o = "__TEXT," in text
+        function: list[Statement] | None = None
+        data: list[Statement] = []
+        alignment: list[Statement] = []
+        for statement, mark in _statements(text, unwinds):
+            if mark and mark[1]:
+                home = self._data if mark[1].startswith(_OUTLINED) else self._functions
+                function = home.setdefault("_" * (self._is_mach_o and home is self._data) + mark[1], [])
+            if statement.text:
+                self._statements.append(statement)
+                if function is not None:
+                    function.append(statement)
+                elif _ALIGNMENT.match(statement.text):
+                    alignment.append(statement)
+                elif about := _ABOUT_SYMBOL.match(statement.text):
+                    self._data.setdefault(about[1], []).append(statement)
+                elif not statement.text.startswith(_OF_THE_FILE):
+                    if label := _LABEL.match(statement.text):
+                        data = self._data.setdefault(label[1], [])
+                    elif data and data[-1].section != statement.section:
+                        data = []
+                    data += (*alignment, statement)
+                    alignment = []
+            if mark and not mark[1]:
+                function, data = None, []
+
+    def of_function(self, name: str) -> list[AssemblyLine]:
+        """Return the function's lines and those of its data; the whole module's if no comment marks the function."""
+        name = name.removeprefix("\x01")
+        if name not in self._functions:
+            return self.of_module(name)
+        statements, seen = list(self._functions[name]), set()
+        for statement in statements:
+            for token in _TOKEN.findall(statement.text):
+                if token in self._data and token not in seen:
+                    seen.add(token)
+                    statements += self._data[token]
+        return list(self._lines(statements, name))
+
+    def of_module(self, name: str = "") -> list[AssemblyLine]:
+        """Return every line. The function `name` compares as equal to one of another name."""
+        return list(self._lines(self._statements, name))
+
+    @cached_property
+    def _local_labels(self) -> set[str]:
+        labels = (label[1] for each in self._statements if (label := _LABEL.match(each.text)))
+        return {name for name in (*labels, *self._data) if _LOCAL.match(name) or (self._is_mach_o and name[0] in "Ll")}
+
+    def _lines(self, statements: Sequence[Statement], name: str) -> Iterator[AssemblyLine]:
+        local = self._local_labels
+        used = {token for each in statements if each.text[-1] != ":" for token in _TOKEN.findall(each.text)}
+        own = "_" * self._is_mach_o + name
+        names = {own: "<function>", f".L{own}$local": "<local function>"}
+
+        def renamed(match: re.Match[str]) -> str:
+            token = match[0]
+            if token in local and token not in names:
+                names[token] = f"{_NUMBER.sub('', token)}<{len(names)}>"
+            return names.get(token, token)
+
+        section, symbol = "", name
+        for statement in statements:
+            if label := _LABEL.match(statement.text):
+                if label[1] in local and label[1] not in used:
+                    continue
+                symbol = symbol if re.search(r"BB\d|tmp\d|func_", label[1]) else label[1]
+            if statement.section not in ("", section):
+                section = statement.section
+                yield AssemblyLine(symbol, section, _TOKEN.sub(renamed, section))
+            yield AssemblyLine(symbol, statement.text, _TOKEN.sub(renamed, statement.text))
+
+
+def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[str] | None]]:
+    """Yield each line without its comment, with the comment's match if that begins or ends a function."""
+    leader = re.escape(found[1].rstrip("#") or "#") if (found := _COMMENT_LEADER.search(text)) else "#(?= |$)|//"
+    code = re.compile(rf"(?:{_STRING}|(?!{leader}).)*+")
+    spaces = re.compile(rf"({_STRING})|\s+")
+    section, in_debug_section = "", False
+    for line in text.split("\n"):
+        if in_debug_section and _DEBUG_DATA.match(line):
+            continue
+        mark = _FUNCTION_MARK.search(line) if "-- " in line else None
+        kept = code.match(line)
+        assert kept
+        line = kept[0].strip()
+        line = spaces.sub(lambda match: match[1] or " ", line) if '"' in line else " ".join(line.split())
+        if _ALIGNMENT.match(line):
+            line = _DEFAULT_FILL.sub("", line)
+        elif _SECTION.match(line) and "GNU-stack" not in line:  # that one is empty, and says all by its flags
+            section, in_debug_section, line = line, bool(_DEBUG_SECTION.match(line)), ""
+        elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
+            line = ""
+        if line or mark:
+            is_placed = not (in_debug_section or line.startswith(_OF_THE_FILE) or _ABOUT_SYMBOL.match(line))
+            yield Statement(section if is_placed else "", line), mark
+
+
+def assembly_diff(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> list[LinePair]:
+    """Return the lines that differ."""
+    old, new = [line.key for line in a], [line.key for line in b]
+    if old == new:
+        return []
+    # One more label shifts the numbers of all later ones. Those lines are listed only if nothing else differs.
+    loose = ([re.sub(r"<\d+>", "", key) for key in side] for side in (old, new))
+    return list(_unmatched(a, b, longest_common(*loose))) or list(_unmatched(a, b, longest_common(old, new)))
+
+
+def _unmatched(
+    a: Sequence[AssemblyLine], b: Sequence[AssemblyLine], matched: Iterable[tuple[int, int]]
+) -> Iterator[LinePair]:
+    i = j = 0
+    for next_i, next_j in (*matched, (len(a), len(b))):
+        yield from zip_longest(a[i:next_i], b[j:next_j])
+        i, j = next_i + 1, next_j + 1

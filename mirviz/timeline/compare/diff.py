@@ -1,0 +1,188 @@
+"""The text diff between any two steps of one timeline, as data. Ids say which lines belong together."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from mirviz.mir import Block, Function, Site
+from mirviz.timeline.compare.header import EntryDiff, header_diff
+from mirviz.timeline.infer.instruction_keys import differing_operands, meaning
+from mirviz.timeline.infer.renames import Renames, block_renumbering
+from mirviz.timeline.infer.subsequences import longest_increasing
+
+# These say where a block came from, or repeat what its instructions say.
+_IDLE_ATTRIBUTE = re.compile(r' ?%ir-block\.(?:"[^"]*"|[^\s,]*)|call-frame-size \d+|align 1\b|not in the dump')
+
+
+class RowKind(StrEnum):
+    SAME = "same"  # but for flags, classes and numbering
+    CHANGED = "changed"
+    ADDED = "added"
+    REMOVED = "removed"
+    #: A moved instruction has two rows, where it was and where it is. Both have both sites.
+    MOVED_OUT = "moved-out"
+    MOVED_IN = "moved-in"
+
+
+class DiffRow(NamedTuple):
+    kind: RowKind
+    before: Site | None
+    after: Site | None
+    #: The indexes of the operands that differ.
+    before_marks: frozenset[int] = frozenset()
+    after_marks: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class BlockDiff:
+    before: Block | None
+    after: Block | None
+    rows: tuple[DiffRow, ...]
+    edges_changed: bool = False
+    #: It has another place in the layout.
+    moved: bool = False
+
+    @property
+    def attributes_changed(self) -> bool:
+        """Whether its alignment, its other attributes or its bundles differ."""
+        old, new = self.before, self.after
+        return bool(old and new and (block_attributes(old) != block_attributes(new) or rebundled(old, new)))
+
+    @property
+    def block_changed(self) -> bool:
+        """Whether it differs in anything but its instructions."""
+        return not (self.before and self.after) or self.edges_changed or self.moved or self.attributes_changed
+
+    @property
+    def changed(self) -> bool:
+        return self.block_changed or any(row.kind is not RowKind.SAME for row in self.rows)
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionDiff:
+    """It is true if it holds anything."""
+
+    blocks: tuple[BlockDiff, ...] = ()
+    entries: tuple[EntryDiff, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.blocks or self.entries)
+
+
+def function_diff(before: Function, after: Function) -> FunctionDiff:
+    """Return every block, and the header entries that differ."""
+    entries = header_diff(before, after, lambda: renumbering(before, after))
+    return FunctionDiff(tuple(diff(before, after)), tuple(entries))
+
+
+def diff(before: Function, after: Function) -> list[BlockDiff]:
+    """The blocks in the layout order of `after`; one that is gone follows the block that it used to follow."""
+    renumbered = renumbering(before, after)
+    old_sites = {site.id: site for site in before.sites()}
+    new_sites = {site.id: site for site in after.sites()}
+    gone: dict[int | None, list[Block]] = {}
+    survivor = None
+    for block in before.blocks:
+        if block.id in after.by_id:
+            survivor = block.id
+        else:
+            gone.setdefault(survivor, []).append(block)
+    pairs: list[tuple[Block | None, Block | None]] = [(block, None) for block in gone.get(None, ())]
+    for block in after.blocks:
+        pairs += [(before.by_id.get(block.id), block), *((old, None) for old in gone.get(block.id, ()))]
+    moved = moved_blocks(before, after)
+    return [
+        BlockDiff(
+            old,
+            new,
+            tuple(_rows(old.ids if old else (), new.ids if new else (), old_sites, new_sites, renumbered)),
+            bool(old and new and successor_ids(before, old) != successor_ids(after, new)),
+            bool(new and new.id in moved),
+        )
+        for old, new in pairs
+    ]
+
+
+def moved_blocks(before: Function, after: Function) -> set[int]:
+    """Return the ids of the fewest blocks whose moving turns the old block order into the new one."""
+    rank = {block.id: index for index, block in enumerate(before.blocks)}
+    ranks = [rank[block.id] for block in after.blocks if block.id in rank]
+    return {before.blocks[index].id for index in set(ranks) - longest_increasing(ranks)}
+
+
+def block_attributes(block: Block) -> list[str]:
+    """Return those that bear on the code, such as `align 16` and `landing-pad`, as every release spells them."""
+    words = map(str.strip, _IDLE_ATTRIBUTE.sub("", block.attributes).split(",")) if block.attributes else ()
+    return sorted({"address-taken" if word.endswith("address-taken") else word for word in words if word})
+
+
+def rebundled(old: Block, new: Block) -> bool:
+    """Whether an instruction that both blocks have is inside a bundle in only one."""
+    if not (old.bundled or new.bundled):
+        return False
+    was, now = ({block.ids[position] for position in block.bundled} for block in (old, new))
+    return not (was ^ now).isdisjoint(set(old.ids).intersection(new.ids))
+
+
+def renumbering(before: Function, after: Function) -> dict[str, str]:
+    """The blocks, virtual registers and slots that have only another number in `after`, as in `%bb.7` -> `%bb.5`."""
+    numbers = {block.number: after.by_id[block.id].number for block in before.blocks if block.id in after.by_id}
+    old = {
+        identity: line for block in before.blocks for identity, line in zip(block.ids, block.instructions, strict=True)
+    }
+    renames, same, others = Renames(), [], []
+    for block in after.blocks:
+        for identity, line in zip(block.ids, block.instructions, strict=True):
+            if (was := old.pop(identity, None)) is line:
+                same.append(line)
+            elif was:
+                others.append((meaning(was), meaning(line)))
+    renames.learn(others)
+    if renames.became:
+        renames.keep(same)
+    return block_renumbering(before, numbers, after) | renames.renumbered(old.values())
+
+
+def successor_ids(function: Function, block: Block) -> set[int]:
+    return {function.by_number[number].id for number in block.successors if number in function.by_number}
+
+
+def _rows(
+    old_ids: tuple[int, ...],
+    new_ids: tuple[int, ...],
+    old_sites: Mapping[int, Site],
+    new_sites: Mapping[int, Site],
+    renumbered: Mapping[str, str],
+) -> Iterator[DiffRow]:
+    def both(identity: int, kind: RowKind | None = None) -> DiffRow:
+        old, new = old_sites[identity], new_sites[identity]
+        if old.instruction is new.instruction and not (renumbered and "%bb." in old.instruction.text):
+            return DiffRow(kind or RowKind.SAME, old, new)
+        gone, come = differing_operands(old.instruction, new.instruction, renumbered)
+        differs = gone or come or old.instruction.opcode != new.instruction.opcode
+        return DiffRow(
+            kind or (RowKind.CHANGED if differs else RowKind.SAME), old, new, frozenset(gone), frozenset(come)
+        )
+
+    positions = {identity: position for position, identity in enumerate(old_ids)}
+    stayed = longest_increasing([positions[identity] for identity in new_ids if identity in positions])
+    done = 0
+    arrivals: list[DiffRow] = []
+    for identity in (*new_ids, None):
+        position = len(old_ids) if identity is None else positions.get(identity, -1)
+        if identity is not None and position not in stayed:
+            moved = identity in old_sites
+            arrivals.append(
+                both(identity, RowKind.MOVED_IN) if moved else DiffRow(RowKind.ADDED, None, new_sites[identity])
+            )
+            continue
+        for left in old_ids[done:position]:
+            yield (
+                both(left, RowKind.MOVED_OUT) if left in new_sites else DiffRow(RowKind.REMOVED, old_sites[left], None)
+            )
+        yield from arrivals
+        done, arrivals = position + 1, []
+        if identity is not None:
+            yield both(identity)

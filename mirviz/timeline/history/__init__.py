@@ -1,0 +1,1 @@
+"""Follow an instruction, a block or a value through the steps of a timeline."""

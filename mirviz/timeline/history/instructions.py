@@ -1,0 +1,102 @@
+"""What the passes did to one instruction or block, and which passes those were."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from weakref import WeakKeyDictionary
+
+from mirviz.mir import Function, Site
+from mirviz.timeline.compare.diff import successor_ids
+from mirviz.timeline.step import Event, EventKind, Step
+
+_OF_THE_BLOCK = (EventKind.BLOCK_MOVED, EventKind.BLOCK_CHANGED, EventKind.JUMP_TABLE)
+
+
+class HistoryKind(StrEnum):
+    MADE = "made"
+    CHANGED = "changed"
+    REMOVED = "removed"
+    LEFT_ALONE = "left-alone"
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEntry:
+    #: An index into the steps.
+    step: int
+    turn: HistoryKind
+    #: Where it stood and how it read after that step; for a removal, just before.
+    site: Site
+    #: Empty for what the first step already holds.
+    events: tuple[Event, ...]
+
+
+_by_subject: WeakKeyDictionary[Step, dict[int, tuple[Event, ...]]] = WeakKeyDictionary()
+
+
+def events_by_subject(step: Step) -> Mapping[int, tuple[Event, ...]]:
+    if step not in _by_subject:
+        found = _by_subject[step] = {}
+        for event in step.events:
+            found[event.subject] = (*found.get(event.subject, ()), event)
+    return _by_subject[step]
+
+
+def acts_on(step: Step, identity: int) -> bool:
+    return any(event.kind is not EventKind.LEFT_ALONE for event in events_by_subject(step).get(identity, ()))
+
+
+def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[HistoryEntry]:
+    """The step that made it, each that changed, moved or considered it, and the one that removed it."""
+    entries: list[HistoryEntry] = []
+    site: Site | None = None
+    for index, step in enumerate(steps):
+        was, events = site, events_by_subject(step).get(instruction_id, ())
+        if index == 0 or step.function is not steps[index - 1].function:
+            site = step.function.find(instruction_id) if instruction_id < step.function.next_id else None
+        if was and not site:
+            return [*entries, HistoryEntry(index, HistoryKind.REMOVED, was, events)]
+        if site and not was:
+            entries.append(HistoryEntry(index, HistoryKind.MADE, site, events))
+        elif site and events:
+            turn = HistoryKind.CHANGED if acts_on(step, instruction_id) else HistoryKind.LEFT_ALONE
+            entries.append(HistoryEntry(index, turn, site, events))
+    return entries
+
+
+def touching_instruction(steps: Sequence[Step], instruction_id: int) -> list[int]:
+    """The indexes of the steps that make, change, move or remove it."""
+    return [
+        entry.step for entry in instruction_history(steps, instruction_id) if entry.turn is not HistoryKind.LEFT_ALONE
+    ]
+
+
+def touching_block(steps: Sequence[Step], block_id: int) -> list[int]:
+    """The indexes of the steps that make or remove it, move it, or change its code, successors or attributes."""
+    first = [0] if steps and block_id in steps[0].function.by_id else []
+    return first + [index for index, before in changes(steps) if _touches_block(before, steps[index], block_id)]
+
+
+def changes(steps: Sequence[Step]) -> Iterator[tuple[int, Function]]:
+    """Each step whose function is not the one before, with that one."""
+    for index in range(1, len(steps)):
+        if steps[index].function is not steps[index - 1].function:
+            yield index, steps[index - 1].function
+
+
+def _touches_block(before: Function, step: Step, block_id: int) -> bool:
+    old, new = before.by_id.get(block_id), step.function.by_id.get(block_id)
+    if old is None or new is None:
+        return old is not new
+    return (
+        old.ids != new.ids
+        or any(event.kind in _OF_THE_BLOCK for event in events_by_subject(step).get(block_id, ()))
+        or any(acts_on(step, identity) for identity in new.ids)
+        or successor_ids(before, old) != successor_ids(step.function, new)
+    )
+
+
+def next_touch(touching: Sequence[int], current: int, backwards: bool = False) -> int | None:
+    """The nearest of the sorted step indexes after `current`, or before it."""
+    index = bisect_left(touching, current) - 1 if backwards else bisect_right(touching, current)
+    return touching[index] if 0 <= index < len(touching) else None

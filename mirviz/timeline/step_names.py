@@ -1,0 +1,90 @@
+"""Name a step as `--step` does, and find the step of such a name."""
+
+import re
+from collections.abc import Sequence
+
+from mirviz.errors import MirvizError
+from mirviz.timeline.step import INPUT, Step
+
+LAST = "last"
+
+# Names that changed between releases, with today's.
+_ALIASES = {
+    "simple-register-coalescing": "register-coalescer",
+    "expand-isel-pseudos": "finalize-isel",
+    "peephole-opts": "peephole-opt",
+    "twoaddress": "twoaddressinstruction",
+    "two-address-instruction": "twoaddressinstruction",
+    "virt-reg-rewriter": "virtregrewriter",
+    "prolog-epilog": "prologepilog",
+    "post-ra-pseudos": "postrapseudos",
+    "process-imp-defs": "processimpdefs",
+    "process-implicit-defs": "processimpdefs",
+    "remove-redundant-debug-values": "removeredundantdebugvalues",
+    "live-debug-values": "livedebugvalues",
+    "require<live-vars>": "livevars",
+    "require<live-intervals>": "liveintervals",
+    "require<slot-indexes>": "slotindexes",
+    "x86-codegen": "x86-fp-stackifier",
+    "x86-pseudo": "x86-expand-pseudo",
+    "tileconfig": "x86-tile-config",
+    "lowertilecopy": "x86-lower-tile-copy",
+    "fastpretileconfig": "x86-fast-pre-tile-config",
+    "fasttileconfig": "x86-fast-tile-config",
+    "x86-fixup-LEAs": "x86-fixup-leas",
+    "x86-optimize-LEAs": "x86-optimize-leas",
+    "x86-avoid-SFB": "x86-avoid-sfb",
+    "x86-evex-to-vex-compress": "x86-compress-evex",
+    "x86-kcfi": "kcfi",
+    "aarch64-kcfi": "kcfi",
+}
+
+
+def current_name(name: str) -> str:
+    """A pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
+    name = name.removeprefix("llc:")
+    if name.find("<") > 0 and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
+        name = name.partition("<")[0]  # the new pass manager's parameters
+    return _ALIASES.get(name, name)
+
+
+def spellings(name: str) -> list[str]:
+    """Return a pass's names in all releases and both pass managers, beginning with the given one."""
+    current = current_name(name)
+    names = (current, *(old for old, new in _ALIASES.items() if new == current))
+    parameters = name[name.index("<") :] if "<" in name and name not in names and "<" not in current else ""
+    return list(dict.fromkeys((name, *(each + parameters for each in names))))
+
+
+def step_index(steps: Sequence[Step], wanted: str) -> int:
+    """`wanted` is `input`, `last`, `PASS` for that pass's last run, or `PASS:N` for its Nth, from 1."""
+    if wanted in (INPUT, LAST):
+        return 0 if wanted == INPUT else len(steps) - 1
+    numbered = re.fullmatch(r"(.+):(\d{1,6})", wanted)
+    name = numbered[1] if numbered else wanted
+    runs = [index for index, step in enumerate(steps) if current_name(step.name) == current_name(name)]
+    if not runs:
+        if steps[-1].stopped:
+            raise MirvizError(f"the timeline ends before '{name}', at {steps[-1].name}: {steps[-1].stopped}")
+        from difflib import get_close_matches
+
+        names = list(dict.fromkeys(step.name for step in steps))
+        near = get_close_matches(name, names) if len(names) > 12 else names
+        hint = f"try {', '.join(near)}" if near else "'mirviz steps' lists them"
+        raise MirvizError(f"{steps[0].function.name} has no step '{name}'; {hint}")
+    if numbered and not 1 <= int(numbered[2]) <= len(runs):
+        raise MirvizError(f"'{name}' runs {len(runs)} time(s), counted from 1; there is no '{wanted}'")
+    return runs[int(numbered[2]) - 1 if numbered else -1]
+
+
+def step_label(steps: Sequence[Step], index: int) -> str:
+    """The shortest `--step` value that names this step."""
+    name = current_name(steps[index].name)
+    runs = [position for position, step in enumerate(steps) if current_name(step.name) == name]
+    return name if len(runs) == 1 else f"{name}:{runs.index(index) + 1}"
+
+
+def step_title(steps: Sequence[Step], index: int) -> str:
+    """`input`, or `after greedy`."""
+    label = step_label(steps, index)
+    return label if label == INPUT else f"after {label}"

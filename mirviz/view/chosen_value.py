@@ -1,0 +1,50 @@
+"""Follow the chosen value to the step in view, through its renamings, splits, slots and registers."""
+
+from functools import lru_cache
+
+from mirviz.mir import Site
+from mirviz.timeline.history.values import ValueHistory, ValueLocation, value_history
+from mirviz.timeline.step import Step
+from mirviz.view.viewpoint import Viewpoint
+
+history_of = lru_cache(maxsize=8)(value_history)
+
+
+def chosen_history(viewpoint: Viewpoint) -> ValueHistory | None:
+    selection = viewpoint.selection
+    if selection.value is None:
+        return None
+    return history_of(viewpoint.steps, selection.step, selection.value, selection.instruction)
+
+
+def chosen_names(viewpoint: Viewpoint) -> frozenset[str]:
+    selection = viewpoint.selection
+    if selection.value is None:
+        return frozenset()
+    if viewpoint.decision is not None and selection.step == viewpoint.index and selection.value[0] == "%":
+        return frozenset({selection.value})
+    return _holding(viewpoint).names
+
+
+def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
+    """Each operand that is the chosen value, with its index, in layout order."""
+    if viewpoint.selection.value is None:
+        return []
+    if viewpoint.decision is None:
+        return operands_of(viewpoint.step, _holding(viewpoint))
+    names, sites = chosen_names(viewpoint), viewpoint.function.sites()
+    return [(site, i) for site in sites for i, operand in enumerate(site.instruction.operands) if operand.name in names]
+
+
+@lru_cache(maxsize=4)
+def operands_of(step: Step, holding: ValueLocation) -> list[tuple[Site, int]]:
+    function = step.function
+    rank = {block.number: position for position, block in enumerate(function.blocks)}
+    found = [(site, index) for identity, index in holding.operands if (site := function.find(identity))]
+    return sorted(found, key=lambda pair: (rank[pair[0].at.block], pair[0].at.position, pair[1]))
+
+
+def _holding(viewpoint: Viewpoint) -> ValueLocation:
+    """An allocator's own code is in no step, but has the names of the step before."""
+    history = chosen_history(viewpoint)
+    return history[viewpoint.index - (viewpoint.decision is not None)] if history else ValueLocation()
