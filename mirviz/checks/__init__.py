@@ -44,6 +44,8 @@ _VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of checking a timeline: its first broken step, and what could not be checked."""
+
     #: The first broken step, by its place in the timeline and its name; None if there is none.
     index: int | None = None
     name: str | None = None
@@ -88,8 +90,9 @@ def problems_in(function: Function) -> list[Problem]:
 
 
 def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
-    """The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
+    """Check each step in turn, and stop at the first that has a problem.
 
+    The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
     If the input is `excused`, what is found in it is only a warning. `verified_input` says that llc has read it.
     """
     coverage = _Coverage([VERIFIER_ON_INPUT] * verified_input)
@@ -110,7 +113,7 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
         if failures := step.notes_of(NoteKind.FAILED_ELSEWHERE):
             gaps += failures
             verdict = replace(verdict, failed_elsewhere=True)
-        found = () if verdict.warnings else tuple(_own_problems(previous, step, coverage))
+        found = () if verdict.warnings else tuple(_check_step(previous, step, coverage))
         if found and excused and previous is None:
             verdict, found = replace(verdict, warnings=found), ()
             gaps.append("The input has warnings, which every later step would inherit, so mirviz does not check those.")
@@ -131,7 +134,7 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
     )
 
 
-def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Iterator[Problem]:
+def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Iterator[Problem]:
     function, gaps = step.function, coverage.gaps
     if lost := step.notes_of(NoteKind.LOST_DUMP):
         gaps += lost
@@ -150,12 +153,12 @@ def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Ite
     gaps += parameters_note(function) if previous is None else ()
     coverage.checks += _checks_that_apply(function)
     known_gaps = len(gaps)
-    misread = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
+    wrong_reads = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
     if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER)):
         coverage.checks.append(ALLOCATION)
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
-        misread += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
-    explained = {(problem.at, problem.operand) for problem in misread}
+        wrong_reads += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
+    explained = {(problem.at, problem.operand) for problem in wrong_reads}
     found = [each for each in problems_in(function) if (each.at, each.operand) not in explained]
     if found and step.origin and step.name in _LEAVE_OUT_LIVE_INS:
         coverage.has_live_ins = False
@@ -163,7 +166,7 @@ def _own_problems(previous: Step | None, step: Step, coverage: _Coverage) -> Ite
     if not coverage.has_live_ins:
         missing = {problem for problem in check_physical(function) if problem.culprit is None}
         found = [problem for problem in found if problem not in missing]
-    yield from chain(misread, found)
+    yield from chain(wrong_reads, found)
 
 
 def _checks_that_apply(function: Function) -> list[str]:

@@ -13,9 +13,10 @@ from mirviz.sources import Input, Options, Source, Unused, open_source
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.sources.program import with_like_back_ends
 from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
-from mirviz.timeline.compare.diff import BlockDiff, RowKind, block_attributes
-from mirviz.timeline.compare.header import HeaderEntry
+from mirviz.timeline.compare.diff import BlockDiff, RowKind
 from mirviz.timeline.compare.runs import Comparison, Difference
+from mirviz.timeline.infer.block_changes import block_attributes
+from mirviz.timeline.infer.header_diff import HeaderEntry
 from mirviz.timeline.step_names import LAST, step_index, step_label
 from mirviz.wording import counted, split_names
 

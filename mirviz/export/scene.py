@@ -8,7 +8,7 @@ from mirviz.errors import MirvizError
 from mirviz.export.apply_options import DECISION, apply_options, decision_range, step_range
 from mirviz.export.figure import Figure
 from mirviz.sources.pass_descriptions import descriptions
-from mirviz.timeline.event_order import by_importance
+from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
 from mirviz.timeline.step_names import step_label, step_title
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -147,7 +147,7 @@ def _cautions(step: Step) -> tuple[str, ...]:
 
 
 def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
-    step, events = viewpoint.step, by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
+    step, events = viewpoint.step, sort_by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
     facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
     for event in events:
         kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")

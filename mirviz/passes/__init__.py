@@ -13,13 +13,15 @@ from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
+from mirviz.timeline.infer.structure_events import structure_events
 from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Step
-from mirviz.timeline.structure_events import structure_events
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of the built-in passes."""
+
     #: How many registers each class hands out, and how many of those survive calls. None means the default.
     registers: int | None = None
     preserved: int | None = None
@@ -38,10 +40,6 @@ class Pass:
     takes_settings: bool = False
 
 
-_ALLOCATOR_CODE = {
-    "color": "regalloc.color.allocator:color",
-    "linear-scan": "regalloc.linear_scan.allocator:linear_scan",
-}
 PASSES = {
     row.name: row
     for row in (
@@ -63,7 +61,7 @@ PASSES = {
         Pass(
             "coalesce", "passes.lowering.coalesce:coalesce", "Joins the two sides of a copy where they do not interfere"
         ),
-        *(Pass(row.name, _ALLOCATOR_CODE[row.name], row.purpose, True) for row in ALLOCATORS if not row.llc_option),
+        *(Pass(row.name, f"regalloc.{row.code}", row.purpose, True) for row in ALLOCATORS if row.code),
     )
 }
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
@@ -72,7 +70,7 @@ _DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, BUILT_IN
 
 
 def default_passes(function: Function) -> tuple[str, ...]:
-    """The whole list for SSA form; for later code, the tail of it that still applies."""
+    """Return the default passes that still apply to a function: all for SSA form, and the tail for later code."""
     if not function.has_virtual_registers or function.header.says(FRAGMENT):
         return ()
     first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
@@ -100,7 +98,7 @@ def run_pass(name: str, function: Function, settings: Settings | None = None) ->
 
 
 def run_function(name: str, code: Callable[[Function], Outcome], function: Function) -> Step:
-    """The step that any pass makes, be it in the table or a user's own."""
+    """Run a pass, from the table or a user's own, and return its step."""
     try:
         outcome = code(function) if function.blocks else Outcome(function)
     except Refusal as refusal:

@@ -11,7 +11,10 @@ _SPILL_CODE = (EventKind.SPILL, EventKind.RELOAD)
 
 
 def compose_outcomes(function: Function, outcomes: Sequence[Outcome]) -> Outcome:
-    """An instruction keeps its first change, or its last if it was removed or became spill code, and any near miss."""
+    """Merge the outcomes of consecutive edits of `function`.
+
+    An instruction keeps its first change, or its last if it was removed or became spill code, and any near miss.
+    """
     final = outcomes[-1].function
     subjects = {event.subject for outcome in outcomes for event in outcome.events}
     after = _places(final, subjects)

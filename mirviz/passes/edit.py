@@ -40,7 +40,7 @@ class Refusal(Exception):
         self.at = site.at if site else None
 
 
-class _Note(NamedTuple):
+class _PendingEvent(NamedTuple):
     kind: EventKind
     at: At
     subject: int
@@ -49,6 +49,8 @@ class _Note(NamedTuple):
 
 
 class Edit:
+    """Collects the changes to a function, and makes the new function and its events in `finish`."""
+
     def __init__(self, function: Function) -> None:
         self.function = function
         self.header = function.header
@@ -59,8 +61,8 @@ class Edit:
         self._current: dict[int, Instruction | None] = {}
         self._inserted: dict[At, list[Site]] = defaultdict(list)  # before the instruction that began there
         self._moved: set[int] = set()
-        self._notes: list[_Note] = []
-        self._renames: dict[int, _Note] = {}
+        self._pending: list[_PendingEvent] = []
+        self._renames: dict[int, _PendingEvent] = {}
         self._mentions: dict[str, dict[int, Site]] | None = None
         self._classes: dict[str, str] = {}
         self._names: set[str] = set()
@@ -73,13 +75,14 @@ class Edit:
         return self._current.get(site.id, site) is None
 
     def leave(self, site: Site, because: str, related: Iterable[Site] = ()) -> None:
-        self._note(EventKind.LEFT_ALONE, site, because, related)
+        """Record why the pass left an instruction alone."""
+        self._record(EventKind.LEFT_ALONE, site, because, related)
 
     def remove(
         self, site: Site, because: str, kind: EventKind = EventKind.REMOVED, related: Iterable[Site] = ()
     ) -> None:
         self._current[site.id] = None
-        self._note(kind, site, because, related)
+        self._record(kind, site, because, related)
 
     def replace(
         self,
@@ -89,19 +92,19 @@ class Edit:
         kind: EventKind = EventKind.CHANGED,
         related: Iterable[Site] = (),
     ) -> None:
-        """With no reason there is no event: that is for flags and class names."""
+        """Replace an instruction. With no reason there is no event, which suits a change of flags or class names."""
         self._set(site, new)
         if because:
-            self._note(kind, site, because, related)
+            self._record(kind, site, because, related)
 
     def insert(
         self, at: At, new: Instruction, because: str, kind: EventKind = EventKind.ADDED, related: Iterable[Site] = ()
     ) -> Site:
-        """Before the instruction that began at `at`, after whatever was put there earlier."""
+        """Insert before the instruction that began at `at`, after whatever was inserted there earlier."""
         site = Site(at, self._new_id(), new)
         self._inserted[at].append(site)
         self._set(site, new)
-        self._note(kind, site, because, related)
+        self._record(kind, site, because, related)
         return site
 
     def move(
@@ -110,10 +113,10 @@ class Edit:
         """Move one of the function's own instructions, once."""
         self._moved.add(site.id)
         self._inserted[to].append(site)
-        self._note(kind, site, because, related)
+        self._record(kind, site, because, related)
 
     def mentions(self, register: str) -> list[Site]:
-        """The instructions that now name a register, debug lines included."""
+        """Return the instructions that now name a register, debug lines included."""
         if self._mentions is None:
             self._mentions = defaultdict(dict)
             for site in (*self.function.sites(), *(site for sites in self._inserted.values() for site in sites)):
@@ -137,7 +140,7 @@ class Edit:
             self._set(site, self[site].with_operands(texts))
             earlier = self._renames.get(site.id)
             text = f"{earlier.text}, and {new} for {old}" if earlier else f"now has {new} for {old}"
-            self._renames[site.id] = _Note(EventKind.CHANGED, site.at, site.id, text, ())
+            self._renames[site.id] = _PendingEvent(EventKind.CHANGED, site.at, site.id, text, ())
         self.lineage[old] = (new,)
 
     def clear_kills(self, register: str) -> None:
@@ -163,7 +166,7 @@ class Edit:
             self._set(site, self[site].with_operands(texts))
 
     def new_register(self, register_class: str | None, like: str = "%0") -> str:
-        """A fresh virtual register: `%sum_1` if it is `like` `%sum`. Spell its def as `%7:class`, as LLVM does."""
+        """Create a virtual register: `%sum_1` if it is `like` `%sum`. Spell its def as `%7:class`, as LLVM does."""
         if not self._names:
             lines = set(self.function.instructions())
             self._names = {*self.function.classes, *(op.name for line in lines for op in line.operands)}
@@ -176,7 +179,7 @@ class Edit:
         return name
 
     def block(self, number: int) -> Block:
-        """The block with its successors and live-ins as they stand now, and its instructions as they began."""
+        """Return a block with its present successors and live-ins, and its original instructions."""
         return self._blocks[number]
 
     def set_block(self, block: Block) -> None:
@@ -184,11 +187,11 @@ class Edit:
         self._blocks[block.number] = block
 
     def add_block(self, after: int, successors: tuple[int, ...], because: str) -> Block:
-        """A new, empty block, laid out after one of the function's own."""
+        """Add an empty block, laid out after one of the function's own."""
         last = next(reversed(self._blocks)) if self._placed_after else max(self._blocks)
         block = self._blocks[last + 1] = Block(last + 1, self._new_id(), successors=successors)
         self._placed_after[after].append(block.number)
-        self._notes.append(_Note(EventKind.BLOCK_ADDED, At(block.number, 0), block.id, because, ()))
+        self._pending.append(_PendingEvent(EventKind.BLOCK_ADDED, At(block.number, 0), block.id, because, ()))
         return block
 
     def finish(self) -> Outcome:
@@ -199,7 +202,7 @@ class Edit:
         ]
         touched = self._current.keys() | self._moved
         receiving = {at.block for at in self._inserted}
-        noted = {note.subject for note in self._notes}.union(self._renames)
+        noted = {note.subject for note in self._pending}.union(self._renames)
         places: dict[int, At] = {}
         blocks = []
         for block in map(self._blocks.__getitem__, layout):
@@ -241,8 +244,8 @@ class Edit:
         )
 
     def _events(self, places: Mapping[int, At]) -> tuple[Event, ...]:
-        explained = {note.subject for note in self._notes if note.kind is not EventKind.LEFT_ALONE}
-        notes = (*self._notes, *(note for identity, note in self._renames.items() if identity not in explained))
+        explained = {note.subject for note in self._pending if note.kind is not EventKind.LEFT_ALONE}
+        notes = (*self._pending, *(note for identity, note in self._renames.items() if identity not in explained))
         return tuple(
             Event(note.kind, places.get(note.subject, note.at), note.text, note.subject, note.related)
             for note in notes
@@ -272,8 +275,8 @@ class Edit:
             for operand in (*instruction.defs, *instruction.uses):
                 self._mentions[operand.name][site.id] = site
 
-    def _note(self, kind: EventKind, site: Site, text: str, related: Iterable[Site]) -> None:
-        self._notes.append(_Note(kind, site.at, site.id, text, tuple(other.id for other in related)))
+    def _record(self, kind: EventKind, site: Site, text: str, related: Iterable[Site]) -> None:
+        self._pending.append(_PendingEvent(kind, site.at, site.id, text, tuple(other.id for other in related)))
 
     def _new_id(self) -> int:
         self._next_id += 1

@@ -33,7 +33,7 @@ class Treatment(Enum):
     KEPT = "nothing depends on it, and it is written back as it was read"
 
 
-class Decision(NamedTuple):
+class FactRule(NamedTuple):
     where: Where
     names: str
     treatment: Treatment
@@ -43,7 +43,7 @@ class Decision(NamedTuple):
 _HONOURED, _UPDATED, _REFUSED, _KEPT = Treatment
 
 # fmt: off
-DECISIONS = tuple(Decision(*row) for row in (
+FACT_RULES = tuple(FactRule(*row) for row in (
     (Where.HEADER, "name body frameInfo machineFunctionInfo", _HONOURED, "They hold the function and the keys below."),
     (Where.HEADER, "exposesReturnsTwice", _HONOURED, "A value that lives across setjmp keeps a register or slot."),
     (Where.HEADER, "calleeSavedRegisters", _HONOURED, "It overrides the calling convention's list."),
@@ -130,13 +130,13 @@ _BLOCK_ATTRIBUTE = re.compile(r'(?:^|,)\s*+([%\w-]++)(?:"[^"]*+"|[^,"])*+')
 
 
 @cache
-def _decided() -> frozenset[tuple[Where, str]]:
-    return frozenset((row.where, name) for row in DECISIONS for name in row.names.split())
+def _known_facts() -> frozenset[tuple[Where, str]]:
+    return frozenset((row.where, name) for row in FACT_RULES for name in row.names.split())
 
 
-def undecided_facts(function: Function) -> list[tuple[Where, str]]:
+def unknown_facts(function: Function) -> list[tuple[Where, str]]:
     """Return the keys, block attributes and calling convention of a function that the table does not have."""
-    return [fact for fact in dict.fromkeys(_facts(function)) if fact not in _decided()]
+    return [fact for fact in dict.fromkeys(_facts(function)) if fact not in _known_facts()]
 
 
 def _facts(function: Function) -> Iterator[tuple[Where, str]]:
@@ -154,7 +154,7 @@ def _facts(function: Function) -> Iterator[tuple[Where, str]]:
 
 def notes_on_facts(function: Function, is_optional: bool) -> Iterator[str]:
     """Yield what a pass that changed this function must say about it. `is_optional` is true of an optimisation."""
-    if unknown := ", ".join(f"the {where.value} {name}" for where, name in undecided_facts(function)):
+    if unknown := ", ".join(f"the {where.value} {name}" for where, name in unknown_facts(function)):
         yield f"mirviz does not know {unknown}, so this pass took no account of that."
     if is_optional and "optnone" in function.attributes:
         yield "The function is marked optnone, so LLVM would not run such a pass on it."

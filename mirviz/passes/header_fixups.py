@@ -9,6 +9,7 @@ _CALL = re.compile(r"\bbb: *(\d+)(,?\s*)offset: *(\d+)")
 
 
 def with_classes(header: Header, classes: Mapping[str, str]) -> Header:
+    """Return the header with these classes in its list of registers."""
     if not classes.keys() & header.classes.keys():
         return header
     entries = [
@@ -19,7 +20,7 @@ def with_classes(header: Header, classes: Mapping[str, str]) -> Header:
 
 
 def without_stale_arguments(header: Header, gone: Collection[str]) -> Header:
-    """`liveins:` names the virtual register that each argument is copied to."""
+    """Return the header without the virtual registers in `liveins:` that are gone."""
     if not any(name in gone for name in header.live_ins.values() if name):
         return header
     entries = [
@@ -30,7 +31,7 @@ def without_stale_arguments(header: Header, gone: Collection[str]) -> Header:
 
 
 def with_call_sites_moved(header: Header, before: Function, blocks: Sequence[Block]) -> Header:
-    """A call is listed by its block's place in the layout and its own in the block, in text that is not YAML."""
+    """Return the header with each listed call at its new block and offset. Those lists are not valid YAML."""
     lists = {key: text for key in ("callSites", "calledGlobals") if _CALL.search(text := header.texts.get(key, ""))}
     if not lists:
         return header

@@ -8,10 +8,11 @@ from mirviz.mir import Block, Function, Site
 from mirviz.project.opening import Request, source_for
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.timeline.compare.assembly import LinePair
-from mirviz.timeline.compare.diff import RowKind, block_attributes
+from mirviz.timeline.compare.diff import RowKind
 from mirviz.timeline.compare.runs import Comparison, diff_across_runs
+from mirviz.timeline.infer.block_changes import block_attributes
+from mirviz.timeline.infer.structure_events import first_users
 from mirviz.timeline.step import Step
-from mirviz.timeline.structure_events import first_users
 from mirviz.view.view_state import DifferenceMark
 
 _MOST_ASSEMBLY_LINES = 100

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 class Allocator:
     #: The name of its pass, and so of its step.
     name: str
-    #: For a built-in allocator, the sentence that describes its pass.
+    #: For a built-in allocator, `module:function` within `regalloc`, and the sentence that describes its pass.
+    code: str = ""
     purpose: str = ""
     #: For one of LLVM's, the value of llc's `-regalloc=` that selects it.
     llc_option: str = ""
@@ -20,13 +21,13 @@ FAST_ALLOCATOR = "regallocfast"
 REWRITER = "virtregrewriter"
 
 ALLOCATORS = (
-    Allocator("color", "Assigns registers by colouring the interference graph"),
-    Allocator("linear-scan", "Assigns registers in one sweep over live intervals"),
+    Allocator("color", "color.allocator:color", "Assigns registers by colouring the interference graph"),
+    Allocator("linear-scan", "linear_scan.allocator:linear_scan", "Assigns registers in one sweep over live intervals"),
     Allocator("greedy", llc_option="greedy"),
     Allocator("regallocbasic", llc_option="basic"),
     Allocator(FAST_ALLOCATOR, llc_option="fast", is_compared=False),
     Allocator("regallocpbqp", llc_option="pbqp", is_compared=False),
 )
 #: The first is the default.
-BUILT_IN_ALLOCATORS = tuple(row.name for row in ALLOCATORS if not row.llc_option)
+BUILT_IN_ALLOCATORS = tuple(row.name for row in ALLOCATORS if row.code)
 LLVM_ALLOCATORS = frozenset(row.name for row in ALLOCATORS if row.llc_option)

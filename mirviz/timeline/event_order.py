@@ -7,8 +7,8 @@ from mirviz.timeline.step import Event, EventKind, Step
 _RANKS = {EventKind.LEFT_ALONE: 1, EventKind.CHANGED: 2, EventKind.FRAME_OBJECT: 2, EventKind.ASSIGNED: 3}
 
 
-def by_importance(events: Iterable[Event], steps: Sequence[Step], index: int) -> list[Event]:
-    """What the pass did comes first, then what it left alone, knock-on changes, mere renaming, and debug lines."""
+def sort_by_importance(events: Iterable[Event], steps: Sequence[Step], index: int) -> list[Event]:
+    """Sort events: what the pass did, what it left alone, knock-on changes, mere renaming, and then debug lines."""
     return sorted(events, key=lambda event: (is_about_debug_line(event, steps, index), _RANKS.get(event.kind, 0)))
 
 

@@ -10,7 +10,7 @@ from mirviz.timeline.step import Step
 
 
 class Size(NamedTuple):
-    """Debug lines are not counted. PHIs and copies are among the instructions."""
+    """A count of instructions without debug lines, and of the PHIs and copies among them."""
 
     instructions: int = 0
     phis: int = 0
@@ -31,7 +31,7 @@ def size_of(function: Function) -> Size:
 
 
 def growth(step: Step, previous: Step | None) -> Size:
-    """By how much each count grew in this step."""
+    """Return by how much each count grew in a step."""
     if previous is None or previous.function is step.function:
         return Size()
     return Size(*(now - was for was, now in zip(size_of(previous.function), size_of(step.function), strict=True)))

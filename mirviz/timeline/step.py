@@ -50,6 +50,8 @@ BLOCK_KINDS = STRUCTURE_KINDS | {EventKind.BLOCK_ADDED, EventKind.BLOCK_REMOVED}
 
 @dataclass(slots=True, unsafe_hash=True)
 class Event:
+    """One thing that a pass did, or considered and did not do, with its reason."""
+
     kind: Final[EventKind]
     #: In the function after the step; for what the step removed, in the function before it.
     at: Final[At]

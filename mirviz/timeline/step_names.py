@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from mirviz.errors import MirvizError
 from mirviz.timeline.step import INPUT, Step
@@ -41,7 +42,7 @@ _ALIASES = {
 
 
 def current_name(name: str) -> str:
-    """A pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
+    """Return a pass's name as the newest LLVM spells it, without the `llc:` that selects the real one."""
     name = name.removeprefix("llc:")
     if name.find("<") > 0 and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
         name = name.partition("<")[0]  # the new pass manager's parameters
@@ -57,7 +58,7 @@ def spellings(name: str) -> list[str]:
 
 
 def step_index(steps: Sequence[Step], wanted: str) -> int:
-    """`wanted` is `input`, `last`, `PASS` for that pass's last run, or `PASS:N` for its Nth, from 1."""
+    """Find the step that `wanted` names: `input`, `last`, `PASS` for its last run, or `PASS:N` for its Nth."""
     if wanted in (INPUT, LAST):
         return 0 if wanted == INPUT else len(steps) - 1
     numbered = re.fullmatch(r"(.+):(\d{1,6})", wanted)
@@ -66,8 +67,6 @@ def step_index(steps: Sequence[Step], wanted: str) -> int:
     if not runs:
         if steps[-1].stopped:
             raise MirvizError(f"the timeline ends before '{name}', at {steps[-1].name}: {steps[-1].stopped}")
-        from difflib import get_close_matches
-
         names = list(dict.fromkeys(step.name for step in steps))
         near = get_close_matches(name, names) if len(names) > 12 else names
         hint = f"try {', '.join(near)}" if near else "'mirviz steps' lists them"
@@ -78,13 +77,13 @@ def step_index(steps: Sequence[Step], wanted: str) -> int:
 
 
 def step_label(steps: Sequence[Step], index: int) -> str:
-    """The shortest `--step` value that names this step."""
+    """Return the shortest `--step` value that names this step."""
     name = current_name(steps[index].name)
     runs = [position for position, step in enumerate(steps) if current_name(step.name) == name]
     return name if len(runs) == 1 else f"{name}:{runs.index(index) + 1}"
 
 
 def step_title(steps: Sequence[Step], index: int) -> str:
-    """`input`, or `after greedy`."""
+    """Return `input`, or a title such as `after greedy`."""
     label = step_label(steps, index)
     return label if label == INPUT else f"after {label}"

@@ -14,7 +14,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
-from mirviz.passes.function_facts import undecided_facts
+from mirviz.passes.function_facts import unknown_facts
 from mirviz.timeline.step import Step
 from tests.passes.unwind_tables import with_unwind_table
 from tests.regalloc.programs import compile_c, lines, said, step_after
@@ -192,7 +192,7 @@ def undecided_in(text):
     module, found = Module(text), set()
     for name in module.names:
         try:
-            found.update(undecided_facts(module.function(name)))
+            found.update(unknown_facts(module.function(name)))
         except MirvizError:  # some of LLVM's tests are of errors
             continue
     return found

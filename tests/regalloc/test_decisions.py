@@ -5,7 +5,7 @@ from itertools import combinations
 
 from hypothesis import given, settings
 
-from mirviz.regalloc.common.decisions import CopyState
+from mirviz.regalloc.color.state import CopyState
 from mirviz.timeline.decisions import DecisionKind
 from tests.regalloc.machine import programs
 from tests.regalloc.programs import step_after

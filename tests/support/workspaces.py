@@ -10,7 +10,8 @@ from mirviz.mir import Instruction
 from mirviz.project.opening import Request
 from mirviz.project.saved_view import saved_view
 from mirviz.project.workspaces import pack_timeline, whole_timeline
-from mirviz.regalloc.common.decisions import GraphState, ScanState
+from mirviz.regalloc.color.state import GraphState
+from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.sources import Input, Options
 from mirviz.sources.workspace import with_view
 from mirviz.targets import Target

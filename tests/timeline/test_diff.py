@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz.mir import parse_instruction
-from mirviz.timeline.compare.diff import RowKind, diff
+from mirviz.timeline.compare.diff import RowKind, block_diffs
 from mirviz.timeline.infer.instruction_keys import changed_operands
 from mirviz.timeline.infer.subsequences import longest_common, longest_increasing
 from mirviz.timeline.sizes import Size, growth
@@ -38,7 +38,7 @@ def test_rows_between_steps_that_are_not_neighbours():
         "bb.0.a:\n %1 = MOVi64imm 1\n %2 = ADDXri %1, 2, 0\n %3 = SUBXri %1, 3, 0\n B %bb.1\nbb.1.c:",
         "bb.0.a:\n %1 = MOVi64imm 1\n %3 = SUBXri %1, 4, 0\n B %bb.1\nbb.1.c:\n %2 = ADDXri %1, 2, 0\n RET_ReallyLR",
     )
-    blocks = diff(first.function, last.function)
+    blocks = block_diffs(first.function, last.function)
     assert [[row.kind for row in block.rows] for block in blocks] == [
         ["same", "moved-out", "changed", "same"],
         ["removed"],
@@ -51,7 +51,7 @@ def test_rows_between_steps_that_are_not_neighbours():
 @given(st.lists(st.integers(0, 11), unique=True), st.lists(st.integers(0, 11), unique=True))
 def test_rows_spell_out_both_sides(old, new):
     steps = timeline(*("bb.0:\n" + "".join(f"%{n} = OP{n} {n}\n" for n in side) + "RET" for side in (old, new)))
-    (block,) = diff(steps[0].function, steps[1].function)
+    (block,) = block_diffs(steps[0].function, steps[1].function)
     before = [row.before for row in block.rows if row.kind not in (RowKind.ADDED, RowKind.MOVED_IN)]
     after = [row.after for row in block.rows if row.kind not in (RowKind.REMOVED, RowKind.MOVED_OUT)]
     assert [before, after] == [list(step.function.sites()) for step in steps]

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from mirviz.mir.reader import Module
-from mirviz.timeline.infer.fast_allocator import fast_allocation
+from mirviz.timeline.infer.fast_allocator import match_fast_allocation
 from mirviz.timeline.step import EventKind
 from tests.support import tools
 from tests.timeline.inferring import timeline
@@ -44,7 +44,7 @@ def test_each_slot_goes_to_the_value_that_outlives_the_block():
 
 def test_other_changes_are_left_to_the_general_matcher():
     before, after = (timeline(text, target="x86-64")[0].function for text in (BEFORE, AFTER + "  RET 0"))
-    assert fast_allocation(before, after) is None
+    assert match_fast_allocation(before, after) is None
 
 
 @pytest.mark.parametrize("target", ["x86-64", "aarch64"])
@@ -56,7 +56,7 @@ def test_surviving_copies_are_the_ones_that_llc_kept(target):
     allocated = tools.llc(mir, target, "-O0", "-run-pass=regallocfast").stdout
     kept = 0
     for before, after in zip(Module(mir).functions(), Module(allocated).functions(), strict=True):
-        found = fast_allocation(before, after)
+        found = match_fast_allocation(before, after)
         old, new = found.match.old, found.match.new
         for line, partner in zip(new.lines, new.partners, strict=True):
             if line.is_copy:

@@ -3,7 +3,12 @@ import pytest
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.mir import At
 from mirviz.passes import Settings, run_pass
-from mirviz.timeline.history.instructions import instruction_history, next_touch, touching_block, touching_instruction
+from mirviz.timeline.history.instructions import (
+    instruction_history,
+    nearest_step,
+    steps_changing_block,
+    steps_changing_instruction,
+)
 from mirviz.timeline.history.values import value_history
 from mirviz.timeline.step import Step
 from tests.support.reading import read_function
@@ -58,10 +63,14 @@ def test_an_instruction_is_made_changed_and_removed(steps):
 
 def test_jumping_to_the_next_step_that_touches_it(steps):
     block = steps[0].function.blocks[0]
-    touching = touching_instruction(steps, block.ids[3])
+    touching = steps_changing_instruction(steps, block.ids[3])
     assert touching == [0, 3, 4]
-    assert [next_touch(touching, 0), next_touch(touching, 4), next_touch(touching, 3, backwards=True)] == [3, None, 0]
-    assert touching_block(steps, block.id) == [0, 1, 3, 4, 5]
+    assert [nearest_step(touching, 0), nearest_step(touching, 4), nearest_step(touching, 3, backwards=True)] == [
+        3,
+        None,
+        0,
+    ]
+    assert steps_changing_block(steps, block.id) == [0, 1, 3, 4, 5]
 
 
 def test_a_value_is_followed_into_its_pieces_slots_and_registers(steps):

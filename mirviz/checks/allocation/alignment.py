@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
-from mirviz.checks.allocation.extents import Extents, of_operand, of_slot
+from mirviz.checks.allocation.extents import Extents, operand_extents, slot_extents
 from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.semantics.reserved import always_reserved
 from mirviz.semantics.spills import memory_slots, spill_or_reload
@@ -33,6 +33,8 @@ class InstructionRole(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CheckedInstruction:
+    """An instruction as the checker sees it: its role, and the bytes that it reads and writes."""
+
     instruction: Instruction
     role: InstructionRole
     #: By operand. A move has one of each, but none to read if its source is undefined.
@@ -48,8 +50,8 @@ class CheckedInstruction:
 class BlockReader:
     """Reads one side's instructions. `slots` are the spill slots that the allocator has made; None before it."""
 
-    def __init__(self, function: Function, slots: frozenset[str] | None, remakes: bool) -> None:
-        self._function, self._slots, self._remakes = function, slots or frozenset(), remakes
+    def __init__(self, function: Function, slots: frozenset[str] | None, rematerialises: bool) -> None:
+        self._function, self._slots, self._rematerialises = function, slots or frozenset(), rematerialises
         self._is_before = slots is None
         self._known: dict[Instruction, CheckedInstruction] = {}
 
@@ -74,14 +76,14 @@ class BlockReader:
                     verb = " ".join(verb for verb, slot in memory_slots(instruction) if slot == operand.name)
                     # A folded `ADD32mr` reads its slot, though LLVM describes only the store.
                     loads = "load" in verb or (verb and target.opcode(opcode).known and target.opcode(opcode).loads)
-                    reads |= {index: of_slot(operand.name)} if loads else {}
-                    writes |= {index: of_slot(operand.name)} if "store" in verb else {}
+                    reads |= {index: slot_extents(operand.name)} if loads else {}
+                    writes |= {index: slot_extents(operand.name)} if "store" in verb else {}
             elif not operand.is_def:
-                reads |= {index: of_operand(operand, function)} if operand.reads else {}
-            elif _only_marks(instruction, index, function):
-                renewed += [extent.place for extent in of_operand(operand, function) if self._is_before]
+                reads |= {index: operand_extents(operand, function)} if operand.reads else {}
+            elif _is_liveness_marker(instruction, index, function):
+                renewed += [extent.place for extent in operand_extents(operand, function) if self._is_before]
             elif operand.name not in target.constant:
-                writes[index] = of_operand(operand, function)
+                writes[index] = operand_extents(operand, function)
                 renewed += [operand.name] * (operand.is_virtual and not operand.reads)
 
         role, fixed = InstructionRole.COMPUTES, always_reserved(function)
@@ -93,7 +95,7 @@ class BlockReader:
             role, reads, writes = InstructionRole.MOVES, _only(reads, 1), _only(writes, 0)
         elif self._slots & verbs.keys() and len(moved) == 1 and _is_spill_code(instruction, target):
             role, reads, writes = InstructionRole.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
-        elif self._remakes and all(instruction.operands[index].name in fixed for index in reads):
+        elif self._rematerialises and all(instruction.operands[index].name in fixed for index in reads):
             stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
             if stores_constant or (target.opcode(opcode).rematerializable and writes):
                 role = InstructionRole.CONSTANT
@@ -109,8 +111,8 @@ def _only(operands: dict[int, Extents], index: int) -> dict[int, Extents]:
     return {index: operands[index]} if index in operands else {}
 
 
-def _only_marks(instruction: Instruction, index: int, function: Function) -> bool:
-    """Whether a def is the `implicit-def $rax` that tells liveness about a write to `$al`."""
+def _is_liveness_marker(instruction: Instruction, index: int, function: Function) -> bool:
+    """Return whether a def is the `implicit-def $rax` that tells liveness about a write to `$al`."""
     operand, target = instruction.operands[index], function.target
     if not operand.is_implicit or operand.name in target.opcode(instruction.opcode).implicit_defs:
         return False
@@ -119,24 +121,24 @@ def _only_marks(instruction: Instruction, index: int, function: Function) -> boo
     return any(other.name in target.subregisters(operand.name) for other in instruction.defs if not other.is_implicit)
 
 
-def by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
-    """The positions that have the same id, or the same slot index."""
+def pair_by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
+    """Pair the positions that have the same id, or the same slot index."""
     positions = {label: position for position, label in enumerate(new) if label is not None}
     return [(position, positions[label]) for position, label in enumerate(old) if label in positions]
 
 
-def by_order(
+def pair_by_order(
     old: list[CheckedInstruction], new: list[CheckedInstruction], with_moves: bool, target: Target
 ) -> list[tuple[int, int]]:
-    """`with_moves` is for a pass that adds no moves, so that where none has gone they pair up too."""
+    """Pair instructions by their order. `with_moves` also pairs moves, for a pass that adds none."""
     ours, theirs = ([i for i, line in enumerate(side) if line.role is InstructionRole.COMPUTES] for side in (old, new))
     pairs = list(zip(ours, theirs, strict=False))
     # The rewriter keeps every opcode, so there a changed slot or number does not hide which instruction it is.
     fits = (old[i].skeleton[0] == new[j].skeleton[0] if with_moves else may_become(old[i], new[j]) for i, j in pairs)
     if len(ours) != len(theirs) or not all(fits):
-        pairs = sorted(_equally_many(old, ours, new, theirs))
+        pairs = sorted(_pair_equal_groups(old, ours, new, theirs))
     if not with_moves:  # a clone may have changed places with its like
-        return [(i, j) for i, j in pairs if not _may_be_remade(old[i], new[j], target)]
+        return [(i, j) for i, j in pairs if not _may_be_clone(old[i], new[j], target)]
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(old), len(new))]):
         ours = [k for k in range(i + 1, next_i) if old[k].role is not InstructionRole.NOTHING]
         theirs = [k for k in range(j + 1, next_j) if new[k].role is not InstructionRole.NOTHING]
@@ -148,14 +150,14 @@ def by_order(
 
 
 def may_become(old: CheckedInstruction, new: CheckedInstruction) -> bool:
-    """The same instruction, or a form of it with an operand in memory."""
+    """Return whether `new` is the same instruction as `old`, or a form of it with an operand in memory."""
     if old.instruction.opcode == new.instruction.opcode:
         return old.skeleton == new.skeleton or _is_longer(new, old)
     return bool(new.instruction.memory) and old.instruction.opcode[:2] == new.instruction.opcode[:2]
 
 
-def may_be_made_again(line: CheckedInstruction, target: Target) -> bool:
-    """Whether an instruction with no partner can be a clone or have one, rather than be part of a folded spill."""
+def may_be_rematerialised(line: CheckedInstruction, target: Target) -> bool:
+    """Return whether an unpaired instruction can be a clone or have one, rather than be part of a folded spill."""
     return target.opcode(line.instruction.opcode).rematerializable and len(line.writes) == 1 and not uses_slot(line)
 
 
@@ -164,7 +166,7 @@ def uses_slot(line: CheckedInstruction) -> bool:
 
 
 def makes_another_value(old: CheckedInstruction, new: CheckedInstruction) -> bool:
-    """Whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory."""
+    """Return whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory."""
     ours, theirs = old.instruction, new.instruction
     are_constants = old.role is new.role is InstructionRole.CONSTANT
     if ours.opcode != theirs.opcode:  # a target may make a constant in several ways
@@ -178,15 +180,15 @@ def _is_longer(one: CheckedInstruction, other: CheckedInstruction) -> bool:
     return len(one.skeleton) > len(other.skeleton)
 
 
-def _may_be_remade(old: CheckedInstruction, new: CheckedInstruction, target: Target) -> bool:
-    """Whether `new` may be another instruction's result made again, which always gets a new register."""
+def _may_be_clone(old: CheckedInstruction, new: CheckedInstruction, target: Target) -> bool:
+    """Return whether `new` may be another instruction's result made again, which always gets a new register."""
     ours, theirs = old.instruction, new.instruction
     is_cheap = target.opcode(theirs.opcode).rematerializable and (not theirs.memory or "invariant" in theirs.memory)
     ends_its_input = not {each.name for each in ours.defs}.isdisjoint(each.name for each in ours.uses if each.reads)
     return is_cheap and not ends_its_input and [each.name for each in ours.defs] != [each.name for each in theirs.defs]
 
 
-def _equally_many(
+def _pair_equal_groups(
     old: list[CheckedInstruction], ours: list[int], new: list[CheckedInstruction], theirs: list[int]
 ) -> Iterator[tuple[int, int]]:
     alike: dict[tuple[str, ...], tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))

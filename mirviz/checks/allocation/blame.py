@@ -9,14 +9,16 @@ from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from mirviz.checks.allocation.proof import BackwardPath
-from mirviz.checks.paths import route_text
+from mirviz.checks.paths import path_text
 from mirviz.mir import At, Function, Problem
 from mirviz.semantics.spills import spill_or_reload
 
-_MOST_DOUBTED = 3
+_MOST_SUSPECTED_MOVES = 3
 
 
 class WrongRead(NamedTuple):
+    """An operand that reads another value than it did before allocation."""
+
     at: At
     #: None where folding has hidden which operand it is.
     operand: int | None
@@ -25,29 +27,29 @@ class WrongRead(NamedTuple):
     trail: BackwardPath
 
 
-def blame(function: Function, misreads: Sequence[WrongRead], confirmed: Set[At]) -> list[Problem]:
-    """The likeliest mistake comes first."""
+def blame(function: Function, wrong_reads: Sequence[WrongRead], confirmed: Set[At]) -> list[Problem]:
+    """Return a problem for each wrong read and each instruction that may cause it, the likeliest mistake first."""
     reads: list[Problem] = []
     suspects: dict[At, Problem] = {}
     weights: Counter[At | None] = Counter()
-    for misread in misreads:
-        reads.append(problem := _at_read(function, misread))
+    for wrong_read in wrong_reads:
+        reads.append(problem := _describe_wrong_read(function, wrong_read))
         # No allocator chose a register that the code named all along.
-        weights[misread.at] += 1 if misread.value[0] == "$" else 2
-        found = [each for each in _suspects(function, misread) if each[0] != misread.at]
+        weights[wrong_read.at] += 1 if wrong_read.value[0] == "$" else 2
+        found = [each for each in _suspects(function, wrong_read) if each[0] != wrong_read.at]
         # A read that is right may need only undefined bytes of a move, so not all the moves are let off.
-        moves = misread.trail.moves
-        doubted = moves[-_MOST_DOUBTED:] if all(move in confirmed for move in moves) else ()
-        for at, deed, weight in found:
+        moves = wrong_read.trail.moves
+        doubted = moves[-_MOST_SUSPECTED_MOVES:] if all(move in confirmed for move in moves) else ()
+        for at, description, weight in found:
             if at not in confirmed or at in doubted:
                 weights[at] += weight * (at not in confirmed)
                 operand = 0 if function[at].result_count else None
-                suspects.setdefault(at, Problem(f"this {deed}", at, operand, problem.path))
+                suspects.setdefault(at, Problem(f"this {description}", at, operand, problem.path))
     return sorted((*reads, *suspects.values()), key=lambda problem: -weights[problem.at])
 
 
-def _suspects(function: Function, misread: WrongRead) -> Iterator[tuple[At, str, int]]:
-    at, _, value, trail = misread
+def _suspects(function: Function, wrong_read: WrongRead) -> Iterator[tuple[At, str, int]]:
+    at, _, value, trail = wrong_read
     if trail.maker:
         yield trail.maker, f"puts {value} where {at} does not look for it", 2
     for move in dict.fromkeys(trail.moves):
@@ -59,7 +61,7 @@ def _suspects(function: Function, misread: WrongRead) -> Iterator[tuple[At, str,
 
 
 def _spill_of(function: Function, maker: At) -> At | None:
-    """A spill to the wrong slot is on no read's way, but it comes straight after the def."""
+    """Return the spill straight after a def. One that goes to the wrong slot is on no read's path."""
     block, made = function.by_number[maker.block], {operand.name for operand in function[maker].defs}
     for line in block.instructions[maker.position + 1 : maker.position + 2]:
         if (plain := spill_or_reload(line, function.target)) and not plain[0].is_def and plain[0].name in made:
@@ -67,8 +69,8 @@ def _spill_of(function: Function, maker: At) -> At | None:
     return None
 
 
-def _at_read(function: Function, misread: WrongRead) -> Problem:
-    at, operand, value, trail = misread
+def _describe_wrong_read(function: Function, wrong_read: WrongRead) -> Problem:
+    at, operand, value, trail = wrong_read
     overwriter, maker = trail.overwriter, trail.maker
     path, link = [trail.block], trail
     while link.later:
@@ -87,5 +89,5 @@ def _at_read(function: Function, misread: WrongRead) -> Problem:
     elif maker:
         message += f": {maker} put it elsewhere"
     if path[1:]:
-        message += f", on the path {route_text(path)}"
+        message += f", on the path {path_text(path)}"
     return Problem(message, at, operand, tuple(path) if path[1:] else (), overwriter or maker)

@@ -19,8 +19,8 @@ from mirviz.checks.allocation.alignment import (
     BlockReader,
     CheckedInstruction,
     InstructionRole,
-    by_label,
-    by_order,
+    pair_by_label,
+    pair_by_order,
     uses_slot,
 )
 from mirviz.checks.allocation.blame import WrongRead, blame
@@ -36,13 +36,13 @@ from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
 from mirviz.wording import counted
 
-_MOST_MISREADS = 25
+_MOST_WRONG_READS = 25
 # Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
-_NEIGHBOURS = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
+_PASSES_JUST_BEFORE = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
 _PAIRED = (InstructionRole.COMPUTES, InstructionRole.MOVES)
 
 
-class _Way(Enum):
+class _PassKind(Enum):
     #: Instructions keep their ids.
     BUILT_IN = auto()
     #: Only registers change, and copies go.
@@ -52,7 +52,7 @@ class _Way(Enum):
 
 
 def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
-    """Nothing for a step that does not allocate. What cannot be checked is added to `gaps`."""
+    """Yield the wrong reads of a step that allocates registers. What cannot be checked is added to `gaps`."""
     name, after = current_name(step.name), step.function
     built_in = step.origin is None and step.allocation is not None
     if not (built_in or name in (*LLVM_ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
@@ -63,7 +63,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
     unchecked = f"The allocation in {step.name} is not checked: "
     after_lost_dump = previous and previous.notes_of(NoteKind.LOST_DUMP)
     sparse = after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES)
-    if previous is None or (sparse and previous.name not in _NEIGHBOURS.get(name, ("machine-scheduler", name))):
+    if previous is None or (sparse and previous.name not in _PASSES_JUST_BEFORE.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not (built_in or after.target.known):
         gaps.append(unchecked + "there are no tables for this target.")
@@ -71,75 +71,87 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append(unchecked + "the blocks or edges changed too.")
     elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
         try:
-            yield from _compared(previous.function, step, built_in, gaps)
+            yield from _compare_functions(previous.function, step, built_in, gaps)
         except UnknownLayoutError as index:
             gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
 
 
 def _edges(function: Function) -> list[set[int | None]]:
-    """By position, since llc numbers the blocks of a .mir file anew."""
+    """Return each block's successors by position, since llc renumbers the blocks of a .mir file."""
     positions = {block.number: position for position, block in enumerate(function.blocks)}
     return [set(map(positions.get, block.successors)) for block in function.blocks]
 
 
-def _compared(before: Function, step: Step, built_in: bool, gaps: list[str]) -> Iterator[Problem]:
+def _compare_functions(before: Function, step: Step, built_in: bool, gaps: list[str]) -> Iterator[Problem]:
     after, shape = step.function, flow(step.function)
     slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
     rewrites = current_name(step.name) == REWRITER and not slots
-    way = _Way.BUILT_IN if built_in else _Way.REWRITES if rewrites else _Way.SPILLS
+    kind = _PassKind.BUILT_IN if built_in else _PassKind.REWRITES if rewrites else _PassKind.SPILLS
     readers = BlockReader(before, None, not rewrites), BlockReader(after, slots, not rewrites)
-    listings = {}
+    paired_blocks = {}
     for old, new in zip(before.blocks, after.blocks, strict=True):
         if new.number in shape.reachable:
             lines = readers[0].lines(old), readers[1].lines(new)
-            rows = list(_rows(*lines, _pairs(old, new, *lines, way, after.target), way))
-            listings[new.number] = PairedBlock(rows, new.number == shape.entry or has_side_entry(new))
+            rows = list(_rows(*lines, _pairs(old, new, *lines, kind, after.target), kind))
+            paired_blocks[new.number] = PairedBlock(rows, new.number == shape.entry or has_side_entry(new))
 
-    prover = Prover(listings, after, exact=way is not _Way.SPILLS)
+    prover = Prover(paired_blocks, after, exact=kind is not _PassKind.SPILLS)
     if rewrites:
-        yield from _altered(listings)
-    found = chain(_misreads(after, listings, prover), _misreads_of_clones(listings, prover))
-    yield from blame(after, list(islice(found, _MOST_MISREADS)), prover.confirmed)
-    added = (row.new for listing in listings.values() for row in listing.rows if row.new and not row.old)
+        yield from _changed_by_rewriter(paired_blocks)
+    found = chain(_wrong_reads(after, paired_blocks, prover), _wrong_reads_of_clones(paired_blocks, prover))
+    yield from blame(after, list(islice(found, _MOST_WRONG_READS)), prover.confirmed)
+    added = (row.new for paired in paired_blocks.values() for row in paired.rows if row.new and not row.old)
     followed = {new for new, _ in prover.remade}
     unpaired = sum(line.role is InstructionRole.COMPUTES and line not in followed for line in added)
     if unpaired:
         gaps.append(f"{counted(unpaired, 'instruction')} that {step.name} remade or folded could not be followed.")
 
 
-def _altered(listings: dict[int, PairedBlock]) -> Iterator[Problem]:
-    for number, listing in listings.items():
-        for was, now, position, *_ in listing.rows:
+def _changed_by_rewriter(paired_blocks: dict[int, PairedBlock]) -> Iterator[Problem]:
+    for number, paired in paired_blocks.items():
+        for was, now, position, *_ in paired.rows:
             if was and now and was.role is InstructionRole.COMPUTES and was.skeleton != now.skeleton:
                 message = f"the rewriter may change only registers, but this was: {was.instruction.text}"
                 yield Problem(message, At(number, position))
 
 
 def _pairs(
-    old: Block, new: Block, ours: list[CheckedInstruction], theirs: list[CheckedInstruction], way: _Way, target: Target
+    old: Block,
+    new: Block,
+    old_lines: list[CheckedInstruction],
+    new_lines: list[CheckedInstruction],
+    kind: _PassKind,
+    target: Target,
 ) -> list[tuple[int, int]]:
-    if way is _Way.BUILT_IN:
-        pairs = by_label(old.ids, new.ids)
-    elif way is _Way.REWRITES and old.slots and new.slots and not old.bundled:
-        pairs = by_label(old.slots, new.slots)
+    if kind is _PassKind.BUILT_IN:
+        pairs = pair_by_label(old.ids, new.ids)
+    elif kind is _PassKind.REWRITES and old.slots and new.slots and not old.bundled:
+        pairs = pair_by_label(old.slots, new.slots)
     else:
-        pairs = by_order(ours, theirs, way is _Way.REWRITES and not old.bundled, target)
-    return [(i, j) for i, j in pairs if ours[i].role is theirs[j].role and ours[i].role in _PAIRED]
+        pairs = pair_by_order(old_lines, new_lines, kind is _PassKind.REWRITES and not old.bundled, target)
+    return [(i, j) for i, j in pairs if old_lines[i].role is new_lines[j].role and old_lines[i].role in _PAIRED]
 
 
 def _rows(
-    ours: list[CheckedInstruction], theirs: list[CheckedInstruction], pairs: list[tuple[int, int]], way: _Way
+    old_lines: list[CheckedInstruction],
+    new_lines: list[CheckedInstruction],
+    pairs: list[tuple[int, int]],
+    kind: _PassKind,
 ) -> Iterator[InstructionPair]:
     i = j = 0
-    for next_i, next_j in (*pairs, (len(ours), len(theirs))):
+    for next_i, next_j in (*pairs, (len(old_lines), len(new_lines))):
         if next_j < j:  # out of order
             continue
-        new_names = tuple(position for position in range(j, next_j) if theirs[position].role is InstructionRole.MOVES)
-        yield from (InstructionPair(line, None, j, {}, new_names) for line in ours[i:next_i])
-        yield from (InstructionPair(None, theirs[position], position, {}) for position in range(j, next_j))
-        if next_i < len(ours):
-            old, new = ours[next_i], theirs[next_j]
-            if way is _Way.REWRITES and old.role is InstructionRole.MOVES:  # a value has one register: no copy will do
+        candidate_moves = tuple(
+            position for position in range(j, next_j) if new_lines[position].role is InstructionRole.MOVES
+        )
+        yield from (InstructionPair(line, None, j, {}, candidate_moves) for line in old_lines[i:next_i])
+        yield from (InstructionPair(None, new_lines[position], position, {}) for position in range(j, next_j))
+        if next_i < len(old_lines):
+            old, new = old_lines[next_i], new_lines[next_j]
+            if (
+                kind is _PassKind.REWRITES and old.role is InstructionRole.MOVES
+            ):  # a value has one register: no copy will do
                 old, new = replace(old, role=InstructionRole.COMPUTES), replace(new, role=InstructionRole.COMPUTES)
             yield InstructionPair(old, new, next_j, _results(old, new))
         i, j = next_i + 1, next_j + 1
@@ -155,10 +167,10 @@ def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]
     return {index: index for index in old.writes if index in new.writes}
 
 
-def _misreads(function: Function, listings: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
+def _wrong_reads(function: Function, paired_blocks: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
     fixed = always_reserved(function)
-    for number, listing in listings.items():
-        for index, (old, new, position, *_) in enumerate(listing.rows):
+    for number, paired in paired_blocks.items():
+        for index, (old, new, position, *_) in enumerate(paired.rows):
             if not (old and new):
                 continue
             reshaped = _is_reshaped(old, new)
@@ -171,17 +183,17 @@ def _misreads(function: Function, listings: dict[int, PairedBlock], prover: Prov
                     continue
                 # Folding moves operands about, so any of them may stand for this one.
                 holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
-                trails = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
-                if holders and all(found := list(trails)) and found[0]:
+                paths = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
+                if holders and all(found := list(paths)) and found[0]:
                     yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0])
 
 
-def _misreads_of_clones(listings: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
-    """An instruction is made again only where the registers that it read still have the same values.
+def _wrong_reads_of_clones(paired_blocks: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
+    """Yield the wrong reads of rematerialised instructions, which must read the same values as their originals.
 
-    Its original is known once a read of its result is proved, and its own reads may lead to further clones.
+    An original is known once a read of its result is proved, and its own reads may lead to further clones.
     """
-    clones = {clone.line: clone for number, listing in listings.items() for clone in _clones(number, listing)}
+    clones = {clone.line: clone for number, paired in paired_blocks.items() for clone in _clones(number, paired)}
     for new, original in prover.remade:  # it grows meanwhile
         if not (clone := clones.pop(new, None)):
             continue
@@ -190,8 +202,8 @@ def _misreads_of_clones(listings: dict[int, PairedBlock], prover: Prover) -> Ite
         for operand, value in original.reads.items():
             was = original.instruction.operands[operand]
             is_certain = was.is_virtual and operand in new.reads and clone.neighbours.get(was.name, -1) < since
-            if is_certain and (trail := prover.refute(clone.at.block, clone.row, claims_of(value, new.reads[operand]))):
-                yield WrongRead(clone.at, operand, was.value, trail)
+            if is_certain and (path := prover.refute(clone.at.block, clone.row, claims_of(value, new.reads[operand]))):
+                yield WrongRead(clone.at, operand, was.value, path)
 
 
 class _Clone(NamedTuple):
@@ -202,9 +214,9 @@ class _Clone(NamedTuple):
     neighbours: dict[Place, int]
 
 
-def _clones(number: int, listing: PairedBlock) -> Iterator[_Clone]:
+def _clones(number: int, paired: PairedBlock) -> Iterator[_Clone]:
     neighbours: dict[Place, int] = {}
-    for index, (old, new, position, *_) in enumerate(listing.rows):
+    for index, (old, new, position, *_) in enumerate(paired.rows):
         if old and new:
             neighbours = {}
         elif old:

@@ -15,6 +15,8 @@ _LARGEST_SLOT = 1024
 
 
 class Extent(NamedTuple):
+    """A run of bytes in a register or spill slot."""
+
     place: str
     start: int
     size: int
@@ -32,19 +34,19 @@ class UnknownLayoutError(Exception):
     """The tables do not say which bytes a sub-register index names."""
 
 
-def of_operand(operand: Operand, function: Function) -> Extents:
+def operand_extents(operand: Operand, function: Function) -> Extents:
     if operand.name[0] == "$":
-        return of_register(operand.name, function.target)
+        return register_extents(operand.name, function.target)
     spans = _spans(function.classes.get(operand.name, ""), operand.subregister, function.target)
     return tuple(Extent(operand.name, *span) for span in spans)
 
 
-def of_slot(name: str) -> Extents:
+def slot_extents(name: str) -> Extents:
     return (Extent(name, 0, _LARGEST_SLOT),)
 
 
 @cache
-def of_register(register: str, target: Target) -> Extents:
+def register_extents(register: str, target: Target) -> Extents:
     known, whole = target.registers.get(register), target.widest(register)
     size = (known.size + 7) // 8 if known and known.size else _UNKNOWN_SIZE
     if whole != register:
@@ -58,7 +60,7 @@ def of_register(register: str, target: Target) -> Extents:
     }
     ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
     # A tuple of $z registers has each member twice, as $z0 and as $q0.
-    extents = dict.fromkeys(extent for part in ordered for extent in of_register(part, target))
+    extents = dict.fromkeys(extent for part in ordered for extent in register_extents(part, target))
     return tuple(extents) or (Extent(register, 0, size),)
 
 
@@ -68,19 +70,19 @@ def is_tuple(register: str, target: Target) -> bool:
 
 @cache
 def _spans(register_class: str, index: str | None, target: Target) -> tuple[tuple[int, int], ...]:
-    """A virtual register is laid out like any physical one of its class."""
+    """Return the offsets and sizes of a virtual register's part. It is laid out like any physical one of its class."""
     found = target.classes.get(register_class)
     models = [name for name in sorted(found.members) if target.subregister(name, index)] if found else []
     if not (found and models):
         if index:
             raise UnknownLayoutError(index)
         return ((0, _UNKNOWN_SIZE),)
-    whole = of_register(models[0], target)
+    whole = register_extents(models[0], target)
     if not index:
         size = sum(extent.size for extent in whole)
         return ((0, min(size, found.spill_size or size)),)
     spans = []
-    for part in of_register(target.subregister(models[0], index) or "", target):
+    for part in register_extents(target.subregister(models[0], index) or "", target):
         offset = 0
         for extent in whole:
             if extent.place == part.place and extent.bytes & part.bytes:
@@ -92,7 +94,7 @@ def _spans(register_class: str, index: str | None, target: Target) -> tuple[tupl
 
 
 def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[Extent, Extent]]:
-    """Pieces of equal size that stand at the same offset in two operands, as far as the shorter goes."""
+    """Yield the pieces of equal size that stand at the same offset in two operands, as far as the shorter goes."""
     if len(one) == len(other) == 1 and one[0].size == other[0].size:
         yield one[0], other[0]
         return
@@ -108,11 +110,11 @@ def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[Extent
 
 @cache
 def preserved_bytes(preserved: frozenset[str], target: Target) -> dict[str, int]:
-    """What a call's mask keeps of each register."""
+    """Return the bytes of each register that a call's mask preserves."""
     kept: dict[str, int] = {}
     for name in (*preserved, *target.reserved(), *target.constant):
         if name in target.registers and not target.registers[name].artificial:
-            extents = of_register(name, target)
+            extents = register_extents(name, target)
             if len(extents) == 1:
                 kept[extents[0].place] = kept.get(extents[0].place, 0) | extents[0].bytes
     return kept

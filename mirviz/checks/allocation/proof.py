@@ -18,7 +18,7 @@ from mirviz.checks.allocation.alignment import (
     CheckedInstruction,
     InstructionRole,
     makes_another_value,
-    may_be_made_again,
+    may_be_rematerialised,
 )
 from mirviz.checks.allocation.extents import Extents, corresponding_extents, preserved_bytes
 from mirviz.mir import At, Function
@@ -41,10 +41,12 @@ class InstructionPair(NamedTuple):
     #: For a pair, the operand after that stands for each written operand before.
     results: Mapping[int, int]
     #: For a move that has no partner, the positions of the moves after allocation that it may have become.
-    new_names: tuple[int, ...] = ()
+    candidate_moves: tuple[int, ...] = ()
 
 
 class Claim(NamedTuple):
+    """The claim that `holder`, after allocation, holds some bytes of `value`, from before it."""
+
     value: Place
     holder: Place
     #: Of the value, as a set of bits; the holder has them `shift` bytes higher.
@@ -66,7 +68,7 @@ class BackwardPath(NamedTuple):
 
 @dataclass
 class PairedBlock:
-    """One block's rows, and for each place the rows that write it before and after allocation."""
+    """One block's instruction pairs, and for each place the pairs that write it before and after allocation."""
 
     rows: list[InstructionPair]
     #: Physical registers get their values from outside: it is the entry, or a landing pad.
@@ -83,7 +85,7 @@ class PairedBlock:
                         writers[_CALLS].append(index)
 
     def last_write(self, claim: Claim, before: int) -> int:
-        """The last row before an index that may write either side; -1 if there is none."""
+        """Return the last row before an index that may write either side; -1 if there is none."""
         last = -1
         for place, writers in ((claim.value, self.writers[0]), (claim.holder, self.writers[1])):
             for key in (place, _CALLS) if isinstance(place, str) and place[0] == "$" else (place,):
@@ -97,9 +99,11 @@ def claims_of(value: Extents, holder: Extents) -> list[Claim]:
 
 
 class Prover:
-    def __init__(self, listings: Mapping[int, PairedBlock], function: Function, exact: bool) -> None:
+    """Proves or refutes claims about one function, and remembers those that it has proved."""
+
+    def __init__(self, paired_blocks: Mapping[int, PairedBlock], function: Function, exact: bool) -> None:
         """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
-        self._listings, self._function, self._exact = listings, function, exact
+        self._paired_blocks, self._function, self._exact = paired_blocks, function, exact
         self._shape, self._target = flow(function), function.target
         self._proved: set[tuple[int, int, Claim]] = set()
         #: The instructions whose results some proved claim rests on.
@@ -109,51 +113,51 @@ class Prover:
         self.remade: list[tuple[CheckedInstruction, CheckedInstruction]] = []
 
     def refute(self, block: int, row: int, claims: list[Claim]) -> BackwardPath | None:
-        """How one of the claims fails just before a row; None if all hold."""
+        """Return the path on which one of the claims fails just before a row, or None if all hold."""
         seen: set[tuple[int, int, Claim]] = set()
         self._relied_on = []
         waiting = [(row, claim, BackwardPath(block)) for claim in claims]
-        for before, claim, trail in waiting:
-            listing = self._listings[trail.block]
-            index = listing.last_write(claim, before)
-            key = (trail.block, index, claim)
+        for before, claim, path in waiting:
+            paired = self._paired_blocks[path.block]
+            index = paired.last_write(claim, before)
+            key = (path.block, index, claim)
             if key in self._proved or key in seen:
                 continue
             seen.add(key)
             if index >= 0:
-                for earlier, passed in self._across(listing.rows[index], claim, trail):
+                for earlier, passed in self._claims_before(paired.rows[index], claim, path):
                     if earlier is None:
                         return passed
                     waiting.append((index, earlier, passed))
                 continue
-            if listing.entered and isinstance(claim.value, str) and claim.value[0] == "$":
-                if trail.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
-                    return trail
+            if paired.entered and isinstance(claim.value, str) and claim.value[0] == "$":
+                if path.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
+                    return path
                 continue
-            if trail.block == self._shape.entry and isinstance(claim.value, CheckedInstruction):
-                return trail  # the value was made on this path, but its holder is never written
-            for source in self._shape.predecessors[trail.block]:
-                if source in self._listings:
-                    onward = BackwardPath(source, trail, *trail[2:])
-                    waiting += ((end, claim, onward) for end in self._rows_run(source, trail.block))
+            if path.block == self._shape.entry and isinstance(claim.value, CheckedInstruction):
+                return path  # the value was made on this path, but its holder is never written
+            for source in self._shape.predecessors[path.block]:
+                if source in self._paired_blocks:
+                    onward = BackwardPath(source, path, *path[2:])
+                    waiting += ((end, claim, onward) for end in self._rows_before_edge(source, path.block))
         self._proved |= seen
         self.confirmed.update(self._relied_on)
         return None
 
-    def _rows_run(self, source: int, successor: int) -> list[int]:
+    def _rows_before_edge(self, source: int, successor: int) -> list[int]:
         """Return how many of a block's rows have run when control takes an edge, for each way to take it."""
-        rows = self._listings[source].rows
+        rows = self._paired_blocks[source].rows
         if source not in side_exits(self._function):
             return [len(rows)]
         ends = {row.position + 1: index + 1 for index, row in enumerate(rows) if row.new}
         ends[len(self._function.by_number[source].ids)] = len(rows)
         return [ends.get(point, len(rows)) for point in departures(self._function, source, successor)]
 
-    def _across(
-        self, row: InstructionPair, claim: Claim, trail: BackwardPath
+    def _claims_before(
+        self, row: InstructionPair, claim: Claim, path: BackwardPath
     ) -> Iterator[tuple[Claim | None, BackwardPath]]:
-        """What must hold before a row for the claim to hold after it; None for what cannot."""
-        old, new, at = row.old, row.new, At(trail.block, row.position)
+        """Yield what must hold before a row for the claim to hold after it, and None for what cannot."""
+        old, new, at = row.old, row.new, At(path.block, row.position)
         if old and new:
             for index, other in row.results.items():
                 for made in claims_of(old.writes[index], new.writes[other]):
@@ -167,19 +171,19 @@ class Prover:
             if value is None:
                 continue
             if value == _LOST and old and (trusted or _computes(claim.holder)):
-                if trusted and not may_be_made_again(old, self._target):
+                if trusted and not may_be_rematerialised(old, self._target):
                     continue  # a move between register files may have become a plain spill or reload
                 value = old
-            passed = trail._replace(maker=at) if value != claim.value and new and not trail.maker else trail
-            if value != claim.value and row.new_names:
+            passed = path._replace(maker=at) if value != claim.value and new and not path.maker else path
+            if value != claim.value and row.candidate_moves:
                 passed = passed._replace(
-                    moves=(*passed.moves[:_MOST_MOVES], *(At(at.block, each) for each in row.new_names))
+                    moves=(*passed.moves[:_MOST_MOVES], *(At(at.block, each) for each in row.candidate_moves))
                 )
             for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
                 if holder is None and new and new.role is InstructionRole.MARKS:
                     holder = claim.holder  # it emits no code
                 if holder == _LOST and new and (trusted or _computes(value)):
-                    if trusted and not may_be_made_again(new, self._target):
+                    if trusted and not may_be_rematerialised(new, self._target):
                         continue
                     holder = new
                 marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
@@ -207,7 +211,7 @@ class Prover:
     def _sources(
         self, line: CheckedInstruction | None, place: Place, wanted: int
     ) -> Iterator[tuple[Place | None, int, int]]:
-        """Where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
+        """Yield where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
 
         The place is None for bytes that the line leaves undefined, and lost for those that it computes.
         """

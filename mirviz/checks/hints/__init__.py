@@ -12,7 +12,7 @@ from itertools import chain, pairwise
 from mirviz.checks.hints.changes import Changes, has_same_code
 from mirviz.checks.hints.expected import EVERYTHING, expected_changes
 from mirviz.checks.hints.hint import Hint, HintKind
-from mirviz.checks.hints.instructions import Finding, changed_alone, defined_twice, vanished
+from mirviz.checks.hints.instructions import Finding, defined_twice, single_changes, unreplaced_removals
 from mirviz.checks.hints.memory_order import reordered_accesses
 from mirviz.timeline.log_notes import NoteKind
 from mirviz.timeline.step import Step
@@ -23,7 +23,7 @@ __all__ = ["Hint", "HintKind", "ranked_hints"]
 
 MOST_HINTS = 20
 #: More hints than this of one kind in one step are a habit.
-_HABIT = 2
+_MOST_UNUSUAL = 2
 _RANK = {kind: rank for rank, kind in enumerate(HintKind)}
 
 
@@ -38,7 +38,7 @@ def ranked_hints(steps: Sequence[Step], is_known_pass: Callable[[str], bool]) ->
         findings = list(_findings(previous, step, expected_changes(name) if is_known else None))
         counts = Counter(kind for kind, _, _ in findings)
         for kind, at, text in findings:
-            rank = (kind is HintKind.POSSIBLE_ALIAS, counts[kind] > _HABIT, is_known, _RANK[kind])
+            rank = (kind is HintKind.POSSIBLE_ALIAS, counts[kind] > _MOST_UNUSUAL, is_known, _RANK[kind])
             ranked.append((rank, index, at, kind, text))
     best = sorted(ranked)[:MOST_HINTS]
     return tuple(Hint(index, step_label(steps, index), at, kind, text) for _, index, at, kind, text in best)
@@ -62,7 +62,9 @@ def _findings(previous: Step, step: Step, expected: frozenset[HintKind] | None) 
         return
     changes, usual = Changes(previous.function, step.function), expected or frozenset()
     again = () if HintKind.DEFINED_TWICE in usual else defined_twice(changes)
-    found = [each for each in chain(again, changed_alone(changes), vanished(changes)) if each[0] not in usual]
+    found = [
+        each for each in chain(again, single_changes(changes), unreplaced_removals(changes)) if each[0] not in usual
+    ]
     reordered = list(reordered_accesses(changes, is_scheduling=HintKind.MEMORY_ORDER in usual))
     found += (each for each in reordered if each[0] is not HintKind.POSSIBLE_ALIAS)
     if weak := [each for each in reordered if each[0] is HintKind.POSSIBLE_ALIAS]:  # one stands for all of the step's

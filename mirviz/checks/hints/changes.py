@@ -7,8 +7,8 @@ from networkx.utils import UnionFind
 
 from mirviz.mir import Block, Function, Site
 from mirviz.semantics.copies import is_copy_like
-from mirviz.timeline.infer.instruction_keys import keys_after, meaning
-from mirviz.timeline.infer.match_instructions import match
+from mirviz.timeline.infer.instruction_keys import keys_of, renumbered_keys
+from mirviz.timeline.infer.match_instructions import match_functions
 from mirviz.timeline.infer.next_step import carry_ids
 
 
@@ -21,14 +21,14 @@ def has_same_code(before: Function, after: Function) -> bool:
 
 
 def _keys(block: Block) -> list[tuple[str, tuple[str, ...]]]:
-    return [(line.opcode, meaning(line).keys) for line in block.instructions]
+    return [(line.opcode, keys_of(line).keys) for line in block.instructions]
 
 
 class Changes:
-    """The two functions need no common ids. Debug instructions are left out."""
+    """The instructions that a pass added, removed and changed, without debug ones. It needs no common ids."""
 
     def __init__(self, before: Function, after: Function) -> None:
-        found = match(before, after)
+        found = match_functions(before, after)
         self.before, self.after, self.target = before, carry_ids(found)[0], after.target
         self.renumbered = found.renumbered
         untouched = {block.id for block in found.same.values()}
@@ -50,7 +50,9 @@ class Changes:
 
     def _differ(self, old: Site, new: Site) -> bool:
         was, now = old.instruction, new.instruction
-        return was is not now and (was.opcode != now.opcode or keys_after(was, self.renumbered) != meaning(now).keys)
+        return was is not now and (
+            was.opcode != now.opcode or renumbered_keys(was, self.renumbered) != keys_of(now).keys
+        )
 
     def old_block(self, site: Site) -> int:
         """Return the id of the block that held an instruction of the old function."""
@@ -66,7 +68,7 @@ class Changes:
     @cached_property
     def new_code(self) -> set[str]:
         """The new function's instructions, without their annotations."""
-        return {meaning(line).exact for line in self.after.instructions()}
+        return {keys_of(line).exact for line in self.after.instructions()}
 
     @cached_property
     def old_defs(self) -> Counter[str]:

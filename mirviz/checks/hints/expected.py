@@ -13,7 +13,7 @@ _DROPS_STORES = frozenset({Kind.STORE_REMOVED})
 _REWRITES = _MOVES | _DELETES | _RENAMES | _COMMUTES | _SELECTS | {Kind.IMMEDIATE, Kind.SLOT}
 EVERYTHING = frozenset(Kind)
 
-_JOBS: dict[str, frozenset[Kind]] = {
+_EXPECTED_BY_PASSES: dict[str, frozenset[Kind]] = {
     "machine-scheduler post-RA-sched postmisched lrshrink postra-machine-sink": _MOVES,
     "early-machinelicm machinelicm machine-sink": _MOVES | _DELETES,
     "livevars liveintervals slotindexes livedebugvars livedebugvalues removeredundantdebugvalues shrink-wrap "
@@ -37,7 +37,7 @@ _JOBS: dict[str, frozenset[Kind]] = {
     "irtranslator legalizer regbankselect instruction-select loadstore-opt reset-machine-function pipeliner "
     "x86-fp-stackifier machine-outliner if-converter": EVERYTHING,
 }
-_EXPECTED = {name: kinds for names, kinds in _JOBS.items() for name in names.split()}
+_EXPECTED = {name: kinds for names, kinds in _EXPECTED_BY_PASSES.items() for name in names.split()}
 
 
 def expected_changes(name: str) -> frozenset[Kind]:

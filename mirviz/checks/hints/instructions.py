@@ -11,12 +11,12 @@ from mirviz.checks.hints.hint import HintKind as Kind
 from mirviz.mir import At, Instruction, Operand, OperandKind, Site
 from mirviz.semantics.spills import MEMORY_OPERAND
 from mirviz.targets import Target
-from mirviz.timeline.infer.instruction_keys import meaning
+from mirviz.timeline.infer.instruction_keys import keys_of
 
 Finding = tuple[Kind, At, str]
 
 
-def changed_alone(changes: Changes) -> Iterator[Finding]:
+def single_changes(changes: Changes) -> Iterator[Finding]:
     for old, new in changes.changed:
         if found := _classify(changes, old, new):
             yield found[0], new.at, found[1]
@@ -38,7 +38,7 @@ def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None
         if differing or (target.known and not (target.owns(was.opcode) and target.owns(now.opcode))):
             return None
         if one.branch and other.branch and not (one.barrier or other.barrier):
-            return _condition(changes, old, new, was.opcode, now.opcode)
+            return _condition_hint(changes, old, new, was.opcode, now.opcode)
         return Kind.OPCODE, f"{was.opcode} became {now.opcode}, with the same operands"
     has_other_registers = any(a.is_register for _, a, _ in differing)
     if not all(a.is_register for _, a, _ in differing):  # a pass that renames registers would hide any other change
@@ -56,9 +56,9 @@ def _classify(changes: Changes, old: Site, new: Site) -> tuple[Kind, str] | None
         if has_other_registers:  # a select is commuted by swapping its arms and reversing its condition
             return None
         first, second = (target.condition(now.opcode, index, each.name) or each.name for each in (a, b))
-        return _condition(changes, old, new, first, second)
+        return _condition_hint(changes, old, new, first, second)
     if a.kind is OperandKind.BLOCK and _takes_other_edge(changes, old, new, b):
-        return _condition(changes, old, new, f"a branch to {a.name}", f"one to {b.name}")
+        return _condition_hint(changes, old, new, f"a branch to {a.name}", f"one to {b.name}")
     became = f"of {now.opcode} changed from {_spelled(a)} to {_spelled(b)}"
     if a.kind in (OperandKind.IMMEDIATE, OperandKind.SYMBOL):
         noun = "the address" if index in target.opcode(now.opcode).address else "a constant"
@@ -90,12 +90,12 @@ def _takes_other_edge(changes: Changes, old: Site, new: Site, destination: Opera
 
 def _is_rewritten(old: Instruction, new: Instruction) -> bool:
     """Return whether more changed than the names of registers."""
-    was, now = meaning(old), meaning(new)
+    was, now = keys_of(old), keys_of(new)
     return was.shape != now.shape or sorted(was.names) == sorted(now.names)
 
 
-def _condition(changes: Changes, old: Site, new: Site, first: str, second: str) -> tuple[Kind, str] | None:
-    """A condition rightly changes together with the comparison, which is taken to be in the same block."""
+def _condition_hint(changes: Changes, old: Site, new: Site, first: str, second: str) -> tuple[Kind, str] | None:
+    """Return a hint for a changed condition, unless a comparison in the same block changed too."""
     neighbors = [site for site in changes.removed if site.at.block == old.at.block]
     neighbors += (site for site in changes.added if site.at.block == new.at.block)
     neighbors += (
@@ -122,22 +122,22 @@ def _is_renaming(changes: Changes, old: Operand, new: Operand) -> bool:
     return is_merged_or_split or changes.are_copies(old.name, new.name)
 
 
-def vanished(changes: Changes) -> Iterator[Finding]:
+def unreplaced_removals(changes: Changes) -> Iterator[Finding]:
     """Yield the removed instructions whose block is still there, and gained nothing that could stand for them."""
     target = changes.target
     gained = changes.added + [new for old, new in changes.changed if old.instruction.opcode != new.instruction.opcode]
     with_code = set(map(changes.new_block, gained))
     with_store = {changes.new_block(site) for site in gained if may_store(site.instruction, target)}
     # The match may miss a move to another block, above all when a block is split.
-    elsewhere = {meaning(site.instruction).shape for site in changes.added}
+    elsewhere = {keys_of(site.instruction).shape for site in changes.added}
     for site in changes.removed:
         line, block = site.instruction, changes.old_block(site)
         opcode = target.opcode(line.opcode)
-        if block not in changes.after.by_id or opcode.meta or opcode.terminator or meaning(line).shape in elsewhere:
+        if block not in changes.after.by_id or opcode.meta or opcode.terminator or keys_of(line).shape in elsewhere:
             continue
         if line.opcode.startswith("ADJCALLSTACK"):
             continue  # frame lowering deletes those that it does not need
-        if changes.has_other_edges and meaning(line).exact in changes.new_code:
+        if changes.has_other_edges and keys_of(line).exact in changes.new_code:
             continue  # tail merging keeps one of several equal instructions
         stores = may_store(line, target)
         if stores and not opcode.call and block not in with_store:

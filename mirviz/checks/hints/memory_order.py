@@ -33,7 +33,7 @@ class _Location(NamedTuple):
 
 
 def reordered_accesses(changes: Changes, is_scheduling: bool) -> Iterator[Finding]:
-    """If the pass `is_scheduling`, accesses that are not known to overlap are only a weak hint."""
+    """Yield the accesses that passed a store. In a scheduler, those not known to overlap are only a weak hint."""
     target = changes.target
     pairs = [
         (old, new)
@@ -47,14 +47,14 @@ def reordered_accesses(changes: Changes, is_scheduling: bool) -> Iterator[Findin
         for old, new in block:
             first = bisect_right(seen, old.at.position, key=lambda each: each[0])
             for _, earlier in seen[first : first + _MOST_PASSED]:
-                if found := _judge(changes, earlier, new, is_scheduling):
+                if found := _classify_reordering(changes, earlier, new, is_scheduling):
                     yield found
                     break
             insort(seen, (old.at.position, new), key=lambda each: each[0])
 
 
-def _judge(changes: Changes, first: Site, second: Site, is_scheduling: bool) -> Finding | None:
-    """`first` now comes before `second`, and used to come after it."""
+def _classify_reordering(changes: Changes, first: Site, second: Site, is_scheduling: bool) -> Finding | None:
+    """Return the hint, if any, for two accesses that changed places so that `first` now comes first."""
     a, b = first.instruction, second.instruction
     verbs = ["store" if may_store(line, changes.target) else "load" for line in (a, b)]
     moved = f"the {verbs[0]} at {first.at} now comes before this {verbs[1]}"

@@ -38,7 +38,7 @@ def check_branches(function: Function) -> Iterator[Problem]:
                 message = f"this branches to bb.{number}, which is not a successor of {block.name}"
                 yield Problem(message, At(block.number, position), operand)
         if not complete and function.header.jump_tables:
-            yield from _against_table(function, block, {number for number, _, _ in named})
+            yield from _check_jump_table(function, block, {number for number, _, _ in named})
         if not complete or block.bundled:
             continue
         last = At(block.number, len(block.ids) - 1) if block.ids else None
@@ -55,7 +55,7 @@ def check_branches(function: Function) -> Iterator[Problem]:
             yield Problem(f"{block.name} falls through {where}", last)
 
 
-def _against_table(function: Function, block: Block, named: set[int]) -> Iterator[Problem]:
+def _check_jump_table(function: Function, block: Block, named: set[int]) -> Iterator[Problem]:
     jumps = [line for line in last_bundle(block) if function.target.opcode(line.opcode).indirect_branch]
     tables, successors = function.header.jump_tables, set(block.successors)
     if not jumps or any(_may_be_entered(function, number) for number in successors):  # such as a computed goto

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.checks.allocation.extents import is_tuple
-from mirviz.checks.paths import route_text, shortest_path
+from mirviz.checks.paths import path_text, shortest_path
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Problem
 from mirviz.semantics.accesses import UNITS, accesses
@@ -21,7 +21,7 @@ from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplain
 from mirviz.targets import Target
 
 
-class _Line(NamedTuple):
+class _RegisterEffects(NamedTuple):
     """What an instruction does. A set of registers is an `int`, in which a register comes with all its parts."""
 
     reads: tuple[tuple[int, int], ...]
@@ -34,7 +34,7 @@ class _Line(NamedTuple):
 
 class _PhysicalSummary(NamedTuple):
     #: The position and operand of each read that finds no value.
-    unserved: list[tuple[int, int]]
+    undefined_reads: list[tuple[int, int]]
     entering: tuple[tuple[str, int], ...]
     leaving: int
     written: int
@@ -42,6 +42,7 @@ class _PhysicalSummary(NamedTuple):
 
 
 def physical_gaps(function: Function) -> list[str]:
+    """Return a sentence for each reason why physical registers cannot be fully checked."""
     if not function.target.known:
         return ["There are no tables for this target, so physical registers and fall-through are not checked."]
     if function.blocks and not function.header.says("tracksRegLiveness"):
@@ -61,30 +62,30 @@ def check_physical(function: Function) -> Iterator[Problem]:
         for block in function.blocks
         if block.number in shape.reachable
     }
-    always = _registers(always_reserved(function) | target.constant, target)
+    always = _reserved_mask(always_reserved(function) | target.constant, target)
 
     @cache
     def exempt() -> int:
-        return always | _untracked(function, blocks)
+        return always | _untracked_registers(function, blocks)
 
-    told: set[tuple[At, int]] = set()
+    reported: set[tuple[At, int]] = set()
     for number, summary in blocks.items():
-        for position, operand in summary.unserved:
+        for position, operand in summary.undefined_reads:
             at = At(number, position)
-            wanted = _cover(function[at].operands[operand].name, target)
+            wanted = _register_mask(function[at].operands[operand].name, target)
             if not (wanted & always or wanted & exempt()):
-                yield _lost(function, at, operand, at, ())
+                yield _describe_undefined_read(function, at, operand, at, ())
     for number, summary in blocks.items():
-        ways_in = list(_ways_in(function, number, blocks, tracked)) if summary.entering else []
+        ways_in = list(_incoming_edges(function, number, blocks, tracked)) if summary.entering else []
         for name, wanted in summary.entering:
             for end, leaving in ways_in:
                 if wanted & (leaving | always) or wanted & exempt():
                     continue
                 # LLVM leaves stale live-ins behind, so only one that is read counts.
-                if (found := _reader(function, shape, number, wanted)) and found[:2] not in told:
-                    told.add(found[:2])
+                if (found := _nearest_read(function, shape, number, wanted)) and found[:2] not in reported:
+                    reported.add(found[:2])
                     source = end.block
-                    problem = _lost(function, found[0], found[1], end, (source, *found[2]))
+                    problem = _describe_undefined_read(function, found[0], found[1], end, (source, *found[2]))
                     yield problem
                     if problem.culprit is None and end.position:
                         message = f"bb.{source} must hand {name} on to bb.{number}, but neither receives nor writes it"
@@ -93,7 +94,7 @@ def check_physical(function: Function) -> Iterator[Problem]:
                         yield Problem(message, At(source, 0), path=problem.path)
 
 
-def _ways_in(
+def _incoming_edges(
     function: Function, number: int, blocks: dict[int, _PhysicalSummary], tracked: bool
 ) -> Iterator[tuple[At, int]]:
     """Yield each point from which control is known to enter a block, and the registers that then hold values."""
@@ -104,7 +105,7 @@ def _ways_in(
         before = function.by_number[source]
         live_ins = before.live_ins if tracked else None
         if any(side.successor == number for side in side_exits(function).get(source, ())):
-            unwound = _registers(frozenset(exception_registers(function, block)), target)
+            unwound = _reserved_mask(frozenset(exception_registers(function, block)), target)
             for point in departures(function, source, number):
                 part = _summary(before.instructions[:point], live_ins, before.bundled, target)
                 yield At(source, point), part.leaving | unwound
@@ -112,8 +113,8 @@ def _ways_in(
             yield At(source, len(before.ids)), blocks[source].leaving
 
 
-def _untracked(function: Function, blocks: dict[int, _PhysicalSummary]) -> int:
-    """The frame's registers, and the callee-saved ones that still hold the caller's values.
+def _untracked_registers(function: Function, blocks: dict[int, _PhysicalSummary]) -> int:
+    """Return the frame's registers, and the callee-saved ones that still hold the caller's values.
 
     A register that may be reserved is not, if the allocator handed it out.
     """
@@ -121,27 +122,27 @@ def _untracked(function: Function, blocks: dict[int, _PhysicalSummary]) -> int:
     for summary in blocks.values():
         written |= summary.written
         allocated |= summary.allocated
-    names = {name for name in callee_saved(function) if not _cover(name, target) & written}
+    names = {name for name in callee_saved(function) if not _register_mask(name, target) & written}
     doubtful = maybe_reserved(function) - always_reserved(function)
-    names |= {name for name in doubtful if not _cover(name, target) & allocated}
-    return _registers(frozenset(names), target)
+    names |= {name for name in doubtful if not _register_mask(name, target) & allocated}
+    return _reserved_mask(frozenset(names), target)
 
 
 @lru_cache(maxsize=1 << 15)
 def _summary(
     instructions: tuple[Instruction, ...], live_ins: tuple[str, ...] | None, bundled: frozenset[int], target: Target
 ) -> _PhysicalSummary:
-    """With no `live_ins`, liveness is not tracked: everything is live, and only calls lose values."""
+    """Summarise a block. With no `live_ins`, liveness is not tracked: all is live, and only calls lose values."""
     names = [text.partition(":")[0].strip() for text in live_ins or ()]
-    entering = tuple((name, _cover(name, target)) for name in names if name in target.registers)
-    live, written, allocated, unserved = -1 if live_ins is None else 0, 0, 0, []
+    entering = tuple((name, _register_mask(name, target)) for name in names if name in target.registers)
+    live, written, allocated, undefined_reads = -1 if live_ins is None else 0, 0, 0, []
     for _, registers in entering:
         live |= registers
     for position, instruction in enumerate(instructions):
-        line = _line(instruction, target)
+        line = _register_effects(instruction, target)
         for operand, registers in line.reads:
             if not registers & live:
-                unserved.append((position, operand))
+                undefined_reads.append((position, operand))
                 live |= registers
         if live_ins is None or (bundled and (position in bundled or position + 1 in bundled)):
             live = live & ~line.clobbered | line.written
@@ -149,16 +150,16 @@ def _summary(
             live = live & ~(line.flagged | line.clobbered) | line.defined
         written |= line.written
         allocated |= line.allocated
-    return _PhysicalSummary(unserved, entering, live, written, allocated)
+    return _PhysicalSummary(undefined_reads, entering, live, written, allocated)
 
 
 @lru_cache(maxsize=1 << 16)
-def _line(instruction: Instruction, target: Target) -> _Line:
+def _register_effects(instruction: Instruction, target: Target) -> _RegisterEffects:
     accessed, operands = accesses(instruction, target), instruction.operands
     reads, made = [], []
     flagged = clobbered = defined = written = allocated = 0
     for read in () if instruction.opcode == "BUNDLE" else accessed.reads:
-        if read.operand is not None and (registers := _cover(read.name, target)):
+        if read.operand is not None and (registers := _register_mask(read.name, target)):
             reads.append((read.operand, registers))
             flagged |= registers * ("killed" in operands[read.operand].flags)
     for write in accessed.writes:
@@ -166,20 +167,20 @@ def _line(instruction: Instruction, target: Target) -> _Line:
             continue
         operand = operands[write.operand]
         if not write.name:
-            clobbered |= ~_preserved(mask.preserved, target) if (mask := target.mask(operand.name)) else 0
-        elif registers := _cover(write.name, target):
+            clobbered |= ~_mask_of_names(mask.preserved, target) if (mask := target.mask(operand.name)) else 0
+        elif registers := _register_mask(write.name, target):
             made.append(registers)
             written |= registers
             flagged |= registers * ("dead" in operand.flags)
             defined |= registers * ("dead" not in operand.flags)
     for operand in () if instruction.is_debug else operands:
-        allocated |= _cover(operand.name, target) if "renamable" in operand.flags else 0
-    wholes = [_cover(use.name, target) for use in instruction.uses if "implicit" in use.flags]
+        allocated |= _register_mask(operand.name, target) if "renamable" in operand.flags else 0
+    wholes = [_register_mask(use.name, target) for use in instruction.uses if "implicit" in use.flags]
     # Where an implicit operand names the whole register, that one answers for its parts.
     # On an outlined call a def does too, since the outliner lists a read of what its own code has just written.
     distinct = {*wholes, *made} if "@OUTLINED_FUNCTION" in instruction.text else set(wholes)
     own = tuple(read for read in reads if not any(whole != read[1] == whole & read[1] for whole in distinct))
-    return _Line(own, flagged, clobbered, defined, written, allocated)
+    return _RegisterEffects(own, flagged, clobbered, defined, written, allocated)
 
 
 @cache
@@ -188,8 +189,8 @@ def _numbers(target: Target) -> dict[str, int]:
 
 
 @cache
-def _cover(register: str, target: Target) -> int:
-    """An artificial part, such as $hsi, has no value of its own, though a conditional tail call lists it."""
+def _register_mask(register: str, target: Target) -> int:
+    """Return the bits of a register and its parts. An artificial part, such as $hsi, holds no value and has none."""
     numbers = _numbers(target)
     if register in numbers and target.registers[register].artificial:
         return 0
@@ -197,23 +198,23 @@ def _cover(register: str, target: Target) -> int:
 
 
 @lru_cache(maxsize=64)
-def _preserved(names: frozenset[str], target: Target) -> int:
+def _mask_of_names(names: frozenset[str], target: Target) -> int:
     return sum(1 << number for name, number in _numbers(target).items() if name in names)
 
 
 @lru_cache(maxsize=64)
-def _registers(names: frozenset[str], target: Target) -> int:
-    """A tuple is reserved as soon as one of its members is, so its parts are left out."""
+def _reserved_mask(names: frozenset[str], target: Target) -> int:
+    """Return the bits of reserved registers. One member is enough to reserve a tuple, so its parts are left out."""
     parts = {part for name in names if not is_tuple(name, target) for part in target.subregisters(name)}
-    return _preserved(names | parts, target)
+    return _mask_of_names(names | parts, target)
 
 
-def _reader(function: Function, shape: Flow, start: int, wanted: int) -> tuple[At, int, list[int]] | None:
-    """The nearest read of what enters a block in some registers, and the path to it."""
+def _nearest_read(function: Function, shape: Flow, start: int, wanted: int) -> tuple[At, int, list[int]] | None:
+    """Return the nearest read of what enters a block in some registers, and the path to it."""
 
     def first_mention(block: Block) -> tuple[At, int | None] | None:
         for position, instruction in enumerate(block.instructions):
-            line = _line(instruction, function.target)
+            line = _register_effects(instruction, function.target)
             operand = next((index for index, registers in line.reads if registers & wanted), None)
             if operand is not None and not instruction.operands[operand].flags >= {"implicit", "killed"}:
                 return At(block.number, position), operand
@@ -233,13 +234,13 @@ def _reader(function: Function, shape: Flow, start: int, wanted: int) -> tuple[A
     return (found[0], found[1], path) if found and found[1] is not None else None
 
 
-def _lost(function: Function, at: At, operand: int, missed: At, path: tuple[int, ...]) -> Problem:
-    """For a read whose register holds nothing just before `missed`."""
+def _describe_undefined_read(function: Function, at: At, operand: int, missed: At, path: tuple[int, ...]) -> Problem:
+    """Describe a read whose register holds nothing just before `missed`."""
     name, target, block = function[at].operands[operand].name, function.target, function.by_number[missed.block]
-    wanted = _cover(name, target)
-    where = f" on the path {route_text(path)}" if path else ""
+    wanted = _register_mask(name, target)
+    where = f" on the path {path_text(path)}" if path else ""
     for position in reversed(range(missed.position)):
-        line, culprit = _line(block.instructions[position], target), At(block.number, position)
+        line, culprit = _register_effects(block.instructions[position], target), At(block.number, position)
         if line.written & line.flagged & wanted:
             how = f"its def at {culprit} is marked dead"
         elif line.clobbered & wanted == wanted:

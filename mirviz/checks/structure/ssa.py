@@ -22,7 +22,7 @@ def check_single_defs(function: Function) -> Iterator[Problem]:
 
 
 def is_meant_as_ssa(function: Function) -> bool:
-    """A .mir file need not say. Then PHIs show what was meant."""
+    """Return whether the function claims SSA form. If its header does not say, PHIs decide."""
     stated = function.header.says("isSSA")
     return function.has_phis if stated is None else stated
 
@@ -52,7 +52,7 @@ def check_phis(function: Function) -> Iterator[Problem]:
 
 @lru_cache(maxsize=1 << 15)
 def _phis(instructions: tuple[Instruction, ...]) -> list[tuple[int, dict[int, int], bool]]:
-    """Each PHI's position, the operand that names each of its blocks, and whether other code comes before it."""
+    """Return each PHI's position, the operand that names each of its blocks, and whether other code comes before it."""
     found, begun = [], False
     for position, line in enumerate(instructions):
         if line.is_phi:

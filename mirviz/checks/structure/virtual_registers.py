@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.flow import Flow, flow, solve_data_flow
-from mirviz.checks.paths import route_text, shortest_path
+from mirviz.checks.paths import path_text, shortest_path
 from mirviz.mir import At, Function, Instruction, Problem
 from mirviz.semantics.accesses import Access, virtual_accesses
 from mirviz.semantics.control import asm_output_copies, departures, side_exits
@@ -40,7 +40,7 @@ class _VirtualSummary(NamedTuple):
 
 
 def check_virtual(function: Function, given: Collection[str] | None = None) -> Iterator[Problem]:
-    """`given` are the values that it starts with; by default, an exercise's parameters."""
+    """Yield the uses that some path reaches with no def. `given` is defined on entry; by default, the parameters."""
     if function.header.says("noVRegs"):
         return
     shape = flow(function)
@@ -78,14 +78,14 @@ def check_virtual(function: Function, given: Collection[str] | None = None) -> I
         for use in blocks[block.number].uses if block.number in blocks else ():
             held = entering[block.number] if use.edge is None else leaving(use.edge, block.number)
             is_arm_of_no_edge = use.edge is not None and use.edge not in shape.predecessors[block.number]
-            is_served = use.ended is None and (held >> bit[use.name] & 1 or is_arm_of_no_edge)
-            if not (is_served or _is_base_to_come(function, use.name)):
-                yield _explained(function, shape, block.number, use)
+            is_defined_here = use.ended is None and (held >> bit[use.name] & 1 or is_arm_of_no_edge)
+            if not (is_defined_here or _is_pending_pic_base(function, use.name)):
+                yield _describe_undefined_use(function, shape, block.number, use)
 
 
 @lru_cache(maxsize=64)
-def _is_base_to_come(function: Function, name: str) -> bool:
-    """For position-independent code, x86's selector uses a base register that only the next pass defines."""
+def _is_pending_pic_base(function: Function, name: str) -> bool:
+    """Return whether this is the base register of x86's position-independent code, which the next pass defines."""
     wanted = {"x86": "gr32_nosp", "x86-64": "gr64_nosp"}.get(function.target.name)
     if not (wanted and function.header.says("isSSA") and function.classes.get(name) == wanted):
         return False
@@ -106,7 +106,7 @@ def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int], tar
     defined: set[str] = set()
     ended: dict[str, int] = {}
     for position, line in enumerate(instructions):
-        reads, ends, defs = _mentions(line, target)
+        reads, ends, defs = _reads_kills_defs(line, target)
         for _, _, name, operand, _, edge in reads:
             if edge is not None:
                 uses.append(_Use(name, position, operand, edge))
@@ -124,7 +124,7 @@ def _summary(instructions: tuple[Instruction, ...], bundled: frozenset[int], tar
 
 
 @lru_cache(maxsize=1 << 16)
-def _mentions(line: Instruction, target: Target) -> tuple[tuple[Access, ...], tuple[str, ...], tuple[str, ...]]:
+def _reads_kills_defs(line: Instruction, target: Target) -> tuple[tuple[Access, ...], tuple[str, ...], tuple[str, ...]]:
     """Return what the instruction reads, the values that its flags end, and those that it defines."""
     if "%" not in line.text:
         return (), (), ()
@@ -138,43 +138,45 @@ def _mentions(line: Instruction, target: Target) -> tuple[tuple[Access, ...], tu
     return reads, tuple(ends), tuple(defs)
 
 
-def _explained(function: Function, shape: Flow, number: int, use: _Use) -> Problem:
+def _describe_undefined_use(function: Function, shape: Flow, number: int, use: _Use) -> Problem:
     name, at = use.name, At(number, use.position)
     if use.ended is not None:
-        return _after_its_end(function, use, at, At(number, use.ended), ())
+        return _describe_use_after_kill(function, use, at, At(number, use.ended), ())
 
-    def lacking(edge: _Edge) -> _VirtualSummary | None:
+    def summary_without_def(edge: _Edge) -> _VirtualSummary | None:
         """Return what the source has done by the time it takes the edge, unless that is to define the value."""
         parts = (_summary_up_to(function, edge[0], point) for point in departures(function, *edge))
         return next((part for part in parts if name not in part.defined), None)
 
-    def unserved(sources: Iterable[int], block: int) -> list[_Edge]:
-        return [(source, block) for source in sources if source in shape.reachable and lacking((source, block))]
+    def edges_without_def(sources: Iterable[int], block: int) -> list[_Edge]:
+        return [
+            (source, block) for source in sources if source in shape.reachable and summary_without_def((source, block))
+        ]
 
     def end_on(edge: _Edge) -> int | None:
-        part = lacking(edge)
+        part = summary_without_def(edge)
         return part.ended.get(name) if part else None
 
     # The search starts from the use itself, since its own block may also lie on the path.
     here = (-1, -1)
-    first = unserved(shape.predecessors[number] if use.edge is None else [use.edge], number)
+    first = edges_without_def(shape.predecessors[number] if use.edge is None else [use.edge], number)
     back = shortest_path(
         here,
-        lambda edge: first if edge == here else unserved(shape.predecessors[edge[0]], edge[0]),
+        lambda edge: first if edge == here else edges_without_def(shape.predecessors[edge[0]], edge[0]),
         lambda edge: edge != here and (edge[0] == shape.entry or end_on(edge) is not None),
     )
     path = (*(source for source, _ in back[:0:-1]), number)
     if back and (end := end_on(back[-1])) is not None:
-        return _after_its_end(function, use, at, At(path[0], end), path)
+        return _describe_use_after_kill(function, use, at, At(path[0], end), path)
     for source, successor in back[1:]:
         if name in _summary_up_to(function, source).defined:
             side = At(source, departures(function, source, successor)[0] - 1)
-            message = f"{name} is undefined on the path {route_text(path)}: control leaves at {side}, before its def"
+            message = f"{name} is undefined on the path {path_text(path)}: control leaves at {side}, before its def"
             return Problem(message, at, use.operand, path, side)
     defs = [site.at for site in function.sites() if any(op.name == name for op in site.instruction.defs)]
     if not defs:
         return Problem(f"{name} is used here, but nothing defines it", at, use.operand)
-    route = f"on the path {route_text(path)}" if len(path) > 1 else "from the function's entry"
+    route = f"on the path {path_text(path)}" if len(path) > 1 else "from the function's entry"
     if len(defs) == 1:
         message = f"{name} is undefined {route}: its def at {defs[0]} does not dominate this use"
     else:
@@ -182,7 +184,7 @@ def _explained(function: Function, shape: Flow, number: int, use: _Use) -> Probl
     return Problem(message, at, use.operand, path)
 
 
-def _after_its_end(function: Function, use: _Use, at: At, end: At, path: tuple[int, ...]) -> Problem:
+def _describe_use_after_kill(function: Function, use: _Use, at: At, end: At, path: tuple[int, ...]) -> Problem:
     is_dead = any(operand.name == use.name for operand in function[end].defs)
     how = f"its def at {end} is marked dead" if is_dead else f"it was killed at {end}"
     return Problem(f"{use.name} is used here, but {how}", at, use.operand, path, end)

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 from mirviz.analysis.pressure import class_group
 from mirviz.mir import Function
-from mirviz.passes.lowering.interference import interference
-from mirviz.regalloc.common.decisions import CopyState, GraphState
+from mirviz.passes.lowering.interference import build_interference_graph
+from mirviz.regalloc.color.state import CopyState, GraphState
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.timeline.decisions import Decisions
 from mirviz.view.chosen_decision import chosen_decision
@@ -84,7 +84,7 @@ def interferences(function: Function) -> Interferences:
     """Values in different banks of registers never compete, so they get no edge."""
     if not function.has_virtual_registers:
         return Interferences({}, (), (), ())
-    graph = interference(function, lambda copy: not any(side.subregister for side in copy.operands))
+    graph = build_interference_graph(function, lambda copy: not any(side.subregister for side in copy.operands))
     numbers = {name: number for number, name in enumerate(graph)}
     bank = {name: class_group(function.target, function.classes.get(name, "_"))[0] for name in graph}
     unsure = {class_group(function.target, "_")[0]}

@@ -8,6 +8,7 @@ from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import LINE, Box, Shape, centred
 from mirviz.mir import Block, Function, Site
+from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision, mentions
 from mirviz.view.viewpoint import Viewpoint
 
@@ -61,8 +62,6 @@ def _new_lines(function: Function, given: Function) -> list[int]:
 
 
 def _swept(now: ChosenDecision) -> Site | None:
-    from mirviz.regalloc.common.decisions import ScanState
-
     state = now.state
     if not isinstance(state, ScanState) or not (state.registers or state.spilled):
         return None

@@ -13,8 +13,9 @@ from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
 from mirviz.draw.text.rows import Rows, folded_row, lines_at
 from mirviz.layout import Rect
 from mirviz.mir import Block, Function, Site
-from mirviz.timeline.compare.diff import BlockDiff, DiffRow, RowKind, block_attributes, function_diff
-from mirviz.timeline.compare.header import EntryDiff
+from mirviz.timeline.compare.diff import BlockDiff, DiffRow, RowKind, function_diff
+from mirviz.timeline.infer.block_changes import block_attributes
+from mirviz.timeline.infer.header_diff import EntryDiff
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import counted
 

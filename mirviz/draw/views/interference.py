@@ -16,7 +16,8 @@ from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, 
 from mirviz.draw.views.intervals import intervals_picture
 from mirviz.layout import Rect
 from mirviz.passes.edit import Refusal
-from mirviz.regalloc.common.decisions import GraphState, ScanState
+from mirviz.regalloc.color.state import GraphState
+from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.view.chosen_decision import chosen_decision, register_colours, selection_of_value
 from mirviz.view.chosen_value import chosen_names
 from mirviz.view.viewpoint import Viewpoint

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
 from mirviz.layout import Rect
-from mirviz.regalloc.common.decisions import ScanState, block_starts
+from mirviz.regalloc.linear_scan.state import ScanState, block_starts
 from mirviz.view.chosen_decision import ChosenDecision, selection_of_value
 from mirviz.view.viewpoint import Viewpoint
 

@@ -16,10 +16,10 @@ from mirviz.analysis.frequency import frequencies
 from mirviz.mir import Function, Instruction, Operand, Site
 from mirviz.passes.compose_edits import compose_outcomes
 from mirviz.passes.edit import Edit, Outcome
-from mirviz.passes.lowering.emit import forget_in_debug_lines, leave_ssa
-from mirviz.passes.lowering.interference import interference
+from mirviz.passes.lowering.emit import drop_from_debug_lines, leave_ssa
+from mirviz.passes.lowering.interference import build_interference_graph
 from mirviz.passes.lowering.preconditions import require_two_address_form
-from mirviz.passes.lowering.remat import in_place_of_copy, is_cheap, remat_instruction
+from mirviz.passes.lowering.remat import is_as_cheap_as_copy, remat_for_copy, remat_instruction
 from mirviz.passes.lowering.returns_twice import live_at_second_return
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.targets import Target
@@ -32,7 +32,7 @@ _FEWEST_REGISTERS = 6
 
 def coalesce(function: Function) -> Outcome:
     require_two_address_form(function)
-    first = _remake_constants(function)
+    first = _rematerialise_constants(function)
     return compose_outcomes(function, [first, _join_copies(first.function)])
 
 
@@ -41,8 +41,8 @@ def _join_copies(function: Function) -> Outcome:
     copies = [site for site in function.sites() if site.instruction.is_copy]
     for site in sorted(copies, key=lambda site: -runs[site.at.block]):
         result, source = site.instruction.operands[:2]
-        if objection := webs.join(site.instruction):
-            edit.leave(site, f"not joined: {objection}")
+        if obstacle := webs.join(site.instruction):
+            edit.leave(site, f"not joined: {obstacle}")
         else:
             edit.remove(
                 site, f"{result.name} and {source.name} do not interfere: they share a register", EventKind.COALESCED
@@ -72,7 +72,7 @@ class _Web:
 class _JoinedValues:
     def __init__(self, function: Function) -> None:
         self.target = function.target
-        self.graph = interference(function, lambda copy: _copies_low_part(copy, self.target))
+        self.graph = build_interference_graph(function, lambda copy: _copies_low_part(copy, self.target))
         self.needed_twice = set().union(*live_at_second_return(function).values())
         self.of = {
             name: _Web(name, function.classes.get(name), {name: None}, set(neighbours))
@@ -100,9 +100,9 @@ class _JoinedValues:
             return None
         if kept := next((side.name for side in (result, source) if side.name in self.needed_twice), None):
             return f"{kept} is live across a call that may return twice, as setjmp does, and must stay as it is"
-        if clash := self._clash(narrow, wide):
-            others = "" if set(clash) == {result.name, source.name} else ", and earlier joins tie them to this copy"
-            return f"{clash[0]} and {clash[1]} interfere (one is written while the other is live){others}"
+        if pair := self._interfering_pair(narrow, wide):
+            others = "" if set(pair) == {result.name, source.name} else ", and earlier joins tie them to this copy"
+            return f"{pair[0]} and {pair[1]} interfere (one is written while the other is live){others}"
         index = None if inner == outer else outer
         shared = self._shared_class(wide.register_class, narrow.register_class, index)
         if shared is None and (wide.register_class or narrow.register_class or index):
@@ -110,7 +110,7 @@ class _JoinedValues:
         self._merge(narrow, wide, index, shared)
         return None
 
-    def _clash(self, a: _Web, b: _Web) -> tuple[str, str] | None:
+    def _interfering_pair(self, a: _Web, b: _Web) -> tuple[str, str] | None:
         small, large = sorted((a, b), key=lambda web: len(web.parts))
         value = next((value for value in small.parts if value in large.neighbours), None)
         return (value, min(self.graph[value] & large.parts.keys())) if value else None
@@ -135,7 +135,7 @@ class _JoinedValues:
 
 
 def _copies_low_part(copy: Instruction, target: Target) -> bool:
-    """If values are only joined at bit 0, any two in one register line up, and a copy between them does nothing."""
+    """Return whether both sides start at bit 0. Joined values then line up, and a copy between them does nothing."""
     parts = (target.bits(side.subregister) for side in copy.operands[:2] if side.subregister)
     return all(bits and bits.start == 0 for bits in parts)
 
@@ -157,13 +157,15 @@ def _rename(edit: Edit, webs: _JoinedValues, site: Site) -> None:
     edit.replace(site, site.instruction.with_operands(texts), because and f"now has {because}")
 
 
-def _remake_constants(function: Function) -> Outcome:
+def _rematerialise_constants(function: Function) -> Outcome:
     edit, named = Edit(function), values(function)
     readers = Counter({value: len(sites) for value, sites in named.uses.items()})
     constants = {
         value: line
         for value in named.defs
-        if value[0] == "%" and (line := remat_instruction(function, value)) and is_cheap(line, function.target)
+        if value[0] == "%"
+        and (line := remat_instruction(function, value))
+        and is_as_cheap_as_copy(line, function.target)
     }
     #: Constants that are still copies, each of a constant that has no other reader. Joining will see to those.
     copied_from: dict[str, str] = {}
@@ -173,7 +175,7 @@ def _remake_constants(function: Function) -> Outcome:
             if not is_plain_copy(site.instruction) or site.instruction.operands[1].subregister:
                 continue
             result = site.instruction.operands[0]
-            if not (line := in_place_of_copy(edit, constants[value], result)):
+            if not (line := remat_for_copy(edit, constants[value], result)):
                 continue
             if result.is_virtual and not result.reads and named.only_def(result.name):
                 constants[result.name] = line
@@ -186,6 +188,6 @@ def _remake_constants(function: Function) -> Outcome:
         unread = value if value in named.uses and not readers[value] else None
         while unread:
             edit.remove(named.defs[unread][0], f"every reader of {unread} now makes the constant itself")
-            forget_in_debug_lines(edit, unread)
+            drop_from_debug_lines(edit, unread)
             unread = copied_from.get(unread)
     return edit.finish()

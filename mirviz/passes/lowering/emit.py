@@ -8,7 +8,7 @@ from mirviz.passes.edit import Edit
 
 
 def spell_def(edit: Edit, register: str, part: str | None = None, undef: bool = False) -> str:
-    """A def as LLVM writes it, with the register's class."""
+    """Spell a def as LLVM does, with the register's class."""
     register_class = edit.register_class(register)
     return "".join(
         ("undef " * undef, register, f".{part}" if part else "", f":{register_class}" * bool(register_class))
@@ -21,23 +21,23 @@ def copy(result: str, source: Operand | str) -> Instruction:
     return build([result], "COPY", [source])
 
 
-def declare(edit: Edit, key: str, holds: bool) -> None:
-    """Keep a property true to the code. LLVM works out one that the header does not state."""
+def update_property(edit: Edit, key: str, holds: bool) -> None:
+    """Update a property that the header states. LLVM works out one that it does not state."""
     if edit.header.says(key) not in (None, holds):
         edit.header = edit.header.with_value(key, str(holds).lower())
 
 
 def leave_ssa(edit: Edit) -> None:
-    """Outside SSA form, LLVM's verifier also wants a function with calls to say that it adjusts the stack."""
-    declare(edit, "isSSA", False)
+    """Mark the function as out of SSA form. LLVM's verifier then also wants `adjustsStack` if it has calls."""
+    update_property(edit, "isSSA", False)
     frame = edit.header.values.get("frameInfo") or {}
     calls = any(line.opcode.removeprefix("t").startswith("ADJCALLSTACK") for line in edit.function.instructions())
     if calls and isinstance(frame, dict) and frame.get("adjustsStack") != "true":
         edit.header = edit.header.with_value("frameInfo", {**frame, "adjustsStack": "true"})
 
 
-def forget_in_debug_lines(edit: Edit, value: str) -> None:
-    """The debugger shows a variable as optimised out, rather than what another value left in the register."""
+def drop_from_debug_lines(edit: Edit, value: str) -> None:
+    """Make the debugger show a value's variable as optimised out, rather than what is left in its register."""
     for site in _debug_lines(edit.function).get(value, ()):
         if site.instruction.opcode == "DBG_PHI":
             edit.remove(site, f"{value} is in no register here")

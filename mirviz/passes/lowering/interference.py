@@ -48,8 +48,8 @@ def virtual_operands(instruction: Instruction, target: Target) -> VirtualOperand
     )
 
 
-def interference(function: Function, vanishes: Callable[[Instruction], bool]) -> dict[str, set[str]]:
-    """Each value's neighbours. `vanishes` tells whether a copy does nothing once its two sides overlap at all."""
+def build_interference_graph(function: Function, is_coalescable: Callable[[Instruction], bool]) -> dict[str, set[str]]:
+    """Return each value's neighbours. `is_coalescable` tells whether a copy does nothing once its sides overlap."""
     target, live_sets = function.target, liveness(function)
     graph: dict[str, set[str]] = {
         name: set() for instruction in function.instructions() for name in virtual_operands(instruction, target).named
@@ -62,9 +62,9 @@ def interference(function: Function, vanishes: Callable[[Instruction], bool]) ->
                 neighbours = graph[value]
                 edges -= len(neighbours)
                 source = site.instruction.operands[1].name if is_plain_copy(site.instruction) else None
-                spared = source not in neighbours and source in live.parts and vanishes(site.instruction)
+                is_exempt = source not in neighbours and source in live.parts and is_coalescable(site.instruction)
                 neighbours.update(live.parts, named if value in early else writes)
-                if spared:
+                if is_exempt:
                     neighbours.discard(source)
                 edges += len(neighbours)
             if edges > MOST_EDGES:

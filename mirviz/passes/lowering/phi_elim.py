@@ -23,7 +23,7 @@ from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
 from mirviz.mir.edges import falls_through
 from mirviz.passes.edit import Edit, Outcome, Refusal
-from mirviz.passes.lowering.emit import copy, declare, leave_ssa, spell_def
+from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def, update_property
 from mirviz.passes.lowering.preconditions import first_terminator, require_plain_code
 from mirviz.semantics.control import asm_output_copies, is_landing_pad, side_exits
 from mirviz.timeline.step import EventKind
@@ -41,7 +41,7 @@ def eliminate_phis(function: Function) -> Outcome:
         if phis := [site for site in block.sites() if site.instruction.is_phi]:
             _lower(edit, shape, block, phis)
     leave_ssa(edit)
-    declare(edit, "noPhis", True)
+    update_property(edit, "noPhis", True)
     return edit.finish()
 
 
@@ -64,16 +64,16 @@ def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
     needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
     read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
     still_needed = set().union(*needed_elsewhere.values())
-    carriers = {}
+    temporaries = {}
     for phi in phis:
         result = _result(phi)
-        carrier = carriers[phi.id] = edit.new_register(edit.register_class(result), like=result)
-        because = f"each predecessor now leaves its value in {carrier}"
+        temporary = temporaries[phi.id] = edit.new_register(edit.register_class(result), like=result)
+        because = f"each predecessor now leaves its value in {temporary}"
         if result in read_by_phis:
             because += f"; a copy straight into {result} could destroy what another PHI reads (the swap problem)"
         elif result in still_needed:
             because += f"; a copy straight into {result} would destroy it while it is needed (the lost-copy problem)"
-        lowered = copy(spell_def(edit, result), carrier)
+        lowered = copy(spell_def(edit, result), temporary)
         labels = _end_of_labels(block, phis[-1].at.position + 1)
         if labels is None:
             edit.replace(phi, lowered, because, EventKind.PHI_LOWERED)
@@ -87,8 +87,8 @@ def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
         edge = _split_edge(edit, shape, function.by_number[source], block, obstacle) if obstacle else None
         for phi, value in incoming:
             at = At(edge.number, 0) if edge else _copy_point(function, function.by_number[source], block, value)
-            carrier = spell_def(edit, carriers[phi.id])
-            line = copy(carrier, value) if value.reads else build([carrier], "IMPLICIT_DEF")
+            temporary = spell_def(edit, temporaries[phi.id])
+            line = copy(temporary, value) if value.reads else build([temporary], "IMPLICIT_DEF")
             what = value.value if value.reads else "no particular value"
             edit.insert(at, line, f"{_result(phi)} gets {what} on the way from bb.{source}", related=[phi])
         if edge and (jump := _jump_from(function, function.by_number[source], block)):
@@ -110,15 +110,15 @@ def _arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[in
             raise Refusal("a PHI's result and values must be virtual registers", phi)
         if missing := (predecessors & shape.reachable) - arms.keys():
             raise Refusal(f"it has no value for the predecessor bb.{min(missing)}", phi)
-        if strangers := arms.keys() - predecessors:
-            raise Refusal(f"bb.{min(strangers)} is not a predecessor of {block.name}", phi)
+        if non_predecessors := arms.keys() - predecessors:
+            raise Refusal(f"bb.{min(non_predecessors)} is not a predecessor of {block.name}", phi)
         for source, value in arms.items():
             found[source].append((phi, value))
     return found
 
 
 def _end_of_labels(block: Block, start: int) -> int | None:
-    """A landing pad is entered at its label, so its copies must come after that."""
+    """Return the position after the labels at `start`, if any. A landing pad's copies must follow its label."""
     end = start
     while end < len(block.instructions) and block.instructions[end].opcode.endswith("_LABEL"):
         end += 1
@@ -126,14 +126,14 @@ def _end_of_labels(block: Block, start: int) -> int | None:
 
 
 def _live_on_other_edges(function: Function, source: int, block: Block) -> set[str]:
-    """Nothing for a jump through a table, whose edges are many and cannot be split."""
+    """Return the values live on the other edges out of `source`; none for a jump table, whose edges are not split."""
     successors = function.by_number[source].successors
     others = set(successors) - {block.number} if len(successors) <= _MOST_BRANCHES else ()
     return {value for number in others for value in liveness(function).live_in(number).values}
 
 
 def _copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
-    """Before the branches, or before the throwing call or the `asm goto` at which control takes this edge."""
+    """Return the place for an edge's copies: before the branches, or the call or `asm goto` that takes the edge."""
     position = min([first_terminator(source, function.target), *_side_exits_to(function, source, block)])
     for later in range(position, len(source.instructions)):
         if any(result.name == value.name for result in source.instructions[later].defs):
@@ -147,13 +147,13 @@ def _side_exits_to(function: Function, source: Block, block: Block) -> list[int]
 
 
 def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: str) -> Block | None:
-    """A block on a critical edge. A loop's back edge is left whole, or every turn would take one more jump."""
+    """Add a block on a critical edge, if possible. A back edge is not split, as each iteration would jump again."""
     function, edge = edit.function, (source.number, block.number)
     jump = _jump_from(function, source, block)
     if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges:
         return None
     # No branch names a side exit's target, and a new block would belong to no section and have no id in the map.
-    if is_landing_pad(block) or _side_exits_to(function, source, block) or _is_mapped(function):
+    if is_landing_pad(block) or _side_exits_to(function, source, block) or _has_block_sections(function):
         return None
     # The new block must not come between another block and the one that it falls into.
     in_line = jump == "" or not falls_through(source, function.target)
@@ -178,11 +178,11 @@ def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: 
 
 
 def _jump_from(function: Function, source: Block, block: Block) -> str | None:
-    """The branch that a block on this edge must end in: empty if it can fall through, None if there is no way."""
+    """Return the branch that a block on this edge must end in: empty to fall through, None if there is no way."""
     branches = source.instructions[first_terminator(source, function.target) :]
     if any(function.target.opcode(line.opcode).indirect_branch for line in branches):
         return None
-    if falls_through(source, function.target) and _following(function).get(source.number) == block.number:
+    if falls_through(source, function.target) and _next_blocks(function).get(source.number) == block.number:
         return ""
     named = (op.number for line in branches for op in line.of_kind(OperandKind.BLOCK))
     if block.number not in named:
@@ -191,10 +191,10 @@ def _jump_from(function: Function, source: Block, block: Block) -> str | None:
 
 
 @lru_cache(maxsize=1)
-def _is_mapped(function: Function) -> bool:
+def _has_block_sections(function: Function) -> bool:
     return any("bbsections" in block.attributes or "bb_id" in block.attributes for block in function.blocks)
 
 
 @lru_cache(maxsize=1)
-def _following(function: Function) -> dict[int, int]:
+def _next_blocks(function: Function) -> dict[int, int]:
     return dict(pairwise(function.by_number))

@@ -37,7 +37,9 @@ def require_plain_code(function: Function) -> None:
     lines = dict.fromkeys(function.instructions())
     names = {operand.name for line in lines for operand in line.operands if operand.is_virtual} if exercise else ()
     for instruction in lines:
-        if reason := _objection(instruction, function.target, exercise) or (exercise and _slip(instruction, names)):
+        if reason := _why_unsupported(instruction, function.target, exercise) or (
+            exercise and _exercise_typo(instruction, names)
+        ):
             raise Refusal(reason, first_site(function, instruction))
     if exercise and function.names_its_inputs:
         _require_defs(function)
@@ -56,8 +58,8 @@ def _require_defs(function: Function) -> None:
             raise Refusal(f"nothing defines {name}; {advice}", sites[0])
 
 
-def _slip(instruction: Instruction, names: Collection[str]) -> str | None:
-    """In an exercise any word is an opcode or a symbol, so these would read well and lose an edge, a use or a copy."""
+def _exercise_typo(instruction: Instruction, names: Collection[str]) -> str | None:
+    """Describe a typo that would silently lose an edge, a use or a copy, since an exercise accepts any word."""
     if instruction.opcode.upper() in {"COPY", "PHI"} - {instruction.opcode}:
         return f"write {instruction.opcode.upper()} in capitals"
     for operand in instruction.operands:
@@ -69,7 +71,7 @@ def _slip(instruction: Instruction, names: Collection[str]) -> str | None:
     return None
 
 
-def _objection(instruction: Instruction, target: Target, exercise: bool) -> str | None:
+def _why_unsupported(instruction: Instruction, target: Target, exercise: bool) -> str | None:
     if instruction.fault:
         return instruction.fault[1]
     if instruction.opcode.startswith("G_") or any(operand.type for operand in instruction.operands):
@@ -102,13 +104,13 @@ def first_site(function: Function, instruction: Instruction) -> Site:
     return next(site for site in function.sites() if site.instruction is instruction)
 
 
-def leaves_block(function: Function, at: At) -> list[int]:
+def side_exit_targets(function: Function, at: At) -> list[int]:
     """Return the blocks that control may go to straight from this instruction, in the middle of its block."""
     return [successor for position, successor in side_exits(function).get(at.block, ()) if position == at.position]
 
 
 def first_terminator(block: Block, target: Target) -> int:
-    """The position of the branches that end a block; its length if there are none."""
+    """Return the position of the branches that end a block; its length if there are none."""
     first = len(block.instructions)
     for position in reversed(range(first)):
         instruction = block.instructions[position]

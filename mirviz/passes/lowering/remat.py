@@ -8,7 +8,7 @@ from mirviz.targets import Target
 
 
 def remat_instruction(function: Function, value: str) -> Instruction | None:
-    """An instruction that gives the value wherever it is put, and changes nothing else."""
+    """Return an instruction that computes the value wherever it is put, and changes nothing else."""
     origin = values(function).only_def(value)
     if origin is None:
         return None
@@ -22,19 +22,19 @@ def remat_instruction(function: Function, value: str) -> Instruction | None:
     return line if fixed and len(line.defs) == line.result_count == 1 and not line.defs[0].reads else None
 
 
-def is_cheap(line: Instruction, target: Target) -> bool:
-    """Whether it costs no more than a copy."""
+def is_as_cheap_as_copy(line: Instruction, target: Target) -> bool:
+    """Return whether it costs no more than a copy."""
     opcode = target.opcode(line.opcode)
     return opcode.cheap or opcode.move_immediate
 
 
 def with_result(line: Instruction, result: str) -> Instruction:
-    """The same computation with another result. Its number for the debugger is its own, and is left behind."""
+    """Return the same computation with another result, and without its debug instruction number."""
     return build([result], " ".join((*line.flags, line.opcode)), (op.text for op in line.operands[1:]), line.memory)
 
 
-def in_place_of_copy(edit: Edit, line: Instruction, result: Operand) -> Instruction | None:
-    """`line`, made to write what a copy of its value writes. It may narrow the class of that register."""
+def remat_for_copy(edit: Edit, line: Instruction, result: Operand) -> Instruction | None:
+    """Return `line` rewritten to define a copy's result, or None. This may narrow that register's class."""
     target, own = edit.function.target, line.defs[0]
     made, part = edit.register_class(own.name) or "", own.subregister or result.subregister
     if made not in target.classes or (own.subregister and (result.subregister or result.is_physical)):

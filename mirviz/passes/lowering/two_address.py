@@ -16,11 +16,16 @@ from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Function, Operand, OperandKind, Site, build
 from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def
-from mirviz.passes.lowering.preconditions import SUBREGISTER_OPCODES, first_terminator, leaves_block, require_plain_code
+from mirviz.passes.lowering.preconditions import (
+    SUBREGISTER_OPCODES,
+    first_terminator,
+    require_plain_code,
+    side_exit_targets,
+)
 from mirviz.semantics.operands import is_early_clobber, ties
 
 # LLVM calls many more opcodes commutable, but changes a condition, a mask or the opcode itself when it swaps them.
-_SWAPS_AS_IT_IS = re.compile(
+_COMMUTES_UNCHANGED = re.compile(
     r"((ADD|AND|OR|XOR|IMUL)\d+|(ADD|MUL)[SP][SD]|(AND|OR|XOR)P[SD]|P(AND|OR|XOR|ADD\w+|MUL\w+|MADDWD))rr(_DB)?"
 )
 
@@ -28,14 +33,14 @@ _SWAPS_AS_IT_IS = re.compile(
 def lower_two_address(function: Function) -> Outcome:
     require_plain_code(function)
     edit = Edit(function)
-    better_swapped = _better_swapped(function)
+    commutes = _commutes_to_make(function)
     for site in function.sites():
         if site.instruction.is_phi:
             raise Refusal("run phi-elim first", site)
         if site.instruction.opcode in SUBREGISTER_OPCODES:
-            _lower_parts(edit, site)
+            _lower_subregister_opcode(edit, site)
             continue
-        if reason := better_swapped.get(site.id):
+        if reason := commutes.get(site.id):
             _, first, second, *_ = site.instruction.operands
             edit.replace(site, site.instruction.with_operands({1: second.text, 2: first.text}), reason)
         for result, use in ties(site.instruction, function.target):
@@ -59,7 +64,7 @@ def _tie(edit: Edit, site: Site, result_index: int, use_index: int) -> None:
             raise Refusal(f"{use.value} is tied to {shared}, which holds another of its inputs", site)
     elif any(other.name == result.name for other in instruction.uses):
         # Outside SSA form the result may be an input too, which a copy into it would destroy.
-        if site.at.position >= terminators or leaves_block(edit.function, site.at):
+        if site.at.position >= terminators or side_exit_targets(edit.function, site.at):
             raise Refusal(f"{result.name} must be copied after this branch, where nothing can stand", site)
         shared = edit.new_register(edit.register_class(result.name), like=result.name)
         after = At(site.at.block, site.at.position + 1)
@@ -82,7 +87,7 @@ def _tie(edit: Edit, site: Site, result_index: int, use_index: int) -> None:
     edit.replace(site, instruction.with_operands(texts), f"its result and its tied input are now both {shared}")
 
 
-def _lower_parts(edit: Edit, site: Site) -> None:
+def _lower_subregister_opcode(edit: Edit, site: Site) -> None:
     instruction = site.instruction
     operands, opcode = instruction.operands, instruction.opcode
     if not operands or not operands[0].is_virtual or operands[0].subregister:
@@ -120,13 +125,13 @@ def _has_value(function: Function, operand: Operand) -> bool:
     return operand.reads and not (origin and origin.instruction.opcode == "IMPLICIT_DEF")
 
 
-def _better_swapped(function: Function) -> dict[int, str]:
-    """The instructions that should tie their second input rather than their first, each with the reason."""
+def _commutes_to_make(function: Function) -> dict[int, str]:
+    """Return the instructions that should tie their second input rather than their first, each with the reason."""
     swappable = {
         instruction
         for instruction in function.instructions()
         if function.target.name.startswith("x86")
-        and _SWAPS_AS_IT_IS.fullmatch(instruction.opcode)
+        and _COMMUTES_UNCHANGED.fullmatch(instruction.opcode)
         and len(instruction.operands) > 2
         and all(operand.is_virtual for operand in instruction.operands[:3])
     }
@@ -148,7 +153,7 @@ def _better_swapped(function: Function) -> dict[int, str]:
 
 
 def _flows_back(function: Function, result: str, value: str) -> bool:
-    """Whether `value` is a copy of a register that `result` is copied to, as a lowered PHI's is."""
+    """Return whether `value` is a copy of a register that `result` is copied to, as a lowered PHI's is."""
     named = values(function)
     origin = named.only_def(value)
     if not origin or not origin.instruction.is_copy:

@@ -15,6 +15,8 @@ _NEVER = frozenset({"PHI", "G_PHI", "IMPLICIT_DEF", "KILL", "LOAD_STACK_GUARD"})
 
 
 class Computations:
+    """Answers what an instruction computes and reads, as a pass merges registers."""
+
     def __init__(self, edit: MergingEdit) -> None:
         self._edit = edit
         self._function = edit.function
@@ -24,7 +26,7 @@ class Computations:
         self.reserved = maybe_reserved(edit.function) - self._target.constant
 
     def is_pure(self, site: Site) -> bool:
-        """Whether its results depend only on its operands and memory, and it does nothing else."""
+        """Return whether its results depend only on its operands and memory, and it does nothing else."""
         instruction, opcode = site.instruction, self._target.opcode(site.instruction.opcode)
         if not instruction.defs or instruction.opcode in _NEVER or opcode.convergent or opcode.not_duplicable:
             return False
@@ -38,7 +40,7 @@ class Computations:
         )
 
     def key(self, site: Site) -> Hashable:
-        """Equal for instructions that differ only in the names of their results and in copies of their operands."""
+        """Return a key that is equal for instructions that differ only in their results' names and in copies."""
         instruction = site.instruction
         # A generic load's width is only in its memory operand.
         access = instruction.memory.partition(" from ")[0]
@@ -63,11 +65,11 @@ class Computations:
         return self._origins.of(operand, site.at)
 
     def sources(self, site: Site) -> set[str]:
-        """The registers whose merging changes its key."""
+        """Return the registers whose merging changes its key."""
         return {self._origin(use, site).register for use in site.instruction.uses if use.is_virtual}
 
     def inputs(self, site: Site) -> int:
-        """The physical registers and memory that it reads."""
+        """Return the physical registers and memory that it reads."""
         does = effects(site.instruction, self._target)
         units = does.reads
         if units and any(op.kind in (OperandKind.SYMBOL, OperandKind.JUMP_TABLE) for op in site.instruction.operands):
@@ -76,7 +78,7 @@ class Computations:
         return storage(units) | (MEMORY if does.loads else 0)
 
     def why_changed(self, site: Site, write: Write) -> str:
-        """Put into words the write that changed an instruction's inputs."""
+        """Describe the write that changed an instruction's inputs."""
         if not (culprit := write.culprit):
             return "too many blocks lie in between to be sure of what it reads"
         does = effects(culprit.instruction, self._target)
@@ -87,7 +89,7 @@ class Computations:
         return f"{who} may change {'memory' if self.inputs(site) & MEMORY else 'what it reads'} in between"
 
     def is_unread(self, result: Operand, site: Site) -> bool:
-        """Whether a physical result is surely dead. Only the flags cannot be live for a reason that is not written."""
+        """Return whether a physical result is surely dead. Without a `dead` flag, that is known only of the flags."""
         if "dead" in result.flags or result.name in self._target.constant:
             return True
         after = At(site.at.block, site.at.position + 1)
@@ -97,7 +99,7 @@ class Computations:
         return next(filter(None, (self._edit.class_conflict(*pair) for pair in _results(site, kept))), None)
 
     def merge(self, site: Site, kept: Site) -> str:
-        """Let the results of `kept` stand for those of `site`, and say which they are."""
+        """Let the results of `kept` stand for those of `site`, and return a phrase that names them."""
         # A promise such as `nsw` holds for the merged result only if both made it.
         now = self._edit[kept]
         if (flags := [flag for flag in now.flags if flag in site.instruction.flags]) != list(now.flags):
@@ -108,7 +110,7 @@ class Computations:
 
 
 def is_anchored(site: Site, bundled: frozenset[int]) -> bool:
-    """Whether something besides its operands depends on it: its bundle, the frame's layout, or a symbol."""
+    """Return whether something besides its operands depends on it: its bundle, the frame's layout, or a symbol."""
     instruction = site.instruction
     return (
         site.at.position in bundled

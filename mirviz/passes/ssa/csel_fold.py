@@ -35,8 +35,8 @@ def fold_selects(function: Function) -> Outcome:
         shared = ((x, y) for x, y in product(*trails) if str(x) == str(y) and (x == y) == (a == b))
         one, other = next(shared, (a, b))
         if a != b:
-            edit.leave(site, *_difference(one, other, function.target))
-        elif obstacle := _more_than_a_copy(site, select, function, origins):
+            edit.leave(site, *_why_different(one, other, function.target))
+        elif obstacle := _why_not_a_copy(site, select, function, origins):
             edit.leave(site, f"both arms hold {one}, but {obstacle[0]}", obstacle[1])
         else:
             copy = site.instruction.rebuilt([_untied(result)], "COPY", [_untied(if_false)])
@@ -44,7 +44,7 @@ def fold_selects(function: Function) -> Outcome:
                 "" if if_true.value == if_false.value else f" ({if_true.value} and {if_false.value}, through copies)"
             )
             because = f"both arms hold {one}{through}, so the condition does not matter"
-            edit.replace(site, copy, because, EventKind.CSEL_FOLDED, _makers(a))
+            edit.replace(site, copy, because, EventKind.CSEL_FOLDED, _defining_sites(a))
             origins.made_copies[site.id] = if_false
     return edit.finish()
 
@@ -53,20 +53,20 @@ def _untied(operand: Operand) -> str:
     return replace(operand, tied_to=None).respell()
 
 
-def _makers(*origins: ValueOrigin) -> list[Site]:
+def _defining_sites(*origins: ValueOrigin) -> list[Site]:
     return list({o.write.culprit.id: o.write.culprit for o in origins if o.write and o.write.culprit}.values())
 
 
-def _difference(a: ValueOrigin, b: ValueOrigin, target: Target) -> _Obstacle:
-    makers = _makers(a, b)
+def _why_different(a: ValueOrigin, b: ValueOrigin, target: Target) -> _Obstacle:
+    definers = _defining_sites(a, b)
     if a.undefined or b.undefined:
-        return f"the arm {a if a.undefined else b} is undefined", makers
+        return f"the arm {a if a.undefined else b} is undefined", definers
     if a.write == b.write and target.widest(a.register) == target.widest(b.register):
-        return f"its arms hold different parts of one register, {a} and {b}", makers
+        return f"its arms hold different parts of one register, {a} and {b}", definers
     if (a.register, a.subregister) == (b.register, b.subregister):
-        if not makers:
-            return f"its arms read {a} too many blocks apart to be sure that it is unchanged", makers
-        culprit = max(makers, key=lambda site: site.at)
+        if not definers:
+            return f"its arms read {a} too many blocks apart to be sure that it is unchanged", definers
+        culprit = max(definers, key=lambda site: site.at)
         written = [operand.name for operand in culprit.instruction.defs if target.overlap(operand.name, a.register)]
         if effects(culprit.instruction, target).calls:
             how = "overwritten by the call"
@@ -74,12 +74,12 @@ def _difference(a: ValueOrigin, b: ValueOrigin, target: Target) -> _Obstacle:
             how = f"changed by the write to {written[0]}"
         else:
             how = "redefined"
-        return f"both arms come from {a}, but it is {how} at {culprit.at}", makers
+        return f"both arms come from {a}, but it is {how} at {culprit.at}", definers
     if a.write and a.write.site and a.write == b.write:
-        return f"{a} and {b} are two results of the {makers[0].instruction.opcode} at {makers[0].at}", makers
-    if len(makers) == 2 and _look_alike(makers[0], makers[1], target):
-        return f"{a} and {b} come from two instructions; machine-cse may show them to be one value", makers
-    return f"its arms hold different values, {a} and {b}", makers
+        return f"{a} and {b} are two results of the {definers[0].instruction.opcode} at {definers[0].at}", definers
+    if len(definers) == 2 and _look_alike(definers[0], definers[1], target):
+        return f"{a} and {b} come from two instructions; machine-cse may show them to be one value", definers
+    return f"its arms hold different values, {a} and {b}", definers
 
 
 def _look_alike(a: Site, b: Site, target: Target) -> bool:
@@ -89,8 +89,8 @@ def _look_alike(a: Site, b: Site, target: Target) -> bool:
     return shape(a) == shape(b) and len(shape(a)) > 1 and effects(a.instruction, target).removable
 
 
-def _more_than_a_copy(site: Site, select: Select, function: Function, origins: ValueOrigins) -> _Obstacle | None:
-    """What a select of one value does that a COPY would not."""
+def _why_not_a_copy(site: Site, select: Select, function: Function, origins: ValueOrigins) -> _Obstacle | None:
+    """Return what a select of one value does that a COPY would not."""
     instruction, target = site.instruction, function.target
     result = instruction.operands[select.result]
     if not select.plain:
@@ -100,7 +100,7 @@ def _more_than_a_copy(site: Site, select: Select, function: Function, origins: V
     if result.subregister or len(instruction.defs) != 1:
         return f"its {select.width} bits are written as part of a wider register", []
     zeroes = f"it also zeroes what lies above its {select.width} bits"
-    if reader := _zero_extended(function).get(result.name):
+    if reader := _zero_extended_registers(function).get(result.name):
         return f"{zeroes}, and the SUBREG_TO_REG at {reader.at} relies on that", [reader]
     # On x86 a narrow write leaves the upper bits alone, unless it is one of APX's with a new destination.
     merges = target.name.startswith("x86") and select.width < 32 and not instruction.opcode.endswith("_ND")
@@ -113,8 +113,8 @@ def _more_than_a_copy(site: Site, select: Select, function: Function, origins: V
 
 
 @lru_cache(maxsize=1)
-def _zero_extended(function: Function) -> dict[str, Site]:
-    """The registers that reach a SUBREG_TO_REG, perhaps through copies and PHIs, which may all be coalesced away."""
+def _zero_extended_registers(function: Function) -> dict[str, Site]:
+    """Return the registers that reach a SUBREG_TO_REG, also through copies and PHIs, which may be coalesced away."""
     work = [(site, site) for site in function.sites() if site.instruction.opcode == "SUBREG_TO_REG"]
     found: dict[str, Site] = {}
     while work:

@@ -24,14 +24,14 @@ from mirviz.timeline.step import EventKind
 
 
 def eliminate_dead(function: Function) -> Outcome:
-    edit, needs, target = MergingEdit(function), _Needs(function), function.target
+    edit, needed_code, target = MergingEdit(function), _NeededInstructions(function), function.target
     sites = [site for site in function.sites() if not site.instruction.is_debug]
     reserved = maybe_reserved(function) - target.constant
     kept = [(site, because) for site in sites if (because := _why_kept(site, function, reserved))]
-    needs.mark([site for site, _ in kept])
+    needed_code.mark([site for site, _ in kept])
 
     for site in sites:
-        if site.id not in needs.marked:
+        if site.id not in needed_code.marked:
             edit.remove(site, *_why_dead(site, function))
     for site, because in kept:
         results = site.instruction.defs[: site.instruction.result_count]
@@ -40,14 +40,14 @@ def eliminate_dead(function: Function) -> Outcome:
             edit.leave(site, f"nothing reads {' or '.join(result.name for result in results)}, but {because}")
     # The flags are no longer live into a block once the compare that set them is gone.
     flags = target.flags_register or "$noreg"
-    for block in function.blocks if len(needs.marked) < len(sites) else ():
-        if flags in block.live_ins and not needs.on_entry[block.number] & target.units(flags):
+    for block in function.blocks if len(needed_code.marked) < len(sites) else ():
+        if flags in block.live_ins and not needed_code.on_entry[block.number] & target.units(flags):
             edit.set_block(replace(block, live_ins=tuple(name for name in block.live_ins if name != flags)))
     return edit.finish()
 
 
 def _why_kept(site: Site, function: Function, reserved: frozenset[str]) -> str | None:
-    """Why an instruction is needed whether or not its results are read."""
+    """Return why an instruction is needed whether or not its results are read."""
     instruction, target = site.instruction, function.target
     does = effects(instruction, target)
     if not target.opcode(instruction.opcode).known:
@@ -78,7 +78,7 @@ def _why_dead(site: Site, function: Function) -> tuple[str, EventKind, list[Site
     return (f"only dead instructions read {names}" if readers else f"nothing needs {names}"), kind, readers
 
 
-class _Needs:
+class _NeededInstructions:
     def __init__(self, function: Function) -> None:
         self._function = function
         self._writers = LastWrites(function)
@@ -102,7 +102,7 @@ class _Needs:
         needed: set[str] = set()
         while self._sites or self._reads:
             if self._reads:
-                self._follow(*self._reads.pop())
+                self._mark_writers(*self._reads.pop())
             elif (site := self._sites.pop()).id not in self.marked:
                 self.marked.add(site.id)
                 for use in site.instruction.operands:
@@ -111,7 +111,7 @@ class _Needs:
                         self._sites += values(function).defs.get(use.name, ())
                 self._reads.append((effects(site.instruction, target).reads, site.at))
 
-    def _follow(self, units: int, at: At) -> None:
+    def _mark_writers(self, units: int, at: At) -> None:
         """Go back from a read of physical registers to the instructions that may have written them."""
         target = self._function.target
         while units and (writer := self._writers.in_block(storage(units), at)):

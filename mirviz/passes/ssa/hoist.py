@@ -26,7 +26,7 @@ from mirviz.timeline.step import EventKind
 
 
 def general_registers(function: Function) -> int:
-    """How many general-purpose registers the target can allocate."""
+    """Return how many general-purpose registers the target can allocate."""
     return len(function.target.allocation_order(function.target.general_class or "", function.triple))
 
 
@@ -36,22 +36,24 @@ def hoist(function: Function, settings: Settings) -> Outcome:
     computations = Computations(edit)
     count = general_registers(function)
     rich = settings.register_rich or count >= settings.rich_threshold
-    poor = f"the target is not register-rich ({count} general registers, fewer than {settings.rich_threshold})"
+    not_rich = f"the target is not register-rich ({count} general registers, fewer than {settings.rich_threshold})"
     shape = flow(function)
     for number in shape.order:
         branch = _Branch(function.by_number[number], shape, edit, computations)
-        for twins in branch.twins():
-            everywhere = f"{'both' if len(twins) == 2 else 'all'} arms of bb.{number} compute it"
-            cost = branch.cost(twins)
-            place = f"{cost}, and {poor}" if cost and not rich else branch.place(twins)
+        for duplicates in branch.duplicates():
+            everywhere = f"{'both' if len(duplicates) == 2 else 'all'} arms of bb.{number} compute it"
+            cost = branch.cost(duplicates)
+            place = f"{cost}, and {not_rich}" if cost and not rich else branch.place(duplicates)
             if isinstance(place, str):
-                edit.leave(twins[0], f"{everywhere}, but {place}", twins[1:])
+                edit.leave(duplicates[0], f"{everywhere}, but {place}", duplicates[1:])
                 continue
             kept, to = place
-            others = [twin for twin in twins if twin is not kept]
+            others = [duplicate for duplicate in duplicates if duplicate is not kept]
             branch.move(kept, to, f"{everywhere}; {cost}, but registers are plentiful" if cost else everywhere, others)
-            for twin in others:
-                edit.remove(twin, f"hoisted into bb.{number}, so {computations.merge(twin, kept)}", related=[kept])
+            for duplicate in others:
+                edit.remove(
+                    duplicate, f"hoisted into bb.{number}, so {computations.merge(duplicate, kept)}", related=[kept]
+                )
     return edit.finish()
 
 
@@ -85,8 +87,8 @@ class _Branch:
                 return
             [number] = self._flow.successors[number]
 
-    def twins(self) -> Iterator[list[Site]]:
-        """One instruction from each arm, all computing the same. Hoisting some makes twins of those that read them."""
+    def duplicates(self) -> Iterator[list[Site]]:
+        """Yield one instruction from each arm, all computing the same. Hoisting them may make their readers equal."""
         if not self._arms or not all(self._arms):
             return
         first, *others = ([site for site in arm if self._can_move(site)] for arm in self._arms)
@@ -104,9 +106,14 @@ class _Branch:
                     table[key].pop()
             if not all(table[key] for table in tables):
                 continue
-            twins = [site, *(table[key].pop() for table in tables)]
-            yield twins
-            for result in (result for twin in twins if self._edit.is_removed(twin) for result in twin.instruction.defs):
+            duplicates = [site, *(table[key].pop() for table in tables)]
+            yield duplicates
+            for result in (
+                result
+                for duplicate in duplicates
+                if self._edit.is_removed(duplicate)
+                for result in duplicate.instruction.defs
+            ):
                 for index, reader in readers.pop(result.name, ()):
                     tables[index][self._computations.key(reader)].append(reader)
 
@@ -114,7 +121,7 @@ class _Branch:
         return site.id not in self._hoisted and not self._edit.is_removed(site)
 
     def _can_move(self, site: Site) -> bool:
-        """Physical registers stay where they are needed, but for dead flags and reserved ones."""
+        """Return whether an instruction is pure and names no physical register but dead flags and reserved ones."""
         instruction, steady = site.instruction, self._computations.reserved | self._target.constant
         return (
             self._computations.is_pure(site)
@@ -127,13 +134,16 @@ class _Branch:
             )
         )
 
-    def cost(self, twins: list[Site]) -> str | None:
-        """What makes this move one for a register-rich target."""
+    def cost(self, duplicates: list[Site]) -> str | None:
+        """Return why this move suits only a register-rich target, if it does."""
         if any(
-            self._is_address(result.name) for twin in twins for result in twin.instruction.defs if result.is_virtual
+            self._is_address(result.name)
+            for duplicate in duplicates
+            for result in duplicate.instruction.defs
+            if result.is_virtual
         ):
             return "it is an address, which keeps a register busy until its load or store"
-        if any(twin.id in self._after_call for twin in twins):
+        if any(duplicate.id in self._after_call for duplicate in duplicates):
             return "its result has to live across a call"
         return None
 
@@ -149,22 +159,26 @@ class _Branch:
                     holders.append(operands[0].name)
         return False
 
-    def place(self, twins: list[Site]) -> tuple[Site, At] | str:
-        """The twin to move and where to, or why none can move. A twin that reads a copy made in its arm cannot."""
-        if conflict := next(filter(None, (self._computations.class_conflict(t, twins[0]) for t in twins[1:])), None):
+    def place(self, duplicates: list[Site]) -> tuple[Site, At] | str:
+        """Return which to move and where to, or why none can move. One that reads a copy made in its arm cannot."""
+        if conflict := next(
+            filter(None, (self._computations.class_conflict(t, duplicates[0]) for t in duplicates[1:])), None
+        ):
             return conflict
-        writers, inputs = self._computations.writers, self._computations.inputs(twins[0])
+        writers, inputs = self._computations.writers, self._computations.inputs(duplicates[0])
         places = [self._above_compare]
         obstacle = "it overwrites the flags, and cannot be computed before they are set for the branch"
-        if all(result.is_virtual for result in twins[0].instruction.defs):
+        if all(result.is_virtual for result in duplicates[0].instruction.defs):
             places.append(self._above_branch)
             obstacle = "its operands are not ready before the branch"
         for to in filter(None, places):
-            changed = [w for t in twins if inputs and (w := writers.last(inputs, t.at)) != writers.last(inputs, to)]
+            changed = [
+                w for t in duplicates if inputs and (w := writers.last(inputs, t.at)) != writers.last(inputs, to)
+            ]
             if changed:
-                obstacle = self._computations.why_changed(twins[0], changed[0])
+                obstacle = self._computations.why_changed(duplicates[0], changed[0])
             elif to.position not in self._block.bundled and (
-                kept := next((t for t in twins if self._is_ready(t, to)), None)
+                kept := next((t for t in duplicates if self._is_ready(t, to)), None)
             ):
                 return kept, to
         return obstacle
@@ -195,9 +209,9 @@ class _Branch:
                 return False
         return True
 
-    def move(self, site: Site, to: At, because: str, twins: list[Site]) -> None:
+    def move(self, site: Site, to: At, because: str, duplicates: list[Site]) -> None:
         self._hoisted[site.id] = to
         operands = enumerate(self._edit[site].operands)
         texts = {index: operand.respell(drop={"killed"}) for index, operand in operands if "killed" in operand.flags}
         self._edit.replace(site, self._edit[site].with_operands(texts), None)
-        self._edit.move(site, to, because, EventKind.HOISTED, twins)
+        self._edit.move(site, to, because, EventKind.HOISTED, duplicates)

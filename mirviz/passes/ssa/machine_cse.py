@@ -59,7 +59,7 @@ def _in_dominator_order(function: Function) -> Iterator[Site]:
 
 
 class _PhysicalRegisters:
-    """Whether what an earlier instruction read and wrote still stands, and making its physical results live longer."""
+    """Checks that an earlier instruction's physical inputs and results are unchanged, and extends their lives."""
 
     def __init__(self, edit: MergingEdit, computations: Computations) -> None:
         self._edit = edit

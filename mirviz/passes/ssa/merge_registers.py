@@ -28,11 +28,11 @@ class MergingEdit(Edit):
         self._narrowed: dict[str, str] = {}
 
     def survivor(self, register: str) -> str:
-        """The register that now stands for this one."""
+        """Return the register that now stands for this one."""
         return root_of(self._merged, register)
 
     def class_conflict(self, old: str, new: str) -> str | None:
-        """Why no register class can serve both, if none can."""
+        """Return why no register class can serve both, if none can."""
         a, b = self._class(old), self._class(new)
         if not a or not b or self.function.target.common_subclass(a, b):
             return None
@@ -41,7 +41,7 @@ class MergingEdit(Edit):
         return f"the classes of {old} ({a}) and {new} ({b}) {verdict}"
 
     def merge(self, old: str, new: str) -> str:
-        """Let `new` stand for `old`. Returns a remark if the class of `new` had to narrow."""
+        """Let `new` stand for `old`. Return a remark if the class of `new` had to narrow."""
         self._merged[old] = new
         a, b = self._class(old), self._class(new)
         common = self.function.target.common_subclass(a, b) if a and b else a
@@ -81,7 +81,7 @@ class MergingEdit(Edit):
         self.replace(site, self[site].with_operands(texts), because)
 
     def _keep_classes(self, removed: list[Site]) -> None:
-        """A register whose class was spelled only on a removed line may still be named, as by a DBG_VALUE."""
+        """Spell a register's class again if only a removed line had it and another, such as a DBG_VALUE, names it."""
         spelled: dict[str, Operand] = {
             operand.name: operand
             for site in removed

@@ -73,7 +73,7 @@ class _PhiWebs:
         return self._edit.merge(old, new)
 
     def find_sources(self, phi: Site, web: dict[int, Site], sources: dict[str, Site]) -> str | None:
-        """Gather the PHIs behind this one and the values that feed them. Says why they are not one value."""
+        """Gather the PHIs behind this one and the values that feed them. Return why they are not one value."""
         if phi.id in web:
             return None
         web[phi.id] = phi

@@ -14,9 +14,7 @@ from heapq import heappop, heappush
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
-from mirviz.regalloc.color.graph import ColoringGraph
-from mirviz.regalloc.color.select import SelectPhase
-from mirviz.regalloc.common.decision_text import (
+from mirviz.regalloc.color.decision_text import (
     briggs_text,
     constrained_text,
     freeze_text,
@@ -25,33 +23,31 @@ from mirviz.regalloc.common.decision_text import (
     potential_spill_text,
     start_text,
 )
-from mirviz.regalloc.common.decisions import GraphRound
-from mirviz.regalloc.common.rounds import AllocationRound
+from mirviz.regalloc.color.graph import ColoringGraph
+from mirviz.regalloc.color.select import SelectPhase
+from mirviz.regalloc.color.state import GraphRound
+from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds
 from mirviz.timeline.decisions import DecisionKind
 
 
 def color(function: Function, settings: Settings) -> Outcome:
-    if not function.has_virtual_registers:
-        return Outcome(function)
-    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
-    while isinstance(attempt, AllocationRound):
-        colouring = Colouring(attempt)
-        while not colouring.is_over:
-            colouring.step()
-        attempt = colouring.conclude()
-    return attempt
+    return allocate_in_rounds(function, settings, _colour_graph)
+
+
+def _colour_graph(attempt: AllocationRound) -> tuple[RoundResult, GraphRound]:
+    colouring = Colouring(attempt)
+    while not colouring.is_over:
+        colouring.step()
+    return colouring.selection.result, colouring.record
 
 
 class Colouring:
-    """One round. Copies go by their place in `copies`, so the lowest is the most often run."""
+    """One round, with George and Appel's worklists. A copy is its index in `copies`, the most often run first."""
 
     def __init__(self, attempt: AllocationRound) -> None:
         self.graph = graph = ColoringGraph(attempt)
         self.copies = attempt.constraints.copies
-        found = attempt.constraints
-        self.record = GraphRound(
-            attempt.function, found.costs, found.allowed_registers(), found.copies, neighbours=graph.edges
-        )
+        self.record = attempt.new_record(GraphRound, neighbours=graph.edges)
         self.selection = SelectPhase(attempt, graph, self.record)
         self.stack: list[int] = []
         #: Each node that is still in the graph, with the copies that it may yet be merged along.
@@ -59,18 +55,16 @@ class Colouring:
         for copy in range(len(self.copies)):
             for node in self.ends(copy):
                 self.move_list[node].add(copy)
-        self._untried = list(range(len(self.copies)))
-        self._waiting: set[int] = set()
-        self._simple: list[int] = []
-        self._freezable: dict[int, None] = {}
-        self._high: set[int] = set()
-        self._by_price: list[tuple[float, int, int]] = []
+        self._worklist_moves = list(range(len(self.copies)))
+        self._active_moves: set[int] = set()
+        self._simplify_worklist: list[int] = []
+        self._freeze_worklist: dict[int, None] = {}
+        self._spill_worklist: set[int] = set()
+        self._spill_heap: list[tuple[float, int, int]] = []
         for node in self.move_list:
-            self._file(node)
+            self._update_worklists(node)
         edges = sum(map(len, graph.edges)) // 2
-        self.record.add(
-            DecisionKind.START, start_text(len(attempt.rounds) + 1, len(graph.names), edges, len(self.copies))
-        )
+        self.record.add(DecisionKind.START, start_text(attempt.number, len(graph.names), edges, len(self.copies)))
 
     @property
     def is_over(self) -> bool:
@@ -79,14 +73,14 @@ class Colouring:
     def step(self) -> None:
         if not self.move_list:
             self.selection.select(self.stack.pop())
-        elif self._simple:
-            node = heappop(self._simple)
+        elif self._simplify_worklist:
+            node = heappop(self._simplify_worklist)
             if node in self.move_list and not self.move_list[node] and self.graph.is_low(node):
                 self.push(node)
-        elif self._untried:
-            self.coalesce(heappop(self._untried))
-        elif self._freezable:
-            self.freeze(next(iter(self._freezable)))
+        elif self._worklist_moves:
+            self.coalesce(heappop(self._worklist_moves))
+        elif self._freeze_worklist:
+            self.freeze(next(iter(self._freeze_worklist)))
         else:
             self.push(self._cheapest(), cheapest=True)
 
@@ -102,15 +96,15 @@ class Colouring:
             self.record.add(
                 DecisionKind.POTENTIAL_SPILL, potential_spill_text(degree, graph.costs[node], cheapest), [name]
             )
-        self._give_up(*self.move_list[node])
-        self._forget(node)
+        self._freeze_moves(*self.move_list[node])
+        self._remove_from_worklists(node)
         self.stack.append(node)
-        self._relieve(graph.remove(node))
+        self._degrees_decreased(graph.remove(node))
 
     def freeze(self, node: int) -> None:
         text = freeze_text(self.graph.describe_degree(node), len(self.move_list[node]))
         self.record.add(DecisionKind.FREEZE, text, [self.graph.names[node]])
-        self._give_up(*self.move_list[node])
+        self._freeze_moves(*self.move_list[node])
 
     def coalesce(self, copy: int) -> None:
         ends = self.ends(copy)
@@ -128,110 +122,112 @@ class Colouring:
         elif shared == graph.open[kept] and self._george(gone, kept):
             self.record.add(DecisionKind.GEORGE, george_text(*names, len(graph.neighbours[gone])), names)
             self._merge(gone, kept)
-        elif (heavy := self._briggs(gone, kept)) < shared.bit_count():
-            self.record.add(DecisionKind.BRIGGS, briggs_text(*names, heavy, shared.bit_count()), names)
+        elif (high := self._briggs(gone, kept)) < shared.bit_count():
+            self.record.add(DecisionKind.BRIGGS, briggs_text(*names, high, shared.bit_count()), names)
             self._merge(gone, kept)
         else:
-            self.record.add(DecisionKind.POSTPONE, briggs_text(*names, heavy, shared.bit_count()), names)
-            self._waiting.add(copy)
+            self.record.add(DecisionKind.POSTPONE, briggs_text(*names, high, shared.bit_count()), names)
+            self._active_moves.add(copy)
 
     def _constrain(self, copy: int, names: tuple[str, str], interfere: bool) -> None:
         kind = DecisionKind.INTERFERE if interfere else DecisionKind.NO_COMMON_REGISTER
         self.record.add(kind, constrained_text(*names, interfere), names, copy=self.copies[copy][:2])
-        self._give_up(copy)
+        self._freeze_moves(copy)
 
     def _briggs(self, a: int, b: int) -> int:
-        """How many neighbours of high degree the merged node would have. One next to both loses an edge by it."""
+        """Count the merged node's neighbours of high degree. A neighbour of both nodes loses an edge in the merge."""
         graph, of_a, of_b = self.graph, self.graph.neighbours[a], self.graph.neighbours[b]
-        heavy = (of_a | of_b) & self._high
+        high = (of_a | of_b) & self._spill_worklist
         return sum(
-            graph.choices[n].width for n in heavy if graph.degree(n) - (n in of_a and n in of_b) >= graph.limit[n]
+            graph.choices[n].width for n in high if graph.degree(n) - (n in of_a and n in of_b) >= graph.limit[n]
         )
 
     def _george(self, gone: int, kept: int) -> bool:
-        return self.graph.neighbours[gone] & self._high <= self.graph.neighbours[kept]
+        return self.graph.neighbours[gone] & self._spill_worklist <= self.graph.neighbours[kept]
 
     def _merge(self, gone: int, kept: int) -> None:
         self.move_list[kept] ^= self.move_list[gone]  # a copy that both had is now inside the node
-        self._forget(gone)
-        self._relieve(self.graph.merge(gone, kept))
-        self._retry(kept)
-        self._file(kept)
+        self._remove_from_worklists(gone)
+        self._degrees_decreased(self.graph.merge(gone, kept))
+        self._enable_moves(kept)
+        self._update_worklists(kept)
 
     def _coalesce_with_register(self, copy: int, node: int, register: str) -> None:
         graph, name = self.graph, self.graph.names[node]
         colour = self.selection.colour_of(register)
         if not graph.open[node] >> colour & 1:
             self._constrain(copy, (name, register), interfere=False)
-        elif losers := [
-            n for n in graph.neighbours[node] & self._high if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
+        elif blocking := [
+            n
+            for n in graph.neighbours[node] & self._spill_worklist
+            if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
         ]:
-            names = name, register, graph.names[min(losers)]
+            names = name, register, graph.names[min(blocking)]
             self.record.add(DecisionKind.POSTPONE, george_fails_text(*names), names)
-            self._waiting.add(copy)
+            self._active_moves.add(copy)
         else:
             assigned = self.selection.assign(node, colour)
             text = george_text(name, register, len(graph.neighbours[node]))
             self.record.add(DecisionKind.PRECOLOUR, text, (name, register), assigned)
-            self._give_up(*self.move_list[node])
-            self._forget(node)
+            self._freeze_moves(*self.move_list[node])
+            self._remove_from_worklists(node)
             others = graph.remove(node)
             for other in others:
                 graph.restrict(other, graph.colours_clear_of(other, 1 << colour))
-            self._relieve(others)
+            self._degrees_decreased(others)
 
     def _cheapest(self) -> int:
-        """The node of high degree whose spill costs least for each neighbour. Prices in the heap may be out of date."""
+        """Return the node of high degree with the least spill cost for each neighbour. Heap entries may be stale."""
         while True:
-            entry = heappop(self._by_price)
+            entry = heappop(self._spill_heap)
             node = entry[-1]
-            if node in self._high:
-                if self._price(node) <= entry:
+            if node in self._spill_worklist:
+                if self._spill_priority(node) <= entry:
                     return node
-                heappush(self._by_price, self._price(node))
+                heappush(self._spill_heap, self._spill_priority(node))
 
-    def _price(self, node: int) -> tuple[float, int, int]:
-        """Of nodes that cannot be spilled, the one with the fewest registers is pushed last, and so chooses first."""
+    def _spill_priority(self, node: int) -> tuple[float, int, int]:
+        """Return a node's key in the heap. Of unspillable ones, that with the fewest registers is pushed last."""
         return self.graph.costs[node] / max(self.graph.degree(node), 1), -self.graph.limit[node], node
 
     # The work lists.
 
     def ends(self, copy: int) -> list[int]:
-        """The nodes on its two sides; a physical register is none."""
+        """Return the nodes on the two sides of a copy. A physical register is not a node."""
         return [self.graph.node_of[self.graph.numbers[side]] for side in self.copies[copy][:2] if side[0] == "%"]
 
-    def _file(self, node: int) -> None:
-        self._freezable.pop(node, None)
-        self._high.discard(node)
+    def _update_worklists(self, node: int) -> None:
+        self._freeze_worklist.pop(node, None)
+        self._spill_worklist.discard(node)
         if not self.graph.is_low(node):
-            self._high.add(node)
-            heappush(self._by_price, self._price(node))
+            self._spill_worklist.add(node)
+            heappush(self._spill_heap, self._spill_priority(node))
         elif self.move_list[node]:
-            self._freezable[node] = None
+            self._freeze_worklist[node] = None
         else:
-            heappush(self._simple, node)
+            heappush(self._simplify_worklist, node)
 
-    def _forget(self, node: int) -> None:
+    def _remove_from_worklists(self, node: int) -> None:
         del self.move_list[node]
-        self._freezable.pop(node, None)
-        self._high.discard(node)
+        self._freeze_worklist.pop(node, None)
+        self._spill_worklist.discard(node)
 
-    def _give_up(self, *copies: int) -> None:
+    def _freeze_moves(self, *copies: int) -> None:
         for copy in sorted(copies):
             for node in self.ends(copy):
                 self.move_list[node].discard(copy)
                 if not self.move_list[node]:
-                    self._file(node)
+                    self._update_worklists(node)
 
-    def _relieve(self, nodes: set[int]) -> None:
-        """These have lost a neighbour. Once one is of low degree, the copies around it may pass their tests."""
+    def _degrees_decreased(self, nodes: set[int]) -> None:
+        """Update nodes that lost a neighbour. Once one is of low degree, the copies around it may pass their tests."""
         for node in sorted(nodes):
-            if self.graph.is_low(node) == (node in self._high):
-                self._file(node)
-                for other in (node, *self.graph.neighbours[node]) if self._waiting else ():
-                    self._retry(other)
+            if self.graph.is_low(node) == (node in self._spill_worklist):
+                self._update_worklists(node)
+                for other in (node, *self.graph.neighbours[node]) if self._active_moves else ():
+                    self._enable_moves(other)
 
-    def _retry(self, node: int) -> None:
-        for copy in self.move_list[node] & self._waiting:
-            self._waiting.remove(copy)
-            heappush(self._untried, copy)
+    def _enable_moves(self, node: int) -> None:
+        for copy in self.move_list[node] & self._active_moves:
+            self._active_moves.remove(copy)
+            heappush(self._worklist_moves, copy)

@@ -1,6 +1,6 @@
 """Let a student colour the graph by hand, under the rules that `color` follows.
 
-    game = Game(function, settings)     the function that `color` would get; raises `Refusal` where `color` would
+    game = ColoringGame(function, settings)   the function that `color` would get; raises `Refusal` as it does
     game.push("%a")                     or game.merge("%a", "%b"), while game.phase is Phase.SIMPLIFY
     game.assign("$r0")                  or game.spill(), for game.top, while it is Phase.SELECT
     game.hint().text                    what the allocator would do now; game.follow_hint() does it
@@ -8,7 +8,7 @@
     game.score()                        once it is Phase.OVER
 
 A move that breaks a rule raises `IllegalMove` with the reason, and changes nothing. A round that spilled leads into the
-next by itself. `game.state` and `game.decisions` are what a finished step offers (see `decisions`), so one view can
+next by itself. `game.state` and `game.decisions` are what a finished step offers, so one view can
 draw both.
 """
 
@@ -22,7 +22,7 @@ from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.regalloc.color.allocator import Colouring, color
-from mirviz.regalloc.common.decisions import GraphState
+from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions
 from mirviz.wording import listed
@@ -44,17 +44,19 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class Score:
-    """The copies, spills and reloads that each left in the code."""
+    """The copies, spills and reloads that the student and the allocator each left in the code."""
 
     student: Totals
     allocator: Totals
 
 
 class ColoringGame:
+    """One student's attempt at colouring a function."""
+
     def __init__(self, function: Function, settings: Settings) -> None:
         if not function.has_virtual_registers:
             raise Refusal("there is no virtual register to colour")
-        self._allocators = color(function, settings)
+        self._reference = color(function, settings)
         self._attempt = AllocationRound.first(function, settings)
         #: This round's moves. A position is found again by replaying them.
         self._moves: tuple[_Move, ...] = ()
@@ -74,7 +76,7 @@ class ColoringGame:
     @property
     def state(self) -> GraphState:
         record = self._colouring.record
-        return GraphState(len(self._attempt.rounds) + 1, record, len(record.decisions))
+        return record.state(self._attempt.number, len(record.decisions))
 
     @property
     def top(self) -> str | None:
@@ -145,9 +147,9 @@ class ColoringGame:
         self._colouring, self.outcome = self._replayed(), None
 
     def score(self) -> Score:
-        if not (self.outcome and self.outcome.allocation and self._allocators.allocation):
+        if not (self.outcome and self.outcome.allocation and self._reference.allocation):
             raise IllegalMove("the game is not over yet")
-        return Score(count(self.outcome.allocation).totals, count(self._allocators.allocation).totals)
+        return Score(count(self.outcome.allocation).totals, count(self._reference.allocation).totals)
 
     def _node_in_graph(self, value: str) -> int:
         graph = self._colouring.graph
@@ -182,14 +184,14 @@ class ColoringGame:
             raise IllegalMove(f"this order leads nowhere, so undo and try another: {refusal}") from refusal
 
     def _play(self, move: _Move) -> None:
-        sequel = self._apply(move, self._colouring)
+        following = self._apply(move, self._colouring)
         self._earlier.append((self._attempt, self._moves))
         self._moves += (move,)
-        if isinstance(sequel, AllocationRound):
-            self._attempt, self._moves = sequel, ()
+        if isinstance(following, AllocationRound):
+            self._attempt, self._moves = following, ()
             self._colouring = self._replayed()
         else:
-            self.outcome = sequel
+            self.outcome = following
 
 
 def _allocators_move(colouring: Colouring) -> None:

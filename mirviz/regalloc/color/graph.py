@@ -6,8 +6,8 @@ from functools import reduce
 from math import inf
 from operator import or_
 
-from mirviz.passes.lowering.interference import interference
-from mirviz.regalloc.common.decision_text import degree_text
+from mirviz.passes.lowering.interference import build_interference_graph
+from mirviz.regalloc.color.decision_text import degree_text
 from mirviz.regalloc.common.rounds import AllocationRound
 
 
@@ -24,14 +24,16 @@ class ColoringGraph:
 
         # Values that can never want the same register, such as an integer and a float, need no edge.
         reach = {choice: _union(choice.covers.values()) for choice in set(self.choices)}
-        rivals = {
+        interfering = {
             rows: {name for name, choice in constraints.choices.items() if reach[choice] & rows}
             for rows in reach.values()
         }
-        edges = interference(function, lambda copy: attempt.allocatable.vanishes(copy, function.classes))
+        edges = build_interference_graph(
+            function, lambda copy: attempt.allocatable.is_coalescable(copy, function.classes)
+        )
         #: As built. The sets below lose nodes as they are pushed or merged.
         self.edges = [
-            array("I", sorted(map(self.numbers.__getitem__, edges[name] & rivals[reach[choice]])))
+            array("I", sorted(map(self.numbers.__getitem__, edges[name] & interfering[reach[choice]])))
             for name, choice in constraints.choices.items()
         ]
         self.neighbours = [set(others) for others in self.edges]
@@ -41,13 +43,13 @@ class ColoringGraph:
         self.limit = [colours.bit_count() for colours in self.open]
 
     def degree(self, node: int) -> int:
-        """How many of a node's registers its neighbours can block: one each, unless tuples of registers meet."""
+        """Return how many of a node's registers its neighbours can block: one each, unless there are tuples."""
         if self._has_tuples:
             return sum(self._widths[node] + self._widths[other] - 1 for other in self.neighbours[node])
         return len(self.neighbours[node])
 
     def is_low(self, node: int) -> bool:
-        """Whether it is sure of a register, whatever its neighbours get."""
+        """Return whether a node is sure of a register, whatever its neighbours get."""
         return self.degree(node) < self.limit[node]
 
     def describe_degree(self, node: int) -> str:
@@ -55,14 +57,14 @@ class ColoringGraph:
         return degree_text(self.names[node], len(self.neighbours[node]), self.degree(node), self.limit[node], offered)
 
     def remove(self, node: int) -> set[int]:
-        """Returns the neighbours that it had."""
+        """Remove a node's edges, and return the neighbours that it had."""
         others, self.neighbours[node] = self.neighbours[node], set()
         for other in others:
             self.neighbours[other].remove(node)
         return others
 
     def merge(self, gone: int, kept: int) -> set[int]:
-        """Returns the neighbours that `gone` had."""
+        """Merge `gone` into `kept`, and return the neighbours that `gone` had."""
         others = self.remove(gone)
         self.neighbours[kept] |= others
         for other in others:
@@ -79,15 +81,15 @@ class ColoringGraph:
         self.open[node] &= colours
         self.limit[node] = self.open[node].bit_count()
 
-    def rivals(self, node: int) -> set[int]:
-        """The nodes that it interferes with, be they in the graph, on the stack or coloured."""
+    def interfering(self, node: int) -> set[int]:
+        """Return the nodes that it interferes with, be they in the graph, on the stack or coloured."""
         return {self.node_of[other] for member in self.members[node] for other in self.edges[member]}
 
     def colours_clear_of(self, node: int, rows: int) -> int:
         return self.choices[node].clear_of(self.open[node], rows)
 
     def registers(self, node: int, colour: int) -> Iterator[tuple[str, str]]:
-        """Each member with its own name for the colour."""
+        """Yield each member with its own name for the colour."""
         return ((self.names[member], self.choices[member].registers[colour]) for member in self.members[node])
 
 

@@ -6,9 +6,9 @@ Among the free colours it prefers one that makes a copy vanish (biased colouring
 from collections import defaultdict
 from math import inf
 
+from mirviz.regalloc.color.decision_text import evict_text, select_hint_text, select_text, spill_text
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.common.allocatable import colours_in
-from mirviz.regalloc.common.decision_text import evict_text, select_hint_text, select_text, spill_text
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, record_displacement
 from mirviz.timeline.decisions import DecisionKind, Round
 
@@ -33,13 +33,13 @@ class SelectPhase:
         return self.graph.colours_clear_of(node, taken)
 
     def holders(self, node: int, colour: int) -> list[int]:
-        """The neighbours that keep a node from this colour."""
+        """Return the neighbours that keep a node from this colour."""
         rows = self.graph.choices[node].covers[colour]
-        return sorted(other for other in self.graph.rivals(node) if self._rows[other] & rows)
+        return sorted(other for other in self.graph.interfering(node) if self._rows[other] & rows)
 
     def select(self, node: int, chosen: int | None = None) -> None:
         graph, name = self.graph, self.graph.names[node]
-        free = self.free(node) or self._make_room(node)
+        free = self.free(node) or self._evict_neighbours(node)
         partner = None
         if free and chosen is None:
             chosen, partner = self._preferred(node, free)
@@ -66,11 +66,11 @@ class SelectPhase:
         return assigned
 
     def _preferred(self, node: int, free: int) -> tuple[int, str | None]:
-        """The colour that saves the most copying, and the other side of such a copy."""
+        """Return the colour that saves the most copying, and the other side of such a copy."""
         graph = self.graph
         savings: dict[int, float] = defaultdict(float)
         partners = {}
-        hoped = free
+        shared = free
         for member in graph.members[node]:
             for partner, runs in self._partners.get(graph.names[member], ()):
                 other = graph.node_of[graph.numbers[partner]] if partner[0] == "%" else None
@@ -80,28 +80,30 @@ class SelectPhase:
                     partners[colour] = partner
                 elif colour is None and other is not None and other != node:
                     # The other side is still on the stack: take a colour that it may be able to follow.
-                    hoped = hoped & self.free(other) or hoped
+                    shared = shared & self.free(other) or shared
         if not savings:
-            return next(colours_in(hoped)), None
+            return next(colours_in(shared)), None
         best = max(savings, key=savings.__getitem__)
         return best, partners[best]
 
-    def _make_room(self, node: int) -> int:
-        """Spilling a value that lives for a single instruction frees nothing, so its neighbours go instead."""
+    def _evict_neighbours(self, node: int) -> int:
+        """Free a colour for a node that spilling would not help, and return its free colours."""
         graph = self.graph
         if graph.costs[node] != inf:
             return 0
-        name, offers = graph.names[node], []
+        name, candidates = graph.names[node], []
         for colour in colours_in(graph.open[node]):
             holders = self.holders(node, colour)
-            stuck = [other for other in holders if not self._spillable(other)]
-            if all(self.attempt.can_displace(graph.names[m], name) for other in stuck for m in graph.members[other]):
-                offers.append((len(stuck), sum(graph.costs[other] for other in holders), colour, holders))
-        if self._spillable(node) and (not offers or min(offers)[1] == inf):
+            unspillable = [other for other in holders if not self._spillable(other)]
+            if all(
+                self.attempt.can_displace(graph.names[m], name) for other in unspillable for m in graph.members[other]
+            ):
+                candidates.append((len(unspillable), sum(graph.costs[other] for other in holders), colour, holders))
+        if self._spillable(node) and (not candidates or min(candidates)[1] == inf):
             return 0
-        if not offers:
+        if not candidates:
             raise self.attempt.too_few_registers(name)
-        *_, colour, holders = min(offers)
+        *_, colour, holders = min(candidates)
         register, rows = graph.choices[node].registers[colour], graph.choices[node].covers[colour]
         for other in holders:
             if self._spillable(other):

@@ -1,1 +1,1 @@
-"""What the allocators share: register choices, spill costs, spilling, rewriting and the record of decisions."""
+"""What the allocators share: register choices, spill costs, rounds, spilling and rewriting."""

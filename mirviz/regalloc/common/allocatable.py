@@ -22,7 +22,7 @@ from mirviz.timeline.log_notes import Note, NoteKind
 
 #: For an exercise, unless one of its instructions needs more.
 DEFAULT_REGISTERS = 4
-_MOST_INVENTED = 1024
+_MOST_EXERCISE_REGISTERS = 1024
 _AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
 #: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
@@ -31,14 +31,14 @@ _SUPPORTED = {"x86-64": "vr128", "x86": "vr128", "aarch64": "fpr128"}
 
 @dataclass(frozen=True, eq=False)
 class ClassRegisters:
-    """What one class can hand out, by colour."""
+    """The registers that one class may be given, by colour."""
 
     registers: Mapping[int, str]
     covers: Mapping[int, int]
     width: int
 
     def clear_of(self, colours: int, rows: int) -> int:
-        """Those of the colours whose registers touch none of these rows."""
+        """Return those of the colours whose registers touch none of these rows."""
         if self.width == 1:
             return colours & ~rows
         return colours & sum(1 << colour for colour, covered in self.covers.items() if not covered & rows)
@@ -51,31 +51,33 @@ def colours_in(colours: int) -> Iterator[int]:
 
 
 class AllocatableRegisters:
+    """The registers that an allocator may use in one function, given its target and the settings."""
+
     def __init__(self, function: Function, settings: Settings) -> None:
         self.target, self.settings, self._system = function.target, settings, function.triple
         self.is_exercise = function.is_exercise
         self._colours: dict[str, int] = {}
         self._choices: dict[str | None, ClassRegisters] = {}
         self._open: dict[tuple[ClassRegisters, int, frozenset[str]], int] = {}
-        self._lined_up: dict[tuple[object, ...], bool] = {}
+        self._coalescable: dict[tuple[object, ...], bool] = {}
         self._uses_avx = any(_AVX.match(opcode) for opcode in {line.opcode for line in function.instructions()})
         self._aligns_slots = "no-realign-stack" not in function.attributes
         self.limit = settings.registers
         if self.is_exercise:
-            self._invent(function)
+            self._set_up_exercise(function)
         else:
-            self._choose(function)
+            self._set_up_target(function)
 
-    def _invent(self, function: Function) -> None:
+    def _set_up_exercise(self, function: Function) -> None:
         named = [virtual_operands(line, self.target) for line in function.instructions()]
         self._has_calls = any(line.masks for line in named)
         most = max((max(len(line.reads) + len(line.early), len(line.writes)) for line in named), default=0)
-        self.limit = min(self.limit or max(DEFAULT_REGISTERS, most), _MOST_INVENTED)
+        self.limit = min(self.limit or max(DEFAULT_REGISTERS, most), _MOST_EXERCISE_REGISTERS)
         names = [f"$r{number}" for number in range(self.limit)]
-        self._survivors = frozenset(names[self.limit - self._preserved(self.limit) :])
+        self._call_preserved = frozenset(names[self.limit - self._preserved_count(self.limit) :])
         self._choices[None] = self._as_choices(names)
 
-    def _choose(self, function: Function) -> None:
+    def _set_up_target(self, function: Function) -> None:
         target = self.target
         if target.name not in _SUPPORTED:
             reason = f"the built-in allocators support AArch64, x86 and exercises with no target, not {target.name}"
@@ -85,36 +87,38 @@ class AllocatableRegisters:
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
         if function.header.frame_says("isCalleeSavedInfoValid") and function.has_virtual_registers:
             raise Refusal("its prologue has been inserted, so no more registers can be saved and no slot added")
-        self._kept_back = maybe_reserved(function)
+        self._reserved = maybe_reserved(function)
         if pushes_arguments(function):  # the rewriter will say that the frame varies in size
-            self._kept_back |= target.aliases((target.base_pointer,))
+            self._reserved |= target.aliases((target.base_pointer,))
         # The link register is saved by the callee, but the call itself overwrites it.
-        self._saved = {row for name in callee_saved(function) for row in _rows(name, target)}
-        usual = {row for name in target.callee_saved(self._system) for row in _rows(name, target)}
-        self._survivors = frozenset(usual - {"$lr"})
-        self._handed_out: set[str] = set()
+        self._saved = {row for name in callee_saved(function) for row in _widest_registers(name, target)}
+        usual = {row for name in target.callee_saved(self._system) for row in _widest_registers(name, target)}
+        self._call_preserved = frozenset(usual - {"$lr"})
+        self._within_limit: set[str] = set()
         for bank in (target.general_class or "", _SUPPORTED[target.name]):
-            rows = [_rows(name, target)[0] for name in self._order(bank)]
+            rows = [_widest_registers(name, target)[0] for name in self._order(bank)]
             self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
-            self._handed_out.update(self._first(rows, self.limit) if self.limit else rows)
+            self._within_limit.update(self._first_k(rows, self.limit) if self.limit else rows)
 
     def _order(self, register_class: str) -> list[str]:
-        """As in LLVM, what would have to be saved comes last. Whether a frame pointer is needed shows only later."""
+        """Return a class's usable registers. As in LLVM, those that would have to be saved come last."""
         target = self.target
         order = target.allocation_order(register_class, self._system)
-        free = (name for name in order if name not in self._kept_back)
-        return sorted(free, key=lambda name: not self._saved.isdisjoint(_rows(name, target)))
+        free = (name for name in order if name not in self._reserved)
+        return sorted(free, key=lambda name: not self._saved.isdisjoint(_widest_registers(name, target)))
 
-    def _preserved(self, limit: int) -> int:
+    def _preserved_count(self, limit: int) -> int:
         return min(1 if self.settings.preserved is None else self.settings.preserved, limit)
 
-    def _first(self, rows: list[str], limit: int) -> list[str]:
-        """K rows. Those that carry arguments and results come first, so that copies to them can vanish."""
+    def _first_k(self, rows: list[str], limit: int) -> list[str]:
+        """Choose K rows. Those that pass arguments and results come first, so that copies to them can be coalesced."""
         passing = {*self.target.argument_registers(self._system), *self.target.return_registers(self._system)}
-        carriers = {_rows(name, self.target)[0] for name in passing}
-        survivors = [row for row in rows if row in self._survivors]
-        others = sorted((row for row in rows if row not in self._survivors), key=lambda row: row not in carriers)
-        kept = self._preserved(limit)
+        passing_rows = {_widest_registers(name, self.target)[0] for name in passing}
+        survivors = [row for row in rows if row in self._call_preserved]
+        others = sorted(
+            (row for row in rows if row not in self._call_preserved), key=lambda row: row not in passing_rows
+        )
+        kept = self._preserved_count(limit)
         return (survivors[:kept] + others + survivors[kept:])[:limit]
 
     def choices(self, register_class: str | None) -> ClassRegisters:
@@ -124,9 +128,11 @@ class AllocatableRegisters:
                 order = order[: self.limit]
             elif self.limit:
                 # A class that has none of the K registers, such as x87's, hands out K of its own.
-                inside = [name for name in order if self._handed_out.issuperset(_rows(name, self.target))]
-                apart = order and _rows(order[0], self.target)[0] not in self._handed_out
-                order = inside or (order[: self.limit] if apart and len(_rows(order[0], self.target)) == 1 else [])
+                inside = [name for name in order if self._within_limit.issuperset(_widest_registers(name, self.target))]
+                apart = order and _widest_registers(order[0], self.target)[0] not in self._within_limit
+                order = inside or (
+                    order[: self.limit] if apart and len(_widest_registers(order[0], self.target)) == 1 else []
+                )
             self._choices[register_class] = self._as_choices(order)
         return self._choices[register_class]
 
@@ -134,40 +140,42 @@ class AllocatableRegisters:
         registers: dict[int, str] = {}
         covers = {}
         for name in order:
-            colours = [self._colours.setdefault(row, len(self._colours)) for row in _rows(name, self.target)]
+            colours = [
+                self._colours.setdefault(row, len(self._colours)) for row in _widest_registers(name, self.target)
+            ]
             if registers.setdefault(colours[0], name) == name:
                 covers[colours[0]] = sum(1 << colour for colour in colours)
         return ClassRegisters(registers, covers, max((rows.bit_count() for rows in covers.values()), default=1))
 
     def colour_of(self, register: str) -> int:
-        return self._colours.setdefault(_rows(register, self.target)[0], len(self._colours))
+        return self._colours.setdefault(_widest_registers(register, self.target)[0], len(self._colours))
 
     def open_colours(self, choices: ClassRegisters, taken_units: int, masks: frozenset[str]) -> int:
-        """The colours left to a value that lives beside these physical registers and across these calls."""
+        """Return the colours left to a value that lives beside these physical registers and across these calls."""
         key = (choices, taken_units, masks)
         if key not in self._open:
             self._open[key] = sum(
                 1 << colour
                 for colour, name in choices.registers.items()
-                if not self.target.units(name) & taken_units and all(self._survives(name, mask) for mask in masks)
+                if not self.target.units(name) & taken_units and all(self._is_preserved(name, mask) for mask in masks)
             )
         return self._open[key]
 
-    def _survives(self, register: str, mask: str) -> bool:
+    def _is_preserved(self, register: str, mask: str) -> bool:
         if self.is_exercise:
-            return register in self._survivors
+            return register in self._call_preserved
         known = self.target.mask(mask)
         return known is not None and register in known.preserved
 
-    def vanishes(self, copy: Instruction, classes: Mapping[str, str]) -> bool:
-        """Whether the two sides of a copy can have one colour, and are then the very same register."""
+    def is_coalescable(self, copy: Instruction, classes: Mapping[str, str]) -> bool:
+        """Return whether the two sides of a copy can have one colour, and are then the very same register."""
         sides = copy.operands[:2]
         key = tuple((classes.get(side.name) if side.is_virtual else side.name, side.subregister) for side in sides)
-        if key not in self._lined_up:
+        if key not in self._coalescable:
             result, source = (self._named_by_colour(side, classes) for side in sides)
             shared = result.keys() & source.keys()
-            self._lined_up[key] = bool(shared) and all(result[colour] == source[colour] for colour in shared)
-        return self._lined_up[key]
+            self._coalescable[key] = bool(shared) and all(result[colour] == source[colour] for colour in shared)
+        return self._coalescable[key]
 
     def _named_by_colour(self, side: Operand, classes: Mapping[str, str]) -> Mapping[int, str | None]:
         if side.is_physical:
@@ -201,7 +209,7 @@ class AllocatableRegisters:
     @property
     def note(self) -> Note:
         if self.is_exercise:
-            survivors = ", ".join(sorted(self._survivors)) or "no register"
+            survivors = ", ".join(sorted(self._call_preserved)) or "no register"
             calls = f"; a CALL preserves {survivors}" if self._has_calls else ""
             return Note(f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}.")
         if self.limit and self.settings.stress:
@@ -215,6 +223,6 @@ class AllocatableRegisters:
 
 
 @lru_cache(maxsize=4096)
-def _rows(register: str, target: Target) -> tuple[str, ...]:
+def _widest_registers(register: str, target: Target) -> tuple[str, ...]:
     smallest = [part for part in target.subregisters(register) if not target.subregisters(part)]
     return tuple(dict.fromkeys(map(target.widest, smallest or [register])))

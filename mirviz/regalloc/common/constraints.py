@@ -24,7 +24,7 @@ from mirviz.semantics.effects import effects
 from mirviz.timeline.decisions import WeightedCopy
 
 #: What making a constant again costs, where a reload costs 1.
-_REMAKING = 0.1
+_REMAT_COST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Constraints:
         return {value: names[key] for value, key in keys.items()}
 
     def partners(self) -> Mapping[str, list[tuple[str, float]]]:
-        """For each value, the other side of each of its copies, and how often that runs."""
+        """Return, for each value, the other side of each of its copies and how often that runs."""
         found = defaultdict(list)
         for value, other, runs in self.copies:
             found[value].append((other, runs))
@@ -54,7 +54,7 @@ class Constraints:
 
 def find_constraints(function: Function, allocatable: AllocatableRegisters, spill_state: SpillState) -> Constraints:
     choices = _choices(function, allocatable)
-    taken, crossed, long_lived = _surroundings(function, allocatable, choices)
+    taken, crossed, long_lived = _scan_liveness(function, allocatable, choices)
     open_colours = {
         value: allocatable.open_colours(
             choice, taken.get(value, 0), frozenset(m for m in crossed if value in crossed[m])
@@ -62,7 +62,7 @@ def find_constraints(function: Function, allocatable: AllocatableRegisters, spil
         for value, choice in choices.items()
     }
     costs = _costs(function, spill_state, choices)
-    costs |= {value: inf for value in choices if value in spill_state.brief or value not in long_lived}
+    costs |= {value: inf for value in choices if value in spill_state.unspillable or value not in long_lived}
     return Constraints(choices, open_colours, costs, _copies(function, allocatable))
 
 
@@ -84,12 +84,12 @@ def _choices(function: Function, allocatable: AllocatableRegisters) -> dict[str,
     return found
 
 
-def _surroundings(
+def _scan_liveness(
     function: Function, allocatable: AllocatableRegisters, choices: Mapping[str, ClassRegisters]
 ) -> tuple[dict[str, int], dict[str, set[str]], set[str]]:
-    """The units that each value meets; the values live across each call mask; those that outlive an instruction."""
+    """Return the units that each value meets, the values live across each mask, and those that outlive a line."""
     target, live_sets = function.target, liveness(function)
-    on_offer = target.units_of(name for choice in set(choices.values()) for name in choice.registers.values())
+    allocatable_units = target.units_of(name for choice in set(choices.values()) for name in choice.registers.values())
     taken: dict[str, int] = defaultdict(int)
     crossed: dict[str, set[str]] = defaultdict(set)
     long_lived: set[str] = set()
@@ -101,29 +101,29 @@ def _surroundings(
             long_lived |= through
             for mask in masks:
                 crossed[mask] |= through
-            if written := does.writes & on_offer:
-                for value in (through - {_spared(line, function, allocatable)}).union(writes):
+            if written := does.writes & allocatable_units:
+                for value in (through - {_coalescable_source(line, function, allocatable)}).union(writes):
                     taken[value] |= written
                 if any("early-clobber" in result.flags for result in line.defs if result.is_physical):
                     for value in named:
                         taken[value] |= written
-            if units := (live.units | does.reads) & on_offer:
+            if units := (live.units | does.reads) & allocatable_units:
                 for value in writes:
-                    taken[value] |= units if value in early else live.units & on_offer
+                    taken[value] |= units if value in early else live.units & allocatable_units
         entering = live_sets.live_in(block.number)
         long_lived.update(entering.parts)
         if is_landing_pad(block) and (unwinder := target.usual_mask(function.triple)):
             # Whatever the convention of the call that threw, the unwinder restores only what C's convention saves.
             crossed[unwinder].update(entering.parts)
-        if units := (entering.units | target.units_of(block.live_in_registers)) & on_offer:
+        if units := (entering.units | target.units_of(block.live_in_registers)) & allocatable_units:
             for value in entering.parts:
                 taken[value] |= units
     return taken, crossed, long_lived
 
 
-def _spared(line: Instruction, function: Function, allocatable: AllocatableRegisters) -> str | None:
-    """The value that may stay in the physical register which this instruction writes."""
-    return line.operands[1].name if is_plain_copy(line) and allocatable.vanishes(line, function.classes) else None
+def _coalescable_source(line: Instruction, function: Function, allocatable: AllocatableRegisters) -> str | None:
+    """Return the value that may stay in the physical register which this instruction writes."""
+    return line.operands[1].name if is_plain_copy(line) and allocatable.is_coalescable(line, function.classes) else None
 
 
 def _costs(function: Function, spill_state: SpillState, values: Collection[str]) -> dict[str, float]:
@@ -135,7 +135,8 @@ def _costs(function: Function, spill_state: SpillState, values: Collection[str])
                 # A piece of a spilled value that is spilled in turn no longer needs its own loads and stores.
                 costs[value] += -runs[block.number] if spill_state.is_transfer(line, value) else runs[block.number]
     return {
-        value: max(cost, 0) * (_REMAKING if remat_instruction(function, value) else 1) for value, cost in costs.items()
+        value: max(cost, 0) * (_REMAT_COST if remat_instruction(function, value) else 1)
+        for value, cost in costs.items()
     }
 
 
@@ -145,6 +146,6 @@ def _copies(function: Function, allocatable: AllocatableRegisters) -> tuple[Weig
     for block in function.blocks:
         for line in filter(is_plain_copy, block.instructions):
             value, other = sorted((side.name for side in line.operands), reverse=True)  # % sorts after $
-            if value[0] == "%" and value != other and allocatable.vanishes(line, function.classes):
+            if value[0] == "%" and value != other and allocatable.is_coalescable(line, function.classes):
                 found[value, other] += runs[block.number]
     return tuple(sorted((WeightedCopy(*pair, total) for pair, total in found.items()), key=lambda copy: -copy.runs))

@@ -20,7 +20,7 @@ class Frame:
 
 
 def pushes_arguments(function: Function) -> bool:
-    """On x86, the third operand of a call's set-up says how many bytes are pushed."""
+    """Return whether an x86 call pushes its arguments, as the third operand of its set-up says."""
     return function.target.name.startswith("x86") and any(
         line.opcode.startswith("ADJCALLSTACKDOWN") and len(line.operands) > 2 and line.operands[2].number
         for line in function.instructions()

@@ -12,7 +12,7 @@ from dataclasses import replace
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.mir import Function, Instruction, Site
 from mirviz.passes.edit import Edit, Outcome, Refusal
-from mirviz.passes.lowering.emit import declare, leave_ssa
+from mirviz.passes.lowering.emit import leave_ssa, update_property
 from mirviz.regalloc.common.frame import Frame, pushes_arguments
 from mirviz.targets import Target
 from mirviz.timeline.step import EventKind
@@ -40,8 +40,8 @@ def rewrite(function: Function, registers: Mapping[str, str]) -> Outcome:
         frame.add("variable-sized", alignment=1)
         edit.header = edit.header.with_value("stack", frame.entries)
     leave_ssa(edit)
-    declare(edit, "noPhis", True)
-    declare(edit, "noVRegs", True)
+    update_property(edit, "noPhis", True)
+    update_property(edit, "noVRegs", True)
     return edit.finish()
 
 
@@ -79,7 +79,7 @@ def _physical(site: Site, registers: Mapping[str, str], target: Target) -> Instr
 
 
 def _rewrite_debug_line(edit: Edit, site: Site, live: Live, registers: Mapping[str, str]) -> None:
-    """A value that is no longer live may have given its register to another."""
+    """Rewrite a debug line. A value that is no longer live gets `$noreg`, since another may have its register."""
     target = edit.function.target
     texts = {
         index: (operand.name in live and target.subregister(registers[operand.name], operand.subregister)) or "$noreg"

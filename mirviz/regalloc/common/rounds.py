@@ -1,8 +1,9 @@
 """An allocator works in rounds: it tries to give every value a register, spills those that get none, and repeats."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.defs_uses import parameters_note
@@ -21,10 +22,12 @@ from mirviz.timeline.decisions import DecisionKind, Decisions, Round
 from mirviz.timeline.log_notes import Note
 from mirviz.wording import counted, listed
 
+_Record = TypeVar("_Record", bound=Round)
+
 
 @dataclass(frozen=True, eq=False)
 class RoundResult:
-    """What one round makes of the values."""
+    """The registers that one round gave out, and the values that it spilled or displaced."""
 
     registers: dict[str, str] = field(default_factory=dict)
     spilled: list[str] = field(default_factory=list)
@@ -39,7 +42,7 @@ def record_displacement(record: Round, value: str, holders: list[str], register:
 
 @dataclass(frozen=True, eq=False)
 class AllocationRound:
-    """The function as one round finds it, and how it came to be so."""
+    """The input of one round: the function with the spill code so far, and its constraints."""
 
     original: Function
     allocatable: AllocatableRegisters
@@ -55,6 +58,10 @@ class AllocationRound:
         require_two_address_form(function)
         allocatable, saved = AllocatableRegisters(function, settings), save_for_second_return(function)
         return cls(function, allocatable, spills=(saved,) if saved.events else ())
+
+    @property
+    def number(self) -> int:
+        return len(self.rounds) + 1
 
     @property
     def function(self) -> Function:
@@ -73,16 +80,21 @@ class AllocationRound:
         }
         return replace(found, open_colours={**found.open_colours, **narrowed})
 
+    def new_record(self, kind: type[_Record], **more: Any) -> _Record:
+        """Return an empty record of this round. `more` are the fields that its class adds to `Round`."""
+        found = self.constraints
+        return kind(self.function, found.costs, found.allowed_registers(), found.copies, **more)
+
     def can_spill(self, value: str) -> bool:
-        return value not in self.spill_state.brief
+        return value not in self.spill_state.unspillable
 
     def can_displace(self, holder: str, value: str) -> bool:
-        """Whether a value that cannot be spilled could sit elsewhere, and so make room for this one."""
+        """Return whether `holder`, which cannot be spilled, could take another register and make room for `value`."""
         found = self.constraints
         return found.choices[value].width > 1 or bool(found.open_colours[holder] & ~found.open_colours[value])
 
     def conclude(self, result: RoundResult, record: Round) -> "AllocationRound | Outcome":
-        """The next round, or the allocated function if every value got a register."""
+        """Return the next round, or the allocated function if every value got a register."""
         registers = result.registers
         if result.spilled or result.displaced:
             again = f"{listed(result.spilled)} got no register: add spill code and start again"
@@ -106,7 +118,7 @@ class AllocationRound:
         )
 
     def too_few_registers(self, value: str) -> Refusal:
-        """For a value that lives only for one instruction, and finds no register even so."""
+        """Return the refusal for a value that lives for only one instruction and still finds no register."""
         target = self.function.target
         sites = [site for site in self.function.sites() if value in virtual_operands(site.instruction, target).named]
         site = next(filter(None, (self.original.find(site.id) for site in sites)), None)
@@ -120,3 +132,15 @@ class AllocationRound:
         return Refusal(
             f"it needs more registers at once than there are, even with all else spilled: {has}{advice}", site
         )
+
+
+def allocate_in_rounds(
+    function: Function, settings: Settings, run_round: Callable[[AllocationRound], tuple[RoundResult, Round]]
+) -> Outcome:
+    """Run rounds, with spilling between them, until every value has a register. Then rewrite the function."""
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
+    while isinstance(attempt, AllocationRound):
+        attempt = attempt.conclude(*run_round(attempt))
+    return attempt

@@ -20,10 +20,10 @@ from mirviz.analysis.flow import flow
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Function, Instruction, Site, parse_instruction
 from mirviz.passes.edit import Edit, Outcome, Refusal
-from mirviz.passes.lowering.emit import forget_in_debug_lines, spell_def
+from mirviz.passes.lowering.emit import drop_from_debug_lines, spell_def
 from mirviz.passes.lowering.interference import virtual_operands
-from mirviz.passes.lowering.preconditions import first_terminator, leaves_block
-from mirviz.passes.lowering.remat import in_place_of_copy, remat_instruction, with_result
+from mirviz.passes.lowering.preconditions import first_terminator, side_exit_targets
+from mirviz.passes.lowering.remat import remat_for_copy, remat_instruction, with_result
 from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.frame import Frame
 from mirviz.semantics.control import departures, is_landing_pad
@@ -40,14 +40,14 @@ class SpillState:
     slots: Mapping[str, str] = field(default_factory=dict)
     pieces: frozenset[str] = frozenset()
     #: The pieces that serve a single instruction, and so cannot be spilled.
-    brief: frozenset[str] = frozenset()
+    unspillable: frozenset[str] = frozenset()
 
     def is_transfer(self, line: Instruction, value: str) -> bool:
-        """Whether the instruction moves a piece to or from its own slot."""
+        """Return whether the instruction moves a piece to or from its own slot."""
         return value in self.slots and line.memory.endswith(f" {self.slots[value]})")
 
 
-class _Mention(NamedTuple):
+class _Occurrence(NamedTuple):
     site: Site
     live_after: bool
     #: Counts the calls and `asm goto`s between here and the end of the block.
@@ -57,14 +57,15 @@ class _Mention(NamedTuple):
 def spill(
     function: Function, values: Collection[str], allocatable: AllocatableRegisters, spill_state: SpillState
 ) -> tuple[Outcome, SpillState]:
+    """Spill these values, and return the edit and the new state."""
     spiller = _Spiller(function, allocatable, spill_state)
-    for value, mentions in _mentions(function, values).items():
-        spiller.spill(value, mentions)
+    for value, occurrences in _occurrences(function, values).items():
+        spiller.spill(value, occurrences)
     return spiller.finish()
 
 
-def _mentions(function: Function, values: Collection[str]) -> dict[str, list[_Mention]]:
-    found: dict[str, list[_Mention]] = {value: [] for value in values}
+def _occurrences(function: Function, values: Collection[str]) -> dict[str, list[_Occurrence]]:
+    found: dict[str, list[_Occurrence]] = {value: [] for value in values}
     for block in reversed(function.blocks):
         if all(found.keys().isdisjoint(virtual_operands(line, function.target).named) for line in block.instructions):
             continue
@@ -72,58 +73,67 @@ def _mentions(function: Function, values: Collection[str]) -> dict[str, list[_Me
         for site, live in liveness(function).backwards(block.number):
             named, *_, masks = virtual_operands(site.instruction, function.target)
             for value in filter(found.__contains__, named):
-                found[value].append(_Mention(site, value in live, calls))
-            calls += bool(masks or leaves_block(function, site.at))
-    return {value: mentions[::-1] for value, mentions in found.items()}
+                found[value].append(_Occurrence(site, value in live, calls))
+            calls += bool(masks or side_exit_targets(function, site.at))
+    return {value: occurrences[::-1] for value, occurrences in found.items()}
 
 
 class _Spiller:
     def __init__(self, function: Function, allocatable: AllocatableRegisters, spill_state: SpillState) -> None:
         self.function, self.allocatable, self.before = function, allocatable, spill_state
         self.edit = Edit(function)
-        self.slots, self.pieces, self.brief = dict(spill_state.slots), set(spill_state.pieces), set(spill_state.brief)
+        self.slots, self.pieces, self.unspillable = (
+            dict(spill_state.slots),
+            set(spill_state.pieces),
+            set(spill_state.unspillable),
+        )
         self.frame = Frame(function)
         #: By place; stores go first, so that their registers are free for the reloads.
         self.inserted: dict[At, list[tuple[bool, Instruction, str, EventKind, Site]]] = defaultdict(list)
 
-    def spill(self, value: str, mentions: list[_Mention]) -> None:
+    def spill(self, value: str, occurrences: list[_Occurrence]) -> None:
         edit, constant = self.edit, remat_instruction(self.function, value)
         edit.lineage[value] = ()
-        forget_in_debug_lines(edit, value)
-        for run in self._runs(value, mentions, constant):
-            if len(run) > 1 or not self._fold(value, run[0].site, constant):
-                self._through_piece(value, run, constant)
+        drop_from_debug_lines(edit, value)
+        for run in self._runs(value, occurrences, constant):
+            if len(run) > 1 or not self._fold_copy(value, run[0].site, constant):
+                self._spill_through_piece(value, run, constant)
         if value in self.slots and not constant:
             edit.lineage[value] += (self.slots[value],)
 
-    def _runs(self, value: str, mentions: list[_Mention], constant: Instruction | None) -> Iterator[list[_Mention]]:
-        """The groups of instructions that will share a piece. What moved the value before is removed on the way."""
+    def _runs(
+        self, value: str, occurrences: list[_Occurrence], constant: Instruction | None
+    ) -> Iterator[list[_Occurrence]]:
+        """Yield the groups of instructions that will share a piece, and remove the value's earlier spill code."""
         target = self.function.target
         together = not self.allocatable.is_exercise and value not in self.pieces
-        run: list[_Mention] = []
-        for mention in mentions:
-            line = mention.site.instruction
+        run: list[_Occurrence] = []
+        for occurrence in occurrences:
+            line = occurrence.site.instruction
             needless = (
                 value in virtual_operands(line, target).writes if constant else self.before.is_transfer(line, value)
             )
-            apart = run and (run[-1].site.at.block, run[-1].calls_left) != (mention.site.at.block, mention.calls_left)
+            apart = run and (run[-1].site.at.block, run[-1].calls_left) != (
+                occurrence.site.at.block,
+                occurrence.calls_left,
+            )
             if run and (needless or apart or not together):
                 yield run
                 run = []
             if needless:
-                self.edit.remove(mention.site, f"{value} is now made or fetched where it is needed")
+                self.edit.remove(occurrence.site, f"{value} is now made or fetched where it is needed")
             else:
-                run.append(mention)
+                run.append(occurrence)
         if run:
             yield run
 
-    def _through_piece(self, value: str, run: list[_Mention], constant: Instruction | None) -> None:
+    def _spill_through_piece(self, value: str, run: list[_Occurrence], constant: Instruction | None) -> None:
         edit, target = self.edit, self.function.target
         piece = edit.new_register(edit.register_class(value), like=value)
         edit.lineage[value] += (piece,)
         self.pieces.add(piece)
         if len(run) == 1:
-            self.brief.add(piece)
+            self.unspillable.add(piece)
         for site, _, _ in run:
             texts = {
                 index: operand.respell(piece, register_class=edit.register_class(piece), drop={"killed"})
@@ -137,7 +147,7 @@ class _Spiller:
         accesses = [(site, virtual_operands(site.instruction, target)) for site, _, _ in run]
         first = next(((site, does) for site, does in accesses if value in does.reads + does.writes), None)
         if first and value in first[1].reads:
-            self._fetch(value, piece, first[0], constant)
+            self._reload_or_remat(value, piece, first[0], constant)
         last_def = next((site for site, does in reversed(accesses) if value in does.writes), None)
         if last_def and run[-1].live_after and last_def.instruction.opcode != "IMPLICIT_DEF":
             if last_def.at.position >= self._terminators(last_def):
@@ -154,9 +164,9 @@ class _Spiller:
             self.slots[piece] = self.slots[value]
 
     def _store_at_side_exits(self, value: str, piece: str, site: Site) -> None:
-        """An `asm goto` that jumps skips the store after it, so each of its targets stores the result too."""
+        """Store a result of an `asm goto` in each of its targets too, since a jump skips the store after it."""
         function = self.function
-        for number in leaves_block(function, site.at):
+        for number in side_exit_targets(function, site.at):
             if value not in liveness(function).live_in(number):
                 continue
             ways_in = sum(len(departures(function, source, number)) for source in flow(function).predecessors[number])
@@ -165,7 +175,7 @@ class _Spiller:
             store = self._store(value, piece, site)
             self.inserted[At(number, 0)].append((False, store, f"stores {value} after the jump", EventKind.SPILL, site))
 
-    def _fetch(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
+    def _reload_or_remat(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
         at = At(reader.at.block, min(reader.at.position, self._terminators(reader)))
         if constant:
             part = constant.defs[0].subregister
@@ -180,14 +190,14 @@ class _Spiller:
     def _terminators(self, site: Site) -> int:
         return first_terminator(self.function.by_number[site.at.block], self.function.target)
 
-    def _fold(self, value: str, site: Site, constant: Instruction | None) -> bool:
-        """A copy to or from a spilled value needs no register for it: it becomes the store or the load."""
+    def _fold_copy(self, value: str, site: Site, constant: Instruction | None) -> bool:
+        """Turn a copy to or from a spilled value into the store or the load, if possible."""
         edit, line = self.edit, self.edit[site]
         if not is_plain_copy(line) or line.operands[1].subregister or line.operands[0].name == line.operands[1].name:
             return False
         result, source = line.operands
         if constant:
-            if made := in_place_of_copy(edit, constant, result):
+            if made := remat_for_copy(edit, constant, result):
                 edit.replace(site, made, f"makes the constant {value} again")
             return made is not None
         other, own = source if result.name == value else result, edit.register_class(value)
@@ -205,20 +215,24 @@ class _Spiller:
         return True
 
     def _store(self, value: str, register: str, site: Site) -> Instruction:
-        code, slot = self._home(value, site)
-        return self._complete(code.spill.format(register=register, slot=slot), f"store (s{8 * code.size}) into {slot}")
+        code, slot = self._code_and_slot(value, site)
+        return self._with_implicit_operands(
+            code.spill.format(register=register, slot=slot), f"store (s{8 * code.size}) into {slot}"
+        )
 
     def _load(self, value: str, register: str, site: Site) -> Instruction:
-        code, slot = self._home(value, site)
-        return self._complete(code.reload.format(register=register, slot=slot), f"load (s{8 * code.size}) from {slot}")
+        code, slot = self._code_and_slot(value, site)
+        return self._with_implicit_operands(
+            code.reload.format(register=register, slot=slot), f"load (s{8 * code.size}) from {slot}"
+        )
 
-    def _complete(self, text: str, memory: str) -> Instruction:
+    def _with_implicit_operands(self, text: str, memory: str) -> Instruction:
         opcode = self.function.target.opcode(parse_instruction(text).opcode)
         implicit = [f", implicit-def dead {name}" for name in opcode.implicit_defs]
         implicit += (f", implicit {name}" for name in opcode.implicit_uses)
         return parse_instruction(f"{text}{''.join(implicit)} :: ({memory})")
 
-    def _home(self, value: str, site: Site) -> tuple[SpillCode, str]:
+    def _code_and_slot(self, value: str, site: Site) -> tuple[SpillCode, str]:
         register_class = self.edit.register_class(value)
         code = self.allocatable.spill_code(register_class)
         if code is None:
@@ -236,4 +250,4 @@ class _Spiller:
                 edit.insert(at, line, because, kind, related=[served])
         if self.frame.entries:
             edit.header = edit.header.with_value("stack", self.frame.entries)
-        return edit.finish(), SpillState(self.slots, frozenset(self.pieces), frozenset(self.brief))
+        return edit.finish(), SpillState(self.slots, frozenset(self.pieces), frozenset(self.unspillable))

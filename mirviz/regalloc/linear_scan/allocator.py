@@ -13,42 +13,38 @@ from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
 from mirviz.passes.lowering.interference import virtual_operands
 from mirviz.regalloc.common.allocatable import colours_in
-from mirviz.regalloc.common.decisions import ScanRound, block_starts
-from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, record_displacement
+from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds, record_displacement
+from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
 from mirviz.timeline.decisions import DecisionKind
 from mirviz.wording import counted, listed
 
 
 def linear_scan(function: Function, settings: Settings) -> Outcome:
-    if not function.has_virtual_registers:
-        return Outcome(function)
-    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
-    while isinstance(attempt, AllocationRound):
-        sweep = _Sweep(attempt)
-        for value, (start, _) in sweep.intervals.items():
-            sweep.expire(start)
-            if free := sweep.free(value):
-                sweep.take(value, free)
-            else:
-                sweep.spill_at(value)
-        attempt = attempt.conclude(sweep.result, sweep.record)
-    return attempt
+    return allocate_in_rounds(function, settings, _scan)
+
+
+def _scan(attempt: AllocationRound) -> tuple[RoundResult, ScanRound]:
+    sweep = _Sweep(attempt)
+    for value, (start, _) in sweep.intervals.items():
+        sweep.expire(start)
+        if free := sweep.free(value):
+            sweep.take(value, free)
+        else:
+            sweep.spill_at(value)
+    return sweep.result, sweep.record
 
 
 class _Sweep:
     def __init__(self, attempt: AllocationRound) -> None:
         self.attempt, self.constraints = attempt, attempt.constraints
         self.intervals = live_intervals(attempt.function)
-        found = attempt.constraints
-        self.record = ScanRound(
-            attempt.function, found.costs, found.allowed_registers(), found.copies, intervals=self.intervals
-        )
+        self.record = attempt.new_record(ScanRound, intervals=self.intervals)
         #: Each active value with the rows of the register file that it covers.
         self.active: dict[str, int] = {}
         self.result = RoundResult()
         self._partners = self.constraints.partners()
         size = counted(len(self.intervals), "live interval")
-        self.record.add(DecisionKind.START, f"Round {len(attempt.rounds) + 1}: {size}, in the order of their starts")
+        self.record.add(DecisionKind.START, f"Round {attempt.number}: {size}, in the order of their starts")
 
     def expire(self, position: int) -> None:
         for value in sorted((value for value in self.active if self._end(value) < position), key=self._end):
@@ -81,13 +77,15 @@ class _Sweep:
     def spill_at(self, value: str) -> None:
         """Spill whichever ends last: the new interval, or the one that holds a register which it could use."""
         attempt, covers = self.attempt, self.constraints.choices[value].covers
-        offers = []
+        candidates = []
         for colour in colours_in(self.constraints.open_colours[value]):
             holders = sorted((other for other, rows in self.active.items() if rows & covers[colour]), key=self._end)
-            stuck = [other for other in holders if not attempt.can_spill(other)]
-            if not stuck or (not attempt.can_spill(value) and all(attempt.can_displace(v, value) for v in stuck)):
-                offers.append((-len(stuck), self._end(holders[0]), colour, holders))
-        _, last_end, colour, holders = max(offers, default=(0, None, 0, []))
+            unspillable = [other for other in holders if not attempt.can_spill(other)]
+            if not unspillable or (
+                not attempt.can_spill(value) and all(attempt.can_displace(v, value) for v in unspillable)
+            ):
+                candidates.append((-len(unspillable), self._end(holders[0]), colour, holders))
+        _, last_end, colour, holders = max(candidates, default=(0, None, 0, []))
         if last_end is not None and (last_end > self._end(value) or not attempt.can_spill(value)):
             self._take_over(value, colour, holders)
         elif attempt.can_spill(value):
@@ -125,7 +123,7 @@ class _Sweep:
 
 
 def live_intervals(function: Function) -> dict[str, tuple[int, int]]:
-    """Each value's first and last position, in the order of their starts."""
+    """Return each value's first and last position, in the order of their starts."""
     live_sets = liveness(function)
     first: dict[str, int] = {}
     last: dict[str, int] = {}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from mirviz.mir import Function
-from mirviz.regalloc.common.decisions import GraphRound, ScanRound, block_starts
+from mirviz.regalloc.color.state import GraphRound
+from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
 from mirviz.sources.workspace import schema
 from mirviz.sources.workspace.archive import DamagedWorkspace, require
 from mirviz.sources.workspace.functions import FunctionTables, InternTable, row_at

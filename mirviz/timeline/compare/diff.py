@@ -1,19 +1,15 @@
 """The text diff between any two steps of one timeline, as data. Ids say which lines belong together."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Site
-from mirviz.timeline.compare.header import EntryDiff, header_diff
-from mirviz.timeline.infer.instruction_keys import differing_operands, meaning
-from mirviz.timeline.infer.renames import Renames, block_renumbering
+from mirviz.timeline.infer.block_changes import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
+from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
+from mirviz.timeline.infer.instruction_keys import differing_operands
 from mirviz.timeline.infer.subsequences import longest_increasing
-
-# These say where a block came from, or repeat what its instructions say.
-_IDLE_ATTRIBUTE = re.compile(r' ?%ir-block\.(?:"[^"]*"|[^\s,]*)|call-frame-size \d+|align 1\b|not in the dump')
 
 
 class RowKind(StrEnum):
@@ -62,7 +58,7 @@ class BlockDiff:
 
 @dataclass(frozen=True, slots=True)
 class FunctionDiff:
-    """It is true if it holds anything."""
+    """The blocks and header entries of a diff. It is false if it has none."""
 
     blocks: tuple[BlockDiff, ...] = ()
     entries: tuple[EntryDiff, ...] = ()
@@ -74,11 +70,11 @@ class FunctionDiff:
 def function_diff(before: Function, after: Function) -> FunctionDiff:
     """Return every block, and the header entries that differ."""
     entries = header_diff(before, after, lambda: renumbering(before, after))
-    return FunctionDiff(tuple(diff(before, after)), tuple(entries))
+    return FunctionDiff(tuple(block_diffs(before, after)), tuple(entries))
 
 
-def diff(before: Function, after: Function) -> list[BlockDiff]:
-    """The blocks in the layout order of `after`; one that is gone follows the block that it used to follow."""
+def block_diffs(before: Function, after: Function) -> list[BlockDiff]:
+    """Return each block's diff in the layout order of `after`. A removed block follows the one it used to follow."""
     renumbered = renumbering(before, after)
     old_sites = {site.id: site for site in before.sites()}
     new_sites = {site.id: site for site in after.sites()}
@@ -103,50 +99,6 @@ def diff(before: Function, after: Function) -> list[BlockDiff]:
         )
         for old, new in pairs
     ]
-
-
-def moved_blocks(before: Function, after: Function) -> set[int]:
-    """Return the ids of the fewest blocks whose moving turns the old block order into the new one."""
-    rank = {block.id: index for index, block in enumerate(before.blocks)}
-    ranks = [rank[block.id] for block in after.blocks if block.id in rank]
-    return {before.blocks[index].id for index in set(ranks) - longest_increasing(ranks)}
-
-
-def block_attributes(block: Block) -> list[str]:
-    """Return those that bear on the code, such as `align 16` and `landing-pad`, as every release spells them."""
-    words = map(str.strip, _IDLE_ATTRIBUTE.sub("", block.attributes).split(",")) if block.attributes else ()
-    return sorted({"address-taken" if word.endswith("address-taken") else word for word in words if word})
-
-
-def rebundled(old: Block, new: Block) -> bool:
-    """Whether an instruction that both blocks have is inside a bundle in only one."""
-    if not (old.bundled or new.bundled):
-        return False
-    was, now = ({block.ids[position] for position in block.bundled} for block in (old, new))
-    return not (was ^ now).isdisjoint(set(old.ids).intersection(new.ids))
-
-
-def renumbering(before: Function, after: Function) -> dict[str, str]:
-    """The blocks, virtual registers and slots that have only another number in `after`, as in `%bb.7` -> `%bb.5`."""
-    numbers = {block.number: after.by_id[block.id].number for block in before.blocks if block.id in after.by_id}
-    old = {
-        identity: line for block in before.blocks for identity, line in zip(block.ids, block.instructions, strict=True)
-    }
-    renames, same, others = Renames(), [], []
-    for block in after.blocks:
-        for identity, line in zip(block.ids, block.instructions, strict=True):
-            if (was := old.pop(identity, None)) is line:
-                same.append(line)
-            elif was:
-                others.append((meaning(was), meaning(line)))
-    renames.learn(others)
-    if renames.became:
-        renames.keep(same)
-    return block_renumbering(before, numbers, after) | renames.renumbered(old.values())
-
-
-def successor_ids(function: Function, block: Block) -> set[int]:
-    return {function.by_number[number].id for number in block.successors if number in function.by_number}
 
 
 def _rows(

@@ -11,16 +11,16 @@ from mirviz.mir import Function
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.compare.assembly import AssemblyFile, LinePair, assembly_diff
 from mirviz.timeline.compare.diff import BlockDiff, FunctionDiff, RowKind, function_diff
-from mirviz.timeline.compare.header import EntryDiff, header_diff
-from mirviz.timeline.infer.instruction_keys import meaning
-from mirviz.timeline.infer.match_instructions import match
+from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
+from mirviz.timeline.infer.instruction_keys import keys_of
+from mirviz.timeline.infer.match_instructions import match_functions
 from mirviz.timeline.infer.next_step import carry_ids
 from mirviz.timeline.infer.subsequences import longest_common
 from mirviz.timeline.step import INPUT, EventKind, Step
 from mirviz.timeline.step_names import current_name
 
 # A log that lacks more passes than this in a row, each changing the code, was told not to print them.
-_LACKING = 2
+_MOST_MISSING_PASSES = 2
 _PRINTER = "asm-printer"
 
 #: Gives the assembly of both whole modules, if both have some. It may run the compilers.
@@ -29,6 +29,8 @@ Modules = Callable[[], tuple[AssemblyFile, AssemblyFile] | None]
 
 @dataclass(frozen=True)
 class Difference:
+    """The first pass after which two runs differ, and what differs there."""
+
     #: The pass at which the runs part.
     name: str
     #: The two steps to show side by side.
@@ -45,6 +47,8 @@ class Difference:
 
 
 class Comparison:
+    """Two runs of one function, A and B, with their passes lined up."""
+
     def __init__(
         self, a: Sequence[Step], b: Sequence[Step], modules: Modules = lambda: None, functions: Sequence[str] = ()
     ) -> None:
@@ -56,7 +60,7 @@ class Comparison:
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """The indexes of the steps that are the same pass. An input is paired with the step that it resumes from."""
-        a, b = [_role(step) for step in self.a], [_role(step) for step in self.b]
+        a, b = [_comparable_name(step) for step in self.a], [_comparable_name(step) for step in self.b]
         pairs = longest_common(a, b)
         if not pairs or (a[0] == INPUT) == (b[0] == INPUT):
             return pairs
@@ -69,7 +73,7 @@ class Comparison:
         return [(i, j), *((i + 1 + x, j + 1 + y) for x, y in longest_common(a[i + 1 :], b[j + 1 :]))]
 
     def rows(self) -> Iterator[tuple[int | None, int | None]]:
-        """Both pass lists as one. A pass that only one run has is beside None."""
+        """Yield both pass lists as one. A pass that only one run has is beside None."""
         i = j = 0
         for next_i, next_j in [*self.pairs, (len(self.a), len(self.b))]:
             yield from ((each, None) for each in range(i, next_i))
@@ -82,11 +86,11 @@ class Comparison:
         """Return what differs between two steps in more than flags, classes and numbering."""
         key = self.a[i].function, self.b[j].function
         if key not in self._differing:
-            found = FunctionDiff() if _read_the_same(*key) else diff_across_runs(*key)
-            self._differing[key] = FunctionDiff(tuple(filter(self._counts, found.blocks)), found.entries)
+            found = FunctionDiff() if _are_identical(*key) else diff_across_runs(*key)
+            self._differing[key] = FunctionDiff(tuple(filter(self._is_real_change, found.blocks)), found.entries)
         return self._differing[key]
 
-    def _counts(self, block: BlockDiff) -> bool:
+    def _is_real_change(self, block: BlockDiff) -> bool:
         if block.block_changed or not self._ignores_debug:
             return block.changed
         sites = (row.before or row.after for row in block.rows if row.kind is not RowKind.SAME)
@@ -100,7 +104,7 @@ class Comparison:
 
     @cached_property
     def first_difference(self) -> Difference | None:
-        if found := self._in_steps():
+        if found := self._first_differing_step():
             return found
         lines, note = self._assembly or ((), "")
         if not lines:
@@ -140,28 +144,28 @@ class Comparison:
         lines = assembly_diff(modules[0].of_module(names[0]), modules[1].of_module(names[1]))
         return lines, "Every function is the same, but the assembly differs outside them." * bool(lines)
 
-    def _in_steps(self) -> Difference | None:
+    def _first_differing_step(self) -> Difference | None:
         pairs = self.pairs or [(len(self.a) - 1, len(self.b) - 1)]
         agreed: tuple[int, int] | None = None
         for i, j in pairs:
-            lone = self._lone(agreed, (i, j)) if agreed else []
-            if lone and self._complete and self.differing(i - 1, j - 1):
-                return self._only_in(*lone[0])
+            unshared = self._unshared_passes(agreed, (i, j)) if agreed else []
+            if unshared and self._complete and self.differing(i - 1, j - 1):
+                return self._only_in(*unshared[0])
             stops = bool(self.a[i].stopped) != bool(self.b[j].stopped)
             if stops or self.differing(i, j):
-                idle = not (stops or _acts(self.a, i) or _acts(self.b, j))
-                if lone and (idle or (len(lone) <= _LACKING and self.differing(i - 1, j - 1))):
-                    return self._only_in(*lone[0])
-                notes = self._doubts(i, j, agreed, len(lone))
+                idle = not (stops or _changes_code(self.a, i) or _changes_code(self.b, j))
+                if unshared and (idle or (len(unshared) <= _MOST_MISSING_PASSES and self.differing(i - 1, j - 1))):
+                    return self._only_in(*unshared[0])
+                notes = self._caveats(i, j, agreed, len(unshared))
                 if idle:
                     return self._before_idle_pass(i, j, notes)
                 return self._at(INPUT if self.b[j].name == INPUT else self.a[i].name, i, j, None, notes)
             agreed = i, j
         last = len(self.a) - 1, len(self.b) - 1
-        lone = self._lone(pairs[-1], (len(self.a), len(self.b)))
+        unshared = self._unshared_passes(pairs[-1], (len(self.a), len(self.b)))
         ending = bool(self.a[-1].stopped) != bool(self.b[-1].stopped)
-        if lone and (ending or (not self._unshared_ending and self.differing(*last))):
-            return self._only_in(*lone[0])
+        if unshared and (ending or (not self._unshared_ending and self.differing(*last))):
+            return self._only_in(*unshared[0])
         return None
 
     def _at(self, name: str, i: int, j: int, only_in: str | None, notes: tuple[str, ...]) -> Difference:
@@ -173,8 +177,8 @@ class Comparison:
         return self._at((self.a[i] if side == "A" else self.b[j]).name, i, j, side, notes)
 
     def _before_idle_pass(self, i: int, j: int, notes: tuple[str, ...]) -> Difference:
-        """The runs differ after a pass that changed neither, so blame the latest that changed one."""
-        x, y = (next(k for k in range(end, -1, -1) if _acts(run, k)) for run, end in ((self.a, i), (self.b, j)))
+        """Blame the latest pass that changed either run, since they differ after a pass that changed neither."""
+        x, y = (next(k for k in range(end, -1, -1) if _changes_code(run, k)) for run, end in ((self.a, i), (self.b, j)))
         side = "A" if i - x <= j - y else "B"
         shared = any(pair[0] == x if side == "A" else pair[1] == y for pair in self.pairs)
         return self._at((self.a[x] if side == "A" else self.b[y]).name, x, y, None if shared else side, notes)
@@ -213,15 +217,15 @@ class Comparison:
     @cached_property
     def _unshared_ending(self) -> str | None:
         """The side that goes on alone, where the other is a log that ends early."""
-        lone = self._lone(self.pairs[-1], (len(self.a), len(self.b))) if self.pairs else []
-        return lone[0][0] if len(lone) > _LACKING and not self._complete else None
+        unshared = self._unshared_passes(self.pairs[-1], (len(self.a), len(self.b))) if self.pairs else []
+        return unshared[0][0] if len(unshared) > _MOST_MISSING_PASSES and not self._complete else None
 
-    def _lone(self, start: tuple[int, int], end: tuple[int, int]) -> list[tuple[str, int, int]]:
+    def _unshared_passes(self, start: tuple[int, int], end: tuple[int, int]) -> list[tuple[str, int, int]]:
         """Return the passes between two shared ones that only one run has and that change its code."""
-        found = [("A", i, start[1]) for i in range(start[0] + 1, end[0]) if _acts(self.a, i)]
-        return found + [("B", start[0], j) for j in range(start[1] + 1, end[1]) if _acts(self.b, j)]
+        found = [("A", i, start[1]) for i in range(start[0] + 1, end[0]) if _changes_code(self.a, i)]
+        return found + [("B", start[0], j) for j in range(start[1] + 1, end[1]) if _changes_code(self.b, j)]
 
-    def _doubts(self, i: int, j: int, agreed: tuple[int, int] | None, lone: int) -> tuple[str, ...]:
+    def _caveats(self, i: int, j: int, agreed: tuple[int, int] | None, unshared: int) -> tuple[str, ...]:
         a, b = self.a[i], self.b[j]
         notes = list(_stops(a, b))
         targets = a.function.target.name, b.function.target.name
@@ -229,7 +233,7 @@ class Comparison:
             notes.append(f"A is for {targets[0]} and B is for {targets[1]}.")
         if not self.pairs:
             notes.append("The runs have no pass in common, so their last steps are compared.")
-        elif lone > _LACKING or (agreed is None and (i or j) and INPUT not in (a.name, b.name)):
+        elif unshared > _MOST_MISSING_PASSES or (agreed is None and (i or j) and INPUT not in (a.name, b.name)):
             notes.append("Only one run shows the passes just before this one, so they may have parted in one of those.")
         if a.allocation and b.allocation and a.allocation.registers != b.allocation.registers and a.origin:
             notes.append("The allocator chose other registers, which first shows in this pass.")
@@ -237,12 +241,12 @@ class Comparison:
 
 
 def diff_across_runs(a: Function, b: Function) -> FunctionDiff:
-    """The diff of two functions from different timelines. B's side has ids made for it, so go by `Site.at` there."""
-    return function_diff(a, carry_ids(match(a, b))[0])
+    """Return the diff of two functions from different timelines. B's side gets new ids, so use `Site.at` there."""
+    return function_diff(a, carry_ids(match_functions(a, b))[0])
 
 
-def _acts(run: Sequence[Step], index: int) -> bool:
-    """Whether a step made the code, changed it in more than flags and numbering, or failed."""
+def _changes_code(run: Sequence[Step], index: int) -> bool:
+    """Return whether a step made the code, changed it in more than flags and numbering, or failed."""
     step = run[index]
     return (
         not index
@@ -259,26 +263,26 @@ def _resumed_from(
     Names alone do not tell, because a resumed run begins with analyses that the whole one ran at other places.
     """
     opcodes = _opcodes(resumed[0].function)
-    candidates = (i for i in range(len(whole)) if _acts(whole, i) and _opcodes(whole[i].function) == opcodes)
+    candidates = (i for i in range(len(whole)) if _changes_code(whole, i) and _opcodes(whole[i].function) == opcodes)
     if (equal := next((i for i in candidates if not differs(i)), None)) is not None:
         return equal
     return next((i for i, j in pairs if resumed[j].events), pairs[-1][0]) - 1
 
 
 def _opcodes(function: Function) -> list[str]:
-    return [meaning(line).opcode for line in function.instructions() if not line.is_debug]
+    return [keys_of(line).opcode for line in function.instructions() if not line.is_debug]
 
 
-def _role(step: Step) -> str:
-    """Each target has its own name for instruction selection, and an allocator may run with nothing to assign."""
+def _comparable_name(step: Step) -> str:
+    """Return the name by which passes are lined up: one for every selector, and another for an idle allocator."""
     name = current_name(step.name)
     if name in LLVM_ALLOCATORS and step.origin and step.origin.command and not (step.events or step.stopped):
         return f"idle {name}"
     return "isel" if name.endswith("-isel") and name != "finalize-isel" else name
 
 
-def _read_the_same(a: Function, b: Function) -> bool:
-    """Whether nothing differs even in numbering, which saves matching them."""
+def _are_identical(a: Function, b: Function) -> bool:
+    """Return whether nothing differs even in numbering, which saves matching them."""
     if _code(a) != _code(b) or a.header.jump_tables != b.header.jump_tables:
         return False
     if any((x.attributes, x.bundled) != (y.attributes, y.bundled) for x, y in zip(a.blocks, b.blocks, strict=True)):

@@ -7,10 +7,10 @@ from enum import StrEnum
 from weakref import WeakKeyDictionary
 
 from mirviz.mir import Function, Site
-from mirviz.timeline.compare.diff import successor_ids
+from mirviz.timeline.infer.block_changes import successor_ids
 from mirviz.timeline.step import Event, EventKind, Step
 
-_OF_THE_BLOCK = (EventKind.BLOCK_MOVED, EventKind.BLOCK_CHANGED, EventKind.JUMP_TABLE)
+_BLOCK_EVENTS = (EventKind.BLOCK_MOVED, EventKind.BLOCK_CHANGED, EventKind.JUMP_TABLE)
 
 
 class HistoryKind(StrEnum):
@@ -22,6 +22,8 @@ class HistoryKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class HistoryEntry:
+    """What one step did to an instruction."""
+
     #: An index into the steps.
     step: int
     turn: HistoryKind
@@ -47,7 +49,7 @@ def acts_on(step: Step, identity: int) -> bool:
 
 
 def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[HistoryEntry]:
-    """The step that made it, each that changed, moved or considered it, and the one that removed it."""
+    """Return an entry for each step that made, changed, moved, considered or removed an instruction."""
     entries: list[HistoryEntry] = []
     site: Site | None = None
     for index, step in enumerate(steps):
@@ -64,21 +66,21 @@ def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[Hist
     return entries
 
 
-def touching_instruction(steps: Sequence[Step], instruction_id: int) -> list[int]:
-    """The indexes of the steps that make, change, move or remove it."""
+def steps_changing_instruction(steps: Sequence[Step], instruction_id: int) -> list[int]:
+    """Return the indexes of the steps that make, change, move or remove an instruction."""
     return [
         entry.step for entry in instruction_history(steps, instruction_id) if entry.turn is not HistoryKind.LEFT_ALONE
     ]
 
 
-def touching_block(steps: Sequence[Step], block_id: int) -> list[int]:
-    """The indexes of the steps that make or remove it, move it, or change its code, successors or attributes."""
+def steps_changing_block(steps: Sequence[Step], block_id: int) -> list[int]:
+    """Return the indexes of the steps that make, remove or move a block, or change its code, edges or attributes."""
     first = [0] if steps and block_id in steps[0].function.by_id else []
-    return first + [index for index, before in changes(steps) if _touches_block(before, steps[index], block_id)]
+    return first + [index for index, before in changed_steps(steps) if _touches_block(before, steps[index], block_id)]
 
 
-def changes(steps: Sequence[Step]) -> Iterator[tuple[int, Function]]:
-    """Each step whose function is not the one before, with that one."""
+def changed_steps(steps: Sequence[Step]) -> Iterator[tuple[int, Function]]:
+    """Yield the index of each step that has a new function, with the function before it."""
     for index in range(1, len(steps)):
         if steps[index].function is not steps[index - 1].function:
             yield index, steps[index - 1].function
@@ -90,13 +92,13 @@ def _touches_block(before: Function, step: Step, block_id: int) -> bool:
         return old is not new
     return (
         old.ids != new.ids
-        or any(event.kind in _OF_THE_BLOCK for event in events_by_subject(step).get(block_id, ()))
+        or any(event.kind in _BLOCK_EVENTS for event in events_by_subject(step).get(block_id, ()))
         or any(acts_on(step, identity) for identity in new.ids)
         or successor_ids(before, old) != successor_ids(step.function, new)
     )
 
 
-def next_touch(touching: Sequence[int], current: int, backwards: bool = False) -> int | None:
-    """The nearest of the sorted step indexes after `current`, or before it."""
+def nearest_step(touching: Sequence[int], current: int, backwards: bool = False) -> int | None:
+    """Return the nearest of the sorted step indexes after `current`, or before it."""
     index = bisect_left(touching, current) - 1 if backwards else bisect_right(touching, current)
     return touching[index] if 0 <= index < len(touching) else None

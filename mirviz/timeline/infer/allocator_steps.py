@@ -23,21 +23,21 @@ def with_allocator_events(steps: Iterable[Step]) -> Iterator[Step]:
     held: list[Step] = []
     for step in steps:
         if held and current_name(step.name) == REWRITER and not step.stopped:
-            yield from _explained(held, step)
+            yield from _add_events(held, step)
             yield step
             held = []
         elif held or _is_allocator(step):
             held.append(step)
         else:
             yield step
-    yield from _explained(held, None) if held else ()
+    yield from _add_events(held, None) if held else ()
 
 
 def _is_allocator(step: Step) -> bool:
     return bool(step.origin) and current_name(step.name) in LLVM_ALLOCATORS - {FAST_ALLOCATOR}
 
 
-def _explained(held: Sequence[Step], rewriter: Step | None) -> Iterator[Step]:
+def _add_events(held: Sequence[Step], rewriter: Step | None) -> Iterator[Step]:
     runs = [step for step in held if _is_allocator(step)]
     if all(step.events for step in runs):
         yield from held

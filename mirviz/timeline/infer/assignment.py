@@ -33,7 +33,7 @@ def has_slot_indexes(function: Function) -> bool:
 
 
 def recover_allocation(before: Function, after: Function) -> Allocation | None:
-    """The assignment between the dumps around the rewriter, or None if either lacks slot indexes."""
+    """Return the assignment between the dumps around the rewriter, or None if either lacks slot indexes."""
     if not (has_slot_indexes(before) and has_slot_indexes(after)):
         return None
     registers: dict[str, str] = {}
@@ -41,7 +41,7 @@ def recover_allocation(before: Function, after: Function) -> Allocation | None:
     deleted: list[Instruction] = []
     for block in before.blocks:
         rewritten = after.by_number.get(block.number)
-        partners = dict(same_slots(block, rewritten)) if rewritten else {}
+        partners = dict(pair_by_slot_index(block, rewritten)) if rewritten else {}
         for position, old in enumerate(block.instructions):
             if rewritten and position in partners:
                 for was, now in zip(old.operands, rewritten.instructions[partners[position]].operands, strict=False):
@@ -59,8 +59,8 @@ def recover_allocation(before: Function, after: Function) -> Allocation | None:
     return Allocation(before, registers, spill_slots(before))
 
 
-def same_slots(old: Block, new: Block) -> Iterator[tuple[int, int]]:
-    """The positions of the instructions that have the same slot index. A bundle has one for all that is in it."""
+def pair_by_slot_index(old: Block, new: Block) -> Iterator[tuple[int, int]]:
+    """Pair the positions of the instructions with the same slot index. A bundle has one for all that is in it."""
     positions = {slot: position for position, slot in enumerate(new.slots) if slot is not None}
     for i, slot in enumerate(old.slots):
         j = positions.get(slot) if slot is not None else None
@@ -76,7 +76,7 @@ def same_slots(old: Block, new: Block) -> Iterator[tuple[int, int]]:
 
 
 def whole_register(function: Function, operand: Operand, part: str) -> str | None:
-    """The register of the operand's class that has `part` where the operand's sub-register is."""
+    """Return the register of the operand's class that has `part` where the operand's sub-register is."""
     if not operand.subregister:
         return part
     target = function.target
@@ -90,7 +90,7 @@ def whole_register(function: Function, operand: Operand, part: str) -> str | Non
 
 
 def _spread_over_identities(function: Function, deleted: list[Instruction], registers: dict[str, str]) -> None:
-    """Both sides of a copy that the rewriter deleted are in one register."""
+    """Give both sides of each copy that the rewriter deleted the same register."""
     across: dict[str, list[tuple[Operand, Operand]]] = defaultdict(list)
     for copy in deleted:
         to, source = copy.operands[:2]

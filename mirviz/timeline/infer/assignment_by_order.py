@@ -49,7 +49,7 @@ class _Pairing(NamedTuple):
 
 
 def line_up(before: Function, after: Function) -> LinedUp | None:
-    """Return None if `after` is not just `before` rewritten."""
+    """Give matching instructions equal slot indexes, or return None if `after` is not just `before` rewritten."""
     if after.has_virtual_registers or before.by_number.keys() != after.by_number.keys():
         return None
     registers: dict[str, str] = {}
@@ -119,7 +119,7 @@ def _pair_copies(
 
 
 def _pairings(function: Function, run: _CopyRun, known: dict[str, str]) -> Iterator[_Pairing]:
-    """Give each way in which the run's copies may have been kept or deleted, with the registers that it implies."""
+    """Yield each way in which the run's copies may have been kept or deleted, with the registers that it implies."""
     stack: list[tuple[int, tuple[tuple[int, int], ...], dict[str, str]]] = [(0, (), {})]
     for _ in range(_MOST_TRIES):
         if not stack:
@@ -143,7 +143,7 @@ def _pairings(function: Function, run: _CopyRun, known: dict[str, str]) -> Itera
 def _all_deleted_fit(
     function: Function, run: _CopyRun, pairs: Sequence[tuple[int, int]], registers: MutableMapping[str, str]
 ) -> bool:
-    """A later copy may have told the registers of one that was taken as deleted."""
+    """Return whether the copies taken as deleted are still identities, given what later copies showed."""
     deleted = sorted(set(run.was) - dict(pairs).keys(), reverse=True)
     return all(_may_be_identity(function, run.old.instructions[i], registers) for i in deleted)
 

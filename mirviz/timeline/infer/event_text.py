@@ -8,17 +8,19 @@ from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.spills import spill_or_reload
-from mirviz.timeline.infer.instruction_keys import inline_assembly, meaning
+from mirviz.timeline.infer.instruction_keys import inline_assembly, keys_of
 from mirviz.timeline.infer.renames import has_virtual_names, names_in
 from mirviz.timeline.step import EventKind
 
 #: An event's kind, text and related instructions.
-Told = tuple[EventKind, str, tuple[int, ...]]
+EventDescription = tuple[EventKind, str, tuple[int, ...]]
 _LISTED = 4
 
 
 @dataclass
 class EventText:
+    """Describes the instructions that one step added, removed and changed."""
+
     before: Function
     after: Function
     lineage: Mapping[str, tuple[str, ...]]
@@ -34,21 +36,21 @@ class EventText:
         return names_in(self.after)
 
     @cached_property
-    def _ancestors(self) -> Mapping[str, str]:
+    def _old_names(self) -> Mapping[str, str]:
         return {name: old for old, names in self.lineage.items() for name in names if name[0] == "%"}
 
     @cached_property
-    def _makers(self) -> Mapping[str, str]:
+    def _defining_opcodes(self) -> Mapping[str, str]:
         """The opcode that defined each virtual register."""
-        return {each.result: each.opcode for each in map(meaning, self.before.instructions()) if each.result}
+        return {each.result: each.opcode for each in map(keys_of, self.before.instructions()) if each.result}
 
-    def removed(self, line: Instruction) -> Told:
-        result = meaning(line).result
-        heir = self.lineage.get(result, ("",))[0] if result else ""
-        heir = "" if heir == result else heir
+    def removed(self, line: Instruction) -> EventDescription:
+        result = keys_of(line).result
+        new_name = self.lineage.get(result, ("",))[0] if result else ""
+        new_name = "" if new_name == result else new_name
         if line.is_phi:
             fate = "another instruction defines it now" if result in self._names_after else "nothing reads it now"
-            why = f"its uses now read {heir}" if heir else fate
+            why = f"its uses now read {new_name}" if new_name else fate
             return EventKind.PHI_REMOVED, f"the PHI for {result} is gone; {why}", ()
         if is_copy_like(line):
             to, source = [operand for operand in line.operands if operand.is_register][:2]
@@ -64,14 +66,14 @@ class EventText:
                     f"both sides of this copy are in {shared[0] if known else 'one register'}",
                     (),
                 )
-        if heir and line.opcode in self.before.target.selects and heir in meaning(line).names:
-            return EventKind.CSEL_FOLDED, f"the select is gone; its uses now read {heir}", ()
+        if new_name and line.opcode in self.before.target.selects and new_name in keys_of(line).names:
+            return EventKind.CSEL_FOLDED, f"the select is gone; its uses now read {new_name}", ()
         if line.is_debug:
             return EventKind.REMOVED, "debug line removed", ()
-        if heir and heir in self._names_before:
-            return EventKind.REMOVED, f"{line.opcode} removed; the uses of {result} now read {heir}", ()
-        if heir:
-            return EventKind.REMOVED, f"{line.opcode} removed; its value is now made elsewhere, as {heir}", ()
+        if new_name and new_name in self._names_before:
+            return EventKind.REMOVED, f"{line.opcode} removed; the uses of {result} now read {new_name}", ()
+        if new_name:
+            return EventKind.REMOVED, f"{line.opcode} removed; its value is now made elsewhere, as {new_name}", ()
         if result and result not in self._names_after:
             return EventKind.REMOVED, f"{line.opcode} removed; nothing reads {result} now", ()
         return EventKind.REMOVED, f"{_summary(line)} removed", ()
@@ -88,10 +90,10 @@ class EventText:
         overlap = self.before.target.overlap
         return all(any(name[0] == "$" and overlap(name, register) for name in side) for side in sides)
 
-    def added(self, line: Instruction, following: Instruction | None) -> Told:
+    def added(self, line: Instruction, following: Instruction | None) -> EventDescription:
         if found := self._spill_code(line):
             return found
-        each = meaning(line)
+        each = keys_of(line)
         if line.opcode in self.after.target.selects:
             return self._select(line, "")
         if line.is_debug:
@@ -102,27 +104,27 @@ class EventText:
             return EventKind.RELOAD, f"{line.opcode} reads {slot} without a reload", ()
         if line.is_copy:
             to, source = line.operands[:2]
-            whole = self._ancestors.get(to.name, to.name)
+            whole = self._old_names.get(to.name, to.name)
             if following and any(use.name == to.name and use.tied_to is not None for use in following.uses):
                 return EventKind.ADDED, f"copies {source.value} to {to.value}, which {following.opcode} overwrites", ()
-            if to.is_virtual and whole == self._ancestors.get(source.name, source.name):
+            if to.is_virtual and whole == self._old_names.get(source.name, source.name):
                 return EventKind.ADDED, f"copies between two parts of the live range of {whole}, which was split", ()
-        elif each.result in self._ancestors and self._ancestors[each.result] != each.result:
-            return EventKind.ADDED, f"{line.opcode} makes the value of {self._ancestors[each.result]} again here", ()
+        elif each.result in self._old_names and self._old_names[each.result] != each.result:
+            return EventKind.ADDED, f"{line.opcode} makes the value of {self._old_names[each.result]} again here", ()
         for flag, part in (("frame-setup", "prologue"), ("frame-destroy", "epilogue")):
             if flag in line.flags:
                 return EventKind.ADDED, f"{line.opcode} added, as part of the {part}", ()
         return EventKind.ADDED, f"{_summary(line)} added", ()
 
-    def changed(self, was: Instruction, now: Instruction, gone: list[int], come: list[int]) -> Told:
+    def changed(self, was: Instruction, now: Instruction, gone: list[int], come: list[int]) -> EventDescription:
         if was.opcode == now.opcode and now.opcode.startswith("INLINEASM") and come[:1] == gone[:1] == [0]:
             return (
                 EventKind.CHANGED,
                 f"the inline assembly is now {inline_assembly(now)}, was {inline_assembly(was)}",
                 (),
             )
-        if was.opcode != now.opcode or meaning(was).shape != meaning(now).shape:
-            if found := self._reworked(was, now):
+        if was.opcode != now.opcode or keys_of(was).shape != keys_of(now).shape:
+            if found := self._describe_new_opcode(was, now):
                 return found
         elif gone == come[: len(gone)] or all(now.operands[index].is_implicit for index in set(come) - set(gone)):
             pairs = [(was.operands[i], now.operands[i]) for i in gone if i < len(now.operands)]
@@ -182,23 +184,23 @@ class EventText:
         more = f" and {len(indexes) - _LISTED} more" if len(indexes) > _LISTED else ""
         return ", ".join(map(named, indexes[:_LISTED])) + more
 
-    def _reworked(self, was: Instruction, now: Instruction) -> Told | None:
+    def _describe_new_opcode(self, was: Instruction, now: Instruction) -> EventDescription | None:
         target = self.after.target
-        if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(meaning(was).names):
+        if was.is_copy and now.opcode == "KILL" and self.displaced.isdisjoint(keys_of(was).names):
             return (
                 EventKind.COALESCED,
-                f"both sides of this copy are in {meaning(now).names[0]}; a KILL marks the def",
+                f"both sides of this copy are in {keys_of(now).names[0]}; a KILL marks the def",
                 (),
             )
         source = was.operands[1].name if was.is_copy and not spill_or_reload(now, self.after.target) else ""
-        if source.startswith("%") and self._makers.get(source) == now.opcode != "COPY":
+        if source.startswith("%") and self._defining_opcodes.get(source) == now.opcode != "COPY":
             return EventKind.CHANGED, f"{now.opcode} makes the value of {source} again here, in place of a copy", ()
         if was.opcode in target.selects and now.is_copy:
             return EventKind.CSEL_FOLDED, f"the select is now a copy of {now.operands[1].value}", ()
         if now.opcode in target.selects and was.opcode not in target.selects:
             return self._select(now, f" in place of {was.opcode}")
-        slots = [name for name in meaning(now).names if is_slot(name) and self._is_spill_slot(name)]
-        if not slots or any(map(is_slot, meaning(was).names)):
+        slots = [name for name in keys_of(now).names if is_slot(name) and self._is_spill_slot(name)]
+        if not slots or any(map(is_slot, keys_of(was).names)):
             return None
         if found := self._spill_code(now):
             return found[0], f"{found[1]}, in place of {was.opcode}", ()
@@ -206,19 +208,19 @@ class EventText:
             return EventKind.SPILL, f"{was.opcode} became {now.opcode}, which spills straight to {slots[0]}", ()
         return EventKind.RELOAD, f"{was.opcode} became {now.opcode}, which reads {slots[0]} without a reload", ()
 
-    def _select(self, line: Instruction, where: str) -> Told:
+    def _select(self, line: Instruction, where: str) -> EventDescription:
         select = self.after.target.selects[line.opcode]
         arms = " and ".join(op.value for at in (select.if_true, select.if_false) for op in line.operands[at : at + 1])
         return EventKind.CSEL_CREATED, f"a select between {arms} was made{where}", ()
 
-    def _spill_code(self, line: Instruction) -> Told | None:
+    def _spill_code(self, line: Instruction) -> EventDescription | None:
         access = spill_or_reload(line, self.after.target)
         if access is None or not line.of_kind(OperandKind.STACK):  # the prologue's saves are not spills
             return None
         register, slot = access
         if not self._is_spill_slot(slot):
             return None
-        whole = self._ancestors.get(slot)
+        whole = self._old_names.get(slot)
         value = f"{register.value} ({whole})" if whole and whole != register.name else register.value
         if register.is_def:
             return EventKind.RELOAD, f"reloads {value} from {slot}", ()
@@ -228,7 +230,7 @@ class EventText:
         item = self.after.header.frame.get(name)
         if item and item.is_spill_slot is not None:
             return item.is_spill_slot
-        return name not in self._names_before and name in self._ancestors
+        return name not in self._names_before and name in self._old_names
 
 
 def _summary(line: Instruction) -> str:

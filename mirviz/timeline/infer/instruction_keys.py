@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirviz.mir import Instruction, Operand, OperandKind
 
-_REMEMBERED = 1 << 17
+_CACHE_SIZE = 1 << 17
 _MASK = " mask:"
 _ASM_TEXT = re.compile(r'&(?:"([^"]*)"|(\S*))(.*)')
 # By their bits in the operand after the text.
@@ -20,6 +20,8 @@ _DESCRIPTOR_KINDS = (OperandKind.OTHER, OperandKind.UNREADABLE)
 
 
 class InstructionKeys(NamedTuple):
+    """An instruction's keys, from the strictest to the loosest."""
+
     #: The opcode and all operands but the numbers of blocks.
     exact: str
     #: The same without names of registers and slots and without implicit operands: what allocation leaves alone.
@@ -33,9 +35,9 @@ class InstructionKeys(NamedTuple):
     keys: tuple[str, ...]
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def _parts(operand: Operand) -> tuple[str, str, str, str]:
-    """An operand's share of `exact`, `shape`, `names` and `keys`."""
+    """Return an operand's share of `exact`, `shape`, `names` and `keys`."""
     kind, name = operand.kind, operand.name
     if operand.is_register:
         role, implicit = "=" if operand.is_def else "", operand.is_implicit
@@ -58,7 +60,10 @@ def _all_parts(instruction: Instruction) -> Iterable[tuple[str, str, str, str]]:
     if not instruction.opcode.startswith("INLINEASM"):
         return map(_parts, instruction.operands)
     text = " &" + inline_assembly(instruction).replace(" ", "\\20")
-    return [(text, text, "", text), *(_parts(instruction.operands[index]) for index in _compared(instruction)[1:])]
+    return [
+        (text, text, "", text),
+        *(_parts(instruction.operands[index]) for index in _compared_indexes(instruction)[1:]),
+    ]
 
 
 def inline_assembly(instruction: Instruction) -> str:
@@ -73,8 +78,8 @@ def inline_assembly(instruction: Instruction) -> str:
     return " ".join((f'"{found[1] or found[2] or ""}"', *flags))
 
 
-@lru_cache(maxsize=_REMEMBERED)
-def meaning(instruction: Instruction) -> InstructionKeys:
+@lru_cache(maxsize=_CACHE_SIZE)
+def keys_of(instruction: Instruction) -> InstructionKeys:
     opcode, operands = instruction.opcode or instruction.text, instruction.operands
     if not operands:
         return InstructionKeys(opcode, opcode, (), "", opcode, ())
@@ -89,9 +94,9 @@ def meaning(instruction: Instruction) -> InstructionKeys:
     )
 
 
-def renamed(instruction: Instruction, names: Mapping[str, str]) -> InstructionKeys:
-    """The meaning that the instruction would have with other names for its registers and slots."""
-    plain = meaning(instruction)
+def renamed_keys_of(instruction: Instruction, names: Mapping[str, str]) -> InstructionKeys:
+    """Return the keys that the instruction would have with other names for its registers and slots."""
+    plain = keys_of(instruction)
     if names.keys().isdisjoint(plain.names):
         return plain
     parts = _all_parts(instruction)
@@ -101,19 +106,19 @@ def renamed(instruction: Instruction, names: Mapping[str, str]) -> InstructionKe
     return InstructionKeys(plain.opcode + exact, plain.shape, new_names, result, plain.opcode, plain.keys)
 
 
-def keys_after(instruction: Instruction, renumbered: Mapping[str, str]) -> tuple[str, ...]:
-    """The instruction's keys with other numbers for its registers, slots and blocks."""
-    plain = meaning(instruction)
+def renumbered_keys(instruction: Instruction, renumbered: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the instruction's keys with other numbers for its registers, slots and blocks."""
+    plain = keys_of(instruction)
     if not renumbered or (" b" not in plain.shape and renumbered.keys().isdisjoint(plain.names)):
         return plain.keys
-    names = [instruction.operands[index].name for index in _compared(instruction)]
+    names = [instruction.operands[index].name for index in _compared_indexes(instruction)]
     pairs = zip(plain.keys, names, strict=True)
     return tuple([key.replace(name, renumbered[name], 1) if name in renumbered else key for key, name in pairs])
 
 
 @lru_cache(maxsize=1 << 14)
 def changed_operands(before: Instruction, after: Instruction) -> frozenset[int]:
-    """The indexes of the operands of `after` that mean something else than in `before`.
+    """Return the indexes of the operands of `after` that mean something else than in `before`.
 
     Numbers are taken as they stand; `differing_operands` sees through renumbering.
     """
@@ -123,12 +128,12 @@ def changed_operands(before: Instruction, after: Instruction) -> frozenset[int]:
 def differing_operands(
     before: Instruction, after: Instruction, renumbered: Mapping[str, str]
 ) -> tuple[list[int], list[int]]:
-    """The indexes on each side that the other side lacks. `renumbered` maps registers, slots and `%bb.3`."""
-    old_keys, new_keys = keys_after(before, renumbered), meaning(after).keys
+    """Return the indexes on each side that the other side lacks. `renumbered` maps registers, slots and `%bb.3`."""
+    old_keys, new_keys = renumbered_keys(before, renumbered), keys_of(after).keys
     if old_keys == new_keys:
         return [], []
-    old, new = _compared(before), _compared(after)
-    if before.opcode == after.opcode and (len(old) == len(new) or meaning(before).shape == meaning(after).shape):
+    old, new = _compared_indexes(before), _compared_indexes(after)
+    if before.opcode == after.opcode and (len(old) == len(new) or keys_of(before).shape == keys_of(after).shape):
         gone, come, had, has = [], [], set(old_keys), set(new_keys)
         for i, j, was, now in zip(old, new, old_keys, new_keys, strict=False):
             if was == now:
@@ -154,7 +159,7 @@ def _with_blocks(keys: tuple[str, ...]) -> tuple[str, ...]:
     return tuple("".join(keys[index : index + 1 + index % 2]) for index in range(len(keys)))
 
 
-def _compared(instruction: Instruction) -> Sequence[int]:
+def _compared_indexes(instruction: Instruction) -> Sequence[int]:
     """Return the indexes of all operands but inline assembly's descriptors, whose numbers differ between releases."""
     operands = instruction.operands
     if not (operands and instruction.opcode.startswith("INLINEASM")):
@@ -175,7 +180,7 @@ def _compared(instruction: Instruction) -> Sequence[int]:
 
 
 def _may_be_one_mask(before: str, after: str) -> bool:
-    """Only masks that are spelled in one way, and in full, can be told apart without the target."""
+    """Return whether two keys may be one mask, spelled in two ways or cut short."""
     both = before.startswith(_MASK) and after.startswith(_MASK)
     return both and (("<" in before) != ("<" in after) or "..." in before + after)
 

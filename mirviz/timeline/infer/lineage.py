@@ -6,13 +6,15 @@ from functools import cached_property
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.spills import spill_or_reload
-from mirviz.timeline.infer.instruction_keys import meaning
+from mirviz.timeline.infer.instruction_keys import keys_of
 from mirviz.timeline.infer.match_instructions import Match
 from mirviz.timeline.infer.renames import has_virtual_names, names_in, representatives
 from mirviz.timeline.infer.spill_values import slot_owners, virtual_register_of
 
 
 class Lineage:
+    """Infers what became of each value from a match."""
+
     def __init__(self, match: Match) -> None:
         self.match, self.old, self.new = match, match.old, match.new
         self._new_names: dict[str, dict[str, None]] = defaultdict(dict)
@@ -35,30 +37,30 @@ class Lineage:
         return name[0] == "%" and name not in self._surviving
 
     def new_names(self) -> dict[str, tuple[str, ...]]:
-        if not self.match.renames.became and not any(self.old.meanings[i].result for i in self._altered):
+        if not self.match.renames.became and not any(self.old.keys_by_index[i].result for i in self._altered):
             return {}
-        self._renamed()
-        self._reworked()
-        self._split()
-        self._allocated()
-        self._joined()
+        self._add_renames()
+        self._add_lowered_and_folded()
+        self._add_splits()
+        self._add_spill_slots()
+        self._add_coalesced()
         return {
             name: tuple(dict.fromkeys((name, *names) if name in self._surviving else names))
             for name, names in self._new_names.items()
             if names and name[:1] == "%"
         }
 
-    def _renamed(self) -> None:
+    def _add_renames(self) -> None:
         for name, names in self.match.renames.became.items():
             # Where a value lives on, another that stands in for it at one use is not the same value.
             lives_on = name in self._surviving and not is_slot(name)
             self._new_names[name] = {each: None for each in names if not lives_on or self._is_fresh(each)}
 
-    def _reworked(self) -> None:
-        """A PHI that became a copy, and an instruction into which a spill or a reload was folded."""
+    def _add_lowered_and_folded(self) -> None:
+        """Follow a PHI that became a copy, and an instruction into which a spill or a reload was folded."""
         old, new = self.old, self.new
         for i, j in self.match.reshaped:
-            was, now = meaning(old.lines[i]), new.meanings[j]
+            was, now = keys_of(old.lines[i]), new.keys_by_index[j]
             if old.lines[i].is_phi:
                 if new.lines[j].is_copy and self._is_fresh(now.names[1]):
                     self._new_names[was.result][now.names[1]] = None
@@ -75,13 +77,13 @@ class Lineage:
             elif old.lines[i].is_copy and now.names and was.result and was.result not in self._surviving:
                 self._new_names[was.result][now.names[0]] = None
 
-    def _split(self) -> None:
-        """Splitting and spilling make new names that only their own copies, spills and reloads mention."""
+    def _add_splits(self) -> None:
+        """Follow the new names of splitting and spilling, which only their own copies, spills and reloads mention."""
         new, after = self.new, self.match.after
         if self.match.before.has_phis:
             return
         transfers = [
-            new.meanings[j].names
+            new.keys_by_index[j].names
             for j in new.free()
             if new.lines[j].is_copy or spill_or_reload(new.lines[j], after.target)
         ]
@@ -97,8 +99,8 @@ class Lineage:
             for root in [pieces[name] for name in names if whole and name in pieces]:
                 self._new_names[whole[0]].update(dict.fromkeys(members.pop(root, ())))
 
-    def _allocated(self) -> None:
-        """An allocator that assigns and spills in one step leaves no virtual register in its spill code."""
+    def _add_spill_slots(self) -> None:
+        """Find the slots of an allocator that assigns and spills in one step, whose spill code is physical."""
         match, new = self.match, self.new
         if not has_virtual_names(match.before) or has_virtual_names(match.after):
             return
@@ -121,12 +123,12 @@ class Lineage:
                 self._new_names[name][slot] = None
                 self.displaced.add(name)
 
-    def _joined(self) -> None:
-        """A register that only deleted copies named went where its value was wanted. If it was not wanted, it died."""
+    def _add_coalesced(self) -> None:
+        """Follow a register that only deleted copies named to where its value was wanted. Otherwise it died."""
         sources: dict[str, list[str]] = defaultdict(list)
         unmade = set()
         for line in [self.old.lines[i] for i in self.old.free()]:
-            each = meaning(line)
+            each = keys_of(line)
             if is_copy_like(line) and each.names[1] not in self.match.before.target.constant:
                 sources[each.names[0]].append(each.names[1])
             elif line.opcode != "IMPLICIT_DEF":

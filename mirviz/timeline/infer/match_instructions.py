@@ -15,10 +15,10 @@ from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.spills import spill_or_reload
-from mirviz.timeline.infer.assignment import same_slots
-from mirviz.timeline.infer.instruction_keys import InstructionKeys, meaning, renamed
+from mirviz.timeline.infer.assignment import pair_by_slot_index
+from mirviz.timeline.infer.instruction_keys import InstructionKeys, keys_of, renamed_keys_of
 from mirviz.timeline.infer.match_blocks import match_blocks
-from mirviz.timeline.infer.pairing import NONE, Pairing, PairingSide
+from mirviz.timeline.infer.pairing import UNPAIRED, Pairing, PairingSide
 from mirviz.timeline.infer.renames import Renames, block_renumbering, has_virtual_names, names_in
 from mirviz.timeline.infer.similarity import Similarity, is_constant
 
@@ -27,11 +27,11 @@ _shape = attrgetter("shape")
 _result = attrgetter("result")
 _PHIS = ("PHI", "G_PHI")
 # A line that stands in more blocks than this says nothing about where code came from.
-_COMMONPLACE = 30
+_MOST_BLOCKS_PER_LINE = 30
 
 
 class Match(Pairing):
-    """`assumed` gives the old side's registers other names."""
+    """The match between two dumps of a function. `assumed` gives the old side's registers other names."""
 
     def __init__(
         self, before: Function, after: Function, numbers: Mapping[int, int], assumed: Mapping[str, str]
@@ -50,14 +50,16 @@ class Match(Pairing):
         )
         self.old_numbers = {new: old for old, new in numbers.items()}
         #: What the pairs told of the registers part-way, and the partners at that point.
-        self._known, self._learnt = Renames(), list(self.new.partners)
+        self._known, self._partners_seen = Renames(), list(self.new.partners)
 
     @cached_property
     def renames(self) -> Renames:
         """What the finished match tells of the registers, under their real names."""
         if self.assumed:
-            return self._learn(Renames(), list(map(meaning, self.old.lines)), self.pairs())
-        return self._learn(self._known, self.old.meanings, [(i, j) for i, j in self.pairs() if self._learnt[j] != i])
+            return self._learn(Renames(), list(map(keys_of, self.old.lines)), self.pairs())
+        return self._learn(
+            self._known, self.old.keys_by_index, [(i, j) for i, j in self.pairs() if self._partners_seen[j] != i]
+        )
 
     @cached_property
     def old_flow(self) -> Flow:
@@ -70,11 +72,11 @@ class Match(Pairing):
     @cached_property
     def reshaped(self) -> list[tuple[int, int]]:
         """The pairs that differ in more than names."""
-        old, new = self.old.meanings, self.new.meanings
+        old, new = self.old.keys_by_index, self.new.keys_by_index
         return [(i, j) for i, j in self.pairs() if old[i].shape != new[j].shape]
 
     def _learn(self, renames: Renames, old: list[InstructionKeys], pairs: Iterable[tuple[int, int]]) -> Renames:
-        new, had_renames = self.new.meanings, bool(renames.became)
+        new, had_renames = self.new.keys_by_index, bool(renames.became)
         renames.learn([(old[i], new[j]) for i, j in pairs])
         if renames.became and not had_renames:
             renames.keep(chain.from_iterable(block.instructions for block in self.same.values()))
@@ -85,7 +87,7 @@ class Match(Pairing):
         """Roughly how many events it takes to tell this match."""
         stayed = set().union(*(self.stayed(a, b) for a, b in self.blocks))
         plain = sum(
-            i in stayed and renamed(self.old.lines[i], self.renumbered).exact == self.new.meanings[j].exact
+            i in stayed and renamed_keys_of(self.old.lines[i], self.renumbered).exact == self.new.keys_by_index[j].exact
             for i, j in self.pairs()
         )
         return len(self.old.free()) + len(self.new.lines) - plain
@@ -94,7 +96,9 @@ class Match(Pairing):
         for number, a in self.old.spans.items():
             if number in self.numbers:
                 b = self.new.spans[self.numbers[number]]
-                for i, j in same_slots(self.before.by_number[number], self.after.by_number[self.numbers[number]]):
+                for i, j in pair_by_slot_index(
+                    self.before.by_number[number], self.after.by_number[self.numbers[number]]
+                ):
                     self.pair(a[i], b[j])
 
     def by_shapes(self) -> None:
@@ -104,18 +108,20 @@ class Match(Pairing):
     def by_evidence(self) -> None:
         old, new = self.old, self.new
         for a, b in self.open_blocks():
-            if old.meanings[a.start : a.stop] == new.meanings[b.start : b.stop]:
+            if old.keys_by_index[a.start : a.stop] == new.keys_by_index[b.start : b.stop]:
                 old.partners[a.start : a.stop], new.partners[b.start : b.stop] = b, a
         self.unique(lambda each: each.result and each.exact, self._may_move)
-        self.unique(_result, lambda i, j: old.meanings[i].opcode in _PHIS and self._lowered(i, j))
+        self.unique(_result, lambda i, j: old.keys_by_index[i].opcode in _PHIS and self._lowered(i, j))
         waiting = self._copied_constants()
         for a, b in self.open_blocks():
-            self._in_step(a, b, waiting)
+            self._pair_in_order(a, b, waiting)
         for a, b in self.open_blocks():
             self.align(a, b, _exact)
         for a, b in self.open_blocks():
-            self.any_order(a, b, lambda each: "" if each.opcode == "COPY" and self._copies_vanish else each.exact)
-        if NONE not in old.partners or NONE not in new.partners:
+            self.pair_in_any_order(
+                a, b, lambda each: "" if each.opcode == "COPY" and self._copies_vanish else each.exact
+            )
+        if UNPAIRED not in old.partners or UNPAIRED not in new.partners:
             return
         self.unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
         self._across_blocks()
@@ -124,11 +130,11 @@ class Match(Pairing):
             return "" if each.opcode == "COPY" or each.result in waiting or each.shape in skipped else each.shape
 
         for a, b in self.open_blocks():
-            if any(" s" in each.shape for each in old.meanings[a.start : a.stop]):
+            if any(" s" in each.shape for each in old.keys_by_index[a.start : a.stop]):
                 self.align(a, b, lambda each: shape(each) and "".join((each.shape, *filter(is_slot, each.names))))
             self.align(a, b, partial(shape, skipped=self._maybe_folded(a, b)))
             self.uncross(a, b)
-        self._by_likeness()
+        self._by_similarity()
         self.unique(_result, self._redefined)
 
     def _maybe_folded(self, a: range, b: range) -> Set[str]:
@@ -138,64 +144,70 @@ class Match(Pairing):
         """
         old, new, target = self.old, self.new, self.after.target
         news = new.free(b)
-        if all(" s" not in new.meanings[j].shape or spill_or_reload(new.lines[j], target) for j in news):
+        if all(" s" not in new.keys_by_index[j].shape or spill_or_reload(new.lines[j], target) for j in news):
             return frozenset()
-        was, now = Counter(old.meanings[i].shape for i in old.free(a)), Counter(new.meanings[j].shape for j in news)
+        was, now = (
+            Counter(old.keys_by_index[i].shape for i in old.free(a)),
+            Counter(new.keys_by_index[j].shape for j in news),
+        )
         return (was - now).keys() if any(" s" in shape for shape in now - was) else frozenset()
 
     def same_block(self, i: int, j: int) -> bool:
         return self.numbers.get(self.old.blocks[i].number) == self.new.blocks[j].number
 
     def _may_move(self, i: int, j: int) -> bool:
-        """Outside SSA form, a copy in another block may read the same only because its registers were renamed."""
-        return self.same_block(i, j) or self.old.meanings[i].opcode != "COPY" or not self._copies_vanish
+        """Return whether a pair may span blocks. Outside SSA form, equal copies may be an accident of renaming."""
+        return self.same_block(i, j) or self.old.keys_by_index[i].opcode != "COPY" or not self._copies_vanish
 
     @cached_property
     def _copies_vanish(self) -> bool:
-        was, now = (sum(each.opcode == "COPY" for each in side.meanings) for side in (self.old, self.new))
+        was, now = (sum(each.opcode == "COPY" for each in side.keys_by_index) for side in (self.old, self.new))
         return now < was and not self.before.has_phis
 
     def _lowered(self, i: int, j: int) -> bool:
-        return self.same_block(i, j) and self.new.meanings[j].opcode in (*_PHIS, "COPY", "IMPLICIT_DEF")
+        return self.same_block(i, j) and self.new.keys_by_index[j].opcode in (*_PHIS, "COPY", "IMPLICIT_DEF")
 
     def _redefined(self, i: int, j: int) -> bool:
-        return self.same_block(i, j) and self.old.meanings[i].opcode != "COPY" != self.new.meanings[j].opcode
+        return self.same_block(i, j) and self.old.keys_by_index[i].opcode != "COPY" != self.new.keys_by_index[j].opcode
 
-    def _in_step(self, a: range, b: range, waiting: Set[str]) -> None:
+    def _pair_in_order(self, a: range, b: range, waiting: Set[str]) -> None:
         """Pair a block's code one for one if, copies aside, only names differ."""
         old, new = self.old, self.new
-        olds = [i for i in a if old.meanings[i].opcode != "COPY"]
-        news = [j for j in b if new.meanings[j].opcode != "COPY"]
+        olds = [i for i in a if old.keys_by_index[i].opcode != "COPY"]
+        news = [j for j in b if new.keys_by_index[j].opcode != "COPY"]
         if len(olds) != len(news):
             return
-        was, now = [old.meanings[i] for i in olds], [new.meanings[j] for j in news]
+        was, now = [old.keys_by_index[i] for i in olds], [new.keys_by_index[j] for j in news]
         if list(map(_shape, was)) != list(map(_shape, now)):
             return
         if was != now and sorted(map(_exact, was)) == sorted(map(_exact, now)):
             return  # a new order, not new names
         for i, j in zip(olds, news, strict=True):
-            if old.partners[i] == new.partners[j] == NONE and old.meanings[i].result not in waiting:
+            if old.partners[i] == new.partners[j] == UNPAIRED and old.keys_by_index[i].result not in waiting:
                 self.pair(i, j)
 
     def _copied_constants(self) -> Set[str]:
-        """The constants that were only copied and whose names are gone. They may have been made again elsewhere."""
+        """Return the constants that were only copied and whose names are gone.
+
+        They may have been made again elsewhere.
+        """
         if not (self.open_blocks() and self._copies_vanish and has_virtual_names(self.after)):
             return frozenset()
-        others = [each for each in self.old.meanings if each.opcode != "COPY"]
+        others = [each for each in self.old.keys_by_index if each.opcode != "COPY"]
         constants = {each.result for each in others if each.result and is_constant(each)}
         return constants.difference(names_in(self.after), *[each.names[bool(each.result) :] for each in others])
 
     def _across_blocks(self) -> None:
-        """Code in physical registers that went to another block: merged, split off, sunk or duplicated."""
+        """Pair code in physical registers that went to another block: merged, split off, sunk or duplicated."""
         old, new = self.old, self.new
-        spill_state: dict[str, set[int]] = defaultdict(set)
+        old_blocks: dict[str, set[int]] = defaultdict(set)
         for i in old.free():
-            spill_state[old.meanings[i].exact].add(old.blocks[i].number)
+            old_blocks[old.keys_by_index[i].exact].add(old.blocks[i].number)
         shared: Counter[tuple[int, int]] = Counter()
         for j in new.free():
-            each = new.meanings[j]
-            found = spill_state.get(each.exact, ())
-            if len(found) <= _COMMONPLACE and not (each.opcode == "COPY" and self._copies_vanish):
+            each = new.keys_by_index[j]
+            found = old_blocks.get(each.exact, ())
+            if len(found) <= _MOST_BLOCKS_PER_LINE and not (each.opcode == "COPY" and self._copies_vanish):
                 shared.update((number, new.blocks[j].number) for number in found)
         ranked = [(-count, not self._near(*blocks), blocks) for blocks, count in shared.items()]
         for count, far, (source, destination) in sorted(ranked, key=lambda row: (row[1] and row[0] > -3, *row)):
@@ -208,43 +220,49 @@ class Match(Pairing):
         return "" if self.before.target.opcode(each.opcode).branch else each.exact
 
     def _near(self, source: int, destination: int) -> bool:
-        """Whether an old block and a new one are neighbours, before or after."""
+        """Return whether an old block and a new one are neighbours, before or after."""
         now, was = self.numbers.get(source), self.old_numbers.get(destination)
         if now is None:
-            return was is None or was in self._absorbers(source)
+            return was is None or was in self._surviving_neighbours(source)
         return now != destination and (
             _adjacent(self.after, now, destination) or (was is not None and _adjacent(self.before, source, was))
         )
 
-    def _absorbers(self, gone: int) -> set[int]:
-        """The surviving blocks around one that is gone, as seen through a few others that are."""
+    def _surviving_neighbours(self, gone: int) -> set[int]:
+        """Return the surviving blocks around one that is gone, as seen through a few others that are."""
         edges, seen, ring = self.old_flow, {gone}, {gone}
         for _ in range(4):
             ring = {
                 near
                 for block in ring
                 if block not in self.numbers
-                for near in (*edges.predecessors[block][:_COMMONPLACE], *edges.successors[block][:_COMMONPLACE])
+                for near in (
+                    *edges.predecessors[block][:_MOST_BLOCKS_PER_LINE],
+                    *edges.successors[block][:_MOST_BLOCKS_PER_LINE],
+                )
             } - seen
             seen |= ring
         return seen
 
-    def _by_likeness(self) -> None:
+    def _by_similarity(self) -> None:
         old = self.old
         if not self.open_blocks():
             return
-        renames, self._learnt = self._learn(self._known, old.meanings, self.pairs()), list(self.new.partners)
+        renames, self._partners_seen = (
+            self._learn(self._known, old.keys_by_index, self.pairs()),
+            list(self.new.partners),
+        )
         if only := renames.only():
             names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
-            told = {i: renamed(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
+            renamed_keys = {i: renamed_keys_of(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
             for a, b in self.open_blocks():
-                self.align(a, b, _exact, told)
+                self.align(a, b, _exact, renamed_keys)
         gaps = [gap for a, b in self.open_blocks() for gap in self.gaps(a, b)]
         if gaps:
-            likeness = Similarity(self, renames, self.before, self.after)
-            likeness.join(set(old.free()).difference(*(olds for olds, _ in gaps)))
+            similarity = Similarity(self, renames, self.before, self.after)
+            similarity.join(set(old.free()).difference(*(olds for olds, _ in gaps)))
             for olds, news in gaps:
-                self.best(olds, news, likeness)
+                self.best(olds, news, similarity)
 
 
 def _unless_copy(each: InstructionKeys) -> str:
@@ -255,7 +273,8 @@ def _adjacent(function: Function, a: int, b: int) -> bool:
     return b in function.by_number[a].successors or a in function.by_number[b].successors
 
 
-def match(before: Function, after: Function, slots_hold: bool = False) -> Match:
+def match_functions(before: Function, after: Function, slots_hold: bool = False) -> Match:
+    """Match the blocks and instructions of two dumps. `slots_hold` says that slot indexes are unchanged."""
     numbers = match_blocks(before, after)
     found = Match(before, after, numbers, {})
     if slots_hold:
@@ -276,12 +295,12 @@ def match(before: Function, after: Function, slots_hold: bool = False) -> Match:
 
 
 def _maybe_renumbered(found: Match) -> bool:
-    """Whether several registers are defined under the name of another, or the code is the same but for its names."""
+    """Return whether several registers are defined under the name of another, or only names differ."""
     old, new = found.old, found.new
-    if not any(each.result for each in new.meanings):
+    if not any(each.result for each in new.keys_by_index):
         return False
-    if list(map(_shape, old.meanings)) == list(map(_shape, new.meanings)):
-        was, now = ([name for each in side.meanings for name in each.names] for side in (old, new))
+    if list(map(_shape, old.keys_by_index)) == list(map(_shape, new.keys_by_index)):
+        was, now = ([name for each in side.keys_by_index for name in each.names] for side in (old, new))
         if was != now and len(set(zip(was, now, strict=False))) == len(set(was)) == len(set(now)):
             return True
     shifted = found.renames.defined_as
@@ -291,7 +310,7 @@ def _maybe_renumbered(found: Match) -> bool:
 def _likeliest_names(trial: Match) -> dict[str, str]:
     votes: Counter[tuple[str, str]] = Counter()
     for i, j in trial.pairs():
-        was, now = trial.old.meanings[i], trial.new.meanings[j]
+        was, now = trial.old.keys_by_index[i], trial.new.keys_by_index[j]
         votes.update(zip(was.names, now.names, strict=False))
         if was.result and was.opcode != "COPY":
             votes[was.result, now.result] += 2

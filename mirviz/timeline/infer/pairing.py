@@ -10,11 +10,11 @@ from functools import cached_property
 from itertools import repeat
 
 from mirviz.mir import At, Block, Instruction
-from mirviz.timeline.infer.instruction_keys import InstructionKeys, meaning, renamed
+from mirviz.timeline.infer.instruction_keys import InstructionKeys, keys_of, renamed_keys_of
 from mirviz.timeline.infer.subsequences import longest_common, longest_increasing
 
 #: No partner.
-NONE = -1
+UNPAIRED = -1
 #: What to compare of an instruction. One that gives an empty string is passed over.
 Key = Callable[[InstructionKeys], str]
 # Weighing every pair is quadratic. A longer stretch is cut up along its diagonal.
@@ -23,6 +23,8 @@ _STRETCH = 40
 
 @dataclass
 class PairingSide:
+    """The instructions of one dump, as a flat list, each with its partner in the other."""
+
     lines: list[Instruction] = field(default_factory=list)
     #: Other names for its registers and slots.
     names: Mapping[str, str] = field(default_factory=dict)
@@ -39,17 +41,19 @@ class PairingSide:
             side.spans[block.number] = range(len(side.lines), len(side.lines) + len(block.instructions))
             side.lines += block.instructions
             side.blocks += repeat(block, len(block.instructions))
-        side.partners = [NONE] * len(side.lines)
+        side.partners = [UNPAIRED] * len(side.lines)
         return side
 
     @cached_property
-    def meanings(self) -> list[InstructionKeys]:
-        return [renamed(line, self.names) for line in self.lines] if self.names else list(map(meaning, self.lines))
+    def keys_by_index(self) -> list[InstructionKeys]:
+        return (
+            [renamed_keys_of(line, self.names) for line in self.lines] if self.names else list(map(keys_of, self.lines))
+        )
 
     def free(self, span: range | None = None) -> list[int]:
         if span is None:
             return [index for index, partner in enumerate(self.partners) if partner < 0]
-        return [index for index in span if self.partners[index] == NONE]
+        return [index for index in span if self.partners[index] == UNPAIRED]
 
     def at(self, index: int) -> At:
         number = self.blocks[index].number
@@ -61,6 +65,8 @@ class PairingSide:
 
 
 class Pairing:
+    """A partial one-to-one match between the instructions of two dumps."""
+
     def __init__(self, old: PairingSide, new: PairingSide, numbers: Mapping[int, int]) -> None:
         self.old, self.new = old, new
         #: The two spans of each block that is on both sides.
@@ -71,51 +77,55 @@ class Pairing:
         self.old.partners[i], self.new.partners[j] = j, i
 
     def pairs(self) -> Iterator[tuple[int, int]]:
-        return ((i, j) for j, i in enumerate(self.new.partners) if i != NONE)
+        return ((i, j) for j, i in enumerate(self.new.partners) if i != UNPAIRED)
 
     def open_blocks(self) -> list[tuple[range, range]]:
-        """The blocks that still have something free on both sides."""
+        """Return the blocks that still have something free on both sides."""
         old, new = self.old.partners, self.new.partners
-        self._open = [(a, b) for a, b in self._open if NONE in old[a.start : a.stop] and NONE in new[b.start : b.stop]]
+        self._open = [
+            (a, b) for a, b in self._open if UNPAIRED in old[a.start : a.stop] and UNPAIRED in new[b.start : b.stop]
+        ]
         return self._open
 
     def unique(self, key: Key, fits: Callable[[int, int], bool] | None = None) -> None:
         """Pair, wherever they stand, the free instructions that are alone on each side with their key."""
-        old, new = _sole(self.old, key), _sole(self.new, key)
+        old, new = _unique_by_key(self.old, key), _unique_by_key(self.new, key)
         for found, i in old.items():
-            j = new.get(found, NONE)
-            if i != NONE and j != NONE and (fits is None or fits(i, j)):
+            j = new.get(found, UNPAIRED)
+            if i != UNPAIRED and j != UNPAIRED and (fits is None or fits(i, j)):
                 self.pair(i, j)
 
-    def align(self, a: range, b: range, key: Key, old_meanings: Mapping[int, InstructionKeys] | None = None) -> None:
+    def align(
+        self, a: range, b: range, key: Key, old_keys_by_index: Mapping[int, InstructionKeys] | None = None
+    ) -> None:
         """Pair free instructions with equal keys, keeping as much as possible in order with the pairs made so far."""
         old, new = self.old, self.new
-        told = old_meanings or {}
+        renamed_keys = old_keys_by_index or {}
         # A pair is known by its place on the new side. What can have no partner gets a number of its own.
         was = [
-            j if j != NONE else key(told.get(i) or old.meanings[i]) or -2 - i
+            j if j != UNPAIRED else key(renamed_keys.get(i) or old.keys_by_index[i]) or -2 - i
             for i, j in enumerate(old.partners[a.start : a.stop], a.start)
         ]
-        now = [j if new.partners[j] != NONE else key(new.meanings[j]) or j for j in b]
+        now = [j if new.partners[j] != UNPAIRED else key(new.keys_by_index[j]) or j for j in b]
         if not {token for token in was if type(token) is str}.isdisjoint(now):
             for i, j in longest_common(was, now):
                 if type(now[j]) is str and was[i] == now[j]:
                     self.pair(a[i], b[j])
 
-    def any_order(self, a: range, b: range, key: Key) -> None:
+    def pair_in_any_order(self, a: range, b: range, key: Key) -> None:
         waiting: dict[str, list[int]] = defaultdict(list)
         for i in reversed(self.old.free(a)):
-            waiting[key(self.old.meanings[i])].append(i)
+            waiting[key(self.old.keys_by_index[i])].append(i)
         for j in self.new.free(b):
-            if (found := key(self.new.meanings[j])) and waiting.get(found):
+            if (found := key(self.new.keys_by_index[j])) and waiting.get(found):
                 self.pair(waiting[found].pop(), j)
 
     def stayed(self, a: range, b: range, ignoring: Container[int] = ()) -> set[int]:
-        """The old side's instructions that are still in this block, and in order."""
+        """Return the old side's instructions that are still in this block, and in order."""
         return longest_increasing([i for j in b if (i := self.new.partners[j]) in a and j not in ignoring])
 
     def gaps(self, a: range, b: range) -> Iterator[tuple[list[int], list[int]]]:
-        """The free instructions on each side, between one pair that stayed in order and the next."""
+        """Yield the free instructions on each side, between one pair that stayed in order and the next."""
         i, j = a.start, b.start
         for next_i, next_j in [*((k, self.old.partners[k]) for k in sorted(self.stayed(a, b))), (a.stop, b.stop)]:
             if next_i > i and next_j > j:
@@ -124,7 +134,7 @@ class Pairing:
                     yield olds, news
             i, j = next_i + 1, next_j + 1
 
-    def best(self, olds: list[int], news: list[int], likeness: Callable[[int, int], int]) -> None:
+    def best(self, olds: list[int], news: list[int], similarity: Callable[[int, int], int]) -> None:
         """Pair in order, for the greatest sum of likeness. A likeness of 0 forbids the pair."""
         pieces = -(-len(olds) * len(news) // (_STRETCH * (len(olds) + len(news))))
         for piece in range(pieces):
@@ -133,7 +143,7 @@ class Pairing:
             for x, i in enumerate(a):
                 above, row = totals[x], totals[x + 1]
                 for y, j in enumerate(b):
-                    row[y + 1] = max(above[y] + likeness(i, j), above[y + 1], row[y])
+                    row[y + 1] = max(above[y] + similarity(i, j), above[y + 1], row[y])
             x, y = len(a), len(b)
             while totals[x][y]:
                 if totals[x][y] == totals[x - 1][y]:
@@ -153,16 +163,16 @@ class Pairing:
             groups: dict[str, list[tuple[int, int]]] = defaultdict(list)
             for _, j in inside:
                 i = self.new.partners[j]
-                groups[(self.new.meanings[j] if by_new else self.old.meanings[i]).exact].append((i, j))
+                groups[(self.new.keys_by_index[j] if by_new else self.old.keys_by_index[i]).exact].append((i, j))
             for group in groups.values():
                 if len(group) > 1:
                     for i, j in zip(*map(sorted, zip(*group, strict=True)), strict=True):
                         self.pair(i, j)
 
 
-def _sole(side: PairingSide, key: Key) -> dict[str, int]:
+def _unique_by_key(side: PairingSide, key: Key) -> dict[str, int]:
     found: dict[str, int] = {}
     for index in side.free():
-        if text := key(side.meanings[index]):
-            found[text] = NONE if text in found else index
+        if text := key(side.keys_by_index[index]):
+            found[text] = UNPAIRED if text in found else index
     return found

@@ -12,10 +12,12 @@ from operator import attrgetter
 
 from mirviz.mir import Function, Instruction
 from mirviz.semantics.accesses import is_slot
-from mirviz.timeline.infer.instruction_keys import InstructionKeys, meaning
+from mirviz.timeline.infer.instruction_keys import InstructionKeys, keys_of
 
 
 class Renames:
+    """The names that each virtual register and slot has taken in a step."""
+
     def __init__(self) -> None:
         #: For each virtual register or slot, the other names that stand where it stood, in the order seen.
         self.became: dict[str, dict[str, None]] = defaultdict(dict)
@@ -56,7 +58,7 @@ class Renames:
                 self.became[was][now] = None
 
     def _uncommuted(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-        """A source that only changed places with another has not been renamed, unless its def says so."""
+        """Undo a swap of two sources, which is not a rename unless a def says so."""
         differing = [pair for pair in pairs if pair[0] != pair[1]]
         if len(differing) != 2 or any(now in self.defined_as.get(was, ()) for was, now in differing):
             return pairs
@@ -64,18 +66,18 @@ class Renames:
         return [*(pair for pair in pairs if pair[0] == pair[1]), (a, d), (c, b)] if a == d or c == b else pairs
 
     def only(self) -> dict[str, str]:
-        """The names that became one other name everywhere."""
+        """Return the names that became one other name everywhere."""
         return {old: next(iter(new)) for old, new in self.became.items() if len(new) == 1 and old not in self.kept}
 
     def renumbered(self, removed: Iterable[Instruction]) -> dict[str, str]:
-        """The renames that mean nothing. A register that takes the name of one it was copied to has been coalesced."""
+        """Return the renames that are only renumberings. Taking the name of a copy's other side is coalescing."""
         if not self.became:
             return {}
         sources: dict[str, list[str]] = defaultdict(list)
         for old, names in self.defined_as.items():
             for new in names:
                 sources[new].append(old)
-        gone = list(map(meaning, removed))
+        gone = list(map(keys_of, removed))
         groups = representatives(each.names[:2] for each in gone if each.opcode == "COPY")
         # Slots have no def to go by, nor have second results and registers that are only read.
         made, remade = self.defined_as.keys() | {each.result for each in gone}, set(sources)
@@ -94,11 +96,11 @@ class Renames:
 
 
 def _names(instructions: Iterable[Instruction]) -> Iterator[str]:
-    return chain.from_iterable(map(attrgetter("names"), map(meaning, instructions)))
+    return chain.from_iterable(map(attrgetter("names"), map(keys_of, instructions)))
 
 
 def representatives(links: Iterable[Iterable[str]]) -> dict[str, str]:
-    """For each name, one name that stands for all that are linked to it. Physical registers link nothing."""
+    """Map each name to one that stands for all that are linked to it. Physical registers link nothing."""
     near: dict[str, list[str]] = defaultdict(list)
     for link in links:
         names = [name for name in link if name[0] == "%"]
@@ -117,7 +119,7 @@ def representatives(links: Iterable[Iterable[str]]) -> dict[str, str]:
 
 @lru_cache(maxsize=4)
 def names_in(function: Function) -> Set[str]:
-    """Every register and frame object that an instruction names."""
+    """Return every register and frame object that an instruction names."""
     return set(chain.from_iterable([_names_of_block(block.instructions) for block in function.blocks]))
 
 
@@ -127,12 +129,12 @@ def _names_of_block(instructions: tuple[Instruction, ...]) -> tuple[str, ...]:
 
 
 def has_virtual_names(function: Function) -> bool:
-    """Whether it has virtual registers. A dump says when it has none, which saves looking at every operand."""
+    """Return whether a function has virtual registers. If a dump says it has none, no operand is looked at."""
     return not function.header.says("noVRegs") and function.has_virtual_registers
 
 
 def block_renumbering(before: Function, numbers: Mapping[int, int], after: Function) -> dict[str, str]:
-    """The blocks that have another number now. One that is gone, while another took its number, gets no number."""
+    """Map each renumbered block to its new name. One that is gone, while another took its number, gets no number."""
     return {
         f"%bb.{old}": f"%bb.{numbers.get(old, 'gone')}"
         for old in before.by_number

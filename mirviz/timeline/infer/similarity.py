@@ -14,7 +14,7 @@ from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.spills import spill_or_reload
-from mirviz.timeline.infer.instruction_keys import InstructionKeys, meaning
+from mirviz.timeline.infer.instruction_keys import InstructionKeys, keys_of
 from mirviz.timeline.infer.pairing import Pairing
 from mirviz.timeline.infer.renames import Renames, has_virtual_names, names_in
 from mirviz.timeline.infer.spill_values import slot_owners
@@ -25,10 +25,12 @@ _COPIES = ((0, 0, 2), (0, 4, 8), (3, 9, 14))
 
 
 class Similarity:
+    """A function that scores a pair of instructions. A score of 0 forbids the pair."""
+
     def __init__(self, pairing: Pairing, renames: Renames, before: Function, after: Function) -> None:
         self.pairing, self.old, self.new = pairing, pairing.old, pairing.new
         self.before, self.after, self.target = before, after, after.target
-        self._unallocated = has_virtual_names(after)
+        self._has_virtual_registers = has_virtual_names(after)
         #: The names that each old one is known to have taken.
         self.places: dict[str, Collection[str]] = dict(renames.became)
         # `functools.cache` would make a cycle, which keeps both functions until the next collection.
@@ -43,7 +45,7 @@ class Similarity:
         near: dict[str, list[str]] = defaultdict(list)
         for i in gone:
             if is_copy_like(self.old.lines[i]):
-                to, source = self.old.meanings[i].names[:2]
+                to, source = self.old.keys_by_index[i].names[:2]
                 near[to].append(source)
                 near[source].append(to)
         known = [name for name in near if name[0] == "$" or name in self.places or name in self.surviving]
@@ -59,7 +61,7 @@ class Similarity:
         return known
 
     def _agree(self, was: str, now: str) -> int:
-        """Whether `now` stands for `was`."""
+        """Return whether `now` stands for `was`."""
         places = self.places.get(was, ())
         if was == now or now in places:
             return _YES
@@ -70,17 +72,21 @@ class Similarity:
         units = [self.target.units(name) for name in (was, *places) if name[0] == "$"]
         if any(each & self.target.units(now) for each in units):
             return _YES
-        if was[0] == "$" or (self._unallocated and now not in self.target.constant):
+        if was[0] == "$" or (self._has_virtual_registers and now not in self.target.constant):
             return _NO
         # A value that is seen in several registers was spilled, and may be in any other.
         return _NO if units and all(each & units[0] for each in units) and was not in self._spilled else _MAYBE
 
     def __call__(self, i: int, j: int) -> int:
-        was, now = self.old.meanings[i], self.new.meanings[j]
+        was, now = self.old.keys_by_index[i], self.new.keys_by_index[j]
         line, other = self.old.lines[i], self.new.lines[j]
         if is_copy_like(line) and now.opcode in ("COPY", "KILL") and len(now.names) > 1:
-            return self._as_copies(line, other, was, now)
-        if was.opcode == "COPY" and len(was.names) > 1 and (score := self._in_place_of_copy(line, was, j)) is not None:
+            return self._score_copies(line, other, was, now)
+        if (
+            was.opcode == "COPY"
+            and len(was.names) > 1
+            and (score := self._score_replaced_copy(line, was, j)) is not None
+        ):
             return score
         shared = sum(
             any(self._agreement(name, each) == _YES for each in now.names[:8])
@@ -89,7 +95,7 @@ class Similarity:
         )
         if was.shape == now.shape and was.result:
             # A constant cannot be joined with a physical register. It can only be made again in place of the copy.
-            return 11 if now.result or not self._unallocated else 1
+            return 11 if now.result or not self._has_virtual_registers else 1
         if was.opcode != now.opcode and "%stack." in other.text and "%stack." not in line.text:
             if not spill_or_reload(other, self.target):
                 # The form with a memory operand differs only in the last letters, as in ADD32rr and ADD32rm.
@@ -107,9 +113,9 @@ class Similarity:
             and self._agreement(line.defs[0].name, other.defs[0].name) == _YES
         ):
             return 3 + shared + (other.defs[0].subregister == line.operands[-1].name)
-        return 1 + shared if self._akin(line, other, shared) else 0
+        return 1 + shared if self._are_related_opcodes(line, other, shared) else 0
 
-    def _as_copies(self, line: Instruction, other: Instruction, was: InstructionKeys, now: InstructionKeys) -> int:
+    def _score_copies(self, line: Instruction, other: Instruction, was: InstructionKeys, now: InstructionKeys) -> int:
         score = _COPIES[self._agreement(was.names[0], now.names[0])][self._agreement(was.names[1], now.names[1])]
         fixed = sum(a == b and a[0] == "$" for a, b in zip(was.names[:2], now.names, strict=False))
         # A KILL is what is left of a copy to or from a part of a register.
@@ -117,17 +123,17 @@ class Similarity:
         same_part = not now.result or line.operands[0].subregister in (None, other.operands[0].subregister)
         return score and score + 2 * fixed + in_part + same_part + (was.opcode == now.opcode)
 
-    def _in_place_of_copy(self, line: Instruction, was: InstructionKeys, j: int) -> int | None:
-        """A copy of a constant may become the constant, and one to or from a spilled value a store or a load."""
-        now, (to, source) = self.new.meanings[j], was.names[:2]
-        if not now.names or (line.operands[1].subregister and not self._unallocated):
+    def _score_replaced_copy(self, line: Instruction, was: InstructionKeys, j: int) -> int | None:
+        """Score a copy that may have become a constant, a spill or a reload. Return None if it is none of those."""
+        now, (to, source) = self.new.keys_by_index[j], was.names[:2]
+        if not now.names or (line.operands[1].subregister and not self._has_virtual_registers):
             return 0
         if access := spill_or_reload(self.new.lines[j], self.after.target):
             register, slot = access
             kept, spilled = (to, source) if register.is_def else (source, to)
             owners, agreement = self._owners[slot], self._agreement(kept, register.name)
             its_own = spilled in self.places and spilled not in owners and kept in owners
-            if not self._unallocated and (line.operands[0].subregister or its_own):
+            if not self._has_virtual_registers and (line.operands[0].subregister or its_own):
                 return 0
             if spilled[0] == "$" or agreement == _NO or owners[kept] > owners[spilled] + 1:
                 return 0
@@ -154,7 +160,7 @@ class Similarity:
         shapes: dict[str, str] = {}
         copies: dict[str, list[str]] = defaultdict(list)
         for line in self.before.instructions():
-            each = meaning(line)
+            each = keys_of(line)
             if is_copy_like(line):
                 copies[each.names[1]].append(each.names[0])
             elif each.result and is_constant(each):
@@ -167,8 +173,8 @@ class Similarity:
                     pending.append(other)
         return shapes
 
-    def _akin(self, line: Instruction, other: Instruction, shared: int) -> bool:
-        """Two opcodes for one job: a branch to one block, a compare, a paired store, or a spill that was folded in."""
+    def _are_related_opcodes(self, line: Instruction, other: Instruction, shared: int) -> bool:
+        """Return whether two opcodes do one job: a branch, a compare, a paired store, or a folded spill."""
         was, now = self.target.opcode(line.opcode), self.target.opcode(other.opcode)
         if was.branch and now.branch:
             blocks = [[each.name for each in side.of_kind(OperandKind.BLOCK)] for side in (line, other)]
@@ -189,5 +195,5 @@ class Similarity:
 
 
 def is_constant(each: InstructionKeys) -> bool:
-    """Whether the instruction makes its result from no virtual register, as is needed to make it again elsewhere."""
+    """Return whether an instruction reads no virtual register, and so can be rematerialised."""
     return bool(each.names) and all(name[0] == "$" or is_slot(name) for name in each.names[1:])

@@ -14,7 +14,7 @@ _DESCRIBE_SLOTS = ("STATEPOINT", "STACKMAP", "PATCHPOINT")
 
 
 def spill_slots(function: Function, unallocated: Function | None = None) -> frozenset[str]:
-    """The frame objects that the allocator made.
+    """Return the frame objects that the allocator made.
 
     A dump does not mark them. They come last in the frame, and every access has a memory operand that names the slot
     rather than a variable. Only a temporary of instruction selection can look the same, and `unallocated` rules it out.
@@ -42,7 +42,7 @@ def spill_slots(function: Function, unallocated: Function | None = None) -> froz
 
 
 def with_spill_slots(before: Function, after: Function, allocates: bool) -> Function:
-    """`after` with what is known of its frame objects: what was known before, and what an allocator has just made."""
+    """Return `after` with its spill slots marked: those known before, and those that an allocator has just made."""
     entries = after.header.entries("stack")
     known = {name: item.is_spill_slot for name, item in before.header.frame.items() if item.is_spill_slot is not None}
     if before.header.says("isSSA") and after.header.says("isSSA") is False:

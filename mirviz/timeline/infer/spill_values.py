@@ -5,21 +5,21 @@ from collections import Counter, defaultdict
 from mirviz.mir import Function, Operand
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
-from mirviz.timeline.infer.pairing import NONE, Pairing
+from mirviz.timeline.infer.pairing import UNPAIRED, Pairing
 
 # Spill code stands close to the instruction that it serves.
-_REACH = 24
+_MOST_DISTANCE = 24
 
 
 def virtual_register_of(pairing: Pairing, j: int, register: Operand, target: Target) -> str:
-    """The virtual register that a new instruction's physical one stands for, or an empty string.
+    """Return the virtual register that a new instruction's physical one stands for, or an empty string.
 
     If the instruction sets the register, the next one that names it tells; if it reads it, the one before does.
     """
     old, new = pairing.old, pairing.new
     span = new.spans[new.blocks[j].number]
     units = target.units(register.name)
-    for k in (range(j + 1, span.stop) if register.is_def else range(j - 1, span.start - 1, -1))[:_REACH]:
+    for k in (range(j + 1, span.stop) if register.is_def else range(j - 1, span.start - 1, -1))[:_MOST_DISTANCE]:
         named = [
             (operand.is_def == register.is_def, index)
             for index, operand in enumerate(new.lines[k].operands)
@@ -27,14 +27,14 @@ def virtual_register_of(pairing: Pairing, j: int, register: Operand, target: Tar
         ]
         if named:
             i, index = new.partners[k], min(named)[1]
-            if i == NONE or index >= len(old.lines[i].operands) or not old.lines[i].operands[index].is_virtual:
+            if i == UNPAIRED or index >= len(old.lines[i].operands) or not old.lines[i].operands[index].is_virtual:
                 return ""
             return old.lines[i].operands[index].name
     return ""
 
 
 def slot_owners(pairing: Pairing, function: Function) -> dict[str, Counter[str]]:
-    """For each slot, the virtual registers that its new spills and reloads stand next to, and how often."""
+    """Count, for each slot, the virtual registers that its new spills and reloads stand next to."""
     owners: dict[str, Counter[str]] = defaultdict(Counter)
     new = pairing.new
     code = [
@@ -42,23 +42,23 @@ def slot_owners(pairing: Pairing, function: Function) -> dict[str, Counter[str]]
         for j in new.free()
         if (access := spill_or_reload(new.lines[j], function.target)) and access[0].is_physical
     ]
-    resident = _resident(pairing, function.target) if code else set()
+    unspilled = _unspilled(pairing, function.target) if code else set()
     for j, (register, slot) in code:
         name = virtual_register_of(pairing, j, register, function.target)
-        if name and name not in resident:
+        if name and name not in unspilled:
             owners[slot][name] += 1
     return owners
 
 
-def _resident(pairing: Pairing, target: Target) -> set[str]:
-    """The virtual registers that enter some block in a physical one, and so were not spilled."""
+def _unspilled(pairing: Pairing, target: Target) -> set[str]:
+    """Return the virtual registers that enter some block in a physical one, and so were not spilled."""
     old, new = pairing.old, pairing.new
     found = set()
     for span in new.spans.values():
         written = 0
         for j in span:
             line, i = new.lines[j], new.partners[j]
-            if i != NONE and not line.is_debug and line.opcode == old.lines[i].opcode != "COPY":
+            if i != UNPAIRED and not line.is_debug and line.opcode == old.lines[i].opcode != "COPY":
                 for was, now in zip(old.lines[i].uses, line.uses, strict=False):
                     if was.is_virtual and now.is_physical and now.reads and not target.units(now.name) & written:
                         found.add(was.name)

@@ -11,7 +11,7 @@ _WINDOW = 8192
 
 
 def longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """The positions of a longest common subsequence."""
+    """Return the positions of a longest common subsequence."""
     if len(old) <= _WINDOW >= len(new):
         return _aligned(old, new, range(len(old)), range(len(new)))
     # What only one side has would just fill the windows, and small numbers are compared fastest.
@@ -42,7 +42,7 @@ def _aligned(
 
 
 def longest_increasing(values: Sequence[int]) -> set[int]:
-    """A longest increasing subsequence of distinct values: the things that stayed while the others moved."""
+    """Return a longest increasing subsequence of distinct values: the things that stayed while the others moved."""
     if list(values) == sorted(values):
         return set(values)
     tails: list[int] = []

@@ -14,7 +14,7 @@ from mirviz.app.shell.session import Session
 from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
-from mirviz.regalloc.common.decisions import CopyState
+from mirviz.regalloc.color.state import CopyState
 from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import mentions, selection_of_value

@@ -13,7 +13,7 @@ from mirviz.draw.overlays.source import chosen_place
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.timeline.history import instructions
-from mirviz.timeline.history.instructions import HistoryEntry, HistoryKind, next_touch
+from mirviz.timeline.history.instructions import HistoryEntry, HistoryKind, nearest_step
 from mirviz.timeline.history.values import ValueHistory, ValueLocation
 from mirviz.timeline.step import Event, EventKind, Step
 from mirviz.timeline.step_names import step_label
@@ -30,7 +30,7 @@ _KEYS = {
 _MOST_NAMES = 12
 
 _instruction_history = lru_cache(maxsize=4)(instructions.instruction_history)
-_touching_block = lru_cache(maxsize=4)(instructions.touching_block)
+_touching_block = lru_cache(maxsize=4)(instructions.steps_changing_block)
 
 
 def describe_nothing(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
@@ -90,7 +90,7 @@ def touching(viewpoint: Viewpoint) -> Sequence[int]:
     if found := chosen_history(viewpoint):
         return list(_value_steps(viewpoint.steps, found))
     if selection.instruction is not None:
-        return instructions.touching_instruction(viewpoint.steps, selection.instruction)
+        return instructions.steps_changing_instruction(viewpoint.steps, selection.instruction)
     return () if selection.block is None else _touching_block(viewpoint.steps, selection.block)
 
 
@@ -133,7 +133,7 @@ def install(window: Window) -> None:
         viewpoint = session.viewpoint
         if not viewpoint or not viewpoint.selection:
             window.tell("Choose a register, an instruction or a block first.")
-        elif (index := next_touch(touching(viewpoint), viewpoint.index, backwards)) is None:
+        elif (index := nearest_step(touching(viewpoint), viewpoint.index, backwards)) is None:
             window.tell(f"No {'earlier' if backwards else 'later'} pass touches the selection.")
         else:
             session.select(viewpoint.selection, reveal=True, step=index)

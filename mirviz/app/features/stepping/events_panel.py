@@ -7,13 +7,13 @@ from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays.changes import key_of
 from mirviz.draw.syntax import compact_text
-from mirviz.timeline.event_order import by_importance
+from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, Step
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 
 def ordered_events(viewpoint: Viewpoint) -> list[Event]:
-    return by_importance(viewpoint.step.events, viewpoint.steps, viewpoint.index)
+    return sort_by_importance(viewpoint.step.events, viewpoint.steps, viewpoint.index)
 
 
 def go_to_event(session: Session, event: Event) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from mirviz.mir import At, Block, Function
-from mirviz.timeline.compare.diff import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
-from mirviz.timeline.compare.header import EntryDiff, header_diff
+from mirviz.timeline.infer.block_changes import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
+from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
 from mirviz.timeline.step import Event, EventKind
 from mirviz.wording import counted
 

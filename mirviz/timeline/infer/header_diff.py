@@ -82,7 +82,7 @@ def _constants(old: Header, new: Header) -> Iterator[EntryDiff]:
 
 
 def _jump_tables(before: Function, after: Function) -> Iterator[EntryDiff]:
-    """LLVM deletes a table by emptying it."""
+    """Yield the jump tables that differ. LLVM deletes a table by emptying it."""
 
     def targets(function: Function, number: int) -> list[int | None]:
         blocks = map(function.by_number.get, function.header.jump_tables.get(number, ()))
@@ -142,12 +142,12 @@ def _frame_objects(before: Function, after: Function, renumbered: Mapping[str, s
 def _paired_objects(
     before: Function, after: Function, renumbered: Mapping[str, str]
 ) -> Iterator[tuple[FrameObject | None, FrameObject | None]]:
-    """An object that instructions name goes by those. Any other may have a new number, so it goes by its contents."""
+    """Pair frame objects by the instructions that name them, or else by contents, since numbers may change."""
     old, new = dict(before.header.frame), dict(after.header.frame)
     named_before, named_after = names_in(before), names_in(after)
     for name in [name for name in old if name in named_before]:
-        if (heir := renumbered.get(name, name)) in new and heir in named_after:
-            yield old.pop(name), new.pop(heir)
+        if (new_name := renumbered.get(name, name)) in new and new_name in named_after:
+            yield old.pop(name), new.pop(new_name)
     keys: tuple[Callable[[FrameObject], object], ...] = (
         lambda item: (item.name, item.size, item.alignment, item.offset),
         lambda item: (item.name.startswith("%fixed"), item.size, item.alignment, item.offset),
@@ -165,5 +165,5 @@ def _paired_objects(
 
 
 def _stated_unequal(a: object, b: object) -> bool:
-    """A hand-written file leaves out what it does not care about."""
+    """Return whether both are stated and differ. A hand-written file leaves out what it does not care about."""
     return a is not None and b is not None and a != b

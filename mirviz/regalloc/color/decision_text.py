@@ -1,4 +1,4 @@
-"""One decision of an allocator, and its sentence. The sentence is built only when it is read."""
+"""The sentences that explain the decisions of graph colouring."""
 
 from collections.abc import Sequence
 from math import inf
