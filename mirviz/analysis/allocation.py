@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mirviz.mir import Function, Operand
+from mirviz.mir.analyses import Analyses
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,10 @@ class Allocation:
     spill_slots: frozenset[str] = frozenset()
     #: The registers that the allocator was allowed to hand out, where that was limited.
     available: frozenset[str] | None = None
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
 
     def register_of(self, operand: Operand) -> str | None:
         """The physical register that an operand stands for, its sub-register index applied."""

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
@@ -22,6 +22,7 @@ from mirviz.analysis.flow import Loop, flow
 from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
 from mirviz.mir import At, Function, Instruction, Operand, Site
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_operands
 from mirviz.semantics.spills import memory_slots, spill_or_reload
 from mirviz.wording import cost_text
@@ -162,7 +163,7 @@ class Round(NamedTuple):
     number: int = 1
 
 
-@lru_cache(maxsize=8)
+@per_function
 def count(allocation: Allocation) -> Counts:
     return count_rounds([Round(allocation)])
 

@@ -5,10 +5,11 @@ A dump spells both out. A .mir file gives numbers, such as `debug-location !12`,
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from mirviz.mir import Function, Instruction, OperandKind, Site
+from mirviz.mir.analyses import per_function
 
 _NODE = re.compile(r"^[ \t]*(!\d+) = (?:distinct )?(!DI.*)", re.MULTILINE)
 _PRINTED_PLACE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?(?: @\[| line no:|$)")
@@ -139,7 +140,7 @@ def _frame_variables(function: Function) -> Iterator[tuple[str, str]]:
             yield f"{prefix}.{entry.get('id')}", str(entry.get("debug-info-variable", ""))
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _register_variables(function: Function) -> list[tuple[_Holder, str]]:
     found: list[tuple[_Holder, str]] = []
     numbered = {

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 from mirviz.mir import Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.wording import listed
 
 
@@ -21,7 +21,7 @@ class DefsAndUses:
         return sites[0] if len(sites) == 1 else None
 
 
-@lru_cache(maxsize=8)
+@per_function
 def values(function: Function) -> DefsAndUses:
     defs: dict[str, list[Site]] = defaultdict(list)
     uses: dict[str, list[Site]] = defaultdict(list)

@@ -1,9 +1,11 @@
 """Dominance between points in the code. It differs from that between blocks where control leaves a block midway."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, partial
 
 from mirviz.analysis.flow import flow
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.control import side_exits
 
 
@@ -14,7 +16,7 @@ def dominates(function: Function, above: At, below: At) -> bool:
     if not flow(function).dominates(above.block, below.block):
         return False
     exits = (side for side in side_exits(function).get(above.block, ()) if side.position < above.position)
-    return not any(below.block in _reached(function, above.block, side.successor) for side in exits)
+    return not any(below.block in _reached_by_edge(function)(above.block, side.successor) for side in exits)
 
 
 def runs_before(function: Function, earlier: At, later: At) -> bool:
@@ -22,7 +24,11 @@ def runs_before(function: Function, earlier: At, later: At) -> bool:
     return earlier != later and dominates(function, earlier, later)
 
 
-@lru_cache(maxsize=256)
+@per_function
+def _reached_by_edge(function: Function) -> Callable[[int, int], frozenset[int]]:
+    return cache(partial(_reached, function))
+
+
 def _reached(function: Function, source: int, successor: int) -> frozenset[int]:
     """Return the blocks that `source` dominates and that an edge from it leads to, without passing it again."""
     shape, work, found = flow(function), [successor], set()

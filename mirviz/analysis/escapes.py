@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 
 from mirviz.analysis.flow import flow
 from mirviz.mir import At, Function, Instruction
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import WHOLE, Access, accesses, is_slot
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
@@ -89,7 +90,7 @@ class Escapes:
             yield from (At(block, position) for position in positions[block] if position >= first)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def escapes(function: Function) -> Escapes:
     return Escapes(function)
 

@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 
 from mirviz.analysis.union_find import root_of
 from mirviz.mir import Function
+from mirviz.mir.analyses import per_function
 
 
 @dataclass(eq=False)
@@ -154,7 +155,7 @@ class Flow:
         return loop.depth if loop else 0
 
 
-@lru_cache(maxsize=8)
+@per_function
 def flow(function: Function) -> Flow:
     return _flow_of_shape(tuple((block.number, block.successors) for block in function.blocks))
 

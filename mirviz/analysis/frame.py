@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 from mirviz.mir import At, Function, OperandKind
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.effects import effects
 
@@ -46,7 +46,7 @@ def to_be_saved(function: Function) -> tuple[str, ...]:
     return tuple(name for name in callee_saved(function) if target.units(name) & written)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def named_registers(function: Function) -> tuple[str, ...]:
     """The physical registers that operands name, in the order of their first mention."""
     lines = (line for line in dict.fromkeys(function.instructions()) if not line.is_debug)
@@ -54,7 +54,7 @@ def named_registers(function: Function) -> tuple[str, ...]:
     return tuple(name for name in names if name not in function.target.constant)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def register_file(function: Function) -> tuple[str, ...]:
     """Each register at its full width. An extension's are there if the code names one; so are any that it makes up."""
     target, named = function.target, named_registers(function)
@@ -68,7 +68,7 @@ def register_file(function: Function) -> tuple[str, ...]:
     return (*rows, *(name for name in named if name not in target.registers))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def kept_for_caller(function: Function) -> Mapping[At, int]:
     """For each return and tail call, the units of the callee-saved registers that must hold the caller's values.
 

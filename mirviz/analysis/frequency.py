@@ -9,10 +9,10 @@ is only an estimate, but it is the one that LLVM's allocator goes by.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import Block, Function
+from mirviz.mir.analyses import per_function
 
 #: How often a loop with no exit is taken to repeat.
 _ENDLESS = 4096.0
@@ -40,7 +40,7 @@ class _Node:
     mass: float = 0.0
 
 
-@lru_cache(maxsize=8)
+@per_function
 def frequencies(function: Function) -> Mapping[int, float]:
     """By block number. The entry has 1, and a block that cannot be reached has 0."""
     shape = flow(function)

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.mir import At, Function, Instruction
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, WHOLE, is_slot, whole
 from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.semantics.spills import spill_or_reload
@@ -228,7 +229,7 @@ class LiveRanges:
             note(place, 0, 0)
 
 
-@lru_cache(maxsize=4)
+@per_function
 def ranges(function: Function) -> LiveRanges:
     return LiveRanges(function)
 

@@ -11,7 +11,6 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, solve_data_flow
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.mir import At, Block, Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import (
     UNITS,
     WHOLE,
@@ -183,12 +183,12 @@ class Liveness:
         return self.before(At(at.block, at.position + 1))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def liveness(function: Function) -> Liveness:
     return Liveness(function)
 
 
-@lru_cache(maxsize=4)
+@per_function
 def liveness_with_caller(function: Function) -> Liveness:
     """With the callee-saved registers that hold the caller's values live up to each return."""
     return Liveness(function, kept_for_caller(function))

@@ -4,11 +4,11 @@ Two PHIs that only share an outside value, such as a zero, are not one web.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.defs_uses import values
 from mirviz.mir import Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import is_full_virtual_copy
 
 
@@ -57,7 +57,7 @@ class PhiWeb:
         )
 
 
-@lru_cache(maxsize=8)
+@per_function
 def phi_webs(function: Function) -> tuple[PhiWeb, ...]:
     if not function.has_phis:
         return ()

@@ -7,12 +7,13 @@ file. An instruction's pressure is the greater of that before it and that after 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate
 from math import ceil
 
 from mirviz.analysis.live_ranges import LiveRanges, Segment, ranges
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.reserved import reserved
 from mirviz.targets import Target
 
@@ -46,7 +47,7 @@ class Pressure:
         return next((at for at in places if at.position >= 0), None)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def pressure(function: Function, limit: int | frozenset[str] | None = None) -> Mapping[str, Pressure]:
     """By group, for those that the function uses. `limit` is a number of registers, or `Allocation.available`."""
     target, live = function.target, ranges(function)

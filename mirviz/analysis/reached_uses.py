@@ -4,12 +4,12 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from mirviz.analysis.escapes import escapes
 from mirviz.analysis.frame import kept_for_caller
 from mirviz.analysis.reaching_defs import Paths, PlacedAccess, reaching
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
 from mirviz.semantics.control import leaves_at_end, side_exits
 
@@ -147,6 +147,6 @@ class _PartsLeft:
         return self.parts
 
 
-@lru_cache(maxsize=4)
+@per_function
 def ahead(function: Function) -> LaterReads:
     return LaterReads(function)

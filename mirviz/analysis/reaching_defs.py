@@ -9,13 +9,13 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.dominance import dominates
 from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, solve_data_flow
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position, whole
 from mirviz.semantics.control import departures, entry_label, exception_registers, side_exits
 
@@ -171,7 +171,7 @@ class ReachingDefs:
         return self._pieces[key]
 
 
-@lru_cache(maxsize=4)
+@per_function
 def reaching(function: Function) -> ReachingDefs:
     return ReachingDefs(function)
 

@@ -7,7 +7,7 @@ goes by the instructions that define it.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 
 from mirviz.analysis.allocation import Allocation
@@ -16,6 +16,7 @@ from mirviz.analysis.liveness import liveness, liveness_with_caller
 from mirviz.analysis.reached_uses import ahead
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.mir import At, Function, Operand
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.copies import copy_operands
@@ -210,7 +211,7 @@ class Occupancy:
         return (places[0], places[1]) if places and places[0] and places[1] else None
 
 
-@lru_cache(maxsize=4)
+@per_function
 def occupancy(function: Function, allocation: Allocation | None = None, as_assigned: bool = False) -> Occupancy:
     return Occupancy(function, allocation, as_assigned)
 

@@ -12,6 +12,7 @@ from itertools import chain, count, repeat
 from typing import Any, Final, NamedTuple
 
 from mirviz.errors import MirvizError
+from mirviz.mir.analyses import Analyses
 from mirviz.mir.attributes import Attributes
 from mirviz.mir.header import Header
 from mirviz.mir.instruction import Instruction
@@ -155,6 +156,10 @@ class Function:
         positions = self._positions.get(block.id)
         position = positions[instruction_id] if positions else block.ids.index(instruction_id)
         return Site(At(block.number, position), instruction_id, block.instructions[position])
+
+    @cached_property
+    def analyses(self) -> Analyses:
+        return Analyses()
 
     @cached_property
     def _positions(self) -> Mapping[int, Mapping[int, int]]:

@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.mir.analyses import per_function
 from mirviz.mir.edges import falls_through
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
@@ -40,7 +41,7 @@ def is_side_entry(block: Block) -> bool:
     return is_landing_pad(block) or "inlineasm-br-indirect-target" in block.attributes
 
 
-@lru_cache(maxsize=16)
+@per_function
 def side_exits(function: Function) -> Mapping[int, tuple[SideExit, ...]]:
     """Return the side exits, in order, of each block that has any."""
     found = {}
@@ -139,6 +140,6 @@ def _asm_targets(function: Function, block: Block, position: int) -> Iterator[in
             yield successor.number
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _layout_successors(function: Function) -> Mapping[int, int]:
     return {block.number: after.number for block, after in zip(function.blocks, function.blocks[1:], strict=False)}

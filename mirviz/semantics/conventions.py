@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from mirviz.mir import Function, Instruction, OperandKind, Site
+from mirviz.mir.analyses import per_function
 from mirviz.mir.attributes import ABI, CONVENTION, Attributes, Evidence
 from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
@@ -23,7 +24,7 @@ def callee_saved(function: Function) -> tuple[str, ...]:
     return _by_attributes(function.target, function.triple, function.attributes, _riscv_abi(function))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def _riscv_abi(function: Function) -> str:
     """Return the ABI that decides which floating-point registers are saved. In a log, only a call's mask shows it."""
     target, attributes = function.target, function.attributes

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from mirviz.mir import FrameObject, Function, Instruction
+from mirviz.mir.analyses import per_function
 from mirviz.mir.attributes import CONVENTION, STACK_ALIGNMENT, Attributes, Evidence
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
@@ -39,7 +40,7 @@ def _reserved_on_request(target: Target, triple: str, attributes: Attributes) ->
     return target.aliases(target.reserved_by(words))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def reserved(function: Function) -> frozenset[str]:
     """Return the registers that are reserved in the function as it is now."""
     target = function.target
@@ -48,14 +49,14 @@ def reserved(function: Function) -> frozenset[str]:
     return always_reserved(function) | target.aliases(tuple(pointers))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def reserved_units(function: Function) -> int:
     """Return the units of `reserved`. A tuple such as $x28_fp is reserved for one member, and the others are not."""
     target, names = function.target, reserved(function)
     return target.units_of(name for name in names if names.issuperset(target.subregisters(name)))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def maybe_reserved(function: Function) -> frozenset[str]:
     """Return the registers that are reserved, may be, or may be once the frame is complete."""
     target = function.target
@@ -67,7 +68,7 @@ def maybe_reserved(function: Function) -> frozenset[str]:
     return reserved(function) | target.aliases(tuple(doubtful))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def global_units(function: Function) -> int:
     """Return the units that any call or inline assembly may change, though no mask or operand says so.
 
@@ -82,7 +83,7 @@ def global_units(function: Function) -> int:
     return target.units_of(name for name in held if name and name not in (target.stack_pointer, *target.constant))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def unexplained_registers(function: Function) -> tuple[str, ...]:
     """Return the registers that a log's code treats as `-ffixed-REG` would have it. A log does not show that flag.
 

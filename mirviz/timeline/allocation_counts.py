@@ -1,10 +1,10 @@
 """The counts of copies, spills and reloads at a step, or the reason why it has none."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import CountKind, Counts, Round, count, count_rounds, count_without_assignment
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import FAST_NOT_COUNTED, NO_SLOT_INDEXES
@@ -50,7 +50,7 @@ def counts_at(step: Step, steps: Sequence[Step] = ()) -> Counts:
     return _counts(step, tuple(each for each in earlier if each.allocation))
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _counts(step: Step, earlier: tuple[Step, ...]) -> Counts:
     if step.allocation:
         return count_rounds([_round(each, each.allocation) for each in (*earlier, step) if each.allocation])

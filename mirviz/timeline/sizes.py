@@ -1,9 +1,9 @@
 """How many instructions a function has, and by how many a step changes that."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mirviz.mir import Function
+from mirviz.mir.analyses import summary
 from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.step import Step
@@ -17,17 +17,11 @@ class Size(NamedTuple):
     copies: int = 0
 
 
-_sizes: WeakKeyDictionary[Function, Size] = WeakKeyDictionary()
-
-
+@summary
 def size_of(function: Function) -> Size:
-    if function not in _sizes:
-        opcodes = [line.opcode for block in function.blocks for line in block.instructions]
-        debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
-        _sizes[function] = Size(
-            len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), copy_instructions(function)
-        )
-    return _sizes[function]
+    opcodes = [line.opcode for block in function.blocks for line in block.instructions]
+    debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
+    return Size(len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), copy_instructions(function))
 
 
 def growth(step: Step, previous: Step | None) -> Size:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Final
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
+from mirviz.mir.analyses import Analyses
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
 from mirviz.timeline.log_notes import Note, NoteKind
 
@@ -114,3 +116,14 @@ class Step:
     def noted(self, text: str, kind: NoteKind = NoteKind.REMARK) -> "Step":
         """Return the step with one more note."""
         return replace(self, notes=(*self.notes, Note(text, kind)))
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
+
+    @cached_property
+    def events_by_subject(self) -> Mapping[int, tuple[Event, ...]]:
+        found: dict[int, tuple[Event, ...]] = {}
+        for event in self.events:
+            found[event.subject] = (*found.get(event.subject, ()), event)
+        return found

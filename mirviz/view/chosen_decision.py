@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from mirviz.mir import Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.targets import Target
-from mirviz.timeline.decisions import AllocatorState, Decision, Decisions
+from mirviz.timeline.decisions import AllocatorState, Decision
+from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _SERIES = 8
@@ -26,15 +28,15 @@ class ChosenDecision:
 
 
 def chosen_decision(viewpoint: Viewpoint) -> ChosenDecision | None:
-    return None if viewpoint.decision is None else _decided(viewpoint.step.decisions, viewpoint.decision)
+    return None if viewpoint.decision is None else _decision_at(viewpoint.step, viewpoint.decision)
 
 
-@lru_cache(maxsize=4)
-def _decided(decisions: Decisions, index: int) -> ChosenDecision:
-    return ChosenDecision(decisions[index], decisions.state(index))
+@per_function
+def _decision_at(step: Step, index: int) -> ChosenDecision:
+    return ChosenDecision(step.decisions[index], step.decisions.state(index))
 
 
-@lru_cache(maxsize=8)
+@per_function
 def mentions(function: Function) -> Mapping[str, list[tuple[Site, int]]]:
     """Each virtual register's operands, in layout order."""
     found = defaultdict(list)

@@ -1,13 +1,12 @@
 """Follow the chosen value to the step in view, through its renamings, splits, slots and registers."""
 
-from functools import lru_cache
-
 from mirviz.mir import Site
+from mirviz.mir.analyses import per_function, per_timeline
 from mirviz.timeline.history.values import ValueHistory, ValueLocation, value_history
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Viewpoint
 
-history_of = lru_cache(maxsize=8)(value_history)
+history_of = per_timeline(value_history)
 
 
 def chosen_history(viewpoint: Viewpoint) -> ValueHistory | None:
@@ -36,7 +35,7 @@ def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
     return [(site, i) for site in sites for i, operand in enumerate(site.instruction.operands) if operand.name in names]
 
 
-@lru_cache(maxsize=4)
+@per_function
 def operands_of(step: Step, holding: ValueLocation) -> list[tuple[Site, int]]:
     function = step.function
     rank = {block.number: position for position, block in enumerate(function.blocks)}

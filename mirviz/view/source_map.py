@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.mir import Function
+from mirviz.mir.analyses import per_function
 from mirviz.sources import Source
 from mirviz.sources.source_text import Provenance
 
@@ -31,7 +31,7 @@ class SourceMap:
 
     def places(self, function: Function) -> Mapping[int, Location]:
         """By instruction id, in layout order. Debug lines are not code, and have none."""
-        return _places(self.debug, function)
+        return _places(function, self.debug)
 
     def needed_by(self, functions: Iterable[Function]) -> "SourceMap":
         """Return only the lines and metadata that these functions' code names: what may be passed on to others."""
@@ -47,7 +47,7 @@ class SourceMap:
 def source_map(function: Function, debug: DebugInfo, source: Source) -> SourceMap:
     """`function` is the first step's: later passes name no further files."""
     named = defaultdict[str, list[Location]](list)
-    for place in _places(debug, function).values():
+    for place in _places(function, debug).values():
         named[place.file].append(place)
     own = PureWindowsPath(source.input.name).stem
     names = sorted(named, key=lambda file: (PureWindowsPath(file).stem != own, -len(named[file])))
@@ -64,8 +64,8 @@ def _excerpt(lines: Sequence[str], numbers: set[int]) -> list[str]:
     return [line if number in numbers else "" for number, line in enumerate(lines[: max(numbers, default=0)], 1)]
 
 
-@lru_cache(maxsize=4)
-def _places(debug: DebugInfo, function: Function) -> dict[int, Location]:
+@per_function
+def _places(function: Function, debug: DebugInfo) -> dict[int, Location]:
     return {
         identity: place
         for block in function.blocks

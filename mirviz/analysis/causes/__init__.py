@@ -1,12 +1,11 @@
 """Why a copy or a spill is there. No allocator says, so this is inferred from the code and the assignment it left."""
 
-from functools import lru_cache
-
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.causes.cause import Cause, CauseKind
 from mirviz.analysis.causes.copies import CopyCauses
 from mirviz.analysis.causes.spills import SpillCauses
 from mirviz.analysis.counts import COSTLY, Counted, CountKind
+from mirviz.mir.analyses import per_function
 
 __all__ = ["Cause", "CauseKind", "cause_of"]
 
@@ -19,6 +18,6 @@ def cause_of(item: Counted) -> Cause | None:
     return (copies if item.kind is CountKind.COPY else spills).of(item)
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _causes(allocation: Allocation) -> tuple[CopyCauses, SpillCauses]:
     return CopyCauses(allocation), SpillCauses(allocation)

@@ -2,17 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import or_
 
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.live_ranges import Segment, ranges
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, Access
 
 
-@lru_cache(maxsize=4)
+@per_function
 def call_clobbers(function: Function) -> Mapping[int, Access]:
     """Return what each call overwrites, by row and in order: its mask's units, and its defs such as AArch64's $lr."""
     return {
@@ -26,7 +27,7 @@ def call_clobbers(function: Function) -> Mapping[int, Access]:
     }
 
 
-@lru_cache(maxsize=4)
+@per_function
 def row_frequencies(function: Function) -> Sequence[float]:
     runs = frequencies(function)
     return [runs[block.number] for block in function.blocks for _ in range(1 + len(block.instructions))]

@@ -8,23 +8,21 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mirviz.mir import Function
+from mirviz.mir.analyses import summary
 
 _Result = TypeVar("_Result")
 #: Instructions, with a block counting as three and ten edges as one.
 _VERY_LARGE = 3500
 _thread = ThreadPoolExecutor(1, "thinking")
-_weights: WeakKeyDictionary[Function, int] = WeakKeyDictionary()
 
 
+@summary
 def drawing_cost(function: Function) -> int:
-    if function not in _weights:
-        _weights[function] = sum(3 + len(block.ids) + len(block.successors) // 10 for block in function.blocks)
-    return _weights[function]
+    return sum(3 + len(block.ids) + len(block.successors) // 10 for block in function.blocks)
 
 
 def is_very_large(function: Function) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mirviz.analysis.flow import Flow, flow, solve_data_flow
 from mirviz.checks.paths import path_text, shortest_path
 from mirviz.mir import At, Function, Instruction, Problem
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import Access, virtual_accesses
 from mirviz.semantics.control import asm_output_copies, departures, side_exits
 from mirviz.targets import Target
@@ -83,7 +84,7 @@ def check_virtual(function: Function, given: Collection[str] | None = None) -> I
                 yield _describe_undefined_use(function, shape, block.number, use)
 
 
-@lru_cache(maxsize=64)
+@per_function
 def _is_pending_pic_base(function: Function, name: str) -> bool:
     """Return whether this is the base register of x86's position-independent code, which the next pass defines."""
     wanted = {"x86": "gr32_nosp", "x86-64": "gr64_nosp"}.get(function.target.name)

@@ -7,10 +7,11 @@ negative nodes.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from mirviz.layout import Graph
 from mirviz.mir import Function
+from mirviz.mir.analyses import summary
 from mirviz.mir.edges import omitted_table_targets
 from mirviz.view.markup import Markup
 
@@ -29,25 +30,26 @@ class VisibleGraph:
     originals: Mapping[Edge, list[Edge]] = field(default_factory=dict)
 
 
-_whole: WeakKeyDictionary[Function, VisibleGraph] = WeakKeyDictionary()
 _by_graph: WeakValueDictionary[Graph, VisibleGraph] = WeakValueDictionary()
 
 
 def visible_graph(function: Function, markup: Markup) -> VisibleGraph:
     """Steps of one shape get the same object, so outlines are compared by identity, at no cost."""
-    if function not in _whole:
-        blocks = function.by_number
-        edges = (
-            (block.id, blocks[number].id)
-            for block in function.blocks
-            for number in (*block.successors, *omitted_table_targets(function, block))
-            if number in blocks
-        )
-        graph = Graph(tuple(function.by_id), tuple(dict.fromkeys(edges)))
-        _whole[function] = _by_graph.setdefault(graph, VisibleGraph(graph))
-    return (
-        _reduced(_whole[function], markup.regions, markup.only) if markup.regions or markup.only else _whole[function]
+    whole = _whole_graph(function)
+    return _reduced(whole, markup.regions, markup.only) if markup.regions or markup.only else whole
+
+
+@summary
+def _whole_graph(function: Function) -> VisibleGraph:
+    blocks = function.by_number
+    edges = (
+        (block.id, blocks[number].id)
+        for block in function.blocks
+        for number in (*block.successors, *omitted_table_targets(function, block))
+        if number in blocks
     )
+    graph = Graph(tuple(function.by_id), tuple(dict.fromkeys(edges)))
+    return _by_graph.setdefault(graph, VisibleGraph(graph))
 
 
 @lru_cache(maxsize=128)

@@ -5,12 +5,12 @@ They are counted once, in the code that the allocator left, and found at the oth
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
 
 from mirviz.analysis.causes import CauseKind, cause_of
 from mirviz.analysis.counts import Counted, CountKind, Counts
 from mirviz.draw.picture import LegendKey
 from mirviz.mir import At, Function
+from mirviz.mir.analyses import Analyses, per_function
 from mirviz.mir.function import PLACE
 from mirviz.timeline.allocation_counts import assigning_step, assigns_registers, counts_at
 from mirviz.view.viewpoint import Viewpoint
@@ -46,6 +46,10 @@ class StepCounts:
             by_id[item.id].append(item)
         self.by_id: Mapping[int, list[Counted]] = dict(by_id)
 
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
+
     def cause(self, item: Counted) -> str:
         """Empty for what has no cost. Its places are those of the step in view."""
         if not (item.allocation and (cause := cause_of(item))):
@@ -69,16 +73,12 @@ class StepCounts:
 def counts_in_view(viewpoint: Viewpoint) -> StepCounts:
     counted = assigning_step(viewpoint.steps)
     counted = counted if assigns_registers(counted) else viewpoint.step
-    return _tally(
-        counts_at(counted, viewpoint.steps),
-        counted.name,
-        viewpoint.function,
-        viewpoint.index < viewpoint.steps.index(counted),
-    )
+    is_before = viewpoint.index < viewpoint.steps.index(counted)
+    return _step_counts(viewpoint.function, counts_at(counted, viewpoint.steps), counted.name, is_before)
 
 
-@lru_cache(maxsize=4)
-def _tally(counts: Counts, counted_at: str, function: Function, is_before: bool) -> StepCounts:
+@per_function
+def _step_counts(function: Function, counts: Counts, counted_at: str, is_before: bool) -> StepCounts:
     return StepCounts(counts, function, counted_at, is_before)
 
 

@@ -3,16 +3,15 @@
 from array import array
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mirviz.analysis.pressure import class_group
 from mirviz.mir import Function
+from mirviz.mir.analyses import per_function, summary
 from mirviz.passes.lowering.interference import build_interference_graph
 from mirviz.regalloc.color.state import CopyState, GraphState
 from mirviz.semantics.copies import is_plain_copy
-from mirviz.timeline.decisions import Decisions
+from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Viewpoint
 
@@ -76,10 +75,7 @@ class Interferences:
         return [self.names[other] for other in self.edges[self.numbers[name]]] if name in self.numbers else []
 
 
-#: What has been worked out, here or in a worker.
-KNOWN: WeakKeyDictionary[Function, Interferences] = WeakKeyDictionary()
-
-
+@summary
 def interferences(function: Function) -> Interferences:
     """Values in different banks of registers never compete, so they get no edge."""
     if not function.has_virtual_registers:
@@ -115,10 +111,10 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
     """None where there is no virtual register. Raises `Refusal` for a graph that is too large to build."""
     now = chosen_decision(viewpoint)
     if now and isinstance(state := now.state, GraphState):
-        start, copies = _start(viewpoint.step.decisions, state.round), tuple(copy[:2] for copy in state.copies)
+        start, copies = _start(viewpoint.step, state.round), tuple(copy[:2] for copy in state.copies)
         return InterferenceGraph(_with_fixed(start.nodes, copies), start.neighbours, copies, state.registers, state)
     function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
-    found = KNOWN.get(function) or KNOWN.setdefault(function, interferences(function))
+    found = interferences(function)
     return (
         InterferenceGraph(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
         if found.names
@@ -126,9 +122,9 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
     )
 
 
-@lru_cache(maxsize=4)
-def _start(decisions: Decisions, number: int) -> GraphState:
-    state = decisions.state(decisions.starts[number - 1])
+@per_function
+def _start(step: Step, number: int) -> GraphState:
+    state = step.decisions.state(step.decisions.starts[number - 1])
     assert isinstance(state, GraphState)
     return state
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
-from functools import lru_cache
 from itertools import chain, count
 
 from mirviz.draw.marks import Ghost, Marks
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.mir import Function, Instruction
+from mirviz.mir.analyses import per_function
 from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, EventKind
 from mirviz.view.viewpoint import Viewpoint
 
@@ -106,7 +106,7 @@ def _mark_block(block: int, events: Sequence[Event], written_out: Set[EventKind]
         marks.added.note(block, f"and {more:,} more", "muted", " ")
 
 
-@lru_cache(maxsize=3)
+@per_function
 def _lines_by_id(function: Function) -> dict[int, Instruction]:
     return dict(zip(chain.from_iterable(block.ids for block in function.blocks), function.instructions(), strict=True))
 

@@ -1,13 +1,12 @@
 """Each copy, spill and reload on the CFG: whether it counts, its two places, its cost, and its likely cause."""
 
-from functools import lru_cache
-
 from mirviz.analysis.counts import COSTLY, Counted, CountKind
 from mirviz.analysis.frame import saves
 from mirviz.draw.counts.at_step import KEYS, StepCounts, counts_in_view, route_of_copy
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_operands
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text
@@ -30,7 +29,7 @@ def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
         marks.explain(key)
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _marks(step_counts: StepCounts, has_ghosts: bool) -> Marks:
     """They do not depend on the selection, and their sentences are slow to make."""
     marks, function = Marks(), step_counts.function

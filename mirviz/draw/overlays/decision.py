@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import LINE, Box, Shape, centred
 from mirviz.mir import Block, Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision, mentions
 from mirviz.view.viewpoint import Viewpoint
@@ -56,7 +56,7 @@ def place_of_decision(viewpoint: Viewpoint) -> Site | None:
     return _swept(now) or next((site for value in now.decision.values for site, _ in places.get(value, ())), None)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def _new_lines(function: Function, given: Function) -> list[int]:
     return [identity for block in function.blocks for identity in block.ids if identity >= given.next_id]
 

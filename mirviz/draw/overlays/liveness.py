@@ -1,7 +1,6 @@
 """Liveness on the CFG: the sets at each block's ends, live ranges beside the code, and register pressure."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
@@ -13,6 +12,7 @@ from mirviz.draw.ranges.step_ranges import OVER, chosen_ranges, is_over, pressur
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block, Function
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.reserved import reserved
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import name_order
@@ -31,7 +31,7 @@ def live_names(function: Function, live: Live) -> list[str]:
     return [*sorted(live.values, key=name_order), *names, *sorted(live.slots, key=name_order)]
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _aliases(function: Function) -> dict[str, list[str]]:
     target, named = function.target, named_registers(function)
     named = tuple(sorted(named, key=lambda name: target.units(name).bit_count()))
@@ -52,7 +52,7 @@ def mark_live_sets(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.explain(LegendKey("live out", "live", "text", "out"))
 
 
-@lru_cache(maxsize=2)
+@per_function
 def _live_sets(function: Function) -> dict[int, tuple[list[Spans], list[Spans]]]:
     facts = liveness(function)
     return {
@@ -91,10 +91,10 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
         [bank for bank in ranges_in_view(viewpoint).pressures.values() if bank.highest],
     )
     for bank in banks:
-        marks.added.gutters.append(Gutter(_meter(bank).width, _meter(bank).draw))
+        marks.added.gutters.append(Gutter(_meter(function, bank).width, _meter(function, bank).draw))
         marks.explain(LegendKey(f"{bank.group}: peak / available", "live", mark=pressure_text(bank, bank.highest)))
         for block in function.blocks:
-            if not (level := _meter(bank).by_block[block.number]):
+            if not (level := _meter(function, bank).by_block[block.number]):
                 continue
             is_high = is_over(bank, level)
             marks.added.badges[block.id].append(
@@ -142,4 +142,6 @@ class _Meter:
 
 
 # The same meter each time, so that the graph is not laid out again when only the selection changes.
-_meter = lru_cache(maxsize=8)(_Meter)
+@per_function
+def _meter(function: Function, bank: Pressure) -> _Meter:
+    return _Meter(bank)

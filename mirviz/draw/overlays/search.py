@@ -1,19 +1,19 @@
 """Find text, a register, a block or a slot index in the function."""
 
 import re
-from functools import lru_cache
 
 from mirviz.draw.cfg.card import title_of
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import compact_text, is_hidden
 from mirviz.mir import Block, Function, Instruction, OperandKind
+from mirviz.mir.analyses import per_function
 from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 
-@lru_cache(maxsize=4)
+@per_function
 def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...]:
     """In layout order, and only in text that shows.
 

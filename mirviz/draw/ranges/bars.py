@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from mirviz.draw.ranges.step_ranges import StepRanges, between, mark_shape
 from mirviz.draw.shapes import LINE, SMALL, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, is_slot, whole
 
 #: Ranges that only pass through a block get columns of their own up to this many in all; the rest share one.
@@ -126,7 +126,7 @@ def _short(name: str) -> str:
     return f"[{name.rpartition('.')[2]}]" if is_slot(name) else name.lstrip("$")[:7]
 
 
-@lru_cache(maxsize=2)
+@per_function
 def _columns(step_ranges: StepRanges) -> dict[int, _Columns]:
     facts, frame = liveness(step_ranges.function), step_ranges.function.header.frame
     found = {}

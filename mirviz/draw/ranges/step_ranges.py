@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.live_ranges import RangeMark, Segment, ranges, split_copies
@@ -10,6 +10,7 @@ from mirviz.analysis.pressure import Pressure, pressure
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Box, Path, Shape
 from mirviz.mir import Function
+from mirviz.mir.analyses import Analyses, per_function
 from mirviz.semantics.reserved import reserved
 from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
@@ -31,6 +32,10 @@ class StepRanges:
     def __init__(self, function: Function, allocation: Allocation | None, splits: frozenset[int]) -> None:
         self.function, self.allocation, self._splits = function, allocation, splits
         self.ranges = ranges(function)
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
 
     @cached_property
     def physical(self) -> Mapping[str, tuple[Segment, ...]]:
@@ -83,7 +88,7 @@ def ranges_in_view(viewpoint: Viewpoint) -> StepRanges:
     return _lives(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
 
 
-@lru_cache(maxsize=4)
+@per_function
 def _lives(function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None) -> StepRanges:
     return StepRanges(function, allocation, split_copies(*around) if around else frozenset())
 

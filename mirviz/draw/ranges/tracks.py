@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from mirviz.analysis.live_ranges import Segment
 from mirviz.draw.ranges.step_ranges import StepRanges, between
 from mirviz.draw.shapes import text_width
+from mirviz.mir.analyses import per_function
 
 NAME_SIZE = 9.5
 _FEW_VALUES = 48
@@ -30,7 +30,7 @@ class Track(NamedTuple):
     bars: list[Bar]
 
 
-@lru_cache(maxsize=2)
+@per_function
 def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[Track]:
     first, last = 2 * rows.start, 2 * rows.stop
 

@@ -6,7 +6,6 @@ The moment is an instruction, the start of a block, or an assignment: the whole 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.register_contents import HeldValue, RegisterState, Resident, occupancy
@@ -14,6 +13,7 @@ from mirviz.draw.registers.rows import SLOTS, AllocatedCode, RegisterRow, RowVal
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.mir import At, OperandKind
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
@@ -58,7 +58,7 @@ def _is_past_fault(viewpoint: Viewpoint) -> bool:
     return bool(assigning.allocation and assigning.problems) and viewpoint.index >= steps.index(assigning)
 
 
-@lru_cache(maxsize=2)
+@per_function
 def _limit_only(allocation: Allocation) -> Allocation:
     return replace(allocation, registers={}, spill_slots=frozenset())
 
@@ -77,7 +77,7 @@ def chosen_residents(viewpoint: Viewpoint) -> tuple[str, list[Resident]]:
     return place, _residents(code_of(viewpoint), place) if viewpoint.decision is None else []
 
 
-@lru_cache(maxsize=2)
+@per_function
 def _residents(code: AllocatedCode, place: str) -> list[Resident]:
     return occupancy(*code).residents(place)
 
@@ -107,7 +107,7 @@ def _decision_scene(code: AllocatedCode, so_far: ChosenDecision, index: int) -> 
     return replace(scene, colours=colours, unassigned=tuple(state.spilled), unassigned_title="Spilled in this round")
 
 
-@lru_cache(maxsize=2)
+@per_function
 def _scene_at(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
     """The cursor's position is -1 at the start of a block."""
     function, allocation, is_assigning = code

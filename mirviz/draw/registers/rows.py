@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.analysis.allocation import Allocation
@@ -11,6 +10,7 @@ from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.analysis.register_contents import HeldValue
 from mirviz.mir import Function
+from mirviz.mir.analyses import Analyses, per_function
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import reserved
 from mirviz.targets import RegisterField
@@ -75,6 +75,10 @@ class AllocatedCode(NamedTuple):
     allocation: Allocation | None
     is_assigning: bool
 
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
+
 
 def empty_banks(code: AllocatedCode, slots: Iterable[str] = ()) -> Mapping[str, tuple[RegisterRow, ...]]:
     """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
@@ -87,7 +91,7 @@ def empty_banks(code: AllocatedCode, slots: Iterable[str] = ()) -> Mapping[str, 
     return {title: rows for title, rows in banks.items() if rows}
 
 
-@lru_cache(maxsize=8)
+@per_function
 def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]]:
     function, allocation, _ = code
     target, present = function.target, register_file(function)

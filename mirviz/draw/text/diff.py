@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
-from functools import lru_cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from mirviz.draw.syntax import instruction_lines, is_hidden, wrap
 from mirviz.draw.text.rows import Rows, folded_row, lines_at
 from mirviz.layout import Rect
 from mirviz.mir import Block, Function, Site
+from mirviz.mir.analyses import per_function
 from mirviz.timeline.compare.diff import BlockDiff, DiffRow, RowKind, function_diff
 from mirviz.timeline.infer.block_changes import block_attributes
 from mirviz.timeline.infer.header_diff import EntryDiff
@@ -154,7 +154,7 @@ class TextDiff(Rows):
         drawing.parts += lines_at(left + _CODE, lines)
 
 
-@lru_cache(maxsize=8)
+@per_function
 def _lines(before: Function, after: Function, exact: bool) -> list[DiffLine]:
     """Compact text leaves debug lines out, and takes no notice of flags."""
     if before is after:
@@ -175,7 +175,7 @@ def _lines(before: Function, after: Function, exact: bool) -> list[DiffLine]:
     return lines
 
 
-@lru_cache(maxsize=8)
+@per_function
 def _folded(before: Function, after: Function, exact: bool) -> list[DiffLine | Fold]:
     """Each difference keeps its block's title and a few lines around it."""
     lines, title = _lines(before, after, exact), 0

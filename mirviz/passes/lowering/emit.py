@@ -1,9 +1,9 @@
 """Write defs and copies as LLVM spells them, and keep a function's properties and debug lines up to date."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 from mirviz.mir import Function, Instruction, Operand, Site, build
+from mirviz.mir.analyses import per_function
 from mirviz.passes.edit import Edit
 
 
@@ -46,7 +46,7 @@ def drop_from_debug_lines(edit: Edit, value: str) -> None:
             edit.replace(site, edit[site].with_operands(texts), None)
 
 
-@lru_cache(maxsize=1)
+@per_function
 def _debug_lines(function: Function) -> dict[str, list[Site]]:
     found = defaultdict(list)
     for site in function.sites():

@@ -15,12 +15,12 @@ gets a block of its own.
 import re
 from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
+from mirviz.mir.analyses import per_function
 from mirviz.mir.edges import falls_through
 from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def, update_property
@@ -190,11 +190,11 @@ def _jump_from(function: Function, source: Block, block: Block) -> str | None:
     return function.target.jump(f"%{block.name}", function.triple) if function.target.known else f"JMP %{block.name}"
 
 
-@lru_cache(maxsize=1)
+@per_function
 def _has_block_sections(function: Function) -> bool:
     return any("bbsections" in block.attributes or "bb_id" in block.attributes for block in function.blocks)
 
 
-@lru_cache(maxsize=1)
+@per_function
 def _next_blocks(function: Function) -> dict[int, int]:
     return dict(pairwise(function.by_number))

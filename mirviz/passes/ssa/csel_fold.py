@@ -5,12 +5,12 @@
 """
 
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice, product
 
 from mirviz.analysis.defs_uses import values
 from mirviz.analysis.value_origins import ValueOrigin, ValueOrigins
 from mirviz.mir import At, Function, Operand, Site
+from mirviz.mir.analyses import per_function
 from mirviz.passes.edit import Edit, Outcome
 from mirviz.passes.ssa.computations import is_anchored
 from mirviz.semantics.effects import effects
@@ -112,7 +112,7 @@ def _why_not_a_copy(site: Site, select: Select, function: Function, origins: Val
     return None
 
 
-@lru_cache(maxsize=1)
+@per_function
 def _zero_extended_registers(function: Function) -> dict[str, Site]:
     """Return the registers that reach a SUBREG_TO_REG, also through copies and PHIs, which may be coalesced away."""
     work = [(site, site) for site in function.sites() if site.instruction.opcode == "SUBREG_TO_REG"]

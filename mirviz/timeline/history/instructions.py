@@ -1,10 +1,9 @@
 """What the passes did to one instruction or block, and which passes those were."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from weakref import WeakKeyDictionary
 
 from mirviz.mir import Function, Site
 from mirviz.timeline.infer.block_changes import successor_ids
@@ -33,19 +32,8 @@ class HistoryEntry:
     events: tuple[Event, ...]
 
 
-_by_subject: WeakKeyDictionary[Step, dict[int, tuple[Event, ...]]] = WeakKeyDictionary()
-
-
-def events_by_subject(step: Step) -> Mapping[int, tuple[Event, ...]]:
-    if step not in _by_subject:
-        found = _by_subject[step] = {}
-        for event in step.events:
-            found[event.subject] = (*found.get(event.subject, ()), event)
-    return _by_subject[step]
-
-
 def acts_on(step: Step, identity: int) -> bool:
-    return any(event.kind is not EventKind.LEFT_ALONE for event in events_by_subject(step).get(identity, ()))
+    return any(event.kind is not EventKind.LEFT_ALONE for event in step.events_by_subject.get(identity, ()))
 
 
 def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[HistoryEntry]:
@@ -53,7 +41,7 @@ def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[Hist
     entries: list[HistoryEntry] = []
     site: Site | None = None
     for index, step in enumerate(steps):
-        was, events = site, events_by_subject(step).get(instruction_id, ())
+        was, events = site, step.events_by_subject.get(instruction_id, ())
         if index == 0 or step.function is not steps[index - 1].function:
             site = step.function.find(instruction_id) if instruction_id < step.function.next_id else None
         if was and not site:
@@ -92,7 +80,7 @@ def _touches_block(before: Function, step: Step, block_id: int) -> bool:
         return old is not new
     return (
         old.ids != new.ids
-        or any(event.kind in _BLOCK_EVENTS for event in events_by_subject(step).get(block_id, ()))
+        or any(event.kind in _BLOCK_EVENTS for event in step.events_by_subject.get(block_id, ()))
         or any(acts_on(step, identity) for identity in new.ids)
         or successor_ids(before, old) != successor_ids(step.function, new)
     )

@@ -11,6 +11,7 @@ from itertools import chain
 from operator import attrgetter
 
 from mirviz.mir import Function, Instruction
+from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import is_slot
 from mirviz.timeline.infer.instruction_keys import InstructionKeys, keys_of
 
@@ -117,7 +118,7 @@ def representatives(links: Iterable[Iterable[str]]) -> dict[str, str]:
     return groups
 
 
-@lru_cache(maxsize=4)
+@per_function
 def names_in(function: Function) -> Set[str]:
     """Return every register and frame object that an instruction names."""
     return set(chain.from_iterable([_names_of_block(block.instructions) for block in function.blocks]))

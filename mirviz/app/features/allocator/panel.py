@@ -11,7 +11,7 @@ from mirviz.app.features.allocator.controls import DecisionList, GameControls
 from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.panel import PicturePanel
-from mirviz.draw.interference.graph import KNOWN, Interferences, virtual_code
+from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
 from mirviz.draw.picture import Picture, message
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
@@ -69,7 +69,11 @@ class InterferencePanel(PicturePanel):
             self.stepper.show_decision(viewpoint)
         self._pages.setCurrentWidget(self.controls if turn else self.stepper)
         function = virtual_code(viewpoint)[0]
-        if viewpoint.decision is not None or function in KNOWN or drawing_cost(function) <= _QUICK:
+        if (
+            viewpoint.decision is not None
+            or interferences in function.analyses.results
+            or drawing_cost(function) <= _QUICK
+        ):
             super().refresh(viewpoint)
             return
         self.background.forget()
@@ -107,7 +111,7 @@ class InterferencePanel(PicturePanel):
 
     def _ask(self, function: Function) -> None:
         def found(result: Interferences) -> None:
-            KNOWN[function] = result
+            function.analyses.results[interferences] = result
 
         def ended(error: MirvizError | None) -> None:
             self._failure = str(error or "")

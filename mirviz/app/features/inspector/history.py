@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from mirviz.app.shell.actions import Action
@@ -12,6 +11,7 @@ from mirviz.draw.overlays.changes import ADDED, CHANGED, LEFT_ALONE, REMOVED, ke
 from mirviz.draw.overlays.source import chosen_place
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import instruction_spans, value_colour
+from mirviz.mir.analyses import per_timeline
 from mirviz.timeline.history import instructions
 from mirviz.timeline.history.instructions import HistoryEntry, HistoryKind, nearest_step
 from mirviz.timeline.history.values import ValueHistory, ValueLocation
@@ -29,8 +29,8 @@ _KEYS = {
 }
 _MOST_NAMES = 12
 
-_instruction_history = lru_cache(maxsize=4)(instructions.instruction_history)
-_touching_block = lru_cache(maxsize=4)(instructions.steps_changing_block)
+_instruction_history = per_timeline(instructions.instruction_history)
+_touching_block = per_timeline(instructions.steps_changing_block)
 
 
 def describe_nothing(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
@@ -102,7 +102,7 @@ def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[E
         events = []
         if index and index in found.touching:
             by_subject, functions = (
-                instructions.events_by_subject(steps[index]),
+                steps[index].events_by_subject,
                 (steps[index - 1].function, steps[index].function),
             )
             for identity in sorted({identity for identity, _ in held.operands | earlier.operands} & by_subject.keys()):
