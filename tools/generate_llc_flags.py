@@ -44,6 +44,7 @@ KNOWN = {
     "O": {"0", "1", "2", "3"},
     "passes": {"<pipeline>"},
     "basic-block-sections": {"all", "labels", "none"},
+    "pass-remarks-hotness-threshold": {"<number>", "auto"},
     "print-changed": {"<none>", "quiet"},
     **{f"pass-remarks{kind}": {"<pattern>"} for kind in ("", "-missed", "-analysis", "-filter")},
 }

@@ -3,6 +3,7 @@
 Each takes its arguments and standard input, and returns its output. A failure is an `OSError`.
 """
 
+import re
 from collections.abc import Callable
 
 from mirviz.llvm.lit.scratch import ScratchFolder
@@ -10,6 +11,7 @@ from mirviz.llvm.lit.split_file import split_parts
 from mirviz.llvm.lit.tool_arguments import RefusedError
 
 _MOST_BYTES = 256 << 20
+_REPLACEMENT = re.compile(r"s/([^/\\.*\[^$%]+)/([^/\\&%]*)/(g?)")
 
 
 def _operands(words: list[str], *known: str) -> list[str]:
@@ -55,6 +57,22 @@ def _rm(scratch: ScratchFolder, words: list[str], given: bytes) -> bytes:
     return b""
 
 
+def _sed(scratch: ScratchFolder, words: list[str], given: bytes) -> bytes:
+    """Only the replacement of plain text is known, which is how tests use it."""
+    words = _operands(words, "-e")
+    scripts = [found for word in words if (found := _REPLACEMENT.fullmatch(word))]
+    paths = words[len(scripts) :]
+    if not scripts or any(not path.startswith("%") for path in paths):
+        raise RefusedError("of sed, mirviz knows only s/TEXT/TEXT/ on the test or a pipe")
+    text = _cat(scratch, paths, given)
+    for script in scripts:
+        old, new = script[1].encode(errors="replace"), script[2].encode(errors="replace")
+        if len(text) + text.count(old) * len(new) > _MOST_BYTES:
+            raise RefusedError(f"sed would print more than {_MOST_BYTES >> 20} MB")
+        text = b"\n".join(line.replace(old, new, -1 if script[3] else 1) for line in text.split(b"\n"))
+    return text
+
+
 def _split_file(scratch: ScratchFolder, words: list[str], given: bytes) -> bytes:
     operands = _operands(words, "--leading-lines", "--no-leading-lines")
     if len(operands) != 2:
@@ -75,6 +93,7 @@ BUILT_IN_COMMANDS: dict[str, Callable[[ScratchFolder, list[str], bytes], bytes]]
     "echo": _echo,
     "mkdir": _mkdir,
     "rm": _rm,
+    "sed": _sed,
     "split-file": _split_file,
     "true": lambda *_: b"",
 }

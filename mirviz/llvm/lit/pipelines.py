@@ -15,7 +15,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.lit.built_in_commands import BUILT_IN_COMMANDS
 from mirviz.llvm.lit.scratch import ScratchFolder
 from mirviz.llvm.lit.shell import ShellCommand, ShellPipeline
-from mirviz.llvm.lit.tool_arguments import READERS, RefusedError, llc_arguments, reader_arguments
+from mirviz.llvm.lit.tool_arguments import READERS, RefusedError, llc_arguments, opt_arguments, reader_arguments
 from mirviz.llvm.run.process import HANG_VARIABLE, hang_seconds
 from mirviz.llvm.run.shrinking import tool_beside
 from mirviz.llvm.run.tools import Tool
@@ -56,7 +56,7 @@ class PipelineRunner:
     def _run_pipeline(self, commands: Sequence[ShellCommand]) -> list[CommandFailure]:
         """As with `pipefail`, every command must succeed."""
         for command in commands:
-            if command.program not in ("llc", *READERS, *BUILT_IN_COMMANDS):
+            if command.program not in ("llc", "opt", *READERS, *BUILT_IN_COMMANDS):
                 raise RefusedError(f"mirviz does not run {command.words[0]}")
         failures = []
         with ExitStack() as stack:
@@ -104,7 +104,8 @@ class PipelineRunner:
         if command.program == "llc":
             tool, arguments = self._llc, llc_arguments(command, self._trusted, self._added)
         elif found := tool_beside(command.program, self._llc):
-            tool, arguments = found, reader_arguments(command)
+            is_opt = command.program == "opt"
+            tool, arguments = found, opt_arguments(command, self._trusted) if is_opt else reader_arguments(command)
         else:
             raise MirvizError(f"{command.program} is not installed beside {self._llc.path}, nor on the path")
         words = [tool.path, *map(self._scratch.substituted, arguments.flags)]

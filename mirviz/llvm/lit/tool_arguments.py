@@ -71,6 +71,13 @@ def llc_arguments(command: ShellCommand, trusted: Sequence[str], added: Sequence
     return ToolArguments((*flags.overridden(llc.flags, added), *language), inputs, llc.output)
 
 
+def opt_arguments(command: ShellCommand, trusted: Sequence[str]) -> ToolArguments:
+    """opt shares LLVM's options with llc, and adds a few of its own."""
+    opt, own = llc_command(command), (*trusted, "-S", "-disable-output")
+    _refuse("opt", [flag for flag in flags.sift(opt.flags).refused if flag not in own])
+    return ToolArguments(opt.flags, tuple(("", name) for name in opt.inputs), opt.output)
+
+
 def reader_arguments(command: ShellCommand) -> ToolArguments:
     grammar = READERS[command.program]
     taken, inputs, refused = [], [], []
@@ -98,7 +105,7 @@ def reader_arguments(command: ShellCommand) -> ToolArguments:
 
 def _refuse(program: str, refused: Sequence[str]) -> None:
     if refused:
-        advice = "; give that after -- to allow it" if program == "llc" else ""
+        advice = "; give that after -- to allow it" if program in ("llc", "opt") else ""
         error = RefusedError(f"mirviz does not pass {' '.join(refused)} from a file to {program}{advice}")
         error.refused_flags = tuple(refused)
         raise error
