@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mirviz.api.lit_test import run_lines, run_test
     from mirviz.api.loading import functions, load, load_text, sample
     from mirviz.api.picture import Picture
     from mirviz.api.step import Step
@@ -30,12 +31,15 @@ __all__ = [
     "load",
     "load_text",
     "parse_instruction",
+    "run_lines",
+    "run_test",
     "sample",
 ]
 
 _MODULES = {
     **dict.fromkeys(("functions", "load", "load_text", "sample"), "api.loading"),
     **dict.fromkeys(("Edit", "Refusal"), "passes.edit"),
+    **dict.fromkeys(("run_lines", "run_test"), "api.lit_test"),
     "Picture": "api.picture",
     "Step": "api.step",
     "Timeline": "api.timeline",

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from mirviz.checks import Verdict
-from mirviz.cli.options import ALL_RUN_LINES, function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
@@ -36,13 +36,8 @@ def command(
     """Find the first step whose code is broken, and exit with 1 if there is one.
 
     LLVM's verifier runs too, where llc is installed and FILE is not a log. For one of LLVM's tests, --run all runs
-    its RUN: lines through FileCheck instead.
+    its RUN: lines through FileCheck instead, and --run N runs one and checks its steps.
     """
-    context = click.get_current_context()
-    if context.params["run"] == ALL_RUN_LINES:
-        from mirviz.cli.run_verdicts import report_run_lines
-
-        context.exit(report_run_lines(files, options, as_json))
     saved: list[str] = []
 
     @lru_cache(maxsize=1)
@@ -86,12 +81,24 @@ def command(
         alone = [Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")]
         return source.unused(function, verifying=True) + alone * bool(step and not test)
 
+    if (context := click.get_current_context()).params["run"]:
+        from mirviz.cli.run_verdicts import FunctionCheck, report_run_lines
+
+        def check_steps(origin: Input) -> list[FunctionCheck]:
+            source = _opened(origin, options)
+            source.prepare(names := source.names(function))
+            records = [{"file": origin.name, "function": name, **describe(source, name)} for name in names]
+            return [FunctionCheck(record, list(_lines(record)), status(record) == 1) for record in records]
+
+        if options.run is None and (function or test or step):
+            raise click.UsageError("--function, --step and --reproducer need one RUN: line: give --run its number")
+        context.exit(report_run_lines(files, options, as_json, check_steps))
     report(files, options, function, as_json, describe, _lines, status, opened=_opened, unused=unused)
 
 
 def _opened(origin: Input, options: Options) -> Source:
     plain = open_source(origin, options)
-    lead = run_line_failure(plain)
+    lead = None if options.run else run_line_failure(plain)
     return open_source(origin, lead.options) if lead else verified(plain)
 
 

@@ -2,33 +2,61 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import NamedTuple
 
 import click
 
 from mirviz.cli.options import input_named
+from mirviz.cli.report import Record
 from mirviz.errors import MirvizError, printable
 from mirviz.llvm.lit.filecheck import FailedCheck
 from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
-from mirviz.sources import Options
+from mirviz.sources import Input, Options
+from mirviz.sources.unused import given_settings
 from mirviz.wording import counted
 
 _SHOWN_CHECKS = 5
 _CONTEXT_LINES = 2
 
 
-def report_run_lines(files: Sequence[str], options: Options, as_json: bool) -> int:
-    """Return the exit status: 1 if a line fails, else 2 if a line was not run or a file cannot be read."""
+class FunctionCheck(NamedTuple):
+    """The result of checking one function's steps."""
+
+    record: Record
+    lines: list[str]
+    is_broken: bool
+
+
+def report_run_lines(
+    files: Sequence[str], options: Options, as_json: bool, check_steps: Callable[[Input], list[FunctionCheck]]
+) -> int:
+    """Print every line's verdict, or that of line `options.run` with the checks of its functions' steps.
+
+    Returns the exit status: 1 if a line fails or a step is broken, else 2 if a line or a file could not be run.
+    """
+    changes = [*["--passes"] * (options.passes is not None), *["--target"] * bool(options.target)]
+    if changes := changes + given_settings(options.settings):
+        raise click.UsageError(f"check --run runs a RUN: line as it is written, so it cannot take {changes[0]}")
     verdicts: set[bool | None] = set()
     for file in files:
         try:
-            test = input_named(file).read()
-            for verdict in run_verdicts(file, test, options.llc, options.flags, options.run):
+            origin = input_named(file)
+            for verdict in run_verdicts(file, origin.read(), options.llc, options.flags, options.run):
+                record = {"file": file, **asdict(verdict), "check_line": verdict.check_line}
+                del record["output"]
+                lines = list(_lines(file, verdict))
                 verdicts.add(verdict.ok)
-                text = json.dumps(_record(file, verdict)) if as_json else printable("\n".join(_lines(file, verdict)))
-                click.echo(text)
+                try:
+                    if checks := check_steps(origin) if options.run else []:
+                        record["functions"] = [check.record for check in checks]
+                        lines += [line for check in checks for line in check.lines]
+                        verdicts.update(not check.is_broken for check in checks)
+                except MirvizError as error:
+                    record["steps_not_checked"] = error.message
+                    lines.append(f"  The steps were not checked: {error.message}")
+                click.echo(json.dumps(record) if as_json else printable("\n".join(lines)))
         except MirvizError as error:
             verdicts.add(None)
             error.file = error.file or file
@@ -38,15 +66,8 @@ def report_run_lines(files: Sequence[str], options: Options, as_json: bool) -> i
     return 1 if False in verdicts else 2 if None in verdicts else 0
 
 
-def _record(file: str, verdict: RunVerdict) -> dict[str, Any]:
-    fields = asdict(verdict)
-    del fields["output"]
-    return {"file": file, **fields, "check_line": verdict.check_line}
-
-
 def _lines(file: str, verdict: RunVerdict) -> Iterator[str]:
-    word = {True: "passes", False: "FAILS", None: "was not run"}[verdict.ok]
-    yield f"{file}:{verdict.line}: RUN {verdict.run} {word}: {verdict.command}"
+    yield f"{file}:{verdict.line}: RUN {verdict.run} {verdict.outcome}: {verdict.command}"
     yield from (f"  {line}" for line in verdict.reason.splitlines())
     for failed in verdict.failed_checks[:_SHOWN_CHECKS]:
         yield from _failed_check_lines(file, failed, verdict.output.split("\n"))

@@ -15,7 +15,7 @@ from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
-from mirviz.sources.run_line import choose_run_line, llc_flags
+from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
 from mirviz.sources.source import REAL, FunctionEntry, Input, Options, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.infer.allocator_steps import with_allocator_events
@@ -35,7 +35,7 @@ class MirFile(Source):
         for name in options.passes or ():
             if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
-        self.module = Module(text, origin.name, options.target, options.flags)
+        self.module = Module(text, origin.name, options.target or triple_of_chosen_line(options), options.flags)
         self._made_by = made_by
         self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
         self._prepared: dict[str, list[Step]] = {}

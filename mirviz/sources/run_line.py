@@ -33,6 +33,11 @@ def as_run_line_compiles(origin: Input, options: Options, test: bytes) -> tuple[
     return compiled, replace(options, flags=flags.overridden(taken, options.flags))
 
 
+def triple_of_chosen_line(options: Options) -> str | None:
+    """Return the triple of the line that `options.run` names. Without it, a .mir file is read by its first line's."""
+    return (_triple(options.flags) or None) if options.run else None
+
+
 def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes: Sequence[str] = ()) -> RunLine:
     """Return the line that fits the user's options best, or else the first.
 

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from mirviz import files
-from mirviz.llvm.lit.llc_commands import llc_commands
+from mirviz.llvm.lit.conditions import Features
+from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
 from mirviz.llvm.run import flags
 from mirviz.mir.reader import run_lines, stated_triple
 from mirviz.passes import Settings
@@ -13,6 +14,7 @@ from mirviz.sources.run_line import choose_run_line
 from mirviz.sources.source import REAL, Options, Unused
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
 
+_REFUSED = "mirviz does not take that from a file; give it after --"
 _NO_LLC = "only built-in passes run, and llc does not"
 
 
@@ -25,7 +27,8 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
     passes = options.passes
     if passes is None and language is Language.MIR:
         passes = tuple(REAL + name for name in flags.named_passes(options.flags)) or None
-    is_whole = passes is None and (language is not Language.MIR or any(map(flags.chooses_passes, options.flags)))
+    is_llc_run = options.run is not None or any(map(flags.chooses_passes, options.flags))
+    is_whole = passes is None and (language is not Language.MIR or is_llc_run)
     real = [name.removeprefix(REAL) for name in passes or () if name.startswith(REAL)]
     runs_llc = language is not Language.MIR or is_whole or bool(real) or verifying
 
@@ -41,7 +44,9 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
         ignored = [flag for flag in flags.overridden((), options.flags) if flags.chooses_passes(flag)]
         ignored = [flag for flag in ignored if options.passes is not None or not flags.named_passes([flag])]
         yield from unused_records(ignored, "the list of passes says what runs")
-    if not language.needs_clang and b"RUN:" in data:
+    if options.run is not None:
+        yield from _unused_flags_of_chosen_line(options, data)
+    elif not language.needs_clang and b"RUN:" in data:
         yield from _unused_run_flags(options, language, files.decode(data), real, runs_llc and not is_whole)
 
 
@@ -81,6 +86,16 @@ def _unused_settings(
         yield Unused(("--registers",), "no pass in the list allocates registers")
 
 
+def _unused_flags_of_chosen_line(options: Options, test: bytes) -> Iterator[Unused]:
+    assert options.run is not None
+    line = compilation_of(test, options.run, Features(options.llc)).llc.flags
+    allowed, refused = flags.filter_flags(flag for flag in line if flag not in options.flags)
+    printing = [flag for flag in allowed if flags.only_reports(flag)]
+    yield from unused_records(printing, "that changes only what llc prints", True)
+    yield from unused_records((flag for flag in allowed if flag not in printing), "your own options replace it", True)
+    yield from unused_records(refused, _REFUSED, True)
+
+
 def _unused_run_flags(
     options: Options, language: Language, text: str, real: Sequence[str], reads_mir: bool
 ) -> Iterator[Unused]:
@@ -95,10 +110,12 @@ def _unused_run_flags(
     replaced = [flag for flag in left if flags.describes_target(flag) and flag not in refused]
     yield from unused_records(replaced, "your own options choose the target", True)
     yield from unused_records(
-        (flag for flag in left if flag not in (*refused, *replaced)), "give that after -- to use it", True
+        (flag for flag in left if flag not in (*refused, *replaced)), "--run N takes all of a line's flags", True
     )
-    yield from unused_records(refused, "mirviz does not take that from a file; give it after --", True)
+    yield from unused_records(refused, _REFUSED, True)
     others = [shlex.join(other) for other in llc_commands(lines) if other != line.flags]
-    yield from unused_records((f"'llc {other}'" for other in others), "only one RUN: line is followed", True)
+    yield from unused_records(
+        (f"'llc {other}'" for other in others), "only one RUN: line is followed; --run N chooses it", True
+    )
     piped = [shlex.join(other) for other in llc_commands(lines, on_the_test=False) if other]
     yield from unused_records((f"'llc {other}'" for other in piped), "that llc does not read the test itself", True)

@@ -121,7 +121,7 @@ def _spelling(instruction: Instruction) -> _Spelling:
 
 
 def _words(operands: str) -> frozenset[str]:
-    """Return the names and numbers among operands. A register such as `v3` counts as `3`, since MIR may call it `$q3`."""
+    """Return the names and numbers among operands. The register `v3` counts as `3`, since MIR may call it `$q3`."""
     return frozenset(re.sub(r"^(?:l?bb\d+_|[a-z](?=\d+$))", "", word) for word in re.findall(r"\w+", operands.lower()))
 
 

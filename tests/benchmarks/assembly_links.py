@@ -9,7 +9,7 @@ from collections import Counter
 from tests.support import tools
 from tests.support.assembly_links import link_results
 
-TRIPLES = ("x86_64-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf", "riscv64-linux-gnu")
+TRIPLES = ("x86_64-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu")
 
 if __name__ == "__main__":
     for triple in TRIPLES:

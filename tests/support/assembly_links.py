@@ -22,9 +22,13 @@ def link_results(ir, triple):
             scope = re.search(rf"{scope[1]} = !DILocation.*scope: (!\d+)", mir)[1]
 
             def located(line, scope=scope):
-                code, colons, memory = re.sub(r",? debug-location !(?:\d+|DILocation\(.*?\))", "", line[0]).partition(" :: ")
+                code, colons, memory = re.sub(r",? debug-location !(?:\d+|DILocation\(.*?\))", "", line[0]).partition(
+                    " :: "
+                )
                 comma = "" if re.fullmatch(r"(?:.* =)? +(?:[a-z-]+ )*\w+", code) else ","
-                return f"{code}{comma} debug-location !DILocation(line: {next(numbers)}, scope: {scope}){colons}{memory}"
+                return (
+                    f"{code}{comma} debug-location !DILocation(line: {next(numbers)}, scope: {scope}){colons}{memory}"
+                )
 
             head, _, body = document.partition("\nbody:")
             document = f"{head}\nbody:" + re.sub(r"(?m)^    +(?!successors|liveins|\})\S.*[^{\n]$", located, body)

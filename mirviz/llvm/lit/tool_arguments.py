@@ -74,7 +74,7 @@ def llc_arguments(command: ShellCommand, trusted: Sequence[str], added: Sequence
 def opt_arguments(command: ShellCommand, trusted: Sequence[str]) -> ToolArguments:
     """opt shares LLVM's options with llc, and adds a few of its own."""
     opt, own = llc_command(command), (*trusted, "-S", "-disable-output")
-    _refuse("opt", [flag for flag in flags.sift(opt.flags).refused if flag not in own])
+    _refuse("opt", [flag for flag in flags.filter_flags(opt.flags).refused if flag not in own])
     return ToolArguments(opt.flags, tuple(("", name) for name in opt.inputs), opt.output)
 
 

@@ -44,7 +44,11 @@ class RunVerdict:
     @property
     def check_line(self) -> int | None:
         """The line of the test that holds the first failed CHECK."""
-        return next((each.check_line for each in self.failed_checks), None)
+        return next((each.check_line for each in self.failed_checks if each.check_line), None)
+
+    @property
+    def outcome(self) -> str:
+        return {True: "passes", False: "fails", None: "was not run"}[self.ok]
 
 
 def run_verdicts(

@@ -19,6 +19,8 @@ from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.step import PassOrigin, Step
 from mirviz.timeline.step_names import LAST
 
+_CHECK_LINES_NOT_RUN = "The test itself may still fail: 'mirviz check --run all' runs its RUN: lines and FileCheck."
+
 
 def with_verifier(options: Options, language: Language) -> Options:
     """With the verifier run after every real pass, unless the user has said whether it should be."""
@@ -72,9 +74,15 @@ class Checker:
         if self.source.is_workspace and VERIFIER not in verdict.checks:
             gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
         options, suggested = self.source.options, self.source.suggested_passes
-        if options.passes is None and isinstance(self.source, MirFile) and suggested not in ((), ("llc:none",)):
+        if (
+            options.passes is None
+            and not options.run
+            and isinstance(self.source, MirFile)
+            and suggested not in ((), ("llc:none",))
+        ):
             gaps.append(f"The passes of the RUN: line were not run; add --passes {','.join(suggested)}.")
-        return replace(verdict, not_covered=(*gaps, *verdict.not_covered))
+        is_test = options.run is None and any("FileCheck" in line for line in self.source.run_lines)
+        return replace(verdict, not_covered=(*gaps, *verdict.not_covered, *[_CHECK_LINES_NOT_RUN] * is_test))
 
     @cached_property
     def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:

@@ -78,7 +78,7 @@ def _pipeline(request: Request) -> Iterator[str]:
     for field in fields(options.settings):
         if (value := getattr(options.settings, field.name)) != field.default:
             named[field.name.replace("_", "-")] = value
-    for name, value in (named | {"llc": options.llc, "clang": options.clang}).items():
+    for name, value in (named | {"run": options.run, "llc": options.llc, "clang": options.clang}).items():
         if value is not None:
             yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]
 
