@@ -118,8 +118,8 @@ def _changed_by_rewriter(paired_blocks: dict[int, PairedBlock]) -> Iterator[Prob
 def _pairs(
     old: Block,
     new: Block,
-    old_lines: list[CheckedInstruction],
-    new_lines: list[CheckedInstruction],
+    olds: list[CheckedInstruction],
+    news: list[CheckedInstruction],
     kind: _PassKind,
     target: Target,
 ) -> list[tuple[int, int]]:
@@ -128,27 +128,25 @@ def _pairs(
     elif kind is _PassKind.REWRITES and old.slots and new.slots and not old.bundled:
         pairs = pair_by_label(old.slots, new.slots)
     else:
-        pairs = pair_by_order(old_lines, new_lines, kind is _PassKind.REWRITES and not old.bundled, target)
-    return [(i, j) for i, j in pairs if old_lines[i].role is new_lines[j].role and old_lines[i].role in _PAIRED]
+        pairs = pair_by_order(olds, news, kind is _PassKind.REWRITES and not old.bundled, target)
+    return [(i, j) for i, j in pairs if olds[i].role is news[j].role and olds[i].role in _PAIRED]
 
 
 def _rows(
-    old_lines: list[CheckedInstruction],
-    new_lines: list[CheckedInstruction],
+    olds: list[CheckedInstruction],
+    news: list[CheckedInstruction],
     pairs: list[tuple[int, int]],
     kind: _PassKind,
 ) -> Iterator[InstructionPair]:
     i = j = 0
-    for next_i, next_j in (*pairs, (len(old_lines), len(new_lines))):
+    for next_i, next_j in (*pairs, (len(olds), len(news))):
         if next_j < j:  # out of order
             continue
-        candidate_moves = tuple(
-            position for position in range(j, next_j) if new_lines[position].role is InstructionRole.MOVES
-        )
-        yield from (InstructionPair(line, None, j, {}, candidate_moves) for line in old_lines[i:next_i])
-        yield from (InstructionPair(None, new_lines[position], position, {}) for position in range(j, next_j))
-        if next_i < len(old_lines):
-            old, new = old_lines[next_i], new_lines[next_j]
+        moves = tuple(position for position in range(j, next_j) if news[position].role is InstructionRole.MOVES)
+        yield from (InstructionPair(line, None, j, {}, moves) for line in olds[i:next_i])
+        yield from (InstructionPair(None, news[position], position, {}) for position in range(j, next_j))
+        if next_i < len(olds):
+            old, new = olds[next_i], news[next_j]
             if (
                 kind is _PassKind.REWRITES and old.role is InstructionRole.MOVES
             ):  # a value has one register: no copy will do

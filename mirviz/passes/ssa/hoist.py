@@ -40,20 +40,18 @@ def hoist(function: Function, settings: Settings) -> Outcome:
     shape = flow(function)
     for number in shape.order:
         branch = _Branch(function.by_number[number], shape, edit, computations)
-        for duplicates in branch.duplicates():
-            everywhere = f"{'both' if len(duplicates) == 2 else 'all'} arms of bb.{number} compute it"
-            cost = branch.cost(duplicates)
-            place = f"{cost}, and {not_rich}" if cost and not rich else branch.place(duplicates)
+        for group in branch.duplicates():
+            everywhere = f"{'both' if len(group) == 2 else 'all'} arms of bb.{number} compute it"
+            cost = branch.cost(group)
+            place = f"{cost}, and {not_rich}" if cost and not rich else branch.place(group)
             if isinstance(place, str):
-                edit.leave(duplicates[0], f"{everywhere}, but {place}", duplicates[1:])
+                edit.leave(group[0], f"{everywhere}, but {place}", group[1:])
                 continue
             kept, to = place
-            others = [duplicate for duplicate in duplicates if duplicate is not kept]
+            others = [member for member in group if member is not kept]
             branch.move(kept, to, f"{everywhere}; {cost}, but registers are plentiful" if cost else everywhere, others)
-            for duplicate in others:
-                edit.remove(
-                    duplicate, f"hoisted into bb.{number}, so {computations.merge(duplicate, kept)}", related=[kept]
-                )
+            for member in others:
+                edit.remove(member, f"hoisted into bb.{number}, so {computations.merge(member, kept)}", related=[kept])
     return edit.finish()
 
 
@@ -106,13 +104,10 @@ class _Branch:
                     table[key].pop()
             if not all(table[key] for table in tables):
                 continue
-            duplicates = [site, *(table[key].pop() for table in tables)]
-            yield duplicates
+            group = [site, *(table[key].pop() for table in tables)]
+            yield group
             for result in (
-                result
-                for duplicate in duplicates
-                if self._edit.is_removed(duplicate)
-                for result in duplicate.instruction.defs
+                result for member in group if self._edit.is_removed(member) for result in member.instruction.defs
             ):
                 for index, reader in readers.pop(result.name, ()):
                     tables[index][self._computations.key(reader)].append(reader)
@@ -134,16 +129,13 @@ class _Branch:
             )
         )
 
-    def cost(self, duplicates: list[Site]) -> str | None:
+    def cost(self, group: list[Site]) -> str | None:
         """Return why this move suits only a register-rich target, if it does."""
         if any(
-            self._is_address(result.name)
-            for duplicate in duplicates
-            for result in duplicate.instruction.defs
-            if result.is_virtual
+            self._is_address(result.name) for member in group for result in member.instruction.defs if result.is_virtual
         ):
             return "it is an address, which keeps a register busy until its load or store"
-        if any(duplicate.id in self._after_call for duplicate in duplicates):
+        if any(member.id in self._after_call for member in group):
             return "its result has to live across a call"
         return None
 
@@ -159,26 +151,22 @@ class _Branch:
                     holders.append(operands[0].name)
         return False
 
-    def place(self, duplicates: list[Site]) -> tuple[Site, At] | str:
+    def place(self, group: list[Site]) -> tuple[Site, At] | str:
         """Return which to move and where to, or why none can move. One that reads a copy made in its arm cannot."""
-        if conflict := next(
-            filter(None, (self._computations.class_conflict(t, duplicates[0]) for t in duplicates[1:])), None
-        ):
+        if conflict := next(filter(None, (self._computations.class_conflict(t, group[0]) for t in group[1:])), None):
             return conflict
-        writers, inputs = self._computations.writers, self._computations.inputs(duplicates[0])
+        writers, inputs = self._computations.writers, self._computations.inputs(group[0])
         places = [self._above_compare]
         obstacle = "it overwrites the flags, and cannot be computed before they are set for the branch"
-        if all(result.is_virtual for result in duplicates[0].instruction.defs):
+        if all(result.is_virtual for result in group[0].instruction.defs):
             places.append(self._above_branch)
             obstacle = "its operands are not ready before the branch"
         for to in filter(None, places):
-            changed = [
-                w for t in duplicates if inputs and (w := writers.last(inputs, t.at)) != writers.last(inputs, to)
-            ]
+            changed = [w for t in group if inputs and (w := writers.last(inputs, t.at)) != writers.last(inputs, to)]
             if changed:
-                obstacle = self._computations.why_changed(duplicates[0], changed[0])
+                obstacle = self._computations.why_changed(group[0], changed[0])
             elif to.position not in self._block.bundled and (
-                kept := next((t for t in duplicates if self._is_ready(t, to)), None)
+                kept := next((t for t in group if self._is_ready(t, to)), None)
             ):
                 return kept, to
         return obstacle
@@ -209,9 +197,9 @@ class _Branch:
                 return False
         return True
 
-    def move(self, site: Site, to: At, because: str, duplicates: list[Site]) -> None:
+    def move(self, site: Site, to: At, because: str, group: list[Site]) -> None:
         self._hoisted[site.id] = to
         operands = enumerate(self._edit[site].operands)
         texts = {index: operand.respell(drop={"killed"}) for index, operand in operands if "killed" in operand.flags}
         self._edit.replace(site, self._edit[site].with_operands(texts), None)
-        self._edit.move(site, to, because, EventKind.HOISTED, duplicates)
+        self._edit.move(site, to, because, EventKind.HOISTED, group)

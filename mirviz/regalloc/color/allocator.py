@@ -14,15 +14,7 @@ from heapq import heappop, heappush
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
-from mirviz.regalloc.color.decision_text import (
-    briggs_text,
-    constrained_text,
-    freeze_text,
-    george_fails_text,
-    george_text,
-    potential_spill_text,
-    start_text,
-)
+from mirviz.regalloc.color import decision_text as texts
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.color.select import SelectPhase
 from mirviz.regalloc.color.state import GraphRound
@@ -64,7 +56,7 @@ class Colouring:
         for node in self.move_list:
             self._update_worklists(node)
         edges = sum(map(len, graph.edges)) // 2
-        self.record.add(DecisionKind.START, start_text(attempt.number, len(graph.names), edges, len(self.copies)))
+        self.record.add(DecisionKind.START, texts.start(attempt.number, len(graph.names), edges, len(self.copies)))
 
     @property
     def is_over(self) -> bool:
@@ -84,25 +76,21 @@ class Colouring:
         else:
             self.push(self._cheapest(), cheapest=True)
 
-    def conclude(self) -> AllocationRound | Outcome:
-        return self.selection.attempt.conclude(self.selection.result, self.record)
-
     def push(self, node: int, cheapest: bool = False) -> None:
         graph = self.graph
         name, degree = graph.names[node], graph.describe_degree(node)
         if graph.is_low(node):
             self.record.add(DecisionKind.SIMPLIFY, f"{degree}: push it", [name])
         else:
-            self.record.add(
-                DecisionKind.POTENTIAL_SPILL, potential_spill_text(degree, graph.costs[node], cheapest), [name]
-            )
+            text = texts.potential_spill(degree, graph.costs[node], cheapest)
+            self.record.add(DecisionKind.POTENTIAL_SPILL, text, [name])
         self._freeze_moves(*self.move_list[node])
         self._remove_from_worklists(node)
         self.stack.append(node)
         self._degrees_decreased(graph.remove(node))
 
     def freeze(self, node: int) -> None:
-        text = freeze_text(self.graph.describe_degree(node), len(self.move_list[node]))
+        text = texts.freeze(self.graph.describe_degree(node), len(self.move_list[node]))
         self.record.add(DecisionKind.FREEZE, text, [self.graph.names[node]])
         self._freeze_moves(*self.move_list[node])
 
@@ -120,18 +108,18 @@ class Colouring:
         if kept in graph.neighbours[gone] or not shared:
             self._constrain(copy, names, interfere=bool(shared))
         elif shared == graph.open[kept] and self._george(gone, kept):
-            self.record.add(DecisionKind.GEORGE, george_text(*names, len(graph.neighbours[gone])), names)
+            self.record.add(DecisionKind.GEORGE, texts.george(*names, len(graph.neighbours[gone])), names)
             self._merge(gone, kept)
         elif (high := self._briggs(gone, kept)) < shared.bit_count():
-            self.record.add(DecisionKind.BRIGGS, briggs_text(*names, high, shared.bit_count()), names)
+            self.record.add(DecisionKind.BRIGGS, texts.briggs(*names, high, shared.bit_count()), names)
             self._merge(gone, kept)
         else:
-            self.record.add(DecisionKind.POSTPONE, briggs_text(*names, high, shared.bit_count()), names)
+            self.record.add(DecisionKind.POSTPONE, texts.briggs(*names, high, shared.bit_count()), names)
             self._active_moves.add(copy)
 
     def _constrain(self, copy: int, names: tuple[str, str], interfere: bool) -> None:
         kind = DecisionKind.INTERFERE if interfere else DecisionKind.NO_COMMON_REGISTER
-        self.record.add(kind, constrained_text(*names, interfere), names, copy=self.copies[copy][:2])
+        self.record.add(kind, texts.constrained(*names, interfere), names, copy=self.copies[copy][:2])
         self._freeze_moves(copy)
 
     def _briggs(self, a: int, b: int) -> int:
@@ -163,11 +151,11 @@ class Colouring:
             if graph.colours_clear_of(n, 1 << colour) != graph.open[n]
         ]:
             names = name, register, graph.names[min(blocking)]
-            self.record.add(DecisionKind.POSTPONE, george_fails_text(*names), names)
+            self.record.add(DecisionKind.POSTPONE, texts.george_fails(*names), names)
             self._active_moves.add(copy)
         else:
             assigned = self.selection.assign(node, colour)
-            text = george_text(name, register, len(graph.neighbours[node]))
+            text = texts.george(name, register, len(graph.neighbours[node]))
             self.record.add(DecisionKind.PRECOLOUR, text, (name, register), assigned)
             self._freeze_moves(*self.move_list[node])
             self._remove_from_worklists(node)

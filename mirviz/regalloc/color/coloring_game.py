@@ -178,7 +178,7 @@ class ColoringGame:
             raise IllegalMove("the game is over")
         try:
             move(colouring)
-            return colouring.conclude() if colouring.is_over else None
+            return self._attempt.conclude(colouring.selection.result, colouring.record) if colouring.is_over else None
         except Refusal as refusal:
             self._colouring = self._replayed()
             raise IllegalMove(f"this order leads nowhere, so undo and try another: {refusal}") from refusal

@@ -6,7 +6,7 @@ from math import inf
 from mirviz.wording import cost_text, counted, listed
 
 
-def start_text(number: int, values: int, edges: int, copies: int) -> str:
+def start(number: int, values: int, edges: int, copies: int) -> str:
     graph = f"{counted(values, 'value')}, {counted(edges, 'interference')}"
     return f"Round {number}: the graph has {graph} and {counted(copies, 'copy', 'copies')}"
 
@@ -20,17 +20,17 @@ def degree_text(value: str, neighbours: int, degree: int, registers: int, offere
     return f"{value} has {has}, {'fewer' if degree < registers else 'not fewer'} than {choice}"
 
 
-def potential_spill_text(degree: str, cost: float, cheapest: bool) -> str:
+def potential_spill(degree: str, cost: float, cheapest: bool) -> str:
     price = "spilling it would not help" if cost == inf else f"spilling it costs {cost_text(cost)}"
     rank = ", the least for each neighbour" if cheapest and cost != inf else ""
     return f"{degree}; {price}{rank}: push it and hope"
 
 
-def freeze_text(degree: str, copies: int) -> str:
+def freeze(degree: str, copies: int) -> str:
     return f"{degree}, but waits for {counted(copies, 'copy', 'copies')}: stop waiting (freeze)"
 
 
-def briggs_text(value: str, other: str, high: int, registers: int) -> str:
+def briggs(value: str, other: str, high: int, registers: int) -> str:
     """Tell the result of Briggs's test, for a merged node with `high` neighbours of high degree."""
     together = f"{value} and {other} together have {counted(high, 'neighbour')} of high degree"
     choice = counted(registers, "register")
@@ -39,36 +39,36 @@ def briggs_text(value: str, other: str, high: int, registers: int) -> str:
     return f"{together}, not fewer than {choice}, and George's test fails too: the copy waits"
 
 
-def george_text(value: str, other: str, neighbours: int) -> str:
+def george(value: str, other: str, neighbours: int) -> str:
     each = f"{value} has {counted(neighbours, 'neighbour')}, and none of high degree"
     if other[0] == "$":
         return f"{each} could use {other} (George): merge it with {other}"
     return f"{each} is new to {other} (George): merge them"
 
 
-def george_fails_text(value: str, register: str, neighbour: str) -> str:
+def george_fails(value: str, register: str, neighbour: str) -> str:
     return f"{value}'s neighbour {neighbour} is of high degree and may need {register} (George): the copy waits"
 
 
-def constrained_text(value: str, other: str, interfere: bool) -> str:
+def constrained(value: str, other: str, interfere: bool) -> str:
     why = f"{value} and {other} interfere" if interfere else f"No register is open to both {value} and {other}"
     return f"{why}: the copy between them stays"
 
 
-def select_text(value: str, register: str, taken: Sequence[str], barred: int, free: int) -> str:
+def select(value: str, register: str, taken: Sequence[str], barred: int, free: int) -> str:
     return f"Pop {value}: {_ruled_out(taken, barred)}, which leaves {free}; it gets {register}"
 
 
-def select_hint_text(value: str, register: str, partner: str, free: int) -> str:
+def select_hint(value: str, register: str, partner: str, free: int) -> str:
     return f"Pop {value}: of {counted(free, 'free register')} it gets {register}, for its copy with {partner}"
 
 
-def spill_text(node: str, spilled: Sequence[str], taken: Sequence[str], barred: int) -> str:
+def spill(node: str, spilled: Sequence[str], taken: Sequence[str], barred: int) -> str:
     held = _ruled_out(taken, barred) if taken else "calls and fixed registers rule out every register"
     return f"Pop {node}: {held}, which leaves none; spill {'it' if list(spilled) == [node] else listed(spilled)}"
 
 
-def evict_text(value: str, spilled: Sequence[str], register: str) -> str:
+def evict(value: str, spilled: Sequence[str], register: str) -> str:
     return f"{value} finds no register, and spilling it would not help: spill {listed(spilled)} to free {register}"
 
 

@@ -6,7 +6,7 @@ Among the free colours it prefers one that makes a copy vanish (biased colouring
 from collections import defaultdict
 from math import inf
 
-from mirviz.regalloc.color.decision_text import evict_text, select_hint_text, select_text, spill_text
+from mirviz.regalloc.color import decision_text as texts
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.common.allocatable import colours_in
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, record_displacement
@@ -47,14 +47,14 @@ class SelectPhase:
         barred = len(graph.choices[node].registers) - graph.open[node].bit_count()
         if chosen is None:
             spilled = self._spill(node)
-            self.record.add(DecisionKind.SPILL, spill_text(name, spilled, taken, barred), spilled)
+            self.record.add(DecisionKind.SPILL, texts.spill(name, spilled, taken, barred), spilled)
             return
         assigned = self.assign(node, chosen)
         if partner:
-            text = select_hint_text(name, assigned[0][1], partner, free.bit_count())
+            text = texts.select_hint(name, assigned[0][1], partner, free.bit_count())
             self.record.add(DecisionKind.SELECT_HINT, text, (name, partner), assigned)
         else:
-            text = select_text(name, assigned[0][1], taken, barred, free.bit_count())
+            text = texts.select(name, assigned[0][1], taken, barred, free.bit_count())
             self.record.add(DecisionKind.SELECT, text, [name], assigned)
 
     def assign(self, node: int, colour: int) -> tuple[tuple[str, str], ...]:
@@ -108,7 +108,7 @@ class SelectPhase:
         for other in holders:
             if self._spillable(other):
                 spilled = self._spill(other)
-                text = evict_text(name, spilled, register)
+                text = texts.evict(name, spilled, register)
                 self.record.add(DecisionKind.EVICT, text, (name, *spilled), register=register)
             else:
                 self._release(other)

@@ -91,12 +91,12 @@ class AllocatableRegisters:
         if pushes_arguments(function):  # the rewriter will say that the frame varies in size
             self._reserved |= target.aliases((target.base_pointer,))
         # The link register is saved by the callee, but the call itself overwrites it.
-        self._saved = {row for name in callee_saved(function) for row in _widest_registers(name, target)}
-        usual = {row for name in target.callee_saved(self._system) for row in _widest_registers(name, target)}
+        self._saved = {row for name in callee_saved(function) for row in _rows_of(name, target)}
+        usual = {row for name in target.callee_saved(self._system) for row in _rows_of(name, target)}
         self._call_preserved = frozenset(usual - {"$lr"})
         self._within_limit: set[str] = set()
         for bank in (target.general_class or "", _SUPPORTED[target.name]):
-            rows = [_widest_registers(name, target)[0] for name in self._order(bank)]
+            rows = [_rows_of(name, target)[0] for name in self._order(bank)]
             self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
             self._within_limit.update(self._first_k(rows, self.limit) if self.limit else rows)
 
@@ -105,19 +105,17 @@ class AllocatableRegisters:
         target = self.target
         order = target.allocation_order(register_class, self._system)
         free = (name for name in order if name not in self._reserved)
-        return sorted(free, key=lambda name: not self._saved.isdisjoint(_widest_registers(name, target)))
+        return sorted(free, key=lambda name: not self._saved.isdisjoint(_rows_of(name, target)))
 
     def _preserved_count(self, limit: int) -> int:
         return min(1 if self.settings.preserved is None else self.settings.preserved, limit)
 
     def _first_k(self, rows: list[str], limit: int) -> list[str]:
         """Choose K rows. Those that pass arguments and results come first, so that copies to them can be coalesced."""
-        passing = {*self.target.argument_registers(self._system), *self.target.return_registers(self._system)}
-        passing_rows = {_widest_registers(name, self.target)[0] for name in passing}
+        names = {*self.target.argument_registers(self._system), *self.target.return_registers(self._system)}
+        passing = {_rows_of(name, self.target)[0] for name in names}
         survivors = [row for row in rows if row in self._call_preserved]
-        others = sorted(
-            (row for row in rows if row not in self._call_preserved), key=lambda row: row not in passing_rows
-        )
+        others = sorted((row for row in rows if row not in self._call_preserved), key=lambda row: row not in passing)
         kept = self._preserved_count(limit)
         return (survivors[:kept] + others + survivors[kept:])[:limit]
 
@@ -128,11 +126,9 @@ class AllocatableRegisters:
                 order = order[: self.limit]
             elif self.limit:
                 # A class that has none of the K registers, such as x87's, hands out K of its own.
-                inside = [name for name in order if self._within_limit.issuperset(_widest_registers(name, self.target))]
-                apart = order and _widest_registers(order[0], self.target)[0] not in self._within_limit
-                order = inside or (
-                    order[: self.limit] if apart and len(_widest_registers(order[0], self.target)) == 1 else []
-                )
+                inside = [name for name in order if self._within_limit.issuperset(_rows_of(name, self.target))]
+                apart = order and _rows_of(order[0], self.target)[0] not in self._within_limit
+                order = inside or (order[: self.limit] if apart and len(_rows_of(order[0], self.target)) == 1 else [])
             self._choices[register_class] = self._as_choices(order)
         return self._choices[register_class]
 
@@ -140,15 +136,13 @@ class AllocatableRegisters:
         registers: dict[int, str] = {}
         covers = {}
         for name in order:
-            colours = [
-                self._colours.setdefault(row, len(self._colours)) for row in _widest_registers(name, self.target)
-            ]
+            colours = [self._colours.setdefault(row, len(self._colours)) for row in _rows_of(name, self.target)]
             if registers.setdefault(colours[0], name) == name:
                 covers[colours[0]] = sum(1 << colour for colour in colours)
         return ClassRegisters(registers, covers, max((rows.bit_count() for rows in covers.values()), default=1))
 
     def colour_of(self, register: str) -> int:
-        return self._colours.setdefault(_widest_registers(register, self.target)[0], len(self._colours))
+        return self._colours.setdefault(_rows_of(register, self.target)[0], len(self._colours))
 
     def open_colours(self, choices: ClassRegisters, taken_units: int, masks: frozenset[str]) -> int:
         """Return the colours left to a value that lives beside these physical registers and across these calls."""
@@ -223,6 +217,7 @@ class AllocatableRegisters:
 
 
 @lru_cache(maxsize=4096)
-def _widest_registers(register: str, target: Target) -> tuple[str, ...]:
+def _rows_of(register: str, target: Target) -> tuple[str, ...]:
+    """Return the rows of the register file that a register covers, each named by its widest register."""
     smallest = [part for part in target.subregisters(register) if not target.subregisters(part)]
     return tuple(dict.fromkeys(map(target.widest, smallest or [register])))

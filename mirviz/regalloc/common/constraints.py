@@ -28,7 +28,7 @@ _REMAT_COST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Constraints:
+class ValueConstraints:
     #: Every value, in the order in which the code first names them.
     choices: Mapping[str, ClassRegisters]
     open_colours: Mapping[str, int]
@@ -52,7 +52,9 @@ class Constraints:
         return found
 
 
-def find_constraints(function: Function, allocatable: AllocatableRegisters, spill_state: SpillState) -> Constraints:
+def find_constraints(
+    function: Function, allocatable: AllocatableRegisters, spill_state: SpillState
+) -> ValueConstraints:
     choices = _choices(function, allocatable)
     taken, crossed, long_lived = _scan_liveness(function, allocatable, choices)
     open_colours = {
@@ -63,7 +65,7 @@ def find_constraints(function: Function, allocatable: AllocatableRegisters, spil
     }
     costs = _costs(function, spill_state, choices)
     costs |= {value: inf for value in choices if value in spill_state.unspillable or value not in long_lived}
-    return Constraints(choices, open_colours, costs, _copies(function, allocatable))
+    return ValueConstraints(choices, open_colours, costs, _copies(function, allocatable))
 
 
 def _choices(function: Function, allocatable: AllocatableRegisters) -> dict[str, ClassRegisters]:

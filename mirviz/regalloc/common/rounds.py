@@ -15,7 +15,7 @@ from mirviz.passes.lowering.interference import virtual_operands
 from mirviz.passes.lowering.preconditions import require_two_address_form
 from mirviz.passes.lowering.returns_twice import save_for_second_return
 from mirviz.regalloc.common.allocatable import AllocatableRegisters
-from mirviz.regalloc.common.constraints import Constraints, find_constraints
+from mirviz.regalloc.common.constraints import ValueConstraints, find_constraints
 from mirviz.regalloc.common.rewrite import rewrite
 from mirviz.regalloc.common.spill import SpillState, spill
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round
@@ -68,11 +68,11 @@ class AllocationRound:
         return self.spills[-1].function if self.spills else self.original
 
     @cached_property
-    def _undisplaced(self) -> Constraints:
+    def _undisplaced(self) -> ValueConstraints:
         return find_constraints(self.function, self.allocatable, self.spill_state)
 
     @cached_property
-    def constraints(self) -> Constraints:
+    def constraints(self) -> ValueConstraints:
         found = self._undisplaced
         narrowed = {
             value: found.choices[value].clear_of(found.open_colours[value], rows)
@@ -100,14 +100,12 @@ class AllocationRound:
             again = f"{listed(result.spilled)} got no register: add spill code and start again"
             record.add(DecisionKind.START_AGAIN, again if result.spilled else "Start again", result.spilled)
             outcome, spill_state = spill(self.function, result.spilled, self.allocatable, self.spill_state)
-            displaced = {value: rows | self.displaced.get(value, 0) for value, rows in result.displaced.items()}
+            displaced = dict(self.displaced)
+            displaced |= {value: rows | displaced.get(value, 0) for value, rows in result.displaced.items()}
             spills, rounds = (*self.spills, outcome), (*self.rounds, record)
-            return AllocationRound(
-                self.original, self.allocatable, spill_state, spills, rounds, {**self.displaced, **displaced}
-            )
-        used = counted(
-            len(set(map(self.allocatable.colour_of, set(registers.values())))), "register is", "registers are"
-        )
+            return AllocationRound(self.original, self.allocatable, spill_state, spills, rounds, displaced)
+        colours = set(map(self.allocatable.colour_of, set(registers.values())))
+        used = counted(len(colours), "register is", "registers are")
         record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
         slots = frozenset(self.spill_state.slots.values())
         return replace(

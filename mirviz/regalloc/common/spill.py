@@ -28,7 +28,6 @@ from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.frame import Frame
 from mirviz.semantics.control import departures, is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
-from mirviz.targets import SpillCode
 from mirviz.timeline.step import EventKind
 
 
@@ -82,14 +81,11 @@ class _Spiller:
     def __init__(self, function: Function, allocatable: AllocatableRegisters, spill_state: SpillState) -> None:
         self.function, self.allocatable, self.before = function, allocatable, spill_state
         self.edit = Edit(function)
-        self.slots, self.pieces, self.unspillable = (
-            dict(spill_state.slots),
-            set(spill_state.pieces),
-            set(spill_state.unspillable),
-        )
+        self.slots, self.pieces = dict(spill_state.slots), set(spill_state.pieces)
+        self.unspillable = set(spill_state.unspillable)
         self.frame = Frame(function)
         #: By place; stores go first, so that their registers are free for the reloads.
-        self.inserted: dict[At, list[tuple[bool, Instruction, str, EventKind, Site]]] = defaultdict(list)
+        self.inserted: dict[At, list[tuple[Instruction, str, EventKind, Site]]] = defaultdict(list)
 
     def spill(self, value: str, occurrences: list[_Occurrence]) -> None:
         edit, constant = self.edit, remat_instruction(self.function, value)
@@ -110,13 +106,10 @@ class _Spiller:
         run: list[_Occurrence] = []
         for occurrence in occurrences:
             line = occurrence.site.instruction
-            needless = (
-                value in virtual_operands(line, target).writes if constant else self.before.is_transfer(line, value)
-            )
-            apart = run and (run[-1].site.at.block, run[-1].calls_left) != (
-                occurrence.site.at.block,
-                occurrence.calls_left,
-            )
+            writes = virtual_operands(line, target).writes
+            needless = value in writes if constant else self.before.is_transfer(line, value)
+            place = occurrence.site.at.block, occurrence.calls_left
+            apart = run and (run[-1].site.at.block, run[-1].calls_left) != place
             if run and (needless or apart or not together):
                 yield run
                 run = []
@@ -153,10 +146,8 @@ class _Spiller:
             if last_def.at.position >= self._terminators(last_def):
                 raise Refusal(f"{value} must be spilled, but nothing can be stored after this branch", last_def)
             after = At(last_def.at.block, last_def.at.position + 1)
-            store = self._store(value, piece, last_def)
-            self.inserted[after].append(
-                (False, store, f"stores {value}, which got no register", EventKind.SPILL, last_def)
-            )
+            store = self._spill_code(EventKind.SPILL, value, piece, last_def)
+            self.inserted[after].append((store, f"stores {value}, which got no register", EventKind.SPILL, last_def))
         for site, does in accesses:
             if value in does.writes:
                 self._store_at_side_exits(value, piece, site)
@@ -172,19 +163,19 @@ class _Spiller:
             ways_in = sum(len(departures(function, source, number)) for source in flow(function).predecessors[number])
             if ways_in > 1 or is_landing_pad(function.by_number[number]):
                 raise Refusal(f"{value} must be spilled, but nothing can be stored on the way to bb.{number}", site)
-            store = self._store(value, piece, site)
-            self.inserted[At(number, 0)].append((False, store, f"stores {value} after the jump", EventKind.SPILL, site))
+            store = self._spill_code(EventKind.SPILL, value, piece, site)
+            self.inserted[At(number, 0)].append((store, f"stores {value} after the jump", EventKind.SPILL, site))
 
     def _reload_or_remat(self, value: str, piece: str, reader: Site, constant: Instruction | None) -> None:
         at = At(reader.at.block, min(reader.at.position, self._terminators(reader)))
         if constant:
             part = constant.defs[0].subregister
             line = with_result(constant, spell_def(self.edit, piece, part, undef=bool(part)))
-            self.inserted[at].append((True, line, f"makes the constant {value} again", EventKind.ADDED, reader))
+            self.inserted[at].append((line, f"makes the constant {value} again", EventKind.ADDED, reader))
         else:
-            line = self._load(value, spell_def(self.edit, piece), reader)
+            line = self._spill_code(EventKind.RELOAD, value, spell_def(self.edit, piece), reader)
             self.inserted[at].append(
-                (True, line, f"reloads {value} for {reader.instruction.opcode}", EventKind.RELOAD, reader)
+                (line, f"reloads {value} for {reader.instruction.opcode}", EventKind.RELOAD, reader)
             )
 
     def _terminators(self, site: Site) -> int:
@@ -208,31 +199,15 @@ class _Spiller:
         if not fits or result.subregister:
             return False
         if other is source:
-            edit.replace(site, self._store(value, other.name, site), f"stores {other.name} as {value}", EventKind.SPILL)
+            store = self._spill_code(EventKind.SPILL, value, other.name, site)
+            edit.replace(site, store, f"stores {other.name} as {value}", EventKind.SPILL)
         else:
-            load = self._load(value, spell_def(edit, other.name), site)
+            load = self._spill_code(EventKind.RELOAD, value, spell_def(edit, other.name), site)
             edit.replace(site, load, f"reloads {value} straight into {other.name}", EventKind.RELOAD)
         return True
 
-    def _store(self, value: str, register: str, site: Site) -> Instruction:
-        code, slot = self._code_and_slot(value, site)
-        return self._with_implicit_operands(
-            code.spill.format(register=register, slot=slot), f"store (s{8 * code.size}) into {slot}"
-        )
-
-    def _load(self, value: str, register: str, site: Site) -> Instruction:
-        code, slot = self._code_and_slot(value, site)
-        return self._with_implicit_operands(
-            code.reload.format(register=register, slot=slot), f"load (s{8 * code.size}) from {slot}"
-        )
-
-    def _with_implicit_operands(self, text: str, memory: str) -> Instruction:
-        opcode = self.function.target.opcode(parse_instruction(text).opcode)
-        implicit = [f", implicit-def dead {name}" for name in opcode.implicit_defs]
-        implicit += (f", implicit {name}" for name in opcode.implicit_uses)
-        return parse_instruction(f"{text}{''.join(implicit)} :: ({memory})")
-
-    def _code_and_slot(self, value: str, site: Site) -> tuple[SpillCode, str]:
+    def _spill_code(self, kind: EventKind, value: str, register: str, site: Site) -> Instruction:
+        """Build the SPILL or RELOAD between a register and the slot of `value`, and add that slot if it is new."""
         register_class = self.edit.register_class(value)
         code = self.allocatable.spill_code(register_class)
         if code is None:
@@ -241,12 +216,18 @@ class _Spiller:
             raise Refusal(f"{value} must be spilled, and a naked function has no stack frame", site)
         if value not in self.slots:
             self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
-        return code, self.slots[value]
+        slot, is_store = self.slots[value], kind is EventKind.SPILL
+        text = (code.spill if is_store else code.reload).format(register=register, slot=slot)
+        opcode = self.function.target.opcode(parse_instruction(text).opcode)
+        text += "".join(f", implicit-def dead {name}" for name in opcode.implicit_defs)
+        text += "".join(f", implicit {name}" for name in opcode.implicit_uses)
+        memory = f"store (s{8 * code.size}) into" if is_store else f"load (s{8 * code.size}) from"
+        return parse_instruction(f"{text} :: ({memory} {slot})")
 
     def finish(self) -> tuple[Outcome, SpillState]:
         edit = self.edit
         for at, lines in self.inserted.items():
-            for _, line, because, kind, served in sorted(lines, key=lambda entry: entry[0]):
+            for line, because, kind, served in sorted(lines, key=lambda entry: entry[2] is not EventKind.SPILL):
                 edit.insert(at, line, because, kind, related=[served])
         if self.frame.entries:
             edit.header = edit.header.with_value("stack", self.frame.entries)

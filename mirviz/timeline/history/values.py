@@ -205,13 +205,13 @@ def _new_operands(step: Step, places: frozenset[OperandId], first_new_id: int) -
             if original and keys_of(original.instruction).exact == keys_of(function[event.at]).exact:
                 found |= {(event.subject, index) for index in by_id[original.id]}
     for number in blocks & grown:
-        for run in _def_use_chains(function, number):
+        for run in _chains(function, number):
             if not places.isdisjoint(run):
                 found |= {place for place in run if place[0] >= first_new_id}
     return found
 
 
-def _def_use_chains(function: Function, number: int) -> Iterator[list[OperandId]]:
+def _chains(function: Function, number: int) -> Iterator[list[OperandId]]:
     """Yield the operands in a block that have one value: a def of a physical register, and its uses up to the next."""
     target, block = function.target, function.by_number[number]
     runs: dict[str, list[OperandId]] = defaultdict(list)
@@ -231,9 +231,7 @@ def _def_use_chains(function: Function, number: int) -> Iterator[list[OperandId]
 
 def _with_chains(function: Function, places: frozenset[OperandId]) -> frozenset[OperandId]:
     blocks = {site.at.block for identity, _ in places if (site := function.find(identity))}
-    return places.union(
-        *(run for number in blocks for run in _def_use_chains(function, number) if not places.isdisjoint(run))
-    )
+    return places.union(*(run for number in blocks for run in _chains(function, number) if not places.isdisjoint(run)))
 
 
 def _trace_back(before: Function, step: Step, held: ValueLocation) -> ValueLocation:

@@ -7,11 +7,14 @@ from itertools import repeat
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import At, Block, Function, Instruction, OperandKind
-from mirviz.timeline.infer.event_text import EventDescription, EventText
+from mirviz.timeline.infer.event_text import EventText
 from mirviz.timeline.infer.instruction_keys import differing_operands, keys_of
 from mirviz.timeline.infer.match_instructions import Match
 from mirviz.timeline.infer.pairing import UNPAIRED
 from mirviz.timeline.step import Event, EventKind
+
+#: An event's kind, text and related instructions.
+_Description = tuple[EventKind, str, tuple[int, ...]]
 
 
 class EventBuilder:
@@ -40,11 +43,11 @@ class EventBuilder:
         renumbered = match.renumbered
         for j, i in enumerate(new.partners):
             if j in described:
-                found: EventDescription | None = described[j]
+                found: _Description | None = described[j]
             elif i == UNPAIRED:
                 found = self._added(j)
             else:
-                was, now = old.keys_by_index[i], new.keys_by_index[j]
+                was, now = old.line_keys[i], new.line_keys[j]
                 same = was.keys == now.keys and was.opcode == now.opcode and not renumbered
                 found = None if same else self._changed(old.lines[i], new.lines[j])
                 if i not in stayed:
@@ -54,9 +57,10 @@ class EventBuilder:
                 (debug if new.lines[j].is_debug else events).append(event)
         return (*events, *debug)
 
-    def _changed(self, was: Instruction, now: Instruction) -> EventDescription | None:
+    def _changed(self, was: Instruction, now: Instruction) -> _Description | None:
         gone, come = differing_operands(was, now, self.match.renumbered)
-        return self.event_text.changed(was, now, gone, come) if gone or come or was.opcode != now.opcode else None
+        differs = gone or come or was.opcode != now.opcode
+        return (*self.event_text.changed(was, now, gone, come), ()) if differs else None
 
     def _retargeted(self) -> Iterator[Event]:
         """Yield the branches that read as before but go elsewhere, because blocks were renumbered."""
@@ -71,22 +75,19 @@ class EventBuilder:
         for number, span in self.old.spans.items():
             if number not in match.numbers:
                 block = match.before.by_number[number]
-                new_names = [
-                    self.new.blocks[j].name for j in self.old.partners[span.start : span.stop] if j != UNPAIRED
-                ]
-                yield Event(
-                    EventKind.BLOCK_REMOVED, At(number, 0), self._why_gone(block, new_names), block.id, (), True
-                )
+                partners = self.old.partners[span.start : span.stop]
+                text = self._why_gone(block, [self.new.blocks[j].name for j in partners if j != UNPAIRED])
+                yield Event(EventKind.BLOCK_REMOVED, At(number, 0), text, block.id, (), True)
         for number, span in self.new.spans.items():
             if number not in match.old_numbers:
                 block = self.function.by_number[number]
                 sources = [self.old.blocks[i].name for i in self.new.partners[span.start : span.stop] if i != UNPAIRED]
                 yield Event(EventKind.BLOCK_ADDED, At(number, 0), self._why_new(block, sources), block.id, (), True)
 
-    def _why_gone(self, block: Block, new_names: list[str]) -> str:
+    def _why_gone(self, block: Block, destinations: list[str]) -> str:
         before = self.match.before
-        if new_names:
-            return f"{block.name} is gone; its code is now in {new_names[0]}"
+        if destinations:
+            return f"{block.name} is gone; its code is now in {destinations[0]}"
         if block.number not in self.match.old_flow.reachable:
             return f"{block.name} is gone; nothing led to it"
         if all(line.is_debug or before.target.opcode(line.opcode).barrier for line in block.instructions):
@@ -99,22 +100,19 @@ class EventBuilder:
             return f"new block on the edge from bb.{before[0]} to bb.{block.successors[0]}"
         return f"new block, with code from {sources[0]}" if sources else "new block"
 
-    def _lowered_phis(self, lowered: list[tuple[int, int]]) -> dict[int, EventDescription]:
+    def _lowered_phis(self, lowered: list[tuple[int, int]]) -> dict[int, _Description]:
         """Describe each PHI that became a copy from a new register, and the copies that set that register."""
         new = self.new
         feeds: dict[str, list[int]] = defaultdict(list)
         for j in new.free() if lowered else ():
-            feeds[new.keys_by_index[j].result].append(j)
-        described: dict[int, EventDescription] = {}
+            feeds[new.line_keys[j].result].append(j)
+        described: dict[int, _Description] = {}
         for _, j in lowered:
-            result, *sources = new.keys_by_index[j].names
+            result, *sources = new.line_keys[j].names
             copies = feeds.get(sources[0], []) if sources else []
             if not copies and not feeds and sources:
-                described[j] = (
-                    EventKind.PHI_REMOVED,
-                    f"the PHI for {result} had one value, and is now a copy of {sources[0]}",
-                    (),
-                )
+                text = f"the PHI for {result} had one value, and is now a copy of {sources[0]}"
+                described[j] = EventKind.PHI_REMOVED, text, ()
                 continue
             blocks = ", ".join(new.blocks[k].name for k in copies[:6]) + (", …" if len(copies) > 6 else "")
             text = f"the PHI for {result} is now " + (
@@ -125,7 +123,7 @@ class EventBuilder:
             described.update(zip(copies, repeat(feeding)))
         return described
 
-    def _removed(self, i: int) -> EventDescription:
+    def _removed(self, i: int) -> _Description:
         line, block = self.old.lines[i], self.old.blocks[i]
         if not line.is_phi and (twin := self._moved_in.get(keys_of(line).exact)) and not keys_of(line).result:
             here = self.match.numbers.get(block.number)
@@ -133,24 +131,24 @@ class EventBuilder:
                 there = self.new.blocks[j]
                 if here is not None and there.number in self.function.by_number[here].successors:
                     return EventKind.REMOVED, f"merged with the same instruction, now in {there.name}", (self.ids[j],)
-        return self.event_text.removed(line)
+        return *self.event_text.removed(line), ()
 
     @cached_property
     def _moved_in(self) -> Mapping[str, list[int]]:
         """The instructions that came from another block, a few of each kind."""
         found: dict[str, list[int]] = defaultdict(list)
         for i, j in self.match.pairs():
-            if not self.match.same_block(i, j) and len(twins := found[self.new.keys_by_index[j].exact]) < 8:
+            if not self.match.same_block(i, j) and len(twins := found[self.new.line_keys[j].exact]) < 8:
                 twins.append(j)
         return found
 
-    def _added(self, j: int) -> EventDescription:
+    def _added(self, j: int) -> _Description:
         new = self.new
-        line, each = new.lines[j], new.keys_by_index[j]
+        line, each = new.lines[j], new.line_keys[j]
         if source := self._bypassed(new.blocks[j].number).get(each.shape if each.result else each.exact):
             return EventKind.ADDED, f"duplicated from {source[0]}", (source[1],)
         following = new.lines[j + 1] if j + 1 in new.spans[new.blocks[j].number] else None
-        return self.event_text.added(line, following)
+        return *self.event_text.added(line, following), ()
 
     def _bypassed(self, number: int) -> Mapping[str, tuple[str, int]]:
         """Return the code of the block that this one used to lead to and no longer does: tail duplication copies it."""
@@ -167,7 +165,7 @@ class EventBuilder:
                         code.setdefault(each.shape if each.result else each.exact, (tail.name, identity))
         return self._bypassed_code[number]
 
-    def _moved(self, i: int, j: int, change: EventDescription | None) -> EventDescription:
+    def _moved(self, i: int, j: int, change: _Description | None) -> _Description:
         match, source, destination = self.match, self.old.blocks[i], self.new.blocks[j]
         also = f"; {change[1]}" if change else ""
         if change and change[0] not in (EventKind.CHANGED, EventKind.ASSIGNED):

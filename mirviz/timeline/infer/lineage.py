@@ -37,7 +37,7 @@ class Lineage:
         return name[0] == "%" and name not in self._surviving
 
     def new_names(self) -> dict[str, tuple[str, ...]]:
-        if not self.match.renames.became and not any(self.old.keys_by_index[i].result for i in self._altered):
+        if not self.match.renames.became and not any(self.old.line_keys[i].result for i in self._altered):
             return {}
         self._add_renames()
         self._add_lowered_and_folded()
@@ -60,7 +60,7 @@ class Lineage:
         """Follow a PHI that became a copy, and an instruction into which a spill or a reload was folded."""
         old, new = self.old, self.new
         for i, j in self.match.reshaped:
-            was, now = keys_of(old.lines[i]), new.keys_by_index[j]
+            was, now = keys_of(old.lines[i]), new.line_keys[j]
             if old.lines[i].is_phi:
                 if new.lines[j].is_copy and self._is_fresh(now.names[1]):
                     self._new_names[was.result][now.names[1]] = None
@@ -83,7 +83,7 @@ class Lineage:
         if self.match.before.has_phis:
             return
         transfers = [
-            new.keys_by_index[j].names
+            new.line_keys[j].names
             for j in new.free()
             if new.lines[j].is_copy or spill_or_reload(new.lines[j], after.target)
         ]

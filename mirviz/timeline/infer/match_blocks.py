@@ -24,14 +24,14 @@ def match_blocks(before: Function, after: Function) -> dict[int, int]:
     pairs = _BlockPairs(before, after)
     if before.blocks and after.blocks:
         pairs.add(before.blocks[0].number, after.blocks[0].number)
-    pairs.unique(lambda block: _ir_name(block) or None)
-    pairs.unique(lambda block: (_ir_name(block), _code(block)) if len(block.instructions) > 1 else None)
-    pairs.by_shared_lines()
-    pairs.unique(lambda block: (_ir_name(block), _shapes(block)) if len(block.instructions) > 2 else None)
-    pairs.by_neighbours(lambda old, new: _shapes(old) == _shapes(new))
-    pairs.by_neighbours(_resemble)
-    pairs.unique(lambda block: (_ir_name(block), _code(block)) if block.instructions else None)
-    for old in pairs.left()[0]:
+    pairs.pair_unique(lambda block: _ir_name(block) or None)
+    pairs.pair_unique(lambda block: (_ir_name(block), _code(block)) if len(block.instructions) > 1 else None)
+    pairs.pair_by_shared_lines()
+    pairs.pair_unique(lambda block: (_ir_name(block), _shapes(block)) if len(block.instructions) > 2 else None)
+    pairs.pair_by_neighbours(lambda old, new: _shapes(old) == _shapes(new))
+    pairs.pair_by_neighbours(_resemble)
+    pairs.pair_unique(lambda block: (_ir_name(block), _code(block)) if block.instructions else None)
+    for old in pairs.unpaired()[0]:
         new = after.by_number.get(old.number)
         if new and _ir_name(old) == _ir_name(new) and _resemble(old, new):
             pairs.add(old.number, new.number)
@@ -106,21 +106,21 @@ class _BlockPairs:
             self.taken.add(new)
         return free
 
-    def left(self) -> tuple[list[Block], list[Block]]:
+    def unpaired(self) -> tuple[list[Block], list[Block]]:
         return (
             [block for block in self.before.blocks if block.number not in self.forward],
             [block for block in self.after.blocks if block.number not in self.taken],
         )
 
-    def unique(self, key: Callable[[Block], Hashable]) -> None:
-        old, new = (_unique_by_key((key(block), block.number) for block in side) for side in self.left())
+    def pair_unique(self, key: Callable[[Block], Hashable]) -> None:
+        old, new = (_unique_by_key((key(block), block.number) for block in side) for side in self.unpaired())
         for found, number in old.items():
             if found in new:
                 self.add(number, new[found])
 
-    def by_shared_lines(self) -> None:
+    def pair_by_shared_lines(self) -> None:
         """Pair the blocks that share the most lines that no other block has. The first line counts most."""
-        sides = self.left()
+        sides = self.unpaired()
         old, new = (
             _unique_by_key(((_ir_name(block), line), block.number) for block in side for line in set(_code(block)))
             for side in sides
@@ -133,7 +133,7 @@ class _BlockPairs:
         for pair in sorted(votes, key=lambda pair: (-votes[pair], pair)):
             self.add(*pair)
 
-    def by_neighbours(self, alike: Callable[[Block, Block], bool]) -> None:
+    def pair_by_neighbours(self, alike: Callable[[Block, Block], bool]) -> None:
         """Spread from the known pairs to their successors, and to the blocks laid out next to them."""
         if len(self.forward) in (len(self.before.blocks), len(self.after.blocks)):
             return

@@ -2,7 +2,7 @@
 
 The surest evidence is used first: equal code, then the virtual register that is defined, then the shape without
 register names. Copies all have one shape, so they wait until the others have shown which register became which.
-What is left is paired by likeness, where it stands in the same place.
+What is left is paired by similarity, where it stands in the same place.
 """
 
 from collections import Counter, defaultdict
@@ -50,7 +50,7 @@ class Match(Pairing):
         )
         self.old_numbers = {new: old for old, new in numbers.items()}
         #: What the pairs told of the registers part-way, and the partners at that point.
-        self._known, self._partners_seen = Renames(), list(self.new.partners)
+        self._known, self._learnt_from = Renames(), list(self.new.partners)
 
     @cached_property
     def renames(self) -> Renames:
@@ -58,7 +58,7 @@ class Match(Pairing):
         if self.assumed:
             return self._learn(Renames(), list(map(keys_of, self.old.lines)), self.pairs())
         return self._learn(
-            self._known, self.old.keys_by_index, [(i, j) for i, j in self.pairs() if self._partners_seen[j] != i]
+            self._known, self.old.line_keys, [(i, j) for i, j in self.pairs() if self._learnt_from[j] != i]
         )
 
     @cached_property
@@ -72,11 +72,11 @@ class Match(Pairing):
     @cached_property
     def reshaped(self) -> list[tuple[int, int]]:
         """The pairs that differ in more than names."""
-        old, new = self.old.keys_by_index, self.new.keys_by_index
+        old, new = self.old.line_keys, self.new.line_keys
         return [(i, j) for i, j in self.pairs() if old[i].shape != new[j].shape]
 
     def _learn(self, renames: Renames, old: list[InstructionKeys], pairs: Iterable[tuple[int, int]]) -> Renames:
-        new, had_renames = self.new.keys_by_index, bool(renames.became)
+        new, had_renames = self.new.line_keys, bool(renames.became)
         renames.learn([(old[i], new[j]) for i, j in pairs])
         if renames.became and not had_renames:
             renames.keep(chain.from_iterable(block.instructions for block in self.same.values()))
@@ -84,15 +84,15 @@ class Match(Pairing):
 
     @property
     def cost(self) -> int:
-        """Roughly how many events it takes to tell this match."""
+        """Roughly how many events it takes to describe this match."""
         stayed = set().union(*(self.stayed(a, b) for a, b in self.blocks))
         plain = sum(
-            i in stayed and renamed_keys_of(self.old.lines[i], self.renumbered).exact == self.new.keys_by_index[j].exact
+            i in stayed and renamed_keys_of(self.old.lines[i], self.renumbered).exact == self.new.line_keys[j].exact
             for i, j in self.pairs()
         )
         return len(self.old.free()) + len(self.new.lines) - plain
 
-    def by_slots(self) -> None:
+    def pair_by_slots(self) -> None:
         for number, a in self.old.spans.items():
             if number in self.numbers:
                 b = self.new.spans[self.numbers[number]]
@@ -101,17 +101,17 @@ class Match(Pairing):
                 ):
                     self.pair(a[i], b[j])
 
-    def by_shapes(self) -> None:
+    def pair_by_shapes(self) -> None:
         for a, b in self.open_blocks():
             self.align(a, b, _shape)
 
-    def by_evidence(self) -> None:
+    def pair_by_evidence(self) -> None:
         old, new = self.old, self.new
         for a, b in self.open_blocks():
-            if old.keys_by_index[a.start : a.stop] == new.keys_by_index[b.start : b.stop]:
+            if old.line_keys[a.start : a.stop] == new.line_keys[b.start : b.stop]:
                 old.partners[a.start : a.stop], new.partners[b.start : b.stop] = b, a
-        self.unique(lambda each: each.result and each.exact, self._may_move)
-        self.unique(_result, lambda i, j: old.keys_by_index[i].opcode in _PHIS and self._lowered(i, j))
+        self.pair_unique(lambda each: each.result and each.exact, self._may_move)
+        self.pair_unique(_result, lambda i, j: old.line_keys[i].opcode in _PHIS and self._lowered(i, j))
         waiting = self._copied_constants()
         for a, b in self.open_blocks():
             self._pair_in_order(a, b, waiting)
@@ -123,19 +123,19 @@ class Match(Pairing):
             )
         if UNPAIRED not in old.partners or UNPAIRED not in new.partners:
             return
-        self.unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
+        self.pair_unique(lambda each: each.result and _unless_copy(each) and each.result + each.shape)
         self._across_blocks()
 
         def shape(each: InstructionKeys, skipped: Set[str] = frozenset()) -> str:
             return "" if each.opcode == "COPY" or each.result in waiting or each.shape in skipped else each.shape
 
         for a, b in self.open_blocks():
-            if any(" s" in each.shape for each in old.keys_by_index[a.start : a.stop]):
+            if any(" s" in each.shape for each in old.line_keys[a.start : a.stop]):
                 self.align(a, b, lambda each: shape(each) and "".join((each.shape, *filter(is_slot, each.names))))
             self.align(a, b, partial(shape, skipped=self._maybe_folded(a, b)))
             self.uncross(a, b)
         self._by_similarity()
-        self.unique(_result, self._redefined)
+        self.pair_unique(_result, self._redefined)
 
     def _maybe_folded(self, a: range, b: range) -> Set[str]:
         """Return the shapes that became fewer in a block where a spill or reload was folded into an instruction.
@@ -144,12 +144,9 @@ class Match(Pairing):
         """
         old, new, target = self.old, self.new, self.after.target
         news = new.free(b)
-        if all(" s" not in new.keys_by_index[j].shape or spill_or_reload(new.lines[j], target) for j in news):
+        if all(" s" not in new.line_keys[j].shape or spill_or_reload(new.lines[j], target) for j in news):
             return frozenset()
-        was, now = (
-            Counter(old.keys_by_index[i].shape for i in old.free(a)),
-            Counter(new.keys_by_index[j].shape for j in news),
-        )
+        was, now = (Counter(old.line_keys[i].shape for i in old.free(a)), Counter(new.line_keys[j].shape for j in news))
         return (was - now).keys() if any(" s" in shape for shape in now - was) else frozenset()
 
     def same_block(self, i: int, j: int) -> bool:
@@ -157,33 +154,33 @@ class Match(Pairing):
 
     def _may_move(self, i: int, j: int) -> bool:
         """Return whether a pair may span blocks. Outside SSA form, equal copies may be an accident of renaming."""
-        return self.same_block(i, j) or self.old.keys_by_index[i].opcode != "COPY" or not self._copies_vanish
+        return self.same_block(i, j) or self.old.line_keys[i].opcode != "COPY" or not self._copies_vanish
 
     @cached_property
     def _copies_vanish(self) -> bool:
-        was, now = (sum(each.opcode == "COPY" for each in side.keys_by_index) for side in (self.old, self.new))
+        was, now = (sum(each.opcode == "COPY" for each in side.line_keys) for side in (self.old, self.new))
         return now < was and not self.before.has_phis
 
     def _lowered(self, i: int, j: int) -> bool:
-        return self.same_block(i, j) and self.new.keys_by_index[j].opcode in (*_PHIS, "COPY", "IMPLICIT_DEF")
+        return self.same_block(i, j) and self.new.line_keys[j].opcode in (*_PHIS, "COPY", "IMPLICIT_DEF")
 
     def _redefined(self, i: int, j: int) -> bool:
-        return self.same_block(i, j) and self.old.keys_by_index[i].opcode != "COPY" != self.new.keys_by_index[j].opcode
+        return self.same_block(i, j) and self.old.line_keys[i].opcode != "COPY" != self.new.line_keys[j].opcode
 
     def _pair_in_order(self, a: range, b: range, waiting: Set[str]) -> None:
         """Pair a block's code one for one if, copies aside, only names differ."""
         old, new = self.old, self.new
-        olds = [i for i in a if old.keys_by_index[i].opcode != "COPY"]
-        news = [j for j in b if new.keys_by_index[j].opcode != "COPY"]
+        olds = [i for i in a if old.line_keys[i].opcode != "COPY"]
+        news = [j for j in b if new.line_keys[j].opcode != "COPY"]
         if len(olds) != len(news):
             return
-        was, now = [old.keys_by_index[i] for i in olds], [new.keys_by_index[j] for j in news]
+        was, now = [old.line_keys[i] for i in olds], [new.line_keys[j] for j in news]
         if list(map(_shape, was)) != list(map(_shape, now)):
             return
         if was != now and sorted(map(_exact, was)) == sorted(map(_exact, now)):
             return  # a new order, not new names
         for i, j in zip(olds, news, strict=True):
-            if old.partners[i] == new.partners[j] == UNPAIRED and old.keys_by_index[i].result not in waiting:
+            if old.partners[i] == new.partners[j] == UNPAIRED and old.line_keys[i].result not in waiting:
                 self.pair(i, j)
 
     def _copied_constants(self) -> Set[str]:
@@ -193,7 +190,7 @@ class Match(Pairing):
         """
         if not (self.open_blocks() and self._copies_vanish and has_virtual_names(self.after)):
             return frozenset()
-        others = [each for each in self.old.keys_by_index if each.opcode != "COPY"]
+        others = [each for each in self.old.line_keys if each.opcode != "COPY"]
         constants = {each.result for each in others if each.result and is_constant(each)}
         return constants.difference(names_in(self.after), *[each.names[bool(each.result) :] for each in others])
 
@@ -202,10 +199,10 @@ class Match(Pairing):
         old, new = self.old, self.new
         old_blocks: dict[str, set[int]] = defaultdict(set)
         for i in old.free():
-            old_blocks[old.keys_by_index[i].exact].add(old.blocks[i].number)
+            old_blocks[old.line_keys[i].exact].add(old.blocks[i].number)
         shared: Counter[tuple[int, int]] = Counter()
         for j in new.free():
-            each = new.keys_by_index[j]
+            each = new.line_keys[j]
             found = old_blocks.get(each.exact, ())
             if len(found) <= _MOST_BLOCKS_PER_LINE and not (each.opcode == "COPY" and self._copies_vanish):
                 shared.update((number, new.blocks[j].number) for number in found)
@@ -248,10 +245,7 @@ class Match(Pairing):
         old = self.old
         if not self.open_blocks():
             return
-        renames, self._partners_seen = (
-            self._learn(self._known, old.keys_by_index, self.pairs()),
-            list(self.new.partners),
-        )
+        renames, self._learnt_from = (self._learn(self._known, old.line_keys, self.pairs()), list(self.new.partners))
         if only := renames.only():
             names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
             renamed_keys = {i: renamed_keys_of(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
@@ -262,7 +256,7 @@ class Match(Pairing):
             similarity = Similarity(self, renames, self.before, self.after)
             similarity.join(set(old.free()).difference(*(olds for olds, _ in gaps)))
             for olds, news in gaps:
-                self.best(olds, news, similarity)
+                self.pair_most_similar(olds, news, similarity)
 
 
 def _unless_copy(each: InstructionKeys) -> str:
@@ -278,29 +272,29 @@ def match_functions(before: Function, after: Function, slots_hold: bool = False)
     numbers = match_blocks(before, after)
     found = Match(before, after, numbers, {})
     if slots_hold:
-        found.by_slots()
+        found.pair_by_slots()
         # What has an index and no partner was deleted or made. Debug lines and bundles have no index.
         for a, b in found.open_blocks():
             found.align(a, b, _unless_copy)
         return found
-    found.by_evidence()
+    found.pair_by_evidence()
     if not _maybe_renumbered(found):
         return found
     # Equal names may be a coincidence. See whether the step is told more briefly with the names that shapes suggest.
     trial = Match(before, after, numbers, {"": ""})
-    trial.by_shapes()
+    trial.pair_by_shapes()
     other = Match(before, after, numbers, _likeliest_names(trial))
-    other.by_evidence()
+    other.pair_by_evidence()
     return other if other.cost < found.cost else found
 
 
 def _maybe_renumbered(found: Match) -> bool:
     """Return whether several registers are defined under the name of another, or only names differ."""
     old, new = found.old, found.new
-    if not any(each.result for each in new.keys_by_index):
+    if not any(each.result for each in new.line_keys):
         return False
-    if list(map(_shape, old.keys_by_index)) == list(map(_shape, new.keys_by_index)):
-        was, now = ([name for each in side.keys_by_index for name in each.names] for side in (old, new))
+    if list(map(_shape, old.line_keys)) == list(map(_shape, new.line_keys)):
+        was, now = ([name for each in side.line_keys for name in each.names] for side in (old, new))
         if was != now and len(set(zip(was, now, strict=False))) == len(set(was)) == len(set(now)):
             return True
     shifted = found.renames.defined_as
@@ -310,7 +304,7 @@ def _maybe_renumbered(found: Match) -> bool:
 def _likeliest_names(trial: Match) -> dict[str, str]:
     votes: Counter[tuple[str, str]] = Counter()
     for i, j in trial.pairs():
-        was, now = trial.old.keys_by_index[i], trial.new.keys_by_index[j]
+        was, now = trial.old.line_keys[i], trial.new.line_keys[j]
         votes.update(zip(was.names, now.names, strict=False))
         if was.result and was.opcode != "COPY":
             votes[was.result, now.result] += 2

@@ -45,7 +45,7 @@ class PairingSide:
         return side
 
     @cached_property
-    def keys_by_index(self) -> list[InstructionKeys]:
+    def line_keys(self) -> list[InstructionKeys]:
         return (
             [renamed_keys_of(line, self.names) for line in self.lines] if self.names else list(map(keys_of, self.lines))
         )
@@ -87,7 +87,7 @@ class Pairing:
         ]
         return self._open
 
-    def unique(self, key: Key, fits: Callable[[int, int], bool] | None = None) -> None:
+    def pair_unique(self, key: Key, fits: Callable[[int, int], bool] | None = None) -> None:
         """Pair, wherever they stand, the free instructions that are alone on each side with their key."""
         old, new = _unique_by_key(self.old, key), _unique_by_key(self.new, key)
         for found, i in old.items():
@@ -95,18 +95,16 @@ class Pairing:
             if i != UNPAIRED and j != UNPAIRED and (fits is None or fits(i, j)):
                 self.pair(i, j)
 
-    def align(
-        self, a: range, b: range, key: Key, old_keys_by_index: Mapping[int, InstructionKeys] | None = None
-    ) -> None:
+    def align(self, a: range, b: range, key: Key, old_line_keys: Mapping[int, InstructionKeys] | None = None) -> None:
         """Pair free instructions with equal keys, keeping as much as possible in order with the pairs made so far."""
         old, new = self.old, self.new
-        renamed_keys = old_keys_by_index or {}
+        renamed_keys = old_line_keys or {}
         # A pair is known by its place on the new side. What can have no partner gets a number of its own.
         was = [
-            j if j != UNPAIRED else key(renamed_keys.get(i) or old.keys_by_index[i]) or -2 - i
+            j if j != UNPAIRED else key(renamed_keys.get(i) or old.line_keys[i]) or -2 - i
             for i, j in enumerate(old.partners[a.start : a.stop], a.start)
         ]
-        now = [j if new.partners[j] != UNPAIRED else key(new.keys_by_index[j]) or j for j in b]
+        now = [j if new.partners[j] != UNPAIRED else key(new.line_keys[j]) or j for j in b]
         if not {token for token in was if type(token) is str}.isdisjoint(now):
             for i, j in longest_common(was, now):
                 if type(now[j]) is str and was[i] == now[j]:
@@ -115,9 +113,9 @@ class Pairing:
     def pair_in_any_order(self, a: range, b: range, key: Key) -> None:
         waiting: dict[str, list[int]] = defaultdict(list)
         for i in reversed(self.old.free(a)):
-            waiting[key(self.old.keys_by_index[i])].append(i)
+            waiting[key(self.old.line_keys[i])].append(i)
         for j in self.new.free(b):
-            if (found := key(self.new.keys_by_index[j])) and waiting.get(found):
+            if (found := key(self.new.line_keys[j])) and waiting.get(found):
                 self.pair(waiting[found].pop(), j)
 
     def stayed(self, a: range, b: range, ignoring: Container[int] = ()) -> set[int]:
@@ -134,8 +132,8 @@ class Pairing:
                     yield olds, news
             i, j = next_i + 1, next_j + 1
 
-    def best(self, olds: list[int], news: list[int], similarity: Callable[[int, int], int]) -> None:
-        """Pair in order, for the greatest sum of likeness. A likeness of 0 forbids the pair."""
+    def pair_most_similar(self, olds: list[int], news: list[int], similarity: Callable[[int, int], int]) -> None:
+        """Pair in order, for the greatest total similarity. A similarity of 0 forbids the pair."""
         pieces = -(-len(olds) * len(news) // (_STRETCH * (len(olds) + len(news))))
         for piece in range(pieces):
             a, b = (side[len(side) * piece // pieces : len(side) * (piece + 1) // pieces] for side in (olds, news))
@@ -163,7 +161,7 @@ class Pairing:
             groups: dict[str, list[tuple[int, int]]] = defaultdict(list)
             for _, j in inside:
                 i = self.new.partners[j]
-                groups[(self.new.keys_by_index[j] if by_new else self.old.keys_by_index[i]).exact].append((i, j))
+                groups[(self.new.line_keys[j] if by_new else self.old.line_keys[i]).exact].append((i, j))
             for group in groups.values():
                 if len(group) > 1:
                     for i, j in zip(*map(sorted, zip(*group, strict=True)), strict=True):
@@ -173,6 +171,6 @@ class Pairing:
 def _unique_by_key(side: PairingSide, key: Key) -> dict[str, int]:
     found: dict[str, int] = {}
     for index in side.free():
-        if text := key(side.keys_by_index[index]):
+        if text := key(side.line_keys[index]):
             found[text] = UNPAIRED if text in found else index
     return found

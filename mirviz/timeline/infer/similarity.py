@@ -45,7 +45,7 @@ class Similarity:
         near: dict[str, list[str]] = defaultdict(list)
         for i in gone:
             if is_copy_like(self.old.lines[i]):
-                to, source = self.old.keys_by_index[i].names[:2]
+                to, source = self.old.line_keys[i].names[:2]
                 near[to].append(source)
                 near[source].append(to)
         known = [name for name in near if name[0] == "$" or name in self.places or name in self.surviving]
@@ -78,7 +78,7 @@ class Similarity:
         return _NO if units and all(each & units[0] for each in units) and was not in self._spilled else _MAYBE
 
     def __call__(self, i: int, j: int) -> int:
-        was, now = self.old.keys_by_index[i], self.new.keys_by_index[j]
+        was, now = self.old.line_keys[i], self.new.line_keys[j]
         line, other = self.old.lines[i], self.new.lines[j]
         if is_copy_like(line) and now.opcode in ("COPY", "KILL") and len(now.names) > 1:
             return self._score_copies(line, other, was, now)
@@ -125,7 +125,7 @@ class Similarity:
 
     def _score_replaced_copy(self, line: Instruction, was: InstructionKeys, j: int) -> int | None:
         """Score a copy that may have become a constant, a spill or a reload. Return None if it is none of those."""
-        now, (to, source) = self.new.keys_by_index[j], was.names[:2]
+        now, (to, source) = self.new.line_keys[j], was.names[:2]
         if not now.names or (line.operands[1].subregister and not self._has_virtual_registers):
             return 0
         if access := spill_or_reload(self.new.lines[j], self.after.target):
