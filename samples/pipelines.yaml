@@ -29,3 +29,10 @@
   title: LLVM reshapes a switch (x86)
   watch: The switch is a jump table. early-tailduplication gives every case its own copy of the indirect jump, so each
     case leads straight to the next.
+
+# IR is compiled when it is opened: by llc, or by the embedded LLVM where there is none.
+
+- file: weighted-sums.ll
+  title: LLVM compiles IR, with its reasons
+  watch: machine-scheduler moves instructions within the loop. greedy then has more values than registers that survive
+    the call, and splits some around it.

@@ -42,7 +42,7 @@ _PIPELINE = (
         show_default=True,
         help="A target with this many general registers is rich.",
     ),
-    click.option("--llc", metavar="PATH", help="The llc to run, instead of the newest one found."),
+    click.option("--llc", metavar="PATH", help="The llc to run, instead of the newest one found; or 'embedded'."),
     click.option("--clang", metavar="PATH", help="The clang to run, instead of the newest one found."),
 )
 

@@ -9,7 +9,7 @@ from mirviz.llvm.run import flags
 from mirviz.llvm.run.clang_to_llc import through_llc
 from mirviz.llvm.run.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
 from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
-from mirviz.llvm.run.tools import find
+from mirviz.llvm.run.tools import find, find_ir_compiler
 from mirviz.mir.pasted_text import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
@@ -35,7 +35,7 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
         _clang(origin, options, language, data) if language.needs_clang else _llc(origin, options, language, data)
     )
     if compiler.is_clang and options.llc:
-        compiler = through_llc(compiler, find("llc", options.llc))
+        compiler = through_llc(compiler, find_ir_compiler(options.llc))
     if options.passes is None:
         return Pipeline(origin, options, compiler, data)
     # llc takes the target from the MIR, and of clang's flags needs only those for the back end.
@@ -54,7 +54,7 @@ def with_like_back_ends(a: tuple[str, Options], b: tuple[str, Options]) -> tuple
     """
     if bool(a[1].llc) == bool(b[1].llc) or not all(language_of(name, b"").needs_clang for name, _ in (a, b)):
         return a[1], b[1]
-    newest = find("llc").path
+    newest = find_ir_compiler().path
     return replace(a[1], llc=a[1].llc or newest), replace(b[1], llc=b[1].llc or newest)
 
 
@@ -75,7 +75,7 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
     stated = stated_triple(text)
     line = choose_run_line(run_lines(text), options, stated)
     guessed = target.name if language is Language.MIR and not stated and (target := Module(text).target).known else ""
-    llc = find("llc", options.llc)
+    llc = find_ir_compiler(options.llc) if language is Language.IR else find("llc", options.llc)
     own = flags.overridden(pointer_flags(llc, text), llc_flags(line, options, stated, guessed))
     if language is Language.IR:
         readable = unfenced(plain_characters(text))

@@ -1,5 +1,6 @@
 """The real command, in a real X server, and from a wheel."""
 
+import json
 import os
 import subprocess
 import sys
@@ -61,3 +62,9 @@ def test_a_wheel_works_outside_the_checkout_with_its_samples_and_resources(tmp_p
     )
     assert printed.decode().strip() == str(site / "mirviz" / "samples")
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+    script = "from mirviz.files import SAMPLES; from mirviz.cli import main;"
+    script += "main(['steps', str(SAMPLES / 'weighted-sums.ll'), '--json'])"
+    without_llvm = BARE | {"PYTHONPATH": str(site), "PATH": ""}
+    record = json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=without_llvm))
+    assert {"machine-scheduler", "greedy"} <= {step["pass"] for step in record["steps"] if step["events"]}

@@ -129,7 +129,7 @@ def test_setting_llc_opens_the_file_that_wanted_it(app, tmp_path, monkeypatch):
     llc = write_llc(tmp_path / "my-llc")
     (path := tmp_path / "f.ll").write_text(IR)
     monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
-    assert "apt install llvm" in app.open(path).error
+    assert "apt install llvm" in app.open(path, passes=("llc:machine-cse",)).error
 
     app.press("Ctrl+,")
     dialog = QApplication.activeModalWidget()

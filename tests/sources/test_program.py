@@ -165,6 +165,7 @@ def test_the_compiler_s_error_keeps_its_place(name, text, message):
 
 def test_without_llvm_it_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("mirviz.llvm.run.embedded.is_installed", lambda: False)
     with pytest.raises(MirvizError, match=r"needs llc.*apt install llvm"):
         timeline(SUM)
     assert timeline((SAMPLES / "logs" / "fibonacci.x86.log").read_bytes())

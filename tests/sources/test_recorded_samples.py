@@ -6,7 +6,8 @@ import yaml
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, open_source
 
-LISTED = [entry["file"] for entry in yaml.safe_load((SAMPLES / "pipelines.yaml").read_text())]
+RECORDED = [each for each in yaml.safe_load((SAMPLES / "pipelines.yaml").read_text()) if each["file"].endswith(".log")]
+LISTED = [entry["file"] for entry in RECORDED]
 
 
 def test_every_program_is_recorded_for_both_targets():
@@ -14,7 +15,7 @@ def test_every_program_is_recorded_for_both_targets():
     assert set(LISTED) == {f"logs/{name}.{target}.log" for name in programs for target in ("x86", "aarch64")}
 
 
-@pytest.mark.parametrize("entry", yaml.safe_load((SAMPLES / "pipelines.yaml").read_text()), ids=LISTED)
+@pytest.mark.parametrize("entry", RECORDED, ids=LISTED)
 def test_a_recording_shows_what_the_gallery_promises(entry, monkeypatch):
     monkeypatch.setenv("PATH", "")
     source = open_source(Input(str(SAMPLES / entry["file"])))

@@ -11,6 +11,7 @@ from mirviz.llvm.logs.failure import Failure
 from mirviz.llvm.logs.log import DUMP_END, Log
 from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump, Record
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
+from mirviz.llvm.run.embedded_run import EmbeddedRun
 from mirviz.llvm.run.flags import chooses_passes, describes_target, filter_flags
 from mirviz.llvm.run.process import CompilerRun
 from mirviz.llvm.run.tools import Tool
@@ -47,7 +48,7 @@ class Compiler:
     def command(self, backend_flags: Iterable[str] = ()) -> tuple[str, ...]:
         file = "-" if self.data is not None else self.file
         if not self.is_clang:
-            return (self.tool.path, *self.flags, *backend_flags, "-x", self.language, file, "-o", "-")
+            return (*self.tool.command, *self.flags, *backend_flags, "-x", self.language, file, "-o", "-")
         passed_on = (word for flag in backend_flags for word in ("-mllvm", flag))
         # A crash must leave no files, and ending the process must end the compilation.
         tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
@@ -57,10 +58,11 @@ class Compiler:
     def run(self, backend_flags: Sequence[str] = ()) -> CompilerRun:
         prints_ir = self.is_clang and not self.optimised and _PRINT_CHANGED in backend_flags
         quicker = self._back_end_only if prints_ir else ()
+        start = EmbeddedRun if self.tool.is_embedded else CompilerRun
         if self._runs_in_empty_folder:
             anywhere = replace(self, file=str(Path(self.file).absolute()))
-            return CompilerRun(anywhere.command(backend_flags), self.data, in_empty_folder=True)
-        return CompilerRun(self.command((*backend_flags, *quicker)), self.data)
+            return start(anywhere.command(backend_flags), self.data, in_empty_folder=True)
+        return start(self.command((*backend_flags, *quicker)), self.data)
 
     @property
     def _runs_in_empty_folder(self) -> bool:

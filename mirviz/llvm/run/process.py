@@ -103,11 +103,19 @@ class CompilerRun:
         self._spool.finish()
         if self._spool.error:
             self.stopped = f"what {self.program} printed cannot be kept: {self._spool.error.strerror}"
+        elif trace := self.failed and not self.stopped and self._missing_trace():
+            self._log.seek(0, os.SEEK_END)
+            self._log.write(trace)
+            self._log.flush()
         if size := _size(self._log):
             self.log = mmap(self._log.fileno(), size, access=ACCESS_READ)
         self._output.seek(0)
         self.output = files.decode(self._output.read())
         yield size
+
+    def _missing_trace(self) -> bytes:
+        """Return what to add to the log of a failed run, for a compiler that prints no crash trace."""
+        return b""
 
     def _stop(self, reason: str) -> None:
         """On this signal LLVM says which pass it is in."""

@@ -1,15 +1,23 @@
-"""Find llc and clang: the user's own, or the newest that is installed."""
+"""Find llc and clang: the user's own, the newest that is installed, or for IR the embedded LLVM."""
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from mirviz.errors import MirvizError
+from mirviz.llvm.run import embedded
+
+#: The value of `--llc` that chooses the embedded LLVM.
+EMBEDDED = "embedded"
+EMBEDDED_NAME = "the embedded LLVM"
+# -P keeps this folder off the module path. Running the file by its path saves importing mirviz.
+EMBEDDED_COMMAND = (sys.executable, "-P", str(Path(__file__).with_name("embedded_llc.py")))
 
 # Homebrew keeps LLVM off the path.
 _FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
@@ -17,15 +25,36 @@ _FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
 
 @dataclass(frozen=True)
 class Tool:
+    #: EMBEDDED for the embedded LLVM, which takes llc's command line but reads only IR.
     path: str
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.path == EMBEDDED
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """The words that start the program."""
+        return EMBEDDED_COMMAND if self.is_embedded else (self.path,)
+
+    @property
+    def description(self) -> str:
+        """The program and its release, as in "llc 22"."""
+        if self.is_embedded:
+            return f"{EMBEDDED_NAME} {self.release}"
+        return f"{re.sub(rf'-{self.release}$', '', Path(self.path).name)} {self.release or 'of an unknown release'}"
 
     @cached_property
     def release(self) -> int:
         """LLVM's major version; 0 if the program does not say."""
-        if named := re.search(r"^/usr/lib/llvm-(\d+)/bin/", str(Path(self.path).resolve())):
+        if named := not self.is_embedded and re.search(r"^/usr/lib/llvm-(\d+)/bin/", str(Path(self.path).resolve())):
             return int(named[1])
-        said = re.search(rb"(?:LLVM|clang) version (\d+)", output_of([self.path, "--version"]) or b"")
+        said = re.search(rb"(?:LLVM|clang) version (\d+)", output_of([*self.command, "--version"]) or b"")
         return int(said[1]) if said else 0
+
+
+# There is one, so that it is asked for its release once.
+_EMBEDDED_TOOL = Tool(EMBEDDED)
 
 
 def output_of(command: Sequence[str], given: bytes = b"", seconds: float = 20) -> bytes | None:
@@ -37,17 +66,38 @@ def output_of(command: Sequence[str], given: bytes = b"", seconds: float = 20) -
 
 
 def find(program: str, own: str | None = None) -> Tool:
-    """`program` is `llc` or `clang`; `own` is the user's choice, a path or a name on the path."""
+    """Return an installed `llc` or `clang`. `own` is the user's choice, a path or a name on the path."""
+    if own == EMBEDDED and program == "llc":
+        cure = "Leave out --llc embedded" if newest(program) else _how_to_install(program)
+        raise MirvizError(f"this needs llc, since {EMBEDDED_NAME} only compiles IR and cannot read MIR. {cure}")
     if own:
         if path := shutil.which(os.path.expanduser(own)):  # noqa: PTH111, as Path would drop a leading "./"
             return Tool(str(Path(path).absolute()))
         raise MirvizError(f"'{own}' is not a program that can be run; check the path given for {program}")
     if tool := newest(program):
         return tool
-    package = "clang" if program == "clang" else "llvm"
     raise MirvizError(
-        f"this needs {program}, which is not installed. Install it ('apt install {package}', 'dnf install {package}' "
-        f"or 'brew install llvm'), or give your own with --{program} PATH. Logs and .mir files open without it"
+        f"this needs {program}, which is not installed. {_how_to_install(program)}. Logs and .mir files open without it"
+    )
+
+
+def find_ir_compiler(own: str | None = None) -> Tool:
+    """Return the llc that `find` does, or the embedded LLVM if the user chose it or no llc is installed."""
+    if own == EMBEDDED and not embedded.is_installed():
+        raise MirvizError(
+            f"{EMBEDDED_NAME} is not installed. 'pip install llvmlite' installs it, on the systems that it is built for"
+        )
+    if own == EMBEDDED or (not own and not newest("llc") and embedded.is_installed()):
+        return _EMBEDDED_TOOL
+    return find("llc", own)
+
+
+def _how_to_install(program: str) -> str:
+    package = "clang" if program == "clang" else "llvm"
+    return (
+        f"Install it ('apt install {package}', 'dnf install {package}', 'brew install llvm' or "
+        f"'conda install -c conda-forge {'clang' if program == 'clang' else 'llvm-tools'}'), "
+        f"or give your own with --{program} PATH"
     )
 
 

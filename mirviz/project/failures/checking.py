@@ -10,6 +10,7 @@ from mirviz.checks import VERIFIER, Verdict, first_broken
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.run.flags import VERIFY
+from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
 from mirviz.llvm.run.verifier import Verifier
 from mirviz.mir import Problem
 from mirviz.mir.fragments import FRAGMENT
@@ -92,9 +93,10 @@ class Checker:
         try:
             llc = source.replay.llc
         except MirvizError:
-            if source.options.llc:
+            if source.options.llc not in (None, EMBEDDED):
                 raise
-            return dict.fromkeys(self._names, "LLVM's verifier did not run, since llc is not installed.")
+            reason = f"{EMBEDDED_NAME} cannot read MIR" if source.options.llc else "llc is not installed"
+            return dict.fromkeys(self._names, f"LLVM's verifier did not run, since {reason}.")
         functions = []
         for name in self._names:
             with suppress(MirvizError):  # it is raised again when that function is checked
