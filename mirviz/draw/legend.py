@@ -12,7 +12,7 @@ _GAP = 16.0
 
 
 def legend_picture(keys: Iterable[LegendKey], width: float) -> Drawing:
-    """The keys side by side, in as many rows as `width` makes necessary."""
+    """Draw the keys side by side, in as many rows as `width` makes necessary."""
     drawing = Drawing()
     x = y = 0.0
     for key in dict.fromkeys(keys):

@@ -18,7 +18,7 @@ _NONE: frozenset[int] = frozenset()
 
 
 class Arrow(NamedTuple):
-    """Between two instructions, or from a block's top: `start` may be a block's id."""
+    """An arrow between two instructions, by id. If `start` is a block's id, it leaves that block's top."""
 
     start: int
     end: int
@@ -82,7 +82,7 @@ class LayoutMarks:
 
 @dataclass
 class Marks:
-    added: LayoutMarks = field(default_factory=LayoutMarks)
+    layout: LayoutMarks = field(default_factory=LayoutMarks)
     #: A line's tint, and the character in its margin with that character's colour.
     tints: dict[int, str] = field(default_factory=dict)
     signs: dict[int, tuple[str, str]] = field(default_factory=dict)
@@ -100,14 +100,14 @@ class Marks:
     events: Sequence[Event] = ()
     legend: list[LegendKey] = field(default_factory=list)
 
-    def lit(self, subject: int, line: Instruction) -> dict[int, tuple[str, bool]]:
-        """The operands that the step changed, under those that are highlighted for another reason."""
-        return dict.fromkeys(self.added.changed(subject, line), ("changed", False)) | self.operands.get(subject, {})
+    def highlights(self, subject: int, line: Instruction) -> dict[int, tuple[str, bool]]:
+        """Return the highlight of each operand of a line. An overlay's highlight wins over the mark of a change."""
+        return dict.fromkeys(self.layout.changed(subject, line), ("changed", False)) | self.operands.get(subject, {})
 
     def tips_on(self, subject: int) -> list[str]:
         told = (event.told for event in self.events if event.subject == subject)
         return [*told, *self.tips.get(subject, ())]
 
-    def explain(self, key: LegendKey) -> None:
+    def add_key(self, key: LegendKey) -> None:
         if key not in self.legend:
             self.legend.append(key)

@@ -16,7 +16,7 @@ DASHES = (4.0, 3.0)
 
 @cache
 def start_qt() -> object:
-    """Fonts need an application. With no window, that is one which needs no display."""
+    """Load the fonts. That needs a Qt application, so one without a display is created if there is none."""
     application = QApplication.instance() or QApplication(["mirviz", "-platform", "offscreen"])
     for path in sorted((RESOURCES / "fonts").glob("*.ttf")):
         # As data, or a PDF's bytes would depend on where mirviz is installed.
@@ -40,7 +40,7 @@ def colour_of(theme: Theme, colour: str) -> QColor:
 
 
 def paint(painter: QPainter, shapes: Iterable[Shape], theme: Theme, scale: float = 1.0) -> None:
-    """`scale` is how large the painter's transform makes a unit. No line is drawn thinner than a pixel."""
+    """Paint the shapes. `scale` is the painter's pixels per unit; no line is drawn thinner than a pixel."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for shape in shapes:
         if type(shape) is Text:
@@ -77,7 +77,7 @@ def _paint_text(painter: QPainter, text: Text, theme: Theme) -> None:
 
 @lru_cache(maxsize=4096)
 def _laid_out(spans: Spans, theme: Theme) -> tuple[QTextLayout, float]:
-    """The line, and how far below a row's top to draw it so that its baseline is where it belongs."""
+    """Return the laid-out line, and the offset from a row's top that puts its baseline in place."""
     layout = QTextLayout("".join(span.text for span in spans), _base_font())
     formats, start = [], 0
     for span in spans:

@@ -34,7 +34,7 @@ class Picture(ABC):
 
     @abstractmethod
     def shapes(self, area: Rect, scale: float) -> Iterable[Shape]:
-        """From back to front, at least all that touches `area`, in no more detail than shows at this scale."""
+        """Return at least the shapes that touch `area`, from back to front, with the detail that suits `scale`."""
 
     def all_shapes(self) -> Iterable[Shape]:
         return self.shapes(Rect(0, 0, self.width, self.height), 1.0)
@@ -87,7 +87,7 @@ class Drawing(Picture):
 
 
 def message(text: str) -> Drawing:
-    """What a view shows when it has nothing to draw."""
+    """Return a picture of a sentence, for a view that has nothing to draw."""
     lines = textwrap.wrap(text, 80)
     parts: list[Shape] = [label(16, 16 + row * LINE, line, "muted") for row, line in enumerate(lines)]
     return Drawing(32 + max(map(text_width, lines)), 32 + len(lines) * LINE, parts)

@@ -52,7 +52,7 @@ class Box(NamedTuple):
 
 
 class Path(NamedTuple):
-    """From `start`, each segment is an end point (2 numbers), or control points and then the end (4 or 6)."""
+    """A path from `start`. Each segment is an end point (2 numbers), or control points and then the end (4 or 6)."""
 
     start: Point
     segments: tuple[tuple[float, ...], ...]
@@ -103,13 +103,13 @@ def arrowhead(tail: Point, tip: Point, colour: str, size: float = 8, hollow: boo
 def arrow(
     points: Sequence[Point], colour: str, thickness: float = 1.3, dashed: bool = False, hollow: bool = False
 ) -> Iterator[Path]:
-    """A polyline with rounded corners and a head."""
+    """Draw a polyline with rounded corners and an arrowhead."""
     yield polyline((*points[:-1], _towards(points[-1], points[-2], 3)), colour, thickness, dashed, radius=7)
     yield arrowhead(points[-2], points[-1], colour, 6.5 + thickness, hollow)
 
 
 def spline(points: Sequence[Point], colour: str, thickness: float = 1, dashed: bool = False) -> Path:
-    """`points` are a start, and then three for each cubic Bézier curve."""
+    """Return a spline. `points` are a start, and then three for each cubic Bézier curve."""
     curves = tuple((*points[at], *points[at + 1], *points[at + 2]) for at in range(1, len(points), 3))
     return Path(points[0], curves, colour, thickness, dashed)
 

@@ -8,10 +8,11 @@ each use.
 from functools import lru_cache
 
 from mirviz.draw.shapes import Span, Spans
-from mirviz.mir import Function, Instruction, Operand, OperandKind
+from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
 from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.operand import flag_text
 from mirviz.targets import Target
+from mirviz.wording import shortened
 
 _COLOURS = {
     OperandKind.NO_REGISTER: "faint",
@@ -32,7 +33,7 @@ _NONE: frozenset[int] = frozenset()
 
 
 def is_hidden(instruction: Instruction) -> bool:
-    """Whether compact text leaves the whole line out."""
+    """Return whether compact text leaves the whole line out."""
     return instruction.opcode in HIDDEN_OPCODES
 
 
@@ -40,14 +41,14 @@ def is_hidden(instruction: Instruction) -> bool:
 def instruction_lines(
     instruction: Instruction, target: Target, system: str, exact: bool, width: int, whole: frozenset[int] = _NONE
 ) -> tuple[tuple[Spans, ...], int]:
-    """The text wrapped to `width`, and its longest line's length. The operands in `whole` are never left out."""
+    """Return the text wrapped to `width`, and its longest line's length. Operands in `whole` always show."""
     return wrap(instruction_spans(instruction, target, system, exact, whole), width)
 
 
 def instruction_spans(
     instruction: Instruction, target: Target, system: str, exact: bool = False, whole: frozenset[int] = _NONE
 ) -> Spans:
-    """`system` is the triple, which tells the names of equal masks apart."""
+    """Return an instruction as coloured text. `system` is the triple, which tells equal register masks apart."""
     if not instruction.opcode:
         return (Span(instruction.text, "problem"),)
     results: list[Span] = []
@@ -115,7 +116,7 @@ def _short(operand: Operand, target: Target, system: str) -> str:
 
 
 def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
-    """Break after commas where that is enough, else inside the text. Also gives the longest line's length."""
+    """Wrap text, after commas where possible. Return the lines and the longest one's length."""
     total = sum([len(span.text) for span in spans])
     if total <= width:
         return (spans,), total
@@ -148,3 +149,14 @@ def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
             lines[-1].append(span._replace(text=text))
             lengths[-1] += len(text)
     return tuple(map(tuple, lines)), max(lengths)
+
+
+def block_heading(block: Block, exact: bool, width: int) -> Spans:
+    name = block.label or next((part for part in block.attributes.split(", ") if part.startswith("%ir-block.")), "")
+    if exact:
+        rest = (f".{block.label}" if block.label else "") + (f" ({block.attributes})" if block.attributes else "")
+    else:
+        name = name.removeprefix("%ir-block.")
+        rest = f" {name}" if name and not name.isdecimal() else ""
+        rest += "".join(f" {word}" for word in ("landing-pad", "address-taken") if word in block.attributes)
+    return Span(block.name, "ink", True), Span(shortened(rest, width), "muted")

@@ -23,11 +23,12 @@ __all__ = ["FORMATS", "Export", "Figure", "Format", "document_for", "export", "f
 @dataclass(frozen=True)
 class Format:
     title: str
-    #: `module:function` within `formats`; it takes a Document and gives bytes.
+    #: `module:function` within `formats`: it takes an ExportDocument and returns bytes. It is imported only when it is
+    #: used, so that the formats which need no Qt work without it.
     code: str
-    #: Whether it can hold a story, and whether it holds nothing else.
+    #: Whether it can hold a sequence, and whether it holds nothing else.
     has_pages: bool = False
-    always_story: bool = False
+    always_sequence: bool = False
     needs_qt: bool = False
 
 
@@ -36,7 +37,7 @@ FORMATS = {
     "pdf": Format("PDF", "pdf:write_pdf", has_pages=True, needs_qt=True),
     "png": Format("PNG", "png:write_png", needs_qt=True),
     "dot": Format("Graphviz DOT", "dot:write_dot"),
-    "html": Format("Web page", "web_page:write_html", has_pages=True, always_story=True),
+    "html": Format("Web page", "web_page:write_html", has_pages=True, always_sequence=True),
 }
 
 
@@ -47,7 +48,7 @@ class Export(NamedTuple):
 
 
 def export(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> Export:
-    """`viewpoint` gives the steps, and whatever the figure leaves open. `format` is a key of FORMATS."""
+    """Write a figure in one of FORMATS. `viewpoint` gives the steps, and defaults for the figure's options."""
     document = document_for(figure, viewpoint, format, spell)
     if FORMATS[format].needs_qt:
         try:
@@ -63,7 +64,7 @@ def document_for(figure: Figure, viewpoint: Viewpoint, format: str, spell: Spell
         raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
     if figure.slides and not FORMATS[format].has_pages:
         raise MirvizError(f"{spell('slides')} makes several pages; write them to a .pdf or .html file")
-    return ExportDocument(figure, viewpoint, figure.slides or FORMATS[format].always_story, spell)
+    return ExportDocument(figure, viewpoint, figure.slides or FORMATS[format].always_sequence, spell)
 
 
 def format_of(path: str) -> str:

@@ -22,17 +22,17 @@ DECISION = "decision"
 
 
 def apply_options(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
-    """Where the figure gives a range of steps or decisions, this is at the last of them."""
+    """Return the viewpoint that a figure describes. For a range of steps or decisions, it is at the last."""
     steps = viewpoint.steps
     _, index = step_range(figure, viewpoint)
     # A step that is named is meant as finished.
-    moment = viewpoint.at(index) if figure.step is not None or index != viewpoint.index else viewpoint
-    moment = replace(moment, state=moment.state.with_json(dict(map(_read_state, figure.state))))
+    at_step = viewpoint.at(index) if figure.step is not None or index != viewpoint.index else viewpoint
+    at_step = replace(at_step, state=at_step.state.with_json(dict(map(_read_state, figure.state))))
     if figure.decision is not None:
-        moment = moment.with_state(decision=decision_range(figure, steps[index])[-1])
+        at_step = at_step.with_state(decision=decision_range(figure, steps[index])[-1])
 
     def place(text: str) -> Selection:
-        return read_place(text, moment)
+        return read_place(text, at_step)
 
     # A figure of the blocks around a value is about that value.
     select = figure.select or (figure.around if figure.around and place(figure.around).value else None)
@@ -42,7 +42,7 @@ def apply_options(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
         **{name: getattr(figure, name) for name in ("exact", "listing", "layout", "wrap", "search")},
     }
     given = {name: choice for name, choice in choices.items() if choice is not None}
-    viewpoint = replace(moment, **given)
+    viewpoint = replace(at_step, **given)
     markup = _marked_up(figure, viewpoint.markup, place)
     if figure.blocks or figure.loop or figure.around:
         markup = replace(markup, only=frozenset(_part(figure, viewpoint, place)))
@@ -50,7 +50,7 @@ def apply_options(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
 
 
 def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
-    """The first step, if the figure gives a range, and the last."""
+    """Return the index of the figure's first step, or None if it gives no range, and that of its last."""
     steps = viewpoint.steps
     if figure.step is None:
         wants_allocator = figure.decision is not None or figure.each == DECISION
@@ -67,7 +67,7 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
 
 
 def decision_range(figure: Figure, step: Step) -> range:
-    """As indexes into the step's decisions."""
+    """Return the indexes of the step's decisions that the figure asks for."""
     count = len(step.decisions)
     if not count:
         raise MirvizError(f"step {step.name} has no decisions; only the built-in color and linear-scan record them")
@@ -135,13 +135,13 @@ def _part(figure: Figure, viewpoint: Viewpoint, place: Callable[[str], Selection
     if figure.blocks and figure.blocks != "all":
         yield from (block_at(text).id for text in split_names(figure.blocks))
     if figure.loop:
-        if not (loop := focus.loop_around(function, block_at(figure.loop))):
+        if not (loop := focus.innermost_loop_blocks(function, block_at(figure.loop))):
             headers = listed((f"bb.{each.header}" for each in flow(function).loops), conjunction="or")
             hint = f"try {headers}" if headers else f"{function.name} has none at this step"
             raise MirvizError(f"{figure.loop} is in no loop; {hint}")
         yield from loop
     if figure.around and (chosen := place(figure.around)).value:
-        if not (blocks := focus.around_value(replace(viewpoint, selection=chosen))):
+        if not (blocks := focus.blocks_naming_value(replace(viewpoint, selection=chosen))):
             raise MirvizError(f"nothing defines or uses {figure.around} at this step")
         yield from blocks
     elif figure.around:

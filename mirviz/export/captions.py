@@ -15,22 +15,22 @@ _SMALL_SIZE = 10.5
 _BETWEEN_PARAGRAPHS = 4.0
 
 
-def title_of(figure: Figure, scene: Scene) -> tuple[str, str]:
-    """The part in bold, and the rest. A story's pages say which they are even under a title of the user's own."""
+def title_parts(figure: Figure, scene: Scene) -> tuple[str, str]:
+    """Return the title's bold part and the rest. Slides name their step even under the user's own title."""
     if figure.title is None:
-        return scene.function, scene.moment
-    return figure.title, scene.moment if figure.title and figure.slides else ""
+        return scene.function, scene.subtitle
+    return figure.title, scene.subtitle if figure.title and figure.slides else ""
 
 
 def title_drawing(figure: Figure, scene: Scene, room: float) -> Drawing:
-    name, moment = title_of(figure, scene)
-    drawing, spans = Drawing(), (Span(name, "ink", True), Span(f"  {moment}", "muted"))
-    if name and moment and text_width(spans, _TITLE_SIZE) <= room:
+    name, subtitle = title_parts(figure, scene)
+    drawing, spans = Drawing(), (Span(name, "ink", True), Span(f"  {subtitle}", "muted"))
+    if name and subtitle and text_width(spans, _TITLE_SIZE) <= room:
         _add_line(drawing, spans, _TITLE_SIZE)
         drawing.height += _BETWEEN_PARAGRAPHS
     else:
         _add_paragraphs(drawing, name.splitlines(), room, "ink", _TITLE_SIZE, bold=True)
-        _add_paragraphs(drawing, filter(None, [moment]), room, "muted", FONT_SIZE)
+        _add_paragraphs(drawing, filter(None, [subtitle]), room, "muted", FONT_SIZE)
     return drawing
 
 
@@ -39,16 +39,16 @@ def legend_drawing(figure: Figure, pictures: Sequence[Picture], room: float) -> 
     return legend_picture([line for key in keys for line in _wrapped(key, room)], room)
 
 
-def caption_drawing(scene: Scene, room: float, facts: int) -> Drawing:
+def caption_drawing(scene: Scene, room: float, items: int) -> Drawing:
     drawing = Drawing()
     _add_paragraphs(drawing, scene.caption, room, "ink", _CAPTION_SIZE)
-    _add_paragraphs(drawing, (fact.text for fact in scene.first_facts(facts)), room, "ink", _SMALL_SIZE, bullet="· ")
+    _add_paragraphs(drawing, (fact.text for fact in scene.first_items(items)), room, "ink", _SMALL_SIZE, bullet="· ")
     _add_paragraphs(drawing, scene.cautions, room, "muted", _SMALL_SIZE)
     return drawing
 
 
 def _wrapped(key: LegendKey, room: float) -> list[LegendKey]:
-    """A key that is too long for a row goes on as keys with no sample."""
+    """Split a legend key that is too long for a row into several, of which only the first has a sample."""
     columns = int(room / text_width("x", _SMALL_SIZE)) - max(len(key.mark), 3) - 3
     first, *rest = textwrap.wrap(key.meaning, max(columns, 8)) or [""]
     return [key._replace(meaning=first), *(LegendKey(line, key.colour, "text", " " * len(key.mark)) for line in rest)]

@@ -27,15 +27,15 @@ _WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
 #: Wrapping makes a figure taller, so it has to gain this much in scale.
 _WORTH_WRAPPING = 1.04
 #: A picture that must shrink more than this is past saving by wrapping.
-_HOPELESS = 0.15
+_TOO_SMALL_TO_WRAP = 0.15
 
 
 class ExportDocument:
-    def __init__(self, figure: Figure, viewpoint: Viewpoint, is_story: bool, spell: SpellOptions) -> None:
+    def __init__(self, figure: Figure, viewpoint: Viewpoint, is_sequence: bool, spell: SpellOptions) -> None:
         self.spell = spell
-        self.figure = replace(figure, slides=is_story)
-        self.scenes = scene_sequence(figure, viewpoint) if is_story else [single_scene(figure, viewpoint)]
-        self.theme = _paper(figure.theme)
+        self.figure = replace(figure, slides=is_sequence)
+        self.scenes = scene_sequence(figure, viewpoint) if is_sequence else [single_scene(figure, viewpoint)]
+        self.theme = _figure_theme(figure.theme)
         #: For the user; a format may add its own.
         self.remarks: list[str] = []
         of_the_cfg: tuple[str, ...] = ("note", "highlight", "arrow", "label", "fold", "hide")
@@ -69,7 +69,7 @@ class ExportDocument:
         if width is None:
             return tried[0]
         legible = 1.0
-        if tried[0].scale_for(width) > _HOPELESS:
+        if tried[0].scale_for(width) > _TOO_SMALL_TO_WRAP:
             least = min(_sizes(tried[0].pictures[-1]), default=FONT_SIZE)
             legible = min(LEAST_POINTS / _points(1, least), 1.0)
             for wrap in _WRAPS if self.figure.wrap is None and self.figure.view == "cfg" else ():
@@ -80,7 +80,7 @@ class ExportDocument:
         if best.has_headings and _points(best.scale_for(width)) < LEAST_POINTS:
             best = _largest([replace(each, stacked=True) for each in tried], width, legible)
             self.remarks.append(f"before stands above after: side by side they do not fit {self.figure.width}")
-        self._check_type(best.pictures[-1], best.scale_for(width))
+        self._check_text_size(best.pictures[-1], best.scale_for(width))
         return best
 
     def _arrange(self, wrap: int | None) -> Arrangement:
@@ -101,7 +101,7 @@ class ExportDocument:
             ]
         )
 
-    def _check_type(self, pictures: Sequence[Picture], scale: float) -> None:
+    def _check_text_size(self, pictures: Sequence[Picture], scale: float) -> None:
         sizes = [round(_points(scale, size), 1) for size in _sizes(pictures)]
         if sizes and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]
@@ -121,19 +121,19 @@ def _sizes(pictures: Sequence[Picture]) -> list[float]:
 
 
 def _largest(arrangements: Sequence[Arrangement], width: float, legible: float) -> Arrangement:
-    """The one with the longest lines that reaches the `legible` scale, or else nearly as large as any."""
+    """Return the arrangement with the longest lines that is legible, or else nearly as large as any."""
     most = max(each.scale_for(width) for each in arrangements)
     goal = legible if most >= legible else most / _WORTH_WRAPPING
     return next(each for each in arrangements if each.scale_for(width) >= goal)
 
 
 def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[int, tuple[float, float]]:
-    """Each block at its largest. With boxes of these sizes, the layout moves only when the edges change."""
+    """Return each block's largest size. With these sizes, the layout moves only when the edges change."""
     sizes: dict[int, tuple[float, float]] = {}
     card_cache = None
     for viewpoint in viewpoints:
         card_cache = CardCache(
-            viewpoint, visible_graph(viewpoint.function, viewpoint.markup), marks_for(viewpoint).added, card_cache
+            viewpoint, visible_graph(viewpoint.function, viewpoint.markup), marks_for(viewpoint).layout, card_cache
         )
         for node, card in card_cache.cards.items():
             width, height = sizes.get(node, (0, 0))
@@ -142,7 +142,7 @@ def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[int, tuple[float, fl
 
 
 @cache
-def _paper(name: str) -> Theme:
-    """The window's light grey would show as a box on a white page."""
+def _figure_theme(name: str) -> Theme:
+    """Return a theme for figures: a light one gets a white page instead of the window's grey."""
     theme = theme_named(name)
     return theme if theme.dark else replace(theme, colours={**theme.colours, "page": theme["card"]})

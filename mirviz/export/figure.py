@@ -26,10 +26,10 @@ STORIES = ("step", "decision")
 
 @dataclass(frozen=True)
 class Figure:
-    """A field that is None leaves that matter as the viewpoint has it. `places.py` tells how places are written."""
+    """The options of a figure. One that is None keeps the viewpoint's setting. `view/places.py` describes places."""
 
     view: str = "cfg"
-    #: A `--step` value, or `FIRST..LAST` for a story or for before and after.
+    #: A `--step` value, or `FIRST..LAST` for a sequence or for before and after.
     step: str | None = None
     #: An allocator's decision, counted from 1, or `FIRST..LAST`.
     decision: str | None = None
@@ -61,7 +61,7 @@ class Figure:
 
     before_after: bool = False
     slides: bool = False
-    #: What a story has a page for; None for decisions where the figure names an allocator's step, else steps.
+    #: What a sequence has a page for; None for decisions where the figure names an allocator's step, else steps.
     each: str | None = None
 
     theme: str = "light"
@@ -98,7 +98,7 @@ class Figure:
         return float(length[1]) * _UNITS[length[2]] if length else math.nan
 
     def arguments(self) -> Iterator[str]:
-        """The options of `mirviz export` that describe this figure."""
+        """Yield the options of `mirviz export` that describe this figure."""
         for field in fields(self):
             value, name = getattr(self, field.name), field.name.replace("_", "-")
             if value == field.default:

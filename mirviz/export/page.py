@@ -1,7 +1,7 @@
 """Lay scenes out as pages: the title, the pictures, the legend, the caption, one under another.
 
-All pages of a story have one size, and their pictures one place and scale, so that nothing jumps when a page turns.
-Only pictures shrink to fit a width; the words around them keep their size and wrap.
+All pages of a sequence have one size, and their pictures one place and scale, so that nothing jumps when a page turns.
+Only pictures shrink to fit a width; the text around them keeps its size and wraps.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Picture
 from mirviz.draw.shapes import FONT_SIZE, LINE, Box, label, text_width
-from mirviz.export.captions import caption_drawing, legend_drawing, title_drawing, title_of
+from mirviz.export.captions import caption_drawing, legend_drawing, title_drawing, title_parts
 from mirviz.export.figure import Figure
 from mirviz.export.scene import Scene
 
@@ -21,7 +21,7 @@ _COLUMN_MARGIN = 2.0
 _GAP = 8.0
 _BETWEEN = 16.0
 _HEADING = 26.0
-_FACTS = 4
+_MOST_ITEMS = 4
 #: Words make a page this wide before they wrap, and however wide the page is, their lines are no longer than that.
 _WORDS_WIDTHS = (480.0, 1100.0)
 
@@ -71,7 +71,7 @@ class Arrangement:
         return min(across, (height - least_height) / (full_height - least_height))
 
     def scale_for(self, page_width: float | None) -> float:
-        """How far the pictures shrink to fit a column. They never grow."""
+        """Return the scale, at most 1, at which the pictures fit a page's width."""
         return 1.0 if page_width is None else min(self.scale_to_fit(column_room(page_width)), 1.0)
 
     def layers(self, number: int, scene: Scene, x: float, y: float, scale: float) -> Iterator[Layer]:
@@ -90,7 +90,7 @@ def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -
     room = fixed - 2 * margin if fixed else max(_WORDS_WIDTHS[0], min(across, _WORDS_WIDTHS[1]))
     titles = [title_drawing(figure, scene, room) for scene in scenes]
     legends = [legend_drawing(figure, pictures, room) for pictures in arrangement.pictures]
-    captions = [caption_drawing(scene, room, _FACTS) for scene in scenes]
+    captions = [caption_drawing(scene, room, _MOST_ITEMS) for scene in scenes]
 
     def below(top: float, parts: list[Drawing]) -> float:
         height = max(part.height for part in parts)
@@ -118,11 +118,11 @@ def lay_out(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -
 
 
 def bare_pages(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement) -> list[Page]:
-    """The pictures alone, the step's own as the last layer: a web page sets the words itself."""
+    """Lay out the pictures without text, for a web page. The step's own picture is the last layer."""
     scale = arrangement.scale_for(figure.page_width)
     width, height = (side + 2 * _MARGIN for side in arrangement.size(scale))
     return [
-        Page(width, height, tuple(arrangement.layers(number, scene, _MARGIN, _MARGIN, scale)), scene.moment)
+        Page(width, height, tuple(arrangement.layers(number, scene, _MARGIN, _MARGIN, scale)), scene.subtitle)
         for number, scene in enumerate(scenes)
     ]
 
@@ -132,8 +132,8 @@ def column_room(page_width: float) -> float:
 
 
 def page_title(figure: Figure, scene: Scene) -> str:
-    """For a viewer's title bar."""
-    return " · ".join(filter(None, title_of(figure, scene))) or scene.function
+    """Return the page's title on one line, for a viewer's title bar."""
+    return " · ".join(filter(None, title_parts(figure, scene))) or scene.function
 
 
 def _heading(text: str, width: float) -> Drawing:

@@ -26,7 +26,7 @@ _LONGEST_LINE = 400
 _OF_THE_STEP = frozenset({"changes", "reasons"})
 
 
-class Fact(NamedTuple):
+class CaptionItem(NamedTuple):
     text: str
     about: Selection | None = None
 
@@ -41,22 +41,25 @@ class Scene:
     #: Before and after, or just one.
     panes: tuple[Pane, ...]
     #: What the title says after the function's name.
-    moment: str
+    subtitle: str
     #: What the reader must know to trust the picture. These show even with no title and no caption.
     cautions: tuple[str, ...]
     #: Paragraphs.
     caption: tuple[str, ...]
-    #: In a story, the step's problems and events, the weightiest first.
-    facts: tuple[Fact, ...] = ()
+    #: In a sequence, the step's problems and events, the most important first.
+    items: tuple[CaptionItem, ...] = ()
 
     @property
     def function(self) -> str:
         return self.panes[-1].viewpoint.function.name
 
-    def first_facts(self, count: int) -> list[Fact]:
-        shown = self.facts[: count + (len(self.facts) == count + 1)]
-        more = len(self.facts) - len(shown)
-        return [*(Fact(_brief(text), about) for text, about in shown), *([Fact(f"and {more:,} more")] if more else [])]
+    def first_items(self, count: int) -> list[CaptionItem]:
+        shown = self.items[: count + (len(self.items) == count + 1)]
+        more = len(self.items) - len(shown)
+        return [
+            *(CaptionItem(_brief(text), about) for text, about in shown),
+            *([CaptionItem(f"and {more:,} more")] if more else []),
+        ]
 
 
 def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
@@ -83,7 +86,7 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
         moments = (viewpoint.with_state(decision=number) for number in numbers)
         return [_scene(figure, each, last - 1, ()) for each in moments]
     start, end = (0, len(steps) - 1) if first is None else (first, last)
-    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_news(viewpoint.at(index)))]
+    indexes = [start, *(index for index in range(start + 1, end + 1) if _is_worth_a_page(viewpoint.at(index)))]
     if figure.before_after:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
@@ -91,7 +94,7 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     for index in indexes:
         purpose = purposes[index].purpose.rstrip(".")
         scene = _scene(figure, viewpoint.at(index), index - 1, (f"{purpose}.",) if purpose else ())
-        scenes.append(replace(scene, facts=_facts(viewpoint.at(index))))
+        scenes.append(replace(scene, items=_caption_items(viewpoint.at(index))))
     return scenes
 
 
@@ -100,13 +103,13 @@ def _check_length(pages: int, remedy: str) -> None:
         raise MirvizError(f"that would be {pages:,} pages, and the limit is {MOST_PAGES:,}; take some, as in {remedy}")
 
 
-def _is_news(viewpoint: Viewpoint) -> bool:
+def _is_worth_a_page(viewpoint: Viewpoint) -> bool:
     step, did = viewpoint.step, (event for event in _events(viewpoint) if event.kind is not EventKind.LEFT_ALONE)
     return bool(step.problems or step.stopped or (step.changed and any(did)))
 
 
 def _events(viewpoint: Viewpoint) -> Sequence[Event]:
-    """Those in the part that is shown."""
+    """Return the step's events in the blocks that are shown."""
     if not (only := viewpoint.markup.only):
         return viewpoint.step.events
     functions = filter(None, (viewpoint.function, viewpoint.before))
@@ -116,9 +119,9 @@ def _events(viewpoint: Viewpoint) -> Sequence[Event]:
 
 def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple[str, ...]) -> Scene:
     step, label = viewpoint.step, step_label(viewpoint.steps, viewpoint.index)
-    heading = moment = step_title(viewpoint.steps, viewpoint.index)
+    heading = subtitle = step_title(viewpoint.steps, viewpoint.index)
     if (number := viewpoint.decision) is not None:
-        heading = moment = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
+        heading = subtitle = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
         explanation = (step.decisions[number].text,)
     panes = [Pane(viewpoint, heading)]
     if figure.before_after and before >= 0:
@@ -128,11 +131,11 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
         earlier = replace(viewpoint.at(before), markup=markup, overlays=overlays)
         if before == viewpoint.index - 1:
             panes.insert(0, Pane(earlier, f"before {label}"))
-            moment = f"before and {moment}" if number is None else moment
+            subtitle = f"before and {subtitle}" if number is None else subtitle
         else:
             panes.insert(0, Pane(earlier, step_title(viewpoint.steps, before)))
-            moment = f"from {step_label(viewpoint.steps, before)} to {label}"
-    return Scene(tuple(panes), moment, _cautions(step), (*figure.caption.splitlines(), *explanation))
+            subtitle = f"from {step_label(viewpoint.steps, before)} to {label}"
+    return Scene(tuple(panes), subtitle, _cautions(step), (*figure.caption.splitlines(), *explanation))
 
 
 def _cautions(step: Step) -> tuple[str, ...]:
@@ -146,16 +149,18 @@ def _cautions(step: Step) -> tuple[str, ...]:
     return (*cautions, *(_brief(note.text) for note in step.notes))
 
 
-def _facts(viewpoint: Viewpoint) -> tuple[Fact, ...]:
+def _caption_items(viewpoint: Viewpoint) -> tuple[CaptionItem, ...]:
     step, events = viewpoint.step, sort_by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
-    facts = [Fact(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems]
+    items = [
+        CaptionItem(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems
+    ]
     for event in events:
         kind = _KINDS.get(event.kind) or event.kind.replace("-", " ")
         if event.kind in BLOCK_KINDS:
-            facts.append(Fact(event.text, Selection(block=event.subject)))
+            items.append(CaptionItem(event.text, Selection(block=event.subject)))
         else:
-            facts.append(Fact(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))
-    return tuple(facts)
+            items.append(CaptionItem(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))
+    return tuple(items)
 
 
 def _brief(text: str) -> str:

@@ -40,11 +40,8 @@ def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrange
     scale, (left, top, width, height), words = max(plans, key=lambda plan: plan.scale)
     chosen: list[tuple[Scene, list[int]]] = []
     if scale * CROWDED < 1 and has_close_ups(scenes, arrangement):
-        sheets = (picture for (picture,) in arrangement.pictures)
-        chosen = [
-            blocks_to_enlarge(scene, code_picture, _CLOSE_UP)
-            for scene, code_picture in zip(scenes, sheets, strict=True)
-        ]
+        pictures = (picture for (picture,) in arrangement.pictures)
+        chosen = [blocks_to_enlarge(scene, picture, _CLOSE_UP) for scene, picture in zip(scenes, pictures, strict=True)]
         _, (left, top, _, height), words = _plan(figure, [scene for scene, _ in chosen], arrangement, _NARROW_COLUMN)
         scale, width = arrangement.scale_to_fit(_MAP, height), _MAP
     across, down = arrangement.size(scale)
@@ -60,7 +57,7 @@ def lay_out_slides(figure: Figure, scenes: Sequence[Scene], arrangement: Arrange
 
 
 def _plan(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, column: float | None) -> _Plan:
-    """The words stand in a column of this width, or with None under the picture."""
+    """Plan a slide with its text in a column of this width, or for None under the picture."""
     width, height = (side - 2 * _MARGIN for side in SLIDE)
     line = (column or width) / _WORDS
     titles = [title_drawing(figure, scene, line) for scene in scenes]
@@ -84,8 +81,8 @@ def _plan(figure: Figure, scenes: Sequence[Scene], arrangement: Arrangement, col
 
 
 def _caption(scene: Scene, line: float, spare: float) -> Drawing:
-    """With as many of the step's events as there is room for."""
-    for facts in range(min(len(scene.facts), 8), 1, -1):
-        if (caption := caption_drawing(scene, line, facts)).height <= spare:
+    """Draw the caption with as many of the step's events as fit in `spare`."""
+    for items in range(min(len(scene.items), 8), 1, -1):
+        if (caption := caption_drawing(scene, line, items)).height <= spare:
             return caption
     return caption_drawing(scene, line, 1)

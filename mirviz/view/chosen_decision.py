@@ -38,7 +38,7 @@ def _decision_at(step: Step, index: int) -> ChosenDecision:
 
 @per_function
 def mentions(function: Function) -> Mapping[str, list[tuple[Site, int]]]:
-    """Each virtual register's operands, in layout order."""
+    """Return each virtual register's operands, as sites with operand indexes, in layout order."""
     found = defaultdict(list)
     for site in function.sites():
         for index, operand in enumerate(() if site.instruction.is_debug else site.instruction.operands):
@@ -48,14 +48,14 @@ def mentions(function: Function) -> Mapping[str, list[tuple[Site, int]]]:
 
 
 def selection_of_value(value: str, viewpoint: Viewpoint) -> Selection:
-    """A virtual register is chosen where it still has that name, so that it can be followed into its register."""
+    """Select a virtual register in the step where it still has that name, so that it can be followed."""
     earlier = viewpoint.index and (viewpoint.step.allocation or viewpoint.step.decisions)
     known = earlier and value in mentions(viewpoint.steps[viewpoint.index - 1].function)
     return Selection(value=value, step=viewpoint.index - bool(known))
 
 
 def register_colours(registers: Iterable[str], target: Target) -> Mapping[str, str]:
-    """Handed out in order of first use, and never twice: two values of one colour are in one register."""
+    """Give each register a colour, in order of first use. Two values of one colour are in one register."""
     rows = {name: target.widest(name) for name in dict.fromkeys(registers)}
     numbered = {f"$r{number}": number for number in range(_SERIES)}
     if target.known or not numbered.keys() >= rows.keys():

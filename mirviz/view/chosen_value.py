@@ -26,7 +26,7 @@ def chosen_names(viewpoint: Viewpoint) -> frozenset[str]:
 
 
 def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
-    """Each operand that is the chosen value, with its index, in layout order."""
+    """Return each operand that names the chosen value, as a site and an index, in layout order."""
     if viewpoint.selection.value is None:
         return []
     if viewpoint.decision is None:
@@ -44,6 +44,6 @@ def operands_of(step: Step, holding: ValueLocation) -> list[tuple[Site, int]]:
 
 
 def _holding(viewpoint: Viewpoint) -> ValueLocation:
-    """An allocator's own code is in no step, but has the names of the step before."""
+    """Return where the chosen value is. Inside an allocator, it has its names of the step before."""
     history = chosen_history(viewpoint)
     return history[viewpoint.index - (viewpoint.decision is not None)] if history else ValueLocation()

@@ -1,4 +1,4 @@
-"""Parts of a function to show alone or to fold away, as block ids."""
+"""Compute parts of a function to show alone or to fold, as block ids."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ _MOST_NEIGHBOURS = 40
 
 
 def neighbourhood(function: Function, block: Block, distance: int = 2) -> frozenset[int]:
-    """The blocks within some edges of one, either way; the nearest few where there are very many."""
+    """Return the blocks within `distance` edges of one, in either direction; only the nearest if there are many."""
     shape, found = flow(function), {block.number: 0}
     queue = [block.number]
     for number in queue:
@@ -22,8 +22,8 @@ def neighbourhood(function: Function, block: Block, distance: int = 2) -> frozen
     return frozenset(_ids(function, found))
 
 
-def loop_around(function: Function, block: Block) -> tuple[int, ...]:
-    """The innermost loop that holds a block, header first; empty if there is none."""
+def innermost_loop_blocks(function: Function, block: Block) -> tuple[int, ...]:
+    """Return the innermost loop that holds a block, header first. It is empty if there is none."""
     loop = flow(function).innermost_loop.get(block.number)
     return loop_blocks(function, loop) if loop else ()
 
@@ -32,16 +32,16 @@ def loop_blocks(function: Function, loop: Loop) -> tuple[int, ...]:
     return _ids(function, (loop.header, *sorted(loop.blocks - {loop.header})))
 
 
-def region_under(function: Function, block: Block) -> tuple[int, ...]:
-    """A block and all that can only be reached through it."""
+def dominated_blocks(function: Function, block: Block) -> tuple[int, ...]:
+    """Return a block and all the blocks that it dominates."""
     children, numbers = flow(function).dominated, [block.number]
     for number in numbers:
         numbers += children.get(number, ())
     return _ids(function, numbers)
 
 
-def around_value(viewpoint: Viewpoint) -> frozenset[int]:
-    """The blocks that define or use the chosen value."""
+def blocks_naming_value(viewpoint: Viewpoint) -> frozenset[int]:
+    """Return the blocks that define or use the chosen value."""
     return frozenset(_ids(viewpoint.function, (site.at.block for site, _ in chosen_operands(viewpoint))))
 
 

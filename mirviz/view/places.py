@@ -39,7 +39,7 @@ def read_place(text: str, viewpoint: Viewpoint) -> Selection:
 
 
 def write_place(selection: Selection, viewpoint: Viewpoint) -> str | None:
-    """The text that `read_place` takes back to this selection; None if nothing is chosen."""
+    """Return the text that `read_place` reads as this selection, or None if nothing is selected."""
     # A value's name holds only at the step where it was chosen. The rest can be named at the nearest that has it.
     nearest = sorted(range(len(viewpoint.steps)), key=lambda other: abs(other - viewpoint.index))
     for at in [selection.step] if selection.value else nearest:

@@ -1,4 +1,4 @@
-"""Where in the source a timeline's instructions came from, with the text of those files that could be found."""
+"""Map a timeline's instructions to source lines, and hold the text of the files that were found."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,11 +26,11 @@ class SourceMap:
     paths: tuple[Path, ...] = ()
 
     def text(self, place: Location) -> str:
-        """The line without its indentation; empty if it is not known."""
+        """Return a source line without its indentation, or an empty string if it is not known."""
         return " ".join("".join((self.files.get(place.file) or ())[place.line - 1 : place.line]).split())
 
     def places(self, function: Function) -> Mapping[int, Location]:
-        """By instruction id, in layout order. Debug lines are not code, and have none."""
+        """Return the source location of each instruction, by id, in layout order. Debug instructions have none."""
         return _places(function, self.debug)
 
     def needed_by(self, functions: Iterable[Function]) -> "SourceMap":
@@ -45,7 +45,7 @@ class SourceMap:
 
 
 def source_map(function: Function, debug: DebugInfo, source: Source) -> SourceMap:
-    """`function` is the first step's: later passes name no further files."""
+    """Find and read the source files that a function names. Pass the first step: later ones name no others."""
     named = defaultdict[str, list[Location]](list)
     for place in _places(function, debug).values():
         named[place.file].append(place)

@@ -16,7 +16,7 @@ _MOST_RUNS_KEPT = 20
 
 
 class ViewTransfer:
-    """Carries a view from run to run. What lost its subject in one run finds it again in a later one that has it."""
+    """Transfers a view from run to run. A note that lost its subject gets it back in a later run that has it."""
 
     def __init__(self) -> None:
         #: Earlier runs, each with only the marks that lost their subject after it.
@@ -26,10 +26,10 @@ class ViewTransfer:
         shown = list(old.markup.annotations)
         earlier = [replace(each, markup=_without_erased(each.markup, shown)) for each in self._lost]
         current = replace(old, markup=replace(old.markup, annotations=tuple(shown)))
-        new, lost = _carried(current, steps)
+        new, lost = _transferred(current, steps)
         self._lost = [replace(old, markup=lost)]
         for each in earlier:
-            found, lost = _carried(each, steps)
+            found, lost = _transferred(each, steps)
             new = replace(new, markup=_merged(new.markup, found.markup))
             self._lost.append(replace(each, markup=lost))
         self._lost = [each for each in self._lost if each.markup != Markup()][:_MOST_RUNS_KEPT]
@@ -49,7 +49,7 @@ def _without_erased(lost: Markup, shown: list[Annotation]) -> Markup:
 
 
 def _merged(markup: Markup, found: Markup) -> Markup:
-    """A label or an offset that the block has been given since then stays."""
+    """Add markup whose subject is back. A label or offset that the block has been given since then stays."""
     labelled, moved = {each[0] for each in markup.labels}, {each[0] for each in markup.offsets}
     return replace(
         markup,
@@ -61,16 +61,16 @@ def _merged(markup: Markup, found: Markup) -> Markup:
 
 
 def transfer_view(old: Viewpoint, steps: tuple[Step, ...]) -> Viewpoint:
-    """A note whose subject is gone moves to the entry block and says so; other marks on it go."""
-    return _carried(old, steps)[0]
+    """Return the viewpoint for new steps. A note whose subject is gone moves to the entry block."""
+    return _transferred(old, steps)[0]
 
 
-def _carried(old: Viewpoint, steps: tuple[Step, ...]) -> tuple[Viewpoint, Markup]:
-    """The new view, and the old marks whose subject it does not have."""
+def _transferred(old: Viewpoint, steps: tuple[Step, ...]) -> tuple[Viewpoint, Markup]:
+    """Return the viewpoint for the new steps, and the old markup whose subjects they lack."""
     if old.markup == Markup() and not old.selection:
         return replace(old, steps=steps, index=0), Markup()
-    new_ids = {birth: identity for identity, birth in _births(steps)}
-    ids = {identity: new_ids[birth] for identity, birth in _births(old.steps) if birth in new_ids}
+    new_ids = {key: identity for identity, key in _creation_keys(steps)}
+    ids = {identity: new_ids[key] for identity, key in _creation_keys(old.steps) if key in new_ids}
 
     def step_of(index: int) -> int | None:
         name = old.steps[index].name if index < len(old.steps) else None
@@ -125,7 +125,7 @@ def _number(identity: int | None) -> int:
     return -1 if identity is None else identity
 
 
-def _births(steps: Sequence[Step]) -> Iterator[tuple[int, tuple[object, ...]]]:
+def _creation_keys(steps: Sequence[Step]) -> Iterator[tuple[int, tuple[object, ...]]]:
     first_new = 0
     seen: Counter[tuple[object, ...]] = Counter()
     for step in steps:

@@ -34,12 +34,12 @@ class Selection:
 
     @property
     def id(self) -> int | None:
-        """Of the instruction, or else of the block."""
+        """The id of the selected instruction, or else of the selected block."""
         return self.block if self.instruction is None else self.instruction
 
     @property
     def subject(self) -> Subject:
-        """What a note on it is attached to."""
+        """The subject that an annotation on this selection gets."""
         if self.value is not None:
             return Subject("value", self.instruction, name=self.value, step=self.step)
         if self.instruction is not None:
@@ -98,7 +98,7 @@ class Viewpoint:
 
     @property
     def is_narrow(self) -> bool:
-        """As a paper's column is."""
+        """Whether the picture must fit a width as small as a paper's column."""
         return self.max_width < _NARROW
 
     @cached_property

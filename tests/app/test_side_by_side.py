@@ -126,7 +126,7 @@ def test_two_targets_show_what_each_pass_did_and_a_failed_run_is_not_compared(ap
     while steps(both)[0] != "phi-node-elimination":
         rested(app, both, "Right")
     assert steps(both)[1] == "phi-node-elimination"
-    assert all(side.cfg.code_picture.marks.added.ghosts for side in both.sides)
+    assert all(side.cfg.code_picture.marks.layout.ghosts for side in both.sides)
     rested(app, both, "G")
     assert "differs" in [key.meaning for key in both.sides[1].cfg.code_picture.legend]
 

@@ -123,7 +123,7 @@ def test_source_and_assembly_are_linked_to_the_graph(app, tmp_path):
     multiply = next(site for site in app.viewpoint.function.sites() if site.instruction.opcode.startswith("IMUL"))
 
     app.press("S", "Alt+9")
-    badges = app.window.cfg.code_picture.marks.added.badges
+    badges = app.window.cfg.code_picture.marks.layout.badges
     assert badges[multiply.id][0].text == "; 4 total += items[i] * 77;"
     page = app.window.panel("Source").page
     chosen = []

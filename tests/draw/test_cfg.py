@@ -114,7 +114,7 @@ def test_a_single_value_web_is_seen_to_collapse():
 
 def test_focus_leaves_stubs_and_a_folded_loop_is_one_box():
     viewpoint = view()
-    loop = focus.loop_around(viewpoint.function, viewpoint.function.by_number[2])
+    loop = focus.innermost_loop_blocks(viewpoint.function, viewpoint.function.by_number[2])
     shown = lines(replace(viewpoint, markup=Markup(only=frozenset(loop))))
     assert {"bb.0", "bb.4", "CBZW %1, %bb.1"} <= set(shown) and "RET_ReallyLR" not in shown
     shown = lines(replace(viewpoint, markup=Markup(regions=(loop,))))

@@ -9,7 +9,7 @@ from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.counts.at_step import counts_in_view
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import contains
-from mirviz.draw.ranges.chart import Chart
+from mirviz.draw.ranges.chart import LiveRangeChart
 from mirviz.draw.registers.compact import compact_picture
 from mirviz.draw.registers.contents import register_file_contents
 from mirviz.draw.registers.rows import RegisterRole, ValueStatus
@@ -119,7 +119,7 @@ def test_a_copy_and_a_call():
     steps = steps_of(CALL, "aarch64")
     copy = view(steps, "bb.0:0")
     assert register_file_contents(copy).copy == ("$x0", "$x19")
-    assert [row_value.stay for name in ("$x0", "$x19") for row_value in rows_of(copy)[name].row_values] == [
+    assert [row_value.status for name in ("$x0", "$x19") for row_value in rows_of(copy)[name].row_values] == [
         ValueStatus.OVER,
         ValueStatus.NEW,
     ]
@@ -176,7 +176,7 @@ def test_live_sets_and_pressure():
 
     steps = steps_of(EXERCISE, passes=("color",), registers=2)
     marks = marks_for(view(steps, overlays=frozenset({"pressure"})))
-    assert "peak: 3/2" in text_of(marks.added.notes[steps[0].function.blocks[0].ids[2]])[0]
+    assert "peak: 3/2" in text_of(marks.layout.notes[steps[0].function.blocks[0].ids[2]])[0]
 
 
 def test_lanes_and_holes_are_in_the_chart():
@@ -191,7 +191,7 @@ def test_lanes_and_holes_are_in_the_chart():
     $d0 = COPY %0.dsub0
     $d1 = COPY %0.dsub1
 """
-    bars = {track.title: track.bars[0] for track in Chart(view(steps_of(body, "aarch64"))).tracks}
+    bars = {track.title: track.bars[0] for track in LiveRangeChart(view(steps_of(body, "aarch64"))).tracks}
     assert len(bars["%0"].segments) == 2
     assert bars["%0.dsub0"].segments[-1].end < bars["%0.dsub1"].segments[-1].end == bars["%0"].segments[-1].end
 
@@ -199,7 +199,7 @@ def test_lanes_and_holes_are_in_the_chart():
 def test_the_chart_covers_the_blocks_that_are_shown():
     steps = steps_of(LOOP, "aarch64")
     last = steps[0].function.blocks[2]
-    chart = Chart(view(steps, markup=Markup(only=frozenset({last.id}))))
+    chart = LiveRangeChart(view(steps, markup=Markup(only=frozenset({last.id}))))
     assert [word for word in words(chart) if word[0] in "b$"] == ["bb.2", "$x8"]
     assert chart.hit(chart.left + 40, chart.top + 5).subject.instruction == last.ids[0]
 
@@ -217,7 +217,7 @@ def test_every_value_has_a_bar_from_its_def_to_its_last_use(reads):
     viewpoint = view(steps_of("".join(lines)), overlays=frozenset({"live-ranges"}))
     last = [max((n for n, used in enumerate(reads) if value in used), default=value) for value in range(len(reads))]
 
-    chart = Chart(viewpoint)
+    chart = LiveRangeChart(viewpoint)
     found = {}
     for index in range(len(chart.tracks)):
         for x in range(int(chart.left), int(chart.width), 2):
@@ -245,7 +245,7 @@ def test_marked_copies_are_those_that_llc_counts(tmp_path):
     expected = remarks(path)["sum"]
     for index in (n for n, step in enumerate(steps) if step.name in ("greedy", "virtregrewriter") and step.changed):
         viewpoint = view(steps, index=index, overlays=frozenset({"copies"}))
-        notes = [line for lines in marks_for(viewpoint).added.notes.values() for line in text_of(lines)]
+        notes = [line for lines in marks_for(viewpoint).layout.notes.values() for line in text_of(lines)]
         assert sum("counted copy" in line for line in notes) == expected["copies"] > 0
         assert sum("(inferred)" in line for line in notes) == expected["copies"]
         assert counts_in_view(viewpoint).counts.totals.numbers[CountKind.COPY] == expected["copies"]

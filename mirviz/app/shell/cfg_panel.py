@@ -173,7 +173,7 @@ class CfgPanel(Panel):
             canvas.move_to(QPoint(max(0, round((canvas.width() - new.width * canvas.scale) / 2)), canvas.origin.y()))
         elif whole:
             self._keep_whole(new)
-        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.outline is not new.outline:
+        if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
             if len(old.boxes) <= _MOST_GLIDING:
@@ -224,7 +224,7 @@ class CfgPanel(Panel):
 
     def _show_frame(self, share: float) -> None:
         if isinstance(self.code_picture, GraphPicture):
-            frame = self.code_picture.gliding_from(self._starts, share) if share < 1 else self.code_picture
+            frame = self.code_picture.animation_frame(self._starts, share) if share < 1 else self.code_picture
             self.canvas.show_picture(frame, self.session.theme)
 
     def _go_in(self, subject: object) -> None:

@@ -16,7 +16,7 @@ ROOM = _CLEARANCE + _LANES * _LANE + 6
 
 
 def route_arrows(ends: Iterable[tuple[Point, Point]], cards: Corners) -> list[list[Point]]:
-    """`cards` has the left, top, right and bottom of each. Short arrows get the inner lanes."""
+    """Return a route for each arrow that avoids the cards. Short arrows get the inner lanes."""
     pairs = list(ends)
     lanes: list[list[tuple[Point, Point]]] = [[] for _ in range(_LANES)]
     routes = {}
@@ -28,7 +28,7 @@ def route_arrows(ends: Iterable[tuple[Point, Point]], cards: Corners) -> list[li
 
 
 def _clash(one: tuple[Point, Point], other: tuple[Point, Point]) -> bool:
-    """Arrows from one line, or to one line, may share their way."""
+    """Return whether two arrows need separate lanes. Those with a common start or end may share one."""
     (top, bottom), (other_top, other_bottom) = sorted(y for _, y in one), sorted(y for _, y in other)
     return one[0] != other[0] and one[1] != other[1] and top <= other_bottom and other_top <= bottom
 
@@ -46,7 +46,7 @@ def _route(start: Point, end: Point, cards: Corners, lane: int) -> list[Point]:
 
 
 def _free_x(x: float, one: float, other: float, cards: Corners, reach: float) -> float:
-    """The first vertical from `x` on that passes no card between two heights."""
+    """Return the first x from `x` on at which a vertical line between two heights crosses no card."""
     between = cards[(cards[:, 1] <= max(one, other)) & (cards[:, 3] >= min(one, other))]
     for left, _, right, _ in between[np.argsort(between[:, 0])].tolist():
         if left - 5 < x < right + reach:
@@ -55,7 +55,7 @@ def _free_x(x: float, one: float, other: float, cards: Corners, reach: float) ->
 
 
 def _way_out(point: Point, side: float, downwards: bool, cards: Corners, lane: int) -> list[Point]:
-    """Straight to the side if no card is in the way, else first down or up to the gap between two rows of cards."""
+    """Return the path from a point towards the side lane: straight, or through a gap between rows of cards."""
     x, y = point
     ahead = cards[cards[:, 0] >= x]
     if not ((ahead[:, 0] < side) & (ahead[:, 1] <= y) & (ahead[:, 3] >= y)).any():

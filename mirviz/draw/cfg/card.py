@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from mirviz.draw.marks import LayoutMarks
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
-from mirviz.draw.syntax import HIDDEN_OPCODES, instruction_lines, value_colour, wrap
+from mirviz.draw.syntax import HIDDEN_OPCODES, block_heading, instruction_lines, value_colour, wrap
 from mirviz.mir import Block, Instruction
 from mirviz.view.viewpoint import Viewpoint
-from mirviz.wording import counted, shortened
+from mirviz.wording import counted
 
 TITLE = 22.0
 PADDING = 4.0
@@ -58,48 +58,50 @@ class Card:
     height: float
     #: `block`, `region` for several folded into one, or `stub` for some that are out of focus.
     kind: str = "block"
-    write: Callable[[CardRow], CardRow] | None = None
+    format_row: Callable[[CardRow], CardRow] | None = None
 
     @property
     def is_long(self) -> bool:
         return len(self.rows) >= _MANY_ROWS
 
     def row(self, index: int) -> CardRow:
-        """With its text."""
+        """Return a row, and format its text if that has not been done."""
         row = self.rows[index]
-        return self.write(row) if self.write and not row.lines else row
+        return self.format_row(row) if self.format_row and not row.lines else row
 
     def rows_between(self, top: float, bottom: float) -> range:
         return range(max(bisect_right(self.tops, top) - 1, 0), min(bisect_right(self.tops, bottom), len(self.rows)))
 
     def row_of(self, identity: int) -> int | None:
-        """An instruction's own row or, if it has none, its ghost's."""
+        """Return the index of an instruction's row, or of its ghost's row if it was removed."""
         rows = [index for index, row in enumerate(self.rows) if row.id == identity and row.instruction]
         return rows[-1] if rows else None
 
 
-def make_card(block: Block, viewpoint: Viewpoint, added: LayoutMarks, remark: Span) -> Card:
-    """`remark` stands at the right of the title."""
+def make_card(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, remark: Span) -> Card:
+    """Make a block's card. `remark` is shown at the right of the title."""
     exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
-    title = _own_title(block, viewpoint) or title_of(block, exact, width)
-    badge = (*added.badges.get(block.id, ()), remark)
-    indent = MARGIN + sum(gutter.width(block) for gutter in added.gutters)
-    rows, write = list(_rows(block, viewpoint, added, width)), partial(_written, viewpoint, added)
+    title = _own_title(block, viewpoint) or block_heading(block, exact, width)
+    badge = (*marks.badges.get(block.id, ()), remark)
+    indent = MARGIN + sum(gutter.width(block) for gutter in marks.gutters)
+    rows, format_row = list(_rows(block, viewpoint, marks, width)), partial(_formatted, viewpoint, marks)
     if len(rows) < _MANY_ROWS or viewpoint.wrap or viewpoint.is_figure:
-        return _measured(block, title, badge, [row if row.lines else write(width, row) for row in rows], indent)
+        return _measured(block, title, badge, [row if row.lines else format_row(width, row) for row in rows], indent)
     raw = _raw_lengths(rows, exact)
-    if added.badges or max(raw) > _UNWRAPPED:
+    if marks.badges or max(raw) > _UNWRAPPED:
         for index, row in enumerate(rows):
-            if raw[index] > _UNWRAPPED or (row.instruction and row.id in added.badges):
-                rows[index], raw[index] = write(width, row), 0
+            if raw[index] > _UNWRAPPED or (row.instruction and row.id in marks.badges):
+                rows[index], raw[index] = format_row(width, row), 0
     # A little to spare, since a condition's name can be longer than its number.
-    return _measured(block, title, badge, rows, indent, least=max(raw) + 2, write=partial(write, 2 * _UNWRAPPED))
+    return _measured(
+        block, title, badge, rows, indent, least=max(raw) + 2, format_row=partial(format_row, 2 * _UNWRAPPED)
+    )
 
 
-def _rows(block: Block, viewpoint: Viewpoint, added: LayoutMarks, width: int) -> Iterator[CardRow]:
-    """Those of code have no text yet."""
-    ghosts, notes, shown = added.ghosts, added.notes, added.shown
+def _rows(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, width: int) -> Iterator[CardRow]:
+    """Yield a card's rows. The rows of instructions are not formatted yet."""
+    ghosts, notes, shown = marks.ghosts, marks.notes, marks.shown
     hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
     left_out = () if viewpoint.exact else HIDDEN_OPCODES
 
@@ -135,23 +137,23 @@ def _rows(block: Block, viewpoint: Viewpoint, added: LayoutMarks, width: int) ->
         yield _plain_row(f"… {counted(run, 'line')}")
     if block.id in ghosts:
         yield from ghosts_before(block.id)
-    if block.id in added.footers:
-        yield from text(added.footers[block.id])
+    if block.id in marks.footers:
+        yield from text(marks.footers[block.id])
 
 
 # Without a call into Python.
 _row_of: Callable[[tuple[object, ...]], CardRow] = partial(tuple.__new__, CardRow)
 
 
-def _written(viewpoint: Viewpoint, added: LayoutMarks, width: int, row: CardRow) -> CardRow:
+def _formatted(viewpoint: Viewpoint, marks: LayoutMarks, width: int, row: CardRow) -> CardRow:
     identity, instruction, position = row[:3]
     assert identity is not None and instruction
-    whole = _NONE if position is None else added.must_show(identity, instruction)
+    whole = _NONE if position is None else marks.must_show(identity, instruction)
     lines, length = instruction_lines(
         instruction, viewpoint.function.target, viewpoint.function.triple, viewpoint.exact, width, whole
     )
-    if position is not None and identity in added.badges:
-        tail = (Span(" "), *(part for badge in added.badges[identity] for part in (Span(" "), badge)))
+    if position is not None and identity in marks.badges:
+        tail = (Span(" "), *(part for badge in marks.badges[identity] for part in (Span(" "), badge)))
         fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
         lines = (*lines[:-1], (*lines[-1], *tail)) if fits else (*lines, *wrap((Span("  "), *tail), width)[0])
         length = max(map(columns, lines))
@@ -168,15 +170,15 @@ def _raw_lengths(rows: list[CardRow], exact: bool) -> list[int]:
     ]
 
 
-def region_card(blocks: list[Block], viewpoint: Viewpoint, added: LayoutMarks, is_loop: bool) -> Card:
+def region_card(blocks: list[Block], viewpoint: Viewpoint, marks: LayoutMarks, is_loop: bool) -> Card:
     head = blocks[0]
     summary = f"{counted(len(blocks), 'block')}, {counted(sum(len(block.ids) for block in blocks), 'instruction')}"
     rows = [
-        *(CardRow(lines=(line,), length=columns(line)) for line in added.notes.get(head.id, ())),
+        *(CardRow(lines=(line,), length=columns(line)) for line in marks.notes.get(head.id, ())),
         _plain_row(f"… {summary}"),
     ]
     badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
-    return _measured(head, _own_title(head, viewpoint) or title_of(head, False, 40), badge, rows, MARGIN, "region")
+    return _measured(head, _own_title(head, viewpoint) or block_heading(head, False, 40), badge, rows, MARGIN, "region")
 
 
 def stub_card(blocks: list[Block]) -> Card:
@@ -192,14 +194,14 @@ def _measured(
     indent: float,
     kind: str = "block",
     least: int = 0,
-    write: Callable[[CardRow], CardRow] | None = None,
+    format_row: Callable[[CardRow], CardRow] | None = None,
 ) -> Card:
     text = max([least, *[row.length for row in rows]]) * CHAR
     heading = (columns(title) + columns(badge) + 1) * CHAR
     tops = list(accumulate([len(row.lines) * LINE or LINE for row in rows], initial=TITLE + PADDING))
     ports = 42 * (len(block.successors) + 1) if len(block.successors) <= 10 else 0  # room for the edges' labels
     width = max(indent + text, MARGIN + heading, 90, ports) + RIGHT
-    return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind, write)
+    return Card(block, title, badge, rows, tops, indent, width, tops[-1] + PADDING, kind, format_row)
 
 
 def _plain_row(text: str) -> CardRow:
@@ -207,22 +209,11 @@ def _plain_row(text: str) -> CardRow:
 
 
 def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:
-    """The user's label, with the name that branches know the block by."""
+    """Return the user's label with the block's name, or nothing if the block has no label."""
     for identity, text in viewpoint.markup.labels:
         if identity == block.id:
             return Span(text, "ink", True), Span(f" {block.name}", "muted")
     return ()
-
-
-def title_of(block: Block, exact: bool, width: int) -> Spans:
-    name = block.label or next((part for part in block.attributes.split(", ") if part.startswith("%ir-block.")), "")
-    if exact:
-        rest = (f".{block.label}" if block.label else "") + (f" ({block.attributes})" if block.attributes else "")
-    else:
-        name = name.removeprefix("%ir-block.")
-        rest = f" {name}" if name and not name.isdecimal() else ""
-        rest += "".join(f" {word}" for word in ("landing-pad", "address-taken") if word in block.attributes)
-    return Span(block.name, "ink", True), Span(shortened(rest, width), "muted")
 
 
 def _live_ins(block: Block, exact: bool) -> list[Spans]:

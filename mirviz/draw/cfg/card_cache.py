@@ -10,12 +10,12 @@ from mirviz.view.viewpoint import Viewpoint
 
 class CardCache:
     def __init__(
-        self, viewpoint: Viewpoint, outline: VisibleGraph, added: LayoutMarks, earlier: "CardCache | None"
+        self, viewpoint: Viewpoint, visible: VisibleGraph, marks: LayoutMarks, earlier: "CardCache | None"
     ) -> None:
         function, markup = viewpoint.function, viewpoint.markup
-        look = (function.target, viewpoint.exact, viewpoint.listing, viewpoint.wrap, added.gutters)
+        look = (function.target, viewpoint.exact, viewpoint.listing, viewpoint.wrap, marks.gutters)
         self._style: object = (look, markup.folded, markup.hidden, markup.labels)
-        self._contents: object = (function, outline, added)
+        self._contents: object = (function, visible, marks)
         #: The cards that no overlay added to, with their remarks.
         self._plain: dict[int, tuple[Card, Span]] = {}
         self.cards: dict[int, Card] = {}
@@ -25,21 +25,21 @@ class CardCache:
             self.cards, self._plain = earlier.cards, earlier._plain
             return
 
-        shape, spare, touched = flow(function), earlier._plain if earlier else {}, added.subjects
-        for node in outline.graph.nodes:
-            if members := outline.members.get(node):
+        shape, spare, touched = flow(function), earlier._plain if earlier else {}, marks.subjects
+        for node in visible.graph.nodes:
+            if members := visible.members.get(node):
                 blocks = [function.by_id[member] for member in members]
                 is_loop = (loop := shape.innermost_loop.get(blocks[0].number)) and loop.header == blocks[0].number
                 self.cards[node] = (
-                    stub_card(blocks) if node < 0 else region_card(blocks, viewpoint, added, bool(is_loop))
+                    stub_card(blocks) if node < 0 else region_card(blocks, viewpoint, marks, bool(is_loop))
                 )
                 continue
             block = function.by_id[node]
             remark = _remark(block.number, shape)
-            plain = node not in touched and touched.isdisjoint(block.ids) and not added.gutters
+            plain = node not in touched and touched.isdisjoint(block.ids) and not marks.gutters
             card, old_remark = spare.get(node, (None, None))
             if not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
-                card = make_card(block, viewpoint, added, remark)
+                card = make_card(block, viewpoint, marks, remark)
             self.cards[node] = card
             if plain:
                 self._plain[node] = (card, remark)

@@ -1,4 +1,4 @@
-"""Draw one card, with less in it the smaller it is on screen."""
+"""Draw one card, with less detail the smaller it is on screen."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -26,7 +26,7 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
     if card.kind == "region":
         yield from (Box(box.x + gap, box.y - gap, box.width, box.height, "card", border, 1, _RADIUS) for gap in (6, 3))
     if scale < READABLE:
-        yield from _distant(card, box, area, scale, marks, border, in_loop)
+        yield from _zoomed_out(card, box, area, scale, marks, border, in_loop)
         return
     x, y, width, height = box
     tint = marks.tints.get(identity)
@@ -43,16 +43,16 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
     in_view = card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE)
     for index in in_view:
         yield from _row(card, card.row(index), x, y + card.tops[index], width, marks)
-    places = _places(card, y, in_view) if marks.added.gutters else []
+    places = _places(card, y, in_view) if marks.layout.gutters else []
     left = x + MARGIN
-    for gutter in marks.added.gutters:
+    for gutter in marks.layout.gutters:
         yield from gutter.draw(card.block, left, y + TITLE, y + height, places)
         left += gutter.width(card.block)
     yield Box(x, y, width, height, None, border, 2 if outline else 1, _RADIUS)
 
 
 def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
-    """The lines of code in view and the nearest on either side, so that a gutter knows where it is among notes."""
+    """Return the places of the instructions in view and of the nearest on either side, for the gutters."""
 
     def code(indexes: range) -> Iterator[RowPlace]:
         for index in indexes:
@@ -78,7 +78,7 @@ def _row(card: Card, row: CardRow, x: float, top: float, width: float, marks: Ma
         yield label(x + 6, top, *sign, bold=True)
     if row.position in card.block.bundled:
         yield Box(left - 4, top - 3, 1.5, height + 1, "muted")
-    lit = None if is_ghost else marks.lit(row.id, row.instruction)
+    lit = None if is_ghost else marks.highlights(row.id, row.instruction)
     for number, line in enumerate(row.lines):
         y = top + number * LINE
         if is_ghost:
@@ -104,7 +104,7 @@ def _operand_boxes(line: Spans, x: float, y: float, lit: dict[int, tuple[str, bo
         x += width
 
 
-def _distant(
+def _zoomed_out(
     card: Card, box: Rect, area: Rect, scale: float, marks: Marks, border: str, in_loop: bool
 ) -> Iterator[Shape]:
     x, y, width, height = box
@@ -119,7 +119,7 @@ def _distant(
                 colour = "removed" if row.position is None else marks.tints.get(row.id)
                 if colour is None and (lit := marks.operands.get(row.id)):
                     colour = next(iter(lit.values()))[0]
-                elif colour is None and row.id in marks.added.earlier:
+                elif colour is None and row.id in marks.layout.earlier:
                     colour = "changed"
                 yield Box(x + card.indent, y + card.tops[index] + 5, row.length * CHAR, 7, colour or "faint/45")
     name = card.block.name

@@ -12,7 +12,7 @@ from mirviz.draw.cfg.arrows import ROOM, Corners, route_arrows
 from mirviz.draw.cfg.card import Card, CardRow
 from mirviz.draw.cfg.card_cache import CardCache
 from mirviz.draw.cfg.card_shapes import BARS, card_shapes
-from mirviz.draw.cfg.overview_blocks import OverviewBlocks, touching
+from mirviz.draw.cfg.overview_blocks import OverviewBlocks, intersecting
 from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.overlays import marks_for
@@ -24,29 +24,29 @@ from mirviz.mir.printer import block_title
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _MOST_ARROWS = 100
-_MOST_CARDS = 1200  # in view; past that each is a speck
+_MOST_CARDS = 1200  # in view; past that each is a plain rectangle
 
 
 class CodePicture(Picture):
-    #: By node of the outline, as are the cards.
+    #: By node of the visible graph, as are the cards.
     boxes: Mapping[int, Rect]
 
     def __init__(self, viewpoint: Viewpoint, earlier: "CodePicture | None", marks: Marks | None = None) -> None:
-        """`earlier` lends those of its cards that would come out the same."""
+        """Cards of the `earlier` picture are reused where they would be the same."""
         self.viewpoint = viewpoint
         self.marks = marks or marks_for(viewpoint)
         self.flow = flow(viewpoint.function)
-        self.outline = visible_graph(viewpoint.function, viewpoint.markup)
+        self.visible = visible_graph(viewpoint.function, viewpoint.markup)
         self.card_cache: CardCache = CardCache(
-            viewpoint, self.outline, self.marks.added, earlier.card_cache if earlier else None
+            viewpoint, self.visible, self.marks.layout, earlier.card_cache if earlier else None
         )
         self.cards = self.card_cache.cards
-        for block, region in self.outline.region_of.items():
+        for block, region in self.visible.region_of.items():
             if block in self.marks.flags:
                 self.marks.flags.setdefault(region, self.marks.flags[block])
 
     def prepared(self) -> Self:
-        """With the work done that the first painting would otherwise do."""
+        """Compute what the first painting needs, so that the window's thread need not, and return the picture."""
         _ = self.overview, self._arrow_routes, self.flow.innermost_loop
         return self
 
@@ -68,7 +68,7 @@ class CodePicture(Picture):
 
     def blocks_in(self, area: Rect) -> list[int]:
         nodes, corners = self.corners
-        return [nodes[index] for index in np.flatnonzero(touching(corners, area)).tolist()]
+        return [nodes[index] for index in np.flatnonzero(intersecting(corners, area)).tolist()]
 
     def card_shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         nodes, in_loops = self.blocks_in(area), self.flow.innermost_loop
@@ -103,7 +103,7 @@ class CodePicture(Picture):
         return rect and (rect.x + rect.width, rect.y + LINE / 2)
 
     def node_of(self, selection: Selection) -> int | None:
-        """The box that shows what is chosen, or showed it before the step."""
+        """Return the node whose box holds the selection, or held it before the step."""
         home = selection.block
         if selection.instruction is not None:
             for function in filter(None, (self.viewpoint.function, self.viewpoint.before)):
@@ -112,7 +112,7 @@ class CodePicture(Picture):
                 ) in self.viewpoint.function.by_id:
                     home = block
                     break
-        node = None if home is None else self.outline.region_of.get(home, home)
+        node = None if home is None else self.visible.region_of.get(home, home)
         return node if node in self.boxes else None
 
     def locate(self, selection: Selection) -> Rect | None:

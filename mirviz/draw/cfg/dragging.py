@@ -9,7 +9,7 @@ _STUB = 16.0
 
 
 def dragged(boxes: Mapping[int, Rect], offsets: Mapping[int, Point]) -> dict[int, Rect]:
-    """No block leaves the picture at its top or left."""
+    """Return the boxes moved by their offsets, but not past the picture's top or left edge."""
     moved = {
         block: box._replace(x=max(box.x + right, 2 * _STUB), y=max(box.y + down, _STUB + 4))
         for block, (right, down) in offsets.items()
@@ -34,7 +34,7 @@ def rerouted(route: Route, was: tuple[Rect, Rect], now: tuple[Rect, Rect]) -> Ro
 
 
 def _orthogonal(points: tuple[Point, ...], start: Point, end: Point, now: tuple[Rect, Rect]) -> tuple[Point, ...]:
-    """Keep as much of the route as still lies between the ends."""
+    """Return an orthogonal route between new ends, keeping as much of the old one as fits."""
     if len(points) > 3 and points[1][1] > start[1] + 6 and points[-2][1] < end[1] - 10:
         return start, (start[0], points[1][1]), *points[2:-2], (end[0], points[-2][1]), end
     if end[1] - start[1] >= _STUB:

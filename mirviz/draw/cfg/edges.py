@@ -22,7 +22,7 @@ BUNDLED = LegendKey("many edges drawn as one", "faint", "thick-arrow")
 def edge_kinds(
     function: Function, block: Block, following: Block | None, shape: Flow
 ) -> dict[int, tuple[LegendKey, str]]:
-    """For each block that this one leads to, by number: the kind of edge, and its label."""
+    """Return the kind and label of each edge out of a block, by the number of its destination."""
     target, back_edges = function.target, shape.back_edges
     named = set(block.branch_targets)
     last = target.opcode(block.instructions[-1].opcode) if block.instructions else None

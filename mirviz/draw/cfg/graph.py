@@ -12,7 +12,7 @@ from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.dragging import dragged, rerouted
 from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes, passes_near
-from mirviz.draw.cfg.overview_blocks import touching
+from mirviz.draw.cfg.overview_blocks import intersecting
 from mirviz.draw.cfg.visible_graph import Edge
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
 from mirviz.draw.picture import Hit, LegendKey
@@ -39,7 +39,7 @@ class GraphPicture(CodePicture):
         compute: Compute = compute_here,
     ) -> None:
         super().__init__(viewpoint, earlier)
-        self.graph = self.outline.graph
+        self.graph = self.visible.graph
         self.ordering = ordering
         self._sizes = {node: (card.width, card.height) for node, card in self.cards.items()}
         # Slides hold the layout still by giving each box its largest size.
@@ -64,18 +64,18 @@ class GraphPicture(CodePicture):
         if isinstance(earlier, GraphPicture) and earlier.boxes is self.boxes:
             self.corners = earlier.corners
         self._kinds: dict[int, dict[int, tuple[LegendKey, str]]] = {}
-        self._gliding = False
+        self._is_animation_frame = False
 
     def prepared(self) -> Self:
-        _ = self._lit, self.legend
+        _ = self._highlighted_edges, self.legend
         return super().prepared()
 
-    def gliding_from(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
-        """This picture on its way: blocks that have a start are `share` of the way here, and edges are left out."""
+    def animation_frame(self, starts: dict[int, Rect], share: float) -> "GraphPicture":
+        """Return an animation frame without edges, in which each block is `share` of the way from its start."""
         frame = copy.copy(self)
-        for cached in ("corners", "specks"):
+        for cached in ("corners", "overview"):
             frame.__dict__.pop(cached, None)
-        frame._gliding = True
+        frame._is_animation_frame = True
         frame.boxes = {
             node: Rect(start.x + (x - start.x) * share, start.y + (y - start.y) * share, width, height)
             for node, (x, y, width, height) in self.boxes.items()
@@ -84,14 +84,14 @@ class GraphPicture(CodePicture):
         return frame
 
     def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
-        if self._gliding:
+        if self._is_animation_frame:
             return self.card_shapes(area, scale)
         return chain(self._edge_shapes(area, scale), self.card_shapes(area, scale), self.arrow_shapes(scale))
 
     def kind(self, source: int, destination: int) -> tuple[LegendKey, str]:
-        """An edge's kind and label. One that stands for several has the first's kind; from a region, no label."""
-        originals = self.outline.originals.get((source, destination), [(source, destination)])
-        plain = len(originals) == 1 and source not in self.outline.members
+        """Return an edge's kind and label. An edge that stands for several has the first's kind and no label."""
+        originals = self.visible.originals.get((source, destination), [(source, destination)])
+        plain = len(originals) == 1 and source not in self.visible.members
         function, (source, destination) = self.viewpoint.function, originals[0]
         if source not in self._kinds:
             self._kinds[source] = edge_kinds(function, function.by_id[source], self.following.get(source), self.flow)
@@ -106,15 +106,15 @@ class GraphPicture(CodePicture):
         return rerouted(route, was, now)
 
     @cached_property
-    def _lit(self) -> dict[int, str]:
-        """By edge number. Besides the overlays' edges, a chosen block's: in a tangle they show where each leads."""
+    def _highlighted_edges(self) -> dict[int, str]:
+        """The colours of highlighted edges, by edge number: the overlays' edges, and those of the selected block."""
         selection, lit = self.viewpoint.selection, self.marks.edges
         chosen = selection.block if selection.instruction is None else None
         if chosen is None and not lit:
             return {}
         found = {}
         for number, edge in enumerate(self.graph.edges):
-            for original in self.outline.originals.get(edge) or (edge,):
+            for original in self.visible.originals.get(edge) or (edge,):
                 if original in lit:
                     found[number] = lit[original]
                 elif chosen in original and (selection.edge_to is None or original == (chosen, selection.edge_to)):
@@ -125,7 +125,7 @@ class GraphPicture(CodePicture):
 
     def _edges_in(self, area: Rect) -> list[int]:
         """Return the edges and trunks in view, but not what a trunk stands for. A dragged block's may be anywhere."""
-        numbers = np.flatnonzero(touching(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
+        numbers = np.flatnonzero(intersecting(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
         if not self._offsets:
             return list(numbers)
         return list(
@@ -146,10 +146,10 @@ class GraphPicture(CodePicture):
             yield from edge_shapes(route, kind, None, detailed)
             if text and scale >= READABLE:
                 yield label(*route.label, text, "muted", 10)
-        lit = np.fromiter(self._lit, int, len(self._lit))
-        for number in lit if self._offsets else lit[touching(self.layout.route_bounds[lit], area)]:
+        lit = np.fromiter(self._highlighted_edges, int, len(self._highlighted_edges))
+        for number in lit if self._offsets else lit[intersecting(self.layout.route_bounds[lit], area)]:
             kind = BUNDLED if self.layout.bundled[number] else self.kind(*self.graph.edges[number])[0]
-            yield from edge_shapes(self.route(int(number)), kind, self._lit[number], detailed)
+            yield from edge_shapes(self.route(int(number)), kind, self._highlighted_edges[number], detailed)
 
     def hit(self, x: float, y: float) -> Hit | None:
         if found := super().hit(x, y):
@@ -161,7 +161,7 @@ class GraphPicture(CodePicture):
 
     def _hit_edge(self, edge: Edge) -> Hit:
         kind, text = self.kind(*edge)
-        source, destination = self.outline.originals.get(edge, [edge])[0]
+        source, destination = self.visible.originals.get(edge, [edge])[0]
         names = " → ".join(self.viewpoint.function.by_id[end].name for end in (source, destination))
         return Hit(Selection(source, edge_to=destination), f"{names}: {kind.meaning} {text}".strip())
 

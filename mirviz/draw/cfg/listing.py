@@ -22,12 +22,12 @@ class ListingPicture(CodePicture):
         function = viewpoint.function
         marks = marks_for(viewpoint)
         numbers = (max(block.slot or 0, *filter(None, block.slots), len(block.ids)) for block in function.blocks)
-        marks.added.gutters.insert(0, _index_gutter(len(str(max(numbers, default=0))) + 1))
+        marks.layout.gutters.insert(0, _index_gutter(len(str(max(numbers, default=0))) + 1))
         for block in function.blocks:
             if block.slot is not None:
-                marks.added.badges[block.id].append(Span(f"{block.slot}B ", "faint"))
+                marks.layout.badges[block.id].append(Span(f"{block.slot}B ", "faint"))
             if block.successors:
-                marks.added.footers[block.id].append(_successors(block))
+                marks.layout.footers[block.id].append(_successors(block))
         super().__init__(viewpoint, earlier, marks)
 
         self._frame = list(function.header.frame.values())
@@ -57,7 +57,7 @@ class ListingPicture(CodePicture):
 
 @lru_cache
 def _index_gutter(digits: int) -> Gutter:
-    """Slot indexes where the block has them, else positions."""
+    """Return a gutter that shows slot indexes where the block has them, and otherwise positions."""
 
     def draw(block: Block, left: float, top: float, bottom: float, rows: Sequence[RowPlace]) -> Iterator[Shape]:
         for row in rows:

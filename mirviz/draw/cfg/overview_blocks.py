@@ -23,13 +23,13 @@ class OverviewBlocks:
         self._blocks = {colour: corners[flags == colour] for colour in set(marks.flags.values())}
 
     def shapes(self, area: Rect, across: float, down: float) -> Iterator[Box]:
-        """Each patch once, at so many pixels to a unit."""
-        flagged = sorted([*self._blocks.items(), *self._lines.items()], key=lambda pair: _height(pair[0]))
+        """Yield a box for each distinct patch of pixels. `across` and `down` are pixels per unit."""
+        flagged = sorted([*self._blocks.items(), *self._lines.items()], key=lambda pair: _z_order(pair[0]))
         layers = [("faint/70", self._corners, 1), *((f"{colour}/75", corners, 3) for colour, corners in flagged)]
         grid = np.array([across, down, across, down])
         start = np.rint(grid * (area.x, area.y, area.x, area.y))
         for colour, corners, least in layers:
-            pixels = np.rint(corners[touching(corners, area)] * grid) - start
+            pixels = np.rint(corners[intersecting(corners, area)] * grid) - start
             # Four short numbers make one long one, and those sort quickly.
             patches = np.unique(pixels.clip(-30_000, 30_000).astype(np.int16).view(np.int64))
             for left, top, right, bottom in (patches.view(np.int16).reshape(-1, 4) + start).tolist():
@@ -38,7 +38,7 @@ class OverviewBlocks:
 
     @cached_property
     def _lines(self) -> dict[str, Corners]:
-        """Removed lines take the left half of their card, and the other marks the right."""
+        """The marked lines of long cards, by colour. Removed lines take the left half, and the others the right."""
         found: dict[str, list[tuple[float, ...]]] = {}
         tints, outlines = self._marks.tints, self._marks.outlines
         for place, card in self._long.items():
@@ -54,13 +54,13 @@ class OverviewBlocks:
         return {colour: np.array(corners) for colour, corners in found.items()}
 
 
-def _height(colour: str) -> tuple[bool, bool, str]:
-    """What the user chose or searched for lies on top."""
+def _z_order(colour: str) -> tuple[bool, bool, str]:
+    """Return a sort key that puts the selection and search matches on top."""
     return colour == "chosen", colour == "found", colour
 
 
-def touching(corners: Corners, area: Rect) -> NDArray[np.bool_]:
-    """Which of the rectangles, given as left, top, right and bottom, meet the area."""
+def intersecting(corners: Corners, area: Rect) -> NDArray[np.bool_]:
+    """Return which of the rectangles, given as left, top, right and bottom, intersect the area."""
     left, top, right, bottom = corners.T
     meets: NDArray[np.bool_] = (
         (left <= area.x + area.width) & (right >= area.x) & (top <= area.y + area.height) & (bottom >= area.y)

@@ -34,7 +34,7 @@ _by_graph: WeakValueDictionary[Graph, VisibleGraph] = WeakValueDictionary()
 
 
 def visible_graph(function: Function, markup: Markup) -> VisibleGraph:
-    """Steps of one shape get the same object, so outlines are compared by identity, at no cost."""
+    """Return the graph to show. Steps of one shape get the same object, so compare graphs by identity."""
     whole = _whole_graph(function)
     return _reduced(whole, markup.regions, markup.only) if markup.regions or markup.only else whole
 
@@ -53,8 +53,8 @@ def _whole_graph(function: Function) -> VisibleGraph:
 
 
 @lru_cache(maxsize=128)
-def _reduced(outline: VisibleGraph, regions: tuple[tuple[int, ...], ...], only: frozenset[int]) -> VisibleGraph:
-    whole = outline.graph
+def _reduced(visible: VisibleGraph, regions: tuple[tuple[int, ...], ...], only: frozenset[int]) -> VisibleGraph:
+    whole = visible.graph
     shown = only.intersection(whole.nodes) or frozenset(whole.nodes)
     members: dict[int, tuple[int, ...]] = {}
     region_of: dict[int, int] = {}
@@ -79,7 +79,7 @@ def _reduced(outline: VisibleGraph, regions: tuple[tuple[int, ...], ...], only: 
 
 
 def _stubs(outside: list[int], side: int, members: dict[int, tuple[int, ...]]) -> dict[int, int]:
-    """A stub for each of these blocks, or one for all if they are many."""
+    """Add a stub for each block, or one for all if they are many, and return each block's stub."""
     blocks = list(dict.fromkeys(outside))
     groups = [(block,) for block in blocks] if len(blocks) <= _MOST_STUBS else [tuple(blocks)]
     members |= {-2 * group[0] - side: group for group in groups}

@@ -51,7 +51,7 @@ class StepCounts:
         return self.function.analyses
 
     def cause(self, item: Counted) -> str:
-        """Empty for what has no cost. Its places are those of the step in view."""
+        """Return an item's likely cause, with the places of the step in view. It is empty if the item has no cost."""
         if not (item.allocation and (cause := cause_of(item))):
             return ""
         code = item.allocation.function
@@ -59,12 +59,12 @@ class StepCounts:
         return f"{_CAUSES[cause.why]} (inferred): {reason}"
 
     def _place(self, at: At, counted: Function) -> str:
-        """Where an instruction of the counted code stands now."""
+        """Return the place that an instruction of the counted code has in the step in view."""
         site = self.function.find(counted.site(at).id)
         return str(site.at) if site else f"{at} of the allocator's code"
 
     def why_absent(self) -> str:
-        """Of a copy that the counted code does not have."""
+        """Explain why a copy in this step is not among the counted ones."""
         if self.is_before:
             return f"not counted: it is gone by the time that {self.counted_at} assigns registers"
         return f"not counted: it was made after {self.counted_at} assigned registers"
@@ -83,7 +83,7 @@ def _step_counts(function: Function, counts: Counts, counted_at: str, is_before:
 
 
 def route_of_copy(item: Counted) -> str:
-    """Its two places, as far as they are known."""
+    """Describe the source and destination of a copy, spill or reload, as far as they are known."""
     if item.source and item.destination:
         return f"{item.source} → {item.destination}"
     return f"from {item.source}" if item.source else f"to {item.destination}" if item.destination else ""

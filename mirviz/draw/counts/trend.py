@@ -12,7 +12,7 @@ _EDGE, _SIZE = 8.0, 9.5
 
 
 def trend_picture(steps: Sequence[Step], current: int, width: float, height: float) -> Drawing:
-    """A click gives a step's index."""
+    """Draw the number of copies after each step that changed it. The subject of a click is a step's index."""
     numbers = [size_of(step.function).copies for step in steps]
     shown = [index for index, number in enumerate(numbers) if not index or number != numbers[index - 1]]
     marked = max(index for index in shown if index <= current)

@@ -25,7 +25,7 @@ class Curve(NamedTuple):
 
 @lru_cache(maxsize=32)
 def curved_edges(boxes: tuple[Rect, ...], edges: tuple[tuple[int, int], ...]) -> Sequence[Curve]:
-    """A second line between the same boxes gets another bend than the first. None strays far outside the boxes."""
+    """Return a curve for each edge. Parallel edges get different bends, and none goes far outside the boxes."""
     if not edges:
         return []
     rects = np.array(boxes, dtype=np.float64)

@@ -51,7 +51,7 @@ class InterferenceGraph:
         return node if node[0] == "$" else self.registers.get(node)
 
     def links(self, among: Collection[str]) -> list[CopyEdge]:
-        """The copies between two of these nodes."""
+        """Return the copies between two of these nodes."""
         found: dict[frozenset[str], CopyEdge] = {}
         for number, sides in enumerate(self.copies):
             one, other = map(self.node_of, sides)
@@ -77,7 +77,7 @@ class Interferences:
 
 @summary
 def interferences(function: Function) -> Interferences:
-    """Values in different banks of registers never compete, so they get no edge."""
+    """Compute which values interfere. Values in different register banks get no edge."""
     if not function.has_virtual_registers:
         return Interferences({}, (), (), ())
     graph = build_interference_graph(function, lambda copy: not any(side.subregister for side in copy.operands))
@@ -85,20 +85,18 @@ def interferences(function: Function) -> Interferences:
     bank = {name: class_group(function.target, function.classes.get(name, "_"))[0] for name in graph}
     unsure = {class_group(function.target, "_")[0]}
     unsure |= {name for name in set(function.classes.values()) if name not in function.target.classes}
-    interference_graph = {
+    competitors = {
         title: {name for name in graph if title in unsure or bank[name] == title or bank[name] in unsure}
         for title in set(bank.values())
     }
-    edges = [
-        array("I", sorted(map(numbers.__getitem__, graph[name] & interference_graph[bank[name]]))) for name in graph
-    ]
+    edges = [array("I", sorted(map(numbers.__getitem__, graph[name] & competitors[bank[name]]))) for name in graph]
     sides = (sorted(side.name for side in line.operands) for line in filter(is_plain_copy, function.instructions()))
     copies = {(b, a): None for a, b in sides if a != b and b in graph and (a in graph or a.startswith("$"))}
     return Interferences(numbers, tuple(graph), edges, tuple(copies))
 
 
 def virtual_code(viewpoint: Viewpoint) -> tuple[Function, Mapping[str, str]]:
-    """The step's code in virtual registers, and the registers that this very code was given."""
+    """Return the step's code in virtual registers, and the assignment that exactly this code was given."""
     step = viewpoint.step
     for later in viewpoint.steps[viewpoint.index :]:
         found = later.allocation
@@ -108,7 +106,7 @@ def virtual_code(viewpoint: Viewpoint) -> tuple[Function, Mapping[str, str]]:
 
 
 def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
-    """None where there is no virtual register. Raises `Refusal` for a graph that is too large to build."""
+    """Return the graph to draw, or None without virtual registers. Raises `Refusal` if it is too large."""
     now = chosen_decision(viewpoint)
     if now and isinstance(state := now.state, GraphState):
         start, copies = _start(viewpoint.step, state.round), tuple(copy[:2] for copy in state.copies)

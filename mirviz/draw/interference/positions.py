@@ -24,7 +24,7 @@ _COLUMN, _APART, _MOST_STRETCH = 284.0, 8.0, 2.6
 
 
 def name_room(name: str) -> int:
-    """How many characters a node has room for: its name, and the count of those merged into it."""
+    """Return how many characters a node holds: its name, and the count of the values merged into it."""
     return max(_NAME, min(len(name), LONGEST_NAME) + 2)
 
 
@@ -32,23 +32,23 @@ def node_width(name: str) -> float:
     return text_width("m" * name_room(name)) + 10
 
 
-def whole_graph(interference_graph: InterferenceGraph, narrow: bool) -> Mapping[str, Rect] | None:
-    if len(interference_graph.names) > _MOST_NODES:
+def whole_graph_boxes(graph: InterferenceGraph, narrow: bool) -> Mapping[str, Rect] | None:
+    if len(graph.names) > _MOST_NODES:
         return None
-    order = {name: index for index, name in enumerate(interference_graph.names)}
-    edges = {(order[a], order[b]) for a in order for b in interference_graph.first_neighbours(a) if order[a] < order[b]}
+    order = {name: index for index, name in enumerate(graph.names)}
+    edges = {(order[a], order[b]) for a in order for b in graph.first_neighbours(a) if order[a] < order[b]}
     if len(edges) > _MOST_EDGES:
         return None
     return _placed(
-        interference_graph.names,
-        tuple(sorted(edges | {(order[a], order[b]) for a, b in interference_graph.copies})),
+        graph.names,
+        tuple(sorted(edges | {(order[a], order[b]) for a, b in graph.copies})),
         narrow,
     )
 
 
 @lru_cache(maxsize=32)
 def _placed(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
-    """The layout runs across the page, so for a narrow one it is given the boxes on their side, and mirrored."""
+    """Lay the graph out with `neato`, or on a ring if it is dense. For a narrow page it is transposed."""
     across, down = (0.7, 0.7) if narrow else _STRETCH
     sizes = [(node_width(name) / across, NODE_HEIGHT / down) for name in names]
     graph = Graph(tuple(range(len(names))), edges)
@@ -65,7 +65,7 @@ def _placed(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: 
 
 
 def _in_column(places: Mapping[str, Rect]) -> Mapping[str, Rect] | None:
-    """Pressed together sideways, and drawn apart downwards until no boxes meet. None if that would go too far."""
+    """Narrow the layout to a column and stretch it down until no boxes overlap. Return None if it gets too tall."""
     left = min(box.x for box in places.values())
     squeeze = min([1.0, *((_COLUMN - box.width) / (box.x - left) for box in places.values() if box.x > left)])
     boxes = {name: box._replace(x=(box.x - left) * squeeze) for name, box in places.items()}
@@ -79,7 +79,7 @@ def _in_column(places: Mapping[str, Rect]) -> Mapping[str, Rect] | None:
 
 
 def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
-    """How many times too large the picture is for the usual room."""
+    """Return the ratio of the layout's size to the space that it usually has."""
     width, height = _ROOMS[narrow]
     return max(max((box.x + box.width) / width, (box.y + box.height) / height) for box in places.values())
 
@@ -105,8 +105,8 @@ def _ring(places: Mapping[str, Rect], edges: tuple[tuple[int, int], ...], narrow
     return {name: Rect(*found[name], box.width, box.height) for name, box in places.items()}
 
 
-def star(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
-    """Two rows, or two columns, with the focus between them."""
+def star_boxes(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
+    """Place the neighbours in two rows, or two columns, with the focus between them."""
     boxes = {focus: Rect(-node_width(focus) / 2, 0, node_width(focus), NODE_HEIGHT)}
     half = (len(around) + 1) // 2
     if narrow:

@@ -1,17 +1,29 @@
 """An overlay is a function that adds marks for a viewpoint. Later rows of the table are drawn over earlier ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
 from mirviz.draw.marks import Marks
+from mirviz.draw.overlays.annotations import mark_annotations
+from mirviz.draw.overlays.changes import mark_changes, mark_reasons
+from mirviz.draw.overlays.copies import mark_copies
+from mirviz.draw.overlays.decision import mark_decision
+from mirviz.draw.overlays.differences import mark_differences
+from mirviz.draw.overlays.liveness import mark_live_ranges, mark_live_sets, mark_pressure
+from mirviz.draw.overlays.phi_webs import mark_webs
+from mirviz.draw.overlays.problems import mark_problems
+from mirviz.draw.overlays.reaching import mark_reaching
+from mirviz.draw.overlays.register_accesses import mark_register_accesses
+from mirviz.draw.overlays.search import mark_matches
+from mirviz.draw.overlays.selection import mark_selection
+from mirviz.draw.overlays.source import mark_chosen_line, mark_source
 from mirviz.view.viewpoint import Viewpoint
 
 
 @dataclass(frozen=True)
 class Overlay:
     name: str
-    #: `module:function` within this package; it takes the viewpoint and the marks.
-    code: str
+    mark: Callable[[Viewpoint, Marks], None]
     #: Its menu entry and key. An overlay with no title is always on.
     title: str = ""
     key: str = ""
@@ -19,23 +31,23 @@ class Overlay:
 
 
 OVERLAYS = (
-    Overlay("phi-webs", "phi_webs:mark_webs", "PHI webs", "W", in_toolbar=True),
-    Overlay("reaching-defs", "reaching:mark_reaching", "Reaching defs", "R", in_toolbar=True),
-    Overlay("copies", "copies:mark_copies", "Copies", "C", in_toolbar=True),
-    Overlay("pressure", "liveness:mark_pressure", "Pressure", "P", in_toolbar=True),
-    Overlay("live-sets", "liveness:mark_live_sets", "Live-in and live-out sets", "Shift+V"),
-    Overlay("live-ranges", "liveness:mark_live_ranges", "Live ranges", "V"),
-    Overlay("source", "source:mark_source", "Source lines", "S"),
-    Overlay("changes", "changes:mark_changes", "Changes", "G"),
-    Overlay("reasons", "changes:mark_reasons", "Reasons", "Y"),
-    Overlay("differences", "differences:mark_differences"),
-    Overlay("source-line", "source:mark_chosen_line"),
-    Overlay("register-accesses", "register_accesses:mark_register_accesses"),
-    Overlay("decision", "decision:mark_decision"),
-    Overlay("problems", "problems:mark_problems"),
-    Overlay("annotations", "annotations:mark_annotations"),
-    Overlay("search", "search:mark_matches"),
-    Overlay("selection", "selection:mark_selection"),
+    Overlay("phi-webs", mark_webs, "PHI webs", "W", in_toolbar=True),
+    Overlay("reaching-defs", mark_reaching, "Reaching defs", "R", in_toolbar=True),
+    Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True),
+    Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True),
+    Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V"),
+    Overlay("live-ranges", mark_live_ranges, "Live ranges", "V"),
+    Overlay("source", mark_source, "Source lines", "S"),
+    Overlay("changes", mark_changes, "Changes", "G"),
+    Overlay("reasons", mark_reasons, "Reasons", "Y"),
+    Overlay("differences", mark_differences),
+    Overlay("source-line", mark_chosen_line),
+    Overlay("register-accesses", mark_register_accesses),
+    Overlay("decision", mark_decision),
+    Overlay("problems", mark_problems),
+    Overlay("annotations", mark_annotations),
+    Overlay("search", mark_matches),
+    Overlay("selection", mark_selection),
 )
 
 
@@ -43,5 +55,5 @@ def marks_for(viewpoint: Viewpoint) -> Marks:
     marks = Marks()
     for overlay in OVERLAYS:
         if not overlay.title or overlay.name in viewpoint.overlays:
-            resolve_name(f"{__name__}.{overlay.code}")(viewpoint, marks)
+            overlay.mark(viewpoint, marks)
     return marks

@@ -22,7 +22,7 @@ def mark_annotations(viewpoint: Viewpoint, marks: Marks) -> None:
 
 
 def anchor_of(subject: Subject, viewpoint: Viewpoint) -> int | None:
-    """The id of the line or block that stands for the subject at this step; a ghost counts."""
+    """Return the id of the line or block that shows the subject at this step. A removed line counts."""
     function, before = viewpoint.function, viewpoint.before
     if subject.kind == "value":
         mentions = _mentions(subject, viewpoint)
@@ -61,6 +61,6 @@ def _note(annotation: Annotation, anchor: int, viewpoint: Viewpoint, marks: Mark
     for number, paragraph in enumerate(whole.splitlines()):
         if subject.kind == "edge" and subject.to is not None:
             text = paragraph if number else f"to {viewpoint.function.by_id[subject.to].name}: {paragraph}"
-            marks.added.note(anchor, text, "note", " " if number else "■", width, at_end=True)
+            marks.layout.note(anchor, text, "note", " " if number else "■", width, at_end=True)
         else:
-            marks.added.note(anchor, paragraph, "note", " " if number else "■", width)
+            marks.layout.note(anchor, paragraph, "note", " " if number else "■", width)

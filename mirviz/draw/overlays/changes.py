@@ -50,7 +50,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.events = events
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
     # This loop may run ten thousand times for one press of a key.
-    tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.added.earlier, None
+    tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.layout.earlier, None
     flags: dict[int, str] = {}
     of_blocks: dict[int, list[Event]] = defaultdict(list)
     for event in events:
@@ -62,26 +62,26 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             continue
         if key is LEFT_ALONE:
             marks.signs.setdefault(subject, _SIGNS[key.mark])
-            marks.explain(key)
+            marks.add_key(key)
             continue
         if earlier is None:
             key = ADDED
         elif earlier.opcode != line.opcode:
             key = CHANGED
-            marks.added.ghosts[subject].append((subject, earlier))
-            marks.explain(REMOVED)
+            marks.layout.ghosts[subject].append((subject, earlier))
+            marks.add_key(REMOVED)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED
             earlier_lines[subject] = earlier
         if key is not last:
-            marks.explain(last := key)
+            marks.add_key(last := key)
         if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
             signs[subject] = sign = _SIGNS[key.mark]
             tints[subject] = sign[1]
             if event.at[0] not in flags:
                 flags[event.at[0]] = sign[1]
         if line.opcode in HIDDEN_OPCODES:
-            marks.added.show(subject)
+            marks.layout.show(subject)
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
     # No line shows a structural change, so it is written out. Spill code and prologues do show their frame objects.
@@ -95,15 +95,15 @@ def _mark_block(block: int, events: Sequence[Event], written_out: Set[EventKind]
         key = key_of(events[0])
         marks.outlines[block] = marks.flags[block] = key.colour
         marks.signs[block] = _SIGNS[key.mark]
-        marks.explain(key)
+        marks.add_key(key)
     written = [event for event in events if event.kind in written_out]
     for event in written[:_MOST_NOTES_IN_A_BLOCK]:
         key = key_of(event)
-        marks.added.note(block, event.text, key.colour, key.mark)
+        marks.layout.note(block, event.text, key.colour, key.mark)
         marks.flags.setdefault(block, key.colour)
-        marks.explain(key)
+        marks.add_key(key)
     if more := len(written[_MOST_NOTES_IN_A_BLOCK:]):
-        marks.added.note(block, f"and {more:,} more", "muted", " ")
+        marks.layout.note(block, f"and {more:,} more", "muted", " ")
 
 
 @per_function
@@ -121,21 +121,21 @@ def _in_focus(viewpoint: Viewpoint, before: Function) -> Sequence[Event]:
 
 
 def _without_debug(events: Sequence[Event], *sides: Mapping[int, Instruction]) -> Sequence[Event]:
-    """Debug and CFI lines would drown the rest. They stay if they are the only lines that the step touched."""
+    """Drop the events on debug and CFI lines, unless those are the only lines that the step changed."""
     hidden = {identity for lines in sides for identity, line in lines.items() if line.opcode in HIDDEN_OPCODES}
     kept = [event for event in events if event.subject not in hidden] if hidden else events
     return kept if any(event.subject in lines for event in kept for lines in sides) else events
 
 
 def _place_ghosts(before: Function, function: Function, removed: set[int], marks: Marks) -> None:
-    """Each goes above the next line that stayed with it and any new ones just before that, or else under the last."""
+    """Place each removed line above the next surviving line and any new lines before that, or else at the end."""
     old = _lines_by_id(before)
     for block in before.blocks:
         if removed.isdisjoint(block.ids):
             continue
         # A block that was merged into another lives on where its lines went.
-        new_names = (function.by_number[site.at.block] for site in map(function.find, block.ids) if site)
-        home = function.by_id.get(block.id) or next(new_names, None)
+        new_blocks = (function.by_number[site.at.block] for site in map(function.find, block.ids) if site)
+        home = function.by_id.get(block.id) or next(new_blocks, None)
         if home is None:
             continue
         positions = dict(zip(home.ids, count()))
@@ -150,17 +150,17 @@ def _place_ghosts(before: Function, function: Function, removed: set[int], marks
                     place = after - 1
                     while place and home.ids[place - 1] not in old:
                         place -= 1
-                    marks.added.ghosts[home.ids[place]] += waiting
+                    marks.layout.ghosts[home.ids[place]] += waiting
                     waiting = []
         if waiting:
-            marks.added.ghosts[(*home.ids, home.id)[after]] += waiting
+            marks.layout.ghosts[(*home.ids, home.id)[after]] += waiting
         marks.flags[home.id] = REMOVED.colour
-        marks.explain(REMOVED)
+        marks.add_key(REMOVED)
 
 
 def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
-    """Each event's reason under its line, for figures that have no events panel beside them."""
+    """Write each event's reason under its line, for figures, which have no events panel."""
     skipped = {EventKind.ASSIGNED, EventKind.CHANGED, *(STRUCTURE_KINDS if "changes" in viewpoint.overlays else ())}
     for event in viewpoint.step.events if viewpoint.before else ():
         if event.kind not in skipped:
-            marks.added.note(event.subject, event.told, key_of(event).colour)
+            marks.layout.note(event.subject, event.told, key_of(event).colour)

@@ -1,4 +1,4 @@
-"""Each copy, spill and reload on the CFG: whether it counts, its two places, its cost, and its likely cause."""
+"""Mark each copy, spill and reload with whether it counts, its source and destination, cost and likely cause."""
 
 from mirviz.analysis.counts import COSTLY, Counted, CountKind
 from mirviz.analysis.frame import saves
@@ -19,19 +19,19 @@ def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.tints |= own.tints
     marks.signs |= own.signs
     marks.flags |= own.flags
-    for subject, badges in own.added.badges.items():
-        marks.added.badges[subject] += badges
-    for subject, notes in own.added.notes.items():
-        marks.added.notes[subject] += notes
+    for subject, badges in own.layout.badges.items():
+        marks.layout.badges[subject] += badges
+    for subject, notes in own.layout.notes.items():
+        marks.layout.notes[subject] += notes
     for subject, tips in own.tips.items():
         marks.tips[subject] += tips
     for key in own.legend:
-        marks.explain(key)
+        marks.add_key(key)
 
 
 @per_function
 def _marks(step_counts: StepCounts, has_ghosts: bool) -> Marks:
-    """They do not depend on the selection, and their sentences are slow to make."""
+    """Return the marks of one step. They do not depend on the selection, and are slow to make."""
     marks, function = Marks(), step_counts.function
     for block in function.blocks:
         cost = 0.0
@@ -50,17 +50,17 @@ def _marks(step_counts: StepCounts, has_ghosts: bool) -> Marks:
                 _badge(identity, KEYS[CountKind.UNCOUNTED_COPY], f"not counted: {when}", marks)
                 marks.tips[identity].append(step_counts.why_absent())
         if cost:
-            marks.added.badges[block.id].append(Span(f"cost {cost_text(cost)} ", "copy", True))
+            marks.layout.badges[block.id].append(Span(f"cost {cost_text(cost)} ", "copy", True))
     for item in step_counts.counts.counted if has_ghosts else ():
         if not function.find(item.id):  # the rewriter deleted it, so it is a ghost
-            marks.added.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 76)
-            marks.explain(KEYS[item.kind])
+            marks.layout.note(item.id, item.reason, "muted", KEYS[item.kind].mark, 76)
+            marks.add_key(KEYS[item.kind])
     for save in saves(function):
         _badge(save.id, PUSH, "callee-saved: " + ("restore" if save.restores else "save"), marks)
     for note in step_counts.counts.notes if function.blocks else ():
-        marks.added.note(function.blocks[0].id, note, "muted", "⚠")
+        marks.layout.note(function.blocks[0].id, note, "muted", "⚠")
     if not marks.legend:
-        marks.explain(LegendKey("no copies, spills or reloads here", "muted", "text", "·"))
+        marks.add_key(LegendKey("no copies, spills or reloads here", "muted", "text", "·"))
     return marks
 
 
@@ -76,15 +76,15 @@ def _mark(item: Counted, step_counts: StepCounts, marks: Marks) -> None:
         _badge(item.id, key, summary.get(item.kind, f"{route_of_copy(item)}, no cost"), marks)
         return
     marks.tints[item.id], marks.signs[item.id] = key.colour, (key.mark, key.colour)
-    marks.explain(key)
-    marks.added.note(
+    marks.add_key(key)
+    marks.layout.note(
         item.id, f"{key.meaning} {route_of_copy(item)}, cost {cost_text(item.cost)}", key.colour, key.mark, 76
     )
     if cause := step_counts.cause(item):
-        marks.added.note(item.id, f"cause: {cause}", "muted", " ", 76)
+        marks.layout.note(item.id, f"cause: {cause}", "muted", " ", 76)
         marks.tips[item.id].append(f"likely cause: {cause}")
 
 
 def _badge(identity: int, key: LegendKey, text: str, marks: Marks) -> None:
-    marks.added.badges[identity].append(Span(f"{key.mark} {text}", key.colour))
-    marks.explain(key)
+    marks.layout.badges[identity].append(Span(f"{key.mark} {text}", key.colour))
+    marks.add_key(key)

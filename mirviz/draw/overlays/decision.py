@@ -1,4 +1,4 @@
-"""Inside an allocator: the values that a decision is about, the registers so far, and the sweep line of linear-scan."""
+"""Mark an allocator's decision: its values, the registers assigned so far, and linear scan's sweep line."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision, mentions
 from mirviz.view.viewpoint import Viewpoint
 
-_CHIP = 44.0
+_LABEL_WIDTH = 44.0
 
 
 def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
@@ -20,7 +20,7 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
         return
     state, function = now.state, now.state.function
     places = mentions(function)
-    marks.added.gutters.append(Gutter(_width, _Chips(now)))
+    marks.layout.gutters.append(Gutter(_width, _RegisterLabels(now)))
     lit = {value: now.colours[register] for value, register in state.registers.items()}
     lit |= dict.fromkeys(state.spilled, "spill")
     for value, colour in lit.items():
@@ -33,27 +33,27 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.flags[function.by_number[site.at.block].id] = "ink"
     for site, index in places.get(viewpoint.selection.value or "", ()):
         marks.operands[site.id][index] = ("chosen", site.instruction.operands[index].is_def)
-    marks.explain(LegendKey("this decision is about it", "ink", "box", "▸"))
-    marks.explain(LegendKey("the result's register so far", "series-0", mark="$r"))
+    marks.add_key(LegendKey("this decision is about it", "ink", "box", "▸"))
+    marks.add_key(LegendKey("the result's register so far", "series-0", mark="$r"))
     if state.spilled:
-        marks.explain(LegendKey("to be spilled", "spill"))
-    if swept := _swept(now):
+        marks.add_key(LegendKey("to be spilled", "spill"))
+    if swept := _sweep_site(now):
         marks.tints[swept.id], marks.signs[swept.id] = "live", ("→", "live")
-        marks.explain(LegendKey("the sweep line", "live", mark="→"))
+        marks.add_key(LegendKey("the sweep line", "live", mark="→"))
     if state.round > 1:
         given = viewpoint.steps[max(viewpoint.index - 1, 0)].function
         for identity in _new_lines(function, given):
             marks.tints.setdefault(identity, "added")
             marks.signs.setdefault(identity, ("+", "added"))
-        marks.explain(LegendKey("spill code of earlier rounds", "added", mark="+"))
+        marks.add_key(LegendKey("spill code of earlier rounds", "added", mark="+"))
 
 
 def place_of_decision(viewpoint: Viewpoint) -> Site | None:
-    """Where to look in the code: at the sweep line, or else where the subject is first named."""
+    """Return the instruction to scroll to: the one at the sweep line, or the first that names the value."""
     if (now := chosen_decision(viewpoint)) is None:
         return None
     places = mentions(now.state.function)
-    return _swept(now) or next((site for value in now.decision.values for site, _ in places.get(value, ())), None)
+    return _sweep_site(now) or next((site for value in now.decision.values for site, _ in places.get(value, ())), None)
 
 
 @per_function
@@ -61,7 +61,7 @@ def _new_lines(function: Function, given: Function) -> list[int]:
     return [identity for block in function.blocks for identity in block.ids if identity >= given.next_id]
 
 
-def _swept(now: ChosenDecision) -> Site | None:
+def _sweep_site(now: ChosenDecision) -> Site | None:
     state = now.state
     if not isinstance(state, ScanState) or not (state.registers or state.spilled):
         return None
@@ -70,12 +70,12 @@ def _swept(now: ChosenDecision) -> Site | None:
 
 
 def _width(block: Block) -> float:
-    return _CHIP + 4
+    return _LABEL_WIDTH + 4
 
 
 @dataclass(frozen=True)
-class _Chips:
-    """Beside each def, its register so far. All are equal, so that a new decision does not lay the code out again."""
+class _RegisterLabels:
+    """A gutter with each def's register so far. All instances are equal, so a new decision keeps the layout."""
 
     now: ChosenDecision = field(compare=False)
 
@@ -89,5 +89,5 @@ class _Chips:
                 text, colour = "spill", "spill"
             else:
                 continue
-            yield Box(x - 2, y + 1.5, _CHIP, LINE - 3, f"{colour}/35", radius=3)
-            yield centred(x - 2 + _CHIP / 2, y + LINE / 2, text, size=10.5)
+            yield Box(x - 2, y + 1.5, _LABEL_WIDTH, LINE - 3, f"{colour}/35", radius=3)
+            yield centred(x - 2 + _LABEL_WIDTH / 2, y + LINE / 2, text, size=10.5)

@@ -1,4 +1,4 @@
-"""Where one side of a comparison differs from the other."""
+"""Mark where one side of a comparison differs from the other."""
 
 from collections import Counter
 
@@ -22,20 +22,20 @@ def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
     written: Counter[int] = Counter()
     for block, subject, kind, operands, text in viewpoint.state.differences:
         key = KEYS.get(kind, KEYS["changed"])
-        marks.explain(key)
+        marks.add_key(key)
         marks.flags.setdefault(block, key.colour)
         marks.tips[subject].append(text or key.meaning)
         if text:
             written[block] += 1
             if written[block] <= _MOST_NOTES_IN_A_BLOCK:
-                marks.added.note(block, shortened(text, 200), key.colour, "≠")
+                marks.layout.note(block, shortened(text, 200), key.colour, "≠")
         marks.signs[subject] = (key.mark or KEYS["changed"].mark, key.colour)
         if subject == block:
             marks.outlines[block] = key.colour
         elif site := viewpoint.function.find(subject):
             marks.tints[subject] = key.colour
-            marks.added.earlier.pop(subject, None)  # both would be lit in one colour
+            marks.layout.earlier.pop(subject, None)  # both would be lit in one colour
             marks.operands[subject] = dict.fromkeys(operands, (key.colour, False))
             differing = (each for i, each in enumerate(site.instruction.operands) if i in operands)
             if is_hidden(site.instruction) or any(each.is_implicit for each in differing):
-                marks.added.show(subject, operands)
+                marks.layout.show(subject, operands)

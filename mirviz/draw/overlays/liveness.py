@@ -7,8 +7,8 @@ from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.ranges.bars import Bars, BarsWidth, bar_keys
-from mirviz.draw.ranges.step_ranges import OVER, chosen_ranges, is_over, pressure_text, ranges_in_view
+from mirviz.draw.ranges.bars import RangeBars, RangeBarsWidth, bar_keys
+from mirviz.draw.ranges.step_ranges import OVER, chosen_ranges, exceeds_limit, pressure_text, ranges_in_view
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block, Function
@@ -23,7 +23,7 @@ _METER = 46.0
 
 
 def live_names(function: Function, live: Live) -> list[str]:
-    """Physical registers go by the narrowest of the code's own names that covers what is live of them."""
+    """Return the names of what is live. A physical register gets the narrowest name in the code that covers it."""
     target, names = function.target, []
     for row, aliases in _aliases(function).items():
         if units := target.units(row) & live.units:
@@ -46,10 +46,10 @@ def _aliases(function: Function) -> dict[str, list[str]]:
 
 def mark_live_sets(viewpoint: Viewpoint, marks: Marks) -> None:
     for identity, (entering, leaving) in _live_sets(viewpoint.function).items():
-        marks.added.notes[identity] += entering
-        marks.added.footers[identity] += leaving
-    marks.explain(LegendKey("live in", "live", "text", "in"))
-    marks.explain(LegendKey("live out", "live", "text", "out"))
+        marks.layout.notes[identity] += entering
+        marks.layout.footers[identity] += leaving
+    marks.add_key(LegendKey("live in", "live", "text", "in"))
+    marks.add_key(LegendKey("live out", "live", "text", "out"))
 
 
 @per_function
@@ -80,9 +80,9 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:
     step_ranges = ranges_in_view(viewpoint)
     step_ranges.marks("", range(0))  # the first question is slow, and must not be left to the painting
-    marks.added.gutters.append(Gutter(BarsWidth(step_ranges), Bars(step_ranges, chosen_ranges(viewpoint))))
+    marks.layout.gutters.append(Gutter(RangeBarsWidth(step_ranges), RangeBars(step_ranges, chosen_ranges(viewpoint))))
     for key in (*bar_keys(step_ranges), *step_ranges.keys):
-        marks.explain(key)
+        marks.add_key(key)
 
 
 def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
@@ -91,28 +91,28 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
         [bank for bank in ranges_in_view(viewpoint).pressures.values() if bank.highest],
     )
     for bank in banks:
-        marks.added.gutters.append(Gutter(_meter(function, bank).width, _meter(function, bank).draw))
-        marks.explain(LegendKey(f"{bank.group}: peak / available", "live", mark=pressure_text(bank, bank.highest)))
+        marks.layout.gutters.append(Gutter(_meter(function, bank).width, _meter(function, bank).draw))
+        marks.add_key(LegendKey(f"{bank.group}: peak / available", "live", mark=pressure_text(bank, bank.highest)))
         for block in function.blocks:
             if not (level := _meter(function, bank).by_block[block.number]):
                 continue
-            is_high = is_over(bank, level)
-            marks.added.badges[block.id].append(
+            is_high = exceeds_limit(bank, level)
+            marks.layout.badges[block.id].append(
                 Span(f"{pressure_text(bank, level)} ", "spill" if is_high else "live", is_high)
             )
             marks.tips[block.id].append(f"{bank.group}: at most {pressure_text(bank, level)} registers needed")
             if is_high:
                 marks.flags[block.id] = OVER.colour
-                marks.explain(OVER)
+                marks.add_key(OVER)
         if peak := bank.peak:
-            colour = OVER.colour if is_over(bank, bank.highest) else "live"
-            marks.added.note(function.site(peak).id, f"peak: {pressure_text(bank, bank.highest)} {bank.group}", colour)
+            colour = OVER.colour if exceeds_limit(bank, bank.highest) else "live"
+            marks.layout.note(function.site(peak).id, f"peak: {pressure_text(bank, bank.highest)} {bank.group}", colour)
     if not banks:
-        marks.explain(LegendKey("no pressure: nothing of a known register class is live", "muted", "text", "·"))
+        marks.add_key(LegendKey("no pressure: nothing of a known register class is live", "muted", "text", "·"))
 
 
 class _Meter:
-    """A bar for each instruction, with a line where the registers run out. Blocks that need none have no meter."""
+    """A gutter with a pressure bar for each instruction, and a line at the number of available registers."""
 
     def __init__(self, bank: Pressure) -> None:
         self._bank, self._highest, starts = bank, bank.highest, bank.ranges.label_rows
@@ -133,7 +133,7 @@ class _Meter:
         start = left + 2 + (limit if limit < _METER / 2 else 0)  # of the numbers, clear of the line
         for row in rows:
             level = bank.by_row[first + row.position]
-            colour, mark = (OVER.colour, OVER.mark) if is_over(bank, level) else ("live", "")
+            colour, mark = (OVER.colour, OVER.mark) if exceeds_limit(bank, level) else ("live", "")
             yield Box(left, row.top + 1.5, _METER, LINE - 3, "live/7")
             yield Box(left, row.top + 1.5, level * unit, LINE - 3, f"{colour}/34")
             yield label(start, row.top + 1.5, f"{level}{mark}", "ink", 10, level == self._highest)

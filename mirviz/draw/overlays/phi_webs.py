@@ -26,16 +26,16 @@ def mark_webs(viewpoint: Viewpoint, marks: Marks) -> None:
     for number, web in enumerate(webs, 1):
         for site in web.members.values():
             marks.tints[site.id] = "phi"
-            marks.added.badges[site.id].append(Span(f"φ{number}", "phi", True))
+            marks.layout.badges[site.id].append(Span(f"φ{number}", "phi", True))
             marks.flags.setdefault(function.by_number[site.at.block].id, "phi")
         for feed in filter(None, web.feeds.values()):
-            marks.added.badges[feed.id].append(Span(f"→φ{number}", "phi"))
-        marks.explain(LegendKey("in PHI web 1, 2, …", "phi", mark="φ1"))
-        marks.explain(LegendKey("feeds that web", "phi", "text", "→φ1"))
+            marks.layout.badges[feed.id].append(Span(f"→φ{number}", "phi"))
+        marks.add_key(LegendKey("in PHI web 1, 2, …", "phi", mark="φ1"))
+        marks.add_key(LegendKey("feeds that web", "phi", "text", "→φ1"))
     few = sum(len(web.links) for web in webs) <= _FEW_LINKS
     for web in chosen_webs(viewpoint, webs) or (webs if few else ()):
         for link in web.links:
             source = web.members.get(link.source) or web.feeds[link.source]
             if source and link.source != link.result:
                 marks.arrows.append(Arrow(source.id, web.members[link.result].id, "phi"))
-                marks.explain(LegendKey("value flows", "phi", "arrow"))
+                marks.add_key(LegendKey("value flows", "phi", "arrow"))

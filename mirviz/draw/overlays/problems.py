@@ -1,4 +1,4 @@
-"""Each problem on its instruction and operand; for the chosen one, the path and the instruction that lose the value."""
+"""Mark each problem on its instruction and operand, and for the chosen one the path that loses the value."""
 
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ _LONGEST_NOTE = 300
 
 
 def site_at(function: Function, at: At | None) -> Site | None:
-    """LLVM may name a place that the code on show does not have."""
+    """Return the instruction at a place, or None: LLVM may name a place that this code does not have."""
     block = function.by_number.get(at.block) if at else None
     return function.site(at) if at and block and at.position < len(block.ids) else None
 
@@ -28,10 +28,10 @@ def selection_of(problem: Problem, function: Function, step: int) -> Selection:
 
 
 def chosen_problem(viewpoint: Viewpoint) -> int | None:
-    """Which of the step's problems the selection is on."""
-    site, problems, told = viewpoint.site, viewpoint.step.problems, viewpoint.state.problem
+    """Return the index of the step's problem that the selection is on."""
+    site, problems, wanted = viewpoint.site, viewpoint.step.problems, viewpoint.state.problem
     here = [index for index, problem in enumerate(problems) if problem.at == (site.at if site else None)]
-    return told if told in here else next(iter(here), None)
+    return wanted if wanted in here else next(iter(here), None)
 
 
 def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
@@ -49,17 +49,17 @@ def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.flags[function.by_number[site.at.block].id] = _PROBLEM.colour
             marks.tips[site.id].append(text)
             operands = [] if problem.operand is None else [problem.operand]
-            marks.added.show(site.id, operands)
+            marks.layout.show(site.id, operands)
             marks.operands[site.id].update(dict.fromkeys(operands, (_PROBLEM.colour, True)))
             if number < _MOST_NOTES:
-                marks.added.note(site.id, text[:_LONGEST_NOTE], _PROBLEM.colour)
-            marks.explain(_PROBLEM)
+                marks.layout.note(site.id, text[:_LONGEST_NOTE], _PROBLEM.colour)
+            marks.add_key(_PROBLEM)
         if culprit := site_at(function, problem.culprit):
-            marks.added.show(culprit.id, _ends_of_values(culprit))
+            marks.layout.show(culprit.id, _ends_of_values(culprit))
 
 
 def _ends_of_values(site: Site) -> list[int]:
-    """Compact text leaves these flags out."""
+    """Return the indexes of the `killed` and `dead` operands, which compact text may leave out."""
     return [index for index, operand in enumerate(site.instruction.operands) if operand.flags & {"killed", "dead"}]
 
 
@@ -68,11 +68,11 @@ def _mark_loss(function: Function, problem: Problem, marks: Marks) -> None:
     for edge in pairwise(path):
         marks.edges[edge] = _PATH.colour
         marks.outlines.update(dict.fromkeys(edge, _PATH.colour))
-        marks.explain(_PATH)
+        marks.add_key(_PATH)
     site, culprit = site_at(function, problem.at), site_at(function, problem.culprit)
     if site and culprit:
         marks.outlines[culprit.id], marks.signs[culprit.id] = _CULPRIT.colour, (_CULPRIT.mark, _CULPRIT.colour)
         marks.flags[function.by_number[culprit.at.block].id] = _CULPRIT.colour
         marks.tips[culprit.id].append(f"See {site.at}: {problem.message}")
         marks.arrows.append(Arrow(culprit.id, site.id, _CULPRIT.colour, dashed=True))
-        marks.explain(_CULPRIT)
+        marks.add_key(_CULPRIT)

@@ -47,13 +47,13 @@ def chosen_accesses(viewpoint: Viewpoint) -> ChosenAccesses | None:
         if indexes:
             return ChosenAccesses(site, *(tuple(a for a in side if a.operand in indexes) for side in (reads, writes)))
 
-    def telling(accesses: tuple[Access, ...]) -> tuple[Access, ...]:
-        """Each name once for each arm of a PHI, without the stack pointer and its kin unless they are all there is."""
+    def informative(accesses: tuple[Access, ...]) -> tuple[Access, ...]:
+        """Keep each name once, or once for each arm of a PHI, and drop reserved registers."""
         named = {(access.name, access.edge, access.parts): access for access in accesses if access.name}.values()
         return tuple(access for access in named if access.name not in reserved(function))
 
-    if telling(reads) or telling(writes):
-        return ChosenAccesses(site, telling(reads), telling(writes))
+    if informative(reads) or informative(writes):
+        return ChosenAccesses(site, informative(reads), informative(writes))
     return ChosenAccesses(site, reads, tuple(write for write in writes if write.name))
 
 
@@ -63,7 +63,7 @@ def pinned_site(viewpoint: Viewpoint) -> Site | None:
 
 
 def proposed_move(viewpoint: Viewpoint) -> tuple[At, Answer] | None:
-    """Of the pinned instruction to just before the chosen one, or to the end of the chosen block."""
+    """Return where the pinned instruction would move, given the selection, and whether it can."""
     pinned, site, block, function = pinned_site(viewpoint), viewpoint.site, viewpoint.block, viewpoint.function
     if not pinned or not block or (site and site.id == pinned.id):
         return None
@@ -75,7 +75,7 @@ def proposed_move(viewpoint: Viewpoint) -> tuple[At, Answer] | None:
 def mark_reaching(viewpoint: Viewpoint, marks: Marks) -> None:
     if pinned := pinned_site(viewpoint):
         marks.outlines[pinned.id], marks.signs[pinned.id] = _PIN.colour, (_PIN.mark, _PIN.colour)
-        marks.explain(_PIN)
+        marks.add_key(_PIN)
     if pinned and (move := proposed_move(viewpoint)):
         _mark_move(viewpoint, pinned, move[1], marks)
     elif question := chosen_accesses(viewpoint):
@@ -84,7 +84,7 @@ def mark_reaching(viewpoint: Viewpoint, marks: Marks) -> None:
         for write in question.writes:
             _mark_uses(viewpoint.function, question.site, write, marks)
     else:
-        marks.explain(LegendKey("choose a use or a def to see what reaches what", "reach", "arrow"))
+        marks.add_key(LegendKey("choose a use or a def to see what reaches what", "reach", "arrow"))
 
 
 def _mark_defs(function: Function, site: Site, read: Access, marks: Marks) -> None:
@@ -94,10 +94,10 @@ def _mark_defs(function: Function, site: Site, read: Access, marks: Marks) -> No
         source = function.site(at)
         writes = [w for w in facts.accesses[at.block][at.position].writes if w.place == read.place]
         _mark_end(function, source, [w.operand for w in writes if w.parts & read.parts], _DEF, marks)
-        _join(Arrow(source.id, site.id, "reach"), marks)
+        _add_arrow(Arrow(source.id, site.id, "reach"), marks)
     if reach.from_entry:
-        _join(Arrow(function.blocks[0].id, site.id, "reach", dashed=True), marks)
-    _light(function, facts.paths_to(site.at, read.name, read.operand), marks)
+        _add_arrow(Arrow(function.blocks[0].id, site.id, "reach", dashed=True), marks)
+    _mark_paths(function, facts.paths_to(site.at, read.name, read.operand), marks)
 
 
 def _mark_uses(function: Function, site: Site, write: Access, marks: Marks) -> None:
@@ -105,31 +105,31 @@ def _mark_uses(function: Function, site: Site, write: Access, marks: Marks) -> N
     for read in uses.reads:
         user = function.site(read.at)
         _mark_end(function, user, [read.access.operand], _USE, marks)
-        _join(Arrow(site.id, user.id, "reach"), marks)
-    _light(function, uses.paths, marks)
+        _add_arrow(Arrow(site.id, user.id, "reach"), marks)
+    _mark_paths(function, uses.paths, marks)
 
 
 def _mark_end(function: Function, site: Site, operands: list[int | None], key: LegendKey, marks: Marks) -> None:
     marks.tints[site.id], marks.signs[site.id] = key.colour, (key.mark, key.colour)
     marks.operands[site.id].update({index: (key.colour, key is _DEF) for index in operands if index is not None})
     marks.flags[function.by_number[site.at.block].id] = key.colour
-    marks.explain(key)
+    marks.add_key(key)
 
 
-def _join(arrow: Arrow, marks: Marks) -> None:
+def _add_arrow(arrow: Arrow, marks: Marks) -> None:
     if arrow not in marks.arrows[-8:]:
         marks.arrows.append(arrow)
-    marks.explain(_FROM_ENTRY if arrow.dashed else _ARROW)
+    marks.add_key(_FROM_ENTRY if arrow.dashed else _ARROW)
 
 
-def _light(function: Function, paths: Paths, marks: Marks) -> None:
+def _mark_paths(function: Function, paths: Paths, marks: Marks) -> None:
     blocks = function.by_number
     for source, destination in paths.edges:
         marks.edges[blocks[source].id, blocks[destination].id] = _PATH.colour
     for number in paths.blocks if paths.edges else ():
         marks.outlines[blocks[number].id] = _PATH.colour
         marks.flags.setdefault(blocks[number].id, _PATH.colour)
-        marks.explain(_PATH)
+        marks.add_key(_PATH)
 
 
 def _mark_move(viewpoint: Viewpoint, pinned: Site, answer: Answer, marks: Marks) -> None:
@@ -141,6 +141,6 @@ def _mark_move(viewpoint: Viewpoint, pinned: Site, answer: Answer, marks: Marks)
         else LegendKey("cannot move here", "problem", "dashed-arrow")
     )
     marks.arrows.append(Arrow(pinned.id, destination.id, key.colour, dashed=not answer.yes))
-    marks.explain(key)
+    marks.add_key(key)
     for at in answer.places:
         _mark_end(function, function.site(at), [], _OBSTACLE, marks)

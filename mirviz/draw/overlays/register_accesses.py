@@ -2,14 +2,13 @@
 
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
+from mirviz.draw.registers.contents import chosen_residents
 from mirviz.view.viewpoint import Viewpoint
 
 
 def mark_register_accesses(viewpoint: Viewpoint, marks: Marks) -> None:
     if viewpoint.selection.value is None or viewpoint.selection.operand is not None:
         return
-    from mirviz.draw.registers.contents import chosen_residents
-
     function = viewpoint.function
     place, residents = chosen_residents(viewpoint)
     writes, reads = LegendKey(f"writes {place}", "written", mark="W"), LegendKey(f"reads {place}", "read", mark="R")
@@ -19,4 +18,4 @@ def mark_register_accesses(viewpoint: Viewpoint, marks: Marks) -> None:
             identity = block.ids[at.position]
             marks.tints[identity], marks.signs[identity] = key.colour, (key.mark, key.colour)
             marks.flags[block.id] = key.colour
-            marks.explain(key)
+            marks.add_key(key)

@@ -2,10 +2,9 @@
 
 import re
 
-from mirviz.draw.cfg.card import title_of
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.syntax import compact_text, is_hidden
+from mirviz.draw.syntax import block_heading, compact_text, is_hidden
 from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.mir.analyses import per_function
 from mirviz.mir.function import PLACE
@@ -15,7 +14,7 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 
 @per_function
 def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...]:
-    """In layout order, and only in text that shows.
+    """Return the blocks and instructions whose visible text matches the query, in layout order.
 
     `%1` does not find `%10`; `bb.3:2` is a place, and `596B` a slot index.
     """
@@ -40,7 +39,7 @@ def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...
         return bool((is_in_text or has_own or not is_word) and pattern.search(compact_text(line, function)))
 
     def title(block: Block) -> str:
-        return "".join(span.text for span in title_of(block, exact, len(block_title(block))))
+        return "".join(span.text for span in block_heading(block, exact, len(block_title(block))))
 
     lines = set(filter(is_match, set(function.instructions())))
     titles = [Selection(block.id) for block in function.blocks if pattern.search(title(block))]
@@ -49,7 +48,7 @@ def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...
 
 
 def _at_slot(function: Function, wanted: int) -> Selection | None:
-    """The instruction or block with that index, or the last before it: a live range can end between two."""
+    """Return the instruction or block with that slot index, or else the last one before it."""
     starts = [(block.slot, Selection(block.id)) for block in function.blocks if block.slot is not None]
     for block in function.blocks:
         starts += [(s, Selection(block.id, i)) for s, i in zip(block.slots, block.ids, strict=False) if s is not None]
@@ -63,6 +62,6 @@ def mark_matches(viewpoint: Viewpoint, marks: Marks) -> None:
         assert found.block is not None
         marks.flags[found.block] = "found"
         marks.tints[found.block if found.instruction is None else found.instruction] = "found"
-        marks.explain(LegendKey("search match", "found"))
+        marks.add_key(LegendKey("search match", "found"))
     if (site := viewpoint.site) and is_hidden(site.instruction):
-        marks.added.show(site.id)
+        marks.layout.show(site.id)

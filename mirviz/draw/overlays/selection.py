@@ -1,4 +1,4 @@
-"""The chosen block or instruction, and the defs and uses of the chosen value."""
+"""Mark the chosen block or instruction, and the defs and uses of the chosen value."""
 
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
@@ -15,7 +15,7 @@ def mark_selection(viewpoint: Viewpoint, marks: Marks) -> None:
         is_def = site.instruction.operands[index].is_def
         marks.operands[site.id][index] = ("chosen", is_def)
         marks.flags[function.by_number[site.at.block].id] = "chosen"
-        marks.explain(
+        marks.add_key(
             LegendKey("def of the chosen value", "chosen", "box") if is_def else LegendKey("use of it", "chosen")
         )
     if block := viewpoint.block:

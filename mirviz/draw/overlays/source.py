@@ -1,4 +1,4 @@
-"""The source line beside each instruction, and the instructions that came from a chosen source line."""
+"""Show the source line beside each instruction, and mark the instructions of a chosen source line."""
 
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -16,22 +16,22 @@ _LONGEST = 44
 
 
 def mark_source(viewpoint: Viewpoint, marks: Marks) -> None:
-    """A run of instructions from one line has its text once, and then only its number."""
+    """Add each instruction's source line. Consecutive instructions of one line repeat only its number."""
     source = viewpoint.source
     places = source.places(viewpoint.function)
     if not places:
-        marks.explain(LegendKey("no source lines: compile with -g", "muted", "text", "⚠"))
+        marks.add_key(LegendKey("no source lines: compile with -g", "muted", "text", "⚠"))
         return
-    marks.explain(LegendKey("source line", "muted", "text", ";"))
+    marks.add_key(LegendKey("source line", "muted", "text", ";"))
     if Provenance.UNVERIFIED in source.provenance.values():
-        marks.explain(LegendKey("source file not verified: no checksum", "muted", "text", "⚠"))
+        marks.add_key(LegendKey("source file not verified: no checksum", "muted", "text", "⚠"))
     if Provenance.MISMATCH in source.provenance.values():
-        marks.explain(LegendKey("source file left out: it is not the one compiled", "muted", "text", "⚠"))
+        marks.add_key(LegendKey("source file left out: it is not the one compiled", "muted", "text", "⚠"))
     for block in viewpoint.function.blocks:
         previous = None
         for identity in block.ids:
             if place := places.get(identity):
-                marks.added.badges[identity].append(_badge(source, place.file, place.line, place[:2] != previous))
+                marks.layout.badges[identity].append(_badge(source, place.file, place.line, place[:2] != previous))
                 previous = place[:2]
 
 
@@ -60,11 +60,11 @@ def mark_chosen_line(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.tints.setdefault(identity, "chosen")
             marks.signs.setdefault(identity, ("▸", "chosen"))
             marks.flags[function.by_number[site.at.block].id] = "chosen"
-            marks.explain(LegendKey(f"from line {chosen.line}", "chosen", mark="▸"))
+            marks.add_key(LegendKey(f"from line {chosen.line}", "chosen", mark="▸"))
 
 
 def chosen_place(viewpoint: Viewpoint) -> Location | None:
-    """Where the chosen instruction came from, also if this step has just removed it."""
+    """Return the source location of the chosen instruction, even if this step has just removed it."""
     identity = viewpoint.selection.instruction
     for function in filter(None, (viewpoint.function, viewpoint.before)):
         if identity is not None and (site := function.find(identity)):

@@ -9,7 +9,7 @@ from mirviz.analysis.live_ranges import Segment
 from mirviz.analysis.liveness import liveness
 from mirviz.draw.marks import RowPlace
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.ranges.step_ranges import StepRanges, between, mark_shape
+from mirviz.draw.ranges.step_ranges import StepRanges, mark_shape, segments_between
 from mirviz.draw.shapes import LINE, SMALL, Box, Shape, centred, polyline, text_width
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block
@@ -35,8 +35,8 @@ class _Columns:
 
 
 @dataclass(frozen=True)
-class Bars:
-    """Equal whatever is chosen, so that choosing does not lay the graph out again."""
+class RangeBars:
+    """A gutter that draws live ranges. Equality ignores the selection, so that selecting keeps the layout."""
 
     step_ranges: StepRanges
     chosen: frozenset[str] = field(default=frozenset(), compare=False)
@@ -52,7 +52,7 @@ class Bars:
         leaving = liveness(self.step_ranges.function).live_out(block.number)
 
         def y_of(tick: int) -> float:
-            """A hidden line's tick goes with the next line that shows."""
+            """Return the y of a tick. A hidden line's tick gets that of the next visible line."""
             if tick // 2 < seen.start:
                 return top
             return next((middles[row] for row in range(tick // 2, seen.stop) if row in middles), bottom)
@@ -69,7 +69,7 @@ class Bars:
                 if segments[0].start // 2 > seen.stop or segments[-1].end // 2 < seen.start - 1:
                     continue
                 lanes = [
-                    between(lane, segments[0].start, min(segments[-1].end, past))
+                    segments_between(lane, segments[0].start, min(segments[-1].end, past))
                     for lane in self.step_ranges.lanes(name).values()
                 ]
                 colour = "chosen" if name in self.chosen else "live"
@@ -84,7 +84,7 @@ class Bars:
 
 
 @dataclass(frozen=True)
-class BarsWidth:
+class RangeBarsWidth:
     step_ranges: StepRanges
 
     def __call__(self, block: Block) -> float:
@@ -100,7 +100,7 @@ def bar_keys(step_ranges: StepRanges) -> Iterator[LegendKey]:
 
 
 def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: float, colour: str) -> Iterator[Shape]:
-    """The first strand is the whole range; any others are its lanes."""
+    """Draw one live range. The first list of spans is the whole range, and any others are its lanes."""
     spans, *lanes = strands
     for (_, end), (start, _) in pairwise(spans):
         yield polyline(((x, end), (x, start)), f"{colour}/60", 0.9, dashed=True)
@@ -117,7 +117,7 @@ def _bar(name: str, strands: list[list[tuple[float, float]]], x: float, top: flo
 
 
 def _name(x: float, y: float, text: str, colour: str) -> Iterator[Shape]:
-    """On a patch of its own, since it lies across the edge of a row, which may be outlined."""
+    """Draw a name on its own background, since it lies across the edge of a row, which may be outlined."""
     yield Box(x - text_width(text, SMALL) / 2 - 1, y - 4.5, text_width(text, SMALL) + 2, 9, "card", radius=2)
     yield centred(x, y, text, colour, SMALL, colour == "chosen")
 
@@ -136,9 +136,11 @@ def _columns(step_ranges: StepRanges) -> dict[int, _Columns]:
         named = (access.place for line in facts.accesses[block.number] for access in (*line.reads, *line.writes))
         touched = dict.fromkeys(place for place in named if place != UNITS)
         passing = [place for place in facts.live_in(block.number).parts if place != UNITS and place not in touched]
-        bars = [_Bar(name, own) for name in touched if (own := between(step_ranges.segments(name), first, last))]
+        bars = [
+            _Bar(name, own) for name in touched if (own := segments_between(step_ranges.segments(name), first, last))
+        ]
         for name, segments in step_ranges.physical.items():
-            own = between(segments, first, last)
+            own = segments_between(segments, first, last)
             if len(own) == 1 and own[0].start <= first and own[0].end > last:
                 passing.append(name)
             else:
@@ -149,7 +151,7 @@ def _columns(step_ranges: StepRanges) -> dict[int, _Columns]:
 
 
 def _packed(bars: list[_Bar], passing: list[str], block: Segment) -> _Columns:
-    """A bar starts a row below the end of the one before it, which leaves room for its name."""
+    """Pack bars into columns. A bar starts a row below the end of the one before, to leave room for its name."""
     columns = _Columns(rest=passing)
     ends: list[int] = []
     for bar in sorted(bars, key=lambda bar: max(bar.segments[0].start, block.start)):

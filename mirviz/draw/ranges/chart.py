@@ -11,12 +11,12 @@ from mirviz.analysis.pressure import Pressure
 from mirviz.draw.picture import Hit, LegendKey, Picture
 from mirviz.draw.ranges.step_ranges import (
     OVER,
-    between,
     chosen_ranges,
-    is_over,
+    exceeds_limit,
     mark_shape,
     pressure_text,
     ranges_in_view,
+    segments_between,
 )
 from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
@@ -34,32 +34,34 @@ _NARROW_NAMES, _NARROW_RIGHT = 72.0, 4.0
 
 
 def _drawn_limit(bank: Pressure) -> int:
-    """A limit far above the peak would flatten the strip, so it is then only named."""
+    """Return the register limit to draw, or 0 if it is so far above the peak that it would flatten the strip."""
     return bank.available if bank.available and bank.available <= 2 * bank.highest else 0
 
 
-class Chart(Picture):
+class LiveRangeChart(Picture):
     def __init__(self, viewpoint: Viewpoint) -> None:
-        self._viewpoint, self._lives = viewpoint, ranges_in_view(viewpoint)
-        self._ranges = self._lives.ranges
+        self._viewpoint, self._step_ranges = viewpoint, ranges_in_view(viewpoint)
+        self._ranges = self._step_ranges.ranges
         shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
         #: The rows that it covers.
         self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
         room = viewpoint.max_width if viewpoint.max_width < inf else _ROOM
-        banks = self._lives.pressures.values()
+        banks = self._step_ranges.pressures.values()
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
         self._peaks = [max(bank.by_row[self._span.start : self._span.stop]) for bank in self._banks]
         self._chosen = chosen_ranges(viewpoint)
-        titles = [track.title for track in tracks_of(self._lives, self._span, self._tick_in(room - _NAMES - _RIGHT))]
+        titles = [
+            track.title for track in tracks_of(self._step_ranges, self._span, self._tick_in(room - _NAMES - _RIGHT))
+        ]
         names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
         peaks = [f"{bank.highest}, peak {pressure_text(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
         self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
-        self.tracks = tracks_of(self._lives, self._span, self._tick)
+        self.tracks = tracks_of(self._step_ranges, self._span, self._tick)
         self.top = _HEAD + _STRIP * len(self._banks) + 3
         self.width = self._x(2 * self._span.stop) + right
-        self._keys = self._lives.keys
+        self._keys = self._step_ranges.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
     def _tick_in(self, room: float) -> float:
@@ -80,7 +82,7 @@ class Chart(Picture):
         return range(max(first, 0), min(last + 1, len(self.tracks)))
 
     def _blocks(self, rows: range) -> Iterator[tuple[int, int, int]]:
-        """Each block's place in the layout, its label's row, and the row past its last."""
+        """Yield each block in these rows: its layout index, its label's row, and the row past its last."""
         starts = self._starts
         for index in range(max(bisect_right(starts, rows.start) - 1, 0), bisect_right(starts, rows.stop - 1)):
             yield index, starts[index], starts[index + 1]
@@ -112,7 +114,7 @@ class Chart(Picture):
         yield from self.frame(area._replace(x=0, y=0, width=area.x + area.width, height=area.y + area.height), area)
 
     def frame(self, corner: Rect, area: Rect) -> Iterator[Shape]:
-        """The names and the heading for `area`, drawn at `corner`: a window keeps them in view as the rest scrolls."""
+        """Draw the names and the heading for `area` at `corner`. The window keeps them in view while it scrolls."""
         x, y, rows = corner.x, corner.y, self._rows(area)
         if area.y < y + self.top:
             yield Box(area.x, y, min(area.width, self.width - area.x), self.top - 2, "card")
@@ -139,14 +141,14 @@ class Chart(Picture):
                     )
             for number, bank in enumerate(self._banks):
                 peak = self._peaks[number]
-                top, colour = y + _HEAD + number * _STRIP, OVER.colour if is_over(bank, peak) else "muted"
+                top, colour = y + _HEAD + number * _STRIP, OVER.colour if exceeds_limit(bank, peak) else "muted"
                 fits = text_width(bank.group, SMALL) + 12 < self.left
                 yield label(x + 8, top + 2, bank.group if fits else bank.group.split()[0], "ink", SMALL, True)
                 here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
                 yield label(x + 8, top + 13, f"{here}peak {pressure_text(bank, peak)}", colour, SMALL)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
-        """The bar that the column of names speaks of: on a shared track, the first that is in view."""
+        """Return the bar whose name labels a track: on a shared track, the first that is in view."""
         first = self._tick_at(self.left + scrolled)
         return next(iter(track.bars if track.title else bars_in(track, first, first + _NAME_REACH / self._tick)), None)
 
@@ -167,12 +169,12 @@ class Chart(Picture):
         middle = bottom - 6 - (limit * unit if limit * unit < 11 else 0)  # of the numbers, clear of the limit's line
         first, last = rows.start - (rows.start == self._span.start), rows.stop + (rows.stop == self._span.stop)
         for level, run in groupby(bank.by_row[rows.start : rows.stop]):
-            count, colour = len(list(run)), OVER.colour if is_over(bank, level) else "live"
+            count, colour = len(list(run)), OVER.colour if exceeds_limit(bank, level) else "live"
             is_whole = row > first and row + count < last
             yield Box(self._x(2 * row), bottom - level * unit, 2 * count * self._tick, level * unit, f"{colour}/40")
             if level and 2 * count * self._tick >= 20 and is_whole:
                 yield centred(
-                    self._x(2 * row + count), middle, f"{level}{OVER.mark * is_over(bank, level)}", "ink", SMALL
+                    self._x(2 * row + count), middle, f"{level}{OVER.mark * exceeds_limit(bank, level)}", "ink", SMALL
                 )
             row += count
         if limit:
@@ -184,21 +186,21 @@ class Chart(Picture):
         start, end = max(bar.segments[0].start, first), min(bar.segments[-1].end, last)
         if bar.name[0] != "$" and len(bar.segments) > 1 and start < end:
             yield Box(self._x(start), y - 0.4, (end - start) * self._tick - 2, 0.9, f"{colour}/60")
-        segments = between(bar.segments, first, last)
+        segments = segments_between(bar.segments, first, last)
         for start, end in segments:
             yield Box(self._x(start), y - half, (end - start) * self._tick - 1, 2 * half, f"{colour}/48", radius=2)
         if not in_detail:
             return
         for start, end in segments if bar.name[0] == "$" else ():
-            if name := self._lives.value_written(bar.name, start):
+            if name := self._step_ranges.value_written(bar.name, start):
                 reach = start + (text_width(name, SMALL) + 12) / self._tick
-                if reach <= end and not self._lives.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
+                if reach <= end and not self._step_ranges.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
                     yield label(self._x(start) + self._tick / 2 + 6, y - 6.6, name, "ink", SMALL)
         if is_named:
             yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), NAME_SIZE)
         fills = (RangeMark.DEF, RangeMark.SPILL if is_slot(bar.name) else RangeMark.RELOAD)
-        for row, mark in () if bar.lane else self._lives.marks(bar.name, rows):
-            if here := between(bar.segments, 2 * row, 2 * row + 2):
+        for row, mark in () if bar.lane else self._step_ranges.marks(bar.name, rows):
+            if here := segments_between(bar.segments, 2 * row, 2 * row + 2):
                 writes = mark in fills or (mark is RangeMark.SPLIT and here[0].start > 2 * row)
                 yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
 
@@ -227,15 +229,15 @@ class Chart(Picture):
         return Hit(chosen, "\n".join([self._about(bar), *lines] if bar else lines))
 
     def _about(self, bar: Bar) -> str:
-        whole = self._lives.lanes(bar.name).get(bar.lane) or self._lives.segments(bar.name)
+        whole = self._step_ranges.lanes(bar.name).get(bar.lane) or self._step_ranges.segments(bar.name)
         ends = (self._ranges.at(tick // 2) for tick in (whole[0].start, whole[-1].end - 1))
         start, end = (str(at) if at.position >= 0 else f"the start of bb.{at.block}" for at in ends)
         holes = f", with {counted(len(whole) - 1, 'hole')}" if whole[1:] else ""
-        home = self._lives.allocation.registers.get(bar.name) if self._lives.allocation else None
+        home = self._step_ranges.allocation.registers.get(bar.name) if self._step_ranges.allocation else None
         return f"{bar.title} is live from {start} to {end}{holes}" + (f"; it gets {home}" if home else "")
 
     def locate(self, selection: Selection) -> Rect | None:
-        """The cursor's column, at the track of the chosen value. It has no height if no value is chosen."""
+        """Return the cursor's column at the chosen value's track. It has no height if no value is chosen."""
         bars = ((i, bar) for i, track in enumerate(self.tracks if self._chosen else ()) for bar in track.bars)
         index, bar = next(((i, bar) for i, bar in bars if bar.name in self._chosen), (0, None))
         row = bar.segments[0].start // 2 if bar and self._cursor is None else self._cursor
@@ -247,4 +249,4 @@ class Chart(Picture):
     def legend(self) -> Sequence[LegendKey]:
         keys = [LegendKey("live", "live"), LegendKey("hole", "live", "text", "──"), *self._keys]
         keys += [LegendKey("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
-        return keys + [OVER] * any(map(is_over, self._banks, self._peaks))
+        return keys + [OVER] * any(map(exceeds_limit, self._banks, self._peaks))

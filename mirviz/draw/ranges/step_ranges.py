@@ -39,7 +39,7 @@ class StepRanges:
 
     @cached_property
     def physical(self) -> Mapping[str, tuple[Segment, ...]]:
-        """Without the reserved registers, and without the writes to the flags that nothing reads."""
+        """The segments of physical registers, without reserved ones and without dead writes to the flags."""
         found = {
             name: self.ranges.segments(name) for name in self.ranges.physical if name not in reserved(self.function)
         }
@@ -51,27 +51,34 @@ class StepRanges:
         return self.physical.get(name, ()) if name[0] == "$" else self.ranges[name].segments
 
     def lanes(self, name: str) -> Mapping[str, tuple[Segment, ...]]:
-        """None if they all live just as long as the whole."""
+        """Return the segments of each lane of a value, or nothing if all lanes live as long as the whole."""
         if name[0] == "$":
             return {}
         whole = self.ranges[name]
         return whole.lanes if any(lane != whole.segments for lane in whole.lanes.values()) else {}
 
     def marks(self, name: str, rows: range) -> list[tuple[int, RangeMark]]:
-        """Each with its row."""
+        """Return the defs, uses and other marks of a range within `rows`, each with its row."""
         return [(self.ranges.row(at), mark) for at, mark in self.ranges.marks(name, self._splits, rows)]
 
     def value_written(self, register: str, tick: int) -> str | None:
-        """The virtual register that a physical one is given at a tick, where the allocation tells."""
+        """Return the virtual register that is written to a physical one at a tick, if the allocation says."""
         at, allocation = self.ranges.at(tick // 2), self.allocation
         if not allocation or at.position < 0 or not (site := allocation.function.find(self.function.site(at).id)):
             return None
-        spill_state = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
-        return next((name for name, home in spill_state if home and self.function.target.overlap(home, register)), None)
+        assigned = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
+        return next(
+            (
+                name
+                for name, register_given in assigned
+                if register_given and self.function.target.overlap(register_given, register)
+            ),
+            None,
+        )
 
     @cached_property
     def keys(self) -> list[LegendKey]:
-        """Of the marks that the code can have."""
+        """The legend keys of the marks that this code can have."""
         is_split = bool(self._splits) or any("lr-split" in line.flags for line in self.function.instructions())
         spills = [RangeMark.SPILL, RangeMark.RELOAD] * bool(self.function.header.spill_slots)
         return [MARKS[mark] for mark in (RangeMark.DEF, RangeMark.USE, *[RangeMark.SPLIT] * is_split, *spills)]
@@ -85,27 +92,29 @@ def ranges_in_view(viewpoint: Viewpoint) -> StepRanges:
     steps = viewpoint.steps[: viewpoint.index + 1]
     runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in LLVM_ALLOCATORS]
     around = (steps[runs[-1] - 1].function, steps[runs[-1]].function) if runs else None
-    return _lives(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
+    return _step_ranges(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
 
 
 @per_function
-def _lives(function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None) -> StepRanges:
+def _step_ranges(
+    function: Function, allocation: Allocation | None, around: tuple[Function, Function] | None
+) -> StepRanges:
     return StepRanges(function, allocation, split_copies(*around) if around else frozenset())
 
 
 def chosen_ranges(viewpoint: Viewpoint) -> frozenset[str]:
-    """The names of the chosen value's ranges. A physical register's goes by its full width."""
+    """Return the names of the chosen value's ranges. A physical register's range has its widest name."""
     widest = viewpoint.function.target.widest
     return frozenset(widest(name) if name[0] == "$" else name for name in chosen_names(viewpoint))
 
 
-def between(segments: Sequence[Segment], first: float, last: float) -> Sequence[Segment]:
-    """Those that have a tick from `first` up to, and without, `last`."""
+def segments_between(segments: Sequence[Segment], first: float, last: float) -> Sequence[Segment]:
+    """Return the segments that overlap the ticks from `first` up to, but not including, `last`."""
     start = bisect_right(segments, first, key=lambda segment: segment.end)
     return segments[start : bisect_left(segments, last, key=lambda segment: segment.start)]
 
 
-def is_over(bank: Pressure, level: int) -> bool:
+def exceeds_limit(bank: Pressure, level: int) -> bool:
     return bank.available is not None and level > bank.available
 
 
@@ -114,7 +123,7 @@ def pressure_text(bank: Pressure, level: int) -> str:
 
 
 def mark_shape(mark: RangeMark, x: float, y: float, colour: str) -> Shape:
-    """`colour` is that of the range, which its defs share."""
+    """Return the shape of a mark on a range. Defs take the range's `colour`."""
     if mark is RangeMark.DEF:
         return Box(x - 3.7, y - 3.7, 7.4, 7.4, colour, radius=3.7)
     if mark is RangeMark.USE:

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from mirviz.analysis.live_ranges import Segment
-from mirviz.draw.ranges.step_ranges import StepRanges, between
+from mirviz.draw.ranges.step_ranges import StepRanges, segments_between
 from mirviz.draw.shapes import text_width
 from mirviz.mir.analyses import per_function
 
@@ -36,7 +36,7 @@ def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[T
 
     def bars(name: str) -> Iterator[Bar]:
         for lane, segments in {"": step_ranges.segments(name), **step_ranges.lanes(name)}.items():
-            if inside := list(between(segments, first, last)):
+            if inside := list(segments_between(segments, first, last)):
                 inside[0] = inside[0]._replace(start=max(inside[0].start, first))
                 inside[-1] = inside[-1]._replace(end=min(inside[-1].end, last))
                 yield Bar(name, inside, lane)

@@ -1,4 +1,4 @@
-"""The register file for a narrow column: only the registers in use, two abreast, with copies drawn between the two."""
+"""Draw the register file for a narrow column: the registers in use, in two columns with copies between them."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from mirviz.draw.registers.shared_shapes import (
     OFFERED,
     ROLES,
     SIZE,
-    FileDrawing,
+    RegisterFileDrawing,
     RegisterSelection,
     action_shapes,
     actions_of,
@@ -36,15 +36,15 @@ _NAME = 9.5
 _FEW = 8
 
 
-def compact_picture(scene: RegisterFileContents, viewpoint: Viewpoint, width: float) -> FileDrawing:
-    """Its legend is a part of it, at the bottom, where it takes no room from the registers."""
-    drawing, choice, places, shown = FileDrawing(width), RegisterSelection(viewpoint), {}, []
+def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width: float) -> RegisterFileDrawing:
+    """Draw the compact register file, with its legend at the bottom."""
+    drawing, selection, places, shown = RegisterFileDrawing(width), RegisterSelection(viewpoint), {}, []
     inner = width - 2 * _EDGE
-    add_heading(drawing, scene, _EDGE, 3, inner, SIZE, 2)
+    add_heading(drawing, contents, _EDGE, 3, inner, SIZE, 2)
     y = 34.0
-    for title, every in scene.banks.items():
+    for title, every in contents.banks.items():
         few = title == SLOTS and len(every) <= _FEW
-        if not (rows := [row for row in every if few or row.usual or row.read or row.written or _is_busy(row)]):
+        if not (rows := [row for row in every if few or row.name_in_use or row.read or row.written or _is_busy(row)]):
             continue
         if title != "Special":
             share = f"  {len(rows)} of {len(every)}" if len(rows) < len(every) else ""
@@ -53,55 +53,57 @@ def compact_picture(scene: RegisterFileContents, viewpoint: Viewpoint, width: fl
                 label(_EDGE + text_width(title, _NAME), y, share, "faint", _NAME),
             )
             y += 14
-        is_wide = scene.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
+        is_wide = contents.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
         depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)
         for index, row in enumerate(rows):
             column, line = divmod(index, depth)
             places[row.name] = rect = Rect(_EDGE + column * (half + _BETWEEN), y + line * _ROW, half, _ROW - 2)
-            drawing.parts += _row_shapes(row, rect, scene, choice.has(row))
-            drawing.targets.append((rect, Hit(choice.of(alias_in_use(row)), row_tip(row))))
+            drawing.parts += _row_shapes(row, rect, contents, selection.includes(row))
+            drawing.targets.append((rect, Hit(selection.selecting(alias_in_use(row)), row_tip(row))))
         y += depth * _ROW + 3
         shown += rows
-    if scene.copy and places.keys() >= set(scene.copy):
-        drawing.parts += _arrow(places[scene.copy[0]], places[scene.copy[1]], width / 2, copy_key(scene.copy).colour)
-    drawing.note_busy(shown, places)
+    if contents.copy and places.keys() >= set(contents.copy):
+        drawing.parts += _arrow(
+            places[contents.copy[0]], places[contents.copy[1]], width / 2, copy_key(contents.copy).colour
+        )
+    drawing.set_accessed_area(shown, places)
 
-    y = add_unassigned(drawing, scene, choice, _EDGE, y + 2, inner)
-    hints = ["No register is in use here."] * (not shown and not scene.unassigned)
-    if scene.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
+    y = add_unassigned(drawing, contents, selection, _EDGE, y + 2, inner)
+    hints = ["No register is in use here."] * (not shown and not contents.unassigned)
+    if contents.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
         hints.append("Choose an instruction to see one moment.")
-    y = add_remarks(drawing, (*hints, *scene.remarks), _EDGE, y, inner)
-    legend = legend_picture(keys_of(scene, shown), inner)
+    y = add_remarks(drawing, (*hints, *contents.remarks), _EDGE, y, inner)
+    legend = legend_picture(keys_of(contents, shown), inner)
     drawing.parts += (shifted(shape, _EDGE, y + 2) for shape in legend.parts)
     drawing.height = y + legend.height + 6
     return drawing
 
 
 def _is_busy(row: RegisterRow) -> bool:
-    """A callee-saved register that the function leaves alone holds the caller's value throughout."""
+    """Return whether a row holds more than the caller's value in an untouched callee-saved register."""
     return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.row_values)
 
 
-def _row_shapes(row: RegisterRow, rect: Rect, scene: RegisterFileContents, is_chosen: bool) -> Iterator[Shape]:
+def _row_shapes(row: RegisterRow, rect: Rect, contents: RegisterFileContents, is_chosen: bool) -> Iterator[Shape]:
     key, alias, middle = ROLES[row.role], alias_in_use(row), rect.y + rect.height / 2
     name = next(cell.label for cell in row.cells if cell.register == alias)
-    is_held = any(row_value.stay is not ValueStatus.OVER for row_value in row.row_values)
+    is_held = any(value.status is not ValueStatus.OVER for value in row.row_values)
     chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6))
-    yield Box(*rect, field_fill(row, scene), "border/60", 0.8, 3, row.offered is False)
+    yield Box(*rect, field_fill(row, contents), "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)
     yield label(rect.x + 3, middle - 6.7, name, "ink" if is_held else "muted", _NAME, is_held)
     yield label(rect.x + chip - 8, middle - 6.7, key.mark, key.colour, SMALL, True)
     if row.offered:
         yield label(rect.x - 6.2, middle - 7.5, OFFERED.mark, OFFERED.colour, SIZE, True)
     room = (rect.width - chip - 5 - 13 * len(actions_of(row))) // text_width("x", SIZE)
-    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2), scene.is_assignment), SIZE)
+    yield Text(rect.x + chip + 3, middle - 7.5, value_spans(row, max(int(room), 2), contents.is_assignment), SIZE)
     yield from action_shapes(row, rect.x + rect.width - 2, middle)
     if is_chosen:
         yield Box(*rect, None, "chosen", 1.8, 3)
 
 
 def _arrow(source: Rect, destination: Rect, middle: float, colour: str) -> Iterator[Shape]:
-    """Each end is on the side of its row that faces the other column."""
+    """Draw a copy's arrow. Each end is on the side of its row that faces the other column."""
     (start_x, start_y), (end_x, end_y) = (
         (rect.x + rect.width if rect.x + rect.width < middle else rect.x, rect.y + rect.height / 2)
         for rect in (source, destination)

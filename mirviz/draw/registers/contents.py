@@ -40,8 +40,8 @@ class RegisterFileContents:
     colours: Mapping[str, str] = field(default_factory=dict)
 
 
-def code_of(viewpoint: Viewpoint) -> AllocatedCode:
-    """Until the allocator has run, its assignment is kept back, and only its limit shows."""
+def allocated_code(viewpoint: Viewpoint) -> AllocatedCode:
+    """Return the code in view with its allocation. Before the allocator's step, only its register limit is kept."""
     steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
     last, allocation = steps.index(assigning), assigning.allocation
     runs = [index for index in range(last) if current_name(steps[index].name) in LLVM_ALLOCATORS]
@@ -53,7 +53,7 @@ def code_of(viewpoint: Viewpoint) -> AllocatedCode:
 
 
 def _is_past_fault(viewpoint: Viewpoint) -> bool:
-    """Whether the code is what a broken allocation left. Its names would say what a register should hold, not does."""
+    """Return whether the code comes from a wrong allocation, whose names would not say what registers hold."""
     steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
     return bool(assigning.allocation and assigning.problems) and viewpoint.index >= steps.index(assigning)
 
@@ -63,18 +63,18 @@ def _limit_only(allocation: Allocation) -> Allocation:
     return replace(allocation, registers={}, spill_slots=frozenset())
 
 
-def chosen_place(viewpoint: Viewpoint) -> str | None:
-    """The register or slot that was chosen as such, rather than as an operand."""
+def chosen_register_or_slot(viewpoint: Viewpoint) -> str | None:
+    """Return the register or slot that was selected in the register file, rather than as an operand."""
     name = viewpoint.selection.value
     return name if name and viewpoint.selection.operand is None and (name[0] == "$" or is_slot(name)) else None
 
 
 def chosen_residents(viewpoint: Viewpoint) -> tuple[str, list[Resident]]:
-    """The chosen register at its full width, or slot, and all that lives in it. Nothing does inside an allocator."""
-    if not (place := chosen_place(viewpoint)):
+    """Return the chosen register's widest name, or the slot, and its values. Inside an allocator it has none."""
+    if not (place := chosen_register_or_slot(viewpoint)):
         return "", []
     place = viewpoint.function.target.widest(place) if place[0] == "$" else place
-    return place, _residents(code_of(viewpoint), place) if viewpoint.decision is None else []
+    return place, _residents(allocated_code(viewpoint), place) if viewpoint.decision is None else []
 
 
 @per_function
@@ -83,33 +83,33 @@ def _residents(code: AllocatedCode, place: str) -> list[Resident]:
 
 
 def register_file_contents(viewpoint: Viewpoint) -> RegisterFileContents:
-    """The function must have a body."""
+    """Return the register file at the selection or the chosen decision. The function must have a body."""
     if so_far := chosen_decision(viewpoint):
-        return _decision_scene(code_of(viewpoint), so_far, viewpoint.decision or 0)
+        return _at_decision(allocated_code(viewpoint), so_far, viewpoint.decision or 0)
     site, block = viewpoint.site, viewpoint.block
-    scene = _scene_at(code_of(viewpoint), site.at if site else At(block.number, -1) if block else None)
+    contents = _at_cursor(allocated_code(viewpoint), site.at if site else At(block.number, -1) if block else None)
     if _is_past_fault(viewpoint):
         remark = "The allocation has problems, so each value goes by the instruction that wrote it."
-        return replace(scene, remarks=(remark, *scene.remarks))
-    return scene
+        return replace(contents, remarks=(remark, *contents.remarks))
+    return contents
 
 
-def _decision_scene(code: AllocatedCode, so_far: ChosenDecision, index: int) -> RegisterFileContents:
+def _at_decision(code: AllocatedCode, so_far: ChosenDecision, index: int) -> RegisterFileContents:
     state, new = so_far.state, dict(so_far.decision.assigned)
     active = set(state.active)
-    stays = {
+    statuses = {
         name: ValueStatus.NEW if name in new else ValueStatus.HELD if name in active else ValueStatus.OVER
         for name in state.registers
     }
     heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
-    scene = _assignment(code, heading, state.registers, stays)
+    contents = _assignment(code, heading, state.registers, statuses)
     colours = {code.function.target.widest(name): colour for name, colour in so_far.colours.items()}
-    return replace(scene, colours=colours, unassigned=tuple(state.spilled), unassigned_title="Spilled in this round")
+    return replace(contents, colours=colours, unassigned=tuple(state.spilled), unassigned_title="Spilled in this round")
 
 
 @per_function
-def _scene_at(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
-    """The cursor's position is -1 at the start of a block."""
+def _at_cursor(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
+    """Return the register file at an instruction, or at a block's start if the cursor's position is -1."""
     function, allocation, is_assigning = code
     if cursor is None and allocation and is_assigning:
         heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
@@ -123,13 +123,13 @@ def _scene_at(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
     if at.position < 0:
         heading = Span(f"bb.{at.block} ", "ink", True), Span("on entry", "muted")
         quiet = RegisterState(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
-        return _moment(code, heading, quiet)
-    return _moment(
+        return _from_state(code, heading, quiet)
+    return _from_state(
         code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target, function.triple)), moment
     )
 
 
-def _moment(code: AllocatedCode, heading: Spans, moment: RegisterState) -> RegisterFileContents:
+def _from_state(code: AllocatedCode, heading: Spans, moment: RegisterState) -> RegisterFileContents:
     function, target = code.function, code.function.target
     places = (*(holding.place for holding in (*moment.before, *moment.after)), *moment.reads, *moment.writes)
     banks = empty_banks(code, filter(is_slot, places))
@@ -151,7 +151,7 @@ def _moment(code: AllocatedCode, heading: Spans, moment: RegisterState) -> Regis
     def filled(row: RegisterRow) -> RegisterRow:
         return replace(
             row,
-            row_values=tuple(row_value for row_value in row_values if overlap(row.name, row_value.holding.place)),
+            row_values=tuple(value for value in row_values if overlap(row.name, value.holding.place)),
             read=tuple(place for place in moment.reads if overlap(row.name, place)),
             written=tuple(place for place in moment.writes if overlap(row.name, place)),
             overwritten=tuple(cell.register for cell in row.cells if is_lost(cell.register, row)),
@@ -172,17 +172,19 @@ def _moment(code: AllocatedCode, heading: Spans, moment: RegisterState) -> Regis
 
 
 def _assignment(
-    code: AllocatedCode, heading: Spans, registers: Mapping[str, str], stays: Mapping[str, ValueStatus]
+    code: AllocatedCode, heading: Spans, registers: Mapping[str, str], statuses: Mapping[str, ValueStatus]
 ) -> RegisterFileContents:
-    target, spill_state = code.function.target, defaultdict(list)
+    target, by_register = code.function.target, defaultdict(list)
     rank = {ValueStatus.NEW: 0, ValueStatus.HELD: 1, ValueStatus.OVER: 2}
-    for name in sorted(registers, key=lambda name: (rank[stays.get(name, ValueStatus.HELD)], name_order(name))):
-        spill_state[registers[name], stays.get(name, ValueStatus.HELD)].append(name)
-    row_values = [RowValue(HeldValue(place, tuple(names), ()), stay) for (place, stay), names in spill_state.items()]
+    for name in sorted(registers, key=lambda name: (rank[statuses.get(name, ValueStatus.HELD)], name_order(name))):
+        by_register[registers[name], statuses.get(name, ValueStatus.HELD)].append(name)
+    row_values = [
+        RowValue(HeldValue(place, tuple(names), ()), status) for (place, status), names in by_register.items()
+    ]
 
     def filled(row: RegisterRow) -> RegisterRow:
-        own = tuple(row_value for row_value in row_values if target.overlap(row_value.holding.place, row.name))
-        written = tuple(row_value.holding.place for row_value in own if row_value.stay is ValueStatus.NEW)
+        own = tuple(value for value in row_values if target.overlap(value.holding.place, row.name))
+        written = tuple(value.holding.place for value in own if value.status is ValueStatus.NEW)
         return replace(row, row_values=own, written=written)
 
     banks = {title: tuple(map(filled, rows)) for title, rows in empty_banks(code).items() if title != SLOTS}

@@ -11,7 +11,7 @@ from mirviz.draw.registers.shared_shapes import (
     OFFERED,
     ROLES,
     SIZE,
-    FileDrawing,
+    RegisterFileDrawing,
     RegisterSelection,
     action_shapes,
     add_heading,
@@ -60,14 +60,14 @@ class _Column:
         self.width = self.purpose + self.bits + 6 + self.field
 
 
-def full_picture(scene: RegisterFileContents, viewpoint: Viewpoint, room: float = inf) -> Drawing:
-    """The banks stand side by side, or one under another if that would be wider than `room`."""
-    drawing, choice, places = FileDrawing(), RegisterSelection(viewpoint), {}
-    stacks = _columns(scene, room)
+def full_picture(contents: RegisterFileContents, viewpoint: Viewpoint, room: float = inf) -> Drawing:
+    """Draw the whole register file, with the banks side by side, or stacked if that would be wider than `room`."""
+    drawing, selection, places = RegisterFileDrawing(), RegisterSelection(viewpoint), {}
+    stacks = _columns(contents, room)
     drawing.width = max(sum(column.width + _GAP for column in stacks) + _EDGE, 420)
     inner, x = drawing.width - 2 * _EDGE, _EDGE
-    add_heading(drawing, scene, x, 12, inner, 12, 2)
-    top = add_unassigned(drawing, scene, choice, x, add_remarks(drawing, scene.remarks, x, 46, inner), inner)
+    add_heading(drawing, contents, x, 12, inner, 12, 2)
+    top = add_unassigned(drawing, contents, selection, x, add_remarks(drawing, contents.remarks, x, 46, inner), inner)
     drawing.height = top
     ends = {}
     for number, column in enumerate(stacks):
@@ -80,30 +80,30 @@ def full_picture(scene: RegisterFileContents, viewpoint: Viewpoint, room: float 
                     drawing.parts += _ruler(row, x + column.purpose, y, column.bits)
                     y, ruler = y + 12, whole.size
                 places[row.name] = rect = Rect(x + column.purpose, y, column.width - column.purpose, _height(row))
-                drawing.parts += _row_shapes(row, rect, column, field_fill(row, scene), choice.has(row))
+                drawing.parts += _row_shapes(row, rect, column, field_fill(row, contents), selection.includes(row))
                 start, middle = rect.x, y + rect.height / 2
                 if column.purpose and row.purpose:
                     start -= 17 + text_width(row.purpose, _NAME)
                     drawing.parts.append(label(start + 3, middle - 6.5, row.purpose, "muted", _NAME))
                 ends[row.name] = _End(number, middle, start, x + column.width, x - _GAP / 2)
-                drawing.targets += _targets(row, rect, column.bits, choice)
+                drawing.targets += _targets(row, rect, column.bits, selection)
                 y += rect.height + 2
             y += 14
         x, drawing.height = x + column.width + _GAP, max(drawing.height, y)
-    if scene.copy and places.keys() >= set(scene.copy):
-        drawing.parts += _arrow(ends[scene.copy[0]], ends[scene.copy[1]], top - 5, copy_key(scene.copy).colour)
+    if contents.copy and places.keys() >= set(contents.copy):
+        drawing.parts += _arrow(ends[contents.copy[0]], ends[contents.copy[1]], top - 5, copy_key(contents.copy).colour)
     shown = [row for column in stacks for rows in column.banks.values() for row in rows]
-    drawing.note_busy(shown, places)
-    drawing.keys = keys_of(scene, shown)
+    drawing.set_accessed_area(shown, places)
+    drawing.keys = keys_of(contents, shown)
     return drawing
 
 
-def _columns(scene: RegisterFileContents, room: float) -> list[_Column]:
-    """Spill slots stand between the two large banks, so that their arrows cross nothing."""
+def _columns(contents: RegisterFileContents, room: float) -> list[_Column]:
+    """Arrange the banks in columns. Spill slots go between the two large banks, so that arrows cross nothing."""
     left: dict[str, Sequence[RegisterRow]] = {}
     middle: dict[str, Sequence[RegisterRow]] = {}
     right: dict[str, Sequence[RegisterRow]] = {}
-    for title, rows in scene.banks.items():
+    for title, rows in contents.banks.items():
         if title == SLOTS and len(rows) > _MOST_SLOTS:
             busy = [row for row in rows if row.row_values or row.read or row.written]
             middle[f"{title}: the {len(busy)} in use here, of {len(rows):,}"] = busy or rows[:1]
@@ -115,14 +115,14 @@ def _columns(scene: RegisterFileContents, room: float) -> list[_Column]:
             middle[title] = rows
     wide, narrow = (left, middle, right), (left | middle, right)
     for groups, has_purposes in ((wide, True), (wide, False), (narrow, False), ((left | middle | right,), True)):
-        stacks = [_Column(group, has_purposes, scene.is_assignment) for group in groups if group]
+        stacks = [_Column(group, has_purposes, contents.is_assignment) for group in groups if group]
         if sum(column.width + _GAP for column in stacks) <= room:
             break
     return stacks
 
 
 def _label(cell: RegisterField, row: RegisterRow) -> str:
-    """AArch64's manual calls the whole of a SIMD register V as a vector, and Q as a scalar."""
+    """Return a register's label. AArch64's manual calls a whole SIMD register V as a vector and Q as a scalar."""
     is_vector = cell is row.cells[0] and cell.label[0] == "Q" and row.cells[-1].label[0] == "B"
     return f"V{cell.label[1:]} / {cell.label}" if is_vector else cell.label
 
@@ -132,7 +132,7 @@ def _inside(cell: RegisterField, other: RegisterField) -> bool:
 
 
 def _exposed(cell: RegisterField, row: RegisterRow) -> int:
-    """How many of its top bits no alias covers. With none, its label needs a tier above its aliases."""
+    """Return how many of a register's top bits no alias covers. With none, its label goes above its aliases."""
     ends = [other.offset + other.size for other in row.cells if _inside(other, cell)]
     return cell.offset + cell.size - max(ends, default=cell.offset)
 
@@ -172,7 +172,7 @@ def _ruler(row: RegisterRow, x: float, y: float, bits: float) -> Iterator[Shape]
 
 def _row_shapes(row: RegisterRow, rect: Rect, column: _Column, fill: str, is_chosen: bool) -> Iterator[Shape]:
     bits = column.bits
-    held = {row_value.holding.place for row_value in row.row_values if row_value.stay is not ValueStatus.OVER}
+    held = {value.holding.place for value in row.row_values if value.status is not ValueStatus.OVER}
     whole_is_held = not held <= {cell.register for cell in row.cells}  # by a tuple of registers
     withheld, middle = row.offered is False, rect.y + rect.height / 2
     if row.offered:
@@ -202,14 +202,16 @@ def _row_shapes(row: RegisterRow, rect: Rect, column: _Column, fill: str, is_cho
         yield Box(rect.x - 1.5, rect.y - 1.5, rect.width + 3, rect.height + 3, None, "chosen", 1.8, 4)
 
 
-def _targets(row: RegisterRow, rect: Rect, bits: float, choice: RegisterSelection) -> Iterator[tuple[Rect, Hit]]:
+def _targets(row: RegisterRow, rect: Rect, bits: float, selection: RegisterSelection) -> Iterator[tuple[Rect, Hit]]:
     tip = row_tip(row)
-    yield rect, Hit(choice.of(row.name), tip)
-    yield from ((_cell_rect(cell, row, rect, bits), Hit(choice.of(cell.register), tip)) for cell in row.cells[1:])
+    yield rect, Hit(selection.selecting(row.name), tip)
+    yield from (
+        (_cell_rect(cell, row, rect, bits), Hit(selection.selecting(cell.register), tip)) for cell in row.cells[1:]
+    )
 
 
 def _arrow(source: _End, destination: _End, top: float, colour: str) -> Iterator[Shape]:
-    """It keeps to the gaps between the columns, and goes over the top of a column in its way."""
+    """Draw a copy's arrow through the gaps between columns, and over the top of any column in its way."""
     first, second = sorted((source, destination))
     after = first.right + _GAP / 2
     if first.column == second.column:

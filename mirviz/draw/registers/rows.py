@@ -37,7 +37,7 @@ class ValueStatus(StrEnum):
 
 class RowValue(NamedTuple):
     holding: HeldValue
-    stay: ValueStatus = ValueStatus.HELD
+    status: ValueStatus = ValueStatus.HELD
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class RegisterRow:
     #: What else a manual would say of it, such as "argument 1, result".
     purpose: str = ""
     #: The widest of its names that the code uses, or that the allocator hands out; empty if it is not in use.
-    usual: str = ""
+    name_in_use: str = ""
     #: Whether a limited allocator may hand it out; None where there is no limit.
     offered: bool | None = None
     row_values: tuple[RowValue, ...] = ()
@@ -69,7 +69,7 @@ class RegisterRow:
 
 
 class AllocatedCode(NamedTuple):
-    """As much of a timeline as a scene needs."""
+    """The parts of a timeline that the register file is computed from."""
 
     function: Function
     allocation: Allocation | None
@@ -81,7 +81,7 @@ class AllocatedCode(NamedTuple):
 
 
 def empty_banks(code: AllocatedCode, slots: Iterable[str] = ()) -> Mapping[str, tuple[RegisterRow, ...]]:
-    """Rows by their bank's title, the spill slots last. `slots` are to be there, whatever the frame says."""
+    """Return empty rows by bank title, spill slots last. `slots` are included even if the frame lacks them."""
     function, allocation, is_assigning = code
     names = set(function.header.spill_slots)
     names |= allocation.spill_slots if allocation and is_assigning else set()
@@ -118,10 +118,10 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
             roles[0] not in (RegisterRole.RESERVED, RegisterRole.NONE) or not target.known
         )
         limited = bool(units & offered_units) if is_limited else None
-        usual = [cell for cell in cells if cell.register in named] or [
+        name_in_use = [cell for cell in cells if cell.register in named] or [
             c for c in cells if c.register in (offered or ())
         ]
-        name = usual[0].register if usual and not usual[0].offset else cells[0].register
+        name = name_in_use[0].register if name_in_use and not name_in_use[0].offset else cells[0].register
         return RegisterRow(cells, roles, _purpose(function, cells), name if units & in_use else "", limited)
 
     banks = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mirviz.analysis.register_contents import HeldValue
 from mirviz.draw.picture import Drawing, Hit, LegendKey
-from mirviz.draw.registers.contents import RegisterFileContents, chosen_place
+from mirviz.draw.registers.contents import RegisterFileContents, chosen_register_or_slot
 from mirviz.draw.registers.rows import RegisterRole, RegisterRow, ValueStatus
 from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, columns, label, text_width
 from mirviz.draw.syntax import wrap
@@ -32,25 +32,25 @@ BY_DEF = LegendKey("value defined there", "muted", "text", "bb.1:2")
 FROM_ENTRY = LegendKey("the caller's value", "muted", "text", "entry")
 LAST_USE = LegendKey("no longer needed", "faint", "text", "(%1)")
 OFFERED = LegendKey("handed out under the limit", "ink", "text", "•")
-_STAY_COLOURS = {ValueStatus.HELD: "virtual", ValueStatus.NEW: "written", ValueStatus.OVER: "faint"}
-_MOST_HOMELESS = 60
+_STATUS_COLOURS = {ValueStatus.HELD: "virtual", ValueStatus.NEW: "written", ValueStatus.OVER: "faint"}
+_MOST_UNASSIGNED = 60
 
 
 @dataclass(eq=False)
-class FileDrawing(Drawing):
-    """Whatever is chosen, what should be in view is what the instruction reads and writes."""
+class RegisterFileDrawing(Drawing):
+    """A drawing of the register file. It locates any selection at the rows that the instruction accesses."""
 
-    busy: Rect | None = None
+    accessed_area: Rect | None = None
 
     def locate(self, selection: Selection) -> Rect | None:
-        return self.busy
+        return self.accessed_area
 
-    def note_busy(self, rows: Iterable[RegisterRow], places: Mapping[str, Rect]) -> None:
+    def set_accessed_area(self, rows: Iterable[RegisterRow], places: Mapping[str, Rect]) -> None:
         if rects := [
             places[row.name] for row in rows if (row.read or row.written) and row.role is not RegisterRole.RESERVED
         ]:
             top, bottom = min(rect.y for rect in rects), max(rect.y + rect.height for rect in rects)
-            self.busy = Rect(0, top - 3, self.width, bottom - top + 6)
+            self.accessed_area = Rect(0, top - 3, self.width, bottom - top + 6)
 
 
 class RegisterSelection:
@@ -60,44 +60,45 @@ class RegisterSelection:
         self._viewpoint, self.names = viewpoint, chosen_names(viewpoint)
         operands = chosen_operands(viewpoint)
         self._defs = {site.at for site, index in operands if site.instruction.operands[index].is_def}
-        self._place = chosen_place(viewpoint)
+        self._place = chosen_register_or_slot(viewpoint)
 
-    def has(self, row: RegisterRow) -> bool:
+    def includes(self, row: RegisterRow) -> bool:
         if self._place:
             return any(cell.register == self._place for cell in row.cells)
-        return any(self._is(row_value.holding) for row_value in row.row_values)
+        return any(self._is(value.holding) for value in row.row_values)
 
     def _is(self, holding: HeldValue) -> bool:
         if holding.place in self.names and (is_slot(holding.place) or not self._defs.isdisjoint(holding.defs)):
             return True
         return not self.names.isdisjoint(holding.values) or self._viewpoint.selection.value in holding.values
 
-    def of(self, name: str) -> Selection:
-        """The cursor stays where it is."""
+    def selecting(self, name: str) -> Selection:
+        """Return the selection of a register or value, at the instruction that is selected now."""
         return replace(self._viewpoint.selection, operand=None, value=name, step=self._viewpoint.index, edge_to=None)
 
 
 def alias_in_use(row: RegisterRow) -> str:
-    """The name by which the row is touched or held just now; its own if there are several or none."""
-    held = [row_value.holding.place for row_value in row.row_values if row_value.stay is not ValueStatus.OVER]
+    """Return the alias by which the row is now held or accessed, or a default name if that is not unique."""
+    held = [value.holding.place for value in row.row_values if value.status is not ValueStatus.OVER]
     names = set(held or row.written or row.read) & {cell.register for cell in row.cells}
-    return names.pop() if len(names) == 1 else row.name if names else row.usual or row.name
+    return names.pop() if len(names) == 1 else row.name if names else row.name_in_use or row.name
 
 
 def value_spans(row: RegisterRow, room: int, is_assignment: bool) -> Spans:
-    """What the row holds, in at most `room` characters. What it is done with is the first to be left out."""
+    """Return the row's values in at most `room` characters. Dead values are the first to be left out."""
     labels = {cell.register: cell.label for cell in row.cells}
-    present = [row_value for row_value in row.row_values if row_value.stay is not ValueStatus.OVER]
-    apart = len({row_value.holding.place for row_value in present}) > 1
+    present = [value for value in row.row_values if value.status is not ValueStatus.OVER]
+    apart = len({value.holding.place for value in present}) > 1
     words = []
-    for holding, stay in sorted(row.row_values, key=lambda row_value: row_value.stay is ValueStatus.OVER):
+    for holding, status in sorted(row.row_values, key=lambda value: value.status is ValueStatus.OVER):
         names = holding.values or (*map(str, holding.defs), *["entry"] * holding.from_entry) or ("undef",)
-        colour = "muted" if stay is ValueStatus.HELD and not holding.values else _STAY_COLOURS[stay]
+        colour = "muted" if status is ValueStatus.HELD and not holding.values else _STATUS_COLOURS[status]
         if not is_assignment:
-            part = f"{labels.get(holding.place, '')}:" if apart and stay is not ValueStatus.OVER else ""
+            part = f"{labels.get(holding.place, '')}:" if apart and status is not ValueStatus.OVER else ""
             names = (part + ("|".join(names) if len("|".join(names)) <= room else f"{names[0]}|…"),)
         words += [
-            Span(f"({name})" if stay is ValueStatus.OVER else name, colour, stay is ValueStatus.NEW) for name in names
+            Span(f"({name})" if status is ValueStatus.OVER else name, colour, status is ValueStatus.NEW)
+            for name in names
         ]
     spans: list[Span] = []
     for index, word in enumerate(words):
@@ -115,10 +116,12 @@ def actions_of(row: RegisterRow) -> list[LegendKey]:
     return [key for key, happens in done if happens]
 
 
-def field_fill(row: RegisterRow, scene: RegisterFileContents) -> str:
-    if row.name in scene.colours:
-        return f"{scene.colours[row.name]}/26"
-    return "removed/8" if row.overwritten and all(stay is ValueStatus.OVER for _, stay in row.row_values) else "card"
+def field_fill(row: RegisterRow, contents: RegisterFileContents) -> str:
+    if row.name in contents.colours:
+        return f"{contents.colours[row.name]}/26"
+    return (
+        "removed/8" if row.overwritten and all(status is ValueStatus.OVER for _, status in row.row_values) else "card"
+    )
 
 
 def action_shapes(row: RegisterRow, right: float, middle: float) -> Iterator[Shape]:
@@ -134,10 +137,10 @@ def action_shapes(row: RegisterRow, right: float, middle: float) -> Iterator[Sha
 def row_tip(row: RegisterRow) -> str:
     facts = dict.fromkeys(filter(None, (row.role, *row.purpose.split(", "))))
     lines = [row.name + (f": {', '.join(facts)}" if facts else "")]
-    for holding, stay in row.row_values:
+    for holding, status in row.row_values:
         sources = (*holding.defs, *["the function's entry"] * holding.from_entry)
         origin = f", from {listed(sources)}" if sources else ""
-        lines.append(f"{holding.place} {stay} {listed(holding.values, 30) or 'a value'}{origin}")
+        lines.append(f"{holding.place} {status} {listed(holding.values, 30) or 'a value'}{origin}")
     lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
     lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
     if row.offered is not None:
@@ -150,45 +153,47 @@ def copy_key(copy: tuple[str, str]) -> LegendKey:
     return LegendKey(kind, kind, "arrow")
 
 
-def keys_of(scene: RegisterFileContents, rows: list[RegisterRow]) -> list[LegendKey]:
+def keys_of(contents: RegisterFileContents, rows: list[RegisterRow]) -> list[LegendKey]:
     roles = {role for row in rows for role in row.roles}
     keys = [key for role, key in ROLES.items() if role and role in roles]
     actions = {key for row in rows for key in actions_of(row)}
     keys += filter(actions.__contains__, (READ, WRITTEN, OVERWRITTEN, PARTLY_OVERWRITTEN))
     nameless = [holding for row in rows for holding, _ in row.row_values if not holding.values]
     keys += [BY_DEF] * any(holding.defs for holding in nameless) + [FROM_ENTRY] * any(h.from_entry for h in nameless)
-    keys += [LAST_USE] * any(row_value.stay is ValueStatus.OVER for row in rows for row_value in row.row_values)
+    keys += [LAST_USE] * any(value.status is ValueStatus.OVER for row in rows for value in row.row_values)
     keys += [OFFERED] * any(row.offered for row in rows)
-    return [*keys, copy_key(scene.copy)] if scene.copy else keys
+    return [*keys, copy_key(contents.copy)] if contents.copy else keys
 
 
 def add_heading(
-    drawing: Drawing, scene: RegisterFileContents, x: float, y: float, width: float, size: float, most: int
+    drawing: Drawing, contents: RegisterFileContents, x: float, y: float, width: float, size: float, most: int
 ) -> None:
-    lines, _ = wrap(scene.heading, int(width / text_width("x", size)) - 1)
+    lines, _ = wrap(contents.heading, int(width / text_width("x", size)) - 1)
     for number, line in enumerate(lines[:most]):
         cut = (Span("…", "muted"),) if number == most - 1 and lines[most:] else ()
         drawing.parts.append(Text(x, y + number * size * 1.35, (*line, *cut), size))
 
 
 def add_unassigned(
-    drawing: Drawing, scene: RegisterFileContents, choice: RegisterSelection, x: float, y: float, width: float
+    drawing: Drawing, contents: RegisterFileContents, selection: RegisterSelection, x: float, y: float, width: float
 ) -> float:
-    """Returns the bottom of what it added."""
-    if not scene.unassigned:
+    """Draw the values that have no register, and return the y below them."""
+    if not contents.unassigned:
         return y
-    drawing.parts.append(label(x, y, f"{scene.unassigned_title} ({len(scene.unassigned):,})", "muted", SIZE, True))
+    drawing.parts.append(
+        label(x, y, f"{contents.unassigned_title} ({len(contents.unassigned):,})", "muted", SIZE, True)
+    )
     left, y = x, y + 18
-    for name in scene.unassigned[:_MOST_HOMELESS] + ("…",) * (len(scene.unassigned) > _MOST_HOMELESS):
+    for name in contents.unassigned[:_MOST_UNASSIGNED] + ("…",) * (len(contents.unassigned) > _MOST_UNASSIGNED):
         rect = Rect(left, y, text_width(name, SIZE) + 8, 16)
         if left > x and left + rect.width > x + width:
             rect = rect._replace(x=x, y=(y := y + 19))
-        outline = "chosen" if name in choice.names else None
+        outline = "chosen" if name in selection.names else None
         drawing.parts += (
             Box(*rect, "live/16", outline, 1.6, 3),
             centred(rect.x + rect.width / 2, y + 8, name, "virtual", SIZE),
         )
-        drawing.targets += [(rect, Hit(choice.of(name), name))] * (name != "…")
+        drawing.targets += [(rect, Hit(selection.selecting(name), name))] * (name != "…")
         left = rect.x + rect.width + 3
     return y + 24
 

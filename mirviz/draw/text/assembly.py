@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span, Spans
-from mirviz.draw.text.rows import Rows, cut, numbered_row
+from mirviz.draw.text.rows import Rows, numbered_row, truncated
 from mirviz.mir import Function
 from mirviz.view.viewpoint import Selection
 
@@ -43,7 +43,7 @@ class AssemblyText(Rows):
 
 @lru_cache(maxsize=2)
 def _lines(text: str, exact: bool) -> list[tuple[str, int | None]]:
-    """Each with the number of its block."""
+    """Return the lines of the assembly to show, each with the number of its block."""
     lines, block = [], None
     for line in text.rstrip("\n").split("\n"):
         if start := _BLOCK.match(line):
@@ -56,7 +56,7 @@ def _lines(text: str, exact: bool) -> list[tuple[str, int | None]]:
 
 
 def _spans(line: str) -> Spans:
-    line = cut(line[:4000].expandtabs(8))
+    line = truncated(line[:4000].expandtabs(8))
     start = comment.start() if (comment := _COMMENT.search(line)) else len(line)
     code, remark = line[:start], Span(line[start:], "muted")
     if code.rstrip().endswith(":"):

@@ -90,7 +90,7 @@ class TextDiff(Rows):
         return next((index for index, item in enumerate(self.items) if isinstance(item, DiffLine) and item.key), None)
 
     def chosen_rows(self) -> list[int]:
-        """A moved line has two."""
+        """Return the indexes of the rows that show the selection. A moved line has two."""
         chosen = set(map(id, self._chosen))
         return [index for index, item in enumerate(self.items) if id(item) in chosen] if chosen else []
 
@@ -102,7 +102,7 @@ class TextDiff(Rows):
         return Selection(block.id, line.subject if line.row else None)
 
     def text(self) -> str:
-        """As a unified diff shows it, in exact MIR."""
+        """Return the visible rows as a unified diff, in exact MIR."""
         return "".join(f"{text}\n" for item in self.items for text in _plain(item))
 
     def row(self, index: int, width: float) -> Drawing:
@@ -156,7 +156,7 @@ class TextDiff(Rows):
 
 @per_function
 def _lines(before: Function, after: Function, exact: bool) -> list[DiffLine]:
-    """Compact text leaves debug lines out, and takes no notice of flags."""
+    """Return the lines of the diff. Compact text leaves out debug lines and ignores flags."""
     if before is after:
         return []
     found = function_diff(before, after)
@@ -177,7 +177,7 @@ def _lines(before: Function, after: Function, exact: bool) -> list[DiffLine]:
 
 @per_function
 def _folded(before: Function, after: Function, exact: bool) -> list[DiffLine | Fold]:
-    """Each difference keeps its block's title and a few lines around it."""
+    """Fold the unchanged lines, except for the block's title and a few lines around each difference."""
     lines, title = _lines(before, after, exact), 0
     kept: set[int] = set()
     for index, line in enumerate(lines):
@@ -209,7 +209,7 @@ def _respelled(before: Site, after: Site) -> DiffRow:
 
 
 def _side(row: DiffRow, side: int) -> tuple[Site | None, frozenset[int]]:
-    """A moved line shows on the left where it was, and on the right where it is."""
+    """Return one side's instruction and differing operands. A moved line has one side in each of its two rows."""
     if row.kind is (RowKind.MOVED_OUT if side else RowKind.MOVED_IN):
         return None, frozenset()
     return (row.after, row.after_marks) if side else (row.before, row.before_marks)

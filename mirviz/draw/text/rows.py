@@ -19,11 +19,11 @@ class Rows(ABC):
 
     @abstractmethod
     def row(self, index: int, width: float) -> Drawing:
-        """With its top at 0."""
+        """Draw one row, with its top at 0."""
 
 
 class Remark(Rows):
-    """What a panel says when it has nothing to show."""
+    """One row with a sentence, for a panel that has nothing to show."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -41,7 +41,7 @@ def lines_at(left: float, lines: Sequence[Spans], top: float = 0) -> list[Text]:
 
 
 def numbered_row(margin: Spans, spans: Spans, width: float, fill: str | None, hit: Hit | None) -> Drawing:
-    """A line of text to the right of a margin, such as its number."""
+    """Draw a line of text to the right of a margin, such as its number."""
     left = _MARGIN + (sum(len(span.text) for span in margin) + 1) * CHAR
     lines, _ = wrap(spans, int((width - left) / CHAR) - 2)
     row = Drawing(width, len(lines) * LINE)
@@ -54,11 +54,11 @@ def numbered_row(margin: Spans, spans: Spans, width: float, fill: str | None, hi
 
 
 def folded_row(text: str, width: float, hit: Hit) -> Drawing:
-    """It stands for lines that are left out."""
+    """Draw a row that stands for folded lines."""
     parts: list[Shape] = [Box(0, 0, width, LINE, "page"), label(_MARGIN, 0, f"▸ {text}", "muted")]
     return Drawing(width, LINE, parts, [(Rect(0, 0, width, LINE), hit)])
 
 
-def cut(line: str) -> str:
+def truncated(line: str) -> str:
     line = line[: LONGEST_LINE + 1].expandtabs(4)
     return line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span
-from mirviz.draw.text.rows import Rows, cut, numbered_row
+from mirviz.draw.text.rows import Rows, numbered_row, truncated
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
@@ -42,7 +42,7 @@ class SourceText(Rows):
         number = self.numbers[index]
         code = self.code.get(number, ())
         margin = Span(f"{number:>5} ", "faint"), Span(f"{f'● {len(code)}' if code else '':<6}", "live")
-        text = Span(cut(self._text[number - 1]) if self._text else "", "ink" if code else "muted")
+        text = Span(truncated(self._text[number - 1]) if self._text else "", "ink" if code else "muted")
         tip = f"{counted(len(code), 'instruction')} at this step" + ". Click for each in turn" * bool(code)
         fill = "chosen/16" if number == self._chosen else None
         return numbered_row(margin, (text,), width, fill, Hit(SourceLine(self._file, number, code), tip))

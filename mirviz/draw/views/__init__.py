@@ -1,19 +1,23 @@
 """A view is a function from a viewpoint to a picture. Panels and exports both take them from this table."""
 
-from pkgutil import resolve_name
+from collections.abc import Callable
 
 from mirviz.draw.picture import Picture
+from mirviz.draw.views.cfg import cfg_picture
+from mirviz.draw.views.interference import interference_picture
+from mirviz.draw.views.live_ranges import live_ranges_picture
+from mirviz.draw.views.phi_web import phi_web_picture
+from mirviz.draw.views.registers import registers_picture
 from mirviz.view.viewpoint import Viewpoint
 
-VIEWS = {
-    "cfg": "cfg:cfg_picture",
-    "phi-web": "phi_web:phi_web_picture",
-    "live-ranges": "live_ranges:live_ranges_picture",
-    "interference": "interference:interference_picture",
-    "registers": "registers:registers_picture",
+VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
+    "cfg": cfg_picture,
+    "phi-web": phi_web_picture,
+    "live-ranges": live_ranges_picture,
+    "interference": interference_picture,
+    "registers": registers_picture,
 }
 
 
 def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
-    picture: Picture = resolve_name(f"{__name__}.{VIEWS[view]}")(viewpoint)
-    return picture
+    return VIEWS[view](viewpoint)

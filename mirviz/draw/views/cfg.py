@@ -11,8 +11,8 @@ from mirviz.view.viewpoint import Viewpoint
 
 
 @lru_cache(maxsize=64)
-def _order(outline: VisibleGraph, previous: Ordering | None) -> Ordering:
-    return order(outline.graph, previous)
+def _order(visible: VisibleGraph, previous: Ordering | None) -> Ordering:
+    return order(visible.graph, previous)
 
 
 def cfg_picture(viewpoint: Viewpoint) -> Picture:
@@ -23,9 +23,9 @@ def cfg_picture(viewpoint: Viewpoint) -> Picture:
     # Each shape is ordered after the one before, as in the window, so that an export is what the user saw.
     ordering, wanted = None, visible_graph(viewpoint.function, viewpoint.markup)
     earlier = (visible_graph(step.function, viewpoint.markup) for step in viewpoint.steps[: viewpoint.index + 1])
-    for outline in dict.fromkeys((*earlier, wanted)):
-        ordering = _order(outline, ordering)
-        if outline is wanted:
+    for visible in dict.fromkeys((*earlier, wanted)):
+        ordering = _order(visible, ordering)
+        if visible is wanted:
             break
     assert ordering is not None
     return GraphPicture(viewpoint, ordering)

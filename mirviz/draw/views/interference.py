@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mirviz.draw.interference.curved_edges import curved_edges
 from mirviz.draw.interference.graph import InterferenceGraph, interference_graph_at
-from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star, whole_graph
+from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star_boxes, whole_graph_boxes
 from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.views.intervals import intervals_picture
@@ -36,76 +36,69 @@ def interference_picture(viewpoint: Viewpoint) -> Picture:
     if now and isinstance(now.state, ScanState):
         return intervals_picture(now, chosen, viewpoint)
     try:
-        interference_graph = interference_graph_at(viewpoint)
+        graph = interference_graph_at(viewpoint)
     except Refusal as refusal:
         return message(f"There is too much to draw: {refusal}")
-    if interference_graph is None:
+    if graph is None:
         return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
-    return _Graph(interference_graph, now.decision.values if now else (), chosen, viewpoint).drawing
+    return _GraphDrawer(graph, now.decision.values if now else (), chosen, viewpoint).drawing
 
 
-class _Graph:
+class _GraphDrawer:
     def __init__(
         self,
-        interference_graph: InterferenceGraph,
+        graph: InterferenceGraph,
         subjects: Sequence[str],
         chosen: Collection[str],
         viewpoint: Viewpoint,
     ) -> None:
-        self._rivals, self._state, self._viewpoint = interference_graph, interference_graph.state, viewpoint
-        known = set(interference_graph.names)
-        self._subjects = list(dict.fromkeys(interference_graph.node_of(name) for name in subjects if name in known))
-        self._chosen = sorted({interference_graph.node_of(name) for name in chosen if name in known and name[0] == "%"})
-        self._colours = register_colours(interference_graph.registers.values(), viewpoint.function.target)
+        self._graph, self._state, self._viewpoint = graph, graph.state, viewpoint
+        known = set(graph.names)
+        self._subjects = list(dict.fromkeys(graph.node_of(name) for name in subjects if name in known))
+        self._chosen = sorted({graph.node_of(name) for name in chosen if name in known and name[0] == "%"})
+        self._colours = register_colours(graph.registers.values(), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
         self._narrow = viewpoint.is_narrow
-        if places := whole_graph(interference_graph, self._narrow):
-            self._boxes = {name: box for name, box in places.items() if interference_graph.node_of(name) == name}
+        if places := whole_graph_boxes(graph, self._narrow):
+            self._boxes = {name: box for name, box in places.items() if graph.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
-            edges = [(a, b) for a in order for b in sorted(interference_graph.neighbours(a)) if order[a] < order[b]]
-            self._draw(edges, interference_graph.links(order), places, "")
+            edges = [(a, b) for a in order for b in sorted(graph.neighbours(a)) if order[a] < order[b]]
+            self._draw(edges, graph.links(order), places, "")
         else:
             self._draw_around(self._focus())
         if self._state:
             self._draw_stack(self._state)
 
     def _focus(self) -> str:
-        interference_graph = self._rivals
+        graph = self._graph
         values = [node for node in (*self._chosen, *self._subjects) if node[0] == "%"] or self._subjects
-        return values[0] if values else interference_graph.node_of(_busiest(interference_graph))
+        return values[0] if values else graph.node_of(_busiest(graph))
 
     def _draw_around(self, focus: str) -> None:
-        interference_graph = self._rivals
-        neighbours = set(interference_graph.neighbours(focus))
-        sides = (
-            {interference_graph.node_of(one), interference_graph.node_of(other)}
-            for one, other in interference_graph.copies
-        )
+        graph = self._graph
+        neighbours = set(graph.neighbours(focus))
+        sides = ({graph.node_of(one), graph.node_of(other)} for one, other in graph.copies)
         partners = {node for pair in sides if focus in pair for node in pair}
         # One holder of each register tells more than many of the same.
-        holders = {
-            interference_graph.register(node): node for node in sorted(neighbours) if interference_graph.register(node)
-        }.values()
-        telling = {*holders, *partners}
+        holders = {graph.register(node): node for node in sorted(neighbours) if graph.register(node)}.values()
+        informative = {*holders, *partners}
         around = sorted(
             (neighbours | partners | set(self._subjects[:3])) - {focus},
             key=lambda node: (
                 node not in self._subjects,
-                node not in telling,
-                not interference_graph.in_graph(node),
+                node not in informative,
+                not graph.in_graph(node),
                 len(node),
                 node,
             ),
         )
         shown = sorted(around[:_MOST_AROUND], key=name_order)
-        self._boxes = star(focus, shown, self._narrow)
+        self._boxes = star_boxes(focus, shown, self._narrow)
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
-        self._draw(
-            edges, [link for link in interference_graph.links(self._boxes) if focus in link], self._boxes, heading
-        )
+        self._draw(edges, [link for link in graph.links(self._boxes) if focus in link], self._boxes, heading)
 
     def _draw(
         self,
@@ -144,7 +137,7 @@ class _Graph:
         return node not in self._depths and not (self._state and node in self._state.spilled)
 
     def _edge_style(self, one: str, other: str) -> tuple[str, float, bool]:
-        """The edges of the decision's subject that counted for it stand out; those of absent nodes fade."""
+        """Return an edge's colour, thickness and dashing. Edges that decided the choice are bold; removed ones fade."""
         for node, end in ((one, other), (other, one)):
             if node in self._subjects[:1] and self._is_present(end) and (end[0] == "%" or node not in self._depths):
                 return "ink", 2.2, False
@@ -155,43 +148,52 @@ class _Graph:
         )
 
     def _status(self, node: str) -> tuple[str, str | None, LegendKey | None]:
-        """The second line of a node, its colour if it has one, and the legend's key for that."""
-        interference_graph = self._rivals
+        """Return the second line of a node, its colour if it has one, and the legend key for that colour."""
+        graph = self._graph
         if node[0] == "$":
             return "fixed", self._colours.get(node), LegendKey("fixed register", "physical", "box", "$")
-        if register := interference_graph.register(node):
+        if register := graph.register(node):
             return register, self._colours[register], LegendKey("one colour, one register", "series-0", mark="$r")
         if self._state and node in self._state.spilled:
             return "✕ spilled", "spill", LegendKey("spilled", "spill", mark="✕")
         if node in self._depths:
             return "on stack", None, None
-        return f"degree {sum(map(interference_graph.in_graph, interference_graph.neighbours(node)))}", None, None
+        return f"degree {sum(map(graph.in_graph, graph.neighbours(node)))}", None, None
 
     def _node(self, node: str, box: Rect) -> Iterator[Shape]:
         status, colour, key = self._status(node)
         self.drawing.keys += [key] if key else []
-        away, fixed = node in self._depths, node[0] == "$"
-        stroke, thickness = colour or ("physical" if fixed else "faint" if away else "taken"), 1.2
+        is_on_stack, fixed = node in self._depths, node[0] == "$"
+        stroke, thickness = colour or ("physical" if fixed else "faint" if is_on_stack else "taken"), 1.2
         if node in self._subjects:
             stroke, thickness = "ink", 2.4
             self.drawing.keys.append(LegendKey("this decision", "ink", "box"))
         radius = 2 if fixed else 11
         if node in self._chosen:
             yield Box(box.x - 4, box.y - 4, box.width + 8, box.height + 8, None, "chosen", 2, radius + 4)
-        yield Box(*box, f"{colour}/32" if colour else "page" if away else "card", stroke, thickness, radius, away)
+        yield Box(
+            *box,
+            f"{colour}/32" if colour else "page" if is_on_stack else "card",
+            stroke,
+            thickness,
+            radius,
+            is_on_stack,
+        )
         middle = box.x + box.width / 2
-        yield centred(middle, box.y + 11, self._title(node), "faint" if away and stroke != "ink" else "ink", bold=True)
-        yield centred(middle, box.y + 24.5, status, "faint" if away else "ink" if colour else "muted", 10)
+        yield centred(
+            middle, box.y + 11, self._title(node), "faint" if is_on_stack and stroke != "ink" else "ink", bold=True
+        )
+        yield centred(middle, box.y + 24.5, status, "faint" if is_on_stack else "ink" if colour else "muted", 10)
 
     def _title(self, node: str) -> str:
-        members = self._rivals.members(node)
+        members = self._graph.members(node)
         whole, short = " ".join(members[:5]), shortened(node, LONGEST_NAME)
         return whole if len(whole) <= name_room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
 
     def _hit(self, node: str) -> Hit:
-        members = self._rivals.members(node)
+        members = self._graph.members(node)
         tip = [f"{listed(members, 12)}: merged" if members[1:] else node]
-        tip.append(f"Interferes with {listed(sorted(self._rivals.neighbours(node)), 12) or 'nothing'}")
+        tip.append(f"Interferes with {listed(sorted(self._graph.neighbours(node)), 12) or 'nothing'}")
         if self._state and node[0] == "%":
             cost = self._state.costs[node]
             tip.append(f"{node} may have {listed(self._state.allowed[node], 8, 'or') or 'no register'}")
@@ -199,29 +201,29 @@ class _Graph:
         return Hit(selection_of_value(node, self._viewpoint), "\n".join(tip))
 
     def _draw_stack(self, state: GraphState) -> None:
-        """To the right, or below on a narrow page, growing upwards. A deep one shows its top."""
+        """Draw the simplify stack to the right, or below on a narrow page. Of a deep stack only the top shows."""
         drawing, row = self.drawing, 19.0
-        rows = min(len(self._rivals.names), _MOST_STACKED)
-        width = max(map(node_width, self._rivals.names[:100])) + 14
+        rows = min(len(self._graph.names), _MOST_STACKED)
+        width = max(map(node_width, self._graph.names[:100])) + 14
         x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * row + _MARGIN)
         if self._narrow:
             rows = min(len(state.stack), _MOST_STACKED // 2)
             x, floor = (drawing.width - width) / 2, drawing.height + rows * row
         shown = state.stack[len(state.stack) - min(rows, len(state.stack)) :]
         for height, node in enumerate(shown, 1):
-            box, hopeful = Rect(x, floor - height * row, width, row - 2), node in state.optimistic
-            stroke = "ink" if node in self._subjects else "spill" if hopeful else "border"
-            drawing.parts.append(Box(*box, "spill/12" if hopeful else "card", stroke, 1 + (stroke == "ink"), 3))
-            drawing.parts.append(centred(x + width / 2, box.y + 8.5, self._title(node) + " ?" * hopeful, size=11))
+            box, is_optimistic = Rect(x, floor - height * row, width, row - 2), node in state.optimistic
+            stroke = "ink" if node in self._subjects else "spill" if is_optimistic else "border"
+            drawing.parts.append(Box(*box, "spill/12" if is_optimistic else "card", stroke, 1 + (stroke == "ink"), 3))
+            drawing.parts.append(centred(x + width / 2, box.y + 8.5, self._title(node) + " ?" * is_optimistic, size=11))
             drawing.targets.insert(0, (box, self._hit(node)))
-            drawing.keys += [LegendKey("may have to be spilled", "spill", "box", "?")] if hopeful else []
+            drawing.keys += [LegendKey("may have to be spilled", "spill", "box", "?")] if is_optimistic else []
         below = len(state.stack) - len(shown)
         drawing.parts.append(Box(x - 4, floor, width + 8, 1.5, "muted"))
         drawing.parts.append(centred(x + width / 2, floor + 11, f"+{below:,} below" if below else "stack", "muted", 11))
         drawing.width, drawing.height = max(drawing.width, x + width + _MARGIN), floor + LINE + _MARGIN
 
 
-def _busiest(interference_graph: InterferenceGraph) -> str:
-    """Of a sample that is spread over the function."""
-    values = [name for name in interference_graph.names if name[0] == "%"]
-    return max(values[:: len(values) // 100 + 1], key=lambda name: len(interference_graph.first_neighbours(name)))
+def _busiest(graph: InterferenceGraph) -> str:
+    """Return the value with the most neighbours, among a sample that is spread over the function."""
+    values = [name for name in graph.names if name[0] == "%"]
+    return max(values[:: len(values) // 100 + 1], key=lambda name: len(graph.first_neighbours(name)))

@@ -75,7 +75,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
 
 
 def _stretch(state: ScanState) -> tuple[int, int]:
-    """It moves on half a width at a time, so that most decisions leave the picture still."""
+    """Return the positions to show. They move half a width at a time, so most decisions leave the picture still."""
     half = _MOST_POSITIONS // 2
     first = max(0, min(state.position // half * half - half // 2, state.positions - _MOST_POSITIONS))
     return first, min(first + _MOST_POSITIONS, state.positions)
@@ -91,7 +91,7 @@ def _rows(state: ScanState, first: int, last: int, wanted: Collection[str], acti
 
 
 def _ruler(state: ScanState, first: int, last: int, left: float, unit: float, bottom: float) -> Iterator[Shape]:
-    """The blocks as bands, and the positions that the sentences speak of."""
+    """Draw the blocks as bands, and a scale of the positions that the decisions name."""
     starts = block_starts(state.function)
     for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1)):
         start, end = max(starts[index], first), min(starts[index + 1], last)

@@ -144,7 +144,7 @@ def _orthogonal_edges(graph: Graph, sizes: Sizes, texts: dict[Edge, str], sidewa
 
 
 def _centre(web: PhiWeb, viewpoint: Viewpoint) -> str:
-    """What is chosen, else a PHI that the step removed, else the first."""
+    """Return the node to centre a large web on: the selected one, else a removed PHI, else the first."""
     names, chosen = chosen_names(viewpoint), viewpoint.selection.instruction
     sites = {**web.members, **web.feeds}
     return min(

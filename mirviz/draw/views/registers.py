@@ -18,15 +18,15 @@ def registers_picture(viewpoint: Viewpoint) -> Picture:
     room = viewpoint.max_width
     if viewpoint.is_narrow:
         return compact_picture(register_file_contents(viewpoint), viewpoint, max(room, NARROWEST))
-    scene = register_file_contents(viewpoint)
-    return full_picture(_banks_in_use(scene) if viewpoint.is_figure else scene, viewpoint, room)
+    contents = register_file_contents(viewpoint)
+    return full_picture(_banks_in_use(contents) if viewpoint.is_figure else contents, viewpoint, room)
 
 
-def _banks_in_use(scene: RegisterFileContents) -> RegisterFileContents:
-    """The first bank always stays, and so does one of spill slots."""
+def _banks_in_use(contents: RegisterFileContents) -> RegisterFileContents:
+    """Drop the banks with no register in use, except for the first bank and the spill slots."""
     banks = {
         title: rows
-        for number, (title, rows) in enumerate(scene.banks.items())
-        if not number or title == SLOTS or any(row.usual or row.read or row.written for row in rows)
+        for number, (title, rows) in enumerate(contents.banks.items())
+        if not number or title == SLOTS or any(row.name_in_use or row.read or row.written for row in rows)
     }
-    return replace(scene, banks=banks)
+    return replace(contents, banks=banks)

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.theme import Theme
-from mirviz.export.captions import title_of
+from mirviz.export.captions import title_parts
 from mirviz.export.document import ExportDocument
 from mirviz.export.formats.dot_graphs import GRAPHS, DotGraph, DotNode
-from mirviz.export.formats.svg import as_text
+from mirviz.export.formats.svg import escape_xml
 
 _ARROWS = {
     "hollow-arrow": ('arrowhead="empty"', "─▷"),
@@ -29,8 +29,8 @@ def write_dot(document: ExportDocument) -> bytes:
     if figure.width:
         document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell('width')} has no effect")
     graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
-    name, moment = title_of(figure, scene)
-    words: list[Spans] = [(Span(name, "ink", True), Span(f"  {moment}", "muted"))] if name else []
+    name, subtitle = title_parts(figure, scene)
+    words: list[Spans] = [(Span(name, "ink", True), Span(f"  {subtitle}", "muted"))] if name else []
     words += [(Span(text),) for text in scene.caption]
     words += [(Span(text, "muted"),) for text in scene.cautions]
     keys = dict.fromkeys(key for graph in graphs for key in graph.keys if figure.legend)
@@ -58,7 +58,7 @@ def write_dot(document: ExportDocument) -> bytes:
 def _statements(graph: DotGraph, prefix: str, theme: Theme) -> Iterator[str]:
     def quoted(name: str) -> str:
         name = f"value {name}" if name.startswith("%") else name  # Graphviz keeps names with that sign for itself
-        return '"' + as_text(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
+        return '"' + escape_xml(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     for node in graph.nodes:
         yield f"  {quoted(node.name)} [label=<{''.join(_table(node, theme))}>];"
@@ -83,7 +83,7 @@ def _spans(spans: Iterable[Span], theme: Theme) -> str:
     parts = []
     for text, colour, bold, _ in spans:
         # Graphviz would put a node's name in place of \N, so a backslash ends its piece of text.
-        for piece in filter(None, re.split(r"(?<=\\)", as_text(text).replace("]", "&#93;"))):
+        for piece in filter(None, re.split(r"(?<=\\)", escape_xml(text).replace("]", "&#93;"))):
             parts.append(f'<font color="{theme[colour]}">{f"<b>{piece}</b>" if bold else piece}</font>')
     return "".join(parts) or " "
 

@@ -79,7 +79,7 @@ def _card_lines(card: Card, marks: Marks) -> Iterator[DotLine]:
         is_ghost = row.instruction is not None and row.position is None
         sign = (REMOVED.mark, REMOVED.colour) if is_ghost else marks.signs.get(subject, (" ", "ink"))
         tint = REMOVED.colour if is_ghost else marks.tints.get(subject) or marks.outlines.get(subject)
-        lit = marks.lit(subject, row.instruction) if row.instruction and not is_ghost else {}
+        lit = marks.highlights(subject, row.instruction) if row.instruction and not is_ghost else {}
         for number, line in enumerate(row.lines):
             spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
             yield DotLine((Span(f"{' ' if number else sign[0]} ", sign[1], True), *spans), tint, is_ghost)
@@ -128,34 +128,27 @@ def _live_ranges(viewpoint: Viewpoint) -> DotGraph:
 
 def _interference(viewpoint: Viewpoint) -> DotGraph:
     try:
-        interference_graph = interference_graph_at(viewpoint)
+        graph = interference_graph_at(viewpoint)
     except Refusal as refusal:
         raise MirvizError(f"there is too much to draw: {refusal}") from None
-    if not interference_graph:
+    if not graph:
         return _only("There is no interference graph at this point.")
-    names = [name for name in interference_graph.names if interference_graph.node_of(name) == name]
+    names = [name for name in graph.names if graph.node_of(name) == name]
     order, nodes = {name: number for number, name in enumerate(names)}, []
-    colours = register_colours(interference_graph.registers.values(), viewpoint.function.target)
+    colours = register_colours(graph.registers.values(), viewpoint.function.target)
     for name in names:
         lines, register = (
-            [DotLine((Span(" ".join(interference_graph.members(name)), "ink", True),))],
-            interference_graph.registers.get(name),
+            [DotLine((Span(" ".join(graph.members(name)), "ink", True),))],
+            graph.registers.get(name),
         )
-        is_away = name[0] == "%" and not register and not interference_graph.in_graph(name)
+        is_away = name[0] == "%" and not register and not graph.in_graph(name)
         if register or is_away:
-            away = (
-                "spilled" if interference_graph.state and name in interference_graph.state.spilled else "on the stack"
-            )
+            away = "spilled" if graph.state and name in graph.state.spilled else "on the stack"
             lines.append(DotLine((Span(register or away),), colours.get(register or "")))
         nodes.append(DotNode(name, lines, colours.get(register or "", "border"), is_away))
     together, copy = LegendKey("live at the same time", "taken", "line"), LegendKey("copy", "copy", "dashed-line")
-    edges = [
-        DotEdge(a, b, together)
-        for a in names
-        for b in sorted(interference_graph.neighbours(a))
-        if order[a] < order.get(b, -1)
-    ]
-    edges += [DotEdge(one, other, copy) for one, other, _ in interference_graph.links(order)]
+    edges = [DotEdge(a, b, together) for a in names for b in sorted(graph.neighbours(a)) if order[a] < order.get(b, -1)]
+    edges += [DotEdge(one, other, copy) for one, other, _ in graph.links(order)]
     settings = {"layout": "neato", "overlap": "false", "sep": "+18", "outputorder": "edgesfirst"}
     return DotGraph(nodes, edges, list(dict.fromkeys(edge.kind for edge in edges)), settings)
 
@@ -163,17 +156,19 @@ def _interference(viewpoint: Viewpoint) -> DotGraph:
 def _registers(viewpoint: Viewpoint) -> DotGraph:
     if not viewpoint.function.blocks:
         return _only(f"{viewpoint.function.name} has no body.")
-    scene = register_file_contents(viewpoint)
+    contents = register_file_contents(viewpoint)
     words = {ValueStatus.NEW: " (new)", ValueStatus.OVER: " (no longer)"}
-    lines = [DotLine(scene.heading, "border")]
-    for title, rows in scene.banks.items():
+    lines = [DotLine(contents.heading, "border")]
+    for title, rows in contents.banks.items():
         lines += [DotLine((Span(title, "ink", True),))] if rows else []
         for row in rows:
-            held = (f"{' '.join(t.holding.values) or t.holding.label}{words.get(t.stay, '')}" for t in row.row_values)
+            held = (f"{' '.join(t.holding.values) or t.holding.label}{words.get(t.status, '')}" for t in row.row_values)
             lines.append(DotLine((Span(row.name.ljust(11), "physical"), Span(", ".join(held) or "·", "virtual"))))
-    if scene.unassigned:
+    if contents.unassigned:
         lines.append(
-            DotLine((Span(f"{scene.unassigned_title}: ", "ink", True), Span(" ".join(scene.unassigned), "virtual")))
+            DotLine(
+                (Span(f"{contents.unassigned_title}: ", "ink", True), Span(" ".join(contents.unassigned), "virtual"))
+            )
         )
     return DotGraph([DotNode("registers", lines)])
 

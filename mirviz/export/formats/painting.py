@@ -10,17 +10,17 @@ from mirviz.layout import Rect
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, pixels: float, sketch: bool = False) -> None:
-    """`pixels` is how many the painter has for a unit. A `sketch` leaves out what is too small to see at that size."""
-    painter.fillRect(_paper(painter), colour_of(theme, "page"))
+    """Paint a page at `pixels` per unit. A `sketch` leaves out what is too small to see at that size."""
+    painter.fillRect(_visible_rect(painter), colour_of(theme, "page"))
     for picture, x, y, scale in page.layers:
         painter.save()
         painter.translate(x, y)
         painter.scale(scale, scale)
-        if not (seen := _paper(painter).intersected(QRectF(0, 0, picture.width, picture.height))).isEmpty():
+        if not (seen := _visible_rect(painter).intersected(QRectF(0, 0, picture.width, picture.height))).isEmpty():
             area = Rect(seen.x(), seen.y(), seen.width(), seen.height())
             paint(painter, picture.shapes(area, pixels * scale if sketch else 1.0), theme, pixels * scale)
         painter.restore()
 
 
-def _paper(painter: QPainter) -> QRectF:
+def _visible_rect(painter: QPainter) -> QRectF:
     return painter.transform().inverted()[0].mapRect(QRectF(painter.viewport()))

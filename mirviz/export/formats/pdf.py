@@ -61,7 +61,7 @@ def write_pdf(document: ExportDocument) -> bytes:
 
 
 def _sheets(length: float, most: float) -> tuple[list[float], float]:
-    """Where each sheet starts, and how long they all are."""
+    """Split a length into overlapping sheets. Return where each starts, and their common length."""
     count = max(math.ceil((length - _OVERLAP) / (most - _OVERLAP) - 1e-9), 1)
     stride = (length - _OVERLAP) / count
     return [number * stride for number in range(count)], stride + _OVERLAP

@@ -23,7 +23,7 @@ _METRES_PER_UNIT = 0.0254 / 96
 
 def write_png(document: ExportDocument) -> bytes:
     (page,) = document.pages()
-    return png_of(page, document.theme, png_scale(document, page))
+    return render_png(page, document.theme, png_scale(document, page))
 
 
 def png_scale(document: ExportDocument, page: Page) -> float:
@@ -42,7 +42,7 @@ def png_scale(document: ExportDocument, page: Page) -> float:
     return scale
 
 
-def png_of(page: Page, theme: Theme, scale: float, sketch: bool = False) -> bytes:
+def render_png(page: Page, theme: Theme, scale: float, sketch: bool = False) -> bytes:
     start_qt()
     width, height = (max(round(side * scale), 1) for side in (page.width, page.height))
     image = QImage(width, height, QImage.Format.Format_RGB32)

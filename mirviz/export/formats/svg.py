@@ -27,24 +27,24 @@ _COMMANDS = {2: "L", 4: "Q", 6: "C"}
 
 def write_svg(document: ExportDocument) -> bytes:
     (page,) = document.pages()
-    pen = SvgPen(document.theme)
-    body = pen.body(page)
+    writer = SvgWriter(document.theme)
+    body = writer.body(page)
     width = f"{page.width * 25.4 / 96:.5g}mm" if document.figure.width else _number(page.width)
     height = f"{page.height * 25.4 / 96:.5g}mm" if document.figure.width else _number(page.height)
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {pen.attributes(page)}>\n'
-        f"<title>{as_text(page.title)}</title>\n<style>{pen.font_faces()}</style>\n{body}\n</svg>\n"
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {writer.attributes(page)}>\n'
+        f"<title>{escape_xml(page.title)}</title>\n<style>{writer.font_faces()}</style>\n{body}\n</svg>\n"
     ).encode()
 
 
 @lru_cache(maxsize=1 << 14)
-def as_text(text: str) -> str:
-    """Users' text for XML or HTML, with a mark in place of each character that XML cannot hold."""
+def escape_xml(text: str) -> str:
+    """Escape text for XML or HTML, and replace each character that XML cannot hold."""
     return escape(_NOT_XML.sub("\ufffd", text), quote=False)
 
 
-class SvgPen:
+class SvgWriter:
     """Turns pages into elements, and keeps count of the characters that they need."""
 
     def __init__(self, theme: Theme) -> None:
@@ -60,7 +60,7 @@ class SvgPen:
         return "\n".join(lines)
 
     def attributes(self, page: Page) -> str:
-        """For the <svg> element. Like `font_faces`, this comes after the last call of `body`."""
+        """Return the attributes of the <svg> element. Like `font_faces`, call this after the last `body`."""
         return (
             f'viewBox="0 0 {_numbers((page.width, page.height))}" font-family="{self.families}" '
             f'font-size="{FONT_SIZE:g}" fill="none" stroke-linejoin="round" text-rendering="geometricPrecision" '
@@ -115,7 +115,7 @@ class SvgPen:
             self._characters[bold].update(text)
             weight = ' font-weight="bold"' if bold else ""
             start = f'x="{_number(line.x + column * CHAR * zoom)}"'
-            parts.append(f'<tspan {start} fill="{self._theme[colour]}"{weight}>{as_text(text)}</tspan>')
+            parts.append(f'<tspan {start} fill="{self._theme[colour]}"{weight}>{escape_xml(text)}</tspan>')
             column += len(text)
         size = f' font-size="{_number(line.size)}"' if zoom != 1 else ""
         return f'<text y="{_number(line.y + BASELINE * zoom)}"{size}>{"".join(parts)}</text>' if parts else ""
@@ -131,7 +131,7 @@ def _numbers(values: Iterable[float]) -> str:
 
 
 def _subset(face: str, characters: set[str]) -> str:
-    from fontTools.subset import Options, Subsetter
+    from fontTools.subset import Options, Subsetter  # 60 ms, which PNG, PDF and DOT need not pay
     from fontTools.ttLib import TTFont
 
     with TTFont(RESOURCES / "fonts" / f"JetBrainsMono-{face}.ttf", recalcTimestamp=False, recalcBBoxes=False) as font:

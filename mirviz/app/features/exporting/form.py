@@ -101,7 +101,7 @@ class ExportForm(QWidget):
             layout=DOT if self.splines.isChecked() and self.splines.isEnabled() else ORTHOGONAL,
             select=write_place(selection, at) or "none",
             before_after=self.before_after.isChecked() and self.before_after.isEnabled(),
-            slides=each is not None and not FORMATS[self.format.currentData()].always_story,
+            slides=each is not None and not FORMATS[self.format.currentData()].always_sequence,
             each=each,
             theme=self.theme.currentData(),
             title=(self.title.text() or None) if self.has_title.isChecked() else "",
@@ -141,7 +141,7 @@ class ExportForm(QWidget):
         """Offer only what the other choices allow."""
         format, index = FORMATS[self.format.currentData()], self.step.currentData()
         decisions = len(self._viewpoint.steps[index].decisions)
-        offers: dict[str, str | None] = {} if format.always_story else {"One": None}
+        offers: dict[str, str | None] = {} if format.always_sequence else {"One": None}
         if format.has_pages:
             offers["One for each step that changes something"] = "step"
             offers |= {f"One for each of {decisions:,} decisions": "decision"} if decisions else {}

@@ -37,14 +37,14 @@ def preview(
     viewpoint: Viewpoint | None, figure: Figure, format: str, page: int, room: tuple[int, int], ratio: float
 ) -> Preview:
     """`viewpoint` is None if this process has it already. `ratio` is the screen's pixels to a point of `room`."""
-    from mirviz.export.formats.png import png_of, png_scale
+    from mirviz.export.formats.png import png_scale, render_png
 
     document, pages = _laid_out(_hold(viewpoint), figure, format)
     shown = pages[min(page, len(pages) - 1)]
     if format == "png":
         png_scale(document, shown)  # so that one too large is refused here already
     scale = min(room[0] / shown.width, room[1] / shown.height, _LARGEST_PREVIEW) * ratio
-    png = png_of(shown, document.theme, scale, sketch=True)
+    png = render_png(shown, document.theme, scale, sketch=True)
     return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
 
 

@@ -10,7 +10,7 @@ from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import LegendStrip, Panel
 from mirviz.draw.painter import paint
 from mirviz.draw.picture import Hit, Picture
-from mirviz.draw.ranges.chart import Chart
+from mirviz.draw.ranges.chart import LiveRangeChart
 from mirviz.draw.views.live_ranges import live_ranges_picture
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -24,7 +24,7 @@ class ChartCanvas(Canvas):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if isinstance(self.picture, Chart) and not self.origin.isNull():
+        if isinstance(self.picture, LiveRangeChart) and not self.origin.isNull():
             with QPainter(self) as painter:
                 painter.translate(self.origin)
                 painter.scale(self.scale, self.scale)
@@ -32,7 +32,7 @@ class ChartCanvas(Canvas):
 
     def hit_at(self, point: QPoint) -> Hit | None:
         chart, (x, y), area = self.picture, self.point_at(point), self.area
-        if not isinstance(chart, Chart):
+        if not isinstance(chart, LiveRangeChart):
             return None
         y -= area.y if y - area.y < chart.top else 0
         return chart.hit_name(area.x, y) if x - area.x < chart.left else chart.hit(x, y)
@@ -56,7 +56,7 @@ class LiveRangesPanel(Panel):
         canvas.show_picture(chart, self.session.theme)
         self.legend.show_keys(tuple(chart.legend))
         origin, area = QPoint(canvas.origin), canvas.area
-        if isinstance(chart, Chart) and (rect := chart.locate(viewpoint.selection)):
+        if isinstance(chart, LiveRangeChart) and (rect := chart.locate(viewpoint.selection)):
             if not area.x + chart.left <= rect.x <= area.x + area.width - rect.width:
                 origin.setX(round((canvas.width() + chart.left * canvas.scale) / 2 - rect.x * canvas.scale))
             if rect.height and not area.y + chart.top <= rect.y <= area.y + area.height - rect.height:

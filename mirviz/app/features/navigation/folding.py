@@ -25,11 +25,13 @@ class Folding:
 
     def fold_loop(self, viewpoint: Viewpoint, block: Block) -> None:
         if not self._unfold(viewpoint, block):
-            self._fold(viewpoint, focus.loop_around(viewpoint.function, block), f"{block.name} is in no loop.")
+            self._fold(
+                viewpoint, focus.innermost_loop_blocks(viewpoint.function, block), f"{block.name} is in no loop."
+            )
 
     def fold_region(self, viewpoint: Viewpoint, block: Block) -> None:
         if not self._unfold(viewpoint, block):
-            region = focus.region_under(viewpoint.function, block)
+            region = focus.dominated_blocks(viewpoint.function, block)
             self._fold(viewpoint, region if region[1:] else (), f"{block.name} dominates no other block.")
 
     def fold_all_loops(self) -> None:
@@ -39,7 +41,9 @@ class Folding:
             self._history.change(regions=tuple(focus.loop_blocks(viewpoint.function, loop) for loop in loops))
 
     def focus(self, viewpoint: Viewpoint, block: Block) -> None:
-        self._history.change(only=focus.around_value(viewpoint) or focus.neighbourhood(viewpoint.function, block))
+        self._history.change(
+            only=focus.blocks_naming_value(viewpoint) or focus.neighbourhood(viewpoint.function, block)
+        )
 
     def show_everything(self) -> None:
         self._history.change(only=frozenset(), regions=(), folded=frozenset(), hidden=frozenset())
