@@ -12,9 +12,8 @@ from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Function
 from mirviz.passes import PASSES, Settings
 from mirviz.passes.edit import Outcome
-from mirviz.project.opening import Request
-from mirviz.project.workspaces import whole_timeline
-from mirviz.sources import Input, Options, open_source
+from mirviz.project.project import Project
+from mirviz.sources import Input, Options
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import LAST
 from mirviz.wording import listed, split_names
@@ -29,17 +28,17 @@ def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
     flags and run. `passes` may have functions of your own among the names.
     """
-    return _timeline(Request(Input(os.fspath(file)), _options(**options), function))
+    return Timeline(Project(Input(os.fspath(file))), _options(**options), function)
 
 
 def load_text(text: str, function: str | None = None, *, name: str = "text", **options: Any) -> Timeline:
     """As `load`. The suffix of `name` tells the language, where the text does not."""
-    return _timeline(Request(Input(name, text.encode()), _options(**options), function))
+    return Timeline(Project(Input(name, text.encode())), _options(**options), function)
 
 
 def functions(file: File, **options: Any) -> list[str]:
     """The names that `load` takes for this file."""
-    return [entry.name for entry in open_source(Input(os.fspath(file)), _options(**options)).entries]
+    return [entry.name for entry in Project(Input(os.fspath(file))).source(_options(**options)).entries]
 
 
 def sample(name: str) -> Path:
@@ -48,11 +47,6 @@ def sample(name: str) -> Path:
     if name not in known:
         raise MirvizError(f"there is no sample '{name}'; there are {listed(list(known), len(known))}")
     return known[name]
-
-
-def _timeline(request: Request) -> Timeline:
-    opened, viewpoint = whole_timeline(request)
-    return Timeline(opened.saved.request if opened.saved else request, opened, viewpoint)
 
 
 def _options(

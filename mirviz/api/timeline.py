@@ -17,16 +17,16 @@ from mirviz.api.step import Hint, Step, StepProblem, problems_of
 from mirviz.checks import Verdict
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
+from mirviz.project.comparison import run_titles
 from mirviz.project.failures.checking import Checker, verified
 from mirviz.project.failures.jobs import verdict_on
-from mirviz.project.file_stamps import stamp_of
-from mirviz.project.opening import Opened, Request, source_for
-from mirviz.project.saved_view import saved_view
-from mirviz.project.workspaces import files_behind, pack_timeline
-from mirviz.sources import Language
-from mirviz.sources.workspace import with_view
+from mirviz.project.file_stamps import are_current
+from mirviz.project.project import Project
+from mirviz.project.timelines import ComparedRuns, Investigation
+from mirviz.project.workspace import SavedWork
+from mirviz.project.workspace.writing import pack_workspace
+from mirviz.sources import Language, Options
 from mirviz.timeline.step_names import step_index, step_label
-from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
 #: A notebook lists a timeline whose changed steps have more instructions than this, rather than drawing them all.
@@ -36,22 +36,22 @@ _MOST_DRAWN = 3000
 class Timeline:
     """Get one from `mirviz.load`. It has a length, can be iterated over, and is indexed by number or by pass."""
 
-    def __init__(self, request: Request, opened: Opened, viewpoint: Viewpoint) -> None:
-        self._request, self._opened, self._viewpoint = request, opened, viewpoint
-        self._inputs = [each.absolute() if isinstance(each, Path) else each for each in files_behind(request, opened)]
-        #: The workspaces that this timeline was read from or saved to, with the digests that they had then.
+    def __init__(self, project: Project, options: Options, function: str | None) -> None:
+        self._project, self._options = project, options
+        self._timeline = timeline = project.timeline(options, function)
+        self._source, self._opened, self._viewpoint = project.source(options), timeline.opened, timeline.viewpoint
+        project.timelines[timeline.name] = timeline
+        self._inputs = [each.absolute() if isinstance(each, Path) else each for each in timeline.input_files]
+        #: The workspaces that the project was read from or saved to, with the digests that they had then.
         self._digests: dict[str, str | None] = {}
         protected = list(self._inputs)
-        if (saved := opened.saved) and saved.file:
+        if (saved := timeline.opened.saved) and saved.file:
             protected.append(saved.file.absolute())
-            if saved.is_as_saved:
-                self._digests[os.path.realpath(saved.file)] = saved.digest
-            else:  # it has other steps, which saving these would destroy
-                self._inputs = protected
+            self._digests[os.path.realpath(saved.file)] = saved.digest
         self._picture_inputs = protected
-        self._steps = [Step(viewpoint, index, protected) for index in range(len(viewpoint.steps))]
-        self.name = opened.function
-        self.target = opened.first.function.target.name
+        self._steps = [Step(self._viewpoint, index, protected) for index in range(len(timeline.steps))]
+        self.name = timeline.name
+        self.target = timeline.opened.first.function.target.name
 
     def __repr__(self) -> str:
         own = [option for each in self._opened.unused if not each.from_run_line for option in each.options]
@@ -70,12 +70,11 @@ class Timeline:
 
     @cached_property
     def _verdict(self) -> Verdict:
-        opened, request = self._opened, replace(self._request, function=self.name)
-        is_unchanged = all(stamp_of(Path(name)) == stamp for name, stamp in opened.stamps.items())
-        language = opened.language if is_unchanged and not opened.saved else None
-        verdict = verdict_on(request, language, self._viewpoint.steps)
+        opened = self._opened
+        language = opened.language_to_recompile if are_current(opened.stamps) else None
+        verdict = verdict_on(self._project, self._options, language, self._viewpoint.steps)
         if verdict.index is None and language not in (None, Language.LOG) and opened.passes is None:
-            return Checker(verified(source_for(request)), [self.name]).verdict(self.name)
+            return Checker(verified(self._source), [self.name]).verdict(self.name)
         return verdict
 
     @cached_property
@@ -110,30 +109,48 @@ class Timeline:
         """The options and RUN: flags that had no effect, as sentences."""
         return [str(each) for each in self._opened.unused]
 
+    def open(self, function: str) -> "Timeline":
+        """Return the timeline of another function of the input, which is not read again. `save` then keeps both."""
+        other = Timeline(self._project, self._options, function)
+        other._digests = self._digests
+        return other
+
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""
         return Picture(self._viewpoint, self._picture_inputs, view=view, **options)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """As a workspace, which opens without LLVM and without the code of your own passes."""
-        output = OutputFile(Path(path), self._inputs, self._digests.get(real := os.path.realpath(path)))
-        output.write(self._workspace())
+    def save(self, path: str | os.PathLike[str], compare: "Timeline | None" = None) -> None:
+        """Write a workspace, which opens without LLVM and without the code of your own passes.
+
+        It holds each function that was opened from this input, and all that the input holds if it is a workspace.
+        With `compare`, it also holds the two runs side by side.
+        """
+        work = self._investigation(compare)
+        inputs = [*self._inputs, *(file for each in work.every_timeline() for file in each.input_files)]
+        if any(each.opened.saved and each.opened.saved.replaces_saved_steps for each in work.timelines):
+            inputs += self._picture_inputs
+        output = OutputFile(Path(path), inputs, self._digests.get(real := os.path.realpath(path)))
+        output.write(_workspace(work))
         self._digests[real] = output.digest
 
     def show(self) -> None:
         """Open the window on these steps, and wait until it is closed."""
         # In a process of its own, Qt cannot clash with a notebook's event loop.
         command = [sys.executable, "-P", "-m", "mirviz", "-"]
-        window = subprocess.run(command, input=self._workspace(), stderr=subprocess.PIPE, check=False)
+        window = subprocess.run(command, input=_workspace(self._investigation()), stderr=subprocess.PIPE, check=False)
         if window.returncode:
             raise MirvizError(files.decode(window.stderr).strip() or "the window was killed")
 
-    def _workspace(self) -> bytes:
-        position = self._opened.saved.view.position if self._opened.saved else None
-        steps, remark = pack_timeline(self._request, self._opened, self._viewpoint.steps)
-        if remark:
-            warnings.warn(f"The workspace is not whole. {remark}", stacklevel=3)
-        return with_view(steps, saved_view(self._viewpoint, position))
+    def _investigation(self, compare: "Timeline | None" = None) -> Investigation:
+        shown, source = self._timeline, self._source
+        work = source.investigation(shown) if isinstance(source, SavedWork) else Investigation(shown)
+        others = {each.name: each for each in work.others} | self._project.timelines
+        work = replace(work, others=tuple(each for name, each in others.items() if name != self.name))
+        if compare is None:
+            return work
+        a, b = (replace(side, comparisons=()) for side in (work, compare._investigation()))
+        compared = ComparedRuns(run_titles(a.shown.request, b.shown.request), (a, b))
+        return replace(work, comparisons=(*work.comparisons, compared))
 
     def _repr_html_(self) -> str | None:
         shown = [step for step in self if step.changed or step.stopped or not step.index]
@@ -145,3 +162,10 @@ class Timeline:
         )
         body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
         return f"<table><caption>The steps that change {escape(self.name)}</caption>{body}</table>"
+
+
+def _workspace(work: Investigation) -> bytes:
+    data, remark = pack_workspace(work)
+    if remark:
+        warnings.warn(f"The workspace is not whole. {remark}", stacklevel=3)
+    return data

@@ -14,7 +14,8 @@ from mirviz.output_file import OutputFile
 from mirviz.project.failures.checking import Checker, unmatched_steps, verified
 from mirviz.project.failures.failure_search import run_line_failure
 from mirviz.project.failures.hints import check_with_hints, needs_hints
-from mirviz.sources import Input, Options, Source, Unused, open_source
+from mirviz.project.runs import open_run
+from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.source import NotReachedError
 from mirviz.timeline.step import INPUT
 from mirviz.wording import counted
@@ -97,9 +98,9 @@ def command(
 
 
 def _opened(origin: Input, options: Options) -> Source:
-    plain = open_source(origin, options)
+    plain = open_run(origin, options)
     lead = None if options.run else run_line_failure(plain)
-    return open_source(origin, lead.options) if lead else verified(plain)
+    return open_run(origin, lead.options) if lead else verified(plain)
 
 
 def _save(source: Source, name: str, step: str | None, output: str, files: tuple[str, ...]) -> Record:

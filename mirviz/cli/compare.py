@@ -9,7 +9,8 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Block, Function, Site
-from mirviz.sources import Input, Options, Source, Unused, open_source
+from mirviz.project.runs import open_run
+from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.sources.program import with_like_back_ends
 from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
@@ -63,7 +64,7 @@ def command(
 
     @cache
     def second(first: Input) -> Source:
-        other = open_source(first if b in (None, a) else input_named(b or a), options_b)
+        other = open_run(first if b in (None, a) else input_named(b or a), options_b)
         if not function:
             other.prepare(other.names())
         return other

@@ -12,7 +12,10 @@ from mirviz.export import FORMATS, Figure, export, format_of
 from mirviz.export.apply_options import step_range
 from mirviz.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.output_file import Protected
-from mirviz.sources import Input, Options
+from mirviz.project.failures.jobs import verdict_on
+from mirviz.project.input_files import input_files
+from mirviz.project.project import Project
+from mirviz.sources import Options
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import LAYOUTS, Viewpoint
@@ -64,46 +67,40 @@ def command(
     """
     figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
     format = format or ("svg" if output == "-" else format_of(output))
-    origin = input_named(file)
-    destination = output_named(output, _input_files(origin, options))
-    data, remarks = export(figure, _starting_point(origin, function, options, figure, format), format)
+    project = Project(input_named(file))
+    destination = output_named(output, _input_files(project, options))
+    data, remarks = export(figure, _starting_point(project, function, options, figure, format), format)
     write_output(destination, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)
 
 
-def _input_files(origin: Input, options: Options) -> Iterator[Protected]:
-    from mirviz.project.input_files import input_files
-    from mirviz.project.opening import Request, source_for
-
-    yield from input_files(source_for(Request(origin, options)))
+def _input_files(project: Project, options: Options) -> Iterator[Protected]:
+    """Yield the files that must not be replaced. The input is opened only if the output exists."""
+    yield from input_files(project.source(options))
 
 
 def _is_of_input_alone(figure: Figure) -> bool:
-    """Then no pass need run. The other views, and some overlays, look ahead to the allocation."""
+    """Return whether the figure needs no pass to run. Other views, and some overlays, look ahead to the allocation."""
     later = figure.slides or figure.before_after or figure.decision or figure.overlays
     plain = figure.view in ("cfg", "phi-web") and figure.step in (None, INPUT)
     return plain and not later and not any("@" in word for word in figure.arguments())
 
 
-def _starting_point(origin: Input, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
-    from mirviz.project.failures.jobs import verdict_on
-    from mirviz.project.opening import Request
-    from mirviz.project.workspaces import whole_timeline
-
-    request = Request(origin, options, function)
-    opened, viewpoint = whole_timeline(request, first_only=format != "html" and _is_of_input_alone(figure))
+def _starting_point(project: Project, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
+    """Open and check the function, print notes on it, and return the viewpoint that the figure's options change."""
+    timeline = project.timeline(options, function, first_only=format != "html" and _is_of_input_alone(figure))
+    opened, viewpoint = timeline.opened, timeline.viewpoint
     for error in opened.errors:
         click.echo(error.report, err=True)
     say_unused(opened.unused)
     if function is None and len(opened.entries) > 1 and not opened.saved:
-        others = f"{origin.name} has {len(opened.entries):,} functions"
+        others = f"{project.input.name} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)
     if function and len(alike := [each.title for each in opened.entries if each.is_named(function)]) > 1:
         title = next(each.title for each in opened.entries if each.name == opened.function)
         click.echo(printable(f"note: {len(alike)} functions have that name; this is {title}"), err=True)
-    language = None if opened.saved else opened.language
-    verdict = verdict_on(replace(request, function=opened.function), language, viewpoint.steps)
+    verdict = verdict_on(project, options, opened.language_to_recompile, viewpoint.steps)
     if verdict.index is None:
         return viewpoint
     steps = list(viewpoint.steps)

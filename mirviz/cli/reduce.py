@@ -9,7 +9,8 @@ from mirviz.cli.options import function_option, input_named, output_named, pipel
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
 from mirviz.project.input_files import input_files
-from mirviz.sources import Options, open_source
+from mirviz.project.runs import open_run
+from mirviz.sources import Options
 
 _INTERRUPTED = 130
 
@@ -33,7 +34,7 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
         input_named(file),
         Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
     )
-    source = open_source(origin, options)
+    source = open_run(origin, options)
     destination = output_named(output, input_files(source))
     # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.
     say_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)

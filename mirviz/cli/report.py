@@ -9,7 +9,8 @@ import click
 
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
-from mirviz.sources import Input, Language, Options, Source, Unused, open_source
+from mirviz.project.runs import open_run
+from mirviz.sources import Input, Language, Options, Source, Unused
 from mirviz.sources.unused import given_settings, unused_records
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import LAST
@@ -26,7 +27,7 @@ def report(
     lines: Callable[[Record], Iterable[str]],
     found_something: Callable[[Record], int] = lambda _: 0,
     wanted: str = LAST,
-    opened: Callable[[Input, Options], Source] = open_source,
+    opened: Callable[[Input, Options], Source] = open_run,
     unused: Callable[[Source], Iterable[Unused]] | None = None,
 ) -> None:
     """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no

@@ -13,7 +13,8 @@ from mirviz.cli.options import (
 )
 from mirviz.cli.report import unused_at
 from mirviz.project.input_files import input_files, is_own_mir_file, replace_own_mir_file
-from mirviz.sources import Options, Unused, open_source
+from mirviz.project.runs import open_run
+from mirviz.sources import Options, Unused
 from mirviz.sources.dump_source import DumpSource
 from mirviz.timeline.step_names import LAST
 
@@ -32,7 +33,7 @@ def command(file: str, output: str, function: str | None, step: str | None, opti
     """
     origin = input_named(file)
     original = origin.read()
-    source = open_source(origin, options)
+    source = open_run(origin, options)
     names = source.names(function)
     say_unused(unused_at(source, function, step or LAST))
     if function and len(source.entries) > 1 and isinstance(source, DumpSource):

@@ -1,11 +1,14 @@
 """Compare two timelines for the side-by-side window."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Site
-from mirviz.project.opening import Request, source_for
+from mirviz.project.opening import Request
+from mirviz.project.runs import open_run
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.timeline.compare.assembly import LinePair
 from mirviz.timeline.compare.diff import RowKind
@@ -57,9 +60,8 @@ def compare(
 
     `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
     """
-    comparison = Comparison(
-        a, b, lambda: module_assemblies(*map(source_for, requests)) if requests[1:] else None, names
-    )
+    sources = [open_run(request.input, request.options) for request in requests]
+    comparison = Comparison(a, b, lambda: module_assemblies(*sources) if sources[1:] else None, names)
     pairs = [StepPair(0, 0)]
     for i, j in comparison.rows():
         only_in = "B" if i is None else "A" if j is None else None
@@ -73,7 +75,7 @@ def compare(
         parting = len(pairs) - 1 if found.assembly else next(own, len(pairs) - 1)
     assembly = found.assembly if found else ()
     # An option that has no effect on one run alone may be the very thing that was to set the runs apart.
-    unused = [source_for(request).unused(request.function) for request in requests]
+    unused = [source.unused(request.function) for source, request in zip(sources, requests, strict=True)]
     ignored = [str(each) for side in unused for each in side if not all(each in other for other in unused)]
     yield ComparisonOutline(tuple(pairs), parting, (*comparison.notes, *ignored), bool(assembly))
     showing: dict[tuple[Function, Function], list[int]] = {}
@@ -143,3 +145,24 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequ
 
 def _lone(a: object, b: object) -> str:
     return "only-b" if a is None else "only-a" if b is None else ""
+
+
+def run_titles(a: Request, b: Request) -> tuple[str, str]:
+    """Return a title for each run: its file's name, and whatever sets it apart from the other."""
+
+    def parts(request: Request, other: Request) -> list[str]:
+        options, name = request.options, Path(request.input.name).name
+        alike = name == Path(other.input.name).name and request.input != other.input
+        return [
+            request.input.name if alike else name,
+            options.target or "",
+            shlex.join(options.flags) or "no flags",
+            ", ".join(options.passes or ()) or "default passes",
+            options.llc or "the newest llc",
+            options.clang or "the newest clang",
+        ]
+
+    here, there = parts(a, b), parts(b, a)
+    telling = [index for index in range(len(here)) if index == 0 or here[index] != there[index]]
+    first, second = (" · ".join(side[index] for index in telling if side[index]) for side in (here, there))
+    return first, second

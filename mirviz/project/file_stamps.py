@@ -1,5 +1,6 @@
 """The files that a timeline depends on, and how to tell that one has changed."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,11 @@ def stamp_of(path: Path | None) -> Stamp:
             status = path.stat()
             return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
     return None
+
+
+def are_current(stamps: Mapping[str, Stamp]) -> bool:
+    """Return whether none of the files has changed."""
+    return all(stamp_of(Path(name)) == stamp for name, stamp in stamps.items())
 
 
 def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:

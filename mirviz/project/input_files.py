@@ -9,6 +9,7 @@ from pathlib import Path
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.compiler import Compiler
+from mirviz.llvm.run.flags import triple_for
 from mirviz.llvm.run.tools import find
 from mirviz.mir.printer import print_function, print_module
 from mirviz.mir.reader import Module
@@ -45,8 +46,6 @@ def input_files(source: Source) -> Iterator[Protected]:
 
 
 def _included(source: Source) -> Iterator[Path]:
-    from mirviz.llvm.run.flags import triple_for
-
     origin, options = source.input, source.options
     target = [f"--target={triple_for(options.target)}"] if options.target else []
     flags = (*target, f"-I{origin.folder}", *options.flags, "-M", "-MG")

@@ -2,6 +2,9 @@
 
 A job is a module-level function; if it is a generator, each thing that it yields is delivered as it comes. One job's
 results share one pickle memo, so a block that two steps have in common is sent once and stays one object.
+
+A worker process owns one project. A job whose first argument is a `Project` gets that one if the input is the same, so
+that the input is not read again.
 """
 
 import contextlib
@@ -144,8 +147,13 @@ def _work(preload: list[str]) -> None:
     source = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    project = None
     while True:
-        _run(*requests.get(), results)
+        code, args = requests.get()
+        if args and hasattr(args[0], "or_earlier"):  # importing `Project` would slow the start of a layout worker
+            project = args[0].or_earlier(project)
+            args = (project, *args[1:])
+        _run(code, args, results)
 
 
 def _listen(source: IO[bytes], requests: SimpleQueue[Any]) -> None:

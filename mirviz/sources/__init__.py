@@ -2,7 +2,7 @@
 
 from mirviz import files
 from mirviz.llvm.run import flags
-from mirviz.sources.languages import Language, expect_text, is_workspace, language_of
+from mirviz.sources.languages import Language, expect_text, language_of
 from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, Options, Source, Unused
 
 __all__ = [
@@ -18,12 +18,9 @@ __all__ = [
 ]
 
 
-def open_source(origin: Input, options: Options | None = None) -> Source:
-    data = origin.read()
-    if is_workspace(origin.name, data):
-        from mirviz.sources.workspace import Workspace
-
-        return Workspace(origin, options or Options(), data)
+def open_source(origin: Input, options: Options | None = None, data: bytes | None = None) -> Source:
+    """Open code or a log; `project.runs.open_run` also opens workspaces. `data` is the input, if it has been read."""
+    data = origin.read() if data is None else data
     expect_text(origin.name, data)
     options, compiled, code = options or Options(), origin, data
     if options.run is not None:

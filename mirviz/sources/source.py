@@ -142,6 +142,10 @@ class Source(ABC):
         """The source that these functions' steps come from, or with no names all functions'."""
         return self
 
+    def compiled_again(self, name: str | None = None) -> "Source":
+        """Return a source that can run a compiler on a function. Only a workspace gives another than itself."""
+        return self
+
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:  # noqa: B027
         """Say that all these functions will be asked for, so that one run of llc can serve them all.
 

@@ -83,6 +83,14 @@ def step_label(steps: Sequence[Step], index: int) -> str:
     return name if len(runs) == 1 else f"{name}:{runs.index(index) + 1}"
 
 
+def same_step(old: Sequence[Step], index: int, new: Sequence[Step], wanted: str | None = None) -> int:
+    """Return the index in a new run of `wanted`, or else of `old[index]`; the last, if that pass no longer runs."""
+    try:
+        return step_index(new, wanted or step_label(old, index))
+    except MirvizError:
+        return len(new) - 1
+
+
 def step_title(steps: Sequence[Step], index: int) -> str:
     """Return `input`, or a title such as `after greedy`."""
     label = step_label(steps, index)

@@ -15,8 +15,8 @@ from mirviz.app.features.pipeline.run_line_offer import RunLineOffer
 from mirviz.app.features.pipeline.unused_options import UnusedLine
 from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.files import SAMPLES
-from mirviz.project.opening import Request, open_timeline
-from mirviz.sources import Input, Language
+from mirviz.project.project import Project
+from mirviz.sources import Input, Language, Options
 from tests.support.tools import tool
 
 IR = """target triple = "x86_64-linux-gnu"
@@ -196,7 +196,7 @@ def test_a_pipe_is_read_once_and_not_watched():
     reading, writing = os.pipe()
     os.write(writing, (SAMPLES / "select-fold.x86.mir").read_bytes())
     os.close(writing)
-    opened = next(open_timeline(Request(Input(f"/dev/fd/{reading}"))))
+    opened = next(Project(Input(f"/dev/fd/{reading}")).stream(Options(), None))
     os.close(reading)
     assert opened.language is Language.MIR and opened.first.function.blocks and not opened.stamps
 

@@ -20,7 +20,7 @@ from mirviz.view.markup import Annotation, Subject
 from tests.support.workspaces import LOOP, plain, reopened, saved
 
 Button = QMessageBox.StandardButton
-FORMAT_1 = Path(__file__).parents[1] / "sources" / "workspace" / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "project" / "workspace" / "format-1"
 
 DOOMED = """
 import sys

@@ -23,7 +23,8 @@ from mirviz.export.figure import OVERLAY_NAMES
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings
-from mirviz.sources import Input, open_source
+from mirviz.project.project import Project
+from mirviz.sources import Input, Options, open_source
 from tests.fuzz.mutations import mutated_json, mutated_text
 from tests.support import workspaces
 
@@ -134,7 +135,7 @@ def _mutated_workspace(data, random):
 
 
 def _try_workspace(data, folder):
-    open_source(Input("x.mirviz", data))
+    list(Project(Input("x.mirviz", data)).stream(Options(), None))
     _survives_a_command(folder / "x.mirviz", data)
 
 

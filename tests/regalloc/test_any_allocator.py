@@ -4,14 +4,14 @@ import json
 from dataclasses import replace
 
 from click.testing import CliRunner
+from mirviz.project.saved_view import saved_view
+from mirviz.project.workspaces import pack_timeline, whole_timeline
+from mirviz.sources.workspace import with_view
 
 from mirviz.cli.steps import command
 from mirviz.passes import Settings
 from mirviz.project.opening import Request
-from mirviz.project.saved_view import saved_view
-from mirviz.project.workspaces import pack_timeline, whole_timeline
 from mirviz.sources import Input, Options
-from mirviz.sources.workspace import with_view
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round
 from tests.support.workspaces import reopened
 

@@ -5,12 +5,11 @@ import pytest
 from mirviz.mir.reader import Module
 from mirviz.project.allocator_comparison import compare_allocators
 from mirviz.project.failures.checking import Checker
-from mirviz.project.opening import Request
-from mirviz.project.workspaces import whole_timeline
 from mirviz.sources import Input, Options, open_source
 from tests.sources.test_many_functions import LINKED, REPEATED
 from tests.support.pipelines import outline
 from tests.support.tools import c_to_ir, tool
+from tests.support.workspaces import timeline_of
 
 PASSES = ("llc:machine-cse", "phi-elim", "two-address", "color")
 
@@ -36,7 +35,8 @@ def linked(language):
 @pytest.mark.parametrize("language", ["c", "ll"])
 def test_chosen_passes_give_the_same_steps_and_source_lines(both, language):
     def question():
-        opened, viewpoint = whole_timeline(Request(linked(language), Options(PASSES), "pick"))
+        timeline = timeline_of(linked(language), "pick", passes=PASSES)
+        opened, viewpoint = timeline.opened, timeline.viewpoint
         places = list(viewpoint.source.places(viewpoint.function).values())
         assert any(places)
         return opened.entries[-1].name, [(step.name, outline(step.function)) for step in viewpoint.steps], places

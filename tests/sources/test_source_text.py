@@ -7,12 +7,10 @@ import pytest
 
 import mirviz as api
 from mirviz.draw.text.source import SourceText
-from mirviz.project.opening import Request
-from mirviz.project.workspaces import whole_timeline
 from mirviz.sources import Input
 from mirviz.sources.source_text import Provenance
 from tests.support.tools import run
-from tests.support.workspaces import members, reopened, saved
+from tests.support.workspaces import members, reopened, saved, timeline_of
 
 MAIN = "int scale(int x, int y) {\n  int sum = x * 3 + y;\n  return sum ^ (sum >> 4);\n}\n"
 UNRELATED = 'static const char *password = "hunter2";\nint main(void) { return password[0]; }\nint a, b, c;\n// end\n'
@@ -36,7 +34,7 @@ def compiled_elsewhere(folder, text, *flags, name="main.c"):
 
 
 def source_of(path):
-    source = whole_timeline(Request(Input(str(path))))[0].source
+    source = timeline_of(Input(str(path))).opened.source
     (file,) = source.files
     return source.provenance[file], source.files[file]
 

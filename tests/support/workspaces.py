@@ -7,13 +7,12 @@ from dataclasses import fields, is_dataclass
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from mirviz.mir import Instruction
-from mirviz.project.opening import Request
-from mirviz.project.saved_view import saved_view
-from mirviz.project.workspaces import pack_timeline, whole_timeline
+from mirviz.project.project import Project
+from mirviz.project.timelines import Investigation
+from mirviz.project.workspace.writing import pack_workspace
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.sources import Input, Options
-from mirviz.sources.workspace import with_view
 from mirviz.targets import Target
 from mirviz.timeline.decisions import Decisions
 
@@ -37,15 +36,22 @@ bb.2:
 """
 
 
+def timeline_of(origin, function=None, **options):
+    return Project(origin).timeline(Options(**options), function)
+
+
+def packed(timeline, *others):
+    return pack_workspace(Investigation(timeline, others))[0]
+
+
 def saved(origin, function=None, **options):
     """A workspace's bytes, and the viewpoint that it was made from."""
-    request = Request(origin, Options(**options), function)
-    opened, viewpoint = whole_timeline(request)
-    return with_view(pack_timeline(request, opened, viewpoint.steps)[0], saved_view(viewpoint)), viewpoint
+    timeline = timeline_of(origin, function, **options)
+    return packed(timeline), timeline.viewpoint
 
 
 def reopened(data, function=None, **options):
-    return whole_timeline(Request(Input("work.mirviz", data), Options(**options), function))[1]
+    return timeline_of(Input("work.mirviz", data), function, **options).viewpoint
 
 
 def members(data):

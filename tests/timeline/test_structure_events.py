@@ -8,8 +8,8 @@ import pytest
 from mirviz.mir import Header
 from mirviz.passes import run_function
 from mirviz.passes.edit import Outcome
+from mirviz.project.workspace.steps import read_steps, written_steps
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.workspace.steps import read_steps, written_steps
 from mirviz.timeline.step import EventKind
 from tests.support import tools
 from tests.support.cases import CASES

@@ -36,7 +36,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     if sys.platform == "linux" and not any(map(os.environ.get, variables)):
         raise MirvizError(f"there is no display; run mirviz in a desktop session, or with 'ssh -X'. {_WITHOUT_WINDOW}")
     workers = {
-        "timeline": Worker("mirviz.project.opening"),
+        "timeline": Worker("mirviz.project.project"),
         "layout": Worker("mirviz.layout", "networkx", "pygraphviz"),
     }
     for worker in workers.values():

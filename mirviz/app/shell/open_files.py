@@ -8,13 +8,11 @@ from mirviz.output_file import Protected
 
 
 def open_files(window: Window) -> Iterator[Protected]:
-    """The input and its source files, the same for each side of a comparison, and what features have added."""
-    from mirviz.project.workspaces import files_behind
-
+    """Yield each timeline's input and source files, also for each side of a comparison, and what features added."""
     for session in window.findChildren(Session):
-        if session.request and session.opening:
-            yield from files_behind(session.request, session.opening)
-            if session is not window.session and (saved := session.opening.saved) and saved.file:
+        for timeline in session.timelines.values():
+            yield from timeline.input_files
+            if session is not window.session and (saved := timeline.opened.saved) and saved.file:
                 yield saved.file
         for listed in session.open_files:
             yield from listed()

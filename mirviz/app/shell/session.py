@@ -1,13 +1,14 @@
 """What the window has open, and the one viewpoint that all its panels show.
 
-A new input replaces the old only once its first step has arrived, so a file that cannot be read costs nothing.
+A new input replaces the old only once its first step has arrived, so a file that cannot be read costs nothing. The
+timelines of the functions that are not on show are kept in the project.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -19,20 +20,34 @@ from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.errors import MirvizError
 from mirviz.output_file import Protected
-from mirviz.project.opening import Opened, Request, open_timeline
+from mirviz.project.opening import Opened, Request
+from mirviz.project.project import Project
+from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigation, collect_timeline
 from mirviz.project.worker import Worker
 from mirviz.semantics.reserved import reserved
-from mirviz.sources import FunctionEntry
+from mirviz.sources import FunctionEntry, Options
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
-from mirviz.timeline.step_names import step_index, step_label
+from mirviz.timeline.step_names import same_step, step_index, step_label
 from mirviz.view.markup import Markup
 from mirviz.view.transfer import ViewTransfer
 from mirviz.view.viewpoint import Selection, Viewpoint
 
+if TYPE_CHECKING:
+    from mirviz.project.workspace.schema import SavedPosition
+
 TIMELINE = "timeline"
 _BATCH_MS = 60
+
+
+class Change(Enum):
+    """How a timeline is related to the one that was on show before it."""
+
+    INPUT = auto()
+    FUNCTION = auto()
+    #: The same function was run again, so panels should keep their place.
+    RERUN = auto()
 
 
 class Session(QObject):
@@ -52,6 +67,7 @@ class Session(QObject):
         super().__init__(parent)
         self.jobs = Jobs(self, workers)
         self.jobs.failed.connect(self.failed)
+        self.project: Project | None = None
         self.request: Request | None = None
         #: The last request, even if it failed. While `may_leave` is asked, the one that is coming; None for closing.
         self.attempted: Request | None = None
@@ -59,20 +75,27 @@ class Session(QObject):
         self.viewpoint: Viewpoint | None = None
         self.theme: Theme = theme_named("light")
         self.lists_all_steps = False
-        #: Whether the timeline is the one before made again, so that panels should keep their place.
-        self.is_rerun = False
+        self.change = Change.INPUT
+        #: Where the graph was when this timeline was saved or last shown, and what tells where it is now.
+        self.position: SavedPosition | None = None
+        self.find_position: Callable[[], SavedPosition | None] = lambda: None
+        #: Those of the workspace that was opened, if the input is one.
+        self.saved_comparisons: tuple[ComparedRuns, ...] = ()
         #: False while steps are still to come, and for good if that was cancelled or failed.
         self.is_whole = True
-        #: Asked before other work replaces what is open; any that says no keeps it.
+        #: Asked before another input replaces what is open; any that says no keeps it.
         self.may_leave: list[Callable[[], bool]] = []
         #: Each gives files that a feature has open, such as a lesson's. Nothing is written over them.
         self.open_files: list[Callable[[], Iterable[Protected]]] = []
         self._is_leaving = False
-        self._carrier = ViewTransfer()
+        self._transfer = ViewTransfer()
         self._arrived: list[Step] = []
         self._wanted_step: str | None = None
         self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
         self._batch.timeout.connect(self._take_arrived)
+        # A kept timeline also arrives through the event loop, so that callers see one order of events.
+        self._returning = QTimer(self, singleShot=True, interval=0)
+        self._returning.timeout.connect(self._return_to_kept)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -84,53 +107,65 @@ class Session(QObject):
 
     @property
     def is_loading(self) -> bool:
-        return self.jobs.is_running(TIMELINE)
+        return self.jobs.is_running(TIMELINE) or self._returning.isActive()
 
-    def open(self, request: Request, rerun: bool = False) -> None:
-        """A rerun replaces the timeline only when it is whole, so that the step in view can stay in view.
+    @property
+    def is_rerun(self) -> bool:
+        return self.change is Change.RERUN
 
-        So does a workspace, whose view may be of any step.
-        """
+    @property
+    def timeline(self) -> FunctionTimeline | None:
+        """The timeline on show, as it is now."""
+        if not (self.request and self.opening and self.viewpoint):
+            return None
+        return FunctionTimeline(self.request, self.opening, self.viewpoint, None, self.is_whole, self._transfer)
+
+    @property
+    def timelines(self) -> dict[str, FunctionTimeline]:
+        """The timeline on show and those that the project keeps, by function."""
+        shown = self.timeline
+        return {**self.project.timelines, shown.name: shown} if self.project and shown else {}
+
+    def investigation(self) -> Investigation:
+        """Return all that is open, as a workspace would hold it."""
+        assert self.opening
+        others = self.timelines
+        shown = replace(others.pop(self.opening.function), position=self.find_position())
+        return Investigation(shown, tuple(others.values()))
+
+    def open(self, request: Request) -> None:
+        """Leave what is open for a new project."""
         self.attempted = request
-        if not rerun and not all(agrees() for agrees in self.may_leave):
+        if all(agrees() for agrees in self.may_leave):
+            self._run(request, Change.INPUT)
+
+    def open_function(self, name: str, options: Options | None = None) -> None:
+        """Show another function of the input, as it was left if it was shown before. Given `options`, run it anew."""
+        if not (self.project and self.request):
             return
-        held: list[Any] = []
+        request = replace(self.request, function=name, step=None, options=options or self.request.options)
+        kept = self.timelines.get(name)
+        if kept and not options and self.project.is_up_to_date(kept):
+            self.jobs.cancel(TIMELINE)
+            self.attempted, self._is_leaving = replace(kept.request, step=None), False
+            self._returning.start()
+        else:
+            self._run(request, Change.FUNCTION, from_start=options is not None)
 
-        def received(result: Opened | Step) -> None:
-            if rerun or held or (isinstance(result, Opened) and result.saved):
-                held.append(result)
-            elif isinstance(result, Opened):
-                self._begin(request, result, (result.first,), rerun=False)
-            else:
-                self._arrived.append(result)
-                if not self._batch.isActive():
-                    self._batch.start()
+    def rerun(self, **changes: Any) -> None:
+        """Make the timeline again, perhaps with another `input` or `options`, and come back to the same step."""
+        if self.request and self.viewpoint:
+            self._run(replace(self.request, **{"step": self._wanted_step, **changes}), Change.RERUN)
 
-        def ended(error: MirvizError | None) -> None:
-            if held and not (error and (held[0].saved or isinstance(error, Cancelled))):
-                self._begin(request, held[0], (held[0].first, *held[1:]), rerun)
-            if not error:
-                self.is_whole = True
-            self._end(error)
-
-        self._take_arrived()
-        self._is_leaving = not rerun
-        doing = f"Opening {request.function or Path(request.input.name).name}"
-        self.jobs.run(TIMELINE, doing, open_timeline, request, on_result=received, on_end=ended, prepare=_prepare)
+    def restore(self, work: Investigation, step: str | None = None) -> None:
+        """Replace what is open with timelines that are at hand."""
+        self._begin_project(work, step)
+        self._end(None)
 
     def stay(self) -> None:
         """Give up an input that is being opened but is not on show yet: the user has gone on working here."""
         if self._is_leaving and self.is_loading:
             self.jobs.interrupt(TIMELINE)
-
-    def open_function(self, name: str) -> None:
-        if self.request:
-            self.open(replace(self.request, function=name, step=None))
-
-    def rerun(self, **changes: Any) -> None:
-        """Make the timeline again, perhaps with another `input` or `options`, and come back to the same step."""
-        if self.request and self.viewpoint:
-            self.open(replace(self.request, **{"step": self._wanted_step, **changes}), rerun=True)
 
     def update(self, **changes: Any) -> None:
         """Change fields of the viewpoint."""
@@ -192,38 +227,110 @@ class Session(QObject):
         if self.viewpoint:
             self.go_to(self.listed_step(distance))
 
-    def _begin(self, request: Request, opening: Opened, steps: tuple[Step, ...], rerun: bool) -> None:
-        if opening.saved:
-            request = self.attempted = replace(opening.saved.request, step=request.step)
-        self.request, self.opening = replace(request, function=opening.function), opening
-        self.is_whole = self._is_leaving = False
-        self.is_rerun, self._wanted_step, self._arrived = rerun, None if rerun else request.step, []
-        old = self.viewpoint
-        if old and rerun:
-            index = len(steps) - 1
-            with suppress(MirvizError):  # that pass no longer runs
-                index = step_index(steps, request.step or step_label(old.steps, old.index))
-            self.request = replace(self.request, step=step_label(steps, index))
-            self.viewpoint = replace(self._carrier.carry(old, steps), state=old.state).at(index)
-        elif old:
-            self._carrier = ViewTransfer()
-            self.viewpoint = Viewpoint(
-                steps, overlays=old.overlays, exact=old.exact, listing=old.listing, layout=old.layout
+    def _run(self, request: Request, change: Change, from_start: bool = False) -> None:
+        """Make a timeline in the worker. A new one is shown from its first step on.
+
+        One that replaces an earlier timeline of its function waits until it is whole, so that the notes and the step in
+        view can be transferred to it. With `from_start`, only the notes are.
+        """
+        held: list[Any] = []
+
+        def received(result: Opened | Step | Investigation) -> None:
+            if held or isinstance(result, Investigation):
+                held.append(result)
+            elif isinstance(result, Step):
+                self._arrived.append(result)
+                if not self._batch.isActive():
+                    self._batch.start()
+            elif change is Change.RERUN or (change is Change.FUNCTION and result.function in self.timelines):
+                held.append(result)
+            else:
+                self._begin(collect_timeline(request, result, iter(())), change)
+
+        def ended(error: MirvizError | None) -> None:
+            kept = self.timelines.get(request.function or "") if change is Change.FUNCTION else None
+            if held and isinstance(held[0], Investigation):
+                self._begin_project(held[0], request.step)
+            elif held and not isinstance(error, Cancelled):
+                self._replace_timeline(collect_timeline(request, held[0], iter(held[1:])), change, from_start)
+                self.is_whole = not error
+            elif not error:
+                self.is_whole = True
+            elif kept and kept.request.input == request.input and kept.opened is not self.opening:
+                self._show(kept, change)  # its notes must stay within reach
+            self._end(error)
+
+        self.attempted, self._is_leaving = request, change is Change.INPUT
+        self._returning.stop()
+        self._take_arrived()
+        doing = f"Opening {request.function or Path(request.input.name).name}"
+        arguments = Project(request.input), request.options, request.function
+        self.jobs.run(TIMELINE, doing, Project.stream, *arguments, on_result=received, on_end=ended, prepare=_prepare)
+
+    def _replace_timeline(self, new: FunctionTimeline, change: Change, from_start: bool) -> None:
+        """Show a new run of a function, with the notes, the selection and the step in view of its earlier one."""
+        assert self.project
+        if new.name in self.project.timelines:  # a rerun comes here too, if an edit has deleted the function on show
+            change = Change.FUNCTION
+        old = self.timelines.get(new.name, self.timeline)
+        assert old
+        index = 0 if from_start else same_step(old.steps, old.viewpoint.index, new.steps, new.request.step)
+        viewpoint = old.transfer.carry(old.viewpoint, new.steps)
+        selection = Selection() if from_start else viewpoint.selection
+        viewpoint = replace(viewpoint, state=old.viewpoint.state, source=new.opened.source, selection=selection)
+        request = replace(new.request, step=step_label(new.steps, index) if change is Change.RERUN else None)
+        self._begin(replace(old, request=request, opened=new.opened, viewpoint=viewpoint.at(index)), change)
+
+    def _return_to_kept(self) -> None:
+        assert self.attempted and self.attempted.function
+        self._show(self.timelines[self.attempted.function], Change.FUNCTION)
+        self._end(None)
+
+    def _begin(self, timeline: FunctionTimeline, change: Change) -> None:
+        """Show a timeline that the worker has begun or made."""
+        if change is Change.INPUT:
+            self._replace_project(Project(timeline.request.input))
+        assert self.project
+        self.project.note_run(timeline.request, change is Change.RERUN)
+        self._show(replace(timeline, is_whole=False), change)
+        for error in timeline.opened.errors[:1]:
+            self.failed.emit(error)
+
+    def _begin_project(self, work: Investigation, step: str | None) -> None:
+        project = Project(work.shown.request.input)
+        project.timelines = {each.name: each for each in work.others}
+        project.saved_functions = {each.name for each in work.timelines}
+        self._replace_project(project, work.comparisons)
+        self.attempted = replace(work.shown.request, step=step)
+        self.viewpoint = None  # the saved view stands, with its own overlays
+        self._show(replace(work.shown, request=self.attempted), Change.INPUT)
+
+    def _replace_project(self, project: Project, comparisons: tuple[ComparedRuns, ...] = ()) -> None:
+        free_in_background(step for each in self.timelines.values() for step in each.steps)
+        self.project, self.saved_comparisons = project, comparisons
+
+    def _show(self, timeline: FunctionTimeline, change: Change) -> None:
+        assert self.project
+        old, viewpoint = self.viewpoint, timeline.viewpoint
+        if change is Change.FUNCTION:
+            self._take_arrived()
+            left = self.investigation().shown
+            self.project.keep(left)
+            timeline = replace(timeline, position=left.position) if left.name == timeline.name else timeline
+        elif change is Change.RERUN:
+            free_in_background(self.steps)
+        self.project.timelines.pop(timeline.name, None)
+        if old:  # these switches belong to the window
+            viewpoint = replace(
+                viewpoint, overlays=old.overlays, exact=old.exact, listing=old.listing, layout=old.layout
             )
-        else:
-            self.viewpoint = Viewpoint(steps)
-        self.viewpoint = replace(self.viewpoint, source=opening.source)
-        if not rerun:
-            self.viewpoint = replace(self.viewpoint, markup=opening.markup)
-        if opening.saved and not rerun:
-            self.viewpoint = opening.saved.restored(self.viewpoint)
-        if old:
-            free_in_background(old.steps)
+        self.request, self.opening, self.viewpoint = timeline.request, timeline.opened, viewpoint
+        self.position, self.is_whole, self._transfer = timeline.position, timeline.is_whole, timeline.transfer
+        self.change, self._is_leaving, self._arrived = change, False, []
+        self._wanted_step = timeline.request.step if change is Change.INPUT else None
         self.opened.emit()
         self.steps_changed.emit()
         self.changed.emit()
-        for error in opening.errors[:1]:
-            self.failed.emit(error)
 
     def _take_arrived(self) -> None:
         if self.viewpoint and self._arrived:
@@ -247,8 +354,14 @@ class Session(QObject):
         self.completed.emit()
 
 
-def _prepare(result: Opened | Step) -> None:
-    """What the window asks of every step is worked out on the thread that receives it."""
+def _prepare(result: Opened | Step | Investigation) -> None:
+    """Compute what the window needs of every step, on the thread that receives it."""
+    if isinstance(result, Investigation):
+        for timeline in result.every_timeline():
+            _prepare(timeline.opened)
+            for step in timeline.steps:
+                _prepare(step)
+        return
     function = (result.first if isinstance(result, Opened) else result).function
     if isinstance(result, Opened):  # these load their tables
         descriptions((result.first,))

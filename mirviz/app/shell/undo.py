@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mirviz.app.shell.session import Session
+from mirviz.project.opening import Opened
 from mirviz.view.markup import Markup
 
 
@@ -12,9 +14,9 @@ class MarkupHistory:
         self._session = session
         self.earlier: list[Markup] = []
         self.undone: list[Markup] = []
-        # After a rerun the ids in older markups mean other things.
-        session.opened.connect(self.earlier.clear)
-        session.opened.connect(self.undone.clear)
+        #: For each run of a function. After a rerun, the ids in older markups would mean other things.
+        self._stacks = WeakKeyDictionary[Opened, tuple[list[Markup], list[Markup]]]()
+        session.opened.connect(self._switch_stacks)
 
     @property
     def markup(self) -> Markup:
@@ -34,6 +36,10 @@ class MarkupHistory:
 
     def redo(self) -> None:
         self._shift(self.undone, self.earlier)
+
+    def _switch_stacks(self) -> None:
+        assert self._session.opening
+        self.earlier, self.undone = self._stacks.setdefault(self._session.opening, ([], []))
 
     def _shift(self, source: list[Markup], destination: list[Markup]) -> None:
         if source:

@@ -52,6 +52,8 @@ class Window(QMainWindow):
     #: The mime data of what was dropped on the window.
     dropped = Signal(object)
     closing = Signal()
+    #: A side-by-side window was made, and is not shown yet.
+    comparison_opened = Signal(object)
 
     def __init__(self, workers: dict[str, Worker] | None = None) -> None:
         super().__init__()

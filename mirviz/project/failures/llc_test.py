@@ -18,7 +18,6 @@ from mirviz.project.failures.checking import Checker
 from mirviz.sources import Input, Language, Options, Source, open_source
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
-from mirviz.sources.workspace import Workspace
 from mirviz.timeline.step_names import LAST, current_name
 
 _OLD_HEADING = re.compile(r"^[ \t]*[#;].*\n?", re.MULTILINE)
@@ -27,9 +26,7 @@ _SECONDS_TO_EXTRACT = 120
 
 def llc_of(source: Source) -> Compiler:
     """An llc that does what the source does, with its input as text in `data`. C becomes the IR that clang makes."""
-    if isinstance(source, Workspace):
-        source = source.afresh
-    source = source.holding()
+    source = source.compiled_again().holding()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
         text = with_numeric_inline_asm(text, llc)

@@ -14,6 +14,7 @@ from mirviz.llvm.run.symptom import Symptom, symptom_of
 from mirviz.mir.reader import stated_triple
 from mirviz.project.failures.checking import with_verifier
 from mirviz.project.failures.llc_test import as_test, checked_symptom, llc_of, with_one_function
+from mirviz.project.runs import open_run
 from mirviz.sources import Input, Language, Options, Source, open_source
 from mirviz.timeline.step import INPUT
 from mirviz.wording import counted
@@ -64,8 +65,9 @@ def _failing(
     origin: Input, options: Options, function: str | None
 ) -> tuple[Compiler, Symptom, Callable[[Compiler], Symptom | None]]:
     """The command that fails, how, and what sees that. llc's own word is much quicker to get than a check."""
-    source = open_source(origin, options)
-    name = source.names(function)[0] if function else None
+    opened = open_run(origin, options)
+    name = opened.names(function)[0] if function else None
+    source = opened.compiled_again(name)
     commands = list(_commands(source))
     if name:
         commands = [with_one_function(llc, name) or llc for llc in commands]

@@ -35,7 +35,7 @@ class Reproducer:
 def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer:
     """The test starts with the pass that `step` names as `--step` does, by default the guilty one."""
     source = source.holding(name)
-    llc = llc_of(source)
+    llc = llc_of(source.compiled_again(name))
     steps = list(unmatched_steps(source, name))
     verdict = Checker(source, [name]).verdict(name, steps)
     chosen = verdict.index if step is None else step_index(steps, step)

@@ -13,7 +13,7 @@ from mirviz.draw.text.assembly import AssemblyText
 from mirviz.draw.text.diff import DiffLine, Fold, TextDiff
 from mirviz.draw.text.source import SourceText
 from mirviz.files import SAMPLES
-from mirviz.project.opening import Request, open_timeline
+from mirviz.project.project import Project
 from mirviz.sources import Input, Options
 from mirviz.view.viewpoint import Viewpoint
 from tests.support.tools import c_to_ir, ir_to_mir, tool
@@ -29,7 +29,7 @@ int f(int a) {
 
 
 def opened(origin, **options):
-    first, *rest = pickle.loads(pickle.dumps(list(open_timeline(Request(origin, Options(**options))))))
+    first, *rest = pickle.loads(pickle.dumps(list(Project(origin).stream(Options(**options), None))))
     return Viewpoint((first.first, *rest), source=first.source)
 
 

@@ -12,9 +12,9 @@ def install(window: Window) -> None:
 
     def compare(a: Request, b: Request) -> None:
         from mirviz.app.features.comparing.window import SideBySide
-        from mirviz.app.features.pipeline.dialogs import titles
+        from mirviz.project.comparison import run_titles
 
-        SideBySide(window, a, b, titles(a, b)).show()
+        SideBySide(window, a, b, run_titles(a, b)).show()
 
     def ask() -> None:
         from mirviz.app.features.pipeline.dialogs import CompareDialog

@@ -8,6 +8,7 @@ from mirviz.app.shell.session import Session
 from mirviz.errors import MirvizError
 from mirviz.project.comparison import ComparisonOutline, Differences, compare
 from mirviz.project.opening import Request
+from mirviz.project.timelines import ComparedRuns
 from mirviz.timeline.step_names import LAST, step_index
 from mirviz.view.view_state import DifferenceMark
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -51,6 +52,12 @@ class LinkedRuns(QObject):
         self._wanted = self._first_step = a.step
         for session, request in zip(self.sessions, (a, b), strict=True):
             session.open(replace(request, step=None))
+
+    def restore(self, saved: ComparedRuns) -> None:
+        """Show two runs from a workspace, at the step that was in view."""
+        self._wanted = saved.step
+        for session, side in zip(self.sessions, saved.sides, strict=True):
+            session.restore(side)
 
     def shared_functions(self) -> list[str]:
         in_b = {entry.name for entry in self.sessions[1].entries}

@@ -17,6 +17,7 @@ from mirviz.app.widgets.style import plain_label, strip_of
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.project.opening import Request
+from mirviz.project.timelines import ComparedRuns
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import Selection
 
@@ -26,14 +27,24 @@ _FAR = 1 << 30
 class SideBySide(QMainWindow):
     #: The runs have been compared, and the first row to look at is on show.
     ready = Signal()
+    closed = Signal()
 
     def __init__(
-        self, window: Window, a: Request, b: Request, titles: tuple[str, str], figures: Figures = sizes
+        self,
+        window: Window,
+        a: Request,
+        b: Request,
+        titles: tuple[str, str],
+        figures: Figures = sizes,
+        saved: ComparedRuns | None = None,
     ) -> None:
-        """It opens at `a.step`, or else where the runs part. `figures` gives the line over each graph."""
+        """It opens at `a.step`, or else where the runs part. `figures` gives the line over each graph.
+
+        With `saved`, the runs come from a workspace, and nothing is compiled.
+        """
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._main = window.session
+        self._main, self._titles = window.session, titles
         self.runs = runs = LinkedRuns(self)
         self.sides = [
             RunPane(session, f"{letter}  {title}", figures)
@@ -46,6 +57,7 @@ class SideBySide(QMainWindow):
         self.synced_viewports = SyncedViewports(self, self.sides[0].cfg, self.sides[1].cfg)
         self.commands = Actions(self)
         self._arrange()
+        window.comparison_opened.emit(self)
         self._add_commands()
         self.resize(window.size())
 
@@ -61,15 +73,24 @@ class SideBySide(QMainWindow):
             watch = FileWatcher(session, window.settings)
             watch.said.connect(self._tell)
             watch.missed.connect(self.statusBar().showMessage)
-        runs.open(a, b)
+        runs.restore(saved) if saved else runs.open(a, b)
         self._refresh()
 
     @property
     def is_idle(self) -> bool:
         return all(session.jobs.is_idle for session in self.runs.sessions)
 
+    def compared_runs(self) -> ComparedRuns | None:
+        """Return both runs as a workspace holds them, or None while either is unfinished."""
+        a, b = self.runs.sessions
+        if not all(each.project and each.is_whole for each in (a, b)):
+            return None
+        step = self._name(self.runs.row) if self.runs.outline else None
+        return ComparedRuns(self._titles, (a.investigation(), b.investigation()), step)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.runs.close()
+        self.closed.emit()
 
     def _arrange(self) -> None:
         graphs, whole, middle = QSplitter(handleWidth=1), QSplitter(handleWidth=1), QWidget()

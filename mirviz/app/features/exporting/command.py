@@ -49,7 +49,8 @@ def overlay_list(names: frozenset[str]) -> str:
 def command_line(request: Request, figure: Figure, output: str, workspace: str | None) -> str:
     """With a workspace, the command reads that in place of the input."""
     if workspace:
-        words = [_as_argument(workspace), *figure.arguments(), "-o", _as_argument(output)]
+        function = ("--function", request.function) if request.function else ()
+        words = [_as_argument(workspace), *function, *figure.arguments(), "-o", _as_argument(output)]
     else:
         file = _as_argument(request.input.name)
         flags = ("--", *request.options.flags) if request.options.flags else ()

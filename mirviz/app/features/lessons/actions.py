@@ -102,7 +102,10 @@ class LessonBar(QFrame):
         if self._is_open(page) and not session.is_loading:
             self._show(lesson, number)
             return
-        session.open(page.request, rerun=bool(session.request and session.request.input == page.request.input))
+        if session.request and session.request.input == page.request.input:
+            session.rerun(options=page.request.options, function=page.request.function, step=None)
+        else:
+            session.open(page.request)
         # Nothing is loading if the user would rather keep what they edited.
         self._coming = (lesson, number) if session.is_loading else None
 

@@ -1,6 +1,5 @@
 """The dialogs that ask which llc and clang to use, and which two runs to compare."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -124,27 +123,6 @@ class CompareDialog(_Form):
         a, b = replace(a, options=options[0]), replace(b, options=options[1])
         function = self._request.function if self._request and self._request.input in (a.input, b.input) else None
         self._chosen(replace(a, function=function), replace(b, function=function))
-
-
-def titles(a: Request, b: Request) -> tuple[str, str]:
-    """Each run's name: its file's, and whatever sets it apart from the other."""
-
-    def parts(request: Request, other: Request) -> list[str]:
-        options, name = request.options, Path(request.input.name).name
-        alike = name == Path(other.input.name).name and request.input != other.input
-        return [
-            request.input.name if alike else name,
-            options.target or "",
-            shlex.join(options.flags) or "no flags",
-            ", ".join(options.passes or ()) or "default passes",
-            options.llc or "the newest llc",
-            options.clang or "the newest clang",
-        ]
-
-    here, there = parts(a, b), parts(b, a)
-    telling = [index for index in range(len(here)) if index == 0 or here[index] != there[index]]
-    first, second = (" · ".join(side[index] for index in telling if side[index]) for side in (here, there))
-    return first, second
 
 
 def _tool_fields(options: Options) -> dict[str, PathField]:

@@ -13,7 +13,6 @@ from mirviz.draw.overlays.problems import chosen_problem, selection_of
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.project.failures.jobs import check_all, check_timeline
-from mirviz.project.opening import Request
 from mirviz.timeline.decisions import NO_DECISIONS
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection
@@ -81,8 +80,8 @@ class BackgroundCheck(QObject):
         self._window.show_panel(PANEL)
 
     def open_failure(self) -> None:
-        if self.lead and (request := self._session.request):
-            self._session.open(Request(request.input, self.lead.options, self.lead.function))
+        if self.lead:
+            self._session.open_function(self.lead.function, self.lead.options)
 
     def check_all(self) -> None:
         coverage: list[Coverage] = []
@@ -108,7 +107,8 @@ class BackgroundCheck(QObject):
                 f"{_LANE} all",
                 "Checking all functions",
                 check_all,
-                self._session.request,
+                self._session.project,
+                self._session.request.options,
                 on_result=received,
                 on_end=ended,
             )
@@ -128,8 +128,8 @@ class BackgroundCheck(QObject):
             return
         self._land()
         steps = [_bare(step) for step in session.steps]
-        language = None if session.opening.saved else session.opening.language
-        arguments = session.request, language, steps, self._unasked
+        language = session.opening.language_to_recompile
+        arguments = session.project, session.request.options, language, steps, self._unasked
         session.jobs.run(_LANE, "Checking", check_timeline, *arguments, on_result=self._take, on_end=self._ended)
 
     def _take(self, result: "Verdict | FoundFailure") -> None:
@@ -139,10 +139,11 @@ class BackgroundCheck(QObject):
         if isinstance(result, Verdict):
             self.verdict, self.remark = result, ""
             index, problems = (0, result.warnings) if result.index is None else (result.index, result.problems)
-            if problems and index < len(session.steps):
-                steps = session.steps
-                session.update(steps=(*steps[:index], replace(steps[index], problems=problems), *steps[index + 1 :]))
-                session.steps_changed.emit()
+            if problems and index < len(steps := session.steps):
+                if problems != steps[index].problems:
+                    checked = replace(steps[index], problems=problems)
+                    session.update(steps=(*steps[:index], checked, *steps[index + 1 :]))
+                    session.steps_changed.emit()
                 self._land() if result.problems else None
         else:
             self.lead = result

@@ -14,6 +14,7 @@ from mirviz.project.failures.jobs import make_reproducer
 from mirviz.project.failures.reduction import Progress, reduction
 from mirviz.project.failures.reproducer import Reproducer
 from mirviz.project.opening import Request
+from mirviz.project.project import Project
 from mirviz.sources import Language
 from mirviz.timeline.step_names import step_label
 
@@ -30,7 +31,8 @@ def save_reproducer(window: Window) -> None:
                 said = f"Wrote {path.name}. {test.outcome}"
                 window.tell(said) if test.faithful else window.report(MirvizError(said))
 
-        session.jobs.run("reproducer", f"Trying a test of {step}", make_reproducer, request, step, on_result=received)
+        arguments = Project(request.input), request.options, request.function, step
+        session.jobs.run("reproducer", f"Trying a test of {step}", make_reproducer, *arguments, on_result=received)
 
     _ask(window, request, "Save a reproducer", f"-{session.viewpoint.step.name}.mir", start)
 

@@ -1,34 +1,47 @@
 """Save and Save as, the unsaved mark in the title, and the prompt before unsaved notes are discarded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt
 
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.features.opening.files import remember
+from mirviz.app.features.saving.comparisons import ProjectComparisons
 from mirviz.app.features.saving.position import ViewportPosition
 from mirviz.app.features.saving.recovery import LeftoverFiles, Recovery
 from mirviz.app.features.saving.saver import Saver
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.open_files import open_files
+from mirviz.app.shell.session import Change
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, ask_where, folder_for, whether_to_save
 from mirviz.errors import MirvizError
 from mirviz.output_file import FileChanged, OutputFile, Protected, is_same_file
+from mirviz.project.opening import OpenedWorkspace
+from mirviz.project.timelines import FunctionTimeline, Investigation
 from mirviz.sources import Input
 from mirviz.sources.languages import WORKSPACE_SUFFIX
 from mirviz.timeline.step import Step
 from mirviz.view.markup import Markup
+from mirviz.wording import counted, listed
 
 Then = Callable[[], object] | None
 
 
+class _SavedState(NamedTuple):
+    """A function as it was last saved or opened. `steps` is empty if the workspace does not have it."""
+
+    markup: Markup
+    steps: tuple[Step, ...] = ()
+
+
 def _notes(markup: Markup) -> Markup:
-    """Folding and focusing are ways to look around: they are saved, but nobody is asked about them."""
+    """Return the markup without folds and focus. Those are saved, but nobody is asked about them."""
     return replace(markup, folded=frozenset(), regions=(), only=frozenset())
 
 
@@ -36,22 +49,25 @@ class Saving(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
-        #: The workspace that Save writes to, with the markup and the steps that it has.
+        #: The workspace that Save writes to.
         self._output: OutputFile | None = None
-        self._markup = Markup()
-        self._steps: tuple[Step, ...] = ()
+        self._saved: dict[str, _SavedState] = {}
         #: The workspace that the input came out of, and that input. It holds other steps unless it is `path`.
         self._container: tuple[Path, Input] | None = None
-        self._had_unsaved_notes = self._is_leaving = False
+        #: The functions that had unsaved notes at the last change.
+        self._were_unsaved: list[str] = []
+        self._is_leaving = False
         self._saves = 0
         self._title = ""
-        #: Counts the things that were opened, so that a slow save knows whether its own is still on show.
+        #: Counts the inputs that were opened, so that a slow save knows whether its own is still open.
         self._opened = 0
         self._once_loaded: list[Callable[[], object]] = []
         self._once_saved: Then = None
         self._bookmark = ViewportPosition(window.cfg)
-        self._saver = Saver(self._session, self._bookmark.position)
-        self._recovery = Recovery(window, self._saver, lambda: self.has_unsaved_notes)
+        self._session.find_position = self._bookmark.position
+        self._saver = Saver(self._session)
+        self._comparisons = ProjectComparisons(window, self.save)
+        self._recovery = Recovery(window, self._saver, lambda: self.has_unsaved_notes, self._work)
         self.offer = LeftoverFiles(window)
         window.centre.insertWidget(0, self.offer)
         self._session.opened.connect(self._begin)
@@ -65,7 +81,7 @@ class Saving(QObject):
         return self._output.path if self._output else None
 
     def workspaces(self) -> Iterator[Path]:
-        """The workspaces that the open function was read from or saved to."""
+        """Yield the workspaces that the project was read from or saved to."""
         yield from filter(None, (self.path, self._container and self._container[0]))
 
     @property
@@ -74,12 +90,11 @@ class Saving(QObject):
 
     @property
     def has_unsaved_notes(self) -> bool:
-        return _notes(self._window.history.markup) != _notes(self._markup)
+        return bool(self._with_unsaved_notes())
 
-    @property
-    def is_current(self) -> bool:
-        """Whether the file has the very steps and markup that are on show."""
-        return bool(self.path) and (self._markup, self._steps) == (self._window.history.markup, self._session.steps)
+    def holds(self, timeline: FunctionTimeline) -> bool:
+        """Return whether the file has exactly this timeline's steps and markup."""
+        return bool(self.path) and self._saved.get(timeline.name) == (timeline.viewpoint.markup, timeline.steps)
 
     def save(self, then: Then = None) -> None:
         self.save_to(self.path, then) if self.path else self.save_as(then)
@@ -100,11 +115,21 @@ class Saving(QObject):
         else:
             self._replace(path, then)
 
+    def _with_unsaved_notes(self) -> list[str]:
+        return [
+            name
+            for name, each in self._session.timelines.items()
+            if _notes(each.viewpoint.markup) != _notes(self._saved.get(name, each.opened).markup)
+        ]
+
+    def _work(self) -> Investigation:
+        return replace(self._session.investigation(), comparisons=tuple(self._comparisons.current().values()))
+
     def _replace(self, path: Path, then: Then) -> None:
         """Save over whatever the file holds now."""
-        inputs: list[Protected] = [*open_files(self._window)]
-        if self._container and not (self.path and is_same_file(self.path, self._container[0])):
-            inputs.append(self._container[0])
+        inputs: list[Protected] = [*open_files(self._window), *self.workspaces()]
+        if own := self.path:
+            inputs = [each for each in inputs if not (isinstance(each, Path) and is_same_file(own, each))]
         try:
             output = OutputFile(path, inputs)
         except MirvizError as error:
@@ -116,24 +141,27 @@ class Saving(QObject):
         session, opened, path = self._session, self._opened, output.path
 
         def write() -> None:
-            markup, steps = self._window.history.markup, session.steps
+            if opened != self._opened:
+                self._end_saving(path, Cancelled(f"{path.name} was not saved: something else was opened first."))
+                return
+            work, comparisons = self._work(), self._comparisons.current()
+            assert session.project
+            session.project.saved_functions |= {each.name for each in work.timelines}
 
             def written(error: MirvizError | None) -> None:
                 if not error and opened == self._opened:
-                    self._output, self._markup, self._steps = output, markup, steps
-                self._end_saving(path, error)
+                    self._output, self._saved = output, _states(work.timelines)
+                    self._comparisons.mark_saved(comparisons)
+                self._end_saving(path, error, _contents(work))
 
-            if opened == self._opened:
-                self._saver.write(output, f"Saving {path.name}", written)
-            else:
-                self._end_saving(path, Cancelled(f"{path.name} was not saved: something else was opened first."))
+            self._saver.write(output, work, f"Saving {path.name}", written)
 
         self._saves += 1
         self._once_saved = then or self._once_saved
         self._window.tell(f"Saving {path.name}{', once all steps have come' if session.is_loading else ''}…")
         self._once_loaded.append(write) if session.is_loading else write()
 
-    def _end_saving(self, path: Path, error: MirvizError | None) -> None:
+    def _end_saving(self, path: Path, error: MirvizError | None, contents: str = "") -> None:
         self._saves -= 1
         self._window.status.clearMessage()
         if isinstance(error, FileChanged):
@@ -147,7 +175,7 @@ class Saving(QObject):
             )
             self._once_saved = None
         else:
-            self._window.tell(f"Saved {path}. {self._saver.remark}".strip())
+            self._window.tell(f"Saved {path}{contents}. {self._saver.remark}".strip())
             remember(self._window, path)
         self._follow()
         if not self._saves and (then := self._once_saved):
@@ -160,29 +188,36 @@ class Saving(QObject):
         return folder_for(origin) / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
 
     def _begin(self) -> None:
-        session, markup = self._session, self._window.history.markup
-        assert session.opening
-        self._title = next((entry.title for entry in session.entries if entry.name == session.opening.function), "")
-        if session.is_rerun:
-            if not self._had_unsaved_notes:  # they are the same notes, under other ids
-                self._markup = markup
+        session, shown = self._session, self._session.timeline
+        assert shown
+        self._title = next((entry.title for entry in session.entries if entry.name == shown.name), "")
+        if not session.is_rerun:
+            self._bookmark.go_to(session.position)
+        if session.change is Change.INPUT:
+            self._begin_project(shown.opened.saved)
             return
-        saved = session.opening.saved
+        state = self._saved.get(shown.name, _SavedState(Markup()))
+        if state.steps != shown.steps and shown.name not in self._were_unsaved:
+            self._saved[shown.name] = state._replace(markup=shown.viewpoint.markup)  # the same notes, under other ids
+
+    def _begin_project(self, saved: OpenedWorkspace | None) -> None:
+        session = self._session
+        assert session.request
         self._opened += 1
-        self._bookmark.go_to(saved.view.position if saved else None)
-        self._output, self._markup, self._steps = None, markup, ()
+        self._output, self._saved = None, _states(session.timelines.values())
+        self._comparisons.begin_project()
         if saved and saved.file:
-            self._container = saved.file.absolute(), saved.request.input
-        elif self._container and session.request and self._container[1] != session.request.input:
+            self._container = saved.file.absolute(), session.request.input
+        elif self._container and self._container[1] != session.request.input:
             self._container = None
         if saved and (copy := self.offer.hand_over(saved.file)):
-            self._markup = Markup()
+            self._saved = dict.fromkeys(self._saved, _SavedState(Markup()))
             self._recovery.adopt(copy)
             return
         self._recovery.forget()
-        if saved and saved.file and saved.is_as_saved:
+        if saved and saved.file and not saved.replaces_saved_steps:
             with suppress(MirvizError):  # under a source file's name, it must be saved elsewhere
-                self._output, self._steps = OutputFile(saved.file.absolute(), (), saved.digest), session.steps
+                self._output = OutputFile(saved.file.absolute(), (), saved.digest)
             remember(self._window, self.path)
         if saved and saved.refused_flags:
             self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
@@ -195,14 +230,15 @@ class Saving(QObject):
 
     def _follow(self) -> None:
         if request := self._session.request:
-            self._had_unsaved_notes = self.has_unsaved_notes
-            mark = "● " if self._had_unsaved_notes or (self.path and not self.is_current) else ""
+            self._were_unsaved = self._with_unsaved_notes()
+            is_behind = self.path and not all(map(self.holds, self._session.timelines.values()))
+            mark = "● " if self._were_unsaved or is_behind else ""
             file = self.path or Path(request.input.name)
             self._window.setWindowTitle(f"{mark}{self._title or request.function} · {file.name} · mirviz")
             self._recovery.follow()
 
     def _may_leave(self) -> bool:
-        """Where it must ask or wait, it says no, and tries again for the user afterwards."""
+        """Return whether the project may be closed now. If that needs a question or a wait, try again afterwards."""
         coming = self._session.attempted
         if self._is_leaving or not (self._saves or self.has_unsaved_notes):
             return True
@@ -222,8 +258,7 @@ class Saving(QObject):
         if self._saves:
             self._once_saved = leave
             return False
-        assert self._session.request
-        question = f"Save your notes on {self._session.request.function}?"
+        question = f"Save your notes on {listed(self._with_unsaved_notes())}?"
         box = whether_to_save(self._window, "Unsaved notes", question)
         box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
         box.setDefaultButton(Answer.Save)
@@ -238,6 +273,18 @@ class Saving(QObject):
         self.offer.release()
 
 
+def _states(timelines: Iterable[FunctionTimeline]) -> dict[str, _SavedState]:
+    return {each.name: _SavedState(each.viewpoint.markup, each.steps) for each in timelines}
+
+
+def _contents(work: Investigation) -> str:
+    """Say what a workspace holds, unless that is only the function on show."""
+    if not (work.others or work.comparisons):
+        return ""
+    comparisons = f" and {counted(len(work.comparisons), 'comparison')}" if work.comparisons else ""
+    return f", with {counted(len(work.timelines), 'function')}{comparisons}"
+
+
 def saving_of(window: Window) -> Saving:
     saving = window.findChild(Saving)
     assert saving
@@ -245,14 +292,14 @@ def saving_of(window: Window) -> Saving:
 
 
 def output_for(window: Window, path: Path) -> OutputFile:
-    """For anything but a workspace. Raises `MirvizError` if the window has that file open."""
+    """Return an output for anything but a workspace. Raises `MirvizError` if the window has that file open."""
     return OutputFile(path, chain(open_files(window), saving_of(window).workspaces()))
 
 
 def saved_as(window: Window) -> str | None:
-    """The workspace that holds the very steps and markup on show, if there is one."""
-    saving = saving_of(window)
-    return str(saving.path) if saving.is_current else None
+    """Return the workspace that holds exactly the steps and markup on show, if there is one."""
+    saving, shown = saving_of(window), window.session.timeline
+    return str(saving.path) if shown and saving.holds(shown) else None
 
 
 def install(window: Window) -> None:

@@ -8,7 +8,7 @@ from mirviz.app.shell.cfg_panel import READABLE, CfgPanel
 from mirviz.app.widgets.canvas import MOST_ZOOM
 
 if TYPE_CHECKING:
-    from mirviz.sources.workspace.schema import SavedPosition
+    from mirviz.project.workspace.schema import SavedPosition
 
 _LEAST_ZOOM = 1e-4
 
@@ -23,7 +23,7 @@ class ViewportPosition(QObject):
 
     def position(self) -> "SavedPosition | None":
         """None while the graph is as it would be when opened: fitted to the window, as far as it stays readable."""
-        from mirviz.sources.workspace.schema import SavedPosition
+        from mirviz.project.workspace.schema import SavedPosition
 
         code_picture, canvas = self._cfg.code_picture, self._cfg.canvas
         if self._wanted or not code_picture or (canvas.fitted is not None and canvas.scale >= READABLE):

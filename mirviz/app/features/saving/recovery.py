@@ -20,6 +20,7 @@ from mirviz.app.widgets.style import plain_label, tool_button
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
 from mirviz.project.opening import Request
+from mirviz.project.timelines import Investigation
 from mirviz.sources import Input
 from mirviz.sources.languages import WORKSPACE_SUFFIX
 
@@ -51,10 +52,13 @@ class RecoveryFile:
 
 
 class Recovery(QObject):
-    """Keeps this window's copy in step: there while notes are unsaved, and gone when none are."""
+    """Keeps this window's copy up to date: there while notes are unsaved, and gone when none are."""
 
-    def __init__(self, window: Window, saver: Saver, is_needed: Callable[[], bool]) -> None:
+    def __init__(
+        self, window: Window, saver: Saver, is_needed: Callable[[], bool], work: Callable[[], Investigation]
+    ) -> None:
         super().__init__(window)
+        self._work = work
         self._window, self._session, self._saver, self._is_needed = window, window.session, saver, is_needed
         self._copy: RecoveryFile | None = None
         self._copied: tuple[object, ...] = ()
@@ -86,8 +90,7 @@ class Recovery(QObject):
         self._copy, self._copied = None, ()
 
     def _now(self) -> tuple[object, ...]:
-        viewpoint = self._session.viewpoint
-        return (viewpoint.markup, viewpoint.steps) if viewpoint else ()
+        return tuple((each.viewpoint.markup, each.steps) for each in self._session.timelines.values())
 
     def _write(self) -> None:
         self._copied = self._now()
@@ -106,7 +109,7 @@ class Recovery(QObject):
             self.follow()
 
         self._writing = True
-        self._saver.write(OutputFile(copy.path, ()), "", written)
+        self._saver.write(OutputFile(copy.path, ()), self._work(), "", written)
 
     def _new_copy(self) -> RecoveryFile:
         request, folder = self._session.request, recovery_folder()

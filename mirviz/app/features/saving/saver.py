@@ -1,105 +1,101 @@
 """Write workspaces in the background, one after another.
 
-The steps are packed in a worker process, once for a timeline. Each save adds the view to that, and a thread writes it.
+Each timeline is packed once, in a worker process. For each save, a thread adds the views to those and writes the file.
 """
 
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from mirviz.app.shell.session import Session
 from mirviz.errors import MirvizError, as_error
 from mirviz.output_file import OutputFile
-from mirviz.project.opening import Opened, Request
+from mirviz.project.timelines import FunctionTimeline, Investigation
 from mirviz.timeline.step import Step
-from mirviz.view.viewpoint import Viewpoint
 
-if TYPE_CHECKING:
-    from mirviz.sources.workspace.schema import SavedPosition
+if TYPE_CHECKING:  # they are imported at the first save, since they would add a tenth of a second to the start
+    from mirviz.project.workspace.timeline import PackedTimeline
+    from mirviz.project.workspace.writing import WorkspaceWriter
 
 _LANE = "saving"
 
 
-@dataclass(frozen=True, eq=False)
-class _Order:
+class _Save(NamedTuple):
     output: OutputFile
+    work: Investigation
+    #: For the status bar; empty for a save that the user does not see.
     doing: str
-    request: Request
-    opened: Opened
-    viewpoint: Viewpoint
-    position: "SavedPosition | None"
     done: Callable[[MirvizError | None], None]
 
 
 class Saver(QObject):
     _written = Signal(object)
 
-    def __init__(self, session: Session, position: "Callable[[], SavedPosition | None]") -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._position = session, position
-        self._orders: deque[_Order] = deque()
-        self._steps: tuple[Step, ...] = ()
-        self._packed = b""
-        #: What the user should know about the workspace that was written last.
+        self._jobs = session.jobs
+        self._queue: deque[_Save] = deque()
+        #: By the identity of a timeline's steps, which are held here so that it stays theirs, and its being whole.
+        self._packed: dict[tuple[int, bool], tuple[tuple[Step, ...], PackedTimeline]] = {}
+        #: Sentences on what the workspace that was written last lacks.
         self.remark = ""
         self._thread = ThreadPoolExecutor(1)
         self._written.connect(self._end_writing, Qt.ConnectionType.QueuedConnection)
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._orders
-
-    def write(self, output: OutputFile, doing: str, done: Callable[[MirvizError | None], None]) -> None:
-        """What is open now, whatever is open by the time that its turn comes."""
-        session = self._session
-        assert session.request and session.opening and session.viewpoint
-        now = session.request, session.opening, session.viewpoint, self._position()
-        self._orders.append(_Order(output, doing, *now, done))
-        if len(self._orders) == 1:
-            self._begin()
+    def write(
+        self, output: OutputFile, work: Investigation, doing: str, done: Callable[[MirvizError | None], None]
+    ) -> None:
+        self._queue.append(_Save(output, work, doing, done))
+        if len(self._queue) == 1:
+            self._advance()
 
     def close(self) -> None:
-        """A file that is being written is finished; the rest is dropped."""
-        self._orders.clear()
-        self._session.jobs.cancel(_LANE)
+        """Finish the file that is being written, and drop the saves that wait."""
+        self._queue.clear()
+        self._jobs.cancel(_LANE)
         self._thread.shutdown()
 
-    def _begin(self) -> None:
-        from mirviz.project.workspaces import pack_timeline
+    @cached_property
+    def _writer(self) -> "WorkspaceWriter":
+        from mirviz.project.workspace.writing import WorkspaceWriter
 
-        order = self._orders[0]
-        steps = order.viewpoint.steps
+        return WorkspaceWriter()
 
-        def keep(result: tuple[bytes, str]) -> None:
-            self._steps, (self._packed, self.remark) = steps, result
+    def _advance(self) -> None:
+        """Pack the next timeline of the first save in the queue or, once all are packed, write the file."""
+        from mirviz.project.workspace.timeline import pack_timeline
+        from mirviz.project.workspace.writing import remarks_on
 
-        if steps is self._steps:
-            self._thread.submit(_write, order, self._packed).add_done_callback(self._written.emit)
-        else:
-            self._session.jobs.run(
-                *(_LANE, order.doing, pack_timeline, order.request, order.opened, steps),
-                on_result=keep,
-                on_end=lambda error: self._end(error) if error else self._begin(),
+        save, writer = self._queue[0], self._writer
+        timelines = save.work.every_timeline()
+        if unpacked := next((each for each in timelines if _key(each) not in self._packed), None):
+            self._jobs.run(
+                *(_LANE, save.doing, pack_timeline, unpacked),
+                on_result=lambda part: self._packed.update({_key(unpacked): (unpacked.steps, part)}),
+                on_end=lambda error: self._end(error) if error else self._advance(),
             )
+            return
+        self._packed = {key: self._packed[key] for key in map(_key, timelines)}
+        parts = [self._packed[_key(each)][1] for each in timelines]
+        self.remark = remarks_on(parts)
+        writing = self._thread.submit(lambda: save.output.write(writer.workspace(save.work, parts)))
+        writing.add_done_callback(self._written.emit)
 
     def _end_writing(self, writing: Future[None]) -> None:
         fault = writing.exception()
-        if self._orders:
+        if self._queue:
             self._end(as_error(fault) if fault else None)
 
     def _end(self, error: MirvizError | None) -> None:
-        order = self._orders.popleft()
-        if self._orders:
-            self._begin()
-        order.done(error)
+        save = self._queue.popleft()
+        if self._queue:
+            self._advance()
+        save.done(error)
 
 
-def _write(order: _Order, packed: bytes) -> None:
-    from mirviz.project.saved_view import saved_view
-    from mirviz.sources.workspace import with_view
-
-    order.output.write(with_view(packed, saved_view(order.viewpoint, order.position)))
+def _key(timeline: FunctionTimeline) -> tuple[int, bool]:
+    return id(timeline.steps), timeline.is_whole

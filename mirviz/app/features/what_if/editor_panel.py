@@ -258,7 +258,7 @@ class EditorPanel(Panel):
             self.session.open(Request(Input(f"{Path(request.input.name).stem}.mir", data), options, request.function))
 
         step = step_label(viewpoint.steps, viewpoint.index)
-        self.session.jobs.run("editor", "Writing the MIR", mir_at, request, step, on_result=taken)
+        self.session.jobs.run("editor", "Writing the MIR", mir_at, self.session.project, request, step, on_result=taken)
 
     def _may_leave(self) -> bool:
         coming = self.session.attempted

@@ -12,7 +12,8 @@ from mirviz.mir import Function
 from mirviz.passes import OUT_OF_SSA
 from mirviz.passes.edit import Refusal
 from mirviz.project.allocator_comparison import AllocatorResult, compare_allocators
-from mirviz.project.opening import Request, source_for
+from mirviz.project.opening import Request
+from mirviz.project.project import Project
 from mirviz.sources import Options
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.sizes import size_of
@@ -36,9 +37,9 @@ def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, .
     return (*passes, *OUT_OF_SSA[done:], allocator)
 
 
-def allocator_rows(request: Request) -> Iterator[AllocatorResult]:
+def allocator_rows(project: Project, request: Request) -> Iterator[AllocatorResult]:
     assert request.function
-    yield from compare_allocators(source_for(request), request.function)
+    yield from compare_allocators(project.source(request.options), request.function)
 
 
 def interferences_of(function: Function) -> Interferences:
@@ -48,9 +49,9 @@ def interferences_of(function: Function) -> Interferences:
         raise MirvizError(f"There is too much to draw: {refusal}") from None
 
 
-def mir_at(request: Request, step: str) -> bytes:
+def mir_at(project: Project, request: Request, step: str) -> bytes:
     assert request.function
-    data = source_for(request).mir_of(request.function, step).encode()
+    data = project.source(request.options).mir_of(request.function, step).encode()
     if len(data) > MOST_EDITED_BYTES:
         raise MirvizError(
             "its MIR is over 1 MB, too large to edit here; 'mirviz run' writes it out", request.input.name

@@ -166,7 +166,13 @@ class WhatIfPanel(Panel):
         else:
             self._show_rows("Running the four allocators…")
             self.session.jobs.run(
-                _LANE, "Comparing allocators", allocator_rows, request, on_result=arrived, on_end=ended
+                _LANE,
+                "Comparing allocators",
+                allocator_rows,
+                self.session.project,
+                request,
+                on_result=arrived,
+                on_end=ended,
             )
 
     def _show_rows(self, empty: str) -> None:

@@ -11,6 +11,8 @@ from msgspec import Meta, Struct
 from mirviz.timeline.log_notes import NoteKind
 
 FORMAT = 2
+MOST_TIMELINES = 1000
+MOST_COMPARISONS = 16
 
 #: An id, a block's number, a position, or an index into one of the tables.
 Number = Annotated[int, Meta(ge=0, lt=1 << 31)]
@@ -184,8 +186,12 @@ class SavedRun(Record, frozen=True):
     rich_threshold: Number = 64
     stress: bool = False
     flags: tuple[str, ...] = ()
+    #: The number of the test's RUN: line that was followed.
+    run: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None
     #: Only ever shown.
     command: tuple[str, ...] = ()
+    #: The run was cancelled or left before its last step.
+    unfinished: bool = False
     #: The IR's debug metadata, and the lines of the source files that it names.
     metadata: str = ""
     sources: dict[str, tuple[str, ...] | None] = {}
@@ -260,3 +266,30 @@ class SavedView(Record, frozen=True):
     labels: tuple[tuple[Number, str], ...] = ()
     offsets: tuple[tuple[Number, Length, Length], ...] = ()
     only: tuple[Number, ...] = ()
+
+
+class SavedTimeline(Record, frozen=True):
+    """Where one function's `run.json`, `steps.json` and `view.json` are. Folder 0 is the top of the archive."""
+
+    function: Name
+    folder: Number = 0
+    #: The folder that has its `input`, which is stored once.
+    input: Number = 0
+
+
+#: The first is the one that was shown.
+Timelines = Annotated[tuple[SavedTimeline, ...], Meta(min_length=1)]
+
+
+class SavedComparison(Record, frozen=True):
+    titles: tuple[str, str]
+    a: Timelines
+    b: Timelines
+    step: str | None = None
+
+
+class SavedIndex(Record, frozen=True):
+    """`index.json`. A workspace of one timeline, such as any of format 1, has none."""
+
+    timelines: Timelines
+    comparisons: Annotated[tuple[SavedComparison, ...], Meta(max_length=MOST_COMPARISONS)] = ()

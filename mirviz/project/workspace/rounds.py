@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from mirviz.mir import Function
+from mirviz.project.workspace import schema
+from mirviz.project.workspace.archive import DamagedWorkspace, require
+from mirviz.project.workspace.functions import FunctionTables, InternTable, row_at
 from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
-from mirviz.sources.workspace import schema
-from mirviz.sources.workspace.archive import DamagedWorkspace, require
-from mirviz.sources.workspace.functions import FunctionTables, InternTable, row_at
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round, WeightedCopy
 
 _ON_COPIES = (DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)

@@ -15,15 +15,12 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.draw.views import VIEWS
 from mirviz.mir import Block, Function, Problem
 from mirviz.passes import Settings
-from mirviz.project.opening import Request
-from mirviz.project.saved_view import saved_view
-from mirviz.project.workspaces import pack_timeline, whole_timeline
+from mirviz.project.workspace import schema
+from mirviz.project.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.sources import Input
-from mirviz.sources.workspace import schema, with_view
-from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.timeline.decisions import DecisionKind
 from mirviz.timeline.step import Event, EventKind, PassOrigin, Step
-from tests.support.workspaces import members, plain, reopened, zipped
+from tests.support.workspaces import members, packed, plain, reopened, timeline_of, zipped
 
 FOLDER = Path(__file__).parent / "format-1"
 NAMES = ("pipeline", "color", "linear-scan")
@@ -37,9 +34,8 @@ def no_llvm(monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_nothing_that_the_file_holds_is_lost(name):
     file = FOLDER / f"{name}.mirviz"
-    opened, viewpoint = whole_timeline(Request(Input(str(file))))
-    steps, _ = pack_timeline(opened.saved.request, opened, viewpoint.steps)
-    old, new = members(file.read_bytes()), members(with_view(steps, saved_view(viewpoint, opened.saved.view.position)))
+    timeline = timeline_of(Input(str(file)))
+    old, new, viewpoint = members(file.read_bytes()), members(packed(timeline)), timeline.viewpoint
     assert new["input"] == old["input"]
     steps, view = json.loads(new["steps.json"]), json.loads(new["view.json"])
     for step in steps["steps"]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
-from mirviz.sources.workspace import schema
-from mirviz.sources.workspace.archive import DamagedWorkspace, require
-from mirviz.sources.workspace.format_1_notes import kind_of_format_1_note
-from mirviz.sources.workspace.functions import FunctionTables, read_functions, row_at
-from mirviz.sources.workspace.rounds import read_rounds, written_rounds
+from mirviz.project.workspace import schema
+from mirviz.project.workspace.archive import DamagedWorkspace, require
+from mirviz.project.workspace.format_1_notes import kind_of_format_1_note
+from mirviz.project.workspace.functions import FunctionTables, read_functions, row_at
+from mirviz.project.workspace.rounds import read_rounds, written_rounds
 from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, PassOrigin, Step
 

@@ -12,8 +12,8 @@ from mirviz.errors import MirvizError
 from mirviz.export import Figure, export
 from mirviz.export.figure import OVERLAY_NAMES
 from mirviz.passes import Settings
+from mirviz.project.workspace import archive, functions
 from mirviz.sources import Input
-from mirviz.sources.workspace import archive, functions
 from tests.support.workspaces import LOOP, edited, members, plain, reopened, saved, zipped
 
 PASSES = ("phi-elim", "two-address", "coalesce")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mirviz.sources.workspace import schema
+from mirviz.project.workspace import schema
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.view_state import ChosenLine, ViewState
 from mirviz.view.viewpoint import LAYOUTS, ORTHOGONAL, Selection, Viewpoint

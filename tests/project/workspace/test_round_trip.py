@@ -9,17 +9,16 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.mir import At, Problem
 from mirviz.passes import Settings
-from mirviz.project.opening import Request
-from mirviz.project.saved_view import restore_view, saved_view
-from mirviz.project.workspaces import pack_timeline, whole_timeline
-from mirviz.sources import Input, Options, open_source
-from mirviz.sources.workspace import with_view
+from mirviz.project.timelines import Investigation
+from mirviz.project.workspace.saved_view import restore_view, saved_view
+from mirviz.project.workspace.writing import pack_workspace
+from mirviz.sources import Input, Options
 from mirviz.timeline.log_notes import Note, NoteKind
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.view_state import ChosenLine, ViewState
 from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.tools import tool
-from tests.support.workspaces import LOOP, edited, members, plain, reopened, saved
+from tests.support.workspaces import LOOP, edited, members, packed, plain, reopened, saved, timeline_of
 
 LOWERING = ("phi-elim", "two-address", "coalesce")
 EXERCISE = Input("loop.mir", LOOP.encode())
@@ -53,15 +52,13 @@ def test_a_real_pipeline_comes_back_with_its_source_and_assembly(no_programs):
 
 
 def test_problems_and_the_reason_for_stopping_come_back():
-    request = Request(EXERCISE, Options(()))
-    opened, viewpoint = whole_timeline(request)
+    timeline = timeline_of(EXERCISE, passes=())
+    viewpoint = timeline.viewpoint
     problem = Problem("lost", At(1, 2), 1, (0, 1), At(0, 0), from_llvm=True)
     steps = (
         replace(viewpoint.step, problems=(problem,), stopped="it crashed", notes=(Note("short", NoteKind.CUT_SHORT),)),
     )
-    assert plain(reopened(with_view(pack_timeline(request, opened, steps)[0], saved_view(viewpoint))).steps) == plain(
-        steps
-    )
+    assert plain(reopened(packed(replace(timeline, viewpoint=replace(viewpoint, steps=steps)))).steps) == plain(steps)
 
 
 def test_every_part_of_a_viewpoint_comes_back():
@@ -90,8 +87,7 @@ def test_every_part_of_a_viewpoint_comes_back():
 
 def test_the_same_work_gives_the_same_bytes_and_has_each_line_once():
     data, _ = saved(EXERCISE)
-    opened, viewpoint = whole_timeline(Request(Input("work.mirviz", data)))
-    assert with_view(pack_timeline(opened.saved.request, opened, viewpoint.steps)[0], saved_view(viewpoint)) == data
+    assert packed(timeline_of(Input("work.mirviz", data))) == data
     assert saved(Input("elsewhere/loop.mir", LOOP.encode()))[0] == data
     assert members(data)["steps.json"].count(b'"%zero = CONST 0"') == 1
 
@@ -135,11 +131,10 @@ def test_notes_follow_into_a_run_with_other_options():
 def test_an_input_that_changed_since_is_left_out_rather_than_kept_beside_other_steps(tmp_path):
     file = tmp_path / "two.mir"
     file.write_text(TWO)
-    request = Request(Input(str(file)))
-    opened, viewpoint = whole_timeline(request)
+    timeline = timeline_of(Input(str(file)))
+    viewpoint = timeline.viewpoint
     file.write_text(TWO.replace("INPUT", "OTHER_INPUT"))
-    steps, remark = pack_timeline(request, opened, viewpoint.steps)
-    data = with_view(steps, saved_view(viewpoint))
+    data, remark = pack_workspace(Investigation(timeline))
     assert "no longer there" in remark and plain(reopened(data).steps) == plain(viewpoint.steps)
     with pytest.raises(MirvizError, match=r"was saved without two\.mir"):
         reopened(data, "two")
@@ -149,6 +144,5 @@ def test_no_program_and_no_unlisted_flag_is_taken_from_the_file():
     data, _ = saved(EXERCISE, llc="/my/llc", flags=("-O1", "-load=plugin.so", "@more", "-o=out"))
     assert b"/my/llc" not in members(data)["run.json"] and len(json.loads(members(data)["run.json"])["flags"]) == 4
     data = edited(data, "run.json", lambda run: run.update(llc="/my/llc", target="x86 -load=a", name="/a/b.mir"))
-    source = open_source(Input("work.mirviz", data))
-    assert source.options == Options(flags=("-O1",))
-    assert source.embedded == Input("b.mir", LOOP.encode())
+    request = timeline_of(Input("work.mirviz", data)).request
+    assert (request.input, request.options) == (Input("b.mir", LOOP.encode()), Options(flags=("-O1",)))

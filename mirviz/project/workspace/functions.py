@@ -10,8 +10,8 @@ from mirviz.mir import Block, Function, Header, parse_instruction
 from mirviz.mir.attributes import Attributes, Evidence
 from mirviz.mir.body import MAX_LINE_LENGTH
 from mirviz.mir.documents import MAX_NESTING
-from mirviz.sources.workspace import schema
-from mirviz.sources.workspace.archive import as_json, require
+from mirviz.project.workspace import schema
+from mirviz.project.workspace.archive import as_json, require
 
 #: In all functions together. Tables let a small file stand for far more code than it holds.
 MOST_INSTRUCTIONS = 50_000_000
@@ -88,6 +88,11 @@ def row_at(table: Sequence[_Row], index: int, what: str) -> _Row:
     return table[index]
 
 
+def check_size(instructions: int) -> None:
+    if instructions > MOST_INSTRUCTIONS:
+        raise MirvizError(f"the workspace's steps together are over the limit of {MOST_INSTRUCTIONS:,} instructions")
+
+
 def read_functions(saved: schema.SavedSteps) -> list[Function]:
     require(all(len(text) <= MAX_LINE_LENGTH and "\n" not in text for text in saved.lines), "a line is not one line")
     require(all(_is_yaml(section.value) for section in saved.sections), "a header holds what no .mir file can")
@@ -98,8 +103,7 @@ def read_functions(saved: schema.SavedSteps) -> list[Function]:
     for row in saved.functions:
         require(max(row.blocks, default=-1) < len(blocks), "a function names a block that is not there")
         own = tuple([blocks[index] for index in row.blocks])
-        if (size := size + sum(1 + len(block.ids) for block in own)) > MOST_INSTRUCTIONS:
-            raise MirvizError(f"its steps together are over the limit of {MOST_INSTRUCTIONS:,} instructions")
+        check_size(size := size + sum(1 + len(block.ids) for block in own))
         _check_blocks(own, row.next_id)
         if row.header not in headers:
             sections = [row_at(saved.sections, index, "section") for index in row.header]
