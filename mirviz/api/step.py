@@ -152,7 +152,7 @@ class Step:
         return [
             Change(
                 self._label(entry.step),
-                entry.turn.value,
+                entry.kind.value,
                 str(entry.site.at),
                 entry.site.instruction.text,
                 "; ".join(event.text for event in entry.events),
@@ -165,7 +165,7 @@ class Step:
         if not value.startswith("%"):
             raise MirvizError(f"{value} holds many values in turn; follow a virtual register, such as %3")
         history = value_history(self._viewpoint.steps, self.index, self._value(value))
-        return {self._label(index): sorted(held.names) for index, held in enumerate(history.holdings)}
+        return {self._label(index): sorted(held.names) for index, held in enumerate(history.locations)}
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`."""

@@ -105,7 +105,7 @@ class Marks:
         return dict.fromkeys(self.layout.changed(subject, line), ("changed", False)) | self.operands.get(subject, {})
 
     def tips_on(self, subject: int) -> list[str]:
-        told = (event.told for event in self.events if event.subject == subject)
+        told = (event.display_text for event in self.events if event.subject == subject)
         return [*told, *self.tips.get(subject, ())]
 
     def add_key(self, key: LegendKey) -> None:

@@ -66,7 +66,7 @@ class Event:
     inferred: Final[bool] = False
 
     @property
-    def told(self) -> str:
+    def display_text(self) -> str:
         """The text, which says so if it is inferred."""
         return self.text + " (inferred)" * self.inferred
 

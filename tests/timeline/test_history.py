@@ -56,9 +56,9 @@ def places(step, holding):
 
 def test_an_instruction_is_made_changed_and_removed(steps):
     load, copy = steps[0].function.blocks[0].ids[:2]
-    history = [(e.step, e.turn, e.site.instruction.operands[0].name) for e in instruction_history(steps, load)]
+    history = [(e.step, e.kind, e.site.instruction.operands[0].name) for e in instruction_history(steps, load)]
     assert history == [(0, "made", "%1"), (1, "changed", "%9"), (3, "changed", "%33"), (4, "changed", "$x8")]
-    assert [(e.step, e.turn) for e in instruction_history(steps, copy)] == [(0, "made"), (1, "removed")]
+    assert [(e.step, e.kind) for e in instruction_history(steps, copy)] == [(0, "made"), (1, "removed")]
 
 
 def test_jumping_to_the_next_step_that_touches_it(steps):
@@ -75,7 +75,7 @@ def test_jumping_to_the_next_step_that_touches_it(steps):
 
 def test_a_value_is_followed_into_its_pieces_slots_and_registers(steps):
     history = value_history(steps, 0, "%9")
-    assert [set(held.names) for held in history.holdings] == [
+    assert [set(held.names) for held in history.locations] == [
         {"%9"},
         {"%9"},
         {"%9"},
@@ -85,14 +85,14 @@ def test_a_value_is_followed_into_its_pieces_slots_and_registers(steps):
     ]
     # The other value in $x8 and in the shared slot is not this one.
     assert places(steps[5], history[5]) == ["bb.0:0#0", "bb.0:1#0", "bb.0:1#1", "bb.0:3#0", "bb.0:3#1", "bb.0:4#0"]
-    assert history.touching == (0, 1, 3, 4)
+    assert history.changing_steps == (0, 1, 3, 4)
 
 
 @pytest.mark.parametrize(("name", "position"), [("$x9", 4), ("$x8", 0), ("%stack.1", 3)])
 def test_any_piece_leads_back_to_the_whole(steps, name, position):
     history = value_history(steps, 5, name, steps[5].function.site(At(0, position)).id)
     assert history[0].names == {"%1", "%9"}
-    assert history.holdings[1:] == value_history(steps, 0, "%9").holdings[1:]
+    assert history.locations[1:] == value_history(steps, 0, "%9").locations[1:]
 
 
 def test_the_other_value_in_a_register_has_its_own_history(steps):

@@ -163,4 +163,4 @@ def mark_reasons(viewpoint: Viewpoint, marks: Marks) -> None:
     skipped = {EventKind.ASSIGNED, EventKind.CHANGED, *(STRUCTURE_KINDS if "changes" in viewpoint.overlays else ())}
     for event in viewpoint.step.events if viewpoint.before else ():
         if event.kind not in skipped:
-            marks.layout.note(event.subject, event.told, key_of(event).colour)
+            marks.layout.note(event.subject, event.display_text, key_of(event).colour)

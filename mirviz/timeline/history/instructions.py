@@ -25,7 +25,7 @@ class HistoryEntry:
 
     #: An index into the steps.
     step: int
-    turn: HistoryKind
+    kind: HistoryKind
     #: Where it stood and how it read after that step; for a removal, just before.
     site: Site
     #: Empty for what the first step already holds.
@@ -49,15 +49,15 @@ def instruction_history(steps: Sequence[Step], instruction_id: int) -> list[Hist
         if site and not was:
             entries.append(HistoryEntry(index, HistoryKind.MADE, site, events))
         elif site and events:
-            turn = HistoryKind.CHANGED if acts_on(step, instruction_id) else HistoryKind.LEFT_ALONE
-            entries.append(HistoryEntry(index, turn, site, events))
+            kind = HistoryKind.CHANGED if acts_on(step, instruction_id) else HistoryKind.LEFT_ALONE
+            entries.append(HistoryEntry(index, kind, site, events))
     return entries
 
 
 def steps_changing_instruction(steps: Sequence[Step], instruction_id: int) -> list[int]:
     """Return the indexes of the steps that make, change, move or remove an instruction."""
     return [
-        entry.step for entry in instruction_history(steps, instruction_id) if entry.turn is not HistoryKind.LEFT_ALONE
+        entry.step for entry in instruction_history(steps, instruction_id) if entry.kind is not HistoryKind.LEFT_ALONE
     ]
 
 

@@ -35,22 +35,22 @@ class ValueHistory:
     """Where one value is at each step of a timeline."""
 
     #: One for each step.
-    holdings: tuple[ValueLocation, ...]
+    locations: tuple[ValueLocation, ...]
     #: The indexes of the steps that act on an instruction that has the value as an operand.
-    touching: tuple[int, ...]
+    changing_steps: tuple[int, ...]
 
     def __getitem__(self, step_index: int) -> ValueLocation:
-        return self.holdings[step_index]
+        return self.locations[step_index]
 
     @property
     def names(self) -> list[str]:
         """Every name that it ever has, in order of appearance."""
-        in_order = (sorted(held.names, key=name_order) for held in self.holdings)
+        in_order = (sorted(held.names, key=name_order) for held in self.locations)
         return list(dict.fromkeys(name for names in in_order for name in names))
 
     def variable(self, steps: Sequence[Step], debug: DebugInfo) -> str:
         """Return the source variable, where debug lines or the frame name one."""
-        first = next((index for index, held in enumerate(self.holdings) if held.names), 0)
+        first = next((index for index, held in enumerate(self.locations) if held.names), 0)
         variables, held = debug.variables(steps[first].function), self[first]
         keys: tuple[str | OperandId, ...] = (*sorted(held.names), *sorted(held.operands))
         return next((variables[key] for key in keys if key in variables), "")
@@ -78,20 +78,22 @@ def value_history(steps: Sequence[Step], step_index: int, name: str, instruction
         # Nothing says which virtual register it was, so take the operands that a def links to it.
         seeds[step_index] = _location_of(function, _with_chains(function, chosen))
 
-    holdings = [ValueLocation()] * first + [seeds[first]]
+    locations = [ValueLocation()] * first + [seeds[first]]
     for index in range(first + 1, len(steps)):
-        held = _trace_forward(steps[index - 1].function, steps[index], holdings[-1])
+        held = _trace_forward(steps[index - 1].function, steps[index], locations[-1])
         seed = seeds.get(index, held)
         if not seed.operands <= held.operands:
             held = ValueLocation(held.names | seed.names, held.operands | seed.operands)
-        holdings.append(held)
-    touching = [0] if holdings[0].operands else []
+        locations.append(held)
+    touching = [0] if locations[0].operands else []
     for index, _ in changed_steps(steps):
         if any(
-            acts_on(steps[index], identity) for held in holdings[index - 1 : index + 1] for identity, _ in held.operands
+            acts_on(steps[index], identity)
+            for held in locations[index - 1 : index + 1]
+            for identity, _ in held.operands
         ):
             touching.append(index)
-    return ValueHistory(tuple(holdings), tuple(touching))
+    return ValueHistory(tuple(locations), tuple(touching))
 
 
 def _holds_one_value(name: str, function: Function) -> bool:

@@ -246,7 +246,7 @@ class Match(Pairing):
         if not self.open_blocks():
             return
         renames, self._learnt_from = (self._learn(self._known, old.line_keys, self.pairs()), list(self.new.partners))
-        if only := renames.only():
+        if only := renames.unambiguous():
             names = {name: only.get(alias, alias) for name, alias in self.assumed.items()} if self.assumed else only
             renamed_keys = {i: renamed_keys_of(old.lines[i], names) for a, _ in self.open_blocks() for i in old.free(a)}
             for a, b in self.open_blocks():

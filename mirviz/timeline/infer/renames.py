@@ -66,7 +66,7 @@ class Renames:
         (a, b), (c, d) = differing
         return [*(pair for pair in pairs if pair[0] == pair[1]), (a, d), (c, b)] if a == d or c == b else pairs
 
-    def only(self) -> dict[str, str]:
+    def unambiguous(self) -> dict[str, str]:
         """Return the names that became one other name everywhere."""
         return {old: next(iter(new)) for old, new in self.became.items() if len(new) == 1 and old not in self.kept}
 

@@ -97,10 +97,10 @@ def touching(viewpoint: Viewpoint) -> Sequence[int]:
 def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[Event]]:
     """The steps in which the value comes or goes, or its code is acted on, with what was done. Debug lines aside."""
     done = {}
-    for index, held in enumerate(found.holdings):
+    for index, held in enumerate(found.locations):
         earlier = found[index - 1] if index else ValueLocation()
         events = []
-        if index and index in found.touching:
+        if index and index in found.changing_steps:
             by_subject, functions = (
                 steps[index].events_by_subject,
                 (steps[index - 1].function, steps[index].function),
@@ -114,7 +114,7 @@ def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[E
 
 
 def _entry_line(viewpoint: Viewpoint, entry: HistoryEntry) -> Line:
-    key = key_of(entry.events[0]) if entry.events and entry.turn is HistoryKind.CHANGED else _KEYS[entry.turn]
+    key = key_of(entry.events[0]) if entry.events and entry.kind is HistoryKind.CHANGED else _KEYS[entry.kind]
     said = "; ".join(event.text for event in entry.events)
     code = instruction_spans(entry.site.instruction, viewpoint.function.target, viewpoint.function.triple)
     return *_step_link(viewpoint, entry.step), Span(f" {key.mark} ", key.colour, True), *([said] if said else code)

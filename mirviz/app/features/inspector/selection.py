@@ -25,7 +25,7 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     lines: list[Line] = [instruction_spans(site.instruction, function.target, function.triple, exact=True)]
     for event in viewpoint.step.events:
         if event.subject == identity:
-            lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.told))
+            lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.display_text))
             lines += (site_line(function, other) for other in map(function.find, event.related) if other)
     if not function.target.opcode(site.instruction.opcode).known:
         lines.append(("This opcode is not in the target's tables, so it may do anything.",))

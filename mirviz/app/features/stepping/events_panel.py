@@ -80,5 +80,5 @@ def _cells(event: Event, viewpoint: Viewpoint) -> list[TableCell]:
         TableCell(f"{key.mark} {event.kind}", key.colour),
         TableCell(f"bb.{event.at.block}" if event.kind in BLOCK_KINDS else str(event.at), "muted", code=True),
         TableCell(compact_text(site.instruction, function) if site else "", code=True),
-        TableCell(event.told),
+        TableCell(event.display_text),
     ]
