@@ -169,7 +169,7 @@ def test_arrows_and_paths_of_reaching_defs():
 
 def test_live_sets_and_pressure():
     steps = steps_of(LOOP, "aarch64")
-    added = marks_for(view(steps, overlays=frozenset({"live-sets"}))).added
+    added = marks_for(view(steps, overlays=frozenset({"live-sets"}))).layout
     blocks = steps[0].function.blocks
     assert [text_of(added.notes[b.id])[0].split()[1:] for b in blocks] == [["$w0"], ["$w0", "$w8"], ["$w8"]]
     assert text_of(added.footers[blocks[2].id]) == ["out nothing"]
