@@ -4,16 +4,12 @@ import json
 from dataclasses import replace
 
 from click.testing import CliRunner
-from mirviz.project.saved_view import saved_view
-from mirviz.project.workspaces import pack_timeline, whole_timeline
-from mirviz.sources.workspace import with_view
 
 from mirviz.cli.steps import command
 from mirviz.passes import Settings
-from mirviz.project.opening import Request
-from mirviz.sources import Input, Options
+from mirviz.sources import Input
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round
-from tests.support.workspaces import reopened
+from tests.support.workspaces import packed, reopened, timeline_of
 
 TEXT = """\
 bb.0:
@@ -31,11 +27,12 @@ MADE_UP = [
 
 
 def test_a_round_with_no_graph_survives_a_workspace():
-    request = Request(Input("f.mir", TEXT.encode()), Options(("color",), settings=Settings(2)))
-    opened, viewpoint = whole_timeline(request)
-    first, last = viewpoint.steps
+    timeline = timeline_of(Input("f.mir", TEXT.encode()), passes=("color",), settings=Settings(2))
+    first, last = timeline.viewpoint.steps
     steps = first, replace(last, decisions=Decisions([Round(first.function, decisions=MADE_UP)]))
-    decisions = reopened(with_view(pack_timeline(request, opened, steps)[0], saved_view(viewpoint))).steps[1].decisions
+    decisions = (
+        reopened(packed(replace(timeline, viewpoint=replace(timeline.viewpoint, steps=steps)))).steps[1].decisions
+    )
     assert list(decisions) == MADE_UP
     states = [(state.registers, state.spilled) for state in map(decisions.state, range(5))]
     assert states == [({}, []), ({"%a": "$r0"}, []), ({}, []), ({}, []), ({}, ["%c"])]
