@@ -15,7 +15,7 @@ import click
 
 from mirviz.errors import MirvizError
 
-COMMANDS = ("open", "info", "steps", "run", "defs", "stats", "check", "compare", "reduce", "export")
+COMMANDS = ("open", "info", "steps", "run", "exec", "defs", "stats", "check", "compare", "reduce", "export")
 #: Where the words after `--` are kept, in click's context.
 TOOL_FLAGS = "mirviz.flags"
 

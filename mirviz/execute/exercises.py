@@ -34,8 +34,7 @@ _CONDITIONS = {name: getattr(operator, name.lower()) for name in ("EQ", "NE", "L
 #: These take any number of operands from two.
 _ASSOCIATIVE = _table(
     {"ADD": operator.add, "MUL": operator.mul, "AND": operator.and_, "OR": operator.or_, "XOR": operator.xor}
-    | {"MIN": min, "MAX": max}
-)
+) | _table({"MIN": min, "MAX": max})
 _BINARY = _ASSOCIATIVE | _table(
     {
         "SUB": operator.sub,
@@ -56,14 +55,15 @@ _JUMPS = ("JMP", "JUMP", "GOTO", "BR", "B", "J")
 _RETURNS = ("RET", "RETURN")
 
 
-def input_count(function: Function) -> int:
-    """Return how many arguments an exercise takes: one for each parameter, or for each INPUT."""
-    return len(function.parameters) + sum(line.opcode.upper() == "INPUT" for line in function.instructions())
+def parameter_names(function: Function) -> tuple[str, ...]:
+    """Return the values that an exercise starts with, and the registers that are live into it."""
+    return (*function.blocks[0].live_in_registers, *function.parameters)
 
 
 def exercise_arguments(function: Function, text: str | None, variant: int = 0) -> list[int]:
     """Read the arguments of an exercise, or generate small ones. An INPUT in a loop may take further ones."""
-    count = input_count(function)
+    inputs = (line for line in function.instructions() if line.opcode.upper() == "INPUT")
+    count = len(parameter_names(function)) + sum(len(line.defs) for line in inputs)
     if text is None:
         chance = random.Random(variant)
         return [chance.randint(2, 12) for _ in range(count)]
@@ -72,7 +72,7 @@ def exercise_arguments(function: Function, text: str | None, variant: int = 0) -
     except ValueError as error:
         raise MirvizError(f"the arguments of an exercise are integers: {error}") from None
     if len(args) != count and not function.names_its_inputs:
-        names = ", ".join(function.parameters)
+        names = ", ".join(parameter_names(function))
         raise MirvizError(f"{function.name}({names}) takes {count} argument{'s' * (count != 1)}, not {len(args)}")
     return args
 

@@ -36,6 +36,8 @@ class Finished:
     data: bytes
     #: The passes that made it from the step. A fault in one of these shows in the result too.
     passes: tuple[str, ...]
+    #: The code that those passes left.
+    mir: str
 
 
 def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished:
@@ -63,7 +65,7 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished
         if "INLINEASM" in code or "+force-32bit-jump-tables" in step.ir:
             raise NotRunnableError("llc cannot read back its jump tables")
         level, passes = "-O1", (*passes, "aarch64-jump-tables")
-    return Finished(llc.output(text, "-x=mir", level, f"-start-before={start}", "-filetype=obj"), passes)
+    return Finished(llc.output(text, "-x=mir", level, f"-start-before={start}", "-filetype=obj"), passes, text)
 
 
 def _with_definition(found: re.Match[str]) -> str:

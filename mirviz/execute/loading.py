@@ -1,7 +1,7 @@
 """Load a module for running, from its IR or from the MIR of a step."""
 
 from mirviz.execute.compilers import Llc, compile_harness, export_symbols, read_module
-from mirviz.execute.elf import read_object
+from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
@@ -15,12 +15,15 @@ def load_ir(ir: str, llc: Llc) -> Program:
 
 
 def load_mir(mir: str, llc: Llc, name: str) -> tuple[Program, tuple[str, ...]]:
-    """Load one function as it is in the MIR. Also return the passes that finished it.
-
-    The functions that it calls are finished from their own MIR, or else compiled from the file's IR.
-    """
+    """Load one function as it is in the MIR. Also return the passes that finished it."""
     step = MirText(export_symbols(mir))
-    module, finished = step.module, finish(step.text, llc, [name])
+    finished = finish(step.text, llc, [name])
+    return Program(step.module, [*surroundings_of(step, llc, name), read_object(finished.data)]), finished.passes
+
+
+def surroundings_of(step: MirText, llc: Llc, name: str) -> list[ObjectFile]:
+    """Return the harness and a function's callees. They are finished from their MIR, or else compiled from the IR."""
+    module = step.module
     objects = compile_harness(module, llc.unoptimized)
     called = step.reachable(name) - {name}
     from_mir = called & step.functions.keys()
@@ -31,4 +34,4 @@ def load_mir(mir: str, llc: Llc, name: str) -> tuple[Program, tuple[str, ...]]:
             from_mir = set()
     if from_ir := {each for each in called - from_mir if module.functions[each].is_compiled}:
         objects.append(llc.unoptimized.compile(module.only(from_ir)))
-    return Program(module, [*objects, read_object(finished.data)]), finished.passes
+    return objects

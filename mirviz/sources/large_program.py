@@ -18,23 +18,23 @@ class LargeProgram(Source):
     def __init__(self, options: Options, pipeline: Pipeline, read: Callable[[str], MirFile]) -> None:
         """`read` takes the MIR that the pipeline stops with."""
         super().__init__(pipeline.input, options)
-        self._pipeline, self._read = pipeline, read
+        self.pipeline, self._read = pipeline, read
         self._wants_many = False
         self._alone: dict[str, MirFile] = {}
 
     @property
     def entries(self) -> Sequence[FunctionEntry]:
-        return self._pipeline.entries
+        return self.pipeline.entries
 
     @cached_property
     def _whole(self) -> MirFile:
-        return self._file(self._pipeline.compiler.output(SSA_FORM))
+        return self._file(self.pipeline.compiler.output(SSA_FORM))
 
     def holding(self, *names: str) -> MirFile:
         if self._wants_many or len(names) != 1:
             return self._whole
         if (name := names[0]) not in self._alone:
-            self._alone = {name: self._file(self._pipeline.mir_of(name, SELECTED))}
+            self._alone = {name: self._file(self.pipeline.mir_of(name, SELECTED))}
         return self._alone[name]
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:

@@ -1,6 +1,6 @@
 """Read, write and generate a function's arguments, as `--args` takes them.
 
-    84, -1.5, 0xff, null, "text", [1, 2, 3], double[1, 2], {1, 2}, bytes(01 ff), memory, seed=3
+84, -1.5, 0xff, null, "text", [1, 2, 3], double[1, 2], {1, 2}, bytes(01 ff), memory, seed=3
 """
 
 import ast

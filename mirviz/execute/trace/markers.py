@@ -17,6 +17,7 @@ from itertools import groupby, takewhile
 from mirviz.execute.trace.registers import is_flags, is_readable, is_stack_pointer
 from mirviz.execute.trace.tally import is_traced
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, build, parse_instruction
+from mirviz.passes.lowering.preconditions import first_terminator
 
 SYMBOL = "mirviz.marker."
 
@@ -46,10 +47,9 @@ def shown_defs(instruction: Instruction, function: Function) -> list[Operand]:
     ]
 
 
-def first_terminator(block: Block, function: Function) -> int:
+def first_terminator_bundle(block: Block, function: Function) -> int:
     """Return the position of the first terminator, or of the bundle that holds it."""
-    lines = block.instructions
-    position = next((i for i, line in enumerate(lines) if function.target.opcode(line.opcode).terminator), len(lines))
+    position = first_terminator(block, function.target)
     while position in block.bundled:
         position -= 1
     return position
@@ -70,7 +70,7 @@ def allocated_operands(finished_mir: str) -> dict[int, list[str]]:
 
 
 def _marked(block: Block, function: Function, markers: list[Marker]) -> Block:
-    own, end = block.instructions, first_terminator(block, function)
+    own, end = block.instructions, first_terminator_bundle(block, function)
     start = len(list(takewhile(lambda line: line.is_phi or line.is_debug or line.opcode == "EH_LABEL", own[:end])))
     lines: list[Instruction] = []
     bundled: set[int] = set()

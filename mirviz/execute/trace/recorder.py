@@ -7,7 +7,7 @@ from functools import cache
 
 from mirviz.execute.outcome import Stop, StopRun
 from mirviz.execute.program import Program
-from mirviz.execute.trace.markers import SYMBOL, Marker, first_terminator, shown_defs
+from mirviz.execute.trace.markers import SYMBOL, Marker, first_terminator_bundle, shown_defs
 from mirviz.execute.trace.model import NOT_OBSERVED, UNDEFINED, TracedValue
 from mirviz.execute.trace.registers import Notation, ValueFormat, format_of, is_readable, unicorn_register, value_text
 from mirviz.execute.trace.tally import RunTally, is_traced
@@ -111,13 +111,15 @@ class TraceRecorder:
         if activation.expected is None:
             for at in self._terminators(activation.block, successor, activation.reached):
                 if (index := self.tally.begin(at, activation.number)) is not None:
-                    self.tally.set_values(index, tuple(TracedValue(each.value, NOT_OBSERVED) for each in self._defs(at)))
+                    self.tally.set_values(
+                        index, tuple(TracedValue(each.value, NOT_OBSERVED) for each in self._defs(at))
+                    )
         activation.reached = 0
 
     def _terminators_run(self, number: int, successor: int | None, reached: int) -> list[At]:
         """Return a block's terminators up to the one that goes to `successor`, or that returns if that is None."""
         block, found = self._function.by_number[number], []
-        for position in range(first_terminator(block, self._function), len(block.instructions)):
+        for position in range(first_terminator_bundle(block, self._function), len(block.instructions)):
             line = block.instructions[position]
             if is_traced(line):
                 found.append(At(number, position))

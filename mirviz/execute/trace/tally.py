@@ -3,17 +3,17 @@
 from collections import Counter
 from dataclasses import replace
 
-from mirviz.analysis.counts import Kind, count_without_assignment
+from mirviz.analysis.counts import CountKind, count_without_assignment
 from mirviz.analysis.frequency import frequencies
 from mirviz.execute.trace.model import MAX_LISTED, ExecutedCount, ExecutedInstruction, Trace, TracedValue
 from mirviz.mir import At, Function, Instruction
 
 _COUNTED = {
-    Kind.UNKNOWN_COPY: "copies",
-    Kind.SPILL: "spills",
-    Kind.RELOAD: "reloads",
-    Kind.FOLDED_SPILL: "folded_spills",
-    Kind.FOLDED_RELOAD: "folded_reloads",
+    CountKind.UNKNOWN_COPY: "copies",
+    CountKind.SPILL: "spills",
+    CountKind.RELOAD: "reloads",
+    CountKind.FOLDED_SPILL: "folded_spills",
+    CountKind.FOLDED_RELOAD: "folded_reloads",
 }
 _ANNOTATIONS = ("CFI_INSTRUCTION", "LIFETIME_", "EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "BUNDLE", "PSEUDO_PROBE")
 
@@ -70,7 +70,9 @@ class RunTally:
             trace,
             instructions=tuple(self._listed),
             entries=tuple(self._entries),
-            blocks={each.number: self._blocks[each.number] for each in self._function.blocks if self._blocks[each.number]},
+            blocks={
+                each.number: self._blocks[each.number] for each in self._function.blocks if self._blocks[each.number]
+            },
             edges=dict(self._edges),
             counts=self._counts(),
             is_complete=is_complete,

@@ -1,0 +1,123 @@
+"""Run a function of an input as it is at one of its steps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from mirviz.execute.compilers import Llc, compile_harness, read_module
+from mirviz.execute.elf import ObjectFile
+from mirviz.execute.exercises import exercise_arguments, parameter_names, run_exercise
+from mirviz.execute.outcome import NotRunnableError
+from mirviz.execute.trace.machine_code import TracedStep
+from mirviz.execute.trace.model import Trace
+from mirviz.ir.module import IrModule
+from mirviz.llvm.run.clang_to_llc import back_end_flags
+from mirviz.llvm.run.compiler import Compiler, without_retired_keys
+from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
+from mirviz.llvm.run.shrinking import tool_beside
+from mirviz.llvm.run.tools import find
+from mirviz.mir import Function
+from mirviz.mir.printer import print_module
+from mirviz.sources import Source
+from mirviz.sources.large_program import LargeProgram
+from mirviz.sources.mir_file import MirFile
+from mirviz.sources.pipeline import Pipeline
+from mirviz.sources.workspace import Workspace
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import LAST, step_label
+
+_EMULATED = ("x86-64", "aarch64")
+
+
+class StepRunner:
+    """Runs the steps of one function. It keeps the last step's build, so that other arguments cost no compiling."""
+
+    def __init__(self, source: Source, name: str) -> None:
+        self._source, self._name = source, name
+        self._built: tuple[str, TracedStep] | None = None
+
+    def trace(self, steps: Sequence[Step], index: int, args: str | None = None, variant: int = 0) -> Trace:
+        """Run a step of the function's timeline on arguments as `--args` takes them, or on generated ones."""
+        function, label = steps[index].function, step_label(steps, index)
+        if not function.blocks:
+            raise NotRunnableError(f"{self._name} has no code at {label}")
+        if steps[0].function.is_exercise:
+            homes = [_homes(name, steps[1 : index + 1]) for name in parameter_names(steps[0].function)]
+            return run_exercise(function, exercise_arguments(steps[0].function, args, variant), homes)
+        if not self._built or self._built[0] != label:
+            try:
+                self._built = (label, self._build(function, LAST if index == len(steps) - 1 else label))
+            except NotRunnableError as error:
+                raise NotRunnableError(f"{self._name} cannot be run at {label}: {error.message}") from None
+        traced = self._built[1]
+        trace = traced.run(traced.arguments(args, variant))
+        if stopped := steps[index].stopped:
+            trace = replace(trace, notes=(f"This is the code that {label} stopped on: {stopped}", *trace.notes))
+        return trace
+
+    @cached_property
+    def _compiled(self) -> Source:
+        return self._source.afresh if isinstance(self._source, Workspace) else self._source
+
+    def _build(self, function: Function, wanted: str) -> TracedStep:
+        if function.target.name not in _EMULATED:
+            raise NotRunnableError("only code for x86-64 and AArch64, and exercises, can be run")
+        source = self._compiled.holding(self._name)
+        if isinstance(source, MirFile):
+            module = source.module
+            functions = (function if name == self._name else module.function(name) for name in module.names)
+            mir = with_numeric_inline_asm(without_retired_keys(print_module(module, functions)), source.replay.llc)
+            llc = _as_llc(source.replay.llc)
+        elif isinstance(source, Pipeline):
+            mir, llc = source.mir_of(self._name, wanted), self._pipeline_llc
+        else:
+            raise NotRunnableError("a log holds too little to be compiled; open the IR, C or .mir file")
+        if self._whole_program and "@_MergedGlobals" in mir:
+            raise NotRunnableError("its globals were merged; give llc -enable-global-merge=false")
+        traced = TracedStep(mir, self._name, llc, self._whole_program)
+        if _outline(traced.function) != _outline(function):
+            raise NotRunnableError("compiling the input again gives other code than this step has")
+        return traced
+
+    @cached_property
+    def _pipeline(self) -> Pipeline | None:
+        source = self._compiled.pipeline if isinstance(self._compiled, LargeProgram) else self._compiled
+        return source if isinstance(source, Pipeline) else None
+
+    @cached_property
+    def _pipeline_llc(self) -> Llc:
+        assert self._pipeline
+        compiler = self._pipeline.compiler
+        if not compiler.is_clang:
+            return _as_llc(compiler)
+        return Llc((tool_beside("llc", compiler.tool) or find("llc")).path, back_end_flags(compiler))
+
+    @cached_property
+    def _whole_program(self) -> tuple[IrModule, list[ObjectFile]] | None:
+        """Return a large program's module and the function's callees, which the MIR of its steps leaves out."""
+        if not self._pipeline or not self._pipeline.is_slow_to_write:
+            return None
+        module, llc = read_module(self._pipeline.ir), self._pipeline_llc.unoptimized
+        called = module.reachable(self._name) - {self._name}
+        return module, [*compile_harness(module, llc), llc.compile(module.only(called))]
+
+
+def _as_llc(compiler: Compiler) -> Llc:
+    return Llc(compiler.tool.path, compiler.flags)
+
+
+def _outline(function: Function) -> list[object]:
+    """Return what a dump and a .mir file of the same code have in common."""
+    return [
+        (at, line.opcode, [each.value for each in line.operands if each.is_register])
+        for at, _, line in function.sites()
+    ]
+
+
+def _homes(parameter: str, steps: Sequence[Step]) -> list[str]:
+    """Return where a parameter of an exercise arrives after some passes. A spilled one arrives in its slot."""
+    names = [parameter]
+    for step in steps:
+        names = [new for old in names for new in step.lineage.get(old, (old,))]
+        names = [name for name in names if name.startswith("%stack.")] or names
+    return names

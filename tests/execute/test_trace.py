@@ -1,0 +1,202 @@
+"""Tracing machine code. Expected values come from the program's own output, and counts from qemu's log of a run."""
+
+import json
+import re
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from mirviz.cli import main
+from mirviz.errors import MirvizError
+from mirviz.execute.outcome import Stop
+from mirviz.execute.trace.model import MAX_LISTED
+from mirviz.execute.trace.state import state_after
+from mirviz.passes import Settings
+from mirviz.project.running import StepRunner
+from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.spills import spill_or_reload
+from mirviz.sources import Input, Options, open_source
+from mirviz.timeline.step_names import step_index
+from tests.support import tools
+
+FILE = Path(__file__).with_name("traced.c")
+ARGS = {"collatz": "6", "fib": "6", "crowded": "[5, -7, 11], 3", "halve": "40, 2.5", "vowels": '"faced a bead"'}
+TARGETS = pytest.mark.parametrize("target", tools.TRIPLES)
+
+
+@cache
+def ir_of(target):
+    return tools.c_to_ir(FILE.read_text(), target, "-O1", "-fno-pic")
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    """The values that `collatz` goes through, and each function's result."""
+    assembly = tools.ir_to_mir(tools.c_to_ir(FILE.read_text(), "aarch64", "-DNATIVE", "-fno-pic"))
+    first, *results = tools.execute(assembly, "aarch64", tmp_path_factory.mktemp("native")).splitlines()
+    return first.split(), {name: float(result) for name, result in map(str.split, results)}
+
+
+def traced(text, name, step, args=None, suffix="ll", **options):
+    tools.tool("llc-22")
+    source = open_source(Input(f"test.{suffix}", text.encode()), Options(**options))
+    steps = list(source.steps(name))
+    index = step_index(steps, step)
+    return StepRunner(source, name).trace(steps, index, args), steps[index].function
+
+
+def assert_consistent(trace, function):
+    """Each copy, PHI and reload gives what its source held, and each block is left as often as it is entered."""
+    assert trace.is_complete
+    assert not trace.notes
+    previous, compared = {}, 0
+    for position, executed in enumerate(trace.instructions):
+        line, before = function[executed.at], previous.get(executed.activation)
+        if not (line.is_phi and executed.at.position):
+            held = state_after(trace, function, before).values if before is not None else {}
+        previous[executed.activation] = position
+        move, pair = spill_or_reload(line, function.target), copy_operands(line, function.target)
+        source = pair[1].value if pair else move and (move.slot if move.register.is_def else move.register.value)
+        if line.is_phi:
+            source = next(value.value for value, block in line.arms if block == executed.arm)
+        if source in held and executed.values and None not in (held[source].bits, executed.values[0].bits):
+            compared += 1
+            assert (held[source].bits - executed.values[0].bits) % 256 == 0, (executed, held[source])
+    for number, times in trace.blocks.items():
+        left = sum(count for (source, _), count in trace.edges.items() if source == number)
+        assert left == (times if function.by_number[number].successors else 0)
+    assert all(to in function.by_number[source].successors for source, to in trace.edges)
+    return compared
+
+
+@TARGETS
+@pytest.mark.parametrize("step", ["input", "greedy", "virtregrewriter", "last"])
+def test_a_step_gives_what_the_program_prints(target, step, printed):
+    for name, args in ARGS.items():
+        if step in ("input", "last") or name == "crowded":
+            trace, function = traced(ir_of(target), name, step, args)
+            assert trace.result == printed[1][name]
+            assert assert_consistent(trace, function) or name != "crowded"
+
+
+@TARGETS
+def test_a_phi_takes_the_values_that_the_program_prints(target, printed):
+    trace, function = traced(ir_of(target), "collatz", "finalize-isel", "6")
+    phis = [[trace.instructions[i] for i in runs] for at, runs in trace.positions.items() if function[at].is_phi]
+    (runs,) = (each for each in phis if [run.values[0].text for run in each] == printed[0])
+    assert len({run.arm for run in runs[1:]}) == 1
+    assert runs[0].arm != runs[1].arm
+
+
+@TARGETS
+def test_counts_are_those_of_qemu(target, tmp_path):
+    # A symbol at each block and at each line of spill code shows in qemu's log as an address.
+    lines, name = [], ""
+    for number, line in enumerate(tools.ir_to_mir(ir_of(target)).splitlines()):
+        name = found[1] if (found := re.match(r"(\w+):", line)) else name
+        block = re.match(r"(?:\.LBB\d+_|(?:#|//) %bb\.)(\d+):", line)
+        kinds = ["instructions"] * bool(re.match(r"\t[a-z]", line))
+        kinds += [kind.lower() + "s" for kind in re.findall(r"\d-byte (Spill|Reload)", line) if target == "x86-64"]
+        lines += [f'"at {name} {kind} {number}":' for kind in kinds + ([f"bb.{block[1]}"] if block else [])] + [line]
+    tools.execute("\n".join(lines), target, tmp_path)
+    log, qemu = tmp_path / "log", f"qemu-{tools.TRIPLES[target].partition('-')[0]}"
+    tools.run(qemu, "-one-insn-per-tb", "-d", "exec,nochain", "-D", log, tmp_path / "program")
+    times = Counter(int(address, 16) for address in re.findall(r"\[\w+/(\w+)/", log.read_text()))
+    expected = {name: Counter() for name in ARGS}
+    symbols = tools.run("llvm-nm-22", tmp_path / "program").stdout
+    for address, name, kind in re.findall(r"(\w+) t at (\w+) (\S+)", symbols):
+        expected.get(name, Counter())[kind] += times[int(address, 16)]
+    for name, args in ARGS.items():
+        trace, function = traced(ir_of(target), name, "last", args, flags=("-relocation-model=static",))
+        blocks = {kind: count for kind, count in expected[name].items() if kind.startswith("bb.") and count}
+        assert {f"bb.{number}": count for number, count in trace.blocks.items()} == blocks
+        if not any("JumpTableDest" in line.opcode for line in function.instructions()):  # it is three instructions
+            silent = sum(function.target.opcode(function[each.at].opcode).meta for each in trace.instructions)
+            assert trace.counts["instructions"].executed - silent == expected[name]["instructions"]
+        for kind in ("spills", "reloads") * (target == "x86-64"):
+            assert trace.counts[kind].executed == expected[name][kind]
+    assert target != "x86-64" or expected["crowded"]["spills"]
+
+
+@TARGETS
+def test_built_in_passes_are_traced(target, printed):
+    passes = ("phi-elim", "two-address", "coalesce", "color")
+    for step in ("phi-elim", "color"):
+        options = {"passes": passes, "settings": Settings(registers=5)}
+        trace, function = traced(ir_of(target), "crowded", step, ARGS["crowded"], **options)
+        assert trace.result == printed[1]["crowded"]
+        assert assert_consistent(trace, function)
+    slots = state_after(trace, function, len(trace.instructions) - 1).values
+    assert str(1 + 5 - 7 + 11) in {value.text for name, value in slots.items() if name.startswith("%stack.")}
+
+
+def test_each_activation_of_a_recursive_function_has_its_own_values():
+    source = "long f(long n) { return n ? f(n - 1) % 1000 * 2 + n : 7; }"
+    trace, function = traced(source, "f", "finalize-isel", "3", "c")
+    assert [entry[0].text for entry in trace.entries] == ["3", "2", "1", "0"]
+    calls = [each for each in trace.instructions if function.target.opcode(function[each.at].opcode).call]
+    assert [each.values[0].text for each in calls] == ["32", "15", "7"]
+    assert trace.result == 67
+
+
+def test_a_long_run_keeps_its_result_and_an_endless_one_stops():
+    source = "long f(long n) { volatile long s = 0; while (n) s += n--; return s; }"
+    trace, _ = traced(source, "f", "last", "200000", "c", flags=("-O1",))
+    assert (trace.result, len(trace.instructions), trace.is_complete) == (200000 * 200001 // 2, MAX_LISTED, False)
+    assert traced(source, "f", "last", "-1", "c")[0].stop is Stop.LIMIT
+
+
+def test_a_crash_ends_the_trace_at_its_instruction():
+    trace, function = traced("int f(int a, int b) { return a / b; }", "f", "input", "1, 0", "c", target="x86-64")
+    assert (trace.stop, function[trace.instructions[-1].at].opcode) == (Stop.FAULT, "IDIV32r")
+
+
+def test_avx_gives_no_result():
+    source = "float f(float a, float b) { return a - b; }"
+    trace, _ = traced(source, "f", "last", "5, 1", "c", target="x86-64", flags=("-mavx",))
+    assert (trace.stop, trace.result) == (Stop.UNSUPPORTED, None)
+
+
+def test_what_cannot_be_read_is_not_made_up():
+    source = "double f(double a) { volatile long double c = a; return c * c; }"
+    trace, _ = traced(source, "f", "finalize-isel", "3", "c", target="x86-64")
+    assert trace.result == 9
+    assert {"3.0", "?", "9.0"} <= {value.text for each in trace.instructions for value in each.values}
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ("[1]", "takes 2 arguments, not 1"),
+        ("[1, x], 2", "argument 1 of sort: 'x' is not an integer"),
+        ("[1], 4294967296", "does not fit in 32 bits"),
+        ('"open, 1', "is not a closed string"),
+        ("i7[1], 1", "not an element type"),
+    ],
+)
+def test_bad_arguments_are_explained(args, message):
+    with pytest.raises(MirvizError, match=message):
+        traced(ir_of("x86-64"), "sort", "input", args)
+
+
+def test_generated_arguments_can_be_typed_again():
+    for name in ("vowels", "crowded", "halve"):
+        generated, _ = traced(ir_of("x86-64"), name, "input")
+        typed, _ = traced(ir_of("x86-64"), name, "last", generated.args)
+        assert (typed.args, typed.result, typed.stop) == (generated.args, generated.result, Stop.RETURNED)
+
+
+def test_the_command_prints_the_record(printed):
+    def record(*words):
+        done = CliRunner().invoke(main, ["exec", str(FILE), "--json", *words])
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout)
+
+    found = record("--function", "sort", "--args", "[3,1,2],3", "--step", "greedy", "--trace")
+    assert (found["written"], found["stopped"], found["blocks"]["bb.0"]) == ({"buffer0": "i32[1, 2, 3]"}, None, 1)
+    assert len(found["trace"]) == found["executed"]["instructions"]
+    calls = record("--function", "main")["calls"]
+    assert [call["args"][1] for call in calls] == list(printed[1].values())
