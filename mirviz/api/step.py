@@ -10,12 +10,14 @@ from mirviz.analysis.liveness import liveness
 from mirviz.analysis.reached_uses import uses_of
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.api.picture import Picture
+from mirviz.api.run import Run, argument_text
 from mirviz.draw.overlays.liveness import live_names
 from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
 from mirviz.mir import Problem as Found
 from mirviz.mir.printer import block_lines
 from mirviz.output_file import Protected
+from mirviz.sources import Source
 from mirviz.timeline.allocation_counts import counted_step, counts_at
 from mirviz.timeline.history.instructions import instruction_history
 from mirviz.timeline.history.values import value_history
@@ -72,8 +74,8 @@ def problems_of(step: str, found: tuple[Found, ...]) -> list[StepProblem]:
 class Step:
     """The code after one pass. Get one from a `Timeline`."""
 
-    def __init__(self, viewpoint: Viewpoint, index: int, inputs: Sequence[Protected]) -> None:
-        self._inputs = inputs
+    def __init__(self, viewpoint: Viewpoint, index: int, inputs: Sequence[Protected], source: Source) -> None:
+        self._inputs, self._source = inputs, source
         self._viewpoint = replace(viewpoint, index=index, state=ViewState())
         self._step = step = viewpoint.steps[index]
         self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
@@ -166,6 +168,17 @@ class Step:
             raise MirvizError(f"{value} holds many values in turn; follow a virtual register, such as %3")
         history = value_history(self._viewpoint.steps, self.index, self._value(value))
         return {self._label(index): sorted(held.names) for index, held in enumerate(history.locations)}
+
+    def run(self, *args: Any, text: str | None = None) -> Run:
+        """Run the function as it is here, on numbers, lists, strings and None, or on the `text` of `--args`.
+
+        With neither, the arguments are generated.
+        """
+        from mirviz.project.running import StepRunner
+
+        given = ", ".join(map(argument_text, args)) if args else text
+        trace = StepRunner(self._source, self.function.name).trace(self._viewpoint.steps, self.index, given)
+        return Run(trace, self.function)
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`."""

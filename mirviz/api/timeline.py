@@ -49,7 +49,7 @@ class Timeline:
             protected.append(saved.file.absolute())
             self._digests[os.path.realpath(saved.file)] = saved.digest
         self._picture_inputs = protected
-        self._steps = [Step(self._viewpoint, index, protected) for index in range(len(timeline.steps))]
+        self._steps = [Step(self._viewpoint, index, protected, self._source) for index in range(len(timeline.steps))]
         self.name = timeline.name
         self.target = timeline.opened.first.function.target.name
 

@@ -32,11 +32,16 @@ def _table(rows: Mapping[str, Callable[..., int]]) -> dict[str, Callable[..., in
 
 _CONDITIONS = {name: getattr(operator, name.lower()) for name in ("EQ", "NE", "LT", "LE", "GT", "GE")}
 #: These take any number of operands from two.
-_ASSOCIATIVE = _table(
-    {"ADD": operator.add, "MUL": operator.mul, "AND": operator.and_, "OR": operator.or_, "XOR": operator.xor}
-) | _table({"MIN": min, "MAX": max})
-_BINARY = _ASSOCIATIVE | _table(
+_ASSOCIATIVE = ("ADD", "MUL", "AND", "OR", "XOR", "MIN", "MAX")
+_BINARY = _table(
     {
+        "ADD": operator.add,
+        "MUL": operator.mul,
+        "AND": operator.and_,
+        "OR": operator.or_,
+        "XOR": operator.xor,
+        "MIN": min,
+        "MAX": max,
         "SUB": operator.sub,
         "DIV": _divide,
         "REM MOD": lambda a, b: a - b * _divide(a, b),
@@ -47,8 +52,14 @@ _BINARY = _ASSOCIATIVE | _table(
     }
 )
 _UNARY = _table(
-    {"COPY MOV MOVE CONST LI LOADI": operator.pos, "NEG": operator.neg, "NOT": operator.invert, "ABS": abs}
-    | {"INC": lambda a: a + 1, "DEC": lambda a: a - 1}
+    {
+        "COPY MOV MOVE CONST LI LOADI": operator.pos,
+        "NEG": operator.neg,
+        "NOT": operator.invert,
+        "ABS": abs,
+        "INC": lambda a: a + 1,
+        "DEC": lambda a: a - 1,
+    }
 )
 _BRANCH = re.compile(r"[BJ](?:(EQ|NE|LT|LE|GT|GE)(Z?)|(N?)Z)")
 _JUMPS = ("JMP", "JUMP", "GOTO", "BR", "B", "J")

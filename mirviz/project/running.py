@@ -7,6 +7,7 @@ from functools import cached_property
 from mirviz.execute.compilers import Llc, compile_harness, read_module
 from mirviz.execute.elf import ObjectFile
 from mirviz.execute.exercises import exercise_arguments, parameter_names, run_exercise
+from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.execute.trace.machine_code import TracedStep
 from mirviz.execute.trace.model import Trace
@@ -22,7 +23,6 @@ from mirviz.sources import Source
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
-from mirviz.sources.workspace import Workspace
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import LAST, step_label
 
@@ -57,7 +57,7 @@ class StepRunner:
 
     @cached_property
     def _compiled(self) -> Source:
-        return self._source.afresh if isinstance(self._source, Workspace) else self._source
+        return self._source.compiled_again(self._name)
 
     def _build(self, function: Function, wanted: str) -> TracedStep:
         if function.target.name not in _EMULATED:
@@ -97,7 +97,8 @@ class StepRunner:
         """Return a large program's module and the function's callees, which the MIR of its steps leaves out."""
         if not self._pipeline or not self._pipeline.is_slow_to_write:
             return None
-        module, llc = read_module(self._pipeline.ir), self._pipeline_llc.unoptimized
+        text = self._pipeline.text  # bitcode is read as the first document of a .mir file
+        module, llc = read_module(MirText(text).ir or text), self._pipeline_llc.unoptimized
         called = module.reachable(self._name) - {self._name}
         return module, [*compile_harness(module, llc), llc.compile(module.only(called))]
 

@@ -67,7 +67,7 @@ class Pipeline(DumpSource):
         self._parts: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
-        if self._is_bitcode and (named := with_names(ir := self.ir)) != ir:
+        if self._is_bitcode and (named := with_names(ir := self._ir)) != ir:
             self.text, self._data = named, named.encode()
             self.compiler = replace(compiler, data=self._data)
 
@@ -86,7 +86,7 @@ class Pipeline(DumpSource):
         return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
 
     @property
-    def ir(self) -> str:
+    def _ir(self) -> str:
         """What parts are cut from."""
         if self._is_bitcode:  # it comes back as the indented first document of a .mir file
             return "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0]))
@@ -195,7 +195,7 @@ class Pipeline(DumpSource):
             return None
         # A part runs to the end, since its assembly is what shows it to be right.
         showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM, _NO_OUTPUT)]
-        parts = SplitCapture(self.compiler, self.ir, self.limit, showing)
+        parts = SplitCapture(self.compiler, self._ir, self.limit, showing)
         return parts if parts.possible else None
 
     @property
@@ -288,7 +288,7 @@ class Pipeline(DumpSource):
 
     def with_only(self, name: str) -> "Pipeline":
         """On a part that holds this function and what it names."""
-        data = Parts(self.ir).alone(name).encode()
+        data = Parts(self._ir).alone(name).encode()
         compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
         return Pipeline(self.input, self.options, compiler, data)
 

@@ -103,7 +103,8 @@ def test_counts_are_those_of_qemu(target, tmp_path):
         lines += [f'"at {name} {kind} {number}":' for kind in kinds + ([f"bb.{block[1]}"] if block else [])] + [line]
     tools.execute("\n".join(lines), target, tmp_path)
     log, qemu = tmp_path / "log", f"qemu-{tools.TRIPLES[target].partition('-')[0]}"
-    tools.run(qemu, "-one-insn-per-tb", "-d", "exec,nochain", "-D", log, tmp_path / "program")
+    stepwise = "-one-insn-per-tb" if "-one-insn-per-tb" in tools.run(qemu, "-h").stdout else "-singlestep"
+    tools.run(qemu, stepwise, "-d", "exec,nochain", "-D", log, tmp_path / "program")
     times = Counter(int(address, 16) for address in re.findall(r"\[\w+/(\w+)/", log.read_text()))
     expected = {name: Counter() for name in ARGS}
     symbols = tools.run("llvm-nm-22", tmp_path / "program").stdout
