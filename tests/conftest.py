@@ -26,6 +26,12 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def lit_tests(corpus):
+    """LLVM's `.ll` tests, in the folder `lit` beside the corpus."""
+    return folder if (folder := corpus.parent / "lit").is_dir() else pytest.skip(f"there is no {folder}")
+
+
+@pytest.fixture(scope="session")
 def reviews():
     return _folder("MIRVIZ_REVIEWS")
 

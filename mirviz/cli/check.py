@@ -83,7 +83,7 @@ def command(
         return source.unused(function, verifying=True) + alone * bool(step and not test)
 
     if (context := click.get_current_context()).params["run"]:
-        from mirviz.cli.run_verdicts import FunctionCheck, report_run_lines
+        from mirviz.cli.run_lines import FunctionCheck, report_run_lines
 
         def check_steps(origin: Input) -> list[FunctionCheck]:
             source = _opened(origin, options)

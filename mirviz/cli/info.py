@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import click
 
-from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import ALL_RUN_LINES, function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.sources import Options, Source
 from mirviz.timeline.step import INPUT
@@ -16,7 +16,12 @@ from mirviz.wording import counted
 @pipeline_options
 @json_option
 def command(files: tuple[str, ...], function: str | None, step: str | None, options: Options, as_json: bool) -> None:
-    """List functions and their blocks."""
+    """List functions and their blocks, or with --run all a test's RUN: lines."""
+    if click.get_current_context().params["run"] == ALL_RUN_LINES:
+        from mirviz.cli.run_lines import list_run_lines
+
+        list_run_lines(files, as_json)
+        return
 
     def describe(source: Source, name: str) -> Record:
         code = source.step(name, step or INPUT).function

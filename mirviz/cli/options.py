@@ -29,7 +29,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one li
 
 _PIPELINE = (
     click.option("--passes", metavar="A,B", help="The passes to run; llc:NAME is LLVM's own."),
-    click.option("--run", metavar="N", help="Compile a test as its Nth RUN: line does; for check also 'all'."),
+    click.option("--run", metavar="N", help="Compile a test as its Nth RUN: line does; 'all' for check and info."),
     click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
     click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
     click.option("--preserved", metavar="N", type=click.IntRange(0), help="How many of the K survive calls."),
@@ -65,10 +65,12 @@ def pipeline_options(command: Command) -> Command:
 
 def _run_number(value: str | None) -> int | None:
     context = click.get_current_context()
-    if value is None or (value == ALL_RUN_LINES and context.command.name == "check"):
+    if value is None or (value == ALL_RUN_LINES and context.command.name in ("check", "info")):
         return None
     if not (value.isascii() and value.isdecimal() and len(value) < 10 and int(value)):
-        raise click.BadParameter("give a RUN: line's number, from 1; only check takes 'all'", param_hint="'--run'")
+        raise click.BadParameter(
+            "give a RUN: line's number, from 1; only check and info take 'all'", param_hint="'--run'"
+        )
     return int(value)
 
 

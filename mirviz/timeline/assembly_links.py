@@ -145,6 +145,13 @@ def _aligned(lines: Sequence[_Spelling], instructions: Sequence[_Spelling]) -> l
     surplus = len(lines) - len(instructions)
     if not instructions or len(lines) * (abs(surplus) + 2 * _SLACK) > _MOST_PAIRS:
         return []
+    # An opcode that resembles some mnemonic is probably no pseudo-instruction, and so prints only one line.
+    mnemonics = {line.name for line in lines}
+    resemblance = {
+        name: max((_name_similarity(mnemonic, name) for mnemonic in mnemonics), default=0)
+        for name in {each.name for each in instructions}
+    }
+    further_line_costs = [0.5 + 3 * abs(resemblance[each.name]) for each in instructions]
     # For each line and each instruction that may own it: the best score so far, and the owner of the line before.
     rows: list[dict[int, tuple[float, int]]] = [{-1: (0, -1)}]
     for index, line in enumerate(lines):
@@ -159,9 +166,7 @@ def _aligned(lines: Sequence[_Spelling], instructions: Sequence[_Spelling]) -> l
                 best = max(best, (before[owner - 1][0], owner - 1))
             score = best
             if owner >= 0 and owner in before:
-                # A further line costs more if the line before already spells the instruction's own mnemonic.
-                cost = 0.5 + _name_similarity(lines[index - 1].name, instructions[owner].name)
-                score = max(score, (before[owner][0] - max(cost, 0.5), owner))
+                score = max(score, (before[owner][0] - further_line_costs[owner], owner))
             if owner >= max(first, 0):
                 row[owner] = score[0] + _similarity(line, instructions[owner]), score[1]
         rows.append(row)

@@ -44,6 +44,6 @@ def real_run(path):
         for line in script:
             command = ["bash", "-o", "pipefail", "-c", re.sub(r"^%dbg\(.*?\)", "", line)]
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=folder, env=environment)
-            blamed = re.search(rf"{re.escape(copy)}:(\d+):\d+: error: [\w-]+: ".encode(), done.stderr)
-            results.append((done.returncode == 0, blamed and int(blamed[1])))
+            blamed = re.search(rf"{re.escape(copy)}:(\d+):\d+: error: ".encode(), done.stderr)
+            results.append((done.returncode == 0, int(blamed[1]) if blamed and done.returncode else None))
         return results

@@ -1,16 +1,15 @@
-"""The final assembly. Its labels carry the numbers of the last step's blocks, so each line is known by its block."""
+"""The final assembly, with the place of each line's instruction in the last step."""
 
 import re
 from functools import lru_cache
 
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span, Spans
-from mirviz.draw.text.rows import Rows, numbered_row, truncated
+from mirviz.draw.text.rows import Rows, cut, numbered_row
 from mirviz.mir import Function
+from mirviz.timeline.assembly_links import BLOCK_LABEL, AssemblyLinks, LinkedInstruction
 from mirviz.view.viewpoint import Selection
 
-_BLOCK = re.compile(r"(?:[.$]?L?BB\d+_|(?:#+|//|;|@) %bb\.)(\d{1,9}):")
-_END = re.compile(r"[.$]?L?func_end\d+:")
 # What only a debugger or an unwinder reads.
 _ASIDE = re.compile(r"\s*(?:\.(?:cfi_|loc\b|file\b|cv_|seh_)|[.$]?L?(?:tmp|func_begin)\d+:|(?:#+|//|;|@) ?DEBUG_)")
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?://|;|#+(?=\s)|@(?=\s))")
@@ -21,42 +20,61 @@ _OPERAND = re.compile(
 
 
 class AssemblyText(Rows):
-    def __init__(self, text: str, function: Function, exact: bool, chosen_block: int | None) -> None:
+    def __init__(self, text: str, function: Function, exact: bool, selection: Selection | None) -> None:
         """`function` is the last step's."""
-        self._function, self._chosen = function, function.by_id.get(-1 if chosen_block is None else chosen_block)
-        self.lines = _lines(text, exact)
+        self._function, selection = function, selection or Selection()
+        self._all_lines, self._links = _linked(text, function)
+        self._shown = _shown_lines(text, exact)
+        site = None if selection.instruction is None else function.find(selection.instruction)
+        chosen_block = -1 if selection.block is None else selection.block
+        block = function.by_number[site.at.block] if site else function.by_id.get(chosen_block)
+        self._of_block = set(self._links.lines_of_block(block.number) if block else ())
+        self._of_instruction = set(self._links.lines_of(site) if site else ())
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self._shown)
+
+    @property
+    def lines(self) -> list[tuple[str, int | None]]:
+        """The lines on show, each with the number of its block."""
+        return [(self._all_lines[line], self._links.block(line)) for line in self._shown]
 
     def chosen_rows(self) -> list[int]:
-        return [index for index, (_, block) in enumerate(self.lines) if self._chosen and block == self._chosen.number]
+        """Return the rows of the chosen instruction, or those of its block if it has none."""
+        own = [row for row, line in enumerate(self._shown) if line in self._of_instruction]
+        return own or [row for row, line in enumerate(self._shown) if line in self._of_block]
 
     def row(self, index: int, width: float) -> Drawing:
-        text, number = self.lines[index]
-        block = None if number is None else self._function.by_number.get(number)
-        name = block.name if block and _BLOCK.match(text) else ""
-        fill = "chosen/12" if block and block is self._chosen else None
-        hit = Hit(Selection(block.id), f"{block.name} of the last step") if block else None
-        return numbered_row((Span(f"{name:<8}", "faint"),), _spans(text), width, fill, hit)
+        line = self._shown[index]
+        text, number, linked = self._all_lines[line], self._links.block(line), self._links.instruction(line)
+        place, hit = "", None
+        if number is not None:
+            block = self._function.by_number[number]
+            place = str(linked.site.at) if linked else block.name if BLOCK_LABEL.match(text) else ""
+            tip = instruction_tip(linked) if linked else f"{block.name} of the last step"
+            hit = Hit(Selection(block.id, linked.site.id if linked else None), tip)
+        fill = "chosen/30" if line in self._of_instruction else "chosen/12" if line in self._of_block else None
+        return numbered_row((Span(f"{place:<10}", "faint"),), assembly_spans(text), width, fill, hit)
+
+
+def instruction_tip(linked: LinkedInstruction) -> str:
+    return f"{'From' if linked.is_certain else 'Probably from'} {linked.site.at}: {linked.site.instruction.text[:200]}"
 
 
 @lru_cache(maxsize=2)
-def _lines(text: str, exact: bool) -> list[tuple[str, int | None]]:
-    """Return the lines of the assembly to show, each with the number of its block."""
-    lines, block = [], None
-    for line in text.rstrip("\n").split("\n"):
-        if start := _BLOCK.match(line):
-            block = int(start[1])
-        elif _END.match(line):
-            block = None
-        if exact or not _ASIDE.match(line):
-            lines.append((line, block))
-    return lines
+def _linked(text: str, function: Function) -> tuple[list[str], AssemblyLinks]:
+    lines = text.rstrip("\n").split("\n")
+    return lines, AssemblyLinks(lines, function)
 
 
-def _spans(line: str) -> Spans:
-    line = truncated(line[:4000].expandtabs(8))
+@lru_cache(maxsize=2)
+def _shown_lines(text: str, exact: bool) -> list[int]:
+    return [index for index, line in enumerate(text.rstrip("\n").split("\n")) if exact or not _ASIDE.match(line)]
+
+
+def assembly_spans(line: str, is_narrow: bool = False) -> Spans:
+    """Colour a line of assembly. In a narrow view, the padding between its columns is left out."""
+    line = cut(re.sub(r"\t| {3,}", "  ", line[:4000]) if is_narrow else line[:4000].expandtabs(8))
     start = comment.start() if (comment := _COMMENT.search(line)) else len(line)
     code, remark = line[:start], Span(line[start:], "muted")
     if code.rstrip().endswith(":"):

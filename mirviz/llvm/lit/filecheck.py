@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mirviz.llvm.names import defined_functions
+
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (error|note|remark|warning): (.*)\n(.*)", re.M)
 _FUNCTION_START = re.compile(
     r"-- Begin function (.*)|^name: +'?(.*?)'?$|^# Machine code for function (.*?):"
     r"|^\"?[^\s:]+:\s+(?:#+|//|;|@) @\"?([^\"\s]+)"
 )
-_LABEL = re.compile(r"^\"?([A-Za-z_][\w.$]*)\"?:")
+_LABEL = re.compile(r"^\"?([A-Za-z_][\w.$]*)\"?:\s*(?:$|#|//|;|@)")
 _LOCAL_LABEL = re.compile(r"L(?:BB|tmp|func_|loh|CPI|JTI|exception)|l[A-Z]")
 #: FileCheck's notes on its input, by how exactly they point at the line that is at fault.
 _NOTES = ("non-matching line after", "found here", "match was here", "possible intended match", "scanning from here")
@@ -67,8 +69,22 @@ def _failed_check(
     else:
         index = _line_at_fault(group[1:], lines, directive.endswith(("-NEXT", "-EMPTY")))
         function = None if index is None else functions[index]
+        # With no CHECK-LABEL, the search may have stopped in an earlier function than the one that holds the CHECK.
+        if (
+            not directive.endswith("-NOT")
+            and (home := _enclosing_function(test, check_line))
+            and home != function
+            and home in functions
+        ):
+            function, index = home, functions.index(home)
     output_line, output_text = (None, "") if index is None else (index + 1, lines[index])
     return FailedCheck(check_line, written, error[5], output_line, output_text, function)
+
+
+def _enclosing_function(test: Sequence[str], line: int | None) -> str | None:
+    """Return the function of IR whose body holds a line of the test."""
+    edges = (text for text in reversed(test[: line or 0]) if text.lstrip().startswith(("define ", "}")))
+    return next(iter(defined_functions(next(edges, ""))), None)
 
 
 def _mentions(text: str, name: str) -> bool:

@@ -71,7 +71,7 @@ def compilation_of(test: bytes, number: int, features: Features) -> Compilation:
         if llc.reads == TEST or (llc.reads == "-" and [each.words for each in commands[:1]] == [["cat", TEST]]):
             return Compilation(llc, "", test)
         parts = split_parts(test, leading_lines=True) if "split-file" in text else {}
-        if part := next((name for name in parts if llc.reads.partition("/")[2] == name), None):
+        if part := next((name for name in parts if name in (llc.reads, llc.reads.partition("/")[2])), None):
             return Compilation(llc, part, parts[part])
     reason = {0: "does not run llc", 1: "does not run llc on the test itself"}.get(len(compilers), "runs llc twice")
     raise MirvizError(f"RUN: line {number} {reason}, so it has no passes to show", line=directive.line)

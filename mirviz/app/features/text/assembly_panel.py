@@ -1,4 +1,4 @@
-"""The final assembly, linked to the graph by block."""
+"""The final assembly, linked to the graph by instruction."""
 
 from PySide6.QtWidgets import QApplication
 
@@ -28,17 +28,16 @@ class AssemblyPanel(TextPanel):
                 Remark("LLVM is still at work." if self.session.is_loading else _NONE), self.session.theme
             )
             return
-        site = None if selection.instruction is None else last.function.find(selection.instruction)
-        block = last.function.by_number[site.at.block].id if site else selection.block
-        text = AssemblyText(last.assembly, last.function, viewpoint.exact, block)
+        text = AssemblyText(last.assembly, last.function, viewpoint.exact, selection)
         hidden = "" if viewpoint.exact else " Exact text (X) adds the debug and unwind directives."
-        self.about.setText(f"What the last step is printed as. A click chooses the block.{hidden}")
+        self.about.setText(f"What the last step is printed as. A click chooses the instruction.{hidden}")
         self.page.show_rows(text, self.session.theme)
-        if self.is_new((last, block)) and (rows := text.chosen_rows()):
+        if self.is_new((last, selection.block, selection.instruction)) and (rows := text.chosen_rows()):
             self.page.reveal(rows[0], rows[-1])
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Selection) and (viewpoint := self.session.viewpoint):
-            self._followed = (viewpoint.steps[-1], subject.block)
-            made_later = subject.block not in viewpoint.function.by_id
+            self._followed = (viewpoint.steps[-1], subject.block, subject.instruction)
+            function, instruction = viewpoint.function, subject.instruction
+            made_later = subject.block not in function.by_id if instruction is None else not function.find(instruction)
             self.session.select(subject, reveal=True, step=len(viewpoint.steps) - 1 if made_later else None)

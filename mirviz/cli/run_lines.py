@@ -1,4 +1,4 @@
-"""`check --run`: print the verdict on a test's RUN: lines, with each failed CHECK line beside the output."""
+"""List a test's RUN: lines, or print the verdict on each, with each failed CHECK line beside the output."""
 
 import json
 import shlex
@@ -11,7 +11,9 @@ import click
 from mirviz.cli.options import input_named
 from mirviz.cli.report import Record
 from mirviz.errors import MirvizError, printable
+from mirviz.files import decode
 from mirviz.llvm.lit.filecheck import FailedCheck
+from mirviz.llvm.lit.script import run_directives
 from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
 from mirviz.sources import Input, Options
 from mirviz.sources.unused import given_settings
@@ -27,6 +29,17 @@ class FunctionCheck(NamedTuple):
     record: Record
     lines: list[str]
     is_broken: bool
+
+
+def list_run_lines(files: Sequence[str], as_json: bool) -> None:
+    for file in files:
+        if not (directives := run_directives(decode(input_named(file).read()))):
+            raise MirvizError("has no RUN: line", file)
+        for each in directives:
+            record = {"file": file, "run": each.number, "line": each.line, "command": each.text}
+            click.echo(
+                json.dumps(record) if as_json else printable(f"{file}:{each.line}: RUN {each.number}: {each.text}")
+            )
 
 
 def report_run_lines(
