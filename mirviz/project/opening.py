@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import chooses_passes
@@ -57,8 +58,8 @@ class Opened:
     passes: tuple[str, ...] | None = None
     #: What is run to make the steps; empty if nothing is.
     command: tuple[str, ...] = ()
-    #: For a test, the pipelines that its RUN: lines name.
-    suggested: tuple[Options, ...] = ()
+    #: A test's RUN: lines, unless they do no more than read it back.
+    run_lines: tuple[str, ...] = ()
     source: SourceMap = field(default_factory=SourceMap)
     #: The input and the programs that make the steps, as they were before anything was read.
     stamps: Mapping[str, Stamp] = field(default_factory=dict)
@@ -106,7 +107,7 @@ def _describe_run(
         language=source.language,
         passes=passes,
         command=source.command(name),
-        suggested=tuple(options for options in source.suggested_options if _runs_passes(options, source.language)),
+        run_lines=_offered_run_lines(source),
         source=source_map_of(source.holding(name), first),
         stamps=stamps,
         unused=tuple(source.unused(name)),
@@ -119,6 +120,16 @@ def _remarks_as_notes(source: Source, first: Step) -> Iterator[Annotation]:
         block = first.function.by_number[number]
         subject = Subject("block", block.id) if position is None else Subject("instruction", block.ids[position])
         yield Annotation("note", subject, text)
+
+
+def _offered_run_lines(source: Source) -> tuple[str, ...]:
+    if not source.given_text or source.language.needs_clang:
+        return ()
+    from mirviz.llvm.lit.script import run_directives
+
+    lines = tuple(each.text for each in run_directives(files.decode(source.given_text)))
+    runs_passes = any(_runs_passes(options, source.language) for options in source.suggested_options)
+    return lines if runs_passes or any("FileCheck" in line for line in lines) else ()
 
 
 def _runs_passes(options: Options, language: Language) -> bool:

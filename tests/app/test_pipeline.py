@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolButton
 
+from mirviz.app.features.lit_test.run_line_offer import RunLineOffer
 from mirviz.app.features.opening.files import open_input
 from mirviz.app.features.pipeline.file_watcher import FileWatcher
 from mirviz.app.features.pipeline.run_bar import RunBar
-from mirviz.app.features.pipeline.run_line_offer import RunLineOffer
 from mirviz.app.features.pipeline.unused_options import UnusedLine
 from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.files import SAMPLES
@@ -118,10 +118,10 @@ def test_a_run_line_is_offered_and_not_run_unasked(app, tmp_path):
     assert not app.open_text(text).window.findChild(RunLineOffer).isVisible()
 
     app.open_text(text.replace("-run-pass=none", "-load=plugin.so -run-pass=early-ifcvt"), llc=str(llc))
-    assert offer.isVisible() and offer.choice.currentText().startswith("llc:early-ifcvt")
+    assert offer.isVisible() and "-run-pass=early-ifcvt" in offer.choice.currentText()
     assert not any(word in (tmp_path / "llc.runs").read_text() for word in ("early-ifcvt", "plugin"))
     app.click_point(offer.button)
-    assert names(app) == ["input", "early-ifcvt"] and not offer.isVisible()
+    assert names(app) == ["input", "early-ifcvt"] and not offer.button.isEnabled()
     assert "plugin" not in shlex.join(app.session.opening.command)
 
 

@@ -24,6 +24,7 @@ FEATURES = (
     "problems.actions",
     "comparing.actions",
     "pipeline.actions",
+    "lit_test.actions",
     "lessons.actions",
     "opening.gallery",
     "annotating",

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span, Spans
-from mirviz.draw.text.rows import Rows, cut, numbered_row
+from mirviz.draw.text.rows import Rows, numbered_row, truncated
 from mirviz.mir import Function
 from mirviz.timeline.assembly_links import BLOCK_LABEL, AssemblyLinks, LinkedInstruction
 from mirviz.view.viewpoint import Selection
@@ -74,7 +74,7 @@ def _shown_lines(text: str, exact: bool) -> list[int]:
 
 def assembly_spans(line: str, is_narrow: bool = False) -> Spans:
     """Colour a line of assembly. In a narrow view, the padding between its columns is left out."""
-    line = cut(re.sub(r"\t| {3,}", "  ", line[:4000]) if is_narrow else line[:4000].expandtabs(8))
+    line = truncated(re.sub(r"\t| {3,}", "  ", line[:4000]) if is_narrow else line[:4000].expandtabs(8))
     start = comment.start() if (comment := _COMMENT.search(line)) else len(line)
     code, remark = line[:start], Span(line[start:], "muted")
     if code.rstrip().endswith(":"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import Span
 from mirviz.draw.text.assembly import assembly_spans, instruction_tip
-from mirviz.draw.text.rows import Rows, cut, numbered_row
+from mirviz.draw.text.rows import Rows, numbered_row, truncated
 from mirviz.llvm.lit.output_links import OutputLinks
 
 _FAILED = "removed/18"
@@ -27,7 +27,7 @@ class CheckText(Rows):
 
     def row(self, index: int, width: float) -> Drawing:
         is_failed = index + 1 == self._failed
-        text = Span(cut(self._lines[index]), "ink" if is_failed else "muted", is_failed)
+        text = Span(truncated(self._lines[index]), "ink" if is_failed else "muted", is_failed)
         return numbered_row(_margin(index, is_failed), (text,), width, _FAILED if is_failed else None, None)
 
 

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.features.opening.files import own_tools
 from mirviz.app.features.pipeline.file_watcher import FileWatcher, is_watching, set_watching
-from mirviz.app.features.pipeline.run_line_offer import RunLineOffer
 from mirviz.app.features.pipeline.unused_options import UnusedLine
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
@@ -64,11 +63,11 @@ def _install_watch(window: Window) -> None:
 
 
 def install(window: Window) -> None:
-    session, offer = window.session, RunLineOffer(window)
+    session = window.session
     holder = QFrame()
     holder.hide()
     QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
-    for widget in (UnusedLine(window), offer, holder):
+    for widget in (UnusedLine(window), holder):
         window.centre.insertWidget(0, widget)
 
     @cache
@@ -127,7 +126,6 @@ def install(window: Window) -> None:
     window.commands.add(
         Action("Pipeline", "Edit the passes", "Ctrl+L", edit_passes, enabled=lambda: bool(session.attempted)),
         Action("Pipeline", "Target, flags and passes", "Ctrl+Shift+L", toggle_bar, lambda: not holder.isHidden()),
-        Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.run, enabled=offer.is_possible),
         Action("Pipeline", "Copy the command", "Ctrl+Shift+C", copy_command, enabled=has_command),
         Action("Pipeline", "Your llc and clang…", "Ctrl+,", partial(_ask_for_tools, window)),
     )
