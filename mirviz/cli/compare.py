@@ -10,7 +10,9 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Block, Function, Site
 from mirviz.project.runs import open_run
+from mirviz.project.workspace import SavedWork
 from mirviz.sources import Input, Options, Source, Unused
+from mirviz.sources.languages import is_workspace
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.sources.program import with_like_back_ends
 from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
@@ -54,17 +56,16 @@ def command(
     """Find the first pass at which two runs differ, ignoring renumbering.
 
     A and B are two logs, two .mir files or two programs. Without B, A is run twice, as in
-    `mirviz compare f.ll --llc-b build/bin/llc`. If no pass differs, the assembly is compared. With --step, later
-    passes are left out. The exit status is 1 if they differ.
+    `mirviz compare f.ll --llc-b build/bin/llc`. A workspace alone gives the comparison that it holds. If no pass
+    differs, the assembly is compared. With --step, later passes are left out. The exit status is 1 if they differ.
     """
-    if b is None and not any(own.values()):
-        raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
+    saved = _saved_comparison(a, options) if b is None and not any(own.values()) else []
     options_a, options_b = (_for_side(options, own, side) for side in "ab")
     options_a, options_b = with_like_back_ends((a, options_a), (b or a, options_b))
 
     @cache
     def second(first: Input) -> Source:
-        other = open_run(first if b in (None, a) else input_named(b or a), options_b)
+        other = saved[1][1] if saved else open_run(first if b in (None, a) else input_named(b or a), options_b)
         if not function:
             other.prepare(other.names())
         return other
@@ -77,6 +78,8 @@ def command(
         other = second(source.input)
         here, there = source.names(), other.names()
         record: Record = {"other": other.input.name, "first_difference": None, "same_assembly": None}
+        if saved:
+            record["titles"] = [title for title, _ in saved]
         if name not in there and not len(here) == len(there) == 1:
             if function or set(here).isdisjoint(there):
                 raise MirvizError(f"there is no function '{name}' to compare with", other.input.name)
@@ -100,7 +103,16 @@ def command(
     def unused(source: Source) -> list[Unused]:
         return list(dict.fromkeys((*source.unused(function), *second(source.input).unused(function))))
 
-    report([a], options_a, function, as_json, describe, _lines, _differs, unused=unused)
+    opened = (lambda *_: saved[0][1]) if saved else open_run
+    report([a], options_a, function, as_json, describe, _lines, _differs, opened=opened, unused=unused)
+
+
+def _saved_comparison(file: str, options: Options) -> list[tuple[str, Source]]:
+    origin = input_named(file)
+    source = open_run(origin, options) if is_workspace(origin.name, origin.read()) else None
+    if not (sides := source.compared_runs() if isinstance(source, SavedWork) else []):
+        raise click.UsageError("give a second file, or tell the runs apart with --llc-b, --flags-b or the like")
+    return sides
 
 
 def _differs(record: Record) -> bool:
@@ -185,8 +197,9 @@ def _lines(record: Record) -> Iterator[str]:
     yield from (f"  note: {note}" for note in record["notes"])
     if not name:
         return
-    yield f"  A is {record['file']} --step {record['step_a']}"
-    yield f"  B is {record['other']} --step {record['step_b']}"
+    a, b = record.get("titles") or (record["file"], record["other"])
+    yield f"  A is {a} --step {record['step_a']}"
+    yield f"  B is {b} --step {record['step_b']}"
     for difference in record["differences"][:_SHOWN]:
         kind = difference["kind"]
         for side in "ab":

@@ -122,13 +122,14 @@ def _workspace_seeds():
     yield workspaces.saved(Input(str(files.SAMPLES / "select-fold.x86.mir")))[0]
     yield workspaces.saved(Input(str(files.SAMPLES / "phi-web.aarch64.mir")), settings=three)[0]
     yield workspaces.saved(Input(str(files.SAMPLES / "logs/across-a-call.aarch64.log")))[0]
+    yield workspaces.investigation()
 
 
 def _mutated_workspace(data, random):
     try:
         members = workspaces.members(data)
-        name = random.choice(("steps.json", "steps.json", "steps.json", "run.json", "view.json", "input"))
-        members[name] = (mutated_text if name == "input" else mutated_json)(members[name], random)
+        name = random.choice([name for name in members if name != "mirviz" for _ in range(3 if "steps" in name else 1)])
+        members[name] = (mutated_text if name.endswith("input") else mutated_json)(members[name], random)
     except Exception:  # an input whose container is damaged already
         return data
     return workspaces.zipped(members)

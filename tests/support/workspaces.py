@@ -8,7 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from mirviz.mir import Instruction
 from mirviz.project.project import Project
-from mirviz.project.timelines import Investigation
+from mirviz.project.timelines import ComparedRuns, Investigation
 from mirviz.project.workspace.writing import pack_workspace
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.linear_scan.state import ScanState
@@ -34,6 +34,10 @@ bb.2:
   %mean = DIV %s2, %n
   RET %mean
 """
+THREE = "".join(
+    f"---\nname: {name}\nbody: |\n  bb.0:\n    %0 = INPUT\n    %1 = {opcode} %0\n    %2 = UNUSED\n    RET %1\n...\n"
+    for name, opcode in (("one", "NEG"), ("two", "NOT"), ("three", "ABS"))
+)
 
 
 def timeline_of(origin, function=None, **options):
@@ -48,6 +52,14 @@ def saved(origin, function=None, **options):
     """A workspace's bytes, and the viewpoint that it was made from."""
     timeline = timeline_of(origin, function, **options)
     return packed(timeline), timeline.viewpoint
+
+
+def investigation():
+    """A workspace of two functions, with a comparison of the one on show against an edited input."""
+    origin, other = Input("three.mir", THREE.encode()), Input("other.mir", THREE.replace("NOT", "SWAP").encode())
+    one, two = (timeline_of(origin, name) for name in ("one", "two"))
+    compared = ComparedRuns(("old", "new"), (Investigation(two), Investigation(timeline_of(other, "two"))))
+    return pack_workspace(Investigation(two, (one,), (compared,)))[0]
 
 
 def reopened(data, function=None, **options):

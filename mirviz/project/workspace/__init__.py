@@ -28,5 +28,5 @@ class SavedWork(Source):
         """Return `shown` together with the other timelines and the comparisons that the workspace holds."""
 
     @abstractmethod
-    def compared_runs(self) -> tuple[Source, Source] | None:
-        """Return the two sides of the latest comparison that the workspace holds, if it holds one."""
+    def compared_runs(self) -> list[tuple[str, Source]]:
+        """Return the title and the source of each side of the latest comparison; nothing if there is none."""

@@ -38,7 +38,8 @@ class WorkspaceReader:
         index = self._archive.record(INDEX, schema.SavedIndex)
         groups = (index.timelines, *(side for each in index.comparisons for side in (each.a, each.b)))
         folders = [entry.folder for group in groups for entry in group]
-        require(len(set(folders)) == len(folders) <= schema.MOST_TIMELINES, "its index lists too many timelines")
+        require(len(folders) <= schema.MOST_TIMELINES, "its index lists too many timelines")
+        require(len(set(folders)) == len(folders), "its index lists a folder twice")
         for group in groups:
             require(len({entry.function for entry in group}) == len(group), "its index lists a function twice")
         return index

@@ -68,13 +68,12 @@ class WorkspaceSource(SavedWork):
         others = (self._with_own_tools(entry) for name, entry in self._listed.items() if name != shown.name)
         return Investigation(shown, tuple(others), tuple(comparisons))
 
-    def compared_runs(self) -> "tuple[Source, Source] | None":
-        if not (comparisons := self._reader.index.comparisons):
-            return None
-        a, b = (
-            WorkspaceSource(self._reader, side, self._own_options) for side in (comparisons[-1].a, comparisons[-1].b)
-        )
-        return a, b
+    def compared_runs(self) -> list[tuple[str, Source]]:
+        return [
+            (title, WorkspaceSource(self._reader, side, self._own_options))
+            for latest in self._reader.index.comparisons[-1:]
+            for title, side in zip(latest.titles, (latest.a, latest.b), strict=True)
+        ]
 
     def compiled_again(self, name: str | None = None) -> Source:
         request = self._request(name or self._shown.name)
