@@ -67,7 +67,7 @@ class Pipeline(DumpSource):
         self._parts: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
-        if self._is_bitcode and (named := with_names(ir := self._ir)) != ir:
+        if self._is_bitcode and (named := with_names(ir := self.ir)) != ir:
             self.text, self._data = named, named.encode()
             self.compiler = replace(compiler, data=self._data)
 
@@ -86,7 +86,7 @@ class Pipeline(DumpSource):
         return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
 
     @property
-    def _ir(self) -> str:
+    def ir(self) -> str:
         """What parts are cut from."""
         if self._is_bitcode:  # it comes back as the indented first document of a .mir file
             return "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0]))
@@ -95,10 +95,10 @@ class Pipeline(DumpSource):
     @cached_property
     def is_slow_to_write(self) -> bool:
         """Before it writes each function as MIR, LLVM numbers the whole module."""
-        return self._may_be_cut and len(defined_functions(self.text)) * dump_cost(self.text) >= _LEAST_WORK_ALONE
+        return self.may_be_cut and len(defined_functions(self.text)) * dump_cost(self.text) >= _LEAST_WORK_ALONE
 
     @property
-    def _may_be_cut(self) -> bool:
+    def may_be_cut(self) -> bool:
         return self.compiler.language != Language.MIR and compiles_functions_apart(self.compiler, self.triple)
 
     @property
@@ -189,13 +189,13 @@ class Pipeline(DumpSource):
         return self._parts[printing]
 
     def _cut(self, printing: tuple[str, ...]) -> SplitCapture | None:
-        if not self._may_be_cut:
+        if not self.may_be_cut:
             return None
         if printing != self._printing(LAST) and len(self._prepared) * dump_cost(self.text) < _LEAST_WORK_FOR_PARTS:
             return None
         # A part runs to the end, since its assembly is what shows it to be right.
         showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM, _NO_OUTPUT)]
-        parts = SplitCapture(self.compiler, self._ir, self.limit, showing)
+        parts = SplitCapture(self.compiler, self.ir, self.limit, showing)
         return parts if parts.possible else None
 
     @property
@@ -288,7 +288,7 @@ class Pipeline(DumpSource):
 
     def with_only(self, name: str) -> "Pipeline":
         """On a part that holds this function and what it names."""
-        data = Parts(self._ir).alone(name).encode()
+        data = Parts(self.ir).alone(name).encode()
         compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
         return Pipeline(self.input, self.options, compiler, data)
 

@@ -54,6 +54,12 @@ class DecisionKind(StrEnum):
     TAKE_HINT = "take-hint"
     TAKE_OVER = "take-over"
     SPILL_NEW = "spill-new"
+    # Of LLVM's greedy allocator.
+    DEFER = "defer"
+    REQUEUE = "requeue"
+    DROP = "drop"
+    HOIST = "hoist"
+    FAIL = "fail"
 
 
 _EVICTIONS = frozenset({DecisionKind.EVICT, DecisionKind.DISPLACE, DecisionKind.TAKE_OVER})

@@ -83,6 +83,9 @@ class Log:
         # One such dump may come of a log with a stretch cut out.
         return data[: broken_into[0]].count(b"\n") + 1 if len(broken_into) > 1 else None
 
+    def text(self) -> str:
+        return plain(self._data[:])
+
     def line_of(self, name: str) -> int:
         """The line at which the function's first dump begins."""
         return self._data[: self._spans[self._by_function[name][0]].start].count(b"\n") + 1

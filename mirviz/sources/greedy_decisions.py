@@ -1,0 +1,106 @@
+"""Add the decisions of LLVM's greedy allocator to a timeline. They cost a second compile, so they come on request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from mirviz.errors import MirvizError
+from mirviz.mir import Function
+from mirviz.regalloc.greedy.reader import input_dump, read_decisions
+from mirviz.sources.debug_output import OtherCodeError, debug_output, has_failed, same_code
+from mirviz.sources.log_file import LogFile
+from mirviz.sources.pipeline import Pipeline
+from mirviz.sources.source import Source
+from mirviz.sources.workspace import Workspace
+from mirviz.timeline.decisions import Decisions
+from mirviz.timeline.step import Step
+
+GREEDY = "greedy"
+_UNNAMED_DUMP = "dump"
+
+_RUN_START = re.compile(r"\*{10} GREEDY REGISTER ALLOCATION \*{10}\n\*{10} Function: (.*)\n")
+# The allocator's own two headings aside, any heading or banner belongs to a later pass.
+_RUN_END = re.compile(r"^(?:\*{10} (?!INTERVALS|MACHINEINSTRS)|(?:# )?\*\*\* IR Dump )", re.MULTILINE)
+
+
+def lacks_greedy_decisions(steps: Sequence[Step]) -> bool:
+    """Return whether greedy may have run, and its decisions have not been added. Debug dumps do not name their pass."""
+    real = [step for step in steps if step.origin]
+    return any(step.name in (GREEDY, _UNNAMED_DUMP) for step in real) and not any(step.decisions for step in real)
+
+
+def with_greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Return the steps with greedy's decisions, if it ran. Raises as `greedy_decisions` does."""
+    return with_decisions(steps, greedy_decisions(source, name, steps) if lacks_greedy_decisions(steps) else {})
+
+
+def greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> dict[int, Decisions]:
+    """Return the decisions of each run of greedy that had something to allocate, by the index of its step.
+
+    Raises `MirvizError`, which says why, if they cannot be had.
+    """
+    if isinstance(source, Workspace):
+        source = source.afresh
+    if isinstance(source, LogFile):
+        return _from_log(source, name, steps)
+    if not isinstance(source, Pipeline):
+        raise MirvizError("Greedy's decisions need LLVM's whole pipeline: open the IR or C without --passes")
+    printed = debug_output(source, name, steps, GREEDY, "regalloc")
+    found = {}
+    for index, text in printed.texts.items():
+        if dump := input_dump(text):
+            numbered, before = source.reader(name).read(dump), steps[index - 1].function
+            found[index] = read_decisions(text, numbered, before, _result(steps[index]), printed.made_by)
+            if value := _first_misfit(found[index], steps[index:]):
+                raise OtherCodeError(f"{printed.made_by.capitalize()} gives {value} another register than this run")
+    return found
+
+
+def with_decisions(steps: Sequence[Step], found: dict[int, Decisions]) -> tuple[Step, ...]:
+    return tuple(replace(step, decisions=found[index]) if index in found else step for index, step in enumerate(steps))
+
+
+def _result(step: Step) -> Function | None:
+    return None if has_failed(step) else step.function
+
+
+def _first_misfit(decisions: Decisions, later: Sequence[Step]) -> str:
+    """Equal code does not show equal registers, so the replay's are held against the rewriter's."""
+    allocation = next((step.allocation for step in later if step.allocation), None)
+    rewritten = allocation.registers if allocation else {}
+    registers = decisions.state(-1).registers
+    return next((value for value, register in registers.items() if rewritten.get(value, register) != register), "")
+
+
+def _from_log(source: LogFile, name: str, steps: Sequence[Step]) -> dict[int, Decisions]:
+    """A run belongs to the first greedy step that follows its input. Without such steps, it stays with its input."""
+    reader, found = source.reader(name), {}
+    for text in _runs_in(source.log.text(), re.sub(r" \(\d+\)$", "", name)):
+        numbered = reader.read(input_dump(text))
+        inputs = [i for i, step in enumerate(steps) if i not in found and same_code(step.function, numbered)]
+        runs = [i + 1 for i in inputs if i + 1 < len(steps) and steps[i + 1].name == GREEDY and i + 1 not in found]
+        if runs:
+            index = next((i for i in runs if steps[i].events), runs[-1])
+            found[index] = read_decisions(text, numbered, steps[index - 1].function, _result(steps[index]), "the log")
+        elif inputs:
+            found[inputs[-1]] = read_decisions(text, numbered, steps[inputs[-1]].function, None, "the log")
+        elif rest := [i for i, step in enumerate(steps) if step.name == GREEDY and i not in found]:
+            # No dump shows its input, so its instructions cannot be followed to other steps.
+            found[rest[-1]] = read_decisions(text, numbered, _with_new_ids(numbered, steps), None, "the log")
+    if not found:
+        raise MirvizError("This log has none of greedy's reasons; make it with -debug-only=regalloc, or open the IR")
+    return found
+
+
+def _runs_in(log: str, name: str) -> Iterator[str]:
+    for start in _RUN_START.finditer(log):
+        end = _RUN_END.search(log, start.end())
+        if start[1] == name and input_dump(text := log[start.start() : end.start() if end else len(log)]):
+            yield text
+
+
+def _with_new_ids(function: Function, steps: Sequence[Step]) -> Function:
+    fresh = count(max(step.function.next_id for step in steps))
+    blocks = [replace(block, id=next(fresh), ids=tuple(next(fresh) for _ in block.ids)) for block in function.blocks]
+    return replace(function, blocks=tuple(blocks), next_id=next(fresh))
