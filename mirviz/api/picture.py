@@ -2,14 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from mirviz.errors import MirvizError
 from mirviz.export import Figure, export, format_of
-from mirviz.export.apply_options import apply_options
+from mirviz.export.apply_options import apply_options, may_show_decisions, needs_decisions
 from mirviz.output_file import OutputFile, Protected
 from mirviz.view.viewpoint import Viewpoint
 
@@ -19,11 +19,20 @@ _DEFAULTS = {field.name: field.default for field in fields(Figure)}
 class Picture:
     """Get one from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
 
-    def __init__(self, viewpoint: Viewpoint, inputs: Sequence[Protected], /, **options: Any) -> None:
+    def __init__(
+        self, viewpoint: Viewpoint, inputs: Sequence[Protected], decided: Callable[[], Viewpoint], /, **options: Any
+    ) -> None:
         if unknown := sorted(options.keys() - _DEFAULTS.keys()):
             raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
-        self._viewpoint, self._inputs = viewpoint, inputs
         self._figure = Figure(**{name: _in_words(name, value) for name, value in options.items()})
+        if may_show_decisions(self._figure, self._figure.slides):
+            try:
+                viewpoint = replace(viewpoint, steps=decided().steps)
+            except MirvizError as error:
+                if needs_decisions(self._figure):
+                    raise
+                warnings.warn(f"no decisions: {error.message}", stacklevel=3)
+        self._viewpoint, self._inputs = viewpoint, inputs
         apply_options(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """One step of a timeline, and the questions that can be asked of its code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from mirviz.analysis.reached_uses import uses_of
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.api.picture import Picture
 from mirviz.api.run import Run, argument_text
+from mirviz.draw.counts.at_step import counts_in_view
 from mirviz.draw.overlays.liveness import live_names
 from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
@@ -23,6 +24,7 @@ from mirviz.timeline.history.instructions import instruction_history
 from mirviz.timeline.history.values import value_history
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step_names import step_label
+from mirviz.view.greedy_reasons import greedy_runs, reasons_for_value
 from mirviz.view.places import read_place
 from mirviz.view.view_state import ViewState
 from mirviz.view.viewpoint import Viewpoint
@@ -74,8 +76,16 @@ def problems_of(step: str, found: tuple[Found, ...]) -> list[StepProblem]:
 class Step:
     """The code after one pass. Get one from a `Timeline`."""
 
-    def __init__(self, viewpoint: Viewpoint, index: int, inputs: Sequence[Protected], source: Source) -> None:
-        self._inputs, self._source = inputs, source
+    def __init__(
+        self,
+        viewpoint: Viewpoint,
+        index: int,
+        inputs: Sequence[Protected],
+        source: Source,
+        decided: Callable[[], Viewpoint],
+    ) -> None:
+        """`decided` returns the timeline with greedy's decisions, which it fetches the first time."""
+        self._inputs, self._source, self._decided = inputs, source, decided
         self._viewpoint = replace(viewpoint, index=index, state=ViewState())
         self._step = step = viewpoint.steps[index]
         self.index, self.name, self.changed, self.stopped = index, step.name, step.changed, step.stopped
@@ -110,8 +120,20 @@ class Step:
 
     @cached_property
     def decisions(self) -> list[str]:
-        """What a built-in allocator decided, a sentence each."""
-        return [decision.text for decision in self._step.decisions]
+        """What an allocator decided, a sentence each. Greedy's take a second compile, and raise if they cannot be had."""
+        step = self._decided().steps[self.index] if self.name in ("greedy", "dump") else self._step
+        return [decision.text for decision in step.decisions]
+
+    def why(self, what: str) -> list[str]:
+        """Return the decisions of greedy that led to the spill, reload or copy at a place, or those about a value."""
+        viewpoint = replace(self._viewpoint, steps=self._decided().steps)
+        if what.startswith("%") and not what.startswith("%bb."):
+            found = [reasons_for_value(greedy_runs(viewpoint.steps), what, self.index)]
+        else:
+            counts = counts_in_view(viewpoint)
+            found = list(map(counts.reasons, counts.by_id.get(self._site(what).id, ())))
+        reasons = next(filter(None, found), None)
+        return [reasons.run.record.decisions[index].text for index in reasons.story.decisions] if reasons else []
 
     @property
     def registers(self) -> dict[str, str]:
@@ -182,7 +204,7 @@ class Step:
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`."""
-        return Picture(self._viewpoint, self._inputs, view=view, **options)
+        return Picture(self._viewpoint, self._inputs, self._decided, view=view, **options)
 
     def _repr_svg_(self) -> str | None:
         return self.picture()._repr_svg_()

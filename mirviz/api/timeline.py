@@ -27,6 +27,7 @@ from mirviz.project.workspace import SavedWork
 from mirviz.project.workspace.writing import pack_workspace
 from mirviz.sources import Language, Options
 from mirviz.timeline.step_names import step_index, step_label
+from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
 #: A notebook lists a timeline whose changed steps have more instructions than this, rather than drawing them all.
@@ -49,7 +50,9 @@ class Timeline:
             protected.append(saved.file.absolute())
             self._digests[os.path.realpath(saved.file)] = saved.digest
         self._picture_inputs = protected
-        self._steps = [Step(self._viewpoint, index, protected, self._source) for index in range(len(timeline.steps))]
+        self._steps = [
+            Step(self._viewpoint, index, protected, self._source, self._decided) for index in range(len(timeline.steps))
+        ]
         self.name = timeline.name
         self.target = timeline.opened.first.function.target.name
 
@@ -67,6 +70,14 @@ class Timeline:
     def __getitem__(self, step: int | str) -> Step:
         """By position, or as `--step` names it: `input`, `last`, `PASS` or `PASS:N`."""
         return self._steps[step_index(self._viewpoint.steps, step) if isinstance(step, str) else step]
+
+    def _decided(self) -> Viewpoint:
+        """Return the viewpoint with greedy's decisions. From then on, `save` keeps them too."""
+        from mirviz.project.greedy_decisions import with_greedy_decisions
+
+        viewpoint = replace(self._viewpoint, steps=with_greedy_decisions(self._source, self.name, self._timeline.steps))
+        self._timeline = self._project.timelines[self.name] = replace(self._timeline, viewpoint=viewpoint)
+        return viewpoint
 
     @cached_property
     def _verdict(self) -> Verdict:
@@ -117,7 +128,7 @@ class Timeline:
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""
-        return Picture(self._viewpoint, self._picture_inputs, view=view, **options)
+        return Picture(self._viewpoint, self._picture_inputs, self._decided, view=view, **options)
 
     def save(self, path: str | os.PathLike[str], compare: "Timeline | None" = None) -> None:
         """Write a workspace, which opens without LLVM and without the code of your own passes.

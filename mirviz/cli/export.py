@@ -7,15 +7,15 @@ import click
 from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.draw.theme import THEMES
 from mirviz.draw.views import VIEWS
-from mirviz.errors import printable
+from mirviz.errors import MirvizError, printable
 from mirviz.export import FORMATS, Figure, export, format_of
-from mirviz.export.apply_options import step_range
+from mirviz.export.apply_options import may_show_decisions, needs_decisions, step_range
 from mirviz.export.figure import OVERLAY_NAMES, STORIES
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
 from mirviz.project.project import Project
-from mirviz.sources import Options
+from mirviz.sources import Options, Source
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import LAYOUTS, Viewpoint
@@ -82,9 +82,21 @@ def _input_files(project: Project, options: Options) -> Iterator[Protected]:
 
 def _is_of_input_alone(figure: Figure) -> bool:
     """Return whether the figure needs no pass to run. Other views, and some overlays, look ahead to the allocation."""
-    later = figure.slides or figure.before_after or figure.decision or figure.overlays
+    later = figure.slides or figure.before_after or needs_decisions(figure) or figure.overlays
     plain = figure.view in ("cfg", "phi-web") and figure.step in (None, INPUT)
     return plain and not later and not any("@" in word for word in figure.arguments())
+
+
+def _with_llvm_decisions(source: Source, name: str, viewpoint: Viewpoint, is_required: bool) -> Viewpoint:
+    from mirviz.project.greedy_decisions import with_greedy_decisions
+
+    try:
+        return replace(viewpoint, steps=with_greedy_decisions(source, name, viewpoint.steps))
+    except MirvizError as error:
+        if is_required:
+            raise
+        click.echo(printable(f"note: no decisions: {error.message}"), err=True)
+        return viewpoint
 
 
 def _starting_point(project: Project, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
@@ -100,6 +112,8 @@ def _starting_point(project: Project, function: str | None, options: Options, fi
     if function and len(alike := [each.title for each in opened.entries if each.is_named(function)]) > 1:
         title = next(each.title for each in opened.entries if each.name == opened.function)
         click.echo(printable(f"note: {len(alike)} functions have that name; this is {title}"), err=True)
+    if may_show_decisions(figure, figure.slides or format == "html"):
+        viewpoint = _with_llvm_decisions(project.source(options), opened.function, viewpoint, needs_decisions(figure))
     verdict = verdict_on(project, options, opened.language_to_recompile, viewpoint.steps)
     if verdict.index is None:
         return viewpoint

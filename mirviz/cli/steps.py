@@ -1,11 +1,14 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
+from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source
 from mirviz.timeline.decisions import Decision
+from mirviz.timeline.log_notes import Note
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
 from mirviz.wording import counted
@@ -30,6 +33,8 @@ def command(
 
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
+        if decisions:
+            steps = _with_llvm_decisions(source, name, steps)
         chosen = [steps[step_index(steps, step)]] if step else steps
         return {
             "steps": [
@@ -40,6 +45,18 @@ def command(
     report([file], options, function, as_json, describe, lambda record: _lines(record, None if step else _SHOWN_EVENTS))
 
 
+def _with_llvm_decisions(source: Source, name: str, steps: list[Step]) -> list[Step]:
+    """Where greedy's decisions cannot be had, its last step says why."""
+    from mirviz.project.greedy_decisions import GREEDY, with_greedy_decisions
+
+    try:
+        return list(with_greedy_decisions(source, name, steps))
+    except MirvizError as error:
+        last = next((step for step in reversed(steps) if step.name == GREEDY), steps[-1])
+        noted = replace(last, notes=(*last.notes, Note(f"No decisions: {error.message}.")))
+        return [noted if step is last else step for step in steps]
+
+
 def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     events = [{"kind": e.kind, "at": str(e.at), "text": e.text, "inferred": e.inferred} for e in step.events]
     record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
@@ -48,6 +65,7 @@ def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     optional = {"stopped": step.stopped, "notes": notes, "problems": problems, "first": first}
     if with_decisions:
         optional["decisions"] = list(map(_describe_decision, step.decisions))
+        optional["decisions_from"] = next((record.made_by for record in step.decisions.rounds), "")
     return record | {key: value for key, value in optional.items() if value}
 
 
@@ -77,5 +95,7 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         yield from (f"    {event['at']:<10} {event['kind']:<13} {event['text']}" for event in events[:limit])
         if limit and len(events) > limit:
             yield f"    and {len(events) - limit:,} more: see --step {step['pass']}"
+        if "decisions_from" in step:
+            yield f"    decisions, from {step['decisions_from']}:"
         for number, decision in enumerate(step.get("decisions", ()), 1):
             yield f"    {f'#{number}':<10} {decision['kind']:<13} {decision['text']}"

@@ -53,8 +53,7 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     """Return the index of the figure's first step, or None if it gives no range, and that of its last."""
     steps = viewpoint.steps
     if figure.step is None:
-        wants_allocator = figure.decision is not None or figure.each == DECISION
-        if wants_allocator and not viewpoint.step.decisions:
+        if needs_decisions(figure) and not viewpoint.step.decisions:
             return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
         return None, viewpoint.index
     first, is_range, last = figure.step.partition("..")
@@ -66,11 +65,23 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     return start, end
 
 
+def needs_decisions(figure: Figure) -> bool:
+    """Return whether a figure asks for an allocator's decisions in so many words."""
+    return figure.decision is not None or figure.each == DECISION
+
+
+def may_show_decisions(figure: Figure, is_story: bool) -> bool:
+    """Return whether a figure would show greedy's decisions if the steps had them."""
+    names_greedy = (figure.step or "").partition(":")[0] == "greedy" and ".." not in (figure.step or "")
+    is_default = not figure.each and (names_greedy or (figure.view == "interference" and not figure.step))
+    return needs_decisions(figure) or (is_story and is_default)
+
+
 def decision_range(figure: Figure, step: Step) -> range:
     """Return the indexes of the step's decisions that the figure asks for."""
     count = len(step.decisions)
     if not count:
-        raise MirvizError(f"step {step.name} has no decisions; only the built-in color and linear-scan record them")
+        raise MirvizError(f"step {step.name} has no decisions; only color, linear-scan and greedy have them")
     if match := re.fullmatch(r"(\d{0,9})(\.\.)?(\d{0,9})", figure.decision or ".."):
         first = int(match[1] or 1)
         last = int(match[3] or count) if match[2] else first

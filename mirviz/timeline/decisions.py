@@ -111,6 +111,8 @@ class Round:
     allowed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     copies: tuple[WeightedCopy, ...] = ()
     decisions: list[Decision] = field(default_factory=list)
+    #: For one of LLVM's allocators, what printed the decisions, as in "the embedded LLVM".
+    made_by: str = field(default="", kw_only=True)
 
     def add(
         self,

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from mirviz.analysis.counts import COSTLY, CountKind
+from mirviz.project.greedy_decisions import greedy_decisions, with_decisions
 from mirviz.regalloc.greedy.record import greedy_round
 from mirviz.regalloc.greedy.story import instruction_story
 from mirviz.sources import Input, Options, open_source
-from mirviz.sources.greedy_decisions import greedy_decisions, with_decisions
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
 
 

@@ -13,6 +13,7 @@ from mirviz.mir import At, Function
 from mirviz.mir.analyses import Analyses, per_function
 from mirviz.mir.function import PLACE
 from mirviz.timeline.allocation_counts import assigning_step, assigns_registers, counts_at
+from mirviz.view.greedy_reasons import GreedyRun, Reasons, greedy_runs, reasons_for_item
 from mirviz.view.viewpoint import Viewpoint
 
 KEYS = {
@@ -37,7 +38,10 @@ _CAUSES = {
 
 
 class StepCounts:
-    def __init__(self, counts: Counts, function: Function, counted_at: str, is_before: bool) -> None:
+    def __init__(
+        self, counts: Counts, function: Function, counted_at: str, is_before: bool, runs: tuple[GreedyRun, ...]
+    ) -> None:
+        self._runs = runs
         self.counts, self.function = counts, function
         #: The name of the step that was counted, and whether the step in view comes before it.
         self.counted_at, self.is_before = counted_at, is_before
@@ -51,7 +55,16 @@ class StepCounts:
         return self.function.analyses
 
     def cause(self, item: Counted) -> str:
-        """Return an item's likely cause, with the places of the step in view. It is empty if the item has no cost."""
+        """Return LLVM's reason where it is known, and else an inferred one. It is empty for what has no cost."""
+        if (reasons := self.reasons(item)) and reasons.cause:
+            return reasons.cause
+        return self.inferred_cause(item)
+
+    def reasons(self, item: Counted) -> Reasons | None:
+        return reasons_for_item(self._runs, item)
+
+    def inferred_cause(self, item: Counted) -> str:
+        """Return an item's likely cause, with the places of the step in view."""
         if not (item.allocation and (cause := cause_of(item))):
             return ""
         code = item.allocation.function
@@ -74,12 +87,15 @@ def counts_in_view(viewpoint: Viewpoint) -> StepCounts:
     counted = assigning_step(viewpoint.steps)
     counted = counted if assigns_registers(counted) else viewpoint.step
     is_before = viewpoint.index < viewpoint.steps.index(counted)
-    return _step_counts(viewpoint.function, counts_at(counted, viewpoint.steps), counted.name, is_before)
+    counts = counts_at(counted, viewpoint.steps)
+    return _step_counts(viewpoint.function, counts, counted.name, is_before, greedy_runs(viewpoint.steps))
 
 
 @per_function
-def _step_counts(function: Function, counts: Counts, counted_at: str, is_before: bool) -> StepCounts:
-    return StepCounts(counts, function, counted_at, is_before)
+def _step_counts(
+    function: Function, counts: Counts, counted_at: str, is_before: bool, runs: tuple[GreedyRun, ...]
+) -> StepCounts:
+    return StepCounts(counts, function, counted_at, is_before, runs)
 
 
 def route_of_copy(item: Counted) -> str:

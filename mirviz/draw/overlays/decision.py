@@ -1,6 +1,7 @@
 """Mark an allocator's decision: its values, the registers assigned so far, and linear scan's sweep line."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mirviz.draw.marks import Gutter, Marks, RowPlace
@@ -8,8 +9,11 @@ from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import LINE, Box, Shape, centred
 from mirviz.mir import Block, Function, Site
 from mirviz.mir.analyses import per_function
+from mirviz.regalloc.greedy.record import GreedyRound, QueueState
 from mirviz.regalloc.linear_scan.state import ScanState
+from mirviz.timeline.decisions import AllocatorState
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision, mentions
+from mirviz.view.greedy_reasons import operands_in_input
 from mirviz.view.viewpoint import Viewpoint
 
 _LABEL_WIDTH = 44.0
@@ -19,7 +23,7 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
     if (now := chosen_decision(viewpoint)) is None:
         return
     state, function = now.state, now.state.function
-    places = mentions(function)
+    places = _operands(state)
     marks.layout.gutters.append(Gutter(_width, _RegisterLabels(now)))
     lit = {value: now.colours[register] for value, register in state.registers.items()}
     lit |= dict.fromkeys(state.spilled, "spill")
@@ -36,7 +40,7 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
     marks.add_key(LegendKey("this decision is about it", "ink", "box", "▸"))
     marks.add_key(LegendKey("the result's register so far", "series-0", mark="$r"))
     if state.spilled:
-        marks.add_key(LegendKey("to be spilled", "spill"))
+        marks.add_key(LegendKey("spilled" if isinstance(state, QueueState) else "to be spilled", "spill"))
     if swept := _sweep_site(now):
         marks.tints[swept.id], marks.signs[swept.id] = "live", ("→", "live")
         marks.add_key(LegendKey("the sweep line", "live", mark="→"))
@@ -52,8 +56,23 @@ def place_of_decision(viewpoint: Viewpoint) -> Site | None:
     """Return the instruction to scroll to: the one at the sweep line, or the first that names the value."""
     if (now := chosen_decision(viewpoint)) is None:
         return None
-    places = mentions(now.state.function)
+    places = _operands(now.state)
     return _sweep_site(now) or next((site for value in now.decision.values for site, _ in places.get(value, ())), None)
+
+
+def _operands(state: AllocatorState) -> Mapping[str, list[tuple[Site, int]]]:
+    return operands_in_input(state.record) if isinstance(state, QueueState) else mentions(state.function)
+
+
+@per_function
+def _pieces_defined(record: GreedyRound) -> Mapping[int, list[str]]:
+    """Return, for the id of each instruction, the values that greedy made and that it defines."""
+    found = defaultdict(list)
+    for value in record.parents:
+        for site, index in operands_in_input(record)[value]:
+            if site.instruction.operands[index].is_def:
+                found[site.id].append(value)
+    return dict(found)
 
 
 @per_function
@@ -83,6 +102,9 @@ class _RegisterLabels:
         state = self.now.state
         for position, y, _ in rows:
             value = next((result.name for result in block.instructions[position].defs if result.is_virtual), "")
+            if isinstance(state, QueueState):
+                pieces = _pieces_defined(state.record).get(block.ids[position], ())
+                value = next((each for each in pieces if each in state.registers or each in state.spilled), value)
             if register := state.registers.get(value):
                 text, colour = register, self.now.colours[register]
             elif value in state.spilled:

@@ -14,9 +14,11 @@ from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_wid
 from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.views.intervals import intervals_picture
+from mirviz.draw.views.register_tracks import register_tracks_picture
 from mirviz.layout import Rect
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.state import GraphState
+from mirviz.regalloc.greedy.record import QueueState
 from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.view.chosen_decision import chosen_decision, register_colours, selection_of_value
 from mirviz.view.chosen_value import chosen_names
@@ -35,6 +37,8 @@ def interference_picture(viewpoint: Viewpoint) -> Picture:
     now = chosen_decision(viewpoint)
     if now and isinstance(now.state, ScanState):
         return intervals_picture(now, chosen, viewpoint)
+    if now and isinstance(now.state, QueueState):
+        return register_tracks_picture(now.decision, now.state, chosen, viewpoint)
     try:
         graph = interference_graph_at(viewpoint)
     except Refusal as refusal:

@@ -6,7 +6,7 @@ subject is live, and only the registers of its class.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from itertools import accumulate
 
 from mirviz.analysis.frame import register_file
 from mirviz.analysis.live_ranges import ranges
@@ -14,6 +14,7 @@ from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import SMALL, Box, label, text_width
 from mirviz.layout import Rect
 from mirviz.mir import OperandKind
+from mirviz.mir.analyses import per_function
 from mirviz.regalloc.greedy.positions import Segments, overlap
 from mirviz.regalloc.greedy.record import GreedyRound, LiveInterval, QueueState
 from mirviz.regalloc.greedy.sentences import STAGE_NAMES, weight_text
@@ -22,13 +23,17 @@ from mirviz.view.chosen_decision import selection_of_value
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import name_order, shortened
 
-_ROW, _TEXT = 15.0, 10.5
-_NAMES, _TRACK_WIDTH, _LEAST_WIDTH = 52.0, 560.0, 220.0
+_ROW, _TEXT = 13.0, 10.5
+_NAMES, _TRACK_WIDTH, _LEAST_WIDTH = 52.0, 450.0, 220.0
 #: The queue's columns, and its width.
-_QUEUE_COLUMNS, _QUEUE_WIDTH = {"value": 0.0, "weight": 48.0, "stage": 108.0, "hint": 186.0}, 232.0
+_QUEUE_COLUMNS, _QUEUE_WIDTH = {"value": 0.0, "weight": 42.0, "stage": 100.0, "hint": 176.0}, 212.0
 #: A function of up to this many lines is shown whole. Of a longer one, at least this many are.
 _FEW_LINES = 140
+#: Of so few blocks, those with room for their name are labelled. Of more, one now and then.
+_FEW_BLOCKS = 16
 _LEAST_QUEUE_ROWS = 8
+#: Where a panel has more tracks than this, only some have a whole row, and the others are thin.
+_MOST_ROWS, _WHOLE_ROWS, _THIN_ROW = 16, 11, 3.5
 _SECOND_ROWS = {DecisionKind.EVICT: "evicted", DecisionKind.SPLIT: "pieces", DecisionKind.SPILL: "at uses"}
 
 
@@ -42,27 +47,42 @@ class _Tracks:
         self._chosen, self._viewpoint = set(chosen), viewpoint
         self._subject = state.interval(decision.values[0]) if decision.values else None
         self._first, self._last = self._stretch()
-        is_stacked = viewpoint.room < _NAMES + _LEAST_WIDTH + _QUEUE_WIDTH + 120
+        is_stacked = viewpoint.max_width < _NAMES + _LEAST_WIDTH + _QUEUE_WIDTH + 120
         self._width = max(
-            min(_TRACK_WIDTH, viewpoint.room - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked)), _LEAST_WIDTH
+            min(_TRACK_WIDTH, viewpoint.max_width - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked)), _LEAST_WIDTH
         )
         self._keys: dict[LegendKey, None] = {}
         self.drawing = Drawing()
         rows = _registers(self._record, self._subject.register_class if self._subject else "")
         top = 18 + 2 * _ROW + 6
-        bottom = top + (len(rows) + 1) * _ROW + 2
+        whole = self._most_relevant(rows)
+        heights = [_ROW if register in whole else _THIN_ROW for register in rows]
+        bottom = top + sum(heights) + _ROW + 2
         self._draw_blocks(bottom)
         self._draw_subjects(18)
-        for number, register in enumerate(rows):
-            self._draw_track(register, top + number * _ROW)
-        self._draw_memory(top + len(rows) * _ROW)
+        for register, y, height in zip(rows, accumulate(heights, initial=top), heights, strict=False):
+            self._draw_track(register, y, height)
+        self._draw_memory(top + sum(heights))
         right = _NAMES + self._width + 16
         if is_stacked:
             self.drawing.width, self.drawing.height = right, self._draw_queue(6, bottom + 8, _LEAST_QUEUE_ROWS)
         else:
-            end = self._draw_queue(right, 0, max(len(rows) + 2, _LEAST_QUEUE_ROWS))
+            end = self._draw_queue(right, 0, max(int((bottom - 18) / _ROW) - 1, _LEAST_QUEUE_ROWS))
             self.drawing.width, self.drawing.height = right + _QUEUE_WIDTH, max(bottom, end) + 2
         self.drawing.keys = list(self._keys)
+
+    def _most_relevant(self, registers: list[str]) -> Collection[str]:
+        """Return the registers that get a whole row: those named, then those that no call denies the subject."""
+        if len(registers) <= _MOST_ROWS or self._viewpoint.is_figure:
+            return registers
+        subject, widest = self._subject or LiveInterval(""), self._record.function.target.widest
+        named = set(map(widest, (self._decision.register or "", *subject.hints[:2])))
+
+        def rank(register: str) -> tuple[bool, bool, bool]:
+            calls = tuple((call, call) for call in _fixed_uses(self._record)[register][1])
+            return register not in named, overlap(calls, subject.segments), register not in self._state.tracks
+
+        return sorted(registers, key=rank)[:_WHOLE_ROWS]
 
     def _stretch(self) -> tuple[float, float]:
         """The ends move in steps, so that neighbouring decisions often leave the picture still."""
@@ -97,18 +117,19 @@ class _Tracks:
         for index in shown if positions.function.blocks else ():
             left, right = self._x(positions.starts[index]), self._x(positions.starts[index + 1])
             if index % 2 and len(shown) * 6 < self._width:
-                parts.append(Box(left, 2, right - left, bottom - 2, "header"))
+                parts.insert(0, Box(left, 2, right - left, bottom - 2, "header"))
             name = positions.function.blocks[index].name
-            if left >= free and left + text_width(name, 10) <= _NAMES + self._width + 12:
+            fits = len(shown) > _FEW_BLOCKS or text_width(name, 10) < right - left
+            if fits and left >= free and left + text_width(name, 10) <= _NAMES + self._width + 12:
                 parts += (Box(left, 3, 0.8, 12, "faint"), label(left + 3, 2, name, "muted", 10))
-                free = left + text_width(name, 10) + (8 if len(shown) * 6 < self._width else 30)
+                free = left + text_width(name, 10) + (0 if len(shown) <= _FEW_BLOCKS else 24)
 
     def _draw_subjects(self, y: float) -> None:
         decision = self._decision
         if self._subject:
             self.drawing.parts.append(label(4, y, shortened(self._subject.value, 7), "ink", _TEXT, bold=True))
             self._draw_bar(self._subject, y, "changed/60", "ink")
-            self._explain(LegendKey("this decision's live range", "changed"))
+            self._explain(LegendKey("this decision", "changed"))
         others = decision.unassigned if decision.kind is DecisionKind.EVICT else decision.created
         if others:
             self.drawing.parts.append(label(4, y + _ROW, _SECOND_ROWS.get(decision.kind, "at uses"), "muted", _TEXT))
@@ -116,28 +137,32 @@ class _Tracks:
             colour = "removed" if decision.kind is DecisionKind.EVICT else f"series-{(0, 2, 3, 7)[number % 4]}"
             self._draw_bar(interval, y + _ROW, f"{colour}/45", colour)
 
-    def _draw_track(self, register: str, y: float) -> None:
+    def _draw_track(self, register: str, y: float, height: float) -> None:
         parts, target = self.drawing.parts, self._record.function.target
         is_named = bool(self._decision.register and target.overlap(register, self._decision.register))
-        parts.append(label(4, y, shortened(register, 7), "ink" if is_named else "physical", _TEXT, bold=is_named))
-        parts.append(Box(_NAMES, y + _ROW / 2, self._width, 0.6, "border/70"))
-        fixed, calls = _fixed_uses(self._record, register)
+        if height == _ROW:
+            parts.append(label(4, y, shortened(register, 7), "ink" if is_named else "physical", _TEXT, bold=is_named))
+        else:
+            parts.append(Box(6, y + 1, 14, 1.2, "physical/50"))
+            self.drawing.targets.append((Rect(0, y, _NAMES + self._width, height), Hit(None, register)))
+        parts.append(Box(_NAMES, y + height / 2, self._width, 0.6, "border/70"))
+        fixed, calls = _fixed_uses(self._record)[register]
         for left, right in self._spans(fixed):
-            parts.append(Box(left, y + 2, right - left, _ROW - 4, "faint/70"))
+            parts.append(Box(left, y + height * 0.2, right - left, height * 0.7, "faint/70"))
             self._explain(LegendKey("fixed use", "faint"))
         for interval in self._state.tracks.get(register, ()):
             if self._subject and interval.value == self._subject.value:
-                self._draw_bar(interval, y, "changed/60", "ink")
+                self._draw_bar(interval, y, "changed/60", "ink", height)
             elif self._subject and overlap(interval.segments, self._subject.segments):
-                self._draw_bar(interval, y, "virtual/40", "virtual")
-                self._explain(LegendKey("interferes with it", "virtual"))
+                self._draw_bar(interval, y, "virtual/40", "virtual", height)
+                self._explain(LegendKey("interferes", "virtual"))
             else:
-                self._draw_bar(interval, y, "live/25", "live/60")
+                self._draw_bar(interval, y, "live/25", "live/60", height)
                 self._explain(LegendKey("assigned", "live"))
         in_view = calls[bisect_left(calls, self._first) : bisect_right(calls, self._last)]
         for left, right in self._spans((call, call) for call in in_view):
-            parts.append(Box(left - 0.4, y, right - left + 0.8, _ROW, "problem"))
-            self._explain(LegendKey("a call clobbers it", "problem", "text", "|"))
+            parts.append(Box(left, y, right - left, height, "problem/70"))
+            self._explain(LegendKey("clobbered by a call", "problem", "text", "|"))
 
     def _draw_memory(self, y: float) -> None:
         spilled = list(filter(None, map(self._state.interval, self._state.spilled)))
@@ -145,7 +170,7 @@ class _Tracks:
         for left, right in self._spans(sorted(segment for each in spilled for segment in each.segments)):
             self.drawing.parts.append(Box(left, y + 4, right - left, _ROW - 8, "spill/50"))
 
-    def _draw_bar(self, interval: LiveInterval, y: float, fill: str, stroke: str) -> None:
+    def _draw_bar(self, interval: LiveInterval, y: float, fill: str, stroke: str, height: float = _ROW) -> None:
         if not (spans := self._spans(interval.segments)):
             return
         parts = self.drawing.parts
@@ -153,15 +178,18 @@ class _Tracks:
             fill, stroke = "chosen/50", "chosen"
         hit = self._hit(interval)
         for left, right in spans:
+            if height < _ROW:
+                parts.append(Box(left, y + 0.5, right - left, height - 1, stroke))
+                continue
             is_wide = right - left > 4
             parts.append(
-                Box(left, y + 1.5, right - left, _ROW - 3, *((fill, stroke, 0.8, 2) if is_wide else (stroke,)))
+                Box(left, y + 1.5, right - left, _ROW - 2, *((fill, stroke, 0.8, 2) if is_wide else (stroke,)))
             )
             self.drawing.targets.append((Rect(left - 1, y, right - left + 2, _ROW), hit))
         left, right = max(spans, key=lambda span: span[1] - span[0])
         texts = (f"{interval.value} {weight_text(interval.weight)}", interval.value)
-        if text := next((text for text in texts if text_width(text, SMALL) + 4 < right - left), ""):
-            parts.append(label(left + 2, y + 0.8, text, size=SMALL))
+        if text := next((text for text in texts if text_width(text, SMALL) + 4 < right - left), "") * (height == _ROW):
+            parts.append(label(left + 2, y + 0.4, text, size=SMALL))
 
     def _draw_queue(self, x: float, y: float, rows: int) -> float:
         """Return where it ends."""
@@ -195,9 +223,9 @@ class _Tracks:
         return not self._chosen.isdisjoint(self._record.ancestry(value))
 
     def _hit(self, interval: LiveInterval) -> Hit:
-        *ancestors, value = self._record.ancestry(interval.value)
+        value = interval.value
         facts = (
-            f"part of {ancestors[0]}" if ancestors else "",
+            f"part of {interval.original}" if interval.original else "",
             interval.register_class,
             f"weight {weight_text(interval.weight)}",
             f"stage: {STAGE_NAMES[interval.stage]}" if interval.stage else "",
@@ -209,7 +237,7 @@ class _Tracks:
         self._keys[key] = None
 
 
-@lru_cache(maxsize=32)
+@per_function
 def _registers(record: GreedyRound, register_class: str) -> list[str]:
     """Return the registers of a class that this run ever assigns; without a class, all that it does."""
     target = record.function.target
@@ -220,22 +248,18 @@ def _registers(record: GreedyRound, register_class: str) -> list[str]:
     return sorted(used, key=lambda register: (order.get(register, len(order)), name_order(register)))
 
 
-@lru_cache(maxsize=256)
-def _fixed_uses(record: GreedyRound, register: str) -> tuple[Segments, list[int]]:
-    """Return where the code itself keeps a value in a register, and the positions of the calls that clobber it."""
-    function = record.function
-    live = tuple((start // 2, (end - 1) // 2) for start, end in ranges(function).segments(register))
-    units = function.target.units(register)
-    return live, [position for position, clobbered in _calls(record) if clobbered & units == units]
-
-
-@lru_cache(maxsize=4)
-def _calls(record: GreedyRound) -> list[tuple[int, int]]:
-    """Return the position of each call, with the register units that it clobbers."""
-    function = record.function
-    return [
+@per_function
+def _fixed_uses(record: GreedyRound) -> dict[str, tuple[Segments, list[int]]]:
+    """Return, for each register, where the code itself keeps a value in it and where a call clobbers it."""
+    function, target, found = record.function, record.function.target, {}
+    calls = [
         (record.positions.of(site.at), mask.clobbered_units)
         for site in function.sites()
         for operand in site.instruction.of_kind(OperandKind.MASK)
-        if (mask := function.target.mask(operand.text, function.triple))
+        if (mask := target.mask(operand.text, function.triple))
     ]
+    for register in _registers(record, ""):
+        live = tuple((start // 2, (end - 1) // 2) for start, end in ranges(function).segments(register))
+        units = target.units(register)
+        found[register] = live, [position for position, clobbered in calls if clobbered & units == units]
+    return found

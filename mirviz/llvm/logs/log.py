@@ -84,7 +84,7 @@ class Log:
         return data[: broken_into[0]].count(b"\n") + 1 if len(broken_into) > 1 else None
 
     def text(self) -> str:
-        return plain(self._data[:])
+        return cleaned_log(self._data[:])
 
     def line_of(self, name: str) -> int:
         """The line at which the function's first dump begins."""

@@ -4,11 +4,14 @@ from array import array
 from collections.abc import Iterator, Sequence
 from math import inf
 
+from mirviz.llvm.logs.dump import DumpReader
 from mirviz.mir import Function
 from mirviz.project.workspace import schema
 from mirviz.project.workspace.archive import DamagedWorkspace, require
 from mirviz.project.workspace.functions import FunctionTables, InternTable, row_at
 from mirviz.regalloc.color.state import GraphRound
+from mirviz.regalloc.greedy.reader import input_dump, read_decisions
+from mirviz.regalloc.greedy.record import GreedyRound
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round, WeightedCopy
 
@@ -26,6 +29,9 @@ _OF_SCANS = (
 
 def written_rounds(decisions: Decisions, tables: FunctionTables) -> Iterator[schema.SavedRound]:
     for record in decisions.rounds:
+        if isinstance(record, GreedyRound):
+            yield _written_greedy(record, tables)
+            continue
         choices: InternTable[tuple[str, ...]] = InternTable()
         values = []
         for number, (name, cost) in enumerate(record.costs.items()):
@@ -42,6 +48,17 @@ def written_rounds(decisions: Decisions, tables: FunctionTables) -> Iterator[sch
             tuple((name, *ends) for name, ends in record.intervals.items()) if isinstance(record, ScanRound) else None,
             is_plain=not isinstance(record, GraphRound | ScanRound),
         )
+
+
+def _written_greedy(record: GreedyRound, tables: FunctionTables) -> schema.SavedRound:
+    return schema.SavedRound(
+        tables.function(record.function),
+        *((), (), ()),
+        (_written(record.decisions[0]._replace(log=())),),
+        llvm_output=record.output,
+        made_by=record.made_by,
+        remaining=None if record.remaining is None else tuple(sorted(record.remaining)),
+    )
 
 
 def _written(decision: Decision) -> schema.SavedDecision:
@@ -63,6 +80,11 @@ def read_rounds(rows: Sequence[schema.SavedRound], functions: Sequence[Function]
 
 
 def _read_round(row: schema.SavedRound, function: Function) -> Round:
+    if row.llvm_output:
+        numbered = DumpReader(function.name, function.triple).read(input_dump(row.llvm_output))
+        require(len(numbered.blocks) == len(function.blocks) > 0, "LLVM's output is about other code")
+        remaining = None if row.remaining is None else frozenset(row.remaining)
+        return read_decisions(row.llvm_output, numbered, function, remaining, row.made_by).rounds[0]
     names = {value.name for value in row.values}
     require(len(names) == len(row.values), "a round lists a value twice")
     costs = {value.name: inf if value.cost is None else value.cost for value in row.values}

@@ -135,6 +135,10 @@ class SavedRound(Record, frozen=True):
     intervals: tuple[tuple[Name, Number, Number], ...] | None = None
     #: It has neither a graph nor intervals.
     is_plain: bool = False
+    #: For greedy, all that LLVM printed. The decisions are read from it again, so only the first is listed.
+    llvm_output: str = ""
+    made_by: Name = ""
+    remaining: tuple[Name, ...] | None = None
 
 
 class SavedStep(Record, frozen=True):

@@ -65,6 +65,14 @@ def covers(segments: Segments, start: float, end: float) -> bool:
     return index < len(segments) and segments[index][0] <= end
 
 
+def is_live_at(segments: Segments, position: float, is_def: bool) -> bool:
+    """Return whether a value is the one that an instruction writes, or the one that it reads."""
+    index = bisect_left(segments, position, key=lambda segment: segment[1])
+    if is_def:
+        return any(start <= position and (position < end or start == end) for start, end in segments[index : index + 2])
+    return any(start < position for start, _ in segments[index : index + 1])
+
+
 class SlotIndexes:
     """LLVM's list of slot indexes as it is now. `numbered` is its dump of the same code as `positions` has."""
 

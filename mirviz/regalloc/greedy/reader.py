@@ -41,12 +41,12 @@ def input_dump(output: str) -> str:
 
 
 def read_decisions(
-    output: str, numbered: Function, before: Function, after: Function | None = None, made_by: str = ""
+    output: str, numbered: Function, before: Function, remaining: frozenset[str] | None, made_by: str
 ) -> Decisions:
     """Read what one run of greedy printed.
 
-    `numbered` is `input_dump(output)`, and `before` is the same code as the timeline has it. `after` is the code that
-    the run left: it shows the few values that LLVM makes or deletes at the very end without a word.
+    `numbered` is `input_dump(output)`, and `before` is the same code as the timeline has it. `remaining` holds the
+    values of the code that the run left, if that is known: LLVM makes and deletes a few at the end without a word.
     """
     dump = _DUMP.search(output)
     head, start = (output[: dump.start()], dump.end()) if dump else ("", 0)
@@ -60,7 +60,7 @@ def read_decisions(
     ]
     turns = read_turns(output, start, indexes)
     turns[0].start = 0
-    replay.run(turns, _virtual_registers(after) if after else None)
+    replay.run(turns, remaining)
     record = GreedyRound(
         before,
         decisions=replay.decisions,
@@ -71,13 +71,14 @@ def read_decisions(
         hoists=replay.hoists,
         packed_output=zlib.compress(output.encode(errors="replace"), 1),
         made_by=made_by,
+        remaining=remaining,
     )
     return Decisions([record])
 
 
-def _virtual_registers(function: Function) -> set[str]:
+def virtual_registers(function: Function) -> frozenset[str]:
     lines = (line for line in set(function.instructions()) if not line.is_debug)
-    return {operand.name for line in lines for operand in line.operands if operand.is_virtual}
+    return frozenset(operand.name for line in lines for operand in line.operands if operand.is_virtual)
 
 
 class _Replay:
@@ -98,10 +99,10 @@ class _Replay:
         self.turn = Turn(TurnKind.SEED, 0)
         self.log: tuple[str, ...] = ()
 
-    def run(self, turns: list[Turn], remaining: set[str] | None) -> None:
+    def run(self, turns: list[Turn], remaining: frozenset[str] | None) -> None:
         printed = {value for turn in turns for value in turn.intervals}.union(self.versions)
         unannounced = iter(
-            sorted((remaining or set()) - printed - _virtual_registers(self.positions.function), key=name_order)
+            sorted((remaining or frozenset()) - printed - virtual_registers(self.positions.function), key=name_order)
         )
         for turn in turns:
             self.turn, first = turn, len(self.decisions)
@@ -126,7 +127,7 @@ class _Replay:
         else:
             self.finish(remaining)
 
-    def finish(self, remaining: set[str] | None) -> None:
+    def finish(self, remaining: frozenset[str] | None) -> None:
         self.log = ()
         for value in [value for value in self.registers if remaining is not None and value not in remaining]:
             register = self.registers[value]
@@ -173,8 +174,11 @@ class _Replay:
 
     def select(self) -> None:
         turn, first = self.turn, len(self.decisions)
-        stage = turn.stage or self.interval(turn.subject).stage
-        subject = LiveInterval(turn.subject, turn.segments, turn.weight, turn.register_class, stage, turn.hints)
+        known = self.interval(turn.subject)
+        stage = turn.stage or known.stage
+        subject = LiveInterval(
+            turn.subject, turn.segments, turn.weight, turn.register_class, stage, turn.hints, known.original
+        )
         self.dequeue(subject)
         self.update(subject)
         outcome = dict(turn.moves)
@@ -225,7 +229,8 @@ class _Replay:
 
     def add_child(self, value: str, parent: str, stage: Stage | None) -> None:
         segments, weight = self.turn.intervals.get(value, ((), 0.0))
-        self.update(LiveInterval(value, segments, weight, self.interval(parent).register_class, stage))
+        whole = self.interval(parent)
+        self.update(LiveInterval(value, segments, weight, whole.register_class, stage, (), whole.original or parent))
         self.parents[value] = Parent(parent, len(self.decisions))
 
     def split(self, split: Split, new: list[str]) -> None:
@@ -239,11 +244,9 @@ class _Replay:
                 numbers[value] = split.pieces[whole]
         new[:] = [value for value in new if value not in numbers]
         subject = self.interval(split.value)
-        for value, number in numbers.items():
-            self.add_child(value, split.value, _stage_of_piece(split, number, sum(map(bool, numbers.values()))))
-        pieces = {
-            value: (number, self.positions.blocks(self.interval(value).segments)) for value, number in numbers.items()
-        }
+        pieces = {value: (n, self.positions.blocks(self.turn.intervals[value][0])) for value, n in numbers.items()}
+        for value, (number, blocks) in pieces.items():
+            self.add_child(value, split.value, _stage_of_piece(split, value, number, len(blocks)))
         text = sentences.splitting(self.turn, split, subject, pieces, self.calls_across(subject))
         self.decide(DecisionKind.SPLIT, (split.value,), text, created=tuple(pieces))
 
@@ -308,10 +311,9 @@ def _named(decision: Decision) -> tuple[str, ...]:
     return (*decision.values, *decision.created)
 
 
-def _stage_of_piece(split: Split, number: int, others: int) -> Stage | None:
-    """Return the stage that LLVM gives a new piece. `others` counts the pieces beside the remainder."""
+def _stage_of_piece(split: Split, value: str, number: int, blocks: int) -> Stage:
+    """Return the stage that LLVM gives a new piece, from its number in the split and how many blocks it has."""
     if split.kind is SplitKind.INSTRUCTIONS or (number == 0 and split.kind is not SplitKind.LOCAL):
         return Stage.SPILL
-    if number and split.made_no_progress and (split.kind is SplitKind.LOCAL or number in split.regions):
-        return Stage.SPLIT_AGAIN if others == 1 else None
-    return Stage.ASSIGN
+    is_as_large = number in split.regions and split.unshrunk_blocks is not None and blocks >= split.unshrunk_blocks
+    return Stage.SPLIT_AGAIN if is_as_large or value in split.unshrunk else Stage.ASSIGN

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from mirviz.mir.analyses import Analyses
 from mirviz.regalloc.greedy.positions import CodePositions, Segments
 from mirviz.regalloc.greedy.turns import Stage
 from mirviz.timeline.decisions import AllocatorState, Decision, DecisionKind, Decisions, Round
@@ -29,6 +30,8 @@ class LiveInterval(NamedTuple):
     stage: Stage | None = None
     #: The registers that its copies favour, as they are when it leaves the queue.
     hints: tuple[str, ...] = ()
+    #: For a value that greedy made, the one in its input that it is a part of.
+    original: str = ""
 
 
 class QueueEntry(NamedTuple):
@@ -60,11 +63,15 @@ class GreedyRound(Round):
     hoists: Mapping[tuple[str, int], int]
     #: All that LLVM printed, compressed.
     packed_output: bytes
-    #: Which LLVM printed it, as in "the embedded LLVM".
-    made_by: str
+    #: The values of the code that greedy left, if that is known.
+    remaining: frozenset[str] | None
 
     def state(self, number: int, count: int) -> "QueueState":
         return QueueState(number, self, count)
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.function.analyses
 
     @property
     def output(self) -> str:

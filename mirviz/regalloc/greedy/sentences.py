@@ -23,7 +23,7 @@ def weight_text(weight: float) -> str:
 
 def with_weight(interval: LiveInterval) -> str:
     weight = "cannot be spilled" if interval.weight == inf else f"weight {weight_text(interval.weight)}"
-    return f"{interval.value} ({weight})"
+    return f"{interval.value} ({f'part of {interval.original}, ' * bool(interval.original)}{weight})"
 
 
 def start(count: int) -> str:

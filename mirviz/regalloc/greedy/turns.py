@@ -60,8 +60,9 @@ class Split:
     regions: dict[int, str] = field(default_factory=dict)
     #: For a local split, how many instructions the new piece covers.
     instructions: int = 0
-    #: A region's piece is as large as the value was, so it may not be split the same way again.
-    made_no_progress: bool = False
+    #: The pieces that are no smaller than the value was: a local split names them, and a region split counts blocks.
+    unshrunk: list[str] = field(default_factory=list)
+    unshrunk_blocks: int | None = None
     #: The positions of the copies that it inserted.
     copies: set[float] = field(default_factory=set)
 
@@ -292,9 +293,13 @@ class _TurnReader:
     def instruction_split(self) -> None:
         self.split.kind = SplitKind.INSTRUCTIONS
 
-    @_on("Main interval covers the same ", "Tagging non-progress ranges")
-    def no_progress(self) -> None:
-        self.split.made_no_progress = True
+    @_on(r"Main interval covers the same (\d{1,9}) blocks")
+    def same_blocks(self, count: str) -> None:
+        self.split.unshrunk_blocks = int(count)
+
+    @_on("Tagging non-progress ranges:(.*)")
+    def same_instructions(self, values: str) -> None:
+        self.split.unshrunk = re.findall(r"%\w+", values)
 
     @_on(r"blit (.*)")
     def blit(self, rest: str) -> None:

@@ -1,23 +1,27 @@
 """The actions that step through an allocator's decisions and start the colouring game."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
 from mirviz.app.background.background_thread import BackgroundTask, is_very_large
+from mirviz.app.features.allocator.greedy_loader import GreedyLoader
+from mirviz.app.features.allocator.sections import PANEL, describe_reasons, may_be_counted
+from mirviz.app.features.inspector.selection import describe_instruction
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.errors import MirvizError
+from mirviz.timeline.allocation_counts import is_allocated
 from mirviz.timeline.decisions import Decisions
 from mirviz.view.viewpoint import Selection
 
 if TYPE_CHECKING:
     from mirviz.app.features.allocator.coloring_game import GameSession
 
-PANEL = "Interference"
 _SLOW_TO_IMPORT = (
     "mirviz.regalloc.color.coloring_game",
     "mirviz.app.features.what_if.jobs",
@@ -32,6 +36,7 @@ class DecisionStepper:
     def __init__(self, window: Window) -> None:
         self._window, self._session = window, window.session
         self.turn: GameSession | None = None
+        self.loader = GreedyLoader.of(self._session)
         self._followed: object = None
         self._session.opened.connect(self._drop_turn)
         self._session.changed.connect(self._follow)
@@ -46,6 +51,14 @@ class DecisionStepper:
             wanted = index if 0 <= index < len(viewpoint.step.decisions) else None
             if wanted != viewpoint.decision:
                 self._session.set_state(decision=wanted)
+
+    def with_decisions(self, move: Callable[[int], None], distance: int) -> None:
+        """Move at once or, where greedy's decisions have to be fetched first, when they have come."""
+        if any(step.decisions for step in self._session.steps) or not self.loader.may_find_some:
+            move(distance)
+        else:
+            self._window.show_panel(PANEL)
+            self.loader.request(partial(move, distance))
 
     def step_by(self, distance: int) -> None:
         if found := self._enter():
@@ -94,7 +107,8 @@ class DecisionStepper:
             session.go_to(next((i for i, step in enumerate(session.steps) if step.decisions), session.viewpoint.index))
         if session.viewpoint and session.viewpoint.step.decisions:
             return session.viewpoint.step.decisions, session.viewpoint.decision
-        self._window.tell("No step here has decisions: only color and linear-scan record them. F4 runs one.")
+        if not self.loader.error:  # the panel shows that
+            self._window.tell("No step here has decisions: color, linear-scan and greedy have them. F4 runs one.")
         return None
 
     def _drop_turn(self) -> None:
@@ -133,12 +147,17 @@ def install(window: Window) -> None:
         if (viewpoint := window.session.viewpoint) and is_very_large(viewpoint.function):
             importer.ask(viewpoint.function, lambda: list(map(import_module, _SLOW_TO_IMPORT)), lambda _: None)
 
+    def load_reasons() -> None:
+        viewpoint = window.session.viewpoint
+        if viewpoint and viewpoint.step.origin and may_be_counted(viewpoint) and is_allocated(viewpoint.step):
+            inside.loader.request()
+
     importer = BackgroundTask(window)
     window.commands.add(
-        Action("Go", "Next decision", ".", lambda: inside.step_by(1)),
-        Action("Go", "Previous decision", ",", lambda: inside.step_by(-1)),
-        Action("Go", "Next spill or round", ">", lambda: inside.jump(1)),
-        Action("Go", "Previous spill or round", "<", lambda: inside.jump(-1)),
+        Action("Go", "Next decision", ".", lambda: inside.with_decisions(inside.step_by, 1)),
+        Action("Go", "Previous decision", ",", lambda: inside.with_decisions(inside.step_by, -1)),
+        Action("Go", "Next spill or round", ">", lambda: inside.with_decisions(inside.jump, 1)),
+        Action("Go", "Previous spill or round", "<", lambda: inside.with_decisions(inside.jump, -1)),
     )
     window.commands.add(
         Action("Go", YOUR_TURN, "Q", inside.toggle_turn, lambda: bool(inside.turn)),
@@ -148,3 +167,7 @@ def install(window: Window) -> None:
     )
     window.add_panel(PANEL, "bottom", panel, "Alt+5")
     window.session.completed.connect(load_ahead)
+    window.session.changed.connect(load_reasons)
+    inside.loader.changed.connect(window.session.changed)
+    place = window.inspector_sections.index(describe_instruction) + 1
+    window.inspector_sections.insert(place, partial(describe_reasons, window, inside.loader))

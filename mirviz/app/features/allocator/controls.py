@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QListView, QListWidget, QSlider, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
 
+from mirviz.app.features.allocator.greedy_loader import GreedyLoader
 from mirviz.app.shell.actions import Actions
 from mirviz.app.shell.session import Session
 from mirviz.app.widgets.controls import button_for, row_of, set_label
-from mirviz.app.widgets.style import plain_label
+from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.painter import code_font
 from mirviz.view.viewpoint import Viewpoint
@@ -26,7 +27,6 @@ class DecisionList(QWidget):
         super().__init__()
         self.count, self.sentence = plain_label(role="muted"), plain_label(role="title", wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.sentence.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table = Table(session, {"": 46, "Decision": 200})
@@ -39,13 +39,21 @@ class DecisionList(QWidget):
             button.setFixedWidth(34)
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 8, 8, 0)
-        column.addLayout(row_of(self.back, self.forward, self.slider, button_for(commands, "Your turn")))
+        self._loader, self._your_turn = GreedyLoader.of(session), button_for(commands, "Your turn")
+        self.lines = QPushButton("LLVM's lines")
+        self.lines.setCheckable(True)
+        self.lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.lines.setToolTip(plain_tip("Show what LLVM printed for this decision, in place of the picture"))
+        column.addLayout(row_of(self.back, self.forward, self.slider, self._your_turn, self.lines))
         for widget in (self.count, self.sentence, self.table):
             column.addWidget(widget, int(widget is self.table))
         column.addStretch()
         self.slider.valueChanged.connect(choose)
         self.table.chosen.connect(choose)
         self._listed: Any = None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.scrollTo(self.table.currentIndex())
 
     def show_decision(self, viewpoint: Viewpoint) -> None:
         decisions = viewpoint.step.decisions
@@ -61,23 +69,35 @@ class DecisionList(QWidget):
             self.slider.setRange(0, total)
             self.slider.setValue(total if index is None else index)
         self.slider.setEnabled(bool(total))
+        made_by = next((record.made_by for record in decisions.rounds), "")
+        self.sentence.setMinimumHeight((5 if made_by else 3) * self.fontMetrics().lineSpacing() + 2)
+        self._your_turn.setVisible(not made_by)
+        self.lines.setVisible(bool(made_by))
+        self.lines.setEnabled(index is not None)
         if index is None:
             self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else "From liveness")
-            self.sentence.setText(_invitation(viewpoint))
+            self.sentence.setText(_invitation(viewpoint, self._loader))
         else:
             number = sum(start <= index for start in decisions.starts)
-            self.count.setText(f"Decision {index + 1:,} of {total:,} · round {number} of {len(decisions.starts)}")
+            where = f"from {made_by}" if made_by else f"round {number} of {len(decisions.starts)}"
+            self.count.setText(f"Decision {index + 1:,} of {total:,} · {where}")
             self.sentence.setText(decisions[index].text)
 
 
-def _invitation(viewpoint: Viewpoint) -> str:
+def _invitation(viewpoint: Viewpoint, loader: GreedyLoader) -> str:
     if viewpoint.step.decisions:
         return "This is the finished allocation. Press . to go through it from the first decision."
     if name := next((step.name for step in viewpoint.steps if step.decisions), None):
         return f"Press . to go inside {name}, one decision at a time."
+    if loader.is_running:
+        return "Asking LLVM for greedy's decisions…"
+    if loader.error:
+        return f"{loader.error.message}."
+    if loader.may_find_some:
+        return "Press . to go inside greedy, one decision at a time."
     if viewpoint.steps[-1].stopped:
         return f"The timeline ends at {viewpoint.steps[-1].name}, so there are no decisions to step through."
-    return "Only the built-in allocators record their decisions. For C, IR or MIR, F4 allocates with color."
+    return "No allocator here records its decisions. For C, IR or MIR, F4 allocates with color."
 
 
 class _Moves(QListWidget):

@@ -1,9 +1,10 @@
-"""The interference graph or the intervals, with the decisions beside them."""
+"""The interference graph, the intervals or greedy's register tracks, with the decisions beside them."""
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
 from mirviz.app.features.allocator.coloring_game import pushing
@@ -12,6 +13,7 @@ from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.panel import PicturePanel
 from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
+from mirviz.draw.painter import code_font
 from mirviz.draw.picture import Picture, message
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
@@ -48,7 +50,14 @@ class InterferencePanel(PicturePanel):
         column.addWidget(self.canvas, 1)
         column.addWidget(self.legend)
         whole.addWidget(self._pages)
-        whole.addWidget(picture)
+        self.lines = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        self.lines.setFont(code_font())
+        self.lines.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._views = QStackedWidget()
+        self._views.addWidget(picture)
+        self._views.addWidget(self.lines)
+        self.stepper.lines.toggled.connect(self.invalidate)
+        whole.addWidget(self._views)
         whole.setSizes([370, 880])
         whole.setStretchFactor(1, 1)
         self.box.addWidget(whole)
@@ -68,6 +77,11 @@ class InterferencePanel(PicturePanel):
         else:
             self.stepper.show_decision(viewpoint)
         self._pages.setCurrentWidget(self.controls if turn else self.stepper)
+        now = chosen_decision(viewpoint) if self.stepper.lines.isChecked() else None
+        self._views.setCurrentIndex(int(bool(now and now.decision.log)))
+        if now and now.decision.log:
+            self.lines.setPlainText("\n".join(now.decision.log))
+            return
         function = virtual_code(viewpoint)[0]
         if (
             viewpoint.decision is not None

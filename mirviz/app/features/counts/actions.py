@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtWidgets import QWidget
 
 from mirviz.app.background.background_thread import BackgroundTask
+from mirviz.app.features.allocator.sections import may_be_counted
 from mirviz.app.features.inspector.selection import describe_instruction
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
@@ -15,7 +16,7 @@ from mirviz.view.viewpoint import Viewpoint
 
 def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     identity, function, site = viewpoint.selection.instruction, viewpoint.function, viewpoint.site
-    if identity is None:
+    if identity is None or not may_be_counted(viewpoint):
         return
     from mirviz.analysis.counts import COSTLY
     from mirviz.app.features.reaching_defs.sections import linked
@@ -24,14 +25,13 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     from mirviz.wording import cost_text
 
     is_copy = site and copy_operands(site.instruction, function.target)
-    if site and not is_copy and "%stack." not in site.instruction.text:
-        return
     step_counts = counts_in_view(viewpoint)
     lines: list[Line] = []
     for item in step_counts.by_id.get(identity, ()):
         key, cost = KEYS[item.kind], f"; cost {cost_text(item.cost)}" * (item.kind in COSTLY)
         lines.append((Span(f"{key.mark} {key.meaning}", key.colour, True), f": {item.reason}{cost}"))
-        if cause := step_counts.cause(item):
+        reasons = step_counts.reasons(item)
+        if not (reasons and reasons.cause) and (cause := step_counts.inferred_cause(item)):
             lines.append(("Likely cause: ", *linked(function, cause)))
     if is_copy and not lines and step_counts.counts.allocation:
         lines.append((step_counts.why_absent(),))
@@ -46,7 +46,7 @@ def install(window: Window) -> None:
     def make() -> QWidget:
         from mirviz.app.features.counts.panel import CountsPanel
 
-        return CountsPanel(session)
+        return CountsPanel(window)
 
     def go_to_costliest() -> None:
         from mirviz.app.features.counts import panel

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QSplitter
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QSplitter, QStackedWidget
 
 from mirviz.analysis.counts import COSTLY, FOLDED, Counted, CountKind, Totals
 from mirviz.analysis.flow import Loop
 from mirviz.analysis.frame import Save, saves, to_be_saved
+from mirviz.app.features.allocator.greedy_loader import GreedyLoader
+from mirviz.app.features.allocator.sections import describe_reasons
 from mirviz.app.shell.session import Session
+from mirviz.app.shell.window import Window
 from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.inspector import Inspector, InspectorSection
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
@@ -20,6 +24,7 @@ from mirviz.draw.counts.trend import trend_picture
 from mirviz.draw.overlays.copies import PUSH
 from mirviz.draw.picture import Picture
 from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.view.greedy_reasons import greedy_runs
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import cost_text, listed
 
@@ -65,8 +70,14 @@ def go_to_next(session: Session, items: list[Counted], notes: tuple[str, ...]) -
 
 
 class CountsPanel(Panel):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, window: Window) -> None:
+        super().__init__(session := window.session)
+        self._window = window
+        self.story: Inspector | None = None
+        self.why = QPushButton("Why?")
+        self.why.setCheckable(True)
+        self.why.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.why.setToolTip(plain_tip("Show the decisions of greedy that led to the chosen copy, spill or reload"))
         self.summary = plain_label(wrap=True)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.costliest = QPushButton("Costliest")
@@ -78,13 +89,16 @@ class CountsPanel(Panel):
         self.items = Table(session, {"What": 116, "Where": 78, "Cost": 46, "From → to": 136, "Why": 900})
         self.trend = Canvas()
         self._parts = parts = QSplitter(handleWidth=1)
-        for widget in (self.totals, self.items, self.trend):
+        self._left = QStackedWidget()
+        self._left.addWidget(self.totals)
+        for widget in (self._left, self.items, self.trend):
             parts.addWidget(widget)
         parts.setSizes([490, 560, _TREND_WIDTH])
         parts.setStretchFactor(1, 1)
         bar = QHBoxLayout()
         bar.setContentsMargins(8, 2, 6, 2)
         bar.addWidget(self.summary, 1)
+        bar.addWidget(self.why)
         bar.addWidget(self.costliest)
         self.box.addLayout(bar)
         self.box.addWidget(parts, 1)
@@ -93,6 +107,7 @@ class CountsPanel(Panel):
         self._scope = ""
         self.totals.chosen.connect(self._choose_scope)
         self.items.chosen.connect(lambda item: go_to_instruction(session, item.id))
+        self.why.toggled.connect(self._show_story)
         self.costliest.clicked.connect(self._go_to_first)
         self.trend.clicked.connect(lambda index: None if index is None else session.go_to(index))
         parts.splitterMoved.connect(self.invalidate)
@@ -100,6 +115,8 @@ class CountsPanel(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         size = self.trend.width(), self.trend.height()
+        if viewpoint.step.origin:
+            GreedyLoader.of(self.session).request()
 
         def work() -> tuple[StepCounts, Picture]:
             step_counts = counts_in_view(viewpoint)
@@ -123,6 +140,9 @@ class CountsPanel(Panel):
         items, chosen = self.items.rows.items, viewpoint.selection.instruction
         if (row := self.items.currentIndex().row()) < 0 or items[row].id != chosen:
             self.items.mark(next((row for row, item in enumerate(items) if item.id == chosen), None))
+        has_greedy = bool(greedy_runs(viewpoint.steps)) or GreedyLoader.of(self.session).may_find_some
+        self.why.setVisible(has_greedy)
+        self.why.setChecked(has_greedy and self.why.isChecked())
         self.trend.show_picture(trend, self.session.theme)
         self.trend.pin(0, 0, QPoint(0, 0), 1.0)
 
@@ -143,6 +163,16 @@ class CountsPanel(Panel):
     def _go_to_first(self) -> None:
         if self._tally:
             go_to_instruction(self.session, self._tally.counts.costliest[0].id)
+
+    def _show_story(self, is_wanted: bool) -> None:
+        if is_wanted and not self.story:
+            self.story = Inspector(self.session, [self._describe_story])
+            self._left.addWidget(self.story)
+        self._left.setCurrentWidget(self.story if is_wanted and self.story else self.totals)
+
+    def _describe_story(self, viewpoint: Viewpoint) -> list[InspectorSection]:
+        found = list(describe_reasons(self._window, GreedyLoader.of(self.session), viewpoint))
+        return found or [InspectorSection("Why?", [("Choose a copy, spill or reload that has a cost.",)])]
 
     def _choose_scope(self, scope: Scope) -> None:
         self._scope = scope.title

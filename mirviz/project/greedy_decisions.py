@@ -7,12 +7,12 @@ from itertools import count
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
-from mirviz.regalloc.greedy.reader import input_dump, read_decisions
+from mirviz.project.project import Project
+from mirviz.regalloc.greedy.reader import input_dump, read_decisions, virtual_registers
 from mirviz.sources.debug_output import OtherCodeError, debug_output, has_failed, same_code
 from mirviz.sources.log_file import LogFile
 from mirviz.sources.pipeline import Pipeline
-from mirviz.sources.source import Source
-from mirviz.sources.workspace import Workspace
+from mirviz.sources.source import Options, Source
 from mirviz.timeline.decisions import Decisions
 from mirviz.timeline.step import Step
 
@@ -40,8 +40,7 @@ def greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> dict[i
 
     Raises `MirvizError`, which says why, if they cannot be had.
     """
-    if isinstance(source, Workspace):
-        source = source.afresh
+    source = source.compiled_again(name)
     if isinstance(source, LogFile):
         return _from_log(source, name, steps)
     if not isinstance(source, Pipeline):
@@ -51,18 +50,49 @@ def greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> dict[i
     for index, text in printed.texts.items():
         if dump := input_dump(text):
             numbered, before = source.reader(name).read(dump), steps[index - 1].function
-            found[index] = read_decisions(text, numbered, before, _result(steps[index]), printed.made_by)
+            found[index] = read_decisions(text, numbered, before, _remaining(steps[index]), printed.made_by)
             if value := _first_misfit(found[index], steps[index:]):
-                raise OtherCodeError(f"{printed.made_by.capitalize()} gives {value} another register than this run")
+                raise OtherCodeError(f"Greedy in {printed.made_by} gives {value} another register than this run")
     return found
 
 
+def decisions_job(project: Project, options: Options, name: str, steps: Sequence[Step]) -> dict[int, Decisions]:
+    """Run `greedy_decisions` in a worker. Give it `needed_part(steps)`, which is quicker to send there."""
+    return greedy_decisions(project.source(options), name, steps)
+
+
+def needed_part(steps: Sequence[Step]) -> list[Step]:
+    """Return the steps with only the code and the registers that `greedy_decisions` looks at."""
+    empty = replace(steps[0].function, blocks=())
+    wanted = {i + j for i, step in enumerate(steps) if step.name in (GREEDY, _UNNAMED_DUMP) for j in (-1, 0)}
+    return [
+        replace(
+            step,
+            function=step.function if index in wanted else replace(empty, next_id=step.function.next_id),
+            events=step.events[:1],
+            lineage={},
+            allocation=step.allocation and replace(step.allocation, function=empty),
+            assembly=None,
+        )
+        for index, step in enumerate(steps)
+    ]
+
+
 def with_decisions(steps: Sequence[Step], found: dict[int, Decisions]) -> tuple[Step, ...]:
-    return tuple(replace(step, decisions=found[index]) if index in found else step for index, step in enumerate(steps))
+    """Return the steps with these decisions. A worker's copy of a step's code gives way to the step's own."""
+    result = list(steps)
+    for index, decisions in found.items():
+        own = [step.function for step in steps[max(index - 1, 0) : index + 1]]
+        rounds = [
+            replace(record, function=next((f for f in own if f.blocks == record.function.blocks), record.function))
+            for record in decisions.rounds
+        ]
+        result[index] = replace(steps[index], decisions=Decisions(rounds))
+    return tuple(result)
 
 
-def _result(step: Step) -> Function | None:
-    return None if has_failed(step) else step.function
+def _remaining(step: Step) -> frozenset[str] | None:
+    return None if has_failed(step) else virtual_registers(step.function)
 
 
 def _first_misfit(decisions: Decisions, later: Sequence[Step]) -> str:
@@ -82,7 +112,9 @@ def _from_log(source: LogFile, name: str, steps: Sequence[Step]) -> dict[int, De
         runs = [i + 1 for i in inputs if i + 1 < len(steps) and steps[i + 1].name == GREEDY and i + 1 not in found]
         if runs:
             index = next((i for i in runs if steps[i].events), runs[-1])
-            found[index] = read_decisions(text, numbered, steps[index - 1].function, _result(steps[index]), "the log")
+            found[index] = read_decisions(
+                text, numbered, steps[index - 1].function, _remaining(steps[index]), "the log"
+            )
         elif inputs:
             found[inputs[-1]] = read_decisions(text, numbered, steps[inputs[-1]].function, None, "the log")
         elif rest := [i for i, step in enumerate(steps) if step.name == GREEDY and i not in found]:

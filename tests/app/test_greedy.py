@@ -1,0 +1,56 @@
+"""Stepping through LLVM's greedy allocator, and asking it why a value is spilled."""
+
+import pytest
+from PySide6.QtCore import QUrl
+
+from mirviz.draw.shapes import Text
+from tests.support import tools
+from tests.support.cases import CASES
+
+pytest.importorskip("llvmlite")
+
+
+def texts(picture):
+    return ["".join(span.text for span in shape.spans) for shape in picture.all_shapes() if isinstance(shape, Text)]
+
+
+def test_three_clicks_tell_why_the_costliest_spill_is_there(app):
+    tools.tool("clang-22")
+    app.open(CASES / "hot-loop.c", target="x86-64")
+    assert not any(step.decisions for step in app.session.steps)
+    counts = app.window.show_panel("Counts")
+    app.settle().click_point(counts.costliest).click_point(counts.why)
+    story = counts.story.page.toPlainText()
+    assert story.startswith("Why is this spilled?")
+    assert story.index("evicts") < story.index("split it around") < story.index("spill it to")
+    assert "Why is this spilled?" in app.inspector_text()
+    assert "Likely cause" not in app.inspector_text()
+
+    counts.story.page.anchorClicked.emit(QUrl("0"))
+    decision = app.settle().viewpoint.step.decisions[app.viewpoint.decision]
+    panel = app.window.show_panel("Interference")
+    assert (decision.kind, panel.stepper.sentence.text()) == ("evict", decision.text)
+    assert {"evicted", "$rax", *decision.values} <= set(texts(panel.canvas.picture))
+    app.click_point(panel.stepper.lines)
+    assert panel.lines.isVisible()
+    assert f"evicting {decision.register} interference" in panel.lines.toPlainText()
+
+
+def test_the_keys_of_the_built_in_allocators_step_through_greedy(app):
+    tools.tool("clang-22")
+    app.open(CASES / "hot-loop.c", target="x86-64").press(".")
+    assert (app.viewpoint.step.name, app.viewpoint.decision) == ("greedy", 0)
+    decisions = app.press(".", ".", ",").viewpoint.step.decisions
+    assert app.viewpoint.decision == 1
+    app.press(">")
+    assert decisions[app.viewpoint.decision].kind == "evict"
+    assert "embedded LLVM" in app.window.show_panel("Interference").stepper.count.text()
+
+
+def test_it_says_why_another_llvms_reasons_are_not_shown(app):
+    app.open(CASES / "hot-loop.c", target="x86-64", llc=tools.tool("llc-19")).press(".")
+    assert app.viewpoint.decision is None
+    assert "makes other code" in app.window.show_panel("Interference").stepper.sentence.text()
+    app.press("Shift+C")
+    assert "makes other code" in app.inspector_text()
+    assert "Likely cause" in app.inspector_text()
