@@ -120,7 +120,7 @@ class Step:
 
     @cached_property
     def decisions(self) -> list[str]:
-        """What an allocator decided, a sentence each. Greedy's take a second compile, and raise if they cannot be had."""
+        """What an allocator decided, a sentence each. Greedy's take a second compile, which may raise."""
         step = self._decided().steps[self.index] if self.name in ("greedy", "dump") else self._step
         return [decision.text for decision in step.decisions]
 

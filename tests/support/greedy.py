@@ -36,5 +36,6 @@ def replay(source, name):
     stories = [
         next(filter(None, (instruction_story(record, item.allocation, item.at) for record in records)), None)
         for item in items
+        if item.allocation
     ]
     return Replayed(steps, records[-1] if records else None, registers, rewritten, stories)

@@ -251,7 +251,8 @@ def _registers(record: GreedyRound, register_class: str) -> list[str]:
 @per_function
 def _fixed_uses(record: GreedyRound) -> dict[str, tuple[Segments, list[int]]]:
     """Return, for each register, where the code itself keeps a value in it and where a call clobbers it."""
-    function, target, found = record.function, record.function.target, {}
+    function, target = record.function, record.function.target
+    found: dict[str, tuple[Segments, list[int]]] = {}
     calls = [
         (record.positions.of(site.at), mask.clobbered_units)
         for site in function.sites()

@@ -110,13 +110,19 @@ class SlotIndexes:
             return None
         return self._insert_at(bisect_left(self._positions, self._ends[block]), late)
 
-    def insert_numbered(self, number: int) -> float:
-        """Insert the instruction that LLVM has just given this number."""
+    def insert_numbered(self, number: int, use: int | None = None) -> None:
+        """Insert the instruction that LLVM has just given this number, before the one that now has the number `use`.
+
+        The number may be halfway between two others, or else the first of a renumbering. The use tells which.
+        """
         numbers, index = self._numbers, bisect_left(self._numbers, number)
-        was_full = numbers[max(index - 2, 0) : index] == [number - 2 * _SLOTS, number - _SLOTS]
-        if 0 < index < len(numbers) and _halfway(numbers[index - 1], numbers[index]) == number:
-            return self._insert(index)
-        return self._insert(index - 1) if was_full else self.position(number)
+        is_halfway = 0 < index < len(numbers) and _halfway(numbers[index - 1], numbers[index]) == number
+        if numbers[max(index - 2, 0) : index] == [number - 2 * _SLOTS, number - _SLOTS]:
+            later = (numbers[i] for i in range(index, len(numbers)) if self._positions[i] not in self._deleted)
+            if not is_halfway or self._positions[index - 1] in self._deleted or use not in (None, next(later, use)):
+                self._insert(index - 1)
+                return
+        self._insert(index) if is_halfway else self._find(number)
 
     def set_block_start(self, block: int, number: int) -> None:
         """Correct the list by a number that LLVM printed, in case an insertion left no line in the output."""

@@ -248,7 +248,7 @@ class _Replay:
         for value, (number, blocks) in pieces.items():
             self.add_child(value, split.value, _stage_of_piece(split, value, number, len(blocks)))
         text = sentences.splitting(self.turn, split, subject, pieces, self.calls_across(subject))
-        self.decide(DecisionKind.SPLIT, (split.value,), text, created=tuple(pieces))
+        self.decide(DecisionKind.SPLIT, (split.value,), text, created=tuple(sorted(pieces, key=name_order)))
 
     def spill(self, spill: Spill, new: list[str]) -> None:
         turn, subject = self.turn, self.interval(spill.value)

@@ -21,6 +21,7 @@ _BLOCK = r"%bb\.(\d{1,9})"
 INTERVAL = rf"{_VALUE} (\S*).* weight:{_NUMBER}"
 _SEGMENT = re.compile(rf"\[{_INDEX},{_INDEX}:")
 _PIECE = re.compile(rf"=(\d{{1,9}})\({_VALUE}\)")
+_USE = re.compile(rf"\s*(?:rewrite: )?{_INDEX}\t")
 _DEFINED = re.compile(r"(?:undef |dead )*(%\w+)")
 
 
@@ -123,7 +124,7 @@ class Turn:
 
 def read_turns(text: str, start: int, indexes: SlotIndexes) -> list[Turn]:
     """Read the turns from offset `start` on, which is just after the allocator's dump of its input."""
-    reader = _TurnReader(indexes, start)
+    reader = _TurnReader(text, indexes, start)
     for line in re.compile(r"^[ \t]*+(.).*", re.MULTILINE).finditer(text, start):
         for pattern, handle in _BY_INITIAL.get(line[1], ()):
             if found := pattern.match(text, line.start(1), line.end()):
@@ -168,8 +169,8 @@ def _on(*patterns: str) -> Callable[[_Handler], _Handler]:
 
 
 class _TurnReader:
-    def __init__(self, indexes: SlotIndexes, offset: int) -> None:
-        self.indexes, self.offset = indexes, offset
+    def __init__(self, text: str, indexes: SlotIndexes, offset: int) -> None:
+        self.text, self.indexes, self.offset = text, indexes, offset
         self.turn = Turn(TurnKind.SEED, offset)
         self.turns = [self.turn]
         #: The live range being worked on: the subject, or one that is recoloured for its sake.
@@ -177,6 +178,8 @@ class _TurnReader:
         self.is_evicting = False
         #: The index of the use after which a piece has just been left.
         self.leaving: int | None = None
+        #: The index of the instruction that the spiller has just rewritten. A store goes after it.
+        self.rewritten: int | None = None
 
     def begin(self, kind: TurnKind, subject: str) -> None:
         self.turn.end = self.offset
@@ -380,19 +383,32 @@ class _TurnReader:
 
     @_on(rf"remat: +{_INDEX}\t(.*)")
     def remat(self, index: str, instruction: str) -> None:
-        self.indexes.insert_numbered(int(index))
+        self.insert_reload(int(index))
         self.spill.rematerialised += 1
         self.note_product(instruction)
 
     @_on(rf"reload: +{_INDEX}\t(.*)")
     def reload(self, index: str, instruction: str) -> None:
-        self.indexes.insert_numbered(int(index))
+        self.insert_reload(int(index))
         self.spill.loads += 1
         self.note_product(instruction)
 
+    def insert_reload(self, index: int) -> None:
+        """The next line has the index of the use."""
+        use = _USE.match(self.text, self.text.find("\n", self.offset) + 1)
+        self.indexes.insert_numbered(index, int(use[1]) if use else None)
+
+    @_on(rf"rewrite: {_INDEX}\t")
+    def rewrite(self, index: str) -> None:
+        self.rewritten = int(index)
+
     @_on(rf"spill: +{_INDEX}\t")
     def store(self, index: str) -> None:
-        self.indexes.insert_numbered(int(index))
+        if self.rewritten is None:
+            self.indexes.insert_numbered(int(index))
+        else:
+            self.indexes.insert_after(self.rewritten, late=False)
+        self.rewritten = None
         self.spill.stores += 1
 
     @_on(rf"hoisted: {_INDEX}\t")
