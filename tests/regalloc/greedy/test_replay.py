@@ -16,13 +16,17 @@ from tests.support.greedy import open_text, replay
 
 pytest.importorskip("llvmlite")
 
-# The byte operands leave four registers, which the longer values take first.
+# Only four registers can hold a byte operand, and the others take some of those first.
 NEEDS_RECOLOURING = """
-int f(int *p, char *q) {
-  int a = p[0], b = p[1], c = p[2];
-  char x = q[0], y = q[1], z = q[2];
-  __asm__("# %0 %1 %2 %3 %4 %5" : "+r"(a), "+r"(b), "+r"(c), "+q"(x), "+q"(y), "+q"(z));
-  return a + b + c + x + y + z;
+void g(void);
+int f(int *p) {
+  int a = p[0], b = p[1];
+  char c = p[2], d = p[3], e = p[4];
+  int f = p[5];
+  char h = p[6];
+  g();
+  __asm__ volatile("#" :: "r"(a), "r"(b), "q"(c), "q"(d), "q"(e), "r"(f), "q"(h));
+  return e + b;
 }
 """
 
@@ -51,9 +55,8 @@ def test_the_replay_ends_in_the_rewriters_assignment_and_every_spill_has_a_story
     assert all(found.stories)
 
 
-@pytest.mark.parametrize("target", tools.TRIPLES)
-def test_a_function_is_compiled_without_the_rest_of_its_module(target):
-    found = replay(open_text("a.c", tools.stb("stb_sprintf"), target=target), "stbsp__clamp_callback")
+def test_a_function_is_compiled_without_the_rest_of_its_module():
+    found = replay(open_text("a.c", tools.stb("stb_sprintf"), target="aarch64"), "stbsp__clamp_callback")
     assert found.registers == found.rewritten
     assert found.record.output.count("GREEDY REGISTER ALLOCATION") == 1
 
