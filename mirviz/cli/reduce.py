@@ -4,10 +4,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
+from mirviz.project.failures.reduction import reduction
 from mirviz.project.input_files import input_files
 from mirviz.project.runs import open_run
 from mirviz.sources import Options
@@ -25,15 +28,8 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
 
     A .mir file stays MIR, and anything else becomes IR. Ctrl+C stops early and keeps the smallest so far.
     """
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    from mirviz.project.failures.reduction import reduction
-
-    origin, console = (
-        input_named(file),
-        Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
-    )
+    origin = input_named(file)
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     source = open_run(origin, options)
     destination = output_named(output, input_files(source))
     # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.

@@ -14,8 +14,9 @@ from mirviz.llvm.run.tools import find
 from mirviz.mir.printer import print_function, print_module
 from mirviz.mir.reader import Module
 from mirviz.output_file import OutputFile, Protected, digest_of, is_same_file
+from mirviz.sources.inputs import Input, Options
 from mirviz.sources.languages import Language
-from mirviz.sources.source import Input, Options, Source
+from mirviz.sources.source import Source
 from mirviz.sources.source_text import candidate_paths
 
 _COMMENT = re.compile(r'"[^"\n]*"|((?:(?<!\S)#(?!\d)|;).*)')

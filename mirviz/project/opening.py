@@ -7,6 +7,7 @@ from pathlib import Path
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
+from mirviz.llvm.lit.script import run_directives
 from mirviz.llvm.run.flags import chooses_passes
 from mirviz.passes import default_passes
 from mirviz.project.file_stamps import Stamp
@@ -125,8 +126,6 @@ def _remarks_as_notes(source: Source, first: Step) -> Iterator[Annotation]:
 def _offered_run_lines(source: Source) -> tuple[str, ...]:
     if not source.given_text or source.language.needs_clang:
         return ()
-    from mirviz.llvm.lit.script import run_directives
-
     lines = tuple(each.text for each in run_directives(files.decode(source.given_text)))
     runs_passes = any(_runs_passes(options, source.language) for options in source.suggested_options)
     return lines if runs_passes or any("FileCheck" in line for line in lines) else ()

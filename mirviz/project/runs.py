@@ -9,6 +9,6 @@ def open_run(origin: Input, options: Options | None = None) -> Source:
     data = origin.read()
     if not is_workspace(origin.name, data):
         return open_source(origin, options, data)
-    from mirviz.project.workspace.source import open_workspace  # it would double a command's start-up time
+    from mirviz.project.workspace.source import open_workspace  # it would add a quarter to start-up
 
     return open_workspace(origin, options or Options(), data)

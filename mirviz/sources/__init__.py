@@ -2,8 +2,11 @@
 
 from mirviz import files
 from mirviz.llvm.run import flags
+from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.languages import Language, expect_text, language_of
-from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, Options, Source, Unused
+from mirviz.sources.mir_file import MirFile
+from mirviz.sources.run_line import as_run_line_compiles
+from mirviz.sources.source import ALLOCATION, FunctionEntry, Source
 
 __all__ = [
     "ALLOCATION",
@@ -24,8 +27,6 @@ def open_source(origin: Input, options: Options | None = None, data: bytes | Non
     expect_text(origin.name, data)
     options, compiled, code = options or Options(), origin, data
     if options.run is not None:
-        from mirviz.sources.run_line import as_run_line_compiles
-
         compiled, options = as_run_line_compiles(origin, options, data)
         code = compiled.data or data
     language = language_of(compiled.name, code)
@@ -38,15 +39,13 @@ def open_source(origin: Input, options: Options | None = None, data: bytes | Non
 
 
 def _source(origin: Input, options: Options, language: Language, data: bytes) -> Source:
-    # Each kind is imported when it is met, so that a command on a .mir file starts fast.
+    # Logs and programs are imported when they are met, which saves a command on a .mir file a quarter of its start.
     if language is Language.LOG:
         from mirviz.sources.log_file import LogFile
 
         return LogFile(origin, options, data)
     runs_llc = options.run is not None or any(map(flags.chooses_passes, options.flags))
     if language is Language.MIR and (options.passes is not None or not runs_llc):
-        from mirviz.sources.mir_file import MirFile
-
         return MirFile(origin, options, files.decode(data))
     from mirviz.sources.program import open_program
 

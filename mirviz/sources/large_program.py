@@ -7,9 +7,10 @@ alone.
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from mirviz.sources.inputs import Options
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SELECTED, SSA_FORM, Pipeline
-from mirviz.sources.source import FunctionEntry, Options, Source
+from mirviz.sources.source import FunctionEntry, Source
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import LAST
 

@@ -11,7 +11,8 @@ from mirviz.llvm.logs.records import Dump, DumpBanner
 from mirviz.llvm.logs.snapshots import Snapshot, snapshots
 from mirviz.llvm.names import demangled
 from mirviz.sources.dump_source import DumpSource
-from mirviz.sources.source import FunctionEntry, Input, Options
+from mirviz.sources.inputs import Input, Options
+from mirviz.sources.source import FunctionEntry
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.log_notes import NoteKind

@@ -15,8 +15,9 @@ from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
+from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
-from mirviz.sources.source import REAL, FunctionEntry, Input, Options, Source
+from mirviz.sources.source import FunctionEntry, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.infer.allocator_steps import with_allocator_events
 from mirviz.timeline.log_notes import Note

@@ -30,8 +30,9 @@ from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.sources import step_as_mir
 from mirviz.sources.dump_source import DumpSource
+from mirviz.sources.inputs import Input, Options
 from mirviz.sources.languages import BITCODE, Language
-from mirviz.sources.source import ALLOCATION, FunctionEntry, Input, NotReachedError, Options
+from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE

@@ -14,12 +14,13 @@ from mirviz.mir.pasted_text import plain_characters, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.passes import Settings
+from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.languages import BITCODE, Language, language_of
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
 from mirviz.sources.run_line import choose_run_line, llc_flags
-from mirviz.sources.source import REAL, Input, Options, Source
+from mirviz.sources.source import Source
 
 # Line tables cost little, and put the source line beside each instruction.
 _WHOLE_PIPELINE = ("-O2", "-gline-tables-only")

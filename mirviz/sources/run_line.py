@@ -9,7 +9,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.lit.conditions import Features
 from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
 from mirviz.llvm.run import flags
-from mirviz.sources.source import Input, Options
+from mirviz.sources.inputs import Input, Options
 
 
 class RunLine(NamedTuple):

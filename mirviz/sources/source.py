@@ -1,30 +1,27 @@
 """What every kind of input becomes: a list of functions, and for each a stream of steps."""
 
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
 
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
-from mirviz.llvm.logs.dump_directory import read_dump_directory
+from mirviz.llvm.lit.llc_commands import llc_runs
 from mirviz.llvm.run import flags
 from mirviz.mir import Function
 from mirviz.mir.body import Remark
-from mirviz.passes import Settings
-from mirviz.passes.edit import Outcome
+from mirviz.sources.inputs import REAL, Input, Options, Unused
 from mirviz.sources.languages import Language
 from mirviz.sources.source_text import Provenance, SourceFile, Wanted, find_source
+from mirviz.sources.unused import unused_options
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, step_index
 
 #: Like a value of `--step`: the step that assigns registers, or the last one if none does.
 ALLOCATION = "<allocation>"
-#: Stands before the name of one of llc's passes, in a list of passes.
-REAL = "llc:"
 
 
 class UnknownFunctionError(MirvizError):
@@ -37,61 +34,6 @@ class NotReachedError(MirvizError):
 
     #: The sentence that names both functions. `message` adds the compiler's output to it.
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class Input:
-    """A file, or bytes that came another way: pasted, piped, or kept in a workspace."""
-
-    name: str
-    data: bytes | None = field(default=None, repr=False)
-
-    @property
-    def path(self) -> Path | None:
-        return Path(self.name) if self.data is None else None
-
-    def read(self) -> bytes:
-        if self.data is not None:
-            return self.data
-        is_folder = os.path.isdir(self.name)  # noqa: PTH112 (this never raises)
-        return read_dump_directory(Path(self.name)) if is_folder else files.read_bytes(Path(self.name))
-
-    @property
-    def identities(self) -> tuple[Path | bytes, ...]:
-        """What `OutputFile` recognises this input by. Piped data has no path, and edited data keeps its file's name."""
-        return (Path(self.name),) if self.data is None else (Path(self.name), self.data)
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.name).absolute().parent
-
-
-@dataclass(frozen=True)
-class Options:
-    #: None means the input's own default.
-    passes: tuple[str, ...] | None = None
-    target: str | None = None
-    settings: Settings = field(default_factory=Settings)
-    llc: str | None = None
-    clang: str | None = None
-    #: The user's own flags: for clang if the input is C or C++, else for llc.
-    flags: tuple[str, ...] = ()
-    #: A script's own passes, with the names that stand for them in `passes`.
-    own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
-    #: The number of the test's RUN: line to follow, with all of its allowed flags.
-    run: int | None = None
-
-
-@dataclass(frozen=True)
-class Unused:
-    """Options, or flags of a RUN: line, that had no effect on a result."""
-
-    options: tuple[str, ...]
-    reason: str
-    from_run_line: bool = False
-
-    def __str__(self) -> str:
-        return f"Not used{' from RUN:' if self.from_run_line else ':'} {' '.join(self.options)} ({self.reason})."
 
 
 @dataclass(frozen=True)
@@ -159,8 +101,6 @@ class Source(ABC):
 
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
         """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
-        from mirviz.sources.unused import unused_options
-
         return list(unused_options(self.given_options, self.language, self.given_text, verifying))
 
     @property
@@ -170,8 +110,6 @@ class Source(ABC):
     @property
     def suggested_options(self) -> list[Options]:
         """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
-        from mirviz.llvm.lit.llc_commands import llc_runs
-
         suggested = []
         for run in llc_runs(self.run_lines):
             passes = tuple(REAL + name for name in flags.named_passes(run))
@@ -230,8 +168,6 @@ class Source(ABC):
             entry.name for entry in self.entries if entry.is_named(wanted)
         ]
         if not found:
-            from difflib import get_close_matches
-
             names = list(dict.fromkeys(entry.title.partition("(")[0] or entry.name for entry in self.entries))
             holding = sorted((name for name in names if wanted.lower() in name.lower()), key=len)[:3]
             near = holding or get_close_matches(wanted, names) if len(names) > 8 else names

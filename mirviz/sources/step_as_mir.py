@@ -1,27 +1,40 @@
 """Have the compiler write a step of its own pipeline as a .mir file, since a dump holds too little for one."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.dump import DumpReader, same_code
 from mirviz.llvm.logs.snapshots import ASSEMBLY_PRINTER, Snapshot
+from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.pass_names import missing_pass
 from mirviz.mir import OperandKind
 from mirviz.sources.dump_source import index_of
+from mirviz.sources.inputs import Input
 from mirviz.timeline.step_names import LAST, spellings
 
-if TYPE_CHECKING:
-    from mirviz.sources.pipeline import Pipeline
+
+class CompilerSource(Protocol):
+    """The part of a `Pipeline` that is needed to stop its compiler at a step."""
+
+    input: Input
+    compiler: Compiler
+
+    @property
+    def limit(self) -> tuple[str, ...]: ...
+
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]: ...
+
+    def with_only(self, name: str) -> "CompilerSource": ...
 
 
-def module_as_mir(pipeline: "Pipeline", name: str, wanted: str) -> str:
+def module_as_mir(pipeline: CompilerSource, name: str, wanted: str) -> str:
     """`wanted` is one of this function's steps."""
     return _written(pipeline, name, wanted, _snapshot(pipeline, name, wanted))
 
 
-def function_as_mir(pipeline: "Pipeline", name: str, wanted: str) -> str:
+def function_as_mir(pipeline: CompilerSource, name: str, wanted: str) -> str:
     """Without the other functions, if this one's code is then what it is in the whole module."""
     step, part = _snapshot(pipeline, name, wanted), pipeline.with_only(name)
     with suppress(MirvizError):
@@ -30,12 +43,12 @@ def function_as_mir(pipeline: "Pipeline", name: str, wanted: str) -> str:
     return _written(pipeline, name, wanted, step)
 
 
-def _snapshots(pipeline: "Pipeline", name: str, wanted: str) -> list[Snapshot]:
+def _snapshots(pipeline: CompilerSource, name: str, wanted: str) -> list[Snapshot]:
     with closing(pipeline.snapshots(name, wanted)) as arriving:
         return [each for each in arriving if not each.name.endswith(ASSEMBLY_PRINTER)]
 
 
-def _snapshot(pipeline: "Pipeline", name: str, wanted: str) -> Snapshot:
+def _snapshot(pipeline: CompilerSource, name: str, wanted: str) -> Snapshot:
     snapshots = _snapshots(pipeline, name, wanted)
     index = index_of(snapshots, name, wanted)
     if failed := next((each for each in snapshots[: index + 1] if each.stopped or each.errors), None):
@@ -44,7 +57,7 @@ def _snapshot(pipeline: "Pipeline", name: str, wanted: str) -> Snapshot:
     return snapshots[index]
 
 
-def _written(pipeline: "Pipeline", name: str, wanted: str, step: Snapshot) -> str:
+def _written(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -> str:
     offset = int(not pipeline.compiler.uses_new_manager)  # the old pass manager counts a pass's runs from 0
     for side, border in _borders(pipeline, name, wanted, step):
         for spelled in spellings(border.name) if pipeline.compiler.uses_new_manager else [border.name]:
@@ -59,7 +72,7 @@ def _written(pipeline: "Pipeline", name: str, wanted: str, step: Snapshot) -> st
     raise MirvizError(message, pipeline.input.name)
 
 
-def _borders(pipeline: "Pipeline", name: str, wanted: str, step: Snapshot) -> Iterator[tuple[str, Snapshot]]:
+def _borders(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -> Iterator[tuple[str, Snapshot]]:
     """Give the places to stop at that have the step's code, nearest first. Some passes have no name in llc."""
     yield "after", step
     steps = _snapshots(pipeline, name, LAST)

@@ -9,9 +9,9 @@ from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
 from mirviz.llvm.run import flags
 from mirviz.mir.reader import run_lines, stated_triple
 from mirviz.passes import Settings
+from mirviz.sources.inputs import REAL, Options, Unused
 from mirviz.sources.languages import Language
 from mirviz.sources.run_line import choose_run_line
-from mirviz.sources.source import REAL, Options, Unused
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
 
 _REFUSED = "mirviz does not take that from a file; give it after --"

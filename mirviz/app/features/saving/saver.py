@@ -17,7 +17,7 @@ from mirviz.output_file import OutputFile
 from mirviz.project.timelines import FunctionTimeline, Investigation
 from mirviz.timeline.step import Step
 
-if TYPE_CHECKING:  # they are imported at the first save, since they would add a tenth of a second to the start
+if TYPE_CHECKING:  # they are imported at the first save, to keep the start fast
     from mirviz.project.workspace.timeline import PackedTimeline
     from mirviz.project.workspace.writing import WorkspaceWriter
 

@@ -1,0 +1,70 @@
+"""What the user gives: an input, and the options to run it with."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mirviz import files
+from mirviz.llvm.logs.dump_directory import read_dump_directory
+from mirviz.mir import Function
+from mirviz.passes import Settings
+from mirviz.passes.edit import Outcome
+
+#: Stands before the name of one of llc's passes, in a list of passes.
+REAL = "llc:"
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file, or bytes that came another way: pasted, piped, or kept in a workspace."""
+
+    name: str
+    data: bytes | None = field(default=None, repr=False)
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.name) if self.data is None else None
+
+    def read(self) -> bytes:
+        if self.data is not None:
+            return self.data
+        is_folder = os.path.isdir(self.name)  # noqa: PTH112 (this never raises)
+        return read_dump_directory(Path(self.name)) if is_folder else files.read_bytes(Path(self.name))
+
+    @property
+    def identities(self) -> tuple[Path | bytes, ...]:
+        """What `OutputFile` recognises this input by. Piped data has no path, and edited data keeps its file's name."""
+        return (Path(self.name),) if self.data is None else (Path(self.name), self.data)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.name).absolute().parent
+
+
+@dataclass(frozen=True)
+class Options:
+    #: None means the input's own default.
+    passes: tuple[str, ...] | None = None
+    target: str | None = None
+    settings: Settings = field(default_factory=Settings)
+    llc: str | None = None
+    clang: str | None = None
+    #: The user's own flags: for clang if the input is C or C++, else for llc.
+    flags: tuple[str, ...] = ()
+    #: A script's own passes, with the names that stand for them in `passes`.
+    own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
+    #: The number of the test's RUN: line to follow, with all of its allowed flags.
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Unused:
+    """Options, or flags of a RUN: line, that had no effect on a result."""
+
+    options: tuple[str, ...]
+    reason: str
+    from_run_line: bool = False
+
+    def __str__(self) -> str:
+        return f"Not used{' from RUN:' if self.from_run_line else ':'} {' '.join(self.options)} ({self.reason})."
