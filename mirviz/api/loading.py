@@ -23,7 +23,7 @@ File = str | os.PathLike[str]
 
 
 def load(file: File, function: str | None = None, **options: Any) -> Timeline:
-    """The steps of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
+    """Return the timeline of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
 
     The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
     flags and run. `passes` may have functions of your own among the names.
@@ -32,17 +32,17 @@ def load(file: File, function: str | None = None, **options: Any) -> Timeline:
 
 
 def load_text(text: str, function: str | None = None, *, name: str = "text", **options: Any) -> Timeline:
-    """As `load`. The suffix of `name` tells the language, where the text does not."""
+    """Load a timeline from a string. The suffix of `name` tells the language, where the text does not."""
     return Timeline(Project(Input(name, text.encode())), _options(**options), function)
 
 
 def functions(file: File, **options: Any) -> list[str]:
-    """The names that `load` takes for this file."""
+    """Return the names of the file's functions, as `load` takes them."""
     return [entry.name for entry in Project(Input(os.fspath(file))).source(_options(**options)).entries]
 
 
 def sample(name: str) -> Path:
-    """One of the files that come with mirviz."""
+    """Return the path of one of the files that come with mirviz."""
     known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in (".mir", ".c", ".log")}
     if name not in known:
         raise MirvizError(f"there is no sample '{name}'; there are {listed(list(known), len(known))}")
@@ -82,7 +82,7 @@ def _options(
 
 
 def _name(code: OwnPass, own: dict[str, OwnPass]) -> str:
-    """The function's own, unless another pass has that."""
+    """Return a name for a user's pass: its function's name, with a prefix if another pass has that."""
     name = getattr(code, "__name__", "pass").strip("<>").replace("_", "-")
     while name in (*PASSES, INPUT, LAST) or own.setdefault(name, code) is not code:
         name = f"my-{name}"
@@ -90,7 +90,7 @@ def _name(code: OwnPass, own: dict[str, OwnPass]) -> str:
 
 
 class _Checked:
-    """A user's pass. No two are equal, so one that was changed in place never gets an earlier run's steps."""
+    """A user's pass, whose result is checked. No two are equal, so an edited pass never gets earlier steps."""
 
     def __init__(self, name: str, code: OwnPass) -> None:
         self._name, self._code = name, code

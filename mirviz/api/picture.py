@@ -17,7 +17,7 @@ _DEFAULTS = {field.name: field.default for field in fields(Figure)}
 
 
 class Picture:
-    """Get one from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
+    """A figure, from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
 
     def __init__(
         self, viewpoint: Viewpoint, inputs: Sequence[Protected], decided: Callable[[], Viewpoint], /, **options: Any
@@ -39,21 +39,21 @@ class Picture:
         return f"<{self._figure.view} picture of {self._viewpoint.function.name}>"
 
     def data(self, format: str = "svg") -> bytes:
-        """As svg, pdf, png, dot or html. What `mirviz export` would remark on becomes a warning."""
+        """Return the figure as svg, pdf, png, dot or html. The notes of `mirviz export` become warnings."""
         data, remarks = export(self._figure, self._viewpoint, format)
         for remark in remarks:
             warnings.warn(remark, stacklevel=2)
         return data
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The extension chooses the format."""
+        """Write the figure to a file, whose extension chooses the format."""
         OutputFile(Path(path), self._inputs).write(self.data(format_of(os.fspath(path))))
 
     def _repr_svg_(self) -> str | None:
         return None if self._figure.slides else self.data().decode()
 
     def _repr_html_(self) -> str | None:
-        """Slides are a page with a script and keys of its own, so they get a frame."""
+        """Return slides in a frame, since they are a page with a script and keys of its own."""
         from html import escape
 
         if not self._figure.slides:
@@ -65,7 +65,7 @@ class Picture:
 
 
 def _in_words(name: str, value: Any) -> Any:
-    """As the command line has it. Python has better ways to write a list or a pair, and those are taken too."""
+    """Convert an option's Python value, such as a list or a dict, to its spelling on the command line."""
     if _DEFAULTS[name] == ():
         if isinstance(value, dict):
             return tuple(f"{left}={right}" for left, right in value.items())

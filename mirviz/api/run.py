@@ -24,7 +24,7 @@ class RunInstruction:
 
 
 class Run:
-    """Get one from `Step.run`. Its attributes are the keys of `mirviz exec --json`."""
+    """The result of `Step.run`. Its attributes are the keys of `mirviz exec --json`."""
 
     def __init__(self, trace: Trace, function: Function) -> None:
         self._trace, self._function = trace, function

@@ -97,7 +97,7 @@ class Step:
         return f"<step {self._label(self.index)} of {self.function.name}>"
 
     def __getitem__(self, at: str) -> str:
-        """The instruction at a place such as `bb.1:0`."""
+        """Return the instruction at a place such as `bb.1:0`."""
         return self._site(at).instruction.text
 
     @property
@@ -106,7 +106,7 @@ class Step:
 
     @cached_property
     def instructions(self) -> dict[str, str]:
-        """By place, in layout order."""
+        """Each instruction's text by its place, in layout order."""
         return {str(site.at): site.instruction.text for site in self.function.sites()}
 
     @property
@@ -153,26 +153,27 @@ class Step:
         return size_of(self.function).copies
 
     def reaching_defs(self, at: str, register: str) -> list[str]:
-        """The defs that reach a register or slot there; `entry` comes first if some path has none."""
+        """Return the defs that reach a register or slot at a place; `entry` comes first if some path has none."""
         reach = reaching(self.function).defs(self._site(at).at, self._value(register))
         return [ENTRY] * reach.from_entry + [str(place) for place in reach.defs]
 
     def uses(self, at: str, register: str | None = None) -> list[str]:
-        """The instructions that read what this one writes, or that one register of it."""
+        """Return the instructions that read what this one writes, or one register that it writes."""
         uses = uses_of(self.function, self._site(at).at, self._value(register) if register else "")
         return [str(place) for place in uses.places]
 
     def live_in(self, place: str) -> list[str]:
-        """The registers and slots that are live on entry to a block, or just before an instruction."""
+        """Return the registers and slots that are live on entry to a block, or just before an instruction."""
         live, where = liveness(self.function), self._place(place)
         return live_names(self.function, live.before(where) if isinstance(where, At) else live.live_in(where))
 
     def live_out(self, place: str) -> list[str]:
+        """Return the registers and slots that are live on exit from a block, or just after an instruction."""
         live, where = liveness(self.function), self._place(place)
         return live_names(self.function, live.after(where) if isinstance(where, At) else live.live_out(where))
 
     def history(self, at: str) -> list[Change]:
-        """What each step, earlier or later, did to the instruction that stands here."""
+        """Return what each step, earlier or later, did to the instruction at a place."""
         return [
             Change(
                 self._label(entry.step),
@@ -185,7 +186,7 @@ class Step:
         ]
 
     def follow(self, value: str) -> dict[str, list[str]]:
-        """For each step, the registers and slots that hold what this virtual register holds here."""
+        """Return, for each step, the registers and slots that hold what this virtual register holds here."""
         if not value.startswith("%"):
             raise MirvizError(f"{value} holds many values in turn; follow a virtual register, such as %3")
         history = value_history(self._viewpoint.steps, self.index, self._value(value))
@@ -203,7 +204,7 @@ class Step:
         return Run(trace, self.function)
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
-        """The options are those of `mirviz export`."""
+        """Return a figure of this step. The options are those of `mirviz export`."""
         return Picture(self._viewpoint, self._inputs, self._decided, view=view, **options)
 
     def _repr_svg_(self) -> str | None:
@@ -224,7 +225,7 @@ class Step:
         return self.function.site(place)
 
     def _value(self, name: str) -> str:
-        """A slip of the pen must not pass for a register that nothing defines."""
+        """Return a register's name after checking that it exists, so that a typing error is not taken for no def."""
         if name not in self._named and name not in self.function.target.registers:
             raise MirvizError(f"{self.function.name} has no {name} at step {self._label(self.index)}")
         return name

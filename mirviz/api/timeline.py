@@ -35,7 +35,7 @@ _MOST_DRAWN = 3000
 
 
 class Timeline:
-    """Get one from `mirviz.load`. It has a length, can be iterated over, and is indexed by number or by pass."""
+    """One function's steps, from `mirviz.load`. It can be iterated over, and indexed by number or by pass."""
 
     def __init__(self, project: Project, options: Options, function: str | None) -> None:
         self._project, self._options = project, options
@@ -68,7 +68,7 @@ class Timeline:
         return iter(self._steps)
 
     def __getitem__(self, step: int | str) -> Step:
-        """By position, or as `--step` names it: `input`, `last`, `PASS` or `PASS:N`."""
+        """Return a step by position, or as `--step` names it: `input`, `last`, `PASS` or `PASS:N`."""
         return self._steps[step_index(self._viewpoint.steps, step) if isinstance(step, str) else step]
 
     def _decided(self) -> Viewpoint:
@@ -90,7 +90,7 @@ class Timeline:
 
     @cached_property
     def problems(self) -> list[StepProblem]:
-        """Those of the first broken step: what LLVM's verifier and mirviz's own checks find."""
+        """The problems of the first broken step, as LLVM's verifier and mirviz's own checks find them."""
         steps, index, name = self._viewpoint.steps, self._verdict.index or 0, self._verdict.name or ""
         is_listed = index < len(steps) and steps[index].name == name
         return problems_of(step_label(steps, index) if is_listed else name, self._verdict.problems)
@@ -127,7 +127,7 @@ class Timeline:
         return other
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
-        """The options are those of `mirviz export`. For a workspace, they start from the view that was saved."""
+        """Return a figure. The options are those of `mirviz export`, and change a workspace's saved view."""
         return Picture(self._viewpoint, self._picture_inputs, self._decided, view=view, **options)
 
     def save(self, path: str | os.PathLike[str], compare: "Timeline | None" = None) -> None:

@@ -1,3 +1,5 @@
+"""`mirviz compare`: find the first pass at which two runs differ."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, reduce

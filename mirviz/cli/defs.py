@@ -1,3 +1,5 @@
+"""`mirviz defs`: list the definitions that reach each use."""
+
 from collections.abc import Iterator
 
 import click

@@ -1,3 +1,5 @@
+"""`mirviz exec`: run a function in an emulator."""
+
 import click
 
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option

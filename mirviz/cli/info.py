@@ -1,3 +1,5 @@
+"""`mirviz info`: list functions and their blocks."""
+
 from collections.abc import Iterator
 
 import click

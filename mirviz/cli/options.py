@@ -48,7 +48,7 @@ _PIPELINE = (
 
 
 def pipeline_options(command: Command) -> Command:
-    """Adds the options that say how an input is compiled, and hands them to the command as one `options`."""
+    """Add the options that say how an input is compiled, and pass them to the command as one `options`."""
 
     @functools.wraps(command)
     def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
@@ -75,13 +75,13 @@ def _run_number(value: str | None) -> int | None:
 
 
 def say_unused(unused: Iterable[Unused]) -> None:
-    """For a command whose result is a file."""
+    """Print the notes on unused options to standard error, for a command whose result is a file."""
     for each in unused:
         click.echo(printable(f"note: {each}"), err=True)
 
 
 def input_named(name: str) -> Input:
-    """A pipe is read at once, since it can be read only once."""
+    """Return the input that an argument names. A pipe is read at once, since it can be read only once."""
     if name != "-":
         once = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113 (these never raise)
         once = once and not Path(name).is_dir()
@@ -92,7 +92,7 @@ def input_named(name: str) -> Input:
 
 
 def output_named(name: str, inputs: Iterable[Protected]) -> OutputFile | None:
-    """None stands for standard output."""
+    """Return the file that an argument names, or None for standard output."""
     return None if name == "-" else OutputFile(Path(name), inputs)
 
 

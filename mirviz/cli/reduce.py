@@ -1,3 +1,5 @@
+"""`mirviz reduce`: shrink a failing input."""
+
 import signal
 from contextlib import closing
 from pathlib import Path

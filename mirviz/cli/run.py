@@ -1,3 +1,5 @@
+"""`mirviz run`: run passes, and write the result as a .mir file."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`mirviz steps`: list the passes and their events."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -35,6 +35,8 @@ class StepPair(NamedTuple):
 
 @dataclass(frozen=True)
 class ComparisonOutline:
+    """The shared list of passes, and where the runs first differ."""
+
     pairs: tuple[StepPair, ...]
     #: The row at which the runs part, if they do.
     parting: int | None
@@ -45,6 +47,8 @@ class ComparisonOutline:
 
 @dataclass(frozen=True)
 class Differences:
+    """How the two runs differ at some rows of the pass list."""
+
     #: The rows that show these two functions.
     rows: tuple[int, ...]
     #: Each difference, in layout order, as it is marked in A and in B. Debug lines count only if no code differs.
@@ -56,7 +60,7 @@ class Differences:
 def compare(
     a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str]
 ) -> Iterator[ComparisonOutline | Differences]:
-    """The outline, and then the differences of every row, beginning where the runs part.
+    """Yield the outline, and then the differences of every row, beginning where the runs first differ.
 
     `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
     """

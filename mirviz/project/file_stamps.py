@@ -1,4 +1,4 @@
-"""The files that a timeline depends on, and how to tell that one has changed."""
+"""Detect that a file which a timeline depends on has changed."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,7 +14,7 @@ Stamp = tuple[int, ...] | None
 
 
 def stamp_of(path: Path | None) -> Stamp:
-    """A pipe or a device has none either: it cannot be read again."""
+    """Return a value that changes with the file. A pipe or a device has none, since it cannot be read again."""
     with suppress(OSError, ValueError):
         if path and path.is_file():
             status = path.stat()
@@ -28,7 +28,7 @@ def are_current(stamps: Mapping[str, Stamp]) -> bool:
 
 
 def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
-    """Of the programs that an input in this language is given to."""
+    """Return the stamps of the programs that compile an input in this language."""
     paths: list[Path] = []
     real_passes = any(name.startswith("llc:") for name in options.passes or ())
     resumes = language is Language.MIR and any(map(chooses_passes, options.flags))
@@ -40,7 +40,7 @@ def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
 
 
 def _parts_of(program: str, own: str | None) -> list[Path]:
-    """A build with shared libraries links a changed pass into one of those, and leaves the program as it is."""
+    """Return a program and its LLVM libraries. In a shared build, a changed pass changes only a library."""
     try:
         path = Path(find(program, own).path)
     except MirvizError:  # running it will say so

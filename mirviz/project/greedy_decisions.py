@@ -9,8 +9,8 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.project.project import Project
 from mirviz.regalloc.greedy.reader import input_dump, read_decisions, virtual_registers
+from mirviz.sources import Options, Source
 from mirviz.sources.debug_output import OtherCodeError, debug_output, has_failed, same_code
-from mirviz.sources.inputs import Options, Source
 from mirviz.sources.log_file import LogFile
 from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.decisions import Decisions

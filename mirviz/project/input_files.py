@@ -1,4 +1,4 @@
-"""The files that belong to an input, and whether a .mir file can be replaced by the result of its own passes."""
+"""Find the files that belong to an input, and replace a .mir file by its result only if that loses nothing."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ _PREREQUISITE = re.compile(r"(?:\\ |[^\s])+")
 
 
 def given_files(origin: Input, options: Options) -> Iterator[Protected]:
-    """The input, and the programs and files that the options name."""
+    """Yield the input, and the programs and files that the options name."""
     yield from origin.identities
     for word in (*options.flags, options.llc, options.clang):
         if word:
@@ -35,7 +35,7 @@ def given_files(origin: Input, options: Options) -> Iterator[Protected]:
 
 
 def input_files(source: Source) -> Iterator[Protected]:
-    """Those files, the source files that the code names, and the headers that it includes. This may run clang."""
+    """Yield the given files, the source files that the code names, and its headers. This may run clang."""
     yield from given_files(source.input, source.options)
     with suppress(MirvizError):  # an input that does not compile names no files
         if source.language.needs_clang and not source.is_workspace:
@@ -55,7 +55,7 @@ def _included(source: Source) -> Iterator[Path]:
 
 
 def is_own_mir_file(source: Source, path: Path) -> bool:
-    """Whether `path` is the input, and that is a .mir file."""
+    """Return whether `path` is the input, and that is a .mir file."""
     is_mir = source.language is Language.MIR and not source.is_workspace
     is_input = any(is_same_file(path, each) for each in source.input.identities)
     return is_mir and is_input and path.resolve().suffix.lower() == ".mir"
@@ -71,7 +71,7 @@ def replace_own_mir_file(source: Source, path: Path, original: bytes, result: st
 
 
 def _first_lost_line(text: str, result: str, source: Source, changed: Sequence[str]) -> int | None:
-    """A line is lost if printing the unchanged module omits it, or if the result lacks its comment or its function."""
+    """Return the first line that printing the module omits, or whose comment or function the result lacks."""
     before, after = (Module(each, source.input.name, source.options.target) for each in (text, result))
     printed = Counter(map(_without_spaces, print_module(before, before.functions()).split("\n")))
     comments = Counter(_comments(result))

@@ -1,4 +1,4 @@
-"""Open any input: tell which kind it is, and give it to the source for that kind."""
+"""Open any input: detect its language, and make the source for that language."""
 
 from mirviz import files
 from mirviz.llvm.run import flags

@@ -20,10 +20,10 @@ class DumpSource(Source):
 
     @abstractmethod
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
-        """At least one, and at least those that `wanted` needs, which is as for `prepare`."""
+        """Yield at least one snapshot, and at least those that the step `wanted` needs; all for LAST."""
 
     def reader(self, name: str) -> DumpReader:
-        """A reader for one function's dumps, with what else is known of the function."""
+        """Return a reader for one function's dumps, which knows its target and attributes."""
         return DumpReader(name, self.triple)
 
     def steps(self, name: str) -> Iterator[Step]:
@@ -45,11 +45,12 @@ class DumpSource(Source):
 
 
 def _with_errors_of(snapshots: Sequence[Snapshot], chosen: Snapshot) -> Snapshot:
-    """LLVM goes on after an error such as running out of registers, so a step that is read alone must carry it."""
+    """Give a snapshot the errors of others. LLVM goes on after an error such as running out of registers."""
     return replace(chosen, errors=tuple(error for each in snapshots for error in each.errors))
 
 
 def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:
+    """Return the index of the snapshot that a `--step` value or ALLOCATION names."""
     if wanted == ALLOCATION:
         assigning = (i for i, each in enumerate(snapshots) if current_name(each.name) in (REWRITER, FAST_ALLOCATOR))
         return max(assigning, default=len(snapshots) - 1)

@@ -34,7 +34,7 @@ class Input:
 
     @property
     def identities(self) -> tuple[Path | bytes, ...]:
-        """What `OutputFile` recognises this input by. Piped data has no path, and edited data keeps its file's name."""
+        """The path and contents by which `OutputFile` knows this input. Edited data keeps its file's name."""
         return (Path(self.name),) if self.data is None else (Path(self.name), self.data)
 
     @property
@@ -44,6 +44,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Options:
+    """How an input is compiled, and which passes are run on it."""
+
     #: None means the input's own default.
     passes: tuple[str, ...] | None = None
     target: str | None = None

@@ -11,7 +11,7 @@ from mirviz.llvm.logs.log import DUMP_START
 
 
 class Language(StrEnum):
-    """Each but LOG is spelled as the `-x` option of llc or clang takes it."""
+    """The language of an input. Each but LOG is spelled as the `-x` option of llc or clang takes it."""
 
     MIR = "mir"
     LOG = "log"
@@ -46,12 +46,12 @@ _SIGNS = (
 
 
 def is_workspace(name: str, data: bytes) -> bool:
-    """A ZIP file gives the name of its first member at offset 30."""
+    """Return whether a file is a workspace, by its suffix or by the first member's name at offset 30."""
     return PurePath(name).suffix.lower() == WORKSPACE_SUFFIX or (data[:4], data[30:36]) == (b"PK\3\4", b"mirviz")
 
 
 def expect_text(name: str, data: bytes) -> None:
-    """Or bitcode."""
+    """Raise unless the data is text or bitcode."""
     if data.startswith(_PACKED):
         raise MirvizError("this file is compressed; unpack it first", name, 1, 1)
     if not data.startswith(BITCODE) and files.decode(data[:4096]).count("\0") > min(len(data), 4096) // 8:
@@ -59,7 +59,7 @@ def expect_text(name: str, data: bytes) -> None:
 
 
 def language_of(name: str, data: bytes) -> Language:
-    """What fits nothing is taken for MIR, whose reader then says what it misses."""
+    """Return an input's language. If nothing fits it is MIR, whose reader then says what is wrong."""
     suffix = PurePath(name).suffix
     if data.startswith(BITCODE):
         return Language.IR

@@ -17,7 +17,7 @@ from mirviz.timeline.step_names import LAST
 
 class LargeProgram(Source):
     def __init__(self, options: Options, pipeline: Pipeline, read: Callable[[str], MirFile]) -> None:
-        """`read` takes the MIR that the pipeline stops with."""
+        """`read` makes a source from the MIR that the pipeline writes after instruction selection."""
         super().__init__(pipeline.input, options)
         self.pipeline, self._read = pipeline, read
         self._wants_many = False

@@ -10,7 +10,7 @@ _READ = "The function as it was read"
 
 
 def descriptions(steps: Sequence[Step]) -> list[Description]:
-    """Built-in passes have no phase."""
+    """Return a description for each step. Built-in passes have no phase."""
     real = iter(describe(step for step in steps if step.origin))
     return [
         next(real)

@@ -91,5 +91,5 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
 
 
 def _piped(origin: Input, data: bytes) -> bytes | None:
-    """The input, unless the compiler can read it from where it is."""
+    """Return the bytes to pipe to the compiler, or None if it can read the input's file itself."""
     return None if origin.path and origin.path.is_file() and not reads_as_flag(origin.name) else data

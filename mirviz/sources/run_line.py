@@ -81,5 +81,5 @@ def _triple(words: Sequence[str]) -> str:
 
 
 def _same_target(one: str, other: str) -> bool:
-    """An empty triple fits any target."""
+    """Return whether two triples name one target. An empty triple fits any."""
     return not (one and other) or targets.from_triple(one).name == targets.from_triple(other).name

@@ -47,11 +47,13 @@ class FunctionEntry:
     size: int | None = None
 
     def is_named(self, name: str) -> bool:
-        """A demangled name may be given without its parameters."""
+        """Return whether `--function` with this name means this function. Parameters may be left out."""
         return bool(name) and name in (self.name, self.title, self.title.partition("(")[0].lstrip("@"))
 
 
 class Source(ABC):
+    """An input with its options, as a list of functions that each have a stream of steps."""
+
     #: Of the input, whatever it is compiled to. `open_source` sets it.
     language: Language
     is_workspace = False
@@ -70,18 +72,18 @@ class Source(ABC):
 
     @abstractmethod
     def steps(self, name: str) -> Iterator[Step]:
-        """At least one step, each given as soon as it is known. Raises `MirvizError` if there is none."""
+        """Yield at least one step, each as soon as it is known. Raises `MirvizError` if there is none."""
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
-        """A .mir file that llc accepts, with the named functions as they are at a step and the others as they began."""
+        """Return a .mir file for llc, with the named functions as they are at a step and the others as they began."""
         raise MirvizError("this kind of input does not hold all that a .mir file needs", self.input.name)
 
     def mir_of(self, name: str, wanted: str) -> str:
-        """As `to_mir` for one function, but a large program's other functions may be left out."""
+        """Return `to_mir` for one function. A large program's other functions may be left out."""
         return self.to_mir([name], wanted)
 
     def holding(self, *names: str) -> "Source":
-        """The source that these functions' steps come from, or with no names all functions'."""
+        """Return the source that makes these functions' steps, or all functions' if no name is given."""
         return self
 
     def compiled_again(self, name: str | None = None) -> "Source":
@@ -96,7 +98,7 @@ class Source(ABC):
         """
 
     def command(self, name: str) -> tuple[str, ...]:
-        """The command that makes this function's steps, or the code that they start from; empty if none is run."""
+        """Return the command that makes this function's steps or their starting code; empty if none is run."""
         return ()
 
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
@@ -109,7 +111,7 @@ class Source(ABC):
 
     @property
     def suggested_options(self) -> list[Options]:
-        """For a test, the pipelines that its RUN: lines name. Open the input again with one to run it."""
+        """The options that a test's RUN: lines name. Open the input again with one to run it."""
         suggested = []
         for run in llc_runs(self.run_lines):
             passes = tuple(REAL + name for name in flags.named_passes(run))
@@ -134,14 +136,14 @@ class Source(ABC):
         return find_source(Wanted(file, self.debug_info.files_named(file), places, function), origin.folder, compiled)
 
     def remarks(self, name: str) -> Sequence[Remark]:
-        """What the input's author wrote beside the instructions of the function's first step."""
+        """Return what the input's author wrote beside the instructions of the function's first step."""
         return ()
 
     def first(self, name: str) -> Function:
         return self.step(name).function
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
-        """The step that a `--step` value names, or ALLOCATION. A real pass's may come without its events."""
+        """Return the step that a `--step` value or ALLOCATION names. A real pass's step may lack its events."""
         if wanted == INPUT:
             return next(self.steps(name))
         steps = list(self.steps(name))
@@ -157,11 +159,11 @@ class Source(ABC):
             raise MirvizError(f"{step.function.name} fails to compile{where}: {failure.message}", self.input.name)
 
     def allocation_steps(self, name: str) -> Sequence[Step]:
-        """At least the step of each round of register allocation, or the last step if there is none."""
+        """Return at least the step of each round of register allocation, or the last step if there is none."""
         return list(self.steps(name))
 
     def names(self, wanted: str | None = None) -> list[str]:
-        """All functions, or the one that `--function` names."""
+        """Return the names of all functions, or of those that `--function` names."""
         if wanted is None:
             return [entry.name for entry in self.entries]
         found = [entry.name for entry in self.entries if entry.name == wanted] or [

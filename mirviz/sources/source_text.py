@@ -51,7 +51,7 @@ class Wanted(NamedTuple):
 
 
 def candidate_paths(name: str, records: Sequence[DebugFile], near: Path) -> list[Path]:
-    """The path in each likely folder, and then its last part alone. `near` is the input's folder."""
+    """Return the places to look for a source file, by its path and then its bare name. `near` is a folder."""
     name = records[0].name if records else name
     folders = (*(Path(each.directory) for each in records if each.directory), near, near.parent, Path())
     last = PureWindowsPath(name).name  # it splits at both kinds of slash
@@ -59,7 +59,7 @@ def candidate_paths(name: str, records: Sequence[DebugFile], near: Path) -> list
 
 
 def find_source(wanted: Wanted, near: Path, just_compiled: bool = False) -> SourceFile:
-    """`just_compiled` says that mirviz ran the compiler, so the file at the recorded path is the right one."""
+    """Find and read a source file. With `just_compiled`, the file at the recorded path is known to be right."""
     checksums = {record.checksum for record in wanted.records if record.checksum}
     recorded = {Path(record.directory, record.name) for record in wanted.records} or {Path(wanted.name)}
     provenance = Provenance.NOT_FOUND
@@ -77,7 +77,7 @@ def find_source(wanted: Wanted, near: Path, just_compiled: bool = False) -> Sour
 
 
 def _readable(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
-    """An opened file must not be able to put just any file of the user's on the screen, or into a figure."""
+    """Yield only source code, so that an opened file cannot put any other file of the user's into a figure."""
     for path in paths:
         with suppress(MirvizError, OSError, ValueError):
             if files.is_source_code(path) and path.is_file():
@@ -85,7 +85,7 @@ def _readable(paths: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
 
 
 def _has_checksum(data: bytes, checksums: Collection[tuple[str, str]]) -> bool:
-    """A checkout on another system may have changed the line ends or the byte order mark."""
+    """Return whether the data has one of the checksums, with any line ends and byte order mark."""
     unix = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     forms = (data, *(mark + text for text in (unix, unix.replace(b"\n", b"\r\n")) for mark in (b"", codecs.BOM_UTF8)))
     return any(
@@ -96,7 +96,7 @@ def _has_checksum(data: bytes, checksums: Collection[tuple[str, str]]) -> bool:
 
 
 def _fits(lines: Sequence[str], places: Collection[Location]) -> bool:
-    """Compilers count the columns of other characters than ASCII in different ways, so those are not compared."""
+    """Return whether each location is at the start of a token. Compilers disagree on columns outside ASCII."""
     for _, number, column in places:
         line = lines[number - 1] if number <= len(lines) else ""
         if not line.strip() or (column and line.isascii() and not _TOKEN_START.match(line, column - 1)):
@@ -105,6 +105,7 @@ def _fits(lines: Sequence[str], places: Collection[Location]) -> bool:
 
 
 def _is_convincing(lines: Sequence[str], wanted: Wanted) -> bool:
+    """Return whether a fit is unlikely to be chance: many columns fit, or the text names the function."""
     if sum(bool(place.column) for place in wanted.places) >= _CONVINCING_COLUMNS:
         return True
     # A mangled name has each identifier after its length.

@@ -30,12 +30,12 @@ class CompilerSource(Protocol):
 
 
 def module_as_mir(pipeline: CompilerSource, name: str, wanted: str) -> str:
-    """`wanted` is one of this function's steps."""
+    """Return the whole module as MIR, stopped at one of the named function's steps."""
     return _written(pipeline, name, wanted, _snapshot(pipeline, name, wanted))
 
 
 def function_as_mir(pipeline: CompilerSource, name: str, wanted: str) -> str:
-    """Without the other functions, if this one's code is then what it is in the whole module."""
+    """Return one function as MIR, or the whole module if the function's code differs when compiled alone."""
     step, part = _snapshot(pipeline, name, wanted), pipeline.with_only(name)
     with suppress(MirvizError):
         if _code(name, _snapshot(part, name, wanted)) == _code(name, step):
@@ -73,7 +73,7 @@ def _written(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -
 
 
 def _borders(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -> Iterator[tuple[str, Snapshot]]:
-    """Give the places to stop at that have the step's code, nearest first. Some passes have no name in llc."""
+    """Yield the places to stop at that have the step's code, nearest first. Some passes have no name in llc."""
     yield "after", step
     steps = _snapshots(pipeline, name, LAST)
     index = index_of(steps, name, wanted)
@@ -88,7 +88,7 @@ def _borders(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -
 
 
 def _code(name: str, snapshot: Snapshot) -> list[object]:
-    """Without metadata, which each module numbers in its own way."""
+    """Return a snapshot's instructions without metadata, which each module numbers in its own way."""
     return [
         (at, line.opcode, [operand.text for operand in line.operands if operand.kind is not OperandKind.METADATA])
         for at, _, line in DumpReader(name).read(snapshot.text).sites()

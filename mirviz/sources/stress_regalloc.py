@@ -9,7 +9,7 @@ from mirviz.timeline.step import Step
 
 
 def with_available(step: Step, limit: int) -> Step:
-    """Where the target's order of registers is not modelled, those that were handed out stand for all."""
+    """Add the available registers to a step's allocation; those assigned, if the target's order is unknown."""
     if not (allocation := step.allocation) or not limit or not allocation.registers:
         return step
     from mirviz.regalloc.common.allocatable import AllocatableRegisters

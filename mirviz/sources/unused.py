@@ -19,7 +19,7 @@ _NO_LLC = "only built-in passes run, and llc does not"
 
 
 def unused_options(options: Options, language: Language, data: bytes, verifying: bool = False) -> Iterator[Unused]:
-    """`verifying` says that llc's verifier reads a .mir file, as it does in a check."""
+    """Yield the options that have no effect. `verifying` says that llc's verifier reads a .mir file."""
     if language is Language.LOG:
         given = (*given_settings(options.settings), *given_tools(options), *options.flags)
         yield from unused_records(given, "a log is only read, and nothing is compiled")
@@ -51,7 +51,7 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
 
 
 def unused_records(options: Iterable[str], reason: str, from_run_line: bool = False) -> Iterator[Unused]:
-    """Give one record, or none if there are no options."""
+    """Yield one record, or none if there are no options."""
     if listed := tuple(options):
         yield Unused(listed, reason, from_run_line)
 
@@ -99,7 +99,7 @@ def _unused_flags_of_chosen_line(options: Options, test: bytes) -> Iterator[Unus
 def _unused_run_flags(
     options: Options, language: Language, text: str, real: Sequence[str], reads_mir: bool
 ) -> Iterator[Unused]:
-    """`reads_mir` says that llc is run on MIR alone, and so with all of the line's harmless flags."""
+    """Yield the RUN: flags that llc is not given. With `reads_mir`, it runs on MIR and takes all allowed ones."""
     lines = run_lines(text)
     passes = (real or ["none"]) if reads_mir and language is Language.MIR else ()
     line = choose_run_line(lines, options, stated_triple(text), passes)

@@ -24,26 +24,26 @@ _CHECK_LINES_NOT_RUN = "The test itself may still fail: 'mirviz check --run all'
 
 
 def with_verifier(options: Options, language: Language) -> Options:
-    """With the verifier run after every real pass, unless the user has said whether it should be."""
+    """Return options that run LLVM's verifier after every real pass, unless the user's flags decide that."""
     if language is Language.LOG or any(VERIFY in flag for flag in options.flags):
         return options
     return replace(options, flags=(*options.flags, *("-mllvm",) * language.needs_clang, VERIFY))
 
 
 def verified(source: Source) -> Source:
-    """The same input with the verifier on. A log or a workspace stays as it was recorded."""
+    """Open the same input with LLVM's verifier on. A log or a workspace stays as it was recorded."""
     options = source.given_options if source.is_workspace else with_verifier(source.given_options, source.language)
     return source if options == source.given_options else open_source(source.input, options)
 
 
 def is_passing_test(source: Source) -> bool:
-    """Whether the RUN: lines check llc's output, rather than expect or show a failure."""
+    """Return whether the RUN: lines check llc's output, rather than expect or show a failure."""
     text = "\n".join(source.run_lines)
     return "FileCheck" in text and not re.search(r"\bnot\s+(?:--crash\s+)?llc", text)
 
 
 def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
-    """Like `source.steps`, but dumps come without events, which cost more than all the checks."""
+    """Yield a function's steps without inferring events, which costs more than all the checks."""
     if not isinstance(source, DumpSource):
         yield from source.steps(name)
         return
@@ -63,7 +63,7 @@ class Checker:
         self.source, self._names = source, names
 
     def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
-        """`steps` are the function's, if they are at hand."""
+        """Check one function. `steps` are its steps, if the caller has them already."""
         said = self._said_of_input.get(name)
         arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
@@ -87,6 +87,7 @@ class Checker:
 
     @cached_property
     def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
+        """For each function of a .mir input, the problems that LLVM's verifier finds, or why it did not run."""
         source = self.source.holding(*self._names)
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
             return {}

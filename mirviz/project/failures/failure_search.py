@@ -22,7 +22,7 @@ _SMALL_FILE = 300
 
 @dataclass(frozen=True)
 class FoundFailure:
-    """With these options, this function's timeline shows a failure."""
+    """A function, and the options with which its timeline shows a failure."""
 
     function: str
     options: Options
@@ -43,7 +43,7 @@ class Coverage:
 
 
 def quick_search(source: Source, shown: str, search: bool) -> FoundFailure | None:
-    """What a log ends with, or what one run with the verifier says. `search` adds a check of all of a small file."""
+    """Find the failure that ends a log or one run with the verifier. `search` also checks all of a small file."""
     name, options = None, source.given_options
     if isinstance(source, LogFile) and source.log.failure:
         name = source.log.failure.function
@@ -61,7 +61,7 @@ def quick_search(source: Source, shown: str, search: bool) -> FoundFailure | Non
 
 
 def run_line_failure(source: Source) -> FoundFailure | None:
-    """For a .mir test that is meant to show a failure, and was opened without passes: the RUN: line that does."""
+    """Find the RUN: line that fails, in a .mir test that expects a failure and was opened without passes."""
     if not isinstance(source, MirFile) or source.options.passes is not None or is_passing_test(source):
         return None
     for suggested in source.suggested_options:
@@ -80,7 +80,7 @@ def run_line_failure(source: Source) -> FoundFailure | None:
 
 
 def search_all_functions(source: Source) -> Iterator[str | FoundFailure | Coverage]:
-    """The name of each function as its turn comes, up to the first that is broken; if none is, what was checked."""
+    """Yield each function's name as it is checked, and then the first failure or else what was covered."""
     strict = verified(source) if isinstance(source, Pipeline) else source
     names = strict.names()
     strict.prepare(names)

@@ -25,7 +25,7 @@ _SECONDS_TO_EXTRACT = 120
 
 
 def llc_of(source: Source) -> Compiler:
-    """An llc that does what the source does, with its input as text in `data`. C becomes the IR that clang makes."""
+    """Return an llc command that does what the source does, with the input as text. C becomes clang's IR."""
     source = source.compiled_again().holding()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
@@ -41,7 +41,7 @@ def llc_of(source: Source) -> Compiler:
 
 
 def with_one_function(llc: Compiler, name: str) -> Compiler | None:
-    """None if the input is not IR, or llvm-extract cannot do it."""
+    """Return the command with only one function in its IR, or None if llvm-extract cannot do that."""
     tool = tool_beside("llvm-extract", llc.tool) if llc.language == Language.IR else None
     if tool is None:
         return None
@@ -50,12 +50,13 @@ def with_one_function(llc: Compiler, name: str) -> Compiler | None:
 
 
 def source_of(llc: Compiler) -> Source:
+    """Open the input of an llc command, with its flags."""
     origin = Input("test.mir" if llc.language == Language.MIR else "test.ll", llc.data)
     return open_source(origin, Options(llc=llc.tool.path, flags=llc.flags))
 
 
 def checked_symptom(llc: Compiler, name: str | None = None) -> Symptom | None:
-    """The first thing that `mirviz check` finds, in one function or in any."""
+    """Return the first failure that `mirviz check` finds, in one function or in any."""
     source = source_of(llc)
     names = source.names(name)
     source.prepare(names, LAST)
@@ -67,7 +68,7 @@ def checked_symptom(llc: Compiler, name: str | None = None) -> Symptom | None:
 
 
 def as_test(llc: Compiler, *remarks: str) -> str:
-    """The input under its RUN: line. The comments that it had speak of another text, and go."""
+    """Return the input under its RUN: line. Its old comments are dropped, since they describe another text."""
     text, mark = files.decode(llc.data or b""), "#" if llc.language == Language.MIR else ";"
     named = flags.value_of("mtriple", llc.flags) or flags.value_of("march", llc.flags) or not stated_triple(text)
     words = (*([] if named else [f"-mtriple={stated_triple(text)}"]), *llc.flags)

@@ -36,7 +36,7 @@ class Progress:
 
 
 def reduction(origin: Input, options: Options, function: str | None, folder: Path) -> Generator[Progress, None, None]:
-    """A report after each try. `folder` is for scratch files. Closing the generator ends all that it started."""
+    """Reduce an input, and yield a report after each try. Closing the generator ends the programs that it ran."""
     llc, symptom, observe = _failing(origin, options, function)
 
     def fails_alike(text: str) -> bool:
@@ -64,7 +64,7 @@ def _size(text: str) -> int:
 def _failing(
     origin: Input, options: Options, function: str | None
 ) -> tuple[Compiler, Symptom, Callable[[Compiler], Symptom | None]]:
-    """The command that fails, how, and what sees that. llc's own word is much quicker to get than a check."""
+    """Return the command that fails, its symptom, and the function that detects it. llc alone is tried first."""
     opened = open_run(origin, options)
     name = opened.names(function)[0] if function else None
     source = opened.compiled_again(name)
@@ -80,7 +80,7 @@ def _failing(
 
 
 def _commands(source: Source) -> Iterator[Compiler]:
-    """What the user asked for; if that names no passes, a test's RUN: lines too."""
+    """Yield the user's command and, if that names no passes, those of a test's RUN: lines."""
     options = source.given_options
     asked = options.passes is not None or any(map(flags.chooses_passes, options.flags))
     suggested = [replace(each, flags=flags.overridden(each.flags, options.flags)) for each in source.suggested_options]

@@ -33,7 +33,7 @@ class Reproducer:
 
 
 def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer:
-    """The test starts with the pass that `step` names as `--step` does, by default the guilty one."""
+    """Make a test that starts with the pass that `step` names as `--step` does, by default the guilty one."""
     source = source.holding(name)
     llc = llc_of(source.compiled_again(name))
     steps = list(unmatched_steps(source, name))
@@ -84,7 +84,7 @@ def _from_functions(source: MirFile, llc: Compiler, steps: Sequence[Step], first
 def _from_pipeline(
     llc: Compiler, name: str, steps: Sequence[Step], first: int, passes: list[str]
 ) -> Iterator[Compiler]:
-    """`passes` may be enough to show the failure."""
+    """Yield candidate tests, the smallest first. Running `passes` alone may be enough to show the failure."""
     # Instruction selection receives no machine code, and the assembly printer cannot be stopped before.
     borders = [("before", steps[first])] * bool(first) + [("after", steps[max(first - 1, 0)])]
     for module in filter(None, (with_one_function(llc, name), llc)):
@@ -112,7 +112,7 @@ def _input_of(llc: Compiler) -> str:
 
 
 def _outcome(test: Compiler, name: str, wanted: Symptom | None, last: Step, as_input: bool) -> tuple[bool, str]:
-    """`as_input` says that the test holds the broken code itself, rather than making it."""
+    """Run a test; return whether it reproduces the run, and a sentence. `as_input`: it holds the broken code."""
     try:
         got = checked_symptom(test, name)
         if not (wanted or got):

@@ -20,7 +20,7 @@ _Row = TypeVar("_Row")
 
 
 class InternTable(Generic[_Row]):
-    """Rows in the order in which they first came, each once."""
+    """A table that stores each distinct row once, in order of first use."""
 
     def __init__(self) -> None:
         self.rows: list[_Row] = []
@@ -34,7 +34,7 @@ class InternTable(Generic[_Row]):
 
 
 class FunctionTables:
-    """The functions given to it must outlive it: it knows their parts again by identity."""
+    """The tables of a timeline. It recognises blocks by identity, so the functions must outlive it."""
 
     def __init__(self) -> None:
         self.lines: InternTable[str] = InternTable()
@@ -163,7 +163,7 @@ def _check_blocks(blocks: Sequence[Block], next_id: int) -> None:
 
 
 def _is_yaml(value: object) -> bool:
-    """Lists and mappings of strings, no deeper than the reader of .mir files allows."""
+    """Return whether a value is lists and mappings of strings, nested no deeper than a .mir file may be."""
     level = [value]
     for _ in range(MAX_NESTING + 2):
         if not all(each is None or isinstance(each, str | list | dict) for each in level):

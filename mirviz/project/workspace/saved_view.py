@@ -39,7 +39,7 @@ def saved_view(viewpoint: Viewpoint, position: schema.SavedPosition | None = Non
 
 
 def restore_view(view: schema.SavedView, viewpoint: Viewpoint) -> Viewpoint:
-    """`viewpoint` gives the steps and their source lines."""
+    """Return `viewpoint`, which supplies the steps and their source lines, with a saved view applied."""
     chosen = view.selection
     line = view.source_line and ChosenLine(*view.source_line)
     state = ViewState(view.decision, view.pinned, view.diff_base, line).with_json(view.state)
