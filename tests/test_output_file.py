@@ -52,7 +52,13 @@ def writes_a_file(call):
 
 def test_only_the_guard_writes_users_files():
     """The exceptions write only into a temporary folder or mirviz's own."""
-    own_files = {"output_file.py", "llvm/run/shrinking.py", "app/features/saving/recovery.py"}
+    own_files = {
+        "output_file.py",
+        "llvm/run/shrinking.py",
+        "app/features/saving/recovery.py",
+        "llvm/lit/built_in_commands.py",
+        "llvm/lit/scratch.py",
+    }
     writers = {
         path.relative_to(PACKAGE).as_posix()
         for path in PACKAGE.rglob("*.py")

@@ -224,12 +224,13 @@ def test_another_program_s_line_in_a_dump_is_not_taken_for_code():
     before, _, after = LOG.rpartition("  RET")
     steps = story(f"{before}[12/40] Building CXX object a.o\n  RET{after}")
     assert not any("Building" in line for _, _, lines in steps for line in lines)
-    assert any("mixed with other output" in note for _, notes, _ in steps for note in notes)
+    assert any("mixed with other output" in note.text for _, notes, _ in steps for note in notes)
 
 
 def test_check_does_not_blame_a_pass_for_a_dump_that_is_cut_short(mirviz):
     [record] = mirviz("check", "-", "--json", stdin=LOG[: LOG.index("  RET")]).records
-    assert record["ok"] and any("cut short" in gap for gap in record["not_covered"])
+    assert (record["ok"], record["pass"]) == (None, None)
+    assert any("cut short" in gap for gap in record["not_covered"])
 
 
 def test_a_file_of_comments_alone_can_be_read_again_after_printing():

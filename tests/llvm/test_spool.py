@@ -23,8 +23,8 @@ def test_a_program_that_a_wrapper_leaves_running_does_not_hold_up_the_run():
 
 def test_a_log_that_cannot_be_kept_fails_the_run():
     script = (
-        "from mirviz.llvm.run.process import Run\n"
-        "with Run(['sh', '-c', 'yes | head -c 3000000 >&2']) as run: run.wait()\n"
+        "from mirviz.llvm.run.process import CompilerRun\n"
+        "with CompilerRun(['sh', '-c', 'yes | head -c 3000000 >&2']) as run: run.wait()\n"
         "print(run.failed, run.ending)"
     )
     said = subprocess.check_output(
