@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from mirviz.app.features.table import FEATURES
 from tests.benchmarks import inputs
 from tests.support.display import virtual_display
 
@@ -43,7 +44,7 @@ def photograph(scene):
     from tests.support.driver import Driver
 
     application = QApplication.instance() or QApplication([])
-    app = Driver(Window())
+    app = Driver(Window(FEATURES))
     app.window.resize(1560, 990)
     app.window.show()
     app.window.activateWindow()

@@ -19,7 +19,7 @@ from mirviz.checks.structure.virtual_registers import check_virtual
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
 

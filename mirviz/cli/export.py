@@ -10,7 +10,7 @@ from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
 from mirviz.export import FORMATS, Figure, export, format_of
 from mirviz.export.apply_options import may_show_decisions, needs_decisions, step_range
-from mirviz.export.figure import OVERLAY_NAMES, STORIES
+from mirviz.export.figure import OVERLAY_NAMES, PAGE_KINDS
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
@@ -48,7 +48,7 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @click.option("--hide", metavar="PLACE", multiple=True, help="Leave an instruction out.")
 @click.option("--before-after", is_flag=True, help="Put the code that the step began with beside its result.")
 @click.option("--slides", is_flag=True, help="A page for each step that changes something; .html always has them.")
-@click.option("--each", type=click.Choice(STORIES), help="What gets a page: decisions if --step is an allocator.")
+@click.option("--each", type=click.Choice(PAGE_KINDS), help="What gets a page: decisions if --step is an allocator.")
 @click.option("--theme", type=click.Choice(THEMES), default=Figure.theme, show_default=True, help="print is grey.")
 @click.option("--title", metavar="TEXT", help="A title other than the function and step.")
 @click.option("--no-title", is_flag=True, help="Leave the title out.")

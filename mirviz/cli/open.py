@@ -12,7 +12,7 @@ from mirviz.sources import Options, Unused
 @pipeline_options
 def command(file: str | None, function: str | None, step: str | None, options: Options) -> None:
     """Open the window, on FILE or on the samples. The word `open` may be left out."""
-    from mirviz.app.shell.launch import launch  # no other command needs the window
+    from mirviz.app.launch import launch  # no other command needs the window
 
     if not file and (function or step or options != Options()):
         say_unused([Unused(("the options",), "they are for FILE, and none is given; Ctrl+, sets llc and clang")])

@@ -13,7 +13,7 @@ from mirviz.semantics.copies import copy_instructions
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.allocation_counts import assigning_step, assigns_registers, counted_step, counts_at, is_allocated
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.wording import cost_text, counted
 

@@ -10,7 +10,7 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source
 from mirviz.timeline.decisions import Decision
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
 from mirviz.wording import counted

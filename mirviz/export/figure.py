@@ -21,7 +21,7 @@ SCALES = (0.01, 16.0)
 OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
 VIEWS_WITH_PARTS = ("cfg", "live-ranges")
 VIEWS_WITH_LAYOUTS = ("cfg", "phi-web")
-STORIES = ("step", "decision")
+PAGE_KINDS = ("step", "decision")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Figure:
         _check("layout", [] if self.layout is None else [self.layout], LAYOUTS)
         _check("theme", [self.theme], THEMES)
         _check("overlay", self.overlay_names or (), OVERLAY_NAMES)
-        _check("kind of page", [self.each or STORIES[0]], STORIES)
+        _check("kind of page", [self.each or PAGE_KINDS[0]], PAGE_KINDS)
         for name, value, (least, most) in (("wrap", self.wrap, WRAPS), ("scale", self.scale, SCALES)):
             if value is not None and not least <= value <= most:
                 raise MirvizError(f"--{name} must be between {least:g} and {most:g}")

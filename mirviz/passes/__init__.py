@@ -14,7 +14,7 @@ from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
 from mirviz.timeline.infer.structure_events import structure_events
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Step
 
 

@@ -16,7 +16,7 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Block, Function, Instruction, Site
 from mirviz.passes.header_fixups import with_call_sites_moved, with_classes, without_stale_arguments
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Event, EventKind
 
 

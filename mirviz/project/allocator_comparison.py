@@ -17,7 +17,7 @@ from mirviz.sources import Input, Options, Source, language_of, open_source
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import current_name, step_label
 

@@ -15,7 +15,7 @@ from mirviz.sources.inputs import Input, Options
 from mirviz.sources.source import FunctionEntry
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 
 _SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"

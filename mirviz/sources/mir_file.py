@@ -20,7 +20,7 @@ from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen
 from mirviz.sources.source import FunctionEntry, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.infer.allocator_steps import with_allocator_events
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST
 

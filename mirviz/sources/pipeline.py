@@ -36,7 +36,7 @@ from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, current_name
 

@@ -10,7 +10,7 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
 from mirviz.mir.analyses import Analyses
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
-from mirviz.timeline.log_notes import Note, NoteKind
+from mirviz.timeline.notes import Note, NoteKind
 
 INPUT = "input"
 

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from mirviz.app.features.table import FEATURES
 from mirviz.app.shell.window import Window
 from tests.support.driver import Driver
 
@@ -14,7 +15,7 @@ def app(qtbot, tmp_path):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     gc.disable()  # as in the product: another thread must not collect a widget
     others = set(QApplication.topLevelWidgets())
-    window = Window()
+    window = Window(FEATURES)
     window.resize(1500, 920)
     with qtbot.waitActive(window):
         window.show()

@@ -89,7 +89,7 @@ def test_the_copied_command_gives_the_bytes_that_the_dialog_wrote(app, mirviz, f
     app.wait_until(lambda: dialog.is_idle)
     assert dialog.preview.pixmap().toImage() != first
     assert dialog.facts.text().startswith("84 ×")
-    assert not dialog.proviso.isVisible()
+    assert not dialog.save_first_note.isVisible()
     words = save(app, dialog, tmp_path / "saved.svg")
     assert words[:3] == ["mirviz", "export", str(file)]
     assert "bb.1:1:0@input" in words
@@ -124,7 +124,7 @@ def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_p
     app.open(file)
     app.session.update(markup=Markup(folded=frozenset({app.viewpoint.function.blocks[1].id})))
     dialog = open_dialog(app)
-    assert "workspace" in dialog.proviso.text()
+    assert "workspace" in dialog.save_first_note.text()
     assert shlex.split(dialog.command.toPlainText())[2].endswith(".mirviz")
     app.click_point(dialog.copy_picture)
     assert b"SUBWri" not in QApplication.clipboard().mimeData().data("image/svg+xml").data()
@@ -138,7 +138,7 @@ def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_p
     saving_of(app.window).save_to(workspace, None)
     app.wait_until(lambda: saved_as(app.window))
     dialog = open_dialog(app.press("Right"))
-    assert not dialog.proviso.isVisible()
+    assert not dialog.save_first_note.isVisible()
     words = save(app, dialog, tmp_path / "saved.svg")
     assert words[2] == str(workspace)
     assert mirviz(*words[1:-1], tmp_path / "again.svg").exit_code == 0

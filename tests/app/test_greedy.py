@@ -29,9 +29,9 @@ def test_three_clicks_tell_why_the_costliest_spill_is_there(app):
     counts.story.page.anchorClicked.emit(QUrl("0"))
     decision = app.settle().viewpoint.step.decisions[app.viewpoint.decision]
     panel = app.window.show_panel("Interference")
-    assert (decision.kind, panel.stepper.sentence.text()) == ("evict", decision.text)
+    assert (decision.kind, panel.decision_list.sentence.text()) == ("evict", decision.text)
     assert {"evicted", "$rax", *decision.values} <= set(texts(panel.canvas.picture))
-    app.click_point(panel.stepper.lines)
+    app.click_point(panel.decision_list.lines)
     assert panel.lines.isVisible()
     assert f"evicting {decision.register} interference" in panel.lines.toPlainText()
 
@@ -44,13 +44,13 @@ def test_the_keys_of_the_built_in_allocators_step_through_greedy(app):
     assert app.viewpoint.decision == 1
     app.press(">")
     assert decisions[app.viewpoint.decision].kind == "evict"
-    assert "embedded LLVM" in app.window.show_panel("Interference").stepper.count.text()
+    assert "embedded LLVM" in app.window.show_panel("Interference").decision_list.count.text()
 
 
 def test_it_says_why_another_llvms_reasons_are_not_shown(app):
     app.open(CASES / "hot-loop.c", target="x86-64", llc=tools.tool("llc-19")).press(".")
     assert app.viewpoint.decision is None
-    assert "makes other code" in app.window.show_panel("Interference").stepper.sentence.text()
+    assert "makes other code" in app.window.show_panel("Interference").decision_list.sentence.text()
     app.press("Shift+C")
     assert "makes other code" in app.inspector_text()
     assert "Likely cause" in app.inspector_text()

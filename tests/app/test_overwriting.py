@@ -7,6 +7,7 @@ from mirviz.app.features.comparing.window import SideBySide
 from mirviz.app.features.exporting.dialog import ExportDialog
 from mirviz.app.features.opening.files import open_input
 from mirviz.app.features.saving.actions import saving_of
+from mirviz.app.features.table import FEATURES
 from mirviz.app.shell.window import Window
 from mirviz.project.opening import Request
 from mirviz.sources import Input
@@ -33,7 +34,7 @@ def workspace(tmp_path):
 
 def test_a_workspace_in_two_windows_loses_no_note_unasked(app, workspace):
     app.open(workspace)
-    other = Driver(Window()).open(workspace)
+    other = Driver(Window(FEATURES)).open(workspace)
     add_note(other, "theirs")
     saving_of(other.window).save()
     rest(other).window.close()

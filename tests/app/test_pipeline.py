@@ -12,7 +12,7 @@ from mirviz.app.features.lit_test.run_line_offer import RunLineOffer
 from mirviz.app.features.opening.files import open_input
 from mirviz.app.features.pipeline.file_watcher import FileWatcher
 from mirviz.app.features.pipeline.run_bar import RunBar
-from mirviz.app.features.pipeline.unused_options import UnusedLine
+from mirviz.app.features.pipeline.unused_options import UnusedOptionsLine
 from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.files import SAMPLES
 from mirviz.project.project import Project
@@ -50,7 +50,7 @@ def retype(app, line, text):
 def look(app):
     """As many looks as it takes to find the files still."""
     for _ in range(3):
-        app.window.findChild(FileWatcher).look()
+        app.window.findChild(FileWatcher).poll()
     return app.settle()
 
 
@@ -158,7 +158,7 @@ def test_edit_build_look(app, tmp_path):
     assert look(app).session.steps is steps
     for size in range(1, 6):
         llc.write_text("#" * size)
-        app.window.findChild(FileWatcher).look()
+        app.window.findChild(FileWatcher).poll()
         assert not app.session.is_loading
     write_llc(llc, "-regalloc=basic")
     assert "regallocbasic" in names(look(app)) and app.viewpoint.step.name == "twoaddressinstruction"
@@ -214,12 +214,12 @@ def test_the_own_llc_of_the_settings_compiles_c(app, tmp_path):
     open_input(app.window, Input(str(path)))
     assert app.settle().session.opening.command[0] == tool("llc-16")
     open_input(app.window, Input(str(SAMPLES / "logs/fibonacci.aarch64.log")))
-    assert not app.settle().window.findChild(UnusedLine).isVisible()
+    assert not app.settle().window.findChild(UnusedOptionsLine).isVisible()
 
 
 def test_options_without_effect_are_named_over_the_graph(app, tmp_path):
     (path := tmp_path / "test.ll").write_text(f"; RUN: llc -debug-only=isel < %s\n{IR}")
-    line = app.open(path, clang=tool("clang-22")).window.findChild(UnusedLine)
+    line = app.open(path, clang=tool("clang-22")).window.findChild(UnusedOptionsLine)
     assert line.isVisible() and "--clang" in line.text.text() and "-debug-only=isel" in line.text.text()
     app.click_point(line.findChild(QToolButton))
     assert not line.isVisible()

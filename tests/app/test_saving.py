@@ -29,7 +29,7 @@ application = QApplication([])
 from mirviz.app.shell.window import Window
 from tests.app.test_saving import LOOP, add_note, rest
 from tests.support.driver import Driver
-app = Driver(Window())
+app = Driver(Window(FEATURES))
 app.open_text(LOOP, "loop.mir")
 add_note(app, sys.argv[1])
 rest(app)
@@ -102,7 +102,7 @@ def test_the_work_comes_back_as_it_was_left(app, tmp_path):
 
     app.press("Ctrl+E")
     dialog = showing(app, ExportDialog)
-    assert dialog.command.toPlainText().startswith(f"mirviz export {workspace} ") and dialog.proviso.isHidden()
+    assert dialog.command.toPlainText().startswith(f"mirviz export {workspace} ") and dialog.save_first_note.isHidden()
     dialog.close()
     back_to_window(app)
 
@@ -110,7 +110,7 @@ def test_the_work_comes_back_as_it_was_left(app, tmp_path):
     opening = app.session.opening
     workspace.write_bytes(workspace.read_bytes())
     for _ in range(4):
-        app.window.findChild(FileWatcher).look()
+        app.window.findChild(FileWatcher).poll()
     assert app.settle().session.opening is opening
     app.press("J")
     assert len(app.session.steps[-1].allocation.available) == 2 and notes(app.viewpoint)[-1] == "second thoughts"

@@ -46,19 +46,19 @@ def answer(button):
 def test_stepping_through_decisions(app):
     app.open_text(TRIANGLE, passes=("color",), settings=Settings(2)).press(".")
     panel, decisions = app.window.panel("Interference"), app.viewpoint.step.decisions
-    assert panel.stepper.sentence.text() == "Round 1: the graph has 4 values, 4 interferences and 0 copies"
+    assert panel.decision_list.sentence.text() == "Round 1: the graph has 4 values, 4 interferences and 0 copies"
     assert code(app)[0] == "%a = INPUT"
     app.press(".", ".", ",")
-    assert panel.stepper.sentence.text() == "%d has 1 neighbour, fewer than 2 registers: push it"
+    assert panel.decision_list.sentence.text() == "%d has 1 neighbour, fewer than 2 registers: push it"
     app.press(">")
-    assert "spill" in panel.stepper.sentence.text()
+    assert "spill" in panel.decision_list.sentence.text()
     app.press(">")
-    assert "round 2" in panel.stepper.count.text()
+    assert "round 2" in panel.decision_list.count.text()
     assert any("SPILL %" in line for line in code(app))
-    app.click_row(panel.stepper.table, 0)
+    app.click_row(panel.decision_list.table, 0)
     click_node(app, panel, "%b")
     assert (app.viewpoint.decision, app.viewpoint.selection.value) == (0, "%b")
-    app.click_row(panel.stepper.table, len(decisions) - 1).press(".")
+    app.click_row(panel.decision_list.table, len(decisions) - 1).press(".")
     assert app.viewpoint.decision is None
     assert code(app)[0].startswith("$r")
 
@@ -77,8 +77,8 @@ def test_the_students_turn(app):
     panel = app.press("Q").window.panel("Interference")
     controls = panel.controls
     click_node(app, panel, "%c")
-    assert "%c has 4 neighbours, not fewer than 3 registers" in controls.said.text()
-    assert "%f has 2 neighbours" in app.press("Shift+Q").window.panel("Interference").controls.said.text()
+    assert "%c has 4 neighbours, not fewer than 3 registers" in controls.feedback.text()
+    assert "%f has 2 neighbours" in app.press("Shift+Q").window.panel("Interference").controls.feedback.text()
     click_node(app, panel, "%g")
     app.press("Backspace")
     assert len(app.viewpoint.step.decisions) == 1
@@ -87,9 +87,9 @@ def test_the_students_turn(app):
     app.press("Left", "Right")
     assert controls.prompt.text().startswith("%e is on top")
     app.click_row(controls.moves, 0).click_row(controls.moves, 0)
-    assert "%d interferes with %e, already in $r0" in controls.said.text()
+    assert "%d interferes with %e, already in $r0" in controls.feedback.text()
     app.press("Right", "Return")
-    assert "gets $r1" in controls.said.text()
+    assert "gets $r1" in controls.feedback.text()
     app.press(*["Alt+Q"] * 25)
     assert controls.prompt.text().split("\n") == [
         "You beat the allocator.",

@@ -11,7 +11,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from mirviz.app.shell.launch import start_window
+from mirviz.app.launch import start_window
 from mirviz.project.opening import Request
 from mirviz.sources import Input
 

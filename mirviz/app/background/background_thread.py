@@ -4,12 +4,12 @@ A process would have to be sent the whole timeline for each. This work is plain 
 up every millisecond, so painting goes on. There is one thread, since analyses share their caches.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from mirviz.mir import Function
 from mirviz.mir.analyses import summary
@@ -17,7 +17,7 @@ from mirviz.mir.analyses import summary
 _Result = TypeVar("_Result")
 #: Instructions, with a block counting as three and ten edges as one.
 _VERY_LARGE = 3500
-_thread = ThreadPoolExecutor(1, "thinking")
+_thread = ThreadPoolExecutor(1, "background")
 
 
 @summary
@@ -29,57 +29,45 @@ def is_very_large(function: Function) -> bool:
     return drawing_cost(function) > _VERY_LARGE
 
 
-def free_in_background(things: Iterable[object]) -> None:
-    """Free these on the other thread, once the panels have dropped them."""
-    held = list(things)
-    QTimer.singleShot(500, lambda: _thread.submit(free, held))
-
-
-def free(things: list[Any]) -> None:
-    """One by one: nothing else can run while an object is freed, and a large timeline takes seconds."""
-    while things:
-        things.pop()
-
-
 class BackgroundTask(QObject):
-    """Only the answer to the latest question is delivered."""
+    """Runs work for one widget, and delivers only the result of the latest request."""
 
-    #: A question was put off, or is no longer waited for.
+    #: Work was sent to the thread, or is no longer awaited.
     busy_changed = Signal(bool)
-    _answered = Signal(object)
+    _finished = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._asked: tuple[Future[Any], Callable[[Any], None]] | None = None
-        self._answered.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._pending: tuple[Future[Any], Callable[[Any], None]] | None = None
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def is_busy(self) -> bool:
-        return self._asked is not None
+        return self._pending is not None
 
-    def ask(self, about: Function, work: Callable[[], _Result], then: Callable[[_Result], None]) -> None:
-        """`work` must touch no widget. For all but a very large function, both are called at once."""
-        if not is_very_large(about):
-            self.forget()
+    def run(self, function: Function, work: Callable[[], _Result], then: Callable[[_Result], None]) -> None:
+        """Call `then` with the result of `work`, which must touch no widget. For a small function both run at once."""
+        if not is_very_large(function):
+            self.cancel()
             then(work())
             return
-        self._asked[0].cancel() if self._asked else self.busy_changed.emit(True)
+        self._pending[0].cancel() if self._pending else self.busy_changed.emit(True)
         future = _thread.submit(work)
-        self._asked = (future, then)
+        self._pending = (future, then)
         future.add_done_callback(self._announce)
 
-    def forget(self) -> None:
-        if self._asked:
-            self._asked[0].cancel()
-            self._asked = None
+    def cancel(self) -> None:
+        if self._pending:
+            self._pending[0].cancel()
+            self._pending = None
             self.busy_changed.emit(False)
 
     def _announce(self, future: Future[Any]) -> None:
         with suppress(RuntimeError):  # the window has closed meanwhile
-            self._answered.emit(future)
+            self._finished.emit(future)
 
     def _deliver(self, future: Future[Any]) -> None:
-        if self._asked and self._asked[0] is future:
-            then = self._asked[1]
-            self.forget()
+        if self._pending and self._pending[0] is future:
+            then = self._pending[1]
+            self.cancel()
             then(future.result())

@@ -1,4 +1,4 @@
-"""Run jobs for the window in named queues. Each queue has its own process, and a new job in it cancels the old."""
+"""Run the window's jobs in named queues. Each queue has its own process, and a new job in it cancels the old."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +19,7 @@ class Jobs(QObject):
     _posted = Signal(object)
 
     def __init__(self, parent: QObject, workers: dict[str, Worker] | None = None) -> None:
-        """`workers` are any that were started ahead, by lane. Those are kept ready."""
+        """`workers` are processes that were started early, by queue. They are not ended when idle."""
         super().__init__(parent)
         self.workers = workers or {}
         self._running: dict[str, tuple[Job, str]] = {}
@@ -31,7 +31,7 @@ class Jobs(QObject):
 
     def run(
         self,
-        lane: str,
+        queue: str,
         doing: str,
         code: Callable[..., Any],
         *args: Any,
@@ -39,31 +39,34 @@ class Jobs(QObject):
         on_end: Callable[[MirvizError | None], None] | None = None,
         prepare: Callable[[Any], None] | None = None,
     ) -> None:
-        """`doing` shows in the status bar, with Cancel; with no text the job is unseen. An error goes to the banner
-        unless `on_end` is given."""
+        """Start a job.
+
+        `doing` shows in the status bar with Cancel, unless it is empty. An error goes to `on_end`, or else to the
+        banner.
+        """
 
         def ended(error: MirvizError | None) -> None:
-            del self._running[lane]
+            del self._running[queue]
             if on_end:
                 on_end(error)
             elif error:
                 self.failed.emit(error)
             self.changed.emit()
 
-        self.cancel(lane)
-        if lane not in self.workers:
-            self.workers[lane] = Worker()
-        self.workers[lane].post = self._posted.emit
-        self._running[lane] = (self.workers[lane].submit(Job(code, args, on_result, ended, prepare)), doing)
+        self.cancel(queue)
+        if queue not in self.workers:
+            self.workers[queue] = Worker()
+        self.workers[queue].post = self._posted.emit
+        self._running[queue] = (self.workers[queue].submit(Job(code, args, on_result, ended, prepare)), doing)
         self.changed.emit()
 
-    def describe(self, lane: str, doing: str) -> None:
-        if lane in self._running:
-            self._running[lane] = (self._running[lane][0], doing)
+    def describe(self, queue: str, doing: str) -> None:
+        if queue in self._running:
+            self._running[queue] = (self._running[queue][0], doing)
             self.changed.emit()
 
-    def is_running(self, lane: str) -> bool:
-        return lane in self._running
+    def is_running(self, queue: str) -> bool:
+        return queue in self._running
 
     @property
     def is_idle(self) -> bool:
@@ -73,28 +76,28 @@ class Jobs(QObject):
     def doing(self) -> list[str]:
         return [doing for _, doing in self._running.values() if doing]
 
-    def cancel(self, lane: str) -> None:
-        """Its callbacks are not called again."""
-        if running := self._running.pop(lane, None):
-            self.workers[lane].cancel(running[0])
+    def cancel(self, queue: str) -> None:
+        """Cancel a queue's job. Its callbacks are not called again."""
+        if running := self._running.pop(queue, None):
+            self.workers[queue].cancel(running[0])
             self.changed.emit()
 
     def interrupt(self, only: str | None = None) -> None:
-        """The user's Cancel: each job that shows, or one lane's, ends now, as if it had failed."""
-        for lane, (job, doing) in list(self._running.items()):
-            if doing and only in (None, lane):
-                self.workers[lane].cancel(job)
+        """End the jobs that show in the status bar, or only one queue's, with the error `Cancelled`."""
+        for queue, (job, doing) in list(self._running.items()):
+            if doing and only in (None, queue):
+                self.workers[queue].cancel(job)
                 job.on_end(Cancelled(f"Cancelled: {doing}"))
 
-    def end(self, lane: str) -> None:
-        """Its job, and its process with all that it holds."""
-        self.cancel(lane)
-        if worker := self.workers.pop(lane, None):
+    def end(self, queue: str) -> None:
+        """Cancel a queue's job, and end its process to free its memory."""
+        self.cancel(queue)
+        if worker := self.workers.pop(queue, None):
             worker.close()
 
     def end_unused(self) -> None:
-        for lane in self.workers.keys() - self._kept - self._running.keys():
-            self.end(lane)
+        for queue in self.workers.keys() - self._kept - self._running.keys():
+            self.end(queue)
 
     def close(self) -> None:
         self._running.clear()
@@ -107,4 +110,4 @@ class Jobs(QObject):
 
 
 class Cancelled(MirvizError):
-    """Not a fault: the window mentions it in the status bar."""
+    """The user cancelled a job. The window says so in the status bar, not in the banner."""

@@ -1,11 +1,11 @@
-"""Runs Graphviz for a panel's pictures in a worker process, because it holds the interpreter lock."""
+"""Run Graphviz for a panel's pictures in a worker process, because it holds the interpreter lock."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.background.jobs import Jobs
 from mirviz.draw.layouts import compute_here
 from mirviz.errors import MirvizError
 from mirviz.layout import Graph
@@ -24,12 +24,11 @@ class LayoutJobs(QObject):
     arrived = Signal()
     _wanted = Signal(object)
 
-    def __init__(self, session: Session, lane: str) -> None:
-        super().__init__(session)
-        self._jobs, self._lane = session.jobs, lane
+    def __init__(self, jobs: Jobs, queue: str) -> None:
+        super().__init__(jobs)
+        self._jobs, self._queue = jobs, queue
         self._results: dict[tuple[Any, ...], Any] = {}
         self._wanted.connect(self._start)
-        session.opened.connect(self._forget)
 
     def compute(self, function: Callable[..., _Result], graph: Graph, /, *args: Any) -> _Result | None:
         """Return the result if it is known, or else start the job and raise LayoutPendingError. Any thread may ask."""
@@ -43,7 +42,7 @@ class LayoutJobs(QObject):
         return result
 
     def _start(self, call: tuple[Any, ...]) -> None:
-        """A job that is running is left to finish. The panel then asks again for what it still needs."""
+        """Start a layout unless one is running. When that ends, the panel asks again for what it still needs."""
 
         def keep(result: object) -> None:
             self._results[call] = result
@@ -58,9 +57,9 @@ class LayoutJobs(QObject):
 
         if call in self._results:
             self.arrived.emit()
-        elif not self._jobs.is_running(self._lane):
-            self._jobs.run(self._lane, "Laying out", *call, on_result=keep, on_end=ended)
+        elif not self._jobs.is_running(self._queue):
+            self._jobs.run(self._queue, "Laying out", *call, on_result=keep, on_end=ended)
 
-    def _forget(self) -> None:
-        self._jobs.cancel(self._lane)
+    def clear(self) -> None:
+        self._jobs.cancel(self._queue)
         self._results = {}

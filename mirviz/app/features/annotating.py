@@ -49,7 +49,7 @@ class Annotator:
         self._window.status.clearMessage()
 
     def erase(self) -> None:
-        """All that is attached to the chosen line or block, be it through a value."""
+        """Erase the annotations that show on the chosen line or block, including those on its values."""
         viewpoint, subject = self._session.viewpoint, self.subject
         if viewpoint and subject:
             here = {anchor_of(subject, viewpoint), subject.id}
@@ -73,14 +73,14 @@ class Annotator:
             self._ask(f"Label for {block.name}", labels.get(block.id, ""), set_label)
 
     def grab(self, point: QPoint) -> Drag | None:
-        """The chosen block can be dragged by its title; a drag from anywhere else pans."""
-        code_picture, start = self._window.cfg.code_picture, self._history.markup
-        if not isinstance(code_picture, GraphPicture) or not (subject := self.subject) or subject.kind != "block":
+        """Return a function that drags the chosen block if the point is on its title. Any other drag pans."""
+        picture, start = self._window.cfg.code_picture, self._history.markup
+        if not isinstance(picture, GraphPicture) or not (subject := self.subject) or subject.kind != "block":
             return None
         block = subject.id
-        if block is None or block not in code_picture.boxes:
+        if block is None or block not in picture.boxes:
             return None
-        box, home = code_picture.boxes[block], code_picture.layout.boxes[block]
+        box, home = picture.boxes[block], picture.layout.boxes[block]
         others = tuple(offset for offset in start.offsets if offset[0] != block)
 
         def drag(right: float, down: float, is_over: bool) -> None:
@@ -93,7 +93,7 @@ class Annotator:
         return drag if contains(box._replace(height=TITLE), *self._window.cfg.canvas.point_at(point)) else None
 
     def _on(self, subject: Subject, kind: str) -> list[Annotation]:
-        """A value may have been chosen elsewhere, under another name."""
+        """Return the annotations of a kind on a subject. A value may have had another name when it was annotated."""
         viewpoint = self._session.viewpoint
         assert viewpoint
         return [

@@ -1,1 +1,1 @@
-"""The main window, its session, its actions, and the graph in its middle."""
+"""The main window, its table of actions, and the graph in its middle."""

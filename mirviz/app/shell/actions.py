@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolBar, QWidget
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.style import icon
 from mirviz.draw.theme import Theme
 
@@ -44,7 +44,7 @@ class Actions:
         self._theme: Theme | None = None
 
     def add(self, *rows: Action, together: bool = False) -> None:
-        """The rows of one call are a group in their menus; `together` joins them to the group before."""
+        """Add actions as one group in their menus. With `together`, they join the group before."""
         for menu in () if together else dict.fromkeys(row.menu for row in rows):
             self.menus[menu].addSeparator()
         for row in rows:
@@ -80,8 +80,8 @@ class Actions:
             self.refresh(self._theme)
 
 
-def takes_escape(event: QEvent, run: Callable[[], object]) -> bool:
-    """For a field that has its own use for Escape: whether this is that key, which the window's action then lacks."""
+def handle_escape(event: QEvent, run: Callable[[], object]) -> bool:
+    """Call `run` on Escape instead of the window's action for that key. Return whether the event was taken."""
     if not (isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape):
         return False
     event.accept()
@@ -90,8 +90,8 @@ def takes_escape(event: QEvent, run: Callable[[], object]) -> bool:
     return True
 
 
-def text_switches(*sessions: Session) -> list[Action]:
-    """Exact text and the listing, for all these sessions at once."""
+def text_mode_actions(*sessions: Session) -> list[Action]:
+    """Return the actions that toggle exact text and the listing in all these sessions at once."""
 
     def switch(text: str, key: str, field: str) -> Action:
         def is_on() -> bool:
@@ -105,3 +105,15 @@ def text_switches(*sessions: Session) -> list[Action]:
         return Action("View", text, key, toggle, is_on, toolbar="view")
 
     return [switch("Exact", "X", "exact"), switch("Listing", "L", "listing")]
+
+
+def button_for(commands: Actions, name: str, text: str = "") -> QPushButton:
+    """Return a button that triggers a menu entry, with its key in the tooltip."""
+    action = commands.named(name)
+    button = QPushButton(text or name)
+    button.setToolTip(action.toolTip())
+    button.setEnabled(action.isEnabled())
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.clicked.connect(action.trigger)
+    action.enabledChanged.connect(button.setEnabled)
+    return button

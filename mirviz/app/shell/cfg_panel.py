@@ -6,11 +6,11 @@ from functools import partial
 
 from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
 
-from mirviz.app.background.background_thread import BackgroundTask, free, free_in_background, is_very_large
+from mirviz.app.background.background_thread import BackgroundTask, is_very_large
 from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
+from mirviz.app.session import Session
 from mirviz.app.shell.layout_cache import LayoutCache
 from mirviz.app.shell.minimap import Minimap
-from mirviz.app.shell.session import Session
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import LegendStrip, Panel
@@ -23,10 +23,10 @@ from mirviz.layout import Rect
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 READABLE = 0.62
-_GLIDE_MS = 220
+_ANIMATION_MS = 220
 _IDLE_MS = 40  # after the painting, and before the other panels ask their questions
-_MOST_AT_HAND = 3
-_MOST_GLIDING = 2000  # blocks
+_MOST_RECENT = 3
+_MOST_ANIMATED = 2000  # blocks
 
 
 class CfgPanel(Panel):
@@ -37,17 +37,18 @@ class CfgPanel(Panel):
         self.canvas = Canvas()
         self.minimap = Minimap(self.canvas)
         self.legend = LegendStrip(session, rows=2)
-        self.orderings = LayoutCache(session)
-        self._splines = LayoutJobs(session, "cfg splines")
+        self.layout_cache = LayoutCache(session)
+        self._splines = LayoutJobs(session.jobs, "cfg splines")
+        session.opened.connect(self._splines.clear)
         #: The picture of the viewpoint; None while its layout is awaited.
         self.code_picture: CodePicture | None = None
         self._last: CodePicture | None = None
         #: The last pictures shown, and the next step's, which is made while the user reads this one.
-        self._at_hand: deque[CodePicture] = deque()
+        self._recent: deque[CodePicture] = deque(maxlen=_MOST_RECENT)
         self._direction = 1
-        self._forethought = BackgroundTask(self)
+        self._prefetch = BackgroundTask(self)
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
-        self._idle.timeout.connect(self._think_ahead)
+        self._idle.timeout.connect(self._prefetch_next_step)
         self._reveal_pending = False
         self.busy_overlay = BusyOverlay(self.canvas, "", 120)
         self.busy_overlay.cover()
@@ -55,25 +56,25 @@ class CfgPanel(Panel):
         self.box.addWidget(self.legend)
 
         self._starts: dict[int, Rect] = {}
-        self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_GLIDE_MS)
-        self._glide.setEasingCurve(QEasingCurve.Type.InOutCubic)
-        self._glide.valueChanged.connect(self._show_frame)
+        self._animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_ANIMATION_MS)
+        self._animation.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self._animation.valueChanged.connect(self._show_frame)
         self.canvas.clicked.connect(
             lambda subject: session.select(subject or Selection()) if self.code_picture else None
         )
-        self.canvas.double_clicked.connect(self._go_in)
-        self.orderings.arrived.connect(lambda: None if self.code_picture else self.invalidate())
+        self.canvas.double_clicked.connect(self._follow_double_click)
+        self.layout_cache.arrived.connect(lambda: None if self.code_picture else self.invalidate())
         self._splines.arrived.connect(
             lambda: None if self.code_picture and not self.background.is_busy else self.invalidate()
         )
-        session.jobs.changed.connect(self._word_veil)
+        session.jobs.changed.connect(self._set_overlay_text)
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self._glide.stop()
+        self._animation.stop()
         if not viewpoint.function.blocks:
-            self.background.forget()
+            self.background.cancel()
             self.code_picture = self._last = None
             self.busy_overlay.follow(False)
             self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
@@ -81,57 +82,53 @@ class CfgPanel(Panel):
             return
         self._idle.stop()
         if ready := self._ready(viewpoint):
-            self.background.forget()
+            self.background.cancel()
             self._show(ready)
             return
-        self.background.ask(viewpoint.function, partial(self._sheet_for, viewpoint, self._last), self._show)
+        self.background.run(viewpoint.function, partial(self._picture_for, viewpoint, self._last), self._show)
         if self.background.is_busy and not (self.code_picture and self.code_picture.viewpoint.step is viewpoint.step):
             self.code_picture = None
             self.busy_overlay.follow(True)
 
     def _follow_background(self, is_busy: bool) -> None:
-        """The graph of this step stays in view while only its marks are awaited."""
+        """Do not cover the graph: it stays in view while only its marks are awaited."""
 
     def _ready(self, viewpoint: Viewpoint) -> CodePicture | None:
-        return next(
-            (code_picture for code_picture in tuple(self._at_hand) if code_picture.viewpoint.is_same(viewpoint)), None
-        )
+        return next((picture for picture in tuple(self._recent) if picture.viewpoint.is_same(viewpoint)), None)
 
-    def _sheet_for(self, viewpoint: Viewpoint, earlier: CodePicture | None) -> CodePicture | None:
-        code_picture = self._ready(viewpoint)  # it may have been in the making when this was asked
-        if code_picture is None and viewpoint.listing:
-            code_picture = ListingPicture(viewpoint, earlier)
-        elif code_picture is None and (ordering := self.orderings.of(viewpoint)):
+    def _picture_for(self, viewpoint: Viewpoint, earlier: CodePicture | None) -> CodePicture | None:
+        picture = self._ready(viewpoint)  # it may have been in the making when this was asked
+        if picture is None and viewpoint.listing:
+            picture = ListingPicture(viewpoint, earlier)
+        elif picture is None and (ordering := self.layout_cache.of(viewpoint)):
             with suppress(LayoutPendingError):
-                code_picture = GraphPicture(viewpoint, ordering, earlier, self._splines.compute)
-        if code_picture and code_picture not in (at_hand := self._at_hand):
-            at_hand.append(code_picture.prepared())
-            if len(at_hand) > _MOST_AT_HAND:
-                free([*at_hand[0].cards.values(), at_hand.popleft()])
-        return code_picture
+                picture = GraphPicture(viewpoint, ordering, earlier, self._splines.compute)
+        if picture and picture not in tuple(self._recent):
+            self._recent.append(picture.prepared())
+        return picture
 
-    def _think_ahead(self) -> None:
+    def _prefetch_next_step(self) -> None:
         if viewpoint := self.session.viewpoint:
             onward, back = map(self.session.listed_step, (self._direction, -self._direction))
             following = viewpoint.at(back if onward == viewpoint.index else onward)
             if is_very_large(following.function):
-                work = partial(self._sheet_for, following, self._last)
-                self._forethought.ask(following.function, work, lambda _: None)
+                work = partial(self._picture_for, following, self._last)
+                self._prefetch.run(following.function, work, lambda _: None)
 
-    def _show(self, code_picture: CodePicture | None) -> None:
-        self.code_picture = code_picture
-        self.busy_overlay.follow(code_picture is None)
-        if code_picture is None:
+    def _show(self, picture: CodePicture | None) -> None:
+        self.code_picture = picture
+        self.busy_overlay.follow(picture is None)
+        if picture is None:
             return
         self._idle.start()
-        old, theme, viewpoint = self._last, self.session.theme, code_picture.viewpoint
-        self._last = code_picture
+        old, theme, viewpoint = self._last, self.session.theme, picture.viewpoint
+        self._last = picture
         if old and old.viewpoint.index != viewpoint.index:
             self._direction = 1 if old.viewpoint.index < viewpoint.index else -1
-        if isinstance(code_picture, GraphPicture) and code_picture.lacks_splines:
-            self.orderings.degraded.emit("This graph has no splines: it is too large, or Graphviz was stopped.")
-        self.canvas.show_picture(code_picture, theme)
-        self.legend.show_keys(tuple(code_picture.legend))
+        if isinstance(picture, GraphPicture) and picture.lacks_splines:
+            self.layout_cache.degraded.emit("This graph has no splines: it is too large, or Graphviz was stopped.")
+        self.canvas.show_picture(picture, theme)
+        self.legend.show_keys(tuple(picture.legend))
         if old is None:
             self.fit(READABLE)
         elif old.viewpoint.markup.only != viewpoint.markup.only or (
@@ -141,18 +138,18 @@ class CfgPanel(Panel):
             self._reveal_pending = True
         elif old.viewpoint.markup.offsets != viewpoint.markup.offsets:
             self.canvas.fitted = None
-        elif old.boxes is not code_picture.boxes:
-            self._keep_place(old, code_picture)
+        elif old.boxes is not picture.boxes:
+            self._keep_place(old, picture)
         if self._reveal_pending:
             self.reveal()
         self.minimap.follow()
 
     def fit(self, least: float = 0.0) -> None:
-        """A graph that is only readable in part shows its entry, at full size."""
-        if code_picture := self.code_picture:
+        """Fit the graph in the panel. If its scale would be under `least`, show its entry at a readable size."""
+        if picture := self.code_picture:
             self.canvas.fit()
             if self.canvas.scale < least:
-                self.canvas.fit(0.9, focus=next(box for node, box in code_picture.boxes.items() if node >= 0))
+                self.canvas.fit(0.9, focus=next(box for node, box in picture.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
         self._reveal_pending = self.code_picture is None or self.background.is_busy
@@ -176,29 +173,27 @@ class CfgPanel(Panel):
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
-            if len(old.boxes) <= _MOST_GLIDING:
+            if len(old.boxes) <= _MOST_ANIMATED:
                 self._starts = {key: box._replace(x=box.x + right, y=box.y + down) for key, box in old.boxes.items()}
-                self._glide.start()
+                self._animation.start()
                 self._show_frame(0.0)
 
-    def _keep_whole(self, code_picture: CodePicture) -> None:
-        """A graph that was all in view stays so, by the least change of position and zoom."""
+    def _keep_whole(self, picture: CodePicture) -> None:
+        """Keep the whole graph in view, with the least change of position and zoom."""
         canvas = self.canvas
         spare_x, spare_y = (
-            canvas.width() - code_picture.width * canvas.scale,
-            canvas.height() - code_picture.height * canvas.scale,
+            canvas.width() - picture.width * canvas.scale,
+            canvas.height() - picture.height * canvas.scale,
         )
         if min(spare_x, spare_y) >= 0:
             x, y = canvas.origin.x(), canvas.origin.y()
             canvas.move_to(QPoint(round(max(0, min(x, spare_x))), round(max(0, min(y, spare_y)))))
             canvas.fitted = 0
-        elif min(canvas.width() / code_picture.width, canvas.height() / code_picture.height) >= min(
-            READABLE, canvas.scale * 0.8
-        ):
+        elif min(canvas.width() / picture.width, canvas.height() / picture.height) >= min(READABLE, canvas.scale * 0.8):
             canvas.fit(most=canvas.scale)
 
     def _anchor(self, old: CodePicture, new: CodePicture) -> tuple[Rect, Rect] | None:
-        """Before and after, the selection if it is in view, else the surviving block nearest the middle."""
+        """Return the old and new rectangle of what must stay still: the selection, or the block nearest the middle."""
         area, selection = self.canvas.area, new.viewpoint.selection
         was, now = old.locate(selection), new.locate(selection)
         if was and now and contains(area, min(max(was.x, area.x), was.x + was.width), was.y):
@@ -227,22 +222,21 @@ class CfgPanel(Panel):
             frame = self.code_picture.animation_frame(self._starts, share) if share < 1 else self.code_picture
             self.canvas.show_picture(frame, self.session.theme)
 
-    def _go_in(self, subject: object) -> None:
-        """A double click: to an edge's far end, or close enough to a block to read it."""
+    def _follow_double_click(self, subject: object) -> None:
+        """Go to a double-clicked edge's far end, or zoom in on a double-clicked block."""
         if isinstance(subject, Selection) and self.code_picture:
             if subject.edge_to is not None:
                 arrived = subject.edge_to in self.code_picture.blocks_in(self.canvas.area)
                 subject = Selection(subject.block if arrived else subject.edge_to)
             self.session.select(subject, reveal=True)
 
-    def _word_veil(self) -> None:
+    def _set_overlay_text(self) -> None:
         waiting = (
             "Opening…" if self.session.is_loading else "Open a file (Ctrl+O), drop or paste one, or take a sample (F2)."
         )
         self.busy_overlay.setText("Laying out…" if self.session.viewpoint else waiting)
 
     def _forget(self) -> None:
-        free_in_background(card for code_picture in tuple(self._at_hand) for card in code_picture.cards.values())
-        self._at_hand = deque()
+        self._recent = deque(maxlen=_MOST_RECENT)
         if not self.session.is_rerun:
             self._last = None

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
 from mirviz.errors import MirvizError
 from mirviz.layout import Ordering, order
@@ -10,7 +10,7 @@ from mirviz.view.markup import Markup
 from mirviz.view.viewpoint import Viewpoint
 
 LAYOUT = "layout"
-_PATIENCE_MS = 30_000
+_TIMEOUT_MS = 30_000
 _MOST_KEPT = 128
 
 
@@ -26,8 +26,8 @@ class LayoutCache(QObject):
         self._done = 0  # steps
         self._parts: object = ((), frozenset())
         self._previous: Ordering | None = None
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._patience.timeout.connect(lambda: self._order_next("Graphviz took too long"))
+        self._timeout = QTimer(self, singleShot=True, interval=_TIMEOUT_MS)
+        self._timeout.timeout.connect(lambda: self._order_next("Graphviz took too long"))
         session.opened.connect(lambda: self._restart(keep=session.is_rerun))
         session.steps_changed.connect(self._resume)
         session.changed.connect(self._resume)
@@ -37,7 +37,7 @@ class LayoutCache(QObject):
 
     def _restart(self, keep: bool) -> None:
         self._session.jobs.cancel(LAYOUT)
-        self._patience.stop()
+        self._timeout.stop()
         self._done, self._previous = 0, None
         if not keep or len(self._known) > _MOST_KEPT:
             self._known = {}
@@ -50,34 +50,34 @@ class LayoutCache(QObject):
         if not self._session.jobs.is_running(LAYOUT):
             self._order_next()
 
-    def _next_outline(self) -> VisibleGraph | None:
+    def _next_graph(self) -> VisibleGraph | None:
         viewpoint = self._session.viewpoint
         if viewpoint is None:
             return None
         for step in viewpoint.steps[self._done :]:
-            outline = visible_graph(step.function, viewpoint.markup)
-            if outline not in self._known:
-                return outline
-            self._done, self._previous = self._done + 1, self._known[outline]
+            visible = visible_graph(step.function, viewpoint.markup)
+            if visible not in self._known:
+                return visible
+            self._done, self._previous = self._done + 1, self._known[visible]
         return None if self.of(viewpoint) else visible_graph(viewpoint.function, viewpoint.markup)
 
     def _order_next(self, trouble: str = "") -> None:
-        if (outline := self._next_outline()) is None:
+        if (visible := self._next_graph()) is None:
             return
 
         def keep(ordering: Ordering) -> None:
-            self._known[outline] = ordering
+            self._known[visible] = ordering
 
         def ended(error: MirvizError | None) -> None:
-            self._patience.stop()
+            self._timeout.stop()
             if error and trouble:
-                keep(order(outline.graph, self._previous, use_dot=False))
-            self._order_next("" if outline in self._known else "The layout was interrupted")
+                keep(order(visible.graph, self._previous, use_dot=False))
+            self._order_next("" if visible in self._known else "The layout was interrupted")
             self.arrived.emit()
 
         if trouble:
             self.degraded.emit(f"{trouble}; this graph has a simpler one, with more crossings.")
         else:
-            self._patience.start()
-        arguments = (outline.graph, self._previous, not trouble)
+            self._timeout.start()
+        arguments = (visible.graph, self._previous, not trouble)
         self._session.jobs.run(LAYOUT, "Laying out", order, *arguments, on_result=keep, on_end=ended)

@@ -21,7 +21,7 @@ class Minimap(QWidget):
         self.wanted = True
         self._canvas = canvas
         self._image = QImage()
-        self._thinker = BackgroundTask(self)
+        self._background = BackgroundTask(self)
         self._drawn: tuple[object, ...] = ()
         self._soon = QTimer(self, singleShot=True, interval=40)
         self._soon.timeout.connect(self._draw)
@@ -47,7 +47,7 @@ class Minimap(QWidget):
             self.update()
 
     def _scales(self) -> tuple[float, float]:
-        """They differ for a graph so long that it would be a hairline."""
+        """Return the horizontal and vertical scales. They differ for a graph too long and thin to show otherwise."""
         picture = self._canvas.picture
         return (self.width() - 2 * _PADDING) / max(picture.width, 1), (self.height() - 2 * _PADDING) / max(
             picture.height, 1
@@ -70,7 +70,7 @@ class Minimap(QWidget):
                 paint(painter, picture.overview.shapes(Rect(0, 0, picture.width, picture.height), across, down), theme)
             return image
 
-        self._thinker.ask(picture.viewpoint.function, drawn, self._show)
+        self._background.run(picture.viewpoint.function, drawn, self._show)
 
     def _show(self, image: QImage) -> None:
         self._image = image

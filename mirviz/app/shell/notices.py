@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QSizePolicy, QStatusBar
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
 from mirviz.errors import MirvizError
 from mirviz.timeline.sizes import size_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.shell.window import Window
 from mirviz.output_file import Protected
 

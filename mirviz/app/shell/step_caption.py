@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.sources.pass_descriptions import descriptions

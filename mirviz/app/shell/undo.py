@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.project.opening import Opened
 from mirviz.view.markup import Markup
 
@@ -23,7 +23,7 @@ class MarkupHistory:
         return self._session.viewpoint.markup if self._session.viewpoint else Markup()
 
     def change(self, start: Markup | None = None, **changes: Any) -> None:
-        """`start` is the markup that undo comes back to, if not the present one: a drag has shown many since."""
+        """Change the markup as one undoable step. `start` replaces the present markup as the base, for a drag."""
         start = start or self.markup
         if (changed := replace(start, **changes)) != start:
             self._session.stay()  # or the new input would take this change with it, unasked

@@ -1,7 +1,6 @@
 """The main window: the graph in the middle, and places for the panels and actions that features add."""
 
-from collections.abc import Callable
-from importlib import import_module
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
@@ -9,11 +8,10 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.jobs import Cancelled
-from mirviz.app.features import FEATURES
+from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, Actions
 from mirviz.app.shell.cfg_panel import CfgPanel
 from mirviz.app.shell.notices import Banner, StatusBar
-from mirviz.app.shell.session import Session
 from mirviz.app.shell.step_caption import StepCaption
 from mirviz.app.shell.undo import MarkupHistory
 from mirviz.app.widgets.inspector import Describe
@@ -55,7 +53,9 @@ class Window(QMainWindow):
     #: A side-by-side window was made, and is not shown yet.
     comparison_opened = Signal(object)
 
-    def __init__(self, workers: dict[str, Worker] | None = None) -> None:
+    def __init__(
+        self, features: Iterable[Callable[["Window"], None]], workers: dict[str, Worker] | None = None
+    ) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         start_qt()
@@ -80,9 +80,9 @@ class Window(QMainWindow):
 
         session.failed.connect(self.report)
         session.opened.connect(self.banner.hide)
-        self.cfg.orderings.degraded.connect(self.tell)
-        for name in FEATURES:
-            import_module(f"mirviz.app.features.{name}").install(self)
+        self.cfg.layout_cache.degraded.connect(self.tell)
+        for install in features:
+            install(self)
         for signal in (session.changed, session.steps_changed, session.jobs.changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -90,7 +90,7 @@ class Window(QMainWindow):
         self._restore()
 
     def add_panel(self, title: str, area: str, make: Callable[[], QWidget], key: str, shown: bool = True) -> None:
-        """A panel that is not `shown` has no tab until it is asked for."""
+        """Add a panel, which `make` creates when it is first shown. Unless `shown`, it has no tab until asked for."""
         tabs, slot = self.areas[area], _Slot(make)
         tabs.addTab(slot, title)
         self._slots[title] = (tabs, slot)

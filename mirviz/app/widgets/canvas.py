@@ -92,7 +92,7 @@ class Canvas(QWidget):
         self.move_to(QPoint(round(point.x() - x * self.scale), round(point.y() - y * self.scale)))
 
     def move_to(self, origin: QPoint) -> None:
-        """Some of the picture always stays in view."""
+        """Move the picture's top left corner, but keep some of the picture in view."""
         keep = 60
         x = min(max(origin.x(), round(keep - self.picture.width * self.scale)), self.width() - keep)
         y = min(max(origin.y(), round(keep - self.picture.height * self.scale)), self.height() - keep)

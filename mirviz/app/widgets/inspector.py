@@ -1,16 +1,14 @@
 """The inspector, which describes the selection in sections with links. Each feature adds its own sections."""
 
 import html
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QTextBrowser
 
-from mirviz.app.background.background_thread import is_very_large
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.draw.shapes import FONT_FAMILY, Span
 from mirviz.draw.syntax import instruction_spans
@@ -18,7 +16,6 @@ from mirviz.mir import Function, Site
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _MOST_LINES = 40
-_SLICE_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ Describe = Callable[[Viewpoint], Iterable[InspectorSection]]
 
 
 def site_line(function: Function, site: Site, selection: Selection | None = None) -> Line:
-    """An instruction, with its place as a link."""
+    """Return a line that shows an instruction, with its place as a link."""
     selection = selection or Selection(function.by_number[site.at.block].id, site.id)
     return (
         InspectorLink(str(site.at), selection),
@@ -69,50 +66,27 @@ class Inspector(Panel):
         self.page.document().setDocumentMargin(10)
         self.page.anchorClicked.connect(self._follow)
         self.box.addWidget(self.page)
-        self._pending: Iterator[InspectorSection] = iter(())
-        self._parts: list[str] = []
-        self._position = 0
-        self._more = QTimer(self, singleShot=True, interval=5)
-        self._more.timeout.connect(self._go_on)
         session.completed.connect(self.invalidate)
 
-    @property
-    def is_behind(self) -> bool:
-        return super().is_behind or self._more.isActive()
-
-    def invalidate(self) -> None:
-        self._more.stop()
-        super().invalidate()
-
     def refresh(self, viewpoint: Viewpoint) -> None:
-        sections = (section for describe in self._sections for section in describe(viewpoint))
-        if is_very_large(viewpoint.function):
-            self.links = []  # they are of another viewpoint
-            self.background.ask(viewpoint.function, lambda: [_cut(section) for section in sections], self._begin)
-        else:
-            self.background.forget()
-            self._begin(map(_cut, sections))
+        def describe_all() -> list[InspectorSection]:
+            return [_cut(section) for describe in self._sections for section in describe(viewpoint)]
 
-    def _begin(self, sections: Iterable[InspectorSection]) -> None:
-        self._pending, self.links, self._parts = iter(sections), [], []
-        self._position = self.page.verticalScrollBar().value()
-        self._go_on()
+        self.links = []  # they are of another viewpoint
+        self.background.run(viewpoint.function, describe_all, self._show)
 
-    def _go_on(self) -> None:
-        """Some sections are slow on a large function, so the page grows in slices and keys are heard between them."""
-        deadline = time.perf_counter() + _SLICE_SECONDS
-        for section in self._pending:
-            heading = f"margin: {10 if self._parts else 0}px 0 3px; color: {self.session.theme['muted']}"
-            self._parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
+    def _show(self, sections: list[InspectorSection]) -> None:
+        parts: list[str] = []
+        for section in sections:
+            heading = f"margin: {10 if parts else 0}px 0 3px; color: {self.session.theme['muted']}"
+            parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
             for line in section.lines:
                 hanging = "" if all(isinstance(part, str) for part in line) else "margin-left: 14px; text-indent: -14px"
                 style = f"margin: 0 0 3px; white-space: pre-wrap; {hanging}"
-                self._parts.append(f"<p style='{style}'>{''.join(map(self._markup, line))}</p>")
-            if time.perf_counter() > deadline:
-                self._more.start()
-                break
-        self.page.setHtml("".join(self._parts))
-        self.page.verticalScrollBar().setValue(self._position)
+                parts.append(f"<p style='{style}'>{''.join(map(self._markup, line))}</p>")
+        position = self.page.verticalScrollBar().value()
+        self.page.setHtml("".join(parts))
+        self.page.verticalScrollBar().setValue(position)
 
     def _markup(self, part: str | Span | InspectorLink) -> str:
         if isinstance(part, str):

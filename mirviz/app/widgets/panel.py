@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import BackgroundTask, drawing_cost
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.draw.legend import legend_picture
@@ -18,8 +18,6 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 
 # While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
 _LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
-# A new step of a huge function keeps a panel at work for longer than it takes to press the key again.
-_LAG_WHEN_HUGE_MS, _HUGE = 400, 7000
 
 
 class Panel(QWidget):
@@ -37,7 +35,6 @@ class Panel(QWidget):
         self.background.busy_changed.connect(self._follow_background)
         self._stale = True
         self._timeline: object = None
-        self._index = 0
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
         self._soon.timeout.connect(self._catch_up)
         session.changed.connect(self.invalidate)
@@ -53,11 +50,7 @@ class Panel(QWidget):
             self._catch_up()
         else:
             size = drawing_cost(viewpoint.function) if viewpoint else 0
-            if size > _HUGE and viewpoint and viewpoint.index != self._index and self.isVisible():
-                self.busy_overlay.follow(True)
-                self._soon.start(_LAG_WHEN_HUGE_MS)
-            else:
-                self._soon.start(_LAG_WHEN_LARGE_MS if size > _LARGE else _LAG_MS)
+            self._soon.start(_LAG_WHEN_LARGE_MS if size > _LARGE else _LAG_MS)
 
     @property
     def is_behind(self) -> bool:
@@ -68,7 +61,7 @@ class Panel(QWidget):
 
     def _catch_up(self) -> None:
         if self._stale and self.isVisible() and self.session.viewpoint:
-            self._stale, self._timeline, self._index = False, self.session.opening, self.session.viewpoint.index
+            self._stale, self._timeline = False, self.session.opening
             self.refresh(self.session.viewpoint)
             self._follow_background(self.background.is_busy)
 
@@ -80,7 +73,7 @@ class LegendStrip(QWidget):
     """Explains the colours and marks that are in the picture above it."""
 
     def __init__(self, session: Session, rows: int = 1) -> None:
-        """It is at least `rows` high, so that the picture does not jump as keys come and go."""
+        """The strip is at least `rows` high, so that the picture does not jump as keys come and go."""
         super().__init__()
         self._session, self._least = session, 19 * rows
         self.keys: tuple[LegendKey, ...] = ()
@@ -123,11 +116,11 @@ class PicturePanel(Panel):
         self._placed = False
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
-        """For a very large function this is called on another thread."""
+        """Make the picture. For a large function this runs on the background thread."""
         return picture_of(self.view, viewpoint)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self.background.ask(viewpoint.function, partial(self.picture, viewpoint), partial(self.show_picture, viewpoint))
+        self.background.run(viewpoint.function, partial(self.picture, viewpoint), partial(self.show_picture, viewpoint))
 
     def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
         old = self.canvas.picture

@@ -10,7 +10,7 @@ from mirviz.app.widgets.style import plain_tip
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Drawing, Hit
 from mirviz.draw.shapes import LINE
-from mirviz.draw.text.rows import Remark, Rows
+from mirviz.draw.text.rows import MessageRows, Rows
 from mirviz.draw.theme import Theme, theme_named
 
 #: How many rows show above one that is scrolled to.
@@ -23,11 +23,11 @@ class RowView(QAbstractScrollArea):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows = Remark("")
+        self.rows: Rows = MessageRows("")
         self._theme = theme_named("light")
         self._drawn: dict[int, Drawing] = {}
         self._revealed: tuple[int | None, ...] = ()
-        self.verticalScrollBar().actionTriggered.connect(self._let_go)
+        self.verticalScrollBar().actionTriggered.connect(self._forget_revealed)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -41,7 +41,7 @@ class RowView(QAbstractScrollArea):
         self.verticalScrollBar().setValue(index)
 
     def reveal(self, *indexes: int | None) -> None:
-        """As many of these rows as fit, and the first above all. They stay in view if the page changes its size."""
+        """Scroll to show the first of these rows, and as many others as fit. They stay in view after a resize."""
         self._revealed, height = indexes, self.viewport().height()
         for index in (each for each in reversed(indexes) if each is not None):
             for lead in (_LEAD, 0):  # the rows above it may be tall
@@ -49,7 +49,7 @@ class RowView(QAbstractScrollArea):
                     self.verticalScrollBar().setValue(index - lead)
 
     def in_view(self) -> Iterator[tuple[int, float, Drawing]]:
-        """Each row's index, its top and its drawing."""
+        """Yield the index, top and drawing of each visible row."""
         top = 0.0
         for index in range(self.verticalScrollBar().value(), len(self.rows)):
             if top >= self.viewport().height():
@@ -60,7 +60,7 @@ class RowView(QAbstractScrollArea):
     def hit_at(self, point: QPoint) -> Hit | None:
         return next(filter(None, (row.hit(point.x(), point.y() - top) for _, top, row in self.in_view())), None)
 
-    def _let_go(self) -> None:
+    def _forget_revealed(self) -> None:
         self._revealed = ()
 
     def _row(self, index: int) -> Drawing:

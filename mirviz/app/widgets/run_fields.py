@@ -3,15 +3,15 @@
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer
+from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from shiboken6 import isValid
 
 from mirviz import targets
+from mirviz.app.background.jobs import Jobs
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import typed_flags
 from mirviz.llvm.run.pass_names import for_target, runnable_passes
@@ -36,14 +36,8 @@ _CLANG_FLAGS = (
 )
 
 
-@cache
-def _passes_of(llc: Tool) -> Future[tuple[str, ...]]:
-    """Asking llc takes about a second, so it is done on a thread."""
-    return ThreadPoolExecutor(1).submit(runnable_passes, llc)
-
-
 class CompletingField(QLineEdit):
-    """A list of words, of which the one being typed is completed."""
+    """A field for a list of words, which completes the word being typed."""
 
     def __init__(self, candidates: Callable[[], Sequence[str]]) -> None:
         super().__init__()
@@ -86,9 +80,12 @@ class CompletingField(QLineEdit):
 
 
 class RunFields:
-    """The widgets are laid out by whoever uses them."""
+    """The fields for target, optimization level, flags and passes. Their owner lays them out."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        #: The passes that each llc can run. Asking takes about a second, so it is a job.
+        self._llc_passes: dict[Tool, tuple[str, ...]] = {}
         self._language = Language.MIR
         self._options = Options()
         self._passes_shown = ""
@@ -100,8 +97,6 @@ class RunFields:
         self.level = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.flags = CompletingField(lambda: _CLANG_FLAGS if self._language.needs_clang else _LLC_FLAGS)
         self.passes = CompletingField(self._pass_names)
-        self._asking = QTimer(self.passes, singleShot=True, interval=100)
-        self._asking.timeout.connect(lambda: self.passes.complete() if self.passes.hasFocus() else None)
         self.passes.setToolTip("Built-in passes, and LLVM's own as llc:NAME, in any order.")
         self.labelled: dict[str, QWidget] = {
             "Target": self.target,
@@ -111,15 +106,23 @@ class RunFields:
         }
 
     def _pass_names(self) -> list[str]:
-        """The built-in passes and, once llc has answered, those that it can run on this target's code."""
+        """Return the built-in passes and, once llc has answered, those that it can run for this target."""
         try:
-            answer = _passes_of(find("llc", self._options.llc))
+            llc = find("llc", self._options.llc)
         except MirvizError:
             return list(PASSES)
-        if not answer.done():
-            self._asking.start()
-        real = answer.result() if answer.done() and not answer.exception() else ()
-        return [*PASSES, *(f"llc:{name}" for name in for_target(real, self._target_name))]
+
+        def keep(names: tuple[str, ...]) -> None:
+            self._llc_passes[llc] = names
+            if isValid(self.passes) and self.passes.hasFocus():  # its dialog may have closed
+                self.passes.complete()
+
+        if llc not in self._llc_passes:
+            self._llc_passes[llc] = ()
+            self._jobs.run(
+                f"passes {id(self)} {llc.path}", "", runnable_passes, llc, on_result=keep, on_end=lambda _: None
+            )
+        return [*PASSES, *(f"llc:{name}" for name in for_target(self._llc_passes[llc], self._target_name))]
 
     @property
     def target_line(self) -> QLineEdit:
@@ -128,7 +131,7 @@ class RunFields:
         return line
 
     def show(self, options: Options, language: Language, passes: Sequence[str] | None, target: str) -> None:
-        """`passes` and `target` are those that are in effect."""
+        """Fill the fields from the options, and from the `passes` and `target` that are in effect."""
         self._options, self._language = options, language
         self._target_name = found.name if (found := targets.from_triple(options.target or target)).known else ""
         self.target.setCurrentIndex(self.target.findText(options.target or ""))

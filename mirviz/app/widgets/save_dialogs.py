@@ -13,8 +13,8 @@ from mirviz.sources import Input
 Answer = QMessageBox.StandardButton
 
 
-def whether_to_save(parent: QWidget, title: str, question: str) -> QMessageBox:
-    """It is not shown yet."""
+def save_question_box(parent: QWidget, title: str, question: str) -> QMessageBox:
+    """Return a Save, Discard or Cancel box, which is not shown yet."""
     box = QMessageBox(QMessageBox.Icon.Question, title, question, Answer.Save | Answer.Discard | Answer.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
@@ -46,10 +46,10 @@ def ask_about_changed_file(
     box.open()
 
 
-def ask_where(
+def ask_save_path(
     parent: QWidget, title: str, offered: Path, then: Callable[[str], object], kind: tuple[str, str] | None = None
 ) -> None:
-    """With a `kind`, such as `("SVG", ".svg")`, only such files are listed, and a bare name gets the suffix."""
+    """Ask where to save. With a `kind`, such as `("SVG", ".svg")`, list only such files and add the suffix."""
     dialog = QFileDialog(parent, title, str(offered.absolute().parent))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -62,5 +62,5 @@ def ask_where(
 
 
 def folder_for(origin: Input) -> Path:
-    """Where to offer a file that is made from this input: beside it, but never among the samples."""
+    """Return the folder to offer for a file made from this input: beside it, but never among the samples."""
     return origin.path.parent if origin.path and not origin.path.is_relative_to(SAMPLES) else Path()

@@ -31,8 +31,8 @@ def apply_theme(theme: Theme) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     template = (RESOURCES / "themes" / "widgets.qss").read_text("utf-8")
-    code_picture = re.sub(r"@([\w/-]+)", lambda match: theme[match[1]], template)
-    if application.styleSheet() == code_picture:
+    style_sheet = re.sub(r"@([\w/-]+)", lambda match: theme[match[1]], template)
+    if application.styleSheet() == style_sheet:
         return
     palette = QPalette(colour_of(theme, "header"), colour_of(theme, "page"))
     for colour, roles in _PALETTE.items():
@@ -43,11 +43,11 @@ def apply_theme(theme: Theme) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(code_picture)
+    application.setStyleSheet(style_sheet)
 
 
 def icon(name: str, theme: Theme) -> QIcon:
-    """One of resources/icons, in the theme's ink."""
+    """Return an icon of resources/icons in the theme's text colour."""
     drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", theme["ink"].encode())
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -57,14 +57,14 @@ def icon(name: str, theme: Theme) -> QIcon:
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` picks a rule of the style sheet: `title`, `muted`, `code`, `problem` or `busy`."""
+    """Return a label that never reads its text as markup. `role` is `title`, `muted`, `code`, `problem` or `busy`."""
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label
 
 
-def strip_of(label: QLabel, role: str) -> QFrame:
-    """A line across the graph. `role` is `hint` or `banner`."""
+def notice_strip(label: QLabel, role: str) -> QFrame:
+    """Return a full-width strip that holds a label. `role` is `hint` or `banner`."""
     strip = QFrame()
     strip.setProperty("role", role)
     box = QHBoxLayout(strip)
@@ -81,6 +81,6 @@ def tool_button(text: str, run: Callable[[], object]) -> QToolButton:
 
 
 def plain_tip(text: str) -> str:
-    """Qt takes a tooltip for markup whenever it looks like it."""
+    """Escape text for a tooltip, which Qt reads as markup whenever it looks like markup."""
     text = text if len(text) <= _LONGEST_TIP else text[:_LONGEST_TIP] + "…"
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_tip
 from mirviz.draw.painter import code_font, colour_of
 
@@ -27,7 +27,7 @@ class Table(QTableView):
     chosen = Signal(object)
 
     def __init__(self, session: Session, columns: dict[str, int]) -> None:
-        """`columns` gives each title's width; the last takes the rest."""
+        """`columns` gives each title's width. The last column takes the remaining space."""
         super().__init__()
         self.rows = _Rows(self, session, list(columns))
         self._empty = ""
@@ -50,14 +50,14 @@ class Table(QTableView):
         self.activated.connect(self._choose)
 
     def show_rows(self, items: Sequence[Any], cells: Callable[[Any], Sequence[TableCell]], empty: str = "") -> None:
-        """`empty` is what to say when there are no items."""
+        """Show a row for each item, or the text `empty` if there are none."""
         self._empty = empty
         self.rows.beginResetModel()
         self.rows.items, self.rows.cells, self.rows.made = items, cells, {}
         self.rows.endResetModel()
 
     def mark(self, row: int | None) -> None:
-        """Show a row as the chosen one, without saying so back."""
+        """Select a row without emitting `chosen`."""
         with QSignalBlocker(self):
             self.clearSelection() if row is None else self.selectRow(row)
         self.viewport().update()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QToolButton
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.row_view import RowView
 from mirviz.app.widgets.style import plain_label, tool_button
@@ -32,7 +32,7 @@ class TextPanel(Panel):
         raise NotImplementedError
 
     def is_new(self, followed: object) -> bool:
-        """The page scrolls only when what it follows is another, so that the user's own scrolling is left alone."""
+        """Return whether the thing to scroll to has changed. Until it does, the user's own scrolling is left alone."""
         before, self._followed = self._followed, followed
         return followed != before
 

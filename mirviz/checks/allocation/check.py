@@ -31,7 +31,7 @@ from mirviz.mir import At, Block, Function, Problem
 from mirviz.semantics.reserved import always_reserved
 from mirviz.targets import Target
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
 from mirviz.wording import counted

@@ -14,7 +14,7 @@ from mirviz.checks.hints.expected import EVERYTHING, expected_changes
 from mirviz.checks.hints.hint import Hint, HintKind
 from mirviz.checks.hints.instructions import Finding, defined_twice, single_changes, unreplaced_removals
 from mirviz.checks.hints.memory_order import reordered_accesses
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name, step_label
 from mirviz.wording import counted

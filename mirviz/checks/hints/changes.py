@@ -3,8 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from networkx.utils import UnionFind
-
+from mirviz.analysis.union_find import root_of
 from mirviz.mir import Block, Function, Site
 from mirviz.semantics.copies import is_copy_like
 from mirviz.timeline.infer.instruction_keys import keys_of, renumbered_keys
@@ -80,14 +79,15 @@ class Changes:
 
     def are_copies(self, a: str, b: str) -> bool:
         """Return whether a chain of copies, on either side of the step, links two virtual registers."""
-        return bool(self._copy_classes[a] == self._copy_classes[b])
+        return root_of(self._copy_classes, a) == root_of(self._copy_classes, b)
 
     @cached_property
-    def _copy_classes(self) -> "UnionFind[str]":
-        classes: UnionFind[str] = UnionFind()
+    def _copy_classes(self) -> dict[str, str]:
+        classes: dict[str, str] = {}
         for line in {*self.before.instructions(), *self.after.instructions()}:
             if is_copy_like(line):
-                classes.union(*(operand.name for operand in line.operands if operand.is_virtual))
+                roots = sorted({root_of(classes, operand.name) for operand in line.operands if operand.is_virtual})
+                classes.update((root, roots[0]) for root in roots[1:])
         return classes
 
 

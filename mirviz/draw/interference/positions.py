@@ -86,7 +86,7 @@ def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
 
 def _ring(places: Mapping[str, Rect], edges: tuple[tuple[int, int], ...], narrow: bool) -> dict[str, Rect]:
     """Put the nodes on an ellipse, each connected component in the order in which it stands round its middle."""
-    import networkx
+    import networkx  # 75 ms, which every start of the window would pay
 
     graph = networkx.empty_graph(len(places))
     graph.add_edges_from(edges)

@@ -63,7 +63,7 @@ def mark_chosen_line(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.add_key(LegendKey(f"from line {chosen.line}", "chosen", mark="▸"))
 
 
-def chosen_place(viewpoint: Viewpoint) -> Location | None:
+def chosen_source_location(viewpoint: Viewpoint) -> Location | None:
     """Return the source location of the chosen instruction, even if this step has just removed it."""
     identity = viewpoint.selection.instruction
     for function in filter(None, (viewpoint.function, viewpoint.before)):

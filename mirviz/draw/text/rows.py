@@ -22,7 +22,7 @@ class Rows(ABC):
         """Draw one row, with its top at 0."""
 
 
-class Remark(Rows):
+class MessageRows(Rows):
     """One row with a sentence, for a panel that has nothing to show."""
 
     def __init__(self, text: str) -> None:

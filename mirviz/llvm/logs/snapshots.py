@@ -14,7 +14,7 @@ from mirviz.llvm.logs.dump import has_slots, same_code
 from mirviz.llvm.logs.failure import Failure, VerifierMessage
 from mirviz.llvm.logs.records import AssemblyRecord, Diagnostic, Dump, DumpBanner, Record
 from mirviz.timeline.allocators import REWRITER
-from mirviz.timeline.log_notes import Note, NoteKind
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import current_name
 from mirviz.wording import counted

@@ -2,7 +2,7 @@
 
 import re
 
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 
 _BEGINNINGS = {
     "This dump (is cut short|has no closing line)": NoteKind.CUT_SHORT,

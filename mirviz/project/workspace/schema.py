@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 
 FORMAT = 2
 MOST_TIMELINES = 1000

@@ -10,7 +10,7 @@ from mirviz.project.workspace.archive import DamagedWorkspace, require
 from mirviz.project.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.project.workspace.functions import FunctionTables, read_functions, row_at
 from mirviz.project.workspace.rounds import read_rounds, written_rounds
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, PassOrigin, Step
 
 _KINDS = {kind.value: kind for kind in EventKind}

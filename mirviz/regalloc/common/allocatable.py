@@ -18,7 +18,7 @@ from mirviz.regalloc.common.frame import pushes_arguments
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target
-from mirviz.timeline.log_notes import Note, NoteKind
+from mirviz.timeline.notes import Note, NoteKind
 
 #: For an exercise, unless one of its instructions needs more.
 DEFAULT_REGISTERS = 4

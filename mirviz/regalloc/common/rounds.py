@@ -19,7 +19,7 @@ from mirviz.regalloc.common.constraints import ValueConstraints, find_constraint
 from mirviz.regalloc.common.rewrite import rewrite
 from mirviz.regalloc.common.spill import SpillState, spill
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.wording import counted, listed
 
 _Record = TypeVar("_Record", bound=Round)

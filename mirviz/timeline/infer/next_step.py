@@ -16,7 +16,7 @@ from mirviz.timeline.infer.match_instructions import Match, match_functions
 from mirviz.timeline.infer.pairing import UNPAIRED
 from mirviz.timeline.infer.spill_slots import with_spill_slots
 from mirviz.timeline.infer.structure_events import discard_event, structure_events
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import current_name
 from mirviz.wording import listed

@@ -88,5 +88,7 @@ def test_a_mir_file_has_its_source_lines_through_the_metadata_of_its_ir(tmp_path
     assert sorted(line for line, code in text.code.items() if set(code) & set(calls)) == [4, 5]
     assert len(text) == (8 if found else len(text.code))
 
-    badges = marks_for(Viewpoint(viewpoint.steps, overlays=frozenset({"source"}), source=viewpoint.source)).layout.badges
+    badges = marks_for(
+        Viewpoint(viewpoint.steps, overlays=frozenset({"source"}), source=viewpoint.source)
+    ).layout.badges
     assert ("; 5 return out(7) + 1;" if found else "; calls.c:5") in [spans[0].text for spans in badges.values()]

@@ -13,7 +13,7 @@ from mirviz.project.timelines import Investigation
 from mirviz.project.workspace.saved_view import restore_view, saved_view
 from mirviz.project.workspace.writing import pack_workspace
 from mirviz.sources import Input, Options
-from mirviz.timeline.log_notes import Note, NoteKind
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.view_state import ChosenLine, ViewState
 from mirviz.view.viewpoint import Selection, Viewpoint

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
 from mirviz.regalloc.color.state import CopyState
-from mirviz.timeline.log_notes import Note
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import mentions, selection_of_value
 from mirviz.view.viewpoint import Selection
@@ -34,7 +34,7 @@ class GameSession(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, index: int) -> None:
-        """`index` is that of a `color` step. Raises `MirvizError` if its function cannot be played."""
+        """Start a game in place of the `color` step at `index`. Raises `MirvizError` if it cannot be played."""
         assert session.request
         given = session.steps[index - 1].function
         if len(mentions(given)) > MOST_VALUES or sum(len(block.ids) for block in given.blocks) > MOST_INSTRUCTIONS:
@@ -45,9 +45,9 @@ class GameSession(QObject):
         except Refusal as refusal:
             raise MirvizError(f"{given.name} cannot be coloured: {refusal}") from refusal
         super().__init__(session)
-        self._session, self.index, self._allocators = session, index, session.steps[index]
+        self._session, self.index, self._allocator_step = session, index, session.steps[index]
         #: The answer to the last thing that the student did, and which kind it is: `move`, `refusal` or `hint`.
-        self.said, self.kind = "", "move"
+        self.feedback, self.kind = "", "move"
         self._show()
 
     @property
@@ -63,47 +63,47 @@ class GameSession(QObject):
 
     @property
     def moves(self) -> list[GameMove]:
-        """Legal or not: to be told why not is part of the game."""
+        """The moves on offer. Illegal ones are included, since their refusal explains the rule."""
         state, top = self.game.state, self.game.top
         if self.game.phase is Phase.OVER:
             return []
         if top:
-            return [*map(_assigning, state.allowed[top]), GameMove("spill", ColoringGame.spill)]
+            return [*map(_assign_move, state.allowed[top]), GameMove("spill", ColoringGame.spill)]
         copies = (copy for copy in state.copies if state.copy_state(copy) is CopyState.OPEN)
         pairs = dict.fromkeys(tuple(sorted(map(state.node_of, copy[:2]))) for copy in copies)
-        pushes = [pushing(node) for node in state.nodes if state.in_graph(node)]
-        return pushes + [_merging(*pair) for pair in pairs if any(map(state.in_graph, pair))]
+        pushes = [push_move(node) for node in state.nodes if state.in_graph(node)]
+        return pushes + [_merge_move(*pair) for pair in pairs if any(map(state.in_graph, pair))]
 
     def play(self, move: Callable[[ColoringGame], None]) -> None:
         known = len(self.game.decisions)
         try:
             move(self.game)
         except IllegalMove as illegal:
-            self._say(f"✕ {illegal}", "refusal")
+            self._give_feedback(f"✕ {illegal}", "refusal")
             return
         made = self.game.decisions[known:]
-        self.said, self.kind = ". ".join(decision.text for decision in made[-3:]), "move"
+        self.feedback, self.kind = ". ".join(decision.text for decision in made[-3:]), "move"
         if not made:
-            self.said = f"Taken back. {counted(len(self.game.decisions) - 1, 'decision')} so far."
+            self.feedback = f"Taken back. {counted(len(self.game.decisions) - 1, 'decision')} so far."
         self._show()
 
     def hint(self) -> None:
         try:
-            self._say(f"Hint: {self.game.hint().text}", "hint")
+            self._give_feedback(f"Hint: {self.game.hint().text}", "hint")
         except IllegalMove as illegal:
-            self._say(f"✕ {illegal}", "refusal")
+            self._give_feedback(f"✕ {illegal}", "refusal")
 
     def resume(self) -> None:
-        """After a look at another step, go back to the position rather than to the finished step."""
+        """Show the game's position, not the finished step, when the user comes back from another step."""
         viewpoint = self._session.viewpoint
         if viewpoint and viewpoint.index == self.index and viewpoint.decision is None and not self.game.outcome:
             self._session.set_state(decision=len(viewpoint.step.decisions) - 1)
 
-    def give_back(self) -> None:
-        self._put(self._allocators, None)
+    def restore_allocator_step(self) -> None:
+        self._put(self._allocator_step, None)
 
-    def _say(self, text: str, kind: str) -> None:
-        self.said, self.kind = text, kind
+    def _give_feedback(self, text: str, kind: str) -> None:
+        self.feedback, self.kind = text, kind
         self.changed.emit()
 
     def _show(self) -> None:
@@ -113,7 +113,7 @@ class GameSession(QObject):
             step = Step("color", changed=True, **{**vars(game.outcome), "notes": (note,)})
         else:
             # The allocator's own result stands behind an unfinished game, for the steps that follow.
-            step = replace(self._allocators, decisions=game.decisions, notes=(note,))
+            step = replace(self._allocator_step, decisions=game.decisions, notes=(note,))
         session.go_to(self.index)
         self._put(step, len(step.decisions) - 1)
         assert session.viewpoint
@@ -128,13 +128,13 @@ class GameSession(QObject):
         session.steps_changed.emit()
 
 
-def pushing(node: str) -> GameMove:
+def push_move(node: str) -> GameMove:
     return GameMove(f"push {node}", lambda game: game.push(node))
 
 
-def _merging(one: str, other: str) -> GameMove:
+def _merge_move(one: str, other: str) -> GameMove:
     return GameMove(f"merge {one} {other}", lambda game: game.merge(one, other))
 
 
-def _assigning(register: str) -> GameMove:
+def _assign_move(register: str) -> GameMove:
     return GameMove(register, lambda game: game.assign(register))

@@ -1,23 +1,21 @@
 """The controls beside the interference graph: the list of decisions, or the moves of the colouring game."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
 
+from mirviz.app.features.allocator.coloring_game import GameMove, GameSession
 from mirviz.app.features.allocator.greedy_loader import GreedyLoader
-from mirviz.app.shell.actions import Actions
-from mirviz.app.shell.session import Session
-from mirviz.app.widgets.controls import button_for, row_of, set_label
+from mirviz.app.session import Session
+from mirviz.app.shell.actions import Actions, button_for
+from mirviz.app.widgets.controls import row_of, set_label
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.painter import code_font
 from mirviz.view.viewpoint import Viewpoint
-
-if TYPE_CHECKING:
-    from mirviz.app.features.allocator.coloring_game import GameMove, GameSession
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
@@ -76,7 +74,7 @@ class DecisionList(QWidget):
         self.lines.setEnabled(index is not None)
         if index is None:
             self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else "From liveness")
-            self.sentence.setText(_invitation(viewpoint, self._loader))
+            self.sentence.setText(_prompt_to_step(viewpoint, self._loader))
         else:
             number = sum(start <= index for start in decisions.starts)
             where = f"from {made_by}" if made_by else f"round {number} of {len(decisions.starts)}"
@@ -84,7 +82,7 @@ class DecisionList(QWidget):
             self.sentence.setText(decisions[index].text)
 
 
-def _invitation(viewpoint: Viewpoint, loader: GreedyLoader) -> str:
+def _prompt_to_step(viewpoint: Viewpoint, loader: GreedyLoader) -> str:
     if viewpoint.step.decisions:
         return "This is the finished allocation. Press . to go through it from the first decision."
     if name := next((step.name for step in viewpoint.steps if step.decisions), None):
@@ -101,7 +99,7 @@ def _invitation(viewpoint: Viewpoint, loader: GreedyLoader) -> str:
 
 
 class _Moves(QListWidget):
-    """The arrows move among these, rather than through the passes."""
+    """A list of moves in which the arrow keys move the cursor instead of stepping through the passes."""
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in _ARROWS:
@@ -113,9 +111,9 @@ class _Moves(QListWidget):
 class GameControls(QWidget):
     def __init__(self, commands: Actions) -> None:
         super().__init__()
-        self.prompt, self.said = plain_label(role="title", wrap=True), plain_label(wrap=True)
-        self.said.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.said.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+        self.prompt, self.feedback = plain_label(role="title", wrap=True), plain_label(wrap=True)
+        self.feedback.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.feedback.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         self.moves = _Moves()
         self.moves.setFlow(QListView.Flow.LeftToRight)
         self.moves.setWrapping(True)
@@ -130,16 +128,18 @@ class GameControls(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 8, 8, 6)
         column.addLayout(row_of(*(button_for(commands, name, text) for name, text in buttons.items())))
-        for widget in (self.prompt, self.moves, self.said):
+        for widget in (self.prompt, self.moves, self.feedback):
             column.addWidget(widget, int(widget is self.moves))
-        self._turn: GameSession | None = None
+        self._game_session: GameSession | None = None
         self._offered: list[GameMove] = []
         self.moves.clicked.connect(self._play, Qt.ConnectionType.QueuedConnection)
 
-    def show_turn(self, turn: "GameSession") -> None:
-        self._turn, self._offered = turn, turn.moves
-        self.prompt.setText(turn.prompt)
-        set_label(self.said, turn.said, {"refusal": "problem", "hint": "", "move": "muted"}[turn.kind])
+    def show_game(self, game_session: GameSession) -> None:
+        self._game_session, self._offered = game_session, game_session.moves
+        self.prompt.setText(game_session.prompt)
+        set_label(
+            self.feedback, game_session.feedback, {"refusal": "problem", "hint": "", "move": "muted"}[game_session.kind]
+        )
         texts = [move.text for move in self._offered]
         if texts != [self.moves.item(row).text() for row in range(self.moves.count())]:
             self.moves.clear()
@@ -152,5 +152,5 @@ class GameControls(QWidget):
             super().keyPressEvent(event)
 
     def _play(self) -> None:
-        if self._turn and (row := self.moves.currentRow()) >= 0:
-            self._turn.play(self._offered[row].play)
+        if self._game_session and (row := self.moves.currentRow()) >= 0:
+            self._game_session.play(self._offered[row].play)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.errors import MirvizError
+from mirviz.project.greedy_decisions import decisions_job, lacks_greedy_decisions, needed_part, with_decisions
 from mirviz.timeline.decisions import Decisions
 
-_LANE = "greedy"
+_QUEUE = "greedy"
 
 
 class GreedyLoader(QObject):
@@ -31,13 +32,11 @@ class GreedyLoader(QObject):
 
     @property
     def is_running(self) -> bool:
-        return self._session.jobs.is_running(_LANE)
+        return self._session.jobs.is_running(_QUEUE)
 
     @property
     def may_find_some(self) -> bool:
         """Whether the timeline has, or may yet get, a run of greedy without decisions."""
-        from mirviz.project.greedy_decisions import lacks_greedy_decisions
-
         steps = self._session.steps
         return lacks_greedy_decisions(steps) or bool(self._session.is_loading and steps and steps[0].origin)
 
@@ -49,27 +48,23 @@ class GreedyLoader(QObject):
         self._start()
 
     def _forget(self) -> None:
-        self._session.jobs.cancel(_LANE)
+        self._session.jobs.cancel(_QUEUE)
         self.error, self._then, self._is_wanted, self._has_tried = None, None, False, False
 
     def _start(self) -> None:
         session = self._session
         if not self._is_wanted or self._has_tried or session.is_loading or not (session.request and session.opening):
             return
-        from mirviz.project.greedy_decisions import decisions_job, needed_part
-
         self._has_tried, self.error = True, None
         if not self.may_find_some:
             self._end(None)
             return
         doing = "Asking LLVM for greedy's reasons"
         given = (session.project, session.request.options, session.opening.function, needed_part(session.steps))
-        session.jobs.run(_LANE, doing, decisions_job, *given, on_result=self._add, on_end=self._end)
+        session.jobs.run(_QUEUE, doing, decisions_job, *given, on_result=self._add, on_end=self._end)
         self.changed.emit()
 
     def _add(self, found: dict[int, Decisions]) -> None:
-        from mirviz.project.greedy_decisions import with_decisions
-
         self._session.update(steps=with_decisions(self._session.steps, found))
 
     def _end(self, error: MirvizError | None) -> None:

@@ -1,14 +1,13 @@
 """The interference graph, the intervals or greedy's register tracks, with the decisions beside them."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
-from mirviz.app.features.allocator.coloring_game import pushing
+from mirviz.app.features.allocator.coloring_game import push_move
 from mirviz.app.features.allocator.controls import DecisionList, GameControls
+from mirviz.app.features.allocator.decision_stepper import DecisionStepper
 from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.panel import PicturePanel
@@ -21,10 +20,7 @@ from mirviz.regalloc.color.coloring_game import Phase
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Selection, Viewpoint
 
-if TYPE_CHECKING:
-    from mirviz.app.features.allocator.actions import DecisionStepper
-
-_LANE = "interference"
+_QUEUE = "interference"
 #: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
 _QUICK = 800
 _HEIGHT = 350
@@ -34,15 +30,15 @@ class InterferencePanel(PicturePanel):
     view = "interference"
     least_scale = 0.65
 
-    def __init__(self, window: Window, inside: "DecisionStepper") -> None:
+    def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
-        self._inside, self._work = inside, window.splitters["work"]
-        self.stepper, self.controls = (
-            DecisionList(self.session, window.commands, inside.choose),
+        self._stepper, self._work = stepper, window.splitters["work"]
+        self.decision_list, self.controls = (
+            DecisionList(self.session, window.commands, stepper.choose),
             GameControls(window.commands),
         )
         self._pages, picture, whole = QStackedWidget(), QWidget(), QSplitter(handleWidth=1)
-        self._pages.addWidget(self.stepper)
+        self._pages.addWidget(self.decision_list)
         self._pages.addWidget(self.controls)
         column = QVBoxLayout(picture)
         column.setContentsMargins(0, 0, 0, 0)
@@ -56,7 +52,7 @@ class InterferencePanel(PicturePanel):
         self._views = QStackedWidget()
         self._views.addWidget(picture)
         self._views.addWidget(self.lines)
-        self.stepper.lines.toggled.connect(self.invalidate)
+        self.decision_list.lines.toggled.connect(self.invalidate)
         whole.addWidget(self._views)
         whole.setSizes([370, 880])
         whole.setStretchFactor(1, 1)
@@ -67,17 +63,17 @@ class InterferencePanel(PicturePanel):
         self.session.completed.connect(self.invalidate)
 
     def invalidate(self) -> None:
-        """Inside the allocator this panel is what the user watches, so it keeps up with a key that is held down."""
+        """Refresh at once while a decision is chosen, so that the panel keeps up with a key that is held down."""
         self.immediate = bool(self.session.viewpoint and self.session.viewpoint.decision is not None)
         super().invalidate()
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        if turn := self._inside.turn_in_view:
-            self.controls.show_turn(turn)
+        if game_session := self._stepper.game_in_view:
+            self.controls.show_game(game_session)
         else:
-            self.stepper.show_decision(viewpoint)
-        self._pages.setCurrentWidget(self.controls if turn else self.stepper)
-        now = chosen_decision(viewpoint) if self.stepper.lines.isChecked() else None
+            self.decision_list.show_decision(viewpoint)
+        self._pages.setCurrentWidget(self.controls if game_session else self.decision_list)
+        now = chosen_decision(viewpoint) if self.decision_list.lines.isChecked() else None
         self._views.setCurrentIndex(int(bool(now and now.decision.log)))
         if now and now.decision.log:
             self.lines.setPlainText("\n".join(now.decision.log))
@@ -90,7 +86,7 @@ class InterferencePanel(PicturePanel):
         ):
             super().refresh(viewpoint)
             return
-        self.background.forget()
+        self.background.cancel()
         if function is not self._asked:
             self._ask(function)
         self.show_picture(viewpoint, message(self._failure or "Working out which values are live together…"))
@@ -102,16 +98,21 @@ class InterferencePanel(PicturePanel):
             self.canvas.reveal(rect)
 
     def choose(self, subject: object) -> None:
-        turn = self._inside.turn_in_view
-        if turn and turn.game.phase is Phase.SIMPLIFY and isinstance(subject, Selection) and subject.value:
-            turn.play(pushing(subject.value).play)
+        game_session = self._stepper.game_in_view
+        if (
+            game_session
+            and game_session.game.phase is Phase.SIMPLIFY
+            and isinstance(subject, Selection)
+            and subject.value
+        ):
+            game_session.play(push_move(subject.value).play)
         elif subject is None:
             self.session.select(Selection())
         else:
             super().choose(subject)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """A graph needs more height than a table, so the panel borrows some while it shows."""
+        """Make the bottom area taller while the graph is shown."""
         top, bottom = before = self._work.sizes()
         if 0 < bottom < (wanted := min(_HEIGHT, (top + bottom) * 45 // 100)):
             self._work.setSizes([top + bottom - wanted, wanted])
@@ -132,4 +133,6 @@ class InterferencePanel(PicturePanel):
             self.invalidate()
 
         self._asked, self._failure = function, ""
-        self.session.jobs.run(_LANE, "Finding interferences", interferences_of, function, on_result=found, on_end=ended)
+        self.session.jobs.run(
+            _QUEUE, "Finding interferences", interferences_of, function, on_result=found, on_end=ended
+        )

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
+from mirviz.analysis.counts import COPIES, COSTLY
 from mirviz.app.features.allocator.greedy_loader import GreedyLoader
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.draw.counts.at_step import counts_in_view
+from mirviz.semantics.copies import copy_operands
+from mirviz.view.greedy_reasons import Reasons, greedy_runs, reasons_for_value
 from mirviz.view.viewpoint import Viewpoint
-
-if TYPE_CHECKING:
-    from mirviz.view.greedy_reasons import Reasons
 
 PANEL = "Interference"
 _MOST_LINES = 7
@@ -24,8 +24,6 @@ def show_decision(window: Window, step: int, decision: int) -> None:
 
 def may_be_counted(viewpoint: Viewpoint) -> bool:
     """Return whether the chosen instruction looks like a copy, spill or reload, without counting any."""
-    from mirviz.semantics.copies import copy_operands
-
     if viewpoint.selection.instruction is None:
         return False
     site = viewpoint.site
@@ -40,10 +38,6 @@ def describe_reasons(window: Window, loader: GreedyLoader, viewpoint: Viewpoint)
     selection = viewpoint.selection
     if not (selection and viewpoint.step.origin):
         return
-    from mirviz.analysis.counts import COPIES, COSTLY
-    from mirviz.draw.counts.at_step import counts_in_view
-    from mirviz.view.greedy_reasons import greedy_runs, reasons_for_value
-
     counts = counts_in_view(viewpoint) if may_be_counted(viewpoint) else None
     items = counts.by_id.get(selection.instruction or 0, ()) if counts else ()
     runs = greedy_runs(viewpoint.steps)
@@ -59,7 +53,7 @@ def describe_reasons(window: Window, loader: GreedyLoader, viewpoint: Viewpoint)
         yield InspectorSection(f"What greedy did with {selection.value}", list(_lines(window, reasons)))
 
 
-def _lines(window: Window, reasons: "Reasons") -> Iterator[Line]:
+def _lines(window: Window, reasons: Reasons) -> Iterator[Line]:
     """Of a long story, the first and the last decisions are told, and those between are only links."""
     (step, record), indexes = reasons.run, reasons.story.decisions
 

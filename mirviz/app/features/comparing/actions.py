@@ -1,8 +1,10 @@
 """The action that asks for two runs and opens them side by side."""
 
-from mirviz.app.features.opening.files import own_tools
+from mirviz.app.features.opening.files import with_saved_tools
+from mirviz.app.features.pipeline.dialogs import CompareDialog
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
+from mirviz.project.comparison import run_titles
 from mirviz.project.opening import Request
 from mirviz.sources import Options
 
@@ -11,15 +13,12 @@ def install(window: Window) -> None:
     session = window.session
 
     def compare(a: Request, b: Request) -> None:
-        from mirviz.app.features.comparing.window import SideBySide
-        from mirviz.project.comparison import run_titles
+        from mirviz.app.features.comparing.window import SideBySide  # imported late, to start the window sooner
 
         SideBySide(window, a, b, run_titles(a, b)).show()
 
     def ask() -> None:
-        from mirviz.app.features.pipeline.dialogs import CompareDialog
-
-        options = session.request.options if session.request else own_tools(window, Options())
+        options = session.request.options if session.request else with_saved_tools(window, Options())
         CompareDialog(window, session.request, session.opening, options, compare).open()
 
     window.commands.add(Action("Pipeline", "Compare two runs…", "Ctrl+K", ask))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.errors import MirvizError
 from mirviz.project.comparison import ComparisonOutline, Differences, compare
 from mirviz.project.opening import Request
@@ -19,7 +19,7 @@ _WRAP = 76
 
 
 class LinkedRuns(QObject):
-    #: The row, the outline or what is known of the differences is another.
+    #: The row, the outline or what is known of the differences has changed.
     changed = Signal()
     #: Both sides are at the row to begin with, with their differences marked.
     ready = Signal()
@@ -48,7 +48,7 @@ class LinkedRuns(QObject):
             session.changed.connect(lambda side=side: self._mirror(side))
 
     def open(self, a: Request, b: Request) -> None:
-        """It goes to `a.step`, or else to where the runs part."""
+        """Open both runs, and go to `a.step` or else to the first pass at which they differ."""
         self._wanted = self._first_step = a.step
         for session, request in zip(self.sessions, (a, b), strict=True):
             session.open(replace(request, step=None))
@@ -73,7 +73,7 @@ class LinkedRuns(QObject):
             session.jobs.close()
 
     def listed_rows(self) -> list[int]:
-        """Those that either run's own pass list would show."""
+        """Return the rows whose pass either run's own pass list would show."""
         if not (outline := self.outline):
             return []
         in_a, in_b = (set(session.listed_steps()) for session in self.sessions)
@@ -109,7 +109,7 @@ class LinkedRuns(QObject):
         self.go_to(self.row)
 
     def visit_difference(self, distance: int) -> bool:
-        """Whether there is one."""
+        """Select the next or previous difference, and return whether there is one."""
         found = self.differences.get(self.row)
         if not found or not found.marks:
             return False
@@ -124,7 +124,7 @@ class LinkedRuns(QObject):
         return True
 
     def _forget(self, opened: Session) -> None:
-        """A run that is made again comes back to the same pass."""
+        """Discard the comparison when a side is opened anew. A rerun comes back to the same pass."""
         if opened.is_rerun and self.outline and opened.request:
             self._wanted = opened.request.step
         self._unfinished.discard(opened)
@@ -207,7 +207,7 @@ def _selection(mark: DifferenceMark) -> Selection:
 
 
 def _counterpart(selection: Selection, other: Viewpoint, partners: dict[int, int]) -> Selection:
-    """The same instruction in the other run, and the register in the same place of it."""
+    """Return the matching instruction in the other run, with the register at the same operand index."""
     block, identity = (None if own is None else partners.get(own) for own in (selection.block, selection.instruction))
     site = None if identity is None else other.function.find(identity)
     if site is None:

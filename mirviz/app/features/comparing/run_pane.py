@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
+from mirviz.app.session import Session
 from mirviz.app.shell.cfg_panel import CfgPanel
 from mirviz.app.shell.notices import Banner
-from mirviz.app.shell.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.timeline.sizes import size_of
@@ -17,7 +17,7 @@ from mirviz.view.viewpoint import Viewpoint
 Figures = Callable[[Viewpoint], str]
 
 
-def sizes(viewpoint: Viewpoint) -> str:
+def size_summary(viewpoint: Viewpoint) -> str:
     instructions, phis, copies = size_of(viewpoint.function)
     return f"{viewpoint.function.target.name} · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
 

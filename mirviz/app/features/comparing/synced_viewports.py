@@ -20,7 +20,7 @@ class SyncedViewports(QObject):
         self.is_on = not self.is_on
 
     def align(self, side: int) -> None:
-        """The other side follows this one's chosen block, unless it is all in view anyway."""
+        """Scroll the other side so that the two selected blocks are level, unless its whole graph is in view."""
         leader, follower = self._panels[side], self._panels[1 - side]
         boxes = [
             panel.code_picture.boxes.get(now.block.id)
@@ -34,7 +34,7 @@ class SyncedViewports(QObject):
             follower.reveal()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Only the user's own moves are passed on: across steps, each graph keeps its place by itself."""
+        """Repeat the user's pan or zoom on the other side. Between steps, each graph keeps its own place."""
         if not (self.is_on and event.type() in _MOVES and isinstance(event, QSinglePointEvent)):
             return False
         own, other = (panel.canvas for panel in self._panels[:: 1 if watched is self._panels[0].canvas else -1])

@@ -8,12 +8,12 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
 from mirviz.app.features.comparing.linked_runs import LinkedRuns
-from mirviz.app.features.comparing.run_pane import Figures, RunPane, sizes
+from mirviz.app.features.comparing.run_pane import Figures, RunPane, size_summary
 from mirviz.app.features.comparing.synced_viewports import SyncedViewports
 from mirviz.app.features.pipeline.file_watcher import FileWatcher, run_again
-from mirviz.app.shell.actions import Action, Actions, text_switches
+from mirviz.app.shell.actions import Action, Actions, text_mode_actions
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.style import plain_label, strip_of
+from mirviz.app.widgets.style import notice_strip, plain_label
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.project.opening import Request
@@ -35,10 +35,10 @@ class SideBySide(QMainWindow):
         a: Request,
         b: Request,
         titles: tuple[str, str],
-        figures: Figures = sizes,
+        figures: Figures = size_summary,
         saved: ComparedRuns | None = None,
     ) -> None:
-        """It opens at `a.step`, or else where the runs part. `figures` gives the line over each graph.
+        """Open at `a.step`, or else where the runs first differ. `figures` gives the line over each graph.
 
         With `saved`, the runs come from a workspace, and nothing is compiled.
         """
@@ -71,8 +71,8 @@ class SideBySide(QMainWindow):
             session.theme = self._main.theme
             session.jobs.changed.connect(self._show_jobs)
             watch = FileWatcher(session, window.settings)
-            watch.said.connect(self._tell)
-            watch.missed.connect(self.statusBar().showMessage)
+            watch.rerun_started.connect(self._tell)
+            watch.files_missing.connect(self.statusBar().showMessage)
         runs.restore(saved) if saved else runs.open(a, b)
         self._refresh()
 
@@ -100,7 +100,7 @@ class SideBySide(QMainWindow):
         column = QVBoxLayout(middle)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(strip_of(self.verdict, "hint"))
+        column.addWidget(notice_strip(self.verdict, "hint"))
         column.addWidget(graphs, 1)
         whole.addWidget(self.passes)
         whole.addWidget(middle)
@@ -154,7 +154,7 @@ class SideBySide(QMainWindow):
             Action(
                 "View", "Pan and zoom together", "T", self.synced_viewports.toggle, lambda: self.synced_viewports.is_on
             ),
-            *text_switches(*runs.sessions),
+            *text_mode_actions(*runs.sessions),
             *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),
         )
         self.commands.add(
@@ -171,7 +171,7 @@ class SideBySide(QMainWindow):
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _move_function(self, distance: int) -> None:
-        """Among the functions that both runs have."""
+        """Open the next or previous of the functions that both runs have."""
         names, request = self.runs.shared_functions(), self.runs.sessions[0].attempted
         if names and request:
             now = request.function or self.runs.sessions[0].steps[0].function.name

@@ -2,28 +2,26 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtWidgets import QWidget
-
+from mirviz.analysis.counts import COSTLY
 from mirviz.app.background.background_thread import BackgroundTask
 from mirviz.app.features.allocator.sections import may_be_counted
+from mirviz.app.features.counts.panel import CountsPanel, by_cost, go_to_next
 from mirviz.app.features.inspector.selection import describe_instruction
+from mirviz.app.features.reaching_defs.sections import link_places
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorSection, Line
+from mirviz.draw.counts.at_step import KEYS, counts_in_view
 from mirviz.draw.shapes import Span
+from mirviz.semantics.copies import copy_operands
 from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import cost_text
 
 
 def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     identity, function, site = viewpoint.selection.instruction, viewpoint.function, viewpoint.site
     if identity is None or not may_be_counted(viewpoint):
         return
-    from mirviz.analysis.counts import COSTLY
-    from mirviz.app.features.reaching_defs.sections import linked
-    from mirviz.draw.counts.at_step import KEYS, counts_in_view
-    from mirviz.semantics.copies import copy_operands
-    from mirviz.wording import cost_text
-
     is_copy = site and copy_operands(site.instruction, function.target)
     step_counts = counts_in_view(viewpoint)
     lines: list[Line] = []
@@ -32,7 +30,7 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         lines.append((Span(f"{key.mark} {key.meaning}", key.colour, True), f": {item.reason}{cost}"))
         reasons = step_counts.reasons(item)
         if not (reasons and reasons.cause) and (cause := step_counts.inferred_cause(item)):
-            lines.append(("Likely cause: ", *linked(function, cause)))
+            lines.append(("Likely cause: ", *link_places(function, cause)))
     if is_copy and not lines and step_counts.counts.allocation:
         lines.append((step_counts.why_absent(),))
     if lines:
@@ -43,27 +41,20 @@ def describe_count(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
 def install(window: Window) -> None:
     session, background = window.session, BackgroundTask(window)
 
-    def make() -> QWidget:
-        from mirviz.app.features.counts.panel import CountsPanel
-
-        return CountsPanel(window)
-
     def go_to_costliest() -> None:
-        from mirviz.app.features.counts import panel
-
         if viewpoint := session.viewpoint:
-            background.ask(
+            background.run(
                 viewpoint.function,
-                lambda: panel.by_cost(viewpoint),
-                lambda found: window.tell(panel.go_to_next(session, *found)),
+                lambda: by_cost(viewpoint),
+                lambda found: window.tell(go_to_next(session, *found)),
             )
 
     def recount() -> None:
-        """The step that assigns registers may have arrived since the overlay was drawn."""
+        """Redraw the overlays that need the allocation, which may have arrived since they were drawn."""
         if session.viewpoint and not session.viewpoint.overlays.isdisjoint({"copies", "pressure"}):
             session.update()
 
-    window.add_panel("Counts", "bottom", make, "Alt+6")
+    window.add_panel("Counts", "bottom", lambda: CountsPanel(window), "Alt+6")
     window.commands.add(Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest))
     window.inspector_sections.insert(window.inspector_sections.index(describe_instruction) + 1, describe_count)
     session.completed.connect(recount)

@@ -12,7 +12,7 @@ from mirviz.analysis.flow import Loop
 from mirviz.analysis.frame import Save, saves, to_be_saved
 from mirviz.app.features.allocator.greedy_loader import GreedyLoader
 from mirviz.app.features.allocator.sections import describe_reasons
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.inspector import Inspector, InspectorSection
@@ -40,7 +40,7 @@ class Scope(NamedTuple):
 
 
 def go_to_instruction(session: Session, identity: int) -> None:
-    """At this step if the instruction or its ghost is here, or else at the nearest step that has it."""
+    """Select an instruction: in this step if it shows here, even struck out, or else in the nearest that has it."""
     viewpoint = session.viewpoint
     assert viewpoint
     steps, here = viewpoint.steps, viewpoint.index
@@ -54,13 +54,13 @@ def go_to_instruction(session: Session, identity: int) -> None:
 
 
 def by_cost(viewpoint: Viewpoint) -> tuple[list[Counted], tuple[str, ...]]:
-    """One item for each instruction that has a cost, and the notes on what could not be counted."""
+    """Return one item for each instruction with a cost, costliest first, and the notes on what was not counted."""
     counts = counts_in_view(viewpoint).counts
     return list({item.id: item for item in counts.costliest}.values()), counts.notes
 
 
 def go_to_next(session: Session, items: list[Counted], notes: tuple[str, ...]) -> str:
-    """To the first item, or to the one after the chosen one. Returns what to tell the user."""
+    """Select the first item, or the one after the selected one, and return a message for the user."""
     if not items or not session.viewpoint:
         return " ".join(notes) or "No copy, spill or reload has a cost."
     ids, current = [item.id for item in items], session.viewpoint.selection.instruction
@@ -103,7 +103,7 @@ class CountsPanel(Panel):
         self.box.addLayout(bar)
         self.box.addWidget(parts, 1)
 
-        self._tally: StepCounts | None = None
+        self._step_counts: StepCounts | None = None
         self._scope = ""
         self.totals.chosen.connect(self._choose_scope)
         self.items.chosen.connect(lambda item: go_to_instruction(session, item.id))
@@ -124,11 +124,11 @@ class CountsPanel(Panel):
                 step_counts.cause(item)  # the first is slow
             return step_counts, trend_picture(viewpoint.steps, viewpoint.index, *size)
 
-        self.background.ask(viewpoint.function, work, lambda found: self._show(viewpoint, *found))
+        self.background.run(viewpoint.function, work, lambda found: self._show(viewpoint, *found))
 
     def _show(self, viewpoint: Viewpoint, step_counts: StepCounts, trend: Picture) -> None:
-        if step_counts is not self._tally:
-            self._tally, counts = step_counts, step_counts.counts
+        if step_counts is not self._step_counts:
+            self._step_counts, counts = step_counts, step_counts.counts
             scopes = [Scope("function", counts.totals), *_loops(step_counts), Scope("callee-saved", None)]
             self.totals.show_rows(scopes, _scope_cells)
             self._make_room()
@@ -147,7 +147,7 @@ class CountsPanel(Panel):
         self.trend.pin(0, 0, QPoint(0, 0), 1.0)
 
     def _make_room(self) -> None:
-        """A large function has longer numbers, and none may be cut short."""
+        """Widen the columns of the totals, so that no number is cut short."""
         grown = 0
         for column in range(self.totals.rows.columnCount()):
             width = self.totals.columnWidth(column)
@@ -161,8 +161,8 @@ class CountsPanel(Panel):
         self.invalidate()
 
     def _go_to_first(self) -> None:
-        if self._tally:
-            go_to_instruction(self.session, self._tally.counts.costliest[0].id)
+        if self._step_counts:
+            go_to_instruction(self.session, self._step_counts.counts.costliest[0].id)
 
     def _show_story(self, is_wanted: bool) -> None:
         if is_wanted and not self.story:
@@ -177,11 +177,13 @@ class CountsPanel(Panel):
     def _choose_scope(self, scope: Scope) -> None:
         self._scope = scope.title
         self._list(scope)
-        if self._tally and scope.loop:
-            self.session.select(Selection(self._tally.counts.function.by_number[scope.loop.header].id), reveal=True)
+        if self._step_counts and scope.loop:
+            self.session.select(
+                Selection(self._step_counts.counts.function.by_number[scope.loop.header].id), reveal=True
+            )
 
     def _list(self, scope: Scope) -> None:
-        step_counts = self._tally
+        step_counts = self._step_counts
         assert step_counts
         if scope.totals is None:
             self._list_pushes(step_counts)
@@ -193,7 +195,7 @@ class CountsPanel(Panel):
         )
 
     def _list_pushes(self, step_counts: StepCounts) -> None:
-        """Before the prologue exists, those of the last step stand in."""
+        """List the callee-saved spills and restores. Before the prologue exists, list those of the last step."""
         steps = self.session.steps
         pushes = saves(step_counts.function) or saves(steps[-1].function)
         names = listed(to_be_saved(assigning_step(steps).function), 20)
@@ -213,7 +215,7 @@ class CountsPanel(Panel):
 
 
 def _loops(step_counts: StepCounts) -> Iterator[Scope]:
-    """Each under the loop around it, the costliest first."""
+    """Yield a row for each loop, under the loop that contains it, the costliest first."""
     totals = step_counts.counts.loops
     waiting = sorted((loop for loop in totals if not loop.parent), key=lambda loop: totals[loop].cost)
     while waiting:

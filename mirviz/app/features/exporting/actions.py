@@ -16,11 +16,11 @@ def install(window: Window) -> None:
     session = window.session
 
     def is_ready() -> bool:
-        """How a step is named can depend on the steps that follow it."""
+        """Return whether all steps have arrived, since a step's name can depend on the steps after it."""
         return session.viewpoint is not None and not session.is_loading
 
     def open_dialog() -> None:
-        from mirviz.app.features.exporting.dialog import ExportDialog
+        from mirviz.app.features.exporting.dialog import ExportDialog  # imported late, to start the window sooner
 
         ExportDialog(window, _view_in_focus()).open()
 
@@ -29,7 +29,7 @@ def install(window: Window) -> None:
         from mirviz.app.features.exporting.jobs import for_clipboard
         from mirviz.export import Figure
 
-        view, viewpoint, canvas, code_picture = (
+        view, viewpoint, canvas, picture = (
             _view_in_focus(),
             session.viewpoint,
             window.cfg.canvas,
@@ -37,9 +37,9 @@ def install(window: Window) -> None:
         )
         assert viewpoint
         part = ""
-        if view == "cfg" and code_picture and code_picture.width * code_picture.height > _LARGEST_WHOLE:
+        if view == "cfg" and picture and picture.width * picture.height > _LARGEST_WHOLE:
             part = "; only the blocks in view, since the whole graph is so large"
-            in_view = frozenset(node for node in code_picture.blocks_in(canvas.area) if node >= 0)
+            in_view = frozenset(node for node in picture.blocks_in(canvas.area) if node >= 0)
             viewpoint = replace(viewpoint, markup=replace(viewpoint.markup, only=in_view))
         session.jobs.run(
             "clipboard",
@@ -57,7 +57,7 @@ def install(window: Window) -> None:
 
 
 def _view_in_focus() -> str:
-    """The view of the panel that has the keyboard, or else the CFG."""
+    """Return the view of the panel that has the keyboard focus, or else the CFG."""
     widget = QApplication.focusWidget()
     while widget is not None:
         if isinstance(view := getattr(widget, "view", None), str) and view in VIEWS:

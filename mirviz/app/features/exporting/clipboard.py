@@ -8,7 +8,7 @@ from mirviz.export import Export
 
 
 def put_on_clipboard(png: Export, svg: Export) -> str:
-    """Gives what to tell the user."""
+    """Put both formats on the clipboard, and return a message for the user."""
     data, image = QMimeData(), QImage.fromData(png.data)
     data.setImageData(image)
     data.setData("image/png", png.data)

@@ -1,7 +1,7 @@
-"""From what the window shows to a figure, and from a figure to the command that makes it again.
+"""Describe what the window shows as a figure, and a figure as the command that makes it again.
 
-The dialog draws its figure on a viewpoint that has none of the window's choices, as the command will. So whatever the
-preview shows has been put into words, and the two cannot differ.
+The dialog draws its figure on a viewpoint that has none of the window's choices, as the command will. So all that the
+preview shows is in the figure's options, and the two cannot differ.
 """
 
 import json
@@ -17,12 +17,12 @@ from mirviz.view.places import write_place
 from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
 
 
-def bare(viewpoint: Viewpoint) -> Viewpoint:
-    """What the command starts from: the steps, and the notes that a workspace holds."""
+def command_viewpoint(viewpoint: Viewpoint) -> Viewpoint:
+    """Return the viewpoint that the command starts from: the steps, and the markup that a workspace holds."""
     return Viewpoint(viewpoint.steps, source=viewpoint.source, markup=replace(viewpoint.markup, only=frozenset()))
 
 
-def as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
+def figure_as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
     focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
     settings = replace(viewpoint.state, decision=None).to_json()  # --decision gives that one
     return Figure(
@@ -47,7 +47,7 @@ def overlay_list(names: frozenset[str]) -> str:
 
 
 def command_line(request: Request, figure: Figure, output: str, workspace: str | None) -> str:
-    """With a workspace, the command reads that in place of the input."""
+    """Return the `mirviz export` command for a figure. It reads the workspace, if given, or else the input."""
     if workspace:
         function = ("--function", request.function) if request.function else ()
         words = [_as_argument(workspace), *function, *figure.arguments(), "-o", _as_argument(output)]
@@ -59,7 +59,7 @@ def command_line(request: Request, figure: Figure, output: str, workspace: str |
 
 
 def _brief(figure: Figure) -> Figure:
-    """Without the choices that are the default anyway. Only a workspace can have others."""
+    """Drop the options that have their default value. Only a workspace can change the defaults."""
     return replace(
         figure,
         overlays=None if figure.overlay_names == Viewpoint(()).overlays else figure.overlays,

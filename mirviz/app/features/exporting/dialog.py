@@ -21,18 +21,18 @@ from PySide6.QtWidgets import (
 
 from mirviz.app.features.exporting import jobs
 from mirviz.app.features.exporting.clipboard import put_on_clipboard
-from mirviz.app.features.exporting.command import as_shown, bare, command_line
+from mirviz.app.features.exporting.command import command_line, command_viewpoint, figure_as_shown
 from mirviz.app.features.exporting.form import ExportForm
 from mirviz.app.features.saving.actions import output_for, saved_as
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.save_dialogs import ask_where
+from mirviz.app.widgets.save_dialogs import ask_save_path
 from mirviz.app.widgets.style import plain_label
 from mirviz.draw.painter import code_font
 from mirviz.errors import MirvizError
 from mirviz.export import FORMATS, Figure, format_of
 from mirviz.view.markup import Markup
 
-LANE = "figure"
+QUEUE = "figure"
 _PAUSE_MS = 150
 _REMEMBERED = ("format", "theme", "page_width")
 
@@ -43,18 +43,20 @@ class ExportDialog(QDialog):
         session = window.session
         assert session.viewpoint and session.request
         self._window, self._jobs, self._request = window, session.jobs, session.request
-        self._viewpoint = bare(session.viewpoint)
+        self._viewpoint = command_viewpoint(session.viewpoint)
         #: The process that has the timeline already.
-        self._holder: int | None = None
+        self._worker_pid: int | None = None
         self._is_saving = False
         self.setWindowTitle("Export a figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.form = ExportForm(session.viewpoint, as_shown(session.viewpoint, view, "light"), session.listed_steps())
-        self.preview = plain_label(role="veil", wrap=True)
+        self.form = ExportForm(
+            session.viewpoint, figure_as_shown(session.viewpoint, view, "light"), session.listed_steps()
+        )
+        self.preview = plain_label(role="busy", wrap=True)
         self.page = QSpinBox(prefix="Page ", minimum=1)
         self.facts, self.remarks = plain_label(role="muted"), plain_label(role="problem", wrap=True)
         self.command = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.proviso = plain_label(role="muted", wrap=True)
+        self.save_first_note = plain_label(role="muted", wrap=True)
         buttons, role = QDialogButtonBox(QDialogButtonBox.StandardButton.Close), QDialogButtonBox.ButtonRole
         self.copy_command = buttons.addButton("Copy c&ommand", role.ActionRole)
         self.copy_picture = buttons.addButton("&Copy picture", role.ActionRole)
@@ -77,7 +79,7 @@ class ExportDialog(QDialog):
 
     @property
     def is_idle(self) -> bool:
-        return not self._pause.isActive() and not self._jobs.is_running(LANE)
+        return not self._pause.isActive() and not self._jobs.is_running(QUEUE)
 
     @property
     def _format(self) -> str:
@@ -109,7 +111,7 @@ class ExportDialog(QDialog):
         grid.addWidget(self.preview, 0, 1)
         grid.addWidget(self.remarks, 1, 1)
         grid.addLayout(under, 2, 1)
-        for row, widget in enumerate((self.command, self.proviso, buttons), 3):
+        for row, widget in enumerate((self.command, self.save_first_note, buttons), 3):
             grid.addWidget(widget, row, 0, 1, 2)
         self.resize(self._window.size() * 0.85)
 
@@ -123,9 +125,9 @@ class ExportDialog(QDialog):
             figure = self.form.figure()
         except MirvizError as error:
             self._pause.stop()
-            self._jobs.cancel(LANE)
+            self._jobs.cancel(QUEUE)
             self.command.clear()
-            self._refuse(error)
+            self._show_error(error)
             return
         self._show_command(figure, self._file_name)
         self.copy_command.setEnabled(True)
@@ -141,10 +143,10 @@ class ExportDialog(QDialog):
         if must_save:
             workspace = f"{Path(self._request.input.name).stem}.mirviz"
             why = "Notes and folds are" if has_notes else "This input has no file, and is"
-            self.proviso.setText(
+            self.save_first_note.setText(
                 f"{why} read from a saved workspace: save the work as {workspace} before you run this."
             )
-        self.proviso.setVisible(must_save)
+        self.save_first_note.setVisible(must_save)
         self.command.setPlainText(command_line(self._request, figure, output, workspace))
 
     def _run(self, doing: str, code: Callable[..., Any], *args: Any, on_result: Callable[[Any], None]) -> None:
@@ -152,13 +154,13 @@ class ExportDialog(QDialog):
             self._is_saving = False
             self.form.setEnabled(True)
             if error:
-                self._refuse(error, for_good=code is jobs.preview)
+                self._show_error(error, is_fatal=code is jobs.preview)
 
         self._pause.stop()
-        self._jobs.cancel(LANE)
-        worker = self._jobs.workers.get(LANE)
-        viewpoint = None if worker and self._holder and worker.pid == self._holder else self._viewpoint
-        self._jobs.run(LANE, doing, code, viewpoint, *args, on_result=on_result, on_end=ended)
+        self._jobs.cancel(QUEUE)
+        worker = self._jobs.workers.get(QUEUE)
+        viewpoint = None if worker and self._worker_pid and worker.pid == self._worker_pid else self._viewpoint
+        self._jobs.run(QUEUE, doing, code, viewpoint, *args, on_result=on_result, on_end=ended)
 
     def _draw(self) -> None:
         room = (self.preview.width() - 24, self.preview.height() - 24)
@@ -166,7 +168,7 @@ class ExportDialog(QDialog):
         self._run("Drawing the preview", jobs.preview, *wanted, on_result=self._show)
 
     def _show(self, preview: jobs.Preview) -> None:
-        self._holder = preview.holder
+        self._worker_pid = preview.pid
         pixmap = QPixmap()
         pixmap.loadFromData(preview.png)
         pixmap.setDevicePixelRatio(self.devicePixelRatioF())
@@ -182,11 +184,11 @@ class ExportDialog(QDialog):
     def _remark(self, *remarks: str) -> None:
         self.remarks.setText("\n".join(text[0].upper() + text[1:] + "." for text in remarks))
 
-    def _refuse(self, error: MirvizError, for_good: bool = True) -> None:
-        """`for_good` if no figure can be made from these choices."""
+    def _show_error(self, error: MirvizError, is_fatal: bool = True) -> None:
+        """Show an error. With `is_fatal`, these options make no figure at all, so the buttons are disabled."""
         self.facts.clear()
         self.remarks.setText(str(error))
-        if for_good:
+        if is_fatal:
             self.preview.setText("No picture")
             for button in (self.save, self.copy_picture, self.copy_command):
                 button.setEnabled(False)
@@ -205,10 +207,10 @@ class ExportDialog(QDialog):
     def _choose_file(self) -> None:
         folder = str(self._window.settings.value("export/folder", ""))
         kind = FORMATS[self._format].title, f".{self._format}"
-        ask_where(self, "Export", Path(folder, self._file_name), self._write, kind)
+        ask_save_path(self, "Export", Path(folder, self._file_name), self._write, kind)
 
     def _write(self, path: str) -> None:
-        """As on the command line, the extension has the last word."""
+        """Write the figure. As on the command line, the file's extension chooses the format."""
 
         def written(remarks: tuple[str, ...]) -> None:
             self._window.settings.setValue("export/folder", str(Path(path).parent))
@@ -218,7 +220,7 @@ class ExportDialog(QDialog):
         try:
             format, output = format_of(path), output_for(self._window, Path(path))
         except MirvizError as error:
-            self._refuse(error, for_good=False)
+            self._show_error(error, is_fatal=False)
             return
         figure = self.form.figure()
         figure = replace(figure, slides=figure.each is not None)
@@ -229,6 +231,6 @@ class ExportDialog(QDialog):
 
     def _leave(self) -> None:
         self._pause.stop()
-        self._jobs.end(LANE)  # its process holds a copy of the whole timeline
+        self._jobs.end(QUEUE)  # its process holds a copy of the whole timeline
         for name in _REMEMBERED:
             self._window.settings.setValue(f"export/{name}", getattr(self.form, name).currentText())

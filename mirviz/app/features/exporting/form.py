@@ -36,7 +36,7 @@ class ExportForm(QWidget):
     changed = Signal()
 
     def __init__(self, viewpoint: Viewpoint, shown: Figure, steps: list[int]) -> None:
-        """`shown` is what the window shows, and `steps` are those that it lists."""
+        """Fill the form from `shown`, the figure of what the window shows, and offer these `steps`."""
         super().__init__()
         self._viewpoint, self._shown = viewpoint, shown
         self.format = _choice({format.title: name for name, format in FORMATS.items()})
@@ -78,7 +78,7 @@ class ExportForm(QWidget):
         self.scale.valueChanged.connect(self._change)
 
     def figure(self) -> Figure:
-        """Raises MirvizError while a field holds something that is no use, such as half a width."""
+        """Return the figure that the form describes. Raises `MirvizError` if a field is invalid."""
         viewpoint, each = self._viewpoint, self.pages.currentData()
         index = self.step.currentData()
         decision = str(self.decision.value()) if self.decision.isEnabled() and self.decision.value() else None
@@ -138,7 +138,7 @@ class ExportForm(QWidget):
         self.changed.emit()
 
     def _adapt(self) -> None:
-        """Offer only what the other choices allow."""
+        """Enable only the fields and choices that the other fields allow."""
         format, index = FORMATS[self.format.currentData()], self.step.currentData()
         decisions = len(self._viewpoint.steps[index].decisions)
         offers: dict[str, str | None] = {} if format.always_sequence else {"One": None}
@@ -162,7 +162,7 @@ class ExportForm(QWidget):
 
 
 def _parts_of(viewpoint: Viewpoint) -> dict[str, tuple[str, list[Selection]]]:
-    """Each part on offer, with the option that names it and that option's places."""
+    """Return each part of the function that can be exported, with its option and that option's places."""
     parts: dict[str, tuple[str, list[Selection]]] = {"The whole function": ("blocks", [])}
     if focused := [Selection(block.id) for block in viewpoint.function.blocks if block.id in viewpoint.markup.only]:
         parts["The blocks in focus"] = ("blocks", focused)

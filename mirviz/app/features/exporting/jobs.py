@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mirviz.export import Export, Figure, document_for, export
 from mirviz.export.document import ExportDocument
+from mirviz.export.formats.png import png_scale, render_png
 from mirviz.export.page import Page
 from mirviz.output_file import OutputFile
 from mirviz.view.viewpoint import Viewpoint
@@ -20,7 +21,7 @@ _FIELDS = {
     "width": "Width",
 }
 
-_held: list[Viewpoint] = []
+_kept: list[Viewpoint] = []
 
 
 class Preview(NamedTuple):
@@ -30,16 +31,14 @@ class Preview(NamedTuple):
     size: tuple[float, float]
     remarks: tuple[str, ...]
     #: The process that now has the timeline.
-    holder: int
+    pid: int
 
 
 def preview(
     viewpoint: Viewpoint | None, figure: Figure, format: str, page: int, room: tuple[int, int], ratio: float
 ) -> Preview:
-    """`viewpoint` is None if this process has it already. `ratio` is the screen's pixels to a point of `room`."""
-    from mirviz.export.formats.png import png_scale, render_png
-
-    document, pages = _laid_out(_hold(viewpoint), figure, format)
+    """Draw one page to fit `room`, at `ratio` pixels per point. `viewpoint` is None if this process has it."""
+    document, pages = _laid_out(_keep(viewpoint), figure, format)
     shown = pages[min(page, len(pages) - 1)]
     if format == "png":
         png_scale(document, shown)  # so that one too large is refused here already
@@ -49,15 +48,15 @@ def preview(
 
 
 def save(viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile) -> tuple[str, ...]:
-    data, remarks = export(figure, _hold(viewpoint), format, as_form_fields)
+    data, remarks = export(figure, _keep(viewpoint), format, as_form_fields)
     output.write(data)
     return remarks
 
 
 def for_clipboard(viewpoint: Viewpoint | None, figure: Figure) -> tuple[Export, Export]:
-    """As PNG, and as SVG for the programs that take it."""
-    return export(figure, _hold(viewpoint), "png", as_form_fields), export(
-        figure, _hold(viewpoint), "svg", as_form_fields
+    """Export a figure as PNG and as SVG."""
+    return export(figure, _keep(viewpoint), "png", as_form_fields), export(
+        figure, _keep(viewpoint), "svg", as_form_fields
     )
 
 
@@ -66,9 +65,9 @@ def as_form_fields(*options: str) -> str:
     return " or ".join(dict.fromkeys(f"“{_FIELDS[option]}”" for option in options))
 
 
-def _hold(viewpoint: Viewpoint | None) -> Viewpoint:
-    _held[:] = [viewpoint or _held[0]]
-    return _held[0]
+def _keep(viewpoint: Viewpoint | None) -> Viewpoint:
+    _kept[:] = [viewpoint or _kept[0]]
+    return _kept[0]
 
 
 @lru_cache(maxsize=1)

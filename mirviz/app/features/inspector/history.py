@@ -8,7 +8,7 @@ from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import Describe, Inspector, InspectorLink, InspectorSection, Line
 from mirviz.draw.overlays.changes import ADDED, CHANGED, LEFT_ALONE, REMOVED, key_of
-from mirviz.draw.overlays.source import chosen_place
+from mirviz.draw.overlays.source import chosen_source_location
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.mir.analyses import per_timeline
@@ -41,7 +41,7 @@ def describe_nothing(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
 
 
 def describe_source(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
-    if place := chosen_place(viewpoint):
+    if place := chosen_source_location(viewpoint):
         where = place._replace(file=PureWindowsPath(place.file).name)
         text = viewpoint.source.text(place)
         yield InspectorSection(f"From {where}", [(Span(text[:200], "muted"),)] if text else [])
@@ -84,8 +84,8 @@ def describe_block_history(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     yield InspectorSection("History of the block", lines, len(lines))
 
 
-def touching(viewpoint: Viewpoint) -> Sequence[int]:
-    """The steps that act on the selection: on its value if it has one, else on its instruction or block."""
+def steps_touching_selection(viewpoint: Viewpoint) -> Sequence[int]:
+    """Return the steps that act on the selected value, or else on the selected instruction or block."""
     selection = viewpoint.selection
     if found := chosen_history(viewpoint):
         return list(_value_steps(viewpoint.steps, found))
@@ -95,7 +95,7 @@ def touching(viewpoint: Viewpoint) -> Sequence[int]:
 
 
 def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[Event]]:
-    """The steps in which the value comes or goes, or its code is acted on, with what was done. Debug lines aside."""
+    """Return the events on a value by step: for each step that creates, removes or changes its non-debug code."""
     done = {}
     for index, held in enumerate(found.locations):
         earlier = found[index - 1] if index else ValueLocation()
@@ -121,7 +121,7 @@ def _entry_line(viewpoint: Viewpoint, entry: HistoryEntry) -> Line:
 
 
 def _step_link(viewpoint: Viewpoint, index: int) -> Line:
-    """The step in view is no link, and says so."""
+    """Return a link to a step, or for the step in view a marked label."""
     label = step_label(viewpoint.steps, index)
     return (f"▸ {label}" if index == viewpoint.index else InspectorLink(label, viewpoint.selection, index),)
 
@@ -133,7 +133,7 @@ def install(window: Window) -> None:
         viewpoint = session.viewpoint
         if not viewpoint or not viewpoint.selection:
             window.tell("Choose a register, an instruction or a block first.")
-        elif (index := nearest_step(touching(viewpoint), viewpoint.index, backwards)) is None:
+        elif (index := nearest_step(steps_touching_selection(viewpoint), viewpoint.index, backwards)) is None:
             window.tell(f"No {'earlier' if backwards else 'later'} pass touches the selection.")
         else:
             session.select(viewpoint.selection, reveal=True, step=index)

@@ -4,28 +4,25 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu
 
 from mirviz.app.features.allocator.actions import YOUR_TURN
-from mirviz.app.shell.actions import Action
+from mirviz.app.features.lessons.reader import Lesson, LessonPage, read_lesson
+from mirviz.app.shell.actions import Action, button_for
 from mirviz.app.shell.cfg_panel import READABLE
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.controls import button_for, row_of
+from mirviz.app.widgets.controls import row_of
 from mirviz.app.widgets.style import plain_label
 from mirviz.files import SAMPLES
-
-if TYPE_CHECKING:
-    from mirviz.app.features.lessons.reader import Lesson, LessonPage
 
 _NEXT, _BACK, _CLOSE = "Next page of the lesson", "Previous page of the lesson", "Close the lesson"
 
 
 @cache
 def course() -> dict[Path, str]:
-    """The bundled lessons in order, each with its title."""
+    """Return the title of each bundled lesson by its path, in order."""
     paths = sorted((SAMPLES / "lessons").glob("*.lesson"))
     return {path: path.read_text("utf-8").partition("\n")[0].removeprefix("# ") for path in paths}
 
@@ -54,7 +51,7 @@ class LessonBar(QFrame):
         return [lesson.path, *(Path(page.request.input.name) for page in lesson.pages)] if lesson else []
 
     def arrange(self) -> None:
-        """Once the actions are there."""
+        """Create the buttons. Call this after the lesson's actions have been added."""
         commands = self._window.commands
         self.forward = button_for(commands, _NEXT, "Next")
         buttons = (button_for(commands, _BACK, "Back"), self.forward, button_for(commands, _CLOSE, "Close"))
@@ -65,16 +62,14 @@ class LessonBar(QFrame):
         grid.addWidget(self.caption, 1, 0)
 
     def open(self, path: Path, page: int = 0) -> None:
-        from mirviz.app.features.lessons.reader import read_lesson
-
-        def read(lesson: "Lesson") -> None:
+        def read(lesson: Lesson) -> None:
             self._turn_to(lesson, page % len(lesson.pages))
 
         panels = [row.text for row in self._window.commands.rows.values() if row.menu == "Panels"]
         self._session.jobs.run("lesson", f"Reading {path.name}", read_lesson, path, panels, on_result=read)
 
     def turn_by(self, distance: int) -> None:
-        """Past either end, the course goes on with its next lesson."""
+        """Turn the page. Past either end of a bundled lesson, open the neighbouring lesson."""
         lesson, number = self._coming or (self.lesson, self.number)
         if lesson and 0 <= number + distance < len(lesson.pages):
             self._turn_to(lesson, number + distance)
@@ -95,7 +90,7 @@ class LessonBar(QFrame):
         place = paths.index(self.lesson.path) + distance if self.lesson and self.lesson.path in paths else -1
         return paths[place] if 0 <= place < len(paths) else None
 
-    def _turn_to(self, lesson: "Lesson", number: int) -> None:
+    def _turn_to(self, lesson: Lesson, number: int) -> None:
         session, page = self._session, lesson.pages[number]
         if (turn := self._window.commands.named(YOUR_TURN)).isChecked():
             turn.trigger()
@@ -109,11 +104,11 @@ class LessonBar(QFrame):
         # Nothing is loading if the user would rather keep what they edited.
         self._coming = (lesson, number) if session.is_loading else None
 
-    def _is_open(self, page: "LessonPage") -> bool:
+    def _is_open(self, page: LessonPage) -> bool:
         return self._session.request is not None and replace(self._session.request, step=None) == page.request
 
     def _opened(self) -> None:
-        """The student may try things on the lesson's code. Opening other code ends the lesson."""
+        """Close the lesson when other code is opened. Rerunning the lesson's own code keeps it open."""
         request = self._session.request
         if self._coming and self._is_open(self._coming[0].pages[self._coming[1]]):
             return
@@ -126,7 +121,7 @@ class LessonBar(QFrame):
         if coming and self._is_open(page := coming[0].pages[coming[1]]) and page.index < len(self._session.steps):
             self._show(*coming)
 
-    def _show(self, lesson: "Lesson", number: int) -> None:
+    def _show(self, lesson: Lesson, number: int) -> None:
         session, window, page = self._session, self._window, lesson.pages[number]
         self.lesson, self.number, self._coming = lesson, number, None
         self.title.setText(f"{lesson.title} · {number + 1} of {len(lesson.pages)}")
@@ -149,14 +144,14 @@ class LessonBar(QFrame):
 def install(window: Window) -> None:
     bar, menu = LessonBar(window), QMenu("Lessons", window)
 
-    def shelf() -> list[tuple[str, str, Callable[[], None]]]:
+    def group() -> list[tuple[str, str, Callable[[], None]]]:
         return [
             (title, "A lesson. Space turns its pages.", partial(bar.open, path)) for path, title in course().items()
         ]
 
     def list_lessons() -> None:
         menu.clear()
-        for title, _, show in shelf():
+        for title, _, show in group():
             menu.addAction(title, show)
 
     window.commands.add(
@@ -170,4 +165,4 @@ def install(window: Window) -> None:
     bar.arrange()
     window.centre.insertWidget(1, bar)
     window.openers[".lesson"] = bar.open
-    window.gallery_groups["A course: from SSA to spilling"] = shelf
+    window.gallery_groups["A course: from SSA to spilling"] = group

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from mirviz.app.features.lit_test.panel import LitPanel
 from mirviz.app.features.lit_test.results import PANEL, LitResults
 from mirviz.app.features.lit_test.run_line_offer import RunLineOffer
 from mirviz.app.shell.actions import Action
@@ -14,8 +15,6 @@ def install(window: Window) -> None:
     window.centre.insertWidget(window.centre.indexOf(window.banner), offer)
 
     def make_panel() -> QWidget:
-        from mirviz.app.features.lit_test.panel import LitPanel
-
         return LitPanel(window.session, results)
 
     window.commands.add(

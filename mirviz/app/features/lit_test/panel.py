@@ -5,13 +5,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
 from mirviz.app.features.lit_test.results import LitResults, ResultRow
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.row_view import RowView
 from mirviz.app.widgets.style import plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.draw.text.lit_test import CheckText, OutputLine, OutputText
-from mirviz.draw.text.rows import Remark
+from mirviz.draw.text.rows import MessageRows
 from mirviz.view.viewpoint import Viewpoint
 
 _NOT_RUN = "Press Ctrl+Shift+T to run this test's RUN: lines through FileCheck."
@@ -53,7 +53,7 @@ class LitPanel(TextPanel):
         if row is None:
             self.about.clear()
             for view in (self.test, self.page):
-                view.show_rows(Remark(""), theme)
+                view.show_rows(MessageRows(""), theme)
             return
         verdict, failed = row
         self.table.mark(results.rows.index(row))
@@ -67,7 +67,7 @@ class LitPanel(TextPanel):
             chosen = self.session.viewpoint.selection.instruction if self.session.viewpoint else None
             self.page.show_rows(OutputText(results.links(), failed.output_line, chosen), theme)
         else:
-            self.page.show_rows(Remark(verdict.reason.replace("\n", " ") or "This line passes."), theme)
+            self.page.show_rows(MessageRows(verdict.reason.replace("\n", " ") or "This line passes."), theme)
         if self.is_new(row):
             for view, line in ((self.test, check_line), (self.page, (failed and failed.output_line) or 1)):
                 view.scroll_to(len(view.rows))  # both lines then come to the same height

@@ -5,22 +5,20 @@ A test is run only when the user asks: with the action, or by choosing one of it
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from mirviz import files
 from mirviz.app.shell.window import Window
 from mirviz.errors import MirvizError
+from mirviz.llvm.lit.filecheck import FailedCheck
+from mirviz.llvm.lit.output_links import OutputLinks
+from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
 from mirviz.project.opening import Request
 from mirviz.sources import Options
 from mirviz.view.viewpoint import Selection
 from mirviz.wording import counted
-
-if TYPE_CHECKING:
-    from mirviz.llvm.lit.filecheck import FailedCheck
-    from mirviz.llvm.lit.output_links import OutputLinks
-    from mirviz.llvm.lit.verdicts import RunVerdict
 
 PANEL = "Test"
 _QUEUE = "test"
@@ -29,14 +27,12 @@ _QUEUE = "test"
 class ResultRow(NamedTuple):
     """A failed CHECK line, or a RUN: line that has none."""
 
-    verdict: "RunVerdict"
-    failed: "FailedCheck | None"
+    verdict: RunVerdict
+    failed: FailedCheck | None
 
 
-def run_test(request: Request) -> "Iterator[str | RunVerdict]":
+def run_test(request: Request) -> Iterator[str | RunVerdict]:
     """Yield the test's text, and then each verdict. It runs in a worker process."""
-    from mirviz.llvm.lit.verdicts import run_verdicts
-
     test = request.input.read()
     yield files.decode(test)
     yield from run_verdicts(request.input.name, test, request.options.llc, request.options.flags)
@@ -81,7 +77,7 @@ class LitResults(QObject):
         rows: list[ResultRow] = []
         texts: list[str] = []
 
-        def received(result: "str | RunVerdict") -> None:
+        def received(result: str | RunVerdict) -> None:
             if isinstance(result, str):
                 texts.append(result)
             else:
@@ -119,10 +115,8 @@ class LitResults(QObject):
         elif not session.is_loading:
             self._select_wanted()
 
-    def links(self) -> "OutputLinks":
+    def links(self) -> OutputLinks:
         """Return the chosen row's output. It has links only while the open timeline is compiled as that was."""
-        from mirviz.llvm.lit.output_links import OutputLinks
-
         assert self.chosen and self._tested
         session, verdict = self._session, self.chosen.verdict
         wanted = self._tested.input, _options_for_line(self._tested.options, verdict.run)

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from PySide6.QtWidgets import QWidget
-
+from mirviz.analysis.liveness import Live, liveness
 from mirviz.app.background.background_thread import BackgroundTask
+from mirviz.app.features.liveness.panel import LiveRangesPanel
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.draw.overlays.liveness import live_names
+from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
 from mirviz.mir import Site
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -18,13 +20,10 @@ _MOST_NAMES = 200
 
 
 def describe_liveness(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
-    """For an instruction, only while an overlay shows that the user is looking at liveness."""
+    """List what is live at the selected block, or at the selected instruction if a liveness overlay is on."""
     function, block, site = viewpoint.function, viewpoint.block, viewpoint.site
     if not block or (site and _OVERLAYS.isdisjoint(viewpoint.overlays)):
         return
-    from mirviz.analysis.liveness import Live, liveness
-    from mirviz.draw.overlays.liveness import live_names
-    from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
 
     def listing(title: str, live: Live) -> Line:
         names = live_names(function, live)
@@ -47,10 +46,8 @@ def describe_liveness(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     yield InspectorSection("Liveness", lines)
 
 
-def peaks_of(viewpoint: Viewpoint) -> dict[Site, str]:
-    """Each with what to say of it, first in the bank that is shortest of registers."""
-    from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
-
+def pressure_peaks(viewpoint: Viewpoint) -> dict[Site, str]:
+    """Return each bank's peak of pressure with a message, starting with the bank that is shortest of registers."""
     banks = ranges_in_view(viewpoint).pressures.values() if viewpoint.function.blocks else ()
     found: dict[Site, str] = {}
     for bank in sorted(banks, key=lambda bank: -bank.highest / (bank.available or bank.highest or 1)):
@@ -63,14 +60,9 @@ def peaks_of(viewpoint: Viewpoint) -> dict[Site, str]:
 def install(window: Window) -> None:
     session, background = window.session, BackgroundTask(window)
 
-    def make() -> QWidget:
-        from mirviz.app.features.liveness.panel import LiveRangesPanel
-
-        return LiveRangesPanel(session)
-
     def go_to_peak() -> None:
         if viewpoint := session.viewpoint:
-            background.ask(viewpoint.function, lambda: peaks_of(viewpoint), go_to_next)
+            background.run(viewpoint.function, lambda: pressure_peaks(viewpoint), go_to_next)
 
     def go_to_next(peaks: dict[Site, str]) -> None:
         if not (viewpoint := session.viewpoint) or not peaks:
@@ -82,6 +74,6 @@ def install(window: Window) -> None:
         session.select(Selection(instruction=site.id), reveal=True)
         window.tell(peaks[site])
 
-    window.add_panel("Live ranges", "bottom", make, "Alt+4")
+    window.add_panel("Live ranges", "bottom", lambda: LiveRangesPanel(session), "Alt+4")
     window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
     window.inspector_sections.append(describe_liveness)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import LegendStrip, Panel
 from mirviz.draw.painter import paint
@@ -17,7 +17,7 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 
 class ChartCanvas(Canvas):
     def move_to(self, origin: QPoint) -> None:
-        """Like a table, it scrolls no further than its edges."""
+        """Scroll, but not past the chart's edges."""
         right = min(self.width() - round(self.picture.width * self.scale), 0)
         bottom = min(self.height() - round(self.picture.height * self.scale), 0)
         super().move_to(QPoint(max(right, min(origin.x(), 0)), max(bottom, min(origin.y(), 0))))
@@ -49,7 +49,7 @@ class LiveRangesPanel(Panel):
         session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self.background.ask(viewpoint.function, partial(live_ranges_picture, viewpoint), partial(self._show, viewpoint))
+        self.background.run(viewpoint.function, partial(live_ranges_picture, viewpoint), partial(self._show, viewpoint))
 
     def _show(self, viewpoint: Viewpoint, chart: Picture) -> None:
         canvas = self.canvas

@@ -22,19 +22,19 @@ class Cursor:
         self._alternatives: list[int] = []
 
     def by_line(self, distance: int) -> None:
-        """Past a block's end it goes on in layout order."""
-        code_picture, viewpoint = self._window.cfg.code_picture, self._session.viewpoint
-        if not (code_picture and viewpoint):
+        """Select the next or previous line. Past a block's end, continue in layout order."""
+        picture, viewpoint = self._window.cfg.code_picture, self._session.viewpoint
+        if not (picture and viewpoint):
             return
-        order = [node for node in code_picture.cards if node >= 0]
+        order = [node for node in picture.cards if node >= 0]
         home = (
             viewpoint.block.id
             if viewpoint.block
-            else next(iter(code_picture.blocks_in(self._window.cfg.canvas.area)), order[0])
+            else next(iter(picture.blocks_in(self._window.cfg.canvas.area)), order[0])
         )
-        home = home if home >= 0 and home in code_picture.cards else order[0]
+        home = home if home >= 0 and home in picture.cards else order[0]
         index = order.index(home)
-        stops = [stop for identity in order[max(index - 1, 0) : index + 2] for stop in _stops(code_picture, identity)]
+        stops = [stop for identity in order[max(index - 1, 0) : index + 2] for stop in _stops(picture, identity)]
         here = Selection(home, viewpoint.selection.instruction)
         position = stops.index(here) + distance if viewpoint.block and here in stops else stops.index(Selection(home))
         self._choose(stops[max(0, min(position, len(stops) - 1))])
@@ -50,7 +50,7 @@ class Cursor:
                 self._choose(Selection(viewpoint.block.id, site.id, index, operands[index].name, viewpoint.index))
 
     def by_mention(self, distance: int) -> None:
-        """To the next def or use of the chosen value."""
+        """Select the next or previous def or use of the chosen value."""
         if (viewpoint := self._session.viewpoint) and (mentions := chosen_operands(viewpoint)):
             places = [(site.id, index) for site, index in mentions]
             here = (viewpoint.selection.instruction, viewpoint.selection.operand)
@@ -59,7 +59,7 @@ class Cursor:
             self._choose(Selection(block.id, site.id, index, site.instruction.operands[index].name, viewpoint.index))
 
     def along_edge(self, forwards: bool) -> None:
-        """Forwards, to the block that the chosen branch names, or else to the likeliest successor."""
+        """Select a predecessor or a successor: the one that the chosen branch names, or else the likeliest."""
         viewpoint = self._session.viewpoint
         if not viewpoint or not (block := viewpoint.block):
             self._window.tell("Choose a block or a branch first.")
@@ -93,9 +93,9 @@ class Cursor:
         self._session.select(selection, reveal=True)
 
 
-def _stops(code_picture: CodePicture, block: int) -> Iterator[Selection]:
+def _stops(picture: CodePicture, block: int) -> Iterator[Selection]:
     yield Selection(block)
-    yield from dict.fromkeys(Selection(block, row.id) for row in code_picture.cards[block].rows if row.instruction)
+    yield from dict.fromkeys(Selection(block, row.id) for row in picture.cards[block].rows if row.instruction)
 
 
 def install(window: Window) -> None:

@@ -15,7 +15,7 @@ class Folding:
         self._window, self._session, self._history = window, window.session, window.history
 
     def hide_line(self, viewpoint: Viewpoint, block: Block) -> None:
-        """With a block chosen, bring its hidden lines back."""
+        """Hide the selected line. If a block is selected, show its hidden lines again."""
         hidden = viewpoint.markup.hidden
         self._history.change(hidden=hidden ^ {viewpoint.site.id} if viewpoint.site else hidden.difference(block.ids))
 
@@ -35,7 +35,7 @@ class Folding:
             self._fold(viewpoint, region if region[1:] else (), f"{block.name} dominates no other block.")
 
     def fold_all_loops(self) -> None:
-        """Inner loops too, so that opening one loop shows the next level folded."""
+        """Fold every loop, inner ones too, so that unfolding a loop shows the next level folded."""
         if viewpoint := self._session.viewpoint:
             loops = flow(viewpoint.function).loops
             self._history.change(regions=tuple(focus.loop_blocks(viewpoint.function, loop) for loop in loops))
@@ -48,8 +48,8 @@ class Folding:
     def show_everything(self) -> None:
         self._history.change(only=frozenset(), regions=(), folded=frozenset(), hidden=frozenset())
 
-    def open_up(self) -> None:
-        """What the user asked to see must not stay out of focus or inside a folded region."""
+    def uncover_selection(self) -> None:
+        """Unfold or refocus so that the selection can be seen."""
         viewpoint = self._session.viewpoint
         if viewpoint and (block := viewpoint.block):
             if viewpoint.markup.only and block.id not in viewpoint.markup.only:
@@ -78,14 +78,14 @@ class Folding:
 
 
 def install(window: Window) -> None:
-    folder = Folding(window)
+    folding = Folding(window)
     window.commands.add(
-        Action("Edit", "Hide the line, or show a block's", "Shift+H", folder.on_block(folder.hide_line)),
-        Action("Edit", "Fold or unfold the block", "Z", folder.on_block(folder.fold_block)),
-        Action("Edit", "Fold or unfold its loop", "Shift+Z", folder.on_block(folder.fold_loop)),
-        Action("Edit", "Fold or unfold all that it dominates", "Shift+G", folder.on_block(folder.fold_region)),
-        Action("Edit", "Fold all loops", "Shift+L", folder.fold_all_loops),
-        Action("Edit", "Focus on the value, or the block's neighbours", "T", folder.on_block(folder.focus)),
-        Action("Edit", "Show everything", "Shift+T", folder.show_everything),
+        Action("Edit", "Hide the line, or show a block's", "Shift+H", folding.on_block(folding.hide_line)),
+        Action("Edit", "Fold or unfold the block", "Z", folding.on_block(folding.fold_block)),
+        Action("Edit", "Fold or unfold its loop", "Shift+Z", folding.on_block(folding.fold_loop)),
+        Action("Edit", "Fold or unfold all that it dominates", "Shift+G", folding.on_block(folding.fold_region)),
+        Action("Edit", "Fold all loops", "Shift+L", folding.fold_all_loops),
+        Action("Edit", "Focus on the value, or the block's neighbours", "T", folding.on_block(folding.focus)),
+        Action("Edit", "Show everything", "Shift+T", folding.show_everything),
     )
-    window.session.reveal_requested.connect(folder.open_up)
+    window.session.reveal_requested.connect(folding.uncover_selection)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from mirviz.app.background.background_thread import BackgroundTask
-from mirviz.app.shell.actions import Action, takes_escape
+from mirviz.app.shell.actions import Action, handle_escape
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.style import plain_label
 from mirviz.draw.overlays.search import matches
@@ -43,10 +43,10 @@ class SearchBox(QLineEdit):
                 start = (-1 if distance > 0 else 0) if position is None else position
                 self._session.select(found[(start + distance) % len(found)], reveal=True)
 
-        self._visitor.ask(asked.function, partial(matches, asked.function, asked.search, asked.exact), go)
+        self._visitor.run(asked.function, partial(matches, asked.function, asked.search, asked.exact), go)
 
     def event(self, event: QEvent) -> bool:
-        return takes_escape(event, self._leave) or super().event(event)
+        return handle_escape(event, self._leave) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -65,9 +65,9 @@ class SearchBox(QLineEdit):
     def _show_count(self) -> None:
         viewpoint = self._session.viewpoint
         if viewpoint and viewpoint.search.strip():
-            self._counter.ask(viewpoint.function, partial(_count, viewpoint), self.count.setText)
+            self._counter.run(viewpoint.function, partial(_count, viewpoint), self.count.setText)
         else:
-            self._counter.forget()
+            self._counter.cancel()
             self.count.clear()
 
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
-from mirviz.app.shell.actions import Action, text_switches
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
+from mirviz.app.shell.actions import Action, text_mode_actions
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import PicturePanel
@@ -22,7 +22,8 @@ class PhiWebPanel(PicturePanel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._layouts = LayoutJobs(session, "phi web layout")
+        self._layouts = LayoutJobs(session.jobs, "phi web layout")
+        session.opened.connect(self._layouts.clear)
         self._layouts.arrived.connect(self.invalidate)
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
@@ -75,7 +76,7 @@ def install(window: Window) -> None:
         Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().scale)),
         Action("View", "Fit", "F", lambda: canvas().fit(), toolbar="view", icon="fit"),
     )
-    window.commands.add(*text_switches(session))
+    window.commands.add(*text_mode_actions(session))
     window.commands.add(
         Action("View", "Graphviz splines", "Shift+S", swap_layout, has_splines),
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),

@@ -22,11 +22,11 @@ def open_request(window: Window, request: Request) -> None:
     if path and (opener := window.openers.get(path.suffix.lower())):
         opener(path)
     else:
-        window.session.open(replace(request, options=own_tools(window, request.options)))
+        window.session.open(replace(request, options=with_saved_tools(window, request.options)))
 
 
-def own_tools(window: Window, options: Options) -> Options:
-    """With the llc and clang of the settings, where none is given."""
+def with_saved_tools(window: Window, options: Options) -> Options:
+    """Return the options with the llc and clang of the user's settings, where the options name none."""
     llc, clang = (str(window.settings.value(f"tools/{tool}") or "") or None for tool in ("llc", "clang"))
     return replace(options, llc=options.llc or llc, clang=options.clang or clang)
 
@@ -40,7 +40,7 @@ def _recent(window: Window) -> list[str]:
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
-def remember(window: Window, path: Path | None) -> None:
+def add_recent_file(window: Window, path: Path | None) -> None:
     if path and not path.is_relative_to(SAMPLES):
         names = dict.fromkeys([str(path.absolute()), *_recent(window)])
         window.settings.setValue("recent", list(names)[:_MOST_RECENT])
@@ -77,4 +77,4 @@ def install(window: Window) -> None:
     window.commands.menus["File"].addMenu(recent_menu)
     recent_menu.aboutToShow.connect(list_recent)
     window.dropped.connect(take)
-    session.opened.connect(lambda: remember(window, session.request.input.path if session.request else None))
+    session.opened.connect(lambda: add_recent_file(window, session.request.input.path if session.request else None))

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QStringListModel, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QListView
 
-from mirviz.app.shell.actions import Action, takes_escape
+from mirviz.app.shell.actions import Action, handle_escape
 from mirviz.app.shell.window import Window
 from mirviz.sources import FunctionEntry
 
@@ -35,12 +35,12 @@ class FunctionPicker(QComboBox):
         self._session.failed.connect(self._show)
 
     def move_by(self, distance: int) -> None:
-        """From the function that is on its way, if one is."""
+        """Open the next or previous function, counting from the one being opened, if any."""
         if self.count():
             self._open((self._row() + distance) % self.count())
 
     def event(self, event: QEvent) -> bool:
-        return takes_escape(event, self._leave) or super().event(event)
+        return handle_escape(event, self._leave) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         completer = self.completer()
@@ -78,7 +78,7 @@ class FunctionPicker(QComboBox):
         return names.index(request.function) if request and request.function in names else -1
 
     def _name_current(self) -> None:
-        """Only the list has room for the sizes."""
+        """Show the current function's name, without the size that the list adds."""
         self.setCurrentIndex(row := self._row())
         if row >= 0 and (line := self.lineEdit()):
             entry = self._session.entries[row]
@@ -97,7 +97,7 @@ class FunctionPicker(QComboBox):
 
 
 def _best_match(entries: Sequence[FunctionEntry], typed: str) -> int | None:
-    """The function of that very name, or else the first in the list that has it in its own."""
+    """Return the index of the function with exactly that name, or else of the first whose name contains it."""
     typed = typed.strip()
     exact = (row for row, entry in enumerate(entries) if entry.is_named(typed))
     partial = (row for row, entry in enumerate(entries) if typed.lower() in (entry.title or entry.name).lower())
@@ -105,7 +105,7 @@ def _best_match(entries: Sequence[FunctionEntry], typed: str) -> int | None:
 
 
 def _label(entry: FunctionEntry, exact: bool) -> str:
-    """Before a function is compiled, its size is that of its IR."""
+    """Return a function's name and size. Before it is compiled, the size is that of its IR."""
     size = f"  ({'' if exact else 'about '}{entry.size:,} blocks)" if entry.size and entry.size > 1 else ""
     return (entry.title or entry.name) + size
 

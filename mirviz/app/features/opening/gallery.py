@@ -11,14 +11,14 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.style import plain_label, plain_tip, strip_of
+from mirviz.app.widgets.style import notice_strip, plain_label, plain_tip
 from mirviz.files import SAMPLES
 from mirviz.passes import Settings
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
 #: The lists of samples, each under its heading.
-_SHELVES = {"index.yaml": "Built-in passes", "pipelines.yaml": "LLVM's pipeline", "failures.yaml": "Broken compiles"}
+_GROUPS = {"index.yaml": "Built-in passes", "pipelines.yaml": "LLVM's pipeline", "failures.yaml": "Broken compiles"}
 _TARGETS = ("AArch64", "x86")
 #: A title that ends so is one of a pair, of which the gallery lists the one for the chosen target.
 _FOR_TARGET = re.compile(rf"(.*) \(({'|'.join(_TARGETS)})\)")
@@ -26,7 +26,7 @@ _FOR_TARGET = re.compile(rf"(.*) \(({'|'.join(_TARGETS)})\)")
 
 @dataclass(frozen=True)
 class Sample:
-    shelf: str
+    group: str
     file: str
     title: str
     watch: str
@@ -43,8 +43,8 @@ class Sample:
 @cache
 def samples() -> list[Sample]:
     return [
-        Sample(shelf, **entry)
-        for name, shelf in _SHELVES.items()
+        Sample(group, **entry)
+        for name, group in _GROUPS.items()
         for entry in yaml.load((SAMPLES / name).read_bytes(), yaml.CBaseLoader)
     ]
 
@@ -76,10 +76,10 @@ class Gallery(QWidget):
         self._rows = {}
         bold = QFont(self.font())
         bold.setBold(True)
-        for shelf, items in sorted(
-            self._window.gallery_groups.items(), key=lambda pair: pair[0] != _SHELVES["index.yaml"]
+        for group, items in sorted(
+            self._window.gallery_groups.items(), key=lambda pair: pair[0] != _GROUPS["index.yaml"]
         ):
-            heading = QListWidgetItem(shelf, self.list)
+            heading = QListWidgetItem(group, self.list)
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(bold)
             for title, tip, show in items():
@@ -123,7 +123,7 @@ def open_gallery(window: Window) -> None:
 def install(window: Window) -> None:
     session = window.session
     text = plain_label(wrap=True)
-    hint = strip_of(text, "hint")
+    hint = notice_strip(text, "hint")
     hint.hide()
     hint.setObjectName("watch")
     window.centre.insertWidget(1, hint)
@@ -135,9 +135,9 @@ def install(window: Window) -> None:
         if session.request and not session.request.input.name.startswith(str(SAMPLES)):
             window.set_panel_shown("Samples", False)
 
-    def shelf(heading: str) -> list[tuple[str, str, Callable[[], None]]]:
-        return [(s.title, s.watch, partial(session.open, s.request)) for s in samples() if s.shelf == heading]
+    def group(heading: str) -> list[tuple[str, str, Callable[[], None]]]:
+        return [(s.title, s.watch, partial(session.open, s.request)) for s in samples() if s.group == heading]
 
-    window.gallery_groups |= {heading: partial(shelf, heading) for heading in _SHELVES.values()}
+    window.gallery_groups |= {heading: partial(group, heading) for heading in _GROUPS.values()}
     session.opened.connect(show_hint)
     window.add_panel("Samples", "left-low", lambda: Gallery(window), "F2", shown=False)

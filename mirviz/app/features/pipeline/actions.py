@@ -3,29 +3,25 @@
 import shlex
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout
 
 from mirviz.app.background.jobs import Cancelled
-from mirviz.app.features.opening.files import own_tools
+from mirviz.app.features.opening.files import with_saved_tools
+from mirviz.app.features.pipeline.dialogs import ToolsDialog
 from mirviz.app.features.pipeline.file_watcher import FileWatcher, is_watching, set_watching
-from mirviz.app.features.pipeline.unused_options import UnusedLine
+from mirviz.app.features.pipeline.run_bar import RunBar
+from mirviz.app.features.pipeline.unused_options import UnusedOptionsLine
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.style import plain_label, strip_of
+from mirviz.app.widgets.style import notice_strip, plain_label
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.project.file_stamps import stamp_of
 from mirviz.sources import Language, Options, language_of
 
-if TYPE_CHECKING:
-    from mirviz.app.features.pipeline.run_bar import RunBar
-
 
 def _ask_for_tools(window: Window) -> None:
-    from mirviz.app.features.pipeline.dialogs import ToolsDialog
-
     session = window.session
 
     def use(tools: dict[str, str | None]) -> None:
@@ -39,18 +35,20 @@ def _ask_for_tools(window: Window) -> None:
         else:  # it would not open, perhaps for want of these
             session.open(replace(request, options=options))
 
-    ToolsDialog(window, own_tools(window, session.attempted.options if session.attempted else Options()), use).open()
+    ToolsDialog(
+        window, with_saved_tools(window, session.attempted.options if session.attempted else Options()), use
+    ).open()
 
 
 def _install_watch(window: Window) -> None:
     watch, settings = FileWatcher(window.session, window.settings), window.settings
     text = plain_label(wrap=True)
-    notice = strip_of(text, "banner")
+    notice = notice_strip(text, "banner")
     notice.hide()
     window.centre.insertWidget(0, notice)
-    watch.said.connect(window.tell)
-    watch.missed.connect(text.setText)
-    watch.missed.connect(lambda missing: notice.setVisible(bool(missing)))
+    watch.rerun_started.connect(window.tell)
+    watch.files_missing.connect(text.setText)
+    watch.files_missing.connect(lambda missing: notice.setVisible(bool(missing)))
     window.commands.add(
         Action(
             "Pipeline",
@@ -67,13 +65,11 @@ def install(window: Window) -> None:
     holder = QFrame()
     holder.hide()
     QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
-    for widget in (UnusedLine(window), holder):
+    for widget in (UnusedOptionsLine(window), holder):
         window.centre.insertWidget(0, widget)
 
     @cache
-    def bar() -> "RunBar":
-        from mirviz.app.features.pipeline.run_bar import RunBar
-
+    def bar() -> RunBar:
         made, layout = RunBar(window), holder.layout()
         assert layout
         layout.addWidget(made)
@@ -101,7 +97,7 @@ def install(window: Window) -> None:
     inputs: list[object] = [None]
 
     def opened() -> None:
-        """A log has nothing to choose, and a sample is about something else."""
+        """Show the run bar for a new input, unless that is a log or a sample."""
         assert session.request and session.opening
         if inputs != [session.request.input]:
             inputs[0] = origin = session.request.input

@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QWidget
 
+from mirviz.app.background.jobs import Jobs
+from mirviz.app.shell.window import Window
 from mirviz.app.widgets.run_fields import PathField, RunFields
 from mirviz.app.widgets.style import plain_label
 from mirviz.errors import MirvizError
@@ -19,7 +21,7 @@ TOOLS = ("llc", "clang")
 
 
 class _Form(QDialog):
-    """It stays open, and says why, while `submit` refuses what was entered."""
+    """A dialog that stays open and shows the error while `submit` raises one."""
 
     def __init__(self, parent: QWidget, title: str, about: str, verb: str) -> None:
         super().__init__(parent)
@@ -71,8 +73,8 @@ class ToolsDialog(_Form):
 
 
 class RunColumn(RunFields):
-    def __init__(self, request: Request | None, opening: Opened | None, options: Options) -> None:
-        super().__init__()
+    def __init__(self, jobs: Jobs, request: Request | None, opening: Opened | None, options: Options) -> None:
+        super().__init__(jobs)
         self._input = request.input if request else None
         self.file = PathField(request.input.name if request else None, "a log, a .mir file, IR or C")
         self.tools = _tool_fields(options)
@@ -94,7 +96,7 @@ class RunColumn(RunFields):
 class CompareDialog(_Form):
     def __init__(
         self,
-        parent: QWidget,
+        parent: Window,
         request: Request | None,
         opening: Opened | None,
         options: Options,
@@ -104,7 +106,7 @@ class CompareDialog(_Form):
         super().__init__(parent, "Compare two runs", about, "Compare")
         # A file's only function is compared with the other's only one, whatever their names.
         self._request, self._chosen = request if opening and len(opening.entries) > 1 else None, chosen
-        self.columns = [RunColumn(request, opening, options) for _ in "AB"]
+        self.columns = [RunColumn(parent.session.jobs, request, opening, options) for _ in "AB"]
         self.lay_out(
             [
                 {"": plain_label(letter, "title"), "File": column.file, **column.labelled, **column.tools}

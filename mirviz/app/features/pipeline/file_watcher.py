@@ -1,7 +1,7 @@
 """Run again when the input or the compiler changes.
 
-Files are looked at by name every so often. Unlike notification, that follows a file that an editor replaces or a build
-deletes, and works on network disks. Nothing is run until all are there and have been still for two looks.
+Files are polled by name. Unlike notification, that follows a file that an editor replaces or a build
+deletes, and works on network disks. Nothing is run until all are there and have been unchanged for two polls.
 """
 
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.project.file_stamps import Stamp, stamp_of
 
 _SETTING = "watch"
-_LOOK_MS = 300
-_STILL_LOOKS = 2
+_POLL_MS = 300
+_STILL_POLLS = 2
 
 
 def is_watching(settings: QSettings) -> bool:
@@ -26,7 +26,7 @@ def set_watching(settings: QSettings, wanted: bool) -> None:
 
 
 def run_again(session: Session) -> None:
-    """What is open, or else what would not open."""
+    """Rerun the open input, or else retry the one that failed to open."""
     if session.request:
         session.rerun()
     elif session.attempted:
@@ -34,41 +34,41 @@ def run_again(session: Session) -> None:
 
 
 class FileWatcher(QObject):
-    said = Signal(str)
+    rerun_started = Signal(str)
     #: What to say of the files that are not there; empty once all are back.
-    missed = Signal(str)
+    files_missing = Signal(str)
 
     def __init__(self, session: Session, settings: QSettings) -> None:
         super().__init__(session)
         self._session, self._settings = session, settings
-        #: The files as they were for the last run, be it one that failed, and at the last look.
+        #: The files as they were for the last run, be it one that failed, and at the last poll.
         self._run: Mapping[str, Stamp] = {}
         self._seen: Mapping[str, Stamp] = {}
         self._still = 0
         self._missing = ""
-        self._timer = QTimer(self, interval=_LOOK_MS)
-        self._timer.timeout.connect(self.look)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self.poll)
         session.opened.connect(self._begin)
         session.failed.connect(self._await_repair)
 
-    def look(self) -> None:
+    def poll(self) -> None:
         now = {name: stamp_of(Path(name)) for name in self._run}
         self._still, self._seen = self._still + 1 if now == self._seen else 0, now
-        if self._still < _STILL_LOOKS:
+        if self._still < _STILL_POLLS:
             return
         gone = next((name for name, stamp in now.items() if stamp is None), None)
-        self._miss(f"{gone} is gone. What is shown was made before that." if gone else "")
+        self._report_missing(f"{gone} is gone. What is shown was made before that." if gone else "")
         changed = next((name for name, stamp in now.items() if stamp != self._run[name]), None)
         # A run under way may be opening something else, which must not be cut short.
         if changed and not gone and is_watching(self._settings) and not self._session.is_loading:
             self._run = now
-            self.said.emit(f"{Path(changed).name} has changed: running again.")
+            self.rerun_started.emit(f"{Path(changed).name} has changed: running again.")
             run_again(self._session)
 
     def _begin(self) -> None:
         assert self._session.opening
         self._run = self._seen = self._session.opening.stamps
-        self._miss("")
+        self._report_missing("")
         self._timer.start() if self._run else self._timer.stop()
 
     def _await_repair(self) -> None:
@@ -82,7 +82,7 @@ class FileWatcher(QObject):
             self._run = {request.input.name: stamp}
             self._timer.start()
 
-    def _miss(self, text: str) -> None:
+    def _report_missing(self, text: str) -> None:
         if text != self._missing:
             self._missing = text
-            self.missed.emit(text)
+            self.files_missing.emit(text)

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from mirviz.app.shell.actions import takes_escape
+from mirviz.app.shell.actions import handle_escape
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.run_fields import RunFields
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
@@ -22,7 +22,7 @@ class RunBar(QFrame):
         super().__init__()
         self.setProperty("role", "bar")
         self._window, self._session = window, window.session
-        self.fields = fields = RunFields()
+        self.fields = fields = RunFields(window.session.jobs)
         self.command = QLineEdit(readOnly=True)
         self.command.setFont(code_font(11))
         self.command.setStyleSheet("border: none; padding: 0; color: palette(placeholder-text);")
@@ -77,14 +77,14 @@ class RunBar(QFrame):
                 self._take_back()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return takes_escape(event, self._leave)
+        return handle_escape(event, self._leave)
 
     def _leave(self) -> None:
         self._take_back()
         self._window.cfg.canvas.setFocus()
 
     def _take_back(self) -> None:
-        """What was typed."""
+        """Discard what was typed in the fields."""
         self._shown = None
         self.show_opened()
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
-from mirviz.app.features.opening.files import own_tools
+from mirviz.app.features.opening.files import with_saved_tools
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
 from mirviz.files import SAMPLES
@@ -14,7 +14,7 @@ from mirviz.wording import shortened
 _MOST_CHARACTERS = 200
 
 
-class UnusedLine(QFrame):
+class UnusedOptionsLine(QFrame):
     def __init__(self, window: Window) -> None:
         super().__init__()
         self.hide()
@@ -36,7 +36,7 @@ class UnusedLine(QFrame):
         request, opening = self._window.session.request, self._window.session.opening
         assert request and opening
         # The programs in the settings are for the files that need them, and were not asked for with this one.
-        saved = own_tools(self._window, Options())
+        saved = with_saved_tools(self._window, Options())
         preset = [f"--{tool}" for tool in ("llc", "clang") if getattr(saved, tool) == getattr(request.options, tool)]
         is_sample = request.input.name.startswith(str(SAMPLES))
         said = [str(each) for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]

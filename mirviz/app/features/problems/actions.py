@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtWidgets import QWidget
 
 from mirviz.app.features.problems.background_check import PANEL, BackgroundCheck
+from mirviz.app.features.problems.panel import ProblemsPanel
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, site_line
@@ -29,10 +30,10 @@ def describe_problems(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
 
 
 def install(window: Window) -> None:
-    session, background_check = window.session, BackgroundCheck(window)
+    session, checker = window.session, BackgroundCheck(window)
 
     def save() -> None:
-        from mirviz.app.features.problems.test_cases import save_reproducer
+        from mirviz.app.features.problems.test_cases import save_reproducer  # imported late, to start the window sooner
 
         save_reproducer(window)
 
@@ -42,19 +43,17 @@ def install(window: Window) -> None:
         reduce_input(window)
 
     def make() -> QWidget:
-        from mirviz.app.features.problems.panel import ProblemsPanel
-
-        buttons = {"Check all functions": background_check.check_all, "Save reproducer…": save, "Reduce…": reduce}
-        return ProblemsPanel(session, background_check, buttons)
+        buttons = {"Check all functions": checker.check_all, "Save reproducer…": save, "Reduce…": reduce}
+        return ProblemsPanel(session, checker, buttons)
 
     def is_open() -> bool:
         return session.viewpoint is not None
 
     window.add_panel(PANEL, "bottom", make, "Alt+7")
     window.commands.add(
-        Action("Go", "Next problem", "F8", lambda: background_check.visit(1), enabled=is_open),
-        Action("Go", "Previous problem", "Shift+F8", lambda: background_check.visit(-1), enabled=is_open),
-        Action("Pipeline", "Check all functions", "Ctrl+F8", background_check.check_all, enabled=is_open),
+        Action("Go", "Next problem", "F8", lambda: checker.visit(1), enabled=is_open),
+        Action("Go", "Previous problem", "Shift+F8", lambda: checker.visit(-1), enabled=is_open),
+        Action("Pipeline", "Check all functions", "Ctrl+F8", checker.check_all, enabled=is_open),
         Action("Pipeline", "Save a reproducer of this step…", "F9", save, enabled=is_open),
         Action("Pipeline", "Reduce the input…", "Shift+F9", reduce, enabled=is_open),
     )

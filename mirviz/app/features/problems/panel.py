@@ -2,36 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy, QSplitter
 
 from mirviz.app.features.problems.background_check import BackgroundCheck
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
+from mirviz.checks import Verdict
 from mirviz.draw.text.diff import Fold, TextDiff
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import counted
 
-if TYPE_CHECKING:
-    from mirviz.checks import Verdict
-
 
 class ProblemsPanel(TextPanel):
-    def __init__(
-        self, session: Session, background_check: BackgroundCheck, buttons: Mapping[str, Callable[[], object]]
-    ) -> None:
+    def __init__(self, session: Session, checker: BackgroundCheck, buttons: Mapping[str, Callable[[], object]]) -> None:
         super().__init__(session)
-        self._background_check = background_check
-        self.lead = self.add_button("", background_check.open_failure)
+        self._checker = checker
+        self.failure = self.add_button("", checker.open_failure)
         self.buttons = {text: self.add_button(text, run) for text, run in buttons.items()}
         self.table = Table(session, {"Where": 90, "What is wrong": 300})
-        self.table.chosen.connect(lambda problem: background_check.choose(*problem))
+        self.table.chosen.connect(lambda problem: checker.choose(*problem))
         self.hints = Table(session, {"Pass": 170, "Where": 90, "Hints: unusual changes, which may well be right": 300})
-        self.hints.chosen.connect(background_check.choose_hint)
+        self.hints.chosen.connect(checker.choose_hint)
         self.gaps = plain_label(role="muted")
         self.gaps.setContentsMargins(10, 2, 6, 2)
         self.gaps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -44,18 +39,18 @@ class ProblemsPanel(TextPanel):
         self.box.addWidget(self.gaps)
         self._listed: object = None
         self._unfolded: set[int] = set()
-        background_check.changed.connect(self.invalidate)
+        checker.changed.connect(self.invalidate)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        background_check, steps = self._background_check, viewpoint.steps
-        problems, chosen, verdict = background_check.problems, background_check.chosen, background_check.verdict
-        if self._listed != (steps, verdict, background_check.remark):
-            self._listed, self._unfolded = (steps, verdict, background_check.remark), set()
+        checker, steps = self._checker, viewpoint.steps
+        problems, chosen, verdict = checker.problems, checker.chosen, checker.verdict
+        if self._listed != (steps, verdict, checker.remark):
+            self._listed, self._unfolded = (steps, verdict, checker.remark), set()
             clean = _without_problems(verdict) if verdict else ""
             self.table.show_rows(
                 problems,
                 lambda item: _cells(viewpoint, item, problems[0][0]),
-                f"{clean}\n{background_check.remark}".strip(),
+                f"{clean}\n{checker.remark}".strip(),
             )
         hints = verdict.hints if verdict else ()
         if self.hints.rows.items != hints:
@@ -64,15 +59,13 @@ class ProblemsPanel(TextPanel):
             )
         self.hints.setVisible(bool(hints))
         self.table.mark(problems.index(chosen) if chosen else None)
-        self.lead.setVisible(background_check.lead is not None)
-        self.lead.setText(
-            f"⚠ {background_check.lead.text[:80]}: open".replace("&", "&&") if background_check.lead else ""
-        )
+        self.failure.setVisible(checker.failure is not None)
+        self.failure.setText(f"⚠ {checker.failure.text[:80]}: open".replace("&", "&&") if checker.failure else "")
         gaps = " ".join(verdict.not_covered) if verdict else ""
         self.gaps.setText(f"Not covered: {gaps}")
         self.gaps.setToolTip(plain_tip(gaps))
         self.gaps.setVisible(bool(gaps))
-        self.background.forget()
+        self.background.cancel()
         if problems:
             self._show_states(viewpoint, (chosen or problems[0])[0])
         else:
@@ -80,7 +73,7 @@ class ProblemsPanel(TextPanel):
             self.about.setText("")
 
     def _show_states(self, viewpoint: Viewpoint, index: int) -> None:
-        steps, verdict = viewpoint.steps, self._background_check.verdict
+        steps, verdict = viewpoint.steps, self._checker.verdict
         name, step = step_label(steps, index), steps[index]
         is_warning = verdict is not None and verdict.index is None and step.problems == verdict.warnings
         count = counted(len(step.problems), "warning" if is_warning else "problem")
@@ -97,7 +90,7 @@ class ProblemsPanel(TextPanel):
                 self.page.reveal(*diff.chosen_rows(), diff.first_difference() if not diff.chosen_rows() else None)
 
         self.about.setText(f"{count} after {name}. Beside them: the code before it, and after it.")
-        self.background.ask(step.function, partial(TextDiff, viewpoint, (index - 1, index), set(self._unfolded)), show)
+        self.background.run(step.function, partial(TextDiff, viewpoint, (index - 1, index), set(self._unfolded)), show)
 
     def choose(self, subject: object) -> None:
         if isinstance(subject, Fold):
@@ -107,7 +100,7 @@ class ProblemsPanel(TextPanel):
             self.session.select(subject, reveal=True)
 
 
-def _without_problems(verdict: "Verdict") -> str:
+def _without_problems(verdict: Verdict) -> str:
     if not verdict.ok:
         return "Not checked: there is no code, or some of it could not be read."
     steps = counted(verdict.checked, "step")

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.features.saving.actions import output_for
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.save_dialogs import ask_where, folder_for
+from mirviz.app.widgets.save_dialogs import ask_save_path, folder_for
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile, write_or_keep_both
 from mirviz.project.failures.jobs import make_reproducer
@@ -88,7 +88,7 @@ def _ask(window: Window, request: Request, title: str, ending: str, then: Callab
             then(output)
 
     stem = request.input.path.stem if request.input.path else "test"
-    ask_where(window, title, folder_for(request.input) / (stem + ending), chosen)
+    ask_save_path(window, title, folder_for(request.input) / (stem + ending), chosen)
 
 
 def _write(window: Window, output: OutputFile, text: str) -> Path | None:

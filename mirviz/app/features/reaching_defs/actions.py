@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from mirviz.app.features.inspector.selection import describe_value
+from mirviz.app.features.reaching_defs.sections import reaching_sections
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorSection
+from mirviz.draw.overlays.reaching import pinned_site
 from mirviz.mir import Site
 from mirviz.view.viewpoint import Viewpoint
 
@@ -20,16 +22,12 @@ def install(window: Window) -> None:
             window.tell(f"Pinned {site.at}. Choose where it should go." if site else "No instruction is pinned.")
 
     def pin_chosen() -> None:
-        """On the pinned instruction, or on none, it unpins."""
-        from mirviz.draw.overlays.reaching import pinned_site
-
+        """Pin the selected instruction, or unpin if it is the pinned one or nothing is selected."""
         if viewpoint := session.viewpoint:
             pin(None if viewpoint.site == pinned_site(viewpoint) else viewpoint.site)
 
     def describe(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         if viewpoint.block:
-            from mirviz.app.features.reaching_defs.sections import reaching_sections
-
             yield from reaching_sections(viewpoint, pin)
 
     window.commands.add(Action("Edit", "Pin the instruction, to ask where it can move", "Ctrl+M", pin_chosen))

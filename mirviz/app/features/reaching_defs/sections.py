@@ -37,8 +37,8 @@ def reaching_sections(viewpoint: Viewpoint, pin: Pin) -> Iterator[InspectorSecti
     yield _about_instruction(viewpoint, question, pin, in_full)
 
 
-def linked(function: Function, text: str) -> Iterator[str | InspectorLink]:
-    """A sentence with each place in it as a link."""
+def link_places(function: Function, text: str) -> Iterator[str | InspectorLink]:
+    """Yield the parts of a sentence, with each place in it as a link."""
     for index, part in enumerate(_PLACE.split(text)):
         block = function.by_number.get(At.parse(part).block) if index % 2 else None
         ids = block.ids[At.parse(part).position :] if block else ()
@@ -47,23 +47,27 @@ def linked(function: Function, text: str) -> Iterator[str | InspectorLink]:
 
 def _answer(function: Function, question: str, answer: Answer) -> Line:
     verdict = Span("yes", "reach", True) if answer.yes else Span("no", "muted", True)
-    return f"{question} ", verdict, ": ", *linked(function, answer.reason)
+    return f"{question} ", verdict, ": ", *link_places(function, answer.reason)
 
 
 def _sites(function: Function, places: Sequence[At]) -> Iterator[Line]:
     yield from (site_line(function, function.site(at)) for at in places[:_MOST_SITES])
     if places[_MOST_SITES:]:
-        yield tuple(linked(function, f"and {listed(places[_MOST_SITES:], 60)}"))
+        yield tuple(link_places(function, f"and {listed(places[_MOST_SITES:], 60)}"))
 
 
 def _about_use(function: Function, at: At, read: Access, in_full: bool) -> InspectorSection:
     reach = reaching(function).defs(at, read.name, read.operand)
     verdict, reason = register_queries.explain_uniqueness(function, reach)
-    lines: list[Line] = [(Span(verdict, "reach" if reach.unique else "changed", True), ": ", *linked(function, reason))]
+    lines: list[Line] = [
+        (Span(verdict, "reach" if reach.unique else "changed", True), ": ", *link_places(function, reason))
+    ]
     if in_full:
         lines += _sites(function, reach.defs)
     if in_full and read.edge is None:
-        lines.append(("Clearance: ", *linked(function, register_queries.clearance(function, at, read.name).reason)))
+        lines.append(
+            ("Clearance: ", *link_places(function, register_queries.clearance(function, at, read.name).reason))
+        )
         lines += _later(function, at, read.name)
     return InspectorSection(
         f"Defs that reach {read.name}" + (f" from bb.{read.edge}" if read.edge is not None else ""), lines
@@ -72,10 +76,12 @@ def _about_use(function: Function, at: At, read: Access, in_full: bool) -> Inspe
 
 def _about_def(function: Function, at: At, write: Access, in_full: bool) -> InspectorSection:
     places = uses_of(function, at, write.name).places
-    lines: list[Line] = [*_sites(function, places)] if in_full else [tuple(linked(function, listed(places, 12)))]
+    lines: list[Line] = [*_sites(function, places)] if in_full else [tuple(link_places(function, listed(places, 12)))]
     lines = lines if places else [("none: the def is dead",)]
     if in_full:
-        lines.append(("Clearance: ", *linked(function, register_queries.clearance(function, at, write.name).reason)))
+        lines.append(
+            ("Clearance: ", *link_places(function, register_queries.clearance(function, at, write.name).reason))
+        )
         lines += _later(function, at, write.name)
     return InspectorSection(f"Uses of this def of {write.name} ({len(places):,})", lines)
 
@@ -84,7 +90,7 @@ def _later(function: Function, at: At, name: str) -> Iterator[Line]:
     yield _answer(function, "Used later?", register_queries.used_later(function, at, name))
     yield _answer(function, "Defined later?", register_queries.defined_later(function, at, name))
     yield _answer(function, "Live out?", register_queries.is_live_out(function, at, name))
-    yield "Live-out def: ", *linked(function, register_queries.live_out_def(function, at.block, name).reason)
+    yield "Live-out def: ", *link_places(function, register_queries.live_out_def(function, at.block, name).reason)
 
 
 def _about_instruction(viewpoint: Viewpoint, question: ChosenAccesses, pin: Pin, in_full: bool) -> InspectorSection:

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtWidgets import QWidget
 
+from mirviz.app.features.registers.panel import RegistersPanel
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.draw.registers.contents import chosen_residents, register_file_contents
 from mirviz.draw.shapes import Span
 from mirviz.mir import At
 from mirviz.view.viewpoint import Selection, Viewpoint
-
-if TYPE_CHECKING:
-    from mirviz.app.features.registers.panel import RegistersPanel
 
 TITLE = "Registers"
 _MOST_PLACES = 8
@@ -23,8 +22,6 @@ _MOST_PLACES = 8
 def describe_register(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     if viewpoint.selection.value is None:
         return
-    from mirviz.draw.registers.contents import chosen_residents
-
     function, (place, residents) = viewpoint.function, chosen_residents(viewpoint)
     if not place:
         return
@@ -33,7 +30,7 @@ def describe_register(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         return
 
     def links(title: str, places: tuple[At, ...], name: str) -> Iterator[str | InspectorLink]:
-        """Each keeps the register chosen, so that the list stays while the user goes through it."""
+        """Yield a link to each place. The register stays selected, so that the list stays while it is used."""
         yield title if places else ""
         for at in places[:_MOST_PLACES]:
             chosen = Selection(function.by_number[at.block].id, function.site(at).id, None, name, viewpoint.index)
@@ -59,13 +56,11 @@ def describe_register(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
 
 
 def _assigned_so_far(viewpoint: Viewpoint, place: str) -> InspectorSection:
-    from mirviz.draw.registers.contents import register_file_contents
-
     rows = (row for rows in register_file_contents(viewpoint).banks.values() for row in rows)
     row_values = [
-        row_value for row in rows if any(cell.register == place for cell in row.cells) for row_value in row.row_values
+        value for row in rows if any(cell.register == place for cell in row.cells) for value in row.row_values
     ]
-    names = [name for row_value in row_values for name in row_value.holding.values]
+    names = [name for value in row_values for name in value.holding.values]
     links = [part for name in names for part in (InspectorLink(name, replace(viewpoint.selection, value=name)), " ")]
     return InspectorSection(f"Assigned to {place} so far ({len(names):,})", [links or ["Nothing yet."]])
 
@@ -74,15 +69,13 @@ def install(window: Window) -> None:
     sizes: dict[str, list[int]] = {}
 
     def make() -> QWidget:
-        from mirviz.app.features.registers.panel import RegistersPanel
-
         panel = RegistersPanel(window.session)
         panel.canvas.clicked.connect(lambda subject: subject and window.show_panel("Inspector"))
         return panel
 
     def toggle_whole() -> None:
-        """The whole file needs more room than the column has, and gives it back afterwards."""
-        panel = cast("RegistersPanel", window.show_panel(TITLE))
+        """Switch between the compact and the whole register file, and resize the column to suit."""
+        panel = cast(RegistersPanel, window.show_panel(TITLE))
         for name, share in (("top", 0.44), ("right", 0.8), ("work", 0.86)):
             splitter = window.splitters[name]
             if panel.is_whole:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QResizeEvent
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.panel import PicturePanel
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture

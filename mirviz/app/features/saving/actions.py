@@ -10,16 +10,16 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Qt
 
 from mirviz.app.background.jobs import Cancelled
-from mirviz.app.features.opening.files import remember
+from mirviz.app.features.opening.files import add_recent_file
 from mirviz.app.features.saving.comparisons import ProjectComparisons
 from mirviz.app.features.saving.position import ViewportPosition
 from mirviz.app.features.saving.recovery import LeftoverFiles, Recovery
 from mirviz.app.features.saving.saver import Saver
+from mirviz.app.session import Change
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.open_files import open_files
-from mirviz.app.shell.session import Change
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, ask_where, folder_for, whether_to_save
+from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, ask_save_path, folder_for, save_question_box
 from mirviz.errors import MirvizError
 from mirviz.output_file import FileChanged, OutputFile, Protected, is_same_file
 from mirviz.project.opening import OpenedWorkspace
@@ -101,7 +101,7 @@ class Saving(QObject):
 
     def save_as(self, then: Then = None) -> None:
         offered = self.path or self._beside_input()
-        ask_where(
+        ask_save_path(
             self._window,
             "Save the workspace",
             offered,
@@ -176,7 +176,7 @@ class Saving(QObject):
             self._once_saved = None
         else:
             self._window.tell(f"Saved {path}{contents}. {self._saver.remark}".strip())
-            remember(self._window, path)
+            add_recent_file(self._window, path)
         self._follow()
         if not self._saves and (then := self._once_saved):
             self._once_saved = None
@@ -218,7 +218,7 @@ class Saving(QObject):
         if saved and saved.file and not saved.replaces_saved_steps:
             with suppress(MirvizError):  # under a source file's name, it must be saved elsewhere
                 self._output = OutputFile(saved.file.absolute(), (), saved.digest)
-            remember(self._window, self.path)
+            add_recent_file(self._window, self.path)
         if saved and saved.refused_flags:
             self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
 
@@ -259,7 +259,7 @@ class Saving(QObject):
             self._once_saved = leave
             return False
         question = f"Save your notes on {listed(self._with_unsaved_notes())}?"
-        box = whether_to_save(self._window, "Unsaved notes", question)
+        box = save_question_box(self._window, "Unsaved notes", question)
         box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
         box.setDefaultButton(Answer.Save)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

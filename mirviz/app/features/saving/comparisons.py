@@ -1,16 +1,13 @@
 """Keep the side-by-side windows that belong to the open project, so that a workspace holds them and reopens them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from mirviz.app.features.comparing.window import SideBySide
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.project.timelines import ComparedRuns
-
-if TYPE_CHECKING:
-    from mirviz.app.features.comparing.window import SideBySide
 
 
 class ProjectComparisons(QObject):
@@ -30,8 +27,6 @@ class ProjectComparisons(QObject):
             earlier.close()
         self._open, self._saved = [], {}
         for runs in self._window.session.saved_comparisons:
-            from mirviz.app.features.comparing.window import SideBySide  # it is slow to import
-
             a, b = (side.shown.request for side in runs.sides)
             reopened = SideBySide(self._window, a, b, runs.titles, saved=runs)
             self._saved[reopened] = runs
@@ -44,13 +39,13 @@ class ProjectComparisons(QObject):
     def mark_saved(self, comparisons: dict["SideBySide", ComparedRuns]) -> None:
         self._saved = comparisons
 
-    def _add(self, comparison: "SideBySide") -> None:
+    def _add(self, comparison: SideBySide) -> None:
         self._open.append(comparison)
         comparison.closed.connect(lambda: self._open.remove(comparison) if comparison in self._open else None)
         self._window.status.messageChanged.connect(comparison.statusBar().showMessage)
         comparison.commands.add(Action("File", "Save the workspace", "Ctrl+S", lambda: self._save_with(comparison)))
 
-    def _save_with(self, comparison: "SideBySide") -> None:
+    def _save_with(self, comparison: SideBySide) -> None:
         if not (runs := comparison.compared_runs()):
             self._window.tell("The comparison can be saved once both runs have finished.")
             return

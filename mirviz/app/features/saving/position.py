@@ -1,14 +1,10 @@
 """Where the graph is panned and zoomed to, as a workspace keeps it: measured from the nearest block."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, QRectF, Qt
 
 from mirviz.app.shell.cfg_panel import READABLE, CfgPanel
 from mirviz.app.widgets.canvas import MOST_ZOOM
-
-if TYPE_CHECKING:
-    from mirviz.project.workspace.schema import SavedPosition
+from mirviz.project.workspace.schema import SavedPosition
 
 _LEAST_ZOOM = 1e-4
 
@@ -21,26 +17,24 @@ class ViewportPosition(QObject):
         # A new graph is fitted when its layout arrives; the saved position must come after that.
         cfg.canvas.moved.connect(self._arrive, Qt.ConnectionType.QueuedConnection)
 
-    def position(self) -> "SavedPosition | None":
-        """None while the graph is as it would be when opened: fitted to the window, as far as it stays readable."""
-        from mirviz.project.workspace.schema import SavedPosition
-
-        code_picture, canvas = self._cfg.code_picture, self._cfg.canvas
-        if self._wanted or not code_picture or (canvas.fitted is not None and canvas.scale >= READABLE):
+    def position(self) -> SavedPosition | None:
+        """Return the pan and zoom, or None while the graph is fitted to the window as it is when opened."""
+        picture, canvas = self._cfg.code_picture, self._cfg.canvas
+        if self._wanted or not picture or (canvas.fitted is not None and canvas.scale >= READABLE):
             return self._wanted
         area = canvas.area
         x, y = area.x + area.width / 2, area.y + area.height / 2
-        blocks = ((abs(box.x - x) + abs(box.y - y), node, box) for node, box in code_picture.boxes.items() if node >= 0)
+        blocks = ((abs(box.x - x) + abs(box.y - y), node, box) for node, box in picture.boxes.items() if node >= 0)
         _, node, box = min(blocks)
         return SavedPosition(canvas.scale, node, round(x - box.x, 2), round(y - box.y, 2))
 
-    def go_to(self, position: "SavedPosition | None") -> None:
+    def go_to(self, position: SavedPosition | None) -> None:
         self._wanted = position
 
     def _arrive(self) -> None:
-        code_picture, canvas, wanted = self._cfg.code_picture, self._cfg.canvas, self._wanted
-        if code_picture and wanted:
+        picture, canvas, wanted = self._cfg.code_picture, self._cfg.canvas, self._wanted
+        if picture and wanted:
             self._wanted = None
-            if box := code_picture.boxes.get(wanted.block):
+            if box := picture.boxes.get(wanted.block):
                 zoom = min(max(wanted.zoom, _LEAST_ZOOM), MOST_ZOOM)
                 canvas.pin(box.x + wanted.right, box.y + wanted.down, QRectF(canvas.rect()).center(), zoom)

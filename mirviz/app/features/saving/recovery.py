@@ -79,7 +79,7 @@ class Recovery(QObject):
             self._timer.start()
 
     def adopt(self, copy: RecoveryFile) -> None:
-        """Restored notes are still unsaved, so their file stays until they are."""
+        """Take over a restored recovery file, which must stay until its notes are saved."""
         self.forget()
         self._copy, self._copied = copy, self._now()
 
@@ -153,7 +153,7 @@ class LeftoverFiles(QFrame):
         self._show()
 
     def hand_over(self, path: Path | None) -> RecoveryFile | None:
-        """The copy on offer, if it is that file."""
+        """Give up and return the recovery file on offer, if it has that path."""
         return self._next() if self._copies and self._copies[0][1].path == path else None
 
     def release(self) -> None:

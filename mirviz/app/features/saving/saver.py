@@ -7,21 +7,19 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.errors import MirvizError, as_error
 from mirviz.output_file import OutputFile
 from mirviz.project.timelines import FunctionTimeline, Investigation
+from mirviz.project.workspace.timeline import PackedTimeline, pack_timeline
+from mirviz.project.workspace.writing import WorkspaceWriter, remarks_on
 from mirviz.timeline.step import Step
 
-if TYPE_CHECKING:  # they are imported at the first save, to keep the start fast
-    from mirviz.project.workspace.timeline import PackedTimeline
-    from mirviz.project.workspace.writing import WorkspaceWriter
-
-_LANE = "saving"
+_QUEUE = "saving"
 
 
 class _Save(NamedTuple):
@@ -56,25 +54,20 @@ class Saver(QObject):
     def close(self) -> None:
         """Finish the file that is being written, and drop the saves that wait."""
         self._queue.clear()
-        self._jobs.cancel(_LANE)
+        self._jobs.cancel(_QUEUE)
         self._thread.shutdown()
 
     @cached_property
-    def _writer(self) -> "WorkspaceWriter":
-        from mirviz.project.workspace.writing import WorkspaceWriter
-
+    def _writer(self) -> WorkspaceWriter:
         return WorkspaceWriter()
 
     def _advance(self) -> None:
         """Pack the next timeline of the first save in the queue or, once all are packed, write the file."""
-        from mirviz.project.workspace.timeline import pack_timeline
-        from mirviz.project.workspace.writing import remarks_on
-
         save, writer = self._queue[0], self._writer
         timelines = save.work.every_timeline()
         if unpacked := next((each for each in timelines if _key(each) not in self._packed), None):
             self._jobs.run(
-                *(_LANE, save.doing, pack_timeline, unpacked),
+                *(_QUEUE, save.doing, pack_timeline, unpacked),
                 on_result=lambda part: self._packed.update({_key(unpacked): (unpacked.steps, part)}),
                 on_end=lambda error: self._end(error) if error else self._advance(),
             )

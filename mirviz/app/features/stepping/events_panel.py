@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays.changes import key_of
@@ -17,7 +17,7 @@ def ordered_events(viewpoint: Viewpoint) -> list[Event]:
 
 
 def go_to_event(session: Session, event: Event) -> None:
-    """What went with its whole block has no ghost, so the nearest block that is left stands in for it."""
+    """Select an event's subject. If its whole block was removed, select the nearest block that is left."""
     viewpoint = session.viewpoint
     assert viewpoint
     function, before = viewpoint.function, viewpoint.before
@@ -42,17 +42,11 @@ class EventsPanel(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         if viewpoint.step is self._step:
-            self.background.forget()
+            self.background.cancel()
             self._mark(viewpoint)
             return
 
-        def listed() -> list[Event]:
-            events = ordered_events(viewpoint)
-            for event in events[:1]:  # the first look-up is slow, and must not be left to the painting
-                _cells(event, viewpoint)
-            return events
-
-        self.background.ask(viewpoint.function, listed, partial(self._show, viewpoint))
+        self.background.run(viewpoint.function, partial(ordered_events, viewpoint), partial(self._show, viewpoint))
         if self.background.is_busy:
             self._step = None
             self.table.show_rows((), tuple)

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.draw.text.assembly import AssemblyText
-from mirviz.draw.text.rows import Remark
+from mirviz.draw.text.rows import MessageRows
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _NONE = (
@@ -25,7 +25,7 @@ class AssemblyPanel(TextPanel):
         if not last.assembly:
             self.about.clear()
             self.page.show_rows(
-                Remark("LLVM is still at work." if self.session.is_loading else _NONE), self.session.theme
+                MessageRows("LLVM is still at work." if self.session.is_loading else _NONE), self.session.theme
             )
             return
         text = AssemblyText(last.assembly, last.function, viewpoint.exact, selection)

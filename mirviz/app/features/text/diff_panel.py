@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label
 from mirviz.app.widgets.text_panel import TextPanel, set_choices
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.text.diff import Fold, TextDiff
-from mirviz.draw.text.rows import Remark
+from mirviz.draw.text.rows import MessageRows
 from mirviz.errors import MirvizError
 from mirviz.timeline.step_names import step_index, step_label
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -45,7 +45,7 @@ class TextDiffPanel(TextPanel):
             diff = TextDiff(viewpoint, (earlier, later), unfolded)
             return diff, Counter(line.key for line in diff.differences if line.key)
 
-        self.background.ask(viewpoint.function, compare, lambda found: self._show(*found))
+        self.background.run(viewpoint.function, compare, lambda found: self._show(*found))
 
     def _show(self, diff: TextDiff, kinds: Counter[LegendKey]) -> None:
         viewpoint, (earlier, later) = diff.viewpoint, diff.steps
@@ -58,7 +58,7 @@ class TextDiffPanel(TextPanel):
         names = f"{step_label(steps, earlier)} → {step_label(steps, later)}"
         names = "" if earlier == later else f"before and after {step_label(steps, later)}" if base is None else names
         self.about.setText("     ".join((names, *(f"{key.mark} {n:,} {key.meaning}" for key, n in kinds.items()))))
-        self.page.show_rows(diff if kinds else Remark(_why_empty(viewpoint, earlier, later)), self.session.theme)
+        self.page.show_rows(diff if kinds else MessageRows(_why_empty(viewpoint, earlier, later)), self.session.theme)
         if is_other:
             self.page.scroll_to(0)
             self.page.reveal(diff.first_difference() if kinds else None)

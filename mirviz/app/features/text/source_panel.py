@@ -1,10 +1,10 @@
 """The source file. It follows the chosen instruction, and a click on a line chooses that line's instructions."""
 
 from mirviz.analysis.debug_info import Location
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.app.widgets.text_panel import TextPanel, set_choices
-from mirviz.draw.overlays.source import chosen_place
-from mirviz.draw.text.rows import Remark
+from mirviz.draw.overlays.source import chosen_source_location
+from mirviz.draw.text.rows import MessageRows
 from mirviz.draw.text.source import SourceLine, SourceText
 from mirviz.sources.source_text import Provenance
 from mirviz.view.source_map import SourceMap
@@ -36,11 +36,11 @@ class SourcePanel(TextPanel):
         self._place: Location | None = None
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        files, place = list(viewpoint.source.files), chosen_place(viewpoint)
+        files, place = list(viewpoint.source.files), chosen_source_location(viewpoint)
         self.files.setVisible(bool(files))
         if not files:
             self.about.clear()
-            self.page.show_rows(Remark(_NONE), self.session.theme)
+            self.page.show_rows(MessageRows(_NONE), self.session.theme)
             return
         if place and place != self._place:
             self._file = place.file

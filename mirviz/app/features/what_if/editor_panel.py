@@ -15,7 +15,7 @@ from mirviz.app.features.what_if.mir_editor import MirEditor
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.controls import row_of, set_label
 from mirviz.app.widgets.panel import Panel
-from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, folder_for, whether_to_save
+from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, folder_for, save_question_box
 from mirviz.app.widgets.style import plain_label
 from mirviz.errors import MirvizError
 from mirviz.mir import Site
@@ -50,8 +50,8 @@ class EditorPanel(Panel):
         self._digests: dict[Path, str | None] = {}
         self._seen: object = None
         #: What could not be opened, while its text is here to be mended.
-        self._broken: Request | None = None
-        self._borrowed: list[int] = []
+        self._failed_input: Request | None = None
+        self._earlier_sizes: list[int] = []
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._run)
         self.text.textChanged.connect(self._edited)
@@ -84,7 +84,7 @@ class EditorPanel(Panel):
         return self._save_to(path, next((each for own, each in self._digests.items() if is_same_file(path, own)), None))
 
     def _save_to(self, path: Path, digest: str | None = None) -> bool:
-        """The editor holds all of its own file's text, so that is the one input which it may replace."""
+        """Write the text. Of the open inputs, only the file that the editor holds in full may be replaced."""
         is_own = any(is_same_file(path, own) for own in self._digests)
         try:
             output = OutputFile(path, (), digest) if is_own else output_for(self._window, path)
@@ -103,26 +103,26 @@ class EditorPanel(Panel):
         self._digests = {origin.path: digest_of(data)} if origin.path else {}
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Code needs more room than a list, so the panel borrows some while it shows."""
+        """Make the left column wider while the editor is shown."""
         whole, left = self._window.splitters["whole"], self._window.splitters["left"]
         width, rest = sizes = whole.sizes()
         if width < _WIDTH < rest - 500:
-            self._borrowed = sizes
+            self._earlier_sizes = sizes
             whole.setSizes([_WIDTH, width + rest - _WIDTH])
             left.setSizes([left.height() * 3 // 10, left.height() * 7 // 10])
-        self._take_broken()
+        self._load_failed_input()
         super().showEvent(event)
         if not event.spontaneous():
             self.text.setFocus()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._borrowed:
-            self._window.splitters["whole"].setSizes(self._borrowed)
-        self._borrowed = []
+        if self._earlier_sizes:
+            self._window.splitters["whole"].setSizes(self._earlier_sizes)
+        self._earlier_sizes = []
 
     def _opened(self) -> None:
         assert self.session.request
-        origin, self._broken = self.session.request.input, None
+        origin, self._failed_input = self.session.request.input, None
         if origin == self._sent or (self.is_edited and origin == self._origin):
             if origin.data != self._typed.encode(errors="replace") and self.text.faulty_line is None:
                 self._pause.start()  # another run has overtaken the last edit
@@ -155,8 +155,8 @@ class EditorPanel(Panel):
         self._offer(editing=not why, taking=opening.language not in (Language.MIR, Language.LOG))
         set_label(self.status, why) if why else self._show_result()
 
-    def _take_broken(self) -> None:
-        """MIR that the banner has just refused comes into the editor, where the error can be mended."""
+    def _load_failed_input(self) -> None:
+        """Load MIR that has just failed to open, so that the user can fix the error."""
         asked, request = self.session.attempted, self.session.request
         if not asked or (request and asked.input == request.input) or asked.input == self._sent:
             return
@@ -170,7 +170,7 @@ class EditorPanel(Panel):
         except MirvizError:  # the banner has the reason already
             return
         self._remember_file(asked.input, data)
-        self._broken = self._seen = asked
+        self._failed_input = self._seen = asked
         self._origin = asked.input
         self._clean = self._typed = self.text.toPlainText()
         self._pause.start()
@@ -189,14 +189,14 @@ class EditorPanel(Panel):
             self._pause.start()
 
     def _run(self, keep_function: bool = True) -> None:
-        request, data = self._broken or self.session.request, self._typed.encode(errors="replace")
+        request, data = self._failed_input or self.session.request, self._typed.encode(errors="replace")
         if request is None:
             return
         if len(data) > MOST_EDITED_BYTES or language_of(request.input.name, data) is not Language.MIR:
             set_label(self.status, "✕ The editor takes MIR, and at most 1 MB of it.", "problem")
             return
         self._sent = Input(request.input.name, data)
-        if self._broken:
+        if self._failed_input:
             self.session.open(replace(request, input=self._sent, function=None))
             return
         # Half-typed code can end the timeline early, and the view must not stay behind there.
@@ -205,12 +205,12 @@ class EditorPanel(Panel):
         self.session.rerun(input=self._sent, function=function, **({"step": LAST} if at_end else {}))
 
     def _failed(self, error: MirvizError) -> None:
-        """Half-typed text is no matter for the banner. The last good result stays in view."""
+        """Show an error in typed text under the editor, not in the banner. The last good result stays in view."""
         asked = self.session.attempted
         if not asked or not self.isVisible():
             return
         if asked.input != self._sent:
-            QTimer.singleShot(0, self, self._take_broken)  # once the job has ended
+            QTimer.singleShot(0, self, self._load_failed_input)  # once the job has ended
             return
         self._window.banner.hide()
         if isinstance(error, UnknownFunctionError) and asked.function:
@@ -218,15 +218,15 @@ class EditorPanel(Panel):
             return
         self.text.mark(error.line, error.column)
         place = f"Line {error.line}: " if error.line else ""
-        stale = "" if self._broken else " The graph shows the last text that could be read."
+        stale = "" if self._failed_input else " The graph shows the last text that could be read."
         set_label(self.status, f"✕ {place}{error.message}.{stale}", "problem")
-        if self._broken and error.line and not self.is_edited:
+        if self._failed_input and error.line and not self.is_edited:
             self.text.go_to(error.line)
 
     def _completed(self) -> None:
         if (
             self._seen
-            and not self._broken
+            and not self._failed_input
             and not self.text.isReadOnly()
             and (self._sent is None or self._origin == self._sent)
         ):
@@ -245,7 +245,7 @@ class EditorPanel(Panel):
         self.text.mark(line)
 
     def _revert(self) -> None:
-        """As an edit, so that it can be undone."""
+        """Restore the text as it was loaded or saved, in one edit that can be undone."""
         self.text.selectAll()
         self.text.insertPlainText(self._clean)
 
@@ -264,7 +264,7 @@ class EditorPanel(Panel):
         coming = self.session.attempted
         if not self.is_edited or (coming and coming.input in (self._origin, self._sent)):
             return True
-        box = whether_to_save(self, "Edited MIR", "Save the MIR that you edited?")
+        box = save_question_box(self, "Edited MIR", "Save the MIR that you edited?")
         answer = box.exec()
         box.deleteLater()
         agreed = answer == Answer.Discard or (answer == Answer.Save and self.save_as())
@@ -283,7 +283,7 @@ def _bytes_of(origin: Input) -> bytes:
 
 
 def _line_of(text: str, function: str, site: Site | None = None) -> int:
-    """Where a function's body begins, or one of its instructions stands; as near as can be found."""
+    """Return the line number, as nearly as can be found, of a function's body or of one of its instructions."""
     marks = [rf"^name:\s*['\"]?{re.escape(function)}['\"]?\s*$", r"^body:"]
     if site:
         marks += [

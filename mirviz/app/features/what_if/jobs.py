@@ -29,7 +29,7 @@ def with_settings(options: Options, **changes: Any) -> Options:
 
 
 def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, ...]:
-    """The list with this allocator in place of its own, or else led out of SSA form and up to this one."""
+    """Return the passes with their allocator replaced, or else followed by SSA destruction and this allocator."""
     passes = passes or ()
     if any(name in BUILT_IN_ALLOCATORS for name in passes):
         return tuple(allocator if name in BUILT_IN_ALLOCATORS else name for name in passes)
@@ -59,8 +59,8 @@ def mir_at(project: Project, request: Request, step: str) -> bytes:
     return data
 
 
-def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:
-    """The same function through `hoist` and an allocator, on a target that is not register-rich and on one that is."""
+def register_rich_requests(request: Request, passes: Sequence[str] | None) -> tuple[Request, Request]:
+    """Return two requests that run `hoist` and an allocator: without and with a register-rich target."""
     allocator = next((name for name in passes or () if name in BUILT_IN_ALLOCATORS), BUILT_IN_ALLOCATORS[0])
     passes = with_allocator(passes if passes and "hoist" in passes else ("hoist",), allocator)
     options = replace(request.options, passes=passes)
@@ -70,7 +70,7 @@ def poor_and_rich(request: Request, passes: Sequence[str] | None) -> tuple[Reque
 
 
 def hoisting_figures(viewpoint: Viewpoint) -> str:
-    """Of the whole run, whichever step is in view."""
+    """Summarize what `hoist` gained and cost over the whole run."""
     steps = viewpoint.steps
     index = next((index for index, step in enumerate(steps) if step.name == "hoist" and not step.stopped), None)
     if index is None:

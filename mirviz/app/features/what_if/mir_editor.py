@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from mirviz.app.shell.session import Session
+from mirviz.app.session import Session
 from mirviz.draw.painter import code_font, colour_of
 
 _TOKEN = re.compile(r"(?P<faint>;.*|^\s*#.*)|(?P<loop>%?\bbb\.\d+)|(?P<virtual>%[\w.]+)|(?P<physical>\$\w+)")
@@ -79,7 +79,7 @@ class MirEditor(QPlainTextEdit):
         self.verticalScrollBar().setValue(line - 3)
 
     def mark(self, line: int | None, column: int | None = None) -> None:
-        """The line is tinted, and underlined from the column on."""
+        """Tint the faulty line, and underline it from the column on."""
         block = self.document().findBlockByNumber((line or 0) - 1)
         self.faulty_line, marks = line if block.isValid() else None, []
         if block.isValid():
@@ -103,7 +103,7 @@ class MirEditor(QPlainTextEdit):
         self._margin.setGeometry(0, self.viewport().y(), _MARGIN, self.viewport().height())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """A new line keeps the indent, which a .mir file needs."""
+        """Keep the indentation on a new line, since a .mir file needs it."""
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             line = self.textCursor().block().text()[: self.textCursor().positionInBlock()]
             self.insertPlainText("\n" + line[: len(line) - len(line.lstrip())] + "  " * line.endswith(":"))

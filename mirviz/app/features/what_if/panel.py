@@ -1,14 +1,14 @@
 """Fewer registers, another allocator, a register-rich target: the controls, and the four allocators in one table."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
 
 from mirviz.analysis.counts import FOLDED, CountKind
+from mirviz.app.features.what_if.allocator_settings import AllocatorSettings
 from mirviz.app.features.what_if.jobs import allocator_rows
+from mirviz.app.shell.actions import button_for
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.controls import button_for, row_of, set_label
+from mirviz.app.widgets.controls import row_of, set_label
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label
 from mirviz.app.widgets.table import Table, TableCell
@@ -18,22 +18,19 @@ from mirviz.project.opening import Request
 from mirviz.sources import Language
 from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
-from mirviz.timeline.log_notes import NoteKind
+from mirviz.timeline.notes import NoteKind
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text, counted
 
-if TYPE_CHECKING:
-    from mirviz.app.features.what_if.actions import AllocatorSettings
-
-_LANE = "what-if"
+_QUEUE = "what-if"
 _LLVM = "LLVM's own"
-_REST_MS = 120
+_DEBOUNCE_MS = 120
 
 
 class WhatIfPanel(Panel):
-    def __init__(self, window: Window, allocator_settings: "AllocatorSettings") -> None:
+    def __init__(self, window: Window, settings: AllocatorSettings) -> None:
         super().__init__(window.session)
-        self._allocator_settings = allocator_settings
+        self._settings = settings
         self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
         self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
         self._limit.setMinimumWidth(46)
@@ -45,42 +42,36 @@ class WhatIfPanel(Panel):
         self.table.setToolTip("Cost is each copy, spill and reload times how often its block runs.")
         self._arrange(window)
 
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(
-            lambda: allocator_settings.set_registers(self.registers.value(), self.preserved.value())
-        )
+        self._debounce = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
+        self._debounce.timeout.connect(lambda: settings.set_registers(self.registers.value(), self.preserved.value()))
         for slider in (self.registers, self.preserved):
             slider.setPageStep(1)
-            slider.valueChanged.connect(self._slid)
+            slider.valueChanged.connect(self._slider_moved)
         self.allocator.textActivated.connect(
-            lambda name: allocator_settings.set_allocator(name if name in BUILT_IN_ALLOCATORS else None)
+            lambda name: settings.set_allocator(name if name in BUILT_IN_ALLOCATORS else None)
         )
-        self.rich.clicked.connect(allocator_settings.set_rich)
+        self.rich.clicked.connect(settings.set_rich)
         self.table.chosen.connect(
-            lambda row: (
-                allocator_settings.set_allocator(row.allocator) if row.allocator in BUILT_IN_ALLOCATORS else None
-            )
+            lambda row: settings.set_allocator(row.allocator) if row.allocator in BUILT_IN_ALLOCATORS else None
         )
         self.session.completed.connect(self.invalidate)
         self.rows: list[AllocatorResult] = []
         self._compared: object = None
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        session, allocator_settings = self.session, self._allocator_settings
+        session, settings = self.session, self._settings
         if session.is_loading or not session.request or not session.opening:
             return
-        if not self._rest.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
-            self._show_knobs()
+        if not self._debounce.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
+            self._show_sliders()
         self.allocator.clear()
         self.allocator.addItems(
             [*BUILT_IN_ALLOCATORS, *([_LLVM] if session.opening.language is not Language.MIR else [])]
         )
-        self.allocator.setCurrentIndex(
-            self.allocator.findText(allocator_settings.allocator or _LLVM * (allocator_settings.passes is None))
-        )
-        self.allocator.setEnabled(not allocator_settings.obstacle)
+        self.allocator.setCurrentIndex(self.allocator.findText(settings.allocator or _LLVM * (settings.passes is None)))
+        self.allocator.setEnabled(not settings.why_unavailable)
         self.rich.setChecked(session.request.options.settings.register_rich)
-        self.rich.setEnabled("hoist" in (allocator_settings.passes or ()))
+        self.rich.setEnabled("hoist" in (settings.passes or ()))
         self.rich.setToolTip("hoist also moves addresses, and moves past calls. It must be among the passes.")
         self._show_outcome(viewpoint)
         if self._compared is not session.opening:
@@ -108,36 +99,36 @@ class WhatIfPanel(Panel):
             whole.addLayout(part, share)
         self.box.addLayout(whole)
 
-    def _show_knobs(self) -> None:
-        allocator_settings = self._allocator_settings
+    def _show_sliders(self) -> None:
+        settings = self._settings
         for slider, least, most, value in (
-            (self.registers, 1, allocator_settings.most, allocator_settings.limit),
-            (self.preserved, 0, allocator_settings.limit, allocator_settings.preserved),
+            (self.registers, 1, settings.max_registers, settings.limit),
+            (self.preserved, 0, settings.limit, settings.preserved),
         ):
             with QSignalBlocker(slider):
                 slider.setRange(least, most)
                 slider.setValue(value)
-        self.registers.setEnabled(not allocator_settings.obstacle)
+        self.registers.setEnabled(not settings.why_unavailable)
         self._show_numbers()
 
     def _show_numbers(self) -> None:
-        unlimited = self._allocator_settings.means_all(self.registers.value())
-        chosen = not unlimited and self._allocator_settings.allocator is not None
+        unlimited = self._settings.means_all(self.registers.value())
+        chosen = not unlimited and self._settings.allocator is not None
         self._limit.setText("all" if unlimited else str(self.registers.value()))
         self._survivors.setText(str(self.preserved.value()) if chosen else "ABI's" if unlimited else "LLVM's")
-        self.preserved.setEnabled(chosen and not self._allocator_settings.obstacle)
+        self.preserved.setEnabled(chosen and not self._settings.why_unavailable)
 
-    def _slid(self) -> None:
+    def _slider_moved(self) -> None:
         self._show_numbers()
-        self._rest.start()
+        self._debounce.start()
 
     def _show_outcome(self, viewpoint: Viewpoint) -> None:
         step, problem = assigning_step(viewpoint.steps), True
         trouble = next((each for each in viewpoint.steps if each.stopped or (each.origin and each.problems)), None)
         if trouble:
             text = f"{trouble.name} gave up: {trouble.stopped or trouble.problems[0].message}"
-        elif self._allocator_settings.obstacle:
-            text, problem = self._allocator_settings.obstacle, False
+        elif self._settings.why_unavailable:
+            text, problem = self._settings.why_unavailable, False
         elif step.allocation:
             slots = len(step.allocation.spill_slots)
             text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."
@@ -158,15 +149,15 @@ class WhatIfPanel(Panel):
         self.rows = []
         is_saved = bool(self.session.opening and self.session.opening.saved)
         if (
-            obstacle := self._allocator_settings.obstacle
+            why_unavailable := self._settings.why_unavailable
             or "A workspace runs nothing unasked. Press F5 to compare." * is_saved
         ):
-            self.session.jobs.cancel(_LANE)
-            self._show_rows(obstacle)
+            self.session.jobs.cancel(_QUEUE)
+            self._show_rows(why_unavailable)
         else:
             self._show_rows("Running the four allocators…")
             self.session.jobs.run(
-                _LANE,
+                _QUEUE,
                 "Comparing allocators",
                 allocator_rows,
                 self.session.project,

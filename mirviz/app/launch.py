@@ -1,12 +1,10 @@
 """Start the window, or say what this machine lacks. Left to itself, Qt would abort where it cannot start."""
 
 import ctypes
-import gc
 import os
 import signal
 import sys
 import traceback
-from itertools import count
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
@@ -17,7 +15,6 @@ from mirviz.project.opening import Request
 from mirviz.project.worker import Worker
 
 if TYPE_CHECKING:
-    from PySide6.QtCore import QObject
     from PySide6.QtWidgets import QApplication
 
     from mirviz.app.shell.window import Window
@@ -26,7 +23,7 @@ _WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz 
 
 
 def launch(request: Request | None) -> int:
-    """With no request, the window opens on the samples."""
+    """Run the window until it closes. With no request, it opens on the samples."""
     application, _window = start_window(request)
     return application.exec()
 
@@ -43,11 +40,14 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
         worker.start()
     application = _start_application()
 
+    # These need Qt, which may be missing. They also take a while, during which the workers start.
+    from mirviz.app.background.garbage_collection import collect_garbage_on_timer
     from mirviz.app.features.opening.files import open_request
     from mirviz.app.features.opening.gallery import open_gallery
+    from mirviz.app.features.table import FEATURES
     from mirviz.app.shell.window import Window
 
-    window = Window(workers)
+    window = Window(FEATURES, workers)
 
     def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(fault)
@@ -58,28 +58,9 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     open_request(window, request) if request else open_gallery(window)
     # Only the window manager knows how tall the title bar is, which would push the status bar off a small screen.
     window.showMaximized() if window.height() >= window.screen().availableSize().height() else window.show()
-    keep_window_responsive(window)
+    collect_garbage_on_timer(window)
+    sys.setswitchinterval(0.0004)  # other threads must yield quickly to painting
     return application, window
-
-
-def keep_window_responsive(owner: "QObject") -> None:
-    """Collect garbage in small doses and on this thread only: a widget must not be destroyed on another."""
-    from PySide6.QtCore import QTimer
-
-    busy_turns = count(1)
-
-    def collect() -> None:
-        # Every time: the collector's count is net of what was freed, so it can stay low while new objects pile up.
-        is_busy = gc.get_count()[0] > 5_000
-        gc.collect(2 if is_busy and next(busy_turns) % 10_000 == 0 else 1)
-        timer.setInterval(20 if is_busy else 100)
-
-    gc.freeze()
-    gc.disable()
-    sys.setswitchinterval(0.0004)  # the threads that receive results must yield quickly to painting
-    timer = QTimer(owner, interval=100)
-    timer.timeout.connect(collect)
-    timer.start()
 
 
 def _start_application() -> "QApplication":

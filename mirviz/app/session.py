@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.frame import register_file
-from mirviz.app.background.background_thread import drawing_cost, free_in_background
+from mirviz.app.background.background_thread import drawing_cost
 from mirviz.app.background.jobs import Cancelled, Jobs
 from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.theme import Theme, theme_named
@@ -24,6 +24,7 @@ from mirviz.project.opening import Opened, Request
 from mirviz.project.project import Project
 from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigation, collect_timeline
 from mirviz.project.worker import Worker
+from mirviz.project.workspace.schema import SavedPosition
 from mirviz.semantics.reserved import reserved
 from mirviz.sources import FunctionEntry, Options
 from mirviz.sources.pass_descriptions import descriptions
@@ -33,9 +34,6 @@ from mirviz.timeline.step_names import same_step, step_index, step_label
 from mirviz.view.markup import Markup
 from mirviz.view.transfer import ViewTransfer
 from mirviz.view.viewpoint import Selection, Viewpoint
-
-if TYPE_CHECKING:
-    from mirviz.project.workspace.schema import SavedPosition
 
 TIMELINE = "timeline"
 _BATCH_MS = 60
@@ -57,7 +55,7 @@ class Session(QObject):
     steps_changed = Signal()
     #: All steps that will come have come.
     completed = Signal()
-    #: The viewpoint or the theme is another.
+    #: The viewpoint or the theme has changed.
     changed = Signal()
     #: Panels should scroll to the selection.
     reveal_requested = Signal()
@@ -199,7 +197,7 @@ class Session(QObject):
             self.update(index=index)
 
     def listed_steps(self) -> list[int]:
-        """The steps that the pass list shows and the keys stop at. A real pass must have done something."""
+        """Return the steps that the pass list shows and the keys stop at. LLVM's idle passes are left out."""
         last, current = len(self.steps) - 1, self.viewpoint.index if self.viewpoint else 0
         return [
             index
@@ -218,7 +216,7 @@ class Session(QObject):
         self.steps_changed.emit()
 
     def listed_step(self, distance: int) -> int:
-        """The one that far from the step in view, or the last that there is in that direction."""
+        """Return the listed step at that distance from the one in view, or the last in that direction."""
         listed = self.listed_steps()
         here = listed.index(self.viewpoint.index) if self.viewpoint else 0
         return listed[max(0, min(here + distance, len(listed) - 1))]
@@ -306,7 +304,6 @@ class Session(QObject):
         self._show(replace(work.shown, request=self.attempted), Change.INPUT)
 
     def _replace_project(self, project: Project, comparisons: tuple[ComparedRuns, ...] = ()) -> None:
-        free_in_background(step for each in self.timelines.values() for step in each.steps)
         self.project, self.saved_comparisons = project, comparisons
 
     def _show(self, timeline: FunctionTimeline, change: Change) -> None:
@@ -317,8 +314,6 @@ class Session(QObject):
             left = self.investigation().shown
             self.project.keep(left)
             timeline = replace(timeline, position=left.position) if left.name == timeline.name else timeline
-        elif change is Change.RERUN:
-            free_in_background(self.steps)
         self.project.timelines.pop(timeline.name, None)
         if old:  # these switches belong to the window
             viewpoint = replace(

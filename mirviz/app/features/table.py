@@ -1,0 +1,50 @@
+"""The features of the window, in the order of their menu entries, tabs and inspector sections."""
+
+from mirviz.app.features import annotating, help_menu
+from mirviz.app.features.allocator import actions as allocator
+from mirviz.app.features.comparing import actions as comparing
+from mirviz.app.features.counts import actions as counts
+from mirviz.app.features.exporting import actions as exporting
+from mirviz.app.features.inspector import history, selection
+from mirviz.app.features.lessons import actions as lessons
+from mirviz.app.features.lit_test import actions as lit_test
+from mirviz.app.features.liveness import actions as liveness
+from mirviz.app.features.navigation import cursor, folding, search, viewing
+from mirviz.app.features.opening import files, function_picker, gallery
+from mirviz.app.features.pipeline import actions as pipeline
+from mirviz.app.features.problems import actions as problems
+from mirviz.app.features.reaching_defs import actions as reaching_defs
+from mirviz.app.features.registers import actions as registers
+from mirviz.app.features.saving import actions as saving
+from mirviz.app.features.stepping import actions as stepping
+from mirviz.app.features.text import actions as text
+from mirviz.app.features.what_if import actions as what_if
+
+FEATURES = (
+    files.install,
+    saving.install,
+    exporting.install,
+    function_picker.install,
+    stepping.install,
+    text.install,
+    viewing.install,
+    cursor.install,
+    search.install,
+    selection.install,
+    reaching_defs.install,
+    history.install,
+    liveness.install,
+    registers.install,
+    allocator.install,
+    counts.install,
+    what_if.install,
+    problems.install,
+    comparing.install,
+    pipeline.install,
+    lit_test.install,
+    lessons.install,
+    gallery.install,
+    annotating.install,
+    folding.install,
+    help_menu.install,
+)
