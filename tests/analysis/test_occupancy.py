@@ -1,7 +1,7 @@
 import pytest
 
 from mirviz.analysis.register_contents import occupancy
-from mirviz.draw.registers.contents import code_of
+from mirviz.draw.registers.contents import allocated_code
 from mirviz.mir import At
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.allocation_counts import assigning_step
@@ -52,7 +52,7 @@ def test_before_allocation_values_are_unassigned():
 
 
 def occupancy_at(steps, index):
-    return occupancy(*code_of(Viewpoint(tuple(steps), index)))
+    return occupancy(*allocated_code(Viewpoint(tuple(steps), index)))
 
 
 @pytest.mark.parametrize("target", tools.TRIPLES)
