@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 from mirviz.analysis.defs_uses import parameters_note
 from mirviz.checks.allocation.check import check_allocation
+from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints.hint import Hint
 from mirviz.checks.structure.branches import check_branches
 from mirviz.checks.structure.physical_registers import check_physical, physical_gaps
@@ -64,6 +65,8 @@ class Verdict:
     failed_elsewhere: bool = False
     #: Suspicious changes, the strongest first, where the code was not run. They have no bearing on `ok`.
     hints: tuple[Hint, ...] = ()
+    #: What running the code showed. None if that was not tried.
+    behaviour: Behaviour | None = None
 
     @property
     def ok(self) -> bool | None:
@@ -81,6 +84,11 @@ class _Coverage:
     gaps: list[str] = field(default_factory=list)
     has_unread_code: bool = False
     has_live_ins: bool = True
+
+
+def not_run(verdict: Verdict, reason: str) -> Verdict:
+    """Return the verdict with the reason why the code was not run."""
+    return replace(verdict, behaviour=Behaviour(not_run=reason))
 
 
 def problems_in(function: Function) -> list[Problem]:

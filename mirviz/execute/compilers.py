@@ -3,8 +3,9 @@
 import os
 import re
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from mirviz.execute.outcome import NotRunnableError
 from mirviz.ir.module import GLOBAL, IrModule
 from mirviz.ir.types import NAME, split_operands
 from mirviz.llvm.run import embedded
+from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import chooses_passes, overridden, value_of
 
 _TIMEOUT_SECONDS = 600
@@ -86,8 +88,43 @@ class ObjectCompiler(Protocol):
     def compile(self, ir: str) -> ObjectFile: ...
 
 
+class BackEnd(ABC):
+    """A program that compiles IR with LLVM's pipeline, and takes llc's flags for stopping it."""
+
+    flags: tuple[str, ...]
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def _run(self, text: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]: ...
+
+    def output(self, text: str, *flags: str) -> bytes:
+        """Run llc on IR, or on MIR if the flags say so."""
+        return self._run(text, flags).stdout
+
+    def log(self, text: str, *flags: str) -> str:
+        """Run llc, and return what it printed beside its output."""
+        return self._run(text, flags).stderr.decode(errors="replace")
+
+    def output_and_passes(self, text: str, *flags: str) -> tuple[str, list[str]]:
+        """Return the output as text, and the titles of the passes that made it."""
+        done = self._run(text, (*flags, "-debug-pass=Structure"))
+        listed = done.stderr.decode(errors="replace").splitlines()
+        return done.stdout.decode(errors="surrogateescape"), [line.strip() for line in listed]
+
+    def compile(self, ir: str) -> ObjectFile:
+        return read_object(self.output(ir, "-filetype=obj"))
+
+    def mir_after(self, ir: str, pass_name: str, instance: int = 1) -> str:
+        """Return the module's MIR after a pass. `instance` counts the runs of that pass from 1."""
+        stop = f"-stop-after={pass_name}" + f",{instance - 1}" * (instance > 1)
+        return self.output(ir, stop).decode(errors="surrogateescape")
+
+
 @dataclass(frozen=True)
-class Llc:
+class Llc(BackEnd):
     """An llc with the user's flags. These must not choose passes, an output file or its type."""
 
     path: str
@@ -111,26 +148,29 @@ class Llc:
     def has_flag(self, pattern: str) -> bool:
         return any(re.fullmatch(f"--?(?:{pattern})(?:=true|=1)?", flag) for flag in self.flags)
 
-    def output(self, text: str, *flags: str) -> bytes:
-        """Run llc on IR, or on MIR if the flags say so."""
-        return self._run(text, flags).stdout
-
-    def log(self, text: str, *flags: str) -> str:
-        """Run llc, and return what it printed beside its output."""
-        return self._run(text, flags).stderr.decode(errors="replace")
-
     def _run(self, text: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
         # Merged globals cannot be given the addresses that they have in another build.
         own = overridden(("-enable-global-merge=false",), [flag for flag in self.flags if not chooses_passes(flag)])
         return _run((self.path, *overridden(own, flags), "-o", "-"), text, Path(self.path).name)
 
-    def compile(self, ir: str) -> ObjectFile:
-        return read_object(self.output(ir, "-filetype=obj"))
 
-    def mir_after(self, ir: str, pass_name: str, instance: int = 1) -> str:
-        """Return the module's MIR after a pass. `instance` counts the runs of that pass from 1."""
-        stop = f"-stop-after={pass_name}" + f",{instance - 1}" * (instance > 1)
-        return self.output(ir, stop).decode(errors="surrogateescape")
+@dataclass(frozen=True)
+class ClangBackEnd(BackEnd):
+    """The back end of a clang, with the user's flags. It reads only IR."""
+
+    clang: Compiler
+    flags: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return Path(self.clang.tool.path).name
+
+    def _run(self, text: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+        passed_on = [flag for flag in flags if flag != "-filetype=obj"]
+        command = list(replace(self.clang, data=b"", optimised=True).command((*self.flags, *passed_on)))
+        if len(passed_on) < len(flags):
+            command[-4] = "-c"  # in place of -S
+        return _run((*command, "-mno-global-merge"), text, self.name)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ or that the emulator cannot do faithfully, is no evidence.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
@@ -19,7 +18,7 @@ from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.inputs import InputGenerator, shrink
 from mirviz.execute.mir_text import MirText
-from mirviz.execute.outcome import Aspect, Limits, Mismatch, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
+from mirviz.execute.outcome import Aspect, Judgement, Limits, Mismatch, NotRunnableError, RunInput, RunOutcome, Stop, Witness, mismatches
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
 from mirviz.llvm.run.flags import value_of
@@ -27,6 +26,8 @@ from mirviz.llvm.run.flags import value_of
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
 #: For a whole program, and for a function that no input takes to its end within the short limits.
 _LONG = Limits(instructions=2_000_000, calls=20_000, memory=4 << 20)
+#: How many of a function's nearest callers are run for its sake, and how many whole programs.
+_MOST_CALLERS = 4
 _STACK_BYTES = 256 << 10
 #: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
 _BEYOND_SSE = re.compile(
@@ -53,23 +54,6 @@ class Effort:
 
 
 @dataclass(frozen=True, slots=True)
-class Witness:
-    """A defined run in which the build is wrong."""
-
-    #: The function that is called, and the one whose code is wrong: the same, or one that it calls.
-    function: str
-    culprit: str
-    input: RunInput
-    expected: RunOutcome
-    got: RunOutcome
-    #: Never empty.
-    mismatches: tuple[Mismatch, ...]
-    limits: Limits
-    #: The aspect and index of each part of the outcome that is not defined, and so is not compared.
-    undefined: frozenset[tuple[Aspect, int]] = frozenset()
-
-
-@dataclass(frozen=True, slots=True)
 class FunctionReport:
     function: str
     #: The inputs that both sides took to the end, and that were compared.
@@ -83,12 +67,8 @@ class FunctionReport:
     not_run: str = ""
     #: Whether some input was given up at a limit.
     reached_limit: bool = False
-
-
-class Judgement(StrEnum):
-    RIGHT = "right"
-    WRONG = "wrong"
-    NOT_RUNNABLE = "not runnable"
+    #: The functions that it calls and that were found wrong. Right code took their place.
+    miscompiled_callees: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,13 +94,26 @@ class DifferentialTest:
         self._expected = self._load(reference.objects, stepwise=False)
         self._got = self._load(objects, stepwise=False)
         self._usual_effort = Effort.for_module(len(self.functions), len(self.module.text))
+        #: For each function that was found wrong and replaced by right code, the input that showed it.
+        self._witnesses: dict[str, Witness] = {}
+        self._reports: dict[str, FunctionReport] = {}
+        #: For each marked block, the number of compared runs that reached it.
+        self._reached = Counter[int]()
 
     @classmethod
-    def of_ir(cls, ir: str, llc: Llc) -> Self:
-        """Compare what an llc makes of IR with that IR. Take steps from `llc.mir_after(test.module.text, ...)`."""
+    def of_ir(cls, ir: str, llc: Llc, build: Callable[[str], bytes] | None = None) -> Self:
+        """Compare what an llc makes of IR with that IR. Take steps from `llc.mir_after(test.module.text, ...)`.
+
+        `build` makes the object file in place of llc's whole pipeline.
+        """
         module = read_module(ir)
+
+        def compile_all() -> list[ObjectFile]:
+            code = read_object(build(module.text)) if build else llc.compile(module.text)
+            return [*compile_harness(module, llc.unoptimized), code]
+
         with ThreadPoolExecutor(1) as pool:
-            compiled = pool.submit(lambda: [*compile_harness(module, llc.unoptimized), llc.compile(module.text)])
+            compiled = pool.submit(compile_all)
             try:
                 reference = IrReference(module, llc)
             finally:
@@ -141,12 +134,66 @@ class DifferentialTest:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
             report = self._explore(name, effort or self._usual_effort, _SHORT)
-            is_program = name == "main" or not self.module.functions[name].signature.parameters
-            if report.reached_limit and not report.witness and (report.not_run or is_program):
+            if report.reached_limit and not report.witness and (report.not_run or self._is_program(name)):
                 report = _merged(report, self._explore(name, Effort(1, 1, 1), _LONG))
         except NotRunnableError as error:
             return FunctionReport(name, not_run=error.message)
         return report
+
+    def check_in_module(self, name: str) -> FunctionReport:
+        """Run a function on inputs of its own, and through its callers, which give it more realistic ones.
+
+        The report's witness, if it has one, has this function as its culprit.
+        """
+        callers = [each for each in self.module.callers(name) if each in self._got.image.definitions]
+        programs = [each for each in callers if self._is_program(each)]
+        for each in dict.fromkeys((*programs[-_MOST_CALLERS:], name, *callers[:_MOST_CALLERS])):
+            if name not in self._witnesses or each == name:
+                self._check_once(each)
+        report, labels = self._reports[name], self.reference.labels.get(name)
+        if labels:
+            runs = max(self._reached[next(iter(labels))], report.inputs_run)
+            missed = tuple(label for number, label in labels.items() if not self._reached[number])
+            report = replace(report, inputs_run=runs, blocks_not_reached=missed, not_run="" if runs else report.not_run)
+        wrong = tuple(each for each in self.module.callees(name) if each in self._witnesses) if self._witnesses else ()
+        witness = self._witnesses.get(name)
+        return replace(report, inputs_run=max(report.inputs_run, bool(witness)), witness=witness, miscompiled_callees=wrong)
+
+    def _check_once(self, name: str) -> None:
+        """Check a function. Each culprit is replaced by right code, so that it hides no other and is found once."""
+        while name not in self._reports:
+            report = FunctionReport(name) if name in self._witnesses else self.check(name)
+            witness = report.witness
+            is_new = witness is not None and witness.culprit not in self._witnesses
+            if witness and is_new:
+                self._witnesses[witness.culprit] = witness
+                is_new = self._replace_culprits()
+            if not is_new or name in self._witnesses:
+                self._reports[name] = report
+
+    def _replace_culprits(self) -> bool:
+        try:
+            self._got = self._load_build(stepwise=False)
+        except NotRunnableError:
+            return False
+        self.__dict__.pop("_screened", None)
+        return True
+
+    def _load_build(self, stepwise: bool) -> Program:
+        if not self._witnesses:
+            return self._load(self.objects, stepwise)
+        chosen = {symbol.name for symbol in self.objects[-1].symbols} - self._witnesses.keys()
+        return self._load([*self._surroundings, self.objects[-1]], stepwise, chosen - self.module.globals.keys())
+
+    def _is_program(self, name: str) -> bool:
+        return name == "main" or not self.module.functions[name].signature.parameters
+
+    def is_wrong_alike(self, witness: Witness, code: ObjectFile) -> bool:
+        """Tell whether the culprit, as it is in another object file, does on the witness what the build did."""
+        program = self._load([*self._surroundings, code], stepwise=False, chosen=[witness.culprit])
+        outcome = program.run(witness.function, witness.input, _lenient(witness.limits))
+        found = self._defined_mismatches(witness.expected, outcome, witness.undefined)
+        return {(each.aspect, each.index) for each in found} == {(each.aspect, each.index) for each in witness.mismatches}
 
     def judge(self, witness: Witness, mir: str, finisher: Llc | None = None) -> StepReport:
         """Say whether the culprit, as it is in this MIR, is right on the witness. A `finisher` replaces llc."""
@@ -182,7 +229,7 @@ class DifferentialTest:
         """Both sides again, with each instruction checked for being one that the emulator runs wrongly."""
         if self._got.image.architecture is not X86_64:
             return self._expected, self._got
-        return self._load(self.reference.objects, stepwise=True), self._load(self.objects, stepwise=True)
+        return self._load(self.reference.objects, stepwise=True), self._load_build(stepwise=True)
 
     def _needs_screening(self, name: str) -> bool:
         if isinstance(self.reference, MirReference) or any(
@@ -254,6 +301,7 @@ class DifferentialTest:
                 continue
             compared += 1
             reached |= expected.blocks
+            self._reached.update(expected.blocks)
         missed = tuple(label for number, label in labels.items() if number not in reached) if labels else None
         not_run = "" if compared else next((reason for reason, _ in reasons.most_common()), "no input was tried")
         witness = witness and self._with_culprit(self._shrunk(witness))
@@ -335,6 +383,8 @@ class DifferentialTest:
             return bool(self._defined_mismatches(witness.expected, outcome, witness.undefined))
 
         called = sorted(self.module.reachable(witness.function).intersection(self.functions) - {witness.function})
+        in_build = {symbol.name for symbol in self.objects[-1].symbols if symbol.section} - self._witnesses.keys()
+        called = [name for name in called if name in in_build]
         if blocks := witness.expected.blocks:
             called = [name for name in called if not blocks.isdisjoint(self.reference.labels.get(name, blocks))]
         try:

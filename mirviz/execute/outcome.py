@@ -139,6 +139,29 @@ class Mismatch:
         return f"{self.subject}: expected {self.expected}, got {self.got}"
 
 
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A defined run in which the build is wrong."""
+
+    #: The function that is called, and the one whose code is wrong: the same, or one that it calls.
+    function: str
+    culprit: str
+    input: RunInput
+    expected: RunOutcome
+    got: RunOutcome
+    #: Never empty.
+    mismatches: tuple[Mismatch, ...]
+    limits: Limits
+    #: The aspect and index of each part of the outcome that is not defined, and so is not compared.
+    undefined: frozenset[tuple[Aspect, int]] = frozenset()
+
+
+class Judgement(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"
+    NOT_RUNNABLE = "not runnable"
+
+
 def mismatches(expected: RunOutcome, got: RunOutcome) -> Iterator[Mismatch]:
     """Yield the differences. Values are compared as text, in which all NaNs are equal and the two zeros are not."""
     if expected.stop is not got.stop:

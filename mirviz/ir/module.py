@@ -177,6 +177,30 @@ class IrModule:
             pending += fresh
         return seen & self.functions.keys()
 
+    def callees(self, name: str) -> list[str]:
+        """Return the other compiled functions that it can reach, the nearest first."""
+        return self._nearest(name, self._referenced)
+
+    def callers(self, name: str) -> list[str]:
+        """Return the other compiled functions that can reach it, the nearest first."""
+        return self._nearest(name, lambda each: self._referrers.get(each, ()))
+
+    def _nearest(self, name: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
+        found, seen = [name], {name}
+        for each in found:
+            fresh = sorted(set(neighbours(each)) - seen)
+            seen.update(fresh)
+            found += fresh
+        return [each for each in found[1:] if each in self.functions and self.functions[each].is_compiled]
+
+    @cached_property
+    def _referrers(self) -> dict[str, list[str]]:
+        referrers: dict[str, list[str]] = {}
+        for name in (*self.functions, *self.globals, *self.aliases):
+            for referenced in self._referenced(name):
+                referrers.setdefault(referenced, []).append(name)
+        return referrers
+
     def with_bodies(self, body_of: Callable[[IrFunction], str]) -> str:
         """Return the module's text with each compiled function's body replaced."""
         return self._rewritten(lambda function: f"{function.header}{{{body_of(function)}}}")

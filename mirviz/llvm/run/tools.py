@@ -52,6 +52,9 @@ class Tool:
         said = re.search(rb"(?:LLVM|clang) version (\d+)", output_of([*self.command, "--version"]) or b"")
         return int(said[1]) if said else 0
 
+    def is_same_file(self, other: "Tool") -> bool:
+        return Path(self.path).resolve() == Path(other.path).resolve()
+
 
 # There is one, so that it is asked for its release once.
 _EMBEDDED_TOOL = Tool(EMBEDDED)
@@ -102,11 +105,16 @@ def _how_to_install(program: str) -> str:
 
 
 def newest(program: str) -> Tool | None:
-    return _newest(program, os.environ.get("PATH", os.defpath))
+    return max(installed(program), key=lambda tool: tool.release, default=None)
+
+
+def installed(program: str) -> tuple[Tool, ...]:
+    """Return each release of a program that is on the path."""
+    return _installed(program, os.environ.get("PATH", os.defpath))
 
 
 @cache
-def _newest(program: str, search_path: str) -> Tool | None:
+def _installed(program: str, search_path: str) -> tuple[Tool, ...]:
     form = re.compile(rf"{re.escape(program)}(?:-?\d+)?")
     found: dict[Path, Tool] = {}
     for folder in (*search_path.split(os.pathsep), *_FOLDERS):
@@ -115,4 +123,4 @@ def _newest(program: str, search_path: str) -> Tool | None:
             for name in sorted(filter(form.fullmatch, os.listdir(folder))):  # noqa: PTH208
                 if path := shutil.which(name, path=folder):
                     found.setdefault(Path(path).resolve(), Tool(path))
-    return max(found.values(), key=lambda tool: tool.release, default=None)
+    return tuple(found.values())

@@ -1,0 +1,133 @@
+"""Find the first step that is wrong on a witness, without blaming it for a fault in a pass that finished it.
+
+An early step runs only once llc's mandatory passes have finished it, and those belong to the compiler under suspicion.
+So the step that the search ends at is also finished by another installed llc, and lowered by mirviz's own passes. Where
+there is no other llc, a finishing pass is blamed if the evidence points to it.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from mirviz.checks.behaviour.builds import Build
+from mirviz.checks.behaviour.search import Blame, first_wrong_step
+from mirviz.checks.hints import ranked_hints
+from mirviz.errors import MirvizError
+from mirviz.execute.compilers import Llc
+from mirviz.execute.differential import DifferentialTest, StepReport
+from mirviz.execute.outcome import Aspect, Judgement, NotRunnableError, Witness
+from mirviz.llvm.catalog import is_known_name
+from mirviz.llvm.run.compiler import pointer_flags, without_retired_keys
+from mirviz.llvm.run.tools import Tool, installed
+from mirviz.mir.printer import print_module
+from mirviz.mir.reader import Module
+from mirviz.passes import run_pass
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import current_name
+
+#: mirviz's own pass for each of llc's that it can replace.
+_OWN_LOWERING = {"phi-node-elimination": "phi-elim", "twoaddressinstruction": "two-address"}
+
+
+class StepJudge:
+    """Judges the steps of a witness's culprit. Each is compiled and run at most once in each way."""
+
+    def __init__(self, build: Build, test: DifferentialTest, witness: Witness, steps: Sequence[Step]) -> None:
+        self.test, self.witness, self.steps, self._build = test, witness, steps, build
+        self._read = build.step_reader(witness, steps)
+        self._mir: dict[int, str | NotRunnableError] = {}
+        self._reports: dict[tuple[str, Llc], StepReport] = {}
+
+    def blame(self) -> Blame | None:
+        """Return None if the last step's own code turns out to be right, so that only its finishing was wrong."""
+        steps, first = self.steps, int(self._build.starts_from_reference)
+        changed = [i for i in range(first, len(steps)) if not i or steps[i].function is not steps[i - 1].function]
+        is_emitted = current_name(steps[-1].name).endswith(("asm-printer", "assembly-printer"))
+        indexes = sorted({*changed, len(steps) - 1}) if is_emitted or not changed else changed
+        blame = first_wrong_step(indexes, self._by_own_llc, (self._by_other_llc, self._by_own_lowering))
+        if blame.index == indexes[-1] and not is_emitted and self._by_other_llc(blame.index) is Judgement.RIGHT:
+            return None
+        if self._by_other_llc(blame.index) is Judgement.NOT_RUNNABLE:
+            blame = self._finishing_pass(blame, indexes) or blame
+        return Blame(blame.index, blame.suspects, 0) if first and blame.last_right is None else blame
+
+    def mir(self, index: int) -> str:
+        """Return a .mir file with the culprit as it is at a step. Raises `NotRunnableError` if there is none."""
+        if index not in self._mir:
+            try:
+                self._mir[index] = self._read(index)
+            except NotRunnableError as error:
+                self._mir[index] = error
+        if isinstance(found := self._mir[index], NotRunnableError):
+            raise found
+        return found
+
+    def _report(self, index: int, llc: Llc, change: Callable[[str], str] = str) -> StepReport:
+        try:
+            mir = change(self.mir(index))
+        except MirvizError as error:
+            return StepReport(Judgement.NOT_RUNNABLE, error.message)
+        if (mir, llc) not in self._reports:
+            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc)
+        return self._reports[mir, llc]
+
+    def _by_own_llc(self, index: int) -> Judgement:
+        return self._report(index, self._build.llc).judgement
+
+    def _by_other_llc(self, index: int) -> Judgement:
+        for llc in self._other_llcs:
+            readable = without_retired_keys if Tool(llc.path).release >= 22 else str
+            if (judgement := self._report(index, llc, readable).judgement) is not Judgement.NOT_RUNNABLE:
+                return judgement
+        return Judgement.NOT_RUNNABLE
+
+    @cached_property
+    def _other_llcs(self) -> list[Llc]:
+        """Return the two other installed llcs that are most likely to read this one's MIR."""
+        own = Tool(self._build.llc.path)
+        others = [tool for tool in installed("llc") if not tool.is_same_file(own)]
+        others.sort(key=lambda tool: (tool.release < own.release, abs(tool.release - own.release)))
+        flags = [flag for flag in self._build.llc.for_target.flags if "opaque-pointers" not in flag]
+        return [Llc(tool.path, (*flags, *pointer_flags(tool, self.test.module.text))) for tool in others[:2]]
+
+    def _by_own_lowering(self, index: int) -> Judgement:
+        due = self._report(index, self._build.llc).finished_by
+        passes = [own for name, own in _OWN_LOWERING.items() if name in due]
+        if not passes or self._by_other_llc(index) is not Judgement.NOT_RUNNABLE:
+            return Judgement.NOT_RUNNABLE
+
+        def lowered(mir: str) -> str:
+            module = Module(mir)
+            function = module.function(self.witness.culprit)
+            for name in passes:
+                function = run_pass(name, function).function
+            return print_module(module, [function])
+
+        return self._report(index, self._build.llc, lowered).judgement
+
+    def _finishing_pass(self, blame: Blame, indexes: Sequence[int]) -> Blame | None:
+        """Return a later step whose pass finished the blamed one, if that pass is the likelier culprit."""
+        report = self._report(blame.index, self._build.llc)
+        due = {current_name(name) for name in report.finished_by}
+        later = [index for index in indexes if index >= blame.index]
+        finishing = [index for index in later[1:] if current_name(self.steps[index].name) in due]
+        if not finishing:
+            return None
+
+        def fails_alike(index: int) -> Judgement:
+            found = self._report(index, self._build.llc)
+            is_other_fault = found.judgement is Judgement.WRONG and found.mismatches != self.witness.mismatches
+            return Judgement.RIGHT if is_other_fault else found.judgement
+
+        if (alike := first_wrong_step(later, fails_alike)).index in finishing:
+            return alike
+        # Saving registers is the job of frame lowering, and a finishing pass has no reason to make an unusual change.
+        unusual = set[int]()
+        with suppress(MirvizError):
+            for index in finishing:
+                is_frame = current_name(self.steps[index].name) == "prologepilog"
+                saves = is_frame and all(each.aspect is Aspect.REGISTER for each in report.mismatches)
+                unusual |= {index} if saves or ranked_hints(self.steps[index - 1 : index + 1], is_known_name) else set()
+        if not unusual:
+            return None
+        return Blame(min(unusual), (*blame.suspects, *(i for i in later if i < min(unusual))), blame.last_right)

@@ -1,0 +1,61 @@
+"""Run the functions of a build on generated inputs, and blame each miscompile on a step."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mirviz.checks import Verdict, not_run
+from mirviz.checks.behaviour.blame import StepJudge
+from mirviz.checks.behaviour.builds import Build
+from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour, Miscompile
+from mirviz.execute.outcome import Aspect, NotRunnableError, Value, Witness, show
+from mirviz.mir import Problem
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import step_label
+from mirviz.wording import listed
+
+
+def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[Step]) -> Verdict:
+    """Add what running the function shows to the verdict of the other checks, which found nothing."""
+    try:
+        test = build.test(name, steps)
+    except NotRunnableError as error:
+        return not_run(verdict, error.message)
+    report = test.check_in_module(name)
+    if not report.inputs_run:
+        return not_run(verdict, report.not_run)
+    missed = report.blocks_not_reached and tuple(f"%{label}" for label in report.blocks_not_reached)
+    behaviour = Behaviour(report.inputs_run, "", missed, None, report.miscompiled_callees)
+    gaps = verdict.not_covered
+    if behaviour.miscompiled_callees:
+        gaps += (f"It calls {listed(behaviour.miscompiled_callees)}, whose code is wrong. Its own was run without that.",)
+    ran = replace(verdict, checks=(*verdict.checks, BEHAVIOUR), behaviour=behaviour, not_covered=gaps)
+    if not report.witness:
+        return ran
+    judge = StepJudge(build, test, report.witness, steps)
+    if not (blame := judge.blame()):
+        return not_run(verdict, "the passes that llc must run after these miscompile it")
+    suspects = tuple(step_label(steps, index) for index in blame.suspects)
+    found = _miscompile(report.witness, test.reference.name, suspects)
+    return replace(
+        ran,
+        index=blame.index,
+        name=steps[blame.index].name,
+        problems=(Problem(str(found)),),
+        behaviour=replace(behaviour, miscompile=found),
+    )
+
+
+def _miscompile(witness: Witness, reference: str, suspects: tuple[str, ...]) -> Miscompile:
+    first = witness.mismatches[0]
+    expected: int | float | str = first.expected
+    got: int | float | str = first.got
+    if first.aspect is Aspect.RESULT:
+        expected, got = _plain(witness.expected.result), _plain(witness.got.result)
+    args = tuple(map(_plain, witness.input.args))
+    return Miscompile(witness.function, args, witness.input.seed, first.subject, expected, got, reference, suspects)
+
+
+def _plain(value: "Value | None") -> int | float | str:
+    """Return a value in a form that JSON can hold."""
+    return value if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)) else show(value)
