@@ -128,8 +128,6 @@ class PassListBuild(Build):
         self.llc, self._write, self._inputs = llc, write, inputs
 
     def test(self, name: str, steps: Sequence[Step]) -> DifferentialTest:
-        if steps[-1].function is steps[0].function:
-            raise NotRunnableError("no pass changed it, so there is nothing to compare")
         reference = self._shared_reference or self._reference_for(name)
         final = finish(export_symbols(self._write([steps[-1].function])), self.llc, [name])
         return DifferentialTest(reference, [*reference.objects, read_object(final.data)], self.llc)

@@ -19,13 +19,10 @@ from mirviz.sources.pipeline import Pipeline
 
 #: When only some functions are checked, their callers and callees are compiled too, up to this much IR.
 _NEIGHBOUR_CHARACTERS = 600_000
-_RUNNABLE_TARGETS = ("x86", "aarch64")
 
 
-def build_of(source: Source, names: Sequence[str], target: str) -> Build:
+def build_of(source: Source, names: Sequence[str]) -> Build:
     """Return the build for some functions of a source. Raises `NotRunnableError` if its code cannot be run."""
-    if not target.startswith(_RUNNABLE_TARGETS):
-        raise NotRunnableError("only code for x86-64 and AArch64 can be run")
     source = source.holding(*names)
     try:
         if isinstance(source, MirFile):

@@ -1,0 +1,77 @@
+"""Give a function's whole verdict: check its structure, run it, and rank hints where it cannot be run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mirviz.checks import Verdict, not_run
+from mirviz.checks.hints import ranked_hints
+from mirviz.execute.outcome import NotRunnableError
+from mirviz.llvm.catalog import is_known_name
+from mirviz.project.failures.checking import Checker, unmatched_steps
+from mirviz.sources import Language, Source
+from mirviz.timeline.step import Step
+
+if TYPE_CHECKING:
+    from mirviz.checks.behaviour.builds import Build
+
+_RUNNABLE_TARGETS = ("x86", "aarch64")
+
+
+class ModuleCheck:
+    """All the checks, for some functions of one source. The module is compiled for running only once."""
+
+    def __init__(self, source: Source, names: Sequence[str]) -> None:
+        self._source, self._names, self._checker = source, names, Checker(source, names)
+        self._build: Build | None = None
+
+    def verdict(self, name: str) -> Verdict:
+        seen: list[Step] = []
+
+        def recorded(steps: Iterable[Step]) -> Iterator[Step]:
+            for step in steps:
+                seen.append(step)
+                yield step
+
+        return self.with_runs(self._checker.verdict(name, recorded(unmatched_steps(self._source, name))), name, seen)
+
+    def with_runs(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
+        """Add what running the function shows to the verdict of the other checks on these steps."""
+        if self._source.is_workspace or self._source.language is Language.LOG:
+            return as_recorded(verdict, steps)
+        if verdict.problems:
+            return not_run(verdict, "the other checks found it broken")
+        if reason := _obstacle(verdict, steps):
+            return _with_hints(not_run(verdict, reason), steps)
+        from mirviz.checks.behaviour.check import with_behaviour
+        from mirviz.project.failures.running import build_of
+
+        try:
+            self._build = self._build or build_of(self._source, self._names)
+        except NotRunnableError as error:
+            return _with_hints(not_run(verdict, error.message), steps)
+        verdict = with_behaviour(verdict, self._build, name, [step for step in steps if not step.stopped])
+        return verdict if verdict.behaviour and verdict.behaviour.inputs_run else _with_hints(verdict, steps)
+
+
+def as_recorded(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
+    """Complete the verdict on steps that are not made again: those of a log, a workspace, or a file that changed."""
+    return _with_hints(not_run(verdict, "these steps were recorded, and their input is not compiled again"), steps)
+
+
+def _with_hints(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
+    return replace(verdict, hints=ranked_hints(steps[: verdict.checked], is_known_name))
+
+
+def _obstacle(verdict: Verdict, steps: Sequence[Step]) -> str:
+    """Return why a function cannot be run, if that shows without loading the emulator."""
+    if not verdict.checks or not steps[-1].function.blocks:
+        return "it has no code that could be read"
+    if not steps[0].function.target.name.startswith(_RUNNABLE_TARGETS):
+        return "only code for x86-64 and AArch64 can be run"
+    if verdict.warnings:
+        return "the input has warnings, so what it does is not defined"
+    is_from_mir = steps[0].origin is None
+    if is_from_mir and all(step.function is steps[0].function for step in steps):
+        return "no pass changed it, so there is nothing to compare"
+    return ""
