@@ -195,11 +195,14 @@ class DifferentialTest:
         found = self._defined_mismatches(witness.expected, outcome, witness.undefined)
         return {(each.aspect, each.index) for each in found} == {(each.aspect, each.index) for each in witness.mismatches}
 
-    def judge(self, witness: Witness, mir: str, finisher: Llc | None = None) -> StepReport:
-        """Say whether the culprit, as it is in this MIR, is right on the witness. A `finisher` replaces llc."""
+    def judge(self, witness: Witness, mir: str, finisher: Llc | None = None, done: Collection[str] = ()) -> StepReport:
+        """Say whether the culprit, as it is in this MIR, is right on the witness.
+
+        A `finisher` replaces llc. `done` is as for `finish`.
+        """
         passes: tuple[str, ...] = ()
         try:
-            program, passes = self.load_step(witness, mir, finisher, self._needs_screening(witness.function))
+            program, passes = self.load_step(witness, mir, finisher, self._needs_screening(witness.function), done)
             outcome = program.run(witness.function, witness.input, _lenient(witness.limits, 16))
         except NotRunnableError as error:
             return StepReport(Judgement.NOT_RUNNABLE, error.message, passes)
@@ -209,12 +212,12 @@ class DifferentialTest:
         return StepReport(Judgement.WRONG if found else Judgement.RIGHT, "", passes, outcome, found)
 
     def load_step(
-        self, witness: Witness, mir: str, finisher: Llc | None = None, stepwise: bool = True
+        self, witness: Witness, mir: str, finisher: Llc | None = None, stepwise: bool = True, done: Collection[str] = ()
     ) -> tuple[Program, tuple[str, ...]]:
         """Load the culprit from MIR among right versions of the other functions. Also return the finishing passes."""
         if "@_MergedGlobals" in mir:
             raise NotRunnableError("its globals were merged, so they cannot be compared with the reference's")
-        finished = finish(export_symbols(mir), finisher or self._llc, [witness.culprit])
+        finished = finish(export_symbols(mir), finisher or self._llc, [witness.culprit], done)
         objects = [*self._surroundings, read_object(finished.data)]
         return self._load(objects, stepwise=stepwise, chosen=[witness.culprit]), finished.passes
 

@@ -27,6 +27,8 @@ _HAS_FRAME = re.compile(
 _CALL_SITES = re.compile(r"^callSites:.*\n(?: .*\n)*", re.MULTILINE)
 _UNDEF_USE = re.compile(r" = .*\bundef %")
 _TIED_UNDEF = re.compile(r"^( +)[^=\n]*?((%\d+)(?::\w+)?)(?:, [^=\n]*)? = .*\bundef \3\b(?!\.).*", re.MULTILINE)
+#: The passes for which the code does not always show whether they have run.
+_RUN_ONCE = {"twoaddressinstruction", "prologepilog", "postrapseudos", "x86-pseudo", "x86-expand-pseudo", "aarch64-expand-pseudo"}
 _X87 = re.compile(r"\$fp[0-7]\b|\brfp(?:32|64|80)\b")
 
 
@@ -40,15 +42,18 @@ class Finished:
     mir: str
 
 
-def finish(mir: str, llc: Llc, names: Collection[str] | None = None) -> Finished:
-    """Finish the named functions, or all. The object file only refers to the others."""
+def finish(mir: str, llc: Llc, names: Collection[str] | None = None, done: Collection[str] = ()) -> Finished:
+    """Finish the named functions, or all. The object file only refers to the others.
+
+    `done` names passes that are known to have run. A faulty pass that ran twice might undo its own mistake.
+    """
     step = MirText(mir).only(names)
     code = "".join(step.functions.values())
     if _GENERIC.search(code) or re.search(r"failedISel: +true", code):
         raise NotRunnableError("its instructions have not been selected yet")
     llc = llc.for_target
     known = _pipeline(llc, step.triple)
-    passes = tuple(name for name in _due(code) if name in known)
+    passes = tuple(name for name in _due(code) if name in known and not (name in done and name in _RUN_ONCE))
     text = step.with_functions(_runnable).text
     split = passes.index("regallocfast") if "regallocfast" in passes and _UNDEF_USE.search(code) else 0
     for stage in filter(None, (passes[:split], passes[split:])):

@@ -23,7 +23,7 @@ from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import run_pass
 from mirviz.timeline.step import Step
-from mirviz.timeline.step_names import current_name
+from mirviz.timeline.step_names import current_name, spellings
 
 #: mirviz's own pass for each of llc's that it can replace.
 _OWN_LOWERING = {"phi-node-elimination": "phi-elim", "twoaddressinstruction": "two-address"}
@@ -68,8 +68,13 @@ class StepJudge:
         except MirvizError as error:
             return StepReport(Judgement.NOT_RUNNABLE, error.message)
         if (mir, llc) not in self._reports:
-            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc)
+            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc, self._done(index))
         return self._reports[mir, llc]
+
+    def _done(self, index: int) -> set[str]:
+        """Return the passes of a compiler's own pipeline up to a step. A list of passes may be in any order."""
+        steps = [step for step in self.steps[: index + 1] if step.origin and not step.origin.replay]
+        return {name for step in steps for name in spellings(step.name)}
 
     def _by_own_llc(self, index: int) -> Judgement:
         return self._report(index, self._build.llc).judgement
