@@ -21,6 +21,8 @@ NOISE = MAILBOX + MAILBOX_BYTES
 NOISE_BYTES = 0x2000
 #: One byte for each block of a build that marks the blocks it reaches.
 COVERAGE = 0x7100_0000
+#: One word for each value that such a build records. See `comparisons`.
+RECORDED = 0x7200_0000
 
 #: Generated pointers are `region << 32` plus a little, so that both halves also serve as small integers.
 REGIONS = range(1, 25)

@@ -14,6 +14,7 @@ from typing import Self
 
 from mirviz.execute.architectures import X86_64
 from mirviz.execute.compilers import Llc, compile_harness, export_symbols, read_module
+from mirviz.execute.directed import DirectedInputs
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.inputs import InputGenerator, shrink
@@ -45,12 +46,14 @@ class Effort:
     inputs: int = 160
     #: How many differences to examine, if they turn out to be no evidence.
     examinations: int = 8
+    #: How many more inputs a function gets for each of its blocks.
+    per_block: int = 0
 
     @classmethod
     def for_module(cls, functions: int, characters: int) -> Self:
         """Return the usual effort. Compiling costs as much as hundreds of runs, so a small module gets more."""
         patience = max(24, min(300, 600 // max(functions, 1), 1_500_000 // max(characters, 1)))
-        return cls(patience, max(160, 2 * patience), patience // 3)
+        return cls(patience, max(160, 2 * patience), patience // 3, max(2, patience // 8))
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,7 +227,7 @@ class DifferentialTest:
     def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None) -> Program:
         marked = sum(map(len, self.reference.labels.values()))
         return Program(
-            self.module, objects, chosen=chosen, stepwise=stepwise, stack_bytes=_STACK_BYTES, marked_blocks=marked
+            self.module, objects, chosen=chosen, stepwise=stepwise, stack_bytes=_STACK_BYTES, marked_blocks=marked, recorded_values=self.reference.slots
         )
 
     @cached_property
@@ -269,19 +272,25 @@ class DifferentialTest:
         reasons, reached, seen, tried = Counter[str](), set[int](), set[int](), set[str]()
         compared = examined = idle = limited = 0
         witness, labels = None, self.reference.labels.get(name, {})
-        for _ in range(effort.inputs):
-            has_plans = compared and generator.planned and not labels.keys() <= reached
+        directed = DirectedInputs(self.module.functions[name], self.reference.blocks, labels)
+        for turn in range(effort.inputs + effort.per_block * len(labels)):
+            aimed = directed.next(reached) if turn > 3 and turn % 8 else None
+            has_plans = aimed or (compared and generator.planned and not labels.keys() <= reached)
             if witness or (idle >= effort.patience * (1 if compared else 2) and not has_plans):
                 break
-            given, idle = generator.next(), idle + 1
+            given = aimed or (directed.next_boundary(turn * 0.618 % 1) if turn % 2 else None) or generator.next()
+            idle += not aimed
             if repr(given) in tried:
                 continue
             tried.add(repr(given))
             expected = reference.run(name, given, limits)
-            if not expected.blocks <= (reached if expected.finished else seen) or (expected.finished and not compared):
+            is_new = not expected.blocks <= (reached if expected.finished else seen)
+            if is_new or (expected.finished and not compared):
                 generator.keep(given)
                 idle = 0 if expected.finished else idle
                 seen |= expected.blocks
+            if is_new or (expected.finished and not aimed and turn % 4 == 0):
+                directed.learn(given, expected.blocks, reference.recorded, reached | (expected.blocks if expected.finished else set()))
             idle += len(expected.calls) // 50  # recording calls is slow
             try:
                 if not expected.finished:

@@ -141,6 +141,12 @@ def shrink(given: RunInput, still_fails: Callable[[RunInput], bool], runs: int =
 
 
 def _simpler_inputs(given: RunInput) -> Iterator[RunInput]:
+    if len(given.memory) > 3:
+        half = len(given.memory) // 2
+        yield from (replace(given, memory=part) for part in ((), given.memory[:half], given.memory[half:]))
+    yield from (replace(given, memory=given.memory[:i] + given.memory[i + 1 :]) for i in range(len(given.memory)))
+    if given.memory:
+        yield _with_memory_in_buffers(given)
     if given.fills_globals:
         yield replace(given, fills_globals=False)
     if given.seed:
@@ -160,6 +166,21 @@ def _spelled_out(given: RunInput, size: int) -> tuple[Value, ...]:
         else arg
         for arg in given.args
     )
+
+
+def _with_memory_in_buffers(given: RunInput) -> RunInput:
+    """Return the same input, with the bytes that lie near the start of an argument's buffer written into that."""
+    args, rest, places = list(given.args), list(given.memory), map(argument_address, count())
+    for index, arg in enumerate(args):
+        if isinstance(arg, Buffer):
+            start = next(places)
+            inside = [(at - start, data) for at, data in rest if 0 <= at - start <= _BUFFER_BYTES - len(data)]
+            rest = [(at, data) for at, data in rest if (at - start, data) not in inside]
+            whole = bytearray(arg.data + generated(given.seed, start, _BUFFER_BYTES).tobytes()[len(arg.data) :])
+            for offset, data in inside:
+                whole[offset : offset + len(data)] = data
+            args[index] = Buffer(bytes(whole[: max([len(arg.data), *(at + len(data) for at, data in inside)])]))
+    return replace(given, args=tuple(args), memory=tuple(rest))
 
 
 def _simpler(value: Value) -> Iterator[Value]:

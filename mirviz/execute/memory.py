@@ -132,10 +132,13 @@ class Memory:
         self.write(address, buffer.data)
         return address
 
-    def start(self) -> None:
-        """Take the present contents as those to compare with."""
-        if self._buffers:
-            self._before = (self._regions.copy(), self._before[1])
+    def start(self, given: RunInput) -> None:
+        """Write the input's own bytes, and take the contents as those to compare with."""
+        for address, data in given.memory:
+            self.write(address, data)
+        if self._buffers or given.memory:
+            has_globals = any(address < addresses.MAILBOX for address, _ in given.memory)
+            self._before = (self._regions.copy(), self._variables.copy() if has_globals else self._before[1])
         self._touched = {start: (words, words.copy()) for start, (words, _) in self._touched.items()}
 
     def touch(self, address: int) -> None:

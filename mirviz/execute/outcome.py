@@ -52,6 +52,8 @@ class RunInput:
     seed: int = 0
     #: Whether the words of global variables that start as zero get generated contents too.
     fills_globals: bool = False
+    #: Bytes that replace the contents at these addresses.
+    memory: tuple[tuple[int, bytes], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

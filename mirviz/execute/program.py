@@ -52,6 +52,7 @@ class Program:
         stepwise: bool = True,
         stack_bytes: int = 4 << 20,
         marked_blocks: int = 0,
+        recorded_values: int = 0,
         hosts: Mapping[str, HostFunction] | None = None,
     ) -> None:
         self.module, self.image = module, Image(module, objects, chosen)
@@ -64,6 +65,8 @@ class Program:
         self.machine = Machine(emulator, architecture, self.memory)
         self._mailbox = self.memory.map(addresses.MAILBOX, addresses.MAILBOX_BYTES + addresses.NOISE_BYTES)
         self._coverage = self.memory.map(addresses.COVERAGE, align(marked_blocks + 1, PAGE)).view(np.uint8)
+        #: What a build that records its comparisons has stored, in this run or an earlier one.
+        self.recorded = self.memory.map(addresses.RECORDED, align(8 * recorded_values + 1, PAGE))
         self._recorder = CallRecorder(module, self.machine, self.pointer)
         self._hosts = [(hosts or {}).get(name) or self._library(name) for name in self.image.host_names]
         self._function_names = list(module.functions)
@@ -183,7 +186,7 @@ class Program:
         parameters, stacked = function.signature.parameters, b""
         pairs = zip(parameters, given.args, strict=True)
         scalars = [bits for parameter, arg in pairs for bits in encode(parameter.type, arg, self.memory.add_buffer)]
-        self.memory.start()
+        self.memory.start(given)
         if plain:
             stacked = self.machine.pass_arguments(parameters, scalars)
         else:

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from types import MappingProxyType
 
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
-from mirviz.execute.coverage import MarkedModule
+from mirviz.execute.coverage import MarkedBlock, MarkedModule
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
@@ -40,6 +41,9 @@ class Reference(ABC):
     objects: list[ObjectFile]
     #: For each function, the labels of the blocks that its code marks, by number.
     labels: Mapping[str, Mapping[int, str]]
+    #: The successors and comparisons of those blocks, and the number of values that the code records for them.
+    blocks: Mapping[int, MarkedBlock] = MappingProxyType({})
+    slots = 0
 
     @abstractmethod
     def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
@@ -69,8 +73,8 @@ class IrReference(Reference):
         #: The latest of each kind of build, with the functions that it has.
         self._instrumented: tuple[frozenset[str], InstrumentedProgram | NotRunnableError] | None = None
         self._opinions: dict[ObjectCompiler, tuple[frozenset[str], Program | None]] = {}
-        marked = MarkedModule(module)
-        self.labels = marked.labels
+        marked = MarkedModule(module, records_comparisons=True)
+        self.labels, self.blocks, self.slots = marked.labels, marked.blocks, marked.slots
         self.compiler: ObjectCompiler
         compilers: list[ObjectCompiler] = [*self._embedded(), llc.unoptimized]
         for self.compiler in compilers:
