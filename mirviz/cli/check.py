@@ -1,19 +1,20 @@
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 import click
 
 from mirviz.checks import Verdict
+from mirviz.cli.behaviour import behaviour_lines, behaviour_record
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
-from mirviz.project.failures.checking import Checker, unmatched_steps, verified
+from mirviz.project.failures.checking import verified
 from mirviz.project.failures.failure_search import run_line_failure
-from mirviz.project.failures.hints import check_with_hints, needs_hints
+from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.project.runs import open_run
 from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.source import NotReachedError
@@ -36,21 +37,20 @@ def command(
 ) -> None:
     """Find the first step whose code is broken, and exit with 1 if there is one.
 
-    LLVM's verifier runs too, where llc is installed and FILE is not a log. For one of LLVM's tests, --run all runs
-    its RUN: lines through FileCheck instead, and --run N runs one and checks its steps.
+    Where llc is installed and FILE is not a log, LLVM's verifier runs too, and code for x86-64 and AArch64 is run in an
+    emulator and compared with a reference. For one of LLVM's tests, --run all runs its RUN: lines through FileCheck
+    instead, and --run N runs one and checks its steps.
     """
     saved: list[str] = []
 
     @lru_cache(maxsize=1)
-    def checker(source: Source) -> Checker:
-        return Checker(source, source.names(function))
+    def checker(source: Source) -> ModuleCheck:
+        return ModuleCheck(source, source.names(function))
 
     def describe(source: Source, name: str) -> Record:
         extra: Record = {}
         try:
-            check = partial(checker(source).verdict, name)
-            is_unrun = needs_hints(None if source.is_workspace else source.language)
-            verdict = check_with_hints(check, unmatched_steps(source, name)) if is_unrun else check()
+            verdict = checker(source).verdict(name)
         except NotReachedError as error:
             verdict = Verdict(not_covered=(error.reason,))
         if test and not saved and (verdict.problems or (step and verdict.checked)):
@@ -70,6 +70,7 @@ def command(
             "checked": verdict.checks,
             "has_unread_code": verdict.has_unread_code,
             "failed_elsewhere": verdict.failed_elsewhere,
+            **behaviour_record(verdict.behaviour),
             **extra,
         }
 
@@ -139,6 +140,7 @@ def _lines(record: Record) -> Iterator[str]:
         yield f"  {problem['at'] or '':<10} {'LLVM: ' * problem['from_llvm']}{problem['message']}"
     if len(problems) > _SHOWN_PROBLEMS:
         yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
+    yield from behaviour_lines(record)
     for warning in record["warnings"][:_SHOWN_PROBLEMS]:
         yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
     for hint in record["hints"][:_SHOWN_HINTS]:

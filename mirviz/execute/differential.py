@@ -19,7 +19,18 @@ from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.inputs import InputGenerator, shrink
 from mirviz.execute.mir_text import MirText
-from mirviz.execute.outcome import Aspect, Judgement, Limits, Mismatch, NotRunnableError, RunInput, RunOutcome, Stop, Witness, mismatches
+from mirviz.execute.outcome import (
+    Aspect,
+    Judgement,
+    Limits,
+    Mismatch,
+    NotRunnableError,
+    RunInput,
+    RunOutcome,
+    Stop,
+    Witness,
+    mismatches,
+)
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
 from mirviz.llvm.run.flags import value_of
@@ -133,6 +144,9 @@ class DifferentialTest:
     def functions(self) -> list[str]:
         return [name for name in self.module.functions if name in self._got.image.definitions]
 
+    def place(self, address: int) -> str:
+        return self._expected.place(address)
+
     def check(self, name: str, effort: Effort | None = None) -> FunctionReport:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
@@ -160,7 +174,9 @@ class DifferentialTest:
             report = replace(report, inputs_run=runs, blocks_not_reached=missed, not_run="" if runs else report.not_run)
         wrong = tuple(each for each in self.module.callees(name) if each in self._witnesses) if self._witnesses else ()
         witness = self._witnesses.get(name)
-        return replace(report, inputs_run=max(report.inputs_run, bool(witness)), witness=witness, miscompiled_callees=wrong)
+        return replace(
+            report, inputs_run=max(report.inputs_run, bool(witness)), witness=witness, miscompiled_callees=wrong
+        )
 
     def _check_once(self, name: str) -> None:
         """Check a function. Each culprit is replaced by right code, so that it hides no other and is found once."""
@@ -196,7 +212,9 @@ class DifferentialTest:
         program = self._load([*self._surroundings, code], stepwise=False, chosen=[witness.culprit])
         outcome = program.run(witness.function, witness.input, _lenient(witness.limits))
         found = self._defined_mismatches(witness.expected, outcome, witness.undefined)
-        return {(each.aspect, each.index) for each in found} == {(each.aspect, each.index) for each in witness.mismatches}
+        return {(each.aspect, each.index) for each in found} == {
+            (each.aspect, each.index) for each in witness.mismatches
+        }
 
     def judge(self, witness: Witness, mir: str, finisher: Llc | None = None, done: Collection[str] = ()) -> StepReport:
         """Say whether the culprit, as it is in this MIR, is right on the witness.
@@ -227,7 +245,13 @@ class DifferentialTest:
     def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None) -> Program:
         marked = sum(map(len, self.reference.labels.values()))
         return Program(
-            self.module, objects, chosen=chosen, stepwise=stepwise, stack_bytes=_STACK_BYTES, marked_blocks=marked, recorded_values=self.reference.slots
+            self.module,
+            objects,
+            chosen=chosen,
+            stepwise=stepwise,
+            stack_bytes=_STACK_BYTES,
+            marked_blocks=marked,
+            recorded_values=self.reference.slots,
         )
 
     @cached_property
@@ -290,7 +314,12 @@ class DifferentialTest:
                 idle = 0 if expected.finished else idle
                 seen |= expected.blocks
             if is_new or (expected.finished and not aimed and turn % 4 == 0):
-                directed.learn(given, expected.blocks, reference.recorded, reached | (expected.blocks if expected.finished else set()))
+                directed.learn(
+                    given,
+                    expected.blocks,
+                    reference.recorded,
+                    reached | (expected.blocks if expected.finished else set()),
+                )
             idle += len(expected.calls) // 50  # recording calls is slow
             try:
                 if not expected.finished:

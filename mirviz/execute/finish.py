@@ -28,7 +28,14 @@ _CALL_SITES = re.compile(r"^callSites:.*\n(?: .*\n)*", re.MULTILINE)
 _UNDEF_USE = re.compile(r" = .*\bundef %")
 _TIED_UNDEF = re.compile(r"^( +)[^=\n]*?((%\d+)(?::\w+)?)(?:, [^=\n]*)? = .*\bundef \3\b(?!\.).*", re.MULTILINE)
 #: The passes for which the code does not always show whether they have run.
-_RUN_ONCE = {"twoaddressinstruction", "prologepilog", "postrapseudos", "x86-pseudo", "x86-expand-pseudo", "aarch64-expand-pseudo"}
+_RUN_ONCE = {
+    "twoaddressinstruction",
+    "prologepilog",
+    "postrapseudos",
+    "x86-pseudo",
+    "x86-expand-pseudo",
+    "aarch64-expand-pseudo",
+}
 _X87 = re.compile(r"\$fp[0-7]\b|\brfp(?:32|64|80)\b")
 
 

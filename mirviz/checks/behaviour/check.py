@@ -7,9 +7,10 @@ from dataclasses import replace
 from mirviz.checks import Verdict, not_run
 from mirviz.checks.behaviour.blame import StepJudge
 from mirviz.checks.behaviour.builds import Build
-from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour, Miscompile
+from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour
+from mirviz.execute.differential import DifferentialTest
 from mirviz.execute.outcome import Aspect, NotRunnableError, Value, Witness, show
-from mirviz.mir import Problem
+from mirviz.timeline.miscompile import Miscompile
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import step_label
 from mirviz.wording import listed
@@ -28,7 +29,9 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
     behaviour = Behaviour(report.inputs_run, "", missed, None, report.miscompiled_callees)
     gaps = verdict.not_covered
     if behaviour.miscompiled_callees:
-        gaps += (f"It calls {listed(behaviour.miscompiled_callees)}, whose code is wrong. Its own was run without that.",)
+        gaps += (
+            f"It calls {listed(behaviour.miscompiled_callees)}, whose code is wrong. Its own was run without that.",
+        )
     ran = replace(verdict, checks=(*verdict.checks, BEHAVIOUR), behaviour=behaviour, not_covered=gaps)
     if not report.witness:
         return ran
@@ -36,24 +39,26 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
     if not (blame := judge.blame()):
         return not_run(verdict, "the passes that llc must run after these miscompile it")
     suspects = tuple(step_label(steps, index) for index in blame.suspects)
-    found = _miscompile(report.witness, test.reference.name, suspects)
+    found = replace(_miscompile(test, report.witness), suspects=suspects)
     return replace(
         ran,
         index=blame.index,
         name=steps[blame.index].name,
-        problems=(Problem(str(found)),),
+        problems=(found.problem,),
         behaviour=replace(behaviour, miscompile=found),
     )
 
 
-def _miscompile(witness: Witness, reference: str, suspects: tuple[str, ...]) -> Miscompile:
+def _miscompile(test: DifferentialTest, witness: Witness) -> Miscompile:
     first = witness.mismatches[0]
     expected: int | float | str = first.expected
     got: int | float | str = first.got
     if first.aspect is Aspect.RESULT:
         expected, got = _plain(witness.expected.result), _plain(witness.got.result)
     args = tuple(map(_plain, witness.input.args))
-    return Miscompile(witness.function, args, witness.input.seed, first.subject, expected, got, reference, suspects)
+    memory = tuple(f"{test.place(address)} = {data.hex(' ')}" for address, data in witness.input.memory)
+    seed, reference = witness.input.seed, test.reference.name
+    return Miscompile(witness.function, args, seed, first.subject, expected, got, reference, memory=memory)
 
 
 def _plain(value: "Value | None") -> int | float | str:

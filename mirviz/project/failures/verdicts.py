@@ -44,7 +44,7 @@ class ModuleCheck:
         if reason := _obstacle(verdict, steps):
             return _with_hints(not_run(verdict, reason), steps)
         from mirviz.checks.behaviour.check import with_behaviour
-        from mirviz.project.failures.running import build_of
+        from mirviz.project.failures.builds import build_of
 
         try:
             self._build = self._build or build_of(self._source, self._names)

@@ -48,7 +48,9 @@ def _pass_list_build(source: MirFile) -> Build:
 
 def _pipeline_build(source: Pipeline, names: Sequence[str]) -> Build:
     compiler, is_mir = source.compiler, source.compiler.language == Language.MIR
-    flags = list(with_values_attached((*(back_end_flags(compiler) if compiler.is_clang else compiler.flags), *source.limit)))
+    flags = list(
+        with_values_attached((*(back_end_flags(compiler) if compiler.is_clang else compiler.flags), *source.limit))
+    )
     back_end: BackEnd
     if compiler.is_clang:
         llc = Llc(_llc_like(compiler.tool).path, _code_flags(flags))

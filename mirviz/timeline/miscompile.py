@@ -1,0 +1,73 @@
+"""The evidence that a step is miscompiled: an input, what it should give, and where the run first goes wrong."""
+
+from dataclasses import dataclass
+
+from mirviz.mir import At, Problem
+
+
+@dataclass(frozen=True, slots=True)
+class RunLine:
+    """One executed instruction."""
+
+    at: At
+    instruction: str
+    #: What it wrote, such as `%3 = 7`.
+    values: str
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """The first value or branch at which a wrong run differs from a right one."""
+
+    #: In the blamed step. None if the step on show has other code there than the one that was run.
+    at: At | None
+    instruction: str
+    #: A register or slot, or `the next block`. Empty if no value differs and the instruction is only the likely cause.
+    subject: str
+    expected: str
+    got: str
+    #: Whose run is the right one, such as `after machine-cse`.
+    right_run: str
+    #: The instructions around that point, those of the right run beside those of the wrong one.
+    lines: tuple[tuple[RunLine | None, RunLine | None], ...] = ()
+    #: The index in `lines` of the point itself.
+    line: int = 0
+
+    def __str__(self) -> str:
+        if not self.subject:
+            return f"the first write that differs is {self.instruction}"
+        return f"{self.subject} should be {self.expected}, but is {self.got}, at {self.instruction}"
+
+
+@dataclass(frozen=True)
+class Miscompile:
+    """An input on which the code does not do what its reference does."""
+
+    #: The function that is called with the input: the miscompiled one, or one that calls it.
+    called: str
+    #: Numbers, or descriptions of other values.
+    args: tuple[int | float | str, ...]
+    #: Chooses the contents of memory and the answers to calls that leave the module. With 0 they are zeros.
+    seed: int
+    #: The first thing that differs, such as `the result`, and its two values.
+    subject: str
+    expected: int | float | str
+    got: int | float | str
+    #: What made the expected value.
+    reference: str
+    #: The steps before the blamed one that could not be run, as `--step` names them.
+    suspects: tuple[str, ...] = ()
+    #: The memory that the input sets apart from its arguments, such as `@count = 07 00 00 00`.
+    memory: tuple[str, ...] = ()
+    divergence: Divergence | None = None
+
+    @property
+    def call(self) -> str:
+        return f"{self.called}({', '.join(map(str, self.args))})"
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(str(self), self.divergence.at if self.divergence else None)
+
+    def __str__(self) -> str:
+        return f"{self.call}: {self.subject} should be {self.expected}, but is {self.got}"
