@@ -28,7 +28,7 @@ def _witness(found: Miscompile) -> Record:
 
 
 def _divergence(found: Divergence) -> Record:
-    keys = ("instruction", "subject", "expected", "got", "right_run")
+    keys = ("kind", "instruction", "subject", "expected", "got", "right_run")
     return {"at": found.at and str(found.at), **{key: getattr(found, key) for key in keys}, "text": str(found)}
 
 

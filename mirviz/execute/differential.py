@@ -33,6 +33,7 @@ from mirviz.execute.outcome import (
 )
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
+from mirviz.ir.module import IrModule
 from mirviz.llvm.run.flags import value_of
 
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
@@ -143,6 +144,11 @@ class DifferentialTest:
     @property
     def functions(self) -> list[str]:
         return [name for name in self.module.functions if name in self._got.image.definitions]
+
+    @property
+    def surroundings(self) -> tuple[IrModule, list[ObjectFile]]:
+        """Return the module, with right code for all its functions."""
+        return self.module, self._surroundings
 
     def place(self, address: int) -> str:
         return self._expected.place(address)

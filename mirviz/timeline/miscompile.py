@@ -1,8 +1,16 @@
 """The evidence that a step is miscompiled: an input, what it should give, and where the run first goes wrong."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from mirviz.mir import At, Problem
+
+
+class DivergenceKind(StrEnum):
+    VALUE = "value"
+    BRANCH = "branch"
+    STORE = "store"
+    LOST_STORE = "lost-store"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +30,8 @@ class Divergence:
     #: In the blamed step. None if the step on show has other code there than the one that was run.
     at: At | None
     instruction: str
-    #: A register or slot, or `the next block`. Empty if no value differs and the instruction is only the likely cause.
+    kind: DivergenceKind
+    #: For a value, its register or slot.
     subject: str
     expected: str
     got: str
@@ -34,9 +43,12 @@ class Divergence:
     line: int = 0
 
     def __str__(self) -> str:
-        if not self.subject:
-            return f"the first write that differs is {self.instruction}"
-        return f"{self.subject} should be {self.expected}, but is {self.got}, at {self.instruction}"
+        return {
+            DivergenceKind.VALUE: f"{self.subject} is {self.got}, not {self.expected}, after {self.instruction}",
+            DivergenceKind.BRANCH: f"control goes to {self.got}, not {self.expected}, after {self.instruction}",
+            DivergenceKind.STORE: f"the first store that differs is {self.instruction}",
+            DivergenceKind.LOST_STORE: f"the store {self.expected} is missing before {self.instruction}",
+        }[self.kind]
 
 
 @dataclass(frozen=True)
@@ -70,4 +82,4 @@ class Miscompile:
         return Problem(str(self), self.divergence.at if self.divergence else None)
 
     def __str__(self) -> str:
-        return f"{self.call}: {self.subject} should be {self.expected}, but is {self.got}"
+        return f"{self.call} differs in {self.subject}: expected {self.expected}, got {self.got}"

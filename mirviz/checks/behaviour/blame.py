@@ -5,13 +5,15 @@ So the step that the search ends at is also finished by another installed llc, a
 there is no other llc, a finishing pass is blamed if the evidence points to it.
 """
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from mirviz.checks.behaviour.builds import Build
 from mirviz.checks.behaviour.search import Blame, first_wrong_step
 from mirviz.checks.hints import ranked_hints
+from mirviz.checks.hints.changes import has_same_code
 from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
 from mirviz.execute.differential import DifferentialTest, StepReport
@@ -49,7 +51,8 @@ class StepJudge:
             return None
         if self._by_other_llc(blame.index) is Judgement.NOT_RUNNABLE:
             blame = self._finishing_pass(blame, indexes) or blame
-        return Blame(blame.index, blame.suspects, 0) if first and blame.last_right is None else blame
+        suspects = (i for i in blame.suspects if not (i and has_same_code(steps[i - 1].function, steps[i].function)))
+        return Blame(blame.index, tuple(suspects), 0 if first and blame.last_right is None else blame.last_right)
 
     def mir(self, index: int) -> str:
         """Return a .mir file with the culprit as it is at a step. Raises `NotRunnableError` if there is none."""
@@ -62,13 +65,34 @@ class StepJudge:
             raise found
         return found
 
-    def _report(self, index: int, llc: Llc, change: Callable[[str], str] = str) -> StepReport:
+    def finishable(self, index: int, judgement: Judgement) -> tuple[str, Llc] | None:
+        """Return a step's MIR with an llc that finishes it so that it is judged thus. Another llc is preferred."""
+        for llc in (*self._other_llcs[:1], self._build.llc):
+            if self._report(index, llc, _readable_by(llc)).judgement is judgement:
+                return _readable_by(llc)(self.mir(index)), llc
+        return None
+
+    def right_selection(self) -> tuple[str, Llc] | None:
+        """Return the culprit's MIR from another installed llc that selects it rightly, with that llc."""
+        own = self._build.llc
+        levels = [flag for flag in own.flags if re.fullmatch(r"-O=?\d|--?(?:global|fast)-isel.*", flag)]
+        for other in self._other_llcs if not self._build.starts_from_reference else ():
+            with suppress(NotRunnableError):
+                llc = Llc(other.path, (*other.flags, *levels))
+                mir = llc.mir_after(self.test.module.only([self.witness.culprit]), "finalize-isel")
+                if self.test.judge(self.witness, mir, llc).judgement is Judgement.RIGHT:
+                    return mir, llc
+        return None
+
+    def _report(
+        self, index: int, llc: Llc, change: Callable[[str], str] = str, done: Collection[str] = ()
+    ) -> StepReport:
         try:
             mir = change(self.mir(index))
         except MirvizError as error:
             return StepReport(Judgement.NOT_RUNNABLE, error.message)
         if (mir, llc) not in self._reports:
-            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc, self._done(index))
+            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc, {*self._done(index), *done})
         return self._reports[mir, llc]
 
     def _done(self, index: int) -> set[str]:
@@ -81,8 +105,7 @@ class StepJudge:
 
     def _by_other_llc(self, index: int) -> Judgement:
         for llc in self._other_llcs:
-            readable = without_retired_keys if Tool(llc.path).release >= 22 else str
-            if (judgement := self._report(index, llc, readable).judgement) is not Judgement.NOT_RUNNABLE:
+            if (judgement := self._report(index, llc, _readable_by(llc)).judgement) is not Judgement.NOT_RUNNABLE:
                 return judgement
         return Judgement.NOT_RUNNABLE
 
@@ -98,8 +121,10 @@ class StepJudge:
     def _by_own_lowering(self, index: int) -> Judgement:
         due = self._report(index, self._build.llc).finished_by
         passes = [own for name, own in _OWN_LOWERING.items() if name in due]
-        if not passes or self._by_other_llc(index) is not Judgement.NOT_RUNNABLE:
-            return Judgement.NOT_RUNNABLE
+        if (other := self._by_other_llc(index)) is not Judgement.NOT_RUNNABLE:
+            return other
+        if not passes:
+            return self._by_own_llc(index)
 
         def lowered(mir: str) -> str:
             module = Module(mir)
@@ -108,7 +133,7 @@ class StepJudge:
                 function = run_pass(name, function).function
             return print_module(module, [function])
 
-        return self._report(index, self._build.llc, lowered).judgement
+        return self._report(index, self._build.llc, lowered, _OWN_LOWERING).judgement
 
     def _finishing_pass(self, blame: Blame, indexes: Sequence[int]) -> Blame | None:
         """Return a later step whose pass finished the blamed one, if that pass is the likelier culprit."""
@@ -136,3 +161,7 @@ class StepJudge:
         if not unusual:
             return None
         return Blame(min(unusual), (*blame.suspects, *(i for i in later if i < min(unusual))), blame.last_right)
+
+
+def _readable_by(llc: Llc) -> Callable[[str], str]:
+    return without_retired_keys if Tool(llc.path).release >= 22 else str

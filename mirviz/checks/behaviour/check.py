@@ -7,6 +7,7 @@ from dataclasses import replace
 from mirviz.checks import Verdict, not_run
 from mirviz.checks.behaviour.blame import StepJudge
 from mirviz.checks.behaviour.builds import Build
+from mirviz.checks.behaviour.explain import explain
 from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour
 from mirviz.execute.differential import DifferentialTest
 from mirviz.execute.outcome import Aspect, NotRunnableError, Value, Witness, show
@@ -39,7 +40,7 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
     if not (blame := judge.blame()):
         return not_run(verdict, "the passes that llc must run after these miscompile it")
     suspects = tuple(step_label(steps, index) for index in blame.suspects)
-    found = replace(_miscompile(test, report.witness), suspects=suspects)
+    found = replace(_miscompile(test, report.witness), suspects=suspects, divergence=explain(judge, blame))
     return replace(
         ran,
         index=blame.index,

@@ -1,0 +1,140 @@
+"""`check` runs the code. The faults are those of real releases of llc, or are planted where a test knows them to be."""
+
+import json
+import random
+
+import pytest
+from click.testing import CliRunner
+
+from mirviz.checks.behaviour import blame
+from mirviz.checks.behaviour.search import Blame, first_wrong_step
+from mirviz.cli import main
+from mirviz.execute.outcome import Judgement
+from tests.support import tools
+from tests.support.cases import CASES
+from tests.support.plant import faulty_llc
+
+LOOP = """
+int sink(int);
+__attribute__((noinline)) int mix(int *a, int n, int k) {
+  int s = 0, t = 1;
+  for (int i = 0; i < n; i++) { s += (a[i] ^ k) - sink(t); t = t * 3 - s; if (s > 100) a[i] = t >> 3; }
+  return s - t;
+}
+int top(int *a) { return mix(a, 3, 4) + mix(a + 1, 2, 9); }
+"""
+
+
+def check(*args):
+    result = CliRunner().invoke(main, ["check", "--json", *map(str, args)], catch_exceptions=False)
+    return result.exit_code, {record["function"]: record for record in map(json.loads, result.stdout.splitlines())}
+
+
+def written(folder, name, text):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def test_the_search_agrees_with_judging_every_step():
+    chance = random.Random(1)
+    for _ in range(300):
+        indexes = sorted(chance.sample(range(40), chance.randint(1, 12)))
+        guilty, unrunnable = chance.choice(indexes), {i for i in indexes[:-1] if chance.random() < 0.3}
+        truth = {i: Judgement.WRONG if i >= guilty else Judgement.RIGHT for i in indexes}
+        truth |= dict.fromkeys(unrunnable, Judgement.NOT_RUNNABLE)
+        wrong = min(i for i in indexes if truth[i] is Judgement.WRONG)
+        right = max((i for i in indexes if truth[i] is Judgement.RIGHT), default=None)
+        suspects = tuple(i for i in indexes if (-1 if right is None else right) < i < wrong)
+        assert first_wrong_step(indexes, truth.get) == Blame(wrong, suspects, right)
+
+
+def test_a_fault_of_selection_in_llc_16():
+    status, records = check(CASES / "byte-store.ll", "--llc", tools.tool("llc-16"))
+    witness = records["put12"]["witness"]
+    assert (status, records["put12"]["pass"], records["put12"]["suspects"]) == (1, "aarch64-isel", [])
+    value = witness["args"][1] & 0xFFFF
+    assert bytes.fromhex(witness["expected"])[:2] == (value & 0xFFF).to_bytes(2, "little")
+    assert bytes.fromhex(witness["got"])[:2] == value.to_bytes(2, "little")
+
+
+def test_a_right_compile_says_how_much_ran():
+    status, records = check(CASES / "byte-store.ll", "--llc", tools.tool("llc-22"))
+    assert status == 0
+    assert records["put12"]["inputs_run"] > 20
+    assert "behaviour" in records["put12"]["checked"]
+    assert "witness" not in records["put12"]
+
+
+@pytest.mark.parametrize("llc", ["llc-14", "llc-16"])
+def test_a_fault_of_one_pass_on_mir(llc):
+    status, records = check(CASES / "asm-clobber.mir", "--passes", "llc:machine-cp", "--llc", tools.tool(llc))
+    assert (status, records["answer"]["pass"]) == (1, "machine-cp")
+    assert (records["answer"]["witness"]["expected"], records["answer"]["witness"]["got"]) == (42, 0)
+
+
+@pytest.mark.parametrize("has_other_llc", [True, False])
+@pytest.mark.parametrize(
+    ("target", "kind", "place"),
+    [
+        ("x86-64", "opcode", {"after": "machine-cse"}),
+        ("aarch64", "operands", {"after": "virtregrewriter"}),
+        ("x86-64", "opcode", {"inside": "twoaddressinstruction"}),
+        ("aarch64", "opcode", {"inside": "prologepilog"}),
+        ("x86-64", "restore", {"inside": "prologepilog"}),
+    ],
+)
+def test_a_planted_fault_is_laid_on_its_pass_and_function(tmp_path, monkeypatch, target, kind, place, has_other_llc):
+    if not has_other_llc:
+        monkeypatch.setattr(blame, "installed", lambda _: ())
+    path = written(tmp_path, "loop.ll", tools.c_to_ir(LOOP, target))
+    status, records = check(path, "--llc", faulty_llc(tmp_path, "mix", kind, **place))
+    assert (status, records["mix"]["pass"]) == (1, place.get("inside", "plant"))
+    assert "witness" in records["mix"]
+    assert (records["top"]["ok"], records["top"]["miscompiled_callees"]) == (True, ["mix"])
+
+
+def test_steps_of_generic_mir_are_suspects(tmp_path):
+    path = written(tmp_path, "loop.ll", tools.c_to_ir(LOOP, "aarch64"))
+    llc = faulty_llc(tmp_path, "mix", "store", after="legalizer")
+    _, records = check(path, "--function", "mix", "--llc", llc, "--", "-global-isel")
+    assert records["mix"]["pass"] == "instruction-select"
+    assert {"irtranslator", "plant"} <= set(records["mix"]["suspects"])
+
+
+def test_inputs_pass_tests_of_memory_that_chance_would_not(tmp_path):
+    source = """
+    struct header { int magic; short kind; struct header *next; int a, b; };
+    void note(int);
+    int size(struct header *h) {
+      if (h->magic != 0x52494646) return 0;
+      note(1);
+      if (h->next->kind != 7701) return 1;
+      note(2);
+      return h->a ^ h->next->b;
+    }"""
+    path = written(tmp_path, "size.ll", tools.c_to_ir(source, "aarch64"))
+    assert check(path)[1]["size"]["blocks_not_reached"] == []
+
+
+def test_a_block_that_no_input_can_reach_is_named(tmp_path):
+    ir = """target triple = "x86_64-linux-gnu"
+    declare void @g()
+    define void @f(i32 %x) {
+      %square = mul i32 %x, %x
+      %is = icmp eq i32 %square, 3
+      br i1 %is, label %never, label %end
+    never:
+      call void @g()
+      br label %end
+    end:
+      ret void
+    }"""
+    assert check(written(tmp_path, "f.ll", ir))[1]["f"]["blocks_not_reached"] == ["%never"]
+
+
+def test_another_target_is_not_run_and_says_so():
+    _, records = check(CASES / "widen.c", "--target", "riscv64-linux-gnu")
+    for record in records.values():
+        assert (record["ok"], record["inputs_run"]) == (True, 0)
+        assert "x86-64 and AArch64" in record["not_run"]
+        assert "behaviour" not in record["checked"]
