@@ -42,6 +42,8 @@ def export_symbols(text: str) -> str:
         is_local = found[2] or (found[4] and not found[3])
         return f"{found[1]}hidden " if is_local else found[0]
 
+    if "uselistorder" in text:  # it would no longer fit once a use is added or removed
+        text = re.sub(r"(?m)^ *uselistorder.*\n", "", text)
     if re.search(r"@\d+(?: =|\()", text):
         text = re.sub(r'"[^"\n]*"|@(\d+)\b', lambda found: f"@__unnamed.{found[1]}" if found[1] else found[0], text)
     return _DEFINITION.sub(export, GLOBAL.sub(_with_own_section, text) if "sub (" in text else text)

@@ -29,6 +29,8 @@ _UNDEF_USE = re.compile(r" = .*\bundef %")
 _TIED_UNDEF = re.compile(r"^( +)[^=\n]*?((%\d+)(?::\w+)?)(?:, [^=\n]*)? = .*\bundef \3\b(?!\.).*", re.MULTILINE)
 #: The passes for which the code does not always show whether they have run.
 _RUN_ONCE = {
+    "finalize-isel",
+    "unreachable-mbb-elimination",
     "twoaddressinstruction",
     "prologepilog",
     "postrapseudos",

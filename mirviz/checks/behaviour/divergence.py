@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from mirviz.execute.trace.model import ExecutedInstruction, Trace, TracedValue
@@ -152,7 +152,7 @@ def _first_value(right: TracedRun, wrong: TracedRun, keeps_graph: bool) -> _Poin
 def _transfers(run: TracedRun) -> Iterator[tuple[int, int]]:
     """Yield each change of block: the index of the instruction before it, and the id of the new block."""
     executed = run.trace.instructions
-    for index, (last, following) in enumerate(zip(executed, executed[1:], strict=False)):
+    for index, (last, following) in enumerate(pairwise(executed)):
         if following.at.block != last.at.block or following.at.position <= last.at.position:
             yield index, run.block_id(following)
 
