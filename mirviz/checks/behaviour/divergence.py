@@ -207,11 +207,11 @@ def _side_by_side(
     right: TracedRun, wrong: TracedRun, point: _Point
 ) -> tuple[tuple[tuple[RunLine | None, RunLine | None], ...], int]:
     def aligned(ours: Sequence[int], theirs: Sequence[int]) -> Iterator[tuple[int | None, int | None]]:
-        ids = [
+        old, new = [
             [run.id_of(run.trace.instructions[index]) for index in span]
             for run, span in ((right, ours), (wrong, theirs))
         ]
-        for _, a, b, c, d in SequenceMatcher(None, *ids, autojunk=False).get_opcodes():
+        for _, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
             yield from zip_longest(ours[a:b], theirs[c:d])
 
     def around(run: TracedRun, index: int | None) -> tuple[range, range]:
