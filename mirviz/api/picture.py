@@ -24,7 +24,7 @@ class Picture:
     ) -> None:
         if unknown := sorted(options.keys() - _DEFAULTS.keys()):
             raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
-        self._figure = Figure(**{name: _in_words(name, value) for name, value in options.items()})
+        self._figure = Figure(**{name: _as_option_text(name, value) for name, value in options.items()})
         if may_show_decisions(self._figure, self._figure.slides):
             try:
                 viewpoint = replace(viewpoint, steps=decided().steps)
@@ -64,7 +64,7 @@ class Picture:
         )
 
 
-def _in_words(name: str, value: Any) -> Any:
+def _as_option_text(name: str, value: Any) -> Any:
     """Convert an option's Python value, such as a list or a dict, to its spelling on the command line."""
     if _DEFAULTS[name] == ():
         if isinstance(value, dict):

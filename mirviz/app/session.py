@@ -39,7 +39,7 @@ TIMELINE = "timeline"
 _BATCH_MS = 60
 
 
-class Change(Enum):
+class TimelineChange(Enum):
     """How a timeline is related to the one that was on show before it."""
 
     INPUT = auto()
@@ -73,7 +73,7 @@ class Session(QObject):
         self.viewpoint: Viewpoint | None = None
         self.theme: Theme = theme_named("light")
         self.lists_all_steps = False
-        self.change = Change.INPUT
+        self.change = TimelineChange.INPUT
         #: Where the graph was when this timeline was saved or last shown, and what tells where it is now.
         self.position: SavedPosition | None = None
         self.find_position: Callable[[], SavedPosition | None] = lambda: None
@@ -109,7 +109,7 @@ class Session(QObject):
 
     @property
     def is_rerun(self) -> bool:
-        return self.change is Change.RERUN
+        return self.change is TimelineChange.RERUN
 
     @property
     def timeline(self) -> FunctionTimeline | None:
@@ -135,7 +135,7 @@ class Session(QObject):
         """Leave what is open for a new project."""
         self.attempted = request
         if all(agrees() for agrees in self.may_leave):
-            self._run(request, Change.INPUT)
+            self._run(request, TimelineChange.INPUT)
 
     def open_function(self, name: str, options: Options | None = None) -> None:
         """Show another function of the input, as it was left if it was shown before. Given `options`, run it anew."""
@@ -148,12 +148,12 @@ class Session(QObject):
             self.attempted, self._is_leaving = replace(kept.request, step=None), False
             self._returning.start()
         else:
-            self._run(request, Change.FUNCTION, from_start=options is not None)
+            self._run(request, TimelineChange.FUNCTION, from_start=options is not None)
 
     def rerun(self, **changes: Any) -> None:
         """Make the timeline again, perhaps with another `input` or `options`, and come back to the same step."""
         if self.request and self.viewpoint:
-            self._run(replace(self.request, **{"step": self._wanted_step, **changes}), Change.RERUN)
+            self._run(replace(self.request, **{"step": self._wanted_step, **changes}), TimelineChange.RERUN)
 
     def restore(self, work: Investigation, step: str | None = None) -> None:
         """Replace what is open with timelines that are at hand."""
@@ -197,7 +197,7 @@ class Session(QObject):
             self.update(index=index)
 
     def listed_steps(self) -> list[int]:
-        """Return the steps that the pass list shows and the keys stop at. LLVM's idle passes are left out."""
+        """Return the steps that the pass list shows and the keys stop at. A real pass must have done something."""
         last, current = len(self.steps) - 1, self.viewpoint.index if self.viewpoint else 0
         return [
             index
@@ -216,7 +216,7 @@ class Session(QObject):
         self.steps_changed.emit()
 
     def listed_step(self, distance: int) -> int:
-        """Return the listed step at that distance from the one in view, or the last in that direction."""
+        """Return the listed step that far from the one in view, or the last one in that direction."""
         listed = self.listed_steps()
         here = listed.index(self.viewpoint.index) if self.viewpoint else 0
         return listed[max(0, min(here + distance, len(listed) - 1))]
@@ -225,7 +225,7 @@ class Session(QObject):
         if self.viewpoint:
             self.go_to(self.listed_step(distance))
 
-    def _run(self, request: Request, change: Change, from_start: bool = False) -> None:
+    def _run(self, request: Request, change: TimelineChange, from_start: bool = False) -> None:
         """Make a timeline in the worker. A new one is shown from its first step on.
 
         One that replaces an earlier timeline of its function waits until it is whole, so that the notes and the step in
@@ -240,13 +240,15 @@ class Session(QObject):
                 self._arrived.append(result)
                 if not self._batch.isActive():
                     self._batch.start()
-            elif change is Change.RERUN or (change is Change.FUNCTION and result.function in self.timelines):
+            elif change is TimelineChange.RERUN or (
+                change is TimelineChange.FUNCTION and result.function in self.timelines
+            ):
                 held.append(result)
             else:
                 self._begin(collect_timeline(request, result, iter(())), change)
 
         def ended(error: MirvizError | None) -> None:
-            kept = self.timelines.get(request.function or "") if change is Change.FUNCTION else None
+            kept = self.timelines.get(request.function or "") if change is TimelineChange.FUNCTION else None
             if held and isinstance(held[0], Investigation):
                 self._begin_project(held[0], request.step)
             elif held and not isinstance(error, Cancelled):
@@ -258,38 +260,38 @@ class Session(QObject):
                 self._show(kept, change)  # its notes must stay within reach
             self._end(error)
 
-        self.attempted, self._is_leaving = request, change is Change.INPUT
+        self.attempted, self._is_leaving = request, change is TimelineChange.INPUT
         self._returning.stop()
         self._take_arrived()
         doing = f"Opening {request.function or Path(request.input.name).name}"
         arguments = Project(request.input), request.options, request.function
         self.jobs.run(TIMELINE, doing, Project.stream, *arguments, on_result=received, on_end=ended, prepare=_prepare)
 
-    def _replace_timeline(self, new: FunctionTimeline, change: Change, from_start: bool) -> None:
+    def _replace_timeline(self, new: FunctionTimeline, change: TimelineChange, from_start: bool) -> None:
         """Show a new run of a function, with the notes, the selection and the step in view of its earlier one."""
         assert self.project
         if new.name in self.project.timelines:  # a rerun comes here too, if an edit has deleted the function on show
-            change = Change.FUNCTION
+            change = TimelineChange.FUNCTION
         old = self.timelines.get(new.name, self.timeline)
         assert old
         index = 0 if from_start else same_step(old.steps, old.viewpoint.index, new.steps, new.request.step)
         viewpoint = old.transfer.carry(old.viewpoint, new.steps)
         selection = Selection() if from_start else viewpoint.selection
         viewpoint = replace(viewpoint, state=old.viewpoint.state, source=new.opened.source, selection=selection)
-        request = replace(new.request, step=step_label(new.steps, index) if change is Change.RERUN else None)
+        request = replace(new.request, step=step_label(new.steps, index) if change is TimelineChange.RERUN else None)
         self._begin(replace(old, request=request, opened=new.opened, viewpoint=viewpoint.at(index)), change)
 
     def _return_to_kept(self) -> None:
         assert self.attempted and self.attempted.function
-        self._show(self.timelines[self.attempted.function], Change.FUNCTION)
+        self._show(self.timelines[self.attempted.function], TimelineChange.FUNCTION)
         self._end(None)
 
-    def _begin(self, timeline: FunctionTimeline, change: Change) -> None:
+    def _begin(self, timeline: FunctionTimeline, change: TimelineChange) -> None:
         """Show a timeline that the worker has begun or made."""
-        if change is Change.INPUT:
+        if change is TimelineChange.INPUT:
             self._replace_project(Project(timeline.request.input))
         assert self.project
-        self.project.note_run(timeline.request, change is Change.RERUN)
+        self.project.note_run(timeline.request, change is TimelineChange.RERUN)
         self._show(replace(timeline, is_whole=False), change)
         for error in timeline.opened.errors[:1]:
             self.failed.emit(error)
@@ -301,20 +303,20 @@ class Session(QObject):
         self._replace_project(project, work.comparisons)
         self.attempted = replace(work.shown.request, step=step)
         self.viewpoint = None  # the saved view stands, with its own overlays
-        self._show(replace(work.shown, request=self.attempted), Change.INPUT)
+        self._show(replace(work.shown, request=self.attempted), TimelineChange.INPUT)
 
     def _replace_project(self, project: Project, comparisons: tuple[ComparedRuns, ...] = ()) -> None:
         self.project, self.saved_comparisons = project, comparisons
 
-    def _show(self, timeline: FunctionTimeline, change: Change) -> None:
+    def _show(self, timeline: FunctionTimeline, change: TimelineChange) -> None:
         assert self.project
         old, viewpoint = self.viewpoint, timeline.viewpoint
-        if change is Change.FUNCTION:
+        if change is TimelineChange.FUNCTION:
             self._take_arrived()
             left = self.investigation().shown
             self.project.keep(left)
             timeline = replace(timeline, position=left.position) if left.name == timeline.name else timeline
-        self.project.timelines.pop(timeline.name, None)
+        self.project.take_out(timeline)
         if old:  # these switches belong to the window
             viewpoint = replace(
                 viewpoint, overlays=old.overlays, exact=old.exact, listing=old.listing, layout=old.layout
@@ -322,7 +324,7 @@ class Session(QObject):
         self.request, self.opening, self.viewpoint = timeline.request, timeline.opened, viewpoint
         self.position, self.is_whole, self._transfer = timeline.position, timeline.is_whole, timeline.transfer
         self.change, self._is_leaving, self._arrived = change, False, []
-        self._wanted_step = timeline.request.step if change is Change.INPUT else None
+        self._wanted_step = timeline.request.step if change is TimelineChange.INPUT else None
         self.opened.emit()
         self.steps_changed.emit()
         self.changed.emit()

@@ -16,7 +16,7 @@ from mirviz.project.workspace import SavedWork
 from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.languages import is_workspace
 from mirviz.sources.module_assembly import module_assemblies
-from mirviz.sources.program import with_like_back_ends
+from mirviz.sources.program import with_matching_back_ends
 from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
 from mirviz.timeline.compare.diff import BlockDiff, RowKind
 from mirviz.timeline.compare.runs import Comparison, Difference
@@ -63,7 +63,7 @@ def command(
     """
     saved = _saved_comparison(a, options) if b is None and not any(own.values()) else []
     options_a, options_b = (_for_side(options, own, side) for side in "ab")
-    options_a, options_b = with_like_back_ends((a, options_a), (b or a, options_b))
+    options_a, options_b = with_matching_back_ends((a, options_a), (b or a, options_b))
 
     @cache
     def second(first: Input) -> Source:

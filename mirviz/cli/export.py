@@ -1,3 +1,5 @@
+"""`mirviz export`: write a picture, slides or a web page."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

@@ -1,3 +1,5 @@
+"""`mirviz open`: start the window."""
+
 import click
 
 from mirviz.cli.options import function_option, input_named, pipeline_options, say_unused, step_option

@@ -12,7 +12,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
-from mirviz.project.failures.reduction import reduction
+from mirviz.project.failures.reduction import reduce_failure
 from mirviz.project.input_files import input_files
 from mirviz.project.runs import open_run
 from mirviz.sources import Options
@@ -42,7 +42,7 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
     with (
         TemporaryDirectory(prefix="mirviz-") as folder,
         Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
-        closing(reduction(origin, options, function, Path(folder))) as reports,
+        closing(reduce_failure(origin, options, function, Path(folder))) as reports,
     ):
         task = bar.add_task("Compiling")
         try:

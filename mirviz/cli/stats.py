@@ -1,3 +1,5 @@
+"""`mirviz stats`: count copies, spills and reloads."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -50,7 +52,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
 
 
 def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -> Record:
-    """Causes are slow to find, so only the `limit` costliest get one."""
+    """Return a function's record. Causes are slow to find, so only the `limit` costliest instructions get one."""
     pushes = saves(chosen.function)
     saved = dict.fromkeys(register for push in pushes for register in push.registers)
     shown = {item.id for item in counts.costliest[:limit]}

@@ -135,11 +135,13 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequ
                 for function, side in ((a, block.before), (b, block.after))
             )
             marks.append((here, there))
-        kind = _lone(block.before, block.after) or ("edges" if block.edges_changed else "moved" * block.moved)
+        kind = _one_sided_kind(block.before, block.after) or ("edges" if block.edges_changed else "moved" * block.moved)
         take(whole(a, block.before, kind), whole(b, block.after, kind), bool(kind))
         for row in block.rows:
             if row.kind is not RowKind.MOVED_OUT:
-                kind = _lone(row.before, row.after) or ("moved" if row.kind is RowKind.MOVED_IN else "changed")
+                kind = _one_sided_kind(row.before, row.after) or (
+                    "moved" if row.kind is RowKind.MOVED_IN else "changed"
+                )
                 here = row.before and line(a, row.before, kind, row.before_marks)
                 there = row.after and line(b, row.after, kind, row.after_marks)
                 debug = all(site.instruction.is_debug for site in (row.before, row.after) if site)
@@ -147,7 +149,7 @@ def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequ
     return Differences(rows, tuple(marks or debug_marks), (partners, {there: here for here, there in partners.items()}))
 
 
-def _lone(a: object, b: object) -> str:
+def _one_sided_kind(a: object, b: object) -> str:
     return "only-b" if a is None else "only-a" if b is None else ""
 
 

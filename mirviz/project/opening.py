@@ -109,7 +109,7 @@ def _describe_run(
         passes=passes,
         command=source.command(name),
         run_lines=_offered_run_lines(source),
-        source=source_map_of(source.holding(name), first),
+        source=_find_source_lines(source.holding(name), first),
         stamps=stamps,
         unused=tuple(source.unused(name)),
         markup=Markup(tuple(_remarks_as_notes(source, first))),
@@ -138,7 +138,7 @@ def _runs_passes(options: Options, language: Language) -> bool:
     return any(map(chooses_passes, options.flags)) if language is Language.MIR else bool(options.flags)
 
 
-def source_map_of(source: Source, first: Step) -> SourceMap:
+def _find_source_lines(source: Source, first: Step) -> SourceMap:
     """Find the source lines of a function. A dump spells its locations out, and needs no metadata of the module."""
     debug = DebugInfo() if first.origin else source.debug_info
     return source_map(first.function, debug, source)

@@ -31,7 +31,7 @@ class Project:
 
     def __init__(self, origin: Input) -> None:
         self.input = origin
-        #: By function, the least recently shown first.
+        #: By function, the least recently shown first. The window holds the one on show itself.
         self.timelines: dict[str, FunctionTimeline] = {}
         #: The functions that a workspace holds. Their timelines are never dropped, or the next save would lose them.
         self.saved_functions: set[str] = set()
@@ -87,6 +87,12 @@ class Project:
         while len(spare) > _MOST_SPARE_TIMELINES or (spare[1:] and size > _MOST_SPARE_INSTRUCTIONS):
             size -= self.timelines.pop(spare.pop(0).name).size
 
+    def take_out(self, timeline: FunctionTimeline) -> None:
+        """Stop keeping a function that goes on show, and go on with its input, which may be an edited one."""
+        self.timelines.pop(timeline.name, None)
+        if timeline.request.input != self.input:
+            self.input, self._run = timeline.request.input, None
+
     def note_run(self, request: Request, is_rerun: bool) -> None:
         """Record that a function was run. After a rerun, the other functions' steps are out of date.
 
@@ -95,8 +101,6 @@ class Project:
         is_edited = request.input != self.input
         if is_rerun or is_edited:
             self._outdated |= {name for name, each in self.timelines.items() if is_edited or not each.opened.saved}
-        if is_edited:
-            self.input, self._run = request.input, None
         self._outdated.discard(request.function or "")
 
     def is_up_to_date(self, timeline: FunctionTimeline) -> bool:

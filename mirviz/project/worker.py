@@ -32,6 +32,8 @@ _GONE = "the background process was killed or ran out of memory; try again"
 
 @dataclass(eq=False)
 class Job:
+    """A function to run in a worker process, with the callbacks for its results."""
+
     code: Callable[..., Any]
     args: tuple[Any, ...]
     on_result: Callable[[Any], None]
@@ -61,7 +63,7 @@ class Worker:
         return self._process.pid if self._process else None
 
     def start(self) -> "subprocess.Popen[bytes]":
-        """Have the process ready. It starts by itself with the first job."""
+        """Start the process ahead of the first job, which would otherwise start it."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 # -P: a Python file beside the user's input must not be taken for a module.
@@ -88,11 +90,11 @@ class Worker:
         self._jobs.put(None)
 
     def join(self) -> None:
-        """After `close`."""
+        """Wait for the worker's thread to end. Call `close` first."""
         self._thread.join()
 
     def _kill(self) -> None:
-        """The process and all that it started, such as llc."""
+        """Kill the process and all that it started, such as llc."""
         if self._process:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL) if sys.platform != "win32" else self._process.kill()
@@ -157,7 +159,7 @@ def _work(preload: list[str]) -> None:
 
 
 def _listen(source: IO[bytes], requests: SimpleQueue[Any]) -> None:
-    """The pipe closes when the window goes, however it goes; then nothing of this process may stay."""
+    """Queue the jobs that arrive. The pipe closes when the window ends; then kill the process and its children."""
     try:
         while True:
             requests.put(pickle.load(source))

@@ -33,13 +33,13 @@ class DumpSource(Source):
     def step(self, name: str, wanted: str = INPUT) -> Step:
         with closing(self.snapshots(name, wanted)) as arriving:
             snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
-        index = index_of(snapshots, name, wanted)
+        index = snapshot_index(snapshots, name, wanted)
         snapshots[index] = _with_errors_of(snapshots[: index + 1], snapshots[index])
         return step_without_events(snapshots, index, self.reader(name), PassOrigin(self.command(name)))
 
     def allocation_steps(self, name: str) -> Sequence[Step]:
         snapshots = list(self.snapshots(name, ALLOCATION))
-        last = index_of(snapshots, name, ALLOCATION)
+        last = snapshot_index(snapshots, name, ALLOCATION)
         snapshots[last] = _with_errors_of(snapshots, snapshots[last])
         return allocation_rounds(snapshots, last, self.reader(name), PassOrigin(self.command(name)))
 
@@ -49,7 +49,7 @@ def _with_errors_of(snapshots: Sequence[Snapshot], chosen: Snapshot) -> Snapshot
     return replace(chosen, errors=tuple(error for each in snapshots for error in each.errors))
 
 
-def index_of(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:
+def snapshot_index(snapshots: Sequence[Snapshot], name: str, wanted: str) -> int:
     """Return the index of the snapshot that a `--step` value or ALLOCATION names."""
     if wanted == ALLOCATION:
         assigning = (i for i, each in enumerate(snapshots) if current_name(each.name) in (REWRITER, FAST_ALLOCATOR))

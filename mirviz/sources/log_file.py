@@ -67,14 +67,14 @@ class LogFile(DumpSource):
         return (banner for banner in banners if isinstance(banner, DumpBanner))
 
     def _is_recent(self, name: str) -> bool:
-        """Whether it shows to be of LLVM 16 or later: by `-print-changed`, or a selector that has its own name."""
+        """Return whether the log is from LLVM 16 or later, as `-print-changed` or the selector's name shows."""
         return any(
             banner.function is not None or (banner.name.endswith("-isel") and banner.name not in _OLD_SELECTORS)
             for banner in self._banners(name)
         )
 
     def _is_sparse(self, name: str) -> bool:
-        """Whether the log is of `-print-after=A,B` or the like, rather than of all passes."""
+        """Return whether the log has only some passes, as with `-print-after=A,B`."""
         if name in self.log.filtered:
             return True
         titles = set()

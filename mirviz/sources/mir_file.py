@@ -1,4 +1,4 @@
-"""MIR, put through a list of passes: built-in ones, and with `llc:` before the name, those of the real llc."""
+"""Run a list of passes on MIR: built-in passes, and llc's own if the name begins with `llc:`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -84,7 +84,7 @@ class MirFile(Source):
         return Step(INPUT, function, notes=(Note(FRAGMENT_NOTE),) if function.header.says(FRAGMENT) else ())
 
     def _in_lockstep(self, names: Sequence[str]) -> Iterator[Step]:
-        """The steps of several functions, pass by pass, so that one run of llc serves them all."""
+        """Yield the steps of several functions, pass by pass, so that one run of llc serves them all."""
         latest = {name: self._input_step(name) for name in names}
         yield from latest.values()
         passes = default_passes(latest[names[0]].function) if self.options.passes is None else self.options.passes

@@ -1,4 +1,4 @@
-"""IR, C or MIR, put through the pipeline that llc or clang builds for it.
+"""Run IR, C or MIR through the pipeline that llc or clang builds for it.
 
 Printing costs far more than compiling. So one function is captured when it is asked for, and a command that needs one
 step of every function gets a single run that prints only that step.
@@ -83,7 +83,7 @@ class Pipeline(DumpSource):
 
     @cached_property
     def _emitted(self) -> str:
-        """With the order of each value's uses, on which the back end's choices depend."""
+        """Clang's IR, with the order of each value's uses, on which the back end's choices depend."""
         return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
 
     @property
@@ -95,7 +95,7 @@ class Pipeline(DumpSource):
 
     @cached_property
     def is_slow_to_write(self) -> bool:
-        """Before it writes each function as MIR, LLVM numbers the whole module."""
+        """Whether writing MIR is slow. LLVM numbers the whole module before it writes each function."""
         return self.may_be_cut and len(defined_functions(self.text)) * dump_cost(self.text) >= _LEAST_WORK_ALONE
 
     @property
@@ -204,7 +204,7 @@ class Pipeline(DumpSource):
         return (f"-stress-regalloc={self.options.settings.registers}",) if self.options.settings.registers else ()
 
     def _printing(self, wanted: str) -> tuple[str, ...]:
-        """The cheapest flags that show a step."""
+        """Return the cheapest flags that print a step."""
         limit = self.limit
         # The new pass manager has other names for its passes, and skips a name that it does not know.
         name = LAST if self.compiler.uses_new_manager else current_name(wanted).partition(":")[0]
@@ -218,7 +218,7 @@ class Pipeline(DumpSource):
 
     @property
     def _stopping_early(self) -> tuple[str, ...]:
-        """A run that stops early writes every function as MIR. Only llc can be told not to."""
+        """The flags that end the run after selection. That writes all functions as MIR; only llc can skip it."""
         if not self.compiler.is_clang:
             return (SSA_FORM, _NO_OUTPUT)
         return () if self.is_slow_to_write else (SSA_FORM,)
@@ -255,7 +255,7 @@ class Pipeline(DumpSource):
         return self._dumps_of_input(())
 
     def _dumps_of_input(self, filtering: Sequence[str]) -> Log:
-        """A run that starts from MIR prints nothing until a pass changes it."""
+        """Dump the input's functions, since a run that starts from MIR prints nothing until a pass changes it."""
         if self.compiler.language != Language.MIR:
             return Log(b"")
         with self.compiler.without_pipeline().run(["-run-pass=machineinstr-printer", *filtering]) as run:
@@ -281,14 +281,14 @@ class Pipeline(DumpSource):
         return snapshot.noted(note, NoteKind.STRESS_REGALLOC)
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
-        """All functions as they are at the step: llc cannot stop for some and go on for others."""
+        """Return all functions as they are at the step: llc cannot stop for some and go on for others."""
         return step_as_mir.module_as_mir(self, names[0], wanted)
 
     def mir_of(self, name: str, wanted: str) -> str:
         return (step_as_mir.function_as_mir if self.is_slow_to_write else step_as_mir.module_as_mir)(self, name, wanted)
 
     def with_only(self, name: str) -> "Pipeline":
-        """On a part that holds this function and what it names."""
+        """Return a pipeline for a module that has only this function and what it refers to."""
         data = Parts(self.ir).alone(name).encode()
         compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
         return Pipeline(self.input, self.options, compiler, data)

@@ -48,7 +48,7 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
     return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))
 
 
-def with_like_back_ends(a: tuple[str, Options], b: tuple[str, Options]) -> tuple[Options, Options]:
+def with_matching_back_ends(a: tuple[str, Options], b: tuple[str, Options]) -> tuple[Options, Options]:
     """Return the options for comparing two files. If one C file goes through llc, the other does too.
 
     Clang's own back end is set up a little otherwise than llc, and that would show as a difference.

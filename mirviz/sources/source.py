@@ -15,7 +15,7 @@ from mirviz.mir import Function
 from mirviz.mir.body import Remark
 from mirviz.sources.inputs import REAL, Input, Options, Unused
 from mirviz.sources.languages import Language
-from mirviz.sources.source_text import Provenance, SourceFile, Wanted, find_source
+from mirviz.sources.source_text import Provenance, SourceFile, WantedFile, find_source
 from mirviz.sources.unused import unused_options
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, step_index
@@ -133,7 +133,9 @@ class Source(ABC):
         origin, compiled = self.input, self.language.needs_clang
         if compiled and (file == "<stdin>" or (origin.data and file == origin.name)):
             return SourceFile(Provenance.VERIFIED, files.decode(origin.read()).split("\n"))
-        return find_source(Wanted(file, self.debug_info.files_named(file), places, function), origin.folder, compiled)
+        return find_source(
+            WantedFile(file, self.debug_info.files_named(file), places, function), origin.folder, compiled
+        )
 
     def remarks(self, name: str) -> Sequence[Remark]:
         """Return what the input's author wrote beside the instructions of the function's first step."""

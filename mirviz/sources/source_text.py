@@ -40,7 +40,7 @@ class SourceFile(NamedTuple):
     path: Path | None = None
 
 
-class Wanted(NamedTuple):
+class WantedFile(NamedTuple):
     """What is known of the file to find."""
 
     name: str
@@ -58,7 +58,7 @@ def candidate_paths(name: str, records: Sequence[DebugFile], near: Path) -> list
     return list(dict.fromkeys(folder / each for each in (name, last) for folder in folders))
 
 
-def find_source(wanted: Wanted, near: Path, just_compiled: bool = False) -> SourceFile:
+def find_source(wanted: WantedFile, near: Path, just_compiled: bool = False) -> SourceFile:
     """Find and read a source file. With `just_compiled`, the file at the recorded path is known to be right."""
     checksums = {record.checksum for record in wanted.records if record.checksum}
     recorded = {Path(record.directory, record.name) for record in wanted.records} or {Path(wanted.name)}
@@ -104,7 +104,7 @@ def _fits(lines: Sequence[str], places: Collection[Location]) -> bool:
     return True
 
 
-def _is_convincing(lines: Sequence[str], wanted: Wanted) -> bool:
+def _is_convincing(lines: Sequence[str], wanted: WantedFile) -> bool:
     """Return whether a fit is unlikely to be chance: many columns fit, or the text names the function."""
     if sum(bool(place.column) for place in wanted.places) >= _CONVINCING_COLUMNS:
         return True

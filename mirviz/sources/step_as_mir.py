@@ -10,7 +10,7 @@ from mirviz.llvm.logs.snapshots import ASSEMBLY_PRINTER, Snapshot
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.pass_names import missing_pass
 from mirviz.mir import OperandKind
-from mirviz.sources.dump_source import index_of
+from mirviz.sources.dump_source import snapshot_index
 from mirviz.sources.inputs import Input
 from mirviz.timeline.step_names import LAST, spellings
 
@@ -50,7 +50,7 @@ def _snapshots(pipeline: CompilerSource, name: str, wanted: str) -> list[Snapsho
 
 def _snapshot(pipeline: CompilerSource, name: str, wanted: str) -> Snapshot:
     snapshots = _snapshots(pipeline, name, wanted)
-    index = index_of(snapshots, name, wanted)
+    index = snapshot_index(snapshots, name, wanted)
     if failed := next((each for each in snapshots[: index + 1] if each.stopped or each.errors), None):
         reason = failed.stopped or failed.errors[0].text
         raise MirvizError(f"{failed.name} fails on {name}: {reason}", pipeline.input.name)
@@ -76,7 +76,7 @@ def _borders(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -
     """Yield the places to stop at that have the step's code, nearest first. Some passes have no name in llc."""
     yield "after", step
     steps = _snapshots(pipeline, name, LAST)
-    index = index_of(steps, name, wanted)
+    index = snapshot_index(steps, name, wanted)
     for later in steps[index + 1 :]:
         yield "before", later
         if not same_code(later.text, steps[index].text):

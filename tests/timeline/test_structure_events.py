@@ -8,7 +8,7 @@ import pytest
 from mirviz.mir import Header
 from mirviz.passes import run_function
 from mirviz.passes.edit import Outcome
-from mirviz.project.workspace.steps import read_steps, written_steps
+from mirviz.project.workspace.steps import read_steps, write_steps
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step import EventKind
 from tests.support import tools
@@ -129,7 +129,7 @@ def test_the_events_survive_saving():
     steps = steps_of(CASES / "fallback.ll", flags=("-global-isel", "-global-isel-abort=2"))
     steps_too = steps_of(CASES / "reordered.c", target="aarch64")
     for run in (steps, steps_too):
-        assert [step.events for step in read_steps(written_steps(run))] == [step.events for step in run]
+        assert [step.events for step in read_steps(write_steps(run))] == [step.events for step in run]
 
 
 @pytest.mark.parametrize("step", [(), ("--step", "regallocfast")])

@@ -1,11 +1,14 @@
 """Lay out the graph of each step in a worker, ahead of the user, and keep the results."""
 
+from weakref import WeakKeyDictionary
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mirviz.app.session import Session
 from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
 from mirviz.errors import MirvizError
 from mirviz.layout import Ordering, order
+from mirviz.project.opening import Opened
 from mirviz.view.markup import Markup
 from mirviz.view.viewpoint import Viewpoint
 
@@ -23,30 +26,37 @@ class LayoutCache(QObject):
         super().__init__(session)
         self._session = session
         self._known: dict[VisibleGraph, Ordering] = {}
+        #: The layouts of each timeline that the project keeps, so that coming back to it lays nothing out.
+        self._by_run = WeakKeyDictionary[Opened, dict[VisibleGraph, Ordering]]()
         self._done = 0  # steps
         self._parts: object = ((), frozenset())
         self._previous: Ordering | None = None
         self._timeout = QTimer(self, singleShot=True, interval=_TIMEOUT_MS)
         self._timeout.timeout.connect(lambda: self._order_next("Graphviz took too long"))
-        session.opened.connect(lambda: self._restart(keep=session.is_rerun))
+        session.opened.connect(self._begin_timeline)
         session.steps_changed.connect(self._resume)
         session.changed.connect(self._resume)
 
     def of(self, viewpoint: Viewpoint) -> Ordering | None:
         return self._known.get(visible_graph(viewpoint.function, viewpoint.markup))
 
-    def _restart(self, keep: bool) -> None:
+    def _begin_timeline(self) -> None:
+        assert self._session.opening
+        self._known = self._by_run.setdefault(self._session.opening, self._known if self._session.is_rerun else {})
+        self._restart()
+
+    def _restart(self) -> None:
         self._session.jobs.cancel(LAYOUT)
         self._timeout.stop()
         self._done, self._previous = 0, None
-        if not keep or len(self._known) > _MOST_KEPT:
-            self._known = {}
+        if len(self._known) > _MOST_KEPT:
+            self._known.clear()
 
     def _resume(self) -> None:
         markup = self._session.viewpoint.markup if self._session.viewpoint else Markup()
         if (markup.regions, markup.only) != self._parts:  # folding and focusing make other shapes
             self._parts = (markup.regions, markup.only)
-            self._restart(keep=True)
+            self._restart()
         if not self._session.jobs.is_running(LAYOUT):
             self._order_next()
 

@@ -64,7 +64,7 @@ class Checker:
 
     def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
         """Check one function. `steps` are its steps, if the caller has them already."""
-        said = self._said_of_input.get(name)
+        said = self._verifier_results.get(name)
         arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
             return first_broken([replace(next(arriving), problems=said)], verified_input=True)
@@ -86,7 +86,7 @@ class Checker:
         return replace(verdict, not_covered=(*gaps, *verdict.not_covered, *[_CHECK_LINES_NOT_RUN] * is_test))
 
     @cached_property
-    def _said_of_input(self) -> dict[str, tuple[Problem, ...] | str]:
+    def _verifier_results(self) -> dict[str, tuple[Problem, ...] | str]:
         """For each function of a .mir input, the problems that LLVM's verifier finds, or why it did not run."""
         source = self.source.holding(*self._names)
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):

@@ -21,7 +21,7 @@ from mirviz.wording import counted
 
 
 @dataclass(frozen=True)
-class Progress:
+class ReductionProgress:
     symptom: Symptom
     tries: int
     #: In lines: the input, and the smallest that fails so far.
@@ -35,7 +35,9 @@ class Progress:
         return f"{self.left:,} of {counted(self.began, 'line')} left after {counted(self.tries, 'try', 'tries')}"
 
 
-def reduction(origin: Input, options: Options, function: str | None, folder: Path) -> Generator[Progress, None, None]:
+def reduce_failure(
+    origin: Input, options: Options, function: str | None, folder: Path
+) -> Generator[ReductionProgress, None, None]:
     """Reduce an input, and yield a report after each try. Closing the generator ends the programs that it ran."""
     llc, symptom, observe = _failing(origin, options, function)
 
@@ -49,12 +51,12 @@ def reduction(origin: Input, options: Options, function: str | None, folder: Pat
 
     best = files.decode(llc.data or b"")
     began, remark = _size(best), f"It fails in {symptom}"
-    yield Progress(symptom, 0, began, began, as_test(llc, remark))
+    yield ReductionProgress(symptom, 0, began, began, as_test(llc, remark))
     with closing(_shrinking(llc, symptom, fails_alike, folder)) as shrinking:
         for tries, text in enumerate(shrinking, 1):
             test = as_test(replace(llc, data=text.encode()), remark) if text != best else None
             best = text
-            yield Progress(symptom, tries, began, _size(best), test)
+            yield ReductionProgress(symptom, tries, began, _size(best), test)
 
 
 def _size(text: str) -> int:

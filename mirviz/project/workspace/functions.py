@@ -115,14 +115,14 @@ def read_functions(saved: schema.SavedSteps) -> list[Function]:
     return functions
 
 
-def _saved_attributes(attributes: Attributes) -> schema.Attributes | None:
+def _saved_attributes(attributes: Attributes) -> schema.SavedAttributes | None:
     if attributes.evidence is Evidence.NONE:
         return None
     is_from_ir = attributes.evidence is Evidence.IR
-    return schema.Attributes("ir" if is_from_ir else "flags", attributes.items, attributes.returning_twice)
+    return schema.SavedAttributes("ir" if is_from_ir else "flags", attributes.items, attributes.returning_twice)
 
 
-def _read_attributes(row: schema.Attributes | None) -> Attributes:
+def _read_attributes(row: schema.SavedAttributes | None) -> Attributes:
     return Attributes(Evidence(row.evidence), row.items, row.returning_twice) if row else Attributes()
 
 

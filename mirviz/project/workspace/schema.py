@@ -25,7 +25,7 @@ Place = tuple[Number, Number]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
-    """A key that has its default is left out, and one that is not known is passed over."""
+    """The base of all records. A key that has its default is left out, and an unknown key is ignored."""
 
 
 class SavedBlock(Record, frozen=True):
@@ -53,7 +53,7 @@ class SavedSection(Record, frozen=True):
     text: str | None = None
 
 
-class Attributes(Record, frozen=True):
+class SavedAttributes(Record, frozen=True):
     """What the IR and the flags say of a function."""
 
     evidence: Literal["ir", "flags"]
@@ -68,7 +68,7 @@ class SavedFunction(Record, frozen=True):
     next_id: Number
     triple: str = ""
     #: None for a function from a log.
-    attributes: Attributes | None = None
+    attributes: SavedAttributes | None = None
 
 
 class SavedEvent(Record, frozen=True):

@@ -47,7 +47,11 @@ class WorkspaceSource(SavedWork):
         saved, request = self._nearest(name), self._request(name)
         assert saved.opened.saved
         if self._holds(name):
-            return replace(saved, request=request, opened=replace(saved.opened, unused=tuple(self.unused(name))))
+            return replace(
+                saved,
+                request=request,
+                opened=replace(saved.opened, entries=self.entries, unused=tuple(self.unused(name))),
+            )
         # With no stamps, nothing is run again unless the user asks.
         timeline = collect_timeline(request, *open_function(self.compiled_again(name), name, {}))
         workspace = replace(saved.opened.saved, replaces_saved_steps=name in self._listed)

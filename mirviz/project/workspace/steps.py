@@ -19,9 +19,9 @@ _KINDS = {kind.value: kind for kind in EventKind}
 _EMBEDDED_SOURCE = re.compile(r'^([ \t]*\.file\b.*?) source ".*', re.MULTILINE)
 
 
-def written_steps(steps: Sequence[Step]) -> schema.SavedSteps:
+def write_steps(steps: Sequence[Step]) -> schema.SavedSteps:
     tables = FunctionTables()
-    rows = tuple(_written_step(step, tables) for step in steps)
+    rows = tuple(_write_step(step, tables) for step in steps)
     return schema.SavedSteps(
         steps[0].function.name,
         tuple(tables.lines.rows),
@@ -32,7 +32,7 @@ def written_steps(steps: Sequence[Step]) -> schema.SavedSteps:
     )
 
 
-def _written_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
+def _write_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
     origin = step.origin
     return schema.SavedStep(
         step.name,
@@ -41,7 +41,7 @@ def _written_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
         tuple(schema.SavedEvent(str(e.kind), e.at, e.text, e.subject, e.related, e.inferred) for e in step.events),
         schema.SavedOrigin(origin.command, origin.instance, origin.title, origin.replay) if origin else None,
         dict(sorted(step.lineage.items())),
-        _written_allocation(step.allocation, tables) if step.allocation else None,
+        _write_allocation(step.allocation, tables) if step.allocation else None,
         tuple(written_rounds(step.decisions, tables)),
         tuple(schema.SavedProblem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
         step.stopped,
@@ -51,7 +51,7 @@ def _written_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
     )
 
 
-def _written_allocation(allocation: Allocation, tables: FunctionTables) -> schema.SavedAllocation:
+def _write_allocation(allocation: Allocation, tables: FunctionTables) -> schema.SavedAllocation:
     return schema.SavedAllocation(
         tables.function(allocation.function),
         dict(allocation.registers),

@@ -29,7 +29,7 @@ from mirviz.project.workspace.archive import (
     require,
     with_members,
 )
-from mirviz.project.workspace.steps import read_steps, written_steps
+from mirviz.project.workspace.steps import read_steps, write_steps
 from mirviz.sources import FunctionEntry, Input, Language, Options
 from mirviz.sources.languages import is_workspace
 from mirviz.sources.source_text import Provenance
@@ -49,7 +49,7 @@ def pack_timeline(timeline: FunctionTimeline) -> PackedTimeline:
     """Pack a timeline, and read it back as a check: a file that will not open must not replace one that does."""
     data = _input_as_read(timeline)
     members = {INPUT: data} if data else {}
-    members |= {RUN: as_json(_written_run(timeline, bool(data))), STEPS: as_json(written_steps(timeline.steps))}
+    members |= {RUN: as_json(_write_run(timeline, bool(data))), STEPS: as_json(write_steps(timeline.steps))}
     archive = with_members(members)
     try:
         read_timeline(Archive(archive), 0, lambda: data)
@@ -69,7 +69,7 @@ def _input_as_read(timeline: FunctionTimeline) -> bytes:
     return origin.read() if origin.path and stamp and stamp == stamp_of(origin.path) else origin.data or b""
 
 
-def _written_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
+def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
     options, opened = timeline.request.options, timeline.opened
     settings, source = options.settings, opened.source.needed_by(step.function for step in timeline.steps)
     return schema.SavedRun(

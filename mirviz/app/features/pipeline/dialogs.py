@@ -15,7 +15,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.run.tools import find, newest
 from mirviz.project.opening import Opened, Request
 from mirviz.sources import Input, Language, Options
-from mirviz.sources.program import with_like_back_ends
+from mirviz.sources.program import with_matching_back_ends
 
 TOOLS = ("llc", "clang")
 
@@ -121,7 +121,7 @@ class CompareDialog(_Form):
         a, b = (column.request() for column in self.columns)
         if a == b:
             raise MirvizError("A and B are the same run; change something in one of them")
-        options = with_like_back_ends((a.input.name, a.options), (b.input.name, b.options))
+        options = with_matching_back_ends((a.input.name, a.options), (b.input.name, b.options))
         a, b = replace(a, options=options[0]), replace(b, options=options[1])
         function = self._request.function if self._request and self._request.input in (a.input, b.input) else None
         self._chosen(replace(a, function=function), replace(b, function=function))

@@ -4,6 +4,7 @@ A failing input opens at its first problem, unless the user has asked for a step
 """
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,6 +16,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.project.failures.failure_search import Coverage, FoundFailure
 from mirviz.project.failures.jobs import check_all, check_timeline
+from mirviz.project.opening import Opened
 from mirviz.timeline.decisions import NO_DECISIONS
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection
@@ -36,6 +38,8 @@ class BackgroundCheck(QObject):
         #: Where the view was put, while it may still be moved to a problem.
         self._untouched_view: tuple[int, Selection] | None = None
         self._names_no_function = False
+        #: The results for each timeline that the project keeps, so that coming back to it checks nothing again.
+        self._results = WeakKeyDictionary[Opened, tuple[Verdict | None, FoundFailure | None]]()
         self._session.opened.connect(self._begin)
         self._session.completed.connect(self._check)
 
@@ -112,7 +116,9 @@ class BackgroundCheck(QObject):
         session, asked = self._session, self._session.attempted
         session.jobs.cancel(_QUEUE)
         session.jobs.cancel(f"{_QUEUE} all")
-        self.verdict, self.failure, self.remark = None, None, "Checking…"
+        assert session.opening
+        self.verdict, self.failure = self._results.get(session.opening, (None, None))
+        self.remark = "" if self.verdict else "Checking…"
         self._names_no_function = asked is not None and asked.function is None
         self._untouched_view = None if session.is_rerun or (asked and asked.step) else (0, Selection())
         self.changed.emit()
@@ -150,6 +156,8 @@ class BackgroundCheck(QObject):
 
     def _ended(self, error: MirvizError | None, remark: str = "") -> None:
         self.remark = f"Not checked: {error}" if error else remark
+        if self._session.opening and not error:
+            self._results[self._session.opening] = self.verdict, self.failure
         self.changed.emit()
 
     def _is_view_untouched(self) -> bool:

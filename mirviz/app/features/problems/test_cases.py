@@ -11,7 +11,7 @@ from mirviz.app.widgets.save_dialogs import ask_save_path, folder_for
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile, write_or_keep_both
 from mirviz.project.failures.jobs import make_reproducer
-from mirviz.project.failures.reduction import Progress, reduction
+from mirviz.project.failures.reduction import ReductionProgress, reduce_failure
 from mirviz.project.failures.reproducer import Reproducer
 from mirviz.project.opening import Request
 from mirviz.project.project import Project
@@ -47,7 +47,7 @@ def reduce_input(window: Window) -> None:
         folder = TemporaryDirectory(prefix="mirviz-", ignore_cleanup_errors=True)
         test = state = ""
 
-        def received(report: Progress) -> None:
+        def received(report: ReductionProgress) -> None:
             nonlocal test, state
             test, state = report.text or test, report.state
             session.jobs.describe("reduce", f"Reducing: {state}")
@@ -60,7 +60,7 @@ def reduce_input(window: Window) -> None:
                 window.tell(f"{'Stopped early. ' * bool(error)}Wrote {path.name}: {state}")
 
         arguments = request.input, request.options, request.function, Path(folder.name)
-        session.jobs.run("reduce", "Reducing", reduction, *arguments, on_result=received, on_end=ended)
+        session.jobs.run("reduce", "Reducing", reduce_failure, *arguments, on_result=received, on_end=ended)
 
     _ask(
         window,

@@ -15,7 +15,7 @@ from mirviz.app.features.saving.comparisons import ProjectComparisons
 from mirviz.app.features.saving.position import ViewportPosition
 from mirviz.app.features.saving.recovery import LeftoverFiles, Recovery
 from mirviz.app.features.saving.saver import Saver
-from mirviz.app.session import Change
+from mirviz.app.session import TimelineChange
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.open_files import open_files
 from mirviz.app.shell.window import Window
@@ -46,6 +46,8 @@ def _notes(markup: Markup) -> Markup:
 
 
 class Saving(QObject):
+    """Tracks which functions are saved and in which file, and saves them."""
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
@@ -193,7 +195,7 @@ class Saving(QObject):
         self._title = next((entry.title for entry in session.entries if entry.name == shown.name), "")
         if not session.is_rerun:
             self._bookmark.go_to(session.position)
-        if session.change is Change.INPUT:
+        if session.change is TimelineChange.INPUT:
             self._begin_project(shown.opened.saved)
             return
         state = self._saved.get(shown.name, _SavedState(Markup()))

@@ -1,4 +1,4 @@
-"""Where the graph is panned and zoomed to, as a workspace keeps it: measured from the nearest block."""
+"""Save and restore where the graph is panned and zoomed to, measured from the nearest block."""
 
 from PySide6.QtCore import QObject, QRectF, Qt
 
@@ -18,7 +18,7 @@ class ViewportPosition(QObject):
         cfg.canvas.moved.connect(self._arrive, Qt.ConnectionType.QueuedConnection)
 
     def position(self) -> SavedPosition | None:
-        """Return the pan and zoom, or None while the graph is fitted to the window as it is when opened."""
+        """Return the position, or None while the graph is fitted to the window at a readable size."""
         picture, canvas = self._cfg.code_picture, self._cfg.canvas
         if self._wanted or not picture or (canvas.fitted is not None and canvas.scale >= READABLE):
             return self._wanted

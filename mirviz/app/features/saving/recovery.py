@@ -32,7 +32,7 @@ def recovery_folder() -> Path:
 
 
 class RecoveryFile:
-    """A recovery file with its lock."""
+    """A recovery copy of a workspace, with its lock."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -79,7 +79,7 @@ class Recovery(QObject):
             self._timer.start()
 
     def adopt(self, copy: RecoveryFile) -> None:
-        """Take over a restored recovery file, which must stay until its notes are saved."""
+        """Take over a restored copy. Its notes are still unsaved, so the file stays until they are saved."""
         self.forget()
         self._copy, self._copied = copy, self._now()
 
@@ -153,7 +153,7 @@ class LeftoverFiles(QFrame):
         self._show()
 
     def hand_over(self, path: Path | None) -> RecoveryFile | None:
-        """Give up and return the recovery file on offer, if it has that path."""
+        """Return the copy on offer if it is that file, and stop offering it."""
         return self._next() if self._copies and self._copies[0][1].path == path else None
 
     def release(self) -> None:
