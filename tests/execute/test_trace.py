@@ -16,11 +16,10 @@ from mirviz.execute.trace.model import MAX_LISTED
 from mirviz.execute.trace.state import state_after
 from mirviz.passes import Settings
 from mirviz.project.running import StepRunner
-from mirviz.semantics.copies import copy_operands
-from mirviz.semantics.spills import spill_or_reload
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step_names import step_index
 from tests.support import tools
+from tests.support.traces import assert_consistent
 
 FILE = Path(__file__).with_name("traced.c")
 ARGS = {"collatz": "6", "fib": "6", "crowded": "[5, -7, 11], 3", "halve": "40, 2.5", "vowels": '"faced a bead"'}
@@ -46,30 +45,6 @@ def traced(text, name, step, args=None, suffix="ll", **options):
     steps = list(source.steps(name))
     index = step_index(steps, step)
     return StepRunner(source, name).trace(steps, index, args), steps[index].function
-
-
-def assert_consistent(trace, function):
-    """Each copy, PHI and reload gives what its source held, and each block is left as often as it is entered."""
-    assert trace.is_complete
-    assert not trace.notes
-    previous, compared = {}, 0
-    for position, executed in enumerate(trace.instructions):
-        line, before = function[executed.at], previous.get(executed.activation)
-        if not (line.is_phi and executed.at.position):
-            held = state_after(trace, function, before).values if before is not None else {}
-        previous[executed.activation] = position
-        move, pair = spill_or_reload(line, function.target), copy_operands(line, function.target)
-        source = pair[1].value if pair else move and (move.slot if move.register.is_def else move.register.value)
-        if line.is_phi:
-            source = next(value.value for value, block in line.arms if block == executed.arm)
-        if source in held and executed.values and None not in (held[source].bits, executed.values[0].bits):
-            compared += 1
-            assert (held[source].bits - executed.values[0].bits) % 256 == 0, (executed, held[source])
-    for number, times in trace.blocks.items():
-        left = sum(count for (source, _), count in trace.edges.items() if source == number)
-        assert left == (times if function.by_number[number].successors else 0)
-    assert all(to in function.by_number[source].successors for source, to in trace.edges)
-    return compared
 
 
 @TARGETS
@@ -115,7 +90,7 @@ def test_counts_are_those_of_qemu(target, tmp_path):
         blocks = {kind: count for kind, count in expected[name].items() if kind.startswith("bb.") and count}
         assert {f"bb.{number}": count for number, count in trace.blocks.items()} == blocks
         if not any("JumpTableDest" in line.opcode for line in function.instructions()):  # it is three instructions
-            silent = sum(function.target.opcode(function[each.at].opcode).meta for each in trace.instructions)
+            silent = sum(function[each.at].opcode in ("KILL", "INLINEASM") for each in trace.instructions)
             assert trace.counts["instructions"].executed - silent == expected[name]["instructions"]
         for kind in ("spills", "reloads") * (target == "x86-64"):
             assert trace.counts[kind].executed == expected[name][kind]
