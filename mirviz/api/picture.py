@@ -7,10 +7,13 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from mirviz.api.run import argument_text
 from mirviz.errors import MirvizError
 from mirviz.export import Figure, export, format_of
 from mirviz.export.apply_options import apply_options, may_show_decisions, needs_decisions
+from mirviz.export.runs import with_runs
 from mirviz.output_file import OutputFile, Protected
+from mirviz.sources import Source
 from mirviz.view.viewpoint import Viewpoint
 
 _DEFAULTS = {field.name: field.default for field in fields(Figure)}
@@ -20,7 +23,13 @@ class Picture:
     """A figure, from `Step.picture` or `Timeline.picture`. A notebook shows it inline."""
 
     def __init__(
-        self, viewpoint: Viewpoint, inputs: Sequence[Protected], decided: Callable[[], Viewpoint], /, **options: Any
+        self,
+        viewpoint: Viewpoint,
+        inputs: Sequence[Protected],
+        decided: Callable[[], Viewpoint],
+        source: Source,
+        /,
+        **options: Any,
     ) -> None:
         if unknown := sorted(options.keys() - _DEFAULTS.keys()):
             raise MirvizError(f"a picture has no option '{unknown[0]}'; try {', '.join(_DEFAULTS)}")
@@ -32,15 +41,17 @@ class Picture:
                 if needs_decisions(self._figure):
                     raise
                 warnings.warn(f"no decisions: {error.message}", stacklevel=3)
-        self._viewpoint, self._inputs = viewpoint, inputs
-        apply_options(self._figure, viewpoint)  # a wrong place shows now, and not when a notebook draws it
+        self._inputs, self._source = inputs, source
+        format = "html" if self._figure.slides else "svg"
+        self._figure, self._viewpoint = with_runs(self._figure, viewpoint, format, lambda: source)
+        apply_options(self._figure, self._viewpoint)  # a wrong place shows now, and not when a notebook draws it
 
     def __repr__(self) -> str:
         return f"<{self._figure.view} picture of {self._viewpoint.function.name}>"
 
     def data(self, format: str = "svg") -> bytes:
         """Return the figure as svg, pdf, png, dot or html. The notes of `mirviz export` become warnings."""
-        data, remarks = export(self._figure, self._viewpoint, format)
+        data, remarks = export(*with_runs(self._figure, self._viewpoint, format, lambda: self._source), format)
         for remark in remarks:
             warnings.warn(remark, stacklevel=2)
         return data
@@ -70,6 +81,8 @@ def _as_option_text(name: str, value: Any) -> Any:
         if isinstance(value, dict):
             return tuple(f"{left}={right}" for left, right in value.items())
         return (value,) if isinstance(value, str) else tuple(map(str, value))
+    if name == "args" and isinstance(value, list | tuple):
+        return ", ".join(map(argument_text, value))
     if name in ("overlays", "blocks") and isinstance(value, list | tuple | set | frozenset):
         return ",".join(sorted(value)) or ("none" if name == "overlays" else "all")
-    return str(value) if name in ("decision", "width") and value is not None else value
+    return str(value) if name in ("decision", "position", "width") and value is not None else value

@@ -197,15 +197,15 @@ class Step:
 
         With neither, the arguments are generated.
         """
-        from mirviz.project.running import StepRunner
+        from mirviz.project.running import StepRunner, step_to_run
 
         given = ", ".join(map(argument_text, args)) if args else text
-        trace = StepRunner(self._source, self.function.name).trace(self._viewpoint.steps, self.index, given)
-        return Run(trace, self.function)
+        runner = StepRunner(lambda: self._source, self.function.name)
+        return Run(runner.run(step_to_run(self._viewpoint.steps, self.index), given), self.function)
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """Return a figure of this step. The options are those of `mirviz export`."""
-        return Picture(self._viewpoint, self._inputs, self._decided, view=view, **options)
+        return Picture(self._viewpoint, self._inputs, self._decided, self._source, view=view, **options)
 
     def _repr_svg_(self) -> str | None:
         return self.picture()._repr_svg_()

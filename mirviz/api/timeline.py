@@ -128,7 +128,7 @@ class Timeline:
 
     def picture(self, view: str = "cfg", **options: Any) -> Picture:
         """Return a figure. The options are those of `mirviz export`, and change a workspace's saved view."""
-        return Picture(self._viewpoint, self._picture_inputs, self._decided, view=view, **options)
+        return Picture(self._viewpoint, self._picture_inputs, self._decided, self._source, view=view, **options)
 
     def save(self, path: str | os.PathLike[str], compare: "Timeline | None" = None) -> None:
         """Write a workspace, which opens without LLVM and without the code of your own passes.

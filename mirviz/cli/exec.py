@@ -6,7 +6,7 @@ from mirviz.cli.options import function_option, json_option, pipeline_options, s
 from mirviz.cli.report import Record, report
 from mirviz.execute.outcome import Stop
 from mirviz.execute.trace.report import trace_lines, trace_record
-from mirviz.project.running import StepRunner
+from mirviz.project.running import StepRunner, step_to_run
 from mirviz.sources import Options, Source
 from mirviz.timeline.step_names import LAST, step_index, step_label, step_title
 
@@ -38,7 +38,7 @@ def command(
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
         index = step_index(steps, step or LAST)
-        trace, code = StepRunner(source, name).trace(steps, index, args), steps[index].function
+        trace, code = StepRunner(lambda: source, name).run(step_to_run(steps, index), args), steps[index].function
         lines[:] = [f"{file}: {name}({trace.args}), {step_title(steps, index)}"]
         lines.extend(() if as_json else (f"  {line}" for line in trace_lines(trace, code, with_instructions)))
         return {"step": step_label(steps, index), **trace_record(trace, code, with_instructions and as_json)}

@@ -13,6 +13,7 @@ from mirviz.errors import MirvizError, printable
 from mirviz.export import FORMATS, Figure, export, format_of
 from mirviz.export.apply_options import may_show_decisions, needs_decisions, step_range
 from mirviz.export.figure import OVERLAY_NAMES, PAGE_KINDS
+from mirviz.export.runs import with_runs
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
@@ -31,6 +32,8 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @function_option
 @click.option("--step", metavar="PASS[:N]", help="The state after this pass, or input, or last; A..B for a range.")
 @click.option("--decision", metavar="N", help="An allocator's Nth decision, from 1; N..M for a range.")
+@click.option("--args", metavar="A,B", help="Show a run on these arguments, as exec takes them; or generated, or none.")
+@click.option("--position", metavar="N", help="The Nth instruction of that run, from 1; N..M for a range.")
 @click.option("--overlays", metavar="A,B", help=f"Of {', '.join(OVERLAY_NAMES)}; or none.  [default: changes]")
 @click.option("--exact/--no-exact", default=None, help="Show each line whole, rather than compact.")
 @click.option("--listing/--no-listing", default=None, help="Show the blocks one under another.")
@@ -71,7 +74,8 @@ def command(
     format = format or ("svg" if output == "-" else format_of(output))
     project = Project(input_named(file))
     destination = output_named(output, _input_files(project, options))
-    data, remarks = export(figure, _starting_point(project, function, options, figure, format), format)
+    viewpoint = _starting_point(project, function, options, figure, format)
+    data, remarks = export(*with_runs(figure, viewpoint, format, lambda: project.source(options)), format)
     write_output(destination, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)
@@ -84,7 +88,9 @@ def _input_files(project: Project, options: Options) -> Iterator[Protected]:
 
 def _is_of_input_alone(figure: Figure) -> bool:
     """Return whether the figure needs no pass to run. Other views, and some overlays, look ahead to the allocation."""
-    later = figure.slides or figure.before_after or needs_decisions(figure) or figure.overlays
+    later = (
+        figure.slides or figure.before_after or needs_decisions(figure) or figure.overlays or figure.args is not None
+    )
     plain = figure.view in ("cfg", "phi-web") and figure.step in (None, INPUT)
     return plain and not later and not any("@" in word for word in figure.arguments())
 

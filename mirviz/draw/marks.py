@@ -92,6 +92,8 @@ class Marks:
     outlines: dict[int, str] = field(default_factory=dict)
     #: Edges, by the ids of their blocks, to light up.
     edges: dict[tuple[int, int], str] = field(default_factory=dict)
+    #: What an edge is labelled with in place of its probability.
+    edge_labels: dict[tuple[int, int], str] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
     #: The colour that flags a block when the graph is too small to read, and on the minimap.
     flags: dict[int, str] = field(default_factory=dict)

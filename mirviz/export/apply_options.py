@@ -8,11 +8,12 @@ from typing import Any
 
 from mirviz.analysis.flow import flow
 from mirviz.errors import MirvizError
-from mirviz.export.figure import Figure
+from mirviz.export.figure import NO_ARGS, Figure
 from mirviz.mir import Block
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, step_index
 from mirviz.view import focus
+from mirviz.view.chosen_run import at_run_position
 from mirviz.view.markup import Annotation, Markup
 from mirviz.view.places import read_place
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -30,6 +31,10 @@ def apply_options(figure: Figure, viewpoint: Viewpoint) -> Viewpoint:
     at_step = replace(at_step, state=at_step.state.with_json(dict(map(_read_state, figure.state))))
     if figure.decision is not None:
         at_step = at_step.with_state(decision=decision_range(figure, steps[index])[-1])
+    if figure.args is not None:
+        at_step = at_step.with_state(run_args=None if figure.args == NO_ARGS else figure.args)
+    if figure.position is not None:
+        at_step = at_run_position(at_step, position_range(figure, at_step)[-1])
 
     def place(text: str) -> Selection:
         return read_place(text, at_step)
@@ -82,12 +87,30 @@ def decision_range(figure: Figure, step: Step) -> range:
     count = len(step.decisions)
     if not count:
         raise MirvizError(f"step {step.name} has no decisions; only color, linear-scan and greedy have them")
-    if match := re.fullmatch(r"(\d{0,9})(\.\.)?(\d{0,9})", figure.decision or ".."):
+    if found := _counted_range(figure.decision, count):
+        return found
+    raise MirvizError(f"there is no decision '{figure.decision}'; {step.name} made {count}: write one of 1..{count}")
+
+
+def position_range(figure: Figure, viewpoint: Viewpoint) -> range:
+    """Return the indexes of the run's instructions that the figure asks for."""
+    trace = viewpoint.trace
+    if not trace or not trace.instructions:
+        why = " ".join((trace.summary, *trace.notes)) if trace else "Give its arguments with --args."
+        raise MirvizError(f"there is no run to step through. {why}")
+    if found := _counted_range(figure.position, count := len(trace.instructions)):
+        return found
+    raise MirvizError(f"there is no position '{figure.position}'; the run lists {count}: write one of 1..{count}")
+
+
+def _counted_range(text: str | None, count: int) -> range:
+    """Read `N` or `N..M`, counted from 1, as indexes. None stands for all. The range is empty if the text is wrong."""
+    if match := re.fullmatch(r"(\d{0,9})(\.\.)?(\d{0,9})", text or ".."):
         first = int(match[1] or 1)
         last = int(match[3] or count) if match[2] else first
         if 1 <= first <= last <= count:
             return range(first - 1, last)
-    raise MirvizError(f"there is no decision '{figure.decision}'; {step.name} made {count}: write one of 1..{count}")
+    return range(0)
 
 
 def _read_state(text: str) -> tuple[str, Any]:

@@ -21,7 +21,9 @@ SCALES = (0.01, 16.0)
 OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
 VIEWS_WITH_PARTS = ("cfg", "live-ranges")
 VIEWS_WITH_LAYOUTS = ("cfg", "phi-web")
-PAGE_KINDS = ("step", "decision")
+INSTRUCTION = "instruction"
+PAGE_KINDS = ("step", "decision", INSTRUCTION)
+GENERATED_ARGS, NO_ARGS = "generated", "none"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Figure:
     step: str | None = None
     #: An allocator's decision, counted from 1, or `FIRST..LAST`.
     decision: str | None = None
+    #: The arguments of a run to show, or `generated`, or `none`.
+    args: str | None = None
+    #: An instruction of that run, counted from 1, or `FIRST..LAST`.
+    position: str | None = None
     #: Names with commas between them, or `none`.
     overlays: str | None = None
     exact: bool | None = None
@@ -85,6 +91,11 @@ class Figure:
                 raise MirvizError(f"--{name} must be between {least:g} and {most:g}")
         if self.width is not None and not _WIDTHS[0] <= (self.page_width or 0) <= _WIDTHS[1]:
             raise MirvizError(f"'{self.width}' is no width; write one like 84mm, 3.3in, 240pt or 800px (1in to 200in)")
+
+    @property
+    def is_by_instruction(self) -> bool:
+        """Whether a sequence has a page for each instruction of a run."""
+        return self.each == INSTRUCTION or (self.each is None and self.position is not None)
 
     @property
     def overlay_names(self) -> frozenset[str] | None:

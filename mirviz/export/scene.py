@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
-from mirviz.export.apply_options import DECISION, apply_options, decision_range, step_range
+from mirviz.execute.trace.report import counts_text, values_text
+from mirviz.export.apply_options import DECISION, apply_options, decision_range, position_range, step_range
 from mirviz.export.figure import Figure
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
 from mirviz.timeline.step_names import step_label, step_title
+from mirviz.view.chosen_run import at_run_position, run_position
 from mirviz.view.viewpoint import Selection, Viewpoint
-from mirviz.wording import shortened
+from mirviz.wording import listed, shortened
 
 MOST_PAGES = 1000
 _KINDS = {
@@ -64,7 +66,7 @@ class Scene:
 
 def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
     first, _ = step_range(figure, viewpoint)
-    if (first is not None and not figure.before_after) or ".." in (figure.decision or ""):
+    if (first is not None and not figure.before_after) or ".." in f"{figure.decision} {figure.position}":
         raise MirvizError("a range needs several pictures; add --slides or --before-after, or write an .html file")
     viewpoint = apply_options(figure, viewpoint)
     if figure.before_after and viewpoint.index == (first or 0):
@@ -79,6 +81,10 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     first, last = step_range(figure, viewpoint)
     viewpoint = apply_options(figure, viewpoint)
     steps = viewpoint.steps
+    if figure.is_by_instruction:
+        positions = position_range(figure, viewpoint)
+        _check_length(len(positions), "--position 1..200")
+        return [_scene(figure, at_run_position(viewpoint, each), last - 1, ()) for each in positions]
     names_allocator = figure.step and first is None and steps[last].decisions
     if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
         numbers = decision_range(figure, steps[last])
@@ -123,6 +129,11 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
     if (number := viewpoint.decision) is not None:
         heading = subtitle = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
         explanation = (step.decisions[number].text,)
+    cautions = _cautions(step)
+    if trace := viewpoint.trace:
+        explanation, cautions = (*explanation, *_about_run(viewpoint)), (*cautions, *map(_brief, trace.notes))
+        if (position := run_position(viewpoint)) is not None:
+            heading = subtitle = f"{subtitle}, instruction {position + 1:,} of {len(trace.instructions):,}"
     panes = [Pane(viewpoint, heading)]
     if figure.before_after and before >= 0:
         # A note is said once. Highlights and arrows help the eye from one side to the other.
@@ -135,7 +146,18 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
         else:
             panes.insert(0, Pane(earlier, step_title(viewpoint.steps, before)))
             subtitle = f"from {step_label(viewpoint.steps, before)} to {label}"
-    return Scene(tuple(panes), subtitle, _cautions(step), (*figure.caption.splitlines(), *explanation))
+    return Scene(tuple(panes), subtitle, cautions, (*figure.caption.splitlines(), *explanation))
+
+
+def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
+    trace, position = viewpoint.trace, run_position(viewpoint)
+    assert trace
+    outcome = f"{trace.function}({shortened(trace.args, _LONGEST_LINE)}): {_brief(trace.summary)}"
+    if position is None:
+        calls = f"Called {listed((call.text for call in trace.calls), 4)}."
+        return (outcome, *[_brief(calls)] * bool(trace.calls), *[counts_text(trace)] * bool(trace.counts))
+    executed = trace.instructions[position]
+    return outcome, f"{executed.at} has just run" + (f": {values_text(executed)}." if executed.values else ".")
 
 
 def _cautions(step: Step) -> tuple[str, ...]:

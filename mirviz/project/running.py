@@ -1,14 +1,16 @@
 """Run a function of an input as it is at one of its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
+from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc, compile_harness, read_module
 from mirviz.execute.elf import ObjectFile
 from mirviz.execute.exercises import exercise_arguments, parameter_names, run_exercise
 from mirviz.execute.mir_text import MirText
-from mirviz.execute.outcome import NotRunnableError
+from mirviz.execute.outcome import NotRunnableError, Stop
 from mirviz.execute.trace.machine_code import TracedStep
 from mirviz.execute.trace.model import Trace
 from mirviz.ir.module import IrModule
@@ -19,7 +21,8 @@ from mirviz.llvm.run.shrinking import tool_beside
 from mirviz.llvm.run.tools import find
 from mirviz.mir import Function
 from mirviz.mir.printer import print_module
-from mirviz.sources import Source
+from mirviz.project.project import Project
+from mirviz.sources import Options, Source
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
@@ -29,35 +32,77 @@ from mirviz.timeline.step_names import LAST, step_label
 _EMULATED = ("x86-64", "aarch64")
 
 
+class StepToRun(NamedTuple):
+    """What running needs of a timeline. It is small enough to be sent to a worker for each step."""
+
+    function: Function
+    #: The step as `--step` names it.
+    label: str
+    is_last: bool
+    stopped: str | None
+    #: For an exercise, the code as it was given, and where each of its parameters arrives at this step.
+    exercise: tuple[Function, list[list[str]]] | None
+
+
+def step_to_run(steps: Sequence[Step], index: int) -> StepToRun:
+    step, first, exercise = steps[index], steps[0].function, None
+    if first.is_exercise and first.blocks:
+        exercise = first, [_homes(name, steps[1 : index + 1]) for name in parameter_names(first)]
+    return StepToRun(step.function, step_label(steps, index), index == len(steps) - 1, step.stopped, exercise)
+
+
+def not_run(function: str, args: str, error: MirvizError) -> Trace:
+    """Return the trace that stands for a step which could not be run."""
+    return Trace(function, args, Stop.UNSUPPORTED, error.message.rstrip("."), is_complete=False, was_run=False)
+
+
+def run_step(project: Project, options: Options, step: StepToRun, args: str | None, variant: int) -> Trace:
+    """Run a step in a worker process."""
+    if step.exercise:  # it needs no input, which a workspace may lack
+        return _run_exercise(step, args, variant)
+    return _runner_for(project.source(options), step.function.name).run(step, args, variant)
+
+
+@lru_cache(maxsize=1)
+def _runner_for(source: Source, name: str) -> "StepRunner":
+    return StepRunner(lambda: source, name)
+
+
+def _run_exercise(step: StepToRun, args: str | None, variant: int) -> Trace:
+    assert step.exercise
+    first, homes = step.exercise
+    return run_exercise(step.function, exercise_arguments(first, args, variant), homes)
+
+
 class StepRunner:
     """Runs the steps of one function. It keeps the last step's build, so that other arguments cost no compiling."""
 
-    def __init__(self, source: Source, name: str) -> None:
+    def __init__(self, source: Callable[[], Source], name: str) -> None:
+        """`source` is called only if a compiler is needed."""
         self._source, self._name = source, name
-        self._built: tuple[str, TracedStep] | None = None
+        self._built: tuple[object, TracedStep] | None = None
 
-    def trace(self, steps: Sequence[Step], index: int, args: str | None = None, variant: int = 0) -> Trace:
-        """Run a step of the function's timeline on arguments as `--args` takes them, or on generated ones."""
-        function, label = steps[index].function, step_label(steps, index)
+    def run(self, step: StepToRun, args: str | None = None, variant: int = 0) -> Trace:
+        """Run a step on arguments as `--args` takes them, or on generated ones, which differ with `variant`."""
+        function, label = step.function, step.label
         if not function.blocks:
             raise NotRunnableError(f"{self._name} has no code at {label}")
-        if steps[0].function.is_exercise:
-            homes = [_homes(name, steps[1 : index + 1]) for name in parameter_names(steps[0].function)]
-            return run_exercise(function, exercise_arguments(steps[0].function, args, variant), homes)
-        if not self._built or self._built[0] != label:
+        if step.exercise:
+            return _run_exercise(step, args, variant)
+        if not self._built or self._built[0] != (label, function.blocks):
             try:
-                self._built = (label, self._build(function, LAST if index == len(steps) - 1 else label))
+                self._built = ((label, function.blocks), self._build(function, LAST if step.is_last else label))
             except NotRunnableError as error:
                 raise NotRunnableError(f"{self._name} cannot be run at {label}: {error.message}") from None
         traced = self._built[1]
         trace = traced.run(traced.arguments(args, variant))
-        if stopped := steps[index].stopped:
-            trace = replace(trace, notes=(f"This is the code that {label} stopped on: {stopped}", *trace.notes))
+        if step.stopped:
+            trace = replace(trace, notes=(f"This is the code that {label} stopped on: {step.stopped}", *trace.notes))
         return trace
 
     @cached_property
     def _compiled(self) -> Source:
-        return self._source.compiled_again(self._name)
+        return self._source().compiled_again(self._name)
 
     def _build(self, function: Function, wanted: str) -> TracedStep:
         if function.target.name not in _EMULATED:

@@ -10,6 +10,7 @@ from mirviz.llvm.logs.snapshots import ASSEMBLY_PRINTER, Snapshot
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.pass_names import missing_pass
 from mirviz.mir import OperandKind
+from mirviz.mir.reader import Module
 from mirviz.sources.dump_source import snapshot_index
 from mirviz.sources.inputs import Input
 from mirviz.timeline.step_names import LAST, spellings
@@ -66,10 +67,23 @@ def _written(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -
                 run.wait()
             if run.failed and not missing_pass(run):
                 raise run.error(pipeline.input.name)
-            if not run.failed and run.output.startswith("---"):
+            if not run.failed and run.output.startswith("---") and _holds(run.output, name, step):
                 return run.output
     message = f"{run.program} cannot stop at {step.name}, nor anywhere with the same code; choose the next step"
     raise MirvizError(message, pipeline.input.name)
+
+
+def _holds(mir: str, name: str, step: Snapshot) -> bool:
+    """Return whether a file has the step's opcodes. Asked to stop at an analysis, llc silently runs to the end."""
+    try:
+        module = Module(mir)
+        if name not in module.names:
+            return True
+        functions = (module.function(name), DumpReader(name).read(step.text))
+    except MirvizError:
+        return True
+    written, dumped = ([line.opcode for line in each.instructions()] for each in functions)
+    return written == dumped
 
 
 def _borders(pipeline: CompilerSource, name: str, wanted: str, step: Snapshot) -> Iterator[tuple[str, Snapshot]]:

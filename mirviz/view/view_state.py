@@ -49,6 +49,10 @@ class ViewState:
     #: The index of the chosen problem, among the step's problems.
     problem: int | None = None
     differences: tuple[DifferenceMark, ...] = ()
+    #: The arguments of the run that is shown, as `--args` takes them. None shows no run.
+    run_args: str | None = None
+    #: The index of the chosen instruction in that run. None shows the whole run.
+    run_position: int | None = None
 
     def to_json(self) -> dict[str, object]:
         """Return the settings that differ from their defaults, as JSON data under their `--state` names."""

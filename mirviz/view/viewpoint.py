@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mirviz.mir import Block, Function, Site
 from mirviz.timeline.step import Step
 from mirviz.view.markup import Markup, Subject
 from mirviz.view.source_map import SourceMap
 from mirviz.view.view_state import ViewState
+
+if TYPE_CHECKING:
+    from mirviz.execute.trace.model import Trace
 
 ORTHOGONAL, DOT = LAYOUTS = ("orthogonal", "dot")
 _NARROW = 500
@@ -67,6 +70,8 @@ class Viewpoint:
     markup: Markup = field(default_factory=Markup)
     #: The settings of single views and overlays.
     state: ViewState = field(default_factory=ViewState)
+    #: The runs that have been made, by the function of their step. Read the one in view through `trace`.
+    traces: "Mapping[Function, Trace]" = field(default_factory=dict)
 
     #: Whether the picture is for an export, which leaves out the hints that need a pointer.
     is_figure: bool = False
@@ -76,8 +81,8 @@ class Viewpoint:
     least_sizes: Mapping[int, tuple[float, float]] = field(default_factory=dict)
 
     def at(self, index: int) -> "Viewpoint":
-        """Return the viewpoint at the end of another step, with no decision chosen."""
-        return replace(self, index=index, state=replace(self.state, decision=None))
+        """Return the viewpoint at the end of another step, with no decision and no instruction of a run chosen."""
+        return replace(self, index=index, state=replace(self.state, decision=None, run_position=None))
 
     def with_state(self, **changes: Any) -> "Viewpoint":
         """Return a copy with these fields of `state` changed."""
@@ -95,6 +100,12 @@ class Viewpoint:
         """Which of the allocator's decisions is chosen; None for the finished step."""
         index = self.state.decision
         return index if index is not None and 0 <= index < len(self.step.decisions) else None
+
+    @property
+    def trace(self) -> "Trace | None":
+        """The run of this step on the chosen arguments, if it has been made. Inside an allocator there is none."""
+        trace = self.traces.get(self.step.function) if self.decision is None else None
+        return trace if trace and trace.args == self.state.run_args else None
 
     @property
     def is_narrow(self) -> bool:

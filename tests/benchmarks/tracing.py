@@ -13,7 +13,7 @@ from pathlib import Path
 
 from mirviz.errors import MirvizError
 from mirviz.execute.trace.model import NOT_OBSERVED
-from mirviz.project.running import StepRunner
+from mirviz.project.running import StepRunner, step_to_run
 from mirviz.sources import Input, Options, open_source
 from tests.support import tools
 from tests.support.traces import assert_consistent
@@ -26,13 +26,13 @@ def _program(name):
 
 
 def _trace_steps(source, name, chance, totals):
-    steps, runner, args, outcomes = list(source.steps(name)), StepRunner(source, name), None, set()
+    steps, runner, args, outcomes = list(source.steps(name)), StepRunner(lambda: source, name), None, set()
     changed = [index for index, step in enumerate(steps) if step.changed and index]
     for index in sorted({0, len(steps) - 1, *chance.sample(changed, 2)}):
         where = f"{source.input.name} {name} {steps[index].function.target.name} {steps[index].name}"
         totals["steps"] += 1
         try:
-            trace = runner.trace(steps, index, args)
+            trace = runner.run(step_to_run(steps, index), args)
         except MirvizError as error:
             print(where, error.message)
             continue

@@ -15,7 +15,7 @@ from mirviz.execute.outcome import Stop
 from mirviz.execute.trace.model import MAX_LISTED
 from mirviz.execute.trace.state import state_after
 from mirviz.passes import Settings
-from mirviz.project.running import StepRunner
+from mirviz.project.running import StepRunner, step_to_run
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step_names import step_index
 from tests.support import tools
@@ -44,7 +44,7 @@ def traced(text, name, step, args=None, suffix="ll", **options):
     source = open_source(Input(f"test.{suffix}", text.encode()), Options(**options))
     steps = list(source.steps(name))
     index = step_index(steps, step)
-    return StepRunner(source, name).trace(steps, index, args), steps[index].function
+    return StepRunner(lambda: source, name).run(step_to_run(steps, index), args), steps[index].function
 
 
 @TARGETS

@@ -15,6 +15,7 @@ from mirviz.app.features.pipeline import actions as pipeline
 from mirviz.app.features.problems import actions as problems
 from mirviz.app.features.reaching_defs import actions as reaching_defs
 from mirviz.app.features.registers import actions as registers
+from mirviz.app.features.running import actions as running
 from mirviz.app.features.saving import actions as saving
 from mirviz.app.features.stepping import actions as stepping
 from mirviz.app.features.text import actions as text
@@ -38,6 +39,7 @@ FEATURES = (
     allocator.install,
     counts.install,
     what_if.install,
+    running.install,
     problems.install,
     comparing.install,
     pipeline.install,

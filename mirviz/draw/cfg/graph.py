@@ -96,7 +96,7 @@ class GraphPicture(CodePicture):
         if source not in self._kinds:
             self._kinds[source] = edge_kinds(function, function.by_id[source], self.following.get(source), self.flow)
         kind, text = self._kinds[source][function.by_id[destination].number]
-        return kind, text if plain else ""
+        return kind, self.marks.edge_labels.get(originals[0], text) if plain else ""
 
     def route(self, number: int) -> Route:
         route, edge = self.layout.route(number), self.graph.edges[number]
@@ -145,7 +145,8 @@ class GraphPicture(CodePicture):
             route, (kind, text) = self.route(number), self.kind(*self.graph.edges[number])
             yield from edge_shapes(route, kind, None, detailed)
             if text and scale >= READABLE:
-                yield label(*route.label, text, "muted", 10)
+                colour = self._highlighted_edges.get(number) if self.marks.edge_labels else None
+                yield label(*route.label, text, colour or "muted", 10, bool(colour))
         lit = np.fromiter(self._highlighted_edges, int, len(self._highlighted_edges))
         for number in lit if self._offsets else lit[intersecting(self.layout.route_bounds[lit], area)]:
             kind = BUNDLED if self.layout.bundled[number] else self.kind(*self.graph.edges[number])[0]

@@ -14,6 +14,7 @@ from mirviz.draw.overlays.phi_webs import mark_webs
 from mirviz.draw.overlays.problems import mark_problems
 from mirviz.draw.overlays.reaching import mark_reaching
 from mirviz.draw.overlays.register_accesses import mark_register_accesses
+from mirviz.draw.overlays.run import mark_run
 from mirviz.draw.overlays.search import mark_matches
 from mirviz.draw.overlays.selection import mark_selection
 from mirviz.draw.overlays.source import mark_chosen_line, mark_source
@@ -44,6 +45,7 @@ OVERLAYS = (
     Overlay("source-line", mark_chosen_line),
     Overlay("register-accesses", mark_register_accesses),
     Overlay("decision", mark_decision),
+    Overlay("run", mark_run),
     Overlay("problems", mark_problems),
     Overlay("annotations", mark_annotations),
     Overlay("search", mark_matches),

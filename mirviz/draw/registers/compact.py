@@ -34,6 +34,7 @@ _EDGE, _BETWEEN = 6.0, 20.0
 _ROW = 18.0
 _NAME = 9.5
 _FEW = 8
+_LONGEST_NARROW_NUMBER = 8
 
 
 def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width: float) -> RegisterFileDrawing:
@@ -54,6 +55,7 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
             )
             y += 14
         is_wide = contents.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
+        is_wide |= any(len(value.number) > _LONGEST_NARROW_NUMBER for row in rows for value in row.row_values)
         depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)
         for index, row in enumerate(rows):
             column, line = divmod(index, depth)
@@ -81,7 +83,7 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
 
 def _is_busy(row: RegisterRow) -> bool:
     """Return whether a row holds more than the caller's value in an untouched callee-saved register."""
-    return any(holding.defs or holding.values or is_slot(row.name) for holding, _ in row.row_values)
+    return any(holding.defs or holding.values or is_slot(row.name) for holding, *_ in row.row_values)
 
 
 def _row_shapes(row: RegisterRow, rect: Rect, contents: RegisterFileContents, is_chosen: bool) -> Iterator[Shape]:

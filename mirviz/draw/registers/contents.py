@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.register_contents import HeldValue, RegisterState, Resident, occupancy
+from mirviz.draw.registers.numbers import with_numbers
 from mirviz.draw.registers.rows import SLOTS, AllocatedCode, RegisterRow, RowValue, ValueStatus, empty_banks
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
@@ -19,6 +20,7 @@ from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.step_names import current_name
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision
+from mirviz.view.chosen_run import position_of_selection
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import name_order
 
@@ -38,6 +40,8 @@ class RegisterFileContents:
     is_assignment: bool = False
     #: Inside an allocator, the colours that its views give the rows.
     colours: Mapping[str, str] = field(default_factory=dict)
+    #: In a run, what each of `unassigned` is.
+    unassigned_numbers: Mapping[str, str] = field(default_factory=dict)
 
 
 def allocated_code(viewpoint: Viewpoint) -> AllocatedCode:
@@ -87,7 +91,13 @@ def register_file_contents(viewpoint: Viewpoint) -> RegisterFileContents:
     if so_far := chosen_decision(viewpoint):
         return _at_decision(allocated_code(viewpoint), so_far, viewpoint.decision or 0)
     site, block = viewpoint.site, viewpoint.block
-    contents = _at_cursor(allocated_code(viewpoint), site.at if site else At(block.number, -1) if block else None)
+    cursor = site.at if site else At(block.number, -1) if block else None
+    trace, position = viewpoint.trace, position_of_selection(viewpoint)
+    if trace and position is not None:
+        contents = _at_cursor(allocated_code(viewpoint), trace.instructions[position].at)
+        contents = with_numbers(contents, trace, viewpoint.function, position)
+    else:
+        contents = _at_cursor(allocated_code(viewpoint), cursor)
     if _is_past_fault(viewpoint):
         remark = "The allocation has problems, so each value goes by the instruction that wrote it."
         return replace(contents, remarks=(remark, *contents.remarks))

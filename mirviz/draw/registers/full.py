@@ -56,6 +56,7 @@ class _Column:
         self.is_assignment = is_assignment
         longest = max(columns(value_spans(row, _ASSIGNMENT_ROOM, True)) for row in rows) if is_assignment else 0
         self.room = max(longest + 5, 8) if is_assignment else _MOMENT_ROOM
+        self.room = max([self.room, *(len(value.number) for row in rows for value in row.row_values)])
         self.field = text_width("x" * self.room, SIZE) + (22 if is_assignment else 38)
         self.width = self.purpose + self.bits + 6 + self.field
 

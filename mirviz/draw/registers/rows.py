@@ -38,6 +38,8 @@ class ValueStatus(StrEnum):
 class RowValue(NamedTuple):
     holding: HeldValue
     status: ValueStatus = ValueStatus.HELD
+    #: What the value is in the run that is shown; empty if there is none, or it does not tell.
+    number: str = ""
 
 
 @dataclass(frozen=True)

@@ -90,12 +90,15 @@ def value_spans(row: RegisterRow, room: int, is_assignment: bool) -> Spans:
     present = [value for value in row.row_values if value.status is not ValueStatus.OVER]
     apart = len({value.holding.place for value in present}) > 1
     words = []
-    for holding, status in sorted(row.row_values, key=lambda value: value.status is ValueStatus.OVER):
+    for holding, status, number in sorted(row.row_values, key=lambda value: value.status is ValueStatus.OVER):
         names = holding.values or (*map(str, holding.defs), *["entry"] * holding.from_entry) or ("undef",)
         colour = "muted" if status is ValueStatus.HELD and not holding.values else _STATUS_COLOURS[status]
         if not is_assignment:
             part = f"{labels.get(holding.place, '')}:" if apart and status is not ValueStatus.OVER else ""
             names = (part + ("|".join(names) if len("|".join(names)) <= room else f"{names[0]}|…"),)
+            if number:
+                named = f"{names[0]}={number}" if holding.values else part + number
+                names, colour = (named if len(named) <= room else part + number,), "run"
         words += [
             Span(f"({name})" if status is ValueStatus.OVER else name, colour, status is ValueStatus.NEW)
             for name in names
@@ -120,7 +123,7 @@ def field_fill(row: RegisterRow, contents: RegisterFileContents) -> str:
     if row.name in contents.colours:
         return f"{contents.colours[row.name]}/26"
     return (
-        "removed/8" if row.overwritten and all(status is ValueStatus.OVER for _, status in row.row_values) else "card"
+        "removed/8" if row.overwritten and all(value.status is ValueStatus.OVER for value in row.row_values) else "card"
     )
 
 
@@ -137,10 +140,12 @@ def action_shapes(row: RegisterRow, right: float, middle: float) -> Iterator[Sha
 def row_tip(row: RegisterRow) -> str:
     facts = dict.fromkeys(filter(None, (row.role, *row.purpose.split(", "))))
     lines = [row.name + (f": {', '.join(facts)}" if facts else "")]
-    for holding, status in row.row_values:
+    for holding, status, number in row.row_values:
         sources = (*holding.defs, *["the function's entry"] * holding.from_entry)
         origin = f", from {listed(sources)}" if sources else ""
-        lines.append(f"{holding.place} {status} {listed(holding.values, 30) or 'a value'}{origin}")
+        lines.append(
+            f"{holding.place} {status} {listed(holding.values, 30) or 'a value'}{origin}" + f": {number}" * bool(number)
+        )
     lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
     lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
     if row.offered is not None:
@@ -158,7 +163,7 @@ def keys_of(contents: RegisterFileContents, rows: list[RegisterRow]) -> list[Leg
     keys = [key for role, key in ROLES.items() if role and role in roles]
     actions = {key for row in rows for key in actions_of(row)}
     keys += filter(actions.__contains__, (READ, WRITTEN, OVERWRITTEN, PARTLY_OVERWRITTEN))
-    nameless = [holding for row in rows for holding, _ in row.row_values if not holding.values]
+    nameless = [holding for row in rows for holding, _, number in row.row_values if not (holding.values or number)]
     keys += [BY_DEF] * any(holding.defs for holding in nameless) + [FROM_ENTRY] * any(h.from_entry for h in nameless)
     keys += [LAST_USE] * any(value.status is ValueStatus.OVER for row in rows for value in row.row_values)
     keys += [OFFERED] * any(row.offered for row in rows)
@@ -185,13 +190,15 @@ def add_unassigned(
     )
     left, y = x, y + 18
     for name in contents.unassigned[:_MOST_UNASSIGNED] + ("…",) * (len(contents.unassigned) > _MOST_UNASSIGNED):
-        rect = Rect(left, y, text_width(name, SIZE) + 8, 16)
+        number = contents.unassigned_numbers.get(name)
+        text = shortened(f"{name} = {number}", int(width / text_width("x", SIZE)) - 2) if number else name
+        rect = Rect(left, y, text_width(text, SIZE) + 8, 16)
         if left > x and left + rect.width > x + width:
             rect = rect._replace(x=x, y=(y := y + 19))
         outline = "chosen" if name in selection.names else None
         drawing.parts += (
             Box(*rect, "live/16", outline, 1.6, 3),
-            centred(rect.x + rect.width / 2, y + 8, name, "virtual", SIZE),
+            centred(rect.x + rect.width / 2, y + 8, text, "virtual", SIZE),
         )
         drawing.targets += [(rect, Hit(selection.selecting(name), name))] * (name != "…")
         left = rect.x + rect.width + 3

@@ -82,10 +82,18 @@ class Trace:
     is_complete: bool = True
     #: What the reader must know, such as that the run was too long to list.
     notes: tuple[str, ...] = ()
+    #: False if the step could not even be built. `reason` then says why.
+    was_run: bool = True
+
+    @property
+    def is_listed_whole(self) -> bool:
+        return self.is_complete and len(self.instructions) < MAX_LISTED
 
     @property
     def summary(self) -> str:
         """Return how the run ended, as a sentence."""
+        if not self.was_run:
+            return f"Not run: {self.reason}."
         if self.stop is not Stop.RETURNED:
             return f"Stopped: {self.reason}."
         return "Returned." if self.result is None else f"Returned {_shown(self.result)}."

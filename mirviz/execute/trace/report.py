@@ -55,6 +55,10 @@ def count_rows(trace: Trace) -> list[tuple[str, str, str]]:
     ]
 
 
+def counts_text(trace: Trace) -> str:
+    return f"Executed: {', '.join(f'{name} {n} (estimated {estimate})' for name, n, estimate in count_rows(trace))}."
+
+
 def trace_lines(trace: Trace, function: Function, with_instructions: bool = False) -> Iterator[str]:
     for executed in trace.instructions if with_instructions else ():
         line = function[executed.at]
@@ -67,5 +71,5 @@ def trace_lines(trace: Trace, function: Function, with_instructions: bool = Fals
     yield from (f"Wrote {place}: {text}" for place, text in trace.written.items())
     if trace.blocks:
         yield "Blocks: " + ", ".join(f"bb.{number} x{times:,}" for number, times in trace.blocks.items())
-        yield "Executed: " + ", ".join(f"{name} {n} (estimated {guess})" for name, n, guess in count_rows(trace))
+        yield counts_text(trace)
     yield from trace.notes

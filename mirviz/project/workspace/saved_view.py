@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mirviz.project.workspace import schema
+from mirviz.project.workspace.traces import read_traces, saved_traces
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.view_state import ChosenLine, ViewState
 from mirviz.view.viewpoint import LAYOUTS, ORTHOGONAL, Selection, Viewpoint
@@ -35,6 +36,7 @@ def saved_view(viewpoint: Viewpoint, position: schema.SavedPosition | None = Non
         labels=markup.labels,
         offsets=tuple((block, float(right), float(down)) for block, right, down in markup.offsets),
         only=tuple(sorted(markup.only)),
+        traces=tuple(saved_traces(viewpoint)),
     )
 
 
@@ -71,6 +73,7 @@ def restore_view(view: schema.SavedView, viewpoint: Viewpoint) -> Viewpoint:
         search=view.search,
         markup=markup,
         state=state,
+        traces=read_traces(view.traces, viewpoint.steps),
     )
 
 

@@ -240,6 +240,32 @@ class SavedPosition(Record, frozen=True):
     down: Length
 
 
+#: A register or slot, its value as text, and its bits.
+RunValue = tuple[Name, str, Amount | None]
+
+
+class SavedTrace(Record, frozen=True):
+    """A run of the function as it is at one step."""
+
+    step: Number
+    args: str
+    ending: str
+    reason: str = ""
+    result: Any = None
+    #: The name, the arguments, the result, and all of these as text.
+    calls: tuple[tuple[str, tuple[Any, ...], Any, str], ...] = ()
+    written: dict[str, str] = {}
+    #: The place, the activation, what was written, and for a PHI the block of its arm.
+    instructions: tuple[tuple[Place, Number, tuple[RunValue, ...], Number | None], ...] = ()
+    entries: tuple[tuple[RunValue, ...], ...] = ()
+    blocks: tuple[tuple[Number, Amount], ...] = ()
+    edges: tuple[tuple[tuple[Number, Number], Amount], ...] = ()
+    #: The executed number and the estimate.
+    counts: dict[str, tuple[Amount, Cost]] = {}
+    complete: bool = True
+    notes: tuple[str, ...] = ()
+
+
 class SavedView(Record, frozen=True):
     """`view.json`: where the user was, and what they added."""
 
@@ -270,6 +296,7 @@ class SavedView(Record, frozen=True):
     labels: tuple[tuple[Number, str], ...] = ()
     offsets: tuple[tuple[Number, Length, Length], ...] = ()
     only: tuple[Number, ...] = ()
+    traces: tuple[SavedTrace, ...] = ()
 
 
 class SavedTimeline(Record, frozen=True):

@@ -35,7 +35,7 @@ def install(window: Window) -> None:
             window.cfg.canvas,
             window.cfg.code_picture,
         )
-        assert viewpoint
+        assert viewpoint and session.request
         part = ""
         if view == "cfg" and picture and picture.width * picture.height > _LARGEST_WHOLE:
             part = "; only the blocks in view, since the whole graph is so large"
@@ -45,6 +45,8 @@ def install(window: Window) -> None:
             "clipboard",
             "Copying the picture",
             for_clipboard,
+            session.project,
+            session.request.options,
             viewpoint,
             Figure(view=view, theme=session.theme.name),
             on_result=lambda pictures: window.tell(put_on_clipboard(*pictures) + part),

@@ -13,22 +13,28 @@ from mirviz.export import Figure
 from mirviz.export.figure import OVERLAY_NAMES
 from mirviz.project.opening import Request
 from mirviz.timeline.step_names import step_label
+from mirviz.view.chosen_run import run_position
 from mirviz.view.places import write_place
 from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
 
 
 def command_viewpoint(viewpoint: Viewpoint) -> Viewpoint:
     """Return the viewpoint that the command starts from: the steps, and the markup that a workspace holds."""
-    return Viewpoint(viewpoint.steps, source=viewpoint.source, markup=replace(viewpoint.markup, only=frozenset()))
+    markup = replace(viewpoint.markup, only=frozenset())
+    return Viewpoint(viewpoint.steps, source=viewpoint.source, markup=markup, traces=viewpoint.traces)
 
 
 def figure_as_shown(viewpoint: Viewpoint, view: str, theme: str) -> Figure:
     focused = (block.name for block in viewpoint.function.blocks if block.id in viewpoint.markup.only)
-    settings = replace(viewpoint.state, decision=None).to_json()  # --decision gives that one
+    # These have options of their own.
+    settings = replace(viewpoint.state, decision=None, run_args=None, run_position=None).to_json()
+    position = run_position(viewpoint)
     return Figure(
         view=view,
         step=step_label(viewpoint.steps, viewpoint.index),
         decision=None if viewpoint.decision is None else str(viewpoint.decision + 1),
+        args=viewpoint.state.run_args,
+        position=None if position is None else str(position + 1),
         overlays=overlay_list(viewpoint.overlays),
         exact=viewpoint.exact,
         listing=viewpoint.listing,

@@ -30,6 +30,7 @@ from mirviz.app.widgets.style import plain_label
 from mirviz.draw.painter import code_font
 from mirviz.errors import MirvizError
 from mirviz.export import FORMATS, Figure, format_of
+from mirviz.project.project import Project
 from mirviz.view.markup import Markup
 
 QUEUE = "figure"
@@ -160,7 +161,8 @@ class ExportDialog(QDialog):
         self._jobs.cancel(QUEUE)
         worker = self._jobs.workers.get(QUEUE)
         viewpoint = None if worker and self._worker_pid and worker.pid == self._worker_pid else self._viewpoint
-        self._jobs.run(QUEUE, doing, code, viewpoint, *args, on_result=on_result, on_end=ended)
+        subject = (Project(self._request.input), self._request.options, viewpoint)
+        self._jobs.run(QUEUE, doing, code, *subject, *args, on_result=on_result, on_end=ended)
 
     def _draw(self) -> None:
         room = (self.preview.width() - 24, self.preview.height() - 24)

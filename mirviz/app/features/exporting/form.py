@@ -20,7 +20,7 @@ from mirviz.app.features.exporting.command import overlay_list
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.views import VIEWS
 from mirviz.export import FORMATS, Figure
-from mirviz.export.figure import SCALES, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS
+from mirviz.export.figure import INSTRUCTION, SCALES, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS
 from mirviz.timeline.step_names import step_label
 from mirviz.view.places import write_place
 from mirviz.view.viewpoint import DOT, ORTHOGONAL, Selection, Viewpoint
@@ -30,6 +30,7 @@ _VIEW_TITLES = {"cfg": "CFG", "phi-web": "PHI web"}
 _THEMES = {"Light": "light", "Dark": "dark", "Print, in greyscale": "print"}
 _WIDTHS = ("", "84mm", "122mm", "178mm", "800px")
 _MOST_LOOPS = 200
+_MOST_INSTRUCTION_PAGES = 200
 
 
 class ExportForm(QWidget):
@@ -95,6 +96,7 @@ class ExportForm(QWidget):
             view=self.view.currentData(),
             step=self.step.currentText(),
             decision=decision,
+            position=self._position(each) if index == viewpoint.index and decision is None else None,
             overlays=overlay_list(frozenset(name for name, box in self.overlays.items() if box.isChecked())),
             exact=self.exact.isChecked(),
             listing=self.listing.isChecked(),
@@ -111,6 +113,16 @@ class ExportForm(QWidget):
             scale=(self.scale.value() or None) if self.scale.isEnabled() else None,
             **part,
         )
+
+    def _position(self, each: str | None) -> str | None:
+        """Return the instruction of the run that the window shows or, for pages, as many as fit from there on."""
+        if each != INSTRUCTION:
+            return self._shown.position if each is None else None
+        trace = self._viewpoint.trace
+        if not trace or len(trace.instructions) <= _MOST_INSTRUCTION_PAGES:
+            return None
+        first = int(self._shown.position or 1)
+        return f"{first}..{min(first + _MOST_INSTRUCTION_PAGES - 1, len(trace.instructions))}"
 
     def _arrange(self) -> None:
         form = QFormLayout(self)
@@ -145,6 +157,12 @@ class ExportForm(QWidget):
         if format.has_pages:
             offers["One for each step that changes something"] = "step"
             offers |= {f"One for each of {decisions:,} decisions": "decision"} if decisions else {}
+            if (trace := self._viewpoint.trace) and trace.instructions and index == self._viewpoint.index:
+                many = len(trace.instructions) > _MOST_INSTRUCTION_PAGES
+                which = (
+                    f"of the run's next {_MOST_INSTRUCTION_PAGES} instructions" if many else "instruction of the run"
+                )
+                offers[f"One for each {which}"] = INSTRUCTION
         if list(offers) != [self.pages.itemText(row) for row in range(self.pages.count())]:
             with QSignalBlocker(self.pages):
                 _fill(self.pages, offers, self.pages.currentData())

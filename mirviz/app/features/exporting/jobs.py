@@ -8,7 +8,10 @@ from mirviz.export import Export, Figure, document_for, export
 from mirviz.export.document import ExportDocument
 from mirviz.export.formats.png import png_scale, render_png
 from mirviz.export.page import Page
+from mirviz.export.runs import with_runs
 from mirviz.output_file import OutputFile
+from mirviz.project.project import Project
+from mirviz.sources import Options
 from mirviz.view.viewpoint import Viewpoint
 
 _LARGEST_PREVIEW = 1.25
@@ -35,10 +38,17 @@ class Preview(NamedTuple):
 
 
 def preview(
-    viewpoint: Viewpoint | None, figure: Figure, format: str, page: int, room: tuple[int, int], ratio: float
+    project: Project,
+    options: Options,
+    viewpoint: Viewpoint | None,
+    figure: Figure,
+    format: str,
+    page: int,
+    room: tuple[int, int],
+    ratio: float,
 ) -> Preview:
     """Draw one page to fit `room`, at `ratio` pixels per point. `viewpoint` is None if this process has it."""
-    document, pages = _laid_out(_keep(viewpoint), figure, format)
+    document, pages = _laid_out(*_prepared(project, options, viewpoint, figure, format), format)
     shown = pages[min(page, len(pages) - 1)]
     if format == "png":
         png_scale(document, shown)  # so that one too large is refused here already
@@ -47,17 +57,20 @@ def preview(
     return Preview(png, len(pages), (shown.width, shown.height), tuple(document.remarks), os.getpid())
 
 
-def save(viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile) -> tuple[str, ...]:
-    data, remarks = export(figure, _keep(viewpoint), format, as_form_fields)
+def save(
+    project: Project, options: Options, viewpoint: Viewpoint | None, figure: Figure, format: str, output: OutputFile
+) -> tuple[str, ...]:
+    data, remarks = export(*_prepared(project, options, viewpoint, figure, format), format, as_form_fields)
     output.write(data)
     return remarks
 
 
-def for_clipboard(viewpoint: Viewpoint | None, figure: Figure) -> tuple[Export, Export]:
+def for_clipboard(
+    project: Project, options: Options, viewpoint: Viewpoint | None, figure: Figure
+) -> tuple[Export, Export]:
     """Export a figure as PNG and as SVG."""
-    return export(figure, _keep(viewpoint), "png", as_form_fields), export(
-        figure, _keep(viewpoint), "svg", as_form_fields
-    )
+    figure, viewpoint = _prepared(project, options, viewpoint, figure, "svg")
+    return export(figure, viewpoint, "png", as_form_fields), export(figure, viewpoint, "svg", as_form_fields)
 
 
 def as_form_fields(*options: str) -> str:
@@ -65,12 +78,16 @@ def as_form_fields(*options: str) -> str:
     return " or ".join(dict.fromkeys(f"“{_FIELDS[option]}”" for option in options))
 
 
-def _keep(viewpoint: Viewpoint | None) -> Viewpoint:
-    _kept[:] = [viewpoint or _kept[0]]
-    return _kept[0]
+def _prepared(
+    project: Project, options: Options, viewpoint: Viewpoint | None, figure: Figure, format: str
+) -> tuple[Figure, Viewpoint]:
+    """Keep the viewpoint for later jobs, with the runs that this figure needs."""
+    figure, kept = with_runs(figure, viewpoint or _kept[0], format, lambda: project.source(options))
+    _kept[:] = [kept]
+    return figure, kept
 
 
 @lru_cache(maxsize=1)
-def _laid_out(viewpoint: Viewpoint, figure: Figure, format: str) -> tuple[ExportDocument, list[Page]]:
+def _laid_out(figure: Figure, viewpoint: Viewpoint, format: str) -> tuple[ExportDocument, list[Page]]:
     document = document_for(figure, viewpoint, format, as_form_fields)
     return document, document.pages()
