@@ -15,6 +15,7 @@ from mirviz.sources.run_line import choose_run_line
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
 
 _REFUSED = "mirviz does not take that from a file; give it after --"
+_CHANGING_NO_CODE = (flags.VERIFY, "-simplify-mir")
 _NO_LLC = "only built-in passes run, and llc does not"
 
 
@@ -104,7 +105,9 @@ def _unused_run_flags(
     passes = (real or ["none"]) if reads_mir and language is Language.MIR else ()
     line = choose_run_line(lines, options, stated_triple(text), passes)
     given = flags.overridden((), options.flags)
-    left = [flag for flag in line.flags if flag not in (*line.taken, *given, flags.VERIFY)]  # it changes no code
+    left = [flag for flag in line.flags if flag not in (*line.taken, *given, *_CHANGING_NO_CODE)]
+    if options.passes is not None:  # the user has chosen other passes than the test's
+        left = [flag for flag in left if not flags.chooses_passes(flag)]
     left = [flag for flag in left if not flags.named_passes([flag]) or {*flags.named_passes([flag])} - {*real, "none"}]
     refused = flags.filter_flags(left).refused
     replaced = [flag for flag in left if flags.describes_target(flag) and flag not in refused]

@@ -168,3 +168,10 @@ def test_a_check_with_a_list_of_passes_keeps_the_target_and_flags(mirviz, llc):
     text = "#if !defined(__aarch64__) || !GIVEN\n#error\n#endif\nint f(int a) {\n  return a + 1;\n}\n"
     options = ("--target", "aarch64", "--passes", "llc:machine-cse,dce", *llc, "--", "-DGIVEN")
     assert mirviz("check", "-", "--json", *options, stdin=text).records[0]["ok"]
+
+
+def test_flags_that_change_no_code_and_passes_that_the_user_replaced_are_not_named(mirviz):
+    line = "# RUN: llc -mtriple=aarch64 -run-pass=machine-cse -verify-machineinstrs -simplify-mir -o - %s\n"
+    text = line + "---\nname: f\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n"
+    assert unused(mirviz("steps", "-", "--json", stdin=text)) == ["-run-pass=machine-cse"]
+    assert unused(mirviz("steps", "-", "--json", "--passes", "dce", stdin=text)) == []

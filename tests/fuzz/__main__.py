@@ -17,7 +17,14 @@ from random import Random
 import atheris
 import click
 
-_READERS = ["mirviz.mir", "mirviz.llvm", "mirviz.sources", "mirviz.app.features.lessons.reader", "mirviz.files"]
+_READERS = [
+    "mirviz.mir",
+    "mirviz.llvm",
+    "mirviz.sources",
+    "mirviz.project.workspace",
+    "mirviz.app.features.lessons.reader",
+    "mirviz.files",
+]
 _CPU_SECONDS = 10
 _LARGEST_INPUT = 100_000
 

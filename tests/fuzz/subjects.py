@@ -60,7 +60,8 @@ def _survives_a_command(path, data, can_run_passes=False):
     path.write_bytes(data)
     try:
         result = CliRunner().invoke(main, [*words, str(path)], catch_exceptions=False, color=True)
-        assert result.exit_code in (0, 1) or result.stderr, "it failed without a word"
+        is_explained = result.stderr or re.search("not.covered", result.stdout)  # as `check` says what it cannot read
+        assert result.exit_code in (0, 1) or is_explained, "it failed without a word"
         assert not _CONTROL.search(result.stderr if words[0] == "run" else result.output), "a control character"
     except Exception as error:
         error.add_note(f"mirviz {' '.join(words)}")
