@@ -1,0 +1,103 @@
+"""Run the command that the user typed on an object file. Exit status 0 means that the code is good."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
+
+from mirviz.errors import MirvizError
+
+PLACEHOLDER = "{}"
+#: Runs the user's shell, and kills all that it started once standard input closes. That also happens if mirviz is killed.
+_SUPERVISOR = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$0" -c "$1" 3<&-'
+_KEPT_LINES = 6
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    #: None if the command was stopped at its time limit.
+    status: int | None
+    seconds: float
+    #: The last lines that it printed.
+    output: str
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+    def __str__(self) -> str:
+        if self.status is None:
+            return f"does not finish in {self.seconds:.0f} s"
+        return f"exits with {self.status}" if self.status >= 0 else f"crashes ({signal.strsignal(-self.status)})"
+
+
+class UserTest:
+    """A shell command in which each `{}` stands for an object file. It never runs twice on the same code."""
+
+    def __init__(self, command: str) -> None:
+        if PLACEHOLDER not in command:
+            raise MirvizError(f"the test must name the object file as {PLACEHOLDER}, as in: cc main.c {{}} && ./a.out")
+        self.command = command
+        #: How often it has run.
+        self.runs = 0
+        self._results: dict[bytes, CommandResult] = {}
+
+    def run(self, code: bytes, limit: float) -> CommandResult:
+        """`limit` is in seconds."""
+        key = sha256(code).digest()
+        known = self._results.get(key)
+        if known is None or (known.status is None and 2 * known.seconds < limit):
+            self.runs += 1
+            with TemporaryDirectory(prefix="mirviz-", ignore_cleanup_errors=True) as folder:
+                (path := Path(folder) / "code.o").write_bytes(code)
+                quoted = f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
+                known = self._results[key] = _run_in_shell(self.command.replace(PLACEHOLDER, quoted), limit)
+        return known
+
+
+def _run_in_shell(command: str, limit: float) -> CommandResult:
+    is_windows, started = os.name == "nt", time.monotonic()
+    words = command if is_windows else ("/bin/sh", "-c", _SUPERVISOR, os.environ.get("SHELL") or "/bin/sh", command)
+    try:
+        process = subprocess.Popen(
+            words,
+            shell=is_windows,
+            stdin=subprocess.DEVNULL if is_windows else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            bufsize=0,
+        )
+    except (OSError, ValueError) as error:
+        raise MirvizError(f"the test cannot be run: {getattr(error, 'strerror', error)}") from None
+    tail = deque[bytes](maxlen=64)
+
+    def keep_tail() -> None:
+        assert process.stdout
+        with process.stdout as printed:
+            tail.extend(iter(lambda: printed.read(1 << 14), b""))
+
+    (reader := Thread(target=keep_tail, daemon=True)).start()
+    status = None
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            status = process.wait(limit)
+    finally:
+        if process.stdin:
+            process.stdin.close()
+        elif status is None:
+            subprocess.run(("taskkill", "/F", "/T", "/PID", str(process.pid)), capture_output=True)
+        process.kill()
+        process.wait()
+    seconds = time.monotonic() - started
+    reader.join(1)
+    lines = b"".join(tail.copy()).decode(errors="replace").strip().splitlines()[-_KEPT_LINES:]
+    return CommandResult(status, seconds, "\n".join(line[:300] for line in lines))
