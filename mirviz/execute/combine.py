@@ -1,7 +1,7 @@
 """Make one ELF object file from two builds of a module, with some functions from one and the rest from the other.
 
-Sections are appended and symbols resolved by name. No relocation is applied, so this works for every target and needs no
-linker. Both builds must come from IR without local symbols (`export_symbols`), or calls would have no relocations.
+Sections are appended and symbols resolved by name. No relocation is applied, so this works for every target and needs
+no linker. Both builds must come from IR without local symbols (`export_symbols`), or calls would have no relocations.
 """
 
 import struct
@@ -84,6 +84,11 @@ class Relocatable:
         defined = [each for each in self.symbols if each.section and not each.is_local]
         places = {(each.section, each.value) for each in defined if each.name in names and self.is_code(each)}
         return {each.name for each in defined if each.name in names or (each.section, each.value) in places}
+
+    def code_of(self, name: str) -> list[bytes]:
+        """Return the bytes of the function with this name, if there is one."""
+        found = (each for each in self.symbols if each.name == name.encode() and self.is_code(each))
+        return [self.sections[each.section].data[each.value : each.value + each.size] for each in found]
 
     def is_code(self, symbol: _Symbol) -> bool:
         is_function = symbol.info & 15 == _FUNCTION and 0 < symbol.section < len(self.sections) and symbol.size > 0
@@ -188,7 +193,11 @@ class _Part:
             section = sections[number]
             if section.kind in (_REL, _RELA):
                 section.data = file.relocations(section, symbols, self._erased.get(section.info, []))
-                section.size, section.link, section.info = len(section.data), len(sections), self._sections[section.info]
+                section.size, section.link, section.info = (
+                    len(section.data),
+                    len(sections),
+                    self._sections[section.info],
+                )
             elif section.kind == _GROUP:
                 flags, *members = struct.unpack(f"{file.order}{len(section.data) // 4}I", section.data)
                 kept = [self._sections[each] for each in members if each in self._sections]
@@ -200,15 +209,18 @@ class _Part:
 
 def _written(like: Relocatable, sections: list[_Section], symbols: list[_Symbol], first_global: int) -> bytes:
     strings, offsets = bytearray(), dict[bytes, int]()
-    for name in dict.fromkeys((b"", b".symtab", b".strtab", *(each.name for each in (*sections, *symbols)))):
+    for name in dict.fromkeys((b"", b".symtab", b".strtab", *(s.name for s in sections), *(s.name for s in symbols))):
         offsets[name] = len(strings)
         strings += name + b"\0"
     table = b"".join(
-        like.symbol_format.pack(offsets[name], *(fields if like.is_wide else _narrow(fields))) for name, *fields in symbols
+        like.symbol_format.pack(offsets[name], *(fields if like.is_wide else _narrow(fields)))
+        for name, *fields in symbols
     )
     sections = [
         *sections,
-        _Section(b".symtab", _SYMTAB, 0, len(table), len(sections) + 1, first_global, 8, like.symbol_format.size, table),
+        _Section(
+            b".symtab", _SYMTAB, 0, len(table), len(sections) + 1, first_global, 8, like.symbol_format.size, table
+        ),
         _Section(b".strtab", _STRTAB, 0, len(strings), 0, 0, 1, 0, bytes(strings)),
     ]
     body, rows = bytearray(like.header_format.size), []

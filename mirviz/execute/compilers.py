@@ -95,6 +95,10 @@ class BackEnd(ABC):
 
     flags: tuple[str, ...]
 
+    @abstractmethod
+    def merging_globals(self) -> "BackEnd":
+        """Return the same program, left to merge global variables as it usually does."""
+
     @property
     @abstractmethod
     def name(self) -> str: ...
@@ -131,6 +135,10 @@ class Llc(BackEnd):
 
     path: str
     flags: tuple[str, ...] = ()
+    merges_globals: bool = False
+
+    def merging_globals(self) -> "Llc":
+        return replace(self, merges_globals=True)
 
     @property
     def name(self) -> str:
@@ -152,7 +160,8 @@ class Llc(BackEnd):
 
     def _run(self, text: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
         # Merged globals cannot be given the addresses that they have in another build.
-        own = overridden(("-enable-global-merge=false",), [flag for flag in self.flags if not chooses_passes(flag)])
+        apart = () if self.merges_globals else ("-enable-global-merge=false",)
+        own = overridden(apart, [flag for flag in self.flags if not chooses_passes(flag)])
         return _run((self.path, *overridden(own, flags), "-o", "-"), text, Path(self.path).name)
 
 
@@ -162,6 +171,10 @@ class ClangBackEnd(BackEnd):
 
     clang: Compiler
     flags: tuple[str, ...] = ()
+    merges_globals: bool = False
+
+    def merging_globals(self) -> "ClangBackEnd":
+        return replace(self, merges_globals=True)
 
     @property
     def name(self) -> str:
@@ -172,7 +185,7 @@ class ClangBackEnd(BackEnd):
         command = list(replace(self.clang, data=b"", optimised=True).command((*self.flags, *passed_on)))
         if len(passed_on) < len(flags):
             command[-4] = "-c"  # in place of -S
-        return _run((*command, "-mno-global-merge"), text, self.name)
+        return _run((*command, *["-mno-global-merge"] * (not self.merges_globals)), text, self.name)
 
 
 @dataclass(frozen=True)
@@ -186,9 +199,12 @@ class EmbeddedLlvm:
     def name(self) -> str:
         return f"the embedded LLVM at -O{self.level}"
 
-    def compile(self, ir: str) -> ObjectFile:
+    def output(self, ir: str) -> bytes:
         command = embedded.object_command(self.triple, self.cpu, self.features, self.level)
-        return read_object(_run(command, ir, "the embedded LLVM").stdout)
+        return _run(command, ir, "the embedded LLVM").stdout
+
+    def compile(self, ir: str) -> ObjectFile:
+        return read_object(self.output(ir))
 
 
 def compile_harness(module: IrModule, compiler: ObjectCompiler) -> list[ObjectFile]:

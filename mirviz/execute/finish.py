@@ -58,7 +58,7 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None, done: Colle
     """
     step = MirText(mir).only(names)
     code = "".join(step.functions.values())
-    if _GENERIC.search(code) or re.search(r"failedISel: +true", code):
+    if not is_selected(code):
         raise NotRunnableError("its instructions have not been selected yet")
     llc = llc.for_target
     known = _pipeline(llc, step.triple)
@@ -82,6 +82,19 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None, done: Colle
     return Finished(llc.output(text, "-x=mir", level, f"-start-before={start}", "-filetype=obj"), passes, text)
 
 
+def is_selected(code: str) -> bool:
+    return not (_GENERIC.search(code) or re.search(r"failedISel: +true", code))
+
+
+def has_virtual_registers(code: str) -> bool:
+    return _VIRTUAL.search(code) is not None
+
+
+def has_frame(code: str) -> bool:
+    """Tell whether the code shows that frame lowering has run. A function may need no frame."""
+    return _HAS_FRAME.search(code) is not None
+
+
 def _with_definition(found: re.Match[str]) -> str:
     """Define the register of a tied `undef` use, to which `regallocfast` may give another register than to the def."""
     instruction = re.sub(rf"\bundef ({found[3]})\b(?!\.)", r"\1", found[0])
@@ -90,7 +103,7 @@ def _with_definition(found: re.Match[str]) -> str:
 
 def _due(code: str) -> Iterator[str]:
     """Yield the passes that the code still needs, under their names for every target and release."""
-    if _VIRTUAL.search(code):
+    if has_virtual_registers(code):
         if "isSSA: false" not in re.sub(" +", " ", code):
             yield "finalize-isel"
         if re.search(r"= COPY (?:killed )?\$eflags", code):
@@ -101,7 +114,7 @@ def _due(code: str) -> Iterator[str]:
         yield from ("twoaddressinstruction", "regallocfast")
     if _X87.search(code):
         yield from ("x86-codegen", "x86-fp-stackifier")
-    if not _HAS_FRAME.search(code):
+    if not has_frame(code):
         yield "prologepilog"
     yield from ("postrapseudos", "x86-pseudo", "x86-expand-pseudo", "aarch64-expand-pseudo")
     if "PAUTH_" in code or "sign-return-address" in code:

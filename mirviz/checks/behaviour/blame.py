@@ -6,6 +6,7 @@ there is no other llc, a finishing pass is blamed if the evidence points to it.
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -17,7 +18,7 @@ from mirviz.checks.hints.changes import has_same_code
 from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
 from mirviz.execute.differential import DifferentialTest, StepReport
-from mirviz.execute.outcome import Aspect, Judgement, NotRunnableError, Witness
+from mirviz.execute.outcome import Aspect, Judgement, Mismatch, NotRunnableError, Witness
 from mirviz.llvm.catalog import is_known_name
 from mirviz.llvm.run.compiler import pointer_flags, without_retired_keys
 from mirviz.llvm.run.tools import Tool, installed
@@ -31,14 +32,22 @@ from mirviz.timeline.step_names import current_name, spellings
 _OWN_LOWERING = {"phi-node-elimination": "phi-elim", "twoaddressinstruction": "two-address"}
 
 
-class StepJudge:
-    """Judges the steps of a witness's culprit. Each is compiled and run at most once in each way."""
+class StepSearch(ABC):
+    """Searches the steps of one function for the first wrong one. Each is compiled and run at most once in each way.
 
-    def __init__(self, build: Build, test: DifferentialTest, witness: Witness, steps: Sequence[Step]) -> None:
-        self.test, self.witness, self.steps, self._build = test, witness, steps, build
-        self._read = build.step_reader(witness, steps)
+    `read` gives a step's MIR, `ir` is the module's, and `mismatches` are those of the finished build.
+    """
+
+    def __init__(
+        self, build: Build, steps: Sequence[Step], read: Callable[[int], str], ir: str, mismatches: tuple[Mismatch, ...]
+    ) -> None:
+        self.steps, self._build, self._read, self._ir, self._mismatches = steps, build, read, ir, mismatches
         self._mir: dict[int, str | NotRunnableError] = {}
         self._reports: dict[tuple[str, Llc], StepReport] = {}
+
+    @abstractmethod
+    def _run(self, mir: str, llc: Llc, done: Collection[str]) -> StepReport:
+        """Finish a step with an llc and run it. `done` names the passes that it has been through."""
 
     def blame(self) -> Blame | None:
         """Return None if the last step's own code turns out to be right, so that only its finishing was wrong."""
@@ -65,25 +74,6 @@ class StepJudge:
             raise found
         return found
 
-    def finishable(self, index: int, judgement: Judgement) -> tuple[str, Llc] | None:
-        """Return a step's MIR with an llc that finishes it so that it is judged thus. Another llc is preferred."""
-        for llc in (*self._other_llcs[:1], self._build.llc):
-            if self._report(index, llc, _readable_by(llc)).judgement is judgement:
-                return _readable_by(llc)(self.mir(index)), llc
-        return None
-
-    def right_selection(self) -> tuple[str, Llc] | None:
-        """Return the culprit's MIR from another installed llc that selects it rightly, with that llc."""
-        own = self._build.llc
-        levels = [flag for flag in own.flags if re.fullmatch(r"-O=?\d|--?(?:global|fast)-isel.*", flag)]
-        for other in self._other_llcs if not self._build.starts_from_reference else ():
-            with suppress(NotRunnableError):
-                llc = Llc(other.path, (*other.flags, *levels))
-                mir = llc.mir_after(self.test.module.only([self.witness.culprit]), "finalize-isel")
-                if self.test.judge(self.witness, mir, llc).judgement is Judgement.RIGHT:
-                    return mir, llc
-        return None
-
     def _report(
         self, index: int, llc: Llc, change: Callable[[str], str] = str, done: Collection[str] = ()
     ) -> StepReport:
@@ -92,7 +82,7 @@ class StepJudge:
         except MirvizError as error:
             return StepReport(Judgement.NOT_RUNNABLE, error.message)
         if (mir, llc) not in self._reports:
-            self._reports[mir, llc] = self.test.judge(self.witness, mir, llc, {*self._done(index), *done})
+            self._reports[mir, llc] = self._run(mir, llc, {*self._done(index), *done})
         return self._reports[mir, llc]
 
     def _done(self, index: int) -> set[str]:
@@ -105,18 +95,13 @@ class StepJudge:
 
     def _by_other_llc(self, index: int) -> Judgement:
         for llc in self._other_llcs:
-            if (judgement := self._report(index, llc, _readable_by(llc)).judgement) is not Judgement.NOT_RUNNABLE:
+            if (judgement := self._report(index, llc, readable_by(llc)).judgement) is not Judgement.NOT_RUNNABLE:
                 return judgement
         return Judgement.NOT_RUNNABLE
 
     @cached_property
     def _other_llcs(self) -> list[Llc]:
-        """Return the two other installed llcs that are most likely to read this one's MIR."""
-        own = Tool(self._build.llc.path)
-        others = [tool for tool in installed("llc") if not tool.is_same_file(own)]
-        others.sort(key=lambda tool: (tool.release < own.release, abs(tool.release - own.release)))
-        flags = [flag for flag in self._build.llc.for_target.flags if "opaque-pointers" not in flag]
-        return [Llc(tool.path, (*flags, *pointer_flags(tool, self.test.module.text))) for tool in others[:2]]
+        return other_llcs(self._build.llc, self._ir)
 
     def _by_own_lowering(self, index: int) -> Judgement:
         due = self._report(index, self._build.llc).finished_by
@@ -128,7 +113,7 @@ class StepJudge:
 
         def lowered(mir: str) -> str:
             module = Module(mir)
-            function = module.function(self.witness.culprit)
+            function = module.function(self.steps[0].function.name)
             for name in passes:
                 function = run_pass(name, function).function
             return print_module(module, [function])
@@ -146,7 +131,7 @@ class StepJudge:
 
         def fails_alike(index: int) -> Judgement:
             found = self._report(index, self._build.llc)
-            is_other_fault = found.judgement is Judgement.WRONG and found.mismatches != self.witness.mismatches
+            is_other_fault = found.judgement is Judgement.WRONG and found.mismatches != self._mismatches
             return Judgement.RIGHT if is_other_fault else found.judgement
 
         if (alike := first_wrong_step(later, fails_alike)).index in finishing:
@@ -163,5 +148,44 @@ class StepJudge:
         return Blame(min(unusual), (*blame.suspects, *(i for i in later if i < min(unusual))), blame.last_right)
 
 
-def _readable_by(llc: Llc) -> Callable[[str], str]:
+class StepJudge(StepSearch):
+    """Judges the steps of a witness's culprit in the emulator."""
+
+    def __init__(self, build: Build, test: DifferentialTest, witness: Witness, steps: Sequence[Step]) -> None:
+        super().__init__(build, steps, build.step_reader(witness, steps), test.module.text, witness.mismatches)
+        self.test, self.witness = test, witness
+
+    def _run(self, mir: str, llc: Llc, done: Collection[str]) -> StepReport:
+        return self.test.judge(self.witness, mir, llc, done)
+
+    def finishable(self, index: int, judgement: Judgement) -> tuple[str, Llc] | None:
+        """Return a step's MIR with an llc that finishes it so that it is judged thus. Another llc is preferred."""
+        for llc in (*self._other_llcs[:1], self._build.llc):
+            if self._report(index, llc, readable_by(llc)).judgement is judgement:
+                return readable_by(llc)(self.mir(index)), llc
+        return None
+
+    def right_selection(self) -> tuple[str, Llc] | None:
+        """Return the culprit's MIR from another installed llc that selects it rightly, with that llc."""
+        own = self._build.llc
+        levels = [flag for flag in own.flags if re.fullmatch(r"-O=?\d|--?(?:global|fast)-isel.*", flag)]
+        for other in self._other_llcs if not self._build.starts_from_reference else ():
+            with suppress(NotRunnableError):
+                llc = Llc(other.path, (*other.flags, *levels))
+                mir = llc.mir_after(self.test.module.only([self.witness.culprit]), "finalize-isel")
+                if self.test.judge(self.witness, mir, llc).judgement is Judgement.RIGHT:
+                    return mir, llc
+        return None
+
+
+def other_llcs(llc: Llc, ir: str) -> list[Llc]:
+    """Return the two other installed llcs that are most likely to read this one's IR and MIR."""
+    own = Tool(llc.path)
+    others = [tool for tool in installed("llc") if not tool.is_same_file(own)]
+    others.sort(key=lambda tool: (tool.release < own.release, abs(tool.release - own.release)))
+    flags = [flag for flag in llc.for_target.flags if "opaque-pointers" not in flag]
+    return [Llc(tool.path, (*flags, *pointer_flags(tool, ir))) for tool in others[:2]]
+
+
+def readable_by(llc: Llc) -> Callable[[str], str]:
     return without_retired_keys if Tool(llc.path).release >= 22 else str

@@ -13,6 +13,7 @@ from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError, Witness
 from mirviz.execute.references import MirReference
+from mirviz.execute.resume import finish_or_resume
 from mirviz.mir import Function
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import spellings
@@ -40,9 +41,9 @@ class PipelineBuild(Build):
 
     def __init__(self, text: str, is_mir: bool, llc: Llc, back_end: BackEnd, limits: Sequence[str] = ()) -> None:
         self.llc, self.starts_from_reference = llc, is_mir
-        self._text, self._back_end = export_symbols(text), back_end
+        self.given, self._text, self.back_end = text, export_symbols(text), back_end
         self._stop = [flag for flag in limits if flag.lstrip("-").startswith("stop-")]
-        self._start = [*["-x=mir"] * is_mir, *(flag for flag in limits if flag not in self._stop)]
+        self.start_flags = [*["-x=mir"] * is_mir, *(flag for flag in limits if flag not in self._stop)]
 
     def test(self, name: str, steps: Sequence[Step]) -> DifferentialTest:
         if isinstance(self._test, NotRunnableError):
@@ -53,30 +54,35 @@ class PipelineBuild(Build):
     def _test(self) -> DifferentialTest | NotRunnableError:
         try:
             if not self.starts_from_reference:
-                return DifferentialTest.of_ir(self._text, self.llc, self._object)
+                return DifferentialTest.of_ir(self._text, self.llc, self.object_of)
             reference = MirReference(MirText(self._text), self.llc)
-            return DifferentialTest(reference, [*reference.objects, read_object(self._object(self._text))], self.llc)
+            return DifferentialTest(reference, [*reference.objects, read_object(self.object_of(self._text))], self.llc)
         except NotRunnableError as error:
             return error
 
-    def _object(self, text: str) -> bytes:
+    def object_of(self, text: str, *flags: str, back_end: BackEnd | None = None) -> bytes:
+        """Compile a module as the user asked, with further flags or another back end if those are given."""
+        back_end = back_end or self.back_end
         if not self._stop:
-            return self._back_end.output(text, *self._start, "-filetype=obj")
-        stopped = self._back_end.output(text, *self._start, *self._stop)
-        return finish(stopped.decode(errors="surrogateescape"), self.llc).data
+            return back_end.output(text, *self.start_flags, *flags, "-filetype=obj")
+        stopped = back_end.output(text, *self.start_flags, *self._stop, *flags)
+        return finish_or_resume(stopped.decode(errors="surrogateescape"), self.llc).data
 
     def step_reader(self, witness: Witness, steps: Sequence[Step]) -> Callable[[int], str]:
-        text = self._smallest_input(witness, steps)
+        return self.reader_of(self._smallest_input(witness, steps), steps)
+
+    def reader_of(self, text: str, steps: Sequence[Step]) -> Callable[[int], str]:
+        """Return what gives a module's MIR at the step with an index, or raises `NotRunnableError`."""
 
         def read(index: int) -> str:
             if index == 0 and self.starts_from_reference:
                 return text
             for stop, _ in zip(self._stops(steps, index), range(_MOST_STOPS_TRIED), strict=False):
                 with suppress(NotRunnableError):
-                    mir, titles = self._back_end.output_and_passes(text, *self._start, stop)
+                    mir, titles = self.back_end.output_and_passes(text, *self.start_flags, stop)
                     if mir.startswith("---") and _stops_at(steps, index, titles):
                         return mir
-            raise NotRunnableError(f"{self._back_end.name} cannot stop after {steps[index].name}")
+            raise NotRunnableError(f"{self.back_end.name} cannot stop after {steps[index].name}")
 
         return read
 
@@ -86,13 +92,13 @@ class PipelineBuild(Build):
         if len(test.functions) > 1 and not self.starts_from_reference:
             with suppress(NotRunnableError):
                 alone = test.module.only([witness.culprit])
-                if test.is_wrong_alike(witness, read_object(self._object(alone))):
+                if test.is_wrong_alike(witness, read_object(self.object_of(alone))):
                     return alone
         return self._text
 
     def _stops(self, steps: Sequence[Step], index: int) -> Iterator[str]:
         """Yield flags that may stop with a step's code. Not every pass has a name by which to stop at it."""
-        is_new = any(re.fullmatch(r"--?enable-new-pm(?:=1|=true)?", flag) for flag in self._back_end.flags)
+        is_new = any(re.fullmatch(r"--?enable-new-pm(?:=1|=true)?", flag) for flag in self.back_end.flags)
         borders = [("after", steps[index])]
         for later in steps[index + 1 :]:
             borders.append(("before", later))
@@ -133,6 +139,9 @@ class PassListBuild(Build):
         return DifferentialTest(reference, [*reference.objects, read_object(final.data)], self.llc)
 
     def step_reader(self, witness: Witness, steps: Sequence[Step]) -> Callable[[int], str]:
+        return self.reader_of(steps)
+
+    def reader_of(self, steps: Sequence[Step]) -> Callable[[int], str]:
         return lambda index: self._write([steps[index].function])
 
     @cached_property

@@ -16,7 +16,7 @@ from threading import Thread
 from mirviz.errors import MirvizError
 
 PLACEHOLDER = "{}"
-#: Runs the user's shell, and kills all that it started once standard input closes. That also happens if mirviz is killed.
+#: Runs the user's shell, and kills all that it started once standard input closes, as it does if mirviz is killed.
 _SUPERVISOR = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$0" -c "$1" 3<&-'
 _KEPT_LINES = 6
 
