@@ -289,7 +289,11 @@ class Pipeline(DumpSource):
 
     def with_only(self, name: str) -> "Pipeline":
         """Return a pipeline for a module that has only this function and what it refers to."""
-        data = Parts(self.ir).alone(name).encode()
+        return self.with_ir(Parts(self.ir).alone(name))
+
+    def with_ir(self, ir: str) -> "Pipeline":
+        """Return a pipeline with the same back end for other IR."""
+        data = ir.encode(errors="surrogateescape")
         compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
         return Pipeline(self.input, self.options, compiler, data)
 
