@@ -14,6 +14,8 @@ _DIRECTIVE = re.compile(r"(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|
 _DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
 _CONDITIONAL = re.compile(r"%%|%if ([^%]*+)%\{|%\}(\s*+%else\s*+%\{)?")
 _MOST_CHARACTERS = 100_000
+_MOST_DEFINITIONS = 200
+_MOST_NESTING = 50
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def run_directives(test: str) -> list[RunDirective]:
             found.append(RunDirective(len(found) + 1, line, text))
         elif keyword.endswith("DEFINE:") and (definition := _DEFINITION.fullmatch(text)):
             definitions[definition[1]] = definition[2]
+            if len(definitions) > _MOST_DEFINITIONS:
+                raise MirvizError(f"a test may have at most {_MOST_DEFINITIONS} DEFINE: names", line=line)
     return found
 
 
@@ -104,6 +108,8 @@ def _chosen_branches(text: str, features: Features) -> str:
         if all(taken):
             kept.append(text[position : match.start()])
         position = match.end()
+        if len(taken) > _MOST_NESTING:
+            raise MirvizError(f"%if is nested more than {_MOST_NESTING} deep")
         if match[1] is not None:
             taken.append(all(taken) and features.hold(match[1].strip()))
         elif match[2]:
