@@ -117,7 +117,7 @@ def spline(points: Sequence[Point], colour: str, thickness: float = 1, dashed: b
 def spline_arrow(
     points: Sequence[Point], colour: str, thickness: float = 1.3, dashed: bool = False, hollow: bool = False
 ) -> Iterator[Path]:
-    """A spline with a head."""
+    """Draw a spline with an arrowhead."""
     tip = points[-1]
     tail = next((point for point in reversed(flattened(points[-4:])) if math.dist(point, tip) > 6), points[-4])
     yield spline((*points[:-1], _towards(tip, tail, 3)), colour, thickness, dashed)
@@ -138,7 +138,7 @@ def flattened(points: Sequence[Point]) -> list[Point]:
 def curved_arrow(
     start: Point, first: Point, second: Point, end: Point, colour: str, thickness: float = 1.5
 ) -> Iterator[Shape]:
-    """A cubic curve from a dot to a head."""
+    """Draw a cubic curve from a dot to an arrowhead."""
     yield Path(start, ((*first, *second, *_towards(end, second, 4)),), colour, thickness)
     yield Box(start[0] - 2.5, start[1] - 2.5, 5, 5, colour, radius=2.5)
     yield arrowhead(second, end, colour, 6 + thickness)

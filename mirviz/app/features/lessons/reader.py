@@ -76,7 +76,7 @@ class _PageDraft:
 
 
 def read_lesson(path: Path, panels: Collection[str]) -> Lesson:
-    """`panels` are the titles that the window has."""
+    """Read a lesson file. `panels` are the titles of the window's panels, which a page may name."""
     lines = files.decode(_read(path)).split("\n")
     start = next((number for number, line in enumerate(lines) if line.strip()), 0)
     if not (title := re.fullmatch(r"# +(\S.{0,99})", lines[start].strip())):
@@ -214,7 +214,7 @@ def _steps(origin: Input, options: Options, function: str | None) -> tuple[Step,
 
 
 def _decision(step: Step, wanted: str) -> int:
-    """A number from 1; or the first of a kind, perhaps about a value and in a round: `select %a round 2`."""
+    """Find a decision by its number from 1, or as the first of a kind, as in `select %a round 2`."""
     decisions = step.decisions
     if not decisions:
         raise MirvizError(f"{step.name} has no decisions; set the step to color or linear-scan")

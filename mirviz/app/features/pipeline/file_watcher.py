@@ -72,7 +72,7 @@ class FileWatcher(QObject):
         self._timer.start() if self._run else self._timer.stop()
 
     def _await_repair(self) -> None:
-        """With nothing else open, a file that would not open is tried again once it has been edited.
+        """Watch a file that failed to open, if nothing else is open, so that it is retried after an edit.
 
         What failed while a file was gone is run again once it is back.
         """
