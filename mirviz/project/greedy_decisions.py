@@ -10,7 +10,7 @@ from mirviz.mir import Function
 from mirviz.project.project import Project
 from mirviz.regalloc.greedy.reader import input_dump, read_decisions, virtual_registers
 from mirviz.sources import Options, Source
-from mirviz.sources.debug_output import OtherCodeError, debug_output, has_failed, same_code
+from mirviz.sources.debug_output import debug_output, has_failed, other_code, same_code
 from mirviz.sources.log_file import LogFile
 from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.decisions import Decisions
@@ -52,7 +52,7 @@ def greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> dict[i
             numbered, before = source.reader(name).read(dump), steps[index - 1].function
             found[index] = read_decisions(text, numbered, before, _remaining(steps[index]), printed.made_by)
             if value := _first_misfit(found[index], steps[index:]):
-                raise OtherCodeError(f"Greedy in {printed.made_by} gives {value} another register than this run")
+                raise other_code(f"Greedy in {printed.made_by} gives {value} another register than this run")
     return found
 
 

@@ -16,15 +16,14 @@ from mirviz.llvm.run import embedded, flags
 from mirviz.llvm.run.clang_to_llc import back_end_flags
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags
 from mirviz.llvm.run.process import CompilerRun
+from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME, Tool, find_ir_compiler
 from mirviz.mir import Function, Operand, OperandKind
-from mirviz.mir.reader import stated_triple
 from mirviz.sources.languages import Language
 from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
 
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")
-_OWN_PRINTING = re.compile(r"--?(?:print-|filter-|debug(?:$|-only)|stop-|verify-|march=|mtriple=|filetype=)")
 
 
 class DebugOutput(NamedTuple):
@@ -50,26 +49,24 @@ def debug_output(pipeline: Pipeline, name: str, steps: Sequence[Step], pass_name
         *print_filter_flags([name]),
         *_stopping(steps, pass_name),
     )
-    made_by, difference = _program(compiler), ""
-    is_own = _prints_debug_output(compiler)
+    is_own = _prints_debug_output(compiler.tool, compiler.is_clang)
     if not is_own:
         _require_embedded(compiler)
-        made_by = embedded.NAME
+    made_by = compiler.tool.description if is_own else EMBEDDED_NAME
     for module in _modules(pipeline, name):
-        with _own_run(module, printing) if is_own else _embedded_run(module, printing) as run:
-            run.wait()
+        run = _own_run(module, printing) if is_own else _embedded_run(module, printing)
         found = list(_pass_runs(files.decode(run.log[:]), pass_name))
-        difference = _first_difference(pipeline, name, steps, runs, found)
-        if not difference:
+        if not (difference := _first_difference(pipeline, name, steps, runs, found)):
             return DebugOutput({index: found[_instance(steps[index]) - 1].output for index in runs}, made_by)
     if run.failed and not found:
-        reason = run.message.replace(run.program, made_by, 1)
-        raise MirvizError(
-            f"{made_by} cannot compile {name}: {reason}" if is_own else f"{_lacks(compiler)}, and {reason}"
-        )
+        raise MirvizError(run.message if is_own else f"{_lacks(compiler)}, and {run.message}")
     if is_own:
         raise MirvizError(f"A second run of {made_by} makes other code {difference}")
-    raise OtherCodeError(f"{_lacks(compiler)}, and {made_by} makes other code {difference}")
+    raise other_code(f"{_lacks(compiler)}, and {made_by} makes other code {difference}")
+
+
+def other_code(difference: str) -> OtherCodeError:
+    return OtherCodeError(f"{difference}. With --llc {EMBEDDED}, the steps and the reasons are both its own")
 
 
 def same_code(one: Function, other: Function) -> bool:
@@ -143,32 +140,32 @@ def _modules(pipeline: Pipeline, name: str) -> Iterator[Pipeline]:
 
 
 @lru_cache(maxsize=4)
-def _prints_debug_output(compiler: Compiler) -> bool:
-    with replace(compiler, flags=(), data=b"", language="c" if compiler.is_clang else "ir").run(
-        ["-debug-only=none"]
-    ) as run:
+def _prints_debug_output(tool: Tool, is_clang: bool) -> bool:
+    if tool.is_embedded:
+        return True
+    with Compiler(tool, "c" if is_clang else "ir", (), "-", b"").run(["-debug-only=none"]) as run:
         run.wait()
     return not _unknown_flags(run)
 
 
 def _own_run(pipeline: Pipeline, printing: Sequence[str]) -> CompilerRun:
-    return pipeline.compiler.without_stop().run(printing)
+    with pipeline.compiler.without_stop().run(printing) as run:
+        run.wait()
+    return run
 
 
 def _embedded_run(pipeline: Pipeline, printing: Sequence[str]) -> CompilerRun:
     """Flags that the embedded LLVM does not have are left out. If they mattered, the code will differ."""
-    compiler, ir = pipeline.compiler, pipeline.ir
-    given = back_end_flags(compiler) if compiler.is_clang else compiler.flags
-    triple = flags.value_of("mtriple", given) or flags.triple_for(flags.value_of("march", given), stated_triple(ir))
-    own = [flag for flag in flags.overridden((), given) if not _OWN_PRINTING.match(flag)]
+    own = pipeline.compiler.without_stop()
+    given = flags.overridden((), back_end_flags(own) if own.is_clang else own.flags)
+    kept = tuple(flag for flag in given if not flags.only_reports(flag))
+    compiler = Compiler(find_ir_compiler(EMBEDDED), "ir", kept, own.file, pipeline.ir.encode(errors="replace"))
     while True:
-        run = CompilerRun(
-            embedded.command((f"-mtriple={triple}", *flags.overridden(own, printing))), ir.encode(errors="replace")
-        )
-        run.wait()
-        if not (unknown := _unknown_flags(run).intersection(own)):
+        with compiler.run(printing) as run:
+            run.wait()
+        if not (unknown := _unknown_flags(run).intersection(compiler.flags)):
             return run
-        own = [flag for flag in own if flag not in unknown]
+        compiler = replace(compiler, flags=tuple(flag for flag in compiler.flags if flag not in unknown))
 
 
 def _unknown_flags(run: CompilerRun) -> set[str]:
@@ -177,14 +174,10 @@ def _unknown_flags(run: CompilerRun) -> set[str]:
 
 def _require_embedded(compiler: Compiler) -> None:
     if compiler.language == Language.MIR:
-        raise MirvizError(f"{_lacks(compiler)}, and {embedded.NAME} cannot read MIR; open the IR or C instead")
+        raise MirvizError(f"{_lacks(compiler)}, and {EMBEDDED_NAME} cannot read MIR; open the IR or C instead")
     if not embedded.is_installed():
-        raise MirvizError(f"{_lacks(compiler)}, and {embedded.NAME} (llvmlite) is not installed")
-
-
-def _program(compiler: Compiler) -> str:
-    return f"{'clang' if compiler.is_clang else 'llc'} {compiler.tool.release or ''}".rstrip()
+        raise MirvizError(f"{_lacks(compiler)}, and {EMBEDDED_NAME} (llvmlite) is not installed")
 
 
 def _lacks(compiler: Compiler) -> str:
-    return f"{_program(compiler)} is built without assertions, so it prints no reasons"
+    return f"{compiler.tool.description} is built without assertions, so it prints no reasons"

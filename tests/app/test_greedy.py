@@ -54,3 +54,5 @@ def test_it_says_why_another_llvms_reasons_are_not_shown(app):
     app.press("Shift+C")
     assert "makes other code" in app.inspector_text()
     assert "Likely cause" in app.inspector_text()
+    app.follow("Use the embedded LLVM").press(".")
+    assert (app.viewpoint.step.name, app.viewpoint.decision) == ("greedy", 0)

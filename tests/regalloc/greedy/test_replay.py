@@ -110,7 +110,7 @@ def test_a_story_follows_a_value_from_its_eviction_through_its_split_to_the_spil
 
 
 def test_last_chance_recolouring_shows_only_the_moves_that_it_kept():
-    found = replay(open_text("a.c", NEEDS_RECOLOURING, target="i386-linux-gnu", flags=("-fno-pic",)), "f")
+    found = replay(open_text("a.c", NEEDS_RECOLOURING, target="i386-linux-gnu", flags=("-fpic",)), "f")
     assert "Try last chance recoloring" in found.record.output
     assert found.registers == found.rewritten
     assert any(decision.kind is DecisionKind.RECOLOUR for decision in found.record.decisions)

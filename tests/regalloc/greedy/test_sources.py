@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from mirviz.cli import main
 from mirviz.errors import MirvizError
-from mirviz.llvm.run import embedded
+from mirviz.llvm.run.tools import EMBEDDED_COMMAND
 from mirviz.project.greedy_decisions import greedy_decisions
 from mirviz.sources.debug_output import OtherCodeError
 from tests.support import tools
@@ -29,7 +29,9 @@ def hot_loop():
 
 @cache
 def log_of(*flags):
-    return subprocess.run(embedded.command(flags), input=hot_loop(), capture_output=True, text=True, check=True).stderr
+    return subprocess.run(
+        [*EMBEDDED_COMMAND, *flags], input=hot_loop(), capture_output=True, text=True, check=True
+    ).stderr
 
 
 def register_map(log):
@@ -76,10 +78,9 @@ def test_damaged_output_is_never_fatal():
 
 def test_an_llc_with_assertions_is_asked_itself(tmp_path):
     """The script stands for such a build: it hands its arguments to an LLVM that has assertions."""
-    llc, command = tmp_path / "llc", shlex.join(embedded.command([]))
+    llc, command = tmp_path / "llc", shlex.join(EMBEDDED_COMMAND)
     llc.write_text(
-        '#!/bin/bash\n[ "$1" = --version ] && { echo "LLVM version 22.1.0"; exit; }\n'
-        f'exec {command} "${{@:1:$#-5}}"\n'
+        f'#!/bin/bash\n[ "$1" = --version ] && {{ echo "LLVM version 22.1.0"; exit; }}\nexec {command} "$@"\n'
     )
     llc.chmod(0o755)
     found = replay(open_text("hot.ll", hot_loop(), llc=str(llc)), "hot")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from mirviz.app.features.allocator.coloring_game import GameMove, GameSession
-from mirviz.app.features.allocator.greedy_loader import GreedyLoader
+from mirviz.app.features.allocator.greedy_loader import USE_EMBEDDED, GreedyLoader
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Actions, button_for
 from mirviz.app.widgets.controls import row_of, set_label
@@ -43,7 +43,9 @@ class DecisionList(QWidget):
         self.lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.lines.setToolTip(plain_tip("Show what LLVM printed for this decision, in place of the picture"))
         column.addLayout(row_of(self.back, self.forward, self.slider, self._your_turn, self.lines))
-        for widget in (self.count, self.sentence, self.table):
+        self.use_embedded = QPushButton(USE_EMBEDDED)
+        self.use_embedded.clicked.connect(self._loader.use_embedded)
+        for widget in (self.count, self.sentence, self.use_embedded, self.table):
             column.addWidget(widget, int(widget is self.table))
         column.addStretch()
         self.slider.valueChanged.connect(choose)
@@ -70,6 +72,7 @@ class DecisionList(QWidget):
         made_by = next((record.made_by for record in decisions.rounds), "")
         self.sentence.setMinimumHeight((5 if made_by else 3) * self.fontMetrics().lineSpacing() + 2)
         self._your_turn.setVisible(not made_by)
+        self.use_embedded.setVisible(self._loader.offers_embedded)
         self.lines.setVisible(bool(made_by))
         self.lines.setEnabled(index is not None)
         if index is None:

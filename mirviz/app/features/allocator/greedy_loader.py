@@ -1,14 +1,18 @@
 """Ask LLVM for greedy's decisions in the background, once a timeline is whole and the window needs them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from mirviz.app.session import Session
 from mirviz.errors import MirvizError
+from mirviz.llvm.run.tools import EMBEDDED
 from mirviz.project.greedy_decisions import decisions_job, lacks_greedy_decisions, needed_part, with_decisions
+from mirviz.sources.debug_output import OtherCodeError
 from mirviz.timeline.decisions import Decisions
 
+USE_EMBEDDED = "Use the embedded LLVM"
 _QUEUE = "greedy"
 
 
@@ -39,6 +43,16 @@ class GreedyLoader(QObject):
         """Whether the timeline has, or may yet get, a run of greedy without decisions."""
         steps = self._session.steps
         return lacks_greedy_decisions(steps) or bool(self._session.is_loading and steps and steps[0].origin)
+
+    @property
+    def offers_embedded(self) -> bool:
+        """Whether there are no decisions only because the embedded LLVM makes other code than the steps on show."""
+        return isinstance(self.error, OtherCodeError)
+
+    def use_embedded(self) -> None:
+        """Make the timeline again with the embedded LLVM."""
+        if request := self._session.request:
+            self._session.rerun(options=replace(request.options, llc=EMBEDDED))
 
     def request(self, then: Callable[[], None] | None = None) -> None:
         """Fetch the decisions unless that was tried. With `then`, which is called afterwards, it is tried again."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mirviz.analysis.counts import COPIES, COSTLY
-from mirviz.app.features.allocator.greedy_loader import GreedyLoader
+from mirviz.app.features.allocator.greedy_loader import USE_EMBEDDED, GreedyLoader
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
 from mirviz.draw.counts.at_step import counts_in_view
@@ -48,7 +48,8 @@ def describe_reasons(window: Window, loader: GreedyLoader, viewpoint: Viewpoint)
         elif loader.is_running:
             yield InspectorSection(title, [("Asking LLVM…",)])
         elif loader.error:
-            yield InspectorSection(title, [(f"{loader.error.message}.",)])
+            offer = [(InspectorLink(USE_EMBEDDED, action=loader.use_embedded),)] * loader.offers_embedded
+            yield InspectorSection(title, [(f"{loader.error.message}.",), *offer])
     elif selection.value and (reasons := reasons_for_value(runs, selection.value, selection.step)):
         yield InspectorSection(f"What greedy did with {selection.value}", list(_lines(window, reasons)))
 
