@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 from collections import Counter
+from tempfile import TemporaryFile
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.tools import EMBEDDED_COMMAND
@@ -59,7 +60,8 @@ def speed(target, library="stb_sprintf", name="stbsp_vsprintfcb"):
     source = open_text("a.c", tools.stb(library), target=target)
     steps, ir = list(source.steps(name)), source.with_only(name).compiler.data
     command = [*EMBEDDED_COMMAND, "-relocation-model=pic", "-debug-only=regalloc"]
-    printing = cpu_time(lambda: subprocess.run(command, input=ir, capture_output=True, check=True))
+    with TemporaryFile() as log:
+        printing = cpu_time(lambda: subprocess.run(command, input=ir, stdout=log, stderr=log, check=True))
     reading = cpu_time(lambda: greedy_decisions(source, name, steps))
     blocks = len(next(step for step in steps if step.allocation).function.blocks)
     print(
