@@ -19,6 +19,7 @@ EXPORTS = {
     "fold": "select-fold.aarch64.mir --step csel-fold --overlays changes,reasons",
     "phi-web": "phi-web.aarch64.mir --step opt-phis --view phi-web",
     "registers": "logs/across-a-call.x86.log --step virtregrewriter --view registers --select bb.0:21",
+    "greedy": "weighted-sums.ll --view interference --decision 29",
     "before-after": "cse-after-phis.x86.mir --step opt-phis --before-after --note 'bb.0:1=one value on both paths'",
 }
 

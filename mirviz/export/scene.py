@@ -129,7 +129,8 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
     if (number := viewpoint.decision) is not None:
         heading = subtitle = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
         explanation = (step.decisions[number].text,)
-    cautions = _cautions(step)
+    made_by = step.decisions.rounds[0].made_by if viewpoint.decision is not None else ""
+    cautions = (f"The decisions are from {made_by}.",) if made_by else _cautions(step)
     if trace := viewpoint.trace:
         explanation, cautions = (*explanation, *_about_run(viewpoint)), (*cautions, *map(_brief, trace.notes))
         if (position := run_position(viewpoint)) is not None:

@@ -23,11 +23,17 @@ class Jobs(QObject):
         super().__init__(parent)
         self.workers = workers or {}
         self._running: dict[str, tuple[Job, str]] = {}
+        #: For a queue that has no process of its own, the queue whose process it uses.
+        self._hosts: dict[str, str] = {}
         self._kept = set(self.workers)
         self._unused = QTimer(self, singleShot=True, interval=_UNUSED_MS)
         self._unused.timeout.connect(self.end_unused)
         self.changed.connect(self._unused.start)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def share_process(self, queue: str, host: str) -> None:
+        """Run a queue's jobs in another queue's process, in turn with its own, to use what that has read."""
+        self._hosts[queue] = host
 
     def run(
         self,
@@ -54,10 +60,10 @@ class Jobs(QObject):
             self.changed.emit()
 
         self.cancel(queue)
-        if queue not in self.workers:
-            self.workers[queue] = Worker()
-        self.workers[queue].post = self._posted.emit
-        self._running[queue] = (self.workers[queue].submit(Job(code, args, on_result, ended, prepare)), doing)
+        if (host := self._host(queue)) not in self.workers:
+            self.workers[host] = Worker()
+        self.workers[host].post = self._posted.emit
+        self._running[queue] = (self.workers[host].submit(Job(code, args, on_result, ended, prepare)), doing)
         self.changed.emit()
 
     def describe(self, queue: str, doing: str) -> None:
@@ -79,14 +85,14 @@ class Jobs(QObject):
     def cancel(self, queue: str) -> None:
         """Cancel a queue's job. Its callbacks are not called again."""
         if running := self._running.pop(queue, None):
-            self.workers[queue].cancel(running[0])
+            self.workers[self._host(queue)].cancel(running[0])
             self.changed.emit()
 
     def interrupt(self, only: str | None = None) -> None:
         """End the jobs that show in the status bar, or only one queue's, with the error `Cancelled`."""
         for queue, (job, doing) in list(self._running.items()):
             if doing and only in (None, queue):
-                self.workers[queue].cancel(job)
+                self.workers[self._host(queue)].cancel(job)
                 job.on_end(Cancelled(f"Cancelled: {doing}"))
 
     def end(self, queue: str) -> None:
@@ -96,7 +102,7 @@ class Jobs(QObject):
             worker.close()
 
     def end_unused(self) -> None:
-        for queue in self.workers.keys() - self._kept - self._running.keys():
+        for queue in self.workers.keys() - self._kept - set(map(self._host, self._running)):
             self.end(queue)
 
     def close(self) -> None:
@@ -104,6 +110,9 @@ class Jobs(QObject):
         for worker in self.workers.values():
             worker.close()
             worker.join()
+
+    def _host(self, queue: str) -> str:
+        return self._hosts.get(queue, queue)
 
     def _call(self, call: Callable[[], None]) -> None:
         call()

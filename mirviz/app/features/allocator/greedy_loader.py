@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.session import Session
+from mirviz.app.session import TIMELINE, Session
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.tools import EMBEDDED
 from mirviz.project.greedy_decisions import decisions_job, lacks_greedy_decisions, needed_part, with_decisions
@@ -29,6 +29,8 @@ class GreedyLoader(QObject):
         self._then: Callable[[], None] | None = None
         session.opened.connect(self._forget)
         session.completed.connect(self._start)
+        session.jobs.share_process(_QUEUE, TIMELINE)
+        session.jobs.changed.connect(self._make_way)
 
     @classmethod
     def of(cls, session: Session) -> "GreedyLoader":
@@ -64,6 +66,14 @@ class GreedyLoader(QObject):
     def _forget(self) -> None:
         self._session.jobs.cancel(_QUEUE)
         self.error, self._then, self._is_wanted, self._has_tried = None, None, False, False
+
+    def _make_way(self) -> None:
+        """Cancelling ends the process and loses the input that it has read, so another function of that input waits."""
+        session = self._session
+        if self.is_running and session.is_loading and (old := session.request) and (new := session.attempted):
+            is_same_run = (old.input, old.options) == (new.input, new.options)
+            if not is_same_run:
+                self._forget()
 
     def _start(self) -> None:
         session = self._session
