@@ -34,7 +34,7 @@ _EDGE, _BETWEEN = 6.0, 20.0
 _ROW = 18.0
 _NAME = 9.5
 _FEW = 8
-_LONGEST_NARROW_NUMBER = 8
+_LONGEST_NARROW_NUMBER = 12
 
 
 def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width: float) -> RegisterFileDrawing:
