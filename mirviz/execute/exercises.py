@@ -9,11 +9,11 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 from mirviz.errors import MirvizError
 from mirviz.execute.outcome import Stop, StopRun
-from mirviz.execute.trace.arguments import parse_integer, split_arguments
+from mirviz.execute.trace.arguments import parse_integer, small_numbers, split_arguments
 from mirviz.execute.trace.model import MAX_COUNTED, UNDEFINED, Trace, TracedCall, TracedValue
 from mirviz.execute.trace.tally import RunTally, is_traced
 from mirviz.execute.values import signed
@@ -76,8 +76,7 @@ def exercise_arguments(function: Function, text: str | None, variant: int = 0) -
     inputs = (line for line in function.instructions() if line.opcode.upper() == "INPUT")
     count = len(parameter_names(function)) + sum(len(line.defs) for line in inputs)
     if text is None:
-        chance = random.Random(variant)
-        return [chance.randint(2, 12) for _ in range(count)]
+        return list(islice(small_numbers(random.Random(variant)), count))
     try:
         args = [signed(parse_integer(piece, 64), 64) for piece in split_arguments(text)]
     except ValueError as error:

@@ -59,7 +59,7 @@ def encode(type_: IrType, value: Value, address_of: Callable[[Buffer], int]) -> 
         yield float_bits(value, type_.text)
     elif type_.kind in (TypeKind.INTEGER, TypeKind.POINTER) and isinstance(value, int):
         yield value & ((1 << type_.bits) - 1)
-    elif type_.kind is TypeKind.POINTER and isinstance(value, Buffer | Pointer):
+    elif (type_.kind is TypeKind.POINTER or type_.text == "i64") and isinstance(value, Buffer | Pointer):
         yield address_of(value) if isinstance(value, Buffer) else value.address
     else:
         raise MirvizError(f"{show(value)} is not a value of type {type_.text}")

@@ -60,7 +60,7 @@ def main(samples, *programs):
             source = open_source(Input(f"{program}.ll", tools.c_to_ir(_program(program), target).encode()), Options())
             for name in chance.sample(source.names(), min(int(samples), len(source.names()))):
                 _trace_steps(source, name, chance, totals)
-    print(dict(totals), f"{sum(os.times()[:4]) / totals['steps']:.2f} s of CPU a step")
+        print(f"Up to {program}:", dict(totals), f"{sum(os.times()[:4]) / totals['steps']:.2f} s of CPU a step")
 
 
 if __name__ == "__main__":

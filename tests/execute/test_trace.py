@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +16,13 @@ from mirviz.execute.outcome import Stop
 from mirviz.execute.trace.model import MAX_LISTED
 from mirviz.execute.trace.state import state_after
 from mirviz.passes import Settings
-from mirviz.project.running import StepRunner, step_to_run
+from mirviz.project.project import Project
+from mirviz.project.running import StepRunner, run_step, step_to_run
+from mirviz.project.timelines import Investigation
+from mirviz.project.workspace.writing import pack_workspace
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step_names import step_index
+from mirviz.view.chosen_run import with_trace
 from tests.support import tools
 from tests.support.traces import assert_consistent
 
@@ -107,6 +112,66 @@ def test_built_in_passes_are_traced(target, printed):
         assert assert_consistent(trace, function)
     slots = state_after(trace, function, len(trace.instructions) - 1).values
     assert str(1 + 5 - 7 + 11) in {value.text for name, value in slots.items() if name.startswith("%stack.")}
+
+
+def test_a_function_with_no_ir_takes_pointers_too():
+    mir = """
+name: second
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $x0, $w1
+    %0:gpr64common = COPY $x0
+    %1:gpr32 = COPY $w1
+    %2:gpr32 = LDRWui %0, 1
+    %3:gpr32 = ADDWrr %2, %1
+    $w0 = COPY %3
+    RET_ReallyLR implicit $w0
+"""
+    assert traced(mir, "second", "input", "[10, 20], 3", "mir")[0].result == 23
+    assert traced(mir, "second", "last", None, "mir")[0].stop is Stop.RETURNED
+
+
+@pytest.mark.parametrize("passes", [None, ("phi-elim",)])
+def test_callees_run_where_a_large_program_is_cut_down(passes, printed, monkeypatch):
+    monkeypatch.setattr("mirviz.sources.pipeline.Pipeline.is_slow_to_write", True)
+    assert (
+        traced(ir_of("aarch64"), "crowded", "last", ARGS["crowded"], passes=passes)[0].result == printed[1]["crowded"]
+    )
+
+
+def test_a_step_that_is_an_analysis_is_run_as_it_is():
+    trace, function = traced(
+        "void f(int *p, int s) { p[1] = s; }", "f", "liveintervals", "[1, 2], 7", "c", target="x86-64"
+    )
+    assert (function.has_virtual_registers, trace.written) == (True, {"buffer0": "i32[1, 7]"})
+
+
+def test_a_trace_is_dropped_if_tracing_changes_the_outcome():
+    mir = """
+name: own_address
+body: |
+  bb.0:
+    %0:gr64 = MOV64ri 5
+    %1:gr64 = MOV64ri 7
+    %2:gr64 = LEA64r $rip, 1, $noreg, 0, $noreg
+    $rax = COPY %2
+    RET 0, $rax
+"""
+    trace, _ = traced(mir, "own_address", "input", "", "mir")
+    assert (trace.stop, trace.instructions, trace.is_complete) == (Stop.RETURNED, (), False)
+
+
+def test_a_workspace_keeps_a_run_with_vectors_and_calls():
+    source = "typedef int v __attribute__((vector_size(16))); void g(double); v f(v a) { g(1.0 / 0); return -a; }"
+    project = Project(Input("test.c", source.encode()))
+    timeline = project.timeline(Options(target="aarch64", llc=tools.tool("llc-22")))
+    trace = run_step(project, timeline.request.options, step_to_run(timeline.steps, 0), "{1, 2, 3, 4}", 0)
+    viewpoint = with_trace(timeline.viewpoint, timeline.steps[0].function, trace)
+    data, _ = pack_workspace(Investigation(replace(timeline, viewpoint=viewpoint)))
+    opened = Project(Input("test.mirviz", data)).timeline(Options()).viewpoint.trace
+    assert (opened.result, opened.calls[0].text) == ([-1, -2, -3, -4], "g(inf)")
+    assert vars(opened) == vars(trace)
 
 
 def test_each_activation_of_a_recursive_function_has_its_own_values():

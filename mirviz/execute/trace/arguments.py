@@ -8,7 +8,9 @@ import random
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations, cycle
 
 from mirviz.errors import MirvizError
 from mirviz.execute.outcome import Buffer, Pointer, RunInput, Value
@@ -18,6 +20,7 @@ from mirviz.ir.types import NAME, IrType, TypeKind, TypeReader
 
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|[][(){},]')
 _ARRAY = re.compile(r"(\w*)\s*\[(.*)\]", re.DOTALL)
+_POINTED_TO = re.compile(r'\w*\s*\[|"|bytes\(|memory$|null$')
 _SETTING = re.compile(r"seed\s*=\s*(\d{1,9})|globals\s*=\s*generated")
 _ELEMENTS = ("i8", "i16", "i32", "i64", "half", "float", "double")
 _LOCAL = re.compile(rf"%{NAME}")
@@ -70,9 +73,15 @@ def parse_arguments(text: str, function: IrFunction, module: IrModule) -> RunInp
     return RunInput(tuple(args), seed, any(not each[1] for each in settings))
 
 
-def generate_arguments(function: IrFunction, module: IrModule, variant: int, count: int) -> list[RunInput]:
-    """Return inputs that are easy to follow: small numbers, short arrays and words. Later ones fill other memory."""
+def generate_arguments(
+    function: IrFunction, module: IrModule, variant: int, count: int, is_untyped: bool = False
+) -> list[RunInput]:
+    """Return inputs that are easy to follow: small numbers, short arrays and words. Later ones fill other memory.
+
+    If the signature `is_untyped`, later ones also have pointers in place of ever more of the integers.
+    """
     chance = random.Random(variant)
+    integers = small_numbers(chance)
     elements = [element_type(function, index, module) for index in range(len(function.signature.parameters))]
 
     def generate(type_: IrType, element: str | None) -> Value:
@@ -84,18 +93,27 @@ def generate_arguments(function: IrFunction, module: IrModule, variant: int, cou
         if type_.kind is TypeKind.POINTER:
             return Buffer()
         if type_.kind is TypeKind.INTEGER:
-            return chance.randint(2, 12) if type_.bits > 4 else chance.randrange(2)
+            return next(integers) if type_.bits > 4 else chance.randrange(2)
         if type_.kind is TypeKind.FLOAT:
             return chance.randint(1, 40) / 4
         return tuple(generate(part, None) for part in type_.parts)
 
     inputs = []
-    for number in range(count):
+    untyped = [i for i, each in enumerate(function.signature.parameters) if is_untyped and each.type.text == "i64"]
+    choices = cycle(chosen for size in range(len(untyped) + 1) for chosen in combinations(untyped, size))
+    for number, chosen in zip(range(count), choices, strict=False):
         pairs = zip(function.signature.parameters, elements, strict=True)
         args = tuple(generate(each.type, element if number < count // 2 else None) for each, element in pairs)
+        args = tuple(Buffer() if index in chosen else arg for index, arg in enumerate(args))
         given = RunInput(args, number and chance.randint(1, 48))
         inputs.append(replace(given, seed=chance.randint(1, 48)) if Buffer() in args else given)
     return inputs
+
+
+def small_numbers(chance: random.Random) -> Iterator[int]:
+    """Yield numbers from 2 to 12, with no repeat until all have come."""
+    while True:
+        yield from chance.sample(range(2, 13), 11)
 
 
 def element_type(function: IrFunction, index: int, module: IrModule) -> str | None:
@@ -155,7 +173,8 @@ def _text(value: Value) -> str:
 
 
 def _value(text: str, type_: IrType, element: str | None) -> Value:
-    if type_.kind is TypeKind.POINTER:
+    # A function with no IR has only its registers to go by, so an i64 may be a pointer.
+    if type_.kind is TypeKind.POINTER or (type_.text == "i64" and _POINTED_TO.match(text)):
         return _pointer(text, element)
     if type_.kind in (TypeKind.INTEGER, TypeKind.FLOAT):
         return _number(text, type_)

@@ -65,7 +65,8 @@ class TracedStep:
         function = self._module.functions[self._name]
         if text is not None:
             return parse_arguments(text, function, self._module)
-        candidates = generate_arguments(function, self._module, variant, _TRIALS)
+        is_untyped = MirText.has_placeholder(IrModule(self._step.ir), self._name)
+        candidates = generate_arguments(function, self._module, variant, _TRIALS, is_untyped)
         finishing = (each for each in candidates if self._plain.run(self._name, each, _TRIAL_LIMITS).finished)
         return next(finishing, candidates[0])
 

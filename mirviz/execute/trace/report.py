@@ -63,7 +63,7 @@ def trace_lines(trace: Trace, function: Function, with_instructions: bool = Fals
     for executed in trace.instructions if with_instructions else ():
         line = function[executed.at]
         text = line.text.removesuffix(line.comment).rstrip("; ").partition(", debug-location")[0].partition(" :: ")[0]
-        yield f"{executed.at!s:<10} {text:<60} {values_text(executed)}".rstrip()
+        yield f"{executed.at!s:<10} {text:<60}{f' ; {values_text(executed)}' * bool(executed.values)}".rstrip()
     yield trace.summary
     yield from (f"Called {call.text}" for call in trace.calls[:_MAX_CALLS_SHOWN])
     if len(trace.calls) > _MAX_CALLS_SHOWN:
