@@ -1,15 +1,17 @@
+import json
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
 import click
 
 from mirviz.checks import Verdict
+from mirviz.checks.user_test.command import UserTest
 from mirviz.cli.behaviour import behaviour_lines, behaviour_record
-from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import function_option, input_named, json_option, pipeline_options, step_option, test_option
 from mirviz.cli.report import Record, report
-from mirviz.errors import MirvizError
+from mirviz.errors import MirvizError, printable
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
 from mirviz.project.failures.checking import verified
@@ -28,18 +30,26 @@ _SHOWN_HINTS = 3
 @click.command("check")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @function_option
-@click.option("--reproducer", "test", metavar="OUT", help="Save a .mir test of the guilty pass, or of --step's.")
+@test_option
+@click.option("--reproducer", "output", metavar="OUT", help="Save a .mir test of the guilty pass, or of --step's.")
 @step_option
 @pipeline_options
 @json_option
 def command(
-    files: tuple[str, ...], function: str | None, test: str | None, step: str | None, options: Options, as_json: bool
+    files: tuple[str, ...],
+    function: str | None,
+    test_command: str | None,
+    output: str | None,
+    step: str | None,
+    options: Options,
+    as_json: bool,
 ) -> None:
     """Find the first step whose code is broken, and exit with 1 if there is one.
 
     Where llc is installed and FILE is not a log, LLVM's verifier runs too, and code for x86-64 and AArch64 is run in an
     emulator and compared with a reference. For one of LLVM's tests, --run all runs its RUN: lines through FileCheck
-    instead, and --run N runs one and checks its steps.
+    instead, and --run N runs one and checks its steps. With --test, your own command judges the code in place of
+    these checks, on any target.
     """
     saved: list[str] = []
 
@@ -48,14 +58,17 @@ def command(
         return ModuleCheck(source, source.names(function))
 
     def describe(source: Source, name: str) -> Record:
-        extra: Record = {}
         try:
             verdict = checker(source).verdict(name)
         except NotReachedError as error:
             verdict = Verdict(not_covered=(error.reason,))
-        if test and not saved and (verdict.problems or (step and verdict.checked)):
+        return record_of(source, None, name, verdict)
+
+    def record_of(source: Source, test: UserTest | None, name: str, verdict: Verdict) -> Record:
+        extra: Record = {}
+        if output and not saved and (verdict.problems or (step and (verdict.checked or (test and function)))):
             saved.append(name)
-            extra = {"reproducer": _save(source, name, step, test, files)}
+            extra = {"reproducer": _save(source, name, step, output, files, test)}
         return {
             "ok": verdict.ok,
             "pass": verdict.name,
@@ -81,9 +94,29 @@ def command(
 
     def unused(source: Source) -> list[Unused]:
         alone = [Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")]
-        return source.unused(function, verifying=True) + alone * bool(step and not test)
+        return source.unused(function, verifying=True) + alone * bool(step and not output)
 
-    if (context := click.get_current_context()).params["run"]:
+    context = click.get_current_context()
+    if test_command is not None:
+        from mirviz.cli.user_test import report_test
+        from mirviz.project.failures.user_test import NotCompiledError
+
+        if files[1:] or (context.params["run"] and options.run is None):
+            raise click.UsageError("--test judges one object file, so it needs one FILE and at most one RUN: line")
+        try:
+            source, test = open_run(input_named(files[0]), options), UserTest(test_command)
+            context.exit(
+                report_test(source, files[0], function, test, as_json, partial(record_of, source, test), _lines)
+            )
+        except NotCompiledError as error:
+            click.echo(printable(f"{files[0]}: note: {error.message}"), err=True)
+            # The other checks may say where the compiler fails. Since the test did not run, nothing has passed.
+            report(files, options, function, as_json, describe, _lines, lambda _: 1, opened=_opened, unused=unused)
+        except MirvizError as error:
+            if as_json:
+                click.echo(json.dumps({"file": files[0], "error": str(error)}))
+            raise
+    if context.params["run"]:
         from mirviz.cli.run_lines import FunctionCheck, report_run_lines
 
         def check_steps(origin: Input) -> list[FunctionCheck]:
@@ -92,7 +125,7 @@ def command(
             records = [{"file": origin.name, "function": name, **describe(source, name)} for name in names]
             return [FunctionCheck(record, list(_lines(record)), status(record) == 1) for record in records]
 
-        if options.run is None and (function or test or step):
+        if options.run is None and (function or output or step):
             raise click.UsageError("--function, --step and --reproducer need one RUN: line: give --run its number")
         context.exit(report_run_lines(files, options, as_json, check_steps))
     report(files, options, function, as_json, describe, _lines, status, opened=_opened, unused=unused)
@@ -104,17 +137,19 @@ def _opened(origin: Input, options: Options) -> Source:
     return open_run(origin, lead.options) if lead else verified(plain)
 
 
-def _save(source: Source, name: str, step: str | None, output: str, files: tuple[str, ...]) -> Record:
+def _save(
+    source: Source, name: str, step: str | None, output: str, files: tuple[str, ...], test: UserTest | None
+) -> Record:
     from mirviz.project.failures.reproducer import reproducer
     from mirviz.project.input_files import input_files
 
     try:
         destination = OutputFile(Path(output), chain(map(Path, files), input_files(source)))
-        test = reproducer(source, name, step)
-        destination.write(test.text.encode())
+        made = reproducer(source, name, step, test)
+        destination.write(made.text.encode())
     except MirvizError as error:
         raise MirvizError(f"no reproducer for {name}: {error.message}", error.file) from error
-    return {"file": output, "faithful": test.faithful, "outcome": test.outcome}
+    return {"file": output, "faithful": made.faithful, "outcome": made.outcome}
 
 
 def _describe(problem: Problem) -> Record:
@@ -140,7 +175,10 @@ def _lines(record: Record) -> Iterator[str]:
         yield f"  {problem['at'] or '':<10} {'LLVM: ' * problem['from_llvm']}{problem['message']}"
     if len(problems) > _SHOWN_PROBLEMS:
         yield f"  and {len(problems) - _SHOWN_PROBLEMS:,} more: see --json"
-    yield from behaviour_lines(record)
+    if "test" in record:
+        yield from (f"  {'':<10} | {line}" for line in record["test"].get("output", "").splitlines())
+    else:
+        yield from behaviour_lines(record)
     for warning in record["warnings"][:_SHOWN_PROBLEMS]:
         yield f"  {warning['at'] or '':<10} warning: {warning['message']}"
     for hint in record["hints"][:_SHOWN_HINTS]:

@@ -21,6 +21,12 @@ from mirviz.wording import split_names
 Command = Callable[..., Any]
 ALL_RUN_LINES = "all"
 
+test_option = click.option(
+    "--test",
+    "test_command",
+    metavar="CMD",
+    help="A shell command that judges the code: each {} is an object file, and exit status 0 means good.",
+)
 function_option = click.option("--function", metavar="NAME", help="Only this function.")
 step_option = click.option(
     "--step", metavar="PASS[:N]", help="The state after this pass (its Nth run, else its last), or input, or last."

@@ -9,7 +9,15 @@ import click
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
+from mirviz.cli.options import (
+    function_option,
+    input_named,
+    output_named,
+    pipeline_options,
+    say_unused,
+    test_option,
+    write_output,
+)
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
 from mirviz.project.failures.reduction import reduce_failure
@@ -24,11 +32,13 @@ _INTERRUPTED = 130
 @click.argument("file")
 @click.option("-o", "--output", metavar="OUT", required=True, help="Where to write the test; - for standard output.")
 @function_option
+@test_option
 @pipeline_options
-def command(file: str, output: str, function: str | None, options: Options) -> None:
+def command(file: str, output: str, function: str | None, test_command: str | None, options: Options) -> None:
     """Shrink a failing input with llvm-reduce, to a test that fails the same way.
 
-    A .mir file stays MIR, and anything else becomes IR. Ctrl+C stops early and keeps the smallest so far.
+    A .mir file stays MIR, and anything else becomes IR. A miscompile stays one of the same pass. Ctrl+C stops early
+    and keeps the smallest so far.
     """
     origin = input_named(file)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -42,7 +52,7 @@ def command(file: str, output: str, function: str | None, options: Options) -> N
     with (
         TemporaryDirectory(prefix="mirviz-") as folder,
         Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
-        closing(reduce_failure(origin, options, function, Path(folder))) as reports,
+        closing(reduce_failure(origin, options, function, Path(folder), test_command)) as reports,
     ):
         task = bar.add_task("Compiling")
         try:

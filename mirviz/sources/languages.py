@@ -71,7 +71,8 @@ def language_of(name: str, data: bytes) -> Language:
     # LLVM's tests quote dumps in their comments.
     if not re.search(_SIGNS[0][1], head, re.MULTILINE) and DUMP_START in as_utf8(data):
         return Language.LOG
-    if suffix.lower() == ".mir":
+    # The reproducer of a fault in instruction selection is IR, whatever it was named.
+    if suffix.lower() == ".mir" and not head.startswith("; RUN: llc"):
         return Language.MIR
     found = (language for language, sign in _SIGNS if re.search(sign, head, re.MULTILINE))
     return next(found, Language.LOG if suffix.lower() == ".log" else Language.MIR)

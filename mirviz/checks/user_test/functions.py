@@ -79,15 +79,17 @@ class MixedBuilds:
             return other
         return combine(Relocatable(base), Relocatable(other), self._with_block_addresses(names))
 
-    def choose_reference(self, builds: Iterable[ReferenceBuild]) -> list[tuple[str, CommandResult]]:
+    def choose_reference(
+        self, builds: Iterable[ReferenceBuild], first: float = FIRST_SECONDS, most: float = MOST_SECONDS
+    ) -> list[tuple[str, CommandResult]]:
         """Take the first build that passes, and set the time limit by it. Return the failures if there is none."""
         failures: list[tuple[str, bytes, CommandResult]] = []
 
         def tries() -> Iterator[tuple[str, bytes, float]]:
             for build in builds:
                 with suppress(NotRunnableError):
-                    yield build.name, build.compile(), FIRST_SECONDS
-            yield from [(name, code, MOST_SECONDS) for name, code, result in failures if result.status is None][:1]
+                    yield build.name, build.compile(), first
+            yield from [(name, code, most) for name, code, result in failures if result.status is None][:1]
 
         for name, code, limit in tries():
             if (result := self.whole(code, limit)).passed:

@@ -44,6 +44,10 @@ class Findings:
     cleared: frozenset[str]
     #: How often the test ran.
     runs: int
+    #: The seconds after which the test counts as hanging.
+    limit: float
+    #: False if the culprit was found by `-opt-bisect-limit` on the whole module.
+    by_steps: bool = True
 
     def culprit(self, name: str) -> Culprit | None:
         return next((each for each in self.culprits if each.function == name), None)

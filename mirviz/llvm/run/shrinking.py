@@ -14,7 +14,7 @@ from pathlib import Path
 
 from mirviz import files
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.tools import Tool, newest
+from mirviz.llvm.run.tools import Tool, newest, output_of
 
 Test = Callable[[str], bool]
 _ASK = 'printf "%s\\n" "$3" > "$1" && read -r answer < "$2" && exit "$answer"'
@@ -26,6 +26,15 @@ def tool_beside(program: str, llc: Tool) -> Tool | None:
     """Another of LLVM's tools: from llc's own build if it has one, since releases differ in what they read."""
     beside = Path(llc.path).resolve().with_name(program)
     return Tool(str(beside)) if os.access(beside, os.X_OK) else newest(program)
+
+
+def delta_pass_flags(tool: Tool, wanted: Sequence[str], is_mir: bool) -> list[str]:
+    """Return the flag that has llvm-reduce run only those of these passes that it knows, if it lists them."""
+    # Release 14 lists them only if the arguments of a reduction are there too.
+    listed = output_of([tool.path, "--print-delta-passes", "--test=none", "none"]) or b""
+    for_ir, _, for_mir = files.decode(listed).partition("MIR:")
+    known = [name for name in (for_mir if is_mir else for_ir).split() if name in wanted]
+    return [f"--delta-passes={','.join(known)}"] if known else []
 
 
 def by_llvm_reduce(

@@ -20,8 +20,12 @@ class Symptom(NamedTuple):
     message: str
     function: str | None = None
     by_verifier: bool = False
+    #: The code compiles, and does the wrong thing. The message then has values, which change as the input shrinks.
+    is_miscompile: bool = False
 
     def is_like(self, other: "Symptom | None") -> bool:
+        if other is not None and (self.is_miscompile or other.is_miscompile):
+            return (self.name, self.function, self.is_miscompile) == (other.name, other.function, other.is_miscompile)
         return other is not None and (self.name, normalised_message(self.message)) == (
             other.name,
             normalised_message(other.message),

@@ -5,6 +5,8 @@ import shlex
 from dataclasses import replace
 
 from mirviz import files
+from mirviz.checks import Verdict
+from mirviz.checks.user_test.result import USER_TEST
 from mirviz.errors import MirvizError
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.clang_to_llc import back_end_flags
@@ -61,10 +63,14 @@ def checked_symptom(llc: Compiler, name: str | None = None) -> Symptom | None:
     names = source.names(name)
     source.prepare(names, LAST)
     checker = Checker(source, names)
-    for each in names:
-        if (verdict := checker.verdict(each)).name:
-            return Symptom(current_name(verdict.name), verdict.problems[0].message, each)
-    return None
+    return next(filter(None, (symptom_in(checker.verdict(each), each) for each in names)), None)
+
+
+def symptom_in(verdict: Verdict, function: str) -> Symptom | None:
+    if not verdict.name:
+        return None
+    is_miscompile = USER_TEST in verdict.checks or bool(verdict.behaviour and verdict.behaviour.miscompile)
+    return Symptom(current_name(verdict.name), verdict.problems[0].message, function, is_miscompile=is_miscompile)
 
 
 def as_test(llc: Compiler, *remarks: str) -> str:

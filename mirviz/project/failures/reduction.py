@@ -1,15 +1,17 @@
 """Shrink a failing input to a small test that fails the same way."""
 
-from collections.abc import Callable, Generator, Iterator
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.compiler import Compiler
-from mirviz.llvm.run.shrinking import by_lines, by_llvm_reduce, tool_beside
+from mirviz.llvm.run.shrinking import by_lines, by_llvm_reduce, delta_pass_flags, tool_beside
 from mirviz.llvm.run.symptom import Symptom, symptom_of
 from mirviz.mir.reader import stated_triple
 from mirviz.project.failures.checking import with_verifier
@@ -18,6 +20,8 @@ from mirviz.project.runs import open_run
 from mirviz.sources import Input, Language, Options, Source, open_source
 from mirviz.timeline.step import INPUT
 from mirviz.wording import counted
+
+_UNDEFINED = re.compile(r"(?<![\w.%@-])(?:undef|poison|IMPLICIT_DEF)\b")
 
 
 @dataclass(frozen=True)
@@ -35,50 +39,96 @@ class ReductionProgress:
         return f"{self.left:,} of {counted(self.began, 'line')} left after {counted(self.tries, 'try', 'tries')}"
 
 
+@dataclass(frozen=True)
+class _Failure:
+    llc: Compiler
+    symptom: Symptom
+    #: Tells whether the same command fails alike on another input.
+    shows_in: Callable[[Compiler], bool]
+    #: The only passes of llvm-reduce that may be used. Empty for all.
+    delta_passes: Sequence[str] = ()
+
+
 def reduce_failure(
-    origin: Input, options: Options, function: str | None, folder: Path
+    origin: Input, options: Options, function: str | None, folder: Path, test: str | None = None
 ) -> Generator[ReductionProgress, None, None]:
-    """Reduce an input, and yield a report after each try. Closing the generator ends the programs that it ran."""
-    llc, symptom, observe = _failing(origin, options, function)
+    """Reduce an input, and yield a report after each try. Closing the generator ends the programs that it ran.
+
+    `test` is a command that the user typed, which judges the code.
+    """
+    opened = open_run(origin, options)
+    name = opened.names(function)[0] if function else None
+    source = opened.compiled_again(name)
+    failure = (_tested_failure(source, name, test) if test is not None else None) or _failure(source, name)
+    llc, symptom = failure.llc, failure.symptom
+    best = files.decode(llc.data or b"")
 
     def fails_alike(text: str) -> bool:
-        candidate = replace(llc, data=text.encode())
         try:
-            # A fault that llc does not notice needs a test that llc still reads.
-            return (observe is symptom_of or not symptom_of(candidate)) and symptom.is_like(observe(candidate))
+            is_defined = not symptom.is_miscompile or _stays_defined(best, text)
+            return is_defined and failure.shows_in(replace(llc, data=text.encode()))
         except MirvizError:
             return False
 
-    best = files.decode(llc.data or b"")
-    began, remark = _size(best), f"It fails in {symptom}"
+    began = _size(best)
+    remark = f"{symptom.name} miscompiles {symptom.function}" if symptom.is_miscompile else f"It fails in {symptom}"
     yield ReductionProgress(symptom, 0, began, began, as_test(llc, remark))
-    with closing(_shrinking(llc, symptom, fails_alike, folder)) as shrinking:
+    with closing(_shrinking(failure, fails_alike, folder)) as shrinking:
         for tries, text in enumerate(shrinking, 1):
-            test = as_test(replace(llc, data=text.encode()), remark) if text != best else None
+            smaller = as_test(replace(llc, data=text.encode()), remark) if text != best else None
             best = text
-            yield ReductionProgress(symptom, tries, began, _size(best), test)
+            yield ReductionProgress(symptom, tries, began, _size(best), smaller)
 
 
 def _size(text: str) -> int:
     return sum(line.strip()[:1] not in ("", ";", "#") for line in text.split("\n"))
 
 
-def _failing(
-    origin: Input, options: Options, function: str | None
-) -> tuple[Compiler, Symptom, Callable[[Compiler], Symptom | None]]:
-    """Return the command that fails, its symptom, and the function that detects it. llc alone is tried first."""
-    opened = open_run(origin, options)
-    name = opened.names(function)[0] if function else None
-    source = opened.compiled_again(name)
-    commands = list(_commands(source))
-    if name:
-        commands = [with_one_function(llc, name) or llc for llc in commands]
+def _stays_defined(before: str, after: str) -> bool:
+    """Tell whether a smaller input has no more undefined values, and keeps the liveness that shows undefined uses."""
+    tracked = r"(?m)^tracksRegLiveness: +true"
+    untracked = [len(re.findall(r"(?m)^name:", text)) - len(re.findall(tracked, text)) for text in (before, after)]
+    return len(_UNDEFINED.findall(after)) <= len(_UNDEFINED.findall(before)) and untracked[1] <= untracked[0]
+
+
+def _failure(source: Source, name: str | None) -> _Failure:
+    """Find the command that fails. Asking llc is quicker than a check, and a check quicker than running the code."""
+    whole = list(_commands(source))
+    commands = [with_one_function(llc, name) or llc for llc in whole] if name else whole
     for observe in (symptom_of, checked_symptom):
         for llc in commands:
             if symptom := observe(llc):
-                return llc, symptom, observe
+                return _Failure(llc, symptom, partial(_fails_alike, symptom, observe))
+    from mirviz.project.failures.miscompiles import EmulatedMiscompile
+
+    for llc in whole:
+        if (found := EmulatedMiscompile(llc, name)).symptom:
+            return _Failure(llc, found.symptom, found.shows_in)
     hint = "give its passes with --passes llc:NAME" if source.language is Language.MIR else "give its flags after --"
-    raise MirvizError(f"does not fail, so there is nothing to reduce; {hint}", origin.name)
+    raise MirvizError(f"does not fail, so there is nothing to reduce; {hint}, or a test with --test", source.input.name)
+
+
+def _fails_alike(symptom: Symptom, observe: Callable[[Compiler], Symptom | None], llc: Compiler) -> bool:
+    # A fault that llc does not notice needs a test that llc still reads.
+    return (observe is symptom_of or not symptom_of(llc)) and symptom.is_like(observe(llc))
+
+
+def _tested_failure(source: Source, name: str | None, command: str) -> _Failure | None:
+    """Return None if llc fails before the test can run."""
+    from mirviz.checks.user_test.command import UserTest
+    from mirviz.project.failures.miscompiles import DELTA_PASSES_FOR_TEST, TestedMiscompile
+    from mirviz.project.failures.user_test import NotCompiledError
+
+    llc = llc_of(source)
+    try:
+        found = TestedMiscompile(llc, name, UserTest(command))
+    except NotCompiledError:
+        return None
+    except MirvizError as error:
+        raise MirvizError(error.message, source.input.name) from None
+    if not found.symptom:
+        raise MirvizError("the test passes, so there is nothing to reduce", source.input.name)
+    return _Failure(llc, found.symptom, found.shows_in, DELTA_PASSES_FOR_TEST)
 
 
 def _commands(source: Source) -> Iterator[Compiler]:
@@ -94,9 +144,8 @@ def _commands(source: Source) -> Iterator[Compiler]:
         yield llc.with_flags("-run-pass=none") if is_idle else llc
 
 
-def _shrinking(
-    llc: Compiler, symptom: Symptom, test: Callable[[str], bool], folder: Path
-) -> Generator[str, None, None]:
+def _shrinking(failure: _Failure, test: Callable[[str], bool], folder: Path) -> Generator[str, None, None]:
+    llc, symptom = failure.llc, failure.symptom
     text, is_mir = files.decode(llc.data or b""), llc.language == Language.MIR
     if is_mir and symptom.name == INPUT:
         yield from by_lines(text, test)
@@ -109,7 +158,10 @@ def _shrinking(
     if alone and test(smaller := files.decode(alone.data or b"")):
         yield (text := smaller)
     triple = flags.value_of("mtriple", llc.flags) or stated_triple(text) or flags.value_of("march", llc.flags)
-    own = ("-x=mir", f"-mtriple={flags.triple_for(triple.replace('x86-64', 'x86_64'))}") if is_mir else ()
+    own: Sequence[str] = (
+        ("-x=mir", f"-mtriple={flags.triple_for(triple.replace('x86-64', 'x86_64'))}") if is_mir else ()
+    )
+    own = (*own, *(delta_pass_flags(tool, failure.delta_passes, is_mir) if failure.delta_passes else ()))
     tried = False
     with closing(by_llvm_reduce(tool, text, ".mir" if is_mir else ".ll", own, test, folder)) as shrinking:
         for smaller in shrinking:

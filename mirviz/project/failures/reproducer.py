@@ -7,19 +7,23 @@ function through one pass. Failing that come the rest of the pipeline, and then 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from mirviz.checks import Verdict
+from mirviz.checks.user_test.command import UserTest
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.compiler import Compiler
-from mirviz.llvm.run.flags import VERIFY, chooses_passes, pass_list
+from mirviz.llvm.run.flags import VERIFY, chooses_passes, named_passes, pass_list
 from mirviz.llvm.run.symptom import Symptom
 from mirviz.mir import Function
 from mirviz.project.failures.checking import Checker, unmatched_steps
-from mirviz.project.failures.llc_test import as_test, checked_symptom, llc_of, source_of, with_one_function
+from mirviz.project.failures.llc_test import as_test, checked_symptom, llc_of, source_of, symptom_in, with_one_function
+from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.sources import Language, Source
 from mirviz.sources.mir_file import MirFile
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.step import INPUT, Step
-from mirviz.timeline.step_names import current_name, step_index
+from mirviz.timeline.step_names import step_index, step_label
 
+_READ_AS_IR = "-x=ir"
 _PLAIN = ("-simplify-mir",)
 
 
@@ -32,12 +36,17 @@ class Reproducer:
     outcome: str
 
 
-def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer:
-    """Make a test that starts with the pass that `step` names as `--step` does, by default the guilty one."""
+def reproducer(source: Source, name: str, step: str | None = None, test: UserTest | None = None) -> Reproducer:
+    """Make a test that starts with the pass that `step` names as `--step` does, by default the guilty one.
+
+    With the user's `test`, that finds the guilty pass and judges the result.
+    """
     source = source.holding(name)
     llc = llc_of(source.compiled_again(name))
     steps = list(unmatched_steps(source, name))
-    verdict = Checker(source, [name]).verdict(name, steps)
+    verdict = _verdict(source, name, steps, test)
+    wanted = symptom_in(verdict, name)
+    is_miscompile = bool(wanted and wanted.is_miscompile)
     chosen = verdict.index if step is None else step_index(steps, step)
     if chosen is None:
         raise MirvizError(f"nothing is wrong with {name}; name the pass to test with --step", source.input.name)
@@ -49,15 +58,20 @@ def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer
     first = chosen if any(each.name == REWRITER for each in steps[allocator:chosen]) else allocator
     passes = [each.name for each in steps[first : last + 1]]
     if isinstance(source, MirFile):
-        tests = _from_functions(source, llc, steps, first, last)
+        candidates = _from_functions(source, llc, steps, first, last, is_miscompile)
+    elif is_miscompile and chosen == 0:
+        # Selection receives IR, and its wrong result shows nothing without that.
+        candidates = (module.with_flags(_READ_AS_IR) for module in (with_one_function(llc, name), llc) if module)
     else:
-        tests = _from_pipeline(llc, name, steps, first, passes if last == chosen else [])
+        candidates = _from_pipeline(llc, name, steps, first, passes if last == chosen else [])
 
-    wanted = Symptom(current_name(verdict.name), verdict.problems[0].message) if verdict.name else None
     tried = []
-    for test in tests:
-        faithful, outcome = _outcome(test, name, wanted, steps[last], first == last == 0)
-        tried.append(Reproducer(as_test(test, outcome), faithful, outcome))
+    for candidate in candidates:
+        if wanted and is_miscompile:
+            faithful, outcome = _miscompile_outcome(candidate, name, wanted, test)
+        else:
+            faithful, outcome = _outcome(candidate, name, wanted, steps[last], first == last == 0)
+        tried.append(Reproducer(as_test(candidate, outcome), faithful, outcome))
         if faithful:
             return tried[-1]
     if not tried:
@@ -66,19 +80,36 @@ def reproducer(source: Source, name: str, step: str | None = None) -> Reproducer
     return tried[0]
 
 
+def _verdict(source: Source, name: str, steps: Sequence[Step], test: UserTest | None) -> Verdict:
+    if test:
+        from mirviz.project.failures.user_test import search_with_test
+
+        findings = search_with_test(source, test, name)
+        if found := findings.culprit(name):
+            return replace(findings.verdict(name), index=step_index(steps, found.step))
+    verdict = Checker(source, [name]).verdict(name, steps)
+    return verdict if test else ModuleCheck(source, [name]).with_runs(verdict, name, steps)
+
+
 def _running(llc: Compiler, mir: str, pipeline: str) -> Compiler:
     own = [flag for flag in llc.flags if not chooses_passes(flag) and flag != VERIFY]
     verify = [] if any(VERIFY in flag for flag in own) else [VERIFY]
     return replace(llc, language=Language.MIR, flags=(*own, pipeline, *verify), data=mir.encode())
 
 
-def _from_functions(source: MirFile, llc: Compiler, steps: Sequence[Step], first: int, last: int) -> Iterator[Compiler]:
+def _from_functions(
+    source: MirFile, llc: Compiler, steps: Sequence[Step], first: int, last: int, is_run: bool
+) -> Iterator[Compiler]:
+    """Yield candidate tests. Code that `is_run` may need the other functions of its file."""
     run = steps[max(first, 1) : last + 1]
     if built_in := [step.name for step in run if f"llc:{step.name}" not in (source.options.passes or ())]:
         message = f"{built_in[0]} is a built-in pass, which llc cannot run; 'mirviz run' saves its result"
         raise MirvizError(message, source.input.name)
     text = source.replay.text([steps[max(first - 1, 0)].function])
-    yield _running(llc, text, pass_list([step.name for step in run], source.replay.new_manager))
+    passes = pass_list([step.name for step in run], source.replay.new_manager)
+    yield _running(llc, text, passes)
+    if is_run and source.names()[1:]:
+        yield _running(llc, source.to_mir(source.names(), step_label(steps, max(first - 1, 0))), passes)
 
 
 def _from_pipeline(
@@ -127,6 +158,24 @@ def _outcome(test: Compiler, name: str, wanted: Symptom | None, last: Step, as_i
         return True, f"It fails the same way, in {wanted}.{silent}"
     did = f"fails in {got}" if got else "does not fail"
     return False, f"It does not reproduce the run, which {f'fails in {wanted}' if wanted else 'succeeds'}. It {did}."
+
+
+def _miscompile_outcome(llc: Compiler, name: str, wanted: Symptom, test: UserTest | None) -> tuple[bool, str]:
+    from mirviz.project.failures.miscompiles import TestedMiscompile, emulated_symptom
+
+    llc = replace(llc, flags=tuple(flag for flag in llc.flags if flag != _READ_AS_IR))
+    try:
+        got = TestedMiscompile(llc, name, test).symptom if test else emulated_symptom(llc, name)
+    except MirvizError as error:
+        return False, f"It does not reproduce the run, since {error.message.splitlines()[0]}"
+    if wanted.is_like(got):
+        passes = ",".join(f"llc:{each}" for each in named_passes(llc.flags))
+        flags = [f"--passes {passes}"] * bool(passes) + ["--test CMD"] * bool(test)
+        flags += [f"-- {flag}" for flag in llc.flags if flag.lstrip("-").startswith("start-")]
+        command = " ".join(("mirviz check FILE", *flags))
+        return True, f"{wanted.name} miscompiles {name} here too. llc does not notice; '{command}' does."
+    did = f"fails in {got}" if got else "is not miscompiled"
+    return False, f"It does not reproduce the run, in which {wanted.name} miscompiles {name}. It {did}."
 
 
 def _opcodes(function: Function) -> list[str]:

@@ -40,12 +40,17 @@ _ONLY_OPTIONAL = "A mandatory or new pass after it may be at fault instead, sinc
 CodeTest = Callable[[bytes], CommandResult]
 
 
+class NotCompiledError(MirvizError):
+    """The suspect compiler fails on the input, so there is nothing to give to the test."""
+
+
 def search_with_test(source: Source, test: UserTest, function: str | None = None) -> Findings:
     """Search all functions, or one. Raises `MirvizError` if no build passes the test, or the input does not compile."""
     try:
         return MiscompileSearch(source, test).findings(function)
     except MirvizError as error:
-        raise MirvizError(error.message, error.file or source.input.name, error.line) from None
+        error.file = error.file or source.input.name
+        raise
 
 
 class MiscompileSearch:
@@ -66,9 +71,11 @@ class MiscompileSearch:
 
     def findings(self, function: str | None = None, most: int = MOST_CULPRITS) -> Findings:
         builds, names = self._builds, self._source.names(function)
-        failures = self._choose_reference()
+        failures = [] if builds.reference_name else self._choose_reference()
         suspect, is_all = self._suspect, len(names) == len(self._names)
-        can_mix = not failures and (len(self._names) == 1 or (is_elf(suspect) and not self._has_flag("enable-ipra")))
+        # With IPRA, a caller relies on the registers that its callees really use.
+        are_separate = is_elf(suspect) and not self._build.llc.has_flag("enable-ipra")
+        can_mix = not failures and (are_separate or len(self._names) == 1)
         if not can_mix or (builds.whole(suspect) if is_all else builds.mixed(suspect, names)).passed:
             return self._as_given(names, failures, is_all or not can_mix)
         culprits, right, pending = list[Culprit](), list[str](), list(names)
@@ -78,10 +85,14 @@ class MiscompileSearch:
             culprits.append(self._culprit(name, tuple(right)))
             if pending and builds.mixed(suspect, right + pending).passed:
                 right, pending = right + pending, []
-        return Findings(builds.reference_name, tuple(culprits), frozenset(right), self._test.runs)
+        return Findings(builds.reference_name, tuple(culprits), frozenset(right), self._test.runs, builds.limit)
 
-    def _has_flag(self, name: str) -> bool:
-        return self._build.llc.has_flag(name)
+    def fails_like(self, earlier: Findings) -> bool:
+        """Tell whether the test passes with the same reference as earlier, and fails with the suspect build."""
+        candidates = reference_builds(self._build.llc, self._text, self._build.starts_from_reference)
+        same = [each for each in candidates if each.name == earlier.reference]
+        has_reference = not self._builds.choose_reference(same, earlier.limit, earlier.limit)
+        return has_reference and not self._builds.whole(self._suspect).passed
 
     def _choose_reference(self) -> list[tuple[str, CommandResult]]:
         """The likeliest reference is compiled while the suspect build is."""
@@ -94,15 +105,18 @@ class MiscompileSearch:
 
     @cached_property
     def _suspect(self) -> bytes:
-        if isinstance(self._build, PipelineBuild):
-            return self._build.object_of(export_symbols(self._text))
-        final = export_symbols(self._source.to_mir(self._names, LAST))
-        return finish_or_resume(final, self._build.llc).data
+        try:
+            if isinstance(self._build, PipelineBuild):
+                return self._build.object_of(export_symbols(self._text))
+            final = export_symbols(self._source.to_mir(self._names, LAST))
+            return finish_or_resume(final, self._build.llc).data
+        except MirvizError as error:
+            raise NotCompiledError(f"there is no object file to test, since {error.message}") from None
 
     def _as_given(self, names: Sequence[str], failures: list[tuple[str, CommandResult]], is_all: bool) -> Findings:
         """Test exactly what the user's command makes, where mixing builds is impossible or shows no failure."""
         build, builds = self._build, self._builds
-        passing = Findings(builds.reference_name, (), frozenset(names), 0)
+        passing = Findings(builds.reference_name, (), frozenset(names), 0, builds.limit)
         if not is_all:
             return replace(passing, runs=self._test.runs)
         is_slow = any(result.status is None for _, result in failures)
@@ -126,7 +140,8 @@ class MiscompileSearch:
             raise MirvizError(f"the test {result}, also with no optional pass, and {why}")
         name = found.function if found.function in self._names else names[0]
         culprit = self._blamed_on_run(self._steps(self._source, name), found, result, why)
-        return Findings(builds.reference_name or "-opt-bisect-limit=0", (culprit,), frozenset(), self._test.runs)
+        reference = builds.reference_name or "-opt-bisect-limit=0"
+        return Findings(reference, (culprit,), frozenset(), self._test.runs, builds.limit, by_steps=False)
 
     def _culprit(self, name: str, right: Sequence[str]) -> Culprit:
         """Find the pass. The suspect code of the functions in `right` stays, as the fault may need it to show."""
