@@ -1,5 +1,6 @@
 """One step of a timeline, and the questions that can be asked of its code."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -120,8 +121,13 @@ class Step:
 
     @cached_property
     def decisions(self) -> list[str]:
-        """What an allocator decided, a sentence each. Greedy's take a second compile, which may raise."""
-        step = self._decided().steps[self.index] if self.name in ("greedy", "dump") else self._step
+        """What an allocator decided, a sentence each. Greedy's take a second compile; if that fails, it warns."""
+        step = self._step
+        if self.name in ("greedy", "dump"):
+            try:
+                step = self._decided().steps[self.index]
+            except MirvizError as error:
+                warnings.warn(f"no decisions: {error.message}", stacklevel=3)
         return [decision.text for decision in step.decisions]
 
     def why(self, what: str) -> list[str]:

@@ -47,3 +47,9 @@ def test_slides_have_a_page_for_each_decision(timeline, tmp_path):
     page = output.read_text()
     assert f"decision 4 of {len(timeline['greedy:2'].decisions)}" in page
     assert "next first" in page
+
+
+def test_decisions_that_cannot_be_had_are_empty_with_a_warning():
+    step = mirviz.load(CASES / "hot-loop.c", target="x86-64", llc=tools.tool("llc-19"))["greedy:2"]
+    with pytest.warns(UserWarning, match="makes other code"):
+        assert step.decisions == []

@@ -6,6 +6,7 @@ from mirviz.draw.overlays.register_accesses import mark_register_accesses
 from mirviz.draw.registers.contents import register_file_contents
 from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
+from mirviz.llvm.run import embedded
 from mirviz.mir import At
 from mirviz.passes import Settings
 from tests.support.cases import CASES
@@ -125,7 +126,7 @@ def test_counts_cover_every_round_of_allocation(app):
     assert panel.items.width() > 300
     app.click_point(panel.costliest)
     assert app.viewpoint.site.instruction.opcode == "VS8R_V"
-    assert "need 40 of 32 vector registers" in app.inspector_text()
+    assert ("spill it to %stack.0" if embedded.is_installed() else "need 40 of 32 vector") in app.inspector_text()
 
 
 def test_counts_say_what_is_not_known(app):
