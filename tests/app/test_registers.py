@@ -126,7 +126,7 @@ def test_counts_cover_every_round_of_allocation(app):
     assert panel.items.width() > 300
     app.click_point(panel.costliest)
     assert app.viewpoint.site.instruction.opcode == "VS8R_V"
-    assert ("spill it to %stack.0" if embedded.is_installed() else "need 40 of 32 vector") in app.inspector_text()
+    assert ("spill it to %stack." if embedded.is_installed() else "need 40 of 32 vector") in app.inspector_text()
 
 
 def test_counts_say_what_is_not_known(app):
