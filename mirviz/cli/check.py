@@ -1,3 +1,5 @@
+"""`mirviz check`: find the first step whose code is broken."""
+
 import json
 from collections.abc import Iterator
 from functools import lru_cache, partial

@@ -91,7 +91,7 @@ def test_a_saved_run_shows_with_no_llvm(app, tmp_path, monkeypatch):
     done = CliRunner().invoke(main, ["export", str(saved), "--args", "84,36", "-o", "-"])
     assert "Returned 12." in done.output
     app.session.go_to(len(app.session.steps) - 1)
-    assert "Not run: this needs" in app.settle().window.panel("Run").status.text()
+    assert "the workspace has no run of this step" in app.settle().window.panel("Run").status.text()
 
 
 @pytest.mark.parametrize("pages", ["step", "instruction"])

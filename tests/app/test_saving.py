@@ -26,6 +26,7 @@ DOOMED = """
 import sys
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
+from mirviz.app.features.table import FEATURES
 from mirviz.app.shell.window import Window
 from tests.app.test_saving import LOOP, add_note, rest
 from tests.support.driver import Driver
@@ -209,6 +210,9 @@ def test_opening_a_real_pipeline_runs_no_program_whatever_panel_shows(app, tmp_p
     for action in app.window.commands.menus["Panels"].actions():
         action.trigger()
         app.settle()
+    app.session.set_state(run_args="1")  # as a saved view can have it
+    app.wait_until(lambda: app.viewpoint.traces)
+    assert "has no run of this step" in app.viewpoint.trace.reason
     assert app.error is None and not (tmp_path / "ran").exists()
     app.press("F5")
     assert (tmp_path / "ran").exists() and len(app.session.steps) == 100

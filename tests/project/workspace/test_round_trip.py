@@ -80,6 +80,7 @@ def test_every_part_of_a_viewpoint_comes_back():
         "is_figure",
         "max_width",
         "least_sizes",
+        "traces",
     }:
         assert getattr(again, name) == getattr(shown, name) != getattr(viewpoint, name), name
     assert all(getattr(markup, item.name) for item in fields(Markup))
@@ -101,7 +102,7 @@ def test_a_command_says_of_a_workspace_what_it_says_of_the_input(mirviz, tmp_pat
     no_programs()
     (found,) = mirviz(*command, workspace, "--json").records
     differing = {key for key in expected if found[key] != expected[key]}
-    assert differing - {"not_covered", "checked"} == {"file"}
+    assert differing - {"not_covered", "checked", "not_run", "inputs_run", "blocks_not_reached"} == {"file"}
 
 
 def test_a_workspace_is_known_by_its_content(mirviz):

@@ -60,6 +60,8 @@ class GreedyLoader(QObject):
         """Fetch the decisions unless that was tried. With `then`, which is called afterwards, it is tried again."""
         if then:
             self._then, self._has_tried = then, self.is_running
+        elif self._session.opening and self._session.opening.saved:
+            return  # nothing is run for a workspace unless the user asks
         self._is_wanted = True
         self._start()
 

@@ -13,6 +13,7 @@ from mirviz.view.viewpoint import Viewpoint
 QUEUE = "run"
 #: While a key is held down, the steps that go by are not run.
 _PAUSE_MS = 120
+_NOT_SAVED = "the workspace has no run of this step; choose Run to make one"
 
 
 class BackgroundRunner(QObject):
@@ -25,6 +26,8 @@ class BackgroundRunner(QObject):
         #: Why the run that the user asked for did not happen.
         self.error = ""
         self._variant = 0
+        #: False for a workspace until the user asks for a run, since opening one must run nothing.
+        self._may_run = True
         #: The last run that was shown at one of its instructions. The next step's run opens at the same one.
         self._stepped: tuple[Trace, Function, int] | None = None
         self._shown: Trace | None = None
@@ -45,7 +48,9 @@ class BackgroundRunner(QObject):
             self.changed.emit()
             return
         self._variant += args is None
-        self._stepped = None
+        if not self._may_run and (viewpoint := self._session.viewpoint):
+            self._session.update(traces={key: trace for key, trace in viewpoint.traces.items() if trace.was_run})
+        self._stepped, self._may_run = None, True
         self._start(args, is_asked=True)
 
     def clear(self) -> None:
@@ -70,6 +75,7 @@ class BackgroundRunner(QObject):
     def _forget(self) -> None:
         self._session.jobs.cancel(QUEUE)
         self.error, self._stepped = "", None
+        self._may_run = not (self._session.opening and self._session.opening.saved)
         if not self._session.is_rerun:
             self._variant = 0
         self.changed.emit()
@@ -118,6 +124,9 @@ class BackgroundRunner(QObject):
             self.changed.emit()
 
         self.error = ""
+        if not self._may_run:
+            received(not_run(step.function.name, args or "", MirvizError(_NOT_SAVED)))
+            return
         job = (run_step, session.project, session.request.options, step, args, self._variant)
         session.jobs.run(QUEUE, f"Running {step.function.name} at {step.label}", *job, on_result=received, on_end=ended)
         self.changed.emit()
