@@ -18,7 +18,9 @@ from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
 from mirviz.project.failures.checking import verified
 from mirviz.project.failures.failure_search import run_line_failure
+from mirviz.project.failures.reproducer import reproducer
 from mirviz.project.failures.verdicts import ModuleCheck
+from mirviz.project.input_files import input_files
 from mirviz.project.runs import open_run
 from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.source import NotReachedError
@@ -142,9 +144,6 @@ def _opened(origin: Input, options: Options) -> Source:
 def _save(
     source: Source, name: str, step: str | None, output: str, files: tuple[str, ...], test: UserTest | None
 ) -> Record:
-    from mirviz.project.failures.reproducer import reproducer
-    from mirviz.project.input_files import input_files
-
     try:
         destination = OutputFile(Path(output), chain(map(Path, files), input_files(source)))
         made = reproducer(source, name, step, test)

@@ -1,7 +1,7 @@
 """A project: one input, its runs, and a timeline for each function that was opened."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple, TypeVar, cast
 
 from mirviz.project.file_stamps import Stamp, are_current, stamp_of, tool_stamps
 from mirviz.project.opening import Opened, Request, open_function
@@ -15,12 +15,16 @@ from mirviz.timeline.step import Step
 _MOST_SPARE_TIMELINES = 32
 _MOST_SPARE_INSTRUCTIONS = 5_000_000
 
+_Kept = TypeVar("_Kept")
+
 
 class _Run(NamedTuple):
     options: Options
     source: Source
     #: The input and the programs, as they were before anything was read.
     stamps: dict[str, Stamp]
+    #: The latest result of `kept_with_run`, by its key.
+    kept: dict[Hashable, Any]
 
 
 class Project:
@@ -49,6 +53,14 @@ class Project:
     def source(self, options: Options) -> Source:
         """Return the run with these options. The latest is reused, unless the input or a compiler has changed."""
         return self._current_run(options).source
+
+    def kept_with_run(self, options: Options, key: Hashable, make: Callable[[Source], _Kept]) -> _Kept:
+        """Return what `make` builds from a run. The latest is reused for the same key, and is freed with the run."""
+        run = self._current_run(options)
+        if key not in run.kept:
+            run.kept.clear()
+            run.kept[key] = make(run.source)
+        return cast(_Kept, run.kept[key])
 
     def stream(self, options: Options, function: str | None) -> Iterator[Opened | Step | Investigation]:
         """Yield `Opened`, and then each later step as it is made. A workspace yields all that it holds, at once."""
@@ -117,5 +129,5 @@ class Project:
             stamp = stamp_of(self.input.path)
             source = open_run(self.input, options)
             stamps = {self.input.name: stamp} if stamp else {}
-            self._run = _Run(options, source, stamps | tool_stamps(options, source.language))
+            self._run = _Run(options, source, stamps | tool_stamps(options, source.language), {})
         return self._run

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
@@ -60,12 +60,9 @@ def run_step(project: Project, options: Options, step: StepToRun, args: str | No
     """Run a step in a worker process."""
     if step.exercise:  # it needs no input, which a workspace may lack
         return _run_exercise(step, args, variant)
-    return _runner_for(project.source(options), step.function.name).run(step, args, variant)
-
-
-@lru_cache(maxsize=1)
-def _runner_for(source: Source, name: str) -> "StepRunner":
-    return StepRunner(lambda: source, name)
+    name = step.function.name
+    runner = project.kept_with_run(options, (StepRunner, name), lambda source: StepRunner(lambda: source, name))
+    return runner.run(step, args, variant)
 
 
 def _run_exercise(step: StepToRun, args: str | None, variant: int) -> Trace:
