@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from mirviz.errors import MirvizError
+from mirviz.llvm.run.clang_flags import SOURCE_SUFFIXES, is_compiler, read_command
 
 COMMANDS = ("open", "info", "steps", "run", "exec", "defs", "stats", "check", "compare", "reduce", "export")
 #: Where the words after `--` are kept, in click's context.
@@ -28,6 +29,7 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = _with_compile_command(args)
         if "--" in args:
             args, ctx.meta[TOOL_FLAGS] = args[: args.index("--")], tuple(args[args.index("--") + 1 :])
         if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
@@ -51,6 +53,17 @@ class _Commands(click.Group):
         raise click.exceptions.Exit(2)
 
 
+def _with_compile_command(args: list[str]) -> list[str]:
+    """Take `mirviz stats cc -c a.c` as `mirviz stats a.c -- cc -c a.c`."""
+    starts = (at for at, word in enumerate(args) if is_compiler(word) and args[at - 1 : at] != ["--clang"])
+    start = next((at for at in starts if args[at - 1 : at] != ["--function"]), None)
+    if start is None or not (source := read_command(args[start:]).source):
+        return args
+    own = args[: args.index("--")] if "--" in args[:start] else args[:start]
+    has_file = any(word == "-" or word.lower().endswith(SOURCE_SUFFIXES) for word in own)
+    return [*own, *[str(source)] * (not has_file), "--", *(word for word in args[len(own) :] if word != "--")]
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="mirviz")
 @click.pass_context
@@ -58,7 +71,7 @@ def main(context: click.Context) -> None:
     """See what LLVM's back end does to a function, one pass at a time.
 
     `mirviz [FILE]` opens the window. FILE is a .mir file, a log of llc, IR, C, a saved workspace, or - for standard
-    input. Flags after -- go to llc, or to clang for C and C++.
+    input. Flags after -- go to llc, or to clang for C and C++. A whole compile command can stand for FILE.
     """
     # Reading makes millions of small objects and few cycles; collecting after every 700 would double the time.
     gc.set_threshold(10_000_000, 10, 100)

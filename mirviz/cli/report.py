@@ -9,6 +9,7 @@ import click
 
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
+from mirviz.mir.demangling import demangled
 from mirviz.project.runs import open_run
 from mirviz.sources import Input, Language, Options, Source, Unused
 from mirviz.sources.unused import given_settings, unused_records
@@ -55,7 +56,11 @@ def report(
             continue
         if not names:
             click.echo(MirvizError("holds no machine function", file), err=True)
-        said = {"unused": [asdict(each) for each in ignored]} if ignored else {}
+        notes = {
+            "unused": [asdict(each) for each in ignored if each.options],
+            "flag_notes": [each.reason for each in ignored if not each.options],
+        }
+        said = {key: value for key, value in notes.items() if value}
         for name in names:
             try:
                 record = {"file": file, "function": name, **describe(source, name), **said}
@@ -63,7 +68,8 @@ def report(
                 status = fail(error, file=file, function=name, **said)
                 continue
             status = max(status, int(found_something(record)))
-            click.echo(json.dumps(record) if as_json else printable("\n".join(lines(record))))
+            shown = {**record, "function": demangled(name) or name}
+            click.echo(json.dumps(record) if as_json else printable("\n".join(lines(shown))))
         for each in () if as_json else ignored:
             click.echo(printable(f"{file}: note: {each}"))
     click.get_current_context().exit(status)

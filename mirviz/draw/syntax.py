@@ -5,10 +5,12 @@ locations, `renamable`, dead implicit defs, the stack pointer on calls, and the 
 each use.
 """
 
+import re
 from functools import lru_cache
 
 from mirviz.draw.shapes import Span, Spans
 from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
+from mirviz.mir.demangling import short_name
 from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.operand import flag_text
 from mirviz.targets import Target
@@ -30,6 +32,7 @@ HIDDEN_OPCODES = DEBUG_OPCODES | {"CFI_INSTRUCTION"}
 _COMMA, _SPACE, _EQUALS = Span(", ", "faint"), Span(" "), Span(" = ", "muted")
 _INDENT = 4
 _NONE: frozenset[int] = frozenset()
+_SYMBOL = re.compile(r"^@(__?[ZR][\w.$]+)")
 
 
 def is_hidden(instruction: Instruction) -> bool:
@@ -112,7 +115,8 @@ def _short(operand: Operand, target: Target, system: str) -> str:
         return "<unknown mask>" if mask is None else mask.name or "<custom mask>"
     if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
         return operand.name
-    return operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text
+    text = operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text
+    return _SYMBOL.sub(lambda found: f"@{short_name(found[1])}", text)
 
 
 def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:

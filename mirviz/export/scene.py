@@ -8,6 +8,7 @@ from mirviz.errors import MirvizError
 from mirviz.execute.trace.report import counts_text, values_text
 from mirviz.export.apply_options import DECISION, apply_options, decision_range, position_range, step_range
 from mirviz.export.figure import Figure
+from mirviz.mir.demangling import short_name
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
@@ -53,7 +54,7 @@ class Scene:
 
     @property
     def function(self) -> str:
-        return self.panes[-1].viewpoint.function.name
+        return short_name(self.panes[-1].viewpoint.function.name)
 
     def first_items(self, count: int) -> list[CaptionItem]:
         shown = self.items[: count + (len(self.items) == count + 1)]

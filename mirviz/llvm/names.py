@@ -1,16 +1,13 @@
 """The functions that a module of IR defines, and their names as a programmer writes them."""
 
 import re
-import shutil
 from collections.abc import Sequence
 
-from mirviz.llvm.run.tools import newest, output_of
+from mirviz.mir.demangling import demangled
 from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.mir.unnamed import numbered_title
 
 _DEFINITION = re.compile(rf"^( *)define\b([^@\n]*){GLOBAL}\s*\(", re.MULTILINE)
-_MANGLED = re.compile(r"__?[ZR][\w.$]+|\?[\w?@$]+")
-_RUST_HASH = re.compile(r"::h[\da-f]{16}$")
 
 
 def defined_functions(ir: str) -> dict[str, int]:
@@ -25,12 +22,6 @@ def defined_functions(ir: str) -> dict[str, int]:
     }
 
 
-def demangled(names: Sequence[str]) -> dict[str, str]:
-    """The C++ and Rust names among these, if a demangler is installed, and the numbers of unnamed functions."""
-    numbered = {name: title for name in names if (title := numbered_title(name))}
-    mangled = [name for name in names if _MANGLED.fullmatch(name)]
-    if not mangled or not (program := tool.path if (tool := newest("llvm-cxxfilt")) else shutil.which("c++filt")):
-        return numbered
-    printed = output_of([program, "-n"], "\n".join(mangled).encode()) or b""
-    titles = zip(mangled, printed.decode(errors="replace").splitlines(), strict=False)
-    return numbered | {name: _RUST_HASH.sub("", title) for name, title in titles if title != name}
+def function_titles(names: Sequence[str]) -> dict[str, str]:
+    """Return the demangled form of each C++ and Rust name, and the number of each unnamed function."""
+    return {name: title for name in names if (title := numbered_title(name) or demangled(name))}

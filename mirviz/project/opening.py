@@ -67,6 +67,8 @@ class Opened:
     saved: OpenedWorkspace | None = None
     #: The options and RUN: flags that have no effect on the steps.
     unused: tuple[Unused, ...] = ()
+    #: The flags that a workspace saves, which include those of the project's compile command.
+    flags: tuple[str, ...] | None = None
     #: The notes that the input itself holds, as remarks beside its instructions.
     markup: Markup = field(default_factory=Markup)
 
@@ -112,6 +114,7 @@ def _describe_run(
         source=_find_source_lines(source.holding(name), first),
         stamps=stamps,
         unused=tuple(source.unused(name)),
+        flags=source.chosen_flags if source.language.needs_clang else None,
         markup=Markup(tuple(_remarks_as_notes(source, first))),
     )
 

@@ -3,10 +3,11 @@
 from mirviz import files
 from mirviz.llvm.run import flags
 from mirviz.sources.inputs import Input, Options, Unused
-from mirviz.sources.languages import Language, expect_text, language_of
+from mirviz.sources.languages import Language, expect_known_language, expect_text, language_of
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.run_line import as_run_line_compiles
 from mirviz.sources.source import ALLOCATION, FunctionEntry, Source
+from mirviz.sources.source_flags import SourceFlags, choose_flags
 
 __all__ = [
     "ALLOCATION",
@@ -30,9 +31,12 @@ def open_source(origin: Input, options: Options | None = None, data: bytes | Non
         compiled, options = as_run_line_compiles(origin, options, data)
         code = compiled.data or data
     language = language_of(compiled.name, code)
-    source = _source(compiled, options, language, code)
+    expect_known_language(compiled.name, code, language)
+    chosen = choose_flags(compiled, options, language) if language.needs_clang else SourceFlags(options, language, ())
+    source = _source(compiled, chosen.options, chosen.language, code)
     source.input = origin
-    source.language = language
+    source.language = chosen.language
+    source.chosen_flags, source.flag_notes = chosen.options.flags, chosen.notes
     source.given_options = options
     source.given_text = data if language is not Language.LOG and b"RUN:" in data else b""
     return source

@@ -62,11 +62,13 @@ class Options:
 
 @dataclass(frozen=True)
 class Unused:
-    """Options, or flags of a RUN: line, that had no effect on a result."""
+    """Options or a file's flags that had no effect on a result. With no options, a note on the flags in use."""
 
     options: tuple[str, ...]
     reason: str
     from_run_line: bool = False
 
     def __str__(self) -> str:
+        if not self.options:
+            return self.reason
         return f"Not used{' from RUN:' if self.from_run_line else ':'} {' '.join(self.options)} ({self.reason})."

@@ -1,8 +1,9 @@
 """Detect the language of an input: by its name where that is clear, else by its contents."""
 
 import re
+import shlex
 from enum import StrEnum
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from mirviz import files
 from mirviz.errors import MirvizError
@@ -18,19 +19,24 @@ class Language(StrEnum):
     IR = "ir"
     C = "c"
     CXX = "c++"
+    OPENCL = "cl"
 
     @property
     def needs_clang(self) -> bool:
-        return self in (Language.C, Language.CXX)
+        return self in (Language.C, Language.CXX, Language.OPENCL)
 
 
 WORKSPACE_SUFFIX = ".mirviz"
 _SUFFIXES = {
     ".ll": Language.IR,
     ".bc": Language.IR,
+    ".cl": Language.OPENCL,
     **dict.fromkeys((".c", ".h", ".i"), Language.C),
     **dict.fromkeys((".C", ".cc", ".cpp", ".cxx", ".c++", ".hpp", ".hh", ".ii"), Language.CXX),
 }
+#: These say nothing of the contents.
+_PLAIN_SUFFIXES = (".txt", ".log", ".md", ".out", ".diff", ".patch")
+_OTHER_C_DIALECTS = (".cu", ".hip", ".m", ".mm", ".s", ".metal", ".hlsl", ".glsl")
 BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91", b"PK\3\4", b"7z\xbc\xaf")
 _LOOKED_AT = 1 << 20
@@ -56,6 +62,34 @@ def expect_text(name: str, data: bytes) -> None:
         raise MirvizError("this file is compressed; unpack it first", name, 1, 1)
     if not data.startswith(BITCODE) and files.decode(data[:4096]).count("\0") > min(len(data), 4096) // 8:
         raise MirvizError("this is not text, or is UTF-16 with no byte order mark; save it as UTF-8", name, 1, 1)
+
+
+def expect_known_language(name: str, data: bytes, language: Language) -> None:
+    """Raise for a program in a language that mirviz cannot compile. `language` is what `language_of` made of it."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix in (*_SUFFIXES, ".mir") or language in (Language.LOG, Language.IR):
+        return
+    head = files.decode(data[:_LOOKED_AT])
+    if suffix == ".rs" or (language.needs_clang and re.search(r"(?m)^(?:pub )?fn \w+[<(]", head)):
+        raise MirvizError(_rust_advice(PurePath(name)), name)
+    if suffix in _PLAIN_SUFFIXES or not suffix[1:].isalpha():
+        return
+    is_c = language.needs_clang and suffix not in _OTHER_C_DIALECTS and re.search(r"(?m)^# *(?:include|define)\b", head)
+    if not is_c and (language.needs_clang or not re.search(r"(?m)[%$][\w.]+\S* = |\bbb\.\d|^--- \||^name:", head)):
+        raise MirvizError(
+            f"mirviz cannot compile a {suffix} file. It reads MIR, LLVM IR, compiler logs, C, C++ and OpenCL; "
+            "have this language's compiler write LLVM IR, and open that",
+            name,
+        )
+
+
+def _rust_advice(path: PurePath) -> str:
+    if any(Path(folder, "Cargo.toml").is_file() for folder in Path(path).absolute().parents):
+        command, result = "cargo rustc --release -- --emit=llvm-ir -C codegen-units=1", "target/release/deps/*.ll"
+    else:
+        path = path if path.suffix.lower() == ".rs" else PurePath("code.rs")
+        command, result = f"rustc -O --crate-type=lib --emit=llvm-ir {shlex.quote(str(path))}", f"{path.stem}.ll"
+    return f"mirviz reads Rust as LLVM IR. Run `{command}`, and open {result}"
 
 
 def language_of(name: str, data: bytes) -> Language:

@@ -9,7 +9,7 @@ from mirviz.llvm.logs.cleanup import as_utf8
 from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import Dump, DumpBanner
 from mirviz.llvm.logs.snapshots import Snapshot, snapshots
-from mirviz.llvm.names import demangled
+from mirviz.llvm.names import function_titles
 from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.inputs import Input, Options
 from mirviz.sources.source import FunctionEntry
@@ -45,7 +45,7 @@ class LogFile(DumpSource):
 
     @cached_property
     def entries(self) -> Sequence[FunctionEntry]:
-        titles = demangled(self.log.names)
+        titles = function_titles(self.log.names)
         return [FunctionEntry(name, titles.get(name, ""), self.log.size(name)) for name in self.log.names]
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:

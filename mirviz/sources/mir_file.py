@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
-from mirviz.llvm.names import demangled
+from mirviz.llvm.names import function_titles
 from mirviz.llvm.run import flags
 from mirviz.mir.body import Remark
 from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
@@ -43,7 +43,7 @@ class MirFile(Source):
 
     @cached_property
     def entries(self) -> Sequence[FunctionEntry]:
-        titles = demangled(self.module.names)
+        titles = function_titles(self.module.names)
         return [FunctionEntry(name, titles.get(name, ""), self.module.size(name)) for name in self.module.names]
 
     @property

@@ -19,7 +19,7 @@ from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import Dump
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
 from mirviz.llvm.logs.steps import BEFORE_ALLOCATION
-from mirviz.llvm.names import defined_functions, demangled
+from mirviz.llvm.names import defined_functions, function_titles
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, print_filter_flags, stream_snapshots
@@ -117,7 +117,7 @@ class Pipeline(DumpSource):
             self.compiler.output()  # if the input is broken, the compiler says how
             unused = "; an unused static function gets no code" if self.compiler.is_clang else ""
             raise MirvizError(f"defines no function{unused}", self.input.name)
-        titles = demangled(list(sizes))
+        titles = function_titles(list(sizes))
         return [FunctionEntry(name, titles.get(name, ""), size) for name, size in sizes.items()]
 
     @cached_property

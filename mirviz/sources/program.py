@@ -63,6 +63,9 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
     target = (f"--target={flags.triple_for(options.target)}",) if options.target else ()
     defaults = (*target, *(_WHOLE_PIPELINE if options.passes is None else _CHOSEN_PASSES))
     own = flags.overridden(defaults, options.flags)
+    # Without it, clang asks for ROCm's libraries even for a kernel that calls none.
+    if flags.value_of("target", own).startswith("amdgcn") and not any(flag.startswith("--rocm-") for flag in own):
+        own = flags.overridden(["-nogpulib"], own)
     text = files.decode(data)
     readable = unfenced(text)
     piped = readable.encode() if data.startswith(_UTF_16) or readable != text else _piped(origin, data)

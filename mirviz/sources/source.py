@@ -13,6 +13,7 @@ from mirviz.llvm.lit.llc_commands import llc_runs
 from mirviz.llvm.run import flags
 from mirviz.mir import Function
 from mirviz.mir.body import Remark
+from mirviz.mir.demangling import qualified_name
 from mirviz.sources.inputs import REAL, Input, Options, Unused
 from mirviz.sources.languages import Language
 from mirviz.sources.source_text import Provenance, SourceFile, WantedFile, find_source
@@ -22,6 +23,7 @@ from mirviz.timeline.step_names import LAST, step_index
 
 #: Like a value of `--step`: the step that assigns registers, or the last one if none does.
 ALLOCATION = "<allocation>"
+_MOST_CANDIDATES = 20
 
 
 class UnknownFunctionError(MirvizError):
@@ -48,7 +50,12 @@ class FunctionEntry:
 
     def is_named(self, name: str) -> bool:
         """Return whether `--function` with this name means this function. Parameters may be left out."""
-        return bool(name) and name in (self.name, self.title, self.title.partition("(")[0].lstrip("@"))
+        return bool(name) and name in (self.name, self.title, self.title.partition("(")[0], self.short_title)
+
+    @property
+    def short_title(self) -> str:
+        """The name with its scope, but without template arguments and parameters."""
+        return qualified_name(self.title).lstrip("@") or self.name
 
 
 class Source(ABC):
@@ -59,6 +66,9 @@ class Source(ABC):
     is_workspace = False
     #: The input, if it may have RUN: lines. `open_source` sets it.
     given_text = b""
+    #: The flags that clang is given, and the notes on where they come from. `open_source` sets them.
+    chosen_flags: tuple[str, ...] = ()
+    flag_notes: tuple[Unused, ...] = ()
 
     def __init__(self, origin: Input, options: Options) -> None:
         self.input = origin
@@ -103,7 +113,7 @@ class Source(ABC):
 
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
         """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
-        return list(unused_options(self.given_options, self.language, self.given_text, verifying))
+        return [*self.flag_notes, *unused_options(self.given_options, self.language, self.given_text, verifying)]
 
     @property
     def run_lines(self) -> Sequence[str]:
@@ -171,10 +181,25 @@ class Source(ABC):
         found = [entry.name for entry in self.entries if entry.name == wanted] or [
             entry.name for entry in self.entries if entry.is_named(wanted)
         ]
-        if not found:
-            names = list(dict.fromkeys(entry.title.partition("(")[0] or entry.name for entry in self.entries))
-            holding = sorted((name for name in names if wanted.lower() in name.lower()), key=len)[:3]
-            near = holding or get_close_matches(wanted, names) if len(names) > 8 else names
-            hint = f"try {', '.join(near)}" if near else "'mirviz info' lists them"
-            raise UnknownFunctionError(f"there is no function '{wanted}'; {hint}", self.input.name)
-        return found
+        return found or [self._only_match(wanted).name]
+
+    def _only_match(self, wanted: str) -> FunctionEntry:
+        """Return the one function with this unqualified name, or else the one whose name contains it."""
+        entries, lower = self.entries if wanted else (), wanted.lower()
+        matches = (
+            [entry for entry in entries if entry.short_title.endswith(f"::{wanted}")]
+            or [entry for entry in entries if lower in entry.short_title.lower()]
+            or [entry for entry in entries if lower in entry.title.lower() or wanted in entry.name]
+        )
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            titles = sorted((entry.title or entry.name for entry in matches), key=len)
+            shown = "".join(f"\n  {title}" for title in titles[:_MOST_CANDIDATES])
+            more = f"\n  and {len(titles) - _MOST_CANDIDATES:,} more" * (len(titles) > _MOST_CANDIDATES)
+            message = f"{len(titles):,} functions match '{wanted}'; choose one:{shown}{more}"
+            raise UnknownFunctionError(message, self.input.name)
+        names = list(dict.fromkeys(entry.short_title for entry in self.entries))
+        near = get_close_matches(wanted, names) if len(names) > 8 else names
+        hint = f"try {', '.join(near)}" if near else "'mirviz info' lists them"
+        raise UnknownFunctionError(f"there is no function '{wanted}'; {hint}", self.input.name)

@@ -60,7 +60,7 @@ def unused_records(options: Iterable[str], reason: str, from_run_line: bool = Fa
 def without_options(records: Iterable[Unused], options: Sequence[str]) -> Iterator[Unused]:
     for record in records:
         rest = (option for option in record.options if option not in options)
-        yield from unused_records(rest, record.reason, record.from_run_line)
+        yield from unused_records(rest, record.reason, record.from_run_line) if record.options else [record]
 
 
 def given_tools(options: Options) -> list[str]:

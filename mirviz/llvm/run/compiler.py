@@ -21,7 +21,7 @@ DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 
 _FIRST_WITH_PRINT_CHANGED = 16
 _PRINT_CHANGED = "-print-changed"
-_CLANG_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+_CLANG_LANGUAGES = ("c", "c++", "cl", "cpp-output", "c++-cpp-output")
 _OPTIMISED_IR = ("-x", "ir", "-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
 
 

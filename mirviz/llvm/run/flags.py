@@ -14,6 +14,7 @@ from typing import NamedTuple
 from mirviz import targets
 from mirviz.errors import MirvizError
 from mirviz.files import RESOURCES
+from mirviz.llvm.run import clang_flags
 
 VERIFY = "-verify-machineinstrs"
 
@@ -37,15 +38,6 @@ _PASS_WITH_EFFECT = re.compile(r"\b(?:dot|view\w*|gcov|pgo|memprof|polly|filenam
 _REPORTING = re.compile(
     r"(?:.*-)?(?:print|dump|verbose)(?:-.*)?|debug|debug-only|debug-pass.*|stats.*|time-passes.*|pass-remarks.*"
     r"|filter-passes|filetype"
-)
-_CLANG = re.compile(
-    r"-O[0-3szg]?|-g(?:[0-3]|line-tables-only)?|-w|-[DU]\w+(?:=[\w.+-]*)?|-I[^@\s]+"
-    r"|(?:-std|--target|-march|-mcpu|-mtune|-mabi|-mfpu|-mfloat-abi|-mcmodel|-ffp-contract)=[\w+.-]+"
-    r"|-m(?:no-)?(?:32|64|thumb|red-zone|outline|(?:avx|sse|ssse|bmi|fma|popcnt|lzcnt|apx)[\w.-]*)"
-    r"|-f(?:no-)?(?:inline|inline-functions|unroll-loops|vectorize|slp-vectorize|omit-frame-pointer|pic|PIC|pie|PIE"
-    r"|fast-math|exceptions|rtti|builtin|freestanding|wrapv|strict-aliasing|jump-tables|global-isel|discard-value-names"
-    r"|fixed-[xr]\d\d?|call-saved-x\d\d?|optimize-sibling-calls|asynchronous-unwind-tables|unwind-tables"
-    r"|stack-protector(?:-strong|-all)?)"
 )
 _TRIPLES = {
     "aarch64": "aarch64-linux-gnu",
@@ -71,7 +63,7 @@ def filter_flags(flags: Iterable[str], for_clang: bool = False) -> FilteredFlags
             inner = next(words, "")
             (allowed if _is_allowed(inner) else refused).extend((word, inner))
         else:
-            (allowed if (_CLANG.fullmatch(word) if for_clang else _is_allowed(word)) else refused).append(word)
+            (allowed if (clang_flags.is_allowed(word) if for_clang else _is_allowed(word)) else refused).append(word)
     return FilteredFlags(tuple(allowed), tuple(refused))
 
 

@@ -179,7 +179,7 @@ class SavedRun(Record, frozen=True):
     """`run.json`: what the input is, and what was asked of it."""
 
     name: Name
-    language: Literal["mir", "log", "ir", "c", "c++"]
+    language: Literal["mir", "log", "ir", "c", "c++", "cl"]
     has_input: bool
     functions: tuple[SavedEntry, ...]
     passes: tuple[str, ...] | None = None

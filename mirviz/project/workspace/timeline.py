@@ -84,7 +84,7 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         register_rich=settings.register_rich,
         rich_threshold=settings.rich_threshold,
         stress=settings.stress,
-        flags=options.flags,
+        flags=options.flags if opened.flags is None else opened.flags,
         run=options.run,
         command=opened.command,
         unfinished=not timeline.is_whole,

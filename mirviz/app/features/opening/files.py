@@ -1,7 +1,9 @@
 """Open an input from a dialog, the recent files, a drop or the clipboard."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
@@ -9,11 +11,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
+from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
+from mirviz.llvm.run.clang_flags import read_command
+from mirviz.llvm.run.flags import filter_flags, typed_flags
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
-_KINDS = "All that mirviz reads (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.mirviz *.lesson);;All files (*)"
+_KINDS = "All that mirviz reads (*.mir *.log *.txt *.ll *.bc *.c *.cc *.cpp *.cl *.mirviz *.lesson);;All files (*)"
 _MOST_RECENT = 10
 
 
@@ -33,6 +38,22 @@ def with_saved_tools(window: Window, options: Options) -> Options:
 
 def open_input(window: Window, origin: Input) -> None:
     open_request(window, Request(origin))
+
+
+def _pasted(window: Window, text: str) -> Request:
+    """Return the request for pasted code, or for the source file of a pasted compile command."""
+    if "\n" not in (line := text.replace("\\\n", " ").strip()):
+        with suppress(MirvizError):
+            command = read_command(typed_flags(line))
+            if command.compiler and command.source:
+                # Text on the clipboard may come from anywhere, so it gives no more than a file may.
+                refused = [flag for flag in command.flags if filter_flags(flag, for_clang=True).refused]
+                if refused:
+                    window.tell(f"Not taken from pasted text: {' '.join(chain(*refused))}. Type them under Flags.")
+                kept = chain(*(flag for flag in command.flags if flag not in refused))
+                flags = (command.compiler, *kept, *command.link_time)
+                return Request(Input(str(command.source)), Options(flags=flags))
+    return Request(Input("pasted text", text.encode(errors="replace")))
 
 
 def _recent(window: Window) -> list[str]:
@@ -58,7 +79,7 @@ def install(window: Window) -> None:
         if data and (names := [url.toLocalFile() for url in data.urls() if url.isLocalFile()]):
             open_input(window, Input(names[0]))
         elif data and data.text().strip():
-            open_input(window, Input("pasted text", data.text().encode(errors="replace")))
+            open_request(window, _pasted(window, data.text()))
         else:
             window.tell("There is no text or file to paste.")
 
