@@ -10,9 +10,10 @@ from typing import Any
 from mirviz.api.run import argument_text
 from mirviz.errors import MirvizError
 from mirviz.export import Figure, export, format_of
-from mirviz.export.apply_options import apply_options, may_show_decisions, needs_decisions
+from mirviz.export.apply_options import apply_options, may_show_decisions, needs_decisions, step_range
 from mirviz.export.runs import with_runs
 from mirviz.output_file import OutputFile, Protected
+from mirviz.project.pass_reasons import with_reasons_to_draw
 from mirviz.sources import Source
 from mirviz.view.viewpoint import Viewpoint
 
@@ -41,6 +42,10 @@ class Picture:
                 if needs_decisions(self._figure):
                     raise
                 warnings.warn(f"no decisions: {error.message}", stacklevel=3)
+        index, name = step_range(self._figure, viewpoint)[1], viewpoint.function.name
+        viewpoint = replace(
+            viewpoint, steps=with_reasons_to_draw(source, name, viewpoint.steps, self._figure.view, index)
+        )
         self._inputs, self._source = inputs, source
         format = "html" if self._figure.slides else "svg"
         self._figure, self._viewpoint = with_runs(self._figure, viewpoint, format, lambda: source)

@@ -23,6 +23,7 @@ from mirviz.sources import Source
 from mirviz.timeline.allocation_counts import counted_step, counts_at
 from mirviz.timeline.history.instructions import instruction_history
 from mirviz.timeline.history.values import value_history
+from mirviz.timeline.region_report import RegionReport, describe_region
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step_names import step_label
 from mirviz.view.greedy_reasons import greedy_runs, reasons_for_value
@@ -40,6 +41,15 @@ class StepEvent:
     at: str
     text: str
     inferred: bool
+
+
+@dataclass(frozen=True)
+class StepMessage:
+    kind: str
+    text: str
+    at: str | None
+    #: It was printed outside the function's passes, so it may be about another function.
+    unattributed: bool
 
 
 @dataclass(frozen=True)
@@ -84,8 +94,10 @@ class Step:
         inputs: Sequence[Protected],
         source: Source,
         decided: Callable[[], Viewpoint],
+        explained: Callable[[int], Viewpoint],
     ) -> None:
-        """`decided` returns the timeline with greedy's decisions, which it fetches the first time."""
+        """`decided` returns the timeline with greedy's decisions, and `explained` with LLVM's reasons for one step."""
+        self._explained = explained
         self._inputs, self._source, self._decided = inputs, source, decided
         self._viewpoint = replace(viewpoint, index=index, state=ViewState())
         self._step = step = viewpoint.steps[index]
@@ -118,6 +130,25 @@ class Step:
     @cached_property
     def events(self) -> list[StepEvent]:
         return [StepEvent(str(each.kind), str(each.at), each.text, each.inferred) for each in self._step.events]
+
+    @cached_property
+    def messages(self) -> list[StepMessage]:
+        """The remarks, warnings, errors and other output that the compiler printed during the pass."""
+        said = self._step.messages
+        return [
+            StepMessage(each.kind.value, each.text, each.at and str(each.at), each.is_unattributed) for each in said
+        ]
+
+    @cached_property
+    def reasons(self) -> list[StepEvent]:
+        """The events, with LLVM's own reasons for a scheduler or the coalescer. That takes a second compile."""
+        events = self._explained(self.index).steps[self.index].events
+        return [StepEvent(str(each.kind), str(each.at), each.text, each.inferred) for each in events]
+
+    @cached_property
+    def regions(self) -> list[RegionReport]:
+        """A scheduler's regions with their dependence graphs. They come with the reasons."""
+        return [describe_region(each, self.function) for each in self._explained(self.index).steps[self.index].regions]
 
     @cached_property
     def decisions(self) -> list[str]:

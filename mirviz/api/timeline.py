@@ -21,11 +21,13 @@ from mirviz.project.comparison import run_titles
 from mirviz.project.failures.checking import Checker, verified
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.file_stamps import are_current
+from mirviz.project.pass_reasons import with_reasons
 from mirviz.project.project import Project
 from mirviz.project.timelines import ComparedRuns, Investigation
 from mirviz.project.workspace import SavedWork
 from mirviz.project.workspace.writing import pack_workspace
 from mirviz.sources import Language, Options
+from mirviz.timeline.step import Step as TimelineStep
 from mirviz.timeline.step_names import step_index, step_label
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
@@ -51,9 +53,12 @@ class Timeline:
             self._digests[os.path.realpath(saved.file)] = saved.digest
         self._picture_inputs = protected
         self._steps = [
-            Step(self._viewpoint, index, protected, self._source, self._decided) for index in range(len(timeline.steps))
+            Step(self._viewpoint, index, protected, self._source, self._decided, self._explained)
+            for index in range(len(timeline.steps))
         ]
         self.name = timeline.name
+        #: Which LLVM made the steps, as in "llc 22"; empty if none did.
+        self.llvm = timeline.opened.compiler_name
         self.target = timeline.opened.first.function.target.name
 
     def __repr__(self) -> str:
@@ -75,7 +80,15 @@ class Timeline:
         """Return the viewpoint with greedy's decisions. From then on, `save` keeps them too."""
         from mirviz.project.greedy_decisions import with_greedy_decisions
 
-        viewpoint = replace(self._viewpoint, steps=with_greedy_decisions(self._source, self.name, self._timeline.steps))
+        return self._keep(with_greedy_decisions(self._source, self.name, self._timeline.steps))
+
+    def _explained(self, index: int) -> Viewpoint:
+        """Return the viewpoint with LLVM's reasons for one step. From then on, `save` keeps them too."""
+        steps = self._timeline.steps
+        return self._keep((*steps[:index], with_reasons(self._source, self.name, steps, index), *steps[index + 1 :]))
+
+    def _keep(self, steps: tuple[TimelineStep, ...]) -> Viewpoint:
+        viewpoint = replace(self._viewpoint, steps=steps)
         self._timeline = self._project.timelines[self.name] = replace(self._timeline, viewpoint=viewpoint)
         return viewpoint
 

@@ -17,6 +17,7 @@ from mirviz.export.runs import with_runs
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
+from mirviz.project.pass_reasons import with_reasons_to_draw
 from mirviz.project.project import Project
 from mirviz.sources import Options, Source
 from mirviz.timeline.step import INPUT
@@ -122,6 +123,9 @@ def _starting_point(project: Project, function: str | None, options: Options, fi
         click.echo(printable(f"note: {len(alike)} functions have that name; this is {title}"), err=True)
     if may_show_decisions(figure, figure.slides or format == "html"):
         viewpoint = _with_llvm_decisions(project.source(options), opened.function, viewpoint, needs_decisions(figure))
+    index = step_range(figure, viewpoint)[1]
+    explained = with_reasons_to_draw(project.source(options), opened.function, viewpoint.steps, figure.view, index)
+    viewpoint = replace(viewpoint, steps=explained)
     verdict = verdict_on(project, options, opened.language_to_recompile, viewpoint.steps)
     if verdict.index is None:
         return viewpoint

@@ -64,6 +64,7 @@ def report(
         for name in names:
             try:
                 record = {"file": file, "function": name, **describe(source, name), **said}
+                record |= {"llvm": llvm} if (llvm := source.compiler_name(name)) else {}
             except MirvizError as error:
                 status = fail(error, file=file, function=name, **said)
                 continue

@@ -1,7 +1,7 @@
 """`mirviz steps`: list the passes and their events."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import click
 
@@ -10,19 +10,22 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source
 from mirviz.timeline.decisions import Decision
+from mirviz.timeline.messages import Message
 from mirviz.timeline.notes import Note
+from mirviz.timeline.region_report import describe_region
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
 from mirviz.wording import counted
 
 _SHOWN_EVENTS = 20
+_SHOWN_LINES = 5
 
 
 @click.command("steps")
 @click.argument("file")
 @function_option
 @step_option
-@click.option("--decisions", is_flag=True, help="Also list each decision of a register allocator.")
+@click.option("--decisions", is_flag=True, help="Also list an allocator's decisions, and ask LLVM for its reasons.")
 @pipeline_options
 @json_option
 def command(
@@ -35,12 +38,17 @@ def command(
 
     def describe(source: Source, name: str) -> Record:
         steps = list(source.steps(name))
+        indexes = [step_index(steps, step)] if step else range(len(steps))
         if decisions:
-            steps = _with_llvm_decisions(source, name, steps)
-        chosen = [steps[step_index(steps, step)]] if step else steps
+            from mirviz.project.pass_reasons import with_reasons_or_notes
+
+            steps = with_reasons_or_notes(source, name, _with_llvm_decisions(source, name, steps), indexes)
+        chosen = [steps[index] for index in indexes]
         return {
             "steps": [
-                _describe(each, each is steps[0], decisions) for each in chosen if each.name != INPUT or each.stopped
+                _describe(each, each is steps[0], decisions)
+                for each in chosen
+                if each.name != INPUT or each.stopped or each.messages
             ]
         }
 
@@ -64,11 +72,29 @@ def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
     problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
     notes = [note.text for note in step.notes]
-    optional = {"stopped": step.stopped, "notes": notes, "problems": problems, "first": first}
+    optional: Record = {"stopped": step.stopped, "notes": notes, "problems": problems, "first": first}
+    optional["messages"] = list(map(_describe_message, step.messages))
+    optional["regions"] = [asdict(describe_region(region, step.function)) for region in step.regions]
+    optional["reasons_from"] = step.reasons_from
     if with_decisions:
         optional["decisions"] = list(map(_describe_decision, step.decisions))
         optional["decisions_from"] = next((record.made_by for record in step.decisions.rounds), "")
     return record | {key: value for key, value in optional.items() if value}
+
+
+def _describe_message(message: Message) -> Record:
+    at = message.at and str(message.at)
+    return {"kind": message.kind, "text": message.text, "at": at, "unattributed": message.is_unattributed}
+
+
+def _message_lines(message: Record, limit: int | None) -> Iterator[str]:
+    """Without --step, debug output is only counted."""
+    lines = message["text"].split("\n")
+    if limit and len(lines) > _SHOWN_LINES:
+        lines = [f"{counted(len(lines), 'line')}: --step shows them"]
+    doubt = " (perhaps about another function)" * message["unattributed"]
+    yield f"    {message['at'] or '':<10} {message['kind']:<13} {lines[0]}{doubt}"
+    yield from (f"{'':<29}{line}" for line in lines[1:])
 
 
 def _describe_decision(decision: Decision) -> Record:
@@ -79,7 +105,7 @@ def _describe_decision(decision: Decision) -> Record:
 
 
 def _lines(record: Record, limit: int | None) -> Iterator[str]:
-    yield f"{record['file']}: {record['function']}"
+    yield f"{record['file']}: {record['function']}" + (f", from {record['llvm']}" if "llvm" in record else "")
     if not record["steps"]:
         yield "  no pass applies; name some with --passes"
     for step in record["steps"]:
@@ -97,6 +123,14 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         yield from (f"    {event['at']:<10} {event['kind']:<13} {event['text']}" for event in events[:limit])
         if limit and len(events) > limit:
             yield f"    and {len(events) - limit:,} more: see --step {step['pass']}"
+        for message in step.get("messages", ()):
+            yield from _message_lines(message, limit)
+        if "reasons_from" in step:
+            yield f"    reasons from {step['reasons_from']}"
+        for region in step.get("regions", ()) if not limit else ():
+            path = f"{counted(region['critical_length'], 'cycle')}: {', '.join(region['critical_path']) or 'no edge'}"
+            size = counted(len(region["nodes"]), "instruction")
+            yield f"    {region['order'][0]:<10} {'region':<13} {size}; critical path of {path}"
         if "decisions_from" in step:
             yield f"    decisions, from {step['decisions_from']}:"
         for number, decision in enumerate(step.get("decisions", ()), 1):

@@ -58,6 +58,8 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     """Return the index of the figure's first step, or None if it gives no range, and that of its last."""
     steps = viewpoint.steps
     if figure.step is None:
+        if figure.view == "schedule" and not viewpoint.step.regions:
+            return None, next((i for i, step in enumerate(steps) if step.regions), viewpoint.index)
         if needs_decisions(figure) and not viewpoint.step.decisions:
             return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
         return None, viewpoint.index

@@ -59,6 +59,8 @@ class Opened:
     passes: tuple[str, ...] | None = None
     #: What is run to make the steps; empty if nothing is.
     command: tuple[str, ...] = ()
+    #: Which LLVM makes the steps, as in "llc 22"; empty if none does.
+    compiler_name: str = ""
     #: A test's RUN: lines, unless they do no more than read it back.
     run_lines: tuple[str, ...] = ()
     source: SourceMap = field(default_factory=SourceMap)
@@ -110,6 +112,7 @@ def _describe_run(
         language=source.language,
         passes=passes,
         command=source.command(name),
+        compiler_name=source.compiler_name(name),
         run_lines=_offered_run_lines(source),
         source=_find_source_lines(source.holding(name), first),
         stamps=stamps,

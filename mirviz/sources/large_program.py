@@ -49,6 +49,9 @@ class LargeProgram(Source):
     def command(self, name: str) -> tuple[str, ...]:
         return self.holding(name).command(name)
 
+    def compiler_name(self, name: str) -> str:
+        return self.pipeline.compiler_name(name)
+
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         return self._whole.to_mir(names, wanted)
 

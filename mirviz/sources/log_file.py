@@ -48,6 +48,9 @@ class LogFile(DumpSource):
         titles = function_titles(self.log.names)
         return [FunctionEntry(name, titles.get(name, ""), self.log.size(name)) for name in self.log.names]
 
+    def compiler_name(self, name: str) -> str:
+        return "the log's compiler"
+
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         found = snapshots(self.log.records(name), name)
         first = next(found, None)

@@ -26,18 +26,21 @@ from mirviz.timeline.step_names import LAST
 
 if TYPE_CHECKING:
     from mirviz.llvm.run.replay import Replay
+    from mirviz.llvm.run.tools import Tool
 
 
 class MirFile(Source):
-    def __init__(self, origin: Input, options: Options, text: str, made_by: tuple[str, ...] = ()) -> None:
-        """`text` is the input itself, or what the command `made_by` compiled it to."""
+    def __init__(
+        self, origin: Input, options: Options, text: str, made_by: tuple[str, ...] = (), tool: "Tool | None" = None
+    ) -> None:
+        """`text` is the input itself, or what the command `made_by` of `tool` compiled it to."""
         super().__init__(origin, options)
         self._own = dict(options.own_passes)
         for name in options.passes or ():
             if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
         self.module = Module(text, origin.name, options.target or triple_of_chosen_line(options), options.flags)
-        self._made_by = made_by
+        self._made_by, self._tool = made_by, tool
         self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
         self._prepared: dict[str, list[Step]] = {}
 
@@ -58,6 +61,10 @@ class MirFile(Source):
         if self._made_by or not self._real or len(self._real) < len(self.options.passes or ()):
             return self._made_by
         return self.replay.llc.command([self.pass_list])
+
+    def compiler_name(self, name: str) -> str:
+        tools = (self._tool, self.replay.llc.tool if self._real else None)
+        return " and ".join(dict.fromkeys(tool.description for tool in tools if tool))
 
     @property
     def pass_list(self) -> str:

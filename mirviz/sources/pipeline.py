@@ -143,6 +143,9 @@ class Pipeline(DumpSource):
     def command(self, name: str) -> tuple[str, ...]:
         return self.compiler.command((*self._printing(LAST), *print_filter_flags([name])))
 
+    def compiler_name(self, name: str) -> str:
+        return self.compiler.tool.description
+
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
         printing = self._printing(wanted)

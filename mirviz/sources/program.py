@@ -43,7 +43,7 @@ def open_program(origin: Input, options: Options, language: Language, data: byte
     rest = replace(
         options, target=None, flags=flags.mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags
     )
-    read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]))
+    read = partial(MirFile, origin, rest, made_by=compiler.command([SSA_FORM]), tool=compiler.tool)
     pipeline = Pipeline(origin, replace(options, passes=None, settings=Settings()), compiler, data)
     return LargeProgram(rest, pipeline, read) if pipeline.is_slow_to_write else read(compiler.output(SSA_FORM))
 

@@ -111,6 +111,10 @@ class Source(ABC):
         """Return the command that makes this function's steps or their starting code; empty if none is run."""
         return ()
 
+    def compiler_name(self, name: str) -> str:
+        """Return which LLVM makes a function's steps or the code that they start from, as in "llc 22", if any."""
+        return ""
+
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
         """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
         return [*self.flag_notes, *unused_options(self.given_options, self.language, self.given_text, verifying)]

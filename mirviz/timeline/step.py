@@ -10,7 +10,9 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
 from mirviz.mir.analyses import Analyses
 from mirviz.timeline.decisions import NO_DECISIONS, Decisions
+from mirviz.timeline.messages import Message
 from mirviz.timeline.notes import Note, NoteKind
+from mirviz.timeline.schedule import Region
 
 INPUT = "input"
 
@@ -108,6 +110,12 @@ class Step:
     notes: tuple[Note, ...] = ()
     #: The final assembly, on the last step of a whole real pipeline.
     assembly: str | None = None
+    #: What the compiler printed during the pass, other than dumps.
+    messages: tuple[Message, ...] = ()
+    #: A scheduler's regions, in the order of the code. They come with the reasons.
+    regions: tuple[Region, ...] = ()
+    #: The LLVM whose reasons the events and regions hold; empty until those are asked for.
+    reasons_from: str = ""
 
     def notes_of(self, *kinds: NoteKind) -> list[str]:
         """Return the texts of the step's notes that are of these kinds."""

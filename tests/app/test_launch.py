@@ -64,7 +64,11 @@ def test_a_wheel_works_outside_the_checkout_with_its_samples_and_resources(tmp_p
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
     script = "from mirviz.files import SAMPLES; from mirviz.cli import main;"
-    script += "main(['steps', str(SAMPLES / 'weighted-sums.ll'), '--json'])"
+    script += "main(['steps', str(SAMPLES / 'weighted-sums.ll'), '--decisions', '--json'])"
     without_llvm = BARE | {"PYTHONPATH": str(site), "PATH": ""}
     record = json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=without_llvm))
+    assert record["llvm"].startswith("the embedded LLVM")
+    assert any(step.get("regions") for step in record["steps"]) and any(
+        step.get("decisions") for step in record["steps"]
+    )
     assert {"machine-scheduler", "greedy"} <= {step["pass"] for step in record["steps"] if step["events"]}

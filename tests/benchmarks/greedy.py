@@ -11,7 +11,7 @@ from collections import Counter
 from tempfile import TemporaryFile
 
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.tools import EMBEDDED_COMMAND
+from mirviz.llvm.run.embedded import EMBEDDED_COMMAND
 from mirviz.project.greedy_decisions import greedy_decisions
 from tests.support import tools
 from tests.support.greedy import open_text, replay

@@ -63,6 +63,7 @@ def test_with_no_llc_it_compiles_ir_and_says_what_the_rest_needs(mirviz, monkeyp
     monkeypatch.setenv("PATH", "")
     assert mirviz("stats", SAMPLE).exit_code == mirviz("steps", SAMPLE, "--passes", "dce").exit_code == 0
     assert "apt install llvm" in mirviz("steps", SAMPLE, "--passes", "llc:machine-cse").stderr
+    assert "apt install llvm" in mirviz("exec", SAMPLE, "--args", "0,0,0,0,1,1,1,1,1,1").stderr
     assert "apt install clang" in mirviz("steps", CASES / "hot-loop.c").stderr
 
 

@@ -9,6 +9,7 @@ from mirviz.app.features.inspector import history, selection
 from mirviz.app.features.lessons import actions as lessons
 from mirviz.app.features.lit_test import actions as lit_test
 from mirviz.app.features.liveness import actions as liveness
+from mirviz.app.features.llvm_output import actions as llvm_output
 from mirviz.app.features.navigation import cursor, folding, search, viewing
 from mirviz.app.features.opening import files, function_picker, gallery
 from mirviz.app.features.pipeline import actions as pipeline
@@ -32,6 +33,7 @@ FEATURES = (
     cursor.install,
     search.install,
     selection.install,
+    llvm_output.install,
     reaching_defs.install,
     history.install,
     liveness.install,

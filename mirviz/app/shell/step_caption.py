@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
+from mirviz.sources import Language
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.step import INPUT, EventKind
 from mirviz.timeline.step_names import step_label
@@ -44,10 +45,13 @@ class StepCaption(Panel):
         self.title.setText(step.name if step.name == INPUT else f"{when} {step_label(viewpoint.steps, index)}")
         self.purpose.setText(descriptions(viewpoint.steps[: index + 1])[-1].purpose)
         self.purpose.setToolTip(plain_tip(self.purpose.text()))
+        llvm = self.session.opening.compiler_name if self.session.opening else ""
         if step.origin:
-            self.origin.setText("LLVM, replayed; events inferred" if step.origin.replay else "LLVM; events inferred")
+            events = f"reasons from {step.reasons_from}" if step.reasons_from else "events inferred"
+            self.origin.setText(f"{llvm or 'LLVM'}{', replayed' * step.origin.replay}; {events}")
         else:
-            self.origin.setText("" if step.name == INPUT else "built in")
+            made_the_input = self.session.opening and self.session.opening.language is not Language.MIR
+            self.origin.setText("built in" if step.name != INPUT else llvm if made_the_input else "")
         stopped = f"The timeline ends here: {step.stopped}" if step.stopped else ""
         stopped = stopped or "".join(
             f"Here {event.text}." for event in step.events[:1] if event.kind is EventKind.DISCARDED

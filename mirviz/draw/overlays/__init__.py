@@ -10,6 +10,7 @@ from mirviz.draw.overlays.copies import mark_copies
 from mirviz.draw.overlays.decision import mark_decision
 from mirviz.draw.overlays.differences import mark_differences
 from mirviz.draw.overlays.liveness import mark_live_ranges, mark_live_sets, mark_pressure
+from mirviz.draw.overlays.messages import mark_messages
 from mirviz.draw.overlays.phi_webs import mark_webs
 from mirviz.draw.overlays.problems import mark_problems
 from mirviz.draw.overlays.reaching import mark_reaching
@@ -46,6 +47,7 @@ OVERLAYS = (
     Overlay("register-accesses", mark_register_accesses),
     Overlay("decision", mark_decision),
     Overlay("run", mark_run),
+    Overlay("messages", mark_messages),
     Overlay("problems", mark_problems),
     Overlay("annotations", mark_annotations),
     Overlay("search", mark_matches),

@@ -8,6 +8,7 @@ from mirviz.draw.views.interference import interference_picture
 from mirviz.draw.views.live_ranges import live_ranges_picture
 from mirviz.draw.views.phi_web import phi_web_picture
 from mirviz.draw.views.registers import registers_picture
+from mirviz.draw.views.schedule import schedule_picture
 from mirviz.view.viewpoint import Viewpoint
 
 VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
@@ -16,6 +17,7 @@ VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
     "live-ranges": live_ranges_picture,
     "interference": interference_picture,
     "registers": registers_picture,
+    "schedule": schedule_picture,
 }
 
 

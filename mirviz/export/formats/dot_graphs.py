@@ -18,6 +18,7 @@ from mirviz.draw.registers.rows import ValueStatus
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.views import picture_of
+from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
 from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
 from mirviz.view.chosen_decision import register_colours
@@ -173,10 +174,22 @@ def _registers(viewpoint: Viewpoint) -> DotGraph:
     return DotGraph([DotNode("registers", lines)])
 
 
+def _schedule(viewpoint: Viewpoint) -> DotGraph:
+    if not (drawn := drawn_region(viewpoint)):
+        return _only(NO_REGIONS)
+    nodes = [DotNode("region", [DotLine(drawn.heading)], "card")]
+    for number, node in drawn.nodes.items():
+        lines = [DotLine(line, "moved" if node.is_moved else None) for line in node.lines]
+        nodes.append(DotNode(f"SU{number}", lines, CRITICAL.colour if node.is_critical else "border"))
+    edges = [DotEdge(f"SU{source}", f"SU{target}", *style) for (source, target), style in drawn.edges.items()]
+    return DotGraph(nodes, edges, drawn.keys)
+
+
 GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
     "cfg": _cfg,
     "phi-web": _phi_web,
     "live-ranges": _live_ranges,
     "interference": _interference,
     "registers": _registers,
+    "schedule": _schedule,
 }

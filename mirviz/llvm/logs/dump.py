@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from mirviz import targets
-from mirviz.mir import Block, Function, Header, Instruction, parse_instruction
+from mirviz.mir import Block, Function, Header, Instruction, Site, parse_instruction
 from mirviz.mir.attributes import Attributes
 from mirviz.mir.body import MAX_LINE_LENGTH
 
@@ -48,6 +48,24 @@ def same_code(one: str, other: str) -> bool:
 
 def has_slots(text: str) -> bool:
     return re.search(r"\n0B\s", text) is not None
+
+
+def dumps_in(output: str, function: str) -> list[str]:
+    """Return the dumps of a function that a pass's debug output holds."""
+    name = re.escape(re.sub(r" \(\d+\)$", "", function))
+    return re.findall(rf"^# Machine code for function {name}:(?s:.*?)(?=^# End machine code)", output, re.MULTILINE)
+
+
+def slot_sites(numbered: Function, function: Function) -> dict[int, Site]:
+    """Return a function's instructions by the slot indexes of a dump of the same code. Debug lines may differ."""
+    found: dict[int, Site] = {}
+    for block in numbered.blocks:
+        own = function.by_number.get(block.number)
+        sites = [site for site in own.sites() if not site.instruction.is_debug] if own else []
+        lines = [(slot, line) for slot, line in zip(block.slots, block.instructions, strict=False) if not line.is_debug]
+        if [line.opcode for _, line in lines] == [site.instruction.opcode for site in sites]:
+            found |= {slot: site for (slot, _), site in zip(lines, sites, strict=True) if slot is not None}
+    return found
 
 
 def is_mixed(text: str) -> bool:

@@ -26,6 +26,7 @@ DUMP_END = b"# End machine code for function "
 _REMOVED_LINE = re.compile(rb"(?:\x1b\[[\d;]*m)?-")
 _INTERRUPTION = re.compile(rb"\*\*\* |PLEASE submit|Stack dump:|LLVM ERROR")
 _TRIPLE = re.compile(rb'target triple = "([\w.-]+)"')
+_ASSEMBLY_START = re.compile(r"^\t\.(?:text|file|section|build_version|att_syntax)\b", re.MULTILINE)
 _LONGEST_MARGIN = 300
 _TRIPLE_WITHIN = 1 << 20
 
@@ -106,9 +107,14 @@ class Log:
         return self._between(len(self._spans))
 
     @property
+    def _tail_without_assembly(self) -> str:
+        start = _ASSEMBLY_START.search(self._tail)
+        return self._tail[: start.start()] if start and BANNER_START not in self._tail[start.start() :] else self._tail
+
+    @property
     def module_assembly(self) -> str | None:
         """All of the compiler's output, if it follows the last dump in one piece."""
-        start = re.search(r"^\t\.(?:text|file|section|build_version|att_syntax)\b", self._tail, re.MULTILINE)
+        start = _ASSEMBLY_START.search(self._tail)
         text = self._tail[start.start() :] if start else ""
         is_whole = text.count("-- Begin function") >= len(self.names) and BANNER_START not in text
         return text if text and is_whole else None
@@ -132,11 +138,11 @@ class Log:
         spelled = self._spans[min(own)].function if own else name
         for index in sorted({*own, *(index + 1 for index in own), *self._mentions.get(name, ())} or {last}):
             before = self._interludes.get(index) or TextBetweenDumps(
-                self._tail if index == last else self._between(index)
+                self._tail_without_assembly if index == last else self._between(index)
             )
             if index not in own and index - 1 not in own:
                 self._interludes[index] = before
-            yield from before.records(spelled, index in own)
+            yield from before.records(spelled, index in own, index == last)
             failure = read_failure(before.text) if index < last and index - 1 in own else None
             if failure and failure.function in (None, spelled):
                 yield replace(failure, function=name)

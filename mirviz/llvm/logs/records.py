@@ -1,11 +1,14 @@
 """The records that a log holds for a function, and how they are read from the text between two dumps."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from mirviz.llvm.logs.failure import Failure, verifier_banner
+from mirviz.llvm.logs.messages import without_ir
 
 BANNER_START = "*** IR Dump "
 UNCHANGED = b" omitted because no change ***"
@@ -57,8 +60,14 @@ class AssemblyRecord(NamedTuple):
     text: str
 
 
+class OtherOutput(NamedTuple):
+    """What was printed besides banners and dumps. It belongs to the next pass to be named."""
+
+    text: str
+
+
 #: A banner alone says that its pass changed nothing.
-Record = Dump | DumpBanner | Failure | Diagnostic | AssemblyRecord
+Record = Dump | DumpBanner | Failure | Diagnostic | AssemblyRecord | OtherOutput
 
 
 class TextBetweenDumps:
@@ -73,13 +82,35 @@ class TextBetweenDumps:
                 banner = _banner(match)
                 self._unchanged.setdefault(banner.function, []).append((index, banner))
 
-    def records(self, function: str, own_dump_follows: bool) -> Iterator[DumpBanner | Diagnostic]:
-        """The passes that left the function as it was, and the errors that its passes reported."""
+    def records(
+        self, function: str, own_dump_follows: bool, is_last: bool = False
+    ) -> Iterator[DumpBanner | Diagnostic | OtherOutput]:
+        """The passes that left the function as it was, and what its passes printed."""
+        outputs = deque((index, text) for index, owner, text in self._outputs if owner in (None, function))
         for index, banner in self._unchanged.get(function, ()):
+            while outputs and outputs[0][0] <= index:
+                yield OtherOutput(outputs.popleft()[1])
             yield from self._errors_before(index, function)
             yield banner
+        if own_dump_follows or is_last:
+            yield from (OtherOutput(text) for _, text in outputs)
         if own_dump_follows and self._introduces():
             yield from self._errors_before(len(self._banners) - 1, function)
+
+    @cached_property
+    def _outputs(self) -> list[tuple[int, str | None, str]]:
+        """Each text that is not blank, with the index of the banner after it and the function that this names."""
+        found, start, follows_dump_banner = [], 0, False
+        for index, banner in enumerate((*self._banners, None)):
+            text = self.text[start : banner.start() if banner else len(self.text)]
+            if text.strip("\n #;") and (
+                text := without_ir(text.removesuffix("# ").removesuffix("; "), follows_dump_banner)
+            ):
+                owner = _banner(banner).function if banner and banner[3] else None
+                found.append((index, None if owner == "[module]" else owner, text))
+            if banner:
+                start, follows_dump_banner = banner.end(), not (banner[3] or banner[2].endswith(" filtered out"))
+        return found
 
     def _errors_before(self, index: int, function: str) -> Iterator[Diagnostic]:
         return _errors(

@@ -7,13 +7,16 @@ that nothing more belongs to it.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from mirviz.llvm import catalog
 from mirviz.llvm.logs.dump import has_slots, same_code
 from mirviz.llvm.logs.failure import Failure, VerifierMessage
-from mirviz.llvm.logs.records import AssemblyRecord, Diagnostic, Dump, DumpBanner, Record
+from mirviz.llvm.logs.messages import read_messages
+from mirviz.llvm.logs.records import AssemblyRecord, Diagnostic, Dump, DumpBanner, OtherOutput, Record
 from mirviz.timeline.allocators import REWRITER
+from mirviz.timeline.messages import Message
 from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import current_name
@@ -41,6 +44,7 @@ class Snapshot:
     #: What the pass reported without stopping the compiler.
     errors: tuple[Diagnostic, ...] = ()
     assembly: str | None = None
+    messages: tuple[Message, ...] = ()
 
     def noted(self, text: str, kind: NoteKind = NoteKind.REMARK) -> "Snapshot":
         return replace(self, notes=(*self.notes, Note(text, kind)))
@@ -68,10 +72,15 @@ class _History:
         self.stray: list[Dump] = []
         self.warnings: list[str] = []
         self.errors: list[Diagnostic] = []
+        #: What was printed since the last snapshot, and how much of that had come by the end of each stray dump.
+        self.output: list[str] = []
+        self.stray_ends: list[int] = []
 
     def take(self, record: Record) -> None:
         if isinstance(record, Failure):
             self.fail(record)
+        elif isinstance(record, OtherOutput):
+            self.output.append(record.text)
         elif isinstance(record, AssemblyRecord):
             if self.held:
                 self.amend(assembly=record.text)
@@ -85,6 +94,9 @@ class _History:
                 self.after(record, self.held[-1].text)
         elif record.banner is None:
             self.stray = [record] if self.held else [*self.stray, record]
+            if not record.verified:  # it is a part of some debug output
+                self.output.append(f"{record.text}\n# End machine code for function {self.function}.")
+            self.stray_ends = [*self.stray_ends[: len(self.stray) - 1], len(self.output)]
         elif not record.whole and self.held:
             name = catalog.short_name(record.banner.title, record.banner.name)
             self.note(
@@ -114,7 +126,7 @@ class _History:
     def before(self, banner: DumpBanner, text: str) -> None:
         name = catalog.short_name(banner.title, banner.name)
         if not self.held:
-            self.held.append(Snapshot(INPUT, f"Before {banner.title}", text))
+            self.held.append(Snapshot(INPUT, f"Before {banner.title}", text, messages=self.take_messages(True)))
         elif self.begun:
             self.add(self.begun.title, self.begun.name, text)
         elif not same_code(self.held[-1].text, text):
@@ -178,19 +190,29 @@ class _History:
 
     def finish(self) -> list[Snapshot]:
         if not self.held:  # only dumps without banners, as from a debugger
-            for dump in self.stray:
+            output = self.output
+            for dump, (start, end) in zip(self.stray, pairwise([0, *self.stray_ends]), strict=False):
+                self.output = output[start:end]
                 self.add("", "dump" if self.held else INPUT, dump.text)
+                self.output = output[end:]
                 if not dump.whole:
                     self.note(_NOT_CLOSED, NoteKind.CUT_SHORT)
         elif self.errors:  # from a pass that has no dump after it
             self.amend(errors=(*self.held[-1].errors, *self.errors))
+        if self.held and self.output:
+            self.amend(messages=(*self.held[-1].messages, *self.take_messages(not self.held[-1].stopped)))
         return self.held
+
+    def take_messages(self, is_unattributed: bool) -> tuple[Message, ...]:
+        text, self.output = "\n".join(self.output), []
+        return read_messages(text, self.function, is_unattributed) if text else ()
 
     def add(self, title: str, name: str, text: str) -> None:
         name = catalog.short_name(title, name)
         self.order.append(name)
         notes = tuple(Note(f"LLVM says: {warning}") for warning in self.warnings)
-        self.held.append(Snapshot(name, title, text, self.order.count(name), notes, errors=tuple(self.errors)))
+        errors, messages = tuple(self.errors), self.take_messages(not self.held)
+        self.held.append(Snapshot(name, title, text, self.order.count(name), notes, errors=errors, messages=messages))
         self.errors.clear()
         self.warnings.clear()
 

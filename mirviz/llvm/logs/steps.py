@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.llvm.logs.dump import DumpReader, without_blocks
 from mirviz.llvm.logs.failure import located_problems, placed_error
+from mirviz.llvm.logs.messages import located_messages
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.mir import Function, Problem
 from mirviz.timeline.allocators import REWRITER
@@ -76,4 +78,5 @@ def as_step(snapshot: Snapshot, function: Function, origin: PassOrigin) -> Step:
         stopped=snapshot.stopped,
         notes=snapshot.notes,
         assembly=snapshot.assembly,
+        messages=snapshot.messages and located_messages(snapshot.messages, function, DebugInfo()),
     )

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.failure import read_failure
+from mirviz.llvm.run.embedded import EMBEDDED_COMMAND
 from mirviz.llvm.run.flags import only_reports
 from mirviz.llvm.run.process import CompilerRun
-from mirviz.llvm.run.tools import EMBEDDED_COMMAND, EMBEDDED_NAME
+from mirviz.llvm.run.tools import EMBEDDED_NAME
 
 _STARTED = re.compile(r"Executing Pass '(.*)' on (Function|Module) '(.*)'\.\.\.")
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")

@@ -4,13 +4,18 @@ A pass may need an earlier one's analyses, so the state after the third pass com
 way each step is a whole .mir function too, which a built-in pass, or llc again, can take; a dump is not.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from mirviz import files
+from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm import catalog
 from mirviz.llvm.logs.dump import DumpReader
 from mirviz.llvm.logs.log import Log
+from mirviz.llvm.logs.messages import located_messages, read_messages
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.names import defined_functions
@@ -27,6 +32,8 @@ from mirviz.timeline.infer.next_step import infer_step
 from mirviz.timeline.step import PassOrigin, Step
 from mirviz.timeline.step_names import spellings
 
+_NAMED_DUMP = re.compile(r"^(?:# )?\*\*\* IR Dump (?s:.*?)^# End machine code.*\n", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Replay:
@@ -42,6 +49,7 @@ class Replay:
         latest = list(starts)
         # llc spells the same code in its own way, so a change shows only beside what it prints after no pass.
         before: Module | None = None
+        printed = ""
         for count in range(len(passes) + 1):
             listed = pass_list(passes[:count], self.new_manager)
             name = passes[max(count - 1, 0)]
@@ -62,8 +70,11 @@ class Replay:
             if before:
                 log = Log(run.log)
                 latest = [_next(previous, name, before, after, run, log, origin) for previous in latest]
+                said, is_shared = _newly_printed(printed, run), len(starts) > 1
+                debug = DebugInfo(self.module.ir)
+                latest = [_with_messages(step, said, is_shared, debug) for step in latest]
                 yield from latest if count > done else ()
-            before = after
+            before, printed = after, _printed(run)
 
     def _as_llc_spells(self, passes: Sequence[str], program: str) -> tuple["Replay", list[str]]:
         """Find names that llc takes for these passes, under the pass manager in use or else under the new one."""
@@ -127,6 +138,26 @@ def _next(
         previous = replace(previous, function=_with_slots(previous.function, dumps[-2]))
         function = _with_slots(function, dumps[-1])
     return infer_step(previous, Step(name, function, origin=origin))
+
+
+def _printed(run: CompilerRun) -> str:
+    """Return what llc printed, without the dumps that mirviz asked for."""
+    return _NAMED_DUMP.sub("", files.decode(run.log[:]))
+
+
+def _newly_printed(earlier: str, run: CompilerRun) -> str:
+    """Each run repeats the one before with one more pass, so the lines that are new are that pass's."""
+    seen, new = Counter(earlier.splitlines()), []
+    for line in _printed(run).splitlines():
+        seen[line] -= 1
+        if seen[line] < 0:
+            new.append(line)
+    return "\n".join(new)
+
+
+def _with_messages(step: Step, text: str, is_unattributed: bool, debug: DebugInfo) -> Step:
+    messages = read_messages(text, step.function.name, is_unattributed)
+    return replace(step, messages=located_messages(messages, step.function, debug)) if messages else step
 
 
 def _with_slots(function: Function, dump: str) -> Function:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -16,8 +15,6 @@ from mirviz.llvm.run import embedded
 #: The value of `--llc` that chooses the embedded LLVM.
 EMBEDDED = "embedded"
 EMBEDDED_NAME = "the embedded LLVM"
-# -P keeps this folder off the module path. Running the file by its path saves importing mirviz.
-EMBEDDED_COMMAND = (sys.executable, "-P", str(Path(__file__).with_name("embedded_llc.py")))
 
 # Homebrew keeps LLVM off the path.
 _FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
@@ -35,7 +32,7 @@ class Tool:
     @property
     def command(self) -> tuple[str, ...]:
         """The words that start the program."""
-        return EMBEDDED_COMMAND if self.is_embedded else (self.path,)
+        return embedded.EMBEDDED_COMMAND if self.is_embedded else (self.path,)
 
     @property
     def description(self) -> str:
@@ -71,8 +68,7 @@ def output_of(command: Sequence[str], given: bytes = b"", seconds: float = 20) -
 def find(program: str, own: str | None = None) -> Tool:
     """Return an installed `llc` or `clang`. `own` is the user's choice, a path or a name on the path."""
     if own == EMBEDDED and program == "llc":
-        cure = "Leave out --llc embedded" if newest(program) else _how_to_install(program)
-        raise MirvizError(f"this needs llc, since {EMBEDDED_NAME} only compiles IR and cannot read MIR. {cure}")
+        raise MirvizError(embedded_cannot_read_mir())
     if own:
         if path := shutil.which(os.path.expanduser(own)):  # noqa: PTH111, as Path would drop a leading "./"
             return Tool(str(Path(path).absolute()))
@@ -93,6 +89,12 @@ def find_ir_compiler(own: str | None = None) -> Tool:
     if own == EMBEDDED or (not own and not newest("llc") and embedded.is_installed()):
         return _EMBEDDED_TOOL
     return find("llc", own)
+
+
+def embedded_cannot_read_mir() -> str:
+    """Return the message for work that needs llc itself, with what to do about it."""
+    cure = "Leave out --llc embedded" if newest("llc") else _how_to_install("llc")
+    return f"this needs llc, since {EMBEDDED_NAME} only compiles IR and cannot read MIR. {cure}"
 
 
 def _how_to_install(program: str) -> str:

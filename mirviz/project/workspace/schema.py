@@ -141,6 +141,24 @@ class SavedRound(Record, frozen=True):
     remaining: tuple[Name, ...] | None = None
 
 
+class SavedMessage(Record, frozen=True):
+    kind: Literal["remark", "warning", "error", "note", "output"]
+    text: str
+    at: Place | None = None
+    unattributed: bool = False
+
+
+class SavedRegion(Record, frozen=True):
+    #: Ids of a block, and of the instruction that ends the region.
+    block: Number
+    #: Each node's instruction, latency, depth, height and reason.
+    nodes: Annotated[tuple[tuple[Number, Number, Number, Number, str], ...], Meta(min_length=1)]
+    #: Each edge's source, target (-1 for the end of the region), kind, latency and register.
+    edges: tuple[tuple[Number, int, str, Number, str], ...]
+    order: tuple[Number, ...]
+    boundary: Number | None = None
+
+
 class SavedStep(Record, frozen=True):
     name: Name
     function: Number
@@ -156,6 +174,9 @@ class SavedStep(Record, frozen=True):
     #: One for each note. Format 1 has none.
     note_kinds: tuple[NoteKind, ...] = ()
     assembly: str | None = None
+    messages: tuple[SavedMessage, ...] = ()
+    regions: tuple[SavedRegion, ...] = ()
+    reasons_from: str = ""
 
 
 class SavedSteps(Record, frozen=True):
@@ -194,6 +215,8 @@ class SavedRun(Record, frozen=True):
     run: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None
     #: Only ever shown.
     command: tuple[str, ...] = ()
+    #: Which LLVM made the steps, as in "llc 22".
+    llvm: str = ""
     #: The run was cancelled or left before its last step.
     unfinished: bool = False
     #: The IR's debug metadata, and the lines of the source files that it names.

@@ -128,6 +128,11 @@ class WorkspaceSource(SavedWork):
         for source in dict.fromkeys(sources.values()):
             source.prepare([name for name, own in sources.items() if own is source], wanted)
 
+    def compiler_name(self, name: str) -> str:
+        if self._holds(name):
+            return self._nearest(name).opened.compiler_name
+        return self.compiled_again(name).compiler_name(name)
+
     def command(self, name: str) -> tuple[str, ...]:
         return self._nearest(name).opened.command if self._holds(name) else self.compiled_again(name).command(name)
 

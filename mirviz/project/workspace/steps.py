@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import starmap
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.mir import At, Function, Problem
@@ -10,7 +11,9 @@ from mirviz.project.workspace.archive import DamagedWorkspace, require
 from mirviz.project.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.project.workspace.functions import FunctionTables, read_functions, row_at
 from mirviz.project.workspace.rounds import read_rounds, written_rounds
+from mirviz.timeline.messages import Message, MessageKind
 from mirviz.timeline.notes import Note
+from mirviz.timeline.schedule import EXIT, Dependence, Region, ScheduleNode
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, PassOrigin, Step
 
 _KINDS = {kind.value: kind for kind in EventKind}
@@ -48,6 +51,9 @@ def _write_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
         tuple(note.text for note in step.notes),
         tuple(note.kind for note in step.notes),
         step.assembly and _EMBEDDED_SOURCE.sub(r"\1", step.assembly),
+        tuple(schema.SavedMessage(m.kind.value, m.text, m.at, m.is_unattributed) for m in step.messages),
+        tuple(schema.SavedRegion(r.block, r.nodes, r.edges, r.order, r.boundary) for r in step.regions),
+        step.reasons_from,
     )
 
 
@@ -86,7 +92,19 @@ def _read_step(row: schema.SavedStep, functions: Sequence[Function], before: Fun
         stopped=row.stopped,
         notes=_read_notes(row),
         assembly=row.assembly,
+        messages=tuple(Message(MessageKind(m.kind), m.text, m.at and At(*m.at), m.unattributed) for m in row.messages),
+        regions=tuple(_read_region(region, function) for region in row.regions),
+        reasons_from=row.reasons_from,
     )
+
+
+def _read_region(row: schema.SavedRegion, function: Function) -> Region:
+    nodes, edges = tuple(starmap(ScheduleNode, row.nodes)), tuple(starmap(Dependence, row.edges))
+    is_there = row.block in function.by_id and all(function.find(node.instruction) for node in nodes)
+    require(is_there, "a scheduling region is about code that is not there")
+    is_whole = all(edge.source < len(nodes) and EXIT <= edge.target < len(nodes) for edge in edges)
+    require(is_whole and sorted(row.order) == list(range(len(nodes))), "a scheduling region names a node that it lacks")
+    return Region(row.block, nodes, edges, row.order, row.boundary)
 
 
 def _read_notes(row: schema.SavedStep) -> tuple[Note, ...]:

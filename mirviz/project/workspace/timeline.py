@@ -87,6 +87,7 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         flags=options.flags if opened.flags is None else opened.flags,
         run=options.run,
         command=opened.command,
+        llvm=opened.compiler_name,
         unfinished=not timeline.is_whole,
         metadata=source.debug.metadata,
         sources={file: None if lines is None else tuple(lines) for file, lines in source.files.items()},
@@ -113,6 +114,7 @@ def read_timeline(archive: Archive, number: int, read_input: Callable[[], bytes]
         language=language,
         passes=_passes_run(run, steps),
         command=run.command,
+        compiler_name=run.llvm,
         source=_read_source_map(run, data),
         saved=OpenedWorkspace(refused_flags=refused),
     )

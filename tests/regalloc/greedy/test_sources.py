@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from mirviz.cli import main
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.tools import EMBEDDED_COMMAND
+from mirviz.llvm.run.embedded import EMBEDDED_COMMAND
 from mirviz.project.greedy_decisions import greedy_decisions
 from mirviz.sources.debug_output import OtherCodeError
 from tests.support import tools

@@ -1,7 +1,6 @@
 """The interference graph, the intervals or greedy's register tracks, with the decisions beside them."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
@@ -11,6 +10,7 @@ from mirviz.app.features.allocator.decision_stepper import DecisionStepper
 from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.panel import PicturePanel
+from mirviz.app.widgets.taller_area import TallerArea
 from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
 from mirviz.draw.painter import code_font
 from mirviz.draw.picture import Picture, message
@@ -32,7 +32,8 @@ class InterferencePanel(PicturePanel):
 
     def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
-        self._stepper, self._work = stepper, window.splitters["work"]
+        self._stepper = stepper
+        TallerArea(self, window.splitters["work"], _HEIGHT)
         self.decision_list, self.controls = (
             DecisionList(self.session, window.commands, stepper.choose),
             GameControls(window.commands),
@@ -59,7 +60,6 @@ class InterferencePanel(PicturePanel):
         self.box.addWidget(whole)
         self._asked: Function | None = None
         self._failure = ""
-        self._sizes: tuple[list[int], list[int]] | None = None
         self.session.completed.connect(self.invalidate)
 
     def invalidate(self) -> None:
@@ -110,19 +110,6 @@ class InterferencePanel(PicturePanel):
             self.session.select(Selection())
         else:
             super().choose(subject)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        """Make the bottom area taller while the graph is shown."""
-        top, bottom = before = self._work.sizes()
-        if 0 < bottom < (wanted := min(_HEIGHT, (top + bottom) * 45 // 100)):
-            self._work.setSizes([top + bottom - wanted, wanted])
-            self._sizes = (before, self._work.sizes())
-        super().showEvent(event)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        if self._sizes and self._sizes[1] == self._work.sizes():
-            self._work.setSizes(self._sizes[0])
-        self._sizes = None
 
     def _ask(self, function: Function) -> None:
         def found(result: Interferences) -> None:

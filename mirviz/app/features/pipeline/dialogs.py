@@ -12,7 +12,8 @@ from mirviz.app.shell.window import Window
 from mirviz.app.widgets.run_fields import PathField, RunFields
 from mirviz.app.widgets.style import plain_label
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.tools import find, newest
+from mirviz.llvm.run import embedded
+from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME, find, find_ir_compiler, newest
 from mirviz.project.opening import Opened, Request
 from mirviz.sources import Input, Language, Options
 from mirviz.sources.program import with_matching_back_ends
@@ -128,11 +129,15 @@ class CompareDialog(_Form):
 
 
 def _tool_fields(options: Options) -> dict[str, PathField]:
-    return {
-        name: PathField(getattr(options, name), tool.path if (tool := newest(name)) else "none is installed")
-        for name in TOOLS
-    }
+    found = {name: tool.path if (tool := newest(name)) else "none is installed" for name in TOOLS}
+    found["llc"] += (
+        f"; or type {EMBEDDED}" if newest("llc") else f"; IR goes through {EMBEDDED_NAME}" * embedded.is_installed()
+    )
+    return {name: PathField(getattr(options, name), found[name]) for name in TOOLS}
 
 
 def _checked(fields: dict[str, PathField]) -> dict[str, str | None]:
-    return {name: field.path and find(name, field.path).path for name, field in fields.items()}
+    def found(name: str, path: str) -> str:
+        return (find_ir_compiler(path) if name == "llc" else find(name, path)).path
+
+    return {name: field.path and found(name, field.path) for name, field in fields.items()}
