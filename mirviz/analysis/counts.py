@@ -154,7 +154,7 @@ class Counts:
         return Totals(numbers, costs)
 
 
-class Round(NamedTuple):
+class CountedRound(NamedTuple):
     """One run of an allocator and its rewriter."""
 
     allocation: Allocation
@@ -165,10 +165,10 @@ class Round(NamedTuple):
 
 @per_function
 def count(allocation: Allocation) -> Counts:
-    return count_rounds([Round(allocation)])
+    return count_rounds([CountedRound(allocation)])
 
 
-def count_rounds(rounds: Sequence[Round]) -> Counts:
+def count_rounds(rounds: Sequence[CountedRound]) -> Counts:
     """Count each instruction once: spill code in the round that made its slot, and a copy in that which settled it."""
     last = rounds[-1].allocation
     counted: list[Counted] = []

@@ -71,7 +71,7 @@ class StepProblem:
 
 
 @dataclass(frozen=True)
-class Hint:
+class StepHint:
     """A change that is unusual for its pass. For a removed instruction, `at` is its place in the step before."""
 
     step: str

@@ -13,7 +13,7 @@ from typing import Any
 
 from mirviz import files
 from mirviz.api.picture import Picture
-from mirviz.api.step import Hint, Step, StepProblem, problems_of
+from mirviz.api.step import Step, StepHint, StepProblem, problems_of
 from mirviz.checks import Verdict
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
@@ -109,9 +109,9 @@ class Timeline:
         return problems_of(step_label(steps, index) if is_listed else name, self._verdict.problems)
 
     @property
-    def hints(self) -> list[Hint]:
+    def hints(self) -> list[StepHint]:
         """The suspicious changes in a log or a workspace, the strongest first. They have no bearing on `ok`."""
-        return [Hint(each.step, str(each.at), each.kind.value, each.text) for each in self._verdict.hints]
+        return [StepHint(each.step, str(each.at), each.kind.value, each.text) for each in self._verdict.hints]
 
     @property
     def ok(self) -> bool | None:

@@ -12,7 +12,7 @@ from mirviz.llvm.run import flags
 from mirviz.sources.inputs import Input, Options
 
 
-class RunLine(NamedTuple):
+class RunLineFlags(NamedTuple):
     #: Every flag on the line, apart from its input and output.
     flags: tuple[str, ...]
     #: Those that llc is given.
@@ -38,14 +38,14 @@ def triple_of_chosen_line(options: Options) -> str | None:
     return (_triple(options.flags) or None) if options.run else None
 
 
-def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes: Sequence[str] = ()) -> RunLine:
+def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes: Sequence[str] = ()) -> RunLineFlags:
     """Return the line that fits the user's options best, or else the first.
 
     `stated` is the module's own triple. A whole pipeline takes the flags that describe the target. A list of llc's
     `passes` also takes those that set heuristics.
     """
     if options.run is not None:  # `as_run_line_compiles` has put its flags among the user's
-        return RunLine((), ())
+        return RunLineFlags((), ())
     given = flags.overridden((), options.flags)
     wanted = _triple(given) or options.target or ""
 
@@ -64,10 +64,10 @@ def choose_run_line(lines: Iterable[str], options: Options, stated: str, passes:
     elif wanted and flags.triple_for(wanted, triple) != triple:
         taken = [flag for flag in taken if not _triple([flag])]
     kept = flags.overridden(taken, given)
-    return RunLine(line, tuple(flag for flag in taken if flag in kept))
+    return RunLineFlags(line, tuple(flag for flag in taken if flag in kept))
 
 
-def llc_flags(line: RunLine, options: Options, stated: str, guessed: str = "") -> tuple[str, ...]:
+def llc_flags(line: RunLineFlags, options: Options, stated: str, guessed: str = "") -> tuple[str, ...]:
     """Return the line's flags with the user's. `guessed` is the target to use if nothing names one."""
     named = _triple(line.taken) or stated
     target = options.target or ("" if named or _triple(options.flags) else guessed)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mirviz.analysis.allocation import Allocation
-from mirviz.analysis.counts import CountKind, Counts, Round, count, count_rounds, count_without_assignment
+from mirviz.analysis.counts import CountedRound, CountKind, Counts, count, count_rounds, count_without_assignment
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
@@ -73,8 +73,8 @@ def _counts(step: Step, earlier: tuple[Step, ...]) -> Counts:
     return count_without_assignment(function, spill_slots(function), _ALREADY_ALLOCATED)
 
 
-def _round(step: Step, allocation: Allocation) -> Round:
-    return Round(allocation, step.function, step.origin.instance if step.origin else 1)
+def _round(step: Step, allocation: Allocation) -> CountedRound:
+    return CountedRound(allocation, step.function, step.origin.instance if step.origin else 1)
 
 
 def _name(step: Step) -> str:

@@ -14,7 +14,7 @@ _UNKNOWN_SIZE = 8
 _LARGEST_SLOT = 1024
 
 
-class Extent(NamedTuple):
+class OperandExtent(NamedTuple):
     """A run of bytes in a register or spill slot."""
 
     place: str
@@ -27,7 +27,7 @@ class Extent(NamedTuple):
         return (1 << self.size) - 1 << self.start
 
 
-Extents = tuple[Extent, ...]
+Extents = tuple[OperandExtent, ...]
 
 
 class UnknownLayoutError(Exception):
@@ -38,11 +38,11 @@ def operand_extents(operand: Operand, function: Function) -> Extents:
     if operand.name[0] == "$":
         return register_extents(operand.name, function.target)
     spans = _spans(function.classes.get(operand.name, ""), operand.subregister, function.target)
-    return tuple(Extent(operand.name, *span) for span in spans)
+    return tuple(OperandExtent(operand.name, *span) for span in spans)
 
 
 def slot_extents(name: str) -> Extents:
-    return (Extent(name, 0, _LARGEST_SLOT),)
+    return (OperandExtent(name, 0, _LARGEST_SLOT),)
 
 
 @cache
@@ -51,7 +51,7 @@ def register_extents(register: str, target: Target) -> Extents:
     size = (known.size + 7) // 8 if known and known.size else _UNKNOWN_SIZE
     if whole != register:
         bits = target.bits(target.subregister_index(whole, register) or "")
-        return (Extent(whole, bits.start // 8 if bits else 0, size),)
+        return (OperandExtent(whole, bits.start // 8 if bits else 0, size),)
     members = [part for part in target.subregisters(register) if target.widest(part) != register]
     largest = {
         target.widest(part): part
@@ -61,7 +61,7 @@ def register_extents(register: str, target: Target) -> Extents:
     ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
     # A tuple of $z registers has each member twice, as $z0 and as $q0.
     extents = dict.fromkeys(extent for part in ordered for extent in register_extents(part, target))
-    return tuple(extents) or (Extent(register, 0, size),)
+    return tuple(extents) or (OperandExtent(register, 0, size),)
 
 
 def is_tuple(register: str, target: Target) -> bool:
@@ -93,7 +93,7 @@ def _spans(register_class: str, index: str | None, target: Target) -> tuple[tupl
     return tuple(spans)
 
 
-def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[Extent, Extent]]:
+def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[OperandExtent, OperandExtent]]:
     """Yield the pieces of equal size that stand at the same offset in two operands, as far as the shorter goes."""
     if len(one) == len(other) == 1 and one[0].size == other[0].size:
         yield one[0], other[0]
@@ -102,10 +102,10 @@ def corresponding_extents(one: Extents, other: Extents) -> Iterator[tuple[Extent
     while left and right:
         a, b = left.pop(), right.pop()
         size = min(a.size, b.size)
-        yield Extent(a.place, a.start, size), Extent(b.place, b.start, size)
+        yield OperandExtent(a.place, a.start, size), OperandExtent(b.place, b.start, size)
         for extent, rest in ((a, left), (b, right)):
             if extent.size > size:
-                rest.append(Extent(extent.place, extent.start + size, extent.size - size))
+                rest.append(OperandExtent(extent.place, extent.start + size, extent.size - size))
 
 
 @cache

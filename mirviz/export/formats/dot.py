@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.theme import Theme
+from mirviz.errors import MirvizError
 from mirviz.export.captions import title_parts
 from mirviz.export.document import ExportDocument
 from mirviz.export.formats.dot_graphs import GRAPHS, DotGraph, DotNode
@@ -26,6 +27,8 @@ _ARROWS = {
 
 def write_dot(document: ExportDocument) -> bytes:
     figure, theme, (scene,) = document.figure, document.theme, document.scenes
+    if figure.view not in GRAPHS:
+        raise MirvizError(f"the {figure.view} view has no form in DOT; write it as SVG, PDF or PNG")
     if figure.width:
         document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell('width')} has no effect")
     graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
