@@ -15,11 +15,13 @@ from mirviz import files
 from mirviz.api.picture import Picture
 from mirviz.api.step import Step, StepHint, StepProblem, problems_of
 from mirviz.checks import Verdict
+from mirviz.checks.behaviour.result import Behaviour
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
 from mirviz.project.comparison import run_titles
 from mirviz.project.failures.checking import Checker, verified
 from mirviz.project.failures.jobs import verdict_on
+from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.project.file_stamps import are_current
 from mirviz.project.pass_reasons import with_reasons
 from mirviz.project.project import Project
@@ -97,9 +99,20 @@ class Timeline:
         opened = self._opened
         language = opened.language_to_recompile if are_current(opened.stamps) else None
         verdict = verdict_on(self._project, self._options, language, self._viewpoint.steps)
-        if verdict.index is None and language not in (None, Language.LOG) and opened.passes is None:
-            return Checker(verified(self._source), [self.name]).verdict(self.name)
+        if verdict.index is not None or language in (None, Language.LOG):
+            return verdict
+        if opened.passes is None:
+            verdict = Checker(verified(self._source), [self.name]).verdict(self.name)
+        verdict = ModuleCheck(self._source, [self.name]).with_runs(verdict, self.name, self._viewpoint.steps)
+        if verdict.behaviour and verdict.behaviour.miscompile:  # from now on, `save` keeps it
+            viewpoint = replace(self._timeline.viewpoint, steps=verdict.marked(self._timeline.steps))
+            self._timeline = self._project.timelines[self.name] = replace(self._timeline, viewpoint=viewpoint)
         return verdict
+
+    @property
+    def behaviour(self) -> Behaviour:
+        """What running the code showed: `inputs_run`, `not_run`, `blocks_not_reached` and any `miscompile`."""
+        return self._verdict.behaviour or Behaviour(not_run="the other checks found it broken")
 
     @cached_property
     def problems(self) -> list[StepProblem]:
@@ -110,7 +123,7 @@ class Timeline:
 
     @property
     def hints(self) -> list[StepHint]:
-        """The suspicious changes in a log or a workspace, the strongest first. They have no bearing on `ok`."""
+        """The suspicious changes in code that was not run, the strongest first. They have no bearing on `ok`."""
         return [StepHint(each.step, str(each.at), each.kind.value, each.text) for each in self._verdict.hints]
 
     @property

@@ -5,7 +5,7 @@ The check of an allocation compares a step with the one before.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
@@ -67,6 +67,14 @@ class Verdict:
     hints: tuple[Hint, ...] = ()
     #: What running the code showed. None if that was not tried.
     behaviour: Behaviour | None = None
+
+    def marked(self, steps: Sequence[Step]) -> tuple[Step, ...]:
+        """Return the checked steps with the problems, or else the warnings, on the step that has them."""
+        index, problems = (0, self.warnings) if self.index is None else (self.index, self.problems)
+        found = self.behaviour.miscompile if self.behaviour else None
+        if not problems or index >= len(steps) or (steps[index].problems, steps[index].miscompile) == (problems, found):
+            return tuple(steps)
+        return (*steps[:index], replace(steps[index], problems=problems, miscompile=found), *steps[index + 1 :])
 
     @property
     def ok(self) -> bool | None:

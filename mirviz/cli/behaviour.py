@@ -29,13 +29,13 @@ def _witness(found: Miscompile) -> Record:
 
 def _divergence(found: Divergence) -> Record:
     keys = ("kind", "instruction", "subject", "expected", "got", "right_run")
-    return {"at": found.at and str(found.at), **{key: getattr(found, key) for key in keys}, "text": str(found)}
+    return {"at": found.at and str(found.at), **{key: getattr(found, key) for key in keys}}
 
 
 def behaviour_lines(record: Record) -> Iterator[str]:
     if witness := record.get("witness"):
         if divergence := record["divergence"]:
-            yield f"  {'':<10} {divergence['text']}"
+            yield f"  {'':<10} the instruction: {divergence['instruction']}"
         contents = [*witness["memory"], *[f"generated from seed {witness['seed']}"] * bool(witness["seed"])]
         if contents:
             yield f"  memory: {'; '.join(contents)}"

@@ -106,7 +106,7 @@ class DifferentialTest:
 
     def __init__(self, reference: Reference, objects: Sequence[ObjectFile], llc: Llc) -> None:
         self.reference, self.module, self.objects, self._llc = reference, reference.module, list(objects), llc
-        self._expected = self._load(reference.objects, stepwise=False)
+        self._expected = self._load(reference.objects, stepwise=False, marks=True)
         self._got = self._load(objects, stepwise=False)
         self._usual_effort = Effort.for_module(len(self.functions), len(self.module.text))
         #: For each function that was found wrong and replaced by right code, the input that showed it.
@@ -248,8 +248,9 @@ class DifferentialTest:
         objects = [*self._surroundings, read_object(finished.data)]
         return self._load(objects, stepwise=stepwise, chosen=[witness.culprit]), finished.passes
 
-    def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None) -> Program:
-        marked = sum(map(len, self.reference.labels.values()))
+    def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None, marks: bool = False) -> Program:
+        """With `marks`, the runs report the blocks that they reach."""
+        marked = sum(map(len, self.reference.labels.values())) * (marks or isinstance(self.reference, IrReference))
         return Program(
             self.module,
             objects,
@@ -265,7 +266,7 @@ class DifferentialTest:
         """Both sides again, with each instruction checked for being one that the emulator runs wrongly."""
         if self._got.image.architecture is not X86_64:
             return self._expected, self._got
-        return self._load(self.reference.objects, stepwise=True), self._load_build(stepwise=True)
+        return self._load(self.reference.objects, stepwise=True, marks=True), self._load_build(stepwise=True)
 
     def _needs_screening(self, name: str) -> bool:
         if isinstance(self.reference, MirReference) or any(

@@ -33,7 +33,7 @@ class DirectedInputs:
 
     def learn(self, given: RunInput, blocks: Collection[int], recorded: Words, reached: Collection[int]) -> None:
         """Plan inputs from a run that went through `blocks` and left these recorded values."""
-        for number in sorted(blocks, key=lambda each: (each in self._own, each)):
+        for number in sorted(self._blocks.keys() & blocks, key=lambda each: (each in self._own, each)):
             block, attempts, is_own = self._blocks[number], self._attempts[number], number in self._own
             is_open = any(each not in reached for each in block.successors)
             if attempts >= (_MOST_ATTEMPTS if is_open and is_own else int(is_open or is_own)):

@@ -130,6 +130,11 @@ def _pipeline(llc: Llc, triple: str) -> frozenset[str]:
     return names
 
 
+def is_x86(llc: Llc, triple: str) -> bool:
+    """Tell whether an llc compiles for x86, and not for AArch64, given the triple that the IR states."""
+    return "aarch64-expand-pseudo" not in _pipeline(llc.for_target, triple)
+
+
 def _runnable(function: str) -> str:
     """Make up for what a .mir file leaves out."""
     if re.search(r"JumpTableDest(?:8|16)\b", function):

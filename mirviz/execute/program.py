@@ -1,6 +1,8 @@
 """A module's code loaded into Unicorn, whose functions can be called many times."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from mirviz.execute.harness import WRAPPER, is_plain
 from mirviz.execute.library import HostFunction, library_function
 from mirviz.execute.link import STUB, Image, align
 from mirviz.execute.memory import Memory
+from mirviz.execute.mir_blocks import BLOCK_SYMBOL
 from mirviz.execute.outcome import Limits, NotRunnableError, Pointer, RunInput, RunOutcome, Stop, StopRun, Value
 from mirviz.execute.values import decode, encode
 from mirviz.ir.module import IrFunction, IrModule
@@ -84,6 +87,8 @@ class Program:
         if architecture is X86_64:
             for instruction in (unicorn.x86_const.UC_X86_INS_SYSCALL, unicorn.x86_const.UC_X86_INS_SYSENTER):
                 self._hook(unicorn.UC_HOOK_INSN, self._on_system_call, 1, 0, instruction)
+        if marked_blocks:
+            self._watch_block_labels()
         self._stepwise = stepwise
         if stepwise:
             self._hook(unicorn.UC_HOOK_CODE, self._on_instruction, addresses.CODE, addresses.GOT)
@@ -252,6 +257,25 @@ class Program:
             return True
 
         self._emulator.hook_add(kind, callback, None, *where)
+
+    def _watch_block_labels(self) -> None:
+        """Record the labelled blocks of MIR, which has no free register with which to record them itself."""
+        labels = sorted(
+            (extent.start, int(name.removeprefix(BLOCK_SYMBOL)))
+            for name, extent in self.image.definitions.items()
+            if name.startswith(BLOCK_SYMBOL)
+        )
+
+        @cache
+        def inside(start: int, size: int) -> list[int]:
+            return [number for _, number in labels[bisect_left(labels, (start,)) : bisect_left(labels, (start + size,))]]
+
+        def on_block(_emulator: Uc, start: int, size: int, _data: None) -> None:
+            for number in inside(start, size):
+                self._coverage[number] = 1
+
+        if labels:
+            self._emulator.hook_add(unicorn.UC_HOOK_BLOCK, on_block, None, labels[0][0] - PAGE, labels[-1][0])
 
     def _count_call(self) -> None:
         self._calls_left -= 1

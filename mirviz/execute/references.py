@@ -4,13 +4,15 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
 from mirviz.execute.coverage import MarkedBlock, MarkedModule
 from mirviz.execute.elf import ObjectFile, read_object
-from mirviz.execute.finish import finish
+from mirviz.execute.finish import finish, is_x86
+from mirviz.execute.mir_blocks import with_block_labels
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
 from mirviz.execute.program import Program
@@ -159,12 +161,14 @@ class MirReference(Reference):
     def __init__(self, mir: MirText, llc: Llc, names: Collection[str] | None = None) -> None:
         self._mir, self._llc = mir, llc
         self._own = IrModule(mir.ir)
-        self.module, self.name, self.labels = mir.module, "the input", {}
-        self.objects = [*compile_harness(self.module, llc.unoptimized), read_object(finish(mir.text, llc, names).data)]
+        self.module, self.name = mir.module, "the input"
+        labelled, self.labels = with_block_labels(mir, is_x86(llc, mir.triple))
+        code = read_object(finish(labelled.text, llc, names).data)
+        self.objects = [*compile_harness(self.module, llc.unoptimized), code]
 
     def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
-            own = self._program.run(function, given, limits, garbage=garbage)
+            own = replace(self._program.run(function, given, limits, garbage=garbage), blocks=frozenset())
             yield own
         documents = (self._mir.functions.get(name, "") for name in self._mir.reachable(function))
         is_open = any(map(_OPEN_MIR.search, documents))

@@ -42,12 +42,14 @@ class Divergence:
     #: The index in `lines` of the point itself.
     line: int = 0
 
-    def __str__(self) -> str:
+    @property
+    def in_place(self) -> str:
+        """Return what goes wrong, for a reader who sees the instruction."""
         return {
-            DivergenceKind.VALUE: f"{self.subject} is {self.got}, not {self.expected}, after {self.instruction}",
-            DivergenceKind.BRANCH: f"control goes to {self.got}, not {self.expected}, after {self.instruction}",
-            DivergenceKind.STORE: f"the first store that differs is {self.instruction}",
-            DivergenceKind.LOST_STORE: f"the store {self.expected} is missing before {self.instruction}",
+            DivergenceKind.VALUE: f"{self.subject} is {self.got} here, not {self.expected}",
+            DivergenceKind.BRANCH: f"this goes to {self.got}, not {self.expected}",
+            DivergenceKind.STORE: "this is the first store that differs",
+            DivergenceKind.LOST_STORE: f"the store {self.expected} is missing before this",
         }[self.kind]
 
 
@@ -78,8 +80,11 @@ class Miscompile:
         return f"{self.called}({', '.join(map(str, self.args))})"
 
     @property
-    def problem(self) -> Problem:
-        return Problem(str(self), self.divergence.at if self.divergence else None)
+    def problems(self) -> tuple[Problem, ...]:
+        """Return the one problem that marks the instruction, or the function if none is known."""
+        if self.divergence is None:
+            return (Problem(str(self)),)
+        return (Problem(f"{self.divergence.in_place}, so {self}", self.divergence.at),)
 
     def __str__(self) -> str:
         return f"{self.call} differs in {self.subject}: expected {self.expected}, got {self.got}"

@@ -26,7 +26,8 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
     report = test.check_in_module(name)
     if not report.inputs_run:
         return not_run(verdict, report.not_run)
-    missed = report.blocks_not_reached and tuple(f"%{label}" for label in report.blocks_not_reached)
+    sigil = "" if build.starts_from_reference else "%"
+    missed = report.blocks_not_reached and tuple(sigil + label for label in report.blocks_not_reached)
     behaviour = Behaviour(report.inputs_run, "", missed, None, report.miscompiled_callees)
     gaps = verdict.not_covered
     if behaviour.miscompiled_callees:
@@ -45,7 +46,7 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
         ran,
         index=blame.index,
         name=steps[blame.index].name,
-        problems=(found.problem,),
+        problems=found.problems,
         behaviour=replace(behaviour, miscompile=found),
     )
 

@@ -9,6 +9,7 @@ from mirviz.llvm.run.flags import chooses_passes, overridden
 from mirviz.llvm.run.symptom import symptom_of
 from mirviz.project.failures.checking import Checker, is_passing_test, verified, with_verifier
 from mirviz.project.failures.llc_test import llc_of
+from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.sources import Language, Options, Source, open_source
 from mirviz.sources.log_file import LogFile
 from mirviz.sources.mir_file import MirFile
@@ -42,8 +43,8 @@ class Coverage:
         return found * bool(self.passed) + f"Not checked: {listed(self.unchecked)}." * bool(self.unchecked)
 
 
-def quick_search(source: Source, shown: str, search: bool) -> FoundFailure | None:
-    """Find the failure that ends a log or one run with the verifier. `search` also checks all of a small file."""
+def quick_search(source: Source, shown: str) -> FoundFailure | None:
+    """Find the failure that ends a log or one run with the verifier."""
     name, options = None, source.given_options
     if isinstance(source, LogFile) and source.log.failure:
         name = source.log.failure.function
@@ -55,8 +56,13 @@ def quick_search(source: Source, shown: str, search: bool) -> FoundFailure | Non
         return FoundFailure(
             name, options, f"{name} fails" + " with LLVM's verifier on" * (options != source.given_options)
         )
-    if search and source.entries[1:] and sum(entry.size or 0 for entry in source.entries) <= _SMALL_FILE:
-        return next((each for each in search_all_functions(source) if isinstance(each, FoundFailure)), None)
+    return None
+
+
+def search_small_file(source: Source, runs_code: bool) -> FoundFailure | None:
+    """Check all functions, if there are several and that is quick."""
+    if source.entries[1:] and sum(entry.size or 0 for entry in source.entries) <= _SMALL_FILE:
+        return next((each for each in search_all_functions(source, runs_code) if isinstance(each, FoundFailure)), None)
     return None
 
 
@@ -79,12 +85,12 @@ def run_line_failure(source: Source) -> FoundFailure | None:
     return None
 
 
-def search_all_functions(source: Source) -> Iterator[str | FoundFailure | Coverage]:
+def search_all_functions(source: Source, runs_code: bool = True) -> Iterator[str | FoundFailure | Coverage]:
     """Yield each function's name as it is checked, and then the first failure or else what was covered."""
     strict = verified(source) if isinstance(source, Pipeline) else source
     names = strict.names()
     strict.prepare(names)
-    checker = Checker(strict, names)
+    checker = (ModuleCheck if runs_code else Checker)(strict, names)
     passed: dict[str, tuple[str, ...]] = {}
     for name in names:
         yield name

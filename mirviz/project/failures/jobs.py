@@ -19,19 +19,30 @@ if TYPE_CHECKING:
 
 
 def check_timeline(
-    project: Project, options: Options, language: Language | None, steps: Sequence[Step], unasked: bool
+    project: Project, options: Options, language: Language | None, steps: Sequence[Step], unasked: bool, runs_code: bool
 ) -> Iterator["Verdict | FoundFailure"]:
-    """Yield the verdict on a function's steps and then, if they are sound, any failure that a quick search finds.
+    """Yield ever fuller verdicts on a function's steps and then, if they are sound, a failure that lies elsewhere.
 
     `language` is None if the input must not be read again. `unasked` says that the user did not name the function.
     """
-    from mirviz.project.failures.failure_search import quick_search
+    from mirviz.project.failures.failure_search import FoundFailure, quick_search, search_small_file
+    from mirviz.project.failures.verdicts import ModuleCheck
 
-    verdict = verdict_on(project, options, language, steps)
+    name, verdict = steps[0].function.name, verdict_on(project, options, language, steps)
     yield verdict
-    if language and not verdict.problems and (unasked or language is not Language.LOG):
-        with suppress(MirvizError):  # opening has reported whatever is wrong with the input
-            yield from filter(None, [quick_search(project.source(options), steps[0].function.name, search=unasked)])
+    if not language or verdict.problems or (language is Language.LOG and not unasked):
+        return
+    with suppress(MirvizError):  # opening has reported whatever is wrong with the input
+        source = project.source(options)
+        failure = quick_search(source, name)
+        if runs_code and not failure and language is not Language.LOG:
+            verdict = ModuleCheck(source, [name]).with_runs(verdict, name, steps)
+            yield verdict
+            if verdict.problems:
+                return
+            for callee in verdict.behaviour.miscompiled_callees[:1] if verdict.behaviour else ():
+                failure = FoundFailure(callee, options, f"{callee}, which this function calls, is miscompiled")
+        yield from filter(None, [failure or (unasked and search_small_file(source, runs_code))])
 
 
 def verdict_on(project: Project, options: Options, language: Language | None, steps: Sequence[Step]) -> "Verdict":

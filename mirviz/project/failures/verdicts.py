@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mirviz.checks import Verdict, not_run
+from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
@@ -56,6 +57,10 @@ class ModuleCheck:
 
 def as_recorded(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
     """Complete the verdict on steps that are not made again: those of a log, a workspace, or a file that changed."""
+    for index, step in enumerate(steps[: verdict.index]):
+        if found := step.miscompile:
+            kept = Behaviour(not_run="this finding was saved with the steps", miscompile=found)
+            return replace(verdict, index=index, name=step.name, problems=found.problems, behaviour=kept)
     return _with_hints(not_run(verdict, "these steps were recorded, and their input is not compiled again"), steps)
 
 

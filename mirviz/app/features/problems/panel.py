@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QSizePolicy, QSplitter
 
 from mirviz.app.features.problems.background_check import BackgroundCheck
+from mirviz.app.features.problems.two_runs import TwoRuns
 from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
@@ -27,6 +28,8 @@ class ProblemsPanel(TextPanel):
         self.table.chosen.connect(lambda problem: checker.choose(*problem))
         self.hints = Table(session, {"Pass": 170, "Where": 90, "Hints: unusual changes, which may well be right": 300})
         self.hints.chosen.connect(checker.choose_hint)
+        self.runs = TwoRuns(session)
+        self.runs.hide()
         self.gaps = plain_label(role="muted")
         self.gaps.setContentsMargins(10, 2, 6, 2)
         self.gaps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -34,7 +37,8 @@ class ProblemsPanel(TextPanel):
         halves.addWidget(self.table)
         halves.addWidget(self.page)
         halves.addWidget(self.hints)
-        halves.setSizes([450, 780, 780])
+        halves.addWidget(self.runs)
+        halves.setSizes([450, 780, 780, 780])
         self.box.addWidget(halves, 1)
         self.box.addWidget(self.gaps)
         self._listed: object = None
@@ -66,8 +70,17 @@ class ProblemsPanel(TextPanel):
         self.gaps.setToolTip(plain_tip(gaps))
         self.gaps.setVisible(bool(gaps))
         self.background.cancel()
-        if problems:
-            self._show_states(viewpoint, (chosen or problems[0])[0])
+        index = (chosen or problems[0])[0] if problems else 0
+        found = steps[index].miscompile
+        self.runs.setVisible(found is not None)
+        self.table.setVisible(found is None or len(problems) > 1)
+        if found:
+            self.page.hide()
+            self.runs.show_miscompile(found, index)
+            right = f" The right run is {found.divergence.right_run}." if found.divergence and found.divergence.right_run else ""
+            self.about.setText(f"Miscompiled by {step_label(steps, index)}.{right}")
+        elif problems:
+            self._show_states(viewpoint, index)
         else:
             self.page.hide()
             self.about.setText("")
@@ -104,7 +117,8 @@ def _without_problems(verdict: Verdict) -> str:
     if not verdict.ok:
         return "Not checked: there is no code, or some of it could not be read."
     steps = counted(verdict.checked, "step")
-    return f"No problem was found in the {steps} of this function. Checked: {', '.join(verdict.checks)}."
+    ran = f"\nBehaviour: {verdict.behaviour.summary}." if verdict.behaviour else ""
+    return f"No problem was found in the {steps} of this function. Checked: {', '.join(verdict.checks)}.{ran}"
 
 
 def _cells(viewpoint: Viewpoint, item: tuple[int, int], first: int) -> list[TableCell]:
