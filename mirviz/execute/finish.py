@@ -61,6 +61,8 @@ def finish(mir: str, llc: Llc, names: Collection[str] | None = None, done: Colle
     if not is_selected(code):
         raise NotRunnableError("its instructions have not been selected yet")
     llc = llc.for_target
+    if re.search(r"kind: +label-difference32", code) and not llc.has_flag("relocation-model=.*"):
+        llc = Llc(llc.path, (*llc.flags, "-relocation-model=pic"))  # x86 has such jump tables only then
     known = _pipeline(llc, step.triple)
     passes = tuple(name for name in _due(code) if name in known and not (name in done and name in _RUN_ONCE))
     text = step.with_functions(_runnable).text

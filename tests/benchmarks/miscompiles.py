@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.miscompiles plant FOLDER [COUNT]       plant faults, and keep those that change the output
 python -m tests.benchmarks.miscompiles check FOLDER [FIRST LAST]  run `check` on each of them
-python -m tests.benchmarks.miscompiles alarms FILE...             run `check` with a right llc
+python -m tests.benchmarks.miscompiles alarms FILE...             run `check` with a right llc; on a test, with its passes
 
 A fault counts if LLVM's verifier accepts it and the program then prints something else. `check` is given an stb library
 without its test program. Where it then finds nothing, it is tried again on one module that holds both.
@@ -112,15 +112,17 @@ def alarms(*paths):
     counts = Counter()
     for path in paths:
         try:
-            source = verified(open_source(Input(path), Options()))
-            names = source.names()
+            source = open_source(Input(path), Options())
+            own = next((options for options in source.suggested_options if options.passes), None)
+            source = verified(open_source(Input(path), own) if own and not os.environ.get("BUILT_IN") else source)
+            names = source.names()[:12] if source.run_lines else source.names()
             source.prepare(names)
             module = ModuleCheck(source, names)
             for name in names:
                 behaviour = module.verdict(name).behaviour
                 counts.update(["run" if behaviour.inputs_run else re.sub(r"0x\w+|\d+", "", behaviour.not_run)[:70]])
                 if behaviour.miscompile:
-                    print("ALARM", path, name, behaviour.miscompile, flush=True)
+                    print("ALARM", path, name, behaviour.miscompile.problems, flush=True)
         except MirvizError:
             counts.update(["not opened"])
     print(*(f"{number:6} {what}" for what, number in counts.most_common(20)), sep="\n")
