@@ -6,8 +6,9 @@ or that the emulator cannot do faithfully, is no evidence.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -33,12 +34,14 @@ from mirviz.execute.outcome import (
 )
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
+from mirviz.execute.undefined.runs import TYPE_PUNNING
 from mirviz.ir.module import IrModule
 from mirviz.llvm.run.flags import value_of
 
 _SHORT = Limits(instructions=40_000, calls=300, memory=1 << 19)
-#: For a whole program, and for a function that no input takes to its end within the short limits.
+#: For a function that has no parameters, or that no input takes to its end within the short limits.
 _LONG = Limits(instructions=2_000_000, calls=20_000, memory=4 << 20)
+_MAIN = Limits(instructions=30_000_000, calls=50_000, memory=16 << 20)
 #: How many of a function's nearest callers are run for its sake, and how many whole programs.
 _MOST_CALLERS = 4
 _STACK_BYTES = 256 << 10
@@ -63,8 +66,8 @@ class Effort:
 
     @classmethod
     def for_module(cls, functions: int, characters: int) -> Self:
-        """Return the usual effort. Compiling costs as much as hundreds of runs, so a small module gets more."""
-        patience = max(24, min(300, 600 // max(functions, 1), 1_500_000 // max(characters, 1)))
+        """Return the effort for checking this many functions with this much IR. Few or small ones each get more."""
+        patience = max(24, min(300, 2400 // max(functions, 1), 12_000_000 // max(characters, 1)))
         return cls(patience, max(160, 2 * patience), patience // 3, max(2, patience // 8))
 
 
@@ -104,11 +107,19 @@ class _NoEvidenceError(Exception):
 class DifferentialTest:
     """A build of a module beside its reference. Making one raises `NotRunnableError` if either cannot be had."""
 
-    def __init__(self, reference: Reference, objects: Sequence[ObjectFile], llc: Llc) -> None:
+    def __init__(
+        self,
+        reference: Reference,
+        objects: Sequence[ObjectFile],
+        llc: Llc,
+        compile_ir: Callable[[str], ObjectFile] | None = None,
+    ) -> None:
         self.reference, self.module, self.objects, self._llc = reference, reference.module, list(objects), llc
         self._expected = self._load(reference.objects, stepwise=False, marks=True)
         self._got = self._load(objects, stepwise=False)
-        self._usual_effort = Effort.for_module(len(self.functions), len(self.module.text))
+        self._compile = compile_ir
+        #: How long `check` looks for a difference, unless it is told.
+        self.effort = Effort.for_module(len(self.functions), len(self.module.text))
         #: For each function that was found wrong and replaced by right code, the input that showed it.
         self._witnesses: dict[str, Witness] = {}
         self._reports: dict[str, FunctionReport] = {}
@@ -123,17 +134,16 @@ class DifferentialTest:
         """
         module = read_module(ir)
 
-        def compile_all() -> list[ObjectFile]:
-            code = read_object(build(module.text)) if build else llc.compile(module.text)
-            return [*compile_harness(module, llc.unoptimized), code]
+        def compile_ir(text: str) -> ObjectFile:
+            return read_object(build(text)) if build else llc.compile(text)
 
         with ThreadPoolExecutor(1) as pool:
-            compiled = pool.submit(compile_all)
+            compiled = pool.submit(lambda: [*compile_harness(module, llc.unoptimized), compile_ir(module.text)])
             try:
                 reference = IrReference(module, llc)
             finally:
                 objects = compiled.result()
-        return cls(reference, objects, llc)
+        return cls(reference, objects, llc, compile_ir)
 
     @classmethod
     def of_mir(cls, before: str, after: str, llc: Llc, names: Collection[str] | None = None) -> Self:
@@ -156,9 +166,9 @@ class DifferentialTest:
     def check(self, name: str, effort: Effort | None = None) -> FunctionReport:
         """Run one function on generated inputs, up to the first that shows it wrong."""
         try:
-            report = self._explore(name, effort or self._usual_effort, _SHORT)
+            report = self._explore(name, effort or self.effort, _SHORT)
             if report.reached_limit and not report.witness and (report.not_run or self._is_program(name)):
-                report = _merged(report, self._explore(name, Effort(1, 1, 1), _LONG))
+                report = _merged(report, self._explore(name, Effort(1, 1, 1), _MAIN if name == "main" else _LONG))
         except NotRunnableError as error:
             return FunctionReport(name, not_run=error.message)
         return report
@@ -170,8 +180,8 @@ class DifferentialTest:
         """
         callers = [each for each in self.module.callers(name) if each in self._got.image.definitions]
         programs = [each for each in callers if self._is_program(each)]
-        for each in dict.fromkeys((*programs[-_MOST_CALLERS:], name, *callers[:_MOST_CALLERS])):
-            if name not in self._witnesses or each == name:
+        for each in dict.fromkeys((name, *callers[:_MOST_CALLERS], *programs[-_MOST_CALLERS:])):
+            if each == name or name not in self._witnesses:
                 self._check_once(each)
         report, labels = self._reports[name], self.reference.labels.get(name)
         if labels:
@@ -191,7 +201,10 @@ class DifferentialTest:
             witness = report.witness
             is_new = witness is not None and witness.culprit not in self._witnesses
             if witness and is_new:
-                self._witnesses[witness.culprit] = witness
+                # An input that calls the culprit directly is easier to follow.
+                is_checked = witness.culprit == name or witness.culprit in self._reports
+                direct = None if is_checked else self.check(witness.culprit).witness
+                self._witnesses[witness.culprit] = direct if direct and direct.culprit == witness.culprit else witness
                 is_new = self._replace_culprits()
             if not is_new or name in self._witnesses:
                 self._reports[name] = report
@@ -204,11 +217,12 @@ class DifferentialTest:
         self.__dict__.pop("_screened", None)
         return True
 
-    def _load_build(self, stepwise: bool) -> Program:
+    def _load_build(self, stepwise: bool, code: ObjectFile | None = None) -> Program:
+        code = code or self.objects[-1]
         if not self._witnesses:
-            return self._load(self.objects, stepwise)
-        chosen = {symbol.name for symbol in self.objects[-1].symbols} - self._witnesses.keys()
-        return self._load([*self._surroundings, self.objects[-1]], stepwise, chosen - self.module.globals.keys())
+            return self._load([*self.objects[:-1], code], stepwise)
+        chosen = {symbol.name for symbol in code.symbols} - self._witnesses.keys()
+        return self._load([*self._surroundings, code], stepwise, chosen - self.module.globals.keys())
 
     def _is_program(self, name: str) -> bool:
         return name == "main" or not self.module.functions[name].signature.parameters
@@ -248,7 +262,9 @@ class DifferentialTest:
         objects = [*self._surroundings, read_object(finished.data)]
         return self._load(objects, stepwise=stepwise, chosen=[witness.culprit]), finished.passes
 
-    def _load(self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None, marks: bool = False) -> Program:
+    def _load(
+        self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None, marks: bool = False
+    ) -> Program:
         """With `marks`, the runs report the blocks that they reach."""
         marked = sum(map(len, self.reference.labels.values())) * (marks or isinstance(self.reference, IrReference))
         return Program(
@@ -331,7 +347,7 @@ class DifferentialTest:
             try:
                 if not expected.finished:
                     limited += expected.stop is Stop.LIMIT
-                    idle += effort.patience // 12 * (expected.stop is Stop.LIMIT)  # such runs cost the most
+                    idle += effort.patience // 24 * (expected.stop is Stop.LIMIT)  # such runs cost the most
                     is_fault = expected.stop is Stop.FAULT
                     raise _NoEvidenceError("the reference crashes on the input" if is_fault else expected.reason)
                 if expected.clobbered:
@@ -371,7 +387,7 @@ class DifferentialTest:
         paths = set()
         found = self._defined_mismatches(expected, got, undefined)
         try:
-            for other in self.reference.variations(name, given, limits, expected) if found else ():
+            for other in self._variations(name, given, limits, expected, got) if found else ():
                 if other.stop is Stop.UNDEFINED:
                     raise _NoEvidenceError(f"the run is undefined: it has {other.reason}")
                 if other.stop in (Stop.LIMIT, Stop.UNSUPPORTED):
@@ -387,6 +403,24 @@ class DifferentialTest:
         if found and (doubt := self.reference.doubt(name, given, _lenient(limits), expected, got)):
             raise _NoEvidenceError(doubt)
         return Witness(name, name, given, expected, got, found, limits, frozenset(undefined)) if found else None
+
+    def _variations(
+        self, name: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome
+    ) -> Iterator[RunOutcome]:
+        """Yield the reference's variations. Type punning does not count if the build is as wrong without `!tbaa`."""
+        for other in self.reference.variations(name, given, limits, expected):
+            if other.reason == TYPE_PUNNING and self._without_tbaa:
+                untyped = self._load_build(False, self._without_tbaa).run(name, given, _lenient(limits))
+                if not any(mismatches(got, untyped)) and any(mismatches(expected, untyped)):
+                    yield from self.reference.variations(name, given, limits, expected, checks_types=False)
+                    return
+            yield other
+
+    @cached_property
+    def _without_tbaa(self) -> ObjectFile | None:
+        with suppress(NotRunnableError):
+            return self._compile(re.sub(r", !tbaa(?:\.struct)? !\d+", "", self.module.text)) if self._compile else None
+        return None
 
     def _defined_mismatches(
         self, expected: RunOutcome, got: RunOutcome, undefined: Collection[tuple[Aspect, int]]

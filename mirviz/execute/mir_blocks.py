@@ -27,7 +27,7 @@ def with_block_labels(mir: MirText, is_x86: bool) -> tuple[MirText, Mapping[str,
             nonlocal count
             own[count], count = f"bb.{found[1]}", count + 1
             indent = found[0][: len(found[0]) - len(found[0].lstrip(" "))]
-            return f'{found[0]}{indent}  {no_op} pre-instr-symbol <mcsymbol {BLOCK_SYMBOL}{count - 1}>\n'
+            return f"{found[0]}{indent}  {no_op} pre-instr-symbol <mcsymbol {BLOCK_SYMBOL}{count - 1}>\n"
 
         return _BLOCK_START.sub(label_block, document)
 

@@ -268,7 +268,9 @@ class Program:
 
         @cache
         def inside(start: int, size: int) -> list[int]:
-            return [number for _, number in labels[bisect_left(labels, (start,)) : bisect_left(labels, (start + size,))]]
+            return [
+                number for _, number in labels[bisect_left(labels, (start,)) : bisect_left(labels, (start + size,))]
+            ]
 
         def on_block(_emulator: Uc, start: int, size: int, _data: None) -> None:
             for number in inside(start, size):

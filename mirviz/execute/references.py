@@ -22,7 +22,9 @@ from mirviz.llvm.run import embedded
 from mirviz.llvm.run.flags import value_of
 from mirviz.llvm.run.tools import Tool
 
-_FAST_MATH_FLAGS = r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=fast|denormal-fp-math=.*"
+_FAST_MATH_FLAGS = (
+    r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=(?:fast|off)|denormal-fp-math=.*"
+)
 _ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"
 _FEW_FUNCTIONS = 30
 _MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
@@ -48,10 +50,12 @@ class Reference(ABC):
     slots = 0
 
     @abstractmethod
-    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
+    def variations(
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+    ) -> Iterator[RunOutcome]:
         """Yield outcomes that are as right as the reference's own. What differs among them is not defined.
 
-        Raises `NotRunnableError` if that cannot be found out.
+        Raises `NotRunnableError` if that cannot be found out. `checks_types` says whether `!tbaa` metadata must hold.
         """
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
@@ -88,14 +92,16 @@ class IrReference(Reference):
                     raise
         self.name, self.objects = self.compiler.name, [*compile_harness(module, self.compiler), code]
 
-    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
+    def variations(
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+    ) -> Iterator[RunOutcome]:
         needed = self._needed(function, expected)
         if not self._instrumented or not needed <= self._instrumented[0]:
             self._instrumented = (needed, self._instrument(needed))
         program = self._instrumented[1]
         if isinstance(program, NotRunnableError):
             raise program
-        return program.runs(function, given, limits)
+        return program.runs(function, given, limits, checks_types)
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
         if not isinstance(self.compiler, EmbeddedLlvm):
@@ -166,7 +172,9 @@ class MirReference(Reference):
         code = read_object(finish(labelled.text, llc, names).data)
         self.objects = [*compile_harness(self.module, llc.unoptimized), code]
 
-    def variations(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome) -> Iterator[RunOutcome]:
+    def variations(
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+    ) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
             own = replace(self._program.run(function, given, limits, garbage=garbage), blocks=frozenset())
             yield own

@@ -66,8 +66,12 @@ def _printed(stem, target):
 
 
 def plant(folder, count="200"):
-    folder, chance, faults, planted = Path(folder), random.Random(1), [], set()
+    """Add faults to those that the folder has."""
+    folder, kept = Path(folder), Path(folder, "faults.json")
     folder.mkdir(exist_ok=True)
+    faults = json.loads(kept.read_text()) if kept.exists() else []
+    chance = random.Random(len(faults) + 1)
+    planted = {(each["module"], each["fault"]["function"], each["fault"]["kind"], each["where"]) for each in faults}
     modules = list(_modules(folder))
     while len(faults) < int(count):
         stem, target, right = chance.choice(modules)
@@ -76,19 +80,18 @@ def plant(folder, count="200"):
         fault |= chance.choice(_PLACES)
         flags = ("-plant-verbose", "-verify-machineinstrs", "-filetype=obj", "-o", folder / "code.o")
         done = tools.run(faulty_llc(folder, **fault), f"{stem}.ll", *flags, check=False)
-        key = (stem, function, done.stderr)
-        if done.returncode or "planted" not in done.stderr or key in planted:
+        key = (stem.name, function, fault["kind"], where := done.stderr.partition("\n")[0][:160])
+        if done.returncode or "planted" not in where or key in planted:
             continue
         planted.add(key)
         if _printed(stem, target) != right:
-            faults.append({"module": stem.name, "fault": fault, "where": done.stderr.splitlines()[0][:160]})
-            (folder / "faults.json").write_text(json.dumps(faults))
-    print(f"{len(faults)} of {len(planted)} silent faults change the output")
+            faults.append({"module": stem.name, "fault": fault, "where": where})
+            kept.write_text(json.dumps(faults))
 
 
 def _verdict(path, llc, function):
     source = verified(open_source(Input(str(path)), Options(llc=str(llc))))
-    return ModuleCheck(source, [function]).verdict(function)
+    return ModuleCheck(source, source.names()).verdict(function)  # with the effort that each of many functions gets
 
 
 def check(folder, first="0", last="1000"):

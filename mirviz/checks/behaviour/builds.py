@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from mirviz.execute.compilers import BackEnd, Llc, export_symbols
-from mirviz.execute.differential import DifferentialTest
+from mirviz.execute.differential import DifferentialTest, Effort
 from mirviz.execute.elf import read_object
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
@@ -37,11 +37,17 @@ class Build(ABC):
 
 
 class PipelineBuild(Build):
-    """IR or MIR that a compiler's own pipeline compiles. `limits` are the user's flags that start or stop it."""
+    """IR or MIR that a compiler's own pipeline compiles.
 
-    def __init__(self, text: str, is_mir: bool, llc: Llc, back_end: BackEnd, limits: Sequence[str] = ()) -> None:
+    `limits` are the user's flags that start or stop it. `names` are the functions that will be checked.
+    """
+
+    def __init__(
+        self, text: str, is_mir: bool, llc: Llc, back_end: BackEnd, limits: Sequence[str], names: Sequence[str]
+    ) -> None:
         self.llc, self.starts_from_reference = llc, is_mir
         self.given, self._text, self.back_end = text, export_symbols(text), back_end
+        self._names = names
         self._stop = [flag for flag in limits if flag.lstrip("-").startswith("stop-")]
         self.start_flags = [*["-x=mir"] * is_mir, *(flag for flag in limits if flag not in self._stop)]
 
@@ -54,7 +60,10 @@ class PipelineBuild(Build):
     def _test(self) -> DifferentialTest | NotRunnableError:
         try:
             if not self.starts_from_reference:
-                return DifferentialTest.of_ir(self._text, self.llc, self.object_of)
+                test = DifferentialTest.of_ir(self._text, self.llc, self.object_of)
+                checked = [test.module.functions[name] for name in self._names if name in test.module.functions]
+                test.effort = Effort.for_module(len(checked), sum(len(each.body or "") for each in checked))
+                return test
             reference = MirReference(MirText(self._text), self.llc)
             return DifferentialTest(reference, [*reference.objects, read_object(self.object_of(self._text))], self.llc)
         except NotRunnableError as error:

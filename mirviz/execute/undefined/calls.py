@@ -85,7 +85,9 @@ def _open_results(
             yield builder.compare(
                 "fcmp oeq", type_, builder.emit(f"fsub {type_.text} {given[0]}, {given[1]}"), "zeroinitializer"
             )
-        if callee.startswith("@llvm.fmuladd."):
+        # Each target either always fuses these or never does, but folding constants always fuses.
+        is_fixed = type_.scalar.text in ("float", "double") and any(each.startswith("%") for each in given)
+        if callee.startswith("@llvm.fmuladd.") and not is_fixed:
             fma, operands = callee.replace("fmuladd", "fma"), ", ".join(f"{type_.text} {each}" for each in given)
             if fma[1:] not in builder.module.functions:
                 builder.tables.declarations.add(f"declare {type_.text} {fma}({', '.join([type_.text] * 3)})")

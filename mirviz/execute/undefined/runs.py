@@ -20,6 +20,9 @@ from mirviz.execute.undefined.builder import ACCESS, ALLOCA, COPY, DISJOINT, LIF
 from mirviz.execute.undefined.instrument import instrument
 from mirviz.ir.module import IrModule
 
+#: The reason for a run that breaks only the rules of `!tbaa` metadata.
+TYPE_PUNNING = "accesses of different types to the same memory"
+
 _VARIABLE_BYTES = 8 << 20
 _GAP_BYTES = 256
 _NOISES = (
@@ -71,14 +74,14 @@ class InstrumentedProgram:
         #: The undefined bytes: a flag for each byte of the stack variables, and the addresses of any others.
         self._unset, self._poisoned = bytearray(_VARIABLE_BYTES), set[int]()
         self._program.memory.on_write = lambda address, size: self._mark(address, bytes(size))
-        self._noise, self._skew = b"", 0
+        self._noise, self._skew, self._checks_types = b"", 0, True
         self._may_alias = cache(self._tags_may_alias)
 
-    def runs(self, name: str, given: RunInput, limits: Limits) -> Iterator[RunOutcome]:
+    def runs(self, name: str, given: RunInput, limits: Limits, checks_types: bool = True) -> Iterator[RunOutcome]:
         """Yield the outcome with each kind of noise. The stack variables also move from run to run."""
         limits = replace(limits, instructions=limits.instructions * _SLOWDOWN, calls=_MAX_CHECKS)
         for index, noise in enumerate(_NOISES):
-            self._noise, self._skew = noise, index * 0x1_0111
+            self._noise, self._skew, self._checks_types = noise, index * 0x1_0111, checks_types
             self._allocas.clear()
             self._tags.clear()
             self._poisoned.clear()
@@ -166,7 +169,8 @@ class InstrumentedProgram:
         machine.return_integer(1 in self._undefined(address, size))
         if site.stores:
             self._mark(address, bytes([is_poison]) * size)
-        if address % site.alignment:
+        # Both targets can access a scalar at any address, and a back end learns nothing from its natural alignment.
+        if address % site.alignment and not site.alignment <= size <= 8:
             raise StopRun(Stop.UNDEFINED, "a misaligned access")
         if _region(address) != _region(base):
             raise StopRun(Stop.UNDEFINED, "an access outside its object")
@@ -176,7 +180,7 @@ class InstrumentedProgram:
                 raise StopRun(Stop.UNDEFINED, "an access outside its object")
         elif site.is_scoped and _is_shared(address):
             raise StopRun(Stop.UNDEFINED, "an access through a generated pointer that must not alias others")
-        if site.tag is not None or site.writes:
+        if self._checks_types and (site.tag is not None or site.writes):
             self._check_types(site, range(address, address + min(size, PAGE)))
 
     def _check_types(self, site: AccessSite, span: range) -> None:
@@ -188,7 +192,7 @@ class InstrumentedProgram:
                 continue
             for other in (writer, *(readers if site.writes else ())):
                 if other is not None and not self._may_alias(site.tag, other):
-                    raise StopRun(Stop.UNDEFINED, "accesses of different types to the same memory")
+                    raise StopRun(Stop.UNDEFINED, TYPE_PUNNING)
             self._tags[address] = (frozenset(), site.tag) if site.writes else (readers | {site.tag}, writer)
 
     def _tags_may_alias(self, first: int, second: int) -> bool:

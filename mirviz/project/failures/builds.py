@@ -64,7 +64,7 @@ def _pipeline_build(source: Pipeline, names: Sequence[str]) -> Build:
         text = without_retired_keys(text)
     elif not is_mir and len(names) < len(source.entries):
         text = _with_neighbours(text, names)
-    return PipelineBuild(text, is_mir, llc, back_end, [flag for flag in flags if chooses_passes(flag)])
+    return PipelineBuild(text, is_mir, llc, back_end, [flag for flag in flags if chooses_passes(flag)], names)
 
 
 def _code_flags(flags: Sequence[str]) -> tuple[str, ...]:

@@ -77,7 +77,11 @@ class ProblemsPanel(TextPanel):
         if found:
             self.page.hide()
             self.runs.show_miscompile(found, index)
-            right = f" The right run is {found.divergence.right_run}." if found.divergence and found.divergence.right_run else ""
+            right = (
+                f" The right run is {found.divergence.right_run}."
+                if found.divergence and found.divergence.right_run
+                else ""
+            )
             self.about.setText(f"Miscompiled by {step_label(steps, index)}.{right}")
         elif problems:
             self._show_states(viewpoint, index)
