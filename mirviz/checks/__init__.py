@@ -71,10 +71,9 @@ class Verdict:
     def marked(self, steps: Sequence[Step]) -> tuple[Step, ...]:
         """Return the checked steps with the problems, or else the warnings, on the step that has them."""
         index, problems = (0, self.warnings) if self.index is None else (self.index, self.problems)
-        found = self.behaviour.miscompile if self.behaviour else None
-        if not problems or index >= len(steps) or (steps[index].problems, steps[index].miscompile) == (problems, found):
+        if not problems or index >= len(steps) or steps[index].problems == problems:
             return tuple(steps)
-        return (*steps[:index], replace(steps[index], problems=problems, miscompile=found), *steps[index + 1 :])
+        return (*steps[:index], replace(steps[index], problems=problems), *steps[index + 1 :])
 
     @property
     def ok(self) -> bool | None:

@@ -85,6 +85,11 @@ class RecordedCall:
     #: For the C library's output functions, the strings or bytes that the arguments point to.
     printed: tuple[bytes, ...] = ()
 
+    @property
+    def is_indirect(self) -> bool:
+        """Whether it went to a generated pointer."""
+        return self.name.startswith("*")
+
     def __str__(self) -> str:
         printed = f" with {', '.join(repr(each)[1:] for each in self.printed)}" if self.printed else ""
         return f"{self.name}({', '.join(map(show, self.args))}){printed}"

@@ -26,6 +26,7 @@ _FAST_MATH_FLAGS = (
     r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=(?:fast|off)|denormal-fp-math=.*"
 )
 _ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"
+_INDIRECT_CALL = re.compile(r"\b(?:(?:CALL|JMP)64[rm]|TCRETURN[rm]|TAILJMP[rm]|BL?R\b|BLR)")
 _FEW_FUNCTIONS = 30
 _MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 #: MIR in which a pass may rightly change what is computed.
@@ -192,6 +193,11 @@ class MirReference(Reference):
         # A test's IR is often a stub that does something else. It then says nothing of the MIR.
         if is_open or first.stop is Stop.UNDEFINED or not any(mismatches(first, own)):
             yield from (first, *runs)
+
+    def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
+        code = "".join(self._mir.functions.get(name, "") for name in self._mir.reachable(function))
+        has_gone_astray = any(call.is_indirect for call in expected.calls) and not _INDIRECT_CALL.search(code)
+        return "the reference returns to an address that it was not called from" if has_gone_astray else ""
 
     def constants(self, function: str) -> tuple[int, ...]:
         body = self._mir.functions.get(function, "").partition("\nbody:")[2]

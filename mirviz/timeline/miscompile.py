@@ -1,5 +1,6 @@
 """The evidence that a step is miscompiled: an input, what it should give, and where the run first goes wrong."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -83,8 +84,17 @@ class Miscompile:
     def problems(self) -> tuple[Problem, ...]:
         """Return the one problem that marks the instruction, or the function if none is known."""
         if self.divergence is None:
-            return (Problem(str(self)),)
-        return (Problem(f"{self.divergence.in_place}, so {self}", self.divergence.at),)
+            return (MiscompileProblem(str(self), evidence=self),)
+        return (MiscompileProblem(f"{self.divergence.in_place}, so {self}", self.divergence.at, evidence=self),)
 
     def __str__(self) -> str:
         return f"{self.call} differs in {self.subject}: expected {self.expected}, got {self.got}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MiscompileProblem(Problem):
+    evidence: Miscompile
+
+
+def miscompile_in(problems: Iterable[Problem]) -> Miscompile | None:
+    return next((each.evidence for each in problems if isinstance(each, MiscompileProblem)), None)

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from mirviz.app.features.problems.background_check import RUNS_CODE
 from mirviz.app.features.table import FEATURES
 from mirviz.app.shell.window import Window
 from tests.support.driver import Driver
@@ -16,6 +17,7 @@ def app(qtbot, tmp_path):
     gc.disable()  # as in the product: another thread must not collect a widget
     others = set(QApplication.topLevelWidgets())
     window = Window(FEATURES)
+    window.settings.setValue(RUNS_CODE, False)  # it would add a second to every test that opens a file
     window.resize(1500, 920)
     with qtbot.waitActive(window):
         window.show()

@@ -11,6 +11,7 @@ from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.sources import Language, Source
+from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class ModuleCheck:
 def as_recorded(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
     """Complete the verdict on steps that are not made again: those of a log, a workspace, or a file that changed."""
     for index, step in enumerate(steps[: verdict.index]):
-        if found := step.miscompile:
+        if found := miscompile_in(step.problems):
             kept = Behaviour(not_run="this finding was saved with the steps", miscompile=found)
             return replace(verdict, index=index, name=step.name, problems=found.problems, behaviour=kept)
     return _with_hints(not_run(verdict, "these steps were recorded, and their input is not compiled again"), steps)

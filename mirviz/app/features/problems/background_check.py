@@ -22,6 +22,7 @@ from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection
 
 PANEL = "Problems"
+RUNS_CODE = "check/runs-code"
 _QUEUE = "check"
 
 
@@ -42,6 +43,17 @@ class BackgroundCheck(QObject):
         self._results = WeakKeyDictionary[Opened, tuple[Verdict | None, FoundFailure | None]]()
         self._session.opened.connect(self._begin)
         self._session.completed.connect(self._check)
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether the check of each function that is opened also runs it. A check of all functions always does."""
+        return bool(self._window.settings.value(RUNS_CODE, True, bool))
+
+    def toggle_running(self) -> None:
+        self._window.settings.setValue(RUNS_CODE, not self.runs_code)
+        if self.runs_code and self.verdict and not self.verdict.problems:
+            self.verdict = None
+            self._check()
 
     @property
     def problems(self) -> list[tuple[int, int]]:
@@ -130,20 +142,18 @@ class BackgroundCheck(QObject):
         self._go_to_first_problem()
         steps = [_stripped(step) for step in session.steps]
         language = session.opening.language_to_recompile
-        arguments = session.project, session.request.options, language, steps, self._names_no_function
+        arguments = session.project, session.request.options, language, steps, self._names_no_function, self.runs_code
         session.jobs.run(_QUEUE, "Checking", check_timeline, *arguments, on_result=self._take, on_end=self._ended)
 
     def _take(self, result: Verdict | FoundFailure) -> None:
         session = self._session
         if isinstance(result, Verdict):
             self.verdict, self.remark = result, ""
-            index, problems = (0, result.warnings) if result.index is None else (result.index, result.problems)
-            if problems and index < len(steps := session.steps):
-                if problems != steps[index].problems:
-                    checked = replace(steps[index], problems=problems)
-                    session.update(steps=(*steps[:index], checked, *steps[index + 1 :]))
-                    session.steps_changed.emit()
-                self._go_to_first_problem() if result.problems else None
+            if (steps := result.marked(session.steps)) != tuple(session.steps):
+                session.update(steps=steps)
+                session.steps_changed.emit()
+            if result.problems and (result.index or 0) < len(steps):
+                self._go_to_first_problem()
         else:
             self.failure = result
             if self._is_view_untouched() and (

@@ -13,6 +13,7 @@ from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.checks import Verdict
 from mirviz.draw.text.diff import Fold, TextDiff
+from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import counted
@@ -71,7 +72,7 @@ class ProblemsPanel(TextPanel):
         self.gaps.setVisible(bool(gaps))
         self.background.cancel()
         index = (chosen or problems[0])[0] if problems else 0
-        found = steps[index].miscompile
+        found = miscompile_in(steps[index].problems)
         self.runs.setVisible(found is not None)
         self.table.setVisible(found is None or len(problems) > 1)
         if found:
