@@ -44,6 +44,8 @@ _LONG = Limits(instructions=2_000_000, calls=20_000, memory=4 << 20)
 _MAIN = Limits(instructions=30_000_000, calls=50_000, memory=16 << 20)
 #: How many of a function's nearest callers are run for its sake, and how many whole programs.
 _MOST_CALLERS = 4
+#: How many times an input is given a valid pointer in place of one at which the reference crashed.
+_REPAIRS = 3
 _STACK_BYTES = 256 << 10
 #: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
 _BEYOND_SSE = re.compile(
@@ -319,7 +321,7 @@ class DifferentialTest:
         reasons, reached, seen, tried = Counter[str](), set[int](), set[int](), set[str]()
         compared = examined = idle = limited = 0
         witness, labels = None, self.reference.labels.get(name, {})
-        directed = DirectedInputs(self.module.functions[name], self.reference.blocks, labels)
+        directed = DirectedInputs(self.module.functions[name], self.reference.blocks, labels, max(2, effort.per_block))
         for turn in range(effort.inputs + effort.per_block * len(labels)):
             aimed = directed.next(reached) if turn > 3 and turn % 8 else None
             has_plans = aimed or (compared and generator.planned and not labels.keys() <= reached)
@@ -331,18 +333,18 @@ class DifferentialTest:
                 continue
             tried.add(repr(given))
             expected = reference.run(name, given, limits)
+            for _ in range(_REPAIRS if aimed or not expected.blocks <= seen or not compared else 0):
+                invalid = reference.memory.invalid_pointers() if expected.stop is Stop.FAULT else ()
+                if not (repaired := directed.repaired(given, invalid)):
+                    break
+                given, expected = repaired, reference.run(name, repaired, limits)
             is_new = not expected.blocks <= (reached if expected.finished else seen)
             if is_new or (expected.finished and not compared):
                 generator.keep(given)
                 idle = 0 if expected.finished else idle
                 seen |= expected.blocks
             if is_new or (expected.finished and not aimed and turn % 4 == 0):
-                directed.learn(
-                    given,
-                    expected.blocks,
-                    reference.recorded,
-                    reached | (expected.blocks if expected.finished else set()),
-                )
+                directed.learn(given, expected, reference.recorded, reached)
             idle += len(expected.calls) // 50  # recording calls is slow
             try:
                 if not expected.finished:

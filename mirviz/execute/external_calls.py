@@ -40,6 +40,8 @@ class CallRecorder:
     def __init__(self, module: IrModule, machine: Machine, pointer: Callable[[int], Pointer]) -> None:
         self._module, self._machine, self._pointer = module, machine, pointer
         self._indirect_types: dict[str, list[IrType] | None] = {}
+        #: The functions from which every call through a pointer returns a pointer or nothing.
+        self._return_pointers: set[str] = set()
         self._variadic_types: dict[tuple[str, str], list[IrType]] = {}
         #: For each function, whether its signature is plain and whether a call to it may be dropped.
         self._facts: dict[str, tuple[bool, bool]] = {}
@@ -97,10 +99,15 @@ class CallRecorder:
             sites = [site for site in sites if site.callee.startswith("%")]
             known = all(is_plain(site.signature) and not _WRITES_NOTHING.search(site.attributes) for site in sites)
             self._indirect_types[entry] = _common_types(site.signature.parameters for site in sites) if known else None
+            results = {site.signature.result.type.kind for site in sites} - {TypeKind.VOID}
+            self._return_pointers |= {entry} if results == {TypeKind.POINTER} else set()
         types = self._indirect_types[entry]
         if types is None:
             raise StopRun(Stop.UNSUPPORTED, "it calls a generated pointer whose signature is not known")
         self.calls.append(RecordedCall(f"*{self._pointer(address)}", self._comparable(self._read(types))))
+        if entry in self._return_pointers:
+            self._machine.return_integer(addresses.REGIONS[len(self.calls) % len(addresses.REGIONS)] << 32)
+            return
         # The result's type is not known, and these are valid for every one.
         self._machine.return_integer(zlib.crc32(f"{self._seed} {len(self.calls)}".encode()) >> 8 & bool(self._seed))
         self._machine.return_float_bits(0)

@@ -103,7 +103,7 @@ class Memory:
         self._before = (self._regions, self._variables)
         self._variables_by_input: dict[tuple[int, bool], Words] = {}
         self._seed = self._touched_bytes = self._limit = self._heap_bytes = 0
-        self._buffers = 0
+        self._buffers = self._invalid_address = 0
         #: The size of each block that `allocate` has given out, by address.
         self.allocations: dict[int, int] = {}
         #: Told the address and size of each write that Python makes.
@@ -121,7 +121,7 @@ class Memory:
         self._touched.clear()
         self.allocations.clear()
         self._seed, self._limit = given.seed, limit
-        self._touched_bytes = self._heap_bytes = self._buffers = 0
+        self._touched_bytes = self._heap_bytes = self._buffers = self._invalid_address = 0
         self._before = (_mapped_contents(given.seed), self._initial_variables(given))
         self._regions[:], self._variables[:] = self._before
         self.stack.fill(stack_word)
@@ -146,6 +146,7 @@ class Memory:
         if address in STACK:
             raise StopRun(Stop.LIMIT, "the stack overflowed")
         if address not in addresses.FIRST_TOUCH:
+            self._invalid_address = address
             raise StopRun(Stop.FAULT, f"an access to {'a null pointer' if address < PAGE else hex(address)}")
         start = address - address % _CHUNK_BYTES
         end = start + _CHUNK_BYTES
@@ -158,6 +159,16 @@ class Memory:
         words, before = self.map(start, end - start), generated(self._seed, start, end - start)
         words[:] = before
         self._touched[start] = (words, before)
+
+    def invalid_pointers(self) -> list[int]:
+        """Return the addresses of the input's words that point near the invalid address at which the run ended."""
+        if self._invalid_address < PAGE:
+            return []
+        # The emulator may have dropped the address's upper bits.
+        distances = (np.uint64(self._invalid_address + PAGE & (1 << 48) - 1) - self._before[0]) << np.uint64(16)
+        near = np.flatnonzero((distances < np.uint64(4 * PAGE << 16)) & (self._before[0] >= PAGE))
+        found: list[int] = _ADDRESSES[near].tolist()
+        return found
 
     def read(self, address: int, size: int) -> bytes:
         try:

@@ -54,7 +54,13 @@ def install(window: Window) -> None:
         Action("Go", "Next problem", "F8", lambda: checker.visit(1), enabled=is_open),
         Action("Go", "Previous problem", "Shift+F8", lambda: checker.visit(-1), enabled=is_open),
         Action("Pipeline", "Check all functions", "Ctrl+F8", checker.check_all, enabled=is_open),
-        Action("Pipeline", "Run the code when checking", "", checker.toggle_running, checked=lambda: checker.runs_code),
+        Action(
+            "Pipeline",
+            "Run the code when checking",
+            "Ctrl+Shift+F8",
+            checker.toggle_running,
+            checked=lambda: checker.runs_code,
+        ),
         Action("Pipeline", "Save a reproducer of this step…", "F9", save, enabled=is_open),
         Action("Pipeline", "Reduce the input…", "Shift+F9", reduce, enabled=is_open),
     )
