@@ -34,7 +34,7 @@ from mirviz.execute.outcome import (
 )
 from mirviz.execute.program import Program
 from mirviz.execute.references import IrReference, MirReference, Reference
-from mirviz.execute.undefined.runs import TYPE_PUNNING
+from mirviz.execute.undefined.runs import MISALIGNED_SCALAR, TYPE_PUNNING
 from mirviz.ir.module import IrModule
 from mirviz.llvm.run.flags import value_of
 
@@ -46,6 +46,9 @@ _MAIN = Limits(instructions=30_000_000, calls=50_000, memory=16 << 20)
 _MOST_CALLERS = 4
 #: How many times an input is given a valid pointer in place of one at which the reference crashed.
 _REPAIRS = 3
+_SCALAR_ALIGNMENT = re.compile(
+    r"(?m)^([^;\n]*\b(?:load|store) (?:volatile )?(?:i\d\d|float|double|ptr)\b.*, align) \d+"
+)
 _STACK_BYTES = 256 << 10
 #: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
 _BEYOND_SSE = re.compile(
@@ -409,19 +412,23 @@ class DifferentialTest:
     def _variations(
         self, name: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome
     ) -> Iterator[RunOutcome]:
-        """Yield the reference's variations. Type punning does not count if the build is as wrong without `!tbaa`."""
+        """Yield the reference's variations.
+
+        Type punning and misaligned scalars do not count if the build does the same when the IR allows both.
+        """
         for other in self.reference.variations(name, given, limits, expected):
-            if other.reason == TYPE_PUNNING and self._without_tbaa:
-                untyped = self._load_build(False, self._without_tbaa).run(name, given, _lenient(limits))
+            if other.reason in (TYPE_PUNNING, MISALIGNED_SCALAR) and self._without_assumptions:
+                untyped = self._load_build(False, self._without_assumptions).run(name, given, _lenient(limits))
                 if not any(mismatches(got, untyped)) and any(mismatches(expected, untyped)):
-                    yield from self.reference.variations(name, given, limits, expected, checks_types=False)
+                    yield from self.reference.variations(name, given, limits, expected, is_strict=False)
                     return
             yield other
 
     @cached_property
-    def _without_tbaa(self) -> ObjectFile | None:
+    def _without_assumptions(self) -> ObjectFile | None:
+        text = _SCALAR_ALIGNMENT.sub(r"\1 1", re.sub(r", !tbaa(?:\.struct)? !\d+", "", self.module.text))
         with suppress(NotRunnableError):
-            return self._compile(re.sub(r", !tbaa(?:\.struct)? !\d+", "", self.module.text)) if self._compile else None
+            return self._compile(text) if self._compile else None
         return None
 
     def _defined_mismatches(

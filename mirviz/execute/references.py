@@ -52,11 +52,12 @@ class Reference(ABC):
 
     @abstractmethod
     def variations(
-        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, is_strict: bool = True
     ) -> Iterator[RunOutcome]:
         """Yield outcomes that are as right as the reference's own. What differs among them is not defined.
 
-        Raises `NotRunnableError` if that cannot be found out. `checks_types` says whether `!tbaa` metadata must hold.
+        Raises `NotRunnableError` if that cannot be found out. Unless `is_strict`, scalars may be misaligned and
+        `!tbaa` metadata need not hold.
         """
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
@@ -94,7 +95,7 @@ class IrReference(Reference):
         self.name, self.objects = self.compiler.name, [*compile_harness(module, self.compiler), code]
 
     def variations(
-        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, is_strict: bool = True
     ) -> Iterator[RunOutcome]:
         needed = self._needed(function, expected)
         if not self._instrumented or not needed <= self._instrumented[0]:
@@ -102,7 +103,7 @@ class IrReference(Reference):
         program = self._instrumented[1]
         if isinstance(program, NotRunnableError):
             raise program
-        return program.runs(function, given, limits, checks_types)
+        return program.runs(function, given, limits, is_strict)
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
         if not isinstance(self.compiler, EmbeddedLlvm):
@@ -174,7 +175,7 @@ class MirReference(Reference):
         self.objects = [*compile_harness(self.module, llc.unoptimized), code]
 
     def variations(
-        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, checks_types: bool = True
+        self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, is_strict: bool = True
     ) -> Iterator[RunOutcome]:
         for garbage in (0, 0xFFFF_FFFF_FFFF_FFFF, 0x1234_5678_9ABC_DEF1):
             own = replace(self._program.run(function, given, limits, garbage=garbage), blocks=frozenset())

@@ -20,8 +20,8 @@ from mirviz.execute.undefined.builder import ACCESS, ALLOCA, COPY, DISJOINT, LIF
 from mirviz.execute.undefined.instrument import instrument
 from mirviz.ir.module import IrModule
 
-#: The reason for a run that breaks only the rules of `!tbaa` metadata.
-TYPE_PUNNING = "accesses of different types to the same memory"
+#: The reasons for undefined runs that real programs often make, and that only strict checks stop at.
+TYPE_PUNNING, MISALIGNED_SCALAR = "accesses of different types to the same memory", "a misaligned access to a scalar"
 
 _VARIABLE_BYTES = 8 << 20
 _GAP_BYTES = 256
@@ -74,14 +74,14 @@ class InstrumentedProgram:
         #: The undefined bytes: a flag for each byte of the stack variables, and the addresses of any others.
         self._unset, self._poisoned = bytearray(_VARIABLE_BYTES), set[int]()
         self._program.memory.on_write = lambda address, size: self._mark(address, bytes(size))
-        self._noise, self._skew, self._checks_types = b"", 0, True
+        self._noise, self._skew, self._is_strict = b"", 0, True
         self._may_alias = cache(self._tags_may_alias)
 
-    def runs(self, name: str, given: RunInput, limits: Limits, checks_types: bool = True) -> Iterator[RunOutcome]:
+    def runs(self, name: str, given: RunInput, limits: Limits, is_strict: bool = True) -> Iterator[RunOutcome]:
         """Yield the outcome with each kind of noise. The stack variables also move from run to run."""
         limits = replace(limits, instructions=limits.instructions * _SLOWDOWN, calls=_MAX_CHECKS)
         for index, noise in enumerate(_NOISES):
-            self._noise, self._skew, self._checks_types = noise, index * 0x1_0111, checks_types
+            self._noise, self._skew, self._is_strict = noise, index * 0x1_0111, is_strict
             self._allocas.clear()
             self._tags.clear()
             self._poisoned.clear()
@@ -169,9 +169,10 @@ class InstrumentedProgram:
         machine.return_integer(1 in self._undefined(address, size))
         if site.stores:
             self._mark(address, bytes([is_poison]) * size)
-        # Both targets can access a scalar at any address, and a back end learns nothing from its natural alignment.
         if address % site.alignment and not site.alignment <= size <= 8:
             raise StopRun(Stop.UNDEFINED, "a misaligned access")
+        if address % site.alignment and self._is_strict:
+            raise StopRun(Stop.UNDEFINED, MISALIGNED_SCALAR)
         if _region(address) != _region(base):
             raise StopRun(Stop.UNDEFINED, "an access outside its object")
         if _has_objects(address):
@@ -180,7 +181,7 @@ class InstrumentedProgram:
                 raise StopRun(Stop.UNDEFINED, "an access outside its object")
         elif site.is_scoped and _is_shared(address):
             raise StopRun(Stop.UNDEFINED, "an access through a generated pointer that must not alias others")
-        if self._checks_types and (site.tag is not None or site.writes):
+        if self._is_strict and (site.tag is not None or site.writes):
             self._check_types(site, range(address, address + min(size, PAGE)))
 
     def _check_types(self, site: AccessSite, span: range) -> None:
