@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.miscompiles plant FOLDER [COUNT]       plant faults, and keep those that change the output
 python -m tests.benchmarks.miscompiles check FOLDER [FIRST LAST]  run `check` on each of them
-python -m tests.benchmarks.miscompiles alarms FILE...             run `check` with a right llc; on a test, with its passes
+python -m tests.benchmarks.miscompiles alarms FILE...             run `check` with a right llc, and a test's passes
 
 A fault counts if LLVM's verifier accepts it and the program then prints something else. `check` is given an stb library
 without its test program. Where it then finds nothing, it is tried again on one module that holds both.
@@ -106,8 +106,9 @@ def check(folder, first="0", last="1000"):
         counts.update({group: 1, f"{group} found alone": bool(alone.name), "found": bool(verdict.name)})
         counts.update({"blamed rightly": verdict.name == guilty})
         counts.update({"found by running": bool(verdict.behaviour.miscompile)})
-        if alone.name != guilty:
-            print(number, case, alone.name, verdict.name, alone.behaviour.summary, flush=True)
+        how = "run" if verdict.behaviour.miscompile else "structure" if verdict.name else "missed"
+        details = (case, alone.behaviour.summary) if alone.name != guilty else ()
+        print(number, group, guilty, alone.name, verdict.name, how, *details, flush=True)
     print(dict(counts), f"{_cpu() - start:.0f} s of CPU")
 
 
