@@ -31,6 +31,7 @@ class BackgroundRunner(QObject):
         #: The last run that was shown at one of its instructions. The next step's run opens at the same one.
         self._stepped: tuple[Trace, Function, int] | None = None
         self._shown: Trace | None = None
+        self._last_run: Function | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._run_step_in_view)
         session.opened.connect(self._forget)
@@ -84,6 +85,8 @@ class BackgroundRunner(QObject):
         viewpoint = self._session.viewpoint
         if not viewpoint:
             return
+        if viewpoint.function is not self._last_run:
+            self.error = ""
         trace, position = viewpoint.trace, run_position(viewpoint)
         is_new, self._shown = trace is not self._shown, trace
         if trace and position is not None:
@@ -123,7 +126,7 @@ class BackgroundRunner(QObject):
             self._follow()
             self.changed.emit()
 
-        self.error = ""
+        self.error, self._last_run = "", viewpoint.function
         if not self._may_run:
             received(not_run(step.function.name, args or "", MirvizError(_NOT_SAVED)))
             return
