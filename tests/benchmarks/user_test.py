@@ -69,7 +69,8 @@ def _by_bisect_limit(ir, llc, command):
     code = ir.with_suffix(".o")
 
     def compiled(limit):
-        return tools.run(llc, ir, f"-opt-bisect-limit={limit}", "-filetype=obj", "-o", code).stderr
+        code.unlink(missing_ok=True)
+        return tools.run(llc, ir, f"-opt-bisect-limit={limit}", "-filetype=obj", "-o", code, check=False).stderr
 
     runs = re.findall(r"running pass \(\d+\) (.*) on (?:function \((.*)\))?", compiled(-1))
     right, wrong, tests = 0, len(runs), 0

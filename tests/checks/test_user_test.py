@@ -110,7 +110,7 @@ def test_a_test_that_can_show_nothing_is_an_error(command, said):
         ("x86_64-linux-gnu", "jump", "immediate", {"after": "block-placement"}),
         ("aarch64-linux-gnu", "pick", "store", {"inside": "prologepilog"}),
         ("riscv64-linux-gnu", "mix", "store", {"after": "machine-cse"}),
-        ("riscv64-linux-gnu", "mix", "store", {"inside": "prologepilog"}),
+        ("riscv64-linux-gnu", "pick", "store", {"inside": "prologepilog"}),
         ("armv7-linux-gnueabihf", "mix", "store", {"after": "virtregrewriter"}),
     ],
 )
@@ -130,7 +130,7 @@ def test_a_mir_file_is_compared_with_its_input():
 
 
 @pytest.mark.parametrize(
-    "triple", ["mips64el-linux-gnuabi64", "powerpc64-linux-gnu", "mips-linux-gnu", "i686-linux-gnu"]
+    "triple", ["mips64el-linux-gnuabi64", "powerpc64-freebsd14", "mips-linux-gnu", "i686-linux-gnu"]
 )
 def test_objects_of_any_class_and_byte_order_are_combined(triple):
     def build(number):
@@ -152,7 +152,7 @@ def test_a_test_that_hangs_or_crashes_is_bad_and_leaves_no_process(tmp_path, mon
     assert not UserTest("kill -SEGV $$ # {}").run(b"", 60).passed
     result = UserTest("sleep 600 & echo $!; wait # {}").run(b"", 1)
     assert result.status is None
-    with pytest.raises(ProcessLookupError):  # noqa: PT012
+    with pytest.raises(ProcessLookupError):
         for _ in range(600):
             os.kill(int(result.output), 0)
             if Path(f"/proc/{result.output}/stat").read_text().split()[2] == "Z":
