@@ -23,6 +23,7 @@ from mirviz.llvm.names import defined_functions, function_titles
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, print_filter_flags, stream_snapshots
+from mirviz.llvm.run.tools import Tool
 from mirviz.llvm.split.capture import SplitCapture, compiles_functions_apart
 from mirviz.llvm.split.parts import Parts, dump_cost
 from mirviz.mir.attributes import ModuleAttributes
@@ -293,6 +294,10 @@ class Pipeline(DumpSource):
     def with_only(self, name: str) -> "Pipeline":
         """Return a pipeline for a module that has only this function and what it refers to."""
         return self.with_ir(Parts(self.ir).alone(name))
+
+    def with_tool(self, tool: Tool) -> "Pipeline":
+        """Return a pipeline that gives the same input and flags to another llc."""
+        return Pipeline(self.input, self.options, replace(self.compiler, tool=tool), self._data)
 
     def with_ir(self, ir: str) -> "Pipeline":
         """Return a pipeline with the same back end for other IR."""

@@ -120,6 +120,15 @@ def test_a_planted_fault_is_found_in_its_function_and_pass(tmp_path, triple, fun
     assert blamed("program.ll", "--llc", llc, "--test", command) == [(function, place.get("inside", "plant"))]
 
 
+def test_a_fault_in_a_function_that_catches_is_found_though_mir_has_no_landing_pads(tmp_path):
+    source = """__attribute__((noinline)) int fail(int x) { if (x) throw x; return 0; }
+    int main(int count, char **) { try { return fail(count); } catch (int x) { return x + 14; } }"""
+    tools.run("clang++-22", "-O1", "-S", "-emit-llvm", "-xc++", "-", "-o", "catching.ll", text=source)
+    command = "clang++-22 -no-pie -fuse-ld=lld {} -o program && ./program; test $? = 15"
+    llc = faulty_llc(tmp_path, "main", "immediate", after="machine-cse")
+    assert blamed("catching.ll", "--llc", llc, "--test", command) == [("main", "plant")]
+
+
 def test_a_mir_file_is_compared_with_its_input():
     tools.run("clang-22", "-c", CASES / "asm-clobber-main.c", "-o", "main.o")
     command = "clang-22 -fuse-ld=lld main.o {} -o program && ./program | grep -w 42"

@@ -65,7 +65,10 @@ class MixedBuilds:
     def whole(self, code: bytes, limit: float | None = None) -> CommandResult:
         """Test one build."""
         restored = combine(Relocatable(code), None, (), *self._visibility) if is_elf(code) else code
-        return self.test.run(restored, limit or self.limit)
+        result = self.test.run(restored, limit or self.limit)
+        if result.passed:
+            self.limit = max(self.limit, _limit_after(result))
+        return result
 
     def mixed(self, other: bytes, names: Collection[str], base: bytes | None = None) -> CommandResult:
         """Test the reference, or `base`, with the named functions of another build."""
@@ -93,7 +96,7 @@ class MixedBuilds:
 
         for name, code, limit in tries():
             if (result := self.whole(code, limit)).passed:
-                self.reference_name, self._reference, self.limit = name, code, 3 + 5 * result.seconds
+                self.reference_name, self._reference, self.limit = name, code, _limit_after(result)
                 return []
             failures.append((name, code, result))
         if not failures:
@@ -132,6 +135,11 @@ class MixedBuilds:
         }
         local = {name for name, found in kinds.items() if found in (["private"], ["internal"])}
         return local, {name for name, found in kinds.items() if not found}
+
+
+def _limit_after(passed: CommandResult) -> float:
+    """Return the time after which a test counts as hanging, given a run that passed."""
+    return 3 + 5 * passed.seconds
 
 
 def judgement_of(result: CommandResult) -> Judgement:

@@ -1,10 +1,13 @@
 """What a user's test showed. It is plain data, which goes from a worker to the window."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from mirviz.checks import Verdict
 from mirviz.checks.hints.hint import Hint
 from mirviz.mir import Problem
+from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import step_index
 from mirviz.wording import counted, listed
 
 #: The name of this check in reports.
@@ -52,12 +55,15 @@ class Findings:
     def culprit(self, name: str) -> Culprit | None:
         return next((each for each in self.culprits if each.function == name), None)
 
-    def verdict(self, name: str) -> Verdict:
+    def verdict(self, name: str, steps: Sequence[Step] = ()) -> Verdict:
+        """Given the function's `steps`, the verdict's positions are those in that timeline."""
         if found := self.culprit(name):
+            index = step_index(steps, found.step) if steps else found.index
+            hints = tuple(replace(each, index=step_index(steps, each.step)) if steps else each for each in found.hints)
             problems = (Problem(str(found)),)
             untested = f"These steps come before it and could not be tested: {listed(found.suspects, 12)}."
             gaps = (*[untested] * bool(found.suspects), *found.not_covered)
-            return Verdict(found.index, found.name, problems, gaps, checks=(USER_TEST,), hints=found.hints)
+            return Verdict(index, found.name, problems, gaps, checks=(USER_TEST,), hints=hints)
         if name in self.cleared:
             return Verdict(checks=(USER_TEST,), not_covered=("Only the test was run, and it may not reach this code.",))
         return Verdict(not_covered=("The test fails, and the search ended before it came to this function.",))

@@ -14,6 +14,7 @@ from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
     from mirviz.checks import Verdict
+    from mirviz.checks.user_test.result import Findings
     from mirviz.project.failures.failure_search import Coverage, FoundFailure
     from mirviz.project.failures.reproducer import Reproducer
 
@@ -63,8 +64,18 @@ def check_all(project: Project, options: Options) -> Iterator["str | FoundFailur
     yield from search_all_functions(project.source(options))
 
 
-def make_reproducer(project: Project, options: Options, function: str, step: str) -> "Reproducer":
+def make_reproducer(project: Project, options: Options, function: str, step: str, command: str | None) -> "Reproducer":
+    from mirviz.checks.user_test.command import UserTest
     from mirviz.project.failures.checking import verified
     from mirviz.project.failures.reproducer import reproducer
 
+    if command:
+        return reproducer(project.source(options), function, step, UserTest(command))
     return reproducer(verified(project.source(options)), function, step)
+
+
+def run_user_test(project: Project, options: Options, command: str, function: str | None = None) -> "Findings":
+    from mirviz.checks.user_test.command import UserTest
+    from mirviz.project.failures.user_test import search_with_test
+
+    return search_with_test(project.source(options), UserTest(command), function)

@@ -85,8 +85,8 @@ def _verdict(source: Source, name: str, steps: Sequence[Step], test: UserTest | 
         from mirviz.project.failures.user_test import search_with_test
 
         findings = search_with_test(source, test, name)
-        if found := findings.culprit(name):
-            return replace(findings.verdict(name), index=step_index(steps, found.step))
+        if findings.culprit(name):
+            return findings.verdict(name, steps)
     verdict = Checker(source, [name]).verdict(name, steps)
     return verdict if test else ModuleCheck(source, [name]).with_runs(verdict, name, steps)
 

@@ -27,6 +27,7 @@ from mirviz.llvm.catalog import is_known_name
 from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
 from mirviz.project.failures.builds import build_of
 from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.stock_compiler import first_difference
 from mirviz.sources import Language, Source
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
@@ -136,10 +137,13 @@ class MiscompileSearch:
         if not found and failures:
             raise MirvizError(_fails_everywhere(failures))
         why = "the functions of this module cannot be tested apart"
-        if not found:
+        if found:
+            name = found.function if found.function in self._names else names[0]
+            culprit = self._blamed_on_run(self._steps(self._source, name), found, result, why)
+        elif differing := self._by_stock_llc(self._source, self._text, names, test, result):
+            culprit = differing
+        else:
             raise MirvizError(f"the test {result}, also with no optional pass, and {why}")
-        name = found.function if found.function in self._names else names[0]
-        culprit = self._blamed_on_run(self._steps(self._source, name), found, result, why)
         reference = builds.reference_name or "-opt-bisect-limit=0"
         return Findings(reference, (culprit,), frozenset(), self._test.runs, builds.limit, by_steps=False)
 
@@ -166,23 +170,41 @@ class MiscompileSearch:
         else:
             assert isinstance(build, PipelineBuild)
             read = build.reader_of(text, steps)
+        blames = []
         for finisher in (finish_or_resume, resume):
             search = TestedSteps(build, steps, read, text, test, failure, finisher)
             if not (blame := search.blame()):
                 raise MirvizError(f"the test fails only because the passes that llc runs after these miscompile {name}")
             if blame.last_right is not None:
                 return _blamed_on_step(steps, blame, failure)
+            blames.append(blame)
             if is_faithful := search.finishing_is_faithful():
                 break
-        assert isinstance(build, PipelineBuild) and blame
+        # No step is right. So the fault lies in selection or before it, or else finishing a step breaks it.
+        assert isinstance(build, PipelineBuild)
         found = first_failing_pass(build, build.back_end, text, test)
         is_on_ir = found and not any(current_name(step.name) == current_name(found.name) for step in steps)
         if found and (is_on_ir or not is_faithful):
             return self._blamed_on_run(steps, found, failure, "" if is_faithful else "its steps cannot be finished")
-        if not is_faithful:
-            changed = [i for i in range(len(steps)) if not i or steps[i].function is not steps[i - 1].function]
-            blame = Blame(changed[-1], tuple(changed[:-1]))
-        return _blamed_on_step(steps, blame, failure)
+        if is_faithful:
+            return _blamed_on_step(steps, blames[-1], failure)
+        if differing := self._by_stock_llc(source, text, [name], test, failure):
+            return differing
+        if blames[0].index and " personality " not in builds.module.functions[name].header:
+            return _blamed_on_step(steps, blames[0], failure)  # the evidence points to a finishing pass
+        changed = [i for i in range(len(steps)) if not i or steps[i].function is not steps[i - 1].function]
+        last = _blamed_on_step(steps, Blame(changed[-1], tuple(changed[:-1])), failure)
+        return replace(last, hints=ranked_hints(steps, is_known_name))
+
+    def _by_stock_llc(
+        self, source: Source, text: str, names: Sequence[str], test: CodeTest, failure: CommandResult
+    ) -> Culprit | None:
+        if not (isinstance(source, Pipeline) and isinstance(self._build, PipelineBuild)):
+            return None
+        if not (found := first_difference(source, self._build, text, names, test)):
+            return None
+        said = f"Its steps could not be tested. This is the first that differs from {found.stock}'s, whose code passes."
+        return replace(_blamed_on_step(found.steps, Blame(found.step), failure), not_covered=(said,))
 
     @staticmethod
     def _steps(source: Source, name: str) -> list[Step]:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from mirviz.app.features.problems.background_check import PANEL, BackgroundCheck
 from mirviz.app.features.problems.panel import ProblemsPanel
+from mirviz.app.features.problems.user_test import UserTestSearch
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, site_line
@@ -31,19 +32,25 @@ def describe_problems(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
 
 def install(window: Window) -> None:
     session, checker = window.session, BackgroundCheck(window)
+    user_test = UserTestSearch(window, checker)
 
     def save() -> None:
         from mirviz.app.features.problems.test_cases import save_reproducer  # imported late, to start the window sooner
 
-        save_reproducer(window)
+        save_reproducer(window, user_test.command)
 
     def reduce() -> None:
         from mirviz.app.features.problems.test_cases import reduce_input
 
-        reduce_input(window)
+        reduce_input(window, user_test.command)
 
     def make() -> QWidget:
-        buttons = {"Check all functions": checker.check_all, "Save reproducer…": save, "Reduce…": reduce}
+        buttons = {
+            "Check all functions": checker.check_all,
+            "Your test…": user_test.ask,
+            "Save reproducer…": save,
+            "Reduce…": reduce,
+        }
         return ProblemsPanel(session, checker, buttons)
 
     def is_open() -> bool:

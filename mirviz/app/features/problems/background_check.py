@@ -11,12 +11,15 @@ from PySide6.QtCore import QObject, Signal
 from mirviz.app.shell.window import Window
 from mirviz.checks import Verdict
 from mirviz.checks.hints import Hint
+from mirviz.checks.user_test.result import Findings
 from mirviz.draw.overlays.problems import chosen_problem, selection_of
 from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.project.failures.failure_search import Coverage, FoundFailure
 from mirviz.project.failures.jobs import check_all, check_timeline
+from mirviz.project.file_stamps import Stamps, are_current
 from mirviz.project.opening import Opened
+from mirviz.sources import Input, Options
 from mirviz.timeline.decisions import NO_DECISIONS
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection
@@ -41,6 +44,8 @@ class BackgroundCheck(QObject):
         self._names_no_function = False
         #: The results for each timeline that the project keeps, so that coming back to it checks nothing again.
         self._results = WeakKeyDictionary[Opened, tuple[Verdict | None, FoundFailure | None]]()
+        #: What the user's test showed, with the input and options that it ran on, and the files as they were then.
+        self._tested: tuple[Findings, Input, Options, Stamps] | None = None
         self._session.opened.connect(self._begin)
         self._session.completed.connect(self._check)
 
@@ -54,6 +59,21 @@ class BackgroundCheck(QObject):
         if self.runs_code and self.verdict and not self.verdict.problems:
             self.verdict = None
             self._check()
+
+    @property
+    def findings(self) -> Findings | None:
+        """What the user's test showed of the run on show."""
+        request = self._session.request
+        if not (self._tested and request):
+            return None
+        findings, origin, options, stamps = self._tested
+        return findings if (origin, options) == (request.input, request.options) and are_current(stamps) else None
+
+    def keep_findings(self, findings: Findings | None) -> None:
+        request, opening = self._session.request, self._session.opening
+        self._tested = (
+            (findings, request.input, request.options, opening.stamps) if findings and request and opening else None
+        )
 
     @property
     def problems(self) -> list[tuple[int, int]]:
@@ -138,6 +158,11 @@ class BackgroundCheck(QObject):
     def _check(self) -> None:
         session = self._session
         if not (session.request and session.opening) or self.verdict:
+            return
+        name = session.steps[0].function.name
+        if (findings := self.findings) and findings.culprit(name):
+            self._take(findings.verdict(name, session.steps))
+            self._ended(None)
             return
         self._go_to_first_problem()
         steps = [_stripped(step) for step in session.steps]

@@ -19,7 +19,8 @@ from mirviz.sources import Language
 from mirviz.timeline.step_names import step_label
 
 
-def save_reproducer(window: Window) -> None:
+def save_reproducer(window: Window, command: str | None) -> None:
+    """`command` is the user's test, if that found the failure."""
     session = window.session
     if not (session.viewpoint and session.opening and (request := _live_request(window))):
         return
@@ -31,13 +32,13 @@ def save_reproducer(window: Window) -> None:
                 said = f"Wrote {path.name}. {test.outcome}"
                 window.tell(said) if test.faithful else window.report(MirvizError(said))
 
-        arguments = Project(request.input), request.options, request.function, step
+        arguments = Project(request.input), request.options, request.function, step, command
         session.jobs.run("reproducer", f"Trying a test of {step}", make_reproducer, *arguments, on_result=received)
 
     _ask(window, request, "Save a reproducer", f"-{session.viewpoint.step.name}.mir", start)
 
 
-def reduce_input(window: Window) -> None:
+def reduce_input(window: Window, command: str | None) -> None:
     session = window.session
     if not (session.opening and (request := _live_request(window))):
         return
@@ -59,7 +60,7 @@ def reduce_input(window: Window) -> None:
             elif path := _write(window, output, test):
                 window.tell(f"{'Stopped early. ' * bool(error)}Wrote {path.name}: {state}")
 
-        arguments = request.input, request.options, request.function, Path(folder.name)
+        arguments = request.input, request.options, request.function, Path(folder.name), command
         session.jobs.run("reduce", "Reducing", reduce_failure, *arguments, on_result=received, on_end=ended)
 
     _ask(
