@@ -12,7 +12,7 @@ from tests.support.cases import CASES
 
 
 def type_command(app, command):
-    app.press("Ctrl+Shift+F8")
+    app.press("Ctrl+F9")
     field = next(each for each in app.window.findChildren(QInputDialog) if each.isVisible()).findChild(QLineEdit)
     QTest.keyClicks(field, command)
     QTest.keyClick(field, Qt.Key.Key_Return)
@@ -29,7 +29,6 @@ def test_a_typed_test_leads_to_the_function_and_pass_and_is_not_saved(app, tmp_p
     type_command(app, f"{link} && {tmp_path}/rounding | grep -x 5.55111e-17")
     app.wait_until(lambda: app.viewpoint.step.problems)
     assert (app.viewpoint.function.name, app.viewpoint.step.name) == ("gap", "machine-cse")
-    app.settle(); app.window.resize(1366, 768); app.settle(); app.window.grab().save("/tmp/ut/shot.png")
 
     save_as(app, "F9", tmp_path / "out.mir")
     app.wait_until((tmp_path / "out.mir").exists)

@@ -116,7 +116,7 @@ def speed(count="5"):
         left = int(count)
         while left:
             fault = {"function": chance.choice(used), "kind": chance.choice(KINDS), "inside": chance.choice(_OPTIONAL)}
-            llc = faulty_llc(folder, seed=chance.randrange(1000), **fault)
+            llc = faulty_llc(folder, seed=chance.randrange(1000), if_changed=True, **fault)
             done = tools.run(llc, ir, "-filetype=obj", "-o", folder / "code.o", check=False)
             if done.returncode or _holds(command, folder / "code.o"):
                 continue

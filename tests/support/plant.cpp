@@ -4,6 +4,7 @@
 //
 // -plant-after adds a pass named `plant` to the pipeline. -plant-inside makes one of LLVM's own passes faulty instead,
 // also under -run-pass. With -plant-verbose, a line on standard error shows the instruction that was changed.
+// With -plant-if-changed, the pass is faulty only where it changes something, so that -opt-bisect-limit can skip it.
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -28,7 +29,7 @@ namespace {
 
 cl::opt<std::string> After("plant-after"), InFunction("plant-function"), Kind("plant-kind");
 cl::opt<unsigned> Seed("plant-seed");
-cl::opt<bool> Verbose("plant-verbose");
+cl::opt<bool> Verbose("plant-verbose"), IfChanged("plant-if-changed");
 
 // Each kind of fault looks at one instruction, and returns the change to make, or nothing if it does not apply.
 using Change = std::function<void()>;
@@ -256,7 +257,7 @@ bool (*Original)(MachineFunctionPass *, MachineFunction &);
 
 bool runAndPlant(MachineFunctionPass *Pass, MachineFunction &MF) {
   bool Changed = Original(Pass, MF);
-  return plant(MF) || Changed;
+  return ((Changed || !IfChanged) && plant(MF)) || Changed;
 }
 
 void makeFaulty(const std::string &Name) {

@@ -23,7 +23,7 @@ def plug_in():
     return built
 
 
-def faulty_llc(folder, function, kind, seed=0, after=None, inside=None):
+def faulty_llc(folder, function, kind, seed=0, after=None, inside=None, if_changed=False):
     """Write a program that acts as a user's own build of llc, with a new pass `after` one or a fault `inside` one."""
     place = f"-plant-after={after}" if after else f"-plant-inside={inside}"
     flags = [
@@ -33,6 +33,7 @@ def faulty_llc(folder, function, kind, seed=0, after=None, inside=None):
         f"-plant-function={function}",
         f"-plant-kind={kind}",
         f"-plant-seed={seed}",
+        *["-plant-if-changed"] * if_changed,
     ]
     path = Path(folder) / "llc"
     path.write_text(f'#!/bin/sh\nexec {shlex.join([tool("llc-22"), *flags])} "$@"\n')

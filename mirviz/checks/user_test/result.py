@@ -35,7 +35,7 @@ class Culprit:
     not_covered: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"with {self.function} as {self.name} leaves it, the test {self.failure}"
+        return f"the test {self.failure} on the code that {self.name} makes of {self.function}"
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ def install(window: Window) -> None:
             checker.toggle_running,
             checked=lambda: checker.runs_code,
         ),
+        Action("Pipeline", "Check with your test…", "Ctrl+F9", user_test.ask, enabled=is_open),
         Action("Pipeline", "Save a reproducer of this step…", "F9", save, enabled=is_open),
         Action("Pipeline", "Reduce the input…", "Shift+F9", reduce, enabled=is_open),
     )

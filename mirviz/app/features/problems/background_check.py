@@ -3,6 +3,7 @@
 A failing input opens at its first problem, unless the user has asked for a step or has moved the view.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Problem
 from mirviz.project.failures.failure_search import Coverage, FoundFailure
 from mirviz.project.failures.jobs import check_all, check_timeline
-from mirviz.project.file_stamps import Stamps, are_current
+from mirviz.project.file_stamps import Stamp, are_current
 from mirviz.project.opening import Opened
 from mirviz.sources import Input, Options
 from mirviz.timeline.decisions import NO_DECISIONS
@@ -45,7 +46,7 @@ class BackgroundCheck(QObject):
         #: The results for each timeline that the project keeps, so that coming back to it checks nothing again.
         self._results = WeakKeyDictionary[Opened, tuple[Verdict | None, FoundFailure | None]]()
         #: What the user's test showed, with the input and options that it ran on, and the files as they were then.
-        self._tested: tuple[Findings, Input, Options, Stamps] | None = None
+        self._tested: tuple[Findings, Input, Options, Mapping[str, Stamp]] | None = None
         self._session.opened.connect(self._begin)
         self._session.completed.connect(self._check)
 
