@@ -31,7 +31,7 @@ _IR_LINES = re.compile(
 def without_ir(text: str, starts_with_ir: bool) -> str:
     """Return the text without the banners of passes, and without the dumps of IR that follow those."""
     kept, position, is_ir = [], 0, starts_with_ir
-    for banner in (*_STATUS_LINE.finditer(text), None):
+    for banner in (*(_STATUS_LINE.finditer(text) if "*** IR " in text else ()), None):
         part = text[position : banner.start() if banner else len(text)]
         if is_ir:
             # Most of a dump can be skipped without looking at its lines.

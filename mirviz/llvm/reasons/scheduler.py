@@ -17,6 +17,7 @@ from mirviz.wording import counted
 REGION_START = "********** MI Scheduling **********\n"
 
 _HEADING = re.compile(r"(.*):%bb\.(\d{1,9})\b.*\n +From: .*\n(?:.*\n)*? +To: (.*)")
+_SIZE = re.compile(r" RegionInstrs: (\d+)")
 _FINAL = re.compile(r"^\*\*\* Final schedule for .*\n", re.MULTILINE)
 _NODE = re.compile(r"^(?:SU\((\d{1,9})\)|ExitSU): +(.*)((?:\n[ \t].*)*)", re.MULTILINE)
 _TIMES = re.compile(r"Latency +: (\d{1,9})\n +Depth +: (\d{1,9})\n +Height +: (\d{1,9})")
@@ -43,19 +44,24 @@ class _PrintedRegion(NamedTuple):
 
 def with_schedule(step: Step, output: str) -> Step:
     """Return the step with its regions, and with LLVM's reason in the event of each instruction that moved."""
-    function, regions, missed = step.function, [], 0
+    function, regions = step.function, []
+    # By block and size: AMDGPU announces each region before it schedules any, and may schedule one several times.
+    missed: set[tuple[str, ...]] = set()
+    found: set[tuple[str, ...]] = set()
     placed: set[int] = set()
     for text in output.split(REGION_START)[1:]:
         heading = _HEADING.match(text)
         if heading and not re.fullmatch(rf"{re.escape(heading[1])}(?: \(\d+\))?", function.name):
             continue
+        key = (heading[2] if heading else "", *_SIZE.findall(text)[:1])
         printed = heading and _read_region(heading, text)
         block = printed and function.by_number.get(printed.block)
         if printed and block and (region := _placed(printed, block, placed)):
             regions.append(region)
             placed.update(node.instruction for node in region.nodes)
+            found.add(key)
         else:
-            missed += 1
+            missed.add(key)
     position = {identity: index for index, (_, identity, _) in enumerate(function.sites())}
     regions.sort(key=lambda region: position[region.nodes[0].instruction])
     reasons = {node.instruction: node.reason for region in regions for node in region.nodes if node.reason}
@@ -66,8 +72,8 @@ def with_schedule(step: Step, output: str) -> Step:
         for event in step.events
     )
     step = replace(step, events=events, regions=tuple(regions))
-    left_out = f"{counted(missed, 'scheduling region')} in LLVM's output could not be found in this code."
-    return step.noted(left_out) if missed else step
+    left_out = f"{counted(len(missed - found), 'scheduling region')} in LLVM's output could not be found in this code."
+    return step.noted(left_out) if missed - found else step
 
 
 def _read_region(heading: re.Match[str], text: str) -> _PrintedRegion | None:
