@@ -6,7 +6,7 @@ data or none.
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,8 @@ from mirviz.errors import MirvizError
 from mirviz.files import is_source_code
 
 #: A file that must not be replaced: its path or, for an input that was piped or pasted, its contents.
-Protected = Path | bytes
+#: A function stands for files that take time to list.
+Protected = Path | bytes | Callable[[], Iterable[Path]]
 
 
 class FileChanged(MirvizError):
@@ -86,6 +87,8 @@ def is_same_file(path: Path, other: Protected) -> bool:
     with suppress(OSError, ValueError):
         if isinstance(other, Path):
             return path.samefile(other)
+        if callable(other):
+            return any(is_same_file(path, each) for each in other())
         return bool(other) and path.is_file() and path.stat().st_size == len(other) and path.read_bytes() == other
     return False
 

@@ -58,6 +58,8 @@ def test_only_the_guard_writes_users_files():
         "app/features/saving/recovery.py",
         "llvm/lit/built_in_commands.py",
         "llvm/lit/scratch.py",
+        "checks/user_test/command.py",
+        "llvm/run/embedded_llc.py",  # stands in for llc; a RUN: line's -o is in the scratch folder
     }
     writers = {
         path.relative_to(PACKAGE).as_posix()
@@ -171,3 +173,20 @@ def test_a_file_that_appears_during_the_work_is_kept_too(folder):
     Path("out.ll").write_text("theirs")
     assert write_or_keep_both(output, b"mine").read_text() == "mine"
     assert Path("out.ll").read_text() == "theirs"
+
+
+@pytest.mark.parametrize("header", ["table.tbl", "in c/odd #$name", "blob.bin"])
+def test_the_api_spares_whatever_the_input_includes(folder, monkeypatch, header):
+    tool("clang-22")
+    Path("in c").mkdir()
+    Path("in c/odd #$name").write_text("#define OTHER 2\n")
+    Path("blob.bin").write_bytes(b"\0\1")
+    Path("a.c").write_text(f'#include <odd #$name>\nchar blob[] = {{\n#embed "blob.bin"\n}};\n{PROGRAM}')
+    Path("link.svg").symlink_to(header)
+    before, timeline = Path(header).read_bytes(), api.load("a.c", flags=["-Iin c"], passes="dce")
+    monkeypatch.chdir("in c")
+    with pytest.raises(api.MirvizError, match="is the input"):
+        timeline.save(folder / header)
+    with pytest.raises(api.MirvizError, match="is the input"):
+        timeline[0].picture().save(folder / "link.svg")
+    assert (folder / header).read_bytes() == before

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from mirviz.mir import Function, Operand
 from mirviz.mir.analyses import Analyses
@@ -17,10 +18,26 @@ class Allocation:
     spill_slots: frozenset[str] = frozenset()
     #: The registers that the allocator was allowed to hand out, where that was limited.
     available: frozenset[str] | None = None
+    #: The rounds that were rewritten before this one, where a target allocates its register classes apart.
+    #: A step's own allocation has none; `allocation_rounds.with_earlier_rounds` adds them.
+    earlier: tuple["Allocation", ...] = ()
+
+    @cached_property
+    def all_registers(self) -> Mapping[str, str]:
+        """The assignments of this round and the earlier ones."""
+        return {name: register for each in (*self.earlier, self) for name, register in each.registers.items()}
 
     @property
     def analyses(self) -> Analyses:
         return self.function.analyses
+
+    def virtual_operands(self, instruction_id: int, register: str, written: bool) -> list[str]:
+        """Return the virtual registers that an instruction defined, or else used, and that overlap `register` now."""
+        if not (site := self.function.find(instruction_id)):
+            return []
+        operands = site.instruction.defs if written else site.instruction.uses
+        assigned = ((each.name, self.register_of(each)) for each in operands if each.is_virtual)
+        return [name for name, given in assigned if given and self.function.target.overlap(given, register)]
 
     def register_of(self, operand: Operand) -> str | None:
         """The physical register that an operand stands for, its sub-register index applied."""

@@ -178,17 +178,15 @@ class Occupancy:
         return tuple(dict.fromkeys(names))
 
     def _virtual_operands(self, at: At, place: str, written: bool) -> list[str]:
-        site = self._allocation.function.find(self._function.site(at).id) if self._allocation else None
-        if not site or not self._allocation:
+        if not (allocation := self._allocation):
             return []
+        instruction_id = self._function.site(at).id
         if is_slot(place):
-            plain = spill_or_reload(site.instruction, self._target)
-            return [plain[0].name] if plain and plain[0].is_virtual else []
-        if self._function.has_virtual_registers:
-            return []
-        operands = site.instruction.defs if written else site.instruction.uses
-        spill_state = ((op.name, self._allocation.register_of(op)) for op in operands if op.is_virtual)
-        return [name for name, home in spill_state if home and self._target.overlap(home, place)]
+            sites = filter(None, (each.function.find(instruction_id) for each in (*allocation.earlier, allocation)))
+            accesses = filter(None, (spill_or_reload(site.instruction, self._target) for site in sites))
+            return [register.name for register, _ in accesses if register.is_virtual][:1]
+        rewritten = (*allocation.earlier, *[allocation] * (not self._function.has_virtual_registers))
+        return [name for each in rewritten for name in each.virtual_operands(instruction_id, place, written)]
 
     def _places(self, at: At, accesses: Iterable[Access]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, (self._place(at, access) for access in accesses))))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mirviz import files
@@ -14,6 +15,7 @@ from mirviz.llvm.run.tools import find
 from mirviz.mir.printer import print_function, print_module
 from mirviz.mir.reader import Module
 from mirviz.output_file import OutputFile, Protected, digest_of, is_same_file
+from mirviz.sources.compile_database import find_entry
 from mirviz.sources.inputs import Input, Options
 from mirviz.sources.languages import Language
 from mirviz.sources.source import Source
@@ -24,6 +26,7 @@ _WRITTEN_BY_LLC = re.compile(r"; (?:ModuleID|preds) =|; Function Attrs:")
 # The printer spells these lines in its own way, with the same meaning.
 _RESPELLED = re.compile(r"---|\.\.\.|---\||body:\|[-+]?|(?:successors|liveins):[-\w%$.,:()]*|\}")
 _PREREQUISITE = re.compile(r"(?:\\ |[^\s])+")
+_ESCAPE = re.compile(r"\\(?=[ #])|\$(?=\$)")
 
 
 def given_files(origin: Input, options: Options) -> Iterator[Protected]:
@@ -35,23 +38,38 @@ def given_files(origin: Input, options: Options) -> Iterator[Protected]:
 
 
 def input_files(source: Source) -> Iterator[Protected]:
-    """Yield the given files, the source files that the code names, and its headers. This may run clang."""
+    """Yield the given files, the source files that the code names, and its headers."""
     yield from given_files(source.input, source.options)
+    if source.language.needs_clang and not source.is_workspace:
+        yield IncludedFiles(source.input, source.options, source.language)
+        return
     with suppress(MirvizError):  # an input that does not compile names no files
-        if source.language.needs_clang and not source.is_workspace:
-            yield from _included(source)
-        else:
-            debug = source.holding().debug_info
-            for file in debug.files:
-                yield from candidate_paths(file.name, [file], source.input.folder)
+        for file in source.holding().debug_info.files:
+            yield from candidate_paths(file.name, [file], source.input.folder)
 
 
-def _included(source: Source) -> Iterator[Path]:
-    origin, options = source.input, source.options
-    target = [f"--target={triple_for(options.target)}"] if options.target else []
-    flags = (*target, f"-I{origin.folder}", *options.flags, "-M", "-MG")
-    rule = Compiler(find("clang", options.clang), source.language, flags, origin.name, origin.read()).output()
-    return (Path(name.replace("\\ ", " ")) for name in _PREREQUISITE.findall(rule))
+@dataclass(frozen=True)
+class IncludedFiles:
+    """The files that a C or C++ input includes or embeds, and its compile database. Listing them runs clang."""
+
+    origin: Input
+    options: Options
+    language: Language
+    #: The working directory that the input's name and flags are relative to. A script may leave it.
+    folder: Path = field(default_factory=Path.cwd)
+
+    def __call__(self) -> Iterator[Path]:
+        origin, options = self.origin, self.options
+        target = [f"--target={triple_for(options.target)}"] if options.target else []
+        file = self.folder / origin.name
+        flags = (*target, f"-working-directory={self.folder}", f"-I{file.parent}", *options.flags, "-M", "-MG")
+        with suppress(MirvizError):
+            if entry := find_entry(file):
+                yield entry.database
+        with suppress(MirvizError):
+            with Compiler(find("clang", options.clang), self.language, flags, str(file), origin.data).run() as run:
+                run.wait()  # the list counts even if clang reports an error
+            yield from (self.folder / _ESCAPE.sub("", name) for name in _PREREQUISITE.findall(run.output))
 
 
 def is_own_mir_file(source: Source, path: Path) -> bool:

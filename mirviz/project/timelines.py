@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mirviz.output_file import Protected
-from mirviz.project.input_files import given_files
+from mirviz.project.input_files import IncludedFiles, given_files
 from mirviz.project.opening import Opened, Request
 from mirviz.timeline.step import Step
 from mirviz.view.markup import Markup
@@ -51,7 +51,11 @@ class FunctionTimeline:
     @property
     def input_files(self) -> list[Protected]:
         """The files that the steps were made from, apart from a workspace."""
-        return [*given_files(self.request.input, self.request.options), *self.opened.source.paths]
+        origin, options, opened = self.request.input, self.request.options, self.opened
+        listed = [*given_files(origin, options), *opened.source.paths]
+        if opened.language.needs_clang and not opened.saved:  # nothing is run for a workspace
+            listed.append(IncludedFiles(origin, replace(options, flags=opened.flags or options.flags), opened.language))
+        return listed
 
 
 def collect_timeline(request: Request, opened: Opened, later: Iterator[Step]) -> FunctionTimeline:

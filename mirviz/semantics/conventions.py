@@ -10,6 +10,7 @@ from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
 
 _BUILTIN_SETJMP = re.compile(r"sjlj_set(?:up$|jmp)", re.IGNORECASE)
+_AARCH64_CALL_SAVABLE = tuple(f"$x{number}" for number in (*range(8, 16), 18))
 
 
 def callee_saved(function: Function) -> tuple[str, ...]:
@@ -41,6 +42,26 @@ def _riscv_abi(function: Function) -> str:
 def _by_attributes(target: Target, triple: str, attributes: Attributes, abi: str) -> tuple[str, ...]:
     saved = target.saved_under({attributes.get(CONVENTION), abi, *dict(attributes.items)}, triple)
     return tuple(dict.fromkeys((*saved, *(name for name in attributes.call_saved if name in target.registers))))
+
+
+@per_function
+def maybe_call_saved(function: Function) -> tuple[str, ...]:
+    """Return the registers that a log's calls may preserve, though their masks seem not to.
+
+    A log does not show `-fcall-saved-REG`, and it shortens a mask to its first registers and a count. The flag makes
+    every mask longer than the usual one, so it can pass for the mask of another convention.
+    """
+    target = function.target
+    if function.attributes.evidence is not Evidence.NONE or target.name != "aarch64":
+        return ()
+    lines = set(function.instructions())
+    texts = {operand.name for line in lines for operand in line.of_kind(OperandKind.MASK)}
+    masks = list(filter(None, (target.lengthened_mask(text, function.triple) for text in texts)))
+    if not masks or any(target.mask(text) and not target.lengthened_mask(text, function.triple) for text in texts):
+        return ()
+    named = target.units_of(operand.name for line in lines for operand in line.operands if operand.is_physical)
+    in_use = (name for name in _AARCH64_CALL_SAVABLE if target.units(name) & named)
+    return tuple(name for name in in_use if any(name not in mask.preserved for mask in masks))
 
 
 def calls_returning_twice(function: Function) -> list[Site]:

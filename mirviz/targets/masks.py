@@ -49,6 +49,14 @@ class Masks(Systems):
         return self.mask(name) if name and len(alike) == 1 else None
 
     @remembered
+    def lengthened_mask(self, text: str, system: str = "") -> Mask | None:
+        """What a dump's shortened mask is taken for, if it might instead be the usual one with registers added."""
+        mask, usual = self.mask(text), self.mask(self.usual_mask(system))
+        if not (mask and usual and text.endswith("more...>") and usual.preserved < mask.preserved):
+            return None
+        return mask if usual.preserved.issuperset(re.findall(r"\$\w+", text)) else None
+
+    @remembered
     def spelled_out(self, text: str, also_saved: tuple[str, ...]) -> str:
         """A dump's shortened mask in full, given the registers that `call-saved-xN` adds to every named mask.
 

@@ -1,5 +1,7 @@
 """The window writes over no file that it has open, and asks about one that someone else has changed."""
 
+import json
+
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -13,6 +15,7 @@ from mirviz.project.opening import Request
 from mirviz.sources import Input
 from tests.app.test_saving import add_note, back_to_window, notes, rest, showing
 from tests.support.driver import Driver
+from tests.support.tools import tool
 from tests.support.workspaces import LOOP, reopened, saved
 
 
@@ -94,3 +97,22 @@ def test_the_files_of_a_comparison_and_a_lesson_are_not_written_over(app, tmp_pa
         assert "is the input" in rest(app).error
     assert [file.read_text() for file in (a, b, c, lesson)] == [LOOP, LOOP, LOOP, text]
     comparison.close()
+
+
+def test_an_included_file_and_the_compile_database_are_not_written_over(app, tmp_path):
+    tool("clang-22")
+    (tmp_path / "inc").mkdir()
+    entry = {"directory": str(tmp_path), "file": "a.c", "command": "cc -O1 -Iinc -c a.c"}
+    texts = {
+        tmp_path / "a.c": "#include <table>\nint f(int x) { return x * FACTOR; }\n",
+        tmp_path / "inc" / "table": "#define FACTOR 5\n",
+        tmp_path / "compile_commands.json": json.dumps([entry]),
+    }
+    for file, text in texts.items():
+        file.write_text(text)
+    open_input(app.window, Input(str(tmp_path / "a.c")))
+    app.settle().settle()
+    for file, text in texts.items():
+        app.window.banner.hide()
+        saving_of(app.window).save_to(file)
+        assert "is the input" in rest(app).error and file.read_text() == text

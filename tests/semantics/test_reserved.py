@@ -188,6 +188,16 @@ def test_a_register_that_every_call_saves_raises_no_alarm():
     assert "x9" in tools.ir_to_mir(tools.c_to_ir(source, "aarch64", *flags))
 
 
+@pytest.mark.parametrize("saved", [(9,), (9, 18), (9, 10, 11), (*range(8, 16), 18)])
+def test_a_log_made_with_call_saved_registers_raises_no_alarm(saved):
+    """Shortened, most of these masks are spelled like another convention's."""
+    source = "long g(long); long h(long a, long b, long c) { return g(a) * a + b * g(c) + c; }"
+    ir = tools.c_to_ir(source, "aarch64", *(f"-fcall-saved-x{number}" for number in saved))
+    log = tools.run("llc-22", "-verify-machineinstrs", "-print-after-all", "-o", "-", text=ir).stderr
+    verdict = verdicts("a.log", log)["h"]
+    assert verdict.ok and (len(saved) == 3 or "-fcall-saved" in " ".join(verdict.not_covered))
+
+
 @pytest.mark.parametrize("flags", [(), ("-target-abi=lp64",), ("-target-abi=lp64f",), ("-target-abi=lp64d",)])
 def test_riscvs_abi_decides_which_floating_point_registers_are_saved(flags):
     tools.tool("llc-22")

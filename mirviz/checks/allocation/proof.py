@@ -23,6 +23,7 @@ from mirviz.checks.allocation.alignment import (
 from mirviz.checks.allocation.extents import Extents, corresponding_extents, preserved_bytes
 from mirviz.mir import At, Function
 from mirviz.semantics.control import departures, side_exits
+from mirviz.semantics.conventions import maybe_call_saved
 
 #: In place of a register: something else has overwritten the value, which is harmless only if it was undefined.
 _LOST = "lost"
@@ -105,6 +106,7 @@ class Prover:
         """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
         self._paired_blocks, self._function, self._exact = paired_blocks, function, exact
         self._shape, self._target = flow(function), function.target
+        self._maybe_saved = maybe_call_saved(function)
         self._proved: set[tuple[int, int, Claim]] = set()
         #: The instructions whose results some proved claim rests on.
         self.confirmed: set[At] = set()
@@ -227,7 +229,7 @@ class Prover:
                         wanted &= ~part
                         yield _made_by(line, index), 0, part
             undefined = wanted if place in line.renewed else 0
-            for name in line.masks if place[0] == "$" else ():
+            for name in line.masks if place[0] == "$" and place not in self._maybe_saved else ():
                 if mask := self._target.mask(name):
                     undefined |= wanted & ~preserved_bytes(mask.preserved, self._target).get(place, 0)
             if undefined:

@@ -16,7 +16,7 @@ from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Problem
 from mirviz.semantics.accesses import UNITS, accesses
 from mirviz.semantics.control import departures, exception_registers, is_funclet, side_exits
-from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.conventions import callee_saved, maybe_call_saved
 from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
 from mirviz.targets import Target
 
@@ -47,9 +47,17 @@ def physical_gaps(function: Function) -> list[str]:
         return ["There are no tables for this target, so physical registers and fall-through are not checked."]
     if function.blocks and not function.header.says("tracksRegLiveness"):
         return ["The function does not say tracksRegLiveness, so live-ins and physical kill flags are not checked."]
+    gaps = []
     if names := ", ".join(unexplained_registers(function)):
-        return [f"A log does not show -ffixed-REG. The code treats {names} as reserved, so no read of it is checked."]
-    return []
+        gaps.append(
+            f"A log does not show -ffixed-REG. The code treats {names} as reserved, so no read of it is checked."
+        )
+    if maybe_call_saved(function):
+        gaps.append(
+            "The log's shortened masks could come from -fcall-saved-REG, so a value that a call loses in a register "
+            "of that flag is not found. Make the log with -print-regmask-num-regs=-1."
+        )
+    return gaps
 
 
 def check_physical(function: Function) -> Iterator[Problem]:
@@ -123,6 +131,7 @@ def _untracked_registers(function: Function, blocks: dict[int, _PhysicalSummary]
         written |= summary.written
         allocated |= summary.allocated
     names = {name for name in callee_saved(function) if not _register_mask(name, target) & written}
+    names |= set(maybe_call_saved(function))
     doubtful = maybe_reserved(function) - always_reserved(function)
     names |= {name for name in doubtful if not _register_mask(name, target) & allocated}
     return _reserved_mask(frozenset(names), target)

@@ -233,7 +233,7 @@ class LiveRangeChart(Picture):
         ends = (self._ranges.at(tick // 2) for tick in (whole[0].start, whole[-1].end - 1))
         start, end = (str(at) if at.position >= 0 else f"the start of bb.{at.block}" for at in ends)
         holes = f", with {counted(len(whole) - 1, 'hole')}" if whole[1:] else ""
-        home = self._step_ranges.allocation.registers.get(bar.name) if self._step_ranges.allocation else None
+        home = self._step_ranges.allocation.all_registers.get(bar.name) if self._step_ranges.allocation else None
         return f"{bar.title} is live from {start} to {end}{holes}" + (f"; it gets {home}" if home else "")
 
     def locate(self, selection: Selection) -> Rect | None:

@@ -13,6 +13,7 @@ from mirviz.mir import Function
 from mirviz.mir.analyses import Analyses, per_function
 from mirviz.semantics.reserved import reserved
 from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.timeline.allocation_rounds import with_earlier_rounds
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.step_names import current_name
 from mirviz.view.chosen_value import chosen_names
@@ -64,17 +65,10 @@ class StepRanges:
     def value_written(self, register: str, tick: int) -> str | None:
         """Return the virtual register that is written to a physical one at a tick, if the allocation says."""
         at, allocation = self.ranges.at(tick // 2), self.allocation
-        if not allocation or at.position < 0 or not (site := allocation.function.find(self.function.site(at).id)):
+        if not allocation or at.position < 0:
             return None
-        assigned = ((each.name, allocation.register_of(each)) for each in site.instruction.defs if each.is_virtual)
-        return next(
-            (
-                name
-                for name, register_given in assigned
-                if register_given and self.function.target.overlap(register_given, register)
-            ),
-            None,
-        )
+        instruction_id, rounds = self.function.site(at).id, (*allocation.earlier, allocation)
+        return next((name for each in rounds for name in each.virtual_operands(instruction_id, register, True)), None)
 
     @cached_property
     def keys(self) -> list[LegendKey]:
@@ -92,7 +86,8 @@ def ranges_in_view(viewpoint: Viewpoint) -> StepRanges:
     steps = viewpoint.steps[: viewpoint.index + 1]
     runs = [index for index, step in enumerate(steps) if index and current_name(step.name) in LLVM_ALLOCATORS]
     around = (steps[runs[-1] - 1].function, steps[runs[-1]].function) if runs else None
-    return _step_ranges(viewpoint.function, assigning_step(viewpoint.steps).allocation, around)
+    allocation = with_earlier_rounds(assigning_step(viewpoint.steps), viewpoint.steps)
+    return _step_ranges(viewpoint.function, allocation, around)
 
 
 @per_function

@@ -16,7 +16,7 @@ from mirviz.draw.syntax import instruction_spans
 from mirviz.mir import At, OperandKind
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import is_slot
-from mirviz.timeline.allocation_counts import assigning_step
+from mirviz.timeline.allocation_rounds import round_at, with_earlier_rounds
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.step_names import current_name
 from mirviz.view.chosen_decision import ChosenDecision, chosen_decision
@@ -45,26 +45,25 @@ class RegisterFileContents:
 
 
 def allocated_code(viewpoint: Viewpoint) -> AllocatedCode:
-    """Return the code in view with its allocation. Before the allocator's step, only its register limit is kept."""
-    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
-    last, allocation = steps.index(assigning), assigning.allocation
+    """Return the code in view with its allocation, less the assignments that are yet to be made."""
+    steps, assigning = viewpoint.steps, round_at(viewpoint.steps, viewpoint.index)
+    last, allocation = steps.index(assigning), with_earlier_rounds(assigning, steps)
     runs = [index for index in range(last) if current_name(steps[index].name) in LLVM_ALLOCATORS]
     if allocation and viewpoint.index < (runs[-1] if runs and assigning.origin else last):
-        allocation = _limit_only(allocation)
+        allocation = _unassigned(allocation, allocation.earlier)
     if allocation and _is_past_fault(viewpoint):
-        return AllocatedCode(viewpoint.function, _limit_only(allocation), False)
+        return AllocatedCode(viewpoint.function, _unassigned(allocation, ()), False)
     return AllocatedCode(viewpoint.function, allocation, viewpoint.step is assigning)
 
 
 def _is_past_fault(viewpoint: Viewpoint) -> bool:
     """Return whether the code comes from a wrong allocation, whose names would not say what registers hold."""
-    steps, assigning = viewpoint.steps, assigning_step(viewpoint.steps)
-    return bool(assigning.allocation and assigning.problems) and viewpoint.index >= steps.index(assigning)
+    return any(step.allocation and step.problems for step in viewpoint.steps[: viewpoint.index + 1])
 
 
 @per_function
-def _limit_only(allocation: Allocation) -> Allocation:
-    return replace(allocation, registers={}, spill_slots=frozenset())
+def _unassigned(allocation: Allocation, earlier: tuple[Allocation, ...]) -> Allocation:
+    return replace(allocation, registers={}, spill_slots=frozenset(), earlier=earlier)
 
 
 def chosen_register_or_slot(viewpoint: Viewpoint) -> str | None:
@@ -122,8 +121,9 @@ def _at_cursor(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
     """Return the register file at an instruction, or at a block's start if the cursor's position is -1."""
     function, allocation, is_assigning = code
     if cursor is None and allocation and is_assigning:
-        heading = Span("Assignment ", "ink", True), Span("of the whole function", "muted")
-        return _assignment(code, heading, allocation.registers, {})
+        extent = "so far" if function.has_virtual_registers else "of the whole function"
+        heading = Span("Assignment ", "ink", True), Span(extent, "muted")
+        return _assignment(code, heading, allocation.all_registers, {})
     at = cursor or At(function.blocks[0].number, -1)
     if not function.by_number[at.block].instructions:
         return RegisterFileContents(

@@ -98,7 +98,7 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
     function, allocation, _ = code
     target, present = function.target, register_file(function)
     offered = allocation.available if allocation else None
-    assigned = set(allocation.registers.values()) if allocation else set()
+    assigned = set(allocation.all_registers.values()) if allocation else set()
     named = {*named_registers(function), *assigned}
     used = target.units_of(named)
     offered_units = target.units_of(offered or ())
