@@ -53,6 +53,8 @@ REPORTED = {
     CountKind.FOLDED_RELOAD: "folded reloads",
     CountKind.ZERO_COST_FOLDED_RELOAD: "zero-cost folded reloads",
 }
+#: The name of each reported kind in JSON.
+KEYS = {kind: name.replace(" ", "_").replace("-", "_") for kind, name in REPORTED.items()}
 FOLDED = (CountKind.FOLDED_SPILL, CountKind.FOLDED_RELOAD, CountKind.ZERO_COST_FOLDED_RELOAD)
 
 # For each of these, how many operands come before a call's arguments, and which of them says how many those are.
@@ -108,6 +110,12 @@ class Totals:
             if self.numbers.get(kind, kind in (CountKind.COPY, CountKind.SPILL, CountKind.RELOAD))
         )
         return ", ".join(f"{REPORTED[kind]} {self.text_of(kind)}" for kind in shown) or "no copies, spills or reloads"
+
+
+def totals_record(totals: Totals) -> dict[str, float | None]:
+    """Return the numbers and costs by their names in JSON. What is not known is None."""
+    numbers: dict[str, float | None] = {key: totals.numbers.get(kind) for kind, key in KEYS.items()}
+    return numbers | {f"{key}_cost": totals.costs.get(kind) for kind, key in KEYS.items() if kind in COSTLY}
 
 
 @dataclass(frozen=True, eq=False)

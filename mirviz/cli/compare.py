@@ -17,7 +17,7 @@ from mirviz.sources import Input, Options, Source, Unused
 from mirviz.sources.languages import is_workspace
 from mirviz.sources.module_assembly import module_assemblies
 from mirviz.sources.program import with_matching_back_ends
-from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine
+from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine, unified_diff
 from mirviz.timeline.compare.diff import BlockDiff, RowKind
 from mirviz.timeline.compare.runs import Comparison, Difference
 from mirviz.timeline.infer.block_changes import block_attributes
@@ -51,11 +51,21 @@ def _side_options(command: Command) -> Command:
 @step_option
 @pipeline_options
 @_side_options
+@click.option("--summary", is_flag=True, help="Rank the functions by their change in cost, the most worsened first.")
+@click.option("--assembly", is_flag=True, help="Also print the diff of each function's assembly.")
 @json_option
 def command(
-    a: str, b: str | None, function: str | None, step: str | None, options: Options, as_json: bool, **own: str | None
+    a: str,
+    b: str | None,
+    function: str | None,
+    step: str | None,
+    options: Options,
+    summary: bool,
+    assembly: bool,
+    as_json: bool,
+    **own: str | None,
 ) -> None:
-    """Find the first pass at which two runs differ, ignoring renumbering.
+    """Find the first pass at which two runs differ, ignoring renumbering, and the one from which they stay apart.
 
     A and B are two logs, two .mir files or two programs. Without B, A is run twice, as in
     `mirviz compare f.ll --llc-b build/bin/llc`. A workspace alone gives the comparison that it holds. If no pass
@@ -65,9 +75,24 @@ def command(
     options_a, options_b = (_for_side(options, own, side) for side in "ab")
     options_a, options_b = with_matching_back_ends((a, options_a), (b or a, options_b))
 
+    def other_run(first: Input) -> Source:
+        return saved[1][1] if saved else open_run(first if b in (None, a) else input_named(b or a), options_b)
+
+    if summary:
+        from mirviz.cli.summary import exit_after, print_ranking
+
+        if assembly:
+            raise click.UsageError("--assembly cannot be given with --summary; give it with --function instead")
+
+        def rank() -> int:
+            first = saved[0][1] if saved else open_run(input_named(a), options_a)
+            return print_ranking(first, other_run(first.input), (a, b or a), function, as_json)
+
+        exit_after(rank, a, step, as_json)
+
     @cache
     def second(first: Input) -> Source:
-        other = saved[1][1] if saved else open_run(first if b in (None, a) else input_named(b or a), options_b)
+        other = other_run(first)
         if not function:
             other.prepare(other.names())
         return other
@@ -79,7 +104,12 @@ def command(
     def describe(source: Source, name: str) -> Record:
         other = second(source.input)
         here, there = source.names(), other.names()
-        record: Record = {"other": other.input.name, "first_difference": None, "same_assembly": None}
+        record: Record = {
+            "other": other.input.name,
+            "first_difference": None,
+            "lasting_difference": None,
+            "same_assembly": None,
+        }
         if saved:
             record["titles"] = [title for title, _ in saved]
         if name not in there and not len(here) == len(there) == 1:
@@ -95,7 +125,11 @@ def command(
         is_first = not function and name == here[0]
         extra = sorted(set(there) - set(here)) if is_first and len(there) > 1 else []
         functions = here if is_first and not extra and len(here) == len(there) else ()
-        record |= _describe(Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions))
+        comparison = Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions)
+        record |= _describe(comparison)
+        if assembly:
+            rows = comparison.assembly_rows
+            record["assembly_diff"] = None if rows is None else list(unified_diff(rows))
         if extra:
             if is_whole and modules(source):
                 record["functions_only_in_b"] = extra
@@ -137,6 +171,10 @@ def _for_side(options: Options, own: dict[str, str | None], side: str) -> Option
 def _describe(comparison: Comparison) -> Record:
     record: Record = {"compared": True, "passes": len(comparison.pairs), "notes": comparison.notes}
     record["same_assembly"] = comparison.same_assembly
+    if lasting := comparison.lasting_difference:
+        record["lasting_difference"] = lasting.name
+        record["lasting_step_a"] = step_label(comparison.a, lasting.a)
+        record["lasting_step_b"] = step_label(comparison.b, lasting.b)
     if found := comparison.first_difference:
         return record | {
             "first_difference": found.name,
@@ -196,6 +234,8 @@ def _lines(record: Record) -> Iterator[str]:
     if not name and "functions_only_in_b" in record:
         verdict = "the same, but B has more functions"
     yield f"{record['function']}: {verdict}"
+    if name:
+        yield f"  {_outcome(record)}"
     yield from (f"  note: {note}" for note in record["notes"])
     if not name:
         return
@@ -210,3 +250,20 @@ def _lines(record: Record) -> Iterator[str]:
                 kind = ""
     if len(record["differences"]) > _SHOWN:
         yield f"  and {len(record['differences']) - _SHOWN:,} more: --json lists them all"
+    if record.get("assembly_diff"):
+        yield "  the assembly, - in A and + in B:"
+        yield from (f"  {line}" for line in record["assembly_diff"])
+
+
+def _outcome(record: Record) -> str:
+    """Return what becomes of the first difference."""
+    if not record["lasting_difference"]:
+        return "no lasting difference: " + (
+            "the assembly is the same" if record["same_assembly"] else "the runs meet again"
+        )
+    steps = record["lasting_step_a"], record["lasting_step_b"]
+    is_first = steps == (record["step_a"], record["step_b"])
+    where = "" if is_first else f" (A --step {steps[0]}, B --step {steps[1]})"
+    return f"lasting difference at {record['lasting_difference']}{where}" + "; the assembly differs" * (
+        record["same_assembly"] is False
+    )

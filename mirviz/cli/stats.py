@@ -6,11 +6,12 @@ from functools import partial
 import click
 
 from mirviz.analysis.causes import cause_of
-from mirviz.analysis.counts import COSTLY, REPORTED, Counted, Counts, Totals, copies_before_llvm_16
+from mirviz.analysis.counts import COSTLY, KEYS, Counted, Counts, Totals, copies_before_llvm_16, totals_record
 from mirviz.analysis.frame import saves, to_be_saved
-from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import function_option, input_named, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
+from mirviz.project.runs import open_run
 from mirviz.semantics.copies import copy_instructions
 from mirviz.sources import ALLOCATION, Options, Source
 from mirviz.timeline.allocation_counts import assigning_step, assigns_registers, counted_step, counts_at, is_allocated
@@ -19,7 +20,6 @@ from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.wording import cost_text, counted
 
-_KEYS = {kind: name.replace(" ", "_").replace("-", "_") for kind, name in REPORTED.items()}
 _SHOWN = 5
 
 
@@ -28,14 +28,28 @@ _SHOWN = 5
 @function_option
 @step_option
 @pipeline_options
+@click.option("--summary", is_flag=True, help="Print one row for each function, the costliest first.")
+@click.option("--check", is_flag=True, help="With --summary, also check each function, which takes longer.")
 @json_option
-def command(file: str, function: str | None, step: str | None, options: Options, as_json: bool) -> None:
+def command(
+    file: str, function: str | None, step: str | None, options: Options, summary: bool, check: bool, as_json: bool
+) -> None:
     """Count the copies, spills and reloads that register allocation leaves.
 
     Each costs its block's frequency. The text shows the five costliest, or all of them with --function. What cannot be
     known is said so, and is null in JSON.
     """
+    if check and not summary:
+        raise click.UsageError("--check goes with --summary; 'mirviz check' checks without it")
+    if summary:
+        from mirviz.cli.summary import exit_after, print_module_summary
 
+        exit_after(
+            lambda: print_module_summary(open_run(input_named(file), options), file, function, check, as_json),
+            file,
+            step,
+            as_json,
+        )
     limit = None if function or as_json else _SHOWN
 
     def describe(source: Source, name: str) -> Record:
@@ -58,9 +72,9 @@ def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -
     shown = {item.id for item in counts.costliest[:limit]}
     return {
         "pass": counting.name,
-        **_totals(counts.totals),
+        **totals_record(counts.totals),
         "loops": [
-            {"header": f"bb.{loop.header}", "depth": loop.depth, **_totals(totals)}
+            {"header": f"bb.{loop.header}", "depth": loop.depth, **totals_record(totals)}
             for loop, totals in counts.loops.items()
         ],
         "counted": [_counted(item, counting.function, item.id in shown) for item in counts.counted],
@@ -74,11 +88,6 @@ def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -
 def _by_the_old_rule(step: Step) -> Iterator[str]:
     if step.allocation and step.notes_of(NoteKind.OLDER_COUNTS):
         yield f"{MAY_COUNT_OTHERWISE} That gives {copies_before_llvm_16(step.allocation.function):,} here."
-
-
-def _totals(totals: Totals) -> Record:
-    numbers = {key: totals.numbers.get(kind) for kind, key in _KEYS.items()}
-    return numbers | {f"{key}_cost": totals.costs.get(kind) for kind, key in _KEYS.items() if kind in COSTLY}
 
 
 def _counted(item: Counted, rewritten: Function, with_cause: bool) -> Record:
@@ -106,7 +115,7 @@ def _lines(record: Record, limit: int | None, step: str | None) -> Iterator[str]
         yield f"  at {step} the code has {copies}{allocation}"
     yield from (f"  note: {note}" for note in record["notes"])
     for loop in record["loops"]:
-        if any(loop[key] for kind, key in _KEYS.items() if kind in COSTLY):
+        if any(loop[key] for kind, key in KEYS.items() if kind in COSTLY):
             yield f"  loop {loop['header']}, depth {loop['depth']}: {_read_totals(loop).text}"
     if record["callee_saved"]:
         yield f"  callee-saved, not counted: {', '.join(record['callee_saved'])}"
@@ -122,5 +131,5 @@ def _lines(record: Record, limit: int | None, step: str | None) -> Iterator[str]
 
 
 def _read_totals(record: Record) -> Totals:
-    numbers = {kind: record[key] for kind, key in _KEYS.items() if record[key] is not None}
-    return Totals(numbers, {kind: record.get(f"{_KEYS[kind]}_cost", 0.0) for kind in numbers})
+    numbers = {kind: record[key] for kind, key in KEYS.items() if record[key] is not None}
+    return Totals(numbers, {kind: record.get(f"{KEYS[kind]}_cost", 0.0) for kind in numbers})

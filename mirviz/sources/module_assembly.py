@@ -11,17 +11,20 @@ from mirviz.timeline.compare.assembly import AssemblyFile
 
 def module_assemblies(a: Source, b: Source) -> tuple[AssemblyFile, AssemblyFile] | None:
     """Return the assembly of both inputs, or None unless both have some."""
-    if (first := _assembly(a)) and (second := _assembly(b)):
+    if (first := module_assembly(a)) and (second := module_assembly(b)):
         return AssemblyFile(first), AssemblyFile(second)
     return None
 
 
-def _assembly(source: Source) -> str | None:
+def module_assembly(source: Source) -> str | None:
     if isinstance(source, LogFile):
         return source.log.module_assembly
     if isinstance(source, Pipeline):
         with suppress(MirvizError):  # the steps report the failure
-            output = source.compiler.output(*source.limit)
-            # A run that stops early writes MIR, and -filetype=obj an object file.
-            return None if output.startswith("---") or "\0" in output[:64] else output
+            return as_assembly(source.compiler.output(*source.limit))
     return None
+
+
+def as_assembly(output: str) -> str | None:
+    """Return a compiler's output if it is assembly. A run that stops early writes MIR, and -filetype=obj an object."""
+    return None if not output or output.startswith("---") or "\0" in output[:64] else output

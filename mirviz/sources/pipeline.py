@@ -46,7 +46,7 @@ SSA_FORM = f"-stop-after={SELECTED}"
 _NO_OUTPUT = "-filetype=null"
 # Up to LLVM 15, every target's selector goes by AMDGPU's name.
 _SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
-_FIRST_WITH_TODAYS_COUNTS = 16
+FIRST_WITH_TODAYS_COUNTS = 16
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
 _MOST_RUNS_ALONE = 30
@@ -276,7 +276,7 @@ class Pipeline(DumpSource):
         return self._captures[printing]
 
     def _with_notes(self, snapshot: Snapshot) -> Snapshot:
-        if snapshot.name == REWRITER and 0 < self.compiler.tool.release < _FIRST_WITH_TODAYS_COUNTS:
+        if snapshot.name == REWRITER and 0 < self.compiler.tool.release < FIRST_WITH_TODAYS_COUNTS:
             snapshot = snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS)
         limit = self.options.settings.registers
         if not limit or snapshot.name not in (*LLVM_ALLOCATORS, REWRITER):

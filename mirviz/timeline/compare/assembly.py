@@ -7,7 +7,7 @@ this text names, directly or through other data. That covers what no dump shows,
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from mirviz.timeline.infer.subsequences import longest_common
@@ -36,6 +36,7 @@ _ABOUT_SYMBOL = re.compile(
 )
 _LOCAL = re.compile(r"\.L|\$|L?BB\d+_\d+$|L(?:tmp|CPI|JTI|func_\w+?)[\d_]+$|GCC_except_table\d+$")
 _NUMBER = re.compile(r"[._]?\d+")
+_CONTEXT = 3
 _OUTLINED = "OUTLINED_FUNCTION_"
 
 
@@ -55,6 +56,11 @@ class AssemblyLine(NamedTuple):
 
 #: A line of A and the line of B that stands in its place. One may be missing.
 LinePair = tuple[AssemblyLine | None, AssemblyLine | None]
+
+
+class AlignedLines(NamedTuple):
+    lines: LinePair
+    differs: bool
 
 
 class AssemblyFile:
@@ -164,20 +170,48 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
             yield Statement(section if is_placed else "", line), mark
 
 
+def is_same_assembly(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> bool:
+    return [line.key for line in a] == [line.key for line in b]
+
+
 def assembly_diff(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> list[LinePair]:
     """Return the lines that differ."""
+    return [] if is_same_assembly(a, b) else [row.lines for row in aligned_assembly(a, b) if row.differs]
+
+
+def aligned_assembly(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> list[AlignedLines]:
+    """Return all lines of both sides, each beside its counterpart."""
     old, new = [line.key for line in a], [line.key for line in b]
-    if old == new:
-        return []
     # One more label shifts the numbers of all later ones. Those lines are listed only if nothing else differs.
     loose = ([re.sub(r"<\d+>", "", key) for key in side] for side in (old, new))
-    return list(_unmatched(a, b, longest_common(*loose))) or list(_unmatched(a, b, longest_common(old, new)))
+    rows = list(_aligned(a, b, longest_common(*loose)))
+    return rows if old == new or any(row.differs for row in rows) else list(_aligned(a, b, longest_common(old, new)))
 
 
-def _unmatched(
+def shown_rows(rows: Sequence[AlignedLines]) -> Iterator[tuple[bool, range]]:
+    """Split the rows into stretches. The flag is true for one that is within a few lines of a difference."""
+    near = {index + step for index, row in enumerate(rows) if row.differs for step in range(-_CONTEXT, _CONTEXT + 1)}
+    for is_shown, indexes in groupby(range(len(rows)), near.__contains__):
+        stretch = list(indexes)
+        yield is_shown, range(stretch[0], stretch[-1] + 1)
+
+
+def unified_diff(rows: Sequence[AlignedLines]) -> Iterator[str]:
+    """Yield the lines that differ, with a few around them. A's begin with `-`, and B's with `+`."""
+    for stretch in (stretch for is_shown, stretch in shown_rows(rows) if is_shown):
+        yield "@@"
+        for differs, group in groupby(rows[stretch.start : stretch.stop], lambda row: row.differs):
+            pairs = [row.lines for row in group]
+            for side, sign in enumerate("-+" if differs else " "):
+                yield from (sign + line.text for pair in pairs if (line := pair[side]))
+
+
+def _aligned(
     a: Sequence[AssemblyLine], b: Sequence[AssemblyLine], matched: Iterable[tuple[int, int]]
-) -> Iterator[LinePair]:
+) -> Iterator[AlignedLines]:
     i = j = 0
     for next_i, next_j in (*matched, (len(a), len(b))):
-        yield from zip_longest(a[i:next_i], b[j:next_j])
+        yield from (AlignedLines(pair, True) for pair in zip_longest(a[i:next_i], b[j:next_j]))
+        if next_i < len(a):
+            yield AlignedLines((a[next_i], b[next_j]), False)
         i, j = next_i + 1, next_j + 1

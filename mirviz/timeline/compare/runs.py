@@ -1,6 +1,7 @@
 """Compare two runs on one function: line up their passes, and find the first after which the code differs.
 
-Where no step differs the assembly still may, so that is compared last.
+Where no step differs the assembly still may, so that is compared last. Runs often part and meet again, so the lasting
+difference is found too: the first one after which they never agree.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from functools import cached_property
 
 from mirviz.mir import Function
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
-from mirviz.timeline.compare.assembly import AssemblyFile, LinePair, assembly_diff
+from mirviz.timeline.compare.assembly import AlignedLines, AssemblyFile, LinePair, aligned_assembly, assembly_diff
 from mirviz.timeline.compare.diff import BlockDiff, FunctionDiff, RowKind, function_diff
 from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
 from mirviz.timeline.infer.instruction_keys import keys_of
@@ -104,8 +105,37 @@ class Comparison:
 
     @cached_property
     def first_difference(self) -> Difference | None:
-        if found := self._first_differing_step():
-            return found
+        return self._first_differing_step() or self._in_assembly()
+
+    @cached_property
+    def lasting_difference(self) -> Difference | None:
+        """The first difference after the runs last agree. None if they end alike, as when the assembly is the same."""
+        if not self.first_difference or self.same_assembly:
+            return None
+        start = next((k for k in reversed(range(len(self.pairs))) if self._agree(*self.pairs[k])), 0)
+        return self._first_differing_step(start) or self._in_assembly()
+
+    def _agree(self, i: int, j: int) -> bool:
+        a, b = self.a[i], self.b[j]
+        # Other opcodes settle it without the cost of matching the two functions.
+        if bool(a.stopped) != bool(b.stopped) or _opcodes(a.function) != _opcodes(b.function):
+            return False
+        return not self.differing(i, j)
+
+    @cached_property
+    def assembly_rows(self) -> list[AlignedLines] | None:
+        """Both sides' assembly, line by line: the function's own, or else the data that differs. None without any."""
+        if self._assembly is None:
+            return None
+        own = [
+            AssemblyFile(run[-1].assembly or "", False).of_function(run[-1].function.name) for run in (self.a, self.b)
+        ]
+        rows = aligned_assembly(*own) if all(own) else []
+        return (
+            rows if any(row.differs for row in rows) else [*rows, *(AlignedLines(x, True) for x in self._assembly[0])]
+        )
+
+    def _in_assembly(self) -> Difference | None:
         lines, note = self._assembly or ((), "")
         if not lines:
             return None
@@ -144,8 +174,9 @@ class Comparison:
         lines = assembly_diff(modules[0].of_module(names[0]), modules[1].of_module(names[1]))
         return lines, "Every function is the same, but the assembly differs outside them." * bool(lines)
 
-    def _first_differing_step(self) -> Difference | None:
-        pairs = self.pairs or [(len(self.a) - 1, len(self.b) - 1)]
+    def _first_differing_step(self, start: int = 0) -> Difference | None:
+        """Search from the pair of steps with the index `start`."""
+        pairs = self.pairs[start:] or [(len(self.a) - 1, len(self.b) - 1)]
         agreed: tuple[int, int] | None = None
         for i, j in pairs:
             unshared = self._unshared_passes(agreed, (i, j)) if agreed else []
