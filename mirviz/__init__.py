@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mirviz.api.loading import functions, load, load_text, sample
     from mirviz.api.picture import Picture
     from mirviz.api.step import Step
+    from mirviz.api.summaries import compare_summary, summary
     from mirviz.api.timeline import Timeline
     from mirviz.errors import MirvizError
     from mirviz.mir import parse_instruction
@@ -27,6 +28,7 @@ __all__ = [
     "Refusal",
     "Step",
     "Timeline",
+    "compare_summary",
     "functions",
     "load",
     "load_text",
@@ -34,12 +36,14 @@ __all__ = [
     "run_lines",
     "run_test",
     "sample",
+    "summary",
 ]
 
 _MODULES = {
     **dict.fromkeys(("functions", "load", "load_text", "sample"), "api.loading"),
     **dict.fromkeys(("Edit", "Refusal"), "passes.edit"),
     **dict.fromkeys(("run_lines", "run_test"), "api.lit_test"),
+    **dict.fromkeys(("compare_summary", "summary"), "api.summaries"),
     "Picture": "api.picture",
     "Step": "api.step",
     "Timeline": "api.timeline",

@@ -258,9 +258,7 @@ def _lines(record: Record) -> Iterator[str]:
 def _outcome(record: Record) -> str:
     """Return what becomes of the first difference."""
     if not record["lasting_difference"]:
-        return "no lasting difference: " + (
-            "the assembly is the same" if record["same_assembly"] else "the runs meet again"
-        )
+        return "no lasting difference" + ": the runs meet again" * (not record["same_assembly"])
     steps = record["lasting_step_a"], record["lasting_step_b"]
     is_first = steps == (record["step_a"], record["step_b"])
     where = "" if is_first else f" (A --step {steps[0]}, B --step {steps[1]})"

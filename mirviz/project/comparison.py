@@ -10,9 +10,10 @@ from mirviz.mir import Block, Function, Site
 from mirviz.project.opening import Request
 from mirviz.project.runs import open_run
 from mirviz.sources.module_assembly import module_assemblies
-from mirviz.timeline.compare.assembly import LinePair
+from mirviz.timeline.compare.assembly import AlignedLines, LinePair
 from mirviz.timeline.compare.diff import RowKind
-from mirviz.timeline.compare.runs import Comparison, diff_across_runs
+from mirviz.timeline.compare.pass_counts import PassCounts, pass_counts
+from mirviz.timeline.compare.runs import Comparison, Difference, diff_across_runs
 from mirviz.timeline.infer.block_changes import block_attributes
 from mirviz.timeline.infer.structure_events import first_users
 from mirviz.timeline.step import Step
@@ -43,6 +44,18 @@ class ComparisonOutline:
     notes: tuple[str, ...]
     #: They part in the assembly only.
     in_assembly: bool = False
+    #: The row from which they never agree again, if they end apart.
+    lasting: int | None = None
+    same_assembly: bool | None = None
+    #: None unless both runs end in assembly.
+    assembly: Sequence[AlignedLines] | None = None
+
+
+class StepCounts(NamedTuple):
+    """The counts at each step of both runs."""
+
+    a: list[PassCounts]
+    b: list[PassCounts]
 
 
 @dataclass(frozen=True)
@@ -59,8 +72,8 @@ class Differences:
 
 def compare(
     a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str]
-) -> Iterator[ComparisonOutline | Differences]:
-    """Yield the outline, and then the differences of every row, beginning where the runs first differ.
+) -> Iterator[ComparisonOutline | Differences | StepCounts]:
+    """Yield the outline, and then the counts and the differences of every row, beginning where the runs part.
 
     `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
     """
@@ -71,26 +84,40 @@ def compare(
         only_in = "B" if i is None else "A" if j is None else None
         pairs.append(StepPair(pairs[-1].a if i is None else i, pairs[-1].b if j is None else j, only_in))
     del pairs[0]
-    parting = None
-    if found := comparison.first_difference:
-        side = int(found.only_in == "B")
-        wanted = found.b if side else found.a
-        own = (row for row, pair in enumerate(pairs) if pair.step(side) == wanted and pair.only_in == found.only_in)
-        parting = len(pairs) - 1 if found.assembly else next(own, len(pairs) - 1)
+    found = comparison.first_difference
+    parting, lasting = (_row_of(each, pairs) if each else None for each in (found, comparison.lasting_difference))
     assembly = found.assembly if found else ()
     # An option that has no effect on one run alone may be the very thing that was to set the runs apart.
     unused = [source.unused(request.function) for source, request in zip(sources, requests, strict=True)]
     ignored = [str(each) for side in unused for each in side if not all(each in other for other in unused)]
-    yield ComparisonOutline(tuple(pairs), parting, (*comparison.notes, *ignored), bool(assembly))
+    yield ComparisonOutline(
+        tuple(pairs),
+        parting,
+        (*comparison.notes, *ignored),
+        bool(assembly),
+        lasting,
+        comparison.same_assembly,
+        comparison.assembly_rows,
+    )
     showing: dict[tuple[Function, Function], list[int]] = {}
-    for row in (*range(parting or 0, len(pairs)), *reversed(range(parting or 0))):
+    parted = [row for row in (parting, lasting) if row is not None]
+    for row in dict.fromkeys((*parted, *range(parting or 0, len(pairs)), *reversed(range(parting or 0)))):
         showing.setdefault((a[pairs[row].a].function, b[pairs[row].b].function), []).append(row)
-    for functions, rows in showing.items():
+    for done, (functions, rows) in enumerate(showing.items(), 1):
         if assembly and parting in rows:
             rows.remove(parting)
             yield _differences(*functions, (parting,), assembly)
         if rows:
             yield _differences(*functions, tuple(rows))
+        if done == min(2, len(showing)):  # the rows at which the window may open come first
+            yield StepCounts(*([pass_counts(step.function) for step in run] for run in (a, b)))
+
+
+def _row_of(found: Difference, pairs: Sequence[StepPair]) -> int:
+    side = int(found.only_in == "B")
+    wanted = found.b if side else found.a
+    own = (row for row, pair in enumerate(pairs) if pair.step(side) == wanted and pair.only_in == found.only_in)
+    return len(pairs) - 1 if found.assembly else next(own, len(pairs) - 1)
 
 
 def _differences(a: Function, b: Function, rows: tuple[int, ...], assembly: Sequence[LinePair] = ()) -> Differences:

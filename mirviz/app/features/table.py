@@ -10,6 +10,7 @@ from mirviz.app.features.lessons import actions as lessons
 from mirviz.app.features.lit_test import actions as lit_test
 from mirviz.app.features.liveness import actions as liveness
 from mirviz.app.features.llvm_output import actions as llvm_output
+from mirviz.app.features.module_table import actions as module_table
 from mirviz.app.features.navigation import cursor, folding, search, viewing
 from mirviz.app.features.opening import files, function_picker, gallery
 from mirviz.app.features.pipeline import actions as pipeline
@@ -27,6 +28,7 @@ FEATURES = (
     saving.install,
     exporting.install,
     function_picker.install,
+    module_table.install,
     stepping.install,
     text.install,
     viewing.install,

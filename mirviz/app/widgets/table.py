@@ -1,6 +1,6 @@
 """A table with clickable rows, which are built only as they scroll into view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt, Signal
@@ -26,10 +26,10 @@ class Table(QTableView):
     #: The item of the row that the user clicked, or moved to with the keys.
     chosen = Signal(object)
 
-    def __init__(self, session: Session, columns: dict[str, int]) -> None:
-        """`columns` gives each title's width. The last column takes the remaining space."""
+    def __init__(self, session: Session, columns: dict[str, int], numeric: Container[int] = ()) -> None:
+        """`columns` gives each title's width. The last column takes the remaining space. `numeric` ones align right."""
         super().__init__()
-        self.rows = _Rows(self, session, list(columns))
+        self.rows = _Rows(self, session, list(columns), numeric)
         self._empty = ""
         self.setModel(self.rows)
         self.setShowGrid(False)
@@ -81,8 +81,9 @@ class Table(QTableView):
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, parent: Table, session: Session, titles: list[str]) -> None:
+    def __init__(self, parent: Table, session: Session, titles: list[str], numeric: Container[int]) -> None:
         super().__init__(parent)
+        self._numeric = numeric
         self._session, self._titles, self._font = session, titles, code_font()
         self.items: Sequence[Any] = ()
         self.cells: Callable[[Any], Sequence[TableCell]] = tuple
@@ -95,11 +96,13 @@ class _Rows(QAbstractTableModel):
         return len(self._titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role == _ALIGNMENT and section in self._numeric:
+            return _RIGHT
         return self._titles[section] if role == 0 and orientation == Qt.Orientation.Horizontal else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role not in _SERVED:
-            return None
+            return _RIGHT if role == _ALIGNMENT and index.column() in self._numeric else None
         row = index.row()
         if row not in self.made:
             self.made[row] = self.cells(self.items[row])
@@ -111,6 +114,7 @@ class _Rows(QAbstractTableModel):
         return plain_tip(cell.text) if role == _TIP else self._font if cell.code else None
 
 
+_ALIGNMENT, _RIGHT = _Role.TextAlignmentRole.value, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # Plain numbers: Qt asks for seven roles of every cell, and comparing enums is slow.
 _SERVED = _DISPLAY, _FOREGROUND, _TIP, _FONT = tuple(
     role.value for role in (_Role.DisplayRole, _Role.ForegroundRole, _Role.ToolTipRole, _Role.FontRole)

@@ -95,6 +95,11 @@ def total_figures(rows: Iterable[Figures]) -> Figures:
     return {name: _sum([row[name] for row in rows]) for name in FIGURES}
 
 
+def with_problems(row: FunctionSummary, problems: tuple[str, ...] | None) -> FunctionSummary:
+    """Return a row with the result of its check. A failure to compile stays, even if the check found nothing."""
+    return replace(row, problems=problems or row.problems or problems)
+
+
 def worst_first(figures: Figures) -> tuple[float, ...]:
     """Return a sort key: by cost, with unknown costs last, then by spill code and by size."""
     spill_cost = sum(figures[key] or 0 for key in ("spills_cost", "reloads_cost"))

@@ -11,7 +11,7 @@ from functools import cached_property
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.remarks import NOTHING_TO_COUNT, ModuleRemarks, compile_with_remarks
 from mirviz.mir import Function
-from mirviz.project.summary.figures import FunctionSummary
+from mirviz.project.summary.figures import FunctionSummary, with_problems
 from mirviz.sources import ALLOCATION, Language, Source
 from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.module_assembly import as_assembly, module_assembly
@@ -149,8 +149,3 @@ def summarize(source: Source, function: str | None = None, check: bool = False) 
     for name, problems in checked_functions(source, source.names(function)) if check else ():
         rows[name] = with_problems(rows[name], problems)
     return list(rows.values())
-
-
-def with_problems(row: FunctionSummary, problems: tuple[str, ...] | None) -> FunctionSummary:
-    """Return a row with the result of its check. A failure to compile stays, even if the check found nothing."""
-    return replace(row, problems=problems or row.problems or problems)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from mirviz.errors import MirvizError
 from mirviz.project.summary.figures import COST, FIGURES, Figures, FunctionSummary, total_figures, worst_first
@@ -86,10 +86,16 @@ def rank_changes(a: Source, b: Source, function: str | None = None) -> list[Func
         raise MirvizError(f"has no function in common with {a.input.name}", b.input.name)
     modules = [AssemblyFile(text) for text in texts if text] if all(texts) else []
 
+    @cache
+    def are_modules_same() -> bool:
+        return is_same_assembly(modules[0].of_module(), modules[1].of_module())
+
     def same_assembly(*names: str) -> bool | None:
+        if modules and not all(map(AssemblyFile.marks_function, modules, names)):
+            return are_modules_same() or None
         own = (summary.assembly_of(name) for summary, name in zip(summaries, names, strict=True))
         files = modules or [AssemblyFile(text, is_whole=False) for text in own if text]
-        return is_same_assembly(files[0].of_function(names[0]), files[1].of_function(names[1])) if files[1:] else None
+        return files[0].has_same_function(names[0], files[1], names[1]) if files[1:] else None
 
     changes = [FunctionChange(here[name], there[other], same_assembly(name, other)) for name, other in partners.items()]
     changes += [FunctionChange(row, None) for name, row in here.items() if name not in partners]

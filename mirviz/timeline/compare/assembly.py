@@ -6,7 +6,7 @@ this text names, directly or through other data. That covers what no dump shows,
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
@@ -73,6 +73,7 @@ class AssemblyFile:
         self._functions: dict[str, list[Statement]] = {}
         #: What stands outside the functions, by the symbol that it defines or describes.
         self._data: dict[str, list[Statement]] = {}
+        self._tokens = cache(_TOKEN.findall)
         self._is_mach_o = "__TEXT," in text
         function: list[Statement] | None = None
         data: list[Statement] = []
@@ -99,18 +100,32 @@ class AssemblyFile:
             if mark and not mark[1]:
                 function, data = None, []
 
+    def marks_function(self, name: str) -> bool:
+        """Return whether comments show where the function begins and ends."""
+        return name.removeprefix("\x01") in self._functions
+
     def of_function(self, name: str) -> list[AssemblyLine]:
         """Return the function's lines and those of its data; the whole module's if no comment marks the function."""
         name = name.removeprefix("\x01")
         if name not in self._functions:
             return self.of_module(name)
+        return list(self._lines(self._with_data(name), name))
+
+    def has_same_function(self, name: str, other: "AssemblyFile", other_name: str) -> bool:
+        """Return whether a function has the same assembly in both files. Equal text saves renumbering its labels."""
+        if name == other_name and name in self._functions and name in other._functions:
+            if self._with_data(name) == other._with_data(name):
+                return True
+        return is_same_assembly(self.of_function(name), other.of_function(other_name))
+
+    def _with_data(self, name: str) -> list[Statement]:
         statements, seen = list(self._functions[name]), set()
         for statement in statements:
-            for token in _TOKEN.findall(statement.text):
+            for token in self._tokens(statement.text):
                 if token in self._data and token not in seen:
                     seen.add(token)
                     statements += self._data[token]
-        return list(self._lines(statements, name))
+        return statements
 
     def of_module(self, name: str = "") -> list[AssemblyLine]:
         """Return every line. The function `name` compares as equal to one of another name."""
@@ -123,7 +138,7 @@ class AssemblyFile:
 
     def _lines(self, statements: Sequence[Statement], name: str) -> Iterator[AssemblyLine]:
         local = self._local_labels
-        used = {token for each in statements if each.text[-1] != ":" for token in _TOKEN.findall(each.text)}
+        used = {token for each in statements if each.text[-1] != ":" for token in self._tokens(each.text)}
         own = "_" * self._is_mach_o + name
         names = {own: "<function>", f".L{own}$local": "<local function>"}
 
@@ -142,7 +157,9 @@ class AssemblyFile:
             if statement.section not in ("", section):
                 section = statement.section
                 yield AssemblyLine(symbol, section, _TOKEN.sub(renamed, section))
-            yield AssemblyLine(symbol, statement.text, _TOKEN.sub(renamed, statement.text))
+            text = statement.text
+            is_plain = local.isdisjoint(tokens := self._tokens(text)) and names.keys().isdisjoint(tokens)
+            yield AssemblyLine(symbol, text, text if is_plain else _TOKEN.sub(renamed, text))
 
 
 def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[str] | None]]:
@@ -151,9 +168,16 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
     code = re.compile(rf"(?:{_STRING}|(?!{leader}).)*+")
     spaces = re.compile(rf"({_STRING})|\s+")
     section, in_debug_section = "", False
-    for line in text.split("\n"):
-        if in_debug_section and _DEBUG_DATA.match(line):
+    # Most lines are repeated many times. `known` has their statements in the current section.
+    by_section: dict[str, dict[str, Statement]] = {}
+    known: dict[str, Statement] = {}
+    for raw in text.split("\n"):
+        if raw in known:
+            yield known[raw], None
             continue
+        if in_debug_section and _DEBUG_DATA.match(raw):
+            continue
+        line = raw
         mark = _FUNCTION_MARK.search(line) if "-- " in line else None
         kept = code.match(line)
         assert kept
@@ -163,11 +187,14 @@ def _statements(text: str, unwinds: bool) -> Iterator[tuple[Statement, re.Match[
             line = _DEFAULT_FILL.sub("", line)
         elif _SECTION.match(line) and "GNU-stack" not in line:  # that one is empty, and says all by its flags
             section, in_debug_section, line = line, bool(_DEBUG_SECTION.match(line)), ""
+            known = by_section.setdefault(section, {})
         elif _DEBUG_DIRECTIVE.match(line) or (not unwinds and line.startswith(".cfi_")):
             line = ""
         if line or mark:
             is_placed = not (in_debug_section or line.startswith(_OF_THE_FILE) or _ABOUT_SYMBOL.match(line))
-            yield Statement(section if is_placed else "", line), mark
+            yield (statement := Statement(section if is_placed else "", line)), mark
+            if not mark:
+                known[raw] = statement
 
 
 def is_same_assembly(a: Sequence[AssemblyLine], b: Sequence[AssemblyLine]) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mirviz.app.session import Session
+from mirviz.app.session import TIMELINE, Session
 from mirviz.errors import MirvizError
-from mirviz.project.comparison import ComparisonOutline, Differences, compare
+from mirviz.project.comparison import ComparisonOutline, Differences, StepCounts, compare
 from mirviz.project.opening import Request
 from mirviz.project.timelines import ComparedRuns
-from mirviz.timeline.step_names import LAST, step_index
+from mirviz.timeline.step_names import LAST, step_index, step_label
 from mirviz.view.view_state import DifferenceMark
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -31,11 +31,13 @@ class LinkedRuns(QObject):
         self.sessions = Session(self), Session(self)
         self.outline: ComparisonOutline | None = None
         self.differences: dict[int, Differences] = {}
+        self.counts: StepCounts | None = None
         self.row = 0
         #: Whether the graphs show how the runs differ, or else what the pass did in each. None at first.
         self.marking: bool | None = None
         self._first_step: str | None = None
         self._wanted: str | None = None
+        self._starts_at_lasting = False
         self._arriving = False
         self._selections = [Selection(), Selection()]
         self._visited = -1
@@ -63,10 +65,27 @@ class LinkedRuns(QObject):
         in_b = {entry.name for entry in self.sessions[1].entries}
         return [entry.name for entry in self.sessions[0].entries if entry.name in in_b]
 
-    def open_function(self, name: str) -> None:
-        self._wanted = self._first_step
+    def open_function(self, name: str, at_lasting: bool = False) -> None:
+        """Open a function on both sides. With `at_lasting`, begin at the lasting difference instead of the first."""
+        self._wanted, self._starts_at_lasting = None if at_lasting else self._first_step, at_lasting
         for session in self.sessions:
-            session.open_function(name)
+            if session.project:
+                session.open_function(name)
+            elif session.attempted:
+                session.open(replace(session.attempted, function=name))
+
+    def stop(self) -> None:
+        """Stop both compilers, since their function is not going to be looked at."""
+        for session in self.sessions:
+            if session.is_loading:
+                session.jobs.cancel(TIMELINE)
+                self._unfinished.add(session)
+
+    def row_name(self, row: int) -> str:
+        assert self.outline
+        pair = self.outline.pairs[row]
+        side = int(pair.only_in == "B")
+        return step_label(self.sessions[side].steps, pair.step(side))
 
     def close(self) -> None:
         for session in self.sessions:
@@ -80,7 +99,7 @@ class LinkedRuns(QObject):
         return [
             row
             for row, pair in enumerate(outline.pairs)
-            if row in (self.row, outline.parting)
+            if row in (self.row, outline.parting, outline.lasting)
             or (pair.only_in != "B" and pair.a in in_a)
             or (pair.only_in != "A" and pair.b in in_b)
         ]
@@ -129,7 +148,7 @@ class LinkedRuns(QObject):
             self._wanted = opened.request.step
         self._unfinished.discard(opened)
         self.sessions[0].jobs.cancel(_COMPARE)
-        self.outline, self.differences = None, {}
+        self.outline, self.differences, self.counts = None, {}, None
         for session in self.sessions:
             if viewpoint := session.viewpoint:
                 session.update(
@@ -159,7 +178,11 @@ class LinkedRuns(QObject):
             a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, requests, names, on_result=self._received)
         self.changed.emit()
 
-    def _received(self, result: ComparisonOutline | Differences) -> None:
+    def _received(self, result: ComparisonOutline | Differences | StepCounts) -> None:
+        if isinstance(result, StepCounts):
+            self.counts = result
+            self.changed.emit()
+            return
         if isinstance(result, ComparisonOutline):
             self.outline, self._arriving = result, True
             self.go_to(self._first_row(result))
@@ -178,6 +201,8 @@ class LinkedRuns(QObject):
 
     def _first_row(self, outline: ComparisonOutline) -> int:
         last = len(outline.pairs) - 1
+        if self._wanted is None and self._starts_at_lasting and outline.lasting is not None:
+            return outline.lasting
         if self._wanted is None:
             return last if outline.parting is None else outline.parting
         for side, session in enumerate(self.sessions if self._wanted != LAST else ()):

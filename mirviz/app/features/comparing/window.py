@@ -1,16 +1,20 @@
-"""A window that shows two runs on one function: two graphs, one list of passes, and the differences marked."""
+"""A window that shows two runs: their functions ranked, or one function's two graphs, assembly and counts."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from mirviz.app.features.comparing.linked_runs import LinkedRuns
+from mirviz.app.features.comparing.pair_views import AssemblyDiffView, PassChartView
+from mirviz.app.features.comparing.ranking_page import RankingPage
 from mirviz.app.features.comparing.run_pane import Figures, RunPane, size_summary
 from mirviz.app.features.comparing.synced_viewports import SyncedViewports
+from mirviz.app.features.module_table.function_table import MANY_FUNCTIONS
 from mirviz.app.features.pipeline.file_watcher import FileWatcher, run_again
+from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, Actions, text_mode_actions
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.style import notice_strip, plain_label
@@ -18,7 +22,6 @@ from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.project.opening import Request
 from mirviz.project.timelines import ComparedRuns
-from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import Selection
 
 _FAR = 1 << 30
@@ -40,7 +43,8 @@ class SideBySide(QMainWindow):
     ) -> None:
         """Open at `a.step`, or else where the runs first differ. `figures` gives the line over each graph.
 
-        With `saved`, the runs come from a workspace, and nothing is compiled.
+        With `saved`, the runs come from a workspace, and nothing is compiled. If `a` names no function or step and
+        has many functions, the window opens on their ranking.
         """
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -55,6 +59,9 @@ class SideBySide(QMainWindow):
         self._progress.setMaximumWidth(90)
         self.passes = Table(runs.sessions[0], {"Pass": 180, "Differences": 60})
         self.synced_viewports = SyncedViewports(self, self.sides[0].cfg, self.sides[1].cfg)
+        self.ranking, self.assembly, self.chart = RankingPage(runs, titles), AssemblyDiffView(runs), PassChartView(runs)
+        self.views, self._pages = QTabWidget(documentMode=True), QStackedWidget()
+        self._may_open_on_ranking = not (saved or a.function or a.step)
         self.commands = Actions(self)
         self._arrange()
         window.comparison_opened.emit(self)
@@ -62,6 +69,7 @@ class SideBySide(QMainWindow):
         self.resize(window.size())
 
         self.passes.chosen.connect(lambda row: None if row == runs.row else runs.go_to(row))
+        self.ranking.chosen.connect(self._open_pair)
         runs.changed.connect(self._refresh)
         runs.mirrored.connect(self.synced_viewports.align)
         runs.ready.connect(self.ready)
@@ -70,6 +78,7 @@ class SideBySide(QMainWindow):
         for session in runs.sessions:
             session.theme = self._main.theme
             session.jobs.changed.connect(self._show_jobs)
+            session.opened.connect(partial(self._opened, session))
             watch = FileWatcher(session, window.settings)
             watch.rerun_started.connect(self._tell)
             watch.files_missing.connect(self.statusBar().showMessage)
@@ -85,12 +94,47 @@ class SideBySide(QMainWindow):
         a, b = self.runs.sessions
         if not all(each.project and each.is_whole for each in (a, b)):
             return None
-        step = self._name(self.runs.row) if self.runs.outline else None
+        step = self.runs.row_name(self.runs.row) if self.runs.outline else None
         return ComparedRuns(self._titles, (a.investigation(), b.investigation()), step)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.runs.close()
         self.closed.emit()
+
+    @property
+    def shows_ranking(self) -> bool:
+        return self._pages.currentWidget() is self.ranking
+
+    def _show_ranking(self, wanted: bool) -> None:
+        if wanted:
+            self.ranking.fill()
+        self._pages.setCurrentIndex(int(wanted))
+        (self.ranking if wanted else self.sides[0].cfg.canvas).setFocus()
+        self._refresh()
+
+    def _toggle_ranking(self) -> None:
+        first = self.runs.sessions[0]
+        if self.shows_ranking and first.opening and not (first.is_whole or first.is_loading):
+            self.runs.open_function(first.opening.function)
+        self._show_ranking(not self.shows_ranking)
+
+    def _opened(self, session: Session) -> None:
+        if self._may_open_on_ranking and len(session.entries) >= MANY_FUNCTIONS:
+            self._may_open_on_ranking = False
+            self.runs.stop()
+            self._show_ranking(True)
+        elif session.is_rerun:
+            self.ranking.forget()
+            self._show_ranking(True) if self.shows_ranking else None
+
+    def _open_pair(self, name: str) -> None:
+        change = self.ranking.changes[name]
+        if not (change.a and change.b):
+            self._tell(f"{change.title} is {change.assembly_text}, so there is no pair to open.")
+            return
+        if change.a.function == change.b.function:  # else it is the only pair, and is open
+            self.runs.open_function(name, at_lasting=True)
+        self._show_ranking(False)
 
     def _arrange(self) -> None:
         graphs, whole, middle = QSplitter(handleWidth=1), QSplitter(handleWidth=1), QWidget()
@@ -101,12 +145,18 @@ class SideBySide(QMainWindow):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(notice_strip(self.verdict, "hint"))
-        column.addWidget(graphs, 1)
+        column.addWidget(self.views, 1)
+        for title, view in {"Graphs": graphs, "Assembly": self.assembly, "Counts by pass": self.chart}.items():
+            self.views.addTab(view, title)
+        self.views.tabBar().setDrawBase(False)
+        self.views.tabBar().setExpanding(False)
         whole.addWidget(self.passes)
         whole.addWidget(middle)
         whole.setSizes([275, 1225])
         whole.setStretchFactor(1, 1)
-        self.setCentralWidget(whole)
+        self._pages.addWidget(whole)
+        self._pages.addWidget(self.ranking)
+        self.setCentralWidget(self._pages)
         self.statusBar().addPermanentWidget(self._doing)
         self.statusBar().addPermanentWidget(self._progress)
         self.sides[0].cfg.canvas.setFocus()
@@ -121,10 +171,12 @@ class SideBySide(QMainWindow):
             if not runs.visit_difference(distance):
                 self._tell("No difference is marked at this step.")
 
-        def go_to_parting() -> None:
-            if runs.outline and runs.outline.parting is not None:
-                runs.go_to(runs.outline.parting)
+        def go_to_difference(is_lasting: bool) -> None:
+            if runs.outline and (row := runs.outline.lasting if is_lasting else runs.outline.parting) is not None:
+                runs.go_to(row)
                 runs.visit_difference(1)
+            else:
+                self._tell(f"No {'lasting ' * is_lasting}difference has been found.")
 
         def update(**changes: object) -> None:
             for session in runs.sessions:
@@ -158,7 +210,11 @@ class SideBySide(QMainWindow):
             *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),
         )
         self.commands.add(
-            Action("Go", "Where the runs part", "Ctrl+Home", go_to_parting, toolbar="overlays"),
+            Action(
+                "Go", "All functions", "Ctrl+Shift+P", self._toggle_ranking, lambda: self.shows_ranking, toolbar="file"
+            ),
+            Action("Go", "First difference", "Ctrl+Home", partial(go_to_difference, False), toolbar="overlays"),
+            Action("Go", "Lasting difference", "Ctrl+End", partial(go_to_difference, True), toolbar="overlays"),
             Action("Go", "Next difference", "D", partial(visit, 1), toolbar="overlays"),
             Action("Go", "Previous difference", "Shift+D", partial(visit, -1)),
             Action(
@@ -166,6 +222,12 @@ class SideBySide(QMainWindow):
             ),
             Action("Go", "Next function", "]", partial(self._move_function, 1)),
             Action("Go", "Previous function", "[", partial(self._move_function, -1)),
+        )
+        self.commands.add(
+            *(
+                Action("Panels", self.views.tabText(tab), f"Alt+{tab + 1}", partial(self.views.setCurrentIndex, tab))
+                for tab in range(self.views.count())
+            )
         )
         for menu in self.commands.menus.values():
             menu.menuAction().setVisible(not menu.isEmpty())
@@ -176,10 +238,13 @@ class SideBySide(QMainWindow):
         if names and request:
             now = request.function or self.runs.sessions[0].steps[0].function.name
             self.runs.open_function(names[((names.index(now) if now in names else -1) + distance) % len(names)])
+            self._show_ranking(False)
 
     def _refresh(self) -> None:
         runs, request = self.runs, self.runs.sessions[0].request
-        self.setWindowTitle(f"{request.function} · two runs · mirviz" if request else "Two runs · mirviz")
+        self.setWindowTitle(
+            f"{request.function} · two runs · mirviz" if request and not self.shows_ranking else "Two runs · mirviz"
+        )
         listed, position = runs.listed_rows(), self.passes.verticalScrollBar().value()
         self.passes.show_rows(listed, self._cells)
         self.passes.verticalScrollBar().setValue(position)
@@ -188,32 +253,36 @@ class SideBySide(QMainWindow):
         self.verdict.setText(self._verdict())
         self.commands.refresh(self._main.theme)
 
-    def _name(self, row: int) -> str:
-        assert self.runs.outline
-        pair = self.runs.outline.pairs[row]
-        side = int(pair.only_in == "B")
-        return step_label(self.runs.sessions[side].steps, pair.step(side))
-
     def _cells(self, row: int) -> list[TableCell]:
         outline, found = self.runs.outline, self.runs.differences.get(row)
         assert outline
-        only_in, parts = outline.pairs[row].only_in, row == outline.parting
-        name = TableCell("▸ " * parts + f"{only_in}: " * bool(only_in) + self._name(row), "changed" if parts else "ink")
+        only_in, parts = outline.pairs[row].only_in, row in (outline.parting, outline.lasting)
+        name = TableCell(
+            "▸ " * parts + f"{only_in}: " * bool(only_in) + self.runs.row_name(row), "changed" if parts else "ink"
+        )
         if found and found.marks:
             return [name, TableCell(f"≠ {len(found.marks):,}", "changed")]
         return [name, TableCell("same" if found else "…", "muted")]
 
     def _verdict(self) -> str:
         outline = self.runs.outline
-        if outline is None:
+        if outline is None or any(session.is_loading for session in self.runs.sessions):
             return "The runs could not be compared." if self.is_idle else "Comparing the runs…"
         names = [session.steps[0].function.name for session in self.runs.sessions]
         subject = names[0] if names[0] == names[1] else " and ".join(names)
         if outline.parting is None:
             more = ["] goes on to the next function."] * (len(self.runs.shared_functions()) > 1)
             return " ".join((f"{subject}: no difference, apart from numbering.", *outline.notes, *more))
-        place = "in the assembly" if outline.in_assembly else f"at {self._name(outline.parting)}"
-        return " ".join((f"{subject}: the runs first differ {place}.", *outline.notes))[:600]
+        place = "in the assembly" if outline.in_assembly else f"at {self.runs.row_name(outline.parting)}"
+        if outline.lasting is None:
+            outcome = "No difference lasts."
+        elif outline.lasting == outline.parting:
+            outcome = "They never agree again."
+        else:
+            outcome = f"They meet again, and the lasting difference is at {self.runs.row_name(outline.lasting)}."
+        differs = ["The assembly differs."] * (outline.same_assembly is False)
+        ending = [] if outline.in_assembly else [outcome, *differs]
+        return " ".join((f"{subject}: the runs first differ {place}.", *outline.notes, *ending))[:600]
 
     def _show_jobs(self) -> None:
         doing = " · ".join(each for session in self.runs.sessions for each in session.jobs.doing)
@@ -225,7 +294,7 @@ class SideBySide(QMainWindow):
         if self.runs.sessions[0].theme is not self._main.theme:
             for session in self.runs.sessions:
                 session.set_theme(self._main.theme.name)
-            self._refresh()
+            self.runs.changed.emit()
 
     def _tell(self, text: str) -> None:
         self.statusBar().showMessage(text, 10_000)

@@ -1,0 +1,45 @@
+"""The API's comparison of two timelines."""
+
+from dataclasses import dataclass, field
+
+from mirviz.timeline.compare.assembly import unified_diff
+from mirviz.timeline.compare.pass_counts import PassCounts, pass_counts
+from mirviz.timeline.compare.runs import Comparison
+
+
+@dataclass(frozen=True)
+class TimelineComparison:
+    """How two runs of one function differ, from `Timeline.compare`."""
+
+    #: The first pass after which they differ, and the first after which they never agree again.
+    first_difference: str | None
+    lasting_difference: str | None
+    #: This and the diff are None unless both runs end in assembly.
+    same_assembly: bool | None
+    assembly_diff: str | None = field(repr=False)
+    notes: tuple[str, ...]
+    _comparison: Comparison = field(repr=False, compare=False)
+
+    @property
+    def counts(self) -> list[tuple[str, PassCounts | None, PassCounts | None]]:
+        """Each pass's name, with the counts after it in A and in B. A run that lacks the pass has None."""
+        a, b = self._comparison.a, self._comparison.b
+        pairs = [(None if i is None else a[i], None if j is None else b[j]) for i, j in self._comparison.rows()]
+        return [
+            (either.name, here and pass_counts(here.function), there and pass_counts(there.function))
+            for here, there in pairs
+            if (either := here or there)
+        ]
+
+
+def timeline_comparison(comparison: Comparison) -> TimelineComparison:
+    first, lasting, rows = comparison.first_difference, comparison.lasting_difference, comparison.assembly_rows
+    diff = None if rows is None else "".join(f"{line}\n" for line in unified_diff(rows))
+    return TimelineComparison(
+        first.name if first else None,
+        lasting.name if lasting else None,
+        comparison.same_assembly,
+        diff,
+        comparison.notes,
+        comparison,
+    )

@@ -1,0 +1,1 @@
+"""The table of all functions of a module."""
