@@ -1,11 +1,11 @@
 """The table of a module's functions, and the ranking of two runs."""
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.features.comparing.window import SideBySide
 from mirviz.app.features.module_table.actions import ModuleTable
-from tests.app.test_pipeline import retype
 from tests.app.test_side_by_side import rested, settled
 from tests.support.modules import MANY, OUT_OF_REGISTERS
 from tests.support.remarks import remarks
@@ -55,7 +55,9 @@ def test_a_module_that_fails_to_compile_opens_on_the_code(app, tmp_path):
 def test_a_click_on_the_most_worsened_function_opens_its_pass(app, qtbot, tmp_path):
     (path := tmp_path / "many.ll").write_text(MANY)
     app.open(path, llc=tool("llc-22")).press("Ctrl+K")
-    retype(app, QApplication.activeModalWidget().columns[1].flags, "-frame-pointer=all")
+    flags = QApplication.activeModalWidget().columns[1].flags
+    flags.setText("-frame-pointer=all")
+    QTest.keyClick(flags, Qt.Key.Key_Return)
     both = settled(app, qtbot)
     assert isinstance(both, SideBySide) and both.ranking.isVisible()
     assert column(both.ranking.table, 0)[0] == "crowded" and column(both.ranking.table, 7)[0].startswith("+")

@@ -64,7 +64,10 @@ class ModuleRemarks:
 
 
 def compile_with_remarks(compiler: Compiler, backend_flags: Sequence[str] = ()) -> ModuleRemarks:
-    """Compile the module. The user's own flags for remarks are left out, since they would filter or redirect them."""
+    """Compile the module. Raises `MirvizError` if the compiler fails before its first pass.
+
+    The user's own flags for remarks are left out, since they would filter or redirect them.
+    """
     own = compiler.flags if compiler.is_clang else with_values_attached(compiler.flags)
     compiler = replace(compiler, flags=tuple(flag for flag in own if not _OWN_REMARK_FLAG.match(flag)))
     with TemporaryDirectory(prefix="mirviz-") as folder:
@@ -75,6 +78,8 @@ def compile_with_remarks(compiler: Compiler, backend_flags: Sequence[str] = ()) 
         log = files.decode(run.log[:])
         functions = _read_yaml(files.decode(file.read_bytes())) if file.exists() else _read_printed(log)
     passes = re.findall(r" -([\w.-]+)", " ".join(re.findall(r"^Pass Arguments:(.*)", log, re.M)))
+    if run.failed and not (passes or functions):
+        raise run.error(compiler.file)
     return ModuleRemarks(functions, tuple(passes), "" if run.failed else run.output, run.failed)
 
 

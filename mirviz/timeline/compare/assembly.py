@@ -113,9 +113,9 @@ class AssemblyFile:
 
     def has_same_function(self, name: str, other: "AssemblyFile", other_name: str) -> bool:
         """Return whether a function has the same assembly in both files. Equal text saves renumbering its labels."""
-        if name == other_name and name in self._functions and name in other._functions:
-            if self._with_data(name) == other._with_data(name):
-                return True
+        is_in_both = name == other_name and name in self._functions and name in other._functions
+        if is_in_both and self._with_data(name) == other._with_data(name):
+            return True
         return is_same_assembly(self.of_function(name), other.of_function(other_name))
 
     def _with_data(self, name: str) -> list[Statement]:
