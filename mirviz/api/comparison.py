@@ -26,7 +26,7 @@ class TimelineComparison:
         a, b = self._comparison.a, self._comparison.b
         pairs = [(None if i is None else a[i], None if j is None else b[j]) for i, j in self._comparison.rows()]
         return [
-            (either.name, here and pass_counts(here.function), there and pass_counts(there.function))
+            (either.name, pass_counts(here.function) if here else None, pass_counts(there.function) if there else None)
             for here, there in pairs
             if (either := here or there)
         ]

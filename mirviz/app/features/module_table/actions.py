@@ -23,7 +23,9 @@ class ModuleTable(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         self._pages = QStackedWidget()
-        self._pages.addWidget(window.takeCentralWidget())
+        function_view = window.takeCentralWidget()
+        assert function_view
+        self._pages.addWidget(function_view)
         window.setCentralWidget(self._pages)
         #: The table is on show because the file was opened, and not because the user asked for it.
         self._is_unasked = False
