@@ -231,3 +231,26 @@ bookkeeping:
     MachineFunction Printer, MIR Printing Pass, Verify generated machine code, MachineVerifierPass, PrintMIRPass,
     FreeMachineFunctionPass,
   ]
+
+# The back end's passes on IR, each with what it is for. Any other is described by its long name.
+ir:
+  input: The IR that the back end received
+  pre-isel-intrinsic-lowering: Replaces intrinsics that selection does not handle
+  atomic-expand: Rewrites atomic operations that the target lacks, often as loops
+  loop-simplify: Gives each loop a preheader, one back edge and exits of its own
+  canon-freeze: Moves freeze instructions off induction variables
+  loop-reduce: Chooses induction variables that suit the target's addressing modes
+  mergeicmps: Merges chains of comparisons into a memcmp
+  expand-memcmp: Turns a short memcmp into loads and comparisons
+  unreachableblockelim: Deletes blocks that cannot be reached
+  consthoist: Computes costly constants once, and shares them
+  partially-inline-libcalls: Uses an instruction for sqrt where it cannot set errno
+  scalarize-masked-mem-intrin: Turns masked loads and stores that the target lacks into branches
+  expand-reductions: Turns vector reductions that the target lacks into shuffles
+  interleaved-access: Turns wide loads and shuffles into interleaved accesses
+  select-optimize: Turns a select into a branch where that should be faster
+  simplifycfg: Merges blocks and simplifies branches
+  type-promotion: Widens narrow arithmetic to the width of a register
+  codegenprepare: Sinks addresses and comparisons to their uses, since selection sees one block at a time
+  dwarf-eh-prepare: Turns resume into a call to the unwinder
+  stack-protector: Adds a guard against overflows of the stack frame

@@ -26,7 +26,7 @@ def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     """Return the timeline of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
 
     The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
-    flags and run. `passes` may have functions of your own among the names.
+    flags, run and ir. `passes` may have functions of your own among the names.
     """
     return Timeline(Project(Input(os.fspath(file))), _options(**options), function)
 
@@ -61,6 +61,7 @@ def _options(
     clang: File | None = None,
     flags: str | Iterable[str] = (),
     run: int | None = None,
+    ir: bool = False,
 ) -> Options:
     numbers = (("registers", registers, 1), ("preserved", preserved, 0), ("rich_threshold", rich_threshold, 0))
     for name, number, least in (*numbers, ("run", run, 1)):
@@ -78,6 +79,7 @@ def _options(
         flags=typed_flags(flags) if isinstance(flags, str) else tuple(flags),
         own_passes=tuple((name, _Checked(name, code)) for name, code in own.items()),
         run=run,
+        ir=bool(ir),
     )
 
 

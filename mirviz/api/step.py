@@ -23,10 +23,12 @@ from mirviz.sources import Source
 from mirviz.timeline.allocation_counts import counted_step, counts_at
 from mirviz.timeline.history.instructions import instruction_history
 from mirviz.timeline.history.values import value_history
+from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.timeline.region_report import RegionReport, describe_region
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step_names import step_label
 from mirviz.view.greedy_reasons import greedy_runs, reasons_for_value
+from mirviz.view.ir_links import IrLinks, ir_links
 from mirviz.view.places import read_place
 from mirviz.view.view_state import ViewState
 from mirviz.view.viewpoint import Viewpoint
@@ -117,6 +119,42 @@ class Step:
     def text(self) -> str:
         return "\n\n".join("\n".join(block_lines(block)) for block in self.function.blocks)
 
+    @property
+    def is_ir(self) -> bool:
+        """Whether the code is LLVM IR, as it is before selection with `ir=True`."""
+        return self.function.is_ir
+
+    def ir_of(self, place: str) -> list[str]:
+        """Return the IR instructions that are linked to a machine instruction, or the IR label of a machine block."""
+        links = self._ir_links
+        if isinstance(where := self._place(place), At):
+            return [site.instruction.text for site in links.origins(self.function.site(where))]
+        block = links.ir_block(self.function.by_number[where])
+        return [f"%{block.label}"] if block else []
+
+    def from_ir(self, name: str) -> list[str]:
+        """Return the machine blocks that came from an IR label, or the places that are linked to an IR value."""
+        links = self._ir_links
+        for block in links.ir.blocks:
+            if name == f"%{block.label}":
+                return [each.name for each in links.machine_blocks(block)]
+            for site in block.sites():
+                if any(each.name == name for each in site.instruction.defs):
+                    return [str(each.at) for each in links.machine_code(site)]
+        raise MirvizError(f"the IR of {self.function.name} has no block or instruction named {name}")
+
+    @property
+    def _ir_links(self) -> IrLinks:
+        if not (links := ir_links(self._viewpoint)):
+            raise MirvizError(NEEDS_MACHINE_CODE if self.is_ir else "this input has no IR for the function")
+        return links
+
+    @property
+    def _machine_code(self) -> Function:
+        if self.is_ir:
+            raise MirvizError(NEEDS_MACHINE_CODE)
+        return self.function
+
     @cached_property
     def instructions(self) -> dict[str, str]:
         """Each instruction's text by its place, in layout order."""
@@ -191,22 +229,22 @@ class Step:
 
     def reaching_defs(self, at: str, register: str) -> list[str]:
         """Return the defs that reach a register or slot at a place; `entry` comes first if some path has none."""
-        reach = reaching(self.function).defs(self._site(at).at, self._value(register))
+        reach = reaching(self._machine_code).defs(self._site(at).at, self._value(register))
         return [ENTRY] * reach.from_entry + [str(place) for place in reach.defs]
 
     def uses(self, at: str, register: str | None = None) -> list[str]:
         """Return the instructions that read what this one writes, or one register that it writes."""
-        uses = uses_of(self.function, self._site(at).at, self._value(register) if register else "")
+        uses = uses_of(self._machine_code, self._site(at).at, self._value(register) if register else "")
         return [str(place) for place in uses.places]
 
     def live_in(self, place: str) -> list[str]:
         """Return the registers and slots that are live on entry to a block, or just before an instruction."""
-        live, where = liveness(self.function), self._place(place)
+        live, where = liveness(self._machine_code), self._place(place)
         return live_names(self.function, live.before(where) if isinstance(where, At) else live.live_in(where))
 
     def live_out(self, place: str) -> list[str]:
         """Return the registers and slots that are live on exit from a block, or just after an instruction."""
-        live, where = liveness(self.function), self._place(place)
+        live, where = liveness(self._machine_code), self._place(place)
         return live_names(self.function, live.after(where) if isinstance(where, At) else live.live_out(where))
 
     def history(self, at: str) -> list[Change]:

@@ -21,7 +21,7 @@ from mirviz.output_file import OutputFile
 from mirviz.project.comparison import run_titles
 from mirviz.project.failures.checking import Checker, verified
 from mirviz.project.failures.jobs import verdict_on
-from mirviz.project.failures.verdicts import ModuleCheck
+from mirviz.project.failures.verdicts import ModuleCheck, among_ir_steps
 from mirviz.project.file_stamps import are_current
 from mirviz.project.pass_reasons import with_reasons
 from mirviz.project.project import Project
@@ -61,6 +61,8 @@ class Timeline:
         self.name = timeline.name
         #: Which LLVM made the steps, as in "llc 22"; empty if none did.
         self.llvm = timeline.opened.compiler_name
+        #: The function's IR as selection received it; empty if the input does not have it.
+        self.ir = timeline.opened.source.ir.text
         self.target = timeline.opened.first.function.target.name
 
     def __repr__(self) -> str:
@@ -103,6 +105,7 @@ class Timeline:
             return verdict
         if opened.passes is None:
             verdict = Checker(verified(self._source), [self.name]).verdict(self.name)
+            verdict = among_ir_steps(verdict, self._viewpoint.steps)
         verdict = ModuleCheck(self._source, [self.name]).with_runs(verdict, self.name, self._viewpoint.steps)
         if verdict.behaviour and verdict.behaviour.miscompile:  # from now on, `save` keeps it
             viewpoint = replace(self._timeline.viewpoint, steps=verdict.marked(self._timeline.steps))

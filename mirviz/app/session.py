@@ -28,6 +28,7 @@ from mirviz.project.workspace.schema import SavedPosition
 from mirviz.semantics.reserved import reserved
 from mirviz.sources import FunctionEntry, Options
 from mirviz.sources.pass_descriptions import descriptions
+from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import same_step, step_index, step_label
@@ -199,11 +200,12 @@ class Session(QObject):
     def listed_steps(self) -> list[int]:
         """Return the steps that the pass list shows and the keys stop at. A real pass must have done something."""
         last, current = len(self.steps) - 1, self.viewpoint.index if self.viewpoint else 0
+        selection = ir_step_count(self.steps)
         return [
             index
             for index, step in enumerate(self.steps)
             if self.lists_all_steps
-            or index in (0, current)
+            or index in (0, current, selection)
             or (index == last and not self.is_loading)
             or step.origin is None
             or step.events

@@ -40,6 +40,7 @@ ALLOCATION = "register allocation"
 MOST_PROBLEMS = 50
 #: LLVM's passes that leave out the live-ins of the loops that they make. No later pass reads those.
 _LEAVE_OUT_LIVE_INS = ("riscv-expand-atomic-pseudo",)
+_IR_NOT_CHECKED = "These checks are for machine code. An IR pass is judged only by running what it leaves."
 _VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
 
 
@@ -115,6 +116,9 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
     previous: Step | None = None
     verdict = Verdict()
     for index, step in enumerate(steps):
+        if step.function.is_ir:
+            gaps.append(_IR_NOT_CHECKED)
+            continue
         if step.function.header.says(FRAGMENT):
             gap = "This is part of a function, and what seems wrong or right in it may depend on the rest."
             return Verdict(not_covered=(gap,), has_unread_code=True)

@@ -11,7 +11,15 @@ import click
 from mirviz.checks import Verdict
 from mirviz.checks.user_test.command import UserTest
 from mirviz.cli.behaviour import behaviour_lines, behaviour_record
-from mirviz.cli.options import function_option, input_named, json_option, pipeline_options, step_option, test_option
+from mirviz.cli.options import (
+    function_option,
+    input_named,
+    ir_option,
+    json_option,
+    pipeline_options,
+    step_option,
+    test_option,
+)
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError, printable
 from mirviz.mir import Problem
@@ -38,6 +46,7 @@ _SHOWN_HINTS = 3
 @click.option("--reproducer", "output", metavar="OUT", help="Save a .mir test of the guilty pass, or of --step's.")
 @step_option
 @pipeline_options
+@ir_option
 @json_option
 def command(
     files: tuple[str, ...],

@@ -6,7 +6,15 @@ from functools import cache, reduce
 
 import click
 
-from mirviz.cli.options import Command, function_option, input_named, json_option, pipeline_options, step_option
+from mirviz.cli.options import (
+    Command,
+    function_option,
+    input_named,
+    ir_option,
+    json_option,
+    pipeline_options,
+    step_option,
+)
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import typed_flags
@@ -20,6 +28,7 @@ from mirviz.sources.program import with_matching_back_ends
 from mirviz.timeline.compare.assembly import AssemblyFile, AssemblyLine, unified_diff
 from mirviz.timeline.compare.diff import BlockDiff, RowKind
 from mirviz.timeline.compare.runs import Comparison, Difference
+from mirviz.timeline.compare.selected_ir import selected_ir_note
 from mirviz.timeline.infer.block_changes import block_attributes
 from mirviz.timeline.infer.header_diff import HeaderEntry
 from mirviz.timeline.step_names import LAST, step_index, step_label
@@ -50,6 +59,7 @@ def _side_options(command: Command) -> Command:
 @function_option
 @step_option
 @pipeline_options
+@ir_option
 @_side_options
 @click.option("--summary", is_flag=True, help="Rank the functions by their change in cost, the most worsened first.")
 @click.option("--assembly", is_flag=True, help="Also print the diff of each function's assembly.")
@@ -127,6 +137,7 @@ def command(
         functions = here if is_first and not extra and len(here) == len(there) else ()
         comparison = Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions)
         record |= _describe(comparison)
+        record["notes"] += selected_ir_note(comparison, (source.selected_ir, other.selected_ir))
         if assembly:
             rows = comparison.assembly_rows
             record["assembly_diff"] = None if rows is None else list(unified_diff(rows))

@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from mirviz.cli.options import function_option, input_named, output_named, pipeline_options, say_unused, write_output
+from mirviz.cli.options import (
+    function_option,
+    input_named,
+    ir_option,
+    output_named,
+    pipeline_options,
+    say_unused,
+    write_output,
+)
 from mirviz.draw.theme import THEMES
 from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
@@ -63,6 +71,7 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @click.option("--width", metavar="LENGTH", help="Fit a width such as 84mm, 3.3in, 240pt or 800px, wrapping lines.")
 @click.option("--scale", metavar="X", type=float, help="A PNG's size: 1 is as on screen.  [default: 2, or 300 dpi]")
 @pipeline_options
+@ir_option
 def command(
     file: str, output: str, format: str | None, function: str | None, no_title: bool, options: Options, **choices: Any
 ) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from mirviz.cli.options import function_option, input_named, pipeline_options, say_unused, step_option
+from mirviz.cli.options import function_option, input_named, ir_option, pipeline_options, say_unused, step_option
 from mirviz.project.opening import Request
 from mirviz.sources import Options, Unused
 
@@ -12,6 +12,7 @@ from mirviz.sources import Options, Unused
 @function_option
 @step_option
 @pipeline_options
+@ir_option
 def command(file: str | None, function: str | None, step: str | None, options: Options) -> None:
     """Open the window, on FILE or on the samples. The word `open` may be left out."""
     from mirviz.app.launch import launch  # no other command needs the window

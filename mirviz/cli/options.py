@@ -31,6 +31,7 @@ function_option = click.option("--function", metavar="NAME", help="Only this fun
 step_option = click.option(
     "--step", metavar="PASS[:N]", help="The state after this pass (its Nth run, else its last), or input, or last."
 )
+ir_option = click.option("--ir", is_flag=True, help="Include the back end's IR passes, before selection.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each function.")
 
 _PIPELINE = (
@@ -63,8 +64,8 @@ def pipeline_options(command: Command) -> Command:
         if target and from_triple(target).name not in NAMES:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
-        run = _run_number(rest.pop("run"))
-        return command(options=Options(names, target, settings, llc, clang, flags, run=run), **rest)
+        run, ir = _run_number(rest.pop("run")), rest.pop("ir", False)
+        return command(options=Options(names, target, settings, llc, clang, flags, run=run, ir=ir), **rest)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PIPELINE), with_options)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 import click
 
-from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
+from mirviz.cli.options import function_option, ir_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source
@@ -27,6 +27,7 @@ _SHOWN_LINES = 5
 @step_option
 @click.option("--decisions", is_flag=True, help="Also list an allocator's decisions, and ask LLVM for its reasons.")
 @pipeline_options
+@ir_option
 @json_option
 def command(
     file: str, function: str | None, step: str | None, decisions: bool, options: Options, as_json: bool
@@ -43,10 +44,11 @@ def command(
             from mirviz.project.pass_reasons import with_reasons_or_notes
 
             steps = with_reasons_or_notes(source, name, _with_llvm_decisions(source, name, steps), indexes)
+        selected = next((each for each in steps if not each.function.is_ir), None)
         chosen = [steps[index] for index in indexes]
         return {
             "steps": [
-                _describe(each, each is steps[0], decisions)
+                _describe(each, each is steps[0] or each is selected, decisions)
                 for each in chosen
                 if each.name != INPUT or each.stopped or each.messages
             ]
@@ -72,7 +74,13 @@ def _describe(step: Step, first: bool, with_decisions: bool) -> Record:
     record = {"pass": step.name, "changed": step.changed or first, "events": events, "built_in": step.origin is None}
     problems = [{"at": problem.at and str(problem.at), "message": problem.message} for problem in step.problems]
     notes = [note.text for note in step.notes]
-    optional: Record = {"stopped": step.stopped, "notes": notes, "problems": problems, "first": first}
+    optional: Record = {
+        "stopped": step.stopped,
+        "notes": notes,
+        "problems": problems,
+        "first": first,
+        "ir": step.function.is_ir,
+    }
     optional["messages"] = list(map(_describe_message, step.messages))
     optional["regions"] = [asdict(describe_region(region, step.function)) for region in step.regions]
     optional["reasons_from"] = step.reasons_from
@@ -108,6 +116,7 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
     yield f"{record['file']}: {record['function']}" + (f", from {record['llvm']}" if "llvm" in record else "")
     if not record["steps"]:
         yield "  no pass applies; name some with --passes"
+    has_ir = any("ir" in step for step in record["steps"])
     for step in record["steps"]:
         events = step["events"]
         inferred = ", inferred" if any(event["inferred"] for event in events) else ""
@@ -115,7 +124,7 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
         if "stopped" in step:
             yield f"  {step['pass']}: stopped: {step['stopped']}"
         elif "first" in step:
-            yield f"  {step['pass']}: the code starts here"
+            yield f"  {step['pass']}: the {'machine ' * (has_ir and 'ir' not in step)}code starts here"
         else:
             yield f"  {step['pass']}: {effect if step['changed'] else 'no change'}"
         yield from (f"    {p['at'] or '':<10} {'problem':<13} {p['message']}" for p in step.get("problems", ()))

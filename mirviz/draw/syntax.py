@@ -12,6 +12,7 @@ from mirviz.draw.shapes import Span, Spans
 from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
 from mirviz.mir.demangling import short_name
 from mirviz.mir.instruction import DEBUG_OPCODES
+from mirviz.mir.ir_instruction import tokens
 from mirviz.mir.operand import flag_text
 from mirviz.targets import Target
 from mirviz.wording import shortened
@@ -25,6 +26,15 @@ _COLOURS = {
     OperandKind.MASK: "muted",
     OperandKind.METADATA: "muted",
     OperandKind.UNREADABLE: "problem",
+}
+_IR_COLOURS = {
+    "result": "virtual",
+    "value": "virtual",
+    "label": "ink",
+    "symbol": "symbol",
+    "constant": "literal",
+    "metadata": "muted",
+    "word": "muted",
 }
 # Machine state that nearly every call or floating-point instruction names.
 _AMBIENT = frozenset({"$sp", "$rsp", "$esp", "$ssp", "$mxcsr", "$fpcr", "$fpcw"})
@@ -52,6 +62,8 @@ def instruction_spans(
     instruction: Instruction, target: Target, system: str, exact: bool = False, whole: frozenset[int] = _NONE
 ) -> Spans:
     """Return an instruction as coloured text. `system` is the triple, which tells equal register masks apart."""
+    if instruction.is_ir:
+        return _ir_spans(instruction, exact)
     if not instruction.opcode:
         return (Span(instruction.text, "problem"),)
     results: list[Span] = []
@@ -76,6 +88,31 @@ def instruction_spans(
     if exact and instruction.comment:
         line += (_SPACE, Span(f"; {instruction.comment}", "faint"))
     return tuple(line)
+
+
+def _ir_spans(instruction: Instruction, exact: bool) -> Spans:
+    """Colour a line of IR. Compact text leaves out its metadata, its attribute group and its source location."""
+    text, position, index = instruction.text, 0, 0
+    spans: list[Span] = []
+    for role, found in tokens(text):
+        spans += _ir_punctuation(text[position : found.start()])
+        position = found.end()
+        if role == "opcode":
+            spans.append(Span(found[0], "phi" if found[0] == "phi" else "ink", True))
+        elif role in _IR_COLOURS:
+            spans.append(Span(found[0], _IR_COLOURS[role], False, index if instruction.operands else None))
+            index += 1
+        elif exact or role == "flag":
+            spans += (*[_COMMA] * found[0].startswith(", "), Span(found[0].removeprefix(", "), "faint"))
+    return (*spans, *_ir_punctuation(text[position:]))
+
+
+def _ir_punctuation(text: str) -> list[Span]:
+    """A line may wrap after each comma, and between the cases of a switch."""
+    parts = filter(None, re.split(r"(, | (?= ))", text))
+    return [
+        _COMMA if part == ", " else _SPACE if part == " " and "  " in text else Span(part, "muted") for part in parts
+    ]
 
 
 def compact_text(instruction: Instruction, function: Function) -> str:
@@ -156,6 +193,8 @@ def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
 
 
 def block_heading(block: Block, exact: bool, width: int) -> Spans:
+    if block.is_ir:
+        return Span(shortened(f"%{block.label}", width), "ink", True), Span(f" {block.name}", "muted")
     name = block.label or next((part for part in block.attributes.split(", ") if part.startswith("%ir-block.")), "")
     if exact:
         rest = (f".{block.label}" if block.label else "") + (f" ({block.attributes})" if block.attributes else "")

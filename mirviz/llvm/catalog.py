@@ -78,9 +78,13 @@ def describe(steps: Iterable[Step]) -> list[Description]:
     """One for each step. A pass that the table lacks, or that may run anywhere, is in the phase of the one before."""
     phases = [phase for phase in _table()["phases"] if phase != _table()["anywhere"]]
     rows = [(step, _rows().get(current_name(step.name), ("", [""]))) for step in steps]
-    phase = next((phase for _, (phase, _) in rows if phase in phases), phases[0])
+    phase = next((phase for step, (phase, _) in rows if phase in phases and not step.function.is_ir), phases[0])
     described = []
     for step, (own, row) in rows:
+        if step.function.is_ir:
+            purpose = _table()["ir"].get(current_name(step.name))
+            described.append(Description("IR passes", purpose or (step.origin.title if step.origin else "")))
+            continue
         if own in phases and phases.index(own) > phases.index(phase):
             phase = own
         described.append(Description(phase, row[0] or (step.origin.title if step.origin else "")))

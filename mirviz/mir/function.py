@@ -89,6 +89,10 @@ class Block:
         return f"bb.{self.number}"
 
     @property
+    def is_ir(self) -> bool:
+        return bool(self.instructions) and self.instructions[0].is_ir
+
+    @property
     def probabilities(self) -> tuple[float, ...]:
         """One for each successor, summing to 1; even where the input gives no weights."""
         total = sum(self.weights)
@@ -206,9 +210,14 @@ class Function:
         return len(names) == len(defined) and not any(operand.subregister for operand in defined)
 
     @property
+    def is_ir(self) -> bool:
+        """Whether this is LLVM IR, from before selection, and not machine code."""
+        return bool(self.blocks) and self.blocks[0].is_ir
+
+    @property
     def is_exercise(self) -> bool:
         """A textbook's code: made-up opcodes, no classes and no target."""
-        return not self.target.known and not self.triple and not self.classes
+        return not self.target.known and not self.triple and not self.classes and not self.is_ir
 
     @cached_property
     def names_its_inputs(self) -> bool:

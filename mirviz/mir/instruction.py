@@ -10,17 +10,22 @@ Where an instruction stands and which one it is across steps is kept beside it, 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final
+from typing import ClassVar, Final
 from weakref import WeakValueDictionary
 
 from mirviz.mir.inline_asm import with_flag_words
 from mirviz.mir.operand import Operand, OperandKind, parse_operand
 
-DEBUG_OPCODES = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
+#: The opcode of every debug record and debug intrinsic of LLVM IR.
+IR_DEBUG = "#dbg"
+DEBUG_OPCODES = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL", IR_DEBUG})
 
 
 @dataclass(slots=True, eq=False, repr=False, weakref_slot=True)
 class Instruction:
+    #: True for a line of LLVM IR.
+    is_ir: ClassVar[bool] = False
+
     text: Final[str]
     opcode: Final[str]
     flags: Final[tuple[str, ...]]

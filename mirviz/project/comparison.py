@@ -14,6 +14,7 @@ from mirviz.timeline.compare.assembly import AlignedLines, LinePair
 from mirviz.timeline.compare.diff import RowKind
 from mirviz.timeline.compare.pass_counts import PassCounts, pass_counts
 from mirviz.timeline.compare.runs import Comparison, Difference, diff_across_runs
+from mirviz.timeline.compare.selected_ir import selected_ir_note
 from mirviz.timeline.infer.block_changes import block_attributes
 from mirviz.timeline.infer.structure_events import first_users
 from mirviz.timeline.step import Step
@@ -93,7 +94,7 @@ def compare(
     yield ComparisonOutline(
         tuple(pairs),
         parting,
-        (*comparison.notes, *ignored),
+        (*comparison.notes, *selected_ir_note(comparison, [source.selected_ir for source in sources]), *ignored),
         bool(assembly),
         lasting,
         comparison.same_assembly,

@@ -26,6 +26,7 @@ from mirviz.sources import Options, Source
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
+from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import LAST, step_label
 
@@ -84,6 +85,8 @@ class StepRunner:
         function, label = step.function, step.label
         if not function.blocks:
             raise NotRunnableError(f"{self._name} has no code at {label}")
+        if function.is_ir:
+            raise NotRunnableError(NEEDS_MACHINE_CODE)
         if step.exercise:
             return _run_exercise(step, args, variant)
         if not self._built or self._built[0] != (label, function.blocks):

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from mirviz.llvm.logs.dump import DumpReader
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.logs.steps import allocation_rounds, step_without_events, steps_with_events
+from mirviz.sources.ir_passes import ir_steps
 from mirviz.sources.source import ALLOCATION, Source
 from mirviz.timeline.allocators import FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, PassOrigin, Step
@@ -22,13 +23,21 @@ class DumpSource(Source):
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
         """Yield at least one snapshot, and at least those that the step `wanted` needs; all for LAST."""
 
+    @abstractmethod
+    def ir_snapshots(self, name: str) -> Sequence[Snapshot]:
+        """Return the function after each of the back end's IR passes, as far as that is known."""
+
     def reader(self, name: str) -> DumpReader:
         """Return a reader for one function's dumps, which knows its target and attributes."""
         return DumpReader(name, self.triple)
 
     def steps(self, name: str) -> Iterator[Step]:
         with closing(self.snapshots(name, LAST)) as snapshots:
-            yield from steps_with_events(snapshots, self.reader(name), PassOrigin(self.command(name)))
+            reader, origin, first = self.reader(name), PassOrigin(self.command(name)), next(snapshots)
+            early = ir_steps(self.ir_snapshots(name), reader.read(first.text), origin) if self.options.ir else []
+            yield from early
+            ir = early[-1].function if early else None
+            yield from steps_with_events(chain([first], snapshots), reader, origin, ir)
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
         with closing(self.snapshots(name, wanted)) as arriving:

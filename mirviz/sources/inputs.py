@@ -58,6 +58,8 @@ class Options:
     own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
     #: The number of the test's RUN: line to follow, with all of its allowed flags.
     run: int | None = None
+    #: Show the back end's IR passes as steps before selection.
+    ir: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ alone.
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from mirviz.ir.selected import SelectedIr
 from mirviz.sources.inputs import Options
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SELECTED, SSA_FORM, Pipeline
@@ -51,6 +52,9 @@ class LargeProgram(Source):
 
     def compiler_name(self, name: str) -> str:
         return self.pipeline.compiler_name(name)
+
+    def selected_ir(self, name: str) -> SelectedIr:
+        return self.holding(name).selected_ir(name)
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         return self._whole.to_mir(names, wanted)

@@ -5,13 +5,15 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 
 from mirviz.errors import MirvizError
+from mirviz.ir.selected import SelectedIr
 from mirviz.llvm.logs.cleanup import as_utf8
+from mirviz.llvm.logs.ir_dumps import IrDumps
 from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import Dump, DumpBanner
 from mirviz.llvm.logs.snapshots import Snapshot, snapshots
 from mirviz.llvm.names import function_titles
 from mirviz.sources.dump_source import DumpSource
-from mirviz.sources.inputs import Input, Options
+from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.source import FunctionEntry
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
@@ -19,6 +21,7 @@ from mirviz.timeline.notes import NoteKind
 
 _SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
+_NO_IR = "the log has no dumps of IR passes; make it with -print-before-all -print-after-all"
 _MIXED = (
     "several threads or compilers printed into this log at once, and their dumps are mixed. Make it again with one: "
     "--thinlto-jobs=1 and --lto-partitions=1 for lld, -C codegen-units=1 for rustc, -j1 for make or ninja"
@@ -35,7 +38,8 @@ class LogFile(DumpSource):
         super().__init__(origin, options)
         if options.passes is not None:
             raise MirvizError("a log holds too little to run passes on; give the IR or a .mir file", origin.name)
-        self.log = Log(as_utf8(data))
+        self._data = as_utf8(data)
+        self.log = Log(self._data)
         if not self.log.names:
             failure = f" It ends with: {self.log.failure.message or 'a crash'}" if self.log.failure else ""
             raise MirvizError(f"this log has no machine code; {_HOW}.{failure}", origin.name, 1, 1)
@@ -64,6 +68,24 @@ class LogFile(DumpSource):
             snapshot = each.noted(_SPARSE, NoteKind.SPARSE_LOG) if sparse and not each.notes else each
             may_be_old = each.name == REWRITER and not self._is_recent(name)
             yield snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS) if may_be_old else snapshot
+
+    def ir_snapshots(self, name: str) -> Sequence[Snapshot]:
+        return self._ir_dumps.snapshots(*self._spelling_and_end(name))
+
+    def selected_ir(self, name: str) -> SelectedIr:
+        return self._ir_dumps.selected(*self._spelling_and_end(name))
+
+    def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
+        lacks_ir = self.options.ir and not any(map(self.ir_snapshots, self.names(name)))
+        return [*super().unused(name, verifying), *[Unused(("--ir",), _NO_IR)] * lacks_ir]
+
+    @cached_property
+    def _ir_dumps(self) -> IrDumps:
+        return IrDumps(self._data)
+
+    def _spelling_and_end(self, name: str) -> tuple[str, int | None]:
+        """A function that is compiled twice is listed as `f (2)`. Its IR comes before its own machine code."""
+        return re.sub(r" \(\d+\)$", "", name), self.log.offset_of(name)
 
     def _banners(self, name: str) -> Iterator[DumpBanner]:
         banners = (record.banner if isinstance(record, Dump) else record for record in self.log.records(name))

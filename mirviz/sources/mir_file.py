@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
+from mirviz.ir.selected import SelectedIr, embedded_ir
 from mirviz.llvm.names import function_titles
 from mirviz.llvm.run import flags
 from mirviz.mir.body import Remark
@@ -82,6 +83,9 @@ class MirFile(Source):
 
     def steps(self, name: str) -> Iterator[Step]:
         return with_allocator_events(self._prepared[name] if name in self._prepared else self._in_lockstep([name]))
+
+    def selected_ir(self, name: str) -> SelectedIr:
+        return embedded_ir(self.module.ir, name)
 
     def remarks(self, name: str) -> Sequence[Remark]:
         return self.module.remarks(name)

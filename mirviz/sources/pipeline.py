@@ -8,13 +8,15 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
+from mirviz.ir.selected import SelectedIr, embedded_ir
 from mirviz.llvm.logs.dump import DumpReader
 from mirviz.llvm.logs.error_owners import Executions, executions, with_own_errors
+from mirviz.llvm.logs.ir_dumps import PRINT_SELECTED, IrDumps
 from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import Dump
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
@@ -32,6 +34,7 @@ from mirviz.mir.unnamed import with_names
 from mirviz.sources import step_as_mir
 from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.inputs import Input, Options
+from mirviz.sources.ir_passes import IrRuns
 from mirviz.sources.languages import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
@@ -66,6 +69,8 @@ class Pipeline(DumpSource):
         self._data = data
         self._captures: dict[tuple[str, ...], SharedRun] = {}
         self._prepared: set[str] = set()
+        #: What selection received in the latest run for a single function.
+        self._selected: dict[str, SelectedIr] = {}
         self._parts: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
@@ -236,8 +241,10 @@ class Pipeline(DumpSource):
                 capture = self._capture(printing)
                 run, found = capture.run, capture.snapshots(name, start)
             else:
-                run = stack.enter_context(self.compiler.run((*printing, *print_filter_flags([name]))))
-                found = stream_snapshots(run, name, start)
+                only = print_filter_flags([name])
+                with_ir = bool(only) and not any("print-" in flag for flag in self.compiler.flags)
+                run = stack.enter_context(self.compiler.run((*printing, *only, *[PRINT_SELECTED] * with_ir)))
+                found = stream_snapshots(run, name, start, partial(self._keep_selected_ir, name))
             for snapshot in with_own_errors(found, name, lambda: self._executions, lambda: run.failed):
                 seen = True
                 yield self._with_notes(snapshot)
@@ -249,6 +256,24 @@ class Pipeline(DumpSource):
             raise error
         if required and not seen:
             raise MirvizError(f"{run.program} made no machine code for {name}", self.input.name)
+
+    def _keep_selected_ir(self, name: str, log: bytes) -> None:
+        self._selected = {name: IrDumps(log).selected(name)}
+
+    def selected_ir(self, name: str) -> SelectedIr:
+        if self.compiler.language == Language.MIR:
+            return embedded_ir(self.text, name)
+        return self._selected.get(name) or self._ir_dumps(name, every_pass=False).selected(name)
+
+    def ir_snapshots(self, name: str) -> Sequence[Snapshot]:
+        return () if self.compiler.language == Language.MIR else self._ir_dumps(name, every_pass=True).snapshots(name)
+
+    def _ir_dumps(self, name: str, every_pass: bool) -> IrDumps:
+        return self._ir_runs.dumps(None if name in self._prepared else name, every_pass)
+
+    @cached_property
+    def _ir_runs(self) -> IrRuns:
+        return IrRuns(self.compiler, self._stopping_early)
 
     @cached_property
     def _executions(self) -> Executions:

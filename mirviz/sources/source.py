@@ -9,6 +9,7 @@ from functools import cached_property
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo, Location
 from mirviz.errors import MirvizError
+from mirviz.ir.selected import SelectedIr
 from mirviz.llvm.lit.llc_commands import llc_runs
 from mirviz.llvm.run import flags
 from mirviz.mir import Function
@@ -150,6 +151,10 @@ class Source(ABC):
         return find_source(
             WantedFile(file, self.debug_info.files_named(file), places, function), origin.folder, compiled
         )
+
+    def selected_ir(self, name: str) -> SelectedIr:
+        """Return the IR that instruction selection received, if the input has it."""
+        return SelectedIr()
 
     def remarks(self, name: str) -> Sequence[Remark]:
         """Return what the input's author wrote beside the instructions of the function's first step."""

@@ -34,6 +34,8 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
     runs_llc = language is not Language.MIR or is_whole or bool(real) or verifying
 
     yield from _unused_settings(options, passes, is_whole, real)
+    if options.ir and (language is Language.MIR or passes is not None):
+        yield Unused(("--ir",), "the steps start from MIR, so no IR pass runs")
     if options.clang and not language.needs_clang:
         yield Unused(("--clang",), "the input is not C or C++")
     if options.target and (own := [flag for flag in flags.overridden((), options.flags) if flags.names_target(flag)]):

@@ -1,6 +1,7 @@
 """The counts of copies, spills and reloads at a step, or the reason why it has none."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.counts import CountedRound, CountKind, Counts, count, count_rounds, count_without_assignment
@@ -36,6 +37,8 @@ def assigning_step(steps: Sequence[Step]) -> Step:
 
 def is_allocated(step: Step) -> bool:
     """Return whether an allocator has run by this step, or has nothing to do."""
+    if step.function.is_ir:
+        return False
     return assigns_registers(step) or _name(step) in LLVM_ALLOCATORS or not step.function.has_virtual_registers
 
 
@@ -55,6 +58,8 @@ def _counts(step: Step, earlier: tuple[Step, ...]) -> Counts:
     if step.allocation:
         return count_rounds([_round(each, each.allocation) for each in (*earlier, step) if each.allocation])
     function, name = step.function, _name(step)
+    if function.is_ir:
+        return count_without_assignment(replace(function, blocks=()), None, _NOT_YET)
     if step.stopped:
         return count_without_assignment(function, None, f"{step.name} stopped, so nothing is counted: {step.stopped}")
     has_copies = bool(copy_instructions(function))

@@ -75,6 +75,8 @@ class Miscompile:
     #: The memory that the input sets apart from its arguments, such as `@count = 07 00 00 00`.
     memory: tuple[str, ...] = ()
     divergence: Divergence | None = None
+    #: The IR pass that is at fault, and which of its runs; None if the fault is in machine code.
+    ir_pass: tuple[str, int] | None = None
 
     @property
     def call(self) -> str:
@@ -83,6 +85,8 @@ class Miscompile:
     @property
     def problems(self) -> tuple[Problem, ...]:
         """Return the one problem that marks the instruction, or the function if none is known."""
+        if self.ir_pass:
+            return (MiscompileProblem(f"the IR is wrong after {self.ir_pass[0]}: {self}", evidence=self),)
         if self.divergence is None:
             return (MiscompileProblem(str(self), evidence=self),)
         return (MiscompileProblem(f"{self.divergence.in_place}, so {self}", self.divergence.at, evidence=self),)

@@ -21,11 +21,13 @@ class Size(NamedTuple):
 def size_of(function: Function) -> Size:
     opcodes = [line.opcode for block in function.blocks for line in block.instructions]
     debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
+    if function.is_ir:
+        return Size(len(opcodes) - debug, opcodes.count("phi"))
     return Size(len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), copy_instructions(function))
 
 
 def growth(step: Step, previous: Step | None) -> Size:
     """Return by how much each count grew in a step."""
-    if previous is None or previous.function is step.function:
+    if previous is None or previous.function is step.function or previous.function.is_ir != step.function.is_ir:
         return Size()
     return Size(*(now - was for was, now in zip(size_of(previous.function), size_of(step.function), strict=True)))

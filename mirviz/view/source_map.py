@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from mirviz.analysis.debug_info import DebugInfo, Location
+from mirviz.ir.selected import SelectedIr
 from mirviz.mir import Function
 from mirviz.mir.analyses import per_function
 from mirviz.sources import Source
@@ -24,6 +25,7 @@ class SourceMap:
     excerpts: frozenset[str] = frozenset()
     #: Where the files were read.
     paths: tuple[Path, ...] = ()
+    ir: SelectedIr = field(default_factory=SelectedIr)
 
     def text(self, place: Location) -> str:
         """Return a source line without its indentation, or an empty string if it is not known."""
@@ -41,7 +43,7 @@ class SourceMap:
             if not line.is_debug and (place := self.debug.location(line)):
                 named[place.file].add(place.line)
         files = {file: lines and _excerpt(lines, named[file]) for file, lines in self.files.items()}
-        return SourceMap(self.debug.needed_by(distinct), files, self.provenance, frozenset(files))
+        return SourceMap(self.debug.needed_by(distinct), files, self.provenance, frozenset(files), ir=self.ir)
 
 
 def source_map(function: Function, debug: DebugInfo, source: Source) -> SourceMap:
@@ -57,6 +59,7 @@ def source_map(function: Function, debug: DebugInfo, source: Source) -> SourceMa
         {file: each.lines for file, each in found.items()},
         {file: each.provenance for file, each in found.items()},
         paths=tuple(each.path.absolute() for each in found.values() if each.path),
+        ir=source.selected_ir(function.name),
     )
 
 

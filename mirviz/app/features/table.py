@@ -6,6 +6,7 @@ from mirviz.app.features.comparing import actions as comparing
 from mirviz.app.features.counts import actions as counts
 from mirviz.app.features.exporting import actions as exporting
 from mirviz.app.features.inspector import history, selection
+from mirviz.app.features.ir import actions as ir
 from mirviz.app.features.lessons import actions as lessons
 from mirviz.app.features.lit_test import actions as lit_test
 from mirviz.app.features.liveness import actions as liveness
@@ -40,6 +41,7 @@ FEATURES = (
     history.install,
     liveness.install,
     registers.install,
+    ir.install,
     allocator.install,
     counts.install,
     what_if.install,

@@ -65,4 +65,6 @@ class StatusBar(QStatusBar):
             target = "made-up opcodes" if function.is_exercise else target
             instructions, phis, copies = size_of(function)
             sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
-            self.facts.setText(" · ".join((target, *sizes, counted(copies, "copy", "copies"))))
+            self.facts.setText(
+                " · ".join((target, *sizes, "IR" if function.is_ir else counted(copies, "copy", "copies")))
+            )

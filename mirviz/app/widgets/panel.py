@@ -10,10 +10,12 @@ from mirviz.app.background.background_thread import BackgroundTask, drawing_cost
 from mirviz.app.session import Session
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.cover import Cover
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import LegendKey, Picture
 from mirviz.draw.views import picture_of
+from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 # While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
@@ -23,6 +25,8 @@ _LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
 class Panel(QWidget):
     #: Refresh at once rather than just after the graph has been painted.
     immediate = False
+    #: Its contents mean nothing at an IR step, so it says that instead.
+    needs_machine_code = False
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -33,6 +37,7 @@ class Panel(QWidget):
         self.background = BackgroundTask(self)
         self.busy_overlay = BusyOverlay(self, "Working it out…", 350)
         self.background.busy_changed.connect(self._follow_background)
+        self.cover: Cover | None = None
         self._stale = True
         self._timeline: object = None
         self._soon = QTimer(self, singleShot=True, interval=_LAG_MS)
@@ -62,7 +67,13 @@ class Panel(QWidget):
     def _catch_up(self) -> None:
         if self._stale and self.isVisible() and self.session.viewpoint:
             self._stale, self._timeline = False, self.session.opening
-            self.refresh(self.session.viewpoint)
+            is_covered = self.needs_machine_code and self.session.viewpoint.function.is_ir
+            if is_covered or self.cover:
+                self.cover = self.cover or Cover(self, NEEDS_MACHINE_CODE)
+                self.cover.setVisible(is_covered)
+                self.cover.raise_()
+            if not is_covered:
+                self.refresh(self.session.viewpoint)
             self._follow_background(self.background.is_busy)
 
     def _follow_background(self, is_busy: bool) -> None:
@@ -102,6 +113,7 @@ class PicturePanel(Panel):
     """One of the views on a canvas. A click on it changes the selection."""
 
     view = ""
+    needs_machine_code = True
     #: Fitting never shrinks the picture below this.
     least_scale = 0.75
 

@@ -78,7 +78,7 @@ class PipelineBuild(Build):
         return finish_or_resume(stopped.decode(errors="surrogateescape"), self.llc).data
 
     def step_reader(self, witness: Witness, steps: Sequence[Step]) -> Callable[[int], str]:
-        return self.reader_of(self._smallest_input(witness, steps), steps)
+        return self.reader_of(self.smallest_input(witness, steps), steps)
 
     def reader_of(self, text: str, steps: Sequence[Step]) -> Callable[[int], str]:
         """Return what gives a module's MIR at the step with an index, or raises `NotRunnableError`."""
@@ -95,7 +95,7 @@ class PipelineBuild(Build):
 
         return read
 
-    def _smallest_input(self, witness: Witness, steps: Sequence[Step]) -> str:
+    def smallest_input(self, witness: Witness, steps: Sequence[Step]) -> str:
         """Leave out the other functions if the fault stays, since the module is compiled again for each step."""
         test = self.test(witness.culprit, steps)
         if len(test.functions) > 1 and not self.starts_from_reference:

@@ -3,14 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from mirviz.checks import Verdict, not_run
 from mirviz.checks.behaviour.blame import StepJudge
-from mirviz.checks.behaviour.builds import Build
+from mirviz.checks.behaviour.builds import Build, PipelineBuild
 from mirviz.checks.behaviour.explain import explain
+from mirviz.checks.behaviour.ir_passes import IrPass, first_wrong_ir_pass
 from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour
+from mirviz.execute.compilers import ObjectCompiler
 from mirviz.execute.differential import DifferentialTest
 from mirviz.execute.outcome import Aspect, NotRunnableError, Value, Witness, show
+from mirviz.execute.references import IrReference
 from mirviz.timeline.miscompile import Miscompile
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import step_label
@@ -40,6 +44,10 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
     judge = StepJudge(build, test, report.witness, steps)
     if not (blame := judge.blame()):
         return not_run(verdict, "the passes that llc must run after these miscompile it")
+    if blame.last_right is None and (guilty := _wrong_ir_pass(build, test, report.witness, steps)):
+        found = replace(_miscompile(test, report.witness), suspects=guilty.suspects, ir_pass=guilty[:2])
+        blamed = replace(behaviour, miscompile=found)
+        return replace(ran, index=0, name=guilty.name, problems=found.problems, behaviour=blamed)
     suspects = tuple(step_label(steps, index) for index in blame.suspects)
     found = replace(_miscompile(test, report.witness), suspects=suspects, divergence=explain(judge, blame))
     return replace(
@@ -49,6 +57,17 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
         problems=found.problems,
         behaviour=replace(behaviour, miscompile=found),
     )
+
+
+def _wrong_ir_pass(build: Build, test: DifferentialTest, witness: Witness, steps: Sequence[Step]) -> IrPass | None:
+    if not (isinstance(build, PipelineBuild) and isinstance(test.reference, IrReference)):
+        return None
+
+    def is_wrong(compiler: ObjectCompiler, module: str) -> bool:
+        return test.is_wrong_alike(witness, compiler.compile(module))
+
+    judges = (partial(is_wrong, each) for each in dict.fromkeys((test.reference.compiler, build.llc.unoptimized)))
+    return first_wrong_ir_pass(build, build.smallest_input(witness, steps), witness.culprit, judges)
 
 
 def _miscompile(test: DifferentialTest, witness: Witness) -> Miscompile:

@@ -47,7 +47,7 @@ def ranked_hints(steps: Sequence[Step], is_known_pass: Callable[[str], bool]) ->
 def _is_comparable(previous: Step, step: Step) -> bool:
     """Return whether both dumps are whole, and all that differs between them is the doing of one real pass."""
     before, after = previous.function, step.function
-    if step.origin is None or before is after or not (before.blocks and after.blocks):
+    if step.origin is None or before is after or not (before.blocks and after.blocks) or before.is_ir:
         return False
     if previous.notes_of(NoteKind.CUT_SHORT) or step.notes_of(NoteKind.CUT_SHORT):
         return False

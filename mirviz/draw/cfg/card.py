@@ -221,4 +221,9 @@ def _live_ins(block: Block, exact: bool) -> list[Spans]:
         return []
     names = block.live_ins if exact else block.live_in_registers
     text = ", ".join(names)
-    return [(Span("liveins: ", "faint"), Span(text, value_colour(text) if exact else "muted"))]
+    return [
+        (
+            Span("arguments: " if block.is_ir else "liveins: ", "faint"),
+            Span(text, value_colour(text) if exact else "muted"),
+        )
+    ]

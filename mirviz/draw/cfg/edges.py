@@ -24,7 +24,7 @@ def edge_kinds(
 ) -> dict[int, tuple[LegendKey, str]]:
     """Return the kind and label of each edge out of a block, by the number of its destination."""
     target, back_edges = function.target, shape.back_edges
-    named = set(block.branch_targets)
+    named = set(block.successors if block.is_ir else block.branch_targets)
     last = target.opcode(block.instructions[-1].opcode) if block.instructions else None
     chances: dict[int, float] = {}
     for number, chance in zip(block.successors, block.probabilities, strict=True):

@@ -19,6 +19,7 @@ from mirviz.draw.overlays.run import mark_run
 from mirviz.draw.overlays.search import mark_matches
 from mirviz.draw.overlays.selection import mark_selection
 from mirviz.draw.overlays.source import mark_chosen_line, mark_source
+from mirviz.draw.picture import LegendKey
 from mirviz.view.viewpoint import Viewpoint
 
 
@@ -54,10 +55,19 @@ OVERLAYS = (
     Overlay("selection", mark_selection),
 )
 
+#: The overlays that mean something at an IR step.
+_ON_IR = frozenset(
+    {"source", "changes", "reasons", "differences", "source-line", "problems", "annotations", "search", "selection"}
+)
+
 
 def marks_for(viewpoint: Viewpoint) -> Marks:
     marks = Marks()
     for overlay in OVERLAYS:
-        if not overlay.title or overlay.name in viewpoint.overlays:
+        if overlay.title and overlay.name not in viewpoint.overlays:
+            continue
+        if overlay.name in _ON_IR or not viewpoint.function.is_ir:
             overlay.mark(viewpoint, marks)
+        elif overlay.title:
+            marks.add_key(LegendKey(f"{overlay.title}: only for machine code", "muted", "text", "×"))
     return marks

@@ -9,6 +9,8 @@ from mirviz.draw.picture import LegendKey
 from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.mir import Function, Instruction
 from mirviz.mir.analyses import per_function
+from mirviz.mir.ir_instruction import renamed
+from mirviz.timeline.infer.block_changes import renumbering
 from mirviz.timeline.step import BLOCK_KINDS, STRUCTURE_KINDS, Event, EventKind
 from mirviz.view.viewpoint import Viewpoint
 
@@ -51,6 +53,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     _place_ghosts(before, function, {event.subject for event in events} - now.keys(), marks)
     # This loop may run ten thousand times for one press of a key.
     tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.layout.earlier, None
+    names = renumbering(before, function) if function.is_ir else {}
     flags: dict[int, str] = {}
     of_blocks: dict[int, list[Event]] = defaultdict(list)
     for event in events:
@@ -72,7 +75,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.add_key(REMOVED)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED
-            earlier_lines[subject] = earlier
+            earlier_lines[subject] = renamed(earlier, names) if names else earlier
         if key is not last:
             marks.add_key(last := key)
         if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from mirviz.draw.picture import Picture
+from mirviz.draw.picture import Picture, message
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.draw.views.interference import interference_picture
 from mirviz.draw.views.live_ranges import live_ranges_picture
 from mirviz.draw.views.phi_web import phi_web_picture
 from mirviz.draw.views.registers import registers_picture
 from mirviz.draw.views.schedule import schedule_picture
+from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.view.viewpoint import Viewpoint
 
 VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
@@ -22,4 +23,4 @@ VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
 
 
 def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
-    return VIEWS[view](viewpoint)
+    return message(NEEDS_MACHINE_CODE) if viewpoint.function.is_ir and view != "cfg" else VIEWS[view](viewpoint)

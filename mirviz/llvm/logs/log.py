@@ -84,6 +84,10 @@ class Log:
         # One such dump may come of a log with a stretch cut out.
         return data[: broken_into[0]].count(b"\n") + 1 if len(broken_into) > 1 else None
 
+    def offset_of(self, name: str) -> int | None:
+        """Return the offset of the function's first dump, if it has one."""
+        return self._spans[self._by_function[name][0]].start if name in self._by_function else None
+
     def text(self) -> str:
         return cleaned_log(self._data[:])
 

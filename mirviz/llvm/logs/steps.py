@@ -12,6 +12,7 @@ from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.allocator_steps import with_allocator_events
 from mirviz.timeline.infer.next_step import infer_step
 from mirviz.timeline.infer.spill_slots import with_spill_slots
+from mirviz.timeline.ir_steps import first_after_ir
 from mirviz.timeline.step import PassOrigin, Step
 from mirviz.timeline.step_names import current_name
 
@@ -19,17 +20,23 @@ from mirviz.timeline.step_names import current_name
 BEFORE_ALLOCATION = "twoaddressinstruction"
 
 
-def steps_with_events(snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin) -> Iterator[Step]:
-    """Every step, with its events."""
-    return with_allocator_events(_followed(snapshots, reader, origin))
+def steps_with_events(
+    snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin, ir: Function | None = None
+) -> Iterator[Step]:
+    """Every step, with its events. `ir` is the function of the last IR step, if any come before these."""
+    return with_allocator_events(_followed(snapshots, reader, origin, ir))
 
 
-def _followed(snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin) -> Iterator[Step]:
+def _followed(
+    snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin, ir: Function | None
+) -> Iterator[Step]:
     previous: Step | None = None
     text = ""
     for snapshot in snapshots:
         function = previous.function if previous and snapshot.text == text else reader.read(snapshot.text)
         previous, text = infer_step(previous, as_step(snapshot, function, origin)), snapshot.text
+        if ir:
+            previous, ir = first_after_ir(previous, ir), None
         yield previous
 
 

@@ -1,13 +1,14 @@
 """A command that compiles one input, and the flags that make it show its passes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
 from mirviz.llvm.logs.failure import Failure
+from mirviz.llvm.logs.ir_dumps import SELECTED_BANNER, SELECTED_DUMP
 from mirviz.llvm.logs.log import DUMP_END, Log
 from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump, Record
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
@@ -76,10 +77,21 @@ class Compiler:
 
         The flag needs the back end's passes by name, so clang lists them for an empty input. Some have no name.
         """
+        return (f"-filter-passes=,{','.join(self._back_end_passes)}",) if self._back_end_passes else ()
+
+    @cached_property
+    def _back_end_passes(self) -> list[str]:
         with replace(self, data=b"").run(["-debug-pass=Arguments"]) as run:
             run.wait()
         names = re.findall(r" -([\w.-]+)", " ".join(re.findall(r"Pass Arguments:(.*)", files.decode(run.log[:]))))
-        return (f"-filter-passes=,{','.join(dict.fromkeys(names))}",) if "finalize-isel" in names else ()
+        return list(dict.fromkeys(names)) if "finalize-isel" in names else []
+
+    def ir_printing(self) -> tuple[str, ...]:
+        """Return the flags that show the IR around each of the back end's passes, and not the optimiser's."""
+        if not (self.is_clang and not self.optimised and (names := self._back_end_passes)):
+            return ("-print-before-all", "-print-after-all")
+        early = ",".join(names[: names.index("finalize-isel") + 1])
+        return (f"-print-before={early}", f"-print-after={early}")
 
     def output(self, *backend_flags: str) -> str:
         with self.run(backend_flags) as run:
@@ -127,9 +139,14 @@ def without_retired_keys(mir: str) -> str:
     return re.sub(r"(?m)^(?: +(?:save|restore)Point: +''|hasEHCatchret: +false)$", "", mir)
 
 
-def stream_snapshots(run: CompilerRun, name: str, start: str) -> Iterator[Snapshot]:
-    """One function's snapshots, each as soon as the compiler has moved on from it."""
-    return snapshots(_with_ending(_with_doubts(_arriving(run, name)), run, name), name, start)
+def stream_snapshots(
+    run: CompilerRun, name: str, start: str, take_ir: Callable[[bytes], object] = len
+) -> Iterator[Snapshot]:
+    """One function's snapshots, each as soon as the compiler has moved on from it.
+
+    `take_ir` is given the dump of `-print-isel-input`, which is then no part of the log.
+    """
+    return snapshots(_with_ending(_with_doubts(_arriving(run, name, take_ir)), run, name), name, start)
 
 
 def recorded_snapshots(run: CompilerRun, log: Log, name: str, start: str = "") -> Iterator[Snapshot]:
@@ -137,16 +154,23 @@ def recorded_snapshots(run: CompilerRun, log: Log, name: str, start: str = "") -
     return snapshots(_with_ending(log.records(name), run, name), name, start)
 
 
-def _arriving(run: CompilerRun, name: str) -> Iterator[Record]:
+def _arriving(run: CompilerRun, name: str, take_ir: Callable[[bytes], object]) -> Iterator[Record]:
     pending = bytearray()
     for chunk in run.chunks():
         searched = max(0, pending.rfind(b"\n"))
         pending += chunk
         closing, unchanged = pending.rfind(DUMP_END, searched), pending.rfind(UNCHANGED + b"\n", searched)
         if (last := max(closing, unchanged)) >= 0 and (end := pending.find(b"\n", last)) >= 0:
-            yield from Log(bytes(pending[:end])).records(name)
+            yield from Log(_without_ir(bytes(pending[:end]), take_ir)).records(name)
             del pending[:end]
-    yield from Log(bytes(pending)).records(name)
+    yield from Log(_without_ir(bytes(pending), take_ir)).records(name)
+
+
+def _without_ir(text: bytes, take_ir: Callable[[bytes], object]) -> bytes:
+    if SELECTED_BANNER not in text:
+        return text
+    take_ir(text)
+    return SELECTED_DUMP.sub(b"\n", text)
 
 
 def _with_doubts(records: Iterable[Record]) -> Iterator[Record]:

@@ -19,7 +19,7 @@ _LLC_OPTION = re.compile(
 _WITHOUT_EFFECT = re.compile(r"--?(?:(?:function|data)-sections|asm-verbose|opaque-pointers)(?:=\w+)?")
 #: The options that mirviz itself gives, which need not be looked up.
 _SURELY_KNOWN = re.compile(
-    r"-(?:print-(?:changed|before|after)|filter-print-funcs|stop-(?:before|after)|debug-(?:only|pass)"
+    r"-(?:print-(?:changed|(?:before|after)(?:-all)?|isel-input)|filter-print-funcs|stop-(?:before|after)|debug-(?:only|pass)"
     r"|verify-machineinstrs|stress-regalloc)(?:=.*)?"
 )
 _LIST_OPTIONS = "--help-list-hidden"

@@ -21,6 +21,7 @@ from typing import IO, Self
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.assembly import assembly_by_function
+from mirviz.llvm.logs.ir_dumps import SELECTED_DUMP
 from mirviz.llvm.run.spool import Spool
 
 HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
@@ -149,7 +150,7 @@ class CompilerRun:
 
     def error(self, file: str) -> MirvizError:
         """The compiler's own message, at its place if it names one."""
-        text = _TRACE.split(files.decode(self.log[-_CHUNK_BYTES:]))[0]
+        text = _TRACE.split(files.decode(SELECTED_DUMP.sub(b"\n", self.log[-_CHUNK_BYTES:])))[0]
         for found in _LOCATED.finditer(text):
             if "error: " in found[0].partition("\n")[0]:
                 where = file if found[1] in ("<stdin>", "-") else found[1]

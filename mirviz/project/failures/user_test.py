@@ -6,11 +6,13 @@ The command comes only from the command line, the API or a dialog. It is no part
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from textwrap import indent
 
+from mirviz.checks.behaviour.blame import other_llcs
 from mirviz.checks.behaviour.builds import PassListBuild, PipelineBuild
+from mirviz.checks.behaviour.ir_passes import first_wrong_ir_pass
 from mirviz.checks.behaviour.search import Blame
 from mirviz.checks.hints import ranked_hints
 from mirviz.checks.user_test.bisect_limit import PassRun, first_failing_pass
@@ -20,7 +22,7 @@ from mirviz.checks.user_test.passes import TestedSteps
 from mirviz.checks.user_test.result import Culprit, Findings
 from mirviz.errors import MirvizError
 from mirviz.execute.combine import Relocatable, is_elf
-from mirviz.execute.compilers import export_symbols, read_module
+from mirviz.execute.compilers import Llc, export_symbols, read_module
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.execute.resume import finish_or_resume, resume
 from mirviz.llvm.catalog import is_known_name
@@ -37,6 +39,7 @@ from mirviz.timeline.step_names import LAST, current_name, step_label
 #: A broken pass may miscompile every function, and a few show that well enough.
 MOST_CULPRITS = 3
 _ONLY_OPTIONAL = "A mandatory or new pass after it may be at fault instead, since {}."
+_ON_IR = "{} changes the IR, before selection. --ir shows it as a step."
 
 CodeTest = Callable[[bytes], CommandResult]
 
@@ -182,6 +185,16 @@ class MiscompileSearch:
                 break
         # No step is right. So the fault lies in selection or before it, or else finishing a step breaks it.
         assert isinstance(build, PipelineBuild)
+
+        def fails(llc: Llc, module: str) -> bool:
+            return not test(llc.unoptimized.output(module, "-filetype=obj")).passed
+
+        judges = (partial(fails, llc) for llc in (build.llc, *other_llcs(build.llc, text)))
+        if guilty := first_wrong_ir_pass(build, text, name, judges):
+            culprit = _blamed_on_step(steps, Blame(0), failure)
+            return replace(
+                culprit, name=guilty.name, suspects=guilty.suspects, not_covered=(_ON_IR.format(guilty.name),)
+            )
         found = first_failing_pass(build, build.back_end, text, test)
         is_on_ir = found and not any(current_name(step.name) == current_name(found.name) for step in steps)
         if found and (is_on_ir or not is_faithful):
@@ -220,7 +233,7 @@ class MiscompileSearch:
         culprit = _blamed_on_step(steps, Blame(runs[: run.instance][-1] if runs else 0), failure)
         gaps = [_ONLY_OPTIONAL.format(why)] * bool(why)
         if not runs:
-            gaps.append(f"{run.name} changes the IR, so it has no step. The first step shows the code made of that IR.")
+            gaps.append(_ON_IR.format(run.name))
         return replace(culprit, name=culprit.name if runs else run.name, not_covered=tuple(gaps))
 
 

@@ -11,6 +11,7 @@ from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.sources import Language, Source
+from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step import Step
 
@@ -52,8 +53,19 @@ class ModuleCheck:
             self._build = self._build or build_of(self._source, self._names)
         except NotRunnableError as error:
             return _with_hints(not_run(verdict, error.message), steps)
-        verdict = with_behaviour(verdict, self._build, name, [step for step in steps if not step.stopped])
+        machine = [step for step in steps if not (step.stopped or step.function.is_ir)]
+        verdict = among_ir_steps(with_behaviour(verdict, self._build, name, machine), steps)
         return verdict if verdict.behaviour and verdict.behaviour.inputs_run else _with_hints(verdict, steps)
+
+
+def among_ir_steps(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
+    """Make the index of a verdict on the machine steps alone count the IR steps before them too."""
+    if verdict.index is None or not (count := ir_step_count(steps)):
+        return verdict
+    found = verdict.behaviour.miscompile if verdict.behaviour else None
+    name, instance = (found and found.ir_pass) or ("", 0)
+    runs = [index for index, step in enumerate(steps[:count]) if step.name == name]
+    return replace(verdict, index=runs[:instance][-1] if runs else verdict.index + count)
 
 
 def as_recorded(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
@@ -61,7 +73,8 @@ def as_recorded(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
     for index, step in enumerate(steps[: verdict.index]):
         if found := miscompile_in(step.problems):
             kept = Behaviour(not_run="this finding was saved with the steps", miscompile=found)
-            return replace(verdict, index=index, name=step.name, problems=found.problems, behaviour=kept)
+            name = found.ir_pass[0] if found.ir_pass else step.name
+            return replace(verdict, index=index, name=name, problems=found.problems, behaviour=kept)
     return _with_hints(not_run(verdict, "these steps were recorded, and their input is not compiled again"), steps)
 
 

@@ -10,6 +10,7 @@ from mirviz.mir import Block, Function, Header, parse_instruction
 from mirviz.mir.attributes import Attributes, Evidence
 from mirviz.mir.body import MAX_LINE_LENGTH
 from mirviz.mir.documents import MAX_NESTING
+from mirviz.mir.ir_instruction import parse_ir_instruction
 from mirviz.project.workspace import schema
 from mirviz.project.workspace.archive import as_json, require
 
@@ -78,6 +79,7 @@ class FunctionTables:
                 block.slot,
                 block.slots,
                 block.header_weight,
+                block.is_ir,
             )
             self._seen[id(block)] = self.blocks.index(row)
         return self._seen[id(block)]
@@ -96,7 +98,8 @@ def check_size(instructions: int) -> None:
 def read_functions(saved: schema.SavedSteps) -> list[Function]:
     require(all(len(text) <= MAX_LINE_LENGTH and "\n" not in text for text in saved.lines), "a line is not one line")
     require(all(_is_yaml(section.value) for section in saved.sections), "a header holds what no .mir file can")
-    lines = [parse_instruction(text) for text in saved.lines]
+    of_ir = {index for row in saved.blocks if row.is_ir for index in row.lines}
+    lines = [(parse_ir_instruction if i in of_ir else parse_instruction)(text) for i, text in enumerate(saved.lines)]
     blocks = [_read_block(row, lines) for row in saved.blocks]
     headers: dict[tuple[int, ...], Header] = {}
     functions, size = [], 0

@@ -43,6 +43,8 @@ class SavedBlock(Record, frozen=True):
     slot: Amount | None = None
     slots: tuple[Amount | None, ...] = ()
     header_weight: Amount | None = None
+    #: Its lines are LLVM IR.
+    is_ir: bool = False
 
 
 class SavedSection(Record, frozen=True):
@@ -227,6 +229,10 @@ class SavedRun(Record, frozen=True):
     #: The source files that had no checksum, and those that did not match theirs.
     unverified: tuple[str, ...] = ()
     mismatched: tuple[str, ...] = ()
+    #: The IR passes were asked for as steps.
+    ir: bool = False
+    #: The IR that selection received, and why it may not be exactly that.
+    selected_ir: tuple[str, str] = ("", "")
 
 
 class SavedSubject(Record, frozen=True):

@@ -174,4 +174,4 @@ def _overridden(saved: Options, own: Options) -> Options:
     passes = saved.passes if own.passes is None else own.passes
     flags = overridden(saved.flags, own.flags)
     target, run = own.target or saved.target, own.run or saved.run
-    return replace(own, passes=passes, target=target, settings=settings, flags=flags, run=run)
+    return replace(own, passes=passes, target=target, settings=settings, flags=flags, run=run, ir=own.ir or saved.ir)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mirviz import files
 from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
+from mirviz.ir.selected import SelectedIr
 from mirviz.llvm.run import flags
 from mirviz.passes import Settings
 from mirviz.project.file_stamps import stamp_of
@@ -86,6 +87,8 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         stress=settings.stress,
         flags=options.flags if opened.flags is None else opened.flags,
         run=options.run,
+        ir=options.ir,
+        selected_ir=(source.ir.text, source.ir.caveat),
         command=opened.command,
         llvm=opened.compiler_name,
         unfinished=not timeline.is_whole,
@@ -127,7 +130,9 @@ def _safe_options(run: schema.SavedRun, language: Language) -> tuple[Options, tu
     settings = Settings(run.registers, run.preserved, run.register_rich, run.rich_threshold)
     allowed, refused = flags.filter_flags(run.flags, language.needs_clang)
     target = run.target if re.fullmatch(r"\w[\w.-]*", run.target or "") else None
-    return Options(run.passes, target, replace(settings, stress=run.stress), flags=allowed, run=run.run), refused
+    return Options(
+        run.passes, target, replace(settings, stress=run.stress), flags=allowed, run=run.run, ir=run.ir
+    ), refused
 
 
 def _passes_run(run: schema.SavedRun, steps: Sequence[Step]) -> tuple[str, ...] | None:
@@ -142,6 +147,7 @@ def _read_source_map(run: schema.SavedRun, data: bytes) -> SourceMap:
         {**run.sources, **whole},
         dict.fromkeys(run.unverified, Provenance.UNVERIFIED) | dict.fromkeys(run.mismatched, Provenance.MISMATCH),
         frozenset(run.sources.keys() - whole.keys() if run.excerpts else ()),
+        ir=SelectedIr(*run.selected_ir),
     )
 
 

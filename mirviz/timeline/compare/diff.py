@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from mirviz.mir import Block, Function, Site
+from mirviz.mir import Block, Function, Instruction, Site
 from mirviz.timeline.infer.block_changes import block_attributes, moved_blocks, rebundled, renumbering, successor_ids
 from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
 from mirviz.timeline.infer.instruction_keys import differing_operands
@@ -69,7 +69,7 @@ class FunctionDiff:
 
 def function_diff(before: Function, after: Function) -> FunctionDiff:
     """Return every block, and the header entries that differ."""
-    entries = header_diff(before, after, lambda: renumbering(before, after))
+    entries = () if before.is_ir or after.is_ir else header_diff(before, after, lambda: renumbering(before, after))
     return FunctionDiff(tuple(block_diffs(before, after)), tuple(entries))
 
 
@@ -101,6 +101,11 @@ def block_diffs(before: Function, after: Function) -> list[BlockDiff]:
     ]
 
 
+def _may_be_renumbered(line: Instruction) -> bool:
+    """Return whether the same text may name other blocks or values in another step."""
+    return line.is_ir or "%bb." in line.text
+
+
 def _rows(
     old_ids: tuple[int, ...],
     new_ids: tuple[int, ...],
@@ -110,7 +115,7 @@ def _rows(
 ) -> Iterator[DiffRow]:
     def both(identity: int, kind: RowKind | None = None) -> DiffRow:
         old, new = old_sites[identity], new_sites[identity]
-        if old.instruction is new.instruction and not (renumbered and "%bb." in old.instruction.text):
+        if old.instruction is new.instruction and not (renumbered and _may_be_renumbered(old.instruction)):
             return DiffRow(kind or RowKind.SAME, old, new)
         gone, come = differing_operands(old.instruction, new.instruction, renumbered)
         differs = gone or come or old.instruction.opcode != new.instruction.opcode

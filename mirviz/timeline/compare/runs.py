@@ -15,8 +15,10 @@ from mirviz.timeline.compare.diff import BlockDiff, FunctionDiff, RowKind, funct
 from mirviz.timeline.infer.header_diff import EntryDiff, header_diff
 from mirviz.timeline.infer.instruction_keys import keys_of
 from mirviz.timeline.infer.match_instructions import match_functions
+from mirviz.timeline.infer.match_ir import with_matched_ids
 from mirviz.timeline.infer.next_step import carry_ids
 from mirviz.timeline.infer.subsequences import longest_common
+from mirviz.timeline.ir_steps import after_ir, ir_step_count
 from mirviz.timeline.step import INPUT, EventKind, Step
 from mirviz.timeline.step_names import current_name
 
@@ -61,6 +63,9 @@ class Comparison:
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """The indexes of the steps that are the same pass. An input is paired with the step that it resumes from."""
+        i, j = ir_step_count(self.a), ir_step_count(self.b)
+        if bool(i) != bool(j):
+            return [(i + x, j + y) for x, y in Comparison(self.a[i:], self.b[j:]).pairs]
         a, b = [_comparable_name(step) for step in self.a], [_comparable_name(step) for step in self.b]
         pairs = longest_common(a, b)
         if not pairs or (a[0] == INPUT) == (b[0] == INPUT):
@@ -219,6 +224,8 @@ class Comparison:
         """What a reader should know besides the first difference. A flag may be where the trouble began."""
         found = self.first_difference
         notes = ["Only one run has debug instructions, so they are ignored."] * self._ignores_debug
+        if self.a[0].function.is_ir != self.b[0].function.is_ir:
+            notes.append("Only one run shows its IR passes, so the comparison starts with the machine code.")
         for i, j in self.pairs[:1]:
             for side, other, own, resumed in (("A", "B", self.a[i], self.b[j]), ("B", "A", self.b[j], self.a[i])):
                 if own.name == INPUT != resumed.name:
@@ -273,6 +280,8 @@ class Comparison:
 
 def diff_across_runs(a: Function, b: Function) -> FunctionDiff:
     """Return the diff of two functions from different timelines. B's side gets new ids, so use `Site.at` there."""
+    if a.is_ir or b.is_ir:
+        return function_diff(a, with_matched_ids(a, b, False) if a.is_ir and b.is_ir else after_ir(b, a))
     return function_diff(a, carry_ids(match_functions(a, b))[0])
 
 

@@ -4,6 +4,7 @@ import re
 
 from mirviz.mir import Block, Function
 from mirviz.timeline.infer.instruction_keys import keys_of
+from mirviz.timeline.infer.match_ir import ir_renaming
 from mirviz.timeline.infer.renames import Renames, block_renumbering
 from mirviz.timeline.infer.subsequences import longest_increasing
 
@@ -34,6 +35,8 @@ def rebundled(old: Block, new: Block) -> bool:
 
 def renumbering(before: Function, after: Function) -> dict[str, str]:
     """Map the blocks, virtual registers and slots that were only renumbered, as in `%bb.7` -> `%bb.5`."""
+    if before.is_ir or after.is_ir:
+        return ir_renaming(before, after) if before.is_ir and after.is_ir else {}
     numbers = {block.number: after.by_id[block.id].number for block in before.blocks if block.id in after.by_id}
     old = {
         identity: line for block in before.blocks for identity, line in zip(block.ids, block.instructions, strict=True)

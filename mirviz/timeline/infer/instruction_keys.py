@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.mir import Instruction, Operand, OperandKind
+from mirviz.mir.ir_instruction import OPERAND_ROLES, tokens
 
 _CACHE_SIZE = 1 << 17
 _MASK = " mask:"
@@ -132,6 +133,8 @@ def differing_operands(
     old_keys, new_keys = renumbered_keys(before, renumbered), keys_of(after).keys
     if old_keys == new_keys:
         return [], []
+    if before.opcode == after.opcode == "phi":
+        return _differing_arms(before, old_keys, after, new_keys)
     old, new = _compared_indexes(before), _compared_indexes(after)
     if before.opcode == after.opcode and (len(old) == len(new) or keys_of(before).shape == keys_of(after).shape):
         gone, come, had, has = [], [], set(old_keys), set(new_keys)
@@ -153,6 +156,24 @@ def differing_operands(
     if before.is_phi and after.is_phi:  # an arm is a value with its block
         old_keys, new_keys = _with_blocks(old_keys), _with_blocks(new_keys)
     return _missing(old, old_keys, new_keys), _missing(new, new_keys, old_keys)
+
+
+def _differing_arms(
+    before: Instruction, old_keys: Sequence[str], after: Instruction, new_keys: Sequence[str]
+) -> tuple[list[int], list[int]]:
+    """Compare two phis of LLVM IR, whose arms may come in any order. An arm's value may be several operands."""
+
+    def with_labels(line: Instruction, keys: Sequence[str]) -> list[str]:
+        labelled, label = list(keys), ""
+        start = len(line.text.partition(" [ ")[0])
+        of_type = sum(found.start() < start and role in OPERAND_ROLES for role, found in tokens(line.text))
+        for index in reversed(range(of_type, len(keys))):
+            label = keys[index] if line.operands[index].kind is OperandKind.BLOCK else label
+            labelled[index] += label
+        return labelled
+
+    old, new = with_labels(before, old_keys), with_labels(after, new_keys)
+    return _missing(range(len(old)), old, new), _missing(range(len(new)), new, old)
 
 
 def _with_blocks(keys: tuple[str, ...]) -> tuple[str, ...]:

@@ -70,6 +70,8 @@ def go_to_next(session: Session, items: list[Counted], notes: tuple[str, ...]) -
 
 
 class CountsPanel(Panel):
+    needs_machine_code = True
+
     def __init__(self, window: Window) -> None:
         super().__init__(session := window.session)
         self._window = window

@@ -27,7 +27,7 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         if event.subject == identity:
             lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.display_text))
             lines += (site_line(function, other) for other in map(function.find, event.related) if other)
-    if not function.target.opcode(site.instruction.opcode).known:
+    if not function.is_ir and not function.target.opcode(site.instruction.opcode).known:
         lines.append(("This opcode is not in the target's tables, so it may do anything.",))
     yield InspectorSection(f"Instruction {site.at}" if viewpoint.site else f"Removed from {site.at}", lines)
 
@@ -66,7 +66,7 @@ def describe_block(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         return
     shape = flow(function)
     lines: list[Line] = [
-        (Span(block_title(block)),),
+        (Span(f"%{block.label}" if block.is_ir else block_title(block)),),
         _blocks("From", function, shape.predecessors[block.number]),
         _blocks("To (inferred)" if block.successors_inferred else "To", function, list(shape.successors[block.number])),
     ]
@@ -82,7 +82,9 @@ def describe_function(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         return
     function = viewpoint.function
     form = "physical registers only"
-    if function.has_virtual_registers:
+    if function.is_ir:
+        form = "LLVM IR"
+    elif function.has_virtual_registers:
         form = "SSA form" if function.in_ssa else "virtual registers, out of SSA form"
     lines: list[Line] = [
         (Span(function.name, bold=True),),

@@ -39,6 +39,8 @@ class ChartCanvas(Canvas):
 
 
 class LiveRangesPanel(Panel):
+    needs_machine_code = True
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.canvas, self.legend = ChartCanvas(), LegendStrip(session)

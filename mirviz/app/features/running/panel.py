@@ -24,6 +24,8 @@ _MOST_ROWS = 200
 
 
 class RunPanel(Panel):
+    needs_machine_code = True
+
     def __init__(self, session: Session, runner: BackgroundRunner) -> None:
         super().__init__(session)
         self.runner = runner

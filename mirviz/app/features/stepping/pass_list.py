@@ -12,6 +12,7 @@ from mirviz.app.widgets.style import plain_tip
 from mirviz.draw.painter import colour_of
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import is_about_debug_line
+from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.sizes import growth
 from mirviz.timeline.step import EventKind, Step
 from mirviz.view.viewpoint import Viewpoint
@@ -79,7 +80,8 @@ class PassList(Panel):
             if about.phase != phase and (about.phase or index):
                 phase = about.phase
                 self.lines.append(PassListRow(phase or "Built in"))
-            acted = index == 0 or any(event.kind is not EventKind.LEFT_ALONE for event in step.events)
+            is_start = index == 0 or step.function.is_ir != steps[index - 1].function.is_ir
+            acted = is_start or any(event.kind is not EventKind.LEFT_ALONE for event in step.events)
             failed = step.problems or step.stopped or (step.events and step.events[0].kind is EventKind.DISCARDED)
             colour = "problem" if failed else "ink" if acted else "faint"
             self.lines.append(PassListRow(step.name, index, about.purpose, _effect(steps, index), colour))
@@ -111,7 +113,7 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
     grown = zip(growth(step, steps[index - 1] if index else None), ("", " φ", " copy"), strict=True)
     text = "  ".join(f"{count:+}{unit}".replace("-", "−") for count, unit in grown if count)
     if text or not step.events:
-        return text or ("flags only" if step.changed and index else "")
+        return text or ("flags only" if step.changed and index not in (0, ir_step_count(steps)) else "")
     if all(is_about_debug_line(event, steps, index) for event in step.events):
         return "debug only"
     acted = sum(event.kind is not EventKind.LEFT_ALONE for event in step.events)
