@@ -2,17 +2,19 @@
 
 import json
 import random
+from textwrap import dedent
 
 import pytest
 from click.testing import CliRunner
 
+import mirviz
 from mirviz.checks.behaviour import blame
 from mirviz.checks.behaviour.search import Blame, first_wrong_step
 from mirviz.cli import main
 from mirviz.execute.outcome import Judgement
 from tests.support import tools
 from tests.support.cases import CASES
-from tests.support.plant import faulty_llc
+from tests.support.plant import faulty_llc, plug_in
 
 LOOP = """
 int sink(int);
@@ -138,3 +140,38 @@ def test_another_target_is_not_run_and_says_so():
         assert (record["ok"], record["inputs_run"]) == (True, 0)
         assert "x86-64 and AArch64" in record["not_run"]
         assert "behaviour" not in record["checked"]
+
+
+def test_a_plug_in_that_breaks_a_finishing_pass(tmp_path):
+    path = written(tmp_path, "loop.ll", tools.c_to_ir(LOOP, "x86-64"))
+    flags = ("-load", plug_in(), "-plant-inside=twoaddressinstruction", "-plant-function=mix", "-plant-kind=opcode")
+    _, records = check(path, "--function", "mix", "--", *flags)
+    assert (records["mix"]["pass"], records["mix"]["divergence"]["kind"]) == ("twoaddressinstruction", "value")
+
+
+def test_a_wrong_pass_in_python_among_built_in_ones():
+    def swap_subtraction(function):
+        edit = mirviz.Edit(function)
+        for site in function.sites():
+            if site.instruction.opcode == "SUBWrr":
+                edit.replace(site, mirviz.parse_instruction("%2:gpr32 = SUBWrr %1, %0"), because="it is a mistake")
+        return edit.finish()
+
+    text = """
+    name: difference
+    tracksRegLiveness: true
+    body: |
+      bb.0:
+        liveins: $w0, $w1
+        %0:gpr32 = COPY $w0
+        %1:gpr32 = COPY $w1
+        %2:gpr32 = SUBWrr %0, %1
+        $w0 = COPY %2
+        RET_ReallyLR implicit $w0
+    """
+    passes = ["dce", swap_subtraction, "phi-elim", "two-address", "color"]
+    timeline = mirviz.load_text(f"---{dedent(text)}...\n", passes=passes, target="aarch64", llc=tools.tool("llc-22"))
+    found = timeline.behaviour.miscompile
+    first, second = found.args
+    assert (found.expected, found.got) == (first - second, second - first)
+    assert [(each.step, each.at) for each in timeline.problems] == [("swap-subtraction", "bb.0:2")]
