@@ -14,3 +14,8 @@
   title: A value lost across a call
   watch: $w9 is live into bb.2, but the call on one of the two paths does not preserve it. $w19 is callee-saved and
     survives.
+
+- file: failures/lost-product.mirviz
+  title: A silent miscompile
+  watch: A real fault of LLVM 16, recorded. The verifier accepts this code, but running it shows that machine-cp renamed
+    $esi to $ecx, which the assembly then clears. The Problems panel has the right run beside the wrong one.

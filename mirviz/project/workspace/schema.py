@@ -82,6 +82,34 @@ class SavedEvent(Record, frozen=True):
     inferred: bool = False
 
 
+#: An executed instruction's place, its text, and what it wrote.
+SavedRunLine = tuple[Place, str, str]
+
+
+class SavedDivergence(Record, frozen=True):
+    instruction: str
+    kind: Literal["value", "branch", "store", "lost-store"]
+    subject: str
+    expected: str
+    got: str
+    right_run: str
+    lines: tuple[tuple[SavedRunLine | None, SavedRunLine | None], ...]
+    line: Number
+
+
+class SavedMiscompile(Record, frozen=True):
+    called: str
+    args: tuple[int | float | str, ...]
+    seed: Amount
+    subject: str
+    expected: int | float | str
+    got: int | float | str
+    reference: str
+    suspects: tuple[str, ...] = ()
+    memory: tuple[str, ...] = ()
+    divergence: SavedDivergence | None = None
+
+
 class SavedProblem(Record, frozen=True):
     message: str
     at: Place | None = None
@@ -89,6 +117,7 @@ class SavedProblem(Record, frozen=True):
     path: tuple[Number, ...] = ()
     culprit: Place | None = None
     from_llvm: bool = False
+    miscompile: SavedMiscompile | None = None
 
 
 class SavedOrigin(Record, frozen=True):

@@ -10,8 +10,10 @@ from mirviz.project.workspace import schema
 from mirviz.project.workspace.archive import DamagedWorkspace, require
 from mirviz.project.workspace.format_1_notes import kind_of_format_1_note
 from mirviz.project.workspace.functions import FunctionTables, read_functions, row_at
+from mirviz.project.workspace.miscompiles import read_miscompile, write_miscompile
 from mirviz.project.workspace.rounds import read_rounds, written_rounds
 from mirviz.timeline.messages import Message, MessageKind
+from mirviz.timeline.miscompile import MiscompileProblem
 from mirviz.timeline.notes import Note
 from mirviz.timeline.schedule import EXIT, Dependence, Region, ScheduleNode
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, PassOrigin, Step
@@ -46,7 +48,7 @@ def _write_step(step: Step, tables: FunctionTables) -> schema.SavedStep:
         dict(sorted(step.lineage.items())),
         _write_allocation(step.allocation, tables) if step.allocation else None,
         tuple(written_rounds(step.decisions, tables)),
-        tuple(schema.SavedProblem(p.message, p.at, p.operand, p.path, p.culprit, p.from_llvm) for p in step.problems),
+        tuple(map(_write_problem, step.problems)),
         step.stopped,
         tuple(note.text for note in step.notes),
         tuple(note.kind for note in step.notes),
@@ -130,12 +132,20 @@ def _read_allocation(row: schema.SavedAllocation, functions: Sequence[Function])
     return Allocation(row_at(functions, row.function, "function"), row.registers, frozenset(row.spill_slots), available)
 
 
+def _write_problem(problem: Problem) -> schema.SavedProblem:
+    evidence = write_miscompile(problem.evidence) if isinstance(problem, MiscompileProblem) else None
+    places = problem.at, problem.operand, problem.path, problem.culprit
+    return schema.SavedProblem(problem.message, *places, problem.from_llvm, evidence)
+
+
 def _read_problem(row: schema.SavedProblem, function: Function) -> Problem:
     at, culprit = (place and At(*place) for place in (row.at, row.culprit))
     for place in filter(None, (at, culprit)):
         block = function.by_number.get(place.block)
         require(block and place.position < max(len(block.ids), 1), f"a problem is at {place}, which is not there")
     require(function.by_number.keys() >= set(row.path), "a problem's path leaves the function")
+    if row.miscompile:
+        return MiscompileProblem(row.message, at, evidence=read_miscompile(row.miscompile, at))
     return Problem(
         message=row.message, at=at, operand=row.operand, path=row.path, culprit=culprit, from_llvm=row.from_llvm
     )
