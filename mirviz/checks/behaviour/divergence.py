@@ -222,6 +222,6 @@ def _side_by_side(
 
     ours, theirs = around(right, point.right), around(wrong, point.wrong)
     before = list(aligned(ours[0], theirs[0]))
-    pairs = (*before, (point.right, point.wrong), *zip_longest(ours[1], theirs[1]))
+    pairs = (*before, (point.right, point.wrong), *aligned(ours[1], theirs[1]))
     lines = ((None if a is None else right.line(a), None if b is None else wrong.line(b)) for a, b in pairs)
     return tuple(lines), len(before)

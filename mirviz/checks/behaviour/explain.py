@@ -13,7 +13,7 @@ from mirviz.execute.trace.machine_code import TracedStep
 from mirviz.mir import At, Function
 from mirviz.timeline.infer.next_step import infer_step
 from mirviz.timeline.miscompile import Divergence
-from mirviz.timeline.step import Step
+from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_title
 
 
@@ -43,7 +43,7 @@ def _divergence(judge: StepJudge, blame: Blame) -> Divergence | None:
     if blame.last_right is not None:
         right, title = (
             traced(judge.finishable(blame.last_right, Judgement.RIGHT)),
-            step_title(judge.steps, blame.last_right),
+            step_title(judge.steps, blame.last_right) if judge.steps[blame.last_right].name != INPUT else "the input",
         )
     else:
         other = judge.right_selection()

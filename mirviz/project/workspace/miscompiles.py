@@ -8,19 +8,20 @@ from mirviz.timeline.miscompile import Divergence, DivergenceKind, Miscompile, R
 
 def write_miscompile(found: Miscompile) -> schema.SavedMiscompile:
     def line(own: RunLine | None) -> schema.SavedRunLine | None:
-        return own and (own.at, own.instruction, own.values)
+        return (own.at, own.instruction, own.values) if own else None
 
-    point = found.divergence
-    divergence = point and schema.SavedDivergence(
-        point.instruction,
-        point.kind.value,
-        point.subject,
-        point.expected,
-        point.got,
-        point.right_run,
-        tuple((line(right), line(wrong)) for right, wrong in point.lines),
-        point.line,
-    )
+    divergence = None
+    if point := found.divergence:
+        divergence = schema.SavedDivergence(
+            point.instruction,
+            point.kind.value,
+            point.subject,
+            point.expected,
+            point.got,
+            point.right_run,
+            tuple((line(right), line(wrong)) for right, wrong in point.lines),
+            point.line,
+        )
     return schema.SavedMiscompile(
         found.called,
         tuple(map(_written_value, found.args)),
@@ -32,6 +33,7 @@ def write_miscompile(found: Miscompile) -> schema.SavedMiscompile:
         found.suspects,
         found.memory,
         divergence,
+        found.ir_pass,
     )
 
 
@@ -64,5 +66,6 @@ def read_miscompile(row: schema.SavedMiscompile, at: At | None) -> Miscompile:
         row.reference,
         row.suspects,
         row.memory,
-        divergence,
+        divergence=divergence,
+        ir_pass=row.ir_pass,
     )

@@ -108,6 +108,7 @@ class SavedMiscompile(Record, frozen=True):
     suspects: tuple[str, ...] = ()
     memory: tuple[str, ...] = ()
     divergence: SavedDivergence | None = None
+    ir_pass: tuple[Name, Number] | None = None
 
 
 class SavedProblem(Record, frozen=True):
