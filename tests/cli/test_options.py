@@ -175,3 +175,9 @@ def test_flags_that_change_no_code_and_passes_that_the_user_replaced_are_not_nam
     text = line + "---\nname: f\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n"
     assert unused(mirviz("steps", "-", "--json", stdin=text)) == ["-run-pass=machine-cse"]
     assert unused(mirviz("steps", "-", "--json", "--passes", "dce", stdin=text)) == []
+
+
+@pytest.mark.parametrize("release", [14, 16])
+def test_an_older_llc_reads_the_weights_of_builtin_expect(mirviz, release):
+    [record] = mirviz("stats", CASES / "hot-loop.c", "--llc", tools.tool(f"llc-{release}"), "--json").records
+    assert record["spills"] > 0

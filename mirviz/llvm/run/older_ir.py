@@ -96,6 +96,8 @@ def for_release(ir: str, release: int) -> str:
         raise MirvizError(f"LLVM {release} aligns i128 otherwise than clang, so a structure's layout would change")
     if release < 22:
         ir = ir.replace('"frame-pointer"="non-leaf-no-reserve"', '"frame-pointer"="non-leaf"')
+    if release < 19:  # the mark of weights that come from __builtin_expect
+        ir = ir.replace('!{!"branch_weights", !"expected", ', '!{!"branch_weights", ')
     # llc has its own data layout, and may not know every part of a newer one.
     ir = re.sub(r"(?m)^target datalayout = .*$", "", ir)
     strings: list[str] = []
