@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import mirviz
 from mirviz.checks.user_test.command import UserTest
 from mirviz.cli import main
 from mirviz.execute.combine import Relocatable, combine
@@ -88,6 +89,11 @@ def test_rounding_is_blamed_on_machine_cse(release):
     ]
 
 
+def test_a_script_gets_the_culprit():
+    found = mirviz.find_miscompile(ROUNDING, rounding_test(), llc=tools.tool("llc-16"))
+    assert [(each.function, each.name) for each in found.culprits] == [("gap", "machine-cse")]
+
+
 def test_a_test_that_passes_is_said_to():
     done = invoke("check", ROUNDING, "--llc", tools.tool("llc-22"), "--test", rounding_test())
     assert (done.exit_code, "The test passes" in done.stdout) == (0, True)
@@ -118,6 +124,18 @@ def test_a_planted_fault_is_found_in_its_function_and_pass(tmp_path, triple, fun
     command, llc = program_test(triple), faulty_llc(tmp_path, function, kind, **place)
     assert not passes(command, llc, "program.ll")
     assert blamed("program.ll", "--llc", llc, "--test", command) == [(function, place.get("inside", "plant"))]
+
+
+def test_a_callee_that_clobbers_a_register_is_blamed_though_only_its_optimized_caller_minds(tmp_path):
+    source = """volatile int seen;
+    __attribute__((noinline)) void note(void) { seen++; }
+    __attribute__((noinline)) int callee(int a, int b) { note(); seen = a; note(); return b; }
+    int main(int n, char **) { int a = seen + 5, b = seen + 7; callee(n, n); return a * 10 - b; }"""
+    Path("pair.ll").write_text(tools.c_to_ir(source, "x86-64", "-std=c23"))
+    command = "clang-22 -no-pie -fuse-ld=lld {} -o program && ./program; test $? = 43"
+    llc = faulty_llc(tmp_path, "callee", "restore", after="block-placement")
+    assert not passes(command, llc, "pair.ll")
+    assert blamed("pair.ll", "--llc", llc, "--test", command) == [("callee", "plant")]
 
 
 def test_a_fault_in_a_function_that_catches_is_found_though_mir_has_no_landing_pads(tmp_path):
@@ -187,7 +205,7 @@ def test_the_reproducer_of_a_fault_in_selection_is_ir():
 def test_reducing_keeps_the_miscompile_that_a_test_shows():
     command, llc = rounding_test(), tools.tool("llc-16")
     Path("big.ll").write_text(ROUNDING.read_text() + "define i32 @spare(i32 %x) {\n  ret i32 %x\n}\n")
-    assert invoke("reduce", "big.ll", "--llc", llc, "--test", command, "-o", "out.ll").exit_code == 0
+    Path("out.ll").write_text(mirviz.reduce("big.ll", test=command, llc=llc))
     assert "spare" not in Path("out.ll").read_text()
     assert "strictfp" in Path("out.ll").read_text()
     assert passes(command, "llc-22", "out.ll")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from mirviz.checks.behaviour.blame import other_llcs, readable_by
 from mirviz.checks.behaviour.search import first_wrong_step
@@ -50,6 +50,12 @@ def reference_builds(llc: Llc, text: str, is_mir: bool) -> Iterator[ReferenceBui
     if not is_mir and triple and embedded.is_installed():
         compiler = EmbeddedLlvm(triple, value_of("mcpu", llc.flags), value_of("mattr", llc.flags))
         yield ReferenceBuild(compiler.name, lambda: compiler.output(text))
+
+
+def optimized_builds(llc: Llc, ir: str) -> Iterator[ReferenceBuild]:
+    """Yield the builds of the other installed llcs at -O2."""
+    for other in other_llcs(llc, ir):
+        yield ReferenceBuild(f"{other.name} -O2", partial(other.output, export_symbols(ir), "-O2", "-filetype=obj"))
 
 
 class MixedBuilds:

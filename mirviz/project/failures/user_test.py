@@ -3,45 +3,33 @@
 The command comes only from the command line, the API or a dialog. It is no part of `Options`, so no file can hold it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from textwrap import indent
 
-from mirviz.checks.behaviour.blame import other_llcs
-from mirviz.checks.behaviour.builds import PassListBuild, PipelineBuild
-from mirviz.checks.behaviour.ir_passes import first_wrong_ir_pass
-from mirviz.checks.behaviour.search import Blame
-from mirviz.checks.hints import ranked_hints
-from mirviz.checks.user_test.bisect_limit import PassRun, first_failing_pass
+from mirviz.checks.behaviour.builds import PipelineBuild
 from mirviz.checks.user_test.command import CommandResult, UserTest
-from mirviz.checks.user_test.functions import MixedBuilds, ReferenceBuild, reference_builds
-from mirviz.checks.user_test.passes import TestedSteps
+from mirviz.checks.user_test.functions import MixedBuilds, ReferenceBuild, optimized_builds, reference_builds
 from mirviz.checks.user_test.result import Culprit, Findings
 from mirviz.errors import MirvizError
 from mirviz.execute.combine import Relocatable, is_elf
-from mirviz.execute.compilers import Llc, export_symbols, read_module
-from mirviz.execute.outcome import NotRunnableError
-from mirviz.execute.resume import finish_or_resume, resume
-from mirviz.llvm.catalog import is_known_name
+from mirviz.execute.compilers import export_symbols, read_module
+from mirviz.execute.resume import finish_or_resume
 from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
 from mirviz.project.failures.builds import build_of
-from mirviz.project.failures.checking import unmatched_steps
-from mirviz.project.failures.stock_compiler import first_difference
+from mirviz.project.failures.guilty_pass import GuiltyPassSearch
 from mirviz.sources import Language, Source
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
-from mirviz.timeline.step import Step
-from mirviz.timeline.step_names import LAST, current_name, step_label
+from mirviz.timeline.step_names import LAST
+from mirviz.wording import listed
 
 #: A broken pass may miscompile every function, and a few show that well enough.
 MOST_CULPRITS = 3
-_ONLY_OPTIONAL = "A mandatory or new pass after it may be at fault instead, since {}."
-_ON_IR = "{} changes the IR, before selection. --ir shows it as a step."
-
-CodeTest = Callable[[bytes], CommandResult]
 
 
 class NotCompiledError(MirvizError):
@@ -83,10 +71,26 @@ class MiscompileSearch:
         if not can_mix or (builds.whole(suspect) if is_all else builds.mixed(suspect, names)).passed:
             return self._as_given(names, failures, is_all or not can_mix)
         culprits, right, pending = list[Culprit](), list[str](), list(names)
+        is_reordered = False
         while pending and len(culprits) < most:
             index = builds.first_failing(suspect, right, pending)
-            right, name, pending = right + pending[:index], pending[index], pending[index + 1 :]
-            culprits.append(self._culprit(name, tuple(right)))
+            name, before = pending[index], right + pending[:index]
+            fails_alone = not self._names[1:] or not builds.mixed(suspect, [name]).passed
+            if not (fails_alone or is_reordered):
+                # Unoptimized code can hide a fault, as a caller that keeps nothing in a register which the callee
+                # clobbers. Then `name` may be innocent. So compare with optimized code, and take callers first.
+                if not self._build.starts_from_reference:
+                    with suppress(MirvizError):
+                        builds.choose_reference(
+                            optimized_builds(self._build.llc, self._text), builds.limit, builds.limit
+                        )
+                pending.sort(key=lambda each: -len(builds.module.reachable(each)))
+                is_reordered = True
+                continue
+            if not fails_alone and builds.mixed(suspect, [*before, name]).passed:
+                return self._as_given(names, [], is_all)  # the fault is in no function's code
+            culprits.append(self._culprit(name, () if fails_alone else before))
+            right, pending = before, pending[index + 1 :]
             if pending and builds.mixed(suspect, right + pending).passed:
                 right, pending = right + pending, []
         return Findings(builds.reference_name, tuple(culprits), frozenset(right), self._test.runs, builds.limit)
@@ -94,7 +98,8 @@ class MiscompileSearch:
     def fails_like(self, earlier: Findings) -> bool:
         """Tell whether the test passes with the same reference as earlier, and fails with the suspect build."""
         candidates = reference_builds(self._build.llc, self._text, self._build.starts_from_reference)
-        same = [each for each in candidates if each.name == earlier.reference]
+        optimized = optimized_builds(self._build.llc, self._text)
+        same = [each for each in chain(candidates, optimized) if each.name == earlier.reference]
         has_reference = not self._builds.choose_reference(same, earlier.limit, earlier.limit)
         return has_reference and not self._builds.whole(self._suspect).passed
 
@@ -134,27 +139,18 @@ class MiscompileSearch:
             result = builds.whole(self._suspect)
         if result.passed:
             return replace(passing, runs=self._test.runs)
-        found = None
-        if isinstance(build, PipelineBuild) and not is_slow:
-            found = first_failing_pass(build, build.back_end.merging_globals(), self._text, test)
-        if not found and failures:
-            raise MirvizError(_fails_everywhere(failures))
-        why = "the functions of this module cannot be tested apart"
-        if found:
-            name = found.function if found.function in self._names else names[0]
-            culprit = self._blamed_on_run(self._steps(self._source, name), found, result, why)
-        elif differing := self._by_stock_llc(self._source, self._text, names, test, result):
-            culprit = differing
-        else:
-            raise MirvizError(f"the test {result}, also with no optional pass, and {why}")
-        reference = builds.reference_name or "-opt-bisect-limit=0"
+        search = GuiltyPassSearch(self._source, build, self._text, test, result)
+        if is_slow or not (culprit := search.in_whole_module(names)):
+            apart = f"the test {result}, also with no optional pass, and this module's functions cannot be tested apart"
+            raise MirvizError(_fails_everywhere(failures) if failures else apart)
+        reference = builds.reference_name or "another build"
         return Findings(reference, (culprit,), frozenset(), self._test.runs, builds.limit, by_steps=False)
 
-    def _culprit(self, name: str, right: Sequence[str]) -> Culprit:
-        """Find the pass. The suspect code of the functions in `right` stays, as the fault may need it to show."""
+    def _culprit(self, name: str, others: Sequence[str]) -> Culprit:
+        """Find the pass. The fault shows only with the suspect code of the `others`, so that stays."""
         build, builds, suspect = self._build, self._builds, self._suspect
-        failure = builds.mixed(suspect, [*right, name]) if self._names[1:] else builds.whole(suspect)
-        around = builds.with_functions(suspect, right)
+        failure = builds.mixed(suspect, [*others, name]) if self._names[1:] else builds.whole(suspect)
+        around = builds.with_functions(suspect, others)
 
         def test(code: bytes) -> CommandResult:
             return builds.mixed(code, [name], around)
@@ -167,96 +163,16 @@ class MiscompileSearch:
             if Relocatable(code).code_of(name) == Relocatable(suspect).code_of(name) or not test(code).passed:
                 assert isinstance(source, Pipeline)
                 source, text = source.with_ir(alone), alone
-        steps = self._steps(source, name)
-        if isinstance(build, PassListBuild):
-            read = build.reader_of(steps)
-        else:
-            assert isinstance(build, PipelineBuild)
-            read = build.reader_of(text, steps)
-        blames = []
-        for finisher in (finish_or_resume, resume):
-            search = TestedSteps(build, steps, read, text, test, failure, finisher)
-            if not (blame := search.blame()):
-                raise MirvizError(f"the test fails only because the passes that llc runs after these miscompile {name}")
-            if blame.last_right is not None:
-                return _blamed_on_step(steps, blame, failure)
-            blames.append(blame)
-            if is_faithful := search.finishing_is_faithful():
-                break
-        # No step is right. So the fault lies in selection or before it, or else finishing a step breaks it.
-        assert isinstance(build, PipelineBuild)
-
-        def fails(llc: Llc, module: str) -> bool:
-            return not test(llc.unoptimized.output(module, "-filetype=obj")).passed
-
-        judges = (partial(fails, llc) for llc in (build.llc, *other_llcs(build.llc, text)))
-        if guilty := first_wrong_ir_pass(build, text, name, judges):
-            culprit = _blamed_on_step(steps, Blame(0), failure)
-            return replace(
-                culprit, name=guilty.name, suspects=guilty.suspects, not_covered=(_ON_IR.format(guilty.name),)
-            )
-        found = first_failing_pass(build, build.back_end, text, test)
-        is_on_ir = found and not any(current_name(step.name) == current_name(found.name) for step in steps)
-        if found and (is_on_ir or not is_faithful):
-            return self._blamed_on_run(steps, found, failure, "" if is_faithful else "its steps cannot be finished")
-        if is_faithful:
-            return _blamed_on_step(steps, blames[-1], failure)
-        if differing := self._by_stock_llc(source, text, [name], test, failure):
-            return differing
-        if blames[0].index and " personality " not in builds.module.functions[name].header:
-            return _blamed_on_step(steps, blames[0], failure)  # the evidence points to a finishing pass
-        changed = [i for i in range(len(steps)) if not i or steps[i].function is not steps[i - 1].function]
-        last = _blamed_on_step(steps, Blame(changed[-1], tuple(changed[:-1])), failure)
-        return replace(last, hints=ranked_hints(steps, is_known_name))
-
-    def _by_stock_llc(
-        self, source: Source, text: str, names: Sequence[str], test: CodeTest, failure: CommandResult
-    ) -> Culprit | None:
-        if not (isinstance(source, Pipeline) and isinstance(self._build, PipelineBuild)):
-            return None
-        if not (found := first_difference(source, self._build, text, names, test)):
-            return None
-        said = f"Its steps could not be tested. This is the first that differs from {found.stock}'s, whose code passes."
-        return replace(_blamed_on_step(found.steps, Blame(found.step), failure), not_covered=(said,))
-
-    @staticmethod
-    def _steps(source: Source, name: str) -> list[Step]:
-        steps = [step for step in unmatched_steps(source, name) if not step.stopped]
-        if not steps:
-            raise NotRunnableError(f"the compiler shows no step of {name}")
-        return steps
-
-    @staticmethod
-    def _blamed_on_run(steps: Sequence[Step], run: PassRun, failure: CommandResult, why: str) -> Culprit:
-        """`why` says why only the optional passes were searched."""
-        runs = [index for index, step in enumerate(steps) if current_name(step.name) == current_name(run.name)]
-        culprit = _blamed_on_step(steps, Blame(runs[: run.instance][-1] if runs else 0), failure)
-        gaps = [_ONLY_OPTIONAL.format(why)] * bool(why)
-        if not runs:
-            gaps.append(_ON_IR.format(run.name))
-        return replace(culprit, name=culprit.name if runs else run.name, not_covered=tuple(gaps))
-
-
-def _blamed_on_step(steps: Sequence[Step], blame: Blame, failure: CommandResult) -> Culprit:
-    index, label = blame.index, step_label(steps, blame.index)
-    hints = ranked_hints(steps[index - 1 : index + 1], is_known_name) if index else ()
-    return Culprit(
-        steps[0].function.name,
-        steps[index].name,
-        index,
-        label,
-        str(failure),
-        failure.output,
-        tuple(step_label(steps, each) for each in blame.suspects),
-        tuple(replace(hint, index=index, step=label) for hint in hints),
-    )
+        culprit = GuiltyPassSearch(source, build, text, test, failure).by_steps(name)
+        together = "It fails only together with the compiler's code for other functions, so the fault may be theirs."
+        return replace(culprit, not_covered=(*culprit.not_covered, *[together] * bool(others)))
 
 
 def _fails_everywhere(failures: Sequence[tuple[str, CommandResult]]) -> str:
     name, result = failures[0]
-    others = "".join(f", and with {other}" for other, _ in failures[1:])
+    others = f" It fails with {listed([other for other, _ in failures[1:]])} too." if failures[1:] else ""
     said = f" It printed:\n{indent(result.output, '  ')}" if result.output else ""
     return (
         f"the test also fails on the builds that should be right, so it cannot show a miscompile: "
-        f"it {result} with {name}{others.replace(', and with', ', and fails with', 1)}.{said}"
+        f"it {result} with {name}.{others}{said}"
     )
