@@ -147,6 +147,19 @@ def test_a_fault_in_a_function_that_catches_is_found_though_mir_has_no_landing_p
     assert blamed("catching.ll", "--llc", llc, "--test", command) == [("main", "plant")]
 
 
+@pytest.mark.parametrize(
+    ("triple", "functions"), [("x86_64-linux-gnu", "fg"), ("x86_64-apple-macos", "fg"), ("x86_64-windows-msvc", "f")]
+)
+def test_a_pass_on_the_ir_is_blamed_in_any_object_format(triple, functions):
+    bodies = {"f": "%r = call i32 @memcmp(ptr %a, ptr %b, i64 4)\nret i32 %r", "g": "ret i32 0"}
+    ir = "".join(f"define i32 @{name}(ptr %a, ptr %b) {{\n{bodies[name]}\n}}\n" for name in functions)
+    Path("in.ll").write_text(f'target triple = "{triple}"\n{ir}declare i32 @memcmp(ptr, ptr, i64)')
+    command = f"{tools.tool('llvm-objdump-22')} -r {{}} | grep memcmp"
+    assert passes(command, "llc-22", "in.ll", "-max-loads-per-memcmp=0")
+    records = invoke("check", "in.ll", "--llc", tools.tool("llc-22"), "--test", command, "--json").stdout.splitlines()
+    assert json.loads(records[0])["pass"] == "expand-memcmp"
+
+
 def test_a_mir_file_is_compared_with_its_input():
     tools.run("clang-22", "-c", CASES / "asm-clobber-main.c", "-o", "main.o")
     command = "clang-22 -fuse-ld=lld main.o {} -o program && ./program | grep -w 42"

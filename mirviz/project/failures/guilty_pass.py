@@ -1,7 +1,7 @@
 """Find the pass that makes the user's test fail on one function.
 
-Its steps are bisected. If not even the first is right, the fault lies in selection, in a pass on the IR, or in finishing
-the steps. `-opt-bisect-limit` and a comparison with a stock llc then tell these apart.
+Its steps are bisected. If not even the first is right, the fault lies in selection, in a pass on the IR, or in
+finishing the steps. `-opt-bisect-limit` and a comparison with a stock llc then tell these apart.
 """
 
 from collections.abc import Callable, Sequence
