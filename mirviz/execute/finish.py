@@ -12,6 +12,7 @@ from functools import cache
 from mirviz.execute.compilers import Llc
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError
+from mirviz.execute.push_sequences import with_explicit_pushes
 
 #: Markers that only optional passes, a debugger or an unwinder need.
 _MARKERS = re.compile(
@@ -142,6 +143,8 @@ def _runnable(function: str) -> str:
     if re.search(r"JumpTableDest(?:8|16)\b", function):
         # The file does not say how the tables were compressed, so that is done again.
         function = re.sub(r"JumpTableDest(?:8|16)\b", "JumpTableDest32", function)
+    if re.search(r"\$[re]?bpl?\b.* = ", function) and not has_virtual_registers(function):
+        function = with_explicit_pushes(function)  # the frame pointer that the other way needs has been allocated
     pushes = re.search(r"ADJCALLSTACKDOWN64 \d+, 0, [1-9]|ADJCALLSTACKDOWN64 \d+, [1-9]", function)
     if pushes and not re.search(r"hasPushSequences: +true", function):
         # Calls that push their arguments need a frame with no area reserved for them, as this kind of object forces.

@@ -138,6 +138,21 @@ def test_a_callee_that_clobbers_a_register_is_blamed_though_only_its_optimized_c
     assert blamed("pair.ll", "--llc", llc, "--test", command) == [("callee", "plant")]
 
 
+def test_a_late_step_is_finished_rightly_when_a_call_pushes_its_arguments(tmp_path):
+    source = """volatile long v = 3;
+    __attribute__((noinline)) long sum(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+      return a + b + c + d + e + f + 2 * g + 3 * h + 5 * i; }
+    int main(void) { long a = v, b = v + 1, c = v + 2, d = v, e = v, f = v, g = v, h = v + 3, t = 0;
+      for (int i = 0; i < v; i++) t += sum(a, b, c, d, e, f, g, h, t);
+      v = t; return v % 200; }"""
+    Path("pushes.ll").write_text(tools.c_to_ir(source, "x86-64"))
+    assert "push" in tools.run("llc-22", "pushes.ll", "-o", "-").stdout.partition("Loop Header")[2]
+    command = f"clang-22 -no-pie -fuse-ld=lld {{}} -o program && ./program; test $? = {45 * (1 + 6 + 36) % 200}"
+    llc = faulty_llc(tmp_path, "main", "opcode", after="block-placement")
+    assert passes(command, "llc-22", "pushes.ll")
+    assert blamed("pushes.ll", "--llc", llc, "--test", command) == [("main", "plant")]
+
+
 def test_a_fault_in_a_function_that_catches_is_found_though_mir_has_no_landing_pads(tmp_path):
     source = """__attribute__((noinline)) int fail(int x) { if (x) throw x; return 0; }
     int main(int count, char **) { try { return fail(count); } catch (int x) { return x + 14; } }"""
