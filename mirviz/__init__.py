@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mirviz.api.lit_test import run_lines, run_test
     from mirviz.api.loading import functions, load, load_text, sample
+    from mirviz.api.miscompiles import find_miscompile, reduce
     from mirviz.api.picture import Picture
     from mirviz.api.step import Step
     from mirviz.api.summaries import compare_summary, summary
@@ -29,10 +30,12 @@ __all__ = [
     "Step",
     "Timeline",
     "compare_summary",
+    "find_miscompile",
     "functions",
     "load",
     "load_text",
     "parse_instruction",
+    "reduce",
     "run_lines",
     "run_test",
     "sample",
@@ -44,6 +47,7 @@ _MODULES = {
     **dict.fromkeys(("Edit", "Refusal"), "passes.edit"),
     **dict.fromkeys(("run_lines", "run_test"), "api.lit_test"),
     **dict.fromkeys(("compare_summary", "summary"), "api.summaries"),
+    **dict.fromkeys(("find_miscompile", "reduce"), "api.miscompiles"),
     "Picture": "api.picture",
     "Step": "api.step",
     "Timeline": "api.timeline",
