@@ -1,13 +1,16 @@
 """Find the pass that makes the user's test fail on one function.
 
 Its steps are bisected. If not even the first is right, the fault lies in selection, in a pass on the IR, or in
-finishing the steps. `-opt-bisect-limit` and a comparison with a stock llc then tell these apart.
+finishing the steps. In the last case, only a comparison with a stock llc and `-opt-bisect-limit` are left.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from mirviz.checks.behaviour.blame import other_llcs
 from mirviz.checks.behaviour.builds import Build, PassListBuild, PipelineBuild
+from mirviz.checks.behaviour.ir_passes import first_wrong_ir_pass
 from mirviz.checks.behaviour.search import Blame
 from mirviz.checks.hints import ranked_hints
 from mirviz.checks.user_test.bisect_limit import PassRun, first_failing_pass
@@ -15,6 +18,7 @@ from mirviz.checks.user_test.command import CommandResult
 from mirviz.checks.user_test.passes import TestedSteps
 from mirviz.checks.user_test.result import Culprit
 from mirviz.errors import MirvizError
+from mirviz.execute.compilers import Llc
 from mirviz.execute.resume import finish_or_resume, resume
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import unmatched_steps
@@ -24,6 +28,8 @@ from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name, step_label
+
+_ON_IR = "{} changes the IR, before selection. --ir shows it as a step."
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,8 @@ class GuiltyPassSearch:
                 return self._culprit(steps, blame)
             blames.append(blame)
             if search.finishing_is_faithful():
-                return self._in_selection_or_before(steps, blame)
-        return self._without_steps(steps, blames[0])
+                return self._pass_on_ir(steps) or self._culprit(steps, blame)
+        return self._pass_on_ir(steps) or self._without_steps(steps, blames[0])
 
     def in_whole_module(self, names: Sequence[str]) -> Culprit | None:
         """Search without mixing or finishing anything. Return None if that shows no pass."""
@@ -66,25 +72,30 @@ class GuiltyPassSearch:
         steps = self._steps(run.function if run.function in names else names[0])
         return self._optional_pass(steps, run, "the functions of this module cannot be tested apart")
 
-    def _in_selection_or_before(self, steps: Sequence[Step], blame: Blame) -> Culprit:
-        run = self._first_failing_pass()
-        return self._optional_pass(steps, run) if run and not _runs_of(run, steps) else self._culprit(steps, blame)
+    def _pass_on_ir(self, steps: Sequence[Step]) -> Culprit | None:
+        def fails(llc: Llc, module: str) -> bool:
+            return not self.test(llc.unoptimized.output(module, "-filetype=obj")).passed
+
+        build = self.build
+        assert isinstance(build, PipelineBuild)
+        judges = (partial(fails, llc) for llc in (build.llc, *other_llcs(build.llc, self.text)))
+        if not (guilty := first_wrong_ir_pass(build, self.text, steps[0].function.name, judges)):
+            return None
+        culprit = self._culprit(steps, Blame(0))
+        return replace(culprit, name=guilty.name, suspects=guilty.suspects, not_covered=(_ON_IR.format(guilty.name),))
 
     def _without_steps(self, steps: Sequence[Step], blame: Blame) -> Culprit:
         """Blame a pass though even right code fails the test once it is finished."""
         if culprit := self._by_stock_llc([steps[0].function.name]):
             return culprit
-        if run := self._first_failing_pass():
+        assert isinstance(self.build, PipelineBuild)
+        if run := first_failing_pass(self.build, self.build.back_end, self.text, self.test):
             return self._optional_pass(steps, run, "its steps cannot be tested")
         if blame.index and " personality " not in self.text:
             return self._culprit(steps, blame)  # the evidence points to a finishing pass
         changed = [i for i in range(len(steps)) if not i or steps[i].function is not steps[i - 1].function]
         last = self._culprit(steps, Blame(changed[-1], tuple(changed[:-1])))
         return replace(last, hints=ranked_hints(steps, is_known_name))
-
-    def _first_failing_pass(self) -> PassRun | None:
-        assert isinstance(self.build, PipelineBuild)
-        return first_failing_pass(self.build, self.build.back_end, self.text, self.test)
 
     def _by_stock_llc(self, names: Sequence[str]) -> Culprit | None:
         if not (isinstance(self.source, Pipeline) and isinstance(self.build, PipelineBuild)):
@@ -97,13 +108,13 @@ class GuiltyPassSearch:
     def _steps(self, name: str) -> list[Step]:
         return [step for step in unmatched_steps(self.source, name) if not step.stopped]
 
-    def _optional_pass(self, steps: Sequence[Step], run: PassRun, why: str = "") -> Culprit:
+    def _optional_pass(self, steps: Sequence[Step], run: PassRun, why: str) -> Culprit:
         """`why` says why only the optional passes were searched."""
         runs = _runs_of(run, steps)
         culprit = self._culprit(steps, Blame(runs[: run.instance][-1] if runs else 0))
-        gaps = [f"Only optional passes were searched, since {why}. This one may only expose a fault."] * bool(why)
+        gaps = [f"Only optional passes were searched, since {why}. This one may only expose a fault."]
         if not runs:
-            gaps.append(f"{run.name} changes the IR, so it has no step. It may only expose a fault in selection.")
+            gaps.append(_ON_IR.format(run.name))
         return replace(culprit, name=culprit.name if runs else run.name, not_covered=tuple(gaps))
 
     def _culprit(self, steps: Sequence[Step], blame: Blame) -> Culprit:

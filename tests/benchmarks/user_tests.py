@@ -1,7 +1,7 @@
 """Whether `check --test` finds planted miscompiles, and how fast it is beside a search over `-opt-bisect-limit`.
 
-python -m tests.benchmarks.user_test planted FOLDER [FIRST LAST]  try the faults that `miscompiles plant` left there
-python -m tests.benchmarks.user_test speed [COUNT]                plant faults in stb_image, and time both searches
+python -m tests.benchmarks.user_tests planted FOLDER [FIRST LAST]  try the faults that `miscompiles plant` left there
+python -m tests.benchmarks.user_tests speed [COUNT]                plant faults in stb_image, and time both searches
 
 Both searches get the same llc and the same test. The faults for timing are inside optional passes, since
 `-opt-bisect-limit` can find no others.
