@@ -155,7 +155,7 @@ def test_a_workspace_is_replaced_only_by_its_own_timeline(mirviz, folder):
     before = contents()
     assert mirviz("run", "w.mirviz", "-o", "w.mirviz").exit_code == 2
     with pytest.raises(api.MirvizError, match="is the input"):
-        api.load("w.mirviz", "g").save("w.mirviz")
+        api.load("w.mirviz", "f", passes="phi-elim").save("w.mirviz")
     with pytest.raises(api.MirvizError, match="is the input"):
         api.load("w.mirviz")[0].picture().save("link.svg")
     assert contents() == before
@@ -190,3 +190,12 @@ def test_the_api_spares_whatever_the_input_includes(folder, monkeypatch, header)
     with pytest.raises(api.MirvizError, match="is the input"):
         timeline[0].picture().save(folder / "link.svg")
     assert (folder / header).read_bytes() == before
+
+
+@pytest.mark.parametrize("test", ["sh judge {}", "cc {}&&./a.out|cmp - judge", "sh -c 'cc {} && ./a.out <judge'"])
+@pytest.mark.parametrize("command", [("reduce", "-o"), ("check", "--function=f", "--step=greedy", "--reproducer")])
+def test_the_files_of_the_users_test_are_kept(mirviz, folder, command, test):
+    tool("clang-22")
+    Path("judge").write_text("exit 0\n")
+    result = mirviz(command[0], "a.c", "--test", f"true || {{ {test}; }}", *command[1:], "judge")
+    assert result.exit_code == 2 and "is the input" in result.stderr and Path("judge").read_text() == "exit 0\n"

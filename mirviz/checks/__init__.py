@@ -60,7 +60,7 @@ class Verdict:
     checked: int = 0
     #: The names of the checks that ran.
     checks: tuple[str, ...] = ()
-    #: Some of the code was read neither by mirviz nor by LLVM's verifier.
+    #: Some of the code was read neither by mirviz nor by LLVM's verifier, or could not be compiled as its test asks.
     has_unread_code: bool = False
     #: The compiler failed, though not in any of these steps.
     failed_elsewhere: bool = False

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from mirviz.checks import Verdict
-from mirviz.checks.user_test.command import UserTest
+from mirviz.checks.user_test.command import UserTest, named_files
 from mirviz.cli.behaviour import behaviour_lines, behaviour_record
 from mirviz.cli.options import (
     function_option,
@@ -65,6 +65,8 @@ def command(
     these checks, on any target.
     """
     saved: list[str] = []
+    alone = Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")
+    unused_step = [alone] * bool(step and not output)
 
     @lru_cache(maxsize=1)
     def checker(source: Source) -> ModuleCheck:
@@ -106,8 +108,7 @@ def command(
         return 2 if record["has_unread_code"] else 0
 
     def unused(source: Source) -> list[Unused]:
-        alone = [Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")]
-        return source.unused(function, verifying=True) + alone * bool(step and not output)
+        return source.unused(function, verifying=True) + unused_step
 
     context = click.get_current_context()
     if test_command is not None:
@@ -118,9 +119,8 @@ def command(
             raise click.UsageError("--test judges one object file, so it needs one FILE and at most one RUN: line")
         try:
             source, test = open_run(input_named(files[0]), options), UserTest(test_command)
-            context.exit(
-                report_test(source, files[0], function, test, as_json, partial(record_of, source, test), _lines)
-            )
+            described, notes = partial(record_of, source, test), [*source.unused(function), *unused_step]
+            context.exit(report_test(source, files[0], function, test, as_json, described, _lines, notes))
         except NotCompiledError as error:
             click.echo(printable(f"{files[0]}: note: {error.message}"), err=True)
             # The other checks may say where the compiler fails. Since the test did not run, nothing has passed.
@@ -154,7 +154,8 @@ def _save(
     source: Source, name: str, step: str | None, output: str, files: tuple[str, ...], test: UserTest | None
 ) -> Record:
     try:
-        destination = OutputFile(Path(output), chain(map(Path, files), input_files(source)))
+        inputs = chain(map(Path, files), named_files(test.command if test else None), input_files(source))
+        destination = OutputFile(Path(output), inputs)
         made = reproducer(source, name, step, test)
         destination.write(made.text.encode())
     except MirvizError as error:

@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,7 @@ import click
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from mirviz.checks.user_test.command import named_files
 from mirviz.cli.options import (
     function_option,
     input_named,
@@ -43,7 +45,7 @@ def command(file: str, output: str, function: str | None, test_command: str | No
     origin = input_named(file)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     source = open_run(origin, options)
-    destination = output_named(output, input_files(source))
+    destination = output_named(output, chain(named_files(test_command), input_files(source)))
     # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.
     say_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)
     test, state, status = "", "", 0

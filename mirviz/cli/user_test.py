@@ -1,7 +1,7 @@
 """`check --test`: report the functions and passes that make the user's test fail."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 
 import click
@@ -12,7 +12,7 @@ from mirviz.checks.user_test.result import Findings
 from mirviz.cli.report import Record
 from mirviz.errors import printable
 from mirviz.project.failures.user_test import search_with_test
-from mirviz.sources import Source
+from mirviz.sources import Source, Unused
 
 
 def report_test(
@@ -23,10 +23,10 @@ def report_test(
     as_json: bool,
     describe: Callable[[str, Verdict], Record],
     lines: Callable[[Record], Iterable[str]],
+    unused: Sequence[Unused],
 ) -> int:
     """Print a record for each function, or as text only the culprits and a summary. Return the exit status."""
     findings = search_with_test(source, test, function)
-    unused = source.unused(function)
     for name in source.names(function):
         record = {"file": file, "function": name, **describe(name, findings.verdict(name)), **_record(findings, name)}
         if as_json:

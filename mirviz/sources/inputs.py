@@ -69,6 +69,8 @@ class Unused:
     options: tuple[str, ...]
     reason: str
     from_run_line: bool = False
+    #: They are not safe to take from a file, so the code may not be what the file's author gets.
+    refused: bool = False
 
     def __str__(self) -> str:
         if not self.options:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from mirviz import files
 from mirviz.llvm.lit.conditions import Features
@@ -61,8 +62,9 @@ def unused_records(options: Iterable[str], reason: str, from_run_line: bool = Fa
 
 def without_options(records: Iterable[Unused], options: Sequence[str]) -> Iterator[Unused]:
     for record in records:
-        rest = (option for option in record.options if option not in options)
-        yield from unused_records(rest, record.reason, record.from_run_line) if record.options else [record]
+        rest = tuple(option for option in record.options if option not in options)
+        if rest or not record.options:
+            yield replace(record, options=rest)
 
 
 def given_tools(options: Options) -> list[str]:
@@ -96,7 +98,7 @@ def _unused_flags_of_chosen_line(options: Options, test: bytes) -> Iterator[Unus
     printing = [flag for flag in allowed if flags.only_reports(flag)]
     yield from unused_records(printing, "that changes only what llc prints", True)
     yield from unused_records((flag for flag in allowed if flag not in printing), "your own options replace it", True)
-    yield from unused_records(refused, _REFUSED, True)
+    yield from [Unused(refused, _REFUSED, True, refused=True)] * bool(refused)
 
 
 def _unused_run_flags(
@@ -117,7 +119,7 @@ def _unused_run_flags(
     yield from unused_records(
         (flag for flag in left if flag not in (*refused, *replaced)), "--run N takes all of a line's flags", True
     )
-    yield from unused_records(refused, _REFUSED, True)
+    yield from [Unused(refused, _REFUSED, True, refused=True)] * bool(refused)
     others = [shlex.join(other) for other in llc_commands(lines) if other != line.flags]
     yield from unused_records(
         (f"'llc {other}'" for other in others), "only one RUN: line is followed; --run N chooses it", True

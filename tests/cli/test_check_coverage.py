@@ -118,3 +118,45 @@ def test_right_atomic_code_for_riscv_is_not_called_broken(mirviz):
     assert "lr.w" in tools.run("llc-22", "-mattr=+a", "-verify-machineinstrs", text=ir).stdout
     (record,) = mirviz("check", "-", "--json", "--", "-mattr=+a", stdin=ir).records
     assert record["ok"] and "riscv-expand-atomic-pseudo" in " ".join(record["not_covered"])
+
+
+NEEDS_BMI2 = """; RUN: llc -mtriple=x86_64-- FLAG < %s
+define i32 @f(i32 %a) {
+  %r = call i32 @llvm.x86.bmi.pdep.32(i32 %a, i32 %a)
+  ret i32 %r
+}
+declare i32 @llvm.x86.bmi.pdep.32(i32, i32)
+"""
+
+
+@pytest.mark.parametrize("options", [(), ("--run", "1")])
+def test_a_failure_without_a_refused_flag_is_not_called_broken(mirviz, tmp_path, options):
+    (flags := tmp_path / "flags").write_text("-mattr=+bmi2")
+    (test := tmp_path / "a.ll").write_text(NEEDS_BMI2.replace("FLAG", f"@{flags}"))
+    assert "pdep" in tools.run("llc-22", "-mtriple=x86_64--", f"@{flags}", test, "-o", "-").stdout
+    result = mirviz("check", test, *options)
+    assert result.exit_code == 2 and "f: not checked" in result.stdout and "Cannot select" in result.stdout
+    assert api.load(test).ok is None
+    api.load(test).save(tmp_path / "w.mirviz")
+    assert mirviz("check", tmp_path / "w.mirviz").exit_code == 2
+
+
+def test_a_refused_flag_that_only_reports_excuses_nothing(mirviz):
+    tools.tool("llc-22")
+    result = mirviz("check", "-", stdin=NEEDS_BMI2.replace("FLAG", "-pass-remarks-output=%t"))
+    assert result.exit_code == 1 and "broken by x86-isel" in result.stdout
+
+
+def test_the_step_option_is_named_as_unused_with_a_test(mirviz):
+    tools.tool("llc-22")
+    assert "Not used: --step" in mirviz("check", CASES / "plain-call.ll", "--test", "true {}", "--step=greedy").output
+
+
+def test_an_error_that_many_dumps_follow_is_still_the_message(mirviz):
+    tools.tool("llc-22")
+    bad = 'define void @bad() {\n  call void asm sideeffect "jmp ${0:l}", "r"(i32 1)\n  ret void\n}\n'
+    rest = "".join(f"define void @g{number}() {{\n  ret void\n}}\n" for number in range(60))
+    ir = 'target triple = "x86_64-linux-gnu"\n' + bad + rest
+    assert "invalid operand in inline asm" in tools.run("llc-22", text=ir, check=False).stderr
+    gaps = [gap for record in mirviz("check", "-", "--json", stdin=ir).records for gap in record["not_covered"]]
+    assert gaps and all("invalid operand in inline asm" in gap and "IR Dump" not in gap for gap in gaps)

@@ -1,6 +1,7 @@
 """Run the command that the user typed on an object file. Exit status 0 means that the code is good."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -37,6 +38,16 @@ class CommandResult:
         if self.status is None:
             return f"does not finish in {self.seconds:.0f} s"
         return f"exits with {self.status}" if self.status >= 0 else f"crashes ({signal.strsignal(-self.status)})"
+
+
+def named_files(command: str | None) -> list[Path]:
+    """Return each word of a test's command that may name a file, such as its script or its expected output."""
+    words = shlex.shlex(command or "", posix=os.name != "nt", punctuation_chars=True)
+    words.whitespace_split, found = True, []
+    with suppress(ValueError):  # the shell will report an open quote
+        for word in words:
+            found += [word, *re.split(r"[\s=<>]+", word)]
+    return list(map(Path, found))
 
 
 class UserTest:

@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -33,6 +34,7 @@ _SECONDS_FOR_TRACE = 5
 _CHUNK_BYTES = 1 << 20
 _LOCATED = re.compile(r"^(?:.*?error: )?(?:\S+: )?(.+?):(\d+):(\d+): (?:fatal )?(?:error: )?(.+)\n(.*)", re.MULTILINE)
 _TRACE = re.compile(r"^(?:PLEASE submit|Stack dump:)", re.MULTILINE)
+_ERROR_LINE = re.compile(rb"\n(error: .{0,300})")
 _SHOWN_LINES = 12
 
 
@@ -157,7 +159,10 @@ class CompilerRun:
                 quoted = re.sub(r"^ *\d+ \| ", "", found[5])
                 return MirvizError(f"{self.program}: {found[4]}", where, int(found[2]), int(found[3]), quoted or None)
         lines = [line[:300] for line in text.splitlines() if line.strip()]
-        said = [line for line in lines if re.search(r"(?i)\berror\b|Unknown command|Did you mean", line)] or lines
+        said = [line for line in lines if re.search(r"(?i)\berror\b|Unknown command|Did you mean", line)]
+        # llc goes on after some errors, so many dumps may follow them.
+        earlier = (files.decode(found[1]) for found in islice(_ERROR_LINE.finditer(self.log), _SHOWN_LINES))
+        said = said or list(earlier) or lines
         return MirvizError("\n".join((f"{self.ending}{':' * bool(said)}", *said[-_SHOWN_LINES:])), file)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from mirviz.checks import VERIFIER, Verdict, first_broken
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.steps import as_step
-from mirviz.llvm.run.flags import VERIFY
+from mirviz.llvm.run.flags import VERIFY, only_reports
 from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
 from mirviz.llvm.run.verifier import Verifier
 from mirviz.mir import Problem
@@ -42,6 +42,22 @@ def is_passing_test(source: Source) -> bool:
     return "FileCheck" in text and not re.search(r"\bnot\s+(?:--crash\s+)?llc", text)
 
 
+def unless_flags_refused(verdict: Verdict, source: Source, name: str) -> Verdict:
+    """Withdraw a failure that only LLVM reports, if llc lacked a flag of the RUN: line. The lack may be the cause."""
+    if not (verdict.problems or verdict.failed_elsewhere) or not all(each.from_llvm for each in verdict.problems):
+        return verdict
+    refused = (flag for each in source.unused(name, verifying=True) if each.refused for flag in each.options)
+    if not (missing := " ".join(flag for flag in refused if not only_reports(flag))):
+        return verdict
+    said = [
+        f"Without the RUN: line's {missing}, llc fails at {verdict.name}: {p.message}" for p in verdict.problems[:1]
+    ]
+    gaps = (*said, *verdict.not_covered)
+    return replace(
+        verdict, index=None, name=None, problems=(), failed_elsewhere=False, not_covered=gaps, has_unread_code=True
+    )
+
+
 def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
     """Yield a function's steps without inferring events, which costs more than all the checks."""
     if not isinstance(source, DumpSource):
@@ -64,6 +80,9 @@ class Checker:
 
     def verdict(self, name: str, steps: Iterable[Step] | None = None) -> Verdict:
         """Check one function. `steps` are its steps, if the caller has them already."""
+        return unless_flags_refused(self._verdict_as_compiled(name, steps), self.source, name)
+
+    def _verdict_as_compiled(self, name: str, steps: Iterable[Step] | None) -> Verdict:
         said = self._verifier_results.get(name)
         arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:

@@ -86,6 +86,8 @@ def _obstacle(verdict: Verdict, steps: Sequence[Step]) -> str:
     """Return why a function cannot be run, if that shows without loading the emulator."""
     if not verdict.checks or not steps[-1].function.blocks:
         return "it has no code that could be read"
+    if any(step.stopped and step.origin for step in steps):
+        return "the compiler did not finish it"
     if not steps[0].function.target.name.startswith(_RUNNABLE_TARGETS):
         return "only code for x86-64 and AArch64 can be run"
     if verdict.warnings:

@@ -17,7 +17,7 @@ from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigati
 from mirviz.project.workspace import SavedWork, schema
 from mirviz.project.workspace.reading import WorkspaceReader
 from mirviz.sources import ALLOCATION, FunctionEntry, Input, Options, Source, Unused, open_source
-from mirviz.sources.unused import given_tools, unused_records
+from mirviz.sources.unused import given_tools, unused_options, unused_records
 from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, same_step
@@ -106,7 +106,10 @@ class WorkspaceSource(SavedWork):
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
         names = self.names(name)
         if (compiled := next((each for each in names if not self._holds(each)), None)) is None:
-            return list(unused_records(given_tools(self.options), "the saved steps are shown, and nothing is compiled"))
+            tools = unused_records(given_tools(self.options), "the saved steps are shown, and nothing is compiled")
+            test = (self._request(names[0]).input.data or b"") if verifying else b""
+            of_test = unused_options(self.options, self.language, test) if b"RUN:" in test else ()
+            return [*tools, *(each for each in of_test if each.refused)]
         saved = self._nearest(compiled).opened.saved
         assert saved
         refused = unused_records(saved.refused_flags, "mirviz does not take that from a file; give it after --")

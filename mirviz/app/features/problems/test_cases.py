@@ -8,6 +8,7 @@ from mirviz.app.background.jobs import Cancelled
 from mirviz.app.features.saving.actions import output_for
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.save_dialogs import ask_save_path, folder_for
+from mirviz.checks.user_test.command import named_files
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile, write_or_keep_both
 from mirviz.project.failures.jobs import make_reproducer
@@ -35,7 +36,7 @@ def save_reproducer(window: Window, command: str | None) -> None:
         arguments = Project(request.input), request.options, request.function, step, command
         session.jobs.run("reproducer", f"Trying a test of {step}", make_reproducer, *arguments, on_result=received)
 
-    _ask(window, request, "Save a reproducer", f"-{session.viewpoint.step.name}.mir", start)
+    _ask(window, request, command, "Save a reproducer", f"-{session.viewpoint.step.name}.mir", start)
 
 
 def reduce_input(window: Window, command: str | None) -> None:
@@ -66,6 +67,7 @@ def reduce_input(window: Window, command: str | None) -> None:
     _ask(
         window,
         request,
+        command,
         "Reduce to",
         "-reduced.mir" if session.opening.language is Language.MIR else "-reduced.ll",
         start,
@@ -79,10 +81,12 @@ def _live_request(window: Window) -> Request | None:
     return window.session.request
 
 
-def _ask(window: Window, request: Request, title: str, ending: str, then: Callable[[OutputFile], None]) -> None:
+def _ask(
+    window: Window, request: Request, command: str | None, title: str, ending: str, then: Callable[[OutputFile], None]
+) -> None:
     def chosen(name: str) -> None:
         try:
-            output = output_for(window, Path(name))
+            output = output_for(window, Path(name), named_files(command))
         except MirvizError as error:
             window.report(error)
         else:

@@ -293,9 +293,9 @@ def saving_of(window: Window) -> Saving:
     return saving
 
 
-def output_for(window: Window, path: Path) -> OutputFile:
+def output_for(window: Window, path: Path, others: Iterable[Protected] = ()) -> OutputFile:
     """Return an output for anything but a workspace. Raises `MirvizError` if the window has that file open."""
-    return OutputFile(path, chain(open_files(window), saving_of(window).workspaces()))
+    return OutputFile(path, chain(others, open_files(window), saving_of(window).workspaces()))
 
 
 def saved_as(window: Window) -> str | None:
