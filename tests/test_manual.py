@@ -44,8 +44,9 @@ def test_the_readme_lists_every_page():
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_examples_run(example, mirviz, tmp_path, monkeypatch):
     if "llc:" in example:
-        tool("llc-22")
+        tool("".join(re.findall(r"--llc (\S+)", example)) or "llc-22")
     (tmp_path / "samples").symlink_to(ROOT / "samples")
     monkeypatch.chdir(tmp_path)
     result = mirviz(*shlex.split(example))
-    assert result.exit_code == 0, f"{example}\n{result.output}"
+    is_broken = example.startswith("check samples/failures/")
+    assert result.exit_code == is_broken, f"{example}\n{result.output}"
