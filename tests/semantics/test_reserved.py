@@ -8,6 +8,7 @@ import mirviz
 from mirviz.mir.attributes import CONVENTION, Evidence, ModuleAttributes
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import Checker
+from mirviz.project.runs import open_run
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import allocation_order, reserved
 from mirviz.sources import Input, Options, open_source
@@ -174,7 +175,7 @@ def test_a_workspace_keeps_the_attributes(tmp_path):
     (tmp_path / "a.c").write_text(fixed("x20"))
     timeline = mirviz.load(tmp_path / "a.c", "bump", target="aarch64", flags=["-ffixed-x20"])
     timeline.save(tmp_path / "a.mirviz")
-    functions = [step.function for step in open_source(Input(str(tmp_path / "a.mirviz")), Options()).steps("bump")]
+    functions = [step.function for step in open_run(Input(str(tmp_path / "a.mirviz")), Options()).steps("bump")]
     assert functions
     assert all("$w20" in reserved(function) and function.attributes.evidence is Evidence.IR for function in functions)
 
