@@ -1,6 +1,6 @@
 """Measure the speed goals and every command, and print a Markdown table for each part.
 
-    python -m tests.benchmarks [goals] [window] [commands] [growth]
+    python -m tests.benchmarks [goals] [window] [commands] [growth] [summary]
 
 The other modules here that can be run are sweeps for correctness, or look closer at one part.
 """
@@ -18,6 +18,7 @@ PARTS = {
     "window": "The window",
     "commands": "Each command and the Python API",
     "growth": "Ten times the input",
+    "summary": "Summaries of a whole module",
 }
 
 

@@ -84,7 +84,7 @@ class _Rows(QAbstractTableModel):
     def __init__(self, parent: Table, session: Session, titles: list[str], numeric: Container[int]) -> None:
         super().__init__(parent)
         self._numeric = numeric
-        self._session, self._titles, self._font = session, titles, code_font()
+        self._session, self.titles, self._font = session, titles, code_font()
         self.items: Sequence[Any] = ()
         self.cells: Callable[[Any], Sequence[TableCell]] = tuple
         self.made: dict[int, Sequence[TableCell]] = {}
@@ -93,12 +93,12 @@ class _Rows(QAbstractTableModel):
         return len(self.items)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self._titles)
+        return len(self.titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if role == _ALIGNMENT and section in self._numeric:
             return _RIGHT
-        return self._titles[section] if role == 0 and orientation == Qt.Orientation.Horizontal else None
+        return self.titles[section] if role == 0 and orientation == Qt.Orientation.Horizontal else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role not in _SERVED:

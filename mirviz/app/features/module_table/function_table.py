@@ -38,16 +38,14 @@ class FunctionTable(QWidget):
         self.about = plain_label(wrap=True)
         self.filter = QLineEdit(placeholderText="Filter by name", clearButtonEnabled=True)
         self.filter.setFixedWidth(220)
-        columns = {"Function": 380, **{column.title: 104 for column in COLUMNS}, status_title: 100}
+        columns = {"Function": 380, **{column.title: 108 for column in COLUMNS}, status_title: 100}
         self.table, self.totals = (Table(session, columns, numeric=range(1, _STATUS)) for _ in range(2))
         self._rows: Sequence[FunctionRow] = ()
         self._empty = ""
-        self._is_sorted_by_user = False
+        self._titles = list(columns)
+        self._sorted_column, self._is_descending, self._is_sorted_by_user = COLUMNS.index(COST) + 1, True, False
         self._arrange()
         header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
-        header.setSortIndicator(COLUMNS.index(COST) + 1, Qt.SortOrder.DescendingOrder)
-        self._sorted_column = header.sortIndicatorSection()
         header.sectionClicked.connect(self._sort_by)
         header.sectionResized.connect(lambda column, _, width: self.totals.setColumnWidth(column, width))
         self.filter.textChanged.connect(self._list)
@@ -90,17 +88,19 @@ class FunctionTable(QWidget):
             column.addWidget(widget, int(widget is self.table))
 
     def _sort_by(self, column: int) -> None:
-        if column != self._sorted_column and 0 < column < _STATUS:  # the greatest figures are the interesting ones
-            self.table.horizontalHeader().setSortIndicator(column, Qt.SortOrder.DescendingOrder)
+        """Sort figures from the greatest and text from A. A second click reverses the order."""
+        self._is_descending = not self._is_descending if column == self._sorted_column else 0 < column < _STATUS
         self._sorted_column, self._is_sorted_by_user = column, True
         self._list()
 
     def _list(self) -> None:
-        wanted, header = self.filter.text().strip().lower(), self.table.horizontalHeader()
+        wanted = self.filter.text().strip().lower()
         rows = [row for row in self._rows if wanted in row.title.lower() or wanted in row.name.lower()]
         if self._is_sorted_by_user:
-            descending = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
-            rows = _sorted(rows, self._sorted_column, descending)
+            rows = _sorted(rows, self._sorted_column, self._is_descending)
+        # Qt's own indicator would cover a title that is aligned right.
+        arrow = "▾ " if self._is_descending else "▴ "
+        self.table.rows.titles = [arrow * (at == self._sorted_column) + title for at, title in enumerate(self._titles)]
         self.table.show_rows(rows, _cells, "No function's name has that in it." if self._rows else self._empty)
 
     def _choose(self, index: QModelIndex) -> None:
