@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mirviz.api.comparison import compare
     from mirviz.api.lit_test import run_lines, run_test
     from mirviz.api.loading import functions, load, load_text, sample
     from mirviz.api.miscompiles import find_miscompile, reduce
@@ -29,6 +30,7 @@ __all__ = [
     "Refusal",
     "Step",
     "Timeline",
+    "compare",
     "compare_summary",
     "find_miscompile",
     "functions",
@@ -48,6 +50,7 @@ _MODULES = {
     **dict.fromkeys(("run_lines", "run_test"), "api.lit_test"),
     **dict.fromkeys(("compare_summary", "summary"), "api.summaries"),
     **dict.fromkeys(("find_miscompile", "reduce"), "api.miscompiles"),
+    "compare": "api.comparison",
     "Picture": "api.picture",
     "Step": "api.step",
     "Timeline": "api.timeline",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from mirviz.api.timeline import Timeline
+from mirviz.sources.module_assembly import module_assemblies
 from mirviz.timeline.compare.assembly import unified_diff
 from mirviz.timeline.compare.pass_counts import PassCounts, pass_counts
 from mirviz.timeline.compare.runs import Comparison
@@ -9,7 +11,7 @@ from mirviz.timeline.compare.runs import Comparison
 
 @dataclass(frozen=True)
 class TimelineComparison:
-    """How two runs of one function differ, from `Timeline.compare`."""
+    """How two runs of one function differ, from `mirviz.compare`."""
 
     #: The first pass after which they differ, and the first after which they never agree again.
     first_difference: str | None
@@ -32,7 +34,9 @@ class TimelineComparison:
         ]
 
 
-def timeline_comparison(comparison: Comparison) -> TimelineComparison:
+def compare(a: Timeline, b: Timeline) -> TimelineComparison:
+    """Compare two runs of a function, as `mirviz compare --function` does."""
+    comparison = Comparison(a._timeline.steps, b._timeline.steps, lambda: module_assemblies(a._source, b._source))
     first, lasting, rows = comparison.first_difference, comparison.lasting_difference, comparison.assembly_rows
     diff = None if rows is None else "".join(f"{line}\n" for line in unified_diff(rows))
     return TimelineComparison(

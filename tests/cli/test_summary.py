@@ -149,3 +149,9 @@ def test_the_diff_of_the_assembly(mirviz, many):
     arguments = ("--function", "small1", "--flags-b=-frame-pointer=all", "--assembly", "--json")
     (record,) = mirviz("compare", many, *arguments).records
     assert {"+pushq %rbp", " retq"} <= set(record["assembly_diff"]) and record["lasting_difference"] == "prologepilog"
+
+    a, b = (api.load(many, "small1", flags=flags) for flags in ("", "-frame-pointer=all"))
+    found = api.compare(a, b)
+    assert (found.lasting_difference, found.same_assembly) == ("prologepilog", False)
+    assert found.assembly_diff.splitlines() == record["assembly_diff"]
+    assert [name for name, here, there in found.counts if here != there][0] == "prologepilog"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.remarks import NOTHING_TO_COUNT, ModuleRemarks, compile_with_remarks
+from mirviz.llvm.run.remarks import NOTHING_TO_COUNT, compile_with_remarks
 from mirviz.mir import Function
 from mirviz.project.summary.figures import FunctionSummary, with_problems
 from mirviz.sources import ALLOCATION, Language, Source
@@ -31,12 +31,13 @@ _NOT_EMITTED = frozenset(
 
 
 class ModuleSummary:
-    """The figures of some functions of one run."""
+    """The figures of some functions of one run. Making one compiles the module, if the run has a compiler."""
 
     def __init__(self, source: Source, function: str | None = None) -> None:
         self.source, self.names = source, source.names(function)
         self._titles = {entry.name: entry.title or entry.name for entry in source.entries}
         self._own_assembly: dict[str, str] = {}
+        self._remarks = compile_with_remarks(source.compiler, source.limit) if isinstance(source, Pipeline) else None
 
     def rows(self) -> Iterator[FunctionSummary]:
         """Yield a row for each function, those from the remarks first. Raises if the run fails before any function."""
@@ -57,11 +58,6 @@ class ModuleSummary:
     def assembly_of(self, name: str) -> str | None:
         """Return the assembly that a function's last step holds, once its row has been made."""
         return self._own_assembly.get(name)
-
-    @cached_property
-    def _remarks(self) -> ModuleRemarks | None:
-        source = self.source
-        return compile_with_remarks(source.compiler, source.limit) if isinstance(source, Pipeline) else None
 
     @cached_property
     def _are_remarks_exact(self) -> bool:

@@ -77,9 +77,9 @@ def figure_changes(a: Figures, b: Figures) -> Figures:
 def rank_changes(a: Source, b: Source, function: str | None = None) -> list[FunctionChange]:
     """Return every function of either run, the most worsened first. The two compilers run at the same time."""
     is_lone_pair = len(a.names()) == len(b.names()) == 1
-    summaries = ModuleSummary(a, function), ModuleSummary(b, None if is_lone_pair else function)
     with ThreadPoolExecutor() as pool:
-        texts = list(pool.map(lambda summary: summary.assembly, summaries))
+        summaries = list(pool.map(ModuleSummary, (a, b), (function, None if is_lone_pair else function)))
+    texts = [summary.assembly for summary in summaries]
     here, there = ({row.function: row for row in summary.rows()} for summary in summaries)
     partners = dict(zip(here, there, strict=True)) if is_lone_pair else {name: name for name in here if name in there}
     if not partners:

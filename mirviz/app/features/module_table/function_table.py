@@ -42,7 +42,7 @@ class FunctionTable(QWidget):
         self.table, self.totals = (Table(session, columns, numeric=range(1, _STATUS)) for _ in range(2))
         self._rows: Sequence[FunctionRow] = ()
         self._empty = ""
-        self._titles = list(columns)
+        self._headings = list(columns)
         self._sorted_column, self._is_descending, self._is_sorted_by_user = COLUMNS.index(COST) + 1, True, False
         self._arrange()
         header = self.table.horizontalHeader()
@@ -100,7 +100,9 @@ class FunctionTable(QWidget):
             rows = _sorted(rows, self._sorted_column, self._is_descending)
         # Qt's own indicator would cover a title that is aligned right.
         arrow = "▾ " if self._is_descending else "▴ "
-        self.table.rows.titles = [arrow * (at == self._sorted_column) + title for at, title in enumerate(self._titles)]
+        self.table.rows.titles = [
+            arrow * (at == self._sorted_column) + title for at, title in enumerate(self._headings)
+        ]
         self.table.show_rows(rows, _cells, "No function's name has that in it." if self._rows else self._empty)
 
     def _choose(self, index: QModelIndex) -> None:
