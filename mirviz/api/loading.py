@@ -28,17 +28,17 @@ def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
     flags, run and ir. `passes` may have functions of your own among the names.
     """
-    return Timeline(Project(Input(os.fspath(file))), _options(**options), function)
+    return Timeline(Project(Input(os.fspath(file))), options_from(**options), function)
 
 
 def load_text(text: str, function: str | None = None, *, name: str = "text", **options: Any) -> Timeline:
     """Load a timeline from a string. The suffix of `name` tells the language, where the text does not."""
-    return Timeline(Project(Input(name, text.encode())), _options(**options), function)
+    return Timeline(Project(Input(name, text.encode())), options_from(**options), function)
 
 
 def functions(file: File, **options: Any) -> list[str]:
     """Return the names of the file's functions, as `load` takes them."""
-    return [entry.name for entry in Project(Input(os.fspath(file))).source(_options(**options)).entries]
+    return [entry.name for entry in Project(Input(os.fspath(file))).source(options_from(**options)).entries]
 
 
 def sample(name: str) -> Path:
@@ -49,7 +49,7 @@ def sample(name: str) -> Path:
     return known[name]
 
 
-def _options(
+def options_from(
     *,
     passes: str | Iterable[str | OwnPass] | None = None,
     target: str | None = None,

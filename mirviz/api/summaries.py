@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from mirviz.api.loading import File, _options
+from mirviz.api.loading import File, options_from
 from mirviz.project.runs import open_run
 from mirviz.project.summary.figures import FunctionSummary, costliest_first
 from mirviz.project.summary.module import summarize
@@ -15,7 +15,7 @@ from mirviz.sources.program import with_matching_back_ends
 
 def summary(file: File, *, check: bool = False, **options: Any) -> list[FunctionSummary]:
     """Return the figures of every function, the costliest first. With `check`, each is checked for problems too."""
-    return costliest_first(summarize(open_run(Input(os.fspath(file)), _options(**options)), check=check))
+    return costliest_first(summarize(open_run(Input(os.fspath(file)), options_from(**options)), check=check))
 
 
 def compare_summary(
@@ -31,6 +31,6 @@ def compare_summary(
     Without `other`, the file is run twice. `a` and `b` hold the options for one side only.
     """
     first, second = os.fspath(file), os.fspath(other or file)
-    options_a, options_b = (_options(**{**options, **(own or {})}) for own in (a, b))
+    options_a, options_b = (options_from(**{**options, **(own or {})}) for own in (a, b))
     options_a, options_b = with_matching_back_ends((first, options_a), (second, options_b))
     return rank_changes(open_run(Input(first), options_a), open_run(Input(second), options_b))
