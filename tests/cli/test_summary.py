@@ -154,4 +154,13 @@ def test_the_diff_of_the_assembly(mirviz, many):
     found = api.compare(a, b)
     assert (found.lasting_difference, found.same_assembly) == ("prologepilog", False)
     assert found.assembly_diff.splitlines() == record["assembly_diff"]
-    assert [name for name, here, there in found.counts if here != there][0] == "prologepilog"
+    assert next(name for name, here, there in found.counts if here != there) == "prologepilog"
+
+
+def test_a_workspace_ranks_the_functions_that_both_sides_hold(mirviz, many, tmp_path):
+    a = api.load(many, "crowded")
+    a.open("small1")
+    a.save(path := tmp_path / "work.mirviz", compare=api.load(many, "crowded", flags="-frame-pointer=all"))
+    (saved,) = mirviz("compare", path, "--summary", "--json").records
+    compiled = api.compare_summary(many, b={"flags": "-frame-pointer=all"})[0]
+    assert (saved["delta"]["cost"], saved["same_assembly"]) == (compiled.delta["cost"], False)

@@ -22,11 +22,14 @@ class SavedSteps(Source):
 
     def __init__(self, request: Request, entries: Sequence[FunctionEntry], steps: Mapping[str, Sequence[Step]]) -> None:
         super().__init__(request.input, request.options)
-        self._entries, self._steps = [entry for entry in entries if entry.name in steps], steps
+        self._entries, self._steps = entries, steps
 
     @property
     def entries(self) -> Sequence[FunctionEntry]:
         return self._entries
+
+    def names(self, wanted: str | None = None) -> list[str]:
+        return [name for name in super().names(wanted) if name in self._steps]
 
     def steps(self, name: str) -> Iterator[Step]:
         return iter(self._steps[name])

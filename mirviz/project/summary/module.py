@@ -92,10 +92,14 @@ class ModuleSummary:
         except NotReachedError as error:
             return replace(row, notes=(error.reason,))
         except MirvizError as error:
-            return replace(row, problems=(error.message,))
+            return replace(row, problems=(_as_problem(error),))
         if last.assembly:
             self._own_assembly[name] = last.assembly
         return with_own_counts(row, steps, last)
+
+
+def _as_problem(error: MirvizError) -> str:
+    return error.message if error.line is None else f"line {error.line}: {error.message}"
 
 
 def with_own_counts(row: FunctionSummary, steps: Sequence[Step], last: Step) -> FunctionSummary:
@@ -133,7 +137,7 @@ def checked_functions(source: Source, names: Sequence[str]) -> Iterator[tuple[st
         except NotReachedError:
             yield name, None
         except MirvizError as error:
-            yield name, (error.message,)
+            yield name, (_as_problem(error),)
         else:
             found = tuple(f"{verdict.name}: {problem.message}" for problem in verdict.problems)
             yield name, None if verdict.ok is None else found

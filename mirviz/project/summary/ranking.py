@@ -76,7 +76,7 @@ def figure_changes(a: Figures, b: Figures) -> Figures:
 
 def rank_changes(a: Source, b: Source, function: str | None = None) -> list[FunctionChange]:
     """Return every function of either run, the most worsened first. The two compilers run at the same time."""
-    is_lone_pair = len(a.names()) == len(b.names()) == 1
+    is_lone_pair = len(a.entries) == len(b.entries) == 1
     with ThreadPoolExecutor() as pool:
         summaries = list(pool.map(ModuleSummary, (a, b), (function, None if is_lone_pair else function)))
     texts = [summary.assembly for summary in summaries]
@@ -98,8 +98,11 @@ def rank_changes(a: Source, b: Source, function: str | None = None) -> list[Func
         return files[0].has_same_function(names[0], files[1], names[1]) if files[1:] else None
 
     changes = [FunctionChange(here[name], there[other], same_assembly(name, other)) for name, other in partners.items()]
-    changes += [FunctionChange(row, None) for name, row in here.items() if name not in partners]
-    changes += [FunctionChange(None, row) for name, row in there.items() if name not in here and not is_lone_pair]
+    if not is_lone_pair:
+        # A workspace lists functions whose steps it does not hold. Its run did not lack those.
+        in_a, in_b = ({entry.name for entry in source.entries} for source in (a, b))
+        changes += [FunctionChange(row, None) for name, row in here.items() if name not in in_b]
+        changes += [FunctionChange(None, row) for name, row in there.items() if name not in in_a]
     return most_worsened_first(changes)
 
 
