@@ -46,11 +46,12 @@ def command(
             steps = with_reasons_or_notes(source, name, _with_llvm_decisions(source, name, steps), indexes)
         selected = next((each for each in steps if not each.function.is_ir), None)
         chosen = [steps[index] for index in indexes]
-        return {
+        early = [message for each in chosen if each.name == INPUT and not each.stopped for message in each.messages]
+        return ({"input_messages": list(map(_describe_message, early))} if early else {}) | {
             "steps": [
                 _describe(each, each is steps[0] or each is selected, decisions)
                 for each in chosen
-                if each.name != INPUT or each.stopped or each.messages
+                if each.name != INPUT or each.stopped
             ]
         }
 
@@ -114,6 +115,8 @@ def _describe_decision(decision: Decision) -> Record:
 
 def _lines(record: Record, limit: int | None) -> Iterator[str]:
     yield f"{record['file']}: {record['function']}" + (f", from {record['llvm']}" if "llvm" in record else "")
+    for message in record.get("input_messages", ()):
+        yield from _message_lines(message, limit)
     if not record["steps"]:
         yield "  no pass applies; name some with --passes"
     has_ir = any("ir" in step for step in record["steps"])

@@ -96,3 +96,10 @@ def test_instruction_selection_is_not_listed_as_idle(mirviz):
 def test_a_mistyped_command_is_not_taken_for_a_file(mirviz):
     result = mirviz("stat", "-")
     assert result.exit_code == 2 and "neither a file nor a command" in result.stderr
+
+
+def test_text_before_the_first_dump_does_not_make_the_input_a_listed_step(mirviz):
+    log = SAMPLES / "failures" / "wrong-register.log"
+    [record] = mirviz("steps", log, "--json").records
+    assert [step["pass"] for step in record["steps"]] == ["virtregrewriter"]
+    assert [message["text"] for message in record["input_messages"]] == log.read_text().splitlines()[:1]
