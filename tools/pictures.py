@@ -38,6 +38,12 @@ def large(app):
     app.press("Ctrl+D", "C", "Alt+6", "Shift+C", "-", "-")
 
 
+def ir(app):
+    os.chdir(SAMPLES)
+    app.open("weighted-sums.ll").press("Alt+L")
+    app.click(str(next(site.at for site in app.viewpoint.function.sites() if "%ir." in site.instruction.memory)))
+
+
 def photograph(scene):
     from PySide6.QtWidgets import QApplication
 
@@ -70,7 +76,7 @@ def main():
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["screenshots"]:
-        for each in (window, large):
+        for each in (window, large, ir):
             photograph(each)
     else:
         main()

@@ -22,9 +22,14 @@ _FLAGS = (
     "|noundef|nonnull|noalias|nocapture|readonly|writeonly|readnone|returned|immarg|writable|dead_on_\\w+|nofree"
 )
 _FLAGS_WITH_ARGUMENTS = "captures|range|dereferenceable|dereferenceable_or_null|initializes|nofpclass"
+# Before LLVM 22, these calls also give the size of their object.
+_LIFETIME_SIZE = r"(?:(?<=lifetime\.start\.p0\()|(?<=lifetime\.end\.p0\())i64 -?\d+, "
+# Before LLVM 20, a vector of equal constants is printed element by element.
+_SPLAT = r"<(?P<element>\w+ [-+\w.]+)(?:, (?P=element))*>|splat \(\w+ [-+\w.]+\)"
 TOKEN = re.compile(
     rf"(?P<comment>\s*;.*)|(?P<attribute>, ![-\w.]+ !\d+| #\d+)"
-    rf"|(?P<flag>(?:, )?align \d+|(?:{_FLAGS})\b|(?:{_FLAGS_WITH_ARGUMENTS})\((?:[^()]|\([^()]*\))*\))"
+    rf"|(?P<flag>(?:, )?align \d+|{_LIFETIME_SIZE}|(?:{_FLAGS})\b|(?:{_FLAGS_WITH_ARGUMENTS})\((?:[^()]|\([^()]*\))*\))"
+    rf"|(?P<constant>{_SPLAT})"
     rf'|(?P<local>%{NAME})|(?P<symbol>@{NAME})|(?P<metadata>![\w.]+)|(?P<word>c?"[^"]*"|[-+\w.]+)'
 )
 OPERAND_ROLES = frozenset({"result", "value", "label", "symbol", "constant", "metadata", "word"})
@@ -106,7 +111,9 @@ def _operand(text: str, role: str) -> Operand:
         "constant": OperandKind.IMMEDIATE,
         "metadata": OperandKind.METADATA,
     }
-    return Operand(text, kinds.get(role, OperandKind.OTHER), text)
+    is_splat = role == "constant" and text.endswith((">", ")"))
+    name = "splat " + text.removeprefix("splat ")[1:-1].partition(",")[0] if is_splat else text
+    return Operand(text, kinds.get(role, OperandKind.OTHER), name)
 
 
 def renamed(instruction: Instruction, names: Mapping[str, str]) -> Instruction:

@@ -43,6 +43,7 @@ def test_the_switch_adds_ir_steps_and_keeps_the_step_in_view(app):
 
 
 def test_a_faulty_ir_pass_opens_at_its_step(app, tmp_path):
+    app.press("Ctrl+Shift+F8")  # run the code
     open_sum(app, ir=True, llc=str(llc_with_faulty_ir_pass(tmp_path, "sum", "consthoist")))
     assert app.viewpoint.step.name == "plant-ir" and app.viewpoint.step.problems
 
@@ -55,7 +56,7 @@ def test_every_panel_and_overlay_works_on_either_side_of_selection(app):
         if app.window.commands.rows[action].text.endswith("…"):
             continue
         action.trigger()
-        for name in ("loop-reduce", "x86-isel", dice.choice(["input", "codegenprepare"])):
+        for name in ("x86-isel", dice.choice(["input", "loop-reduce", "codegenprepare"])):
             function = go_to(app, name).viewpoint.function
             site = dice.choice([site for site in function.sites() if site.instruction.defs])
             if name != "x86-isel":

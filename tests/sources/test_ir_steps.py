@@ -75,6 +75,16 @@ def test_a_log_gives_a_loop_pass_its_own_changes(flags):
     assert "%lsr.iv" in timeline.ir
 
 
+def test_the_new_pass_manager_has_the_same_names(stride):
+    timeline = api.load(stride, "stride", ir=True, flags="-enable-new-pm")
+    assert steps_of(timeline)["loop-reduce"].events and "%lsr.iv" in timeline.ir
+
+
+def test_the_stack_protector_is_named_though_llvm_does_not_dump_it():
+    timeline = api.load_text(STRIDE.replace("i32 %k) {", "i32 %k) sspreq {"), "stride", name="a.ll", ir=True)
+    assert any("stackprotector" in event.text for event in steps_of(timeline)["stack-protector"].events)
+
+
 def test_an_input_without_ir_passes_says_so():
     log = api.load_text(llc_says(22, "-print-changed").stderr, "stride", name="a.log", ir=True)
     mir = api.load_text(llc_says(22, "-stop-after=finalize-isel").stdout, "stride", name="a.mir", ir=True)
@@ -151,6 +161,21 @@ def test_only_names_flags_and_the_order_of_arms_are_ignored(old, new, differs):
     text = STRIDE[STRIDE.index("define i32 @stride") :]
     diff = diff_across_runs(read_ir_function(text, like), read_ir_function(text.replace(old, new), like))
     assert any(block.changed for block in diff.blocks) == differs
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "differs"),
+    [
+        ("%y = add <2 x i8> %x, <i8 8, i8 8>", "%y = add <2 x i8> %x, splat (i8 8)", False),
+        ("%y = add <2 x i8> %x, <i8 8, i8 9>", "%y = add <2 x i8> %x, splat (i8 8)", True),
+        ("%y = add <2 x i8> %x, <i8 9, i8 9>", "%y = add <2 x i8> %x, splat (i8 8)", True),
+        ("call void @llvm.lifetime.end.p0(i64 4, ptr %x)", "call void @llvm.lifetime.end.p0(ptr %x)", False),
+    ],
+)
+def test_the_spellings_of_two_releases_are_no_difference(a, b, differs):
+    like = api.load_text("name: f\n")[0].function
+    sides = (read_ir_function(f"define void @f(ptr %x) {{\n{line}\nret void\n}}", like) for line in (a, b))
+    assert any(block.changed for block in diff_across_runs(*sides).blocks) == differs
 
 
 def test_instructions_of_several_lines_and_named_types_are_read():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mirviz.checks import Verdict
 from mirviz.checks.hints.hint import Hint
 from mirviz.mir import Problem
+from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import step_index
 from mirviz.wording import counted, listed
@@ -59,6 +60,8 @@ class Findings:
         """Given the function's `steps`, the verdict's positions are those in that timeline."""
         if found := self.culprit(name):
             index = step_index(steps, found.step) if steps else found.index
+            on_ir = (i for i in range(ir_step_count(steps)) if steps[i].name == found.name and steps[i].changed)
+            index = next(on_ir, index) if not found.index else index
             hints = tuple(replace(each, index=step_index(steps, each.step)) if steps else each for each in found.hints)
             problems = (Problem(str(found)),)
             untested = f"These steps come before it and could not be tested: {listed(found.suspects, 12)}."

@@ -85,6 +85,8 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
                 flags[event.at[0]] = sign[1]
         if line.opcode in HIDDEN_OPCODES:
             marks.layout.show(subject)
+    for ghosts in marks.layout.ghosts.values() if names else ():  # their old numbers now name other values
+        ghosts[:] = [(identity, renamed(line, names)) for identity, line in ghosts]
     for number, colour in flags.items():
         marks.flags.setdefault(function.by_number[number].id, colour)
     # No line shows a structural change, so it is written out. Spill code and prologues do show their frame objects.

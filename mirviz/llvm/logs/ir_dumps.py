@@ -32,9 +32,22 @@ _DEFINE = re.compile(rb"\ndefine [^@\n]*@(" + NAME.encode() + rb")\(")
 _END = re.compile(rb"\n\}\r?(?:\n|$)")
 _LOOP = re.compile(rb"\s*(?:\(function: .*\s*)?; (?:Preheader|Loop):")
 _NUMBERS = re.compile(r"[%!#]\d+|;.*")
+_GUARD = "@llvm.stackprotector("
 _FIRST_PASS = "pre-isel-intrinsic-lowering"
 #: These run just before selection, so a dump after one is what selection received.
-_LAST_PASSES = ("stack-protector", "verify", "verifier")
+_LAST_PASSES = ("stack-protector", "verify")
+#: The new pass manager prints class names. These do not spell the usual name of their pass.
+_CLASS_NAMES = {
+    "PreISelIntrinsicLoweringPass": _FIRST_PASS,
+    "CanonicalizeFreezeInLoopsPass": "canon-freeze",
+    "LoopStrengthReducePass": "loop-reduce",
+    "MergeICmpsPass": "mergeicmps",
+    "ExpandMemCmpPass": "expand-memcmp",
+    "UnreachableBlockElimPass": "unreachableblockelim",
+    "ConstantHoistingPass": "consthoist",
+    "CodeGenPreparePass": "codegenprepare",
+    "VerifierPass": "verify",
+}
 # The IR part of any pipeline has more passes than this.
 _FEWEST_IN_A_PIPELINE = 8
 _SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
@@ -67,7 +80,7 @@ class IrDumps:
             named = _PASS.fullmatch(cleaned_log(banner[2] or b"?"))
             if banner[3] or not named:  # a colon follows the banner of a machine dump
                 continue
-            name = catalog.short_name(named[1], named[2] or "") if banner[1] else ""
+            name = _pass_name(named) if banner[1] else ""
             dump = _IrDump(name, named[1], banner[1] == b"After", bool(named[3]), True, banner.end(), end)
             if _LOOP.match(data, banner.end(), end):
                 found[latest].append(dump)
@@ -107,7 +120,11 @@ class IrDumps:
         found, runs = list[Snapshot](), Counter[str]()
         is_sparse = len({each.name for each in dumps}) < _FEWEST_IN_A_PIPELINE
         for name, title, text, notes in self._passes(dumps) if any(each.name for each in dumps) else ():
-            if found and name in ("verify", "verifier") and text == found[-1].text:
+            if (
+                found
+                and (name in ("verify", "print-function") or catalog.is_bookkeeping(title))
+                and text == found[-1].text
+            ):
                 continue
             runs[name] += 1
             sparse = [Note(_SPARSE, NoteKind.SPARSE_LOG)] * (is_sparse and bool(found))
@@ -128,7 +145,9 @@ class IrDumps:
                 yield from self._loop_passes(loops, text, new, dump)
             elif not text and not dump.is_after:
                 yield INPUT, f"Before {dump.title}", new, []
-            elif not dump.is_after and new != text:
+            elif not dump.is_after and _GUARD in new and _GUARD not in text:  # LLVM prints no dump for this pass
+                yield "stack-protector", "", new, []
+            elif not dump.is_after and _without_metadata(new) != _without_metadata(text):
                 yield f"before-{dump.name or 'isel'}", "", new, ["The log does not name the pass that did this."]
             if dump.is_after:
                 yield dump.name, dump.title, new, []
@@ -152,6 +171,15 @@ class IrDumps:
             yield name, title, before, notes if name == last else [f"Its changes show with {last}."] * (name in others)
 
 
+def _pass_name(banner: re.Match[str]) -> str:
+    return _CLASS_NAMES.get(banner[1]) or catalog.short_name(banner[1], banner[2] or "")
+
+
+def _without_metadata(text: str) -> str:
+    """Metadata and attribute groups are numbered through the module, so work on another function changes them."""
+    return re.sub(r"[!#]\d+", "", text)
+
+
 def _without_numbers(text: str) -> set[str]:
     return {line.strip() for line in _NUMBERS.sub("", text).split("\n") if line.startswith(" ")}
 
@@ -172,5 +200,5 @@ def module_dumps(log: str, function: str) -> list[ModuleDump]:
     for banner, text in zip(parts[1::2], parts[2::2], strict=True):
         named, start = _PASS.fullmatch(banner), text.find("; ModuleID")
         if named and start >= 0 and (own := function_text(text, function)):
-            found.append(ModuleDump(catalog.short_name(named[1], named[2] or ""), text[start:], own))
+            found.append(ModuleDump(_pass_name(named), text[start:], own))
     return found

@@ -21,7 +21,10 @@ _FALLBACK = re.compile(
     re.MULTILINE,
 )
 _ERROR = re.compile(
-    r"^(?:<inline asm>:\d+:\d+: |[^\n:]+:(\d{1,9}):\d+: |\S+: )?error: (?:<unknown>:0:0: )?(.*)", re.MULTILINE
+    r"^(?:<inline asm>:\d+:\d+: |[^\n:]+:(\d{1,9}):\d+: |\S+: )?error: "
+    # A block of IR may have the label `error`.
+    r"(?! *; (?:preds|No predecessors))(?:<unknown>:0:0: )?(.*)",
+    re.MULTILINE,
 )
 
 

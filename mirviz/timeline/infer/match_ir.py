@@ -195,10 +195,14 @@ def _movable(side: _Side) -> list[int]:
 
 
 def ir_renaming(before: Function, after: Function) -> dict[str, str]:
-    """Map each name of a value or block that has changed to the new one. One that is gone gets a name that none has."""
+    """Map each name of a value or block that has changed to the new one. One that is gone ends in `.old`."""
     now = dict(_names(after))
-    renaming = {name: now.get(identity, f'%"old {name[1:].strip(chr(34))}"') for identity, name in _names(before)}
+    renaming = {name: now.get(identity, _marked_old(name)) for identity, name in _names(before)}
     return {name: new for name, new in renaming.items() if name != new}
+
+
+def _marked_old(name: str) -> str:
+    return f'{name[:-1]}.old"' if name.endswith('"') else f"{name}.old"
 
 
 def _names(function: Function) -> Iterable[tuple[int, str]]:
