@@ -6,11 +6,12 @@ by their source location, so without debug information they are linked only thro
 
 import re
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Collection
+from functools import cached_property
 
 from mirviz.analysis.debug_info import Location
 from mirviz.ir.types import NAME
-from mirviz.mir import Block, Function, Site
+from mirviz.mir import Block, Function, Instruction, Site
 from mirviz.mir.analyses import per_function
 from mirviz.mir.ir_function import read_ir_function
 from mirviz.mir.ir_instruction import debug_node
@@ -20,33 +21,64 @@ from mirviz.view.viewpoint import Viewpoint
 
 _POINTER = re.compile(rf"%ir\.({NAME})")
 _BLOCK = re.compile(rf"%ir-block\.({NAME})")
-_ACCESSES = ("load", "store", "atomicrmw", "cmpxchg")
 
 
-class IrLinks:
-    """The links between one step's machine code and the IR. `selected` is the first step's machine code."""
+class _IndexedIr:
+    """The IR with its indexes, which all steps share. `selected` is the first step's machine code."""
 
-    def __init__(self, function: Function, selected: Function, source: SourceMap) -> None:
-        self._function, self._source = function, source
-        self.ir = _read(source.ir.text, selected)
-        self._blocks = {block.label.strip('"'): block for block in self.ir.blocks}
+    def __init__(self, selected: Function, source: SourceMap) -> None:
+        self.function, self._debug = read_ir_function(source.ir.text, selected), source.debug
+        self.blocks = {block.label.strip('"'): block for block in self.function.blocks}
         known = {debug_node(line): source.debug.location(line) for line in selected.instructions() if not line.is_debug}
-        #: The source location of each IR instruction, by id, where machine code has the same one.
+        #: The source location of each instruction, by id, where machine code has the same one.
         self.locations: dict[int, Location] = {}
+        self.on_line: dict[tuple[str, int], list[Site]] = defaultdict(list)
         self._definitions: dict[str, Site] = {}
         self._at: dict[Location, list[Site]] = defaultdict(list)
-        self._on_line: dict[tuple[str, int], list[Site]] = defaultdict(list)
-        for site in self.ir.sites():
+        self._origins: dict[tuple[str, str, int | None], list[Site]] = {}
+        for site in self.function.sites():
             self._definitions |= {each.name: site for each in site.instruction.defs}
             if not site.instruction.is_debug and (node := debug_node(site.instruction)) and (place := known.get(node)):
                 self.locations[site.id] = place
                 self._at[place].append(site)
-                self._on_line[place[:2]].append(site)
+                self.on_line[place[:2]].append(site)
+
+    def origins(self, line: Instruction, home: Block | None) -> list[Site]:
+        if line.is_debug:
+            return []
+        key = line.comment or debug_node(line), line.memory, home.id if home else None
+        if key not in self._origins:
+            self._origins[key] = self._find_origins(line, home)
+        return self._origins[key]
+
+    def _find_origins(self, line: Instruction, home: Block | None) -> list[Site]:
+        place = self._debug.location(line)
+        found = self._at.get(place, []) if place else []
+        found = [each for each in found if home and each.at.block == home.number] or found
+        if pointers := [f"%{name}" for name in _POINTER.findall(line.memory)]:
+            # All of a macro has one location, so an access through the pointer says more.
+            opcodes = ["atomicrmw", "cmpxchg", *(kind for kind in ("load", "store") if kind in line.memory)]
+            candidates = found or (home.sites() if home else ())
+            found = [each for each in candidates if _accesses(each.instruction, opcodes, pointers)] or found
+        return list(dict.fromkeys((*found, *filter(None, map(self._definitions.get, pointers)))))
+
+
+def _accesses(line: Instruction, opcodes: Collection[str], pointers: Collection[str]) -> bool:
+    address = line.uses[-1:] if line.opcode == "store" else line.uses[:1]
+    return line.opcode in opcodes and any(each.name in pointers for each in address)
+
+
+class IrLinks:
+    """The links between one step's machine code and the IR."""
+
+    def __init__(self, function: Function, indexed: _IndexedIr, source: SourceMap) -> None:
+        self._function, self._indexed, self._source = function, indexed, source
+        self.ir, self.locations = indexed.function, indexed.locations
 
     def ir_block(self, block: Block) -> Block | None:
         """Return the IR block that a machine block came from."""
         named = _BLOCK.search(block.attributes)
-        return self._blocks.get((block.label or (named[1] if named else "")).strip('"'))
+        return self._indexed.blocks.get((block.label or (named[1] if named else "")).strip('"'))
 
     def machine_blocks(self, block: Block) -> list[Block]:
         """Return the machine blocks that came from an IR block."""
@@ -54,20 +86,12 @@ class IrLinks:
 
     def origins(self, site: Site) -> list[Site]:
         """Return the IR instructions at a machine instruction's source location, and those that its `%ir.x` names."""
-        line, home = site.instruction, self.ir_block(self._function.by_number[site.at.block])
-        place = None if line.is_debug else self._source.debug.location(line)
-        found = self._at.get(place, []) if place else []
-        found = [each for each in found if home and each.at.block == home.number] or list(found)
-        pointers = [f"%{name}" for name in _POINTER.findall(line.memory)]
-        if pointers and home and not found:
-            accesses = (each for each in home.sites() if each.instruction.opcode in _ACCESSES)
-            found = [each for each in accesses if each.instruction.uses and each.instruction.uses[-1].name in pointers]
-        return list(dict.fromkeys((*found, *filter(None, map(self._definitions.get, pointers)))))
+        return self._indexed.origins(site.instruction, self.ir_block(self._function.by_number[site.at.block]))
 
     def on_same_line(self, site: Site) -> list[Site]:
         """Return the IR instructions that have a machine instruction's source line."""
         place = self._source.debug.location(site.instruction)
-        return self._on_line.get(place[:2], []) if place else []
+        return self._indexed.on_line.get(place[:2], []) if place else []
 
     def machine_code(self, site: Site) -> list[Site]:
         """Return the machine instructions that are linked to an IR instruction, or else those of its source line."""
@@ -85,9 +109,11 @@ class IrLinks:
     @cached_property
     def _machine_code(self) -> dict[int, list[Site]]:
         found = defaultdict(list)
-        for site in self._function.sites():
-            for origin in self.origins(site):
-                found[origin.id].append(site)
+        for block in self._function.blocks:
+            home = self.ir_block(block)
+            for site in block.sites():
+                for origin in self._indexed.origins(site.instruction, home):
+                    found[origin.id].append(site)
         return found
 
     @cached_property
@@ -113,7 +139,9 @@ def ir_links(viewpoint: Viewpoint) -> IrLinks | None:
 
 @per_function
 def _links(function: Function, selected: Function, source: SourceMap) -> IrLinks:
-    return IrLinks(function, selected, source)
+    return IrLinks(function, _indexed(selected, source), source)
 
 
-_read = lru_cache(maxsize=2)(read_ir_function)
+@per_function
+def _indexed(selected: Function, source: SourceMap) -> _IndexedIr:
+    return _IndexedIr(selected, source)

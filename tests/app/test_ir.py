@@ -4,6 +4,7 @@ import random
 
 from PySide6.QtCore import QPoint
 
+from mirviz.view.chosen_value import chosen_names
 from tests.support.ir_samples import SUM
 from tests.support.plant import llc_with_faulty_ir_pass
 from tests.support.tools import c_to_ir
@@ -40,6 +41,17 @@ def test_the_switch_adds_ir_steps_and_keeps_the_step_in_view(app):
     assert not go_to(app, "x86-isel").window.panel("Registers").cover.isVisible()
     go_to(app, "loop-reduce").press("Ctrl+Shift+I")
     assert not any(step.function.is_ir for step in app.session.steps)
+
+
+def test_a_click_on_an_ir_value_follows_it_through_renumbering(app):
+    go_to(open_sum(app, ir=True), "loop-reduce")
+    site = next(site for site in app.viewpoint.function.sites() if site.instruction.opcode == "load")
+    app.click(str(site.at), 0)
+    assert app.viewpoint.selection.value == site.instruction.defs[0].name
+    assert "Uses (1)" in app.inspector_text()
+    earlier = go_to(app, "input").viewpoint.site.instruction.defs[0].name
+    assert earlier != site.instruction.defs[0].name and chosen_names(app.viewpoint) == {earlier}
+    assert not chosen_names(go_to(app, "x86-isel").viewpoint)
 
 
 def test_a_faulty_ir_pass_opens_at_its_step(app, tmp_path):

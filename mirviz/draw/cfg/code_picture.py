@@ -148,7 +148,8 @@ class CodePicture(Picture):
         operand = None if index is None else row.instruction.operands[index]
         place = "removed" if row.position is None else f"{card.block.name}:{row.position}"
         tip = "\n".join((f"{place}  {row.instruction.text}", *tips))
-        if operand and operand.holds_value:
+        is_renamed_ghost = row.position is None and row.instruction.is_ir
+        if operand and operand.holds_value and not is_renamed_ghost:
             step = self.viewpoint.index - (row.position is None)  # a ghost speaks in the names of the step before
             return Hit(Selection(card.block.id, row.id, index, operand.name, step), tip)
         return Hit(Selection(card.block.id, row.id), tip)
