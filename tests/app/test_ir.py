@@ -48,7 +48,7 @@ def test_a_click_on_an_ir_value_follows_it_through_renumbering(app):
     site = next(site for site in app.viewpoint.function.sites() if site.instruction.opcode == "load")
     app.click(str(site.at), 0)
     assert app.viewpoint.selection.value == site.instruction.defs[0].name
-    assert "Uses (1)" in app.inspector_text()
+    assert "Uses (1)" in app.inspector_text() and "$rax" not in app.inspector_text()
     earlier = go_to(app, "input").viewpoint.site.instruction.defs[0].name
     assert earlier != site.instruction.defs[0].name and chosen_names(app.viewpoint) == {earlier}
     assert not chosen_names(go_to(app, "x86-isel").viewpoint)

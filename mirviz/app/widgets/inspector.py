@@ -42,6 +42,11 @@ class InspectorSection:
 Describe = Callable[[Viewpoint], Iterable[InspectorSection]]
 
 
+def for_machine_code(describe: Describe) -> Describe:
+    """Leave the sections out at an IR step, where they would be wrong."""
+    return lambda viewpoint: () if viewpoint.function.is_ir else describe(viewpoint)
+
+
 def site_line(function: Function, site: Site, selection: Selection | None = None) -> Line:
     """Return a line that shows an instruction, with its place as a link."""
     selection = selection or Selection(function.by_number[site.at.block].id, site.id)

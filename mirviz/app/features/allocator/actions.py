@@ -10,6 +10,7 @@ from mirviz.app.features.allocator.sections import PANEL, describe_reasons, may_
 from mirviz.app.features.inspector.selection import describe_instruction
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
+from mirviz.app.widgets.inspector import for_machine_code
 from mirviz.timeline.allocation_counts import is_allocated
 
 YOUR_TURN = "Your turn"
@@ -48,4 +49,4 @@ def install(window: Window) -> None:
     window.session.changed.connect(load_reasons)
     stepper.loader.changed.connect(window.session.changed)
     place = window.inspector_sections.index(describe_instruction) + 1
-    window.inspector_sections.insert(place, partial(describe_reasons, window, stepper.loader))
+    window.inspector_sections.insert(place, for_machine_code(partial(describe_reasons, window, stepper.loader)))

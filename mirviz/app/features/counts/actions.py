@@ -10,7 +10,7 @@ from mirviz.app.features.inspector.selection import describe_instruction
 from mirviz.app.features.reaching_defs.sections import link_places
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.inspector import InspectorSection, Line
+from mirviz.app.widgets.inspector import InspectorSection, Line, for_machine_code
 from mirviz.draw.counts.at_step import KEYS, counts_in_view
 from mirviz.draw.shapes import Span
 from mirviz.semantics.copies import copy_operands
@@ -56,5 +56,7 @@ def install(window: Window) -> None:
 
     window.add_panel("Counts", "bottom", lambda: CountsPanel(window), "Alt+6")
     window.commands.add(Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest))
-    window.inspector_sections.insert(window.inspector_sections.index(describe_instruction) + 1, describe_count)
+    window.inspector_sections.insert(
+        window.inspector_sections.index(describe_instruction) + 1, for_machine_code(describe_count)
+    )
     session.completed.connect(recount)

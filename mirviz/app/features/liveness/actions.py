@@ -9,7 +9,7 @@ from mirviz.app.background.background_thread import BackgroundTask
 from mirviz.app.features.liveness.panel import LiveRangesPanel
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, for_machine_code
 from mirviz.draw.overlays.liveness import live_names
 from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
 from mirviz.mir import Site
@@ -76,4 +76,4 @@ def install(window: Window) -> None:
 
     window.add_panel("Live ranges", "bottom", lambda: LiveRangesPanel(session), "Alt+4")
     window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
-    window.inspector_sections.append(describe_liveness)
+    window.inspector_sections.append(for_machine_code(describe_liveness))

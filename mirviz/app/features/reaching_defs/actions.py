@@ -6,7 +6,7 @@ from mirviz.app.features.inspector.selection import describe_value
 from mirviz.app.features.reaching_defs.sections import reaching_sections
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.inspector import InspectorSection
+from mirviz.app.widgets.inspector import InspectorSection, for_machine_code
 from mirviz.draw.overlays.reaching import pinned_site
 from mirviz.mir import Site
 from mirviz.view.viewpoint import Viewpoint
@@ -32,4 +32,4 @@ def install(window: Window) -> None:
 
     window.commands.add(Action("Edit", "Pin the instruction, to ask where it can move", "Ctrl+M", pin_chosen))
     # Above the lists of a value's defs and uses, which can be long.
-    window.inspector_sections.insert(window.inspector_sections.index(describe_value), describe)
+    window.inspector_sections.insert(window.inspector_sections.index(describe_value), for_machine_code(describe))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from mirviz.app.features.registers.panel import RegistersPanel
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, for_machine_code
 from mirviz.draw.registers.contents import chosen_residents, register_file_contents
 from mirviz.draw.shapes import Span
 from mirviz.mir import At
@@ -89,4 +89,4 @@ def install(window: Window) -> None:
     window.add_panel(TITLE, "right", make, "Alt+R")
     window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))
     window.closing.connect(lambda: toggle_whole() if sizes else None)
-    window.inspector_sections.insert(0, describe_register)
+    window.inspector_sections.insert(0, for_machine_code(describe_register))
