@@ -8,7 +8,9 @@ from mirviz.analysis.reaching_defs import reaching
 from mirviz.analysis.register_queries import uniqueness
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
+from mirviz.errors import MirvizError
 from mirviz.sources import Options, Source
+from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.timeline.step import INPUT
 
 
@@ -26,6 +28,8 @@ def command(file: str, function: str | None, step: str | None, options: Options,
 
     def describe(source: Source, name: str) -> Record:
         code = source.step(name, step or INPUT).function
+        if code.is_ir:  # from a workspace
+            raise MirvizError(NEEDS_MACHINE_CODE, source.input.name)
         uses = [
             {
                 "at": str(reach.at),

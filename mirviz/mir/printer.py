@@ -37,12 +37,17 @@ def print_function(function: Function, legacy: bool = False) -> str:
 
 
 def block_title(block: Block) -> str:
+    if block.is_ir:
+        return block.label
     label = f".{block.label}" if block.label else ""
     return f"{block.name}{label} ({block.attributes})" if block.attributes else f"{block.name}{label}"
 
 
 def block_lines(block: Block) -> Iterator[str]:
     yield f"{block_title(block)}:"
+    if block.is_ir:
+        yield from (f"  {line.text}" for line in block.instructions)
+        return
     if not block.successors_inferred:
         weights = [f"(0x{weight:08x})" for weight in block.weights] or [""] * len(block.successors)
         edges = (f"%bb.{number}{weight}" for number, weight in zip(block.successors, weights, strict=True))

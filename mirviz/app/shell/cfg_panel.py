@@ -173,7 +173,7 @@ class CfgPanel(Panel):
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
-            if len(old.boxes) <= _MOST_ANIMATED:
+            if len(old.boxes) <= _MOST_ANIMATED and old.viewpoint.function.is_ir == new.viewpoint.function.is_ir:
                 self._starts = {key: box._replace(x=box.x + right, y=box.y + down) for key, box in old.boxes.items()}
                 self._animation.start()
                 self._show_frame(0.0)

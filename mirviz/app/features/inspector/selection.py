@@ -27,7 +27,7 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         if event.subject == identity:
             lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.display_text))
             lines += (site_line(function, other) for other in map(function.find, event.related) if other)
-    if not function.is_ir and not function.target.opcode(site.instruction.opcode).known:
+    if not site.instruction.is_ir and not function.target.opcode(site.instruction.opcode).known:
         lines.append(("This opcode is not in the target's tables, so it may do anything.",))
     yield InspectorSection(f"Instruction {site.at}" if viewpoint.site else f"Removed from {site.at}", lines)
 

@@ -54,6 +54,8 @@ class EventsPanel(Panel):
     def _show(self, viewpoint: Viewpoint, events: list[Event]) -> None:
         step = self._step = viewpoint.step
         empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
+        if viewpoint.before and viewpoint.before.is_ir and not step.function.is_ir:
+            empty = "The machine code starts here. The IR panel (Alt+L) shows what each part was made from."
         if not viewpoint.index:
             more = len(viewpoint.steps) > 1 or self.session.is_loading
             empty = "Press → to step through the passes." if more else "There is no pass after this step."
