@@ -1,4 +1,7 @@
-"""A chart of two runs' counts, pass by pass: one plot for each count, with a line for each run."""
+"""A chart of two runs' counts, pass by pass: one plot for each count, with a line for each run.
+
+The runs often differ by far less than a pass changes both, so bars under each plot show the gap on its own scale.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,9 +13,9 @@ from mirviz.layout import Rect
 from mirviz.timeline.compare.pass_counts import PassCounts
 from mirviz.wording import cost_text
 
-_TITLES = ("Instructions", "Copies", "Spills and reloads", "Cost of spills and reloads")
+_TITLES = ("Instructions", "Copies", "Spills and reloads", "Cost of copies, spills and reloads")
 _COLOURS = ("chosen", "changed")
-_LEFT, _RIGHT, _PLOT_HEIGHT, _SMALL = 84.0, 16.0, 88.0, 10.5
+_LEFT, _RIGHT, _PLOT_HEIGHT, _GAP_HEIGHT, _SMALL = 104.0, 16.0, 60.0, 42.0, 10.5
 
 
 class ChartedPass(NamedTuple):
@@ -57,26 +60,24 @@ class PassChart(Rows):
         def height(value: float) -> float:
             return bottom - 3 - (_PLOT_HEIGHT - 6) * (value - least) / ((most - least) or 1)
 
-        drawing = Drawing(width, bottom + 6)
+        drawing = Drawing(width, bottom + _GAP_HEIGHT + 6)
         drawing.parts.append(Box(_LEFT, top, pitch * len(self.passes), _PLOT_HEIGHT, "page"))
-        drawing.parts.append(Box(_LEFT + self._current * pitch, top, pitch, _PLOT_HEIGHT, "chosen/22"))
+        drawing.parts.append(Box(_LEFT + self._current * pitch, top, pitch, _PLOT_HEIGHT + _GAP_HEIGHT, "chosen/22"))
         for index, (each, a, b) in enumerate(zip(self.passes, *series, strict=True)):
             left = _LEFT + index * pitch
-            drawing.parts.append(
-                Box(left, height(max(a, b)), pitch, abs(height(a) - height(b)), f"{_gap_colour(a, b)}/34")
-            )
             if each.mark:
                 drawing.parts.append(
                     polyline([(left + pitch / 2, top), (left + pitch / 2, bottom)], "faint", dashed=True)
                 )
             tip = f"{each.name}\nA {_figure(a)}, B {_figure(b)}"
-            drawing.targets.append((Rect(left, top, pitch, _PLOT_HEIGHT), Hit(each.row, tip)))
+            drawing.targets.append((Rect(left, top, pitch, _PLOT_HEIGHT + _GAP_HEIGHT), Hit(each.row, tip)))
         for side, values in enumerate(series):
             points = list(_staircase(map(height, values), pitch))
             drawing.parts.append(polyline(points, _COLOURS[side], 1.7, dashed=bool(side)))
         for value in {least, most}:
             text = _figure(value)
             drawing.parts.append(label(_LEFT - 6 - text_width(text, _SMALL), height(value) - 8, text, "muted", _SMALL))
+        drawing.parts += _gap_bars([b - a for a, b in zip(*series, strict=True)], bottom + _GAP_HEIGHT / 2, pitch)
         drawing.parts.append(self._heading(count, *(values[self._current] for values in series)))
         return drawing
 
@@ -90,6 +91,17 @@ class PassChart(Rows):
             Span(change, _gap_colour(a, b), bold=True),
         )
         return Text(_LEFT, 5, spans)
+
+
+def _gap_bars(gaps: Sequence[float], middle: float, pitch: float) -> Iterator[Shape]:
+    """Draw B's count less A's for each pass, upwards from `middle` where B has more."""
+    widest = max(gaps, key=abs)
+    yield Box(_LEFT, middle, pitch * len(gaps), 1, "border")
+    for index, gap in enumerate(gaps):
+        if length := gap and max(1.0, abs(gap / widest) * (_GAP_HEIGHT / 2 - 3)):
+            yield Box(_LEFT + index * pitch + 1, middle - length * (gap > 0), pitch - 2, length, _gap_colour(0, gap))
+    text = f"B-A ±{_figure(abs(widest))}" if widest else "B = A"
+    yield label(_LEFT - 6 - text_width(text, _SMALL), middle - 7, text, "muted", _SMALL)
 
 
 def _staircase(heights: Iterator[float], pitch: float) -> Iterator[Point]:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from mirviz.analysis.counts import COSTLY, count_without_assignment
+from mirviz.analysis.counts import COPIES, COSTLY, count_without_assignment
+from mirviz.analysis.frequency import frequencies
 from mirviz.mir import Function
 from mirviz.mir.analyses import summary
 from mirviz.timeline.infer.spill_slots import spill_slots
@@ -15,13 +16,14 @@ class PassCounts(NamedTuple):
     copies: int
     #: Spills and reloads, including the folded ones.
     spill_code: int
-    #: Their sum, weighted by block frequency.
-    spill_cost: float
+    #: The copies and the spill code, weighted by block frequency.
+    cost: float
 
 
 @summary
 def pass_counts(function: Function) -> PassCounts:
-    size, slots = size_of(function), spill_slots(function)
-    counted = count_without_assignment(function, slots, "").counted if slots else ()
-    costs = [item.cost for item in counted if item.kind in COSTLY]
-    return PassCounts(size.instructions, size.copies, len(costs), sum(costs))
+    size, runs = size_of(function), frequencies(function)
+    counted = count_without_assignment(function, spill_slots(function), "").counted
+    spill_costs = [item.cost for item in counted if item.kind in COSTLY]
+    cost = sum(runs[item.at.block] for item in counted if item.kind in COPIES) + sum(spill_costs)
+    return PassCounts(size.instructions, size.copies, len(spill_costs), float(cost))
