@@ -262,7 +262,7 @@ class SavedRun(Record, frozen=True):
     #: The IR passes were asked for as steps.
     ir: bool = False
     #: The IR that selection received, and why it may not be exactly that.
-    selected_ir: tuple[str, str] = ("", "")
+    selected_ir: tuple[str, str] | None = None
 
 
 class SavedSubject(Record, frozen=True):

@@ -88,7 +88,7 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         flags=options.flags if opened.flags is None else opened.flags,
         run=options.run,
         ir=options.ir,
-        selected_ir=(source.ir.text, source.ir.caveat),
+        selected_ir=(source.ir.text, source.ir.caveat) if source.ir.text else None,
         command=opened.command,
         llvm=opened.compiler_name,
         unfinished=not timeline.is_whole,
@@ -147,7 +147,7 @@ def _read_source_map(run: schema.SavedRun, data: bytes) -> SourceMap:
         {**run.sources, **whole},
         dict.fromkeys(run.unverified, Provenance.UNVERIFIED) | dict.fromkeys(run.mismatched, Provenance.MISMATCH),
         frozenset(run.sources.keys() - whole.keys() if run.excerpts else ()),
-        ir=SelectedIr(*run.selected_ir),
+        ir=SelectedIr(*run.selected_ir or ()),
     )
 
 
