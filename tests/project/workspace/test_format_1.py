@@ -94,7 +94,7 @@ def test_the_names_that_format_1_stores_still_mean_something():
         (Event, schema.SavedEvent, set()),
         (PassOrigin, schema.SavedOrigin, set()),
         (Problem, schema.SavedProblem, set()),
-        (Allocation, schema.SavedAllocation, set()),
+        (Allocation, schema.SavedAllocation, {"earlier"}),  # derived from the steps before
         (Function, schema.SavedFunction, {"name"}),
         (Block, schema.SavedBlock, {"instructions"}),
         (Settings, schema.SavedRun, set()),
