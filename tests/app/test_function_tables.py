@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from mirviz.app.features.comparing.window import SideBySide
 from mirviz.app.features.module_table.actions import ModuleTable
-from tests.app.test_side_by_side import rested, settled
+from tests.app.test_side_by_side import MIR, rested, settled
 from tests.support.modules import MANY, OUT_OF_REGISTERS
 from tests.support.remarks import remarks
 from tests.support.tools import tool
@@ -52,6 +52,15 @@ def test_a_module_that_fails_to_compile_opens_on_the_code(app, tmp_path):
     assert column(page.table, 0)[0] == "greedy_asm" and "registers" in column(page.table, 8)[0]
 
 
+def test_checking_every_function_fills_the_last_column(app):
+    broken = MIR.format(name="g", a=0, b=1).replace("%1, %9", "%1, %10")
+    app.open_text(MIR.format(name="f", a=0, b=1) + broken)
+    page = app.press("Ctrl+Shift+P").window.findChild(ModuleTable).page
+    app.click_point(page.check)
+    found = dict(zip(column(page.table, 0), column(page.table, 8), strict=True))
+    assert list(found) == ["g", "f"] and found["f"] == "none" and found["g"].startswith("input: ")
+
+
 def test_a_click_on_the_most_worsened_function_opens_its_pass(app, qtbot, tmp_path):
     (path := tmp_path / "many.ll").write_text(MANY)
     app.open(path, llc=tool("llc-22")).press("Ctrl+K")
@@ -78,5 +87,5 @@ def test_a_click_on_the_most_worsened_function_opens_its_pass(app, qtbot, tmp_pa
     rested(app, both, "Alt+3")
     a, b = next(each.counts for each in both.chart.rows.passes if each.name.startswith("virtregrewriter"))
     assert 0 < a.spill_code < b.spill_code
-    app.click_point(both.chart.viewport(), QPoint(88, 90))
+    app.click_point(both.chart.viewport(), QPoint(108, 90))
     assert both.sides[0].session.viewpoint.index == 0
