@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +76,7 @@ def compare(
 ) -> Iterator[ComparisonOutline | Differences | StepCounts]:
     """Yield the outline, and then the counts and the differences of every row, beginning where the runs part.
 
+    The outline may come again at the end, with a note that took another compile of each side.
     `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
     """
     sources = [open_run(request.input, request.options) for request in requests]
@@ -91,15 +92,16 @@ def compare(
     # An option that has no effect on one run alone may be the very thing that was to set the runs apart.
     unused = [source.unused(request.function) for source, request in zip(sources, requests, strict=True)]
     ignored = [str(each) for side in unused for each in side if not all(each in other for other in unused)]
-    yield ComparisonOutline(
+    outline = ComparisonOutline(
         tuple(pairs),
         parting,
-        (*comparison.notes, *selected_ir_note(comparison, [source.selected_ir for source in sources]), *ignored),
+        (*comparison.notes, *ignored),
         bool(assembly),
         lasting,
         comparison.same_assembly,
         comparison.assembly_rows,
     )
+    yield outline
     showing: dict[tuple[Function, Function], list[int]] = {}
     parted = [row for row in (parting, lasting) if row is not None]
     for row in dict.fromkeys((*parted, *range(parting or 0, len(pairs)), *reversed(range(parting or 0)))):
@@ -112,6 +114,8 @@ def compare(
             yield _differences(*functions, tuple(rows))
         if done == min(2, len(showing)):  # the rows at which the window may open come first
             yield StepCounts(*([pass_counts(step.function) for step in run] for run in (a, b)))
+    if note := selected_ir_note(comparison, [source.selected_ir for source in sources]):
+        yield replace(outline, notes=(*outline.notes, *note))
 
 
 def _row_of(found: Difference, pairs: Sequence[StepPair]) -> int:

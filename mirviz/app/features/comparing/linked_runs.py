@@ -183,6 +183,10 @@ class LinkedRuns(QObject):
             self.counts = result
             self.changed.emit()
             return
+        if isinstance(result, ComparisonOutline) and self.outline:
+            self.outline = result
+            self.changed.emit()
+            return
         if isinstance(result, ComparisonOutline):
             self.outline, self._arriving = result, True
             self.go_to(self._first_row(result))
