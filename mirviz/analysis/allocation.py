@@ -1,7 +1,7 @@
 """The result of register allocation, just before virtual registers are rewritten."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from mirviz.mir import Function, Operand
@@ -18,6 +18,8 @@ class Allocation:
     spill_slots: frozenset[str] = frozenset()
     #: The registers that the allocator was allowed to hand out, where that was limited.
     available: frozenset[str] | None = None
+    #: For an exercise, the registers that a CALL preserves. A real target's calls say so in their masks.
+    call_preserved: frozenset[str] | None = field(default=None, kw_only=True)
     #: The rounds that were rewritten before this one, where a target allocates its register classes apart.
     #: A step's own allocation has none; `allocation_rounds.with_earlier_rounds` adds them.
     earlier: tuple["Allocation", ...] = ()

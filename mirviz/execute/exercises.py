@@ -7,13 +7,12 @@ of its arguments, so that a wrong operand shows in the result.
 import operator
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from itertools import islice, pairwise, takewhile
 
-from mirviz.errors import MirvizError
 from mirviz.execute.outcome import Stop, StopRun
-from mirviz.execute.trace.arguments import parse_integer, small_numbers, split_arguments
+from mirviz.execute.trace.arguments import ArgumentsError, parse_integer, small_numbers, split_arguments
 from mirviz.execute.trace.model import MAX_COUNTED, UNDEFINED, Trace, TracedCall, TracedValue
 from mirviz.execute.trace.tally import RunTally, is_traced
 from mirviz.execute.values import signed
@@ -80,16 +79,21 @@ def exercise_arguments(function: Function, text: str | None, variant: int = 0) -
     try:
         args = [signed(parse_integer(piece, 64), 64) for piece in split_arguments(text)]
     except ValueError as error:
-        raise MirvizError(f"the arguments of an exercise are integers: {error}") from None
+        raise ArgumentsError(f"the arguments of an exercise are integers: {error}") from None
     if len(args) != count and not function.names_its_inputs:
         names = ", ".join(parameter_names(function))
-        raise MirvizError(f"{function.name}({names}) takes {count} argument{'s' * (count != 1)}, not {len(args)}")
+        raise ArgumentsError(f"{function.name}({names}) takes {count} argument{'s' * (count != 1)}, not {len(args)}")
     return args
 
 
-def run_exercise(function: Function, args: Sequence[int], homes: Sequence[Sequence[str]] = ()) -> Trace:
-    """Trace an exercise. `homes` names the registers or slots in which each parameter arrives; INPUT reads the rest."""
-    run = _ExerciseRun(function, args, homes)
+def run_exercise(
+    function: Function, args: Sequence[int], homes: Sequence[Sequence[str]] = (), clobbered: Collection[str] = ()
+) -> Trace:
+    """Trace an exercise. `homes` names the registers or slots in which each parameter arrives; INPUT reads the rest.
+
+    A CALL leaves the `clobbered` registers without a value.
+    """
+    run = _ExerciseRun(function, args, homes, clobbered)
     result, stop, reason = None, Stop.RETURNED, ""
     try:
         result = run.run()
@@ -106,8 +110,10 @@ def run_exercise(function: Function, args: Sequence[int], homes: Sequence[Sequen
 
 
 class _ExerciseRun:
-    def __init__(self, function: Function, args: Sequence[int], homes: Sequence[Sequence[str]]) -> None:
-        self._function = function
+    def __init__(
+        self, function: Function, args: Sequence[int], homes: Sequence[Sequence[str]], clobbered: Collection[str]
+    ) -> None:
+        self._function, self._clobbered = function, clobbered
         self._values = {name: value for names, value in zip(homes, args, strict=False) for name in names}
         self._following = {block.number: after.number for block, after in pairwise(function.blocks)}
         self.inputs = iter(args[len(homes) :])
@@ -210,7 +216,8 @@ class _ExerciseRun:
             args = self._operands(line, OperandKind.SYMBOL)
             answer = signed(sum(args), 64) if results else None
             self.calls.append(TracedCall(callee, tuple(args), answer, f"{callee}({', '.join(map(str, args))})"))
-            return dict.fromkeys(results, answer)
+            held = (name for name in sorted(self._values) if name in self._clobbered and name not in results)
+            return dict.fromkeys(results, answer) | dict.fromkeys(held if opcode == "CALL" else ())
         if opcode == "INPUT":
             return {name: self._next_input() for name in results}
         if opcode in ("USE", "NOP") and not results:

@@ -20,6 +20,7 @@ from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
 from mirviz.llvm.run.shrinking import tool_beside
 from mirviz.llvm.run.tools import find
 from mirviz.mir import Function
+from mirviz.mir.demangling import short_name
 from mirviz.mir.printer import print_module
 from mirviz.project.project import Project
 from mirviz.sources import Options, Source
@@ -33,6 +34,15 @@ from mirviz.timeline.step_names import LAST, step_label
 _EMULATED = ("x86-64", "aarch64")
 
 
+class ExerciseToRun(NamedTuple):
+    #: The code as it was given.
+    first: Function
+    #: Where each of its parameters arrives at this step.
+    homes: list[list[str]]
+    #: The registers that a CALL overwrites.
+    clobbered: frozenset[str]
+
+
 class StepToRun(NamedTuple):
     """What running needs of a timeline. It is small enough to be sent to a worker for each step."""
 
@@ -41,14 +51,14 @@ class StepToRun(NamedTuple):
     label: str
     is_last: bool
     stopped: str | None
-    #: For an exercise, the code as it was given, and where each of its parameters arrives at this step.
-    exercise: tuple[Function, list[list[str]]] | None
+    exercise: ExerciseToRun | None
 
 
 def step_to_run(steps: Sequence[Step], index: int) -> StepToRun:
     step, first, exercise = steps[index], steps[0].function, None
     if first.is_exercise and first.blocks:
-        exercise = first, [_homes(name, steps[1 : index + 1]) for name in parameter_names(first)]
+        homes = [_homes(name, steps[1 : index + 1]) for name in parameter_names(first)]
+        exercise = ExerciseToRun(first, homes, _clobbered_by_calls(steps))
     return StepToRun(step.function, step_label(steps, index), index == len(steps) - 1, step.stopped, exercise)
 
 
@@ -68,8 +78,16 @@ def run_step(project: Project, options: Options, step: StepToRun, args: str | No
 
 def _run_exercise(step: StepToRun, args: str | None, variant: int) -> Trace:
     assert step.exercise
-    first, homes = step.exercise
-    return run_exercise(step.function, exercise_arguments(first, args, variant), homes)
+    first, homes, clobbered = step.exercise
+    return run_exercise(step.function, exercise_arguments(first, args, variant), homes, clobbered)
+
+
+def _clobbered_by_calls(steps: Sequence[Step]) -> frozenset[str]:
+    """Return the registers that an exercise's allocator took a CALL to overwrite. Without one there are none."""
+    allocation = next((step.allocation for step in steps if step.allocation), None)
+    if not allocation or allocation.available is None or allocation.call_preserved is None:
+        return frozenset()
+    return allocation.available - allocation.call_preserved
 
 
 class StepRunner:
@@ -84,7 +102,7 @@ class StepRunner:
         """Run a step on arguments as `--args` takes them, or on generated ones, which differ with `variant`."""
         function, label = step.function, step.label
         if not function.blocks:
-            raise NotRunnableError(f"{self._name} has no code at {label}")
+            raise NotRunnableError(f"{short_name(self._name)} has no code at {label}")
         if function.is_ir:
             raise NotRunnableError(NEEDS_MACHINE_CODE)
         if step.exercise:
@@ -93,7 +111,7 @@ class StepRunner:
             try:
                 self._built = ((label, function.blocks), self._build(function, LAST if step.is_last else label))
             except NotRunnableError as error:
-                raise NotRunnableError(f"{self._name} cannot be run at {label}: {error.message}") from None
+                raise NotRunnableError(f"{short_name(self._name)} cannot be run at {label}: {error.message}") from None
         traced = self._built[1]
         trace = traced.run(traced.arguments(args, variant))
         if step.stopped:

@@ -109,3 +109,26 @@ def test_arguments_must_fit():
         step.run(1)
     with pytest.raises(MirvizError, match="are integers"):
         step.run("a", 1)
+
+
+ACROSS_CALL = "bb.0:\n  %a = INPUT\n  %b = INPUT\n  %c = CALL @f, %b\n  %d = ADD %a, %b, %c\n  RET %d\n"
+
+
+@pytest.mark.parametrize("allocator", ["color", "linear-scan"])
+@pytest.mark.parametrize("preserved", [0, 1, 2])
+def test_a_call_overwrites_the_registers_that_are_not_preserved(allocator, preserved, tmp_path):
+    made = mirviz.load_text(ACROSS_CALL, name="exercise.mir", passes=[allocator], registers=4, preserved=preserved)
+    made.save(tmp_path / "saved.mirviz")
+    for timeline in (made, mirviz.load(tmp_path / "saved.mirviz")):
+        run = timeline["last"].run(5, 7)
+        assert run.result == 5 + 7 + 7
+        call = next(index for index, each in enumerate(run.trace) if "CALL" in each.instruction)
+        held = [name for name, text in run.values_after(call).items() if name[0] == "$" and text != "undefined"]
+        assert len(held) == preserved + 1
+
+
+def test_a_value_left_in_a_register_that_a_call_overwrites_is_lost():
+    text = "bb.0:\n  {0} = INPUT\n  CALL @f\n  %b = INC {0}\n  RET %b\n"
+    lost, kept = (mirviz.load_text(text.format(r), name="e.mir", registers=3)["last"].run(1) for r in ("$r0", "$r2"))
+    assert "$r0 holds no value" in lost.stopped
+    assert kept.result == 2

@@ -17,6 +17,7 @@ from mirviz.execute.outcome import Buffer, Pointer, RunInput, Value
 from mirviz.execute.values import array_of, decode
 from mirviz.ir.module import IrFunction, IrModule
 from mirviz.ir.types import NAME, IrType, TypeKind, TypeReader
+from mirviz.mir.demangling import short_name
 
 _PIECE = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|[][(){},]')
 _ARRAY = re.compile(r"(\w*)\s*\[(.*)\]", re.DOTALL)
@@ -29,6 +30,10 @@ _LOAD = re.compile(rf"(%{NAME}) = load (?:atomic )?(?:volatile )?([^,]+), [^,]*?
 _STORE = re.compile(rf"store (?:atomic )?(?:volatile )?(<[^>]*>|\S+) (<[^>]*>|[^,]+), [^,]*?(%{NAME})(?:,|$)", re.M)
 _GENERATED_LENGTH = 16
 _WORDS = ("register", "spill slot", "live range", "a1 b22 c333", "2026", "hello, world")
+
+
+class ArgumentsError(MirvizError):
+    """The arguments do not fit the function's parameters."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +64,16 @@ def parse_arguments(text: str, function: IrFunction, module: IrModule) -> RunInp
     pieces = split_arguments(text)
     settings = [found for piece in pieces if (found := _SETTING.fullmatch(piece))]
     pieces = [piece for piece in pieces if not _SETTING.fullmatch(piece)]
-    parameters = function.signature.parameters
+    parameters, name = function.signature.parameters, short_name(function.name)
     if len(pieces) != len(parameters):
         types, count = ", ".join(each.type.text for each in parameters), len(parameters)
-        raise MirvizError(f"{function.name}({types}) takes {count} argument{'s' * (count != 1)}, not {len(pieces)}")
+        raise ArgumentsError(f"{name}({types}) takes {count} argument{'s' * (count != 1)}, not {len(pieces)}")
     args = []
     for index, (piece, parameter) in enumerate(zip(pieces, parameters, strict=True)):
         try:
             args.append(_value(piece, parameter.type, element_type(function, index, module)))
         except ValueError as error:
-            raise MirvizError(f"argument {index + 1} of {function.name}: {error}") from None
+            raise ArgumentsError(f"argument {index + 1} of {name}: {error}") from None
     seed = next((int(each[1]) for each in settings if each[1]), 0)
     return RunInput(tuple(args), seed, any(not each[1] for each in settings))
 

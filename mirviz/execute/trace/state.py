@@ -34,7 +34,7 @@ def state_after(trace: Trace, function: Function, position: int) -> TraceState:
     others = {value.name: value for value in trace.entries[activation] if value.name[0] != "$"}
     parts: dict[str, set[str]] = {}
     for at, executed in latest.items():
-        # An exercise is run with no register overwritten by its calls.
+        # A call in an exercise lists the registers that it overwrites among its values.
         if lost := 0 if function.is_exercise else effects(function[at], target).overwrites:
             physical = {name: value for name, value in physical.items() if not target.units(name) & lost}
         for value in executed.values:

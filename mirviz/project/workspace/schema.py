@@ -133,6 +133,7 @@ class SavedAllocation(Record, frozen=True):
     registers: dict[Name, Name]
     spill_slots: tuple[Name, ...] = ()
     available: tuple[Name, ...] | None = None
+    call_preserved: tuple[Name, ...] | None = None
 
 
 class SavedDecision(Record, frozen=True):

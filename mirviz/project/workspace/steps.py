@@ -65,6 +65,7 @@ def _write_allocation(allocation: Allocation, tables: FunctionTables) -> schema.
         dict(allocation.registers),
         tuple(sorted(allocation.spill_slots)),
         None if allocation.available is None else tuple(sorted(allocation.available)),
+        None if allocation.call_preserved is None else tuple(sorted(allocation.call_preserved)),
     )
 
 
@@ -129,7 +130,9 @@ def _read_event(row: schema.SavedEvent, function: Function, before: Function) ->
 
 def _read_allocation(row: schema.SavedAllocation, functions: Sequence[Function]) -> Allocation:
     available = None if row.available is None else frozenset(row.available)
-    return Allocation(row_at(functions, row.function, "function"), row.registers, frozenset(row.spill_slots), available)
+    preserved = None if row.call_preserved is None else frozenset(row.call_preserved)
+    function = row_at(functions, row.function, "function")
+    return Allocation(function, row.registers, frozenset(row.spill_slots), available, call_preserved=preserved)
 
 
 def _write_problem(problem: Problem) -> schema.SavedProblem:

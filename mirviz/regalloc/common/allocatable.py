@@ -201,6 +201,10 @@ class AllocatableRegisters:
         return frozenset(name for choices in every for name in choices.registers.values())
 
     @property
+    def preserved_in_exercise(self) -> frozenset[str] | None:
+        return self._call_preserved if self.is_exercise else None
+
+    @property
     def note(self) -> Note:
         if self.is_exercise:
             survivors = ", ".join(sorted(self._call_preserved)) or "no register"

@@ -108,9 +108,10 @@ class AllocationRound:
         used = counted(len(colours), "register is", "registers are")
         record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
         slots = frozenset(self.spill_state.slots.values())
+        available, preserved = self.allocatable.available, self.allocatable.preserved_in_exercise
         return replace(
             compose_outcomes(self.original, [*self.spills, rewrite(self.function, registers)]),
-            allocation=Allocation(self.function, registers, slots, self.allocatable.available),
+            allocation=Allocation(self.function, registers, slots, available, call_preserved=preserved),
             decisions=Decisions((*self.rounds, record)),
             notes=(self.allocatable.note, *map(Note, parameters_note(self.original))),
         )
