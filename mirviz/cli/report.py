@@ -3,20 +3,23 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import click
 
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
-from mirviz.mir.demangling import demangled
+from mirviz.mir.demangling import demangled, short_name
 from mirviz.project.runs import open_run
 from mirviz.sources import Input, Language, Options, Source, Unused
 from mirviz.sources.unused import given_settings, unused_records
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import LAST
+from mirviz.wording import listed
 
 Record = dict[str, Any]
+_MOST_REASONS = 5
 
 
 def report(
@@ -30,9 +33,11 @@ def report(
     wanted: str = LAST,
     opened: Callable[[Input, Options], Source] = open_run,
     unused: Callable[[Source], Iterable[Unused]] | None = None,
+    skipped_on: type[MirvizError] | None = None,
 ) -> None:
     """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no
-    effect, where those are not simply the source's.
+    effect, where those are not simply the source's. Among several functions, one for which `describe` raises
+    `skipped_on`, as its arguments do not fit, is only named in a note, unless that holds for all.
 
     Exits with 2 if anything could not be read, else with the highest status that `found_something` gives a record.
     """
@@ -61,16 +66,27 @@ def report(
             "flag_notes": [each.reason for each in ignored if not each.options],
         }
         said = {key: value for key, value in notes.items() if value}
+        skipped: dict[str, MirvizError] = {}
         for name in names:
             try:
                 record = {"file": file, "function": name, **describe(source, name), **said}
                 record |= {"llvm": llvm} if (llvm := source.compiler_name(name)) else {}
             except MirvizError as error:
-                status = fail(error, file=file, function=name, **said)
+                if skipped_on and isinstance(error, skipped_on) and len(names) > 1:
+                    skipped[name] = error
+                else:
+                    status = fail(error, file=file, function=name, **said)
                 continue
             status = max(status, int(found_something(record)))
             shown = {**record, "function": demangled(name) or name}
             click.echo(json.dumps(record) if as_json else printable("\n".join(lines(shown))))
+        if skipped and len(skipped) == len(names):
+            reasons = "".join(f"\n  {error.message}" for error in islice(skipped.values(), _MOST_REASONS))
+            more = f"\n  and {len(skipped) - _MOST_REASONS:,} more" * (len(skipped) > _MOST_REASONS)
+            status = fail(MirvizError(f"the arguments fit none of its functions:{reasons}{more}"), file=file, **said)
+        elif skipped:
+            left_out = listed(map(short_name, skipped), _MOST_REASONS)
+            click.echo(printable(f"{file}: note: Left out, since the arguments do not fit: {left_out}."), err=as_json)
         for each in () if as_json else ignored:
             click.echo(printable(f"{file}: note: {each}"))
     click.get_current_context().exit(status)

@@ -15,6 +15,7 @@ from mirviz.files import decode
 from mirviz.llvm.lit.filecheck import FailedCheck
 from mirviz.llvm.lit.script import run_directives
 from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
+from mirviz.mir.demangling import short_name
 from mirviz.sources import Input, Options
 from mirviz.sources.unused import given_settings
 from mirviz.wording import counted
@@ -93,7 +94,7 @@ def _lines(file: str, verdict: RunVerdict) -> Iterator[str]:
 
 def _failed_check_lines(file: str, failed: FailedCheck, output: Sequence[str]) -> Iterator[str]:
     place = f"{file}:{failed.check_line}" if failed.check_line else "--implicit-check-not"
-    yield f"  {place}: {f'in {failed.function}: ' if failed.function else ''}{failed.message}"
+    yield f"  {place}: {f'in {short_name(failed.function)}: ' if failed.function else ''}{failed.message}"
     yield f"    check   {failed.check_line or '':>5}  {failed.check_text}"
     if at := failed.output_line:
         for number in range(max(1, at - _CONTEXT_LINES), min(len(output), at + _CONTEXT_LINES) + 1):

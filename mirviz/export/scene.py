@@ -154,7 +154,7 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
 def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
     trace, position = viewpoint.trace, run_position(viewpoint)
     assert trace
-    outcome = f"{trace.function}({shortened(trace.args, _LONGEST_LINE)}): {_brief(trace.summary)}"
+    outcome = f"{short_name(trace.function)}({shortened(trace.args, _LONGEST_LINE)}): {_brief(trace.summary)}"
     if position is None:
         calls = f"Called {listed((call.text for call in trace.calls), 4)}."
         return (outcome, *[_brief(calls)] * bool(trace.calls), *[counts_text(trace)] * bool(trace.counts))

@@ -109,3 +109,9 @@ def test_the_dialog_s_command_makes_slides_of_the_run(app, tmp_path, monkeypatch
     assert count == len(app.viewpoint.trace.instructions) or pages == "step"
     assert CliRunner().invoke(main, words[1:]).exit_code == 0
     assert (tmp_path / words[-1]).read_text().count("Returned 60.") >= count > 1
+
+
+def test_running_from_inside_an_allocator_runs_its_finished_step(app):
+    app.open_text(GCD, settings=Settings(registers=2)).press(".")
+    assert app.viewpoint.decision is not None
+    assert run(app, "84,36").status.text() == "Returned 60."

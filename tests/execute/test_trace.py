@@ -241,3 +241,42 @@ def test_the_command_prints_the_record(printed):
     assert len(found["trace"]) == found["executed"]["instructions"]
     calls = record("--function", "main")["calls"]
     assert [call["args"][1] for call in calls] == list(printed[1].values())
+
+
+GEOMETRY = """
+double outside(double);
+namespace geo {
+int twice(int a) { return 2 * a; }
+double scale(double x, float y) { return outside(x) * x + y; }
+int none() { return 1; }
+}
+"""
+
+
+def test_arguments_run_the_functions_that_they_fit_under_their_demangled_names(tmp_path):
+    tools.tool("clang-22")
+    (file := tmp_path / "geo.cpp").write_text(GEOMETRY)
+    done = CliRunner().invoke(main, ["exec", str(file), "--args", "1.5,2"])
+    assert (done.exit_code, done.stderr) == (0, "")
+    assert "geo::scale(1.5, 2.0)" in done.stdout
+    assert "Called outside(1.5)" in done.stdout
+    assert "do not fit: geo::twice and geo::none." in done.stdout
+    figure = tmp_path / "run.svg"
+    CliRunner().invoke(main, ["export", str(file), "--function", "twice", "--args", "4", "-o", str(figure)])
+    assert "geo::twice(4): Returned 8." in figure.read_text()
+    done = CliRunner().invoke(main, ["exec", str(file), "--args", "1,2,3", "--json"])
+    assert done.exit_code == 2
+    assert "geo::twice(i32) takes 1 argument, not 3" in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.parametrize("step", ["virtregrewriter", "last"])
+def test_floats_in_xmm_registers_are_shown_as_floats_after_allocation(step):
+    tools.tool("clang-22")
+    trace, _ = traced(GEOMETRY, "_ZN3geo5scaleEdf", step, "1.75, 2.5", "cpp", target="x86-64")
+    assert {each.name: each.text for each in trace.entries[0] if "xmm" in each.name} == {
+        "$xmm0": "1.75",
+        "$xmm1": "2.5",
+    }
+    shown = [value for each in trace.instructions for value in each.values if "xmm" in value.name]
+    assert shown
+    assert not [value for value in shown if value.text.startswith("0x")]

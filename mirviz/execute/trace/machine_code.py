@@ -27,6 +27,7 @@ from mirviz.execute.trace.markers import allocated_operands, with_markers
 from mirviz.execute.trace.model import MAX_COUNTED, MAX_LISTED, Trace, TracedCall
 from mirviz.execute.trace.recorder import TraceRecorder
 from mirviz.ir.module import IrModule
+from mirviz.mir.demangling import short_name
 from mirviz.mir.printer import print_function
 from mirviz.mir.reader import Module
 
@@ -131,7 +132,10 @@ class TracedStep:
         return trace if outcome.stop is trace.stop else Trace(self._name, trace.args, outcome.stop, outcome.reason)
 
     def _outcome_only(self, given: RunInput, outcome: RunOutcome) -> Trace:
-        calls = (TracedCall(c.name, tuple(map(_plain, c.args)), _plain(c.result), str(c)) for c in outcome.calls)
+        calls = (
+            TracedCall(c.name, tuple(map(_plain, c.args)), _plain(c.result), str(replace(c, name=short_name(c.name))))
+            for c in outcome.calls
+        )
         return Trace(
             self._name,
             arguments_text(given),

@@ -3,13 +3,21 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from mirviz.execute.outcome import Stop, StopRun
 from mirviz.execute.program import Program
 from mirviz.execute.trace.markers import SYMBOL, Marker, first_terminator_bundle, shown_defs
 from mirviz.execute.trace.model import NOT_OBSERVED, UNDEFINED, TracedValue
-from mirviz.execute.trace.registers import Notation, ValueFormat, format_of, is_readable, unicorn_register, value_text
+from mirviz.execute.trace.registers import (
+    Notation,
+    ValueFormat,
+    format_of,
+    is_readable,
+    scalar_class_read,
+    unicorn_register,
+    value_text,
+)
 from mirviz.execute.trace.tally import RunTally, is_traced
 from mirviz.mir import At, Function, Instruction, Operand, OperandKind
 from mirviz.semantics.copies import copy_operands
@@ -52,6 +60,7 @@ class TraceRecorder:
         self._stored: list[int] = []
         self._terminators = cache(self._terminators_run)
         self._defs = cache(lambda at: shown_defs(function[at], function))
+        self._class_read = cache(partial(scalar_class_read, function))
         self.tally = RunTally(function)
         #: Whether the recorder ended the run, because it had seen `limit` instructions.
         self.gave_up = False
@@ -99,7 +108,7 @@ class TraceRecorder:
             names = dict.fromkeys((*function.blocks[0].live_in_registers, *function.header.live_ins))
             held = (name for name in names if is_readable(name, function.target))
             classes = {name: function.classes.get(copy or "") for name, copy in function.header.live_ins.items()}
-            values = (self._read(top, name, name, format_of(name, classes.get(name), function.target)) for name in held)
+            values = (self._read(top, n, n, self._format(n, classes.get(n), At(block, 0))) for n in held)
             top.number = self.tally.enter_function(tuple(values))
             stack.append(top)
         self.tally.enter_block(block, top.came_from)
@@ -149,7 +158,7 @@ class TraceRecorder:
             values = [
                 TracedValue(each.value, NOT_OBSERVED)
                 if any(function.target.overlap(each.name, name) for name in later)
-                else self._def_value(activation, function[at], each, homes)
+                else self._def_value(activation, at, each, homes)
                 for each in self._defs(at)
             ]
             if "stack." in function[at].memory:
@@ -157,10 +166,14 @@ class TraceRecorder:
             if index is not None:
                 self.tally.set_values(index, tuple(values))
 
-    def _def_value(
-        self, activation: _Activation, line: Instruction, result: Operand, homes: Mapping[str, str]
-    ) -> TracedValue:
-        function, name = self._function, result.value
+    def _format(self, register: str, register_class: str | None, start: At) -> ValueFormat:
+        """Return how to show what a physical register holds from `start` on."""
+        if not register_class and register.startswith("$xmm"):
+            register_class = self._class_read(start, register)
+        return format_of(register, register_class, self._function.target)
+
+    def _def_value(self, activation: _Activation, at: At, result: Operand, homes: Mapping[str, str]) -> TracedValue:
+        function, line, name = self._function, self._function[at], result.value
         target, source = function.target, self._source(activation, line) if result is line.operands[0] else None
         if line.opcode == "IMPLICIT_DEF" or (source and activation.formats.get(source, True) is None):
             activation.formats[name] = None
@@ -170,7 +183,10 @@ class TraceRecorder:
             return TracedValue(name, NOT_OBSERVED)
         stated = target.opcode(line.opcode).classes[line.operands.index(result) :][:1]
         register_class = function.classes.get(result.name) or next(iter(stated), None)
-        shape = format_of(register, None if result.subregister else register_class, target)
+        if result.is_physical:
+            shape = self._format(register, register_class, At(at.block, at.position + 1))
+        else:
+            shape = format_of(register, None if result.subregister else register_class, target)
         inherited = activation.formats.get(source or "")
         if shape.notation is not Notation.INTEGER:
             if inherited and inherited.notation is not Notation.INTEGER and inherited.size <= shape.size:

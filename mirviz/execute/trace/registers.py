@@ -9,7 +9,11 @@ from typing import NamedTuple
 
 from unicorn import arm64_const, x86_const
 
+from mirviz.analysis.reached_uses import ahead
 from mirviz.execute.values import float_value, signed
+from mirviz.mir import At, Function
+from mirviz.semantics.accesses import whole
+from mirviz.semantics.copies import copy_operands
 from mirviz.targets import Target
 
 _GENERAL = {
@@ -69,6 +73,26 @@ def format_of(register: str, register_class: str | None, target: Target) -> Valu
     if scalar := _SCALAR_FLOAT_CLASS.match(register_class or ""):
         size = min(size, int(scalar[1]))
     return ValueFormat(Notation.FLOAT if size in _FLOAT_TYPES else Notation.HEXADECIMAL, size)
+
+
+def scalar_class_read(function: Function, start: At, register: str) -> str | None:
+    """Return the scalar float class as which the code reads what a register holds at `start`, if all readers agree.
+
+    After allocation, an argument or a call's result in `$xmm0` has no class of its own. Copies are followed.
+    """
+    target, classes, work = function.target, set[str](), [(start, register)]
+    for point, name in work:
+        for read in ahead(function).reads(point, whole(name, target)):
+            line, index = function[read.at], read.access.operand
+            if pair := copy_operands(line, target):
+                if pair[0].is_virtual:
+                    classes.add(function.classes.get(pair[0].name, ""))
+                elif (copied := (At(read.at.block, read.at.position + 1), pair[0].name)) not in work:
+                    work.append(copied)
+            elif index is not None:
+                classes.update(filter(None, target.opcode(line.opcode).classes[index : index + 1]))
+    only = classes.pop() if len(classes) == 1 else ""
+    return only if _SCALAR_FLOAT_CLASS.match(only) else None
 
 
 def value_text(name: str, bits: int, shape: ValueFormat, place: Callable[[int], str]) -> str:

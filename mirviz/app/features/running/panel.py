@@ -16,6 +16,7 @@ from mirviz.execute.outcome import Stop
 from mirviz.execute.trace.model import MAX_LISTED, Trace
 from mirviz.execute.trace.report import count_rows, values_text
 from mirviz.mir import Function
+from mirviz.mir.demangling import short_name
 from mirviz.view.chosen_run import run_position
 from mirviz.view.viewpoint import Viewpoint
 
@@ -101,7 +102,7 @@ class RunPanel(Panel):
         if self.runner.is_busy:
             return "Running…", "muted"
         if viewpoint.decision is not None:
-            return "Only a finished step can be run; leave the allocator's decisions.", "muted"
+            return "Run leaves the allocator's decisions, and runs the finished step.", "muted"
         if not trace:
             return "Run the function as it is at this step. The run then follows you through the passes.", "muted"
         role = "" if trace.stop in (Stop.RETURNED, Stop.EXITED) else "problem"
@@ -114,7 +115,7 @@ class RunPanel(Panel):
             text = "".join(
                 span.text for span in instruction_spans(function[executed.at], function.target, function.triple)
             )
-            nested = f"   (call {executed.activation + 1:,} of {function.name})" * (len(trace.entries) > 1)
+            nested = f"   (call {executed.activation + 1:,} of {short_name(function.name)})" * (len(trace.entries) > 1)
             return [
                 TableCell(f"{index + 1:,}", "muted"),
                 TableCell(str(executed.at), "muted", True),

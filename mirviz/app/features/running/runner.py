@@ -7,6 +7,7 @@ from mirviz.app.session import Session
 from mirviz.errors import MirvizError
 from mirviz.execute.trace.model import Trace
 from mirviz.mir import Function
+from mirviz.mir.demangling import short_name
 from mirviz.view.chosen_run import at_run_position, matching_position, run_position, with_trace
 from mirviz.view.viewpoint import Viewpoint
 
@@ -49,6 +50,7 @@ class BackgroundRunner(QObject):
             self.changed.emit()
             return
         self._variant += args is None
+        self._session.set_state(decision=None)  # only the finished step can be run
         if not self._may_run and (viewpoint := self._session.viewpoint):
             self._session.update(traces={key: trace for key, trace in viewpoint.traces.items() if trace.was_run})
         self._stepped, self._may_run = None, True
@@ -130,8 +132,9 @@ class BackgroundRunner(QObject):
         if not self._may_run:
             received(not_run(step.function.name, args or "", MirvizError(_NOT_SAVED)))
             return
+        doing = f"Running {short_name(step.function.name)} at {step.label}"
         job = (run_step, session.project, session.request.options, step, args, self._variant)
-        session.jobs.run(QUEUE, f"Running {step.function.name} at {step.label}", *job, on_result=received, on_end=ended)
+        session.jobs.run(QUEUE, doing, *job, on_result=received, on_end=ended)
         self.changed.emit()
 
 
