@@ -59,6 +59,12 @@ def test_opening_with_a_run_line_shows_its_failure(app, test):
     assert app.window.panel("Test").isVisible() and app.viewpoint.site.instruction.opcode.startswith("LEA")
 
 
+def test_the_failed_lines_are_in_view_again_after_a_second_run(app, test):
+    test.write_text(TEST.replace("define i32 @triple", "\n" * 40 + "define i32 @triple"))
+    panel = app.open(test, run=2).press("Ctrl+Shift+T").window.panel("Test")
+    assert any("imull $3" in line for line in shown(panel.test)) and any("leal" in line for line in shown(panel.page))
+
+
 def test_a_test_that_does_not_open_whole_can_be_run(app, test):
     run = "; RUN: split-file %s %t\n; RUN: llc -mtriple=x86_64 < %t/b.ll | FileCheck %s --check-prefix=X86\n"
     test.write_text(f"{run};--- a.ll\nnot IR\n;--- b.ll\n{TEST[TEST.index('define') :]}")

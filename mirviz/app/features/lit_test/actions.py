@@ -7,6 +7,9 @@ from mirviz.app.features.lit_test.results import PANEL, LitResults
 from mirviz.app.features.lit_test.run_line_offer import RunLineOffer
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
+from mirviz.app.widgets.taller_area import TallerArea
+
+_HEIGHT = 290
 
 
 def install(window: Window) -> None:
@@ -15,7 +18,9 @@ def install(window: Window) -> None:
     window.centre.insertWidget(window.centre.indexOf(window.banner), offer)
 
     def make_panel() -> QWidget:
-        return LitPanel(window.session, results)
+        panel = LitPanel(window.session, results)
+        TallerArea(panel, window.splitters["work"], _HEIGHT)
+        return panel
 
     window.commands.add(
         Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.follow, enabled=offer.is_possible),

@@ -12,6 +12,7 @@ from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.draw.text.lit_test import CheckText, OutputLine, OutputText
 from mirviz.draw.text.rows import MessageRows
+from mirviz.mir.demangling import short_name
 from mirviz.view.viewpoint import Viewpoint
 
 _NOT_RUN = "Press Ctrl+Shift+T to run this test's RUN: lines through FileCheck."
@@ -52,6 +53,7 @@ class LitPanel(TextPanel):
             self.table.show_rows(results.rows, _cells, "Running…" if results.is_running else _NOT_RUN)
         if row is None:
             self.about.clear()
+            self.is_new(None)  # the views lose their place, so an equal row must be scrolled to again
             for view in (self.test, self.page):
                 view.show_rows(MessageRows(""), theme)
             return
@@ -77,5 +79,9 @@ class LitPanel(TextPanel):
 def _cells(row: ResultRow) -> list[TableCell]:
     verdict, failed = row
     outcome = verdict.outcome.removeprefix("was ")
-    where = (failed.function or f"line {failed.check_line}") if failed else verdict.reason or verdict.command
+    where = (
+        (short_name(failed.function or "") or f"line {failed.check_line}")
+        if failed
+        else verdict.reason or verdict.command
+    )
     return [TableCell(str(verdict.run)), TableCell(outcome, _COLOURS[verdict.ok]), TableCell(where, code=bool(failed))]
