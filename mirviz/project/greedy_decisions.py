@@ -44,7 +44,7 @@ def greedy_decisions(source: Source, name: str, steps: Sequence[Step]) -> dict[i
     if isinstance(source, LogFile):
         return _from_log(source, name, steps)
     if not isinstance(source, Pipeline):
-        raise MirvizError("Greedy's decisions need LLVM's whole pipeline: open the IR or C without --passes")
+        raise MirvizError("Greedy tells its decisions only in LLVM's whole pipeline; open the IR or C without --passes")
     printed = debug_output(source, name, steps, GREEDY, "regalloc")
     found = {}
     for index, text in printed.texts.items():

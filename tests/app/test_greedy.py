@@ -56,3 +56,29 @@ def test_it_says_why_another_llvms_reasons_are_not_shown(app):
     assert "Likely cause" in app.inspector_text()
     app.follow("Use the embedded LLVM").press(".")
     assert (app.viewpoint.step.name, app.viewpoint.decision) == ("greedy", 0)
+
+
+def test_it_is_stepped_with_no_llvm_installed_and_tracks_have_the_names_in_the_code(app, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    ir = "define double @f(double %a, double %b) {\n  %c = fmul double %a, %b\n  ret double %c\n}\n"
+    app.open_text(ir, "f.ll", target="x86-64").press(".").press(".")
+    assert (app.viewpoint.step.name, app.viewpoint.decision) == ("greedy", 1)
+    assert "embedded" in app.window.caption.origin.text()
+    assert {"$xmm0", "$xmm1"} <= set(texts(app.window.panel("Interference").canvas.picture))
+
+
+def test_a_list_of_passes_says_why_it_has_no_decisions(app):
+    tools.tool("llc-22")
+    ir = "define i32 @f(i32 %a) {\n  %c = mul i32 %a, %a\n  ret i32 %c\n}\n"
+    passes = ("llc:phi-node-elimination", "llc:twoaddressinstruction", "llc:greedy", "llc:virtregrewriter")
+    app.open_text(ir, "f.ll", target="x86-64", passes=passes).press(".")
+    assert "without --passes" in app.window.panel("Interference").decision_list.sentence.text()
+
+
+def test_a_copy_that_greedy_did_not_cause_keeps_its_inferred_cause_in_the_story(app):
+    tools.tool("clang-22")
+    counts = app.open(CASES / "hot-loop.c", target="aarch64").window.show_panel("Counts")
+    app.settle().click_point(counts.costliest).click_point(counts.why)
+    assert "No decision of greedy explains it. Likely cause: a fixed register" in counts.story.page.toPlainText()
+    cost = counts.items.columnWidth(2)
+    assert cost > counts.items.fontMetrics().horizontalAdvance("0.009995")

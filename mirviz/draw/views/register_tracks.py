@@ -141,15 +141,18 @@ class _Tracks:
         parts, target = self.drawing.parts, self._record.function.target
         is_named = bool(self._decision.register and target.overlap(register, self._decision.register))
         if height == _ROW:
-            parts.append(label(4, y, shortened(register, 7), "ink" if is_named else "physical", _TEXT, bold=is_named))
+            name = _row_names(self._record)[register]
+            parts.append(label(4, y, shortened(name, 7), "ink" if is_named else "physical", _TEXT, bold=is_named))
         else:
             parts.append(Box(6, y + 1, 14, 1.2, "physical/50"))
-            self.drawing.targets.append((Rect(0, y, _NAMES + self._width, height), Hit(None, register)))
+            self.drawing.targets.append(
+                (Rect(0, y, _NAMES + self._width, height), Hit(None, _row_names(self._record)[register]))
+            )
         parts.append(Box(_NAMES, y + height / 2, self._width, 0.6, "border/70"))
         fixed, calls = _fixed_uses(self._record)[register]
         for left, right in self._spans(fixed):
             parts.append(Box(left, y + height * 0.2, right - left, height * 0.7, "faint/70"))
-            self._explain(LegendKey("fixed use", "faint"))
+            self._explain(LegendKey("fixed use", "faint", "text", "■"))
         for interval in self._state.tracks.get(register, ()):
             if self._subject and interval.value == self._subject.value:
                 self._draw_bar(interval, y, "changed/60", "ink", height)
@@ -238,10 +241,19 @@ class _Tracks:
 
 
 @per_function
+def _row_names(record: GreedyRound) -> dict[str, str]:
+    """Name each track by the widest part of it that is ever assigned: `$zmm0` is `$xmm0` in code without AVX."""
+    target = record.function.target
+    assigned = {register for decision in record.decisions for _, register in decision.assigned}
+    by_width = sorted(assigned, key=lambda register: (len(target.subregisters(register)), register))
+    return {target.widest(register): register for register in by_width}
+
+
+@per_function
 def _registers(record: GreedyRound, register_class: str) -> list[str]:
     """Return the registers of a class that this run ever assigns; without a class, all that it does."""
     target = record.function.target
-    used = {target.widest(register) for decision in record.decisions for _, register in decision.assigned}
+    used = set(_row_names(record))
     if known := target.classes.get(register_class.lower()):
         used &= set(map(target.widest, known.members))
     order = {register: index for index, register in enumerate(register_file(record.function))}

@@ -44,7 +44,9 @@ def describe_reasons(window: Window, loader: GreedyLoader, viewpoint: Viewpoint)
     if counts and (item := next((item for item in items if item.kind in COSTLY), None)):
         title = f"Why is this {'copied' if item.kind in COPIES else 'spilled'}?"
         if reasons := counts.reasons(item):
-            yield InspectorSection(title, list(_lines(window, reasons)))
+            inferred = "" if reasons.cause else counts.inferred_cause(item)
+            first = [(f"No decision of greedy explains it. Likely cause: {inferred}.",)] if inferred else []
+            yield InspectorSection(title, [*first, *_lines(window, reasons)])
         elif loader.is_running:
             yield InspectorSection(title, [("Asking LLVM…",)])
         elif loader.error:

@@ -88,7 +88,7 @@ class CountsPanel(Panel):
         self.totals = Table(
             session, {"In": 112, "Copies": 80, "Identity": 60, "Spills": 72, "Reloads": 80, "Folded": 68}
         )
-        self.items = Table(session, {"What": 116, "Where": 78, "Cost": 46, "From → to": 136, "Why": 900})
+        self.items = Table(session, {"What": 116, "Where": 78, "Cost": 72, "From → to": 136, "Why": 900})
         self.trend = Canvas()
         self._parts = parts = QSplitter(handleWidth=1)
         self._left = QStackedWidget()

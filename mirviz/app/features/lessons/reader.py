@@ -217,7 +217,7 @@ def _decision(step: Step, wanted: str) -> int:
     """Find a decision by its number from 1, or as the first of a kind, as in `select %a round 2`."""
     decisions = step.decisions
     if not decisions:
-        raise MirvizError(f"{step.name} has no decisions; set the step to color or linear-scan")
+        raise MirvizError(f"{step.name} has no decisions in a lesson; set the step to color or linear-scan")
     if re.fullmatch(r"[0-9]{1,7}", wanted) and 1 <= int(wanted) <= len(decisions):
         return int(wanted) - 1
     if match := re.fullmatch(r"([a-z-]+)(?: +(%\S+))?(?: +round +([1-9][0-9]?))?", wanted):
