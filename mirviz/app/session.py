@@ -19,6 +19,7 @@ from mirviz.app.background.jobs import Cancelled, Jobs
 from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.errors import MirvizError
+from mirviz.mir.demangling import short_name
 from mirviz.output_file import Protected
 from mirviz.project.opening import Opened, Request
 from mirviz.project.project import Project
@@ -265,7 +266,7 @@ class Session(QObject):
         self.attempted, self._is_leaving = request, change is TimelineChange.INPUT
         self._returning.stop()
         self._take_arrived()
-        doing = f"Opening {request.function or Path(request.input.name).name}"
+        doing = f"Opening {short_name(request.function or '') or Path(request.input.name).name}"
         arguments = Project(request.input), request.options, request.function
         self.jobs.run(TIMELINE, doing, Project.stream, *arguments, on_result=received, on_end=ended, prepare=_prepare)
 
@@ -336,7 +337,7 @@ class Session(QObject):
             # Panels are not told of a new viewpoint: the step in view is the same.
             self.viewpoint = replace(self.viewpoint, steps=(*self.steps, *self._arrived))
             self._arrived = []
-            self.jobs.describe(TIMELINE, f"{self.viewpoint.function.name}: {len(self.steps)} steps so far")
+            self.jobs.describe(TIMELINE, f"{short_name(self.viewpoint.function.name)}: {len(self.steps)} steps so far")
             self.steps_changed.emit()
 
     def _end(self, error: MirvizError | None) -> None:

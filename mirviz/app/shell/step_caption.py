@@ -1,9 +1,10 @@
 """The bar over the graph: the step's name, the purpose of its pass, and its notes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from mirviz.app.session import Session
+from mirviz.app.widgets.controls import ElidedLabel
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.sources import Language
@@ -20,14 +21,10 @@ class StepCaption(Panel):
         super().__init__(session)
         bar = QFrame()
         bar.setProperty("role", "bar")
-        self.title, self.purpose, self.origin = (
-            plain_label(role="title"),
-            plain_label(role="muted"),
-            plain_label(role="muted"),
-        )
+        self.title, self.origin = plain_label(role="title"), plain_label(role="muted")
+        self.purpose = ElidedLabel("muted")
         self.stopped, self.notes = plain_label(role="problem", wrap=True), plain_label(role="muted", wrap=True)
         self.stopped.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.purpose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         grid = QGridLayout(bar)
         grid.setContentsMargins(12, 6, 12, 6)
         grid.setHorizontalSpacing(12)

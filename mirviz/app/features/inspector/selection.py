@@ -9,6 +9,7 @@ from mirviz.draw.overlays.changes import key_of
 from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.mir import Function
+from mirviz.mir.demangling import demangled
 from mirviz.mir.printer import block_title
 from mirviz.view.chosen_value import chosen_names, chosen_operands
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -87,7 +88,7 @@ def describe_function(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     elif function.has_virtual_registers:
         form = "SSA form" if function.in_ssa else "virtual registers, out of SSA form"
     lines: list[Line] = [
-        (Span(function.name, bold=True),),
+        (Span(demangled(function.name) or function.name, bold=True),),
         (f"{function.triple or function.target.name} target, {form}",),
     ]
     if loops := flow(function).loops:

@@ -72,9 +72,10 @@ class FunctionPicker(QComboBox):
     def _row(self) -> int:
         session = self._session
         request, coming = session.request, session.attempted
-        if session.is_loading and request and coming and coming.input == request.input and coming.function:
-            request = coming
         names = [entry.name for entry in session.entries]
+        # A request may give only a part of the name, which the worker then looks up.
+        if session.is_loading and request and coming and coming.input == request.input and coming.function in names:
+            request = coming
         return names.index(request.function) if request and request.function in names else -1
 
     def _name_current(self) -> None:

@@ -1,12 +1,14 @@
 """The line over the graph that names the options and RUN: flags which had no effect on the open timeline."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from mirviz.app.features.opening.files import with_saved_tools
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
 from mirviz.files import SAMPLES
-from mirviz.sources import Options
+from mirviz.sources import Options, Unused
 from mirviz.sources.unused import without_options
 from mirviz.wording import shortened
 
@@ -39,7 +41,16 @@ class UnusedOptionsLine(QFrame):
         saved = with_saved_tools(self._window, Options())
         preset = [f"--{tool}" for tool in ("llc", "clang") if getattr(saved, tool) == getattr(request.options, tool)]
         is_sample = request.input.name.startswith(str(SAMPLES))
-        said = [str(each) for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]
-        self.text.setText(shortened(" ".join(said), _MOST_CHARACTERS))
-        self.text.setToolTip(plain_tip("\n".join(said)))
+        said = [each for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]
+        self.text.setText(shortened(_summary(said), _MOST_CHARACTERS))
+        self.text.setToolTip(plain_tip("\n".join(map(str, said))))
         self.setVisible(self.text.text() not in ("", self._dismissed))
+
+
+def _summary(said: Sequence[Unused]) -> str:
+    """Return the notes in full or, if they are too long, with the options but not their reasons."""
+    options = " ".join(option for each in said for option in each.options)
+    if len(whole := " ".join(map(str, said))) <= _MOST_CHARACTERS or len(said) == 1 or not options:
+        return whole
+    notes = (each.reason for each in said if not each.options)
+    return " ".join((*notes, f"Not used: {options} (the tooltip says why)."))
