@@ -164,3 +164,15 @@ def test_a_workspace_ranks_the_functions_that_both_sides_hold(mirviz, many, tmp_
     (saved,) = mirviz("compare", path, "--summary", "--json").records
     compiled = api.compare_summary(many, b={"flags": "-frame-pointer=all"})[0]
     assert (saved["delta"]["cost"], saved["same_assembly"]) == (compiled.delta["cost"], False)
+
+
+@pytest.mark.parametrize(("last", "difference"), [(3, None), (4, "x86-isel")])
+def test_a_splat_equals_the_vector_that_older_releases_spell_out(mirviz, tmp_path, last, difference):
+    ir = """target triple = "x86_64-linux-gnu"
+define <4 x i32> @f() {
+  ret <4 x i32> <i32 3, i32 3, i32 3, i32 LAST>
+}"""
+    (a := tmp_path / "a.ll").write_text(ir.replace("LAST", str(last)))
+    (b := tmp_path / "b.ll").write_text(ir.replace("LAST", "3"))
+    sides = ("--llc-a", tools.tool("llc-19"), "--llc-b", tools.tool("llc-22"))
+    assert mirviz("compare", a, b, "--json", *sides).records[0]["first_difference"] == difference

@@ -1,5 +1,6 @@
 """Compare what two functions hold besides their blocks: constant pools, jump tables, frame objects and properties."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from mirviz.mir.header import FrameObject
 from mirviz.timeline.infer.renames import names_in
 from mirviz.timeline.step import EventKind
 
+_UNIFORM_VECTOR = re.compile(r"<(\w+ [-+\w.]+)(?:, \1)*>")
 # These reach the assembly. Only a .mir file states them.
 _PROPERTIES = {
     "frameInfo": ("stackSize", "maxAlignment"),
@@ -75,7 +77,10 @@ def _constants(old: Header, new: Header) -> Iterator[EntryDiff]:
     for number in was | now:
         a, b = was.get(number), now.get(number)
         if a and b and not _stated_unequal(a.get("alignment"), b.get("alignment")):
-            short, long = sorted((str(a.get("value")), str(b.get("value"))), key=len)
+            values = [str(a.get("value")), str(b.get("value"))]
+            if any("splat (" in value for value in values):  # older releases spell out every element
+                values = [_UNIFORM_VECTOR.sub(r"splat (\1)", value) for value in values]
+            short, long = sorted(values, key=len)
             if short == long or (not typed_alike and long.endswith(f" {short}")):
                 continue
         yield EntryDiff(EventKind.CONSTANT, entry(a), entry(b))
