@@ -175,3 +175,14 @@ def test_a_wrong_pass_in_python_among_built_in_ones():
     first, second = found.args
     assert (found.expected, found.got) == (first - second, second - first)
     assert [(each.step, each.at) for each in timeline.problems] == [("swap-subtraction", "bb.0:2")]
+
+
+def test_a_function_that_has_only_a_number_is_run(tmp_path):
+    ir = """target triple = "x86_64-linux-gnu"
+    @0 = global i32 4
+    define i32 @1(i32 %x) {
+      %a = load i32, ptr @0
+      %y = xor i32 %x, %a
+      ret i32 %y
+    }"""
+    assert check(written(tmp_path, "f.ll", dedent(ir)))[1]["__unnamed_1"]["inputs_run"] > 20

@@ -238,3 +238,17 @@ def test_reducing_keeps_the_miscompile_that_a_test_shows():
     assert "strictfp" in Path("out.ll").read_text()
     assert passes(command, "llc-22", "out.ll")
     assert not passes(command, llc, "out.ll")
+
+
+def test_a_fault_that_only_a_later_scheduler_exposes_is_laid_on_its_own_pass(tmp_path):
+    """The wrong store is overwritten by a right one, until the scheduler exchanges the two."""
+    library = tools.c_to_ir("#include <string.h>\n" + tools.stb("stb_rect_pack"), "aarch64")
+    Path("pack.ll").write_text(library)
+    clang = ("clang-22", "--target=aarch64-linux-gnu")
+    tools.run(*clang, "-w", "-c", CASES.parent / "benchmarks/programs/stb_rect_pack.c", "-o", "main.o")
+    run = f"{' '.join(clang)} -static -fuse-ld=lld main.o {{}} -o pack && {tools.tool('qemu-aarch64')} pack"
+    assert passes(f"{run} > expected", "llc-22", "pack.ll")
+    llc = faulty_llc(tmp_path, "stbrp_init_target", "offset", seed=360, after="machine-scheduler")
+    (found,) = mirviz.find_miscompile("pack.ll", f"{run} | cmp - expected", llc=str(llc)).culprits
+    assert (found.function, found.name) == ("stbrp_init_target", "plant")
+    assert "postmisched" in found.not_covered[0]

@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from mirviz.checks import Verdict
 from mirviz.checks.behaviour.blame import other_llcs
 from mirviz.checks.behaviour.builds import Build, PassListBuild, PipelineBuild
+from mirviz.checks.behaviour.check import with_behaviour
 from mirviz.checks.behaviour.ir_passes import first_wrong_ir_pass
 from mirviz.checks.behaviour.search import Blame
-from mirviz.checks.hints import ranked_hints
+from mirviz.checks.hints import Hint, HintKind, ranked_hints
 from mirviz.checks.user_test.bisect_limit import PassRun, first_failing_pass
 from mirviz.checks.user_test.command import CommandResult
 from mirviz.checks.user_test.passes import TestedSteps
@@ -56,7 +58,8 @@ class GuiltyPassSearch:
             if not (blame := search.blame()):
                 raise MirvizError(f"the test fails only because the passes that llc runs after these miscompile {name}")
             if blame.last_right is not None:
-                return self._culprit(steps, blame)
+                culprit = self._culprit(steps, blame)
+                return self._earlier_fault(steps, culprit) or culprit
             blames.append(blame)
             if search.finishing_is_faithful():
                 return self._pass_on_ir(steps) or self._culprit(steps, blame)
@@ -71,6 +74,28 @@ class GuiltyPassSearch:
             return self._by_stock_llc(names)
         steps = self._steps(run.function if run.function in names else names[0])
         return self._optional_pass(steps, run, "the functions of this module cannot be tested apart")
+
+    def _earlier_fault(self, steps: Sequence[Step], culprit: Culprit) -> Culprit | None:
+        """Return an earlier pass whose code the emulator shows to be wrong, though the test passes with it.
+
+        A wrong store, say, may be overwritten until a scheduler moves it. Running the code takes time, so it is tried
+        only if the blamed pass made no unusual change and an earlier one did.
+        """
+
+        def has_unusual(hints: Sequence[Hint]) -> bool:
+            return any(hint.kind is not HintKind.POSSIBLE_ALIAS for hint in hints)
+
+        if has_unusual(culprit.hints) or not has_unusual(ranked_hints(steps[: culprit.index], is_known_name)):
+            return None
+        verdict = with_behaviour(Verdict(), self.build, culprit.function, steps)
+        if not (verdict.index and verdict.index < culprit.index):
+            return None
+        found = self._culprit(steps, Blame(verdict.index))
+        said = (
+            f"The test notices this only from {culprit.step} on. In the emulator, the code is already wrong after "
+            f"{found.step}: {verdict.problems[0].message}."
+        )
+        return replace(found, not_covered=(said, *found.not_covered))
 
     def _pass_on_ir(self, steps: Sequence[Step]) -> Culprit | None:
         def fails(llc: Llc, module: str) -> bool:
