@@ -139,7 +139,7 @@ class AllocatorState:
         #: Counted from 1.
         self.round = number
         self.function, self.costs, self.allowed = record.function, record.costs, record.allowed
-        self.copies = record.copies
+        self.copies, self.made_by = record.copies, record.made_by
         self.registers: dict[str, str] = {}
         self.spilled: list[str] = []
         for decision in record.decisions[:count]:

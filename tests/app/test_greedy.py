@@ -64,6 +64,7 @@ def test_it_is_stepped_with_no_llvm_installed_and_tracks_have_the_names_in_the_c
     app.open_text(ir, "f.ll", target="x86-64").press(".").press(".")
     assert (app.viewpoint.step.name, app.viewpoint.decision) == ("greedy", 1)
     assert "embedded" in app.window.caption.origin.text()
+    assert "Registers as assigned by decision 2" in texts(app.window.panel("Registers").canvas.picture)
     assert {"$xmm0", "$xmm1"} <= set(texts(app.window.panel("Interference").canvas.picture))
 
 

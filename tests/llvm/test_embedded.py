@@ -2,6 +2,7 @@
 
 import pytest
 
+from mirviz import load
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Options, open_source
@@ -65,6 +66,14 @@ def test_with_no_llc_it_compiles_ir_and_says_what_the_rest_needs(mirviz, monkeyp
     assert "apt install llvm" in mirviz("steps", SAMPLE, "--passes", "llc:machine-cse").stderr
     assert "apt install llvm" in mirviz("exec", SAMPLE, "--args", "0,0,0,0,1,1,1,1,1,1").stderr
     assert "apt install clang" in mirviz("steps", CASES / "hot-loop.c").stderr
+
+
+def test_with_no_llc_greedy_s_decisions_are_listed_and_reach_python(mirviz, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    listed = mirviz("steps", SAMPLE, "--step", "greedy", "--decisions").stdout
+    decisions = load(SAMPLE)["greedy"].decisions
+    assert decisions[-1].startswith("The queue is empty")
+    assert all(text in listed for text in decisions)
 
 
 def test_choosing_it_where_it_is_absent_says_how_to_install_it(mirviz, monkeypatch):

@@ -110,10 +110,12 @@ def _at_decision(code: AllocatedCode, so_far: ChosenDecision, index: int) -> Reg
         name: ValueStatus.NEW if name in new else ValueStatus.HELD if name in active else ValueStatus.OVER
         for name in state.registers
     }
-    heading = Span(f"Round {state.round} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
+    # LLVM's allocator never starts again, so it has no rounds.
+    title, spilled = ("Registers", "Spilled") if state.made_by else (f"Round {state.round}", "Spilled in this round")
+    heading = Span(f"{title} ", "ink", True), Span(f"as assigned by decision {index + 1:,}", "muted")
     contents = _assignment(code, heading, state.registers, statuses)
     colours = {code.function.target.widest(name): colour for name, colour in so_far.colours.items()}
-    return replace(contents, colours=colours, unassigned=tuple(state.spilled), unassigned_title="Spilled in this round")
+    return replace(contents, colours=colours, unassigned=tuple(state.spilled), unassigned_title=spilled)
 
 
 @per_function
