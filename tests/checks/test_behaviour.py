@@ -186,3 +186,23 @@ def test_a_function_that_has_only_a_number_is_run(tmp_path):
       ret i32 %y
     }"""
     assert check(written(tmp_path, "f.ll", dedent(ir)))[1]["__unnamed_1"]["inputs_run"] > 20
+
+
+@pytest.mark.parametrize("target", tools.TRIPLES)
+def test_no_input_is_aimed_at_an_address_on_the_stack(tmp_path, target):
+    """An allocator asks whether a block lies in its pool. The answer must not depend on the layout of the frame."""
+    source = """
+    struct pool { char *end; };
+    void fill(char *), release(char *);
+    __attribute__((noinline)) void use(struct pool *pool) {
+      char own[40];
+      fill(own);
+      if (pool->end > own) release(own);
+      fill(own);
+    }
+    // Only optimized code gives both arrays one slot.
+    void outer(struct pool *pool) { { char a[200]; fill(a); } { char b[200]; fill(b); } use(pool); }
+    """
+    status, records = check(written(tmp_path, "pool.ll", tools.c_to_ir(source, target)))
+    assert status == 0
+    assert all(record["inputs_run"] for record in records.values())
