@@ -40,6 +40,7 @@ class CallRecorder:
     def __init__(self, module: IrModule, machine: Machine, pointer: Callable[[int], Pointer]) -> None:
         self._module, self._machine, self._pointer = module, machine, pointer
         self._indirect_types: dict[str, list[IrType] | None] = {}
+        self._indirect_sites: dict[str, list[tuple[CallSite, bool]]] = {}
         #: The functions from which every call through a pointer returns a pointer or nothing.
         self._return_pointers: set[str] = set()
         self._variadic_types: dict[tuple[str, str], list[IrType]] = {}
@@ -95,9 +96,8 @@ class CallRecorder:
     def call_pointer(self, address: int, entry: str) -> None:
         """Act as the function that a generated pointer stands for. `entry` is the function that the run began in."""
         if entry not in self._indirect_types:
-            sites = [site for name in self._module.reachable(entry) for site in self._module.calls(name)]
-            sites = [site for site in sites if site.callee.startswith("%")]
-            known = all(is_plain(site.signature) and not _WRITES_NOTHING.search(site.attributes) for site in sites)
+            found = [each for name in self._module.reachable(entry) for each in self._indirect_calls(name)]
+            sites, known = [site for site, _ in found], all(is_recordable for _, is_recordable in found)
             self._indirect_types[entry] = _common_types(site.signature.parameters for site in sites) if known else None
             results = {site.signature.result.type.kind for site in sites} - {TypeKind.VOID}
             self._return_pointers |= {entry} if results == {TypeKind.POINTER} else set()
@@ -111,6 +111,16 @@ class CallRecorder:
         # The result's type is not known, and these are valid for every one.
         self._machine.return_integer(zlib.crc32(f"{self._seed} {len(self.calls)}".encode()) >> 8 & bool(self._seed))
         self._machine.return_float_bits(0)
+
+    def _indirect_calls(self, name: str) -> list[tuple[CallSite, bool]]:
+        """Return a function's calls through pointers, each with whether it can be recorded."""
+        if name not in self._indirect_sites:
+            self._indirect_sites[name] = [
+                (site, is_plain(site.signature) and not _WRITES_NOTHING.search(site.attributes))
+                for site in self._module.calls(name)
+                if site.callee.startswith("%")
+            ]
+        return self._indirect_sites[name]
 
     @cached_property
     def _sites(self) -> dict[str, list[CallSite]]:

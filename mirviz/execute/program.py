@@ -123,7 +123,7 @@ class Program:
         else:
             result, clobbered = self._result(function, plain), self._clobbered(stack_pointer, garbage)
         written = self.memory.written() if stop in (Stop.RETURNED, Stop.EXITED) else {}
-        blocks = frozenset(np.flatnonzero(self._coverage).tolist())
+        blocks = frozenset(np.flatnonzero(self._coverage != 0).tolist())  # searching booleans is much faster
         return RunOutcome(stop, reason, result, written, tuple(self._recorder.calls), clobbered, blocks)
 
     def place(self, address: int) -> str:
