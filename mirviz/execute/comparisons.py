@@ -44,7 +44,7 @@ class Origin:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class OperandComparison:
     origin: Origin
     #: What the value is compared with: constants, or the value in a slot.
     constants: tuple[int, ...] = ()
@@ -66,13 +66,13 @@ class ComparisonFinder:
         self._stores: dict[str, str] = {}
         self._address_slots: dict[str, int] = {}
 
-    def comparisons(self, block: str) -> Iterator[Comparison]:
+    def comparisons(self, block: str) -> Iterator[OperandComparison]:
         for found in _TEST.finditer(block):
             if found[4]:
                 cases = tuple(map(int, re.findall(r"i\d+ (-?\d+),", found[6])))
-                yield from (Comparison(origin, cases) for origin in self._origins(found[5]))
+                yield from (OperandComparison(origin, cases) for origin in self._origins(found[5]))
             elif found[7]:
-                yield from (Comparison(origin, (0,)) for origin in self._origins(found[8]))
+                yield from (OperandComparison(origin, (0,)) for origin in self._origins(found[8]))
             else:
                 yield from self._sides(found[0].split()[0], found[1], found[2], found[3])
                 yield from self._sides(found[0].split()[0], found[1], found[3], found[2])
@@ -81,13 +81,13 @@ class ComparisonFinder:
         """Return the function's code with the stores that the comparisons found so far need."""
         return _DEFINITION.sub(lambda found: self._stores.get(found[1], "") + found[0], code) if self._stores else code
 
-    def _sides(self, result: str, type_: str, tested: str, other: str) -> Iterator[Comparison]:
+    def _sides(self, result: str, type_: str, tested: str, other: str) -> Iterator[OperandComparison]:
         origins = self._origins(tested)
         if origins and other.startswith("%"):
             slot = self._record(result, type_, other)
-            yield from (Comparison(origin, value_slot=slot) for origin in origins)
+            yield from (OperandComparison(origin, value_slot=slot) for origin in origins)
         else:
-            yield from (Comparison(origin, (0 if other == "null" else int(other),)) for origin in origins)
+            yield from (OperandComparison(origin, (0 if other == "null" else int(other),)) for origin in origins)
 
     def _origins(self, value: str) -> list[Origin]:
         found: list[Origin] = []

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from mirviz.execute.addresses import COVERAGE
-from mirviz.execute.comparisons import Comparison, ComparisonFinder
+from mirviz.execute.comparisons import ComparisonFinder, OperandComparison
 from mirviz.ir.module import IrFunction, IrModule
 from mirviz.ir.types import NAME
 
@@ -18,7 +18,7 @@ _SUCCESSOR = re.compile(rf"\blabel %({NAME})")
 @dataclass(frozen=True, slots=True)
 class MarkedBlock:
     successors: tuple[int, ...]
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[OperandComparison, ...]
 
 
 class MarkedModule:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from mirviz.execute import addresses
-from mirviz.execute.comparisons import Comparison
+from mirviz.execute.comparisons import OperandComparison
 from mirviz.execute.coverage import MarkedBlock
 from mirviz.execute.memory import Words
 from mirviz.execute.outcome import Buffer, RunInput, RunOutcome, Stop
@@ -78,7 +78,7 @@ class DirectedInputs:
         """Return one of the other planned inputs. `position`, from 0 to 1, chooses it."""
         return self._boundaries.pop(int(position * len(self._boundaries))) if self._boundaries else None
 
-    def _changed(self, given: RunInput, test: Comparison, recorded: Words, is_own: bool) -> Iterator[RunInput]:
+    def _changed(self, given: RunInput, test: OperandComparison, recorded: Words, is_own: bool) -> Iterator[RunInput]:
         origin = test.origin
         targets = test.constants[:_MOST_CASES] if test.value_slot is None else (int(recorded[test.value_slot]),)
         if test.value_slot is not None and _is_stack_address(targets[0]):

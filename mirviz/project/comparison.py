@@ -52,7 +52,7 @@ class ComparisonOutline:
     assembly: Sequence[AlignedLines] | None = None
 
 
-class StepCounts(NamedTuple):
+class CountsByPass(NamedTuple):
     """The counts at each step of both runs."""
 
     a: list[PassCounts]
@@ -73,7 +73,7 @@ class Differences:
 
 def compare(
     a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str]
-) -> Iterator[ComparisonOutline | Differences | StepCounts]:
+) -> Iterator[ComparisonOutline | Differences | CountsByPass]:
     """Yield the outline, and then the counts and the differences of every row, beginning where the runs part.
 
     The outline may come again at the end, with a note that took another compile of each side.
@@ -113,7 +113,7 @@ def compare(
         if rows:
             yield _differences(*functions, tuple(rows))
         if done == min(2, len(showing)):  # the rows at which the window may open come first
-            yield StepCounts(*([pass_counts(step.function) for step in run] for run in (a, b)))
+            yield CountsByPass(*([pass_counts(step.function) for step in run] for run in (a, b)))
     if note := selected_ir_note(comparison, [source.selected_ir for source in sources]):
         yield replace(outline, notes=(*outline.notes, *note))
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 
 from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
-from mirviz.view.message_links import Link
+from mirviz.view.message_links import MessageLink
 from tests.support import tools
 
 pytest.importorskip("llvmlite")
@@ -26,7 +26,7 @@ def click_links(app, page, line):
     """Click each link of the first line that holds a text, and yield the selection after it."""
     page.scroll_to(next(index for index, each in enumerate(page.rows.lines) if line in each.text))
     _, top, row = next(each for each in page.in_view() if line in page.rows.lines[each[0]].text)
-    for area in [area for area, hit in row.targets if isinstance(hit.subject, Link)]:
+    for area in [area for area, hit in row.targets if isinstance(hit.subject, MessageLink)]:
         yield app.click_point(page.viewport(), QPoint(int(area.x + 3), int(top + area.y + 5))).viewpoint
 
 

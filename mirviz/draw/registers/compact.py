@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.picture import Hit
-from mirviz.draw.registers.contents import RegisterFileContents
-from mirviz.draw.registers.rows import SLOTS, RegisterRow, ValueStatus
+from mirviz.draw.registers.rows import SLOTS, RegisterFileContents, RegisterRow, ValueStatus
 from mirviz.draw.registers.shared_shapes import (
     OFFERED,
     ROLES,

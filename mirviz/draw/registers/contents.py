@@ -5,12 +5,20 @@ The moment is an instruction, the start of a block, or an assignment: the whole 
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.register_contents import HeldValue, RegisterState, Resident, occupancy
 from mirviz.draw.registers.numbers import with_numbers
-from mirviz.draw.registers.rows import SLOTS, AllocatedCode, RegisterRow, RowValue, ValueStatus, empty_banks
+from mirviz.draw.registers.rows import (
+    SLOTS,
+    AllocatedCode,
+    RegisterFileContents,
+    RegisterRow,
+    RowValue,
+    ValueStatus,
+    empty_banks,
+)
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans
 from mirviz.mir import At, OperandKind
@@ -23,25 +31,6 @@ from mirviz.view.chosen_decision import ChosenDecision, chosen_decision
 from mirviz.view.chosen_run import position_of_selection
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import name_order
-
-
-@dataclass(frozen=True)
-class RegisterFileContents:
-    heading: Spans
-    #: Rows by the bank's title. The spill slots come last.
-    banks: Mapping[str, tuple[RegisterRow, ...]]
-    #: The rows that a copy, a spill or a reload leads from and to.
-    copy: tuple[str, str] | None = None
-    #: Values that are in no row, and what they have in common.
-    unassigned: tuple[str, ...] = ()
-    unassigned_title: str = ""
-    remarks: tuple[str, ...] = ()
-    #: Whether a row lists all the values that it is ever given, rather than those of one moment.
-    is_assignment: bool = False
-    #: Inside an allocator, the colours that its views give the rows.
-    colours: Mapping[str, str] = field(default_factory=dict)
-    #: In a run, what each of `unassigned` is.
-    unassigned_numbers: Mapping[str, str] = field(default_factory=dict)
 
 
 def allocated_code(viewpoint: Viewpoint) -> AllocatedCode:

@@ -5,8 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Hit
-from mirviz.draw.registers.contents import RegisterFileContents
-from mirviz.draw.registers.rows import SLOTS, RegisterRole, RegisterRow, ValueStatus
+from mirviz.draw.registers.rows import SLOTS, RegisterFileContents, RegisterRole, RegisterRow, ValueStatus
 from mirviz.draw.registers.shared_shapes import (
     OFFERED,
     ROLES,

@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from mirviz.draw.registers.rows import RegisterRow, RowValue, ValueStatus
+from mirviz.draw.registers.rows import RegisterFileContents, RegisterRow, RowValue, ValueStatus
 from mirviz.execute.trace.model import Trace, TracedValue
 from mirviz.execute.trace.state import state_after
 from mirviz.mir import Function
 
-if TYPE_CHECKING:
-    from mirviz.draw.registers.contents import RegisterFileContents
-
 
 def with_numbers(
-    contents: "RegisterFileContents", trace: Trace, function: Function, position: int
-) -> "RegisterFileContents":
+    contents: RegisterFileContents, trace: Trace, function: Function, position: int
+) -> RegisterFileContents:
     """Return the contents at an instruction, with what each live value is once it has run at this position."""
     values = state_after(trace, function, position).values
 

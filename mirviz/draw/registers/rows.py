@@ -1,7 +1,7 @@
 """The rows of a function's register file, each with its aliases and its role in the calling convention."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from mirviz.analysis.allocation import Allocation
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.reaching_defs import reaching
 from mirviz.analysis.register_contents import HeldValue
+from mirviz.draw.shapes import Spans
 from mirviz.mir import Function
 from mirviz.mir.analyses import Analyses, per_function
 from mirviz.semantics.conventions import callee_saved
@@ -68,6 +69,25 @@ class RegisterRow:
     @property
     def role(self) -> RegisterRole:
         return RegisterRole.CALLEE_SAVED if RegisterRole.CALLEE_SAVED in self.roles else self.roles[0]
+
+
+@dataclass(frozen=True)
+class RegisterFileContents:
+    heading: Spans
+    #: Rows by the bank's title. The spill slots come last.
+    banks: Mapping[str, tuple[RegisterRow, ...]]
+    #: The rows that a copy, a spill or a reload leads from and to.
+    copy: tuple[str, str] | None = None
+    #: Values that are in no row, and what they have in common.
+    unassigned: tuple[str, ...] = ()
+    unassigned_title: str = ""
+    remarks: tuple[str, ...] = ()
+    #: Whether a row lists all the values that it is ever given, rather than those of one moment.
+    is_assignment: bool = False
+    #: Inside an allocator, the colours that its views give the rows.
+    colours: Mapping[str, str] = field(default_factory=dict)
+    #: In a run, what each of `unassigned` is.
+    unassigned_numbers: Mapping[str, str] = field(default_factory=dict)
 
 
 class AllocatedCode(NamedTuple):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from mirviz.analysis.register_contents import HeldValue
 from mirviz.draw.picture import Drawing, Hit, LegendKey
-from mirviz.draw.registers.contents import RegisterFileContents, chosen_register_or_slot
-from mirviz.draw.registers.rows import RegisterRole, RegisterRow, ValueStatus
+from mirviz.draw.registers.contents import chosen_register_or_slot
+from mirviz.draw.registers.rows import RegisterFileContents, RegisterRole, RegisterRow, ValueStatus
 from mirviz.draw.shapes import SMALL, Box, Shape, Span, Spans, Text, centred, columns, label, text_width
 from mirviz.draw.syntax import wrap
 from mirviz.layout import Rect

@@ -11,7 +11,7 @@ from mirviz.llvm.lit.output_links import OutputLinks
 _FAILED = "removed/18"
 
 
-class OutputLine(NamedTuple):
+class LitOutputLine(NamedTuple):
     """The subject of a click on the output."""
 
     line: int
@@ -31,7 +31,7 @@ class CheckText(Rows):
         return numbered_row(_margin(index, is_failed), (text,), width, _FAILED if is_failed else None, None)
 
 
-class OutputText(Rows):
+class LitOutputText(Rows):
     def __init__(self, links: OutputLinks, failed_line: int | None, chosen_instruction: int | None) -> None:
         self.links, self._failed, self._chosen = links, failed_line, chosen_instruction
 
@@ -41,7 +41,7 @@ class OutputText(Rows):
     def row(self, index: int, width: float) -> Drawing:
         function, linked = self.links.functions[index], self.links.instructions.get(index)
         is_failed, is_chosen = index + 1 == self._failed, linked is not None and linked.site.id == self._chosen
-        hit = Hit(OutputLine(index, function), instruction_tip(linked) if linked else function) if function else None
+        hit = Hit(LitOutputLine(index, function), instruction_tip(linked) if linked else function) if function else None
         fill = _FAILED if is_failed else "chosen/22" if is_chosen else None
         spans = assembly_spans(self.links.lines[index], is_narrow=True)
         return numbered_row(_margin(index, is_failed), spans, width, fill, hit)

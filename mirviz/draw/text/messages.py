@@ -12,7 +12,7 @@ from mirviz.layout import Rect
 from mirviz.timeline.messages import Message, MessageKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import step_label
-from mirviz.view.message_links import Link, MessageLinks
+from mirviz.view.message_links import MessageLink, MessageLinks
 from mirviz.view.viewpoint import Selection
 
 _LEFT = 8.0
@@ -52,7 +52,7 @@ def matching_lines(steps: Sequence[Step], wanted: str) -> list[OutputLine]:
 
 
 class OutputText(Rows):
-    """A click gives the `Link` of a name, and else the `OutputLine`."""
+    """A click gives the `MessageLink` of a name, and else the `OutputLine`."""
 
     def __init__(self, steps: Sequence[Step], lines: Sequence[OutputLine], marked: int | None = None) -> None:
         self._steps, self.lines, self._marked = steps, lines, marked
@@ -84,14 +84,14 @@ class OutputText(Rows):
         row.parts += [Text(_LEFT, number * LINE, tuple(spans)) for number, spans in lines.items()]
         return row
 
-    def _links_in(self, line: OutputLine, text: str) -> Iterator[tuple[int, int, Link]]:
+    def _links_in(self, line: OutputLine, text: str) -> Iterator[tuple[int, int, MessageLink]]:
         """Names in output that may be another function's are not links."""
         assert line.message
         function, message, start = self._steps[line.step].function, line.message, 0
         site = site_at(function, message.at)
         if site and message.text.startswith(line.text) and (span := message.location_span):
             selection = Selection(function.by_number[site.at.block].id, site.id)
-            yield *span, Link(line.step, selection, f"Go to {site.at}")
+            yield *span, MessageLink(line.step, selection, f"Go to {site.at}")
             start = span[1]
         if not message.is_unattributed:
             yield from (each for each in self._links(line.step).in_line(text) if each[0] >= start)

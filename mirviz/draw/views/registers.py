@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
-from mirviz.draw.registers.contents import RegisterFileContents, register_file_contents
+from mirviz.draw.registers.contents import register_file_contents
 from mirviz.draw.registers.full import full_picture
-from mirviz.draw.registers.rows import SLOTS
+from mirviz.draw.registers.rows import SLOTS, RegisterFileContents
 from mirviz.view.viewpoint import Viewpoint
 
 NO_BODY = "This function has no body."

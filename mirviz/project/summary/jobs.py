@@ -17,7 +17,7 @@ _Item = TypeVar("_Item")
 _BATCH_SECONDS = 1.0
 
 
-class SavedSteps(Source):
+class WorkspaceFunctions(Source):
     """The functions that came from a workspace. Today's compiler might not make the same steps of their input."""
 
     def __init__(self, request: Request, entries: Sequence[FunctionEntry], steps: Mapping[str, Sequence[Step]]) -> None:
@@ -35,7 +35,7 @@ class SavedSteps(Source):
         return iter(self._steps[name])
 
 
-def summary_rows(run: Request | SavedSteps) -> Iterator[list["FunctionSummary"]]:
+def summary_rows(run: Request | WorkspaceFunctions) -> Iterator[list["FunctionSummary"]]:
     from mirviz.project.summary.module import ModuleSummary
 
     yield from _batches(ModuleSummary(_opened(run)).rows())
@@ -48,13 +48,13 @@ def function_problems(run: Request) -> Iterator[list[tuple[str, tuple[str, ...] 
     yield from _batches(checked_functions(source, source.names()))
 
 
-def ranked_changes(a: Request | SavedSteps, b: Request | SavedSteps) -> list["FunctionChange"]:
+def ranked_changes(a: Request | WorkspaceFunctions, b: Request | WorkspaceFunctions) -> list["FunctionChange"]:
     from mirviz.project.summary.ranking import rank_changes
 
     return rank_changes(_opened(a), _opened(b))
 
 
-def _opened(run: Request | SavedSteps) -> Source:
+def _opened(run: Request | WorkspaceFunctions) -> Source:
     return open_run(run.input, run.options) if isinstance(run, Request) else run
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mirviz.app.session import TIMELINE, Session
 from mirviz.errors import MirvizError
-from mirviz.project.comparison import ComparisonOutline, Differences, StepCounts, compare
+from mirviz.project.comparison import ComparisonOutline, CountsByPass, Differences, compare
 from mirviz.project.opening import Request
 from mirviz.project.timelines import ComparedRuns
 from mirviz.timeline.step_names import LAST, step_index, step_label
@@ -31,7 +31,7 @@ class LinkedRuns(QObject):
         self.sessions = Session(self), Session(self)
         self.outline: ComparisonOutline | None = None
         self.differences: dict[int, Differences] = {}
-        self.counts: StepCounts | None = None
+        self.counts: CountsByPass | None = None
         self.row = 0
         #: Whether the graphs show how the runs differ, or else what the pass did in each. None at first.
         self.marking: bool | None = None
@@ -178,8 +178,8 @@ class LinkedRuns(QObject):
             a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, requests, names, on_result=self._received)
         self.changed.emit()
 
-    def _received(self, result: ComparisonOutline | Differences | StepCounts) -> None:
-        if isinstance(result, StepCounts):
+    def _received(self, result: ComparisonOutline | Differences | CountsByPass) -> None:
+        if isinstance(result, CountsByPass):
             self.counts = result
             self.changed.emit()
             return

@@ -10,7 +10,7 @@ from mirviz.app.widgets.row_view import RowView
 from mirviz.app.widgets.style import plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
-from mirviz.draw.text.lit_test import CheckText, OutputLine, OutputText
+from mirviz.draw.text.lit_test import CheckText, LitOutputLine, LitOutputText
 from mirviz.draw.text.rows import MessageRows
 from mirviz.mir.demangling import short_name
 from mirviz.view.viewpoint import Viewpoint
@@ -43,7 +43,7 @@ class LitPanel(TextPanel):
         self._show()
 
     def choose(self, subject: object) -> None:
-        if isinstance(subject, OutputLine):
+        if isinstance(subject, LitOutputLine):
             self._results.go_to(subject.function, subject.line)
 
     def _show(self) -> None:
@@ -67,7 +67,7 @@ class LitPanel(TextPanel):
         self.test.show_rows(CheckText(results.test, None if verdict.ok is not False else check_line), theme)
         if failed:
             chosen = self.session.viewpoint.selection.instruction if self.session.viewpoint else None
-            self.page.show_rows(OutputText(results.links(), failed.output_line, chosen), theme)
+            self.page.show_rows(LitOutputText(results.links(), failed.output_line, chosen), theme)
         else:
             self.page.show_rows(MessageRows(verdict.reason.replace("\n", " ") or "This line passes."), theme)
         if self.is_new(row):

@@ -10,7 +10,7 @@ from mirviz.app.widgets.text_panel import TextPanel, set_choices
 from mirviz.draw.text.messages import OutputLine, OutputText, matching_lines, step_lines
 from mirviz.draw.text.rows import MessageRows
 from mirviz.timeline.step_names import step_label
-from mirviz.view.message_links import Link
+from mirviz.view.message_links import MessageLink
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
@@ -75,7 +75,7 @@ class OutputPanel(TextPanel):
 
     def choose(self, subject: object) -> None:
         rows = self.page.rows
-        if isinstance(subject, Link) and isinstance(rows, OutputText):
+        if isinstance(subject, MessageLink) and isinstance(rows, OutputText):
             self._visit = None if self.search.text().strip() else (subject.step, rows.lines[0].step)
             self.session.select(subject.selection, reveal=True, step=subject.step)
         elif isinstance(subject, OutputLine) and self.search.text().strip():

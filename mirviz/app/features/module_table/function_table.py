@@ -12,7 +12,7 @@ from mirviz.app.widgets.style import plain_label
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.project.opening import Request
 from mirviz.project.summary.figures import COLUMNS, COST, FigureColumn, Figures
-from mirviz.project.summary.jobs import SavedSteps
+from mirviz.project.summary.jobs import WorkspaceFunctions
 
 #: A file with this many functions opens on its table.
 MANY_FUNCTIONS = 20
@@ -130,9 +130,11 @@ def _cells(row: FunctionRow) -> list[TableCell]:
     return [TableCell(row.title, code=bool(row.name)), *map(cell, COLUMNS), row.status]
 
 
-def run_to_summarize(session: Session) -> Request | SavedSteps:
+def run_to_summarize(session: Session) -> Request | WorkspaceFunctions:
     """Return what a summary of the session's input is made from. Nothing is compiled for a workspace."""
     assert session.request and session.opening
     if not session.opening.saved:
         return session.request
-    return SavedSteps(session.request, session.entries, {name: each.steps for name, each in session.timelines.items()})
+    return WorkspaceFunctions(
+        session.request, session.entries, {name: each.steps for name, each in session.timelines.items()}
+    )
