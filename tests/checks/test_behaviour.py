@@ -92,6 +92,8 @@ def test_a_planted_fault_is_laid_on_its_pass_and_function(tmp_path, monkeypatch,
     status, records = check(path, "--llc", faulty_llc(tmp_path, "mix", kind, **place))
     assert (status, records["mix"]["pass"]) == (1, place.get("inside", "plant"))
     assert "witness" in records["mix"]
+    if place == {"after": "machine-cse"}:
+        assert any("prologepilog" in gap for gap in records["mix"]["not_covered"]) != has_other_llc
     assert (records["top"]["ok"], records["top"]["miscompiled_callees"]) == (True, ["mix"])
 
 

@@ -7,9 +7,12 @@ import mirviz
 from mirviz.checks.hints import ranked_hints
 from mirviz.cli import main
 from mirviz.llvm.catalog import is_known_name
+from mirviz.project.failures.checking import unmatched_steps
+from mirviz.sources import Input, Options, open_source
 from tests.benchmarks.hints import planted_log, rank_of, steps_of
 from tests.support import tools
 from tests.support.hint_logs import LOAD, STORE, log_of
+from tests.support.plant import faulty_llc
 
 
 def hints_on(name, *replacements):
@@ -91,3 +94,18 @@ def test_planted_faults_come_first_and_correct_code_has_no_hint(target):
             assert fault, (kind, place)
             log, block = fault
             assert rank_of(ranked_hints(steps_of(log, "f"), is_known_name), guilty, block) == 1, (kind, place)
+
+
+FRAME_CODE = """
+void use(long *), note(long);
+long f(long a, long b) { long kept[2] = {a, b}; use(kept); note(a); return a * b; }
+"""
+
+
+@pytest.mark.parametrize(("kind", "hint"), [("store", "store-removed"), ("restore", "register-changed"), (None, None)])
+def test_the_prologue_and_epilogue_hide_no_fault_of_frame_lowering(tmp_path, kind, hint):
+    (path := tmp_path / "f.ll").write_text(tools.c_to_ir(FRAME_CODE, "aarch64"))
+    llc = faulty_llc(tmp_path, "f", kind, inside="prologepilog") if kind else tools.tool("llc-22")
+    steps = list(unmatched_steps(open_source(Input(str(path)), Options(llc=str(llc))), "f"))
+    found = {each.kind for each in ranked_hints(steps, is_known_name) if each.step == "prologepilog"}
+    assert found == ({hint} if hint else set())

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 
 from mirviz.checks.behaviour.builds import Build
 from mirviz.checks.behaviour.search import Blame, first_wrong_step
@@ -62,6 +63,15 @@ class StepSearch(ABC):
             blame = self._finishing_pass(blame, indexes) or blame
         suspects = (i for i in blame.suspects if not (i and has_same_code(steps[i - 1].function, steps[i].function)))
         return Blame(blame.index, tuple(suspects), 0 if first and blame.last_right is None else blame.last_right)
+
+    def unchecked_finishers(self, index: int) -> list[str]:
+        """Return the later passes that finished a step, if no other llc could finish it in their place."""
+        if self._by_other_llc(index) is not Judgement.NOT_RUNNABLE:
+            return []
+        due = {current_name(name) for name in self._report(index, self._build.llc).finished_by}
+        pairs = pairwise(self.steps[index:])
+        changing = (step.name for before, step in pairs if not has_same_code(before.function, step.function))
+        return [name for name in dict.fromkeys(changing) if current_name(name) in due]
 
     def mir(self, index: int) -> str:
         """Return a .mir file with the culprit as it is at a step. Raises `NotRunnableError` if there is none."""
@@ -134,8 +144,6 @@ class StepSearch(ABC):
             is_other_fault = found.judgement is Judgement.WRONG and found.mismatches != self._mismatches
             return Judgement.RIGHT if is_other_fault else found.judgement
 
-        if (alike := first_wrong_step(later, fails_alike)).index in finishing:
-            return alike
         # Saving registers is the job of frame lowering, and a finishing pass has no reason to make an unusual change.
         unusual = set[int]()
         with suppress(MirvizError):
@@ -143,6 +151,9 @@ class StepSearch(ABC):
                 is_frame = current_name(self.steps[index].name) == "prologepilog"
                 saves = is_frame and all(each.aspect is Aspect.REGISTER for each in report.mismatches)
                 unusual |= {index} if saves or ranked_hints(self.steps[index - 1 : index + 1], is_known_name) else set()
+        alike = first_wrong_step(later, fails_alike)
+        if alike.index in finishing and (alike.index in unusual or not unusual):
+            return alike
         if not unusual:
             return None
         return Blame(min(unusual), (*blame.suspects, *(i for i in later if i < min(unusual))), blame.last_right)

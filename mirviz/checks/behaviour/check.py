@@ -48,6 +48,9 @@ def with_behaviour(verdict: Verdict, build: Build, name: str, steps: Sequence[St
         found = replace(_miscompile(test, report.witness), suspects=guilty.suspects, ir_pass=guilty[:2])
         blamed = replace(behaviour, miscompile=found)
         return replace(ran, index=0, name=guilty.name, problems=found.problems, behaviour=blamed)
+    if finishers := judge.unchecked_finishers(blame.index):
+        doubt = f"No other llc could finish this step, so the fault may also lie in {listed(finishers)}."
+        ran = replace(ran, not_covered=(*gaps, doubt))
     suspects = tuple(step_label(steps, index) for index in blame.suspects)
     found = replace(_miscompile(test, report.witness), suspects=suspects, divergence=explain(judge, blame))
     return replace(

@@ -12,7 +12,13 @@ from itertools import chain, pairwise
 from mirviz.checks.hints.changes import Changes, has_same_code
 from mirviz.checks.hints.expected import EVERYTHING, expected_changes
 from mirviz.checks.hints.hint import Hint, HintKind
-from mirviz.checks.hints.instructions import Finding, defined_twice, single_changes, unreplaced_removals
+from mirviz.checks.hints.instructions import (
+    Finding,
+    defined_twice,
+    mismatched_restores,
+    single_changes,
+    unreplaced_removals,
+)
 from mirviz.checks.hints.memory_order import reordered_accesses
 from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
@@ -62,9 +68,8 @@ def _findings(previous: Step, step: Step, expected: frozenset[HintKind] | None) 
         return
     changes, usual = Changes(previous.function, step.function), expected or frozenset()
     again = () if HintKind.DEFINED_TWICE in usual else defined_twice(changes)
-    found = [
-        each for each in chain(again, single_changes(changes), unreplaced_removals(changes)) if each[0] not in usual
-    ]
+    possible = chain(again, single_changes(changes), unreplaced_removals(changes), mismatched_restores(changes))
+    found = [each for each in possible if each[0] not in usual]
     reordered = list(reordered_accesses(changes, is_scheduling=HintKind.MEMORY_ORDER in usual))
     found += (each for each in reordered if each[0] is not HintKind.POSSIBLE_ALIAS)
     if weak := [each for each in reordered if each[0] is HintKind.POSSIBLE_ALIAS]:  # one stands for all of the step's

@@ -4,6 +4,7 @@ A deliberate rewrite seldom touches one operand and nothing else, so an instruct
 that was replaced by others, gets no hint.
 """
 
+import re
 from collections.abc import Iterator
 
 from mirviz.checks.hints.changes import Changes
@@ -14,6 +15,7 @@ from mirviz.targets import Target
 from mirviz.timeline.infer.instruction_keys import keys_of
 
 Finding = tuple[Kind, At, str]
+_SLOT = re.compile(r"%(?:fixed-)?stack\.\d+")
 
 
 def single_changes(changes: Changes) -> Iterator[Finding]:
@@ -125,16 +127,19 @@ def _is_renaming(changes: Changes, old: Operand, new: Operand) -> bool:
 def unreplaced_removals(changes: Changes) -> Iterator[Finding]:
     """Yield the removed instructions whose block is still there, and gained nothing that could stand for them."""
     target = changes.target
-    gained = changes.added + [new for old, new in changes.changed if old.instruction.opcode != new.instruction.opcode]
+    added = [site for site in changes.added if not _is_frame_code(site.instruction)]
+    gained = added + [new for old, new in changes.changed if _may_do_more(old.instruction, new.instruction)]
     with_code = set(map(changes.new_block, gained))
     with_store = {changes.new_block(site) for site in gained if may_store(site.instruction, target)}
     # The match may miss a move to another block, above all when a block is split.
-    elsewhere = {keys_of(site.instruction).shape for site in changes.added}
+    elsewhere = {keys_of(site.instruction).shape for site in added}
     for site in changes.removed:
         line, block = site.instruction, changes.old_block(site)
         opcode = target.opcode(line.opcode)
         if block not in changes.after.by_id or opcode.meta or opcode.terminator or keys_of(line).shape in elsewhere:
             continue
+        if _is_frame_code(line) and len(added) < len(changes.added):
+            continue  # it was merged into other frame code
         if line.opcode.startswith("ADJCALLSTACK"):
             continue  # frame lowering deletes those that it does not need
         if changes.has_other_edges and keys_of(line).exact in changes.new_code:
@@ -144,6 +149,30 @@ def unreplaced_removals(changes: Changes) -> Iterator[Finding]:
             yield Kind.STORE_REMOVED, site.at, f"a store vanished: {_shown(line)}"
         elif not stores and block not in with_code:
             yield Kind.REMOVED, site.at, f"an instruction vanished: {_shown(line)}"
+
+
+def _may_do_more(old: Instruction, new: Instruction) -> bool:
+    """Return whether a changed instruction may stand for another too. One whose slot became an address does not."""
+    had_slot, has_slot = (any(each.kind is OperandKind.STACK for each in line.operands) for line in (old, new))
+    return old.opcode != new.opcode and not (had_slot and not has_slot)
+
+
+def _is_frame_code(instruction: Instruction) -> bool:
+    return "frame-setup" in instruction.flags or "frame-destroy" in instruction.flags
+
+
+def mismatched_restores(changes: Changes) -> Iterator[Finding]:
+    """Yield the new loads of an epilogue whose registers are not those that the prologue stored in the same slots."""
+    frame = [(site, tuple(_SLOT.findall(site.instruction.memory))) for site in changes.added]
+    saves = {slots: site.instruction for site, slots in frame if slots and "frame-setup" in site.instruction.flags}
+    for site, slots in frame:
+        if "frame-destroy" in site.instruction.flags and (save := saves.get(slots)):
+            operands = [each for each in _explicit(site.instruction) if each.is_register]
+            bases = {each.name for each in operands if not each.is_def}
+            restored = [each.name for each in operands if each.is_def and each.name not in bases]
+            saved = (each.name for each in _explicit(save) if each.is_register and not each.is_def)
+            if not all(name in saved for name in restored):  # in the same order
+                yield Kind.REGISTER, site.at, f"{_shown(site.instruction)} does not undo {_shown(save)}"
 
 
 def may_store(instruction: Instruction, target: Target) -> bool:
