@@ -405,6 +405,11 @@ class DifferentialTest:
                     return None
         except NotRunnableError as error:
             raise _NoEvidenceError(f"it is not known whether the run is defined: {error.message}") from None
+        if found:
+            # The variations have only lower stack addresses than the reference, and the build may have higher ones.
+            lower = build.run(name, given, _lenient(limits), depth=_STACK_BYTES // 2)
+            if not self._defined_mismatches(expected, lower, undefined):
+                raise _NoEvidenceError("what it does depends on where its frame lies")
         if found and (doubt := self.reference.doubt(name, given, _lenient(limits), expected, got)):
             raise _NoEvidenceError(doubt)
         return Witness(name, name, given, expected, got, found, limits, frozenset(undefined)) if found else None

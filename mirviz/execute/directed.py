@@ -81,8 +81,6 @@ class DirectedInputs:
     def _changed(self, given: RunInput, test: OperandComparison, recorded: Words, is_own: bool) -> Iterator[RunInput]:
         origin = test.origin
         targets = test.constants[:_MOST_CASES] if test.value_slot is None else (int(recorded[test.value_slot]),)
-        if test.value_slot is not None and _is_stack_address(targets[0]):
-            return  # each build has its own frames, so a comparison with such an input would differ among right builds
         values = [*targets, *((targets[0] + 1, targets[0] - 1) if len(targets) == 1 else ())]
         values = [(value - origin.offset) << origin.shift for value in values]
         if origin.mask is not None and test.constants == (0,):
@@ -111,8 +109,3 @@ def _is_input(address: int) -> bool:
     """Tell whether an address lies in memory whose contents the input gives."""
     is_global = addresses.VARIABLES + addresses.PAGE <= address < addresses.MAILBOX
     return is_global or addresses.FIRST_TOUCH.start <= address < addresses.HEAP
-
-
-def _is_stack_address(value: int) -> bool:
-    """Tell whether a value is an address on the stack, or the lower half of one."""
-    return (addresses.STACK.start >> 32 << 32 | value & 0xFFFF_FFFF) in addresses.STACK

@@ -100,8 +100,12 @@ class Program:
         limits: Limits = _DEFAULT_LIMITS,
         tracer: Tracer | None = None,
         garbage: int = _GARBAGE,
+        depth: int = 0,
     ) -> RunOutcome:
-        """Call a function, starting from fresh memory. `garbage` is the word that the unused stack holds."""
+        """Call a function, starting from fresh memory.
+
+        `garbage` is the word that the unused stack holds, and `depth` moves the frames down by that many bytes.
+        """
         assert self._stepwise or not tracer
         function = self._callable(name, given)
         plain = is_plain(function.signature)
@@ -116,7 +120,7 @@ class Program:
                 self._emulator.reg_write(register, garbage)
         result, clobbered, stop, reason = None, tuple[str, ...](), Stop.RETURNED, ""
         try:
-            stack_pointer = self._pass_arguments(function, given, plain)
+            stack_pointer = self._pass_arguments(function, given, plain, depth)
             self._emulate(self.image.definitions[name if plain else WRAPPER + name].start, name, limits)
         except StopRun as stopped:
             stop, reason = stopped.stop, stopped.reason
@@ -186,7 +190,7 @@ class Program:
             write(unicorn.x86_const.UC_X86_REG_MXCSR, 0x1F80)
         return tuple(map(self.machine.register, architecture.preserved.values()))
 
-    def _pass_arguments(self, function: IrFunction, given: RunInput, plain: bool) -> int:
+    def _pass_arguments(self, function: IrFunction, given: RunInput, plain: bool, depth: int) -> int:
         """Set up a call. Return what the stack pointer must be after it."""
         parameters, stacked = function.signature.parameters, b""
         pairs = zip(parameters, given.args, strict=True)
@@ -196,7 +200,7 @@ class Program:
             stacked = self.machine.pass_arguments(parameters, scalars)
         else:
             self.machine.write_mailbox(scalars)
-        top = stack_pointer = STACK.stop - _CALLER_BYTES - align(len(stacked), 16)
+        top = stack_pointer = STACK.stop - _CALLER_BYTES - depth - align(len(stacked), 16)
         if self._architecture.link:
             self._emulator.reg_write(self._architecture.link, HOST)
         else:

@@ -191,20 +191,21 @@ def test_a_function_that_has_only_a_number_is_run(tmp_path):
 
 
 @pytest.mark.parametrize("target", tools.TRIPLES)
-def test_no_input_is_aimed_at_an_address_on_the_stack(tmp_path, target):
+@pytest.mark.parametrize("test", ["pool->end > own", "pool->room > own - pool->end"])
+def test_a_run_that_depends_on_where_the_frame_lies_is_no_evidence(tmp_path, target, test):
     """An allocator asks whether a block lies in its pool. The answer must not depend on the layout of the frame."""
     source = """
-    struct pool { char *end; };
+    struct pool { char *end; long room; };
     void fill(char *), release(char *);
     __attribute__((noinline)) void use(struct pool *pool) {
       char own[40];
       fill(own);
-      if (pool->end > own) release(own);
+      if (TEST) release(own);
       fill(own);
     }
     // Only optimized code gives both arrays one slot.
     void outer(struct pool *pool) { { char a[200]; fill(a); } { char b[200]; fill(b); } use(pool); }
     """
-    status, records = check(written(tmp_path, "pool.ll", tools.c_to_ir(source, target)))
+    status, records = check(written(tmp_path, "pool.ll", tools.c_to_ir(source.replace("TEST", test), target)))
     assert status == 0
     assert all(record["inputs_run"] for record in records.values())
