@@ -137,7 +137,10 @@ def command(
         functions = here if is_first and not extra and len(here) == len(there) else ()
         comparison = Comparison(runs[0], runs[1], lambda: modules(source) if is_whole else None, functions)
         record |= _describe(comparison)
-        record["notes"] += selected_ir_note(comparison, (source.selected_ir, other.selected_ir))
+        sides = ((source, comparison.a), (other, comparison.b))
+        record["notes"] += selected_ir_note(
+            comparison, (run.selected_ir(steps[0].function.name) for run, steps in sides)
+        )
         if assembly:
             rows = comparison.assembly_rows
             record["assembly_diff"] = None if rows is None else list(unified_diff(rows))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mirviz.ir.selected import SelectedIr
 from mirviz.mir import Block, Function, Site
 from mirviz.project.opening import Request
 from mirviz.project.runs import open_run
@@ -72,11 +73,11 @@ class Differences:
 
 
 def compare(
-    a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str]
+    a: Sequence[Step], b: Sequence[Step], requests: Sequence[Request], names: Sequence[str], ir: Sequence[SelectedIr]
 ) -> Iterator[ComparisonOutline | Differences | CountsByPass]:
     """Yield the outline, and then the counts and the differences of every row, beginning where the runs part.
 
-    The outline may come again at the end, with a note that took another compile of each side.
+    `ir` is what instruction selection received in each run.
     `requests` opened the runs that were not read from a workspace. `names` are their functions, if both have the same.
     """
     sources = [open_run(request.input, request.options) for request in requests]
@@ -101,7 +102,7 @@ def compare(
         comparison.same_assembly,
         comparison.assembly_rows,
     )
-    yield outline
+    yield replace(outline, notes=(*outline.notes, *selected_ir_note(comparison, ir)))
     showing: dict[tuple[Function, Function], list[int]] = {}
     parted = [row for row in (parting, lasting) if row is not None]
     for row in dict.fromkeys((*parted, *range(parting or 0, len(pairs)), *reversed(range(parting or 0)))):
@@ -114,8 +115,6 @@ def compare(
             yield _differences(*functions, tuple(rows))
         if done == min(2, len(showing)):  # the rows at which the window may open come first
             yield CountsByPass(*([pass_counts(step.function) for step in run] for run in (a, b)))
-    if note := selected_ir_note(comparison, [source.selected_ir for source in sources]):
-        yield replace(outline, notes=(*outline.notes, *note))
 
 
 def _row_of(found: Difference, pairs: Sequence[StepPair]) -> int:

@@ -72,7 +72,7 @@ def test_a_log_with_debug_output_gives_the_same_reasons_with_no_llvm(mirviz, tmp
 def test_a_log_of_the_scheduler_s_output_alone_has_its_regions(mirviz, tmp_path):
     command = [*EMBEDDED_COMMAND, SAMPLE, "-debug-only=machine-scheduler"]
     (log := tmp_path / "f.log").write_bytes(subprocess.run(command, capture_output=True, check=True).stderr)
-    _, step, *_ = mirviz("steps", log, "--decisions", "--json").records[0]["steps"]
+    step, *_ = mirviz("steps", log, "--decisions", "--json").records[0]["steps"]
     assert step["regions"] == mirviz("steps", SAMPLE, "--llc", "embedded", *SCHEDULER).records[0]["steps"][0]["regions"]
 
 

@@ -175,7 +175,8 @@ class LinkedRuns(QObject):
             names = shared if len(shared) == len(a.entries) == len(b.entries) else []
             # Saved steps may not be what today's compiler makes of the input.
             requests = [each.request for each in self.sessions if not (each.opening and each.opening.saved)]
-            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, requests, names, on_result=self._received)
+            ir = [each.opening.source.ir for each in self.sessions if each.opening]
+            a.jobs.run(_COMPARE, "Comparing", compare, a.steps, b.steps, requests, names, ir, on_result=self._received)
         self.changed.emit()
 
     def _received(self, result: ComparisonOutline | Differences | CountsByPass) -> None:
