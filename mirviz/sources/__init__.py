@@ -7,7 +7,6 @@ from mirviz.sources.languages import Language, expect_known_language, expect_tex
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.run_line import as_run_line_compiles
 from mirviz.sources.source import ALLOCATION, FunctionEntry, Source
-from mirviz.sources.source_flags import SourceFlags, choose_flags
 
 __all__ = [
     "ALLOCATION",
@@ -32,11 +31,16 @@ def open_source(origin: Input, options: Options | None = None, data: bytes | Non
         code = compiled.data or data
     language = language_of(compiled.name, code)
     expect_known_language(compiled.name, code, language)
-    chosen = choose_flags(compiled, options, language) if language.needs_clang else SourceFlags(options, language, ())
-    source = _source(compiled, chosen.options, chosen.language, code)
+    chosen = options
+    notes: tuple[Unused, ...] = ()
+    if language.needs_clang:
+        from mirviz.sources.source_flags import choose_flags  # late, for the reason given in `_source`
+
+        chosen, language, notes = choose_flags(compiled, options, language)
+    source = _source(compiled, chosen, language, code)
     source.input = origin
-    source.language = chosen.language
-    source.chosen_flags, source.flag_notes = chosen.options.flags, chosen.notes
+    source.language = language
+    source.chosen_flags, source.flag_notes = chosen.flags, notes
     source.given_options = options
     source.given_text = data if language is not Language.LOG and b"RUN:" in data else b""
     return source

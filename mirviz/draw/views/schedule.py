@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import networkx as nx
-
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
 from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, Text, arrow, label, shifted, spline_arrow, text_width
@@ -81,6 +79,8 @@ def _shown_nodes(region: Region, chosen: int | None) -> set[int]:
 
 def _styled_edges(region: Region) -> dict[tuple[int, int], tuple[LegendKey, str]]:
     """Give two nodes one edge. An ordering without latency is left out where other edges imply it."""
+    import networkx as nx  # it would add 0.1 s to the start of the window and of every export
+
     between: dict[tuple[int, int], list[Dependence]] = {}
     for edge in region.edges:
         between.setdefault((edge.source, edge.target), []).append(edge)
