@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from networkx.utils import UnionFind
-
+from mirviz.analysis.union_find import root_of
 from mirviz.llvm.logs.dump import DumpReader, dumps_in, slot_sites
 from mirviz.mir import Instruction, Site, parse_instruction
 from mirviz.timeline.step import Event, EventKind, Step
@@ -46,12 +45,13 @@ def with_refusals(step: Step, output: str) -> Step:
 
 
 def _refusals(text: str, sites: Mapping[int, Site]) -> Iterator[Event]:
-    joined: UnionFind[str] = UnionFind()
+    joined: dict[str, str] = {}
     for one, other in _JOINED.findall(text):
-        joined.union(one, other)
+        if (root := root_of(joined, one)) != (other_root := root_of(joined, other)):
+            joined[root] = other_root
 
     def values(line: Instruction) -> list[str]:
-        return [joined[name] for name in _registers(line)]
+        return [root_of(joined, name) for name in _registers(line)]
 
     # A copy may be tried several times. Inserting an instruction can renumber slots, so the registers must agree too.
     for slot, (line, said) in {int(slot): rest for slot, *rest in _ATTEMPT.findall(text)}.items():
