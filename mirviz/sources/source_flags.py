@@ -10,12 +10,12 @@ from typing import NamedTuple
 from mirviz import files
 from mirviz.llvm.run.clang_flags import read_command
 from mirviz.llvm.run.compiler import Compiler
-from mirviz.llvm.run.flags import filter_flags, names_target, triple_for
+from mirviz.llvm.run.flags import names_target, refused_flags_of, triple_for
 from mirviz.llvm.run.tools import find
 from mirviz.sources.compile_database import DatabaseEntry, find_entry
 from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.languages import Language
-from mirviz.sources.unused import unused_records
+from mirviz.sources.unused import NOT_FROM_A_FILE, unused_records
 
 _Flags = Sequence[tuple[str, ...]]
 _REJECTED = re.compile(
@@ -38,8 +38,8 @@ def choose_flags(origin: Input, options: Options, language: Language) -> SourceF
     command = own if own.compiler else project
     taken: _Flags = command.flags if command else ()
     if project:
-        refused = [flag for flag in taken if filter_flags(flag, for_clang=True).refused]
-        notes += unused_records(map(shlex.join, refused), "mirviz does not take that from a file; give it after --")
+        refused = refused_flags_of(project)
+        notes += unused_records(map(shlex.join, refused), NOT_FROM_A_FILE)
         taken = [flag for flag in taken if flag not in refused and not (options.target and names_target(flag[0]))]
     named = Language(own.language or (project.language if project else "") or language)
     language = language if language is Language.OPENCL else named

@@ -15,7 +15,7 @@ from mirviz.sources.languages import Language
 from mirviz.sources.run_line import choose_run_line
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
 
-_REFUSED = "mirviz does not take that from a file; give it after --"
+NOT_FROM_A_FILE = "mirviz does not take that from a file; give it after --"
 _CHANGING_NO_CODE = (flags.VERIFY, "-simplify-mir")
 _NO_LLC = "only built-in passes run, and llc does not"
 
@@ -98,7 +98,7 @@ def _unused_flags_of_chosen_line(options: Options, test: bytes) -> Iterator[Unus
     printing = [flag for flag in allowed if flags.only_reports(flag)]
     yield from unused_records(printing, "that changes only what llc prints", True)
     yield from unused_records((flag for flag in allowed if flag not in printing), "your own options replace it", True)
-    yield from [Unused(refused, _REFUSED, True, refused=True)] * bool(refused)
+    yield from [Unused(refused, NOT_FROM_A_FILE, True, refused=True)] * bool(refused)
 
 
 def _unused_run_flags(
@@ -119,7 +119,7 @@ def _unused_run_flags(
     yield from unused_records(
         (flag for flag in left if flag not in (*refused, *replaced)), "--run N takes all of a line's flags", True
     )
-    yield from [Unused(refused, _REFUSED, True, refused=True)] * bool(refused)
+    yield from [Unused(refused, NOT_FROM_A_FILE, True, refused=True)] * bool(refused)
     others = [shlex.join(other) for other in llc_commands(lines) if other != line.flags]
     yield from unused_records(
         (f"'llc {other}'" for other in others), "only one RUN: line is followed; --run N chooses it", True

@@ -67,6 +67,11 @@ def filter_flags(flags: Iterable[str], for_clang: bool = False) -> FilteredFlags
     return FilteredFlags(tuple(allowed), tuple(refused))
 
 
+def refused_flags_of(command: clang_flags.CompileCommand) -> list[tuple[str, ...]]:
+    """Return the flags of a compile command, each with its value, that a file may not give."""
+    return [flag for flag in command.flags if filter_flags(flag, for_clang=True).refused]
+
+
 @cache
 def _allowed_values() -> dict[str, list[str]]:
     rows = (line.partition("\t") for line in (RESOURCES / "llc_flags.tsv").read_text().splitlines()[1:])

@@ -17,7 +17,7 @@ from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigati
 from mirviz.project.workspace import SavedWork, schema
 from mirviz.project.workspace.reading import WorkspaceReader
 from mirviz.sources import ALLOCATION, FunctionEntry, Input, Options, Source, Unused, open_source
-from mirviz.sources.unused import given_tools, unused_options, unused_records
+from mirviz.sources.unused import NOT_FROM_A_FILE, given_tools, unused_options, unused_records
 from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, same_step
@@ -112,7 +112,7 @@ class WorkspaceSource(SavedWork):
             return [*tools, *(each for each in of_test if each.refused)]
         saved = self._nearest(compiled).opened.saved
         assert saved
-        refused = unused_records(saved.refused_flags, "mirviz does not take that from a file; give it after --")
+        refused = unused_records(saved.refused_flags, NOT_FROM_A_FILE)
         return [*refused, *self.compiled_again(compiled).unused(name, verifying)]
 
     def steps(self, name: str) -> Iterator[Step]:

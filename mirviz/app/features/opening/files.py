@@ -14,7 +14,7 @@ from mirviz.app.shell.window import Window
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.llvm.run.clang_flags import read_command
-from mirviz.llvm.run.flags import filter_flags, typed_flags
+from mirviz.llvm.run.flags import refused_flags_of, typed_flags
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
@@ -47,8 +47,7 @@ def _pasted(window: Window, text: str) -> Request:
             command = read_command(typed_flags(line))
             if command.compiler and command.source:
                 # Text on the clipboard may come from anywhere, so it gives no more than a file may.
-                refused = [flag for flag in command.flags if filter_flags(flag, for_clang=True).refused]
-                if refused:
+                if refused := refused_flags_of(command):
                     window.tell(f"Not taken from pasted text: {' '.join(chain(*refused))}. Type them under Flags.")
                 kept = chain(*(flag for flag in command.flags if flag not in refused))
                 flags = (command.compiler, *kept, *command.link_time)
