@@ -22,7 +22,7 @@ _READERS = [
     "mirviz.llvm",
     "mirviz.sources",
     "mirviz.project.workspace",
-    "mirviz.app.features.lessons.reader",
+    "mirviz.lessons.reader",
     "mirviz.files",
 ]
 _CPU_SECONDS = 10

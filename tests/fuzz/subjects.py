@@ -15,11 +15,11 @@ from typing import NamedTuple
 from click.testing import CliRunner
 
 from mirviz import files
-from mirviz.app.features.lessons.reader import read_lesson
 from mirviz.cli import main
 from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError
 from mirviz.export.figure import OVERLAY_NAMES
+from mirviz.lessons.reader import read_lesson
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings

@@ -1,1 +1,1 @@
-"""Lessons: captions over the graph, each of which moves the view. The bundled ones make a course."""
+"""The lesson bar: captions over the graph, each of which moves the view. The bundled lessons make a course."""

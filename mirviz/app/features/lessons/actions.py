@@ -9,13 +9,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QMenu
 
 from mirviz.app.features.allocator.actions import YOUR_TURN
-from mirviz.app.features.lessons.reader import Lesson, LessonPage, read_lesson
 from mirviz.app.shell.actions import Action, button_for
 from mirviz.app.shell.cfg_panel import READABLE
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.controls import row_of
 from mirviz.app.widgets.style import plain_label
 from mirviz.files import SAMPLES
+from mirviz.lessons.reader import Lesson, LessonPage, read_lesson
 
 _NEXT, _BACK, _CLOSE = "Next page of the lesson", "Previous page of the lesson", "Close the lesson"
 

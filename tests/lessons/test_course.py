@@ -12,10 +12,10 @@ from mirviz.analysis.counts import CountKind, count
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.pressure import pressure
 from mirviz.app.features.lessons.actions import course
-from mirviz.app.features.lessons.reader import read_lesson
 from mirviz.app.features.what_if.jobs import with_settings
 from mirviz.draw.interference.graph import interference_graph_at
 from mirviz.errors import MirvizError
+from mirviz.lessons.reader import read_lesson
 from mirviz.regalloc.color.coloring_game import ColoringGame
 from mirviz.sources import open_source
 from mirviz.view.chosen_decision import chosen_decision, mentions
