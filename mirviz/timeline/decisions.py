@@ -1,4 +1,4 @@
-"""The decisions of a register allocator, built in or LLVM's, and its state after each.
+"""The decisions of an algorithm that can be stepped through, and an allocator's state after each.
 
 An allocator fills a `Round` for each attempt at the function, and puts `Decisions(rounds)` on its step:
 
@@ -8,7 +8,8 @@ An allocator fills a `Round` for each attempt at the function, and puts `Decisio
     Decisions([record]).state(1).registers      {"%7": "$rax"}
 
 A state is replayed from the start of its round, so stepping is as cheap in any order. An allocator that has more to
-show, such as a graph or a queue, subclasses `Round` and `AllocatorState`.
+show, such as a graph or a queue, subclasses `Round` and `AllocatorState`. The algorithms that come before
+allocation fill a table instead: their rounds are `Worksheet`s.
 """
 
 from bisect import bisect_right
@@ -24,10 +25,29 @@ from mirviz.mir import Function
 class DecisionKind(StrEnum):
     """Workspaces, lessons and `steps --decisions` use these strings."""
 
-    # Of any allocator. A round's first decision is a START.
+    # Of any algorithm. A round's first decision is a START.
     START = "start"
     START_AGAIN = "start-again"
     DONE = "done"
+    # Of liveness and dominators.
+    USE_DEF = "use-def"
+    UPDATE = "update"
+    NO_CHANGE = "no-change"
+    IDOM = "idom"
+    FRONTIER = "frontier"
+    # Of the way into SSA form and out.
+    VARIABLE = "variable"
+    PLACE_PHI = "place-phi"
+    NO_PHI = "no-phi"
+    ENTER = "enter"
+    RENAME = "rename"
+    PHI_ARM = "phi-arm"
+    LEAVE = "leave"
+    COPY = "copy"
+    LOST_COPY = "lost-copy"
+    SWAP_PROBLEM = "swap-problem"
+    REMOVE_PHI = "remove-phi"
+    # Of any allocator.
     ASSIGN = "assign"
     EVICT = "evict"  # the first value takes the register of the others
     DISPLACE = "displace"  # as EVICT, where the others cannot be spilled and must avoid that register next round
@@ -66,6 +86,25 @@ _EVICTIONS = frozenset({DecisionKind.EVICT, DecisionKind.DISPLACE, DecisionKind.
 _SPILLS = frozenset({DecisionKind.SPILL, DecisionKind.SPILL_NEW, DecisionKind.TAKE_OVER})
 
 
+class Cell(NamedTuple):
+    """What a decision writes into one cell of its round's table."""
+
+    row: int
+    column: int
+    items: tuple[str, ...]
+    #: The items that it gained or lost: since the iteration before, or else since it was last written.
+    changed: tuple[str, ...] = ()
+
+
+class LineEdit(NamedTuple):
+    """A line that a decision adds, rewrites or, with no text, removes."""
+
+    id: int
+    text: str
+    #: For a new line, the id of the instruction that it goes before, or of the block that it ends.
+    before: int | None = None
+
+
 class Decision(NamedTuple):
     kind: DecisionKind
     #: The decision and its reason, as a sentence.
@@ -82,6 +121,10 @@ class Decision(NamedTuple):
     copy: tuple[str, str] | None = None
     #: The lines that the compiler itself printed about it.
     log: tuple[str, ...] = ()
+    #: In a worksheet: the ids of the blocks and instructions that it is about, the main one first, and what it writes.
+    subjects: tuple[int, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    edits: tuple[LineEdit, ...] = ()
 
     @property
     def unassigned(self) -> tuple[str, ...]:
@@ -101,9 +144,9 @@ class WeightedCopy(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """One attempt to give every value a register: what it began with, and what it decided."""
+    """One iteration or phase of an algorithm, such as one attempt to give every value a register."""
 
-    #: In virtual registers, with the spill code of earlier rounds. Its ids are those of the step.
+    #: What it began with: in virtual registers, with the spill code of earlier rounds. Its ids are those of the step.
     function: Function
     #: Each value's spill cost, which is infinite where spilling would free no register. Empty if it is not known.
     costs: Mapping[str, float] = field(default_factory=dict)
@@ -126,6 +169,10 @@ class Round:
         """Append a decision. Its register defaults to the first that it assigns."""
         pairs = tuple(assigned)
         self.decisions.append(Decision(kind, text, tuple(values), pairs, pairs[0][1] if pairs else register, (), copy))
+
+    def code_after(self, count: int) -> Function:
+        """Return the code after the first `count` decisions. An allocator changes it only between rounds."""
+        return self.function
 
     def state(self, number: int, count: int) -> "AllocatorState":
         """Return the state after the first `count` decisions, where this is round `number`."""
@@ -177,17 +224,23 @@ class Decisions(Sequence[Decision]):
     def __getitem__(self, index: int | slice) -> Decision | list[Decision]:
         if isinstance(index, slice):
             return [self[position] for position in range(self._length)[index]]
-        number, offset = self._locate(index)
+        number, offset = self.locate(index)
         return self.rounds[number].decisions[offset]
 
-    def _locate(self, index: int) -> tuple[int, int]:
+    def locate(self, index: int) -> tuple[int, int]:
+        """Return the index of a decision's round, and its own index in that round."""
         index = range(self._length)[index]
         number = bisect_right(self.starts, index) - 1
         return number, index - self.starts[number]
 
+    def code(self, index: int) -> Function:
+        """Return the code just after a decision."""
+        number, offset = self.locate(index)
+        return self.rounds[number].code_after(offset + 1)
+
     def state(self, index: int) -> AllocatorState:
-        """Return the state just after a decision."""
-        number, offset = self._locate(index)
+        """Return an allocator's state just after a decision."""
+        number, offset = self.locate(index)
         return self.rounds[number].state(number + 1, offset + 1)
 
 

@@ -1,4 +1,4 @@
-"""The chosen decision of an allocator, the state just after it, and the colour that stands for each register."""
+"""The chosen decision with the state just after it, and the colour that stands for each register."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,8 +8,9 @@ from functools import cached_property
 from mirviz.mir import Function, Site
 from mirviz.mir.analyses import per_function
 from mirviz.targets import Target
-from mirviz.timeline.decisions import AllocatorState, Decision
+from mirviz.timeline.decisions import AllocatorState, Cell, Decision
 from mirviz.timeline.step import Step
+from mirviz.timeline.worksheet import Worksheet, worksheets
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _SERIES = 8
@@ -28,7 +29,39 @@ class ChosenDecision:
 
 
 def chosen_decision(viewpoint: Viewpoint) -> ChosenDecision | None:
-    return None if viewpoint.decision is None else _decision_at(viewpoint.step, viewpoint.decision)
+    """Return the chosen decision if it is an allocator's."""
+    if viewpoint.decision is None or worksheets(viewpoint.step.decisions):
+        return None
+    return _decision_at(viewpoint.step, viewpoint.decision)
+
+
+@dataclass(frozen=True, eq=False)
+class FilledTable:
+    """A step's table, as far as it has been filled."""
+
+    #: The rounds that make it, up to the present one, each with its cells by row and column.
+    rounds: tuple[tuple[Worksheet, Mapping[tuple[int, int], Cell]], ...]
+    #: None for the finished step.
+    decision: Decision | None
+
+    @property
+    def sheet(self) -> Worksheet:
+        return self.rounds[-1][0]
+
+
+def filled_table(viewpoint: Viewpoint) -> FilledTable | None:
+    """Return the table at the chosen decision or else at the last, if the step has one."""
+    return _table_at(viewpoint.step, viewpoint.decision) if worksheets(viewpoint.step.decisions) else None
+
+
+@per_function
+def _table_at(step: Step, index: int | None) -> FilledTable:
+    sheets = worksheets(step.decisions)
+    number, offset = step.decisions.locate(-1 if index is None else index)
+    sheet = sheets[number]
+    earlier = [(each, each.cells_after(len(each.decisions))) for each in sheets[:number] if each.rows == sheet.rows]
+    decision = None if index is None else sheet.decisions[offset]
+    return FilledTable((*earlier, (sheet, sheet.cells_after(offset + 1))), decision)
 
 
 @per_function

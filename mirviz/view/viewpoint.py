@@ -97,7 +97,7 @@ class Viewpoint:
 
     @property
     def decision(self) -> int | None:
-        """Which of the allocator's decisions is chosen; None for the finished step."""
+        """Which of the step's decisions is chosen; None for the finished step."""
         index = self.state.decision
         return index if index is not None and 0 <= index < len(self.step.decisions) else None
 
@@ -114,8 +114,8 @@ class Viewpoint:
 
     @cached_property
     def function(self) -> Function:
-        """The code after the step or, inside an allocator, the code that it is working on."""
-        return self.step.function if self.decision is None else self.step.decisions.state(self.decision).function
+        """The code after the step or, at one of its decisions, the code that it is working on."""
+        return self.step.function if self.decision is None else self.step.decisions.code(self.decision)
 
     @property
     def before(self) -> Function | None:

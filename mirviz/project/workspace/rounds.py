@@ -1,4 +1,4 @@
-"""Store an allocator's decisions, and read them back. Each keeps its sentence, so no allocator has to run."""
+"""Store a step's decisions, and read them back. Each keeps its sentence, so no algorithm has to run."""
 
 from array import array
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,13 @@ from mirviz.mir import Function
 from mirviz.project.workspace import schema
 from mirviz.project.workspace.archive import DamagedWorkspace, require
 from mirviz.project.workspace.functions import FunctionTables, InternTable, row_at
+from mirviz.project.workspace.worksheets import read_worksheet, written_worksheet
 from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.greedy.reader import input_dump, read_decisions
 from mirviz.regalloc.greedy.record import GreedyRound
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
-from mirviz.timeline.decisions import Decision, DecisionKind, Decisions, Round, WeightedCopy
+from mirviz.timeline.decisions import Cell, Decision, DecisionKind, Decisions, LineEdit, Round, WeightedCopy
+from mirviz.timeline.worksheet import Worksheet, worksheets
 
 _ON_COPIES = (DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)
 _ON_PAIRS = (DecisionKind.BRIGGS, DecisionKind.GEORGE, DecisionKind.PRECOLOUR, DecisionKind.POSTPONE, *_ON_COPIES)
@@ -47,6 +49,7 @@ def written_rounds(decisions: Decisions, tables: FunctionTables) -> Iterator[sch
             tuple(map(_written, record.decisions)),
             tuple((name, *ends) for name, ends in record.intervals.items()) if isinstance(record, ScanRound) else None,
             is_plain=not isinstance(record, GraphRound | ScanRound),
+            worksheet=written_worksheet(record) if isinstance(record, Worksheet) else None,
         )
 
 
@@ -62,15 +65,16 @@ def _written_greedy(record: GreedyRound, tables: FunctionTables) -> schema.Saved
 
 
 def _written(decision: Decision) -> schema.SavedDecision:
-    kind, text, values, assigned, register, created, copy, log = decision
+    kind, text, values, assigned, register, created, copy, log, subjects, cells, edits = decision
     is_implied = bool(assigned) and register == assigned[0][1]
     return schema.SavedDecision(
-        kind.value, text, values, assigned, copy, None if is_implied else register, created, log
+        kind.value, text, values, assigned, copy, None if is_implied else register, created, log, subjects, cells, edits
     )
 
 
 def read_rounds(rows: Sequence[schema.SavedRound], functions: Sequence[Function]) -> Decisions:
     decisions = Decisions([_read_round(row, row_at(functions, row.function, "function")) for row in rows])
+    require(len(worksheets(decisions)) in (0, len(rows)), "a step mixes tables with an allocator's rounds")
     try:
         for record in decisions.rounds:
             record.state(1, len(record.decisions))
@@ -91,6 +95,8 @@ def _read_round(row: schema.SavedRound, function: Function) -> Round:
     allowed = {value.name: row_at(row.choices, value.choice, "choice of registers") for value in row.values}
     decisions = list(map(_read_decision, row.decisions))
     require(decisions[0].kind is DecisionKind.START, "a round has no start")
+    if row.worksheet:
+        return read_worksheet(row.worksheet, function, decisions)
     common = function, costs, allowed, tuple(WeightedCopy(*copy) for copy in row.copies), decisions
     if row.is_plain:
         return Round(*common)
@@ -117,7 +123,8 @@ def _read_decision(row: schema.SavedDecision) -> Decision:
     except ValueError:
         raise DamagedWorkspace(f"there is no action '{row.action[:40]}'") from None
     register = row.register or (row.assigned[0][1] if row.assigned else None)
-    return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log)
+    written = row.subjects, tuple(map(Cell._make, row.cells)), tuple(map(LineEdit._make, row.edits))
+    return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log, *written)
 
 
 def _check_decision(decision: Decision, names: set[str], in_scan: bool) -> None:

@@ -146,6 +146,21 @@ class SavedDecision(Record, frozen=True):
     register: Name | None = None
     created: tuple[Name, ...] = ()
     log: tuple[str, ...] = ()
+    subjects: tuple[Number, ...] = ()
+    #: Each a row, a column, its items, and the items that changed.
+    cells: tuple[tuple[Number, Number, tuple[str, ...], tuple[str, ...]], ...] = ()
+    #: Each a line's id, its new text, and for a new line the id of what it goes before.
+    edits: tuple[tuple[Number, str, Number | None], ...] = ()
+
+
+class SavedWorksheet(Record, frozen=True):
+    title: str
+    heading: str
+    #: Each a label, and the id of its block or instruction.
+    rows: tuple[tuple[str, Number | None], ...]
+    #: Each a title, whether it is the round's own, and `in` or `out` for a live set.
+    columns: tuple[tuple[str, bool, str], ...]
+    has_tree: bool = False
 
 
 class SavedValue(Record, frozen=True):
@@ -172,6 +187,8 @@ class SavedRound(Record, frozen=True):
     llvm_output: str = ""
     made_by: Name = ""
     remaining: tuple[Name, ...] | None = None
+    #: For an algorithm that is no allocator.
+    worksheet: SavedWorksheet | None = None
 
 
 class SavedMessage(Record, frozen=True):
