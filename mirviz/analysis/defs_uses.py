@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from mirviz.mir import Function, Site
 from mirviz.mir.analyses import per_function
+from mirviz.mir.function import PARAMETERS
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.wording import listed
 
 
@@ -38,6 +40,9 @@ def values(function: Function) -> DefsAndUses:
 
 def parameters_note(function: Function) -> list[str]:
     """A misspelt name passes for a parameter, so they are named."""
-    names = listed(function.parameters, 8)
+    stated = function.header.values.get(PARAMETERS) or ()
+    names = listed([name for name in function.parameters if name not in stated], 8)
+    if names and function.is_three_address:
+        return [shown_sentence(f"Read before they are set, and so parameters: {names}.", function)]
     advice = "Write each as `%a = INPUT`, and a misspelt name becomes an error."
     return [f"Read before any def, and so taken as given on entry: {names}. {advice}"] if names else []

@@ -25,8 +25,8 @@ File = str | os.PathLike[str]
 def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     """Return the timeline of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
 
-    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, llc, clang,
-    flags, run and ir. `passes` may have functions of your own among the names.
+    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, textbook,
+    llc, clang, flags, run and ir. `passes` may have functions of your own among the names.
     """
     return Timeline(Project(Input(os.fspath(file))), options_from(**options), function)
 
@@ -43,7 +43,7 @@ def functions(file: File, **options: Any) -> list[str]:
 
 def sample(name: str) -> Path:
     """Return the path of one of the files that come with mirviz."""
-    known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in (".mir", ".c", ".log")}
+    known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in (".mir", ".tac", ".c", ".log")}
     if name not in known:
         raise MirvizError(f"there is no sample '{name}'; there are {listed(list(known), len(known))}")
     return known[name]
@@ -57,6 +57,7 @@ def options_from(
     preserved: int | None = None,
     register_rich: bool = False,
     rich_threshold: int = Settings.rich_threshold,
+    textbook: bool | None = None,
     llc: File | None = None,
     clang: File | None = None,
     flags: str | Iterable[str] = (),
@@ -73,7 +74,7 @@ def options_from(
     return Options(
         passes=names,
         target=target,
-        settings=Settings(registers, preserved, bool(register_rich), rich_threshold),
+        settings=Settings(registers, preserved, bool(register_rich), rich_threshold, textbook=textbook),
         llc=None if llc is None else os.fspath(llc),
         clang=None if clang is None else os.fspath(clang),
         flags=typed_flags(flags) if isinstance(flags, str) else tuple(flags),

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from mirviz.analysis.counts import REPORTED
@@ -18,6 +18,7 @@ from mirviz.errors import MirvizError
 from mirviz.mir import At, Function, Site
 from mirviz.mir import Problem as Found
 from mirviz.mir.printer import block_lines
+from mirviz.mir.three_address.printer import shown_text, statement_lines
 from mirviz.output_file import Protected
 from mirviz.sources import Source
 from mirviz.timeline.allocation_counts import counted_step, counts_at
@@ -113,11 +114,13 @@ class Step:
 
     def __getitem__(self, at: str) -> str:
         """Return the instruction at a place such as `bb.1:0`."""
-        return self._site(at).instruction.text
+        return shown_text(self._site(at).instruction, self.function)
 
     @property
     def text(self) -> str:
-        return "\n\n".join("\n".join(block_lines(block)) for block in self.function.blocks)
+        function = self.function
+        lines = partial(statement_lines, function=function) if function.is_three_address else block_lines
+        return "\n\n".join("\n".join(lines(block)) for block in function.blocks)
 
     @property
     def is_ir(self) -> bool:
@@ -158,7 +161,7 @@ class Step:
     @cached_property
     def instructions(self) -> dict[str, str]:
         """Each instruction's text by its place, in layout order."""
-        return {str(site.at): site.instruction.text for site in self.function.sites()}
+        return {str(site.at): shown_text(site.instruction, self.function) for site in self.function.sites()}
 
     @property
     def blocks(self) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,11 @@ _PIPELINE = (
     click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
     click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
     click.option("--preserved", metavar="N", type=click.IntRange(0), help="How many of the K survive calls."),
+    click.option(
+        "--textbook/--no-textbook",
+        default=None,
+        help="Allocate an exercise as a textbook does; the default for three-address code.",
+    ),
     click.option("--register-rich", is_flag=True, help="Hoist addresses, and past calls, as if registers were plenty."),
     click.option(
         "--rich-threshold",
@@ -59,7 +65,7 @@ def pipeline_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
-        settings = Settings(*(rest.pop(name) for name in ("registers", "preserved", "register_rich", "rich_threshold")))
+        settings = Settings(**{each.name: rest.pop(each.name) for each in fields(Settings) if each.name in rest})
         names = None if passes is None else split_names(passes)
         if target and from_triple(target).name not in NAMES:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)

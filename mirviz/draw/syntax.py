@@ -2,7 +2,7 @@
 
 Compact text names masks, decodes conditions, and leaves out what is the same on most lines: memory operands, debug
 locations, `renamable`, dead implicit defs, the stack pointer on calls, and the classes and ties that a dump repeats on
-each use.
+each use. The compact text of a three-address exercise is its own notation.
 """
 
 import re
@@ -14,6 +14,7 @@ from mirviz.mir.demangling import short_name
 from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.ir_instruction import tokens
 from mirviz.mir.operand import flag_text
+from mirviz.mir.three_address.printer import block_labels, statement_parts
 from mirviz.targets import Target
 from mirviz.wording import shortened
 
@@ -50,18 +51,49 @@ def is_hidden(instruction: Instruction) -> bool:
     return instruction.opcode in HIDDEN_OPCODES
 
 
-@lru_cache(maxsize=1 << 15)
 def instruction_lines(
-    instruction: Instruction, target: Target, system: str, exact: bool, width: int, whole: frozenset[int] = _NONE
+    instruction: Instruction, function: Function, exact: bool, width: int, whole: frozenset[int] = _NONE
 ) -> tuple[tuple[Spans, ...], int]:
     """Return the text wrapped to `width`, and its longest line's length. Operands in `whole` always show."""
-    return wrap(instruction_spans(instruction, target, system, exact, whole), width)
+    if function.is_three_address and not exact:
+        return wrap(_statement_spans(instruction, function), width)
+    return _mir_lines(instruction, function.target, function.triple, exact, width, whole)
 
 
 def instruction_spans(
-    instruction: Instruction, target: Target, system: str, exact: bool = False, whole: frozenset[int] = _NONE
+    instruction: Instruction, function: Function, exact: bool = False, whole: frozenset[int] = _NONE
 ) -> Spans:
-    """Return an instruction as coloured text. `system` is the triple, which tells equal register masks apart."""
+    """Return an instruction of a function as coloured text."""
+    if function.is_three_address and not exact:
+        return _statement_spans(instruction, function)
+    return _mir_spans(instruction, function.target, function.triple, exact, whole)
+
+
+def _statement_spans(instruction: Instruction, function: Function) -> Spans:
+    spans = []
+    for text, index in statement_parts(instruction, function):
+        if index is None:
+            words = filter(None, re.split(r"(, |[a-zA-Z]+)", text))
+            spans += [
+                _COMMA if word == ", " else Span(word, "phi" if word == "phi" else "ink", word.isalpha())
+                for word in words
+            ]
+        else:
+            operand = instruction.operands[index]
+            colour = value_colour(operand.name) if operand.is_register else _COLOURS.get(operand.kind, "literal")
+            spans.append(Span(text, colour, False, index))
+    return tuple(spans)
+
+
+@lru_cache(maxsize=1 << 15)
+def _mir_lines(
+    instruction: Instruction, target: Target, system: str, exact: bool, width: int, whole: frozenset[int]
+) -> tuple[tuple[Spans, ...], int]:
+    return wrap(_mir_spans(instruction, target, system, exact, whole), width)
+
+
+def _mir_spans(instruction: Instruction, target: Target, system: str, exact: bool, whole: frozenset[int]) -> Spans:
+    """Colour a line of MIR or IR. `system` is the triple, which tells equal register masks apart."""
     if instruction.is_ir:
         return _ir_spans(instruction, exact)
     if not instruction.opcode:
@@ -116,7 +148,7 @@ def _ir_punctuation(text: str) -> list[Span]:
 
 
 def compact_text(instruction: Instruction, function: Function) -> str:
-    return "".join(span.text for span in instruction_spans(instruction, function.target, function.triple))
+    return "".join(span.text for span in instruction_spans(instruction, function))
 
 
 def value_colour(name: str) -> str:
@@ -192,7 +224,10 @@ def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
     return tuple(map(tuple, lines)), max(lengths)
 
 
-def block_heading(block: Block, exact: bool, width: int) -> Spans:
+def block_heading(block: Block, function: Function, exact: bool, width: int) -> Spans:
+    if function.is_three_address and not exact:
+        label = block_labels(function).get(block.number, block.label)
+        return Span(shortened(label, width), "ink", True), Span(f" {block.name}", "muted")
     if block.is_ir:
         return Span(shortened(f"%{block.label}", width), "ink", True), Span(f" {block.name}", "muted")
     name = block.label or next((part for part in block.attributes.split(", ") if part.startswith("%ir-block.")), "")

@@ -17,6 +17,8 @@ from mirviz.execute.trace.model import MAX_COUNTED, UNDEFINED, Trace, TracedCall
 from mirviz.execute.trace.tally import RunTally, is_traced
 from mirviz.execute.values import signed
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind
+from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.timeline.parameters import parameter_names
 
 
 def _divide(a: int, b: int) -> int:
@@ -65,14 +67,9 @@ _JUMPS = ("JMP", "JUMP", "GOTO", "BR", "B", "J")
 _RETURNS = ("RET", "RETURN")
 
 
-def parameter_names(function: Function) -> tuple[str, ...]:
-    """Return the values that an exercise starts with, and the registers that are live into it."""
-    return (*function.blocks[0].live_in_registers, *function.parameters)
-
-
 def exercise_arguments(function: Function, text: str | None, variant: int = 0) -> list[int]:
     """Read the arguments of an exercise, or generate small ones. An INPUT in a loop may take further ones."""
-    inputs = (line for line in function.instructions() if line.opcode.upper() == "INPUT")
+    inputs = [line for line in function.instructions() if line.opcode.upper() == "INPUT"]
     count = len(parameter_names(function)) + sum(len(line.defs) for line in inputs)
     if text is None:
         return list(islice(small_numbers(random.Random(variant)), count))
@@ -80,8 +77,8 @@ def exercise_arguments(function: Function, text: str | None, variant: int = 0) -
         args = [signed(parse_integer(piece, 64), 64) for piece in split_arguments(text)]
     except ValueError as error:
         raise ArgumentsError(f"the arguments of an exercise are integers: {error}") from None
-    if len(args) != count and not function.names_its_inputs:
-        names = ", ".join(parameter_names(function))
+    if len(args) != count and not inputs:
+        names = shown_sentence(", ".join(parameter_names(function)), function)
         raise ArgumentsError(f"{function.name}({names}) takes {count} argument{'s' * (count != 1)}, not {len(args)}")
     return args
 
@@ -98,11 +95,12 @@ def run_exercise(
     try:
         result = run.run()
     except StopRun as stopped:
-        stop, reason = stopped.stop, stopped.reason + f" at {run.at}" * (stopped.stop is not Stop.LIMIT)
+        stop = stopped.stop
+        reason = shown_sentence(stopped.reason, function) + f" at {run.at}" * (stop is not Stop.LIMIT)
     unread = len(list(run.inputs)) if stop is Stop.RETURNED else 0
     notes = [f"No INPUT read the last {unread} of the arguments."] * bool(unread)
     notes += ["Memory that nothing has stored to holds its own address."] * run.read_unwritten
-    notes += ["A CALL returns the sum of its arguments."] * any(call.result is not None for call in run.calls)
+    notes += ["A call returns the sum of its arguments."] * any(call.result is not None for call in run.calls)
     written = {str(address): str(value) for address, value in sorted(run.memory.items())}
     text = ", ".join(map(str, args))
     trace = Trace(function.name, text, stop, reason, result, tuple(run.calls), written, notes=tuple(notes))

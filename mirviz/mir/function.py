@@ -20,6 +20,8 @@ from mirviz.mir.operand import OperandKind
 from mirviz.targets import Target
 
 PLACE = re.compile(r"%?bb\.(\d{1,9}):(\d{1,9})")
+#: Header keys of an exercise that was written as three-address code: a mark, and the parameters that it lists.
+THREE_ADDRESS, PARAMETERS = "isThreeAddress", "parameters"
 # Makes a named tuple of a plain one, without a call into Python.
 _made: Callable[[type, tuple[Any, ...]], Any] = tuple.__new__
 
@@ -220,23 +222,48 @@ class Function:
         return not self.target.known and not self.triple and not self.classes and not self.is_ir
 
     @cached_property
+    def is_three_address(self) -> bool:
+        """Whether this is an exercise that was written, and is shown, as `a = b + 1`."""
+        return bool(self.header.says(THREE_ADDRESS)) and self.is_exercise
+
+    @cached_property
     def names_its_inputs(self) -> bool:
-        return any(line.opcode.upper() == "INPUT" for line in self.instructions())
+        """Whether an exercise in MIR has INPUT lines, which then give all the values that it starts with."""
+        return not self.is_three_address and any(line.opcode.upper() == "INPUT" for line in self.instructions())
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """The values that an exercise starts with: nothing defines them, or the entry block reads them first.
+        """The values that an exercise starts with: some path reads them before it sets them.
 
-        An exercise that has INPUT lines has named them all, so any other such value is a slip.
+        An exercise that has INPUT lines has named them all, so any other such value is a slip. So is, in SSA form, one
+        that has a def.
         """
         if not self.is_exercise or self.names_its_inputs:
             return ()
-        defined = {operand.name for line in self.instructions() for operand in line.defs}
-        found: list[str] = []
-        written: set[str] = set()
-        for at, _, line in self.sites():
-            is_early = at.block == self.blocks[0].number and not self.has_phis
-            reads = (operand.name for operand in line.operands if operand.is_virtual and operand.reads)
-            found += (name for name in reads if name not in (written if is_early else defined))
-            written.update(operand.name for operand in line.defs)
-        return tuple(dict.fromkeys(found))
+        defined = {operand.name for line in self.instructions() for operand in line.defs} if self.has_phis else ()
+        return tuple(name for name in self.read_before_set if name[0] == "%" and name not in defined)
+
+    @cached_property
+    def read_before_set(self) -> tuple[str, ...]:
+        """The registers of an exercise that some path reads before it sets them, in the order of their first reads."""
+        read: dict[int, dict[str, None]] = {block.number: {} for block in self.blocks}
+        written: dict[int, set[str]] = {block.number: set() for block in self.blocks}
+        for block in self.blocks:
+            for line in block.instructions:
+                names = (operand.name for operand in line.operands if operand.reads and not line.is_phi)
+                read[block.number].update((name, None) for name in names if name not in written[block.number])
+                written[block.number].update(operand.name for operand in line.defs)
+        for line in self.instructions():
+            for value, source in line.arms if line.is_phi else ():
+                if value.reads and source in read and value.name not in written[source]:
+                    read[source][value.name] = None
+        # The names that may still be unset where each block begins.
+        unset = {block.number: {name for names in read.values() for name in names} for block in self.blocks[:1]}
+        work = list(unset)
+        while work:
+            leaving = unset[number := work.pop()] - written[number]
+            for successor in self.by_number[number].successors:
+                if successor in read and not leaving <= unset.setdefault(successor, set()):
+                    unset[successor] |= leaving
+                    work.append(successor)
+        return tuple({name: None for block, names in read.items() for name in names if name in unset.get(block, ())})

@@ -1,4 +1,7 @@
-"""Read a .mir file. Opening it only finds its functions; each is read when it is asked for, and may fail alone."""
+"""Read a .mir file. Opening it only finds its functions; each is read when it is asked for, and may fail alone.
+
+Three-address code is translated to MIR first.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,11 +14,12 @@ from mirviz.mir.body import Body, Remark, read_body
 from mirviz.mir.documents import DocumentSection, FunctionDocument, expect_no_code, split
 from mirviz.mir.edges import infer_successors
 from mirviz.mir.fragments import FRAGMENT, may_have_remarks, quoted_code
-from mirviz.mir.function import Block, Function
+from mirviz.mir.function import THREE_ADDRESS, Block, Function
 from mirviz.mir.header_weights import with_header_weights
 from mirviz.mir.header_yaml import read_header, read_value
 from mirviz.mir.llvm6_syntax import uses_percent_registers, with_dollars
 from mirviz.mir.pasted_text import LABEL_LINE, cleaned_mir
+from mirviz.mir.three_address.reader import ThreeAddressProgram, is_three_address
 from mirviz.mir.unnamed import UNNAMED, with_names
 
 MAX_FILE_LINES = 20_000_000
@@ -40,6 +44,9 @@ class Module:
             raise MirvizError("this file is empty", file, 1, 1)
         if len(text) > MAX_FILE_LINES and text.count("\n") > MAX_FILE_LINES:
             raise MirvizError(f"this file is over the limit of {MAX_FILE_LINES:,} lines", file, MAX_FILE_LINES + 1, 1)
+        self.is_three_address = is_three_address(text, file)
+        if self.is_three_address:
+            text, target = ThreeAddressProgram(text, file).as_mir(), None
         given, text = text, with_names(cleaned_mir(text, file))
         self.ir, documents = split(text, file)
         documents = documents or _bare_blocks(text, file)
@@ -62,6 +69,8 @@ class Module:
     def target(self) -> targets.Target:
         if self.triple:
             return targets.from_triple(self.triple)
+        if any(THREE_ADDRESS in document.sections for document in self._documents.values()):
+            return targets.load("unknown")  # though ADD and BLT are also RISC-V's
         code = self._code[:_GUESS_FROM]
         opcodes, names = set(_OPCODE.findall(code)), set(_REGISTER.findall(code))
         # Up to LLVM 6, the physical registers are the names after `%`.

@@ -29,6 +29,11 @@ class Settings:
     rich_threshold: int = 64
     #: Hand out the registers that LLVM's `-stress-regalloc=K` leaves, to compare with its allocators.
     stress: bool = False
+    #: Allocate an exercise as a textbook does. None means yes for three-address code, and no for MIR.
+    textbook: bool | None = None
+
+    def is_textbook(self, function: Function) -> bool:
+        return function.is_exercise and (function.is_three_address if self.textbook is None else self.textbook)
 
 
 @dataclass(frozen=True)

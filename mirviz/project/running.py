@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc, compile_harness, read_module
 from mirviz.execute.elf import ObjectFile
-from mirviz.execute.exercises import exercise_arguments, parameter_names, run_exercise
+from mirviz.execute.exercises import exercise_arguments, run_exercise
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError, Stop
 from mirviz.execute.trace.machine_code import TracedStep
@@ -28,6 +28,7 @@ from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
+from mirviz.timeline.parameters import parameter_homes
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import LAST, step_label
 
@@ -57,8 +58,7 @@ class StepToRun(NamedTuple):
 def step_to_run(steps: Sequence[Step], index: int) -> StepToRun:
     step, first, exercise = steps[index], steps[0].function, None
     if first.is_exercise and first.blocks:
-        homes = [_homes(name, steps[1 : index + 1]) for name in parameter_names(first)]
-        exercise = ExerciseToRun(first, homes, _clobbered_by_calls(steps))
+        exercise = ExerciseToRun(first, parameter_homes(steps[: index + 1]), _clobbered_by_calls(steps))
     return StepToRun(step.function, step_label(steps, index), index == len(steps) - 1, step.stopped, exercise)
 
 
@@ -176,12 +176,3 @@ def _outline(function: Function) -> list[object]:
         (at, line.opcode, [each.value for each in line.operands if each.is_register])
         for at, _, line in function.sites()
     ]
-
-
-def _homes(parameter: str, steps: Sequence[Step]) -> list[str]:
-    """Return where a parameter of an exercise arrives after some passes. A spilled one arrives in its slot."""
-    names = [parameter]
-    for step in steps:
-        names = [new for old in names for new in step.lineage.get(old, (old,))]
-        names = [name for name in names if name.startswith("%stack.")] or names
-    return names

@@ -9,6 +9,7 @@ from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.cleanup import as_utf8
 from mirviz.llvm.logs.log import DUMP_START
+from mirviz.mir.three_address.reader import is_three_address
 
 
 class Language(StrEnum):
@@ -70,6 +71,8 @@ def expect_known_language(name: str, data: bytes, language: Language) -> None:
     if suffix in (*_SUFFIXES, ".mir") or language in (Language.LOG, Language.IR):
         return
     head = files.decode(data[:_LOOKED_AT])
+    if language is Language.MIR and is_three_address(head, name):
+        return
     if suffix == ".rs" or (language.needs_clang and re.search(r"(?m)^(?:pub )?fn \w+[<(]", head)):
         raise MirvizError(_rust_advice(PurePath(name)), name)
     if suffix in _PLAIN_SUFFIXES or not suffix[1:].isalpha():
@@ -107,6 +110,8 @@ def language_of(name: str, data: bytes) -> Language:
         return Language.LOG
     # The reproducer of a fault in instruction selection is IR, whatever it was named.
     if suffix.lower() == ".mir" and not head.startswith("; RUN: llc"):
+        return Language.MIR
+    if is_three_address(head, name):
         return Language.MIR
     found = (language for language, sign in _SIGNS if re.search(sign, head, re.MULTILINE))
     return next(found, Language.LOG if suffix.lower() == ".log" else Language.MIR)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 from typing import TYPE_CHECKING
 
 from mirviz.analysis.debug_info import DebugInfo
@@ -15,6 +15,7 @@ from mirviz.mir.body import Remark
 from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
+from mirviz.mir.three_address.printer import print_three_address
 from mirviz.passes import default_passes, find_pass, run_function, run_pass
 from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
@@ -22,8 +23,9 @@ from mirviz.sources.source import FunctionEntry, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
 from mirviz.timeline.infer.allocator_steps import with_allocator_events
 from mirviz.timeline.notes import Note
+from mirviz.timeline.parameters import parameter_homes
 from mirviz.timeline.step import INPUT, Step
-from mirviz.timeline.step_names import LAST
+from mirviz.timeline.step_names import LAST, step_index
 
 if TYPE_CHECKING:
     from mirviz.llvm.run.replay import Replay
@@ -142,4 +144,9 @@ class MirFile(Source):
             if step.stopped:
                 raise MirvizError(f"{step.name} cannot handle {name}: {step.stopped}", self.input.name)
             functions.append(step.function)
+        if self.module.is_three_address:
+            steps = list(self.steps(functions[0].name))
+            homes = parameter_homes(steps[: step_index(steps, wanted) + 1])
+            unused = (f"%unused{number}" for number in count(1))
+            return print_three_address(functions[0], [names[0] if names else next(unused) for names in homes])
         return print_module(self.module, functions)

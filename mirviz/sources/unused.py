@@ -72,9 +72,9 @@ def given_tools(options: Options) -> list[str]:
 
 
 def given_settings(settings: Settings) -> list[str]:
-    names = ("registers", "preserved", "register_rich", "rich_threshold")
-    given = (name for name in names if getattr(settings, name) is not None)
-    return [f"--{name.replace('_', '-')}" for name in given if getattr(settings, name) != getattr(Settings(), name)]
+    names = ("registers", "preserved", "register_rich", "rich_threshold", "textbook")
+    given = (name for name in names if getattr(settings, name) not in (None, getattr(Settings(), name)))
+    return [f"--{'no-' * (getattr(settings, name) is False)}{name.replace('_', '-')}" for name in given]
 
 
 def _unused_settings(
@@ -85,8 +85,8 @@ def _unused_settings(
         yield from unused_records((name for name in given if "rich" in name), "only the pass hoist reads that")
     if not is_whole and (passes is None or any(name in passes for name in BUILT_IN_ALLOCATORS)):
         return
-    if "--preserved" in given:
-        yield Unused(("--preserved",), "only the built-in allocators read that")
+    built_in = (name for name in given if name in ("--preserved", "--textbook", "--no-textbook"))
+    yield from unused_records(built_in, "only the built-in allocators read that")
     if "--registers" in given and not is_whole and LLVM_ALLOCATORS.isdisjoint(real):
         yield Unused(("--registers",), "no pass in the list allocates registers")
 

@@ -161,7 +161,7 @@ def test_editing_shows_results_and_errors_and_loses_nothing(app, tmp_path, monke
     app.settle().press("Ctrl+N")
     assert "RET %a, %d, %b" in saved.read_text()
     assert path.read_text() == TRIANGLE
-    assert editor.text.toPlainText() == (SAMPLES / "exercise.mir").read_text()
+    assert editor.text.toPlainText() == (SAMPLES / "exercise.tac").read_text()
     assert app.viewpoint.step.allocation
 
 

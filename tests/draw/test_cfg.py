@@ -65,8 +65,10 @@ def lines(viewpoint, name="cfg"):
 def test_compact_text_drops_the_noise_and_exact_text_drops_nothing():
     call = parse_instruction(CALL)
     assert compact_text(call, Function("f", X86, ())) == "$eax = CALL64pcrel32 @g, csr_64, implicit killed $edi"
-    assert "".join(span.text for span in instruction_spans(call, X86, "", exact=True)) == CALL
-    assert "$eflags" in "".join(span.text for span in instruction_spans(call, X86, "", whole=frozenset({5})))
+    assert "".join(span.text for span in instruction_spans(call, Function("f", X86, ()), exact=True)) == CALL
+    assert "$eflags" in "".join(
+        span.text for span in instruction_spans(call, Function("f", X86, ()), whole=frozenset({5}))
+    )
     jump = parse_instruction("JCC_1 %bb.2, 15, implicit $eflags")
     assert compact_text(jump, Function("f", X86, ())).startswith("JCC_1 %bb.2, g,")
 
@@ -81,7 +83,7 @@ def test_a_dumps_mask_has_the_name_that_llc_gives_it_on_that_system(triple):
 
 @given(st.integers(12, 200))
 def test_wrapping_loses_nothing_and_keeps_to_the_width(width):
-    wrapped, longest = instruction_lines(parse_instruction(CALL), X86, "", True, width)
+    wrapped, longest = instruction_lines(parse_instruction(CALL), Function("f", X86, ()), True, width)
     texts = ["".join(span.text for span in line) for line in wrapped]
     assert "".join(texts).replace(" ", "") == CALL.replace(" ", "")
     assert longest == max(map(len, texts)) <= width + 2

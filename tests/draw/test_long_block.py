@@ -7,7 +7,7 @@ import pytest
 
 from mirviz.draw.overlays.search import matches
 from mirviz.draw.shapes import Box, Text, text_width
-from mirviz.draw.syntax import compact_text, instruction_lines
+from mirviz.draw.syntax import _mir_lines, compact_text
 from mirviz.draw.views import picture_of
 from mirviz.layout import Rect
 from mirviz.view.markup import Markup
@@ -50,10 +50,10 @@ def test_it_says_what_a_figure_says_and_no_line_leaves_the_card(steps, index, fi
 
 
 def test_only_the_lines_in_view_are_formatted(steps):
-    instruction_lines.cache_clear()
+    _mir_lines.cache_clear()
     picture = picture_of("cfg", Viewpoint(steps, 1))
     assert any(isinstance(shape, Text) for shape in picture.shapes(Rect(0, 5000, 900, 600), 1))
-    assert instruction_lines.cache_info().misses < 50
+    assert _mir_lines.cache_info().misses < 50
 
 
 def test_hidden_lines_are_counted_by_the_run(steps):

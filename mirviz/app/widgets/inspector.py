@@ -53,7 +53,7 @@ def site_line(function: Function, site: Site, selection: Selection | None = None
     return (
         InspectorLink(str(site.at), selection),
         " ",
-        *instruction_spans(site.instruction, function.target, function.triple),
+        *instruction_spans(site.instruction, function),
     )
 
 

@@ -82,7 +82,7 @@ def make_card(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, remark: Sp
     """Make a block's card. `remark` is shown at the right of the title."""
     exact = viewpoint.exact
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
-    title = _own_title(block, viewpoint) or block_heading(block, exact, width)
+    title = _own_title(block, viewpoint) or block_heading(block, viewpoint.function, exact, width)
     badge = (*marks.badges.get(block.id, ()), remark)
     indent = MARGIN + sum(gutter.width(block) for gutter in marks.gutters)
     rows, format_row = list(_rows(block, viewpoint, marks, width)), partial(_formatted, viewpoint, marks)
@@ -116,7 +116,8 @@ def _rows(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, width: int) ->
                 rows += text(notes[ghost], ghost)
         return rows
 
-    yield from text((*_live_ins(block, viewpoint.exact), *notes.get(block.id, ())))
+    is_book_form = viewpoint.function.is_three_address and not viewpoint.exact
+    yield from text((*(() if is_book_form else _live_ins(block, viewpoint.exact)), *notes.get(block.id, ())))
     run = 0  # of hidden lines
     for line in zip(block.ids, block.instructions, count(), repeat(()), repeat(0)):
         identity = line[0]
@@ -149,9 +150,7 @@ def _formatted(viewpoint: Viewpoint, marks: LayoutMarks, width: int, row: CardRo
     identity, instruction, position = row[:3]
     assert identity is not None and instruction
     whole = _NONE if position is None else marks.must_show(identity, instruction)
-    lines, length = instruction_lines(
-        instruction, viewpoint.function.target, viewpoint.function.triple, viewpoint.exact, width, whole
-    )
+    lines, length = instruction_lines(instruction, viewpoint.function, viewpoint.exact, width, whole)
     if position is not None and identity in marks.badges:
         tail = (Span(" "), *(part for badge in marks.badges[identity] for part in (Span(" "), badge)))
         fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
@@ -178,7 +177,8 @@ def region_card(blocks: list[Block], viewpoint: Viewpoint, marks: LayoutMarks, i
         _plain_row(f"… {summary}"),
     ]
     badge = (Span("folded loop", "loop") if is_loop else Span("folded region", "muted"),)
-    return _measured(head, _own_title(head, viewpoint) or block_heading(head, False, 40), badge, rows, MARGIN, "region")
+    title = _own_title(head, viewpoint) or block_heading(head, viewpoint.function, False, 40)
+    return _measured(head, title, badge, rows, MARGIN, "region")
 
 
 def stub_card(blocks: list[Block]) -> Card:

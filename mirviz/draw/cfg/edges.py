@@ -36,7 +36,8 @@ def edge_kinds(
         elif number in named or (last and last.indirect_branch):
             kind = TAKEN
         elif following and number == following.number and falls_through(block, target):
-            kind = GUESSED if block.successors_inferred and last and not last.known else FALL_THROUGH
+            is_guess = block.successors_inferred and last and not last.known and not function.is_exercise
+            kind = GUESSED if is_guess else FALL_THROUGH
         else:
             kind = UNNAMED
         # An even split that nobody stated is LLVM's default, not a fact about the branch.

@@ -39,7 +39,7 @@ def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...
         return bool((is_in_text or has_own or not is_word) and pattern.search(compact_text(line, function)))
 
     def title(block: Block) -> str:
-        return "".join(span.text for span in block_heading(block, exact, len(block_title(block))))
+        return "".join(span.text for span in block_heading(block, function, exact, len(block_title(block))))
 
     lines = set(filter(is_match, set(function.instructions())))
     titles = [Selection(block.id) for block in function.blocks if pattern.search(title(block))]

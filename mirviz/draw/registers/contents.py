@@ -125,9 +125,7 @@ def _at_cursor(code: AllocatedCode, cursor: At | None) -> RegisterFileContents:
         heading = Span(f"bb.{at.block} ", "ink", True), Span("on entry", "muted")
         quiet = RegisterState(at, moment.before, moment.before, (), (), (), False, None, moment.unassigned)
         return _from_state(code, heading, quiet)
-    return _from_state(
-        code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function.target, function.triple)), moment
-    )
+    return _from_state(code, (Span(f"{at} ", "muted"), *instruction_spans(function[at], function)), moment)
 
 
 def _from_state(code: AllocatedCode, heading: Spans, moment: RegisterState) -> RegisterFileContents:

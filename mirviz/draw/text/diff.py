@@ -62,7 +62,7 @@ class TextDiff(Rows):
         """`steps` are the earlier and the later. `unfolded` holds the starts of the folds that were opened."""
         self.viewpoint, self.steps = viewpoint, steps
         before, after = (viewpoint.steps[index].function for index in steps)
-        self._machine = after.target, after.triple
+        self._functions = before, after
         self.lines = _lines(before, after, viewpoint.exact)
         subject = viewpoint.selection.id
         chosen = [index for index, line in enumerate(self.lines) if subject is not None and line.subject == subject]
@@ -125,9 +125,8 @@ class TextDiff(Rows):
             title = _title(line, side)
             return wrap(title, room)[0] if title else ()
         site, marked = _side(line.row, side)
-        return (
-            instruction_lines(site.instruction, *self._machine, self.viewpoint.exact, room, marked)[0] if site else ()
-        )
+        function = self._functions[side]
+        return instruction_lines(site.instruction, function, self.viewpoint.exact, room, marked)[0] if site else ()
 
     def _draw_half(self, drawing: Drawing, line: DiffLine, side: int, lines: Sequence[Spans]) -> None:
         left, width, key = side * drawing.width / 2, drawing.width / 2, line.key

@@ -58,5 +58,5 @@ class IrText(Rows):
         hit = Hit(IrLine(choices) if code else to_blocks, f"{place}: {linked}" if place else linked)
         is_near = site.id in self._same_line or (is_chosen and not self._same_line)
         fill = "chosen/30" if site.id in self._origins else "chosen/8" if is_near else None
-        text = instruction_spans(site.instruction, links.ir.target, "", self._exact)
+        text = instruction_spans(site.instruction, links.ir, self._exact)
         return numbered_row((Span(f"{len(code) or '':>2}", "live"),), text, width, fill, hit)

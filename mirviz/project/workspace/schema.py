@@ -260,6 +260,7 @@ class SavedRun(Record, frozen=True):
     register_rich: bool = False
     rich_threshold: Number = 64
     stress: bool = False
+    textbook: bool | None = None
     flags: tuple[str, ...] = ()
     #: The number of the test's RUN: line that was followed.
     run: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None

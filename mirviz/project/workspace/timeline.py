@@ -85,6 +85,7 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         register_rich=settings.register_rich,
         rich_threshold=settings.rich_threshold,
         stress=settings.stress,
+        textbook=settings.textbook,
         flags=options.flags if opened.flags is None else opened.flags,
         run=options.run,
         ir=options.ir,
@@ -127,7 +128,7 @@ def read_timeline(archive: Archive, number: int, read_input: Callable[[], bytes]
 
 def _safe_options(run: schema.SavedRun, language: Language) -> tuple[Options, tuple[str, ...]]:
     """Return the saved options that may be run, and the flags that were left out."""
-    settings = Settings(run.registers, run.preserved, run.register_rich, run.rich_threshold)
+    settings = Settings(run.registers, run.preserved, run.register_rich, run.rich_threshold, textbook=run.textbook)
     allowed, refused = flags.filter_flags(run.flags, language.needs_clang)
     target = run.target if re.fullmatch(r"\w[\w.-]*", run.target or "") else None
     return Options(

@@ -87,7 +87,7 @@ def _pipeline(request: Request) -> Iterator[str]:
             named[field.name.replace("_", "-")] = value
     for name, value in (named | {"run": options.run, "llc": options.llc, "clang": options.clang}).items():
         if value is not None:
-            yield from [f"--{name}"] if value is True else [f"--{name}", str(value)]
+            yield from [f"--{'no-' * (not value)}{name}"] if isinstance(value, bool) else [f"--{name}", str(value)]
 
 
 def _as_argument(path: str) -> str:

@@ -116,7 +116,7 @@ def _value_steps(steps: Sequence[Step], found: ValueHistory) -> dict[int, list[E
 def _entry_line(viewpoint: Viewpoint, entry: HistoryEntry) -> Line:
     key = key_of(entry.events[0]) if entry.events and entry.kind is HistoryKind.CHANGED else _KEYS[entry.kind]
     said = "; ".join(event.text for event in entry.events)
-    code = instruction_spans(entry.site.instruction, viewpoint.function.target, viewpoint.function.triple)
+    code = instruction_spans(entry.site.instruction, viewpoint.function)
     return *_step_link(viewpoint, entry.step), Span(f" {key.mark} ", key.colour, True), *([said] if said else code)
 
 

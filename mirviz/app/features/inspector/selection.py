@@ -23,12 +23,13 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     if site is None:
         yield InspectorSection("Instruction", [("The chosen instruction does not exist at this step.",)])
         return
-    lines: list[Line] = [instruction_spans(site.instruction, function.target, function.triple, exact=True)]
+    is_exact = viewpoint.exact or not function.is_three_address
+    lines: list[Line] = [instruction_spans(site.instruction, function, is_exact)]
     for event in viewpoint.step.events:
         if event.subject == identity:
             lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.display_text))
             lines += (site_line(function, other) for other in map(function.find, event.related) if other)
-    if not site.instruction.is_ir and not function.target.opcode(site.instruction.opcode).known:
+    if not (function.is_ir or function.is_exercise) and not function.target.opcode(site.instruction.opcode).known:
         lines.append(("This opcode is not in the target's tables, so it may do anything.",))
     yield InspectorSection(f"Instruction {site.at}" if viewpoint.site else f"Removed from {site.at}", lines)
 

@@ -112,9 +112,7 @@ class RunPanel(Panel):
         def cells(index: int) -> list[TableCell]:
             assert trace
             executed = trace.instructions[index]
-            text = "".join(
-                span.text for span in instruction_spans(function[executed.at], function.target, function.triple)
-            )
+            text = "".join(span.text for span in instruction_spans(function[executed.at], function))
             nested = f"   (call {executed.activation + 1:,} of {short_name(function.name)})" * (len(trace.entries) > 1)
             return [
                 TableCell(f"{index + 1:,}", "muted"),

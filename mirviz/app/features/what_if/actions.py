@@ -41,7 +41,7 @@ def install(window: Window) -> None:
         SideBySide(window, *register_rich_requests(session.request, settings.passes), titles, hoisting_figures).show()
 
     def new_exercise() -> None:
-        session.open(Request(Input("exercise.mir", (SAMPLES / "exercise.mir").read_bytes()), step=LAST))
+        session.open(Request(Input("exercise.tac", (SAMPLES / "exercise.tac").read_bytes()), step=LAST))
         window.show_panel(EDITOR)
 
     def save_text() -> None:
@@ -50,7 +50,13 @@ def install(window: Window) -> None:
 
     def offer_editor(error: MirvizError) -> None:
         asked, shown = session.attempted, session.request and session.request.input
-        if error.line and asked and asked.input != shown and asked.input.path and asked.input.path.suffix == ".mir":
+        if (
+            error.line
+            and asked
+            and asked.input != shown
+            and asked.input.path
+            and asked.input.path.suffix in (".mir", ".tac")
+        ):
             window.tell("Ctrl+T shows the error in the editor.")
 
     session.failed.connect(offer_editor)

@@ -1,6 +1,7 @@
 """Edit the MIR and see the result at once. The file that it came from is never written unless the user saves to it."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from mirviz.app.widgets.save_dialogs import Answer, ask_about_changed_file, fold
 from mirviz.app.widgets.style import plain_label
 from mirviz.errors import MirvizError
 from mirviz.mir import Site
+from mirviz.mir.three_address.reader import SUFFIX, ThreeAddressProgram, is_three_address
 from mirviz.output_file import FileChanged, OutputFile, digest_of, is_same_file
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Language, Options, language_of
@@ -77,8 +79,9 @@ class EditorPanel(Panel):
     def save_as(self) -> bool:
         if self.text.isReadOnly() or not self._origin:
             return False
-        offered = folder_for(self._origin) / f"{Path(self._origin.name).stem}-edited.mir"
-        if not (name := QFileDialog.getSaveFileName(self, "Save the MIR", str(offered), "Machine IR (*.mir)")[0]):
+        suffix = SUFFIX if is_three_address(self._typed, self._origin.name) else ".mir"
+        offered = folder_for(self._origin) / f"{Path(self._origin.name).stem}-edited{suffix}"
+        if not (name := QFileDialog.getSaveFileName(self, "Save the code", str(offered), f"Code (*{suffix})")[0]):
             return False
         path = Path(name)
         return self._save_to(path, next((each for own, each in self._digests.items() if is_same_file(path, own)), None))
@@ -149,7 +152,7 @@ class EditorPanel(Panel):
         self._clean = self._typed = text
         if text != self.text.toPlainText():
             self.text.load(text)
-            self.text.go_to(_line_of(text, opening.function))
+            self.text.go_to(_line_of(text, origin.name, opening.function))
         self._clean = self._typed = self.text.toPlainText()
         self._pause.stop()
         self._offer(editing=not why, taking=opening.language not in (Language.MIR, Language.LOG))
@@ -193,7 +196,7 @@ class EditorPanel(Panel):
         if request is None:
             return
         if len(data) > MOST_EDITED_BYTES or language_of(request.input.name, data) is not Language.MIR:
-            set_label(self.status, "✕ The editor takes MIR, and at most 1 MB of it.", "problem")
+            set_label(self.status, "✕ The editor takes MIR or three-address code, and at most 1 MB of it.", "problem")
             return
         self._sent = Input(request.input.name, data)
         if self._failed_input:
@@ -238,7 +241,8 @@ class EditorPanel(Panel):
         if last.stopped:
             at = next((problem.at for problem in last.problems if problem.at), None)
             site = steps[0].function.find(last.function.site(at).id) if at else None
-            line = _line_of(self._typed, steps[0].function.name, site) if site else None
+            file = self._origin.name if self._origin else ""
+            line = _line_of(self._typed, file, steps[0].function.name, site) if site else None
             set_label(self.status, f"✕ {last.name}: {last.stopped}", "problem")
         else:
             set_label(self.status, "Edited, and not saved." if self.is_edited else "Type, and every view follows.")
@@ -282,8 +286,11 @@ def _bytes_of(origin: Input) -> bytes:
     return data
 
 
-def _line_of(text: str, function: str, site: Site | None = None) -> int:
+def _line_of(text: str, file: str, function: str, site: Site | None = None) -> int:
     """Return the line number, as nearly as can be found, of a function's body or of one of its instructions."""
+    if is_three_address(text, file):
+        with suppress(MirvizError, IndexError):  # the text may have been edited since
+            return ThreeAddressProgram(text, file).line_of(site.at) if site else 1
     marks = [rf"^name:\s*['\"]?{re.escape(function)}['\"]?\s*$", r"^body:"]
     if site:
         marks += [

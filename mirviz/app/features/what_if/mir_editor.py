@@ -18,7 +18,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from mirviz.app.session import Session
 from mirviz.draw.painter import code_font, colour_of
 
-_TOKEN = re.compile(r"(?P<faint>;.*|^\s*#.*)|(?P<loop>%?\bbb\.\d+)|(?P<virtual>%[\w.]+)|(?P<physical>\$\w+)")
+_TOKEN = re.compile(
+    r"(?P<faint>;.*|(?:^|\s)#.*)|(?P<loop>%?\bbb\.\d+|\b(?:if|goto|return)\b)|(?P<virtual>%[\w.]+)"
+    r"|(?P<physical>\$\w+|\br\d+\b)"
+)
 #: Colouring is done in Python, a line at a time.
 _MOST_COLOURED = 1500
 _MARGIN = 42
