@@ -4,17 +4,15 @@ from collections.abc import Sequence
 
 from mirviz.mir import Function
 from mirviz.mir.function import PARAMETERS
-from mirviz.mir.three_address.notation import register_order
 from mirviz.timeline.step import Step
+from mirviz.wording import name_order
 
 
 def parameter_names(function: Function) -> tuple[str, ...]:
     """Return an exercise's parameters in order: those that it lists, then the registers and values that it reads."""
     stated = function.header.values.get(PARAMETERS)
     listed = [name for name in stated if name and isinstance(name, str)] if isinstance(stated, list) else []
-    registers = sorted(
-        (name for name in function.read_before_set if name[0] == "$"), key=lambda name: (len(name), name)
-    )
+    registers = sorted((name for name in function.read_before_set if name[0] == "$"), key=name_order)
     unlisted = () if function.names_its_inputs else registers
     return tuple(dict.fromkeys((*listed, *function.blocks[0].live_in_registers, *unlisted, *function.parameters)))
 

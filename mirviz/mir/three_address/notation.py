@@ -23,11 +23,6 @@ REGISTER = re.compile(r"(?:r|scratch)[0-9]{1,4}")
 SLOT = re.compile(r"slot([0-9]{1,6})")
 
 
-def register_order(name: str) -> tuple[int, str]:
-    """Return a key that sorts $r2 before $r10."""
-    return len(name), name
-
-
 def shown_name(name: str) -> str:
     """Return a register's name without its sigil. A variable that would then read as something else gains a `_`."""
     if name.startswith("%stack."):

@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from mirviz.errors import MirvizError
 from mirviz.mir.function import PARAMETERS, THREE_ADDRESS, At
-from mirviz.mir.three_address.statements import LineParser, Signature, Statement, Token, without_comment
+from mirviz.mir.three_address.statements import LineParser, ParameterList, TacStatement, Token, without_comment
 from mirviz.mir.unnamed import UNNAMED
 from mirviz.wording import counted, listed
 
@@ -41,10 +41,10 @@ def is_three_address(text: str, file: str) -> bool:
 @dataclass
 class _BasicBlock:
     label: str = ""
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[TacStatement] = field(default_factory=list)
 
     @property
-    def last(self) -> Statement | None:
+    def last(self) -> TacStatement | None:
         return self.statements[-1] if self.statements else None
 
     @property
@@ -85,21 +85,21 @@ class ThreeAddressProgram:
         statements = self._blocks[at.block].statements
         return statements[min(at.position, len(statements) - 1)].start.line
 
-    def _parse(self, number: int) -> list[Token | Statement | Signature]:
+    def _parse(self, number: int) -> list[Token | TacStatement | ParameterList]:
         if len(line := self._lines[number - 1]) > MOST_COLUMNS:
             raise self._error(f"a line has at most {MOST_COLUMNS:,} characters", Token("", number, MOST_COLUMNS))
         return list(LineParser(line, number, self._file).parse())
 
-    def _split(self, parts: list[Token | Statement | Signature]) -> None:
-        statements = [part for part in parts if isinstance(part, Statement)]
+    def _split(self, parts: list[Token | TacStatement | ParameterList]) -> None:
+        statements = [part for part in parts if isinstance(part, TacStatement)]
         if not statements:
             raise MirvizError("there is no statement yet; write one such as 'a = b + 1'", self._file, 1, 1)
         named = {label.text for each in statements for label in each.labels}
         targets = {label.text for each in statements if each.opcode != "PHI" for label in each.labels}
         for part in parts:
-            if isinstance(part, Signature):
+            if isinstance(part, ParameterList):
                 self._declare(part)
-            elif isinstance(part, Statement):
+            elif isinstance(part, TacStatement):
                 self._append(part)
             elif part.text in named or not part.text.isdecimal():
                 # The entry block has no predecessor, so a loop at the very start gets an empty block before it.
@@ -107,7 +107,7 @@ class ThreeAddressProgram:
         if self._blocks[-1].targets and self._blocks[-1].falls_through:
             self._blocks.append(_BasicBlock())
 
-    def _declare(self, signature: Signature) -> None:
+    def _declare(self, signature: ParameterList) -> None:
         if any(block.statements for block in self._blocks) or (signature.name and self._name != UNNAMED):
             raise self._error("an exercise is one function, whose parameters come before its code", signature.start)
         self._name = signature.name or self._name
@@ -122,7 +122,7 @@ class ThreeAddressProgram:
             self._blocks.append(_BasicBlock())
         self._blocks[-1].label, self._numbers[label.text] = label.text, len(self._blocks) - 1
 
-    def _append(self, statement: Statement) -> None:
+    def _append(self, statement: TacStatement) -> None:
         if self._blocks[-1].targets or not self._blocks[-1].falls_through:
             self._blocks.append(_BasicBlock())
         last = self._blocks[-1].last
@@ -130,7 +130,7 @@ class ThreeAddressProgram:
             raise self._error("a phi stands at the start of its block, just after the label", statement.start)
         self._blocks[-1].statements.append(statement)
 
-    def _instructions(self, statement: Statement, block: int) -> list[str]:
+    def _instructions(self, statement: TacStatement, block: int) -> list[str]:
         operands, jumps = list(statement.operands), []
         if statement.opcode == "PHI":
             arms = zip(operands, self._phi_sources(statement, block), strict=True)
@@ -141,7 +141,7 @@ class ThreeAddressProgram:
         results = f"{', '.join(statement.results)} = " if statement.results else ""
         return [f"{results}{statement.opcode} {', '.join(operands)}".rstrip(), *jumps]
 
-    def _phi_sources(self, phi: Statement, block: int) -> list[int]:
+    def _phi_sources(self, phi: TacStatement, block: int) -> list[int]:
         """Return the block of each operand. Without labels, they are the predecessors from the top of the text."""
         predecessors = self._predecessors[block]
         sources = list(map(self._number, phi.labels)) or predecessors

@@ -36,7 +36,7 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statement:
+class TacStatement:
     start: Token
     opcode: str
     #: As MIR spells them.
@@ -46,7 +46,7 @@ class Statement:
     labels: tuple[Token, ...] = ()
 
 
-class Signature(NamedTuple):
+class ParameterList(NamedTuple):
     """A first line such as `gcd(a, b):` or `live in: a b`. The latter has no name."""
 
     name: str
@@ -65,7 +65,7 @@ class LineParser:
         self._tokens = [Token(_SPELLINGS.get(m[0], m[0]), number, m.start() + 1) for m in _TOKEN.finditer(code)]
         self._end = Token("", number, len(code.rstrip()) + 1)
 
-    def parse(self) -> Iterator[Token | Statement | Signature]:
+    def parse(self) -> Iterator[Token | TacStatement | ParameterList]:
         """Yield the line's parts in order. A label is a token."""
         while self._peek():
             if self._take(";"):
@@ -79,10 +79,10 @@ class LineParser:
             if self._peek() not in ("", ";"):
                 raise self._expected("the end of the statement (a comment begins with #)")
 
-    def _signature(self) -> Signature | None:
+    def _signature(self) -> ParameterList | None:
         start = self._token
         if self._live_list("in"):
-            return Signature("", self._listed_variables(), start)
+            return ParameterList("", self._listed_variables(), start)
         skipped = int(self._peek() in ("function", "def", "proc") and self._peek(2) == "(")
         if self._peek(skipped + 1) != "(" or not (skipped or [each.text for each in self._tokens[-2:]] == [")", ":"]):
             return None
@@ -92,7 +92,7 @@ class LineParser:
         parameters = self._listed_variables()
         self._require(")")
         self._take(":")
-        return Signature(name.text, parameters, start)
+        return ParameterList(name.text, parameters, start)
 
     def _live_list(self, side: str) -> bool:
         """Take the words `live in:` or `live out:`."""
@@ -120,45 +120,45 @@ class LineParser:
             return None if is_live_out else self._tokens[self._next - 2]
         return None
 
-    def _statement(self) -> Statement:
+    def _statement(self) -> TacStatement:
         start, word = self._token, self._peek().lower()
         if self._live_list("out"):
-            return Statement(start, "RET", (), self._listed_variables())
+            return TacStatement(start, "RET", (), self._listed_variables())
         if self._take("goto"):
-            return Statement(start, "JMP", labels=(self._label(),))
+            return TacStatement(start, "JMP", labels=(self._label(),))
         if self._take("if", "iffalse", "ifnot"):
             return self._conditional(start, is_negated=word != "if")
         if self._take("return"):
-            return Statement(start, "RET", (), self._arguments())
+            return TacStatement(start, "RET", (), self._arguments())
         if self._peek(1) not in ("=", "[", ","):
             if self._take("print"):
-                return Statement(start, "PRINT", (), self._arguments())
+                return TacStatement(start, "PRINT", (), self._arguments())
             if self._take("read"):
-                return Statement(start, "INPUT", self._listed_variables())
+                return TacStatement(start, "INPUT", self._listed_variables())
             if word in ("while", "for", "do", "else", "param"):
                 raise self._error(f"there is no '{word}'; write 'if a < b goto L', 'goto L' and 'x = f(a, b)'")
         if word == "call" or self._peek(1) == "(":
             return self._call(start, ())
         if slot := self._slot():
             self._require("=")
-            return Statement(start, "SPILL", (), (self._value(), slot))
+            return TacStatement(start, "SPILL", (), (self._value(), slot))
         if address := self._address():
             self._require("=")
-            return Statement(start, "STORE", (), (self._value(), *address))
+            return TacStatement(start, "STORE", (), (self._value(), *address))
         result = self._variable("a statement, such as 'a = b + 1'")
         if self._take(","):
             return self._swap(start, result)
         self._require("=")
         return self._assignment(start, (result,))
 
-    def _swap(self, start: Token, first: str) -> Statement:
+    def _swap(self, start: Token, first: str) -> TacStatement:
         results = (first, self._variable())
         self._require("=")
         if self._arguments() != results[::-1] or len(set(results)) == 1:
             raise self._error("only a swap has two results, as in 'a, b = b, a'", start)
-        return Statement(start, "SWAP", results, results[::-1])
+        return TacStatement(start, "SWAP", results, results[::-1])
 
-    def _conditional(self, start: Token, is_negated: bool) -> Statement:
+    def _conditional(self, start: Token, is_negated: bool) -> TacStatement:
         is_bracketed = self._take("(")
         operands, opcode = [self._value()], "BZ" if is_negated else "BNZ"
         if comparison := COMPARISONS.get("==" if self._peek() == "=" else self._peek()):
@@ -176,34 +176,34 @@ class LineParser:
         if self._take("else"):
             self._take("goto")
             labels.append(self._label())
-        return Statement(start, opcode, (), tuple(operands), tuple(labels))
+        return TacStatement(start, opcode, (), tuple(operands), tuple(labels))
 
-    def _assignment(self, start: Token, results: tuple[str]) -> Statement:
+    def _assignment(self, start: Token, results: tuple[str]) -> TacStatement:
         if self._take("phi"):
             return self._phi(start, results)
         if self._take("undefined"):
-            return Statement(start, "IMPLICIT_DEF", results)
+            return TacStatement(start, "IMPLICIT_DEF", results)
         if self._peek() in ("input", "read") and (self._peek(1), self._peek(2)) == ("(", ")"):
             self._next += 3
-            return Statement(start, "INPUT", results)
+            return TacStatement(start, "INPUT", results)
         if self._peek().lower() == "call" or (self._is_word(self._peek()) and self._peek(1) == "("):
             return self._call(start, results)
         if slot := self._slot():
-            return Statement(start, "RELOAD", results, (slot,))
+            return TacStatement(start, "RELOAD", results, (slot,))
         if address := self._address():
-            return Statement(start, "LOAD", results, address)
+            return TacStatement(start, "LOAD", results, address)
         if self._take("!"):
-            return Statement(start, "EQ", results, (self._value(), "0"))
+            return TacStatement(start, "EQ", results, (self._value(), "0"))
         if (unary := UNARY.get(self._peek())) and not (unary == "NEG" and self._peek(1)[:1].isdecimal()):
             self._next += 1
-            return Statement(start, unary, results, (self._value(),))
+            return TacStatement(start, unary, results, (self._value(),))
         left = self._value()
         if opcode := BINARY.get(self._peek()) or COMPARISONS.get(self._peek()):
             self._next += 1
-            return Statement(start, opcode, results, (left, self._value()))
-        return Statement(start, "COPY" if left[0] in "%$" else "CONST", results, (left,))
+            return TacStatement(start, opcode, results, (left, self._value()))
+        return TacStatement(start, "COPY" if left[0] in "%$" else "CONST", results, (left,))
 
-    def _phi(self, start: Token, results: tuple[str]) -> Statement:
+    def _phi(self, start: Token, results: tuple[str]) -> TacStatement:
         self._require("(")
         operands, labels = list[str](), list[Token]()
         while not operands or self._take(","):
@@ -214,14 +214,14 @@ class LineParser:
         self._require(")")
         if len(labels) not in (0, len(operands)):
             raise self._error("give every operand of a phi its label, as in 'phi(L1: a, L2: b)', or none", start)
-        return Statement(start, "PHI", results, tuple(operands), tuple(labels))
+        return TacStatement(start, "PHI", results, tuple(operands), tuple(labels))
 
-    def _call(self, start: Token, results: tuple[str, ...]) -> Statement:
+    def _call(self, start: Token, results: tuple[str, ...]) -> TacStatement:
         self._take("call")
         callee = self._word("the name of a function")
         if self._peek() == ",":
             raise self._error(f"write a call with its arguments, as in '{callee.text}(a, b)'")
-        return Statement(start, "CALL", results, (f"@{callee.text}", *self._arguments()))
+        return TacStatement(start, "CALL", results, (f"@{callee.text}", *self._arguments()))
 
     def _arguments(self) -> tuple[str, ...]:
         is_bracketed = self._take("(")
