@@ -1,7 +1,6 @@
 """List a test's RUN: lines, or print the verdict on each, with each failed CHECK line beside the output."""
 
 import json
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from mirviz.llvm.lit.filecheck import FailedCheck
 from mirviz.llvm.lit.script import run_directives
 from mirviz.llvm.lit.verdicts import RunVerdict, run_verdicts
 from mirviz.mir.demangling import short_name
+from mirviz.processes import join_command
 from mirviz.sources import Input, Options
 from mirviz.sources.unused import given_settings
 from mirviz.wording import counted
@@ -88,7 +88,8 @@ def _lines(file: str, verdict: RunVerdict) -> Iterator[str]:
     if len(verdict.failed_checks) > _SHOWN_CHECKS:
         yield f"  and {counted(len(verdict.failed_checks) - _SHOWN_CHECKS, 'more failed check')}: see --json"
     if function := next((each.function for each in verdict.failed_checks if each.function), None):
-        yield f"  to see its passes: {shlex.join(['mirviz', file, '--run', str(verdict.run), '--function', function])}"
+        command = join_command(["mirviz", file, "--run", str(verdict.run), "--function", function])
+        yield f"  to see its passes: {command}"
     yield from (f"  note: {note}" for note in (verdict.notes if not verdict.ok else ()))
 
 

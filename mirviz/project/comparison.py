@@ -1,6 +1,5 @@
 """Compare two timelines for the side-by-side window."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from mirviz.ir.selected import SelectedIr
 from mirviz.mir import Block, Function, Site
+from mirviz.processes import join_command
 from mirviz.project.opening import Request
 from mirviz.project.runs import open_run
 from mirviz.sources.module_assembly import module_assemblies
@@ -193,7 +193,7 @@ def run_titles(a: Request, b: Request) -> tuple[str, str]:
         return [
             request.input.name if alike else name,
             options.target or "",
-            shlex.join(options.flags) or "no flags",
+            join_command(options.flags) or "no flags",
             ", ".join(options.passes or ()) or "default passes",
             options.llc or "the newest llc",
             options.clang or "the newest clang",

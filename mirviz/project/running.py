@@ -17,8 +17,7 @@ from mirviz.ir.module import IrModule
 from mirviz.llvm.run.clang_to_llc import back_end_flags
 from mirviz.llvm.run.compiler import Compiler, without_retired_keys
 from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
-from mirviz.llvm.run.shrinking import tool_beside
-from mirviz.llvm.run.tools import find
+from mirviz.llvm.run.tools import find, tool_beside
 from mirviz.mir import Function
 from mirviz.mir.demangling import short_name
 from mirviz.mir.printer import print_module

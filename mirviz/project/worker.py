@@ -7,12 +7,10 @@ A worker process owns one project. A job whose first argument is a `Project` get
 that the input is not read again.
 """
 
-import contextlib
 import gc
 import inspect
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -24,6 +22,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from mirviz.errors import MirvizError, as_error
+from mirviz.processes import kill_tree
 
 #: With two cores, llc and two workers would otherwise keep the window waiting for one.
 _NICENESS = 5
@@ -96,8 +95,7 @@ class Worker:
     def _kill(self) -> None:
         """Kill the process and all that it started, such as llc."""
         if self._process:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL) if sys.platform != "win32" else self._process.kill()
+            kill_tree(self._process.pid)
             threading.Thread(target=self._process.wait).start()  # a large process takes a while to go
             self._process = None
 
@@ -167,7 +165,7 @@ def _listen(source: IO[bytes], requests: SimpleQueue[Any]) -> None:
         pass
     except Exception:
         traceback.print_exc()
-    os.killpg(0, signal.SIGKILL) if sys.platform != "win32" else os._exit(0)
+    kill_tree(os.getpid())
 
 
 def _run(code: Callable[..., Any], args: tuple[Any, ...], results: IO[bytes]) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.clang_flags import CompileCommand, read_command
+from mirviz.processes import split_command
 
 NAME = "compile_commands.json"
 _WAY_OUT = "make it again, or give the whole compile command after --"
@@ -74,7 +74,7 @@ def _command(entry: dict[str, Any], database: Path) -> CompileCommand:
     words = entry.get("arguments")
     if words is None and isinstance(entry.get("command"), str):
         with suppress(ValueError):
-            words = shlex.split(entry["command"])
+            words = split_command(entry["command"])
     if not words or not isinstance(words, list) or not all(isinstance(word, str) for word in words):
         raise MirvizError(f"the command for {entry['file']} cannot be read; {_WAY_OUT}", str(database))
     # The first word is the compiler, whatever its name.

@@ -1,7 +1,6 @@
 """Detect the language of an input: by its name where that is clear, else by its contents."""
 
 import re
-import shlex
 from enum import StrEnum
 from pathlib import Path, PurePath
 
@@ -10,6 +9,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.logs.cleanup import as_utf8
 from mirviz.llvm.logs.log import DUMP_START
 from mirviz.mir.three_address.reader import is_three_address
+from mirviz.processes import join_command
 
 
 class Language(StrEnum):
@@ -91,7 +91,7 @@ def _rust_advice(path: PurePath) -> str:
         command, result = "cargo rustc --release -- --emit=llvm-ir -C codegen-units=1", "target/release/deps/*.ll"
     else:
         path = path if path.suffix.lower() == ".rs" else PurePath("code.rs")
-        command, result = f"rustc -O --crate-type=lib --emit=llvm-ir {shlex.quote(str(path))}", f"{path.stem}.ll"
+        command, result = f"rustc -O --crate-type=lib --emit=llvm-ir {join_command([str(path)])}", f"{path.stem}.ll"
     return f"mirviz reads Rust as LLVM IR. Run `{command}`, and open {result}"
 
 

@@ -1,7 +1,6 @@
 """Choose clang's flags for a source file: from a pasted compile command, or from its project and then the user."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -12,6 +11,7 @@ from mirviz.llvm.run.clang_flags import read_command
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import names_target, refused_flags_of, triple_for
 from mirviz.llvm.run.tools import find
+from mirviz.processes import join_command
 from mirviz.sources.compile_database import DatabaseEntry, find_entry
 from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.languages import Language
@@ -39,13 +39,13 @@ def choose_flags(origin: Input, options: Options, language: Language) -> SourceF
     taken: _Flags = command.flags if command else ()
     if project:
         refused = refused_flags_of(project)
-        notes += unused_records(map(shlex.join, refused), NOT_FROM_A_FILE)
+        notes += unused_records(map(join_command, refused), NOT_FROM_A_FILE)
         taken = [flag for flag in taken if flag not in refused and not (options.target and names_target(flag[0]))]
     named = Language(own.language or (project.language if project else "") or language)
     language = language if language is Language.OPENCL else named
     if taken:
         rejected = _rejected_flags(taken, options, language)
-        notes += unused_records(map(shlex.join, rejected), "this clang does not know it for this target")
+        notes += unused_records(map(join_command, rejected), "this clang does not know it for this target")
         taken = [flag for flag in taken if flag not in rejected]
     if own.compiler:
         notes.append(Unused((own.compiler,), "mirviz runs its own choice of clang; --clang names another"))

@@ -1,7 +1,6 @@
 """The fields that say how an input is compiled: target, level, flags and passes; and the field for a program."""
 
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -17,6 +16,7 @@ from mirviz.llvm.run.flags import typed_flags
 from mirviz.llvm.run.pass_names import for_target, runnable_passes
 from mirviz.llvm.run.tools import Tool, find
 from mirviz.passes import PASSES
+from mirviz.processes import join_command
 from mirviz.sources import Language, Options
 from mirviz.timeline.allocators import ALLOCATORS
 from mirviz.wording import split_names
@@ -144,7 +144,7 @@ class RunFields:
         self.level.clear()
         self.level.addItems(("default", *levels))
         self.level.setCurrentIndex(max(self.level.findText(level), 0))
-        self.flags.show_text(shlex.join(flags))
+        self.flags.show_text(join_command(flags))
         self.flags.setPlaceholderText(f"more for {'clang' if language.needs_clang else 'llc'}")
         self._passes_shown = ", ".join(passes or ())
         self.passes.show_text(self._passes_shown)

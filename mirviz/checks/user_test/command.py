@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import signal
 import subprocess
 import time
 from collections import deque
@@ -15,6 +14,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 from mirviz.errors import MirvizError
+from mirviz.processes import crash_cause, is_crash, join_command, kill_tree
 
 PLACEHOLDER = "{}"
 #: Runs the user's shell, and kills all that it started once standard input closes, as it does if mirviz is killed.
@@ -37,7 +37,7 @@ class CommandResult:
     def __str__(self) -> str:
         if self.status is None:
             return f"does not finish in {self.seconds:.0f} s"
-        return f"exits with {self.status}" if self.status >= 0 else f"crashes ({signal.strsignal(-self.status)})"
+        return f"crashes ({crash_cause(self.status)})" if is_crash(self.status) else f"exits with {self.status}"
 
 
 def named_files(command: str | None) -> list[Path]:
@@ -69,7 +69,7 @@ class UserTest:
             self.runs += 1
             with TemporaryDirectory(prefix="mirviz-", ignore_cleanup_errors=True) as folder:
                 (path := Path(folder) / "code.o").write_bytes(code)
-                quoted = f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
+                quoted = join_command([str(path)])
                 known = self._results[key] = _run_in_shell(self.command.replace(PLACEHOLDER, quoted), limit)
         return known
 
@@ -105,7 +105,7 @@ def _run_in_shell(command: str, limit: float) -> CommandResult:
         if process.stdin:
             process.stdin.close()
         elif status is None:
-            subprocess.run(("taskkill", "/F", "/T", "/PID", str(process.pid)), capture_output=True)
+            kill_tree(process.pid)
         process.kill()
         process.wait()
     seconds = time.monotonic() - started

@@ -17,8 +17,8 @@ from mirviz.llvm.lit.scratch import ScratchFolder
 from mirviz.llvm.lit.shell import ShellCommand, ShellPipeline
 from mirviz.llvm.lit.tool_arguments import READERS, RefusedError, llc_arguments, opt_arguments, reader_arguments
 from mirviz.llvm.run.process import HANG_VARIABLE, hang_seconds
-from mirviz.llvm.run.shrinking import tool_beside
-from mirviz.llvm.run.tools import Tool
+from mirviz.llvm.run.tools import Tool, tool_beside
+from mirviz.processes import is_crash
 
 _MOST_BYTES = 1 << 30
 _POLL_SECONDS = 0.25
@@ -33,7 +33,7 @@ class MissingInputError(MirvizError):
 @dataclass(frozen=True)
 class CommandFailure:
     command: ShellCommand
-    #: The tool's own exit status, before any `not`. It is negative after a crash.
+    #: The tool's own exit status, before any `not`.
     status: int
     #: What it printed on standard error.
     errors: str
@@ -156,6 +156,6 @@ def _succeeds(status: int, negations: Sequence[str]) -> bool:
     expects_crash = False
     for word in reversed(negations):
         if word == "not":
-            status = int(status >= 0 if expects_crash else status <= 0)
+            status = int(not is_crash(status) if expects_crash else is_crash(status) or not status)
         expects_crash = word == "--crash"
     return status == 0

@@ -17,6 +17,7 @@ from mirviz.llvm.lit.script import RunDirective, expectation_notes, numbered_dir
 from mirviz.llvm.lit.tool_arguments import RefusedError
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.tools import find
+from mirviz.processes import is_crash
 
 _SHOWN_LINES = 6
 
@@ -106,7 +107,7 @@ def _judged(verdict: RunVerdict, failures: Sequence[CommandFailure], test: str) 
 def _ending(failure: CommandFailure, output: str) -> str:
     """Say how a command failed. If its errors went into the pipe, they are in `output`."""
     command, status = failure.command, failure.status
-    how = "crashed" if status < 0 else f"failed with status {status}" if status else "succeeded"
+    how = "crashed" if is_crash(status) else f"failed with status {status}" if status else "succeeded"
     expected = {(): "", ("not", "--crash"): ", but should have crashed"}.get(
         tuple(command.negations), ", but should have failed without a crash"
     )

@@ -14,7 +14,24 @@ from typing import NamedTuple
 
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cl", ".i", ".ii")
 
-_COMPILER = re.compile(r"(?:(\w+(?:-[\w.]+){1,3})-)?(clang|gcc|cc|clang\+\+|g\+\+|c\+\+)(?:-[\d.]+)?(?:\.exe)?")
+_COMPILER = re.compile(
+    r"(?:(\w+(?:-[\w.]+){1,3})-)?(clang|gcc|cc|clang\+\+|g\+\+|c\+\+|clang-cl|cl(?=\.))(?:-[\d.]+)?(?:\.(?i:exe))?"
+)
+#: The options of Microsoft's `cl` that clang's own driver spells otherwise, or that change no code.
+_CL_OPTIONS = {
+    r"(?:external:I|imsvc)(.*)": r"-isystem\1",
+    r"FI(.+)": r"--include=\1",
+    r"([IDU].*)": r"-\1",
+    r"std:(c(?:\+\+)?\d+)": r"-std=\1",
+    r"O[2x]": "-O2",
+    r"O1": "-Os",
+    r"Od": "-O0",
+    r"Ob0": "-fno-inline",
+    r"arch:AVX2": "-mavx2",
+    r"TP": "-xc++",
+    r"TC": "-xc",
+    r"c|nologo|F[oSdp].*|Z[iI7]|W\w+|w\w*|M[DT]d?|Ob[12]|EHsc?|showIncludes|utf-8|bigobj|external:W\d|-": "",
+}
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 #: The flags that name a folder or file to read, each with the spelling that attaches the path.
 _PATH_FLAGS = {
@@ -103,6 +120,8 @@ def read_command(words: Sequence[str], folder: Path | None = None) -> CompileCom
     groups = list(_grouped(words))
     compiler = next((group[0] for group in groups if not group[0].startswith("-") and _compiler_name(group[0])), "")
     name = _compiler_name(compiler)
+    if name and name[2].endswith("cl"):
+        groups = list(_grouped(filter(None, map(_from_cl_option, words))))
     flags: list[tuple[str, ...]] = [(f"--target={name[1]}",)] if name and name[1] else []
     source, link_time, language = None, [], "c++" if name and name[2].endswith("++") else ""
     for group in groups:
@@ -120,6 +139,14 @@ def read_command(words: Sequence[str], folder: Path | None = None) -> CompileCom
 
 def _compiler_name(word: str) -> re.Match[str] | None:
     return _COMPILER.fullmatch(PurePath(word).name)
+
+
+def _from_cl_option(word: str) -> str:
+    """Respell a word of a `cl` command for clang. An unknown option keeps a dash, so that it is named as not used."""
+    if not word.startswith(("/", "-")) or PurePath(word).suffix.lower() in SOURCE_SUFFIXES or _compiler_name(word):
+        return word
+    spellings = (found.expand(new) for old, new in _CL_OPTIONS.items() if (found := re.fullmatch(old, word[1:])))
+    return next(spellings, f"-{word[1:]}")
 
 
 def _is_irrelevant(word: str) -> bool:

@@ -5,7 +5,6 @@ only if they are in the generated list resources/llc_flags.tsv, and only with va
 """
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -15,6 +14,7 @@ from mirviz import targets
 from mirviz.errors import MirvizError
 from mirviz.files import RESOURCES
 from mirviz.llvm.run import clang_flags
+from mirviz.processes import split_command
 
 VERIFY = "-verify-machineinstrs"
 
@@ -108,7 +108,7 @@ def code_flags(flags: Iterable[str]) -> tuple[str, ...]:
 def typed_flags(text: str, what: str = "the flags") -> tuple[str, ...]:
     """Quoted as in a shell."""
     try:
-        return tuple(shlex.split(text))
+        return tuple(split_command(text))
     except ValueError as error:
         raise MirvizError(f"{what} cannot be split into words: {str(error).lower()}") from None
 

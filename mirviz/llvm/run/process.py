@@ -8,6 +8,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 import weakref
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.logs.assembly import assembly_by_function
 from mirviz.llvm.logs.ir_dumps import SELECTED_DUMP
 from mirviz.llvm.run.spool import Spool
+from mirviz.processes import SIGKILL, crash_cause, is_crash
 
 HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
 HANG_SECONDS = 60
@@ -36,6 +38,7 @@ _LOCATED = re.compile(r"^(?:.*?error: )?(?:\S+: )?(.+?):(\d+):(\d+): (?:fatal )?
 _TRACE = re.compile(r"^(?:PLEASE submit|Stack dump:)", re.MULTILINE)
 _ERROR_LINE = re.compile(rb"\n(error: .{0,300})")
 _SHOWN_LINES = 12
+_PRINTS_CARRIAGE_RETURNS = sys.platform == "win32"
 
 
 class CompilerRun:
@@ -43,7 +46,7 @@ class CompilerRun:
 
     def __init__(self, command: Sequence[str], given: bytes | None = None, in_empty_folder: bool = False) -> None:
         self.command = tuple(command)
-        self.program = Path(command[0]).name
+        self.program = Path(command[0]).name.removesuffix(".exe")
         #: Why mirviz ended the run, if it did.
         self.stopped = ""
         #: All that it printed beside its output, and the output. They are there once it has ended, and outlive it.
@@ -51,13 +54,14 @@ class CompilerRun:
         self.output = ""
         with ExitStack() as stack:
             try:
-                piped, self._output, self._log = (stack.enter_context(TemporaryFile()) for _ in range(3))
+                piped, self._output = (stack.enter_context(TemporaryFile()) for _ in range(2))
                 piped.write(given or b"")
                 piped.seek(0)
                 # Looking up the names in a crash trace takes seconds, and only the pass's name is used.
                 environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
                 folder = stack.enter_context(TemporaryDirectory(prefix="mirviz-")) if in_empty_folder else None
-                self._spool = Spool(self._log)
+                self._spool = Spool()
+                self._log = stack.enter_context(self._spool.file)
                 with self._spool.inlet as log:
                     self._process = subprocess.Popen(
                         self.command, stdin=piped, stdout=self._output, stderr=log, env=environment, cwd=folder
@@ -82,9 +86,10 @@ class CompilerRun:
         position = 0
         for size in self._sizes():
             while position < size:
-                chunk = os.pread(self._log.fileno(), min(size - position, _CHUNK_BYTES), position)
+                self._log.seek(position)
+                chunk = self._log.read(min(size - position, _CHUNK_BYTES))
                 position += len(chunk)
-                yield chunk
+                yield chunk.replace(b"\r", b"") if _PRINTS_CARRIAGE_RETURNS else chunk
 
     def wait(self) -> None:
         for _ in self._sizes():
@@ -111,7 +116,8 @@ class CompilerRun:
             self._log.write(trace)
             self._log.flush()
         if size := _size(self._log):
-            self.log = mmap(self._log.fileno(), size, access=ACCESS_READ)
+            log = mmap(self._log.fileno(), size, access=ACCESS_READ)
+            self.log = log[:].replace(b"\r", b"") if _PRINTS_CARRIAGE_RETURNS else log
         self._output.seek(0)
         self.output = files.decode(self._output.read())
         yield size
@@ -121,9 +127,9 @@ class CompilerRun:
         return b""
 
     def _stop(self, reason: str) -> None:
-        """On this signal LLVM says which pass it is in."""
+        """On SIGABRT, LLVM says which pass it is in. Windows cannot send that signal."""
         self.stopped = f"{self.program} {reason}"
-        self._process.send_signal(signal.SIGABRT)
+        self._process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGABRT)
         try:
             self._process.wait(_SECONDS_FOR_TRACE)
         except subprocess.TimeoutExpired:
@@ -138,9 +144,9 @@ class CompilerRun:
     def ending(self) -> str:
         """How a failed run ended."""
         status = self._process.returncode
-        if self.stopped or status >= 0:
+        if self.stopped or not is_crash(status):
             return self.stopped or f"{self.program} failed with status {status}"
-        return f"{self.program} {'was killed' if -status == signal.SIGKILL else 'crashed'}: {signal.strsignal(-status)}"
+        return f"{self.program} {'was killed' if -status == SIGKILL else 'crashed'}: {crash_cause(status)}"
 
     @cached_property
     def assembly(self) -> dict[str, str]:

@@ -1,31 +1,34 @@
 """Shrink an input while a test holds for it, with llvm-reduce or line by line. Each try yields the smallest so far.
 
-llvm-reduce wants a program for its test. It gets a fixed line of shell, which sends the candidate's path down one pipe
-and waits for the answer on another. So the test runs here, and no user's text is ever part of a script.
+llvm-reduce wants a program for its test. It gets a fixed line of Python, which sends the candidate's path to a
+loopback socket and waits for the answer. So the test runs here, and no user's text is ever part of a script.
 """
 
 import os
 import re
+import secrets
+import socket
 import subprocess
-from collections.abc import Callable, Generator, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from mirviz import files
 from mirviz.errors import MirvizError
-from mirviz.llvm.run.tools import Tool, newest, output_of
+from mirviz.llvm.run.tools import Tool, output_of
 
 Test = Callable[[str], bool]
-_ASK = 'printf "%s\\n" "$3" > "$1" && read -r answer < "$2" && exit "$answer"'
+_ASK = (
+    "import os, sys, _socket; port, key = os.environ['MIRVIZ_ASK'].split(); s = _socket.socket(); "
+    "s.connect(('127.0.0.1', int(port))); s.sendall(f'{key} {sys.argv[1]}{chr(10)}'.encode()); "
+    "os._exit(s.recv(1) != b'0')"
+)
+_POLL_SECONDS = 0.05
+_SECONDS_TO_ASK = 10
 _FUNCTION = re.compile(r"^(?=---[ \t]*$)", re.MULTILINE)
 _CODE = re.compile(r"^name:.*\n((?:(?!---|\.\.\.).*\n)*)", re.MULTILINE)
-
-
-def tool_beside(program: str, llc: Tool) -> Tool | None:
-    """Another of LLVM's tools: from llc's own build if it has one, since releases differ in what they read."""
-    beside = Path(llc.path).resolve().with_name(program)
-    return Tool(str(beside)) if os.access(beside, os.X_OK) else newest(program)
 
 
 def delta_pass_flags(tool: Tool, wanted: Sequence[str], is_mir: bool) -> list[str]:
@@ -43,36 +46,43 @@ def by_llvm_reduce(
     """It works on a copy in `folder`, where all its scratch files go too."""
     given = folder / f"given{suffix}"
     given.write_text(text, "utf-8")
-    (asked, asking), (hearing, answering) = os.pipe(), os.pipe()
-    words = ("-c", _ASK, "sh", f"/dev/fd/{asking}", f"/dev/fd/{hearing}")
-    command = [tool.path, *flags, "--test=/bin/sh", *(f"--test-arg={word}" for word in words), given.name]
-    with open(asked, "rb") as questions, open(answering, "wb", buffering=0) as answers:  # noqa: PTH123
+    arguments = (f"--test-arg={word}" for word in ("-I", "-S", "-c", _ASK))
+    command = [tool.path, *flags, f"--test={sys.executable}", *arguments, given.name]
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(_POLL_SECONDS)
+        key = secrets.token_hex()
+        variables = {"TMPDIR": str(folder), "TMP": str(folder), "MIRVIZ_ASK": f"{server.getsockname()[1]} {key}"}
+        nothing = subprocess.DEVNULL
         try:
             process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env={**os.environ, "TMPDIR": str(folder)},
-                pass_fds=(asking, hearing),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                command, cwd=folder, env=os.environ | variables, stdin=nothing, stdout=nothing, stderr=nothing
             )
         except OSError as error:
             raise MirvizError(f"{tool.path} cannot be run: {error.strerror}") from error
-        finally:
-            os.close(asking)
-            os.close(hearing)
         try:
-            for path in questions:
-                candidate = files.decode((folder / os.fsdecode(path.rstrip(b"\n"))).read_bytes())
+            for asker, path in _questions(server, process, key.encode()):
+                candidate = files.decode((folder / path).read_bytes())
                 holds = test(candidate)
                 text = candidate if holds else text
-                with suppress(BrokenPipeError):  # llvm-reduce has crashed, which it does on some MIR
-                    answers.write(b"0\n" if holds else b"1\n")
+                with suppress(ConnectionError):  # llvm-reduce has crashed, which it does on some MIR
+                    asker.sendall(b"0" if holds else b"1")
                 yield text
         finally:
             process.kill()
             process.wait()
+
+
+def _questions(
+    server: socket.socket, process: "subprocess.Popen[bytes]", key: bytes
+) -> Iterator[tuple[socket.socket, str]]:
+    """Yield each candidate's path, with the socket for the answer. Others on this machine do not know the key."""
+    while process.poll() is None:
+        with suppress(TimeoutError, ConnectionError), server.accept()[0] as asker:
+            asker.settimeout(_SECONDS_TO_ASK)
+            with asker.makefile("rb") as lines:
+                given, _, path = lines.readline(1 << 16).rstrip(b"\n").partition(b" ")
+            if secrets.compare_digest(given, key):
+                yield asker, path.decode()
 
 
 def by_lines(mir: str, test: Test) -> Generator[str, None, None]:

@@ -4,9 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from glob import glob
 from pathlib import Path
 
 from mirviz.errors import MirvizError
@@ -16,8 +18,15 @@ from mirviz.llvm.run import embedded
 EMBEDDED = "embedded"
 EMBEDDED_NAME = "the embedded LLVM"
 
-# Homebrew keeps LLVM off the path.
-_FOLDERS = ("/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin")
+#: Homebrew, MacPorts, and the installers of LLVM and Visual Studio keep LLVM off the path.
+_FOLDERS = (
+    "/opt/homebrew/opt/llvm*/bin",
+    "/usr/local/opt/llvm*/bin",
+    "/opt/local/libexec/llvm-*/bin",
+    "$ProgramFiles/LLVM/bin",
+    "$ProgramFiles/Microsoft Visual Studio/*/*/VC/Tools/Llvm/x64/bin",
+)
+_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,8 @@ class Tool:
         """The program and its release, as in "llc 22"."""
         if self.is_embedded:
             return f"{EMBEDDED_NAME} {self.release}"
-        return f"{re.sub(rf'-{self.release}$', '', Path(self.path).name)} {self.release or 'of an unknown release'}"
+        name = Path(self.path).name.removesuffix(_SUFFIX).removesuffix(f"-{self.release}")
+        return f"{name} {self.release or 'of an unknown release'}"
 
     @cached_property
     def release(self) -> int:
@@ -99,11 +109,19 @@ def embedded_cannot_read_mir() -> str:
 
 def _how_to_install(program: str) -> str:
     package = "clang" if program == "clang" else "llvm"
-    return (
-        f"Install it ('apt install {package}', 'dnf install {package}', 'brew install llvm' or "
-        f"'conda install -c conda-forge {'clang' if program == 'clang' else 'llvm-tools'}'), "
-        f"or give your own with --{program} PATH"
-    )
+    ways = {
+        "darwin": ["brew install llvm"],
+        # LLVM's installer for Windows has no llc.
+        "win32": ["winget install LLVM.LLVM"] * (program == "clang"),
+    }.get(sys.platform, [f"apt install {package}", f"dnf install {package}"])
+    ways.append(f"conda install -c conda-forge {'clang' if program == 'clang' else 'llvm-tools'}")
+    return f"Install it ({' or '.join(map(repr, ways))}), or give your own with --{program} PATH"
+
+
+def tool_beside(program: str, llc: Tool) -> Tool | None:
+    """Return another of LLVM's tools: from llc's own build if it has one, since releases differ in what they read."""
+    beside = shutil.which(str(Path(llc.path).resolve().with_name(program + _SUFFIX)))
+    return Tool(beside) if beside else newest(program)
 
 
 def newest(program: str) -> Tool | None:
@@ -111,18 +129,19 @@ def newest(program: str) -> Tool | None:
 
 
 def installed(program: str) -> tuple[Tool, ...]:
-    """Return each release of a program that is on the path."""
+    """Return each release of a program that is on the path, or where installers usually put it."""
     return _installed(program, os.environ.get("PATH", os.defpath))
 
 
 @cache
 def _installed(program: str, search_path: str) -> tuple[Tool, ...]:
-    form = re.compile(rf"{re.escape(program)}(?:-?\d+)?")
+    form = re.compile(rf"{re.escape(program)}(?:-?\d+)?{re.escape(_SUFFIX)}")
     found: dict[Path, Tool] = {}
-    for folder in (*search_path.split(os.pathsep), *_FOLDERS):
+    usual = (folder for pattern in _FOLDERS for folder in sorted(glob(os.path.expandvars(pattern))))  # noqa: PTH207
+    for folder in (*search_path.split(os.pathsep), *usual):
         # A relative folder would run whatever lies beside the file that was opened.
         if Path(folder).is_absolute() and os.access(folder, os.R_OK) and Path(folder).is_dir():
             for name in sorted(filter(form.fullmatch, os.listdir(folder))):  # noqa: PTH208
-                if path := shutil.which(name, path=folder):
+                if path := shutil.which(str(Path(folder, name))):  # with `path=`, Windows tries the current folder
                     found.setdefault(Path(path).resolve(), Tool(path))
     return tuple(found.values())

@@ -12,9 +12,8 @@ from mirviz.llvm.run import flags
 from mirviz.llvm.run.clang_to_llc import back_end_flags
 from mirviz.llvm.run.compiler import Compiler, without_retired_keys
 from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
-from mirviz.llvm.run.shrinking import tool_beside
 from mirviz.llvm.run.symptom import Symptom
-from mirviz.llvm.run.tools import find, output_of
+from mirviz.llvm.run.tools import find, output_of, tool_beside
 from mirviz.mir.reader import stated_triple
 from mirviz.project.failures.checking import Checker
 from mirviz.sources import Input, Language, Options, Source, open_source

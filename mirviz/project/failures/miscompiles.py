@@ -16,9 +16,8 @@ from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
 from mirviz.llvm.run.compiler import Compiler, pointer_flags
 from mirviz.llvm.run.flags import VERIFY
-from mirviz.llvm.run.shrinking import tool_beside
 from mirviz.llvm.run.symptom import Symptom, symptom_of
-from mirviz.llvm.run.tools import Tool, output_of
+from mirviz.llvm.run.tools import Tool, output_of, tool_beside
 from mirviz.project.failures.builds import build_of
 from mirviz.project.failures.llc_test import checked_symptom, source_of, symptom_in
 from mirviz.project.failures.user_test import MiscompileSearch

@@ -11,8 +11,9 @@ from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.compiler import Compiler
-from mirviz.llvm.run.shrinking import by_lines, by_llvm_reduce, delta_pass_flags, tool_beside
+from mirviz.llvm.run.shrinking import by_lines, by_llvm_reduce, delta_pass_flags
 from mirviz.llvm.run.symptom import Symptom, symptom_of
+from mirviz.llvm.run.tools import tool_beside
 from mirviz.mir.reader import stated_triple
 from mirviz.project.failures.checking import with_verifier
 from mirviz.project.failures.llc_test import as_test, checked_symptom, llc_of, with_one_function

@@ -5,12 +5,12 @@ preview shows is in the figure's options, and the two cannot differ.
 """
 
 import json
-import shlex
 from collections.abc import Iterator
 from dataclasses import fields, replace
 
 from mirviz.export import Figure
 from mirviz.export.figure import OVERLAY_NAMES
+from mirviz.processes import join_command
 from mirviz.project.opening import Request
 from mirviz.timeline.step_names import step_label
 from mirviz.view.chosen_run import run_position
@@ -61,7 +61,7 @@ def command_line(request: Request, figure: Figure, output: str, workspace: str |
         file = _as_argument(request.input.name)
         flags = ("--", *request.options.flags) if request.options.flags else ()
         words = [file, *_pipeline(request), *_brief(figure).arguments(), "-o", _as_argument(output), *flags]
-    return shlex.join(["mirviz", "export", *words])
+    return join_command(["mirviz", "export", *words])
 
 
 def _brief(figure: Figure) -> Figure:

@@ -1,6 +1,5 @@
 """The actions that choose the target, flags, passes and tools, and that run the input again."""
 
-import shlex
 from dataclasses import replace
 from functools import cache, partial
 
@@ -17,6 +16,7 @@ from mirviz.app.shell.window import Window
 from mirviz.app.widgets.style import notice_strip, plain_label
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
+from mirviz.processes import join_command
 from mirviz.project.file_stamps import stamp_of
 from mirviz.sources import Language, Options, language_of
 
@@ -91,7 +91,7 @@ def install(window: Window) -> None:
 
     def copy_command() -> None:
         assert session.opening
-        QApplication.clipboard().setText(shlex.join(session.opening.command))
+        QApplication.clipboard().setText(join_command(session.opening.command))
         window.tell("Copied the command.")
 
     inputs: list[object] = [None]

@@ -1,6 +1,5 @@
 """The bar over the graph that says what is run, and lets the user change it."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from mirviz.app.widgets.run_fields import RunFields
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
 from mirviz.draw.painter import code_font
 from mirviz.errors import MirvizError
+from mirviz.processes import join_command
 from mirviz.project.opening import Request
 from mirviz.sources import Language
 
@@ -93,7 +93,7 @@ class RunBar(QFrame):
         if request and opening:
             self._refused = None
             self._show(request, opening.language, opening.passes, opening.first.function.target.name)
-            self._say(shlex.join(opening.command))
+            self._say(join_command(opening.command))
 
     def show_refused(self, request: Request, language: Language) -> None:
         self._refused = request
