@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mirviz.mir import At, Function, OperandKind
 from mirviz.mir.analyses import per_function
+from mirviz.semantics.bundles import write_position
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.effects import effects
 
@@ -82,7 +83,8 @@ def kept_for_caller(function: Function) -> Mapping[At, int]:
         if (opcode := target.opcode(instruction.opcode)).returns:
             # Arm can pop the return address straight into $pc.
             popped = target.units("$lr") if target.name == "arm" and opcode.loads else 0
-            found[at] = kept & ~effects(instruction, target).writes & ~popped
+            after_slots = At(at.block, write_position(function.by_number[at.block], at.position, target))
+            found[after_slots] = kept & ~effects(instruction, target).writes & ~popped
     return found
 
 

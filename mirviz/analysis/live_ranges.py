@@ -24,6 +24,7 @@ from mirviz.analysis.reaching_defs import reaching
 from mirviz.mir import At, Function, Instruction
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, WHOLE, is_slot, whole
+from mirviz.semantics.bundles import running_order
 from mirviz.semantics.operands import is_early_clobber, ties
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.targets import Target
@@ -208,9 +209,9 @@ class LiveRanges:
             live.parts.update(changes)
             for place, parts in changes.items():
                 note(place, parts, tick)
-            for line, accesses in zip(
-                reversed(block.instructions), reversed(facts.accesses[block.number]), strict=True
-            ):
+            order = running_order(block.instructions, block.bundled, self.function.target)
+            for position, accesses in zip(reversed(order), reversed(facts.accesses[block.number]), strict=True):
+                line = block.instructions[position]
                 tick -= 2
                 handed_over = []
                 for write in accesses.writes:

@@ -26,9 +26,9 @@ from mirviz.semantics.accesses import (
     Accesses,
     block_accesses,
     is_slot,
-    read_position,
     virtual_accesses,
 )
+from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, exception_registers, side_exits
 from mirviz.targets import Target
 
@@ -92,7 +92,7 @@ class Liveness:
     def __init__(self, function: Function, unnamed_reads: Mapping[At, int] | None = None) -> None:
         """`unnamed_reads` holds the units that some instructions need besides those that they name."""
         self.function = function
-        #: For each block, what each instruction does to the live set.
+        #: For each block, what each instruction does to the live set, in running order.
         self.accesses = {block.number: _for_liveness(block, function.target) for block in function.blocks}
         for (number, position), units in (unnamed_reads or {}).items():
             reads, writes, _ = self.accesses[number][position]
@@ -203,13 +203,16 @@ def _for_liveness(block: Block, target: Target) -> list[Accesses]:
         if any(result.subregister for result in instruction.defs) and writes:
             kept = (read for read in virtual_accesses(instruction, target).reads if read in writes)
             found[position] = Accesses((*reads, *(Access(w.place, _KEPT, w.name, None) for w in kept)), writes)
-    for position in sorted(block.bundled):
-        reads, writes, _ = found[position]
-        found[position] = Accesses((), writes)
-        for read in reads:
-            early = read_position(block, position, read, target)
-            found[early] = Accesses((*found[early].reads, read), found[early].writes)
-    return found
+    return _in_running_order(block, found, target) if block.bundled else found
+
+
+def _in_running_order(block: Block, found: list[Accesses], target: Target) -> list[Accesses]:
+    reads: list[list[Access]] = [[] for _ in found]
+    for position, line in enumerate(found):
+        for read in line.reads:
+            reads[read_position(block.instructions, block.bundled, position, read.operand, target)].append(read)
+    order = running_order(block.instructions, block.bundled, target)
+    return [Accesses(tuple(own), found[position].writes) for own, position in zip(reads, order, strict=True)]
 
 
 def _summary(instructions: list[Accesses]) -> tuple[dict[str, int], dict[str, int]]:

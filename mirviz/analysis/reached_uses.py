@@ -11,6 +11,7 @@ from mirviz.analysis.reaching_defs import Paths, PlacedAccess, reaching
 from mirviz.mir import At, Function
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
+from mirviz.semantics.bundles import write_position
 from mirviz.semantics.control import leaves_at_end, side_exits
 
 
@@ -40,7 +41,7 @@ def uses_of(function: Function, at: At, register: str = "") -> Uses:
         wanted = whole(register, target)
         overlapping = [w._replace(parts=w.parts & wanted.parts) for w in writes if w.place == wanted.place]
         writes = [write for write in writes if write.name == register] or overlapping
-    start = At(at.block, at.position + 1)
+    start = At(at.block, write_position(function.by_number[at.block], at.position, target) + 1)
     reads = {read for write in writes for read in ahead(function).reads(start, write) if read.access.name}
     in_order = sorted(reads, key=lambda read: (read.at, read.access.operand or 0))
     return Uses(at, register, tuple(in_order), facts.paths(in_order, at))

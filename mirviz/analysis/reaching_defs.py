@@ -16,7 +16,8 @@ from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, solve_data_flow
 from mirviz.mir import At, Function
 from mirviz.mir.analyses import per_function
-from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, read_position, whole
+from mirviz.semantics.accesses import UNITS, WHOLE, Access, Accesses, block_accesses, is_slot, whole
+from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, entry_label, exception_registers, side_exits
 
 #: Stands among the defs for the value that the function was entered with.
@@ -26,7 +27,7 @@ _ENTRY = At(-1, -1)
 class PlacedAccess(NamedTuple):
     """An access, with the instruction that makes it."""
 
-    #: Where it happens. A PHI reads where control leaves the predecessor.
+    #: Where it happens. A PHI reads where control leaves the predecessor; for bundles see `semantics.bundles`.
     when: At
     at: At
     access: Access
@@ -67,11 +68,14 @@ class ReachingDefs:
                 unwound = (whole(name, function.target) for name in exception_registers(function, block))
                 self.accesses[block.number][label] = Accesses((), tuple(unwound))
         self._writes: dict[str, dict[int, list[PlacedAccess]]] = {}
-        for number, instructions in self.accesses.items():
-            for position, instruction in enumerate(instructions):
+        for block in function.blocks:
+            number, instructions = block.number, self.accesses[block.number]
+            for turn, position in enumerate(running_order(block.instructions, block.bundled, function.target)):
                 at = At(number, position)
-                for write in instruction.writes:
-                    self._writes.setdefault(write.place, {}).setdefault(number, []).append(PlacedAccess(at, at, write))
+                when = at if turn == position else At(number, turn)
+                for write in instructions[position].writes:
+                    by_block = self._writes.setdefault(write.place, {})
+                    by_block.setdefault(number, []).append(PlacedAccess(when, at, write))
         self._with_pointers: set[str] = set()
         self._pieces: dict[tuple[str, int], list[_Piece]] = {}
         self._by_bits: dict[tuple[str, int], _Piece] = {}
@@ -86,11 +90,11 @@ class ReachingDefs:
         return self._writes.get(place, {})
 
     def reads_at(self, at: At) -> list[PlacedAccess]:
-        block, found = self.function.by_number[at.block], []
+        block, target, found = self.function.by_number[at.block], self.function.target, []
         for instruction in self.accesses[at.block][at.position : at.position + 1]:
             for read in instruction.reads:
                 if read.edge is None:
-                    early = read_position(block, at.position, read, self.function.target)
+                    early = read_position(block.instructions, block.bundled, at.position, read.operand, target)
                     found.append(PlacedAccess(At(at.block, early), at, read))
                 elif read.edge in self.accesses:
                     points = departures(self.function, read.edge, at.block)

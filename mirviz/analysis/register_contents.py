@@ -18,6 +18,7 @@ from mirviz.analysis.reaching_defs import reaching
 from mirviz.mir import At, Function, Operand
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import UNITS, Access, is_slot, whole
+from mirviz.semantics.bundles import write_position
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.copies import copy_operands
 from mirviz.semantics.reserved import reserved, reserved_units
@@ -106,7 +107,7 @@ class Occupancy:
         if function.blocks and (uses := self._readers(start := At(function.blocks[0].number, 0), wanted)):
             found[None] = HeldValue(place, self._names(place, (), start), (), True), uses
         for site in function.sites():
-            at, after = site.at, At(site.at.block, site.at.position + 1)
+            at, after = site.at, self._point(site.at, 1)
             for write in facts.accesses[at.block][at.position].writes:
                 home = self._place(at, write)
                 if home and (home == place or (not is_slot(place) and self._target.overlap(home, place))):
@@ -117,12 +118,16 @@ class Occupancy:
                     found[names or at] = holding, uses | self._readers(after, write)
         return [Resident(holding, tuple(sorted(uses))) for holding, uses in found.values()]
 
+    def _point(self, at: At, offset: int) -> At:
+        """Return the point just before an instruction takes effect, or with an offset of 1, just after."""
+        return At(at.block, write_position(self._function.by_number[at.block], at.position, self._target) + offset)
+
     def _readers(self, start: At, value: Access) -> set[At]:
         reads = ahead(self._function).reads(start, value)
         return {read.at for read in reads if read.access.name or not self._function.has_virtual_registers}
 
     def _holdings_around(self, at: At, offset: int) -> tuple[HeldValue, ...]:
-        point = At(at.block, at.position + offset)
+        point = self._point(at, offset)
         holdings = {holding.place: holding for holding in self._holdings(point)}
         # Only the code before rewriting has the identity copies that give a value another name.
         if self._unrewritten and (site := self._unrewritten.function.find(self._function.site(at).id)):

@@ -1,8 +1,8 @@
 """An instruction as coloured text: exact, or compact.
 
 Compact text names masks, decodes conditions, and leaves out what is the same on most lines: memory operands, debug
-locations, `renamable`, dead implicit defs, the stack pointer on calls, and the classes and ties that a dump repeats on
-each use. The compact text of a three-address exercise is its own notation.
+locations, `renamable`, dead implicit defs, the stack pointer on calls, the classes and ties that a dump repeats on each
+use, and the operands of a BUNDLE. The compact text of a three-address exercise is its own notation.
 """
 
 import re
@@ -15,6 +15,7 @@ from mirviz.mir.instruction import DEBUG_OPCODES
 from mirviz.mir.ir_instruction import tokens
 from mirviz.mir.operand import flag_text
 from mirviz.mir.three_address.printer import block_labels, statement_parts
+from mirviz.semantics.bundles import HEADER
 from mirviz.targets import Target
 from mirviz.wording import shortened
 
@@ -101,7 +102,10 @@ def _mir_spans(instruction: Instruction, target: Target, system: str, exact: boo
     results: list[Span] = []
     rest: list[Span] = []
     condition = None if exact else target.condition_operand(instruction.opcode)
+    is_folded = instruction.opcode == HEADER and not exact
     for index, operand in enumerate(instruction.operands):
+        if is_folded and index not in whole:
+            continue
         spans = _operand_spans(operand, index, target, system, exact, index in whole)
         if index == condition and (name := target.condition(instruction.opcode, index, operand.name)):
             spans = (Span(name, "literal", True, index),)

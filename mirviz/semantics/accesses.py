@@ -62,20 +62,6 @@ def block_accesses(block: Block, target: Target) -> list[Accesses]:
     return found
 
 
-def read_position(block: Block, position: int, read: Access, target: Target) -> int:
-    """The instruction before which a read happens.
-
-    The bundles of the targets that mirviz has tables for run in order. Any other may be a VLIW packet, in which only an
-    `internal` operand sees what another member wrote.
-    """
-    if position not in block.bundled or target.known or read.operand is None:
-        return position
-    if "internal" not in block.instructions[position].operands[read.operand].flags:
-        while position in block.bundled:
-            position -= 1
-    return position
-
-
 @lru_cache(maxsize=1 << 16)
 def accesses(instruction: Instruction, target: Target) -> Accesses:
     """Debug instructions, `undef` uses and registers that are always zero are left out."""

@@ -16,12 +16,13 @@ from typing import NamedTuple
 from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.mir.analyses import per_function
 from mirviz.mir.edges import falls_through
+from mirviz.semantics.bundles import bundle_at
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
 
 
 class SideExit(NamedTuple):
-    #: Of the call or the INLINEASM_BR.
+    #: Of the call or the INLINEASM_BR; for a call in a bundle, of the bundle's last instruction.
     position: int
     successor: int
 
@@ -49,7 +50,8 @@ def side_exits(function: Function) -> Mapping[int, tuple[SideExit, ...]]:
     for block in function.blocks:
         exits = []
         if pads and (own := [number for number in block.successors if number in pads]):
-            exits += [SideExit(position, pad) for position in _throwing_calls(block, function.target) for pad in own]
+            ends = (bundle_at(block.bundled, position)[-1] for position in _throwing_calls(block, function.target))
+            exits += [SideExit(position, pad) for position in ends for pad in own]
         for position in _asm_gotos(block.instructions) if block.successors else ():
             exits += [SideExit(position, number) for number in _asm_targets(function, block, position)]
         if exits:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from mirviz.mir import Function
 from mirviz.mir.analyses import summary
 from mirviz.mir.instruction import DEBUG_OPCODES
+from mirviz.semantics.bundles import HEADER
 from mirviz.semantics.copies import copy_instructions
 from mirviz.timeline.step import Step
 
 
 class Size(NamedTuple):
-    """A count of instructions without debug lines, and of the PHIs and copies among them."""
+    """A count of instructions without debug lines and bundle headers, and of the PHIs and copies among them."""
 
     instructions: int = 0
     phis: int = 0
@@ -23,7 +24,8 @@ def size_of(function: Function) -> Size:
     debug = sum(map(DEBUG_OPCODES.__contains__, opcodes))
     if function.is_ir:
         return Size(len(opcodes) - debug, opcodes.count("phi"))
-    return Size(len(opcodes) - debug, opcodes.count("PHI") + opcodes.count("G_PHI"), copy_instructions(function))
+    phis = opcodes.count("PHI") + opcodes.count("G_PHI")
+    return Size(len(opcodes) - debug - opcodes.count(HEADER), phis, copy_instructions(function))
 
 
 def growth(step: Step, previous: Step | None) -> Size:

@@ -5,13 +5,12 @@ from functools import cache
 
 import pytest
 
-from mirviz.analysis.live_ranges import merge_segments, ranges
 from mirviz.analysis.liveness import liveness
 from mirviz.mir.reader import Module
 from mirviz.semantics.control import exception_registers
 from mirviz.semantics.reserved import reserved_units
-from tests.analysis.test_printers import ticks_of_slots
 from tests.support import tools
+from tests.support.architectures import live_intervals
 from tests.support.cases import CASES
 
 #: Each target's flags for clang, and for llc.
@@ -31,62 +30,35 @@ def to_ir(name, triple):
 
 
 def compare(mir, triple, *flags):
-    """Compare each register and each set of lanes. Returns LLVM's listing, and how many sets of lanes it had."""
-    mir = tools.llc(mir, triple, *flags, "-run-pass=none").stdout  # llc numbers the blocks anew as it reads them
-    text = tools.llc(mir, triple, *flags, "-disable-verify", "-passes=print<live-intervals>").stderr
-    parts, lane_sets = re.split(r"(?m)^\w[\w ]* for machine function.*\n", text)[1:], 0
-    for function, part in zip(Module(mir, target=triple).functions(), parts, strict=True):
-        intervals, _, listing = part.partition("MACHINEINSTRS")
-        tick, live = ticks_of_slots(function, listing), ranges(function)
-
-        # LLVM gives a bundle one slot, so there only what is live before it can be compared.
-        heads = [
-            2 * live.row(site.at)
-            for block in function.blocks
-            for site in block.sites()
-            if site.at.position not in block.bundled
-        ]
-        has_bundles = any(block.bundled for block in function.blocks)
-
-        def visible(segments, heads=heads, has_bundles=has_bundles):
-            return (
-                [at for at in heads if any(start <= at < end for start, end in segments)] if has_bundles else segments
-            )
-
-        def segments(printed, tick=tick):
-            return visible(
-                merge_segments((tick(start), tick(end)) for start, end in re.findall(r"\[(\w+),(\w+):", printed))
-            )
-
-        for name, main, rest in re.findall(r"(?m)^(%\d+) (\[\S+)(.*)", intervals):
-            assert visible(live[name].segments) == segments(main), (function.name, name)
-            for lanes, printed in re.findall(r" L([0-9A-F]{16}) (\[\S+)", rest):
-                assert visible(live.where(name, int(lanes, 16))) == segments(printed), (function.name, name, lanes)
-                lane_sets += 1
-    return text, lane_sets
+    """Compare each register and each set of lanes. Returns how many sets of lanes there were."""
+    found = list(live_intervals(mir, triple, *flags))
+    assert found and [(name, lanes) for name, lanes, is_equal in found if not is_equal] == []
+    return sum(lanes is not None for _, lanes, _ in found)
 
 
 @pytest.mark.parametrize("stop", STOPS)
 @pytest.mark.parametrize("triple", TARGETS)
 def test_lanes_and_early_clobbers(triple, stop):
     flags = TARGETS[triple][1]
-    text, lane_sets = compare(tools.ir_to_mir(to_ir("lanes.c", triple), stop, *flags), triple, *flags)
-    assert re.search(r"\[\d+e,", text)
-    assert lane_sets or "x86" in triple
+    mir = tools.ir_to_mir(to_ir("lanes.c", triple), stop, *flags)
+    assert "early-clobber" in mir
+    assert compare(mir, triple, *flags) or "x86" in triple
 
 
 @pytest.mark.parametrize("stop", STOPS)
 @pytest.mark.parametrize("triple", TARGETS)
 def test_landing_pads(triple, stop):
-    text, _ = compare(tools.ir_to_mir(to_ir("catching.cpp", triple), stop), triple)
-    assert "landing-pad" in text
+    mir = tools.ir_to_mir(to_ir("catching.cpp", triple), stop)
+    assert "landing-pad" in mir
+    compare(mir, triple)
 
 
 @pytest.mark.parametrize("stop", STOPS)
 @pytest.mark.parametrize("triple", tools.TRIPLES.values())
 def test_asm_goto(triple, stop):
-    text, _ = compare(tools.ir_to_mir(to_ir("jumping.c", triple), stop), triple)
-    assert "INLINEASM_BR" in text
+    mir = tools.ir_to_mir(to_ir("jumping.c", triple), stop)
+    assert "INLINEASM_BR" in mir
+    compare(mir, triple)
 
 
 @pytest.mark.parametrize("triple", ["aarch64-linux-gnu", "thumbv7-linux-gnueabihf"])

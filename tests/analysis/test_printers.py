@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from mirviz.analysis.flow import flow
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.live_ranges import merge_segments, ranges
-from mirviz.mir import At
 from mirviz.mir.reader import Module
 from tests.support import tools
+from tests.support.architectures import ticks_of_slots
 from tests.support.reading import read_function
 
 
@@ -78,18 +78,6 @@ def test_flow_of_generated_graphs(bodies):
 def test_an_endless_loop_repeats_4096_times_and_dead_code_never_runs():
     function = read_function("bb.0:\nbb.1:\n JMP %bb.1\nbb.2:\n RET")
     assert frequencies(function) == pytest.approx({0: 1, 1: 4096, 2: 0})
-
-
-def ticks_of_slots(function, listing):
-    """Maps llc's slot indexes, such as `48r` and `96B`, to ticks."""
-    live, rows, at = ranges(function), {}, None
-    for slot, rest in re.findall(r"(?m)^(\d+)B\t(.*)", listing):
-        label = re.match(r"bb\.(\d+)", rest)
-        at = At(int(label[1]), -1) if label else At(at.block, at.position + 1)
-        while not label and at.position in function.by_number[at.block].bundled:
-            at = At(at.block, at.position + 1)
-        rows[int(slot)] = live.row(at)
-    return lambda slot: 2 * rows.get(int(slot[:-1]), live.row_count) + {"B": 0, "e": 0, "r": 1, "d": 2}[slot[-1]]
 
 
 @pytest.mark.parametrize("stop", ["-stop-after=phi-node-elimination", "-stop-before=greedy"])

@@ -150,6 +150,25 @@ def wrong_def(lines, code, random):
     return _wrong_register(lines, code, random, results=True)
 
 
+def wrong_register_of_any_target(lines, code, random):
+    """A use takes another register of its dump that is spelled alike but for its numbers."""
+
+    def allocated(text):
+        return re.finditer(r"(?<!undef )(?<!dead )(?<!implicit )(?<!implicit killed )renamable (\$\w+)", text)
+
+    line = random.choice(code)
+    text = lines[line.number]
+    uses = [use for use in allocated(text.partition(" :: ")[0]) if use.start() > text.find(" = ")]
+    if not uses or re.search(r"\b(KILL|IMPLICIT_DEF|BUNDLE)\b", text):
+        return None
+    use = random.choice(uses)
+    named = {match[1] for match in allocated("\n".join(lines))} - {use[1]}
+    if not (alike := sorted(name for name in named if re.sub(r"\d+", "", name) == re.sub(r"\d+", "", use[1]))):
+        return None
+    lines[line.number] = text[: use.start(1)] + random.choice(alike) + text[use.end(1) :]
+    return {line.at}
+
+
 def swap_operands(lines, code, random):
     line = random.choice(code)
     text = lines[line.number]
@@ -190,7 +209,8 @@ KINDS = {
 def plant(log, kind, random, onwards=False, tries=200):
     """In one dump of a log of one function, or also in later ones that have the same line. None if no place fits."""
     dumps = [match for match in _DUMP.finditer(log) if match[1] == "After"]
-    fitting = [dump for dump in dumps if KINDS[kind] in (None, dump[2])][-1 if KINDS[kind] else 0 :]
+    wanted = KINDS.get(kind, "virtregrewriter")
+    fitting = [dump for dump in dumps if wanted in (None, dump[2])][-1 if wanted else 0 :]
     for _ in range(tries if fitting else 0):
         dump = random.choice(fitting)
         before = dump[3].split("\n")

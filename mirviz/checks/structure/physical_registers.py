@@ -15,6 +15,7 @@ from mirviz.checks.paths import path_text, shortest_path
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Problem
 from mirviz.semantics.accesses import UNITS, accesses
+from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, exception_registers, is_funclet, side_exits
 from mirviz.semantics.conventions import callee_saved, maybe_call_saved
 from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
@@ -115,7 +116,8 @@ def _incoming_edges(
         if any(side.successor == number for side in side_exits(function).get(source, ())):
             unwound = _reserved_mask(frozenset(exception_registers(function, block)), target)
             for point in departures(function, source, number):
-                part = _summary(before.instructions[:point], live_ins, before.bundled, target)
+                bundled = frozenset(position for position in before.bundled if position < point)
+                part = _summary(before.instructions[:point], live_ins, bundled, target)
                 yield At(source, point), part.leaving | unwound
         elif not has_side_entry(block):
             yield At(source, len(before.ids)), blocks[source].leaving
@@ -147,16 +149,24 @@ def _summary(
     live, written, allocated, undefined_reads = -1 if live_ins is None else 0, 0, 0, []
     for _, registers in entering:
         live |= registers
-    for position, instruction in enumerate(instructions):
-        line = _register_effects(instruction, target)
+    # Inside a bundle: what was live before each member, and their flags, which take effect at the bundle's end.
+    earlier: dict[int, int] = {}
+    flagged = defined = 0
+    for turn, position in enumerate(running_order(instructions, bundled, target)):
+        line = _register_effects(instructions[position], target)
+        is_continued = turn + 1 in bundled
+        if is_continued:
+            earlier[turn] = live
         for operand, registers in line.reads:
-            if not registers & live:
+            when = read_position(instructions, bundled, position, operand, target) if earlier else turn
+            if not registers & (live if when == turn else earlier[when]):
                 undefined_reads.append((position, operand))
                 live |= registers
-        if live_ins is None or (bundled and (position in bundled or position + 1 in bundled)):
-            live = live & ~line.clobbered | line.written
-        else:
-            live = live & ~(line.flagged | line.clobbered) | line.defined
+        live = live & ~line.clobbered | line.written
+        flagged, defined = flagged | line.flagged, defined | line.defined
+        if not is_continued:
+            live &= -1 if live_ins is None else ~flagged | defined
+            earlier, flagged, defined = {}, 0, 0
         written |= line.written
         allocated |= line.allocated
     return _PhysicalSummary(undefined_reads, entering, live, written, allocated)

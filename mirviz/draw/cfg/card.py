@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, count, repeat
+from itertools import accumulate, count, repeat, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from mirviz.draw.marks import LayoutMarks
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
 from mirviz.draw.syntax import HIDDEN_OPCODES, block_heading, instruction_lines, value_colour, wrap
 from mirviz.mir import Block, Instruction
+from mirviz.semantics.bundles import HEADER, bundle_at
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
@@ -24,10 +25,12 @@ PADDING = 4.0
 #: The margin that holds a line's sign.
 MARGIN = 19.0
 RIGHT = 10.0
+_BRACKET = 4.0
 _WRAP = {"compact": 76, "exact": 110, "listing": 150}
 _MANY_ROWS = 1000
 #: Among many rows, raw text up to this long is left on one line.
 _UNWRAPPED = 130
+_LEFT_OUT = HIDDEN_OPCODES | {HEADER}
 _NONE: frozenset[int] = frozenset()
 
 
@@ -72,6 +75,21 @@ class Card:
     def rows_between(self, top: float, bottom: float) -> range:
         return range(max(bisect_right(self.tops, top) - 1, 0), min(bisect_right(self.tops, bottom), len(self.rows)))
 
+    def bundles(self, rows: range) -> Iterator[tuple[int, range]]:
+        """Yield each bundle that has one of these rows: the id of its first instruction, and all its rows."""
+
+        def code(indexes: range) -> Iterator[tuple[int, int]]:
+            return ((index, position) for index in indexes if (position := self.rows[index].position) is not None)
+
+        done = -1
+        for index, position in code(rows) if self.block.bundled else ():
+            if index > done and len(bundle := bundle_at(self.block.bundled, position)) > 1:
+                first, done = (
+                    [*takewhile(lambda row: row[1] in bundle, code(way))][-1][0]
+                    for way in (range(index, -1, -1), range(index, len(self.rows)))
+                )
+                yield self.block.ids[bundle.start], range(first, done + 1)
+
     def row_of(self, identity: int) -> int | None:
         """Return the index of an instruction's row, or of its ghost's row if it was removed."""
         rows = [index for index, row in enumerate(self.rows) if row.id == identity and row.instruction]
@@ -84,7 +102,7 @@ def make_card(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, remark: Sp
     width = viewpoint.wrap or _WRAP["listing" if viewpoint.listing else "exact" if exact else "compact"]
     title = _own_title(block, viewpoint) or block_heading(block, viewpoint.function, exact, width)
     badge = (*marks.badges.get(block.id, ()), remark)
-    indent = MARGIN + sum(gutter.width(block) for gutter in marks.gutters)
+    indent = MARGIN + sum(gutter.width(block) for gutter in marks.gutters) + _BRACKET * bool(block.bundled)
     rows, format_row = list(_rows(block, viewpoint, marks, width)), partial(_formatted, viewpoint, marks)
     if len(rows) < _MANY_ROWS or viewpoint.wrap or viewpoint.is_figure:
         return _measured(block, title, badge, [row if row.lines else format_row(width, row) for row in rows], indent)
@@ -103,7 +121,7 @@ def _rows(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, width: int) ->
     """Yield a card's rows. The rows of instructions are not formatted yet."""
     ghosts, notes, shown = marks.ghosts, marks.notes, marks.shown
     hidden = frozenset(block.ids) if block.id in viewpoint.markup.folded else viewpoint.markup.hidden
-    left_out = () if viewpoint.exact else HIDDEN_OPCODES
+    left_out = () if viewpoint.exact else _LEFT_OUT
 
     def text(lines: list[Spans] | tuple[Spans, ...], identity: int | None = None) -> list[CardRow]:
         return [CardRow(identity, None, None, *wrap(line, width)) for line in lines]
@@ -122,6 +140,8 @@ def _rows(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, width: int) ->
     for line in zip(block.ids, block.instructions, count(), repeat(()), repeat(0)):
         identity = line[0]
         is_left_out = line[1].opcode in left_out and identity not in shown
+        if is_left_out and line[1].opcode == HEADER:  # the bracket round its members stands for it
+            is_left_out = line[2] + 1 in block.bundled and identity not in notes and identity not in marks.badges
         if identity in hidden:
             run += not is_left_out
             continue

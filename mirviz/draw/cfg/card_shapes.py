@@ -5,12 +5,14 @@ from itertools import islice
 
 from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, CardRow
 from mirviz.draw.marks import Marks, RowPlace
-from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, text_width
+from mirviz.draw.picture import LegendKey
+from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, polyline, text_width
 from mirviz.layout import Rect
 
 #: Below these scales lines become bars, and then vanish.
 READABLE = 0.36
 BARS = 0.16
+BUNDLE = LegendKey("bundle", "muted", "text", "[")
 _RADIUS = 6.0
 _SEAM = 0.5  # tints overlap a little, or antialiasing would draw a line between them
 
@@ -43,12 +45,20 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
     in_view = card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE)
     for index in in_view:
         yield from _row(card, card.row(index), x, y + card.tops[index], width, marks)
+    for head, rows in card.bundles(in_view):
+        top, bottom = y + card.tops[rows.start] + 1.5, y + card.tops[rows.stop] - 1.5
+        yield from _bundle(x + card.indent - 6, top, x + width - 4, bottom, marks.tints.get(head, BUNDLE.colour))
     places = _places(card, y, in_view) if marks.layout.gutters else []
     left = x + MARGIN
     for gutter in marks.layout.gutters:
         yield from gutter.draw(card.block, left, y + TITLE, y + height, places)
         left += gutter.width(card.block)
     yield Box(x, y, width, height, None, border, 2 if outline else 1, _RADIUS)
+
+
+def _bundle(left: float, top: float, right: float, bottom: float, colour: str) -> Iterator[Shape]:
+    yield Box(left, top, right - left, bottom - top, None, f"{colour}/30", 0.8, 2)
+    yield polyline(((left + 3.5, top), (left, top), (left, bottom), (left + 3.5, bottom)), colour, 1.5)
 
 
 def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
@@ -76,8 +86,6 @@ def _row(card: Card, row: CardRow, x: float, top: float, width: float, marks: Ma
         yield Box(x, top, width, height + _SEAM, f"{tint}/{32 if tint == 'found' else 13}")
     if sign := (("−", "removed") if is_ghost else marks.signs.get(row.id)):
         yield label(x + 6, top, *sign, bold=True)
-    if row.position in card.block.bundled:
-        yield Box(left - 4, top - 3, 1.5, height + 1, "muted")
     lit = None if is_ghost else marks.highlights(row.id, row.instruction)
     for number, line in enumerate(row.lines):
         y = top + number * LINE

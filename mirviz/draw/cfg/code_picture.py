@@ -11,7 +11,7 @@ from mirviz.analysis.flow import flow
 from mirviz.draw.cfg.arrows import ROOM, Corners, route_arrows
 from mirviz.draw.cfg.card import Card, CardRow
 from mirviz.draw.cfg.card_cache import CardCache
-from mirviz.draw.cfg.card_shapes import BARS, card_shapes
+from mirviz.draw.cfg.card_shapes import BARS, BUNDLE, card_shapes
 from mirviz.draw.cfg.overview_blocks import OverviewBlocks, intersecting
 from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.marks import Arrow, Marks
@@ -159,5 +159,6 @@ class CodePicture(Picture):
         more = len(self.marks.arrows) - _MOST_ARROWS
         return [
             *self.marks.legend,
+            *[BUNDLE] * any(card.block.bundled for card in self.cards.values()),
             *([LegendKey(f"{more:,} more arrows are not drawn", "muted", "text", "…")] * (more > 0)),
         ]

@@ -9,6 +9,7 @@ from mirviz.mir import Block, Function, Instruction, OperandKind
 from mirviz.mir.analyses import per_function
 from mirviz.mir.function import PLACE
 from mirviz.mir.printer import block_title
+from mirviz.semantics.bundles import HEADER
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 
@@ -63,5 +64,5 @@ def mark_matches(viewpoint: Viewpoint, marks: Marks) -> None:
         marks.flags[found.block] = "found"
         marks.tints[found.block if found.instruction is None else found.instruction] = "found"
         marks.add_key(LegendKey("search match", "found"))
-    if (site := viewpoint.site) and is_hidden(site.instruction):
+    if (site := viewpoint.site) and (is_hidden(site.instruction) or site.instruction.opcode == HEADER):
         marks.layout.show(site.id)

@@ -75,7 +75,14 @@ def _cfg(viewpoint: Viewpoint) -> DotGraph:
 
 def _card_lines(card: Card, marks: Marks) -> Iterator[DotLine]:
     yield DotLine((*card.title, Span(" "), *card.badge), "border")
-    for row in map(card.row, range(len(card.rows))):
+    every = range(len(card.rows))
+    # DOT cannot draw a bracket round several lines, so characters stand for it.
+    brackets = {
+        index: "[" if len(rows) == 1 else "┌" if index == rows.start else "└" if index == rows[-1] else "│"
+        for _, rows in card.bundles(every)
+        for index in rows
+    }
+    for index, row in enumerate(map(card.row, every)):
         subject = row.id if row.instruction and row.id is not None else -1
         is_ghost = row.instruction is not None and row.position is None
         sign = (REMOVED.mark, REMOVED.colour) if is_ghost else marks.signs.get(subject, (" ", "ink"))
@@ -83,7 +90,8 @@ def _card_lines(card: Card, marks: Marks) -> Iterator[DotLine]:
         lit = marks.highlights(subject, row.instruction) if row.instruction and not is_ghost else {}
         for number, line in enumerate(row.lines):
             spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
-            yield DotLine((Span(f"{' ' if number else sign[0]} ", sign[1], True), *spans), tint, is_ghost)
+            margin = f"{' ' if number else sign[0]}{brackets.get(index, ' ')}"
+            yield DotLine((Span(margin, sign[1], True), *spans), tint, is_ghost)
 
 
 def _phi_web(viewpoint: Viewpoint) -> DotGraph:

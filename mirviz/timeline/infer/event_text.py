@@ -6,6 +6,7 @@ from functools import cached_property
 
 from mirviz.mir import Function, Instruction, OperandKind
 from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.bundles import HEADER
 from mirviz.semantics.copies import is_copy_like
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.timeline.infer.instruction_keys import inline_assembly, keys_of
@@ -94,6 +95,8 @@ class EventText:
             return self._select(line, "")
         if line.is_debug:
             return EventKind.ADDED, "debug line added"
+        if line.opcode == HEADER and following:
+            return EventKind.ADDED, f"a new bundle starts with {following.opcode}"
         if self._makes_slots and (slot := next((n for n in each.names if is_slot(n) and self._is_spill_slot(n)), None)):
             if self.after.target.opcode(line.opcode).stores:
                 return EventKind.SPILL, f"{line.opcode} spills straight to {slot}"
