@@ -17,7 +17,7 @@ from mirviz.ir.types import NAME, split_operands
 from mirviz.llvm.run import embedded
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import chooses_passes, overridden, value_of
-from mirviz.llvm.run.tools import EMBEDDED, embedded_cannot_read_mir
+from mirviz.llvm.run.tools import Tool, embedded_cannot_read_mir
 
 _TIMEOUT_SECONDS = 600
 #: The options that say what the code is for, and not how it is made.
@@ -160,12 +160,13 @@ class Llc(BackEnd):
         return any(re.fullmatch(f"--?(?:{pattern})(?:=true|=1)?", flag) for flag in self.flags)
 
     def _run(self, text: str, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
-        if self.path == EMBEDDED:
+        tool = Tool(self.path)
+        if tool.is_embedded and "-x=mir" in flags:
             raise NotRunnableError(embedded_cannot_read_mir())
         # Merged globals cannot be given the addresses that they have in another build.
         apart = () if self.merges_globals else ("-enable-global-merge=false",)
         own = overridden(apart, [flag for flag in self.flags if not chooses_passes(flag)])
-        return _run((self.path, *overridden(own, flags), "-o", "-"), text, Path(self.path).name)
+        return _run((*tool.command, *overridden(own, flags), "-o", "-"), text, Path(self.path).name)
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def read_object(data: bytes) -> ObjectFile:
     try:
         file = ELFFile(BytesIO(data))
     except ELFError:
-        raise NotRunnableError("only code for ELF systems, such as Linux, can be run") from None
+        raise NotRunnableError("only code for ELF systems can be run, so compile it for Linux with --target") from None
     if file["e_machine"] not in ARCHITECTURES or file.elfclass != 64 or not file.little_endian:
         raise NotRunnableError("only 64-bit little-endian code for x86-64 and AArch64 can be run")
     headers = list(file.iter_sections())

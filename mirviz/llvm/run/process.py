@@ -114,7 +114,6 @@ class CompilerRun:
         elif trace := self.failed and not self.stopped and self._missing_trace():
             self._log.seek(0, os.SEEK_END)
             self._log.write(trace)
-            self._log.flush()
         if size := _size(self._log):
             log = mmap(self._log.fileno(), size, access=ACCESS_READ)
             self.log = log[:].replace(b"\r", b"") if _PRINTS_CARRIAGE_RETURNS else log

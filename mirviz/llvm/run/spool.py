@@ -24,7 +24,8 @@ class Spool:
         with NamedTemporaryFile(prefix="mirviz-") as named:
             writer = os.dup(named.fileno())
             #: What has been printed so far, opened apart so that reading does not move the writer. Close it too.
-            self.file: IO[bytes] = open(named.name, "rb+", opener=_open_temporary)  # noqa: SIM115
+            #: It has no buffer, since on Windows `mmap` moves the position.
+            self.file: IO[bytes] = open(named.name, "rb+", buffering=0, opener=_open_temporary)  # noqa: SIM115
         pipe = _large_pipe()
         #: Where the compiler is to write. Close it once the compiler has started.
         self.inlet = os.fdopen(pipe[1] if pipe else writer, "wb")

@@ -11,7 +11,7 @@ from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.run.clang_to_llc import back_end_flags
 from mirviz.llvm.run.compiler import without_retired_keys
 from mirviz.llvm.run.flags import VERIFY, chooses_passes, only_reports, with_values_attached
-from mirviz.llvm.run.tools import Tool, installed
+from mirviz.llvm.run.tools import Tool, find_ir_compiler, installed
 from mirviz.mir import Function
 from mirviz.sources import Language, Source
 from mirviz.sources.mir_file import MirFile
@@ -72,10 +72,8 @@ def _code_flags(flags: Sequence[str]) -> tuple[str, ...]:
 
 
 def _llc_like(clang: Tool) -> Tool:
-    """Return the installed llc that is most likely to read clang's IR and MIR."""
-    tools = installed("llc")
-    if not tools:
-        raise NotRunnableError("running it needs llc, which is not installed")
+    """Return the installed llc that is most likely to read clang's IR and MIR, or else the embedded LLVM."""
+    tools = installed("llc") or (find_ir_compiler(),)
     return min(tools, key=lambda tool: (tool.release < clang.release, abs(tool.release - clang.release)))
 
 
