@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALLED = .venv/installed
 
-.PHONY: run test bench pictures lock
+.PHONY: run test test-wine bench pictures lock
 
 run: $(INSTALLED)
 	$(BIN)/mirviz $(FILE)
@@ -11,8 +11,13 @@ test: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q -n auto
+
+test-wine:
+	tools/test-under-wine -m pytest -q $(ONLY)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ONLY)

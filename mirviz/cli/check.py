@@ -177,7 +177,10 @@ def _describe(problem: Problem) -> Record:
 def _lines(record: Record) -> Iterator[str]:
     title, problems = f"{record['file']}: {record['function']}", record["problems"]
     if problems:
-        yield f"{title}: {'the input is broken' if record['pass'] == INPUT else 'broken by ' + record['pass']}"
+        doubt = " or an earlier pass" * bool(record.get("suspects"))
+        yield f"{title}: " + (
+            "the input is broken" if record["pass"] == INPUT else f"broken by {record['pass']}{doubt}"
+        )
     else:
         yield f"{title}: " + (f"ok, {counted(record['steps_checked'], 'step')}" if record["ok"] else "not checked")
     if record["ok"]:

@@ -7,6 +7,7 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.sources import Input, Options, open_source
 from tests.support.cases import CASES
+from tests.support.plant import plug_in
 from tests.support.tools import run, tool
 
 pytest.importorskip("llvmlite")
@@ -66,6 +67,19 @@ def test_with_no_llc_it_compiles_ir_and_says_what_the_rest_needs(mirviz, monkeyp
     assert "apt install llvm" in mirviz("steps", SAMPLE, "--passes", "llc:machine-cse").stderr
     assert "apt install llvm" in mirviz("exec", SAMPLE, "--args", "0,0,0,0,1,1,1,1,1,1").stderr
     assert "apt install clang" in mirviz("steps", CASES / "hot-loop.c").stderr
+
+
+def test_with_clang_and_no_llc_a_miscompile_is_found_and_its_suspects_are_named(mirviz, monkeypatch, tmp_path):
+    fault = "-mllvm -plant-after=machine-sink -mllvm -plant-function=f -mllvm -plant-kind=immediate"
+    (tmp_path / "clang").write_text(f'#!/bin/sh\nexec {tool("clang-22")} -fplugin={plug_in()} {fault} "$@"\n')
+    (tmp_path / "clang").chmod(0o755)
+    (source := tmp_path / "f.c").write_text("int f(int a, int b) { return a * b + 77; } int g(int a) { return -a; }")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    wrong, right = mirviz("check", source, "--json").records
+    assert wrong["witness"]["got"] != wrong["witness"]["expected"]
+    assert "plant" in wrong["suspects"]
+    assert right["ok"] and right["inputs_run"]
+    assert "or an earlier pass" in mirviz("check", source).stdout
 
 
 def test_with_no_llc_greedy_s_decisions_are_listed_and_reach_python(mirviz, monkeypatch):

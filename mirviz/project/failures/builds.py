@@ -19,6 +19,8 @@ from mirviz.sources.pipeline import Pipeline
 
 #: When only some functions are checked, their callers and callees are compiled too, up to this much IR.
 _NEIGHBOUR_CHARACTERS = 600_000
+#: Earlier releases pass `i128` and `half` otherwise than the embedded LLVM, so only an llc can be their reference.
+_FIRST_WITH_TODAYS_ABI = 18
 
 
 def build_of(source: Source, names: Sequence[str]) -> Build:
@@ -73,7 +75,11 @@ def _code_flags(flags: Sequence[str]) -> tuple[str, ...]:
 
 def _llc_like(clang: Tool) -> Tool:
     """Return the installed llc that is most likely to read clang's IR and MIR, or else the embedded LLVM."""
-    tools = installed("llc") or (find_ir_compiler(),)
+    tools = installed("llc")
+    if not tools:
+        if clang.release < _FIRST_WITH_TODAYS_ABI:
+            raise NotRunnableError("running it needs llc, which is not installed")
+        return find_ir_compiler()
     return min(tools, key=lambda tool: (tool.release < clang.release, abs(tool.release - clang.release)))
 
 
