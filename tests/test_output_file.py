@@ -54,6 +54,7 @@ def test_only_the_guard_writes_users_files():
     """The exceptions write only into a temporary folder or mirviz's own."""
     own_files = {
         "output_file.py",
+        "targets/generate.py",
         "llvm/run/shrinking.py",
         "app/features/saving/recovery.py",
         "llvm/lit/built_in_commands.py",

@@ -16,7 +16,7 @@ from mirviz.errors import MirvizError, printable
 from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
 from mirviz.sources import Input, Options, Unused
-from mirviz.targets import NAMES, from_triple
+from mirviz.targets import from_triple
 from mirviz.wording import split_names
 
 Command = Callable[..., Any]
@@ -67,7 +67,7 @@ def pipeline_options(command: Command) -> Command:
     def with_options(passes: str | None, target: str | None, llc: str | None, clang: str | None, **rest: Any) -> Any:
         settings = Settings(**{each.name: rest.pop(each.name) for each in fields(Settings) if each.name in rest})
         names = None if passes is None else split_names(passes)
-        if target and from_triple(target).name not in NAMES:
+        if target and not from_triple(target).known:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
         run, ir = _run_number(rest.pop("run")), rest.pop("ir", False)

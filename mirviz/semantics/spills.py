@@ -36,7 +36,7 @@ def spill_or_reload(instruction: Instruction, target: Target) -> SlotMove | None
         return None
     # Once the frame is laid out, only the memory operand names the slot. A made-up opcode has nothing else either.
     if opcode.slot_operand is not None and not instruction.of_kind(OperandKind.STACK):
-        moved = operands[0 if opcode.slot_operand else len(opcode.classes) - 1 :][:1]
+        moved = operands[opcode.moved_operand :][:1]
     else:
         moved = () if opcode.known else _data_registers(instruction, loads=accessed[0][0] == "load")
     return SlotMove(moved[0], accessed[0][1]) if len(moved) == 1 and moved[0].is_register else None

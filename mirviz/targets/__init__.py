@@ -1,17 +1,15 @@
 """What LLVM knows about each target: opcodes, registers, register classes and call masks."""
 
 from mirviz.targets.classes import RegisterClass
-from mirviz.targets.detect import from_triple, guess
+from mirviz.targets.detect import from_triple, guess, names
 from mirviz.targets.idioms import Select, SpillCode
 from mirviz.targets.masks import Mask
 from mirviz.targets.opcodes import Opcode
 from mirviz.targets.register_banks import Bank, RegisterField
 from mirviz.targets.registers import Register
-from mirviz.targets.tables import NAMES
 from mirviz.targets.target import Target, load
 
 __all__ = [
-    "NAMES",
     "Bank",
     "Mask",
     "Opcode",
@@ -24,4 +22,5 @@ __all__ = [
     "from_triple",
     "guess",
     "load",
+    "names",
 ]

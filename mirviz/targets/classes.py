@@ -4,32 +4,53 @@ LLVM orders the classes so that each comes before its subclasses, and answers wi
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from mirviz.targets.registers import Registers
-from mirviz.targets.tables import remembered
+from mirviz.targets.tables import ranges, remembered
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class RegisterClass:
+    """The lists of registers are decoded when they are first needed, since a target can have a million in all."""
+
     name: str
-    members: frozenset[str]
-    order: tuple[str, ...]
-    """The order of allocation, reserved registers still in it."""
+    allocatable: bool
+    lanes: int
     size: int
     """In bits."""
     spill_size: int
     """In bytes, like `spill_align`."""
     spill_align: int
-    allocatable: bool
-    lanes: int
-    subclasses: int
-    """One bit for each class that is this one or lies inside it, by position in `Target.classes`."""
     spill: str
     """The instruction that spills it, with `{register}` and `{slot}` to fill in; empty if no single one does."""
     reload: str
+    _members: Sequence[int] = field(repr=False)
+    _order: Sequence[int] = field(repr=False)
+    _subclasses: Sequence[int] = field(repr=False)
+    _named: Callable[[Sequence[int]], list[str]] = field(repr=False)
+
+    @cached_property
+    def members(self) -> frozenset[str]:
+        return frozenset(self._named(self._members))
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The order of allocation, reserved registers still in it."""
+        return tuple(self._named(self._order or self._members))
+
+    @cached_property
+    def numbers(self) -> list[range]:
+        """LLVM's numbers of the members."""
+        return ranges(self._members)
+
+    @cached_property
+    def subclasses(self) -> int:
+        """One bit for each class that is this one or lies inside it, by position in `Target.classes`."""
+        return sum(1 << position for run in ranges(self._subclasses) for position in run)
 
 
 class Classes(Registers):
@@ -38,14 +59,9 @@ class Classes(Registers):
     @cached_property
     def classes(self) -> Mapping[str, RegisterClass]:
         classes = {}
-        for name, members, order, size, spill_size, align, allocatable, lanes, inside, *code in self._generated(
-            "classes"
-        ):
-            names = members.split()
-            in_order = tuple(order.split() or names)
-            classes[name] = RegisterClass(
-                name, frozenset(names), in_order, size, spill_size, align, allocatable, lanes, int(inside, 16), *code
-            )
+        for name, members, order, allocatable, lanes, inside, storage in self._generated("classes"):
+            facts: tuple[Any, ...] = (name, allocatable, int(lanes, 16), *storage, members, order, inside, self._named)
+            classes[name] = RegisterClass(*facts)
         return classes
 
     @cached_property
@@ -81,18 +97,17 @@ class Classes(Registers):
         """The largest class inside this one whose registers all have that part (`getSubClassWithSubReg`)."""
         if not index:
             return name
-        if (self.name, index) == ("x86", "sub_8bit"):
-            # In 32-bit mode only the registers that have a high byte have a low one.
-            index = "sub_8bit_hi"
-        inside = [found.name for found in self._inside(name) if None not in self._parts_of(found.name, index)]
-        return name if name in inside else next(iter(inside), None)
+        index = self._hand_kept.get("only_with_index", {}).get(index, index)
+        if name in self.classes and None not in self._parts_of(name, index):
+            return name
+        return next((found.name for found in self._inside(name) if None not in self._parts_of(found.name, index)), None)
 
     @remembered
     def matching_superclass(self, whole: str, part: str, index: str) -> str | None:
         """The largest class inside `whole` whose parts at `index` are all in `part` (`getMatchingSuperRegClass`)."""
         if part not in self.classes:
             return None
-        if (self.name, index) == ("x86", "sub_8bit"):
+        if index in self._hand_kept.get("only_with_index", ()):
             whole = self.subclass_with(whole, index) or ""
         wanted = self.classes[part].members
         return next((found.name for found in self._inside(whole) if self._parts_of(found.name, index) <= wanted), None)
@@ -100,6 +115,8 @@ class Classes(Registers):
     @remembered
     def class_of(self, register: str) -> str | None:
         """The largest allocatable class that holds a physical register at its full size."""
-        holders = [found for found in self.classes.values() if found.allocatable and register in found.members]
-        best = max(holders, key=lambda found: (bool(found.spill), found.size, len(found.members)), default=None)
+        number = self._numbers.get(register, 0)
+        allocatable = (found for found in self.classes.values() if found.allocatable)
+        holders = (found for found in allocatable if any(number in run for run in found.numbers))
+        best = max(holders, key=lambda each: (bool(each.spill), each.size, sum(map(len, each.numbers))), default=None)
         return best.name if best else None

@@ -1,48 +1,96 @@
 """Find the target from a triple, or from the names in the code."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import cache
 
+from mirviz.errors import MirvizError
+from mirviz.targets.hand_kept import hand_kept
+from mirviz.targets.search_path import TableFolder, table_folder, target_folders
 from mirviz.targets.target import Target, load
 
-_ARCHITECTURES = {
-    r"aarch64.*|arm64.*": "aarch64",
-    r"x86[_-]64h?|amd64": "x86-64",
-    r"x86|i[3-9]86": "x86",
-    r"(arm|thumb|xscale)(eb)?(v.*)?": "arm",
-    r"riscv.*": "riscv",
-}
-# Enough names to tell the targets apart; each costs a search of every table.
-_SAMPLE = 200
+# Enough opcodes to tell the targets apart; each costs a search of every table.
+_SAMPLE = 24
+# What may follow an architecture's name in a triple: a version, a width or a variant.
+_SUFFIX = r"(?:v?\d.*|_.*)"
+_TEXTBOOK_REGISTER = re.compile(r"\$(?:[afkrstv]\d+|[a-d]x?|[fgs]p|pc|ra|at|zero)")
+
+
+def names() -> tuple[str, ...]:
+    """Return the names of the targets that have usable tables."""
+    return tuple(sorted(name for name, _ in _usable_tables()))
+
+
+def _usable_tables() -> Iterator[tuple[str, TableFolder]]:
+    """A damaged folder is an error only for code that may be its target's."""
+    for name in target_folders():
+        try:
+            if tables := table_folder(name):
+                yield name, tables
+        except MirvizError:
+            continue
+
+
+@cache
+def _owners() -> dict[str, str]:
+    """The target of each `-march` name and architecture."""
+    owners: dict[str, str] = {}
+    for name, tables in _usable_tables():
+        owners = dict.fromkeys((*tables.marches, *tables.marches.values(), *tables.architectures), name) | owners
+    return owners | {name: name for name in target_folders()}
 
 
 def from_triple(text: str) -> Target:
     """The target of a triple or an `-march` name. An unknown one is named after its architecture."""
-    text = text.strip().lower()
-    architecture = "x86-64" if text.startswith("x86-64") else text.partition("-")[0]
-    names = (name for pattern, name in _ARCHITECTURES.items() if re.fullmatch(pattern, architecture))
-    return load(next(names, architecture or "unknown"))
+    words, owners = text.strip().lower().split("-"), _owners()
+    architecture = words[0] or "unknown"
+    if name := owners.get("-".join(words[:2])) or owners.get(architecture):
+        return load(name)
+    return load(architecture if architecture == "unknown" else _owner_of_variant(architecture))
+
+
+@cache
+def _owner_of_variant(architecture: str) -> str:
+    stem = max(filter(architecture.startswith, _owners()), key=len, default="")
+    if stem and re.fullmatch(_SUFFIX, architecture.removeprefix(stem)):
+        return _owners()[stem]
+    for name in target_folders():
+        if re.fullmatch(hand_kept(name).get("architectures", ""), architecture):
+            return name
+    for name in target_folders():
+        table_folder(name)  # Raises if a damaged folder may be the one.
+    return architecture
 
 
 def guess(opcodes: Collection[str], registers: Collection[str]) -> Target:
     """The target that explains most of these names, or the one named `unknown`.
 
     Several targets have `$r0`, `$sp` and `ADD`, and so do textbooks. So a target must know most of the registers
-    and at least half of the opcodes, and some name must be too odd to be made up.
+    and at least half of the opcodes, and some name must be too odd to be made up. Among equals the hand-kept
+    `guess_order` decides, and without that none is chosen.
     """
     unknown = load("unknown")
-    own = [name for name in sorted(set(opcodes)) if not unknown.opcode(name).known][:_SAMPLE]
+    own = [name for name in sorted(set(opcodes)) if not unknown.opcode(name).known]
     physical = {name for name in registers if name.startswith("$")} - {"$noreg"}
+    if not any(map(_is_odd, (*own, *physical))):
+        return unknown
+    own = own[:: len(own) // _SAMPLE + 1]
 
     def evidence(target: Target) -> int:
-        known_opcodes = [name for name in own if target.owns(name)]
-        known_registers = physical & target.registers.keys() if physical else set()
-        if 2 * len(known_opcodes) < len(own) or 4 * len(known_registers) < 3 * len(physical):
+        known = [name for name in own if target.owns(name)]
+        if 2 * len(known) < len(own):
             return 0
-        odd_opcode = any(not name.isalpha() or not name.isupper() for name in known_opcodes)
-        odd_register = any(not re.fullmatch(r"\$(r\d+|[a-d]x?|sp|fp|pc|[fst]\d+)", name) for name in known_registers)
-        return 2 * len(known_opcodes) + len(known_registers) if odd_opcode or odd_register else 0
+        known_registers = physical & target.registers.keys() if physical else set()
+        if 4 * len(known_registers) < 3 * len(physical) or not any(map(_is_odd, (*known, *known_registers))):
+            return 0
+        return 2 * len(known) + len(known_registers)
 
-    scores = {name: evidence(load(name)) for name in ("aarch64", "x86-64", "arm", "riscv")}
-    best = max(scores, key=scores.__getitem__)
-    return load(best) if scores[best] else unknown
+    scores = {name: score for name in names() if (score := evidence(load(name)))}
+    ranks = {name: (-score, hand_kept(name).get("guess_order", len(names()))) for name, score in scores.items()}
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    return load(best[0]) if len(best) == 1 else unknown
+
+
+def _is_odd(name: str) -> bool:
+    """Whether a textbook would hardly name a register or an opcode so."""
+    return not _TEXTBOOK_REGISTER.fullmatch(name) if name.startswith("$") else not (name.isalpha() and name.isupper())

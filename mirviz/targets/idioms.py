@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mirviz.targets.classes import Classes
 from mirviz.targets.opcodes import Opcodes
+from mirviz.targets.systems import Systems
 from mirviz.targets.tables import remembered
 
 
@@ -41,7 +41,7 @@ def _first_word(operand: str) -> str:
     return operand.partition(" ")[0]
 
 
-class Idioms(Opcodes, Classes):
+class Idioms(Opcodes, Systems):
     """Operand texts are the explicit operands, defs first, without flags such as `killed`."""
 
     @cached_property
@@ -53,7 +53,7 @@ class Idioms(Opcodes, Classes):
                 select = Select(
                     0, rule["if_true"], rule["if_false"], rule.get("condition"), width, not changes, changes
                 )
-                for condition in self._hand_kept["conditions"]:
+                for condition in self._hand_kept.get("conditions", ()):
                     selects[pattern.format(condition.upper())] = select
         return selects
 
@@ -70,7 +70,7 @@ class Idioms(Opcodes, Classes):
         """The name of a condition code (`g` for 15), or None if that operand is not one."""
         if operand_index != self.condition_operand(opcode):
             return None
-        codes = {str(code): name for code, name in enumerate(self._hand_kept["conditions"])}
+        codes = {str(code): name for code, name in enumerate(self._hand_kept.get("conditions", ()))}
         return codes.get(_first_word(str(value)))
 
     def is_predicated(self, opcode: str, operand_texts: Sequence[str]) -> bool:
@@ -86,16 +86,11 @@ class Idioms(Opcodes, Classes):
         is_flagged = bool(self._hand_kept.get("flagged_moves")) and self.opcode(opcode).move
         return is_flagged or opcode == "COPY" or opcode in self._hand_kept.get("moves", {})
 
-    @cached_property
-    def exception_registers(self) -> tuple[str, ...]:
-        """The registers in which a landing pad receives the exception's address and its selector."""
-        return tuple(self._hand_kept.get("exception_registers", "").split())
-
     def move_source(self, opcode: str, operand_texts: Sequence[str]) -> int | None:
         """The operand that a COPY or the target's own move copies to operand 0 (`isCopyInstr`).
 
         The caller rules out a move that zero-extends: one that defines a sub-register of a virtual register, or
-        on AArch64 implicitly defines the whole X register.
+        that is among `zero_extending_moves` and implicitly defines the whole register.
         """
         if len(operand_texts) < 2 or not self.may_move(opcode):
             return None
@@ -103,10 +98,10 @@ class Idioms(Opcodes, Classes):
             return next(filter(None, (_source_in(shape.split(), operand_texts) for shape in shapes)), None)
         return 1
 
-    def spill_code(self, register_class: str) -> SpillCode | None:
+    def spill_code(self, register_class: str, system: str = "") -> SpillCode | None:
         """How to spill a class, or None if it takes more than one plain instruction each way."""
-        found = self.classes.get(register_class)
-        if not found or not found.spill or not found.reload or not self._hand_kept.get("spills"):
+        found = self.class_on(register_class, system)
+        if not found or not found.spill or not found.reload or not self._hand_kept.get("spills", True):
             return None
         return SpillCode(found.spill, found.reload, found.spill_size, found.spill_align)
 
@@ -119,21 +114,19 @@ class Idioms(Opcodes, Classes):
         slot = facts.slot_operand
         if slot is None or len(operand_texts) < len(facts.classes):
             return None
-        register = 0 if slot else len(facts.classes) - 1
-        offset = [
-            _first_word(operand_texts[i])
-            for i in range(slot + 1, min(facts.predicates, default=len(facts.classes)))
-            if i != register
-        ]
-        if self.name.startswith("x86") and offset.pop(0) != "1":
-            return None
-        plain = operand_texts[slot].startswith(("%stack.", "%fixed-stack.")) and set(offset) <= {"0", "$noreg", "_"}
+        register, scale = facts.moved_operand, facts.scale_operand
+        others = set(range(min(facts.predicates, default=len(facts.classes)))) - {register, slot, scale}
+        plain = (
+            operand_texts[slot].startswith(("%stack.", "%fixed-stack."))
+            and (scale is None or operand_texts[scale] == "1")
+            and all(_first_word(operand_texts[i]) in ("0", "$noreg", "_") for i in others)
+        )
         return (register, slot) if plain else None
 
     def jump(self, block: str, system: str = "") -> str | None:
         """The unconditional branch to a block such as `%bb.3`, as a line of MIR."""
-        line = self._hand_kept.get("thumb_jump" if self.name == "arm" and system.startswith("thumb") else "jump")
-        return line.format(block) if line else None
+        line = self._fact("jump", system)
+        return str(line).replace("{}", block) if line else None
 
 
 def _source_in(shape: list[str], operand_texts: Sequence[str]) -> int | None:

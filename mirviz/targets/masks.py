@@ -5,6 +5,7 @@ mask is known only if the named masks that begin and count alike all preserve th
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -29,13 +30,13 @@ class Masks(Systems):
 
     def usual_mask(self, system: str = "") -> str:
         """The name of the mask of a call in C's convention; empty for a target with no tables."""
-        return self._system(system).get("mask", "")
+        return str(self._system(system).get("mask", ""))
 
     @remembered
     def mask(self, text: str, system: str = "") -> Mask | None:
         """The mask of an operand in any spelling, or None if it is not known what it preserves."""
         if self.is_mask_name(text):
-            return self._mask(text, self._generated("masks")[text].split())
+            return self._mask(text, self._preserved(text))
         if not self.known or not text.startswith(("CustomRegMask", "<regmask")) or text == "<regmask ...>":
             return None
         listed = [f"${name.lower()}" for name in re.findall(r"[$%](\w+)", text)]
@@ -45,7 +46,7 @@ class Masks(Systems):
         name = min(names, key=lambda name: (name != usual, len(name), name), default=None)
         if not more:
             return self._mask(name, listed)
-        alike = {self._generated("masks")[name] for name in names}
+        alike = {self._preserved(name) for name in names}
         return self.mask(name) if name and len(alike) == 1 else None
 
     @remembered
@@ -69,18 +70,17 @@ class Masks(Systems):
             return text
         return f"<regmask {' '.join(name for name in self.registers if name in base.preserved or name in added)}>"
 
-    def _mask(self, name: str | None, preserved: list[str]) -> Mask:
+    def _mask(self, name: str | None, preserved: Sequence[str]) -> Mask:
         kept = self.units_of([*preserved, *self.constant, self.stack_pointer or "$noreg"])
         return Mask(name, frozenset(preserved), self.all_units & ~kept)
 
     def _named_like(self, listed: list[str], more: int) -> list[str]:
         """The named masks that some release of LLVM would print so. Older ones lack some groups of registers."""
         shown = set(listed)
-        masks = {name: text.split() for name, text in self._generated("masks").items()}
+        masks = {name: self._preserved(name) for name in self._generated("masks")}
         masks = {name: preserved for name, preserved in masks.items() if shown.issubset(preserved)}
-        newer = [
-            set(filter(re.compile(group).fullmatch, self.registers)) for group in self._hand_kept["newer_registers"]
-        ]
+        patterns = self._hand_kept.get("newer_registers", ())
+        newer = [set(filter(re.compile(pattern).fullmatch, self.registers)) for pattern in patterns]
         for missing in range(len(newer) + 1):
             names = []
             for groups in combinations(newer, missing):

@@ -9,7 +9,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from mirviz.targets.tables import FOLDER, TargetFiles, remembered
+from mirviz.targets.search_path import SHIPPED
+from mirviz.targets.tables import TargetFiles, remembered
 
 _GENERIC_ACCESS = re.compile("G_([SZ]EXT)?LOAD|G_STORE")
 
@@ -39,6 +40,7 @@ class Opcode:
     fp_exception: bool = False
     meta: bool = False
     not_duplicable: bool = False
+    delay_slot: bool = False
     defs: int = 0
     classes: tuple[str | None, ...] = ()
     ties: tuple[tuple[int, int], ...] = ()
@@ -51,11 +53,15 @@ class Opcode:
     """The operands that form the address of a load or store, base first."""
     slot_operand: int | None = None
     """Where the stack slot stands, if LLVM takes this opcode for a plain load from or store to a slot."""
+    moved_operand: int = 0
+    """The register that such an opcode loads or stores."""
+    scale_operand: int | None = None
+    """An operand of its address that must be 1. All the others must be zero."""
 
 
 @cache
 def _generic_table() -> str:
-    return (FOLDER / "generic.opcodes.tsv").read_text("utf-8")
+    return (SHIPPED / "generic.tsv").read_text("utf-8")
 
 
 def _look_up(table: str, name: str) -> Opcode | None:
@@ -66,6 +72,7 @@ def _look_up(table: str, name: str) -> Opcode | None:
     if at < tab or at < 0 or " " in name:
         return None
     facts = json.loads(table[start:tab])
+    moved, slot, is_scaled = facts.get("slot_access", (0, None, False))
     return Opcode(
         name,
         **dict.fromkeys(facts["flags"].split(), True),
@@ -77,7 +84,9 @@ def _look_up(table: str, name: str) -> Opcode | None:
         implicit_defs=tuple(facts.get("implicit_defs", "").split()),
         implicit_uses=tuple(facts.get("implicit_uses", "").split()),
         address=tuple(facts.get("address", ())),
-        slot_operand=facts.get("slot_operand"),
+        slot_operand=slot,
+        moved_operand=moved,
+        scale_operand=slot + 1 if is_scaled else None,
     )
 
 
@@ -95,15 +104,13 @@ class Opcodes(TargetFiles):
             return replace(generic, address=(1,)) if _GENERIC_ACCESS.fullmatch(name) else generic
         if own := _look_up(self._opcode_table, name) or self._renamed(name):
             return self._with_address(own)
-        return Opcode(name, known=False, loads=True, stores=True, side_effects=True)
+        newer = _look_up(self._read("generic.tsv"), name)
+        return newer or Opcode(name, known=False, loads=True, stores=True, side_effects=True)
 
+    @remembered
     def owns(self, name: str) -> bool:
         """Whether the opcode is this target's own, in any release."""
-        return name in self._opcode_names or self._renamed(name) is not None
-
-    @cached_property
-    def _opcode_names(self) -> frozenset[str]:
-        return frozenset("".join(re.findall(r"\t(.*)", self._opcode_table)).split())
+        return _look_up(self._opcode_table, name) is not None or self._renamed(name) is not None
 
     def _renamed(self, name: str) -> Opcode | None:
         for rule in self._hand_kept.get("renamed", ()):
@@ -114,12 +121,8 @@ class Opcodes(TargetFiles):
         return None
 
     def _with_address(self, opcode: Opcode) -> Opcode:
-        """Complete the address, which LLVM marks in full only on x86 and describes for 64-bit pointers."""
-        if self.name == "x86":
-            pointers = opcode.address or (range(1, 6) if opcode.name in ("LEA32r", "LEA16r") else ())
-            narrow = (c and c.replace("gr64", "gr32") if i in pointers else c for i, c in enumerate(opcode.classes))
-            return replace(opcode, classes=tuple(narrow))
-        if opcode.address or not (opcode.loads or opcode.stores) or opcode.call or self.name == "x86-64":
+        """Complete the address, which few targets' tables mark."""
+        if opcode.address or not (opcode.loads or opcode.stores) or opcode.call:
             return opcode
         for rule in self._hand_kept.get("addresses", ()):
             if re.fullmatch(rule["opcodes"], opcode.name):

@@ -1,10 +1,16 @@
-"""The register file as a processor's manual draws it: banks of rows, each a register with its aliases inside."""
+"""The register file as a processor's manual draws it: banks of rows, each a register with its aliases inside.
 
+Where the hand-kept file is silent, the rows are the widest allocatable registers that are not tuples. Those of the
+general class make the first bank, and the others go together by their names: $f0 to $f31 are the bank F.
+"""
+
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mirviz.targets.registers import Registers
-from mirviz.targets.tables import expand_register_list
+from mirviz.targets.classes import RegisterClass
+from mirviz.targets.systems import Systems
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,19 +32,71 @@ class Bank:
     """Only some CPUs have these registers, so they are worth drawing only where the code names one."""
 
 
-class RegisterBanks(Registers):
+class RegisterBanks(Systems):
     @cached_property
     def banks(self) -> tuple[Bank, ...]:
-        return tuple(
-            Bank(bank["title"], tuple(map(self._row, expand_register_list(bank["rows"]))), bank.get("optional", False))
-            for bank in self._hand_kept.get("banks", ())
-        )
+        return tuple(Bank(title, tuple(map(self._row, rows)), optional) for title, rows, optional in self._bank_lists)
+
+    @cached_property
+    def _bank_lists(self) -> list[tuple[str, tuple[str, ...], bool]]:
+        """Each bank's title, its whole registers, and whether it is optional."""
+        listed = self._hand_kept.get("banks", ())
+        kept = ((bank["title"], self._existing(bank["rows"]), bank.get("optional", False)) for bank in listed)
+        return [bank for bank in (kept if listed else self._derived_banks()) if bank[1]]
+
+    @cached_property
+    def _containers(self) -> Collection[str]:
+        listed = self._listed(self._hand_kept.get("containers", ""))
+        return listed or {name for _, rows, _ in self._bank_lists for name in rows}
+
+    def _derived_banks(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
+        general = self.classes.get(self.general_class or "")
+        general_units = self.units_of(general.members) if general else 0
+        first: list[str] = []
+        by_stem: dict[str, list[str]] = {}
+        for name in self._existing(self._hand_kept.get("containers", "")) or self._whole_registers(general):
+            stem = re.sub(r"\d.*", "", name[1:]).upper()
+            (first if self.units(name) & general_units else by_stem.setdefault(stem, [])).append(name)
+        yield "General purpose", tuple(first), False
+        families = sorted((item for item in by_stem.items() if len(item[1]) > 1), key=lambda item: -len(item[1]))
+        yield from ((f"{stem} registers", tuple(rows), True) for stem, rows in families)
+        yield "Special", tuple(rows[0] for rows in by_stem.values() if len(rows) == 1), True
+
+    def _whole_registers(self, general: RegisterClass | None) -> list[str]:
+        """Registers that cover the allocatable ones and do not overlap, in LLVM's order."""
+        word = general.size if general else 32
+        runs = {run for found in self.classes.values() if found.allocatable for run in found.numbers}
+        numbers = set().union(*runs, [self._numbers.get(self.stack_pointer or "", 0)]) - {0}
+        shapes = self._column("shape_numbers")
+        examples = {shapes[number]: self._names[number] for number in numbers}
+        tuples = {
+            shape for shape, name in examples.items() if self.registers[name].size > word and self._has_halves(name)
+        }
+        names = [self._names[number] for number in sorted(numbers) if shapes[number] not in tuples]
+        wholes, covered = set(), 0
+        for name in sorted(names, key=lambda name: (-self.registers[name].size, -len(self.parts(name)))):
+            if not self.units(name) & covered:
+                wholes.add(name)
+                covered |= self.units(name)
+        return [name for name in names if name in wholes]
+
+    def _has_halves(self, register: str) -> bool:
+        """Whether a register is made of two or more that are allocated by themselves."""
+        seen: list[int] = []
+        for part in self.parts(register).values():
+            if not self.registers[part].artificial and self.class_of(part):
+                if any(not units & self.units(part) for units in seen):
+                    return True
+                seen.append(self.units(part))
+        return False
 
     def rows(self, bank: Bank, system: str) -> tuple[tuple[RegisterField, ...], ...]:
-        """A bank's rows on one system. The tables are RV64's, and RV32's integer registers are half as wide."""
-        if not system.startswith("riscv32") or bank is not self.banks[0]:
+        """A bank's rows on one system, whose general registers may be narrower than the tables' own."""
+        general = self.class_on(self.general_class or "", system)
+        if not general or general.size >= self.classes[general.name].size or bank is not self.banks[0]:
             return bank.rows
-        return tuple((replace(row[0], size=32), *(cell for cell in row if cell.size < 32)) for row in bank.rows)
+        size = general.size
+        return tuple((replace(row[0], size=size), *(cell for cell in row if cell.size < size)) for row in bank.rows)
 
     def label(self, register: str) -> str:
         """The register's name in a manual: X29 for $fp."""

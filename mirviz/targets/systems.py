@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from os.path import commonprefix
+from typing import Any
 
-from mirviz.targets.classes import Classes
-from mirviz.targets.tables import expand_register_list, remembered
+from mirviz.targets.classes import Classes, RegisterClass
+from mirviz.targets.tables import remembered
 
 # What a triple may say, and the word for it in the generated tables.
 _SYSTEM_WORDS = {
@@ -14,7 +17,8 @@ _SYSTEM_WORDS = {
     "windows|win32|mingw|cygwin|uefi": "windows",
     "android|ohos": "android",
     "fuchsia": "fuchsia",
-    "^thumb": "thumb",
+    "aix": "aix",
+    "zos": "zos",
 }
 
 
@@ -22,18 +26,48 @@ class Systems(Classes):
     """The registers that a target keeps back, saves across calls and passes values in."""
 
     @remembered
-    def _system(self, system: str) -> dict[str, str]:
+    def _system(self, system: str) -> dict[str, Any]:
+        """The facts of the probed triple that is most like this one: in architecture, and then in operating system."""
+        systems: list[dict[str, Any]] = self._generated("systems")
+        if not self.tables or not system:
+            return systems[0] if systems else {}
         wanted = {word for pattern, word in _SYSTEM_WORDS.items() if re.search(pattern, system)}
-        systems: dict[str, dict[str, str]] = self._generated("registers").get("systems", {})
+        named = system.partition("-")[0]
+        named = self.tables.marches.get(named, named)
 
-        def misfit(triple: str) -> tuple[bool, int]:
-            said = {word for word in _SYSTEM_WORDS.values() if word in triple}
-            return triple.startswith("i686") != (self.name == "x86"), len(said ^ wanted)
+        def misfit(facts: dict[str, Any]) -> tuple[bool, bool, int, int]:
+            probed = facts["triple"].partition("-")[0]
+            said = {word for word in _SYSTEM_WORDS.values() if word in facts["triple"]}
+            shared = len(commonprefix([probed, named]))  # noqa: RUF071 (these are no paths)
+            return not shared, ("64" in probed) != ("64" in named), len(said ^ wanted), -shared
 
-        return systems[min(systems, key=misfit)] | {"triple": min(systems, key=misfit)} if systems else {}
+        return systems[0] if system == self.name else min(systems, key=misfit)
+
+    @remembered
+    def _fact(self, key: str, system: str = "") -> Any:
+        """A key of the hand-kept file, which `on` may change for some triples, or else what was generated."""
+        facts = self._system(system)
+        changes = (
+            keys for pattern, keys in self._hand_kept.get("on", {}).items() if re.search(pattern, facts["triple"])
+        )
+        return next((keys[key] for keys in (*changes, self._hand_kept, facts) if key in keys), None)
 
     def _system_registers(self, system: str, key: str) -> list[str]:
-        return [name for name in self._system(system).get(key, "").split() if not self.registers[name].artificial]
+        listed = self._system(system).get(key, "")
+        names = listed.split() if isinstance(listed, str) else self._named(listed)
+        return [name for name in names if name in self.registers and not self.registers[name].artificial]
+
+    @remembered
+    def _preserved(self, mask: str) -> tuple[str, ...]:
+        return tuple(self._named(self._generated("masks").get(mask, ())))
+
+    @remembered
+    def class_on(self, name: str, system: str = "") -> RegisterClass | None:
+        """A class with the size and the spill code that it has on one system, such as a 32-bit one."""
+        if not (storage := self._system(system).get("storage", {}).get(name)):
+            return self.classes.get(name)
+        keys = ("size", "spill_size", "spill_align", "spill", "reload")
+        return replace(self.classes[name], **dict(zip(keys, storage, strict=True)))
 
     @remembered
     def reserved(self, system: str = "") -> frozenset[str]:
@@ -43,9 +77,7 @@ class Systems(Classes):
     def reserved_by(self, words: Collection[str]) -> tuple[str, ...]:
         """The registers that some features, attributes, calling conventions or architecture names reserve."""
         listed = [
-            expand_register_list(names)
-            for word, names in self._hand_kept.get("reserved_by", {}).items()
-            if word in words
+            self._existing(names) for word, names in self._hand_kept.get("reserved_by", {}).items() if word in words
         ]
         fixed = [name for name in self.reservable if f"reserve-{name[1:]}" in words]
         return (*fixed, *chain.from_iterable(listed))
@@ -53,12 +85,12 @@ class Systems(Classes):
     @cached_property
     def reservable(self) -> tuple[str, ...]:
         """The registers that a feature such as `reserve-x20` can reserve, which is what `-ffixed-x20` sets."""
-        return expand_register_list(self._hand_kept.get("reservable", ""))
+        return self._existing(self._hand_kept.get("reservable", ""))
 
     @cached_property
     def maybe_reserved(self) -> tuple[str, ...]:
         """The registers that the subtarget reserves by rules which mirviz does not follow."""
-        return expand_register_list(self._hand_kept.get("maybe_reserved", ""))
+        return self._existing(self._hand_kept.get("maybe_reserved", ""))
 
     @cached_property
     def optional(self) -> frozenset[str]:
@@ -71,9 +103,7 @@ class Systems(Classes):
         found = self.classes.get(name)
         if not found or not found.allocatable:
             return ()
-        # The generated order is that of 64-bit mode, which leaves out $ah and its kin.
-        order = found.order + tuple(sorted(found.members - set(found.order))) if self.name == "x86" else found.order
-        free = tuple(register for register in order if register not in self.reserved(system))
+        free = tuple(register for register in found.order if register not in self.reserved(system))
         return tuple(register for register in free if register not in self.optional) or free
 
     def callee_saved(self, system: str = "") -> tuple[str, ...]:
@@ -86,30 +116,25 @@ class Systems(Classes):
         rules = (rule for rule in self._hand_kept.get("conventions", ()) if any(word in words for word in rule["for"]))
         rule: dict[str, str] = next(rules, {})
         if "mask" in rule:
-            preserved = self._generated("masks")[rule["mask"]].split()
+            preserved = self._preserved(rule["mask"])
             inner = {part for name in preserved for part in self.parts(name).values()}
             return tuple(name for name in preserved if name not in inner)
-        saved = (
-            expand_register_list(rule["saves"])
-            if "saves" in rule
-            else (*usual, *expand_register_list(rule.get("also", "")))
-        )
-        return tuple(name for name in dict.fromkeys(saved) if name not in expand_register_list(rule.get("not", "")))
-
-    def _convention(self, system: str, key: str) -> tuple[str, ...]:
-        windows = self._hand_kept.get("windows", {}) if "windows" in self._system(system).get("triple", "") else {}
-        return expand_register_list(windows.get(key, self._hand_kept.get(key, "")))
+        saved = self._existing(rule["saves"]) if "saves" in rule else (*usual, *self._existing(rule.get("also", "")))
+        return tuple(name for name in dict.fromkeys(saved) if name not in self._existing(rule.get("not", "")))
 
     def argument_registers(self, system: str = "") -> tuple[str, ...]:
-        return self._convention(system, "arguments")
+        return self._existing(self._fact("arguments", system) or "")
 
     def return_registers(self, system: str = "") -> tuple[str, ...]:
-        return self._convention(system, "results")
+        return self._existing(self._fact("results", system) or "")
+
+    @cached_property
+    def exception_registers(self) -> tuple[str, ...]:
+        """The registers in which a landing pad receives the exception's address and its selector."""
+        return self._existing(self._fact("exception_registers") or "")
 
     def frame_pointer(self, system: str = "") -> str | None:
-        if self._system(system).get("triple", "").startswith(("thumb", "armv7-darwin")):
-            return "$r7"
-        return self._hand_kept.get("frame_pointer")
+        return self._fact("frame_pointer", system) or None
 
     @property
     def base_pointer(self) -> str:
@@ -124,16 +149,15 @@ class Systems(Classes):
     @property
     def rounding_registers(self) -> tuple[str, ...]:
         """The registers that hold the floating-point rounding mode."""
-        return expand_register_list(self._hand_kept.get("rounding_registers", ""))
+        return self._existing(self._hand_kept.get("rounding_registers", ""))
 
     def stack_alignment(self, system: str = "") -> int:
         """In bytes, on entry to a function."""
-        is_windows = "windows" in self._system(system).get("triple", "")
-        return 4 if self.name == "x86" and is_windows else int(self._hand_kept.get("stack_alignment", 16))
+        return int(self._fact("stack_alignment", system) or 16)
 
-    @property
+    @cached_property
     def stack_pointer(self) -> str | None:
-        return self._hand_kept.get("stack_pointer")
+        return self._fact("stack_pointer") or None
 
     @property
     def flags_register(self) -> str | None:
@@ -142,4 +166,4 @@ class Systems(Classes):
     @property
     def general_class(self) -> str | None:
         """The class of the general-purpose registers at their full width."""
-        return self._hand_kept.get("general_class")
+        return self._fact("general_class") or None

@@ -1,16 +1,13 @@
-"""Read a target's files from resources/targets, each when it is first needed."""
+"""Read a target's files, each when it is first needed."""
 
 import json
-import re
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
-from mirviz.files import RESOURCES
-
-FOLDER = RESOURCES / "targets"
-_FILE_STEMS = {"aarch64": "aarch64", "x86-64": "x86-64", "x86": "x86-64", "arm": "arm", "riscv": "riscv"}
-NAMES = tuple(_FILE_STEMS)
+from mirviz.targets.hand_kept import hand_kept
+from mirviz.targets.search_path import damaged, read_table_text, table_folder
 
 _Query = TypeVar("_Query", bound=Callable[..., Any])
 
@@ -20,15 +17,14 @@ def remembered(query: _Query) -> _Query:
     return cast(_Query, cache(query))
 
 
-def expand_register_list(names: str) -> tuple[str, ...]:
-    """The registers of a hand-kept list: `$x{0..2} $lr` gives $x0, $x1, $x2 and $lr."""
-    found: list[str] = []
-    for name in names.split():
-        if run := re.fullmatch(r"(.*)\{(\d+)\.\.(\d+)\}(.*)", name):
-            found += [f"{run[1]}{number}{run[4]}" for number in range(int(run[2]), int(run[3]) + 1)]
-        else:
-            found.append(name)
-    return tuple(found)
+def ranges(runs: Sequence[int]) -> list[range]:
+    """Decode a generated list of numbers, which is written as triples of first, count and step."""
+    triples = zip(runs[::3], runs[1::3], runs[2::3], strict=True)
+    return [range(first, first + count * step, step) for first, count, step in triples]
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
 
 
 class TargetFiles:
@@ -36,10 +32,16 @@ class TargetFiles:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.known = name in _FILE_STEMS
+        self.tables = table_folder(name)
+        self.known = self.tables is not None
 
-    def _read(self, suffix: str) -> str:
-        return (FOLDER / f"{_FILE_STEMS[self.name]}.{suffix}").read_text("utf-8") if self.known else ""
+    def _read(self, file: str) -> str:
+        if not self.tables:
+            return ""
+        text = read_table_text(self.tables.path / file)
+        if checksum(text) != self.tables.checksums.get(file):
+            raise damaged(self.tables.path / file, "has changed since it was generated")
+        return text
 
     @remembered
     def _generated(self, table: str) -> Any:
@@ -47,7 +49,4 @@ class TargetFiles:
 
     @cached_property
     def _hand_kept(self) -> dict[str, Any]:
-        import tomllib  # Most opcodes need no hand-kept fact, and text commands must start fast.
-
-        facts = tomllib.loads(self._read("toml"))
-        return facts | dict(facts.get("variants", {}).get(self.name, {}))
+        return hand_kept(self.name) if self.known else {}

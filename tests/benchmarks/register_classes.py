@@ -11,14 +11,14 @@ from pathlib import Path
 
 from mirviz.targets import from_triple
 
-GENERATOR = Path(__file__).parents[2] / "tools" / "target_tables.cpp"
+GENERATOR = Path(__file__).parents[2] / "resources" / "targets" / "generator.cpp"
 ORACLE = f"""
 #define main generate
 #include "{GENERATOR}"
 #undef main
 int main(int, char **Arguments) {{
   InitializeAllTargetInfos(); InitializeAllTargets(); InitializeAllTargetMCs();
-  Probe P(Arguments[1]);
+  Probe P(json::Object{{{{"cpu", ""}}, {{"attributes", json::Object()}}}}, Arguments[1]);
   auto name = [&](const TargetRegisterClass *RC) {{ return RC ? P.name(RC) : "None"; }};
   std::vector<const TargetRegisterClass *> Classes;
   for (auto *RC : P.TRI->regclasses())

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz.mir import parse_instruction
-from mirviz.targets import NAMES, from_triple, guess, load
+from mirviz.targets import from_triple, guess, load, names
 from tests.support import tools
 
+NAMES = names()
 A64, X86, ARM = load("aarch64"), load("x86-64"), load("arm")
 
 
@@ -23,6 +24,16 @@ A64, X86, ARM = load("aarch64"), load("x86-64"), load("arm")
         ("thumbv8.1m.main-none-eabi", "arm"),
         ("riscv32", "riscv"),
         ("amdgcn-amd-amdhsa", "amdgcn"),
+        ("ppc64le--", "powerpc"),
+        ("powerpc-ibm-aix", "powerpc"),
+        ("mipsisa32r6el-linux", "mips"),
+        ("s390x-linux-gnu", "systemz"),
+        ("sparc64", "sparc"),
+        ("i386-apple-darwin", "x86"),
+        ("amd64-freebsd", "x86-64"),
+        ("arm64e-apple-ios", "aarch64"),
+        ("armebv7-none-eabi", "arm"),
+        ("vexriscv-none-elf", "vexriscv"),
         ("", "unknown"),
     ],
 )
@@ -42,8 +53,9 @@ def test_from_triple(triple, name):
         ("ADDI PseudoRET", "$x10", "riscv"),
         ("ADD SUB LOAD MOV RET", "$r1 $r2 $sp", "unknown"),
         ("ADD MUL SUB AND", "", "unknown"),
-        ("S_MOV_B32 S_ENDPGM", "$sgpr0", "unknown"),
-        ("ADDI8 BLR8 OR8", "$x3 $lr8 $rm", "unknown"),
+        ("S_MOV_B32 S_ENDPGM", "$sgpr0", "amdgcn"),
+        ("ADDI8 BLR8 OR8", "$x3 $lr8 $rm", "powerpc"),
+        ("ADD LW SW BEQ", "$a0 $v0 $t1 $ra $zero", "unknown"),
     ],
 )
 def test_guess(opcodes, registers, name):
@@ -58,11 +70,11 @@ def test_any_other_opcode_may_do_anything(name, text):
 
 
 def test_an_unknown_target_knows_llvms_own_opcodes_and_keeps_registers_apart():
-    mips = load("mips")
-    assert mips.opcode("G_BR").barrier
-    assert mips.overlap("$a0", "$a0")
-    assert not mips.overlap("$a0", "$a1")
-    assert (mips.banks, mips.reserved(), mips.mask("csr_o32"), mips.selects) == ((), frozenset(), None, {})
+    toy = load("toy")
+    assert toy.opcode("G_BR").barrier
+    assert toy.overlap("$a0", "$a0")
+    assert not toy.overlap("$a0", "$a1")
+    assert (toy.banks, toy.reserved(), toy.mask("csr_o32"), toy.selects) == ((), frozenset(), None, {})
 
 
 def test_names_of_older_releases():
@@ -163,7 +175,7 @@ def test_the_targets_own_moves():
     assert ARM.move_source("VORRq", ["$q0", "$q1", "$q2"]) is None
 
 
-@pytest.mark.parametrize("target", [load(name) for name in NAMES])
+@pytest.mark.parametrize("target", [A64, ARM, X86, load("riscv"), load("x86")])
 def test_hand_kept_names_exist(target):
     cells = [cell for bank in target.banks for row in bank.rows for cell in row]
     named = [*target.argument_registers(), *target.return_registers(), target.stack_pointer, target.frame_pointer()]
