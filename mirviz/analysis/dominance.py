@@ -1,12 +1,46 @@
-"""Dominance between points in the code. It differs from that between blocks where control leaves a block midway."""
+"""Dominance frontiers, and dominance between points in the code.
 
-from collections.abc import Callable
+The latter differs from dominance between blocks where control leaves a block midway.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
-from mirviz.analysis.flow import flow
+from mirviz.analysis.flow import Flow, flow
 from mirviz.mir import At, Function
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.control import side_exits
+
+
+def frontier_climbs(shape: Flow) -> Iterator[tuple[int, int, list[int]]]:
+    """Yield each edge into a join: the join, the predecessor, and the blocks whose frontiers the edge adds it to.
+
+    Those lie on the way up the tree from the predecessor to the join's parent. The climb ends sooner where an earlier
+    edge's has passed. An entry that a branch leads back to is a join too.
+    """
+    parents = shape.immediate_dominators
+    for join, predecessors in shape.predecessors.items():
+        sources = [source for source in predecessors if source in shape.reachable]
+        passed = {parents.get(join)}
+        for source in sources if len(sources) > 1 or join == shape.entry else ():
+            climbed: list[int] = []
+            block: int | None = source
+            while block is not None and block not in passed:
+                climbed.append(block)
+                block = parents.get(block)
+            passed.update(climbed)
+            yield join, source, climbed
+
+
+@per_function
+def dominance_frontiers(function: Function) -> Mapping[int, list[int]]:
+    """Return each reachable block's frontier, in layout order."""
+    shape = flow(function)
+    found: dict[int, list[int]] = {block: [] for block in shape.order}
+    for join, _, climbed in frontier_climbs(shape):
+        for block in climbed:
+            found[block].append(join)
+    return found
 
 
 def dominates(function: Function, above: At, below: At) -> bool:

@@ -45,9 +45,22 @@ class Pass:
     takes_settings: bool = False
 
 
+_LIVENESS = "passes.dataflow.liveness:solve_"
 PASSES = {
     row.name: row
     for row in (
+        Pass("liveness", f"{_LIVENESS}liveness", "Works out liveness by block, from last to first"),
+        Pass("liveness-forward", f"{_LIVENESS}forward", "Works out liveness by block, from first to last"),
+        Pass("liveness-instr", f"{_LIVENESS}by_instruction", "Works out liveness by instruction, from last to first"),
+        Pass(
+            "liveness-instr-forward",
+            f"{_LIVENESS}forward_by_instruction",
+            "Works out liveness by instruction, from first to last",
+        ),
+        Pass("dominators", "passes.dataflow.dominators:find_dominators", "Works out the dominator tree and frontiers"),
+        Pass("ssa", "passes.ssa.construct:construct_ssa", "Places PHIs where they are needed, and renames each def"),
+        Pass("ssa-minimal", "passes.ssa.construct:construct_minimal_ssa", "As ssa, with the PHIs that nothing reads"),
+        Pass("copy-prop", "passes.ssa.copy_prop:propagate_copies", "Lets the readers of a copy read its source"),
         Pass("opt-phis", "passes.ssa.opt_phis:optimize_phis", "Removes PHIs that carry one value, and dead PHI cycles"),
         Pass(
             "machine-cse",
@@ -58,6 +71,11 @@ PASSES = {
         Pass("dce", "passes.ssa.dce:eliminate_dead", "Removes instructions whose results nothing reads"),
         Pass("hoist", "passes.ssa.hoist:hoist", "Moves what both arms of a branch compute above the branch", True),
         Pass("phi-elim", "passes.lowering.phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
+        Pass(
+            "phi-elim-naive",
+            "passes.lowering.naive_phi_elim:eliminate_phis_naively",
+            "Copies straight into each PHI's result, which can be wrong",
+        ),
         Pass(
             "two-address",
             "passes.lowering.two_address:lower_two_address",

@@ -15,6 +15,8 @@ from mirviz.timeline.decisions import Cell, Decision, DecisionKind, Decisions, L
 
 #: Past either, an algorithm is not stepped: nobody reads such a table, and its size grows with the square of the code.
 MOST_ROWS, MOST_DECISIONS = 200, 5000
+#: What a column can hold that is drawn elsewhere too: live sets in the code, parents and frontiers in the tree.
+IN, OUT, PARENT, FRONTIER = "in", "out", "parent", "frontier"
 
 
 class WorksheetRow(NamedTuple):
@@ -28,8 +30,8 @@ class WorksheetColumn(NamedTuple):
     title: str
     #: Whether it stands under the round's title. Otherwise it holds what is given, such as the successors.
     is_of_round: bool = True
-    #: `in` or `out` if the code shows its cells too, as what is live at the start or the end of their rows.
-    side: str = ""
+    #: One of IN, OUT, PARENT and FRONTIER, or empty.
+    role: str = ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -60,7 +60,7 @@ def _repeat_asm_output_copies(edit: Edit, shape: Flow) -> None:
 
 def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
     function = edit.function
-    arms = _arms_by_predecessor(shape, block, phis)
+    arms = arms_by_predecessor(shape, block, phis)
     needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
     read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
     still_needed = set().union(*needed_elsewhere.values())
@@ -86,7 +86,7 @@ def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
         obstacle = next((name for name in in_the_way if name in needed_elsewhere[source]), None)
         edge = _split_edge(edit, shape, function.by_number[source], block, obstacle) if obstacle else None
         for phi, value in incoming:
-            at = At(edge.number, 0) if edge else _copy_point(function, function.by_number[source], block, value)
+            at = At(edge.number, 0) if edge else copy_point(function, function.by_number[source], block, value)
             temporary = spell_def(edit, temporaries[phi.id])
             line = copy(temporary, value) if value.reads else build([temporary], "IMPLICIT_DEF")
             what = value.value if value.reads else "no particular value"
@@ -99,7 +99,7 @@ def _result(phi: Site) -> str:
     return phi.instruction.operands[0].name
 
 
-def _arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
+def arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
     predecessors = set(shape.predecessors[block.number])
     found = defaultdict(list)
     for phi in phis:
@@ -132,7 +132,7 @@ def _live_on_other_edges(function: Function, source: int, block: Block) -> set[s
     return {value for number in others for value in liveness(function).live_in(number).values}
 
 
-def _copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
+def copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
     """Return the place for an edge's copies: before the branches, or the call or `asm goto` that takes the edge."""
     position = min([first_terminator(source, function.target), *_side_exits_to(function, source, block)])
     for later in range(position, len(source.instructions)):

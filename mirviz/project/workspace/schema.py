@@ -158,7 +158,7 @@ class SavedWorksheet(Record, frozen=True):
     heading: str
     #: Each a label, and the id of its block or instruction.
     rows: tuple[tuple[str, Number | None], ...]
-    #: Each a title, whether it is the round's own, and `in` or `out` for a live set.
+    #: Each a title, whether it is the round's own, and its role if it is drawn elsewhere too.
     columns: tuple[tuple[str, bool, str], ...]
     has_tree: bool = False
 

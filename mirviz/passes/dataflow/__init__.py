@@ -1,0 +1,1 @@
+"""Passes that change nothing, and show how an analysis is worked out by hand."""
