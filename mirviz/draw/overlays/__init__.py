@@ -9,7 +9,7 @@ from mirviz.draw.overlays.changes import mark_changes, mark_reasons
 from mirviz.draw.overlays.copies import mark_copies
 from mirviz.draw.overlays.decision import mark_decision
 from mirviz.draw.overlays.differences import mark_differences
-from mirviz.draw.overlays.liveness import mark_live_ranges, mark_live_sets, mark_pressure
+from mirviz.draw.overlays.liveness import mark_live_after, mark_live_ranges, mark_live_sets, mark_pressure
 from mirviz.draw.overlays.messages import mark_messages
 from mirviz.draw.overlays.phi_webs import mark_webs
 from mirviz.draw.overlays.problems import mark_problems
@@ -19,6 +19,7 @@ from mirviz.draw.overlays.run import mark_run
 from mirviz.draw.overlays.search import mark_matches
 from mirviz.draw.overlays.selection import mark_selection
 from mirviz.draw.overlays.source import mark_chosen_line, mark_source
+from mirviz.draw.overlays.worksheet import mark_worksheet
 from mirviz.draw.picture import LegendKey
 from mirviz.view.viewpoint import Viewpoint
 
@@ -39,6 +40,7 @@ OVERLAYS = (
     Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True),
     Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True),
     Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V"),
+    Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+V"),
     Overlay("live-ranges", mark_live_ranges, "Live ranges", "V"),
     Overlay("source", mark_source, "Source lines", "S"),
     Overlay("changes", mark_changes, "Changes", "G"),
@@ -47,6 +49,7 @@ OVERLAYS = (
     Overlay("source-line", mark_chosen_line),
     Overlay("register-accesses", mark_register_accesses),
     Overlay("decision", mark_decision),
+    Overlay("worksheet", mark_worksheet),
     Overlay("run", mark_run),
     Overlay("messages", mark_messages),
     Overlay("problems", mark_problems),

@@ -13,11 +13,12 @@ from mirviz.draw.shapes import LINE, Box, Shape, Span, Spans, label
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import Block, Function
 from mirviz.mir.analyses import per_function
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.semantics.reserved import reserved
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import name_order
 
-_MOST_LISTED = 24
+_MOST_LISTED, _MOST_BESIDE, _MOST_ANNOTATED = 24, 10, 1500
 _PER_LINE = 60  # characters
 _METER = 46.0
 
@@ -75,6 +76,29 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
         lines[-1].append(word)
         length += len(word.text)
     return list(map(tuple, lines))
+
+
+def mark_live_after(viewpoint: Viewpoint, marks: Marks) -> None:
+    """Write beside each instruction what is live after it. In a large function, only in the chosen block."""
+    function, blocks = viewpoint.function, viewpoint.function.blocks
+    if sum(len(block.ids) for block in blocks) > _MOST_ANNOTATED:
+        blocks = tuple(block for block in [viewpoint.block] if block and len(block.ids) <= _MOST_ANNOTATED)
+        text = f"live sets: only in a chosen block of up to {_MOST_ANNOTATED:,} lines"
+        marks.add_key(LegendKey(text, "muted", "text", "·"))
+    for identity, text in _live_after(function, tuple(block.number for block in blocks)).items():
+        marks.layout.badges[identity].append(Span(text, "live"))
+    marks.add_key(LegendKey("live after the instruction", "live", "text", "{}"))
+
+
+@per_function
+def _live_after(function: Function, blocks: tuple[int, ...]) -> dict[int, str]:
+    found = {}
+    for site, live in (pair for block in blocks for pair in liveness(function).backwards(block)):
+        if not site.instruction.is_debug:
+            names = live_names(function, live)
+            more = f" +{len(names) - _MOST_BESIDE}" * (len(names) > _MOST_BESIDE)
+            found[site.id] = shown_sentence(f"{{{', '.join(names[:_MOST_BESIDE])}{more}}}", function)
+    return found
 
 
 def mark_live_ranges(viewpoint: Viewpoint, marks: Marks) -> None:

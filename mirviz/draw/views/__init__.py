@@ -9,6 +9,7 @@ from mirviz.draw.views.live_ranges import live_ranges_picture
 from mirviz.draw.views.phi_web import phi_web_picture
 from mirviz.draw.views.registers import registers_picture
 from mirviz.draw.views.schedule import schedule_picture
+from mirviz.draw.views.worksheet import dominators_picture, table_picture
 from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.view.viewpoint import Viewpoint
 
@@ -19,8 +20,11 @@ VIEWS: dict[str, Callable[[Viewpoint], Picture]] = {
     "interference": interference_picture,
     "registers": registers_picture,
     "schedule": schedule_picture,
+    "dominators": dominators_picture,
+    "table": table_picture,
 }
+_ON_IR = ("cfg", "dominators")
 
 
 def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
-    return message(NEEDS_MACHINE_CODE) if viewpoint.function.is_ir and view != "cfg" else VIEWS[view](viewpoint)
+    return message(NEEDS_MACHINE_CODE) if viewpoint.function.is_ir and view not in _ON_IR else VIEWS[view](viewpoint)
