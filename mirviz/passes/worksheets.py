@@ -1,5 +1,6 @@
 """Put worksheets on a pass's outcome, and write the sets in their sentences."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,6 +25,11 @@ def with_worksheets(outcome: Outcome, sheets: Sequence[Worksheet]) -> Outcome:
     limits = f"{MOST_ROWS} rows and {MOST_DECISIONS:,} decisions"
     note = Note(f"This function is too large to step through: a table has at most {limits}.")
     return replace(outcome, notes=(*outcome.notes, note))
+
+
+def alphabetical(name: str) -> str:
+    """A key that puts %ab before %c, and %t9 before %t10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(10), name)
 
 
 def set_text(items: Sequence[str]) -> str:

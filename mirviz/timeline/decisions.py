@@ -92,7 +92,7 @@ class Cell(NamedTuple):
     row: int
     column: int
     items: tuple[str, ...]
-    #: The items that it gained or lost: since the iteration before, or else since it was last written.
+    #: The items that it gained or lost since the iteration before.
     changed: tuple[str, ...] = ()
 
 

@@ -4,6 +4,7 @@ Each decision fills some cells and may change some lines. Both are replayed, so 
 Consecutive rounds that have the same rows are one table, to which each adds its columns.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +12,14 @@ from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Instruction, parse_instruction
 from mirviz.mir.analyses import Analyses, per_function
+from mirviz.mir.three_address.printer import block_labels, shown_sentence
 from mirviz.timeline.decisions import Cell, Decision, DecisionKind, Decisions, LineEdit, Round
 
 #: Past either, an algorithm is not stepped: nobody reads such a table, and its size grows with the square of the code.
 MOST_ROWS, MOST_DECISIONS = 200, 5000
-#: What a column can hold that is drawn elsewhere too: live sets in the code, parents and frontiers in the tree.
-IN, OUT, PARENT, FRONTIER = "in", "out", "parent", "frontier"
+#: The roles of columns. Live sets are drawn in the code too, parents and frontiers in the tree, and problems in red.
+IN, OUT, PARENT, FRONTIER, PROBLEM = "in", "out", "parent", "frontier", "problem"
+_BLOCK = re.compile(r"(?<!%)\bbb\.(\d{1,9})")
 
 
 class WorksheetRow(NamedTuple):
@@ -30,7 +33,7 @@ class WorksheetColumn(NamedTuple):
     title: str
     #: Whether it stands under the round's title. Otherwise it holds what is given, such as the successors.
     is_of_round: bool = True
-    #: One of IN, OUT, PARENT and FRONTIER, or empty.
+    #: One of IN, OUT, PARENT, FRONTIER and PROBLEM, or empty.
     role: str = ""
 
 
@@ -59,6 +62,7 @@ class Worksheet(Round):
         edits: Iterable[LineEdit] = (),
     ) -> None:
         """Append a decision. The arguments are as in `Decision`."""
+        text = as_written(text, self.function)
         self.decisions.append(
             Decision(kind, text, tuple(values), subjects=tuple(subjects), cells=tuple(cells), edits=tuple(edits))
         )
@@ -71,6 +75,14 @@ class Worksheet(Round):
         while count and not self.decisions[count - 1].edits:
             count -= 1
         return _edited(self, count) if count else self.function
+
+
+def as_written(text: str, function: Function) -> str:
+    """Return text with the names that the function was written with: in three-address code, labels for blocks."""
+    text = shown_sentence(text, function)
+    if not function.is_three_address:
+        return text
+    return _BLOCK.sub(lambda match: block_labels(function).get(int(match[1]), match[0]), text)
 
 
 def worksheets(decisions: Decisions) -> list[Worksheet]:

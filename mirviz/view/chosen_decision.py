@@ -69,6 +69,12 @@ def _decision_at(step: Step, index: int) -> ChosenDecision:
     return ChosenDecision(step.decisions[index], step.decisions.state(index))
 
 
+def next_with_decisions(viewpoint: Viewpoint) -> int | None:
+    """Return the index of the first step from this one on that has decisions, or else of the first that has any."""
+    found = [index for index, step in enumerate(viewpoint.steps) if step.decisions]
+    return next((index for index in found if index >= viewpoint.index), found[0] if found else None)
+
+
 @per_function
 def mentions(function: Function) -> Mapping[str, list[tuple[Site, int]]]:
     """Return each virtual register's operands, as sites with operand indexes, in layout order."""

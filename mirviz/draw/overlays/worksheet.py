@@ -63,13 +63,16 @@ def _mark_live_sets(table: FilledTable, widths: dict[tuple[int, str], int], mark
     def spans(subject: int, side: str) -> Spans:
         cell = latest.get((subject, side), Cell(0, 0, ()))
         items = item_spans(cell if cell in just_written else cell._replace(changed=()), function)
-        return Span(f"{side} ", "live", True), *items, Span(" " * (widths.get((subject, side), 0) - columns(items)))
+        inside = [span._replace(colour="changed" if span.bold else "live") for span in items if cell.items]
+        padding = " " * (widths.get((subject, side), 0) - columns(tuple(inside)))
+        return Span(f"{side} ", "live", True), Span("{", "live"), *inside, Span(f"}}{padding}", "live")
 
     for subject in dict.fromkeys(subject for subject, _ in widths):
         if subject in function.by_id:
             marks.layout.notes[subject].append(spans(subject, IN))
             marks.layout.footers[subject].append(spans(subject, OUT))
         else:
-            marks.layout.badges[subject] += (Span("  "), *spans(subject, IN), Span(" "), *spans(subject, OUT))
+            both = (*spans(subject, IN), Span(" "), *spans(subject, OUT))
+            marks.layout.badges[subject].append(Span("".join(span.text for span in both), "live"))
     marks.add_key(LegendKey("live in", "live", "text", IN))
     marks.add_key(LegendKey("live out", "live", "text", OUT))

@@ -14,15 +14,14 @@ from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.layout import Rect
 from mirviz.mir import Function
 from mirviz.mir.analyses import per_function
-from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.timeline.decisions import Cell
-from mirviz.timeline.worksheet import Worksheet, WorksheetRow
+from mirviz.timeline.worksheet import PROBLEM, Worksheet, WorksheetRow, as_written
 from mirviz.view.chosen_decision import FilledTable
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import shortened
 
 THIS_DECISION = LegendKey("this decision", "ink", "box")
-CHANGED_CELL = LegendKey("changed; what is new is bold", "changed")
+CHANGED_CELL = LegendKey("changed in that iteration; gains are bold", "changed")
 _ROW, _PAD, _MARGIN, _HEAD = 20.0, 7.0, 10.0, 11.0
 _MOST_ITEMS, _MOST_ROUNDS, _LONGEST_CODE = 8, 10, 32
 
@@ -47,7 +46,7 @@ def item_spans(cell: Cell, function: Function) -> Spans:
         kept = set(sorted(items, key=lambda item: item not in cell.changed)[:_MOST_ITEMS])
         items = tuple(item for item in items if item in kept)
     spans = [
-        Span(" " * bool(index) + shown_sentence(item, function), _colour(item), item in cell.changed)
+        Span(" " * bool(index) + as_written(item, function), _colour(item), item in cell.changed)
         for index, item in enumerate(items)
     ]
     more = [Span(f" +{len(cell.items) - len(items)}", "muted")] * (items != cell.items)
@@ -120,7 +119,7 @@ class _TableDrawer:
 
     def _row_label(self, row: WorksheetRow) -> Spans:
         function = self._table.sheet.function
-        name = Span(shown_sentence(row.label, function), _colour(row.label))
+        name = Span(as_written(row.label, function), _colour(row.label))
         if row.subject is None or not (site := function.find(row.subject)):
             return (name,)
         code = instruction_spans(site.instruction, function)
@@ -162,9 +161,12 @@ class _TableDrawer:
         if cell.changed:
             drawing.parts.append(Box(rect.x + 1, rect.y + 1, rect.width - 2, _ROW - 2, "changed/18"))
             drawing.keys += [CHANGED_CELL] * (CHANGED_CELL not in drawing.keys)
-        drawing.parts.append(Text(rect.x + _PAD, rect.y + 1.5, item_spans(cell, sheet.function)))
+        spans = item_spans(cell, sheet.function)
+        if sheet.columns[cell.column].role == PROBLEM and cell.items:
+            spans = tuple(span._replace(colour="problem", bold=True) for span in spans)
+        drawing.parts.append(Text(rect.x + _PAD, rect.y + 1.5, spans))
         if len(cell.items) > _MOST_ITEMS:
-            drawing.targets.append((rect, Hit(None, shown_sentence(" ".join(cell.items), sheet.function))))
+            drawing.targets.append((rect, Hit(None, as_written(" ".join(cell.items), sheet.function))))
         if decision and decision.subjects and sheet is self._table.sheet and cell in decision.cells:
             drawing.focus = _around(drawing.focus or rect, rect)
 

@@ -11,8 +11,7 @@ from mirviz.draw.shapes import LINE, Box, centred, label, polyline, text_width
 from mirviz.draw.worksheet.table import THIS_DECISION, WorksheetDrawing
 from mirviz.layout import Graph, Rect
 from mirviz.mir import Function
-from mirviz.mir.three_address.printer import shown_sentence
-from mirviz.timeline.worksheet import FRONTIER, PARENT, worksheets
+from mirviz.timeline.worksheet import FRONTIER, PARENT, as_written, worksheets
 from mirviz.view.chosen_decision import filled_table
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -54,7 +53,7 @@ def known_tree(viewpoint: Viewpoint) -> KnownTree:
 
 def frontier_text(names: Sequence[str], function: Function, most: int = _MOST_NAMED) -> str:
     more = f" +{len(names) - most}" * (len(names) > most)
-    return shown_sentence(f"DF {{{', '.join(names[:most])}{more}}}", function) if names else "DF ∅"
+    return as_written(f"DF {{{', '.join(names[:most])}{more}}}", function) if names else "DF ∅"
 
 
 def tree_drawing(viewpoint: Viewpoint, with_frontiers: bool) -> WorksheetDrawing:
@@ -82,7 +81,7 @@ def tree_drawing(viewpoint: Viewpoint, with_frontiers: bool) -> WorksheetDrawing
         stroke = "ink" if is_main else "phi" if is_marked else "chosen" if block == chosen else "muted"
         fill = "chosen/14" if is_below else "header" if is_main else "card"
         drawing.parts.append(Box(*rect, fill, stroke, 1 if stroke == "muted" else 2, 11, is_marked and not is_main))
-        middle, name = rect.x + rect.width / 2, shown_sentence(f"bb.{block}", function)
+        middle, name = rect.x + rect.width / 2, as_written(f"bb.{block}", function)
         drawing.parts.append(centred(middle, rect.y + 11.5, name, bold=True))
         if with_frontiers and (names := known.frontiers.get(block)) is not None:
             text = frontier_text(names, function)
@@ -105,7 +104,7 @@ def tree_drawing(viewpoint: Viewpoint, with_frontiers: bool) -> WorksheetDrawing
 
 def _remarks(function: Function, shown: int, centre: int) -> list[str]:
     reachable = len(flow(function).reachable)
-    part = shown_sentence(f"The {shown} of {reachable:,} blocks nearest to bb.{centre}.", function)
+    part = as_written(f"The {shown} of {reachable:,} blocks nearest to bb.{centre}.", function)
     unreachable = len(function.blocks) - reachable
     return [part] * (shown < reachable) + [f"Unreachable blocks left out: {unreachable:,}."] * bool(unreachable)
 
@@ -126,7 +125,7 @@ def _boxes(function: Function, blocks: list[int], with_frontiers: bool) -> dict[
     sizes = {}
     for block in blocks:
         below = text_width(frontier_text(_names(frontiers[block]), function), _SMALL) * with_frontiers
-        sizes[block] = (max(text_width(shown_sentence(f"bb.{block}", function)), below) + 18, height)
+        sizes[block] = (max(text_width(as_written(f"bb.{block}", function)), below) + 18, height)
     edges = tuple((parents[block], block) for block in blocks if parents.get(block) in sizes)
     nodes = tuple(sorted(blocks, key=lambda block: parents.get(block) in sizes))
     layout = spline_layout(compute_here, Graph(nodes, edges), sizes, (0,) * len(edges))

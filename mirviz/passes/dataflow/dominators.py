@@ -40,8 +40,7 @@ class _DominatorSolver:
         self._dominators[self._flow.entry] = frozenset([self._flow.entry])
 
     def iterations(self) -> list[Worksheet]:
-        given = (WorksheetColumn(title, is_of_round=False) for title in ("pred", "Dom at first"))
-        sheets = [self._new_sheet("iteration 1", *given, WorksheetColumn("Dom"))]
+        sheets = [self._new_sheet("iteration 1", WorksheetColumn("pred", is_of_round=False), WorksheetColumn("Dom"))]
         while not is_too_large(sheets):
             self._start(sheets[-1], len(sheets))
             changes = [self._visit(sheets[-1], block) for block in self._others]
@@ -59,8 +58,7 @@ class _DominatorSolver:
                 f"A block dominates another if every path from the entry to that one passes it. Only {entry} dominates "
                 f"{entry}. Every other set starts with all the blocks, and shrinks until an iteration changes nothing"
             )
-            for block, row in self._row.items():
-                cells += [Cell(row, 0, self._names(self._sources(block))), Cell(row, 1, ("all" if row else entry,))]
+            cells += (Cell(row, 0, self._names(self._sources(block))) for block, row in self._row.items())
         sheet.fill(DecisionKind.START, text, cells=cells)
 
     def _visit(self, sheet: Worksheet, block: int) -> bool:
@@ -109,7 +107,7 @@ class _DominatorSolver:
                     f"{edge}: bb.{block} dominates {'itself' if block == source else f'bb.{source}'} but does not "
                     f"strictly dominate {name}, so {name} is in the frontier of bb.{block}"
                 )
-                cell = Cell(self._row[block], 0, self._names(found[block]), (name,))
+                cell = Cell(self._row[block], 0, self._names(found[block]))
                 sheet.fill(DecisionKind.FRONTIER, text, [f"bb.{block}", name], self._ids(block, join), [cell])
         sheet.fill(DecisionKind.DONE, "The frontiers are complete. An assignment in a block may need PHIs in those")
         return sheet

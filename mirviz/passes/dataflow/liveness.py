@@ -12,11 +12,11 @@ from functools import partial
 from mirviz.mir import At, Function
 from mirviz.passes.dataflow.nodes import FlowNode, flow_nodes
 from mirviz.passes.edit import Outcome
-from mirviz.passes.worksheets import is_too_large, set_text, with_worksheets
+from mirviz.passes.worksheets import alphabetical, is_too_large, set_text, with_worksheets
 from mirviz.timeline.decisions import Cell, DecisionKind
 from mirviz.timeline.notes import Note
 from mirviz.timeline.worksheet import IN, OUT, Worksheet, WorksheetColumn, WorksheetRow
-from mirviz.wording import counted, listed, name_order
+from mirviz.wording import counted, listed
 
 _GIVEN = tuple(WorksheetColumn(title, is_of_round=False) for title in ("succ", "use", "def"))
 
@@ -135,4 +135,4 @@ class _LivenessSolver:
 
 
 def _in_order(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(names, key=name_order))
+    return tuple(sorted(names, key=alphabetical))

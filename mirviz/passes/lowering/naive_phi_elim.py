@@ -21,10 +21,10 @@ from mirviz.passes.lowering.preconditions import require_plain_code
 from mirviz.passes.worksheets import with_worksheets
 from mirviz.timeline.decisions import Cell, DecisionKind, LineEdit
 from mirviz.timeline.step import EventKind
-from mirviz.timeline.worksheet import Worksheet, WorksheetColumn, WorksheetRow
+from mirviz.timeline.worksheet import PROBLEM, Worksheet, WorksheetColumn, WorksheetRow
 from mirviz.wording import counted
 
-_COLUMNS = tuple(map(WorksheetColumn, ("copy", "the old value is needed by")))
+_COLUMNS = (WorksheetColumn("copy"), WorksheetColumn("old value needed by", role=PROBLEM))
 
 
 class _EdgeCopy(NamedTuple):
@@ -88,8 +88,7 @@ def _insert(edit: Edit, sheet: Worksheet, row: int, this: _EdgeCopy, later: list
         problem = "swap" if kind is DecisionKind.SWAP_PROBLEM else "lost-copy"
         text += f". But {reader} still needs the old {result}: this is the {problem} problem"
     site = edit.insert(at, line, text, related=[phi])
-    needs = (reader,) * bool(reader)
-    cells = Cell(row, 0, (result, "=", what)), Cell(row, 1, needs, needs)
+    cells = Cell(row, 0, (result, "=", what)), Cell(row, 1, (reader,) * bool(reader))
     edits = [LineEdit(site.id, line.text, (*source.ids, source.id)[at.position])]
     sheet.fill(kind, text, [result], [site.id, phi.id], cells, edits)
 

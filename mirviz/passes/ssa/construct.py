@@ -20,14 +20,14 @@ from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import drop_from_debug_lines, spell_def, update_property
 from mirviz.passes.lowering.preconditions import require_plain_code
 from mirviz.passes.ssa.rename import Renamer
-from mirviz.passes.worksheets import set_text, with_worksheets
+from mirviz.passes.worksheets import alphabetical, set_text, with_worksheets
 from mirviz.semantics.accesses import virtual_accesses
 from mirviz.semantics.control import side_exits
 from mirviz.timeline.decisions import Cell, DecisionKind, LineEdit
 from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Event, EventKind
 from mirviz.timeline.worksheet import Worksheet, WorksheetColumn, WorksheetRow
-from mirviz.wording import listed, name_order
+from mirviz.wording import listed
 
 _ASSIGNED, _WORK, _PLACED, _LEFT_OUT = range(4)
 _COLUMNS = tuple(map(WorksheetColumn, ("assigned in", "worklist", "PHI in", "not live in")))
@@ -67,7 +67,7 @@ def _assignments(function: Function) -> dict[str, list[Site]]:
     on_entry = liveness(function).live_in(function.blocks[0].number)
     variables = [name for name, sites in defs.items() if len(sites) > 1 or name in on_entry]
     found = {
-        name: defs[name] for name in sorted(defs if variables and function.is_exercise else variables, key=name_order)
+        name: defs[name] for name in sorted(defs if variables and function.is_exercise else variables, key=alphabetical)
     }
     for name, sites in found.items():
         for site in sites:
@@ -137,7 +137,7 @@ class _PhiPlacer:
                 queued.add(join.number)
                 met.add(join.number)
                 joins[column].append(join.number)
-                cells = [Cell(row, _WORK, _names(work)), Cell(row, column, _names(joins[column]), (join.name,))]
+                cells = [Cell(row, _WORK, _names(work)), Cell(row, column, _names(joins[column]))]
                 subjects = [block.id, join.id, *(edit.id for edit in edits)]
                 sheet.fill(kind, text, [variable, join.name], subjects, cells, edits)
 

@@ -11,6 +11,7 @@ from mirviz.analysis.flow import flow
 from mirviz.mir import Block, Operand, Site
 from mirviz.passes.edit import Edit
 from mirviz.timeline.decisions import Cell, DecisionKind, LineEdit
+from mirviz.timeline.parameters import parameter_names
 from mirviz.timeline.worksheet import Worksheet, WorksheetColumn
 from mirviz.wording import counted, listed
 
@@ -29,7 +30,7 @@ class Renamer:
             number: [site for site in sites if site.instruction.is_phi] for number, sites in self._sites.items()
         }
         self._row = {row.label: index for index, row in enumerate(placed.rows)}
-        self._parameters = set(function.parameters)
+        self._parameters = set(parameter_names(function))
         self._stacks: dict[str, list[str]] = {variable: [] for variable in self._row}
         self._versions: dict[str, list[str]] = {variable: [] for variable in self._row}
         names = {operand.name for line in function.instructions() for operand in line.operands}
@@ -103,7 +104,7 @@ class Renamer:
         what = f"The PHI for {line.operands[0].name}" if line.is_phi else f"`{line.text}`"
         text = f"{what} {change}" + ", which goes on the stack" * (len(assigned) == 1)
         edits = [LineEdit(site.id, new.text)]
-        self.sheet.fill(DecisionKind.RENAME, text, [*assigned, *read], [site.id], self._cells(assigned, True), edits)
+        self.sheet.fill(DecisionKind.RENAME, text, [*assigned, *read], [site.id], self._cells(assigned), edits)
         return assigned
 
     def _fill_arm(self, phi: Site, source: Block) -> None:
@@ -152,11 +153,11 @@ class Renamer:
         self._stacks[variable].append(name)
         return name
 
-    def _cells(self, variables: Iterable[str], is_pushed: bool = False) -> list[Cell]:
+    def _cells(self, variables: Iterable[str]) -> list[Cell]:
         cells = []
         for variable in variables:
             row, stack = self._row[variable], self._stacks[variable]
             under = ("…",) if stack[_MOST_STACKED:] else (variable,) * (variable in self._parameters)
             cells.append(Cell(row, 0, (str(len(self._versions[variable])),)))
-            cells.append(Cell(row, 1, (*under, *stack[-_MOST_STACKED:]), tuple(stack[-1:]) * is_pushed))
+            cells.append(Cell(row, 1, (*under, *stack[-_MOST_STACKED:])))
         return cells

@@ -1,4 +1,4 @@
-"""Move among an allocator's decisions, and start and stop the colouring game."""
+"""Move among a step's decisions, and start and stop the colouring game."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,11 +11,12 @@ from mirviz.app.shell.window import Window
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.errors import MirvizError
 from mirviz.timeline.decisions import Decisions
-from mirviz.view.viewpoint import Selection
+from mirviz.view.chosen_decision import filled_table, next_with_decisions
+from mirviz.view.viewpoint import Selection, Viewpoint
 
 
 class DecisionStepper:
-    """Steps through an allocator's decisions. The finished step comes after the last and before the first."""
+    """Steps through a pass's decisions. The finished step comes after the last and before the first."""
 
     def __init__(self, window: Window) -> None:
         self._window, self._session = window, window.session
@@ -90,11 +91,12 @@ class DecisionStepper:
         session = self._session
         self._window.show_panel(PANEL)
         if session.viewpoint and not session.viewpoint.step.decisions:
-            session.go_to(next((i for i, step in enumerate(session.steps) if step.decisions), session.viewpoint.index))
+            index = next_with_decisions(session.viewpoint)
+            session.go_to(session.viewpoint.index if index is None else index)
         if session.viewpoint and session.viewpoint.step.decisions:
             return session.viewpoint.step.decisions, session.viewpoint.decision
         if not self.loader.error:  # the panel shows that
-            self._window.tell("No step here has decisions: color, linear-scan and greedy have them. F4 runs one.")
+            self._window.tell("No step here has decisions: F4 runs an allocator, and the Pipeline menu has others.")
         return None
 
     def _drop_game(self) -> None:
@@ -103,13 +105,20 @@ class DecisionStepper:
         self.game_session = None
 
     def _follow(self) -> None:
-        """Scroll the CFG to the instruction that the chosen decision is about."""
+        """Scroll the CFG to the instruction or block that the chosen decision is about."""
         if self.game_session:
             self.game_session.resume()
         viewpoint, cfg = self._session.viewpoint, self._window.cfg
         if viewpoint and cfg.code_picture and self._followed != (now := (id(viewpoint.step), viewpoint.decision)):
             self._followed = now
-            if (site := place_of_decision(viewpoint)) and (
-                rect := cfg.code_picture.locate(Selection(instruction=site.id))
-            ):
+            if (subject := _subject_of_decision(viewpoint)) and (rect := cfg.code_picture.locate(subject)):
                 cfg.canvas.reveal(rect, 0.5)
+
+
+def _subject_of_decision(viewpoint: Viewpoint) -> Selection:
+    if site := place_of_decision(viewpoint):
+        return Selection(instruction=site.id)
+    table, function = filled_table(viewpoint), viewpoint.function
+    subjects = table.decision.subjects if table and table.decision else ()
+    lines = [Selection(instruction=each) for each in subjects if function.find(each)]
+    return [*lines, *(Selection(block=each) for each in subjects), Selection()][0]
