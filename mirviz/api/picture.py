@@ -44,7 +44,7 @@ class Picture:
                 warnings.warn(f"no decisions: {error.message}", stacklevel=3)
         index, name = step_range(self._figure, viewpoint)[1], viewpoint.function.name
         viewpoint = replace(
-            viewpoint, steps=with_reasons_to_draw(source, name, viewpoint.steps, self._figure.view, index)
+            viewpoint, steps=with_reasons_to_draw(source, name, viewpoint.steps, self._figure.views, index)
         )
         self._inputs, self._source = inputs, source
         format = "html" if self._figure.slides else "svg"
@@ -52,7 +52,7 @@ class Picture:
         apply_options(self._figure, self._viewpoint)  # a wrong place shows now, and not when a notebook draws it
 
     def __repr__(self) -> str:
-        return f"<{self._figure.view} picture of {self._viewpoint.function.name}>"
+        return f"<{', '.join(self._figure.views)} picture of {self._viewpoint.function.name}>"
 
     def data(self, format: str = "svg") -> bytes:
         """Return the figure as svg, pdf, png, dot or html. The notes of `mirviz export` become warnings."""
@@ -88,6 +88,8 @@ def _as_option_text(name: str, value: Any) -> Any:
         return (value,) if isinstance(value, str) else tuple(map(str, value))
     if name == "args" and isinstance(value, list | tuple):
         return ", ".join(map(argument_text, value))
+    if name == "view" and isinstance(value, list | tuple):
+        return ",".join(value)
     if name in ("overlays", "blocks") and isinstance(value, list | tuple | set | frozenset):
         return ",".join(sorted(value)) or ("none" if name == "overlays" else "all")
-    return str(value) if name in ("decision", "position", "width") and value is not None else value
+    return str(value) if name in ("decision", "position", "width", "height") and value is not None else value

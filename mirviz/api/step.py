@@ -281,7 +281,7 @@ class Step:
         runner = StepRunner(lambda: self._source, self.function.name)
         return Run(runner.run(step_to_run(self._viewpoint.steps, self.index), given), self.function)
 
-    def picture(self, view: str = "cfg", **options: Any) -> Picture:
+    def picture(self, view: str | Sequence[str] | None = None, **options: Any) -> Picture:
         """Return a figure of this step. The options are those of `mirviz export`."""
         return Picture(self._viewpoint, self._inputs, self._decided, self._source, view=view, **options)
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -155,7 +155,7 @@ class Timeline:
         other._digests = self._digests
         return other
 
-    def picture(self, view: str = "cfg", **options: Any) -> Picture:
+    def picture(self, view: str | Sequence[str] | None = None, **options: Any) -> Picture:
         """Return a figure. The options are those of `mirviz export`, and change a workspace's saved view."""
         return Picture(self._viewpoint, self._picture_inputs, self._decided, self._source, view=view, **options)
 

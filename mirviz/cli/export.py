@@ -20,7 +20,7 @@ from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError, printable
 from mirviz.export import FORMATS, Figure, export, format_of
 from mirviz.export.apply_options import may_show_decisions, needs_decisions, step_range
-from mirviz.export.figure import OVERLAY_NAMES, PAGE_KINDS
+from mirviz.export.figure import ARRANGEMENTS, OVERLAY_NAMES, PAGE_KINDS
 from mirviz.export.runs import with_runs
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
@@ -37,7 +37,7 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @click.argument("file")
 @click.option("-o", "--output", metavar="OUT", required=True, help="An .svg, .pdf, .png, .dot or .html file, or -.")
 @click.option("--format", type=click.Choice(list(FORMATS)), help="The format, where OUT's extension does not say it.")
-@click.option("--view", type=click.Choice(list(VIEWS)), default=Figure.view, show_default=True, help="What to draw.")
+@click.option("--view", metavar="A,B", help=f"One or more of {', '.join(VIEWS)}.  [default: cfg]")
 @function_option
 @click.option("--step", metavar="PASS[:N]", help="The state after this pass, or input, or last; A..B for a range.")
 @click.option("--decision", metavar="N", help="An allocator's Nth decision, from 1; N..M for a range.")
@@ -61,6 +61,8 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @click.option("--fold", metavar="BLOCK", multiple=True, help="Show only a block's title.")
 @click.option("--hide", metavar="PLACE", multiple=True, help="Leave an instruction out.")
 @click.option("--before-after", is_flag=True, help="Put the code that the step began with beside its result.")
+@click.option("--arrange", type=click.Choice(ARRANGEMENTS), help="How before and after stand.  [default: what fits]")
+@click.option("--fold-unchanged/--no-fold-unchanged", default=None, help="Fold the lines with no change or mark.")
 @click.option("--slides", is_flag=True, help="A page for each step that changes something; .html always has them.")
 @click.option("--each", type=click.Choice(PAGE_KINDS), help="What gets a page: decisions if --step is an allocator.")
 @click.option("--theme", type=click.Choice(THEMES), default=Figure.theme, show_default=True, help="print is grey.")
@@ -69,6 +71,7 @@ from mirviz.view.viewpoint import LAYOUTS, Viewpoint
 @click.option("--legend/--no-legend", default=True, help="Explain the colours and marks.  [default: legend]")
 @click.option("--caption", metavar="TEXT", default="", help="Words under the picture.")
 @click.option("--width", metavar="LENGTH", help="Fit a width such as 84mm, 3.3in, 240pt or 800px, wrapping lines.")
+@click.option("--height", metavar="LENGTH", help="The greatest height; the picture is folded and shrunk to fit.")
 @click.option("--scale", metavar="X", type=float, help="A PNG's size: 1 is as on screen.  [default: 2, or 300 dpi]")
 @pipeline_options
 @ir_option
@@ -98,10 +101,8 @@ def _input_files(project: Project, options: Options) -> Iterator[Protected]:
 
 def _is_of_input_alone(figure: Figure) -> bool:
     """Return whether the figure needs no pass to run. Other views, and some overlays, look ahead to the allocation."""
-    later = (
-        figure.slides or figure.before_after or needs_decisions(figure) or figure.overlays or figure.args is not None
-    )
-    plain = figure.view in ("cfg", "phi-web") and figure.step in (None, INPUT)
+    later = figure.slides or figure.compares or needs_decisions(figure) or figure.overlays or figure.args is not None
+    plain = {"cfg", "phi-web"}.issuperset(figure.views) and figure.step in (None, INPUT)
     return plain and not later and not any("@" in word for word in figure.arguments())
 
 
@@ -133,7 +134,7 @@ def _starting_point(project: Project, function: str | None, options: Options, fi
     if may_show_decisions(figure, figure.slides or format == "html"):
         viewpoint = _with_llvm_decisions(project.source(options), opened.function, viewpoint, needs_decisions(figure))
     index = step_range(figure, viewpoint)[1]
-    explained = with_reasons_to_draw(project.source(options), opened.function, viewpoint.steps, figure.view, index)
+    explained = with_reasons_to_draw(project.source(options), opened.function, viewpoint.steps, figure.views, index)
     viewpoint = replace(viewpoint, steps=explained)
     verdict = verdict_on(project, options, opened.language_to_recompile, viewpoint.steps)
     if verdict.index is None:

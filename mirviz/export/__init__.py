@@ -2,9 +2,12 @@
 
 figure ─▶ viewpoints ─▶ scenes ─▶ pages ─▶ bytes
           (apply_options) (scene)  (page)   (formats/)
+
+`export_pages` makes slides or a web page of any sequence of viewpoints instead.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import PurePath
 from pkgutil import resolve_name
@@ -14,10 +17,11 @@ from mirviz.draw.qt_errors import missing_library
 from mirviz.errors import MirvizError
 from mirviz.export.document import ExportDocument
 from mirviz.export.figure import Figure, SpellOptions, as_flags
+from mirviz.export.scene import StoryPage, page_scene, scene_sequence, single_scene
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import listed
 
-__all__ = ["FORMATS", "Export", "Figure", "Format", "document_for", "export", "format_of"]
+__all__ = ["FORMATS", "Export", "Figure", "Format", "StoryPage", "document_for", "export", "export_pages", "format_of"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,33 @@ class Export(NamedTuple):
 
 def export(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> Export:
     """Write a figure in one of FORMATS. `viewpoint` gives the steps, and defaults for the figure's options."""
-    document = document_for(figure, viewpoint, format, spell)
+    return _written(document_for(figure, viewpoint, format, spell), format)
+
+
+def export_pages(pages: Iterable[StoryPage], format: str, title: str = "", theme: str = Figure.theme) -> Export:
+    """Write these pages as slides (`pdf`) or as one web page (`html`). `title` names the whole."""
+    if not _format_named(format).has_pages:
+        raise MirvizError("there are several pages; write them to a .pdf or .html file")
+    if not (scenes := [page_scene(page) for page in pages]):
+        raise MirvizError("there are no pages to write")
+    return _written(ExportDocument(Figure(slides=True, theme=theme), scenes, as_flags, title), format)
+
+
+def document_for(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> ExportDocument:
+    if not _format_named(format).has_pages and figure.slides:
+        raise MirvizError(f"{spell('slides')} makes several pages; write them to a .pdf or .html file")
+    figure = replace(figure, slides=figure.slides or FORMATS[format].always_sequence)
+    scenes = scene_sequence(figure, viewpoint) if figure.slides else [single_scene(figure, viewpoint)]
+    return ExportDocument(figure, scenes, spell, figure.title or "")
+
+
+def _format_named(format: str) -> Format:
+    if format not in FORMATS:
+        raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
+    return FORMATS[format]
+
+
+def _written(document: ExportDocument, format: str) -> Export:
     if FORMATS[format].needs_qt:
         try:
             import_module("PySide6.QtGui")
@@ -57,14 +87,6 @@ def export(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOption
             raise MirvizError(f"{missing_library(error)}\nSVG, DOT and HTML need no Qt.") from None
     write = resolve_name(f"{__name__}.formats.{FORMATS[format].code}")
     return Export(write(document), tuple(dict.fromkeys(document.remarks)))
-
-
-def document_for(figure: Figure, viewpoint: Viewpoint, format: str, spell: SpellOptions = as_flags) -> ExportDocument:
-    if format not in FORMATS:
-        raise MirvizError(f"there is no format '{format}'; there are {listed(list(FORMATS))}")
-    if figure.slides and not FORMATS[format].has_pages:
-        raise MirvizError(f"{spell('slides')} makes several pages; write them to a .pdf or .html file")
-    return ExportDocument(figure, viewpoint, figure.slides or FORMATS[format].always_sequence, spell)
 
 
 def format_of(path: str) -> str:

@@ -58,7 +58,7 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     """Return the index of the figure's first step, or None if it gives no range, and that of its last."""
     steps = viewpoint.steps
     if figure.step is None:
-        if figure.view == "schedule" and not viewpoint.step.regions:
+        if "schedule" in figure.views and not viewpoint.step.regions:
             return None, next((i for i, step in enumerate(steps) if step.regions), viewpoint.index)
         if needs_decisions(figure) and not viewpoint.step.decisions:
             return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
@@ -80,7 +80,7 @@ def needs_decisions(figure: Figure) -> bool:
 def may_show_decisions(figure: Figure, is_story: bool) -> bool:
     """Return whether a figure would show greedy's decisions if the steps had them."""
     names_greedy = (figure.step or "").partition(":")[0] == "greedy" and ".." not in (figure.step or "")
-    is_default = not figure.each and (names_greedy or (figure.view == "interference" and not figure.step))
+    is_default = not figure.each and (names_greedy or ("interference" in figure.views and not figure.step))
     return needs_decisions(figure) or (is_story and is_default)
 
 
@@ -113,6 +113,16 @@ def _counted_range(text: str | None, count: int) -> range:
         if 1 <= first <= last <= count:
             return range(first - 1, last)
     return range(0)
+
+
+def notes_named_at(figure: Figure, viewpoint: Viewpoint, index: int) -> set[Annotation]:
+    """Return the figure's notes whose place is written as it is at this step, with `@STEP`."""
+    pairs = (_pair("note", text, "PLACE=TEXT") for text in figure.note)
+    return {
+        Annotation("note", read_place(at, viewpoint).subject, text)
+        for at, text in pairs
+        if "@" in at and step_index(viewpoint.steps, at.strip().partition("@")[2]) == index
+    }
 
 
 def _read_state(text: str) -> tuple[str, Any]:

@@ -7,6 +7,7 @@ from mirviz.draw.legend import legend_picture
 from mirviz.draw.picture import Drawing, LegendKey, Picture
 from mirviz.draw.shapes import FONT_SIZE, LINE, Span, Spans, Text, text_width
 from mirviz.export.figure import Figure
+from mirviz.export.markdown import markdown_drawing
 from mirviz.export.scene import Scene
 
 _TITLE_SIZE = 14.0
@@ -18,8 +19,13 @@ _BETWEEN_PARAGRAPHS = 4.0
 def title_parts(figure: Figure, scene: Scene) -> tuple[str, str]:
     """Return the title's bold part and the rest. Slides name their step even under the user's own title."""
     if figure.title is None:
-        return scene.function, scene.subtitle
+        return scene.title, scene.subtitle
     return figure.title, scene.subtitle if figure.title and figure.slides else ""
+
+
+def page_title(figure: Figure, scene: Scene) -> str:
+    """Return the page's title on one line, for a viewer's title bar."""
+    return " · ".join(filter(None, title_parts(figure, scene))) or scene.title
 
 
 def title_drawing(figure: Figure, scene: Scene, room: float) -> Drawing:
@@ -35,12 +41,12 @@ def title_drawing(figure: Figure, scene: Scene, room: float) -> Drawing:
 
 
 def legend_drawing(figure: Figure, pictures: Sequence[Picture], room: float) -> Drawing:
-    keys = dict.fromkeys(key for picture in reversed(pictures) for key in picture.legend if figure.legend)
+    keys = dict.fromkeys(key for picture in pictures for key in picture.legend if figure.legend)
     return legend_picture([line for key in keys for line in _wrapped(key, room)], room)
 
 
 def caption_drawing(scene: Scene, room: float, items: int) -> Drawing:
-    drawing = Drawing()
+    drawing = markdown_drawing(scene.markdown, room, _CAPTION_SIZE) if scene.markdown else Drawing()
     _add_paragraphs(drawing, scene.caption, room, "ink", _CAPTION_SIZE)
     _add_paragraphs(drawing, (fact.text for fact in scene.first_items(items)), room, "ink", _SMALL_SIZE, bullet="· ")
     _add_paragraphs(drawing, scene.cautions, room, "muted", _SMALL_SIZE)

@@ -15,7 +15,7 @@ from mirviz.wording import listed, split_names
 #: Pictures are measured in CSS pixels, 96 to the inch.
 POINTS_PER_UNIT = 0.75
 _UNITS = {"mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "pt": 1 / POINTS_PER_UNIT, "px": 1.0}
-_WIDTHS = (96.0, 19_200.0)
+_LENGTHS = (96.0, 19_200.0)
 WRAPS = (16, 1000)
 SCALES = (0.01, 16.0)
 OVERLAY_NAMES = tuple(overlay.name for overlay in OVERLAYS if overlay.title)
@@ -23,6 +23,9 @@ VIEWS_WITH_PARTS = ("cfg", "live-ranges")
 VIEWS_WITH_LAYOUTS = ("cfg", "phi-web")
 INSTRUCTION = "instruction"
 PAGE_KINDS = ("step", "decision", INSTRUCTION)
+SIDE_BY_SIDE, STACKED, MERGED = ARRANGEMENTS = ("side-by-side", "stacked", "merged")
+#: What the window shows of an allocator, and so what its slides show.
+ALLOCATOR_VIEWS = ("cfg", "interference", "registers")
 GENERATED_ARGS, NO_ARGS = "generated", "none"
 
 
@@ -30,7 +33,8 @@ GENERATED_ARGS, NO_ARGS = "generated", "none"
 class Figure:
     """The options of a figure. One that is None keeps the viewpoint's setting. `view/places.py` describes places."""
 
-    view: str = "cfg"
+    #: Names with commas between them. None is the CFG, or ALLOCATOR_VIEWS for a sequence of decisions.
+    view: str | None = None
     #: A `--step` value, or `FIRST..LAST` for a sequence or for before and after.
     step: str | None = None
     #: An allocator's decision, counted from 1, or `FIRST..LAST`.
@@ -66,6 +70,10 @@ class Figure:
     hide: tuple[str, ...] = ()
 
     before_after: bool = False
+    #: How before and after stand: one of ARRANGEMENTS, or None for the first that is legible.
+    arrange: str | None = None
+    #: None folds in a before and after, and where a picture would not fit its height.
+    fold_unchanged: bool | None = None
     slides: bool = False
     #: What a sequence has a page for; None for decisions where the figure names an allocator's step, else steps.
     each: str | None = None
@@ -75,13 +83,15 @@ class Figure:
     title: str | None = None
     legend: bool = True
     caption: str = ""
-    #: A length such as `84mm`.
+    #: Lengths such as `84mm`: the figure's width, and its greatest height.
     width: str | None = None
-    #: A PNG's pixels for each unit; None for 2, or for 300 to the inch with a width.
+    height: str | None = None
+    #: A PNG's pixels for each unit; None for 2, or for 300 to the inch with a width or height.
     scale: float | None = None
 
     def __post_init__(self) -> None:
-        _check("view", [self.view], VIEWS)
+        _check("view", self.views, VIEWS)
+        _check("arrangement", [] if self.arrange is None else [self.arrange], ARRANGEMENTS)
         _check("layout", [] if self.layout is None else [self.layout], LAYOUTS)
         _check("theme", [self.theme], THEMES)
         _check("overlay", self.overlay_names or (), OVERLAY_NAMES)
@@ -89,8 +99,18 @@ class Figure:
         for name, value, (least, most) in (("wrap", self.wrap, WRAPS), ("scale", self.scale, SCALES)):
             if value is not None and not least <= value <= most:
                 raise MirvizError(f"--{name} must be between {least:g} and {most:g}")
-        if self.width is not None and not _WIDTHS[0] <= (self.page_width or 0) <= _WIDTHS[1]:
-            raise MirvizError(f"'{self.width}' is no width; write one like 84mm, 3.3in, 240pt or 800px (1in to 200in)")
+        for name, text in (("width", self.width), ("height", self.height)):
+            if text is not None and not _LENGTHS[0] <= _length(text) <= _LENGTHS[1]:
+                raise MirvizError(f"'{text}' is no {name}; write one like 84mm, 3.3in, 240pt or 800px (1in to 200in)")
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return ("cfg",) if self.view is None else tuple(dict.fromkeys(split_names(self.view))) or (self.view,)
+
+    @property
+    def compares(self) -> bool:
+        """Whether the figure is a before and after, which `arrange` implies."""
+        return self.before_after or self.arrange is not None
 
     @property
     def is_by_instruction(self) -> bool:
@@ -103,10 +123,12 @@ class Figure:
 
     @property
     def page_width(self) -> float | None:
-        if self.width is None:
-            return None
-        length = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(mm|cm|in|pt|px)\s*", self.width)
-        return float(length[1]) * _UNITS[length[2]] if length else math.nan
+        return None if self.width is None else _length(self.width)
+
+    @property
+    def page_height(self) -> float | None:
+        """The greatest height, rounded down to a whole point, which is the unit of a PDF's page."""
+        return None if self.height is None else int(_length(self.height) * POINTS_PER_UNIT) / POINTS_PER_UNIT
 
     def arguments(self) -> Iterator[str]:
         """Yield the options of `mirviz export` that describe this figure."""
@@ -130,6 +152,11 @@ SpellOptions = Callable[..., str]
 
 def as_flags(*options: str) -> str:
     return listed((f"--{option}" for option in options), conjunction="or")
+
+
+def _length(text: str) -> float:
+    length = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(mm|cm|in|pt|px)\s*", text)
+    return float(length[1]) * _UNITS[length[2]] if length else math.nan
 
 
 def _check(what: str, names: Iterable[str], known: Iterable[str]) -> None:

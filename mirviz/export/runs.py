@@ -36,7 +36,7 @@ def with_runs(
     plain = replace(figure, position=None, each=None if figure.each == INSTRUCTION else figure.each)
     is_sequence = (figure.slides or FORMATS[format].always_sequence) and not figure.is_by_instruction
     for scene in scene_sequence(plain, viewpoint) if is_sequence else [single_scene(plain, viewpoint)]:
-        for pane, _ in scene.panes:
+        for pane in (each.viewpoint for each in scene.panes):
             if pane.decision is None and pane.function not in traces:
                 try:
                     traces[pane.function] = runner.run(step_to_run(steps, pane.index), args)

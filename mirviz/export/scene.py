@@ -1,13 +1,16 @@
-"""A scene is one page before it is laid out: one or two viewpoints, and the words that go with them."""
+"""A scene is one page before it is laid out: some views of one or two viewpoints, and the words that go with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
 from mirviz.execute.trace.report import counts_text, values_text
 from mirviz.export.apply_options import DECISION, apply_options, decision_range, position_range, step_range
-from mirviz.export.figure import Figure
+from mirviz.export.figure import ALLOCATOR_VIEWS, Figure
+from mirviz.export.panes import Pane, panes_around, panes_of
+from mirviz.mir import Function
 from mirviz.mir.demangling import short_name
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import sort_by_importance
@@ -25,8 +28,6 @@ _KINDS = {
     EventKind.CSEL_CREATED: "new select",
 }
 _LONGEST_LINE = 400
-#: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
-_OF_THE_STEP = frozenset({"changes", "reasons"})
 
 
 class CaptionItem(NamedTuple):
@@ -34,16 +35,24 @@ class CaptionItem(NamedTuple):
     about: Selection | None = None
 
 
-class Pane(NamedTuple):
-    viewpoint: Viewpoint
-    heading: str
+class StoryPage(NamedTuple):
+    """One slide or one page of a web page, as a caller describes it. Pages need not be of the same function."""
+
+    #: None for a page of words alone.
+    viewpoint: Viewpoint | None
+    #: Names from VIEWS.
+    views: Sequence[str] = ("cfg",)
+    #: Empty for the function's name.
+    title: str = ""
+    #: Markdown.
+    caption: str = ""
 
 
 @dataclass(frozen=True)
 class Scene:
-    #: Before and after, or just one.
     panes: tuple[Pane, ...]
-    #: What the title says after the function's name.
+    #: The title's bold part, unless the figure has a title of its own, and the rest.
+    title: str
     subtitle: str
     #: What the reader must know to trust the picture. These show even with no title and no caption.
     cautions: tuple[str, ...]
@@ -51,10 +60,12 @@ class Scene:
     caption: tuple[str, ...]
     #: In a sequence, the step's problems and events, the most important first.
     items: tuple[CaptionItem, ...] = ()
+    #: Text that goes before the caption.
+    markdown: str = ""
 
     @property
-    def function(self) -> str:
-        return short_name(self.panes[-1].viewpoint.function.name)
+    def code(self) -> Function | None:
+        return self.panes[-1].viewpoint.function if self.panes else None
 
     def first_items(self, count: int) -> list[CaptionItem]:
         shown = self.items[: count + (len(self.items) == count + 1)]
@@ -67,17 +78,21 @@ class Scene:
 
 def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
     first, _ = step_range(figure, viewpoint)
-    if (first is not None and not figure.before_after) or ".." in f"{figure.decision} {figure.position}":
+    if (first is not None and not figure.compares) or ".." in f"{figure.decision} {figure.position}":
         raise MirvizError("a range needs several pictures; add --slides or --before-after, or write an .html file")
     viewpoint = apply_options(figure, viewpoint)
-    if figure.before_after and viewpoint.index == (first or 0):
+    if figure.compares and viewpoint.index == (first or 0):
         raise MirvizError("--before-after needs a step with another before it; name one with --step")
     return _scene(figure, viewpoint, viewpoint.index - 1 if first is None else first, ())
 
 
 def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     """A scene for each step that changes something, or for each decision of an allocator."""
-    if figure.view == "interference" and not (figure.each or figure.step) and any(s.decisions for s in viewpoint.steps):
+    if (
+        "interference" in figure.views
+        and not (figure.each or figure.step)
+        and any(s.decisions for s in viewpoint.steps)
+    ):
         figure = replace(figure, each=DECISION)
     first, last = step_range(figure, viewpoint)
     viewpoint = apply_options(figure, viewpoint)
@@ -90,11 +105,12 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
         numbers = decision_range(figure, steps[last])
         _check_length(len(numbers), "--decision 1..200")
+        figure = replace(figure, view=figure.view or ",".join(ALLOCATOR_VIEWS))
         moments = (viewpoint.with_state(decision=number) for number in numbers)
         return [_scene(figure, each, last - 1, ()) for each in moments]
     start, end = (0, len(steps) - 1) if first is None else (first, last)
     indexes = [start, *(index for index in range(start + 1, end + 1) if _is_worth_a_page(viewpoint.at(index)))]
-    if figure.before_after:
+    if figure.compares:
         indexes = indexes[1:] or indexes
     _check_length(len(indexes), "--step FIRST..LAST")
     scenes, purposes = [], descriptions(steps)
@@ -103,6 +119,25 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
         scene = _scene(figure, viewpoint.at(index), index - 1, (f"{purpose}.",) if purpose else ())
         scenes.append(replace(scene, items=_caption_items(viewpoint.at(index))))
     return scenes
+
+
+def page_scene(page: StoryPage) -> Scene:
+    if page.viewpoint is None:
+        return Scene((), page.title, "", (), (), markdown=page.caption)
+    scene = _scene(Figure(view=",".join(page.views) or None), page.viewpoint, -1, ())
+    titles = (page.title, f"{scene.title}, {scene.subtitle}") if page.title else (scene.title, scene.subtitle)
+    panes = scene.panes if page.views else ()
+    return replace(scene, panes=panes, title=titles[0], subtitle=titles[1], markdown=page.caption)
+
+
+def series(scenes: Sequence[Scene]) -> list[list[Scene]]:
+    """Split scenes into the runs that share a layout: the same views of one timeline, or under Markdown of one step."""
+
+    def key(scene: Scene) -> object:
+        panes = [(pane.view, id(pane.viewpoint.steps), pane.viewpoint.markup.only) for pane in scene.panes]
+        return (panes, id(scene.code) if scene.markdown else None) if panes else id(scene)
+
+    return [list(group) for _, group in groupby(scenes, key)]
 
 
 def _check_length(pages: int, remedy: str) -> None:
@@ -136,19 +171,18 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
         explanation, cautions = (*explanation, *_about_run(viewpoint)), (*cautions, *map(_brief, trace.notes))
         if (position := run_position(viewpoint)) is not None:
             heading = subtitle = f"{subtitle}, instruction {position + 1:,} of {len(trace.instructions):,}"
-    panes = [Pane(viewpoint, heading)]
-    if figure.before_after and before >= 0:
-        # A note is said once. Highlights and arrows help the eye from one side to the other.
-        kept = tuple(annotation for annotation in viewpoint.markup.annotations if annotation.kind != "note")
-        markup, overlays = replace(viewpoint.markup, annotations=kept), viewpoint.overlays - _OF_THE_STEP
-        earlier = replace(viewpoint.at(before), markup=markup, overlays=overlays)
-        if before == viewpoint.index - 1:
-            panes.insert(0, Pane(earlier, f"before {label}"))
-            subtitle = f"before and {subtitle}" if number is None else subtitle
-        else:
-            panes.insert(0, Pane(earlier, step_title(viewpoint.steps, before)))
-            subtitle = f"from {step_label(viewpoint.steps, before)} to {label}"
-    return Scene(tuple(panes), subtitle, cautions, (*figure.caption.splitlines(), *explanation))
+    if not figure.compares or before < 0:
+        panes = panes_of(viewpoint, figure.views)
+    elif before == viewpoint.index - 1:
+        panes = panes_around(figure, viewpoint, before, (f"before {label}", heading))
+        subtitle = f"before and {subtitle}" if number is None else subtitle
+    else:
+        panes = panes_around(figure, viewpoint, before, (step_title(viewpoint.steps, before), heading))
+        subtitle = f"from {step_label(viewpoint.steps, before)} to {label}"
+        between = (text for each in viewpoint.steps[before + 1 : viewpoint.index] for text in _doubts(each))
+        cautions = tuple(dict.fromkeys((*cautions, *between)))
+    name = short_name(viewpoint.function.name)
+    return Scene(panes, name, subtitle, cautions, (*figure.caption.splitlines(), *explanation))
 
 
 def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
@@ -163,14 +197,15 @@ def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
 
 
 def _cautions(step: Step) -> tuple[str, ...]:
-    cautions = []
-    if step.stopped:
-        cautions.append(f"The timeline ends here: {_brief(step.stopped)}")
+    end = [f"The timeline ends here: {_brief(step.stopped)}"] if step.stopped else []
+    return (*end, *_doubts(step), *(_brief(note.text) for note in step.notes))
+
+
+def _doubts(step: Step) -> Iterator[str]:
     if any(event.inferred for event in step.events):
-        cautions.append("Changes are inferred from LLVM's code before and after the pass.")
+        yield "Changes are inferred from LLVM's code before and after the pass."
     if step.origin and step.origin.replay:
-        cautions.append("Replayed from saved MIR, which can give other code than one run.")
-    return (*cautions, *(_brief(note.text) for note in step.notes))
+        yield "Replayed from saved MIR, which can give other code than one run."
 
 
 def _caption_items(viewpoint: Viewpoint) -> tuple[CaptionItem, ...]:

@@ -67,19 +67,21 @@ def with_reasons_or_notes(source: Source, name: str, steps: Sequence[Step], inde
     return result
 
 
-def with_reasons_to_draw(source: Source, name: str, steps: Sequence[Step], view: str, index: int) -> tuple[Step, ...]:
-    """Return the steps with the reasons that the window would have in a view of one step.
+def with_reasons_to_draw(
+    source: Source, name: str, steps: Sequence[Step], views: Sequence[str], index: int
+) -> tuple[Step, ...]:
+    """Return the steps with the reasons that the window would have in some views of one step.
 
     Only the schedule cannot be drawn without them, so only there is their lack an error.
     """
     result, errors = list(steps), []
-    indexes = [at for at, step in enumerate(steps) if is_scheduler(step)] if view == "schedule" else [index]
+    indexes = [at for at, step in enumerate(steps) if is_scheduler(step)] if "schedule" in views else [index]
     for at in indexes:
         try:
             result[at] = with_reasons(source, name, steps, at)
         except MirvizError as error:
             errors.append((at, error))
-    if view == "schedule" and errors and (len(errors) == len(indexes) or index in dict(errors)):
+    if "schedule" in views and errors and (len(errors) == len(indexes) or index in dict(errors)):
         raise dict(errors).get(index, errors[0][1])
     return tuple(result)
 

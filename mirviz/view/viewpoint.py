@@ -79,6 +79,8 @@ class Viewpoint:
     max_width: float = inf
     #: The least width and height of each block's box, by id. Slides set these to hold the layout still.
     least_sizes: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    #: The step that changes are shown from, in a before and after. None is the step before.
+    changes_since: int | None = None
 
     def at(self, index: int) -> "Viewpoint":
         """Return the viewpoint at the end of another step, with no decision and no instruction of a run chosen."""
@@ -119,8 +121,9 @@ class Viewpoint:
 
     @property
     def before(self) -> Function | None:
-        """The function that the step began with."""
-        return self.steps[self.index - 1].function if self.index and self.decision is None else None
+        """The function that the step began with, or that of the step `changes_since`."""
+        earlier = self.index - 1 if self.changes_since is None else self.changes_since
+        return self.steps[earlier].function if self.index and self.decision is None else None
 
     @property
     def site(self) -> Site | None:

@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from mirviz.draw.marks import Ghost, Marks
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.syntax import HIDDEN_OPCODES
+from mirviz.draw.syntax import HIDDEN_OPCODES, compact_text
 from mirviz.mir import Function, Instruction
 from mirviz.mir.analyses import per_function
 from mirviz.mir.ir_instruction import renamed
@@ -19,6 +19,8 @@ ADDED = LegendKey("new", "added", mark="+")
 CHANGED = LegendKey("changed", "changed", mark="~")
 MOVED = LegendKey("moved here", "moved", mark="↕")
 LEFT_ALONE = LegendKey("looked at, left alone", "muted", "text", "◇")
+#: Among a viewpoint's overlays, this makes `changes` show what each changed line was, struck out above it.
+OLD_LINES = "old-lines"
 
 _KEYS = {
     EventKind.LEFT_ALONE: LEFT_ALONE,
@@ -43,10 +45,9 @@ def key_of(event: Event) -> LegendKey:
 
 def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     function, before = viewpoint.function, viewpoint.before
-    if before is None or not viewpoint.step.events:
+    if before is None or not (events := _in_focus(viewpoint, before)):
         return
     old, now = _lines_by_id(before), _lines_by_id(function)
-    events = _in_focus(viewpoint, before)
     if not viewpoint.exact:
         events = _without_debug(events, old, now)
     marks.events = events
@@ -55,6 +56,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     tints, signs, earlier_lines, last = marks.tints, marks.signs, marks.layout.earlier, None
     names = renumbering(before, function) if function.is_ir else {}
     flags: dict[int, str] = {}
+    has_old_lines = OLD_LINES in viewpoint.overlays
     of_blocks: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         key, subject = _KEYS.get(event.kind, CHANGED), event.subject
@@ -71,11 +73,12 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
             key = ADDED
         elif earlier.opcode != line.opcode:
             key = CHANGED
-            marks.layout.ghosts[subject].append((subject, earlier))
-            marks.add_key(REMOVED)
+            _show_old_line(subject, earlier, marks)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED
             earlier_lines[subject] = renamed(earlier, names) if names else earlier
+            if has_old_lines and _differ(earlier_lines[subject], line, viewpoint):
+                _show_old_line(subject, earlier, marks)
         if key is not last:
             marks.add_key(last := key)
         if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
@@ -93,6 +96,36 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
     kinds = STRUCTURE_KINDS - {EventKind.FRAME_OBJECT} if flags else STRUCTURE_KINDS
     for block, own in of_blocks.items():
         _mark_block(block, own, kinds, marks)
+
+
+def _differ(one: Instruction, other: Instruction, viewpoint: Viewpoint) -> bool:
+    """Return whether two lines read differently as they are shown."""
+    function = viewpoint.function
+    return one != other if viewpoint.exact else compact_text(one, function) != compact_text(other, function)
+
+
+def _show_old_line(subject: int, line: Instruction, marks: Marks) -> None:
+    if (subject, line) not in marks.layout.ghosts[subject]:
+        marks.layout.ghosts[subject].append((subject, line))
+        marks.add_key(REMOVED)
+
+
+def _events_since(viewpoint: Viewpoint, before: Function) -> list[Event]:
+    """Return the events of several steps as those of one: for each subject that ends up different, its last."""
+    function = viewpoint.function
+    old, now = _lines_by_id(before), _lines_by_id(function)
+    steps = viewpoint.steps[(viewpoint.changes_since or 0) + 1 : viewpoint.index + 1]
+    events = []
+    for event in {
+        each.subject: each for step in steps for each in step.events if key_of(each) is not LEFT_ALONE
+    }.values():
+        site = function.find(event.subject) or before.find(event.subject)
+        if site and (old.get(site.id) != now.get(site.id) or key_of(event) is MOVED):
+            kind = event.kind if event.kind is not _ASSIGNED or site.id in old else EventKind.ADDED
+            events.append(Event(kind, site.at, event.text, site.id, event.related, event.inferred))
+        elif event.subject in function.by_id:
+            events.append(event)
+    return events
 
 
 def _mark_block(block: int, events: Sequence[Event], written_out: Set[EventKind], marks: Marks) -> None:
@@ -117,7 +150,8 @@ def _lines_by_id(function: Function) -> dict[int, Instruction]:
 
 
 def _in_focus(viewpoint: Viewpoint, before: Function) -> Sequence[Event]:
-    function, events = viewpoint.function, viewpoint.step.events
+    function, is_one_step = viewpoint.function, viewpoint.changes_since in (None, viewpoint.index - 1)
+    events = viewpoint.step.events if is_one_step else _events_since(viewpoint, before)
     if not (only := viewpoint.markup.only.intersection(function.by_id)):
         return events
     blocks = (block for each in (before, function) for block in each.blocks if block.id in only)

@@ -12,6 +12,8 @@ from mirviz.draw.theme import Theme
 from mirviz.errors import MirvizError
 from mirviz.export.captions import title_parts
 from mirviz.export.document import ExportDocument
+from mirviz.export.figure import MERGED
+from mirviz.export.folding import folded, merged
 from mirviz.export.formats.dot_graphs import GRAPHS, DotGraph, DotNode
 from mirviz.export.formats.svg import escape_xml
 
@@ -27,11 +29,14 @@ _ARROWS = {
 
 def write_dot(document: ExportDocument) -> bytes:
     figure, theme, (scene,) = document.figure, document.theme, document.scenes
-    if figure.view not in GRAPHS:
-        raise MirvizError(f"the {figure.view} view has no form in DOT; write it as SVG, PDF or PNG")
-    if figure.width:
-        document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell('width')} has no effect")
-    graphs = [GRAPHS[figure.view](pane.viewpoint) for pane in scene.panes]
+    if unknown := [view for view in figure.views if view not in GRAPHS]:
+        raise MirvizError(f"the {unknown[0]} view has no form in DOT; write it as SVG, PDF or PNG")
+    for option in ("width", "height"):
+        if getattr(figure, option):
+            document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell(option)} has no effect")
+    scene = merged(scene) if figure.arrange == MERGED else scene
+    scene = folded(scene, 1) if figure.fold_unchanged else scene
+    graphs = [GRAPHS[pane.view](pane.viewpoint) for pane in scene.panes]
     name, subtitle = title_parts(figure, scene)
     words: list[Spans] = [(Span(name, "ink", True), Span(f"  {subtitle}", "muted"))] if name else []
     words += [(Span(text),) for text in scene.caption]
@@ -51,7 +56,9 @@ def write_dot(document: ExportDocument) -> bytes:
     if len(graphs) == 1:
         lines += _statements(graphs[0], "", theme)
     else:
-        for side, pane, graph in zip(("before", "after"), scene.panes, graphs, strict=True):
+        for pane, graph in zip(scene.panes, graphs, strict=True):
+            side = "before" if pane.is_before else "after"
+            side += f"_{figure.views.index(pane.view) + 1}" if figure.views[1:] else ""
             heading = _spans((Span(pane.heading, "ink", True),), theme)
             lines += [f"  subgraph cluster_{side} {{", f'    label=<{heading}>; color="{theme["border"]}";']
             lines += [*(f"  {line}" for line in _statements(graph, f"{side} ", theme)), "  }"]

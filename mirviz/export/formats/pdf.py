@@ -46,7 +46,7 @@ def write_pdf(document: ExportDocument) -> bytes:
     writer.setResolution(72)
     writer.setDocumentXmpMetadata(_NO_METADATA)
     writer.setCreator("mirviz")
-    writer.setTitle(pages[0].title)
+    writer.setTitle(document.title if pages[1:] else pages[0].title)
     # Qt's pages are whole points across.
     size = QSizeF(max(round(width * points), 3), max(round(height * points), 3))
     writer.setPageSize(QPageSize(size, QPageSize.Unit.Point, "figure", QPageSize.SizeMatchPolicy.ExactMatch))

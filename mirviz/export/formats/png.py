@@ -31,7 +31,8 @@ def png_scale(document: ExportDocument, page: Page) -> float:
     fits = min(MOST_SIDE / max(page.width, page.height), math.sqrt(MOST_PIXELS / (page.width * page.height)))
     scale = figure.scale
     if scale is None:
-        scale = _SCREEN_SCALE if figure.width is None else 1.0 if "px" in figure.width else _PRINT_SCALE
+        length = figure.width or figure.height
+        scale = _SCREEN_SCALE if length is None else 1.0 if "px" in length else _PRINT_SCALE
         scale = 1.0 if 1 <= fits < scale else scale
     if scale > fits:
         offer = f"use {spell('scale')} {math.floor(fits * 100) / 100:g} or less, " if fits >= SCALES[0] else ""

@@ -29,8 +29,10 @@ def write_svg(document: ExportDocument) -> bytes:
     (page,) = document.pages()
     writer = SvgWriter(document.theme)
     body = writer.body(page)
-    width = f"{page.width * 25.4 / 96:.5g}mm" if document.figure.width else _number(page.width)
-    height = f"{page.height * 25.4 / 96:.5g}mm" if document.figure.width else _number(page.height)
+    is_for_paper = document.figure.width or document.figure.height
+    width, height = (
+        f"{side * 25.4 / 96:.5g}mm" if is_for_paper else _number(side) for side in (page.width, page.height)
+    )
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {writer.attributes(page)}>\n'

@@ -2,71 +2,124 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import inf
 from string import Template
 
-from mirviz.export.captions import legend_drawing
+from mirviz.draw.legend import legend_picture
+from mirviz.draw.picture import Picture
+from mirviz.export.arrangement import Arrangement, Layer, Size, arrange
+from mirviz.export.captions import page_title
 from mirviz.export.document import ExportDocument
+from mirviz.export.figure import MERGED, SIDE_BY_SIDE
+from mirviz.export.fitting import shortened_forms
+from mirviz.export.folding import merged
 from mirviz.export.formats.svg import SvgWriter, escape_xml
-from mirviz.export.page import Layer, Page, bare_pages
-from mirviz.export.scene import Scene
+from mirviz.export.markdown import markdown_html
+from mirviz.export.page import Page
+from mirviz.export.panes import draw_panes
+from mirviz.export.scene import series
 from mirviz.files import RESOURCES
 from mirviz.view.viewpoint import Selection
 
 _MOST_ITEMS = 50
-_LEGEND_WIDTH = 330.0
+#: The room for pictures on a laptop, and the width for a view that adapts to it when it stands among others.
+_ROOM, _AMONG_OTHERS = (980.0, 680.0), 350
 #: Past this many characters the pictures are compressed, and the browser reads only the one on show.
 _MOST_PLAIN = 4_000_000
-_COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen")
+_COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen", "found", "virtual")
 
 
 def write_html(document: ExportDocument) -> bytes:
     writer, figure, scenes = SvgWriter(document.theme), document.figure, document.scenes
-    pages = bare_pages(figure, scenes, document.arrangement)
-    keys = (legend_drawing(figure, pictures, _LEGEND_WIDTH) for pictures in document.arrangement.pictures)
-    legends = [Page(_LEGEND_WIDTH, legend.height, (Layer(legend, 0, 0),), "") for legend in keys]
-    bodies = {page: writer.body(page) for page in (*pages, *legends)}
-    is_large = sum(map(len, bodies.values())) > _MOST_PLAIN
+    if figure.height:
+        document.remarks.append(f"a web page scrolls, so {document.spell('height')} has no effect")
+    pages = [
+        (_words(arrangement, number), _legend(document, writer, row), _pictures(writer, arrangement, number))
+        for arrangement in _arrangements(document)
+        for number, row in enumerate(arrangement.pictures)
+    ]
+    contents = [f'<div class="words">{words}</div>\n{pictures}\n{legend}' for words, legend, pictures in pages]
+    is_large = sum(map(len, contents)) > _MOST_PLAIN
 
-    def template(scene: Scene, page: Page, legend: Page) -> str:
-        picture, key = (f"<svg {writer.attributes(each)}>{bodies[each]}</svg>" for each in (page, legend))
-        content = f"{picture}\n<div>{''.join(_words(scene, page))}</div>\n{key if legend.height else '<div></div>'}"
-        entry = scene.panes[-1].viewpoint.function.blocks[:1]
-        start = _place(page, Selection(block=entry[0].id)) if entry else ""
+    def section(content: str) -> str:
         if is_large:
-            packed = base64.b64encode(zlib.compress(content.encode(), 4)).decode()
-            return f'<template{start} data-packed="{packed}"></template>'
-        return f"<template{start}>{content}</template>"
+            return f'<section data-packed="{base64.b64encode(zlib.compress(content.encode(), 4)).decode()}"></section>'
+        return f"<section>{content}</section>"
 
-    title = escape_xml(figure.title or scenes[0].function)
+    is_one_story = len({scene.title for scene in scenes}) == 1 and not any(scene.markdown for scene in scenes)
+    names = (scene.subtitle if is_one_story else page_title(figure, scene) for scene in scenes)
     html = Template((RESOURCES / "story.html").read_text("utf-8")).substitute(
-        title=title,
-        heading="" if figure.title == "" else title,
+        title=escape_xml(document.title),
+        heading="" if figure.title == "" else escape_xml(document.title),
         colours="".join(f"--{name}:{document.theme[name]};" for name in _COLOURS),
         scheme="dark" if document.theme.dark else "light",
         fonts=writer.font_faces(),
-        options="".join(f"<option>{escape_xml(page.title)}</option>" for page in pages),
-        width=f"{pages[0].width:.0f}",
-        height=f"{pages[0].height:.0f}",
-        pages="\n".join(map(template, scenes, pages, legends)),
+        families=writer.families,
+        options="".join(f"<option>{escape_xml(name)}</option>" for name in names),
+        pages="\n".join(map(section, contents)),
     )
     return html.encode()
 
 
-def _words(scene: Scene, page: Page) -> Iterator[str]:
-    yield from (f"<p>{escape_xml(paragraph)}</p>" for paragraph in scene.caption)
-    yield from (f'<p class="caution">{escape_xml(caution)}</p>' for caution in scene.cautions)
-    yield "<ul>"
+def _arrangements(document: ExportDocument) -> Iterator[Arrangement]:
+    figure = document.figure
+    scenes = map(merged, document.scenes) if figure.arrange == MERGED else document.scenes
+    for group in series([next(shortened_forms(figure, scene, False)) for scene in scenes]):
+        views = {pane.view for pane in group[0].panes}
+        width = figure.page_width or (_AMONG_OTHERS if len(views) > 1 else _ROOM[0])
+        wrap = max(int(width / 7.2) - 14, 22) if figure.width else 54 if len(views) > 1 else None
+        pictures = draw_panes([scene.panes for scene in group], width, wrap)
+        # A picture that must scroll anyway does not decide how the others stand.
+        is_tall = any(picture.height > 2 * _ROOM[1] for row in pictures for picture in row)
+        room = (_ROOM[0], inf) if is_tall and figure.compares else _ROOM
+        yield (arrangement := arrange(group, pictures, room, 1.4, figure.arrange or SIDE_BY_SIDE))
+        document.check(arrangement)
+
+
+def _svg(writer: SvgWriter, picture: Picture, size: Size, attributes: str = "") -> str:
+    body = writer.body(Page(*size, (Layer(picture, 0, 0),), ""))
+    width, height = (f"{side:.0f}" for side in size)
+    return f'<svg width="{width}" height="{height}" viewBox="0 0 {width} {height}"{attributes}>{body}</svg>'
+
+
+def _pictures(writer: SvgWriter, arrangement: Arrangement, number: int) -> str:
+    panes, pictures = arrangement.scenes[number].panes, arrangement.pictures[number]
+
+    def figure(index: int) -> str:
+        pane, picture = panes[index], pictures[index]
+        heading = f"<figcaption>{escape_xml(pane.heading)}</figcaption>" if panes[1:] else ""
+        entry = [Selection(block=block.id) for block in pane.viewpoint.function.blocks[:1] if pane.view == "cfg"]
+        start = _place(picture, entry[0]) if entry else ""
+        svg = _svg(writer, picture, arrangement.sizes[index], f' data-pane="{index}"{start}')
+        return f'<figure>{heading}<div class="view" tabindex="-1">{svg}</div></figure>'
+
+    groups = "".join(f"<div>{''.join(map(figure, group))}</div>" for group in arrangement.groups)
+    return f'<div class="pictures {"columns" if arrangement.in_columns else "rows"}">{groups}</div>' if panes else ""
+
+
+def _legend(document: ExportDocument, writer: SvgWriter, pictures: Sequence[Picture]) -> str:
+    keys = dict.fromkeys(key for picture in pictures for key in picture.legend if document.figure.legend)
+    samples = ((legend_picture([key._replace(meaning="")], inf), key.meaning) for key in keys)
+    items = (f"<li>{_svg(writer, each, (each.width, each.height))}{escape_xml(text)}</li>" for each, text in samples)
+    return f'<ul class="legend">{"".join(items)}</ul>' if keys else ""
+
+
+def _words(arrangement: Arrangement, number: int) -> str:
+    scene = arrangement.scenes[number]
+    parts = [f"<h2>{escape_xml(scene.title)}</h2>", markdown_html(scene.markdown)] if scene.markdown else []
+    parts += (f"<p>{escape_xml(paragraph)}</p>" for paragraph in scene.caption)
+    parts += (f'<p class="caution">{escape_xml(caution)}</p>' for caution in scene.cautions)
+    panes = sorted(range(len(scene.panes)), key=lambda at: (scene.panes[at].view != "cfg", scene.panes[at].is_before))
+    parts.append('<ul class="events">')
     for text, about in scene.first_items(_MOST_ITEMS):
-        place = _place(page, about) if about else ""
-        yield f"<li><button{place}>{escape_xml(text)}</button></li>" if place else f"<li>{escape_xml(text)}</li>"
-    yield "</ul>"
+        place = _place(arrangement.pictures[number][panes[0]], about) if about else ""
+        button = f'<button data-pane="{panes[0]}"{place}>{escape_xml(text)}</button>'
+        parts.append(f"<li>{button if place else escape_xml(text)}</li>")
+    return "".join((*parts, "</ul>"))
 
 
-def _place(page: Page, subject: Selection) -> str:
-    """Return an attribute with the rectangle of a subject on the page, or nothing if it is not there."""
-    picture, x, y, scale = page.layers[-1]
-    if not (rect := picture.locate(subject)):
-        return ""
-    sides = (x + rect.x * scale, y + rect.y * scale, rect.width * scale, rect.height * scale)
-    return f' data-place="{" ".join(f"{side:.0f}" for side in sides)}"'
+def _place(picture: Picture, subject: Selection) -> str:
+    """Return an attribute with the rectangle of a subject in a picture, or nothing if it is not there."""
+    rect = picture.locate(subject)
+    return f' data-place="{" ".join(f"{side:.0f}" for side in rect)}"' if rect else ""

@@ -80,6 +80,7 @@ def test_every_part_of_a_viewpoint_comes_back():
         "is_figure",
         "max_width",
         "least_sizes",
+        "changes_since",
         "traces",
     }:
         assert getattr(again, name) == getattr(shown, name) != getattr(viewpoint, name), name

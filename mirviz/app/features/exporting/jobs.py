@@ -22,6 +22,8 @@ _FIELDS = {
     "scale": "PNG scale",
     "slides": "Pages",
     "width": "Width",
+    "height": "Greatest height",
+    "arrange": "Before and after",
 }
 
 _kept: list[Viewpoint] = []

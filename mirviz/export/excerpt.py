@@ -1,0 +1,189 @@
+"""An excerpt of code that is too large for a slide: the marked lines in columns, with as much around them as fits."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from mirviz.analysis.flow import flow
+from mirviz.draw.cfg.arrows import route_arrows
+from mirviz.draw.cfg.card import MARGIN, PADDING, RIGHT, TITLE, Card, CardRow, make_card
+from mirviz.draw.cfg.card_cache import block_remark
+from mirviz.draw.cfg.card_shapes import card_shapes
+from mirviz.draw.marks import Marks
+from mirviz.draw.overlays import marks_for
+from mirviz.draw.picture import Drawing, LegendKey, Picture, message
+from mirviz.draw.shapes import CHAR, LINE, Span, arrow, columns, label, shifted, text_width
+from mirviz.export.arrangement import Size
+from mirviz.export.block_map import MAP_WIDTH, block_map
+from mirviz.export.folding import CHANGED, REMARKED, marked_subjects
+from mirviz.layout import Rect
+from mirviz.mir import Block
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import counted, listed
+
+#: The scales at which an excerpt may be shown, each with a number of columns.
+_GRIDS = ((1.55, 1), (1.55, 2), (1.34, 1), (1.34, 2), (1.14, 1), (1.14, 2))
+_LEAST_WRAP = 30
+_MOST_BLOCKS = 16
+_GAP, _ARROWS = 10.0, 30.0
+#: After the marked rows come the rows beside them, the rest of their blocks, and then other blocks.
+_BESIDE, _SAME_BLOCK, _OTHER = range(REMARKED + 1, REMARKED + 4)
+#: A row: its block's id, and its index in that block's card.
+_RowKey = tuple[int, int]
+
+
+class _Choice(NamedTuple):
+    #: The pieces of cards in each column.
+    columns: list[list[Card]]
+    size: Size
+    is_whole: bool
+    #: The share of the changed rows that is shown.
+    changes: float
+
+
+def excerpt_picture(viewpoint: Viewpoint, room: Size, has_map: bool) -> Picture:
+    """Draw an excerpt that is legible when it is scaled to `room`, with a map of the blocks at its left."""
+    if not viewpoint.function.blocks:
+        return message(f"{viewpoint.function.name} has no body.")
+    marks, function = marks_for(viewpoint), viewpoint.function
+    marked = marked_subjects(viewpoint, marks)
+    blocks = _by_importance(viewpoint, marks, marked)
+    left = MAP_WIDTH + _GAP if has_map and function.blocks[1:] else 0
+    gap = _ARROWS if marks.arrows else _GAP
+    tried = []
+    for scale, count in _GRIDS:
+        size = (room[0] / scale - left + _GAP) / count - gap, room[1] / scale - LINE
+        indent = MARGIN + max(sum(gutter.width(block) for gutter in marks.layout.gutters) for block in blocks)
+        if (wrap := int((size[0] - indent - RIGHT) / CHAR) - 1) >= _LEAST_WRAP or count == 1:
+            wrapped = replace(viewpoint, wrap=min(viewpoint.wrap or wrap, max(wrap, 16)))
+            cards = {b.id: make_card(b, wrapped, marks.layout, block_remark(b.number, flow(function))) for b in blocks}
+            tried.append(_select(cards, viewpoint, marked, size, count))
+    best = max(tried, key=lambda each: (each.is_whole, each.changes))
+    drawing = _drawn(best, viewpoint, marks, left, gap)
+    shown = {card.block.id for column in best.columns for card in column}
+    if len(shown) < len(function.blocks) or best.changes < 1:
+        more = sum(block not in shown for block in marks.flags)
+        text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; {more:,} more are marked" * bool(more)
+        drawing.parts.append(label(left, drawing.height, text, "muted", 11))
+        drawing.width, drawing.height = max(drawing.width, left + text_width(text, 11)), drawing.height + LINE
+    if left:
+        outline = block_map(viewpoint, shown, marks.flags, best.size[1] + LINE)
+        drawing.parts += (shifted(shape, (MAP_WIDTH - outline.width) / 2, 0) for shape in outline.parts)
+        drawing.height, drawing.keys = max(drawing.height, outline.height), [*drawing.keys, *outline.keys]
+    return drawing
+
+
+def _by_importance(viewpoint: Viewpoint, marks: Marks, marked: Mapping[int, int]) -> list[Block]:
+    """Return the blocks to choose from: those with the most marks that matter most, and then the nearest to them."""
+    only, ghosts = viewpoint.markup.only, marks.layout.ghosts
+    blocks = [block for block in viewpoint.function.blocks if block.id in only] or list(viewpoint.function.blocks)
+    weights = {}
+    for block in blocks:
+        subjects = (block.id, *block.ids)
+        ranks = [marked[each] for each in subjects if each in marked]
+        ranks += [marked[ghost] for each in subjects if each in ghosts for ghost, _ in ghosts[each]]
+        weights[block.id] = (min(ranks, default=_OTHER), -sum(rank <= CHANGED for rank in ranks))
+    first = min(range(len(blocks)), key=lambda at: weights[blocks[at].id])
+    order = sorted(range(len(blocks)), key=lambda at: (weights[blocks[at].id], abs(at - first)))
+    return [blocks[at] for at in order[:_MOST_BLOCKS]]
+
+
+def _select(
+    cards: Mapping[int, Card], viewpoint: Viewpoint, marked: Mapping[int, int], size: Size, count: int
+) -> _Choice:
+    """Take rows in the order of their importance, for as long as they fit in `count` columns of this size."""
+    ranks = {(block, at): rank for block, card in cards.items() for at, rank in enumerate(_ranks(card, marked))}
+    rows = sorted(ranks, key=ranks.__getitem__)
+    in_layout = [cards[block.id] for block in viewpoint.function.blocks if block.id in cards]
+
+    def flowed(taken: int) -> list[list[Card]]:
+        return _flowed(in_layout, frozenset(rows[:taken]), size[1])
+
+    most = min(len(rows), int(count * size[1] / LINE))
+    taken = max(bisect_left(range(1, most + 1), True, key=lambda each: len(flowed(each)) > count), 1)
+    changes = sum(rank <= CHANGED for rank in ranks.values())
+    is_whole = taken == len(rows) and len(cards) == len(viewpoint.markup.only or viewpoint.function.blocks)
+    # With nothing marked, the more rows the better, up to a slide's worth at a comfortable size.
+    return _Choice(flowed(taken), size, is_whole, min(taken / (changes or LINE + 3), 1))
+
+
+def _ranks(card: Card, marked: Mapping[int, int]) -> list[int]:
+    """Return how much each row matters. A card with no rows counts as one."""
+    own = [marked.get(card.block.id if row.id is None else row.id) for row in card.rows] or [None]
+    is_marked = card.block.id in marked or any(rank is not None for rank in own)
+    ranks = []
+    for at, rank in enumerate(own):
+        is_beside = any(other is not None for other in own[max(at - 1, 0) : at + 2])
+        rank = marked.get(card.block.id) if rank is None and at == 0 else rank
+        ranks.append(rank if rank is not None else _BESIDE if is_beside else _SAME_BLOCK if is_marked else _OTHER)
+    return ranks
+
+
+def _flowed(cards: Sequence[Card], taken: Set[_RowKey], height: float) -> list[list[Card]]:
+    """Fill columns with the cards that have a row taken. A card is cut only if it is long."""
+    result: list[list[Card]] = [[]]
+    used, blocks = 0.0, {block for block, _ in taken}
+    for card in (card for card in cards if card.block.id in blocks):
+        rows = list(_rows(card, taken))
+        while True:
+            piece, free = _piece(card, rows), height - used - PADDING
+            fitting = len(rows) if piece.height <= height - used else bisect_left(piece.tops, free) - 1
+            if fitting == len(rows) or fitting >= 4 or not used:
+                result[-1].append(piece := _piece(card, rows[: max(fitting, 1)]))
+                used, rows = used + piece.height + _GAP, rows[max(fitting, 1) :]
+                if not rows:
+                    break
+                card = replace(card, badge=(Span("continued", "muted"),))
+            result.append([])
+            used = 0
+    return result
+
+
+def _rows(card: Card, taken: Set[_RowKey]) -> Iterator[CardRow]:
+    for is_taken, run in groupby(range(len(card.rows)), lambda at: (card.block.id, at) in taken):
+        rows = [card.rows[at] for at in run]
+        if is_taken or (len(rows) == 1 and len(rows[0].lines) == 1):
+            yield from rows
+        else:
+            lines = sum(row.instruction is not None for row in rows) or len(rows)
+            yield CardRow(lines=((Span(f"… {counted(lines, 'line')}", "muted"),),))
+    if card.block.successors:
+        yield CardRow(lines=((Span(f"→ {listed([f'bb.{each}' for each in card.block.successors], 3)}", "muted"),),))
+
+
+def _piece(card: Card, rows: list[CardRow]) -> Card:
+    tops = list(accumulate((len(row.lines) * LINE for row in rows), initial=TITLE + PADDING))
+    return replace(card, rows=rows, tops=tops, height=tops[-1] + PADDING)
+
+
+def _width(card: Card) -> float:
+    text = max((columns(line) for row in card.rows for line in row.lines), default=0) * CHAR
+    return max(card.indent + text, MARGIN + (columns(card.title) + columns(card.badge) + 1) * CHAR) + RIGHT
+
+
+def _drawn(choice: _Choice, viewpoint: Viewpoint, marks: Marks, left: float, gap: float) -> Drawing:
+    drawing, loops = Drawing(left, keys=list(marks.legend)), flow(viewpoint.function).innermost_loop
+    boxes, places = [], {}
+    for column in choice.columns:
+        x, y, width = drawing.width + 1, 1.0, max(map(_width, column))
+        for card in column:
+            boxes.append(box := Rect(x, y, width, card.height))
+            drawing.parts += card_shapes(card, box, box, 1, marks, card.block.number in loops)
+            drawing.keys += [LegendKey("block in a loop", "loop")] * (card.block.number in loops)
+            places[card.block.id] = (x + width, y + LINE / 2)
+            for row, top in zip(card.rows, card.tops, strict=False):
+                if row.instruction and row.id is not None:
+                    places[row.id] = (x + width, y + top + LINE / 2)
+            y += card.height + _GAP
+        drawing.width, drawing.height = x + width + gap, max(drawing.height, y - _GAP + 2)
+    arrows = [each for each in marks.arrows if each.start in places and each.end in places]
+    corners = np.array([(x, y, x + width, y + height) for x, y, width, height in boxes])
+    routes = route_arrows(((places[each.start], places[each.end]) for each in arrows), corners)
+    for each, route in zip(arrows, routes, strict=True):
+        drawing.parts += arrow(route, each.colour, 1.5, each.dashed)
+        drawing.width = max(drawing.width, *(x + 2 for x, _ in route))
+    return drawing

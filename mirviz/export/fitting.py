@@ -1,0 +1,101 @@
+"""Fit a figure to its width and height.
+
+The forms of a scene are tried in order, from the fullest to the shortest, each with ever shorter lines. The first whose
+type is legible is taken, or else the first that is nearly as large as any.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
+
+from mirviz.draw.shapes import FONT_SIZE
+from mirviz.export.arrangement import Arrangement, Layer, arrange
+from mirviz.export.figure import MERGED, POINTS_PER_UNIT, SIDE_BY_SIDE, STACKED, Figure
+from mirviz.export.folding import folded, merged
+from mirviz.export.page import picture_room, type_sizes
+from mirviz.export.panes import draw_panes
+from mirviz.export.scene import Scene
+
+LEAST_POINTS = 7.0
+WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
+#: A shorter form shows less, and wrapping is harder to read, so either has to gain this much in scale.
+_WORTH_IT = 1.04
+#: A picture that must shrink more than this is past saving by wrapping.
+_TOO_SMALL_TO_WRAP = 0.15
+#: 230 mm, the height of the text on a page. A before and after that has a width keeps to it.
+_PAGE = 230 * 96 / 25.4
+
+
+class Form(NamedTuple):
+    """One way to show a scene."""
+
+    scene: Scene
+    #: How before and after stand: one of ARRANGEMENTS, or None if the scene has no halves.
+    halves: str | None
+    is_listing: bool = False
+
+
+def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, Form]:
+    tried: list[tuple[Arrangement, Form]] = []
+    is_free = figure.width and figure.compares and not figure.arrange and figure.views == ("cfg",)
+    for form in _forms(figure, scene):
+        # The last resort may be as tall as it comes.
+        height = figure.page_height or (_PAGE if is_free and form.halves != MERGED else None)
+        for arrangement in _arrangements(figure, form, height):
+            if _is_legible(arrangement):
+                return arrangement, form
+            tried.append((arrangement, form))
+    most = max(arrangement.scale for arrangement, _ in tried)
+    return next(each for each in tried if each[0].scale * _WORTH_IT >= most)
+
+
+def shortened_forms(figure: Figure, scene: Scene, may_fold: bool) -> Iterator[Scene]:
+    """Yield the scene as it is shown when there is room, and then with more and more of it folded."""
+    folds = figure.compares if figure.fold_unchanged is None else figure.fold_unchanged
+    if not folds:
+        yield scene
+    if folds or (may_fold and figure.fold_unchanged is None):
+        yield folded(scene, 1)
+        if may_fold:
+            yield folded(scene, 0)
+
+
+def _forms(figure: Figure, scene: Scene) -> Iterator[Form]:
+    has_code, has_halves = "cfg" in figure.views, any(pane.is_before for pane in scene.panes)
+    choices = (figure.arrange,) if figure.arrange else (SIDE_BY_SIDE, STACKED, *[MERGED] * has_code)
+    forms = [Form(merged(scene) if each == MERGED else scene, each) for each in choices if has_halves]
+    forms = forms or [Form(scene, None)]
+    for form in forms:
+        for shorter in shortened_forms(figure, form.scene, has_code and figure.height is not None):
+            yield form._replace(scene=shorter)
+    if has_code and figure.height and figure.listing is None and not scene.panes[0].viewpoint.listing:
+        for form in forms:
+            panes = (pane._replace(viewpoint=replace(pane.viewpoint, listing=True)) for pane in form.scene.panes)
+            for shorter in shortened_forms(figure, replace(form.scene, panes=tuple(panes)), True):
+                yield Form(shorter, form.halves, True)
+
+
+def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[Arrangement]:
+    """Yield the form with ever shorter lines, for as long as that makes it larger."""
+    scene, last = form.scene, 0.0
+    width = picture_room(figure, scene, (), None)[0]
+    width = (width - 14) / 2 if form.halves == SIDE_BY_SIDE else width
+    can_wrap = width < inf and figure.wrap is None and "cfg" in figure.views
+    for wrap in (None, *(WRAPS if can_wrap else ())):
+        pictures = draw_panes([scene.panes], int(width) if width < inf else inf, wrap)
+        room = picture_room(figure, scene, pictures[0], height)
+        yield (arrangement := arrange([scene], pictures, room, halves=form.halves))
+        if arrangement.scale < max(_TOO_SMALL_TO_WRAP, last):
+            return
+        last = arrangement.scale
+
+
+def _is_legible(arrangement: Arrangement) -> bool:
+    if arrangement.scale >= 1:
+        return True
+    if arrangement.scale * FONT_SIZE * POINTS_PER_UNIT < LEAST_POINTS:
+        return False
+    pairs = zip(arrangement.pictures[0], arrangement.scales, strict=True)
+    shrunk = (Layer(picture, 0, 0, scale) for picture, scale in pairs if scale < 1)
+    return min(type_sizes(shrunk), default=LEAST_POINTS) >= LEAST_POINTS

@@ -1,0 +1,104 @@
+"""The panes of a scene: each is one view of one viewpoint. A note is written in only one of them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
+
+from mirviz.draw.cfg.card_cache import CardCache
+from mirviz.draw.cfg.visible_graph import visible_graph
+from mirviz.draw.overlays import marks_for
+from mirviz.draw.overlays.annotations import anchor_of
+from mirviz.draw.picture import Picture
+from mirviz.draw.views import picture_of
+from mirviz.export.apply_options import notes_named_at
+from mirviz.export.figure import Figure
+from mirviz.view.chosen_decision import chosen_decision
+from mirviz.view.markup import Annotation
+from mirviz.view.viewpoint import Viewpoint
+
+#: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
+_OF_THE_STEP = frozenset({"changes", "reasons"})
+_TITLES = {"cfg": "Code", "phi-web": "PHI web", "interference": "Interference graph"}
+_IN_ALLOCATOR = {"linear-scan": "Live intervals", "greedy": "Assignments and queue"}
+
+
+class Pane(NamedTuple):
+    viewpoint: Viewpoint
+    view: str
+    #: Shown only where a scene has several panes.
+    heading: str
+    is_before: bool = False
+
+
+def view_title(view: str) -> str:
+    return _TITLES.get(view, view.replace("-", " ").capitalize())
+
+
+def panes_of(viewpoint: Viewpoint, views: Sequence[str]) -> tuple[Pane, ...]:
+    """Return a pane for each view. Where the code is one of them, the notes are written there."""
+    others = _with_notes(viewpoint, ()) if "cfg" in views else viewpoint
+    return tuple(Pane(viewpoint if view == "cfg" else others, view, _title(view, viewpoint)) for view in views)
+
+
+def panes_around(figure: Figure, viewpoint: Viewpoint, before: int, headings: tuple[str, str]) -> tuple[Pane, ...]:
+    """Return each view at the step `before`, and then at the viewpoint's own step.
+
+    A note goes to the before half if its place was named at that step, or if its subject is gone afterwards.
+    """
+    earlier = replace(viewpoint.at(before), overlays=viewpoint.overlays - _OF_THE_STEP)
+    later = replace(viewpoint, changes_since=before)
+    notes = [annotation for annotation in viewpoint.markup.annotations if annotation.kind == "note"]
+    early = notes_named_at(figure, viewpoint, before).union(note for note in notes if _is_gone(note, later))
+    halves = (
+        panes_of(_with_notes(earlier, early), figure.views),
+        panes_of(_with_notes(later, set(notes) - early), figure.views),
+    )
+    return tuple(
+        pane._replace(heading=f"{pane.heading} {heading}" if figure.views[1:] else heading, is_before=pane is pair[0])
+        for pair in zip(*halves, strict=True)
+        for pane, heading in zip(pair, headings, strict=True)
+    )
+
+
+def draw_panes(rows: Sequence[Sequence[Pane]], max_width: float = inf, wrap: int | None = None) -> list[list[Picture]]:
+    """Draw the panes of some scenes. Each block has one size in all, so the layout moves only when the edges change."""
+    code = [replace(p.viewpoint, wrap=p.viewpoint.wrap or wrap) for row in rows for p in row if p.view == "cfg"]
+    sizes = _largest_boxes(code) if code[1:] else {}
+
+    def draw(pane: Pane) -> Picture:
+        own = pane.viewpoint.wrap or (wrap if pane.view == "cfg" else None)
+        return picture_of(
+            pane.view, replace(pane.viewpoint, wrap=own, is_figure=True, max_width=max_width, least_sizes=sizes)
+        )
+
+    return [[draw(pane) for pane in row] for row in rows]
+
+
+def _title(view: str, viewpoint: Viewpoint) -> str:
+    is_allocating = view == "interference" and chosen_decision(viewpoint)
+    return _IN_ALLOCATOR.get(viewpoint.step.name if is_allocating else "") or view_title(view)
+
+
+def _is_gone(note: Annotation, viewpoint: Viewpoint) -> bool:
+    anchor, function = anchor_of(note.subject, viewpoint), viewpoint.function
+    return anchor is None or not (anchor in function.by_id or function.find(anchor))
+
+
+def _with_notes(viewpoint: Viewpoint, notes: Collection[Annotation]) -> Viewpoint:
+    """Drop all other notes. Highlights and arrows stay, since they lead the eye from one pane to the next."""
+    kept = tuple(each for each in viewpoint.markup.annotations if each.kind != "note" or each in notes)
+    return replace(viewpoint, markup=replace(viewpoint.markup, annotations=kept))
+
+
+def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[int, tuple[float, float]]:
+    sizes: dict[int, tuple[float, float]] = {}
+    card_cache = None
+    for viewpoint in viewpoints:
+        card_cache = CardCache(
+            viewpoint, visible_graph(viewpoint.function, viewpoint.markup), marks_for(viewpoint).layout, card_cache
+        )
+        for node, card in card_cache.cards.items():
+            width, height = sizes.get(node, (0, 0))
+            sizes[node] = (max(width, card.width), max(height, card.height))
+    return sizes
