@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, product
-from math import inf
+from math import inf, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Picture
@@ -48,6 +49,12 @@ class Arrangement:
         return min(self.scales, default=1.0)
 
     @property
+    def merit(self) -> float:
+        """How large the type is: between the least scale, and the mean of the scales by the pictures' areas."""
+        areas = [width * height for width, height in self.sizes]
+        return sqrt(self.scale * fmean(self.scales, areas)) if areas else 1.0
+
+    @property
     def size(self) -> Size:
         across = sum(map(self._across, self.groups)) + _GAP * max(len(self.groups) - 1, 0)
         along = max(map(self._along, self.groups), default=0)
@@ -60,7 +67,7 @@ class Arrangement:
             if self.heading:
                 yield _heading(self.scenes[number].panes[index].heading, x, y, width, self.heading / _HEADING)
             spare = (width - self._cell(index)[0], height - self._cell(index)[1])
-            yield Layer(picture, x + spare[0] / 2, y + (self.heading or spare[1] / 2), scale)
+            yield Layer(picture, x + spare[0] / 2, y + self.heading + spare[1] / (4 if self.heading else 2), scale)
 
     def _cell(self, index: int) -> Size:
         (width, height), scale = self.sizes[index], self.scales[index]
@@ -106,9 +113,7 @@ def arrange(
         for grid in _grids(views, halves)
     )
     # With room to spare, the arrangement that is nearest to a screen's shape wins.
-    return max(
-        tried, key=lambda each: (round(each.scale, 2), round(sum(each.scales), 1), -max(each.size[0] / 2, each.size[1]))
-    )
+    return max(tried, key=lambda each: (round(each.merit, 2), -max(each.size[0] / 2, each.size[1])))
 
 
 def _grids(views: Sequence[str], halves: str | None) -> Iterator[tuple[Groups, bool]]:

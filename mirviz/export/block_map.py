@@ -10,7 +10,7 @@ from mirviz.layout import order, place
 from mirviz.view.markup import Markup
 from mirviz.view.viewpoint import Viewpoint
 
-MAP_WIDTH = 124.0
+MAP_WIDTH = 130.0
 _NODE, _SIZE = (20.0, 14.0), 10.0
 _MOST_NODES = 60
 _STRIP = 22.0
@@ -27,10 +27,13 @@ def _graph(viewpoint: Viewpoint, shown: Set[int], flags: Mapping[int, str], heig
     """Draw the CFG with its gaps squeezed to fit, or return None if its nodes would then touch."""
     function, graph = viewpoint.function, visible_graph(viewpoint.function, Markup()).graph
     layout = place(order(graph), dict.fromkeys(graph.nodes, (2 * _NODE[0], 2 * _NODE[1])))
-    across, down = min(MAP_WIDTH / layout.width, 0.8), min(height / layout.height, 0.55)
+    across, down = min(MAP_WIDTH / layout.width, 0.8), min(height / layout.height, 0.8)
     if across < 0.32 or down < 0.28:
         return None
-    drawing, loops = Drawing(layout.width * across, layout.height * down, keys=[_SHOWN]), flow(function).innermost_loop
+    drawing, loops = (
+        Drawing(layout.width * across, layout.height * down, keys=[_SHOWN] * bool(shown)),
+        flow(function).innermost_loop,
+    )
     width, tall = max(_NODE[0], 2 * _NODE[0] * across), max(_NODE[1], 2 * _NODE[1] * down)
     for number in range(len(graph.edges)):
         points = [(x * across, y * down) for x, y in layout.route(number).points]

@@ -8,11 +8,12 @@ from functools import cache
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.export.arrangement import Arrangement
+from mirviz.export.excerpt import Excerpt
 from mirviz.export.figure import MERGED, STACKED, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure, SpellOptions
 from mirviz.export.fitting import LEAST_POINTS, fit
 from mirviz.export.page import Page, lay_out, type_sizes
 from mirviz.export.scene import Scene
-from mirviz.export.slides import LEAST_SLIDE_POINTS, Slide, lay_out_slides
+from mirviz.export.slides import LEAST_SLIDE_POINTS, lay_out_slides
 from mirviz.view.viewpoint import DOT
 from mirviz.wording import counted, listed
 
@@ -50,14 +51,14 @@ class ExportDocument:
 
     def _page(self) -> Page:
         figure = self.figure
-        arrangement, form = fit(figure, self.scenes[0])
+        arrangement, halves = fit(figure, self.scenes[0])
         self.check(arrangement)
         page = lay_out(figure, arrangement)
         limits = " by ".join(filter(None, (figure.width, figure.height)))
         how = {STACKED: "before stands above after", MERGED: "before and after are one picture with the changes marked"}
-        if not figure.arrange and form.halves in how:
-            self.remarks.append(f"to fit {limits}, {how[form.halves]}; {self.spell('arrange')} chooses otherwise")
-        if form.is_listing:
+        if not figure.arrange and halves in how:
+            self.remarks.append(f"to fit {limits}, {how[halves]}; {self.spell('arrange')} chooses otherwise")
+        if isinstance(arrangement.pictures[0][0], Excerpt):
             self.remarks.append(f"to fit {limits}, the blocks are listed without edges; --no-listing keeps the graph")
         if limits and (sizes := type_sizes(page.layers)) and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]
@@ -70,10 +71,11 @@ class ExportDocument:
     def _slides(self) -> list[Page]:
         if given := [name for name in ("width", "height") if getattr(self.figure, name)]:
             self.remarks.append(f"a slide is always 13.33 × 7.5 inches, whatever {self.spell(*given)} says")
-        slides: list[Slide] = lay_out_slides(self.figure, self.scenes)
+        slides = lay_out_slides(self.figure, self.scenes)
         for arrangement in dict.fromkeys(slide.arrangement for slide in slides):
             self.check(arrangement)
-        if excerpts := sum(slide.is_excerpt for slide in slides):
+        pictures = (picture for slide in slides for picture in slide.arrangement.pictures[0])
+        if excerpts := sum(isinstance(picture, Excerpt) and not picture.is_whole for picture in pictures):
             which = f"on {counted(excerpts, 'slide')} the code is too large to read whole"
             self.remarks.append(f"{which}, so only the lines that matter most are shown{self._or_a_part}")
         if small := [str(number) for number, slide in enumerate(slides, 1) if slide.points < LEAST_SLIDE_POINTS]:

@@ -1,9 +1,9 @@
-"""An excerpt of code that is too large for a slide: the marked lines in columns, with as much around them as fits."""
+"""An excerpt of code that is too large for its page: the marked lines in columns, with as much around them as fits."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import replace
-from itertools import accumulate, groupby
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,10 @@ import numpy as np
 from mirviz.analysis.flow import flow
 from mirviz.draw.cfg.arrows import route_arrows
 from mirviz.draw.cfg.card import MARGIN, PADDING, RIGHT, TITLE, Card, CardRow, make_card
-from mirviz.draw.cfg.card_cache import block_remark
 from mirviz.draw.cfg.card_shapes import card_shapes
 from mirviz.draw.marks import Marks
 from mirviz.draw.overlays import marks_for
-from mirviz.draw.picture import Drawing, LegendKey, Picture, message
+from mirviz.draw.picture import Drawing, LegendKey
 from mirviz.draw.shapes import CHAR, LINE, Span, arrow, columns, label, shifted, text_width
 from mirviz.export.arrangement import Size
 from mirviz.export.block_map import MAP_WIDTH, block_map
@@ -23,12 +22,12 @@ from mirviz.export.folding import CHANGED, REMARKED, marked_subjects
 from mirviz.layout import Rect
 from mirviz.mir import Block
 from mirviz.view.viewpoint import Viewpoint
-from mirviz.wording import counted, listed
+from mirviz.wording import counted
 
-#: The scales at which an excerpt may be shown, each with a number of columns.
-_GRIDS = ((1.55, 1), (1.55, 2), (1.34, 1), (1.34, 2), (1.14, 1), (1.14, 2))
-_LEAST_WRAP = 30
+_LEAST_WRAP, _MOST_COLUMNS = 36, 3
 _MOST_BLOCKS = 16
+#: Of code with no changes, this many rows are enough.
+_SOME_ROWS = 20
 _GAP, _ARROWS = 10.0, 30.0
 #: After the marked rows come the rows beside them, the rest of their blocks, and then other blocks.
 _BESIDE, _SAME_BLOCK, _OTHER = range(REMARKED + 1, REMARKED + 4)
@@ -41,37 +40,47 @@ class _Choice(NamedTuple):
     columns: list[list[Card]]
     size: Size
     is_whole: bool
-    #: The share of the changed rows that is shown.
-    changes: float
+    #: How many rows are shown, and how many are marked as changed or pointed at.
+    rows: int
+    changes: int
 
 
-def excerpt_picture(viewpoint: Viewpoint, room: Size, has_map: bool) -> Picture:
-    """Draw an excerpt that is legible when it is scaled to `room`, with a map of the blocks at its left."""
-    if not viewpoint.function.blocks:
-        return message(f"{viewpoint.function.name} has no body.")
+@dataclass(eq=False)
+class Excerpt(Drawing):
+    is_whole: bool = False
+    #: It is whole, or it has changes and shows them all.
+    is_enough: bool = False
+
+
+def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], has_map: bool = False) -> Excerpt:
+    """Draw an excerpt that fills `room` at one of `scales`, with a map of the blocks at its left if asked.
+
+    It takes the first scale at which all the code fits, or else all the changes, or else the most of them.
+    """
     marks, function = marks_for(viewpoint), viewpoint.function
     marked = marked_subjects(viewpoint, marks)
     blocks = _by_importance(viewpoint, marks, marked)
     left = MAP_WIDTH + _GAP if has_map and function.blocks[1:] else 0
     gap = _ARROWS if marks.arrows else _GAP
     tried = []
-    for scale, count in _GRIDS:
+    for scale, count in product(scales, range(1, _MOST_COLUMNS + 1)):
         size = (room[0] / scale - left + _GAP) / count - gap, room[1] / scale - LINE
         indent = MARGIN + max(sum(gutter.width(block) for gutter in marks.layout.gutters) for block in blocks)
         if (wrap := int((size[0] - indent - RIGHT) / CHAR) - 1) >= _LEAST_WRAP or count == 1:
             wrapped = replace(viewpoint, wrap=min(viewpoint.wrap or wrap, max(wrap, 16)))
-            cards = {b.id: make_card(b, wrapped, marks.layout, block_remark(b.number, flow(function))) for b in blocks}
+            cards = {block.id: make_card(block, wrapped, marks.layout, _successors(block)) for block in blocks}
             tried.append(_select(cards, viewpoint, marked, size, count))
-    best = max(tried, key=lambda each: (each.is_whole, each.changes))
+    best = max(tried, key=lambda each: (each.is_whole, min(each.rows, each.changes or _SOME_ROWS)))
     drawing = _drawn(best, viewpoint, marks, left, gap)
+    drawing.is_whole, drawing.is_enough = best.is_whole, best.is_whole or 0 < best.changes <= best.rows
     shown = {card.block.id for column in best.columns for card in column}
-    if len(shown) < len(function.blocks) or best.changes < 1:
+    if len(shown) < len(function.blocks):
         more = sum(block not in shown for block in marks.flags)
-        text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; {more:,} more are marked" * bool(more)
+        text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; marks in {more:,} more" * bool(more)
         drawing.parts.append(label(left, drawing.height, text, "muted", 11))
         drawing.width, drawing.height = max(drawing.width, left + text_width(text, 11)), drawing.height + LINE
     if left:
-        outline = block_map(viewpoint, shown, marks.flags, best.size[1] + LINE)
+        outline = block_map(viewpoint, set() if best.is_whole else shown, marks.flags, best.size[1] + LINE)
         drawing.parts += (shifted(shape, (MAP_WIDTH - outline.width) / 2, 0) for shape in outline.parts)
         drawing.height, drawing.keys = max(drawing.height, outline.height), [*drawing.keys, *outline.keys]
     return drawing
@@ -100,15 +109,17 @@ def _select(
     rows = sorted(ranks, key=ranks.__getitem__)
     in_layout = [cards[block.id] for block in viewpoint.function.blocks if block.id in cards]
 
-    def flowed(taken: int) -> list[list[Card]]:
-        return _flowed(in_layout, frozenset(rows[:taken]), size[1])
+    def flowed(taken: int, height: float = size[1]) -> list[list[Card]]:
+        return _flowed(in_layout, frozenset(rows[:taken]), height)
 
     most = min(len(rows), int(count * size[1] / LINE))
     taken = max(bisect_left(range(1, most + 1), True, key=lambda each: len(flowed(each)) > count), 1)
     changes = sum(rank <= CHANGED for rank in ranks.values())
     is_whole = taken == len(rows) and len(cards) == len(viewpoint.markup.only or viewpoint.function.blocks)
-    # With nothing marked, the more rows the better, up to a slide's worth at a comfortable size.
-    return _Choice(flowed(taken), size, is_whole, min(taken / (changes or LINE + 3), 1))
+    # The lowest height that needs no more columns makes them even.
+    heights = range(int(size[1]) // count, int(size[1]), 8)
+    even = bisect_left(heights, True, key=lambda height: len(flowed(taken, height)) <= count)
+    return _Choice(flowed(taken, min([size[1], *heights[even + 2 :]])), size, is_whole, taken, changes)
 
 
 def _ranks(card: Card, marked: Mapping[int, int]) -> list[int]:
@@ -132,7 +143,7 @@ def _flowed(cards: Sequence[Card], taken: Set[_RowKey], height: float) -> list[l
         while True:
             piece, free = _piece(card, rows), height - used - PADDING
             fitting = len(rows) if piece.height <= height - used else bisect_left(piece.tops, free) - 1
-            if fitting == len(rows) or fitting >= 4 or not used:
+            if fitting == len(rows) or (fitting >= 4 and len(rows) - fitting >= 3) or not used:
                 result[-1].append(piece := _piece(card, rows[: max(fitting, 1)]))
                 used, rows = used + piece.height + _GAP, rows[max(fitting, 1) :]
                 if not rows:
@@ -151,8 +162,12 @@ def _rows(card: Card, taken: Set[_RowKey]) -> Iterator[CardRow]:
         else:
             lines = sum(row.instruction is not None for row in rows) or len(rows)
             yield CardRow(lines=((Span(f"… {counted(lines, 'line')}", "muted"),),))
-    if card.block.successors:
-        yield CardRow(lines=((Span(f"→ {listed([f'bb.{each}' for each in card.block.successors], 3)}", "muted"),),))
+
+
+def _successors(block: Block) -> Span:
+    names = [f"bb.{number}" for number in block.successors]
+    more = f" +{len(names) - 2}" * (len(names) > 2)
+    return Span(f" → {', '.join(names[:2])}{more}" if names else "", "muted")
 
 
 def _piece(card: Card, rows: list[CardRow]) -> Card:
@@ -165,8 +180,8 @@ def _width(card: Card) -> float:
     return max(card.indent + text, MARGIN + (columns(card.title) + columns(card.badge) + 1) * CHAR) + RIGHT
 
 
-def _drawn(choice: _Choice, viewpoint: Viewpoint, marks: Marks, left: float, gap: float) -> Drawing:
-    drawing, loops = Drawing(left, keys=list(marks.legend)), flow(viewpoint.function).innermost_loop
+def _drawn(choice: _Choice, viewpoint: Viewpoint, marks: Marks, left: float, gap: float) -> Excerpt:
+    drawing, loops = Excerpt(left, keys=list(marks.legend)), flow(viewpoint.function).innermost_loop
     boxes, places = [], {}
     for column in choice.columns:
         x, y, width = drawing.width + 1, 1.0, max(map(_width, column))

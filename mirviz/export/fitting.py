@@ -1,16 +1,18 @@
 """Fit a figure to its width and height.
 
 The forms of a scene are tried in order, from the fullest to the shortest, each with ever shorter lines. The first whose
-type is legible is taken, or else the first that is nearly as large as any.
+type is legible is taken, or else the first that is nearly as large as any. The last resort is an excerpt in columns.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
+from mirviz.draw.picture import Picture
 from mirviz.draw.shapes import FONT_SIZE
 from mirviz.export.arrangement import Arrangement, Layer, arrange
+from mirviz.export.excerpt import excerpt_picture
 from mirviz.export.figure import MERGED, POINTS_PER_UNIT, SIDE_BY_SIDE, STACKED, Figure
 from mirviz.export.folding import folded, merged
 from mirviz.export.page import picture_room, type_sizes
@@ -25,6 +27,8 @@ _WORTH_IT = 1.04
 _TOO_SMALL_TO_WRAP = 0.15
 #: 230 mm, the height of the text on a page. A before and after that has a width keeps to it.
 _PAGE = 230 * 96 / 25.4
+_WIDEST = 1100.0
+_EXCERPT_SCALES = (1.0, 0.9, 0.8, 0.7, 0.6)
 
 
 class Form(NamedTuple):
@@ -33,19 +37,21 @@ class Form(NamedTuple):
     scene: Scene
     #: How before and after stand: one of ARRANGEMENTS, or None if the scene has no halves.
     halves: str | None
-    is_listing: bool = False
 
 
-def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, Form]:
-    tried: list[tuple[Arrangement, Form]] = []
+def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
+    """Return the scene's pictures arranged for the figure's page, and how before and after stand in it."""
+    tried: list[tuple[Arrangement, str | None]] = []
     is_free = figure.width and figure.compares and not figure.arrange and figure.views == ("cfg",)
     for form in _forms(figure, scene):
         # The last resort may be as tall as it comes.
         height = figure.page_height or (_PAGE if is_free and form.halves != MERGED else None)
         for arrangement in _arrangements(figure, form, height):
             if _is_legible(arrangement):
-                return arrangement, form
-            tried.append((arrangement, form))
+                return arrangement, form.halves
+            tried.append((arrangement, form.halves))
+    if excerpt := _excerpt(figure, form.scene):
+        tried.append((excerpt, form.halves))
     most = max(arrangement.scale for arrangement, _ in tried)
     return next(each for each in tried if each[0].scale * _WORTH_IT >= most)
 
@@ -69,11 +75,22 @@ def _forms(figure: Figure, scene: Scene) -> Iterator[Form]:
     for form in forms:
         for shorter in shortened_forms(figure, form.scene, has_code and figure.height is not None):
             yield form._replace(scene=shorter)
-    if has_code and figure.height and figure.listing is None and not scene.panes[0].viewpoint.listing:
-        for form in forms:
-            panes = (pane._replace(viewpoint=replace(pane.viewpoint, listing=True)) for pane in form.scene.panes)
-            for shorter in shortened_forms(figure, replace(form.scene, panes=tuple(panes)), True):
-                yield Form(shorter, form.halves, True)
+
+
+def _excerpt(figure: Figure, scene: Scene) -> Arrangement | None:
+    """Return the code alone in columns, if the figure has a height, allows that, and then shows every change."""
+    if not figure.height or figure.listing is False or [pane.view for pane in scene.panes] != ["cfg"]:
+        return None
+    if not (viewpoint := scene.panes[0].viewpoint).function.blocks:
+        return None
+    pictures: list[Picture] = []
+    for _ in range(2):  # the legend, which takes room, is known only from the picture
+        width, height = picture_room(figure, scene, pictures, figure.page_height)
+        tried = (excerpt_picture(viewpoint, (min(width, _WIDEST), height), [scale]) for scale in _EXCERPT_SCALES)
+        enough = (each for each in tried if (each.is_whole if figure.fold_unchanged is False else each.is_enough))
+        if not (pictures := list(islice(enough, 1))):
+            return None
+    return arrange([scene], [pictures], picture_room(figure, scene, pictures, figure.page_height))
 
 
 def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[Arrangement]:

@@ -4,8 +4,9 @@ Scenes of one function share a layout, so that nothing jumps when a slide turns.
 small, each is laid out alone: whole, then folded, and at last as an excerpt.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice, product
+from operator import attrgetter
 from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Picture
@@ -17,7 +18,7 @@ from mirviz.export.figure import MERGED, POINTS_PER_UNIT, Figure
 from mirviz.export.fitting import shortened_forms
 from mirviz.export.folding import merged
 from mirviz.export.page import Page
-from mirviz.export.panes import draw_panes
+from mirviz.export.panes import Pane, draw_panes
 from mirviz.export.scene import Scene, series
 from mirviz.layout import Rect
 
@@ -29,13 +30,16 @@ _WIDTH, _HEIGHT = (side - 2 * _MARGIN for side in SLIDE)
 #: How much larger than in a figure each part is. A caption takes the first of its scales at which it fits.
 _TITLE, _HEADING, _LEGEND, _CAPTIONS, _MOST_SCALE = 1.9, 1.35, 1.3, (2.0, 1.75, 1.55, 1.35, 1.15), 2.6
 #: The widths to try for a column of words, and for a view that adapts to its width, alone or among others.
-_COLUMNS, _ALONE, _TOGETHER = (560.0, 440.0, 340.0), (900, 600, 400), (300, 440, 640)
+_COLUMNS, _ALONE, _TOGETHER = (560.0, 440.0, 340.0), (900, 600, 400), (240, 420, 640)
 #: A plan that comes later in the order of preference has to gain this much in scale.
 _WORTH_IT = 1.08
 #: Code with more lines or blocks is not legible on a slide in any layout, so none is tried.
 _MOST_LINES, _MOST_BLOCKS = 120, 30
 #: The room for an excerpt: alone, and among other views.
 _EXCERPT, _EXCERPT_AMONG_OTHERS = (874.0, 620.0), (560.0, 440.0)
+_EXCERPT_SCALES = (1.55, 1.34, 1.14)
+#: About the room that the words leave when they stand beside the pictures, and under them.
+_ROOMS = ((874.0, 660.0), (_WIDTH, 500.0))
 _MOST_ITEMS = 8
 
 
@@ -44,7 +48,6 @@ class Slide(NamedTuple):
     arrangement: Arrangement
     #: The size of the code, or of the caption if that is smaller.
     points: float
-    is_excerpt: bool
 
 
 class _Plan(NamedTuple):
@@ -86,49 +89,64 @@ def _shortened(figure: Figure, scene: Scene, whole: _Plan | None) -> Iterator[Sl
     for form in forms:
         if (plan := _whole(figure, [form])) and plan.scale >= _LEGIBLE:
             return _pages(figure, plan)
-    if figure.fold_unchanged is False:
-        return _pages(figure, whole or _best(figure, [scene], draw_panes([scene.panes])))
-    room = _EXCERPT_AMONG_OTHERS if one.panes[1:] else _EXCERPT
-    code = {pane: excerpt_picture(pane.viewpoint, room, not one.panes[1:]) for pane in one.panes if pane.view == "cfg"}
-    plans = (
-        _best(figure, [one], [[code.get(pane) or draw_panes([[pane]], width)[0][0] for pane in one.panes]])
-        for width in (_TOGETHER if len(code) < len(one.panes) else _TOGETHER[:1])
-    )
-    plan = _preferred(list(plans))
+    if figure.fold_unchanged is False or not (scene.code and scene.code.blocks):
+        return _pages(figure, whole or _best(figure, [scene]))
+    room, has_map = (_EXCERPT_AMONG_OTHERS, False) if one.panes[1:] else (_EXCERPT, True)
+    code = {p: excerpt_picture(p.viewpoint, room, _EXCERPT_SCALES, has_map) for p in one.panes if p.view == "cfg"}
+    plan = _best(figure, [one], code)
     # Another view may be what is too large.
-    return _pages(figure, whole) if whole and whole.scale * _WORTH_IT >= plan.scale else _pages(figure, plan, True)
+    return _pages(figure, whole if whole and whole.scale * _WORTH_IT >= plan.scale else plan)
 
 
 def _whole(figure: Figure, scenes: Sequence[Scene]) -> _Plan | None:
     """Return the best plan that draws every pane as it is, or None if the code is far too large for that."""
-    rows = [scene.panes for scene in scenes]
-    for viewpoint in (pane.viewpoint for row in rows for pane in row if pane.view == "cfg"):
+    for viewpoint in (pane.viewpoint for scene in scenes for pane in scene.panes if pane.view == "cfg"):
         markup = viewpoint.markup
         blocks = [block for block in viewpoint.function.blocks if not markup.only or block.id in markup.only]
         lines = sum(len(set(block.ids) - markup.hidden) for block in blocks if block.id not in markup.folded)
         if not markup.regions and (len(blocks) > _MOST_BLOCKS or lines > _MOST_LINES):
             return None
-    views = {pane.view for pane in rows[0]}
-    if views <= {"cfg"}:
-        attempts = [(SLIDE[0], wrap) for wrap in (None, 54, 40)]
-    else:
-        attempts = [(width, 46 if "cfg" in views else None) for width in (_TOGETHER if rows[0][1:] else _ALONE)]
-    return _preferred([_best(figure, scenes, draw_panes(rows, *attempt)) for attempt in attempts])
+    return _best(figure, scenes)
 
 
-def _preferred(plans: Sequence[_Plan]) -> _Plan:
-    most = max(plan.arrangement.scale for plan in plans)
-    goal = max(most / _WORTH_IT, _LEGIBLE * (most >= _LEGIBLE))
-    return next(plan for plan in plans if plan.arrangement.scale >= goal)
-
-
-def _best(figure: Figure, scenes: Sequence[Scene], pictures: Sequence[Sequence[Picture]]) -> _Plan:
-    if not pictures[0]:
-        return _plan(figure, scenes, pictures, _WIDTH, True)
-    choices = [*((column, True) for column in _COLUMNS), (None, True), *((column, False) for column in _COLUMNS)]
+def _best(figure: Figure, scenes: Sequence[Scene], drawn: Mapping[Pane, Picture] | None = None) -> _Plan:
+    """Choose the form of each view, but for the panes that are `drawn` already, and then the place of the words."""
+    if not scenes[0].panes:
+        return _plan(figure, scenes, [()], _WIDTH, True)
+    views = dict.fromkeys(pane.view for pane in scenes[0].panes)
+    forms = [_forms(view, scenes, len(views) > 1, drawn or {}) for view in views]
+    combined = ([list(chain(*parts)) for parts in zip(*each, strict=True)] for each in islice(product(*forms), 81))
+    fitted = (
+        max((arrange(scenes, each, room, _MOST_SCALE, figure.arrange) for room in _ROOMS), key=attrgetter("merit"))
+        for each in combined
+    )
+    arrangements = list(fitted)
+    pictures = arrangements[_preferred(arrangements)].pictures
+    under: list[tuple[float | None, bool]] = [(None, True)]
+    beside = [(column, has_banner) for has_banner in (True, False) for column in _COLUMNS]
+    choices = [*under, *beside] if len(views) > 1 else [*beside[:3], *under, *beside[3:]]
     plans = [_plan(figure, scenes, pictures, *choice) for choice in choices]
     roomy = [plan for plan in plans if all(caption.scale >= _CAPTIONS[-2] for _, caption, _ in plan.words)]
-    return _preferred(roomy) if roomy else max(plans, key=lambda plan: plan.scale)
+    return roomy[_preferred([plan.arrangement for plan in roomy])] if roomy else max(plans, key=attrgetter("scale"))
+
+
+def _forms(
+    view: str, scenes: Sequence[Scene], is_among_others: bool, drawn: Mapping[Pane, Picture]
+) -> list[list[list[Picture]]]:
+    """Return some ways to draw a view: for each way, each scene's pictures of it."""
+    rows = [[pane for pane in scene.panes if pane.view == view] for scene in scenes]
+    if rows[0][0] in drawn:
+        return [[[drawn[pane] for pane in row] for row in rows]]
+    if view == "cfg":
+        return [draw_panes(rows, wrap=wrap) for wrap in (None, 54, 40)]
+    return [draw_panes(rows, width) for width in (_TOGETHER if is_among_others or rows[0][1:] else _ALONE)]
+
+
+def _preferred(arrangements: Sequence[Arrangement]) -> int:
+    """Return the index of the first that is nearly as large as any, and legible if any is."""
+    is_any_legible = any(each.scale >= _LEGIBLE for each in arrangements)
+    merits = [each.merit * (each.scale >= _LEGIBLE or not is_any_legible) for each in arrangements]
+    return next(index for index, merit in enumerate(merits) if merit * _WORTH_IT >= max(merits))
 
 
 def _plan(
@@ -184,8 +202,8 @@ def _captions(
     return captions, min(scale, spare / max(1, *(each.height for each in captions)))
 
 
-def _pages(figure: Figure, plan: _Plan, is_excerpt: bool = False) -> Iterator[Slide]:
+def _pages(figure: Figure, plan: _Plan) -> Iterator[Slide]:
     arrangement = plan.arrangement
     for number, (scene, (title, *words)) in enumerate(zip(arrangement.scenes, plan.words, strict=True)):
         page = Page(*SLIDE, (title, *arrangement.layers(number, plan.room), *words), page_title(figure, scene))
-        yield Slide(page, arrangement, plan.scale * FONT_SIZE * POINTS_PER_UNIT, is_excerpt)
+        yield Slide(page, arrangement, plan.scale * FONT_SIZE * POINTS_PER_UNIT)

@@ -199,6 +199,9 @@ maybe = st.none() | st.booleans()
         caption=texts,
         note=st.tuples(texts, texts),
         scale=st.floats(0.01, 16),
+        height=st.sampled_from([None, "9cm"]),
+        fold_unchanged=maybe,
+        arrange=st.sampled_from([None, "merged"]),
         width=st.sampled_from([None, "84mm"]),
     )
 )

@@ -38,15 +38,15 @@ def test_blocks_stay_where_they_are_from_slide_to_slide(export):
     assert len(set(places)) == 1
 
 
-def test_a_graph_too_large_for_a_slide_has_its_changed_block_enlarged(export, tmp_path):
+def test_of_a_graph_too_large_for_a_slide_the_changed_block_is_shown(export, tmp_path):
     blocks = [f"bb.{n}:\n  OUTPUT %a, {n}\n" for n in range(1, 30)]
     blocks[20] = "bb.21:\n  %b = PHI %a, %bb.20\n  SHOW %b\n"
     (tmp_path / "long.mir").write_text("bb.0:\n  %a = INPUT\n" + "".join(blocks))
     words = export("pdf", "--slides", "--passes", "opt-phis", file=tmp_path / "long.mir").poppler("pdftotext", "-bbox")
     page = float(re.search(r'<page [^>]*height="([\d.]+)"', words)[1])
     spans = re.findall(r'yMin="([\d.]+)" xMax="[\d.]+" yMax="([\d.]+)">SHOW<', words.split("<page")[-1])
-    in_map, enlarged = sorted((float(bottom) - float(top)) / page for top, bottom in spans)
-    assert in_map < 0.01 < 0.025 < enlarged
+    ((top, bottom),) = spans
+    assert (float(bottom) - float(top)) / page > 0.025
 
 
 def test_an_allocator_gets_a_page_for_each_decision(export, loop):
@@ -75,15 +75,15 @@ def test_the_web_page_steps_by_keys_and_buttons(export, browser, monkeypatch, pa
 
     def shows(page):
         browser.wait_for(f"document.querySelector('#count').textContent === '{page} of 4'")
-        return browser.value("document.querySelector('main').textContent")
+        return browser.value("document.querySelector('section:not([hidden])').textContent")
 
     assert "%6:gpr32 = COPY" not in shows(1)
     browser.press("ArrowRight")
     assert "PHI removed" in shows(2)
-    browser.click("#words button")
+    browser.click("section:not([hidden]) .events button")
     ringed = """(() => {
         const ring = document.querySelector('#ring').getBoundingClientRect();
-        const lines = [...document.querySelectorAll('#picture text')];
+        const lines = [...document.querySelectorAll('section:not([hidden]) .view text')];
         const middle = (box) => box.y + box.height / 2;
         const isRinged = (line) => Math.abs(middle(line.getBoundingClientRect()) - middle(ring)) < 4;
         return lines.findLast(isRinged).textContent;
@@ -96,7 +96,7 @@ def test_the_web_page_steps_by_keys_and_buttons(export, browser, monkeypatch, pa
     assert browser.value("document.querySelector('#next').disabled")
     browser.click("#previous")
     shows(3)
-    width = "document.querySelector('svg').getBoundingClientRect().width"
+    width = "document.querySelector('section:not([hidden]) svg').getBoundingClientRect().width"
     fitted = browser.value(width)
     browser.press("+")
     browser.press("Home")

@@ -35,7 +35,7 @@ class CardCache:
                 )
                 continue
             block = function.by_id[node]
-            remark = block_remark(block.number, shape)
+            remark = _remark(block.number, shape)
             plain = node not in touched and touched.isdisjoint(block.ids) and not marks.gutters
             card, old_remark = spare.get(node, (None, None))
             if not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
@@ -45,7 +45,7 @@ class CardCache:
                 self._plain[node] = (card, remark)
 
 
-def block_remark(number: int, shape: Flow) -> Span:
+def _remark(number: int, shape: Flow) -> Span:
     if number not in shape.reachable:
         return Span(" unreachable", "muted")
     if loop := shape.innermost_loop.get(number):

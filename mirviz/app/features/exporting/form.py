@@ -42,7 +42,7 @@ class ExportForm(QWidget):
         self._viewpoint, self._shown = viewpoint, shown
         self.format = _choice({format.title: name for name, format in FORMATS.items()})
         titles = {_VIEW_TITLES.get(name, name.replace("-", " ").capitalize()): name for name in VIEWS}
-        self.view = _choice(titles, shown.view)
+        self.view = _choice(titles, shown.views[0])
         self.step = _choice({step_label(viewpoint.steps, index): index for index in steps}, viewpoint.index)
         self.decision = QSpinBox(maximum=len(viewpoint.step.decisions))
         self.decision.setSpecialValueText("None: the finished step")
