@@ -30,6 +30,11 @@ class Allocation:
         return {name: register for each in (*self.earlier, self) for name, register in each.registers.items()}
 
     @property
+    def is_rewritten(self) -> bool:
+        """Whether `function` has physical registers already, as when a user's pass wrote its own spill code."""
+        return bool(self.registers) and not self.function.has_virtual_registers
+
+    @property
     def analyses(self) -> Analyses:
         return self.function.analyses
 

@@ -23,7 +23,7 @@ from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
 from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.mir.analyses import per_function
-from mirviz.semantics.copies import copy_operands
+from mirviz.semantics.copies import copy_operands, is_swap
 from mirviz.semantics.spills import memory_slots, spill_or_reload
 from mirviz.wording import cost_text
 
@@ -219,7 +219,10 @@ def _counted(allocation: Allocation, allocated: bool, rewritten: Function | None
     for block in function.blocks:
         for site in block.sites():
             found: Sequence[Counted] = ()
-            if pair := copy_operands(site.instruction, function.target):
+            if is_swap(site.instruction, function.target):
+                one, other = (allocation.register_of(each) for each in site.instruction.operands[:2])
+                found = [Counted(site.at, site.id, CountKind.COPY, 0.0, f"swaps {one} and {other}", other, one)]
+            elif pair := copy_operands(site.instruction, function.target):
                 found = [_copy(site, *pair, allocation, allocated, site.at.position in block.bundled)]
                 if rewritten and found[0].kind is CountKind.UNKNOWN_COPY:
                     found = [_as_rewritten(found[0], rewritten)]
@@ -232,7 +235,7 @@ def _copy(site: Site, to: Operand, source: Operand, allocation: Allocation, allo
     written, read = allocation.register_of(to), allocation.register_of(source)
     if not allocated:
         kind, reason = CountKind.UNKNOWN_COPY, "whether it counts depends on the assignment, which is not known here"
-    elif not (to.is_virtual or source.is_virtual):
+    elif not (to.is_virtual or source.is_virtual or allocation.is_rewritten):
         kind, reason = CountKind.UNCOUNTED_COPY, "not counted: both registers were fixed before allocation"
     elif inside:
         kind, reason = CountKind.UNCOUNTED_COPY, "not counted: LLVM counts only the first copy of a bundle"
@@ -244,7 +247,7 @@ def _copy(site: Site, to: Operand, source: Operand, allocation: Allocation, allo
         spill_state = (
             f"{side.value} is in {home}" for side, home in ((source, read), (to, written)) if side.is_virtual
         )
-        kind, reason = CountKind.COPY, f"copies {read} to {written}: {' and '.join(spill_state)}"
+        kind, reason = CountKind.COPY, f"copies {read} to {written}: {' and '.join(spill_state)}".removesuffix(": ")
     return Counted(site.at, site.id, kind, 0.0, reason, read, written)
 
 

@@ -10,12 +10,11 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.llvm.run.flags import typed_flags
 from mirviz.mir import Function
-from mirviz.passes import PASSES, Settings
+from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
 from mirviz.project.project import Project
 from mirviz.sources import Input, Options
-from mirviz.timeline.step import INPUT
-from mirviz.timeline.step_names import LAST
+from mirviz.sources.inputs import own_step_name
 from mirviz.wording import listed, split_names
 
 OwnPass = Callable[[Function], Outcome]
@@ -25,8 +24,8 @@ File = str | os.PathLike[str]
 def load(file: File, function: str | None = None, **options: Any) -> Timeline:
     """Return the timeline of one function of a .mir file, a log, IR, C or a workspace; by default of the first.
 
-    The options are the command line's: passes, target, registers, preserved, register_rich, rich_threshold, textbook,
-    llc, clang, flags, run and ir. `passes` may have functions of your own among the names.
+    The options are the command line's: passes, allocator, target, registers, preserved, register_rich, rich_threshold,
+    textbook, llc, clang, flags, run and ir. `allocator` may be a function of your own, and so may any of `passes`.
     """
     return Timeline(Project(Input(os.fspath(file))), options_from(**options), function)
 
@@ -52,6 +51,7 @@ def sample(name: str) -> Path:
 def options_from(
     *,
     passes: str | Iterable[str | OwnPass] | None = None,
+    allocator: Callable[..., object] | File | None = None,
     target: str | None = None,
     registers: int | None = None,
     preserved: int | None = None,
@@ -71,7 +71,7 @@ def options_from(
     own: dict[str, OwnPass] = {}
     wanted = split_names(passes) if isinstance(passes, str) else passes
     names = None if wanted is None else tuple(each if isinstance(each, str) else _name(each, own) for each in wanted)
-    return Options(
+    options = Options(
         passes=names,
         target=target,
         settings=Settings(registers, preserved, bool(register_rich), rich_threshold, textbook=textbook),
@@ -82,13 +82,13 @@ def options_from(
         run=run,
         ir=bool(ir),
     )
+    return options if allocator is None else options.with_own_allocator(allocator)
 
 
 def _name(code: OwnPass, own: dict[str, OwnPass]) -> str:
-    """Return a name for a user's pass: its function's name, with a prefix if another pass has that."""
-    name = getattr(code, "__name__", "pass").strip("<>").replace("_", "-")
-    while name in (*PASSES, INPUT, LAST) or own.setdefault(name, code) is not code:
-        name = f"my-{name}"
+    """Return the name of a user's pass, and enter it in `own`."""
+    name = own_step_name(getattr(code, "__name__", "pass"), [name for name, other in own.items() if other is not code])
+    own[name] = code
     return name
 
 
@@ -98,7 +98,7 @@ class _Checked:
     def __init__(self, name: str, code: OwnPass) -> None:
         self._name, self._code = name, code
 
-    def __call__(self, function: Function) -> Outcome:
+    def __call__(self, function: Function, settings: Settings) -> Outcome:
         outcome = self._code(function)
         if not isinstance(outcome, Outcome):
             raise MirvizError(f"the pass {self._name} must end with 'return edit.finish()'")

@@ -15,9 +15,11 @@ from mirviz import files
 from mirviz.api.picture import Picture
 from mirviz.api.step import Step, StepHint, StepProblem, problems_of
 from mirviz.checks import Verdict
+from mirviz.checks.allocation.score import AllocationScore, score_allocation
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
+from mirviz.project.allocator_comparison import AllocatorResult, compare_with_own
 from mirviz.project.comparison import run_titles
 from mirviz.project.failures.checking import Checker, verified
 from mirviz.project.failures.jobs import verdict_on
@@ -133,6 +135,15 @@ class Timeline:
     def ok(self) -> bool | None:
         """Whether the checks pass. None if they found nothing, but there was no code, or some could not be read."""
         return self._verdict.ok
+
+    @cached_property
+    def score(self) -> AllocationScore:
+        """The final allocation, proved against the input: `ok`, `reason`, `registers`, `spills`, `cost` and so on."""
+        return score_allocation(self._viewpoint.steps, self._timeline.request.options.settings)
+
+    def compare_allocators(self) -> list[AllocatorResult]:
+        """Return a row for each allocator on this function, your own first, with its `allocator` and `cost`."""
+        return list(compare_with_own(self._project, self._timeline.request, self._viewpoint.steps))
 
     @property
     def checked(self) -> list[str]:

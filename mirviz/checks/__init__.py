@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 from mirviz.analysis.defs_uses import parameters_note
 from mirviz.checks.allocation.check import check_allocation
+from mirviz.checks.allocation.own_steps import allocates, check_own_step
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints.hint import Hint
 from mirviz.checks.structure.branches import check_branches
@@ -19,6 +20,7 @@ from mirviz.checks.structure.ssa import check_phis, check_single_defs
 from mirviz.checks.structure.virtual_registers import check_virtual
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
+from mirviz.passes import PASSES
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
@@ -108,7 +110,7 @@ def problems_in(function: Function) -> list[Problem]:
 def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
     """Check each step in turn, and stop at the first that has a problem.
 
-    The steps need no events or common ids, except that a built-in allocator's must keep the ids it was given.
+    The steps need no events or common ids.
     If the input is `excused`, what is found in it is only a warning. `verified_input` says that llc has read it.
     """
     coverage = _Coverage([VERIFIER_ON_INPUT] * verified_input)
@@ -125,8 +127,11 @@ def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: b
         problems = tuple(problem for problem in step.problems if problem.from_llvm)
         if step.stopped and not problems and step.origin:
             problems = (Problem(step.stopped, from_llvm=True),)
+        elif step.notes_of(NoteKind.ALLOCATOR_FAILED):
+            problems = (Problem(step.stopped or ""),)
         elif step.stopped and not problems:
-            gaps.append(f"The built-in {step.name} cannot handle this code, so the steps end there: {step.stopped}")
+            name = "The built-in " * (step.name in PASSES) + step.name
+            gaps.append(f"{name} cannot handle this code, so the steps end there: {step.stopped}")
         if step.origin and VERIFIER not in coverage.checks and any(map(_VERIFYING.fullmatch, step.origin.command)):
             coverage.checks.append(VERIFIER)
         if failures := step.notes_of(NoteKind.FAILED_ELSEWHERE):
@@ -171,10 +176,7 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
     gaps += physical_gaps(function)
     gaps += parameters_note(function) if previous is None else ()
     coverage.checks += _checks_that_apply(function)
-    known_gaps = len(gaps)
-    wrong_reads = list(islice(check_allocation(previous, step, gaps), MOST_PROBLEMS))
-    if len(gaps) == known_gaps and (step.allocation or current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER)):
-        coverage.checks.append(ALLOCATION)
+    wrong_reads = _check_assignment(previous, step, coverage)
     if previous and len(function.parameters) > len(previous.function.parameters):  # the step lost a def
         wrong_reads += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
     explained = {(problem.at, problem.operand) for problem in wrong_reads}
@@ -186,6 +188,19 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         missing = {problem for problem in check_physical(function) if problem.culprit is None}
         found = [problem for problem in found if problem not in missing]
     yield from chain(wrong_reads, found)
+
+
+def _check_assignment(previous: Step | None, step: Step, coverage: _Coverage) -> list[Problem]:
+    known_gaps = len(coverage.gaps)
+    if previous and allocates(previous.function, step):
+        found = check_own_step(previous.function, step, coverage.gaps)
+    elif current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER):
+        found = list(islice(check_allocation(previous, step, coverage.gaps), MOST_PROBLEMS))
+    else:
+        return []
+    if len(coverage.gaps) == known_gaps:
+        coverage.checks.append(ALLOCATION)
+    return found[:MOST_PROBLEMS]
 
 
 def _checks_that_apply(function: Function) -> list[str]:

@@ -37,6 +37,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one li
 
 _PIPELINE = (
     click.option("--passes", metavar="A,B", help="The passes to run; llc:NAME is LLVM's own."),
+    click.option(
+        "--allocator", metavar="FILE.py[:NAME]", help="Allocate registers with a Python function of your own."
+    ),
     click.option("--run", metavar="N", help="Compile a test as its Nth RUN: line does; 'all' for check and info."),
     click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
     click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
@@ -71,7 +74,8 @@ def pipeline_options(command: Command) -> Command:
             click.echo(f"mirviz has no tables for '{target}', so its opcodes are assumed to do anything", err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
         run, ir = _run_number(rest.pop("run")), rest.pop("ir", False)
-        return command(options=Options(names, target, settings, llc, clang, flags, run=run, ir=ir), **rest)
+        options, allocator = Options(names, target, settings, llc, clang, flags, run=run, ir=ir), rest.pop("allocator")
+        return command(options=options if allocator is None else options.with_own_allocator(allocator), **rest)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_PIPELINE), with_options)
 

@@ -3,7 +3,7 @@
 A pass is a plain function from a `Function` to an `Outcome`. It raises `Refusal` on code that it cannot handle.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
@@ -102,10 +102,23 @@ def default_passes(function: Function) -> tuple[str, ...]:
     return tuple(name for name in _DEFAULT[_DEFAULT.index(first) :] if name != "coalesce" or not keeps_copies)
 
 
+def with_allocator(passes: Sequence[str] | None, allocator: str, own: Collection[str] = ()) -> tuple[str, ...]:
+    """Return the passes with their allocator replaced, or else followed by SSA destruction and this allocator.
+
+    `own` are the names of users' allocators.
+    """
+    passes, known = passes or (), {*BUILT_IN_ALLOCATORS, *own, allocator}
+    if any(name in known for name in passes):
+        return tuple(allocator if name in known else name for name in passes)
+    done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
+    return (*passes, *OUT_OF_SSA[done:], allocator)
+
+
 def find_pass(name: str) -> Pass:
     if name not in PASSES:
         raise MirvizError(
-            f"there is no built-in pass '{name}'; choose from {', '.join(PASSES)}, or write llc:{name} for LLVM's own"
+            f"there is no built-in pass '{name}'; choose from {', '.join(PASSES)}, or write llc:{name} for LLVM's own. "
+            "A workspace does not hold an allocator of your own: name its file again with --allocator"
         )
     return PASSES[name]
 

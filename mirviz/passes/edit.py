@@ -30,6 +30,7 @@ class Outcome:
     allocation: Allocation | None = None
     decisions: Decisions = NO_DECISIONS
     notes: tuple[Note, ...] = ()
+    stopped: str | None = None
 
 
 class Refusal(Exception):

@@ -9,7 +9,6 @@ from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.llvm.lit.script import run_directives
 from mirviz.llvm.run.flags import chooses_passes
-from mirviz.passes import default_passes
 from mirviz.project.file_stamps import Stamp
 from mirviz.sources import FunctionEntry, Input, Language, Options, Source, Unused
 from mirviz.timeline.step import Step
@@ -103,7 +102,7 @@ def _describe_run(
 ) -> Opened:
     passes = source.options.passes
     if passes is None and first.origin is None:
-        passes = default_passes(first.function)
+        passes = source.options.passes_for(first.function)
     return Opened(
         entries=source.entries,
         function=name,

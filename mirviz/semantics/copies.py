@@ -26,6 +26,13 @@ def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Op
     return None if extends else (to, operands[source])
 
 
+def is_swap(instruction: Instruction, target: Target) -> bool:
+    """Return whether it exchanges two registers, as in `$r0, $r1 = SWAP $r1, $r0`, by two copies at once."""
+    operands = instruction.operands
+    is_shaped = instruction.result_count == 2 and len(operands) == 4 and all(each.is_register for each in operands)
+    return is_shaped and not target.known and instruction.opcode == "SWAP"
+
+
 def copy_instructions(function: Function) -> int:
     """Return how many copies the function has."""
     target = function.target

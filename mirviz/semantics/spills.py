@@ -15,6 +15,8 @@ MEMORY_OPERAND = re.compile(
     r"\b(?P<verb>load store|load|store)\b[^,]*?(?:\((?P<type>[^()]*)\)|(?P<bytes>\d{1,9})|unknown-size)"
     r"(?: (?:from|into|on) (?P<slot>%(?:fixed-)?stack\.\d+)(?:\.[-\w.$]+)?(?: \+ (?P<offset>\d{1,9}))?)?"
 )
+#: An exercise's spill code needs no memory operand.
+_LOADS_IN_EXERCISE = {"SPILL": False, "STORE": False, "RELOAD": True, "LOAD": True}
 
 
 class SlotMove(NamedTuple):
@@ -32,6 +34,13 @@ def spill_or_reload(instruction: Instruction, target: Target) -> SlotMove | None
     if found and not operands[found[0]].subregister:
         return SlotMove(operands[found[0]], operands[found[1]].name)
     opcode, accessed = target.opcode(instruction.opcode), memory_slots(instruction)
+    if not (target.known or accessed) and len(operands) == 2 and operands[1].kind is OperandKind.STACK:
+        is_load = _LOADS_IN_EXERCISE.get(instruction.opcode.upper())
+        return (
+            SlotMove(operands[0], operands[1].name)
+            if operands[0].is_register and is_load == operands[0].is_def
+            else None
+        )
     if len(accessed) != 1 or accessed[0][0] == "load store":
         return None
     # Once the frame is laid out, only the memory operand names the slot. A made-up opcode has nothing else either.

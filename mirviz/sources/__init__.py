@@ -1,7 +1,10 @@
 """Open any input: detect its language, and make the source for that language."""
 
+from dataclasses import replace
+
 from mirviz import files
 from mirviz.llvm.run import flags
+from mirviz.passes import with_allocator
 from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.languages import Language, expect_known_language, expect_text, language_of
 from mirviz.sources.mir_file import MirFile
@@ -31,6 +34,8 @@ def open_source(origin: Input, options: Options | None = None, data: bytes | Non
         code = compiled.data or data
     language = language_of(compiled.name, code)
     expect_known_language(compiled.name, code, language)
+    if options.allocator and options.passes is None and language is not Language.MIR:
+        options = replace(options, passes=with_allocator((), options.allocator))
     chosen = options
     notes: tuple[Unused, ...] = ()
     if language.needs_clang:

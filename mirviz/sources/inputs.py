@@ -1,15 +1,19 @@
 """What the user gives: an input, and the options to run it with."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mirviz import files
 from mirviz.llvm.logs.dump_directory import read_dump_directory
 from mirviz.mir import Function
-from mirviz.passes import Settings
+from mirviz.passes import PASSES, Settings, default_passes, with_allocator
 from mirviz.passes.edit import Outcome
+from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
+from mirviz.timeline.step import INPUT
+from mirviz.timeline.step_names import LAST
 
 #: Stands before the name of one of llc's passes, in a list of passes.
 REAL = "llc:"
@@ -55,11 +59,39 @@ class Options:
     #: The user's own flags: for clang if the input is C or C++, else for llc.
     flags: tuple[str, ...] = ()
     #: A script's own passes, with the names that stand for them in `passes`.
-    own_passes: tuple[tuple[str, Callable[[Function], Outcome]], ...] = ()
+    own_passes: tuple[tuple[str, Callable[[Function, Settings], Outcome]], ...] = ()
+    #: The one of `own_passes` that is the user's allocator. It takes the default allocator's place.
+    allocator: str | None = None
     #: The number of the test's RUN: line to follow, with all of its allowed flags.
     run: int | None = None
     #: Show the back end's IR passes as steps before selection.
     ir: bool = False
+
+    def with_own_allocator(self, allocator: "Callable[..., object] | str | os.PathLike[str]") -> "Options":
+        """Return the options with a user's allocator: a function, or a file's name with perhaps `:function`."""
+        from mirviz.regalloc.own.allocator import OwnAllocator
+        from mirviz.regalloc.own.function import AllocatorFile, AllocatorFunction
+
+        is_file = isinstance(allocator, str | os.PathLike)
+        code = AllocatorFile.named(os.fspath(allocator)) if is_file else AllocatorFunction(allocator)  # type: ignore[arg-type]
+        name = own_step_name(code.name, dict(self.own_passes))
+        passes = None if self.passes is None else with_allocator(self.passes, name)
+        return replace(self, passes=passes, own_passes=(*self.own_passes, (name, OwnAllocator(code))), allocator=name)
+
+    def passes_for(self, function: Function) -> tuple[str, ...]:
+        """Return the list of passes to run on a function of a .mir file."""
+        if self.passes is not None:
+            return self.passes
+        default = default_passes(function)
+        return with_allocator(default, self.allocator) if default and self.allocator else default
+
+
+def own_step_name(name: str, taken: Collection[str]) -> str:
+    """Return the step's name for a user's function: its own, with a prefix if another pass has that."""
+    name = re.sub(r"[\W_]+", "-", name).strip("-") or "pass"
+    while name in (*PASSES, *LLVM_ALLOCATORS, REWRITER, INPUT, LAST, *taken) or name.isdecimal():
+        name = f"my-{name}"
+    return name
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from mirviz.errors import MirvizError
 from mirviz.ir.selected import SelectedIr, embedded_ir
 from mirviz.llvm.names import function_titles
 from mirviz.llvm.run import flags
+from mirviz.mir import Function
 from mirviz.mir.body import Remark
 from mirviz.mir.fragments import FRAGMENT, FRAGMENT_NOTE
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.mir.three_address.printer import print_three_address
-from mirviz.passes import default_passes, find_pass, run_function, run_pass
+from mirviz.passes import find_pass, run_function, run_pass
 from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
 from mirviz.sources.source import FunctionEntry, Source
@@ -100,7 +101,7 @@ class MirFile(Source):
         """Yield the steps of several functions, pass by pass, so that one run of llc serves them all."""
         latest = {name: self._input_step(name) for name in names}
         yield from latest.values()
-        passes = default_passes(latest[names[0]].function) if self.options.passes is None else self.options.passes
+        passes = self.options.passes_for(latest[names[0]].function)
         for real, stretch in groupby(passes, lambda name: name.startswith(REAL)):
             if starts := [step for step in latest.values() if not step.stopped]:
                 run = self.replay.steps if real else self._built_in
@@ -112,12 +113,19 @@ class MirFile(Source):
         for step in starts:
             for name in passes:
                 if name in self._own:
-                    step = run_function(name, self._own[name], step.function)
+                    step = self._own_step(name, step.function)
                 else:
                     step = run_pass(name, step.function, self.options.settings)
                 yield step
                 if step.stopped:
                     break
+
+    def _own_step(self, name: str, function: Function) -> Step:
+        from mirviz.checks.allocation.own_steps import with_allocation
+
+        settings = self.options.settings
+        step = run_function(name, lambda given: self._own[name](given, settings), function)
+        return with_allocation(function, step, settings)
 
     @cached_property
     def replay(self) -> "Replay":

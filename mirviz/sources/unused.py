@@ -24,6 +24,7 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
     """Yield the options that have no effect. `verifying` says that llc's verifier reads a .mir file."""
     if language is Language.LOG:
         given = (*given_settings(options.settings), *given_tools(options), *options.flags)
+        given += ("--allocator",) * bool(options.allocator)
         yield from unused_records(given, "a log is only read, and nothing is compiled")
         return
     passes = options.passes
@@ -83,7 +84,7 @@ def _unused_settings(
     given = given_settings(options.settings)
     if "hoist" not in (passes or ()):
         yield from unused_records((name for name in given if "rich" in name), "only the pass hoist reads that")
-    if not is_whole and (passes is None or any(name in passes for name in BUILT_IN_ALLOCATORS)):
+    if not is_whole and (passes is None or options.own_passes or any(name in passes for name in BUILT_IN_ALLOCATORS)):
         return
     built_in = (name for name in given if name in ("--preserved", "--textbook", "--no-textbook"))
     yield from unused_records(built_in, "only the built-in allocators read that")

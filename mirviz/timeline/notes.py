@@ -21,6 +21,8 @@ class NoteKind(StrEnum):
     OLDER_COUNTS = "older-counts"
     #: The allocator had only the registers that LLVM's `-stress-regalloc` leaves.
     STRESS_REGALLOC = "stress-regalloc"
+    #: A user's allocator gave no allocation, through a fault of its own.
+    ALLOCATOR_FAILED = "allocator-failed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ class CheckedInstruction:
 
     instruction: Instruction
     role: InstructionRole
-    #: By operand. A move has one of each, but none to read if its source is undefined.
+    #: By operand. A move copies each that it reads to the one in the same position that it writes, all at once.
     reads: dict[int, Extents]
     writes: dict[int, Extents]
     #: The registers whose other bytes become undefined.
@@ -57,23 +57,23 @@ class BlockReader:
 
     def lines(self, block: Block) -> list[CheckedInstruction]:
         known = self._known
-        return [known.get(each) or known.setdefault(each, self._line(each)) for each in block.instructions]
+        return [known.get(each) or known.setdefault(each, self.line(each)) for each in block.instructions]
 
-    def _line(self, instruction: Instruction) -> CheckedInstruction:
+    def line(self, instruction: Instruction) -> CheckedInstruction:
         function, target, opcode = self._function, self._function.target, instruction.opcode
         if instruction.is_debug or opcode == "BUNDLE" or opcode.startswith("LIFETIME_"):
             return CheckedInstruction(instruction, InstructionRole.NOTHING, {}, {}, (), (), ())
         reads: dict[int, Extents] = {}
         writes: dict[int, Extents] = {}
         renewed, masks, skeleton = [], [], [opcode]
-        verbs = {slot: verb for verb, slot in memory_slots(instruction)} if self._slots else {}
+        accessed = _slot_accesses(instruction, target) if self._slots else []
         for index, operand in enumerate(instruction.operands):
             if operand.kind is not OperandKind.REGISTER:
                 skeleton.append(operand.name + "".join(_OFFSET.findall(operand.text)))
                 if operand.kind is OperandKind.MASK:
                     masks.append(operand.name)
                 elif operand.name in self._slots:
-                    verb = " ".join(verb for verb, slot in memory_slots(instruction) if slot == operand.name)
+                    verb = " ".join(verb for verb, slot in accessed if slot == operand.name)
                     # A folded `ADD32mr` reads its slot, though LLVM describes only the store.
                     loads = "load" in verb or (verb and target.opcode(opcode).known and target.opcode(opcode).loads)
                     reads |= {index: slot_extents(operand.name)} if loads else {}
@@ -93,13 +93,20 @@ class BlockReader:
             role, reads = InstructionRole.MARKS, {}
         elif instruction.is_copy:
             role, reads, writes = InstructionRole.MOVES, _only(reads, 1), _only(writes, 0)
-        elif self._slots & verbs.keys() and len(moved) == 1 and _is_spill_code(instruction, target):
+        elif self._slots & {slot for _, slot in accessed} and len(moved) == 1 and _is_spill_code(instruction, target):
             role, reads, writes = InstructionRole.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
         elif self._rematerialises and all(instruction.operands[index].name in fixed for index in reads):
             stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
             if stores_constant or (target.opcode(opcode).rematerializable and writes):
                 role = InstructionRole.CONSTANT
         return CheckedInstruction(instruction, role, reads, writes, tuple(renewed), tuple(masks), tuple(skeleton))
+
+
+def _slot_accesses(instruction: Instruction, target: Target) -> list[tuple[str, str]]:
+    """Return `memory_slots`, also for spill code that was written by hand and has no memory operand."""
+    if not instruction.memory and (plain := spill_or_reload(instruction, target)):
+        return [("load" if plain.register.is_def else "store", plain.slot)]
+    return memory_slots(instruction)
 
 
 def _is_spill_code(instruction: Instruction, target: Target) -> bool:
@@ -122,7 +129,7 @@ def _is_liveness_marker(instruction: Instruction, index: int, function: Function
 
 
 def pair_by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
-    """Pair the positions that have the same id, or the same slot index."""
+    """Pair the positions that have the same slot index."""
     positions = {label: position for position, label in enumerate(new) if label is not None}
     return [(position, positions[label]) for position, label in enumerate(old) if label in positions]
 
@@ -165,12 +172,16 @@ def uses_slot(line: CheckedInstruction) -> bool:
     return bool(line.instruction.memory) and any(word.startswith("%stack.") for word in line.skeleton)
 
 
-def makes_another_value(old: CheckedInstruction, new: CheckedInstruction) -> bool:
-    """Return whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory."""
+def makes_another_value(old: CheckedInstruction, new: CheckedInstruction, is_strict: bool) -> bool:
+    """Return whether `new` is certainly neither `old` made again, nor a form of it with an operand in memory.
+
+    With `is_strict`, two opcodes make the same constant only from the same operands; one that has none makes zero.
+    """
     ours, theirs = old.instruction, new.instruction
     are_constants = old.role is new.role is InstructionRole.CONSTANT
     if ours.opcode != theirs.opcode:  # a target may make a constant in several ways
-        return not (are_constants or theirs.memory)
+        numbers = old.skeleton[1:] or ("0",), new.skeleton[1:] or ("0",)
+        return numbers[0] != numbers[1] if are_constants and is_strict else not (are_constants or theirs.memory)
     if are_constants:
         return old.skeleton != new.skeleton
     return not _is_longer(new, old) and (old.skeleton != new.skeleton or ours.memory != theirs.memory)

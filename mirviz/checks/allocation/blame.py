@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from mirviz.checks.allocation.proof import BackwardPath
+from mirviz.checks.allocation.proof import BackwardPath, Collision
 from mirviz.checks.paths import path_text
 from mirviz.mir import At, Function, Problem
+from mirviz.passes.lowering.interference import is_call
 from mirviz.semantics.spills import spill_or_reload
 
 _MOST_SUSPECTED_MOVES = 3
@@ -25,6 +26,7 @@ class WrongRead(NamedTuple):
     #: What it read before allocation.
     value: str
     trail: BackwardPath
+    collision: Collision | None = None
 
 
 def blame(function: Function, wrong_reads: Sequence[WrongRead], confirmed: Set[At]) -> list[Problem]:
@@ -49,7 +51,7 @@ def blame(function: Function, wrong_reads: Sequence[WrongRead], confirmed: Set[A
 
 
 def _suspects(function: Function, wrong_read: WrongRead) -> Iterator[tuple[At, str, int]]:
-    at, _, value, trail = wrong_read
+    at, _, value, trail, _ = wrong_read
     if trail.maker:
         yield trail.maker, f"puts {value} where {at} does not look for it", 2
     for move in dict.fromkeys(trail.moves):
@@ -70,19 +72,16 @@ def _spill_of(function: Function, maker: At) -> At | None:
 
 
 def _describe_wrong_read(function: Function, wrong_read: WrongRead) -> Problem:
-    at, operand, value, trail = wrong_read
+    at, operand, value, trail, _ = wrong_read
     overwriter, maker = trail.overwriter, trail.maker
-    path, link = [trail.block], trail
-    while link.later:
-        link = link.later
-        path.append(link.block)
+    path = trail.blocks
     if operand is None:
         message = f"this should read {value}, but none of its operands holds it"
     elif (holder := function[at].operands[operand].value) == value:
         message = f"{value} does not hold the value that it held here before allocation"
     else:
         message = f"this should read {value}, but {holder} does not hold it"
-    if overwriter and function.target.opcode(function[overwriter].opcode).call:
+    if overwriter and is_call(function[overwriter], function.target):
         message += f": it is lost across the call at {overwriter}"
     elif overwriter and overwriter != maker:
         message += f": it was last written at {overwriter}"
@@ -90,4 +89,4 @@ def _describe_wrong_read(function: Function, wrong_read: WrongRead) -> Problem:
         message += f": {maker} put it elsewhere"
     if path[1:]:
         message += f", on the path {path_text(path)}"
-    return Problem(message, at, operand, tuple(path) if path[1:] else (), overwriter or maker)
+    return Problem(message, at, operand, path if path[1:] else (), overwriter or maker)

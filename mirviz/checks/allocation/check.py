@@ -5,12 +5,10 @@
     CMP32rr %1, %2             CMP32rr $eax, $eax     operand 0 should read %1
 
 Such code is well formed, so LLVM's verifier accepts it. `alignment` pairs the instructions, and `proof` follows the
-values. This serves for the rewriter, for the splits and spills of LLVM's allocators, and for the built-in ones.
+values. This file compares LLVM's dumps; `strict` checks the built-in allocators and users' own.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
-from enum import Enum, auto
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -21,11 +19,11 @@ from mirviz.checks.allocation.alignment import (
     InstructionRole,
     pair_by_label,
     pair_by_order,
-    uses_slot,
 )
 from mirviz.checks.allocation.blame import WrongRead, blame
 from mirviz.checks.allocation.extents import UnknownLayoutError
-from mirviz.checks.allocation.proof import InstructionPair, PairedBlock, Place, Prover, claims_of
+from mirviz.checks.allocation.proof import PairedBlock, Place, Prover, claims_of
+from mirviz.checks.allocation.reads import MOST_WRONG_READS, paired_rows, wrong_reads
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.semantics.reserved import always_reserved
@@ -36,26 +34,15 @@ from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
 from mirviz.wording import counted
 
-_MOST_WRONG_READS = 25
 # Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
 _PASSES_JUST_BEFORE = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
 _PAIRED = (InstructionRole.COMPUTES, InstructionRole.MOVES)
 
 
-class _PassKind(Enum):
-    #: Instructions keep their ids.
-    BUILT_IN = auto()
-    #: Only registers change, and copies go.
-    REWRITES = auto()
-    #: Copies, spills and reloads come, and instructions are folded or made again elsewhere.
-    SPILLS = auto()
-
-
 def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
-    """Yield the wrong reads of a step that allocates registers. What cannot be checked is added to `gaps`."""
+    """Yield the wrong reads of one of LLVM's allocators or its rewriter. What cannot be checked is added to `gaps`."""
     name, after = current_name(step.name), step.function
-    built_in = step.origin is None and step.allocation is not None
-    if not (built_in or name in (*LLVM_ALLOCATORS, REWRITER)) or (step.stopped and previous is None):
+    if step.stopped and previous is None:
         return
     if name == FAST_ALLOCATOR:
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
@@ -65,13 +52,13 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
     sparse = after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES)
     if previous is None or (sparse and previous.name not in _PASSES_JUST_BEFORE.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
-    elif not (built_in or after.target.known):
+    elif not after.target.known:
         gaps.append(unchecked + "there are no tables for this target.")
     elif _edges(previous.function) != _edges(after):
         gaps.append(unchecked + "the blocks or edges changed too.")
     elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
         try:
-            yield from _compare_functions(previous.function, step, built_in, gaps)
+            yield from _compare_functions(previous.function, step, gaps)
         except UnknownLayoutError as index:
             gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
 
@@ -82,24 +69,24 @@ def _edges(function: Function) -> list[set[int | None]]:
     return [set(map(positions.get, block.successors)) for block in function.blocks]
 
 
-def _compare_functions(before: Function, step: Step, built_in: bool, gaps: list[str]) -> Iterator[Problem]:
+def _compare_functions(before: Function, step: Step, gaps: list[str]) -> Iterator[Problem]:
     after, shape = step.function, flow(step.function)
     slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
     rewrites = current_name(step.name) == REWRITER and not slots
-    kind = _PassKind.BUILT_IN if built_in else _PassKind.REWRITES if rewrites else _PassKind.SPILLS
     readers = BlockReader(before, None, not rewrites), BlockReader(after, slots, not rewrites)
     paired_blocks = {}
     for old, new in zip(before.blocks, after.blocks, strict=True):
         if new.number in shape.reachable:
             lines = readers[0].lines(old), readers[1].lines(new)
-            rows = list(_rows(*lines, _pairs(old, new, *lines, kind, after.target), kind))
+            rows = list(paired_rows(*lines, _pairs(old, new, *lines, rewrites, after.target), rewrites))
             paired_blocks[new.number] = PairedBlock(rows, new.number == shape.entry or has_side_entry(new))
 
-    prover = Prover(paired_blocks, after, exact=kind is not _PassKind.SPILLS)
+    prover = Prover(paired_blocks, after, exact=rewrites)
     if rewrites:
         yield from _changed_by_rewriter(paired_blocks)
-    found = chain(_wrong_reads(after, paired_blocks, prover), _wrong_reads_of_clones(paired_blocks, prover))
-    yield from blame(after, list(islice(found, _MOST_WRONG_READS)), prover.confirmed)
+    direct = wrong_reads(paired_blocks, prover, always_reserved(after))
+    found = chain(direct, _wrong_reads_of_clones(paired_blocks, prover))
+    yield from blame(after, list(islice(found, MOST_WRONG_READS)), prover.confirmed)
     added = (row.new for paired in paired_blocks.values() for row in paired.rows if row.new and not row.old)
     followed = {new for new, _ in prover.remade}
     unpaired = sum(line.role is InstructionRole.COMPUTES and line not in followed for line in added)
@@ -120,70 +107,14 @@ def _pairs(
     new: Block,
     olds: list[CheckedInstruction],
     news: list[CheckedInstruction],
-    kind: _PassKind,
+    rewrites: bool,
     target: Target,
 ) -> list[tuple[int, int]]:
-    if kind is _PassKind.BUILT_IN:
-        pairs = pair_by_label(old.ids, new.ids)
-    elif kind is _PassKind.REWRITES and old.slots and new.slots and not old.bundled:
+    if rewrites and old.slots and new.slots and not old.bundled:
         pairs = pair_by_label(old.slots, new.slots)
     else:
-        pairs = pair_by_order(olds, news, kind is _PassKind.REWRITES and not old.bundled, target)
+        pairs = pair_by_order(olds, news, rewrites and not old.bundled, target)
     return [(i, j) for i, j in pairs if olds[i].role is news[j].role and olds[i].role in _PAIRED]
-
-
-def _rows(
-    olds: list[CheckedInstruction],
-    news: list[CheckedInstruction],
-    pairs: list[tuple[int, int]],
-    kind: _PassKind,
-) -> Iterator[InstructionPair]:
-    i = j = 0
-    for next_i, next_j in (*pairs, (len(olds), len(news))):
-        if next_j < j:  # out of order
-            continue
-        moves = tuple(position for position in range(j, next_j) if news[position].role is InstructionRole.MOVES)
-        yield from (InstructionPair(line, None, j, {}, moves) for line in olds[i:next_i])
-        yield from (InstructionPair(None, news[position], position, {}) for position in range(j, next_j))
-        if next_i < len(olds):
-            old, new = olds[next_i], news[next_j]
-            if (
-                kind is _PassKind.REWRITES and old.role is InstructionRole.MOVES
-            ):  # a value has one register: no copy will do
-                old, new = replace(old, role=InstructionRole.COMPUTES), replace(new, role=InstructionRole.COMPUTES)
-            yield InstructionPair(old, new, next_j, _results(old, new))
-        i, j = next_i + 1, next_j + 1
-
-
-def _is_reshaped(old: CheckedInstruction, new: CheckedInstruction) -> bool:
-    return old.instruction.opcode != new.instruction.opcode or len(old.skeleton) != len(new.skeleton)
-
-
-def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]:
-    if _is_reshaped(old, new):
-        return dict(zip(old.writes, new.writes, strict=False))
-    return {index: index for index in old.writes if index in new.writes}
-
-
-def _wrong_reads(function: Function, paired_blocks: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:
-    fixed = always_reserved(function)
-    for number, paired in paired_blocks.items():
-        for index, (old, new, position, *_) in enumerate(paired.rows):
-            if not (old and new):
-                continue
-            reshaped = _is_reshaped(old, new)
-            # A load or a constant was folded in, rather than a spill slot.
-            if reshaped and (len(new.reads) < len(old.reads) or not uses_slot(new)):
-                continue
-            for operand, value in old.reads.items():
-                was = old.instruction.operands[operand]
-                if was.name in fixed and (reshaped or new.reads.get(operand) == value):
-                    continue
-                # Folding moves operands about, so any of them may stand for this one.
-                holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
-                paths = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
-                if holders and all(found := list(paths)) and found[0]:
-                    yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0])
 
 
 def _wrong_reads_of_clones(paired_blocks: dict[int, PairedBlock], prover: Prover) -> Iterator[WrongRead]:

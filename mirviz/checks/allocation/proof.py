@@ -9,8 +9,9 @@ each, and a refuted one comes with its path.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
@@ -29,6 +30,7 @@ from mirviz.semantics.conventions import maybe_call_saved
 _LOST = "lost"
 _CALLS = "calls"
 _MOST_MOVES = 32
+_MOST_TRIES = 100
 #: A side of a claim is a place, or the instruction that made what an allocator may have made again elsewhere.
 Place = str | CheckedInstruction
 
@@ -55,6 +57,18 @@ class Claim(NamedTuple):
     shift: int
 
 
+class Collision(NamedTuple):
+    """Two values that were given one register or slot."""
+
+    place: str
+    #: The value that was there, and was still needed.
+    value: str
+    #: The instruction that writes the other value; None if both are there when the function is entered.
+    at: At | None
+    #: The other value, where it is not that instruction's result.
+    other: str = ""
+
+
 class BackwardPath(NamedTuple):
     """What has been passed on the way back from the read."""
 
@@ -65,6 +79,18 @@ class BackwardPath(NamedTuple):
     maker: At | None = None
     #: The moves that carried the value, or may have been meant to.
     moves: tuple[At, ...] = ()
+    #: The rows that write the holder without the value, by block and index, each with the claim just after it.
+    spoiled: tuple[tuple[int, int, Claim], ...] = ()
+    on_entry: Collision | None = None
+
+    @property
+    def blocks(self) -> tuple[int, ...]:
+        """From here to the read."""
+        found, link = [self.block], self
+        while link.later:
+            link = link.later
+            found.append(link.block)
+        return tuple(found)
 
 
 @dataclass
@@ -74,6 +100,8 @@ class PairedBlock:
     rows: list[InstructionPair]
     #: Physical registers get their values from outside: it is the entry, or a landing pad.
     entered: bool
+    #: For each predecessor, the PHIs from before allocation as one move.
+    phis: Mapping[int, CheckedInstruction] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.writers: tuple[dict[Place, list[int]], ...] = (defaultdict(list), defaultdict(list))
@@ -102,10 +130,20 @@ def claims_of(value: Extents, holder: Extents) -> list[Claim]:
 class Prover:
     """Proves or refutes claims about one function, and remembers those that it has proved."""
 
-    def __init__(self, paired_blocks: Mapping[int, PairedBlock], function: Function, exact: bool) -> None:
+    def __init__(
+        self,
+        paired_blocks: Mapping[int, PairedBlock],
+        function: Function,
+        exact: bool,
+        parameters: Set[str] = frozenset(),
+    ) -> None:
         """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
         self._paired_blocks, self._function, self._exact = paired_blocks, function, exact
         self._shape, self._target = flow(function), function.target
+        self._parameters = parameters
+        #: Where each of an exercise's `parameters` arrives, as its reads show, and what each such place holds.
+        self.homes: dict[str, str] = {}
+        self._arriving: dict[str, str] = {}
         self._maybe_saved = maybe_call_saved(function)
         self._proved: set[tuple[int, int, Claim]] = set()
         #: The instructions whose results some proved claim rests on.
@@ -114,7 +152,7 @@ class Prover:
         #: Each instruction that was made again, with the one before allocation whose result it stands for.
         self.remade: list[tuple[CheckedInstruction, CheckedInstruction]] = []
 
-    def refute(self, block: int, row: int, claims: list[Claim]) -> BackwardPath | None:
+    def refute(self, block: int, row: int, claims: list[Claim], confirms: bool = True) -> BackwardPath | None:
         """Return the path on which one of the claims fails just before a row, or None if all hold."""
         seen: set[tuple[int, int, Claim]] = set()
         self._relied_on = []
@@ -127,11 +165,13 @@ class Prover:
                 continue
             seen.add(key)
             if index >= 0:
-                for earlier, passed in self._claims_before(paired.rows[index], claim, path):
+                for earlier, passed in self._claims_before(paired.rows[index], index, claim, path):
                     if earlier is None:
                         return passed
                     waiting.append((index, earlier, passed))
                 continue
+            if path.block == self._shape.entry and self._parameters and (wrong := self._arrive(claim, path)):
+                return wrong
             if paired.entered and isinstance(claim.value, str) and claim.value[0] == "$":
                 if path.block == self._shape.entry and (claim.holder != claim.value or claim.shift):
                     return path
@@ -141,10 +181,45 @@ class Prover:
             for source in self._shape.predecessors[path.block]:
                 if source in self._paired_blocks:
                     onward = BackwardPath(source, path, *path[2:])
-                    waiting += ((end, claim, onward) for end in self._rows_before_edge(source, path.block))
+                    ends, arms = self._rows_before_edge(source, path.block), self._arms(paired, source, claim)
+                    waiting += ((end, each, onward) for each in arms for end in ends)
         self._proved |= seen
-        self.confirmed.update(self._relied_on)
+        self.confirmed.update(self._relied_on if confirms else ())
         return None
+
+    def collision(self, path: BackwardPath) -> Collision | None:
+        """Return the collision behind a refuted claim: the value was in its holder, until another was written there."""
+        waiting, on_entry = list(path.spoiled), path.on_entry
+        for block, index, claim in islice(waiting, _MOST_TRIES):
+            if not (isinstance(claim.value, str) and isinstance(claim.holder, str)):
+                continue
+            if not (earlier := self.refute(block, index, [claim], confirms=False)):
+                return Collision(claim.holder, claim.value, At(block, self._paired_blocks[block].rows[index].position))
+            waiting += (each for each in earlier.spoiled if each not in waiting)
+            on_entry = on_entry or earlier.on_entry
+        return on_entry
+
+    def _arrive(self, claim: Claim, path: BackwardPath) -> BackwardPath | None:
+        """Return the path if the claim fails on entry. A parameter may arrive anywhere, but in one place of its own."""
+        value, holder = claim.value, claim.holder
+        if not isinstance(value, str) or not (value in self._parameters or (value[0] == "$" and value == holder)):
+            return None
+        if not isinstance(holder, str) or holder == _LOST or self.homes.get(value, holder) != holder:
+            return path
+        if (first := self._arriving.setdefault(holder, value)) != value:
+            return path._replace(on_entry=Collision(holder, first, None, value))
+        self.homes[value] = holder
+        return None
+
+    def _arms(self, paired: PairedBlock, source: int, claim: Claim) -> list[Claim]:
+        """Return what must hold at the end of a predecessor: a PHI's result is its arm there."""
+        if source not in paired.phis:
+            return [claim]
+        return [
+            Claim(value, claim.holder, _shifted(part, moved), claim.shift - moved)
+            for value, moved, part in self._sources(paired.phis[source], claim.value, claim.bytes)
+            if value is not None
+        ]
 
     def _rows_before_edge(self, source: int, successor: int) -> list[int]:
         """Return how many of a block's rows have run when control takes an edge, for each way to take it."""
@@ -156,7 +231,7 @@ class Prover:
         return [ends.get(point, len(rows)) for point in departures(self._function, source, successor)]
 
     def _claims_before(
-        self, row: InstructionPair, claim: Claim, path: BackwardPath
+        self, row: InstructionPair, row_index: int, claim: Claim, path: BackwardPath
     ) -> Iterator[tuple[Claim | None, BackwardPath]]:
         """Yield what must hold before a row for the claim to hold after it, and None for what cannot."""
         old, new, at = row.old, row.new, At(path.block, row.position)
@@ -189,13 +264,15 @@ class Prover:
                         continue
                     holder = new
                 marked = passed._replace(overwriter=at) if holder != claim.holder and not passed.overwriter else passed
+                if holder != claim.holder and isinstance(claim.value, str) and self._exact:
+                    marked = marked._replace(spoiled=(*marked.spoiled[:_MOST_MOVES], (path.block, row_index, claim)))
                 if holder != claim.holder and new and not old and new.role is not InstructionRole.COMPUTES:
                     marked = marked._replace(moves=(*marked.moves[:_MOST_MOVES], at))
                     self._relied_on.append(at)
                 if isinstance(value, CheckedInstruction) and isinstance(holder, CheckedInstruction):
                     # One that has a partner is no clone of its like.
                     is_taken = old and holder is new and value is not old and not holder.instruction.memory
-                    if makes_another_value(value, holder) or (is_taken and _computes(value)):
+                    if makes_another_value(value, holder, self._exact) or (is_taken and _computes(value)):
                         yield None, marked
                     elif value.skeleton == holder.skeleton:
                         self.remade.append((holder, value))
@@ -218,8 +295,9 @@ class Prover:
         The place is None for bytes that the line leaves undefined, and lost for those that it computes.
         """
         if line and isinstance(place, str):
-            if line.role is InstructionRole.MOVES and line.reads and line.writes:
-                for to, source in corresponding_extents(*line.writes.values(), *line.reads.values()):
+            is_move = line.role is InstructionRole.MOVES
+            for moved in zip(line.writes.values(), line.reads.values(), strict=False) if is_move else ():
+                for to, source in corresponding_extents(*moved):
                     if to.place == place and (part := wanted & to.bytes):
                         wanted &= ~part
                         yield source.place, source.start - to.start, part

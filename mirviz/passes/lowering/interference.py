@@ -48,6 +48,10 @@ def virtual_operands(instruction: Instruction, target: Target) -> VirtualOperand
     )
 
 
+def is_call(instruction: Instruction, target: Target) -> bool:
+    return target.opcode(instruction.opcode).call or bool(virtual_operands(instruction, target).masks)
+
+
 def build_interference_graph(function: Function, is_coalescable: Callable[[Instruction], bool]) -> dict[str, set[str]]:
     """Return each value's neighbours. `is_coalescable` tells whether a copy does nothing once its sides overlap."""
     target, live_sets = function.target, liveness(function)

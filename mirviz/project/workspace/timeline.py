@@ -78,7 +78,7 @@ def _write_run(timeline: FunctionTimeline, has_input: bool) -> schema.SavedRun:
         language=opened.language.value,
         has_input=has_input,
         functions=tuple(schema.SavedEntry(entry.name, entry.title, entry.size) for entry in opened.entries),
-        passes=options.passes,
+        passes=opened.passes if options.allocator else options.passes,
         target=options.target,
         registers=settings.registers,
         preserved=settings.preserved,

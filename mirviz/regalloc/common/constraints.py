@@ -7,7 +7,9 @@ simply strikes that colour from the value's set.
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from math import inf
+from operator import or_
 
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.liveness import liveness
@@ -42,6 +44,19 @@ class ValueConstraints:
         keys = {value: (choice, self.open_colours[value]) for value, choice in self.choices.items()}
         names = {key: tuple(key[0].registers[colour] for colour in colours_in(key[1])) for key in set(keys.values())}
         return {value: names[key] for value, key in keys.items()}
+
+    def banks(self) -> dict[int, set[str]]:
+        """Group the values that may want the same registers. Each group's key is the set of those colours."""
+        by_choice = defaultdict(set)
+        for value, choice in self.choices.items():
+            by_choice[choice].add(value)
+        found: dict[int, set[str]] = {}
+        for choice, values in by_choice.items():
+            rows = reduce(or_, choice.covers.values(), 0)
+            met = [other for other in found if other & rows or other == rows]
+            values.update(*map(found.pop, met))
+            found[reduce(or_, met, rows)] = values
+        return found
 
     def partners(self) -> Mapping[str, list[tuple[str, float]]]:
         """Return, for each value, the other side of each of its copies and how often that runs."""

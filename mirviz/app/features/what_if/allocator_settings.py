@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from mirviz.app.features.what_if.jobs import with_allocator, with_settings
+from mirviz.app.features.what_if.jobs import with_settings
 from mirviz.app.shell.window import Window
+from mirviz.passes import with_allocator
 from mirviz.passes.ssa.hoist import general_registers
+from mirviz.project.allocator_comparison import is_users
 from mirviz.regalloc.common.allocatable import DEFAULT_REGISTERS
 from mirviz.sources import Language, Options
 from mirviz.timeline.allocation_counts import assigning_step, assigns_registers
@@ -44,8 +46,13 @@ class AllocatorSettings:
         return self._session.opening.passes if self._session.opening else None
 
     @property
+    def choices(self) -> tuple[str, ...]:
+        """The allocators that can be run: the built-in ones, and the user's own."""
+        return (*BUILT_IN_ALLOCATORS, *filter(None, [self._options.allocator]))
+
+    @property
     def allocator(self) -> str | None:
-        return next((name for name in self._options.passes or self.passes or () if name in BUILT_IN_ALLOCATORS), None)
+        return next((name for name in self._options.passes or self.passes or () if name in self.choices), None)
 
     @property
     def _target_registers(self) -> int:
@@ -79,7 +86,11 @@ class AllocatorSettings:
     def set_allocator(self, name: str | None) -> None:
         """Run again with a built-in allocator, or for None with LLVM's whole pipeline."""
         if name is None or name != self.allocator:
-            self._run(replace(self._options, passes=with_allocator(self.passes, name) if name else None), LAST)
+            saved = [
+                step.name for step in self._session.steps[1:] if is_users(step) and (step.allocation or step.decisions)
+            ]
+            passes = with_allocator(self.passes, name, (*self.choices, *saved)) if name else None
+            self._run(replace(self._options, passes=passes, allocator=name and self._options.allocator), LAST)
 
     def set_rich(self, rich: bool) -> None:
         self._session.rerun(options=with_settings(self._options, register_rich=rich))

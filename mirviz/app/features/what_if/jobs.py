@@ -1,6 +1,6 @@
 """The requests and background jobs behind the What if panel. No Qt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,8 @@ from mirviz.analysis.pressure import pressure
 from mirviz.draw.interference.graph import Interferences, interferences
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
-from mirviz.passes import OUT_OF_SSA
+from mirviz.passes import with_allocator
 from mirviz.passes.edit import Refusal
-from mirviz.project.allocator_comparison import AllocatorResult, compare_allocators
 from mirviz.project.opening import Request
 from mirviz.project.project import Project
 from mirviz.sources import Options
@@ -26,20 +25,6 @@ MOST_EDITED_BYTES = 1 << 20
 
 def with_settings(options: Options, **changes: Any) -> Options:
     return replace(options, settings=replace(options.settings, **changes))
-
-
-def with_allocator(passes: Sequence[str] | None, allocator: str) -> tuple[str, ...]:
-    """Return the passes with their allocator replaced, or else followed by SSA destruction and this allocator."""
-    passes = passes or ()
-    if any(name in BUILT_IN_ALLOCATORS for name in passes):
-        return tuple(allocator if name in BUILT_IN_ALLOCATORS else name for name in passes)
-    done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
-    return (*passes, *OUT_OF_SSA[done:], allocator)
-
-
-def allocator_rows(project: Project, request: Request) -> Iterator[AllocatorResult]:
-    assert request.function
-    yield from compare_allocators(project.source(request.options), request.function)
 
 
 def interferences_of(function: Function) -> Interferences:

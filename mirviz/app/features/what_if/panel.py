@@ -1,11 +1,10 @@
-"""Fewer registers, another allocator, a register-rich target: the controls, and the four allocators in one table."""
+"""Fewer registers, another allocator, a register-rich target: the controls, and all allocators in one table."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QHBoxLayout, QSlider, QVBoxLayout
 
 from mirviz.analysis.counts import FOLDED, CountKind
 from mirviz.app.features.what_if.allocator_settings import AllocatorSettings
-from mirviz.app.features.what_if.jobs import allocator_rows
 from mirviz.app.shell.actions import button_for
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.controls import row_of, set_label
@@ -13,7 +12,7 @@ from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.errors import MirvizError
-from mirviz.project.allocator_comparison import COMPARED_FROM_LLVM, AllocatorResult
+from mirviz.project.allocator_comparison import COMPARED_FROM_LLVM, AllocatorResult, compare_with_own, is_users
 from mirviz.project.opening import Request
 from mirviz.sources import Language
 from mirviz.timeline.allocation_counts import assigning_step
@@ -48,11 +47,11 @@ class WhatIfPanel(Panel):
             slider.setPageStep(1)
             slider.valueChanged.connect(self._slider_moved)
         self.allocator.textActivated.connect(
-            lambda name: settings.set_allocator(name if name in BUILT_IN_ALLOCATORS else None)
+            lambda name: settings.set_allocator(name if name in settings.choices else None)
         )
         self.rich.clicked.connect(settings.set_rich)
         self.table.chosen.connect(
-            lambda row: settings.set_allocator(row.allocator) if row.allocator in BUILT_IN_ALLOCATORS else None
+            lambda row: settings.set_allocator(row.allocator) if row.allocator in settings.choices else None
         )
         self.session.completed.connect(self.invalidate)
         self.rows: list[AllocatorResult] = []
@@ -65,9 +64,7 @@ class WhatIfPanel(Panel):
         if not self._debounce.isActive() and not self.registers.isSliderDown() and not self.preserved.isSliderDown():
             self._show_sliders()
         self.allocator.clear()
-        self.allocator.addItems(
-            [*BUILT_IN_ALLOCATORS, *([_LLVM] if session.opening.language is not Language.MIR else [])]
-        )
+        self.allocator.addItems([*settings.choices, *([_LLVM] if session.opening.language is not Language.MIR else [])])
         self.allocator.setCurrentIndex(self.allocator.findText(settings.allocator or _LLVM * (settings.passes is None)))
         self.allocator.setEnabled(not settings.why_unavailable)
         self.rich.setChecked(session.request.options.settings.register_rich)
@@ -127,6 +124,8 @@ class WhatIfPanel(Panel):
         trouble = next((each for each in viewpoint.steps if each.stopped or (each.origin and each.problems)), None)
         if trouble:
             text = f"{trouble.name} gave up: {trouble.stopped or trouble.problems[0].message}"
+        elif step.problems:
+            text = f"{step.name} is wrong: {step.problems[0].message}"
         elif self._settings.why_unavailable:
             text, problem = self._settings.why_unavailable, False
         elif step.allocation:
@@ -147,7 +146,9 @@ class WhatIfPanel(Panel):
             self._show_rows(error.message if error else "")
 
         self.rows = []
-        is_saved = bool(self.session.opening and self.session.opening.saved)
+        steps = self.session.steps
+        # An exercise needs no program but mirviz.
+        is_saved = bool(self.session.opening and self.session.opening.saved) and not steps[0].function.is_exercise
         if (
             why_unavailable := self._settings.why_unavailable
             or "A workspace runs nothing unasked. Press F5 to compare." * is_saved
@@ -155,13 +156,14 @@ class WhatIfPanel(Panel):
             self.session.jobs.cancel(_QUEUE)
             self._show_rows(why_unavailable)
         else:
-            self._show_rows("Running the four allocators…")
+            self._show_rows("Running the allocators…")
             self.session.jobs.run(
                 _QUEUE,
                 "Comparing allocators",
-                allocator_rows,
+                compare_with_own,
                 self.session.project,
                 request,
+                steps if any(map(is_users, steps[1:])) else steps[:1],
                 on_result=arrived,
                 on_end=ended,
             )
@@ -173,7 +175,7 @@ class WhatIfPanel(Panel):
         limit = self.session.request.options.settings.registers
         stressed = limit and any(row.is_stressed for row in self.rows)
         registers = counted(limit or 0, "register")
-        text = f"In this table all four use the {registers} that LLVM's -stress-regalloc={limit} leaves."
+        text = f"In this table all that were run use the {registers} that LLVM's -stress-regalloc={limit} leaves."
         has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)
         unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
         self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
@@ -186,9 +188,14 @@ def _cells(row: AllocatorResult, least: float) -> list[TableCell]:
         return [name, *[TableCell("–", "faint")] * 5, TableCell(row.note, "muted")]
     columns = ((CountKind.COPY,), (CountKind.SPILL,), (CountKind.RELOAD,), FOLDED)
     cost = TableCell(cost_text(row.totals.cost))
-    origin = ("LLVM" if row.allocator in COMPARED_FROM_LLVM else "built in") + "; ◆ the least cost" * (
-        row.totals.cost <= least + 1e-9
+    origin = (
+        "LLVM"
+        if row.allocator in COMPARED_FROM_LLVM
+        else "built in"
+        if row.allocator in BUILT_IN_ALLOCATORS
+        else "yours, proved"
     )
+    origin += "; ◆ the least cost" * (row.totals.cost <= least + 1e-9)
     return [
         name,
         *(TableCell(row.totals.text_of(*kinds, with_cost=False)) for kinds in columns),

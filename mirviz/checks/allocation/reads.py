@@ -1,0 +1,65 @@
+"""Lay a block before allocation beside the same block after it, and put each read to the prover."""
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
+
+from mirviz.checks.allocation.alignment import CheckedInstruction, InstructionRole, uses_slot
+from mirviz.checks.allocation.blame import WrongRead
+from mirviz.checks.allocation.proof import InstructionPair, PairedBlock, Prover, claims_of
+from mirviz.mir import At
+
+MOST_WRONG_READS = 25
+
+
+def paired_rows(
+    olds: list[CheckedInstruction],
+    news: list[CheckedInstruction],
+    pairs: list[tuple[int, int]],
+    moves_compute: bool = False,
+) -> Iterator[InstructionPair]:
+    """Merge a block's two sides into one list of rows. With `moves_compute`, paired moves must keep their registers."""
+    i = j = 0
+    for next_i, next_j in (*pairs, (len(olds), len(news))):
+        if next_j < j:  # out of order
+            continue
+        moves = tuple(position for position in range(j, next_j) if news[position].role is InstructionRole.MOVES)
+        yield from (InstructionPair(line, None, j, {}, moves) for line in olds[i:next_i])
+        yield from (InstructionPair(None, news[position], position, {}) for position in range(j, next_j))
+        if next_i < len(olds):
+            old, new = olds[next_i], news[next_j]
+            if moves_compute and old.role is InstructionRole.MOVES:
+                old, new = replace(old, role=InstructionRole.COMPUTES), replace(new, role=InstructionRole.COMPUTES)
+            yield InstructionPair(old, new, next_j, _results(old, new))
+        i, j = next_i + 1, next_j + 1
+
+
+def _is_reshaped(old: CheckedInstruction, new: CheckedInstruction) -> bool:
+    return old.instruction.opcode != new.instruction.opcode or len(old.skeleton) != len(new.skeleton)
+
+
+def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]:
+    if _is_reshaped(old, new):
+        return dict(zip(old.writes, new.writes, strict=False))
+    return {index: index for index in old.writes if index in new.writes}
+
+
+def wrong_reads(paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed: Set[str]) -> Iterator[WrongRead]:
+    """Yield the operands that read another value than before. Reads of the `fixed` registers are trusted."""
+    for number, paired in paired_blocks.items():
+        for index, (old, new, position, *_) in enumerate(paired.rows):
+            if not (old and new):
+                continue
+            reshaped = _is_reshaped(old, new)
+            # A load or a constant was folded in, rather than a spill slot.
+            if reshaped and (len(new.reads) < len(old.reads) or not uses_slot(new)):
+                continue
+            for operand, value in old.reads.items():
+                was = old.instruction.operands[operand]
+                if was.name in fixed and (reshaped or new.reads.get(operand) == value):
+                    continue
+                # Folding moves operands about, so any of them may stand for this one.
+                holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
+                paths = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
+                if holders and all(found := list(paths)) and found[0]:
+                    clash = None if reshaped else prover.collision(found[0])
+                    yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0], clash)
