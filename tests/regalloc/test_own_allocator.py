@@ -39,7 +39,7 @@ def first_fit(graph, costs, allowed):
     return registers, spills
 
 
-def by_intervals(intervals, K, costs):  # noqa: N803
+def by_intervals(intervals, K, costs):
     def overlap(a, b):
         return a != b and intervals[a][0] <= intervals[b][1] and intervals[b][0] <= intervals[a][1]
 

@@ -39,7 +39,7 @@ def slots_of(function: Function) -> frozenset[str]:
 
 
 class _StrictReader(BlockReader):
-    """Also knows PHIs, swaps and an exercise's constants and calls, and takes no load of changing memory for a constant."""
+    """Also knows PHIs, swaps and an exercise's constants and calls, and takes no plain load for a constant."""
 
     def __init__(self, function: Function, slots: frozenset[str] | None, preserved: frozenset[str] | None) -> None:
         super().__init__(function, slots, True)
