@@ -87,6 +87,13 @@ PASSES = {
         *(Pass(row.name, f"regalloc.{row.code}", row.purpose, True) for row in ALLOCATORS if row.code),
     )
 }
+#: By whether it goes by instruction, and whether it goes forward.
+LIVENESS_PASSES = {
+    (False, False): "liveness",
+    (False, True): "liveness-forward",
+    (True, False): "liveness-instr",
+    (True, True): "liveness-instr-forward",
+}
 OUT_OF_SSA = ("phi-elim", "two-address", "coalesce")
 _REQUIRED = ("phi-elim", "two-address", *BUILT_IN_ALLOCATORS)
 _DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, BUILT_IN_ALLOCATORS[0])

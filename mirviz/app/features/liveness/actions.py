@@ -7,6 +7,7 @@ from dataclasses import replace
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.app.background.background_thread import BackgroundTask
 from mirviz.app.features.liveness.panel import LiveRangesPanel
+from mirviz.app.features.liveness.worked_passes import add_worked_passes
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, for_machine_code
@@ -15,7 +16,7 @@ from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
 from mirviz.mir import Site
 from mirviz.view.viewpoint import Selection, Viewpoint
 
-_OVERLAYS = frozenset({"pressure", "live-sets", "live-ranges"})
+_OVERLAYS = frozenset({"pressure", "live-sets", "live-after", "live-ranges"})
 _MOST_NAMES = 200
 
 
@@ -76,4 +77,5 @@ def install(window: Window) -> None:
 
     window.add_panel("Live ranges", "bottom", lambda: LiveRangesPanel(session), "Alt+4")
     window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
+    add_worked_passes(window)
     window.inspector_sections.append(for_machine_code(describe_liveness))
