@@ -12,6 +12,7 @@ from mirviz.export.figure import NO_ARGS, Figure
 from mirviz.mir import Block
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST, step_index
+from mirviz.timeline.worksheet import worksheets
 from mirviz.view import focus
 from mirviz.view.chosen_run import at_run_position
 from mirviz.view.markup import Annotation, Markup
@@ -60,8 +61,8 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     if figure.step is None:
         if "schedule" in figure.views and not viewpoint.step.regions:
             return None, next((i for i, step in enumerate(steps) if step.regions), viewpoint.index)
-        if needs_decisions(figure) and not viewpoint.step.decisions:
-            return None, next((i for i, step in enumerate(steps) if step.decisions), viewpoint.index)
+        if (needs_decisions(figure) or "table" in figure.views) and not _suits(figure, viewpoint.step):
+            return None, next((i for i, step in enumerate(steps) if _suits(figure, step)), viewpoint.index)
         return None, viewpoint.index
     first, is_range, last = figure.step.partition("..")
     if not is_range:
@@ -72,8 +73,18 @@ def step_range(figure: Figure, viewpoint: Viewpoint) -> tuple[int | None, int]:
     return start, end
 
 
+def _suits(figure: Figure, step: Step) -> bool:
+    """Return whether a step has decisions of the kind that the figure's views show."""
+    sheets = worksheets(step.decisions)
+    if "dominators" in figure.views:
+        return any(sheet.has_tree for sheet in sheets)
+    if "table" in figure.views:
+        return bool(sheets)
+    return bool(step.decisions) and not (sheets and {"interference", "registers"}.intersection(figure.views))
+
+
 def needs_decisions(figure: Figure) -> bool:
-    """Return whether a figure asks for an allocator's decisions in so many words."""
+    """Return whether a figure asks for decisions in so many words."""
     return figure.decision is not None or figure.each == DECISION
 
 
@@ -88,7 +99,7 @@ def decision_range(figure: Figure, step: Step) -> range:
     """Return the indexes of the step's decisions that the figure asks for."""
     count = len(step.decisions)
     if not count:
-        raise MirvizError(f"step {step.name} has no decisions; only color, linear-scan and greedy have them")
+        raise MirvizError(f"step {step.name} has no decisions; the allocators, liveness, dominators and ssa have them")
     if found := _counted_range(figure.decision, count):
         return found
     raise MirvizError(f"there is no decision '{figure.decision}'; {step.name} made {count}: write one of 1..{count}")

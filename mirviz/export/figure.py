@@ -26,6 +26,7 @@ PAGE_KINDS = ("step", "decision", INSTRUCTION)
 SIDE_BY_SIDE, STACKED, MERGED = ARRANGEMENTS = ("side-by-side", "stacked", "merged")
 #: What the window shows of an allocator, and so what its slides show.
 ALLOCATOR_VIEWS = ("cfg", "interference", "registers")
+WORKSHEET_VIEWS = ("cfg", "table")
 GENERATED_ARGS, NO_ARGS = "generated", "none"
 
 
@@ -33,7 +34,7 @@ GENERATED_ARGS, NO_ARGS = "generated", "none"
 class Figure:
     """The options of a figure. One that is None keeps the viewpoint's setting. `view/places.py` describes places."""
 
-    #: Names with commas between them. None is the CFG, or ALLOCATOR_VIEWS for a sequence of decisions.
+    #: Names with commas between them. None is the CFG; for a sequence of decisions, ALLOCATOR_ or WORKSHEET_VIEWS.
     view: str | None = None
     #: A `--step` value, or `FIRST..LAST` for a sequence or for before and after.
     step: str | None = None

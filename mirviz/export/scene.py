@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mirviz.errors import MirvizError
 from mirviz.execute.trace.report import counts_text, values_text
 from mirviz.export.apply_options import DECISION, apply_options, decision_range, position_range, step_range
-from mirviz.export.figure import ALLOCATOR_VIEWS, Figure
+from mirviz.export.figure import ALLOCATOR_VIEWS, WORKSHEET_VIEWS, Figure
 from mirviz.export.panes import Pane, panes_around, panes_of
 from mirviz.mir import Function
 from mirviz.mir.demangling import short_name
@@ -16,6 +16,7 @@ from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
 from mirviz.timeline.step_names import step_label, step_title
+from mirviz.timeline.worksheet import worksheets
 from mirviz.view.chosen_run import at_run_position, run_position
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import listed, shortened
@@ -89,7 +90,7 @@ def single_scene(figure: Figure, viewpoint: Viewpoint) -> Scene:
 def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     """A scene for each step that changes something, or for each decision of an allocator."""
     if (
-        "interference" in figure.views
+        {"interference", "table"}.intersection(figure.views)
         and not (figure.each or figure.step)
         and any(s.decisions for s in viewpoint.steps)
     ):
@@ -105,7 +106,8 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     if figure.each == DECISION or (figure.each is None and (names_allocator or figure.decision)):
         numbers = decision_range(figure, steps[last])
         _check_length(len(numbers), "--decision 1..200")
-        figure = replace(figure, view=figure.view or ",".join(ALLOCATOR_VIEWS))
+        views = WORKSHEET_VIEWS if worksheets(steps[last].decisions) else ALLOCATOR_VIEWS
+        figure = replace(figure, view=figure.view or ",".join(views))
         moments = (viewpoint.with_state(decision=number) for number in numbers)
         return [_scene(figure, each, last - 1, ()) for each in moments]
     start, end = (0, len(steps) - 1) if first is None else (first, last)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from mirviz.analysis.flow import flow
 from mirviz.analysis.live_ranges import ranges
 from mirviz.analysis.phi_webs import phi_webs
 from mirviz.draw.cfg.card import Card
@@ -19,8 +20,10 @@ from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.views import picture_of
 from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
+from mirviz.draw.worksheet.tree import FRONTIER_KEY, TREE_EDGE, frontier_text, known_tree
 from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
+from mirviz.timeline.worksheet import as_written
 from mirviz.view.chosen_decision import register_colours
 from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
 
@@ -189,6 +192,18 @@ def _schedule(viewpoint: Viewpoint) -> DotGraph:
     return DotGraph(nodes, edges, drawn.keys)
 
 
+def _dominators(viewpoint: Viewpoint) -> DotGraph:
+    function, known = viewpoint.function, known_tree(viewpoint)
+    edge, nodes = LegendKey(TREE_EDGE.meaning, TREE_EDGE.colour, "line"), []
+    for block in (block for block in function.blocks if block.number in flow(function).reachable):
+        lines = [DotLine((Span(as_written(block.name, function), "ink", True),))]
+        if (names := known.frontiers.get(block.number)) is not None:
+            lines.append(DotLine((Span(frontier_text(names, function, len(names)), "phi" if names else "faint"),)))
+        nodes.append(DotNode(block.name, lines))
+    edges = [DotEdge(f"bb.{known.parents[n]}", f"bb.{n}", edge) for n in function.by_number if n in known.parents]
+    return DotGraph(nodes, edges, [edge, FRONTIER_KEY]) if nodes else _only(f"{function.name} has no body.")
+
+
 GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
     "cfg": _cfg,
     "phi-web": _phi_web,
@@ -196,4 +211,5 @@ GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
     "interference": _interference,
     "registers": _registers,
     "schedule": _schedule,
+    "dominators": _dominators,
 }

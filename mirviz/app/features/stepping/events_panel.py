@@ -54,6 +54,8 @@ class EventsPanel(Panel):
     def _show(self, viewpoint: Viewpoint, events: list[Event]) -> None:
         step = self._step = viewpoint.step
         empty = "Only flags, classes or numbering changed." if step.changed else f"{step.name} changed nothing."
+        if step.decisions and not step.changed:
+            empty = f"{step.name} changes nothing. Press . to go through its working."
         if viewpoint.before and viewpoint.before.is_ir and not step.function.is_ir:
             empty = "The machine code starts here. The IR panel (Alt+L) shows what each part was made from."
         if not viewpoint.index:

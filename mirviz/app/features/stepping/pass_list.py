@@ -16,6 +16,7 @@ from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.sizes import growth
 from mirviz.timeline.step import EventKind, Step
 from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import counted
 
 _Align = Qt.AlignmentFlag
 _WHOLE_STEP = {EventKind.ALLOCATED: "assigned", EventKind.DISCARDED: "discarded"}
@@ -112,6 +113,8 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
         return _WHOLE_STEP[kind]
     grown = zip(growth(step, steps[index - 1] if index else None), ("", " φ", " copy"), strict=True)
     text = "  ".join(f"{count:+}{unit}".replace("-", "−") for count, unit in grown if count)
+    if step.decisions and not (step.changed or step.events):
+        return counted(len(step.decisions), "decision")
     if text or not step.events:
         return text or ("flags only" if step.changed and index not in (0, ir_step_count(steps)) else "")
     if all(is_about_debug_line(event, steps, index) for event in step.events):
