@@ -20,11 +20,12 @@ from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.views import picture_of
 from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
+from mirviz.draw.views.worksheet import NO_TABLE
 from mirviz.draw.worksheet.tree import FRONTIER_KEY, TREE_EDGE, frontier_text, known_tree
 from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
 from mirviz.timeline.worksheet import as_written
-from mirviz.view.chosen_decision import register_colours
+from mirviz.view.chosen_decision import filled_table, register_colours
 from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
 
 
@@ -204,6 +205,21 @@ def _dominators(viewpoint: Viewpoint) -> DotGraph:
     return DotGraph(nodes, edges, [edge, FRONTIER_KEY]) if nodes else _only(f"{function.name} has no body.")
 
 
+def _table(viewpoint: Viewpoint) -> DotGraph:
+    if not (table := filled_table(viewpoint)):
+        return _only(NO_TABLE)
+    columns = [[table.sheet.heading, *(row.label for row in table.sheet.rows)]]
+    for sheet, cells in table.rounds:
+        for number, column in enumerate(sheet.columns):
+            found = (cells.get((row, number)) for row in range(len(sheet.rows)))
+            title = f"{sheet.title}: " * column.is_of_round + column.title
+            columns.append([title, *(" ".join(cell.items) or "∅" if cell else "" for cell in found)])
+    columns = [[as_written(text, viewpoint.function) for text in column] for column in columns]
+    padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
+    rows = enumerate(zip(*padded, strict=True))
+    return DotGraph([DotNode("table", [DotLine((Span("   ".join(row), bold=not at),)) for at, row in rows])])
+
+
 GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
     "cfg": _cfg,
     "phi-web": _phi_web,
@@ -212,4 +228,5 @@ GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
     "registers": _registers,
     "schedule": _schedule,
     "dominators": _dominators,
+    "table": _table,
 }

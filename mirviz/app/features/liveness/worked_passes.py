@@ -23,7 +23,7 @@ def add_worked_passes(window: Window) -> None:
 
     def run(added: Sequence[str], replaces: bool = False) -> None:
         """Run again with more passes, and show the last of them. PHIs that they leave are removed for later passes."""
-        viewpoint, passes = session.viewpoint, session.opening and session.opening.passes
+        viewpoint, passes = session.viewpoint, session.opening.passes if session.opening else None
         if not (viewpoint and session.request) or passes is None or viewpoint.function.is_ir:
             window.tell("This adds to a list of passes. In LLVM's own pipeline, F4 first chooses the built-in ones.")
             return
