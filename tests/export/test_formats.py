@@ -35,7 +35,8 @@ def as_graphviz_draws(data):
     return "".join(text.text for text in drawn.iterfind(".//{*}text")).replace("\xa0", " ")
 
 
-@pytest.mark.parametrize("view", [view for view in VIEWS if view != "schedule"])  # that needs LLVM
+# The first of these needs LLVM, and the others other passes. They have tests of their own.
+@pytest.mark.parametrize("view", [view for view in VIEWS if view not in ("schedule", "dominators", "table")])
 def test_every_view_comes_out_in_every_format(export, view):
     options = ("--view", view, "--step", "color" if view in ("registers", "interference") else "input")
     assert "%1" in " ".join(export("svg", *options, "--theme", "dark").lines)
