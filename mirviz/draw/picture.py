@@ -45,6 +45,10 @@ class Picture(ABC):
     def locate(self, selection: Selection) -> Rect | None:
         return None
 
+    def places(self, selection: Selection) -> list[Rect]:
+        """Return the parts that stand for exactly this block, this instruction, or the value with this name."""
+        return []
+
     @property
     def legend(self) -> Sequence[LegendKey]:
         return ()
@@ -80,6 +84,14 @@ class Drawing(Picture):
                     if isinstance(hit.subject, Selection) and getattr(hit.subject, part) == wanted:
                         return rect
         return None
+
+    def places(self, selection: Selection) -> list[Rect]:
+        chosen = [(rect, hit.subject) for rect, hit in self.targets if isinstance(hit.subject, Selection)]
+        if selection.value is not None:
+            return [rect for rect, each in chosen if each.value == selection.value]
+        found = [(rect, each.value) for rect, each in chosen if each.id == selection.id]
+        # A click on one of several values keeps the chosen instruction, but does not stand for it.
+        return [rect for rect, value in found if value is None or len(found) == 1]
 
     @property
     def legend(self) -> Sequence[LegendKey]:

@@ -49,12 +49,6 @@ class Arrangement:
         return min(self.scales, default=1.0)
 
     @property
-    def merit(self) -> float:
-        """How large the type is: between the least scale, and the mean of the scales by the pictures' areas."""
-        areas = [width * height for width, height in self.sizes]
-        return sqrt(self.scale * fmean(self.scales, areas)) if areas else 1.0
-
-    @property
     def size(self) -> Size:
         across = sum(map(self._across, self.groups)) + _GAP * max(len(self.groups) - 1, 0)
         along = max(map(self._along, self.groups), default=0)
@@ -92,6 +86,13 @@ class Arrangement:
             start += across + _GAP
 
 
+def merit_of(arrangements: Sequence[Arrangement]) -> float:
+    """Return how large the type is: between the least scale, and the mean of the scales by the pictures' areas."""
+    scales = [scale for each in arrangements for scale in each.scales]
+    areas = [width * height for each in arrangements for width, height in each.sizes]
+    return sqrt(min(scales) * fmean(scales, areas)) if areas else 1.0
+
+
 def arrange(
     scenes: Sequence[Scene],
     pictures: Sequence[Sequence[Picture]],
@@ -99,6 +100,7 @@ def arrange(
     most: float = 1.0,
     halves: str | None = None,
     heading_scale: float = 1.0,
+    has_headings: bool = False,
 ) -> Arrangement:
     """Return the best arrangement. No scale is above `most`, and before and after stand as `halves` says."""
     views = [pane.view for pane in scenes[0].panes]
@@ -107,13 +109,13 @@ def arrange(
         for view, picture in zip(views, row, strict=True):
             width, height = largest.get(view, (1.0, 1.0))
             largest[view] = max(width, picture.width), max(height, picture.height)
-    sizes, heading = [largest[view] for view in views], _HEADING * heading_scale * (len(views) > 1)
+    sizes, heading = [largest[view] for view in views], _HEADING * heading_scale * (has_headings or len(views) > 1)
     tried = (
         Arrangement(scenes, pictures, *grid, sizes, _scales(sizes, *grid, room, most, heading), heading)
         for grid in _grids(views, halves)
     )
     # With room to spare, the arrangement that is nearest to a screen's shape wins.
-    return max(tried, key=lambda each: (round(each.merit, 2), -max(each.size[0] / 2, each.size[1])))
+    return max(tried, key=lambda each: (round(merit_of([each]), 2), -max(each.size[0] / 2, each.size[1])))
 
 
 def _grids(views: Sequence[str], halves: str | None) -> Iterator[tuple[Groups, bool]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.export.arrangement import Arrangement
@@ -60,6 +61,7 @@ class ExportDocument:
             self.remarks.append(f"to fit {limits}, {how[halves]}; {self.spell('arrange')} chooses otherwise")
         if isinstance(arrangement.pictures[0][0], Excerpt):
             self.remarks.append(f"to fit {limits}, the blocks are listed without edges; --no-listing keeps the graph")
+        self._check_annotations(arrangement)
         if limits and (sizes := type_sizes(page.layers)) and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]
             smallest = f", and the smallest {min(sizes)} pt" if min(sizes) < usual else ""
@@ -68,13 +70,22 @@ class ExportDocument:
             )
         return page
 
+    def _check_annotations(self, arrangement: Arrangement) -> None:
+        pictures, panes = arrangement.pictures[0], arrangement.scenes[0].panes
+        if all(isinstance(picture, AnnotatedPicture) for picture in pictures):
+            wanted = {each for pane in panes for each in pane.viewpoint.markup.annotations}
+            shown = (picture.shown for picture in pictures if isinstance(picture, AnnotatedPicture))
+            if lost := Counter(each.kind for each in wanted.difference(*shown)):
+                what = listed([counted(count, kind) for kind, count in sorted(lost.items())])
+                self.remarks.append(f"the picture does not show the subject of {what}")
+
     def _slides(self) -> list[Page]:
         if given := [name for name in ("width", "height") if getattr(self.figure, name)]:
             self.remarks.append(f"a slide is always 13.33 × 7.5 inches, whatever {self.spell(*given)} says")
         slides = lay_out_slides(self.figure, self.scenes)
-        for arrangement in dict.fromkeys(slide.arrangement for slide in slides):
+        for arrangement in dict.fromkeys(each for slide in slides for each in slide.arrangements):
             self.check(arrangement)
-        pictures = (picture for slide in slides for picture in slide.arrangement.pictures[0])
+        pictures = (picture for slide in slides for picture in slide.arrangements[0].pictures[0])
         if excerpts := sum(isinstance(picture, Excerpt) and not picture.is_whole for picture in pictures):
             which = f"on {counted(excerpts, 'slide')} the code is too large to read whole"
             self.remarks.append(f"{which}, so only the lines that matter most are shown{self._or_a_part}")

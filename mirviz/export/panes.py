@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
+from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.cfg.card_cache import CardCache
 from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.overlays import marks_for
@@ -19,7 +20,7 @@ from mirviz.view.viewpoint import Viewpoint
 
 #: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
 _OF_THE_STEP = frozenset({"changes", "reasons"})
-_TITLES = {"cfg": "Code", "phi-web": "PHI web", "interference": "Interference graph"}
+_TITLES = {"cfg": "Code", "phi-web": "PHI web", "interference": "Interference graph", "dominators": "Dominator tree"}
 _IN_ALLOCATOR = {"linear-scan": "Live intervals", "greedy": "Assignments and queue"}
 
 
@@ -36,9 +37,15 @@ def view_title(view: str) -> str:
 
 
 def panes_of(viewpoint: Viewpoint, views: Sequence[str]) -> tuple[Pane, ...]:
-    """Return a pane for each view. Where the code is one of them, the notes are written there."""
-    others = _with_notes(viewpoint, ()) if "cfg" in views else viewpoint
-    return tuple(Pane(viewpoint if view == "cfg" else others, view, _title(view, viewpoint)) for view in views)
+    """Return a pane for each view. A note is written in the code, or else in the first view that has its subject."""
+    panes, notes = [], {each for each in viewpoint.markup.annotations if each.kind == "note"}
+    for view in views:
+        own = notes if view == "cfg" or "cfg" not in views else set()
+        if own and view != views[-1] and isinstance(picture := picture_of(view, viewpoint), AnnotatedPicture):
+            own = own.intersection(picture.shown)
+        panes.append(Pane(_with_notes(viewpoint, own), view, _title(view, viewpoint)))
+        notes = notes - own
+    return tuple(panes)
 
 
 def panes_around(figure: Figure, viewpoint: Viewpoint, before: int, headings: tuple[str, str]) -> tuple[Pane, ...]:
@@ -88,7 +95,8 @@ def _is_gone(note: Annotation, viewpoint: Viewpoint) -> bool:
 def _with_notes(viewpoint: Viewpoint, notes: Collection[Annotation]) -> Viewpoint:
     """Drop all other notes. Highlights and arrows stay, since they lead the eye from one pane to the next."""
     kept = tuple(each for each in viewpoint.markup.annotations if each.kind != "note" or each in notes)
-    return replace(viewpoint, markup=replace(viewpoint.markup, annotations=kept))
+    is_same = kept == viewpoint.markup.annotations
+    return viewpoint if is_same else replace(viewpoint, markup=replace(viewpoint.markup, annotations=kept))
 
 
 def _largest_boxes(viewpoints: Iterable[Viewpoint]) -> dict[int, tuple[float, float]]:

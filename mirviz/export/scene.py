@@ -133,11 +133,15 @@ def page_scene(page: StoryPage) -> Scene:
 
 
 def series(scenes: Sequence[Scene]) -> list[list[Scene]]:
-    """Split scenes into the runs that share a layout: the same views of one timeline, or under Markdown of one step."""
+    """Split scenes into the runs that share a layout: the same views of one timeline.
+
+    Decisions, and pages with Markdown, must also be of the same code.
+    """
 
     def key(scene: Scene) -> object:
         panes = [(pane.view, id(pane.viewpoint.steps), pane.viewpoint.markup.only) for pane in scene.panes]
-        return (panes, id(scene.code) if scene.markdown else None) if panes else id(scene)
+        is_apart = scene.markdown or any(pane.viewpoint.decision is not None for pane in scene.panes)
+        return (panes, id(scene.code) if is_apart else None) if panes else id(scene)
 
     return [list(group) for _, group in groupby(scenes, key)]
 

@@ -11,6 +11,7 @@ from mirviz.app.session import Session
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.cover import Cover
+from mirviz.draw.annotated import annotated
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import LegendKey, Picture
@@ -132,7 +133,10 @@ class PicturePanel(Panel):
         return picture_of(self.view, viewpoint)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self.background.run(viewpoint.function, partial(self.picture, viewpoint), partial(self.show_picture, viewpoint))
+        def draw() -> Picture:
+            return annotated(self.picture(viewpoint), viewpoint)
+
+        self.background.run(viewpoint.function, draw, partial(self.show_picture, viewpoint))
 
     def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
         old = self.canvas.picture

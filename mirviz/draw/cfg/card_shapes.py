@@ -1,7 +1,7 @@
 """Draw one card, with less detail the smaller it is on screen."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 
 from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, CardRow
 from mirviz.draw.marks import Marks, RowPlace
@@ -43,6 +43,7 @@ def card_shapes(card: Card, box: Rect, area: Rect, scale: float, marks: Marks, i
         yield label(x + 6, y + 3, *sign, bold=True)
 
     in_view = card.rows_between(area.y - y - LINE, area.y + area.height - y + LINE)
+    yield from _note_boxes(card, in_view, box)
     for index in in_view:
         yield from _row(card, card.row(index), x, y + card.tops[index], width, marks)
     for head, rows in card.bundles(in_view):
@@ -73,11 +74,23 @@ def _places(card: Card, top: float, in_view: range) -> list[RowPlace]:
     return [*islice(code(above), 1), *code(in_view), *islice(code(below), 1)]
 
 
+def _note_boxes(card: Card, in_view: range, box: Rect) -> Iterator[Shape]:
+    """Draw a frame around each of the user's notes, so that it does not pass for a changed line without colour."""
+
+    def is_note(index: int) -> bool:
+        row = card.rows[index]
+        return row.instruction is None and bool(row.lines[0]) and row.lines[0][0].colour == "note"
+
+    for indexes in (list(run) for is_one, run in groupby(in_view, is_note) if is_one):
+        top, bottom = card.tops[indexes[0]] + 1, card.tops[indexes[-1] + 1] - 0.5
+        yield Box(
+            box.x + card.indent, box.y + top, box.width - card.indent - 4, bottom - top, "note-fill", "note", 0.9, 4
+        )
+
+
 def _row(card: Card, row: CardRow, x: float, top: float, width: float, marks: Marks) -> Iterator[Shape]:
     left, height = x + card.indent, len(row.lines) * LINE
     if row.instruction is None or row.id is None:
-        if row.lines[0] and row.lines[0][0].colour == "note":
-            yield Box(x, top, width, height + _SEAM, "found/16")
         yield from (Text(left, top + number * LINE, line) for number, line in enumerate(row.lines))
         return
     is_ghost = row.position is None

@@ -1,10 +1,12 @@
 """The user's notes, highlights and arrows. A note takes rows of its own, so it never covers code."""
 
+from dataclasses import replace
+
 from mirviz.draw.marks import Arrow, Marks
 from mirviz.mir import Site
-from mirviz.view.chosen_value import history_of, operands_of
+from mirviz.view.chosen_value import chosen_names, chosen_operands
 from mirviz.view.markup import Annotation, Subject
-from mirviz.view.viewpoint import Viewpoint
+from mirviz.view.viewpoint import Selection, Viewpoint
 
 
 def mark_annotations(viewpoint: Viewpoint, marks: Marks) -> None:
@@ -38,11 +40,21 @@ def anchor_of(subject: Subject, viewpoint: Viewpoint) -> int | None:
     return block.id if block else None
 
 
-def _mentions(subject: Subject, viewpoint: Viewpoint) -> list[tuple[Site, int]]:
+def names_of(subject: Subject, viewpoint: Viewpoint) -> frozenset[str]:
+    """Return a value's names at this step. An allocator's views also show the names that it began with."""
     if subject.step >= len(viewpoint.steps):
-        return []
-    history = history_of(viewpoint.steps, subject.step, subject.name, subject.id)
-    return operands_of(viewpoint.step, history[viewpoint.index])
+        return frozenset()
+    chosen = _choosing(subject, viewpoint)
+    began_with = chosen_names(chosen.at(viewpoint.index - 1)) if viewpoint.index and viewpoint.step.allocation else ()
+    return chosen_names(chosen).union(began_with, [subject.name] * (subject.step == viewpoint.index))
+
+
+def _mentions(subject: Subject, viewpoint: Viewpoint) -> list[tuple[Site, int]]:
+    return chosen_operands(_choosing(subject, viewpoint)) if subject.step < len(viewpoint.steps) else []
+
+
+def _choosing(value: Subject, viewpoint: Viewpoint) -> Viewpoint:
+    return replace(viewpoint, selection=Selection(None, value.id, None, value.name, value.step))
 
 
 def _highlight(subject: Subject, anchor: int, viewpoint: Viewpoint, marks: Marks) -> None:

@@ -72,7 +72,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
         if earlier is None:
             key = ADDED
         elif earlier.opcode != line.opcode:
-            key = CHANGED
+            key = ADDED if event.kind in (EventKind.SPILL, EventKind.RELOAD) else CHANGED  # it replaced a copy
             _show_old_line(subject, earlier, marks)
         elif earlier is not line:
             key = MOVED if key is MOVED else CHANGED

@@ -245,6 +245,28 @@ class LiveRangeChart(Picture):
             return None
         return Rect(self._x(2 * row), self.top + index * _TRACK, 2 * self._tick, _TRACK if bar else 0)
 
+    def places(self, selection: Selection) -> list[Rect]:
+        def stretch(start: int, end: int, top: float, height: float) -> list[Rect]:
+            start, end = max(start, 2 * self._span.start), min(end, 2 * self._span.stop)
+            return [Rect(self._x(start), top, (end - start) * self._tick, height)] if start < end else []
+
+        function = self._viewpoint.function
+        if selection.value is not None:
+            return [
+                place
+                for index, track in enumerate(self.tracks)
+                for bar in track.bars
+                if bar.name == selection.value and not bar.lane
+                for place in stretch(bar.segments[0].start, bar.segments[-1].end, self.top + index * _TRACK + 4, 6)
+            ]
+        if selection.instruction is not None:
+            row = self._ranges.row(site.at) if (site := function.find(selection.instruction)) else -1
+            return stretch(2 * row, 2 * row + 2, _HEAD + 5, self.height - _HEAD - 12)
+        own = (
+            (first, last) for at, first, last in self._blocks(self._span) if function.blocks[at].id == selection.block
+        )
+        return [place for first, last in own for place in stretch(2 * first + 1, 2 * last - 1, 6, _HEAD - 10)]
+
     @property
     def legend(self) -> Sequence[LegendKey]:
         keys = [LegendKey("live", "live"), LegendKey("hole", "live", "text", "──"), *self._keys]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from mirviz.draw.annotated import annotated
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.draw.views.interference import interference_picture
@@ -27,4 +28,6 @@ _ON_IR = ("cfg", "dominators")
 
 
 def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
-    return message(NEEDS_MACHINE_CODE) if viewpoint.function.is_ir and view not in _ON_IR else VIEWS[view](viewpoint)
+    if viewpoint.function.is_ir and view not in _ON_IR:
+        return message(NEEDS_MACHINE_CODE)
+    return annotated(VIEWS[view](viewpoint), viewpoint)

@@ -34,6 +34,8 @@ def write_dot(document: ExportDocument) -> bytes:
     for option in ("width", "height"):
         if getattr(figure, option):
             document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell(option)} has no effect")
+    if any(pane.view != "cfg" and pane.viewpoint.markup.annotations for pane in scene.panes):
+        document.remarks.append("in DOT, only the CFG has notes and highlights")
     scene = merged(scene) if figure.arrange == MERGED else scene
     scene = folded(scene, 1) if figure.fold_unchanged else scene
     graphs = [GRAPHS[pane.view](pane.viewpoint) for pane in scene.panes]

@@ -8,14 +8,20 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from mirviz.app.session import Session
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import LegendStrip, Panel
+from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.painter import paint
 from mirviz.draw.picture import Hit, Picture
 from mirviz.draw.ranges.chart import LiveRangeChart
-from mirviz.draw.views.live_ranges import live_ranges_picture
+from mirviz.draw.views import picture_of
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 
 class ChartCanvas(Canvas):
+    @property
+    def chart(self) -> LiveRangeChart | None:
+        picture = self.picture.base if isinstance(self.picture, AnnotatedPicture) else self.picture
+        return picture if isinstance(picture, LiveRangeChart) else None
+
     def move_to(self, origin: QPoint) -> None:
         """Scroll, but not past the chart's edges."""
         right = min(self.width() - round(self.picture.width * self.scale), 0)
@@ -24,15 +30,15 @@ class ChartCanvas(Canvas):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if isinstance(self.picture, LiveRangeChart) and not self.origin.isNull():
+        if (chart := self.chart) and not self.origin.isNull():
             with QPainter(self) as painter:
                 painter.translate(self.origin)
                 painter.scale(self.scale, self.scale)
-                paint(painter, self.picture.frame(self.area, self.area), self.theme, self.scale)
+                paint(painter, chart.frame(self.area, self.area), self.theme, self.scale)
 
     def hit_at(self, point: QPoint) -> Hit | None:
-        chart, (x, y), area = self.picture, self.point_at(point), self.area
-        if not isinstance(chart, LiveRangeChart):
+        chart, (x, y), area = self.chart, self.point_at(point), self.area
+        if not chart or y >= chart.height:
             return None
         y -= area.y if y - area.y < chart.top else 0
         return chart.hit_name(area.x, y) if x - area.x < chart.left else chart.hit(x, y)
@@ -51,14 +57,16 @@ class LiveRangesPanel(Panel):
         session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        self.background.run(viewpoint.function, partial(live_ranges_picture, viewpoint), partial(self._show, viewpoint))
+        self.background.run(
+            viewpoint.function, partial(picture_of, "live-ranges", viewpoint), partial(self._show, viewpoint)
+        )
 
-    def _show(self, viewpoint: Viewpoint, chart: Picture) -> None:
+    def _show(self, viewpoint: Viewpoint, picture: Picture) -> None:
         canvas = self.canvas
-        canvas.show_picture(chart, self.session.theme)
-        self.legend.show_keys(tuple(chart.legend))
+        canvas.show_picture(picture, self.session.theme)
+        self.legend.show_keys(tuple(picture.legend))
         origin, area = QPoint(canvas.origin), canvas.area
-        if isinstance(chart, LiveRangeChart) and (rect := chart.locate(viewpoint.selection)):
+        if (chart := canvas.chart) and (rect := chart.locate(viewpoint.selection)):
             if not area.x + chart.left <= rect.x <= area.x + area.width - rect.width:
                 origin.setX(round((canvas.width() + chart.left * canvas.scale) / 2 - rect.x * canvas.scale))
             if rect.height and not area.y + chart.top <= rect.y <= area.y + area.height - rect.height:
