@@ -74,8 +74,8 @@ def test_the_tree_gains_its_frontiers_as_they_are_found(work):
 
 
 def test_the_code_gains_its_phis_and_names_as_they_are_made(work):
-    assert "m = phi(B0: m, other: m, join: m)" in lines("cfg", at(work[1], "ssa", "place-phi"))
-    assert "m = phi(B0: m1, other: m, join: m)" in lines("cfg", at(work[1], "ssa", "phi-arm"))
+    assert "▸ | m = phi(B0: m, other: m, join: m)" in lines("cfg", at(work[1], "ssa", "place-phi"))
+    assert "▸ | m = phi(B0: m1, other: m, join: m)" in lines("cfg", at(work[1], "ssa", "phi-arm"))
 
 
 def test_every_decision_looks_the_same_in_a_reopened_workspace(work):

@@ -51,9 +51,11 @@ def _live_cells(sheet: Worksheet, cells: Iterable[Cell]) -> Iterator[tuple[tuple
 @per_function
 def _final_widths(step: Step) -> dict[tuple[int, str], int]:
     """Return the length that each live set has in the end. Padded to that, the blocks hold still."""
-    sheet = worksheets(step.decisions)[-1]
-    cells = _live_cells(sheet, sheet.cells_after(len(sheet.decisions)).values())
-    return {key: columns(item_spans(cell, sheet.function)) for key, cell in cells}
+    return {
+        key: columns(item_spans(cell, sheet.function))
+        for sheet in worksheets(step.decisions)[-2:]
+        for key, cell in _live_cells(sheet, sheet.cells_after(len(sheet.decisions)).values())
+    }
 
 
 def _mark_live_sets(table: FilledTable, widths: dict[tuple[int, str], int], marks: Marks) -> None:

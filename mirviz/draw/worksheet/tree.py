@@ -34,7 +34,9 @@ class KnownTree(NamedTuple):
 
 
 def is_working_out_tree(viewpoint: Viewpoint) -> bool:
-    return any(column.role == PARENT for sheet in worksheets(viewpoint.step.decisions) for column in sheet.columns)
+    """Return whether the step's table is of the tree itself, with a row for each block."""
+    sheets = worksheets(viewpoint.step.decisions)
+    return any(sheet.has_tree and row.subject is not None for sheet in sheets for row in sheet.rows[:1])
 
 
 def known_tree(viewpoint: Viewpoint) -> KnownTree:
