@@ -56,7 +56,7 @@ def test_the_inspector_answers_about_defs(app):
     free = text.partition("Free to overwrite before it: ")[2].splitlines()[0].split()
     assert "$x10" in free and not {"$x0", "$x8", "$x9", "$x20", "$sp"} & set(free)
 
-    text = app.press("Ctrl+M").click("bb.0:0").inspector_text()
+    text = app.press("Shift+M").click("bb.0:0").inspector_text()
     assert "Can it move before bb.0:0? no: bb.0:1 writes $w9" in text
     assert "Same def of $w9 at both? no" in text
     assert "Can it move before bb.1:0? yes" in app.click("bb.1:0").inspector_text()

@@ -55,8 +55,7 @@ def click(app, page, wanted):
 
 
 def has_tab(app, title):
-    tabs = app.window.areas["bottom"]
-    return any(tabs.tabText(index) == title and tabs.isTabVisible(index) for index in range(tabs.count()))
+    return app.window.dock_area.docks[title].is_offered
 
 
 def test_the_diff_folds_marks_chooses_and_spans_any_two_steps(app):
@@ -99,7 +98,7 @@ def test_histories_lead_to_each_pass_and_so_do_the_keys(app):
     app.click("bb.0:15")
     assert "History of the instruction\n▸ input + %3:gpr64 = ADDXrr %0, %1\nmachine-cse − " in app.inspector_text()
     app.follow("machine-cse")
-    assert app.press("Ctrl+H").window.panel("History").page.toPlainText().startswith("History of the instruction")
+    assert app.press("Alt+Y").window.panel("History").page.toPlainText().startswith("History of the instruction")
     assert app.viewpoint.step.name == "machine-cse" and app.viewpoint.site is None
     app.press("Ctrl+Right")
     assert "No later pass" in app.window.status.currentMessage()

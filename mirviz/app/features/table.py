@@ -1,6 +1,6 @@
 """The features of the window, in the order of their menu entries, tabs and inspector sections."""
 
-from mirviz.app.features import annotating, help_menu
+from mirviz.app.features import annotating, arranging, help_menu
 from mirviz.app.features.allocator import actions as allocator
 from mirviz.app.features.comparing import actions as comparing
 from mirviz.app.features.counts import actions as counts
@@ -33,6 +33,7 @@ FEATURES = (
     stepping.install,
     text.install,
     viewing.install,
+    arranging.install,
     cursor.install,
     search.install,
     selection.install,

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QSettings, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, Actions
 from mirviz.app.shell.cfg_panel import CfgPanel
+from mirviz.app.shell.dock import Dock
+from mirviz.app.shell.dock_area import DockArea
+from mirviz.app.shell.layouts import Layouts
 from mirviz.app.shell.notices import Banner, StatusBar
 from mirviz.app.shell.step_caption import StepCaption
 from mirviz.app.shell.undo import MarkupHistory
@@ -20,30 +23,6 @@ from mirviz.draw.painter import start_qt
 from mirviz.draw.theme import Theme
 from mirviz.errors import MirvizError
 from mirviz.project.worker import Worker
-
-#: Each is a set of tabs, and shows only while it has one.
-AREAS = ("left", "left-low", "right", "right-low", "bottom")
-
-
-class _Slot(QWidget):
-    """A tab's page. Its panel is made when it is first shown."""
-
-    def __init__(self, make: Callable[[], QWidget]) -> None:
-        super().__init__()
-        self._make = make
-        self._panel: QWidget | None = None
-
-    @property
-    def panel(self) -> QWidget:
-        if self._panel is None:
-            self._panel = self._make()
-            box = QVBoxLayout(self)
-            box.setContentsMargins(0, 0, 0, 0)
-            box.addWidget(self._panel)
-        return self._panel
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.panel.show()
 
 
 class Window(QMainWindow):
@@ -71,45 +50,51 @@ class Window(QMainWindow):
         self.banner, self.caption, self.cfg = Banner(), StepCaption(session), CfgPanel(session)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
-        self.areas = {name: QTabWidget(documentMode=True) for name in AREAS}
-        self._slots: dict[str, tuple[QTabWidget, _Slot]] = {}
         self._theme: Theme | None = None
         #: The column that holds the graph; a feature may insert a bar of its own.
         self.centre = QVBoxLayout()
-        self._arrange()
+        self.dock_area = DockArea(self._graph_column())
+        self.layouts = Layouts(self.dock_area, self.settings)
+        #: The graph with its panels, or a page that a feature shows instead.
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.dock_area)
+        self.setCentralWidget(self.pages)
 
         session.failed.connect(self.report)
         session.opened.connect(self.banner.hide)
         self.cfg.layout_cache.degraded.connect(self.tell)
         for install in features:
             install(self)
-        for signal in (session.changed, session.steps_changed, session.jobs.changed):
+        for signal in (session.changed, session.steps_changed, session.jobs.changed, self.layouts.changed):
             signal.connect(self._refresh)
         self._refresh()
         self.setWindowTitle("mirviz")
         self._restore()
 
-    def add_panel(self, title: str, area: str, make: Callable[[], QWidget], key: str, shown: bool = True) -> None:
-        """Add a panel, which `make` creates when it is first shown. Unless `shown`, it has no tab until asked for."""
-        tabs, slot = self.areas[area], _Slot(make)
-        tabs.addTab(slot, title)
-        self._slots[title] = (tabs, slot)
-        self.set_panel_shown(title, shown)
+    def add_panel(
+        self, title: str, place: str, make: Callable[[], QWidget], key: str = "", offered: bool = True, size: int = 0
+    ) -> None:
+        """Add a panel, which `make` creates when it is first shown. It opens on request, or if `LAYOUTS` names it.
+
+        `place` is a key of `PLACES`: "right" for a companion of the code, "bottom" for a wide table. `size` is the
+        height that it needs at the bottom, or the width on the left, if that is more than usual.
+        """
+        self.dock_area.add(Dock(title, place, make, size))
+        self.offer_panel(title, offered)
         self.commands.add(Action("Panels", title, key, lambda: self.show_panel(title)), together=True)
 
     def panel(self, title: str) -> QWidget:
-        return self._slots[title][1].panel
+        return self.dock_area.docks[title].panel
 
     def show_panel(self, title: str) -> QWidget:
-        tabs, slot = self._slots[title]
-        self.set_panel_shown(title, True)
-        tabs.setCurrentWidget(slot)
-        return slot.panel
+        return self.dock_area.open(title).panel
 
-    def set_panel_shown(self, title: str, shown: bool) -> None:
-        tabs, slot = self._slots[title]
-        tabs.setTabVisible(tabs.indexOf(slot), shown)
-        tabs.setVisible(any(map(tabs.isTabVisible, range(tabs.count()))))
+    def offer_panel(self, title: str, offered: bool) -> None:
+        """Say whether a panel has anything to show for the open input. One that no longer has is closed."""
+        dock = self.dock_area.docks[title]
+        dock.is_offered = offered
+        if not offered:
+            self.dock_area.close_dock(dock)
 
     def report(self, error: MirvizError) -> None:
         self.tell(str(error)) if isinstance(error, Cancelled) else self.banner.show_error(error)
@@ -117,36 +102,24 @@ class Window(QMainWindow):
     def tell(self, text: str) -> None:
         self.status.showMessage(text, 10_000)
 
-    def _arrange(self) -> None:
+    def _graph_column(self) -> QWidget:
         middle = QWidget()
         middle.setLayout(self.centre)
         self.centre.setContentsMargins(0, 0, 0, 0)
         self.centre.setSpacing(0)
         for widget in (self.banner, self.caption, self.cfg):
             self.centre.addWidget(widget, int(widget is self.cfg))
-        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
-        left = _splitter(down, {self.areas["left"]: 480, self.areas["left-low"]: 340})
-        right = _splitter(down, {self.areas["right"]: 340, self.areas["right-low"]: 300})
-        top = _splitter(across, {middle: 940, right: 310}, grows=0)
-        work = _splitter(down, {top: 630, self.areas["bottom"]: 200}, grows=0)
-        whole = _splitter(across, {left: 265, work: 1235}, grows=1)
-        self.splitters = {"left": left, "right": right, "top": top, "work": work, "whole": whole}
-        self.setCentralWidget(whole)
-        for tabs in self.areas.values():
-            tabs.hide()
-            tabs.tabBar().setDrawBase(False)
-            tabs.tabBar().setExpanding(False)
+        return middle
 
     def _restore(self) -> None:
-        self.resize(
-            self.screen().availableSize().boundedTo(self.size().scaled(1500, 920, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
         if isinstance(geometry := self.settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        for name, splitter in self.splitters.items():
-            if isinstance(state := self.settings.value(f"splitters/{name}"), QByteArray):
-                splitter.restoreState(state)
         self.cfg.canvas.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.layouts.current:  # only now is the window's size known
+            self.layouts.suggest(self.layouts.preferred)
 
     def _refresh(self) -> None:
         if self.session.theme is not self._theme:
@@ -170,17 +143,6 @@ class Window(QMainWindow):
             return
         self.closing.emit()
         self.settings.setValue("geometry", self.saveGeometry())
-        for name, splitter in self.splitters.items():
-            self.settings.setValue(f"splitters/{name}", splitter.saveState())
+        self.layouts.remember()
         self.settings.sync()
         self.session.jobs.close()
-
-
-def _splitter(direction: Qt.Orientation, sizes: dict[QWidget, int], grows: int | None = None) -> QSplitter:
-    splitter = QSplitter(direction, handleWidth=1)
-    for widget in sizes:
-        splitter.addWidget(widget)
-    splitter.setSizes(list(sizes.values()))
-    if grows is not None:
-        splitter.setStretchFactor(grows, 1)
-    return splitter

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from mirviz.app.widgets.style import plain_tip
 
@@ -32,6 +32,15 @@ def row_of(*widgets: QWidget | None) -> QHBoxLayout:
     for widget in widgets:
         row.addWidget(widget) if widget else row.addStretch()
     return row
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """Return a frame that scrolls the widget where it has too little room."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(widget)
+    return area
 
 
 def set_label(label: QLabel, text: str, role: str = "muted") -> None:

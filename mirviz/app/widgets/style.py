@@ -25,6 +25,17 @@ _PALETTE = {
     "chosen/22": (_Role.Highlight,),
     "chosen": (_Role.Link, _Role.LinkVisited, _Role.Accent),
 }
+_text_scale = 1.0
+
+
+def text_scale() -> float:
+    """Return how much larger than usual all text is drawn."""
+    return _text_scale
+
+
+def scaled(length: float) -> int:
+    """Return a length in pixels that grows with the text."""
+    return round(length * _text_scale)
 
 
 def apply_theme(theme: Theme) -> None:

@@ -45,7 +45,7 @@ def install(window: Window) -> None:
         game_action("Follow the hint", "Alt+Q", lambda session: session.play(lambda game: game.follow_hint())),
         game_action("Take back a move", "Backspace", lambda session: session.play(lambda game: game.undo())),
     )
-    window.add_panel(PANEL, "bottom", lambda: InterferencePanel(window, stepper), "Alt+5")
+    window.add_panel(PANEL, "right", lambda: InterferencePanel(window, stepper), "Alt+5")
     window.session.changed.connect(load_reasons)
     stepper.loader.changed.connect(window.session.changed)
     place = window.inspector_sections.index(describe_instruction) + 1

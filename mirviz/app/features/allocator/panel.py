@@ -1,7 +1,7 @@
 """The interference graph, the intervals or greedy's register tracks, with the decisions beside them."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
 from mirviz.app.features.allocator.coloring_game import push_move
@@ -9,8 +9,8 @@ from mirviz.app.features.allocator.controls import DecisionList, GameControls
 from mirviz.app.features.allocator.decision_stepper import DecisionStepper
 from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
+from mirviz.app.widgets.flip_splitter import FlipSplitter
 from mirviz.app.widgets.panel import PicturePanel
-from mirviz.app.widgets.taller_area import TallerArea
 from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
 from mirviz.draw.painter import code_font
 from mirviz.draw.picture import Picture, message
@@ -23,7 +23,6 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 _QUEUE = "interference"
 #: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
 _QUICK = 800
-_HEIGHT = 350
 
 
 class InterferencePanel(PicturePanel):
@@ -33,12 +32,11 @@ class InterferencePanel(PicturePanel):
     def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
         self._stepper = stepper
-        TallerArea(self, window.splitters["work"], _HEIGHT)
         self.decision_list, self.controls = (
             DecisionList(self.session, window.commands, stepper.choose),
             GameControls(window.commands),
         )
-        self._pages, picture, whole = QStackedWidget(), QWidget(), QSplitter(handleWidth=1)
+        self._pages, picture = QStackedWidget(), QWidget()
         self._pages.addWidget(self.decision_list)
         self._pages.addWidget(self.controls)
         column = QVBoxLayout(picture)
@@ -46,7 +44,6 @@ class InterferencePanel(PicturePanel):
         column.setSpacing(0)
         column.addWidget(self.canvas, 1)
         column.addWidget(self.legend)
-        whole.addWidget(self._pages)
         self.lines = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.lines.setFont(code_font())
         self.lines.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -54,10 +51,7 @@ class InterferencePanel(PicturePanel):
         self._views.addWidget(picture)
         self._views.addWidget(self.lines)
         self.decision_list.lines.toggled.connect(self.invalidate)
-        whole.addWidget(self._views)
-        whole.setSizes([370, 880])
-        whole.setStretchFactor(1, 1)
-        self.box.addWidget(whole)
+        self.box.addWidget(FlipSplitter({self._views: 64, self._pages: 36}))
         self._asked: Function | None = None
         self._failure = ""
         self.session.completed.connect(self.invalidate)

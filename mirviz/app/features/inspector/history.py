@@ -141,7 +141,7 @@ def install(window: Window) -> None:
     histories: list[Describe] = [describe_value_history, describe_instruction_history, describe_block_history]
     window.inspector_sections += [describe_source, *histories]
     # In the inspector they come after much else, so they have a tab of their own too.
-    window.add_panel("History", "right-low", lambda: Inspector(session, [describe_nothing, *histories]), "Ctrl+H")
+    window.add_panel("History", "left-low", lambda: Inspector(session, [describe_nothing, *histories]), "Alt+Y")
     window.commands.add(
         Action("Go", "Next pass that touches the selection", "Ctrl+Right", lambda: jump(False)),
         Action("Go", "Previous pass that touches the selection", "Ctrl+Left", lambda: jump(True)),

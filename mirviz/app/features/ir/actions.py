@@ -14,9 +14,9 @@ _PANEL = "IR"
 def install(window: Window) -> None:
     session = window.session
 
-    def show_tab() -> None:
+    def offer_panel() -> None:
         if viewpoint := session.viewpoint:
-            window.set_panel_shown(_PANEL, bool(viewpoint.source.ir.text))
+            window.offer_panel(_PANEL, bool(viewpoint.source.ir.text))
 
     def is_on() -> bool:
         return bool(session.request and session.request.options.ir)
@@ -30,5 +30,5 @@ def install(window: Window) -> None:
         session.rerun(options=replace(session.request.options, ir=not is_on()))
 
     window.commands.add(Action("Pipeline", "IR passes as steps", "Ctrl+Shift+I", toggle, is_on, applies))
-    window.add_panel(_PANEL, "right", partial(IrPanel, session), "Alt+L", shown=False)
-    session.opened.connect(show_tab)
+    window.add_panel(_PANEL, "right", partial(IrPanel, session), "Alt+L", offered=False)
+    session.opened.connect(offer_panel)

@@ -1,4 +1,4 @@
-"""The lesson bar over the graph, and the actions that open a lesson and turn its pages."""
+"""The lesson's panel, and the actions that open a lesson and turn its pages."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,13 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QGridLayout, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QVBoxLayout
 
 from mirviz.app.features.allocator.actions import YOUR_TURN
 from mirviz.app.shell.actions import Action, button_for
 from mirviz.app.shell.cfg_panel import READABLE
+from mirviz.app.shell.layouts import LESSON
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.controls import row_of
+from mirviz.app.widgets.controls import row_of, scrolling
 from mirviz.app.widgets.style import plain_label
 from mirviz.files import SAMPLES
 from mirviz.lessons.reader import Lesson, LessonPage, read_lesson
@@ -35,13 +36,9 @@ class LessonBar(QFrame):
         self.number = 0
         #: The page whose timeline is being made.
         self._coming: tuple[Lesson, int] | None = None
-        self.title, self.caption = plain_label(role="title"), plain_label(wrap=True)
+        self.title, self.caption = plain_label(role="title", wrap=True), plain_label(role="prose", wrap=True)
         self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.caption.setStyleSheet("font-size: 14px")
-        self.caption.setMinimumHeight(52)
-        self.setProperty("role", "hint")
-        self.hide()
         self._session.opened.connect(self._opened)
         self._session.completed.connect(self._completed)
         self._session.open_files.append(self._files)
@@ -55,11 +52,11 @@ class LessonBar(QFrame):
         commands = self._window.commands
         self.forward = button_for(commands, _NEXT, "Next")
         buttons = (button_for(commands, _BACK, "Back"), self.forward, button_for(commands, _CLOSE, "Close"))
-        grid = QGridLayout(self)
-        grid.setContentsMargins(12, 6, 8, 6)
-        grid.setVerticalSpacing(3)
-        grid.addLayout(row_of(self.title, None, *buttons), 0, 0)
-        grid.addWidget(self.caption, 1, 0)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(12, 8, 8, 6)
+        column.addWidget(self.title)
+        column.addWidget(scrolling(self.caption), 1)
+        column.addLayout(row_of(*buttons[:2], None, buttons[2]))
 
     def open(self, path: Path, page: int = 0) -> None:
         def read(lesson: Lesson) -> None:
@@ -82,7 +79,8 @@ class LessonBar(QFrame):
 
     def close_lesson(self) -> None:
         self.lesson = self._coming = None
-        self.hide()
+        self._window.offer_panel(LESSON, False)
+        self._window.layouts.suggest(self._window.layouts.preferred)
         self._window.commands.refresh(self._session.theme)
 
     def _neighbour(self, distance: int) -> Path | None:
@@ -127,9 +125,7 @@ class LessonBar(QFrame):
         self.title.setText(f"{lesson.title} · {number + 1} of {len(lesson.pages)}")
         self.caption.setText(page.caption)
         self.forward.setText("Next lesson" if number + 1 == len(lesson.pages) and self._neighbour(1) else "Next")
-        self.show()
-        for title in page.panels:
-            window.show_panel(title)
+        window.layouts.show_lesson(page.panels)
         session.go_to(page.index)
         session.update(selection=page.selection, overlays=page.overlays, search="")
         session.set_state(decision=page.decision)
@@ -163,6 +159,7 @@ def install(window: Window) -> None:
     window.commands.menus["Help"].addMenu(menu)
     menu.aboutToShow.connect(list_lessons)
     bar.arrange()
-    window.centre.insertWidget(1, bar)
+    window.add_panel(LESSON, "left-top", lambda: bar, offered=False, size=320)
+    window.panel(LESSON)  # the window must own the bar before it is shown
     window.openers[".lesson"] = bar.open
     window.gallery_groups["A course: from SSA to spilling"] = group

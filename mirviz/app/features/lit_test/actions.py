@@ -1,13 +1,10 @@
 """Add the Test panel, the line that offers a test's RUN: lines, and their actions."""
 
-from PySide6.QtWidgets import QWidget
-
 from mirviz.app.features.lit_test.panel import LitPanel
 from mirviz.app.features.lit_test.results import PANEL, LitResults
 from mirviz.app.features.lit_test.run_line_offer import RunLineOffer
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.taller_area import TallerArea
 
 _HEIGHT = 290
 
@@ -17,13 +14,8 @@ def install(window: Window) -> None:
     offer = RunLineOffer(window, results)
     window.centre.insertWidget(window.centre.indexOf(window.banner), offer)
 
-    def make_panel() -> QWidget:
-        panel = LitPanel(window.session, results)
-        TallerArea(panel, window.splitters["work"], _HEIGHT)
-        return panel
-
     window.commands.add(
         Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.follow, enabled=offer.is_possible),
         Action("Pipeline", "Run the test through FileCheck", "Ctrl+Shift+T", results.run, enabled=results.can_run),
     )
-    window.add_panel(PANEL, "bottom", make_panel, "Alt+T", shown=False)
+    window.add_panel(PANEL, "bottom", lambda: LitPanel(window.session, results), "Alt+T", offered=False, size=_HEIGHT)

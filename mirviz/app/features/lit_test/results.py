@@ -139,7 +139,7 @@ class LitResults(QObject):
             return row.verdict.run == request.options.run, row.verdict.ok is False, in_function, not row.verdict.ok
 
         self.chosen = row = max(self.rows, key=relevance)
-        self._window.set_panel_shown(PANEL, True)
+        self._window.offer_panel(PANEL, True)
         viewpoint = self._session.viewpoint
         # Unasked, the view moves only if the user has not yet gone anywhere.
         is_at_start = viewpoint and not (viewpoint.index or viewpoint.selection or request.step)
@@ -161,7 +161,7 @@ class LitResults(QObject):
         elif tested:
             session.jobs.cancel(_QUEUE)
             self._clear(None)
-            self._window.set_panel_shown(PANEL, False)
+            self._window.offer_panel(PANEL, False)
         self.changed.emit()
 
     def _select_wanted(self) -> None:

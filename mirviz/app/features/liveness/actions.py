@@ -75,7 +75,7 @@ def install(window: Window) -> None:
         session.select(Selection(instruction=site.id), reveal=True)
         window.tell(peaks[site])
 
-    window.add_panel("Live ranges", "bottom", lambda: LiveRangesPanel(session), "Alt+4")
+    window.add_panel("Live ranges", "right", lambda: LiveRangesPanel(session), "Alt+4")
     window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
     add_worked_passes(window)
     window.inspector_sections.append(for_machine_code(describe_liveness))

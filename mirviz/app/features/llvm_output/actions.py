@@ -47,11 +47,11 @@ def install(window: Window) -> None:
     session, loader = window.session, ReasonLoader(window.session)
 
     def show_tabs() -> None:
-        window.set_panel_shown(OUTPUT, any(step.messages for step in session.steps))
-        window.set_panel_shown(SCHEDULE, any(map(is_scheduler, session.steps)))
+        window.offer_panel(OUTPUT, any(step.messages for step in session.steps))
+        window.offer_panel(SCHEDULE, any(map(is_scheduler, session.steps)))
 
-    window.add_panel(OUTPUT, "bottom", partial(OutputPanel, session), "Alt+M", shown=False)
-    window.add_panel(SCHEDULE, "bottom", partial(SchedulePanel, window, loader), "Alt+D", shown=False)
+    window.add_panel(OUTPUT, "bottom", partial(OutputPanel, session), "Alt+M", offered=False)
+    window.add_panel(SCHEDULE, "right", partial(SchedulePanel, window, loader), "Alt+D", offered=False)
     window.inspector_sections += [
         describe_messages,
         partial(describe_pick, window),

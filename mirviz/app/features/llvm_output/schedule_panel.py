@@ -9,7 +9,6 @@ from mirviz.app.features.llvm_output.reason_loader import ReasonLoader
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.panel import PicturePanel
 from mirviz.app.widgets.style import plain_label, tool_button
-from mirviz.app.widgets.taller_area import TallerArea
 from mirviz.app.widgets.text_panel import set_choices
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.views.schedule import schedule_picture
@@ -19,8 +18,6 @@ from mirviz.timeline.schedule import Region
 from mirviz.view.chosen_region import chosen_region
 from mirviz.view.viewpoint import Selection, Viewpoint
 
-_HEIGHT = 400
-
 
 class SchedulePanel(PicturePanel):
     view = "schedule"
@@ -28,7 +25,6 @@ class SchedulePanel(PicturePanel):
 
     def __init__(self, window: Window, loader: ReasonLoader) -> None:
         super().__init__(session := window.session)
-        TallerArea(self, window.splitters["work"], _HEIGHT)
         self._loader, self._room = loader, (300.0, 100.0)
         self._region: Region | None = None
         self._layouts = LayoutJobs(session.jobs, "schedule layout")

@@ -4,7 +4,6 @@ from functools import cached_property
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QStackedWidget
 
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.features.module_table.function_table import MANY_FUNCTIONS
@@ -22,11 +21,7 @@ class ModuleTable(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
-        self._pages = QStackedWidget()
-        function_view = window.takeCentralWidget()
-        assert function_view
-        self._pages.addWidget(function_view)
-        window.setCentralWidget(self._pages)
+        self._pages = window.pages
         #: The table is on show because the file was opened, and not because the user asked for it.
         self._is_unasked = False
         self._session.opened.connect(self._opened)
@@ -46,7 +41,7 @@ class ModuleTable(QObject):
 
     @property
     def is_shown(self) -> bool:
-        return self._pages.currentIndex() > 0
+        return isinstance(self._pages.currentWidget(), ModulePage)
 
     def toggle(self) -> None:
         self.leave() if self.is_shown else self._show(is_unasked=False)
@@ -72,7 +67,7 @@ class ModuleTable(QObject):
     def _opened(self) -> None:
         session, asked = self._session, self._session.attempted
         assert session.opening
-        if self._pages.count() > 1 and (session.change is not TimelineChange.FUNCTION):
+        if self._pages.findChild(ModulePage) and session.change is not TimelineChange.FUNCTION:
             self.page.forget()
         names_nothing = asked and not (asked.function or asked.step or asked.options.run or session.opening.saved)
         if session.change is TimelineChange.INPUT and names_nothing and len(session.entries) >= MANY_FUNCTIONS:

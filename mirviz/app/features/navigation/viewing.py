@@ -57,19 +57,6 @@ def install(window: Window) -> None:
         cfg.minimap.wanted = not cfg.minimap.wanted
         cfg.minimap.follow()
 
-    def enlarge_bottom() -> None:
-        splitter = window.splitters["work"]
-        top, bottom = splitter.sizes()
-        share = 0.62 if bottom < top else 0.25
-        splitter.setSizes([round((top + bottom) * (1 - share)), round((top + bottom) * share)])
-
-    sides = (window.splitters["left"], window.splitters["right"], window.areas["bottom"])
-
-    def graph_alone() -> None:
-        hide = not sides[0].isHidden()
-        for side in sides:
-            side.setHidden(hide)
-
     window.commands.add(
         Action("View", "Zoom in", "+ | = | Ctrl++", lambda: canvas().zoom(1.25)),
         Action("View", "Zoom out", "- | Ctrl+-", lambda: canvas().zoom(0.8)),
@@ -88,8 +75,6 @@ def install(window: Window) -> None:
             lambda: cfg.legend.setHidden(not cfg.legend.isHidden()),
             lambda: not cfg.legend.isHidden(),
         ),
-        Action("View", "Enlarge or shrink the bottom panel", "B", enlarge_bottom),
-        Action("View", "Graph alone", "F11", graph_alone, sides[0].isHidden),
     )
     window.commands.add(
         *(
@@ -105,6 +90,6 @@ def install(window: Window) -> None:
             if o.title
         )
     )
-    window.add_panel("PHI web", "bottom", lambda: PhiWebPanel(session), "Alt+3")
+    window.add_panel("PHI web", "right", lambda: PhiWebPanel(session), "Alt+3")
     system = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     session.set_theme("dark" if settings.value("theme", system) == "dark" else "light")

@@ -62,8 +62,7 @@ class Gallery(QWidget):
         box = QVBoxLayout(self)
         box.setContentsMargins(0, 0, 0, 0)
         box.addWidget(self.list)
-        window.areas["left-low"].setCornerWidget(self.target)
-        self.target.show()
+        box.addWidget(self.target)
         self._rows: dict[int, tuple[str, Callable[[], None]]] = {}
         self.list.itemClicked.connect(self._open)
         self.list.itemActivated.connect(self._open)
@@ -132,12 +131,10 @@ def install(window: Window) -> None:
         sample = _open_sample(session.request)
         text.setText(sample.watch if sample else "")
         hint.setVisible(sample is not None)
-        if session.request and not session.request.input.name.startswith(str(SAMPLES)):
-            window.set_panel_shown("Samples", False)
 
     def group(heading: str) -> list[tuple[str, str, Callable[[], None]]]:
         return [(s.title, s.watch, partial(session.open, s.request)) for s in samples() if s.group == heading]
 
     window.gallery_groups |= {heading: partial(group, heading) for heading in _GROUPS.values()}
     session.opened.connect(show_hint)
-    window.add_panel("Samples", "left-low", lambda: Gallery(window), "F2", shown=False)
+    window.add_panel("Samples", "left-low", lambda: Gallery(window), "F2")

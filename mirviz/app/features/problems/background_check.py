@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
+from mirviz.app.shell.layouts import DEBUG
 from mirviz.app.shell.window import Window
 from mirviz.checks import Verdict
 from mirviz.checks.hints import Hint
@@ -212,6 +213,7 @@ class BackgroundCheck(QObject):
         if guilty is None:
             return
         if self._is_view_untouched() and self._session.viewpoint:
+            self._window.layouts.suggest(DEBUG)
             self._window.show_panel(PANEL)
             self.choose(guilty, 0)
             self._untouched_view = (guilty, self._session.viewpoint.selection)

@@ -124,7 +124,7 @@ def _about_instruction(viewpoint: Viewpoint, question: ChosenAccesses, pin: Pin,
         lines.append(
             (
                 InspectorLink("Pin it", action=lambda: pin(question.site)),
-                " (Ctrl+M) to ask whether it can move, or sees the same def as another.",
+                " (Shift+M) to ask whether it can move, or sees the same def as another.",
             )
         )
     return InspectorSection(f"At {at}", lines)

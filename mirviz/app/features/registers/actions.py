@@ -66,7 +66,7 @@ def _assigned_so_far(viewpoint: Viewpoint, place: str) -> InspectorSection:
 
 
 def install(window: Window) -> None:
-    sizes: dict[str, list[int]] = {}
+    area = window.dock_area
 
     def make() -> QWidget:
         panel = RegistersPanel(window.session)
@@ -76,17 +76,14 @@ def install(window: Window) -> None:
     def toggle_whole() -> None:
         """Switch between the compact and the whole register file, and resize the column to suit."""
         panel = cast(RegistersPanel, window.show_panel(TITLE))
-        for name, share in (("top", 0.44), ("right", 0.8), ("work", 0.86)):
-            splitter = window.splitters[name]
-            if panel.is_whole:
-                splitter.setSizes(sizes.pop(name))
-            else:
-                total = sum(sizes.setdefault(name, splitter.sizes()))
-                splitter.setSizes([round(total * share), round(total * (1 - share))])
+        if panel.is_whole == (area.enlarged is area.docks[TITLE]):
+            area.toggle_enlarged(area.docks[TITLE])
         panel.show_whole(not panel.is_whole)
         window.session.reveal_requested.emit()
 
-    window.add_panel(TITLE, "right", make, "Alt+R")
-    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, lambda: bool(sizes)))
-    window.closing.connect(lambda: toggle_whole() if sizes else None)
+    def is_whole() -> bool:
+        return any(panel.is_whole for panel in area.docks[TITLE].findChildren(RegistersPanel))
+
+    window.add_panel(TITLE, "left-middle", make, "Alt+R")
+    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, is_whole))
     window.inspector_sections.insert(0, for_machine_code(describe_register))

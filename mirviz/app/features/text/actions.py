@@ -18,17 +18,17 @@ def install(window: Window) -> None:
             session.set_state(diff_base=step_label(viewpoint.steps, viewpoint.index) if this_step else None)
             window.show_panel("Text diff")
 
-    def show_tabs() -> None:
-        """Show or hide the tabs. This waits for all steps, or a tab would vanish and return with each function."""
+    def offer_panels() -> None:
+        """Offer the panels that apply. This waits for all steps, or a panel would close with each function."""
         if viewpoint := session.viewpoint:
-            window.set_panel_shown("Assembly", bool(viewpoint.steps[-1].assembly))
-            window.set_panel_shown("Source", bool(viewpoint.source.files))
+            window.offer_panel("Assembly", bool(viewpoint.steps[-1].assembly))
+            window.offer_panel("Source", bool(viewpoint.source.files))
 
     window.commands.add(
         Action("Pipeline", "Diff against this step", "D", partial(compare_with, True)),
         Action("Pipeline", "Diff against the step before", "Shift+D", partial(compare_with, False)),
     )
-    window.add_panel("Text diff", "bottom", partial(TextDiffPanel, session), "Alt+2")
-    window.add_panel("Assembly", "bottom", partial(AssemblyPanel, session), "Alt+8", shown=False)
-    window.add_panel("Source", "bottom", partial(SourcePanel, session), "Alt+9", shown=False)
-    session.completed.connect(show_tabs)
+    window.add_panel("Text diff", "right", partial(TextDiffPanel, session), "Alt+2")
+    window.add_panel("Assembly", "right", partial(AssemblyPanel, session), "Alt+8", offered=False)
+    window.add_panel("Source", "right", partial(SourcePanel, session), "Alt+9", offered=False)
+    session.completed.connect(offer_panels)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QPushButton, QVBoxLayout
 
 from mirviz import files
@@ -29,7 +29,6 @@ from mirviz.timeline.step_names import LAST, step_label
 from mirviz.view.viewpoint import Viewpoint
 
 _PAUSE_MS = 250
-_WIDTH = 430
 
 
 class EditorPanel(Panel):
@@ -53,7 +52,6 @@ class EditorPanel(Panel):
         self._seen: object = None
         #: What could not be opened, while its text is here to be mended.
         self._failed_input: Request | None = None
-        self._earlier_sizes: list[int] = []
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._run)
         self.text.textChanged.connect(self._edited)
@@ -106,22 +104,10 @@ class EditorPanel(Panel):
         self._digests = {origin.path: digest_of(data)} if origin.path else {}
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Make the left column wider while the editor is shown."""
-        whole, left = self._window.splitters["whole"], self._window.splitters["left"]
-        width, rest = sizes = whole.sizes()
-        if width < _WIDTH < rest - 500:
-            self._earlier_sizes = sizes
-            whole.setSizes([_WIDTH, width + rest - _WIDTH])
-            left.setSizes([left.height() * 3 // 10, left.height() * 7 // 10])
         self._load_failed_input()
         super().showEvent(event)
         if not event.spontaneous():
             self.text.setFocus()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        if self._earlier_sizes:
-            self._window.splitters["whole"].setSizes(self._earlier_sizes)
-        self._earlier_sizes = []
 
     def _opened(self) -> None:
         assert self.session.request

@@ -1,0 +1,86 @@
+"""One panel's dock, and the places where docks open."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
+
+from mirviz.app.widgets.style import tool_button
+
+Area = Qt.DockWidgetArea
+
+
+@dataclass(frozen=True)
+class DockPlace:
+    """Where a panel opens until the user moves it. A place shows one panel at a time."""
+
+    area: Area
+    #: Its share of the area's length, against that of the other places that are open there.
+    weight: int = 100
+
+
+#: In their order from top to bottom.
+PLACES = {
+    "left-top": DockPlace(Area.LeftDockWidgetArea, 130),
+    "left": DockPlace(Area.LeftDockWidgetArea, 110),
+    "left-middle": DockPlace(Area.LeftDockWidgetArea, 95),
+    "left-low": DockPlace(Area.LeftDockWidgetArea),
+    "right": DockPlace(Area.RightDockWidgetArea),
+    "bottom": DockPlace(Area.BottomDockWidgetArea),
+}
+
+
+class Dock(QDockWidget):
+    """A dock whose panel is made when it is first shown. Its title is a menu of the other panels of its place."""
+
+    def __init__(self, title: str, place: str, make: Callable[[], QWidget], size: int) -> None:
+        super().__init__(title)
+        self.setObjectName(title)
+        self.title, self.place, self.wanted_size = title, place, size
+        #: It has something to show for the open input, so the other panels of its place list it.
+        self.is_offered = True
+        #: The user has put it somewhere, so no other panel replaces it.
+        self.is_moved = False
+        self._make = make
+        self._panel: QWidget | None = None
+        holder = QWidget()
+        self._box = QVBoxLayout(holder)
+        self._box.setContentsMargins(0, 0, 0, 0)
+        # A panel's own minimum would take the room from the graph.
+        holder.setMinimumSize(140, 60)
+        self.setWidget(holder)
+
+        self.menu = QMenu(self)
+        self.title_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.title_button.setText(f"{title}  ▾")
+        self.title_button.setMenu(self.menu)
+        self.title_button.setProperty("role", "title")
+        self.close_button = tool_button("×", self.close)
+        self.close_button.setToolTip("Close this panel")
+        self.title_bar = QFrame()
+        self.title_bar.setProperty("role", "dock-title")
+        row = QHBoxLayout(self.title_bar)
+        row.setContentsMargins(3, 1, 3, 1)
+        row.addWidget(self.title_button)
+        row.addStretch()
+        row.addWidget(self.close_button)
+        for button in (self.title_button, self.close_button):
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._no_title_bar = QWidget()
+        self.setTitleBarWidget(self.title_bar)
+
+    @property
+    def panel(self) -> QWidget:
+        if self._panel is None:
+            self._panel = self._make()
+            self._box.addWidget(self._panel)
+            self._panel.show()
+        return self._panel
+
+    def show_title(self, wanted: bool) -> None:
+        self.setTitleBarWidget(self.title_bar if wanted else self._no_title_bar)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.panel.show()

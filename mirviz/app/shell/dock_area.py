@@ -1,0 +1,180 @@
+"""The graph with the docks around it: which are open, where, and how large."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from mirviz.app.shell.dock import PLACES, Area, Dock
+from mirviz.app.widgets.style import scaled
+
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_SIDES = (Area.LeftDockWidgetArea, Area.RightDockWidgetArea)
+_SIDEBAR_WIDTH, _BOTTOM_HEIGHT = 290, 200
+#: The shares of the window that a docked panel takes at most, and when it is enlarged.
+_MOST, _ENLARGED = 0.42, 0.6
+
+
+class DockArea(QMainWindow):
+    def __init__(self, graph: QWidget) -> None:
+        super().__init__()
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.setCentralWidget(graph)
+        self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.TopLeftCorner, Area.LeftDockWidgetArea)
+        self.docks: dict[str, Dock] = {}
+        self.enlarged: Dock | None = None
+        #: The panel that was asked for last.
+        self.latest: Dock | None = None
+        #: The sizes that the user has dragged to: an area's breadth by its name, and a place's length by its name.
+        self._dragged: dict[str, int] = {}
+        self._before_drag: dict[str, int] = {}
+
+    def add(self, dock: Dock) -> None:
+        self.docks[dock.title] = dock
+        self.addDockWidget(PLACES[dock.place].area, dock)
+        dock.hide()
+        dock.menu.aboutToShow.connect(partial(self._fill_menu, dock))
+        dock.topLevelChanged.connect(partial(self._moved, dock))
+        dock.close_button.clicked.connect(self.resize_docks)
+
+    @property
+    def open_docks(self) -> list[Dock]:
+        return [dock for dock in self.docks.values() if not dock.isHidden()]
+
+    def open(self, title: str) -> Dock:
+        """Show a panel instead of the one that is in its place."""
+        self.latest = dock = self.docks[title]
+        if dock.isHidden():
+            for other in self.open_docks:
+                if other.place == dock.place and not (other.is_moved or dock.is_moved):
+                    other.hide()
+            dock.show()
+            self.resize_docks()
+        dock.raise_()
+        return dock
+
+    def close_dock(self, dock: Dock) -> None:
+        if not dock.isHidden():
+            dock.hide()
+            self.resize_docks()
+
+    def open_only(self, titles: Iterable[str]) -> None:
+        wanted = list(titles)
+        for dock in self.open_docks:
+            dock.setVisible(dock.title in wanted)
+        for title in wanted:
+            self.open(title)
+        self.resize_docks()
+
+    def toggle_enlarged(self, dock: Dock) -> None:
+        self.enlarged = None if self.enlarged is dock else dock
+        self.resize_docks()
+
+    def reset(self) -> None:
+        """Close every panel and put it back in its place."""
+        self._dragged, self.enlarged = {}, None
+        for dock in sorted(self.docks.values(), key=lambda dock: list(PLACES).index(dock.place)):
+            dock.hide()
+            dock.setFloating(False)
+            self.removeDockWidget(dock)
+            self.addDockWidget(PLACES[dock.place].area, dock)
+            dock.is_moved = False
+
+    def arrangement(self) -> dict[str, Any]:
+        """Return all that `restore` needs, in types that the settings can hold."""
+        moved = [dock.title for dock in self.docks.values() if dock.is_moved]
+        return {"state": self.saveState(), "moved": moved, "sizes": dict(self._dragged)}
+
+    def restore(self, saved: object) -> bool:
+        """Arrange the docks as they were saved. Return False, and change nothing, if that cannot be read."""
+        match saved:
+            case {"state": QByteArray() as state, "moved": list(moved), "sizes": dict(sizes)} if self.restoreState(
+                state
+            ):
+                self._dragged = {name: size for name, size in sizes.items() if isinstance(size, int)}
+                self.enlarged = None
+                for dock in self.docks.values():
+                    dock.is_moved = dock.title in moved
+                self.resize_docks()
+                return True
+        return False
+
+    def resize_docks(self) -> None:
+        """Give each area the size that the user dragged it to, or else the size that its panels ask for."""
+        if self.enlarged and self.enlarged.isHidden():
+            self.enlarged = None
+        areas, room = self._by_area(), self.width()
+        for area, docks in areas.items():
+            is_side = area in _SIDES
+            whole = self.width() if is_side else self.height()
+            if self.enlarged in docks:
+                size = round((room if is_side else whole) * _ENLARGED)
+            else:
+                size = self._dragged.get(str(area)) or min(self._wanted_size(area, docks, room), round(whole * _MOST))
+            room -= size * is_side
+            self.resizeDocks(docks, [size] * len(docks), _ACROSS if is_side else _DOWN)
+            weights = [
+                self._dragged.get(dock.place, 3 * PLACES[dock.place].weight) * (8 if dock is self.enlarged else 1)
+                for dock in docks
+            ]
+            length = self.height() if is_side else self.width()
+            lengths = [length * weight // sum(weights) for weight in weights]
+            self.resizeDocks(docks, lengths, _DOWN if is_side else _ACROSS)
+        if layout := self.layout():
+            layout.activate()
+
+    def _wanted_size(self, area: Area, docks: list[Dock], room: int) -> int:
+        if area == Area.RightDockWidgetArea:  # the code and its companion share the room
+            return room // 2
+        asked = max(dock.wanted_size for dock in docks)
+        if area == Area.LeftDockWidgetArea:
+            return max(scaled(asked or _SIDEBAR_WIDTH), self.width() // 6)
+        return max(scaled(asked or _BOTTOM_HEIGHT), self.height() // 4)
+
+    def _by_area(self) -> dict[Area, list[Dock]]:
+        areas: dict[Area, list[Dock]] = {}
+        for dock in self.open_docks:
+            if not dock.isFloating():
+                areas.setdefault(self.dockWidgetArea(dock), []).append(dock)
+        return dict(sorted(areas.items(), key=lambda pair: pair[0].value))
+
+    def _sizes(self) -> dict[str, int]:
+        sizes = {}
+        for area, docks in self._by_area().items():
+            sizes[str(area)] = docks[0].width() if area in _SIDES else docks[0].height()
+            if len(docks) > 1:
+                sizes |= {dock.place: dock.height() if area in _SIDES else dock.width() for dock in docks}
+        return sizes
+
+    def _moved(self, dock: Dock, is_floating: bool) -> None:
+        dock.is_moved = True
+
+    def _fill_menu(self, dock: Dock) -> None:
+        dock.menu.clear()
+        for other in self.docks.values():
+            if other.place == dock.place and other.is_offered and other is not dock:
+                dock.menu.addAction(other.title, partial(self.open, other.title))
+        dock.menu.addSeparator()
+        if dock.isFloating():
+            dock.menu.addAction("Dock", partial(dock.setFloating, False))
+        else:
+            dock.menu.addAction("Shrink" if dock is self.enlarged else "Enlarge", partial(self.toggle_enlarged, dock))
+            dock.menu.addAction("Float", partial(dock.setFloating, True))
+        dock.menu.addAction("Close", partial(self.close_dock, dock))
+
+    def event(self, event: QEvent) -> bool:
+        # The only clicks that a main window takes itself are those on the separators between its docks.
+        kind, is_taken = event.type(), super().event(event)
+        if kind == QEvent.Type.MouseButtonPress:
+            self._before_drag = self._sizes()
+        elif kind == QEvent.Type.MouseButtonRelease and (dragged := self._sizes().items() - self._before_drag.items()):
+            self._dragged.update(dragged)
+            self.enlarged = None
+        elif kind in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.FontChange) and self.isVisible():
+            self.resize_docks()
+        return is_taken

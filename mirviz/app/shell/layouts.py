@@ -1,0 +1,96 @@
+"""The layouts: for each kind of work, the panels that it needs. Each remembers how the user rearranged it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QApplication
+
+from mirviz.app.shell.dock_area import DockArea
+
+EXPLORE, ALLOCATE, DEBUG, PRESENT, LESSON = "Explore", "Allocate", "Debug", "Present", "Lesson"
+_LARGE_HEIGHT = 860
+
+
+@dataclass(frozen=True)
+class WindowLayout:
+    panels: tuple[str, ...]
+    #: These open too in a large window.
+    with_room: tuple[str, ...] = ()
+    is_remembered: bool = True
+
+
+LAYOUTS = {
+    EXPLORE: WindowLayout(("Passes", "Inspector"), ("Registers",)),
+    ALLOCATE: WindowLayout(("Passes", "Registers", "Interference"), ("Inspector",)),
+    DEBUG: WindowLayout(("Passes", "Inspector", "Problems"), ("Text diff",)),
+    PRESENT: WindowLayout((), is_remembered=False),
+    LESSON: WindowLayout(("Lesson", "Passes"), ("Inspector",), is_remembered=False),
+}
+
+
+class Layouts(QObject):
+    changed = Signal()
+
+    def __init__(self, docks: DockArea, settings: QSettings) -> None:
+        super().__init__(docks)
+        self._docks, self._settings = docks, settings
+        self.current = ""
+        saved = settings.value("layout")
+        #: The user's own choice, for an input that calls for no other layout.
+        self.preferred = saved if saved in (ALLOCATE, DEBUG) else EXPLORE
+        self._before_presenting = self.preferred
+        self._of_page: Sequence[str] = ()
+
+    def choose(self, name: str) -> None:
+        """Switch to a layout because the user asked for it."""
+        if LAYOUTS[name].is_remembered:
+            self.preferred = name
+            self._settings.setValue("layout", name)
+        self._switch(name)
+
+    def suggest(self, name: str) -> None:
+        """Switch to the layout that suits the input, but end no presentation and close no panel that has the focus."""
+        if self.current == PRESENT:
+            self._before_presenting = name
+            return
+        focus = QApplication.focusWidget()
+        in_use = [dock for dock in self._docks.open_docks if focus and dock.isAncestorOf(focus)]
+        self._switch(name)
+        for dock in in_use:
+            self._docks.open(dock.title)
+            focus.setFocus() if focus else None
+
+    def show_lesson(self, panels: Sequence[str]) -> None:
+        """Show a lesson's text with the panels that its page names, and without those of the page before."""
+        self.suggest(LESSON)
+        for title in set(self._of_page) - set(panels):
+            self._docks.close_dock(self._docks.docks[title])
+        self._of_page = panels
+        for title in panels if self.current == PRESENT else (LESSON, *panels):
+            self._docks.open(title)
+
+    def toggle_presenting(self) -> None:
+        self._switch(self._before_presenting if self.current == PRESENT else PRESENT)
+
+    def reset(self) -> None:
+        """Arrange the current layout as it first was."""
+        layout = LAYOUTS[self.current]
+        has_room = self._docks.window().height() >= _LARGE_HEIGHT
+        self._docks.reset()
+        self._docks.open_only((*layout.panels, *(layout.with_room if has_room else ())))
+
+    def remember(self) -> None:
+        if self.current and LAYOUTS[self.current].is_remembered:
+            self._settings.setValue(f"layouts/{self.current}", self._docks.arrangement())
+
+    def _switch(self, name: str) -> None:
+        if name == self.current:
+            return
+        self.remember()
+        if name == PRESENT:
+            self._before_presenting = self.current
+        self.current = name
+        if not self._docks.restore(self._settings.value(f"layouts/{name}")):
+            self.reset()
+        self.changed.emit()
