@@ -16,7 +16,7 @@ CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
 def large(app, monkeypatch):
     """Every function counts as very large."""
     monkeypatch.setattr(background_thread, "_VERY_LARGE", 0)
-    return app.open(CHAIN)
+    return app.open(CHAIN).press("Alt+1")
 
 
 def test_a_picture_that_was_made_ahead_or_kept_is_of_the_viewpoint(large):

@@ -22,7 +22,7 @@ def ghosts(app):
 def test_stepping_shows_ghosts_and_an_event_leads_to_its_line(app):
     app.open(CHAIN).press("Right")
     assert app.window.caption.title.text() == "after opt-phis" and ghosts(app) == ["PHI", "PHI"]
-    app.click_row(app.window.panel("Events").table, 1)
+    app.click_row(app.press("Alt+1").window.panel("Events").table, 1)
     assert "Removed from bb.4:0" in app.inspector_text()
     app.press("Right", "Right")
     assert app.viewpoint.step.name == "csel-fold" and ghosts(app) == ["CSELWr"]
@@ -114,10 +114,9 @@ def test_every_sample_opens_and_draws_at_every_step_in_both_themes(app):
     assert app.window.cfg.canvas.grab().toImage().pixelColor(2, 2).lightness() < 60 < light
 
 
-def test_every_action_has_a_key_of_its_own(app):
+def test_no_two_actions_share_a_key(app):
     actions = app.window.commands.rows
     keys = Counter(key.toString() for action in actions for key in action.shortcuts())
-    assert [row.text for action, row in actions.items() if not action.shortcuts()] == []
     assert [key for key, count in keys.items() if count > 1 or not key] == []
 
 

@@ -63,6 +63,7 @@ class Driver:
     def point_of(self, at, operand=None):
         """Where on the canvas an instruction such as `bb.1:0` is, or one of its operands, after scrolling to it."""
         canvas, code_picture = self.window.cfg.canvas, self.window.cfg.code_picture
+        self.wait_until(lambda: canvas.picture is code_picture)  # and no frame of an animation
         function = self.viewpoint.function
         site = function.site(At.parse(at))
         rect = code_picture.locate(Selection(instruction=site.id))

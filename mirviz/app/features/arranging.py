@@ -2,6 +2,9 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QToolButton
+
 from mirviz.app.session import TimelineChange
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.dock import Dock
@@ -43,10 +46,10 @@ def install(window: Window) -> None:
 
     window.commands.add(
         *(
-            Action("View", name, key, partial(layouts.choose, name), partial(is_current, name), toolbar="layouts")
+            Action("View", name, key, partial(layouts.choose, name), partial(is_current, name))
             for name, key in _KEYS.items()
         ),
-        Action("View", PRESENT, "Ctrl+4", layouts.toggle_presenting, partial(is_current, PRESENT), toolbar="layouts"),
+        Action("View", PRESENT, "Ctrl+4", layouts.toggle_presenting, partial(is_current, PRESENT)),
         Action("View", "Reset the layout", "", layouts.reset),
     )
     window.commands.add(
@@ -54,4 +57,9 @@ def install(window: Window) -> None:
         Action("View", "Close the last panel", "Ctrl+W", close),
         Action("View", "Graph alone", "F11", toggle_panels, lambda: not area.open_docks),
     )
+    for name in (*_KEYS, PRESENT):
+        button = QToolButton()
+        button.setDefaultAction(window.commands.named(name))
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        window.status.addPermanentWidget(button)
     session.opened.connect(fit_input)

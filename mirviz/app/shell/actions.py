@@ -12,7 +12,7 @@ from mirviz.app.widgets.style import icon
 from mirviz.draw.theme import Theme
 
 MENUS = ("File", "Edit", "View", "Overlays", "Go", "Pipeline", "Panels", "Help")
-TOOLBAR_GROUPS = ("file", "steps", "overlays", "view", "layouts", "search")
+TOOLBAR_GROUPS = ("file", "steps", "overlays", "view", "search")
 
 
 @dataclass(frozen=True)

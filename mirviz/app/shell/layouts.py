@@ -23,7 +23,7 @@ class WindowLayout:
 LAYOUTS = {
     EXPLORE: WindowLayout(("Passes", "Inspector"), ("Registers",)),
     ALLOCATE: WindowLayout(("Passes", "Registers", "Interference"), ("Inspector",)),
-    DEBUG: WindowLayout(("Passes", "Inspector", "Problems"), ("Text diff",)),
+    DEBUG: WindowLayout(("Passes", "Inspector", "Problems"), ("Registers",)),
     PRESENT: WindowLayout((), is_remembered=False),
     LESSON: WindowLayout(("Lesson", "Passes"), ("Inspector",), is_remembered=False),
 }
@@ -50,16 +50,20 @@ class Layouts(QObject):
         self._switch(name)
 
     def suggest(self, name: str) -> None:
-        """Switch to the layout that suits the input, but end no presentation and close no panel that has the focus."""
+        """Switch to the layout that suits the input. The panels that the user added stay, and so does Present."""
         if self.current == PRESENT:
             self._before_presenting = name
             return
+        old = LAYOUTS.get(self.current)
+        is_kept = old and old.is_remembered and LAYOUTS[name].is_remembered and name != self.current
+        own = (*old.panels, *old.with_room) if old else ()
+        added = [dock.title for dock in self._docks.open_docks if is_kept and dock.title not in own]
         focus = QApplication.focusWidget()
-        in_use = [dock for dock in self._docks.open_docks if focus and dock.isAncestorOf(focus)]
         self._switch(name)
-        for dock in in_use:
-            self._docks.open(dock.title)
-            focus.setFocus() if focus else None
+        for title in added:
+            self._docks.open(title)
+        if focus and focus.isVisible():
+            focus.setFocus()
 
     def show_lesson(self, panels: Sequence[str]) -> None:
         """Show a lesson's text with the panels that its page names, and without those of the page before."""

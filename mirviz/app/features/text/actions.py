@@ -28,7 +28,7 @@ def install(window: Window) -> None:
         Action("Pipeline", "Diff against this step", "D", partial(compare_with, True)),
         Action("Pipeline", "Diff against the step before", "Shift+D", partial(compare_with, False)),
     )
-    window.add_panel("Text diff", "right", partial(TextDiffPanel, session), "Alt+2")
+    window.add_panel("Text diff", "bottom", partial(TextDiffPanel, session), "Alt+2", size=280)
     window.add_panel("Assembly", "right", partial(AssemblyPanel, session), "Alt+8", offered=False)
     window.add_panel("Source", "right", partial(SourcePanel, session), "Alt+9", offered=False)
     session.completed.connect(offer_panels)
