@@ -17,7 +17,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto
 
 test-wine:
-	tools/test-under-wine -m pytest -q $(ONLY)
+	tools/test-under-wine -q $(ONLY)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ONLY)

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from mirviz.errors import MirvizError
-from mirviz.files import is_source_code
+from mirviz.files import decode, is_source_code
 
 #: A file that must not be replaced: its path or, for an input that was piped or pasted, its contents.
 #: A function stands for files that take time to list.
@@ -83,13 +83,15 @@ def unused_name(path: Path) -> Path:
 
 
 def is_same_file(path: Path, other: Protected) -> bool:
-    """Whether `path` is that file under any name or link, or holds exactly those contents."""
+    """Whether `path` is that file under any name or link, or holds that text."""
     with suppress(OSError, ValueError):
         if isinstance(other, Path):
             return path.samefile(other)
         if callable(other):
             return any(is_same_file(path, each) for each in other())
-        return bool(other) and path.is_file() and path.stat().st_size == len(other) and path.read_bytes() == other
+        # A shell may change the line ends and the encoding of what it pipes.
+        is_near = bool(other) and path.is_file() and path.stat().st_size <= 4 * len(other)
+        return is_near and decode(path.read_bytes()) == decode(other)
     return False
 
 

@@ -7,6 +7,9 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from mirviz.cli import main
+from mirviz.llvm.run import tools
+
+_NOT_INSTALLED = {program for program in ("llc", "clang") if not tools.installed(program)}
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -48,6 +51,8 @@ def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for kind in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    for kind in ("APPDATA", "LOCAL_APPDATA"):
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{kind}", str(home / kind.lower()))
 
 
 @pytest.fixture
@@ -61,6 +66,20 @@ def mirviz():
         return result
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip a test that fails after mirviz has reported a program which this machine really lacks."""
+    lacking, advise = [], tools._how_to_install
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tools, "_how_to_install", lambda program: lacking.append(program) or advise(program))
+        try:
+            return (yield)
+        except Exception:
+            if missing := _NOT_INSTALLED.intersection(lacking):
+                pytest.skip(f"{min(missing)} is not installed")
+            raise
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,7 +10,7 @@ import pytest
 
 import mirviz as api
 from mirviz.output_file import FileChanged, OutputFile, write_or_keep_both
-from tests.support.tools import llc, run, tool
+from tests.support.tools import llc, posix_only, run, tool
 
 PACKAGE = Path(api.__file__).parent
 PROGRAM = '#include "table.tbl"\nint f(int x) { return x * FACTOR; }\n'
@@ -150,6 +150,7 @@ def test_a_mir_file_is_kept_if_any_of_its_text_would_be_lost(mirviz, folder, old
     assert result.exit_code == 2 and "LOST" in result.stderr and Path("a.mir").read_text() == text
 
 
+@posix_only
 def test_a_workspace_is_replaced_only_by_its_own_timeline(mirviz, folder):
     api.load("a.mir", passes="dce").save("w.mirviz")
     Path("link.svg").symlink_to("w.mirviz")

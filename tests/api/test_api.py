@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import mirviz
-from tests.support.tools import tool
+from tests.support.tools import posix_only, tool
 from tests.support.workspaces import LOOP, reopened
 
 MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
@@ -129,6 +129,7 @@ def test_counts_are_those_of_the_command_and_unknown_is_not_zero(request):
     assert counts["spill"] > 0 and timeline["input"].counts["copy"] is None
 
 
+@posix_only
 def test_show_hands_the_steps_to_a_window_and_says_if_there_is_none(monkeypatch):
     timeline = mirviz.load(mirviz.sample("select-fold.x86.mir"), passes=[drop_copies])
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):

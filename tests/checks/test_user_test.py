@@ -17,6 +17,7 @@ from mirviz.execute.combine import Relocatable, combine
 from tests.support import tools
 from tests.support.cases import CASES
 from tests.support.plant import faulty_llc
+from tests.support.tools import posix_only
 
 ROUNDING = CASES / "rounding.ll"
 #: It has static data, a constructor, a table of labels and a system call, and needs no C library.
@@ -200,6 +201,7 @@ def test_objects_of_any_class_and_byte_order_are_combined(triple):
     assert set(re.findall(r"[ $](111[01]|222[01])\b", code)) == {"2220", "1111"}
 
 
+@posix_only
 def test_a_test_that_hangs_or_crashes_is_bad_and_leaves_no_process(tmp_path, monkeypatch):
     (folder := tmp_path / "it's a $HOME").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(folder))

@@ -49,7 +49,7 @@ def test_each_side_has_its_own_passes(mirviz):
 
 
 @pytest.mark.parametrize(
-    ("more", "message"), [((), "give a second file"), (("none.log",), "none.log"), (("--flags-b='",), "--flags-b")]
+    ("more", "message"), [((), "give a second file"), (("none.log",), "none.log"), (('--flags-b="',), "--flags-b")]
 )
 def test_bad_usage(mirviz, more, message):
     result = mirviz("compare", "-", *more, stdin=MIR)

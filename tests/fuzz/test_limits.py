@@ -1,8 +1,6 @@
 """The command in a process of its own: past the limits, short of disk or memory, and given files that mean harm."""
 
 import os
-import pty
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +12,7 @@ from mirviz.files import SAMPLES
 from tests.support.tools import run
 
 SAMPLE = SAMPLES / "select-fold.aarch64.mir"
+pty, resource = map(pytest.importorskip, ("pty", "resource"))
 HEAD = "# RUN: llc -mtriple=aarch64 %s\nname: f\nbody: |\n"
 
 

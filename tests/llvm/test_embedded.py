@@ -8,7 +8,7 @@ from mirviz.files import SAMPLES
 from mirviz.sources import Input, Options, open_source
 from tests.support.cases import CASES
 from tests.support.plant import plug_in
-from tests.support.tools import run, tool
+from tests.support.tools import posix_only, run, tool
 
 pytest.importorskip("llvmlite")
 
@@ -64,9 +64,9 @@ def test_it_compiles_bitcode_and_clang_s_ir(tmp_path):
 def test_with_no_llc_it_compiles_ir_and_says_what_the_rest_needs(mirviz, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert mirviz("stats", SAMPLE).exit_code == mirviz("steps", SAMPLE, "--passes", "dce").exit_code == 0
-    assert "apt install llvm" in mirviz("steps", SAMPLE, "--passes", "llc:machine-cse").stderr
-    assert "apt install llvm" in mirviz("exec", SAMPLE, "--args", "0,0,0,0,1,1,1,1,1,1").stderr
-    assert "apt install clang" in mirviz("steps", CASES / "hot-loop.c").stderr
+    assert "conda-forge llvm-tools" in mirviz("steps", SAMPLE, "--passes", "llc:machine-cse").stderr
+    assert "conda-forge llvm-tools" in mirviz("exec", SAMPLE, "--args", "0,0,0,0,1,1,1,1,1,1").stderr
+    assert "conda-forge clang" in mirviz("steps", CASES / "hot-loop.c").stderr
 
 
 def test_with_clang_and_no_llc_a_miscompile_is_found_and_its_suspects_are_named(mirviz, monkeypatch, tmp_path):
@@ -103,6 +103,7 @@ def test_an_abort_is_blamed_on_its_function_and_pass():
         steps_of(UNSELECTABLE, "after")
 
 
+@posix_only
 def test_a_failed_assertion_is_quoted():
     assert "Assertion `" in steps_of(Input(str(SAMPLE)), flags=("-start-before=greedy",))[-1].stopped
 

@@ -1,8 +1,9 @@
 """What a compiler prints is kept whole, or the run says why not."""
 
-import resource
 import subprocess
 import sys
+
+import pytest
 
 from mirviz.llvm.run.process import CompilerRun
 
@@ -22,6 +23,7 @@ def test_a_program_that_a_wrapper_leaves_running_does_not_hold_up_the_run():
 
 
 def test_a_log_that_cannot_be_kept_fails_the_run():
+    resource = pytest.importorskip("resource")
     script = (
         "from mirviz.llvm.run.process import CompilerRun\n"
         "with CompilerRun(['sh', '-c', 'yes | head -c 3000000 >&2']) as run: run.wait()\n"

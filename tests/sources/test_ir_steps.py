@@ -76,6 +76,7 @@ def test_a_log_gives_a_loop_pass_its_own_changes(flags):
 
 
 def test_the_new_pass_manager_has_the_same_names(stride):
+    tool("llc-22")
     timeline = api.load(stride, "stride", ir=True, flags="-enable-new-pm")
     assert steps_of(timeline)["loop-reduce"].events and "%lsr.iv" in timeline.ir
 

@@ -16,7 +16,7 @@ from mirviz.sources import ALLOCATION, Input, Options, open_source
 from mirviz.timeline.allocation_counts import counts_at
 from mirviz.timeline.step import INPUT
 from tests.support.pipelines import SUM, fake_llc, outline
-from tests.support.tools import TRIPLES, c_to_ir, run, tool
+from tests.support.tools import TRIPLES, c_to_ir, posix_only, run, tool
 
 LINKED = """
 static int hidden(int x) { return x * x + 1; }
@@ -136,6 +136,7 @@ def test_functions_may_be_asked_for_in_any_order(target, wanted):
 
 
 @pytest.mark.parametrize("options", [(), ("--function", "sum")])
+@posix_only
 def test_terminating_the_command_ends_llc(tmp_path, options):
     started = tmp_path / "pid"
     llc = fake_llc(tmp_path, f"open({str(started)!r}, 'w').write(str(os.getpid())); time.sleep(60)")

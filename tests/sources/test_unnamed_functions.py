@@ -3,7 +3,7 @@
 import pytest
 
 import mirviz as api
-from tests.support.tools import llc, run
+from tests.support.tools import llc, run, tool
 
 IR = """\
 target triple = "x86_64-linux-gnu"
@@ -35,7 +35,7 @@ def test_each_is_found_by_its_number(ir, form):
         run("llc-22", ir, "-stop-after=finalize-isel", "-o", file)
         options = {"passes": "llc:machine-cse"}
     elif form == "old llc":
-        options = {"llc": "llc-14"}
+        options = {"llc": tool("llc-14")}
     for name, constant in (("@1", "1234"), ("2", "5678")):
         last = api.load(file, name, **options)["last"]
         assert constant in last.text and not last.stopped

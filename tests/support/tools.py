@@ -1,5 +1,6 @@
 """The outside programs that tests take their expected values from. A test that calls a missing one is skipped."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -8,6 +9,9 @@ from pathlib import Path
 import pytest
 
 TRIPLES = {"x86-64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu"}
+
+#: For a test that needs sh, signals, symbolic links or a display server.
+posix_only = pytest.mark.skipif(os.name != "posix", reason="this needs a POSIX system")
 
 
 def tool(name):
