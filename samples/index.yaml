@@ -91,6 +91,24 @@
   watch: Its opcodes are made up. Press . to follow the allocator, J for one register fewer, Q to colour the graph
     yourself, and Ctrl+T to change the code.
 
+- file: ssa/collatz.tac
+  title: Liveness, dominators and SSA form, step by step
+  watch: Press . to fill the table of live sets, and > for the next iteration. The next passes find the dominator tree,
+    place PHIs and rename.
+  passes: liveness,dominators,ssa
+
+- file: ssa/lost-copy.tac
+  title: The lost copy
+  watch: phi-elim-naive overwrites a value that the code after the loop needs. Run the input and the last step with
+    Shift+X, on 10, and compare.
+  passes: ssa,copy-prop,phi-elim-naive
+
+- file: ssa/swap.tac
+  title: The swap problem
+  watch: Two PHIs read each other, and phi-elim-naive copies one after the other. Run the input and the last step with
+    Shift+X, on 1, and compare.
+  passes: ssa,copy-prop,phi-elim-naive
+
 - file: lessons/scaled-sum.mir
   title: Colouring, with a spill
   watch: Four values are live in the loop, and there are three registers. Press . for each decision of color, and > to

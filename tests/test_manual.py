@@ -14,7 +14,7 @@ FENCED = re.compile(r"^(```+).*?^\1$", re.MULTILINE | re.DOTALL)
 EXAMPLES = [
     example
     for page in PAGES
-    for example in re.findall(r"(?m)^(?:\$ )?mirviz (\w+ samples/\S+\.mir.*)", page.read_text().replace("\\\n", ""))
+    for example in re.findall(r"(?m)^(?:\$ )?mirviz (\w+ samples/\S+\.(?:mir|tac).*)", page.read_text().replace("\\\n", ""))
 ]
 
 
