@@ -11,11 +11,8 @@ from tests.support.tools import tool
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^(```+).*?^\1$", re.MULTILINE | re.DOTALL)
-EXAMPLES = [
-    example
-    for page in PAGES
-    for example in re.findall(r"(?m)^(?:\$ )?mirviz (\w+ samples/\S+\.(?:mir|tac).*)", page.read_text().replace("\\\n", ""))
-]
+ON_A_SAMPLE = r"(?m)^(?:\$ )?mirviz (\w+ samples/\S+\.(?:mir|tac).*)"
+EXAMPLES = [example for page in PAGES for example in re.findall(ON_A_SAMPLE, page.read_text().replace("\\\n", ""))]
 
 
 def prose(page):

@@ -2,19 +2,19 @@
 collatz(n):
   steps = 0
   top = n
-test:
-  if n <= 1 goto done
+Loop:
+  if n <= 1 goto Exit
   odd = n & 1
-  if odd goto up
+  if odd goto Odd
   n = n / 2
-  goto next
-up:
+  goto Next
+Odd:
   t = n * 3
   n = t + 1
-  if n <= top goto next
+  if n <= top goto Next
   top = n
-next:
+Next:
   steps = steps + 1
-  goto test
-done:
+  goto Loop
+Exit:
   return steps, top

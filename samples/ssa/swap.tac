@@ -2,13 +2,13 @@
 turns(n):
   up = 1
   waiting = 2
-test:
-  if n <= 0 goto done
-turn:
+Loop:
+  if n <= 0 goto Exit
+Turn:
   t = up
   up = waiting
   waiting = t
   n = n - 1
-  goto test
-done:
+  goto Loop
+Exit:
   return up, waiting

@@ -1,5 +1,7 @@
 """The table and the dominator tree, in pictures, exports and workspaces."""
 
+from dataclasses import replace
+
 import pygraphviz
 import pytest
 from click.testing import CliRunner
@@ -57,10 +59,14 @@ def test_the_liveness_table_is_filled_as_far_as_the_decision(work):
     row = "6  if m > a goto join | 4 7 | a m | ∅"
     assert row in lines("table", at(work[1], "liveness-instr", "update"))
     assert f"{row} | k | a k m | a k m | a k m | a k m | a k m" in lines("table", at(work[1], "liveness-instr"))
-    assert any(
-        line.endswith("in {a m} out {a k m}")
-        for line in map(" ".join, map(str.split, lines("cfg", at(work[1], "liveness-instr"))))
-    )
+    assert "k = m  out {a k m}" in lines("cfg", at(work[1], "liveness-instr"))
+
+
+def test_a_narrow_table_keeps_the_last_iteration_and_what_that_starts_from(work):
+    viewpoint = at(work[1], "liveness-instr")
+    shown = lines("table", replace(viewpoint, max_width=300).with_state(decision=viewpoint.step.decisions.starts[1]))
+    assert "6  if m > a goto join | 4 7 | a m | ∅ | k | a k m" in shown
+    assert shown[-1] == "The columns before iteration 2 are left out."
 
 
 def test_the_code_shows_the_live_set_after_each_instruction(work):

@@ -54,7 +54,7 @@ class Dock(QDockWidget):
 
         self.menu = QMenu(self)
         self.title_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.title_button.setText(f"{title}  ▾")
+        self.set_caption(title)
         self.title_button.setMenu(self.menu)
         self.title_button.setProperty("role", "title")
         self.close_button = tool_button("×", self.close)
@@ -78,6 +78,10 @@ class Dock(QDockWidget):
             self._box.addWidget(self._panel)
             self._panel.show()
         return self._panel
+
+    def set_caption(self, text: str) -> None:
+        """Name what the panel shows just now. Menus and lessons still know it by its title."""
+        self.title_button.setText(f"{text}  ▾")
 
     def show_title(self, wanted: bool) -> None:
         self.setTitleBarWidget(self.title_bar if wanted else self._no_title_bar)

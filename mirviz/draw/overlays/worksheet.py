@@ -70,11 +70,12 @@ def _mark_live_sets(table: FilledTable, widths: dict[tuple[int, str], int], mark
         return Span(f"{side} ", "live", True), Span("{", "live"), *inside, Span(f"}}{padding}", "live")
 
     for subject in dict.fromkeys(subject for subject, _ in widths):
-        if subject in function.by_id:
-            marks.layout.notes[subject].append(spans(subject, IN))
-            marks.layout.footers[subject].append(spans(subject, OUT))
+        site = function.find(subject)
+        if not site or not site.at.position:
+            marks.layout.notes[function.by_number[site.at.block].id if site else subject].append(spans(subject, IN))
+        if site:
+            marks.layout.badges[subject].append(Span("".join(span.text for span in spans(subject, OUT)), "live"))
         else:
-            both = (*spans(subject, IN), Span(" "), *spans(subject, OUT))
-            marks.layout.badges[subject].append(Span("".join(span.text for span in both), "live"))
+            marks.layout.footers[subject].append(spans(subject, OUT))
     marks.add_key(LegendKey("live in", "live", "text", IN))
     marks.add_key(LegendKey("live out", "live", "text", OUT))

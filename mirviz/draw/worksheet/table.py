@@ -21,7 +21,8 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import shortened
 
 THIS_DECISION = LegendKey("this decision", "ink", "box")
-CHANGED_CELL = LegendKey("changed in that iteration; gains are bold", "changed")
+_CHANGED = LegendKey("changed; gains are bold", "changed")
+_EARLIER = LegendKey("from the iteration before", "faint", "text", "a")
 _ROW, _PAD, _MARGIN, _HEAD = 20.0, 7.0, 10.0, 11.0
 _MOST_ITEMS, _MOST_ROUNDS, _LONGEST_CODE = 8, 10, 32
 
@@ -79,6 +80,7 @@ class _TableDrawer:
         labels = [self._row_label(row) for row in sheet.rows]
         first = max([text_width(sheet.heading, _HEAD), *map(text_width, labels)]) + 2 * _PAD
         given, groups = self._columns(room - 2 * _MARGIN - first)
+        self._is_alone = len(groups) == 1
         width = first + sum(column.width for group in (given, *groups) for column in group)
         self._top = _MARGIN + 2 * _ROW
         self._bottom = self._top + len(labels) * _ROW
@@ -150,17 +152,36 @@ class _TableDrawer:
         for column in group:
             title = column.sheet.columns[column.number].title
             parts.append(label(x + _PAD, self._top - _ROW + 2, title, "ink", _HEAD, bold=True))
+            earlier = self._earlier_cells(title) if self._is_alone else {}
             for row in range(len(column.sheet.rows)):
+                rect = Rect(x, self._top + row * _ROW, column.width, _ROW)
                 if cell := column.cells.get((row, column.number)):
-                    self._draw_cell(cell, column.sheet, Rect(x, self._top + row * _ROW, column.width, _ROW))
+                    self._draw_cell(cell, column.sheet, rect)
+                elif cell := earlier.get(row):
+                    text = "".join(span.text for span in item_spans(cell, column.sheet.function))
+                    parts.append(label(x + _PAD, rect.y + 1.5, text, "faint"))
+                    self._explain(_EARLIER)
             x += column.width
         return x
+
+    def _earlier_cells(self, title: str) -> dict[int, Cell]:
+        """Return, by row, the cells of the column with this title in the round before."""
+        return {
+            cell.row: cell
+            for sheet, cells in self._table.rounds[-2:-1]
+            for cell in cells.values()
+            if sheet.columns[cell.column].title == title
+        }
+
+    def _explain(self, key: LegendKey) -> None:
+        if key not in self.drawing.keys:
+            self.drawing.keys.append(key)
 
     def _draw_cell(self, cell: Cell, sheet: Worksheet, rect: Rect) -> None:
         drawing, decision = self.drawing, self._table.decision
         if cell.changed:
             drawing.parts.append(Box(rect.x + 1, rect.y + 1, rect.width - 2, _ROW - 2, "changed/18"))
-            drawing.keys += [CHANGED_CELL] * (CHANGED_CELL not in drawing.keys)
+            self._explain(_CHANGED)
         spans = item_spans(cell, sheet.function)
         if sheet.columns[cell.column].role == PROBLEM and cell.items:
             spans = tuple(span._replace(colour="problem", bold=True) for span in spans)

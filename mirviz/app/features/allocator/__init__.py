@@ -1,1 +1,1 @@
-"""Stepping through an allocator's decisions, and colouring by hand."""
+"""Stepping through a pass's decisions, and colouring by hand."""

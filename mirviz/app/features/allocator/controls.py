@@ -1,20 +1,23 @@
-"""The controls beside the interference graph: the list of decisions, or the moves of the colouring game."""
+"""The controls beside a step's picture: the list of decisions, or the moves of the colouring game."""
 
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QListView, QListWidget, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from mirviz.app.features.allocator.coloring_game import GameMove, GameSession
 from mirviz.app.features.allocator.greedy_loader import USE_EMBEDDED, GreedyLoader
+from mirviz.app.features.liveness.worked_passes import BY_INSTRUCTION, FORWARD, is_liveness
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Actions, button_for
 from mirviz.app.widgets.controls import row_of, set_label
 from mirviz.app.widgets.style import plain_label, plain_tip
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.painter import code_font
+from mirviz.timeline.worksheet import worksheets
+from mirviz.view.chosen_decision import next_with_decisions
 from mirviz.view.viewpoint import Viewpoint
 
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
@@ -38,14 +41,15 @@ class DecisionList(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 8, 8, 0)
         self._loader, self._your_turn = GreedyLoader.of(session), button_for(commands, "Your turn")
-        self.lines = QPushButton("LLVM's lines")
-        self.lines.setCheckable(True)
-        self.lines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.lines.setToolTip(plain_tip("Show what LLVM printed for this decision, in place of the picture"))
-        column.addLayout(row_of(self.back, self.forward, self.slider, self._your_turn, self.lines))
+        self.lines = _toggle("LLVM's lines", "Show what LLVM printed for this decision, in place of the picture")
+        self.tree = _toggle("Tree", "Show the dominator tree in place of the picture")
+        self.by_instruction = _switch_for(commands, BY_INSTRUCTION, "By instruction")
+        self.first_to_last = _switch_for(commands, FORWARD, "First to last")
+        column.addLayout(row_of(self.back, self.forward, self.slider, self._your_turn, self.lines, self.tree))
         self.use_embedded = QPushButton(USE_EMBEDDED)
         self.use_embedded.clicked.connect(self._loader.use_embedded)
-        for widget in (self.count, self.sentence, self.use_embedded, self.table):
+        column.addLayout(row_of(self.count, None, self.by_instruction, self.first_to_last))
+        for widget in (self.sentence, self.use_embedded, self.table):
             column.addWidget(widget, int(widget is self.table))
         column.addStretch()
         self.slider.valueChanged.connect(choose)
@@ -71,7 +75,10 @@ class DecisionList(QWidget):
         self.slider.setEnabled(bool(total))
         made_by = next((record.made_by for record in decisions.rounds), "")
         self.sentence.setMinimumHeight((5 if made_by else 3) * self.fontMetrics().lineSpacing() + 2)
-        self._your_turn.setVisible(not made_by)
+        sheets = worksheets(decisions)
+        self._your_turn.setVisible(not (made_by or sheets))
+        for switch in (self.by_instruction, self.first_to_last):
+            switch.setVisible(is_liveness(viewpoint.step))
         self.use_embedded.setVisible(self._loader.offers_embedded)
         self.lines.setVisible(bool(made_by))
         self.lines.setEnabled(index is not None)
@@ -81,15 +88,36 @@ class DecisionList(QWidget):
         else:
             number = sum(start <= index for start in decisions.starts)
             where = f"from {made_by}" if made_by else f"round {number} of {len(decisions.starts)}"
+            where = sheets[number - 1].title if sheets else where
             self.count.setText(f"Decision {index + 1:,} of {total:,} · {where}")
             self.sentence.setText(decisions[index].text)
 
 
+def _toggle(text: str, tip: str) -> QPushButton:
+    button = QPushButton(text)
+    button.setCheckable(True)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.setToolTip(plain_tip(tip))
+    return button
+
+
+def _switch_for(commands: Actions, name: str, text: str) -> QCheckBox:
+    action, box = commands.named(name), QCheckBox(text)
+    box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    box.setChecked(action.isChecked())
+    box.setEnabled(action.isEnabled())
+    box.clicked.connect(action.trigger)
+    action.toggled.connect(box.setChecked)
+    action.enabledChanged.connect(box.setEnabled)
+    return box
+
+
 def _prompt_to_step(viewpoint: Viewpoint, loader: GreedyLoader) -> str:
     if viewpoint.step.decisions:
-        return "This is the finished allocation. Press . to go through it from the first decision."
-    if name := next((step.name for step in viewpoint.steps if step.decisions), None):
-        return f"Press . to go inside {name}, one decision at a time."
+        result = "table" if worksheets(viewpoint.step.decisions) else "allocation"
+        return f"This is the finished {result}. Press . to go through it from the first decision."
+    if (index := next_with_decisions(viewpoint)) is not None:
+        return f"Press . to go inside {viewpoint.steps[index].name}, one decision at a time."
     if loader.is_running:
         return "Asking LLVM for greedy's decisions…"
     if loader.error:

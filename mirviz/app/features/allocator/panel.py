@@ -1,12 +1,16 @@
-"""The interference graph, the intervals or greedy's register tracks, with the decisions beside them."""
+"""A step's decisions beside their picture: the interference graph, intervals, register tracks, a table or the tree."""
+
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
 from mirviz.app.features.allocator.coloring_game import push_move
 from mirviz.app.features.allocator.controls import DecisionList, GameControls
 from mirviz.app.features.allocator.decision_stepper import DecisionStepper
+from mirviz.app.features.allocator.sections import PANEL
 from mirviz.app.features.what_if.jobs import interferences_of
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.flip_splitter import FlipSplitter
@@ -14,15 +18,21 @@ from mirviz.app.widgets.panel import PicturePanel
 from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
 from mirviz.draw.painter import code_font
 from mirviz.draw.picture import Picture, message
+from mirviz.draw.views import picture_of
+from mirviz.draw.worksheet.table import WorksheetDrawing
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.regalloc.color.coloring_game import Phase
+from mirviz.timeline.worksheet import worksheets
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _QUEUE = "interference"
 #: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
 _QUICK = 800
+#: A table leaves out its earliest iterations rather than shrink below this.
+_READABLE = 0.8
+_CAPTIONS = {"interference": PANEL, "table": "Table", "dominators": "Dominator tree"}
 
 
 class InterferencePanel(PicturePanel):
@@ -31,7 +41,8 @@ class InterferencePanel(PicturePanel):
 
     def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
-        self._stepper = stepper
+        self._stepper, self._dock = stepper, window.dock_area.docks[PANEL]
+        self._room = 0.0
         self.decision_list, self.controls = (
             DecisionList(self.session, window.commands, stepper.choose),
             GameControls(window.commands),
@@ -51,6 +62,7 @@ class InterferencePanel(PicturePanel):
         self._views.addWidget(picture)
         self._views.addWidget(self.lines)
         self.decision_list.lines.toggled.connect(self.invalidate)
+        self.decision_list.tree.toggled.connect(self.invalidate)
         self.box.addWidget(FlipSplitter({self._views: 64, self._pages: 36}))
         self._asked: Function | None = None
         self._failure = ""
@@ -61,12 +73,24 @@ class InterferencePanel(PicturePanel):
         self.immediate = bool(self.session.viewpoint and self.session.viewpoint.decision is not None)
         super().invalidate()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.view == "table":
+            super().invalidate()
+
+    def picture(self, viewpoint: Viewpoint) -> Picture:
+        return picture_of(self.view, replace(viewpoint, max_width=self._room) if self.view == "table" else viewpoint)
+
     def refresh(self, viewpoint: Viewpoint) -> None:
         if game_session := self._stepper.game_in_view:
             self.controls.show_game(game_session)
         else:
             self.decision_list.show_decision(viewpoint)
         self._pages.setCurrentWidget(self.controls if game_session else self.decision_list)
+        own = "table" if worksheets(viewpoint.step.decisions) else "interference"
+        self.view = "dominators" if self.decision_list.tree.isChecked() and not game_session else own
+        self._room = self.canvas.width() / _READABLE
+        self._dock.set_caption(_CAPTIONS[self.view])
         now = chosen_decision(viewpoint) if self.decision_list.lines.isChecked() else None
         self._views.setCurrentIndex(int(bool(now and now.decision.log)))
         if now and now.decision.log:
@@ -75,6 +99,7 @@ class InterferencePanel(PicturePanel):
         function = virtual_code(viewpoint)[0]
         if (
             viewpoint.decision is not None
+            or self.view != "interference"
             or interferences in function.analyses.results
             or drawing_cost(function) <= _QUICK
         ):
@@ -90,6 +115,8 @@ class InterferencePanel(PicturePanel):
         values = now.decision.values if (now := chosen_decision(viewpoint)) and not viewpoint.selection.value else ()
         if values and (rect := picture.locate(Selection(value=values[0]))):
             self.canvas.reveal(rect)
+        elif isinstance(picture, WorksheetDrawing) and picture.focus:
+            self.canvas.reveal(picture.focus)
 
     def choose(self, subject: object) -> None:
         game_session = self._stepper.game_in_view
