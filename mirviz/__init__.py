@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mirviz.api.comparison import compare
+    from mirviz.api.lessons import export_lesson, mark
     from mirviz.api.lit_test import run_lines, run_test
     from mirviz.api.loading import functions, load, load_text, sample
     from mirviz.api.miscompiles import find_miscompile, reduce
@@ -32,10 +33,12 @@ __all__ = [
     "Timeline",
     "compare",
     "compare_summary",
+    "export_lesson",
     "find_miscompile",
     "functions",
     "load",
     "load_text",
+    "mark",
     "parse_instruction",
     "reduce",
     "run_lines",
@@ -50,6 +53,7 @@ _MODULES = {
     **dict.fromkeys(("run_lines", "run_test"), "api.lit_test"),
     **dict.fromkeys(("compare_summary", "summary"), "api.summaries"),
     **dict.fromkeys(("find_miscompile", "reduce"), "api.miscompiles"),
+    **dict.fromkeys(("export_lesson", "mark"), "api.lessons"),
     "compare": "api.comparison",
     "Picture": "api.picture",
     "Step": "api.step",

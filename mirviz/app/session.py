@@ -7,6 +7,7 @@ timelines of the functions that are not on show are kept in the project.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from mirviz.project.opening import Opened, Request
 from mirviz.project.project import Project
 from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigation, collect_timeline
 from mirviz.project.worker import Worker
+from mirviz.project.workspace.saved_lesson import SavedLesson
 from mirviz.project.workspace.schema import SavedPosition
 from mirviz.semantics.reserved import reserved
 from mirviz.sources import FunctionEntry, Options
@@ -62,6 +64,8 @@ class Session(QObject):
     #: Panels should scroll to the selection.
     reveal_requested = Signal()
     failed = Signal(MirvizError)
+    #: What `find_lesson` gives has changed.
+    lesson_changed = Signal()
 
     def __init__(self, parent: QObject, workers: dict[str, Worker] | None = None) -> None:
         super().__init__(parent)
@@ -87,6 +91,14 @@ class Session(QObject):
         self.may_leave: list[Callable[[], bool]] = []
         #: Each gives files that a feature has open, such as a lesson's. Nothing is written over them.
         self.open_files: list[Callable[[], Iterable[Protected]]] = []
+        #: Asks again for what `may_leave` was last asked about.
+        self.retry: Callable[[], None] = lambda: None
+        #: Gives the lesson that is being taken, with the student's answers.
+        self.find_lesson: Callable[[], SavedLesson | None] = lambda: None
+        #: True while one page of a lesson gives way to another, which belongs to the same workspace.
+        self.turns_page = False
+        #: While a lesson hides a solution, no pass is run, since its step could show that.
+        self.hides_solution = False
         self._is_leaving = False
         self._transfer = ViewTransfer()
         self._arrived: list[Step] = []
@@ -131,13 +143,23 @@ class Session(QObject):
         assert self.opening
         others = self.timelines
         shown = replace(others.pop(self.opening.function), position=self.find_position())
-        return Investigation(shown, tuple(others.values()))
+        return Investigation(shown, tuple(others.values()), lesson=self.find_lesson())
 
     def open(self, request: Request) -> None:
         """Leave what is open for a new project."""
-        self.attempted = request
+        self.attempted, self.retry = request, partial(self.open, request)
         if all(agrees() for agrees in self.may_leave):
             self._run(request, TimelineChange.INPUT)
+
+    def open_page(self, timeline: FunctionTimeline, lesson: SavedLesson, turns_page: bool) -> None:
+        """Leave what is open for a lesson's page. With `turns_page`, that lesson is the open one."""
+        self.attempted, self.retry = timeline.request, partial(self.open_page, timeline, lesson, turns_page)
+        self.turns_page = turns_page
+        if all(agrees() for agrees in self.may_leave):
+            self.jobs.cancel(TIMELINE)
+            self._returning.stop()
+            self.restore(Investigation(timeline, lesson=lesson))
+        self.turns_page = False
 
     def open_function(self, name: str, options: Options | None = None) -> None:
         """Show another function of the input, as it was left if it was shown before. Given `options`, run it anew."""
@@ -234,6 +256,9 @@ class Session(QObject):
         One that replaces an earlier timeline of its function waits until it is whole, so that the notes and the step in
         view can be transferred to it. With `from_start`, only the notes are.
         """
+        if self.hides_solution and change is not TimelineChange.INPUT:
+            self.failed.emit(MirvizError("This page of the lesson hides its solution, so its code is not run again"))
+            return
         held: list[Any] = []
 
         def received(result: Opened | Step | Investigation) -> None:
@@ -303,13 +328,17 @@ class Session(QObject):
         project = Project(work.shown.request.input)
         project.timelines = {each.name: each for each in work.others}
         project.saved_functions = {each.name for each in work.timelines}
-        self._replace_project(project, work.comparisons)
+        self._replace_project(project, work.comparisons, work.lesson)
         self.attempted = replace(work.shown.request, step=step)
         self.viewpoint = None  # the saved view stands, with its own overlays
         self._show(replace(work.shown, request=self.attempted), TimelineChange.INPUT)
 
-    def _replace_project(self, project: Project, comparisons: tuple[ComparedRuns, ...] = ()) -> None:
+    def _replace_project(
+        self, project: Project, comparisons: tuple[ComparedRuns, ...] = (), lesson: SavedLesson | None = None
+    ) -> None:
         self.project, self.saved_comparisons = project, comparisons
+        if not self.turns_page:
+            self.find_lesson = lambda: lesson
 
     def _show(self, timeline: FunctionTimeline, change: TimelineChange) -> None:
         assert self.project

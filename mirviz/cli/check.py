@@ -11,6 +11,7 @@ import click
 from mirviz.checks import Verdict
 from mirviz.checks.user_test.command import UserTest, named_files
 from mirviz.cli.behaviour import behaviour_lines, behaviour_record
+from mirviz.cli.marks import csv_option, exit_with_mark_sheet, lesson_option
 from mirviz.cli.options import (
     function_option,
     input_named,
@@ -45,6 +46,8 @@ _SHOWN_HINTS = 3
 @test_option
 @click.option("--reproducer", "output", metavar="OUT", help="Save a .mir test of the guilty pass, or of --step's.")
 @step_option
+@lesson_option
+@csv_option
 @pipeline_options
 @ir_option
 @json_option
@@ -54,6 +57,8 @@ def command(
     test_command: str | None,
     output: str | None,
     step: str | None,
+    lesson: str | None,
+    csv: str | None,
     options: Options,
     as_json: bool,
 ) -> None:
@@ -62,8 +67,11 @@ def command(
     Where llc is installed and FILE is not a log, LLVM's verifier runs too, and code for x86-64 and AArch64 is run in an
     emulator and compared with a reference. For one of LLVM's tests, --run all runs its RUN: lines through FileCheck
     instead, and --run N runs one and checks its steps. With --test, your own command judges the code in place of
-    these checks, on any target.
+    these checks, on any target. Of students' workspaces it makes a mark sheet, with the reason for each lost mark.
     """
+    context = click.get_current_context()
+    others = any((function, test_command, output, step, context.params["run"]))
+    exit_with_mark_sheet(files, lesson, csv, options, as_json, is_check=True, others=others)
     saved: list[str] = []
     alone = Unused(("--step",), "it chooses the pass for --reproducer, and every step is checked")
     unused_step = [alone] * bool(step and not output)
@@ -110,7 +118,6 @@ def command(
     def unused(source: Source) -> list[Unused]:
         return source.unused(function, verifying=True) + unused_step
 
-    context = click.get_current_context()
     if test_command is not None:
         from mirviz.cli.user_test import report_test
         from mirviz.project.failures.user_test import NotCompiledError

@@ -89,16 +89,16 @@ def command(
         return saved[1][1] if saved else open_run(first if b in (None, a) else input_named(b or a), options_b)
 
     if summary:
-        from mirviz.cli.summary import exit_after, print_ranking
+        from mirviz.cli.summary import exit_after_each, print_ranking
 
         if assembly:
             raise click.UsageError("--assembly cannot be given with --summary; give it with --function instead")
 
-        def rank() -> int:
+        def rank(_: str) -> int:
             first = saved[0][1] if saved else open_run(input_named(a), options_a)
             return print_ranking(first, other_run(first.input), (a, b or a), function, as_json)
 
-        exit_after(rank, a, step, as_json)
+        exit_after_each(rank, [a], step, as_json)
 
     @cache
     def second(first: Input) -> Source:

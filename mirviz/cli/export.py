@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,6 +23,9 @@ from mirviz.export import FORMATS, Figure, export, format_of
 from mirviz.export.apply_options import may_show_decisions, needs_decisions, step_range
 from mirviz.export.figure import ARRANGEMENTS, OVERLAY_NAMES, PAGE_KINDS
 from mirviz.export.runs import with_runs
+from mirviz.lessons.folder import is_lesson_or_course
+from mirviz.lessons.reader import read_course
+from mirviz.lessons.slides import export_lessons
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
@@ -81,14 +85,26 @@ def command(
     """Write a picture, a set of slides or a web page. No display is needed.
 
     A PLACE is a block (bb.1), an instruction (bb.1:0), an edge (bb.1-bb.2) or a value (%3). It is read at the
-    figure's step; add @STEP to name it as it is at another.
+    figure's step; add @STEP to name it as it is at another. FILE may also be a lesson, or a folder of lessons,
+    for a .html or .pdf file.
     """
     figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
     format = format or ("svg" if output == "-" else format_of(output))
-    project = Project(input_named(file))
-    destination = output_named(output, _input_files(project, options))
-    viewpoint = _starting_point(project, function, options, figure, format)
-    data, remarks = export(*with_runs(figure, viewpoint, format, lambda: project.source(options)), format)
+    if is_lesson_or_course(Path(file)):
+        if (
+            function
+            or options != Options()
+            or replace(figure, theme=Figure.theme, title=None, slides=False) != Figure()
+        ):
+            raise click.UsageError("a lesson's pages say what they show, so only --theme and --title apply to it")
+        lessons = read_course(Path(file))
+        destination = output_named(output, (Path(name) for lesson in lessons for name in lesson.stamps))
+        data, remarks = export_lessons(lessons, format, figure.title, figure.theme)
+    else:
+        project = Project(input_named(file))
+        destination = output_named(output, _input_files(project, options))
+        viewpoint = _starting_point(project, function, options, figure, format)
+        data, remarks = export(*with_runs(figure, viewpoint, format, lambda: project.source(options)), format)
     write_output(destination, data)
     for remark in remarks:
         click.echo(printable(f"note: {remark}"), err=True)

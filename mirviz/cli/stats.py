@@ -8,6 +8,7 @@ import click
 from mirviz.analysis.causes import cause_of
 from mirviz.analysis.counts import COSTLY, KEYS, Counted, Counts, Totals, copies_before_llvm_16, totals_record
 from mirviz.analysis.frame import saves, to_be_saved
+from mirviz.cli.marks import csv_option, exit_with_mark_sheet, lesson_option
 from mirviz.cli.options import function_option, input_named, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.mir import Function
@@ -24,29 +25,42 @@ _SHOWN = 5
 
 
 @click.command("stats")
-@click.argument("file")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @function_option
 @step_option
 @pipeline_options
 @click.option("--summary", is_flag=True, help="Print one row for each function, the costliest first.")
 @click.option("--check", is_flag=True, help="With --summary, also check each function, which takes longer.")
+@lesson_option
+@csv_option
 @json_option
 def command(
-    file: str, function: str | None, step: str | None, options: Options, summary: bool, check: bool, as_json: bool
+    files: tuple[str, ...],
+    function: str | None,
+    step: str | None,
+    options: Options,
+    summary: bool,
+    check: bool,
+    lesson: str | None,
+    csv: str | None,
+    as_json: bool,
 ) -> None:
     """Count the copies, spills and reloads that register allocation leaves.
 
     Each costs its block's frequency. The text shows the five costliest, or all of them with --function. What cannot be
-    known is said so, and is null in JSON.
+    known is said so, and is null in JSON. Of students' workspaces, --summary makes a mark sheet.
     """
     if check and not summary:
         raise click.UsageError("--check goes with --summary; 'mirviz check' checks without it")
+    if (lesson or csv) and not summary:
+        raise click.UsageError("--lesson and --csv go with --summary")
     if summary:
-        from mirviz.cli.summary import exit_after, print_module_summary
+        from mirviz.cli.summary import exit_after_each, print_module_summary
 
-        exit_after(
-            lambda: print_module_summary(open_run(input_named(file), options), file, function, check, as_json),
-            file,
+        exit_with_mark_sheet(files, lesson, csv, options, as_json, is_check=check, others=bool(function or step))
+        exit_after_each(
+            lambda file: print_module_summary(open_run(input_named(file), options), file, function, check, as_json),
+            files,
             step,
             as_json,
         )
@@ -62,7 +76,7 @@ def command(
         return _describe(chosen, counting, counts_at(counting, steps), limit)
 
     lines = partial(_lines, limit=limit, step=step)
-    report([file], options, function, as_json, describe, lines, wanted=step or ALLOCATION)
+    report(files, options, function, as_json, describe, lines, wanted=step or ALLOCATION)
 
 
 def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -> Record:

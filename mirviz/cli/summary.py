@@ -18,17 +18,23 @@ _LONGEST_PROBLEM = 200
 _MOST_NOTES = 5
 
 
-def exit_after(print_table: Callable[[], int], file: str, step: str | None, as_json: bool) -> NoReturn:
-    """Print a table and exit with its status. An error is reported as the other reports do, in JSON too."""
+def exit_after_each(
+    print_table: Callable[[str], int], files: Sequence[str], step: str | None, as_json: bool
+) -> NoReturn:
+    """Print a table for each file, and exit with the highest status. An error is reported, and the rest goes on."""
     if step:
         raise click.UsageError("--summary is about the finished code, so it cannot be given with --step")
-    try:
-        status = print_table()
-    except MirvizError as error:
-        error.file = error.file or file
-        if as_json:
-            click.echo(json.dumps({"file": file, "error": str(error)}))
-        raise
+    status = 0
+    for file in files:
+        if files[1:] and not as_json:
+            click.echo(printable(f"{file}:"))
+        try:
+            status = max(status, print_table(file))
+        except MirvizError as error:
+            error.file, status = error.file or file, 2
+            if as_json:
+                click.echo(json.dumps({"file": file, "error": str(error)}))
+            click.echo(error.report, err=True)
     click.get_current_context().exit(status)
 
 

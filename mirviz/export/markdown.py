@@ -1,4 +1,7 @@
-"""Render a caption's Markdown as HTML or as shapes. Raw HTML stays text, and no image is fetched."""
+"""Render a caption's Markdown as HTML or as shapes. Raw HTML stays text, and no image is fetched.
+
+Captions are full of code, so these stay text too: entities, underscores, backslashes, and a star as in `a*b`.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,16 +14,45 @@ from mirviz.draw.shapes import FONT_SIZE, LINE, Span, Spans, Text, columns, text
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 _BETWEEN_BLOCKS = 6.0
+_ITEM = re.compile(r"\s*(?:[-*]|\d{1,2}\.) +\S")
+#: Underscores, a backslash that escapes no mark of Markdown's, and stars between two operands.
+_CODE_LIKE = re.compile(r"_+|\\(?![*`])|(?<=[\w)\]])\*+(?=[\w%$(\[])")
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # 30 ms, which a figure with no Markdown need not pay
 
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.disable(["image", "entity", "autolink", "reference", "hr"])
+    parser.validateLink = lambda url: url.startswith(("https://", "http://"))  # type: ignore[method-assign]
+    parser.inline.ruler.before("escape", "code-like", _take_as_text)
+    return parser
+
+
+def _take_as_text(state: "StateInline", silent: bool) -> bool:
+    """Take what looks like code as plain text. This is an inline rule of markdown-it."""
+    if found := _CODE_LIKE.match(state.src, state.pos, state.posMax):
+        state.pending += "" if silent else found[0]
+        state.pos = found.end()
+    return found is not None
+
+
+def with_wrapped_lines_joined(text: str) -> str:
+    """Put each paragraph and item on one line, so that a sentence which wraps before `- b` starts no list."""
+    lines = [""]
+    for line in text.split("\n"):
+        last, is_item = lines[-1], _ITEM.match(line)
+        continues_list = is_item and (last.endswith(":") or _ITEM.match(last))
+        if not last or not line.strip() or continues_list or last.startswith(("|", "#")):
+            lines.append(line.rstrip() if is_item and last else line.strip())
+        else:
+            lines[-1] += f" {line.strip()}"
+    return "\n".join(lines).strip()
 
 
 def markdown_html(text: str) -> str:

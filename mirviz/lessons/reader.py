@@ -1,223 +1,160 @@
-"""Read a lesson: a title, and pages that each set the view and give a caption.
+"""Read a lesson, and make the timeline of each page.
 
-    # Spilling
-    > file four-at-once.mir
-    > registers 3
-    > step color
-    > decision potential-spill
-    No node is safe to push.
-    ---
-    > registers 4
-    With one more, all is well.
-
-A lesson is data. It can name only MIR and the built-in passes, so it never causes a command to run. Every page is
-tried before the first is shown, so that a teacher hears of a mistake at once, with its line.
+A lesson is data. It can name only exercises, the built-in passes and recorded runs, so it never causes a command to
+run. Every page is tried before the first is shown, so that a teacher hears of a mistake at once, with its line.
 """
 
 import re
-import textwrap
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
-from os.path import realpath
 from pathlib import Path
 from typing import NamedTuple
 
-from mirviz import files
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.errors import MirvizError
+from mirviz.export.markdown import with_wrapped_lines_joined
+from mirviz.lessons.folder import LESSON_SUFFIX, LessonFolder, lesson_paths
+from mirviz.lessons.model import Lesson, LessonPage
+from mirviz.lessons.questions import read_question
+from mirviz.lessons.syntax import FENCE, PageText, split_lesson
 from mirviz.passes import PASSES, Settings
-from mirviz.project.opening import Request
-from mirviz.sources import Input, Language, Options, language_of, open_source
+from mirviz.project.greedy_decisions import with_greedy_decisions
+from mirviz.project.project import Project
+from mirviz.project.timelines import FunctionTimeline
+from mirviz.sources import Input, Language, Options, language_of
+from mirviz.sources.languages import is_workspace
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
 from mirviz.view.chosen_decision import mentions, selection_of_value
 from mirviz.view.places import read_place
-from mirviz.view.view_state import ViewState
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import listed
 
-MOST_BYTES, MOST_PAGES, MOST_CAPTION, MOST_REGISTERS = 1 << 20, 100, 700, 64
-_FENCE = "```"
-#: What a page does not say stays as it was, except for these two.
-_FOR_ONE_PAGE = ("select", "decision")
-_WORDS = ("file", "function", "passes", "registers", "preserved", "rich", "step", "overlays", "panels", *_FOR_ONE_PAGE)
+MOST_CAPTION, MOST_REGISTERS, MOST_MARKS = 700, 64, 100
 
 
-@dataclass(frozen=True)
-class LessonPage:
-    caption: str
-    request: Request
-    index: int
-    decision: int | None
-    selection: Selection
-    overlays: frozenset[str]
-    panels: tuple[str, ...]
+class WindowNames(NamedTuple):
+    """The panels and layouts that a page may name. Outside the window they are not known, and any name is taken."""
+
+    panels: Collection[str] | None = None
+    layouts: Collection[str] | None = None
 
 
-@dataclass(frozen=True)
-class Lesson:
-    path: Path
-    title: str
-    pages: tuple[LessonPage, ...]
+def read_lesson(file: Path | LessonFolder, names: WindowNames | None = None) -> Lesson:
+    folder = LessonFolder(file) if isinstance(file, Path) else file
+    title, texts = split_lesson(folder.text(), str(folder.path))
+    pages = [_read_page(text, folder, names or WindowNames()) for text in texts]
+    return Lesson(folder.path, title, _with_homework_hidden(_with_unique_keys(pages)), folder.contents, folder.stamps)
 
 
-class _Said(NamedTuple):
-    value: str
-    line: int
+def read_course(path: Path) -> list[Lesson]:
+    """Read each lesson of a folder, or else the one lesson that `path` names."""
+    if not (paths := lesson_paths(path) if path.is_dir() else [path]):
+        raise MirvizError(f"holds no {LESSON_SUFFIX} file", str(path))
+    return [read_lesson(each) for each in paths]
 
 
-@dataclass
-class _PageDraft:
-    line: int
-    said: dict[str, _Said] = field(default_factory=dict)
-    caption: list[str] = field(default_factory=list)
+def _with_unique_keys(pages: Sequence[LessonPage]) -> list[LessonPage]:
+    seen, keyed = Counter[str](), []
+    for page in pages:
+        seen[page.key] += 1
+        keyed.append(replace(page, key=f"{page.key} ({seen[page.key]})") if page.key and seen[page.key] > 1 else page)
+    return keyed
 
 
-def read_lesson(path: Path, panels: Collection[str]) -> Lesson:
-    """Read a lesson file. `panels` are the titles of the window's panels, which a page may name."""
-    lines = files.decode(_read(path)).split("\n")
-    start = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    if not (title := re.fullmatch(r"# +(\S.{0,99})", lines[start].strip())):
-        raise MirvizError(
-            "a lesson begins with a title of up to 100 characters, as in '# Spilling'", str(path), start + 1
-        )
-    pages, said = [], dict[str, _Said]()
-    for draft in _drafts(lines, start + 1, path):
-        said = {word: each for word, each in said.items() if word not in _FOR_ONE_PAGE}
-        if draft.said.keys() & {"file", _FENCE}:
-            said = {word: each for word, each in said.items() if word not in ("file", _FENCE, "function")}
-        said |= draft.said
-        pages.append(_PageReader(path, lines, draft, said).page(panels))
-    return Lesson(path, title[1], tuple(pages))
+def _with_homework_hidden(pages: Sequence[LessonPage]) -> tuple[LessonPage, ...]:
+    """Guard every page that has the code of a marked question, or a student could look the answer up there."""
+    marked = {page.code for page in pages if page.question and page.hides_solution}
+    return tuple(replace(page, is_guarded=page.hides_solution or page.code in marked) for page in pages)
 
 
-def _read(path: Path) -> bytes:
-    if path.exists() and not path.is_file():
-        raise MirvizError("is not an ordinary file", str(path))
-    return files.read_bytes(path, MOST_BYTES)
+def _read_page(text: PageText, folder: LessonFolder, names: WindowNames) -> LessonPage:
+    caption = with_wrapped_lines_joined("\n".join(text.caption))
+    with text.located(""):
+        length = len(" ".join(caption.split()))
+        if length > MOST_CAPTION or not (length or "ask" in text.settings):
+            raise MirvizError(f"a page needs a caption of at most {MOST_CAPTION} characters, not {length}")
+    timeline = _read_timeline(text, folder)
+    viewpoint, question = _read_view(text, timeline.viewpoint), None
+    with text.located("ask") as asked:
+        if "ask" in text.settings:
+            question = read_question(asked, viewpoint, timeline.request.options.settings)
+            viewpoint = question.solved
+    with text.located("marks"):
+        if "marks" in text.settings and not question:
+            raise MirvizError("marks are for a question; add one with '> ask'")
+    is_hidden, marks = text.choice("solution", ("hidden", "shown")) == "hidden", text.number("marks", 0, MOST_MARKS)
+    return LessonPage(
+        caption,
+        replace(timeline, viewpoint=viewpoint),
+        tuple(dict.fromkeys((*(question.panels if question else ()), *text.names("panels", names.panels)))),
+        text.choice("layout", names.layouts),
+        question,
+        " ".join(asked.split()),
+        1 if marks is None else marks,
+        is_hidden,
+        text.switch("hints") is not False and not is_hidden,
+    )
 
 
-def _drafts(lines: Sequence[str], start: int, path: Path) -> list[_PageDraft]:
-    drafts = [_PageDraft(start + 1)]
-    numbered = iter(enumerate(lines[start:], start + 1))
-    for number, line in numbered:
-        if line.strip() == "---":
-            drafts.append(_PageDraft(number))
-        elif line.startswith(_FENCE):
-            end = next((later for later, text in numbered if text.startswith(_FENCE)), None)
-            if end is None:
-                raise MirvizError(f"this code is never closed; end it with {_FENCE}", str(path), number, 1)
-            drafts[-1].said[_FENCE] = _Said(textwrap.dedent("\n".join(lines[number : end - 1])) + "\n", number)
-        elif line.startswith(">"):
-            word, value = (*line[1:].split(maxsplit=1), "", "")[:2]
-            if word not in _WORDS:
-                message = f"'{word}' sets nothing; choose from {', '.join(_WORDS)}"
-                raise MirvizError(message, str(path), number, line.find(word) + 1, line)
-            drafts[-1].said[word] = _Said(value.strip(), number)
+def _read_timeline(text: PageText, folder: LessonFolder) -> FunctionTimeline:
+    code = FENCE if FENCE in text.settings else "file"
+    with text.located(code) as value:
+        if code == FENCE:
+            origin = Input(f"{folder.path}.mir", value.encode(errors="replace"))
+        elif value:
+            origin = folder.input(value)
         else:
-            drafts[-1].caption.append(line)
-        if len(drafts) > MOST_PAGES:
-            raise MirvizError(f"a lesson has at most {MOST_PAGES} pages; split this one", str(path), number, 1)
-    return [draft for draft in drafts if draft.said or "".join(draft.caption).strip()] or drafts[:1]
-
-
-class _PageReader:
-    def __init__(self, path: Path, lines: Sequence[str], draft: _PageDraft, said: dict[str, _Said]) -> None:
-        self._path, self._lines, self._draft, self._said = path, lines, draft, said
-
-    def page(self, panels: Collection[str]) -> LessonPage:
-        caption = " ".join(" ".join(self._draft.caption).split())
-        with self._about(""):
-            if not 0 < len(caption) <= MOST_CAPTION:
-                raise MirvizError(f"a page needs a caption of at most {MOST_CAPTION} characters, not {len(caption)}")
-        origin = self._input()
-        rich = self._names("rich", ("yes", "no")) == ("yes",)
-        settings = Settings(self._number("registers", 1), self._number("preserved", 0), rich)
-        options = Options(self._names("passes", PASSES) if "passes" in self._said else None, settings=settings)
-        with self._about(next(word for word in ("function", _FENCE, "file") if word in self._said)):
-            steps = _steps(origin, options, self._said["function"].value if "function" in self._said else None)
-        with self._about("step") as wanted:
-            index = step_index(steps, wanted or INPUT)
-        with self._about("decision") as wanted:
-            decision = _decision(steps[index], wanted) if wanted else None
-        with self._about("select") as wanted:
-            viewpoint = Viewpoint(steps, index, state=ViewState(decision))
-            selection = _selection(wanted, viewpoint) if wanted else Selection()
-        overlays = self._names("overlays", [each.name for each in OVERLAYS if each.title], ("changes",))
-        request = Request(origin, options, steps[0].function.name)
-        return LessonPage(
-            caption, request, index, decision, selection, frozenset(overlays), self._names("panels", panels)
-        )
-
-    @contextmanager
-    def _about(self, word: str) -> Iterator[str]:
-        """Gives what the lesson says after the word, and locates an error at that line."""
-        value, line = self._said.get(word, ("", self._draft.line))
-        try:
-            yield value
-        except MirvizError as error:
-            if error.line and word == _FENCE:
-                raise MirvizError(error.message, str(self._path), line + error.line, error.column) from error
-            if error.line:
-                raise
-            text = self._lines[min(line, len(self._lines)) - 1]
-            message = f"{value} {error.message}" if word == "file" and error.file else error.message
-            raise MirvizError(
-                message, str(self._path), line, max(text.rfind(value), 0) * bool(value) + 1, text
-            ) from error
-
-    def _input(self) -> Input:
-        with self._about(_FENCE if _FENCE in self._said else "file") as value:
-            if _FENCE in self._said:
-                origin = Input(f"{self._path}.mir", value.encode(errors="replace"))
-            elif value:
-                origin = Input(str(found := self._file(value)), _read(found))
-            else:
-                raise MirvizError(f"there is no code yet; write '> file NAME.mir', or the MIR between {_FENCE} lines")
-            if language_of(origin.name, origin.read()) is not Language.MIR:
-                raise MirvizError("a lesson can show only MIR")
-        return origin
-
-    def _file(self, name: str) -> Path:
-        beside = not name.startswith("samples:")
-        folder = (self._path.parent if beside else files.SAMPLES).resolve()
-        if re.fullmatch(r"[^\0]{1,200}\.mir", name):
-            found = Path(realpath(folder / name.removeprefix("samples:")))
-            if found.is_relative_to(folder) and found.suffix == ".mir":
-                return found
-        raise MirvizError("name a .mir file in the lesson's folder, or one of mirviz's own as samples:NAME.mir")
-
-    def _number(self, word: str, least: int) -> int | None:
-        with self._about(word) as value:
-            if word not in self._said or value == "default":
-                return None
-            if not re.fullmatch(r"[0-9]{1,2}", value) or not least <= int(value) <= MOST_REGISTERS:
-                raise MirvizError(f"write a number from {least} to {MOST_REGISTERS}, or 'default'")
-            return int(value)
-
-    def _names(self, word: str, known: Collection[str], default: tuple[str, ...] = ()) -> tuple[str, ...]:
-        with self._about(word) as value:
-            names = tuple(name.strip() for name in value.split(",") if value != "none")
-            if word in self._said and (len(names) > 40 or not set(names) <= set(known)):
-                raise MirvizError(f"{word} takes {listed(known, 40, 'or')}, with commas between them")
-            return names if word in self._said else default
+            raise MirvizError(f"there is no code yet; write '> file NAME.mir', or the code between {FENCE} lines")
+        language = None if is_workspace(origin.name, origin.read()) else language_of(origin.name, origin.read())
+        if language not in (Language.MIR, Language.LOG, None):
+            raise MirvizError("a lesson can show only MIR, an exercise or a recorded run")
+    options = Options()
+    if language is Language.MIR:
+        registers, preserved = text.number("registers", 1, MOST_REGISTERS), text.number("preserved", 0, MOST_REGISTERS)
+        settings = Settings(registers, preserved, bool(text.switch("rich")))
+        options = Options(text.names("passes", PASSES) if "passes" in text.settings else None, settings=settings)
+    else:
+        text.refuse_settings_of_the_run()
+    with text.located("function" if "function" in text.settings else code):
+        return _timeline(origin, options, text.choice("function", None))
 
 
 @lru_cache(maxsize=16)
-def _steps(origin: Input, options: Options, function: str | None) -> tuple[Step, ...]:
-    source = open_source(origin, options)
-    if not (names := source.names(function)):
-        raise MirvizError("holds no machine function", origin.name)
-    return tuple(source.steps(names[0]))
+def _timeline(origin: Input, options: Options, function: str | None) -> FunctionTimeline:
+    project = Project(origin)
+    source = project.source(options)
+    if source.is_workspace and not set(source.names(function)) <= set(source.names()):
+        raise MirvizError(f"the workspace has the steps only of {listed(source.names())}")
+    timeline = project.timeline(options, function)
+    if timeline.opened.errors:
+        raise timeline.opened.errors[0]
+    if source.language is Language.LOG and not source.is_workspace:
+        with suppress(MirvizError):  # the log has no decisions, which a page that names one is told
+            steps = with_greedy_decisions(source, timeline.name, timeline.steps)
+            return replace(timeline, viewpoint=replace(timeline.viewpoint, steps=steps))
+    return timeline
+
+
+def _read_view(text: PageText, whole: Viewpoint) -> Viewpoint:
+    with text.located("step") as wanted:
+        index = step_index(whole.steps, wanted or INPUT)
+    overlays = text.names("overlays", [each.name for each in OVERLAYS if each.title], ("changes",))
+    viewpoint = Viewpoint(whole.steps, index, overlays=frozenset(overlays), source=whole.source, markup=whole.markup)
+    with text.located("decision") as wanted:
+        viewpoint = viewpoint.with_state(decision=_decision(viewpoint.step, wanted) if wanted else None)
+    with text.located("select") as wanted:
+        return replace(viewpoint, selection=_selection(wanted, viewpoint)) if wanted else viewpoint
 
 
 def _decision(step: Step, wanted: str) -> int:
     """Find a decision by its number from 1, or as the first of a kind, as in `select %a round 2`."""
     decisions = step.decisions
     if not decisions:
-        raise MirvizError(f"{step.name} has no decisions in a lesson; set the step to color or linear-scan")
+        raise MirvizError(f"{step.name} has no decisions here; set the step to one that has, such as color")
     if re.fullmatch(r"[0-9]{1,7}", wanted) and 1 <= int(wanted) <= len(decisions):
         return int(wanted) - 1
     if match := re.fullmatch(r"([a-z-]+)(?: +(%\S+))?(?: +round +([1-9][0-9]?))?", wanted):

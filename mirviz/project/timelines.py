@@ -14,6 +14,7 @@ from mirviz.view.transfer import ViewTransfer
 from mirviz.view.viewpoint import Viewpoint
 
 if TYPE_CHECKING:
+    from mirviz.project.workspace.saved_lesson import SavedLesson
     from mirviz.project.workspace.schema import SavedPosition
 
 
@@ -71,6 +72,8 @@ class Investigation:
     shown: FunctionTimeline
     others: tuple[FunctionTimeline, ...] = ()
     comparisons: tuple["ComparedRuns", ...] = ()
+    #: The lesson that is being taken, with the student's answers.
+    lesson: "SavedLesson | None" = None
 
     @property
     def timelines(self) -> tuple[FunctionTimeline, ...]:

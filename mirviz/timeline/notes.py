@@ -23,6 +23,8 @@ class NoteKind(StrEnum):
     STRESS_REGALLOC = "stress-regalloc"
     #: A user's allocator gave no allocation, through a fault of its own.
     ALLOCATOR_FAILED = "allocator-failed"
+    #: The decisions are a student's moves in the colouring game.
+    OWN_MOVES = "own-moves"
 
 
 @dataclass(frozen=True, slots=True)

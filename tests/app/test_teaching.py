@@ -1,4 +1,4 @@
-"""Decisions, the student's turn, the sliders, the editor and lessons, by keys and clicks."""
+"""Decisions, the student's turn, the sliders and the editor, by keys and clicks."""
 
 import re
 
@@ -8,12 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from mirviz.app.features.comparing.window import SideBySide
-from mirviz.app.features.lessons.actions import LessonBar, course
-from mirviz.app.features.opening.files import open_input
 from mirviz.files import SAMPLES
 from mirviz.llvm.run.tools import newest
 from mirviz.passes import Settings
-from mirviz.sources import Input
 from mirviz.view.viewpoint import Selection
 
 #: %a, %b and %c are live at once.
@@ -163,40 +160,6 @@ def test_editing_shows_results_and_errors_and_loses_nothing(app, tmp_path, monke
     assert path.read_text() == TRIANGLE
     assert editor.text.toPlainText() == (SAMPLES / "exercise.tac").read_text()
     assert app.viewpoint.step.allocation
-
-
-def test_the_whole_course_by_the_space_bar(app):
-    bar = app.press("F7").window.findChild(LessonBar)
-    seen = {}
-    while True:
-        page, viewpoint = bar.lesson.pages[bar.number], app.viewpoint
-        assert (app.error, bar.caption.text(), app.session.request.options) == (
-            None,
-            page.caption,
-            page.request.options,
-        )
-        assert (viewpoint.index, viewpoint.decision, viewpoint.selection) == (page.index, page.decision, page.selection)
-        assert all(app.window.panel(title).isVisible() for title in page.panels)
-        seen[bar.lesson.title] = None
-        if not bar.can_turn(1):
-            break
-        app.press("Space")
-    assert list(seen) == list(course().values())
-
-
-def test_a_teachers_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
-    path = tmp_path / "mine.lesson"
-    path.write_text(f"# Mine\n```\n{TRIANGLE}```\n> registers 3\nOne.\n---\n> step colour\nTwo.\n")
-    open_input(app.window, Input(str(path)))
-    assert f"{path}:15:8: " in app.settle().error
-    path.write_text(path.read_text().replace("colour", "color"))
-    open_input(app.window, Input(str(path)))
-    bar = app.settle().press("J").window.findChild(LessonBar)
-    assert (bar.caption.text(), app.session.request.options.settings.registers) == ("One.", 2)
-    app.press("PgDown")
-    assert (bar.caption.text(), app.session.request.options.settings.registers) == ("Two.", 3)
-    app.open_text(TRIANGLE)
-    assert not bar.isVisible()
 
 
 def test_a_file_that_cannot_be_read_is_mended_in_the_editor(app, tmp_path):

@@ -30,7 +30,6 @@ from tests.support import workspaces
 
 _LARGEST_SEED = 6000
 _PASSES = ("hoist,dce", "phi-elim,two-address,linear-scan", "color", "coalesce,machine-cse,csel-fold")
-_PANELS = ("Events", "Interference", "What if")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -150,7 +149,7 @@ def _try_lesson(data, folder):
         shutil.copytree(files.SAMPLES / "lessons", folder)
     (folder / "x.lesson").write_bytes(data)
     try:
-        read_lesson(folder / "x.lesson", _PANELS)
+        read_lesson(folder / "x.lesson")
     except MirvizError as error:
         assert error.file and error.line, "the error has no place"
 

@@ -33,6 +33,7 @@ class DockArea(QMainWindow):
         #: The sizes that the user has dragged to: an area's breadth by its name, and a place's length by its name.
         self._dragged: dict[str, int] = {}
         self._before_drag: dict[str, int] = {}
+        self._barred: frozenset[str] = frozenset()
 
     def add(self, dock: Dock) -> None:
         self.docks[dock.title] = dock
@@ -48,6 +49,8 @@ class DockArea(QMainWindow):
 
     def open(self, title: str) -> Dock:
         """Show a panel instead of the one that is in its place."""
+        if title in self._barred:
+            return self.docks[title]
         self.latest = dock = self.docks[title]
         if dock.isHidden():
             for other in self.open_docks:
@@ -57,6 +60,12 @@ class DockArea(QMainWindow):
             self.resize_docks()
         dock.raise_()
         return dock
+
+    def bar(self, titles: Iterable[str]) -> None:
+        """Close these panels, and keep them closed until the next call."""
+        self._barred = frozenset(titles)
+        for title in self._barred:
+            self.close_dock(self.docks[title])
 
     def close_dock(self, dock: Dock) -> None:
         if not dock.isHidden():
@@ -100,6 +109,7 @@ class DockArea(QMainWindow):
                 self.enlarged = None
                 for dock in self.docks.values():
                     dock.is_moved = dock.title in moved
+                self.bar(self._barred)
                 self.resize_docks()
                 return True
         return False
@@ -157,7 +167,7 @@ class DockArea(QMainWindow):
     def _fill_menu(self, dock: Dock) -> None:
         dock.menu.clear()
         for other in self.docks.values():
-            if other.place == dock.place and other.is_offered and other is not dock:
+            if other.place == dock.place and other.is_offered and other.title not in {dock.title, *self._barred}:
                 dock.menu.addAction(other.title, partial(self.open, other.title))
         dock.menu.addSeparator()
         if dock.isFloating():

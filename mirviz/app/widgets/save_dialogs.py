@@ -47,15 +47,16 @@ def ask_about_changed_file(
 
 
 def ask_save_path(
-    parent: QWidget, title: str, offered: Path, then: Callable[[str], object], kind: tuple[str, str] | None = None
+    parent: QWidget, title: str, offered: Path, then: Callable[[str], object], *kinds: tuple[str, str]
 ) -> None:
-    """Ask where to save. With a `kind`, such as `("SVG", ".svg")`, list only such files and add the suffix."""
+    """Ask where to save. With `kinds`, such as `("SVG", ".svg")`, list only the chosen kind and add its suffix."""
     dialog = QFileDialog(parent, title, str(offered.absolute().parent))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    if kind:
-        dialog.setNameFilter(f"{kind[0]} (*{kind[1]})")
-        dialog.setDefaultSuffix(kind[1])
+    if suffixes := {f"{title} (*{suffix})": suffix for title, suffix in kinds}:
+        dialog.setNameFilters(list(suffixes))
+        dialog.setDefaultSuffix(kinds[0][1])
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.selectFile(offered.name)
     dialog.fileSelected.connect(then)
     dialog.open()

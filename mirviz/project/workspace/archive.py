@@ -19,8 +19,10 @@ from mirviz.errors import MirvizError
 from mirviz.project.workspace.schema import FORMAT, Record
 
 MARK, INDEX, INPUT, RUN, STEPS, VIEW = "mirviz", "index.json", "input", "run.json", "steps.json", "view.json"
+LESSON = "lesson.json"
 #: Each is for the members of that name in all folders together.
 LIMITS = {MARK: 1 << 20, INDEX: 16 << 20, INPUT: files.MAX_FILE_BYTES, RUN: 128 << 20, STEPS: 256 << 20, VIEW: 16 << 20}
+LIMITS[LESSON] = 64 << 20
 # What zipfile raises, besides its own error, on a directory with wrong offsets, flags or names.
 _UNPACKING = (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 

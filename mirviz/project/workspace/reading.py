@@ -8,7 +8,8 @@ from mirviz.errors import MirvizError
 from mirviz.output_file import digest_of
 from mirviz.project.timelines import FunctionTimeline
 from mirviz.project.workspace import functions, schema
-from mirviz.project.workspace.archive import INDEX, INPUT, VIEW, Archive, DamagedWorkspace, in_folder, require
+from mirviz.project.workspace.archive import INDEX, INPUT, LESSON, VIEW, Archive, DamagedWorkspace, in_folder, require
+from mirviz.project.workspace.saved_lesson import SavedLesson
 from mirviz.project.workspace.saved_view import restore_view
 from mirviz.project.workspace.timeline import read_timeline
 from mirviz.sources import Input
@@ -25,6 +26,7 @@ class WorkspaceReader:
         with self._located_errors():
             self._archive = Archive(data)
             self.index = self._read_index()
+            self.lesson = self._archive.record(LESSON, SavedLesson) if LESSON in self._archive else None
 
     def timeline(self, entry: schema.SavedTimeline) -> FunctionTimeline:
         with self._located_errors():

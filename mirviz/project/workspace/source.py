@@ -70,7 +70,7 @@ class WorkspaceSource(SavedWork):
             for each in self._reader.index.comparisons
         )
         others = (self._with_own_tools(entry) for name, entry in self._listed.items() if name != shown.name)
-        return Investigation(shown, tuple(others), tuple(comparisons))
+        return Investigation(shown, tuple(others), tuple(comparisons), self._reader.lesson)
 
     def compared_runs(self) -> list[tuple[str, Source]]:
         return [

@@ -7,7 +7,18 @@ from typing import NamedTuple
 from mirviz.errors import MirvizError
 from mirviz.project.timelines import Investigation
 from mirviz.project.workspace import functions, schema
-from mirviz.project.workspace.archive import INDEX, INPUT, RUN, STEPS, VIEW, Archive, as_json, in_folder, with_members
+from mirviz.project.workspace.archive import (
+    INDEX,
+    INPUT,
+    LESSON,
+    RUN,
+    STEPS,
+    VIEW,
+    Archive,
+    as_json,
+    in_folder,
+    with_members,
+)
 from mirviz.project.workspace.saved_view import saved_view
 from mirviz.project.workspace.timeline import PackedTimeline, pack_timeline
 
@@ -42,6 +53,8 @@ class WorkspaceWriter:
         }
         if timelines[1:]:
             members[INDEX] = as_json(_index(work, self._joined.inputs))
+        if work.lesson:
+            members[LESSON] = as_json(work.lesson)
         return with_members(members, self._joined.archive)
 
 

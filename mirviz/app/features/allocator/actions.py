@@ -13,7 +13,8 @@ from mirviz.app.shell.window import Window
 from mirviz.app.widgets.inspector import for_machine_code
 from mirviz.timeline.allocation_counts import is_allocated
 
-YOUR_TURN = "Your turn"
+YOUR_TURN, TAKE_BACK = "Your turn", "Take back a move"
+HINTS = ("Hint", "Follow the hint")
 
 
 def install(window: Window) -> None:
@@ -41,9 +42,9 @@ def install(window: Window) -> None:
     )
     window.commands.add(
         Action("Go", YOUR_TURN, "Q", stepper.toggle_game, lambda: bool(stepper.game_session)),
-        game_action("Hint", "Shift+Q", lambda session: session.hint()),
-        game_action("Follow the hint", "Alt+Q", lambda session: session.play(lambda game: game.follow_hint())),
-        game_action("Take back a move", "Backspace", lambda session: session.play(lambda game: game.undo())),
+        game_action(HINTS[0], "Shift+Q", lambda session: session.hint()),
+        game_action(HINTS[1], "Alt+Q", lambda session: session.play(lambda game: game.follow_hint())),
+        game_action(TAKE_BACK, "Backspace", lambda session: session.play(lambda game: game.undo())),
     )
     window.add_panel(PANEL, "right", lambda: InterferencePanel(window, stepper), "Alt+5")
     window.session.changed.connect(load_reasons)

@@ -15,7 +15,7 @@ from mirviz.errors import MirvizError
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
 from mirviz.regalloc.color.state import CopyState
-from mirviz.timeline.notes import Note
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import mentions, selection_of_value
 from mirviz.view.viewpoint import Selection
@@ -57,6 +57,8 @@ class GameSession(QObject):
         if self.game.phase is Phase.SELECT:
             return f"{self.game.top} is on top of the stack. Give it a register, or spill it."
         score = self.game.score()
+        if self._session.hides_solution:
+            return f"Finished.\nYou: {score.student.text_with_cost}"
         lead = round(score.allocator.cost - score.student.cost, 6)
         verdict = "You beat the allocator." if lead > 0 else "The allocator did better." if lead else "A draw."
         return f"{verdict}\nYou: {score.student.text_with_cost}\ncolor: {score.allocator.text_with_cost}"
@@ -108,7 +110,7 @@ class GameSession(QObject):
 
     def _show(self) -> None:
         game, session = self.game, self._session
-        note = Note("These are your moves, not the allocator's.")
+        note = Note("These are your moves, not the allocator's.", NoteKind.OWN_MOVES)
         if game.outcome:
             step = Step("color", changed=True, **{**vars(game.outcome), "notes": (note,)})
         else:

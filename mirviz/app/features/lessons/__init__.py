@@ -1,1 +1,1 @@
-"""The lesson bar: captions over the graph, each of which moves the view. The bundled lessons make a course."""
+"""Taking a lesson: captions beside the graph, each of which moves the view. The bundled lessons make a course."""

@@ -97,12 +97,12 @@ def install(window: Window) -> None:
     inputs: list[object] = [None]
 
     def opened() -> None:
-        """Show the run bar for a new input, unless that is a log or a sample."""
+        """Show the run bar for a new input, unless that is a log, a sample or a lesson."""
         assert session.request and session.opening
         if inputs != [session.request.input]:
             inputs[0] = origin = session.request.input
             plain = session.opening.language is Language.LOG or origin.name.startswith(str(SAMPLES))
-            show_bar(not plain and bool(window.settings.value("run-bar", True, bool)))
+            show_bar(not (plain or session.find_lesson()) and bool(window.settings.value("run-bar", True, bool)))
 
     def failed(error: MirvizError) -> None:
         request = session.attempted

@@ -13,7 +13,7 @@ from mirviz.app.session import Session
 from mirviz.project.file_stamps import Stamp, stamp_of
 
 _SETTING = "watch"
-_POLL_MS = 300
+POLL_MS = 300
 _STILL_POLLS = 2
 
 
@@ -46,7 +46,7 @@ class FileWatcher(QObject):
         self._seen: Mapping[str, Stamp] = {}
         self._still = 0
         self._missing = ""
-        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self.poll)
         session.opened.connect(self._begin)
         session.failed.connect(self._await_repair)

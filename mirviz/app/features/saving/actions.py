@@ -58,6 +58,8 @@ class Saving(QObject):
         self._container: tuple[Path, Input] | None = None
         #: The functions that had unsaved notes at the last change.
         self._were_unsaved: list[str] = []
+        #: The student's work in the open lesson, as it was last saved or opened.
+        self._saved_work: object = None
         self._is_leaving = False
         self._saves = 0
         self._title = ""
@@ -74,6 +76,7 @@ class Saving(QObject):
         window.centre.insertWidget(0, self.offer)
         self._session.opened.connect(self._begin)
         self._session.changed.connect(self._follow)
+        self._session.lesson_changed.connect(self._follow)
         self._session.completed.connect(self._complete)
         self._session.may_leave.append(self._may_leave)
         window.closing.connect(self._close)
@@ -92,7 +95,7 @@ class Saving(QObject):
 
     @property
     def has_unsaved_notes(self) -> bool:
-        return bool(self._with_unsaved_notes())
+        return bool(self._with_unsaved_notes()) or self._has_unsaved_work()
 
     def holds(self, timeline: FunctionTimeline) -> bool:
         """Return whether the file has exactly this timeline's steps and markup."""
@@ -118,11 +121,17 @@ class Saving(QObject):
             self._replace(path, then)
 
     def _with_unsaved_notes(self) -> list[str]:
+        if self._session.find_lesson() and len(self._session.timelines) == 1:
+            return []  # they are part of the work in the lesson
         return [
             name
             for name, each in self._session.timelines.items()
             if _notes(each.viewpoint.markup) != _notes(self._saved.get(name, each.opened).markup)
         ]
+
+    def _has_unsaved_work(self) -> bool:
+        lesson = self._session.find_lesson()
+        return lesson is not None and lesson.work != self._saved_work
 
     def _work(self) -> Investigation:
         return replace(self._session.investigation(), comparisons=tuple(self._comparisons.current().values()))
@@ -153,6 +162,7 @@ class Saving(QObject):
             def written(error: MirvizError | None) -> None:
                 if not error and opened == self._opened:
                     self._output, self._saved = output, _states(work.timelines)
+                    self._saved_work = work.lesson and work.lesson.work
                     self._comparisons.mark_saved(comparisons)
                 self._end_saving(path, error, _contents(work))
 
@@ -186,7 +196,8 @@ class Saving(QObject):
 
     def _beside_input(self) -> Path:
         assert self._session.request
-        origin = self._session.request.input
+        lesson = self._session.find_lesson()
+        origin = Input(lesson.file, b"") if lesson else self._session.request.input
         return folder_for(origin) / f"{Path(origin.name).stem.strip('-') or 'untitled'}{WORKSPACE_SUFFIX}"
 
     def _begin(self) -> None:
@@ -195,6 +206,9 @@ class Saving(QObject):
         self._title = next((entry.title for entry in session.entries if entry.name == shown.name), "")
         if not session.is_rerun:
             self._bookmark.go_to(session.position)
+        if session.turns_page:
+            self._saved = {}
+            return
         if session.change is TimelineChange.INPUT:
             self._begin_project(shown.opened.saved)
             return
@@ -207,6 +221,7 @@ class Saving(QObject):
         assert session.request
         self._opened += 1
         self._output, self._saved = None, _states(session.timelines.values())
+        self._saved_work = (lesson := session.find_lesson()) and lesson.work
         self._comparisons.begin_project()
         if saved and saved.file:
             self._container = saved.file.absolute(), session.request.input
@@ -214,6 +229,7 @@ class Saving(QObject):
             self._container = None
         if saved and (copy := self.offer.hand_over(saved.file)):
             self._saved = dict.fromkeys(self._saved, _SavedState(Markup()))
+            self._saved_work = None
             self._recovery.adopt(copy)
             return
         self._recovery.forget()
@@ -234,19 +250,17 @@ class Saving(QObject):
         if request := self._session.request:
             self._were_unsaved = self._with_unsaved_notes()
             is_behind = self.path and not all(map(self.holds, self._session.timelines.values()))
-            mark = "● " if self._were_unsaved or is_behind else ""
-            file = self.path or Path(request.input.name)
+            mark = "● " if self._were_unsaved or is_behind or self._has_unsaved_work() else ""
+            file = self.path or Path(lesson.file if (lesson := self._session.find_lesson()) else request.input.name)
             self._window.setWindowTitle(f"{mark}{self._title or request.function} · {file.name} · mirviz")
             self._recovery.follow()
 
     def _may_leave(self) -> bool:
         """Return whether the project may be closed now. If that needs a question or a wait, try again afterwards."""
-        coming = self._session.attempted
-        if self._is_leaving or not (self._saves or self.has_unsaved_notes):
+        leave = self._session.retry if self._session.attempted else self._window.close
+        keeps_all = self._session.turns_page and not self._with_unsaved_notes()
+        if self._is_leaving or keeps_all or not (self._saves or self.has_unsaved_notes):
             return True
-
-        def leave() -> None:
-            self._session.open(coming) if coming else self._window.close()
 
         def answered() -> None:
             answer = box.standardButton(box.clickedButton())
@@ -261,6 +275,8 @@ class Saving(QObject):
             self._once_saved = leave
             return False
         question = f"Save your notes on {listed(self._with_unsaved_notes())}?"
+        if self._has_unsaved_work():
+            question = "Save your answers and notes in this lesson?"
         box = save_question_box(self._window, "Unsaved notes", question)
         box.setInformativeText("A workspace keeps them with the input, the steps and the view.")
         box.setDefaultButton(Answer.Save)

@@ -90,7 +90,8 @@ class Recovery(QObject):
         self._copy, self._copied = None, ()
 
     def _now(self) -> tuple[object, ...]:
-        return tuple((each.viewpoint.markup, each.steps) for each in self._session.timelines.values())
+        timelines = self._session.timelines.values()
+        return self._session.find_lesson(), *((each.viewpoint.markup, each.steps) for each in timelines)
 
     def _write(self) -> None:
         self._copied = self._now()

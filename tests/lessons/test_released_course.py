@@ -1,101 +1,40 @@
-"""The lesson format, and whether what the course's captions claim is so."""
+"""The lessons of the first release still open, and what their captions claim is still so."""
 
 import re
-from contextlib import suppress
 from functools import cache
+from html import escape
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from mirviz.analysis.counts import CountKind, count
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.pressure import pressure
-from mirviz.app.features.lessons.actions import course
 from mirviz.app.features.what_if.jobs import with_settings
 from mirviz.draw.interference.graph import interference_graph_at
-from mirviz.errors import MirvizError
+from mirviz.export.markdown import markdown_html
+from mirviz.lessons.folder import lesson_paths
 from mirviz.lessons.reader import read_lesson
 from mirviz.regalloc.color.coloring_game import ColoringGame
 from mirviz.sources import open_source
 from mirviz.view.chosen_decision import chosen_decision, mentions
 from mirviz.view.viewpoint import Viewpoint
 
-PANELS = ("Events", "Interference", "What if")
-CODE = "```\nbb.0:\n  %a = INPUT\n  RET %a\n```\n"
-
-
-def read(folder, text):
-    (folder / "x.lesson").write_text(text)
-    return read_lesson(folder / "x.lesson", PANELS)
-
-
-def test_settings_carry_over_but_a_selection_and_a_decision_do_not(tmp_path):
-    first, second = read(
-        tmp_path,
-        f"# T\n{CODE}> passes color\n> registers 2\n> step color\n> decision select %a\n> select %a\nOne\n<b>two</b>.\n"
-        "---\n> overlays pressure, copies\nThree.\n---\n",
-    ).pages
-    assert (first.caption, first.decision, first.selection.value) == ("One <b>two</b>.", 2, "%a")
-    assert (second.request, second.index, second.decision, bool(second.selection)) == (first.request, 1, None, False)
-    assert second.overlays == {"pressure", "copies"}
-    assert second.request.options.settings.registers == 2
-
-
-@pytest.mark.parametrize(
-    ("text", "line", "words"),
-    [
-        ("No title\n", 1, "begins with a title"),
-        ("# T\nHello\n", 2, "no code yet"),
-        (f"# T\n{CODE}", 2, "needs a caption"),
-        (f"# T\n{CODE}" + "long " * 200, 2, "at most 700"),
-        (f"# T\n{CODE}Hi\n" + "---\nHi\n" * 100, 206, "at most 100 pages"),
-        ("# T\n```\nbb.0:\n", 2, "never closed"),
-        ("# T\n```\nbb.0:\n  %a = ADD (\n```\nHi", 4, "bracket"),
-        (f"# T\n{CODE}> llc /bin/sh\nHi", 7, "sets nothing"),
-        (f"# T\n{CODE}> passes llc:machine-cse\nHi", 7, "passes takes"),
-        (f"# T\n{CODE}> registers 0\nHi", 7, "from 1 to 64"),
-        (f"# T\n{CODE}> step greedy\nHi", 7, "no step"),
-        (f"# T\n{CODE}> step color\n> decision 99\nHi", 8, "no decision '99'"),
-        (f"# T\n{CODE}> select %z\nHi", 7, "%z"),
-        (f"# T\n{CODE}> panels Nowhere\nHi", 7, "panels takes"),
-        ("# T\n> file missing.mir\nHi", 2, "missing.mir cannot be read"),
-        ("# T\n> file program.c\nHi", 2, "name a .mir file"),
-        ("# T\n> file ../other.mir\nHi", 2, "lesson's folder"),
-        ("# T\n> file bitcode.mir\nHi", 2, "only MIR"),
-    ],
-)
-def test_a_mistake_is_located(tmp_path, text, line, words):
-    (tmp_path / "bitcode.mir").write_bytes(b"BC\xc0\xde")
-    with pytest.raises(MirvizError, match=re.escape(words)) as caught:
-        read(tmp_path, text)
-    assert (caught.value.file, caught.value.line) == (str(tmp_path / "x.lesson"), line)
-
-
-_SETTINGS = st.tuples(
-    st.sampled_from(["file", "function", "passes", "registers", "preserved", "step", "decision", "select", "overlays"]),
-    st.sampled_from(["", "color", "none", "1", "%a", "bb.0:9", "start round 99", "last", "\0.mir"])
-    | st.text(max_size=6),
-)
-
-
-@settings(max_examples=100, deadline=None, derandomize=True)
-@given(st.lists(_SETTINGS, max_size=3))
-def test_any_settings_give_a_page_or_an_error_of_our_own(tmp_path_factory, said):
-    with suppress(MirvizError):
-        assert read(tmp_path_factory.getbasetemp(), f"# T\n{CODE}Hi\n" + "".join(f"> {a} {b}\n" for a, b in said)).pages
+RELEASED = lesson_paths(Path(__file__).parent / "released")
 
 
 @cache
 def pages(lesson):
-    return read_lesson(list(course())[lesson - 1], PANELS).pages
+    return read_lesson(RELEASED[lesson - 1]).pages
 
 
 def screen(lesson, number, **changes):
     """What a page shows; `changes` are what its caption asks the student to try."""
     page = pages(lesson)[number - 1]
     source = open_source(page.request.input, with_settings(page.request.options, **changes))
-    return Viewpoint(tuple(source.steps(page.request.function)), page.index).with_state(decision=page.decision)
+    return Viewpoint(tuple(source.steps(page.request.function)), page.viewpoint.index).with_state(
+        decision=page.viewpoint.decision
+    )
 
 
 def lines(viewpoint, block=None):
@@ -118,13 +57,21 @@ def in_loop(viewpoint):
     return [word for line in lines(viewpoint, 1) for word in ("RELOAD", "SPILL") if word in line]
 
 
-@pytest.mark.parametrize("lesson", range(1, len(course()) + 1))
+@pytest.mark.parametrize("lesson", range(1, len(RELEASED) + 1))
 def test_each_value_that_a_caption_names_is_in_its_timeline(lesson):
     for number, page in enumerate(pages(lesson), 1):
         viewpoint = screen(lesson, number)
         functions = (viewpoint.function, *(step.function for step in viewpoint.steps))
         assert set(re.findall(r"%\w+", page.caption)) <= {name for each in functions for name in mentions(each)}
         assert not viewpoint.steps[-1].stopped
+
+
+@pytest.mark.parametrize("lesson", range(1, len(RELEASED) + 1))
+def test_each_caption_reads_as_the_plain_text_that_it_was(lesson):
+    written = RELEASED[lesson - 1].read_text("utf-8").split("\n", 1)[1].split("\n---\n")
+    plain = (" ".join(line for line in text.split("\n") if line and line[0] != ">") for text in written)
+    shown = [markdown_html(page.caption) for page in pages(lesson)]
+    assert shown == [f"<p>{escape(text, quote=False)}</p>\n" for text in plain]
 
 
 def test_ssa_and_leaving_it():

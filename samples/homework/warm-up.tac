@@ -1,0 +1,5 @@
+area(w):
+  h = w + 2
+  a = w * h
+  b = a - h
+  return b
