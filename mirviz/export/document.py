@@ -60,7 +60,8 @@ class ExportDocument:
         if not figure.arrange and halves in how:
             self.remarks.append(f"to fit {limits}, {how[halves]}; {self.spell('arrange')} chooses otherwise")
         if isinstance(arrangement.pictures[0][0], Excerpt):
-            self.remarks.append(f"to fit {limits}, the blocks are listed without edges; --no-listing keeps the graph")
+            keeps = f"{self.spell('fold-unchanged')} keeps the graph"
+            self.remarks.append(f"to fit {limits}, the blocks are listed without their edges; {keeps}")
         self._check_annotations(arrangement)
         if limits and (sizes := type_sizes(page.layers)) and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]

@@ -50,6 +50,8 @@ class Excerpt(Drawing):
     is_whole: bool = False
     #: It is whole, or it has changes and shows them all.
     is_enough: bool = False
+    #: The ids of the blocks and lines that it shows.
+    subjects: Set[int] = frozenset()
 
 
 def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], has_map: bool = False) -> Excerpt:
@@ -59,7 +61,7 @@ def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], h
     """
     marks, function = marks_for(viewpoint), viewpoint.function
     marked = marked_subjects(viewpoint, marks)
-    blocks = _by_importance(viewpoint, marks, marked)
+    blocks = blocks_by_importance(viewpoint, marks, marked)
     left = MAP_WIDTH + _GAP if has_map and function.blocks[1:] else 0
     gap = _ARROWS if marks.arrows else _GAP
     tried = []
@@ -86,7 +88,7 @@ def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], h
     return drawing
 
 
-def _by_importance(viewpoint: Viewpoint, marks: Marks, marked: Mapping[int, int]) -> list[Block]:
+def blocks_by_importance(viewpoint: Viewpoint, marks: Marks, marked: Mapping[int, int]) -> list[Block]:
     """Return the blocks to choose from: those with the most marks that matter most, and then the nearest to them."""
     only, ghosts = viewpoint.markup.only, marks.layout.ghosts
     blocks = [block for block in viewpoint.function.blocks if block.id in only] or list(viewpoint.function.blocks)
@@ -195,6 +197,7 @@ def _drawn(choice: _Choice, viewpoint: Viewpoint, marks: Marks, left: float, gap
                     places[row.id] = (x + width, y + top + LINE / 2)
             y += card.height + _GAP
         drawing.width, drawing.height = x + width + gap, max(drawing.height, y - _GAP + 2)
+    drawing.subjects = places.keys()
     arrows = [each for each in marks.arrows if each.start in places and each.end in places]
     corners = np.array([(x, y, x + width, y + height) for x, y, width, height in boxes])
     routes = route_arrows(((places[each.start], places[each.end]) for each in arrows), corners)

@@ -78,8 +78,8 @@ def _forms(figure: Figure, scene: Scene) -> Iterator[Form]:
 
 
 def _excerpt(figure: Figure, scene: Scene) -> Arrangement | None:
-    """Return the code alone in columns, if the figure has a height, allows that, and then shows every change."""
-    if not figure.height or figure.listing is False or [pane.view for pane in scene.panes] != ["cfg"]:
+    """Return the code alone in columns, if the figure has a height, leaves folding open, and all changes fit."""
+    if not figure.height or figure.fold_unchanged is not None or [pane.view for pane in scene.panes] != ["cfg"]:
         return None
     if not (viewpoint := scene.panes[0].viewpoint).function.blocks:
         return None
@@ -87,7 +87,7 @@ def _excerpt(figure: Figure, scene: Scene) -> Arrangement | None:
     for _ in range(2):  # the legend, which takes room, is known only from the picture
         width, height = picture_room(figure, scene, pictures, figure.page_height)
         tried = (excerpt_picture(viewpoint, (min(width, _WIDEST), height), [scale]) for scale in _EXCERPT_SCALES)
-        enough = (each for each in tried if (each.is_whole if figure.fold_unchanged is False else each.is_enough))
+        enough = (each for each in tried if each.is_enough)
         if not (pictures := list(islice(enough, 1))):
             return None
     return arrange([scene], [pictures], picture_room(figure, scene, pictures, figure.page_height))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
+from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.errors import MirvizError
 from mirviz.execute.trace.report import counts_text, values_text
 from mirviz.export.apply_options import DECISION, apply_options, decision_range, position_range, step_range
@@ -133,14 +134,14 @@ def page_scene(page: StoryPage) -> Scene:
 
 
 def series(scenes: Sequence[Scene]) -> list[list[Scene]]:
-    """Split scenes into the runs that share a layout: the same views of one timeline.
+    """Split scenes into the runs that share a layout: the same views of one timeline, while its edges stay the same.
 
-    Decisions, and pages with Markdown, must also be of the same code.
+    Decisions, pages with Markdown, and a before and after must also be of the same code.
     """
 
     def key(scene: Scene) -> object:
-        panes = [(pane.view, id(pane.viewpoint.steps), pane.viewpoint.markup.only) for pane in scene.panes]
-        is_apart = scene.markdown or any(pane.viewpoint.decision is not None for pane in scene.panes)
+        panes = [(view, id(at.steps), visible_graph(at.function, at.markup)) for at, view, *_ in scene.panes]
+        is_apart = scene.markdown or any(pane.is_before or pane.viewpoint.decision is not None for pane in scene.panes)
         return (panes, id(scene.code) if is_apart else None) if panes else id(scene)
 
     return [list(group) for _, group in groupby(scenes, key)]

@@ -4,26 +4,31 @@ Scenes of one function share a layout, so that nothing jumps when a slide turns.
 small, each is laid out alone: whole, then folded, and at last as an excerpt.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
+from mirviz.draw.overlays import marks_for
 from mirviz.draw.shapes import FONT_SIZE
 from mirviz.export.arrangement import Arrangement
 from mirviz.export.captions import page_title
-from mirviz.export.excerpt import excerpt_picture
+from mirviz.export.excerpt import blocks_by_importance, excerpt_picture
 from mirviz.export.figure import MERGED, POINTS_PER_UNIT, Figure
 from mirviz.export.fitting import shortened_forms
-from mirviz.export.folding import merged
+from mirviz.export.folding import marked_subjects, merged
 from mirviz.export.page import Page
 from mirviz.export.scene import Scene, series
 from mirviz.export.slide_plan import LEGIBLE, SLIDE, WORTH_IT, SlidePlan, best_plan
+from mirviz.view.viewpoint import Viewpoint
 
 LEAST_SLIDE_POINTS = LEGIBLE * FONT_SIZE * POINTS_PER_UNIT
 #: Code with more lines or blocks is not legible on a slide in any layout, so none is tried.
 _MOST_LINES, _MOST_BLOCKS = 120, 30
 #: The room for an excerpt: alone, and among other views.
 _EXCERPT, _EXCERPT_AMONG_OTHERS = (874.0, 620.0), (480.0, 550.0)
+_MOST_CHARTED = 100
 _EXCERPT_SCALES = (1.55, 1.34, 1.14)
 
 
@@ -49,34 +54,73 @@ def lay_out_slides(figure: Figure, scenes: Sequence[Scene]) -> list[Slide]:
 
 
 def _plans(figure: Figure, scenes: Sequence[Scene]) -> Iterator[SlidePlan]:
-    has_code = any(pane.view == "cfg" for pane in scenes[0].panes)
     plan = _whole(figure, [next(shortened_forms(figure, scene, False)) for scene in scenes])
-    if plan and (plan.scale >= LEGIBLE or (len(scenes) == 1 and not has_code)):
+    if plan and plan.scale >= LEGIBLE:
         yield plan
-    elif len(scenes) > 1:
-        same_code = [list(group) for _, group in groupby(scenes, lambda scene: id(scene.code))]
-        for group in same_code if len(same_code) > 1 else ([scene] for scene in scenes):
-            yield from _plans(figure, group)
-    else:
+    elif len(scenes) == 1:
         yield _shortened(figure, scenes[0], plan)
+    elif len(same_code := [list(group) for _, group in groupby(scenes, lambda scene: id(scene.code))]) > 1:
+        yield from chain.from_iterable(_plans(figure, group) for group in same_code)
+    elif _has_other_views(scenes[0]) and (plan := _excerpted(figure, scenes)) and plan.scale >= LEGIBLE:
+        yield plan
+    else:
+        yield from chain.from_iterable(_plans(figure, [scene]) for scene in scenes)
 
 
 def _shortened(figure: Figure, scene: Scene, whole: SlidePlan | None) -> SlidePlan:
-    """Plan the slide of a scene whose code is too large as it stands."""
-    one = scene if figure.arrange else merged(scene)
-    # Among other views, the code of a sequence keeps one form, so that they keep their places.
-    if len({pane.view for pane in scene.panes}) == 1:
-        shorter = list(shortened_forms(figure, scene, True))[1:]
+    """Plan the slide of a scene that is too large as it stands."""
+    if not _has_other_views(scene):
+        shorter, one = list(shortened_forms(figure, scene, True))[1:], scene if figure.arrange else merged(scene)
         for form in [*shorter, *(() if one is scene else shortened_forms(figure, one, True))]:
             if (plan := _whole(figure, [form])) and plan.scale >= LEGIBLE:
                 return plan
-    if figure.fold_unchanged is False or not (scene.code and scene.code.blocks):
-        return whole or best_plan(figure, [scene], {})
-    room, has_map = (_EXCERPT_AMONG_OTHERS, False) if one.panes[1:] else (_EXCERPT, True)
-    code = {p: excerpt_picture(p.viewpoint, room, _EXCERPT_SCALES, has_map) for p in one.panes if p.view == "cfg"}
-    plan = best_plan(figure, [one], code)
-    # Another view may be what is too large.
-    return whole if whole and whole.scale * WORTH_IT >= plan.scale else plan
+    plan = _excerpted(figure, [scene])
+    if plan and not (whole and whole.scale * WORTH_IT >= plan.scale):
+        return plan
+    return whole or best_plan(figure, [next(shortened_forms(figure, scene, False))], {})
+
+
+def _has_other_views(scene: Scene) -> bool:
+    return any(pane.view != "cfg" for pane in scene.panes)
+
+
+def _excerpted(figure: Figure, scenes: Sequence[Scene]) -> SlidePlan | None:
+    """Return a plan with an excerpt of the code and of its live ranges, or None if there may be none."""
+    if figure.fold_unchanged is not None or not (scenes[0].code and scenes[0].code.blocks):
+        return None
+    shorter, drawn = [], {}
+    for scene in scenes:
+        scene = _with_short_chart(scene if figure.arrange else merged(scene))
+        room, has_map = (_EXCERPT_AMONG_OTHERS, False) if scene.panes[1:] else (_EXCERPT, True)
+        shown: set[int | None] = set()
+        for pane in (pane for pane in scene.panes if pane.view == "cfg"):
+            drawn[pane] = excerpt_picture(pane.viewpoint, room, _EXCERPT_SCALES, has_map)
+            shown.update(drawn[pane].subjects)
+        items = sorted(scene.items, key=lambda item: item.about is not None and item.about.id not in shown)
+        shorter.append(replace(scene, items=tuple(items)))
+    return best_plan(figure, shorter, drawn)
+
+
+def _with_short_chart(scene: Scene) -> Scene:
+    """Limit a long chart of live ranges to the blocks from the one that matters most on, and say so."""
+    charts = [pane for pane in scene.panes if pane.view == "live-ranges"]
+    if not charts:
+        return scene
+    viewpoint = charts[-1].viewpoint
+    blocks = [each for each in viewpoint.function.blocks if each.id in (viewpoint.markup.only or {each.id})]
+    if sum(len(block.ids) for block in blocks) <= _MOST_CHARTED:
+        return scene
+    marks = marks_for(viewpoint)
+    rest = blocks[blocks.index(blocks_by_importance(viewpoint, marks, marked_subjects(viewpoint, marks))[0]) :]
+    part = rest[: max(bisect(list(accumulate(len(block.ids) + 1 for block in rest)), _MOST_CHARTED / 2), 1)]
+    only = frozenset(block.id for block in part)
+
+    def limited(side: Viewpoint) -> Viewpoint:
+        return replace(side, markup=replace(side.markup, only=only))
+
+    panes = tuple(pane._replace(viewpoint=limited(pane.viewpoint)) if pane in charts else pane for pane in scene.panes)
+    names = " to ".join(dict.fromkeys((part[0].name, part[-1].name)))
+    return replace(scene, panes=panes, cautions=(*scene.cautions, f"The live ranges are those of {names}."))
 
 
 def _whole(figure: Figure, scenes: Sequence[Scene]) -> SlidePlan | None:

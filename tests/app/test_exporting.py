@@ -89,6 +89,10 @@ def test_the_copied_command_gives_the_bytes_that_the_dialog_wrote(app, mirviz, f
     app.wait_until(lambda: dialog.is_idle)
     assert dialog.preview.pixmap().toImage() != first
     assert dialog.facts.text().startswith("84 ×")
+    choose(dialog.form.before_after, "Whichever")
+    QTest.keyClicks(dialog.form.page_height, "70mm")
+    app.wait_until(lambda: dialog.is_idle)
+    assert int(dialog.facts.text().split()[2]) <= 70
     assert not dialog.save_first_note.isVisible()
     words = save(app, dialog, tmp_path / "saved.svg")
     assert words[:3] == ["mirviz", "export", str(file)]
@@ -99,12 +103,12 @@ def test_the_copied_command_gives_the_bytes_that_the_dialog_wrote(app, mirviz, f
     dialog = open_dialog(app)
     assert dialog.form.page_width.currentText() == "84mm"
     choose(dialog.form.format, "PDF")
-    choose(dialog.form.view, "Interference")
     choose(dialog.form.step, "color")
     choose(dialog.form.pages, "One for each of")
     app.wait_until(lambda: dialog.is_idle)
     assert dialog.page.maximum() == len(app.session.steps[-1].decisions)
     words = save(app, dialog, tmp_path / "saved.pdf")
+    assert "cfg,interference,registers" in words
     assert mirviz(*words[1:]).exit_code == 0
     assert (tmp_path / words[-1]).read_bytes() == (tmp_path / "saved.pdf").read_bytes()
 

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -40,8 +41,8 @@ def loop(tmp_path):
 
 
 class Exported:
-    def __init__(self, path, result):
-        self.path, self.notes, self.data = path, result.stderr, path.read_bytes()
+    def __init__(self, path, notes):
+        self.path, self.notes, self.data = path, notes, path.read_bytes()
 
     @property
     def root(self):
@@ -51,6 +52,28 @@ class Exported:
     def lines(self):
         """Of an SVG, as an XML parser reads them."""
         return ["".join(text.itertext()) for text in self.root.iterfind(".//{*}text")]
+
+    def _on_paper(self):
+        """Of an SVG with a width or height: each line, its group's corner, and its size for 1, all in millimetres."""
+        unit = float(self.root.get("width").removesuffix("mm")) / float(self.root.get("viewBox").split()[2])
+        for group in self.root.iterfind("{*}g"):
+            x, y, scale, *_ = (*map(float, re.findall(r"[\d.e-]*\d", group.get("transform").replace("e(", "("))), 1)
+            yield from ((text, x * unit, y * unit, scale * unit) for text in group.iterfind("{*}text"))
+
+    @property
+    def points(self):
+        return [float(text.get("font-size", 12)) * scale * 72 / 25.4 for text, _, _, scale in self._on_paper()]
+
+    @property
+    def line_ends(self):
+        """The right end of each line's baseline. The font's characters are 0.6 of its size wide."""
+        return [
+            (
+                x + scale * (float(text[-1].get("x")) + 0.6 * float(text.get("font-size", 12)) * len(text[-1].text)),
+                y + scale * float(text.get("y")),
+            )
+            for text, x, y, scale in self._on_paper()
+        ]
 
     def poppler(self, tool, *flags):
         output = ["-"] if tool == "pdftotext" else []
@@ -65,6 +88,6 @@ def export(mirviz, loop, tmp_path):
         path = tmp_path / f"figure.{format}"
         result = mirviz("export", file, "-o", path, *options)
         assert result.exit_code == 0, result.output
-        return Exported(path, result)
+        return Exported(path, result.stderr)
 
     return run

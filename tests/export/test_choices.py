@@ -62,20 +62,11 @@ def test_before_stands_left_of_after(export):
     assert "count  from input to color" in export("svg", "--step", "input..last", "--before-after").lines
 
 
-def smallest_points(figure):
-    sizes = []
-    for group in figure.root.iterfind("{*}g"):
-        scale = re.search(r"scale\((.*)\)", group.get("transform"))
-        sizes += [float(t.get("font-size", 12)) * float(scale[1] if scale else 1) for t in group.iterfind("{*}text")]
-    per_unit = float(figure.root.get("width").removesuffix("mm")) / float(figure.root.get("viewBox").split()[2])
-    return min(sizes) * per_unit * 72 / 25.4
-
-
 @pytest.mark.parametrize("width", [50, 84, 100, 122, 178])
 def test_a_width_is_met_and_small_type_is_reported(export, width):
     figure = export("svg", "--width", f"{width}mm")
     assert figure.root.get("width") == f"{width}mm"
-    assert ("under 7 pt" in figure.notes) == (smallest_points(figure) < 6.95)
+    assert ("under 7 pt" in figure.notes) == (min(figure.points) < 6.95)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +82,7 @@ def test_a_width_is_met_and_small_type_is_reported(export, width):
 )
 def test_a_small_sample_is_legible_in_a_column(export, sample, options):
     figure = export("svg", "--width", "84mm", *options.split(), file=SAMPLES / sample)
-    assert (figure.notes, smallest_points(figure) > 6.95) == ("", True)
+    assert (figure.notes, min(figure.points) > 6.95) == ("", True)
 
 
 def test_a_chart_of_a_part_gives_the_peak_of_that_part(export):
@@ -138,6 +129,8 @@ def test_of_several_functions_the_first_with_a_body_is_taken(export, loop):
         ("-o missing/a.svg", "cannot be written"),
         ("--slides", ".pdf or .html"),
         ("--width 84", "like 84mm"),
+        ("--height tall", "is no height"),
+        ("--view cfg,graph", "no view 'graph'"),
         ("--width 0mm", "like 84mm"),
         ("--scale nan", "between"),
         ("--wrap 2", "between"),

@@ -108,6 +108,29 @@ def test_the_web_page_steps_by_keys_and_buttons(export, browser, monkeypatch, pa
     assert not any(event["method"] == "Runtime.exceptionThrown" for event in browser.events)
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_on_a_phone_the_web_page_fits_and_any_page_can_be_searched(export, browser, monkeypatch, packed):
+    if packed:
+        monkeypatch.setattr(web_page, "_MOST_PLAIN", 0)
+    browser.send("Emulation.setDeviceMetricsOverride", width=375, height=667, deviceScaleFactor=2, mobile=True)
+    browser.open(export("html", "--step", "input..dce", "--view", "cfg,live-ranges").path)
+    browser.wait_for("document.querySelector('#count').textContent === '1 of 4'")
+    boxes = (
+        "[...document.querySelectorAll('header > *, section:not([hidden]) .view')].map(e => e.getBoundingClientRect())"
+    )
+    assert browser.value(f"{boxes}.every(box => box.left >= 0 && box.right <= 375) && innerWidth") == 375
+    browser.click("#find")
+    browser.send("Input.insertText", text="= copy %5")
+    browser.press("Enter")
+    browser.wait_for("document.querySelector('#count').textContent === '3 of 4' && !!document.querySelector('#ring')")
+    assert 0 < browser.value("document.querySelector('#ring').getBoundingClientRect().top") < 667
+    copied = browser.value(
+        "getSelection().selectAllChildren(document.querySelector('#ring').parentNode), getSelection().toString()"
+    )
+    assert "%4:gpr32common = SUBWri %2, 1, 0\nB %bb.1" in copied
+    browser.send("Emulation.clearDeviceMetricsOverride")
+
+
 def test_chromium_loads_the_font_of_an_svg_and_finds_its_text(export, browser):
     browser.open(export("svg", "--step", "opt-phis").path)
     assert browser.value("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"] * 2

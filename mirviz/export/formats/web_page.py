@@ -7,7 +7,9 @@ from math import inf
 from string import Template
 
 from mirviz.draw.legend import legend_picture
+from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.draw.picture import Picture
+from mirviz.draw.shapes import CHAR
 from mirviz.export.arrangement import Arrangement, Layer, Size, arrange
 from mirviz.export.captions import page_title
 from mirviz.export.document import ExportDocument
@@ -17,14 +19,14 @@ from mirviz.export.folding import merged
 from mirviz.export.formats.svg import SvgWriter, escape_xml
 from mirviz.export.markdown import markdown_html
 from mirviz.export.page import Page
-from mirviz.export.panes import draw_panes
-from mirviz.export.scene import series
+from mirviz.export.panes import Pane, draw_panes
+from mirviz.export.scene import Scene, series
 from mirviz.files import RESOURCES
 from mirviz.view.viewpoint import Selection
 
 _MOST_ITEMS = 50
 #: The room for pictures on a laptop, and the width for a view that adapts to it when it stands among others.
-_ROOM, _AMONG_OTHERS = (980.0, 680.0), 350
+_ROOM, _HALF, _AMONG_OTHERS = (980.0, 680.0), 460, {"registers": 250}
 #: Past this many characters the pictures are compressed, and the browser reads only the one on show.
 _MOST_PLAIN = 4_000_000
 _COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen", "found", "virtual")
@@ -66,10 +68,13 @@ def _arrangements(document: ExportDocument) -> Iterator[Arrangement]:
     figure = document.figure
     scenes = map(merged, document.scenes) if figure.arrange == MERGED else document.scenes
     for group in series([next(shortened_forms(figure, scene, False)) for scene in scenes]):
-        views = {pane.view for pane in group[0].panes}
-        width = figure.page_width or (_AMONG_OTHERS if len(views) > 1 else _ROOM[0])
-        wrap = max(int(width / 7.2) - 14, 22) if figure.width else 54 if len(views) > 1 else None
-        pictures = draw_panes([scene.panes for scene in group], width, wrap)
+        views = dict.fromkeys(pane.view for pane in group[0].panes)
+        wrap = max(int(figure.page_width / CHAR) - 14, 22) if figure.page_width else 54 if len(views) > 1 else None
+        pictures: list[list[Picture]] = [[] for _ in group]
+        for view in views:
+            width = figure.page_width or (_AMONG_OTHERS.get(view, _HALF) if len(views) > 1 else _ROOM[0])
+            drawn = draw_panes([[pane for pane in scene.panes if pane.view == view] for scene in group], width, wrap)
+            pictures = [[*row, *more] for row, more in zip(pictures, drawn, strict=True)]
         # A picture that must scroll anyway does not decide how the others stand.
         is_tall = any(picture.height > 2 * _ROOM[1] for row in pictures for picture in row)
         room = (_ROOM[0], inf) if is_tall and figure.compares else _ROOM
@@ -84,18 +89,29 @@ def _svg(writer: SvgWriter, picture: Picture, size: Size, attributes: str = "") 
 
 
 def _pictures(writer: SvgWriter, arrangement: Arrangement, number: int) -> str:
-    panes, pictures = arrangement.scenes[number].panes, arrangement.pictures[number]
+    scene = arrangement.scenes[number]
+    panes, pictures = scene.panes, arrangement.pictures[number]
 
     def figure(index: int) -> str:
         pane, picture = panes[index], pictures[index]
         heading = f"<figcaption>{escape_xml(pane.heading)}</figcaption>" if panes[1:] else ""
-        entry = [Selection(block=block.id) for block in pane.viewpoint.function.blocks[:1] if pane.view == "cfg"]
-        start = _place(picture, entry[0]) if entry else ""
+        start = next(filter(None, (_place(picture, each) for each in _points_of_interest(scene, pane))), "")
         svg = _svg(writer, picture, arrangement.sizes[index], f' data-pane="{index}"{start}')
         return f'<figure>{heading}<div class="view" tabindex="-1">{svg}</div></figure>'
 
     groups = "".join(f"<div>{''.join(map(figure, group))}</div>" for group in arrangement.groups)
     return f'<div class="pictures {"columns" if arrangement.in_columns else "rows"}">{groups}</div>' if panes else ""
+
+
+def _points_of_interest(scene: Scene, pane: Pane) -> Iterator[Selection]:
+    """Yield what a picture that is too large for the window may open at, the best first."""
+    viewpoint = pane.viewpoint
+    if pane.view == "cfg" and (site := place_of_decision(viewpoint)):
+        yield Selection(instruction=site.id)
+    yield viewpoint.selection
+    if pane.view == "cfg":
+        yield from (item.about for item in scene.items[:_MOST_ITEMS] if item.about)
+        yield from (Selection(block.id) for block in viewpoint.function.blocks)
 
 
 def _legend(document: ExportDocument, writer: SvgWriter, pictures: Sequence[Picture]) -> str:

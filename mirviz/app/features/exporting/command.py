@@ -71,7 +71,7 @@ def _brief(figure: Figure) -> Figure:
         view=None if figure.view == "cfg" and figure.each != "decision" else figure.view,
         overlays=None if figure.overlay_names == Viewpoint(()).overlays else figure.overlays,
         exact=figure.exact or None,
-        listing=figure.listing if figure.height else figure.listing or None,
+        listing=figure.listing or None,
         layout=None if figure.layout == ORTHOGONAL else figure.layout,
         select=None if figure.select == "none" and not figure.around else figure.select,
         search=figure.search or None,

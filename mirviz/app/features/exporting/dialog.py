@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPixmap, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -17,12 +17,14 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QSizePolicy,
     QSpinBox,
+    QVBoxLayout,
 )
 
 from mirviz.app.features.exporting import jobs
 from mirviz.app.features.exporting.clipboard import put_on_clipboard
 from mirviz.app.features.exporting.command import command_line, command_viewpoint, figure_as_shown
 from mirviz.app.features.exporting.form import ExportForm
+from mirviz.app.features.exporting.preview import SHEET_ROOM, preview_pixmap
 from mirviz.app.features.saving.actions import output_for, saved_as
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.save_dialogs import ask_save_path
@@ -35,7 +37,7 @@ from mirviz.view.markup import Markup
 
 QUEUE = "figure"
 _PAUSE_MS = 150
-_REMEMBERED = ("format", "theme", "page_width")
+_REMEMBERED = ("format", "theme", "page_width", "page_height")
 
 
 class ExportDialog(QDialog):
@@ -87,10 +89,14 @@ class ExportDialog(QDialog):
         return str(self.form.format.currentData())
 
     @property
+    def _is_for_paper(self) -> bool:
+        return self.form.pages.currentData() is None
+
+    @property
     def _file_name(self) -> str:
         figure = self.form.figure()
         step = "steps" if figure.each == "step" else figure.step
-        words = (self._viewpoint.function.name[:60], step, figure.view if figure.view != "cfg" else "")
+        words = (self._viewpoint.function.name[:60], step, *(() if figure.views == ("cfg",) else figure.views))
         return re.sub(r"[^\w-]+", "_", "-".join(filter(None, words))) + f".{self._format}"
 
     def _arrange(self, buttons: QDialogButtonBox) -> None:
@@ -99,6 +105,7 @@ class ExportDialog(QDialog):
         self.preview.setMinimumSize(360, 260)
         self.command.setFont(code_font())
         self.command.setFixedHeight(3 * self.command.fontMetrics().lineSpacing() + 12)
+        self.remarks.setMinimumHeight(3 * self.remarks.fontMetrics().lineSpacing())
         self.save.setDefault(True)
         self.page.hide()
         under = QHBoxLayout()
@@ -108,11 +115,13 @@ class ExportDialog(QDialog):
         grid.setHorizontalSpacing(16)
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(0, 1)
-        grid.addWidget(self.form, 0, 0, 3, 1)
-        grid.addWidget(self.preview, 0, 1)
-        grid.addWidget(self.remarks, 1, 1)
-        grid.addLayout(under, 2, 1)
-        for row, widget in enumerate((self.command, self.save_first_note, buttons), 3):
+        right = QVBoxLayout()
+        right.addWidget(self.preview, 1)
+        right.addWidget(self.remarks)
+        right.addLayout(under)
+        grid.addWidget(self.form, 0, 0)
+        grid.addLayout(right, 0, 1)
+        for row, widget in enumerate((self.command, self.save_first_note, buttons), 1):
             grid.addWidget(widget, row, 0, 1, 2)
         self.resize(self._window.size() * 0.85)
 
@@ -165,22 +174,21 @@ class ExportDialog(QDialog):
         self._jobs.run(QUEUE, doing, code, *subject, *args, on_result=on_result, on_end=ended)
 
     def _draw(self) -> None:
-        room = (self.preview.width() - 24, self.preview.height() - 24)
+        room = (self.preview.width() - 8 - SHEET_ROOM * self._is_for_paper, self.preview.height() - 8)
         wanted = (self.form.figure(), self._format, self.page.value() - 1, room, self.devicePixelRatioF())
         self._run("Drawing the preview", jobs.preview, *wanted, on_result=self._show)
 
     def _show(self, preview: jobs.Preview) -> None:
         self._worker_pid = preview.pid
-        pixmap = QPixmap()
-        pixmap.loadFromData(preview.png)
-        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-        self.preview.setPixmap(pixmap)
+        width, height = (side * 25.4 / 96 for side in preview.size)
+        on_paper = (width, height) if self._is_for_paper else None
+        self.preview.setPixmap(preview_pixmap(preview.png, self.devicePixelRatioF(), on_paper, self.palette()))
         self.page.setVisible(preview.pages > 1)
         self.page.setSuffix(f" of {preview.pages:,}")
         self.page.setMaximum(preview.pages)
-        width, height = (side * 25.4 / 96 for side in preview.size)
-        anew = "; Graphviz will lay it out anew" if self._format == "dot" else ""
-        self.facts.setText(f"{width:,.0f} × {height:,.0f} mm{anew}")
+        size = f"{width:,.0f} × {height:,.0f} mm" if on_paper else "13.33 × 7.5 inches"
+        others = {"dot": f"{size}; Graphviz will lay it out anew", "html": "A browser will fit this to its window"}
+        self.facts.setText(others.get(self._format, size))
         self._remark(*preview.remarks)
 
     def _remark(self, *remarks: str) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QFormLayout,
     QGridLayout,
+    QHBoxLayout,
     QLineEdit,
     QSpinBox,
     QWidget,
@@ -20,13 +21,31 @@ from mirviz.app.features.exporting.command import overlay_list
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.views import VIEWS
 from mirviz.export import FORMATS, Figure
-from mirviz.export.figure import INSTRUCTION, SCALES, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS
+from mirviz.export.figure import (
+    ALLOCATOR_VIEWS,
+    INSTRUCTION,
+    MERGED,
+    SCALES,
+    SIDE_BY_SIDE,
+    STACKED,
+    VIEWS_WITH_LAYOUTS,
+    VIEWS_WITH_PARTS,
+)
+from mirviz.export.panes import view_title
 from mirviz.timeline.step_names import step_label
 from mirviz.view.places import write_place
 from mirviz.view.viewpoint import DOT, ORTHOGONAL, Selection, Viewpoint
 from mirviz.wording import counted
 
-_VIEW_TITLES = {"cfg": "CFG", "phi-web": "PHI web"}
+_COMPARISONS = {
+    "No": None,
+    "Whichever fits best": "",
+    "Side by side": SIDE_BY_SIDE,
+    "One above the other": STACKED,
+    "One picture, with the changes marked": MERGED,
+}
+_FOLDING = {"Left out where room is short": None, "Folded, in the graph": True, "Shown": False}
+_HEIGHTS = ("", "60mm", "110mm", "220mm")
 _THEMES = {"Light": "light", "Dark": "dark", "Print, in greyscale": "print"}
 _WIDTHS = ("", "84mm", "122mm", "178mm", "800px")
 _MOST_LOOPS = 200
@@ -41,14 +60,16 @@ class ExportForm(QWidget):
         super().__init__()
         self._viewpoint, self._shown = viewpoint, shown
         self.format = _choice({format.title: name for name, format in FORMATS.items()})
-        titles = {_VIEW_TITLES.get(name, name.replace("-", " ").capitalize()): name for name in VIEWS}
+        titles = {view_title(name): name for name in VIEWS}
         self.view = _choice(titles, shown.views[0])
+        self.beside = [_choice({"Nothing": None, **titles}) for _ in ALLOCATOR_VIEWS[1:]]
         self.step = _choice({step_label(viewpoint.steps, index): index for index in steps}, viewpoint.index)
         self.decision = QSpinBox(maximum=len(viewpoint.step.decisions))
         self.decision.setSpecialValueText("None: the finished step")
         self.decision.setValue(int(shown.decision or 0))
         self.pages = QComboBox()
-        self.before_after = QCheckBox("&Before and after, side by side")
+        self.before_after = _choice(_COMPARISONS)
+        self.unchanged = _choice(_FOLDING)
         self._parts = _parts_of(viewpoint)
         self.part = _choice(dict.fromkeys(self._parts, ""))
         self.overlays = {o.name: _check(o.title, o.name in viewpoint.overlays) for o in OVERLAYS if o.title}
@@ -62,14 +83,13 @@ class ExportForm(QWidget):
         self.has_title = _check("T&itle", True)
         self.title = QLineEdit(placeholderText="The function and step")
         self.caption = QLineEdit(placeholderText="None")
-        self.page_width = QComboBox(editable=True)
-        self.page_width.addItems(_WIDTHS)
-        if edit := self.page_width.lineEdit():
-            edit.setPlaceholderText("As wide as it comes")
+        self.page_width, self.page_height = _length(_WIDTHS, "Any width"), _length(_HEIGHTS, "Any height")
+        self.page_height.setToolTip("The greatest height. The picture is folded, and then shrunk, to keep to it.")
         self.scale = QDoubleSpinBox(maximum=SCALES[1], singleStep=0.25)
         self.scale.setSpecialValueText("Automatic")
         self._arrange()
         self._adapt()
+        self.pages.currentIndexChanged.connect(self._offer_allocator_views)
         for box in self.findChildren(QComboBox):
             box.currentTextChanged.connect(self._change)
         for check in self.findChildren(QCheckBox):
@@ -91,9 +111,10 @@ class ExportForm(QWidget):
         if self.part.isEnabled() and self.part.currentIndex():
             option, places = self._parts[self.part.currentText()]
             part[option] = ",".join(filter(None, (write_place(place, at) for place in places)))
+        comparison = self.before_after.currentData() if self.before_after.isEnabled() else None
         return replace(
             self._shown,
-            view=self.view.currentData(),
+            view=",".join(self._views),
             step=self.step.currentText(),
             decision=decision,
             position=self._position(each) if index == viewpoint.index and decision is None else None,
@@ -102,17 +123,30 @@ class ExportForm(QWidget):
             listing=self.listing.isChecked(),
             layout=DOT if self.splines.isChecked() and self.splines.isEnabled() else ORTHOGONAL,
             select=write_place(selection, at) or "none",
-            before_after=self.before_after.isChecked() and self.before_after.isEnabled(),
+            before_after=comparison is not None,
+            arrange=comparison or None,
+            fold_unchanged=self.unchanged.currentData() if self.unchanged.isEnabled() else None,
             slides=each is not None and not FORMATS[self.format.currentData()].always_sequence,
             each=each,
             theme=self.theme.currentData(),
             title=(self.title.text() or None) if self.has_title.isChecked() else "",
             legend=self.legend.isChecked(),
             caption=self.caption.text(),
-            width=self.page_width.currentText().strip() or None,
+            width=(self.page_width.currentText().strip() or None) if each is None else None,
+            height=(self.page_height.currentText().strip() or None) if each is None else None,
             scale=(self.scale.value() or None) if self.scale.isEnabled() else None,
             **part,
         )
+
+    @property
+    def _views(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (box.currentData() for box in (self.view, *self.beside)))))
+
+    def _offer_allocator_views(self) -> None:
+        """Give an allocator's pages the views that the window has, unless the user chose others."""
+        if self.pages.currentData() == "decision" and self._views == ["cfg"]:
+            for box, view in zip(self.beside, ALLOCATOR_VIEWS[1:], strict=True):
+                box.setCurrentIndex(box.findData(view))
 
     def _position(self, each: str | None) -> str | None:
         """Return the instruction of the run that the window shows or, for pages, as many as fit from there on."""
@@ -127,20 +161,23 @@ class ExportForm(QWidget):
     def _arrange(self) -> None:
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
+        form.setVerticalSpacing(4)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         form.addRow("&Format", self.format)
         form.addRow("&View", self.view)
+        form.addRow("Beside it", _row(*self.beside))
         form.addRow("&Step", self.step)
         form.addRow("&Decision", self.decision)
         form.addRow("P&ages", self.pages)
-        form.addRow("", self.before_after)
+        form.addRow("&Before and after", self.before_after)
+        form.addRow("&Unchanged lines", self.unchanged)
         form.addRow("&Part", self.part)
         form.addRow("Overlays", _two_columns(*self.overlays.values()))
         form.addRow("Show", _two_columns(self.exact, self.listing, self.selection, self.legend, self.splines))
         form.addRow("&Theme", self.theme)
         form.addRow(self.has_title, self.title)
         form.addRow("Captio&n", self.caption)
-        form.addRow("&Width", self.page_width)
+        form.addRow("&Width, height", _row(self.page_width, self.page_height))
         form.addRow("PNG scale", self.scale)
         if self._viewpoint.markup.only:
             self.part.setCurrentIndex(1)
@@ -166,15 +203,17 @@ class ExportForm(QWidget):
         if list(offers) != [self.pages.itemText(row) for row in range(self.pages.count())]:
             with QSignalBlocker(self.pages):
                 _fill(self.pages, offers, self.pages.currentData())
-        each, is_cfg = self.pages.currentData(), self.view.currentData() == "cfg"
+        each, views = self.pages.currentData(), set(self._views)
         self.pages.setEnabled(len(offers) > 1)
         self.decision.setMaximum(decisions)
         self.decision.setEnabled(bool(decisions) and each is None)
         self.before_after.setEnabled(index > 0 or each == "step")
-        self.part.setEnabled(self.view.currentData() in VIEWS_WITH_PARTS)
-        for widget in (self.exact, self.listing, *self.overlays.values()):
-            widget.setEnabled(is_cfg)
-        self.splines.setEnabled(self.view.currentData() in VIEWS_WITH_LAYOUTS)
+        self.part.setEnabled(not views.isdisjoint(VIEWS_WITH_PARTS))
+        for widget in (self.exact, self.listing, self.unchanged, *self.overlays.values()):
+            widget.setEnabled("cfg" in views)
+        for widget in (self.page_width, self.page_height):
+            widget.setEnabled(each is None)
+        self.splines.setEnabled(not views.isdisjoint(VIEWS_WITH_LAYOUTS))
         self.title.setEnabled(self.has_title.isChecked())
         self.scale.setEnabled(self.format.currentData() == "png")
 
@@ -208,6 +247,21 @@ def _choice(offers: dict[str, Any], chosen: object = None) -> QComboBox:
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     _fill(box, offers, chosen)
     return box
+
+
+def _length(offers: tuple[str, ...], placeholder: str) -> QComboBox:
+    box = QComboBox(editable=True)
+    box.addItems(offers)
+    if edit := box.lineEdit():
+        edit.setPlaceholderText(placeholder)
+    return box
+
+
+def _row(*widgets: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    for widget in widgets:
+        row.addWidget(widget, 1)
+    return row
 
 
 def _fill(box: QComboBox, offers: dict[str, Any], chosen: object) -> None:

@@ -22,7 +22,8 @@ _FIELDS = {
     "scale": "PNG scale",
     "slides": "Pages",
     "width": "Width",
-    "height": "Greatest height",
+    "height": "Height",
+    "fold-unchanged": "Unchanged lines",
     "arrange": "Before and after",
 }
 
@@ -92,4 +93,7 @@ def _prepared(
 @lru_cache(maxsize=1)
 def _laid_out(figure: Figure, viewpoint: Viewpoint, format: str) -> tuple[ExportDocument, list[Page]]:
     document = document_for(figure, viewpoint, format, as_form_fields)
-    return document, document.pages()
+    remarks, pages = list(document.remarks), document.pages()
+    if format in ("html", "dot"):  # these are not laid out like their preview
+        document.remarks = remarks
+    return document, pages
