@@ -25,9 +25,9 @@ EXPORTS = {
 
 
 def window(app):
-    from mirviz.app.features.opening.gallery import open_gallery
+    from mirviz.app.features.opening.gallery import samples
 
-    open_gallery(app.window)
+    app.session.open(samples()[0].request)
     app.settle().press("Right").click("bb.4:1", operand=1).press("F")
 
 

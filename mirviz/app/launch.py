@@ -23,7 +23,7 @@ _WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz 
 
 
 def launch(request: Request | None) -> int:
-    """Run the window until it closes. With no request, it opens on the samples."""
+    """Run the window until it closes. With no request, it opens on the start screen."""
     application, _window = start_window(request)
     return application.exec()
 
@@ -43,7 +43,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
     # These need Qt, which may be missing. They also take a while, during which the workers start.
     from mirviz.app.background.garbage_collection import collect_garbage_on_timer
     from mirviz.app.features.opening.files import open_request
-    from mirviz.app.features.opening.gallery import open_gallery
+    from mirviz.app.features.opening.start_screen import show_start_screen
     from mirviz.app.features.table import FEATURES
     from mirviz.app.shell.window import Window
 
@@ -55,7 +55,7 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    open_request(window, request) if request else open_gallery(window)
+    open_request(window, request) if request else show_start_screen(window)
     # Only the window manager knows how tall the title bar is, which would push the status bar off a small screen.
     window.showMaximized() if window.height() >= window.screen().availableSize().height() else window.show()
     collect_garbage_on_timer(window)

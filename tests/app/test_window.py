@@ -6,7 +6,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from mirviz.app.features.opening.gallery import open_gallery, samples
+from mirviz.app.features.opening.gallery import samples
 from mirviz.files import SAMPLES
 from mirviz.view.viewpoint import Selection
 
@@ -62,11 +62,11 @@ def test_search_pan_zoom_and_the_minimap(app):
     assert canvas.origin == origin + QPoint(40, -70)
     panned = canvas.grab().toImage().copy(0, 0, 500, 200)
     canvas.redraw()
-    assert minimap.isVisible() and panned.pixel(300, 100) == canvas.grab().toImage().pixel(300, 100)
+    assert minimap.is_needed and panned.pixel(300, 100) == canvas.grab().toImage().pixel(300, 100)
     app.click_point(minimap, QPoint(minimap.width() // 2, minimap.height() - 8))
     assert app.viewpoint.function.blocks[-1].id in app.window.cfg.code_picture.blocks_in(canvas.area)
     app.press("F")
-    assert not minimap.isVisible()
+    assert not minimap.is_needed
 
 
 def test_keys_move_along_lines_operands_and_edges(app):
@@ -103,8 +103,6 @@ def test_a_dropped_file_opens_is_recent_and_has_a_function_picker(app, tmp_path)
 
 
 def test_every_sample_opens_and_draws_at_every_step_in_both_themes(app):
-    open_gallery(app.window)
-    assert app.settle().window.cfg.code_picture and app.window.panel("Samples").isVisible()
     for sample in (sample for sample in samples() if "llc:" not in (sample.passes or "")):
         app.session.open(sample.request)
         app.settle().press(*["Right"] * len(app.session.listed_steps()))

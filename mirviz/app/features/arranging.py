@@ -44,22 +44,37 @@ def install(window: Window) -> None:
         area.open_only(() if titles else put_away)
         put_away[:] = titles
 
+    def toggle_full_screen() -> None:
+        window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
     window.commands.add(
         *(
             Action("View", name, key, partial(layouts.choose, name), partial(is_current, name))
             for name, key in _KEYS.items()
         ),
-        Action("View", PRESENT, "Ctrl+4", layouts.toggle_presenting, partial(is_current, PRESENT)),
+        Action(
+            "View",
+            PRESENT,
+            "Ctrl+4",
+            layouts.toggle_presenting,
+            partial(is_current, PRESENT),
+            lambda: bool(session.viewpoint),
+        ),
         Action("View", "Reset the layout", "", layouts.reset),
     )
     window.commands.add(
         Action("View", "Enlarge or shrink the last panel", "B", enlarge),
         Action("View", "Close the last panel", "Ctrl+W", close),
-        Action("View", "Graph alone", "F11", toggle_panels, lambda: not area.open_docks),
+        Action("View", "Graph alone", "Shift+B", toggle_panels, lambda: not area.open_docks),
+        Action("View", "Full screen", "FullScreen", toggle_full_screen, window.isFullScreen),
     )
     for name in (*_KEYS, PRESENT):
         button = QToolButton()
         button.setDefaultAction(window.commands.named(name))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         window.status.addPermanentWidget(button)
+    panels = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    panels.setText("Panels ▾")
+    panels.setMenu(window.commands.menus["Panels"])
+    window.commands.add_widget("view", panels)
     session.opened.connect(fit_input)

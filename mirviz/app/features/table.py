@@ -1,6 +1,6 @@
-"""The features of the window, in the order of their menu entries, tabs and inspector sections."""
+"""The features of the window, in the order of their menu entries and inspector sections."""
 
-from mirviz.app.features import annotating, arranging, help_menu
+from mirviz.app.features import annotating, arranging, help_menu, presenting
 from mirviz.app.features.allocator import actions as allocator
 from mirviz.app.features.comparing import actions as comparing
 from mirviz.app.features.counts import actions as counts
@@ -13,7 +13,7 @@ from mirviz.app.features.liveness import actions as liveness
 from mirviz.app.features.llvm_output import actions as llvm_output
 from mirviz.app.features.module_table import actions as module_table
 from mirviz.app.features.navigation import cursor, folding, search, viewing
-from mirviz.app.features.opening import files, function_picker, gallery
+from mirviz.app.features.opening import files, function_picker, gallery, start_screen
 from mirviz.app.features.pipeline import actions as pipeline
 from mirviz.app.features.problems import actions as problems
 from mirviz.app.features.reaching_defs import actions as reaching_defs
@@ -53,6 +53,8 @@ FEATURES = (
     lit_test.install,
     lessons.install,
     gallery.install,
+    start_screen.install,
+    presenting.install,
     annotating.install,
     folding.install,
     help_menu.install,

@@ -13,13 +13,35 @@ from mirviz.draw.theme import Theme
 
 MENUS = ("File", "Edit", "View", "Overlays", "Go", "Pipeline", "Panels", "Help")
 TOOLBAR_GROUPS = ("file", "steps", "overlays", "view", "search")
+_Standard = QKeySequence.StandardKey
+#: An action with one of these keys also gets the keys that the user's system has for that purpose.
+_STANDARD_KEYS = {
+    "Ctrl+N": _Standard.New,
+    "Ctrl+O": _Standard.Open,
+    "Ctrl+S": _Standard.Save,
+    "Ctrl+Shift+S": _Standard.SaveAs,
+    "Ctrl+W": _Standard.Close,
+    "Ctrl+Q": _Standard.Quit,
+    "Ctrl+C": _Standard.Copy,
+    "Ctrl+V": _Standard.Paste,
+    "Ctrl+Z": _Standard.Undo,
+    "Ctrl+Shift+Z": _Standard.Redo,
+    "Ctrl+F": _Standard.Find,
+    "F3": _Standard.FindNext,
+    "Shift+F3": _Standard.FindPrevious,
+    "F5": _Standard.Refresh,
+    "Ctrl++": _Standard.ZoomIn,
+    "Ctrl+-": _Standard.ZoomOut,
+    "Ctrl+,": _Standard.Preferences,
+    "FullScreen": _Standard.FullScreen,
+}
 
 
 @dataclass(frozen=True)
 class Action:
     menu: str
     text: str
-    #: Keys as Qt spells them, with " | " between alternatives.
+    #: Keys as Qt spells them, with " | " between alternatives. With none, the menu and the palette still have it.
     keys: str
     run: Callable[[], object]
     #: For an action that is on or off.
@@ -34,7 +56,8 @@ class Actions:
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self.rows: dict[QAction, Action] = {}
-        self.menus: dict[str, QMenu] = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
+        self.menus: dict[str, QMenu] = {name: window.menuBar().addMenu(_with_mnemonic(name)) for name in MENUS}
+        self._standard_keys: dict[str, QAction] = {}
         self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
         self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         window.addToolBar(self.toolbar)
@@ -49,8 +72,10 @@ class Actions:
             self.menus[menu].addSeparator()
         for row in rows:
             action = QAction(row.text, self._window, checkable=row.checked is not None)
-            action.setShortcuts([QKeySequence(key) for key in row.keys.split(" | ") if key])
-            action.setToolTip(f"{row.text}  ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+            self._bind(action, [key for key in row.keys.split(" | ") if key])
+            key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(f"{row.text}  ({key})" if key else row.text)
+            self._window.addAction(action)  # its key must work while the menu bar is hidden
             action.triggered.connect(lambda _=False, row=row: self._run(row))
             self.menus[row.menu].addAction(action)
             if row.toolbar:
@@ -74,10 +99,30 @@ class Actions:
                 action.setIconVisibleInMenu(False)
         self._theme = theme
 
+    def _bind(self, action: QAction, keys: list[str]) -> None:
+        """Give an action its keys. A key that a row names is taken from an action that has it only as a standard."""
+        named = [sequence for sequence in map(QKeySequence, keys) if sequence.toString()]
+        for sequence in named:
+            if other := self._standard_keys.pop(sequence.toString(), None):
+                other.setShortcuts([each for each in other.shortcuts() if each != sequence])
+        standard = [
+            sequence
+            for key in keys
+            if key in _STANDARD_KEYS
+            for sequence in QKeySequence.keyBindings(_STANDARD_KEYS[key])
+            if sequence not in named and not any(sequence in other.shortcuts() for other in self.rows)
+        ]
+        self._standard_keys |= {sequence.toString(): action for sequence in standard}
+        action.setShortcuts([*named, *standard])
+
     def _run(self, row: Action) -> None:
         row.run()
         if self._theme and row.checked:
             self.refresh(self._theme)
+
+
+def _with_mnemonic(menu: str) -> str:
+    return "Pa&nels" if menu == "Panels" else f"&{menu}"  # Pipeline has the P
 
 
 def handle_escape(event: QEvent, run: Callable[[], object]) -> bool:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout
 
 from mirviz.app.background.background_thread import BackgroundTask, is_very_large
 from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
@@ -13,7 +15,8 @@ from mirviz.app.shell.layout_cache import LayoutCache
 from mirviz.app.shell.minimap import Minimap
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
-from mirviz.app.widgets.panel import LegendStrip, Panel
+from mirviz.app.widgets.legend_strip import LegendStrip
+from mirviz.app.widgets.panel import Panel
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
@@ -36,7 +39,7 @@ class CfgPanel(Panel):
         super().__init__(session)
         self.canvas = Canvas()
         self.minimap = Minimap(self.canvas)
-        self.legend = LegendStrip(session, rows=2)
+        self.legend = LegendStrip(session)
         self.layout_cache = LayoutCache(session)
         self._splines = LayoutJobs(session.jobs, "cfg splines")
         session.opened.connect(self._splines.clear)
@@ -52,7 +55,10 @@ class CfgPanel(Panel):
         self._reveal_pending = False
         self.busy_overlay = BusyOverlay(self.canvas, "", 120)
         self.busy_overlay.cover()
-        self.box.addWidget(self.canvas, 1)
+        beside = QHBoxLayout()
+        beside.addWidget(self.canvas, 1)
+        beside.addWidget(self.minimap)
+        self.box.addLayout(beside, 1)
         self.box.addWidget(self.legend)
 
         self._starts: dict[int, Rect] = {}
@@ -89,6 +95,15 @@ class CfgPanel(Panel):
         if self.background.is_busy and not (self.code_picture and self.code_picture.viewpoint.step is viewpoint.step):
             self.code_picture = None
             self.busy_overlay.follow(True)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.minimap.share_width(self.width())
+
+    def set_presenting(self, is_on: bool) -> None:
+        self.minimap.setVisible(self.minimap.wanted and not is_on)
+        self.legend.setVisible(self.legend.is_wanted and not is_on)
+        self.fit(READABLE)
+        self.reveal()
 
     def _follow_background(self, is_busy: bool) -> None:
         """Do not cover the graph: it stays in view while only its marks are awaited."""
@@ -148,7 +163,7 @@ class CfgPanel(Panel):
         """Fit the graph in the panel. If its scale would be under `least`, show its entry at a readable size."""
         if picture := self.code_picture:
             self.canvas.fit()
-            if self.canvas.scale < least:
+            if self.canvas.magnification < least:
                 self.canvas.fit(0.9, focus=next(box for node, box in picture.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
@@ -189,8 +204,10 @@ class CfgPanel(Panel):
             x, y = canvas.origin.x(), canvas.origin.y()
             canvas.move_to(QPoint(round(max(0, min(x, spare_x))), round(max(0, min(y, spare_y)))))
             canvas.fitted = 0
-        elif min(canvas.width() / picture.width, canvas.height() / picture.height) >= min(READABLE, canvas.scale * 0.8):
-            canvas.fit(most=canvas.scale)
+        elif min(canvas.width() / picture.width, canvas.height() / picture.height) >= min(
+            READABLE * canvas.actual_scale, canvas.scale * 0.8
+        ):
+            canvas.fit(most=canvas.magnification)
 
     def _anchor(self, old: CodePicture, new: CodePicture) -> tuple[Rect, Rect] | None:
         """Return the old and new rectangle of what must stay still: the selection, or the block nearest the middle."""

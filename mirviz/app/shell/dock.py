@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButton, QWidget
 
+from mirviz.app.widgets.controls import column_of
+from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import tool_button
 
 Area = Qt.DockWidgetArea
@@ -23,7 +25,7 @@ class DockPlace:
 
 #: In their order from top to bottom.
 PLACES = {
-    "left-top": DockPlace(Area.LeftDockWidgetArea, 130),
+    "left-top": DockPlace(Area.LeftDockWidgetArea, 190),
     "left": DockPlace(Area.LeftDockWidgetArea, 110),
     "left-middle": DockPlace(Area.LeftDockWidgetArea, 95),
     "left-low": DockPlace(Area.LeftDockWidgetArea),
@@ -45,9 +47,9 @@ class Dock(QDockWidget):
         self.is_moved = False
         self._make = make
         self._panel: QWidget | None = None
+        self._is_presenting = False
         holder = QWidget()
-        self._box = QVBoxLayout(holder)
-        self._box.setContentsMargins(0, 0, 0, 0)
+        self._box = column_of(holder)
         # A panel's own minimum would take the room from the graph.
         holder.setMinimumSize(140, 60)
         self.setWidget(holder)
@@ -68,7 +70,8 @@ class Dock(QDockWidget):
         row.addWidget(self.close_button)
         for button in (self.title_button, self.close_button):
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._no_title_bar = QWidget()
+        self._no_title_bar = QWidget(self)
+        self._no_title_bar.hide()
         self.setTitleBarWidget(self.title_bar)
 
     @property
@@ -77,14 +80,20 @@ class Dock(QDockWidget):
             self._panel = self._make()
             self._box.addWidget(self._panel)
             self._panel.show()
+            if self._is_presenting:
+                self.set_presenting(True)
         return self._panel
 
     def set_caption(self, text: str) -> None:
         """Name what the panel shows just now. Menus and lessons still know it by its title."""
         self.title_button.setText(f"{text}  ▾")
 
-    def show_title(self, wanted: bool) -> None:
-        self.setTitleBarWidget(self.title_bar if wanted else self._no_title_bar)
+    def set_presenting(self, is_on: bool) -> None:
+        self._is_presenting = is_on
+        self.setTitleBarWidget(self._no_title_bar if is_on else self.title_bar)
+        self.title_bar.setHidden(is_on)
+        if isinstance(self._panel, Panel):
+            self._panel.set_presenting(is_on)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.panel.show()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.shell.dock_area import DockArea
+from mirviz.app.widgets.canvas import Canvas
 
 EXPLORE, ALLOCATE, DEBUG, PRESENT, LESSON = "Explore", "Allocate", "Debug", "Present", "Lesson"
 _LARGE_HEIGHT = 860
@@ -50,14 +51,14 @@ class Layouts(QObject):
         self._switch(name)
 
     def suggest(self, name: str) -> None:
-        """Switch to the layout that suits the input. The panels that the user added stay, and so does Present."""
+        """Switch to the layout that suits the input. Present stays, and so do the tools that the user added."""
         if self.current == PRESENT:
             self._before_presenting = name
             return
         old = LAYOUTS.get(self.current)
         is_kept = old and old.is_remembered and LAYOUTS[name].is_remembered and name != self.current
         own = (*old.panels, *old.with_room) if old else ()
-        added = [dock.title for dock in self._docks.open_docks if is_kept and dock.title not in own]
+        added = [d.title for d in self._docks.open_docks if is_kept and d.title not in own and d.place != "right"]
         focus = QApplication.focusWidget()
         self._switch(name)
         for title in added:
@@ -67,12 +68,13 @@ class Layouts(QObject):
 
     def show_lesson(self, panels: Sequence[str]) -> None:
         """Show a lesson's text with the panels that its page names, and without those of the page before."""
-        self.suggest(LESSON)
-        for title in set(self._of_page) - set(panels):
+        for title in set(self._of_page) - set(panels) if LESSON in (self.current, self._before_presenting) else ():
             self._docks.close_dock(self._docks.docks[title])
         self._of_page = panels
-        for title in panels if self.current == PRESENT else (LESSON, *panels):
-            self._docks.open(title)
+        self.suggest(LESSON)
+        for title in (LESSON, *panels):
+            if self.current != PRESENT or self._docks.docks[title].place == "right":
+                self._docks.open(title)
 
     def toggle_presenting(self) -> None:
         self._switch(self._before_presenting if self.current == PRESENT else PRESENT)
@@ -94,7 +96,10 @@ class Layouts(QObject):
         self.remember()
         if name == PRESENT:
             self._before_presenting = self.current
+        companions = [d.title for d in self._docks.open_docks if d.place == "right" and d.findChild(Canvas)]
         self.current = name
         if not self._docks.restore(self._settings.value(f"layouts/{name}")):
             self.reset()
+        for title in companions if name == PRESENT else self._of_page if name == LESSON else ():
+            self._docks.open(title)
         self.changed.emit()

@@ -5,24 +5,30 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from mirviz.app.background.jobs import Cancelled
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, Actions
 from mirviz.app.shell.cfg_panel import CfgPanel
-from mirviz.app.shell.dock import Dock
+from mirviz.app.shell.dock import PLACES, Dock
 from mirviz.app.shell.dock_area import DockArea
-from mirviz.app.shell.layouts import Layouts
+from mirviz.app.shell.layouts import PRESENT, Layouts
 from mirviz.app.shell.notices import Banner, StatusBar
 from mirviz.app.shell.step_caption import StepCaption
 from mirviz.app.shell.undo import MarkupHistory
+from mirviz.app.widgets.controls import column_of
 from mirviz.app.widgets.inspector import Describe
 from mirviz.app.widgets.style import apply_theme, icon
 from mirviz.draw.painter import start_qt
 from mirviz.draw.theme import Theme
 from mirviz.errors import MirvizError
 from mirviz.project.worker import Worker
+
+#: A title, a tooltip, and what opens the item.
+GalleryItem = tuple[str, str, Callable[[], None]]
+TEXT_SCALES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+_WHEN_PRESENTING = 1.5
 
 
 class Window(QMainWindow):
@@ -44,20 +50,26 @@ class Window(QMainWindow):
         self.history = MarkupHistory(session)
         #: For files that are not code, by suffix in lower case.
         self.openers: dict[str, Callable[[Path], None]] = {}
-        #: The gallery, by heading: for each item its title, its tooltip, and what opens it.
-        self.gallery_groups: dict[str, Callable[[], list[tuple[str, str, Callable[[], None]]]]] = {}
+        #: The gallery, by heading.
+        self.gallery_groups: dict[str, Callable[[], list[GalleryItem]]] = {}
+        #: Gives the sentence that Present shows instead of its own, such as a lesson's caption.
+        self.narration: Callable[[], str] = str
         self.inspector_sections: list[Describe] = []
         self.banner, self.caption, self.cfg = Banner(), StepCaption(session), CfgPanel(session)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
-        self._theme: Theme | None = None
-        #: The column that holds the graph; a feature may insert a bar of its own.
-        self.centre = QVBoxLayout()
-        self.dock_area = DockArea(self._graph_column())
+        self._style: tuple[Theme, float] | None = None
+        #: The lines above all the panels. A feature may insert one in `centre`, which Present hides, or in `top`.
+        self.bars = QWidget()
+        self.centre = column_of(self.bars)
+        self.dock_area = DockArea(graph := QWidget())
+        column_of(graph, self.caption).addWidget(self.cfg, 1)
+        self.top = column_of(top := QWidget(), self.banner, self.bars)
+        column_of(page := QWidget(), top).addWidget(self.dock_area, 1)
         self.layouts = Layouts(self.dock_area, self.settings)
         #: The graph with its panels, or a page that a feature shows instead.
         self.pages = QStackedWidget()
-        self.pages.addWidget(self.dock_area)
+        self.pages.addWidget(page)
         self.setCentralWidget(self.pages)
 
         session.failed.connect(self.report)
@@ -65,6 +77,7 @@ class Window(QMainWindow):
         self.cfg.layout_cache.degraded.connect(self.tell)
         for install in features:
             install(self)
+        self._group_panel_menu()
         for signal in (session.changed, session.steps_changed, session.jobs.changed, self.layouts.changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -102,14 +115,23 @@ class Window(QMainWindow):
     def tell(self, text: str) -> None:
         self.status.showMessage(text, 10_000)
 
-    def _graph_column(self) -> QWidget:
-        middle = QWidget()
-        middle.setLayout(self.centre)
-        self.centre.setContentsMargins(0, 0, 0, 0)
-        self.centre.setSpacing(0)
-        for widget in (self.banner, self.caption, self.cfg):
-            self.centre.addWidget(widget, int(widget is self.cfg))
-        return middle
+    @property
+    def text_scale(self) -> float:
+        """The user's setting for the size of all text, one of `TEXT_SCALES`."""
+        saved = str(self.settings.value("text-scale"))
+        return next((scale for scale in TEXT_SCALES if str(scale) == saved), 1.0)
+
+    def set_text_scale(self, scale: float) -> None:
+        self.settings.setValue("text-scale", str(scale))
+        self._refresh()
+
+    def _group_panel_menu(self) -> None:
+        menu = self.commands.menus["Panels"]
+        actions = {action.text(): action for action in menu.actions()}
+        for place in PLACES:
+            if not place.startswith("left"):
+                menu.addSeparator()
+            menu.addActions([actions[d.title] for d in self.dock_area.docks.values() if d.place == place])
 
     def _restore(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
@@ -122,12 +144,14 @@ class Window(QMainWindow):
             self.layouts.suggest(self.layouts.preferred)
 
     def _refresh(self) -> None:
-        if self.session.theme is not self._theme:
-            self._theme = self.session.theme
-            apply_theme(self._theme)
-            self.setWindowIcon(icon("mirviz", self._theme))
-            self.cfg.canvas.show_picture(self.cfg.canvas.picture, self._theme)
-        self.commands.refresh(self._theme)
+        theme = self.session.theme
+        scale = self.text_scale * (_WHEN_PRESENTING if self.layouts.current == PRESENT else 1)
+        if self._style != (theme, scale):
+            self._style = theme, scale
+            apply_theme(theme, scale)
+            self.setWindowIcon(icon("mirviz", theme))
+            self.cfg.canvas.show_picture(self.cfg.canvas.picture, theme)
+        self.commands.refresh(theme)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

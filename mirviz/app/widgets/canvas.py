@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from mirviz.app.widgets.style import plain_tip
+from mirviz.app.widgets.style import plain_tip, text_scale
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Drawing, Hit, Picture
 from mirviz.draw.theme import Theme, theme_named
@@ -44,7 +44,8 @@ class Canvas(QWidget):
         super().__init__(parent)
         self.picture: Picture = Drawing()
         self.theme: Theme = theme_named("light")
-        self.scale = 1.0
+        #: Pixels for each unit of the picture, and what that is at the picture's actual size.
+        self.scale = self.actual_scale = text_scale()
         #: Where the picture's top left corner is in the widget.
         self.origin = QPoint(0, 0)
         #: Until the user pans or zooms, a resize fits the picture again, no smaller than this.
@@ -77,6 +78,11 @@ class Canvas(QWidget):
         """The part of the picture that is in view."""
         return self._to_picture(self.rect())
 
+    @property
+    def magnification(self) -> float:
+        """The zoom, as a multiple of the actual size. The limits that `fit` and `reveal` take are in this measure."""
+        return self.scale / self.actual_scale
+
     def to_widget(self, x: float, y: float) -> QPoint:
         return QPoint(round(self.origin.x() + x * self.scale), round(self.origin.y() + y * self.scale))
 
@@ -107,7 +113,7 @@ class Canvas(QWidget):
 
     def fit(self, least: float = 0.0, most: float = 1.15, focus: Rect | None = None) -> None:
         """Show the whole picture. If that would make it smaller than `least`, show its top, around `focus`."""
-        self.scale = max(least, min(self._scale_to_fit(), most))
+        self.scale = max(least * self.actual_scale, min(self._scale_to_fit(), most * self.actual_scale))
         spare_x = self.width() - self.picture.width * self.scale
         spare_y = self.height() - self.picture.height * self.scale
         x = (
@@ -126,9 +132,9 @@ class Canvas(QWidget):
         width, height = min(rect.width, area.width * 0.9), min(rect.height, area.height * 0.6)
         inside_x = area.x <= rect.x and rect.x + width <= area.x + area.width
         inside_y = area.y <= rect.y and rect.y + height <= area.y + area.height
-        if self.scale < readable:
-            self.scale, inside_x, inside_y = 1.0, False, False
-            width, height = min(rect.width, self.width() * 0.9), min(rect.height, self.height() * 0.6)
+        if self.magnification < readable:
+            self.scale, inside_x, inside_y = self.actual_scale, False, False
+            width, height = min(rect.width, self.area.width * 0.9), min(rect.height, self.area.height * 0.6)
         if not (inside_x and inside_y):
             x = area.x + area.width / 2 if inside_x else rect.x + width / 2
             self.pin(x, area.y + area.height / 2 if inside_y else rect.y + height / 2, QRectF(self.rect()).center())
@@ -189,6 +195,14 @@ class Canvas(QWidget):
         if self.fitted is not None:
             self.fit(self.fitted, *self._fit_with)
         self.moved.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and (factor := text_scale() / self.actual_scale) != 1:
+            self.actual_scale, middle = text_scale(), self.rect().center()
+            if self.fitted is None:
+                self.pin(*self.point_at(middle), middle, self.scale * factor)
+            else:
+                self.fit(self.fitted, *self._fit_with)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from mirviz.app.widgets.style import plain_tip
 
@@ -32,6 +32,16 @@ def row_of(*widgets: QWidget | None) -> QHBoxLayout:
     for widget in widgets:
         row.addWidget(widget) if widget else row.addStretch()
     return row
+
+
+def column_of(owner: QWidget, *widgets: QWidget) -> QVBoxLayout:
+    """Lay out widgets from the top of `owner` down, with no margins or gaps."""
+    column = QVBoxLayout(owner)
+    column.setContentsMargins(0, 0, 0, 0)
+    column.setSpacing(0)
+    for widget in widgets:
+        column.addWidget(widget)
+    return column
 
 
 def scrolling(widget: QWidget) -> QScrollArea:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
+from mirviz.app.widgets.style import scaled
 from mirviz.draw.shapes import FONT_FAMILY, Span
 from mirviz.draw.syntax import instruction_spans
 from mirviz.mir import Function, Site
@@ -100,7 +101,7 @@ class Inspector(Panel):
             self.links.append(part)
             style = f"color: {self.session.theme['chosen']}; text-decoration: none"
             return f"<a href='{len(self.links) - 1}' style='{style}'>{html.escape(part.text)}</a>"
-        style = f'font-family: "{FONT_FAMILY}"; font-size: 11px; color: {self.session.theme[part.colour]}'
+        style = f'font-family: "{FONT_FAMILY}"; font-size: {scaled(11)}px; color: {self.session.theme[part.colour]}'
         return f"<span style='{style}{'; font-weight: bold' * part.bold}'>{html.escape(part.text[:2000])}</span>"
 
     def _follow(self, url: QUrl) -> None:

@@ -2,19 +2,18 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import BackgroundTask, drawing_cost
 from mirviz.app.session import Session
 from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.cover import Cover
+from mirviz.app.widgets.legend_strip import LegendStrip
 from mirviz.draw.annotated import annotated
-from mirviz.draw.legend import legend_picture
-from mirviz.draw.painter import colour_of, paint
-from mirviz.draw.picture import LegendKey, Picture
+from mirviz.draw.picture import Picture
 from mirviz.draw.views import picture_of
 from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -48,6 +47,9 @@ class Panel(QWidget):
     def refresh(self, viewpoint: Viewpoint) -> None:
         raise NotImplementedError
 
+    def set_presenting(self, is_on: bool) -> None:
+        """Hide what an audience does not need, such as controls, or show it again."""
+
     def invalidate(self) -> None:
         self._stale = True
         viewpoint = self.session.viewpoint
@@ -61,6 +63,10 @@ class Panel(QWidget):
     @property
     def is_behind(self) -> bool:
         return self.background.is_busy or (self._stale and self._soon.isActive())
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self.isVisible():
+            self.invalidate()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._catch_up()
@@ -81,35 +87,6 @@ class Panel(QWidget):
         self.busy_overlay.follow(is_busy or self._stale)
 
 
-class LegendStrip(QWidget):
-    """Explains the colours and marks that are in the picture above it."""
-
-    def __init__(self, session: Session, rows: int = 1) -> None:
-        """The strip is at least `rows` high, so that the picture does not jump as keys come and go."""
-        super().__init__()
-        self._session, self._least = session, 19 * rows
-        self.keys: tuple[LegendKey, ...] = ()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def show_keys(self, keys: tuple[LegendKey, ...]) -> None:
-        self.keys = keys
-        self.updateGeometry()
-        self.update()
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, round(max(legend_picture(self.keys, self.width() - 20).height, self._least)) + 6)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.updateGeometry()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), colour_of(self._session.theme, "card"))
-            painter.fillRect(0, 0, self.width(), 1, colour_of(self._session.theme, "border/40"))
-            painter.translate(10, 3)
-            paint(painter, legend_picture(self.keys, self.width() - 20).all_shapes(), self._session.theme)
-
-
 class PicturePanel(Panel):
     """One of the views on a canvas. A click on it changes the selection."""
 
@@ -126,7 +103,13 @@ class PicturePanel(Panel):
         self.box.addWidget(self.legend)
         self.canvas.clicked.connect(lambda subject: None if self.background.is_busy else self.choose(subject))
         session.opened.connect(self._forget_place)
-        self._placed = False
+        self.is_presenting = self._placed = False
+
+    def set_presenting(self, is_on: bool) -> None:
+        """An audience cannot scroll, so the whole picture matters more than the size of its text."""
+        self.is_presenting, self._placed = is_on, False
+        self.legend.setVisible(self.legend.is_wanted and not is_on)
+        self.invalidate()
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
         """Make the picture. For a large function this runs on the background thread."""
@@ -144,7 +127,7 @@ class PicturePanel(Panel):
         self.legend.show_keys(tuple(picture.legend))
         resized = abs(old.width - picture.width) + abs(old.height - picture.height) > 150
         if not self._placed or resized or self.canvas.fitted is not None:
-            self.canvas.fit(self.least_scale, 1.0)
+            self.canvas.fit(self.least_scale / (2 if self.is_presenting else 1), 1.15)
             self._placed = True
         if rect := picture.locate(viewpoint.selection):
             self.canvas.reveal(rect)

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from functools import cache
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPalette, QPixmap
@@ -38,13 +39,26 @@ def scaled(length: float) -> int:
     return round(length * _text_scale)
 
 
-def apply_theme(theme: Theme) -> None:
+@cache
+def _system_points() -> float:
+    return QApplication.font().pointSizeF()
+
+
+def apply_theme(theme: Theme, scale: float) -> None:
+    """Give all widgets the theme's colours, and text of `scale` times the usual size."""
+    global _text_scale
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     template = (RESOURCES / "themes" / "widgets.qss").read_text("utf-8")
     style_sheet = re.sub(r"@([\w/-]+)", lambda match: theme[match[1]], template)
+    style_sheet = re.sub(
+        r"([\d.]+)em\b", lambda match: f"{float(match[1]) * scale * _system_points():.2f}pt", style_sheet
+    )
     if application.styleSheet() == style_sheet:
         return
+    _text_scale, font = scale, application.font()
+    font.setPointSizeF(scale * _system_points())
+    application.setFont(font)
     palette = QPalette(colour_of(theme, "header"), colour_of(theme, "page"))
     for colour, roles in _PALETTE.items():
         for role in roles:
@@ -68,7 +82,7 @@ def icon(name: str, theme: Theme) -> QIcon:
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Return a label that never reads its text as markup. `role` is `title`, `muted`, `code`, `problem` or `busy`."""
+    """Return a label that never reads its text as markup. `role` names one of the labels of widgets.qss."""
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setProperty("role", role)
     return label

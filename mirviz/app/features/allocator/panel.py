@@ -86,6 +86,7 @@ class InterferencePanel(PicturePanel):
             self.controls.show_game(game_session)
         else:
             self.decision_list.show_decision(viewpoint)
+        self._pages.setVisible(bool(game_session) or not self.is_presenting)
         self._pages.setCurrentWidget(self.controls if game_session else self.decision_list)
         own = "table" if worksheets(viewpoint.step.decisions) else "interference"
         self.view = "dominators" if self.decision_list.tree.isChecked() and not game_session else own

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
+from mirviz.app.features.command_palette import palette_action
 from mirviz.app.features.comparing.linked_runs import LinkedRuns
 from mirviz.app.features.comparing.pair_views import AssemblyDiffView, PassChartView
 from mirviz.app.features.comparing.ranking_page import RankingPage
@@ -223,6 +224,7 @@ class SideBySide(QMainWindow):
             Action("Go", "Next function", "]", partial(self._move_function, 1)),
             Action("Go", "Previous function", "[", partial(self._move_function, -1)),
         )
+        self.commands.add(palette_action(self, first, self.commands))
         self.commands.add(
             *(
                 Action("Panels", self.views.tabText(tab), f"Alt+{tab + 1}", partial(self.views.setCurrentIndex, tab))

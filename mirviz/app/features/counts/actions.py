@@ -54,7 +54,7 @@ def install(window: Window) -> None:
         if session.viewpoint and not session.viewpoint.overlays.isdisjoint({"copies", "pressure"}):
             session.update()
 
-    window.add_panel("Counts", "bottom", lambda: CountsPanel(window), "Alt+6")
+    window.add_panel("Counts", "right", lambda: CountsPanel(window), "Alt+6")
     window.commands.add(Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest))
     window.inspector_sections.insert(
         window.inspector_sections.index(describe_instruction) + 1, for_machine_code(describe_count)

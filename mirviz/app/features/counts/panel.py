@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QStackedWidget
 
 from mirviz.analysis.counts import COSTLY, FOLDED, Counted, CountKind, Totals
 from mirviz.analysis.flow import Loop
@@ -15,9 +15,10 @@ from mirviz.app.features.allocator.sections import describe_reasons
 from mirviz.app.session import Session
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.canvas import Canvas
+from mirviz.app.widgets.flip_splitter import FlipSplitter
 from mirviz.app.widgets.inspector import Inspector, InspectorSection
 from mirviz.app.widgets.panel import Panel
-from mirviz.app.widgets.style import plain_label, plain_tip
+from mirviz.app.widgets.style import plain_label, plain_tip, text_scale
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.counts.at_step import KEYS, StepCounts, counts_in_view, route_of_copy
 from mirviz.draw.counts.trend import trend_picture
@@ -27,8 +28,6 @@ from mirviz.timeline.allocation_counts import assigning_step
 from mirviz.view.greedy_reasons import greedy_runs
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import cost_text, listed
-
-_TREND_WIDTH = 200
 
 
 class Scope(NamedTuple):
@@ -88,15 +87,11 @@ class CountsPanel(Panel):
         self.totals = Table(
             session, {"In": 112, "Copies": 80, "Identity": 60, "Spills": 72, "Reloads": 80, "Folded": 68}
         )
-        self.items = Table(session, {"What": 116, "Where": 78, "Cost": 72, "From → to": 136, "Why": 900})
+        self.items = Table(session, {"What": 116, "Where": 78, "Cost": 72, "From → to": 136, "Why": 300})
         self.trend = Canvas()
-        self._parts = parts = QSplitter(handleWidth=1)
         self._left = QStackedWidget()
         self._left.addWidget(self.totals)
-        for widget in (self._left, self.items, self.trend):
-            parts.addWidget(widget)
-        parts.setSizes([490, 560, _TREND_WIDTH])
-        parts.setStretchFactor(1, 1)
+        parts = FlipSplitter({self._left: 22, self.items: 56, self.trend: 22})
         bar = QHBoxLayout()
         bar.setContentsMargins(8, 2, 6, 2)
         bar.addWidget(self.summary, 1)
@@ -116,7 +111,7 @@ class CountsPanel(Panel):
         session.completed.connect(self.invalidate)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        size = self.trend.width(), self.trend.height()
+        size = round(self.trend.width() / text_scale()), round(self.trend.height() / text_scale())
         if viewpoint.step.origin:
             GreedyLoader.of(self.session).request()
 
@@ -133,7 +128,6 @@ class CountsPanel(Panel):
             self._step_counts, counts = step_counts, step_counts.counts
             scopes = [Scope("function", counts.totals), *_loops(step_counts), Scope("callee-saved", None)]
             self.totals.show_rows(scopes, _scope_cells)
-            self._make_room()
             row = next((row for row, scope in enumerate(scopes) if scope.title == self._scope), 0)
             self.totals.mark(row)
             self._list(scopes[row])
@@ -146,18 +140,7 @@ class CountsPanel(Panel):
         self.why.setVisible(has_greedy)
         self.why.setChecked(has_greedy and self.why.isChecked())
         self.trend.show_picture(trend, self.session.theme)
-        self.trend.pin(0, 0, QPoint(0, 0), 1.0)
-
-    def _make_room(self) -> None:
-        """Widen the columns of the totals, so that no number is cut short."""
-        grown = 0
-        for column in range(self.totals.rows.columnCount()):
-            width = self.totals.columnWidth(column)
-            self.totals.setColumnWidth(column, wanted := max(width, self.totals.sizeHintForColumn(column) + 6))
-            grown += wanted - width
-        if grown:
-            totals = self.totals.horizontalHeader().length() + 18
-            self._parts.setSizes([totals, max(self.width() - totals - _TREND_WIDTH, 360), _TREND_WIDTH])
+        self.trend.pin(0, 0, QPoint(0, 0), text_scale())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.invalidate()

@@ -106,4 +106,4 @@ def _blocks(title: str, function: Function, numbers: list[int]) -> Line:
 
 def install(window: Window) -> None:
     window.inspector_sections += [describe_function, describe_instruction, describe_block, describe_value]
-    window.add_panel("Inspector", "left-low", lambda: Inspector(window.session, window.inspector_sections), "Alt+I")
+    window.add_panel("Inspector", "left-low", lambda: Inspector(window.session, window.inspector_sections), "Ctrl+I")

@@ -7,7 +7,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.canvas import Canvas
-from mirviz.app.widgets.panel import LegendStrip, Panel
+from mirviz.app.widgets.legend_strip import LegendStrip
+from mirviz.app.widgets.panel import Panel
 from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.painter import paint
 from mirviz.draw.picture import Hit, Picture

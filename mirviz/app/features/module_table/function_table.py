@@ -47,7 +47,7 @@ class FunctionTable(QWidget):
         self._arrange()
         header = self.table.horizontalHeader()
         header.sectionClicked.connect(self._sort_by)
-        header.sectionResized.connect(lambda column, _, width: self.totals.setColumnWidth(column, width))
+        self.table.share_columns_with(self.totals)
         self.filter.textChanged.connect(self._list)
         self.filter.returnPressed.connect(lambda: self._choose(self.table.model().index(0, 0)))
         self.table.clicked.connect(self._choose)

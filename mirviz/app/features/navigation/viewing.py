@@ -1,4 +1,4 @@
-"""The View menu: zoom, exact text, the listing, overlays, themes and panel sizes."""
+"""The View menu: zoom, exact text, the listing, overlays, the theme and the size of text."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, text_mode_actions
-from mirviz.app.shell.window import Window
+from mirviz.app.shell.window import TEXT_SCALES, Window
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.panel import PicturePanel
 from mirviz.draw.overlays import OVERLAYS
@@ -55,26 +55,33 @@ def install(window: Window) -> None:
 
     def toggle_minimap() -> None:
         cfg.minimap.wanted = not cfg.minimap.wanted
-        cfg.minimap.follow()
+        cfg.minimap.setVisible(cfg.minimap.wanted)
+
+    def toggle_legend() -> None:
+        cfg.legend.is_wanted = not cfg.legend.is_wanted
+        cfg.legend.setVisible(cfg.legend.is_wanted)
+
+    def change_text(steps: int) -> None:
+        index = TEXT_SCALES.index(window.text_scale) + steps
+        window.set_text_scale(TEXT_SCALES[max(0, min(index, len(TEXT_SCALES) - 1))])
 
     window.commands.add(
-        Action("View", "Zoom in", "+ | = | Ctrl++", lambda: canvas().zoom(1.25)),
-        Action("View", "Zoom out", "- | Ctrl+-", lambda: canvas().zoom(0.8)),
-        Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().scale)),
+        Action("View", "Zoom in", "+ | =", lambda: canvas().zoom(1.25)),
+        Action("View", "Zoom out", "-", lambda: canvas().zoom(0.8)),
+        Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().magnification)),
         Action("View", "Fit", "F", lambda: canvas().fit(), toolbar="view", icon="fit"),
+    )
+    window.commands.add(
+        Action("View", "Larger text", "Ctrl++ | Ctrl+=", partial(change_text, 1)),
+        Action("View", "Smaller text", "Ctrl+-", partial(change_text, -1)),
+        Action("View", "Usual size of text", "Ctrl+0", partial(window.set_text_scale, 1.0)),
     )
     window.commands.add(*text_mode_actions(session))
     window.commands.add(
         Action("View", "Graphviz splines", "Shift+S", swap_layout, has_splines),
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),
         Action("View", "Minimap", "M", toggle_minimap, lambda: cfg.minimap.wanted),
-        Action(
-            "View",
-            "Legend",
-            "K",
-            lambda: cfg.legend.setHidden(not cfg.legend.isHidden()),
-            lambda: not cfg.legend.isHidden(),
-        ),
+        Action("View", "Legend", "K", toggle_legend, lambda: cfg.legend.is_wanted),
     )
     window.commands.add(
         *(

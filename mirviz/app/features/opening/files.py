@@ -55,14 +55,14 @@ def _pasted(window: Window, text: str) -> Request:
     return Request(Input("pasted text", text.encode(errors="replace")))
 
 
-def _recent(window: Window) -> list[str]:
+def recent_files(window: Window) -> list[str]:
     names = window.settings.value("recent", [], list)
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
 def add_recent_file(window: Window, path: Path | None) -> None:
     if path and not path.is_relative_to(SAMPLES):
-        names = dict.fromkeys([str(path.absolute()), *_recent(window)])
+        names = dict.fromkeys([str(path.absolute()), *recent_files(window)])
         window.settings.setValue("recent", list(names)[:_MOST_RECENT])
 
 
@@ -70,7 +70,7 @@ def install(window: Window) -> None:
     session, recent_menu = window.session, QMenu("Open recent", window)
 
     def choose() -> None:
-        folder = next((str(Path(name).parent) for name in _recent(window)), "")
+        folder = next((str(Path(name).parent) for name in recent_files(window)), "")
         if name := QFileDialog.getOpenFileName(window, "Open", folder, _KINDS)[0]:
             open_input(window, Input(name))
 
@@ -84,7 +84,7 @@ def install(window: Window) -> None:
 
     def list_recent() -> None:
         recent_menu.clear()
-        for name in _recent(window):
+        for name in recent_files(window):
             recent_menu.addAction(name.replace("&", "&&"), partial(open_input, window, Input(name)))
         if recent_menu.isEmpty():
             recent_menu.addAction("No recent files").setEnabled(False)

@@ -19,7 +19,7 @@ class FunctionPicker(QComboBox):
         self._names = QStringListModel(self)
         self.setModel(self._names)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(26)
+        self.setMinimumContentsLength(22)
         completer = self.completer()
         assert completer
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)

@@ -1,24 +1,27 @@
 """The samples: a list to choose from, and a line over the graph on what to watch in the one that is open."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import yaml
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from mirviz.app.shell.window import Window
+from mirviz.app.shell.window import GalleryItem, Window
+from mirviz.app.widgets.controls import column_of
 from mirviz.app.widgets.style import notice_strip, plain_label, plain_tip
 from mirviz.files import SAMPLES
 from mirviz.passes import Settings
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
+COURSE, BUILT_IN = "A course: from SSA to spilling", "Built-in passes"
+PIPELINE, BROKEN = "LLVM's pipeline", "Broken compiles"
 #: The lists of samples, each under its heading.
-_GROUPS = {"index.yaml": "Built-in passes", "pipelines.yaml": "LLVM's pipeline", "failures.yaml": "Broken compiles"}
+_GROUPS = {"index.yaml": BUILT_IN, "pipelines.yaml": PIPELINE, "failures.yaml": BROKEN}
 _TARGETS = ("AArch64", "x86")
 #: A title that ends so is one of a pair, of which the gallery lists the one for the chosen target.
 _FOR_TARGET = re.compile(rf"(.*) \(({'|'.join(_TARGETS)})\)")
@@ -49,62 +52,63 @@ def samples() -> list[Sample]:
     ]
 
 
-class Gallery(QWidget):
+class SampleList(QListWidget):
+    """Items under headings. A click opens one."""
+
     def __init__(self, window: Window) -> None:
         super().__init__()
-        self._window, self._session = window, window.session
-        self.list = QListWidget()
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setStyleSheet("QListWidget::item { padding: 3px 6px; }")
-        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.target = QComboBox()
-        self.target.addItems(_TARGETS)
-        box = QVBoxLayout(self)
-        box.setContentsMargins(0, 0, 0, 0)
-        box.addWidget(self.list)
-        box.addWidget(self.target)
-        self._rows: dict[int, tuple[str, Callable[[], None]]] = {}
-        self.list.itemClicked.connect(self._open)
-        self.list.itemActivated.connect(self._open)
-        self.target.activated.connect(self._change_target)
-        self._session.opened.connect(self._mark)
-        self._fill()
+        self._window = window
+        self._items: dict[int, GalleryItem] = {}
+        self.setProperty("role", "samples")
+        self.setWordWrap(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.itemClicked.connect(self.open_item)
+        self.itemActivated.connect(self.open_item)
+        window.session.opened.connect(self._mark)
 
-    def _fill(self) -> None:
-        self.list.clear()
-        self._rows = {}
-        bold = QFont(self.font())
+    def fill(self, groups: Mapping[str, list[GalleryItem]], target: str = _TARGETS[0]) -> None:
+        self.clear()
+        self._items = {}
+        bold = QFont()
         bold.setBold(True)
-        for group, items in sorted(
-            self._window.gallery_groups.items(), key=lambda pair: pair[0] != _GROUPS["index.yaml"]
-        ):
-            heading = QListWidgetItem(group, self.list)
+        for group, items in groups.items():
+            heading = QListWidgetItem(group, self)
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(bold)
-            for title, tip, show in items():
+            for title, tip, show in items:
                 paired = _FOR_TARGET.fullmatch(title)
-                if not paired or paired[2] == self.target.currentText():
-                    self._rows[self.list.count()] = (title, show)
-                    item = QListWidgetItem(paired[1] if paired else title, self.list)
-                    item.setToolTip(plain_tip(f"{title}\n{tip}"))
+                if not paired or paired[2] == target:
+                    self._items[self.count()] = (title, tip, show)
+                    QListWidgetItem(paired[1] if paired else title, self).setToolTip(plain_tip(f"{title}\n{tip}"))
         self._mark()
 
-    def _change_target(self) -> None:
-        row = self.list.currentRow()
-        self._fill()
-        if row in self._rows:
-            self._rows[row][1]()
-
-    def _open(self, item: QListWidgetItem) -> None:
-        if row := self._rows.get(self.list.row(item)):
-            row[1]()
+    def open_item(self, item: QListWidgetItem | None) -> None:
+        if item and (found := self._items.get(self.row(item))):
+            found[2]()
             self._window.cfg.canvas.setFocus()
 
     def _mark(self) -> None:
-        current = _open_sample(self._session.request)
-        self.list.setCurrentRow(
-            next((row for row, (title, _) in self._rows.items() if current and title == current.title), -1)
-        )
+        current = _open_sample(self._window.session.request)
+        rows = (row for row, (title, _, _) in self._items.items() if current and title == current.title)
+        self.setCurrentRow(next(rows, -1))
+
+
+class Gallery(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._groups = {name: items() for name, items in window.gallery_groups.items()}
+        self.list, self.target = SampleList(window), QComboBox()
+        self.target.addItems(_TARGETS)
+        self.target.activated.connect(self._change_target)
+        column_of(self, self.list, self.target)
+        self.list.fill(self._groups)
+
+    def _change_target(self) -> None:
+        row = self.list.currentRow()
+        self.list.fill(self._groups, self.target.currentText())
+        self.list.open_item(self.list.item(row))
 
 
 def _open_sample(request: Request | None) -> Sample | None:
@@ -114,25 +118,20 @@ def _open_sample(request: Request | None) -> Sample | None:
     return next((sample for sample in samples() if (sample.request.input, sample.request.options) == wanted), None)
 
 
-def open_gallery(window: Window) -> None:
-    window.show_panel("Samples")
-    window.session.open(samples()[0].request)
-
-
 def install(window: Window) -> None:
     session = window.session
     text = plain_label(wrap=True)
     hint = notice_strip(text, "hint")
     hint.hide()
     hint.setObjectName("watch")
-    window.centre.insertWidget(1, hint)
+    window.centre.addWidget(hint)
 
     def show_hint() -> None:
         sample = _open_sample(session.request)
         text.setText(sample.watch if sample else "")
         hint.setVisible(sample is not None)
 
-    def group(heading: str) -> list[tuple[str, str, Callable[[], None]]]:
+    def group(heading: str) -> list[GalleryItem]:
         return [(s.title, s.watch, partial(session.open, s.request)) for s in samples() if s.group == heading]
 
     window.gallery_groups |= {heading: partial(group, heading) for heading in _GROUPS.values()}

@@ -1,4 +1,4 @@
-"""The bar over the graph that says what is run, and lets the user change it."""
+"""The line that says what is run, and lets the user change it. The whole command unfolds under it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -37,13 +37,17 @@ class RunBar(QFrame):
         self._copy = tool_button("Copy", window.commands.named("Copy the command").trigger)
         self._choices.addWidget(self.run_button)
         self._choices.addStretch()
+        self.unfold = tool_button("Command", self._show_command)
+        self.unfold.setCheckable(True)
+        self.unfold.setToolTip("Show the command that was run")
+        self._choices.addWidget(self.unfold)
         self._command_row = QWidget()
         command = QHBoxLayout(self._command_row)
         command.setContentsMargins(0, 0, 0, 0)
         command.addWidget(self.command, 1)
         command.addWidget(self._copy)
         rows = QVBoxLayout(self)
-        rows.setContentsMargins(12, 4, 6, 3)
+        rows.setContentsMargins(10, 2, 6, 3)
         rows.setSpacing(0)
         rows.addLayout(self._choices)
         rows.addWidget(self._command_row)
@@ -117,5 +121,10 @@ class RunBar(QFrame):
         self.command.setText(text)
         self.command.setCursorPosition(0)
         self.command.setToolTip(plain_tip(text))
-        self._command_row.setVisible(bool(text))
-        self._copy.setVisible(self._refused is None)
+        self._show_command()
+
+    def _show_command(self) -> None:
+        has_command = bool(self.command.text()) and not self._refused
+        self._command_row.setVisible(bool(self._refused) or (has_command and self.unfold.isChecked()))
+        for button in (self._copy, self.unfold):
+            button.setVisible(has_command)

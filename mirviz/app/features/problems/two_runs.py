@@ -1,7 +1,7 @@
 """A miscompile's right run beside its wrong one, around the first value or branch at which they differ."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label
@@ -23,11 +23,6 @@ class TwoRuns(QWidget):
         self.summary.setContentsMargins(10, 2, 6, 4)
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.table = Table(session, _COLUMNS)
-        for column in range(len(_COLUMNS)):
-            mode = QHeaderView.ResizeMode.ResizeToContents if column % 2 else QHeaderView.ResizeMode.Stretch
-            self.table.horizontalHeader().setSectionResizeMode(column, mode)
-        self.table.horizontalHeader().setStretchLastSection(False)
-        self.table.horizontalHeader().setMinimumSectionSize(90)
         self.table.chosen.connect(self._choose)
         box = QVBoxLayout(self)
         box.setContentsMargins(0, 0, 0, 0)

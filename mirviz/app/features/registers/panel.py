@@ -5,6 +5,7 @@ from PySide6.QtGui import QResizeEvent
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import PicturePanel
+from mirviz.app.widgets.style import text_scale
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
 from mirviz.draw.registers.contents import register_file_contents
@@ -19,12 +20,14 @@ class RegistersPanel(PicturePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.is_whole = False
-        self._room = NARROWEST
+        self._room: float = NARROWEST
+        self.legend.is_wanted = False
         self.legend.hide()
         session.completed.connect(self.invalidate)
 
     def show_whole(self, whole: bool) -> None:
         self.is_whole, self._placed = whole, False
+        self.legend.is_wanted = whole
         self.legend.setVisible(whole)
         self.invalidate()
 
@@ -40,7 +43,7 @@ class RegistersPanel(PicturePanel):
         canvas.show_picture(picture, self.session.theme)
         self.legend.show_keys(tuple(picture.legend))
         if not self._placed or picture.height * canvas.scale <= canvas.height():
-            canvas.pin(0, 0, QPoint(0, 0), min(1, self.width() / picture.width))
+            canvas.pin(0, 0, QPoint(0, 0), min(canvas.actual_scale, self.width() / picture.width))
             self._placed = True
         if busy := picture.locate(viewpoint.selection):
             # As near the top as shows the rows that matter, so that the heading stays in view when it can.
@@ -52,5 +55,5 @@ class RegistersPanel(PicturePanel):
             self.session.select(subject)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._placed, self._room = False, max(self.width(), NARROWEST)
+        self._placed, self._room = False, max(self.width() / text_scale(), NARROWEST)
         self.invalidate()

@@ -20,7 +20,7 @@ class ViewportPosition(QObject):
     def position(self) -> SavedPosition | None:
         """Return the position, or None while the graph is fitted to the window at a readable size."""
         picture, canvas = self._cfg.code_picture, self._cfg.canvas
-        if self._wanted or not picture or (canvas.fitted is not None and canvas.scale >= READABLE):
+        if self._wanted or not picture or (canvas.fitted is not None and canvas.magnification >= READABLE):
             return self._wanted
         area = canvas.area
         x, y = area.x + area.width / 2, area.y + area.height / 2

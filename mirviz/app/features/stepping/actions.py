@@ -1,6 +1,6 @@
 """The actions that move through the passes, and through one pass's events."""
 
-from mirviz.app.features.stepping.events_panel import EventsPanel, go_to_event, ordered_events
+from mirviz.app.features.stepping.events_panel import EventsPanel, describe_events, go_to_event, ordered_events
 from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
@@ -49,3 +49,4 @@ def install(window: Window) -> None:
     )
     window.add_panel("Passes", "left", lambda: PassList(session), "Alt+0")
     window.add_panel("Events", "bottom", lambda: EventsPanel(session), "Alt+1")
+    window.inspector_sections.append(lambda viewpoint: describe_events(session, viewpoint))

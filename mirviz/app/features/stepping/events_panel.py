@@ -1,11 +1,14 @@
 """What the step did and why, one event a row. Choosing one goes there."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from mirviz.app.session import Session
+from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays.changes import key_of
+from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import compact_text
 from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, Step
@@ -30,6 +33,18 @@ def go_to_event(session: Session, event: Event) -> None:
         home = next((block for block in nearest if block.id in function.by_id), None)
     is_block = event.kind in BLOCK_KINDS
     session.select(Selection(home.id if home else None, None if is_block else event.subject), reveal=True)
+
+
+def describe_events(session: Session, viewpoint: Viewpoint) -> Iterator[InspectorSection]:
+    """While nothing is chosen, the inspector lists what the step did."""
+
+    def line(event: Event) -> Line:
+        key, place = key_of(event), _place(event)
+        link = InspectorLink(place, action=partial(go_to_event, session, event))
+        return Span(f"{key.mark} ", key.colour, True), link, f" {event.display_text}"
+
+    if not viewpoint.selection and viewpoint.decision is None and (events := ordered_events(viewpoint)):
+        yield InspectorSection(f"What {viewpoint.step.name} did ({len(events):,})", map(line, events), len(events))
 
 
 class EventsPanel(Panel):
@@ -71,12 +86,16 @@ class EventsPanel(Panel):
             self.table.mark(next((row for row, event in enumerate(events) if event.subject == subject), None))
 
 
+def _place(event: Event) -> str:
+    return f"bb.{event.at.block}" if event.kind in BLOCK_KINDS else str(event.at)
+
+
 def _cells(event: Event, viewpoint: Viewpoint) -> list[TableCell]:
     key, function = key_of(event), viewpoint.function
     site = function.find(event.subject) or (viewpoint.before.find(event.subject) if viewpoint.before else None)
     return [
         TableCell(f"{key.mark} {event.kind}", key.colour),
-        TableCell(f"bb.{event.at.block}" if event.kind in BLOCK_KINDS else str(event.at), "muted", code=True),
+        TableCell(_place(event), "muted", code=True),
         TableCell(compact_text(site.instruction, function) if site else "", code=True),
         TableCell(event.display_text),
     ]
