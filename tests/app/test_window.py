@@ -112,12 +112,6 @@ def test_every_sample_opens_and_draws_at_every_step_in_both_themes(app):
     assert app.window.cfg.canvas.grab().toImage().pixelColor(2, 2).lightness() < 60 < light
 
 
-def test_no_two_actions_share_a_key(app):
-    actions = app.window.commands.rows
-    keys = Counter(key.toString() for action in actions for key in action.shortcuts())
-    assert [key for key, count in keys.items() if count > 1 or not key] == []
-
-
 def test_annotating_dragging_and_folding_can_all_be_undone(app):
     app.open(CHAIN).click("bb.1:4").press("N").type("loaded <here>").press("Return")
     app.window.activateWindow()

@@ -28,6 +28,9 @@ class Driver:
         """The banner's text, if it is up."""
         return self.window.banner.message.text() if self.window.banner.isVisible() else None
 
+    def open_panels(self):
+        return {title for title, dock in self.window.dock_area.docks.items() if dock.isVisible()}
+
     def open(self, path, function=None, step=None, **options):
         self.session.open(Request(Input(str(path)), Options(**options), function, step))
         return self.settle()
@@ -51,13 +54,17 @@ class Driver:
             self.wait_until(lambda: not any(panel.is_behind for panel in self.window.findChildren(Panel)))
         return self
 
+    def _focus(self):
+        popup = QApplication.activePopupWidget()
+        return (popup and popup.focusWidget()) or QApplication.focusWidget() or self.window
+
     def press(self, *keys):
         for key in keys:
-            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+            QTest.keySequence(self._focus(), QKeySequence(key))
         return self.settle()
 
     def type(self, text):
-        QTest.keyClicks(QApplication.focusWidget(), text)
+        QTest.keyClicks(self._focus(), text)
         return self.settle()
 
     def point_of(self, at, operand=None):
@@ -93,6 +100,7 @@ class Driver:
         QTest.mousePress(widget, Qt.MouseButton.LeftButton, modifier, start)
         for share in (0.5, 1):
             QTest.mouseMove(widget, start + QPoint(round(right * share), round(down * share)))
+            QApplication.processEvents()
         QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, modifier, start + QPoint(right, down))
         return self.settle()
 

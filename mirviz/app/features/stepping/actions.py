@@ -48,5 +48,5 @@ def install(window: Window) -> None:
         Action("Pipeline", "Cancel", "Ctrl+.", session.jobs.interrupt, enabled=lambda: bool(session.jobs.doing)),
     )
     window.add_panel("Passes", "left", lambda: PassList(session), "Alt+0")
-    window.add_panel("Events", "bottom", lambda: EventsPanel(session), "Alt+1")
+    window.add_panel("Events", "right", lambda: EventsPanel(session), "Alt+1")
     window.inspector_sections.append(lambda viewpoint: describe_events(session, viewpoint))
