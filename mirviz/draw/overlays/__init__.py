@@ -40,7 +40,7 @@ OVERLAYS = (
     Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True),
     Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True),
     Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V"),
-    Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+V"),
+    Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+A"),
     Overlay("live-ranges", mark_live_ranges, "Live ranges", "V"),
     Overlay("source", mark_source, "Source lines", "S"),
     Overlay("changes", mark_changes, "Changes", "G"),
