@@ -81,8 +81,8 @@ def kept_for_caller(function: Function) -> Mapping[At, int]:
         kept &= ~target.units_of(to_be_saved(function))
     for at, _, instruction in function.sites():
         if (opcode := target.opcode(instruction.opcode)).returns:
-            # Arm can pop the return address straight into $pc.
-            popped = target.units("$lr") if target.name == "arm" and opcode.loads else 0
+            pops = target.quirks.frame.pops_return_address and opcode.loads
+            popped = target.units(target.quirks.code.link_register) if pops else 0
             after_slots = At(at.block, write_position(function.by_number[at.block], at.position, target))
             found[after_slots] = kept & ~effects(instruction, target).writes & ~popped
     return found

@@ -113,7 +113,7 @@ def _registers(function: Function, group: str, values: Iterable[str]) -> list[st
     rows = [(row[0].register, bank) for bank in target.banks for row in bank.rows]
     rows = [(name, bank) for name, bank in rows if bank_of(target, name) == group and name not in reserved(function)]
     named = target.units_of(name for name in values if name[0] == "$")
-    if target.name.startswith("x86") and group != target.banks[0].title:
+    if target.quirks.code.classes_show_extensions and group != target.banks[0].title:
         classes = filter(None, map(target.classes.get, {function.classes.get(name, "") for name in values}))
         named |= target.units_of(name for found in classes for name in found.order)
     present = {bank.title for name, bank in rows if bank.title == group or target.units(name) & named}

@@ -40,8 +40,6 @@ VERIFIER_ON_INPUT = "LLVM's verifier on the input"
 ALLOCATION = "register allocation"
 #: For each check of one step.
 MOST_PROBLEMS = 50
-#: LLVM's passes that leave out the live-ins of the loops that they make. No later pass reads those.
-_LEAVE_OUT_LIVE_INS = ("riscv-expand-atomic-pseudo",)
 _IR_NOT_CHECKED = "These checks are for machine code. An IR pass is judged only by running what it leaves."
 _VERIFYING = re.compile(r"--?verify-machineinstrs(?:=(?:1|true))?")
 
@@ -181,7 +179,7 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         wrong_reads += islice(check_virtual(function, previous.function.parameters), MOST_PROBLEMS)
     explained = {(problem.at, problem.operand) for problem in wrong_reads}
     found = [each for each in problems_in(function) if (each.at, each.operand) not in explained]
-    if found and step.origin and step.name in _LEAVE_OUT_LIVE_INS:
+    if found and step.origin and step.name in function.target.quirks.passes.leave_out_live_ins:
         coverage.has_live_ins = False
         gaps.append(f"{step.name} leaves out the live-ins of its loops, so live-ins are not checked from there on.")
     if not coverage.has_live_ins:

@@ -41,7 +41,7 @@ _PIPELINE = (
         "--allocator", metavar="FILE.py[:NAME]", help="Allocate registers with a Python function of your own."
     ),
     click.option("--run", metavar="N", help="Compile a test as its Nth RUN: line does; 'all' for check and info."),
-    click.option("--target", metavar="TRIPLE", help="aarch64, x86-64, arm, riscv, or a triple."),
+    click.option("--target", metavar="TRIPLE", help="A triple, or a name that `mirviz targets` lists."),
     click.option("--registers", metavar="K", type=click.IntRange(1), help="Hand out only K registers of each class."),
     click.option("--preserved", metavar="N", type=click.IntRange(0), help="How many of the K survive calls."),
     click.option(

@@ -38,8 +38,6 @@ _IR_COLOURS = {
     "metadata": "muted",
     "word": "muted",
 }
-# Machine state that nearly every call or floating-point instruction names.
-_AMBIENT = frozenset({"$sp", "$rsp", "$esp", "$ssp", "$mxcsr", "$fpcr", "$fpcw"})
 HIDDEN_OPCODES = DEBUG_OPCODES | {"CFI_INSTRUCTION"}
 _COMMA, _SPACE, _EQUALS = Span(", ", "faint"), Span(" "), Span(" = ", "muted")
 _INDENT = 4
@@ -172,7 +170,11 @@ def _operand_spans(operand: Operand, index: int, target: Target, system: str, ex
         )
     if exact:
         before, _, after = operand.text.partition(operand.value)
-    elif not whole and operand.is_implicit and ("dead" in operand.flags or operand.name in _AMBIENT):
+    elif (
+        not whole
+        and operand.is_implicit
+        and ("dead" in operand.flags or operand.name in (target.stack_pointer, *target.quirks.code.ambient))
+    ):
         return ()
     else:
         before = flag_text(operand.flags - {"renamable"})

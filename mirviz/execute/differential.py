@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from mirviz.execute.architectures import X86_64
 from mirviz.execute.compilers import Llc, compile_harness, export_symbols, read_module
 from mirviz.execute.directed import DirectedInputs
 from mirviz.execute.elf import ObjectFile, read_object
@@ -50,10 +49,6 @@ _SCALAR_ALIGNMENT = re.compile(
     r"(?m)^([^;\n]*\b(?:load|store) (?:volatile )?(?:i\d\d|float|double|ptr)\b.*, align) \d+"
 )
 _STACK_BYTES = 256 << 10
-#: Features and processors with which x86 code has instructions that Unicorn runs wrongly.
-_BEYOND_SSE = re.compile(
-    r'"target-features"="[^"]*\+(?:avx|bmi|fma|f16c|xop|tbm|egpr|ndd)|"target-cpu"="(?!x86-64"|x86-64-v2"|generic")'
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -285,7 +280,7 @@ class DifferentialTest:
     @cached_property
     def _screened(self) -> tuple[Program, Program]:
         """Both sides again, with each instruction checked for being one that the emulator runs wrongly."""
-        if self._got.image.architecture is not X86_64:
+        if not self._got.image.architecture.unfaithful:
             return self._expected, self._got
         return self._load(self.reference.objects, stepwise=True, marks=True), self._load_build(stepwise=True)
 
@@ -294,12 +289,13 @@ class DifferentialTest:
             value_of(flag, self._llc.flags) for flag in ("mcpu", "mattr")
         ):
             return True
-        return not self._beyond_sse.isdisjoint(self.module.reachable(name)) if self._beyond_sse else False
+        return not self._maybe_unfaithful.isdisjoint(self.module.reachable(name)) if self._maybe_unfaithful else False
 
     @cached_property
-    def _beyond_sse(self) -> set[str]:
+    def _maybe_unfaithful(self) -> set[str]:
         functions = (each for each in self.module.functions.values() if each.body)
-        return {each.name for each in functions if _BEYOND_SSE.search(each.attributes) or " asm " in (each.body or "")}
+        risky = re.compile(self._got.image.architecture.facts.unfaithful_attributes)
+        return {each.name for each in functions if risky.search(each.attributes) or " asm " in (each.body or "")}
 
     @cached_property
     def _surroundings(self) -> list[ObjectFile]:

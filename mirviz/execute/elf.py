@@ -9,8 +9,9 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from mirviz.execute.architectures import ARCHITECTURES, Architecture
+from mirviz.execute.architectures import Architecture, architecture_for
 from mirviz.execute.outcome import NotRunnableError
+from mirviz.targets import emulated_titles
 
 _MAX_SECTION_BYTES = 256 << 20
 #: Tables that only an unwinder or the start-up code reads.
@@ -56,8 +57,8 @@ def read_object(data: bytes) -> ObjectFile:
         file = ELFFile(BytesIO(data))
     except ELFError:
         raise NotRunnableError("only code for ELF systems can be run, so compile it for Linux with --target") from None
-    if file["e_machine"] not in ARCHITECTURES or file.elfclass != 64 or not file.little_endian:
-        raise NotRunnableError("only 64-bit little-endian code for x86-64 and AArch64 can be run")
+    if not (architecture := architecture_for(file["e_machine"])) or file.elfclass != 64 or not file.little_endian:
+        raise NotRunnableError(f"only 64-bit little-endian code for {emulated_titles()} can be run")
     headers = list(file.iter_sections())
     sections, symbols = {}, []
     for index, header in enumerate(headers):
@@ -76,4 +77,4 @@ def read_object(data: bytes) -> ObjectFile:
             for start, info, _, section, offset, size in struct.iter_unpack("<IBBHQQ", header.data()):
                 name = names[start : names.index(0, start)].decode(errors="replace")
                 symbols.append(ElfSymbol(name, section, offset, size, is_local=not info >> 4))
-    return ObjectFile(ARCHITECTURES[file["e_machine"]], sections, symbols, data)
+    return ObjectFile(architecture, sections, symbols, data)

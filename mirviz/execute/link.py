@@ -12,7 +12,6 @@ from typing import NamedTuple
 from mirviz.execute import addresses
 from mirviz.execute.elf import ElfSymbol, ObjectFile
 from mirviz.execute.outcome import NotRunnableError
-from mirviz.execute.relocations import RELOCATE
 from mirviz.ir.module import IrModule
 
 #: The prefix of a harness's function that stands in for an external one.
@@ -78,7 +77,7 @@ class Image:
         for name, entry in self._entry_of.items():
             own = self.definitions.get(name) or self.definitions.get(STUB + name)
             target = own.start if own else self.host_address(name)
-            jumps.append(self.architecture.jump(target - entry).ljust(addresses.SLOT_BYTES, b"\0"))
+            jumps.append(self.architecture.code.jump(target - entry).ljust(addresses.SLOT_BYTES, b"\0"))
         return b"".join(jumps)
 
     def global_at(self, address: int) -> Extent | None:
@@ -129,7 +128,7 @@ class Image:
                         self.symbols.setdefault(alias.name, self.symbols[symbol.name] + alias.offset - symbol.offset)
 
     def _relocate(self, file: ObjectFile, bases: Mapping[int, int], globals_: Collection[ElfSymbol]) -> None:
-        relocate = RELOCATE[self.architecture.unicorn[0]]
+        relocate = self.architecture.code.relocate
         resolved: dict[int, int] = {}
         for index, section in file.sections.items():
             data = bytearray(section.data)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from mirviz.execute.mir_text import MirText
+from mirviz.targets import Target
 
 BLOCK_SYMBOL = "mirviz.block."
 
@@ -14,10 +15,11 @@ _BLOCK_START = re.compile(
 )
 
 
-def with_block_labels(mir: MirText, is_x86: bool) -> tuple[MirText, Mapping[str, Mapping[int, str]]]:
+def with_block_labels(mir: MirText, target: Target) -> tuple[MirText, Mapping[str, Mapping[int, str]]]:
     """Return the file with a labelled no-op in each block, and for each function its blocks by label number."""
     labels: dict[str, dict[int, str]] = {name: {} for name in mir.functions}
-    no_op = "NOOP" if is_x86 else "HINT 0,"
+    opcode, *operands = target.quirks.finishing.no_op
+    no_op = opcode + "".join(f" {operand}," for operand in operands)
     names, count = iter(mir.functions), 0
 
     def label_function(document: str) -> str:

@@ -9,17 +9,16 @@ from functools import cached_property
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.ir.module import IrModule, unquote
 from mirviz.ir.types import NAME
+from mirviz.targets import Target, emulated
+from mirviz.targets.hand_kept import expand_register_list
 
 _IR = re.compile(r"^--- *\|.*\n((?:(?:[ \t].*)?\n)*)", re.MULTILINE)
 _DOCUMENT = re.compile(r"^(?:---|\.\.\.).*\n?", re.MULTILINE)
 _NAME = re.compile(r"""^name: *(?:'(.*)'|"(.*)"|(\S+))""", re.MULTILINE)
 _RETURN = re.compile(r"^ +(?:RET\w*|RET_ReallyLR)\b(.*)", re.MULTILINE)
-#: The names of each register that passes an integer, in the order of the arguments.
-_X86_ARGUMENTS = ("[re]?dil?", "[re]?sil?", "[re]?dx|dl", "[re]?cx|cl", "r8[dwb]?", "r9[dwb]?")
-_INTEGER_ARGUMENTS = (_X86_ARGUMENTS, tuple(f"[wx]{number}" for number in range(8)))
-_FLOAT_ARGUMENT = re.compile(r"\$(xmm|[sdq])([0-7])\b")
-_RESULTS = {"al": "i8", "ax": "i16", "eax": "i32", "rax": "i64", "w0": "i32", "x0": "i64", "s0": "float"}
-_RESULTS |= {"d0": "double", "q0": "<2 x i64>", "xmm0": "float"}
+_VIRTUAL = re.compile(
+    r"^ +(?!;|successors:)[^\"\n]*?%(?!(?:bb|stack|fixed-stack|ir|ir-block|const|jump-table|subreg)\.)\w", re.MULTILINE
+)
 
 
 class MirText:
@@ -91,18 +90,30 @@ class MirText:
         return not function or (not function.signature.parameters and code in ([], ["ret", "void"], ["unreachable"]))
 
 
+def has_virtual_registers(code: str) -> bool:
+    return _VIRTUAL.search(code) is not None
+
+
+def _passing(target: Target, registers: str, live: Collection[str]) -> dict[int, str]:
+    """Return the positions among these argument registers that are live, each with the name that it is live under."""
+    wholes = enumerate(f"${name}" for name in expand_register_list(registers))
+    return {at: name for at, whole in wholes for name in (whole, *target.subregisters(whole)) if name in live}
+
+
 def _implied_definition(name: str, document: str) -> str:
     entry = re.split(r"^ +bb\.\d+.*:\s*$", document, maxsplit=2, flags=re.MULTILINE)[:2]
     live = " ".join(re.findall(r"reg: '\$\w+'|liveins:.*|= COPY \$\w+", "".join(entry)))
-    used = [
-        index + 1
-        for registers in _INTEGER_ARGUMENTS
-        for index, names in enumerate(registers)
-        if re.search(rf"\$(?:{names})\b", live)
-    ]
-    floats = {int(number): kind for kind, number in _FLOAT_ARGUMENT.findall(live)}
-    parameters = ["i64"] * max(used, default=0)
-    parameters += ["float" if floats.get(index) == "s" else "double" for index in range(max(floats, default=-1) + 1)]
+    names, used, floats, result_types = set(re.findall(r"\$\w+", live)), set[int](), {}, dict[str, str]()
+    for target in emulated():
+        facts = target.quirks.emulator
+        used.update(_passing(target, facts.integer_arguments, names))
+        for at, register in _passing(target, facts.float_arguments, names).items():
+            floats[at] = "float" if target.registers[register].size == 32 else "double"
+        result_types |= facts.result_types
+    parameters = ["i64"] * (max(used, default=-1) + 1)
+    parameters += [floats.get(index, "double") for index in range(max(floats, default=-1) + 1)]
     returned = [set(re.findall(r"\$(\w+)", operands)) for operands in _RETURN.findall(document)]
-    results = (type_ for register, type_ in _RESULTS.items() if returned and all(register in each for each in returned))
+    results = (
+        type_ for register, type_ in result_types.items() if returned and all(register in each for each in returned)
+    )
     return f'\ndefine {next(results, "void")} @"{name}"({", ".join(parameters)}) {{\n  unreachable\n}}\n'

@@ -12,7 +12,6 @@ from unicorn.unicorn_py3.unicorn import Uc, UcError
 from mirviz.errors import MirvizError
 from mirviz.execute import addresses
 from mirviz.execute.addresses import HOST, PAGE, SLOT_BYTES, STACK
-from mirviz.execute.architectures import X86_64
 from mirviz.execute.convention import Machine
 from mirviz.execute.elf import ObjectFile
 from mirviz.execute.external_calls import CallRecorder
@@ -84,9 +83,8 @@ class Program:
         self._hook(unicorn.UC_HOOK_CODE, self._on_host_call, HOST + SLOT_BYTES, _CLOBBER - 1)
         self._hook(unicorn.UC_HOOK_MEM_INVALID, self._on_invalid_access)
         self._hook(unicorn.UC_HOOK_INTR, self._on_exception)
-        if architecture is X86_64:
-            for instruction in (unicorn.x86_const.UC_X86_INS_SYSCALL, unicorn.x86_const.UC_X86_INS_SYSENTER):
-                self._hook(unicorn.UC_HOOK_INSN, self._on_system_call, 1, 0, instruction)
+        for instruction in architecture.system_call_instructions:
+            self._hook(unicorn.UC_HOOK_INSN, self._on_system_call, 1, 0, instruction)
         if marked_blocks:
             self._watch_block_labels()
         self._stepwise = stepwise
@@ -165,12 +163,12 @@ class Program:
         return None if STUB + name in self.image.definitions else library_function(name)
 
     def _map_image(self) -> None:
-        image, jump = self.image, self._architecture.jump
+        image, jump = self.image, self._architecture.code.jump
         entries = image.entries()
         slots = range(HOST, HOST + len(image.host_names) * SLOT_BYTES, SLOT_BYTES)
         for start, data, protection in (
             (HOST, b"".join(jump(_CLOBBER - slot).ljust(SLOT_BYTES, b"\0") for slot in slots), _EXECUTABLE),
-            (_CLOBBER, self._architecture.clobber_and_return.ljust(PAGE, b"\0") + entries, _EXECUTABLE),
+            (_CLOBBER, self._architecture.code.CLOBBER_AND_RETURN.ljust(PAGE, b"\0") + entries, _EXECUTABLE),
             (addresses.CODE, image.code, _EXECUTABLE),
             (addresses.GOT, image.got, unicorn.UC_PROT_READ),
             (addresses.CONSTANTS, image.constants, unicorn.UC_PROT_READ),
@@ -184,10 +182,8 @@ class Program:
         for index, register in enumerate((*architecture.preserved.values(), *architecture.scratch)):
             write(register, 0xC0DE_5AFE_0000_0101 + 0x0101_0110 * index)
         write(architecture.thread_pointer, addresses.THREAD_POINTER)
-        if architecture is X86_64:
-            write(unicorn.x86_const.UC_X86_REG_FPCW, 0x37F)
-            write(unicorn.x86_const.UC_X86_REG_FPTAG, 0xFFFF)
-            write(unicorn.x86_const.UC_X86_REG_MXCSR, 0x1F80)
+        for register, value in architecture.initial_values.items():
+            write(register, value)
         return tuple(map(self.machine.register, architecture.preserved.values()))
 
     def _pass_arguments(self, function: IrFunction, given: RunInput, plain: bool, depth: int) -> int:
@@ -311,11 +307,10 @@ class Program:
             self.memory.touch(address)
 
     def _on_exception(self, number: int) -> None:
-        if self._architecture is X86_64 and number in (0, 3):
-            raise StopRun(Stop.FAULT, "a trap" if number else "a division by zero, or one that overflows")
-        if number in ((12, 13, 14) if self._architecture is X86_64 else (3, 4)):
-            raise StopRun(Stop.FAULT, "an access to an invalid or misaligned address")
-        if number == (0x80 if self._architecture is X86_64 else 2):
+        for cause, numbers in self._architecture.facts.faults.items():
+            if number in numbers:
+                raise StopRun(Stop.FAULT, cause)
+        if number == self._architecture.facts.system_call:
             self._on_system_call()
         raise self._refusal(True)
 

@@ -11,7 +11,7 @@ from types import MappingProxyType
 from mirviz.execute.compilers import EmbeddedLlvm, Llc, ObjectCompiler, compile_harness
 from mirviz.execute.coverage import MarkedBlock, MarkedModule
 from mirviz.execute.elf import ObjectFile, read_object
-from mirviz.execute.finish import finish, is_x86
+from mirviz.execute.finish import finish, finishing_target
 from mirviz.execute.mir_blocks import with_block_labels
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
@@ -21,14 +21,13 @@ from mirviz.ir.module import IrModule
 from mirviz.llvm.run import embedded
 from mirviz.llvm.run.flags import value_of
 from mirviz.llvm.run.tools import Tool
+from mirviz.targets import from_triple
 
 _FAST_MATH_FLAGS = (
     r"enable-(?:unsafe|no-\w+|no-signed-zeros|approx-func)-fp-math|fp-contract=(?:fast|off)|denormal-fp-math=.*"
 )
 _ABI_FLAGS = "tailcallopt|float-abi=.*|target-abi=.*|mattr=.*(?:soft-float|-sse2?\\b|-fp-armv8).*"
-_INDIRECT_CALL = re.compile(r"\b(?:(?:CALL|JMP)64[rm]|TCRETURN[rm]|TAILJMP[rm]|BL?R\b|BLR)")
 _FEW_FUNCTIONS = 30
-_MARCH = {"x86-64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 #: MIR in which a pass may rightly change what is computed.
 _OPEN_MIR = re.compile(
     r"\bIMPLICIT_DEF\b|^(?!.*\b(?:XOR|EOR|PXOR|SBB|CVT|RET)).*[A-Z]\w* (?:.*, )?undef |= (?:[a-z-]+ )*"
@@ -130,10 +129,11 @@ class IrReference(Reference):
         flags, text = self._llc.flags, self.module.text
         triple = value_of("mtriple", flags) or self.module.triple
         if march := value_of("march", flags):
-            triple = f"{_MARCH.get(march, march)}-linux-gnu"
-        # Before LLVM 18, x86 aligned i128 to 8 bytes, so it laid out structs and variadic arguments otherwise.
+            triple = f"{from_triple(march).architecture(march)}-linux-gnu"
+        # A release that aligns i128 to 8 bytes lays out structs and variadic arguments otherwise.
         lays_out_i128 = re.search(r"(?m)\{[^}\n]*\bi128\b|^.*\.\.\.\).*\bi128\b", text)
-        other_layout = triple.startswith("x86") and lays_out_i128 and Tool(self._llc.path).release < 18
+        aligned_since = from_triple(triple).quirks.compiler.aligns_i128_since
+        other_layout = aligned_since and lays_out_i128 and Tool(self._llc.path).release < aligned_since
         if embedded.is_installed() and triple and not other_layout and not self._llc.has_flag(_ABI_FLAGS):
             cpu = value_of("mcpu", flags)
             yield EmbeddedLlvm(triple, "" if cpu == "native" else cpu, value_of("mattr", flags))
@@ -170,7 +170,7 @@ class MirReference(Reference):
         self._mir, self._llc = mir, llc
         self._own = IrModule(mir.ir)
         self.module, self.name = mir.module, "the input"
-        labelled, self.labels = with_block_labels(mir, is_x86(llc, mir.triple))
+        labelled, self.labels = with_block_labels(mir, finishing_target(llc, mir.triple))
         code = read_object(finish(labelled.text, llc, names).data)
         self.objects = [*compile_harness(self.module, llc.unoptimized), code]
 
@@ -197,7 +197,8 @@ class MirReference(Reference):
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
         code = "".join(self._mir.functions.get(name, "") for name in self._mir.reachable(function))
-        has_gone_astray = any(call.is_indirect for call in expected.calls) and not _INDIRECT_CALL.search(code)
+        can_call = re.search(self.objects[-1].architecture.facts.indirect_calls, code)
+        has_gone_astray = any(call.is_indirect for call in expected.calls) and not can_call
         return "the reference returns to an address that it was not called from" if has_gone_astray else ""
 
     def constants(self, function: str) -> tuple[int, ...]:

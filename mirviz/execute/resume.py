@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 from mirviz.execute.compilers import Llc
-from mirviz.execute.finish import Finished, finish, has_frame, has_virtual_registers, is_selected
-from mirviz.execute.mir_text import MirText
+from mirviz.execute.finish import Finished, finish, has_frame, is_selected
+from mirviz.execute.mir_text import MirText, has_virtual_registers
 from mirviz.execute.outcome import NotRunnableError
 
 _SELECTED, _ALLOCATOR, _FRAME = "finalize-isel", "regallocfast", "prologepilog"

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from mirviz.files import RESOURCES
+from mirviz.targets import load, names
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
 
@@ -68,7 +69,8 @@ def short_name(title: str, given: str = "") -> str:
     if title in _by_title():
         return _by_title()[title]
     if re.fullmatch(r"\w+(?:Pass|Analysis)", title):  # the new pass manager prints class names
-        words = re.findall(r"AArch64|RISCV|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+", title.removesuffix("Pass"))
+        backends = "|".join(re.escape(tables.backend) for name in names() if (tables := load(name).tables))
+        words = re.findall(rf"^(?:{backends})(?=[A-Z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z\d]+", title.removesuffix("Pass"))
         squeezed = "".join(words).lower()
         return next((name for name in _rows() if name.replace("-", "").lower() == squeezed), "-".join(words).lower())
     return "-".join(re.findall(r"[a-z\d]+", title.lower())) or "unnamed"

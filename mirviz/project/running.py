@@ -26,12 +26,11 @@ from mirviz.sources import Options, Source
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import Pipeline
+from mirviz.targets import emulated_titles
 from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.timeline.parameters import parameter_homes
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import LAST, step_label
-
-_EMULATED = ("x86-64", "aarch64")
 
 
 class ExerciseToRun(NamedTuple):
@@ -122,8 +121,8 @@ class StepRunner:
         return self._source().compiled_again(self._name)
 
     def _build(self, function: Function, wanted: str) -> TracedStep:
-        if function.target.name not in _EMULATED:
-            raise NotRunnableError("only code for x86-64 and AArch64, and exercises, can be run")
+        if not function.target.quirks.emulator.machine:
+            raise NotRunnableError(f"only code for {emulated_titles()}, and exercises, can be run")
         source = self._compiled.holding(self._name)
         if isinstance(source, MirFile):
             module = source.module

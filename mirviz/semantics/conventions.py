@@ -10,7 +10,6 @@ from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.targets import Target
 
 _BUILTIN_SETJMP = re.compile(r"sjlj_set(?:up$|jmp)", re.IGNORECASE)
-_AARCH64_CALL_SAVABLE = tuple(f"$x{number}" for number in (*range(8, 16), 18))
 
 
 def callee_saved(function: Function) -> tuple[str, ...]:
@@ -22,20 +21,20 @@ def callee_saved(function: Function) -> tuple[str, ...]:
     if isinstance(stated, list):
         names = ("$" + str(name).lstrip("$%") for name in stated)
         return tuple(name for name in names if name in function.target.registers)
-    return _by_attributes(function.target, function.triple, function.attributes, _riscv_abi(function))
+    return _by_attributes(function.target, function.triple, function.attributes, _abi(function))
 
 
 @per_function
-def _riscv_abi(function: Function) -> str:
+def _abi(function: Function) -> str:
     """Return the ABI that decides which floating-point registers are saved. In a log, only a call's mask shows it."""
     target, attributes = function.target, function.attributes
-    if target.name != "riscv":
+    if not target.abi_pattern:
         return ""
     if attributes.evidence is not Evidence.NONE:
-        return attributes.get(ABI) or next((f"lp64{name}" for name in "ed" if name in attributes.features), "")
+        return attributes.get(ABI) or target.abi_with(attributes.features)
     operands = (operand for line in set(function.instructions()) for operand in line.of_kind(OperandKind.MASK))
     names = " ".join(mask.name or "" for operand in operands if (mask := target.mask(operand.name)))
-    return max(re.findall(r"lp64[def]?", names), default="")
+    return max(re.findall(target.abi_pattern, names), default="")
 
 
 @lru_cache(maxsize=64)
@@ -52,7 +51,7 @@ def maybe_call_saved(function: Function) -> tuple[str, ...]:
     every mask longer than the usual one, so it can pass for the mask of another convention.
     """
     target = function.target
-    if function.attributes.evidence is not Evidence.NONE or target.name != "aarch64":
+    if function.attributes.evidence is not Evidence.NONE or not target.quirks.frame.call_savable:
         return ()
     lines = set(function.instructions())
     texts = {operand.name for line in lines for operand in line.of_kind(OperandKind.MASK)}
@@ -60,7 +59,7 @@ def maybe_call_saved(function: Function) -> tuple[str, ...]:
     if not masks or any(target.mask(text) and not target.lengthened_mask(text, function.triple) for text in texts):
         return ()
     named = target.units_of(operand.name for line in lines for operand in line.operands if operand.is_physical)
-    in_use = (name for name in _AARCH64_CALL_SAVABLE if target.units(name) & named)
+    in_use = (name for name in target.quirks.frame.call_savable if target.units(name) & named)
     return tuple(name for name in in_use if any(name not in mask.preserved for mask in masks))
 
 

@@ -6,6 +6,7 @@ Whatever counts or marks copies asks `copy_operands`. A pass that LLVM applies o
 coalescer, asks one of the narrower questions below.
 """
 
+import re
 from functools import lru_cache
 
 from mirviz.mir import Function, Instruction, Operand
@@ -21,7 +22,7 @@ def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Op
         return None
     to = operands[0]
     extends = bool(to.subregister) and "undef" in to.flags and not instruction.is_copy
-    if target.name == "aarch64" and instruction.opcode.startswith("ORRW"):
+    if re.fullmatch(target.quirks.code.zero_extending_moves, instruction.opcode):
         extends = bool(to.subregister) or any(other.name == target.widest(to.name) for other in instruction.defs[1:])
     return None if extends else (to, operands[source])
 

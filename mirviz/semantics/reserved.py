@@ -19,11 +19,6 @@ from mirviz.mir.attributes import CONVENTION, STACK_ALIGNMENT, Attributes, Evide
 from mirviz.semantics.effects import effects
 from mirviz.targets import Target
 
-# With a larger area for outgoing arguments, AArch64 reaches its emergency spill slot through the frame pointer.
-_LARGEST_CALL_FRAME = 255
-# From this size of its locals, an AArch64 frame that varies in size gets a base pointer.
-_LARGE_LOCALS = 256
-
 
 def always_reserved(function: Function) -> frozenset[str]:
     """Return the registers that are reserved whatever the function's code and frame are."""
@@ -150,8 +145,8 @@ def _reserves_frame_pointer(function: Function) -> bool:
         return True
     if _is_allocated(writers, pointer, target):
         return False
-    policy = attributes.get("frame-pointer")
-    if policy == "all" or (policy in ("reserved", "non-leaf") and target.name != "riscv"):
+    policy, quirks = attributes.get("frame-pointer"), target.quirks.frame
+    if policy == "all" or (policy in ("reserved", "non-leaf") and quirks.reserves_in_leaves):
         return True
     if writers:
         return False
@@ -159,15 +154,15 @@ def _reserves_frame_pointer(function: Function) -> bool:
         return True
     if any(map(header.frame_says, ("isFrameAddressTaken", "hasStackMap", "hasPatchPoint"))):
         return True
-    if target.name.startswith("x86") and (header.says("callsUnwindInit") or header.says("callsEHReturn")):
+    if any(map(header.says, quirks.pointer_for)):
         return True
     if _copies_from(lines, pointer, target) and not target.units_of(header.live_ins) & target.units(pointer):
         return True  # a dump does not say isFrameAddressTaken
     calls = [line for line in lines if (opcode := target.opcode(line.opcode)).call and not opcode.returns]
-    if target.name == "aarch64" and _largest_call_frame(lines) > _LARGEST_CALL_FRAME:
+    if quirks.largest_call_frame is not None and _largest_call_frame(lines) > quirks.largest_call_frame:
         return True
     # Without the IR, go by Clang's default: on Arm, a function that makes calls has a frame pointer.
-    by_default = attributes.evidence is not Evidence.IR and not policy and target.name in ("aarch64", "arm")
+    by_default = attributes.evidence is not Evidence.IR and not policy and quirks.pointer_by_default
     return bool(calls) and (policy.startswith("non-leaf") or by_default)
 
 
@@ -179,7 +174,8 @@ def _has_base_pointer(function: Function) -> bool:
     lines = set(function.instructions())
     if frame_varies(function) or has_funclets(function):
         size = function.header.frame_number("localFrameSize") or sum(item.size or 0 for item in _locals(function))
-        if (target.name == "aarch64" and size >= _LARGE_LOCALS) or _realigns_stack(function):
+        large = target.quirks.frame.large_locals
+        if (large is not None and size >= large) or _realigns_stack(function):
             return not _is_allocated(lines, target.base_pointer, target)
     return bool(_writers({line for line in lines if "frame-setup" in line.flags}, target.base_pointer, target))
 

@@ -15,6 +15,7 @@ from mirviz.llvm.names import function_titles
 from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.inputs import Input, Options, Unused
 from mirviz.sources.source import FunctionEntry
+from mirviz.targets import all_quirks
 from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.notes import NoteKind
@@ -30,7 +31,6 @@ _OLD_SYNTAX = "this dump is in the syntax of LLVM 6 or earlier, which is not rea
 _OLD_LABEL = re.compile(r"^(?:\d+B)?[ \t]*+(?:BB#|%bb\.)\d+:", re.MULTILINE)
 # Even at -O0, -print-after-all dumps more passes than this.
 _FEWEST_IN_A_PIPELINE = 15
-_OLD_SELECTORS = ("amdgpu-isel", "finalize-isel")
 
 
 class LogFile(DumpSource):
@@ -93,8 +93,12 @@ class LogFile(DumpSource):
 
     def _is_recent(self, name: str) -> bool:
         """Return whether the log is from LLVM 16 or later, as `-print-changed` or the selector's name shows."""
+        old = [
+            "finalize-isel",
+            *(each.passes.selector for each in all_quirks().values() if each.passes.names_old_selectors),
+        ]
         return any(
-            banner.function is not None or (banner.name.endswith("-isel") and banner.name not in _OLD_SELECTORS)
+            banner.function is not None or (banner.name.endswith("-isel") and banner.name not in old)
             for banner in self._banners(name)
         )
 

@@ -38,6 +38,7 @@ from mirviz.sources.ir_passes import IrRuns
 from mirviz.sources.languages import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
+from mirviz.targets import all_quirks
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.notes import NoteKind
@@ -47,8 +48,6 @@ from mirviz.timeline.step_names import LAST, current_name
 SELECTED = "finalize-isel"
 SSA_FORM = f"-stop-after={SELECTED}"
 _NO_OUTPUT = "-filetype=null"
-# Up to LLVM 15, every target's selector goes by AMDGPU's name.
-_SELECTORS = "irtranslator,x86-isel,aarch64-isel,arm-isel,riscv-isel,amdgpu-isel"
 FIRST_WITH_TODAYS_COUNTS = 16
 _TRACE_BYTES = 1 << 16
 # Printing all functions of a large module costs at least as much as this many runs that print one.
@@ -222,7 +221,8 @@ class Pipeline(DumpSource):
         if name not in (INPUT, LAST):
             return (*limit, f"-print-after={name},{BEFORE_ALLOCATION}")
         if name == INPUT and not any(flags.chooses_passes(flag) or "print-" in flag for flag in self.compiler.flags):
-            return (f"-print-after={_SELECTORS}", *self._stopping_early)
+            selectors = dict.fromkeys(filter(None, (each.passes.selector for each in all_quirks().values())))
+            return (f"-print-after=irtranslator,{','.join(selectors)}", *self._stopping_early)
         return (*limit, *self.compiler.printing())
 
     @property

@@ -21,6 +21,7 @@ from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SSA_FORM, Pipeline
 from mirviz.sources.run_line import choose_run_line, llc_flags
 from mirviz.sources.source import Source
+from mirviz.targets import from_triple
 
 # Line tables cost little, and put the source line beside each instruction.
 _WHOLE_PIPELINE = ("-O2", "-gline-tables-only")
@@ -63,9 +64,9 @@ def _clang(origin: Input, options: Options, language: Language, data: bytes) -> 
     target = (f"--target={flags.triple_for(options.target)}",) if options.target else ()
     defaults = (*target, *(_WHOLE_PIPELINE if options.passes is None else _CHOSEN_PASSES))
     own = flags.overridden(defaults, options.flags)
-    # Without it, clang asks for ROCm's libraries even for a kernel that calls none.
-    if flags.value_of("target", own).startswith("amdgcn") and not any(flag.startswith("--rocm-") for flag in own):
-        own = flags.overridden(["-nogpulib"], own)
+    quirks = from_triple(flags.value_of("target", own)).quirks.compiler
+    if quirks.clang_flags and not (quirks.unless_flag and any(flag.startswith(quirks.unless_flag) for flag in own)):
+        own = flags.overridden(quirks.clang_flags, own)
     text = files.decode(data)
     readable = unfenced(text)
     piped = readable.encode() if data.startswith(_UTF_16) or readable != text else _piped(origin, data)

@@ -6,6 +6,7 @@ from functools import cache
 
 from mirviz.errors import MirvizError
 from mirviz.targets.hand_kept import hand_kept
+from mirviz.targets.quirks import all_quirks
 from mirviz.targets.search_path import TableFolder, table_folder, target_folders
 from mirviz.targets.target import Target, load
 
@@ -19,6 +20,15 @@ _TEXTBOOK_REGISTER = re.compile(r"\$(?:[afkrstv]\d+|[a-d]x?|[fgs]p|pc|ra|at|zero
 def names() -> tuple[str, ...]:
     """Return the names of the targets that have usable tables."""
     return tuple(sorted(name for name, _ in _usable_tables()))
+
+
+def emulated() -> list[Target]:
+    """Return the targets whose code can be run."""
+    return [load(name) for name, quirks in all_quirks().items() if quirks.emulator.machine and load(name).known]
+
+
+def emulated_titles() -> str:
+    return " and ".join(target.quirks.emulator.title for target in reversed(emulated()))
 
 
 def _usable_tables() -> Iterator[tuple[str, TableFolder]]:
@@ -89,6 +99,14 @@ def guess(opcodes: Collection[str], registers: Collection[str]) -> Target:
     ranks = {name: (-score, hand_kept(name).get("guess_order", len(names()))) for name, score in scores.items()}
     best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
     return load(best[0]) if len(best) == 1 else unknown
+
+
+def narrowed(target: Target, registers: Collection[str]) -> Target:
+    """Return the 32-bit form of a guessed target, if all the registers that a function names show that it is one."""
+    code = target.quirks.code
+    if not code.narrower_target or any(re.fullmatch(code.wide_registers, name) for name in registers):
+        return target
+    return narrow if (narrow := load(code.narrower_target)).stack_pointer in registers else target
 
 
 def _is_odd(name: str) -> bool:

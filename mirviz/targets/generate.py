@@ -147,7 +147,6 @@ def _write(generator: Path, folder: Path, plan: _FolderPlan, version: str) -> No
         "format": FORMAT,
         "llvm": version,
         "backend": plan.backend,
-        "triple": plan.triples[0],
         "marches": plan.marches,
         "architectures": sorted({triple.partition("-")[0] for triple in plan.triples} - set(plan.marches.values())),
         "checksums": {file.name: checksum(file.read_text("utf-8", "replace")) for file in sorted(folder.iterdir())},

@@ -9,6 +9,9 @@ from mirviz.errors import MirvizError
 from mirviz.files import decode, read_bytes
 from mirviz.targets.search_path import HAND_KEPT, target_folders
 
+_SECTIONS = ("probe", "frame", "code", "passes", "compiler", "finishing", "emulator")
+_NOT_INHERITED = ("architectures", "probe", "emulator", "guess_order")
+
 
 @cache
 def hand_kept(name: str, extended_by: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -16,11 +19,15 @@ def hand_kept(name: str, extended_by: tuple[str, ...] = ()) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     for folder in reversed(target_folders().get(name, ())):
         if (folder / HAND_KEPT).exists():
-            facts |= _read(folder / HAND_KEPT)
+            facts = _merged(facts, _read(folder / HAND_KEPT))
     if (base := facts.get("extends")) and base not in (name, *extended_by):
         inherited = hand_kept(base, (name, *extended_by))
-        return {key: value for key, value in inherited.items() if key not in ("architectures", "probe")} | facts
+        return _merged({key: value for key, value in inherited.items() if key not in _NOT_INHERITED}, facts)
     return facts
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    return base | own | {key: base[key] | own[key] for key in _SECTIONS if key in base and key in own}
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -29,8 +29,6 @@ class TableFolder:
     """The version that they were generated from, such as 22.1.8."""
     backend: str
     """LLVM's name for the back end, such as PPC."""
-    triple: str
-    """The one that llc is given when only the target's name is known."""
     marches: Mapping[str, str]
     """Each `-march` name, with the architecture that it stands for in a triple."""
     architectures: tuple[str, ...]
@@ -86,7 +84,6 @@ def read_manifest(folder: Path) -> TableFolder:
             folder,
             str(facts["llvm"]),
             str(facts["backend"]),
-            str(facts["triple"]),
             {march: str(architecture) for march, architecture in facts["marches"].items()},
             tuple(map(str, facts["architectures"])),
             dict(facts["checksums"]),

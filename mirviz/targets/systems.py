@@ -25,15 +25,25 @@ _SYSTEM_WORDS = {
 class Systems(Classes):
     """The registers that a target keeps back, saves across calls and passes values in."""
 
+    def architecture(self, march: str) -> str:
+        """The first word of a triple that an `-march` name stands for."""
+        return self.tables.marches.get(march, march) if self.tables else march
+
+    @cached_property
+    def usual_triple(self) -> str:
+        """The triple that the target's name stands for: the first probed one that begins with it, or else the first."""
+        triples = [str(facts["triple"]) for facts in self._generated("systems")] or [self.name]
+        return next((triple for triple in triples if triple.partition("-")[0] == self.name), triples[0])
+
     @remembered
     def _system(self, system: str) -> dict[str, Any]:
         """The facts of the probed triple that is most like this one: in architecture, and then in operating system."""
         systems: list[dict[str, Any]] = self._generated("systems")
         if not self.tables or not system:
             return systems[0] if systems else {}
+        system = self.usual_triple if system == self.name else system
         wanted = {word for pattern, word in _SYSTEM_WORDS.items() if re.search(pattern, system)}
-        named = system.partition("-")[0]
-        named = self.tables.marches.get(named, named)
+        named = self.architecture(system.partition("-")[0])
 
         def misfit(facts: dict[str, Any]) -> tuple[bool, bool, int, int]:
             probed = facts["triple"].partition("-")[0]
@@ -41,7 +51,7 @@ class Systems(Classes):
             shared = len(commonprefix([probed, named]))  # noqa: RUF071 (these are no paths)
             return not shared, ("64" in probed) != ("64" in named), len(said ^ wanted), -shared
 
-        return systems[0] if system == self.name else min(systems, key=misfit)
+        return min(systems, key=misfit)
 
     @remembered
     def _fact(self, key: str, system: str = "") -> Any:
@@ -109,6 +119,16 @@ class Systems(Classes):
     def callee_saved(self, system: str = "") -> tuple[str, ...]:
         """What a C function must save before it uses it. AArch64's $lr is among them, though a call writes it."""
         return tuple(self._system_registers(system, "callee_saved"))
+
+    def abi_with(self, features: Collection[str]) -> str:
+        """The ABI that some features imply, on a target whose callee-saved registers depend on one."""
+        implied = self._hand_kept.get("abi", {}).get("by_feature", {})
+        return str(next((abi for feature, abi in implied.items() if feature in features), ""))
+
+    @property
+    def abi_pattern(self) -> str:
+        """What finds such an ABI in the name of a mask; empty on other targets."""
+        return str(self._hand_kept.get("abi", {}).get("in_masks", ""))
 
     def saved_under(self, words: Collection[str], system: str = "") -> tuple[str, ...]:
         """What a function must save, given the names of its calling convention and its attributes."""

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 from mirviz.targets.hand_kept import hand_kept
+from mirviz.targets.quirks import Quirks, quirks_in
 from mirviz.targets.search_path import damaged, read_table_text, table_folder
 
 _Query = TypeVar("_Query", bound=Callable[..., Any])
@@ -50,3 +51,7 @@ class TargetFiles:
     @cached_property
     def _hand_kept(self) -> dict[str, Any]:
         return hand_kept(self.name) if self.known else {}
+
+    @cached_property
+    def quirks(self) -> Quirks:
+        return quirks_in(self._hand_kept)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 
 from mirviz.errors import MirvizError
+from mirviz.targets import all_quirks
 from mirviz.timeline.step import INPUT, Step
 
 LAST = "last"
@@ -26,19 +28,12 @@ _ALIASES = {
     "require<live-vars>": "livevars",
     "require<live-intervals>": "liveintervals",
     "require<slot-indexes>": "slotindexes",
-    "x86-codegen": "x86-fp-stackifier",
-    "x86-pseudo": "x86-expand-pseudo",
-    "tileconfig": "x86-tile-config",
-    "lowertilecopy": "x86-lower-tile-copy",
-    "fastpretileconfig": "x86-fast-pre-tile-config",
-    "fasttileconfig": "x86-fast-tile-config",
-    "x86-fixup-LEAs": "x86-fixup-leas",
-    "x86-optimize-LEAs": "x86-optimize-leas",
-    "x86-avoid-SFB": "x86-avoid-sfb",
-    "x86-evex-to-vex-compress": "x86-compress-evex",
-    "x86-kcfi": "kcfi",
-    "aarch64-kcfi": "kcfi",
 }
+
+
+@cache
+def _aliases() -> dict[str, str]:
+    return _ALIASES | {old: new for quirks in all_quirks().values() for old, new in quirks.passes.renamed.items()}
 
 
 def current_name(name: str) -> str:
@@ -46,13 +41,13 @@ def current_name(name: str) -> str:
     name = name.removeprefix("llc:")
     if name.find("<") > 0 and not name.startswith(("require<", "invalidate<", "print<", "verify<")):
         name = name.partition("<")[0]  # the new pass manager's parameters
-    return _ALIASES.get(name, name)
+    return _aliases().get(name, name)
 
 
 def spellings(name: str) -> list[str]:
     """Return a pass's names in all releases and both pass managers, beginning with the given one."""
     current = current_name(name)
-    names = (current, *(old for old, new in _ALIASES.items() if new == current))
+    names = (current, *(old for old, new in _aliases().items() if new == current))
     parameters = name[name.index("<") :] if "<" in name and name not in names and "<" not in current else ""
     return list(dict.fromkeys((name, *(each + parameters for each in names))))
 

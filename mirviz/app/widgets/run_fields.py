@@ -21,7 +21,6 @@ from mirviz.sources import Language, Options
 from mirviz.timeline.allocators import ALLOCATORS
 from mirviz.wording import split_names
 
-_TARGETS = ("aarch64", "x86-64", "arm", "riscv")
 _LEVELS = ("-O0", "-O1", "-O2", "-O3")
 _LLC_FLAGS = (
     "-global-isel",
@@ -91,7 +90,7 @@ class RunFields:
         self._passes_shown = ""
         self._target_name = ""
         self.target = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumContentsLength=9)
-        self.target.addItems(_TARGETS)
+        self.target.addItems(targets.names())
         self.target.setCompleter(QCompleter(self.target))  # or a triple's first letters would turn into a name
         self.target.setToolTip("A name or a triple. Empty for the input's own.")
         self.level = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)

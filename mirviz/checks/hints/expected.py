@@ -1,6 +1,7 @@
 """Which kinds of change are part of each LLVM pass's job, and so are no reason for a hint."""
 
 from mirviz.checks.hints.hint import HintKind as Kind
+from mirviz.targets import all_quirks
 
 #: A pass that reorders memory accesses may have asked alias analysis, whose answers no dump shows.
 _MOVES = frozenset({Kind.MEMORY_ORDER})
@@ -17,25 +18,26 @@ _EXPECTED_BY_PASSES: dict[str, frozenset[Kind]] = {
     "machine-scheduler post-RA-sched postmisched lrshrink postra-machine-sink": _MOVES,
     "early-machinelicm machinelicm machine-sink": _MOVES | _DELETES,
     "livevars liveintervals slotindexes livedebugvars livedebugvalues removeredundantdebugvalues shrink-wrap "
-    "cfi-fixup cfi-instr-inserter stackmap-liveness x86-issue-vzero-upper branch-relaxation "
+    "cfi-fixup cfi-instr-inserter stackmap-liveness branch-relaxation "
     "prologepilog branch-folder block-placement": frozenset(),
     "dead-mi-elimination opt-phis machine-cse detect-dead-lanes processimpdefs unreachable-mbb-elimination "
-    "machine-latecleanup early-tailduplication early-ifcvt aarch64-copyelim": _DELETES,
+    "machine-latecleanup early-tailduplication early-ifcvt": _DELETES,
     "stack-coloring": _DELETES | {Kind.SLOT},
     "stack-slot-coloring": _DELETES | _DROPS_STORES | {Kind.SLOT},
     "phi-node-elimination": _DELETES | _LEAVES_SSA,
     "twoaddressinstruction register-coalescer": _DELETES | _LEAVES_SSA | _COMMUTES,
     "machine-cp": _DELETES | _RENAMES,
-    "break-false-deps aarch64-dead-defs aarch64-a57-fp-load-balancing": _RENAMES | _SELECTS,
+    "break-false-deps": _RENAMES | _SELECTS,
     "tailduplication": _DELETES,
     "postrapseudos": _DELETES | _SELECTS,
-    "x86-execution-domain-fix x86-compress-evex": _SELECTS | {Kind.IMMEDIATE},
+    # No pass has these two names. Several targets have a pass of each kind.
+    "execution-domain-fix": _SELECTS | {Kind.IMMEDIATE},
+    "ldst-opt": _REWRITES | _DROPS_STORES,
     "peephole-opt": _DELETES | _COMMUTES | _SELECTS,
-    "aarch64-ldst-opt arm-ldst-opt arm-prera-ldst-opt x86-avoid-sfb x86-cf-opt": _REWRITES | _DROPS_STORES,
     # The check of an allocation follows every value through the allocators, so hints would add nothing.
     "greedy regallocbasic regallocpbqp regallocfast virtregrewriter": EVERYTHING,
     "irtranslator legalizer regbankselect instruction-select loadstore-opt reset-machine-function pipeliner "
-    "x86-fp-stackifier machine-outliner if-converter": EVERYTHING,
+    "machine-outliner if-converter": EVERYTHING,
 }
 _EXPECTED = {name: kinds for names, kinds in _EXPECTED_BY_PASSES.items() for name in names.split()}
 
@@ -44,4 +46,5 @@ def expected_changes(name: str) -> frozenset[Kind]:
     """Return what a pass of LLVM's may do. One with no row is taken to rewrite instructions freely."""
     if name.endswith(("-isel", "legalizer-combiner")) and name != "finalize-isel":
         return EVERYTHING
-    return _EXPECTED.get(name, _REWRITES)
+    alike = (quirks.passes.changes_like.get(name) for quirks in all_quirks().values())
+    return _EXPECTED.get(next(filter(None, alike), name), _REWRITES)

@@ -18,7 +18,6 @@ from mirviz.semantics.control import asm_output_copies, departures, side_exits
 from mirviz.targets import Target
 from mirviz.wording import listed
 
-_FROM_BASE = {"x86": re.compile(r"target-flags\(x86-"), "x86-64": re.compile(r"target-flags\(x86-got(?:off)?\)")}
 _Edge = tuple[int, int]
 
 
@@ -86,13 +85,13 @@ def check_virtual(function: Function, given: Collection[str] | None = None) -> I
 
 @per_function
 def _is_pending_pic_base(function: Function, name: str) -> bool:
-    """Return whether this is the base register of x86's position-independent code, which the next pass defines."""
-    wanted = {"x86": "gr32_nosp", "x86-64": "gr64_nosp"}.get(function.target.name)
+    """Return whether this is the base register of position-independent code, which the next pass defines."""
+    wanted = function.target.quirks.code.pic_base_class
     if not (wanted and function.header.says("isSSA") and function.classes.get(name) == wanted):
         return False
     lines = list(function.instructions())
     is_defined = any(operand.name == name for line in lines for operand in line.defs)
-    return not is_defined and any(_FROM_BASE[function.target.name].search(line.text) for line in lines)
+    return not is_defined and any(re.search(function.target.quirks.code.pic_base_readers, line.text) for line in lines)
 
 
 def _summary_up_to(function: Function, number: int, end: int | None = None) -> _VirtualSummary:

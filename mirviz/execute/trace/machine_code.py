@@ -13,7 +13,6 @@ from typing import Any
 import unicorn
 
 from mirviz.execute.addresses import STACK
-from mirviz.execute.architectures import X86_64
 from mirviz.execute.compilers import Llc, export_symbols
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import Finished, finish
@@ -52,7 +51,7 @@ class TracedStep:
         self._finished = finish(self._step.text, llc, [name])
         self._module, self._objects = surroundings or (self._step.module, surroundings_of(self._step, llc, name))
         self._plain = self._load(self._finished, stepwise=False)
-        target = "x86-64" if self._plain.image.architecture is X86_64 else "aarch64"
+        target = self._plain.image.architecture.target.name
         own = self._step.only([name]).text
         #: The code that the places in a trace refer to.
         self.function = Module(own, target=None if self._step.triple else target).function(name)

@@ -14,14 +14,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
-from mirviz.execute.trace.registers import is_flags, is_readable, is_stack_pointer
+from mirviz.execute.trace.registers import is_readable
 from mirviz.execute.trace.tally import is_traced
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, build, parse_instruction
 from mirviz.passes.lowering.preconditions import first_terminator
 
 SYMBOL = "mirviz.marker."
 
-_NO_OPS = {"x86-64": ("NOOP", ()), "aarch64": ("HINT", ("0",))}
 _FINISHED_MARKER = re.compile(rf"^ +(.*<mcsymbol {re.escape(SYMBOL)}(\d+)>.*)", re.MULTILINE)
 
 
@@ -42,7 +41,10 @@ def shown_defs(instruction: Instruction, function: Function) -> list[Operand]:
         each
         for each in instruction.defs
         if each.name not in function.target.constant
-        and not (each.is_implicit and ("dead" in each.flags or is_stack_pointer(each.name)))
+        and not (
+            each.is_implicit
+            and ("dead" in each.flags or function.target.overlap(each.name, function.target.stack_pointer or "$noreg"))
+        )
         and not (each.is_implicit and each.is_physical and not is_readable(each.name, function.target))
     ]
 
@@ -88,7 +90,7 @@ def _marked(block: Block, function: Function, markers: list[Marker]) -> Block:
         defs = (each for position in positions for each in _kept_defs(own[position], function))
         operands = tuple(dict.fromkeys(each.value for each in defs))
         marker = Marker(block.number, tuple(At(block.number, position) for position in positions), operands)
-        opcode, fixed = _NO_OPS[function.target.name]
+        opcode, *fixed = function.target.quirks.finishing.no_op
         lines.append(build((), opcode, (*fixed, *(f"implicit {name}" for name in operands), label(marker))))
 
     for position in range(start):
@@ -126,7 +128,7 @@ def _kept_defs(instruction: Instruction, function: Function) -> list[Operand]:
     if not function.has_virtual_registers or instruction.opcode == "IMPLICIT_DEF":
         return []
     # x86 lowers a copy of the flags to other instructions, and the copy's result never exists.
-    if instruction.is_copy and is_flags(instruction.operands[1].name):
+    if instruction.is_copy and instruction.operands[1].name == function.target.flags_register:
         return []
     return [each for each in shown_defs(instruction, function) if _can_be_kept(each, function)]
 
@@ -134,7 +136,7 @@ def _kept_defs(instruction: Instruction, function: Function) -> list[Operand]:
 def _can_be_kept(operand: Operand, function: Function) -> bool:
     target = function.target
     if operand.is_physical:
-        return is_readable(operand.name, target) and not is_flags(operand.name)
+        return is_readable(operand.name, target) and operand.name != target.flags_register
     found = target.classes.get(function.classes.get(operand.name, ""))
     if not found or not found.allocatable:
         return False

@@ -14,8 +14,8 @@ from mirviz.execute.trace.registers import (
     ValueFormat,
     format_of,
     is_readable,
+    is_untyped,
     scalar_class_read,
-    unicorn_register,
     value_text,
 )
 from mirviz.execute.trace.tally import RunTally, is_traced
@@ -168,7 +168,7 @@ class TraceRecorder:
 
     def _format(self, register: str, register_class: str | None, start: At) -> ValueFormat:
         """Return how to show what a physical register holds from `start` on."""
-        if not register_class and register.startswith("$xmm"):
+        if not register_class and is_untyped(register, self._function.target):
             register_class = self._class_read(start, register)
         return format_of(register, register_class, self._function.target)
 
@@ -207,12 +207,12 @@ class TraceRecorder:
         return move.slot if move and move.register.is_def else None
 
     def _read(self, activation: _Activation, name: str, register: str, shape: ValueFormat) -> TracedValue:
-        bits = self._program.machine.register(unicorn_register(register, self._function.target))
+        bits = self._program.machine.register(self._program.image.architecture.register(register))
         return self._value(activation, name, bits & ((1 << shape.size) - 1), shape)
 
     def _value(self, activation: _Activation, name: str, bits: int, shape: ValueFormat) -> TracedValue:
         activation.formats[name] = shape
-        return TracedValue(name, value_text(name, bits, shape, self._program.place), bits)
+        return TracedValue(name, value_text(bits, shape, self._program.place), bits)
 
     def _slot_values(self, activation: _Activation, line: Instruction, alone: bool) -> list[TracedValue]:
         """Return the spill slots that an instruction wrote. The addresses that it stored to show where they lie."""

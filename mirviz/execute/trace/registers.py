@@ -7,8 +7,6 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from unicorn import arm64_const, x86_const
-
 from mirviz.analysis.reached_uses import ahead
 from mirviz.execute.values import float_value, signed
 from mirviz.mir import At, Function
@@ -16,15 +14,6 @@ from mirviz.semantics.accesses import whole
 from mirviz.semantics.copies import copy_operands
 from mirviz.targets import Target
 
-_GENERAL = {
-    "x86-64": re.compile(r"\$(?:[re]?(?:[a-d]x|[sd]i|[sb]p)|[a-d][lh]|(?:[sd]i|[sb]p)l|r(?:[89]|1[0-5])[dwb]?)"),
-    "aarch64": re.compile(r"\$(?:[wx]\d+|fp|lr|sp)"),
-}
-_VECTOR = {"x86-64": re.compile(r"\$xmm(?:\d|1[0-5])"), "aarch64": re.compile(r"\$[bhsdq]\d+")}
-_FLAG_BITS = {
-    "$eflags": {"CF": 0, "PF": 2, "ZF": 6, "SF": 7, "OF": 11},
-    "$nzcv": {"N": 31, "Z": 30, "C": 29, "V": 28},
-}
 _SCALAR_FLOAT_CLASS = re.compile(r"fp?r(16|32|64)(?!\d)")
 _FLOAT_TYPES = {16: "half", 32: "float", 64: "double"}
 _SMALLEST_NORMAL = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
@@ -41,34 +30,30 @@ class ValueFormat(NamedTuple):
     notation: Notation
     #: In bits.
     size: int
-
-
-def is_flags(register: str) -> bool:
-    return register in _FLAG_BITS
-
-
-def is_stack_pointer(register: str) -> bool:
-    return register in ("$rsp", "$esp", "$sp")
+    #: The name and the position of each flag.
+    flags: tuple[tuple[str, int], ...] = ()
 
 
 @cache
 def is_readable(register: str, target: Target) -> bool:
     """Tell whether the emulator gives a register's value. It does not for x87, AVX, SVE or a tuple of registers."""
-    forms = (_GENERAL[target.name], _VECTOR[target.name])
-    return is_flags(register) or any(form.fullmatch(register) for form in forms)
+    facts = target.quirks.emulator
+    forms = (facts.general_registers, facts.vector_registers)
+    return register == target.flags_register or any(re.fullmatch(form, register) for form in forms)
 
 
-def unicorn_register(register: str, target: Target) -> int:
-    constants, prefix = (x86_const, "UC_X86_REG_") if target.name == "x86-64" else (arm64_const, "UC_ARM64_REG_")
-    return int(getattr(constants, prefix + register[1:].upper()))
+def is_untyped(register: str, target: Target) -> bool:
+    """Tell whether a register has one name for scalars and vectors of all sizes."""
+    return re.fullmatch(target.quirks.emulator.untyped_vectors, register) is not None
 
 
 def format_of(register: str, register_class: str | None, target: Target) -> ValueFormat:
     """Return how to show a physical register, given the class of the value in it if that is known."""
-    if is_flags(register):
-        return ValueFormat(Notation.FLAGS, 32)
-    size = 128 if register.startswith("$xmm") else target.registers[register].size
-    if _GENERAL[target.name].fullmatch(register):
+    facts = target.quirks.emulator
+    if register == target.flags_register:
+        return ValueFormat(Notation.FLAGS, 32, tuple(facts.flag_bits.items()))
+    size = facts.vector_size if is_untyped(register, target) else target.registers[register].size
+    if re.fullmatch(facts.general_registers, register):
         return ValueFormat(Notation.INTEGER, size)
     if scalar := _SCALAR_FLOAT_CLASS.match(register_class or ""):
         size = min(size, int(scalar[1]))
@@ -95,11 +80,11 @@ def scalar_class_read(function: Function, start: At, register: str) -> str | Non
     return only if _SCALAR_FLOAT_CLASS.match(only) else None
 
 
-def value_text(name: str, bits: int, shape: ValueFormat, place: Callable[[int], str]) -> str:
+def value_text(bits: int, shape: ValueFormat, place: Callable[[int], str]) -> str:
     """Show the bits of a register or slot. `place` names an address."""
-    notation, size = shape
+    notation, size, flags = shape
     if notation is Notation.FLAGS:
-        return " ".join(flag for flag, bit in _FLAG_BITS[name].items() if bits >> bit & 1) or "none set"
+        return " ".join(flag for flag, bit in flags if bits >> bit & 1) or "none set"
     if notation is Notation.INTEGER:
         number = signed(bits, size)
         if size == 64 and number >= 1 << 24 and not (named := place(bits)).startswith("0x"):

@@ -7,12 +7,10 @@ from functools import cached_property
 from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.tools import find, output_of
+from mirviz.targets import from_triple
 
 _TOKEN = re.compile(r"&&|\|\||[!()]|(?:\{\{.+?\}\}|[\w+=.-])+|\S")
 _MOST_TOKENS = 200
-#: The names under which `llc --version` lists these back ends.
-_LISTED_AS = {"powerpc": "ppc32", "riscv": "riscv32", "amdgpu": "amdgcn", "webassembly": "wasm32"}
-_LISTED_AS |= {"loongarch": "loongarch32", "directx": "dxil"}
 
 
 class Features:
@@ -73,10 +71,16 @@ class Features:
         if feature.startswith("system-"):
             return feature == "system-" + {"win32": "windows"}.get(sys.platform, sys.platform)
         if target := re.fullmatch(r"(\w+)-registered-target", feature):
-            return re.search(rf"(?m)^ +{_LISTED_AS.get(target[1], target[1])} +- ", self._version) is not None
+            return any(target[1] in _lit_names(march) for march in re.findall(r"(?m)^ +(\S+) +- ", self._version))
         if feature.startswith("target=") and (triple := re.search(r"Default target: (\S+)", self._version)):
             return _matches(feature, f"target={triple[1]}")
         raise MirvizError(f"mirviz cannot tell whether this build has the feature '{feature}'")
+
+
+def _lit_names(march: str) -> tuple[str, ...]:
+    """Return what lit may call the back end that `llc --version` lists under this name."""
+    target = from_triple(march)
+    return march, target.quirks.compiler.lit_name, target.tables.backend.lower() if target.tables else ""
 
 
 def _matches(pattern: str, name: str) -> bool:

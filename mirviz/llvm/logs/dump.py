@@ -176,9 +176,7 @@ def _consistent(blocks: tuple[Block, ...], ids: Iterator[int]) -> tuple[Block, .
 def _guess_target(blocks: tuple[Block, ...]) -> targets.Target:
     lines = {line for block in blocks for line in block.instructions}
     registers = {operand.name for line in lines for operand in (*line.defs, *line.uses) if operand.is_physical}
-    target = targets.guess({line.opcode for line in lines}, registers)
-    narrow = target.name == "x86-64" and "$esp" in registers and not any(name[1] == "r" for name in registers)
-    return targets.load("x86") if narrow else target
+    return targets.narrowed(targets.guess({line.opcode for line in lines}, registers), registers)
 
 
 def _header(text: str) -> Header:

@@ -39,13 +39,6 @@ _REPORTING = re.compile(
     r"(?:.*-)?(?:print|dump|verbose)(?:-.*)?|debug|debug-only|debug-pass.*|stats.*|time-passes.*|pass-remarks.*"
     r"|filter-passes|filetype"
 )
-_TRIPLES = {
-    "aarch64": "aarch64-linux-gnu",
-    "x86-64": "x86_64-linux-gnu",
-    "x86": "i686-linux-gnu",
-    "arm": "armv7-linux-gnueabihf",
-    "riscv": "riscv64-linux-gnu",
-}
 
 
 class FilteredFlags(NamedTuple):
@@ -182,6 +175,7 @@ def _option(flag: str) -> str:
 
 def triple_for(target: str, own: str = "") -> str:
     """A triple for a value of `--target`. The input's own is kept if it is that target's."""
-    if own and target in _TRIPLES and targets.from_triple(own).name == target:
-        return own
-    return _TRIPLES.get(target, target)
+    found = targets.from_triple(target)
+    if found.name != target:
+        return found.architecture(target)
+    return own if own and targets.from_triple(own) is found else found.usual_triple

@@ -13,7 +13,7 @@ from mirviz.mir.reader import stated_triple
 
 _FIRST_WITH_SYMBOLIC_ASM = 23
 _FIRST_WITH_FOLDABLE = 18
-_FIRST_WITH_LOONGARCH_CONSTRAINTS = 16
+_FIRST_WITH_K_AND_ZB = 16
 _MEMORY_CONSTRAINTS = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT"
 _INLINE_ASM = re.compile(r"^([ \t]*+)((?:[a-z-]++ )*+INLINEASM(?:_BR)? .*?)( \{)?$", re.MULTILINE)
 _PRINTED_CLASS = re.compile(r"/\* reguse:(\w+) \*/")
@@ -51,7 +51,7 @@ def _flag_word(llc: Compiler, word: int, descriptor: re.Match[str]) -> int:
         return word
     if descriptor["kind"] != "mem":
         return word | (_class_id(llc, name.lower()) + 1) << CONSTRAINT_SHIFT
-    missing = ("k", "ZB") if release < _FIRST_WITH_LOONGARCH_CONSTRAINTS else ()
+    missing = ("k", "ZB") if release < _FIRST_WITH_K_AND_ZB else ()
     constraints = [each for each in _MEMORY_CONSTRAINTS.split() if each not in missing]
     if name not in constraints:
         raise MirvizError(f"LLVM {release} has no memory constraint '{name}'; use the llc that wrote this", llc.file)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 
 from mirviz.errors import MirvizError
+from mirviz.targets import from_triple
 
 _Replacement = str | Callable[[re.Match[str]], str]
 # Arguments in parentheses, which may hold one more level of them.
@@ -92,7 +93,12 @@ _RULES: tuple[tuple[int, str, _Replacement], ...] = (
 
 def for_release(ir: str, release: int) -> str:
     """Return the IR as that release of LLVM spells it. What no rule covers is left for llc to refuse."""
-    if release < 18 and re.search(r'triple = "(?:x86_64|i.86)', ir) and re.search(r"= type \{.*\bi128\b", ir):
+    triple = re.search(r'triple = "([^"]*)', ir)
+    if (
+        triple
+        and release < from_triple(triple[1]).quirks.compiler.aligns_i128_since
+        and re.search(r"= type \{.*\bi128\b", ir)
+    ):
         raise MirvizError(f"LLVM {release} aligns i128 otherwise than clang, so a structure's layout would change")
     if release < 22:
         ir = ir.replace('"frame-pointer"="non-leaf-no-reserve"', '"frame-pointer"="non-leaf"')

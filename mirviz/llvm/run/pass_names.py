@@ -8,6 +8,7 @@ from mirviz.llvm import catalog
 from mirviz.llvm.run.flags import pass_list
 from mirviz.llvm.run.process import CompilerRun
 from mirviz.llvm.run.tools import Tool
+from mirviz.targets import all_quirks, load
 from mirviz.timeline.step_names import spellings
 
 #: Last in a list of passes, it ends the run before any of them starts.
@@ -17,12 +18,6 @@ _UNKNOWN = re.compile(
     r"run-pass (\S+) is not registered|\"(\S+)\" pass is not registered"
     r"|unknown [\w ]+ '(\S+)'|Can't find \w+ pass \"(\S+)\""
 )
-_TARGET_PREFIXES = {
-    "x86": ("x86", "tilepreconfig"),
-    "aarch64": ("aarch64",),
-    "arm": ("arm-", "thumb2-", "mlx-", "a15-"),
-    "riscv": ("riscv",),
-}
 
 
 def missing_pass(run: CompilerRun) -> str | None:
@@ -60,6 +55,6 @@ def _first_missing(llc: Tool, names: list[str]) -> str | None:
 
 def for_target(passes: Iterable[str], target: str) -> list[str]:
     """Leave out the passes of other targets, which crash on this one's code. With no target, all stay."""
-    own = next((key for key in _TARGET_PREFIXES if target.startswith(key)), None)
-    others = tuple(prefix for key, prefixes in _TARGET_PREFIXES.items() if key != own for prefix in prefixes)
+    own = load(target).quirks.passes.prefixes
+    others = tuple(prefix for quirks in all_quirks().values() for prefix in quirks.passes.prefixes if prefix not in own)
     return [name for name in passes if not (target and name.startswith(others))]

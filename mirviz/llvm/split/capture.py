@@ -14,6 +14,7 @@ from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags
 from mirviz.llvm.run.flags import describes_target, mllvm_flags, overridden
 from mirviz.llvm.split.parts import Parts, names_of, same_assembly
+from mirviz.targets import from_triple
 
 _FEWEST_PARTS = 3
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
@@ -24,8 +25,6 @@ _PER_FUNCTION = re.compile(
     r"--?(?:O=?\d|(?:fast|global)-isel.*|(?:stress-|optimize-)?regalloc.*|(?:verify|disable|print)-.*|opaque-pointers"
     r"|(?:function|data)-sections|enable-(?:post-)?misched.*|x86-asm-syntax.*|meabi.*|treat-scalable-.*)"
 )
-# These allocate registers across functions by default.
-_INTERPROCEDURAL_TARGETS = ("amdgcn", "r600")
 
 
 def compiles_functions_apart(compiler: Compiler, triple: str) -> bool:
@@ -33,7 +32,7 @@ def compiles_functions_apart(compiler: Compiler, triple: str) -> bool:
 
     A file that the user asks the compiler to write, such as its remarks, must also be about the whole module.
     """
-    if triple.startswith(_INTERPROCEDURAL_TARGETS):
+    if from_triple(triple).quirks.compiler.is_interprocedural:
         return False
     if any(_WRITES_A_FILE.match(flag) or _LOADS_CODE.match(flag) for flag in compiler.flags):
         return False

@@ -13,12 +13,12 @@ def remat_instruction(function: Function, value: str) -> Instruction | None:
     if origin is None:
         return None
     line, target = origin.instruction, function.target
-    if line.opcode == "MOV32r0" and target.known:  # an XOR, which would destroy the flags
-        line = build([line.operands[0].text], "MOV32ri", ["0"])
+    if substitute := target.quirks.code.rematerialized_as.get(line.opcode):
+        line = build([line.operands[0].text], substitute[0], substitute[1:])
     opcode, does = target.opcode(line.opcode), effects(line, target)
     if not (opcode.rematerializable or line.is_copy) or opcode.not_duplicable or not does.removable or does.loads:
         return None
-    fixed = all(use.name in target.constant or use.name == "$rip" for use in line.uses)
+    fixed = all(use.name in target.constant or use.name == target.quirks.code.symbol_base for use in line.uses)
     return line if fixed and len(line.defs) == line.result_count == 1 and not line.defs[0].reads else None
 
 

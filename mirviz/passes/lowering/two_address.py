@@ -25,9 +25,6 @@ from mirviz.passes.lowering.preconditions import (
 from mirviz.semantics.operands import is_early_clobber, ties
 
 # LLVM calls many more opcodes commutable, but changes a condition, a mask or the opcode itself when it swaps them.
-_COMMUTES_UNCHANGED = re.compile(
-    r"((ADD|AND|OR|XOR|IMUL)\d+|(ADD|MUL)[SP][SD]|(AND|OR|XOR)P[SD]|P(AND|OR|XOR|ADD\w+|MUL\w+|MADDWD))rr(_DB)?"
-)
 
 
 def lower_two_address(function: Function) -> Outcome:
@@ -130,8 +127,7 @@ def _commutes_to_make(function: Function) -> dict[int, str]:
     swappable = {
         instruction
         for instruction in function.instructions()
-        if function.target.name.startswith("x86")
-        and _COMMUTES_UNCHANGED.fullmatch(instruction.opcode)
+        if re.fullmatch(function.target.quirks.code.commuting, instruction.opcode)
         and len(instruction.operands) > 2
         and all(operand.is_virtual for operand in instruction.operands[:3])
     }

@@ -36,7 +36,7 @@ class Computations:
             and not does.predicated
             and not is_anchored(site, self._function.by_number[site.at.block].bundled)
             and not any(operand.name in self.reserved for operand in instruction.defs)
-            and not any(operand.name == "$pc" for operand in instruction.uses)
+            and not any(operand.name == self._target.quirks.code.program_counter for operand in instruction.uses)
         )
 
     def key(self, site: Site) -> Hashable:
@@ -74,7 +74,7 @@ class Computations:
         units = does.reads
         if units and any(op.kind in (OperandKind.SYMBOL, OperandKind.JUMP_TABLE) for op in site.instruction.operands):
             # A symbol's address is the same wherever it is taken, though x86 spells it relative to $rip.
-            units &= ~self._target.units("$rip")
+            units &= ~self._target.units(self._target.quirks.code.symbol_base or "$noreg")
         return storage(units) | (MEMORY if does.loads else 0)
 
     def why_changed(self, site: Site, write: Write) -> str:

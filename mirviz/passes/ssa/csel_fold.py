@@ -4,6 +4,7 @@
 %2 = CSELXr %0, %1, 1, implicit $nzcv    =>    %2 = COPY %1
 """
 
+import re
 from dataclasses import replace
 from itertools import islice, product
 
@@ -102,8 +103,7 @@ def _why_not_a_copy(site: Site, select: Select, function: Function, origins: Val
     zeroes = f"it also zeroes what lies above its {select.width} bits"
     if reader := _zero_extended_registers(function).get(result.name):
         return f"{zeroes}, and the SUBREG_TO_REG at {reader.at} relies on that", [reader]
-    # On x86 a narrow write leaves the upper bits alone, unless it is one of APX's with a new destination.
-    merges = target.name.startswith("x86") and select.width < 32 and not instruction.opcode.endswith("_ND")
+    merges = re.fullmatch(target.quirks.code.merging_selects, instruction.opcode)
     if result.is_physical and not merges:
         wider = target.superregisters(result.name)
         for reader in origins.writers.readers(result.name, At(site.at.block, site.at.position + 1)) if wider else ():

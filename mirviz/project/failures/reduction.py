@@ -159,9 +159,7 @@ def _shrinking(failure: _Failure, test: Callable[[str], bool], folder: Path) -> 
     if alone and test(smaller := files.decode(alone.data or b"")):
         yield (text := smaller)
     triple = flags.value_of("mtriple", llc.flags) or stated_triple(text) or flags.value_of("march", llc.flags)
-    own: Sequence[str] = (
-        ("-x=mir", f"-mtriple={flags.triple_for(triple.replace('x86-64', 'x86_64'))}") if is_mir else ()
-    )
+    own: Sequence[str] = ("-x=mir", f"-mtriple={flags.triple_for(triple)}") if is_mir else ()
     own = (*own, *(delta_pass_flags(tool, failure.delta_passes, is_mir) if failure.delta_passes else ()))
     tried = False
     with closing(by_llvm_reduce(tool, text, ".mir" if is_mir else ".ll", own, test, folder)) as shrinking:

@@ -4,6 +4,7 @@ The remarks are exact when greedy allocates all registers in one round, from LLV
 reports the spill code of those before it again, and counts a copy whose register is not assigned yet.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,8 +18,7 @@ from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.module_assembly import as_assembly, module_assembly
 from mirviz.sources.pipeline import FIRST_WITH_TODAYS_COUNTS, Pipeline
 from mirviz.sources.source import NotReachedError
-from mirviz.targets import from_triple
-from mirviz.targets.allocation_rounds import may_use_early_rounds
+from mirviz.targets import all_quirks
 from mirviz.timeline.allocation_counts import assigning_step, counted_step, counts_at
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
@@ -68,8 +68,12 @@ class ModuleSummary:
         is_old = 0 < source.compiler.tool.release < FIRST_WITH_TODAYS_COUNTS
         if is_old or set(allocators) != {"greedy"} or REWRITER not in remarks.passes:
             return False
-        target = "x86" if "x86-isel" in remarks.passes else from_triple(source.triple).name
-        return len(allocators) == 1 or not may_use_early_rounds(target, source.text, remarks.output)
+        # Only the last round's remarks are of use, so they are exact if the other rounds have nothing to do.
+        signs = (
+            each.passes.early_registers for each in all_quirks().values() if each.passes.selector in remarks.passes
+        )
+        sign = next(signs, "")
+        return len(allocators) == 1 or not any(re.search(sign, text) for text in (source.text, remarks.output))
 
     def _sized(self, name: str) -> FunctionSummary:
         row = FunctionSummary(name, self._titles.get(name, name))

@@ -86,10 +86,9 @@ def find_constraints(
 def _choices(function: Function, allocatable: AllocatableRegisters) -> dict[str, ClassRegisters]:
     target, found = function.target, {}
     for line in dict.fromkeys(function.instructions()):
-        if line.is_copy and any(side.name == "$eflags" for side in line.operands[:2]):
-            raise Refusal(
-                "x86 cannot copy its flags; run llc:x86-flags-copy-lowering first", first_site(function, line)
-            )
+        lowering = target.quirks.passes.lowers_flag_copies
+        if lowering and line.is_copy and any(side.name == target.flags_register for side in line.operands[:2]):
+            raise Refusal(f"{target.name} cannot copy its flags; run llc:{lowering} first", first_site(function, line))
         for value in virtual_operands(line, target).named:
             name = function.classes.get(value)
             if name is None and target.owns(line.opcode):

@@ -20,8 +20,8 @@ class Frame:
 
 
 def pushes_arguments(function: Function) -> bool:
-    """Return whether an x86 call pushes its arguments, as the third operand of its set-up says."""
-    return function.target.name.startswith("x86") and any(
+    """Return whether a call pushes its arguments, as the third operand of its set-up says."""
+    return function.target.quirks.frame.pushes_arguments and any(
         line.opcode.startswith("ADJCALLSTACKDOWN") and len(line.operands) > 2 and line.operands[2].number
         for line in function.instructions()
     )
