@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from mirviz.cli import main
 from mirviz.llvm.run import tools
+from mirviz.targets.installed import search_again
+from mirviz.targets.target import LOADED
 
 _NOT_INSTALLED = {program for program in ("llc", "clang") if not tools.installed(program)}
 
@@ -53,6 +55,17 @@ def private_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     for kind in ("APPDATA", "LOCAL_APPDATA"):
         monkeypatch.setenv(f"WIN_PD_OVERRIDE_{kind}", str(home / kind.lower()))
+
+
+@pytest.fixture
+def fresh_targets(monkeypatch):
+    """Let a test add tables. Other tests hold targets in their globals, so those are put back afterwards."""
+    held = dict(LOADED)
+    search_again()
+    yield
+    monkeypatch.undo()
+    search_again()
+    LOADED.update(held)
 
 
 @pytest.fixture

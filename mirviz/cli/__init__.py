@@ -16,7 +16,7 @@ import click
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.clang_flags import SOURCE_SUFFIXES, is_compiler, read_command
 
-COMMANDS = ("open", "info", "steps", "run", "exec", "defs", "stats", "check", "compare", "reduce", "export")
+COMMANDS = ("open", "info", "steps", "run", "exec", "defs", "stats", "check", "compare", "reduce", "export", "targets")
 #: Where the words after `--` are kept, in click's context.
 TOOL_FLAGS = "mirviz.flags"
 

@@ -9,6 +9,7 @@ from mirviz.analysis.register_queries import uniqueness
 from mirviz.cli.options import function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
+from mirviz.semantics.table_gaps import DependentAnswer, caveats
 from mirviz.sources import Options, Source
 from mirviz.timeline.ir_steps import NEEDS_MACHINE_CODE
 from mirviz.timeline.step import INPUT
@@ -41,13 +42,15 @@ def command(file: str, function: str | None, step: str | None, options: Options,
             }
             for reach in reaching(code).every_use()
         ]
-        return {"uses": uses}
+        notes = caveats(code, DependentAnswer.REACHING_DEFS)
+        return {"uses": uses, **({"notes": notes} if notes else {})}
 
     report([file], options, function, as_json, describe, _lines, wanted=step or INPUT)
 
 
 def _lines(record: Record) -> Iterator[str]:
     yield f"{record['file']}: {record['function']}"
+    yield from (f"  note: {note}" for note in record.get("notes", ()))
     yield from (f"  {use['at']:<10} {use['register']:<10} {use['reason']}" for use in record["uses"])
     if not record["uses"]:
         yield "  no instruction reads a register or a stack slot"

@@ -50,6 +50,9 @@ class LargeProgram(Source):
     def command(self, name: str) -> tuple[str, ...]:
         return self.holding(name).command(name)
 
+    def _notes_on_tables(self) -> tuple[str, ...]:
+        return self.pipeline._notes_on_tables()
+
     def compiler_name(self, name: str) -> str:
         return self.pipeline.compiler_name(name)
 

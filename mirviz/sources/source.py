@@ -118,7 +118,16 @@ class Source(ABC):
 
     def unused(self, name: str | None = None, verifying: bool = False) -> list[Unused]:
         """Return what has no effect on the steps of a function, or of all. `verifying` is for the result of a check."""
-        return [*self.flag_notes, *unused_options(self.given_options, self.language, self.given_text, verifying)]
+        older = (Unused((), note) for note in self._notes_on_tables())
+        return [
+            *self.flag_notes,
+            *older,
+            *unused_options(self.given_options, self.language, self.given_text, verifying),
+        ]
+
+    def _notes_on_tables(self) -> tuple[str, ...]:
+        """Say if the target's tables are older than the LLVM that runs."""
+        return ()
 
     @property
     def run_lines(self) -> Sequence[str]:

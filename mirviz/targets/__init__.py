@@ -2,10 +2,10 @@
 
 from mirviz.targets.classes import RegisterClass
 from mirviz.targets.detect import emulated, emulated_titles, from_triple, guess, names, narrowed
+from mirviz.targets.hand_kept import all_quirks
 from mirviz.targets.idioms import Select, SpillCode
 from mirviz.targets.masks import Mask
 from mirviz.targets.opcodes import Opcode
-from mirviz.targets.quirks import all_quirks
 from mirviz.targets.register_banks import Bank, RegisterField
 from mirviz.targets.registers import Register
 from mirviz.targets.target import Target, load

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from mirviz.errors import MirvizError
-from mirviz.targets.hand_kept import hand_kept
-from mirviz.targets.quirks import all_quirks
+from mirviz.targets.hand_kept import all_quirks, hand_kept
 from mirviz.targets.search_path import TableFolder, table_folder, target_folders
 from mirviz.targets.target import Target, load
 
@@ -42,28 +41,28 @@ def _usable_tables() -> Iterator[tuple[str, TableFolder]]:
 
 
 @cache
-def _owners() -> dict[str, str]:
+def owners() -> dict[str, str]:
     """The target of each `-march` name and architecture."""
-    owners: dict[str, str] = {}
+    found: dict[str, str] = {}
     for name, tables in _usable_tables():
-        owners = dict.fromkeys((*tables.marches, *tables.marches.values(), *tables.architectures), name) | owners
-    return owners | {name: name for name in target_folders()}
+        found = dict.fromkeys((*tables.marches, *tables.marches.values(), *tables.architectures), name) | found
+    return found | {name: name for name in target_folders()}
 
 
 def from_triple(text: str) -> Target:
     """The target of a triple or an `-march` name. An unknown one is named after its architecture."""
-    words, owners = text.strip().lower().split("-"), _owners()
+    words = text.strip().lower().split("-")
     architecture = words[0] or "unknown"
-    if name := owners.get("-".join(words[:2])) or owners.get(architecture):
+    if name := owners().get("-".join(words[:2])) or owners().get(architecture):
         return load(name)
-    return load(architecture if architecture == "unknown" else _owner_of_variant(architecture))
+    return load(architecture if architecture == "unknown" else owner_of_variant(architecture))
 
 
 @cache
-def _owner_of_variant(architecture: str) -> str:
-    stem = max(filter(architecture.startswith, _owners()), key=len, default="")
+def owner_of_variant(architecture: str) -> str:
+    stem = max(filter(architecture.startswith, owners()), key=len, default="")
     if stem and re.fullmatch(_SUFFIX, architecture.removeprefix(stem)):
-        return _owners()[stem]
+        return owners()[stem]
     for name in target_folders():
         if re.fullmatch(hand_kept(name).get("architectures", ""), architecture):
             return name

@@ -14,8 +14,7 @@ from typing import Any
 
 from mirviz.errors import MirvizError
 from mirviz.targets.hand_kept import hand_kept
-from mirviz.targets.search_path import FORMAT, HAND_KEPT, MANIFEST, SHIPPED, target_folders
-from mirviz.targets.tables import checksum
+from mirviz.targets.search_path import FORMAT, GENERATED_FILES, MANIFEST, SHIPPED, checksum, target_folders
 
 _OLDEST_RELEASE = 13
 _SECONDS = 900
@@ -36,7 +35,7 @@ def generate(
 ) -> list[str]:
     """Write a folder for each target of the build, or for those named, and return their names.
 
-    If any of them fails, nothing is written. A hand-kept file that is there already stays.
+    If any of them fails, nothing is written. Files of the user's own in those folders stay.
     """
     try:
         into.mkdir(parents=True, exist_ok=True)
@@ -172,7 +171,6 @@ def _moves(staged: Path, into: Path) -> Iterator[tuple[Path, Path]]:
     for new in sorted(staged.iterdir()):
         place = into / new.name
         if place.is_dir():
-            for kept in place.glob(HAND_KEPT):
-                shutil.copy2(kept, new)
+            shutil.copytree(place, new, symlinks=True, ignore=lambda *_: GENERATED_FILES, dirs_exist_ok=True)
             yield place, staged / f".old-{new.name}"
         yield new, place

@@ -1,15 +1,17 @@
 """Read a target's hand-kept file, which says what LLVM's tables do not. Every key is optional."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from mirviz.errors import MirvizError
 from mirviz.files import decode, read_bytes
-from mirviz.targets.search_path import HAND_KEPT, target_folders
+from mirviz.targets.quirks import Quirks, quirks_in
+from mirviz.targets.search_path import HAND_KEPT, SHIPPED, target_folders
 
-_SECTIONS = ("probe", "frame", "code", "passes", "compiler", "finishing", "emulator")
+_SECTIONS = ("probe", *Quirks.__annotations__)
 _NOT_INHERITED = ("architectures", "probe", "emulator", "guess_order")
 
 
@@ -26,6 +28,12 @@ def hand_kept(name: str, extended_by: tuple[str, ...] = ()) -> dict[str, Any]:
     return facts
 
 
+@cache
+def all_quirks() -> Mapping[str, Quirks]:
+    """Return every target's, for the questions that are asked before the target is known."""
+    return {name: quirks_in(hand_kept(name)) for name in sorted(target_folders())}
+
+
 def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     return base | own | {key: base[key] | own[key] for key in _SECTIONS if key in base and key in own}
 
@@ -33,12 +41,18 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     import tomllib  # Most opcodes need no hand-kept fact, and text commands must start fast.
 
+    text = decode(read_bytes(path))
     try:
-        return tomllib.loads(decode(read_bytes(path)))
+        facts = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         fault, _, place = str(error).partition(" (at ")
         line, column = map(int, re.findall(r"\d+", place)) if "line" in place else (None, None)
         raise MirvizError(f"is not TOML: {fault.lower()}", str(path), line, column) from None
+    if SHIPPED not in path.parents:
+        from mirviz.targets.schema import check_hand_kept
+
+        check_hand_kept(facts, text, path)
+    return facts
 
 
 def expand_register_list(names: str) -> tuple[str, ...]:

@@ -5,11 +5,7 @@ Patterns are regular expressions. `NEVER` is the default of those that most targ
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
-
-from mirviz.targets.hand_kept import hand_kept
-from mirviz.targets.search_path import target_folders
 
 NEVER = "(?!)"
 
@@ -174,9 +170,3 @@ class Quirks:
 
 def quirks_in(facts: Mapping[str, Any]) -> Quirks:
     return Quirks(**{key: section(**facts.get(key, {})) for key, section in Quirks.__annotations__.items()})
-
-
-@cache
-def all_quirks() -> Mapping[str, Quirks]:
-    """Return every target's, for the questions that are asked before the target is known."""
-    return {name: quirks_in(hand_kept(name)) for name in sorted(target_folders())}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,15 @@ from mirviz.files import RESOURCES
 SHIPPED = RESOURCES / "targets"
 PATH_VARIABLE = "MIRVIZ_TARGETS"
 MANIFEST = "manifest.json"
+GENERATED_FILES = (
+    MANIFEST,
+    "generic.tsv",
+    "opcodes.tsv",
+    "registers.json",
+    "classes.json",
+    "masks.json",
+    "systems.json",
+)
 HAND_KEPT = "target.toml"
 #: Raised whenever the generator's output changes so that older tables would be misread.
 FORMAT = 1
@@ -43,6 +53,16 @@ class TableFolder:
     def is_shipped(self) -> bool:
         return self.path.parent == SHIPPED
 
+    def read(self, file: str) -> str:
+        text = _read_text(self.path / file)
+        if checksum(text) != self.checksums.get(file):
+            raise _damaged(self.path / file, "has changed since it was generated")
+        return text
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
+
 
 def user_folder() -> Path:
     """Return the folder that `mirviz targets add` writes to."""
@@ -69,17 +89,21 @@ def target_folders() -> Mapping[str, tuple[Path, ...]]:
 def table_folder(name: str) -> TableFolder | None:
     """Return the first folder of that name that holds generated tables."""
     for folder in target_folders().get(name, ()):
-        if any(os.path.lexists(folder / file) for file in (MANIFEST, "opcodes.tsv", "registers.json")):
+        if any(os.path.lexists(folder / file) for file in GENERATED_FILES):
             return read_manifest(folder)
     return None
+
+
+def shipped_tables(name: str) -> TableFolder | None:
+    return read_manifest(SHIPPED / name) if (SHIPPED / name / MANIFEST).exists() else None
 
 
 def read_manifest(folder: Path) -> TableFolder:
     path = folder / MANIFEST
     try:
-        facts = json.loads(read_table_text(path))
+        facts = json.loads(_read_text(path))
         if facts["format"] != FORMAT:
-            raise damaged(path, "was written by another version of mirviz")
+            raise _damaged(path, "was written by another version of mirviz")
         found = TableFolder(
             folder,
             str(facts["llvm"]),
@@ -90,20 +114,22 @@ def read_manifest(folder: Path) -> TableFolder:
         )
         _ = found.release
     except json.JSONDecodeError as error:
-        raise damaged(path, f"is not JSON ({error.msg.lower()})", error.lineno, error.colno) from None
+        raise _damaged(path, f"is not JSON ({error.msg.lower()})", error.lineno, error.colno) from None
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
-        raise damaged(path, "is not a manifest of tables") from None
+        raise _damaged(path, "is not a manifest of tables") from None
     return found
 
 
-def read_table_text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     try:
         return path.read_text("utf-8", "replace")
     except OSError as error:
-        raise damaged(path, f"cannot be read ({error.strerror})") from None
+        raise _damaged(path, f"cannot be read ({error.strerror})") from None
 
 
-def damaged(path: Path, fault: str, line: int | None = None, column: int | None = None) -> MirvizError:
+def _damaged(path: Path, fault: str, line: int | None = None, column: int | None = None) -> MirvizError:
     """Return the error for a generated file that cannot be used, with what to do about it."""
     remedy = "install mirviz again" if SHIPPED in path.parents else "delete its folder"
-    return MirvizError(f"{fault}; {remedy}, or run `mirviz targets add`", str(path), line, column)
+    return MirvizError(
+        f"{fault}; {remedy}, or make the tables again with `mirviz targets add`", str(path), line, column
+    )

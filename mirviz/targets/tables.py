@@ -1,14 +1,13 @@
 """Read a target's files, each when it is first needed."""
 
 import json
-import zlib
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 from mirviz.targets.hand_kept import hand_kept
 from mirviz.targets.quirks import Quirks, quirks_in
-from mirviz.targets.search_path import damaged, read_table_text, table_folder
+from mirviz.targets.search_path import table_folder
 
 _Query = TypeVar("_Query", bound=Callable[..., Any])
 
@@ -24,10 +23,6 @@ def ranges(runs: Sequence[int]) -> list[range]:
     return [range(first, first + count * step, step) for first, count, step in triples]
 
 
-def checksum(text: str) -> int:
-    return zlib.crc32(text.encode())
-
-
 class TargetFiles:
     """The name of a target and its files. An unknown target has no files, and every table of it is empty."""
 
@@ -37,12 +32,7 @@ class TargetFiles:
         self.known = self.tables is not None
 
     def _read(self, file: str) -> str:
-        if not self.tables:
-            return ""
-        text = read_table_text(self.tables.path / file)
-        if checksum(text) != self.tables.checksums.get(file):
-            raise damaged(self.tables.path / file, "has changed since it was generated")
-        return text
+        return self.tables.read(file) if self.tables else ""
 
     @remembered
     def _generated(self, table: str) -> Any:

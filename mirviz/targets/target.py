@@ -1,7 +1,6 @@
 """A target, which joins the queries on opcodes, registers, classes and masks. There is one object for each name."""
 
 from collections.abc import Callable
-from functools import cache
 
 from mirviz.targets.idioms import Idioms
 from mirviz.targets.masks import Masks
@@ -18,7 +17,10 @@ class Target(Idioms, Masks, RegisterBanks):
         return load, (self.name,)
 
 
-@cache
+#: Each target that has been met.
+LOADED: dict[str, Target] = {}
+
+
 def load(name: str) -> Target:
     """The target of that name. One with no tables still knows LLVM's target-independent opcodes."""
-    return Target(name)
+    return LOADED.get(name) or LOADED.setdefault(name, Target(name))

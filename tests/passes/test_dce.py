@@ -38,7 +38,7 @@ def test_only_the_overwritten_def_of_a_physical_register_dies():
         ("$sp = ADDXri $sp, 16, 0; RET_ReallyLR", "aarch64"),
         ("$w1 = MOVi32imm 1; bb.1:; RET_ReallyLR implicit $w1", "aarch64"),
         ("$r0 = MOVi 1, 14, $noreg, $noreg; $r0 = MOVi 2, 0, $cpsr, $noreg; BX_RET 14, $noreg, implicit $r0", "arm"),
-        ("$a0 = COPY $a1", "mips"),
+        ("$a0 = COPY $a1", "toy"),
     ],
 )
 def test_keeps(code, target):

@@ -224,4 +224,4 @@ def test_every_key_of_the_corpus_is_decided():
         except MirvizError:
             continue
     assert len(examples) > 60
-    assert {name for _, name in found} <= {"nme"}  # a test of a misspelt key
+    assert {name for _, name in found} <= {"nme", "isEntryFunction"}  # a misspelt key, and one of AMDGPU's

@@ -105,6 +105,11 @@ class Jobs(QObject):
         for queue in self.workers.keys() - self._kept - set(map(self._host, self._running)):
             self.end(queue)
 
+    def restart_idle(self) -> None:
+        """End each process that is not at work. The next job starts another, which remembers nothing."""
+        for queue in self.workers.keys() - set(map(self._host, self._running)):
+            self.end(queue)
+
     def close(self) -> None:
         self._running.clear()
         for worker in self.workers.values():

@@ -1,6 +1,6 @@
 """The features of the window, in the order of their menu entries and inspector sections."""
 
-from mirviz.app.features import annotating, arranging, help_menu, presenting
+from mirviz.app.features import annotating, arranging, help_menu, presenting, target_tables
 from mirviz.app.features.allocator import actions as allocator
 from mirviz.app.features.comparing import actions as comparing
 from mirviz.app.features.counts import actions as counts
@@ -51,6 +51,7 @@ FEATURES = (
     comparing.install,
     pipeline.install,
     lit_test.install,
+    target_tables.install,
     lessons.install,
     gallery.install,
     start_screen.install,

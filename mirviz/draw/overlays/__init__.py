@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.marks import Marks
 from mirviz.draw.overlays.annotations import mark_annotations
 from mirviz.draw.overlays.changes import mark_changes, mark_reasons
@@ -21,6 +22,7 @@ from mirviz.draw.overlays.selection import mark_selection
 from mirviz.draw.overlays.source import mark_chosen_line, mark_source
 from mirviz.draw.overlays.worksheet import mark_worksheet
 from mirviz.draw.picture import LegendKey
+from mirviz.semantics.table_gaps import DependentAnswer
 from mirviz.view.viewpoint import Viewpoint
 
 
@@ -32,16 +34,20 @@ class Overlay:
     title: str = ""
     key: str = ""
     in_toolbar: bool = False
+    #: What it shows, if that is worked out from the target's tables.
+    answer: DependentAnswer | None = None
 
 
 OVERLAYS = (
     Overlay("phi-webs", mark_webs, "PHI webs", "W", in_toolbar=True),
-    Overlay("reaching-defs", mark_reaching, "Reaching defs", "R", in_toolbar=True),
-    Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True),
-    Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True),
-    Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V"),
-    Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+A"),
-    Overlay("live-ranges", mark_live_ranges, "Live ranges", "V"),
+    Overlay(
+        "reaching-defs", mark_reaching, "Reaching defs", "R", in_toolbar=True, answer=DependentAnswer.REACHING_DEFS
+    ),
+    Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True, answer=DependentAnswer.COUNTS),
+    Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True, answer=DependentAnswer.PRESSURE),
+    Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V", answer=DependentAnswer.LIVENESS),
+    Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+A", answer=DependentAnswer.LIVENESS),
+    Overlay("live-ranges", mark_live_ranges, "Live ranges", "V", answer=DependentAnswer.LIVENESS),
     Overlay("source", mark_source, "Source lines", "S"),
     Overlay("changes", mark_changes, "Changes", "G"),
     Overlay("reasons", mark_reasons, "Reasons", "Y"),
@@ -71,6 +77,8 @@ def marks_for(viewpoint: Viewpoint) -> Marks:
             continue
         if overlay.name in _ON_IR or not viewpoint.function.is_ir:
             overlay.mark(viewpoint, marks)
+            for key in caveat_keys(viewpoint.function, overlay.answer) if overlay.answer else ():
+                marks.add_key(key)
         elif overlay.title:
             marks.add_key(LegendKey(f"{overlay.title}: only for machine code", "muted", "text", "×"))
     return marks

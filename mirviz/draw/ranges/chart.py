@@ -8,6 +8,7 @@ from math import inf
 
 from mirviz.analysis.live_ranges import RangeMark
 from mirviz.analysis.pressure import Pressure
+from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.picture import Hit, LegendKey, Picture
 from mirviz.draw.ranges.step_ranges import (
     OVER,
@@ -23,6 +24,7 @@ from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.layout import Rect
 from mirviz.semantics.accesses import is_slot
+from mirviz.semantics.table_gaps import DependentAnswer
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import counted
 
@@ -61,6 +63,7 @@ class LiveRangeChart(Picture):
         self.tracks = tracks_of(self._step_ranges, self._span, self._tick)
         self.top = _HEAD + _STRIP * len(self._banks) + 3
         self.width = self._x(2 * self._span.stop) + right
+        self._caveats = caveat_keys(viewpoint.function, DependentAnswer.PRESSURE)
         self._keys = self._step_ranges.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
@@ -271,4 +274,5 @@ class LiveRangeChart(Picture):
     def legend(self) -> Sequence[LegendKey]:
         keys = [LegendKey("live", "live"), LegendKey("hole", "live", "text", "──"), *self._keys]
         keys += [LegendKey("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
+        keys += self._caveats
         return keys + [OVER] * any(map(exceeds_limit, self._banks, self._peaks))

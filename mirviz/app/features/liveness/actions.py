@@ -14,6 +14,7 @@ from mirviz.app.widgets.inspector import InspectorLink, InspectorSection, Line, 
 from mirviz.draw.overlays.liveness import live_names
 from mirviz.draw.ranges.step_ranges import pressure_text, ranges_in_view
 from mirviz.mir import Site
+from mirviz.semantics.table_gaps import DependentAnswer, caveats
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _OVERLAYS = frozenset({"pressure", "live-sets", "live-after", "live-ranges"})
@@ -37,14 +38,14 @@ def describe_liveness(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
     facts = liveness(function)
     if not site:
         lines = [listing("Live in", facts.live_in(block.number)), listing("Live out", facts.live_out(block.number))]
-        yield InspectorSection("Liveness", lines)
+        yield InspectorSection("Liveness", [*lines, *zip(caveats(function, DependentAnswer.LIVENESS))])
         return
     lines = [listing("Live before", facts.before(site.at)), listing("Live after", after := facts.after(site.at))]
     for bank in ranges_in_view(viewpoint).pressures.values():
         classes = Counter(function.classes.get(name, "no class") for name in after.values if name in bank.weights)
         split = ", ".join(f"{number} {name}" for name, number in classes.most_common())
         lines.append((f"{bank.group}: {pressure_text(bank, bank.at(site.at))}", f"; after it {split}" * bool(split)))
-    yield InspectorSection("Liveness", lines)
+    yield InspectorSection("Liveness", [*lines, *zip(caveats(function, DependentAnswer.PRESSURE))])
 
 
 def pressure_peaks(viewpoint: Viewpoint) -> dict[Site, str]:

@@ -14,6 +14,7 @@ from mirviz.draw.shapes import Span
 from mirviz.draw.syntax import value_colour
 from mirviz.mir import At, Function, Site
 from mirviz.semantics.accesses import Access
+from mirviz.semantics.table_gaps import DependentAnswer, caveats
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import listed
 
@@ -29,6 +30,8 @@ def reaching_sections(viewpoint: Viewpoint, pin: Pin) -> Iterator[InspectorSecti
     yield from _about_pinned(viewpoint, pin)
     if not (question := chosen_accesses(viewpoint)):
         return
+    if doubts := caveats(function, DependentAnswer.REACHING_DEFS):
+        yield InspectorSection("Missing tables", [doubts])
     in_full = len({access.name for access in (*question.reads, *question.writes)}) == 1
     for read in question.reads[:_MOST_OPERANDS]:
         yield _about_use(function, question.site.at, read, in_full)

@@ -1,0 +1,109 @@
+"""Find what a function names that its target's tables lack, and say which answers that puts in doubt."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+
+from mirviz.mir import Function, Instruction
+from mirviz.mir.analyses import per_function
+from mirviz.targets import Target
+from mirviz.wording import listed
+
+OFFER = "`mirviz targets add --llvm-config PATH` makes tables from your own LLVM."
+_NAME_THE_TARGET = "--target names it."
+
+
+class DependentAnswer(Enum):
+    """An answer that is worked out from the tables, under the words for it."""
+
+    REACHING_DEFS = "Reaching definitions"
+    LIVENESS = "Liveness and interference"
+    PRESSURE = "Register pressure"
+    COUNTS = "The counts"
+    CHECKS = "The checks"
+
+
+@dataclass(frozen=True)
+class TableGap:
+    target: Target
+    opcodes: tuple[str, ...] = ()
+    registers: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> str:
+        """What is missing, as a clause."""
+        if not (tables := self.target.tables):
+            is_named = self.target.name != "unknown"
+            return f"mirviz has no tables for {self.target.name}" if is_named else "the target is not known"
+        names = listed((*self.registers, *self.opcodes, *self.classes), 3)
+        return f"the tables for {self.target.name}, from LLVM {tables.release}, lack {names}"
+
+    @property
+    def remedy(self) -> str:
+        return _NAME_THE_TARGET if self.target.name == "unknown" else OFFER
+
+    def __str__(self) -> str:
+        subject = self.missing if self.missing.startswith("mirviz") else self.missing[0].upper() + self.missing[1:]
+        return f"{subject}. {self.remedy}"
+
+    def assumptions(self, answer: DependentAnswer) -> list[str]:
+        """Return what is assumed in place of the tables, as far as it bears on an answer."""
+        found = []
+        if self.registers or not self.target.known:
+            found.append("registers with different names are taken not to overlap")
+        if self.opcodes and answer in (DependentAnswer.COUNTS, DependentAnswer.CHECKS):
+            found.append("an unknown opcode is not recognized as a copy, a branch or a call")
+        elif self.opcodes:
+            found.append("an unknown opcode is taken to read and write just what it names")
+        if self.classes and answer is DependentAnswer.PRESSURE:
+            found.append("an unknown class is counted by itself")
+        return found
+
+
+@per_function
+def table_gap(function: Function) -> TableGap | None:
+    """Return what the tables lack; None if they lack nothing, or the code is of no real target."""
+    target = function.target
+    if function.is_exercise or function.is_ir or not function.blocks:
+        return None
+    lines = set(function.instructions())
+    unknown = {name for line in lines for name in _unknown_names(line, target)}
+    registers = {name for name in unknown if name.startswith("$")}
+    # Until GlobalISel has selected the instructions, a register has a bank or `_` in place of a class.
+    has_banks = function.header.says("regBankSelected") and not function.header.says("selected")
+    is_generic = has_banks or any(line.opcode.startswith("G_") for line in lines)
+    classes = set() if is_generic else set(function.classes.values()) - target.classes.keys() - {"_", ""}
+    if target.known and not (unknown or classes):
+        return None
+    return TableGap(target, tuple(sorted(unknown - registers)), tuple(sorted(registers)), tuple(sorted(classes)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _unknown_names(line: Instruction, target: Target) -> tuple[str, ...]:
+    named = (operand.name for operand in line.operands if operand.is_physical)
+    registers = (name for name in named if name not in target.registers and target.units(name))
+    return (*[line.opcode] * bool(line.opcode and not line.fault and not target.opcode(line.opcode).known), *registers)
+
+
+def caveats(function: Function, answer: DependentAnswer) -> tuple[str, ...]:
+    """Return the sentences to give with an answer, if missing tables may make it wrong."""
+    gap = table_gap(function)
+    if not gap or not (assumed := gap.assumptions(answer)):
+        return ()
+    return (f"{answer.value} may be wrong: {gap.missing}, so {', and '.join(assumed)}. {gap.remedy}",)
+
+
+def short_caveat(function: Function, answer: DependentAnswer) -> str:
+    """Return the same in a few words, for a legend; empty if there is nothing to say."""
+    gap = table_gap(function)
+    return f"may be wrong: {gap.missing}" if gap and gap.assumptions(answer) else ""
+
+
+def older_tables(target: Target, release: int) -> tuple[str, ...]:
+    """Return a sentence if the target's tables are older than the release of LLVM that compiles the code."""
+    if not target.tables or release <= target.tables.release:
+        return ()
+    return (
+        f"The tables for {target.name} are from LLVM {target.tables.release}, older than this LLVM {release}. {OFFER}",
+    )
