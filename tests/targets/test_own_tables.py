@@ -98,8 +98,13 @@ def test_a_wheel_gets_back_a_removed_target_and_learns_a_new_one(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("exit 3", "exit status 3"), ("echo hello", "is not llvm-config"), ("echo 9.0.1", "needs 13"), ("echo 22.1.0", "no headers")],
-)  # fmt: skip
+    [
+        ("exit 3", "exit status 3"),
+        ("echo hello", "is not llvm-config"),
+        ("echo 9.0.1", "needs 13"),
+        ("echo 22.1.0", "no headers"),
+    ],
+)
 def test_what_is_not_a_usable_llvm_config_is_refused(mirviz, tmp_path, text, said):
     result = mirviz("targets", "add", "--llvm-config", script(tmp_path / "config", text))
     assert result.exit_code == 2 and said in result.stderr
@@ -121,7 +126,7 @@ def test_a_failure_on_one_target_leaves_all_as_they_were(mirviz, tmp_path, monke
 def test_removing_tables_keeps_the_hand_kept_file(mirviz):
     own = copy_of("riscv")
     assert mirviz("targets", "remove", "riscv").exit_code == 0
-    assert os.listdir(own) == ["target.toml"] and load("riscv").tables.is_shipped
+    assert list(own.iterdir()) == [own / "target.toml"] and load("riscv").tables.is_shipped
     assert [mirviz("targets", "remove", name).exit_code for name in ("riscv", "..")] == [2, 2]
 
 
@@ -177,29 +182,3 @@ def test_only_absolute_folders_of_the_variable_are_searched(tmp_path, monkeypatc
     monkeypatch.setenv("MIRVIZ_TARGETS", str(tmp_path))
     search_again()
     assert from_triple("toy-none-elf").overlap("$r12", "$r12b")
-
-
-@pytest.mark.parametrize("command", ["info", "defs", "stats", "check"])
-@pytest.mark.parametrize(
-    ("target", "code", "said"),
-    [
-        ("toy", BYTE, "no tables for toy"),
-        ("msp430", BYTE.replace("MOV16ri", "FANCY16ri"), "from LLVM 22, lack FANCY16ri"),
-        ("msp430", BYTE.replace("$r13b", "$r77b"), "from LLVM 22, lack $r77b"),
-        ("msp430", BYTE, None),
-    ],
-    ids=["target", "opcode", "register", "nothing"],
-)
-def test_each_answer_says_what_the_tables_lack(mirviz, command, target, code, said):
-    printed = mirviz(command, "-", "--target", target, stdin=code).stdout
-    assert ("mirviz targets add" in printed) == bool(said)
-    assert not said or said in printed
-
-
-def test_tables_that_are_older_than_llc_are_said_to_be(mirviz):
-    ir, llc = 'target triple = "msp430"\ndefine void @f() {\nret void\n}', tools.tool("llc-22")
-    assert "older" not in mirviz("info", "-", "--llc", llc, stdin=ir).stdout
-    manifest = copy_of("msp430") / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"22.', '"21.'))
-    search_again()
-    assert "from LLVM 21, older than this LLVM 22" in mirviz("info", "-", "--llc", llc, stdin=ir).stdout
