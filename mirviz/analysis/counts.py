@@ -23,7 +23,7 @@ from mirviz.analysis.frame import saves
 from mirviz.analysis.frequency import frequencies
 from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.mir.analyses import per_function
-from mirviz.semantics.copies import copy_operands, is_swap
+from mirviz.semantics.copies import copy_operands, swap_sources
 from mirviz.semantics.spills import memory_slots, spill_or_reload
 from mirviz.wording import cost_text
 
@@ -219,7 +219,7 @@ def _counted(allocation: Allocation, allocated: bool, rewritten: Function | None
     for block in function.blocks:
         for site in block.sites():
             found: Sequence[Counted] = ()
-            if is_swap(site.instruction, function.target):
+            if swap_sources(site.instruction, function.target):
                 one, other = (allocation.register_of(each) for each in site.instruction.operands[:2])
                 found = [Counted(site.at, site.id, CountKind.COPY, 0.0, f"swaps {one} and {other}", other, one)]
             elif pair := copy_operands(site.instruction, function.target):

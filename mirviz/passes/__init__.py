@@ -12,7 +12,7 @@ from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
-from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS
+from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS, SSA_ALLOCATORS
 from mirviz.timeline.infer.structure_events import structure_events
 from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Step
@@ -45,6 +45,8 @@ class Pass:
     takes_settings: bool = False
 
 
+#: The one pass that may change what the code computes.
+NAIVE_PHI_ELIMINATION = "phi-elim-naive"
 _LIVENESS = "passes.dataflow.liveness:solve_"
 PASSES = {
     row.name: row
@@ -72,7 +74,7 @@ PASSES = {
         Pass("hoist", "passes.ssa.hoist:hoist", "Moves what both arms of a branch compute above the branch", True),
         Pass("phi-elim", "passes.lowering.phi_elim:eliminate_phis", "Replaces PHIs with copies in the predecessors"),
         Pass(
-            "phi-elim-naive",
+            NAIVE_PHI_ELIMINATION,
             "passes.lowering.naive_phi_elim:eliminate_phis_naively",
             "Copies straight into each PHI's result, which can be wrong",
         ),
@@ -115,10 +117,14 @@ def with_allocator(passes: Sequence[str] | None, allocator: str, own: Collection
     `own` are the names of users' allocators.
     """
     passes, known = passes or (), {*BUILT_IN_ALLOCATORS, *own, allocator}
-    if any(name in known for name in passes):
-        return tuple(allocator if name in known else name for name in passes)
-    done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
-    return (*passes, *OUT_OF_SSA[done:], allocator)
+    place = next((index for index, name in enumerate(passes) if name in known), len(passes))
+    before, after = passes[:place], [name for name in passes[place:] if name not in known]
+    if allocator in SSA_ALLOCATORS:
+        before = [name for name in before if name not in (*OUT_OF_SSA, NAIVE_PHI_ELIMINATION)]
+    elif place == len(passes) or passes[place] in SSA_ALLOCATORS:
+        done = max((index + 1 for index, name in enumerate(OUT_OF_SSA) if name in passes), default=0)
+        before = (*before, *OUT_OF_SSA[done:])
+    return (*before, allocator, *after)
 
 
 def find_pass(name: str) -> Pass:

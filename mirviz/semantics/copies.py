@@ -12,6 +12,9 @@ from functools import lru_cache
 from mirviz.mir import Function, Instruction, Operand
 from mirviz.targets import Target
 
+#: In an exercise.
+SWAP = "SWAP"
+
 
 @lru_cache(maxsize=1 << 16)
 def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Operand] | None:
@@ -27,11 +30,14 @@ def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Op
     return None if extends else (to, operands[source])
 
 
-def is_swap(instruction: Instruction, target: Target) -> bool:
-    """Return whether it exchanges two registers, as in `$r0, $r1 = SWAP $r1, $r0`, by two copies at once."""
+def swap_sources(instruction: Instruction, target: Target) -> tuple[int, int] | None:
+    """Return which operands the two results of a swap get: `$r0, $r1 = SWAP $r1, $r0`, or the target's own."""
     operands = instruction.operands
-    is_shaped = instruction.result_count == 2 and len(operands) == 4 and all(each.is_register for each in operands)
-    return is_shaped and not target.known and instruction.opcode == "SWAP"
+    if instruction.result_count != 2 or len(operands) != 4 or not all(each.is_register for each in operands):
+        return None
+    if target.known:  # each result is tied to the input that it does not get
+        return (3, 2) if instruction.opcode in target.swaps.values() else None
+    return (2, 3) if instruction.opcode == SWAP else None
 
 
 def copy_instructions(function: Function) -> int:

@@ -86,6 +86,11 @@ class Idioms(Opcodes, Systems):
         is_flagged = bool(self._hand_kept.get("flagged_moves")) and self.opcode(opcode).move
         return is_flagged or opcode == "COPY" or opcode in self._hand_kept.get("moves", {})
 
+    @property
+    def swaps(self) -> dict[str, str]:
+        """By class, the opcode that exchanges two registers. Each of its two results is tied to an input."""
+        return dict(self._hand_kept.get("swaps", {}))
+
     def move_source(self, opcode: str, operand_texts: Sequence[str]) -> int | None:
         """The operand that a COPY or the target's own move copies to operand 0 (`isCopyInstr`).
 

@@ -14,6 +14,8 @@ class Allocator:
     llc_option: str = ""
     #: For one of LLVM's, whether the comparison of allocators has a row for it.
     is_compared: bool = True
+    #: It takes SSA form and leaves it by itself, so no pass lowers the code for it.
+    takes_ssa: bool = False
 
 
 FAST_ALLOCATOR = "regallocfast"
@@ -23,6 +25,12 @@ REWRITER = "virtregrewriter"
 ALLOCATORS = (
     Allocator("color", "color.allocator:color", "Assigns registers by colouring the interference graph"),
     Allocator("linear-scan", "linear_scan.allocator:linear_scan", "Assigns registers in one sweep over live intervals"),
+    Allocator(
+        "ssa-color",
+        "ssa_color.allocator:ssa_color",
+        "Spills first, assigns registers in SSA form, and turns PHIs into parallel copies",
+        takes_ssa=True,
+    ),
     Allocator("greedy", llc_option="greedy"),
     Allocator("regallocbasic", llc_option="basic"),
     Allocator(FAST_ALLOCATOR, llc_option="fast", is_compared=False),
@@ -30,4 +38,5 @@ ALLOCATORS = (
 )
 #: The first is the default.
 BUILT_IN_ALLOCATORS = tuple(row.name for row in ALLOCATORS if row.code)
+SSA_ALLOCATORS = frozenset(row.name for row in ALLOCATORS if row.takes_ssa)
 LLVM_ALLOCATORS = frozenset(row.name for row in ALLOCATORS if row.llc_option)

@@ -74,6 +74,8 @@ class DecisionKind(StrEnum):
     TAKE_HINT = "take-hint"
     TAKE_OVER = "take-over"
     SPILL_NEW = "spill-new"
+    # Of allocation in SSA form, which also has COPY.
+    SWAP = "swap"
     # Of LLVM's greedy allocator.
     DEFER = "defer"
     REQUEUE = "requeue"

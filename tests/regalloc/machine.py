@@ -31,6 +31,8 @@ def execute(function, survivors=frozenset()):
             slots, labels = line.of_kind(OperandKind.STACK), line.of_kind(OperandKind.BLOCK)
             if line.opcode == "COPY":
                 held[results[0]] = inputs[0]
+            elif line.opcode == "SWAP":
+                held |= zip(results, inputs, strict=True)
             elif line.opcode == "SPILL":
                 held[slots[0].name] = inputs[0]
             elif line.opcode == "RELOAD":

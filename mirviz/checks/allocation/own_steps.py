@@ -11,6 +11,8 @@ from mirviz.checks.allocation.strict import prove_code
 from mirviz.mir import Function, Problem
 from mirviz.passes import PASSES, Settings
 from mirviz.passes.edit import Refusal
+from mirviz.regalloc.ssa_color.prepare import lower_all_but_phis
+from mirviz.timeline.allocators import SSA_ALLOCATORS
 from mirviz.timeline.step import Step
 
 
@@ -23,6 +25,11 @@ def allocates(before: Function, step: Step) -> bool:
     return not step.function.has_virtual_registers or bool(_assigned_in_place(before, step.function))
 
 
+def as_allocated(before: Function, step: Step) -> Function:
+    """Return the code that a step gave registers to. An allocator that takes SSA form lowers tied operands first."""
+    return lower_all_but_phis(before).function if step.name in SSA_ALLOCATORS and not before.is_exercise else before
+
+
 def check_own_step(before: Function, step: Step, gaps: list[str]) -> list[Problem]:
     """Return the problems of a step that `allocates`. What cannot be checked is added to `gaps`."""
     allocation, unchecked = step.allocation, f"The allocation in {step.name} is not checked: "
@@ -30,11 +37,14 @@ def check_own_step(before: Function, step: Step, gaps: list[str]) -> list[Proble
     if not allocation and not step.function.has_virtual_registers:
         gaps.append(f"It is not known how many registers {step.name} was given, so that limit is not checked.")
     try:
-        return list(prove_code(before, step.function, limits, [allocation.function] if allocation else []).problems)
+        named = [allocation.function] if allocation else []
+        return list(prove_code(as_allocated(before, step), step.function, limits, named).problems)
     except ChangedCodeError as error:
         if not step.function.has_virtual_registers:
             return [error.problem]
         gaps.append(unchecked + "it makes other changes too.")
+    except Refusal as refusal:
+        gaps.append(unchecked + str(refusal))
     except UnknownLayoutError as index:
         gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
     return []

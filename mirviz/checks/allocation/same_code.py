@@ -17,7 +17,7 @@ from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Problem
 from mirviz.mir.edges import is_barrier
 from mirviz.passes.lowering.interference import is_call
-from mirviz.semantics.copies import is_swap
+from mirviz.semantics.copies import swap_sources
 from mirviz.semantics.effects import effects
 
 _RULE = "an allocator may only choose registers, and add or remove copies, spills and reloads"
@@ -51,8 +51,8 @@ class _StrictReader(BlockReader):
         found, target = super().line(instruction), self._function.target
         if instruction.is_phi:
             return CheckedInstruction(instruction, InstructionRole.NOTHING, {}, {}, (), (), ())
-        if is_swap(instruction, target) and len(found.reads) == 2:
-            return replace(found, role=InstructionRole.MOVES)
+        if (sources := swap_sources(instruction, target)) and len(found.reads) == 2:
+            return replace(found, role=InstructionRole.MOVES, reads={index: found.reads[index] for index in sources})
         if found.role is InstructionRole.CONSTANT and effects(instruction, target).loads:
             return replace(found, role=InstructionRole.COMPUTES)
         if instruction.opcode.upper() in _CONSTANTS_IN_EXERCISE and not (target.known or found.reads):

@@ -13,11 +13,11 @@ from mirviz.analysis.counts import CountKind, Totals, count
 from mirviz.checks import problems_in
 from mirviz.checks.allocation.chosen_registers import RegisterLimits
 from mirviz.checks.allocation.extents import UnknownLayoutError
-from mirviz.checks.allocation.own_steps import allocates
+from mirviz.checks.allocation.own_steps import allocates, as_allocated
 from mirviz.checks.allocation.same_code import ChangedCodeError, slots_of
 from mirviz.checks.allocation.strict import prove_code
 from mirviz.mir import Function, Problem
-from mirviz.passes import PASSES, Settings, run_pass
+from mirviz.passes import NAIVE_PHI_ELIMINATION, PASSES, Settings, run_pass
 from mirviz.passes.edit import Refusal
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.notes import NoteKind
@@ -88,7 +88,9 @@ def score_allocation(steps: Sequence[Step], settings: Settings) -> AllocationSco
         return _wrong(step, [Problem(f"{name} has no register", left.at)])
     try:
         limits = RegisterLimits.of(before, settings)
-        proof = prove_code(before, after, limits, [step.allocation.function] if step.allocation else [])
+        proof = prove_code(
+            as_allocated(before, step), after, limits, [step.allocation.function] if step.allocation else []
+        )
     except ChangedCodeError as error:
         if any(each.origin for each in steps[1 : done[-1]]):
             return AllocationScore(None, "passes of LLVM's changed the code before it was allocated", step.name)
@@ -107,7 +109,7 @@ def score_allocation(steps: Sequence[Step], settings: Settings) -> AllocationSco
 def _last_reproduced(steps: Sequence[Step], settings: Settings) -> Function:
     function = steps[0].function
     for step in steps[1:]:
-        if step.name not in PASSES or step.name in BUILT_IN_ALLOCATORS:
+        if step.name not in PASSES or step.name in (*BUILT_IN_ALLOCATORS, NAIVE_PHI_ELIMINATION):
             break
         again = run_pass(step.name, function, settings).function
         if _code(again) != _code(step.function):

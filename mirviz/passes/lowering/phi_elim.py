@@ -12,42 +12,37 @@ A copy for a critical edge would also run on the predecessor's other paths. Wher
 gets a block of its own.
 """
 
-import re
 from collections import defaultdict
-from dataclasses import replace
-from itertools import pairwise
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Block, Function, Operand, OperandKind, Site, build, parse_instruction
-from mirviz.mir.analyses import per_function
-from mirviz.mir.edges import falls_through
+from mirviz.mir import At, Block, Function, Operand, Site, build
 from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def, update_property
 from mirviz.passes.lowering.preconditions import first_terminator, require_plain_code
-from mirviz.semantics.control import asm_output_copies, is_landing_pad, side_exits
+from mirviz.passes.lowering.split_edges import can_split, end_edge_block, side_exits_to, split_edge
+from mirviz.semantics.control import asm_output_copies, side_exits
 from mirviz.timeline.step import EventKind
 
 _MOST_BRANCHES = 3
-_CALL_FRAME = re.compile(r"call-frame-size \d+")
 
 
 def eliminate_phis(function: Function) -> Outcome:
-    edit, shape = Edit(function), flow(function)
+    edit = Edit(function)
     if function.has_phis:
         require_plain_code(function)
-    _repeat_asm_output_copies(edit, shape)
+    repeat_asm_output_copies(edit)
     for block in function.blocks:
         if phis := [site for site in block.sites() if site.instruction.is_phi]:
-            _lower(edit, shape, block, phis)
+            lower_phis(edit, block, phis)
     leave_ssa(edit)
     update_property(edit, "noPhis", True)
     return edit.finish()
 
 
-def _repeat_asm_output_copies(edit: Edit, shape: Flow) -> None:
+def repeat_asm_output_copies(edit: Edit) -> None:
     """Copy an INLINEASM_BR's outputs again in each of its targets that needs a COPY which the jump skips."""
-    function = edit.function
+    function, shape = edit.function, flow(edit.function)
     for number, exits in side_exits(function).items():
         for position, successor in exits:
             for line in asm_output_copies(function.by_number[number], position):
@@ -58,8 +53,9 @@ def _repeat_asm_output_copies(edit: Edit, shape: Flow) -> None:
                     edit.insert(At(successor, start), line, because)
 
 
-def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
-    function = edit.function
+def lower_phis(edit: Edit, block: Block, phis: list[Site]) -> None:
+    """Replace all the PHIs of a block."""
+    function, shape = edit.function, flow(edit.function)
     arms = arms_by_predecessor(shape, block, phis)
     needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
     read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
@@ -91,8 +87,8 @@ def _lower(edit: Edit, shape: Flow, block: Block, phis: list[Site]) -> None:
             line = copy(temporary, value) if value.reads else build([temporary], "IMPLICIT_DEF")
             what = value.value if value.reads else "no particular value"
             edit.insert(at, line, f"{_result(phi)} gets {what} on the way from bb.{source}", related=[phi])
-        if edge and (jump := _jump_from(function, function.by_number[source], block)):
-            edit.insert(At(edge.number, 0), parse_instruction(jump), f"goes on to {block.name}")
+        if edge:
+            end_edge_block(edit, edge, function.by_number[source], block)
 
 
 def _result(phi: Site) -> str:
@@ -134,7 +130,7 @@ def _live_on_other_edges(function: Function, source: int, block: Block) -> set[s
 
 def copy_point(function: Function, source: Block, block: Block, value: Operand) -> At:
     """Return the place for an edge's copies: before the branches, or the call or `asm goto` that takes the edge."""
-    position = min([first_terminator(source, function.target), *_side_exits_to(function, source, block)])
+    position = min([first_terminator(source, function.target), *side_exits_to(function, source, block)])
     for later in range(position, len(source.instructions)):
         if any(result.name == value.name for result in source.instructions[later].defs):
             reason = f"it defines {value.name}, which would have to be copied after control has left the block"
@@ -142,59 +138,13 @@ def copy_point(function: Function, source: Block, block: Block, value: Operand) 
     return At(source.number, position)
 
 
-def _side_exits_to(function: Function, source: Block, block: Block) -> list[int]:
-    return [position for position, to in side_exits(function).get(source.number, ()) if to == block.number]
-
-
 def _split_edge(edit: Edit, shape: Flow, source: Block, block: Block, obstacle: str) -> Block | None:
     """Add a block on a critical edge, if possible. A back edge is not split, as each iteration would jump again."""
-    function, edge = edit.function, (source.number, block.number)
-    jump = _jump_from(function, source, block)
-    if len(shape.predecessors[block.number]) < 2 or edge in shape.back_edges:
-        return None
-    # No branch names a side exit's target, and a new block would belong to no section and have no id in the map.
-    if is_landing_pad(block) or _side_exits_to(function, source, block) or _has_block_sections(function):
-        return None
-    # The new block must not come between another block and the one that it falls into.
-    in_line = jump == "" or not falls_through(source, function.target)
-    after = source if in_line else function.blocks[-1]
-    if jump is None or (not in_line and after.successors and falls_through(after, function.target)):
+    is_wanted = len(shape.predecessors[block.number]) > 1 and (source.number, block.number) not in shape.back_edges
+    if not (is_wanted and can_split(edit.function, source, block)):
         return None
     because = (
         f"{source.name} → {block.name} is a critical edge, and {obstacle} is still needed on another path out of "
         f"{source.name}: here the copies run on this edge alone"
     )
-    new = edit.add_block(after.number, (block.number,), because)
-    edit.set_block(replace(new, live_ins=block.live_ins, attributes="".join(_CALL_FRAME.findall(block.attributes))))
-    now = edit.block(source.number)
-    successors = tuple(new.number if number == block.number else number for number in now.successors)
-    edit.set_block(replace(now, successors=successors, successors_inferred=False))
-    for position in range(first_terminator(source, function.target), len(source.instructions)):
-        site = function.site(At(source.number, position))
-        operands = enumerate(edit[site].operands)
-        if texts := {i: f"%{new.name}" for i, op in operands if op.kind is OperandKind.BLOCK and op.number == edge[1]}:
-            edit.replace(site, edit[site].with_operands(texts), f"now reaches {block.name} through {new.name}")
-    return new
-
-
-def _jump_from(function: Function, source: Block, block: Block) -> str | None:
-    """Return the branch that a block on this edge must end in: empty to fall through, None if there is no way."""
-    branches = source.instructions[first_terminator(source, function.target) :]
-    if any(function.target.opcode(line.opcode).indirect_branch for line in branches):
-        return None
-    if falls_through(source, function.target) and _next_blocks(function).get(source.number) == block.number:
-        return ""
-    named = (op.number for line in branches for op in line.of_kind(OperandKind.BLOCK))
-    if block.number not in named:
-        return None
-    return function.target.jump(f"%{block.name}", function.triple) if function.target.known else f"JMP %{block.name}"
-
-
-@per_function
-def _has_block_sections(function: Function) -> bool:
-    return any("bbsections" in block.attributes or "bb_id" in block.attributes for block in function.blocks)
-
-
-@per_function
-def _next_blocks(function: Function) -> dict[int, int]:
-    return dict(pairwise(function.by_number))
+    return split_edge(edit, source, block, because)

@@ -27,12 +27,12 @@ from mirviz.semantics.operands import is_early_clobber, ties
 # LLVM calls many more opcodes commutable, but changes a condition, a mask or the opcode itself when it swaps them.
 
 
-def lower_two_address(function: Function) -> Outcome:
+def lower_two_address(function: Function, keeps_phis: bool = False) -> Outcome:
     require_plain_code(function)
     edit = Edit(function)
     commutes = _commutes_to_make(function)
     for site in function.sites():
-        if site.instruction.is_phi:
+        if site.instruction.is_phi and not keeps_phis:
             raise Refusal("run phi-elim first", site)
         if site.instruction.opcode in SUBREGISTER_OPCODES:
             _lower_subregister_opcode(edit, site)
@@ -149,9 +149,11 @@ def _commutes_to_make(function: Function) -> dict[int, str]:
 
 
 def _flows_back(function: Function, result: str, value: str) -> bool:
-    """Return whether `value` is a copy of a register that `result` is copied to, as a lowered PHI's is."""
+    """Return whether `value` is a PHI of `result`, or a copy of a register that `result` is copied to."""
     named = values(function)
     origin = named.only_def(value)
+    if origin and origin.instruction.is_phi:
+        return any(arm.name == result for arm, _ in origin.instruction.arms)
     if not origin or not origin.instruction.is_copy:
         return False
     carriers = (site.instruction for site in named.uses.get(result, ()))

@@ -60,7 +60,7 @@ class GraphState(AllocatorState):
             self._constrained.add(decision.copy)
         elif kind is DecisionKind.EVICT:
             self.spilled += decision.unassigned
-        elif kind in (DecisionKind.SELECT, DecisionKind.SELECT_HINT, DecisionKind.SPILL) and self.stack:
+        elif kind in (DecisionKind.SELECT, DecisionKind.SELECT_HINT, DecisionKind.SPILL):
             self.stack.pop()
 
     @cached_property

@@ -7,7 +7,7 @@ simply strikes that colour from the value's set.
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from math import inf
 from operator import or_
 
@@ -45,8 +45,9 @@ class ValueConstraints:
         names = {key: tuple(key[0].registers[colour] for colour in colours_in(key[1])) for key in set(keys.values())}
         return {value: names[key] for value, key in keys.items()}
 
+    @cached_property
     def banks(self) -> dict[int, set[str]]:
-        """Group the values that may want the same registers. Each group's key is the set of those colours."""
+        """The values that may want the same registers, by the set of those colours."""
         by_choice = defaultdict(set)
         for value, choice in self.choices.items():
             by_choice[choice].add(value)

@@ -11,7 +11,7 @@ from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.compose_edits import compose_outcomes
 from mirviz.passes.edit import Outcome, Refusal
-from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.passes.lowering.interference import build_interference_graph, virtual_operands
 from mirviz.passes.lowering.preconditions import require_two_address_form
 from mirviz.passes.lowering.returns_twice import save_for_second_return
 from mirviz.regalloc.common.allocatable import AllocatableRegisters
@@ -47,7 +47,7 @@ class AllocationRound:
     original: Function
     allocatable: AllocatableRegisters
     spill_state: SpillState = field(default_factory=SpillState)
-    #: The edits so far: spills, and before them any copies around a call that returns twice.
+    #: The edits so far: spills, and before them whatever readies the code, such as copies around a call of setjmp.
     spills: tuple[Outcome, ...] = ()
     rounds: tuple[Round, ...] = ()
     #: For values that cannot be spilled, the rows that they must leave to a neighbour with less choice.
@@ -79,6 +79,17 @@ class AllocationRound:
             for value, rows in self.displaced.items()
         }
         return replace(found, open_colours={**found.open_colours, **narrowed})
+
+    @cached_property
+    def graph(self) -> dict[str, set[str]]:
+        """Each value's neighbours among the values of its bank."""
+        function = self.function
+        edges = build_interference_graph(function, lambda copy: self.allocatable.is_coalescable(copy, function.classes))
+        return {value: edges[value] & bank for bank in self.constraints.banks.values() for value in bank}
+
+    def after(self, outcome: Outcome, spill_state: SpillState) -> "AllocationRound":
+        """Return this round with one more edit of the code."""
+        return replace(self, spills=(*self.spills, outcome), spill_state=spill_state)
 
     def new_record(self, kind: type[_Record], **more: Any) -> _Record:
         """Return an empty record of this round. `more` are the fields that its class adds to `Round`."""

@@ -28,6 +28,7 @@ from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.frame import Frame
 from mirviz.semantics.control import departures, is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
+from mirviz.targets import SpillCode, Target
 from mirviz.timeline.step import EventKind
 
 
@@ -61,6 +62,27 @@ def spill(
     for value, occurrences in _occurrences(function, values).items():
         spiller.spill(value, occurrences)
     return spiller.finish()
+
+
+def require_spill_code(edit: Edit, allocatable: AllocatableRegisters, value: str, site: Site) -> SpillCode:
+    """Return how a value is stored and loaded, or refuse the instruction that needs it to be."""
+    register_class = edit.register_class(value)
+    if (code := allocatable.spill_code(register_class)) is None:
+        raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
+    if "naked" in edit.function.attributes:
+        raise Refusal(f"{value} must be spilled, and a naked function has no stack frame", site)
+    return code
+
+
+def spill_instruction(code: SpillCode, kind: EventKind, register: str, slot: str, target: Target) -> Instruction:
+    """Build the SPILL or RELOAD between a register and a slot."""
+    is_store = kind is EventKind.SPILL
+    text = (code.spill if is_store else code.reload).format(register=register, slot=slot)
+    opcode = target.opcode(parse_instruction(text).opcode)
+    text += "".join(f", implicit-def dead {name}" for name in opcode.implicit_defs)
+    text += "".join(f", implicit {name}" for name in opcode.implicit_uses)
+    memory = f"store (s{8 * code.size}) into" if is_store else f"load (s{8 * code.size}) from"
+    return parse_instruction(f"{text} :: ({memory} {slot})")
 
 
 def _occurrences(function: Function, values: Collection[str]) -> dict[str, list[_Occurrence]]:
@@ -208,21 +230,10 @@ class _Spiller:
 
     def _spill_code(self, kind: EventKind, value: str, register: str, site: Site) -> Instruction:
         """Build the SPILL or RELOAD between a register and the slot of `value`, and add that slot if it is new."""
-        register_class = self.edit.register_class(value)
-        code = self.allocatable.spill_code(register_class)
-        if code is None:
-            raise Refusal(f"{value} must be spilled, and mirviz has no spill code for class {register_class}", site)
-        if "naked" in self.function.attributes:
-            raise Refusal(f"{value} must be spilled, and a naked function has no stack frame", site)
+        code = require_spill_code(self.edit, self.allocatable, value, site)
         if value not in self.slots:
             self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
-        slot, is_store = self.slots[value], kind is EventKind.SPILL
-        text = (code.spill if is_store else code.reload).format(register=register, slot=slot)
-        opcode = self.function.target.opcode(parse_instruction(text).opcode)
-        text += "".join(f", implicit-def dead {name}" for name in opcode.implicit_defs)
-        text += "".join(f", implicit {name}" for name in opcode.implicit_uses)
-        memory = f"store (s{8 * code.size}) into" if is_store else f"load (s{8 * code.size}) from"
-        return parse_instruction(f"{text} :: ({memory} {slot})")
+        return spill_instruction(code, kind, register, self.slots[value], self.function.target)
 
     def finish(self) -> tuple[Outcome, SpillState]:
         edit = self.edit

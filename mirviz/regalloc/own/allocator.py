@@ -4,7 +4,6 @@ The function sees registers as the numbers from 0 to k - 1. Its answer is writte
 wrong, and becomes the round's decisions, in the order in which it gave them.
 """
 
-from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +11,6 @@ from functools import cached_property
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
-from mirviz.passes.lowering.interference import build_interference_graph
-from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.common.allocatable import colours_in
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.regalloc.linear_scan.allocator import live_intervals
@@ -52,33 +49,19 @@ class _OwnRound:
     def __init__(self, attempt: AllocationRound, code: AllocatorFunction) -> None:
         self.attempt, self.constraints, self._code = attempt, attempt.constraints, code
         self.result = RoundResult()
-        self.record: Round
-        if code.takes_graph:
-            numbers = {value: number for number, value in enumerate(self.constraints.costs)}
-            edges = [array("I", sorted(map(numbers.__getitem__, self._graph[value]))) for value in numbers]
-            self.record = attempt.new_record(GraphRound, neighbours=edges)
-        else:
-            self.record = attempt.new_record(ScanRound, intervals=self._intervals)
-
-    @cached_property
-    def _graph(self) -> dict[str, set[str]]:
-        function, allocatable = self.attempt.function, self.attempt.allocatable
-        edges = build_interference_graph(function, lambda copy: allocatable.is_coalescable(copy, function.classes))
-        return {value: edges[value].intersection(values) for values in self._banks.values() for value in values}
+        self.record = (
+            attempt.new_record(Round) if code.takes_graph else attempt.new_record(ScanRound, intervals=self._intervals)
+        )
 
     @cached_property
     def _intervals(self) -> dict[str, tuple[int, int]]:
         return live_intervals(self.attempt.function)
 
-    @cached_property
-    def _banks(self) -> dict[int, set[str]]:
-        return self.constraints.banks()
-
     def run(self) -> RoundResult:
         given = f"a graph of {counted(len(self.constraints.costs), 'value')}"
         given = given if self._code.takes_graph else counted(len(self._intervals), "live interval")
         self.record.add(DecisionKind.START, f"Round {self.attempt.number}: {self._code.name} is given {given}")
-        for colours, values in self._banks.items():
+        for colours, values in self.constraints.banks.items():
             self._ask(list(colours_in(colours)), values)
         if self._code.takes_graph:
             self._record_colouring()
@@ -94,7 +77,7 @@ class _OwnRound:
         if stuck := next((v for v in values if not (found.open_colours[v] or self.attempt.can_spill(v))), None):
             raise self.attempt.too_few_registers(stuck)
         arguments: dict[str, Callable[[], object]] = {
-            "graph": lambda: {value: set(self._graph[value]) for value in values},
+            "graph": lambda: {value: set(self.attempt.graph[value]) for value in values},
             "intervals": lambda: {value: ends for value, ends in self._intervals.items() if value in bank},
             "k": lambda: len(colours),
             "costs": lambda: {value: found.costs[value] for value in values},
@@ -114,7 +97,7 @@ class _OwnRound:
     def _record_colouring(self) -> None:
         done: set[str] = set()
         for value, register in self.result.registers.items():
-            text = self._given(value, self._graph[value] & done, "neighbour")
+            text = self._given(value, self.attempt.graph[value] & done, "neighbour")
             self.record.add(DecisionKind.ASSIGN, text, [value], [(value, register)])
             done.add(value)
         for value in self.result.spilled:
