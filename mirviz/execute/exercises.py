@@ -18,6 +18,7 @@ from mirviz.execute.trace.tally import RunTally, is_traced
 from mirviz.execute.values import signed
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind
 from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.semantics.copies import SWAP
 from mirviz.timeline.parameters import parameter_names
 
 
@@ -207,6 +208,8 @@ class _ExerciseRun:
         # A value that is undefined on this path may be moved about, as long as nothing computes with it.
         if opcode in ("COPY", "RELOAD") and len(results) == len(uses) == 1 and uses[0].holds_value:
             return {results[0]: self._values.get(uses[0].name)}
+        if opcode == SWAP and len(results) == len(uses) == 2 and all(each.is_register for each in uses):
+            return {name: self._values.get(use.name) for name, use in zip(results, uses, strict=True)}
         if opcode in ("SPILL", "STORE") and len(uses) == 2 and uses[1].kind is OperandKind.STACK:
             return {uses[1].name: self._values.get(uses[0].name, uses[0].number)}
         if opcode in ("CALL", "PRINT", "OUTPUT"):

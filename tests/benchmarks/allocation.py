@@ -10,6 +10,7 @@ import pickle
 import re
 import tempfile
 import time
+from functools import cache
 from itertools import count as numbers
 from itertools import product
 from pathlib import Path
@@ -19,7 +20,8 @@ import click
 
 from mirviz.analysis.counts import count
 from mirviz.mir.reader import Module
-from mirviz.passes import Settings, default_passes
+from mirviz.passes import Settings, default_passes, with_allocator
+from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, SSA_ALLOCATORS
 from tests.regalloc.programs import (
     BEFORE_PHI_ELIMINATION,
     OUT_OF_SSA,
@@ -27,11 +29,14 @@ from tests.regalloc.programs import (
     last_step,
     random_program,
     through,
+    through_proved,
 )
 from tests.support import tools
 from tests.support.reading import read_function
 
-ALLOCATORS = ("color", "linear-scan")
+allocators_option = click.option(
+    "--allocator", "allocators", multiple=True, default=BUILT_IN_ALLOCATORS, type=click.Choice(BUILT_IN_ALLOCATORS)
+)
 
 
 @click.group(help=__doc__)
@@ -43,48 +48,54 @@ def main():
 @click.option("--programs", default=200, help="How many for each target.")
 @click.option("--first-seed", default=1)
 @click.option(
-    "--cache", type=click.Path(path_type=Path, exists=True), help="A folder to keep the compiled programs in."
+    "--cache",
+    "kept_in",
+    type=click.Path(path_type=Path, exists=True),
+    help="A folder for the compiled programs.",
 )
-def checksums(programs, first_seed, cache):
+@allocators_option
+def checksums(programs, first_seed, kept_in, allocators):
     done, wrong = dict.fromkeys(tools.TRIPLES, 0), 0
     with tempfile.TemporaryDirectory() as folder:
         for seed in numbers(first_seed):
             for target in [target for target, number in done.items() if number < programs]:
-                kept = (cache or Path(folder)) / f"{target}-{seed}.pickle"
+                kept = (kept_in or Path(folder)) / f"{target}-{seed}.pickle"
                 if not kept.exists():
                     kept.write_bytes(pickle.dumps(random_program(seed, target, folder)))
                 program = pickle.loads(kept.read_bytes())
                 if program.output:
-                    wrong += _failures(program, seed, folder)
+                    wrong += _failures(program, f"seed {seed}", folder, allocators)
                     done[target] += 1
             print(f"to seed {seed}: {done}, {wrong} wrong", flush=True)
             if min(done.values()) == programs:
                 raise SystemExit(bool(wrong))
 
 
-def _failures(program, seed, folder):
-    ready, failures = through(program.mir, OUT_OF_SSA), 0
-    for allocator, registers in product(ALLOCATORS, (None, 6)):
+def _failures(program, name, folder, allocators):
+    lowered, failures = cache(lambda: through(program.mir, OUT_OF_SSA)), 0
+    for allocator, registers in product(allocators, (None, 6)):
+        ready = program.mir if allocator in SSA_ALLOCATORS else lowered()
         try:
-            output = finish_and_run(through(ready, [allocator], Settings(registers)), program.target, folder)
+            output = finish_and_run(through_proved(ready, allocator, Settings(registers)), program.target, folder)
         except AssertionError as error:
             output = str(error)
         if output != program.output:
-            print(f"WRONG: seed {seed}, {program.target}, {allocator}, {registers or 'all'} registers: {output}")
+            print(f"WRONG: {name}, {program.target}, {allocator}, {registers or 'all'} registers: {output}")
             failures += 1
     return failures
 
 
 @main.command()
-def quality():
+@allocators_option
+def quality(allocators):
     for target in tools.TRIPLES:
         ir = tools.c_to_ir(tools.stb("stb_image"), target)
         greedy = _greedy_costs(ir)
         functions = Module(tools.ir_to_mir(ir, BEFORE_PHI_ELIMINATION)).functions()
-        ready = [last_step(function, OUT_OF_SSA).function for function in functions if function.has_virtual_registers]
+        ready = [function for function in functions if function.has_virtual_registers]
         print(f"{target}: {len(ready)} functions, greedy {sum(greedy.values()):.0f}")
-        for allocator in ALLOCATORS:
-            ours = {f.name: count(last_step(f, [allocator]).allocation).totals.cost for f in ready}
+        for allocator in allocators:
+            ours = {f.name: count(last_step(f, with_allocator((), allocator)).allocation).totals.cost for f in ready}
             total, dearest = sum(ours.values()), max(greedy, key=greedy.get)
             rest = (total - ours[dearest]) / (sum(greedy.values()) - greedy[dearest])
             mean = geometric_mean((cost + 1) / (greedy.get(name, 0) + 1) for name, cost in ours.items())
@@ -122,14 +133,15 @@ def _many_arms(size):
 
 
 @main.command()
-def speed():
+@allocators_option
+def speed(allocators):
     for target in tools.TRIPLES:
         mir = tools.ir_to_mir(tools.c_to_ir(tools.stb("stb_sprintf"), target), "-stop-after=finalize-isel")
         function = Module(mir).function("stbsp_vsprintfcb")
         print(f"{target}, {len(function.blocks)} blocks: {_seconds(function, default_passes(function)):.2f} s")
-    for shape, allocator in product((_diamonds, _one_block, _many_arms), ALLOCATORS):
+    for shape, allocator in product((_diamonds, _one_block, _many_arms), allocators):
         functions = (read_function("\n".join(shape(size))) for size in (500, 5000))
-        small, large = (_seconds(function, (*OUT_OF_SSA, allocator)) for function in functions)
+        small, large = (_seconds(function, with_allocator((), allocator)) for function in functions)
         print(f"{shape.__name__}, {allocator}: {small:.2f} s; ten times the size {large:.2f} s ({large / small:.0f}x)")
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
+from mirviz.checks import ALLOCATION, first_broken
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
+from mirviz.timeline.step import INPUT, Step
 from tests.support import tools
 from tests.support.reading import read_function
 
@@ -40,6 +42,18 @@ def last_step(function, passes, settings=None):
         assert not step.stopped, f"{function.name}: {step.stopped}"
         function = step.function
     return step
+
+
+def through_proved(mir, allocator, settings):
+    """Run one allocator on each function. Its allocation must be proved."""
+    module, functions = Module(mir), []
+    for function in module.functions():
+        steps = [Step(INPUT, function), last_step(function, [allocator], settings)]
+        verdict = first_broken(steps)
+        assert not verdict.problems, f"{function.name}: {verdict.problems[0]}"
+        assert ALLOCATION in verdict.checks or not function.has_virtual_registers, verdict.not_covered
+        functions.append(steps[-1].function)
+    return print_module(module, functions)
 
 
 def through(mir, passes, settings=None):

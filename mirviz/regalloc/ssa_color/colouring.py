@@ -122,7 +122,7 @@ class _Colouring:
         return hints
 
     def _wishes_of_neighbours(self, value: str) -> tuple[defaultdict[int, float], int]:
-        """Return how many copies each colour would save the uncoloured neighbours, and the colours that are one's last."""
+        """Return how many copies each colour would save the uncoloured neighbours, and those that are one's last."""
         wishes: defaultdict[int, float] = defaultdict(float)
         needed = 0
         for other in sorted(self._graph[value].difference(self._colours)):

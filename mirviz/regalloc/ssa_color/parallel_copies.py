@@ -154,15 +154,11 @@ class _EdgeCopies:
     def _swap(self, waiting: list[_Move]) -> bool:
         """Put one value of a cycle in its place, and the value that was there in the register that it leaves."""
         edit, move = self.edit, waiting[0]
-        to, left = self.registers[move.result], self._register(move.source)
+        to, left = self.registers[move.result], self.registers.get(move.source, "")
         readers = [each for each in waiting if self._rows(each.source) & self._rows(move.result)]
         sharers = [each for each in waiting if self._rows(each.source) & self._rows(move.source)]
         other = readers[0]
-        if (
-            len(readers) + len(sharers) > 2
-            or self.registers.get(other.source) != to
-            or move.source not in self.registers
-        ):
+        if len(readers) + len(sharers) > 2 or self.registers.get(other.source) != to or not left:
             return False
         classes = self._target.classes
         fitting = (
