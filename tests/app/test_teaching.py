@@ -115,7 +115,13 @@ def test_spills_appear_as_k_falls_and_too_few_are_explained(app):
 def test_llvms_allocators_stand_beside_ours_with_the_same_registers(app):
     app.open(SAMPLES / "register-rich.x86.mir", settings=Settings(4))
     panel = app.press("Alt+W").window.panel("What if")
-    assert [row.allocator for row in panel.rows if row.totals.cost] == ["color", "linear-scan", "greedy", "basic"]
+    assert [row.allocator for row in panel.rows if row.totals.cost] == [
+        "color",
+        "linear-scan",
+        "ssa-color",
+        "greedy",
+        "basic",
+    ]
     assert "-stress-regalloc=4" in panel.footnote.text()
     app.open(SAMPLES / "register-rich.x86.mir").wait_until(lambda: "frame pointer" in panel.footnote.text(), 60)
 

@@ -1,6 +1,7 @@
 """Check and measure the built-in allocators.
 
 checksums   csmith programs, allocated by mirviz and finished by llc, must print what LLVM's own build prints
+stb         the same for a program that writes and reads images with stb
 quality     the weighted cost of copies, spills and reloads on stb_image.h, beside greedy's own report
 speed       the default pipeline on stbsp_vsprintfcb, and on made-up code of two sizes
 """
@@ -25,6 +26,7 @@ from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, SSA_ALLOCATORS
 from tests.regalloc.programs import (
     BEFORE_PHI_ELIMINATION,
     OUT_OF_SSA,
+    compile_c,
     finish_and_run,
     last_step,
     random_program,
@@ -69,6 +71,20 @@ def checksums(programs, first_seed, kept_in, allocators):
             print(f"to seed {seed}: {done}, {wrong} wrong", flush=True)
             if min(done.values()) == programs:
                 raise SystemExit(bool(wrong))
+
+
+@main.command()
+@click.option("--target", "targets", multiple=True, default=list(tools.TRIPLES))
+@allocators_option
+def stb(targets, allocators):
+    source, wrong = Path(__file__).with_name("stb_round_trip.c").read_text(), 0
+    with tempfile.TemporaryDirectory() as folder:
+        for target in targets:
+            program = compile_c(source, target, folder)
+            assert program.output
+            wrong += _failures(program, "stb", folder, allocators)
+            print(f"{target}: {len(Module(program.mir).names)} functions, {wrong} wrong so far", flush=True)
+    raise SystemExit(bool(wrong))
 
 
 def _failures(program, name, folder, allocators):

@@ -29,7 +29,7 @@ from tests.fuzz.mutations import mutated_json, mutated_text
 from tests.support import workspaces
 
 _LARGEST_SEED = 6000
-_PASSES = ("hoist,dce", "phi-elim,two-address,linear-scan", "color", "coalesce,machine-cse,csel-fold")
+_PASSES = ("hoist,dce", "phi-elim,two-address,linear-scan", "color", "ssa-color", "coalesce,machine-cse,csel-fold")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -13,7 +13,7 @@ from mirviz.checks import first_broken
 from mirviz.errors import MirvizError
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
-from mirviz.passes import Settings, run_pass
+from mirviz.passes import OUT_OF_SSA, Settings, run_pass, with_allocator
 from mirviz.passes.function_facts import unknown_facts
 from mirviz.timeline.step import Step
 from tests.passes.unwind_tables import with_unwind_table
@@ -24,7 +24,7 @@ from tests.support.cases import CASES
 PROGRAMS = Path(__file__).parent / "programs"
 SELECTED = "-stop-after=finalize-isel"
 LOWERING = ("opt-phis", "machine-cse", "csel-fold", "hoist", "dce", "phi-elim", "two-address", "coalesce")
-ALLOCATIONS = (("color", None), ("linear-scan", 5))
+ALLOCATIONS = (("color", None), ("linear-scan", 5), ("ssa-color", 5))
 TARGETS = pytest.mark.parametrize("target", tools.TRIPLES)
 
 
@@ -51,8 +51,11 @@ def output_of(path, target, folder, *flags, expected=None, lowering=LOWERING, am
     expected = expected or program.output
     assert expected
     module = Module(program.mir)
-    ready = [checked(function, lowering, Settings(register_rich=True)) for function in module.functions()]
+    rich = Settings(register_rich=True)
+    in_ssa = [checked(function, with_allocator(lowering, "ssa-color")[:-1], rich) for function in module.functions()]
+    lowered = [checked(function, [name for name in lowering if name in OUT_OF_SSA], rich) for function in in_ssa]
     for allocator, registers in ALLOCATIONS:
+        ready = in_ssa if allocator == "ssa-color" else lowered
         mir = print_module(module, [checked(function, [allocator], Settings(registers)) for function in ready])
         assert tools.execute(amend(assembled(mir, target), mir), target, folder) == expected, allocator
     return expected

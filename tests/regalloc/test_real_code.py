@@ -3,7 +3,7 @@
 import pytest
 
 from mirviz.mir.reader import Module
-from mirviz.passes import Settings, default_passes
+from mirviz.passes import Settings, default_passes, with_allocator
 from tests.regalloc.programs import (
     OUT_OF_SSA,
     compile_c,
@@ -13,6 +13,7 @@ from tests.regalloc.programs import (
     random_program,
     step_after,
     through,
+    through_proved,
 )
 from tests.support import tools
 
@@ -72,9 +73,10 @@ int main(void) {
 def check(program, folder, first=OUT_OF_SSA):
     assert program.output
     ready = through(program.mir, first)
-    for allocator in ("color", "linear-scan"):
+    in_ssa = through(program.mir, optional) if (optional := with_allocator(first, "ssa-color")[:-1]) else program.mir
+    for allocator, code in (("color", ready), ("linear-scan", ready), ("ssa-color", in_ssa)):
         for registers in (None, 6):
-            allocated = through(ready, [allocator], Settings(registers))
+            allocated = through_proved(code, allocator, Settings(registers))
             assert finish_and_run(allocated, program.target, folder) == program.output, (allocator, registers)
 
 
@@ -112,8 +114,8 @@ def test_values_reach_a_landing_pad(target, tmp_path):
     program = compile_c(source, target, tmp_path, "-fexceptions")
     assert "landing-pad" in program.mir
     # MIR does not keep the tables that unwinding needs, so this code can be verified but not run.
-    for allocator in ("color", "linear-scan"):
-        allocated = through(program.mir, (*OUT_OF_SSA, allocator), Settings(6))
+    for allocator in ("color", "linear-scan", "ssa-color"):
+        allocated = through(program.mir, with_allocator((), allocator), Settings(6))
         tools.llc(allocated, target, "-start-after=virtregrewriter", "-verify-machineinstrs")
 
 

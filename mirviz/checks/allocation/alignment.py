@@ -88,7 +88,8 @@ class BlockReader:
 
         role, fixed = InstructionRole.COMPUTES, always_reserved(function)
         # x87's loads and stores also write its status word.
-        moved = [index for index in writes if instruction.operands[index].name not in fixed]
+        written = ((index, instruction.operands[index]) for index in writes)
+        moved = [index for index, operand in written if not (operand.is_implicit and operand.name in fixed)]
         if opcode in ("IMPLICIT_DEF", "KILL", "INIT_UNDEF"):
             role, reads = InstructionRole.MARKS, {}
         elif instruction.is_copy:

@@ -8,7 +8,7 @@ A spilled arm is reloaded at the end of its block. A spilled result needs no PHI
 Where the old result is still needed after that store, the predecessors store into a second slot, as in `phi-elim`.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from mirviz.analysis.defs_uses import values
@@ -39,7 +39,7 @@ def move_out_of_phis(attempt: AllocationRound, spilled: Collection[str]) -> tupl
         phis = phis_of(block)
         for phi in phis:
             if phi.instruction.operands[0].name in wanted:
-                wanted[_to_memory(edit, attempt, phi, At(block.number, phis[-1].at.position + 1))] = None
+                _to_memory(edit, phi, At(block.number, phis[-1].at.position + 1), wanted)
             else:
                 reloaded += _reload_arms(edit, phi, wanted)
     state = replace(attempt.spill_state, unspillable=attempt.spill_state.unspillable.union(reloaded))
@@ -66,21 +66,29 @@ def _reload_arms(edit: Edit, phi: Site, spilled: Collection[str]) -> list[str]:
     return pieces
 
 
-def _to_memory(edit: Edit, attempt: AllocationRound, phi: Site, after_phis: At) -> str:
-    """Replace a PHI by copies in the predecessors, and return the value that they write."""
+def _to_memory(edit: Edit, phi: Site, after_phis: At, wanted: dict[str, None]) -> None:
+    """Replace a PHI by copies in the predecessors, and bring the values that are `wanted` in memory up to date."""
     function, result = edit.function, phi.instruction.operands[0].name
-    places = []
-    for arm, source in phi.instruction.arms:
-        # A register that was reloaded for this PHI is free again as soon as it is stored.
-        reload = None if attempt.can_spill(arm.name) or not arm.reads else values(function).only_def(arm.name)
-        places.append((At(source, reload.at.position + 1) if reload else _end_of(function, source, phi, arm), arm))
-    carrier = result
-    if any(result in liveness(function).before(at) for at, _ in places):
+    ends = [(_end_of(function, source, phi, arm), arm) for arm, source in phi.instruction.arms]
+    carrier, named = result, values(function)
+    if any(result in liveness(function).before(end) for end, _ in ends):
         carrier = edit.new_register(edit.register_class(result), like=result)
+        wanted[carrier] = None
         because = f"the old {result} is still needed where its predecessors store the new one, as {carrier}"
         edit.insert(after_phis, copy(spell_def(edit, result), carrier), because, related=[phi])
     edit.remove(phi, f"{result} is spilled, so each predecessor stores its value", EventKind.PHI_LOWERED)
-    for at, arm in places:
+    for at, arm in ends:
+        # The sooner an arm is stored, the sooner its register is free.
+        if made := _last_in_block(named.defs.get(arm.name, ()), at):
+            old = _last_in_block((*named.defs.get(carrier, ()), *named.uses.get(carrier, ())), at)
+            at = At(at.block, max(made, old))
+            if made >= old and named.uses[arm.name] == [phi] and [a.name for _, a in ends].count(arm.name) == 1:
+                wanted.pop(arm.name, None)  # this store is all the spill code that it needs
         line = copy(spell_def(edit, carrier), arm) if arm.reads else build([spell_def(edit, carrier)], "IMPLICIT_DEF")
         edit.insert(at, line, f"{result} gets {arm.value} on the way from bb.{at.block}", related=[phi])
-    return carrier
+
+
+def _last_in_block(sites: Iterable[Site], end: At) -> int:
+    """Return the position after the last of these instructions before `end` in its block, PHIs aside; 0 if none is."""
+    before = (at.position for at, _, line in sites if at.block == end.block and at < end and not line.is_phi)
+    return max(before, default=-1) + 1

@@ -13,7 +13,6 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.project.opening import Request
 from mirviz.sources import Input
-from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.step_names import LAST
 
 PANEL, EDITOR = "What if", "Editor"
@@ -28,8 +27,8 @@ def install(window: Window) -> None:
             window.tell("All registers." if settings.means_all(settings.limit) else f"K = {settings.limit}.")
 
     def swap_allocator() -> None:
-        following = dict(pairwise(BUILT_IN_ALLOCATORS))
-        settings.set_allocator(following.get(settings.allocator or "", BUILT_IN_ALLOCATORS[0]))
+        following = dict(pairwise(settings.choices))
+        settings.set_allocator(following.get(settings.allocator or "", settings.choices[0]))
 
     def compare_rich() -> None:
         from mirviz.app.features.comparing.window import SideBySide  # imported late, to start the window sooner
@@ -65,7 +64,7 @@ def install(window: Window) -> None:
         Action("File", "Save the edited MIR as…", "Alt+S", save_text),
         Action("Pipeline", "One register fewer", "J", lambda: change_registers(-1)),
         Action("Pipeline", "One register more", "Shift+J", lambda: change_registers(1)),
-        Action("Pipeline", f"Allocate with {' or '.join(BUILT_IN_ALLOCATORS)}", "F4", swap_allocator),
+        Action("Pipeline", "Allocate with the next allocator", "F4", swap_allocator),
         Action("Pipeline", "Compare with a register-rich target", "F6", compare_rich),
     )
     window.add_panel(PANEL, "bottom", lambda: WhatIfPanel(window, settings), "Alt+W")
