@@ -19,6 +19,7 @@ from mirviz.passes.lowering.emit import copy, spell_def
 from mirviz.passes.lowering.phi_elim import copy_point
 from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.regalloc.ssa_color.prepare import phis_of
+from mirviz.semantics.conventions import calls_returning_twice
 from mirviz.timeline.step import EventKind
 
 
@@ -80,7 +81,9 @@ def _to_memory(edit: Edit, phi: Site, after_phis: At, wanted: dict[str, None]) -
     for at, arm in ends:
         # The sooner an arm is stored, the sooner its register is free.
         if made := _last_in_block(named.defs.get(arm.name, ()), at):
-            old = _last_in_block((*named.defs.get(carrier, ()), *named.uses.get(carrier, ())), at)
+            # After a second return from setjmp, the slot may have been written again.
+            in_the_way = (*named.defs.get(carrier, ()), *named.uses.get(carrier, ()), *calls_returning_twice(function))
+            old = _last_in_block(in_the_way, at)
             at = At(at.block, max(made, old))
             if made >= old and named.uses[arm.name] == [phi] and [a.name for _, a in ends].count(arm.name) == 1:
                 wanted.pop(arm.name, None)  # this store is all the spill code that it needs
