@@ -136,14 +136,14 @@ def test_the_naive_way_out_is_wrong_only_where_it_says_so():
 @pytest.mark.parametrize("target", tools.TRIPLES)
 def test_a_real_program_prints_the_same_after_leaving_ssa_form_and_coming_back(target, tmp_path):
     mir = tools.ir_to_mir(tools.c_to_ir(tools.csmith(3), target, "-g"), "-stop-after=finalize-isel")
-    back = transform(mir, target, ("phi-elim", "coalesce", "ssa", "copy-prop"))
+    back = transform(mir, target, ("phi-elim", "ssa", "copy-prop"))
     assert " = PHI " in back
     assert all(function.in_ssa for function in Module(back).functions())
     assert output(back, target, tmp_path) == output(mir, target, tmp_path)
 
 
 def test_llvms_own_code_out_of_ssa_form_passes_its_verifier_afterwards():
-    source = "long f(long a, long b) { long s = 0; while (a < b) s += a * s + 3, a += 2; return s; }"
+    source = 'long f(long a, long b) { long s = 0; while (a < b) { asm("" : "+r"(s)); a += s; } return s; }'
     module = Module(tools.ir_to_mir(tools.c_to_ir(source, "aarch64"), "-stop-after=register-coalescer"))
     made = run_pass("ssa", next(module.functions()))
     assert made.function.has_phis

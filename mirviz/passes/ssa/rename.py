@@ -93,7 +93,9 @@ class Renamer:
         assigned = []
         for index, operand in named:
             if operand.is_def:
-                texts[index] = operand.respell(self._push(operand.name), drop=_STALE)
+                # The header does not list the new register, so even a def that LLVM prints bare must have its class.
+                register_class = self._edit.register_class(operand.name)
+                texts[index] = operand.respell(self._push(operand.name), register_class=register_class, drop=_STALE)
                 assigned.append(operand.name)
         if not texts:
             return []
