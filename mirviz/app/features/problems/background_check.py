@@ -223,4 +223,5 @@ class BackgroundCheck(QObject):
 
 def _stripped(step: Step) -> Step:
     """Drop what the checks do not need from a step, since it is sent to another process."""
-    return replace(step, events=(), lineage={}, decisions=NO_DECISIONS, assembly=None)
+    lineage = step.lineage if step.function.is_exercise else {}  # it tells where the arguments of a run go
+    return replace(step, events=(), lineage=lineage, decisions=NO_DECISIONS, assembly=None)
