@@ -16,7 +16,6 @@ _VIEWS = {
     "PHI web": "phi-web",
     "Registers": "registers",
     "Schedule": "schedule",
-    "Dominators": "dominators",
 }
 
 

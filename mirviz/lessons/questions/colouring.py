@@ -15,7 +15,7 @@ from mirviz.checks.allocation.check import check_allocation
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import (
     GRAPH_PANEL,
-    Judgement,
+    Assessment,
     Question,
     UnreadableAnswer,
     names_text,
@@ -76,22 +76,22 @@ class ColouringQuestion(Question):
     def identity(self) -> tuple[object, ...]:
         return super().identity, tuple(self._first.allowed.items()), tuple(self._first.costs.items()), self.goal
 
-    def judge_cost(self, totals: Totals) -> Judgement:
+    def judge_cost(self, totals: Totals) -> Assessment:
         """Judge an allocation that has been proved right."""
         cost = f"It costs {cost_text(totals.cost)}"
         if round(totals.cost - self.goal, 6) <= 0:
-            return Judgement(1, f"{cost}.", totals)
-        return Judgement(COSTLY_SHARE, f"{cost}, and the goal is {cost_text(self.goal)}.", totals)
+            return Assessment(1, f"{cost}.", totals)
+        return Assessment(COSTLY_SHARE, f"{cost}, and the goal is {cost_text(self.goal)}.", totals)
 
-    def _judge(self, answer: str) -> Judgement:
+    def _judge(self, answer: str) -> Assessment:
         try:
             outcome = self._allocated(answer)
         except _WrongColouring as wrong:
-            return Judgement(0, wrong.message)
+            return Assessment(0, wrong.message)
         except Refusal as refusal:
-            return Judgement(0, f"These spills leave no way to finish: {refusal}.")
+            return Assessment(0, f"These spills leave no way to finish: {refusal}.")
         if problem := next(check_allocation(self.before, Step(ALLOCATOR, **vars(outcome)), []), None):
-            return Judgement(0, f"The allocated code is wrong: {problem.message}.")
+            return Assessment(0, f"The allocated code is wrong: {problem.message}.")
         assert outcome.allocation
         return self.judge_cost(count(outcome.allocation).totals)
 

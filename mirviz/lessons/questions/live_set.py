@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mirviz.analysis.liveness import liveness
 from mirviz.errors import MirvizError
-from mirviz.lessons.questions.question import Judgement, Question, names_text, value_named
+from mirviz.lessons.questions.question import Assessment, Question, names_text, value_named
 from mirviz.mir import At
 from mirviz.mir.three_address.printer import block_labels
 from mirviz.view.chosen_decision import mentions
@@ -44,15 +44,15 @@ class LiveSetQuestion(Question):
         self.asked = chosen
         self.solved = replace(chosen, overlays=viewpoint.overlays | {"live-ranges" if site else "live-sets"})
 
-    def _judge(self, answer: str) -> Judgement:
+    def _judge(self, answer: str) -> Assessment:
         values, words = mentions(self._function), re.findall(r"[^\s,;{}∅]+", answer)
         words = [word for word in words if word.lower() not in ("none", "and") or f"%{word}" in values]
         given = {value_named(word, values) for word in words}
         if missing := self._live - given:
-            return Judgement(0, f"{min(missing)} is live too: {self._why_live(min(missing))}.")
+            return Assessment(0, f"{min(missing)} is live too: {self._why_live(min(missing))}.")
         if extra := given - self._live:
-            return Judgement(0, f"{min(extra)} is not live: {self._why_dead(min(extra))}.")
-        return Judgement(1, "")
+            return Assessment(0, f"{min(extra)} is not live: {self._why_dead(min(extra))}.")
+        return Assessment(1, "")
 
     def _block_name(self, number: int) -> str:
         return block_labels(self._function)[number] if self._function.is_three_address else f"bb.{number}"

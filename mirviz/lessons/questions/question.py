@@ -18,7 +18,7 @@ class UnreadableAnswer(MirvizError):
     """An answer is not in the form that its question asks for."""
 
 
-class Judgement(NamedTuple):
+class Assessment(NamedTuple):
     #: The part of the marks that the answer earns, from 0 to 1.
     share: float
     reason: str
@@ -41,20 +41,20 @@ class Question(ABC):
     #: Whether pictures of what is live, such as the interference graph, would give the solution away.
     is_about_liveness = False
 
-    def judge(self, answer: str) -> Judgement:
+    def judge(self, answer: str) -> Assessment:
         """Judge an answer as the student typed it."""
         try:
-            judgement = self._judge(answer)
+            assessment = self._judge(answer)
         except UnreadableAnswer as error:
-            judgement = Judgement(0, error.message, is_readable=False)
-        return judgement._replace(reason=self.in_its_notation(judgement.reason))
+            assessment = Assessment(0, error.message, is_readable=False)
+        return assessment._replace(reason=self.in_its_notation(assessment.reason))
 
     def in_its_notation(self, text: str) -> str:
         """Return a sentence with its names as the code shows them."""
         return shown_sentence(text, self.asked.function)
 
     @abstractmethod
-    def _judge(self, answer: str) -> Judgement: ...
+    def _judge(self, answer: str) -> Assessment: ...
 
     @property
     def identity(self) -> Hashable:

@@ -5,7 +5,7 @@ from math import inf, isclose
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import (
     GRAPH_PANEL,
-    Judgement,
+    Assessment,
     Question,
     UnreadableAnswer,
     names_text,
@@ -51,21 +51,21 @@ class SpillQuestion(Question):
     def identity(self) -> tuple[object, ...]:
         return super().identity, tuple(self._figures.items()), tuple(self._state.allowed.items())
 
-    def _judge(self, answer: str) -> Judgement:
+    def _judge(self, answer: str) -> Assessment:
         state, words = self._state, answer.replace(",", " ").split()
         nodes = {state.node_of(value_named(word, state.costs)) for word in words}
         if len(nodes) != 1:
             raise UnreadableAnswer("Name one value.")
         node = nodes.pop()
         if node not in self._figures:
-            return Judgement(0, f"{node} has already left the graph.")
+            return Assessment(0, f"{node} has already left the graph.")
         cost, degree = self._figures[node]
         working = f"{node} costs {cost_text(cost)} and has degree {degree}, which gives {cost_text(self._ratio(node))}"
         if cost == inf:
             working = f"Spilling {node} would free no register"
         if node in self._best:
-            return Judgement(1, f"{working}.")
-        return Judgement(0, f"{working}. Another value does better.")
+            return Assessment(1, f"{working}.")
+        return Assessment(0, f"{working}. Another value does better.")
 
     def _ratio(self, node: str) -> float:
         cost, degree = self._figures[node]

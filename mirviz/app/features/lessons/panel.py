@@ -112,14 +112,16 @@ def _feedback(page: LessonPage, answer: str) -> tuple[str, str]:
     assert page.question
     if not answer.strip():
         return "Click the box, or press Ctrl+Return, to answer.", "muted"
-    judgement = page.question.judge(answer)
-    if not judgement.is_readable:
-        return judgement.reason, "problem"
+    assessment = page.question.judge(answer)
+    if not assessment.is_readable:
+        return assessment.reason, "problem"
     if page.hides_solution:
         return "Answered. Your lecturer marks it: save your work with Ctrl+S, and hand that file in.", "muted"
-    reason = judgement.reason * page.hints
-    if judgement.share == 1:
+    reason = assessment.reason * page.hints
+    if assessment.share == 1:
         return f"✓ Right. {reason}", ""
     return (
-        (f"Right, but it can be done more cheaply. {reason}", "") if judgement.share else (f"✕ No. {reason}", "problem")
+        (f"Right, but it can be done more cheaply. {reason}", "")
+        if assessment.share
+        else (f"✕ No. {reason}", "problem")
     )

@@ -1,0 +1,112 @@
+"""Answers are judged as the definitions judge them, on generated programs and on ones worked by hand."""
+
+import random
+from itertools import combinations
+
+import pytest
+
+from mirviz.lessons.reader import read_lesson
+from tests.passes.goto_programs import Program
+
+#: With K = 3: a, b, c and d are live together, and e is a copy.
+CROWDED = """\
+bb.0:
+  %a = INPUT
+  %b = INPUT
+  %c = ADD %a, %b
+  %d = MUL %c, %c
+  %e = SUB %d, %c
+  %f = COPY %e
+  %g = ADD %f, %b
+  %h = ADD %g, %b
+  RET %h, %a
+"""
+
+
+def question(folder, code, *settings):
+    (folder / "x.lesson").write_text(f"# T\n```\n{code}```\n" + "".join(f"> {each}\n" for each in settings))
+    return read_lesson(folder / "x.lesson").pages[0].question
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_only_the_live_set_is_right_and_the_reason_names_the_slip(tmp_path, seed):
+    program, chance = Program(seed), random.Random(seed)
+    index = chance.randrange(len(program.statements))
+    block = program.statements[index].block
+    place = f"bb.{block}:{program.blocks[block].index(index)}"
+    after = set().union(*map(program.live_before, program.after(index)))
+    for kind, live in (("live-in", program.live_before(index)), ("live-out", after)):
+        asked = question(tmp_path, program.text, "passes none", f"ask {kind} {place}")
+        assert asked.judge(", ".join(live) or "none").share == 1
+        for value in {name for each in program.statements for name in (*each.uses, *each.defs)}:
+            share, reason, *_ = asked.judge(" ".join(name[1:] for name in live ^ {value}) or "{}")
+            assert (share, reason.split()[:3]) == (0, [value, "is", "live" if value in live else "not"])
+
+
+def test_a_phi_reads_at_the_end_of_its_predecessor(tmp_path):
+    code = (
+        "bb.0:\n  %a = INPUT\nbb.1:\n  %i = PHI %a, %bb.0, %j, %bb.1\n  %j = SUB %i, 1\n  BNZ %j, %bb.1\nbb.2:\n  RET\n"
+    )
+    assert "`%i = PHI" in question(tmp_path, code, "ask live-out bb.1").judge("none").reason
+    assert "end of a predecessor" in question(tmp_path, code, "ask live-in bb.1").judge("a").reason
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_colouring_is_right_if_no_def_shares_a_register_with_a_live_value(tmp_path, seed):
+    program, chance = Program(seed), random.Random(seed)
+    if len(program.reachable()) <= program.last:
+        program = Program(1)
+    edges = set(map(frozenset, combinations(program.live_before(0), 2)))
+    for index, statement in enumerate(program.statements):
+        live = set().union(*map(program.live_before, program.after(index)))
+        live -= set(statement.uses if "COPY" in statement.text else ())
+        edges |= {frozenset((written, other)) for written in statement.defs for other in live - {written}}
+    asked = question(tmp_path, program.text, "passes color", "registers 6", "ask colouring")
+    values = sorted({name for each in program.statements for name in (*each.uses, *each.defs)})
+    for _ in range(12):
+        registers = dict(zip(values, chance.sample(range(6), len(values)), strict=True))
+        registers[chance.choice(values)] = chance.randrange(6)
+        answer = " ".join(f"{value}=r{number}" for value, number in registers.items())
+        assert (asked.judge(answer).share > 0) == all(len({registers[end] for end in edge}) == 2 for edge in edges)
+
+
+@pytest.mark.parametrize(
+    ("answer", "share", "words"),
+    [
+        ("a=spill b=r0 c=r1 d=r2 e=r1 f=r1 g=r1 h=r0", 1, "costs 3"),
+        ("%a: spill; %b: $r0; c=r1; d=r2; e=r1, f=r1, g=r1, h=r0", 1, "costs 3"),
+        ("a=spill; a_1=r2 a_2=r2 a_3=r2 b=r0 c=r1 d=r2 e=r1 f=r2 g=r1 h=r0", 0.5, "and the goal is"),
+        ("a=r2 b=r0 c=r1 d=r2 e=r1 f=r1 g=r1 h=r0", 0, "%a and %d interfere"),
+        ("a=spill b=r0 c=r0 d=r2 e=r1 f=r1 g=r1 h=r0", 0, "%b and %c interfere"),
+        ("a=r3 b=r0 c=r1 d=r2 e=r1 f=r1 g=r1 h=r0", 0, "no register r3"),
+        ("a=spill", 0, "Still without"),
+        ("a=spill; a_1=spill; b=r0", 0, "cannot be spilled again"),
+        ("a=r0 a=r1", 0, "twice"),
+        ("a b", 0, "Write each"),
+        (";", 0, "Still without"),
+    ],
+)
+def test_colourings_with_spills(tmp_path, answer, share, words):
+    """Spilling %a takes a store, and a load for each of its two uses."""
+    assessment = question(tmp_path, CROWDED, "passes color", "registers 3", "ask colouring").judge(answer)
+    assert (assessment.share, words in assessment.reason) == (share, True), assessment
+
+
+def test_the_allocators_own_solution_earns_full_marks(tmp_path):
+    asked = question(tmp_path, CROWDED, "passes color", "registers 2", "ask colouring")
+    assert asked.judge(asked.solution.partition(" (")[0]).share == 1
+
+
+def test_every_value_that_ties_is_a_right_spill(tmp_path):
+    """All four have degree 3. %a and %d are named twice, and %b and %c three times."""
+    code = (
+        "bb.0:\n"
+        + "".join(f"  %{name} = INPUT\n" for name in "abcd")
+        + "  USE %b, %c\n  USE %a, %b\n  USE %c, %d\n  RET\n"
+    )
+    asked = question(
+        tmp_path, code.replace("%d = INPUT", "%d = INPUT\n  NOP"), "passes color", "registers 3", "ask spill"
+    )
+    assert [asked.judge(name).share for name in "abcd"] == [1, 0, 0, 1]
+    assert asked.judge("b").reason.startswith("%b costs 3 and has degree 3")
+    assert not asked.judge("a d").is_readable
