@@ -31,7 +31,7 @@ def question(folder, code, *settings):
 @pytest.mark.parametrize("seed", range(25))
 def test_only_the_live_set_is_right_and_the_reason_names_the_slip(tmp_path, seed):
     program, chance = Program(seed), random.Random(seed)
-    index = chance.randrange(len(program.statements))
+    index = chance.choice([i for i, each in enumerate(program.statements) if each.target is None])
     block = program.statements[index].block
     place = f"bb.{block}:{program.blocks[block].index(index)}"
     after = set().union(*map(program.live_before, program.after(index)))

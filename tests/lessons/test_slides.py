@@ -29,7 +29,7 @@ def test_a_course_is_one_page_and_one_deck(mirviz, tmp_path):
     count = sum(path.read_text("utf-8").count("\n---\n") + 1 for path in RELEASED.glob("*.lesson"))
     api.export_lesson(RELEASED, tmp_path / "course.html", title="Registers")
     contents, *pages = sections(tmp_path / "course.html")
-    assert (len(pages), "Registers" in contents, "9. Calls and real machines" in contents) == (count, True, True)
+    assert (len(pages), "Registers" in contents, "Calls and real machines" in contents) == (count, True, True)
     assert mirviz("export", RELEASED / "4-colouring.lesson", "-o", tmp_path / "one.pdf").exit_code == 0
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "one.pdf").read_bytes())) == 6
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mirviz.analysis.liveness import liveness
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import Assessment, Question, names_text, value_named
-from mirviz.mir import At
+from mirviz.mir import At, OperandKind
 from mirviz.mir.three_address.printer import block_labels
 from mirviz.view.chosen_decision import mentions
 from mirviz.view.places import read_place
@@ -33,6 +33,10 @@ class LiveSetQuestion(Question):
             if site.instruction.is_phi:
                 raise MirvizError("the PHIs of a block act at once; ask about the block, or a later instruction")
             self._point = At(site.at.block, site.at.position + is_after)
+            earlier = chosen.block.instructions[: self._point.position]
+            is_inside = self._point.position < len(chosen.block.ids)
+            if is_inside and any(not line.is_phi and line.of_kind(OperandKind.BLOCK) for line in earlier):
+                raise MirvizError("that point lies between two branches; ask about the end of the block")
             line = f"line {site.at.position + 1} of {self._block_name(site.at.block)}"
             where = f"just {'after' if is_after else 'before'} {line}, {self._quoted(site.at)}"
         else:
