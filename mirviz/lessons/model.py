@@ -10,6 +10,9 @@ from mirviz.project.opening import Request
 from mirviz.project.timelines import FunctionTimeline
 from mirviz.view.viewpoint import Viewpoint
 
+#: A page may name this as a panel. The window shows it in the panel of decisions.
+TREE_PANEL = "Dominator tree"
+
 
 @dataclass(frozen=True, eq=False)
 class LessonPage:

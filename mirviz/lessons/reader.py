@@ -157,10 +157,11 @@ def _decision(step: Step, wanted: str) -> int:
         raise MirvizError(f"{step.name} has no decisions here; set the step to one that has, such as color")
     if re.fullmatch(r"[0-9]{1,7}", wanted) and 1 <= int(wanted) <= len(decisions):
         return int(wanted) - 1
-    if match := re.fullmatch(r"([a-z-]+)(?: +(%\S+))?(?: +round +([1-9][0-9]?))?", wanted):
+    if match := re.fullmatch(r"([a-z-]+)(?: +(?!round )(\S+))?(?: +round +([1-9][0-9]?))?", wanted):
         first = (*decisions.starts, *[len(decisions)] * 99)[int(match[3] or 1) - 1]
         for index in range(first, len(decisions)):
-            if decisions[index].kind == match[1] and match[2] in (None, *decisions[index].values):
+            names = (name for value in decisions[index].values for name in (value, value.removeprefix("%")))
+            if decisions[index].kind == match[1] and match[2] in (None, *names):
                 return index
     kinds = listed(dict.fromkeys(decision.kind for decision in decisions), 20, "or")
     raise MirvizError(
@@ -169,6 +170,8 @@ def _decision(step: Step, wanted: str) -> int:
 
 
 def _selection(wanted: str, viewpoint: Viewpoint) -> Selection:
+    if f"%{wanted}" in mentions(viewpoint.function):  # three-address code shows its names bare
+        wanted = f"%{wanted}"
     if viewpoint.decision is not None and wanted in mentions(viewpoint.function):
         return selection_of_value(wanted, viewpoint)
     return read_place(wanted, viewpoint)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mirviz.export import Export, Figure, StoryPage, export_pages
 from mirviz.lessons.hiding import PageView, page_view
-from mirviz.lessons.model import Lesson
+from mirviz.lessons.model import TREE_PANEL, Lesson
 from mirviz.lessons.questions.question import GRAPH_PANEL
 from mirviz.timeline.worksheet import worksheets
 from mirviz.wording import counted
@@ -16,6 +16,7 @@ _VIEWS = {
     "PHI web": "phi-web",
     "Registers": "registers",
     "Schedule": "schedule",
+    TREE_PANEL: "dominators",
 }
 
 

@@ -14,6 +14,7 @@ from mirviz.app.features.saving.actions import saving_of
 from mirviz.export.markdown import markdown_html
 from mirviz.files import SAMPLES
 from mirviz.lessons.folder import lesson_paths
+from mirviz.lessons.model import TREE_PANEL
 from mirviz.sources import Input
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.viewpoint import Selection
@@ -64,7 +65,7 @@ def test_the_whole_course_by_the_space_bar(app):
             assert app.session.request.options == page.request.options
             for name in ("index", "decision", "selection", "overlays"):
                 assert getattr(viewpoint, name) == getattr(page.viewpoint, name)
-            assert set(page.panels) <= open_panels(app)
+            assert set(page.panels) - {TREE_PANEL} <= open_panels(app)
         seen[progress(app).lesson.title] = None
         if not panel.forward.isEnabled():
             break
@@ -74,7 +75,9 @@ def test_the_whole_course_by_the_space_bar(app):
 
 def test_a_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
     path = tmp_path / "mine.lesson"
-    path.write_text(f"# Mine\n{CODE}> registers 3\nOne.\n---\n> step colour\n> layout Debug\nTwo.\n")
+    path.write_text(
+        f"# Mine\n{CODE}> registers 3\nOne.\n---\n> step colour\n> layout Debug\n> panels Dominator tree\nTwo.\n"
+    )
     take(app, path)
     assert f"{path}:15:8: " in app.error
     path.write_text(path.read_text().replace("colour", "color"))
@@ -83,6 +86,7 @@ def test_a_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
     app.press("PgDown")
     assert ("Two." in panel.caption.text(), app.session.request.options.settings.registers) == (True, 3)
     assert {"Lesson", "Problems"} <= open_panels(app)
+    assert app.window.panel("Interference").view == "dominators"
     app.open_text(TRIANGLE)
     assert not panel.isVisible()
 

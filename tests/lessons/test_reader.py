@@ -132,6 +132,16 @@ def test_a_recorded_run_has_greedys_decisions_and_runs_no_program(tmp_path, monk
     assert page.viewpoint.step.origin
 
 
+def test_decisions_and_values_are_named_as_the_code_shows_them(tmp_path):
+    code = "```\nf(n):\n  if n > 0 goto end\n  n = 1\nend:\n  return n\n```\n> passes dominators,ssa\n"
+    text = "> step dominators\n> decision frontier bb.1\nOne.\n---\n> step ssa\n> decision place-phi n\nTwo.\n"
+    *decided, last = (
+        page.viewpoint for page in read(tmp_path, f"# T\n{code}{text}---\n> step input\n> select n\nHi.").pages
+    )
+    assert [each.step.decisions[each.decision].kind for each in decided] == ["frontier", "place-phi"]
+    assert last.selection.value == "%n"
+
+
 def test_a_course_is_in_the_order_of_its_numbers(tmp_path):
     names = ["2-b.lesson", "9-c.lesson", "10-a.lesson"]
     for name in names:

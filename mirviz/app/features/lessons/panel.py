@@ -11,6 +11,7 @@ from mirviz.app.widgets.controls import row_of, scrolling, set_label
 from mirviz.app.widgets.style import plain_label
 from mirviz.export.markdown import markdown_html
 from mirviz.lessons.model import LessonPage
+from mirviz.lessons.questions.colouring import ColouringQuestion
 from mirviz.project.workspace.saved_lesson import MOST_ANSWER
 from mirviz.wording import counted
 
@@ -111,7 +112,8 @@ def _feedback(page: LessonPage, answer: str) -> tuple[str, str]:
     """Return what the student is told of an answer, and the label's role."""
     assert page.question
     if not answer.strip():
-        return "Click the box, or press Ctrl+Return, to answer.", "muted"
+        game = " Or press Q, and colour the graph move by move." * isinstance(page.question, ColouringQuestion)
+        return f"Click the box or press Ctrl+Return, and type your answer.{game}", "muted"
     assessment = page.question.judge(answer)
     if not assessment.is_readable:
         return assessment.reason, "problem"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -18,8 +19,9 @@ from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.lessons.folder import LessonFolder, lesson_paths
 from mirviz.lessons.hiding import PageView
-from mirviz.lessons.model import Lesson
+from mirviz.lessons.model import TREE_PANEL, Lesson
 from mirviz.lessons.progress import Progress, read_saved_lesson
+from mirviz.lessons.questions.question import GRAPH_PANEL
 from mirviz.lessons.reader import WindowNames, read_lesson
 from mirviz.project.file_stamps import Stamp, stamp_of
 from mirviz.project.opening import Request
@@ -101,7 +103,7 @@ class LessonPlayer(QObject):
                 self._session.lesson_changed.emit()
 
     def _names(self) -> WindowNames:
-        return WindowNames(list(self._window.dock_area.docks), list(LAYOUTS))
+        return WindowNames([*self._window.dock_area.docks, TREE_PANEL], list(LAYOUTS))
 
     def _has_page(self, distance: int) -> bool:
         return self.progress is not None and 0 <= self.progress.number + distance < len(self.progress.lesson.pages)
@@ -152,9 +154,14 @@ class LessonPlayer(QObject):
             self._watch(progress.lesson.stamps)
         self.progress, progress.number = progress, number
         self._session.find_lesson = progress.saved
+        shows_tree = TREE_PANEL in view.panels
+        view = view._replace(panels=tuple(GRAPH_PANEL if title == TREE_PANEL else title for title in view.panels))
         window.offer_panel(LESSON, True)
         self.restrictions.apply(page, view)
         self._arrange(page.layout, view.panels)
+        if GRAPH_PANEL in view.panels:
+            decisions: Any = window.panel(GRAPH_PANEL)
+            decisions.decision_list.tree.setChecked(shows_tree)
         self.page_shown.emit()
         self._session.lesson_changed.emit()
         QTimer.singleShot(0, self, self._frame)
