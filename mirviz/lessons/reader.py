@@ -119,7 +119,7 @@ def _read_timeline(text: PageText, folder: LessonFolder) -> FunctionTimeline:
         options = Options(text.names("passes", PASSES) if "passes" in text.settings else None, settings=settings)
     else:
         text.refuse_settings_of_the_run()
-    with text.located("function" if "function" in text.settings else code):
+    with text.located(code), text.located("function" if "function" in text.settings else code):
         return _timeline(origin, options, text.choice("function", None))
 
 

@@ -52,7 +52,7 @@ class PageText:
         try:
             yield value
         except MirvizError as error:
-            if error.line and word == FENCE:
+            if error.line and word == FENCE and error.file != self.file:
                 raise MirvizError(error.message, self.file, line + error.line, error.column) from error
             if error.line:
                 raise

@@ -4,6 +4,7 @@ import re
 import subprocess
 from contextlib import suppress
 from html import escape
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -64,6 +65,7 @@ def test_settings_carry_over_but_a_selection_and_a_decision_do_not(tmp_path):
         (f"# T\n{CODE}> ask live-in bb.7\nHi", 7, "no such block"),
         (f"# T\n{CODE}> step color\n> ask live-in bb.0\nHi", 8, "no virtual registers"),
         ("# T\n```\nbb.0:\n  BZ %a, %bb.1\n  JMP %bb.0\nbb.1:\n  RET\n```\n> ask live-in bb.0:1", 9, "two branches"),
+        ("# T\n> function f\n```\nbb.0:\n  %a = ADD (\n```\nHi", 5, "bracket"),
         (f"# T\n{CODE}> ask spill\nHi", 7, "fewer registers"),
         (f"# T\n{CODE}> passes dce\n> ask colouring\nHi", 8, "add color"),
         (f"# T\n{CODE}> ask colouring\n> ask spill\nHi", 8, "one question"),
@@ -140,6 +142,12 @@ def test_decisions_and_values_are_named_as_the_code_shows_them(tmp_path):
     )
     assert [each.step.decisions[each.decision].kind for each in decided] == ["frontier", "place-phi"]
     assert last.selection.value == "%n"
+
+
+def test_the_lesson_of_the_manuals_walk_through_is_homework(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text("utf-8")
+    lesson = read(tmp_path, "".join(re.findall(r"(?ms)^````\n(.*?)^````$", manual)))
+    assert [page.marks for page in lesson.marked_questions.values()] == [1, 2, 4]
 
 
 def test_a_course_is_in_the_order_of_its_numbers(tmp_path):
