@@ -65,7 +65,7 @@ def test_settings_carry_over_but_a_selection_and_a_decision_do_not(tmp_path):
         (f"# T\n{CODE}> ask live-in bb.7\nHi", 7, "no such block"),
         (f"# T\n{CODE}> step color\n> ask live-in bb.0\nHi", 8, "no virtual registers"),
         ("# T\n```\nbb.0:\n  BZ %a, %bb.1\n  JMP %bb.0\nbb.1:\n  RET\n```\n> ask live-in bb.0:1", 9, "two branches"),
-        ("# T\n> function f\n```\nbb.0:\n  %a = ADD (\n```\nHi", 5, "bracket"),
+        ("# T\n> function unnamed\n```\nbb.0:\n  %a = ADD (\n```\nHi", 5, "bracket"),
         (f"# T\n{CODE}> ask spill\nHi", 7, "fewer registers"),
         (f"# T\n{CODE}> passes dce\n> ask colouring\nHi", 8, "add color"),
         (f"# T\n{CODE}> ask colouring\n> ask spill\nHi", 8, "one question"),
