@@ -49,6 +49,7 @@ class SentenceBar(Panel):
         grid.addWidget(self.sentence, 1, 0, 1, 2)
         self.box.addWidget(bar)
         window.status.messageChanged.connect(self.invalidate)
+        window.session.lesson_changed.connect(self.invalidate)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         place = f"{viewpoint.function.name} · {step_title(viewpoint.steps, viewpoint.index)}"
@@ -63,7 +64,7 @@ class SentenceBar(Panel):
 def install(window: Window) -> None:
     bar, cfg = SentenceBar(window), window.cfg
     bar.hide()
-    window.top.addWidget(bar)
+    window.column.insertWidget(window.column.indexOf(window.dock_area), bar)
 
     def follow_layout() -> None:
         is_on = window.layouts.current == PRESENT

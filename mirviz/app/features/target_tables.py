@@ -73,5 +73,5 @@ class MissingTablesLine(QFrame):
 
 def install(window: Window) -> None:
     line = MissingTablesLine(window)
-    window.centre.addWidget(line)
+    window.add_bar(line)
     window.commands.add(Action("Pipeline", "Add tables from your own LLVM…", "", line.choose_llvm))

@@ -68,6 +68,7 @@ class CfgPanel(Panel):
         self.canvas.clicked.connect(
             lambda subject: session.select(subject or Selection()) if self.code_picture else None
         )
+        self.canvas.resized.connect(self._keep_middle)
         self.canvas.double_clicked.connect(self._follow_double_click)
         self.layout_cache.arrived.connect(lambda: None if self.code_picture else self.invalidate())
         self._splines.arrived.connect(
@@ -174,6 +175,15 @@ class CfgPanel(Panel):
             and (rect := self.code_picture.locate(self.code_picture.viewpoint.selection))
         ):
             self.canvas.reveal(rect, READABLE * 0.9)
+
+    def _keep_middle(self, before: Rect) -> None:
+        """Keep the middle of the view, and the selection if it showed, when a panel opens or closes beside it."""
+        canvas, picture = self.canvas, self.code_picture
+        if isinstance(picture, GraphPicture):
+            canvas.pin(before.x + before.width / 2, before.y, QPoint(canvas.width() // 2, 0))
+        rect = picture.locate(picture.viewpoint.selection) if picture else None
+        if rect and contains(before, rect.x + min(rect.width, before.width) / 2, rect.y):
+            canvas.reveal(rect)
 
     def _keep_place(self, old: CodePicture, new: CodePicture) -> None:
         canvas, before = self.canvas, QPoint(self.canvas.origin)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButt
 
 from mirviz.app.widgets.controls import column_of
 from mirviz.app.widgets.panel import Panel
-from mirviz.app.widgets.style import tool_button
 
 Area = Qt.DockWidgetArea
 
@@ -25,7 +24,7 @@ class DockPlace:
 
 #: In their order from top to bottom.
 PLACES = {
-    "left-top": DockPlace(Area.LeftDockWidgetArea, 190),
+    "left-top": DockPlace(Area.LeftDockWidgetArea, 80),
     "left": DockPlace(Area.LeftDockWidgetArea, 110),
     "left-middle": DockPlace(Area.LeftDockWidgetArea, 95),
     "left-low": DockPlace(Area.LeftDockWidgetArea),
@@ -59,8 +58,9 @@ class Dock(QDockWidget):
         self.set_caption(title)
         self.title_button.setMenu(self.menu)
         self.title_button.setProperty("role", "title")
-        self.close_button = tool_button("×", self.close)
+        self.close_button = QToolButton()
         self.close_button.setToolTip("Close this panel")
+        self.close_button.setText("×")
         self.title_bar = QFrame()
         self.title_bar.setProperty("role", "dock-title")
         row = QHBoxLayout(self.title_bar)
@@ -73,6 +73,11 @@ class Dock(QDockWidget):
         self._no_title_bar = QWidget(self)
         self._no_title_bar.hide()
         self.setTitleBarWidget(self.title_bar)
+
+    @property
+    def weight(self) -> int:
+        """Its share of its area's length. A panel that asks for more width on the left gets more height too."""
+        return PLACES[self.place].weight * (3 if self.wanted_size and self.place.startswith("left") else 1)
 
     @property
     def panel(self) -> QWidget:

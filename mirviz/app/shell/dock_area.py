@@ -1,11 +1,11 @@
 """The graph with the docks around it: which are open, where, and how large."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QEvent, Qt
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from mirviz.app.shell.dock import PLACES, Area, Dock
 from mirviz.app.widgets.style import scaled
@@ -14,13 +14,14 @@ _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _SIDES = (Area.LeftDockWidgetArea, Area.RightDockWidgetArea)
 _SIDEBAR_WIDTH, _BOTTOM_HEIGHT = 290, 200
 #: The shares of the window that a docked panel takes at most, and when it is enlarged.
-_MOST, _ENLARGED = 0.42, 0.6
+_MOST, _ENLARGED = 0.5, 0.6
 
 
 class DockArea(QMainWindow):
     def __init__(self, graph: QWidget) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
+        self.graph = graph
         self.setCentralWidget(graph)
         self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -41,21 +42,21 @@ class DockArea(QMainWindow):
         dock.hide()
         dock.menu.aboutToShow.connect(partial(self._fill_menu, dock))
         dock.topLevelChanged.connect(partial(self._moved, dock))
-        dock.close_button.clicked.connect(self.resize_docks)
+        dock.close_button.clicked.connect(lambda: self.close_dock(dock))
 
     @property
     def open_docks(self) -> list[Dock]:
         return [dock for dock in self.docks.values() if not dock.isHidden()]
 
-    def open(self, title: str) -> Dock:
-        """Show a panel instead of the one that is in its place."""
+    def open(self, title: str, keep: Container[str] = ()) -> Dock:
+        """Show a panel instead of the one that is in its place, unless that is among those to `keep`."""
         if title in self._barred:
             return self.docks[title]
         self.latest = dock = self.docks[title]
         if dock.isHidden():
             for other in self.open_docks:
-                if other.place == dock.place and not (other.is_moved or dock.is_moved):
-                    other.hide()
+                if other.place == dock.place and not (other.is_moved or dock.is_moved or other.title in keep):
+                    self._hide(other)
             dock.show()
             self.resize_docks()
         dock.raise_()
@@ -69,15 +70,16 @@ class DockArea(QMainWindow):
 
     def close_dock(self, dock: Dock) -> None:
         if not dock.isHidden():
-            dock.hide()
+            self._hide(dock)
             self.resize_docks()
 
     def open_only(self, titles: Iterable[str]) -> None:
         wanted = list(titles)
         for dock in self.open_docks:
-            dock.setVisible(dock.title in wanted)
+            if dock.title not in wanted:
+                self._hide(dock)
         for title in wanted:
-            self.open(title)
+            self.open(title, wanted)
         self.resize_docks()
 
     def toggle_enlarged(self, dock: Dock) -> None:
@@ -88,7 +90,7 @@ class DockArea(QMainWindow):
         """Close every panel and put it back in its place."""
         self._dragged, self.enlarged = {}, None
         for dock in sorted(self.docks.values(), key=lambda dock: list(PLACES).index(dock.place)):
-            dock.hide()
+            self._hide(dock)
             dock.setFloating(False)
             self.removeDockWidget(dock)
             self.addDockWidget(PLACES[dock.place].area, dock)
@@ -129,8 +131,7 @@ class DockArea(QMainWindow):
             room -= size * is_side
             self.resizeDocks(docks, [size] * len(docks), _ACROSS if is_side else _DOWN)
             weights = [
-                self._dragged.get(dock.place, 3 * PLACES[dock.place].weight) * (8 if dock is self.enlarged else 1)
-                for dock in docks
+                self._dragged.get(dock.place, 3 * dock.weight) * (8 if dock is self.enlarged else 1) for dock in docks
             ]
             length = self.height() if is_side else self.width()
             lengths = [length * weight // sum(weights) for weight in weights]
@@ -160,6 +161,12 @@ class DockArea(QMainWindow):
             if len(docks) > 1:
                 sizes |= {dock.place: dock.height() if area in _SIDES else dock.width() for dock in docks}
         return sizes
+
+    def _hide(self, dock: Dock) -> None:
+        # Qt would pass the focus to the next field, where the user's next keys would be typed.
+        if (focus := QApplication.focusWidget()) and dock.isAncestorOf(focus):
+            self.graph.setFocus()
+        dock.hide()
 
     def _moved(self, dock: Dock, is_floating: bool) -> None:
         dock.is_moved = True

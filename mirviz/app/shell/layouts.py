@@ -74,7 +74,7 @@ class Layouts(QObject):
         self.suggest(LESSON)
         for title in (LESSON, *panels):
             if self.current != PRESENT or self._docks.docks[title].place == "right":
-                self._docks.open(title)
+                self._docks.open(title, keep=panels)
 
     def toggle_presenting(self) -> None:
         self._switch(self._before_presenting if self.current == PRESENT else PRESENT)
@@ -94,12 +94,14 @@ class Layouts(QObject):
         if name == self.current:
             return
         self.remember()
+        self._docks.graph.setFocus()
         if name == PRESENT:
             self._before_presenting = self.current
         companions = [d.title for d in self._docks.open_docks if d.place == "right" and d.findChild(Canvas)]
         self.current = name
         if not self._docks.restore(self._settings.value(f"layouts/{name}")):
             self.reset()
-        for title in companions if name == PRESENT else self._of_page if name == LESSON else ():
-            self._docks.open(title)
+        kept = {PRESENT: companions, LESSON: self._of_page}.get(name, ())
+        for title in kept:
+            self._docks.open(title, keep=kept)
         self.changed.emit()

@@ -41,7 +41,6 @@ class StepCaption(Panel):
         when = "after" if viewpoint.decision is None else "inside"
         self.title.setText(step.name if step.name == INPUT else f"{when} {step_label(viewpoint.steps, index)}")
         self.purpose.setText(descriptions(viewpoint.steps[: index + 1])[-1].purpose)
-        self.purpose.setToolTip(plain_tip(self.purpose.text()))
         llvm = self.session.opening.compiler_name if self.session.opening else ""
         if step.origin:
             events = f"reasons from {step.reasons_from}" if step.reasons_from else "events inferred"

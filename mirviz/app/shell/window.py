@@ -59,13 +59,15 @@ class Window(QMainWindow):
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
         self._style: tuple[Theme, float] | None = None
-        #: The lines above all the panels. A feature may insert one in `centre`, which Present hides, or in `top`.
+        #: Holds the features' bars, above all the panels.
         self.bars = QWidget()
-        self.centre = column_of(self.bars)
+        self._bar_column = column_of(self.bars)
         self.dock_area = DockArea(graph := QWidget())
+        graph.setFocusProxy(self.cfg.canvas)
         column_of(graph, self.caption).addWidget(self.cfg, 1)
-        self.top = column_of(top := QWidget(), self.banner, self.bars)
-        column_of(page := QWidget(), top).addWidget(self.dock_area, 1)
+        #: The page of the graph, from top to bottom.
+        self.column = column_of(page := QWidget(), self.banner, self.bars)
+        self.column.addWidget(self.dock_area, 1)
         self.layouts = Layouts(self.dock_area, self.settings)
         #: The graph with its panels, or a page that a feature shows instead.
         self.pages = QStackedWidget()
@@ -95,6 +97,10 @@ class Window(QMainWindow):
         self.dock_area.add(Dock(title, place, make, size))
         self.offer_panel(title, offered)
         self.commands.add(Action("Panels", title, key, lambda: self.show_panel(title)), together=True)
+
+    def add_bar(self, bar: QWidget) -> None:
+        """Add a line across the window, under those added before."""
+        self._bar_column.addWidget(bar)
 
     def panel(self, title: str) -> QWidget:
         return self.dock_area.docks[title].panel

@@ -39,6 +39,8 @@ class Canvas(QWidget):
     double_clicked = Signal(object)
     #: Panned or zoomed.
     moved = Signal()
+    #: Resized while not fitted, with the part of the picture that was in view before.
+    resized = Signal(object)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -194,6 +196,8 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.fitted is not None:
             self.fit(self.fitted, *self._fit_with)
+        elif event.oldSize().isValid():
+            self.resized.emit(self._to_picture(QRect(QPoint(0, 0), event.oldSize())))
         self.moved.emit()
 
     def changeEvent(self, event: QEvent) -> None:

@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyleOptionViewItem, QTableView
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.column_widths import share_width
@@ -89,6 +89,11 @@ class Table(QTableView):
         super().resizeEvent(event)
         self._fit()
 
+    def initViewItemOption(self, option: QStyleOptionViewItem) -> None:
+        super().initViewItemOption(option)
+        if self.rows.is_stacked:
+            option.features &= ~QStyleOptionViewItem.ViewItemFeature.WrapText
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
@@ -156,6 +161,7 @@ class Table(QTableView):
         for row in self._rows_in_view():
             top, width = self.rowViewportPosition(row), self.viewport().width() - _INDENT - _CELL_PADDING
             box = QRect(_INDENT, top + self._line_height - 4, width, self.rowHeight(row) - self._line_height)
+            painter.fillRect(0, top + self.rowHeight(row) - 1, self.width(), 1, self.palette().midlight())
             painter.drawText(box, _WRAP, self.rows.cells_of(row)[-1].text[:_LONGEST_MEASURED])
 
     def _column_resized(self, column: int, old: int, new: int) -> None:

@@ -3,24 +3,24 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QToolButton
 
 from mirviz.app.session import Session
+from mirviz.app.widgets.controls import ElidedLabel
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.row_view import RowView
-from mirviz.app.widgets.style import plain_label, tool_button
+from mirviz.app.widgets.style import tool_button
 
 
 class TextPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.page = RowView()
-        self.about = plain_label(role="muted")
-        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.about = ElidedLabel("muted")
         frame = QFrame()
         frame.setProperty("role", "bar")
         self.bar = QHBoxLayout(frame)
-        self.bar.setContentsMargins(10, 1, 6, 2)
+        self.bar.setContentsMargins(10, 3, 6, 3)
         self.bar.addWidget(self.about, 1)
         self.box.addWidget(frame)
         self.box.addWidget(self.page, 1)

@@ -1,23 +1,24 @@
 """The actions that open a lesson, turn its pages and export it."""
 
-from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QMenu
 
 from mirviz.app.features.lessons.exporting import ask_to_export
 from mirviz.app.features.lessons.panel import ANSWER, BACK, CLOSE, NEXT, LessonPanel
 from mirviz.app.features.lessons.player import LessonPlayer, course
+from mirviz.app.features.opening.gallery import COURSE
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.layouts import LESSON
-from mirviz.app.shell.window import Window
+from mirviz.app.shell.window import GalleryItem, Window
 from mirviz.lessons.folder import LESSON_SUFFIX
 
 
 def install(window: Window) -> None:
     player, menu = LessonPlayer(window), QMenu("Lessons", window)
 
-    def group() -> list[tuple[str, str, Callable[[], None]]]:
+    def group() -> list[GalleryItem]:
         tip = "A lesson. Space turns its pages."
         return [(title, tip, partial(player.open, path)) for path, title in course().items()]
 
@@ -29,6 +30,11 @@ def install(window: Window) -> None:
     def begin_answer() -> None:
         window.show_panel(LESSON)
         panel.answer.setFocus()
+
+    def narration() -> str:
+        """Return the page's caption as plain text, unless the panel shows it."""
+        is_wanted = player.progress and not panel.isVisible()
+        return QTextDocumentFragment.fromHtml(panel.caption.text()).toPlainText() if is_wanted else ""
 
     def is_open() -> bool:
         return player.progress is not None
@@ -58,4 +64,5 @@ def install(window: Window) -> None:
     window.add_panel(LESSON, "left-top", lambda: panel, offered=False, size=320)
     window.panel(LESSON)  # the window must own the panel before it is shown
     window.openers[LESSON_SUFFIX] = player.open
-    window.gallery_groups["A course: from SSA to spilling"] = group
+    window.gallery_groups[COURSE] = group
+    window.narration = narration

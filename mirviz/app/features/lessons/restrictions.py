@@ -17,7 +17,7 @@ from mirviz.lessons.questions.colouring import ColouringQuestion
 
 #: These menus only move about, annotate or leave. Their keys stay, except those that compute or run something.
 _OPEN_MENUS = ("File", "Edit", "View", "Go", "Help")
-_BARRED_KEYS = frozenset({"Ctrl+E", "Alt+S", "F5", "Ctrl+M", "Shift+P", "Shift+C", "Shift+X", "Ctrl+Shift+P"})
+_BARRED_KEYS = frozenset({"Ctrl+E", "Alt+S", "F5", "Shift+M", "Shift+P", "Shift+C", "Shift+X", "Ctrl+Shift+P"})
 
 
 class Restrictions(QObject):

@@ -12,7 +12,7 @@ _HEIGHT = 290
 def install(window: Window) -> None:
     results = LitResults(window)
     offer = RunLineOffer(window, results)
-    window.centre.addWidget(offer)
+    window.add_bar(offer)
 
     window.commands.add(
         Action("Pipeline", "Run the test's own pipeline", "Ctrl+Shift+R", offer.follow, enabled=offer.is_possible),

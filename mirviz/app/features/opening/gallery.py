@@ -124,7 +124,7 @@ def install(window: Window) -> None:
     hint = notice_strip(text, "hint")
     hint.hide()
     hint.setObjectName("watch")
-    window.centre.addWidget(hint)
+    window.add_bar(hint)
 
     def show_hint() -> None:
         sample = _open_sample(session.request)

@@ -45,7 +45,7 @@ def _install_watch(window: Window) -> None:
     text = plain_label(wrap=True)
     notice = notice_strip(text, "banner")
     notice.hide()
-    window.centre.insertWidget(0, notice)
+    window.add_bar(notice)
     watch.rerun_started.connect(window.tell)
     watch.files_missing.connect(text.setText)
     watch.files_missing.connect(lambda missing: notice.setVisible(bool(missing)))
@@ -65,8 +65,8 @@ def install(window: Window) -> None:
     holder = QFrame()
     holder.hide()
     QHBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
-    for widget in (UnusedOptionsLine(window), holder):
-        window.centre.insertWidget(0, widget)
+    for widget in (holder, UnusedOptionsLine(window)):
+        window.add_bar(widget)
 
     @cache
     def bar() -> RunBar:

@@ -73,7 +73,7 @@ class Saving(QObject):
         self._comparisons = ProjectComparisons(window, self.save)
         self._recovery = Recovery(window, self._saver, lambda: self.has_unsaved_notes, self._work)
         self.offer = LeftoverFiles(window)
-        window.centre.insertWidget(0, self.offer)
+        window.add_bar(self.offer)
         self._session.opened.connect(self._begin)
         self._session.changed.connect(self._follow)
         self._session.lesson_changed.connect(self._follow)

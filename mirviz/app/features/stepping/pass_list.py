@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mirviz.app.session import Session
@@ -66,6 +66,9 @@ class PassList(Panel):
         self.show_all.setText(f"Show {hidden} idle passes" if hidden else "Show idle passes")
         self.show_all.setChecked(self.session.lists_all_steps)
         self.show_all.setVisible(bool(hidden) or self.session.lists_all_steps)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.list.scrollTo(self.list.currentIndex())
 
     @property
     def _ending(self) -> str:

@@ -68,4 +68,4 @@ def install(window: Window) -> None:
         Action("Pipeline", "Compare with a register-rich target", "F6", compare_rich),
     )
     window.add_panel(PANEL, "bottom", lambda: WhatIfPanel(window, settings), "Alt+W")
-    window.add_panel(EDITOR, "left-low", lambda: EditorPanel(window), "Ctrl+T", size=430)
+    window.add_panel(EDITOR, "left-middle", lambda: EditorPanel(window), "Ctrl+T", size=430)
