@@ -1,6 +1,7 @@
 """Small helpers for English messages: lists, plurals and shortened text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from string import digits
 
 
 def listed(items: Iterable[object], limit: int = 4, conjunction: str = "and") -> str:
@@ -31,3 +32,9 @@ def shortened(text: str, most: int) -> str:
 def split_names(text: str) -> tuple[str, ...]:
     """The names in a list that a user typed, with commas or spaces between them."""
     return tuple(text.replace(",", " ").split())
+
+
+def numbered_range(names: Sequence[str]) -> str:
+    """Return consecutive numbered names as one: `v4`, `v5` and `v6` give `v[4:6]`."""
+    stem = names[0].rstrip(digits)
+    return f"{stem}[{names[0][len(stem) :]}:{names[-1].removeprefix(stem)}]"

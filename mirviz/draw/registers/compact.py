@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.picture import Hit
+from mirviz.draw.registers.large_banks import add_grid, condensed, grid_summary
 from mirviz.draw.registers.rows import SLOTS, RegisterFileContents, RegisterRow, ValueStatus
 from mirviz.draw.registers.shared_shapes import (
     OFFERED,
@@ -42,17 +43,22 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
     inner = width - 2 * _EDGE
     add_heading(drawing, contents, _EDGE, 3, inner, SIZE, 2)
     y = 34.0
+    contents = condensed(contents)
     for title, every in contents.banks.items():
-        few = title == SLOTS and len(every) <= _FEW
-        if not (rows := [row for row in every if few or row.name_in_use or row.read or row.written or _is_busy(row)]):
+        few, grid = title == SLOTS and len(every) <= _FEW, contents.grids.get(title, ())
+        rows = [row for row in every if few or row.name_in_use or row.is_busy]
+        if not (rows or any(row.name_in_use for row in grid)):
             continue
         if title != "Special":
             share = f"  {len(rows)} of {len(every)}" if len(rows) < len(every) else ""
+            share = f"  {grid_summary(grid)}" if grid else share
             drawing.parts += (
                 label(_EDGE, y, title, "muted", _NAME, True),
                 label(_EDGE + text_width(title, _NAME), y, share, "faint", _NAME),
             )
             y += 14
+        if grid:
+            y = add_grid(drawing, grid, selection, Rect(_EDGE, y, inner, 9), 32, only_in_use=True)
         is_wide = contents.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
         is_wide |= any(len(value.number) > _LONGEST_NARROW_NUMBER for row in rows for value in row.row_values)
         depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)
@@ -78,11 +84,6 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
     drawing.parts += (shifted(shape, _EDGE, y + 2) for shape in legend.parts)
     drawing.height = y + legend.height + 6
     return drawing
-
-
-def _is_busy(row: RegisterRow) -> bool:
-    """Return whether a row holds more than the caller's value in an untouched callee-saved register."""
-    return any(holding.defs or holding.values or is_slot(row.name) for holding, *_ in row.row_values)
 
 
 def _row_shapes(row: RegisterRow, rect: Rect, contents: RegisterFileContents, is_chosen: bool) -> Iterator[Shape]:

@@ -5,6 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Hit
+from mirviz.draw.registers.large_banks import add_grid, condensed, grid_summary
 from mirviz.draw.registers.rows import SLOTS, RegisterFileContents, RegisterRole, RegisterRow, ValueStatus
 from mirviz.draw.registers.shared_shapes import (
     OFFERED,
@@ -33,6 +34,7 @@ _NAME = 9.0  # the size of an alias's label
 #: How many characters a row has for its values: at one moment, and at most for all that it is ever given.
 _MOMENT_ROOM, _ASSIGNMENT_ROOM = 17, 56
 _MOST_SLOTS = 24
+_BITS = 128.0  # the least width of a register
 
 
 class _End(NamedTuple):
@@ -50,10 +52,10 @@ class _Column:
     def __init__(self, banks: dict[str, Sequence[RegisterRow]], has_purposes: bool, is_assignment: bool) -> None:
         self.banks = banks
         rows = [row for rows in banks.values() for row in rows]
-        self.purpose = max(text_width(row.purpose, _NAME) for row in rows) + 18 if has_purposes else 0
-        self.bits = max(map(_bits_width, rows))
+        self.purpose = max((text_width(row.purpose, _NAME) + 18 for row in rows if has_purposes), default=0)
+        self.bits = max(map(_bits_width, rows), default=_BITS)
         self.is_assignment = is_assignment
-        longest = max(columns(value_spans(row, _ASSIGNMENT_ROOM, True)) for row in rows) if is_assignment else 0
+        longest = max((columns(value_spans(row, _ASSIGNMENT_ROOM, True)) for row in rows if is_assignment), default=0)
         self.room = max(longest + 5, 8) if is_assignment else _MOMENT_ROOM
         self.room = max([self.room, *(len(value.number) for row in rows for value in row.row_values)])
         self.field = text_width("x" * self.room, SIZE) + (22 if is_assignment else 38)
@@ -63,6 +65,7 @@ class _Column:
 def full_picture(contents: RegisterFileContents, viewpoint: Viewpoint, room: float = inf) -> Drawing:
     """Draw the whole register file, with the banks side by side, or stacked if that would be wider than `room`."""
     drawing, selection, places = RegisterFileDrawing(), RegisterSelection(viewpoint), {}
+    contents = condensed(contents)
     stacks = _columns(contents, room)
     drawing.width = max(sum(column.width + _GAP for column in stacks) + _EDGE, 420)
     inner, x = drawing.width - 2 * _EDGE, _EDGE
@@ -74,6 +77,11 @@ def full_picture(contents: RegisterFileContents, viewpoint: Viewpoint, room: flo
         y = top
         for title, rows in column.banks.items():
             drawing.parts.append(label(x + column.purpose, y, title, "ink", 11, True))
+            if grid := contents.grids.get(title):
+                area = Rect(x + column.purpose, y + 18, column.width - column.purpose, 11)
+                left = area.x + text_width(f"{title} ", 11)
+                drawing.parts.append(label(left, y + 2, grid_summary(grid), "muted", _NAME))
+                y = add_grid(drawing, grid, selection, area, 16, only_in_use=False) - 14
             y, ruler = y + 18, None
             for row in rows:
                 if (whole := row.cells[0]).size and whole.size != ruler:
@@ -109,7 +117,7 @@ def _columns(contents: RegisterFileContents, room: float) -> list[_Column]:
             middle[f"{title}: the {len(busy)} in use here, of {len(rows):,}"] = busy or rows[:1]
         elif not left or title.startswith("General"):
             left[title] = rows
-        elif title.startswith(("SIMD", "Vector", "Floating")) and len(rows) > 1:
+        elif title in contents.grids or (title.startswith(("SIMD", "Vector", "Floating")) and len(rows) > 1):
             right[title] = rows
         else:
             middle[title] = rows
@@ -142,7 +150,7 @@ def _bits_width(row: RegisterRow) -> float:
     if not whole.size:
         return text_width(whole.label, SIZE) + 30
     needed = ((text_width(_label(c, row), _NAME) + 4) * whole.size / (_exposed(c, row) or c.size) for c in row.cells)
-    return max(128, *needed)
+    return max(_BITS, *needed)
 
 
 def _tiers(cell: RegisterField, row: RegisterRow) -> int:

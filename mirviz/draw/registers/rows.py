@@ -12,6 +12,7 @@ from mirviz.analysis.register_contents import HeldValue
 from mirviz.draw.shapes import Spans
 from mirviz.mir import Function
 from mirviz.mir.analyses import Analyses, per_function
+from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import reserved
 from mirviz.targets import RegisterField
@@ -61,10 +62,18 @@ class RegisterRow:
     written: tuple[str, ...] = ()
     #: The aliases that a call's mask does not preserve.
     overwritten: tuple[str, ...] = ()
+    #: In a large bank, the neighbouring registers that this row stands for.
+    members: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return self.cells[0].register
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it is accessed, or holds more than the caller's value in an untouched callee-saved register."""
+        holds = (holding.defs or holding.values or is_slot(self.name) for holding, *_ in self.row_values)
+        return bool(self.read or self.written or (self.name_in_use and self.row_values)) or any(holds)
 
     @property
     def role(self) -> RegisterRole:
@@ -88,6 +97,8 @@ class RegisterFileContents:
     colours: Mapping[str, str] = field(default_factory=dict)
     #: In a run, what each of `unassigned` is.
     unassigned_numbers: Mapping[str, str] = field(default_factory=dict)
+    #: All the rows of each bank that is drawn as a grid. See `large_banks`.
+    grids: Mapping[str, tuple[RegisterRow, ...]] = field(default_factory=dict)
 
 
 class AllocatedCode(NamedTuple):

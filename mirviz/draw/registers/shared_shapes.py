@@ -14,7 +14,7 @@ from mirviz.layout import Rect
 from mirviz.semantics.accesses import is_slot
 from mirviz.view.chosen_value import chosen_names, chosen_operands
 from mirviz.view.viewpoint import Selection, Viewpoint
-from mirviz.wording import listed, shortened
+from mirviz.wording import listed, numbered_range, shortened
 
 SIZE = 10.5
 ROLES = {
@@ -64,7 +64,7 @@ class RegisterSelection:
 
     def includes(self, row: RegisterRow) -> bool:
         if self._place:
-            return any(cell.register == self._place for cell in row.cells)
+            return self._place in row.members or any(cell.register == self._place for cell in row.cells)
         return any(self._is(value.holding) for value in row.row_values)
 
     def _is(self, holding: HeldValue) -> bool:
@@ -139,12 +139,14 @@ def action_shapes(row: RegisterRow, right: float, middle: float) -> Iterator[Sha
 
 def row_tip(row: RegisterRow) -> str:
     facts = dict.fromkeys(filter(None, (row.role, *row.purpose.split(", "))))
-    lines = [row.name + (f": {', '.join(facts)}" if facts else "")]
+    name = numbered_range(row.members) if row.members[1:] else row.name
+    lines = [name + (f": {', '.join(facts)}" if facts else "")]
     for holding, status, number in row.row_values:
         sources = (*holding.defs, *["the function's entry"] * holding.from_entry)
         origin = f", from {listed(sources)}" if sources else ""
+        place = name if row.members[1:] else holding.place
         lines.append(
-            f"{holding.place} {status} {listed(holding.values, 30) or 'a value'}{origin}" + f": {number}" * bool(number)
+            f"{place} {status} {listed(holding.values, 30) or 'a value'}{origin}" + f": {number}" * bool(number)
         )
     lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
     lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
