@@ -6,6 +6,7 @@ from functools import cached_property
 
 from mirviz.mir import Function, Operand
 from mirviz.mir.analyses import Analyses
+from mirviz.targets import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +51,10 @@ class Allocation:
         """The physical register that an operand stands for, its sub-register index applied."""
         register = self.registers.get(operand.name) if operand.is_virtual else operand.name
         return register and self.function.target.subregister(register, operand.subregister)
+
+
+def never_assigns(target: Target) -> str:
+    """Return a sentence if the target's code is never given physical registers, and else an empty string."""
+    if target.quirks.passes.assigns_registers:
+        return ""
+    return f"The {target.name} target never assigns registers: its code keeps virtual ones to the end."

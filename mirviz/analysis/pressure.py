@@ -2,6 +2,7 @@
 
 Classes that share registers, such as gr32 and gr64, compete, so pressure is counted for each bank of the register
 file. An instruction's pressure is the greater of that before it and that after it, dead results included.
+Where the target tracks lanes, a tuple counts only its live members.
 """
 
 from collections import defaultdict
@@ -15,14 +16,14 @@ from mirviz.analysis.live_ranges import LiveRanges, Segment, ranges
 from mirviz.mir import At, Function
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.reserved import reserved
-from mirviz.targets import Target
+from mirviz.targets import Bank, Target
 
 
 @dataclass(frozen=True, eq=False)
 class Pressure:
     #: The bank's title, or the class's name where the target does not tell its bank.
     group: str
-    #: The registers that can be handed out, at their full width.
+    #: The registers that can be handed out, at their full width. Empty where the target does not tell.
     registers: tuple[str, ...]
     #: How many that is, or the limit. None where the target does not tell.
     available: int | None
@@ -72,9 +73,38 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
             offered = _registers(function, group, weights) if target.known else handed_out
             registers = tuple(name for name in offered if target.units(name) & allowed)
             counts = [count for count in (len(registers), limit) if isinstance(count, int) and count]
-            by_row = levels(((live.segments(name), weight) for name, weight in weights.items()), live.row_count)
+            lives = (life for name, weight in weights.items() for life in _lives(live, name, weight))
+            by_row = levels(lives, live.row_count)
             found[group] = Pressure(group, registers, min(counts, default=None), weights, by_row, live)
     return found
+
+
+def _lives(live: LiveRanges, name: str, weight: float) -> list[tuple[Iterable[Segment], float]]:
+    """Return where a value needs registers and how many: for each member by itself, if a tuple's are tracked so."""
+    function = live.function
+    is_tracked = weight > 1 and function.target.quirks.code.tracks_lanes
+    members = _member_lanes(function.target, function.classes[name]) if is_tracked else ()
+    return [(live.where(name, lanes), 1) for lanes in members] or [(live.segments(name), weight)]
+
+
+@cache
+def _member_lanes(target: Target, register_class: str) -> tuple[int, ...]:
+    parts, rows = target.parts(target.classes[register_class].order[0]), _rows(target)
+    by_row: dict[str, int] = defaultdict(int)
+    for index, part in parts.items():
+        if (whole := target.widest(part)) in rows:
+            by_row[whole] |= target.lanes(index)
+    return tuple(by_row.values())
+
+
+@cache
+def _rows(target: Target) -> Mapping[str, Bank]:
+    return {row[0].register: bank for bank in target.banks for row in bank.rows}
+
+
+@cache
+def _bank_units(target: Target) -> list[tuple[Bank, int]]:
+    return [(bank, target.units_of(row[0].register for row in bank.rows)) for bank in target.banks]
 
 
 @cache
@@ -85,8 +115,7 @@ def class_group(target: Target, register_class: str) -> tuple[str, float]:
     if not found or not group:
         classless = "No class" if target.known else "Registers"
         return (classless if register_class == "_" else register_class), 1
-    rows = [target.units(row[0].register) for bank in target.banks for row in bank.rows]
-    taken = [row for row in rows if row & target.units(found.order[0])]
+    taken = [row for row in map(target.units, _rows(target)) if row & target.units(found.order[0])]
     if len(taken) != 1:
         return group, len(taken) or 1
     # A class may have several registers side by side in one of the bank's.
@@ -100,18 +129,23 @@ def bank_of(target: Target, register: str) -> str:
 
     The bank that all CPUs have stands for its extensions: APX's registers are general-purpose ones.
     """
+    own = next((bank for bank, units in _bank_units(target) if units & target.units(register)), None)
+    if own and (own.counts_as or not own.has_limit):
+        return own.counts_as or own.title
     home = target.classes.get(target.class_of(target.widest(register)) or "")
-    units = target.units_of([register, *(home.order if home else ())])
-    return next((b.title for b in target.banks if any(target.units(row[0].register) & units for row in b.rows)), "")
+    wanted = target.units_of([register, *(home.order if home else ())])
+    return next((bank.title for bank, units in _bank_units(target) if units & wanted), "")
 
 
 def _registers(function: Function, group: str, values: Iterable[str]) -> list[str]:
     """An extension's registers count once the code names one, or a class that only the extension has."""
     target = function.target
+    if not target.quirks.passes.assigns_registers or any(b.title == group and not b.has_limit for b in target.banks):
+        return []
     if own := target.classes.get(group):  # a class outside all banks, such as x86's tiles
         return [name for name in own.order if own.allocatable and name not in reserved(function)]
-    rows = [(row[0].register, bank) for bank in target.banks for row in bank.rows]
-    rows = [(name, bank) for name, bank in rows if bank_of(target, name) == group and name not in reserved(function)]
+    in_group = ((name, bank) for name, bank in _rows(target).items() if bank_of(target, name) == group)
+    rows = [(name, bank) for name, bank in in_group if name not in reserved(function)]
     named = target.units_of(name for name in values if name[0] == "$")
     if target.quirks.code.classes_show_extensions and group != target.banks[0].title:
         classes = filter(None, map(target.classes.get, {function.classes.get(name, "") for name in values}))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
+from mirviz.analysis.allocation import never_assigns
 from mirviz.analysis.defs_uses import parameters_note
 from mirviz.checks.allocation.check import check_allocation
 from mirviz.checks.allocation.own_steps import allocates, check_own_step
@@ -172,6 +173,7 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         coverage.has_unread_code = True
         return
     gaps += physical_gaps(function)
+    gaps += filter(None, [never_assigns(function.target)])
     gaps += parameters_note(function) if previous is None else ()
     coverage.checks += _checks_that_apply(function)
     wrong_reads = _check_assignment(previous, step, coverage)

@@ -17,7 +17,7 @@ from mirviz.mir.operand import flag_text
 from mirviz.mir.three_address.printer import block_labels, statement_parts
 from mirviz.semantics.bundles import HEADER
 from mirviz.targets import Target
-from mirviz.wording import shortened
+from mirviz.wording import numbered_range, shortened
 
 _COLOURS = {
     OperandKind.NO_REGISTER: "faint",
@@ -42,6 +42,7 @@ HIDDEN_OPCODES = DEBUG_OPCODES | {"CFI_INSTRUCTION"}
 _COMMA, _SPACE, _EQUALS = Span(", ", "faint"), Span(" "), Span(" = ", "muted")
 _INDENT = 4
 _NONE: frozenset[int] = frozenset()
+_TUPLE = re.compile(r"\b([a-z]+)\d+(?:_\1\d+)+\b")
 _SYMBOL = re.compile(r"^@(__?[ZR][\w.$]+)")
 
 
@@ -153,6 +154,13 @@ def compact_text(instruction: Instruction, function: Function) -> str:
     return "".join(span.text for span in instruction_spans(instruction, function))
 
 
+def compact_names(text: str, target: Target) -> str:
+    """Write each tuple as a range, on a target that does so: `$sgpr[4:5]`, `%3.sub[0:1]`."""
+    if not target.quirks.code.tuples_as_ranges:
+        return text
+    return _TUPLE.sub(lambda found: numbered_range(found[0].split("_")), text)
+
+
 def value_colour(name: str) -> str:
     return "physical" if name.startswith("$") else "virtual"
 
@@ -180,7 +188,8 @@ def _operand_spans(operand: Operand, index: int, target: Target, system: str, ex
         before = flag_text(operand.flags - {"renamable"})
         after = f":{operand.register_class}" if operand.is_def and operand.register_class not in (None, "_") else ""
         after += f"({operand.type})" if operand.is_def and operand.type else ""
-    parts = ((before, "faint"), (operand.value, value_colour(operand.name)), (after, "faint"))
+    value = operand.value if exact else compact_names(operand.value, target)
+    parts = ((before, "faint"), (value, value_colour(operand.name)), (after, "faint"))
     return tuple(Span(text, colour, False, index) for text, colour in parts if text)
 
 
@@ -189,7 +198,7 @@ def _short(operand: Operand, target: Target, system: str) -> str:
         mask = target.mask(operand.name, system)
         return "<unknown mask>" if mask is None else mask.name or "<custom mask>"
     if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
-        return operand.name
+        return compact_names(operand.name, target)
     text = operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text
     return _SYMBOL.sub(lambda found: f"@{short_name(found[1])}", text)
 

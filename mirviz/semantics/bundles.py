@@ -53,7 +53,8 @@ def read_position(
     # Arguments and results are read by the other function, once the whole bundle has run.
     if (opcode.call or opcode.returns) and (read.is_implicit or operand >= len(opcode.classes)):
         return turn
-    if turn == position and not target.known and "internal" not in read.flags:
+    is_packet = target.quirks.code.parallel_bundles or not target.known
+    if turn == position and is_packet and "internal" not in read.flags:
         return bundle_at(bundled, position).start
     return min(turn, position)
 

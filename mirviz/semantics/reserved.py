@@ -10,6 +10,7 @@ Views and counts show `reserved`. Passes and checks go by `maybe_reserved`, so t
 a false alarm.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -41,7 +42,14 @@ def reserved(function: Function) -> frozenset[str]:
     target = function.target
     pointers = [target.frame_pointer(function.triple) or ""] if _reserves_frame_pointer(function) else []
     pointers += [target.base_pointer] if _has_base_pointer(function) else []
-    return always_reserved(function) | target.aliases(tuple(pointers))
+    return always_reserved(function) | target.aliases((*pointers, *_reserved_by_header(function)))
+
+
+def _reserved_by_header(function: Function) -> list[str]:
+    """Return the registers that `machineFunctionInfo` sets aside, such as AMDGPU's scratch descriptor."""
+    facts = function.header.values.get("machineFunctionInfo")
+    stated = [facts.get(key) for key in function.target.quirks.frame.reserving_keys] if isinstance(facts, dict) else []
+    return re.findall(r"\$\w+", str(stated))
 
 
 @per_function

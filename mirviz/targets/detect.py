@@ -60,9 +60,9 @@ def from_triple(text: str) -> Target:
 
 @cache
 def owner_of_variant(architecture: str) -> str:
-    stem = max(filter(architecture.startswith, owners()), key=len, default="")
-    if stem and re.fullmatch(_SUFFIX, architecture.removeprefix(stem)):
-        return owners()[stem]
+    for stem in sorted(filter(architecture.startswith, owners()), key=len, reverse=True):
+        if re.fullmatch(_SUFFIX, architecture.removeprefix(stem)):
+            return owners()[stem]
     for name in target_folders():
         if re.fullmatch(hand_kept(name).get("architectures", ""), architecture):
             return name

@@ -30,6 +30,8 @@ class FrameQuirks:
     pushes_arguments: bool = False
     #: The registers that `-fcall-saved-REG` takes.
     call_savable: Sequence[str] = ()
+    #: Keys of a function's `machineFunctionInfo` that name registers which it reserves.
+    reserving_keys: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class CodeQuirks:
     symbol_base: str = ""
     #: Machine state that nearly every call or floating-point instruction names, besides the stack pointer.
     ambient: Sequence[str] = ()
+    #: Whether a bundle is a packet whose members all read before any writes.
+    parallel_bundles: bool = False
+    #: Whether compact text writes `$v4_v5_v6` as `$v[4:6]`.
+    tuples_as_ranges: bool = False
+    #: Whether the members of a tuple that are not live are free for other values (sub-register liveness).
+    tracks_lanes: bool = False
     #: Moves that zero the upper bits if they also name the whole register.
     zero_extending_moves: str = NEVER
     #: Selects that leave the upper bits of the register as they were.
@@ -85,6 +93,8 @@ class PassQuirks:
     leave_out_live_ins: Sequence[str] = ()
     #: What shows, in IR or assembly, that there are registers for a round of allocation before the last.
     early_registers: str = ""
+    #: False if the code keeps its virtual registers to the end, for another compiler to allocate.
+    assigns_registers: bool = True
     #: The pass that replaces copies of the flags, if those cannot be copied.
     lowers_flag_copies: str = ""
 

@@ -28,26 +28,34 @@ class Bank:
     title: str
     rows: tuple[tuple[RegisterField, ...], ...]
     """Each row starts with its whole register; its aliases follow, widest first."""
-    optional: bool
+    optional: bool = False
     """Only some CPUs have these registers, so they are worth drawing only where the code names one."""
+    has_limit: bool = True
+    """False if the tables cannot tell how many of them a function may use."""
+    counts_as: str = ""
+    """The title of the bank whose pressure they add to, where their classes do not show it."""
 
 
 class RegisterBanks(Systems):
     @cached_property
     def banks(self) -> tuple[Bank, ...]:
-        return tuple(Bank(title, tuple(map(self._row, rows)), optional) for title, rows, optional in self._bank_lists)
+        return tuple(replace(bank, rows=tuple(map(self._row, wholes))) for bank, wholes in self._bank_lists)
 
     @cached_property
-    def _bank_lists(self) -> list[tuple[str, tuple[str, ...], bool]]:
-        """Each bank's title, its whole registers, and whether it is optional."""
-        listed = self._hand_kept.get("banks", ())
-        kept = ((bank["title"], self._existing(bank["rows"]), bank.get("optional", False)) for bank in listed)
-        return [bank for bank in (kept if listed else self._derived_banks()) if bank[1]]
+    def _bank_lists(self) -> list[tuple[Bank, tuple[str, ...]]]:
+        """Each bank, without its rows, and its whole registers."""
+        if not self.quirks.passes.assigns_registers:
+            return []
+        if listed := self._hand_kept.get("banks"):
+            found = [(Bank(**bank | {"rows": ()}), self._existing(bank["rows"])) for bank in listed]
+        else:
+            found = [(Bank(title, (), optional), wholes) for title, wholes, optional in self._derived_banks()]
+        return [(bank, wholes) for bank, wholes in found if wholes]
 
     @cached_property
     def _containers(self) -> Collection[str]:
         listed = self._listed(self._hand_kept.get("containers", ""))
-        return listed or {name for _, rows, _ in self._bank_lists for name in rows}
+        return listed or {name for _, wholes in self._bank_lists for name in wholes}
 
     def _derived_banks(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
         general = self.classes.get(self.general_class or "")
@@ -92,11 +100,15 @@ class RegisterBanks(Systems):
 
     def rows(self, bank: Bank, system: str) -> tuple[tuple[RegisterField, ...], ...]:
         """A bank's rows on one system, whose general registers may be narrower than the tables' own."""
-        general = self.class_on(self.general_class or "", system)
-        if not general or general.size >= self.classes[general.name].size or bank is not self.banks[0]:
+        general = self.class_on(self._fact("general_class", system) or "", system)
+        if not general or general.size >= bank.rows[0][0].size or bank is not self.banks[0]:
             return bank.rows
-        size = general.size
-        return tuple((replace(row[0], size=size), *(cell for cell in row if cell.size < size)) for row in bank.rows)
+
+        def narrowed(row: tuple[RegisterField, ...]) -> tuple[RegisterField, ...]:
+            whole = next((cell for cell in row if cell.register in general.members), row[0])
+            return replace(whole, size=general.size), *(cell for cell in row if cell.size < general.size)
+
+        return tuple(map(narrowed, bank.rows))
 
     def label(self, register: str) -> str:
         """The register's name in a manual: X29 for $fp."""

@@ -82,7 +82,9 @@ class Systems(Classes):
     @remembered
     def reserved(self, system: str = "") -> frozenset[str]:
         """The registers that the system reserves in every function. `semantics.reserved` has a function's own."""
-        return frozenset(self._system_registers(system, "reserved")) | self._listed(self._hand_kept.get("reserved", ""))
+        names = {*self._system_registers(system, "reserved"), *self._listed(self._hand_kept.get("reserved", ""))}
+        free = self.aliases(self._existing(self._hand_kept.get("unreserved", "")))
+        return frozenset(names - free | names & self.aliases((self.stack_pointer or "",) if free else ()))
 
     def reserved_by(self, words: Collection[str]) -> tuple[str, ...]:
         """The registers that some features, attributes, calling conventions or architecture names reserve."""

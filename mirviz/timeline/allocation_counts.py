@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.allocation import Allocation, never_assigns
 from mirviz.analysis.counts import CountedRound, CountKind, Counts, count, count_rounds, count_without_assignment
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_instructions
@@ -58,6 +58,8 @@ def _counts(step: Step, earlier: tuple[Step, ...]) -> Counts:
     if step.allocation:
         return count_rounds([_round(each, each.allocation) for each in (*earlier, step) if each.allocation])
     function, name = step.function, _name(step)
+    if never := never_assigns(function.target):
+        return count_without_assignment(replace(function, blocks=()), None, f"{never} So there is nothing to count.")
     if function.is_ir:
         return count_without_assignment(replace(function, blocks=()), None, _NOT_YET)
     if step.stopped:

@@ -72,6 +72,8 @@ def live_intervals(mir, triple, *flags):
     """Yield each interval and each set of lanes in LLVM's listing: its name, its lanes, and whether ours is equal."""
     # llc cannot read Thumb's add with carry as it prints it.
     mir = re.sub(r"(?m)( t2(?:ADC|SBC)r.*implicit (?:killed )?\$cpsr)$", r"\1, implicit-def dead $cpsr", mir)
+    if "powerpc64" in triple:  # as it reads a file, it forgets that the table of contents has a register
+        mir = mir.replace("implicit $x2", "implicit undef $x2").replace(" $x2,", " undef $x2,")
     mir = tools.llc(mir, triple, *flags, "-run-pass=none").stdout  # llc numbers the blocks anew as it reads them
     text = tools.llc(mir, triple, *flags, "-disable-verify", "-passes=print<live-intervals>").stderr
     parts = re.split(r"(?m)^\w[\w ]* for machine function.*\n", text)[1:]

@@ -153,8 +153,11 @@ def wrong_def(lines, code, random):
 def wrong_register_of_any_target(lines, code, random):
     """A use takes another register of its dump that is spelled alike but for its numbers."""
 
+    flag = "renamable " * any("renamable" in line for line in lines)  # some targets never set it
+
     def allocated(text):
-        return re.finditer(r"(?<!undef )(?<!dead )(?<!implicit )(?<!implicit killed )renamable (\$\w+)", text)
+        explicit = re.sub(r"(?:implicit|undef|<regmask)[^,\n]*", lambda match: " " * len(match[0]), text)
+        return re.finditer(rf"{flag}(\$\w+)", explicit)
 
     line = random.choice(code)
     text = lines[line.number]
@@ -162,7 +165,7 @@ def wrong_register_of_any_target(lines, code, random):
     if not uses or re.search(r"\b(KILL|IMPLICIT_DEF|BUNDLE)\b", text):
         return None
     use = random.choice(uses)
-    named = {match[1] for match in allocated("\n".join(lines))} - {use[1]}
+    named = {match[1] for match in allocated("\n".join(each.code for each in code))} - {use[1]}
     if not (alike := sorted(name for name in named if re.sub(r"\d+", "", name) == re.sub(r"\d+", "", use[1]))):
         return None
     lines[line.number] = text[: use.start(1)] + random.choice(alike) + text[use.end(1) :]

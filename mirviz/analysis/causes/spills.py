@@ -204,7 +204,10 @@ class SpillCauses:
     def _banks(self) -> Mapping[str, frozenset[str]]:
         """The registers that the allocator could hand out, for each bank where that is known."""
         banks = pressure(self._function, self._allocation.available)
-        return {name: self._as_assigned(name, bank.registers) for name, bank in banks.items() if bank.registers}
+        # Where the tables give no limit, an allocator that spills has used all that it had.
+        fixed = {name: [value for value in bank.weights if value[0] == "$"] for name, bank in banks.items()}
+        known = (name for name, bank in banks.items() if bank.registers or self._target.banks)
+        return {name: self._as_assigned(name, banks[name].registers or fixed[name]) for name in known}
 
     def _as_assigned(self, bank: str, registers: Iterable[str]) -> frozenset[str]:
         """Correct a bank by the assignment, which shows an extension's registers and a free frame pointer."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from mirviz.draw.marks import LayoutMarks
 from mirviz.draw.shapes import CHAR, LINE, Span, Spans, columns
-from mirviz.draw.syntax import HIDDEN_OPCODES, block_heading, instruction_lines, value_colour, wrap
+from mirviz.draw.syntax import HIDDEN_OPCODES, block_heading, compact_names, instruction_lines, value_colour, wrap
 from mirviz.mir import Block, Instruction
 from mirviz.semantics.bundles import HEADER, bundle_at
 from mirviz.view.viewpoint import Viewpoint
@@ -135,7 +135,7 @@ def _rows(block: Block, viewpoint: Viewpoint, marks: LayoutMarks, width: int) ->
         return rows
 
     is_book_form = viewpoint.function.is_three_address and not viewpoint.exact
-    yield from text((*(() if is_book_form else _live_ins(block, viewpoint.exact)), *notes.get(block.id, ())))
+    yield from text((*(() if is_book_form else _live_ins(block, viewpoint)), *notes.get(block.id, ())))
     run = 0  # of hidden lines
     for line in zip(block.ids, block.instructions, count(), repeat(()), repeat(0)):
         identity = line[0]
@@ -236,11 +236,11 @@ def _own_title(block: Block, viewpoint: Viewpoint) -> Spans:
     return ()
 
 
-def _live_ins(block: Block, exact: bool) -> list[Spans]:
+def _live_ins(block: Block, viewpoint: Viewpoint) -> list[Spans]:
     if not block.live_ins:
         return []
-    names = block.live_ins if exact else block.live_in_registers
-    text = ", ".join(names)
+    exact, target = viewpoint.exact, viewpoint.function.target
+    text = ", ".join(block.live_ins) if exact else compact_names(", ".join(block.live_in_registers), target)
     return [
         (
             Span("arguments: " if block.is_ir else "liveins: ", "faint"),

@@ -116,13 +116,16 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
     )
     for bank in banks:
         marks.layout.gutters.append(Gutter(_meter(function, bank).width, _meter(function, bank).draw))
-        marks.add_key(LegendKey(f"{bank.group}: peak / available", "live", mark=pressure_text(bank, bank.highest)))
+        meaning = f"{bank.group}: peak" + " / available" * (bank.available is not None)
+        marks.add_key(LegendKey(meaning, "live", mark=pressure_text(bank, bank.highest)))
         for block in function.blocks:
             if not (level := _meter(function, bank).by_block[block.number]):
                 continue
             is_high = exceeds_limit(bank, level)
+            # With no limit beside it, a total needs its bank's name.
+            name = f" {bank.group}" * (bank.available is None and len(banks) > 1)
             marks.layout.badges[block.id].append(
-                Span(f"{pressure_text(bank, level)} ", "spill" if is_high else "live", is_high)
+                Span(f"{pressure_text(bank, level)}{name} ", "spill" if is_high else "live", is_high)
             )
             marks.tips[block.id].append(f"{bank.group}: at most {pressure_text(bank, level)} registers needed")
             if is_high:

@@ -114,7 +114,7 @@ def exceeds_limit(bank: Pressure, level: int) -> bool:
 
 
 def pressure_text(bank: Pressure, level: int) -> str:
-    return f"{level}/{'?' if bank.available is None else bank.available}"
+    return str(level) if bank.available is None else f"{level}/{bank.available}"
 
 
 def mark_shape(mark: RangeMark, x: float, y: float, colour: str) -> Shape:

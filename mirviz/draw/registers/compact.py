@@ -76,7 +76,7 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
     drawing.set_accessed_area(shown, places)
 
     y = add_unassigned(drawing, contents, selection, _EDGE, y + 2, inner)
-    hints = ["No register is in use here."] * (not shown and not contents.unassigned)
+    hints = ["No register is in use here."] * (not (shown or contents.unassigned or contents.remarks))
     if contents.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
         hints.append("Choose an instruction to see one moment.")
     y = add_remarks(drawing, (*hints, *contents.remarks), _EDGE, y, inner)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from mirviz.analysis.allocation import Allocation
+from mirviz.analysis.allocation import Allocation, never_assigns
 from mirviz.analysis.register_contents import HeldValue, RegisterState, Resident, occupancy
 from mirviz.draw.registers.numbers import with_numbers
 from mirviz.draw.registers.rows import (
@@ -144,8 +144,10 @@ def _from_state(code: AllocatedCode, heading: Spans, moment: RegisterState) -> R
     operands = function[moment.at].of_kind(OperandKind.MASK) if moment.overwritten else ()
     masks = list(filter(None, (target.mask(operand.name) for operand in operands)))
 
+    lost = set(moment.overwritten)
+
     def is_lost(name: str, row: RegisterRow) -> bool:
-        return row.name in moment.overwritten and not (masks and all(name in mask.preserved for mask in masks))
+        return target.widest(row.name) in lost and not (masks and all(name in mask.preserved for mask in masks))
 
     def filled(row: RegisterRow) -> RegisterRow:
         return replace(
@@ -165,7 +167,7 @@ def _from_state(code: AllocatedCode, heading: Spans, moment: RegisterState) -> R
         banks,
         (sides[0], sides[1]) if sides and all(sides) else None,
         tuple(sorted(moment.unassigned, key=name_order)),
-        "Live, with no register yet",
+        "Live" if never_assigns(target) else "Live, with no register yet",
         (*remarks, *_remarks(code)),
     )
 
@@ -191,6 +193,8 @@ def _assignment(
 
 
 def _remarks(code: AllocatedCode) -> tuple[str, ...]:
+    if never := never_assigns(code.function.target):
+        return (never,)
     if code.function.target.banks or (code.allocation and code.allocation.available):
         return ()
     return ("There are no tables for this target, so only the registers that the code names are shown.",)
