@@ -1,15 +1,17 @@
 """Compile C for any of LLVM's targets, and set what mirviz makes of it beside what LLVM says."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
-from mirviz.analysis.counts import totals_record
+from mirviz.analysis.counts import CountKind, Counts, count, totals_record
+from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.live_ranges import merge_segments, ranges
 from mirviz.checks import first_broken
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import unmatched_steps
-from mirviz.sources import Input, open_source
+from mirviz.sources import ALLOCATION, Input, open_source
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
 from tests.support import faults, tools
 from tests.support.remarks import disagreements, remarks
@@ -73,7 +75,7 @@ def live_intervals(mir, triple, *flags):
     # llc cannot read Thumb's add with carry as it prints it.
     mir = re.sub(r"(?m)( t2(?:ADC|SBC)r.*implicit (?:killed )?\$cpsr)$", r"\1, implicit-def dead $cpsr", mir)
     if "powerpc64" in triple:  # as it reads a file, it forgets that the table of contents has a register
-        mir = mir.replace("implicit $x2", "implicit undef $x2").replace(" $x2,", " undef $x2,")
+        mir = re.sub(r"(?m)^(?! *liveins:)(.*?)(?<!def )(?<!')\$x2\b(?! =)", r"\1undef $x2", mir)
     mir = tools.llc(mir, triple, *flags, "-run-pass=none").stdout  # llc numbers the blocks anew as it reads them
     text = tools.llc(mir, triple, *flags, "-disable-verify", "-passes=print<live-intervals>").stderr
     parts = re.split(r"(?m)^\w[\w ]* for machine function.*\n", text)[1:]
@@ -106,31 +108,36 @@ def _comparer(function, listing):
 def miscounted(path):
     """Return the number of functions in an IR file, and the names of those whose counts are not LLVM's."""
     source, records = open_source(Input(str(path))), []
+    source.prepare(source.names(), ALLOCATION)
     for name in source.names():
         steps = source.allocation_steps(name)
-        counts = counts_at(assigning_step(steps), steps)
-        loops = [totals_record(totals) for totals in counts.loops.values()]
-        records.append({"function": name, **totals_record(counts.totals), "loops": loops})
+        rounds = [step.allocation for step in steps if step.allocation and step.allocation.registers]
+        parts = list(map(_as_remarked, rounds)) if rounds[1:] else [counts_at(assigning_step(steps), steps)]
+        totals = [totals_record(counts.totals) for counts in parts]
+        loops = [totals_record(loop) for counts in parts for loop in counts.loops.values()]
+        summed = {key: sum(each[key] for each in totals) for key in totals[0]} if rounds[1:] else totals[0]
+        records.append({"function": name, **summed, "loops": loops})
     return len(records), disagreements(records, remarks(path))
 
 
-def log_of(ir, function):
-    """Return every dump of a function that differs from the one before, and those on both sides of the rewriter."""
-    printing = ("-print-changed", "-print-before=virtregrewriter", "-print-after=virtregrewriter")
-    flags = (*printing, "-print-regmask-num-regs=-1", f"-filter-print-funcs={function}")
-    return tools.run("llc-22", *flags, "-o", "-", text=ir).stderr
+def _as_remarked(allocation):
+    """LLVM reports each round by itself. It counts a copy of which only one side has a register yet."""
+    runs = frequencies(allocation.function)
+    counted = (
+        replace(item, kind=CountKind.COPY, cost=runs[item.at.block])
+        if item.kind is CountKind.UNKNOWN_COPY and (item.source or item.destination)
+        else item
+        for item in count(allocation).counted
+    )
+    return Counts(allocation.function, tuple(counted))
 
 
-def verdict_on(log, function):
-    return first_broken(unmatched_steps(open_source(Input("llc.log", log.encode())), function))
-
-
-def planted(ir, function, random, count):
-    """Yield `count` wrong registers in the rewriter's result, each with whether `check` blames that instruction."""
+def planted(ir, function, random, faults_wanted):
+    """Yield wrong registers in the rewriter's result, each with whether `check` blames that instruction."""
     printing = ("-print-before=virtregrewriter", "-print-after=virtregrewriter", "-print-regmask-num-regs=-1")
     log = tools.run("llc-22", *printing, f"-filter-print-funcs={function}", "-o", "-", text=ir).stderr
-    for _ in range(count):
+    for _ in range(faults_wanted):
         fault = faults.plant(log, faults.wrong_register_of_any_target, random)
-        verdict = verdict_on(fault.log, function)
+        verdict = first_broken(unmatched_steps(open_source(Input("llc.log", fault.log.encode())), function))
         places = {str(problem.at) for problem in verdict.problems}
         yield fault, verdict.name == fault.name and bool(fault.places & places)

@@ -23,7 +23,7 @@ KEYS = {
 
 
 def remarks(path, *flags):
-    """For each function, its totals and its loops'. llc is silent about those that have nothing to count."""
+    """For each function, its totals over all rounds, and its loops'. llc is silent about what has nothing to count."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "remarks.yaml")
         run("llc-22", path, *flags, f"-pass-remarks-output={output}", "-pass-remarks-filter=regalloc", "-o=-")
@@ -36,7 +36,7 @@ def remarks(path, *flags):
         if fields["Name"] == "LoopSpillReloadCopies":
             function["loops"].append(totals)
         else:
-            function.update(totals)
+            function.update({key: function.get(key, 0) + value for key, value in totals.items()})
     return found
 
 
