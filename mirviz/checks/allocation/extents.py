@@ -64,6 +64,7 @@ def register_extents(register: str, target: Target) -> Extents:
     return tuple(extents) or (OperandExtent(register, 0, size),)
 
 
+@cache
 def is_tuple(register: str, target: Target) -> bool:
     return len({target.widest(part) for part in target.subregisters(register)}) > 1
 
@@ -113,7 +114,7 @@ def preserved_bytes(preserved: frozenset[str], target: Target) -> dict[str, int]
     """Return the bytes of each register that a call's mask preserves."""
     kept: dict[str, int] = {}
     for name in (*preserved, *target.reserved(), *target.constant):
-        if name in target.registers and not target.registers[name].artificial:
+        if name in target.registers and not (target.registers[name].artificial or is_tuple(name, target)):
             extents = register_extents(name, target)
             if len(extents) == 1:
                 kept[extents[0].place] = kept.get(extents[0].place, 0) | extents[0].bytes
