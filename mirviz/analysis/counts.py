@@ -25,6 +25,7 @@ from mirviz.mir import At, Function, Instruction, Operand, Site
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.copies import copy_operands, swap_sources
 from mirviz.semantics.spills import memory_slots, spill_or_reload
+from mirviz.semantics.table_gaps import DependentAnswer, caveats
 from mirviz.wording import cost_text
 
 
@@ -126,7 +127,7 @@ class Counts:
     counted: tuple[Counted, ...]
     #: The kinds whose numbers cannot be known. They are absent from all totals, never zero.
     unknown: frozenset[CountKind] = frozenset()
-    #: Why not.
+    #: Why not, and why the others may be wrong.
     notes: tuple[str, ...] = ()
     allocation: Allocation | None = None
 
@@ -188,12 +189,12 @@ def count_rounds(rounds: Sequence[CountedRound]) -> Counts:
             if item.kind not in left_over and not (item.kind is CountKind.UNCOUNTED_COPY and item.id in settled):
                 counted.append(replace(item, round=number, allocation=allocation))
         old_slots |= allocation.spill_slots
+    doubts = caveats(last.function, DependentAnswer.COUNTS)
     if missing := [item for item in counted if item.kind is CountKind.UNKNOWN_COPY]:
         note = f"The input does not reveal the registers of the copy at {missing[0].at}, so copies cannot be counted."
-        return Counts(
-            last.function, tuple(counted), frozenset({CountKind.COPY, CountKind.IDENTITY_COPY}), (note,), last
-        )
-    return Counts(last.function, tuple(counted), allocation=last)
+        unknown = frozenset({CountKind.COPY, CountKind.IDENTITY_COPY})
+        return Counts(last.function, tuple(counted), unknown, (note, *doubts), last)
+    return Counts(last.function, tuple(counted), notes=doubts, allocation=last)
 
 
 def count_without_assignment(
@@ -201,7 +202,8 @@ def count_without_assignment(
 ) -> Counts:
     """Count code whose assignment is lost, or not yet made. Spill code can still be counted if its slots are known."""
     counted = tuple(_counted(Allocation(function, {}, spill_slots or frozenset()), allocated=False))
-    return Counts(function, counted, frozenset(unknown if spill_slots is not None else CountKind), (why,))
+    notes = (why, *caveats(function, DependentAnswer.COUNTS))
+    return Counts(function, counted, frozenset(unknown if spill_slots is not None else CountKind), notes)
 
 
 def copies_before_llvm_16(function: Function) -> int:

@@ -54,7 +54,7 @@ class TableGap:
             found.append("registers with different names are taken not to overlap")
         if self.opcodes and answer in (DependentAnswer.COUNTS, DependentAnswer.CHECKS):
             found.append("an unknown opcode is not recognized as a copy, a branch or a call")
-        elif self.opcodes:
+        elif self.opcodes and not found:
             found.append("an unknown opcode is taken to read and write just what it names")
         if self.classes and answer is DependentAnswer.PRESSURE:
             found.append("an unknown class is counted by itself")

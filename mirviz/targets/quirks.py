@@ -44,6 +44,8 @@ class CodeQuirks:
     program_counter: str = ""
     #: The register that a symbol's address is spelled relative to.
     symbol_base: str = ""
+    #: A register by which one instruction predicates the next few, by their position.
+    predication_state: str = ""
     #: Machine state that nearly every call or floating-point instruction names, besides the stack pointer.
     ambient: Sequence[str] = ()
     #: Whether a bundle is a packet whose members all read before any writes.

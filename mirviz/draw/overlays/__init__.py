@@ -78,7 +78,7 @@ def marks_for(viewpoint: Viewpoint) -> Marks:
         if overlay.name in _ON_IR or not viewpoint.function.is_ir:
             overlay.mark(viewpoint, marks)
             for key in caveat_keys(viewpoint.function, overlay.answer) if overlay.answer else ():
-                marks.add_key(key)
+                marks.legend[:] = dict.fromkeys((key, *marks.legend))  # first, since a legend may be cut short
         elif overlay.title:
             marks.add_key(LegendKey(f"{overlay.title}: only for machine code", "muted", "text", "×"))
     return marks

@@ -274,5 +274,4 @@ class LiveRangeChart(Picture):
     def legend(self) -> Sequence[LegendKey]:
         keys = [LegendKey("live", "live"), LegendKey("hole", "live", "text", "──"), *self._keys]
         keys += [LegendKey("registers available", "ink", "text", "──")] * any(map(_drawn_limit, self._banks))
-        keys += self._caveats
-        return keys + [OVER] * any(map(exceeds_limit, self._banks, self._peaks))
+        return self._caveats + keys + [OVER] * any(map(exceeds_limit, self._banks, self._peaks))
