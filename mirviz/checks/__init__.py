@@ -22,6 +22,7 @@ from mirviz.checks.structure.virtual_registers import check_virtual
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
 from mirviz.passes import PASSES
+from mirviz.semantics.table_gaps import DependentAnswer, caveats
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
@@ -93,6 +94,7 @@ class _Coverage:
     gaps: list[str] = field(default_factory=list)
     has_unread_code: bool = False
     has_live_ins: bool = True
+    lacks_tables: bool = False
 
 
 def not_run(verdict: Verdict, reason: str) -> Verdict:
@@ -174,6 +176,10 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         return
     gaps += physical_gaps(function)
     gaps += filter(None, [never_assigns(function.target)])
+    # Each step may lack other names, and one sentence is enough.
+    if not coverage.lacks_tables and (doubts := caveats(function, DependentAnswer.CHECKS)):
+        gaps += doubts
+        coverage.lacks_tables = True
     gaps += parameters_note(function) if previous is None else ()
     coverage.checks += _checks_that_apply(function)
     wrong_reads = _check_assignment(previous, step, coverage)

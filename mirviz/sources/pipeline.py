@@ -4,6 +4,7 @@ Printing costs far more than compiling. So one function is captured when it is a
 step of every function gets a single run that prints only that step.
 """
 
+import platform
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
@@ -31,6 +32,7 @@ from mirviz.llvm.split.parts import Parts, dump_cost
 from mirviz.mir.attributes import ModuleAttributes
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
+from mirviz.semantics.table_gaps import older_tables
 from mirviz.sources import step_as_mir
 from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.inputs import Input, Options
@@ -38,7 +40,7 @@ from mirviz.sources.ir_passes import IrRuns
 from mirviz.sources.languages import BITCODE, Language
 from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
-from mirviz.targets import all_quirks
+from mirviz.targets import all_quirks, from_triple
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.notes import NoteKind
@@ -150,6 +152,10 @@ class Pipeline(DumpSource):
 
     def compiler_name(self, name: str) -> str:
         return self.compiler.tool.description
+
+    def _notes_on_tables(self) -> tuple[str, ...]:
+        triple = flags.value_of("target", self.compiler.flags) or self.triple or platform.machine()
+        return older_tables(from_triple(triple), self.compiler.tool.release)
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()

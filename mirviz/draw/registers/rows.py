@@ -197,8 +197,8 @@ def _purpose(function: Function, cells: tuple[RegisterField, ...]) -> str:
         target.stack_pointer: "stack pointer",
         target.flags_register: "flags",
         target.frame_pointer(system) if name in reserved(function) else None: "frame pointer",
-        "$lr": "return address",
-        "$pc": "program counter",
+        target.quirks.code.link_register: "return address",
+        target.quirks.code.program_counter: "program counter",
     }
     if name in target.constant:
         return "zero"

@@ -112,7 +112,7 @@ def read_functions(saved: schema.SavedSteps) -> list[Function]:
             sections = [row_at(saved.sections, index, "section") for index in row.header]
             texts = {section.key: section.text for section in sections if section.text is not None}
             headers[row.header] = Header({section.key: section.value for section in sections}, texts)
-        target = targets.load(row.target)
+        target = targets.from_triple(row.target)  # one that had no tables was named after its architecture
         header, attributes = headers[row.header], _read_attributes(row.attributes)
         functions.append(Function(saved.function, target, own, header, row.triple, row.next_id, attributes))
     return functions
