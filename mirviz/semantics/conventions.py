@@ -63,6 +63,7 @@ def maybe_call_saved(function: Function) -> tuple[str, ...]:
     return tuple(name for name in in_use if any(name not in mask.preserved for mask in masks))
 
 
+@per_function
 def calls_returning_twice(function: Function) -> list[Site]:
     """Return the calls that may return a second time, as setjmp does, and the places of `__builtin_setjmp`."""
     found = {line for line in set(function.instructions()) if _may_return_twice(line, function)}
