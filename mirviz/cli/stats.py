@@ -95,8 +95,13 @@ def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -
         "copy_instructions": copy_instructions(chosen.function),
         "callee_saved": list(saved or to_be_saved(counting.function)),
         "pushes": [{"at": str(push.at), "registers": push.registers, "restores": push.restores} for push in pushes],
-        "notes": (*counts.notes, *_by_the_old_rule(counting)),
+        "notes": (*counts.notes, *_by_the_old_rule(counting), *_if_wrong(counting)),
     }
+
+
+def _if_wrong(step: Step) -> Iterator[str]:
+    for problem in step.problems[:1] if step.allocation else ():
+        yield f"This allocation is wrong: {problem.message}"
 
 
 def _by_the_old_rule(step: Step) -> Iterator[str]:

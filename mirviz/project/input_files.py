@@ -32,6 +32,7 @@ _ESCAPE = re.compile(r"\\(?=[ #])|\$(?=\$)")
 def given_files(origin: Input, options: Options) -> Iterator[Protected]:
     """Yield the input, and the programs and files that the options name."""
     yield from origin.identities
+    yield from filter(None, [options.allocator_file])
     for word in (*options.flags, options.llc, options.clang):
         if word:
             yield from map(Path, (word, word.partition("=")[2], word.removeprefix("@")))

@@ -68,13 +68,13 @@ def not_run(function: str, args: str, error: MirvizError) -> Trace:
 def run_step(project: Project, options: Options, step: StepToRun, args: str | None, variant: int) -> Trace:
     """Run a step in a worker process."""
     if step.exercise:  # it needs no input, which a workspace may lack
-        return _run_exercise(step, args, variant)
+        return run_exercise_step(step, args, variant)
     name = step.function.name
     runner = project.kept_with_run(options, (StepRunner, name), lambda source: StepRunner(lambda: source, name))
     return runner.run(step, args, variant)
 
 
-def _run_exercise(step: StepToRun, args: str | None, variant: int) -> Trace:
+def run_exercise_step(step: StepToRun, args: str | None, variant: int) -> Trace:
     assert step.exercise
     first, homes, clobbered = step.exercise
     return run_exercise(step.function, exercise_arguments(first, args, variant), homes, clobbered)
@@ -104,7 +104,7 @@ class StepRunner:
         if function.is_ir:
             raise NotRunnableError(NEEDS_MACHINE_CODE)
         if step.exercise:
-            return _run_exercise(step, args, variant)
+            return run_exercise_step(step, args, variant)
         if not self._built or self._built[0] != (label, function.blocks):
             try:
                 self._built = ((label, function.blocks), self._build(function, LAST if step.is_last else label))

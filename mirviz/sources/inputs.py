@@ -62,6 +62,8 @@ class Options:
     own_passes: tuple[tuple[str, Callable[[Function, Settings], Outcome]], ...] = ()
     #: The one of `own_passes` that is the user's allocator. It takes the default allocator's place.
     allocator: str | None = None
+    #: The file that defines it, which no result may be written over.
+    allocator_file: Path | None = None
     #: The number of the test's RUN: line to follow, with all of its allowed flags.
     run: int | None = None
     #: Show the back end's IR passes as steps before selection.
@@ -72,11 +74,21 @@ class Options:
         from mirviz.regalloc.own.allocator import OwnAllocator
         from mirviz.regalloc.own.function import AllocatorFile, AllocatorFunction
 
-        is_file = isinstance(allocator, str | os.PathLike)
-        code = AllocatorFile.named(os.fspath(allocator)) if is_file else AllocatorFunction(allocator)  # type: ignore[arg-type]
+        code: AllocatorFile | AllocatorFunction
+        if isinstance(allocator, str | os.PathLike):
+            code = AllocatorFile.named(os.fspath(allocator))
+        else:
+            code = AllocatorFunction(allocator)
         name = own_step_name(code.name, dict(self.own_passes))
         passes = None if self.passes is None else with_allocator(self.passes, name)
-        return replace(self, passes=passes, own_passes=(*self.own_passes, (name, OwnAllocator(code))), allocator=name)
+        file = code.path if isinstance(code, AllocatorFile) else None
+        return replace(
+            self,
+            passes=passes,
+            own_passes=(*self.own_passes, (name, OwnAllocator(code))),
+            allocator=name,
+            allocator_file=file,
+        )
 
     def passes_for(self, function: Function) -> tuple[str, ...]:
         """Return the list of passes to run on a function of a .mir file."""

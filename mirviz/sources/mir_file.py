@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import count, groupby
 from typing import TYPE_CHECKING
@@ -121,11 +122,13 @@ class MirFile(Source):
                     break
 
     def _own_step(self, name: str, function: Function) -> Step:
-        from mirviz.checks.allocation.own_steps import with_allocation
+        from mirviz.checks.allocation.own_steps import check_own_step, with_allocation
 
         settings = self.options.settings
         step = run_function(name, lambda given: self._own[name](given, settings), function)
-        return with_allocation(function, step, settings)
+        step = with_allocation(function, step, settings)
+        # Whatever shows the step then shows that it is wrong, without waiting for the checks.
+        return replace(step, problems=tuple(check_own_step(function, step, []))) if step.allocation else step
 
     @cached_property
     def replay(self) -> "Replay":

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mirviz
-from mirviz.cli import check, steps
+from mirviz.cli import check, run, steps
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from tests.regalloc.machine import execute, programs
@@ -84,7 +84,7 @@ def test_a_right_allocator_is_proved_run_and_scored(allocator, registers, spills
     assert (timeline.ok, score.ok, len(score.registers)) == (True, True, registers)
     assert bool(score.spills) == bool(spills) and score.spills == timeline[-1].text.count("SPILL")
     assert score.cost == timeline[-1].text.count("%stack.") / 2  # each line names its slot twice
-    assert timeline[-1].run(20, 5, 3).result == 12
+    assert timeline[-1].run(20, 5, 3).result == 12 and timeline.behaviour.inputs_run
     rows = timeline.compare_allocators()
     assert (rows[0].allocator, rows[0].cost, rows[1].allocator) == (timeline[-1].name, score.cost, "color")
 
@@ -146,6 +146,19 @@ def test_a_phi_between_different_registers_is_not_an_allocation():
 def test_a_pass_before_the_allocator_cannot_make_the_exercise_easier():
     timeline = mirviz.load_text(THREE, passes=[written("%a = INPUT", "RET %a"), "color"])
     assert (timeline.score.ok, timeline.score.step) == (False, "color")
+
+
+def test_a_pass_that_assigns_nothing_is_judged_by_running_the_exercise():
+    swapped = [line.strip() for line in THREE.replace("%a, %b", "%b, %a").splitlines()[1:]]
+    timeline = mirviz.load_text(THREE, passes=[written(*swapped), "color"])
+    found = timeline.behaviour.miscompile
+    a, b, c = found.args
+    assert (timeline.ok, timeline.problems[0].step, found.expected, found.got) == (
+        False,
+        "by-hand",
+        a - b - c,
+        b - a - c,
+    )
 
 
 def test_the_score_does_not_believe_the_workspace(tmp_path):
@@ -214,6 +227,7 @@ def test_the_command_line_runs_a_file_and_a_workspace_never_does(tmp_path):
     assert [each["register"] for each in last["decisions"][1:-1]] == [f"$r{number}" for number in range(5)]
     assert result.stderr == "hello\n"
 
+    assert CliRunner().invoke(run.command, [str(code), "--allocator", str(mine), "-o", str(mine)]).exit_code
     mirviz.load(code, allocator=mine, registers=5).save(saved := tmp_path / "answer.mirviz")
     mine.write_text("def allocate(graph:\n")
     assert mirviz.load(saved).score.ok and len(mirviz.load(saved)["mine"].decisions) == 7

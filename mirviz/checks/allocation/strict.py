@@ -91,9 +91,8 @@ def _describe(
     other = _result_name(at, written[0], after, paired, named) if written else ""
     if not other or other == value:
         return None
-    message = f"{value} and {other} collide in {place}: {at} writes {other} there, but {value} is still needed here"
-    if read.value.partition(".")[0] != value:
-        message += f", as {read.value}"
+    message = f"{value} and {other} collide in {place}: {at} writes {other} there, but {value} is still needed"
+    message += " here" if read.value.partition(".")[0] == value else f", since it later comes here as {read.value}"
     return Problem(message, read.at, read.operand, path, at)
 
 

@@ -46,6 +46,10 @@ class ModuleCheck:
             return not_run(verdict, "the other checks found it broken")
         if reason := _obstacle(verdict, steps):
             return _with_hints(not_run(verdict, reason), steps)
+        if steps[0].function.is_exercise:
+            from mirviz.project.failures.exercise_runs import with_exercise_runs
+
+            return with_exercise_runs(verdict, steps)
         from mirviz.checks.behaviour.check import with_behaviour
         from mirviz.project.failures.builds import build_of
 
@@ -88,7 +92,7 @@ def _obstacle(verdict: Verdict, steps: Sequence[Step]) -> str:
         return "it has no code that could be read"
     if any(step.stopped and step.origin for step in steps):
         return "the compiler did not finish it"
-    if not steps[0].function.target.name.startswith(_RUNNABLE_TARGETS):
+    if not (steps[0].function.is_exercise or steps[0].function.target.name.startswith(_RUNNABLE_TARGETS)):
         return "only code for x86-64 and AArch64 can be run"
     if verdict.warnings:
         return "the input has warnings, so what it does is not defined"
