@@ -1,6 +1,7 @@
 """The parameters of an exercise, and where each arrives after some passes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mirviz.mir import Function
 from mirviz.mir.function import PARAMETERS
@@ -20,7 +21,15 @@ def parameter_names(function: Function) -> tuple[str, ...]:
 def parameter_homes(steps: Sequence[Step]) -> list[list[str]]:
     """Return where each parameter of the first step arrives in the last. A spilled one arrives in its slot."""
     homes = [[name] for name in parameter_names(steps[0].function)]
-    for step in steps[1:]:
+    for before, step in pairwise(steps):
+        if step.lineage:
+            # A value that is never read has no home: another parameter may arrive in its variable's register.
+            needed = before.function.read_before_set
+            homes = [[name for name in names if name in needed or not _is_variable(name)] for names in homes]
         homes = [[new for old in names for new in step.lineage.get(old, (old,))] for names in homes]
         homes = [[name for name in names if name.startswith("%stack.")] or names for names in homes]
     return homes
+
+
+def _is_variable(name: str) -> bool:
+    return name.startswith("%") and not name.startswith("%stack.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mirviz.checks import Verdict, not_run
 from mirviz.checks.behaviour.result import BEHAVIOUR, Behaviour
+from mirviz.checks.behaviour.wrong_read import first_wrong_read
 from mirviz.execute.outcome import Stop
 from mirviz.execute.trace.model import MAX_COUNTED, Trace
 from mirviz.project.running import run_exercise_step, step_to_run
@@ -32,8 +33,9 @@ def with_exercise_runs(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
             if any(_differences(expected, got)):
                 index = next(i for i in range(1, len(steps)) if any(_differences(expected, run(i, variant))))
                 args = tuple(int(arg) for arg in expected.args.split(", ") if arg)
-                first = next(_differences(expected, run(index, variant)))
+                first = next(_differences(expected, got := run(index, variant)))
                 found = Miscompile(expected.function, args, 0, *first, "the exercise as it was given")
+                found = replace(found, divergence=first_wrong_read(steps, index, run(index - 1, variant), got))
                 wrong = replace(verdict, index=index, name=steps[index].name, problems=found.problems)
                 return _ran(wrong, Behaviour(len(compared), miscompile=found))
         elif expected.stop in (Stop.LIMIT, Stop.UNSUPPORTED):
