@@ -68,8 +68,7 @@ class ColouringQuestion(Question):
         registers = _registers_of(AllocationRound.first(self.before.function, settings))
         aim = f"at a cost of at most {goal[1]}" if goal[1] else "as cheaply as you can"
         self.prompt = f"Give each value {listed(registers, 8, 'or')}, or spill it, {aim}."
-        one, other = (*self._first.costs, "", "")[:2]
-        self.form = f"{one}={registers[0]} {other}={_SPILL} …"
+        self.form = f"name={registers[0]} name={_SPILL} …"
         self.solution = f"{answer_of(steps[index])} (cost {cost_text(count(allocation).totals.cost)})"
 
     @property

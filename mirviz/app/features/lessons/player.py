@@ -129,7 +129,6 @@ class LessonPlayer(QObject):
         if coming and session.steps is coming[2].timeline.steps:
             self._show(*coming)
         elif session.change is TimelineChange.INPUT:
-            session.jobs.cancel(_QUEUE) if self.progress else None
             self._end()
             if saved := session.find_lesson():
                 self._resume(saved)
@@ -159,6 +158,8 @@ class LessonPlayer(QObject):
         window.offer_panel(LESSON, True)
         self.restrictions.apply(page, view)
         self._arrange(page.layout, view.panels)
+        if page.question:  # even a presentation needs the box for the answer
+            window.show_panel(LESSON)
         if GRAPH_PANEL in view.panels:
             decisions: Any = window.panel(GRAPH_PANEL)
             decisions.decision_list.tree.setChecked(shows_tree)
@@ -173,8 +174,6 @@ class LessonPlayer(QObject):
             layouts.toggle_presenting()
         self._layout = layout
         layouts.show_lesson((*LAYOUTS[layout].panels, *panels) if layout else panels)
-        if layout == PRESENT:
-            self._window.show_panel(LESSON)
 
     def _frame(self) -> None:
         self._window.cfg.fit(READABLE)
