@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolBar, QWidget
 
 from mirviz.app.session import Session
-from mirviz.app.widgets.style import icon
+from mirviz.app.widgets.style import icon, scaled
 from mirviz.draw.theme import Theme
 
 MENUS = ("File", "Edit", "View", "Overlays", "Go", "Pipeline", "Panels", "Help")
@@ -98,6 +98,14 @@ class Actions:
                 action.setIcon(icon(row.icon, theme))
                 action.setIconVisibleInMenu(False)
         self._theme = theme
+
+    def fit_toolbar(self) -> None:
+        """Leave out the overlays' buttons if the toolbar is too long. Qt would hide the search box instead."""
+        self.toolbar.setIconSize(QSize(scaled(16), scaled(16)))
+        overlays = [action for action, row in self.rows.items() if row.toolbar == "overlays"]
+        self.toolbar.insertActions(self._group_ends["overlays"], overlays)
+        while overlays and self.toolbar.sizeHint().width() > self._window.width():
+            self.toolbar.removeAction(overlays.pop())
 
     def _bind(self, action: QAction, keys: list[str]) -> None:
         """Give an action its keys. A key that a row names is taken from an action that has it only as a standard."""

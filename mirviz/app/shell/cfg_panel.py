@@ -69,6 +69,7 @@ class CfgPanel(Panel):
             lambda subject: session.select(subject or Selection()) if self.code_picture else None
         )
         self.canvas.resized.connect(self._keep_middle)
+        self.canvas.refitted.connect(self._keep_readable)
         self.canvas.double_clicked.connect(self._follow_double_click)
         self.layout_cache.arrived.connect(lambda: None if self.code_picture else self.invalidate())
         self._splines.arrived.connect(
@@ -175,6 +176,12 @@ class CfgPanel(Panel):
             and (rect := self.code_picture.locate(self.code_picture.viewpoint.selection))
         ):
             self.canvas.reveal(rect, READABLE * 0.9)
+
+    def _keep_readable(self, before: float) -> None:
+        """Do not let a panel that opens shrink readable code to specks."""
+        if before >= READABLE and self.code_picture and self.code_picture.boxes:
+            self.fit(READABLE)
+            self.reveal()
 
     def _keep_middle(self, before: Rect) -> None:
         """Keep the middle of the view, and the selection if it showed, when a panel opens or closes beside it."""

@@ -144,7 +144,8 @@ class DockArea(QMainWindow):
             return room // 2
         asked = max(dock.wanted_size for dock in docks)
         if area == Area.LeftDockWidgetArea:
-            return max(scaled(asked or _SIDEBAR_WIDTH), self.width() // 6)
+            most = self.width() // (3 if asked else 4)
+            return max(min(scaled(asked or _SIDEBAR_WIDTH), most), self.width() // 6)
         return max(scaled(asked or _BOTTOM_HEIGHT), self.height() // 4)
 
     def _by_area(self) -> dict[Area, list[Dock]]:

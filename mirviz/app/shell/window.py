@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from mirviz.app.background.jobs import Cancelled
@@ -157,7 +157,11 @@ class Window(QMainWindow):
             apply_theme(theme, scale)
             self.setWindowIcon(icon("mirviz", theme))
             self.cfg.canvas.show_picture(self.cfg.canvas.picture, theme)
+            QTimer.singleShot(0, self, self.commands.fit_toolbar)  # once the buttons have their new sizes
         self.commands.refresh(theme)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.commands.fit_toolbar()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

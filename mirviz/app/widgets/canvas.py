@@ -41,6 +41,8 @@ class Canvas(QWidget):
     moved = Signal()
     #: Resized while not fitted, with the part of the picture that was in view before.
     resized = Signal(object)
+    #: Fitted again because its size or that of text changed, with the magnification before.
+    refitted = Signal(float)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -141,6 +143,10 @@ class Canvas(QWidget):
             x = area.x + area.width / 2 if inside_x else rect.x + width / 2
             self.pin(x, area.y + area.height / 2 if inside_y else rect.y + height / 2, QRectF(self.rect()).center())
 
+    def _refit(self, before: float) -> None:
+        self.fit(self.fitted or 0, *self._fit_with)
+        self.refitted.emit(before)
+
     def _scale_to_fit(self) -> float:
         across = (self.width() - 2 * _MARGIN) / max(self.picture.width, 1)
         return max(min(across, (self.height() - 2 * _MARGIN) / max(self.picture.height, 1)), 1e-5)
@@ -195,18 +201,18 @@ class Canvas(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.fitted is not None:
-            self.fit(self.fitted, *self._fit_with)
+            self._refit(self.magnification)
         elif event.oldSize().isValid():
             self.resized.emit(self._to_picture(QRect(QPoint(0, 0), event.oldSize())))
         self.moved.emit()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and (factor := text_scale() / self.actual_scale) != 1:
-            self.actual_scale, middle = text_scale(), self.rect().center()
+            before, self.actual_scale, middle = self.magnification, text_scale(), self.rect().center()
             if self.fitted is None:
                 self.pin(*self.point_at(middle), middle, self.scale * factor)
             else:
-                self.fit(self.fitted, *self._fit_with)
+                self._refit(before)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

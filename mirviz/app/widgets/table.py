@@ -118,6 +118,7 @@ class Table(QTableView):
         """Size the columns for the rows in view."""
         if self._is_fitting or self._leader:
             return
+        room = self.viewport().width()
         self._is_fitting, header, shown = True, self.horizontalHeader(), self._rows_in_view()
         rows = [self.rows.cells_of(row) for row in shown]
         if other := self._follower:
@@ -132,6 +133,8 @@ class Table(QTableView):
             lines = lines + 1 if self.rows.is_stacked else max(lines, 1)
             self.setRowHeight(row, self._line_height + (lines - 1) * self.fontMetrics().lineSpacing())
         self._is_fitting = False
+        if self.viewport().width() < room:  # the taller rows have brought a scroll bar
+            self._fit()
 
     def _share_width(self, ends_in_prose: bool) -> None:
         """Set the columns' widths. Prose that would be left with a narrow last column goes under its row instead."""

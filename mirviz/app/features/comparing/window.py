@@ -153,7 +153,7 @@ class SideBySide(QMainWindow):
         self.views.tabBar().setExpanding(False)
         whole.addWidget(self.passes)
         whole.addWidget(middle)
-        whole.setSizes([275, 1225])
+        whole.setSizes([235, 1225])
         whole.setStretchFactor(1, 1)
         self._pages.addWidget(whole)
         self._pages.addWidget(self.ranking)

@@ -51,7 +51,7 @@ def install(window: Window) -> None:
         window.offer_panel(SCHEDULE, any(map(is_scheduler, session.steps)))
 
     window.add_panel(OUTPUT, "bottom", partial(OutputPanel, session), "Alt+M", offered=False)
-    window.add_panel(SCHEDULE, "right", partial(SchedulePanel, window, loader), "Alt+D", offered=False)
+    window.add_panel(SCHEDULE, "bottom", partial(SchedulePanel, window, loader), "Alt+D", offered=False, size=340)
     window.inspector_sections += [
         describe_messages,
         partial(describe_pick, window),
