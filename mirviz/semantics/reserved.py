@@ -42,14 +42,27 @@ def reserved(function: Function) -> frozenset[str]:
     target = function.target
     pointers = [target.frame_pointer(function.triple) or ""] if _reserves_frame_pointer(function) else []
     pointers += [target.base_pointer] if _has_base_pointer(function) else []
-    return always_reserved(function) | target.aliases((*pointers, *_reserved_by_header(function)))
+    return always_reserved(function) | target.aliases((*pointers, *_set_aside(function)))
 
 
-def _reserved_by_header(function: Function) -> list[str]:
-    """Return the registers that `machineFunctionInfo` sets aside, such as AMDGPU's scratch descriptor."""
-    facts = function.header.values.get("machineFunctionInfo")
-    stated = [facts.get(key) for key in function.target.quirks.frame.reserving_keys] if isinstance(facts, dict) else []
-    return re.findall(r"\$\w+", str(stated))
+def _set_aside(function: Function) -> list[str]:
+    """Return the registers that a function sets aside for itself, such as AMDGPU's scratch descriptor.
+
+    A dump lacks the `machineFunctionInfo` that names them. It shows those that a call reads though nothing writes them.
+    """
+    target, facts = function.target, function.header.values.get("machineFunctionInfo")
+    if not (keys := target.quirks.frame.reserving_keys):
+        return []
+    if isinstance(facts, dict):
+        names = re.findall(r"\$\w+", str([facts.get(key) for key in keys]))
+    else:
+        lines = set(function.instructions())
+        given = target.units_of(op.name for line in lines for op in line.defs if op.is_physical)
+        given |= target.units_of(name for block in function.blocks for name in block.live_in_registers)
+        passed = {op.name for line in lines if target.opcode(line.opcode).call for op in line.uses if op.reads}
+        names = [name for name in passed if name[0] == "$" and not target.units(name) & given]
+    parts = (part for name in names for part in (name, *target.subregisters(name)))
+    return [part for part in parts if part in target.maybe_reserved]
 
 
 @per_function

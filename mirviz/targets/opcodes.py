@@ -103,6 +103,7 @@ class Opcodes(TargetFiles):
         if generic := _look_up(_generic_table(), name):
             return replace(generic, address=(1,)) if _GENERIC_ACCESS.fullmatch(name) else generic
         if own := _look_up(self._opcode_table, name) or self._renamed(name):
+            own = replace(own, barrier=False) if own.barrier and name in self.quirks.code.false_barriers else own
             return self._with_address(own)
         newer = _look_up(self._read("generic.tsv"), name)
         return newer or Opcode(name, known=False, loads=True, stores=True, side_effects=True)

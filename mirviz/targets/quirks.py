@@ -54,6 +54,8 @@ class CodeQuirks:
     tuples_as_ranges: bool = False
     #: Whether the members of a tuple that are not live are free for other values (sub-register liveness).
     tracks_lanes: bool = False
+    #: Conditional branches that LLVM wrongly marks as never falling through.
+    false_barriers: Sequence[str] = ()
     #: Moves that zero the upper bits if they also name the whole register.
     zero_extending_moves: str = NEVER
     #: Selects that leave the upper bits of the register as they were.

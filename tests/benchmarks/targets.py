@@ -13,9 +13,14 @@ from random import Random
 
 from mirviz.project.failures.checking import Checker
 from mirviz.sources import Input, open_source
+from mirviz.targets import from_triple
 from tests.support import architectures, tools
 
 _MOST_SHOWN = 5
+
+
+def triple_of(target):
+    return (architectures.MAIN | architectures.OTHERS)[target][0]
 
 
 def share(target, what, total, wrong):
@@ -28,7 +33,7 @@ def intervals(target, path, _):
     found = []
     for stop in ("-stop-after=phi-node-elimination", "-stop-before=greedy"):
         mir = tools.run("llc-22", path, stop, "-o", "-").stdout
-        found += architectures.live_intervals(mir, (architectures.MAIN | architectures.OTHERS)[target][0])
+        found += architectures.live_intervals(mir, triple_of(target))
     return share(target, "interval", len(found), [(name, lanes) for name, lanes, is_equal in found if not is_equal])
 
 
@@ -83,9 +88,11 @@ def main():
             print(f"| {target} | {' | '.join(cells)} |", flush=True)
 
 
-def attempt(measure, *arguments):
+def attempt(measure, target, *arguments):
+    if measure in (counts, planted) and not from_triple(triple_of(target)).quirks.passes.assigns_registers:
+        return "none assigned"
     try:
-        return measure(*arguments)
+        return measure(target, *arguments)
     except AssertionError as failure:  # from `tools.run`
         print(f"  {str(failure)[:500]}", file=sys.stderr)
         return "llc fails"

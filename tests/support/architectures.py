@@ -49,6 +49,7 @@ OTHERS = {
     "webassembly": ("wasm32",),
     "nvptx": ("nvptx64-nvidia-cuda",),
 }
+_READ_OF_X2 = re.compile(r"(?<!def )(?<!def dead )\$x2\b(?! =)")
 
 
 @cache
@@ -75,7 +76,7 @@ def live_intervals(mir, triple, *flags):
     # llc cannot read Thumb's add with carry as it prints it.
     mir = re.sub(r"(?m)( t2(?:ADC|SBC)r.*implicit (?:killed )?\$cpsr)$", r"\1, implicit-def dead $cpsr", mir)
     if "powerpc64" in triple:  # as it reads a file, it forgets that the table of contents has a register
-        mir = re.sub(r"(?m)^(?! *liveins:)(.*?)(?<!def )(?<!')\$x2\b(?! =)", r"\1undef $x2", mir)
+        mir = re.sub(r"(?m)^ +(?!liveins:)[%$A-Z].*", lambda line: _READ_OF_X2.sub("undef $x2", line[0]), mir)
     mir = tools.llc(mir, triple, *flags, "-run-pass=none").stdout  # llc numbers the blocks anew as it reads them
     text = tools.llc(mir, triple, *flags, "-disable-verify", "-passes=print<live-intervals>").stderr
     parts = re.split(r"(?m)^\w[\w ]* for machine function.*\n", text)[1:]

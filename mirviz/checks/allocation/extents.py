@@ -71,19 +71,20 @@ def is_tuple(register: str, target: Target) -> bool:
 
 @cache
 def _spans(register_class: str, index: str | None, target: Target) -> tuple[tuple[int, int], ...]:
-    """Return the offsets and sizes of a virtual register's part. It is laid out like any physical one of its class."""
+    """Return the offsets and sizes of a virtual register's part. It is laid out like its class's first physical one."""
     found = target.classes.get(register_class)
-    models = [name for name in sorted(found.members) if target.subregister(name, index)] if found else []
-    if not (found and models):
+    members = (*found.order, *sorted(found.members)) if found else ()
+    model = next((name for name in members if target.subregister(name, index)), None)
+    if not (found and model):
         if index:
             raise UnknownLayoutError(index)
         return ((0, _UNKNOWN_SIZE),)
-    whole = register_extents(models[0], target)
+    whole = register_extents(model, target)
     if not index:
         size = sum(extent.size for extent in whole)
         return ((0, min(size, found.spill_size or size)),)
     spans = []
-    for part in register_extents(target.subregister(models[0], index) or "", target):
+    for part in register_extents(target.subregister(model, index) or "", target):
         offset = 0
         for extent in whole:
             if extent.place == part.place and extent.bytes & part.bytes:

@@ -20,6 +20,7 @@ class RegistersPanel(PicturePanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.is_whole = False
+        self._drawn_width = 0.0
         self._room: float = NARROWEST
         self.legend.is_wanted = False
         self.legend.hide()
@@ -40,6 +41,8 @@ class RegistersPanel(PicturePanel):
 
     def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
         canvas = self.canvas
+        self._placed &= picture.width == self._drawn_width
+        self._drawn_width = picture.width
         canvas.show_picture(picture, self.session.theme)
         self.legend.show_keys(tuple(picture.legend))
         if not self._placed or picture.height * canvas.scale <= canvas.height():

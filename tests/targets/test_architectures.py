@@ -1,0 +1,90 @@
+"""Each of the main targets beside LLVM, on one small function. `tests.benchmarks.targets` has the full sweep."""
+
+import re
+from random import Random
+
+import pytest
+
+from mirviz.analysis.pressure import pressure
+from mirviz.mir import At
+from mirviz.mir.reader import Module
+from mirviz.project.failures.checking import Checker
+from mirviz.sources import Input, open_source
+from mirviz.timeline.allocation_counts import assigning_step, counts_at
+from tests.support import architectures, tools
+from tests.support.architectures import MAIN, to_ir
+from tests.support.cases import CASES
+
+SOURCE = (CASES / "any-target.c").read_text()
+KERNEL = CASES / "kernel.cl"
+
+
+def verdict_on(ir, name):
+    return Checker(open_source(Input("test.ll", ir.encode())), [name]).verdict(name)
+
+
+@pytest.mark.parametrize("target", MAIN)
+def test_live_intervals_equal_llvms(target):
+    mir = tools.run("llc-22", "-stop-before=greedy", "-o-", text=to_ir(SOURCE, target)).stdout
+    found = list(architectures.live_intervals(mir, MAIN[target][0]))
+    assert len(found) > 30
+    assert [(name, lanes) for name, lanes, is_equal in found if not is_equal] == []
+
+
+@pytest.mark.parametrize("target", MAIN)
+def test_counts_equal_llvms_remarks(target, tmp_path):
+    (path := tmp_path / "test.ll").write_text(to_ir(SOURCE, target))
+    assert architectures.miscounted(path) == (1, [])
+
+
+@pytest.mark.parametrize("target", [*MAIN, "amdgpu-wave32", "sparc", "ve", "lanai"])
+def test_correct_code_raises_no_alarm(target):
+    verdict = verdict_on(to_ir(SOURCE, target), "mix")
+    assert verdict.problems == ()
+    assert {"register allocation", "physical registers"} <= set(verdict.checks)
+
+
+@pytest.mark.parametrize("target", MAIN)
+def test_a_wrong_register_is_blamed(target):
+    found = architectures.planted(to_ir(SOURCE, target), "mix", Random(0), 2)
+    assert [is_blamed for _, is_blamed in found] == [True, True]
+
+
+def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():
+    assert verdict_on(to_ir(KERNEL.read_text(), "amdgpu", "-xcl"), "k").ok
+
+
+def test_amdgpus_pressure_equals_llvms():
+    """LLVM counts only virtual registers, so this is the loop, where no other is live."""
+    triple = MAIN["amdgpu"][0]
+    mir = tools.ir_to_mir(to_ir(KERNEL.read_text(), "amdgpu", "-xcl"), "-stop-before=greedy")
+    mir = tools.llc(mir, triple, "-run-pass=none").stdout
+    printed = tools.llc(mir, triple, "-run-pass=amdgpu-print-rp").stderr.split("\nname: ")[1]
+    function = next(Module(mir).functions())
+    banks = pressure(function)
+    assert [(name, bank.available) for name, bank in banks.items()] == [("SGPR", None), ("VGPR", None)]
+    compared = 0
+    for number, listing in re.findall(r"(?s)\n  bb\.(\d+)(.*?)Live-out", printed):
+        # The lines without an instruction have the pressure between two.
+        between = re.findall(r"(?m)^ +(\d+) +(\d+) *$", listing)
+        for position, line in enumerate(function.by_number[int(number)].instructions if number != "0" else ()):
+            if not any("dead" in result.flags for result in line.defs):
+                expected = [max(int(side[bank]) for side in between[position : position + 2]) for bank in (0, 1)]
+                assert [bank.at(At(int(number), position)) for bank in banks.values()] == expected, (number, position)
+                compared += 1
+    assert compared > 30
+
+
+@pytest.mark.parametrize("target", ["webassembly", "nvptx"])
+def test_a_target_that_never_assigns_registers_says_so(target):
+    ir = to_ir(SOURCE + "void nothing(void) {}", target)
+    source = open_source(Input("test.ll", ir.encode()))
+    for name in ("mix", "nothing"):
+        steps = source.allocation_steps(name)
+        counts = counts_at(assigning_step(steps), steps)
+        assert counts.totals.numbers == {}
+        assert "never assigns registers" in counts.notes[0]
+        assert all(bank.available is None for bank in pressure(steps[-1].function).values())
+    verdict = verdict_on(ir, "mix")
+    assert verdict.ok
+    assert any("never assigns registers" in gap for gap in verdict.not_covered)
