@@ -56,6 +56,7 @@ def test_only_the_guard_writes_users_files():
         "output_file.py",
         "targets/generate.py",
         "llvm/run/shrinking.py",
+        "llvm/run/spool.py",
         "app/features/saving/recovery.py",
         "llvm/lit/built_in_commands.py",
         "llvm/lit/scratch.py",
