@@ -55,6 +55,7 @@ def test_only_the_guard_writes_users_files():
     own_files = {
         "output_file.py",
         "targets/generate.py",
+        "targets/installed.py",
         "llvm/run/shrinking.py",
         "llvm/run/spool.py",
         "app/features/saving/recovery.py",

@@ -12,7 +12,7 @@ from mirviz.targets.target import Target, load
 # Enough opcodes to tell the targets apart; each costs a search of every table.
 _SAMPLE = 24
 # What may follow an architecture's name in a triple: a version, a width or a variant.
-_SUFFIX = r"(?:v?\d.*|_.*)"
+_SUFFIX = r"v\d.*|_.*|\d[\d.]*(?:v\d.*)?"
 _TEXTBOOK_REGISTER = re.compile(r"\$(?:[afkrstv]\d+|[a-d]x?|[fgs]p|pc|ra|at|zero)")
 
 

@@ -105,6 +105,31 @@ static const Target *findTarget(Triple &TT) {
   return Found ? Found : TargetRegistry::lookupTarget(TT.getArchName().str(), TT, Error);
 }
 
+static std::pair<TargetMachine *, Function *> emptyFunction(StringRef Name, StringRef Cpu, StringRef Features) {
+  Triple TT(Triple::normalize(Name));
+  const Target *T = findTarget(TT);
+  if (!T)
+    fail("this LLVM has no target for " + Name);
+  TargetMachine *TM = EITHER(T, createTargetMachine(TT, Cpu, Features, {}, {}),
+                             createTargetMachine(TT.str(), Cpu, Features, {}, {}));
+  if (!TM)
+    fail("this LLVM generates no code for " + Name);
+  auto *M = new Module("probe", *new LLVMContext);
+  EITHER(M, setTargetTriple(TT), setTargetTriple(TT.str()));
+  M->setDataLayout(TM->createDataLayout());
+  auto *Signature = FunctionType::get(Type::getVoidTy(M->getContext()), false);
+  return {TM, Function::Create(Signature, Function::ExternalLinkage, "probe", M)};
+}
+
+// Whether a back end is only an assembler so far, as Xtensa's is in LLVM 16.
+static bool lacksCodeGenerator(StringRef Name) {
+  return !isolated([&] {
+    auto [TM, F] = emptyFunction(Name, "", "");
+    const TargetSubtargetInfo *Subtarget = TM->getSubtargetImpl(*F);
+    return Subtarget && Subtarget->getRegisterInfo() && Subtarget->getInstrInfo() ? "" : "lacks";
+  }).empty();
+}
+
 // An empty function to ask the questions of. It lives until the program ends.
 struct Probe {
   MachineFunction *MF;
@@ -113,22 +138,9 @@ struct Probe {
 
   // A subtarget is a processor, or features that begin with a sign.
   Probe(const json::Object &Options, StringRef Name, StringRef Subtarget = "", bool FramePointer = false) {
-    Triple TT(Triple::normalize(Name));
-    const Target *T = findTarget(TT);
-    if (!T)
-      fail("this LLVM has no target for " + Name);
     bool IsFeatures = Subtarget.find_first_of("+-") == 0;
     StringRef Cpu = IsFeatures || Subtarget.empty() ? *Options.getString("cpu") : Subtarget;
-    StringRef Features = IsFeatures ? Subtarget : "";
-    TargetMachine *TM = EITHER(T, createTargetMachine(TT, Cpu, Features, {}, {}),
-                               createTargetMachine(TT.str(), Cpu, Features, {}, {}));
-    if (!TM)
-      fail("this LLVM generates no code for " + Name);
-    auto *M = new Module("probe", *new LLVMContext);
-    EITHER(M, setTargetTriple(TT), setTargetTriple(TT.str()));
-    M->setDataLayout(TM->createDataLayout());
-    auto *Signature = FunctionType::get(Type::getVoidTy(M->getContext()), false);
-    Function *F = Function::Create(Signature, Function::ExternalLinkage, "probe", M);
+    auto [TM, F] = emptyFunction(Name, Cpu, IsFeatures ? Subtarget : "");
     F->addFnAttr("frame-pointer", FramePointer ? "all" : "none");
     for (auto &Attribute : *Options.getObject("attributes"))
       F->addFnAttr(Attribute.first, *Attribute.second.getAsString());
@@ -372,7 +384,9 @@ static json::Object registers(const Probe &P, StringRef OwnUnits) {
 static json::Value storage(const Probe &P, const TargetRegisterClass *RC) {
   unsigned Size = P.TRI->getSpillSize(*RC);
   std::string Align = RC->isAllocatable() ? isolated([&] { return utostr(P.TRI->getSpillAlign(*RC).value()); }) : "";
-  auto code = [&](bool Reload) { return Size && !Align.empty() ? isolated([&] { return spillCode(P, RC, Reload); }) : ""; };
+  auto code = [&](bool Reload) {
+    return Size && !Align.empty() ? isolated([&] { return spillCode(P, RC, Reload); }) : "";
+  };
   return json::Array{P.bits(RC), Size, std::max(atoi(Align.c_str()), 1), code(false), code(true)};
 }
 
@@ -475,10 +489,11 @@ static void list(ArrayRef<char *> Triples) {
     for (char *Name : Triples)
       if (Triple TT(Triple::normalize(Name)); findTarget(TT) == &T)
         Selected.push_back(Name);
-    if (Opcodes && T.hasTargetMachine())
+    StringRef Architecture = Arch ? Triple::getArchTypeName(Arch) : StringRef(T.getName());
+    if (Opcodes && T.hasTargetMachine() && !lacksCodeGenerator(Architecture))
       All.push_back(json::Object{
           {"march", T.getName()}, {"backend", T.getBackendName()}, {"opcodes", Opcodes->getNumOpcodes()},
-          {"architecture", Arch ? Triple::getArchTypeName(Arch) : StringRef(T.getName())}, {"triples", std::move(Selected)}});
+          {"architecture", Architecture}, {"triples", std::move(Selected)}});
   }
   outs() << text(json::Object{{"llvm", LLVM_VERSION_STRING}, {"targets", std::move(All)}}) << "\n";
 }

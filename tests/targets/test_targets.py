@@ -29,6 +29,8 @@ A64, X86, ARM = load("aarch64"), load("x86-64"), load("arm")
         ("mipsisa32r6el-linux", "mips"),
         ("s390x-linux-gnu", "systemz"),
         ("sparc64", "sparc"),
+        ("thumbv7em-none-eabi", "arm"),
+        ("arm64ec-windows", "aarch64"),
         ("i386-apple-darwin", "x86"),
         ("amd64-freebsd", "x86-64"),
         ("arm64e-apple-ios", "aarch64"),
