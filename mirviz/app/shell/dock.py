@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButton, QWidget
 
+from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.controls import column_of
 from mirviz.app.widgets.panel import Panel
 
@@ -92,6 +93,11 @@ class Dock(QDockWidget):
     def set_caption(self, text: str) -> None:
         """Name what the panel shows just now. Menus and lessons still know it by its title."""
         self.title_button.setText(f"{text}  ▾")
+
+    @property
+    def is_picture(self) -> bool:
+        """It draws a picture of the code, and so belongs in a presentation."""
+        return not self.place.startswith("left") and self.panel.findChild(Canvas) is not None
 
     def set_presenting(self, is_on: bool) -> None:
         self._is_presenting = is_on

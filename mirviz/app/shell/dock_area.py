@@ -140,10 +140,11 @@ class DockArea(QMainWindow):
             layout.activate()
 
     def _wanted_size(self, area: Area, docks: list[Dock], room: int) -> int:
-        if area == Area.RightDockWidgetArea:  # the code and its companion share the room
-            return room // 2
+        is_side = area in _SIDES
+        if is_side and any(PLACES[dock.place].area != Area.LeftDockWidgetArea for dock in docks):
+            return room // 2  # the code and its companion share the room
         asked = max(dock.wanted_size for dock in docks)
-        if area == Area.LeftDockWidgetArea:
+        if is_side:
             most = self.width() // (3 if asked else 4)
             return max(min(scaled(asked or _SIDEBAR_WIDTH), most), self.width() // 6)
         return max(scaled(asked or _BOTTOM_HEIGHT), self.height() // 4)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.shell.dock_area import DockArea
-from mirviz.app.widgets.canvas import Canvas
 
 EXPLORE, ALLOCATE, DEBUG, PRESENT, LESSON = "Explore", "Allocate", "Debug", "Present", "Lesson"
 _LARGE_HEIGHT = 860
@@ -73,8 +72,10 @@ class Layouts(QObject):
         self._of_page = panels
         self.suggest(LESSON)
         for title in (LESSON, *panels):
-            if self.current != PRESENT or self._docks.docks[title].place == "right":
+            if self.current != PRESENT or self._docks.docks[title].is_picture:
                 self._docks.open(title, keep=panels)
+            else:
+                self._docks.close_dock(self._docks.docks[title])
 
     def toggle_presenting(self) -> None:
         self._switch(self._before_presenting if self.current == PRESENT else PRESENT)
@@ -97,7 +98,7 @@ class Layouts(QObject):
         self._docks.graph.setFocus()
         if name == PRESENT:
             self._before_presenting = self.current
-        companions = [d.title for d in self._docks.open_docks if d.place == "right" and d.findChild(Canvas)]
+        companions = [dock.title for dock in self._docks.open_docks if name == PRESENT and dock.is_picture]
         self.current = name
         if not self._docks.restore(self._settings.value(f"layouts/{name}")):
             self.reset()

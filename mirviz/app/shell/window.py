@@ -155,6 +155,7 @@ class Window(QMainWindow):
         if self._style != (theme, scale):
             self._style = theme, scale
             apply_theme(theme, scale)
+            self.status.setFixedHeight(self.status.cancel.sizeHint().height() + 4)
             self.setWindowIcon(icon("mirviz", theme))
             self.cfg.canvas.show_picture(self.cfg.canvas.picture, theme)
             QTimer.singleShot(0, self, self.commands.fit_toolbar)  # once the buttons have their new sizes

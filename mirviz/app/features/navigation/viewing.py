@@ -97,6 +97,6 @@ def install(window: Window) -> None:
             if o.title
         )
     )
-    window.add_panel("PHI web", "right", lambda: PhiWebPanel(session), "Alt+3")
+    window.add_panel("PHI web", "bottom", lambda: PhiWebPanel(session), "Alt+3", size=250)
     system = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     session.set_theme("dark" if settings.value("theme", system) == "dark" else "light")
