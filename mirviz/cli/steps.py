@@ -1,15 +1,17 @@
 """`mirviz steps`: list the passes and their events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from math import inf
 
 import click
 
 from mirviz.cli.options import function_option, ir_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError
+from mirviz.mir.three_address.notation import bare_name
 from mirviz.sources import Options, Source
-from mirviz.timeline.decisions import Decision
+from mirviz.timeline.decisions import SPILL_TABLE_HEADINGS, Decision, SpillCandidate
 from mirviz.timeline.messages import Message
 from mirviz.timeline.notes import Note
 from mirviz.timeline.region_report import describe_region
@@ -109,7 +111,16 @@ def _message_lines(message: Record, limit: int | None) -> Iterator[str]:
 def _describe_decision(decision: Decision) -> Record:
     value = decision.values[0] if decision.values else None
     record = {"kind": decision.kind, "value": value, "register": decision.register, "text": decision.text}
-    optional = {"others": decision.values[1:], "created": decision.created, "log": decision.log}
+    optional: Record = {"others": decision.values[1:], "created": decision.created, "log": decision.log}
+    optional["candidates"] = [
+        {
+            "value": row.value,
+            "cost": None if row.cost == inf else row.cost,
+            "degree": row.degree,
+            "working": row.working,
+        }
+        for row in decision.candidates
+    ]
     return record | {key: names for key, names in optional.items() if names}
 
 
@@ -147,3 +158,12 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
             yield f"    decisions, from {step['decisions_from']}:"
         for number, decision in enumerate(step.get("decisions", ()), 1):
             yield f"    {f'#{number}':<10} {decision['kind']:<13} {decision['text']}"
+            yield from _spill_table(decision.get("candidates", ()))
+
+
+def _spill_table(rows: Sequence[Record]) -> Iterator[str]:
+    candidates = [SpillCandidate(**{**row, "cost": inf if row["cost"] is None else row["cost"]}) for row in rows]
+    table = [SPILL_TABLE_HEADINGS, *((bare_name(row.value), *row.cells) for row in candidates)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table if rows else ():
+        yield " " * 29 + "   ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))

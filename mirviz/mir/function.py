@@ -22,6 +22,8 @@ from mirviz.targets import Target
 PLACE = re.compile(r"%?bb\.(\d{1,9}):(\d{1,9})")
 #: Header keys of an exercise that was written as three-address code: a mark, and the parameters that it lists.
 THREE_ADDRESS, PARAMETERS = "isThreeAddress", "parameters"
+#: The header key of an interference graph that stands in place of code.
+GIVEN_GRAPH = "interferenceGraph"
 # Makes a named tuple of a plain one, without a call into Python.
 _made: Callable[[type, tuple[Any, ...]], Any] = tuple.__new__
 
@@ -225,6 +227,16 @@ class Function:
     def is_three_address(self) -> bool:
         """Whether this is an exercise that was written, and is shown, as `a = b + 1`."""
         return bool(self.header.says(THREE_ADDRESS)) and self.is_exercise
+
+    @property
+    def is_bare_graph(self) -> bool:
+        """Whether this is an exercise that has an interference graph and no code."""
+        return not self.blocks and GIVEN_GRAPH in self.header.values and self.is_exercise
+
+    @property
+    def has_bare_names(self) -> bool:
+        """Whether values and registers are shown without `%` and `$`, as they were written."""
+        return self.is_three_address or self.is_bare_graph
 
     @cached_property
     def names_its_inputs(self) -> bool:

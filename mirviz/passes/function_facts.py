@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mirviz.mir import Function
 from mirviz.mir.attributes import CONVENTION
 from mirviz.mir.fragments import FRAGMENT
-from mirviz.mir.function import PARAMETERS, THREE_ADDRESS
+from mirviz.mir.function import GIVEN_GRAPH, PARAMETERS, THREE_ADDRESS
 
 
 class Where(Enum):
@@ -63,7 +63,7 @@ FACT_RULES = tuple(FactRule(*row) for row in (
     (Where.HEADER, "alignment constants isOutlined machineMetadataNodes failsVerification", _KEPT,
      "They matter only to LLVM's later passes and its verifier."),
     (Where.HEADER, FRAGMENT, _HONOURED, "mirviz sets it on pasted lines that are only a part of a function."),
-    (Where.HEADER, f"{THREE_ADDRESS} {PARAMETERS}", _KEPT, "mirviz sets them on an exercise in three-address code."),
+    (Where.HEADER, f"{THREE_ADDRESS} {PARAMETERS} {GIVEN_GRAPH}", _KEPT, "They say how an exercise was written."),
     (Where.HEADER, "tiedOpsRewritten", _KEPT, "Only dumps state it, and the operands show it."),
 
     (Where.FRAME, "hasOpaqueSPAdjustment maxAlignment localFrameSize isFrameAddressTaken hasStackMap", _HONOURED,

@@ -10,6 +10,7 @@ from mirviz.llvm.logs.cleanup import as_utf8
 from mirviz.llvm.logs.log import DUMP_START
 from mirviz.mir.three_address.reader import is_three_address
 from mirviz.processes import join_command
+from mirviz.sources.dot_graph import is_dot
 
 
 class Language(StrEnum):
@@ -71,7 +72,7 @@ def expect_known_language(name: str, data: bytes, language: Language) -> None:
     if suffix in (*_SUFFIXES, ".mir") or language in (Language.LOG, Language.IR):
         return
     head = files.decode(data[:_LOOKED_AT])
-    if language is Language.MIR and is_three_address(head, name):
+    if language is Language.MIR and (is_three_address(head, name) or is_dot(head, name)):
         return
     if suffix == ".rs" or (language.needs_clang and re.search(r"(?m)^(?:pub )?fn \w+[<(]", head)):
         raise MirvizError(_rust_advice(PurePath(name)), name)
@@ -111,7 +112,7 @@ def language_of(name: str, data: bytes) -> Language:
     # The reproducer of a fault in instruction selection is IR, whatever it was named.
     if suffix.lower() == ".mir" and not head.startswith("; RUN: llc"):
         return Language.MIR
-    if is_three_address(head, name):
+    if is_three_address(head, name) or is_dot(head, name):
         return Language.MIR
     found = (language for language, sign in _SIGNS if re.search(sign, head, re.MULTILINE))
     return next(found, Language.LOG if suffix.lower() == ".log" else Language.MIR)

@@ -19,6 +19,7 @@ from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.mir.three_address.printer import print_three_address
 from mirviz.passes import find_pass, run_function, run_pass
+from mirviz.sources.dot_graph import graph_as_mir, is_dot
 from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
 from mirviz.sources.source import FunctionEntry, Source
@@ -44,7 +45,11 @@ class MirFile(Source):
         for name in options.passes or ():
             if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
-        self.module = Module(text, origin.name, options.target or triple_of_chosen_line(options), options.flags)
+        self._is_graph = is_dot(text, origin.name)
+        if self._is_graph:
+            self.module = Module(graph_as_mir(text, origin.name), origin.name)
+        else:
+            self.module = Module(text, origin.name, options.target or triple_of_chosen_line(options), options.flags)
         self._made_by, self._tool = made_by, tool
         self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
         self._prepared: dict[str, list[Step]] = {}
@@ -147,6 +152,9 @@ class MirFile(Source):
         return Replay(self.module, compiler.without_pipeline(), bool(flags.value_of("passes", given)))
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
+        if self._is_graph:
+            message = "is a graph, so there is no code to write; 'steps --decisions' and 'export' show its colouring"
+            raise MirvizError(message, self.input.name)
         self.prepare(names, wanted)
         chosen = set(names)
         functions = []

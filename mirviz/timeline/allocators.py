@@ -23,7 +23,7 @@ FAST_ALLOCATOR = "regallocfast"
 REWRITER = "virtregrewriter"
 
 ALLOCATORS = (
-    Allocator("color", "color.allocator:color", "Assigns registers by colouring the interference graph"),
+    Allocator("color", "color.rounds:color", "Assigns registers by colouring the interference graph"),
     Allocator("linear-scan", "linear_scan.allocator:linear_scan", "Assigns registers in one sweep over live intervals"),
     Allocator(
         "ssa-color",

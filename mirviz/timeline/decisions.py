@@ -17,9 +17,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple, overload
 
 from mirviz.mir import Function
+from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.wording import cost_text
 
 
 class DecisionKind(StrEnum):
@@ -107,6 +110,31 @@ class LineEdit(NamedTuple):
     before: int | None = None
 
 
+SPILL_TABLE_HEADINGS = ("node", "cost", "degree", "cost/degree")
+
+
+class SpillCandidate(NamedTuple):
+    """A row of the table from which a textbook chooses a potential spill."""
+
+    value: str
+    cost: float
+    degree: int
+    #: How the cost adds up, as in `2 + 10×3`. Empty if it was given.
+    working: str
+
+    @property
+    def priority(self) -> float:
+        return self.cost / max(self.degree, 1)
+
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        """The cost, the degree and their quotient as text."""
+        if self.cost == inf:
+            return "∞", str(self.degree), "∞"
+        working = f"{self.working} = " if self.working and not self.working.isdecimal() else ""
+        return working + cost_text(self.cost), str(self.degree), f"{self.priority:.2f}"
+
+
 class Decision(NamedTuple):
     kind: DecisionKind
     #: The decision and its reason, as a sentence.
@@ -127,6 +155,8 @@ class Decision(NamedTuple):
     subjects: tuple[int, ...] = ()
     cells: tuple[Cell, ...] = ()
     edits: tuple[LineEdit, ...] = ()
+    #: For a potential spill in a textbook's working, the nodes that it was chosen from.
+    candidates: tuple[SpillCandidate, ...] = ()
 
     @property
     def unassigned(self) -> tuple[str, ...]:
@@ -167,10 +197,13 @@ class Round:
         assigned: Iterable[tuple[str, str]] = (),
         register: str | None = None,
         copy: tuple[str, str] | None = None,
+        candidates: Iterable[SpillCandidate] = (),
     ) -> None:
         """Append a decision. Its register defaults to the first that it assigns."""
         pairs = tuple(assigned)
-        self.decisions.append(Decision(kind, text, tuple(values), pairs, pairs[0][1] if pairs else register, (), copy))
+        text, register = shown_sentence(text, self.function), pairs[0][1] if pairs else register
+        decision = Decision(kind, text, tuple(values), pairs, register, copy=copy, candidates=tuple(candidates))
+        self.decisions.append(decision)
 
     def code_after(self, count: int) -> Function:
         """Return the code after the first `count` decisions. An allocator changes it only between rounds."""

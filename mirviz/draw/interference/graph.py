@@ -8,9 +8,11 @@ from typing import NamedTuple
 from mirviz.analysis.pressure import class_group
 from mirviz.mir import Function
 from mirviz.mir.analyses import per_function, summary
+from mirviz.mir.given_graph import GivenGraph, given_graph
 from mirviz.passes.lowering.interference import build_interference_graph
 from mirviz.regalloc.color.state import CopyState, GraphState
 from mirviz.semantics.copies import is_plain_copy
+from mirviz.timeline.decisions import AllocatorState
 from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Viewpoint
@@ -34,6 +36,7 @@ class InterferenceGraph:
     copies: tuple[tuple[str, str], ...]
     registers: Mapping[str, str] = field(default_factory=dict)
     state: GraphState | None = None
+    spilled: Collection[str] = ()
 
     def node_of(self, name: str) -> str:
         return self.state.node_of(name) if self.state else name
@@ -47,16 +50,19 @@ class InterferenceGraph:
     def in_graph(self, node: str) -> bool:
         return self.state.in_graph(node) if self.state else node[0] == "%"
 
+    def degree(self, node: str) -> int:
+        return self.state.degree(node) if self.state else len(self.neighbours(node))
+
     def register(self, node: str) -> str | None:
         return node if node[0] == "$" else self.registers.get(node)
 
     def links(self, among: Collection[str]) -> list[CopyEdge]:
         """Return the copies between two of these nodes."""
         found: dict[frozenset[str], CopyEdge] = {}
-        for number, sides in enumerate(self.copies):
+        for sides in self.copies:
             one, other = map(self.node_of, sides)
             if one != other and one in among and other in among:
-                is_open = not self.state or self.state.copy_state(self.state.copies[number]) is CopyState.OPEN
+                is_open = not self.state or self.state.copy_state(sides) is CopyState.OPEN
                 if is_open or frozenset((one, other)) not in found:
                     found[frozenset((one, other))] = CopyEdge(one, other, is_open)
         return list(found.values())
@@ -108,9 +114,12 @@ def virtual_code(viewpoint: Viewpoint) -> tuple[Function, Mapping[str, str]]:
 def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
     """Return the graph to draw, or None without virtual registers. Raises `Refusal` if it is too large."""
     now = chosen_decision(viewpoint)
+    if given := given_graph(viewpoint.function):
+        return _given(given, viewpoint)
     if now and isinstance(state := now.state, GraphState):
         start, copies = _start(viewpoint.step, state.round), tuple(copy[:2] for copy in state.copies)
-        return InterferenceGraph(_with_fixed(start.nodes, copies), start.neighbours, copies, state.registers, state)
+        names = _with_fixed((*start.nodes, *start.precoloured), copies)
+        return InterferenceGraph(names, start.neighbours, copies, state.registers, state, _spilled(state))
     function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
     found = interferences(function)
     return (
@@ -118,6 +127,19 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
         if found.names
         else None
     )
+
+
+def _given(given: GivenGraph, viewpoint: Viewpoint) -> InterferenceGraph:
+    """Return a graph that is the input. Outside the decisions no node is merged, and it has their final colours."""
+    now, decisions = chosen_decision(viewpoint), viewpoint.step.decisions
+    state = now.state if now and isinstance(now.state, GraphState) else None
+    last = now.state if now else decisions.state(-1) if decisions else None
+    names, neighbours = tuple(name for name, _ in given.nodes), given.neighbours().__getitem__
+    return InterferenceGraph(names, neighbours, given.moves, last.registers if last else {}, state, _spilled(last))
+
+
+def _spilled(state: AllocatorState | None) -> Collection[str]:
+    return frozenset(state.spilled if state else ())
 
 
 @per_function
@@ -128,4 +150,4 @@ def _start(step: Step, number: int) -> GraphState:
 
 
 def _with_fixed(values: Sequence[str], copies: Sequence[tuple[str, str]]) -> tuple[str, ...]:
-    return (*values, *dict.fromkeys(other for _, other in copies if other[0] == "$"))
+    return tuple(dict.fromkeys((*values, *(other for _, other in copies if other[0] == "$"))))

@@ -9,6 +9,7 @@ from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import LINE, Box, Shape, centred
 from mirviz.mir import Block, Function, Site
 from mirviz.mir.analyses import per_function
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.regalloc.greedy.record import GreedyRound, QueueState
 from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.timeline.decisions import AllocatorState
@@ -106,7 +107,7 @@ class _RegisterLabels:
                 pieces = _pieces_defined(state.record).get(block.ids[position], ())
                 value = next((each for each in pieces if each in state.registers or each in state.spilled), value)
             if register := state.registers.get(value):
-                text, colour = register, self.now.colours[register]
+                text, colour = shown_sentence(register, state.function), self.now.colours[register]
             elif value in state.spilled:
                 text, colour = "spill", "spill"
             else:

@@ -6,6 +6,7 @@ from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
 from mirviz.draw.picture import Picture, message
+from mirviz.draw.views.interference import interference_picture
 from mirviz.layout import Ordering, order
 from mirviz.view.viewpoint import Viewpoint
 
@@ -16,6 +17,8 @@ def _order(visible: VisibleGraph, previous: Ordering | None) -> Ordering:
 
 
 def cfg_picture(viewpoint: Viewpoint) -> Picture:
+    if viewpoint.function.is_bare_graph:
+        return interference_picture(viewpoint)
     if not viewpoint.function.blocks:
         return message(f"{viewpoint.function.name} has no body.")
     if viewpoint.listing:

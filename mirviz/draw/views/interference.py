@@ -7,15 +7,18 @@ neighbours around it. Inside linear-scan the intervals take its place.
 import math
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from mirviz.draw.interference.curved_edges import curved_edges
 from mirviz.draw.interference.graph import InterferenceGraph, interference_graph_at
 from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star_boxes, whole_graph_boxes
+from mirviz.draw.interference.spill_table import add_spill_table
 from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.views.intervals import intervals_picture
 from mirviz.draw.views.register_tracks import register_tracks_picture
 from mirviz.layout import Rect
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.greedy.record import QueueState
@@ -45,7 +48,10 @@ def interference_picture(viewpoint: Viewpoint) -> Picture:
         return message(f"There is too much to draw: {refusal}")
     if graph is None:
         return message("There are no virtual registers at this step. Go to the allocator, or to a step before it.")
-    return _GraphDrawer(graph, now.decision.values if now else (), chosen, viewpoint).drawing
+    drawing = _GraphDrawer(graph, now.decision.values if now else (), chosen, viewpoint).drawing
+    if now and now.decision.candidates:
+        add_spill_table(drawing, now.decision, viewpoint)
+    return drawing
 
 
 class _GraphDrawer:
@@ -57,10 +63,12 @@ class _GraphDrawer:
         viewpoint: Viewpoint,
     ) -> None:
         self._graph, self._state, self._viewpoint = graph, graph.state, viewpoint
+        self._shown = partial(shown_sentence, function=viewpoint.function)
         known = set(graph.names)
         self._subjects = list(dict.fromkeys(graph.node_of(name) for name in subjects if name in known))
         self._chosen = sorted({graph.node_of(name) for name in chosen if name in known and name[0] == "%"})
-        self._colours = register_colours(graph.registers.values(), viewpoint.function.target)
+        fixed = [name for name in graph.names if name[0] == "$"] if viewpoint.function.is_exercise else ()
+        self._colours = register_colours((*graph.registers.values(), *fixed), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
         self._narrow = viewpoint.is_narrow
@@ -102,7 +110,9 @@ class _GraphDrawer:
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
-        self._draw(edges, [link for link in graph.links(self._boxes) if focus in link], self._boxes, heading)
+        self._draw(
+            edges, [link for link in graph.links(self._boxes) if focus in link], self._boxes, self._shown(heading)
+        )
 
     def _draw(
         self,
@@ -138,7 +148,7 @@ class _GraphDrawer:
         drawing.keys = [_INTERFERES, *(_COPY if is_open else _GIVEN_UP for _, _, is_open in links), *drawing.keys]
 
     def _is_present(self, node: str) -> bool:
-        return node not in self._depths and not (self._state and node in self._state.spilled)
+        return node not in self._depths and node not in self._graph.spilled
 
     def _edge_style(self, one: str, other: str) -> tuple[str, float, bool]:
         """Return an edge's colour, thickness and dashing. Edges that decided the choice are bold; removed ones fade."""
@@ -157,12 +167,16 @@ class _GraphDrawer:
         if node[0] == "$":
             return "fixed", self._colours.get(node), LegendKey("fixed register", "physical", "box", "$")
         if register := graph.register(node):
-            return register, self._colours[register], LegendKey("one colour, one register", "series-0", mark="$r")
-        if self._state and node in self._state.spilled:
+            return (
+                self._shown(register),
+                self._colours[register],
+                LegendKey("one colour, one register", "series-0", mark="$r"),
+            )
+        if node in graph.spilled:
             return "✕ spilled", "spill", LegendKey("spilled", "spill", mark="✕")
         if node in self._depths:
             return "on stack", None, None
-        return f"degree {sum(map(graph.in_graph, graph.neighbours(node)))}", None, None
+        return f"degree {graph.degree(node)}", None, None
 
     def _node(self, node: str, box: Rect) -> Iterator[Shape]:
         status, colour, key = self._status(node)
@@ -191,7 +205,7 @@ class _GraphDrawer:
 
     def _title(self, node: str) -> str:
         members = self._graph.members(node)
-        whole, short = " ".join(members[:5]), shortened(node, LONGEST_NAME)
+        whole, short = self._shown(" ".join(members[:5])), shortened(self._shown(node), LONGEST_NAME)
         return whole if len(whole) <= name_room(node) else f"{short}+{len(members) - 1}" if members[1:] else short
 
     def _hit(self, node: str) -> Hit:
@@ -202,7 +216,7 @@ class _GraphDrawer:
             cost = self._state.costs[node]
             tip.append(f"{node} may have {listed(self._state.allowed[node], 8, 'or') or 'no register'}")
             tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost_text(cost)}"))
-        return Hit(selection_of_value(node, self._viewpoint), "\n".join(tip))
+        return Hit(selection_of_value(node, self._viewpoint), self._shown("\n".join(tip)))
 
     def _draw_stack(self, state: GraphState) -> None:
         """Draw the simplify stack to the right, or below on a narrow page. Of a deep stack only the top shows."""

@@ -2,10 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
 from mirviz.layout import Rect
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.regalloc.linear_scan.state import ScanState, block_starts
 from mirviz.view.chosen_decision import ChosenDecision, selection_of_value
 from mirviz.view.viewpoint import Viewpoint
@@ -23,6 +25,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
     state = now.state
     assert isinstance(state, ScanState)
     first, last = _stretch(state)
+    shown = partial(shown_sentence, function=state.function)
     active = set(state.active)
     values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active)
     left = 22 + text_width("m" * min(max(map(len, values), default=0), _LONGEST))
@@ -39,14 +42,16 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
         colour = now.colours[register] if register else "spill" if spilled else None
         fill = f"{colour}/{55 if value in active else 20}" if colour else "card"
         stroke, thickness = ("ink", 2.2) if value in now.decision.values else (colour or "faint", 1.0)
-        bar = Box(
-            x_of(start), y + 2, max(x_of(end + 1) - x_of(start), 3), _ROW - 5, fill, stroke, thickness, 3, spilled
-        )
+        bar = Box(x_of(start), y + 2, max(x_of(end) - x_of(start), 3), _ROW - 5, fill, stroke, thickness, 3, spilled)
         status = (
-            "✕ spilled" if spilled else f"{register} {'active' if value in active else 'ended'}" if register else ""
+            "✕ spilled"
+            if spilled
+            else f"{shown(register)} {'active' if value in active else 'ended'}"
+            if register
+            else ""
         )
         drawing.parts += [
-            label(8, y, value[:_LONGEST], "chosen" if value in chosen else "ink", bold=value in chosen),
+            label(8, y, shown(value)[:_LONGEST], "chosen" if value in chosen else "ink", bold=value in chosen),
             bar,
             label(left + width + 10, y + 1, status, "spill" if spilled else "ink" if value in active else "faint", 11),
         ]
@@ -54,7 +59,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
             drawing.parts.append(label(bar.x + 3, y + 2, f"← {start}", size=10))
         if end >= last:
             drawing.parts.append(label(left + width - text_width(f"{end} →", 10) - 3, y + 2, f"{end} →", size=10))
-        hit = Hit(selection_of_value(value, viewpoint), f"{value} lives from {start} to {end}")
+        hit = Hit(selection_of_value(value, viewpoint), f"{shown(value)} lives from {start} to {end}")
         drawing.targets.append((Rect(0, y, drawing.width, _ROW), hit))
     sweep = x_of(state.position)
     drawing.parts += [

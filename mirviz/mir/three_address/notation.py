@@ -23,10 +23,15 @@ REGISTER = re.compile(r"(?:r|scratch)[0-9]{1,4}")
 SLOT = re.compile(r"slot([0-9]{1,6})")
 
 
-def shown_name(name: str) -> str:
-    """Return a register's name without its sigil. A variable that would then read as something else gains a `_`."""
+def bare_name(name: str) -> str:
+    """Return the name of a value, register or slot without its sigil."""
+    return f"slot{name.removeprefix('%stack.')}" if name.startswith("%stack.") else name[1:]
+
+
+def spelled_operand(name: str) -> str:
+    """Spell a value, register or slot in a statement. A variable that would read as something else gains a `_`."""
+    bare = bare_name(name)
     if name.startswith("%stack."):
-        return f"slot{name.removeprefix('%stack.')}"
-    bare = name[1:]
+        return f"M[{bare}]"
     is_misread = bare[:1].isdigit() or bare.lower() in KEYWORDS or REGISTER.fullmatch(bare) or SLOT.fullmatch(bare)
     return f"_{bare}" if name[0] == "%" and is_misread else bare

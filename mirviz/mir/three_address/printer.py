@@ -11,7 +11,7 @@ from mirviz.mir.analyses import per_function
 from mirviz.mir.function import Block, Function
 from mirviz.mir.instruction import Instruction, parse_instruction
 from mirviz.mir.operand import Operand, OperandKind
-from mirviz.mir.three_address.notation import BINARY, COMPARISONS, UNARY, shown_name
+from mirviz.mir.three_address.notation import BINARY, COMPARISONS, UNARY, bare_name, spelled_operand
 
 #: By opcode, number of results and number of operands in all. `{N}` is operand N.
 _FORMS = {
@@ -67,11 +67,11 @@ def shown_sentence(text: str, function: Function) -> str:
 
     def shown(match: re.Match[str]) -> str:
         if not match[1]:
-            return shown_name(match[0])
+            return bare_name(match[0])
         line = parse_instruction(match[1])
         return f"`{statement_text(line, function)}`" if line.opcode.isupper() and not line.fault else match[0]
 
-    return _MIR_IN_TEXT.sub(shown, text) if function.is_three_address else text
+    return _MIR_IN_TEXT.sub(shown, text) if function.has_bare_names else text
 
 
 def statement_lines(block: Block, function: Function) -> Iterator[str]:
@@ -81,9 +81,8 @@ def statement_lines(block: Block, function: Function) -> Iterator[str]:
 
 def print_three_address(function: Function, parameters: Sequence[str]) -> str:
     """Return a whole exercise. `parameters` are the variables, registers or slots in which its arguments arrive."""
-    names = (f"M[{shown_name(name)}]" if name.startswith("%stack.") else shown_name(name) for name in parameters)
     lines = (line for block in function.blocks for line in statement_lines(block, function))
-    return "\n".join((f"{function.name}({', '.join(names)}):", *lines, ""))
+    return "\n".join((f"{function.name}({', '.join(map(spelled_operand, parameters))}):", *lines, ""))
 
 
 def _form(line: Instruction) -> str:
@@ -107,6 +106,4 @@ def _form(line: Instruction) -> str:
 def _shown(operand: Operand, function: Function) -> str:
     if operand.kind is OperandKind.BLOCK:
         return block_labels(function).get(operand.number or 0, f"B{operand.number}")
-    if operand.kind is OperandKind.STACK:
-        return f"M[{shown_name(operand.name)}]"
-    return shown_name(operand.name) if operand.is_register else operand.name.removeprefix("@")
+    return spelled_operand(operand.name) if operand.holds_value else operand.name.removeprefix("@")

@@ -14,7 +14,16 @@ from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.greedy.reader import input_dump, read_decisions
 from mirviz.regalloc.greedy.record import GreedyRound
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
-from mirviz.timeline.decisions import Cell, Decision, DecisionKind, Decisions, LineEdit, Round, WeightedCopy
+from mirviz.timeline.decisions import (
+    Cell,
+    Decision,
+    DecisionKind,
+    Decisions,
+    LineEdit,
+    Round,
+    SpillCandidate,
+    WeightedCopy,
+)
 from mirviz.timeline.worksheet import Worksheet, worksheets
 
 _ON_COPIES = (DecisionKind.INTERFERE, DecisionKind.NO_COMMON_REGISTER)
@@ -50,6 +59,7 @@ def written_rounds(decisions: Decisions, tables: FunctionTables) -> Iterator[sch
             tuple((name, *ends) for name, ends in record.intervals.items()) if isinstance(record, ScanRound) else None,
             is_plain=not isinstance(record, GraphRound | ScanRound),
             worksheet=written_worksheet(record) if isinstance(record, Worksheet) else None,
+            precoloured=record.precoloured if isinstance(record, GraphRound) else (),
         )
 
 
@@ -65,10 +75,11 @@ def _written_greedy(record: GreedyRound, tables: FunctionTables) -> schema.Saved
 
 
 def _written(decision: Decision) -> schema.SavedDecision:
-    kind, text, values, assigned, register, created, copy, log, subjects, cells, edits = decision
-    is_implied = bool(assigned) and register == assigned[0][1]
+    kind, text, values, assigned, register, created, copy, log, subjects, cells, edits, candidates = decision
+    register = None if assigned and register == assigned[0][1] else register
+    rows = tuple((value, None if cost == inf else float(cost), degree, how) for value, cost, degree, how in candidates)
     return schema.SavedDecision(
-        kind.value, text, values, assigned, copy, None if is_implied else register, created, log, subjects, cells, edits
+        kind.value, text, values, assigned, copy, register, created, log, subjects, cells, edits, rows
     )
 
 
@@ -108,7 +119,8 @@ def _read_round(row: schema.SavedRound, function: Function) -> Round:
     for decision in decisions:
         _check_decision(decision, names, row.intervals is not None)
     if row.intervals is None:
-        return GraphRound(*common, neighbours=_read_neighbours(row.values))
+        require(all(name[0] == "$" for name in row.precoloured), "a precoloured node is no register")
+        return GraphRound(*common, neighbours=_read_neighbours(row.values), precoloured=row.precoloured)
     intervals = {name: (first, last) for name, first, last in row.intervals}
     end = block_starts(function)[-1]
     fits = all(name in names and first <= last <= end for name, first, last in row.intervals)
@@ -124,7 +136,8 @@ def _read_decision(row: schema.SavedDecision) -> Decision:
         raise DamagedWorkspace(f"there is no action '{row.action[:40]}'") from None
     register = row.register or (row.assigned[0][1] if row.assigned else None)
     written = row.subjects, tuple(map(Cell._make, row.cells)), tuple(map(LineEdit._make, row.edits))
-    return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log, *written)
+    rows = tuple(SpillCandidate(name, inf if cost is None else cost, n, how) for name, cost, n, how in row.candidates)
+    return Decision(kind, row.text, row.values, row.assigned, register, row.created, row.copy, row.log, *written, rows)
 
 
 def _check_decision(decision: Decision, names: set[str], in_scan: bool) -> None:

@@ -7,30 +7,18 @@
     select     pop the nodes and colour them; spill any that find no colour, and start again
 
 Each node has its own K: the registers of its class that no call or fixed register takes while it lives.
+`textbook` has the variant with one K.
 """
 
 from heapq import heappop, heappush
 
-from mirviz.mir import Function
-from mirviz.passes import Settings
-from mirviz.passes.edit import Outcome
 from mirviz.regalloc.color import decision_text as texts
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.color.select import SelectPhase
 from mirviz.regalloc.color.state import GraphRound
-from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds
+from mirviz.regalloc.common.exercise_registers import named_registers
+from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.timeline.decisions import DecisionKind
-
-
-def color(function: Function, settings: Settings) -> Outcome:
-    return allocate_in_rounds(function, settings, _colour_graph)
-
-
-def _colour_graph(attempt: AllocationRound) -> tuple[RoundResult, GraphRound]:
-    colouring = Colouring(attempt)
-    while not colouring.is_over:
-        colouring.step()
-    return colouring.selection.result, colouring.record
 
 
 class Colouring:
@@ -39,7 +27,7 @@ class Colouring:
     def __init__(self, attempt: AllocationRound) -> None:
         self.graph = graph = ColoringGraph(attempt)
         self.copies = attempt.constraints.copies
-        self.record = attempt.new_record(GraphRound, neighbours=graph.edges)
+        self.record = attempt.new_record(GraphRound, neighbours=graph.edges, precoloured=_precoloured_nodes(attempt))
         self.selection = SelectPhase(attempt, graph, self.record)
         self.stack: list[int] = []
         #: Each node that is still in the graph, with the copies that it may yet be merged along.
@@ -55,8 +43,9 @@ class Colouring:
         self._spill_heap: list[tuple[float, int, int]] = []
         for node in self.move_list:
             self._update_worklists(node)
-        edges = sum(map(len, graph.edges)) // 2
-        self.record.add(DecisionKind.START, texts.start(attempt.number, len(graph.names), edges, len(self.copies)))
+        edges = sum(map(len, graph.edges)) // 2 + sum(graph.k - limit for limit in graph.limit if graph.k)
+        text = texts.start(attempt.number, len(graph.names), edges, len(self.copies))
+        self.record.add(DecisionKind.START, text + texts.one_k(graph.k, self.record.precoloured))
 
     @property
     def is_over(self) -> bool:
@@ -69,25 +58,27 @@ class Colouring:
             node = heappop(self._simplify_worklist)
             if node in self.move_list and not self.move_list[node] and self.graph.is_low(node):
                 self.push(node)
-        elif self._worklist_moves:
-            self.coalesce(heappop(self._worklist_moves))
+        elif (copy := self._next_move()) is not None:
+            self.coalesce(copy)
         elif self._freeze_worklist:
-            self.freeze(next(iter(self._freeze_worklist)))
+            self.freeze(self._node_to_freeze())
         else:
             self.push(self._cheapest(), cheapest=True)
 
     def push(self, node: int, cheapest: bool = False) -> None:
         graph = self.graph
-        name, degree = graph.names[node], graph.describe_degree(node)
         if graph.is_low(node):
-            self.record.add(DecisionKind.SIMPLIFY, f"{degree}: push it", [name])
+            self.record.add(DecisionKind.SIMPLIFY, f"{graph.describe_degree(node)}: push it", [graph.names[node]])
         else:
-            text = texts.potential_spill(degree, graph.costs[node], cheapest)
-            self.record.add(DecisionKind.POTENTIAL_SPILL, text, [name])
+            self._record_potential_spill(node, cheapest)
         self._freeze_moves(*self.move_list[node])
         self._remove_from_worklists(node)
         self.stack.append(node)
         self._degrees_decreased(graph.remove(node))
+
+    def _record_potential_spill(self, node: int, cheapest: bool) -> None:
+        text = texts.potential_spill(self.graph.describe_degree(node), self.graph.costs[node], cheapest)
+        self.record.add(DecisionKind.POTENTIAL_SPILL, text, [self.graph.names[node]])
 
     def freeze(self, node: int) -> None:
         text = texts.freeze(self.graph.describe_degree(node), len(self.move_list[node]))
@@ -99,7 +90,7 @@ class Colouring:
         if copy not in self.move_list.get(ends[0], ()):
             return
         if len(ends) == 1:
-            self._coalesce_with_register(copy, ends[0], self.copies[copy].other)
+            self._coalesce_with_register(copy, ends[0], self.register_end(copy))
             return
         graph = self.graph
         gone, kept = sorted(ends, key=lambda node: (len(graph.neighbours[node]), -node))
@@ -158,11 +149,14 @@ class Colouring:
             text = texts.george(name, register, len(graph.neighbours[node]))
             self.record.add(DecisionKind.PRECOLOUR, text, (name, register), assigned)
             self._freeze_moves(*self.move_list[node])
-            self._remove_from_worklists(node)
-            others = graph.remove(node)
-            for other in others:
-                graph.restrict(other, graph.colours_clear_of(other, 1 << colour))
-            self._degrees_decreased(others)
+            self._merge_with_register(node, colour)
+
+    def _merge_with_register(self, node: int, colour: int) -> None:
+        self._remove_from_worklists(node)
+        others = self.graph.remove(node)
+        for other in others:
+            self.graph.restrict(other, self.graph.colours_clear_of(other, 1 << colour))
+        self._degrees_decreased(others)
 
     def _cheapest(self) -> int:
         """Return the node of high degree with the least spill cost for each neighbour. Heap entries may be stale."""
@@ -183,6 +177,16 @@ class Colouring:
     def ends(self, copy: int) -> list[int]:
         """Return the nodes on the two sides of a copy. A physical register is not a node."""
         return [self.graph.node_of[self.graph.numbers[side]] for side in self.copies[copy][:2] if side[0] == "%"]
+
+    def register_end(self, copy: int) -> str:
+        """Return the register of a copy that has only one node."""
+        return self.copies[copy].other
+
+    def _next_move(self) -> int | None:
+        return heappop(self._worklist_moves) if self._worklist_moves else None
+
+    def _node_to_freeze(self) -> int:
+        return next(iter(self._freeze_worklist))
 
     def _update_worklists(self, node: int) -> None:
         self._freeze_worklist.pop(node, None)
@@ -219,3 +223,12 @@ class Colouring:
         for copy in self.move_list[node] & self._active_moves:
             self._active_moves.remove(copy)
             heappush(self._worklist_moves, copy)
+
+
+def _precoloured_nodes(attempt: AllocationRound) -> tuple[str, ...]:
+    """Return the registers that a textbook draws: those that are named, and those that some value cannot take."""
+    if not attempt.allocatable.is_textbook:
+        return ()
+    named, open_colours = named_registers(attempt.function), set(attempt.constraints.open_colours.values())
+    registers = attempt.allocatable.choices(None).registers.items()
+    return tuple(name for c, name in registers if name in named or not all(each >> c & 1 for each in open_colours))

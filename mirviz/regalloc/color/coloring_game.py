@@ -21,7 +21,9 @@ from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
-from mirviz.regalloc.color.allocator import Colouring, color
+from mirviz.regalloc.color.allocator import Colouring
+from mirviz.regalloc.color.bare_graph import BareGraphRound, graph_totals
+from mirviz.regalloc.color.rounds import color, start_colouring
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions
@@ -54,10 +56,10 @@ class ColoringGame:
     """One student's attempt at colouring a function."""
 
     def __init__(self, function: Function, settings: Settings) -> None:
-        if not function.has_virtual_registers:
+        if not (function.has_virtual_registers or function.is_bare_graph):
             raise Refusal("there is no virtual register to colour")
         self._reference = color(function, settings)
-        self._attempt = AllocationRound.first(function, settings)
+        self._attempt = (BareGraphRound if function.is_bare_graph else AllocationRound).first(function, settings)
         #: This round's moves. A position is found again by replaying them.
         self._moves: tuple[_Move, ...] = ()
         self._earlier: list[tuple[AllocationRound, tuple[_Move, ...]]] = []
@@ -100,7 +102,7 @@ class ColoringGame:
         if len(nodes) + len(fixed) < 2:
             raise IllegalMove(f"{value} and {other} are one node already")
         for copy in sorted(copy for node in nodes for copy in colouring.move_list[node]):
-            if set(colouring.ends(copy)) == nodes and fixed <= {colouring.copies[copy].other}:
+            if set(colouring.ends(copy)) == nodes and fixed <= {colouring.register_end(copy)}:
                 break
         else:
             raise IllegalMove(f"there is no open copy between {value} and {other}, so merging them would gain nothing")
@@ -120,7 +122,8 @@ class ColoringGame:
         if holders := [graph.names[other] for other in self._colouring.selection.holders(node, colour)]:
             raise IllegalMove(f"{name} interferes with {listed(holders)}, already in {register}")
         if not graph.open[node] >> colour & 1:
-            raise IllegalMove(f"a call or a fixed use needs {register} while {name} is live")
+            needed = f"a call or a fixed use needs {register} while {name} is live"
+            raise IllegalMove(f"{name} interferes with {register}" if graph.k else needed)
         self._play(lambda colouring: colouring.selection.select(colouring.stack.pop(), colour))
 
     def spill(self) -> None:
@@ -147,9 +150,9 @@ class ColoringGame:
         self._colouring, self.outcome = self._replayed(), None
 
     def score(self) -> Score:
-        if not (self.outcome and self.outcome.allocation and self._reference.allocation):
+        if not self.outcome:
             raise IllegalMove("the game is not over yet")
-        return Score(count(self.outcome.allocation).totals, count(self._reference.allocation).totals)
+        return Score(_totals(self.outcome), _totals(self._reference))
 
     def _node_in_graph(self, value: str) -> int:
         graph = self._colouring.graph
@@ -168,7 +171,7 @@ class ColoringGame:
         return self._colouring.stack[-1]
 
     def _replayed(self) -> Colouring:
-        colouring = Colouring(self._attempt)
+        colouring = start_colouring(self._attempt)
         for move in self._moves:
             move(colouring)
         return colouring
@@ -192,6 +195,10 @@ class ColoringGame:
             self._colouring = self._replayed()
         else:
             self.outcome = following
+
+
+def _totals(outcome: Outcome) -> Totals:
+    return count(outcome.allocation).totals if outcome.allocation else graph_totals(outcome.decisions)
 
 
 def _allocators_move(colouring: Colouring) -> None:

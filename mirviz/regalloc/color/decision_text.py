@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from math import inf
 
+from mirviz.timeline.decisions import SpillCandidate
 from mirviz.wording import cost_text, counted, listed
 
 
 def start(number: int, values: int, edges: int, copies: int) -> str:
     graph = f"{counted(values, 'value')}, {counted(edges, 'interference')}"
     return f"Round {number}: the graph has {graph} and {counted(copies, 'copy', 'copies')}"
+
+
+def one_k(k: int, precoloured: Sequence[str]) -> str:
+    """Continue the first sentence of a textbook's round."""
+    fixed = f", and {listed(precoloured, 6)} {'are' if precoloured[1:] else 'is'} precoloured" if precoloured else ""
+    return f"; K = {k}{fixed}" if k else ""
 
 
 def degree_text(value: str, neighbours: int, degree: int, registers: int, offered: int) -> str:
@@ -26,17 +33,25 @@ def potential_spill(degree: str, cost: float, cheapest: bool) -> str:
     return f"{degree}; {price}{rank}: push it and hope"
 
 
+def spill_choice(row: SpillCandidate, k: int, cheapest: bool) -> str:
+    rank = "the least cost over degree," if cheapest else "a cost over degree of"
+    quotient = f"{cost_text(row.cost)}/{row.degree} = {row.priority:.2f}"
+    price = "holds spill code and cannot be spilled" if row.cost == inf else f"has {rank} {quotient}"
+    return f"Every node has {counted(k, 'neighbour')} or more. {row.value} {price}: push it as a potential spill"
+
+
 def freeze(degree: str, copies: int) -> str:
     return f"{degree}, but waits for {counted(copies, 'copy', 'copies')}: stop waiting (freeze)"
 
 
-def briggs(value: str, other: str, high: int, registers: int) -> str:
+def briggs(value: str, other: str, high: int, registers: int, tried_george: bool = True) -> str:
     """Tell the result of Briggs's test, for a merged node with `high` neighbours of high degree."""
     together = f"{value} and {other} together have {counted(high, 'neighbour')} of high degree"
     choice = counted(registers, "register")
     if high < registers:
         return f"{together}, fewer than {choice} (Briggs): merge them"
-    return f"{together}, not fewer than {choice}, and George's test fails too: the copy waits"
+    which = ", and George's test fails too" if tried_george else " (Briggs)"
+    return f"{together}, not fewer than {choice}{which}: the copy waits"
 
 
 def george(value: str, other: str, neighbours: int) -> str:
@@ -48,6 +63,20 @@ def george(value: str, other: str, neighbours: int) -> str:
 
 def george_fails(value: str, register: str, neighbour: str) -> str:
     return f"{value}'s neighbour {neighbour} is of high degree and may need {register} (George): the copy waits"
+
+
+def george_after_briggs(value: str, other: str, high: int) -> str:
+    briggs = f"Briggs's test fails, with {counted(high, 'neighbour')} of high degree"
+    return f"{briggs}. But {george_on_edges(value, other)}"
+
+
+def george_on_edges(value: str, other: str) -> str:
+    return f"{value}'s neighbours of high degree all interfere with {other} already (George): merge them"
+
+
+def george_fails_on_edge(value: str, register: str, neighbour: str) -> str:
+    why = f"is of high degree and does not interfere with {register}"
+    return f"{value}'s neighbour {neighbour} {why} (George): the copy waits"
 
 
 def constrained(value: str, other: str, interfere: bool) -> str:

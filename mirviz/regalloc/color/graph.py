@@ -6,6 +6,7 @@ from functools import reduce
 from math import inf
 from operator import or_
 
+from mirviz.mir.given_graph import given_graph
 from mirviz.passes.lowering.interference import build_interference_graph
 from mirviz.regalloc.color.decision_text import degree_text
 from mirviz.regalloc.common.rounds import AllocationRound
@@ -28,9 +29,12 @@ class ColoringGraph:
             rows: {name for name, choice in constraints.choices.items() if reach[choice] & rows}
             for rows in reach.values()
         }
-        edges = build_interference_graph(
-            function, lambda copy: attempt.allocatable.is_coalescable(copy, function.classes)
-        )
+        if given := given_graph(function):
+            edges = given.neighbours()
+        else:
+            edges = build_interference_graph(
+                function, lambda copy: attempt.allocatable.is_coalescable(copy, function.classes)
+            )
         #: As built. The sets below lose nodes as they are pushed or merged.
         self.edges = [
             array("I", sorted(map(self.numbers.__getitem__, edges[name] & interfering[reach[choice]])))
@@ -41,6 +45,12 @@ class ColoringGraph:
         self._has_tuples = any(width > 1 for width in self._widths)
         #: Each node's K: how many registers are open to it.
         self.limit = [colours.bit_count() for colours in self.open]
+        #: In a textbook's working, the one K of all nodes; otherwise 0.
+        self.k = (attempt.allocatable.limit or 0) * attempt.allocatable.is_textbook
+
+    def full_degree(self, node: int) -> int:
+        """Return a textbook's degree, which counts each register that a node cannot take as a neighbour."""
+        return len(self.neighbours[node]) + self.k - self.limit[node]
 
     def degree(self, node: int) -> int:
         """Return how many of a node's registers its neighbours can block: one each, unless there are tuples."""
@@ -53,6 +63,8 @@ class ColoringGraph:
         return self.degree(node) < self.limit[node]
 
     def describe_degree(self, node: int) -> str:
+        if self.k:
+            return degree_text(self.names[node], self.full_degree(node), self.full_degree(node), self.k, self.k)
         offered = len(self.choices[node].registers)
         return degree_text(self.names[node], len(self.neighbours[node]), self.degree(node), self.limit[node], offered)
 

@@ -42,9 +42,12 @@ class SelectPhase:
         free = self.free(node) or self._evict_neighbours(node)
         partner = None
         if free and chosen is None:
-            chosen, partner = self._preferred(node, free)
-        taken = tuple(graph.choices[node].registers[colour] for colour in colours_in(graph.open[node] & ~free))
-        barred = len(graph.choices[node].registers) - graph.open[node].bit_count()
+            chosen, partner = (next(colours_in(free)), None) if graph.k else self._preferred(node, free)
+        # In a textbook's working, precoloured neighbours hold the registers that a node cannot take.
+        offered = graph.choices[node].registers
+        counted = sum(1 << colour for colour in offered) if graph.k else graph.open[node]
+        taken = tuple(offered[colour] for colour in colours_in(counted & ~free))
+        barred = len(offered) - counted.bit_count()
         if chosen is None:
             spilled = self._spill(node)
             self.record.add(DecisionKind.SPILL, texts.spill(name, spilled, taken, barred), spilled)

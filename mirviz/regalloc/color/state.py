@@ -1,11 +1,14 @@
 """The record of a round of graph colouring, and its state after each decision."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import combinations
 
+from mirviz.mir.given_graph import given_graph
 from mirviz.timeline.decisions import AllocatorState, Decision, DecisionKind, Round, WeightedCopy
 
 
@@ -20,6 +23,8 @@ class CopyState(StrEnum):
 class GraphRound(Round):
     #: The edges of the interference graph. Values are numbered in the order of `costs`.
     neighbours: "Sequence[array[int]]" = ()
+    #: In a textbook's working, the registers that are nodes. Each interferes with the values that it is not allowed.
+    precoloured: tuple[str, ...] = ()
 
     def state(self, number: int, count: int) -> "GraphState":
         return GraphState(number, self, count)
@@ -29,7 +34,7 @@ class GraphState(AllocatorState):
     """The interference graph and the stack, part of the way through graph colouring."""
 
     def __init__(self, number: int, record: GraphRound, count: int) -> None:
-        self._edges = record.neighbours
+        self._edges, self.precoloured = record.neighbours, record.precoloured
         #: Bottom first.
         self.stack: list[str] = []
         #: The nodes that were pushed as potential spills.
@@ -88,17 +93,39 @@ class GraphState(AllocatorState):
         return self._members.get(node, [node])
 
     def neighbours(self, node: str) -> set[str]:
-        numbers = (self._numbers[value] for value in self.members(node) if value in self._numbers)
-        return {self.node_of(self._values[other]) for number in numbers for other in self._edges[number]}
+        members = self.members(node)
+        numbers = (self._numbers[value] for value in members if value in self._numbers)
+        found = {self._values[other] for number in numbers for other in self._edges[number]}
+        found.update(*(self._precoloured_edges.get(member, ()) for member in members))
+        return set(map(self.node_of, found))
+
+    @cached_property
+    def _precoloured_edges(self) -> dict[str, set[str]]:
+        """The edges that end at a register. Registers interfere with each other, unless the graph was given."""
+        if given := given_graph(self.function):
+            pairs = [edge for edge in given.edges if min(edge)[0] == "$"]
+        else:
+            pairs = list(combinations(self.precoloured, 2))
+            pairs += ((v, name) for name in self.precoloured for v in self.allowed if name not in self.allowed[v])
+        edges = defaultdict(set)
+        for one, other in pairs:
+            edges[one].add(other)
+            edges[other].add(one)
+        return edges
+
+    def degree(self, node: str) -> int:
+        """Count a node's neighbours that are still in the graph, the precoloured ones included."""
+        return sum(self.in_graph(other) or other in self.precoloured for other in self.neighbours(node))
 
     def in_graph(self, node: str) -> bool:
         return node in self._numbers and node not in self._left and node not in self._merged
 
-    def copy_state(self, copy: WeightedCopy) -> CopyState:
-        sides = {self.node_of(copy.value), self.node_of(copy.other)}
-        registers = {self.registers.get(side, side) for side in copy[:2]}
-        if len(sides) == 1 or (len(registers) == 1 and copy.other[0] == "$"):
+    def copy_state(self, copy: WeightedCopy | tuple[str, str]) -> CopyState:
+        value, other = sorted(copy[:2], reverse=True)
+        sides = {self.node_of(value), self.node_of(other)}
+        registers = {self.registers.get(side, side) for side in (value, other)}
+        if len(sides) == 1 or (len(registers) == 1 and other[0] == "$"):
             return CopyState.COALESCED
-        if copy[:2] in self._constrained:
+        if (value, other) in self._constrained or sides.issubset(self.precoloured):
             return CopyState.CONSTRAINED
         return CopyState.OPEN if self._settled.isdisjoint(sides) else CopyState.FROZEN

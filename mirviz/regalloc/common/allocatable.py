@@ -14,15 +14,14 @@ from mirviz.mir import Function, Instruction, Operand
 from mirviz.passes import Settings
 from mirviz.passes.edit import Refusal
 from mirviz.passes.lowering.interference import virtual_operands
+from mirviz.regalloc.common.exercise_registers import exercise_registers, named_registers
 from mirviz.regalloc.common.frame import pushes_arguments
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target
 from mirviz.timeline.notes import Note, NoteKind
+from mirviz.wording import listed
 
-#: For an exercise, unless one of its instructions needs more.
-DEFAULT_REGISTERS = 4
-_MOST_EXERCISE_REGISTERS = 1024
 _AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
 #: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
@@ -55,7 +54,7 @@ class AllocatableRegisters:
 
     def __init__(self, function: Function, settings: Settings) -> None:
         self.target, self.settings, self._system = function.target, settings, function.triple
-        self.is_exercise = function.is_exercise
+        self.is_exercise, self.is_textbook = function.is_exercise, settings.is_textbook(function)
         self._colours: dict[str, int] = {}
         self._choices: dict[str | None, ClassRegisters] = {}
         self._open: dict[tuple[ClassRegisters, int, frozenset[str]], int] = {}
@@ -69,11 +68,11 @@ class AllocatableRegisters:
             self._set_up_target(function)
 
     def _set_up_exercise(self, function: Function) -> None:
-        named = [virtual_operands(line, self.target) for line in function.instructions()]
-        self._has_calls = any(line.masks for line in named)
-        most = max((max(len(line.reads) + len(line.early), len(line.writes)) for line in named), default=0)
-        self.limit = min(self.limit or max(DEFAULT_REGISTERS, most), _MOST_EXERCISE_REGISTERS)
-        names = [f"$r{number}" for number in range(self.limit)]
+        self._has_calls = any(virtual_operands(line, self.target).masks for line in function.instructions())
+        names, named = exercise_registers(function, self.limit), named_registers(function)
+        self.limit, self._beyond_limit = len(names), named[len(names) :]
+        if self._beyond_limit and self.is_textbook:
+            raise Refusal(f"the exercise names {len(named)} registers ({listed(named)}), and K is only {self.limit}")
         self._call_preserved = frozenset(names[self.limit - self._preserved_count(self.limit) :])
         self._choices[None] = self._as_choices(names)
 
@@ -208,8 +207,9 @@ class AllocatableRegisters:
     def note(self) -> Note:
         if self.is_exercise:
             survivors = ", ".join(sorted(self._call_preserved)) or "no register"
-            calls = f"; a CALL preserves {survivors}" if self._has_calls else ""
-            return Note(f"With no target, the registers are $r0 to $r{(self.limit or 1) - 1}{calls}.")
+            calls = f"; a call preserves {survivors}" if self._has_calls else ""
+            more = f" The code also names {listed(self._beyond_limit)}, beyond K." if self._beyond_limit else ""
+            return Note(f"K = {self.limit}: {listed(self.choices(None).registers.values(), 8)}{calls}.{more}")
         if self.limit and self.settings.stress:
             text = f"Each class hands out the {self.limit} registers that LLVM's -stress-regalloc={self.limit} leaves."
             return Note(text, NoteKind.STRESS_REGALLOC)

@@ -16,8 +16,10 @@ from mirviz.passes.lowering.preconditions import require_two_address_form
 from mirviz.passes.lowering.returns_twice import save_for_second_return
 from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.constraints import ValueConstraints, find_constraints
+from mirviz.regalloc.common.exercise_registers import named_registers
 from mirviz.regalloc.common.rewrite import rewrite
 from mirviz.regalloc.common.spill import SpillState, spill
+from mirviz.regalloc.common.textbook import textbook_constraints
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round
 from mirviz.timeline.notes import Note
 from mirviz.wording import counted, listed
@@ -69,7 +71,8 @@ class AllocationRound:
 
     @cached_property
     def _undisplaced(self) -> ValueConstraints:
-        return find_constraints(self.function, self.allocatable, self.spill_state)
+        find = textbook_constraints if self.allocatable.is_textbook else find_constraints
+        return find(self.function, self.allocatable, self.spill_state)
 
     @cached_property
     def constraints(self) -> ValueConstraints:
@@ -115,7 +118,8 @@ class AllocationRound:
             displaced |= {value: rows | displaced.get(value, 0) for value, rows in result.displaced.items()}
             spills, rounds = (*self.spills, outcome), (*self.rounds, record)
             return AllocationRound(self.original, self.allocatable, spill_state, spills, rounds, displaced)
-        colours = set(map(self.allocatable.colour_of, set(registers.values())))
+        named = named_registers(self.function) if self.allocatable.is_exercise else ()
+        colours = set(map(self.allocatable.colour_of, {*registers.values(), *named}))
         used = counted(len(colours), "register is", "registers are")
         record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
         slots = frozenset(self.spill_state.slots.values())

@@ -114,7 +114,7 @@ class _Spiller:
         edit.lineage[value] = ()
         drop_from_debug_lines(edit, value)
         for run in self._runs(value, occurrences, constant):
-            if len(run) > 1 or not self._fold_copy(value, run[0].site, constant):
+            if len(run) > 1 or self.allocatable.is_textbook or not self._fold_copy(value, run[0].site, constant):
                 self._spill_through_piece(value, run, constant)
         if value in self.slots and not constant:
             edit.lineage[value] += (self.slots[value],)

@@ -3,9 +3,14 @@
 A value's interval runs from the first position where it is live to the last, whatever lies between. The *active*
 intervals are those that hold a register at the sweep line. When a new one finds none free, whichever ends last is
 spilled. Reloaded values need registers too, so the sweep is repeated until it spills nothing.
+
+In a textbook's working there is one sweep, as in the paper: spill code uses scratch registers that are not among the K.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import count
+from math import inf
 
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function
@@ -13,14 +18,51 @@ from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
 from mirviz.passes.lowering.interference import virtual_operands
 from mirviz.regalloc.common.allocatable import colours_in
+from mirviz.regalloc.common.exercise_registers import named_registers
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds, record_displacement
+from mirviz.regalloc.common.spill import spill
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
 from mirviz.timeline.decisions import DecisionKind
-from mirviz.wording import counted, listed
+from mirviz.timeline.notes import Note
+from mirviz.wording import counted, listed, name_order
 
 
 def linear_scan(function: Function, settings: Settings) -> Outcome:
-    return allocate_in_rounds(function, settings, _scan)
+    if not (settings.is_textbook(function) and function.has_virtual_registers):
+        return allocate_in_rounds(function, settings, _scan)
+    attempt = AllocationRound.first(function, settings)
+    return _conclude_one_sweep(attempt, *_scan(attempt))
+
+
+def _conclude_one_sweep(attempt: AllocationRound, result: RoundResult, record: ScanRound) -> Outcome:
+    scratch: dict[str, str] = {}
+    if result.spilled:
+        edit, spill_state = spill(attempt.function, result.spilled, attempt.allocatable, attempt.spill_state)
+        attempt = replace(attempt, spill_state=spill_state, spills=(*attempt.spills, edit))
+        scratch = _scratch_registers(attempt.function, spill_state.pieces)
+    outcome = attempt.conclude(RoundResult(result.registers | scratch), record)
+    assert isinstance(outcome, Outcome) and outcome.allocation and outcome.allocation.available
+    if not result.spilled:
+        return outcome
+    names = sorted(set(scratch.values()), key=name_order)
+    text = f"The sweep is over, with {listed(result.spilled)} in memory"
+    text += f". Spill code uses {listed(names)}, set aside beyond the K registers" * bool(names)
+    record.decisions.pop()
+    record.add(DecisionKind.DONE, text)
+    allocation = replace(outcome.allocation, available=outcome.allocation.available.union(names))
+    return replace(outcome, allocation=allocation, notes=(*outcome.notes, Note(f"{text}.")))
+
+
+def _scratch_registers(function: Function, pieces: Collection[str]) -> dict[str, str]:
+    """Give each piece of a spilled value the first scratch register that is free while it lives."""
+    busy_until = dict.fromkeys(named_registers(function), inf)
+    registers = {}
+    for piece, (start, end) in live_intervals(function).items():
+        if piece in pieces:
+            names = (f"$scratch{number}" for number in count(1))
+            registers[piece] = next(name for name in names if busy_until.get(name, -1) < start)
+            busy_until[registers[piece]] = end
+    return registers
 
 
 def _scan(attempt: AllocationRound) -> tuple[RoundResult, ScanRound]:
@@ -42,7 +84,7 @@ class _Sweep:
         #: Each active value with the rows of the register file that it covers.
         self.active: dict[str, int] = {}
         self.result = RoundResult()
-        self._partners = self.constraints.partners()
+        self._partners = {} if attempt.allocatable.is_textbook else self.constraints.partners()
         size = counted(len(self.intervals), "live interval")
         self.record.add(DecisionKind.START, f"Round {attempt.number}: {size}, in the order of their starts")
 

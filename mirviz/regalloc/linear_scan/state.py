@@ -33,7 +33,7 @@ class ScanState(AllocatorState):
         super()._apply(decision)
         if decision.kind is DecisionKind.EXPIRE:
             self._expired.add(decision.values[0])
-            self.position = max(self.position, self.intervals[decision.values[0]][1] + 1)
+            self.position = max(self.position, self.intervals[decision.values[0]][1])
         elif decision.kind not in (DecisionKind.START, DecisionKind.START_AGAIN, DecisionKind.DONE):
             self.position = self.intervals[decision.values[0]][0]
 

@@ -12,6 +12,8 @@ from PySide6.QtCore import QObject, Signal
 
 from mirviz.app.session import Session
 from mirviz.errors import MirvizError
+from mirviz.mir.given_graph import given_graph
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
 from mirviz.regalloc.color.state import CopyState
@@ -37,7 +39,8 @@ class GameSession(QObject):
         """Start a game in place of the `color` step at `index`. Raises `MirvizError` if it cannot be played."""
         assert session.request
         given = session.steps[index - 1].function
-        if len(mentions(given)) > MOST_VALUES or sum(len(block.ids) for block in given.blocks) > MOST_INSTRUCTIONS:
+        values = graph.nodes if (graph := given_graph(given)) else mentions(given)
+        if len(values) > MOST_VALUES or sum(len(block.ids) for block in given.blocks) > MOST_INSTRUCTIONS:
             limit = f"{MOST_VALUES} values and {MOST_INSTRUCTIONS} instructions"
             raise MirvizError(f"{given.name} is too large to colour by hand; choose a function of at most {limit}")
         try:
@@ -55,7 +58,7 @@ class GameSession(QObject):
         if self.game.phase is Phase.SIMPLIFY:
             return "Empty the graph: push a node by clicking it, or merge the two sides of a copy."
         if self.game.phase is Phase.SELECT:
-            return f"{self.game.top} is on top of the stack. Give it a register, or spill it."
+            return self._shown(f"{self.game.top} is on top of the stack. Give it a register, or spill it.")
         score = self.game.score()
         if self._session.hides_solution:
             return f"Finished.\nYou: {score.student.text_with_cost}"
@@ -66,6 +69,12 @@ class GameSession(QObject):
     @property
     def moves(self) -> list[GameMove]:
         """The moves on offer. Illegal ones are included, since their refusal explains the rule."""
+        return [move._replace(text=self._shown(move.text)) for move in self._moves()]
+
+    def _shown(self, text: str) -> str:
+        return shown_sentence(text, self._allocator_step.function)
+
+    def _moves(self) -> list[GameMove]:
         state, top = self.game.state, self.game.top
         if self.game.phase is Phase.OVER:
             return []
@@ -105,7 +114,7 @@ class GameSession(QObject):
         self._put(self._allocator_step, None)
 
     def _give_feedback(self, text: str, kind: str) -> None:
-        self.feedback, self.kind = text, kind
+        self.feedback, self.kind = self._shown(text), kind
         self.changed.emit()
 
     def _show(self) -> None:

@@ -18,7 +18,7 @@ from mirviz.llvm.run.flags import refused_flags_of, typed_flags
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
-_KINDS = "Code and lessons (*.mir *.tac *.log *.txt *.ll *.bc *.c *.cc *.cpp *.cl *.mirviz *.lesson);;All files (*)"
+_KINDS = "Inputs (*.mir *.tac *.dot *.log *.txt *.ll *.bc *.c *.cc *.cpp *.cl *.mirviz *.lesson);;All files (*)"
 _MOST_RECENT = 10
 
 

@@ -7,9 +7,9 @@ from mirviz.app.shell.window import Window
 from mirviz.passes import with_allocator
 from mirviz.passes.ssa.hoist import general_registers
 from mirviz.project.allocator_comparison import is_users
-from mirviz.regalloc.common.allocatable import DEFAULT_REGISTERS
+from mirviz.regalloc.common.exercise_registers import DEFAULT_REGISTERS, exercise_registers
 from mirviz.sources import Language, Options
-from mirviz.timeline.allocation_counts import assigning_step, assigns_registers
+from mirviz.timeline.allocation_counts import assigns_registers
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS
 from mirviz.timeline.step_names import LAST, step_label
 
@@ -39,7 +39,8 @@ class AllocatorSettings:
             return "Nothing is open."
         if opening.language is Language.LOG:
             return "A log cannot be run again. Open the C, IR or MIR that it came from."
-        return "" if opening.first.function.has_virtual_registers else "This code has no virtual register to allocate."
+        has_values = opening.first.function.has_virtual_registers or opening.first.function.is_bare_graph
+        return "" if has_values else "This code has no virtual register to allocate."
 
     @property
     def passes(self) -> tuple[str, ...] | None:
@@ -68,9 +69,9 @@ class AllocatorSettings:
 
     @property
     def limit(self) -> int:
-        found = assigning_step(self._session.steps).allocation if self._session.steps else None
-        invented = len(found.available or ()) if found else 0
-        return self._options.settings.registers or self._target_registers or invented or DEFAULT_REGISTERS
+        first = self._session.steps[0].function if self._session.steps else None
+        usual = len(exercise_registers(first, None)) if first and first.is_exercise else DEFAULT_REGISTERS
+        return self._options.settings.registers or self._target_registers or usual
 
     @property
     def preserved(self) -> int:
@@ -94,6 +95,9 @@ class AllocatorSettings:
 
     def set_rich(self, rich: bool) -> None:
         self._session.rerun(options=with_settings(self._options, register_rich=rich))
+
+    def set_textbook(self, textbook: bool) -> None:
+        self._run(with_settings(self._options, textbook=textbook))
 
     def _run(self, options: Options, step: str | None = None) -> None:
         """Rerun with these options, and show the allocation unless a later step is in view."""

@@ -34,6 +34,8 @@ class WhatIfPanel(Panel):
         self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
         self._limit.setMinimumWidth(46)
         self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
+        self.textbook = QCheckBox("Textbook")
+        self.textbook.setToolTip("Show a book's working for an exercise: precoloured nodes, one K, and loops weigh 10.")
         self.outcome, self.footnote = plain_label(wrap=True), plain_label(role="muted", wrap=True)
         self.outcome.setAlignment(Qt.AlignmentFlag.AlignTop)
         columns = {"Allocator": 100, "Copies": 62, "Spills": 58, "Reloads": 66, "Folded": 60, "Cost": 76, "": 200}
@@ -50,6 +52,7 @@ class WhatIfPanel(Panel):
             lambda name: settings.set_allocator(name if name in settings.choices else None)
         )
         self.rich.clicked.connect(settings.set_rich)
+        self.textbook.clicked.connect(settings.set_textbook)
         self.table.chosen.connect(
             lambda row: settings.set_allocator(row.allocator) if row.allocator in settings.choices else None
         )
@@ -70,6 +73,12 @@ class WhatIfPanel(Panel):
         self.rich.setChecked(session.request.options.settings.register_rich)
         self.rich.setEnabled("hoist" in (settings.passes or ()))
         self.rich.setToolTip("hoist also moves addresses, and moves past calls. It must be among the passes.")
+        first = viewpoint.steps[0].function
+        self.textbook.setChecked(session.request.options.settings.is_textbook(first))
+        self.textbook.setVisible(first.is_exercise)
+        self.textbook.setEnabled(not first.is_bare_graph and not settings.why_unavailable)
+        for widget in (self.rich, self._side_by_side):
+            widget.setVisible(not first.is_exercise)
         self._show_outcome(viewpoint)
         if self._compared is not session.opening:
             self._compared = session.opening
@@ -81,9 +90,9 @@ class WhatIfPanel(Panel):
         for row, (title, slider, number) in enumerate(sliders):
             for column, widget in enumerate((plain_label(title), slider, number)):
                 grid.addWidget(widget, row, column)
-        both = button_for(window.commands, "Compare with a register-rich target", "Side by side")
+        self._side_by_side = button_for(window.commands, "Compare with a register-rich target", "Side by side")
         grid.addWidget(plain_label("Allocator"), 2, 0)
-        grid.addLayout(row_of(self.allocator, None, self.rich, both), 2, 1, 1, 2)
+        grid.addLayout(row_of(self.allocator, None, self.textbook, self.rich, self._side_by_side), 2, 1, 1, 2)
         grid.addWidget(self.outcome, 3, 0, 1, 3)
         grid.setRowStretch(3, 1)
         grid.setColumnStretch(1, 1)
@@ -128,6 +137,8 @@ class WhatIfPanel(Panel):
             text = f"{step.name} is wrong: {step.problems[0].message}"
         elif self._settings.why_unavailable:
             text, problem = self._settings.why_unavailable, False
+        elif step.function.is_bare_graph and step.decisions:
+            text, problem = " ".join((f"{step.decisions[-1].text}.", *(note.text for note in step.notes))), False
         elif step.allocation:
             slots = len(step.allocation.spill_slots)
             text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."
@@ -151,6 +162,7 @@ class WhatIfPanel(Panel):
         is_saved = bool(self.session.opening and self.session.opening.saved) and not steps[0].function.is_exercise
         if (
             why_unavailable := self._settings.why_unavailable
+            or "A graph has no code, so only color applies." * self.session.steps[0].function.is_bare_graph
             or "A workspace runs nothing unasked. Press F5 to compare." * is_saved
         ):
             self.session.jobs.cancel(_QUEUE)

@@ -1,0 +1,34 @@
+"""The table of cost over degree from which a textbook chooses a potential spill."""
+
+from mirviz.draw.picture import Drawing, Hit
+from mirviz.draw.shapes import LINE, Box, label, text_width
+from mirviz.layout import Rect
+from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.timeline.decisions import SPILL_TABLE_HEADINGS, Decision
+from mirviz.view.chosen_decision import selection_of_value
+from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import shortened
+
+_SIZE, _GAP, _LONGEST = 11.0, 12.0, 30
+
+
+def add_spill_table(drawing: Drawing, decision: Decision, viewpoint: Viewpoint) -> None:
+    """Draw a decision's candidates to the right of a drawing, or below it on a narrow page."""
+    named = ((shown_sentence(row.value, viewpoint.function), *row.cells) for row in decision.candidates)
+    rows = [SPILL_TABLE_HEADINGS, *([shortened(cell, _LONGEST) for cell in row] for row in named)]
+    widths = [text_width(max(column, key=len), _SIZE) + _GAP for column in zip(*rows, strict=True)]
+    left, top = (_GAP, drawing.height) if viewpoint.is_narrow else (drawing.width, _GAP)
+    width = sum(widths) + _GAP / 2
+    for number, (row, value) in enumerate(
+        zip(rows, (None, *(each.value for each in decision.candidates)), strict=True)
+    ):
+        box, is_chosen = Rect(left, top + number * LINE, width, LINE), value == decision.values[0]
+        if is_chosen or not value:
+            drawing.parts.append(Box(*box, "spill/16" if is_chosen else "header", radius=3))
+        for column, cell in enumerate(row):
+            x = left + sum(widths[: column + 1]) - text_width(cell, _SIZE)
+            drawing.parts.append(label(x, box.y + 1, cell, "ink" if value else "muted", _SIZE, is_chosen))
+        if value:
+            drawing.targets.insert(0, (box, Hit(selection_of_value(value, viewpoint))))
+    drawing.width = max(drawing.width, left + width + _GAP)
+    drawing.height = max(drawing.height, top + len(rows) * LINE + _GAP)
