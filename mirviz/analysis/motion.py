@@ -84,7 +84,7 @@ def _fixed_because(function: Function, at: At) -> str:
     instruction = function[at]
     facts, opcode = effects(instruction, function.target), function.target.opcode(instruction.opcode)
     if not opcode.known:
-        return "has an unknown opcode and may do anything"
+        return "keeps its place in an exercise" if function.is_exercise else "has an unknown opcode and may do anything"
     if opcode.terminator:
         return "returns" if opcode.returns else "ends its block"
     return "is a call" if facts.calls else "has side effects" if facts.pinned and not instruction.is_debug else ""

@@ -39,7 +39,8 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
             {"at": f"bb.{block}" if position is None else f"bb.{block}:{position}", "text": text}
             for block, position, text in (source.remarks(name) if step in (None, INPUT) else ())
         ]
-        return {"target": code.target.name, "blocks": blocks, **({"notes": notes} if notes else {})}
+        optional = {"notes": notes, "exercise": code.is_exercise}
+        return {"target": code.target.name, "blocks": blocks} | {key: value for key, value in optional.items() if value}
 
     report(files, options, function, as_json, describe, _lines, wanted=step or INPUT)
 
@@ -47,7 +48,8 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
 def _lines(record: Record) -> Iterator[str]:
     blocks = record["blocks"]
     total = counted(sum(block["instructions"] for block in blocks), "instruction")
-    yield f"{record['file']}: {record['function']} ({record['target']}): {counted(len(blocks), 'block')}, {total}"
+    kind = "exercise" if "exercise" in record else record["target"]
+    yield f"{record['file']}: {record['function']} ({kind}): {counted(len(blocks), 'block')}, {total}"
     for block in blocks:
         successors = f"  -> {', '.join(block['successors'])}" if block["successors"] else ""
         yield f"  {block['name']:<8}{block['instructions']:>6}{successors}"

@@ -107,7 +107,7 @@ def _starting_step(source: Source, name: str) -> str:
 
 def _why_llvm_is_absent(function: Function, options: Options) -> str:
     if not function.target.known and not function.triple:
-        return "LLVM cannot allocate made-up opcodes"
+        return "LLVM allocates only real machine code"
     return "" if options.llc or newest("llc") else "llc is not installed"
 
 

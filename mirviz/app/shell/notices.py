@@ -62,7 +62,7 @@ class StatusBar(QStatusBar):
         if viewpoint := self._session.viewpoint:
             function = viewpoint.function
             target = function.target.name + ("" if function.target.known else " target: its opcodes may do anything")
-            target = "made-up opcodes" if function.is_exercise else target
+            target = "exercise" if function.is_exercise else target
             instructions, phis, copies = size_of(function)
             sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
             self.facts.setText(

@@ -44,6 +44,8 @@ class _PhysicalSummary(NamedTuple):
 
 def physical_gaps(function: Function) -> list[str]:
     """Return a sentence for each reason why physical registers cannot be fully checked."""
+    if function.is_exercise:
+        return []
     if not function.target.known:
         return ["There are no tables for this target, so physical registers and fall-through are not checked."]
     if function.blocks and not function.header.says("tracksRegLiveness"):

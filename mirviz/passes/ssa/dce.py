@@ -51,6 +51,8 @@ def _why_kept(site: Site, function: Function, reserved: frozenset[str]) -> str |
     instruction, target = site.instruction, function.target
     does = effects(instruction, target)
     if not target.opcode(instruction.opcode).known:
+        if function.is_exercise:
+            return "an exercise keeps the instructions that it was written with"
         return f"mirviz does not know what {instruction.opcode} does"
     if does.stores or does.calls:
         return "it may write memory"
