@@ -1,0 +1,55 @@
+"""Three-address exercises, the textbook setting and bare graphs, by keys and clicks."""
+
+from mirviz.draw.shapes import Box, Text
+from mirviz.passes import Settings
+from tests.app.test_teaching import click_node
+from tests.sources.test_dot_graph import GRAPH
+
+LOOP = "a = r1\ns = 0\nL: t = a * k\ns = s + t\na = a - 1\nif a > 0 goto L\nr1 = s\nreturn r1\n"
+
+
+def texts(canvas):
+    return ["".join(span.text for span in shape.spans) for shape in canvas.picture.all_shapes() if type(shape) is Text]
+
+
+def test_a_new_exercise_is_shown_as_it_is_written_until_x(app):
+    app.press("Ctrl+N").window.cfg.canvas.setFocus()
+    assert "sq = i * i" in texts(app.press("Home").window.cfg.canvas)
+    assert "%sq = MUL %i, %i" in texts(app.press("X").window.cfg.canvas)
+
+
+def test_the_spill_choice_is_a_table_until_the_setting_is_switched_off(app):
+    panel = app.open_text(LOOP, "pasted text", settings=Settings(3)).press(".").window.panel("Interference")
+    assert "r1" in texts(panel.canvas)
+    while app.viewpoint.step.decisions[app.viewpoint.decision].kind != "potential-spill":
+        app.press(".")
+    shown = texts(panel.canvas)
+    assert shown[shown.index("1 + 10×4 = 41") - 1 :][:4] == ["a", "1 + 10×4 = 41", "3", "13.67"]
+    box = app.press("Alt+W").window.panel("What if").textbook
+    assert box.isChecked()
+    app.click_point(box, box.rect().center() - box.rect().topRight() / 3)
+    assert not box.isChecked()
+    assert not any(decision.candidates for decision in app.viewpoint.step.decisions)
+
+
+def test_a_bar_ends_at_the_position_that_its_sentence_names(app):
+    panel = app.open_text(LOOP, "x.tac", passes=("linear-scan",)).press(".").window.panel("Interference")
+    while "t ended at" not in panel.decision_list.sentence.text():
+        app.press(".")
+    shapes = list(panel.canvas.picture.all_shapes())
+    bar = next(shape for shape in shapes if type(shape) is Box and shape.stroke == "ink")
+    sweep = next(shape for shape in shapes if getattr(shape, "stroke", "") == "live")
+    assert abs(bar.x + bar.width - sweep.start[0]) < 0.01
+    assert f"▲ {panel.decision_list.sentence.text().split()[3].rstrip(':')}" in texts(panel.canvas)
+
+
+def test_a_bare_graph_is_played(app):
+    panel = app.open_text(GRAPH, "g.dot").press("Q").window.panel("Interference")
+    click_node(app, panel, "%a")
+    assert "a has 2 neighbours, not fewer than 2 registers" in panel.controls.feedback.text()
+    for _ in range(30):
+        if "You:" not in panel.controls.prompt.text():
+            app.window.commands["Follow the hint"].trigger()
+            app.settle()
+    assert panel.controls.prompt.text().startswith("A draw.")
+    assert "spills 1" in panel.controls.prompt.text()
