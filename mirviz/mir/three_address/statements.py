@@ -271,7 +271,7 @@ class LineParser:
 
     def _variable(self, what: str = "a variable") -> str:
         name = self._peek().removeprefix("$")
-        if not self._is_word(name) or name[0].isdigit() or name.lower() in KEYWORDS:
+        if not self._is_word(name) or name[0].isnumeric() or name.lower() in KEYWORDS:
             raise self._expected(what)
         if SLOT.fullmatch(name):
             raise self._error(f"{name} names a stack slot, as in M[{name}]; give the variable another name")

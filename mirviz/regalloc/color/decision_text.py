@@ -71,7 +71,7 @@ def george_after_briggs(value: str, other: str, high: int) -> str:
 
 
 def george_on_edges(value: str, other: str) -> str:
-    return f"{value}'s neighbours of high degree all interfere with {other} already (George): merge them"
+    return f"{value}'s neighbours of high degree all interfere with {other} already (George): merge it with {other}"
 
 
 def george_fails_on_edge(value: str, register: str, neighbour: str) -> str:

@@ -196,9 +196,8 @@ class _Spiller:
             self.inserted[at].append((line, f"makes the constant {value} again", EventKind.ADDED, reader))
         else:
             line = self._spill_code(EventKind.RELOAD, value, spell_def(self.edit, piece), reader)
-            self.inserted[at].append(
-                (line, f"reloads {value} for {reader.instruction.opcode}", EventKind.RELOAD, reader)
-            )
+            user = f"`{reader.instruction.text}`" if self.function.is_three_address else reader.instruction.opcode
+            self.inserted[at].append((line, f"reloads {value} for {user}", EventKind.RELOAD, reader))
 
     def _terminators(self, site: Site) -> int:
         return first_terminator(self.function.by_number[site.at.block], self.function.target)
