@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS, SSA_ALLOCATORS
@@ -33,7 +34,8 @@ class Settings:
     textbook: bool | None = None
 
     def is_textbook(self, function: Function) -> bool:
-        return function.is_exercise and (function.is_three_address if self.textbook is None else self.textbook)
+        wanted = function.is_three_address if self.textbook is None else self.textbook
+        return function.is_bare_graph or (function.is_exercise and wanted)
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ _DEFAULT = ("opt-phis", "machine-cse", "csel-fold", "dce", *OUT_OF_SSA, BUILT_IN
 
 def default_passes(function: Function) -> tuple[str, ...]:
     """Return the default passes that still apply to a function: all for SSA form, and the tail for later code."""
+    if function.is_bare_graph or (function.is_three_address and function.has_virtual_registers):
+        return (*["phi-elim"] * function.has_phis, BUILT_IN_ALLOCATORS[0])
     if not function.has_virtual_registers or function.header.says(FRAGMENT):
         return ()
     first = "opt-phis" if function.in_ssa else "phi-elim" if function.has_phis else "two-address"
@@ -149,10 +153,19 @@ def run_pass(name: str, function: Function, settings: Settings | None = None) ->
 def run_function(name: str, code: Callable[[Function], Outcome], function: Function) -> Step:
     """Run a pass, from the table or a user's own, and return its step."""
     try:
-        outcome = code(function) if function.blocks else Outcome(function)
+        if function.is_bare_graph and name != BUILT_IN_ALLOCATORS[0]:
+            raise Refusal(f"it needs code, and the input is only a graph; {BUILT_IN_ALLOCATORS[0]} colours that")
+        outcome = code(function) if function.blocks or function.is_bare_graph else Outcome(function)
     except Refusal as refusal:
-        problems = (Problem(str(refusal), refusal.at),) if refusal.at else ()
-        return Step(name, function, problems=problems, stopped=str(refusal))
+        reason = shown_sentence(str(refusal), function)
+        return Step(name, function, problems=(Problem(reason, refusal.at),) if refusal.at else (), stopped=reason)
     more = structure_events(function, outcome.function, outcome.events)
-    changed = bool(more) or outcome.function.blocks != function.blocks
-    return Step(name, changed=changed, **vars(replace(outcome, events=(*outcome.events, *more))))
+    changed = bool(more) or function.is_bare_graph or outcome.function.blocks != function.blocks
+    step = Step(name, changed=changed, **vars(replace(outcome, events=(*outcome.events, *more))))
+    return _with_bare_names(step) if function.has_bare_names else step
+
+
+def _with_bare_names(step: Step) -> Step:
+    events = tuple(replace(event, text=shown_sentence(event.text, step.function)) for event in step.events)
+    notes = tuple(replace(note, text=shown_sentence(note.text, step.function)) for note in step.notes)
+    return replace(step, events=events, notes=notes)

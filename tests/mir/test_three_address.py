@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import mirviz
 from mirviz.errors import MirvizError
 from mirviz.mir.reader import Module
-from mirviz.sources import Input, Language, Options, language_of, open_source
 from mirviz.passes import Settings
+from mirviz.sources import Input, Language, Options, language_of, open_source
 from tests.support.three_address import evaluate, generate, parameters, source
 
 
@@ -89,7 +89,7 @@ def test_other_languages_are_not_taken_for_it():
 
 
 def test_phis_take_their_operands_in_the_order_of_the_text_or_by_label():
-    text = "f(n):\ntop: one = 1\nL: i = phi(0, j)\np = phi(L: q, top: one)\nq = p * 2\nj = i + 1\nif j < n goto L\nreturn p"
+    text = "top: one = 1\nL: i = phi(0, j)\np = phi(L: q, top: one)\nq = p * 2\nj = i + 1\nif j < n goto L\nreturn p"
     timeline = mirviz.load_text(text, registers=3)
     assert timeline["input"]["bb.1:0"] == "i = phi(top: 0, L: j)"
     assert [step.run(5).result for step in timeline] == [16, 16, 16]

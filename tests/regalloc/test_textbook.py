@@ -6,8 +6,8 @@ import random
 import pytest
 
 import mirviz
-from mirviz.sources import Input, Options, open_source
 from mirviz.passes import Settings
+from mirviz.sources import Input, Options, open_source
 from tests.support.cases import CASES
 from tests.support.three_address import evaluate, generate, live_sets, parameters, source
 
@@ -102,7 +102,7 @@ def first_round(step):
             yield (decision.kind, *(name[1:] for name in decision.values), *more)
 
 
-@pytest.mark.parametrize("seeds", [range(0, 60), range(60, 120), range(120, 180)])
+@pytest.mark.parametrize("seeds", [range(60), range(60, 120), range(120, 180)])
 def test_colouring_decides_as_a_student_of_appel_does(seeds):
     for seed in seeds:
         k = 2 + seed % 3
@@ -111,7 +111,9 @@ def test_colouring_decides_as_a_student_of_appel_does(seeds):
         has_precoloured = bool(seed % 2) or any(edge & set(registers) for edge in edges)
         step = last_step(source(lines), "color", registers=k)
         if not step.stopped:
-            assert list(first_round(step)) == list(colour_by_hand(costs, edges, moves, registers, has_precoloured)), seed
+            assert list(first_round(step)) == list(colour_by_hand(costs, edges, moves, registers, has_precoloured)), (
+                seed
+            )
         assert not step.stopped or k == 2, seed
 
 

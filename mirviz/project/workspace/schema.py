@@ -151,6 +151,8 @@ class SavedDecision(Record, frozen=True):
     cells: tuple[tuple[Number, Number, tuple[str, ...], tuple[str, ...]], ...] = ()
     #: Each a line's id, its new text, and for a new line the id of what it goes before.
     edits: tuple[tuple[Number, str, Number | None], ...] = ()
+    #: Each a node, its spill cost or None if that is infinite, its degree, and how the cost adds up.
+    candidates: tuple[tuple[Name, Cost | None, Number, str], ...] = ()
 
 
 class SavedWorksheet(Record, frozen=True):
@@ -189,6 +191,8 @@ class SavedRound(Record, frozen=True):
     remaining: tuple[Name, ...] | None = None
     #: For an algorithm that is no allocator.
     worksheet: SavedWorksheet | None = None
+    #: In a textbook's working, the registers that are nodes of the graph.
+    precoloured: tuple[Name, ...] = ()
 
 
 class SavedMessage(Record, frozen=True):
