@@ -15,7 +15,7 @@ from mirviz.wording import listed
 LESSON_SUFFIX = ".lesson"
 MOST_BYTES, MOST_RECORDED_BYTES = 1 << 20, 16 << 20
 _RECORDED = (".log", WORKSPACE_SUFFIX)
-_SUFFIXES = (".mir", ".tac", *_RECORDED)
+_SUFFIXES = (".mir", ".tac", ".dot", *_RECORDED)
 _SAMPLES = "samples:"
 
 

@@ -115,7 +115,7 @@ def _read_timeline(text: PageText, folder: LessonFolder) -> FunctionTimeline:
     options = Options()
     if language is Language.MIR:
         registers, preserved = text.number("registers", 1, MOST_REGISTERS), text.number("preserved", 0, MOST_REGISTERS)
-        settings = Settings(registers, preserved, bool(text.switch("rich")))
+        settings = Settings(registers, preserved, bool(text.switch("rich")), textbook=text.switch("textbook"))
         options = Options(text.names("passes", PASSES) if "passes" in text.settings else None, settings=settings)
     else:
         text.refuse_settings_of_the_run()

@@ -23,7 +23,7 @@ MOST_PAGES = 100
 FENCE = "```"
 #: What a page does not say stays as it was, except for these.
 _FOR_ONE_PAGE = ("select", "decision", "ask", "marks")
-_OF_THE_RUN = ("passes", "registers", "preserved", "rich")
+_OF_THE_RUN = ("passes", "registers", "preserved", "rich", "textbook")
 _OF_THE_VIEW = ("step", "overlays", "panels", "layout", "solution", "hints")
 _WORDS = ("file", "function", *_OF_THE_RUN, *_OF_THE_VIEW, *_FOR_ONE_PAGE)
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}

@@ -21,8 +21,7 @@ def test_a_new_exercise_is_shown_as_it_is_written_until_x(app):
 def test_the_spill_choice_is_a_table_until_the_setting_is_switched_off(app):
     panel = app.open_text(LOOP, "pasted text", settings=Settings(3)).press(".").window.panel("Interference")
     assert "r1" in texts(panel.canvas)
-    while app.viewpoint.step.decisions[app.viewpoint.decision].kind != "potential-spill":
-        app.press(".")
+    app.press(*"." * [decision.kind for decision in app.viewpoint.step.decisions].index("potential-spill"))
     shown = texts(panel.canvas)
     assert shown[shown.index("1 + 10×4 = 41") - 1 :][:4] == ["a", "1 + 10×4 = 41", "3", "13.67"]
     box = app.press("Alt+W").window.panel("What if").textbook
@@ -33,9 +32,12 @@ def test_the_spill_choice_is_a_table_until_the_setting_is_switched_off(app):
 
 
 def test_a_bar_ends_at_the_position_that_its_sentence_names(app):
-    panel = app.open_text(LOOP, "x.tac", passes=("linear-scan",)).press(".").window.panel("Interference")
-    while "t ended at" not in panel.decision_list.sentence.text():
-        app.press(".")
+    panel = (
+        app.open_text("t = 1\nu = t + 1\nreturn u", "x.tac", passes=("linear-scan",))
+        .press(".")
+        .window.panel("Interference")
+    )
+    app.press(*"." * [decision.text[:7] for decision in app.viewpoint.step.decisions].index("t ended"))
     shapes = list(panel.canvas.picture.all_shapes())
     bar = next(shape for shape in shapes if type(shape) is Box and shape.stroke == "ink")
     sweep = next(shape for shape in shapes if getattr(shape, "stroke", "") == "live")
@@ -49,7 +51,6 @@ def test_a_bare_graph_is_played(app):
     assert "a has 2 neighbours, not fewer than 2 registers" in panel.controls.feedback.text()
     for _ in range(30):
         if "You:" not in panel.controls.prompt.text():
-            app.window.commands["Follow the hint"].trigger()
-            app.settle()
+            app.press("")
     assert panel.controls.prompt.text().startswith("A draw.")
     assert "spills 1" in panel.controls.prompt.text()

@@ -92,7 +92,7 @@ def test_phis_take_their_operands_in_the_order_of_the_text_or_by_label():
     text = "top: one = 1\nL: i = phi(0, j)\np = phi(L: q, top: one)\nq = p * 2\nj = i + 1\nif j < n goto L\nreturn p"
     timeline = mirviz.load_text(text, registers=3)
     assert timeline["input"]["bb.1:0"] == "i = phi(top: 0, L: j)"
-    assert [step.run(5).result for step in timeline] == [16, 16, 16]
+    assert [timeline[step].run(5).result for step in ("input", "phi-elim", "color")] == [16, 16, 16]
     assert not any(re.search("[%$]", step.text + str(step.decisions) + str(step.notes)) for step in timeline)
 
 

@@ -32,7 +32,10 @@ def test_the_graph_that_is_exported_is_the_graph_that_was_given(tmp_path, step):
     mirviz.load_text(GRAPH).save(tmp_path / "saved.mirviz")
     mirviz.load(tmp_path / "saved.mirviz")[step].picture("interference").save(tmp_path / "out.dot")
     graph = pygraphviz.AGraph(str(tmp_path / "out.dot"))
-    edges = {(*sorted(end.lstrip("%$") for end in edge), edge.attr["style"] == "dashed") for edge in graph.edges()}
+    edges = {
+        (*sorted(end.split("%")[-1].lstrip("$") for end in edge), edge.attr["style"] == "dashed")
+        for edge in graph.edges()
+    }
     assert edges == {("a", "b", False), ("b", "c", False), ("a", "c", False), ("d", "eax", False), ("b", "d", True)}
 
 

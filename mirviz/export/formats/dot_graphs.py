@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
@@ -23,6 +24,7 @@ from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
 from mirviz.draw.views.worksheet import NO_TABLE
 from mirviz.draw.worksheet.tree import FRONTIER_KEY, TREE_EDGE, frontier_text, known_tree
 from mirviz.errors import MirvizError
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
 from mirviz.timeline.worksheet import as_written
 from mirviz.view.chosen_decision import filled_table, register_colours
@@ -143,17 +145,18 @@ def _interference(viewpoint: Viewpoint) -> DotGraph:
     if not graph:
         return _only("There is no interference graph at this point.")
     names = [name for name in graph.names if graph.node_of(name) == name]
+    shown = partial(shown_sentence, function=viewpoint.function)
     order, nodes = {name: number for number, name in enumerate(names)}, []
     colours = register_colours(graph.registers.values(), viewpoint.function.target)
     for name in names:
         lines, register = (
-            [DotLine((Span(" ".join(graph.members(name)), "ink", True),))],
+            [DotLine((Span(shown(" ".join(graph.members(name))), "ink", True),))],
             graph.registers.get(name),
         )
-        is_away = name[0] == "%" and not register and not graph.in_graph(name)
+        is_away = name[0] == "%" and not register and (name in graph.spilled or not graph.in_graph(name))
         if register or is_away:
-            away = "spilled" if graph.state and name in graph.state.spilled else "on the stack"
-            lines.append(DotLine((Span(register or away),), colours.get(register or "")))
+            away = "spilled" if name in graph.spilled else "on the stack"
+            lines.append(DotLine((Span(shown(register or away)),), colours.get(register or "")))
         nodes.append(DotNode(name, lines, colours.get(register or "", "border"), is_away))
     together, copy = LegendKey("live at the same time", "taken", "line"), LegendKey("copy", "copy", "dashed-line")
     edges = [DotEdge(a, b, together) for a in names for b in sorted(graph.neighbours(a)) if order[a] < order.get(b, -1)]

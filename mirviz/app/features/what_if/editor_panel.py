@@ -70,7 +70,7 @@ class EditorPanel(Panel):
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         self.text.follow_theme()
-        if self._seen is None:
+        if self._seen is None and self._origin:  # a layout may show the panel before it hears of the input
             self._seen = self.session.opening
             self._load()
 
