@@ -86,9 +86,9 @@
     cross the call: AArch64 preserves enough registers for them, and x86 has to spill.'
   passes: hoist,phi-elim,two-address,coalesce,color
 
-- file: exercise.mir
+- file: exercise.tac
   title: A textbook exercise to edit
-  watch: Its opcodes are made up. Press . to follow the allocator, J for one register fewer, Q to colour the graph
+  watch: It is three-address code. Press . to follow the allocator, J for one register fewer, Q to colour the graph
     yourself, and Ctrl+T to change the code.
 
 - file: ssa/collatz.tac

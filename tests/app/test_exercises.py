@@ -51,6 +51,6 @@ def test_a_bare_graph_is_played(app):
     assert "a has 2 neighbours, not fewer than 2 registers" in panel.controls.feedback.text()
     for _ in range(30):
         if "You:" not in panel.controls.prompt.text():
-            app.window.commands.find("Follow the hint").trigger()
+            app.press("Alt+Q")
     assert panel.controls.prompt.text().startswith("A draw.")
     assert "spills 1" in panel.controls.prompt.text()

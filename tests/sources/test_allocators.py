@@ -25,4 +25,4 @@ def test_an_exercise_has_only_the_built_in_rows():
     source = open_source(Input("f.mir", b"name: f\nbody: |\n  bb.0:\n    %a = INPUT\n    RET %a"))
     rows = list(compare_allocators(source, "f"))
     assert [row.totals and row.totals.cost for row in rows] == [0, 0, 0, None, None]
-    assert "made-up opcodes" in rows[-1].note
+    assert "only real machine code" in rows[-1].note
