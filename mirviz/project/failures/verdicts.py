@@ -11,14 +11,13 @@ from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.sources import Language, Source
+from mirviz.targets import emulated_titles
 from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step import Step
 
 if TYPE_CHECKING:
     from mirviz.checks.behaviour.builds import Build
-
-_RUNNABLE_TARGETS = ("x86", "aarch64")
 
 
 class ModuleCheck:
@@ -92,8 +91,8 @@ def _obstacle(verdict: Verdict, steps: Sequence[Step]) -> str:
         return "it has no code that could be read"
     if any(step.stopped and step.origin for step in steps):
         return "the compiler did not finish it"
-    if not (steps[0].function.is_exercise or steps[0].function.target.name.startswith(_RUNNABLE_TARGETS)):
-        return "only code for x86-64 and AArch64 can be run"
+    if not (steps[0].function.is_exercise or steps[0].function.target.quirks.emulator.machine):
+        return f"only code for {emulated_titles()} can be run"
     if verdict.warnings:
         return "the input has warnings, so what it does is not defined"
     is_from_mir = steps[0].origin is None
