@@ -181,6 +181,7 @@ def test_homework_is_done_in_two_sittings_and_marked(app, homework, tmp_path, mi
     graph = app.press("Space", "Q").window.panel("Interference")
     for value in ("%y", "%scale"):
         click_node(app, graph, value)
+    assert not app.viewpoint.step.decisions[-1].candidates
     app.window.close()
     box = QApplication.activeModalWidget()
     assert "your answers" in box.text()

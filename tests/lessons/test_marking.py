@@ -1,7 +1,6 @@
 """Mark sheets of honest, careless, damaged and forged workspaces."""
 
 import csv
-import re
 import shutil
 import subprocess
 
@@ -16,13 +15,12 @@ from mirviz.project.workspace.writing import pack_workspace
 from tests.support.workspaces import edited
 
 LESSON, CODE = SAMPLES / "homework/homework.lesson", SAMPLES / "homework/horner.tac"
-A, B, C = re.findall(r"r\d", read_lesson(LESSON).pages[-1].question.prompt)
 #: Worked by hand. `scale` is a parameter that is read once, so its spill costs one load.
 RIGHT = {
     "live-in loop": "n, sum, scale",
     "live-out loop:1": "t sum n scale",
     "spill": "scale",
-    "colouring": f"scale=spill n={A} sum={B} t={C} y={A}",
+    "colouring": "scale=spill n=r1 sum=r2 t=r3 y=r1",
 }
 
 
@@ -65,7 +63,7 @@ def test_a_class_is_marked_whatever_it_hands_in(mirviz, tmp_path, monkeypatch):
     files = [
         hand_in(tmp_path / "ada.mirviz", RIGHT),
         tmp_path / "cut.mirviz",
-        hand_in(tmp_path / "bob.mirviz", {**RIGHT, "spill": "t", "colouring": f"scale={A} n={A} sum={B} t={C} y={A}"}),
+        hand_in(tmp_path / "bob.mirviz", {**RIGHT, "spill": "t", "colouring": "scale=r1 n=r1 sum=r2 t=r3 y=r1"}),
         tmp_path / "mine.py",
         tmp_path / "absent.mirviz",
         hand_in(tmp_path / "idle.mirviz", {}),

@@ -110,3 +110,27 @@ def test_every_value_that_ties_is_a_right_spill(tmp_path):
     assert [asked.judge(name).share for name in "abcd"] == [1, 0, 0, 1]
     assert asked.judge("b").reason.startswith("%b costs 3 and has degree 3")
     assert not asked.judge("a d").is_readable
+
+
+def test_a_bare_graph_is_coloured(tmp_path):
+    """A triangle needs a spill with two registers, and b may not be in r1."""
+    graph = "graph {\n  a -- b -- c -- a\n  b -- r1\n  a [cost=5]\n  b [cost=7]\n  c [cost=2]\n}\n"
+    asked = question(tmp_path, graph, "registers 2", "ask colouring")
+    answers = ("a=r1 b=r2 c=spill", "c=spill; a=r1; b=r2", "a=spill b=r2 c=r1", "a=r2 b=r1 c=spill", "a=r1 b=r2 c=r1")
+    assert [asked.judge(answer).share for answer in answers] == [1, 1, 0.5, 0, 0]
+    assert asked.judge(asked.solution.partition(" (")[0]).share == 1
+    assert question(tmp_path, graph, "registers 2", "ask spill").solution == "%c"
+
+
+@pytest.mark.parametrize("textbook", ["yes", "no"])
+@pytest.mark.parametrize("seed", range(12))
+def test_what_color_does_is_a_right_answer(tmp_path, seed, textbook):
+    code, settings = Program(seed).text, ("passes color", "registers 3", f"textbook {textbook}")
+    asked = question(tmp_path, code, *settings, "ask colouring")
+    assert asked.judge(asked.solution.partition(" (")[0]).share == 1
+    for decision in [each for each in asked.solved.step.decisions if each.kind == "potential-spill"][:1]:
+        spill = question(tmp_path, code, *settings, "ask spill")
+        ratios = {row.value: row.cost / row.degree for row in decision.candidates} or {decision.values[0]: 0}
+        assert {value: spill.judge(value).share for value in ratios} == {
+            v: r == min(ratios.values()) for v, r in ratios.items()
+        }

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from mirviz.analysis.counts import Totals, count
+from mirviz.analysis.counts import Totals
 from mirviz.checks.allocation.check import check_allocation
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import (
@@ -23,10 +23,10 @@ from mirviz.lessons.questions.question import (
 )
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
-from mirviz.passes.lowering.interference import build_interference_graph
-from mirviz.regalloc.color.allocator import Colouring
+from mirviz.regalloc.color.graph import ColoringGraph
+from mirviz.regalloc.color.rounds import colour_from, first_round, totals_of
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
-from mirviz.timeline.decisions import Round
+from mirviz.timeline.decisions import DecisionKind, Round
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text, listed, shortened
@@ -57,19 +57,19 @@ class ColouringQuestion(Question):
             raise MirvizError("write 'colouring', or 'colouring cost 2' for the cost that earns full marks")
         steps = viewpoint.steps
         index = next((index for index, step in enumerate(steps) if step.name == ALLOCATOR and not step.origin), None)
-        if index is None or not (allocation := steps[index].allocation):
+        if index is None or not steps[index].decisions:
             stopped = steps[-1].stopped
             raise MirvizError(f"the code cannot be coloured: {stopped}" if stopped else "add color to the passes")
         self.before, self.settings = steps[index - 1], settings
-        self.goal = float(goal[1]) if goal[1] else count(allocation).totals.cost
+        self.goal = float(goal[1]) if goal[1] else totals_of(steps[index]).cost
         self.solved = viewpoint.at(index)
         self.asked = self.solved.with_state(decision=0)
         self._first = steps[index].decisions.rounds[0]
-        registers = _registers_of(AllocationRound.first(self.before.function, settings))
+        registers = _registers_of(first_round(self.before.function, settings))
         aim = f"at a cost of at most {goal[1]}" if goal[1] else "as cheaply as you can"
         self.prompt = f"Give each value {listed(registers, 8, 'or')}, or spill it, {aim}."
         self.form = f"name={registers[0]} name={_SPILL} …"
-        self.solution = f"{answer_of(steps[index])} (cost {cost_text(count(allocation).totals.cost)})"
+        self.solution = f"{answer_of(steps[index])} (cost {cost_text(totals_of(steps[index]).cost)})"
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -91,34 +91,32 @@ class ColouringQuestion(Question):
             return Assessment(0, f"These spills leave no way to finish: {refusal}.")
         if problem := next(check_allocation(self.before, Step(ALLOCATOR, **vars(outcome)), []), None):
             return Assessment(0, f"The allocated code is wrong: {problem.message}.")
-        assert outcome.allocation
-        return self.judge_cost(count(outcome.allocation).totals)
+        return self.judge_cost(totals_of(outcome))
 
     def _allocated(self, answer: str) -> Outcome:
         *earlier, last = [text for text in answer.split(";") if text.strip()] or [""]
-        if len(earlier) > _MOST_ROUNDS or any(word != _SPILL for text in earlier for _, word in _CHOICE.findall(text)):
+        most = 0 if self.before.function.is_bare_graph else _MOST_ROUNDS
+        if len(earlier) > most or any(word != _SPILL for text in earlier for _, word in _CHOICE.findall(text)):
             earlier, last = [], answer.replace(";", " ")  # the semicolons only part the values
-        attempt: AllocationRound | Outcome = AllocationRound.first(self.before.function, self.settings)
+        attempt: AllocationRound | Outcome = first_round(self.before.function, self.settings)
         for number, text in enumerate((*earlier, last)):
             assert isinstance(attempt, AllocationRound)
             choices = _read_choices(text, attempt, must_be_whole=number == len(earlier))
             if fault := next(_faults(choices, attempt), None):
                 raise _WrongColouring(fault)
-            attempt = attempt.conclude(RoundResult(*choices), attempt.new_record(Round))
-        while isinstance(attempt, AllocationRound):
-            colouring = Colouring(attempt)
-            while not colouring.is_over:
-                colouring.step()
-            attempt = attempt.conclude(colouring.selection.result, colouring.record)
-        return attempt
+            record = attempt.new_record(Round)
+            record.add(DecisionKind.ASSIGN, "", assigned=choices.registers.items())
+            record.add(DecisionKind.SPILL, "", choices.spilled)
+            attempt = attempt.conclude(RoundResult(*choices), record)
+        return colour_from(attempt)
 
 
 def answer_of(step: Step) -> str:
     """Write a step's finished allocation as an answer."""
-    assert step.allocation
+    last = step.decisions.state(-1)
     spills = (record.decisions[-1].values for record in step.decisions.rounds[:-1])
     rounds: list[Mapping[str, str]] = [dict.fromkeys(values, _SPILL) for values in spills if values]
-    rounds.append(dict(sorted(step.allocation.registers.items())))
+    rounds.append(dict(sorted(last.registers.items())) | dict.fromkeys(last.spilled, _SPILL))
     return "; ".join(" ".join(f"{value}={place}" for value, place in each.items()) for each in rounds)
 
 
@@ -145,15 +143,14 @@ def _read_choices(text: str, attempt: AllocationRound, must_be_whole: bool) -> _
 
 
 def _faults(choices: _Choices, attempt: AllocationRound) -> Iterator[str]:
-    function, allocatable, registers = attempt.function, attempt.allocatable, choices.registers
+    graph, registers = ColoringGraph(attempt), choices.registers
     allowed = attempt.constraints.allowed_registers()
     for value in choices.spilled:
         if not attempt.can_spill(value):
             yield f"{value} belongs to spill code, and cannot be spilled again."
-    graph = build_interference_graph(function, lambda copy: allocatable.is_coalescable(copy, function.classes))
     for value, register in registers.items():
         if register not in allowed[value]:
             yield f"{value} cannot be in {register}: it may have only {listed(allowed[value], 8, 'or') or 'a spill'}."
-        for other in sorted(graph[value] & registers.keys()):
-            if function.target.overlap(register, registers[other]):
+        for other in map(graph.names.__getitem__, graph.edges[graph.numbers[value]]):
+            if other in registers and attempt.function.target.overlap(register, registers[other]):
                 yield f"{value} and {other} interfere, so they cannot both be in {register}."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mirviz.analysis.counts import Totals
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
+from mirviz.mir.given_graph import given_graph
 from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import listed, name_order, shortened
@@ -63,8 +64,8 @@ class Question(ABC):
 
 
 def code_of(function: Function) -> Hashable:
-    """Return a value that is equal for functions with the same instructions, edges and weights."""
-    return tuple(
+    """Return a value that is equal for functions with the same instructions, edges and weights, or the same graph."""
+    return given_graph(function) or tuple(
         (block.number, block.successors, block.weights, tuple(line.text for line in block.instructions))
         for block in function.blocks
     )

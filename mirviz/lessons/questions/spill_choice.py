@@ -74,4 +74,4 @@ class SpillQuestion(Question):
 
 def _cost_and_degree(node: str, state: GraphState) -> tuple[float, int]:
     costs = [state.costs[member] for member in state.members(node) if state.costs[member] != inf]
-    return sum(costs) if costs else inf, sum(map(state.in_graph, state.neighbours(node)))
+    return sum(costs) if costs else inf, state.degree(node)

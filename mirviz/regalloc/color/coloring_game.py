@@ -16,14 +16,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mirviz.analysis.counts import Totals, count
+from mirviz.analysis.counts import Totals
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.regalloc.color.allocator import Colouring
-from mirviz.regalloc.color.bare_graph import BareGraphRound, graph_totals
-from mirviz.regalloc.color.rounds import color, start_colouring
+from mirviz.regalloc.color.rounds import color, first_round, start_colouring, totals_of
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions
@@ -59,7 +58,7 @@ class ColoringGame:
         if not (function.has_virtual_registers or function.is_bare_graph):
             raise Refusal("there is no virtual register to colour")
         self._reference = color(function, settings)
-        self._attempt = (BareGraphRound if function.is_bare_graph else AllocationRound).first(function, settings)
+        self._attempt = first_round(function, settings)
         #: This round's moves. A position is found again by replaying them.
         self._moves: tuple[_Move, ...] = ()
         self._earlier: list[tuple[AllocationRound, tuple[_Move, ...]]] = []
@@ -152,7 +151,7 @@ class ColoringGame:
     def score(self) -> Score:
         if not self.outcome:
             raise IllegalMove("the game is not over yet")
-        return Score(_totals(self.outcome), _totals(self._reference))
+        return Score(totals_of(self.outcome), totals_of(self._reference))
 
     def _node_in_graph(self, value: str) -> int:
         graph = self._colouring.graph
@@ -195,10 +194,6 @@ class ColoringGame:
             self._colouring = self._replayed()
         else:
             self.outcome = following
-
-
-def _totals(outcome: Outcome) -> Totals:
-    return count(outcome.allocation).totals if outcome.allocation else graph_totals(outcome.decisions)
 
 
 def _allocators_move(colouring: Colouring) -> None:

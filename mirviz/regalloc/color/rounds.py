@@ -1,21 +1,37 @@
 """The `color` pass: rounds of graph colouring, until no value is spilled."""
 
+from mirviz.analysis.counts import Totals, count
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
 from mirviz.regalloc.color.allocator import Colouring
-from mirviz.regalloc.color.bare_graph import BareGraphRound
+from mirviz.regalloc.color.bare_graph import BareGraphRound, graph_totals
 from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.color.textbook import TextbookColouring
-from mirviz.regalloc.common.allocatable import AllocatableRegisters
-from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds
+from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
+from mirviz.timeline.step import Step
 
 
 def color(function: Function, settings: Settings) -> Outcome:
-    if not function.is_bare_graph:
-        return allocate_in_rounds(function, settings, _colour_graph)
-    attempt = BareGraphRound(function, AllocatableRegisters(function, settings))
-    return attempt.conclude(*_colour_graph(attempt))
+    if not (function.has_virtual_registers or function.is_bare_graph):
+        return Outcome(function)
+    return colour_from(first_round(function, settings))
+
+
+def first_round(function: Function, settings: Settings) -> AllocationRound:
+    return (BareGraphRound if function.is_bare_graph else AllocationRound).first(function, settings)
+
+
+def colour_from(attempt: AllocationRound | Outcome) -> Outcome:
+    """Colour this round and all that follow it."""
+    while isinstance(attempt, AllocationRound):
+        attempt = attempt.conclude(*_colour_graph(attempt))
+    return attempt
+
+
+def totals_of(result: Outcome | Step) -> Totals:
+    """Count what a finished colouring leaves, of code or of a bare graph."""
+    return count(result.allocation).totals if result.allocation else graph_totals(result.decisions)
 
 
 def start_colouring(attempt: AllocationRound) -> Colouring:

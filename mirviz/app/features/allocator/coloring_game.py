@@ -17,6 +17,7 @@ from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
 from mirviz.regalloc.color.state import CopyState
+from mirviz.timeline.decisions import Decisions
 from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.step import Step
 from mirviz.view.chosen_decision import mentions, selection_of_value
@@ -125,6 +126,8 @@ class GameSession(QObject):
         else:
             # The allocator's own result stands behind an unfinished game, for the steps that follow.
             step = replace(self._allocator_step, decisions=game.decisions, notes=(note,))
+        if session.hides_solution:
+            step = replace(step, decisions=_without_spill_tables(step.decisions))
         session.go_to(self.index)
         self._put(step, len(step.decisions) - 1)
         assert session.viewpoint
@@ -137,6 +140,12 @@ class GameSession(QObject):
         steps = (*session.steps[: self.index], step, *session.steps[self.index + 1 :])
         session.update(steps=steps, state=replace(session.viewpoint.state, decision=decision))
         session.steps_changed.emit()
+
+
+def _without_spill_tables(decisions: Decisions) -> Decisions:
+    """Return the decisions without the tables that show which spill would have been the best."""
+    rounds = decisions.rounds
+    return Decisions([replace(r, decisions=[each._replace(candidates=()) for each in r.decisions]) for r in rounds])
 
 
 def push_move(node: str) -> GameMove:
