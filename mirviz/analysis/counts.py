@@ -269,7 +269,10 @@ def _as_rewritten(copy: Counted, rewritten: Function) -> Counted:
 def _spill_code(site: Site, allocation: Allocation) -> Iterator[Counted]:
     at, identity, instruction = site
     target, slots = allocation.function.target, allocation.spill_slots
-    if (plain := spill_or_reload(instruction, target)) and plain[1] in slots:
+    # Spill code that a target's `isLoadFromStackSlot` does not know is counted as folded, by its memory operand.
+    opcode = target.opcode(instruction.opcode)
+    counts_as_folded = opcode.known and opcode.slot_operand is None and instruction.memory
+    if not counts_as_folded and (plain := spill_or_reload(instruction, target)) and plain[1] in slots:
         operand, slot = plain
         register = allocation.register_of(operand)
         value = f"{operand.name} ({register})" if register and operand.is_virtual else operand.name

@@ -64,7 +64,7 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
         if name not in reserved(function) and target.units(name) & allowed:
             if name not in target.registers:
                 members.setdefault(made_up, {})[name] = 1
-            elif target.class_of(name) and (group := bank_of(target, name)):
+            elif name != target.flags_register and target.class_of(name) and (group := bank_of(target, name)):
                 members[group][name] = 1
     handed_out = sorted(limit) if isinstance(limit, frozenset) else []
     found = {}

@@ -135,7 +135,7 @@ def _slot_accesses(instruction: Instruction, target: Target) -> Iterator[tuple[s
     opcode = target.opcode(instruction.opcode)
     for slot in named.keys() - {match["slot"] for match in memory}:
         index = named[slot]
-        addresses = index in opcode.address or not opcode.known
+        addresses = index in opcode.address or not opcode.known or plain
         verb = " ".join(["load"] * opcode.loads + ["store"] * opcode.stores) if addresses else ""
         parts = _bytes(memory[0]) if plain and len(memory) == 1 else WHOLE
         yield verb, Access(slot, parts, slot, index, bool(plain))

@@ -42,7 +42,13 @@ def reserved(function: Function) -> frozenset[str]:
     target = function.target
     pointers = [target.frame_pointer(function.triple) or ""] if _reserves_frame_pointer(function) else []
     pointers += [target.base_pointer] if _has_base_pointer(function) else []
+    pointers += (name for name in target.quirks.frame.reserved_if_named if _is_named_but_not_allocated(function, name))
     return always_reserved(function) | target.aliases((*pointers, *_set_aside(function)))
+
+
+def _is_named_but_not_allocated(function: Function, register: str) -> bool:
+    lines = [line for line in set(function.instructions()) if any(op.name == register for op in line.operands)]
+    return bool(lines) and not _is_allocated(lines, register, function.target)
 
 
 def _set_aside(function: Function) -> list[str]:

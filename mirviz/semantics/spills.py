@@ -30,8 +30,9 @@ def spill_or_reload(instruction: Instruction, target: Target) -> SlotMove | None
     if "stack." not in instruction.text:
         return None
     operands = instruction.operands
-    found = target.slot_access(instruction.opcode, [operand.name for operand in operands])
-    if found and not operands[found[0]].subregister:
+    names = [operand.name for operand in operands]
+    found = target.slot_access(instruction.opcode, names) or target.spill_code_operands(instruction.opcode, names)
+    if found and operands[found[1]].kind is OperandKind.STACK and not operands[found[0]].subregister:
         return SlotMove(operands[found[0]], operands[found[1]].name)
     opcode, accessed = target.opcode(instruction.opcode), memory_slots(instruction)
     if not (target.known or accessed) and len(operands) == 2 and operands[1].kind is OperandKind.STACK:

@@ -68,13 +68,20 @@ class Classes(Registers):
     def _spill_operands(self) -> Mapping[str, list[str]]:
         """The operands of each opcode of the classes' spill code, results first."""
         lines = {line for found in self.classes.values() for line in (found.spill, found.reload) if line}
+        systems = (system.get("storage", {}).values() for system in self._generated("systems"))
+        lines |= {line for storages in systems for storage in storages for line in storage[-2:] if line}
         worded = (re.sub(r"^(\S+) = (\w+)", r"\2 \1", line).replace(",", "").split() for line in lines)
         return {opcode: operands for opcode, *operands in worded}
 
-    def is_spill_code(self, opcode: str, operand_texts: Sequence[str]) -> bool:
-        """Whether some class is spilled or reloaded just so. LLVM's `isLoadFromStackSlot` misses x87's, for one."""
-        wanted = self._spill_operands.get(opcode)
-        return wanted is not None and all(a[0] == "{" or a == b for a, b in zip(wanted, operand_texts, strict=False))
+    def spill_code_operands(self, opcode: str, operand_texts: Sequence[str]) -> tuple[int, int] | None:
+        """The operands of the register and the slot, if some class is spilled or reloaded just so.
+
+        LLVM's `isLoadFromStackSlot` misses x87's spill code, and all of LoongArch's.
+        """
+        wanted = self._spill_operands.get(opcode, [])
+        fits = all(a[0] == "{" or a == b for a, b in zip(wanted, operand_texts, strict=False))
+        is_whole = "{register}" in wanted and "{slot}" in wanted and len(wanted) <= len(operand_texts)
+        return (wanted.index("{register}"), wanted.index("{slot}")) if fits and is_whole else None
 
     def _inside(self, *names: str) -> Iterator[RegisterClass]:
         """The classes inside all of the named ones, largest first."""

@@ -30,6 +30,8 @@ class FrameQuirks:
     pushes_arguments: bool = False
     #: The registers that `-fcall-saved-REG` takes.
     call_savable: Sequence[str] = ()
+    #: Registers that are reserved in a function whose code needs them, and that others may allocate.
+    reserved_if_named: Sequence[str] = ()
     #: Keys of a function's `machineFunctionInfo` that name registers which it reserves.
     reserving_keys: Sequence[str] = ()
 
@@ -97,6 +99,8 @@ class PassQuirks:
     leave_out_live_ins: Sequence[str] = ()
     #: What shows, in IR or assembly, that there are registers for a round of allocation before the last.
     early_registers: str = ""
+    #: Whether LLVM's remarks miss spill code, because it has no memory operands.
+    remarks_miss_spills: bool = False
     #: False if the code keeps its virtual registers to the end, for another compiler to allocate.
     assigns_registers: bool = True
     #: The pass that replaces copies of the flags, if those cannot be copied.

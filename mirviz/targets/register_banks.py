@@ -119,4 +119,6 @@ class RegisterBanks(Systems):
         for index, part in self.parts(whole).items():
             if not self.registers[part].artificial and (bits := self.bits(index)):
                 cells.append(RegisterField(part, self.label(part), bits.start, len(bits)))
+        if cells[1:] and all(cell.size == 1 for cell in cells[1:]):  # a field of flags is as wide as they are
+            cells[0] = replace(cells[0], size=max(cell.offset for cell in cells[1:]) + 1)
         return tuple(sorted(cells, key=lambda cell: (-cell.size, cell.offset)))

@@ -32,7 +32,7 @@ AT_COPY = Viewpoint((Step("input", FUNCTION),), 0, Selection(None, FUNCTION.site
 
 def test_compact_text_writes_tuples_as_ranges():
     assert [compact_text(line, FUNCTION) for line in FUNCTION.instructions()][2:] == [
-        "%0:vreg_128 = REG_SEQUENCE $vgpr[200:201], %subreg.sub[0:1], $sgpr[8:9], %subreg.sub[2:3]",
+        "%0:vreg_128 = REG_SEQUENCE $vgpr[200:201], sub[0:1], $sgpr[8:9], sub[2:3]",
         "S_ENDPGM 0, implicit %0.sub[1:3], implicit $sgpr[8:11]",
     ]
 
@@ -44,10 +44,10 @@ def test_neighbours_with_one_value_share_a_row():
     assert contents.copy == ("$sgpr10", "$vgpr200")
 
 
-@pytest.mark.parametrize(("is_narrow", "height"), [(True, 260), (False, 400)])
-def test_the_register_file_fits_a_screen_and_each_cell_can_be_chosen(is_narrow, height):
-    picture = picture_of("registers", replace(AT_COPY, is_narrow=is_narrow, max_width=300 if is_narrow else 1300))
-    assert picture.height < height
+@pytest.mark.parametrize("width", [300, 1300])
+def test_the_register_file_fits_a_screen_and_each_cell_can_be_chosen(width):
+    picture = picture_of("registers", replace(AT_COPY, max_width=width))
+    assert picture.height < 300
     assert "$vgpr201" in {hit.subject.value for _, hit in picture.targets}
 
 

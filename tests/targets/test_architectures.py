@@ -5,7 +5,9 @@ from random import Random
 
 import pytest
 
+from mirviz.analysis.counts import CountKind
 from mirviz.analysis.pressure import pressure
+from mirviz.checks import problems_in
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import Checker
@@ -25,7 +27,7 @@ def verdict_on(ir, name):
 
 @pytest.mark.parametrize("target", MAIN)
 def test_live_intervals_equal_llvms(target):
-    mir = tools.run("llc-22", "-stop-before=greedy", "-o-", text=to_ir(SOURCE, target)).stdout
+    mir = tools.run("llc-22", "-stop-before=greedy", "-o", "-", text=to_ir(SOURCE, target)).stdout
     found = list(architectures.live_intervals(mir, MAIN[target][0]))
     assert len(found) > 30
     assert [(name, lanes) for name, lanes, is_equal in found if not is_equal] == []
@@ -37,7 +39,7 @@ def test_counts_equal_llvms_remarks(target, tmp_path):
     assert architectures.miscounted(path) == (1, [])
 
 
-@pytest.mark.parametrize("target", [*MAIN, "amdgpu-wave32", "sparc", "ve", "lanai"])
+@pytest.mark.parametrize("target", [*MAIN, "amdgpu-wave32", "sparc", "ve", "bpf"])
 def test_correct_code_raises_no_alarm(target):
     verdict = verdict_on(to_ir(SOURCE, target), "mix")
     assert verdict.problems == ()
@@ -48,6 +50,19 @@ def test_correct_code_raises_no_alarm(target):
 def test_a_wrong_register_is_blamed(target):
     found = architectures.planted(to_ir(SOURCE, target), "mix", Random(0), 2)
     assert [is_blamed for _, is_blamed in found] == [True, True]
+
+
+@pytest.mark.parametrize(("target", "store"), [("bpf", "STD"), ("lanai", "SW_RI")])
+def test_spill_code_with_no_memory_operand_is_counted_though_llvm_misses_it(target, store):
+    ir = to_ir(SOURCE, target)
+    steps = open_source(Input("test.ll", ir.encode())).allocation_steps("mix")
+    stores = re.findall(rf"{store} .*%stack", tools.run("llc-22", "-stop-after=greedy", "-o", "-", text=ir).stdout)
+    assert counts_at(assigning_step(steps), steps).totals.numbers[CountKind.SPILL] == len(stores) > 0
+
+
+def test_lanais_conditional_branch_falls_through_though_llvm_calls_it_a_barrier():
+    mir = tools.run("llc-22", "-stop-after=machine-sink", "-o", "-", text=to_ir(SOURCE, "lanai")).stdout
+    assert problems_in(next(Module(mir).functions())) == []
 
 
 def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():

@@ -111,8 +111,8 @@ def _slot_accesses(instruction: Instruction, target: Target) -> list[tuple[str, 
 
 
 def _is_spill_code(instruction: Instruction, target: Target) -> bool:
-    is_plain = target.is_spill_code(instruction.opcode, [operand.name for operand in instruction.operands])
-    return is_plain or spill_or_reload(instruction, target) is not None
+    names = [operand.name for operand in instruction.operands]
+    return bool(target.spill_code_operands(instruction.opcode, names) or spill_or_reload(instruction, target))
 
 
 def _only(operands: dict[int, Extents], index: int) -> dict[int, Extents]:

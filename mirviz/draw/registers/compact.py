@@ -58,7 +58,7 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
             )
             y += 14
         if grid:
-            y = add_grid(drawing, grid, selection, Rect(_EDGE, y, inner, 9), 32, only_in_use=True)
+            y = add_grid(drawing, grid, selection, Rect(_EDGE, y, inner, 9), 32)
         is_wide = contents.is_assignment and len(rows) <= _FEW and any(row.row_values for row in rows)
         is_wide |= any(len(value.number) > _LONGEST_NARROW_NUMBER for row in rows for value in row.row_values)
         depth, half = (len(rows), inner) if is_wide else ((len(rows) + 1) // 2, (inner - _BETWEEN) / 2)

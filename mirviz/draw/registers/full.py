@@ -70,7 +70,7 @@ def full_picture(contents: RegisterFileContents, viewpoint: Viewpoint, room: flo
     drawing.width = max(sum(column.width + _GAP for column in stacks) + _EDGE, 420)
     inner, x = drawing.width - 2 * _EDGE, _EDGE
     add_heading(drawing, contents, x, 12, inner, 12, 2)
-    top = add_unassigned(drawing, contents, selection, x, add_remarks(drawing, contents.remarks, x, 46, inner), inner)
+    top = add_unassigned(drawing, contents, selection, x, add_remarks(drawing, contents.remarks, x, 50, inner), inner)
     drawing.height = top
     ends = {}
     for number, column in enumerate(stacks):
@@ -81,7 +81,7 @@ def full_picture(contents: RegisterFileContents, viewpoint: Viewpoint, room: flo
                 area = Rect(x + column.purpose, y + 18, column.width - column.purpose, 11)
                 left = area.x + text_width(f"{title} ", 11)
                 drawing.parts.append(label(left, y + 2, grid_summary(grid), "muted", _NAME))
-                y = add_grid(drawing, grid, selection, area, 16, only_in_use=False) - 14
+                y = add_grid(drawing, grid, selection, area, 16) - 14
             y, ruler = y + 18, None
             for row in rows:
                 if (whole := row.cells[0]).size and whole.size != ruler:

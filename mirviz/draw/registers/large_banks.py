@@ -62,19 +62,17 @@ def _is_held(row: RegisterRow) -> bool:
 
 
 def add_grid(
-    drawing: Drawing,
-    rows: Sequence[RegisterRow],
-    selection: RegisterSelection,
-    area: Rect,
-    across: int,
-    only_in_use: bool,
+    drawing: Drawing, rows: Sequence[RegisterRow], selection: RegisterSelection, area: Rect, across: int
 ) -> float:
-    """Draw a cell for each register, `across` to a line, and return the y below. The area's height is a line's."""
+    """Draw a cell for each register, `across` to a line, and return the y below. The area's height is a line's.
+
+    A line with no register in use is left out.
+    """
     x, y, width, height = area
     step = (width - _NUMBERS_WIDTH) / across
     for start in range(0, len(rows), across):
         line = rows[start : start + across]
-        if only_in_use and not any(row.name_in_use or row.is_busy for row in line):
+        if not any(row.name_in_use or row.is_busy for row in line):
             continue
         drawing.parts.append(label(x, y + height / 2 - 6.3, f"{start:>3}", "muted", _NUMBER))
         for column, row in enumerate(line):

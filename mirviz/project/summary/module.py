@@ -18,7 +18,7 @@ from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.module_assembly import as_assembly, module_assembly
 from mirviz.sources.pipeline import FIRST_WITH_TODAYS_COUNTS, Pipeline
 from mirviz.sources.source import NotReachedError
-from mirviz.targets import all_quirks
+from mirviz.targets import all_quirks, from_triple
 from mirviz.timeline.allocation_counts import assigning_step, counted_step, counts_at
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
@@ -63,6 +63,8 @@ class ModuleSummary:
     def _are_remarks_exact(self) -> bool:
         source, remarks = self.source, self._remarks
         if not (remarks and isinstance(source, Pipeline)) or remarks.failed or source.language is Language.MIR:
+            return False
+        if from_triple(source.triple).quirks.passes.remarks_miss_spills:
             return False
         allocators = [name for name in remarks.passes if name in LLVM_ALLOCATORS]
         is_old = 0 < source.compiler.tool.release < FIRST_WITH_TODAYS_COUNTS

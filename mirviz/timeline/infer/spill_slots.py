@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from mirviz.mir import Function, OperandKind
+from mirviz.semantics.spills import spill_or_reload
 from mirviz.wording import name_order
 
 _IN_MEMORY = re.compile(r"(?:from|into|on) (%stack\.\d+)(?![\w.]| \+)")
@@ -30,6 +31,8 @@ def spill_slots(function: Function, unallocated: Function | None = None) -> froz
         if "%stack." in instruction.text and not instruction.is_debug:
             named = {operand.name for operand in instruction.of_kind(OperandKind.STACK)}
             in_memory = set(_IN_MEMORY.findall(instruction.memory))
+            if unallocated and not instruction.memory and spill_or_reload(instruction, function.target):
+                in_memory = named  # some targets give their spill code no memory operand
             accessed |= named & in_memory
             if instruction.opcode not in _DESCRIBE_SLOTS:
                 variables |= named - in_memory
