@@ -52,7 +52,7 @@ def test_a_wrong_register_is_blamed(target):
     assert [is_blamed for _, is_blamed in found] == [True, True]
 
 
-@pytest.mark.parametrize(("target", "store"), [("bpf", "STD"), ("lanai", "SW_RI")])
+@pytest.mark.parametrize(("target", "store"), [("bpf", "ST(?:D|W32)"), ("lanai", "SW_RI")])
 def test_spill_code_with_no_memory_operand_is_counted_though_llvm_misses_it(target, store):
     ir = to_ir(SOURCE, target)
     steps = open_source(Input("test.ll", ir.encode())).allocation_steps("mix")
