@@ -48,7 +48,8 @@ class ExportDocument:
 
     @property
     def _or_a_part(self) -> str:
-        return f"; show a part with {self.spell('loop', 'around', 'blocks')}" if self._has_parts else ""
+        can_choose = self._has_parts and not any(scene.markdown for scene in self.scenes)
+        return f"; show a part with {self.spell('loop', 'around', 'blocks')}" if can_choose else ""
 
     def _page(self) -> Page:
         figure = self.figure

@@ -20,11 +20,14 @@ from mirviz.export.arrangement import Size
 from mirviz.export.block_map import MAP_WIDTH, block_map
 from mirviz.export.folding import CHANGED, REMARKED, marked_subjects
 from mirviz.layout import Rect
-from mirviz.mir import Block
+from mirviz.mir import Block, Function
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
-_LEAST_WRAP, _MOST_COLUMNS = 36, 3
+#: The least width of a column in characters, and the least where many lines have to wrap.
+_WRAPS = (20, 36)
+_MOST_COLUMNS = 3
 _MOST_BLOCKS = 16
 #: Of code with no changes, this many rows are enough.
 _SOME_ROWS = 20
@@ -68,9 +71,13 @@ def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], h
     for scale, count in product(scales, range(1, _MOST_COLUMNS + 1)):
         size = (room[0] / scale - left + _GAP) / count - gap, room[1] / scale - LINE
         indent = MARGIN + max(sum(gutter.width(block) for gutter in marks.layout.gutters) for block in blocks)
-        if (wrap := int((size[0] - indent - RIGHT) / CHAR) - 1) >= _LEAST_WRAP or count == 1:
-            wrapped = replace(viewpoint, wrap=min(viewpoint.wrap or wrap, max(wrap, 16)))
-            cards = {block.id: make_card(block, wrapped, marks.layout, _successors(block)) for block in blocks}
+        wrap = int((size[0] - indent - RIGHT) / CHAR) - 1
+        if count > 1 and wrap < _WRAPS[0]:
+            continue
+        wrapped = replace(viewpoint, wrap=min(viewpoint.wrap or wrap, max(wrap, _WRAPS[0])))
+        cards = {block.id: make_card(block, wrapped, marks.layout, _successors(block, function)) for block in blocks}
+        heights = [len(row.lines) for card in cards.values() for row in card.rows]
+        if count == 1 or wrap >= _WRAPS[1] or sum(heights) <= 1.2 * len(heights):
             tried.append(_select(cards, viewpoint, marked, size, count))
     best = max(tried, key=lambda each: (each.is_whole, min(each.rows, each.changes or _SOME_ROWS)))
     drawing = _drawn(best, viewpoint, marks, left, gap)
@@ -166,8 +173,8 @@ def _rows(card: Card, taken: Set[_RowKey]) -> Iterator[CardRow]:
             yield CardRow(lines=((Span(f"… {counted(lines, 'line')}", "muted"),),))
 
 
-def _successors(block: Block) -> Span:
-    names = [f"bb.{number}" for number in block.successors]
+def _successors(block: Block, function: Function) -> Span:
+    names = [shown_sentence(f"bb.{number}", function) for number in block.successors]
     more = f" +{len(names) - 2}" * (len(names) > 2)
     return Span(f" → {', '.join(names[:2])}{more}" if names else "", "muted")
 

@@ -22,14 +22,16 @@ SLIDE = (1280.0, 720.0)
 LEGIBLE = 1.0
 #: A choice that comes later in the order of preference has to gain this much in scale.
 WORTH_IT = 1.08
+#: Below this scale, the title may move into the column to give the pictures its height.
+_COMFORTABLE = 1.25
 _MARGIN, _GAP = 26.0, 14.0
 _WIDTH, _HEIGHT = (side - 2 * _MARGIN for side in SLIDE)
 #: How much larger than in a figure each part is. A caption takes the first of its scales at which it fits.
-_TITLE, _HEADING, _LEGEND, _CAPTIONS, _MOST_SCALE = 1.9, 1.35, 1.2, (2.0, 1.75, 1.55, 1.35, 1.15), 2.6
+_TITLE, _HEADING, _LEGEND, _CAPTIONS, _MOST_SCALE = 1.9, 1.35, 1.2, (2.0, 1.75, 1.55, 1.35, 1.15), 2.2
 #: The widths to try for a column of words, and for a view that adapts to its width, alone or among others.
 _COLUMNS, _ALONE, _TOGETHER = (560.0, 440.0, 340.0), (900, 600, 400), (240, 420, 640)
 #: About the room that the words leave when they stand beside the pictures, and under them; and that in their column.
-_BESIDE, _UNDER, _IN_COLUMN = (874.0, 620.0), (_WIDTH, 480.0), (340.0, 340.0)
+_BESIDE, _UNDER, _IN_COLUMN = (866.0, 620.0), (_WIDTH, 480.0), (340.0, 340.0)
 _MOST_ITEMS, _MOST_COMBINATIONS = 8, 81
 #: For each scene, a picture for each pane.
 _Pictures = Sequence[Sequence[Picture]]
@@ -67,8 +69,9 @@ def best_plan(figure: Figure, scenes: Sequence[Scene], drawn: Mapping[Pane, Pict
     plans = [
         *(_plan(figure, scenes, beside, column, True) for column in _COLUMNS),
         _plan(figure, scenes, under, None, True),
-        *(_plan(figure, scenes, beside, column, False) for column in _COLUMNS),
     ]
+    if all(plan.scale < _COMFORTABLE for plan in plans):
+        plans += (_plan(figure, scenes, beside, column, False) for column in _COLUMNS)
     if len(scenes[0].panes) == len(views) >= 3:
         first, last = _split(scenes)
         parts = _chosen(figure, first, forms[:-1], _BESIDE), _chosen(figure, last, forms[-1:], _IN_COLUMN)
@@ -138,7 +141,7 @@ def _plan(
         parts = list(zip(_split(scenes), ([row[:-1] for row in pictures], [row[-1:] for row in pictures]), strict=True))
     elif column:
         start = top if has_banner else _MARGIN / 2
-        rooms = [Rect(_MARGIN, start, _WIDTH - column - _GAP, bottom - start)]
+        rooms = [Rect(_MARGIN, start, _WIDTH - column - 1.5 * _GAP, bottom - start)]
     else:
         rooms = [Rect(_MARGIN, top, _WIDTH, caption_top - _GAP / 2 - top)]
     words = [

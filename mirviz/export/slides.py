@@ -26,8 +26,8 @@ from mirviz.view.viewpoint import Viewpoint
 LEAST_SLIDE_POINTS = LEGIBLE * FONT_SIZE * POINTS_PER_UNIT
 #: Code with more lines or blocks is not legible on a slide in any layout, so none is tried.
 _MOST_LINES, _MOST_BLOCKS = 120, 30
-#: The room for an excerpt: alone, and among other views.
-_EXCERPT, _EXCERPT_AMONG_OTHERS = (874.0, 620.0), (480.0, 550.0)
+#: The room for an excerpt: alone, beside one other pane, and among more.
+_EXCERPT_ROOMS = ((866.0, 620.0), (620.0, 480.0), (480.0, 550.0))
 _MOST_CHARTED = 100
 _EXCERPT_SCALES = (1.55, 1.34, 1.14)
 
@@ -91,7 +91,7 @@ def _excerpted(figure: Figure, scenes: Sequence[Scene]) -> SlidePlan | None:
     shorter, drawn = [], {}
     for scene in scenes:
         scene = _with_short_chart(scene if figure.arrange else merged(scene))
-        room, has_map = (_EXCERPT_AMONG_OTHERS, False) if scene.panes[1:] else (_EXCERPT, True)
+        room, has_map = _EXCERPT_ROOMS[min(len(scene.panes), 3) - 1], len(scene.panes) == 1
         shown: set[int | None] = set()
         for pane in (pane for pane in scene.panes if pane.view == "cfg"):
             drawn[pane] = excerpt_picture(pane.viewpoint, room, _EXCERPT_SCALES, has_map)

@@ -25,6 +25,8 @@ from mirviz.files import RESOURCES
 from mirviz.view.viewpoint import Selection
 
 _MOST_ITEMS = 50
+#: A block with lines this long just fits a phone.
+_WRAP = 62
 #: The room for pictures on a laptop, and the width for a view that adapts to it when it stands among others.
 _ROOM, _HALF, _AMONG_OTHERS = (980.0, 680.0), 460, {"registers": 250}
 #: Past this many characters the pictures are compressed, and the browser reads only the one on show.
@@ -69,7 +71,7 @@ def _arrangements(document: ExportDocument) -> Iterator[Arrangement]:
     scenes = map(merged, document.scenes) if figure.arrange == MERGED else document.scenes
     for group in series([next(shortened_forms(figure, scene, False)) for scene in scenes]):
         views = dict.fromkeys(pane.view for pane in group[0].panes)
-        wrap = max(int(figure.page_width / CHAR) - 14, 22) if figure.page_width else 54 if len(views) > 1 else None
+        wrap = max(int(figure.page_width / CHAR) - 14, 22) if figure.page_width else _WRAP
         pictures: list[list[Picture]] = [[] for _ in group]
         for view in views:
             width = figure.page_width or (_AMONG_OTHERS.get(view, _HALF) if len(views) > 1 else _ROOM[0])
