@@ -12,6 +12,7 @@ from mirviz.export.arrangement import Arrangement
 from mirviz.export.excerpt import Excerpt
 from mirviz.export.figure import MERGED, STACKED, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure, SpellOptions
 from mirviz.export.fitting import LEAST_POINTS, fit
+from mirviz.export.folding import can_merge
 from mirviz.export.page import Page, lay_out, type_sizes
 from mirviz.export.scene import Scene
 from mirviz.export.slides import LEAST_SLIDE_POINTS, lay_out_slides
@@ -32,9 +33,9 @@ class ExportDocument:
         unused += () if self._has_parts else ("loop", "around")
         unused += ("layout",) if figure.layout == DOT and views.isdisjoint(VIEWS_WITH_LAYOUTS) else ()
         flags = [f"--{name.replace('_', '-')}" for name in unused if getattr(figure, name)]
-        flags += ["--arrange merged"] * (figure.arrange == MERGED and "cfg" not in views)
+        flags += ["--arrange merged"] * (figure.arrange == MERGED and not any(map(can_merge, scenes)))
         if flags:
-            self.remarks.append(f"the {' or '.join(figure.views)} view takes no notice of {listed(flags, 8)}")
+            self.remarks.append(f"this picture of the {' and '.join(figure.views)} view takes no notice of {listed(flags, 8)}")
 
     def pages(self) -> list[Page]:
         return self._slides() if self.figure.slides else [self._page()]

@@ -21,7 +21,7 @@ from mirviz.export.block_map import MAP_WIDTH, block_map
 from mirviz.export.folding import CHANGED, REMARKED, marked_subjects
 from mirviz.layout import Rect
 from mirviz.mir import Block, Function
-from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.mir.three_address.printer import block_labels
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import counted
 
@@ -81,10 +81,10 @@ def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], h
             tried.append(_select(cards, viewpoint, marked, size, count))
     best = max(tried, key=lambda each: (each.is_whole, min(each.rows, each.changes or _SOME_ROWS)))
     drawing = _drawn(best, viewpoint, marks, left, gap)
-    drawing.is_whole, drawing.is_enough = best.is_whole, best.is_whole or 0 < best.changes <= best.rows
     shown = {card.block.id for column in best.columns for card in column}
+    more = sum(block not in shown for block in marks.flags)
+    drawing.is_whole, drawing.is_enough = best.is_whole, best.is_whole or (0 < best.changes <= best.rows and not more)
     if len(shown) < len(function.blocks):
-        more = sum(block not in shown for block in marks.flags)
         text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; marks in {more:,} more" * bool(more)
         drawing.parts.append(label(left, drawing.height, text, "muted", 11))
         drawing.width, drawing.height = max(drawing.width, left + text_width(text, 11)), drawing.height + LINE
@@ -174,7 +174,8 @@ def _rows(card: Card, taken: Set[_RowKey]) -> Iterator[CardRow]:
 
 
 def _successors(block: Block, function: Function) -> Span:
-    names = [shown_sentence(f"bb.{number}", function) for number in block.successors]
+    labels = block_labels(function) if function.is_three_address else {}
+    names = [labels.get(number, f"bb.{number}") for number in block.successors]
     more = f" +{len(names) - 2}" * (len(names) > 2)
     return Span(f" → {', '.join(names[:2])}{more}" if names else "", "muted")
 

@@ -14,7 +14,7 @@ from mirviz.draw.shapes import FONT_SIZE
 from mirviz.export.arrangement import Arrangement, Layer, arrange
 from mirviz.export.excerpt import excerpt_picture
 from mirviz.export.figure import MERGED, POINTS_PER_UNIT, SIDE_BY_SIDE, STACKED, Figure
-from mirviz.export.folding import folded, merged
+from mirviz.export.folding import can_merge, folded, merged
 from mirviz.export.page import picture_room, type_sizes
 from mirviz.export.panes import draw_panes
 from mirviz.export.scene import Scene
@@ -42,7 +42,7 @@ class Form(NamedTuple):
 def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
     """Return the scene's pictures arranged for the figure's page, and how before and after stand in it."""
     tried: list[tuple[Arrangement, str | None]] = []
-    is_free = figure.width and figure.compares and not figure.arrange and figure.views == ("cfg",)
+    is_free = figure.width and can_merge(scene) and not figure.arrange and figure.views == ("cfg",)
     for form in _forms(figure, scene):
         # The last resort may be as tall as it comes.
         height = figure.page_height or (_PAGE if is_free and form.halves != MERGED else None)
@@ -69,7 +69,7 @@ def shortened_forms(figure: Figure, scene: Scene, may_fold: bool) -> Iterator[Sc
 
 def _forms(figure: Figure, scene: Scene) -> Iterator[Form]:
     has_code, has_halves = "cfg" in figure.views, any(pane.is_before for pane in scene.panes)
-    choices = (figure.arrange,) if figure.arrange else (SIDE_BY_SIDE, STACKED, *[MERGED] * has_code)
+    choices = (figure.arrange,) if figure.arrange else (SIDE_BY_SIDE, STACKED, *[MERGED] * can_merge(scene))
     forms = [Form(merged(scene) if each == MERGED else scene, each) for each in choices if has_halves]
     forms = forms or [Form(scene, None)]
     for form in forms:

@@ -11,6 +11,7 @@ from mirviz.draw.syntax import HIDDEN_OPCODES
 from mirviz.export.scene import Scene
 from mirviz.mir import Block
 from mirviz.view.viewpoint import Viewpoint
+from mirviz.wording import listed
 
 #: How much a mark matters, most first: what the user or a decision points at, what changed, and other remarks.
 POINTED_AT, CHANGED, REMARKED = range(3)
@@ -37,7 +38,9 @@ def marked_subjects(viewpoint: Viewpoint, marks: Marks) -> dict[int, int]:
 def folded(scene: Scene, context: int) -> Scene:
     """Return the scene with only the lines within `context` of a change or a mark. Both halves fold alike."""
     sides = [pane.viewpoint for pane in scene.panes if pane.view == "cfg"]
-    kept = {subject for side in sides for subject in marked_subjects(side, marks_for(side))}
+    # A moved line is a change too, whether or not changes are marked.
+    marked = (*sides[:-1], *(replace(side, overlays=side.overlays | {"changes"}) for side in sides[-1:]))
+    kept = {subject for side in marked for subject in marked_subjects(side, marks_for(side))}
     if len(sides) == 2:
         before, after = ({site.id: site.instruction for site in side.function.sites()} for side in sides)
         kept |= {identity for identity in before.keys() | after.keys() if before.get(identity) != after.get(identity)}
@@ -67,10 +70,16 @@ def folded(scene: Scene, context: int) -> Scene:
     return replace(scene, panes=tuple(panes))
 
 
+def can_merge(scene: Scene) -> bool:
+    """Return whether the scene has code before and after. Inside an allocator, no changes are marked."""
+    halves = [pane.viewpoint for pane in scene.panes if pane.view == "cfg"]
+    return len(halves) == 2 and halves[1].decision is None
+
+
 def merged(scene: Scene) -> Scene:
     """Return the scene with the code's two halves as one picture, in which each old line is struck out."""
     halves = [pane for pane in scene.panes if pane.view == "cfg"]
-    if len(halves) < 2:
+    if not can_merge(scene):
         return scene
     before, after = (pane.viewpoint for pane in halves)
     annotations = tuple(dict.fromkeys((*before.markup.annotations, *after.markup.annotations)))
@@ -78,7 +87,9 @@ def merged(scene: Scene) -> Scene:
         after, overlays=after.overlays | {"changes", OLD_LINES}, markup=replace(after.markup, annotations=annotations)
     )
     panes = (pane._replace(viewpoint=both) if pane is halves[1] else pane for pane in scene.panes)
-    return replace(scene, panes=tuple(pane for pane in panes if pane is not halves[0]))
+    gone = [b.name for b in before.function.blocks if b.id not in after.function.by_id and _is_shown(b, before)]
+    cautions = (*scene.cautions, *[f"Blocks that are gone, by their old names: {listed(gone, 8)}."] * bool(gone))
+    return replace(scene, panes=tuple(pane for pane in panes if pane is not halves[0]), cautions=cautions)
 
 
 def _is_shown(block: Block, viewpoint: Viewpoint) -> bool:

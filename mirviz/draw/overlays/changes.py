@@ -81,7 +81,7 @@ def mark_changes(viewpoint: Viewpoint, marks: Marks) -> None:
                 _show_old_line(subject, earlier, marks)
         if key is not last:
             marks.add_key(last := key)
-        if event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
+        if has_old_lines or event.kind is not _ASSIGNED:  # that is nearly every line, and would drown the rest
             signs[subject] = sign = _SIGNS[key.mark]
             tints[subject] = sign[1]
             if event.at[0] not in flags:
