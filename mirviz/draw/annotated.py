@@ -55,6 +55,8 @@ class AnnotatedPicture(Picture):
         self.width, self.height = base.width, base.height
         #: The annotations whose subjects are in the picture.
         self.shown: list[Annotation] = []
+        #: The notes' words, under the picture.
+        self.notes: list[Shape] = []
         self._parts: list[Shape] = []
         self._tips: list[tuple[Rect, str]] = []
         self._words = _words_in(base.parts) if isinstance(base, Drawing) else {}
@@ -74,7 +76,7 @@ class AnnotatedPicture(Picture):
             self._add_note(number, place, "\n".join(each.text for each in own))
 
     def shapes(self, area: Rect, scale: float) -> Iterable[Shape]:
-        return chain(self.base.shapes(area, scale), self._parts)
+        return chain(self.base.shapes(area, scale), self._parts, self.notes)
 
     def hit(self, x: float, y: float) -> Hit | None:
         hit = self.base.hit(x, y) if y < self.base.height else None
@@ -124,9 +126,9 @@ class AnnotatedPicture(Picture):
         columns = min(max(int((self.base.width - left - _EDGE - 6) / CHAR), _NOTE_COLUMNS[0]), _NOTE_COLUMNS[1])
         lines = [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, columns)]
         right, height = left + max(map(text_width, lines), default=0) + 6, len(lines) * LINE + 6
-        self._parts.append(Box(_EDGE, top, right - _EDGE, height, "note-fill", "note", 1, 4))
-        self._parts += _number(number, _EDGE + _RADIUS + 4, top + 3 + LINE / 2)
-        self._parts += (label(left, top + 3 + row * LINE, line, "note") for row, line in enumerate(lines))
+        self.notes.append(Box(_EDGE, top, right - _EDGE, height, "note-fill", "note", 1, 4))
+        self.notes += _number(number, _EDGE + _RADIUS + 4, top + 3 + LINE / 2)
+        self.notes += (label(left, top + 3 + row * LINE, line, "note") for row, line in enumerate(lines))
         self.width, self.height = max(self.width, right + _EDGE), top + height + 3
 
     def _arrow(self, start: Rect, end: Rect) -> Iterator[Shape]:
@@ -146,8 +148,8 @@ class AnnotatedPicture(Picture):
             yield arrowhead(way[max(len(way) - 3, 0)], tip, "note", 9)
         else:  # they are too near for that, so it goes round their right sides
             one, other = ((x + width + _CLEAR, y + height / 2) for x, y, width, height in (start, end))
-            side = max(one[0], other[0]) + 40
-            self.width = max(self.width, side)
+            side = max(one[0], other[0]) + 30
+            self.width = max(self.width, side - 6)
             yield from curved_arrow(one, (side, one[1] + 6), (side, other[1]), other, "note")
 
 

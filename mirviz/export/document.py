@@ -35,7 +35,9 @@ class ExportDocument:
         flags = [f"--{name.replace('_', '-')}" for name in unused if getattr(figure, name)]
         flags += ["--arrange merged"] * (figure.arrange == MERGED and not any(map(can_merge, scenes)))
         if flags:
-            self.remarks.append(f"this picture of the {' and '.join(figure.views)} view takes no notice of {listed(flags, 8)}")
+            self.remarks.append(
+                f"this picture of the {' and '.join(figure.views)} view takes no notice of {listed(flags, 8)}"
+            )
 
     def pages(self) -> list[Page]:
         return self._slides() if self.figure.slides else [self._page()]
@@ -61,9 +63,11 @@ class ExportDocument:
         how = {STACKED: "before stands above after", MERGED: "before and after are one picture with the changes marked"}
         if not figure.arrange and halves in how:
             self.remarks.append(f"to fit {limits}, {how[halves]}; {self.spell('arrange')} chooses otherwise")
-        if isinstance(arrangement.pictures[0][0], Excerpt):
+        if isinstance(excerpt := arrangement.pictures[0][0], Excerpt):
             keeps = f"{self.spell('fold-unchanged')} keeps the graph"
             self.remarks.append(f"to fit {limits}, the blocks are listed without their edges; {keeps}")
+            if not excerpt.is_enough:
+                self.remarks.append(f"not all the changes fit, so only some are shown{self._or_a_part}")
         self._check_annotations(arrangement)
         if limits and (sizes := type_sizes(page.layers)) and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]

@@ -84,8 +84,10 @@ def excerpt_picture(viewpoint: Viewpoint, room: Size, scales: Sequence[float], h
     shown = {card.block.id for column in best.columns for card in column}
     more = sum(block not in shown for block in marks.flags)
     drawing.is_whole, drawing.is_enough = best.is_whole, best.is_whole or (0 < best.changes <= best.rows and not more)
-    if len(shown) < len(function.blocks):
-        text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; marks in {more:,} more" * bool(more)
+    if len(shown) < len(function.blocks) or best.rows < best.changes:
+        kind = "changes" if marks.events else "marks"
+        text = f"{len(shown)} of {counted(len(function.blocks), 'block')}" + f"; {kind} in {more:,} more" * bool(more)
+        text += "; not all changes" * (best.rows < best.changes and not more)
         drawing.parts.append(label(left, drawing.height, text, "muted", 11))
         drawing.width, drawing.height = max(drawing.width, left + text_width(text, 11)), drawing.height + LINE
     if left:

@@ -4,12 +4,12 @@ The forms of a scene are tried in order, from the fullest to the shortest, each 
 type is legible is taken, or else the first that is nearly as large as any. The last resort is an excerpt in columns.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
 from mirviz.draw.picture import Picture
+from mirviz.draw.registers.compact import NARROWEST
 from mirviz.draw.shapes import FONT_SIZE
 from mirviz.export.arrangement import Arrangement, Layer, arrange
 from mirviz.export.excerpt import excerpt_picture
@@ -20,7 +20,7 @@ from mirviz.export.panes import draw_panes
 from mirviz.export.scene import Scene
 
 LEAST_POINTS = 7.0
-WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
+_WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
 #: A shorter form shows less, and wrapping is harder to read, so either has to gain this much in scale.
 _WORTH_IT = 1.04
 #: A picture that must shrink more than this is past saving by wrapping.
@@ -28,7 +28,7 @@ _TOO_SMALL_TO_WRAP = 0.15
 #: 230 mm, the height of the text on a page. A before and after that has a width keeps to it.
 _PAGE = 230 * 96 / 25.4
 _WIDEST = 1100.0
-_EXCERPT_SCALES = (1.0, 0.9, 0.8, 0.7, 0.6)
+_EXCERPT_SCALES = (1.0, 0.91, 0.8, 0.7, 0.6)
 
 
 class Form(NamedTuple):
@@ -50,7 +50,8 @@ def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
             if _is_legible(arrangement):
                 return arrangement, form.halves
             tried.append((arrangement, form.halves))
-    if excerpt := _excerpt(figure, form.scene):
+    is_hopeless = figure.compares and all(arrangement.scale < _EXCERPT_SCALES[-1] for arrangement, _ in tried)
+    if excerpt := _excerpt(figure, form.scene, figure.page_height or (_PAGE if is_free else None), is_hopeless):
         tried.append((excerpt, form.halves))
     most = max(arrangement.scale for arrangement, _ in tried)
     return next(each for each in tried if each[0].scale * _WORTH_IT >= most)
@@ -77,35 +78,39 @@ def _forms(figure: Figure, scene: Scene) -> Iterator[Form]:
             yield form._replace(scene=shorter)
 
 
-def _excerpt(figure: Figure, scene: Scene) -> Arrangement | None:
-    """Return the code alone in columns, if the figure has a height, leaves folding open, and all changes fit."""
-    if not figure.height or figure.fold_unchanged is not None or [pane.view for pane in scene.panes] != ["cfg"]:
+def _excerpt(figure: Figure, scene: Scene, height: float | None, may_omit: bool) -> Arrangement | None:
+    """Return the code alone in columns, if that is allowed. It has every change unless it `may_omit` some."""
+    if not height or figure.fold_unchanged is not None or [pane.view for pane in scene.panes] != ["cfg"]:
         return None
     if not (viewpoint := scene.panes[0].viewpoint).function.blocks:
         return None
-    pictures: list[Picture] = []
+    pictures: Sequence[Picture] = []
     for _ in range(2):  # the legend, which takes room, is known only from the picture
-        width, height = picture_room(figure, scene, pictures, figure.page_height)
-        tried = (excerpt_picture(viewpoint, (min(width, _WIDEST), height), [scale]) for scale in _EXCERPT_SCALES)
-        enough = (each for each in tried if each.is_enough)
-        if not (pictures := list(islice(enough, 1))):
+        across, down = picture_room(figure, scene, pictures, height)
+        tried = [excerpt_picture(viewpoint, (min(across, _WIDEST), down), [scale]) for scale in _EXCERPT_SCALES]
+        if not (pictures := [*(each for each in tried if each.is_enough), *tried[1:2] * may_omit][:1]):
             return None
-    return arrange([scene], [pictures], picture_room(figure, scene, pictures, figure.page_height))
+    return arrange([scene], [pictures], picture_room(figure, scene, pictures, height))
 
 
 def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[Arrangement]:
-    """Yield the form with ever shorter lines, for as long as that makes it larger."""
-    scene, last = form.scene, 0.0
+    """Yield the form for some widths of its views, with ever shorter lines for as long as that makes it larger."""
+    scene, views = form.scene, figure.views
     width = picture_room(figure, scene, (), None)[0]
-    width = (width - 14) / 2 if form.halves == SIDE_BY_SIDE else width
-    can_wrap = width < inf and figure.wrap is None and "cfg" in figure.views
-    for wrap in (None, *(WRAPS if can_wrap else ())):
-        pictures = draw_panes([scene.panes], int(width) if width < inf else inf, wrap)
-        room = picture_room(figure, scene, pictures[0], height)
-        yield (arrangement := arrange([scene], pictures, room, halves=form.halves))
-        if arrangement.scale < max(_TOO_SMALL_TO_WRAP, last):
-            return
-        last = arrangement.scale
+    can_wrap = width < inf and figure.wrap is None and "cfg" in views
+    half = max((width - 14) / 2, NARROWEST)
+    widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] else [width]
+    if height and views != ("cfg",):  # a view that is drawn wider may be less tall
+        widths += (1.5 * widths[-1], 2.2 * widths[-1])
+    for max_width in dict.fromkeys(widths):
+        last = 0.0
+        for wrap in (None, *(_WRAPS if can_wrap else ())):
+            pictures = draw_panes([scene.panes], max_width // 1 if max_width < inf else inf, wrap)
+            room = picture_room(figure, scene, pictures[0], height)
+            yield (arrangement := arrange([scene], pictures, room, halves=form.halves))
+            if arrangement.scale < max(_TOO_SMALL_TO_WRAP, last):
+                break
+            last = arrangement.scale
 
 
 def _is_legible(arrangement: Arrangement) -> bool:

@@ -40,6 +40,16 @@ def test_five_blocks_before_and_after_fit_a_page_legibly_with_every_change(expor
     assert all(line in text for line in ("$w0 = COPY %8", "$w0 = COPY %2"))
 
 
+def test_a_change_too_large_for_a_column_is_legible_and_said_to_be_partial(export, tmp_path):
+    arms = "".join(f"bb.{n}:\n  %dead{n} = COPY %a\n  RET\n" for n in range(1, 41))
+    targets = ", ".join(f"%bb.{n}" for n in range(1, 41))
+    (path := tmp_path / "wide.mir").write_text(f"bb.0:\n  successors: {targets}\n  %a = INPUT\n  SWITCH %a\n{arms}")
+    figure = export("svg", "--passes", "dce", "--step", "dce", "--before-after", "--width", "84mm", file=path)
+    shown = sum("= COPY" in line for line in figure.lines)
+    assert (min(figure.points) > 6.95, "only some are shown" in figure.notes) == (True, True)
+    assert f"{shown} of 41 blocks; changes in {40 - shown} more" in figure.lines
+
+
 def test_the_arrangement_can_be_chosen(export):
     def headings(arrangement):
         figure = export("svg", "--step", "opt-phis", "--arrange", arrangement, "--width", "84mm", file=FIVE_BLOCKS)

@@ -80,6 +80,9 @@ def compact_picture(contents: RegisterFileContents, viewpoint: Viewpoint, width:
     if contents.is_assignment and viewpoint.decision is None and not viewpoint.is_figure:
         hints.append("Choose an instruction to see one moment.")
     y = add_remarks(drawing, (*hints, *contents.remarks), _EDGE, y, inner)
+    if viewpoint.is_figure:  # the page has a legend of its own
+        drawing.height, drawing.keys = y + 4, keys_of(contents, shown)
+        return drawing
     legend = legend_picture(keys_of(contents, shown), inner)
     drawing.parts += (shifted(shape, _EDGE, y + 2) for shape in legend.parts)
     drawing.height = y + legend.height + 6

@@ -13,6 +13,7 @@ from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.painter import paint
 from mirviz.draw.picture import Hit, Picture
 from mirviz.draw.ranges.chart import LiveRangeChart
+from mirviz.draw.shapes import Box, shifted
 from mirviz.draw.views import picture_of
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -36,6 +37,10 @@ class ChartCanvas(Canvas):
                 painter.translate(self.origin)
                 painter.scale(self.scale, self.scale)
                 paint(painter, chart.frame(self.area, self.area), self.theme, self.scale)
+                if isinstance(self.picture, AnnotatedPicture):  # the notes under the chart stay in view too
+                    below = Box(self.area.x, chart.height, self.area.width, self.picture.height, "page")
+                    notes = (shifted(shape, self.area.x, 0) for shape in self.picture.notes)
+                    paint(painter, (below, *notes), self.theme, self.scale)
 
     def hit_at(self, point: QPoint) -> Hit | None:
         chart, (x, y), area = self.chart, self.point_at(point), self.area
