@@ -79,7 +79,8 @@ class ExportDocument:
 
     def _check_annotations(self, arrangement: Arrangement) -> None:
         pictures, panes = arrangement.pictures[0], arrangement.scenes[0].panes
-        if all(isinstance(picture, AnnotatedPicture) for picture in pictures):
+        is_asked = self.figure.note or self.figure.highlight or self.figure.arrow
+        if is_asked and all(isinstance(picture, AnnotatedPicture) for picture in pictures):
             wanted = {each for pane in panes for each in pane.viewpoint.markup.annotations}
             shown = (picture.shown for picture in pictures if isinstance(picture, AnnotatedPicture))
             if lost := Counter(each.kind for each in wanted.difference(*shown)):

@@ -29,6 +29,7 @@ def marked_subjects(viewpoint: Viewpoint, marks: Marks) -> dict[int, int]:
     ends = (end for arrow in marks.arrows for end in arrow[:2])
     return {
         **dict.fromkeys((*(source for source, _ in marks.edges), *dict(viewpoint.markup.labels)), REMARKED),
+        **dict.fromkeys((line for event in marks.events for line in event.related), REMARKED),
         **dict.fromkeys((*marks.signs, *layout.earlier, *layout.ghosts), REMARKED),
         **dict.fromkeys((*signed, *marks.tints, *ghosts), CHANGED),
         **dict.fromkeys((*outlined, *noted, *ends, *marks.outlines), POINTED_AT),
