@@ -78,7 +78,9 @@ def _pieces_defined(record: GreedyRound) -> Mapping[int, list[str]]:
 
 @per_function
 def _new_lines(function: Function, given: Function) -> list[int]:
-    return [identity for block in function.blocks for identity in block.ids if identity >= given.next_id]
+    """Return the ids of the spill code: new lines, and the copies that became a store, a load or a constant."""
+    pairs = ((site, given.find(site.id)) for site in function.sites())
+    return [site.id for site, old in pairs if not old or old.instruction.opcode != site.instruction.opcode]
 
 
 def _sweep_site(now: ChosenDecision) -> Site | None:
