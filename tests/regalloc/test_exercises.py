@@ -89,6 +89,11 @@ def test_a_named_register_keeps_its_value(allocator):
     assert lines(step) == ["$r1 = INPUT", "$r1 = ADD $r1, $r0", "RET $r1"]
 
 
+def test_a_parameter_that_is_later_made_undefined_is_no_constant():
+    text = "bb.0:\n  %c = ADD %b, %d\n  %c = ADD %c, %c\n  USE %c, %a\n  %a = IMPLICIT_DEF\n  RET %a"
+    assert "%stack.0" in step_after(text, "linear-scan", registers=2).lineage["%a"]
+
+
 def test_the_default_is_enough_for_the_widest_instruction():
     function = read_function("bb.0:\n  RET %a, %b, %c, %d, %e, %f")
     assert len(run_pass("color", function).allocation.available) == 6

@@ -51,6 +51,8 @@ class _StrictReader(BlockReader):
         found, target = super().line(instruction), self._function.target
         if instruction.is_phi:
             return CheckedInstruction(instruction, InstructionRole.NOTHING, {}, {}, (), (), ())
+        if instruction.opcode == "IMPLICIT_DEF":  # it emits no code, but later passes take the old value as gone
+            return replace(found, role=InstructionRole.NOTHING)
         if (sources := swap_sources(instruction, target)) and len(found.reads) == 2:
             return replace(found, role=InstructionRole.MOVES, reads={index: found.reads[index] for index in sources})
         if found.role is InstructionRole.CONSTANT and effects(instruction, target).loads:

@@ -10,7 +10,7 @@ from mirviz.targets import Target
 def remat_instruction(function: Function, value: str) -> Instruction | None:
     """Return an instruction that computes the value wherever it is put, and changes nothing else."""
     origin = values(function).only_def(value)
-    if origin is None:
+    if origin is None or value in function.parameters:
         return None
     line, target = origin.instruction, function.target
     if substitute := target.quirks.code.rematerialized_as.get(line.opcode):
