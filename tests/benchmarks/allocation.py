@@ -144,8 +144,8 @@ def _one_block(size):
 def _many_arms(size):
     lines = ["bb.0:", "%x = INPUT", "SWITCH %x, " + ", ".join(f"%bb.{i + 1}" for i in range(size))]
     for i in range(size):
-        lines += [f"bb.{i + 1}:", f"%{i} = ADD %x, {i}", f"JMP %bb.{size + 1}"]
-    return [*lines, f"bb.{size + 1}:", "%y = PHI " + ", ".join(f"%{i}, %bb.{i + 1}" for i in range(size)), "RET %y"]
+        lines += [f"bb.{i + 1}:", f"%v{i} = ADD %x, {i}", f"JMP %bb.{size + 1}"]
+    return [*lines, f"bb.{size + 1}:", "%y = PHI " + ", ".join(f"%v{i}, %bb.{i + 1}" for i in range(size)), "RET %y"]
 
 
 @main.command()

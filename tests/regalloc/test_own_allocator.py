@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -136,6 +137,16 @@ def test_each_kind_of_wrong_pass_is_found(text, own_pass, said):
     timeline = mirviz.load_text(text, passes=[own_pass], registers=2)
     assert timeline.ok is timeline.score.ok is False
     assert any(said in problem.message for problem in timeline.problems)
+
+
+def test_blocks_may_not_change_places():
+    def reordering(function):
+        outcome = renaming(a=0)(function)
+        first, second, third = outcome.function.blocks
+        return replace(outcome, function=replace(outcome.function, blocks=(first, third, second)))
+
+    text = "bb.0:\n  BZ %a, %bb.2\nbb.1:\n  RET 1\nbb.2:\n  RET %a"
+    assert "control leaves bb.0 for another block" in mirviz.load_text(text, passes=[reordering]).score.reason
 
 
 def test_a_phi_between_different_registers_is_not_an_allocation():

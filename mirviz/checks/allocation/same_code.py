@@ -6,7 +6,7 @@ edge. All else must stay as it was, but for its virtual registers. Ids play no p
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from mirviz.analysis.flow import flow
 from mirviz.checks.allocation.alignment import BlockReader, CheckedInstruction, InstructionRole
@@ -15,7 +15,7 @@ from mirviz.checks.allocation.proof import PairedBlock
 from mirviz.checks.allocation.reads import paired_rows
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Problem
-from mirviz.mir.edges import is_barrier
+from mirviz.mir.edges import falls_through, is_barrier
 from mirviz.passes.lowering.interference import is_call
 from mirviz.semantics.copies import swap_sources
 from mirviz.semantics.effects import effects
@@ -109,7 +109,31 @@ def _added_blocks(before: Function, after: Function) -> dict[int, int]:
         edges = {added.get(to, to): share for to, share in zip(new.successors, new.probabilities, strict=True)}
         if edges != dict(zip(old.successors, old.probabilities, strict=True)):
             raise ChangedCodeError(f"the edges out of {old.name} have changed")
+    if before.is_exercise:
+        _require_listed_edges(before, after, added)
     return added
+
+
+def _require_listed_edges(before: Function, after: Function, added: Mapping[int, int]) -> None:
+    """Require that an exercise's control goes where its lists of successors say. Real code has `check_branches`."""
+    old_next, new_next = _fall_throughs(before), _fall_throughs(after)
+    for block in after.blocks:
+        following = new_next.get(block.number)
+        ways = {*block.branch_targets, *[following] * (block.number in new_next)}
+        if block.number in added:
+            is_right = ways == set(block.successors)
+        else:
+            is_same = (following if following is None else added.get(following, following)) == old_next.get(
+                block.number
+            )
+            is_right = is_same and ways & added.keys() == added.keys() & block.successors
+        if not is_right:
+            raise ChangedCodeError(f"control leaves {block.name} for another block than before")
+
+
+def _fall_throughs(function: Function) -> dict[int, int]:
+    pairs = pairwise(function.blocks)
+    return {block.number: following.number for block, following in pairs if falls_through(block, function.target)}
 
 
 def _is_jump(line: CheckedInstruction, function: Function) -> bool:

@@ -19,7 +19,7 @@ from mirviz.regalloc.ssa_color.spill_phis import what_to_spill
 from mirviz.timeline.decisions import DecisionKind, Round
 from mirviz.wording import listed, name_order
 
-#: How many values of a web are asked for their registers.
+#: How many values of a web, and how many partners of each, are asked for their registers.
 _MOST_ASKED = 24
 
 
@@ -70,6 +70,8 @@ class _Colouring:
                     self._partners[phi.operands[0].name].append((arm.name, runs[source]))
                     self._partners[arm.name].append((phi.operands[0].name, runs[source]))
                     self._in_webs |= {arm.name, phi.operands[0].name}
+        for partners in self._partners.values():
+            partners.sort(key=lambda partner: -partner[1])
 
     def colour(self, value: str, at: At | None) -> None:
         start = f"{value} is defined at {at}" if at else f"{value} is a parameter"
@@ -110,7 +112,7 @@ class _Colouring:
         hints: dict[int, tuple[float, str]] = {}
         asked, seen = [(value, float("inf"))], {value}
         for member, most in islice(asked, _MOST_ASKED):
-            for partner, runs in self._partners.get(member, ()):
+            for partner, runs in self._partners[member][:_MOST_ASKED]:
                 if partner in self._graph[value]:
                     continue
                 if (colour := self._colour_of(partner)) is not None:
@@ -128,7 +130,7 @@ class _Colouring:
         for other in sorted(self._graph[value].difference(self._colours)):
             free = self._free[other]
             needed |= free if free.bit_count() == 1 else 0
-            for partner, runs in self._partners.get(other, ()):
+            for partner, runs in self._partners[other][:_MOST_ASKED]:
                 if (colour := self._colour_of(partner)) is not None and free >> colour & 1:
                     wishes[colour] += runs
         return wishes, needed
