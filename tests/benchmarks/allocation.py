@@ -82,14 +82,14 @@ def stb(targets, allocators):
         for target in targets:
             program = compile_c(source, target, folder)
             assert program.output
-            wrong += _failures(program, "stb", folder, allocators)
+            wrong += _failures(program, "stb", folder, allocators, few=7)  # a tuple of four beside a pair
             print(f"{target}: {len(Module(program.mir).names)} functions, {wrong} wrong so far", flush=True)
     raise SystemExit(bool(wrong))
 
 
-def _failures(program, name, folder, allocators):
+def _failures(program, name, folder, allocators, few=6):
     lowered, failures = cache(lambda: through(program.mir, OUT_OF_SSA)), 0
-    for allocator, registers in product(allocators, (None, 6)):
+    for allocator, registers in product(allocators, (None, few)):
         ready = program.mir if allocator in SSA_ALLOCATORS else lowered()
         try:
             output = finish_and_run(through_proved(ready, allocator, Settings(registers)), program.target, folder)
