@@ -129,7 +129,7 @@ def test_a_pass_may_write_its_own_spill_code_and_copies():
         ("bb.0:\n  %c = SUB $r0, %b\n  RET %c", renaming(b=0, c=0), "$r0 and %b collide in $r0"),
         ("bb.0:\n  %c = NEG %a(tied-def 0)\n  RET %c", renaming(a=0, c=1), "are tied"),
         ("bb.0:\n  early-clobber %c = NEG %a\n  RET %c", renaming(a=0, c=0), "writes %c before it reads %a"),
-        ("bb.0:\n  RET %a", written("$r0 = IMPLICIT_DEF", "RET $r0"), "should read %a"),
+        ("bb.0:\n  RET %a", written("$r0 = IMPLICIT_DEF", "RET $r0"), "%a is in $r0, which bb.0:0 overwrites"),
         ("bb.0:\n  %c = CONST 1\n  RET %c", written("$r0 = LI 2", "RET $r0"), "should read %c"),
     ],
 )

@@ -85,10 +85,11 @@ def _describe(
         message = f"{value} and {other} collide in {place}: both are there when the function starts"
         return Problem(message, read.at, read.operand, path)
     written = [i for i, op in enumerate(after[at].operands) if op.is_def and place in _places(op.name, after)]
-    if not written and is_call(after[at], after.target):
-        message = f"{value} is in {place}, which the call at {at} overwrites, but it is still needed here"
-        return Problem(message, read.at, read.operand, path, at)
     other = _result_name(at, written[0], after, paired, named) if written else ""
+    if other.startswith("$") or (not written and is_call(after[at], after.target)):
+        writer = "the call at " * is_call(after[at], after.target) + str(at)
+        message = f"{value} is in {place}, which {writer} overwrites, but it is still needed here"
+        return Problem(message, read.at, read.operand, path, at)
     if not other or other == value:
         return None
     message = f"{value} and {other} collide in {place}: {at} writes {other} there, but {value} is still needed"

@@ -26,7 +26,7 @@ def named_registers(function: Function) -> list[str]:
 def exercise_registers(function: Function, limit: int | None) -> list[str]:
     """Return the named registers and then numbered ones, K in all. MIR numbers them from 0, and books from 1."""
     named, graph = named_registers(function), given_graph(function)
-    lines = (virtual_operands(line, function.target) for line in function.instructions())
+    lines = (virtual_operands(line, function.target) for line in function.instructions() if not line.is_phi)
     widest = max((max(len(line.reads) + len(line.early), len(line.writes)) for line in lines), default=0)
     limit = min(limit or (graph and graph.registers) or max(DEFAULT_REGISTERS, widest, len(named)), _MOST_REGISTERS)
     taken = {*named, *(f"${name[1:]}" for name, _ in (graph.nodes if graph else ()))}

@@ -13,7 +13,7 @@ not stored at all, but made again.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
@@ -41,6 +41,8 @@ class SpillState:
     pieces: frozenset[str] = frozenset()
     #: The pieces that serve a single instruction, and so cannot be spilled.
     unspillable: frozenset[str] = frozenset()
+    #: A copy of a spilled value becomes the store or the load itself even in a textbook's working, as a PHI's must.
+    folds_all_copies: bool = False
 
     def is_transfer(self, line: Instruction, value: str) -> bool:
         """Return whether the instruction moves a piece to or from its own slot."""
@@ -111,10 +113,11 @@ class _Spiller:
 
     def spill(self, value: str, occurrences: list[_Occurrence]) -> None:
         edit, constant = self.edit, remat_instruction(self.function, value)
+        folds = self.before.folds_all_copies or not self.allocatable.is_textbook
         edit.lineage[value] = ()
         drop_from_debug_lines(edit, value)
         for run in self._runs(value, occurrences, constant):
-            if len(run) > 1 or self.allocatable.is_textbook or not self._fold_copy(value, run[0].site, constant):
+            if len(run) > 1 or not folds or not self._fold_copy(value, run[0].site, constant):
                 self._spill_through_piece(value, run, constant)
         if value in self.slots and not constant:
             edit.lineage[value] += (self.slots[value],)
@@ -241,4 +244,5 @@ class _Spiller:
                 edit.insert(at, line, because, kind, related=[served])
         if self.frame.entries:
             edit.header = edit.header.with_value("stack", self.frame.entries)
-        return edit.finish(), SpillState(self.slots, frozenset(self.pieces), frozenset(self.unspillable))
+        pieces, unspillable = frozenset(self.pieces), frozenset(self.unspillable)
+        return edit.finish(), replace(self.before, slots=self.slots, pieces=pieces, unspillable=unspillable)

@@ -19,6 +19,7 @@ from mirviz.passes.lowering.two_address import lower_two_address
 from mirviz.passes.ssa.construct import construct_ssa
 from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.rounds import AllocationRound
+from mirviz.regalloc.common.spill import SpillState
 from mirviz.semantics.control import side_exits
 
 
@@ -32,7 +33,7 @@ def first_round(function: Function, settings: Settings) -> AllocationRound:
         edits.append(outcome)
     for prepare in (_lower_phis_of_unsplittable_edges, save_for_second_return):
         edits.append(prepare(edits[-1].function))
-    return AllocationRound(function, allocatable, spills=tuple(edits))
+    return AllocationRound(function, allocatable, SpillState(folds_all_copies=True), tuple(edits))
 
 
 def lower_all_but_phis(function: Function) -> Outcome:
