@@ -132,7 +132,7 @@ def test_the_decisions_are_listed_drawn_and_saved(tmp_path):
     assert [each["text"] for each in said["decisions"]] == timeline[-1].decisions
     assert {each["kind"] for each in said["decisions"]} == {"start", "assign", "copy", "swap", "done"}
     assert any("of its PHI web" in text for text in timeline[-1].decisions)
-    assert b"r0" in mirviz.load(file)[-1].picture("interference", decision=3).data("svg")
+    assert b"it takes" in mirviz.load(file)[-1].picture("interference", decision=3).data("svg")
     assert timeline.score.copies == timeline[-1].counts["copy"] == 1
 
 
