@@ -155,3 +155,14 @@ def test_a_course_is_in_the_order_of_its_numbers(tmp_path):
     for name in names:
         (tmp_path / name).touch()
     assert [path.name for path in lesson_paths(tmp_path)] == names
+
+
+def test_a_page_can_stand_at_a_decision_before_allocation(tmp_path):
+    wanted = {"liveness": "update round 2", "dominators": "frontier bb.3", "ssa": "place-phi top"}
+    pages = "".join(f"> step {step}\n> decision {decision}\nLook.\n---\n" for step, decision in wanted.items())
+    lesson = read(tmp_path, f"# T\n> file samples:ssa/collatz.tac\n> passes liveness,dominators,ssa\n{pages}")
+    assert [page.viewpoint.step.decisions[page.viewpoint.decision].values for page in lesson.pages] == [
+        ("bb.6",),
+        ("bb.3", "bb.6"),
+        ("%top", "bb.6"),
+    ]
