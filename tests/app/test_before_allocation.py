@@ -1,7 +1,9 @@
 """Stepping through liveness, dominators and SSA form in the window, with the allocator's keys and panel."""
 
+from mirviz.app.features.problems.background_check import RUNS_CODE
 from mirviz.draw.shapes import Text
 from mirviz.files import SAMPLES
+from mirviz.timeline.miscompile import miscompile_in
 
 COLLATZ, LOST_COPY = SAMPLES / "ssa" / "collatz.tac", SAMPLES / "ssa" / "lost-copy.tac"
 
@@ -66,3 +68,12 @@ def test_the_lost_copy_shows_in_a_run(app):
     choose(app.open(LOST_COPY, step="input"), "Eliminate PHIs naively")
     app.press("Shift+X").type("10").press("Return")
     assert app.window.panel("Run").status.text() == "Returned 16."
+
+
+def test_the_window_blames_the_naive_pass_and_has_both_runs(app):
+    app.window.settings.setValue(RUNS_CODE, True)
+    app.open(LOST_COPY, passes=("ssa", "copy-prop", "phi-elim-naive"))
+    divergence = miscompile_in(app.viewpoint.step.problems).divergence
+    assert app.viewpoint.step.name == "phi-elim-naive"
+    assert [each.instruction for each in divergence.lines[divergence.line]] == ["return p2"] * 2
+    assert "p2 = p3" in [wrong.instruction for right, wrong in divergence.lines if not right]
