@@ -58,7 +58,7 @@ def _side_by_side(
     right: Sequence[_Execution], wrong: Sequence[_Execution]
 ) -> tuple[tuple[RunLine | None, RunLine | None], ...]:
     """Pair the ends of two runs. Where those start unevenly, the part that only one has is left out."""
-    parts = SequenceMatcher(None, *([each.key for each in run] for run in (right, wrong))).get_opcodes()
+    parts = SequenceMatcher(None, [each.key for each in right], [each.key for each in wrong]).get_opcodes()
     return tuple(
         pair
         for _, a, a_end, b, b_end in parts[parts[0][0] != "equal" and len(parts) > 2 :]
