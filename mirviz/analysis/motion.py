@@ -15,9 +15,6 @@ from mirviz.semantics.reserved import reserved
 from mirviz.semantics.spills import spill_or_reload
 from mirviz.wording import counted, listed
 
-#: On Thumb, an IT instruction predicates the next few by their position.
-_IT_STATE = "$itstate"
-
 _Obstacle = tuple[At, str]
 
 
@@ -71,8 +68,8 @@ def safe_to_remove(function: Function, at: At) -> Answer:
     feeders = _needed_only_by(function, set(users))
     dying = sorted({*users, *feeders})
     for place in dying:
-        if _reads_it_state(function[place]):
-            for head in set(reaching(function).defs(place, _IT_STATE).defs).difference(dying):
+        if _reads_it_state(function, place):
+            for head in set(reaching(function).defs(place, _it_state(function)).defs).difference(dying):
                 return Answer(False, f"{place} is in the block of the IT at {head}, whose mask would change", (head,))
     reason = f"its result is read only by {listed(sorted(users[1:]))}, which can go too"
     reason = reason if users[1:] else "nothing reads its result"
@@ -133,19 +130,24 @@ def _needed_only_by(function: Function, dying: set[At]) -> set[At]:
     return dead
 
 
-def _reads_it_state(instruction: Instruction) -> bool:
-    return any(use.name == _IT_STATE for use in instruction.uses)
+def _it_state(function: Function) -> str:
+    """Return the register by which an instruction such as Thumb's IT predicates the next few."""
+    return function.target.quirks.code.predication_state or "$noreg"
+
+
+def _reads_it_state(function: Function, at: At) -> bool:
+    return any(use.name == function.target.quirks.code.predication_state for use in function[at].uses)
 
 
 def _immovable(function: Function, at: At, to: At) -> str:
     home, block = function.by_number[at.block], function.by_number[to.block]
     if function[at].is_phi:
         return "a PHI belongs at the start of its block"
-    if {at.position, at.position + 1} & home.bundled or _reads_it_state(function[at]):
+    if {at.position, at.position + 1} & home.bundled or _reads_it_state(function, at):
         return "it is part of a bundle or an IT block"
     if why := _fixed_because(function, at):
         return f"it {why}"
-    if to.position in block.bundled or any(ahead(function).reads(to, whole(_IT_STATE, function.target))):
+    if to.position in block.bundled or any(ahead(function).reads(to, whole(_it_state(function), function.target))):
         return f"{to} is inside a bundle or an IT block"
     if any(line.is_phi for line in block.instructions[to.position :]):
         return "only a PHI may stand before a PHI"

@@ -6,6 +6,7 @@ import click
 
 from mirviz.cli.options import ALL_RUN_LINES, function_option, json_option, pipeline_options, step_option
 from mirviz.cli.report import Record, report
+from mirviz.semantics.table_gaps import table_gap
 from mirviz.sources import Options, Source
 from mirviz.timeline.step import INPUT
 from mirviz.wording import counted
@@ -39,7 +40,7 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
             {"at": f"bb.{block}" if position is None else f"bb.{block}:{position}", "text": text}
             for block, position, text in (source.remarks(name) if step in (None, INPUT) else ())
         ]
-        optional = {"notes": notes, "exercise": code.is_exercise}
+        optional = {"notes": notes, "exercise": code.is_exercise, "missing_tables": str(table_gap(code) or "")}
         return {"target": code.target.name, "blocks": blocks} | {key: value for key, value in optional.items() if value}
 
     report(files, options, function, as_json, describe, _lines, wanted=step or INPUT)
@@ -50,6 +51,8 @@ def _lines(record: Record) -> Iterator[str]:
     total = counted(sum(block["instructions"] for block in blocks), "instruction")
     kind = "exercise" if "exercise" in record else record["target"]
     yield f"{record['file']}: {record['function']} ({kind}): {counted(len(blocks), 'block')}, {total}"
+    if gap := record.get("missing_tables"):
+        yield f"  note: {gap}"
     for block in blocks:
         successors = f"  -> {', '.join(block['successors'])}" if block["successors"] else ""
         yield f"  {block['name']:<8}{block['instructions']:>6}{successors}"

@@ -48,7 +48,7 @@ FACT_RULES = tuple(FactRule(*row) for row in (
     (Where.HEADER, "name body frameInfo machineFunctionInfo", _HONOURED, "They hold the function and the keys below."),
     (Where.HEADER, "exposesReturnsTwice", _HONOURED, "A value that lives across setjmp keeps a register or slot."),
     (Where.HEADER, "calleeSavedRegisters", _HONOURED, "It overrides the calling convention's list."),
-    (Where.HEADER, "callsEHReturn callsUnwindInit", _HONOURED, "On x86 they reserve the frame pointer."),
+    (Where.HEADER, "callsEHReturn callsUnwindInit", _HONOURED, "On some targets they reserve the frame pointer."),
     (Where.HEADER, "tracksRegLiveness failedISel", _HONOURED, "They say what the checks can rely on."),
     (Where.HEADER, "fixedStack jumpTable", _HONOURED, "Slots are tracked; an edge through a table is never split."),
     (Where.HEADER, "isSSA noPhis noVRegs registers liveins stack callSites calledGlobals", _UPDATED,

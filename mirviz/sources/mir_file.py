@@ -19,6 +19,7 @@ from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module, stated_triple
 from mirviz.mir.three_address.printer import print_three_address
 from mirviz.passes import find_pass, run_function, run_pass
+from mirviz.semantics.table_gaps import older_tables
 from mirviz.sources.dot_graph import graph_as_mir, is_dot
 from mirviz.sources.inputs import REAL, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
@@ -75,6 +76,9 @@ class MirFile(Source):
     def compiler_name(self, name: str) -> str:
         tools = (self._tool, self.replay.llc.tool if self._real else None)
         return " and ".join(dict.fromkeys(tool.description for tool in tools if tool))
+
+    def _notes_on_tables(self) -> tuple[str, ...]:
+        return older_tables(self.module.target, self.replay.llc.tool.release) if self._real else ()
 
     @property
     def pass_list(self) -> str:

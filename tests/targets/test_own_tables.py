@@ -182,3 +182,29 @@ def test_only_absolute_folders_of_the_variable_are_searched(tmp_path, monkeypatc
     monkeypatch.setenv("MIRVIZ_TARGETS", str(tmp_path))
     search_again()
     assert from_triple("toy-none-elf").overlap("$r12", "$r12b")
+
+
+@pytest.mark.parametrize("command", ["info", "defs", "stats", "check"])
+@pytest.mark.parametrize(
+    ("target", "code", "said"),
+    [
+        ("toy", BYTE, "no tables for toy"),
+        ("msp430", BYTE.replace("MOV16ri", "FANCY16ri"), "from LLVM 22, lack FANCY16ri"),
+        ("msp430", BYTE.replace("$r13b", "$r77b"), "from LLVM 22, lack $r77b"),
+        ("msp430", BYTE, None),
+    ],
+    ids=["target", "opcode", "register", "nothing"],
+)
+def test_each_answer_says_what_the_tables_lack(mirviz, command, target, code, said):
+    printed = mirviz(command, "-", "--target", target, stdin=code).stdout
+    assert ("mirviz targets add" in printed) == bool(said)
+    assert not said or said in printed
+
+
+def test_tables_that_are_older_than_llc_are_said_to_be(mirviz):
+    ir, llc = 'target triple = "msp430"\ndefine void @f() {\nret void\n}', tools.tool("llc-22")
+    assert "older" not in mirviz("info", "-", "--llc", llc, stdin=ir).stdout
+    manifest = copy_of("msp430") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"22.', '"21.'))
+    search_again()
+    assert "from LLVM 21, older than this LLVM 22" in mirviz("info", "-", "--llc", llc, stdin=ir).stdout

@@ -18,14 +18,13 @@ from mirviz.regalloc.common.exercise_registers import exercise_registers, named_
 from mirviz.regalloc.common.frame import pushes_arguments
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
-from mirviz.targets import SpillCode, Target
+from mirviz.targets import SpillCode, Target, all_quirks
 from mirviz.timeline.notes import Note, NoteKind
 from mirviz.wording import listed
 
 _AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
 #: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
-_SUPPORTED = {"x86-64": "vr128", "x86": "vr128", "aarch64": "fpr128"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +77,9 @@ class AllocatableRegisters:
 
     def _set_up_target(self, function: Function) -> None:
         target = self.target
-        if target.name not in _SUPPORTED:
-            reason = f"the built-in allocators support AArch64, x86 and exercises with no target, not {target.name}"
+        if not target.quirks.code.vector_class:
+            supported = ", ".join(name for name, quirks in all_quirks().items() if quirks.code.vector_class)
+            reason = f"the built-in allocators support {supported} and exercises with no target, not {target.name}"
             sites = (site for site in function.sites() if any(op.is_virtual for op in site.instruction.operands))
             raise Refusal(reason, next(sites, None))
         if has_funclets(function):
@@ -92,9 +92,9 @@ class AllocatableRegisters:
         # The link register is saved by the callee, but the call itself overwrites it.
         self._saved = {row for name in callee_saved(function) for row in _rows_of(name, target)}
         usual = {row for name in target.callee_saved(self._system) for row in _rows_of(name, target)}
-        self._call_preserved = frozenset(usual - {"$lr"})
+        self._call_preserved = frozenset(usual - {target.quirks.code.link_register})
         self._within_limit: set[str] = set()
-        for bank in (target.general_class or "", _SUPPORTED[target.name]):
+        for bank in (target.general_class or "", target.quirks.code.vector_class):
             rows = [_rows_of(name, target)[0] for name in self._order(bank)]
             self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
             self._within_limit.update(self._first_k(rows, self.limit) if self.limit else rows)
@@ -181,13 +181,13 @@ class AllocatableRegisters:
         if self.is_exercise:
             return _EXERCISE_SPILL
         code = self.target.spill_code(register_class or self.target.general_class or "")
-        if code and not self._aligns_slots:
-            spill, reload = (line.replace("MOVAPS", "MOVUPS") for line in (code.spill, code.reload))
-            code = replace(code, spill=spill, reload=reload)
-        if code and self._uses_avx and self.target.name.startswith("x86"):
-            # An SSE load leaves the upper lanes as they were, and AVX code may count on their being zero.
-            spill, reload = (re.sub(r"\bMOV(?=APS|UPS|SS|SD)", "VMOV", line) for line in (code.spill, code.reload))
-            return replace(code, spill=spill, reload=reload)
+        quirks = self.target.quirks.code
+        rules = {
+            **({} if self._aligns_slots else quirks.unaligned_spills),
+            **(quirks.wide_vector_spills if self._uses_avx else {}),
+        }
+        for old, new in rules.items():
+            code = code and replace(code, spill=re.sub(old, new, code.spill), reload=re.sub(old, new, code.reload))
         return code
 
     @property
@@ -195,7 +195,7 @@ class AllocatableRegisters:
         """The registers that the classes met so far hand out, under all their names; None if there is no limit."""
         if not self.limit:
             return None
-        banks = () if self.is_exercise else (self.target.general_class, _SUPPORTED[self.target.name])
+        banks = () if self.is_exercise else (self.target.general_class, self.target.quirks.code.vector_class)
         every = [*map(self.choices, banks), *self._choices.values()]
         return frozenset(name for choices in every for name in choices.registers.values())
 
