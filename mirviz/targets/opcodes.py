@@ -103,8 +103,7 @@ class Opcodes(TargetFiles):
         if generic := _look_up(_generic_table(), name):
             return replace(generic, address=(1,)) if _GENERIC_ACCESS.fullmatch(name) else generic
         if own := _look_up(self._opcode_table, name) or self._renamed(name):
-            own = replace(own, barrier=False) if own.barrier and name in self.quirks.code.false_barriers else own
-            return self._with_address(own)
+            return self._with_address(self._corrected(own))
         newer = _look_up(self._read("generic.tsv"), name)
         return newer or Opcode(name, known=False, loads=True, stores=True, side_effects=True)
 
@@ -120,6 +119,15 @@ class Opcodes(TargetFiles):
             ):
                 return replace(new, name=name, classes=new.classes[:-1] if rule.get("drop_last") else new.classes)
         return None
+
+    def _corrected(self, opcode: Opcode) -> Opcode:
+        if opcode.barrier and opcode.name in self.quirks.code.false_barriers:
+            return replace(opcode, barrier=False)
+        missed = self.quirks.code.slot_accesses if opcode.loads != opcode.stores else {}
+        for pattern, (register, slot) in missed.items():
+            if re.fullmatch(pattern, opcode.name):
+                return replace(opcode, moved_operand=register, slot_operand=slot)
+        return opcode
 
     def _with_address(self, opcode: Opcode) -> Opcode:
         """Complete the address, which few targets' tables mark."""

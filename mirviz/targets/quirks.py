@@ -58,6 +58,8 @@ class CodeQuirks:
     tracks_lanes: bool = False
     #: Conditional branches that LLVM wrongly marks as never falling through.
     false_barriers: Sequence[str] = ()
+    #: Spill code that `isLoadFromStackSlot` knows and the generator missed, with the register's and the slot's operand.
+    slot_accesses: Mapping[str, Sequence[int]] = field(default_factory=dict)
     #: Moves that zero the upper bits if they also name the whole register.
     zero_extending_moves: str = NEVER
     #: Selects that leave the upper bits of the register as they were.

@@ -19,6 +19,15 @@ from tests.support.cases import CASES
 
 SOURCE = (CASES / "any-target.c").read_text()
 KERNEL = CASES / "kernel.cl"
+VECTORS = """
+typedef int Vector __attribute__((vector_size(64)));
+void use(void *);
+void wide(Vector *p, int n) {
+  Vector a = p[0], b = p[1], c = p[2];
+  for (int i = 0; i < n; i++) { a = a * p[i] + b; b ^= c >> 1; c += a; if (a[3]) use(p); }
+  p[0] = a; p[1] = b; p[2] = c;
+}
+"""
 
 
 def verdict_on(ir, name):
@@ -63,6 +72,20 @@ def test_spill_code_with_no_memory_operand_is_counted_though_llvm_misses_it(targ
 def test_lanais_conditional_branch_falls_through_though_llvm_calls_it_a_barrier():
     mir = tools.run("llc-22", "-stop-after=machine-sink", "-o", "-", text=to_ir(SOURCE, "lanai")).stdout
     assert problems_in(next(Module(mir).functions())) == []
+
+
+@pytest.mark.parametrize("target", ["powerpc", "sparc"])
+def test_vectors_that_are_spilled_across_a_call(target, tmp_path):
+    """PowerPC spills them with indexed stores, and SPARC holds them in pairs of registers."""
+    (path := tmp_path / "test.ll").write_text(ir := to_ir(VECTORS, target))
+    assert architectures.miscounted(path) == (1, [])
+    assert verdict_on(ir, "wide").ok
+
+
+@pytest.mark.parametrize("target", ["loongarch", "mips"])
+def test_the_loop_of_an_atomic_operation_lacks_live_ins_and_is_no_fault(target):
+    source = "int f(int *p, int *e, short *s, int v) { __atomic_compare_exchange_n(p, e, 3, 0, 5, 5);"
+    assert verdict_on(to_ir(source + "return __atomic_fetch_nand(s, v, 5); }", target), "f").ok
 
 
 def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():

@@ -60,8 +60,16 @@ def register_extents(register: str, target: Target) -> Extents:
     }
     ordered = sorted(largest.values(), key=lambda part: target.lanes(target.subregister_index(register, part)))
     # A tuple of $z registers has each member twice, as $z0 and as $q0.
-    extents = dict.fromkeys(extent for part in ordered for extent in register_extents(part, target))
+    extents = dict.fromkeys(extent for part in ordered for extent in _member_extents(register, part, target))
     return tuple(extents) or (OperandExtent(register, 0, size),)
+
+
+def _member_extents(register: str, member: str, target: Target) -> Extents:
+    """A tuple may hold only the low bytes of a member, as SPARC's pairs do of registers that can have 64 bits."""
+    bits, extents = target.bits(target.subregister_index(register, member) or ""), register_extents(member, target)
+    return (
+        (extents[0]._replace(size=min(extents[0].size, (len(bits) + 7) // 8)),) if bits and not extents[1:] else extents
+    )
 
 
 @cache
