@@ -43,6 +43,8 @@ def writes_a_file(call):
     name = ast.unparse(call.func)
     last = name.rpartition(".")[2]
     words = [each.value for each in (*call.args, *(k.value for k in call.keywords)) if isinstance(each, ast.Constant)]
+    if name == "edit.rename":  # of a register
+        return False
     if last == "open":
         return any(isinstance(word, str) and set(word) <= set("rwaxbt+") and set(word) & set("wax+") for word in words)
     return (
