@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QSpinBox,
     QWidget,
@@ -177,7 +178,9 @@ class ExportForm(QWidget):
         form.addRow("&Theme", self.theme)
         form.addRow(self.has_title, self.title)
         form.addRow("Captio&n", self.caption)
-        form.addRow("&Width, height", _row(self.page_width, self.page_height))
+        size = QLabel("&Width, height")
+        size.setBuddy(self.page_width)
+        form.addRow(size, _row(self.page_width, self.page_height))
         form.addRow("PNG scale", self.scale)
         if self._viewpoint.markup.only:
             self.part.setCurrentIndex(1)
