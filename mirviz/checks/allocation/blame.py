@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from mirviz.checks.allocation.proof import BackwardPath, Collision
+from mirviz.checks.allocation.claims import BackwardPath, Collision
 from mirviz.checks.paths import path_text
 from mirviz.mir import At, Function, Problem
 from mirviz.passes.lowering.interference import is_call

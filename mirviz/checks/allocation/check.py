@@ -21,8 +21,9 @@ from mirviz.checks.allocation.alignment import (
     pair_by_order,
 )
 from mirviz.checks.allocation.blame import WrongRead, blame
+from mirviz.checks.allocation.claims import PairedBlock, Place, claims_of
 from mirviz.checks.allocation.extents import UnknownLayoutError
-from mirviz.checks.allocation.proof import PairedBlock, Place, Prover, claims_of
+from mirviz.checks.allocation.proof import Prover
 from mirviz.checks.allocation.reads import MOST_WRONG_READS, paired_rows, wrong_reads
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Problem

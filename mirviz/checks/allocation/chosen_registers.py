@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from mirviz.checks.allocation.alignment import InstructionRole
+from mirviz.checks.allocation.claims import PairedBlock
 from mirviz.checks.allocation.extents import register_extents
-from mirviz.checks.allocation.proof import PairedBlock
 from mirviz.mir import At, Function, Instruction, Operand, Problem
 from mirviz.passes import Settings
 from mirviz.regalloc.common.allocatable import AllocatableRegisters

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from mirviz.checks.allocation.alignment import CheckedInstruction, InstructionRole, uses_slot
 from mirviz.checks.allocation.blame import WrongRead
-from mirviz.checks.allocation.proof import InstructionPair, PairedBlock, Prover, claims_of
+from mirviz.checks.allocation.claims import InstructionPair, PairedBlock, claims_of
+from mirviz.checks.allocation.proof import Prover
 from mirviz.mir import At
 
 MOST_WRONG_READS = 25

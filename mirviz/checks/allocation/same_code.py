@@ -10,8 +10,8 @@ from itertools import pairwise, zip_longest
 
 from mirviz.analysis.flow import flow
 from mirviz.checks.allocation.alignment import BlockReader, CheckedInstruction, InstructionRole
+from mirviz.checks.allocation.claims import PairedBlock
 from mirviz.checks.allocation.extents import operand_extents
-from mirviz.checks.allocation.proof import PairedBlock
 from mirviz.checks.allocation.reads import paired_rows
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Problem

@@ -17,7 +17,8 @@ from mirviz.checks.allocation.chosen_registers import (
     chosen_operands,
     rows_of,
 )
-from mirviz.checks.allocation.proof import Collision, PairedBlock, Prover
+from mirviz.checks.allocation.claims import Collision, PairedBlock
+from mirviz.checks.allocation.proof import Prover
 from mirviz.checks.allocation.reads import MOST_WRONG_READS, wrong_reads
 from mirviz.checks.allocation.same_code import pair_blocks
 from mirviz.mir import At, Function, Problem
