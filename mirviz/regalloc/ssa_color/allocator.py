@@ -20,7 +20,7 @@ from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.regalloc.ssa_color.colouring import colour_in_dominance_order
 from mirviz.regalloc.ssa_color.parallel_copies import replace_phis
 from mirviz.regalloc.ssa_color.prepare import first_round
-from mirviz.regalloc.ssa_color.pressure import Pressure
+from mirviz.regalloc.ssa_color.pressure import CrowdedPoints
 from mirviz.regalloc.ssa_color.spill_phis import move_out_of_phis
 from mirviz.timeline.decisions import DecisionKind, Round
 from mirviz.wording import counted
@@ -36,7 +36,7 @@ def ssa_color(function: Function, settings: Settings) -> Outcome:
 
 
 def _run_round(attempt: AllocationRound) -> AllocationRound | Outcome:
-    record, pressure = attempt.new_record(Round), Pressure(attempt)
+    record, pressure = attempt.new_record(Round), CrowdedPoints(attempt)
     start = f"Round {attempt.number}: at most {counted(pressure.highest, 'value is', 'values are')} live at once"
     if pressure.crowded:
         places = counted(len(pressure.crowded), "point has", "points have")

@@ -22,7 +22,7 @@ from mirviz.timeline.decisions import DecisionKind, Round
 from mirviz.wording import cost_text, counted, listed, name_order
 
 
-class _Point(NamedTuple):
+class _LivePoint(NamedTuple):
     #: As in `after bb.1:2`.
     where: str
     live: frozenset[str]
@@ -30,7 +30,7 @@ class _Point(NamedTuple):
     pinned: Collection[str] = ()
 
 
-class Pressure:
+class CrowdedPoints:
     def __init__(self, attempt: AllocationRound) -> None:
         self._attempt, self._constraints = attempt, attempt.constraints
         found, rows_of = self._constraints, cache(_rows)
@@ -39,13 +39,13 @@ class Pressure:
         self._excess = cache(self._outnumbered)
         #: The most values that are live at once.
         self.highest = 0
-        self.crowded: list[_Point] = []
+        self.crowded: list[_LivePoint] = []
         for point in self._points():
             self.highest = max(self.highest, len(point.live))
             if self._overfull(point.live) is not None:
                 self.crowded.append(point)
 
-    def _points(self) -> Iterator[_Point]:
+    def _points(self) -> Iterator[_LivePoint]:
         """Yield each block's start, and the points at which an instruction reads and writes, in dominance order."""
         function, values = self._attempt.function, frozenset(self._needs)
         live_sets = liveness(function)
@@ -57,13 +57,13 @@ class Pressure:
                     continue
                 after = values.intersection(live.parts)
                 if writes:
-                    points.append(_Point(f"after {site.at}", after.union(writes), writes))
+                    points.append(_LivePoint(f"after {site.at}", after.union(writes), writes))
                 if reads:
                     points.append(
-                        _Point(f"before {site.at}", after.difference(writes).union(reads, early), reads + early)
+                        _LivePoint(f"before {site.at}", after.difference(writes).union(reads, early), reads + early)
                     )
             entering = live_sets.before(At(block.number, phis))
-            yield _Point(f"at the start of {block.name}", values.intersection(entering.parts))
+            yield _LivePoint(f"at the start of {block.name}", values.intersection(entering.parts))
             yield from reversed(points)
 
     def _overfull(self, live: Collection[str]) -> int | None:
@@ -97,7 +97,7 @@ class Pressure:
                 record.add(DecisionKind.SPILL, why, [victim])
         return list(spilled)
 
-    def _crowd(self, point: _Point, rivals: list[str], limit: int) -> str:
+    def _crowd(self, point: _LivePoint, rivals: list[str], limit: int) -> str:
         are = f"{listed(rivals, 5)} {'is' if len(rivals) == 1 else 'are'} live {point.where}"
         if any(limit == bank for bank in self._constraints.banks):
             return (
