@@ -49,7 +49,8 @@ def _story_page(view: PageView, title: str, caption: str) -> StoryPage:
     views = [_VIEWS[panel] for panel in view.panels if panel in _VIEWS]
     if worksheets(viewpoint.step.decisions):  # the panel of decisions then shows their table
         views = ["table" if each == _VIEWS[GRAPH_PANEL] else each for each in views]
-    return StoryPage(viewpoint, ("cfg", *views), title, caption)
+    code = _VIEWS[GRAPH_PANEL] if viewpoint.function.is_bare_graph else "cfg"
+    return StoryPage(viewpoint, tuple(dict.fromkeys((code, *views))), title, caption)
 
 
 def _as_text(text: str) -> str:

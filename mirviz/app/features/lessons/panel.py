@@ -17,6 +17,7 @@ from mirviz.wording import counted
 
 NEXT, BACK, CLOSE = "Next page of the lesson", "Previous page of the lesson", "Close the lesson"
 ANSWER = "Answer the question"
+_CAPTION_STYLE = "<style>td, th { padding-right: 14px; text-align: left }</style>"
 
 
 class _AnswerBox(QLineEdit):
@@ -70,7 +71,7 @@ class LessonPanel(QFrame):
         assert progress
         page, count = progress.page, len(progress.lesson.pages)
         self.title.setText(f"{progress.lesson.title} · {progress.number + 1} of {count}")
-        self.caption.setText(markdown_html(page.caption))
+        self.caption.setText(_CAPTION_STYLE + markdown_html(page.caption))
         self.caption.setVisible(bool(page.caption))
         self.forward.setText("Next lesson" if progress.number + 1 == count and self._player.can_turn(1) else "Next")
         for widget in (self.prompt, self.answer, self.feedback):

@@ -52,8 +52,9 @@ class Restrictions(QObject):
         self._window.dock_area.bar(())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Drop the tooltips of pictures, which tell of spill costs and of what is live."""
-        return event.type() == QEvent.Type.ToolTip and self._view is not None
+        """Drop the tooltips, which tell of spill costs and of what is live. A bare graph's costs are given."""
+        view = self._view if event.type() == QEvent.Type.ToolTip else None
+        return view is not None and not view.timeline.viewpoint.function.is_bare_graph
 
     def _enforce(self) -> None:
         """Undo an overlay that a link has switched on, and stay inside a step whose end has been cut off."""
