@@ -24,8 +24,6 @@ from mirviz.export.apply_options import may_show_decisions, needs_decisions, ste
 from mirviz.export.figure import ARRANGEMENTS, OVERLAY_NAMES, PAGE_KINDS
 from mirviz.export.runs import with_runs
 from mirviz.lessons.folder import is_lesson_or_course
-from mirviz.lessons.reader import read_course
-from mirviz.lessons.slides import export_lessons
 from mirviz.output_file import Protected
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
@@ -91,6 +89,9 @@ def command(
     figure = Figure(**{**choices, "title": "" if no_title else choices["title"]})
     format = format or ("svg" if output == "-" else format_of(output))
     if is_lesson_or_course(Path(file)):
+        from mirviz.lessons.reader import read_course
+        from mirviz.lessons.slides import export_lessons
+
         if (
             function
             or options != Options()

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _BETWEEN_BLOCKS = 6.0
-_ITEM = re.compile(r"\s*(?:[-*]|\d{1,2}\.) +\S")
 #: Underscores, a backslash that escapes no mark of Markdown's, and stars between two operands.
 _CODE_LIKE = re.compile(r"_+|\\(?![*`])|(?<=[\w)\]])\*+(?=[\w%$(\[])")
 
@@ -40,19 +39,6 @@ def _take_as_text(state: "StateInline", silent: bool) -> bool:
         state.pending += "" if silent else found[0]
         state.pos = found.end()
     return found is not None
-
-
-def with_wrapped_lines_joined(text: str) -> str:
-    """Put each paragraph and item on one line, so that a sentence which wraps before `- b` starts no list."""
-    lines = [""]
-    for line in text.split("\n"):
-        last, is_item = lines[-1], _ITEM.match(line)
-        continues_list = is_item and (last.endswith(":") or _ITEM.match(last))
-        if not last or not line.strip() or continues_list or last.startswith(("|", "#")):
-            lines.append(line.rstrip() if is_item and last else line.strip())
-        else:
-            lines[-1] += f" {line.strip()}"
-    return "\n".join(lines).strip()
 
 
 def markdown_html(text: str) -> str:

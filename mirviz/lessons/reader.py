@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.errors import MirvizError
-from mirviz.export.markdown import with_wrapped_lines_joined
 from mirviz.lessons.folder import LESSON_SUFFIX, LessonFolder, lesson_paths
 from mirviz.lessons.model import Lesson, LessonPage
 from mirviz.lessons.questions import read_question
-from mirviz.lessons.syntax import FENCE, PageText, split_lesson
+from mirviz.lessons.syntax import FENCE, PageText, split_lesson, with_wrapped_lines_joined
 from mirviz.passes import PASSES, Settings
 from mirviz.project.greedy_decisions import with_greedy_decisions
 from mirviz.project.project import Project

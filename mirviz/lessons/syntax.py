@@ -26,6 +26,7 @@ _FOR_ONE_PAGE = ("select", "decision", "ask", "marks")
 _OF_THE_RUN = ("passes", "registers", "preserved", "rich", "textbook")
 _OF_THE_VIEW = ("step", "overlays", "panels", "layout", "solution", "hints")
 _WORDS = ("file", "function", *_OF_THE_RUN, *_OF_THE_VIEW, *_FOR_ONE_PAGE)
+_ITEM = re.compile(r"\s*(?:[-*]|\d{1,2}\.) +\S")
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -135,3 +136,16 @@ def _pages(lines: Sequence[str], start: int, file: str) -> list[PageText]:
         if len(pages) > MOST_PAGES:
             raise MirvizError(f"a lesson has at most {MOST_PAGES} pages; split this one", file, number, 1)
     return [page for page in pages if page.settings or "".join(page.caption).strip()] or pages[:1]
+
+
+def with_wrapped_lines_joined(text: str) -> str:
+    """Put each paragraph and item on one line, so that a sentence which wraps before `- b` starts no list."""
+    lines = [""]
+    for line in text.split("\n"):
+        last, is_item = lines[-1], _ITEM.match(line)
+        continues_list = is_item and (last.endswith(":") or _ITEM.match(last))
+        if not last or not line.strip() or continues_list or last.startswith(("|", "#")):
+            lines.append(line.rstrip() if is_item and last else line.strip())
+        else:
+            lines[-1] += f" {line.strip()}"
+    return "\n".join(lines).strip()

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QMenu
 
-from mirviz.app.features.lessons.exporting import ask_to_export
 from mirviz.app.features.lessons.panel import ANSWER, BACK, CLOSE, NEXT, LessonPanel
 from mirviz.app.features.lessons.player import LessonPlayer, course
 from mirviz.app.features.opening.gallery import COURSE
@@ -36,6 +35,11 @@ def install(window: Window) -> None:
         is_wanted = player.progress and not panel.isVisible()
         return QTextDocumentFragment.fromHtml(panel.caption.text()).toPlainText() if is_wanted else ""
 
+    def export(is_whole_course: bool) -> None:
+        from mirviz.app.features.lessons.exporting import ask_to_export  # imported late, to start the window sooner
+
+        ask_to_export(window, player, is_whole_course)
+
     def is_open() -> bool:
         return player.progress is not None
 
@@ -53,10 +57,8 @@ def install(window: Window) -> None:
         Action("Go", CLOSE, "Shift+F7", player.close, enabled=is_open),
     )
     window.commands.add(
-        Action("File", "Export the lesson…", "", partial(ask_to_export, window, player, False), enabled=is_open),
-        Action(
-            "File", "Export its whole course…", "", partial(ask_to_export, window, player, True), enabled=is_on_disk
-        ),
+        Action("File", "Export the lesson…", "", partial(export, False), enabled=is_open),
+        Action("File", "Export its whole course…", "", partial(export, True), enabled=is_on_disk),
     )
     window.commands.menus["Help"].addMenu(menu)
     menu.aboutToShow.connect(list_lessons)

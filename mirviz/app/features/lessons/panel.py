@@ -9,7 +9,6 @@ from mirviz.app.shell.actions import button_for, handle_escape
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.controls import row_of, scrolling, set_label
 from mirviz.app.widgets.style import plain_label
-from mirviz.export.markdown import markdown_html
 from mirviz.lessons.model import LessonPage
 from mirviz.lessons.questions.colouring import ColouringQuestion
 from mirviz.project.workspace.saved_lesson import MOST_ANSWER
@@ -67,6 +66,8 @@ class LessonPanel(QFrame):
         self.solution.clicked.connect(player.show_solution)
 
     def _show_page(self) -> None:
+        from mirviz.export.markdown import markdown_html  # imported late, to start the window sooner
+
         progress = self._player.progress
         assert progress
         page, count = progress.page, len(progress.lesson.pages)
