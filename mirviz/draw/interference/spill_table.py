@@ -13,11 +13,11 @@ _SIZE, _GAP, _LONGEST = 11.0, 12.0, 30
 
 
 def add_spill_table(drawing: Drawing, decision: Decision, viewpoint: Viewpoint) -> None:
-    """Draw a decision's candidates to the right of a drawing, or below it on a narrow page."""
+    """Draw a decision's candidates below a drawing."""
     named = ((shown_sentence(row.value, viewpoint.function), *row.cells) for row in decision.candidates)
     rows = [SPILL_TABLE_HEADINGS, *([shortened(cell, _LONGEST) for cell in row] for row in named)]
     widths = [text_width(max(column, key=len), _SIZE) + _GAP for column in zip(*rows, strict=True)]
-    left, top = (_GAP, drawing.height) if viewpoint.is_narrow else (drawing.width, _GAP)
+    left, top = _GAP, drawing.height
     width = sum(widths) + _GAP / 2
     for number, (row, value) in enumerate(
         zip(rows, (None, *(each.value for each in decision.candidates)), strict=True)

@@ -147,13 +147,20 @@ class _GraphDrawer:
         drawing.targets = [(b._replace(x=b.x - left, y=b.y - top), self._hit(n)) for n, b in self._boxes.items()]
         drawing.keys = [_INTERFERES, *(_COPY if is_open else _GIVEN_UP for _, _, is_open in links), *drawing.keys]
 
+    def _counts_in_degree(self, node: str) -> bool:
+        return node[0] == "%" or bool(self._state and node in self._state.precoloured)
+
     def _is_present(self, node: str) -> bool:
         return node not in self._depths and node not in self._graph.spilled
 
     def _edge_style(self, one: str, other: str) -> tuple[str, float, bool]:
         """Return an edge's colour, thickness and dashing. Edges that decided the choice are bold; removed ones fade."""
         for node, end in ((one, other), (other, one)):
-            if node in self._subjects[:1] and self._is_present(end) and (end[0] == "%" or node not in self._depths):
+            if (
+                node in self._subjects[:1]
+                and self._is_present(end)
+                and (self._counts_in_degree(end) or node not in self._depths)
+            ):
                 return "ink", 2.2, False
         if one in self._chosen or other in self._chosen:
             return "chosen" if self._is_present(one) and self._is_present(other) else "chosen/40", 1.6, False

@@ -190,6 +190,8 @@ class WhatIfPanel(Panel):
         text = f"In this table all that were run use the {registers} that LLVM's -stress-regalloc={limit} leaves."
         has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)
         unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
+        if self.session.request.options.settings.is_textbook(self.session.steps[0].function) and not empty:
+            empty = "After its one sweep, linear-scan's spill code has scratch registers beyond the K."
         self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
         self.footnote.setVisible(bool(self.footnote.text()))
 
