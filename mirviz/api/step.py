@@ -216,6 +216,8 @@ class Step:
     @property
     def registers(self) -> dict[str, str]:
         """On the step that assigns registers, the physical register of each virtual one."""
+        if self.function.is_bare_graph and self._step.decisions:
+            return self._step.decisions.state(-1).registers
         return dict(self._step.allocation.registers) if self._step.allocation else {}
 
     @property

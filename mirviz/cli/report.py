@@ -11,8 +11,10 @@ import click
 from mirviz.cli.options import input_named
 from mirviz.errors import MirvizError, printable
 from mirviz.mir.demangling import demangled, short_name
+from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.project.runs import open_run
 from mirviz.sources import Input, Language, Options, Source, Unused
+from mirviz.sources.mir_file import MirFile
 from mirviz.sources.unused import given_settings, unused_records
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import LAST
@@ -20,6 +22,14 @@ from mirviz.wording import listed
 
 Record = dict[str, Any]
 _MOST_REASONS = 5
+
+
+def _text(lines: Iterable[str], source: Source, name: str) -> str:
+    """Join a function's lines. Below the first, which names the file, three-address code keeps its notation."""
+    heading, newline, rest = "\n".join(lines).partition("\n")
+    if isinstance(source, MirFile) and source.module.is_three_address:
+        rest = shown_sentence(rest, source.module.function(name))
+    return heading + newline + rest
 
 
 def report(
@@ -79,7 +89,7 @@ def report(
                 continue
             status = max(status, int(found_something(record)))
             shown = {**record, "function": demangled(name) or name}
-            click.echo(json.dumps(record) if as_json else printable("\n".join(lines(shown))))
+            click.echo(json.dumps(record) if as_json else printable(_text(lines(shown), source, name)))
         if skipped and len(skipped) == len(names):
             reasons = "".join(f"\n  {error.message}" for error in islice(skipped.values(), _MOST_REASONS))
             more = f"\n  and {len(skipped) - _MOST_REASONS:,} more" * (len(skipped) > _MOST_REASONS)

@@ -139,6 +139,8 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
             yield f"  {step['pass']}: stopped: {step['stopped']}"
         elif "first" in step:
             yield f"  {step['pass']}: the {'machine ' * (has_ir and 'ir' not in step)}code starts here"
+        elif step.get("decisions") and not step["changed"]:
+            yield f"  {step['pass']}: {counted(len(step['decisions']), 'decision')}"
         else:
             yield f"  {step['pass']}: {effect if step['changed'] else 'no change'}"
         yield from (f"    {p['at'] or '':<10} {'problem':<13} {p['message']}" for p in step.get("problems", ()))

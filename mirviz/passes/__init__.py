@@ -160,7 +160,7 @@ def run_function(name: str, code: Callable[[Function], Outcome], function: Funct
         reason = shown_sentence(str(refusal), function)
         return Step(name, function, problems=(Problem(reason, refusal.at),) if refusal.at else (), stopped=reason)
     more = structure_events(function, outcome.function, outcome.events)
-    changed = bool(more) or function.is_bare_graph or outcome.function.blocks != function.blocks
+    changed = bool(more) or outcome.function.blocks != function.blocks
     step = Step(name, changed=changed, **vars(replace(outcome, events=(*outcome.events, *more))))
     return _with_bare_names(step) if function.has_bare_names else step
 

@@ -199,6 +199,17 @@ def test_named_registers_count_among_k(allocator):
     assert "names 3 registers" in refused.stopped
 
 
+def test_a_workspace_keeps_the_setting_the_spill_table_and_the_precoloured_nodes(tmp_path):
+    timeline = mirviz.load(CASES / "named-registers.mir", passes="color", registers=3, textbook=True)
+    timeline.save(tmp_path / "saved.mirviz")
+    saved = mirviz.load(tmp_path / "saved.mirviz")
+    number = next(n for n, text in enumerate(timeline["color"].decisions, 1) if "cost over degree" in text)
+    before, after = (each["color"].picture("interference", decision=number).data() for each in (timeline, saved))
+    assert b"cost/degree" in after
+    assert after == before
+    assert "cost over degree" in str(mirviz.load(tmp_path / "saved.mirviz", preserved=0)["color"].decisions)
+
+
 def test_a_value_that_is_read_before_it_is_set_is_a_parameter():
     timeline = mirviz.load(CASES / "live-in.mir")
     assert timeline.ok

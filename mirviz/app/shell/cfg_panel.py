@@ -85,7 +85,9 @@ class CfgPanel(Panel):
             self.background.cancel()
             self.code_picture = self._last = None
             self.busy_overlay.follow(False)
-            self.canvas.show_picture(cfg_picture(viewpoint), self.session.theme)
+            picture = cfg_picture(viewpoint)
+            self.canvas.show_picture(picture, self.session.theme)
+            self.legend.show_keys(tuple(picture.legend))
             self.canvas.fit()
             return
         self._idle.stop()

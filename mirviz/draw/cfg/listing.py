@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
+from mirviz.draw.bare_names import bare_spans
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.marks import Gutter, RowPlace
 from mirviz.draw.overlays import marks_for
@@ -45,7 +46,7 @@ class ListingPicture(CodePicture):
     def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         for row, line in enumerate(self._frame_lines):
             if area.y - LINE <= _EDGE + row * LINE <= area.y + area.height:
-                yield Text(_EDGE, _EDGE + row * LINE, line)
+                yield Text(_EDGE, _EDGE + row * LINE, bare_spans(line, self.viewpoint.function))
         yield from self.card_shapes(area, scale)
         yield from self.arrow_shapes(scale)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from mirviz.analysis.frame import named_registers, register_file
 from mirviz.analysis.liveness import Live, liveness
 from mirviz.analysis.pressure import Pressure
+from mirviz.draw.bare_names import bare_spans
 from mirviz.draw.marks import Gutter, Marks, RowPlace
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.ranges.bars import RangeBars, RangeBarsWidth, bar_keys
@@ -58,14 +59,15 @@ def _live_sets(function: Function) -> dict[int, tuple[list[Spans], list[Spans]]]
     facts = liveness(function)
     return {
         block.id: (
-            _set_lines("in ", live_names(function, facts.live_in(block.number))),
-            _set_lines("out", live_names(function, facts.live_out(block.number))),
+            _set_lines("in ", function, facts.live_in(block.number)),
+            _set_lines("out", function, facts.live_out(block.number)),
         )
         for block in function.blocks
     }
 
 
-def _set_lines(title: str, names: list[str]) -> list[Spans]:
+def _set_lines(title: str, function: Function, live: Live) -> list[Spans]:
+    names = live_names(function, live)
     words = [Span(f" {name}", value_colour(name)) for name in names[:_MOST_LISTED]] or [Span(" nothing", "faint")]
     words += [Span(f" and {len(names) - _MOST_LISTED:,} more", "muted")] if names[_MOST_LISTED:] else []
     lines, length = [[Span(title, "live", True)]], 0
@@ -75,7 +77,7 @@ def _set_lines(title: str, names: list[str]) -> list[Spans]:
             length = 0
         lines[-1].append(word)
         length += len(word.text)
-    return list(map(tuple, lines))
+    return [bare_spans(tuple(line), function) for line in lines]
 
 
 def mark_live_after(viewpoint: Viewpoint, marks: Marks) -> None:

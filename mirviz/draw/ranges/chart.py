@@ -8,6 +8,7 @@ from math import inf
 
 from mirviz.analysis.live_ranges import RangeMark
 from mirviz.analysis.pressure import Pressure
+from mirviz.draw.bare_names import bare_shapes
 from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.picture import Hit, LegendKey, Picture
 from mirviz.draw.ranges.step_ranges import (
@@ -101,6 +102,9 @@ class LiveRangeChart(Picture):
         return row if row in self._span else None
 
     def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
+        yield from bare_shapes(self._shapes(area, scale), self._viewpoint.function)
+
+    def _shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         rows = self._rows(area)
         for index, first, last in self._blocks(rows):
             yield Box(

@@ -1,9 +1,11 @@
 """A view is a function from a viewpoint to a picture. Panels and exports both take them from this table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from mirviz.draw.annotated import annotated
-from mirviz.draw.picture import Picture, message
+from mirviz.draw.bare_names import bare_shapes
+from mirviz.draw.picture import Drawing, Picture, message
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.draw.views.interference import interference_picture
 from mirviz.draw.views.live_ranges import live_ranges_picture
@@ -30,4 +32,7 @@ _ON_IR = ("cfg", "dominators")
 def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
     if viewpoint.function.is_ir and view not in _ON_IR:
         return message(NEEDS_MACHINE_CODE)
-    return annotated(VIEWS[view](viewpoint), viewpoint)
+    picture = VIEWS[view](viewpoint)
+    if view in ("phi-web", "registers") and isinstance(picture, Drawing):
+        picture = replace(picture, parts=list(bare_shapes(picture.parts, viewpoint.function)))
+    return annotated(picture, viewpoint)

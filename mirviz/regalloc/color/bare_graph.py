@@ -9,6 +9,7 @@ from mirviz.regalloc.common.constraints import ValueConstraints
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.regalloc.common.textbook import one_class_constraints
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round, WeightedCopy
+from mirviz.timeline.notes import Note
 from mirviz.wording import counted, listed
 
 
@@ -31,7 +32,8 @@ class BareGraphRound(AllocationRound):
         spilled = f"{listed(result.spilled)} got no register, and there is no code to rewrite. Every other node"
         record.add(DecisionKind.DONE, f"{spilled if result.spilled else 'Every node'} has a register, and {used} used")
         lineage = {node: (register,) for node, register in result.registers.items()}
-        return Outcome(self.function, lineage=lineage, decisions=Decisions([record]), notes=(self.allocatable.note,))
+        notes = (self.allocatable.note, Note(f"{record.decisions[-1].text}."))
+        return Outcome(self.function, lineage=lineage, decisions=Decisions([record]), notes=notes)
 
 
 def graph_totals(decisions: Decisions) -> Totals:

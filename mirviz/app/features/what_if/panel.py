@@ -138,7 +138,7 @@ class WhatIfPanel(Panel):
         elif self._settings.why_unavailable:
             text, problem = self._settings.why_unavailable, False
         elif step.function.is_bare_graph and step.decisions:
-            text, problem = " ".join((f"{step.decisions[-1].text}.", *(note.text for note in step.notes))), False
+            text, problem = " ".join(note.text for note in step.notes), False
         elif step.allocation:
             slots = len(step.allocation.spill_slots)
             text = f"{counted(slots, 'stack slot')} for spills." if slots else "No value goes to the stack."

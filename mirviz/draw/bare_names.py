@@ -1,0 +1,21 @@
+"""Show the names in a picture of a three-address exercise as the exercise writes them: `a`, not `%a`."""
+
+from collections.abc import Iterable
+
+from mirviz.draw.shapes import Shape, Spans, Text
+from mirviz.mir import Function
+from mirviz.mir.three_address.printer import shown_sentence
+
+
+def bare_spans(spans: Spans, function: Function) -> Spans:
+    if not function.has_bare_names:
+        return spans
+    return tuple(span._replace(text=shown_sentence(span.text, function)) for span in spans)
+
+
+def bare_shapes(shapes: Iterable[Shape], function: Function) -> Iterable[Shape]:
+    if not function.has_bare_names:
+        return shapes
+    return (
+        each._replace(spans=bare_spans(each.spans, function)) if isinstance(each, Text) else each for each in shapes
+    )
