@@ -138,9 +138,10 @@ def test_typed_copies_reach_the_allocator_in_the_timeline_and_in_the_table():
     assert next(compare_allocators(source, "freeze")).totals == count(step.allocation).totals
 
 
-def test_what_a_book_calls_live_in_is_no_problem_but_a_missing_path_is():
+def test_what_a_book_calls_live_in_is_a_parameter_even_if_only_one_path_lacks_its_def():
     function = read_function("bb.0:\n  %b = LOAD %a, %n\n  %a = COPY %b\n  RET %a")
     assert (function.parameters, function.in_ssa, problems_in(function)) == (("%a", "%n"), False, [])
     assert "%a and %n" in run_pass("color", function).notes[-1].text
     function = read_function("bb.0:\n  BZ %n, %bb.2\nbb.1:\n  %a = LOAD\nbb.2:\n  RET %a")
-    assert [problem.message.split()[:3] for problem in problems_in(function)] == [["%a", "is", "undefined"]]
+    assert not list(problems_in(function))
+    assert "%a" in function.parameters

@@ -200,7 +200,8 @@ def test_named_registers_count_among_k(allocator):
 
 
 def test_a_workspace_keeps_the_setting_the_spill_table_and_the_precoloured_nodes(tmp_path):
-    timeline = mirviz.load(CASES / "named-registers.mir", passes="color", registers=3, textbook=True)
+    code = "bb.0:\n  %a = COPY $r1\n  %b = NEG %a\n  %c = NEG %b\n  USE %a, %b\n  USE %c\n  RET %a\n"
+    timeline = mirviz.load_text(code, passes="color", registers=2, textbook=True)
     timeline.save(tmp_path / "saved.mirviz")
     saved = mirviz.load(tmp_path / "saved.mirviz")
     number = next(n for n, text in enumerate(timeline["color"].decisions, 1) if "cost over degree" in text)

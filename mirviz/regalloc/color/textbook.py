@@ -2,9 +2,10 @@
 
 There is one K. A register that a value cannot take is a precoloured neighbour: it counts in the value's degree, and is
 itself of high degree. Moves between two values are tried first, by Briggs's test, and then those to a precoloured node,
-by George's. Each is tried again whenever the graph has changed.
+by George's. Each is tried again whenever the graph has changed around it.
 """
 
+from heapq import heappop, heappush, nsmallest
 from math import inf
 
 from mirviz.regalloc.color import decision_text as texts
@@ -21,11 +22,14 @@ class TextbookColouring(Colouring):
     def __init__(self, attempt: AllocationRound) -> None:
         #: The register that each node was merged with.
         self._precoloured: dict[int, str] = {}
-        #: The moves to try, the next one last. None if the graph has changed since they were listed.
-        self._untried: list[int] | None = None
+        #: A heap of the moves to try, each after whether it is to a register; and the same entries as a set.
+        self._untried: list[tuple[bool, int]] = []
+        self._queued: set[tuple[bool, int]] = set()
         self._postponed: set[Decision] = set()
         self._accesses = accesses_by_depth(attempt.function) if attempt.function.blocks else {}
         super().__init__(attempt)
+        for node in self.move_list:
+            self._enable_moves(node)
 
     def ends(self, copy: int) -> list[int]:
         return [node for node in super().ends(copy) if node not in self._precoloured]
@@ -35,17 +39,24 @@ class TextbookColouring(Colouring):
         return next(filter(None, merged), super().register_end(copy))
 
     def _next_move(self) -> int | None:
-        if self._untried is None:
-            moves = set().union(*self.move_list.values())
-            self._untried = sorted(moves, key=lambda copy: (len(self.ends(copy)), -copy))
-        return self._untried.pop() if self._untried else None
+        while self._untried:
+            self._queued.remove(entry := heappop(self._untried))
+            if entry[0] == (len(self.ends(entry[1])) < 2):  # otherwise it has become a move to a register since
+                return entry[1]
+        return None
+
+    def _enable_moves(self, node: int) -> None:
+        for entry in {(len(self.ends(copy)) < 2, copy) for copy in self.move_list[node]} - self._queued:
+            self._queued.add(entry)
+            heappush(self._untried, entry)
 
     def _node_to_freeze(self) -> int:
         return min(self._freeze_worklist)
 
     def _degrees_decreased(self, nodes: set[int]) -> None:
         super()._degrees_decreased(nodes)
-        self._untried = None
+        for node in nodes.union(*(self.graph.neighbours[node] for node in nodes)):
+            self._enable_moves(node)
 
     def step(self) -> None:
         """Take one step, but do not record again that a move fails its test for the same reason."""
@@ -97,6 +108,7 @@ class TextbookColouring(Colouring):
             self.record.add(DecisionKind.PRECOLOUR, texts.george_on_edges(name, register), (name, register), assigned)
             # Its other moves stay, as moves of the register.
             self._precoloured[node] = register
+            self._enable_moves(node)
             self._merge_with_register(node, colour)
 
     def _cheapest(self) -> int:
@@ -106,7 +118,7 @@ class TextbookColouring(Colouring):
         return self.graph.costs[node] / max(self.graph.full_degree(node), 1), 0, node
 
     def _record_potential_spill(self, node: int, cheapest: bool) -> None:
-        listed = {node, *sorted(self._spill_worklist, key=self._spill_priority)[:_MOST_CANDIDATES]}
+        listed = {node, *nsmallest(_MOST_CANDIDATES, self._spill_worklist, key=self._spill_priority)}
         rows = {other: self._candidate(other) for other in listed}
         text = texts.spill_choice(rows[node], self.graph.k, cheapest)
         self.record.add(DecisionKind.POTENTIAL_SPILL, text, [rows[node].value], candidates=sorted(rows.values()))
