@@ -191,7 +191,7 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         coverage.has_live_ins = False
         gaps.append(f"{step.name} leaves out the live-ins of its loops, so live-ins are not checked from there on.")
     if not coverage.has_live_ins:
-        missing = {problem for problem in check_physical(function) if problem.culprit is None}
+        missing = {problem for problem in check_physical(function) if problem.culprit is None or problem.path}
         found = [problem for problem in found if problem not in missing]
     yield from chain(wrong_reads, found)
 

@@ -8,14 +8,17 @@ import pytest
 from mirviz.analysis.counts import CountKind
 from mirviz.analysis.pressure import pressure
 from mirviz.checks import problems_in
+from mirviz.checks.allocation.check import check_allocation
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import Checker
 from mirviz.sources import Input, open_source
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
+from mirviz.timeline.step import Step
 from tests.support import architectures, tools
 from tests.support.architectures import MAIN, to_ir
 from tests.support.cases import CASES
+from tests.support.reading import read_function
 
 SOURCE = (CASES / "any-target.c").read_text()
 KERNEL = CASES / "kernel.cl"
@@ -86,6 +89,25 @@ def test_vectors_that_are_spilled_across_a_call(target, tmp_path):
 def test_the_loop_of_an_atomic_operation_lacks_live_ins_and_is_no_fault(target):
     source = "int f(int *p, int *e, short *s, int v) { __atomic_compare_exchange_n(p, e, 3, 0, 5, 5);"
     assert verdict_on(to_ir(source + "return __atomic_fetch_nand(s, v, 5); }", target), "f").ok
+
+
+@pytest.mark.parametrize(("other", "is_wrong"), [("$vgpr2", False), ("$vgpr1", None), ("$vgpr0_vgpr1", True)])
+def test_a_tuple_that_loses_one_member_is_reported_as_not_covered(other, is_wrong):
+    """The coalescer leaves such reads when the upper half of the addend was undefined."""
+    body = """
+    {pair} = S_MOV_B64 1
+    {other} = COPY $exec{half}
+    S_ENDPGM 0, implicit {pair_read}, implicit {other_read}
+    """.replace("{half}", "" if is_wrong else "_lo")
+    virtual = {"pair": "%0:vreg_64", "other": "%1:vreg_64" if is_wrong else "%1:vgpr_32"}
+    texts = (
+        body.format(**virtual, pair_read="%0", other_read="%1"),
+        body.format(pair="$vgpr0_vgpr1", other=other, pair_read="$vgpr0_vgpr1", other_read=other),
+    )
+    before, after = (read_function(f"bb.0:{text}", "amdgcn") for text in texts)
+    gaps = []
+    problems = list(check_allocation(Step("greedy", before), Step("virtregrewriter", after), gaps))
+    assert (bool(problems), bool(gaps)) == (is_wrong is True, is_wrong is None)
 
 
 def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():

@@ -33,7 +33,7 @@ from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
-from mirviz.wording import counted
+from mirviz.wording import counted, listed
 
 # Where a log leaves passes out, only these are known to hand their code straight on. x86 runs greedy twice.
 _PASSES_JUST_BEFORE = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input")}
@@ -85,9 +85,16 @@ def _compare_functions(before: Function, step: Step, gaps: list[str]) -> Iterato
     prover = Prover(paired_blocks, after, exact=rewrites)
     if rewrites:
         yield from _changed_by_rewriter(paired_blocks)
-    direct = wrong_reads(paired_blocks, prover, always_reserved(after))
+    # Where lanes are tracked, LLVM remembers that a read does not need a member, though a def of it reaches the read.
+    partly_right: list[At] | None = [] if after.target.quirks.code.tracks_lanes else None
+    direct = wrong_reads(paired_blocks, prover, always_reserved(after), partly_right)
     found = chain(direct, _wrong_reads_of_clones(paired_blocks, prover))
     yield from blame(after, list(islice(found, MOST_WRONG_READS)), prover.confirmed)
+    if partly_right:
+        gaps.append(
+            f"After {step.name}, only a part of the tuple read at {listed(partly_right)} still holds its value. "
+            "That is right if the rest was undefined before coalescing, which the code no longer shows."
+        )
     added = (row.new for paired in paired_blocks.values() for row in paired.rows if row.new and not row.old)
     followed = {new for new, _ in prover.remade}
     unpaired = sum(line.role is InstructionRole.COMPUTES and line not in followed for line in added)

@@ -44,8 +44,13 @@ def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]
     return {index: index for index in old.writes if index in new.writes}
 
 
-def wrong_reads(paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed: Set[str]) -> Iterator[WrongRead]:
-    """Yield the operands that read another value than before. Reads of the `fixed` registers are trusted."""
+def wrong_reads(
+    paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed: Set[str], partly_right: list[At] | None = None
+) -> Iterator[WrongRead]:
+    """Yield the operands that read another value than before. Reads of the `fixed` registers are trusted.
+
+    Given `partly_right`, the read of a virtual tuple of which some member is right is added to it instead.
+    """
     for number, paired in paired_blocks.items():
         for index, (old, new, position, *_) in enumerate(paired.rows):
             if not (old and new):
@@ -62,5 +67,9 @@ def wrong_reads(paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed:
                 holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
                 paths = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
                 if holders and all(found := list(paths)) and found[0]:
+                    members = claims_of(value, new.reads[holders[0]]) if was.is_virtual else []
+                    if partly_right is not None and not all(prover.refute(number, index, [each]) for each in members):
+                        partly_right.append(At(number, position))
+                        continue
                     clash = None if reshaped else prover.collision(found[0])
                     yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0], clash)
