@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
+from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.interference.curved_edges import curved_edges
 from mirviz.draw.interference.graph import InterferenceGraph, interference_graph_at
 from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star_boxes, whole_graph_boxes
@@ -23,6 +24,7 @@ from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.greedy.record import QueueState
 from mirviz.regalloc.linear_scan.state import ScanState
+from mirviz.semantics.table_gaps import DependentAnswer
 from mirviz.view.chosen_decision import chosen_decision, register_colours, selection_of_value
 from mirviz.view.chosen_value import chosen_names
 from mirviz.view.viewpoint import Viewpoint
@@ -146,6 +148,7 @@ class _GraphDrawer:
         drawing.height = max(y for _, y in corners) - top + _MARGIN
         drawing.targets = [(b._replace(x=b.x - left, y=b.y - top), self._hit(n)) for n, b in self._boxes.items()]
         drawing.keys = [_INTERFERES, *(_COPY if is_open else _GIVEN_UP for _, _, is_open in links), *drawing.keys]
+        drawing.keys[:0] = caveat_keys(self._viewpoint.function, DependentAnswer.LIVENESS)
 
     def _counts_in_degree(self, node: str) -> bool:
         return node[0] == "%" or bool(self._state and node in self._state.precoloured)

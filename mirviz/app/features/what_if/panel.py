@@ -189,7 +189,7 @@ class WhatIfPanel(Panel):
         registers = counted(limit or 0, "register")
         text = f"In this table all that were run use the {registers} that LLVM's -stress-regalloc={limit} leaves."
         has_llvm = any(row.totals for row in self.rows if row.allocator in COMPARED_FROM_LLVM)
-        unequal = "LLVM may use the frame pointer and AArch64's $x18, which the built-in allocators keep back."
+        unequal = "LLVM may use the frame pointer and the platform's register, which the built-in allocators keep back."
         if self.session.request.options.settings.is_textbook(self.session.steps[0].function) and not empty:
             empty = "After its one sweep, linear-scan's spill code has scratch registers beyond the K."
         self.footnote.setText(text if stressed else empty or unequal * has_llvm if self.rows else "")
