@@ -214,6 +214,26 @@ def test_homework_is_done_in_two_sittings_and_marked(app, homework, tmp_path, mi
     assert ([answer["earned"] for answer in row["answers"]], row["ok"], row["cost"]) == ([1, 0, 2, 4], True, 1)
 
 
+def test_a_corrected_lesson_keeps_the_answers_and_the_workspace(app, homework, tmp_path):
+    panel, corrected = take(app, homework), homework.with_stem("corrected")
+    reply(app.press("Space"), "n sum")
+    save(app, tmp_path / "ada.mirviz")
+    corrected.write_text(homework.read_text().replace("Horner's rule", "the usual rule"))
+    take(app, corrected)
+    assert ("usual rule" in panel.caption.text(), panel.answer.text()) == (True, "n sum")
+    assert saving_of(app.window).path == tmp_path / "ada.mirviz"
+
+
+def test_only_a_finished_game_is_a_students_own_allocation(app, tmp_path, mirviz):
+    files = tmp_path / "begun.mirviz", tmp_path / "done.mirviz"
+    app.open_text(TRIANGLE, passes=("color",)).press("Q", "Alt+Q")
+    save(app, files[0])
+    app.press(*["Alt+Q"] * 7)
+    save(app, files[1])
+    rows = mirviz("stats", "--summary", *files, "--json").records
+    assert [(row["ok"], row["cost"]) for row in rows] == [(None, None), (True, 0)]
+
+
 def offered(graph):
     return [graph.controls.moves.item(row).text() for row in range(graph.controls.moves.count())]
 
