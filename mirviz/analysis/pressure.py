@@ -73,13 +73,13 @@ def pressure(function: Function, limit: int | frozenset[str] | None = None) -> M
             offered = _registers(function, group, weights) if target.known else handed_out
             registers = tuple(name for name in offered if target.units(name) & allowed)
             counts = [count for count in (len(registers), limit) if isinstance(count, int) and count]
-            lives = (life for name, weight in weights.items() for life in _lives(live, name, weight))
+            lives = (life for name, weight in weights.items() for life in demands(live, name, weight))
             by_row = levels(lives, live.row_count)
             found[group] = Pressure(group, registers, min(counts, default=None), weights, by_row, live)
     return found
 
 
-def _lives(live: LiveRanges, name: str, weight: float) -> list[tuple[Iterable[Segment], float]]:
+def demands(live: LiveRanges, name: str, weight: float) -> list[tuple[Iterable[Segment], float]]:
     """Return where a value needs registers and how many: for each member by itself, if a tuple's are tracked so."""
     function = live.function
     is_tracked = weight > 1 and function.target.quirks.code.tracks_lanes

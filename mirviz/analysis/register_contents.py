@@ -157,6 +157,10 @@ class Occupancy:
         return HeldValue(place, values or self._names(place, reach.defs, point), reach.defs, reach.from_entry)
 
     @cached_property
+    def _named_units(self) -> int:
+        return self._target.units_of(named_registers(self._function))
+
+    @cached_property
     def _candidates(self) -> list[str]:
         """The names by which live units can go, those that cover most first. A tuple goes by its members."""
         function, target = self._function, self._target
@@ -177,7 +181,8 @@ class Occupancy:
     def _names(self, place: str, defs: Iterable[At], point: At) -> tuple[str, ...]:
         """The virtual registers that the defs wrote before rewriting, or else that the next use read."""
         names = [name for at in defs for name in self._virtual_operands(at, place, written=True)]
-        if not names and self._allocation and not self._own.registers and not self._function.has_virtual_registers:
+        is_rewritten = self._allocation and not self._own.registers and not self._function.has_virtual_registers
+        if not names and is_rewritten and (is_slot(place) or self._target.units(place) & self._named_units):
             reads = islice(ahead(self._function).reads(point, whole(place, self._target)), 1)
             names = [name for read in reads for name in self._virtual_operands(read.at, place, written=False)]
         return tuple(dict.fromkeys(names))

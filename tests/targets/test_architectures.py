@@ -12,6 +12,7 @@ from mirviz.checks.allocation.check import check_allocation
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import Checker
+from mirviz.semantics.conventions import callee_saved
 from mirviz.sources import Input, open_source
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
 from mirviz.timeline.step import Step
@@ -112,6 +113,12 @@ def test_a_tuple_that_loses_one_member_is_reported_as_not_covered(other, is_wron
 
 def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():
     assert verdict_on(to_ir(KERNEL.read_text(), "amdgpu", "-xcl"), "k").ok
+
+
+def test_a_kernel_saves_no_register_and_a_function_does():
+    mir = tools.ir_to_mir(to_ir(KERNEL.read_text(), "amdgpu", "-xcl"), "-stop-before=greedy")
+    kernel, function = Module(mir).functions()
+    assert (callee_saved(kernel), "$vgpr40" in callee_saved(function)) == ((), True)
 
 
 def test_amdgpus_pressure_equals_llvms():

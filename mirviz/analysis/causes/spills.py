@@ -19,12 +19,14 @@ from mirviz.analysis.causes.cause import Cause, CauseKind
 from mirviz.analysis.causes.rows import call_clobbers, instruction_at, row_frequencies, rows_crossed
 from mirviz.analysis.counts import Counted, CountKind
 from mirviz.analysis.live_ranges import Segment, ranges
-from mirviz.analysis.pressure import bank_of, class_group, levels, pressure
+from mirviz.analysis.pressure import bank_of, class_group, demands, levels, pressure
 from mirviz.analysis.spilled_values import SpilledValues
 from mirviz.semantics.conventions import callee_saved
 from mirviz.wording import counted, listed, name_order
 
 _Region = tuple[Segment, ...]
+#: Where a value is live, and where it needs how many registers.
+_Life = tuple[_Region, list[tuple[Iterable[Segment], float]]]
 
 
 class _Demand(NamedTuple):
@@ -187,8 +189,9 @@ class SpillCauses:
         lives = [life for member in demand.members for life in self._lives[demand.bank][member]]
         return levels(
             (
-                (_across(segments) if demand.across else segments, weight if in_registers else 1)
-                for segments, weight in lives
+                (_across(segments) if demand.across else segments, weight)
+                for region, parts in lives
+                for segments, weight in (parts if in_registers else [(region, 1)])
             ),
             self._ranges.row_count,
         )
@@ -223,16 +226,18 @@ class SpillCauses:
         return found - {pointer} if all(target.units(name) & handed_out for name in others) else found
 
     @cached_property
-    def _lives(self) -> Mapping[str, Mapping[str, list[tuple[_Region, float]]]]:
-        """By bank, and by class or physical register, where each value needs registers and how many."""
-        found: dict[str, dict[str, list[tuple[_Region, float]]]] = {}
+    def _lives(self) -> Mapping[str, Mapping[str, list[_Life]]]:
+        """The values of each bank, by class or physical register."""
+        found: dict[str, dict[str, list[_Life]]] = {}
         for name, bank in pressure(self._function, self._allocation.available).items():
             for value, weight in bank.weights.items():
                 member = value if value[0] == "$" else self._function.classes.get(value, "_")
-                found.setdefault(name, {}).setdefault(member, []).append((self._ranges.segments(value), weight))
+                life = self._ranges.segments(value), demands(self._ranges, value, weight)
+                found.setdefault(name, {}).setdefault(member, []).append(life)
         for slot in self._spilled.slots:
             name, weight = class_group(self._target, member := self._class_of(slot))
-            found.setdefault(name, {}).setdefault(member, []).append((self._spilled.in_memory_only(slot), weight))
+            region = self._spilled.in_memory_only(slot)
+            found.setdefault(name, {}).setdefault(member, []).append((region, [(region, weight)]))
         return found
 
 

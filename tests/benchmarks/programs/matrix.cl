@@ -1,4 +1,4 @@
-/* An AMDGPU kernel with accumulator registers, divergent branches, and too few registers for its occupancy. */
+/* An AMDGPU kernel with wide tuples, divergent branches, and too few registers for its occupancy. */
 typedef float Tile __attribute__((ext_vector_type(16)));
 
 __attribute__((amdgpu_num_vgpr(48), amdgpu_num_sgpr(32)))
