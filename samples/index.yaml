@@ -109,6 +109,10 @@
     Shift+X, on 1, and compare.
   passes: ssa,copy-prop,phi-elim-naive
 
+- file: exercise.mir
+  title: An exercise in MIR and SSA form
+  watch: Its opcodes are made up, and its loop has two PHIs. Step through the passes to see them become copies.
+
 - file: lessons/scaled-sum.mir
   title: Colouring, with a spill
   watch: Four values are live in the loop, and there are three registers. Press . for each decision of color, and > to

@@ -17,6 +17,7 @@ from mirviz.mir.attributes import Attributes
 from mirviz.mir.header import Header
 from mirviz.mir.instruction import Instruction
 from mirviz.mir.operand import OperandKind
+from mirviz.mir.three_address.notation import REGISTER
 from mirviz.targets import Target
 
 PLACE = re.compile(r"%?bb\.(\d{1,9}):(\d{1,9})")
@@ -227,6 +228,12 @@ class Function:
     def is_three_address(self) -> bool:
         """Whether this is an exercise that was written, and is shown, as `a = b + 1`."""
         return bool(self.header.says(THREE_ADDRESS)) and self.is_exercise
+
+    @cached_property
+    def needs_no_target(self) -> bool:
+        """Whether this is surely an exercise. Allocated code of an unknown target differs only by its registers."""
+        names = (operand.name for line in self.instructions() for operand in line.operands if operand.is_physical)
+        return self.is_exercise and (self.has_virtual_registers or all(REGISTER.fullmatch(name[1:]) for name in names))
 
     @property
     def is_bare_graph(self) -> bool:

@@ -25,7 +25,9 @@ STORIES = {
 
 
 def test_the_index_lists_every_sample():
-    assert {name for name in INDEX if "/" not in name} == {path.name for path in SAMPLES.glob("*.mir")}
+    assert {name for name in INDEX if "/" not in name} == {
+        path.name for path in SAMPLES.iterdir() if path.suffix in (".mir", ".tac")
+    }
     assert all((SAMPLES / name).is_file() for name in INDEX)
 
 

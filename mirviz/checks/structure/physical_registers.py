@@ -44,7 +44,7 @@ class _PhysicalSummary(NamedTuple):
 
 def physical_gaps(function: Function) -> list[str]:
     """Return a sentence for each reason why physical registers cannot be fully checked."""
-    if function.is_exercise:
+    if function.needs_no_target:
         return []
     if not function.target.known:
         return ["There are no tables for this target, so physical registers and fall-through are not checked."]

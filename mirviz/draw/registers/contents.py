@@ -195,6 +195,6 @@ def _assignment(
 def _remarks(code: AllocatedCode) -> tuple[str, ...]:
     if never := never_assigns(code.function.target):
         return (never,)
-    if code.function.target.banks or code.function.is_exercise or (code.allocation and code.allocation.available):
+    if code.function.target.banks or code.function.needs_no_target or (code.allocation and code.allocation.available):
         return ()
     return ("There are no tables for this target, so only the registers that the code names are shown.",)
