@@ -5,6 +5,7 @@ from itertools import combinations
 
 import pytest
 
+from mirviz.files import SAMPLES
 from mirviz.lessons.reader import read_lesson
 from tests.passes.goto_programs import Program
 
@@ -92,8 +93,9 @@ def test_colourings_with_spills(tmp_path, answer, share, words):
     assert (assessment.share, words in assessment.reason) == (share, True), assessment
 
 
-def test_the_allocators_own_solution_earns_full_marks(tmp_path):
-    asked = question(tmp_path, CROWDED, "passes color", "registers 2", "ask colouring")
+@pytest.mark.parametrize("code", [CROWDED, (SAMPLES / "register-rich.x86.mir").read_text()], ids=["exercise", "x86"])
+def test_the_allocators_own_solution_earns_full_marks(tmp_path, code):
+    asked = question(tmp_path, code, "registers 2", "ask colouring")
     assert asked.judge(asked.solution.partition(" (")[0]).share == 1
 
 

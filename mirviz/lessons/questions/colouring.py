@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mirviz.analysis.counts import Totals
-from mirviz.checks.allocation.check import check_allocation
+from mirviz.checks.allocation.own_steps import check_own_step
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import (
     GRAPH_PANEL,
@@ -89,8 +89,9 @@ class ColouringQuestion(Question):
             return Assessment(0, wrong.message)
         except Refusal as refusal:
             return Assessment(0, f"These spills leave no way to finish: {refusal}.")
-        if problem := next(check_allocation(self.before, Step(ALLOCATOR, **vars(outcome)), []), None):
-            return Assessment(0, f"The allocated code is wrong: {problem.message}.")
+        step = Step(ALLOCATOR, **vars(outcome))
+        if outcome.allocation and (problems := check_own_step(self.before.function, step, [])):
+            return Assessment(0, f"The allocated code is wrong: {problems[0].message}.")
         return self.judge_cost(totals_of(outcome))
 
     def _allocated(self, answer: str) -> Outcome:
