@@ -43,10 +43,9 @@ class Layouts(QObject):
         self._of_page: Sequence[str] = ()
 
     def choose(self, name: str) -> None:
-        """Switch to a layout because the user asked for it."""
-        if LAYOUTS[name].is_remembered:
-            self.preferred = name
-            self._settings.setValue("layout", name)
+        """Switch to a layout because the user asked for it, and prefer it from now on."""
+        self.preferred = name
+        self._settings.setValue("layout", name)
         self._switch(name)
 
     def suggest(self, name: str) -> None:
