@@ -24,7 +24,7 @@ def copy_operands(instruction: Instruction, target: Target) -> tuple[Operand, Op
     if source is None or not (operands[0].is_register and operands[source].is_register):
         return None
     to = operands[0]
-    extends = bool(to.subregister) and "undef" in to.flags and not instruction.is_copy
+    extends = bool(to.subregister) and "undef" in to.flags and not instruction.is_copy and target.has_whole_writes
     if re.fullmatch(target.quirks.code.zero_extending_moves, instruction.opcode):
         extends = bool(to.subregister) or any(other.name == target.widest(to.name) for other in instruction.defs[1:])
     return None if extends else (to, operands[source])

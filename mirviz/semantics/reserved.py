@@ -51,6 +51,12 @@ def _is_named_but_not_allocated(function: Function, register: str) -> bool:
     return bool(lines) and not _is_allocated(lines, register, function.target)
 
 
+def hides_reserved_registers(function: Function) -> bool:
+    """Return whether the function may set registers aside, and lacks the `machineFunctionInfo` that names them."""
+    facts = function.header.values.get("machineFunctionInfo")
+    return bool(function.target.quirks.frame.reserving_keys) and not isinstance(facts, dict)
+
+
 def _set_aside(function: Function) -> list[str]:
     """Return the registers that a function sets aside for itself, such as AMDGPU's scratch descriptor.
 
@@ -82,7 +88,9 @@ def reserved_units(function: Function) -> int:
 def maybe_reserved(function: Function) -> frozenset[str]:
     """Return the registers that are reserved, may be, or may be once the frame is complete."""
     target = function.target
-    doubtful = [target.frame_pointer(function.triple) or "", *target.maybe_reserved, *unexplained_registers(function)]
+    doubtful = [target.frame_pointer(function.triple) or "", *unexplained_registers(function)]
+    if not target.quirks.frame.reserving_keys or hides_reserved_registers(function):
+        doubtful += target.maybe_reserved
     if frame_varies(function) or has_funclets(function):
         doubtful.append(target.base_pointer)
     if function.attributes.evidence is not Evidence.IR:

@@ -164,6 +164,11 @@ class Registers(TargetFiles):
             return register
         return next((name for name in self.superregisters(register) if name in self._containers), register)
 
+    @property
+    def has_whole_writes(self) -> bool:
+        """Whether a write to some part of a register also defines the rest."""
+        return "whole_writes" in self._hand_kept
+
     @remembered
     def written_units(self, register: str) -> int:
         """The units that a write defines: all of $x0 for $w0, but only those of $al for $al."""

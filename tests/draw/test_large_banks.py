@@ -9,7 +9,7 @@ from mirviz.draw.registers.large_banks import condensed
 from mirviz.draw.syntax import compact_text
 from mirviz.draw.views import picture_of
 from mirviz.mir import At
-from mirviz.semantics.reserved import reserved
+from mirviz.semantics.reserved import maybe_reserved, reserved
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection, Viewpoint
 from tests.support.reading import read_function
@@ -54,3 +54,5 @@ def test_the_register_file_fits_a_screen_and_each_cell_can_be_chosen(width):
 def test_the_header_tells_which_registers_a_function_sets_aside():
     assert {"$sgpr96", "$sgpr99", "$sgpr32"} <= reserved(FUNCTION)
     assert not {"$sgpr0", "$sgpr33", "$sgpr100"} & reserved(FUNCTION)
+    assert "$sgpr100" not in maybe_reserved(FUNCTION)
+    assert "$sgpr100" in maybe_reserved(read_function("bb.0:\n  S_ENDPGM 0", "amdgcn"))

@@ -111,6 +111,15 @@ def test_a_tuple_that_loses_one_member_is_reported_as_not_covered(other, is_wron
     assert (bool(problems), bool(gaps)) == (is_wrong is True, is_wrong is None)
 
 
+def test_a_move_into_the_low_half_of_a_register_is_a_copy_on_mips(tmp_path):
+    source = (
+        "typedef float V __attribute__((vector_size(16))); V f(float a, float b) { return (V){a, b, a + b, a * b}; }"
+    )
+    (path := tmp_path / "test.ll").write_text(ir := to_ir(source, "mips64"))
+    assert re.search(r"undef %\d+.sub_32:gpr64 = MFC1", tools.ir_to_mir(ir, "-stop-before=greedy"))
+    assert architectures.miscounted(path) == (1, [])
+
+
 def test_a_kernel_that_counts_in_half_of_a_pair_raises_no_alarm():
     assert verdict_on(to_ir(KERNEL.read_text(), "amdgpu", "-xcl"), "k").ok
 

@@ -18,7 +18,7 @@ from mirviz.semantics.accesses import UNITS, accesses
 from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, exception_registers, is_funclet, side_exits
 from mirviz.semantics.conventions import callee_saved, maybe_call_saved
-from mirviz.semantics.reserved import always_reserved, maybe_reserved, unexplained_registers
+from mirviz.semantics.reserved import always_reserved, hides_reserved_registers, maybe_reserved, unexplained_registers
 from mirviz.targets import Target
 
 
@@ -54,6 +54,11 @@ def physical_gaps(function: Function) -> list[str]:
     if names := ", ".join(unexplained_registers(function)):
         gaps.append(
             f"A log does not show -ffixed-REG. The code treats {names} as reserved, so no read of it is checked."
+        )
+    if hides_reserved_registers(function):
+        gaps.append(
+            "A dump does not show which registers a function sets aside, so mirviz looks for undefined reads only of "
+            "those that an allocator handed out."
         )
     if maybe_call_saved(function):
         gaps.append(
