@@ -5,7 +5,7 @@ LLVM orders the classes so that each comes before its subclasses, and answers wi
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,8 @@ class RegisterClass:
     _order: Sequence[int] = field(repr=False)
     _subclasses: Sequence[int] = field(repr=False)
     _named: Callable[[Sequence[int]], list[str]] = field(repr=False)
+    stack_id: str = ""
+    """The kind of its spill slots, such as `scalable-vector`; empty for ordinary ones."""
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -61,8 +63,15 @@ class Classes(Registers):
         classes = {}
         for name, members, order, allocatable, lanes, inside, storage in self._generated("classes"):
             facts: tuple[Any, ...] = (name, allocatable, int(lanes, 16), *storage, members, order, inside, self._named)
-            classes[name] = RegisterClass(*facts)
+            classes[name] = self._with_hand_kept_spill_code(RegisterClass(*facts))
         return classes
+
+    def _with_hand_kept_spill_code(self, found: RegisterClass) -> RegisterClass:
+        for rule in self._hand_kept.get("spill_code", ()):
+            if match := re.fullmatch(rule["classes"], found.name):
+                spill, reload = (match.expand(rule.get(key, "")) for key in ("spill", "reload"))
+                return replace(found, spill=spill, reload=reload, stack_id=rule.get("stack_id", ""))
+        return found
 
     @cached_property
     def _spill_operands(self) -> Mapping[str, list[str]]:

@@ -34,6 +34,8 @@ class SpillCode:
     reload: str
     size: int
     align: int
+    stack_id: str = ""
+    """Set for a slot whose size is multiplied by the processor's vector length."""
 
 
 def _first_word(operand: str) -> str:
@@ -108,7 +110,7 @@ class Idioms(Opcodes, Systems):
         found = self.class_on(register_class, system)
         if not found or not found.spill or not found.reload or not self._hand_kept.get("spills", True):
             return None
-        return SpillCode(found.spill, found.reload, found.spill_size, found.spill_align)
+        return SpillCode(found.spill, found.reload, found.spill_size, found.spill_align, found.stack_id)
 
     def slot_access(self, opcode: str, operand_texts: Sequence[str]) -> tuple[int, int] | None:
         """The operands of the register and the slot, if this loads or stores a whole stack slot and nothing else.

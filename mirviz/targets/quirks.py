@@ -74,8 +74,12 @@ class CodeQuirks:
     pic_base_readers: str = NEVER
     #: Whether a class of vectors shows that the processor has the extension whose registers it holds.
     classes_show_extensions: bool = False
-    #: The class of the floating-point and vector registers, on a target that the built-in allocators support.
-    vector_class: str = ""
+    #: A class for each bank of floating-point or vector registers, on a target that the built-in allocators support.
+    vector_classes: Sequence[str] = ()
+    #: Opcodes that read a vector configuration, which the pass `configures_vectors` sets up and names in them.
+    configured_vectors: str = NEVER
+    #: An instruction that sets some valid configuration, without which a vector cannot be copied.
+    any_vector_configuration: str = ""
     #: Patterns and replacements for spill code where slots cannot be aligned, and where the code uses wider vectors.
     unaligned_spills: Mapping[str, str] = field(default_factory=dict)
     wide_vector_spills: Mapping[str, str] = field(default_factory=dict)
@@ -107,6 +111,8 @@ class PassQuirks:
     assigns_registers: bool = True
     #: The pass that replaces copies of the flags, if those cannot be copied.
     lowers_flag_copies: str = ""
+    #: The pass that inserts the instructions which set the length and type of vectors.
+    configures_vectors: str = ""
 
 
 @dataclass(frozen=True)

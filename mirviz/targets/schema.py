@@ -58,6 +58,7 @@ _TYPES: dict[str, Any] = {
     ),
     "banks": _rules(title=str, rows=str, optional=(bool, False), has_limit=(bool, True), counts_as=(str, "")),
     "whole_writes": _rules(to=str, defines=str),
+    "spill_code": _rules(classes=str, spill=(str, ""), reload=(str, ""), stack_id=(str, "")),
     "renamed": _rules(old=str, new=str, drop_last=(bool, False)),
     "addresses": _rules(opcodes=str, base=str, after=(int, 0)),
     "condition_operands": _rules(opcodes=str, operand=int),
@@ -65,7 +66,8 @@ _TYPES: dict[str, Any] = {
 }
 #: Keys whose texts are regular expressions, at any depth.
 _PATTERNS = re.compile(
-    r"architectures|newer_registers|opcodes|base|old|in_masks|commuting|\w+_(?:moves|selects|readers)|(?:early|wide)_registers"
+    r"architectures|opcodes|classes|base|old|in_masks|commuting|configured_vectors|\w+_(?:moves|selects|readers)"
+    r"|(?:early|wide|newer)_registers"
 )
 
 

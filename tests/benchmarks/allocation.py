@@ -39,6 +39,9 @@ from tests.support.reading import read_function
 allocators_option = click.option(
     "--allocator", "allocators", multiple=True, default=BUILT_IN_ALLOCATORS, type=click.Choice(BUILT_IN_ALLOCATORS)
 )
+targets_option = click.option(
+    "--target", "targets", multiple=True, default=list(tools.TRIPLES), type=click.Choice([*tools.TRIPLES, *tools.RISCV])
+)
 
 
 @click.group(help=__doc__)
@@ -55,9 +58,10 @@ def main():
     type=click.Path(path_type=Path, exists=True),
     help="A folder for the compiled programs.",
 )
+@targets_option
 @allocators_option
-def checksums(programs, first_seed, kept_in, allocators):
-    done, wrong = dict.fromkeys(tools.TRIPLES, 0), 0
+def checksums(programs, first_seed, kept_in, targets, allocators):
+    done, wrong = dict.fromkeys(targets, 0), 0
     with tempfile.TemporaryDirectory() as folder:
         for seed in numbers(first_seed):
             for target in [target for target, number in done.items() if number < programs]:
@@ -74,7 +78,7 @@ def checksums(programs, first_seed, kept_in, allocators):
 
 
 @main.command()
-@click.option("--target", "targets", multiple=True, default=list(tools.TRIPLES))
+@targets_option
 @allocators_option
 def stb(targets, allocators):
     source, wrong = Path(__file__).with_name("stb_round_trip.c").read_text(), 0

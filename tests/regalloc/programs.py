@@ -27,6 +27,8 @@ class Program:
 def compile_c(source, target, folder, *flags, stop=BEFORE_PHI_ELIMINATION):
     ir = tools.c_to_ir(source, target, *flags)
     mir = tools.ir_to_mir(ir, stop, "-save-temp-labels")  # llc cannot read back labels that have no name
+    if target in tools.RISCV and target.endswith("v"):
+        mir = tools.llc(mir, target, "-run-pass=riscv-insert-vsetvli").stdout
     return Program(target, mir, tools.execute(tools.ir_to_mir(ir), target, folder, timeout=2))
 
 
@@ -62,7 +64,8 @@ def through(mir, passes, settings=None):
 
 
 def finish_and_run(mir, target, folder):
-    flags = ("-relocation-model=static", "-start-after=virtregrewriter", "-verify-machineinstrs")
+    start = "-start-after=virtregrewriter" + ",1" * (target in tools.RISCV)  # RISC-V has two rounds
+    flags = ("-relocation-model=static", start, "-verify-machineinstrs")
     return tools.execute(tools.llc(mir, target, *flags).stdout, target, folder, timeout=30)
 
 

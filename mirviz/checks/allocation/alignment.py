@@ -61,7 +61,8 @@ class BlockReader:
 
     def line(self, instruction: Instruction) -> CheckedInstruction:
         function, target, opcode = self._function, self._function.target, instruction.opcode
-        if instruction.is_debug or opcode == "BUNDLE" or opcode.startswith("LIFETIME_"):
+        is_for_copy = instruction.text == target.quirks.code.any_vector_configuration
+        if instruction.is_debug or opcode == "BUNDLE" or opcode.startswith("LIFETIME_") or is_for_copy:
             return CheckedInstruction(instruction, InstructionRole.NOTHING, {}, {}, (), (), ())
         reads: dict[int, Extents] = {}
         writes: dict[int, Extents] = {}

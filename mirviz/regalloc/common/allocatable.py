@@ -16,6 +16,7 @@ from mirviz.passes.edit import Refusal
 from mirviz.passes.lowering.interference import virtual_operands
 from mirviz.regalloc.common.exercise_registers import exercise_registers, named_registers
 from mirviz.regalloc.common.frame import pushes_arguments
+from mirviz.regalloc.common.vector_configuration import require_vector_configuration
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target, all_quirks
@@ -24,7 +25,6 @@ from mirviz.wording import listed
 
 _AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
-#: The targets whose reserved registers and spill code are known well enough, with the class of their vector registers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class ClassRegisters:
     registers: Mapping[int, str]
     covers: Mapping[int, int]
     width: int
+
+    @property
+    def may_overlap(self) -> bool:
+        """Whether two of the registers share a row, as tuples do that may start anywhere."""
+        return self.width > 1 and sum(self.covers.values()).bit_count() < self.width * len(self.covers)
 
     def clear_of(self, colours: int, rows: int) -> int:
         """Return those of the colours whose registers touch none of these rows."""
@@ -77,8 +82,8 @@ class AllocatableRegisters:
 
     def _set_up_target(self, function: Function) -> None:
         target = self.target
-        if not target.quirks.code.vector_class:
-            supported = ", ".join(name for name, quirks in all_quirks().items() if quirks.code.vector_class)
+        if not target.quirks.code.vector_classes:
+            supported = ", ".join(name for name, quirks in all_quirks().items() if quirks.code.vector_classes)
             reason = f"the built-in allocators support {supported} and exercises with no target, not {target.name}"
             sites = (site for site in function.sites() if any(op.is_virtual for op in site.instruction.operands))
             raise Refusal(reason, next(sites, None))
@@ -86,6 +91,7 @@ class AllocatableRegisters:
             raise Refusal("it has exception funclets, on entry to which no register holds its value")
         if function.header.frame_says("isCalleeSavedInfoValid") and function.has_virtual_registers:
             raise Refusal("its prologue has been inserted, so no more registers can be saved and no slot added")
+        require_vector_configuration(function)
         self._reserved = maybe_reserved(function)
         if pushes_arguments(function):  # the rewriter will say that the frame varies in size
             self._reserved |= target.aliases((target.base_pointer,))
@@ -94,10 +100,15 @@ class AllocatableRegisters:
         usual = {row for name in target.callee_saved(self._system) for row in _rows_of(name, target)}
         self._call_preserved = frozenset(usual - {target.quirks.code.link_register})
         self._within_limit: set[str] = set()
-        for bank in (target.general_class or "", target.quirks.code.vector_class):
+        for bank in self._banks:
             rows = [_rows_of(name, target)[0] for name in self._order(bank)]
             self._colours |= {row: len(self._colours) + index for index, row in enumerate(rows)}
             self._within_limit.update(self._first_k(rows, self.limit) if self.limit else rows)
+
+    @property
+    def _banks(self) -> tuple[str, ...]:
+        """A class for each bank of registers."""
+        return self.target.general_class or "", *self.target.quirks.code.vector_classes
 
     def _order(self, register_class: str) -> list[str]:
         """Return a class's usable registers. As in LLVM, those that would have to be saved come last."""
@@ -174,13 +185,13 @@ class AllocatableRegisters:
         if side.is_physical:
             return {self.colour_of(side.name): side.name}
         choices = self.choices(classes.get(side.name))
-        names = choices.registers.items() if choices.width == 1 else ()
+        names = choices.registers.items() if choices.width == 1 or not (side.subregister or choices.may_overlap) else ()
         return {colour: self.target.subregister(name, side.subregister) for colour, name in names}
 
     def spill_code(self, register_class: str | None) -> SpillCode | None:
         if self.is_exercise:
             return _EXERCISE_SPILL
-        code = self.target.spill_code(register_class or self.target.general_class or "")
+        code = self.target.spill_code(register_class or self.target.general_class or "", self._system)
         quirks = self.target.quirks.code
         rules = {
             **({} if self._aligns_slots else quirks.unaligned_spills),
@@ -195,7 +206,7 @@ class AllocatableRegisters:
         """The registers that the classes met so far hand out, under all their names; None if there is no limit."""
         if not self.limit:
             return None
-        banks = () if self.is_exercise else (self.target.general_class, self.target.quirks.code.vector_class)
+        banks = () if self.is_exercise else self._banks
         every = [*map(self.choices, banks), *self._choices.values()]
         return frozenset(name for choices in every for name in choices.registers.values())
 

@@ -1,6 +1,7 @@
 """Add spill slots to a function's stack frame, and tell how the frame is addressed."""
 
 from mirviz.mir import Function, OperandKind
+from mirviz.targets import SpillCode
 
 
 class Frame:
@@ -13,7 +14,11 @@ class Frame:
         numbers = (name.removeprefix("%stack.") for name in (*function.header.frame, *named))
         self._next = max((int(number) for number in numbers if number.isdecimal()), default=-1) + 1
 
-    def add(self, kind: str, **facts: int) -> str:
+    def add_spill_slot(self, code: SpillCode) -> str:
+        kind = {"stack-id": code.stack_id} if code.stack_id else {}
+        return self.add("spill-slot", size=code.size, alignment=code.align, **kind)
+
+    def add(self, kind: str, **facts: int | str) -> str:
         self.entries.append({key: str(fact) for key, fact in {"id": self._next, "type": kind, **facts}.items()})
         self._next += 1
         return f"%stack.{self._next - 1}"

@@ -20,6 +20,7 @@ from mirviz.regalloc.common.exercise_registers import named_registers
 from mirviz.regalloc.common.rewrite import rewrite
 from mirviz.regalloc.common.spill import SpillState, spill
 from mirviz.regalloc.common.textbook import textbook_constraints
+from mirviz.regalloc.common.vector_configuration import configure_vector_copies
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round
 from mirviz.timeline.notes import Note
 from mirviz.wording import counted, listed
@@ -124,8 +125,9 @@ class AllocationRound:
         record.add(DecisionKind.DONE, f"Every value has a register, and {used} used")
         slots = frozenset(self.spill_state.slots.values())
         available, preserved = self.allocatable.available, self.allocatable.preserved_in_exercise
+        rewritten = rewrite(self.function, registers)
         return replace(
-            compose_outcomes(self.original, [*self.spills, rewrite(self.function, registers)]),
+            compose_outcomes(self.original, [*self.spills, rewritten, configure_vector_copies(rewritten.function)]),
             allocation=Allocation(self.function, registers, slots, available, call_preserved=preserved),
             decisions=Decisions((*self.rounds, record)),
             notes=(self.allocatable.note, *map(Note, parameters_note(self.original))),

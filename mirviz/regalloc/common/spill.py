@@ -28,6 +28,7 @@ from mirviz.regalloc.common.allocatable import AllocatableRegisters
 from mirviz.regalloc.common.frame import Frame
 from mirviz.semantics.control import departures, is_landing_pad
 from mirviz.semantics.copies import is_plain_copy
+from mirviz.semantics.spills import memory_slots
 from mirviz.targets import SpillCode, Target
 from mirviz.timeline.step import EventKind
 
@@ -46,7 +47,7 @@ class SpillState:
 
     def is_transfer(self, line: Instruction, value: str) -> bool:
         """Return whether the instruction moves a piece to or from its own slot."""
-        return value in self.slots and line.memory.endswith(f" {self.slots[value]})")
+        return value in self.slots and any(slot == self.slots[value] for _, slot in memory_slots(line))
 
 
 class _Occurrence(NamedTuple):
@@ -83,8 +84,10 @@ def spill_instruction(code: SpillCode, kind: EventKind, register: str, slot: str
     opcode = target.opcode(parse_instruction(text).opcode)
     text += "".join(f", implicit-def dead {name}" for name in opcode.implicit_defs)
     text += "".join(f", implicit {name}" for name in opcode.implicit_uses)
-    memory = f"store (s{8 * code.size}) into" if is_store else f"load (s{8 * code.size}) from"
-    return parse_instruction(f"{text} :: ({memory} {slot})")
+    moved = f"<vscale x 1 x s{8 * code.size}>" if code.stack_id else f"s{8 * code.size}"
+    memory = f"store ({moved}) into" if is_store else f"load ({moved}) from"
+    aligned = f", align {code.align}" if code.stack_id else ""
+    return parse_instruction(f"{text} :: ({memory} {slot}{aligned})")
 
 
 def _occurrences(function: Function, values: Collection[str]) -> dict[str, list[_Occurrence]]:
@@ -234,7 +237,7 @@ class _Spiller:
         """Build the SPILL or RELOAD between a register and the slot of `value`, and add that slot if it is new."""
         code = require_spill_code(self.edit, self.allocatable, value, site)
         if value not in self.slots:
-            self.slots[value] = self.frame.add("spill-slot", size=code.size, alignment=code.align)
+            self.slots[value] = self.frame.add_spill_slot(code)
         return spill_instruction(code, kind, register, self.slots[value], self.function.target)
 
     def finish(self) -> tuple[Outcome, SpillState]:

@@ -194,7 +194,7 @@ class _EdgeCopies:
             self._decide(DecisionKind.COPY, f"{start} in {self.registers[spare]}, which is free", line, move)
         else:
             code = require_spill_code(self.edit, self._allocatable, move.result, move.phi)
-            spare = self.frame.add("spill-slot", size=code.size, alignment=code.align)
+            spare = self.frame.add_spill_slot(code)
             self.slots[spare] = spare
             line = self._spill_code(EventKind.SPILL, move.source, spare, move)
             self._decide(DecisionKind.COPY, f"{start} in {spare}, as no register is free", line, move, EventKind.SPILL)
