@@ -1,4 +1,4 @@
-"""RISC-V programs that mirviz allocated must pass LLVM's verifier, and print under qemu what LLVM's own build prints."""
+"""RISC-V programs that mirviz allocated must pass LLVM's verifier, and print what LLVM's own build prints."""
 
 import re
 
@@ -86,7 +86,8 @@ APART void groups(unsigned *p, int n) {
     a = V(vredsum_tu)(a, e, a, 32);
     odd = V(vmxor)(odd, V(vmsltu)(b, c, 8), 8);
   }
-  V(vse32)(p, a, 4); V(vse32)(odd, p + 4, b, 8); V(vse32)(p + 12, c, 8); V(vse32)(p + 20, d, 16); V(vse32)(p + 36, e, 32);
+  V(vse32)(p, a, 4); V(vse32)(odd, p + 4, b, 8); V(vse32)(p + 12, c, 8);
+  V(vse32)(p + 20, d, 16); V(vse32)(p + 36, e, 32);
 }
 APART void tuples(unsigned *p, int n) {
   vuint32m1x3_t a = V(vlseg3e32_v_u32m1x3)(p, 4), b = V(vlseg3e32_v_u32m1x3)(p + 12, 4);
