@@ -86,7 +86,8 @@ def stb(targets, allocators):
         for target in targets:
             program = compile_c(source, target, folder)
             assert program.output
-            wrong += _failures(program, "stb", folder, allocators, few=7)  # a tuple of four beside a pair
+            few = 9 if target == "aarch64" else 6  # it copies between two tuples of four
+            wrong += _failures(program, "stb", folder, allocators, few)
             print(f"{target}: {len(Module(program.mir).names)} functions, {wrong} wrong so far", flush=True)
     raise SystemExit(bool(wrong))
 

@@ -1,7 +1,10 @@
 """Programs that mirviz allocated must pass LLVM's verifier, and print what LLVM's own build prints."""
 
+from textwrap import dedent
+
 import pytest
 
+import mirviz
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes, with_allocator
 from tests.regalloc.programs import (
@@ -175,6 +178,19 @@ def test_code_that_cannot_be_handled_is_named(allocator, code, target, reason):
     step = step_after(f"bb.0:\n  {code}", allocator, target)
     assert reason in step.stopped
     assert step.function[step.problems[0].at].text in step.stopped
+
+
+def test_a_constant_that_is_written_into_a_part_of_a_tuple_is_proved():
+    code = """\
+    name: f
+    body: |
+      bb.0:
+        undef %0.qsub0:qq = LDRQui $sp, 0
+        %0.qsub1:qq = MOVIv2d_ns 255
+        ST2Twov16b %0, $sp
+    """
+    timeline = mirviz.load_text(dedent(code), target="aarch64", passes="color")
+    assert "implicit $q0_q1" in timeline[-1]["bb.0:1"] and timeline.score.ok
 
 
 def test_the_list_of_call_sites_follows_the_calls():

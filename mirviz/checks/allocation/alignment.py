@@ -97,7 +97,10 @@ class BlockReader:
             role, reads, writes = InstructionRole.MOVES, _only(reads, 1), _only(writes, 0)
         elif self._slots & {slot for _, slot in accessed} and len(moved) == 1 and _is_spill_code(instruction, target):
             role, reads, writes = InstructionRole.MOVES, _only(reads, min(reads, default=0)), _only(writes, moved[0])
-        elif self._rematerialises and all(instruction.operands[index].name in fixed for index in reads):
+        elif self._rematerialises and all(
+            instruction.operands[index].name in fixed or _keeps_other_parts(instruction, index, function)
+            for index in reads
+        ):
             stores_constant = any(instruction.operands[index].name in self._slots for index in writes)
             if stores_constant or (target.opcode(opcode).rematerializable and writes):
                 role = InstructionRole.CONSTANT
@@ -128,6 +131,13 @@ def _is_liveness_marker(instruction: Instruction, index: int, function: Function
     if operand.is_virtual:
         return any(other.name == operand.name and not other.is_implicit for other in instruction.defs)
     return any(other.name in target.subregisters(operand.name) for other in instruction.defs if not other.is_implicit)
+
+
+def _keeps_other_parts(instruction: Instruction, index: int, function: Function) -> bool:
+    """Return whether a use is the `implicit $q0_q1` that only keeps `$q0` live across a write to `$q1`."""
+    use = instruction.operands[index]
+    wholes = (i for i, other in enumerate(instruction.operands) if other.is_def and other.name == use.name)
+    return use.is_implicit and use.is_physical and any(_is_liveness_marker(instruction, i, function) for i in wholes)
 
 
 def pair_by_label(old: Sequence[int | None], new: Sequence[int | None]) -> list[tuple[int, int]]:
