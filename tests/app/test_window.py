@@ -57,6 +57,8 @@ def test_search_pan_zoom_and_the_minimap(app):
     assert app.viewpoint.site.instruction.is_phi  # and not %10 to %19
     canvas, minimap = app.window.cfg.canvas, app.window.cfg.minimap
     app.press("Esc", "0", "+", "+", "+")
+    canvas.redraw()  # on a busy machine, a zoom is first shown by stretching
+    canvas.repaint()
     origin = QPoint(canvas.origin)
     app.drag(canvas, QPoint(5, 200), 40, -70)
     assert canvas.origin == origin + QPoint(40, -70)
