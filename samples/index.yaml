@@ -86,6 +86,18 @@
     cross the call: AArch64 preserves enough registers for them, and x86 has to spill.'
   passes: hoist,phi-elim,two-address,coalesce,color
 
+- file: saved-registers.riscv.mir
+  title: Values that outlive a call (RISC-V, RV32)
+  watch: The pointer, the count and the sum cross the call, so color gives them s1, s2 and s3. Press J until two of them
+    are spilled.
+  passes: phi-elim,two-address,coalesce,color
+
+- file: vector-groups.riscv.mir
+  title: Groups of vector registers (RISC-V)
+  watch: Each widening doubles a value's group, from one register to four, and a group must start at a multiple of its
+    size. The mask must be in v0.
+  passes: phi-elim,two-address,coalesce,color
+
 - file: exercise.tac
   title: A textbook exercise to edit
   watch: It is three-address code. Press . to follow the allocator, J for one register fewer, Q to colour the graph

@@ -61,7 +61,8 @@ def with_matching_back_ends(a: tuple[str, Options], b: tuple[str, Options]) -> t
 
 
 def _clang(origin: Input, options: Options, language: Language, data: bytes) -> Compiler:
-    target = (f"--target={flags.triple_for(options.target)}",) if options.target else ()
+    triple = flags.triple_for(options.target) if options.target else ""
+    target = (f"--target={from_triple(triple).with_system(triple)}",) if triple else ()
     defaults = (*target, *(_WHOLE_PIPELINE if options.passes is None else _CHOSEN_PASSES))
     own = flags.overridden(defaults, options.flags)
     quirks = from_triple(flags.value_of("target", own)).quirks.compiler

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mirviz.targets.classes import RegisterClass
+from mirviz.targets.hand_kept import expand_register_list
 from mirviz.targets.systems import Systems
+from mirviz.targets.tables import remembered
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,13 +113,26 @@ class RegisterBanks(Systems):
         return tuple(map(narrowed, bank.rows))
 
     def label(self, register: str) -> str:
-        """The register's name in a manual: X29 for $fp."""
-        return str(self._hand_kept.get("labels", {}).get(register, register.lstrip("$").upper()))
+        """The register's name in a manual: X29 for $fp, and "x10 a0" where the ABI gives it a second name."""
+        name = self.abi_name(register)
+        usual = f"{register[1:].partition('_')[0]} {name}" if name else register.lstrip("$").upper()
+        return self._names_in("labels").get(register, usual)
+
+    def abi_name(self, register: str) -> str:
+        """What assembly calls the register, or the one that holds it, if that is not its number: a0 for $x10."""
+        return self._names_in("abi_names").get(self.widest(register), "")
+
+    @remembered
+    def _names_in(self, key: str) -> dict[str, str]:
+        lists = (map(expand_register_list, pair) for pair in self._hand_kept.get(key, {}).items())
+        return {register: name for registers, names in lists for register, name in zip(registers, names, strict=False)}
 
     def _row(self, whole: str) -> tuple[RegisterField, ...]:
         cells = [RegisterField(whole, self.label(whole), 0, self.registers[whole].size or 32)]
+        undrawn = self._listed(self._hand_kept.get("undrawn", ""))
         for index, part in self.parts(whole).items():
-            if not self.registers[part].artificial and (bits := self.bits(index)):
+            is_drawn = not self.registers[part].artificial and part not in undrawn
+            if is_drawn and (bits := self.bits(index)):
                 cells.append(RegisterField(part, self.label(part), bits.start, len(bits)))
         if cells[1:] and all(cell.size == 1 for cell in cells[1:]):  # a field of flags is as wide as they are
             cells[0] = replace(cells[0], size=max(cell.offset for cell in cells[1:]) + 1)

@@ -36,14 +36,14 @@ def _rules(**keys: Any) -> Any:
 _TEXTS = (
     "extends architectures general_class stack_pointer frame_pointer base_pointer flags_register rounding_registers "
     "exception_registers platform_register reserved reservable maybe_reserved optional arguments results containers "
-    "jump unreserved"
+    "jump unreserved undrawn"
 )
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_TEXTS.split(), str),
     **dict.fromkeys(("guess_order", "stack_alignment", "always"), int),
     **dict.fromkeys(("spills", "flagged_moves"), bool),
     **dict.fromkeys(("conditions", "newer_registers"), list[str]),
-    **dict.fromkeys(("reserved_by", "labels", "only_with_index", "swaps"), dict[str, str]),
+    **dict.fromkeys(("reserved_by", "labels", "abi_names", "only_with_index", "swaps"), dict[str, str]),
     **Quirks.__annotations__,
     "moves": dict[str, list[str]],
     "on": dict[str, dict[str, str | int]],

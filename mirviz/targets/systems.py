@@ -32,8 +32,16 @@ class Systems(Classes):
     @cached_property
     def usual_triple(self) -> str:
         """The triple that the target's name stands for: the first probed one that begins with it, or else the first."""
-        triples = [str(facts["triple"]) for facts in self._generated("systems")] or [self.name]
+        triples = self._probed_triples or [self.name]
         return next((triple for triple in triples if triple.partition("-")[0] == self.name), triples[0])
+
+    def with_system(self, triple: str) -> str:
+        """The first probed triple of a bare architecture, for which clang would have no C library. Others stay."""
+        return next((probed for probed in self._probed_triples if probed.partition("-")[0] == triple), triple)
+
+    @property
+    def _probed_triples(self) -> list[str]:
+        return [str(facts["triple"]) for facts in self._generated("systems")]
 
     @remembered
     def _system(self, system: str) -> dict[str, Any]:

@@ -18,10 +18,11 @@ class Bar(NamedTuple):
     name: str
     segments: Sequence[Segment]
     lane: str = ""
+    abi_name: str = ""
 
     @property
     def title(self) -> str:
-        return f"{self.name}.{self.lane}" if self.lane else self.name
+        return f"{self.name}.{self.lane}" if self.lane else f"{self.name} {self.abi_name}".rstrip()
 
 
 class Track(NamedTuple):
@@ -39,7 +40,7 @@ def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[T
             if inside := list(segments_between(segments, first, last)):
                 inside[0] = inside[0]._replace(start=max(inside[0].start, first))
                 inside[-1] = inside[-1]._replace(end=min(inside[-1].end, last))
-                yield Bar(name, inside, lane)
+                yield Bar(name, inside, lane, step_ranges.function.target.abi_name(name))
 
     values = [bar for name in step_ranges.ranges.values for bar in bars(name)]
     places = [bar for name in (*step_ranges.physical, *step_ranges.ranges.slots) for bar in bars(name)]
