@@ -10,6 +10,11 @@
   watch: phi-node-elimination puts copies on every edge into the loop, and twoaddressinstruction adds more for the tied
     operands. register-coalescer removes most.
 
+- file: logs/fibonacci.riscv.log
+  title: LLVM turns PHIs into copies (RISC-V)
+  watch: phi-node-elimination puts copies on every edge into the loop, and register-coalescer removes most. A zero is a
+    copy of the register that always holds one.
+
 - file: logs/across-a-call.aarch64.log
   title: LLVM spills around a call (AArch64)
   watch: Twelve values live across a call that preserves ten registers. greedy spills two, and prologepilog saves the
@@ -20,6 +25,11 @@
   watch: Twelve values live across a call that preserves six registers. greedy spills six, and folds their reloads into
     the arithmetic.
 
+- file: logs/across-a-call.riscv.log
+  title: LLVM saves registers around a call (RISC-V)
+  watch: Twelve values live across a call that preserves twelve registers, s0 to s11. The second greedy spills none, and
+    prologepilog saves all twelve and ra.
+
 - file: logs/interpreter.aarch64.log
   title: LLVM reshapes a switch (AArch64)
   watch: The switch is a tree of comparisons. early-ifcvt joins two of its cases with a select, and block-placement
@@ -29,6 +39,11 @@
   title: LLVM reshapes a switch (x86)
   watch: The switch is a jump table. early-tailduplication gives every case its own copy of the indirect jump, so each
     case leads straight to the next.
+
+- file: logs/interpreter.riscv.log
+  title: LLVM reshapes a switch (RISC-V)
+  watch: The switch is a jump table. early-tailduplication gives every case its own copy of the indirect jump, and
+    riscv-opt-w-instrs removes a needless sign extension.
 
 # IR is compiled when it is opened: by llc, or by the embedded LLVM where there is none.
 

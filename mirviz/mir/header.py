@@ -24,6 +24,12 @@ class FrameObject:
     #: None where the input does not tell: a dump lists spill slots and variables alike.
     is_spill_slot: bool | None
     variable: str = ""
+    #: Whether its size is multiplied by the processor's vector length.
+    is_scalable: bool = False
+
+    @property
+    def size_text(self) -> str:
+        return "" if self.size is None else f"{'vscale × ' * self.is_scalable}{self.size} bytes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +89,7 @@ class Header:
                 _integer(entry.get("offset")),
                 None if entry.get("type") == "unknown" else entry.get("type") == "spill-slot",
                 _text(entry.get("name")),
+                _text(entry.get("stack-id")).startswith("scalable"),
             )
             for key, prefix in (("fixedStack", "fixed-stack"), ("stack", "stack"))
             for entry in self.entries(key)

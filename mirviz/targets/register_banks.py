@@ -23,6 +23,8 @@ class RegisterField:
     label: str
     offset: int
     size: int
+    width: str = ""
+    """The manual's name for its size, if each processor chooses that; `size` is then the least."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +38,17 @@ class Bank:
     """False if the tables cannot tell how many of them a function may use."""
     counts_as: str = ""
     """The title of the bank whose pressure they add to, where their classes do not show it."""
+    width: str = ""
+    """As for a `RegisterField`."""
 
 
 class RegisterBanks(Systems):
     @cached_property
     def banks(self) -> tuple[Bank, ...]:
-        return tuple(replace(bank, rows=tuple(map(self._row, wholes))) for bank, wholes in self._bank_lists)
+        return tuple(
+            replace(bank, rows=tuple(self._row(whole, bank.width) for whole in wholes))
+            for bank, wholes in self._bank_lists
+        )
 
     @cached_property
     def _bank_lists(self) -> list[tuple[Bank, tuple[str, ...]]]:
@@ -127,8 +134,8 @@ class RegisterBanks(Systems):
         lists = (map(expand_register_list, pair) for pair in self._hand_kept.get(key, {}).items())
         return {register: name for registers, names in lists for register, name in zip(registers, names, strict=False)}
 
-    def _row(self, whole: str) -> tuple[RegisterField, ...]:
-        cells = [RegisterField(whole, self.label(whole), 0, self.registers[whole].size or 32)]
+    def _row(self, whole: str, width: str) -> tuple[RegisterField, ...]:
+        cells = [RegisterField(whole, self.label(whole), 0, self.registers[whole].size or 32, width)]
         undrawn = self._listed(self._hand_kept.get("undrawn", ""))
         for index, part in self.parts(whole).items():
             is_drawn = not self.registers[part].artificial and part not in undrawn

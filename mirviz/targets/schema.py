@@ -18,6 +18,7 @@ _Convention = TypedDict(
         "mask": NotRequired[str],
         "saves": NotRequired[str],
         "also": NotRequired[str],
+        "adds": NotRequired[str],
         "not": NotRequired[str],
     },
 )
@@ -56,7 +57,9 @@ _TYPES: dict[str, Any] = {
         attributes=(dict[str, str], {}),
         own_units=(str, ""),
     ),
-    "banks": _rules(title=str, rows=str, optional=(bool, False), has_limit=(bool, True), counts_as=(str, "")),
+    "banks": _rules(
+        title=str, rows=str, optional=(bool, False), has_limit=(bool, True), counts_as=(str, ""), width=(str, "")
+    ),
     "whole_writes": _rules(to=str, defines=str),
     "spill_code": _rules(classes=str, spill=(str, ""), reload=(str, ""), stack_id=(str, "")),
     "renamed": _rules(old=str, new=str, drop_last=(bool, False)),

@@ -143,13 +143,14 @@ class Systems(Classes):
     def saved_under(self, words: Collection[str], system: str = "") -> tuple[str, ...]:
         """What a function must save, given the names of its calling convention and its attributes."""
         usual = self.callee_saved(system)
-        rules = (rule for rule in self._hand_kept.get("conventions", ()) if any(word in words for word in rule["for"]))
-        rule: dict[str, str] = next(rules, {})
+        rules = [rule for rule in self._hand_kept.get("conventions", ()) if any(word in words for word in rule["for"])]
+        rule: dict[str, str] = next((rule for rule in rules if "adds" not in rule), {})
         if "mask" in rule:
             preserved = self._preserved(rule["mask"])
             inner = {part for name in preserved for part in self.parts(name).values()}
             return tuple(name for name in preserved if name not in inner)
         saved = self._existing(rule["saves"]) if "saves" in rule else (*usual, *self._existing(rule.get("also", "")))
+        saved += self._existing(" ".join(each.get("adds", "") for each in rules))
         return tuple(name for name in dict.fromkeys(saved) if name not in self._existing(rule.get("not", "")))
 
     def argument_registers(self, system: str = "") -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Each sample is valid MIR, and shows what the gallery says that it shows."""
 
+import re
+
 import pytest
 import yaml
 
@@ -10,7 +12,7 @@ from tests.support import tools
 #: A file's first entry; later ones show it with other passes.
 INDEX = {entry["file"]: entry for entry in reversed(yaml.safe_load((SAMPLES / "index.yaml").read_text()))}
 #: Not the exercises, whose opcodes are made up.
-REAL = [name for name in INDEX if name.endswith((".aarch64.mir", ".x86.mir"))]
+REAL = [name for name in INDEX if name.endswith((".aarch64.mir", ".x86.mir", ".riscv.mir"))]
 #: For each step in order, the kind of event that the sample is about and how many there are.
 STORIES = {
     "chain-reaction": [("phi-removed", 2), ("removed", 1), ("csel-folded", 1), ("removed", 2)],
@@ -32,9 +34,14 @@ def test_the_index_lists_every_sample():
 
 
 @pytest.mark.parametrize("name", REAL)
-def test_llc_compiles_it_under_the_verifier(name):
+def test_llc_compiles_it_under_the_verifier(mirviz, name):
     text = (SAMPLES / name).read_text()
-    assert "ret" in tools.llc(text, Module(text).triple, "-start-after=finalize-isel", "-verify-machineinstrs").stdout
+    start = "-start-after=finalize-isel"
+    if name.startswith("vector-groups"):  # LLVM would insert its vsetvli instructions again
+        tools.llc(text, Module(text).triple, "-mattr=+v", "-run-pass=none", "-verify-machineinstrs")
+        text, start = mirviz("run", SAMPLES / name).stdout, "-start-after=virtregrewriter,1"
+    features = re.findall(r"-mattr=\S+", (SAMPLES / name).read_text())
+    assert "ret" in tools.llc(text, Module(text).triple, *features, start, "-verify-machineinstrs").stdout
 
 
 @pytest.mark.parametrize("target", ["aarch64", "x86"])

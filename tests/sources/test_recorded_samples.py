@@ -10,9 +10,10 @@ RECORDED = [each for each in yaml.safe_load((SAMPLES / "pipelines.yaml").read_te
 LISTED = [entry["file"] for entry in RECORDED]
 
 
-def test_every_program_is_recorded_for_both_targets():
+def test_every_program_is_recorded_for_each_target():
     programs = (path.stem for path in SAMPLES.glob("*.c"))
-    assert set(LISTED) == {f"logs/{name}.{target}.log" for name in programs for target in ("x86", "aarch64")}
+    targets = ("x86", "aarch64", "riscv")
+    assert set(LISTED) == {f"logs/{name}.{target}.log" for name in programs for target in targets}
 
 
 @pytest.mark.parametrize("entry", RECORDED, ids=LISTED)

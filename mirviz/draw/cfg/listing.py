@@ -78,7 +78,7 @@ def _successors(block: Block) -> Spans:
 def _describe(item: FrameObject) -> Spans:
     facts = (
         "spill slot" if item.is_spill_slot else item.variable,
-        f"{item.size} bytes" if item.size is not None else "",
+        item.size_text,
         f"align {item.alignment}" if item.alignment else "",
         f"at {item.offset:+}" if item.offset else "",
     )

@@ -200,9 +200,9 @@ class LiveRangeChart(Picture):
             return
         for start, end in segments if bar.name[0] == "$" else ():
             if name := self._step_ranges.value_written(bar.name, start):
-                reach = start + (text_width(name, SMALL) + 12) / self._tick
+                reach = (start | 1) + (text_width(name, SMALL) + 12) / self._tick
                 if reach <= end and not self._step_ranges.marks(bar.name, range(start // 2 + 1, int(reach) // 2 + 1)):
-                    yield label(self._x(start) + self._tick / 2 + 6, y - 6.6, name, "ink", SMALL)
+                    yield label(self._x(start | 1) + self._tick / 2 + 6, y - 6.6, name, "ink", SMALL)
         if is_named:
             yield label(self._x(bar.segments[-1].end) + 3, y - 6.8, bar.title, value_colour(bar.name), NAME_SIZE)
         fills = (RangeMark.DEF, RangeMark.SPILL if is_slot(bar.name) else RangeMark.RELOAD)

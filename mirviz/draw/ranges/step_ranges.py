@@ -46,6 +46,9 @@ class StepRanges:
         }
         if (flags := self.function.target.flags_register) in found:
             found[flags] = tuple(each for each in found[flags] if each.end - each.start > 1)
+        # The members of a vector group stand together, whichever of them is used first.
+        vectors = [row[0].register for bank in self.function.target.banks if bank.width for row in bank.rows]
+        found |= {name: found.pop(name) for name in vectors if name in found}
         return {name: segments for name, segments in found.items() if segments}
 
     def segments(self, name: str) -> tuple[Segment, ...]:

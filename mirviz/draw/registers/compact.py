@@ -93,7 +93,7 @@ def _row_shapes(row: RegisterRow, rect: Rect, contents: RegisterFileContents, is
     key, alias, middle = ROLES[row.role], alias_in_use(row), rect.y + rect.height / 2
     name = next(cell.label for cell in row.cells if cell.register == alias)
     is_held = any(value.status is not ValueStatus.OVER for value in row.row_values)
-    chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6))
+    chip = max(52 if is_slot(row.name) else 42, text_width(name, _NAME) + (13 if key.mark else 6) + 4 * (" " in name))
     yield Box(*rect, field_fill(row, contents), "border/60", 0.8, 3, row.offered is False)
     yield Box(rect.x, rect.y, chip, rect.height, f"{key.colour}/{38 if is_held else 13}", radius=3)
     yield label(rect.x + 3, middle - 6.7, name, "ink" if is_held else "muted", _NAME, is_held)

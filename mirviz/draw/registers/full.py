@@ -172,9 +172,9 @@ def _cell_rect(cell: RegisterField, row: RegisterRow, rect: Rect, bits: float) -
 
 
 def _ruler(row: RegisterRow, x: float, y: float, bits: float) -> Iterator[Shape]:
-    size = row.cells[0].size
+    size, width = row.cells[0].size, row.cells[0].width
     for top in {cell.offset + cell.size for cell in row.cells}:
-        yield label(x + bits * (1 - top / size) + 1, y, str(top - 1), "faint", 8)
+        yield label(x + bits * (1 - top / size) + 1, y, f"{width}-1" if width else str(top - 1), "faint", 8)
     yield label(x + bits - 6, y, "0", "faint", 8)
 
 

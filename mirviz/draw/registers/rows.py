@@ -166,7 +166,7 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
 
 def _slot_row(function: Function, name: str) -> RegisterRow:
     slot = function.header.frame.get(name)
-    size = f"{slot.size} bytes" if slot and slot.size else ""
+    size = slot.size_text if slot and slot.size else ""
     return RegisterRow((RegisterField(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (RegisterRole.NONE,), size)
 
 

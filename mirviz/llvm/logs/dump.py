@@ -202,4 +202,6 @@ def _header(text: str) -> Header:
 
 def _frame_object(number: int, fields: str) -> dict[str, str]:
     found = {key: match[1] or "0" for key, form in _FRAME_FIELDS.items() if (match := re.search(form, fields))}
+    if fields.startswith("id=2 "):  # LLVM's TargetStackID::ScalableVector
+        found["stack-id"] = "scalable-vector"
     return {"id": str(number), "type": "variable-sized" if "variable sized" in fields else "unknown", **found}
