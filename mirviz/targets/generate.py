@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mirviz.errors import MirvizError
+from mirviz.processes import split_command
 from mirviz.targets.hand_kept import hand_kept
 from mirviz.targets.search_path import FORMAT, GENERATED_FILES, MANIFEST, SHIPPED, checksum, target_folders
 
@@ -83,7 +83,7 @@ def _compile(llvm_config: str, work: Path) -> Path:
     if not any(Path(flag[2:], "llvm/CodeGen/TargetInstrInfo.h").is_file() for flag in flags if flag.startswith("-I")):
         raise MirvizError(f"has no headers; install them (on Debian, llvm-{version[1]}-dev)", llvm_config)
     installed = ([name] for name in ("c++", "g++", "clang++") if shutil.which(name))
-    if not (compiler := shlex.split(os.environ.get("CXX", "")) or next(installed, [])):
+    if not (compiler := split_command(os.environ.get("CXX", "")) or next(installed, [])):
         raise MirvizError("no C++ compiler was found; install one, or name it in the variable CXX")
     standard = [] if any(re.fullmatch(r"-std=\w+\+\+2\w", flag) for flag in flags) else ["-std=c++17"]
     libraries = [*ask("--ldflags", "--libs", "--system-libs"), f"-Wl,-rpath,{' '.join(ask('--libdir'))}"]

@@ -15,18 +15,8 @@ from mirviz.mir import Function
 from mirviz.regalloc.greedy import sentences
 from mirviz.regalloc.greedy.positions import CodePositions, SlotIndexes, overlap
 from mirviz.regalloc.greedy.record import GreedyRound, LiveInterval, Parent, QueueEntry, released
-from mirviz.regalloc.greedy.turns import (
-    INTERVAL,
-    Spill,
-    Split,
-    SplitKind,
-    Stage,
-    Turn,
-    TurnKind,
-    number_of,
-    read_turns,
-    segments_of,
-)
+from mirviz.regalloc.greedy.turn_reader import INTERVAL, number_of, read_turns, segments_of
+from mirviz.regalloc.greedy.turns import Spill, Split, SplitKind, Stage, Turn, TurnKind
 from mirviz.timeline.decisions import Decision, DecisionKind, Decisions
 from mirviz.wording import name_order, shortened
 
