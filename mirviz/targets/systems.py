@@ -87,6 +87,11 @@ class Systems(Classes):
         keys = ("size", "spill_size", "spill_align", "spill", "reload")
         return replace(self.classes[name], **dict(zip(keys, storage, strict=True)))
 
+    @cached_property
+    def word_size_varies(self) -> bool:
+        """Whether it takes a triple to tell how wide the general registers are."""
+        return any(self.general_class in facts.get("storage", {}) for facts in self._generated("systems"))
+
     @remembered
     def reserved(self, system: str = "") -> frozenset[str]:
         """The registers that the system reserves in every function. `semantics.reserved` has a function's own."""

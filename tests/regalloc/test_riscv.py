@@ -176,6 +176,13 @@ def test_a_vector_is_copied_only_under_a_valid_configuration():
     assert opcodes == ["PseudoVSETIVLI", "COPY", "COPY", "COPY", "PseudoCALL", "PseudoVSETIVLI", "COPY", "PseudoRET"]
 
 
+@pytest.mark.parametrize(("target", "store"), [(None, "SD"), ("riscv64", "SD"), ("riscv32", "SW")])
+def test_a_width_that_no_triple_gives_is_said_to_be_assumed(target, store):
+    step = step_after("bb.0:\n  %0:gpr = COPY $x10\n  PseudoCALL @f, csr_noregs\n  $x10 = COPY %0", "color", target)
+    assert lines(step)[0].startswith(store)
+    assert any("riscv64" in note.text for note in step.notes) == (target is None)
+
+
 @pytest.mark.parametrize(("target", "outcome"), [("riscv64", "no spill code"), ("riscv32", "PseudoRV32ZdinxSD")])
 def test_a_pair_is_spilled_only_where_its_halves_have_32_bits(target, outcome):
     code = "bb.0:\n  %0:gprpair = COPY $x10_x11\n  PseudoCALL @f, csr_noregs\n  $x10_x11 = COPY %0"

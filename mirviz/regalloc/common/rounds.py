@@ -130,8 +130,14 @@ class AllocationRound:
             compose_outcomes(self.original, [*self.spills, rewritten, configure_vector_copies(rewritten.function)]),
             allocation=Allocation(self.function, registers, slots, available, call_preserved=preserved),
             decisions=Decisions((*self.rounds, record)),
-            notes=(self.allocatable.note, *map(Note, parameters_note(self.original))),
+            notes=(self.allocatable.note, *map(Note, (*parameters_note(self.original), *self._width_note()))),
         )
+
+    def _width_note(self) -> list[str]:
+        target = self.function.target
+        is_guessed = self.spill_state.slots and not self.function.triple and target.word_size_varies
+        text = f"No triple is given, so the spill code is for {target.usual_triple}; --target chooses another."
+        return [text] if is_guessed else []
 
     def too_few_registers(self, value: str) -> Refusal:
         """Return the refusal for a value that lives for only one instruction and still finds no register."""
