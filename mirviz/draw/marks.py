@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Shape, Span, Spans
+from mirviz.draw.syntax import may_be_hidden
 from mirviz.mir import Block, Instruction
 from mirviz.timeline.infer.instruction_keys import changed_operands
 from mirviz.timeline.step import Event
+from mirviz.wording import shortened
 
 #: A line that the step removed or rewrote, shown struck out: its id, and the line.
 Ghost = tuple[int, Instruction]
 _NONE: frozenset[int] = frozenset()
+_LONGEST_TAG = 36
 
 
 class Arrow(NamedTuple):
@@ -46,7 +49,7 @@ class LayoutMarks:
 
     #: Before the instruction with this id, or at the end of the block with this id.
     ghosts: dict[int, list[Ghost]] = field(default_factory=lambda: defaultdict(list))
-    #: After an instruction's text, or at the right of a block's title.
+    #: After an instruction's text, the most important first; or at the right of a block's title.
     badges: dict[int, list[Span]] = field(default_factory=lambda: defaultdict(list))
     #: Lines under an instruction, or under a block's title.
     notes: dict[int, list[Spans]] = field(default_factory=lambda: defaultdict(list))
@@ -66,8 +69,8 @@ class LayoutMarks:
 
     def must_show(self, subject: int, line: Instruction) -> frozenset[int]:
         shown = self.shown.get(subject, _NONE)
-        if subject in self.earlier and any(operand.is_implicit for operand in line.operands):
-            return shown.union(index for index in self.changed(subject, line) if line.operands[index].is_implicit)
+        if subject in self.earlier and any(map(may_be_hidden, line.operands)):
+            return shown.union(index for index in self.changed(subject, line) if may_be_hidden(line.operands[index]))
         return shown
 
     def note(
@@ -75,6 +78,10 @@ class LayoutMarks:
     ) -> None:
         lines = textwrap.wrap(text, width, initial_indent=f" {mark} ", subsequent_indent="   ")
         (self.footers if at_end else self.notes)[subject] += [(Span(line, colour),) for line in lines]
+
+    def tag(self, subject: int, text: str, colour: str) -> None:
+        """Add a short badge that goes before the line's others."""
+        self.badges[subject].insert(0, Span(shortened(text, _LONGEST_TAG), colour))
 
     def show(self, subject: int, operands: Iterable[int] = ()) -> None:
         self.shown[subject] = self.shown.get(subject, _NONE).union(operands)

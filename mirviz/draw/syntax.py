@@ -2,12 +2,14 @@
 
 Compact text names masks, decodes conditions, and leaves out what is the same on most lines: memory operands, debug
 locations, `renamable`, dead implicit defs, the stack pointer on calls, the classes and ties that a dump repeats on each
-use, and the operands of a BUNDLE. The compact text of a three-address exercise is its own notation.
+use, and the operands of a BUNDLE. It writes an address of five operands as one expression. The compact text of a
+three-address exercise is its own notation.
 """
 
 import re
 from functools import lru_cache
 
+from mirviz.draw.addresses import address_operands, address_spans
 from mirviz.draw.shapes import Span, Spans
 from mirviz.mir import Block, Function, Instruction, Operand, OperandKind
 from mirviz.mir.demangling import short_name
@@ -51,22 +53,36 @@ def is_hidden(instruction: Instruction) -> bool:
     return instruction.opcode in HIDDEN_OPCODES
 
 
+def may_be_hidden(operand: Operand) -> bool:
+    """Return whether compact text leaves such an operand out of some lines."""
+    return operand.kind is OperandKind.NO_REGISTER or operand.number in (0, 1) or operand.is_implicit
+
+
 def instruction_lines(
-    instruction: Instruction, function: Function, exact: bool, width: int, whole: frozenset[int] = _NONE
+    instruction: Instruction,
+    function: Function,
+    exact: bool,
+    width: int,
+    whole: frozenset[int] = _NONE,
+    hide_classes: bool = False,
 ) -> tuple[tuple[Spans, ...], int]:
     """Return the text wrapped to `width`, and its longest line's length. Operands in `whole` always show."""
     if function.is_three_address and not exact:
         return wrap(_statement_spans(instruction, function), width)
-    return _mir_lines(instruction, function.target, function.triple, exact, width, whole)
+    return _mir_lines(instruction, function.target, function.triple, exact, width, whole, hide_classes)
 
 
 def instruction_spans(
-    instruction: Instruction, function: Function, exact: bool = False, whole: frozenset[int] = _NONE
+    instruction: Instruction,
+    function: Function,
+    exact: bool = False,
+    whole: frozenset[int] = _NONE,
+    hide_classes: bool = False,
 ) -> Spans:
     """Return an instruction of a function as coloured text."""
     if function.is_three_address and not exact:
         return _statement_spans(instruction, function)
-    return _mir_spans(instruction, function.target, function.triple, exact, whole)
+    return _mir_spans(instruction, function.target, function.triple, exact, whole, hide_classes)
 
 
 def _statement_spans(instruction: Instruction, function: Function) -> Spans:
@@ -87,12 +103,20 @@ def _statement_spans(instruction: Instruction, function: Function) -> Spans:
 
 @lru_cache(maxsize=1 << 15)
 def _mir_lines(
-    instruction: Instruction, target: Target, system: str, exact: bool, width: int, whole: frozenset[int]
+    instruction: Instruction,
+    target: Target,
+    system: str,
+    exact: bool,
+    width: int,
+    whole: frozenset[int],
+    hide_classes: bool,
 ) -> tuple[tuple[Spans, ...], int]:
-    return wrap(_mir_spans(instruction, target, system, exact, whole), width)
+    return wrap(_mir_spans(instruction, target, system, exact, whole, hide_classes), width)
 
 
-def _mir_spans(instruction: Instruction, target: Target, system: str, exact: bool, whole: frozenset[int]) -> Spans:
+def _mir_spans(
+    instruction: Instruction, target: Target, system: str, exact: bool, whole: frozenset[int], hide_classes: bool
+) -> Spans:
     """Colour a line of MIR or IR. `system` is the triple, which tells equal register masks apart."""
     if instruction.is_ir:
         return _ir_spans(instruction, exact)
@@ -102,10 +126,15 @@ def _mir_spans(instruction: Instruction, target: Target, system: str, exact: boo
     rest: list[Span] = []
     condition = None if exact else target.condition_operand(instruction.opcode)
     is_folded = instruction.opcode == HEADER and not exact
+    address = range(0) if exact else address_operands(instruction, target)
+
+    def spans_of(index: int) -> Spans:
+        return _operand_spans(instruction.operands[index], index, target, system, exact, index in whole, hide_classes)
+
     for index, operand in enumerate(instruction.operands):
-        if is_folded and index not in whole:
+        if (is_folded and index not in whole) or (index in address and index != address.start):
             continue
-        spans = _operand_spans(operand, index, target, system, exact, index in whole)
+        spans = address_spans(instruction, address, whole, spans_of) if index in address else spans_of(index)
         if index == condition and (name := target.condition(instruction.opcode, index, operand.name)):
             spans = (Span(name, "literal", True, index),)
         if spans:
@@ -166,7 +195,9 @@ def value_colour(name: str) -> str:
 
 
 @lru_cache(maxsize=1 << 15)
-def _operand_spans(operand: Operand, index: int, target: Target, system: str, exact: bool, whole: bool) -> Spans:
+def _operand_spans(
+    operand: Operand, index: int, target: Target, system: str, exact: bool, whole: bool, hide_classes: bool
+) -> Spans:
     if not operand.is_register:
         return (
             Span(
@@ -186,7 +217,8 @@ def _operand_spans(operand: Operand, index: int, target: Target, system: str, ex
         return ()
     else:
         before = flag_text(operand.flags - {"renamable"})
-        after = f":{operand.register_class}" if operand.is_def and operand.register_class not in (None, "_") else ""
+        has_class = operand.is_def and operand.register_class not in (None, "_") and (whole or not hide_classes)
+        after = f":{operand.register_class}" if has_class else ""
         after += f"({operand.type})" if operand.is_def and operand.type else ""
     value = operand.value if exact else compact_names(operand.value, target)
     parts = ((before, "faint"), (value, value_colour(operand.name)), (after, "faint"))

@@ -54,6 +54,8 @@ class CodeQuirks:
     parallel_bundles: bool = False
     #: Whether compact text writes `$v4_v5_v6` as `$v[4:6]`.
     tuples_as_ranges: bool = False
+    #: The class of the last of an address's five operands: base, scale, index, displacement and segment.
+    segment_class: str = ""
     #: Whether the members of a tuple that are not live are free for other values (sub-register liveness).
     tracks_lanes: bool = False
     #: Conditional branches that LLVM wrongly marks as never falling through.

@@ -53,6 +53,8 @@ class ViewState:
     run_args: str | None = None
     #: The index of the chosen instruction in that run. None shows the whole run.
     run_position: int | None = None
+    #: Whether compact text leaves out the register class of each def.
+    hide_classes: bool = False
 
     def to_json(self) -> dict[str, object]:
         """Return the settings that differ from their defaults, as JSON data under their `--state` names."""

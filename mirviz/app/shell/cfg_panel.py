@@ -1,10 +1,11 @@
 """The CFG panel. Between steps, the block in focus keeps its place on the screen, and the rest is animated."""
 
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QEasingCurve, QPoint, QTimer, QVariantAnimation
+from PySide6.QtCore import QEasingCurve, QPoint, QRectF, QTimer, QVariantAnimation
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout
 
@@ -18,14 +19,18 @@ from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.legend_strip import LegendStrip
 from mirviz.app.widgets.panel import Panel
 from mirviz.draw.cfg.code_picture import CodePicture
+from mirviz.draw.cfg.framing import first_change, frame
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.picture import contains
+from mirviz.draw.shapes import LINE
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.layout import Rect
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 READABLE = 0.62
+#: The view zooms out this far to show the whole loop round what the user goes to.
+_LEAST_FOR_LOOP = 0.7
 _ANIMATION_MS = 220
 _IDLE_MS = 40  # after the painting, and before the other panels ask their questions
 _MOST_RECENT = 3
@@ -52,7 +57,8 @@ class CfgPanel(Panel):
         self._prefetch = BackgroundTask(self)
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self._prefetch_next_step)
-        self._reveal_pending = False
+        #: How to scroll once the picture that is awaited has come.
+        self._pending_scroll: Callable[[], None] | None = None
         self.busy_overlay = BusyOverlay(self.canvas, "", 120)
         self.busy_overlay.cover()
         beside = QHBoxLayout()
@@ -154,13 +160,13 @@ class CfgPanel(Panel):
             old.viewpoint.markup.regions != viewpoint.markup.regions and self.canvas.fitted is not None
         ):
             self.fit(READABLE)
-            self._reveal_pending = True
+            self._pending_scroll = self.reveal
         elif old.viewpoint.markup.offsets != viewpoint.markup.offsets:
             self.canvas.fitted = None
-        elif old.boxes is not picture.boxes:
+        elif old.boxes is not picture.boxes or old.viewpoint.index != viewpoint.index:
             self._keep_place(old, picture)
-        if self._reveal_pending:
-            self.reveal()
+        if self._pending_scroll:
+            self._pending_scroll()
         self.minimap.follow()
 
     def fit(self, least: float = 0.0) -> None:
@@ -171,13 +177,37 @@ class CfgPanel(Panel):
                 self.canvas.fit(0.9, focus=next(box for node, box in picture.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
-        self._reveal_pending = self.code_picture is None or self.background.is_busy
-        if (
-            self.code_picture
-            and not self._reveal_pending
-            and (rect := self.code_picture.locate(self.code_picture.viewpoint.selection))
-        ):
+        """Put the selection in the middle, with its loop. A graph that is readable and all in view stays as it is."""
+        if picture := self._picture_or_wait(self.reveal):
+            canvas, area = self.canvas, self.canvas.area
+            is_readable = canvas.magnification >= READABLE * 0.9
+            if not (is_readable and contains(area, 0, 0) and contains(area, picture.width - 1, picture.height - 1)):
+                scale = canvas.scale if is_readable else canvas.actual_scale
+                self._centre(picture, picture.viewpoint.selection, scale, _LEAST_FOR_LOOP * canvas.actual_scale)
+
+    def keep_selection_in_view(self) -> None:
+        picture = self._picture_or_wait(self.keep_selection_in_view)
+        if picture and (rect := picture.locate(picture.viewpoint.selection)):
             self.canvas.reveal(rect, READABLE * 0.9)
+
+    def _picture_or_wait(self, scroll: Callable[[], None]) -> CodePicture | None:
+        """Return the viewpoint's picture. If it is still being made, call `scroll` when it comes."""
+        picture = None if self.background.is_busy else self.code_picture
+        self._pending_scroll = None if picture else scroll
+        return picture
+
+    def _centre(self, picture: CodePicture, place: Selection, scale: float, least: float) -> None:
+        canvas = self.canvas
+        if framing := frame(picture, place, canvas.width(), canvas.height(), scale, least):
+            canvas.pin(framing.x, framing.y, QRectF(canvas.rect()).center(), framing.scale)
+
+    def _show_first_change(self, picture: CodePicture) -> None:
+        """Scroll to the step's first change, at the same zoom, unless the start of its line is in view."""
+        if (change := first_change(picture)) and (rect := picture.locate(change)):
+            area, scale = self.canvas.area, self.canvas.scale
+            right = rect.x + min(rect.width, area.width) / 2
+            if not (contains(area, rect.x, rect.y) and contains(area, right, rect.y + LINE)):
+                self._centre(picture, change, scale, scale)
 
     def _keep_readable(self, before: float) -> None:
         """Do not let a panel that opens shrink readable code to specks."""
@@ -204,6 +234,8 @@ class CfgPanel(Panel):
             canvas.move_to(QPoint(max(0, round((canvas.width() - new.width * canvas.scale) / 2)), canvas.origin.y()))
         elif whole:
             self._keep_whole(new)
+        if old.viewpoint.index != new.viewpoint.index and not new.viewpoint.selection:
+            self._show_first_change(new)
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, count, repeat, takewhile
+from math import inf
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -25,6 +26,10 @@ PADDING = 4.0
 #: The margin that holds a line's sign.
 MARGIN = 19.0
 RIGHT = 10.0
+#: What stands between a line's code and its badges.
+BADGE_GAP = Span("  ", "faint")
+#: By how many characters badges may pass the width at which code wraps.
+_OVERHANG = 12
 _BRACKET = 4.0
 _WRAP = {"compact": 76, "exact": 110, "listing": 150}
 _MANY_ROWS = 1000
@@ -170,13 +175,26 @@ def _formatted(viewpoint: Viewpoint, marks: LayoutMarks, width: int, row: CardRo
     identity, instruction, position = row[:3]
     assert identity is not None and instruction
     whole = _NONE if position is None else marks.must_show(identity, instruction)
-    lines, length = instruction_lines(instruction, viewpoint.function, viewpoint.exact, width, whole)
-    if position is not None and identity in marks.badges:
-        tail = (Span(" "), *(part for badge in marks.badges[identity] for part in (Span(" "), badge)))
-        fits = columns(lines[-1]) + columns(tail) <= width + 12 or not viewpoint.wrap
+    function, hide_classes = viewpoint.function, viewpoint.state.hide_classes
+    lines, length = instruction_lines(instruction, function, viewpoint.exact, width, whole, hide_classes)
+    # The ghost of a line that was rewritten has the id of the new line, whose badges those are.
+    if identity in marks.badges and (position is not None or not function.find(identity)):
+        room = width + _OVERHANG - columns(lines[-1])
+        tail = _badge_spans(marks.badges[identity], inf if viewpoint.is_figure else room)
+        fits = columns(tail) <= room or not viewpoint.wrap or position is None
         lines = (*lines[:-1], (*lines[-1], *tail)) if fits else (*lines, *wrap((Span("  "), *tail), width)[0])
         length = max(map(columns, lines))
     return _row_of((identity, instruction, position, lines, length))
+
+
+def _badge_spans(badges: list[Span], room: float) -> Spans:
+    """Return a line's first badge, and as many others as there is room for. The line's tooltip has them all."""
+    spans: Spans = (BADGE_GAP, *badges[:1])
+    for badge in badges[1:]:
+        if columns(spans) + 1 + len(badge.text) > room:
+            return (*spans, Span(" …", "faint"))
+        spans += (Span(" "), badge)
+    return spans
 
 
 def _raw_lengths(rows: list[CardRow], exact: bool) -> list[int]:

@@ -13,7 +13,14 @@ class CardCache:
         self, viewpoint: Viewpoint, visible: VisibleGraph, marks: LayoutMarks, earlier: "CardCache | None"
     ) -> None:
         function, markup = viewpoint.function, viewpoint.markup
-        look = (function.target, viewpoint.exact, viewpoint.listing, viewpoint.wrap, marks.gutters)
+        look = (
+            function.target,
+            viewpoint.exact,
+            viewpoint.state.hide_classes,
+            viewpoint.listing,
+            viewpoint.wrap,
+            marks.gutters,
+        )
         self._style: object = (look, markup.folded, markup.hidden, markup.labels)
         self._contents: object = (function, visible, marks)
         #: The cards that no overlay added to, with their remarks.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from mirviz.draw.cfg.card import MARGIN, RIGHT, TITLE, Card, CardRow
+from mirviz.draw.cfg.card import BADGE_GAP, MARGIN, RIGHT, TITLE, Card, CardRow
 from mirviz.draw.marks import Marks, RowPlace
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import CHAR, LINE, Box, Shape, Span, Spans, Text, centred, label, polyline, text_width
@@ -103,8 +103,9 @@ def _row(card: Card, row: CardRow, x: float, top: float, width: float, marks: Ma
     for number, line in enumerate(row.lines):
         y = top + number * LINE
         if is_ghost:
-            text = "".join(span.text for span in line)
-            yield Text(left, y, (Span(text, "removed"),))
+            end = line.index(BADGE_GAP) if BADGE_GAP in line else len(line)
+            text = "".join(span.text for span in line[:end])
+            yield Text(left, y, (Span(text, "removed"), *line[end:]))
             yield Box(
                 left + text_width(text) - text_width(text.lstrip()), y + 8.3, text_width(text.strip()), 0.9, "removed"
             )

@@ -4,7 +4,7 @@ from collections import Counter
 
 from mirviz.draw.marks import Marks
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.syntax import is_hidden
+from mirviz.draw.syntax import is_hidden, may_be_hidden
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import shortened
 
@@ -37,5 +37,5 @@ def mark_differences(viewpoint: Viewpoint, marks: Marks) -> None:
             marks.layout.earlier.pop(subject, None)  # both would be lit in one colour
             marks.operands[subject] = dict.fromkeys(operands, (key.colour, False))
             differing = (each for i, each in enumerate(site.instruction.operands) if i in operands)
-            if is_hidden(site.instruction) or any(each.is_implicit for each in differing):
+            if is_hidden(site.instruction) or any(map(may_be_hidden, differing)):
                 marks.layout.show(subject, operands)

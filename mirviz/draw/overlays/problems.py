@@ -1,4 +1,4 @@
-"""Mark each problem on its instruction and operand, and for the chosen one the path that loses the value."""
+"""Mark each problem on its instruction and operand, and for the chosen one its text and the path of the loss."""
 
 from itertools import pairwise
 
@@ -42,6 +42,7 @@ def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
     # LLVM's message has no path, but mirviz may have found the same problem.
     alike = (each for each in (chosen, *problems) if each.at == chosen.at and (each.path or each.culprit))
     _mark_loss(function, next(alike, chosen), marks)
+    tagged = set()
     for number, problem in enumerate(problems):
         if site := site_at(function, problem.at):
             text = f"LLVM: {problem.message}" if problem.from_llvm else problem.message
@@ -51,8 +52,11 @@ def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
             operands = [] if problem.operand is None else [problem.operand]
             marks.layout.show(site.id, operands)
             marks.operands[site.id].update(dict.fromkeys(operands, (_PROBLEM.colour, True)))
-            if number < _MOST_NOTES:
+            if number < _MOST_NOTES if viewpoint.is_figure else problem.at == chosen.at:
                 marks.layout.note(site.id, text[:_LONGEST_NOTE], _PROBLEM.colour)
+            elif site.id not in tagged:
+                tagged.add(site.id)
+                marks.layout.tag(site.id, f"{_PROBLEM.mark} {text}", _PROBLEM.colour)
             marks.add_key(_PROBLEM)
         if culprit := site_at(function, problem.culprit):
             marks.layout.show(culprit.id, _ends_of_values(culprit))

@@ -33,7 +33,7 @@ def mark_run(viewpoint: Viewpoint, marks: Marks) -> None:
     # Each value has room for its longest text, so that the blocks keep their sizes as the user steps.
     for at, width in _widths(trace, function).items():
         text = _badge(latest[at], function) if at in latest else ""
-        marks.layout.badges[function.site(at).id].append(Span(text.ljust(width), "run", True))
+        marks.layout.badges[function.site(at).id].insert(0, Span(text.ljust(width), "run", True))
     for at, executed in latest.items():
         if executed.arm is not None:
             _mark_arm(function, at, executed.arm, marks)

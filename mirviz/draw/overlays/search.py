@@ -33,7 +33,7 @@ def matches(function: Function, query: str, exact: bool) -> tuple[Selection, ...
 
     def is_match(line: Instruction) -> bool:
         is_in_text = bool(pattern.search(line.text))
-        if exact or whole:
+        if exact or (whole and query != "$noreg"):
             return is_in_text
         # Compact text is slow to make, and has no word of its own but for a condition or a mask.
         has_own = function.target.condition_operand(line.opcode) is not None or line.of_kind(OperandKind.MASK)

@@ -74,7 +74,7 @@ def _mark_live_sets(table: FilledTable, widths: dict[tuple[int, str], int], mark
         if not site or not site.at.position:
             marks.layout.notes[function.by_number[site.at.block].id if site else subject].append(spans(subject, IN))
         if site:
-            marks.layout.badges[subject].append(Span("".join(span.text for span in spans(subject, OUT)), "live"))
+            marks.layout.badges[subject].insert(0, Span("".join(span.text for span in spans(subject, OUT)), "live"))
         else:
             marks.layout.footers[subject].append(spans(subject, OUT))
     marks.add_key(LegendKey("live in", "live", "text", IN))

@@ -44,6 +44,11 @@ class AssemblyText(Rows):
         own = [row for row, line in enumerate(self._shown) if line in self._of_instruction]
         return own or [row for row, line in enumerate(self._shown) if line in self._of_block]
 
+    def first_instruction(self) -> int:
+        """Return the row of the first instruction, after the constants and directives that come before it."""
+        rows = (row for row, line in enumerate(self._shown) if self._links.block(line) is not None)
+        return next((row for row in rows if self._links.instruction(self._shown[row])), 0)
+
     def row(self, index: int, width: float) -> Drawing:
         line = self._shown[index]
         text, number, linked = self._all_lines[line], self._links.block(line), self._links.instruction(line)

@@ -126,7 +126,8 @@ class TextDiff(Rows):
             return wrap(title, room)[0] if title else ()
         site, marked = _side(line.row, side)
         function = self._functions[side]
-        return instruction_lines(site.instruction, function, self.viewpoint.exact, room, marked)[0] if site else ()
+        exact, hide_classes = self.viewpoint.exact, self.viewpoint.state.hide_classes
+        return instruction_lines(site.instruction, function, exact, room, marked, hide_classes)[0] if site else ()
 
     def _draw_half(self, drawing: Drawing, line: DiffLine, side: int, lines: Sequence[Spans]) -> None:
         left, width, key = side * drawing.width / 2, drawing.width / 2, line.key

@@ -113,7 +113,7 @@ def _nodes(region: Region, shown: set[int], viewpoint: Viewpoint) -> Iterator[tu
 
 def _code(site: Site, viewpoint: Viewpoint) -> tuple[Spans, ...]:
     function = viewpoint.function
-    spans = instruction_spans(site.instruction, function, viewpoint.exact)
+    spans = instruction_spans(site.instruction, function, viewpoint.exact, hide_classes=viewpoint.state.hide_classes)
     return wrap(spans, viewpoint.wrap or _WRAP)[0][:6]
 
 

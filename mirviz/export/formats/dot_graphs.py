@@ -107,7 +107,13 @@ def _phi_web(viewpoint: Viewpoint) -> DotGraph:
     edges = []
     for web in phi_webs(function):
         for name, site in {**web.feeds, **web.members}.items():
-            spans = instruction_spans(site.instruction, function, viewpoint.exact) if site else (Span(name),)
+            spans = (
+                instruction_spans(
+                    site.instruction, function, viewpoint.exact, hide_classes=viewpoint.state.hide_classes
+                )
+                if site
+                else (Span(name),)
+            )
             where = DotLine((Span(f"at {site.at}" if site else "no single def", "muted"),))
             nodes[name] = DotNode(
                 name, [DotLine(spans), where], "phi" if site and site.instruction.is_phi else "border"

@@ -31,7 +31,7 @@ class SyncedViewports(QObject):
         if self.is_on and boxes[0] and boxes[1] and follower.canvas.fitted != 0:
             place = leader.canvas.to_widget(boxes[0].x, boxes[0].y)
             follower.canvas.pin(boxes[1].x, boxes[1].y, place, leader.canvas.scale)
-            follower.reveal()
+            follower.keep_selection_in_view()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Repeat the user's pan or zoom on the other side. Between steps, each graph keeps its own place."""

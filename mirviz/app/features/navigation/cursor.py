@@ -37,7 +37,7 @@ class Cursor:
         stops = [stop for identity in order[max(index - 1, 0) : index + 2] for stop in _stops(picture, identity)]
         here = Selection(home, viewpoint.selection.instruction)
         position = stops.index(here) + distance if viewpoint.block and here in stops else stops.index(Selection(home))
-        self._choose(stops[max(0, min(position, len(stops) - 1))])
+        self._move(stops[max(0, min(position, len(stops) - 1))])
 
     def by_operand(self, distance: int) -> None:
         if (viewpoint := self._session.viewpoint) and (site := viewpoint.site) and viewpoint.block:
@@ -47,7 +47,7 @@ class Cursor:
                 current = viewpoint.selection.operand
                 start = indexes.index(current) if current in indexes else -1 if distance > 0 else 0
                 index = indexes[(start + distance) % len(indexes)]
-                self._choose(Selection(viewpoint.block.id, site.id, index, operands[index].name, viewpoint.index))
+                self._move(Selection(viewpoint.block.id, site.id, index, operands[index].name, viewpoint.index))
 
     def by_mention(self, distance: int) -> None:
         """Select the next or previous def or use of the chosen value."""
@@ -88,6 +88,11 @@ class Cursor:
             site = viewpoint.site
             QApplication.clipboard().setText(site.instruction.text if site else "\n".join(block_lines(block)))
             self._window.tell(f"Copied {site.at if site else block.name}.")
+
+    def _move(self, selection: Selection) -> None:
+        """Select something nearby. The view scrolls only if it must."""
+        self._session.select(selection)
+        self._window.cfg.keep_selection_in_view()
 
     def _choose(self, selection: Selection) -> None:
         self._session.select(selection, reveal=True)

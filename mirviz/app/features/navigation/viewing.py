@@ -46,6 +46,9 @@ def install(window: Window) -> None:
     def has_splines() -> bool:
         return bool(session.viewpoint and session.viewpoint.layout == DOT)
 
+    def hides_classes() -> bool:
+        return bool(session.viewpoint and session.viewpoint.state.hide_classes)
+
     def swap_layout() -> None:
         session.update(layout=ORTHOGONAL if has_splines() else DOT)
 
@@ -76,7 +79,16 @@ def install(window: Window) -> None:
         Action("View", "Smaller text", "Ctrl+-", partial(change_text, -1)),
         Action("View", "Usual size of text", "Ctrl+0", partial(window.set_text_scale, 1.0)),
     )
-    window.commands.add(*text_mode_actions(session))
+    window.commands.add(
+        *text_mode_actions(session),
+        Action(
+            "View",
+            "Hide register classes",
+            "",
+            lambda: session.set_state(hide_classes=not hides_classes()),
+            hides_classes,
+        ),
+    )
     window.commands.add(
         Action("View", "Graphviz splines", "Shift+S", swap_layout, has_splines),
         Action("View", "Dark theme", "Ctrl+D", swap_theme, lambda: session.theme.dark),

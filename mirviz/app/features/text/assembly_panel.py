@@ -6,8 +6,11 @@ from mirviz.app.session import Session
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.draw.text.assembly import AssemblyText
 from mirviz.draw.text.rows import MessageRows
+from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Selection, Viewpoint
 
+#: The rows that stay in view above the first instruction: the function's label and its first block's.
+_LABELS = 2
 _NONE = (
     "There is no assembly here. It comes from a run of LLVM's whole pipeline: open IR or C, and leave the list of "
     "passes empty (Ctrl+L)."
@@ -17,6 +20,7 @@ _NONE = (
 class AssemblyPanel(TextPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self._opened: Step | None = None
         self.copy = self.add_button("Copy", lambda: QApplication.clipboard().setText(session.steps[-1].assembly or ""))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
@@ -30,8 +34,11 @@ class AssemblyPanel(TextPanel):
             return
         text = AssemblyText(last.assembly, last.function, viewpoint.exact, selection)
         hidden = "" if viewpoint.exact else " Exact text (X) adds the debug and unwind directives."
-        self.about.setText(f"What the last step is printed as. A click chooses the instruction.{hidden}")
+        self.about.setText(f"The final assembly. A click chooses the instruction.{hidden}")
         self.page.show_rows(text, self.session.theme)
+        if self._opened is not last:
+            self._opened = last
+            self.page.scroll_to(text.first_instruction() - _LABELS)
         if self.is_new((last, selection.block, selection.instruction)) and (rows := text.chosen_rows()):
             self.page.reveal(rows[0], rows[-1])
 
