@@ -352,7 +352,7 @@ class Session(QObject):
         if old:  # these switches belong to the window
             viewpoint = replace(
                 viewpoint, overlays=old.overlays, exact=old.exact, listing=old.listing, layout=old.layout
-            )
+            ).with_state(hide_classes=old.state.hide_classes)
         self.request, self.opening, self.viewpoint = timeline.request, timeline.opened, viewpoint
         self.position, self.is_whole, self._transfer = timeline.position, timeline.is_whole, timeline.transfer
         self.change, self._is_leaving, self._arrived = change, False, []

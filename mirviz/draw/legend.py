@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from mirviz.draw.picture import Drawing, LegendKey
+from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import Box, Shape, arrow, centred, label, text_width
+from mirviz.layout import Rect
 
 _SIZE = 10.5
 _ROW = 19.0
@@ -24,6 +25,7 @@ def legend_picture(keys: Iterable[LegendKey], width: float) -> Drawing:
             *_sample(key, x, y + _ROW / 2, sample),
             label(x + sample + 6, y + 2, key.meaning, "muted", _SIZE),
         ]
+        drawing.targets.append((Rect(x, y, needed, _ROW), Hit(key)))
         drawing.width, drawing.height = max(drawing.width, x + needed), y + _ROW
         x += needed + _GAP
     return drawing

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -62,7 +62,16 @@ class LayoutMarks:
 
     @property
     def subjects(self) -> set[int]:
-        return {*self.ghosts, *self.badges, *self.notes, *self.footers, *self.shown, *self.earlier}
+        return set().union(*self._by_subject)
+
+    @property
+    def _by_subject(self) -> tuple[Mapping[int, object], ...]:
+        return self.ghosts, self.badges, self.notes, self.footers, self.shown, self.earlier
+
+    def differing_subjects(self, other: "LayoutMarks") -> set[int]:
+        """Return the ids of the lines and blocks that the two mark differently. Gutters are not compared."""
+        pairs = (pair for pair in zip(self._by_subject, other._by_subject, strict=True) if pair[0] != pair[1])
+        return {key for own, others in pairs for key in {*own, *others} if own.get(key) != others.get(key)}
 
     def changed(self, subject: int, line: Instruction) -> frozenset[int]:
         return changed_operands(self.earlier[subject], line) if subject in self.earlier else _NONE

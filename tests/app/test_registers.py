@@ -47,12 +47,12 @@ def test_the_inspector_answers_about_defs(app):
     app.open_text(LOOP, target="aarch64", passes=()).press("R").click("bb.1:0", 1)
     text = app.inspector_text()
     assert "not unique: 2 defs reach it (bb.0:0 and bb.1:0)" in text
-    assert "Clearance: written 2 instructions before" in text
+    assert "Nearest earlier def: written 2 instructions before" in text
     assert len(app.window.cfg.code_picture.marks.arrows) == 2
 
     text = app.click("bb.0:2", 1).inspector_text()
     assert "unique: defined at bb.0:1" in text
-    assert "Used later? no" in text and "Safe to remove? yes" in text and "The chain that would die" in text
+    assert "Used later? no" in text and "Safe to remove? yes" in text and "These would go with it" in text
     free = text.partition("Free to overwrite before it: ")[2].splitlines()[0].split()
     assert "$x10" in free and not {"$x0", "$x8", "$x9", "$x20", "$sp"} & set(free)
 

@@ -1,5 +1,7 @@
 """The register file, the overlays and the chart, as shapes and marks."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -148,7 +150,7 @@ def test_an_exercise_follows_the_allocator(allocator):
 def test_an_unknown_target_says_so():
     shown = words(picture_of("registers", view(steps_of("    $foo = MOVE $bar\n    USE $foo"), "bb.0:0")))
     assert {"FOO", "BAR"} <= set(shown)
-    assert any("no tables" in line for line in shown)
+    assert any("does not know" in line for line in shown)
 
 
 def test_arrows_and_paths_of_reaching_defs():
@@ -245,9 +247,14 @@ def test_marked_copies_are_those_that_llc_counts(tmp_path):
     expected = remarks(path)["sum"]
     for index in (n for n, step in enumerate(steps) if step.name in ("greedy", "virtregrewriter") and step.changed):
         viewpoint = view(steps, index=index, overlays=frozenset({"copies"}))
-        notes = [line for lines in marks_for(viewpoint).layout.notes.values() for line in text_of(lines)]
-        assert sum("counted copy" in line for line in notes) == expected["copies"] > 0
-        assert sum("(inferred)" in line for line in notes) == expected["copies"]
+        marks = marks_for(viewpoint)
+        tagged = [line for line, tags in marks.layout.badges.items() if tags[0].text.startswith("⇒")]
+        assert len(tagged) == expected["copies"] > 0 and not marks.layout.notes
+        chosen = replace(viewpoint, selection=Selection(instruction=tagged[0]))
+        assert list(notes := marks_for(chosen).layout.notes) == tagged[:1]
+        assert "(inferred)" in "".join(text_of(notes[tagged[0]]))
+        figure = replace(viewpoint, is_figure=True, overlays=frozenset({"copies", "reasons"}))
+        assert set(tagged) <= set(marks_for(figure).layout.notes)
         assert counts_in_view(viewpoint).counts.totals.numbers[CountKind.COPY] == expected["copies"]
 
 

@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QHBoxLayout
 
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.style import plain_label, tool_button
+from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.semantics.table_gaps import table_gap
 from mirviz.targets.installed import add_tables, search_again
 from mirviz.wording import listed
@@ -50,7 +51,11 @@ class MissingTablesLine(QFrame):
             return
         if self.isHidden() and (gap := table_gap(viewpoint.function)):
             self._target = gap.target.name
-            self.text.setText(f"Reaching defs, liveness, pressure, counts and checks may be wrong: {gap.missing}.")
+            self.text.setText(
+                f"Reaching defs, liveness, pressure, counts and checks may be wrong: {gap.missing}. "
+                "Tables describe a target's registers and instructions."
+            )
+            self.text.setToolTip(plain_tip(explain_terms(self.text.text())))
             self.show()
 
     def choose_llvm(self) -> None:

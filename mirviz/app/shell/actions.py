@@ -8,7 +8,8 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolBar, QWidget
 
 from mirviz.app.session import Session
-from mirviz.app.widgets.style import icon, scaled
+from mirviz.app.widgets.style import icon, plain_tip, scaled
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.draw.theme import Theme
 
 MENUS = ("File", "Edit", "View", "Overlays", "Go", "Pipeline", "Panels", "Help")
@@ -50,6 +51,8 @@ class Action:
     #: One of TOOLBAR_GROUPS, and the name of a file in resources/icons.
     toolbar: str = ""
     icon: str = ""
+    #: What it does, where its name does not say. Its tooltip also explains the terms in the name.
+    tip: str = ""
 
 
 class Actions:
@@ -57,6 +60,8 @@ class Actions:
         self._window = window
         self.rows: dict[QAction, Action] = {}
         self.menus: dict[str, QMenu] = {name: window.menuBar().addMenu(_with_mnemonic(name)) for name in MENUS}
+        for menu in self.menus.values():
+            menu.setToolTipsVisible(True)
         self._standard_keys: dict[str, QAction] = {}
         self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(16, 16))
         self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -74,7 +79,8 @@ class Actions:
             action = QAction(row.text, self._window, checkable=row.checked is not None)
             self._bind(action, [key for key in row.keys.split(" | ") if key])
             key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            action.setToolTip(f"{row.text}  ({key})" if key else row.text)
+            lines = (f"{row.text}  ({key})" if key else row.text, row.tip, explain_terms(row.text))
+            action.setToolTip(plain_tip("\n".join(filter(None, lines))))
             self._window.addAction(action)  # its key must work while the menu bar is hidden
             action.triggered.connect(lambda _=False, row=row: self._run(row))
             self.menus[row.menu].addAction(action)
@@ -146,7 +152,7 @@ def handle_escape(event: QEvent, run: Callable[[], object]) -> bool:
 def text_mode_actions(*sessions: Session) -> list[Action]:
     """Return the actions that toggle exact text and the listing in all these sessions at once."""
 
-    def switch(text: str, key: str, field: str) -> Action:
+    def switch(text: str, key: str, field: str, tip: str) -> Action:
         def is_on() -> bool:
             return bool(getattr(sessions[0].viewpoint, field, False))
 
@@ -155,9 +161,12 @@ def text_mode_actions(*sessions: Session) -> list[Action]:
             for session in sessions:
                 session.update(**{field: wanted})
 
-        return Action("View", text, key, toggle, is_on, toolbar="view")
+        return Action("View", text, key, toggle, is_on, toolbar="view", tip=tip)
 
-    return [switch("Exact", "X", "exact"), switch("Listing", "L", "listing")]
+    return [
+        switch("Exact", "X", "exact", "Show each line whole, as LLVM prints it."),
+        switch("Listing", "L", "listing", "Show the blocks one under another, and not as a graph."),
+    ]
 
 
 def button_for(commands: Actions, name: str, text: str = "") -> QPushButton:

@@ -265,6 +265,8 @@ class CfgPanel(Panel):
         area, selection = self.canvas.area, new.viewpoint.selection
         was, now = old.locate(selection), new.locate(selection)
         if was and now and contains(area, min(max(was.x, area.x), was.x + was.width), was.y):
+            if old.viewpoint.function is new.viewpoint.function:  # only marks differ, so the text stays where it is
+                return _start_of_text(old, selection, was), _start_of_text(new, selection, now)
             return was, now
         x, y = area.x + area.width / 2, area.y + area.height / 2
 
@@ -308,3 +310,8 @@ class CfgPanel(Panel):
         self._recent = deque(maxlen=_MOST_RECENT)
         if not self.session.is_rerun:
             self._last = None
+
+
+def _start_of_text(picture: CodePicture, selection: Selection, rect: Rect) -> Rect:
+    node = picture.node_of(selection)
+    return rect._replace(x=rect.x + (0 if node is None else picture.cards[node].indent), width=0)

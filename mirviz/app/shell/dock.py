@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButt
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.controls import column_of
 from mirviz.app.widgets.panel import Panel
+from mirviz.app.widgets.style import plain_tip
+from mirviz.app.widgets.terms import explain_terms
 
 Area = Qt.DockWidgetArea
 
@@ -93,6 +95,7 @@ class Dock(QDockWidget):
     def set_caption(self, text: str) -> None:
         """Name what the panel shows just now. Menus and lessons still know it by its title."""
         self.title_button.setText(f"{text}  ▾")
+        self.title_button.setToolTip(plain_tip(explain_terms(text)))
 
     @property
     def is_picture(self) -> bool:

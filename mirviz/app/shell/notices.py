@@ -1,10 +1,11 @@
 """The banner for errors, and the status bar for work in progress."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QSizePolicy, QStatusBar
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.errors import MirvizError
 from mirviz.timeline.sizes import size_of
 from mirviz.wording import counted
@@ -61,10 +62,17 @@ class StatusBar(QStatusBar):
     def _show_facts(self) -> None:
         if viewpoint := self._session.viewpoint:
             function = viewpoint.function
-            target = function.target.name + ("" if function.target.known else " target: its opcodes may do anything")
+            target = function.target.name + (
+                "" if function.target.known else " target, whose instructions mirviz does not know"
+            )
             target = "exercise" if function.is_exercise else target
             instructions, phis, copies = size_of(function)
-            sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), f"{phis:,} φ")
+            sizes = (counted(len(function.blocks), "block"), counted(instructions, "instruction"), counted(phis, "PHI"))
             self.facts.setText(
                 " · ".join((target, *sizes, "IR" if function.is_ir else counted(copies, "copy", "copies")))
             )
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            self.setToolTip(plain_tip(explain_terms(f"{self.currentMessage()} {self.facts.text()}")))
+        return super().event(event)

@@ -7,6 +7,7 @@ from mirviz.app.session import Session
 from mirviz.app.widgets.controls import ElidedLabel
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_label, plain_tip
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.passes import PASSES
 from mirviz.sources import Language
 from mirviz.sources.pass_descriptions import descriptions
@@ -50,6 +51,7 @@ class StepCaption(Panel):
             made_the_input = self.session.opening and self.session.opening.language is not Language.MIR
             maker = "built in" if step.name in PASSES else "your own"
             self.origin.setText(maker if step.name != INPUT else llvm if made_the_input else "")
+        self.origin.setToolTip(plain_tip(explain_terms(self.origin.text())))
         stopped = f"The timeline ends here: {step.stopped}" if step.stopped else ""
         stopped = stopped or "".join(
             f"Here {event.text}." for event in step.events[:1] if event.kind is EventKind.DISCARDED

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QTextBrowser
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import scaled
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.draw.shapes import FONT_FAMILY, Span
 from mirviz.draw.syntax import instruction_spans
 from mirviz.mir import Function, Site
@@ -85,7 +86,8 @@ class Inspector(Panel):
         parts: list[str] = []
         for section in sections:
             heading = f"margin: {10 if parts else 0}px 0 3px; color: {self.session.theme['muted']}"
-            parts.append(f"<p style='{heading}'><b>{html.escape(section.title)}</b></p>")
+            tip = html.escape(explain_terms(section.title))
+            parts.append(f"<p style='{heading}'><b title='{tip}'>{html.escape(section.title)}</b></p>")
             for line in section.lines:
                 hanging = "" if all(isinstance(part, str) for part in line) else "margin-left: 14px; text-indent: -14px"
                 style = f"margin: 0 0 3px; white-space: pre-wrap; {hanging}"

@@ -1,11 +1,12 @@
 """The line under a picture that explains its colours and marks."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from mirviz.app.session import Session
-from mirviz.app.widgets.style import scaled, text_scale
+from mirviz.app.widgets.style import plain_tip, scaled, text_scale
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.painter import colour_of, paint
 from mirviz.draw.picture import Drawing, LegendKey
@@ -38,6 +39,13 @@ class LegendStrip(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.updateGeometry()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            hit = self._picture().hit(event.x() / text_scale() - _MARGIN, event.y() / text_scale() - 2)
+            QToolTip.showText(event.globalPos(), plain_tip(explain_terms(hit.subject.meaning)) if hit else "", self)
+            return True
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.is_unfolded = not self.is_unfolded

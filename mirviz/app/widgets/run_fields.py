@@ -92,8 +92,11 @@ class RunFields:
         self.target = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumContentsLength=9)
         self.target.addItems(targets.names())
         self.target.setCompleter(QCompleter(self.target))  # or a triple's first letters would turn into a name
-        self.target.setToolTip("A name or a triple. Empty for the input's own.")
+        self.target.setToolTip(
+            "The processor to compile for: a name, or a triple such as x86_64-linux. Empty for the input's own."
+        )
         self.level = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.level.setToolTip("How hard the compiler optimizes, from not at all (0) upwards.")
         self.flags = CompletingField(lambda: _CLANG_FLAGS if self._language.needs_clang else _LLC_FLAGS)
         self.passes = CompletingField(self._pass_names)
         self.passes.setToolTip("Built-in passes, and LLVM's own as llc:NAME, in any order.")

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QStyleOptionViewItem, Q
 from mirviz.app.session import Session
 from mirviz.app.widgets.column_widths import share_width
 from mirviz.app.widgets.style import plain_tip, scaled
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.draw.painter import code_font, colour_of
 from mirviz.draw.shapes import FONT_SIZE
 
@@ -225,6 +226,8 @@ class _Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if role == _ALIGNMENT and section in self._numeric:
             return _RIGHT
+        if role == _Role.ToolTipRole and orientation == Qt.Orientation.Horizontal:
+            return plain_tip(explain_terms(self.titles[section]))
         return self.titles[section] if role == 0 and orientation == Qt.Orientation.Horizontal else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:

@@ -54,7 +54,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
     if previous is None or (sparse and previous.name not in _PASSES_JUST_BEFORE.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not after.target.known:
-        gaps.append(unchecked + "there are no tables for this target.")
+        gaps.append(unchecked + "mirviz does not know this target's registers.")
     elif _edges(previous.function) != _edges(after):
         gaps.append(unchecked + "the blocks or edges changed too.")
     elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:

@@ -47,7 +47,7 @@ def physical_gaps(function: Function) -> list[str]:
     if function.needs_no_target:
         return []
     if not function.target.known:
-        return ["There are no tables for this target, so physical registers and fall-through are not checked."]
+        return ["mirviz does not know this target, so physical registers and fall-through are not checked."]
     if function.blocks and not function.header.says("tracksRegLiveness"):
         return ["The function does not say tracksRegLiveness, so live-ins and physical kill flags are not checked."]
     gaps = []

@@ -22,13 +22,15 @@ class CardCache:
             marks.gutters,
         )
         self._style: object = (look, markup.folded, markup.hidden, markup.labels)
-        self._contents: object = (function, visible, marks)
+        self._code, self._marks = (function, visible), marks
         #: The cards that no overlay added to, with their remarks.
         self._plain: dict[int, tuple[Card, Span]] = {}
         self.cards: dict[int, Card] = {}
         if earlier and earlier._style != self._style:
             earlier = None
-        if earlier and earlier._contents == self._contents:
+        # Choosing another line changes at most a few marks.
+        remarked = marks.differing_subjects(earlier._marks) if earlier and earlier._code == self._code else None
+        if earlier and remarked == set():
             self.cards, self._plain = earlier.cards, earlier._plain
             return
 
@@ -45,7 +47,9 @@ class CardCache:
             remark = _remark(block.number, shape)
             plain = node not in touched and touched.isdisjoint(block.ids) and not marks.gutters
             card, old_remark = spare.get(node, (None, None))
-            if not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
+            if earlier and remarked and node not in remarked and remarked.isdisjoint(block.ids):
+                card = earlier.cards[node]
+            elif not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
                 card = make_card(block, viewpoint, marks, remark)
             self.cards[node] = card
             if plain:

@@ -14,8 +14,8 @@ from mirviz.draw.cfg.card_cache import CardCache
 from mirviz.draw.cfg.card_shapes import BARS, BUNDLE, card_shapes
 from mirviz.draw.cfg.overview_blocks import OverviewBlocks, intersecting
 from mirviz.draw.cfg.visible_graph import visible_graph
+from mirviz.draw.code_tips import opcode_tip, operand_tip
 from mirviz.draw.marks import Arrow, Marks
-from mirviz.draw.opcode_tip import opcode_tip
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.picture import Hit, LegendKey, Picture
 from mirviz.draw.shapes import CHAR, LINE, Box, Point, Shape, arrow
@@ -149,7 +149,7 @@ class CodePicture(Picture):
         operand = None if index is None else row.instruction.operands[index]
         place = "removed" if row.position is None else f"{card.block.name}:{row.position}"
         badges = [badge.text.strip() for badge in self.marks.layout.badges.get(row.id, ())]
-        effect = "" if operand else opcode_tip(row.instruction, self.viewpoint.function)
+        effect = operand_tip(operand) if operand else opcode_tip(row.instruction, self.viewpoint.function)
         parts = (f"{place}  {row.instruction.text}", effect, *tips, "  ".join(badges) if badges[1:] else "")
         tip = "\n".join(filter(None, parts))
         is_renamed_ghost = row.position is None and row.instruction.is_ir

@@ -14,7 +14,7 @@ TAKEN = LegendKey("taken", "taken", "arrow")
 FALL_THROUGH = LegendKey("falls through", "fall-through", "hollow-arrow")
 BACK = LegendKey("back edge", "loop", "thick-arrow")
 OMITTED = LegendKey("in the jump table, not a successor", "muted", "dashed-arrow")
-GUESSED = LegendKey("assumed: the last opcode is unknown", "fall-through", "dashed-arrow")
+GUESSED = LegendKey("assumed: mirviz does not know the last opcode", "fall-through", "dashed-arrow")
 UNNAMED = LegendKey("successor that no branch names", "muted", "arrow")
 BUNDLED = LegendKey("many edges drawn as one", "faint", "thick-arrow")
 

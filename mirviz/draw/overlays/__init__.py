@@ -36,21 +36,47 @@ class Overlay:
     in_toolbar: bool = False
     #: What it shows, if that is worked out from the target's tables.
     answer: DependentAnswer | None = None
+    #: What it shows, for the tooltip of its menu entry.
+    tip: str = ""
 
 
 OVERLAYS = (
-    Overlay("phi-webs", mark_webs, "PHI webs", "W", in_toolbar=True),
     Overlay(
-        "reaching-defs", mark_reaching, "Reaching defs", "R", in_toolbar=True, answer=DependentAnswer.REACHING_DEFS
+        "phi-webs", mark_webs, "PHI webs", "W", in_toolbar=True, tip="Number each web, and join its members by arrows."
     ),
-    Overlay("copies", mark_copies, "Copies", "C", in_toolbar=True, answer=DependentAnswer.COUNTS),
-    Overlay("pressure", mark_pressure, "Pressure", "P", in_toolbar=True, answer=DependentAnswer.PRESSURE),
+    Overlay(
+        "reaching-defs",
+        mark_reaching,
+        "Reaching defs",
+        "R",
+        in_toolbar=True,
+        answer=DependentAnswer.REACHING_DEFS,
+        tip="Click a register to see where its value comes from, or where it goes.",
+    ),
+    Overlay(
+        "copies",
+        mark_copies,
+        "Copies",
+        "C",
+        in_toolbar=True,
+        answer=DependentAnswer.COUNTS,
+        tip="Tag each copy, spill and reload with its cost. Click one to see its cause.",
+    ),
+    Overlay(
+        "pressure",
+        mark_pressure,
+        "Pressure",
+        "P",
+        in_toolbar=True,
+        answer=DependentAnswer.PRESSURE,
+        tip="Show how many registers each line needs. 13/15 means 13 needed, and 15 available.",
+    ),
     Overlay("live-sets", mark_live_sets, "Live-in and live-out sets", "Shift+V", answer=DependentAnswer.LIVENESS),
     Overlay("live-after", mark_live_after, "Live set after each instruction", "Alt+A", answer=DependentAnswer.LIVENESS),
     Overlay("live-ranges", mark_live_ranges, "Live ranges", "V", answer=DependentAnswer.LIVENESS),
     Overlay("source", mark_source, "Source lines", "S"),
-    Overlay("changes", mark_changes, "Changes", "G"),
-    Overlay("reasons", mark_reasons, "Reasons", "Y"),
+    Overlay("changes", mark_changes, "Changes", "G", tip="Mark what this pass added, removed, changed or moved."),
+    Overlay("reasons", mark_reasons, "Reasons", "Y", tip="Write under each changed line why the pass changed it."),
     Overlay("differences", mark_differences),
     Overlay("source-line", mark_chosen_line),
     Overlay("register-accesses", mark_register_accesses),

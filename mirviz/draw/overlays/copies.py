@@ -11,7 +11,7 @@ from mirviz.semantics.copies import copy_operands
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text
 
-PUSH = LegendKey("callee-saved, counted apart", "callee-saved", "text", "s")
+PUSH = LegendKey("callee-saved, not counted as a spill", "callee-saved", "text", "s")
 
 
 def mark_copies(viewpoint: Viewpoint, marks: Marks) -> None:

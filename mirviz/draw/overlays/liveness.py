@@ -118,7 +118,7 @@ def mark_pressure(viewpoint: Viewpoint, marks: Marks) -> None:
     )
     for bank in banks:
         marks.layout.gutters.append(Gutter(_meter(function, bank).width, _meter(function, bank).draw))
-        meaning = f"{bank.group}: peak" + " / available" * (bank.available is not None)
+        meaning = f"{bank.group}: peak needed" + " / available" * (bank.available is not None)
         marks.add_key(LegendKey(meaning, "live", mark=pressure_text(bank, bank.highest)))
         for block in function.blocks:
             if not (level := _meter(function, bank).by_block[block.number]):

@@ -17,7 +17,7 @@ from mirviz.view.viewpoint import Viewpoint
 PATH = LegendKey("path of the run, with times taken", "run", "thick-arrow")
 CURRENT = LegendKey("has just run", "run", "text", "▶")
 VALUE = LegendKey("latest value written", "run", "text", "= 7")
-ARM = LegendKey("arm taken", "run")
+ARM = LegendKey("the value that the PHI picked", "run")
 STOPPED = LegendKey("the run stopped here", "problem", "text", "■")
 
 

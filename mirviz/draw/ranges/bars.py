@@ -92,9 +92,9 @@ class RangeBarsWidth:
 
 
 def bar_keys(step_ranges: StepRanges) -> Iterator[LegendKey]:
-    yield LegendKey("live; dashed in a hole, striped by lane", "live", "text", "│")
+    yield LegendKey("live; dashed in a hole, striped if only some lanes are", "live", "text", "│")
     if any(columns.rest for columns in _columns(step_ranges).values()):
-        yield LegendKey("that many more are live", "live", mark="+3")
+        yield LegendKey("3 more values are live", "live", mark="+3")
     if step_ranges.ranges.slots:
         yield LegendKey("stack slot 2", "virtual", "text", "[2]")
 

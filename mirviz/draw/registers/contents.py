@@ -197,4 +197,4 @@ def _remarks(code: AllocatedCode) -> tuple[str, ...]:
         return (never,)
     if code.function.target.banks or code.function.needs_no_target or (code.allocation and code.allocation.available):
         return ()
-    return ("There are no tables for this target, so only the registers that the code names are shown.",)
+    return ("mirviz does not know this target's registers, so it shows only those that the code names.",)

@@ -26,12 +26,12 @@ ROLES = {
 }
 READ = LegendKey("read", "read", mark="R")
 WRITTEN = LegendKey("written", "written", mark="W")
-OVERWRITTEN = LegendKey("call overwrites", "removed", "text", "✕")
-PARTLY_OVERWRITTEN = LegendKey("call overwrites its upper part", "removed", "text", "½")
-BY_DEF = LegendKey("value defined there", "muted", "text", "bb.1:2")
+OVERWRITTEN = LegendKey("the call overwrites it", "removed", "text", "✕")
+PARTLY_OVERWRITTEN = LegendKey("the call overwrites its upper part", "removed", "text", "½")
+BY_DEF = LegendKey("the value written at that line", "muted", "text", "bb.1:2")
 FROM_ENTRY = LegendKey("the caller's value", "muted", "text", "entry")
 LAST_USE = LegendKey("no longer needed", "faint", "text", "(%1)")
-OFFERED = LegendKey("handed out under the limit", "ink", "text", "•")
+OFFERED = LegendKey("the allocator may use it", "ink", "text", "•")
 _STATUS_COLOURS = {ValueStatus.HELD: "virtual", ValueStatus.NEW: "written", ValueStatus.OVER: "faint"}
 _MOST_UNASSIGNED = 60
 
@@ -151,7 +151,11 @@ def row_tip(row: RegisterRow) -> str:
     lines += [f"{verb} as {listed(names)}" for verb, names in (("read", row.read), ("written", row.written)) if names]
     lines += [f"the call does not preserve {listed(row.overwritten)}"] if row.overwritten else []
     if row.offered is not None:
-        lines.append("the allocator may hand it out" if row.offered else "the limit keeps it from the allocator")
+        lines.append(
+            "the allocator may use it"
+            if row.offered
+            else "the allocator may not use it, since you limited the number of registers"
+        )
     return "\n".join((*lines, "Click for all that lives in it."))
 
 

@@ -72,7 +72,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
     drawing.keys = [
         LegendKey("sweep line", "live", "text", "▲"),
         LegendKey("this decision", "ink", "box"),
-        LegendKey("not reached", "faint", "box"),
+        LegendKey("still to come", "faint", "box"),
         LegendKey("one colour, one register", "series-0", mark="$r"),
         *([LegendKey("spilled", "spill", mark="✕")] if state.spilled else []),
     ]

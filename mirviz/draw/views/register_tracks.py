@@ -165,7 +165,7 @@ class _Tracks:
         in_view = calls[bisect_left(calls, self._first) : bisect_right(calls, self._last)]
         for left, right in self._spans((call, call) for call in in_view):
             parts.append(Box(left, y, right - left, height, "problem/70"))
-            self._explain(LegendKey("clobbered by a call", "problem", "text", "|"))
+            self._explain(LegendKey("overwritten by a call", "problem", "text", "|"))
 
     def _draw_memory(self, y: float) -> None:
         spilled = list(filter(None, map(self._state.interval, self._state.spilled)))

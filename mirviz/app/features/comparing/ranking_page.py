@@ -40,7 +40,7 @@ class RankingPage(FunctionTable):
         a, b, change = totals_of(changes)
         totals = FunctionRow("", "Total in A", a), FunctionRow("", "Total in B", b)
         self.show_rows(rows, (*totals, FunctionRow("", "Total change", change, is_change=True)))
-        how = "Each figure is B's less A's. Click a function to open the pair."
+        how = "Each number is B's minus A's. Click a function to open the pair."
         self.about.setText(f"{self._titles} {how}\n{ranking_sentence(changes)}")
 
     def _ended(self, error: MirvizError | None) -> None:

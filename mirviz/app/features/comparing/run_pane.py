@@ -19,7 +19,7 @@ Figures = Callable[[Viewpoint], str]
 
 def size_summary(viewpoint: Viewpoint) -> str:
     instructions, phis, copies = size_of(viewpoint.function)
-    return f"{viewpoint.function.target.name} · {instructions:,} instructions · {phis:,} φ · {copies:,} copies"
+    return f"{viewpoint.function.target.name} · {instructions:,} instructions · {phis:,} PHIs · {copies:,} copies"
 
 
 class RunPane(Panel):

@@ -30,7 +30,7 @@ def describe_instruction(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
             lines.append((Span(f"{key_of(event).mark} ", key_of(event).colour, True), event.display_text))
             lines += (site_line(function, other) for other in map(function.find, event.related) if other)
     if not (function.is_ir or function.is_exercise) and not function.target.opcode(site.instruction.opcode).known:
-        lines.append(("This opcode is not in the target's tables, so it may do anything.",))
+        lines.append(("mirviz does not know this opcode, so it assumes that it may do anything.",))
     yield InspectorSection(f"Instruction {site.at}" if viewpoint.site else f"Removed from {site.at}", lines)
 
 

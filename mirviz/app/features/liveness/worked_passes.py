@@ -38,12 +38,12 @@ def add_worked_passes(window: Window) -> None:
         viewpoint = session.viewpoint
         return _KINDS[viewpoint.step.name] if viewpoint and is_liveness(viewpoint.step) else None
 
-    def switch(text: str, which: int) -> Action:
+    def switch(text: str, which: int, tip: str) -> Action:
         def toggle() -> None:
             by_instruction, forward = kind() or (False, False)
             run([LIVENESS_PASSES[by_instruction != (which == 0), forward != (which == 1)]], replaces=bool(kind()))
 
-        return Action("Pipeline", text, "", toggle, checked=lambda: (kind() or (False, False))[which])
+        return Action("Pipeline", text, "", toggle, checked=lambda: (kind() or (False, False))[which], tip=tip)
 
     def eliminate_naively() -> None:
         is_ssa = bool(session.viewpoint and session.viewpoint.step.function.in_ssa)
@@ -51,8 +51,8 @@ def add_worked_passes(window: Window) -> None:
 
     window.commands.add(
         Action("Pipeline", "Work out liveness", "", lambda: run([LIVENESS_PASSES[False, False]], bool(kind()))),
-        switch(BY_INSTRUCTION, 0),
-        switch(FORWARD, 1),
+        switch(BY_INSTRUCTION, 0, "Work it out with a row for each instruction, and not for each block."),
+        switch(FORWARD, 1, "Work it out from the top down, which usually takes more iterations."),
         Action("Pipeline", "Work out dominators", "", lambda: run(["dominators"])),
         Action("Pipeline", "Convert to SSA form", "", lambda: run(["ssa"])),
         Action("Pipeline", "Eliminate PHIs naively", "", eliminate_naively),

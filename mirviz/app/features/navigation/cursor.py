@@ -114,9 +114,9 @@ def install(window: Window) -> None:
         Action("Go", "Previous def or use", "Shift+U", lambda: cursor.by_mention(-1)),
     )
     window.commands.add(
-        Action("Go", "Follow the edge out", "Shift+Down", lambda: cursor.along_edge(True)),
-        Action("Go", "Follow the edge in", "Shift+Up", lambda: cursor.along_edge(False)),
-        Action("Go", "Take the next such edge instead", "O", cursor.to_alternative),
+        Action("Go", "Follow an edge out of the block", "Shift+Down", lambda: cursor.along_edge(True)),
+        Action("Go", "Follow an edge into the block", "Shift+Up", lambda: cursor.along_edge(False)),
+        Action("Go", "Follow another edge instead", "O", cursor.to_alternative),
     )
     window.commands.add(
         Action("Edit", "Copy the chosen line or block", "Ctrl+C", cursor.copy),

@@ -80,12 +80,18 @@ class Folding:
 def install(window: Window) -> None:
     folding = Folding(window)
     window.commands.add(
-        Action("Edit", "Hide the line, or show a block's", "Shift+H", folding.on_block(folding.hide_line)),
+        Action("Edit", "Hide the line, or show a block's hidden lines", "Shift+H", folding.on_block(folding.hide_line)),
         Action("Edit", "Fold or unfold the block", "Z", folding.on_block(folding.fold_block)),
         Action("Edit", "Fold or unfold its loop", "Shift+Z", folding.on_block(folding.fold_loop)),
         Action("Edit", "Fold or unfold all that it dominates", "Shift+G", folding.on_block(folding.fold_region)),
         Action("Edit", "Fold all loops", "Shift+L", folding.fold_all_loops),
-        Action("Edit", "Focus on the value, or the block's neighbours", "T", folding.on_block(folding.focus)),
+        Action(
+            "Edit",
+            "Focus on the value, or the block's neighbours",
+            "T",
+            folding.on_block(folding.focus),
+            tip="Show only the blocks that name the chosen value, or those near the chosen block.",
+        ),
         Action("Edit", "Show everything", "Shift+T", folding.show_everything),
     )
     window.session.reveal_requested.connect(folding.uncover_selection)

@@ -16,8 +16,9 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 
 class SearchBox(QLineEdit):
     def __init__(self, window: Window) -> None:
-        super().__init__(placeholderText="Search: %3, COPY, bb.7, 596B", clearButtonEnabled=True)
+        super().__init__(placeholderText="Search the code", clearButtonEnabled=True)
         self.setMaximumWidth(250)
+        self.setToolTip("Find text, a register (%3), a block (bb.7), a line (bb.7:2) or LLVM's number for one (596B)")
         self._window, self._session = window, window.session
         self.count = plain_label(role="muted")
         self.count.setContentsMargins(0, 0, 6, 0)

@@ -72,7 +72,15 @@ def install(window: Window) -> None:
         Action("View", "Zoom in", "+ | =", lambda: canvas().zoom(1.25)),
         Action("View", "Zoom out", "-", lambda: canvas().zoom(0.8)),
         Action("View", "Actual size", "0", lambda: canvas().zoom(1 / canvas().magnification)),
-        Action("View", "Fit", "F", lambda: canvas().fit(), toolbar="view", icon="fit"),
+        Action(
+            "View",
+            "Fit",
+            "F",
+            lambda: canvas().fit(),
+            toolbar="view",
+            icon="fit",
+            tip="Zoom to show the whole picture.",
+        ),
     )
     window.commands.add(
         Action("View", "Larger text", "Ctrl++ | Ctrl+=", partial(change_text, 1)),
@@ -104,6 +112,7 @@ def install(window: Window) -> None:
                 partial(session.toggle_overlay, o.name),
                 partial(shows, o.name),
                 toolbar="overlays" * o.in_toolbar,
+                tip=o.tip,
             )
             for o in OVERLAYS
             if o.title

@@ -31,7 +31,7 @@ def reaching_sections(viewpoint: Viewpoint, pin: Pin) -> Iterator[InspectorSecti
     if not (question := chosen_accesses(viewpoint)):
         return
     if doubts := caveats(function, DependentAnswer.REACHING_DEFS):
-        yield InspectorSection("Missing tables", [doubts])
+        yield InspectorSection("What mirviz does not know of this target", [doubts])
     in_full = len({access.name for access in (*question.reads, *question.writes)}) == 1
     for read in question.reads[:_MOST_OPERANDS]:
         yield _about_use(function, question.site.at, read, in_full)
@@ -69,7 +69,10 @@ def _about_use(function: Function, at: At, read: Access, in_full: bool) -> Inspe
         lines += _sites(function, reach.defs)
     if in_full and read.edge is None:
         lines.append(
-            ("Clearance: ", *link_places(function, register_queries.clearance(function, at, read.name).reason))
+            (
+                "Nearest earlier def: ",
+                *link_places(function, register_queries.clearance(function, at, read.name).reason),
+            )
         )
         lines += _later(function, at, read.name)
     return InspectorSection(
@@ -83,7 +86,10 @@ def _about_def(function: Function, at: At, write: Access, in_full: bool) -> Insp
     lines = lines if places else [("none: the def is dead",)]
     if in_full:
         lines.append(
-            ("Clearance: ", *link_places(function, register_queries.clearance(function, at, write.name).reason))
+            (
+                "Nearest earlier def: ",
+                *link_places(function, register_queries.clearance(function, at, write.name).reason),
+            )
         )
         lines += _later(function, at, write.name)
     return InspectorSection(f"Uses of this def of {write.name} ({len(places):,})", lines)
@@ -93,7 +99,10 @@ def _later(function: Function, at: At, name: str) -> Iterator[Line]:
     yield _answer(function, "Used later?", register_queries.used_later(function, at, name))
     yield _answer(function, "Defined later?", register_queries.defined_later(function, at, name))
     yield _answer(function, "Live out?", register_queries.is_live_out(function, at, name))
-    yield "Live-out def: ", *link_places(function, register_queries.live_out_def(function, at.block, name).reason)
+    yield (
+        "Def that outlives the block: ",
+        *link_places(function, register_queries.live_out_def(function, at.block, name).reason),
+    )
 
 
 def _about_instruction(viewpoint: Viewpoint, question: ChosenAccesses, pin: Pin, in_full: bool) -> InspectorSection:
@@ -102,12 +111,12 @@ def _about_instruction(viewpoint: Viewpoint, question: ChosenAccesses, pin: Pin,
     if not (question.reads or question.writes) and viewpoint.selection.operand is not None:
         lines.append(("This operand reads nothing: it is undef, a debug operand, an address or a constant register.",))
     elif not in_full and (question.reads or question.writes):
-        lines.append(("Choose an operand for its clearance, and its later uses and defs.",))
+        lines.append(("Choose a register to see where it is written and read, before and after.",))
     removal = safe_to_remove(function, at)
     lines.append(_answer(function, "Safe to remove?", removal))
     if removal.places[1:]:
         lines += [
-            ("The chain that would die:" if removal.yes else "By this chain:",),
+            ("These would go with it:" if removal.yes else "It is needed by way of these:",),
             *_sites(function, removal.places),
         ]
     if function.target.known or not function.has_virtual_registers:

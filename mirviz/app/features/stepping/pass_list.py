@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, Q
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import Panel
 from mirviz.app.widgets.style import plain_tip
+from mirviz.app.widgets.terms import explain_terms
 from mirviz.draw.painter import colour_of
 from mirviz.sources.pass_descriptions import descriptions
 from mirviz.timeline.event_order import is_about_debug_line
@@ -46,6 +47,7 @@ class PassList(Panel):
         self.list.currentRowChanged.connect(self._go_to)
         self.show_all = QCheckBox()
         self.show_all.setStyleSheet("margin: 4px 8px")
+        self.show_all.setToolTip(explain_terms("idle"))
         self.show_all.clicked.connect(session.list_all_steps)
         self.box.addWidget(self.list)
         self.box.addWidget(self.show_all)
@@ -95,7 +97,7 @@ class PassList(Panel):
         for row, line in enumerate(self.lines):
             item = self.list.item(row) or QListWidgetItem(self.list)
             item.setText(line.name)
-            item.setToolTip(plain_tip("\n".join(filter(None, (line.name, line.purpose, line.effect)))))
+            item.setToolTip(plain_tip("\n".join(filter(None, (line.name, line.purpose, _explained(line.effect))))))
             item.setFlags(
                 Qt.ItemFlag.NoItemFlags
                 if line.step is None
@@ -124,6 +126,13 @@ def _effect(steps: tuple[Step, ...], index: int) -> str:
         return "debug only"
     acted = sum(event.kind is not EventKind.LEFT_ALONE for event in step.events)
     return f"~{acted}" if acted else f"{len(step.events)} left alone"
+
+
+def _explained(effect: str) -> str:
+    return (
+        effect
+        and f"{effect}\n+3 or −3 counts instructions gained or lost, φ the PHIs among them, and ~3 other changes."
+    )
 
 
 class _Delegate(QStyledItemDelegate):

@@ -33,6 +33,8 @@ class WhatIfPanel(Panel):
         self.registers, self.preserved = (QSlider(Qt.Orientation.Horizontal) for _ in range(2))
         self._limit, self._survivors = plain_label(role="title"), plain_label(role="title")
         self._limit.setMinimumWidth(46)
+        self.registers.setToolTip("K is the number of registers that the allocator may use.")
+        self.preserved.setToolTip("How many of those K keep their values across a call.")
         self.allocator, self.rich = QComboBox(), QCheckBox("Register-rich")
         self.textbook = QCheckBox("Textbook")
         self.textbook.setToolTip("Show a book's working for an exercise: precoloured nodes, one K, and loops weigh 10.")

@@ -1,14 +1,30 @@
-"""Say in plain sentences what an instruction reads and writes, for the tooltip of its opcode."""
+"""Tooltips on code, in plain sentences: what an instruction reads and writes, and what an operand's flags mean."""
 
 from collections.abc import Iterator
 
-from mirviz.mir import Function, Instruction
+from mirviz.mir import Function, Instruction, Operand
 from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.semantics.accesses import Access, accesses, is_slot
 from mirviz.semantics.operands import is_predicated, ties
 from mirviz.wording import listed
 
 _MOST_NAMES = 8
+_FLAGS = {
+    "implicit": "the instruction reads it, though its assembly does not name it",
+    "implicit-def": "the instruction writes it, though its assembly does not name it",
+    "dead": "nothing reads the value that is written",
+    "killed": "this is the last use of the value",
+    "undef": "the value that it had does not matter",
+    "early-clobber": "it is written before the inputs are read, so it cannot share a register with one",
+    "internal": "the value comes from inside the same bundle",
+}
+
+
+def operand_tip(operand: Operand) -> str:
+    lines = [f"{flag}: {meaning}." for flag, meaning in _FLAGS.items() if flag in operand.flags]
+    if operand.register_class not in (None, "_") and not operand.type:
+        lines.append(f"{operand.register_class}: its class, the registers that it may be given.")
+    return "\n".join(lines)
 
 
 def opcode_tip(instruction: Instruction, function: Function) -> str:

@@ -1,0 +1,71 @@
+"""The field's terms in plain words. A label's tooltip explains each of the terms that the label has."""
+
+import re
+
+#: A pattern for whole words, in any case, and what they mean.
+_TERMS = {
+    "phis?": "A PHI, or φ, picks one of several values, according to the block that control came from.",
+    "webs?": "A web is the PHIs that feed one another, with the copies between them.",
+    "ssa": "In SSA form, each virtual register is written by just one instruction.",
+    "ir": "IR is LLVM's code before it is turned into a processor's instructions.",
+    "mir": "MIR is LLVM's text for a processor's instructions, before and after they are given registers.",
+    "defs?": "A def is where an instruction writes a value, and a use is where one reads it.",
+    "reach(?:es|ing)?": "A def reaches a use if, on some path between them, nothing else writes the value.",
+    "live|liveness": "A value is live wherever a later instruction may still read it.",
+    "live.in|live.out": "Live in means live at the start of a block, and live out at its end.",
+    "live ranges?": "A value's live range is all the places where it is live.",
+    "holes?": "A hole is a stretch inside a live range where the value is not needed.",
+    "lanes?": "A lane is a part of a register that can be written by itself.",
+    "split": "To split is to cut a live range in two with a copy, so that each part can get its own register.",
+    "pressure|peak": "Register pressure is the number of values that are live at once. Its peak is its highest.",
+    "interfere(?:s|nce)": "Two values interfere if they are live at the same time, so they cannot share a register.",
+    "spill(?:s|ed)?": "A spill stores a value on the stack, to free its register.",
+    "reloads|^reload$|folded reload": "A reload brings a spilled value back from the stack.",
+    "^folded$|folded (?:spill|reload)": "A folded spill or reload is part of an instruction that does other work too.",
+    "copies|counted copy|copy(?=,| not| given)": "A copy moves a value from one register to another.",
+    "counted copy|not counted|if counted": "A copy counts if its two sides end up in different registers.",
+    "identity": "An identity copy has the same register on both sides, so it is deleted.",
+    "given up": "The allocator no longer tries to give both sides of this copy the same register.",
+    "cost|costliest": "The cost of a copy, spill or reload is how often it is expected to run in one call.",
+    "^frame$": "The frame is the bytes of stack that a call of the function takes.",
+    "stack slot|spill slots?": "A slot is a place in the function's part of the stack.",
+    "caller-saved": "A call may overwrite a caller-saved register.",
+    "callee-saved": "A function that uses a callee-saved register must put its old value back before it returns.",
+    "reserved": "A reserved register, such as the stack pointer, is never given to a value.",
+    "fixed (?:register|use)": "The code itself names this register, so the allocator has no choice.",
+    "register class(?:es)?": "A register class, such as gr32, is the registers that a value may be given.",
+    "register file": "The register file is all the registers of the processor.",
+    "register-rich": "A register-rich target has so many registers that keeping a value longer seldom causes a spill.",
+    "greedy": "greedy is the register allocator that LLVM uses when it optimizes.",
+    "sweep line": "Linear scan goes through the code once, in order. The sweep line is how far it has come.",
+    "dominat(?:es|ed|ors?)": "A block dominates another if every path from the entry to the other goes through it.",
+    "frontier": "A block's dominance frontier is the blocks where paths through it first meet other paths.",
+    "successors?": "A block's successors are the blocks that control can go to next.",
+    "^taken$": "The branch jumps along this edge.",
+    "falls through": "Control goes on to the next block without a jump.",
+    "back edge": "A back edge goes back to the start of a loop.",
+    "jump table": "A jump table lists the blocks that a switch can go to.",
+    "bundle": "A bundle is several instructions that LLVM keeps together as one.",
+    "opcodes?": "An opcode is the name of an instruction, such as COPY.",
+    "latency": "An instruction's latency is the number of cycles until its result is ready.",
+    "critical path": "The critical path is the slowest chain of instructions that wait for one another.",
+    "order only": "No value passes between the two instructions, but they must stay in this order.",
+    "tables": "A target's tables tell mirviz which registers overlap and what each opcode does.",
+    "inferred": "LLVM does not say what a pass did, so mirviz works that out from the code before and after it.",
+    "events?": "An event is one change that a pass made, or chose not to make.",
+    "idle": "An idle pass changed no instruction of this function.",
+    "splines": "Splines are curved edges. Graphviz then places the blocks too.",
+    "miscompile": "A miscompile is code that computes something other than its source says.",
+    "reproducer": "A reproducer is a file and a command that show the fault again.",
+    "reduce": "To reduce is to cut an input down while it still shows the fault.",
+    "filecheck": "FileCheck compares a program's output with a test's CHECK lines.",
+    "workspace": "A workspace is one file with the input, its steps, your notes and the view.",
+    "^estimated$": "These numbers come from the branches' probabilities, and not from a run.",
+    "^place$|^where$": "bb.3:0 is the first instruction of block 3.",
+}
+
+
+def explain_terms(label: str) -> str:
+    """Return a line for each term in a label. It is empty if there are none."""
+    found = (meaning for term, meaning in _TERMS.items() if re.search(rf"\b(?:{term})\b", label, re.IGNORECASE))
+    return "\n".join(found)
