@@ -93,7 +93,7 @@ class RunFields:
         self.target.addItems(targets.names())
         self.target.setCompleter(QCompleter(self.target))  # or a triple's first letters would turn into a name
         self.target.setToolTip(
-            "The processor to compile for: a name, or a triple such as x86_64-linux. Empty for the input's own."
+            "The processor to compile for: a name, or one of LLVM's triples. Empty for the input's own."
         )
         self.level = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.level.setToolTip("How hard the compiler optimizes, from not at all (0) upwards.")
