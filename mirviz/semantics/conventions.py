@@ -24,6 +24,11 @@ def callee_saved(function: Function) -> tuple[str, ...]:
     return _by_attributes(function.target, function.triple, function.attributes, _abi(function))
 
 
+def saved_by_c_functions(function: Function) -> tuple[str, ...]:
+    """Return the registers that a plain C function saves, under this function's ABI."""
+    return function.target.saved_under({_abi(function)}, function.triple)
+
+
 @per_function
 def _abi(function: Function) -> str:
     """Return the ABI that decides which floating-point registers are saved. In a log, only a call's mask shows it."""

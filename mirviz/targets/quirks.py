@@ -78,7 +78,7 @@ class CodeQuirks:
     classes_show_extensions: bool = False
     #: A class for each bank of floating-point or vector registers, on a target that the built-in allocators support.
     vector_classes: Sequence[str] = ()
-    #: Opcodes that read a vector configuration, which the pass `configures_vectors` sets up and names in them.
+    #: Opcodes that read a vector configuration, which they name once the passes `configure_vectors` have run.
     configured_vectors: str = NEVER
     #: An instruction that sets some valid configuration, without which a vector cannot be copied.
     any_vector_configuration: str = ""
@@ -113,8 +113,8 @@ class PassQuirks:
     assigns_registers: bool = True
     #: The pass that replaces copies of the flags, if those cannot be copied.
     lowers_flag_copies: str = ""
-    #: The pass that inserts the instructions which set the length and type of vectors.
-    configures_vectors: str = ""
+    #: The passes that insert the instructions which set the rounding, length and type of vectors.
+    configure_vectors: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

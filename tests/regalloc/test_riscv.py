@@ -7,9 +7,11 @@ import pytest
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, default_passes
 from tests.regalloc.programs import (
+    BEFORE_PHI_ELIMINATION,
     OUT_OF_SSA,
     compile_c,
     finish_and_run,
+    last_step,
     lines,
     random_program,
     step_after,
@@ -153,9 +155,15 @@ def test_the_passes_before_allocation_keep_the_result(tmp_path):
     assert finish_and_run(allocated, "rv32v", tmp_path) == program.output
 
 
+def test_each_bank_of_k_registers_has_the_result_and_one_that_survives_calls():
+    mir = tools.ir_to_mir(tools.c_to_ir("double f(double x) { return x * x; }", "rv64"), BEFORE_PHI_ELIMINATION)
+    step = last_step(Module(mir).function("f"), (*OUT_OF_SSA, "color"), Settings(2))
+    assert {"$x10", "$x9", "$f10_d", "$f8_d"} <= step.allocation.available
+
+
 def test_rv32e_has_only_sixteen_registers():
     ir = tools.c_to_ir(PRELUDE + CALLS, "rv32e")
-    allocated = through(tools.ir_to_mir(ir, "-stop-before=phi-node-elimination"), (*OUT_OF_SSA, "color"))
+    allocated = through(tools.ir_to_mir(ir, BEFORE_PHI_ELIMINATION), (*OUT_OF_SSA, "color"))
     assert max(map(int, re.findall(r"\$x(\d+)", allocated))) == 15
 
 

@@ -149,7 +149,9 @@ def _bits_width(row: RegisterRow) -> float:
     whole = row.cells[0]
     if not whole.size:
         return text_width(whole.label, SIZE) + 30
-    needed = ((text_width(_label(c, row), _NAME) + 4) * whole.size / (_exposed(c, row) or c.size) for c in row.cells)
+    # A label of two names would reach the role's mark.
+    widths = ((c, text_width(_label(c, row), _NAME) + (28 if " " in c.label else 4)) for c in row.cells)
+    needed = (width * whole.size / (_exposed(c, row) or c.size) for c, width in widths)
     return max(_BITS, *needed)
 
 

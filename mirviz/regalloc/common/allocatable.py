@@ -17,7 +17,7 @@ from mirviz.passes.lowering.interference import virtual_operands
 from mirviz.regalloc.common.exercise_registers import exercise_registers, named_registers
 from mirviz.regalloc.common.frame import pushes_arguments
 from mirviz.regalloc.common.vector_configuration import require_vector_configuration
-from mirviz.semantics.conventions import callee_saved
+from mirviz.semantics.conventions import callee_saved, saved_by_c_functions
 from mirviz.semantics.reserved import has_funclets, maybe_reserved
 from mirviz.targets import SpillCode, Target, all_quirks
 from mirviz.timeline.notes import Note, NoteKind
@@ -97,7 +97,7 @@ class AllocatableRegisters:
             self._reserved |= target.aliases((target.base_pointer,))
         # The link register is saved by the callee, but the call itself overwrites it.
         self._saved = {row for name in callee_saved(function) for row in _rows_of(name, target)}
-        usual = {row for name in target.callee_saved(self._system) for row in _rows_of(name, target)}
+        usual = {row for name in saved_by_c_functions(function) for row in _rows_of(name, target)}
         self._call_preserved = frozenset(usual - {target.quirks.code.link_register})
         self._within_limit: set[str] = set()
         for bank in self._banks:
@@ -126,6 +126,9 @@ class AllocatableRegisters:
         passing = {_rows_of(name, self.target)[0] for name in names}
         survivors = [row for row in rows if row in self._call_preserved]
         others = sorted((row for row in rows if row not in self._call_preserved), key=lambda row: row not in passing)
+        results = (_rows_of(name, self.target)[0] for name in self.target.return_registers(self._system))
+        first_result = next((row for row in results if row in others), None)
+        others.sort(key=lambda row: row != first_result)
         kept = self._preserved_count(limit)
         return (survivors[:kept] + others + survivors[kept:])[:limit]
 

@@ -24,8 +24,9 @@ def require_vector_configuration(function: Function) -> None:
     for line in dict.fromkeys(function.instructions()):
         needs_it = re.fullmatch(target.quirks.code.configured_vectors, line.opcode)
         if needs_it and not effects(line, target).reads & effects(setter, target).writes:
-            advice = f"run llc:{target.quirks.passes.configures_vectors} first"
-            raise Refusal(f"nothing sets the length and type of its vectors yet; {advice}", first_site(function, line))
+            passes = ",".join(f"llc:{name}" for name in target.quirks.passes.configure_vectors)
+            reason = f"nothing sets the length and type of its vectors yet; run {passes} first"
+            raise Refusal(reason, first_site(function, line))
 
 
 def configure_vector_copies(function: Function) -> Outcome:
