@@ -229,6 +229,9 @@ def _short(operand: Operand, target: Target, system: str) -> str:
     if operand.kind is OperandKind.MASK and not operand.name.isidentifier():
         mask = target.mask(operand.name, system)
         return "<unknown mask>" if mask is None else mask.name or "<custom mask>"
+    comment = operand.text.partition("/* ")[2].removesuffix(" */")
+    if comment and re.fullmatch(target.quirks.code.telling_comments, comment):
+        return comment.replace(" ", "")
     if operand.kind in (OperandKind.BLOCK, OperandKind.SUBREGISTER_INDEX, OperandKind.IMMEDIATE):
         return compact_names(operand.name, target)
     text = operand.text.partition(") ")[2] if operand.text.startswith("target-flags(") else operand.text

@@ -50,6 +50,8 @@ class CodeQuirks:
     predication_state: str = ""
     #: Machine state that nearly every call or floating-point instruction names, besides the stack pointer.
     ambient: Sequence[str] = ()
+    #: Comments on an immediate that compact text shows in its place, since the number tells a reader nothing.
+    telling_comments: str = NEVER
     #: Whether a bundle is a packet whose members all read before any writes.
     parallel_bundles: bool = False
     #: Whether compact text writes `$v4_v5_v6` as `$v[4:6]`.

@@ -69,7 +69,7 @@ _TYPES: dict[str, Any] = {
 }
 #: Keys whose texts are regular expressions, at any depth.
 _PATTERNS = re.compile(
-    r"architectures|opcodes|classes|base|old|in_masks|commuting|configured_vectors|\w+_(?:moves|selects|readers)"
+    r"architectures|opcodes|classes|base|old|in_masks|commuting|configured_vectors|telling_comments|\w+_(?:moves|selects|readers)"
     r"|(?:early|wide|newer)_registers"
 )
 

@@ -31,6 +31,10 @@ def test_rv32_has_32_bits_and_the_abi_names(mirviz):
     assert {"$x9 s1", "$x18 s2", "$x19 s3"} <= drawn(mirviz, sample, "live-ranges")
 
 
+def test_compact_text_spells_out_a_vector_type(mirviz):
+    assert "e16,m2,ta,ma" in drawn(mirviz, SAMPLES / "vector-groups.riscv.mir", "cfg")
+
+
 def test_a_vector_and_its_slot_have_no_fixed_size(mirviz):
     tools.tool("clang-22")
     options = ("--target", "riscv64", "--", "-march=rv64gcv", "-ffreestanding")
