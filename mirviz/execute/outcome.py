@@ -64,6 +64,10 @@ class Limits:
     #: Memory that is mapped on first touch, in bytes.
     memory: int = 16 << 20
 
+    def lenient(self, factor: int = 4) -> "Limits":
+        """Return limits that a right build keeps to, if the reference kept to these."""
+        return Limits(self.instructions * factor, self.calls * factor, self.memory * 4)
+
 
 class Stop(StrEnum):
     RETURNED = "returned"

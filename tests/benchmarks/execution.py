@@ -27,6 +27,7 @@ from mirviz.llvm.lit.llc_commands import llc_runs
 from mirviz.llvm.run.flags import named_passes, value_of
 from tests.execute.random_ir import random_module
 from tests.support import tools
+from tests.support.loading import mir_beside_mir
 
 _SMALL = ("--max-funcs", "4", "--max-block-depth", "3", "--max-expr-complexity", "6")
 _LIBRARIES = ("stb_sprintf", "stb_image", "stb_image_write", "stb_truetype", "stb_rect_pack", "stb_perlin")
@@ -85,7 +86,7 @@ def generated(llc="llc-22", count="20"):
             for name in test.functions:
                 report = test.check(name)
                 step_counts.update(functions=1, run=int(not report.not_run), alarms=int(bool(report.witness)))
-                step_counts.update({re.sub(r"0x\w+| in \S+$", "", reason) for reason, _ in report.inputs_not_run})
+                step_counts.update(filter(None, [re.sub(r"0x\w+| in \S+$", "", report.not_run)]))
                 if witness := report.witness:
                     function = test.module.functions[name]
                     print("ALARM", seed, triple, witness.input, witness.mismatches[0], function.header, function.body)
@@ -148,7 +149,7 @@ def corpus(step="1"):
         llc = Llc(tools.tool("llc-22"), flags)
         try:
             after = llc.output(text, "-x=mir", f"-run-pass={','.join(named_passes(flags))}").decode()
-            test = DifferentialTest.of_mir(text, after, llc)
+            test = mir_beside_mir(text, after, llc)
         except NotRunnableError as error:
             step_counts.update([f"file: {error.message[:40]}"])
             continue

@@ -6,12 +6,14 @@ import pytest
 
 from mirviz.execute.compilers import Llc, read_module
 from mirviz.execute.differential import DifferentialTest, Judgement
+from mirviz.execute.evidence import NoEvidenceError
 from mirviz.execute.outcome import Aspect
 from mirviz.execute.references import IrReference
 from mirviz.llvm.run import embedded
 from tests.execute.random_ir import random_module
 from tests.support import tools
 from tests.support.cases import CASES
+from tests.support.loading import mir_beside_mir
 
 X86 = 'target triple = "x86_64-linux-gnu"\n'
 
@@ -44,7 +46,7 @@ def test_a_real_fault_in_selection():
 def test_a_real_fault_in_a_pass_on_mir():
     compiler, before = llc("-mtriple=x86_64--", release=16), (CASES / "asm-clobber.mir").read_text()
     after = compiler.output(before, "-x=mir", "-run-pass=machine-cp").decode()
-    test = DifferentialTest.of_mir(before, after, compiler)
+    test = mir_beside_mir(before, after, compiler)
     witness = test.check("answer").witness
     assert (witness.expected.result, witness.got.result) == (42, 0)
     assert [test.judge(witness, mir).judgement for mir in (before, after)] == [Judgement.RIGHT, Judgement.WRONG]
@@ -160,10 +162,12 @@ def returning(code):
 
 
 @pytest.mark.parametrize("kind", UNDEFINED)
-def test_any_result_is_right_where_it_is_undefined(kind):
+def test_any_result_is_right_where_it_is_undefined(kind, monkeypatch):
+    reasons = []
+    monkeypatch.setattr(NoEvidenceError, "__init__", lambda _, reason: reasons.append(reason))
     report = miscompiled(returning(UNDEFINED[kind]), ("ret i32 %r", "ret i32 77777")).check("f")
     assert report.witness is None
-    assert not any("not known" in reason for reason, _ in report.inputs_not_run)
+    assert not any("not known" in reason for reason in reasons)
 
 
 def test_poison_that_is_not_used_hides_nothing():

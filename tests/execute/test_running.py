@@ -8,10 +8,10 @@ import pytest
 
 from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
-from mirviz.execute.loading import load_ir, load_mir
 from mirviz.execute.outcome import Buffer, Limits, NotRunnableError, RunInput, Stop
 from mirviz.execute.values import array_of
 from tests.support import tools
+from tests.support.loading import load_ir, load_mir
 
 SOURCE = Path(__file__).with_name("programs.c").read_text()
 TARGETS = pytest.mark.parametrize("target", tools.TRIPLES)

@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from mirviz.execute.compilers import BackEnd, Llc, export_symbols
-from mirviz.execute.differential import DifferentialTest, Effort
+from mirviz.execute.differential import DifferentialTest
 from mirviz.execute.elf import read_object
+from mirviz.execute.exploration import Effort
 from mirviz.execute.finish import finish
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError, Witness

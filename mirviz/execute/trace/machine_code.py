@@ -13,10 +13,9 @@ from typing import Any
 import unicorn
 
 from mirviz.execute.addresses import STACK
-from mirviz.execute.compilers import Llc, export_symbols
+from mirviz.execute.compilers import Llc, compile_harness, export_symbols
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import Finished, finish
-from mirviz.execute.loading import surroundings_of
 from mirviz.execute.memory import argument_address
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Buffer, Limits, NotRunnableError, RunInput, RunOutcome, Stop, Value, mismatches
@@ -173,3 +172,19 @@ def _plain(value: "Value | None") -> Any:
         return list(map(_plain, value))
     is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
     return value if is_number or value is None else str(value)
+
+
+def surroundings_of(step: MirText, llc: Llc, name: str) -> list[ObjectFile]:
+    """Return the harness and a function's callees. They are finished from their MIR, or else compiled from the IR."""
+    module = step.module
+    objects = compile_harness(module, llc.unoptimized)
+    called = step.reachable(name) - {name}
+    from_mir = called & step.functions.keys()
+    if from_mir:
+        try:
+            objects.append(read_object(finish(step.text, llc, from_mir).data))
+        except NotRunnableError:
+            from_mir = set()
+    if from_ir := {each for each in called - from_mir if module.functions[each].is_compiled}:
+        objects.append(llc.unoptimized.compile(module.only(from_ir)))
+    return objects
