@@ -46,9 +46,9 @@ class Job:
 class Worker:
     """Runs jobs one after another. `post` gets each callback on the worker's thread, to pass to the window's."""
 
-    def __init__(self, *preload: str) -> None:
+    def __init__(self, *preload: str, niceness: int = _NICENESS) -> None:
         self.post: Callable[[Callable[[], None]], None] = lambda call: call()
-        self._preload = preload
+        self._arguments = (str(niceness), *preload)
         self._process: subprocess.Popen[bytes] | None = None
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._running: Job | None = None
@@ -66,7 +66,7 @@ class Worker:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 # -P: a Python file beside the user's input must not be taken for a module.
-                command = [sys.executable, "-P", "-m", __name__, *self._preload]
+                command = [sys.executable, "-P", "-m", __name__, *self._arguments]
                 pipe = subprocess.PIPE
                 # A group, not a session: Linux shares the cores out by session, whatever a process's priority.
                 self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
@@ -135,12 +135,12 @@ class Worker:
             self.post(lambda: None if job.cancelled or self._closed else callback(value))
 
 
-def _work(preload: list[str]) -> None:
+def _work(niceness: int, preload: list[str]) -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the results
     gc.set_threshold(100_000, 20, 100)
     if sys.platform != "win32":
-        os.nice(_NICENESS)
+        os.nice(niceness)
     requests: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
     for module in preload:
         import_module(module)
@@ -185,4 +185,4 @@ def _run(code: Callable[..., Any], args: tuple[Any, ...], results: IO[bytes]) ->
 
 
 if __name__ == "__main__":
-    _work(sys.argv[1:])
+    _work(int(sys.argv[1]), sys.argv[2:])

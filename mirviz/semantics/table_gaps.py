@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+from itertools import repeat
 
 from mirviz.mir import Function, Instruction
 from mirviz.mir.analyses import per_function
@@ -67,6 +68,9 @@ def table_gap(function: Function) -> TableGap | None:
     target = function.target
     if function.is_exercise or function.is_ir or not function.blocks:
         return None
+    is_all_known = target.known and all(_is_known(block.instructions, target) for block in function.blocks)
+    if is_all_known and all(name in target.classes for name in function.header.classes.values()):
+        return None
     lines = set(function.instructions())
     unknown = {name for line in lines for name in _unknown_names(line, target)}
     registers = {name for name in unknown if name.startswith("$")}
@@ -77,6 +81,23 @@ def table_gap(function: Function) -> TableGap | None:
     if target.known and not (unknown or classes):
         return None
     return TableGap(target, tuple(sorted(unknown - registers)), tuple(sorted(registers)), tuple(sorted(classes)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_known(block: tuple[Instruction, ...], target: Target) -> bool:
+    """Return whether the tables have every name in a block. Steps share most blocks, and nearly all are known."""
+    return all(map(_is_known_line, block, repeat(target)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_known_line(line: Instruction, target: Target) -> bool:
+    classes, registers = target.classes, target.registers
+    for operand in line.operands:
+        if (operand.is_physical and operand.name not in registers) or (
+            operand.register_class and operand.register_class not in classes
+        ):
+            return False
+    return target.opcode(line.opcode).known
 
 
 @lru_cache(maxsize=1 << 16)

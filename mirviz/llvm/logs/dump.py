@@ -97,6 +97,9 @@ class DumpReader:
         self._lines: dict[str, Instruction] = {}
         self._header = lru_cache(maxsize=1)(_header)
 
+    def __reduce__(self) -> tuple[type, tuple[str, str, Attributes]]:
+        return type(self), (self._name, self._triple, self._attributes)
+
     def read(self, text: str) -> Function:
         if saved := self._attributes.call_saved:
             text = _SHORTENED_MASK.sub(lambda mask: self._target.spelled_out(mask[0], saved), text)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 from mirviz.checks import VERIFIER, Verdict, first_broken
 from mirviz.errors import MirvizError
+from mirviz.llvm.logs.dump import DumpReader
+from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.run.flags import VERIFY, only_reports
 from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
@@ -63,13 +66,44 @@ def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
     if not isinstance(source, DumpSource):
         yield from source.steps(name)
         return
-    reader, text, function = source.reader(name), "", None
-    origin = PassOrigin(source.command(name))
     with closing(source.snapshots(name, LAST)) as snapshots:
-        for snapshot in snapshots:
-            if function is None or snapshot.text != text:
-                function, text = reader.read(snapshot.text), snapshot.text
-            yield as_step(snapshot, function, origin)
+        yield from _read_steps(snapshots, source.reader(name), PassOrigin(source.command(name)))
+
+
+def _read_steps(snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin) -> Iterator[Step]:
+    text, function = "", None
+    for snapshot in snapshots:
+        if function is None or snapshot.text != text:
+            function, text = reader.read(snapshot.text), snapshot.text
+        yield as_step(snapshot, function, origin)
+
+
+@dataclass(eq=False)
+class DumpedSteps(Sequence[Step]):
+    """A function's steps without events. The dumps are read on first use, so until then it is cheap to pickle."""
+
+    snapshots: list[Snapshot]
+    reader: DumpReader
+    origin: PassOrigin
+
+    @classmethod
+    def of(cls, source: DumpSource, name: str) -> Self:
+        return cls(list(source.snapshots(name, LAST)), source.reader(name), PassOrigin(source.command(name)))
+
+    @property
+    def size(self) -> int:
+        """The number of characters in the distinct dumps."""
+        return sum(map(len, {snapshot.text for snapshot in self.snapshots}))
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        return list(_read_steps(self.snapshots, self.reader, self.origin))
+
+    def __len__(self) -> int:
+        return len(self.snapshots)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._steps[index]
 
 
 class Checker:
@@ -88,21 +122,24 @@ class Checker:
         if isinstance(said, tuple) and said:
             return first_broken([replace(next(arriving), problems=said)], verified_input=True)
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.
-        excused = is_passing_test(self.source) and isinstance(self.source, MirFile) and not said
-        verdict = first_broken(arriving, excused, verified_input=said == ())
-        gaps = [said] if isinstance(said, str) else []
+        excused = isinstance(self.source, MirFile) and not said and is_passing_test(self.source)
+        return self.with_input_gaps(first_broken(arriving, excused, verified_input=said == ()), name)
+
+    def with_input_gaps(self, verdict: Verdict, name: str) -> Verdict:
+        """Add to the verdict on a function's steps what this input, as it was opened, leaves unchecked."""
+        gaps = [said] if isinstance(said := self._verifier_results.get(name), str) else []
         if self.source.is_workspace and VERIFIER not in verdict.checks:
             gaps.append(f"LLVM's verifier did not run on this saved work; add -- {VERIFY} to compile it again.")
-        options, suggested = self.source.options, self.source.suggested_passes
-        if (
-            options.passes is None
-            and not options.run
-            and isinstance(self.source, MirFile)
-            and suggested not in ((), ("llc:none",))
-        ):
+        options = self.source.options
+        suggested = self.source.suggested_passes if isinstance(self.source, MirFile) else ()
+        if options.passes is None and not options.run and suggested not in ((), ("llc:none",)):
             gaps.append(f"The passes of the RUN: line were not run; add --passes {','.join(suggested)}.")
-        is_test = options.run is None and any("FileCheck" in line for line in self.source.run_lines)
+        is_test = options.run is None and self._has_check_lines
         return replace(verdict, not_covered=(*gaps, *verdict.not_covered, *[_CHECK_LINES_NOT_RUN] * is_test))
+
+    @cached_property
+    def _has_check_lines(self) -> bool:
+        return any("FileCheck" in line for line in self.source.run_lines)
 
     @cached_property
     def _verifier_results(self) -> dict[str, tuple[Problem, ...] | str]:

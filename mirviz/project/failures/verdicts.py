@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from mirviz.checks import Verdict, not_run
+from mirviz.checks import Verdict, first_broken, not_run
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import Checker, unmatched_steps
+from mirviz.project.failures.checking import Checker, DumpedSteps, unmatched_steps
+from mirviz.project.failures.parallel_checks import ParallelChecks
 from mirviz.sources import Language, Source
+from mirviz.sources.dump_source import DumpSource
 from mirviz.targets import emulated_titles
 from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.miscompile import miscompile_in
@@ -26,8 +29,17 @@ class ModuleCheck:
     def __init__(self, source: Source, names: Sequence[str]) -> None:
         self._source, self._names, self._checker = source, names, Checker(source, names)
         self._build: Build | None = None
+        self._is_recorded = source.is_workspace or source.language is Language.LOG
+        check = partial(_checked_without_build, is_recorded=self._is_recorded)
+        self._parallel = ParallelChecks(source, names, check) if isinstance(source, DumpSource) and names[1:] else None
 
     def verdict(self, name: str) -> Verdict:
+        if self._parallel:
+            steps, verdict = self._parallel.take(name)
+            if not verdict or verdict.problems or verdict.failed_elsewhere:  # a failure is weighed against the input
+                return self.with_runs(self._checker.verdict(name, steps), name, steps)
+            verdict = self._checker.with_input_gaps(verdict, name)
+            return verdict if verdict.behaviour else self._with_build(verdict, name, steps)
         seen: list[Step] = []
 
         def recorded(steps: Iterable[Step]) -> Iterator[Step]:
@@ -39,16 +51,9 @@ class ModuleCheck:
 
     def with_runs(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
         """Add what running the function shows to the verdict of the other checks on these steps."""
-        if self._source.is_workspace or self._source.language is Language.LOG:
-            return as_recorded(verdict, steps)
-        if verdict.problems:
-            return not_run(verdict, "the other checks found it broken")
-        if reason := _obstacle(verdict, steps):
-            return _with_hints(not_run(verdict, reason), steps)
-        if steps[0].function.is_exercise:
-            from mirviz.project.failures.exercise_runs import with_exercise_runs
+        return _without_build(verdict, steps, self._is_recorded) or self._with_build(verdict, name, steps)
 
-            return with_exercise_runs(verdict, steps)
+    def _with_build(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
         from mirviz.checks.behaviour.check import with_behaviour
         from mirviz.project.failures.builds import build_of
 
@@ -56,9 +61,32 @@ class ModuleCheck:
             self._build = self._build or build_of(self._source, self._names)
         except NotRunnableError as error:
             return _with_hints(not_run(verdict, error.message), steps)
-        machine = [step for step in steps if not (step.stopped or step.function.is_ir)]
-        verdict = among_ir_steps(with_behaviour(verdict, self._build, name, machine), steps)
+        if isinstance(steps, DumpedSteps):  # all are finished machine code, and most never need to be read here
+            verdict = with_behaviour(verdict, self._build, name, steps)
+        else:
+            machine = [step for step in steps if not (step.stopped or step.function.is_ir)]
+            verdict = among_ir_steps(with_behaviour(verdict, self._build, name, machine), steps)
         return verdict if verdict.behaviour and verdict.behaviour.inputs_run else _with_hints(verdict, steps)
+
+
+def _checked_without_build(steps: DumpedSteps, is_recorded: bool) -> Verdict:
+    verdict = first_broken(steps)
+    return _without_build(verdict, steps, is_recorded) or verdict
+
+
+def _without_build(verdict: Verdict, steps: Sequence[Step], is_recorded: bool) -> Verdict | None:
+    """Complete a verdict from the steps alone. Return None if the module must be compiled and run for that."""
+    if is_recorded:
+        return as_recorded(verdict, steps)
+    if verdict.problems:
+        return not_run(verdict, "the other checks found it broken")
+    if reason := _obstacle(verdict, steps):
+        return _with_hints(not_run(verdict, reason), steps)
+    if steps[0].function.is_exercise:
+        from mirviz.project.failures.exercise_runs import with_exercise_runs
+
+        return with_exercise_runs(verdict, steps)
+    return None
 
 
 def among_ir_steps(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
