@@ -1,6 +1,6 @@
 """Start the window as `mirviz FILE` does, use it, and print what that took as JSON. `window.py` runs this.
 
-python -m tests.benchmarks.probe STARTED_AT open|use FILE [FUNCTION]
+python -m tests.benchmarks.probe STARTED_AT open|steps|use FILE [FUNCTION]
 """
 
 import json
@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from random import Random
 
 from mirviz.app.launch import start_window
 from mirviz.project.opening import Request
@@ -17,7 +18,11 @@ from mirviz.sources import Input
 
 #: Seconds between two keys of someone who steps on without waiting for the side panels.
 _BRISK = 0.3
-_PANELS = ("Text diff", "PHI web", "Live ranges", "Interference", "Counts", "Problems", "History", "Events")
+_PANELS = (
+    *("Text diff", "PHI web", "Live ranges", "Interference", "Registers", "Counts"),
+    *("Assembly", "IR", "Problems", "History", "Events"),
+)
+_DECISIONS = 40
 
 
 class Probe:
@@ -80,9 +85,11 @@ class Probe:
         self.figures["blocks"] = max(len(step.function.blocks) for step in self.session.steps)
         self.measure("check", lambda: None, lambda: self.wait(lambda: not self.session.jobs.is_running("check")))
 
-    def use(self):
-        self.rest()
-        for part in (self.step, self.ask, self.look_around, self.allocate, self.export, self.save):
+    def use(self, mode):
+        parts = {"steps": (self.step, self.look_around, self.decide)}
+        parts["use"] = (self.step, self.ask, self.look_around, self.decide, self.allocate, self.export, self.save)
+        for part in parts.get(mode, ()):
+            self.rest()
             part()
 
     def step(self):
@@ -97,6 +104,17 @@ class Probe:
                 self.measure("step", self.command(text))
                 self.pause(_BRISK)
         self.rest()
+
+    def decide(self):
+        """To decisions of `greedy` out of turn, until both the graph and the allocator's panel show each."""
+        self.measure("fetch decisions", self.command("Next decision"), self.rest)
+        self.rest()
+        panel, count = self.window.panel("Interference"), len(self.session.viewpoint.step.decisions or ())
+        for index in Random(0).sample(range(count), min(count, _DECISIONS)):
+            self.measure("decision", partial(self.session.set_state, decision=index))
+            self.measure("decision's panel", panel._catch_up, lambda: self.wait(lambda: not panel.is_behind))
+            self.rest()
+        self.session.set_state(decision=None)
 
     def ask(self):
         """Just before allocation, where there is most to ask."""
@@ -169,8 +187,7 @@ if __name__ == "__main__":
     started, mode, file, function = [*sys.argv[1:], None, None][:4]
     probe = Probe(float(started), file, function)
     probe.open()
-    if mode == "use":
-        probe.use()
+    probe.use(mode)
     times = {name: sorted(each)[int(len(each) * 0.95)] for name, each in probe.times.items()}
     print(json.dumps(probe.figures | {"times": times, "freezes": probe.freezes}))
     probe.window.close()
