@@ -1,4 +1,4 @@
-"""Make every picture in the README and the manual: `make pictures`. It needs Xvfb, LLVM and libstb-dev."""
+"""Make every picture in the README and the manual: `make pictures`. It needs Xvfb and LLVM 22."""
 
 import os
 import shlex
@@ -8,19 +8,25 @@ import tempfile
 from pathlib import Path
 
 from mirviz.app.features.table import FEATURES
-from tests.benchmarks import inputs
+from mirviz.passes import Settings
 from tests.support.display import virtual_display
 
 ROOT = Path(__file__).parents[1]
 OUT = ROOT / "docs" / "pictures"
 SAMPLES = ROOT / "samples"
 
+IF_CONVERSION = (
+    "if-conversion.aarch64.mir --passes llc:early-ifcvt --step early-ifcvt"
+    " --note 'bb.0:8=Both arms run, and a select picks one.'"
+)
 EXPORTS = {
     "fold": "select-fold.aarch64.mir --step csel-fold --overlays changes,reasons",
     "phi-web": "phi-web.aarch64.mir --step opt-phis --view phi-web",
     "registers": "logs/across-a-call.x86.log --step virtregrewriter --view registers --select bb.0:21",
     "greedy": "weighted-sums.ll --view interference --decision 29",
-    "before-after": "cse-after-phis.x86.mir --step opt-phis --before-after --note 'bb.0:1=one value on both paths'",
+    "if-conversion": f"{IF_CONVERSION} --before-after --highlight %8 --title 'Early if-conversion'"
+    " --note 'bb.0:4@input=This branch is hard to predict.'",
+    "column": f"{IF_CONVERSION} --arrange merged --width 84mm --theme print --no-title",
 }
 
 
@@ -31,15 +37,23 @@ def window(app):
     app.settle().press("Right").click("bb.4:1", operand=1).press("F")
 
 
-def large(app):
-    ir = inputs.compiled("stb_sprintf")
-    os.chdir(ir.parent)  # the window shows the command, with the path as it is given
-    app.open(ir.name, "stbsp_vsprintfcb", "virtregrewriter")
-    app.press("Ctrl+D", "C", "Alt+6", "Shift+C", "-", "-")
+def decision(app):
+    app.open("exercise.tac", settings=Settings(registers=3)).press(*"....")
+
+
+def miscompile(app):
+    app.open("failures/lost-product.mirviz")
+
+
+def why(app):
+    from mirviz.app.features.counts.panel import CountsPanel
+
+    app.open("failures/slower-loop.c", step="greedy", target="x86-64", flags=("-fno-omit-frame-pointer",))
+    counts = app.press("Alt+6").settle().window.findChild(CountsPanel)
+    app.click_point(counts.costliest).click_point(counts.why).settle()
 
 
 def ir(app):
-    os.chdir(SAMPLES)
     app.open("weighted-sums.ll").press("Alt+L")
     app.click(str(next(site.at for site in app.viewpoint.function.sites() if "%ir." in site.instruction.memory)))
 
@@ -52,7 +66,7 @@ def photograph(scene):
 
     application = QApplication.instance() or QApplication([])
     app = Driver(Window(FEATURES))
-    app.window.resize(1560, 990)
+    app.window.resize(1366, 768)
     app.window.show()
     app.window.activateWindow()
     app.wait_until(lambda: application.activeWindow() is app.window)
@@ -75,8 +89,9 @@ def main():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["screenshots"]:
-        for each in (window, large, ir):
+    if sys.argv[1:2] == ["screenshots"]:
+        os.chdir(SAMPLES)  # the window shows the command, with the path as it is given
+        for each in (window, decision, miscompile, why, ir):
             photograph(each)
     else:
         main()

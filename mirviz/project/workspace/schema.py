@@ -1,4 +1,4 @@
-"""The records of a workspace, as docs/workspaces.md describes it.
+"""The records of a workspace, as docs/workspace-format.md describes it.
 
 These records are the promise, and they are kept apart from the model so that the model may change. Never rename a key
 or change what it means. A new key needs a default; anything more needs a new format, and a reader for this one stays.
