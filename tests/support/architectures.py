@@ -118,7 +118,7 @@ def miscounted(path):
         loops = [totals_record(loop) for counts in parts for loop in counts.loops.values()]
         summed = {key: sum(each[key] for each in totals) for key in totals[0]} if rounds[1:] else totals[0]
         records.append({"function": name, **summed, "loops": loops})
-    return len(records), disagreements(records, remarks(path))
+    return len(records), disagreements(records, remarks(path, sums_rounds=True))
 
 
 def _as_remarked(allocation):

@@ -22,8 +22,11 @@ KEYS = {
 }
 
 
-def remarks(path, *flags):
-    """For each function, its totals over all rounds, and its loops'. llc is silent about what has nothing to count."""
+def remarks(path, *flags, sums_rounds=False):
+    """For each function, its totals and its loops'. llc is silent about what has nothing to count.
+
+    A round counts the spill code of earlier rounds again, so the totals are the last round's unless `sums_rounds`.
+    """
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "remarks.yaml")
         run("llc-22", path, *flags, f"-pass-remarks-output={output}", "-pass-remarks-filter=regalloc", "-o=-")
@@ -36,7 +39,7 @@ def remarks(path, *flags):
         if fields["Name"] == "LoopSpillReloadCopies":
             function["loops"].append(totals)
         else:
-            function.update({key: function.get(key, 0) + value for key, value in totals.items()})
+            function.update({key: function.get(key, 0) * sums_rounds + value for key, value in totals.items()})
     return found
 
 
