@@ -60,6 +60,7 @@ def test_only_the_guard_writes_users_files():
         "targets/installed.py",
         "llvm/run/shrinking.py",
         "llvm/run/spool.py",
+        "llvm/run/cache.py",
         "app/features/saving/recovery.py",
         "llvm/lit/built_in_commands.py",
         "llvm/lit/scratch.py",

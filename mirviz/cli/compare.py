@@ -103,7 +103,9 @@ def command(
     @cache
     def second(first: Input) -> Source:
         other = other_run(first)
-        if not function:
+        if function:
+            other.expect_one_function()
+        else:
             other.prepare(other.names())
         return other
 

@@ -63,6 +63,8 @@ def report(
     for file in files:
         try:
             source = opened(input_named(file), options)
+            if function:
+                source.expect_one_function(wanted)
             names = source.names(function)
             source.prepare(names, wanted)
             ignored = list(unused(source) if unused else unused_at(source, function, wanted))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import yaml
@@ -59,6 +59,7 @@ def _bookkeeping() -> frozenset[str]:
     return frozenset(_table()["bookkeeping"])
 
 
+@lru_cache(maxsize=4096)
 def short_name(title: str, given: str = "") -> str:
     """The name that `-run-pass` takes, from a banner that may lack it or have it wrong."""
     # Up to LLVM 15, all targets' selectors share one registration, and so print the name of whichever came first.

@@ -7,14 +7,14 @@ from mirviz.mir.demangling import demangled
 from mirviz.mir.quoting import GLOBAL, unquoted
 from mirviz.mir.unnamed import numbered_title
 
-_DEFINITION = re.compile(rf"^( *)define\b([^@\n]*){GLOBAL}\s*\(", re.MULTILINE)
+_DEFINITION = re.compile(rf"\n( *+)define\b([^@\n]*){GLOBAL}\s*\(")
 
 
 def defined_functions(ir: str) -> dict[str, int]:
     """Each function that gets code, with roughly its number of blocks."""
-    found = list(_DEFINITION.finditer(ir))
+    found = list(_DEFINITION.finditer(ir := f"\n{ir}"))
     ends = [*(match.start() for match in found[1:]), len(ir)]
-    labels = re.compile(r'\n *(?:[-\w.$]+|"[^"\n]*"):')
+    labels = re.compile(r'\n *+(?:[-\w.$]++|"[^"\n]*"):')
     return {
         unquoted(match[3]): max(1, len(labels.findall(ir, match.end(), end)))
         for match, end in zip(found, ends, strict=False)

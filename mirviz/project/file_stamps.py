@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import chooses_passes
-from mirviz.llvm.run.tools import find
+from mirviz.llvm.run.tools import find, program_files
 from mirviz.sources import Language, Options
 
 #: None for a file that is not there.
@@ -40,10 +40,8 @@ def tool_stamps(options: Options, language: Language) -> dict[str, Stamp]:
 
 
 def _parts_of(program: str, own: str | None) -> list[Path]:
-    """Return a program and its LLVM libraries. In a shared build, a changed pass changes only a library."""
     try:
         path = Path(find(program, own).path)
     except MirvizError:  # running it will say so
         return []
-    libraries = path.resolve().parent.parent / "lib"
-    return [path, *(each for kind in ("so*", "dylib") for each in sorted(libraries.glob(f"libLLVM*.{kind}")) if own)]
+    return program_files(path) if own else [path]

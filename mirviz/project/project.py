@@ -9,7 +9,8 @@ from mirviz.project.runs import open_run
 from mirviz.project.timelines import FunctionTimeline, Investigation, collect_timeline
 from mirviz.project.workspace import SavedWork
 from mirviz.sources import Input, Language, Options, Source
-from mirviz.timeline.step import Step
+from mirviz.timeline.step import INPUT, Step
+from mirviz.timeline.step_names import LAST
 
 # A timeline with no notes can be made again, so only the latest are kept: this many, with this many instructions.
 _MOST_SPARE_TIMELINES = 32
@@ -71,6 +72,7 @@ class Project:
         if run.source.language.needs_clang and function and function == self._last_opened:
             self._run = None  # this is a reload, and the included headers have no stamps
             run = self._current_run(options)
+        run.source.expect_one_function(INPUT)
         opened, later = open_function(run.source, function, run.stamps)
         self._last_opened = opened.function
         yield opened
@@ -84,6 +86,7 @@ class Project:
         run = self._current_run(options)
         if isinstance(run.source, SavedWork):
             return run.source.timeline(function)
+        run.source.expect_one_function(INPUT if first_only else LAST)
         opened, later = open_function(run.source, function, run.stamps)
         if first_only and opened.language is Language.MIR:
             later = iter(())

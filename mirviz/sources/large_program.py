@@ -12,7 +12,7 @@ from mirviz.sources.inputs import Options
 from mirviz.sources.mir_file import MirFile
 from mirviz.sources.pipeline import SELECTED, SSA_FORM, Pipeline
 from mirviz.sources.source import FunctionEntry, Source
-from mirviz.timeline.step import Step
+from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST
 
 
@@ -38,6 +38,9 @@ class LargeProgram(Source):
         if (name := names[0]) not in self._alone:
             self._alone = {name: self._file(self.pipeline.mir_of(name, SELECTED))}
         return self._alone[name]
+
+    def expect_one_function(self, wanted: str = LAST) -> None:
+        self.pipeline.expect_one_function(INPUT)
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         if len(names) > 1:

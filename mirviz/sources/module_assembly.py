@@ -21,7 +21,7 @@ def module_assembly(source: Source) -> str | None:
         return source.log.module_assembly
     if isinstance(source, Pipeline):
         with suppress(MirvizError):  # the steps report the failure
-            return as_assembly(source.compiler.output(*source.limit))
+            return as_assembly(source.whole.assembly)
     return None
 
 

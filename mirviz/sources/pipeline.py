@@ -4,43 +4,38 @@ Printing costs far more than compiling. So one function is captured when it is a
 step of every function gets a single run that prints only that step.
 """
 
-import platform
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 
-from mirviz import files
-from mirviz.analysis.debug_info import DebugInfo
 from mirviz.errors import MirvizError
 from mirviz.ir.selected import SelectedIr, embedded_ir
 from mirviz.llvm.logs.dump import DumpReader
 from mirviz.llvm.logs.error_owners import Executions, executions, with_own_errors
 from mirviz.llvm.logs.ir_dumps import PRINT_SELECTED, IrDumps
 from mirviz.llvm.logs.log import Log
+from mirviz.llvm.logs.messages import read_messages
 from mirviz.llvm.logs.records import Dump
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
 from mirviz.llvm.logs.steps import BEFORE_ALLOCATION
-from mirviz.llvm.names import defined_functions, function_titles
-from mirviz.llvm.run import flags
+from mirviz.llvm.run import cache, flags
 from mirviz.llvm.run.capture import SharedRun
-from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, print_filter_flags, stream_snapshots
+from mirviz.llvm.run.compiler import Compiler, print_filter_flags, stream_snapshots
 from mirviz.llvm.run.tools import Tool
-from mirviz.llvm.split.capture import SplitCapture, compiles_functions_apart
-from mirviz.llvm.split.parts import Parts, dump_cost
-from mirviz.mir.attributes import ModuleAttributes
-from mirviz.mir.reader import Module, run_lines, stated_triple
-from mirviz.mir.unnamed import with_names
-from mirviz.semantics.table_gaps import older_tables
+from mirviz.llvm.split.capture import SplitCapture
+from mirviz.llvm.split.parts import dump_cost
+from mirviz.llvm.split.whole import LoneFunction
 from mirviz.sources import step_as_mir
-from mirviz.sources.dump_source import DumpSource
 from mirviz.sources.inputs import Input, Options
 from mirviz.sources.ir_passes import IrRuns
-from mirviz.sources.languages import BITCODE, Language
-from mirviz.sources.source import ALLOCATION, FunctionEntry, NotReachedError
+from mirviz.sources.languages import Language
+from mirviz.sources.program_module import ProgramModule
+from mirviz.sources.source import ALLOCATION, NotReachedError
 from mirviz.sources.stress_regalloc import with_available
-from mirviz.targets import all_quirks, from_triple
+from mirviz.targets import all_quirks
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.notes import NoteKind
@@ -60,102 +55,33 @@ _CLANG_COSTS = 6
 _LEAST_WORK_FOR_PARTS = 400_000_000
 # From this many, about a second of llc's time, a function that is wanted as MIR is written without the others.
 _LEAST_WORK_ALONE = 100_000_000
-_ORDER_OF_USES = re.compile(r"^ *(?:; )?uselistorder.*\n", re.M)
+_COUNT_OF_WARNINGS = re.compile(r"^(?=\d+ warnings? generated\.$)", re.M)
 
 
-class Pipeline(DumpSource):
-    def __init__(self, origin: Input, options: Options, compiler: Compiler, data: bytes) -> None:
-        super().__init__(origin, options)
-        self.compiler = compiler
-        self._data = data
+class Pipeline(ProgramModule):
+    def __init__(self, origin: Input, options: Options, compiler: Compiler, data: bytes, is_given: bool = True) -> None:
+        super().__init__(origin, options, compiler, data, is_given)
         self._captures: dict[tuple[str, ...], SharedRun] = {}
         self._prepared: set[str] = set()
         #: What selection received in the latest run for a single function.
         self._selected: dict[str, SelectedIr] = {}
-        self._parts: dict[tuple[str, ...], SplitCapture | None] = {}
+        self._splits: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
         self._misfits = 0
-        if self._is_bitcode and (named := with_names(ir := self.ir)) != ir:
-            self.text, self._data = named, named.encode()
-            self.compiler = replace(compiler, data=self._data)
+        #: The latest function that was asked for by itself, if it is compiled without the others.
+        self._lone_part: _LonePart | None = None
 
     @cached_property
-    def text(self) -> str:
-        """The module as IR, or the .mir file."""
-        if self.compiler.is_clang:
-            return _ORDER_OF_USES.sub("", self._emitted)
-        if self._is_bitcode:
-            return self.compiler.without_pipeline().output(DISASSEMBLE)
-        return files.decode(self.compiler.data or self._data)
-
-    @cached_property
-    def _emitted(self) -> str:
-        """Clang's IR, with the order of each value's uses, on which the back end's choices depend."""
-        return self.compiler.with_flags("-emit-llvm", "-Xclang", "-emit-llvm-uselists").output()
-
-    @property
-    def ir(self) -> str:
-        """What parts are cut from."""
-        if self._is_bitcode:  # it comes back as the indented first document of a .mir file
-            return "\n".join(re.findall(r"\n  (.*)", self.text.partition("\n...")[0]))
-        return self._emitted if self.compiler.is_clang else self.text
+    def _dump_cost(self) -> int:
+        return dump_cost(self.text)
 
     @cached_property
     def is_slow_to_write(self) -> bool:
         """Whether writing MIR is slow. LLVM numbers the whole module before it writes each function."""
-        return self.may_be_cut and len(defined_functions(self.text)) * dump_cost(self.text) >= _LEAST_WORK_ALONE
-
-    @property
-    def may_be_cut(self) -> bool:
-        return self.compiler.language != Language.MIR and compiles_functions_apart(self.compiler, self.triple)
-
-    @property
-    def _is_bitcode(self) -> bool:
-        return self._data.startswith(BITCODE)
-
-    @cached_property
-    def entries(self) -> Sequence[FunctionEntry]:
-        if self.compiler.language == Language.MIR:
-            module = Module(self.text, self.input.name)
-            sizes = {name: module.size(name) for name in module.names}
-        else:
-            sizes = defined_functions(self.text)
-        if not sizes:
-            self.compiler.output()  # if the input is broken, the compiler says how
-            unused = "; an unused static function gets no code" if self.compiler.is_clang else ""
-            raise MirvizError(f"defines no function{unused}", self.input.name)
-        titles = function_titles(list(sizes))
-        return [FunctionEntry(name, titles.get(name, ""), size) for name, size in sizes.items()]
-
-    @cached_property
-    def triple(self) -> str:  # type: ignore[override]
-        own = () if self.compiler.is_clang else self.compiler.flags
-        return flags.value_of("mtriple", own) or flags.value_of("march", own) or stated_triple(self.text)
-
-    @property
-    def run_lines(self) -> Sequence[str]:
-        return () if self.compiler.is_clang else run_lines(self.text)
-
-    @cached_property
-    def _attributes(self) -> ModuleAttributes:
-        return ModuleAttributes(self.text, self.compiler.flags)
-
-    def reader(self, name: str) -> DumpReader:
-        return DumpReader(name, self.triple, self._attributes.of(name))
-
-    @cached_property
-    def debug_info(self) -> DebugInfo:
-        return DebugInfo(self.text)
+        return self.may_be_cut and len(self._sizes) * self._dump_cost >= _LEAST_WORK_ALONE
 
     def command(self, name: str) -> tuple[str, ...]:
         return self.compiler.command((*self._printing(LAST), *print_filter_flags([name])))
-
-    def compiler_name(self, name: str) -> str:
-        return self.compiler.tool.description
-
-    def _notes_on_tables(self) -> tuple[str, ...]:
-        triple = flags.value_of("target", self.compiler.flags) or self.triple or platform.machine()
-        return older_tables(from_triple(triple), self.compiler.tool.release)
 
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:
         self._prepared = set(names) if len(names) > 1 else set()
@@ -166,8 +92,45 @@ class Pipeline(DumpSource):
             raise capture.run.error(self.input.name)
 
     def steps(self, name: str) -> Iterator[Step]:
+        if part := self._tried_alone(name):
+            # The steps are worked out while the whole module is compiled, and are held back until it bears them out.
+            early, later = [], part.steps(name)
+            try:
+                while not part.lone.is_decided and (step := next(later, None)):
+                    early.append(step)
+            except MirvizError:
+                if part.lone.is_faithful:
+                    raise
+            if part.lone.is_faithful:
+                yield from chain(early, later)
+                return
         for step in super().steps(name):
             yield with_available(step, self._register_count)
+
+    def _tried_alone(self, name: str) -> "_LonePart | None":
+        """Return a pipeline with only this function, where that saves time. Its code may yet turn out to differ."""
+        if name in self._prepared or not self._may_leave_others:
+            return None
+        is_most = not self.compiler.is_clang and 2 * self._sizes.get(name, 0) > sum(self._sizes.values())
+        if not self.whole.is_started and (is_most or not self._wants_assembly):
+            return None
+        if not self._lone_part or self._lone_part.name != name:
+            self._lone_part = _LonePart(self, name)
+        return self._lone_part
+
+    @cached_property
+    def _may_leave_others(self) -> bool:
+        is_large = self._is_given and (len(self.text) >= cache.LARGE_BYTES or self.whole.is_cached)
+        return is_large and self.may_be_cut and cache.has_plain_flags(self.compiler)
+
+    def _alone(self, name: str) -> "Pipeline | None":
+        """Return a pipeline with only this function, if that gives the assembly that the whole module does."""
+        part = self._tried_alone(name)
+        return part if part and part.lone.is_faithful else None
+
+    def reader(self, name: str) -> DumpReader:
+        part = self._alone(name)
+        return part.reader(name) if part else super().reader(name)
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
         return with_available(super().step(name, wanted), self._register_count)
@@ -181,6 +144,9 @@ class Pipeline(DumpSource):
         return self.options.settings.registers or (int(own) if own.isdecimal() else 0)
 
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        if part := self._alone(name):
+            yield from part.snapshots(name, wanted)
+            return
         if (printing := self._printing(wanted)) != self._printing(LAST):
             few = list(self._printed(name, printing, required=False))
             if any(each.stopped or wanted in (INPUT, ALLOCATION) or _is_named(each, wanted) for each in few):
@@ -199,23 +165,19 @@ class Pipeline(DumpSource):
         return self._snapshots(name, printing, required)
 
     def _in_parts(self, printing: tuple[str, ...]) -> SplitCapture | None:
-        if printing not in self._parts:
-            self._parts[printing] = self._cut(printing)
-        return self._parts[printing]
+        if printing not in self._splits:
+            self._splits[printing] = self._cut(printing)
+        return self._splits[printing]
 
     def _cut(self, printing: tuple[str, ...]) -> SplitCapture | None:
         if not self.may_be_cut:
             return None
-        if printing != self._printing(LAST) and len(self._prepared) * dump_cost(self.text) < _LEAST_WORK_FOR_PARTS:
+        if printing != self._printing(LAST) and len(self._prepared) * self._dump_cost < _LEAST_WORK_FOR_PARTS:
             return None
         # A part runs to the end, since its assembly is what shows it to be right.
         showing = [flag for flag in printing if flag not in (*self.limit, SSA_FORM, _NO_OUTPUT)]
-        parts = SplitCapture(self.compiler, self.ir, self.limit, showing)
+        parts = SplitCapture(self.whole, self.parts, showing)
         return parts if parts.possible else None
-
-    @property
-    def limit(self) -> tuple[str, ...]:
-        return (f"-stress-regalloc={self.options.settings.registers}",) if self.options.settings.registers else ()
 
     def _printing(self, wanted: str) -> tuple[str, ...]:
         """Return the cheapest flags that print a step."""
@@ -254,6 +216,8 @@ class Pipeline(DumpSource):
             for snapshot in with_own_errors(found, name, lambda: self._executions, lambda: run.failed):
                 seen = True
                 yield self._with_notes(snapshot)
+        if printing == self._printing(LAST) and not (self._prepared or self._wants_assembly) and self._may_leave_others:
+            self.whole.start()  # for the next function that is asked for
         if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
@@ -269,12 +233,16 @@ class Pipeline(DumpSource):
     def selected_ir(self, name: str) -> SelectedIr:
         if self.compiler.language == Language.MIR:
             return embedded_ir(self.text, name)
+        if name not in self._selected and (part := self._alone(name)):
+            return part.selected_ir(name)
         return self._selected.get(name) or self._ir_dumps(name, every_pass=False).selected(name)
 
     def ir_snapshots(self, name: str) -> Sequence[Snapshot]:
         return () if self.compiler.language == Language.MIR else self._ir_dumps(name, every_pass=True).snapshots(name)
 
     def _ir_dumps(self, name: str, every_pass: bool) -> IrDumps:
+        if part := self._alone(name):
+            return part._ir_dumps(name, every_pass)
         return self._ir_runs.dumps(None if name in self._prepared else name, every_pass)
 
     @cached_property
@@ -324,7 +292,7 @@ class Pipeline(DumpSource):
 
     def with_only(self, name: str) -> "Pipeline":
         """Return a pipeline for a module that has only this function and what it refers to."""
-        return self.with_ir(Parts(self.ir).alone(name))
+        return self.with_ir(self.parts.alone(name))
 
     def with_tool(self, tool: Tool) -> "Pipeline":
         """Return a pipeline that gives the same input and flags to another llc."""
@@ -332,9 +300,33 @@ class Pipeline(DumpSource):
 
     def with_ir(self, ir: str) -> "Pipeline":
         """Return a pipeline with the same back end for other IR."""
-        data = ir.encode(errors="surrogateescape")
-        compiler = replace(self.compiler, data=data, optimised=self.compiler.is_clang)
-        return Pipeline(self.input, self.options, compiler, data)
+        compiler = self.compiler.with_ir(ir)
+        return Pipeline(self.input, self.options, compiler, compiler.data or b"", is_given=False)
+
+
+class _LonePart(Pipeline):
+    """One function without the others. Its steps have the command, warnings and assembly of the whole module."""
+
+    def __init__(self, module: Pipeline, name: str) -> None:
+        module.whole.start()
+        compiler = module.compiler.with_ir(module.parts.alone(name))
+        super().__init__(module.input, module.options, compiler, compiler.data or b"", is_given=False)
+        self.name, self.lone = name, LoneFunction(module.whole, compiler, name)
+        self._command, self._module = module.command(name), module.whole
+
+    def command(self, name: str) -> tuple[str, ...]:
+        return self._command
+
+    def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
+        early, *late = (
+            read_messages(text, name, True) for text in _COUNT_OF_WARNINGS.split(self._module.early_warnings)
+        )
+        for snapshot in super().snapshots(name, wanted):
+            if snapshot.assembly:
+                assembly = self._module.assembly_of(name)
+                snapshot = replace(snapshot, assembly=assembly, messages=(*snapshot.messages, *chain(*late)))
+            yield replace(snapshot, messages=(*early, *snapshot.messages))
+            early = ()
 
 
 def _is_named(snapshot: Snapshot, wanted: str) -> bool:

@@ -101,6 +101,9 @@ class Source(ABC):
         """Return a source that can run a compiler on a function. Only a workspace gives another than itself."""
         return self
 
+    def expect_one_function(self, wanted: str = LAST) -> None:  # noqa: B027
+        """Say, before the functions are listed, that one of them will be waited for as far as the step `wanted`."""
+
     def prepare(self, names: Sequence[str], wanted: str = LAST) -> None:  # noqa: B027
         """Say that all these functions will be asked for, so that one run of llc can serve them all.
 

@@ -113,6 +113,11 @@ def is_allowed(flag: str) -> bool:
     return "\0" not in flag and _ALLOWED.fullmatch(flag) is not None
 
 
+def is_plain(flag: str) -> bool:
+    """Return whether a flag is allowed from a file, or changes only which warnings there are."""
+    return is_allowed(flag) or re.fullmatch(r"-W[\w=+-]*|-pedantic(?:-errors)?", flag) is not None
+
+
 def read_command(words: Sequence[str], folder: Path | None = None) -> CompileCommand:
     """Read a whole command or some flags. `folder` is the one that the command runs in, if not the current one."""
     if words[:1] and words[0] == "cd" and words[2:3] and words[2] == "&&":

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.llvm.run.cache import CompileCache, Printed
 from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, pointer_flags
 from mirviz.llvm.run.flags import mllvm_flags, overridden
 from mirviz.llvm.run.older_ir import for_release
@@ -33,6 +34,7 @@ _SWITCHES = {
     "-exception-model=wasm": "-exception-model=wasm",
 }
 _LEVELS = {"-Os": "-O2", "-Oz": "-O2", "-Og": "-O1", "-O": "-O1", "-Ofast": "-O3", "-O4": "-O3"}
+_EMIT_IR = "-emit-llvm"
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")
 _INTRINSIC = re.compile(r"(?m)^( *declare [^@\n]*@(llvm\.[\w.]+)\(.*\))(.*)$")
 
@@ -69,9 +71,13 @@ def _translated(words: list[str]) -> Iterator[str]:
 
 def _optimised_ir(clang: Compiler) -> str:
     """A flag after -mllvm may be one that only the user's llc has, so clang does without those it does not know."""
-    with clang.with_flags("-emit-llvm").run() as run:
+    cache = CompileCache(clang)
+    if kept := cache.get([_EMIT_IR]):
+        return kept.output
+    with clang.with_flags(_EMIT_IR).run() as run:
         run.wait()
     if not run.failed:
+        cache.put([_EMIT_IR], Printed.by(run))
         return run.output
     unknown = set(_UNKNOWN_FLAG.findall(files.decode(run.log[:])))
     dropped = {i + j for i, flag in enumerate(clang.flags) if flag in unknown for j in (-1, 0)}

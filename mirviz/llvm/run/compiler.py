@@ -46,6 +46,9 @@ class Compiler:
     def uses_new_manager(self) -> bool:
         return any(re.fullmatch(r"--?enable-new-pm(?:=(?:1|true))?", flag) for flag in self.flags)
 
+    def input_bytes(self) -> bytes:
+        return files.read_bytes(Path(self.file)) if self.data is None else self.data
+
     def command(self, backend_flags: Iterable[str] = ()) -> tuple[str, ...]:
         file = "-" if self.data is not None else self.file
         if not self.is_clang:
@@ -102,6 +105,10 @@ class Compiler:
 
     def with_flags(self, *flags: str) -> "Compiler":
         return replace(self, flags=(*self.flags, *flags))
+
+    def with_ir(self, ir: str) -> "Compiler":
+        """Return the same back end with other IR as its input."""
+        return replace(self, data=ir.encode(errors="surrogateescape"), optimised=self.is_clang)
 
     def without_pipeline(self) -> "Compiler":
         """Without the flags that say where to start and stop."""

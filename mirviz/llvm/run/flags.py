@@ -25,6 +25,12 @@ _TARGET = (
 )
 # The new pass manager's passes may be nested, and take parameters: `machine-function(machine-sink<enable-sink-fold>)`.
 _PASS = re.compile(r"([\w.-]+(?:<[^<>]*>)?)(?=[,)]|$)")
+# Any other flag of the back end may count through the module, as -opt-bisect-limit does, or pass facts between
+# functions, as -enable-ipra does. Equal assembly would not show that the steps before it differ.
+_PER_FUNCTION = re.compile(
+    r"--?(?:O=?\d|(?:fast|global)-isel.*|(?:stress-|optimize-)?regalloc.*|(?:verify|disable|print)-.*|opaque-pointers"
+    r"|(?:function|data)-sections|enable-(?:post-)?misched.*|x86-asm-syntax.*|meabi.*|treat-scalable-.*)"
+)
 # What the kinds of value in resources/llc_flags.tsv stand for. None can hold a slash.
 _VALUES = {
     "<bool>": r"(?i:true|false)|[01]",
@@ -91,6 +97,11 @@ def _takes_value(word: str) -> bool:
 def only_reports(flag: str) -> bool:
     """Whether a flag of llc changes what is printed and not the code. mirviz chooses that itself to capture steps."""
     return _REPORTING.fullmatch(_option(flag)) is not None
+
+
+def is_per_function(flag: str) -> bool:
+    """Whether a flag of llc is known to act on each function by itself, and to name no file."""
+    return describes_target(flag) or _PER_FUNCTION.fullmatch(flag) is not None
 
 
 def code_flags(flags: Iterable[str]) -> tuple[str, ...]:

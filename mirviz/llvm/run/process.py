@@ -95,9 +95,14 @@ class CompilerRun:
         for _ in self._sizes():
             pass
 
+    def ends_within(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        return self._process.returncode is not None
+
     def _sizes(self) -> Iterator[int]:
         patience = hang_seconds()
-        seen, deadline = 0, time.monotonic() + patience
+        seen, written, deadline = 0, 0, time.monotonic() + patience
         while self._process.poll() is None:
             size = _size(self._log)
             if size > MAX_OUTPUT_BYTES:
@@ -105,6 +110,8 @@ class CompilerRun:
             elif size > seen:
                 seen, deadline = size, time.monotonic() + patience
                 yield size
+            elif (length := _size(self._output)) > written:
+                written, deadline = length, time.monotonic() + patience
             elif time.monotonic() > deadline:
                 self._stop(f"hung: it printed nothing for {patience:g} s ({HANG_VARIABLE} sets that time)")
             time.sleep(_POLL_SECONDS)

@@ -124,6 +124,14 @@ def tool_beside(program: str, llc: Tool) -> Tool | None:
     return Tool(beside) if beside else newest(program)
 
 
+def program_files(program: Path, *library_folders: Path) -> list[Path]:
+    """Return a program and its LLVM libraries. In a shared build, a changed pass changes only a library."""
+    own = program.resolve().parent
+    folders = (own, *sorted(own.parent.glob("lib*")), *library_folders)
+    patterns = (f"*{name}*.{kind}" for name in ("LLVM", "clang") for kind in ("so*", "dylib", "dll"))
+    return [program, *sorted(each for pattern in patterns for folder in folders for each in folder.glob(pattern))]
+
+
 def newest(program: str) -> Tool | None:
     return max(installed(program), key=lambda tool: tool.release, default=None)
 

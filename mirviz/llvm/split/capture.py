@@ -7,24 +7,18 @@ build another pipeline.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags
-from mirviz.llvm.run.flags import describes_target, mllvm_flags, overridden
+from mirviz.llvm.run.flags import is_per_function, mllvm_flags, overridden
 from mirviz.llvm.split.parts import Parts, names_of, same_assembly
+from mirviz.llvm.split.whole import WholeModule
 from mirviz.targets import from_triple
 
 _FEWEST_PARTS = 3
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _LOADS_CODE = re.compile(r"-f(?:pass-)?plugin|-Xclang")
-# Any other flag of the back end may count through the module, as -opt-bisect-limit does, or pass facts between
-# functions, as -enable-ipra does. Equal assembly would not show that the steps before it differ.
-_PER_FUNCTION = re.compile(
-    r"--?(?:O=?\d|(?:fast|global)-isel.*|(?:stress-|optimize-)?regalloc.*|(?:verify|disable|print)-.*|opaque-pointers"
-    r"|(?:function|data)-sections|enable-(?:post-)?misched.*|x86-asm-syntax.*|meabi.*|treat-scalable-.*)"
-)
 
 
 def compiles_functions_apart(compiler: Compiler, triple: str) -> bool:
@@ -37,14 +31,13 @@ def compiles_functions_apart(compiler: Compiler, triple: str) -> bool:
     if any(_WRITES_A_FILE.match(flag) or _LOADS_CODE.match(flag) for flag in compiler.flags):
         return False
     own = overridden((), mllvm_flags(compiler.flags) if compiler.is_clang else compiler.flags)
-    return all(describes_target(flag) or _PER_FUNCTION.fullmatch(flag) for flag in own)
+    return all(map(is_per_function, own))
 
 
 class SplitCapture:
-    def __init__(self, compiler: Compiler, ir: str, limit: Sequence[str], printing: Sequence[str]) -> None:
-        """`limit` has the flags that change the code, beside the compiler's own, and `printing` those that show it."""
-        self._compiler, self._limit, self._printing = compiler, limit, printing
-        self._parts = Parts(ir)
+    def __init__(self, whole: WholeModule, parts: Parts, printing: Sequence[str]) -> None:
+        """`printing` has the flags that show the steps."""
+        self._whole, self._parts, self._printing = whole, parts, printing
         groups = self._parts.groups if len(self._parts.groups) >= _FEWEST_PARTS else []
         self._homes = {name: index for index, group in enumerate(groups) for name in names_of(group)}
         self._captures: dict[int, SharedRun] = {}
@@ -52,18 +45,13 @@ class SplitCapture:
     @property
     def possible(self) -> bool:
         """Whether the module is large enough to gain, and has assembly to check the parts against."""
-        return bool(self._homes and self._assembly)
-
-    @cached_property
-    def _assembly(self) -> dict[str, str]:
-        self._move_to(0)
-        with self._compiler.run(self._limit) as run:
-            run.wait()
-        return {} if run.failed else run.assembly
+        if self._homes:
+            self._move_to(0)
+        return bool(self._homes and self._whole.assembly)
 
     def snapshots(self, name: str) -> Iterator[Snapshot] | None:
         """None unless the function comes out of its part as it does of the whole module."""
-        expected = self._assembly.get(name.removeprefix("\x01"))
+        expected = self._whole.assembly_of(name)
         if name not in self._homes or not expected:
             return None
         self._move_to(self._homes[name])
@@ -79,5 +67,5 @@ class SplitCapture:
 
     def _capture(self, index: int) -> SharedRun:
         part = self._parts.part(index)
-        compiler = replace(self._compiler, data=part.text.encode(), optimised=self._compiler.is_clang)
-        return SharedRun(compiler.run((*self._limit, *self._printing, *print_filter_flags(part.names))), in_turn=False)
+        flags = (*self._whole.limit, *self._printing, *print_filter_flags(part.names))
+        return SharedRun(self._whole.compiler.with_ir(part.text).run(flags), in_turn=False)

@@ -7,20 +7,23 @@ part's assembly against that of the whole module.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from mirviz.mir.quoting import GLOBAL, unquoted
 
-_FUNCTION = re.compile(rf"^(?:define\b[^@\n]*{GLOBAL}.*\{{\n(?:[^}}\n].*\n|\n)*+\}}|declare\b[^@\n]*{GLOBAL}.*)", re.M)
+# A pattern that begins with a newline is searched for many times faster than one that begins with ^.
+_FUNCTION = re.compile(rf"\n(define\b[^@\n]*{GLOBAL}.*\{{\n(?:[^}}\n].*\n|\n)*+\}}|declare\b[^@\n]*{GLOBAL}.*)")
 _STATEMENT = re.compile(
-    r'^(?=[@$%!](?:"[^"\n]*"|[-\w.$]+) *=|(?:attributes|target|source_filename|module|uselistorder\w*) )', re.M
+    r'\n(?=([@$%!](?:"[^"\n]*"|[-\w.$]+)) *=|(?:attributes|target|source_filename|module|uselistorder\w*) )'
 )
 _NAME = re.compile(r'[@$%](?:"[^"\n]*"|[-\w.$]+)|!\d+')
 # LLVM looks some up by their names, and prints others by their place among those that have none.
-_ALWAYS_KEPT = re.compile(r"@llvm\.|[@%]\d")
+_ALWAYS_KEPT = re.compile(r"@llvm\.|[@%]\d|!\D|\d")
 # An order of uses is refused unless all of them are there, which holds only for a function's own values.
-_ORDER_OF_SHARED_USES = re.compile(r"^(?:uselistorder| +uselistorder (?!.* %\S+, \{)).*\n", re.M)
-_COMMENT = re.compile(r"^;.*\n", re.M)
+_ORDER_OF_SHARED_USES = re.compile(r"\n(?:uselistorder| +uselistorder (?!.* %\S+, \{)).*")
+_COMMENT = re.compile(r"\n;.*")
 _LABEL_TAKEN = re.compile(rf"blockaddress\({GLOBAL}")
 # These count through the module: the labels of functions and of temporaries, and the files of debug lines.
 _NUMBERED = re.compile(
@@ -38,22 +41,21 @@ class Part(NamedTuple):
 
 class Parts:
     def __init__(self, ir: str) -> None:
-        ir = _ORDER_OF_SHARED_USES.sub("", ir)
-        self._functions = {f"@{match[1] or match[2]}": match[0] for match in _FUNCTION.finditer(ir)}
+        pieces = _FUNCTION.split(f"\n{ir}")
+        bodies = zip(pieces[1::4], pieces[2::4], pieces[3::4], strict=True)
+        self._functions = {f"@{defined or declared}": text for text, defined, declared in bodies}
+        first, *rest = _STATEMENT.split(_COMMENT.sub("", _ORDER_OF_SHARED_USES.sub("", "".join(pieces[::4]))))
         # Types must come before the functions that use them. All else may be named before it is defined.
-        self._texts: dict[str, str] = {}
-        self._always_named = []
-        for index, text in enumerate(_STATEMENT.split(_COMMENT.sub("", _FUNCTION.sub("", ir)))):
-            name = found[0] if (found := _NAME.match(text)) else str(index)
-            self._texts[name] = text.strip()
-            if not found or _ALWAYS_KEPT.match(name):
-                self._always_named.append(name)
-        self._texts |= self._functions
+        names = [name or str(index) for index, name in enumerate([None, *rest[::2]])]
+        self._texts = dict(zip(names, (first, *rest[1::2]), strict=True)) | self._functions
+        self._always_named = list(filter(_ALWAYS_KEPT.match, names))
         self._labels_taken = {f"@{name}" for name in _LABEL_TAKEN.findall(ir)}
-        # Metadata must come after them, or LLVM's reader drops each !DIAssignID from its instruction.
-        self._order = {name: (text[:1] == "!", index) for index, (name, text) in enumerate(self._texts.items())}
-        #: The functions of each part, as the IR spells them. Parts are larger where each must repeat much.
-        self.groups = list(self._grouped(max(_LEAST_SIZE, len(self._module([])) // 16)))
+        self._order = dict(zip(self._texts, count(), strict=False))
+
+    @cached_property
+    def groups(self) -> list[list[str]]:
+        """The functions of each part, as the IR spells them. Parts are larger where each must repeat much."""
+        return list(self._grouped(max(_LEAST_SIZE, len(self._module([])) // 16)))
 
     def _grouped(self, least: int) -> Iterator[list[str]]:
         group, size = [], 0
@@ -80,14 +82,16 @@ class Parts:
         pending = [*group, *self._always_named]
         for name in pending:
             if name in self._texts and name not in texts:
-                text = self._texts[name]
+                text = self._texts[name].strip()
                 if name in self._functions and name not in whole and name not in self._labels_taken:
                     head, brace, _ = text.partition("{\n")
                     text = f"{head}{{\n  unreachable\n}}" if brace else text
-                texts[name] = text
+                texts[name] = text = _ORDER_OF_SHARED_USES.sub("", text)
                 # A bare `comdat` is the one of the same name.
                 pending += (f"${name[1:]}", *set(_NAME.findall(text)))
-        return "".join(f"{texts[name]}\n" for name in sorted(texts, key=self._order.__getitem__))
+        # Metadata must come after the functions, or LLVM's reader drops each !DIAssignID from its instruction.
+        ordered = sorted(texts, key=lambda name: (name[0] == "!", self._order[name]))
+        return "".join(f"{texts[name]}\n" for name in ordered)
 
 
 def dump_cost(ir: str) -> int:

@@ -1,0 +1,165 @@
+"""One function of a large module is compiled without the others, and slow compiles are cached. Neither may show."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mirviz.llvm.run import cache
+from mirviz.llvm.run.process import CompilerRun
+from mirviz.project.project import Project
+from mirviz.sources import Input, Options, open_source
+from tests.sources.test_many_functions import INLINE, LINKED, REPEATED
+from tests.support.pipelines import outline
+from tests.support.tools import c_to_ir, posix_only, tool
+
+WARNED = "int unsure(int x) { x == 2; return x; }\n"
+PROGRAM = '#include "factor.h"\nint f(int x) { return x * FACTOR; }\nint g(int x) { return x + 1; }\n'
+
+
+@pytest.fixture
+def commands(monkeypatch, tmp_path):
+    """The compilers' runs, with every module taken for a large one."""
+    tool("clang-22")
+    monkeypatch.chdir(tmp_path)
+    started, start = [], CompilerRun.__init__
+    monkeypatch.setattr(cache, "LARGE_BYTES", 1)
+    monkeypatch.setattr(cache, "_LEAST_SOURCE_BYTES", 1)
+    monkeypatch.setattr(CompilerRun, "__init__", lambda run, *given: (started.append(given[0]), start(run, *given))[1])
+    return started
+
+
+def told(steps):
+    return [(step.name, outline(step.function), step.events, step.assembly, step.messages) for step in steps]
+
+
+def opened(file, name, **options):
+    return Project(Input(file)).timeline(Options(**options), name).steps
+
+
+def in_whole_module(file, name, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(cache.SIZE_VARIABLE, "0")
+        return list(open_source(Input(file), Options(**options)).steps(name))
+
+
+def compiles_of(file, commands):
+    return [words for words in commands if file in words and "-E" not in words]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "names", "options"),
+    [
+        ("x.c", LINKED + WARNED, ("jump", "unsure"), {"target": "aarch64", "flags": ("-fno-inline", "-Wall")}),
+        ("x.cpp", INLINE, ("_Z4safeP5Shape", "_ZN5Shape4areaEi"), {"flags": ("-g",), "ir": True}),
+        ("x.ll", LINKED, ("first", "pick"), {}),
+    ],
+    ids=["c", "c++", "ir"],
+)
+def test_a_second_function_does_not_compile_the_file_again(commands, file, text, names, options):
+    Path(file).write_text(c_to_ir(text, "x86-64", "-fno-inline") if file == "x.ll" else text)
+    first = opened(file, names[0], **options)
+    commands.clear()
+    second = opened(file, names[1], **options)
+    assert compiles_of(file, commands) == []
+    for name, steps in zip(names, (first, second), strict=True):
+        expected = in_whole_module(file, name, **options)
+        assert steps[-1].origin == expected[-1].origin
+        assert (
+            told(each for each in steps if not each.function.is_ir)[1:]
+            == told(each for each in expected if not each.function.is_ir)[1:]
+        )
+        assert [(each.name, each.messages) for each in steps] == [(each.name, each.messages) for each in expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "sign"),
+    [
+        (REPEATED, ("-Oz",), "OUTLINED_FUNCTION"),
+        ("void g(char *); void f0(void) { char a[999]; g(a); }", ("-Wframe-larger-than=99",), "stack frame size"),
+    ],
+    ids=["outlined", "warned"],
+)
+def test_the_whole_module_is_used_where_the_function_alone_would_differ(commands, text, flags, sign):
+    Path("x.c").write_text(text)
+    expected = told(in_whole_module("x.c", "f0", target="aarch64", flags=flags))
+    assert sign in str(expected)
+    assert told(opened("x.c", "f0", target="aarch64", flags=flags)) == expected
+
+
+def factor(**options):
+    return opened("x.c", "f", target="x86-64", **options)[-1].assembly.partition("imull")[2].split()[0]
+
+
+def test_no_change_to_what_is_read_leaves_the_cache_stale(commands, monkeypatch):
+    for folder in ("early", "late", "other"):
+        Path(folder).mkdir()
+    Path("x.c").write_text(PROGRAM)
+    (header := Path("late/factor.h")).write_text("#ifndef FACTOR\n#define FACTOR 1001\n#endif\n")
+    flags = ("-Iearly", "-Ilate")
+    assert factor(flags=flags) == "$1001,"
+    assert factor(flags=(*flags, "-DFACTOR=1002")) == "$1002,"
+    before = header.stat()
+    header.write_text(header.read_text().replace("1001", "1003"))
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert factor(flags=flags) == "$1003,"
+    Path("early/factor.h").write_text("#define FACTOR 1004\n")
+    assert factor(flags=flags) == "$1004,"
+    Path("other/factor.h").write_text("#define FACTOR 1005\n")
+    monkeypatch.setenv("CPATH", "late")
+    assert factor() == "$1003,"
+    monkeypatch.setenv("CPATH", "other")
+    assert factor() == "$1005,"
+
+
+def test_a_file_that_changes_during_the_compile_is_not_cached(commands):
+    Path("x.c").write_text(PROGRAM)
+    Path("factor.h").write_text("#define FACTOR 1001\n")
+    source = open_source(Input("x.c"))
+    assert source.whole.is_cached
+    Path("factor.h").write_text("#define FACTOR 1002\n")
+    assert source.names() == ["f", "g"]
+    assert not cache.cache_folder().exists()
+
+
+@posix_only
+def test_another_build_of_llc_at_the_same_path_compiles_again(commands):
+    Path("x.ll").write_text(c_to_ir(LINKED, "x86-64", "-fno-inline"))
+    for _ in range(2):
+        shutil.copy(tool("llc-22"), "llc")
+        commands.clear()
+        opened("x.ll", "first", llc="./llc")
+        assert len(compiles_of("x.ll", commands)) == 1
+    kept = set(cache.cache_folder().iterdir())
+    Path("script").write_text(f'#!/bin/sh\nexec {tool("llc-22")} "$@"\n')
+    Path("script").chmod(0o755)
+    opened("x.ll", "first", llc="./script")
+    assert set(cache.cache_folder().iterdir()) == kept
+
+
+@posix_only
+def test_a_damaged_or_shared_cache_is_not_used(commands):
+    Path("x.c").write_text(PROGRAM)
+    Path("factor.h").write_text("#define FACTOR 1001\n")
+    factor()
+    folder = cache.cache_folder()
+    assert all(not path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir()))
+    for path in folder.iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    assert factor() == "$1001,"
+    folder.chmod(0o777)
+    commands.clear()
+    assert factor() == "$1001,"
+    assert len(compiles_of("x.c", commands)) == 2
+
+
+def test_the_least_recently_used_entries_make_room(commands, monkeypatch):
+    monkeypatch.setenv(cache.SIZE_VARIABLE, "1")
+    Path("x.c").write_text(WARNED)
+    kept = cache.CompileCache(open_source(Input("x.c")).compiler)
+    for age, name in enumerate("abcd"):
+        kept.put([name], cache.Printed(os.urandom(250_000).hex(), ""))
+        os.utime(kept._path([name]), (age, age))
+        assert kept.get(["a"])
+    assert [name for name in "abcd" if kept.get([name])] == ["a", "c", "d"]
