@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from mirviz.cli.status_line import status_shown
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.clang_flags import SOURCE_SUFFIXES, is_compiler, read_command
 
@@ -86,3 +87,4 @@ def main(context: click.Context) -> None:
         # Leaving in good order ends the compilers that were started, and leaves no half-written file.
         earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         context.call_on_close(partial(signal.signal, signal.SIGTERM, earlier))
+        context.with_resource(status_shown(f"mirviz {context.invoked_subcommand} is running"))

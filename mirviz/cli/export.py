@@ -29,7 +29,7 @@ from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.input_files import input_files
 from mirviz.project.pass_reasons import with_reasons_to_draw
 from mirviz.project.project import Project
-from mirviz.sources import Options, Source
+from mirviz.sources import Language, Options, Source
 from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import LAYOUTS, Viewpoint
@@ -137,7 +137,9 @@ def _with_llvm_decisions(source: Source, name: str, viewpoint: Viewpoint, is_req
 
 def _starting_point(project: Project, function: str | None, options: Options, figure: Figure, format: str) -> Viewpoint:
     """Open and check the function, print notes on it, and return the viewpoint that the figure's options change."""
-    timeline = project.timeline(options, function, first_only=format != "html" and _is_of_input_alone(figure))
+    # Unless the input is asked for by name, a compile is followed to its end, where it may fail.
+    may_stop = figure.step == INPUT or project.source(options).language is Language.MIR
+    timeline = project.timeline(options, function, may_stop and format != "html" and _is_of_input_alone(figure))
     opened, viewpoint = timeline.opened, timeline.viewpoint
     for error in opened.errors:
         click.echo(error.report, err=True)

@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import click
 
 from mirviz import files
 from mirviz.cli import TOOL_FLAGS
+from mirviz.cli.status_line import set_status, status_hidden
 from mirviz.errors import MirvizError, printable
 from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
@@ -102,13 +104,15 @@ def say_unused(unused: Iterable[Unused]) -> None:
 
 def input_named(name: str) -> Input:
     """Return the input that an argument names. A pipe is read at once, since it can be read only once."""
+    set_status(f"Working on {name}")
     if name != "-":
         once = os.path.exists(name) and not os.path.isfile(name)  # noqa: PTH110, PTH113 (these never raise)
         once = once and not Path(name).is_dir()
         return Input(name, files.read_bytes(Path(name)) if once else None)
     if not sys.stdin:
         raise MirvizError("standard input is closed", name)
-    return Input(name, files.read_stream(sys.stdin.buffer, name))
+    with status_hidden() if sys.stdin.isatty() else nullcontext():
+        return Input(name, files.read_stream(sys.stdin.buffer, name))
 
 
 def output_named(name: str, inputs: Iterable[Protected]) -> OutputFile | None:

@@ -1,14 +1,13 @@
 """`mirviz reduce`: shrink a failing input."""
 
 import signal
+import sys
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from mirviz.checks.user_test.command import named_files
 from mirviz.cli.options import (
@@ -20,6 +19,7 @@ from mirviz.cli.options import (
     test_option,
     write_output,
 )
+from mirviz.cli.status_line import set_status
 from mirviz.errors import printable
 from mirviz.output_file import write_or_keep_both
 from mirviz.project.failures.reduction import reduce_failure
@@ -43,28 +43,24 @@ def command(file: str, output: str, function: str | None, test_command: str | No
     and keeps the smallest so far.
     """
     origin = input_named(file)
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     source = open_run(origin, options)
     destination = output_named(output, chain(named_files(test_command), input_files(source)))
     # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.
     say_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)
     test, state, status = "", "", 0
-    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         TemporaryDirectory(prefix="mirviz-") as folder,
-        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar,
         closing(reduce_failure(origin, options, function, Path(folder), test_command)) as reports,
     ):
-        task = bar.add_task("Compiling")
         try:
             for report in reports:
                 state = report.state
-                bar.update(task, description=state)
+                set_status(state)
                 if not report.tries:
-                    console.print(printable(f"{file} fails in {report.symptom}"))
-                elif report.text and not console.is_terminal:
-                    console.print(state)
+                    click.echo(printable(f"{file} fails in {report.symptom}"), err=True)
+                elif report.text and not (sys.stderr and sys.stderr.isatty()):
+                    click.echo(state, err=True)
                 test = report.text or test
         except KeyboardInterrupt:
             status = _INTERRUPTED
@@ -75,5 +71,5 @@ def command(file: str, output: str, function: str | None, test_command: str | No
             output = str(write_or_keep_both(destination, test.encode()))
         else:
             write_output(None, test.encode())
-        console.print(f"{'Stopped early. ' * bool(status)}Wrote {output}: {state}")
+        click.echo(f"{'Stopped early. ' * bool(status)}Wrote {output}: {state}", err=True)
     click.get_current_context().exit(status)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from mirviz.cli.options import input_named
+from mirviz.cli.status_line import set_status
 from mirviz.errors import MirvizError, printable
 from mirviz.mir.demangling import demangled, short_name
 from mirviz.mir.three_address.printer import shown_sentence
@@ -79,7 +80,8 @@ def report(
         }
         said = {key: value for key, value in notes.items() if value}
         skipped: dict[str, MirvizError] = {}
-        for name in names:
+        for number, name in enumerate(names, 1):
+            set_status(f"Function {number:,} of {len(names):,} in {file}: {short_name(name)}")
             try:
                 record = {"file": file, "function": name, **describe(source, name), **said}
                 record |= {"llvm": llvm} if (llvm := source.compiler_name(name)) else {}

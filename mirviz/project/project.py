@@ -8,7 +8,7 @@ from mirviz.project.opening import Opened, Request, open_function
 from mirviz.project.runs import open_run
 from mirviz.project.timelines import FunctionTimeline, Investigation, collect_timeline
 from mirviz.project.workspace import SavedWork
-from mirviz.sources import Input, Language, Options, Source
+from mirviz.sources import Input, Options, Source
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import LAST
 
@@ -81,14 +81,14 @@ class Project:
     def timeline(self, options: Options, function: str | None = None, first_only: bool = False) -> FunctionTimeline:
         """Return all the steps of a function at once, viewed at the first step or as a workspace saved them.
 
-        `first_only` skips the passes of a .mir file. A compile is always followed to its end, where it may fail.
+        `first_only` leaves out every step but the first.
         """
         run = self._current_run(options)
         if isinstance(run.source, SavedWork):
             return run.source.timeline(function)
         run.source.expect_one_function(INPUT if first_only else LAST)
         opened, later = open_function(run.source, function, run.stamps)
-        if first_only and opened.language is Language.MIR:
+        if first_only:
             later = iter(())
         return collect_timeline(Request(self.input, options), opened, later)
 
