@@ -34,7 +34,7 @@ def on_a_terminal(is_piped):
     with subprocess.Popen(command, stdout=subprocess.PIPE if is_piped else terminal, stderr=terminal) as process:
         os.close(terminal)
         received = b""
-        with suppress(OSError), open(outlet, "rb", buffering=0) as screen:
+        with suppress(OSError), os.fdopen(outlet, "rb", buffering=0) as screen:
             while chunk := screen.read(1 << 16):
                 received += chunk
         return received.decode(), process.stdout and process.stdout.read().decode()
