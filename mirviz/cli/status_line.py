@@ -64,7 +64,7 @@ class _ErasingStream:
     def write(self, data: str | bytes) -> int:
         with _LINE.lock:
             _LINE.erase()
-            written = self._stream.write(data)
+            written: int = self._stream.write(data)
             self._stream.flush()
             if data and self._stream.isatty():
                 _LINE.is_mid_line = data[-1:] not in ("\n", b"\n")
@@ -78,8 +78,8 @@ def status_shown(text: str) -> Iterator[None]:
         if sys.stderr and sys.stderr.isatty():
             ended, _LINE.text = Event(), text
             drawing = Thread(target=_LINE.draw_until, args=(ended, sys.stderr), daemon=True)
-            stack.enter_context(redirect_stdout(_ErasingStream(sys.stdout)))  # type: ignore[type-var]
-            stack.enter_context(redirect_stderr(_ErasingStream(sys.stderr)))  # type: ignore[type-var]
+            stack.enter_context(redirect_stdout(_ErasingStream(sys.stdout)))
+            stack.enter_context(redirect_stderr(_ErasingStream(sys.stderr)))
             drawing.start()
             for ending in (_LINE.erase, drawing.join, ended.set):
                 stack.callback(ending)
