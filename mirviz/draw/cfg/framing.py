@@ -64,13 +64,11 @@ def _loop_bounds(picture: CodePicture, node: int) -> Rect | None:
 
 
 def first_change(picture: CodePicture) -> Selection | None:
-    """Return the first line or block that the step changed. A register's assignment counts only if nothing else did."""
-    viewpoint = picture.viewpoint
-    events = (picture.marks.events or viewpoint.step.events) if viewpoint.before else ()
+    """Return the first line or block that is marked as changed. Register assignments come last."""
     for skipped in ((EventKind.LEFT_ALONE, EventKind.ASSIGNED), (EventKind.LEFT_ALONE,)):
-        for event in events:
+        for event in picture.marks.events:
             if event.kind not in skipped:
-                is_block = event.subject in viewpoint.function.by_id
+                is_block = event.subject in picture.viewpoint.function.by_id
                 place = Selection(event.subject) if is_block else Selection(instruction=event.subject)
                 if picture.node_of(place) is not None:
                     return place
