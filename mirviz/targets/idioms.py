@@ -126,7 +126,7 @@ class Idioms(Opcodes, Systems):
         plain = (
             operand_texts[slot].startswith(("%stack.", "%fixed-stack."))
             and (scale is None or operand_texts[scale] == "1")
-            and all(_first_word(operand_texts[i]) in ("0", "$noreg", "_") for i in others)
+            and all(_first_word(operand_texts[i]) in ("0", "$noreg", "_", self.stack_pointer) for i in others)
         )
         return (register, slot) if plain else None
 

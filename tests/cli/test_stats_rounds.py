@@ -111,7 +111,7 @@ def test_amx_tiles(stats, tmp_path):
     assert {item["cause"]["kind"] for item in record["counted"] if "folded" in item["kind"]} == {"across-call"}
 
 
-def test_amdgpu_counts_its_three_rounds_without_tables(stats, tmp_path):
+def test_amdgpu_counts_its_three_rounds(stats, tmp_path):
     path, flags = tmp_path / "kernel.ll", ("-mcpu=gfx900", "-stress-regalloc=64")
     path.write_text(KERNEL)
     (record,) = stats(path, "--", *flags)
