@@ -5,7 +5,7 @@ Most passes leave the shape alone, so the work is done once for each shape and s
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from heapq import heappop, heappush
 
 from mirviz.analysis.union_find import root_of
@@ -85,11 +85,23 @@ class Flow:
         return self._dominators(edges)
 
     def _dominators(self, edges: list[tuple[int, int]]) -> Mapping[int, int]:
-        found = {to: block for block, to in edges}
-        if len(edges) >= len(self.order) > 0:  # not a tree
-            import networkx
+        """Cooper, Harvey and Kennedy's iteration. networkx has it too, but its import would slow every command."""
+        rank, found, has_changed = self.rank, {self.entry: self.entry}, True
+        sources: dict[int, list[int]] = {block: [] for block in self.order}
+        for block, to in edges:
+            sources[to].append(block)
 
-            found = networkx.immediate_dominators(networkx.DiGraph(edges), self.entry)
+        def common(one: int, other: int) -> int:
+            while one != other:
+                one, other = (found[one], other) if rank[one] > rank[other] else (one, found[other])
+            return one
+
+        while has_changed:
+            has_changed = False
+            for block in self.order[1:]:
+                dominator = reduce(common, filter(found.__contains__, sources[block]))
+                has_changed |= found.get(block) != dominator
+                found[block] = dominator
         return {block: found[block] for block in self.order[1:]}
 
     @cached_property

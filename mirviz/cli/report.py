@@ -1,8 +1,9 @@
 """Print one record for each function, as JSON or as text. What cannot be read is reported, and the rest goes on."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -23,6 +24,8 @@ from mirviz.wording import listed
 
 Record = dict[str, Any]
 _MOST_REASONS = 5
+# Starting the workers takes about as long as describing half this many blocks.
+_LEAST_BLOCKS_FOR_WORKERS = 1500
 
 
 def _text(lines: Iterable[str], source: Source, name: str) -> str:
@@ -45,10 +48,12 @@ def report(
     opened: Callable[[Input, Options], Source] = open_run,
     unused: Callable[[Source], Iterable[Unused]] | None = None,
     skipped_on: type[MirvizError] | None = None,
+    needs_only_dumps: bool = False,
 ) -> None:
     """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no
     effect, where those are not simply the source's. Among several functions, one for which `describe` raises
-    `skipped_on`, as its arguments do not fit, is only named in a note, unless that holds for all.
+    `skipped_on`, as its arguments do not fit, is only named in a note, unless that holds for all. `needs_only_dumps`
+    lets `describe` run in worker processes, for which it is pickled.
 
     Exits with 2 if anything could not be read, else with the highest status that `found_something` gives a record.
     """
@@ -80,10 +85,11 @@ def report(
         }
         said = {key: value for key, value in notes.items() if value}
         skipped: dict[str, MirvizError] = {}
+        record_of = _in_workers(source, names, wanted, describe) if needs_only_dumps else partial(describe, source)
         for number, name in enumerate(names, 1):
             set_status(f"Function {number:,} of {len(names):,} in {file}: {short_name(name)}")
             try:
-                record = {"file": file, "function": name, **describe(source, name), **said}
+                record = {"file": file, "function": name, **record_of(name), **said}
                 record |= {"llvm": llvm} if (llvm := source.compiler_name(name)) else {}
             except MirvizError as error:
                 if skipped_on and isinstance(error, skipped_on) and len(names) > 1:
@@ -104,6 +110,38 @@ def report(
         for each in () if as_json else ignored:
             click.echo(printable(f"{file}: note: {each}"))
     click.get_current_context().exit(status)
+
+
+def _in_workers(
+    source: Source, names: Sequence[str], wanted: str, describe: Callable[[Source, str], Record]
+) -> Callable[[str], Record]:
+    """Return `describe` for a source. The functions of a large module are described on all cores."""
+    if (
+        not names[1:]
+        or len(names) < len(source.entries)
+        or sum(each.size or 0 for each in source.entries) < _LEAST_BLOCKS_FOR_WORKERS
+    ):
+        return partial(describe, source)
+    # Small inputs would only start later for these.
+    from mirviz.project.parallel import ParallelWork
+    from mirviz.sources.dump_source import DumpSource
+    from mirviz.sources.recorded_function import RecordedFunction
+
+    if not isinstance(source, DumpSource):
+        return partial(describe, source)
+    work = ParallelWork(
+        names, lambda name: RecordedFunction(source, name, wanted), partial(_of_only_function, describe), True
+    )
+
+    def record_of(name: str) -> Record:
+        dumps, record = work.take(name)
+        return record or describe(dumps, name)
+
+    return record_of
+
+
+def _of_only_function(describe: Callable[[Source, str], Record], source: Source) -> Record:
+    return describe(source, *source.names())
 
 
 def unused_at(source: Source, function: str | None, step: str) -> list[Unused]:

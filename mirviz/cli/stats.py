@@ -66,17 +66,19 @@ def command(
         )
     limit = None if function or as_json else _SHOWN
 
-    def describe(source: Source, name: str) -> Record:
-        chosen = source.step(name, step) if step else None
-        steps = [chosen] if chosen and not is_allocated(chosen) else source.allocation_steps(name)
-        chosen = chosen or assigning_step(steps)
-        for each in (*filter(assigns_registers, steps), chosen):
-            source.require_compiled(each)
-        counting = counted_step(chosen, steps)
-        return _describe(chosen, counting, counts_at(counting, steps), limit)
-
+    describe = partial(_describe_function, step=step, limit=limit)
     lines = partial(_lines, limit=limit, step=step)
-    report(files, options, function, as_json, describe, lines, wanted=step or ALLOCATION)
+    report(files, options, function, as_json, describe, lines, wanted=step or ALLOCATION, needs_only_dumps=not step)
+
+
+def _describe_function(source: Source, name: str, step: str | None, limit: int | None) -> Record:
+    chosen = source.step(name, step) if step else None
+    steps = [chosen] if chosen and not is_allocated(chosen) else source.allocation_steps(name)
+    chosen = chosen or assigning_step(steps)
+    for each in (*filter(assigns_registers, steps), chosen):
+        source.require_compiled(each)
+    counting = counted_step(chosen, steps)
+    return _describe(chosen, counting, counts_at(counting, steps), limit)
 
 
 def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -> Record:

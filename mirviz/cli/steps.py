@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from math import inf
 
 import click
@@ -39,25 +40,28 @@ def command(
     The text shows a pass's first 20 events; --step shows all of one pass, and --json all of every pass.
     """
 
-    def describe(source: Source, name: str) -> Record:
-        steps = list(source.steps(name))
-        indexes = [step_index(steps, step)] if step else range(len(steps))
-        if decisions:
-            from mirviz.project.pass_reasons import with_reasons_or_notes
+    describe = partial(_describe_function, step=step, decisions=decisions)
+    lines = partial(_lines, limit=None if step else _SHOWN_EVENTS)
+    report([file], options, function, as_json, describe, lines, needs_only_dumps=not decisions)
 
-            steps = with_reasons_or_notes(source, name, _with_llvm_decisions(source, name, steps), indexes)
-        selected = next((each for each in steps if not each.function.is_ir), None)
-        chosen = [steps[index] for index in indexes]
-        early = [message for each in chosen if each.name == INPUT and not each.stopped for message in each.messages]
-        return ({"input_messages": list(map(_describe_message, early))} if early else {}) | {
-            "steps": [
-                _describe(each, each is steps[0] or each is selected, decisions)
-                for each in chosen
-                if each.name != INPUT or each.stopped
-            ]
-        }
 
-    report([file], options, function, as_json, describe, lambda record: _lines(record, None if step else _SHOWN_EVENTS))
+def _describe_function(source: Source, name: str, step: str | None, decisions: bool) -> Record:
+    steps = list(source.steps(name))
+    indexes = [step_index(steps, step)] if step else range(len(steps))
+    if decisions:
+        from mirviz.project.pass_reasons import with_reasons_or_notes
+
+        steps = with_reasons_or_notes(source, name, _with_llvm_decisions(source, name, steps), indexes)
+    selected = next((each for each in steps if not each.function.is_ir), None)
+    chosen = [steps[index] for index in indexes]
+    early = [message for each in chosen if each.name == INPUT and not each.stopped for message in each.messages]
+    return ({"input_messages": list(map(_describe_message, early))} if early else {}) | {
+        "steps": [
+            _describe(each, each is steps[0] or each is selected, decisions)
+            for each in chosen
+            if each.name != INPUT or each.stopped
+        ]
+    }
 
 
 def _with_llvm_decisions(source: Source, name: str, steps: list[Step]) -> list[Step]:

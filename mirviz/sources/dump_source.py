@@ -11,6 +11,7 @@ from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.logs.steps import allocation_rounds, step_without_events, steps_with_events
 from mirviz.sources.ir_passes import ir_steps
 from mirviz.sources.source import ALLOCATION, Source
+from mirviz.sources.stress_regalloc import with_available
 from mirviz.timeline.allocators import FAST_ALLOCATOR, REWRITER
 from mirviz.timeline.step import INPUT, PassOrigin, Step
 from mirviz.timeline.step_names import LAST, current_name, step_index
@@ -18,6 +19,8 @@ from mirviz.timeline.step_names import LAST, current_name, step_index
 
 class DumpSource(Source):
     triple: str
+    #: The value of `-stress-regalloc`, or 0.
+    register_count = 0
 
     @abstractmethod
     def snapshots(self, name: str, wanted: str) -> Generator[Snapshot, None, None]:
@@ -37,20 +40,23 @@ class DumpSource(Source):
             early = ir_steps(self.ir_snapshots(name), reader.read(first.text), origin) if self.options.ir else []
             yield from early
             ir = early[-1].function if early else None
-            yield from steps_with_events(chain([first], snapshots), reader, origin, ir)
+            for step in steps_with_events(chain([first], snapshots), reader, origin, ir):
+                yield with_available(step, self.register_count)
 
     def step(self, name: str, wanted: str = INPUT) -> Step:
         with closing(self.snapshots(name, wanted)) as arriving:
             snapshots = list(islice(arriving, 1 if wanted == INPUT else None))
         index = snapshot_index(snapshots, name, wanted)
         snapshots[index] = _with_errors_of(snapshots[: index + 1], snapshots[index])
-        return step_without_events(snapshots, index, self.reader(name), PassOrigin(self.command(name)))
+        step = step_without_events(snapshots, index, self.reader(name), PassOrigin(self.command(name)))
+        return with_available(step, self.register_count)
 
     def allocation_steps(self, name: str) -> Sequence[Step]:
         snapshots = list(self.snapshots(name, ALLOCATION))
         last = snapshot_index(snapshots, name, ALLOCATION)
         snapshots[last] = _with_errors_of(snapshots, snapshots[last])
-        return allocation_rounds(snapshots, last, self.reader(name), PassOrigin(self.command(name)))
+        rounds = allocation_rounds(snapshots, last, self.reader(name), PassOrigin(self.command(name)))
+        return [with_available(step, self.register_count) for step in rounds]
 
 
 def _with_errors_of(snapshots: Sequence[Snapshot], chosen: Snapshot) -> Snapshot:

@@ -34,7 +34,6 @@ from mirviz.sources.ir_passes import IrRuns
 from mirviz.sources.languages import Language
 from mirviz.sources.program_module import ProgramModule
 from mirviz.sources.source import ALLOCATION, NotReachedError
-from mirviz.sources.stress_regalloc import with_available
 from mirviz.targets import all_quirks
 from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
@@ -104,8 +103,7 @@ class Pipeline(ProgramModule):
             if part.lone.is_faithful:
                 yield from chain(early, later)
                 return
-        for step in super().steps(name):
-            yield with_available(step, self._register_count)
+        yield from super().steps(name)
 
     def _tried_alone(self, name: str) -> "_LonePart | None":
         """Return a pipeline with only this function, where that saves time. Its code may yet turn out to differ."""
@@ -132,14 +130,8 @@ class Pipeline(ProgramModule):
         part = self._alone(name)
         return part.reader(name) if part else super().reader(name)
 
-    def step(self, name: str, wanted: str = INPUT) -> Step:
-        return with_available(super().step(name, wanted), self._register_count)
-
-    def allocation_steps(self, name: str) -> Sequence[Step]:
-        return [with_available(step, self._register_count) for step in super().allocation_steps(name)]
-
     @cached_property
-    def _register_count(self) -> int:
+    def register_count(self) -> int:  # type: ignore[override]
         own = flags.value_of("stress-regalloc", self.compiler.flags)
         return self.options.settings.registers or (int(own) if own.isdecimal() else 0)
 

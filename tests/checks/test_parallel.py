@@ -6,10 +6,11 @@ import psutil
 import pytest
 
 from mirviz.checks import first_broken
-from mirviz.project.failures import parallel_checks
-from mirviz.project.failures.checking import verified
-from mirviz.project.failures.parallel_checks import ParallelChecks
+from mirviz.project import parallel
+from mirviz.project.failures.checking import DumpedSteps, verified
 from mirviz.project.failures.verdicts import ModuleCheck
+from mirviz.project.parallel import ParallelWork
+from mirviz.project.worker import Worker
 from mirviz.sources import Input, Options, open_source
 from tests.support import faults, tools
 from tests.support.modules import MANY
@@ -17,8 +18,8 @@ from tests.support.modules import MANY
 
 @pytest.fixture(autouse=True)
 def workers_at_once(monkeypatch):
-    monkeypatch.setattr(parallel_checks, "LEAST_CHARACTERS", 0)
-    monkeypatch.setattr(parallel_checks, "_cores", lambda: 2)
+    monkeypatch.setattr(parallel, "LEAST_CHARACTERS", 0)
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
 
 
 def log():
@@ -54,7 +55,7 @@ def test_code_is_run_where_it_can_be(target):
 def test_a_killed_worker_loses_no_function_and_all_end():
     source, earlier = open_source(Input("many.log", log().encode())), set(psutil.Process().children())
     first, *others = source.names()
-    checks = ParallelChecks(source, source.names(), first_broken)
+    checks = ParallelWork(source.names(), lambda name: DumpedSteps.of(source, name), first_broken)
     assert checks.take(first)[1].ok
     workers = set(psutil.Process().children()) - earlier
     for worker in workers:
@@ -65,3 +66,13 @@ def test_a_killed_worker_loses_no_function_and_all_end():
         assert verdict in (None, first_broken(steps))
     assert len(workers) == 2
     assert not psutil.wait_procs(set(psutil.Process().children()) - earlier, timeout=60)[1]
+
+
+@pytest.mark.parametrize("command", [("steps", "--ir"), ("stats", "--registers=5"), ("steps", "--step=no-such-pass")])
+def test_steps_and_stats_print_what_one_process_does(mirviz, monkeypatch, command):
+    alone, started = mirviz(*command, "-", "--json", stdin=MANY), []
+    monkeypatch.setattr("mirviz.cli.report._LEAST_BLOCKS_FOR_WORKERS", 0)
+    monkeypatch.setattr(Worker, "submit", lambda *given, submit=Worker.submit: started.append(submit(*given)))
+    together = mirviz(*command, "-", "--json", stdin=MANY)
+    assert len(started) == len(alone.records) > 1
+    assert (together.stdout, together.exit_code) == (alone.stdout, alone.exit_code)

@@ -63,7 +63,8 @@ _CHANGES_NO_CODE = re.compile(
 _LINK_TIME = re.compile(
     r"-f(?:lto.*|thinlto.*|(?:no-)?fat-lto-objects|whole-program-vtables|virtual-function-elimination|sanitize=cfi.*)"
 )
-_ALLOWED = re.compile(
+# It is compiled on first use, since every command imports this file.
+_ALLOWED = (
     r"-O(?:[0-3szg]|fast)?|-g(?:gdb)?(?:[0-3]|line-tables-only|dwarf(?:-\d)?)?|-w|-Wno-[\w=+#-]+|-ansi|-pthread|-nogpulib"
     r"|-no(?:stdinc(?:\+\+)?|stdlibinc|builtininc)|-[DU]\w+(?:\([\w,. ]*\))?(?:=.*)?|-x(?:c|c\+\+|cl)"
     rf"|(?:{'|'.join(_PATH_FLAGS.values())})(?!-)[^@].*"
@@ -84,8 +85,7 @@ _ALLOWED = re.compile(
     r"|(?:asynchronous-)?unwind-tables|stack-protector(?:-strong|-all)?|stack-clash-protection|(?:function|data)-sections"
     r"|(?:un)?signed-char|short-(?:enums|wchar)|visibility-inlines-hidden|semantic-interposition|threadsafe-statics"
     r"|delete-null-pointer-checks|merge-all-constants|openmp(?:-simd)?|coroutines|char8_t|sized-deallocation|aligned-new"
-    r"|permissive|gnu89-inline|ms-extensions|declspec|blocks|lax-vector-conversions|use-cxa-atexit|cf-protection|emulated-tls)",
-    re.DOTALL,
+    r"|permissive|gnu89-inline|ms-extensions|declspec|blocks|lax-vector-conversions|use-cxa-atexit|cf-protection|emulated-tls)"
 )
 
 
@@ -110,7 +110,7 @@ def is_compiler(word: str) -> bool:
 
 def is_allowed(flag: str) -> bool:
     """Return whether a flag from a file may be given to clang: it loads nothing, runs nothing and writes nothing."""
-    return "\0" not in flag and _ALLOWED.fullmatch(flag) is not None
+    return "\0" not in flag and re.fullmatch(_ALLOWED, flag, re.DOTALL) is not None
 
 
 def is_plain(flag: str) -> bool:

@@ -11,7 +11,7 @@ from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import Checker, DumpedSteps, unmatched_steps
-from mirviz.project.failures.parallel_checks import ParallelChecks
+from mirviz.project.parallel import ParallelWork
 from mirviz.sources import Language, Source
 from mirviz.sources.dump_source import DumpSource
 from mirviz.targets import emulated_titles
@@ -31,7 +31,9 @@ class ModuleCheck:
         self._build: Build | None = None
         self._is_recorded = source.is_workspace or source.language is Language.LOG
         check = partial(_checked_without_build, is_recorded=self._is_recorded)
-        self._parallel = ParallelChecks(source, names, check) if isinstance(source, DumpSource) and names[1:] else None
+        self._parallel = None
+        if isinstance(source, DumpSource) and names[1:]:
+            self._parallel = ParallelWork(names, partial(DumpedSteps.of, source), check)
 
     def verdict(self, name: str) -> Verdict:
         if self._parallel:

@@ -4,8 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
 from math import ceil
 
-from rapidfuzz.distance import Indel
-
 # The table takes a bit for each pair of items, so longer sequences are aligned a window at a time.
 _WINDOW = 8192
 
@@ -37,6 +35,8 @@ def longest_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tup
 def _aligned(
     old: Sequence[Hashable], new: Sequence[Hashable], a: Sequence[int], b: Sequence[int]
 ) -> list[tuple[int, int]]:
+    from rapidfuzz.distance import Indel  # 8 ms, which most commands on a .mir file need not pay
+
     runs = Indel.editops(old, new).as_matching_blocks()
     return [(a[run.a + k], b[run.b + k]) for run in runs for k in range(run.size)]
 

@@ -1,0 +1,108 @@
+"""Work on the dumps of a large module's next functions in worker processes, while this one goes on."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+from weakref import finalize
+
+from mirviz.errors import MirvizError
+from mirviz.project.worker import Job, Worker
+
+#: Starting a worker takes about as long as reading this many characters of dumps.
+LEAST_CHARACTERS = 3_000_000
+#: How far ahead each worker is given work.
+_CHARACTERS_AHEAD = 12_000_000
+#: More would wait for this process, which reads the compiler's output and runs the code.
+_MOST_WORKERS = 4
+
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int:
+        """The number of characters in the dumps."""
+
+
+_Dumps = TypeVar("_Dumps", bound=_Sized)
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class _Pending(Generic[_Dumps, _Result]):
+    name: str
+    dumps: _Dumps | MirvizError
+    size: int
+    #: None if the work failed.
+    result: Future[_Result | None]
+    worker: int
+
+
+class ParallelWork(Generic[_Dumps, _Result]):
+    """Workers start once the dumps have proved large. They get ahead only if `names` are taken in their order."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        dumps_of: Callable[[str], _Dumps],
+        work: Callable[[_Dumps], _Result],
+        is_large: bool = False,
+    ) -> None:
+        """`work` and the dumps are sent to the workers, so they are pickled. `is_large` starts the workers at once."""
+        self._waiting, self._dumps_of, self._work = deque(names), dumps_of, work
+        self._pending: deque[_Pending[_Dumps, _Result]] = deque()
+        self._workers: list[Worker] = []
+        self._characters = LEAST_CHARACTERS * is_large
+        self._close = finalize(self, _close_all, self._workers)
+
+    def take(self, name: str) -> tuple[_Dumps, _Result | None]:
+        """Return a function's dumps, with their result if a worker has made it."""
+        self._hand_out()
+        if not (self._pending and self._pending[0].name == name):
+            with suppress(ValueError):
+                self._waiting.remove(name)
+            dumps = self._dumps_of(name)
+            self._characters += dumps.size
+            return dumps, None
+        first = self._pending.popleft()
+        result = first.result.result()
+        if not (self._pending or self._waiting):
+            self._close()
+        if isinstance(first.dumps, MirvizError):
+            raise first.dumps
+        return first.dumps, result
+
+    def _hand_out(self) -> None:
+        if not self._workers and self._characters >= LEAST_CHARACTERS and len(self._waiting) > 1 and _cores() > 1:
+            self._workers += (Worker(__name__, niceness=0) for _ in range(min(_cores(), _MOST_WORKERS)))
+            for worker in self._workers:
+                worker.start()
+        loads = [0] * len(self._workers)
+        for each in self._pending:
+            loads[each.worker] += each.size
+        while self._waiting and loads and min(loads) < _CHARACTERS_AHEAD:
+            self._pending.append(started := self._start(self._waiting.popleft(), loads.index(min(loads))))
+            loads[started.worker] += started.size
+
+    def _start(self, name: str, worker: int) -> _Pending[_Dumps, _Result]:
+        result: Future[_Result | None] = Future()
+        try:
+            dumps = self._dumps_of(name)
+        except MirvizError as error:
+            result.set_result(None)
+            return _Pending(name, error, 0, result, worker)
+        results: list[_Result] = []
+        job = Job(self._work, (dumps,), results.append, lambda _: result.set_result(results[0] if results else None))
+        self._workers[worker].submit(job)
+        return _Pending(name, dumps, dumps.size, result, worker)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _close_all(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.close()
