@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from mirviz.llvm.logs import DUMP_START
 from mirviz.llvm.logs.ir_dumps import PRINT_SELECTED, IrDumps
-from mirviz.llvm.logs.log import DUMP_START
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags

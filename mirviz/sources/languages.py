@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 
 from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.llvm.logs import DUMP_START
 from mirviz.llvm.logs.cleanup import as_utf8
-from mirviz.llvm.logs.log import DUMP_START
 from mirviz.mir.three_address.reader import is_three_address
 from mirviz.processes import join_command
 from mirviz.sources.dot_graph import is_dot

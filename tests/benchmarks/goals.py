@@ -1,35 +1,71 @@
 """The goals that set mirviz beside another program: llc's own printing, default `dot`, and llc writing a log.
 
-Times are by the clock, of a new process from its start to its end.
+Times are by the clock, of a new process from its start to its end, with an empty cache unless a row is about
+another function. MIRVIZ_LARGE_C names the C file for those rows; the goal is for SQLite's sqlite3.c.
 """
 
+import os
+import tempfile
+from unittest.mock import patch
+
 from mirviz.sources import Input, open_source
-from tests.benchmarks import inputs, layout
-from tests.benchmarks.measure import BUILD, Row, cost_of, mirviz
+from tests.benchmarks import inputs, layout, window
+from tests.benchmarks.measure import BUILD, Row, cost_of, mirviz, python
 from tests.layout import shapes
 from tests.support import tools
+from tests.support.display import virtual_display
 
 _DOT_SECONDS = 15
+_ANOTHER_SECONDS = 3
+_LIBRARIES = ("stb_image", "stb_truetype", "stb_image_write")
 
 
-def largest(path):
-    return max(open_source(Input(str(path))).entries, key=lambda entry: entry.size)
+def nearest(path, blocks):
+    """The functions, those nearest to a size first."""
+    with patch.dict(os.environ, MIRVIZ_CACHE_MB="0"):
+        return sorted(open_source(Input(str(path))).entries, key=lambda entry: abs(entry.size - blocks))
 
 
-def steps():
-    for program in ("stb_sprintf", "stb_image", "stb_truetype", 4):
+def beside_llc(work, goal, flags, ir, command, turns=3):
+    """The quickest run of each. They run by turns, so that both meet the same noise."""
+    costs = [(cost_of([tools.tool("llc-22"), ir, *flags, "-o", "-"]), mirviz(*command)) for _ in range(turns)]
+    floor, ours = map(min, zip(*costs, strict=True))
+    ratio, name = ours.seconds / floor.seconds, " ".join(("llc", *flags[:1]))
+    result = f"{ratio:.2f}×: {ours}; in CPU time {ours.cpu / floor.cpu:.2f}×"
+    return Row(work, f"{goal}×", f"`{name}`: {floor}", result, ours.megabytes, ratio <= goal)
+
+
+def one_function():
+    for program in ("stb_sprintf", *_LIBRARIES):
         for target in tools.TRIPLES:
             ir = inputs.compiled(program, target)
-            function = largest(ir)
-            printing = ("-print-changed", f"-filter-print-funcs={function.name}", "-o", "-")
-            command = ("steps", ir, "--function", function.name, "--json")
-            # By turns, so that both meet the same noise.
-            turns = [(cost_of([tools.tool("llc-22"), ir, *printing]), mirviz(*command)) for _ in range(3)]
-            floor, ours = map(min, zip(*turns, strict=True))
+            function = nearest(ir, 400)[0]
             work = f"`.ll` to every step, with events: {function.name} of {ir.stem}, {function.size} blocks"
-            ratio = ours.seconds / floor.seconds
-            result = f"{ratio:.1f}×: {ours}, {ours.cpu:.2f} s of CPU"
-            yield Row(work, "at most 2×", f"`llc -print-changed`: {floor}", result, ours.megabytes, ratio <= 2)
+            printing = ("-print-changed", f"-filter-print-funcs={function.name}")
+            yield beside_llc(work, 1, printing, ir, ("steps", ir, "--function", function.name, "--json"), turns=2)
+
+
+def whole_modules():
+    for ir in map(inputs.compiled, _LIBRARIES):
+        yield beside_llc(f"Every step of {ir.stem}", 0.5, ("-print-changed",), ir, ("steps", ir, "--json"), turns=1)
+    for ir in map(inputs.compiled, _LIBRARIES):
+        yield beside_llc(f"`stats` on {ir.stem}", 3, (), ir, ("stats", ir))
+
+
+def another_function():
+    file = inputs.large_c_file()
+    first, second = nearest(file, 100)[:2]
+    with tempfile.TemporaryDirectory() as kept:
+        opening = mirviz("steps", file, "--function", first.name, cache=kept, limit=1200)
+        command = mirviz("steps", file, "--function", second.name, cache=kept, times=2).seconds
+        script = python(f"import mirviz; mirviz.load({str(file)!r}, {second.name!r})", cache=kept, times=2).seconds
+        with virtual_display() as display:
+            shown = window.probe(display, "open", file, first.name, second.name, cache=kept)["times"]["another"]
+    for way, seconds in (("a second command", command), ("a Python script", script), ("the window", shown / 1000)):
+        work = f"Another function of {file.name} in {way}: {second.name}, {second.size} blocks"
+        yield Row(
+            work, f"{_ANOTHER_SECONDS} s", f"the first: {opening}", f"{seconds:.2f} s", met=seconds <= _ANOTHER_SECONDS
+        )
 
 
 def layouts():
@@ -57,5 +93,5 @@ def log():
 
 
 def rows():
-    for part in (steps, layouts, log):
+    for part in (one_function, whole_modules, another_function, layouts, log):
         yield from part()

@@ -4,7 +4,9 @@ The stress inputs are IR, which llc turns into MIR with `selected` and into a lo
 function `f`, but for `many_functions`.
 """
 
+import os
 from functools import wraps
+from pathlib import Path
 from random import Random
 
 from mirviz.files import SAMPLES
@@ -29,6 +31,13 @@ def compiled(program, target="x86-64"):
     """IR from `clang -O2`, of an stb library by its name or of a csmith program by its seed."""
     name, source = (f"csmith{program}", tools.csmith) if isinstance(program, int) else (program, tools.stb)
     return _kept(f"{name}.{target}.ll", lambda: tools.c_to_ir(source(program), target))
+
+
+def large_c_file():
+    """The file that MIRVIZ_LARGE_C names, such as SQLite's sqlite3.c, or else four stb libraries in one."""
+    libraries = ("stb_image", "stb_image_write", "stb_sprintf", "stb_truetype")
+    named = os.environ.get("MIRVIZ_LARGE_C")
+    return Path(named) if named else _kept("four_stb_libraries.c", lambda: "".join(map(tools.stb, libraries)))
 
 
 def selected(ir, last="finalize-isel"):

@@ -50,9 +50,9 @@ class Cost(NamedTuple):
         return f"{'' if self.finished else 'over '}{self.seconds:.2f} s"
 
 
-def cost_of(command, *, times=1, limit=120, log=None, statuses=(0,)):
-    """The quickest of some runs. `log` is where standard error is saved."""
-    return min(_run([str(word) for word in command], limit, log, statuses) for _ in range(times))
+def cost_of(command, *, times=1, limit=120, log=None, statuses=(0,), cache=None):
+    """The quickest of some runs. `log` is where standard error is saved. Each has a new `cache` unless given one."""
+    return min(_run([str(word) for word in command], limit, log, statuses, cache) for _ in range(times))
 
 
 def mirviz(*arguments, **options):
@@ -81,10 +81,11 @@ def watched(command, limit, environment=ENVIRONMENT):
         return output.read(), samples
 
 
-def _run(command, limit, log, statuses):
-    with Path(log).open("w+b") if log else tempfile.TemporaryFile() as errors:
+def _run(command, limit, log, statuses, cache):
+    with Path(log).open("w+b") if log else tempfile.TemporaryFile() as errors, tempfile.TemporaryDirectory() as new:
+        environment = ENVIRONMENT | {"XDG_CACHE_HOME": str(cache or new)}
         watcher = [sys.executable, "-S", "-c", _WATCHER, str(limit), *command]
-        said = subprocess.run(watcher, stdout=subprocess.PIPE, stderr=errors, env=ENVIRONMENT).stdout
+        said = subprocess.run(watcher, stdout=subprocess.PIPE, stderr=errors, env=environment).stdout
         errors.seek(max(0, errors.seek(0, os.SEEK_END) - 10_000))
         tail = errors.read().decode(errors="replace").strip()
     status, seconds, cpu, kilobytes = map(float, said.split() or (-1, 0, 0, 0))

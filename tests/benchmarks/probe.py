@@ -1,6 +1,6 @@
 """Start the window as `mirviz FILE` does, use it, and print what that took as JSON. `window.py` runs this.
 
-python -m tests.benchmarks.probe STARTED_AT open|steps|use FILE [FUNCTION]
+python -m tests.benchmarks.probe STARTED_AT open|steps|use FILE [FUNCTION [ANOTHER]]
 """
 
 import json
@@ -84,6 +84,14 @@ class Probe:
         self.figures["whole"] = time.time() - self.started
         self.figures["blocks"] = max(len(step.function.blocks) for step in self.session.steps)
         self.measure("check", lambda: None, lambda: self.wait(lambda: not self.session.jobs.is_running("check")))
+
+    def open_another(self, name):
+        """Until it has every step and is drawn."""
+
+        def is_there():
+            return self.session.viewpoint.function.name == name and not self.session.is_loading and self.is_drawn()
+
+        self.measure("another", partial(self.session.open_function, name), partial(self.wait, is_there))
 
     def use(self, mode):
         parts = {"steps": (self.step, self.look_around, self.decide)}
@@ -184,9 +192,11 @@ class Probe:
 
 
 if __name__ == "__main__":
-    started, mode, file, function = [*sys.argv[1:], None, None][:4]
+    started, mode, file, function, another = [*sys.argv[1:], None, None, None][:5]
     probe = Probe(float(started), file, function)
     probe.open()
+    if another:
+        probe.open_another(another)
     probe.use(mode)
     times = {name: sorted(each)[int(len(each) * 0.95)] for name, each in probe.times.items()}
     print(json.dumps(probe.figures | {"times": times, "freezes": probe.freezes}))

@@ -21,10 +21,11 @@ _LENS_SECONDS = 240
 _LIMIT = 1200
 
 
-def probe(display, mode, *arguments):
+def probe(display, mode, *arguments, cache=None):
     """`mode` is `open`, `use`, or `weigh`, which opens the file and gives the peak memory up to each stage."""
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
+        variables["XDG_CACHE_HOME"] = str(cache or home)
         start = time.time()
         command = [sys.executable, "-m", "tests.benchmarks.probe", str(start), mode, *map(str, arguments)]
         if mode != "weigh":

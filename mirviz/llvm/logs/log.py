@@ -12,6 +12,7 @@ from functools import cached_property
 from mmap import mmap
 from typing import NamedTuple
 
+from mirviz.llvm.logs import DUMP_END, DUMP_START
 from mirviz.llvm.logs.assembly import assembly_by_function
 from mirviz.llvm.logs.cleanup import cleaned_log, new_side
 from mirviz.llvm.logs.dump import is_mixed
@@ -19,9 +20,6 @@ from mirviz.llvm.logs.failure import Failure, read_failure
 from mirviz.llvm.logs.records import BANNER_START, UNCHANGED, AssemblyRecord, Record, TextBetweenDumps
 from mirviz.mir.pasted_text import without_margin
 from mirviz.mir.unnamed import UNNAMED
-
-DUMP_START = b"# Machine code for function "
-DUMP_END = b"# End machine code for function "
 
 _REMOVED_LINE = re.compile(rb"(?:\x1b\[[\d;]*m)?-")
 _INTERRUPTION = re.compile(rb"\*\*\* |PLEASE submit|Stack dump:|LLVM ERROR")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from mirviz.llvm.logs.log import DUMP_END, DUMP_START, Log
+from mirviz.llvm.logs import DUMP_END, DUMP_START
+from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.snapshots import Snapshot, snapshots
 from mirviz.llvm.run.compiler import recorded_snapshots
 from mirviz.llvm.run.process import CompilerRun

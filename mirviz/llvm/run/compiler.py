@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
+from mirviz.llvm.logs import DUMP_END
 from mirviz.llvm.logs.failure import Failure
 from mirviz.llvm.logs.ir_dumps import SELECTED_BANNER, SELECTED_DUMP
-from mirviz.llvm.logs.log import DUMP_END, Log
+from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump, Record
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.run.embedded_run import EmbeddedRun
