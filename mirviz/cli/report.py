@@ -24,8 +24,9 @@ from mirviz.wording import listed
 
 Record = dict[str, Any]
 _MOST_REASONS = 5
-# Starting the workers takes about as long as describing half this many blocks.
+# From this many blocks, workers save more than their start costs. For one step, the compiler is the slower side longer.
 _LEAST_BLOCKS_FOR_WORKERS = 1500
+_MORE_FOR_ONE_STEP = 10
 
 
 def _text(lines: Iterable[str], source: Source, name: str) -> str:
@@ -116,13 +117,10 @@ def _in_workers(
     source: Source, names: Sequence[str], wanted: str, describe: Callable[[Source, str], Record]
 ) -> Callable[[str], Record]:
     """Return `describe` for a source. The functions of a large module are described on all cores."""
-    if (
-        not names[1:]
-        or len(names) < len(source.entries)
-        or sum(each.size or 0 for each in source.entries) < _LEAST_BLOCKS_FOR_WORKERS
-    ):
+    blocks = sum(each.size or 0 for each in source.entries) if 1 < len(names) == len(source.entries) else -1
+    if blocks < _LEAST_BLOCKS_FOR_WORKERS * (1 if wanted == LAST else _MORE_FOR_ONE_STEP):
         return partial(describe, source)
-    # Small inputs would only start later for these.
+    # These imports would slow the start for a small input.
     from mirviz.project.parallel import ParallelWork
     from mirviz.sources.dump_source import DumpSource
     from mirviz.sources.recorded_function import RecordedFunction
