@@ -42,7 +42,8 @@ def functions(file: File, **options: Any) -> list[str]:
 
 def sample(name: str) -> Path:
     """Return the path of one of the files that come with mirviz."""
-    known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in (".mir", ".tac", ".c", ".log")}
+    suffixes = (".mir", ".tac", ".ll", ".c", ".log")
+    known = {path.name: path for path in sorted(SAMPLES.rglob("*")) if path.suffix in suffixes}
     if name not in known:
         raise MirvizError(f"there is no sample '{name}'; there are {listed(list(known), len(known))}")
     return known[name]

@@ -1,4 +1,4 @@
-// Ask LLVM what it knows about a target's registers and opcodes, and write that down. See docs/targets.md.
+// Ask LLVM what it knows about a target's registers and opcodes, and write that down. See docs/target-tables.md.
 //
 //     generator list [TRIPLE...]     prints the registered targets, and which of them each triple selects
 //     generator write FOLDER PROBE   writes one target's tables; PROBE is the hand-kept file's `probe`, as JSON
