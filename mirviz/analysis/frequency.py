@@ -4,6 +4,8 @@ One unit of mass enters a loop at its header and is shared out along the branch 
 how often the loop repeats; the loop then stands as a single node in the region around it. A cycle with several entries
 is treated as a loop with several headers, which share the mass as a profile's header weights say, or else evenly. That
 is only an estimate, but it is the one that LLVM's allocator goes by.
+
+Three-address code has no branch weights. As in a textbook, each loop around a block makes it run ten times as often.
 """
 
 from collections import defaultdict
@@ -21,7 +23,8 @@ _LEAST_SHARE = 2.0**-31
 #: LLVM keeps frequencies as integers from 1 to this.
 _RANGE = 2.0**54
 #: Keeps a very deep nest of loops within a float.
-_MOST = 2.0**900
+_MOST, _DEEPEST = 2.0**900, 100
+LOOP_WEIGHT = 10
 
 
 @dataclass(eq=False)
@@ -47,6 +50,8 @@ def frequencies(function: Function) -> Mapping[int, float]:
     found = dict.fromkeys(function.by_number, 0.0)
     if not found:
         return found
+    if function.is_three_address:
+        return found | {block: loop_weight(shape.depth(block)) for block in shape.order}
     work = [(_whole_function(function, shape), 1.0)]
     for node, runs in work:
         if node.members:
@@ -56,6 +61,11 @@ def frequencies(function: Function) -> Mapping[int, float]:
     least = max(found.values()) / _RANGE
     ticks = {block: max(found[block] // least, 1.0) for block in shape.order}
     return found | {block: count / ticks[shape.entry] for block, count in ticks.items()}
+
+
+def loop_weight(depth: int) -> float:
+    """Return how often a textbook takes code to run that is inside so many loops."""
+    return float(LOOP_WEIGHT ** min(depth, _DEEPEST))
 
 
 def _whole_function(function: Function, shape: Flow) -> _Node:

@@ -8,10 +8,11 @@ by George's. Each is tried again whenever the graph has changed around it.
 from heapq import heappop, heappush, nsmallest
 from math import inf
 
+from mirviz.analysis.frequency import LOOP_WEIGHT
 from mirviz.regalloc.color import decision_text as texts
 from mirviz.regalloc.color.allocator import Colouring
 from mirviz.regalloc.common.rounds import AllocationRound
-from mirviz.regalloc.common.textbook import LOOP_WEIGHT, accesses_by_depth
+from mirviz.regalloc.common.textbook import accesses_by_depth
 from mirviz.timeline.decisions import Decision, DecisionKind, SpillCandidate
 
 #: Of a larger graph, a spill choice lists only the cheapest.

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from math import inf
 
 from mirviz.analysis.flow import flow
+from mirviz.analysis.frequency import loop_weight
 from mirviz.analysis.liveness import liveness
 from mirviz.mir import Function
 from mirviz.passes.lowering.interference import virtual_operands
@@ -18,17 +19,13 @@ from mirviz.regalloc.common.spill import SpillState
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.timeline.decisions import WeightedCopy
 
-LOOP_WEIGHT = 10
-#: Keeps the weight of a very deep nest within a float.
-_DEEPEST = 100
-
 
 def textbook_constraints(
     function: Function, allocatable: AllocatableRegisters, spill_state: SpillState
 ) -> ValueConstraints:
     counts = accesses_by_depth(function)
     costs = {
-        value: inf if value in spill_state.unspillable else sum(n * _weight(depth) for depth, n in own.items())
+        value: inf if value in spill_state.unspillable else sum(n * loop_weight(depth) for depth, n in own.items())
         for value, own in counts.items()
     }
     barred = defaultdict(set)
@@ -64,10 +61,6 @@ def accesses_by_depth(function: Function) -> dict[str, dict[int, int]]:
     return counts
 
 
-def _weight(depth: int) -> float:
-    return float(LOOP_WEIGHT ** min(depth, _DEEPEST))
-
-
 def _edges_to_registers(function: Function, allocatable: AllocatableRegisters) -> Iterator[tuple[str, str]]:
     target, live_sets = function.target, liveness(function)
     registers = list(allocatable.choices(None).registers.values())
@@ -99,5 +92,5 @@ def _moves(function: Function, allocatable: AllocatableRegisters) -> tuple[Weigh
         for line in filter(is_plain_copy, block.instructions):
             value, other = sorted((side.name for side in line.operands), reverse=True)  # % sorts after $
             if value[0] == "%" and value != other and (other[0] == "%" or other in registers):
-                found[value, other] += _weight(shape.depth(block.number))
+                found[value, other] += loop_weight(shape.depth(block.number))
     return tuple(WeightedCopy(*pair, weight) for pair, weight in found.items())
