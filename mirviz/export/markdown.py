@@ -41,6 +41,11 @@ def _take_as_text(state: "StateInline", silent: bool) -> bool:
     return found is not None
 
 
+def as_markdown(text: str) -> str:
+    """Return Markdown that reads as this text, where only backquotes have a meaning."""
+    return "`".join(part if number % 2 else part.replace("*", r"\*") for number, part in enumerate(text.split("`")))
+
+
 def markdown_html(text: str) -> str:
     return str(_parser().render(text))
 

@@ -130,6 +130,8 @@ def page_scene(page: StoryPage) -> Scene:
     scene = _scene(Figure(view=",".join(page.views) or None), page.viewpoint, -1, ())
     titles = (page.title, f"{scene.title}, {scene.subtitle}") if page.title else (scene.title, scene.subtitle)
     panes = scene.panes if page.views else ()
+    if page.caption and page.viewpoint.trace:  # the outcome is enough beside the page's own words
+        scene = replace(scene, caption=scene.caption[:1])
     return replace(scene, panes=panes, title=titles[0], subtitle=titles[1], markdown=page.caption)
 
 
@@ -173,7 +175,7 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
         heading = subtitle = f"{label}, decision {number + 1:,} of {len(step.decisions):,}"
         explanation = (step.decisions[number].text,)
     made_by = step.decisions.rounds[0].made_by if viewpoint.decision is not None else ""
-    cautions = (f"The decisions are from {made_by}.",) if made_by else _cautions(step)
+    cautions = (f"The decisions are from {made_by}.",) if made_by else _cautions(viewpoint)
     if trace := viewpoint.trace:
         explanation, cautions = (*explanation, *_about_run(viewpoint)), (*cautions, *map(_brief, trace.notes))
         if (position := run_position(viewpoint)) is not None:
@@ -203,9 +205,10 @@ def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
     return outcome, f"{executed.at} has just run" + (f": {values_text(executed)}." if executed.values else ".")
 
 
-def _cautions(step: Step) -> tuple[str, ...]:
+def _cautions(viewpoint: Viewpoint) -> tuple[str, ...]:
+    step = viewpoint.step
     end = [f"The timeline ends here: {_brief(step.stopped)}"] if step.stopped else []
-    return (*end, *_doubts(step), *(_brief(note.text) for note in step.notes))
+    return (*end, *_doubts(step), *(_brief(note.text) for note in viewpoint.notes))
 
 
 def _doubts(step: Step) -> Iterator[str]:

@@ -16,12 +16,15 @@ from mirviz.export.figure import Figure
 from mirviz.export.panes import Pane, draw_panes
 from mirviz.export.scene import Scene
 from mirviz.layout import Rect
+from mirviz.timeline.worksheet import worksheets
 
 SLIDE = (1280.0, 720.0)
 #: The least scale of a picture on a slide, at which its code is 9 pt.
 LEGIBLE = 1.0
 #: A choice that comes later in the order of preference has to gain this much in scale.
 WORTH_IT = 1.08
+#: A narrower table of iterations would be drawn larger, but only by leaving most of them out.
+_TABLE_WIDTH = 760.0
 #: Below this scale, the title may move into the column to give the pictures its height.
 _COMFORTABLE = 1.25
 _MARGIN, _GAP = 26.0, 14.0
@@ -89,6 +92,8 @@ def _forms(view: str, scenes: Sequence[Scene], is_among_others: bool, drawn: Map
         return [[[drawn[pane] for pane in row] for row in rows]]
     if view == "cfg":
         return [draw_panes(rows, wrap=wrap) for wrap in (None, 54, 40)]
+    if view == "table" and not any(sheet.has_tree for sheet in worksheets(rows[0][0].viewpoint.step.decisions)):
+        return [draw_panes(rows, _TABLE_WIDTH)]
     return [draw_panes(rows, width) for width in (_TOGETHER if is_among_others or rows[0][1:] else _ALONE)]
 
 

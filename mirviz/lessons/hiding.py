@@ -37,7 +37,7 @@ def page_view(page: LessonPage, shows_solution: bool = False) -> PageView:
         return PageView(page.timeline, page.panels, False)
     viewpoint, panels = question.asked if question else page.viewpoint, page.panels
     if question:
-        allows_liveness = not question.is_about_liveness
+        allows_liveness = not question.is_about_analysis
         overlays = _PLAIN_OVERLAYS.union(_LIVENESS_OVERLAYS if allows_liveness else ())
         viewpoint = replace(viewpoint, overlays=viewpoint.overlays & overlays)
         panels = tuple(
@@ -59,5 +59,5 @@ def _steps_so_far(viewpoint: Viewpoint) -> tuple[Step, ...]:
         number, offset = step.decisions.locate(viewpoint.decision)
         *earlier, last = step.decisions.rounds[: number + 1]
         so_far = Decisions([*earlier, replace(last, decisions=last.decisions[: offset + 1])])
-        steps[-1] = Step(step.name, viewpoint.function, origin=step.origin, decisions=so_far, notes=step.notes)
+        steps[-1] = Step(step.name, viewpoint.function, origin=step.origin, decisions=so_far, notes=viewpoint.notes)
     return tuple(steps)

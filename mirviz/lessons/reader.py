@@ -19,6 +19,7 @@ from mirviz.lessons.folder import LESSON_SUFFIX, LessonFolder, lesson_paths
 from mirviz.lessons.model import Lesson, LessonPage
 from mirviz.lessons.questions import read_question
 from mirviz.lessons.syntax import FENCE, PageText, split_lesson, with_wrapped_lines_joined
+from mirviz.mir.three_address.printer import with_block_number
 from mirviz.passes import PASSES, Settings
 from mirviz.project.greedy_decisions import with_greedy_decisions
 from mirviz.project.project import Project
@@ -28,6 +29,7 @@ from mirviz.sources.languages import is_workspace
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
 from mirviz.view.chosen_decision import mentions, selection_of_value
+from mirviz.view.chosen_run import with_trace
 from mirviz.view.places import read_place
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import listed
@@ -146,7 +148,18 @@ def _read_view(text: PageText, whole: Viewpoint) -> Viewpoint:
     with text.located("decision") as wanted:
         viewpoint = viewpoint.with_state(decision=_decision(viewpoint.step, wanted) if wanted else None)
     with text.located("select") as wanted:
-        return replace(viewpoint, selection=_selection(wanted, viewpoint)) if wanted else viewpoint
+        viewpoint = replace(viewpoint, selection=_selection(wanted, viewpoint)) if wanted else viewpoint
+    with text.located("run") as args:
+        return _with_run(viewpoint, args) if "run" in text.settings else viewpoint
+
+
+def _with_run(viewpoint: Viewpoint, args: str) -> Viewpoint:
+    from mirviz.project.running import run_exercise_step, step_to_run  # imported late, to start the window sooner
+
+    step = step_to_run(viewpoint.steps, viewpoint.index)
+    if not step.exercise or viewpoint.decision is not None:
+        raise MirvizError("a page can run only an exercise, at a finished step")
+    return with_trace(viewpoint, step.function, run_exercise_step(step, args, 0))
 
 
 def _decision(step: Step, wanted: str) -> int:
@@ -158,9 +171,10 @@ def _decision(step: Step, wanted: str) -> int:
         return int(wanted) - 1
     if match := re.fullmatch(r"([a-z-]+)(?: +(?!round )(\S+))?(?: +round +([1-9][0-9]?))?", wanted):
         first = (*decisions.starts, *[len(decisions)] * 99)[int(match[3] or 1) - 1]
+        subject = match[2] and with_block_number(match[2], step.function)
         for index in range(first, len(decisions)):
-            names = (name for value in decisions[index].values for name in (value, value.removeprefix("%")))
-            if decisions[index].kind == match[1] and match[2] in (None, *names):
+            names = {name for value in decisions[index].values for name in (value, value.removeprefix("%"))}
+            if decisions[index].kind == match[1] and (not subject or names & {match[2], subject}):
                 return index
     kinds = listed(dict.fromkeys(decision.kind for decision in decisions), 20, "or")
     raise MirvizError(
@@ -173,4 +187,4 @@ def _selection(wanted: str, viewpoint: Viewpoint) -> Selection:
         wanted = f"%{wanted}"
     if viewpoint.decision is not None and wanted in mentions(viewpoint.function):
         return selection_of_value(wanted, viewpoint)
-    return read_place(wanted, viewpoint)
+    return read_place(with_block_number(wanted, viewpoint.function), viewpoint)

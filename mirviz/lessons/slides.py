@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mirviz.export import Export, Figure, StoryPage, export_pages
+from mirviz.export.markdown import as_markdown
 from mirviz.lessons.hiding import PageView, page_view
 from mirviz.lessons.model import TREE_PANEL, Lesson
 from mirviz.lessons.questions.question import GRAPH_PANEL
@@ -25,7 +26,7 @@ def export_lessons(
 ) -> Export:
     """Write lessons as `html` or `pdf`. Several begin with a page that lists them."""
     title = title or (lessons[0].path.resolve().parent.name.capitalize() if lessons[1:] else lessons[0].title)
-    contents = "\n\n".join(_as_text(lesson.title) for lesson in lessons)
+    contents = "\n\n".join(as_markdown(lesson.title) for lesson in lessons)
     first = [StoryPage(None, (), title, contents)] if lessons[1:] else []
     return export_pages([*first, *(page for lesson in lessons for page in _pages(lesson))], format, title, theme)
 
@@ -37,10 +38,10 @@ def _pages(lesson: Lesson) -> Iterator[StoryPage]:
             yield _story_page(page_view(page), title, page.caption)
             continue
         marks = f" ({counted(page.marks, 'mark')})" * page.hides_solution
-        prompt = _as_text(question.in_its_notation(question.prompt))
+        prompt = as_markdown(question.in_its_notation(question.prompt))
         yield _story_page(page_view(page), title, f"{page.caption}\n\n**Question{marks}.** {prompt}")
         if not page.hides_solution:
-            solution = _as_text(question.in_its_notation(question.solution))
+            solution = as_markdown(question.in_its_notation(question.solution))
             yield _story_page(page_view(page, shows_solution=True), title, f"{prompt}\n\n**Solution.** {solution}")
 
 
@@ -51,8 +52,3 @@ def _story_page(view: PageView, title: str, caption: str) -> StoryPage:
         views = ["table" if each == _VIEWS[GRAPH_PANEL] else each for each in views]
     code = _VIEWS[GRAPH_PANEL] if viewpoint.function.is_bare_graph else "cfg"
     return StoryPage(viewpoint, tuple(dict.fromkeys((code, *views))), title, caption)
-
-
-def _as_text(text: str) -> str:
-    """Return Markdown that reads as this text, where only backquotes have a meaning."""
-    return "`".join(part if number % 2 else part.replace("*", r"\*") for number, part in enumerate(text.split("`")))

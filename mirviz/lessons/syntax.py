@@ -21,8 +21,10 @@ from mirviz.wording import listed
 
 MOST_PAGES = 100
 FENCE = "```"
+#: Opens code that belongs to the caption, and is only shown.
+_LISTING = f"{FENCE}python"
 #: What a page does not say stays as it was, except for these.
-_FOR_ONE_PAGE = ("select", "decision", "ask", "marks")
+_FOR_ONE_PAGE = ("select", "decision", "run", "ask", "marks")
 _OF_THE_RUN = ("passes", "registers", "preserved", "rich", "textbook")
 _OF_THE_VIEW = ("step", "overlays", "panels", "layout", "solution", "hints")
 _WORDS = ("file", "function", *_OF_THE_RUN, *_OF_THE_VIEW, *_FOR_ONE_PAGE)
@@ -122,7 +124,11 @@ def _pages(lines: Sequence[str], start: int, file: str) -> list[PageText]:
             end = next((later for later, text in numbered if text.startswith(FENCE)), None)
             if end is None:
                 raise MirvizError(f"this code is never closed; end it with {FENCE}", file, number, 1)
-            pages[-1].settings[FENCE] = _Setting(textwrap.dedent("\n".join(lines[number : end - 1])) + "\n", number)
+            if line.strip() == _LISTING:
+                pages[-1].caption += lines[number - 1 : end]
+            else:
+                code = textwrap.dedent("\n".join(lines[number : end - 1]))
+                pages[-1].settings[FENCE] = _Setting(code + "\n", number)
         elif line.startswith(">"):
             word, value = (*line[1:].split(maxsplit=1), "", "")[:2]
             if word not in _WORDS:
@@ -140,11 +146,14 @@ def _pages(lines: Sequence[str], start: int, file: str) -> list[PageText]:
 
 def with_wrapped_lines_joined(text: str) -> str:
     """Put each paragraph and item on one line, so that a sentence which wraps before `- b` starts no list."""
-    lines = [""]
+    lines, is_listing = [""], False
     for line in text.split("\n"):
         last, is_item = lines[-1], _ITEM.match(line)
         continues_list = is_item and (last.endswith(":") or _ITEM.match(last))
-        if not last or not line.strip() or continues_list or last.startswith(("|", "#")):
+        if is_listing or line.startswith(FENCE):
+            lines.append(line.rstrip())
+            is_listing ^= line.startswith(FENCE)
+        elif not last or not line.strip() or continues_list or last.startswith(("|", "#", FENCE)):
             lines.append(line.rstrip() if is_item and last else line.strip())
         else:
             lines[-1] += f" {line.strip()}"

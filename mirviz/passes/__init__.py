@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from mirviz.errors import MirvizError
 from mirviz.mir import Function, Problem
 from mirviz.mir.fragments import FRAGMENT
-from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.mir.three_address.printer import as_written, shown_sentence
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.passes.function_facts import notes_on_facts
 from mirviz.timeline.allocators import ALLOCATORS, BUILT_IN_ALLOCATORS, SSA_ALLOCATORS
@@ -166,6 +166,6 @@ def run_function(name: str, code: Callable[[Function], Outcome], function: Funct
 
 
 def _with_bare_names(step: Step) -> Step:
-    events = tuple(replace(event, text=shown_sentence(event.text, step.function)) for event in step.events)
+    events = tuple(replace(event, text=as_written(event.text, step.function)) for event in step.events)
     notes = tuple(replace(note, text=shown_sentence(note.text, step.function)) for note in step.notes)
     return replace(step, events=events, notes=notes)

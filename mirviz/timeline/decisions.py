@@ -21,7 +21,7 @@ from math import inf
 from typing import NamedTuple, overload
 
 from mirviz.mir import Function
-from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.mir.three_address.printer import as_written
 from mirviz.wording import cost_text
 
 
@@ -201,7 +201,7 @@ class Round:
     ) -> None:
         """Append a decision. Its register defaults to the first that it assigns."""
         pairs = tuple(assigned)
-        text, register = shown_sentence(text, self.function), pairs[0][1] if pairs else register
+        text, register = as_written(text, self.function), pairs[0][1] if pairs else register
         decision = Decision(kind, text, tuple(values), pairs, register, copy=copy, candidates=tuple(candidates))
         self.decisions.append(decision)
 

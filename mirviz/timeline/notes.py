@@ -25,6 +25,8 @@ class NoteKind(StrEnum):
     ALLOCATOR_FAILED = "allocator-failed"
     #: The decisions are a student's moves in the colouring game.
     OWN_MOVES = "own-moves"
+    #: It tells how the decisions end, so it is not shown until they have.
+    OUTCOME = "outcome"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ Each decision fills some cells and may change some lines. Both are replayed, so 
 Consecutive rounds that have the same rows are one table, to which each adds its columns.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,14 +11,13 @@ from typing import NamedTuple
 
 from mirviz.mir import Block, Function, Instruction, parse_instruction
 from mirviz.mir.analyses import Analyses, per_function
-from mirviz.mir.three_address.printer import block_labels, shown_sentence
+from mirviz.mir.three_address.printer import as_written
 from mirviz.timeline.decisions import Cell, Decision, DecisionKind, Decisions, LineEdit, Round
 
 #: Past either, an algorithm is not stepped: nobody reads such a table, and its size grows with the square of the code.
 MOST_ROWS, MOST_DECISIONS = 200, 5000
 #: The roles of columns. Live sets are drawn in the code too, parents and frontiers in the tree, and problems in red.
 IN, OUT, PARENT, FRONTIER, PROBLEM = "in", "out", "parent", "frontier", "problem"
-_BLOCK = re.compile(r"(?<!%)\bbb\.(\d{1,9})")
 
 
 class WorksheetRow(NamedTuple):
@@ -75,14 +73,6 @@ class Worksheet(Round):
         while count and not self.decisions[count - 1].edits:
             count -= 1
         return _edited(self, count) if count else self.function
-
-
-def as_written(text: str, function: Function) -> str:
-    """Return text with the names that the function was written with: in three-address code, labels for blocks."""
-    text = shown_sentence(text, function)
-    if not function.is_three_address:
-        return text
-    return _BLOCK.sub(lambda match: block_labels(function).get(int(match[1]), match[0]), text)
 
 
 def worksheets(decisions: Decisions) -> list[Worksheet]:

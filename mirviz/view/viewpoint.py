@@ -7,6 +7,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from mirviz.mir import Block, Function, Site
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.step import Step
 from mirviz.view.markup import Markup, Subject
 from mirviz.view.source_map import SourceMap
@@ -108,6 +109,11 @@ class Viewpoint:
         """The run of this step on the chosen arguments, if it has been made. Inside an allocator there is none."""
         trace = self.traces.get(self.step.function) if self.decision is None else None
         return trace if trace and trace.args == self.state.run_args else None
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """The step's notes, without those that would tell how its decisions end while one is chosen."""
+        return tuple(note for note in self.step.notes if self.decision is None or note.kind is not NoteKind.OUTCOME)
 
     @property
     def is_narrow(self) -> bool:

@@ -16,7 +16,7 @@ def test_a_file_is_run_again_after_an_edit_and_stands_in_the_table(app, tmp_path
     app.session.open(Request(Input("three.mir", THREE.encode()), options, step="last"))
     panel = app.settle().press("Alt+W").window.panel("What if")
     assert [(row.allocator, row.cost) for row in panel.rows[:2]] == [("mine", 0), ("color", 0)]
-    assert app.press(".", ".").viewpoint.step.decisions[app.viewpoint.decision].text == "allocate gives %a $r0"
+    assert app.press(".", ".").viewpoint.step.decisions[app.viewpoint.decision].text == "allocate puts %a in $r0"
 
     mine.write_text(RIGHT.replace(": number", ": 0"))
     app.press("F5")

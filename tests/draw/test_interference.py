@@ -100,7 +100,7 @@ def test_a_dense_graph_fits_the_panel_and_its_boxes_stay_apart():
     code = "".join(f"  %{n} = INPUT\n" for n in range(15)) + "".join(f"  USE %{n}\n" for n in range(15))
     picture = picture_of("interference", Viewpoint(steps_of(f"bb.0:\n{code}  RET\n", "color")))
     assert len(drawn_edges(picture)) == 15 * 14 // 2
-    assert picture.height < 350
+    assert picture.height < 380  # the panel beside the code, at 1366x768
     for a, b in combinations(nodes(picture).values(), 2):
         assert abs(a.x - b.x) > a.width or abs(a.y - b.y) > a.height
 

@@ -1,13 +1,16 @@
 """Answers are judged as the definitions judge them, on generated programs and on ones worked by hand."""
 
 import random
+import re
 from itertools import combinations
 
 import pytest
 
+import mirviz
 from mirviz.files import SAMPLES
 from mirviz.lessons.reader import read_lesson
 from tests.passes.goto_programs import Program
+from tests.support.three_address import generate, source
 
 #: With K = 3: a, b, c and d are live together, and e is a copy.
 CROWDED = """\
@@ -136,3 +139,31 @@ def test_what_color_does_is_a_right_answer(tmp_path, seed, textbook):
         assert {value: spill.judge(value).share for value in ratios} == {
             v: r == min(ratios.values()) for v, r in ratios.items()
         }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_frontier_is_judged_by_its_definition_and_the_phis_as_the_ssa_pass_places_them(tmp_path, seed):
+    code = source(generate(seed))
+    before, after = (step.function for step in mirviz.load_text(code, passes=["ssa"]))
+    successors = {block.number: block.successors for block in before.blocks}
+
+    def reached_without(gone):
+        found = [0] * (gone != 0)
+        for block in found:
+            found += [each for each in successors[block] if each not in (*found, gone)]
+        return set(found)
+
+    def check(ask, right):
+        asked = question(tmp_path, code, "passes none", f"ask {ask}")
+        assert asked.judge(" ".join(f"bb.{block}" for block in right) or "none").share == 1
+        assert asked.judge(asked.solution).share == 1
+        for block in successors:
+            wrong = asked.judge(" ".join(f"bb.{each}" for each in right ^ {block}) or "none")
+            assert (wrong.share, wrong.is_readable) == (0, True)
+
+    for block in reached_without(None):
+        below = reached_without(None) - reached_without(block)
+        check(f"frontier bb.{block}", {to for each in below for to in successors[each]} - (below - {block}))
+    phis = [(site.instruction.operands[0].name, site.at.block) for site in after.sites() if site.instruction.is_phi]
+    for value in {each.name for site in before.sites() for each in site.instruction.defs}:
+        check(f"phis {value}", {block for name, block in phis if re.fullmatch(rf"{value}_?\d+", name)})

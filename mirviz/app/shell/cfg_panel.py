@@ -1,7 +1,7 @@
 """The CFG panel. Between steps, the block in focus keeps its place on the screen, and the rest is animated."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -19,7 +19,7 @@ from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.legend_strip import LegendStrip
 from mirviz.app.widgets.panel import Panel
 from mirviz.draw.cfg.code_picture import CodePicture
-from mirviz.draw.cfg.framing import first_change, frame
+from mirviz.draw.cfg.framing import first_change, frame, frame_all
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.picture import contains
@@ -28,7 +28,7 @@ from mirviz.draw.views.cfg import cfg_picture
 from mirviz.layout import Rect
 from mirviz.view.viewpoint import Selection, Viewpoint
 
-READABLE = 0.62
+READABLE, _EASY_TO_READ = 0.62, 0.8
 #: The view zooms out this far to show the whole loop round what the user goes to.
 _LEAST_FOR_LOOP = 0.7
 _ANIMATION_MS = 220
@@ -184,6 +184,20 @@ class CfgPanel(Panel):
             if not (is_readable and contains(area, 0, 0) and contains(area, picture.width - 1, picture.height - 1)):
                 scale = canvas.scale if is_readable else canvas.actual_scale
                 self._centre(picture, picture.viewpoint.selection, scale, _LEAST_FOR_LOOP * canvas.actual_scale)
+
+    def show_all(self, places: Sequence[Selection]) -> None:
+        """Show the whole graph if it is easy to read so, or else these places together, or else the selection."""
+        if picture := self._picture_or_wait(partial(self.show_all, places)):
+            canvas = self.canvas
+            canvas.fit()
+            if canvas.magnification >= _EASY_TO_READ:
+                return
+            framing = frame_all(picture, places, canvas.width(), canvas.height(), canvas.actual_scale)
+            if framing and framing.scale >= READABLE * canvas.actual_scale:
+                canvas.pin(framing.x, framing.y, QRectF(canvas.rect()).center(), framing.scale)
+            else:
+                self.fit(READABLE)
+                self.reveal()
 
     def keep_selection_in_view(self) -> None:
         picture = self._picture_or_wait(self.keep_selection_in_view)

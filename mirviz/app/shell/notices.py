@@ -7,6 +7,7 @@ from mirviz.app.session import Session
 from mirviz.app.widgets.style import plain_label, plain_tip, tool_button
 from mirviz.app.widgets.terms import explain_terms
 from mirviz.errors import MirvizError
+from mirviz.mir.given_graph import given_graph
 from mirviz.timeline.sizes import size_of
 from mirviz.wording import counted
 
@@ -62,6 +63,9 @@ class StatusBar(QStatusBar):
     def _show_facts(self) -> None:
         if viewpoint := self._session.viewpoint:
             function = viewpoint.function
+            if graph := given_graph(function):
+                self.facts.setText(f"graph · {counted(len(graph.neighbours()), 'node')}")
+                return
             target = function.target.name + (
                 "" if function.target.known else " target, whose instructions mirviz does not know"
             )

@@ -56,7 +56,7 @@ class StepCaption(Panel):
         stopped = stopped or "".join(
             f"Here {event.text}." for event in step.events[:1] if event.kind is EventKind.DISCARDED
         )
-        for label, text in ((self.stopped, stopped), (self.notes, "\n".join(note.text for note in step.notes))):
+        for label, text in ((self.stopped, stopped), (self.notes, "\n".join(note.text for note in viewpoint.notes))):
             label.setText("\n".join(text[:600].split("\n")[:4]))
             label.setToolTip(plain_tip(text))
             label.setVisible(bool(text))

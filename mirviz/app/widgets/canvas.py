@@ -44,6 +44,9 @@ class Canvas(QWidget):
     #: Fitted again because its size or that of text changed, with the magnification before.
     refitted = Signal(float)
 
+    #: Fitting magnifies a small picture no more than this.
+    largest_fit = 1.15
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.picture: Picture = Drawing()
@@ -115,9 +118,10 @@ class Canvas(QWidget):
         least = min(self._scale_to_fit() * 0.8, 0.5)
         self.pin(*self.point_at(around), around, max(least, min(self.scale * factor, MOST_ZOOM)))
 
-    def fit(self, least: float = 0.0, most: float = 1.15, focus: Rect | None = None) -> None:
+    def fit(self, least: float = 0.0, most: float | None = None, focus: Rect | None = None) -> None:
         """Show the whole picture. If that would make it smaller than `least`, show its top, around `focus`."""
-        self.scale = max(least * self.actual_scale, min(self._scale_to_fit(), most * self.actual_scale))
+        largest = (most or self.largest_fit) * self.actual_scale
+        self.scale = max(least * self.actual_scale, min(self._scale_to_fit(), largest))
         spare_x = self.width() - self.picture.width * self.scale
         spare_y = self.height() - self.picture.height * self.scale
         x = (

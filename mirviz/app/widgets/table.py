@@ -125,7 +125,7 @@ class Table(QTableView):
         if other := self._follower:
             rows += map(other.rows.cells_of, range(len(other.rows.items)))
         for column, needed in enumerate(self._needed):
-            title = 0 if header.isHidden() else header.sectionSizeHint(column)
+            title = header.minimumSectionSize() if header.isHidden() else header.sectionSizeHint(column)
             self._needed[column] = max(needed, title, *(self._text_width(cells[column]) for cells in rows))
         if not self._is_sized_by_user:
             self._share_width(ends_in_prose=not (other or any(cells[-1].code for cells in rows)))

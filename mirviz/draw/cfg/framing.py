@@ -1,5 +1,6 @@
 """Choose what part of the code to show, and how large, when the user goes to a line or block."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mirviz.draw.cfg.code_picture import CodePicture
@@ -48,6 +49,31 @@ def frame(
     return Framing(picture.width / 2 if picture.width <= across else x, y, scale)
 
 
+def frame_all(
+    picture: CodePicture, places: Iterable[Selection], width: float, height: float, most: float
+) -> Framing | None:
+    """Fit all these places in a view of this size, at a scale of at most `most`. Of a long line, the start will do."""
+    rects = [
+        rect._replace(width=min(rect.width, picture.cards[node].indent + _LEAST_CODE))
+        for place in places
+        if (node := picture.node_of(place)) is not None and (rect := picture.locate(place))
+    ]
+    if not rects:
+        return None
+    x, y, across, down = _bounds(rects, _EDGE)
+    scale = min(most, width / across, height / down)
+    return Framing(
+        _within(x + across / 2, width / scale, picture.width),
+        _within(y + down / 2, height / scale, picture.height),
+        scale,
+    )
+
+
+def _within(middle: float, room: float, length: float) -> float:
+    """Return the point nearest to `middle` that wastes none of the `room` around it beyond a picture's ends."""
+    return length / 2 if length <= room else min(max(middle, room / 2), length - room / 2)
+
+
 def _keeping(middle: float, room: float, start: float, length: float) -> float:
     """Return the point nearest to `middle` that leaves the stretch from `start` within `room` around it."""
     return min(max(middle, start + length - room / 2), start + room / 2)
@@ -56,11 +82,13 @@ def _keeping(middle: float, room: float, start: float, length: float) -> float:
 def _loop_bounds(picture: CodePicture, node: int) -> Rect | None:
     members = innermost_loop_blocks(picture.viewpoint.function, picture.cards[node].block)
     boxes = [picture.boxes[each] for each in members if each in picture.boxes]
-    if not boxes:
-        return None
-    left, top = min(box.x for box in boxes) - _LOOP_MARGIN, min(box.y for box in boxes) - _LOOP_MARGIN
+    return _bounds(boxes, _LOOP_MARGIN) if boxes else None
+
+
+def _bounds(boxes: Sequence[Rect], margin: float) -> Rect:
+    left, top = min(box.x for box in boxes) - margin, min(box.y for box in boxes) - margin
     right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
-    return Rect(left, top, right + _LOOP_MARGIN - left, bottom + _LOOP_MARGIN - top)
+    return Rect(left, top, right + margin - left, bottom + margin - top)
 
 
 def first_change(picture: CodePicture) -> Selection | None:

@@ -15,9 +15,9 @@ _NAME = 8
 _MOST_NODES, _MOST_EDGES = 40, 130
 #: In a denser graph edges would run under boxes, so its nodes go on a ring, in the order that `neato` gave them.
 _MOST_EDGES_A_NODE = 2.2
-#: Pictures are wider than high, like the panel, unless they are for a narrow page.
-_STRETCH = (1.6, 0.72)
-_ROOMS = {False: (760, 290), True: (380, 600)}
+#: Pictures are a little wider than high, like the panel beside the code, unless they are for a narrow page.
+_STRETCH = (1.15, 0.85)
+_ROOMS = {False: (440, 310), True: (380, 600)}
 _RING_SPACING = 1.65
 #: The width that a paper's column leaves for the nodes, the gap between two, and how much higher they may become.
 _COLUMN, _APART, _MOST_STRETCH = 284.0, 8.0, 2.6

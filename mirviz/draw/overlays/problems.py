@@ -5,6 +5,7 @@ from itertools import pairwise
 from mirviz.draw.marks import Arrow, Marks
 from mirviz.draw.picture import LegendKey
 from mirviz.mir import At, Function, Problem, Site
+from mirviz.mir.three_address.printer import as_written
 from mirviz.view.viewpoint import Selection, Viewpoint
 
 _PROBLEM = LegendKey("problem", "problem", mark="✕")
@@ -45,7 +46,7 @@ def mark_problems(viewpoint: Viewpoint, marks: Marks) -> None:
     tagged = set()
     for number, problem in enumerate(problems):
         if site := site_at(function, problem.at):
-            text = f"LLVM: {problem.message}" if problem.from_llvm else problem.message
+            text = f"LLVM: {problem.message}" if problem.from_llvm else as_written(problem.message, function)
             marks.tints[site.id], marks.signs[site.id] = _PROBLEM.colour, (_PROBLEM.mark, _PROBLEM.colour)
             marks.flags[function.by_number[site.at.block].id] = _PROBLEM.colour
             marks.tips[site.id].append(text)

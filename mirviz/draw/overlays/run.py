@@ -11,6 +11,7 @@ from mirviz.execute.trace.model import ExecutedInstruction, Trace
 from mirviz.execute.trace.report import values_text
 from mirviz.execute.trace.state import state_after
 from mirviz.mir import At, Function, OperandKind
+from mirviz.mir.three_address.printer import as_written
 from mirviz.view.chosen_run import run_position
 from mirviz.view.viewpoint import Viewpoint
 
@@ -42,6 +43,8 @@ def mark_run(viewpoint: Viewpoint, marks: Marks) -> None:
         _mark_line(function, trace.instructions[position].at, CURRENT, marks)
     elif trace.is_listed_whole and trace.stop not in (Stop.RETURNED, Stop.LIMIT):
         _mark_line(function, trace.instructions[-1].at, STOPPED, marks)
+    elif trace.is_listed_whole and trace.stop is Stop.RETURNED and function.is_exercise:
+        marks.layout.badges[function.site(trace.instructions[-1].at).id].append(Span(trace.summary, "run", True))
 
 
 _PARTIAL = "value where the listing ends, before the run does"
@@ -80,8 +83,9 @@ def _badge(executed: ExecutedInstruction, function: Function) -> str:
     """Return an instruction's values. Its one result needs no name."""
     line = function[executed.at]
     if line.result_count == len(executed.values) == 1 and executed.values[0].name == line.operands[0].value:
-        return f"= {executed.values[0].text}" + f" from bb.{executed.arm}" * (executed.arm is not None)
-    return values_text(executed)
+        arm = as_written(f" from bb.{executed.arm}", function) if executed.arm is not None else ""
+        return f"= {executed.values[0].text}{arm}"
+    return as_written(values_text(executed), function)
 
 
 @lru_cache(maxsize=4)

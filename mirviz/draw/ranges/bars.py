@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mirviz.analysis.live_ranges import Segment
 from mirviz.analysis.liveness import liveness
+from mirviz.draw.bare_names import bare_shapes
 from mirviz.draw.marks import RowPlace
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.ranges.step_ranges import StepRanges, mark_shape, segments_between
@@ -74,7 +75,7 @@ class RangeBars:
                 ]
                 colour = "chosen" if name in self.chosen else "live"
                 strands = [[extent(name, each) for each in strand] for strand in (segments, *lanes[:4])]
-                yield from _bar(name, strands, x, top, colour)
+                yield from bare_shapes(_bar(name, strands, x, top, colour), self.step_ranges.function)
                 marks = self.step_ranges.marks(name, own)
                 yield from (mark_shape(mark, x, middles[row], colour) for row, mark in marks if row in middles)
         if columns.rest:
@@ -92,7 +93,8 @@ class RangeBarsWidth:
 
 
 def bar_keys(step_ranges: StepRanges) -> Iterator[LegendKey]:
-    yield LegendKey("live; dashed in a hole, striped if only some lanes are", "live", "text", "│")
+    stripes = ", striped if only some lanes are" * (not step_ranges.function.is_exercise)
+    yield LegendKey(f"live; dashed in a hole{stripes}", "live", "text", "│")
     if any(columns.rest for columns in _columns(step_ranges).values()):
         yield LegendKey("3 more values are live", "live", mark="+3")
     if step_ranges.ranges.slots:

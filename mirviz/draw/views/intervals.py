@@ -7,7 +7,7 @@ from functools import partial
 from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, polyline, text_width
 from mirviz.layout import Rect
-from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.mir.three_address.printer import as_written, shown_sentence
 from mirviz.regalloc.linear_scan.state import ScanState, block_starts
 from mirviz.view.chosen_decision import ChosenDecision, selection_of_value
 from mirviz.view.viewpoint import Viewpoint
@@ -99,8 +99,8 @@ def _ruler(state: ScanState, first: int, last: int, left: float, unit: float, bo
     """Draw the blocks as bands, and a scale of the positions that the decisions name."""
     starts = block_starts(state.function)
     for index in range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1)):
-        start, end = max(starts[index], first), min(starts[index + 1], last)
-        x, width, name = left + (start - first) * unit, (end - start) * unit, state.function.blocks[index].name
+        start, end, block = max(starts[index], first), min(starts[index + 1], last), state.function.blocks[index]
+        x, width, name = left + (start - first) * unit, (end - start) * unit, as_written(block.name, state.function)
         yield Box(x, 2, width, bottom - 2, "header" if index % 2 else "card")
         if text_width(name, 11) + 4 < width:
             yield label(x + 4, 3, name, "muted", 11, bold=True)

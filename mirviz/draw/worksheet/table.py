@@ -14,8 +14,9 @@ from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.layout import Rect
 from mirviz.mir import Function
 from mirviz.mir.analyses import per_function
+from mirviz.mir.three_address.printer import as_written
 from mirviz.timeline.decisions import Cell
-from mirviz.timeline.worksheet import PROBLEM, Worksheet, WorksheetRow, as_written
+from mirviz.timeline.worksheet import PROBLEM, Worksheet, WorksheetRow
 from mirviz.view.chosen_decision import FilledTable
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import shortened
@@ -98,7 +99,7 @@ class _TableDrawer:
         if focus := self.drawing.focus:
             parts.append(Box(*focus, stroke="ink", thickness=1.8, radius=2))
             self.drawing.keys.append(THIS_DECISION)
-        if len(groups) < len(table.rounds):
+        if len(groups) < len(table.rounds) and sheet.columns[-1] in table.rounds[0][0].columns:
             text = f"The columns before {groups[0][0].sheet.title} are left out."
             parts.append(label(_MARGIN, self._bottom + 4, text, "muted", _HEAD))
             self.drawing.width = max(self.drawing.width, text_width(text, _HEAD) + 2 * _MARGIN)

@@ -11,7 +11,8 @@ from mirviz.draw.shapes import LINE, Box, centred, label, polyline, text_width
 from mirviz.draw.worksheet.table import THIS_DECISION, WorksheetDrawing
 from mirviz.layout import Graph, Rect
 from mirviz.mir import Function
-from mirviz.timeline.worksheet import FRONTIER, PARENT, as_written, worksheets
+from mirviz.mir.three_address.printer import as_written
+from mirviz.timeline.worksheet import FRONTIER, PARENT, worksheets
 from mirviz.view.chosen_decision import filled_table
 from mirviz.view.viewpoint import Selection, Viewpoint
 

@@ -24,9 +24,8 @@ from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
 from mirviz.draw.views.worksheet import NO_TABLE
 from mirviz.draw.worksheet.tree import FRONTIER_KEY, TREE_EDGE, frontier_text, known_tree
 from mirviz.errors import MirvizError
-from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.mir.three_address.printer import as_written, shown_sentence
 from mirviz.passes.edit import Refusal
-from mirviz.timeline.worksheet import as_written
 from mirviz.view.chosen_decision import filled_table, register_colours
 from mirviz.view.viewpoint import ORTHOGONAL, Viewpoint
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from mirviz.errors import MirvizError
+from mirviz.lessons.questions.block_set import FrontierQuestion, PhiQuestion
 from mirviz.lessons.questions.colouring import ColouringQuestion
 from mirviz.lessons.questions.live_set import LiveSetQuestion
 from mirviz.lessons.questions.question import Question
@@ -15,6 +16,8 @@ from mirviz.wording import listed
 QUESTIONS: dict[str, Callable[[str, Viewpoint, Settings], Question]] = {
     "live-in": lambda place, viewpoint, _: LiveSetQuestion(place, viewpoint, is_after=False),
     "live-out": lambda place, viewpoint, _: LiveSetQuestion(place, viewpoint, is_after=True),
+    "frontier": lambda place, viewpoint, _: FrontierQuestion(place, viewpoint),
+    "phis": lambda variable, viewpoint, _: PhiQuestion(variable, viewpoint),
     "spill": lambda words, viewpoint, _: SpillQuestion(words, viewpoint),
     "colouring": ColouringQuestion,
     "coloring": ColouringQuestion,

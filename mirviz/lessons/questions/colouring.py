@@ -69,7 +69,9 @@ class ColouringQuestion(Question):
         aim = f"at a cost of at most {goal[1]}" if goal[1] else "as cheaply as you can"
         self.prompt = f"Give each value {listed(registers, 8, 'or')}, or spill it, {aim}."
         self.form = f"name={registers[0]} name={_SPILL} …"
-        self.solution = f"{answer_of(steps[index])} (cost {cost_text(totals_of(steps[index]).cost)})"
+        cost = totals_of(steps[index]).cost
+        shortfall = ", which misses the goal: this is only what color finds" * (round(cost - self.goal, 6) > 0)
+        self.solution = f"{answer_of(steps[index])} (cost {cost_text(cost)}{shortfall})"
 
     @property
     def identity(self) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ from mirviz.analysis.liveness import liveness
 from mirviz.errors import MirvizError
 from mirviz.lessons.questions.question import Assessment, Question, names_text, value_named
 from mirviz.mir import At, OperandKind
-from mirviz.mir.three_address.printer import block_labels
+from mirviz.mir.three_address.printer import block_labels, with_block_number
 from mirviz.view.chosen_decision import mentions
 from mirviz.view.places import read_place
 from mirviz.view.viewpoint import Viewpoint
@@ -16,13 +16,11 @@ from mirviz.view.viewpoint import Viewpoint
 
 class LiveSetQuestion(Question):
     form = "Their names, or none"
-    is_about_liveness = True
+    is_about_analysis = True
 
     def __init__(self, place: str, viewpoint: Viewpoint, is_after: bool) -> None:
         self._function = function = viewpoint.function
-        labelled = {label: f"bb.{number}" for number, label in block_labels(function).items()}
-        block, colon, position = place.partition(":")
-        place = labelled.get(block, block) + colon + position
+        place = with_block_number(place, function)
         if not re.fullmatch(r"bb\.\d+(:\d+)?", place):
             raise MirvizError("name a block or an instruction, as in 'live-in bb.1' or 'live-out bb.1:0'")
         if not mentions(function):

@@ -39,8 +39,8 @@ class Question(ABC):
     solution: str
     #: The panels that the student needs.
     panels: tuple[str, ...] = ()
-    #: Whether pictures of what is live, such as the interference graph, would give the solution away.
-    is_about_liveness = False
+    #: Whether the panels and overlays of an analysis, such as the interference graph, would give the solution away.
+    is_about_analysis = False
 
     def judge(self, answer: str) -> Assessment:
         """Judge an answer as the student typed it."""

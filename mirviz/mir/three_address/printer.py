@@ -27,6 +27,7 @@ _FORMS = {
     ("IMPLICIT_DEF", 1, 1): "{0} = undefined",
 }
 _WORDS = {"RET": "return", "PRINT": "print"}
+_PLACE_IN_TEXT = re.compile(r"(?<!%)\bbb\.(\d{1,9})(?::(\d{1,9}))?")
 _MIR_IN_TEXT = re.compile(r"`([^`]+)`|%stack\.\d+|(?<![\w%$])[%$](?!bb\.)\w+")
 
 
@@ -72,6 +73,25 @@ def shown_sentence(text: str, function: Function) -> str:
         return f"`{statement_text(line, function)}`" if line.opcode.isupper() and not line.fault else match[0]
 
     return _MIR_IN_TEXT.sub(shown, text) if function.has_bare_names else text
+
+
+def as_written(text: str, function: Function) -> str:
+    """Return a sentence as `shown_sentence` does and, for three-address code, with labels for its blocks too."""
+
+    def shown(match: re.Match[str]) -> str:
+        if (label := block_labels(function).get(int(match[1]))) is None:
+            return match[0]
+        return f"line {int(match[2]) + 1} of {label}" if match[2] else label
+
+    text = shown_sentence(text, function)
+    return _PLACE_IN_TEXT.sub(shown, text) if function.is_three_address else text
+
+
+def with_block_number(place: str, function: Function) -> str:
+    """Return a place such as `Loop:1` as `bb.1:1`. Any other text stays as it is."""
+    labelled = {label: f"bb.{number}" for number, label in block_labels(function).items()}
+    block, colon, position = place.partition(":")
+    return labelled.get(block, block) + colon + position
 
 
 def statement_lines(block: Block, function: Function) -> Iterator[str]:

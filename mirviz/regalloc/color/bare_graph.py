@@ -9,7 +9,7 @@ from mirviz.regalloc.common.constraints import ValueConstraints
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.regalloc.common.textbook import one_class_constraints
 from mirviz.timeline.decisions import DecisionKind, Decisions, Round, WeightedCopy
-from mirviz.timeline.notes import Note
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.wording import counted, listed
 
 
@@ -32,7 +32,7 @@ class BareGraphRound(AllocationRound):
         spilled = f"{listed(result.spilled)} got no register, and there is no code to rewrite. Every other node"
         record.add(DecisionKind.DONE, f"{spilled if result.spilled else 'Every node'} has a register, and {used} used")
         lineage = {node: (register,) for node, register in result.registers.items()}
-        notes = (self.allocatable.note, Note(f"{record.decisions[-1].text}."))
+        notes = (self.allocatable.note, Note(f"{record.decisions[-1].text}.", NoteKind.OUTCOME))
         return Outcome(self.function, lineage=lineage, decisions=Decisions([record]), notes=notes)
 
 

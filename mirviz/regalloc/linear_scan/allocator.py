@@ -23,7 +23,7 @@ from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate
 from mirviz.regalloc.common.spill import spill
 from mirviz.regalloc.linear_scan.state import ScanRound, block_starts
 from mirviz.timeline.decisions import DecisionKind
-from mirviz.timeline.notes import Note
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.wording import counted, listed, name_order
 
 
@@ -50,7 +50,7 @@ def _conclude_one_sweep(attempt: AllocationRound, result: RoundResult, record: S
     record.decisions.pop()
     record.add(DecisionKind.DONE, text)
     allocation = replace(outcome.allocation, available=outcome.allocation.available.union(names))
-    return replace(outcome, allocation=allocation, notes=(*outcome.notes, Note(f"{text}.")))
+    return replace(outcome, allocation=allocation, notes=(*outcome.notes, Note(f"{text}.", NoteKind.OUTCOME)))
 
 
 def _scratch_registers(function: Function, pieces: Collection[str]) -> dict[str, str]:

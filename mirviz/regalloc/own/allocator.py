@@ -119,7 +119,7 @@ class _OwnRound:
 
     def _given(self, value: str, others: set[str], kind: str) -> str:
         return "".join(
-            (f"{self._code.name} gives {value} {self.result.registers[value]}", *self._doubts(value, others, kind))
+            (f"{self._code.name} puts {value} in {self.result.registers[value]}", *self._doubts(value, others, kind))
         )
 
     def _doubts(self, value: str, others: set[str], kind: str) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The lesson's panel: the caption, the question with its answer, and the buttons that turn the pages."""
 
+import re
+
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLineEdit, QPushButton, QVBoxLayout, QWidget
@@ -16,7 +18,9 @@ from mirviz.wording import counted
 
 NEXT, BACK, CLOSE = "Next page of the lesson", "Previous page of the lesson", "Close the lesson"
 ANSWER = "Answer the question"
-_CAPTION_STYLE = "<style>td, th { padding-right: 14px; text-align: left }</style>"
+_STYLE = "<style>td, th {{ padding-right: 14px; text-align: left }} p code, li code {{ color: {} }}</style>"
+#: Code of up to so many characters is not broken across lines.
+_SHORT_CODE = re.compile(r"<code>[^<]{1,26}</code>")
 
 
 class _AnswerBox(QLineEdit):
@@ -40,7 +44,8 @@ class LessonPanel(QFrame):
         self.caption.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.LinksAccessibleByMouse
         )
-        self.prompt, self.feedback = plain_label(role="title", wrap=True), plain_label(wrap=True)
+        self.prompt, self.feedback = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True), plain_label(wrap=True)
+        self.prompt.setProperty("role", "title")
         self.answer, self.solution = _AnswerBox(window.cfg.canvas), QPushButton("Show the solution")
         self.solution.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         commands, text = window.commands, QWidget()
@@ -66,13 +71,11 @@ class LessonPanel(QFrame):
         self.solution.clicked.connect(player.show_solution)
 
     def _show_page(self) -> None:
-        from mirviz.export.markdown import markdown_html  # imported late, to start the window sooner
-
         progress = self._player.progress
         assert progress
         page, count = progress.page, len(progress.lesson.pages)
         self.title.setText(f"{progress.lesson.title} · {progress.number + 1} of {count}")
-        self.caption.setText(_CAPTION_STYLE + markdown_html(page.caption))
+        self._show_texts()
         self.caption.setVisible(bool(page.caption))
         self.forward.setText("Next lesson" if progress.number + 1 == count and self._player.can_turn(1) else "Next")
         for widget in (self.prompt, self.answer, self.feedback):
@@ -81,10 +84,25 @@ class LessonPanel(QFrame):
         self._text.verticalScrollBar().setValue(0)
         self._window.cfg.canvas.setFocus()
         if question := page.question:
-            marks = f" ({counted(page.marks, 'mark')})" * page.hides_solution
-            self.prompt.setText(question.in_its_notation(question.prompt) + marks)
             self.answer.setPlaceholderText(question.in_its_notation(question.form))
             self._show_answer()
+
+    def _show_texts(self) -> None:
+        """Show the caption and the question, with their code in the theme's colour for values."""
+        if not (progress := self._player.progress):
+            return
+        from mirviz.export.markdown import as_markdown, markdown_html  # imported late, to start the window sooner
+
+        page, style = progress.page, _STYLE.format(self._window.session.theme["virtual"])
+        prompt = page.question.in_its_notation(page.question.prompt) if page.question else ""
+        marks = f" ({counted(page.marks, 'mark')})" * page.hides_solution
+        for label, text in ((self.caption, page.caption), (self.prompt, as_markdown(prompt) + marks)):
+            label.setText(style + _SHORT_CODE.sub(lambda code: code[0].replace(" ", "&nbsp;"), markdown_html(text)))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
+            self._show_texts()
+        super().changeEvent(event)
 
     def _show_answer(self) -> None:
         progress = self._player.progress

@@ -12,14 +12,15 @@ from mirviz.app.features.lessons.game_answers import GameAnswers
 from mirviz.app.features.lessons.restrictions import Restrictions
 from mirviz.app.features.pipeline.file_watcher import POLL_MS, is_watching
 from mirviz.app.session import TimelineChange
-from mirviz.app.shell.cfg_panel import READABLE
 from mirviz.app.shell.layouts import LAYOUTS, LESSON, PRESENT
 from mirviz.app.shell.window import Window
+from mirviz.app.widgets.canvas import Canvas
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.lessons.folder import LessonFolder, lesson_paths
 from mirviz.lessons.hiding import PageView
 from mirviz.lessons.model import TREE_PANEL, Lesson
+from mirviz.lessons.named_code import named_code
 from mirviz.lessons.progress import Progress, read_saved_lesson
 from mirviz.lessons.questions.question import GRAPH_PANEL
 from mirviz.lessons.reader import WindowNames, read_lesson
@@ -29,6 +30,8 @@ from mirviz.project.workspace.saved_lesson import SavedLesson
 from mirviz.sources import Input
 
 _QUEUE = "lesson"
+#: A lesson's few lines of code may fill the room that they have.
+_LARGEST_FIT = 1.5
 
 
 @cache
@@ -119,6 +122,7 @@ class LessonPlayer(QObject):
         if old := self._session.viewpoint:  # these switches belong to the window
             viewpoint = replace(viewpoint, exact=old.exact, listing=old.listing, layout=old.layout)
         self._coming = progress, number, view
+        self._window.status.clearMessage()  # it was about the page before
         self._session.open_page(
             replace(view.timeline, viewpoint=viewpoint), progress.saved(), progress is self.progress
         )
@@ -157,7 +161,9 @@ class LessonPlayer(QObject):
         view = view._replace(panels=tuple(GRAPH_PANEL if title == TREE_PANEL else title for title in view.panels))
         window.offer_panel(LESSON, True)
         self.restrictions.apply(page, view)
-        self._arrange(page.layout, view.panels)
+        # A bare graph stands in the place of the code, so its panel is not needed until the student starts the game.
+        is_shown = page.question and view.timeline.viewpoint.function.is_bare_graph
+        self._arrange(page.layout, tuple(title for title in view.panels if not (is_shown and title == GRAPH_PANEL)))
         if page.question:  # even a presentation needs the box for the answer
             window.show_panel(LESSON)
         if GRAPH_PANEL in view.panels:
@@ -176,8 +182,12 @@ class LessonPlayer(QObject):
         layouts.show_lesson((*LAYOUTS[layout].panels, *panels) if layout else panels)
 
     def _frame(self) -> None:
-        self._window.cfg.fit(READABLE)
-        self._session.reveal_requested.emit()
+        """Bring into view what the page selects and what its caption names."""
+        if self.progress and (viewpoint := self._session.viewpoint):
+            self._session.reveal_requested.emit()
+            self._window.cfg.canvas.largest_fit = _LARGEST_FIT
+            named = named_code(self.progress.page.caption, viewpoint.function)
+            self._window.cfg.show_all([viewpoint.selection, *named])
 
     def _end(self) -> None:
         if self.progress:
@@ -185,6 +195,7 @@ class LessonPlayer(QObject):
             self._watch({})
             self._games.follow(None)
             self.restrictions.lift()
+            self._window.cfg.canvas.largest_fit = Canvas.largest_fit
             self._arrange(None, ())
             self._window.offer_panel(LESSON, False)
             self._window.layouts.suggest(self._window.layouts.preferred)

@@ -18,7 +18,7 @@ from mirviz.passes import Settings
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 
-COURSE, BUILT_IN = "A course: from SSA to spilling", "Built-in passes"
+COURSE, BUILT_IN = "A course: from liveness to LLVM", "Built-in passes"
 PIPELINE, BROKEN = "LLVM's pipeline", "Broken compiles"
 #: The lists of samples, each under its heading.
 _GROUPS = {"index.yaml": BUILT_IN, "pipelines.yaml": PIPELINE, "failures.yaml": BROKEN}

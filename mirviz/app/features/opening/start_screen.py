@@ -32,7 +32,7 @@ class StartScreen(QWidget):
         ways = (
             (
                 "Learn",
-                "Short lessons from SSA form to spilling, with every decision and its reason. They need no compiler.",
+                "Short lessons from liveness to LLVM, with every decision and its reason. They need no compiler.",
                 (self.learn, button_for(commands, "New exercise")),
             ),
             (

@@ -44,7 +44,8 @@ class UnusedOptionsLine(QFrame):
         said = [each for each in without_options(opening.unused, preset) if not (is_sample and each.from_run_line)]
         self.text.setText(shortened(_summary(said), _MOST_CHARACTERS))
         self.text.setToolTip(plain_tip("\n".join(map(str, said))))
-        self.setVisible(self.text.text() not in ("", self._dismissed))
+        in_lesson = self._window.session.find_lesson() is not None  # whose pages inherit settings that they do not need
+        self.setVisible(self.text.text() not in ("", self._dismissed) and not in_lesson)
 
 
 def _summary(said: Sequence[Unused]) -> str:

@@ -13,6 +13,7 @@ from mirviz.app.widgets.table import Table, TableCell
 from mirviz.app.widgets.text_panel import TextPanel
 from mirviz.checks import Verdict
 from mirviz.draw.text.diff import Fold, TextDiff
+from mirviz.mir.three_address.printer import as_written
 from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step_names import step_label
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -133,5 +134,5 @@ def _cells(viewpoint: Viewpoint, item: tuple[int, int], first: int) -> list[Tabl
     later = f"Later, in {step.name}: " * (index != first)
     return [
         TableCell(f"✕ {problem.at or ''}", "problem", code=True),
-        TableCell(later + "LLVM: " * problem.from_llvm + problem.message),
+        TableCell(later + "LLVM: " * problem.from_llvm + as_written(problem.message, step.function)),
     ]

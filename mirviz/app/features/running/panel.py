@@ -17,6 +17,7 @@ from mirviz.execute.trace.model import MAX_LISTED, Trace
 from mirviz.execute.trace.report import count_rows, values_text
 from mirviz.mir import Function
 from mirviz.mir.demangling import short_name
+from mirviz.mir.three_address.printer import as_written
 from mirviz.view.chosen_run import run_position
 from mirviz.view.viewpoint import Viewpoint
 
@@ -117,7 +118,7 @@ class RunPanel(Panel):
             return [
                 TableCell(f"{index + 1:,}", "muted"),
                 TableCell(str(executed.at), "muted", True),
-                TableCell(values_text(executed), "run", True),
+                TableCell(as_written(values_text(executed), function), "run", True),
                 TableCell(text + nested, code=True),
             ]
 

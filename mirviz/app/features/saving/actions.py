@@ -237,7 +237,7 @@ class Saving(QObject):
             with suppress(MirvizError):  # under a source file's name, it must be saved elsewhere
                 self._output = OutputFile(saved.file.absolute(), (), saved.digest)
             add_recent_file(self._window, self.path)
-        if saved and saved.refused_flags:
+        if saved and saved.refused_flags and not lesson:
             self._window.tell(f"A new run will not take these flags from the file: {' '.join(saved.refused_flags)}")
 
     def _complete(self) -> None:
