@@ -125,14 +125,14 @@
   title: An exercise in MIR and SSA form
   watch: Its opcodes are made up, and its loop has two PHIs. Step through the passes to see them become copies.
 
-- file: lessons/scaled-sum.mir
+- file: lessons/scaled-sum.tac
   title: Colouring, with a spill
   watch: Four values are live in the loop, and there are three registers. Press . for each decision of color, and > to
     skip to the spill.
   passes: color
   registers: 3
 
-- file: lessons/scaled-sum.mir
+- file: lessons/scaled-sum.tac
   title: Linear scan, with a worse spill
   watch: linear-scan spills an interval that ends last, though the loop uses it. Press . to move the sweep line, and
     Alt+W to compare with color.

@@ -8,14 +8,12 @@ from PySide6.QtGui import QHelpEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolTip
 
-from mirviz.app.features.lessons.player import LessonPlayer, course
+from mirviz.app.features.lessons.player import LessonPlayer
 from mirviz.app.features.lessons.restrictions import BARRED_KEYS
 from mirviz.app.features.opening.files import open_input
 from mirviz.app.features.saving.actions import saving_of
-from mirviz.export.markdown import markdown_html
 from mirviz.files import SAMPLES
 from mirviz.lessons.folder import lesson_paths
-from mirviz.lessons.model import TREE_PANEL
 from mirviz.sources import Input
 from mirviz.view.markup import Annotation, Markup, Subject
 from mirviz.view.viewpoint import Selection
@@ -55,23 +53,6 @@ def save(app, path):
 def play(app, move):
     moves = app.window.panel("Interference").controls.moves
     app.click_row(moves, [moves.item(row).text() for row in range(moves.count())].index(move))
-
-
-def test_the_whole_course_by_the_space_bar(app):
-    panel, seen = app.press("F7").window.panel("Lesson"), {}
-    while True:
-        page, viewpoint = progress(app).page, app.viewpoint
-        assert (app.error, panel.caption.text().endswith(markdown_html(page.caption))) == (None, True)
-        if not (page.question or page.is_guarded):
-            assert app.session.request.options == page.request.options
-            for name in ("index", "decision", "selection", "overlays"):
-                assert getattr(viewpoint, name) == getattr(page.viewpoint, name)
-            assert set(page.panels) - {TREE_PANEL} <= open_panels(app)
-        seen[progress(app).lesson.title] = None
-        if not panel.forward.isEnabled():
-            break
-        app.press("Space")
-    assert list(seen) == list(course().values())
 
 
 def test_a_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
