@@ -117,10 +117,13 @@ class Probe:
         """To decisions of `greedy` out of turn, until both the graph and the allocator's panel show each."""
         self.measure("fetch decisions", self.command("Next decision"), self.rest)
         self.rest()
-        panel, count = self.window.panel("Interference"), len(self.session.viewpoint.step.decisions or ())
+        panel, count = self.window.panel("Interference"), len(self.session.viewpoint.step.decisions)
+
+        def shown():
+            self.wait(lambda: self.is_drawn() and not panel.is_behind)
+
         for index in Random(0).sample(range(count), min(count, _DECISIONS)):
-            self.measure("decision", partial(self.session.set_state, decision=index))
-            self.measure("decision's panel", panel._catch_up, lambda: self.wait(lambda: not panel.is_behind))
+            self.measure("decision", partial(self.session.set_state, decision=index), shown)
             self.rest()
         self.session.set_state(decision=None)
 
