@@ -247,10 +247,12 @@ def _tied_uses(instruction: Instruction, result: int, target: Target) -> list[st
 
 def merge_segments(spans: Iterable[tuple[int, int]]) -> tuple[Segment, ...]:
     """In order, with those that touch or overlap made one."""
-    found: list[Segment] = []
+    starts: list[int] = []
+    ends: list[int] = []
     for start, end in sorted(spans):
-        if not found or start > found[-1].end:
-            found.append(Segment(start, end))
-        elif end > found[-1].end:
-            found[-1] = Segment(found[-1].start, end)
-    return tuple(found)
+        if not ends or start > ends[-1]:
+            starts.append(start)
+            ends.append(end)
+        elif end > ends[-1]:
+            ends[-1] = end
+    return tuple(map(Segment, starts, ends))

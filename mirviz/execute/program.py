@@ -72,6 +72,7 @@ class Program:
         self._recorder = CallRecorder(module, self.machine, self.pointer)
         self._hosts = [(hosts or {}).get(name) or self._library(name) for name in self.image.host_names]
         self._function_names = list(module.functions)
+        self._is_plain = cache(lambda name: is_plain(module.functions[name].signature))
         self._initial = self._set_registers()
         self._context = emulator.context_save()
         self._screened: set[int] = set()
@@ -106,7 +107,7 @@ class Program:
         """
         assert self._stepwise or not tracer
         function = self._callable(name, given)
-        plain = is_plain(function.signature)
+        plain = self._is_plain(name)
         self._tracer, self._stop, self._calls_left = tracer, None, limits.calls
         self._misaligned = False
         self._emulator.context_restore(self._context)
@@ -152,7 +153,7 @@ class Program:
         function = self.module.functions.get(name)
         if not function or name not in self.image.definitions:
             raise NotRunnableError(f"the module has no code for '{name}'")
-        if not is_plain(function.signature) and WRAPPER + name not in self.image.definitions:
+        if not self._is_plain(name) and WRAPPER + name not in self.image.definitions:
             raise NotRunnableError("its parameters, result or calling convention are of a kind that cannot be passed")
         if len(given.args) != (count := len(function.signature.parameters)):
             types = ", ".join(parameter.type.text for parameter in function.signature.parameters)

@@ -1,6 +1,6 @@
 """Follow the chosen value to the step in view, through its renamings, splits, slots and registers."""
 
-from mirviz.mir import Site
+from mirviz.mir import Function, Site
 from mirviz.mir.analyses import per_function, per_timeline
 from mirviz.timeline.history.values import ValueHistory, ValueLocation, value_history
 from mirviz.timeline.step import Step
@@ -31,7 +31,12 @@ def chosen_operands(viewpoint: Viewpoint) -> list[tuple[Site, int]]:
         return []
     if viewpoint.decision is None:
         return operands_of(viewpoint.step, _holding(viewpoint))
-    names, sites = chosen_names(viewpoint), viewpoint.function.sites()
+    return _operands_named(viewpoint.function, chosen_names(viewpoint))
+
+
+@per_function
+def _operands_named(function: Function, names: frozenset[str]) -> list[tuple[Site, int]]:
+    sites = function.sites()
     return [(site, i) for site in sites for i, operand in enumerate(site.instruction.operands) if operand.name in names]
 
 

@@ -1,5 +1,6 @@
-"""How often `mirviz check` is wrong.
+"""How fast `mirviz check` is, and how often it is wrong.
 
+python -m tests.benchmarks.checks speed                a whole module, with running, beside LLVM's verifier
 python -m tests.benchmarks.checks planted [COUNT]      faults planted in real logs: how many get the right blame
 python -m tests.benchmarks.checks stb                  alarms on correct code, at -O0 and -O2, on both targets
 python -m tests.benchmarks.checks csmith [FIRST LAST]  the same for a range of seeds
@@ -17,8 +18,11 @@ from pathlib import Path
 
 from mirviz.checks import first_broken
 from mirviz.errors import MirvizError
+from mirviz.llvm.run.flags import VERIFY
 from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.sources import Input, Options, open_source
+from tests.benchmarks import inputs
+from tests.benchmarks.goals import beside_llc
 from tests.support import faults, tools
 
 _SMALL = ("--max-funcs", "3", "--max-block-depth", "3", "--max-expr-complexity", "6")
@@ -28,6 +32,16 @@ _PRINTING = (
     ("-print-changed",),
     ("-print-changed", "-print-before=virtregrewriter", "-print-after=virtregrewriter"),
 )
+
+
+def rows():
+    for ir in map(inputs.compiled, ("stb_image", "stb_truetype")):
+        yield beside_llc(f"`check` on {ir.stem}, with running", 7, (VERIFY,), ir, ("check", ir), turns=2)
+
+
+def speed():
+    for row in rows():
+        print(*row, sep=" | ", flush=True)
 
 
 def planted(count="240"):
@@ -102,4 +116,4 @@ def corpus():
 
 
 if __name__ == "__main__":
-    {"planted": planted, "stb": stb, "csmith": csmith, "corpus": corpus}[sys.argv[1]](*sys.argv[2:])
+    {"speed": speed, "planted": planted, "stb": stb, "csmith": csmith, "corpus": corpus}[sys.argv[1]](*sys.argv[2:])

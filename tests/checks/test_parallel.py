@@ -7,11 +7,12 @@ import pytest
 
 from mirviz.checks import first_broken
 from mirviz.project import parallel
-from mirviz.project.failures.checking import DumpedSteps, verified
+from mirviz.project.failures.checking import unmatched_steps, verified
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.project.parallel import ParallelWork
 from mirviz.project.worker import Worker
 from mirviz.sources import Input, Options, open_source
+from mirviz.sources.recorded_function import RecordedFunction
 from tests.support import faults, tools
 from tests.support.modules import MANY
 
@@ -52,18 +53,22 @@ def test_code_is_run_where_it_can_be(target):
     ]
 
 
+def verdict_of(dumps):
+    return first_broken(unmatched_steps(dumps, dumps.name))
+
+
 def test_a_killed_worker_loses_no_function_and_all_end():
     source, earlier = open_source(Input("many.log", log().encode())), set(psutil.Process().children())
     first, *others = source.names()
-    checks = ParallelWork(source.names(), lambda name: DumpedSteps.of(source, name), first_broken)
+    checks = ParallelWork(source.names(), lambda name: RecordedFunction(source, name, "last"), verdict_of)
     assert checks.take(first)[1].ok
     workers = set(psutil.Process().children()) - earlier
     for worker in workers:
         worker.kill()
     for name in others:
-        steps, verdict = checks.take(name)
-        assert steps[0].function.name == name
-        assert verdict in (None, first_broken(steps))
+        dumps, verdict = checks.take(name)
+        assert dumps.name == name
+        assert verdict in (None, verdict_of(dumps))
     assert len(workers) == 2
     assert not psutil.wait_procs(set(psutil.Process().children()) - earlier, timeout=60)[1]
 

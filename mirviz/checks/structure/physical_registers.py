@@ -33,6 +33,9 @@ class _RegisterEffects(NamedTuple):
     allocated: int
 
 
+_NO_EFFECTS = _RegisterEffects((), 0, 0, 0, 0, 0)
+
+
 class _PhysicalSummary(NamedTuple):
     #: The position and operand of each read that finds no value.
     undefined_reads: list[tuple[int, int]]
@@ -161,6 +164,8 @@ def _summary(
     flagged = defined = 0
     for turn, position in enumerate(running_order(instructions, bundled, target)):
         line = _register_effects(instructions[position], target)
+        if line is _NO_EFFECTS and not bundled:
+            continue
         is_continued = turn + 1 in bundled
         if is_continued:
             earlier[turn] = live
@@ -182,6 +187,8 @@ def _summary(
 @lru_cache(maxsize=1 << 16)
 def _register_effects(instruction: Instruction, target: Target) -> _RegisterEffects:
     accessed, operands = accesses(instruction, target), instruction.operands
+    if "$" not in instruction.text and all(write.place != UNITS for write in accessed.writes):
+        return _NO_EFFECTS
     reads, made = [], []
     flagged = clobbered = defined = written = allocated = 0
     for read in () if instruction.opcode == "BUNDLE" else accessed.reads:

@@ -111,12 +111,18 @@ class Compiler:
         """Return the same back end with other IR as its input."""
         return replace(self, data=ir.encode(errors="surrogateescape"), optimised=self.is_clang)
 
+    def without(self, is_dropped: Callable[[str], bool]) -> "Compiler":
+        """Return this without some flags of the back end, and without the `-mllvm` that passes each on."""
+        dropped = {index for index, flag in enumerate(self.flags) if is_dropped(flag)}
+        dropped |= {index - 1 for index in dropped if self.flags[index - 1 : index] == ("-mllvm",)}
+        return replace(self, flags=tuple(flag for index, flag in enumerate(self.flags) if index not in dropped))
+
     def without_pipeline(self) -> "Compiler":
         """Without the flags that say where to start and stop."""
-        return replace(self, flags=tuple(flag for flag in self.flags if not chooses_passes(flag)))
+        return self.without(chooses_passes)
 
     def without_stop(self) -> "Compiler":
-        return replace(self, flags=tuple(flag for flag in self.flags if not flag.lstrip("-").startswith("stop-")))
+        return self.without(lambda flag: flag.lstrip("-").startswith("stop-"))
 
     def printing(self) -> tuple[str, ...]:
         """The flags that show every pass. Only -print-before and -print-after give slot indexes."""

@@ -11,7 +11,7 @@ from dataclasses import replace
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags
-from mirviz.llvm.run.flags import is_per_function, mllvm_flags, overridden
+from mirviz.llvm.run.flags import VERIFY, is_per_function, mllvm_flags, overridden
 from mirviz.llvm.split.parts import Parts, names_of, same_assembly
 from mirviz.llvm.split.whole import WholeModule
 from mirviz.targets import from_triple
@@ -68,4 +68,6 @@ class SplitCapture:
     def _capture(self, index: int) -> SharedRun:
         part = self._parts.part(index)
         flags = (*self._whole.limit, *self._printing, *print_filter_flags(part.names))
-        return SharedRun(self._whole.compiler.with_ir(part.text).run(flags), in_turn=False)
+        # Parts are used only if the whole module compiled, so it has passed the verifier, which doubles the printing.
+        compiler = self._whole.compiler.without(lambda flag: flag == VERIFY)
+        return SharedRun(compiler.with_ir(part.text).run(flags), in_turn=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from mirviz.checks.behaviour.builds import Build, PassListBuild, PipelineBuild
 from mirviz.errors import MirvizError
@@ -56,9 +55,7 @@ def _pipeline_build(source: Pipeline, names: Sequence[str]) -> Build:
     back_end: BackEnd
     if compiler.is_clang:
         llc = Llc(_llc_like(compiler.tool).path, _code_flags(flags))
-        kept = [i for i, flag in enumerate(compiler.flags) if VERIFY in flag or chooses_passes(flag)]
-        own = tuple(flag for i, flag in enumerate(compiler.flags) if i not in kept and i + 1 not in kept)
-        back_end = ClangBackEnd(replace(compiler, flags=own), source.limit)
+        back_end = ClangBackEnd(compiler.without(lambda flag: VERIFY in flag or chooses_passes(flag)), source.limit)
     else:
         back_end = llc = Llc(compiler.tool.path, _code_flags(flags))
     text = source.text if is_mir else source.ir

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
 
 from mirviz.checks import VERIFIER, Verdict, first_broken
 from mirviz.errors import MirvizError
-from mirviz.llvm.logs.dump import DumpReader
-from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.run.flags import VERIFY, only_reports
 from mirviz.llvm.run.tools import EMBEDDED, EMBEDDED_NAME
@@ -66,44 +63,13 @@ def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
     if not isinstance(source, DumpSource):
         yield from source.steps(name)
         return
+    reader, text, function = source.reader(name), "", None
+    origin = PassOrigin(source.command(name))
     with closing(source.snapshots(name, LAST)) as snapshots:
-        yield from _read_steps(snapshots, source.reader(name), PassOrigin(source.command(name)))
-
-
-def _read_steps(snapshots: Iterable[Snapshot], reader: DumpReader, origin: PassOrigin) -> Iterator[Step]:
-    text, function = "", None
-    for snapshot in snapshots:
-        if function is None or snapshot.text != text:
-            function, text = reader.read(snapshot.text), snapshot.text
-        yield as_step(snapshot, function, origin)
-
-
-@dataclass(eq=False)
-class DumpedSteps(Sequence[Step]):
-    """A function's steps without events. The dumps are read on first use, so until then it is cheap to pickle."""
-
-    snapshots: list[Snapshot]
-    reader: DumpReader
-    origin: PassOrigin
-
-    @classmethod
-    def of(cls, source: DumpSource, name: str) -> Self:
-        return cls(list(source.snapshots(name, LAST)), source.reader(name), PassOrigin(source.command(name)))
-
-    @property
-    def size(self) -> int:
-        """The number of characters in the distinct dumps."""
-        return sum(map(len, {snapshot.text for snapshot in self.snapshots}))
-
-    @cached_property
-    def _steps(self) -> list[Step]:
-        return list(_read_steps(self.snapshots, self.reader, self.origin))
-
-    def __len__(self) -> int:
-        return len(self.snapshots)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._steps[index]
+        for snapshot in snapshots:
+            if function is None or snapshot.text != text:
+                function, text = reader.read(snapshot.text), snapshot.text
+            yield as_step(snapshot, function, origin)
 
 
 class Checker:

@@ -2,25 +2,44 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from mirviz.checks import Verdict, first_broken, not_run
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import Checker, DumpedSteps, unmatched_steps
+from mirviz.project.failures.checking import Checker, unmatched_steps
 from mirviz.project.parallel import ParallelWork
 from mirviz.sources import Language, Source
 from mirviz.sources.dump_source import DumpSource
+from mirviz.sources.recorded_function import RecordedFunction
 from mirviz.targets import emulated_titles
 from mirviz.timeline.ir_steps import ir_step_count
 from mirviz.timeline.miscompile import miscompile_in
 from mirviz.timeline.step import Step
+from mirviz.timeline.step_names import LAST
 
 if TYPE_CHECKING:
     from mirviz.checks.behaviour.builds import Build
+
+
+class _LazySteps(Sequence[Step]):
+    """A function's steps without events. Its dumps are read when the first step is asked for."""
+
+    def __init__(self, dumps: RecordedFunction) -> None:
+        self._dumps = dumps
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        return list(unmatched_steps(self._dumps, self._dumps.name))
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._steps[index]
 
 
 class ModuleCheck:
@@ -33,11 +52,12 @@ class ModuleCheck:
         check = partial(_checked_without_build, is_recorded=self._is_recorded)
         self._parallel = None
         if isinstance(source, DumpSource) and names[1:]:
-            self._parallel = ParallelWork(names, partial(DumpedSteps.of, source), check)
+            self._parallel = ParallelWork(names, partial(RecordedFunction, source, wanted=LAST), check)
 
     def verdict(self, name: str) -> Verdict:
         if self._parallel:
-            steps, verdict = self._parallel.take(name)
+            dumps, verdict = self._parallel.take(name)
+            steps = _LazySteps(dumps)
             if not verdict or verdict.problems or verdict.failed_elsewhere:  # a failure is weighed against the input
                 return self.with_runs(self._checker.verdict(name, steps), name, steps)
             verdict = self._checker.with_input_gaps(verdict, name)
@@ -63,7 +83,7 @@ class ModuleCheck:
             self._build = self._build or build_of(self._source, self._names)
         except NotRunnableError as error:
             return _with_hints(not_run(verdict, error.message), steps)
-        if isinstance(steps, DumpedSteps):  # all are finished machine code, and most never need to be read here
+        if isinstance(steps, _LazySteps):  # all are finished machine code, and most never need to be read here
             verdict = with_behaviour(verdict, self._build, name, steps)
         else:
             machine = [step for step in steps if not (step.stopped or step.function.is_ir)]
@@ -71,8 +91,8 @@ class ModuleCheck:
         return verdict if verdict.behaviour and verdict.behaviour.inputs_run else _with_hints(verdict, steps)
 
 
-def _checked_without_build(steps: DumpedSteps, is_recorded: bool) -> Verdict:
-    verdict = first_broken(steps)
+def _checked_without_build(dumps: RecordedFunction, is_recorded: bool) -> Verdict:
+    verdict = first_broken(steps := _LazySteps(dumps))
     return _without_build(verdict, steps, is_recorded) or verdict
 
 
