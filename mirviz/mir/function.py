@@ -125,6 +125,9 @@ class Block:
         places = map(_made, repeat(At), zip(repeat(self.number), count()))
         return map(_made, repeat(Site), zip(places, self.ids, self.instructions, strict=False))
 
+    def phis(self) -> list[Site]:
+        return [site for site in self.sites() if site.instruction.is_phi]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Function:
@@ -159,7 +162,7 @@ class Function:
         return chain.from_iterable([block.instructions for block in self.blocks])
 
     def find(self, instruction_id: int) -> Site | None:
-        block = self._homes.get(instruction_id)
+        block = self._block_of.get(instruction_id)
         if block is None:
             return None
         positions = self._positions.get(block.id)
@@ -176,7 +179,7 @@ class Function:
         return {block.id: dict(zip(block.ids, count())) for block in self.blocks if len(block.ids) > 100}
 
     @cached_property
-    def _homes(self) -> Mapping[int, Block]:
+    def _block_of(self) -> Mapping[int, Block]:
         return {identity: block for block in self.blocks for identity in block.ids}
 
     @cached_property
@@ -196,6 +199,17 @@ class Function:
                 if operand.register_class and (operand.register_class != "_" or operand.name not in found):
                     found[operand.name] = operand.register_class
         return found
+
+    @property
+    def physical_registers(self) -> set[str]:
+        """The physical registers that the instructions name."""
+        return {operand.name for line in set(self.instructions()) for operand in line.operands if operand.is_physical}
+
+    @property
+    def stack_objects(self) -> frozenset[str]:
+        """The stack objects that the header lists or the code names. An exercise need not list its slots."""
+        lines = (line for line in self.instructions() if "%stack." in line.text)
+        return frozenset(self.header.frame).union(op.name for line in lines for op in line.of_kind(OperandKind.STACK))
 
     @cached_property
     def has_phis(self) -> bool:

@@ -60,8 +60,8 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
     elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
         try:
             yield from _compare_functions(previous.function, step, gaps)
-        except UnknownLayoutError as index:
-            gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
+        except UnknownLayoutError as error:
+            gaps.append(f"{unchecked}{error}.")
 
 
 def _edges(function: Function) -> list[set[int | None]]:

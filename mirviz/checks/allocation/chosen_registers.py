@@ -31,7 +31,7 @@ class RegisterLimits(NamedTuple):
         return cls(allocatable.available, allocatable.preserved_in_exercise)
 
 
-def rows_of(register: str, target: Target) -> set[str]:
+def widest_registers(register: str, target: Target) -> set[str]:
     """Return the widest registers that a register is a part of: several for a tuple."""
     return {extent.place for extent in register_extents(register, target)}
 
@@ -39,8 +39,7 @@ def rows_of(register: str, target: Target) -> set[str]:
 def chosen_operands(before: Function, paired: Mapping[int, PairedBlock]) -> Iterator[tuple[At, int, Operand]]:
     """Yield each physical operand of the allocated code that the code before did not name, with its place."""
     target = before.target
-    named = {op.name for line in set(before.instructions()) for op in line.operands if op.is_physical}
-    fixed = {row for name in named for row in rows_of(name, target)}
+    fixed = {widest for name in before.physical_registers for widest in widest_registers(name, target)}
     for number, block in paired.items():
         for old, new, position, *_ in block.rows:
             if not new or new.role is InstructionRole.NOTHING:
@@ -52,7 +51,7 @@ def chosen_operands(before: Function, paired: Mapping[int, PairedBlock]) -> Iter
                 if (
                     was[index].is_virtual
                     if index < len(was)
-                    else not (operand.is_implicit or rows_of(operand.name, target) <= fixed)
+                    else not (operand.is_implicit or widest_registers(operand.name, target) <= fixed)
                 ):
                     yield At(number, position), index, operand
 
@@ -60,7 +59,11 @@ def chosen_operands(before: Function, paired: Mapping[int, PairedBlock]) -> Iter
 def check_limits(before: Function, paired: Mapping[int, PairedBlock], limits: RegisterLimits) -> Iterator[Problem]:
     """Yield a problem for the first use of each register that is beyond K or reserved."""
     target = before.target
-    offered = None if limits.available is None else {row for name in limits.available for row in rows_of(name, target)}
+    offered = (
+        None
+        if limits.available is None
+        else {widest for name in limits.available for widest in widest_registers(name, target)}
+    )
     reserved = maybe_reserved(before) if target.known else frozenset()
     seen = set()
     for at, index, operand in chosen_operands(before, paired):
@@ -69,7 +72,7 @@ def check_limits(before: Function, paired: Mapping[int, PairedBlock], limits: Re
         seen.add(name)
         if name in reserved:
             yield Problem(f"{name} is reserved, so it cannot hold a value", at, index)
-        elif offered is not None and not rows_of(name, target) <= offered:
+        elif offered is not None and not widest_registers(name, target) <= offered:
             names = sorted(offered, key=name_order)
             there = f"the {counted(len(names), 'register')} that may be used: {listed(names, 8)}"
             yield Problem(f"{name} is not among {there}", at, index)

@@ -33,6 +33,9 @@ Extents = tuple[OperandExtent, ...]
 class UnknownLayoutError(Exception):
     """The tables do not say which bytes a sub-register index names."""
 
+    def __str__(self) -> str:
+        return f"the tables do not say where the sub-register {self.args[0]} lies"
+
 
 def operand_extents(operand: Operand, function: Function) -> Extents:
     if operand.name[0] == "$":

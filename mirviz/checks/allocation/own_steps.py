@@ -1,4 +1,4 @@
-"""Find the steps in which a built-in allocator or a user's pass assigns registers, and put them to the strict proof."""
+"""Find the steps in which a built-in allocator or a user's pass assigns registers, and check them with `strict`."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from mirviz.analysis.allocation import Allocation
 from mirviz.checks.allocation.chosen_registers import RegisterLimits
 from mirviz.checks.allocation.extents import UnknownLayoutError
-from mirviz.checks.allocation.same_code import ChangedCodeError, slots_of
+from mirviz.checks.allocation.same_code import ChangedCodeError
 from mirviz.checks.allocation.strict import prove_code
 from mirviz.mir import Function, Problem
 from mirviz.passes import PASSES, Settings
@@ -45,8 +45,8 @@ def check_own_step(before: Function, step: Step, gaps: list[str]) -> list[Proble
         gaps.append(unchecked + "it makes other changes too.")
     except Refusal as refusal:
         gaps.append(unchecked + str(refusal))
-    except UnknownLayoutError as index:
-        gaps.append(unchecked + f"the tables do not say where the sub-register {index} lies.")
+    except UnknownLayoutError as error:
+        gaps.append(f"{unchecked}{error}.")
     return []
 
 
@@ -69,7 +69,7 @@ def with_allocation(before: Function, step: Step, settings: Settings) -> Step:
     allocation = Allocation(
         before if is_plain else after,
         registers,
-        slots_of(after) - slots_of(before),
+        after.stack_objects - before.stack_objects,
         limits.available,
         call_preserved=limits.call_preserved,
     )

@@ -1,4 +1,4 @@
-"""Lay a block before allocation beside the same block after it, and put each read to the prover."""
+"""Pair a block's instructions before and after allocation, and find the reads that the prover refutes."""
 
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace

@@ -32,20 +32,12 @@ class ChangedCodeError(Exception):
         self.problem = Problem(f"{what}, but {_RULE}", at)
 
 
-def slots_of(function: Function) -> frozenset[str]:
-    """Return the stack objects that a function lists or names."""
-    lines = (line for line in function.instructions() if "%stack." in line.text)
-    return frozenset(function.header.frame).union(op.name for line in lines for op in line.of_kind(OperandKind.STACK))
-
-
 class _StrictReader(BlockReader):
     """Also knows PHIs, swaps and an exercise's constants and calls, and takes no plain load for a constant."""
 
     def __init__(self, function: Function, slots: frozenset[str] | None, preserved: frozenset[str] | None) -> None:
         super().__init__(function, slots, True)
-        lines = () if preserved is None else set(function.instructions())
-        named = {operand.name for line in lines for operand in line.operands if operand.is_physical}
-        self._clobbered = tuple(named.difference(preserved or ()))
+        self._clobbered = () if preserved is None else tuple(function.physical_registers - preserved)
 
     def line(self, instruction: Instruction) -> CheckedInstruction:
         found, target = super().line(instruction), self._function.target
@@ -67,7 +59,7 @@ class _StrictReader(BlockReader):
 def pair_blocks(before: Function, after: Function, preserved: frozenset[str] | None) -> dict[int, PairedBlock]:
     """Return the reachable blocks in pairs, or raise `ChangedCodeError`. `preserved` survive an exercise's calls."""
     shape, added = flow(after), _added_blocks(before, after)
-    slots = slots_of(after) - slots_of(before)
+    slots = after.stack_objects - before.stack_objects
     readers = _StrictReader(before, None, preserved), _StrictReader(after, slots, preserved)
     paired = {}
     for new in after.blocks:

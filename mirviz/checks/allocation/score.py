@@ -14,7 +14,7 @@ from mirviz.checks import problems_in
 from mirviz.checks.allocation.chosen_registers import RegisterLimits
 from mirviz.checks.allocation.extents import UnknownLayoutError
 from mirviz.checks.allocation.own_steps import allocates, as_allocated
-from mirviz.checks.allocation.same_code import ChangedCodeError, slots_of
+from mirviz.checks.allocation.same_code import ChangedCodeError
 from mirviz.checks.allocation.strict import prove_code
 from mirviz.mir import Function, Problem
 from mirviz.passes import NAIVE_PHI_ELIMINATION, PASSES, Settings, run_pass
@@ -95,13 +95,11 @@ def score_allocation(steps: Sequence[Step], settings: Settings) -> AllocationSco
         if any(each.origin for each in steps[1 : done[-1]]):
             return AllocationScore(None, "passes of LLVM's changed the code before it was allocated", step.name)
         return _wrong(step, [error.problem])
-    except Refusal as refusal:
-        return AllocationScore(None, str(refusal), step.name)
-    except UnknownLayoutError as index:
-        return AllocationScore(None, f"the tables do not say where the sub-register {index} lies", step.name)
+    except (Refusal, UnknownLayoutError) as error:
+        return AllocationScore(None, str(error), step.name)
     problems = proof.problems or tuple(problems_in(after))
     limit = len(limits.available or ()) if before.is_exercise else settings.registers
-    slots = slots_of(after) - slots_of(steps[0].function)
+    slots = after.stack_objects - steps[0].function.stack_objects
     totals = count(Allocation(after, {name: name for name in proof.used}, slots)).totals
     return AllocationScore(not problems, _first(problems), step.name, problems, limit, proof.used, totals)
 

@@ -2,7 +2,7 @@
 
 The check of LLVM's allocators must guess what was folded, and so trusts what it cannot pair. This one trusts nothing.
 The computation must be the same, every operand must read the value that it read before, and only the given registers
-may be used. A wrong read is told as the two values that collide, where there are two.
+may be used. Where a wrong read comes from two values that collide, its message names both.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from mirviz.checks.allocation.chosen_registers import (
     check_limits,
     check_operands,
     chosen_operands,
-    rows_of,
+    widest_registers,
 )
 from mirviz.checks.allocation.claims import Collision, PairedBlock
 from mirviz.checks.allocation.proof import Prover
@@ -60,7 +60,7 @@ def prove_code(before: Function, after: Function, limits: RegisterLimits, named:
         *blame(after, unexplained, prover.confirmed),
         *check_limits(before, paired, limits),
     )
-    used = {row for *_, operand in chosen_operands(before, paired) for row in rows_of(operand.name, after.target)}
+    used = {name for *_, op in chosen_operands(before, paired) for name in widest_registers(op.name, after.target)}
     registers: dict[str, dict[str, None]] = {}
     for value, register in _assignments(before, paired):
         registers.setdefault(value, {})[register] = None
@@ -99,7 +99,7 @@ def _describe(
 
 
 def _places(name: str, function: Function) -> set[str]:
-    return rows_of(name, function.target) if name[0] == "$" else {name}
+    return widest_registers(name, function.target) if name[0] == "$" else {name}
 
 
 def _result_name(

@@ -18,7 +18,7 @@ _SPECIAL = re.compile(r"\$(?:sp|fp|pc|zero|cc|\w*flags)", re.IGNORECASE)
 def named_registers(function: Function) -> list[str]:
     if graph := given_graph(function):
         return sorted(graph.precoloured, key=name_order)
-    names = {operand.name for line in function.instructions() for operand in line.operands if operand.is_physical}
+    names = function.physical_registers
     names.update(name for block in function.blocks for name in block.live_in_registers)
     return sorted((name for name in names if not _SPECIAL.fullmatch(name)), key=name_order)
 

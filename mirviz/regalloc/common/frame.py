@@ -1,6 +1,6 @@
 """Add spill slots to a function's stack frame, and tell how the frame is addressed."""
 
-from mirviz.mir import Function, OperandKind
+from mirviz.mir import Function
 from mirviz.targets import SpillCode
 
 
@@ -8,10 +8,7 @@ class Frame:
     def __init__(self, function: Function) -> None:
         #: What the header lists under `stack:`.
         self.entries = function.header.entries("stack")
-        # An exercise may name slots that its header does not list.
-        lines = (line for line in function.instructions() if "%stack." in line.text)
-        named = (operand.name for line in lines for operand in line.of_kind(OperandKind.STACK))
-        numbers = (name.removeprefix("%stack.") for name in (*function.header.frame, *named))
+        numbers = (name.removeprefix("%stack.") for name in function.stack_objects)
         self._next = max((int(number) for number in numbers if number.isdecimal()), default=-1) + 1
 
     def add_spill_slot(self, code: SpillCode) -> str:
