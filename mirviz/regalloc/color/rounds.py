@@ -6,9 +6,8 @@ from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
 from mirviz.regalloc.color.allocator import Colouring
 from mirviz.regalloc.color.bare_graph import BareGraphRound, graph_totals
-from mirviz.regalloc.color.state import GraphRound
 from mirviz.regalloc.color.textbook import TextbookColouring
-from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
+from mirviz.regalloc.common.rounds import AllocationRound, allocate_in_rounds
 from mirviz.timeline.step import Step
 
 
@@ -24,9 +23,7 @@ def first_round(function: Function, settings: Settings) -> AllocationRound:
 
 def colour_from(attempt: AllocationRound | Outcome) -> Outcome:
     """Colour this round and all that follow it."""
-    while isinstance(attempt, AllocationRound):
-        attempt = attempt.conclude(*_colour_graph(attempt))
-    return attempt
+    return allocate_in_rounds(attempt, _colour_graph)
 
 
 def totals_of(result: Outcome | Step) -> Totals:
@@ -38,8 +35,8 @@ def start_colouring(attempt: AllocationRound) -> Colouring:
     return (TextbookColouring if attempt.allocatable.is_textbook else Colouring)(attempt)
 
 
-def _colour_graph(attempt: AllocationRound) -> tuple[RoundResult, GraphRound]:
+def _colour_graph(attempt: AllocationRound) -> AllocationRound | Outcome:
     colouring = start_colouring(attempt)
     while not colouring.is_over:
         colouring.step()
-    return colouring.selection.result, colouring.record
+    return attempt.conclude(colouring.selection.result, colouring.record)

@@ -157,12 +157,9 @@ class AllocationRound:
 
 
 def allocate_in_rounds(
-    function: Function, settings: Settings, run_round: Callable[[AllocationRound], tuple[RoundResult, Round]]
+    attempt: AllocationRound | Outcome, run_round: Callable[[AllocationRound], AllocationRound | Outcome]
 ) -> Outcome:
-    """Run rounds, with spilling between them, until every value has a register. Then rewrite the function."""
-    if not function.has_virtual_registers:
-        return Outcome(function)
-    attempt: AllocationRound | Outcome = AllocationRound.first(function, settings)
+    """Run this round and all that follow it, until every value has a register. `run_round` concludes each."""
     while isinstance(attempt, AllocationRound):
-        attempt = attempt.conclude(*run_round(attempt))
+        attempt = run_round(attempt)
     return attempt

@@ -28,10 +28,12 @@ from mirviz.wording import counted, listed, name_order
 
 
 def linear_scan(function: Function, settings: Settings) -> Outcome:
-    if not (settings.is_textbook(function) and function.has_virtual_registers):
-        return allocate_in_rounds(function, settings, _scan)
-    attempt = AllocationRound.first(function, settings)
-    return _conclude_one_sweep(attempt, *_scan(attempt))
+    if not function.has_virtual_registers:
+        return Outcome(function)
+    first = AllocationRound.first(function, settings)
+    if settings.is_textbook(function):
+        return _conclude_one_sweep(first, *_scan(first))
+    return allocate_in_rounds(first, lambda attempt: attempt.conclude(*_scan(attempt)))
 
 
 def _conclude_one_sweep(attempt: AllocationRound, result: RoundResult, record: ScanRound) -> Outcome:

@@ -16,7 +16,7 @@ from dataclasses import replace
 from mirviz.mir import Function
 from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome
-from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
+from mirviz.regalloc.common.rounds import AllocationRound, RoundResult, allocate_in_rounds
 from mirviz.regalloc.ssa_color.colouring import colour_in_dominance_order
 from mirviz.regalloc.ssa_color.parallel_copies import replace_phis
 from mirviz.regalloc.ssa_color.prepare import first_round
@@ -29,10 +29,7 @@ from mirviz.wording import counted
 def ssa_color(function: Function, settings: Settings) -> Outcome:
     if not function.has_virtual_registers:
         return Outcome(function)
-    attempt: AllocationRound | Outcome = first_round(function, settings)
-    while isinstance(attempt, AllocationRound):
-        attempt = _run_round(attempt)
-    return attempt
+    return allocate_in_rounds(first_round(function, settings), _run_round)
 
 
 def _run_round(attempt: AllocationRound) -> AllocationRound | Outcome:
