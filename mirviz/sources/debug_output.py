@@ -23,8 +23,6 @@ from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.allocators import LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.step import Step
 
-_UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")
-
 
 class DebugOutput(NamedTuple):
     #: What each run of the pass printed, by the index of its step.
@@ -169,7 +167,7 @@ def _embedded_run(pipeline: Pipeline, printing: Sequence[str]) -> CompilerRun:
 
 
 def _unknown_flags(run: CompilerRun) -> set[str]:
-    return set(_UNKNOWN_FLAG.findall(files.decode(run.log[:10_000]))) if run.failed else set()
+    return set(flags.rejected_flags(files.decode(run.log[:10_000]))) if run.failed else set()
 
 
 def _require_embedded(compiler: Compiler) -> None:

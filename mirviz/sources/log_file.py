@@ -7,7 +7,7 @@ from functools import cached_property
 from mirviz.errors import MirvizError
 from mirviz.ir.selected import SelectedIr
 from mirviz.llvm.logs.cleanup import as_utf8
-from mirviz.llvm.logs.ir_dumps import IrDumps
+from mirviz.llvm.logs.ir_dumps import SPARSE_LOG_TEXT, IrDumps
 from mirviz.llvm.logs.log import Log
 from mirviz.llvm.logs.records import Dump, DumpBanner
 from mirviz.llvm.logs.snapshots import Snapshot, snapshots
@@ -20,7 +20,6 @@ from mirviz.timeline.allocators import REWRITER
 from mirviz.timeline.infer.assignment import MAY_COUNT_OTHERWISE
 from mirviz.timeline.notes import NoteKind
 
-_SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 _HOW = "run llc with -print-changed (-print-after-all before LLVM 16), and save its standard error"
 _NO_IR = "the log has no dumps of IR passes; make it with -print-before-all -print-after-all"
 _MIXED = (
@@ -65,7 +64,7 @@ class LogFile(DumpSource):
         yield first
         sparse = self._is_sparse(name)
         for each in found:
-            snapshot = each.noted(_SPARSE, NoteKind.SPARSE_LOG) if sparse and not each.notes else each
+            snapshot = each.noted(SPARSE_LOG_TEXT, NoteKind.SPARSE_LOG) if sparse and not each.notes else each
             may_be_old = each.name == REWRITER and not self._is_recent(name)
             yield snapshot.noted(MAY_COUNT_OTHERWISE, NoteKind.OLDER_COUNTS) if may_be_old else snapshot
 

@@ -50,7 +50,7 @@ _CLASS_NAMES = {
 }
 # The IR part of any pipeline has more passes than this.
 _FEWEST_IN_A_PIPELINE = 8
-_SPARSE = "The log dumps only some passes, so these changes may include those of passes that it does not show."
+SPARSE_LOG_TEXT = "The log dumps only some passes, so these changes may include those of passes that it does not show."
 
 
 class _IrDump(NamedTuple):
@@ -127,7 +127,7 @@ class IrDumps:
             ):
                 continue
             runs[name] += 1
-            sparse = [Note(_SPARSE, NoteKind.SPARSE_LOG)] * (is_sparse and bool(found))
+            sparse = [Note(SPARSE_LOG_TEXT, NoteKind.SPARSE_LOG)] * (is_sparse and bool(found))
             found.append(Snapshot(name, title, text, runs[name], (*map(Note, notes), *sparse)))
         return found
 

@@ -10,7 +10,7 @@ from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.cache import CompileCache, Printed
 from mirviz.llvm.run.compiler import DISASSEMBLE, Compiler, pointer_flags
-from mirviz.llvm.run.flags import mllvm_flags, overridden
+from mirviz.llvm.run.flags import mllvm_flags, overridden, rejected_flags
 from mirviz.llvm.run.older_ir import for_release
 from mirviz.llvm.run.tools import Tool
 from mirviz.wording import listed
@@ -35,7 +35,6 @@ _SWITCHES = {
 }
 _LEVELS = {"-Os": "-O2", "-Oz": "-O2", "-Og": "-O1", "-O": "-O1", "-Ofast": "-O3", "-O4": "-O3"}
 _EMIT_IR = "-emit-llvm"
-_UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")
 _INTRINSIC = re.compile(r"(?m)^( *declare [^@\n]*@(llvm\.[\w.]+)\(.*\))(.*)$")
 
 
@@ -79,7 +78,7 @@ def _optimised_ir(clang: Compiler) -> str:
     if not run.failed:
         cache.put([_EMIT_IR], Printed.by(run))
         return run.output
-    unknown = set(_UNKNOWN_FLAG.findall(files.decode(run.log[:])))
+    unknown = set(rejected_flags(files.decode(run.log[:])))
     dropped = {i + j for i, flag in enumerate(clang.flags) if flag in unknown for j in (-1, 0)}
     if not dropped:
         raise run.error(clang.file)

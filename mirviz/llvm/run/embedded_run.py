@@ -8,12 +8,11 @@ from mirviz import files
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.failure import read_failure
 from mirviz.llvm.run.embedded import EMBEDDED_COMMAND
-from mirviz.llvm.run.flags import only_reports
+from mirviz.llvm.run.flags import only_reports, rejected_flags
 from mirviz.llvm.run.process import CompilerRun
 from mirviz.llvm.run.tools import EMBEDDED_NAME
 
 _STARTED = re.compile(r"Executing Pass '(.*)' on (Function|Module) '(.*)'\.\.\.")
-_UNKNOWN_FLAG = re.compile(r"Unknown command line argument '(-[^']+)'")
 _TAIL_BYTES = 1 << 16
 
 
@@ -40,6 +39,6 @@ class EmbeddedRun(CompilerRun):
         return f"\nStack dump:\n0.\tRunning pass '{title}' on {where}\n".encode()
 
     def error(self, file: str) -> MirvizError:
-        if unknown := _UNKNOWN_FLAG.search(files.decode(self.log[:_TAIL_BYTES])):
-            return MirvizError(f"{self.program} has no option {unknown[1]}; if llc has it, give --llc PATH", file)
+        if unknown := rejected_flags(files.decode(self.log[:_TAIL_BYTES])):
+            return MirvizError(f"{self.program} has no option {unknown[0]}; if llc has it, give --llc PATH", file)
         return super().error(file)

@@ -73,7 +73,7 @@ def refused_flags_of(command: clang_flags.CompileCommand) -> list[tuple[str, ...
 
 @cache
 def _allowed_values() -> dict[str, list[str]]:
-    rows = (line.partition("\t") for line in (RESOURCES / "llc_flags.tsv").read_text().splitlines()[1:])
+    rows = (line.partition("\t") for line in (RESOURCES / "llc_flags.tsv").read_text("utf-8").splitlines()[1:])
     return {name: values.split() for name, _, values in rows}
 
 
@@ -190,3 +190,8 @@ def triple_for(target: str, own: str = "") -> str:
     if found.name != target:
         return found.architecture(target)
     return own if own and targets.from_triple(own) is found else found.usual_triple
+
+
+def rejected_flags(log: str) -> list[str]:
+    """Return the flags of which an LLVM tool says, in its standard error, that it does not know them."""
+    return re.findall(r"Unknown command line argument '(-[^']+)'", log)
