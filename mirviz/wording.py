@@ -1,4 +1,4 @@
-"""Small helpers for English messages: lists, plurals and shortened text."""
+"""Text for messages: lists, plurals, shortened text and tables."""
 
 from collections.abc import Iterable, Sequence
 from string import digits
@@ -27,6 +27,12 @@ def name_order(name: str) -> tuple[int, str]:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def right_aligned(table: Sequence[Sequence[str]], gap: str = "  ") -> list[str]:
+    """Return a line for each row of a table, with each column as wide as its longest cell."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [gap.join(map(str.rjust, row, widths)) for row in table]
 
 
 def split_names(text: str) -> tuple[str, ...]:

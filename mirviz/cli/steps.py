@@ -18,7 +18,7 @@ from mirviz.timeline.notes import Note
 from mirviz.timeline.region_report import describe_region
 from mirviz.timeline.step import INPUT, Step
 from mirviz.timeline.step_names import step_index
-from mirviz.wording import counted
+from mirviz.wording import counted, right_aligned
 
 _SHOWN_EVENTS = 20
 _SHOWN_LINES = 5
@@ -170,6 +170,5 @@ def _lines(record: Record, limit: int | None) -> Iterator[str]:
 def _spill_table(rows: Sequence[Record]) -> Iterator[str]:
     candidates = [SpillCandidate(**{**row, "cost": inf if row["cost"] is None else row["cost"]}) for row in rows]
     table = [SPILL_TABLE_HEADINGS, *((bare_name(row.value), *row.cells) for row in candidates)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table if rows else ():
-        yield " " * 29 + "   ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
+    for line in right_aligned(table, "   ") if rows else ():
+        yield " " * 29 + line

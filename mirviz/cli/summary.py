@@ -12,7 +12,7 @@ from mirviz.project.summary.figures import COLUMNS, UNKNOWN, Figures, costliest_
 from mirviz.project.summary.module import summarize
 from mirviz.project.summary.ranking import rank_changes, ranking_sentence, totals_of
 from mirviz.sources import Source, Unused
-from mirviz.wording import counted, shortened
+from mirviz.wording import counted, right_aligned, shortened
 
 _LONGEST_PROBLEM = 200
 _MOST_NOTES = 5
@@ -92,10 +92,8 @@ def _cells(figures: Figures, signed: bool = False) -> list[str]:
 def _table(status_title: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Lay out rows of figures, a status and a name. The name is last, since it may be very long."""
     rows = [[*(column.title for column in COLUMNS), status_title, "Function"], *rows]
-    widths = [max(len(row[column]) for row in rows) for column in range(len(COLUMNS))]
     status_width = len("not compared")
-    for *figures, status, name in rows:
-        left = "  ".join(cell.rjust(width) for cell, width in zip(figures, widths, strict=True))
+    for left, (*_, status, name) in zip(right_aligned([row[:-2] for row in rows]), rows, strict=True):
         if len(status) <= status_width:
             yield f"{left}  {status:<{status_width}}  {name}"
         else:

@@ -10,7 +10,7 @@ from typing import Any
 from mirviz.analysis.counts import CountKind, totals_record
 from mirviz.errors import printable
 from mirviz.lessons.marking import MarkedAllocation, MarkedFile
-from mirviz.wording import cost_text, shortened
+from mirviz.wording import cost_text, right_aligned, shortened
 
 _COUNTS = {"copies": CountKind.COPY, "spills": CountKind.SPILL, "reloads": CountKind.RELOAD}
 _FIGURES = (*_COUNTS, "cost")
@@ -63,10 +63,9 @@ def mark_table(rows: Sequence[MarkedFile], with_reasons: bool) -> Iterator[str]:
         total = [f"{row.earned:g}/{row.marks}" if row.answers else None] * bool(questions)
         cells = (*total, *_earned(row, questions), _verdict(row), _limit(row), *_figures(row).values())
         table.append(["-" if cell is None else cell if isinstance(cell, str) else cost_text(cell) for cell in cells])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for line, named in zip(table, (None, *rows), strict=True):
+    for line, named in zip(right_aligned(table), (None, *rows), strict=True):
         name = " ".join(named.file.split()) if named else "File"
-        yield "  ".join((*map(str.rjust, line, widths), name))
+        yield f"{line}  {name}"
         for remark in _remarks(named, with_reasons) if named else ():
             yield f"    {shortened(' '.join(remark.split()), _LONGEST_REMARK)}"
     if questions:
