@@ -51,10 +51,13 @@ def report(
     skipped_on: type[MirvizError] | None = None,
     needs_only_dumps: bool = False,
 ) -> None:
-    """`wanted` is the one step that `describe` needs, if it does not need all. `unused` gives the options that had no
-    effect, where those are not simply the source's. Among several functions, one for which `describe` raises
-    `skipped_on`, as its arguments do not fit, is only named in a note, unless that holds for all. `needs_only_dumps`
-    lets `describe` run in worker processes, for which it is pickled.
+    """Print the record that `describe` makes of each function in the files, as JSON or as its `lines`.
+
+    - `wanted` is the one step that `describe` needs, if it does not need all.
+    - `unused` gives the options that had no effect, where those are not simply the source's.
+    - `describe` raises `skipped_on` if the arguments do not fit a function. A note then names that function, and it is
+      an error only if they fit none.
+    - `needs_only_dumps` lets `describe` run in worker processes, for which it is pickled.
 
     Exits with 2 if anything could not be read, else with the highest status that `found_something` gives a record.
     """

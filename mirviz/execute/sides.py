@@ -27,7 +27,10 @@ STACK_BYTES = 256 << 10
 
 
 class Sides:
-    """Making one raises `NotRunnableError` if either side cannot be loaded. The build's code is its last object."""
+    """A reference and a build, loaded. Raises `NotRunnableError` if either cannot be.
+
+    The build's own code is the last of `objects`.
+    """
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Sides:
     def load(
         self, objects: Sequence[ObjectFile], stepwise: bool, chosen: Collection[str] | None = None, marks: bool = False
     ) -> Program:
-        """With `marks`, the runs report the blocks that they reach."""
+        """Load object files as a program. With `marks`, its runs report the blocks that they reach."""
         marked = sum(map(len, self.reference.labels.values())) * (marks or isinstance(self.reference, IrReference))
         return Program(
             self.module,

@@ -86,7 +86,7 @@ class Arrangement:
             start += across + _GAP
 
 
-def merit_of(arrangements: Sequence[Arrangement]) -> float:
+def typical_scale(arrangements: Sequence[Arrangement]) -> float:
     """Return how large the type is: between the least scale, and the mean of the scales by the pictures' areas."""
     scales = [scale for each in arrangements for scale in each.scales]
     areas = [width * height for each in arrangements for width, height in each.sizes]
@@ -115,7 +115,7 @@ def arrange(
         for grid in _grids(views, halves)
     )
     # With room to spare, the arrangement that is nearest to a screen's shape wins.
-    return max(tried, key=lambda each: (round(merit_of([each]), 2), -max(each.size[0] / 2, each.size[1])))
+    return max(tried, key=lambda each: (round(typical_scale([each]), 2), -max(each.size[0] / 2, each.size[1])))
 
 
 def _grids(views: Sequence[str], halves: str | None) -> Iterator[tuple[Groups, bool]]:

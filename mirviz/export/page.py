@@ -20,7 +20,7 @@ _MARGIN = 14.0
 _PAPER_MARGIN = 2.0
 _GAP = 8.0
 _MOST_ITEMS = 4
-#: Words make a page this wide before they wrap, and however wide the page is, their lines are no longer than that.
+#: The least and the greatest width at which the title, the legend and the caption wrap.
 _WORDS_WIDTHS = (480.0, 1100.0)
 #: The least share of a figure's height that goes to its pictures.
 _LEAST_SHARE = 0.4

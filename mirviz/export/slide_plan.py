@@ -10,7 +10,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from mirviz.draw.picture import Drawing, Picture
-from mirviz.export.arrangement import Arrangement, Layer, Size, arrange, merit_of
+from mirviz.export.arrangement import Arrangement, Layer, Size, arrange, typical_scale
 from mirviz.export.captions import caption_drawing, legend_drawing, title_drawing
 from mirviz.export.figure import Figure
 from mirviz.export.panes import Pane, draw_panes
@@ -22,7 +22,7 @@ SLIDE = (1280.0, 720.0)
 #: The least scale of a picture on a slide, at which its code is 9 pt.
 LEGIBLE = 1.0
 #: A choice that comes later in the order of preference has to gain this much in scale.
-WORTH_IT = 1.08
+LEAST_GAIN = 1.08
 #: A narrower table of iterations would be drawn larger, but only by leaving most of them out.
 _TABLE_WIDTH = 760.0
 #: Below this scale, the title may move into the column to give the pictures its height.
@@ -108,10 +108,11 @@ def _chosen(figure: Figure, scenes: Sequence[Scene], forms: Sequence[Sequence[_P
 def _preferred(choices: Sequence[Sequence[Arrangement]]) -> int:
     """Return the index of the first choice that is nearly as large as any, and legible if any is."""
     legible = [all(each.scale >= LEGIBLE for each in choice) for choice in choices]
-    merits = [
-        merit_of(choice) * (is_legible or not any(legible)) for choice, is_legible in zip(choices, legible, strict=True)
+    scales = [
+        typical_scale(choice) * (is_legible or not any(legible))
+        for choice, is_legible in zip(choices, legible, strict=True)
     ]
-    return next(index for index, merit in enumerate(merits) if merit * WORTH_IT >= max(merits))
+    return next(index for index, scale in enumerate(scales) if scale * LEAST_GAIN >= max(scales))
 
 
 def _split(scenes: Sequence[Scene]) -> tuple[list[Scene], list[Scene]]:

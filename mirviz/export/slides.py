@@ -20,7 +20,7 @@ from mirviz.export.fitting import shortened_forms
 from mirviz.export.folding import marked_subjects, merged
 from mirviz.export.page import Page
 from mirviz.export.scene import Scene, series
-from mirviz.export.slide_plan import LEGIBLE, SLIDE, WORTH_IT, SlidePlan, best_plan
+from mirviz.export.slide_plan import LEAST_GAIN, LEGIBLE, SLIDE, SlidePlan, best_plan
 from mirviz.view.viewpoint import Viewpoint
 
 LEAST_SLIDE_POINTS = LEGIBLE * FONT_SIZE * POINTS_PER_UNIT
@@ -75,7 +75,7 @@ def _shortened(figure: Figure, scene: Scene, whole: SlidePlan | None) -> SlidePl
             if (plan := _whole(figure, [form])) and plan.scale >= LEGIBLE:
                 return plan
     plan = _excerpted(figure, [scene])
-    if plan and not (whole and whole.scale * WORTH_IT >= plan.scale):
+    if plan and not (whole and whole.scale * LEAST_GAIN >= plan.scale):
         return plan
     return whole or best_plan(figure, [next(shortened_forms(figure, scene, False))], {})
 

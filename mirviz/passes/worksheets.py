@@ -33,6 +33,6 @@ def alphabetical(name: str) -> str:
 
 
 def set_text(items: Sequence[str]) -> str:
-    """`{a, b}`, or `{a, b, and 7 more}`."""
+    """Write a set as `{a, b}`, or as `{a, b, and 7 more}`."""
     more = len(items) - _MOST_NAMED
     return f"{{{', '.join(items if more < 2 else (*items[:_MOST_NAMED], f'and {more:,} more'))}}}"

@@ -41,7 +41,10 @@ class _Pending(Generic[_Dumps, _Result]):
 
 
 class ParallelWork(Generic[_Dumps, _Result]):
-    """Workers start once the dumps have proved large. They get ahead only if `names` are taken in their order."""
+    """Applies `work` to each function's dumps, ahead of the caller, if `names` are taken in their order.
+
+    The workers start once the dumps have proved large.
+    """
 
     def __init__(
         self,

@@ -34,32 +34,32 @@ def running_order(lines: Sequence[Instruction], bundled: frozenset[int], target:
     """Return the positions of a block's instructions in the order in which they take effect."""
     if not bundled:
         return range(len(lines))
-    return sorted(range(len(lines)), key=lambda position: _turn(lines, bundled, position, target))
+    return sorted(range(len(lines)), key=lambda position: _effect_position(lines, bundled, position, target))
 
 
 def write_position(block: Block, position: int, target: Target) -> int:
     """Return an instruction's place in `running_order`."""
-    return _turn(block.instructions, block.bundled, position, target)
+    return _effect_position(block.instructions, block.bundled, position, target)
 
 
 def read_position(
     lines: Sequence[Instruction], bundled: frozenset[int], position: int, operand: int | None, target: Target
 ) -> int:
     """Return the place in `running_order` before which an operand is read."""
-    turn = _turn(lines, bundled, position, target)
-    if operand is None or (turn == position and position not in bundled):
-        return turn
+    effect = _effect_position(lines, bundled, position, target)
+    if operand is None or (effect == position and position not in bundled):
+        return effect
     opcode, read = target.opcode(lines[position].opcode), lines[position].operands[operand]
     # Arguments and results are read by the other function, once the whole bundle has run.
     if (opcode.call or opcode.returns) and (read.is_implicit or operand >= len(opcode.classes)):
-        return turn
+        return effect
     is_packet = target.quirks.code.parallel_bundles or not target.known
-    if turn == position and is_packet and "internal" not in read.flags:
+    if effect == position and is_packet and "internal" not in read.flags:
         return bundle_at(bundled, position).start
-    return min(turn, position)
+    return min(effect, position)
 
 
-def _turn(lines: Sequence[Instruction], bundled: frozenset[int], position: int, target: Target) -> int:
+def _effect_position(lines: Sequence[Instruction], bundled: frozenset[int], position: int, target: Target) -> int:
     if not bundled or len(bundle := bundle_at(bundled, position)) == 1:
         return position
     head = target.opcode(lines[bundle.start].opcode)

@@ -45,7 +45,8 @@ class TableGap:
         return _NAME_THE_TARGET if self.target.name == "unknown" else OFFER
 
     def __str__(self) -> str:
-        subject = self.missing if self.missing.startswith("mirviz") else self.missing[0].upper() + self.missing[1:]
+        starts_with_name = not self.target.tables and self.target.name != "unknown"  # mirviz is never capitalised
+        subject = self.missing if starts_with_name else self.missing[0].upper() + self.missing[1:]
         return f"{subject}. {self.remedy}"
 
     def assumptions(self, answer: DependentAnswer) -> list[str]:

@@ -10,7 +10,7 @@ from mirviz.sources.source import FunctionEntry
 
 
 class RecordedFunction(DumpSource):
-    """It has only the dumps that the step `wanted` needs, or all for LAST."""
+    """A source with one function, and only the dumps that the step `wanted` needs, or all for LAST."""
 
     def __init__(self, source: DumpSource, name: str, wanted: str) -> None:
         super().__init__(Input(source.input.name), Options(ir=source.options.ir))

@@ -15,7 +15,7 @@ _LINE, _MARGIN, _BUTTON = 19, 10, 44
 
 
 class LegendStrip(QWidget):
-    """It takes one line. If the keys need more, a click unfolds them."""
+    """The legend under a picture, on one line. If the keys need more, a click unfolds them."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

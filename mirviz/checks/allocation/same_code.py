@@ -33,7 +33,7 @@ class ChangedCodeError(Exception):
 
 
 class _StrictReader(BlockReader):
-    """Also knows PHIs, swaps and an exercise's constants and calls, and takes no plain load for a constant."""
+    """A reader that also knows PHIs, swaps and an exercise's constants and calls. A load is never a constant."""
 
     def __init__(self, function: Function, slots: frozenset[str] | None, preserved: frozenset[str] | None) -> None:
         super().__init__(function, slots, True)

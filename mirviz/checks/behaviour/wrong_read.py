@@ -25,7 +25,7 @@ class _Execution(NamedTuple):
 
 
 def first_wrong_read(steps: Sequence[Step], index: int, right: Trace, wrong: Trace) -> Divergence | None:
-    """`wrong` is the run of the step at `index`, and `right` that of the step before."""
+    """Return where the `wrong` run, of the step at `index`, first reads otherwise than that of the step before."""
     before, after = list(_executions(steps[index - 1].function, right)), list(_executions(steps[index].function, wrong))
     positions = {each.key: position for position, each in enumerate(before)}
     for position, now in enumerate(after):

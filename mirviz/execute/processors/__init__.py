@@ -1,4 +1,4 @@
-"""What must be code for each processor that can be emulated. The rest is in the target's hand-kept file."""
+"""Encodings and relocations for each processor that can be emulated. Plain facts are in its `target.toml`."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -23,7 +23,7 @@ class ProcessorCode(Protocol):
         """Apply an ELF relocation. The numbers are those of the processor's ABI supplement."""
 
     def runnable(self, function: str) -> str:
-        """Make up for what a function in a .mir file leaves out."""
+        """Rewrite a function of a .mir file so that it runs right without the state which that format leaves out."""
 
     def final_passes(self, code: str, ir: str) -> tuple[str, ...]:
         """Return the optional passes that must run as the code is emitted, for the same reason."""

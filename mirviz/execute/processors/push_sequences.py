@@ -18,7 +18,7 @@ _ALIGNMENT = 16
 
 
 def with_explicit_pushes(function: str) -> str:
-    """The function must have no frame pointer, so that each slot is addressed from the stack pointer."""
+    """Rewrite each such call. The function must have no frame pointer, so that slots are addressed from $rsp."""
     return _SEQUENCE.sub(lambda found: "\n".join(_explicit(found)), function)
 
 

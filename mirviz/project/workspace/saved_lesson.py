@@ -12,7 +12,7 @@ _Move = Annotated[tuple[str, ...], Meta(min_length=1, max_length=3)]
 
 
 class SavedLesson(Record, frozen=True):
-    """`lesson.json`. It holds no mark and no solution: those are computed from the lesson whenever they are needed."""
+    """A lesson with a student's answers, as `lesson.json` holds it. Marks and solutions are always computed anew."""
 
     file: Name
     #: The lesson's text under the name `file`, and each file that it names.

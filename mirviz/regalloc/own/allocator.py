@@ -119,10 +119,10 @@ class _OwnRound:
 
     def _given(self, value: str, others: set[str], kind: str) -> str:
         return "".join(
-            (f"{self._code.name} puts {value} in {self.result.registers[value]}", *self._doubts(value, others, kind))
+            (f"{self._code.name} puts {value} in {self.result.registers[value]}", *self._conflicts(value, others, kind))
         )
 
-    def _doubts(self, value: str, others: set[str], kind: str) -> Iterator[str]:
+    def _conflicts(self, value: str, others: set[str], kind: str) -> Iterator[str]:
         registers, colour_of = self.result.registers, self.attempt.allocatable.colour_of
         colour = colour_of(registers[value])
         if same := sorted(other for other in others if colour_of(registers[other]) == colour):

@@ -60,7 +60,7 @@ class AllocatorFunction:
 
 @dataclass(frozen=True)
 class AllocatorFile:
-    """`mine.py` or `mine.py:name`. The file is run each time that it is used, so an edit shows at the next run."""
+    """An allocator named as `mine.py` or `mine.py:name`. The file is run at each use, so an edit shows at once."""
 
     path: Path
     function: str = ""

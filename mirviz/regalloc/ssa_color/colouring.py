@@ -78,7 +78,7 @@ class _Colouring:
         if not self._free[value]:
             self._make_room(value, start)
             return
-        hints, waited_for, needed = self._hints(value), *self._wishes_of_neighbours(value)
+        hints, waited_for, needed = self._hints(value), *self._hints_of_neighbours(value)
         colour = min(
             colours_in(self._free[value]),
             key=lambda c: (
@@ -123,17 +123,17 @@ class _Colouring:
                     asked.append((partner, min(runs, most) / 2))
         return hints
 
-    def _wishes_of_neighbours(self, value: str) -> tuple[defaultdict[int, float], int]:
+    def _hints_of_neighbours(self, value: str) -> tuple[defaultdict[int, float], int]:
         """Return how many copies each colour would save the uncoloured neighbours, and those that are one's last."""
-        wishes: defaultdict[int, float] = defaultdict(float)
+        savings: defaultdict[int, float] = defaultdict(float)
         needed = 0
         for other in sorted(self._graph[value].difference(self._colours)):
             free = self._free[other]
             needed |= free if free.bit_count() == 1 else 0
             for partner, runs in self._partners[other][:_MOST_ASKED]:
                 if (colour := self._colour_of(partner)) is not None and free >> colour & 1:
-                    wishes[colour] += runs
-        return wishes, needed
+                    savings[colour] += runs
+        return savings, needed
 
     def _assign(self, value: str, colour: int) -> str:
         self._colours[value], rows = colour, self._choices[value].covers[colour]
