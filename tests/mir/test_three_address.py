@@ -96,6 +96,13 @@ def test_phis_take_their_operands_in_the_order_of_the_text_or_by_label():
     assert not any(re.search("[%$]", step.text + str(step.decisions) + str(step.notes)) for step in timeline)
 
 
+@pytest.mark.parametrize("passes", [("phi-elim", "color"), ("phi-elim-naive",), ("copy-prop", "ssa-color")])
+def test_a_phi_can_take_a_constant(passes):
+    text = "top: k = n\nL: i = phi(0, j)\ns = phi(-5, t)\nt = s + i\nj = i + 1\nif j < k goto L\nreturn t"
+    timeline = mirviz.load_text(text, passes=passes, registers=3)
+    assert (timeline[passes[-1]].run(4).result, timeline.ok) == (-5 + 0 + 1 + 2 + 3, True)
+
+
 def test_a_swap_exchanges_two_values():
     assert mirviz.load_text("f(a, b):\na, b = b, a\nc = a - b\nreturn c", registers=2)["last"].run(1, 8).result == 7
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Block, Function, Operand, Site, build
+from mirviz.mir import At, Block, Function, Operand, Site
 from mirviz.passes.edit import Edit, Outcome
-from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def, update_property
-from mirviz.passes.lowering.phi_elim import arms_by_predecessor, copy_point
+from mirviz.passes.lowering.emit import leave_ssa, spell_def, update_property
+from mirviz.passes.lowering.phi_elim import arms_by_predecessor, assignment_of_arm, copy_point
 from mirviz.passes.lowering.preconditions import require_plain_code
 from mirviz.passes.worksheets import with_worksheets
 from mirviz.timeline.decisions import Cell, DecisionKind, LineEdit
@@ -68,7 +68,7 @@ def _copies_by_source(function: Function, phis: dict[Block, list[Site]]) -> dict
     """Return the copies that each block gets, in the order in which they will run."""
     found = defaultdict(list)
     for block, sites in phis.items():
-        for source, incoming in arms_by_predecessor(flow(function), block, sites).items():
+        for source, incoming in arms_by_predecessor(function, block, sites).items():
             for phi, value in incoming:
                 at = copy_point(function, function.by_number[source], block, value)
                 found[source].append(_EdgeCopy(at, phi, value))
@@ -80,8 +80,8 @@ def _copies_by_source(function: Function, phis: dict[Block, list[Site]]) -> dict
 def _insert(edit: Edit, sheet: Worksheet, row: int, this: _EdgeCopy, later: list[_EdgeCopy]) -> None:
     (at, phi, value), result = this, this.result
     source, spelled = edit.function.by_number[at.block], spell_def(edit, result)
-    line = copy(spelled, value) if value.reads else build([spelled], "IMPLICIT_DEF")
-    what = value.value if value.reads else "undefined"
+    line, what = assignment_of_arm(spelled, value)
+    what = what or "undefined"
     text = f"{result} gets {what} at the end of {source.name}, for its PHI in bb.{phi.at.block}"
     kind, reader = _reader_of_old_value(edit.function, this, later)
     if reader:

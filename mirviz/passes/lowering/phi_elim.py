@@ -16,7 +16,7 @@ from collections import defaultdict
 
 from mirviz.analysis.flow import Flow, flow
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Block, Function, Operand, Site, build
+from mirviz.mir import At, Block, Function, Instruction, Operand, OperandKind, Site, build
 from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import copy, leave_ssa, spell_def, update_property
 from mirviz.passes.lowering.preconditions import first_terminator, require_plain_code
@@ -56,7 +56,7 @@ def repeat_asm_output_copies(edit: Edit) -> None:
 def lower_phis(edit: Edit, block: Block, phis: list[Site]) -> None:
     """Replace all the PHIs of a block."""
     function, shape = edit.function, flow(edit.function)
-    arms = arms_by_predecessor(shape, block, phis)
+    arms = arms_by_predecessor(function, block, phis)
     needed_elsewhere = {source: _live_on_other_edges(function, source, block) for source in arms}
     read_by_phis = {value.name for phi in phis for value, _ in phi.instruction.arms if value.name != _result(phi)}
     still_needed = set().union(*needed_elsewhere.values())
@@ -84,25 +84,37 @@ def lower_phis(edit: Edit, block: Block, phis: list[Site]) -> None:
         for phi, value in incoming:
             at = At(edge.number, 0) if edge else copy_point(function, function.by_number[source], block, value)
             temporary = spell_def(edit, temporaries[phi.id])
-            line = copy(temporary, value) if value.reads else build([temporary], "IMPLICIT_DEF")
-            what = value.value if value.reads else "no particular value"
+            line, what = assignment_of_arm(temporary, value)
+            what = what or "no particular value"
             edit.insert(at, line, f"{_result(phi)} gets {what} on the way from bb.{source}", related=[phi])
         if edge:
             end_edge_block(edit, edge, function.by_number[source], block)
+
+
+def assignment_of_arm(result: str, value: Operand) -> tuple[Instruction, str]:
+    """Return the instruction that gives a PHI's incoming value to `result`, and that value's name if it has one."""
+    if is_constant_arm(value):
+        return build([result], "CONST", [value.text]), value.text
+    return (copy(result, value), value.value) if value.reads else (build([result], "IMPLICIT_DEF"), "")
+
+
+def is_constant_arm(value: Operand) -> bool:
+    """Return whether a PHI's incoming value is a number, which only an exercise may write there."""
+    return value.kind is OperandKind.IMMEDIATE
 
 
 def _result(phi: Site) -> str:
     return phi.instruction.operands[0].name
 
 
-def arms_by_predecessor(shape: Flow, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
+def arms_by_predecessor(function: Function, block: Block, phis: list[Site]) -> dict[int, list[tuple[Site, Operand]]]:
+    shape = flow(function)
     predecessors = set(shape.predecessors[block.number])
     found = defaultdict(list)
     for phi in phis:
         arms = {source: value for value, source in phi.instruction.arms}
-        if not phi.instruction.result_count or not all(
-            v.is_virtual for v in (phi.instruction.operands[0], *arms.values())
-        ):
+        values = [value for value in arms.values() if not (function.is_exercise and is_constant_arm(value))]
+        if not phi.instruction.result_count or not all(v.is_virtual for v in (phi.instruction.operands[0], *values)):
             raise Refusal("a PHI's result and values must be virtual registers", phi)
         if missing := (predecessors & shape.reachable) - arms.keys():
             raise Refusal(f"it has no value for the predecessor bb.{min(missing)}", phi)

@@ -50,7 +50,7 @@ def replace_phis(
     function, edges = attempt.function, _EdgeCopies(attempt, registers, record)
     for block in filter(phis_of, function.blocks):
         phis = phis_of(block)
-        for source, arms in arms_by_predecessor(flow(function), block, phis).items():
+        for source, arms in arms_by_predecessor(function, block, phis).items():
             moves = [_Move(phi, phi.instruction.operands[0].name, arm.value * arm.reads) for phi, arm in arms]
             edges.add(function.by_number[source], block, moves)
         for phi in phis:

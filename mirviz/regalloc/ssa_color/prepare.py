@@ -11,7 +11,7 @@ from mirviz.passes import Settings
 from mirviz.passes.compose_edits import compose_outcomes
 from mirviz.passes.edit import Edit, Outcome, Refusal
 from mirviz.passes.lowering.emit import drop_from_debug_lines
-from mirviz.passes.lowering.phi_elim import arms_by_predecessor, lower_phis, repeat_asm_output_copies
+from mirviz.passes.lowering.phi_elim import arms_by_predecessor, is_constant_arm, lower_phis, repeat_asm_output_copies
 from mirviz.passes.lowering.preconditions import first_terminator
 from mirviz.passes.lowering.returns_twice import save_for_second_return
 from mirviz.passes.lowering.split_edges import can_split
@@ -31,7 +31,7 @@ def first_round(function: Function, settings: Settings) -> AllocationRound:
     edits.append(lower_all_but_phis(edits[-1].function))
     while (outcome := _remove_dead_phis(edits[-1].function)).events:
         edits.append(outcome)
-    for prepare in (_lower_phis_of_unsplittable_edges, save_for_second_return):
+    for prepare in (_lower_phis_early, save_for_second_return):
         edits.append(prepare(edits[-1].function))
     return AllocationRound(function, allocatable, SpillState(folds_all_copies=True), tuple(edits))
 
@@ -50,7 +50,7 @@ def phis_of(block: Block) -> list[Site]:
 def _remove_dead_phis(function: Function) -> Outcome:
     edit = Edit(function)
     for block in filter(phis_of, function.blocks):
-        arms_by_predecessor(flow(function), block, phis_of(block))  # it refuses a PHI that is not well formed
+        arms_by_predecessor(function, block, phis_of(block))  # it refuses a PHI that is not well formed
         for site, live in liveness(function).backwards(block.number):
             if site.instruction.is_phi and (result := site.instruction.operands[0].name) not in live:
                 edit.remove(site, f"nothing reads {result}")
@@ -58,11 +58,13 @@ def _remove_dead_phis(function: Function) -> Outcome:
     return edit.finish()
 
 
-def _lower_phis_of_unsplittable_edges(function: Function) -> Outcome:
+def _lower_phis_early(function: Function) -> Outcome:
+    """Lower the PHIs that no parallel copy can stand for: an edge has no room for one, or an arm is a constant."""
     edit = Edit(function)
     for block in filter(phis_of, function.blocks):
         sources = map(function.by_number.__getitem__, flow(function).predecessors[block.number])
-        if not all(can_split(function, source, block) or _ends_plainly(function, source) for source in sources):
+        has_room = all(can_split(function, source, block) or _ends_plainly(function, source) for source in sources)
+        if not has_room or any(is_constant_arm(value) for phi in phis_of(block) for value, _ in phi.instruction.arms):
             lower_phis(edit, block, phis_of(block))
     return edit.finish()
 
