@@ -29,7 +29,7 @@ from mirviz.draw.shapes import (
     label,
     text_width,
 )
-from mirviz.layout import Rect
+from mirviz.layout import Rect, bounds
 from mirviz.view.markup import Annotation, Subject
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -162,20 +162,16 @@ def _curve(start: Rect, end: Rect, bow: float) -> list[Point]:
     control = (one + other) / 2 + (other - one) / length * 1j * math.copysign(max(abs(bow) * length, 40), bow)
     count = min(max(int(length / 3), 40), 200)
     points = ((1 - t) ** 2 * one + 2 * t * (1 - t) * control + t**2 * other for t in (n / count for n in range(count)))
-    ends = [_grown(start, _CLEAR), _grown(end, _CLEAR)]
+    ends = [bounds([start], _CLEAR), bounds([end], _CLEAR)]
     return [(z.real, z.imag) for z in points if not any(contains(each, z.real, z.imag) for each in ends)]
-
-
-def _grown(rect: Rect, by: float) -> Rect:
-    return Rect(rect.x - by, rect.y - by, rect.width + 2 * by, rect.height + 2 * by)
 
 
 def _highlight(place: Rect) -> Iterator[Shape]:
     if min(place.width, place.height) < _SMALL:
-        yield Box(*_grown(place, 2), None, "found", 2, 4)
+        yield Box(*bounds([place], 2), None, "found", 2, 4)
     else:
-        yield Box(*_grown(place, 3), None, "found/70", 3.5, 6)
-        yield Box(*_grown(place, 5), None, "note", 0.9, 8)
+        yield Box(*bounds([place], 3), None, "found/70", 3.5, 6)
+        yield Box(*bounds([place], 5), None, "note", 0.9, 8)
 
 
 def _number(number: int, x: float, y: float) -> Iterator[Shape]:

@@ -5,7 +5,7 @@ finds coordinates and orthogonal routes for the box sizes of one step, in millis
 everything to `dot`, and `neato_boxes` places an undirected graph.
 """
 
-from mirviz.layout.geometry import Layout, Rect, Route, Sizes
+from mirviz.layout.geometry import Layout, Rect, Route, Sizes, bounds
 from mirviz.layout.graph import Graph
 from mirviz.layout.ordering import Ordering, order
 from mirviz.layout.orthogonal import place
@@ -19,6 +19,7 @@ __all__ = [
     "Rect",
     "Route",
     "Sizes",
+    "bounds",
     "dot_layout",
     "fits_dot",
     "neato_boxes",

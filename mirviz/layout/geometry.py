@@ -19,6 +19,13 @@ class Rect(NamedTuple):
     height: float
 
 
+def bounds(rects: Sequence[Rect], margin: float = 0.0) -> Rect:
+    """Return the smallest rectangle that holds these, with a margin on each side."""
+    left, top = min(rect.x for rect in rects) - margin, min(rect.y for rect in rects) - margin
+    right, bottom = max(rect.x + rect.width for rect in rects), max(rect.y + rect.height for rect in rects)
+    return Rect(left, top, right + margin - left, bottom + margin - top)
+
+
 class Route(NamedTuple):
     #: An orthogonal polyline or, if `curved`, a start and then three points for each cubic Bézier curve.
     points: tuple[Point, ...]

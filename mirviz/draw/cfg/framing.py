@@ -1,11 +1,11 @@
 """Choose what part of the code to show, and how large, when the user goes to a line or block."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.shapes import CHAR
-from mirviz.layout import Rect
+from mirviz.layout import Rect, bounds
 from mirviz.timeline.step import EventKind
 from mirviz.view.focus import innermost_loop_blocks
 from mirviz.view.viewpoint import Selection
@@ -60,7 +60,7 @@ def frame_all(
     ]
     if not rects:
         return None
-    x, y, across, down = _bounds(rects, _EDGE)
+    x, y, across, down = bounds(rects, _EDGE)
     scale = min(most, width / across, height / down)
     return Framing(
         _within(x + across / 2, width / scale, picture.width),
@@ -82,13 +82,7 @@ def _keeping(middle: float, room: float, start: float, length: float) -> float:
 def _loop_bounds(picture: CodePicture, node: int) -> Rect | None:
     members = innermost_loop_blocks(picture.viewpoint.function, picture.cards[node].block)
     boxes = [picture.boxes[each] for each in members if each in picture.boxes]
-    return _bounds(boxes, _LOOP_MARGIN) if boxes else None
-
-
-def _bounds(boxes: Sequence[Rect], margin: float) -> Rect:
-    left, top = min(box.x for box in boxes) - margin, min(box.y for box in boxes) - margin
-    right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
-    return Rect(left, top, right + margin - left, bottom + margin - top)
+    return bounds(boxes, _LOOP_MARGIN) if boxes else None
 
 
 def first_change(picture: CodePicture) -> Selection | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mirviz.draw.picture import Drawing, Hit, LegendKey
 from mirviz.draw.shapes import LINE, Box, Span, Spans, Text, centred, label, text_width
 from mirviz.draw.syntax import instruction_spans, value_colour
-from mirviz.layout import Rect
+from mirviz.layout import Rect, bounds
 from mirviz.mir import Function
 from mirviz.mir.analyses import per_function
 from mirviz.mir.three_address.printer import as_written
@@ -190,10 +190,4 @@ class _TableDrawer:
         if len(cell.items) > _MOST_ITEMS:
             drawing.targets.append((rect, Hit(None, as_written(" ".join(cell.items), sheet.function))))
         if decision and decision.subjects and sheet is self._table.sheet and cell in decision.cells:
-            drawing.focus = _around(drawing.focus or rect, rect)
-
-
-def _around(one: Rect, other: Rect) -> Rect:
-    x, y = min(one.x, other.x), min(one.y, other.y)
-    right, bottom = max(one.x + one.width, other.x + other.width), max(one.y + one.height, other.y + other.height)
-    return Rect(x, y, right - x, bottom - y)
+            drawing.focus = bounds((drawing.focus or rect, rect))
