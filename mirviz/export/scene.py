@@ -188,7 +188,9 @@ def _scene(figure: Figure, viewpoint: Viewpoint, before: int, explanation: tuple
     else:
         panes = panes_around(figure, viewpoint, before, (step_title(viewpoint.steps, before), heading))
         subtitle = f"from {step_label(viewpoint.steps, before)} to {label}"
-        between = (text for each in viewpoint.steps[before + 1 : viewpoint.index] for text in _doubts(each))
+        between = (
+            text for each in viewpoint.steps[before + 1 : viewpoint.index] for text in _reliability_cautions(each)
+        )
         cautions = tuple(dict.fromkeys((*cautions, *between)))
     name = short_name(viewpoint.function.name)
     return Scene(panes, name, subtitle, cautions, (*figure.caption.splitlines(), *explanation))
@@ -208,10 +210,10 @@ def _about_run(viewpoint: Viewpoint) -> tuple[str, ...]:
 def _cautions(viewpoint: Viewpoint) -> tuple[str, ...]:
     step = viewpoint.step
     end = [f"The timeline ends here: {_brief(step.stopped)}"] if step.stopped else []
-    return (*end, *_doubts(step), *(_brief(note.text) for note in viewpoint.notes))
+    return (*end, *_reliability_cautions(step), *(_brief(note.text) for note in viewpoint.notes))
 
 
-def _doubts(step: Step) -> Iterator[str]:
+def _reliability_cautions(step: Step) -> Iterator[str]:
     if any(event.inferred for event in step.events):
         yield "Changes are inferred from LLVM's code before and after the pass."
     if step.origin and step.origin.replay:

@@ -75,13 +75,13 @@ def guess(opcodes: Collection[str], registers: Collection[str]) -> Target:
     """The target that explains most of these names, or the one named `unknown`.
 
     Several targets have `$r0`, `$sp` and `ADD`, and so do textbooks. So a target must know most of the registers
-    and at least half of the opcodes, and some name must be too odd to be made up. Among equals the hand-kept
+    and at least half of the opcodes, and some name must be unlike a textbook's. Among equals the hand-kept
     `guess_order` decides, and without that none is chosen.
     """
     unknown = load("unknown")
     own = [name for name in sorted(set(opcodes)) if not unknown.opcode(name).known]
     physical = {name for name in registers if name.startswith("$")} - {"$noreg"}
-    if not any(map(_is_odd, (*own, *physical))):
+    if not any(map(_is_distinctive, (*own, *physical))):
         return unknown
     own = own[:: len(own) // _SAMPLE + 1]
 
@@ -90,7 +90,7 @@ def guess(opcodes: Collection[str], registers: Collection[str]) -> Target:
         if 2 * len(known) < len(own):
             return 0
         known_registers = physical & target.registers.keys() if physical else set()
-        if 4 * len(known_registers) < 3 * len(physical) or not any(map(_is_odd, (*known, *known_registers))):
+        if 4 * len(known_registers) < 3 * len(physical) or not any(map(_is_distinctive, (*known, *known_registers))):
             return 0
         return 2 * len(known) + len(known_registers)
 
@@ -108,6 +108,6 @@ def narrowed(target: Target, registers: Collection[str]) -> Target:
     return narrow if (narrow := load(code.narrower_target)).stack_pointer in registers else target
 
 
-def _is_odd(name: str) -> bool:
+def _is_distinctive(name: str) -> bool:
     """Whether a textbook would hardly name a register or an opcode so."""
     return not _TEXTBOOK_REGISTER.fullmatch(name) if name.startswith("$") else not (name.isalpha() and name.isupper())
