@@ -1,4 +1,4 @@
-"""Replace each PHI with copies straight into its result, one after another. This is wrong, and is here to be seen.
+"""Replace each PHI with copies straight into its result, one after another. This is wrong, and shows students why.
 
     bb.1:  %x = PHI %a, %bb.0, %y, %bb.1        bb.1:  %x = COPY %y
            %y = PHI %b, %bb.0, %x, %bb.1   =>          %y = COPY %x       the old %x is gone
@@ -44,7 +44,7 @@ def eliminate_phis_naively(function: Function) -> Outcome:
     if not function.has_phis:
         return edit.finish()
     require_plain_code(function)
-    phis = {block: found for block in function.blocks if (found := [s for s in block.sites() if s.instruction.is_phi])}
+    phis = {block: found for block in function.blocks if (found := block.phis())}
     by_source = _copies_by_source(function, phis)
     copies = [each for block in function.blocks for each in by_source[block.number]]
     rows = tuple(WorksheetRow(f"bb.{each.at.block} → bb.{each.phi.at.block}") for each in copies)

@@ -33,7 +33,7 @@ def eliminate_phis(function: Function) -> Outcome:
         require_plain_code(function)
     repeat_asm_output_copies(edit)
     for block in function.blocks:
-        if phis := [site for site in block.sites() if site.instruction.is_phi]:
+        if phis := block.phis():
             lower_phis(edit, block, phis)
     leave_ssa(edit)
     update_property(edit, "noPhis", True)

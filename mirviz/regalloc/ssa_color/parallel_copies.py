@@ -28,7 +28,6 @@ from mirviz.regalloc.common.allocatable import colours_in
 from mirviz.regalloc.common.frame import Frame
 from mirviz.regalloc.common.rounds import AllocationRound
 from mirviz.regalloc.common.spill import require_spill_code, spill_instruction
-from mirviz.regalloc.ssa_color.prepare import phis_of
 from mirviz.semantics.copies import SWAP
 from mirviz.semantics.effects import effects
 from mirviz.timeline.decisions import DecisionKind, Round
@@ -48,8 +47,8 @@ def replace_phis(
 ) -> tuple[AllocationRound, dict[str, str]]:
     """Return the round without PHIs, and the registers with those of the values that this adds."""
     function, edges = attempt.function, _EdgeCopies(attempt, registers, record)
-    for block in filter(phis_of, function.blocks):
-        phis = phis_of(block)
+    for block in filter(Block.phis, function.blocks):
+        phis = block.phis()
         for source, arms in arms_by_predecessor(function, block, phis).items():
             moves = [_Move(phi, phi.instruction.operands[0].name, arm.value * arm.reads) for phi, arm in arms]
             edges.add(function.by_number[source], block, moves)
@@ -104,8 +103,8 @@ class _EdgeCopies:
         for other in others:
             live = self._live.live_in(other.number)
             needed += live.values
-            needed += (arm.name for phi in phis_of(other) for arm, at in phi.instruction.arms if at == source.number)
-            needed += (phi.instruction.operands[0].name for phi in phis_of(other))
+            needed += (arm.name for phi in other.phis() for arm, at in phi.instruction.arms if at == source.number)
+            needed += (phi.instruction.operands[0].name for phi in other.phis())
             units |= live.units | target.units_of(other.live_in_registers)
         rows, results = self._rows_of(needed), [move.result for move in waiting]
         is_harmless = not (

@@ -1,4 +1,4 @@
-"""Ready a function for colouring in SSA form.
+"""Prepare a function for colouring in SSA form.
 
 A tied result becomes a copy and a second def, which the first dominates, so its live range keeps its shape. The PHIs
 stay, but for those that nothing reads and those with an edge on which no copy could stand.
@@ -6,7 +6,7 @@ stay, but for those that nothing reads and those with an edge on which no copy c
 
 from mirviz.analysis.flow import flow
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import Block, Function, Site
+from mirviz.mir import Block, Function
 from mirviz.passes import Settings
 from mirviz.passes.compose_edits import compose_outcomes
 from mirviz.passes.edit import Edit, Outcome, Refusal
@@ -43,14 +43,10 @@ def lower_all_but_phis(function: Function) -> Outcome:
     return compose_outcomes(function, [tied, edit.finish()])
 
 
-def phis_of(block: Block) -> list[Site]:
-    return [site for site in block.sites() if site.instruction.is_phi]
-
-
 def _remove_dead_phis(function: Function) -> Outcome:
     edit = Edit(function)
-    for block in filter(phis_of, function.blocks):
-        arms_by_predecessor(function, block, phis_of(block))  # it refuses a PHI that is not well formed
+    for block in filter(Block.phis, function.blocks):
+        arms_by_predecessor(function, block, block.phis())  # it refuses a PHI that is not well formed
         for site, live in liveness(function).backwards(block.number):
             if site.instruction.is_phi and (result := site.instruction.operands[0].name) not in live:
                 edit.remove(site, f"nothing reads {result}")
@@ -61,11 +57,11 @@ def _remove_dead_phis(function: Function) -> Outcome:
 def _lower_phis_early(function: Function) -> Outcome:
     """Lower the PHIs that no parallel copy can stand for: an edge has no room for one, or an arm is a constant."""
     edit = Edit(function)
-    for block in filter(phis_of, function.blocks):
+    for block in filter(Block.phis, function.blocks):
         sources = map(function.by_number.__getitem__, flow(function).predecessors[block.number])
         has_room = all(can_split(function, source, block) or _ends_plainly(function, source) for source in sources)
-        if not has_room or any(is_constant_arm(value) for phi in phis_of(block) for value, _ in phi.instruction.arms):
-            lower_phis(edit, block, phis_of(block))
+        if not has_room or any(is_constant_arm(value) for phi in block.phis() for value, _ in phi.instruction.arms):
+            lower_phis(edit, block, block.phis())
     return edit.finish()
 
 

@@ -13,12 +13,11 @@ from dataclasses import replace
 
 from mirviz.analysis.defs_uses import values
 from mirviz.analysis.liveness import liveness
-from mirviz.mir import At, Function, Operand, Site, build
+from mirviz.mir import At, Function, Operand, Site
 from mirviz.passes.edit import Edit
 from mirviz.passes.lowering.emit import copy, spell_def
-from mirviz.passes.lowering.phi_elim import copy_point
+from mirviz.passes.lowering.phi_elim import assignment_of_arm, copy_point
 from mirviz.regalloc.common.rounds import AllocationRound
-from mirviz.regalloc.ssa_color.prepare import phis_of
 from mirviz.semantics.conventions import calls_returning_twice
 from mirviz.timeline.step import EventKind
 
@@ -37,7 +36,7 @@ def move_out_of_phis(attempt: AllocationRound, spilled: Collection[str]) -> tupl
     edit, wanted = Edit(attempt.function), dict.fromkeys(spilled)
     reloaded: list[str] = []
     for block in attempt.function.blocks:
-        phis = phis_of(block)
+        phis = block.phis()
         for phi in phis:
             if phi.instruction.operands[0].name in wanted:
                 _to_memory(edit, phi, At(block.number, phis[-1].at.position + 1), wanted)
@@ -87,7 +86,7 @@ def _to_memory(edit: Edit, phi: Site, after_phis: At, wanted: dict[str, None]) -
             at = At(at.block, max(made, old))
             if made >= old and named.uses[arm.name] == [phi] and [a.name for _, a in ends].count(arm.name) == 1:
                 wanted.pop(arm.name, None)  # this store is all the spill code that it needs
-        line = copy(spell_def(edit, carrier), arm) if arm.reads else build([spell_def(edit, carrier)], "IMPLICIT_DEF")
+        line, _ = assignment_of_arm(spell_def(edit, carrier), arm)
         edit.insert(at, line, f"{result} gets {arm.value} on the way from bb.{at.block}", related=[phi])
 
 
