@@ -13,7 +13,7 @@ from mirviz.cli.options import (
     ir_option,
     output_named,
     pipeline_options,
-    say_unused,
+    print_unused,
     write_output,
 )
 from mirviz.draw.theme import THEMES
@@ -143,7 +143,7 @@ def _starting_point(project: Project, function: str | None, options: Options, fi
     opened, viewpoint = timeline.opened, timeline.viewpoint
     for error in opened.errors:
         click.echo(error.report, err=True)
-    say_unused(opened.unused)
+    print_unused(opened.unused)
     if function is None and len(opened.entries) > 1 and not opened.saved:
         others = f"{project.input.name} has {len(opened.entries):,} functions"
         click.echo(printable(f"note: {others}; this is {opened.function}, and --function chooses another"), err=True)

@@ -2,7 +2,7 @@
 
 import click
 
-from mirviz.cli.options import function_option, input_named, ir_option, pipeline_options, say_unused, step_option
+from mirviz.cli.options import function_option, input_named, ir_option, pipeline_options, print_unused, step_option
 from mirviz.project.opening import Request
 from mirviz.sources import Options, Unused
 
@@ -18,6 +18,6 @@ def command(file: str | None, function: str | None, step: str | None, options: O
     from mirviz.app.launch import launch  # no other command needs the window
 
     if not file and (function or step or options != Options()):
-        say_unused([Unused(("the options",), "they are for FILE, and none is given; Ctrl+, sets llc and clang")])
+        print_unused([Unused(("the options",), "they are for FILE, and none is given; Ctrl+, sets llc and clang")])
     request = Request(input_named(file), options, function, step) if file else None
     click.get_current_context().exit(launch(request))

@@ -96,7 +96,7 @@ def _run_number(value: str | None) -> int | None:
     return int(value)
 
 
-def say_unused(unused: Iterable[Unused]) -> None:
+def print_unused(unused: Iterable[Unused]) -> None:
     """Print the notes on unused options to standard error, for a command whose result is a file."""
     for each in unused:
         click.echo(printable(f"note: {each}"), err=True)

@@ -15,7 +15,7 @@ from mirviz.cli.options import (
     input_named,
     output_named,
     pipeline_options,
-    say_unused,
+    print_unused,
     test_option,
     write_output,
 )
@@ -46,7 +46,7 @@ def command(file: str, output: str, function: str | None, test_command: str | No
     source = open_run(origin, options)
     destination = output_named(output, chain(named_files(test_command), input_files(source)))
     # The test's RUN: lines are tried in turn, and the result's own says which flags it needs.
-    say_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)
+    print_unused(each for each in source.unused(function, verifying=True) if not each.from_run_line)
     test, state, status = "", "", 0
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

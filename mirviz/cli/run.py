@@ -9,7 +9,7 @@ from mirviz.cli.options import (
     input_named,
     output_named,
     pipeline_options,
-    say_unused,
+    print_unused,
     step_option,
     write_output,
 )
@@ -37,9 +37,9 @@ def command(file: str, output: str, function: str | None, step: str | None, opti
     original = origin.read()
     source = open_run(origin, options)
     names = source.names(function)
-    say_unused(unused_at(source, function, step or LAST))
+    print_unused(unused_at(source, function, step or LAST))
     if function and len(source.entries) > 1 and isinstance(source, DumpSource):
-        say_unused([Unused(("--function",), "llc cannot stop one function alone, so all are at this step")])
+        print_unused([Unused(("--function",), "llc cannot stop one function alone, so all are at this step")])
     if output != "-" and is_own_mir_file(source, Path(output)):
         replace_own_mir_file(source, Path(output), original, source.to_mir(names, step or LAST), names)
     else:
