@@ -65,7 +65,7 @@ class Project:
 
     def stream(self, options: Options, function: str | None) -> Iterator[Opened | Step | Investigation]:
         """Yield `Opened`, and then each later step as it is made. A workspace yields all that it holds, at once."""
-        run = self._current_run(options)
+        run = self._run_to_open(options)
         if isinstance(run.source, SavedWork):
             yield run.source.investigation(run.source.timeline(function))
             return
@@ -83,7 +83,7 @@ class Project:
 
         `first_only` leaves out every step but the first.
         """
-        run = self._current_run(options)
+        run = self._run_to_open(options)
         if isinstance(run.source, SavedWork):
             return run.source.timeline(function)
         run.source.expect_one_function(INPUT if first_only else LAST)
@@ -125,6 +125,12 @@ class Project:
 
     def _is_spare(self, timeline: FunctionTimeline) -> bool:
         return not timeline.has_markup and timeline.name not in self.saved_functions
+
+    def _run_to_open(self, options: Options) -> _Run:
+        """Return the current run, after a look at the headers, which is too slow for every job."""
+        if self._run and self._run.options == options and self._run.source.has_changed:
+            self._run = None
+        return self._current_run(options)
 
     def _current_run(self, options: Options) -> _Run:
         if not (self._run and self._run.options == options and are_current(self._run.stamps)):

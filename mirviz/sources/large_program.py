@@ -39,6 +39,10 @@ class LargeProgram(Source):
             self._alone = {name: self._file(self.pipeline.mir_of(name, SELECTED))}
         return self._alone[name]
 
+    @property
+    def has_changed(self) -> bool:
+        return self.pipeline.has_changed
+
     def expect_one_function(self, wanted: str = LAST) -> None:
         self.pipeline.expect_one_function(INPUT)
 

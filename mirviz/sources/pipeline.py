@@ -110,7 +110,7 @@ class Pipeline(ProgramModule):
         if name in self._prepared or not self._may_leave_others:
             return None
         is_most = not self.compiler.is_clang and 2 * self._sizes.get(name, 0) > sum(self._sizes.values())
-        if not self.whole.is_started and (is_most or not self._wants_assembly):
+        if not self._unverified.is_started and (is_most or not self._wants_assembly):
             return None
         if not self._lone_part or self._lone_part.name != name:
             self._lone_part = _LonePart(self, name)
@@ -118,7 +118,9 @@ class Pipeline(ProgramModule):
 
     @cached_property
     def _may_leave_others(self) -> bool:
-        is_large = self._is_given and (len(self.text) >= cache.LARGE_BYTES or self.whole.is_cached)
+        # Clang's IR may be reused only while it is known that no header has changed.
+        is_large = len(self.text) >= cache.LARGE_BYTES
+        is_large = self._unverified.is_large if self.compiler.is_clang else is_large and self._is_given
         return is_large and self.may_be_cut and cache.has_plain_flags(self.compiler)
 
     def _alone(self, name: str) -> "Pipeline | None":
@@ -209,7 +211,7 @@ class Pipeline(ProgramModule):
                 seen = True
                 yield self._with_notes(snapshot)
         if printing == self._printing(LAST) and not (self._prepared or self._wants_assembly) and self._may_leave_others:
-            self.whole.start()  # for the next function that is asked for
+            self._unverified.start()  # for the next function that is asked for
         if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure
             if failure and failure.function not in (None, name):
@@ -300,11 +302,11 @@ class _LonePart(Pipeline):
     """One function without the others. Its steps have the command, warnings and assembly of the whole module."""
 
     def __init__(self, module: Pipeline, name: str) -> None:
-        module.whole.start()
+        module._unverified.start()
         compiler = module.compiler.with_ir(module.parts.alone(name))
         super().__init__(module.input, module.options, compiler, compiler.data or b"", is_given=False)
-        self.name, self.lone = name, LoneFunction(module.whole, compiler, name)
-        self._command, self._module = module.command(name), module.whole
+        self.name, self.lone = name, LoneFunction(module._unverified, compiler, name)
+        self._command, self._module = module.command(name), module._unverified
 
     def command(self, name: str) -> tuple[str, ...]:
         return self._command

@@ -47,6 +47,19 @@ class ProgramModule(DumpSource):
     def whole(self) -> WholeModule:
         return WholeModule(self.compiler, self.limit, uses_cache=self._is_given)
 
+    @cached_property
+    def _unverified(self) -> WholeModule:
+        """The module without LLVM's verifier, which changes no code. So a check shares the other commands' cache."""
+        own = self.compiler.flags
+        added = ("-mllvm",) * self.compiler.is_clang + (flags.VERIFY,)
+        if own[-len(added) :] != added:
+            return self.whole
+        return WholeModule(replace(self.compiler, flags=own[: -len(added)]), self.limit, uses_cache=self._is_given)
+
+    @property
+    def has_changed(self) -> bool:
+        return self.compiler.is_clang and self._unverified.has_changed
+
     def expect_one_function(self, wanted: str = LAST) -> None:
         # llc reaches a function's first step long before the module's end. Clang has to optimise all of it first.
         self._wants_assembly |= self.compiler.is_clang or wanted != INPUT
@@ -62,7 +75,7 @@ class ProgramModule(DumpSource):
 
     @cached_property
     def _emitted(self) -> str:
-        return self.whole.ir(self._wants_assembly)
+        return self._unverified.ir(self._wants_assembly)
 
     @property
     def ir(self) -> str:

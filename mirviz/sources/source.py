@@ -101,6 +101,11 @@ class Source(ABC):
         """Return a source that can run a compiler on a function. Only a workspace gives another than itself."""
         return self
 
+    @property
+    def has_changed(self) -> bool:
+        """Whether the source keeps compiled code that is out of date, as after a header was edited."""
+        return False
+
     def expect_one_function(self, wanted: str = LAST) -> None:  # noqa: B027
         """Say, before the functions are listed, that one of them will be waited for as far as the step `wanted`."""
 

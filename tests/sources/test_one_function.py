@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from mirviz.llvm.run import cache
+from mirviz.llvm.run.flags import VERIFY
 from mirviz.llvm.run.process import CompilerRun
+from mirviz.project.failures.checking import verified
 from mirviz.project.project import Project
 from mirviz.sources import Input, Options, open_source
 from tests.sources.test_many_functions import INLINE, LINKED, REPEATED
@@ -113,11 +115,39 @@ def test_no_change_to_what_is_read_leaves_the_cache_stale(commands, monkeypatch)
     assert factor() == "$1005,"
 
 
+def test_an_open_project_sees_an_edited_header(commands):
+    Path("x.c").write_text(PROGRAM)
+    Path("factor.h").write_text("#define FACTOR 1001\n")
+    project = Project(Input("x.c"))
+    project.timeline(Options(), "g")
+    Path("factor.h").write_text("#define FACTOR 1002\n")
+    assert "1002" in list(project.stream(Options(), "f"))[-1].assembly
+
+
+def test_a_check_shares_the_cache_and_still_runs_the_verifier(commands):
+    Path("x.c").write_text(LINKED)
+    opened("x.c", "first")
+    commands.clear()
+    source = verified(open_source(Input("x.c")))
+    assert list(source.steps("pick"))[-1].assembly
+    assert compiles_of("x.c", commands) == []
+    assert all(VERIFY in words for words in commands if "-print-changed" in words)
+
+
+def test_the_input_is_drawn_without_the_later_steps(commands, mirviz, monkeypatch):
+    Path("x.c").write_text(LINKED)
+    expected = mirviz("export", "x.c", "--function=pick", "-o", "-").stdout
+    followed = []
+    monkeypatch.setattr("mirviz.timeline.infer.next_step.match_functions", lambda *given, **_: followed.append(given))
+    assert mirviz("export", "x.c", "--function=pick", "--step=input", "-o", "-").stdout == expected
+    assert not followed
+
+
 def test_a_file_that_changes_during_the_compile_is_not_cached(commands):
     Path("x.c").write_text(PROGRAM)
     Path("factor.h").write_text("#define FACTOR 1001\n")
     source = open_source(Input("x.c"))
-    assert source.whole.is_cached
+    assert source.whole.is_large
     Path("factor.h").write_text("#define FACTOR 1002\n")
     assert source.names() == ["f", "g"]
     assert not cache.cache_folder().exists()

@@ -153,7 +153,7 @@ def test_the_command_offered_for_rust_makes_ir_that_opens(project, mirviz):
     ("name", "text"),
     [
         ("a.go", "func main() {\n}\n"),
-        ("a.py", "print(1)\n"),
+        ("a.py", "import sys\n"),
         ("a.cu", "#include <a.h>\nvoid f() {}\n"),
         ("a.js", "f() {}"),
     ],

@@ -50,24 +50,32 @@ class CompileCache:
 
     def __init__(self, compiler: Compiler) -> None:
         self._compiler = compiler
+        self._longest_output = 0
 
     @property
-    def is_used(self) -> bool:
-        """Whether the input is large, and all that its output depends on is known."""
-        return self._fingerprint is not None and self._fingerprint.size >= LARGE_BYTES
+    def is_large(self) -> bool:
+        """Whether the input or an output is large, and all that they depend on is known."""
+        return self._fingerprint is not None and max(self._fingerprint.size, self._longest_output) >= LARGE_BYTES
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether a large compile would now read something else than at the first `get`."""
+        return self._longest_output > 0 and self.is_large and fingerprint(self._compiler) != self._fingerprint
 
     def get(self, flags: Sequence[str]) -> Printed | None:
         """Return what was kept for these added flags, if anything was."""
         with suppress(OSError, zlib.error):
-            if self.is_used and _is_private(cache_folder()):
+            if self._fingerprint and _most_bytes() and _is_private(cache_folder()):
                 warnings, _, output = zlib.decompress(self._path(flags).read_bytes()).decode().partition("\0")
                 os.utime(self._path(flags))
+                self._longest_output = max(self._longest_output, len(output))
                 return Printed(output, warnings)
         return None
 
     def put(self, flags: Sequence[str], printed: Printed) -> None:
-        """Keep a result, unless something has changed since the first `get`."""
-        if not self.is_used or "\0" in printed.warnings or fingerprint(self._compiler) != self._fingerprint:
+        """Keep a large compile's result, unless something has changed meanwhile."""
+        self._longest_output = max(self._longest_output, len(printed.output))
+        if not (self.is_large and _most_bytes()) or "\0" in printed.warnings or self.has_changed:
             return
         with suppress(OSError, UnicodeError):
             (folder := cache_folder()).mkdir(0o700, parents=True, exist_ok=True)
@@ -82,7 +90,7 @@ class CompileCache:
     @cached_property
     def _fingerprint(self) -> Fingerprint | None:
         compiler = self._compiler
-        if compiler.tool.is_embedded or not _most_bytes() or not has_plain_flags(compiler) or _is_short(compiler):
+        if compiler.tool.is_embedded or not has_plain_flags(compiler) or _is_short(compiler):
             return None
         return fingerprint(compiler)
 

@@ -27,13 +27,17 @@ class WholeModule:
         self._result: Printed | None = None
 
     @property
-    def is_cached(self) -> bool:
-        """Whether the input is large enough for its outputs to be kept."""
-        return self._cache is not None and self._cache.is_used
+    def is_large(self) -> bool:
+        return self._cache is not None and self._cache.is_large
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the outputs that were made are out of date."""
+        return self._cache is not None and self._cache.has_changed
 
     def ir(self, with_assembly: bool) -> str:
         """Return clang's optimised IR. For a large input, `with_assembly` starts the other compile beside it."""
-        if with_assembly and self.is_cached:
+        if with_assembly and self.is_large:
             self.start()
         if not (printed := self._cache and self._cache.get(_EMIT_IR)):
             with self.compiler.with_flags(*_EMIT_IR).run() as run:
