@@ -119,16 +119,16 @@ def report(
 def _in_workers(
     source: Source, names: Sequence[str], wanted: str, describe: Callable[[Source, str], Record]
 ) -> Callable[[str], Record]:
-    """Return `describe` for a source. The functions of a large module are described on all cores."""
+    """Return `describe` for a source. The functions of a large module are described on several cores."""
     blocks = sum(each.size or 0 for each in source.entries) if 1 < len(names) == len(source.entries) else -1
     if blocks < _LEAST_BLOCKS_FOR_WORKERS * (1 if wanted == LAST else _MORE_FOR_ONE_STEP):
         return partial(describe, source)
     # These imports would slow the start for a small input.
-    from mirviz.project.parallel import ParallelWork
+    from mirviz.project.parallel import ParallelWork, core_count
     from mirviz.sources.dump_source import DumpSource
     from mirviz.sources.recorded_function import RecordedFunction
 
-    if not isinstance(source, DumpSource):
+    if not isinstance(source, DumpSource) or core_count() <= 2:  # the compiler keeps a second core busy
         return partial(describe, source)
     work = ParallelWork(
         names, lambda name: RecordedFunction(source, name, wanted), partial(_of_only_function, describe), True

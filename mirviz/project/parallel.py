@@ -78,8 +78,8 @@ class ParallelWork(Generic[_Dumps, _Result]):
         return first.dumps, result
 
     def _hand_out(self) -> None:
-        if not self._workers and self._characters >= LEAST_CHARACTERS and len(self._waiting) > 1 and _cores() > 1:
-            self._workers += (Worker(__name__, niceness=0) for _ in range(min(_cores(), _MOST_WORKERS)))
+        if not self._workers and self._characters >= LEAST_CHARACTERS and len(self._waiting) > 1 and core_count() > 1:
+            self._workers += (Worker(__name__, niceness=0) for _ in range(min(core_count(), _MOST_WORKERS)))
             for worker in self._workers:
                 worker.start()
         loads = [0] * len(self._workers)
@@ -102,7 +102,7 @@ class ParallelWork(Generic[_Dumps, _Result]):
         return _Pending(name, dumps, dumps.size, result, worker)
 
 
-def _cores() -> int:
+def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

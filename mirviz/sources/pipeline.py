@@ -23,10 +23,10 @@ from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot
 from mirviz.llvm.logs.steps import BEFORE_ALLOCATION
 from mirviz.llvm.run import cache, flags
 from mirviz.llvm.run.capture import SharedRun
-from mirviz.llvm.run.compiler import Compiler, print_filter_flags, stream_snapshots
+from mirviz.llvm.run.compiler import LINKS_PARTS, Compiler, print_filter_flags, stream_snapshots
 from mirviz.llvm.run.tools import Tool
 from mirviz.llvm.split.capture import SplitCapture
-from mirviz.llvm.split.parts import dump_cost
+from mirviz.llvm.split.parts import SYMBOL, dump_cost
 from mirviz.llvm.split.whole import LoneFunction
 from mirviz.sources import step_as_mir
 from mirviz.sources.inputs import Input, Options
@@ -118,9 +118,10 @@ class Pipeline(ProgramModule):
 
     @cached_property
     def _may_leave_others(self) -> bool:
-        # Clang's IR may be reused only while it is known that no header has changed.
-        is_large = len(self.text) >= cache.LARGE_BYTES
-        is_large = self._unverified.is_large if self.compiler.is_clang else is_large and self._is_given
+        if self.compiler.is_clang:  # its IR may be reused only while it is known that no header has changed
+            is_large = LINKS_PARTS and self._unverified.is_large
+        else:
+            is_large = self._is_given and len(self.text) >= cache.LARGE_BYTES
         return is_large and self.may_be_cut and cache.has_plain_flags(self.compiler)
 
     def _alone(self, name: str) -> "Pipeline | None":
@@ -303,8 +304,9 @@ class _LonePart(Pipeline):
 
     def __init__(self, module: Pipeline, name: str) -> None:
         module._unverified.start()
-        compiler = module.compiler.with_ir(module.parts.alone(name))
-        super().__init__(module.input, module.options, compiler, compiler.data or b"", is_given=False)
+        compiler = module.compiler.with_part(ir := module.parts.alone(name))
+        super().__init__(module.input, module.options, compiler, b"", is_given=False)
+        self.text = ir
         self.name, self.lone = name, LoneFunction(module._unverified, compiler, name)
         self._command, self._module = module.command(name), module._unverified
 
@@ -316,6 +318,8 @@ class _LonePart(Pipeline):
             read_messages(text, name, True) for text in _COUNT_OF_WARNINGS.split(self._module.early_warnings)
         )
         for snapshot in super().snapshots(name, wanted):
+            if SYMBOL in snapshot.text:
+                snapshot = replace(snapshot, text=self.lone.renumbered(snapshot.text))
             if snapshot.assembly:
                 assembly = self._module.assembly_of(name)
                 snapshot = replace(snapshot, assembly=assembly, messages=(*snapshot.messages, *chain(*late)))

@@ -20,7 +20,7 @@ from tests.support.modules import MANY
 @pytest.fixture(autouse=True)
 def workers_at_once(monkeypatch):
     monkeypatch.setattr(parallel, "LEAST_CHARACTERS", 0)
-    monkeypatch.setattr(parallel, "_cores", lambda: 2)
+    monkeypatch.setattr(parallel, "core_count", lambda: 2)
 
 
 def log():
@@ -76,6 +76,7 @@ def test_a_killed_worker_loses_no_function_and_all_end():
 @pytest.mark.parametrize("command", [("steps", "--ir"), ("stats", "--registers=5"), ("steps", "--step=no-such-pass")])
 def test_steps_and_stats_print_what_one_process_does(mirviz, monkeypatch, command):
     alone, started = mirviz(*command, "-", "--json", stdin=MANY), []
+    monkeypatch.setattr(parallel, "core_count", lambda: 3)
     monkeypatch.setattr("mirviz.cli.report._LEAST_BLOCKS_FOR_WORKERS", 0)
     monkeypatch.setattr(Worker, "submit", lambda *given, submit=Worker.submit: started.append(submit(*given)))
     together = mirviz(*command, "-", "--json", stdin=MANY)

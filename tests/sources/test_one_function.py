@@ -1,6 +1,7 @@
 """One function of a large module is compiled without the others, and slow compiles are cached. Neither may show."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -16,7 +17,14 @@ from tests.sources.test_many_functions import INLINE, LINKED, REPEATED
 from tests.support.pipelines import outline
 from tests.support.tools import c_to_ir, posix_only, tool
 
+pytestmark = posix_only
+
 WARNED = "int unsure(int x) { x == 2; return x; }\n"
+# The back end makes up names for this one's new blocks and values.
+LOOP = """
+static long walk(long *p, int n) { long s = 0; for (int i = 0; i < n; i++) if (p[i + 3]) s += first(p[i]); return s; }
+long twice(long *p, int n) { return walk(p, n) + walk(p + 1, n + 1); }
+"""
 PROGRAM = '#include "factor.h"\nint f(int x) { return x * FACTOR; }\nint g(int x) { return x + 1; }\n'
 
 
@@ -36,6 +44,12 @@ def told(steps):
     return [(step.name, outline(step.function), step.events, step.assembly, step.messages) for step in steps]
 
 
+def spelled(steps):
+    """All the text of the steps, but for the numbers of metadata and attributes, which count through the module."""
+    blocks = [[(each.label, each.attributes, each.instructions) for each in step.function.blocks] for step in steps]
+    return re.sub(r"[!#]\d+", "", str((told(steps), blocks)))
+
+
 def opened(file, name, **options):
     return Project(Input(file)).timeline(Options(**options), name).steps
 
@@ -53,7 +67,7 @@ def compiles_of(file, commands):
 @pytest.mark.parametrize(
     ("file", "text", "names", "options"),
     [
-        ("x.c", LINKED + WARNED, ("jump", "unsure"), {"target": "aarch64", "flags": ("-fno-inline", "-Wall")}),
+        ("x.c", LINKED + WARNED + LOOP, ("unsure", "walk"), {"target": "aarch64", "flags": ("-fno-inline", "-Wall")}),
         ("x.cpp", INLINE, ("_Z4safeP5Shape", "_ZN5Shape4areaEi"), {"flags": ("-g",), "ir": True}),
         ("x.ll", LINKED, ("first", "pick"), {}),
     ],
@@ -68,11 +82,7 @@ def test_a_second_function_does_not_compile_the_file_again(commands, file, text,
     for name, steps in zip(names, (first, second), strict=True):
         expected = in_whole_module(file, name, **options)
         assert steps[-1].origin == expected[-1].origin
-        assert (
-            told(each for each in steps if not each.function.is_ir)[1:]
-            == told(each for each in expected if not each.function.is_ir)[1:]
-        )
-        assert [(each.name, each.messages) for each in steps] == [(each.name, each.messages) for each in expected]
+        assert spelled(steps) == spelled(expected)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +98,15 @@ def test_the_whole_module_is_used_where_the_function_alone_would_differ(commands
     expected = told(in_whole_module("x.c", "f0", target="aarch64", flags=flags))
     assert sign in str(expected)
     assert told(opened("x.c", "f0", target="aarch64", flags=flags)) == expected
+
+
+def test_a_function_alone_compares_as_equal_to_it_in_the_whole_module(commands, mirviz):
+    late = "long late(Shape *s) { try { return s->area(2); } catch (...) { return 0; } }"
+    Path("x.cpp").write_text(INLINE + late)
+    harmless = "--flags-b=-mllvm -tail-merge-threshold=150"
+    result = mirviz("compare", "x.cpp", "--function=late", "--ir", harmless, "--json")
+    assert any("/dev/stdin" in words for words in commands)
+    assert (result.records[0]["first_difference"], result.records[0]["same_assembly"]) == (None, True)
 
 
 def factor(**options):
@@ -153,7 +172,6 @@ def test_a_file_that_changes_during_the_compile_is_not_cached(commands):
     assert not cache.cache_folder().exists()
 
 
-@posix_only
 def test_another_build_of_llc_at_the_same_path_compiles_again(commands):
     Path("x.ll").write_text(c_to_ir(LINKED, "x86-64", "-fno-inline"))
     for _ in range(2):
@@ -168,7 +186,6 @@ def test_another_build_of_llc_at_the_same_path_compiles_again(commands):
     assert set(cache.cache_folder().iterdir()) == kept
 
 
-@posix_only
 def test_a_damaged_or_shared_cache_is_not_used(commands):
     Path("x.c").write_text(PROGRAM)
     Path("factor.h").write_text("#define FACTOR 1001\n")

@@ -1,6 +1,8 @@
 """A command that compiles one input, and the flags that make it show its passes."""
 
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,8 +17,9 @@ from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.run.embedded_run import EmbeddedRun
 from mirviz.llvm.run.flags import chooses_passes, describes_target, filter_flags
-from mirviz.llvm.run.process import CompilerRun
-from mirviz.llvm.run.tools import Tool
+from mirviz.llvm.run.process import CompilerRun, hang_seconds
+from mirviz.llvm.run.tools import Tool, output_of
+from mirviz.mir.quoting import GLOBAL
 
 #: Stopping at the first pass makes llc write the module back as text.
 DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
@@ -24,7 +27,12 @@ DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
 _FIRST_WITH_PRINT_CHANGED = 16
 _PRINT_CHANGED = "-print-changed"
 _CLANG_LANGUAGES = ("c", "c++", "cl", "cpp-output", "c++-cpp-output")
-_OPTIMISED_IR = ("-x", "ir", "-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
+_BACK_END_ALONE = ("-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
+_LINK_INPUT = ("-Xclang", "-mlink-bitcode-file", "-Xclang", "/dev/stdin", "-Wno-empty-translation-unit")
+_DROPPABLE = re.compile(rf"\ndefine (?:internal|private|linkonce\w*) [^@\n]*{GLOBAL}(?:.*\)[^()]*( addrspace\(\d+\)))?")
+_PREPROCESSED = {"c": "cpp-output", "c++": "c++-cpp-output"}
+#: Whether clang can be given a part of a module in a way that names its values as the source does.
+LINKS_PARTS = sys.platform != "win32"
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,8 @@ class Compiler:
     data: bytes | None = field(default=None, repr=False)
     #: The input is what clang made of the source with these flags, so only its back end is left to run.
     optimised: bool = False
+    #: The optimised input is bitcode, which clang links into an empty source file.
+    is_linked: bool = False
 
     @property
     def is_clang(self) -> bool:
@@ -57,7 +67,21 @@ class Compiler:
         passed_on = (word for flag in backend_flags for word in ("-mllvm", flag))
         # A crash must leave no files, and ending the process must end the compilation.
         tidy = ("-fno-crash-diagnostics", "-fintegrated-cc1")
-        reading = _OPTIMISED_IR if self.optimised else ("-x", self.language)
+        if self.is_linked:  # as preprocessed code, so that no forced header is read
+            empty = ("-x", _PREPROCESSED.get(self.language, self.language), os.devnull)
+            return (
+                self.tool.path,
+                *_BACK_END_ALONE,
+                *self.flags,
+                *_LINK_INPUT,
+                *tidy,
+                *passed_on,
+                "-S",
+                *empty,
+                "-o",
+                "-",
+            )
+        reading = ("-x", "ir", *_BACK_END_ALONE) if self.optimised else ("-x", self.language)
         return (self.tool.path, *reading, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
 
     def run(self, backend_flags: Sequence[str] = ()) -> CompilerRun:
@@ -109,7 +133,21 @@ class Compiler:
 
     def with_ir(self, ir: str) -> "Compiler":
         """Return the same back end with other IR as its input."""
-        return replace(self, data=ir.encode(errors="surrogateescape"), optimised=self.is_clang)
+        return replace(self, data=ir.encode(errors="surrogateescape"), optimised=self.is_clang, is_linked=False)
+
+    def with_part(self, ir: str) -> "Compiler":
+        """Return `with_ir`, in a form whose dumps read as those of the source do.
+
+        Given IR, clang keeps the names that its back end makes up for values and blocks, and so numbers the others
+        differently. Given a source file to link the IR into, it does not.
+        """
+        plain = self.with_ir(ir)
+        if not (self.is_clang and LINKS_PARTS):
+            return plain
+        writing = ("-c", "-emit-llvm", "-Xclang", "-emit-llvm-uselists", "-fno-crash-diagnostics", "-", "-o", "-")
+        command = (self.tool.path, "-x", "ir", *_BACK_END_ALONE, *self.flags, *writing)
+        kept = (ir + _naming_all_functions(ir)).encode(errors="surrogateescape")
+        return replace(plain, data=output_of(command, kept, hang_seconds()) or b"", is_linked=True)
 
     def without(self, is_dropped: Callable[[str], bool]) -> "Compiler":
         """Return this without some flags of the back end, and without the `-mllvm` that passes each on."""
@@ -130,6 +168,14 @@ class Compiler:
             return ("-print-after-all",)
         own = any(re.match(r"--?print-changed", flag) for flag in self.flags)
         return (*(() if own else (_PRINT_CHANGED,)), *SLOT_FLAGS)
+
+
+def _naming_all_functions(ir: str) -> str:
+    """Return IR that makes no code, and keeps the linker from dropping the functions that nothing refers to."""
+    return "".join(
+        f'@"mirviz {index}" = constant ptr{space} @{name}, section "llvm.metadata"\n'
+        for index, (name, space) in enumerate(_DROPPABLE.findall(ir))
+    )
 
 
 def print_filter_flags(names: Sequence[str]) -> tuple[str, ...]:

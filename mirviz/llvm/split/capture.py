@@ -12,7 +12,7 @@ from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.run.capture import SharedRun
 from mirviz.llvm.run.compiler import Compiler, print_filter_flags
 from mirviz.llvm.run.flags import VERIFY, is_per_function, mllvm_flags, overridden
-from mirviz.llvm.split.parts import Parts, names_of, same_assembly
+from mirviz.llvm.split.parts import SYMBOL, Parts, label_renumbering, names_of, same_assembly
 from mirviz.llvm.split.whole import WholeModule
 from mirviz.targets import from_triple
 
@@ -58,6 +58,9 @@ class SplitCapture:
         found = list(self._captures[self._homes[name]].snapshots(name))
         if not found or not same_assembly(found[-1].assembly or "", expected):
             return None
+        if any(SYMBOL in each.text for each in found):
+            renumbered = label_renumbering(found[-1].assembly or "", expected)
+            found = [replace(each, text=renumbered(each.text)) for each in found]
         return iter([*found[:-1], replace(found[-1], assembly=expected)])
 
     def _move_to(self, index: int) -> None:
@@ -70,4 +73,4 @@ class SplitCapture:
         flags = (*self._whole.limit, *self._printing, *print_filter_flags(part.names))
         # Parts are used only if the whole module compiled, so it has passed the verifier, which doubles the printing.
         compiler = self._whole.compiler.without(lambda flag: flag == VERIFY)
-        return SharedRun(compiler.with_ir(part.text).run(flags), in_turn=False)
+        return SharedRun(compiler.with_part(part.text).run(flags), in_turn=False)

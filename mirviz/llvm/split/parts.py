@@ -6,8 +6,8 @@ part's assembly against that of the whole module.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ _NUMBERED = re.compile(
 )
 # These hold names from the IR. clang drops those that its back end makes up, unless it was given IR.
 _REMARK = re.compile(r"(?<!\S)(?:##?|//|@|;) .*")
+_LABEL = re.compile(r"(?<![\w.$])(\.?L(?:tmp|pcrel_hi|tlsdesc_hi))(\d+)\b")
+#: In a dump, this comes before each temporary label.
+SYMBOL = "<mcsymbol "
 _LEAST_SIZE = 20_000
 
 
@@ -107,3 +110,20 @@ def same_assembly(one: str, other: str) -> bool:
     """Whether a function came out the same in two modules."""
     ours, theirs = (_NUMBERED.sub("", _REMARK.sub("", text)).split() for text in (one, other))
     return ours == theirs
+
+
+def label_renumbering(own: str, whole: str) -> Callable[[str], str]:
+    """Return what numbers a dump's temporary labels as the whole module does, given the function's assembly in both."""
+    pairs = zip(_LABEL.findall(own), _LABEL.findall(whole), strict=False)
+    shifts = {(kind, int(number)): int(other) - int(number) for (kind, number), (_, other) in pairs}
+
+    def shifted(label: re.Match[str]) -> str:
+        key = kind, number = label[1], int(label[2])
+        if key not in shifts:  # a later pass deletes it, and it was made together with its neighbours
+            near = min(
+                (each for each in shifts if each[0] == kind), key=lambda each: abs(each[1] - number), default=None
+            )
+            shifts[key] = shifts[near] if near else 0
+        return f"{kind}{number + shifts[key]}"
+
+    return partial(_LABEL.sub, shifted)

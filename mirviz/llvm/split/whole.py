@@ -1,13 +1,13 @@
 """What a compiler makes of a whole module: clang's IR, and the assembly that the module's parts are checked against."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from mirviz.llvm.logs.assembly import assembly_by_function
 from mirviz.llvm.run.cache import CompileCache, Printed
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.process import CompilerRun
-from mirviz.llvm.split.parts import same_assembly
+from mirviz.llvm.split.parts import label_renumbering, same_assembly
 
 # With the order of each value's uses, on which the back end's choices depend.
 _EMIT_IR = ("-emit-llvm", "-Xclang", "-emit-llvm-uselists")
@@ -108,10 +108,19 @@ class LoneFunction:
         return not self._whole.is_running and self._run.ends_within(0)
 
     @cached_property
-    def is_faithful(self) -> bool:
+    def _assemblies(self) -> tuple[str, str]:
+        """The function's assembly when it is alone, and in the whole module."""
         with self._run as run:
             run.wait()
-        own, expected = run.assembly.get(self._name.removeprefix("\x01")), self._whole.assembly_of(self._name)
+        return run.assembly.get(self._name.removeprefix("\x01"), ""), self._whole.assembly_of(self._name) or ""
+
+    @cached_property
+    def renumbered(self) -> Callable[[str], str]:
+        return label_renumbering(*self._assemblies)
+
+    @cached_property
+    def is_faithful(self) -> bool:
+        (own, expected), run = self._assemblies, self._run
         # The steps of a whole run would show the warnings, and it is not known which pass gave them.
         is_quiet = not (run.failed or run.log or self._whole.back_end_warns)
         return bool(own and expected and is_quiet and same_assembly(own, expected))
