@@ -108,7 +108,7 @@ def problems_in(function: Function) -> list[Problem]:
     return [problem for check in CHECKS for problem in islice(check(function), MOST_PROBLEMS)]
 
 
-def first_broken(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
+def check_steps(steps: Iterable[Step], excused: bool = False, verified_input: bool = False) -> Verdict:
     """Check each step in turn, and stop at the first that has a problem.
 
     The steps need no events or common ids.

@@ -16,7 +16,7 @@ from collections import Counter
 from itertools import cycle, product
 from pathlib import Path
 
-from mirviz.checks import first_broken
+from mirviz.checks import check_steps
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import VERIFY
 from mirviz.project.failures.checking import Checker, unmatched_steps
@@ -56,7 +56,7 @@ def planted(count="240"):
         name, log = chance.choice(logs)
         if not (fault := faults.plant(log, kind, chance, onwards=chance.random() < 0.5, tries=40)):
             continue
-        verdict = first_broken(unmatched_steps(open_source(Input("planted.log", fault.log.encode())), name))
+        verdict = check_steps(unmatched_steps(open_source(Input("planted.log", fault.log.encode())), name))
         places = [str(problem.at) for problem in verdict.problems if verdict.name == fault.name]
         right, first = bool(fault.places & set(places)), bool(fault.places & set(places[:1]))
         step_counts.update({"planted": 1, "blamed": right, "listed first": first, kind.__name__: 1})
@@ -101,7 +101,7 @@ def corpus():
         source = open_source(Input(str(folder / entry["file"])))
         for name in source.names():
             try:
-                alarm = first_broken(source.steps(name))
+                alarm = check_steps(source.steps(name))
             except MirvizError:
                 continue
             step_counts["functions"] += 1

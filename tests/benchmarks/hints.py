@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from itertools import cycle, product
 from tempfile import TemporaryDirectory
 
-from mirviz.checks import first_broken
+from mirviz.checks import check_steps
 from mirviz.checks.hints import ranked_hints
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import unmatched_steps
@@ -67,7 +67,7 @@ def planted(count="240", library="stb_image"):
             continue
         steps = steps_of(fault[0], name)
         rank = rank_of(ranked_hints(steps, is_known_name), "plant" if where == "after" else host, fault[1])
-        is_problem = bool(first_broken(steps).problems)
+        is_problem = bool(check_steps(steps).problems)
         for key in (where, kind):
             step_counts[key].update({"planted": 1, "first": int(rank == 1), "top three": int(rank in (1, 2, 3))})
         if rank != 1:
@@ -85,7 +85,7 @@ def correct(*libraries):
         source = open_source(Input("llc.log", log.encode()))
         for name in source.names():
             steps = list(unmatched_steps(source, name))
-            first_broken(steps)
+            check_steps(steps)
             before = time.process_time()
             found.append(ranked_hints(steps, is_known_name))
             hinting += time.process_time() - before

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirviz.checks import first_broken, problems_in
+from mirviz.checks import check_steps, problems_in
 from mirviz.passes import Settings, run_pass
 from mirviz.project.failures.checking import unmatched_steps
 from mirviz.sources import Input, open_source
@@ -32,7 +32,7 @@ def code(body, target="x86-64", stack=""):
 
 
 def across(name, before, after):
-    return first_broken([Step(INPUT, before), Step(name, after, origin=PassOrigin())])
+    return check_steps([Step(INPUT, before), Step(name, after, origin=PassOrigin())])
 
 
 def test_two_values_in_one_register():
@@ -104,7 +104,7 @@ def test_built_in_allocators_pass_until_a_read_is_changed(ir, allocator):
     steps = [Step(INPUT, read_function(tools.ir_to_mir(ir, "-stop-after=finalize-isel")))]
     for name in ("phi-elim", "two-address", "coalesce", allocator):
         steps.append(run_pass(name, steps[-1].function, Settings(registers=5)))
-    verdict = first_broken(steps)
+    verdict = check_steps(steps)
     assert (verdict.name, verdict.not_covered) == (None, ())
 
     function = steps[-1].function
@@ -116,7 +116,7 @@ def test_built_in_allocators_pass_until_a_read_is_changed(ir, allocator):
     blocks = tuple(replace(each, instructions=tuple(lines)) if each is block else each for each in function.blocks)
     broken = replace(steps[-1], function=replace(function, blocks=blocks))
     assert problems_in(broken.function) == []
-    verdict = first_broken([*steps[:-1], broken])
+    verdict = check_steps([*steps[:-1], broken])
     assert (verdict.name, verdict.problems[0].at) == (allocator, site.at)
 
 
@@ -125,7 +125,7 @@ def test_built_in_allocators_pass_until_a_read_is_changed(ir, allocator):
 )
 def test_faults_planted_in_a_real_log(ir, printing):
     def verdict_on(log):
-        return first_broken(unmatched_steps(open_source(Input("llc.log", log.encode())), "f"))
+        return check_steps(unmatched_steps(open_source(Input("llc.log", log.encode())), "f"))
 
     log, chance = tools.run("llc-22", *printing.split(), "-o", "-", text=ir).stderr, random.Random(0)
     assert verdict_on(log).name is None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mirviz.checks import first_broken, problems_in
+from mirviz.checks import check_steps, problems_in
 from mirviz.sources import Input, Options, open_source
 from mirviz.timeline.step import INPUT, PassOrigin, Step
 from tests.support import tools
@@ -61,7 +61,7 @@ def test_a_live_range_that_is_split_too_late(attribute, is_in_time):
     before = code(attribute, made, "", "RET 0, implicit %0")
     early, late = (split, "") if is_in_time else (other, split)
     after = code(attribute, f"{made}\n    {early}", late, "RET 0, implicit %1")
-    verdict = first_broken([Step(INPUT, before), Step("greedy", after, origin=PassOrigin())])
+    verdict = check_steps([Step(INPUT, before), Step("greedy", after, origin=PassOrigin())])
     assert verdict.name == (None if is_in_time else "greedy")
 
 
@@ -70,4 +70,4 @@ def test_a_live_range_that_is_split_too_late(attribute, is_in_time):
 def test_llvm_raises_no_alarm(name, triple):
     source = open_source(Input(str(CASES / name)), Options(target=triple))
     function = next(each for each in source.names() if "looping" in each)
-    assert first_broken(list(source.steps(function))).name is None
+    assert check_steps(list(source.steps(function))).name is None

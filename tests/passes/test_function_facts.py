@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mirviz.checks import first_broken
+from mirviz.checks import check_steps
 from mirviz.errors import MirvizError
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
@@ -34,7 +34,7 @@ def checked(function, passes, settings):
     for name in passes:
         steps.append(run_pass(name, steps[-1].function, settings))
         assert not steps[-1].stopped, (function.name, steps[-1].stopped)
-    verdict = first_broken(steps)
+    verdict = check_steps(steps)
     assert not verdict.name, (function.name, verdict)
     return steps[-1].function
 

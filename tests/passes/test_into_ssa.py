@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from mirviz.checks import first_broken
+from mirviz.checks import check_steps
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
@@ -105,7 +105,7 @@ def test_phis_stand_at_the_iterated_frontier(name):
 def test_programs_compute_the_same_into_ssa_form_and_out(name):
     for program in PROGRAMS[:40]:
         steps = timeline(program.function, (name, "copy-prop", "phi-elim", "ssa", "phi-elim", "color"))
-        assert first_broken(steps).problems == (), program.text
+        assert check_steps(steps).problems == (), program.text
         for args in arguments(program.function):
             assert len({result(steps, index, args) for index in range(len(steps))}) == 1, (program.text, args)
             assert result(steps, 0, args).startswith("Returned")

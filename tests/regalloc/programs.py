@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
-from mirviz.checks import ALLOCATION, first_broken
+from mirviz.checks import ALLOCATION, check_steps
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings, run_pass
@@ -51,7 +51,7 @@ def through_proved(mir, allocator, settings):
     module, functions = Module(mir), []
     for function in module.functions():
         steps = [Step(INPUT, function), last_step(function, [allocator], settings)]
-        verdict = first_broken(steps)
+        verdict = check_steps(steps)
         assert not verdict.problems, f"{function.name}: {verdict.problems[0]}"
         assert ALLOCATION in verdict.checks or not function.has_virtual_registers, verdict.not_covered
         functions.append(steps[-1].function)

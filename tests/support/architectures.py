@@ -7,7 +7,7 @@ from functools import cache
 from mirviz.analysis.counts import CountKind, Counts, count, totals_record
 from mirviz.analysis.frequency import frequencies
 from mirviz.analysis.live_ranges import merge_segments, ranges
-from mirviz.checks import first_broken
+from mirviz.checks import check_steps
 from mirviz.mir import At
 from mirviz.mir.reader import Module
 from mirviz.project.failures.checking import unmatched_steps
@@ -139,6 +139,6 @@ def planted(ir, function, random, faults_wanted):
     log = tools.run("llc-22", *printing, f"-filter-print-funcs={function}", "-o", "-", text=ir).stderr
     for _ in range(faults_wanted):
         fault = faults.plant(log, faults.wrong_register_of_any_target, random)
-        verdict = first_broken(unmatched_steps(open_source(Input("llc.log", fault.log.encode())), function))
+        verdict = check_steps(unmatched_steps(open_source(Input("llc.log", fault.log.encode())), function))
         places = {str(problem.at) for problem in verdict.problems}
         yield fault, verdict.name == fault.name and bool(fault.places & places)

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from mirviz.checks import VERIFIER, Verdict, first_broken
+from mirviz.checks import VERIFIER, Verdict, check_steps
 from mirviz.errors import MirvizError
 from mirviz.llvm.logs.steps import as_step
 from mirviz.llvm.run.flags import VERIFY, only_reports
@@ -86,10 +86,10 @@ class Checker:
         said = self._verifier_results.get(name)
         arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
-            return first_broken([replace(next(arriving), problems=said)], verified_input=True)
+            return check_steps([replace(next(arriving), problems=said)], verified_input=True)
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.
         excused = isinstance(self.source, MirFile) and not said and is_passing_test(self.source)
-        return self.with_input_gaps(first_broken(arriving, excused, verified_input=said == ()), name)
+        return self.with_input_gaps(check_steps(arriving, excused, verified_input=said == ()), name)
 
     def with_input_gaps(self, verdict: Verdict, name: str) -> Verdict:
         """Add to the verdict on a function's steps what this input, as it was opened, leaves unchecked."""

@@ -48,14 +48,14 @@ def check_timeline(
 
 def verdict_on(project: Project, options: Options, language: Language | None, steps: Sequence[Step]) -> "Verdict":
     """Check a function's steps without running them. `language` is None if the input must not be read again."""
-    from mirviz.checks import first_broken
+    from mirviz.checks import check_steps
     from mirviz.project.failures.checking import Checker, unless_flags_refused
     from mirviz.project.failures.verdicts import as_recorded
 
     name = steps[0].function.name
     if language is Language.MIR:
         return Checker(project.source(options), [name]).verdict(name, steps)
-    verdict = first_broken(steps)
+    verdict = check_steps(steps)
     if language in (None, Language.LOG):
         return as_recorded(verdict, steps)
     return unless_flags_refused(verdict, project.source(options), name) if verdict.problems else verdict

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from mirviz.checks import Verdict, first_broken, not_run
+from mirviz.checks import Verdict, check_steps, not_run
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
@@ -92,7 +92,7 @@ class ModuleCheck:
 
 
 def _checked_without_build(dumps: RecordedFunction, is_recorded: bool) -> Verdict:
-    verdict = first_broken(steps := _LazySteps(dumps))
+    verdict = check_steps(steps := _LazySteps(dumps))
     return _without_build(verdict, steps, is_recorded) or verdict
 
 
