@@ -19,7 +19,7 @@ from pathlib import Path
 from mirviz.checks import check_steps
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import VERIFY
-from mirviz.project.failures.checking import Checker, unmatched_steps
+from mirviz.project.failures.checking import Checker, steps_without_events
 from mirviz.sources import Input, Options, open_source
 from tests.benchmarks import inputs
 from tests.benchmarks.goals import beside_llc
@@ -56,7 +56,7 @@ def planted(count="240"):
         name, log = chance.choice(logs)
         if not (fault := faults.plant(log, kind, chance, onwards=chance.random() < 0.5, tries=40)):
             continue
-        verdict = check_steps(unmatched_steps(open_source(Input("planted.log", fault.log.encode())), name))
+        verdict = check_steps(steps_without_events(open_source(Input("planted.log", fault.log.encode())), name))
         places = [str(problem.at) for problem in verdict.problems if verdict.name == fault.name]
         right, first = bool(fault.places & set(places)), bool(fault.places & set(places[:1]))
         step_counts.update({"planted": 1, "blamed": right, "listed first": first, kind.__name__: 1})

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from mirviz.checks import check_steps
 from mirviz.checks.hints import ranked_hints
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.sources import Input, open_source
 from tests.support import plant, tools
 
@@ -27,7 +27,7 @@ PASSES = (
 
 
 def steps_of(log, name):
-    return list(unmatched_steps(open_source(Input("llc.log", log.encode())), name))
+    return list(steps_without_events(open_source(Input("llc.log", log.encode())), name))
 
 
 def planted_log(ir, name, kind, seed, **place):
@@ -84,7 +84,7 @@ def correct(*libraries):
         start, hinting, found = time.process_time(), 0, []
         source = open_source(Input("llc.log", log.encode()))
         for name in source.names():
-            steps = list(unmatched_steps(source, name))
+            steps = list(steps_without_events(source, name))
             check_steps(steps)
             before = time.process_time()
             found.append(ranked_hints(steps, is_known_name))

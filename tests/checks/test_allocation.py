@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mirviz.checks import check_steps, problems_in
 from mirviz.passes import Settings, run_pass
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.sources import Input, open_source
 from mirviz.timeline.step import INPUT, PassOrigin, Step
 from tests.support import faults, tools
@@ -125,7 +125,7 @@ def test_built_in_allocators_pass_until_a_read_is_changed(ir, allocator):
 )
 def test_faults_planted_in_a_real_log(ir, printing):
     def verdict_on(log):
-        return check_steps(unmatched_steps(open_source(Input("llc.log", log.encode())), "f"))
+        return check_steps(steps_without_events(open_source(Input("llc.log", log.encode())), "f"))
 
     log, chance = tools.run("llc-22", *printing.split(), "-o", "-", text=ir).stderr, random.Random(0)
     assert verdict_on(log).name is None

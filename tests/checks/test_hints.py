@@ -7,7 +7,7 @@ import mirviz
 from mirviz.checks.hints import ranked_hints
 from mirviz.cli import main
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.sources import Input, Options, open_source
 from tests.benchmarks.hints import planted_log, rank_of, steps_of
 from tests.support import tools
@@ -106,6 +106,6 @@ long f(long a, long b) { long kept[2] = {a, b}; use(kept); note(a); return a * b
 def test_the_prologue_and_epilogue_hide_no_fault_of_frame_lowering(tmp_path, kind, hint):
     (path := tmp_path / "f.ll").write_text(tools.c_to_ir(FRAME_CODE, "aarch64"))
     llc = faulty_llc(tmp_path, "f", kind, inside="prologepilog") if kind else tools.tool("llc-22")
-    steps = list(unmatched_steps(open_source(Input(str(path)), Options(llc=str(llc))), "f"))
+    steps = list(steps_without_events(open_source(Input(str(path)), Options(llc=str(llc))), "f"))
     found = {each.kind for each in ranked_hints(steps, is_known_name) if each.step == "prologepilog"}
     assert found == ({hint} if hint else set())

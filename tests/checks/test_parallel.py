@@ -7,7 +7,7 @@ import pytest
 
 from mirviz.checks import check_steps
 from mirviz.project import parallel
-from mirviz.project.failures.checking import unmatched_steps, verified
+from mirviz.project.failures.checking import steps_without_events, verified
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.project.parallel import ParallelWork
 from mirviz.project.worker import Worker
@@ -54,7 +54,7 @@ def test_code_is_run_where_it_can_be(target):
 
 
 def verdict_of(dumps):
-    return check_steps(unmatched_steps(dumps, dumps.name))
+    return check_steps(steps_without_events(dumps, dumps.name))
 
 
 def test_a_killed_worker_loses_no_function_and_all_end():

@@ -10,7 +10,7 @@ from mirviz.analysis.live_ranges import merge_segments, ranges
 from mirviz.checks import check_steps
 from mirviz.mir import At
 from mirviz.mir.reader import Module
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.sources import ALLOCATION, Input, open_source
 from mirviz.timeline.allocation_counts import assigning_step, counts_at
 from tests.support import faults, tools
@@ -139,6 +139,6 @@ def planted(ir, function, random, faults_wanted):
     log = tools.run("llc-22", *printing, f"-filter-print-funcs={function}", "-o", "-", text=ir).stderr
     for _ in range(faults_wanted):
         fault = faults.plant(log, faults.wrong_register_of_any_target, random)
-        verdict = check_steps(unmatched_steps(open_source(Input("llc.log", fault.log.encode())), function))
+        verdict = check_steps(steps_without_events(open_source(Input("llc.log", fault.log.encode())), function))
         places = {str(problem.at) for problem in verdict.problems}
         yield fault, verdict.name == fault.name and bool(fault.places & places)

@@ -58,7 +58,7 @@ def unless_flags_refused(verdict: Verdict, source: Source, name: str) -> Verdict
     )
 
 
-def unmatched_steps(source: Source, name: str) -> Iterator[Step]:
+def steps_without_events(source: Source, name: str) -> Iterator[Step]:
     """Yield a function's steps without inferring events, which costs more than all the checks."""
     if not isinstance(source, DumpSource):
         yield from source.steps(name)
@@ -84,7 +84,7 @@ class Checker:
 
     def _verdict_as_compiled(self, name: str, steps: Iterable[Step] | None) -> Verdict:
         said = self._verifier_results.get(name)
-        arriving = iter(unmatched_steps(self.source, name) if steps is None else steps)
+        arriving = iter(steps_without_events(self.source, name) if steps is None else steps)
         if isinstance(said, tuple) and said:
             return check_steps([replace(next(arriving), problems=said)], verified_input=True)
         # LLVM's regression tests cut corners on purpose, and go only by the verifier.

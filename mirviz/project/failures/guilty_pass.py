@@ -23,7 +23,7 @@ from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
 from mirviz.execute.resume import finish_or_resume, resume
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.project.failures.stock_compiler import first_difference
 from mirviz.sources import Source
 from mirviz.sources.pipeline import Pipeline
@@ -131,7 +131,7 @@ class GuiltyPassSearch:
         return replace(self._culprit(found.steps, Blame(found.step)), not_covered=(said,))
 
     def _steps(self, name: str) -> list[Step]:
-        return [step for step in unmatched_steps(self.source, name) if not step.stopped]
+        return [step for step in steps_without_events(self.source, name) if not step.stopped]
 
     def _optional_pass(self, steps: Sequence[Step], run: PassRun, why: str) -> Culprit:
         """`why` says why only the optional passes were searched."""

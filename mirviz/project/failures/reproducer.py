@@ -14,7 +14,7 @@ from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import VERIFY, chooses_passes, named_passes, pass_list
 from mirviz.llvm.run.symptom import Symptom
 from mirviz.mir import Function
-from mirviz.project.failures.checking import Checker, unmatched_steps
+from mirviz.project.failures.checking import Checker, steps_without_events
 from mirviz.project.failures.llc_test import as_test, checked_symptom, llc_of, source_of, symptom_in, with_one_function
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.sources import Language, Source
@@ -43,7 +43,7 @@ def reproducer(source: Source, name: str, step: str | None = None, test: UserTes
     """
     source = source.holding(name)
     llc = llc_of(source.compiled_again(name))
-    steps = list(unmatched_steps(source, name))
+    steps = list(steps_without_events(source, name))
     verdict = _verdict(source, name, steps, test)
     wanted = symptom_in(verdict, name)
     is_miscompile = bool(wanted and wanted.is_miscompile)
@@ -147,7 +147,7 @@ def _outcome(test: Compiler, name: str, wanted: Symptom | None, last: Step, as_i
     try:
         got = checked_symptom(test, name)
         if not (wanted or got):
-            made = [step for step in unmatched_steps(source_of(test), name) if as_input or step.name == last.name]
+            made = [step for step in steps_without_events(source_of(test), name) if as_input or step.name == last.name]
             if made and _opcodes(made[0].function) == _opcodes(last.function):
                 return True, f"Nothing fails; {last.name} gives the same instructions as in the whole run."
             return False, f"Nothing fails, but {last.name} gives other code than in the whole run."

@@ -14,7 +14,7 @@ from mirviz.checks.user_test.command import CommandResult
 from mirviz.errors import MirvizError
 from mirviz.execute.compilers import Llc
 from mirviz.llvm.run.tools import installed
-from mirviz.project.failures.checking import unmatched_steps
+from mirviz.project.failures.checking import steps_without_events
 from mirviz.sources.pipeline import Pipeline
 from mirviz.timeline.step import Step
 
@@ -46,7 +46,7 @@ def first_difference(
         other.prepare(names)
         found = []
         for name in names:
-            steps, right = (list(unmatched_steps(each, name)) for each in (source, other))
+            steps, right = (list(steps_without_events(each, name)) for each in (source, other))
             if (index := _first_unlike(steps, right)) is not None:
                 found.append(FirstDifference(steps, index, llc.name))
         return found[0] if len(found) == 1 else None

@@ -10,7 +10,7 @@ from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
-from mirviz.project.failures.checking import Checker, unmatched_steps
+from mirviz.project.failures.checking import Checker, steps_without_events
 from mirviz.project.parallel import ParallelWork
 from mirviz.sources import Language, Source
 from mirviz.sources.dump_source import DumpSource
@@ -33,7 +33,7 @@ class _LazySteps(Sequence[Step]):
 
     @cached_property
     def _steps(self) -> list[Step]:
-        return list(unmatched_steps(self._dumps, self._dumps.name))
+        return list(steps_without_events(self._dumps, self._dumps.name))
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -69,7 +69,9 @@ class ModuleCheck:
                 seen.append(step)
                 yield step
 
-        return self.with_runs(self._checker.verdict(name, recorded(unmatched_steps(self._source, name))), name, seen)
+        return self.with_runs(
+            self._checker.verdict(name, recorded(steps_without_events(self._source, name))), name, seen
+        )
 
     def with_runs(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
         """Add what running the function shows to the verdict of the other checks on these steps."""
