@@ -21,7 +21,7 @@ from mirviz.errors import MirvizError
 from mirviz.output_file import OutputFile
 from mirviz.project.allocator_comparison import AllocatorResult, compare_with_own
 from mirviz.project.comparison import run_titles
-from mirviz.project.failures.checking import Checker, verified
+from mirviz.project.failures.checking import Checker, open_with_verifier
 from mirviz.project.failures.jobs import verdict_on
 from mirviz.project.failures.verdicts import ModuleCheck, among_ir_steps
 from mirviz.project.file_stamps import are_current
@@ -106,7 +106,7 @@ class Timeline:
         if verdict.index is not None or language in (None, Language.LOG):
             return verdict
         if opened.passes is None:
-            verdict = Checker(verified(self._source), [self.name]).verdict(self.name)
+            verdict = Checker(open_with_verifier(self._source), [self.name]).verdict(self.name)
             verdict = among_ir_steps(verdict, self._viewpoint.steps)
         verdict = ModuleCheck(self._source, [self.name]).with_runs(verdict, self.name, self._viewpoint.steps)
         if verdict.behaviour and verdict.behaviour.miscompile:  # from now on, `save` keeps it

@@ -25,7 +25,7 @@ from mirviz.cli.report import Record, report
 from mirviz.errors import MirvizError, printable
 from mirviz.mir import Problem
 from mirviz.output_file import OutputFile
-from mirviz.project.failures.checking import verified
+from mirviz.project.failures.checking import open_with_verifier
 from mirviz.project.failures.failure_search import run_line_failure
 from mirviz.project.failures.reproducer import reproducer
 from mirviz.project.failures.verdicts import ModuleCheck
@@ -154,7 +154,7 @@ def command(
 def _opened(origin: Input, options: Options) -> Source:
     plain = open_run(origin, options)
     lead = None if options.run else run_line_failure(plain)
-    return open_run(origin, lead.options) if lead else verified(plain)
+    return open_run(origin, lead.options) if lead else open_with_verifier(plain)
 
 
 def _save(

@@ -18,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 
 from mirviz.errors import MirvizError
-from mirviz.project.failures.checking import verified
+from mirviz.project.failures.checking import open_with_verifier
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.sources import Input, Options, open_source
 from tests.support import tools
@@ -90,7 +90,7 @@ def plant(folder, count="200"):
 
 
 def _verdict(path, llc, function):
-    source = verified(open_source(Input(str(path)), Options(llc=str(llc))))
+    source = open_with_verifier(open_source(Input(str(path)), Options(llc=str(llc))))
     return ModuleCheck(source, source.names()).verdict(function)  # with the effort that each of many functions gets
 
 
@@ -118,7 +118,9 @@ def alarms(*paths):
         try:
             source = open_source(Input(path), Options())
             own = next((options for options in source.suggested_options if options.passes), None)
-            source = verified(open_source(Input(path), own) if own and not os.environ.get("BUILT_IN") else source)
+            source = open_with_verifier(
+                open_source(Input(path), own) if own and not os.environ.get("BUILT_IN") else source
+            )
             names = source.names()[:12] if source.run_lines else source.names()
             source.prepare(names)
             module = ModuleCheck(source, names)

@@ -7,7 +7,7 @@ import pytest
 
 from mirviz.checks import check_steps
 from mirviz.project import parallel
-from mirviz.project.failures.checking import steps_without_events, verified
+from mirviz.project.failures.checking import open_with_verifier, steps_without_events
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.project.parallel import ParallelWork
 from mirviz.project.worker import Worker
@@ -45,7 +45,7 @@ def test_a_planted_fault_is_blamed():
 
 @pytest.mark.parametrize("target", ["x86_64-linux-gnu", "riscv64-linux-gnu"])
 def test_code_is_run_where_it_can_be(target):
-    source = verified(open_source(Input("many.ll", MANY.encode()), Options(target=target)))
+    source = open_with_verifier(open_source(Input("many.ll", MANY.encode()), Options(target=target)))
     together, alone = together_and_alone(source, ["small0", "small1", "crowded"])
     assert all(verdict.ok and bool(verdict.behaviour.inputs_run) == ("x86" in target) for verdict in together)
     assert [(each.checks, each.not_covered, each.hints) for each in together] == [

@@ -10,7 +10,7 @@ import pytest
 from mirviz.llvm.run import cache
 from mirviz.llvm.run.flags import VERIFY
 from mirviz.llvm.run.process import CompilerRun
-from mirviz.project.failures.checking import verified
+from mirviz.project.failures.checking import open_with_verifier
 from mirviz.project.project import Project
 from mirviz.sources import Input, Options, open_source
 from tests.sources.test_many_functions import INLINE, LINKED, REPEATED
@@ -147,7 +147,7 @@ def test_a_check_shares_the_cache_and_still_runs_the_verifier(commands):
     Path("x.c").write_text(LINKED)
     opened("x.c", "first")
     commands.clear()
-    source = verified(open_source(Input("x.c")))
+    source = open_with_verifier(open_source(Input("x.c")))
     assert list(source.steps("pick"))[-1].assembly
     assert compiles_of("x.c", commands) == []
     assert all(VERIFY in words for words in commands if "-print-changed" in words)

@@ -30,7 +30,7 @@ def with_verifier(options: Options, language: Language) -> Options:
     return replace(options, flags=(*options.flags, *("-mllvm",) * language.needs_clang, VERIFY))
 
 
-def verified(source: Source) -> Source:
+def open_with_verifier(source: Source) -> Source:
     """Open the same input with LLVM's verifier on. A log or a workspace stays as it was recorded."""
     options = source.given_options if source.is_workspace else with_verifier(source.given_options, source.language)
     return source if options == source.given_options else open_source(source.input, options)

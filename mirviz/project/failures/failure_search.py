@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mirviz.errors import MirvizError
 from mirviz.llvm.run.flags import chooses_passes, overridden
 from mirviz.llvm.run.symptom import symptom_of
-from mirviz.project.failures.checking import Checker, is_passing_test, verified, with_verifier
+from mirviz.project.failures.checking import Checker, is_passing_test, open_with_verifier, with_verifier
 from mirviz.project.failures.llc_test import llc_of
 from mirviz.project.failures.verdicts import ModuleCheck
 from mirviz.sources import Language, Options, Source, open_source
@@ -49,7 +49,7 @@ def quick_search(source: Source, shown: str) -> FoundFailure | None:
     if isinstance(source, LogFile) and source.log.failure:
         name = source.log.failure.function
     elif isinstance(source, Pipeline):
-        strict = verified(source)
+        strict = open_with_verifier(source)
         if isinstance(strict, Pipeline) and (symptom := symptom_of(strict.compiler)):
             name, options = symptom.function, strict.given_options if symptom.by_verifier else options
     if name and name in source.names() and (name, options) != (shown, source.given_options):
@@ -87,7 +87,7 @@ def run_line_failure(source: Source) -> FoundFailure | None:
 
 def search_all_functions(source: Source, runs_code: bool = True) -> Iterator[str | FoundFailure | Coverage]:
     """Yield each function's name as it is checked, and then the first failure or else what was covered."""
-    strict = verified(source) if isinstance(source, Pipeline) else source
+    strict = open_with_verifier(source) if isinstance(source, Pipeline) else source
     names = strict.names()
     strict.prepare(names)
     checker = (ModuleCheck if runs_code else Checker)(strict, names)

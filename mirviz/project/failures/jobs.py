@@ -69,12 +69,12 @@ def check_all(project: Project, options: Options) -> Iterator["str | FoundFailur
 
 def make_reproducer(project: Project, options: Options, function: str, step: str, command: str | None) -> "Reproducer":
     from mirviz.checks.user_test.command import UserTest
-    from mirviz.project.failures.checking import verified
+    from mirviz.project.failures.checking import open_with_verifier
     from mirviz.project.failures.reproducer import reproducer
 
     if command:
         return reproducer(project.source(options), function, step, UserTest(command))
-    return reproducer(verified(project.source(options)), function, step)
+    return reproducer(open_with_verifier(project.source(options)), function, step)
 
 
 def run_user_test(project: Project, options: Options, command: str, function: str | None = None) -> "Findings":

@@ -131,10 +131,10 @@ def _emitted_instructions(function: Function) -> int:
 
 def checked_functions(source: Source, names: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...] | None]]:
     """Yield each function's name with the problems that `mirviz check` finds, or None if it cannot be checked."""
-    from mirviz.project.failures.checking import verified  # a summary alone does not need the checks
+    from mirviz.project.failures.checking import open_with_verifier  # a summary alone does not need the checks
     from mirviz.project.failures.verdicts import ModuleCheck
 
-    source = verified(source)
+    source = open_with_verifier(source)
     source.prepare(names)
     check = ModuleCheck(source, names)
     for name in names:
