@@ -66,7 +66,7 @@ class Pipeline(ProgramModule):
         self._selected: dict[str, SelectedIr] = {}
         self._splits: dict[tuple[str, ...], SplitCapture | None] = {}
         #: How many functions came out of their part otherwise than of the whole module.
-        self._misfits = 0
+        self._differing_functions = 0
         #: The latest function that was asked for by itself, if it is compiled without the others.
         self._lone_part: _LonePart | None = None
 
@@ -92,7 +92,7 @@ class Pipeline(ProgramModule):
 
     def steps(self, name: str) -> Iterator[Step]:
         if part := self._tried_alone(name):
-            # The steps are worked out while the whole module is compiled, and are held back until it bears them out.
+            # The steps are worked out while the whole module is compiled, and are held back until its assembly agrees.
             early, later = [], part.steps(name)
             try:
                 while not part.lone.is_decided and (step := next(later, None)):
@@ -107,7 +107,7 @@ class Pipeline(ProgramModule):
 
     def _tried_alone(self, name: str) -> "_LonePart | None":
         """Return a pipeline with only this function, where that saves time. Its code may yet turn out to differ."""
-        if name in self._prepared or not self._may_leave_others:
+        if name in self._prepared or not self._may_compile_one_alone:
             return None
         is_most = not self.compiler.is_clang and 2 * self._sizes.get(name, 0) > sum(self._sizes.values())
         if not self._unverified.is_started and (is_most or not self._wants_assembly):
@@ -117,7 +117,7 @@ class Pipeline(ProgramModule):
         return self._lone_part
 
     @cached_property
-    def _may_leave_others(self) -> bool:
+    def _may_compile_one_alone(self) -> bool:
         if self.compiler.is_clang:  # its IR may be reused only while it is known that no header has changed
             is_large = LINKS_PARTS and self._unverified.is_large
         else:
@@ -154,8 +154,8 @@ class Pipeline(ProgramModule):
         if name in self._prepared and (parts := self._in_parts(printing)):
             if found := parts.snapshots(name):
                 return map(self._with_notes, found)
-            self._misfits += 1
-            if self._misfits * (_CLANG_COSTS if self.compiler.is_clang else 1) <= _MOST_RUNS_ALONE:
+            self._differing_functions += 1
+            if self._differing_functions * (_CLANG_COSTS if self.compiler.is_clang else 1) <= _MOST_RUNS_ALONE:
                 self._prepared.discard(name)
         return self._snapshots(name, printing, required)
 
@@ -211,7 +211,11 @@ class Pipeline(ProgramModule):
             for snapshot in with_own_errors(found, name, lambda: self._executions, lambda: run.failed):
                 seen = True
                 yield self._with_notes(snapshot)
-        if printing == self._printing(LAST) and not (self._prepared or self._wants_assembly) and self._may_leave_others:
+        if (
+            printing == self._printing(LAST)
+            and not (self._prepared or self._wants_assembly)
+            and self._may_compile_one_alone
+        ):
             self._unverified.start()  # for the next function that is asked for
         if not seen and run.failed:
             error, failure = run.error(self.input.name), Log(run.log[-_TRACE_BYTES:]).failure

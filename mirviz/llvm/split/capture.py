@@ -39,23 +39,23 @@ class SplitCapture:
         """`printing` has the flags that show the steps."""
         self._whole, self._parts, self._printing = whole, parts, printing
         groups = self._parts.groups if len(self._parts.groups) >= _FEWEST_PARTS else []
-        self._homes = {name: index for index, group in enumerate(groups) for name in names_of(group)}
+        self._group_of = {name: index for index, group in enumerate(groups) for name in names_of(group)}
         self._captures: dict[int, SharedRun] = {}
 
     @property
     def possible(self) -> bool:
         """Whether the module is large enough to gain, and has assembly to check the parts against."""
-        if self._homes:
+        if self._group_of:
             self._move_to(0)
-        return bool(self._homes and self._whole.assembly)
+        return bool(self._group_of and self._whole.assembly)
 
     def snapshots(self, name: str) -> Iterator[Snapshot] | None:
         """None unless the function comes out of its part as it does of the whole module."""
         expected = self._whole.assembly_of(name)
-        if name not in self._homes or not expected:
+        if name not in self._group_of or not expected:
             return None
-        self._move_to(self._homes[name])
-        found = list(self._captures[self._homes[name]].snapshots(name))
+        self._move_to(self._group_of[name])
+        found = list(self._captures[self._group_of[name]].snapshots(name))
         if not found or not same_assembly(found[-1].assembly or "", expected):
             return None
         if any(SYMBOL in each.text for each in found):

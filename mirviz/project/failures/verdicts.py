@@ -104,7 +104,7 @@ def _without_build(verdict: Verdict, steps: Sequence[Step], is_recorded: bool) -
         return as_recorded(verdict, steps)
     if verdict.problems:
         return not_run(verdict, "the other checks found it broken")
-    if reason := _obstacle(verdict, steps):
+    if reason := _why_not_runnable(verdict, steps):
         return _with_hints(not_run(verdict, reason), steps)
     if steps[0].function.is_exercise:
         from mirviz.project.failures.exercise_runs import with_exercise_runs
@@ -137,7 +137,7 @@ def _with_hints(verdict: Verdict, steps: Sequence[Step]) -> Verdict:
     return replace(verdict, hints=ranked_hints(steps[: verdict.checked], is_known_name))
 
 
-def _obstacle(verdict: Verdict, steps: Sequence[Step]) -> str:
+def _why_not_runnable(verdict: Verdict, steps: Sequence[Step]) -> str:
     """Return why a function cannot be run, if that shows without loading the emulator."""
     if not verdict.checks or not steps[-1].function.blocks:
         return "it has no code that could be read"
