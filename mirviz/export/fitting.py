@@ -5,6 +5,7 @@ type is legible is taken, or else the first that is nearly as large as any. The 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from math import inf
 from typing import NamedTuple
 
@@ -100,12 +101,16 @@ def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[
     can_wrap = width < inf and figure.wrap is None and "cfg" in views
     half = max((width - 14) / 2, NARROWEST)
     widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] else [width]
-    if height and views != ("cfg",):  # a view that is drawn wider may be less tall
+    has_height = bool(height) and views != ("cfg",)
+    if has_height:  # a view that is drawn wider may be less tall
         widths += (1.5 * widths[-1], 2.2 * widths[-1])
-    for max_width in dict.fromkeys(widths):
-        last = 0.0
+    # Each view is first drawn as tall as it likes, and then for all or half of the height.
+    shares = (inf, 1.0, *[0.45] * bool(scene.panes[1:])) if has_height else (inf,)
+    room = width, inf
+    for max_width, share in product(dict.fromkeys(widths), shares):
+        last, max_height = 0.0, room[1] * share * (max_width / width if width < max_width else 1)
         for wrap in (None, *(_WRAPS if can_wrap else ())):
-            pictures = draw_panes([scene.panes], max_width // 1 if max_width < inf else inf, wrap)
+            pictures = draw_panes([scene.panes], max_width // 1 if max_width < inf else inf, wrap, max_height)
             room = picture_room(figure, scene, pictures[0], height)
             yield (arrangement := arrange([scene], pictures, room, halves=form.halves))
             if arrangement.scale < max(_TOO_SMALL_TO_WRAP, last):

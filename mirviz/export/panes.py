@@ -11,17 +11,14 @@ from mirviz.draw.cfg.visible_graph import visible_graph
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.overlays.annotations import anchor_of
 from mirviz.draw.picture import Picture
-from mirviz.draw.views import picture_of
+from mirviz.draw.views import picture_of, view_title
 from mirviz.export.apply_options import notes_named_at
 from mirviz.export.figure import Figure
-from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.markup import Annotation
 from mirviz.view.viewpoint import Viewpoint
 
 #: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
 _OF_THE_STEP = frozenset({"changes", "reasons"})
-_TITLES = {"cfg": "Code", "phi-web": "PHI web", "interference": "Interference graph", "dominators": "Dominator tree"}
-_IN_ALLOCATOR = {"linear-scan": "Live intervals", "greedy": "Assignments and queue"}
 
 
 class Pane(NamedTuple):
@@ -32,10 +29,6 @@ class Pane(NamedTuple):
     is_before: bool = False
 
 
-def view_title(view: str) -> str:
-    return _TITLES.get(view, view.replace("-", " ").capitalize())
-
-
 def panes_of(viewpoint: Viewpoint, views: Sequence[str]) -> tuple[Pane, ...]:
     """Return a pane for each view. A note is written in the code, or else in the first view that has its subject."""
     panes, notes = [], {each for each in viewpoint.markup.annotations if each.kind == "note"}
@@ -43,7 +36,7 @@ def panes_of(viewpoint: Viewpoint, views: Sequence[str]) -> tuple[Pane, ...]:
         own = notes if view == "cfg" or "cfg" not in views else set()
         if own and view != views[-1] and isinstance(picture := picture_of(view, viewpoint), AnnotatedPicture):
             own = own.intersection(picture.shown)
-        panes.append(Pane(_with_notes(viewpoint, own), view, _title(view, viewpoint)))
+        panes.append(Pane(_with_notes(viewpoint, own), view, view_title(view, viewpoint)))
         notes = notes - own
     return tuple(panes)
 
@@ -68,7 +61,9 @@ def panes_around(figure: Figure, viewpoint: Viewpoint, before: int, headings: tu
     )
 
 
-def draw_panes(rows: Sequence[Sequence[Pane]], max_width: float = inf, wrap: int | None = None) -> list[list[Picture]]:
+def draw_panes(
+    rows: Sequence[Sequence[Pane]], max_width: float = inf, wrap: int | None = None, max_height: float = inf
+) -> list[list[Picture]]:
     """Draw the panes of some scenes. Each block has one size in all, so the layout moves only when the edges change."""
     code = [replace(p.viewpoint, wrap=p.viewpoint.wrap or wrap) for row in rows for p in row if p.view == "cfg"]
     sizes = _largest_boxes(code) if code[1:] else {}
@@ -76,15 +71,13 @@ def draw_panes(rows: Sequence[Sequence[Pane]], max_width: float = inf, wrap: int
     def draw(pane: Pane) -> Picture:
         own = pane.viewpoint.wrap or (wrap if pane.view == "cfg" else None)
         return picture_of(
-            pane.view, replace(pane.viewpoint, wrap=own, is_figure=True, max_width=max_width, least_sizes=sizes)
+            pane.view,
+            replace(
+                pane.viewpoint, wrap=own, is_figure=True, max_width=max_width, max_height=max_height, least_sizes=sizes
+            ),
         )
 
     return [[draw(pane) for pane in row] for row in rows]
-
-
-def _title(view: str, viewpoint: Viewpoint) -> str:
-    is_allocating = view == "interference" and chosen_decision(viewpoint)
-    return _IN_ALLOCATOR.get(viewpoint.step.name if is_allocating else "") or view_title(view)
 
 
 def _is_gone(note: Annotation, viewpoint: Viewpoint) -> bool:

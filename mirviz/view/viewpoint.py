@@ -76,8 +76,9 @@ class Viewpoint:
 
     #: Whether the picture is for an export, which leaves out the hints that need a pointer.
     is_figure: bool = False
-    #: The width that an export wants its picture to keep within.
+    #: The width and height that a panel or an export wants its picture to keep within.
     max_width: float = inf
+    max_height: float = inf
     #: The least width and height of each block's box, by id. Slides set these to hold the layout still.
     least_sizes: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     #: The step that changes are shown from, in a before and after. None is the step before.

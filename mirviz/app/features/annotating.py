@@ -8,12 +8,13 @@ from PySide6.QtWidgets import QInputDialog, QMenu
 
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
-from mirviz.app.widgets.canvas import Drag
+from mirviz.app.widgets.canvas import Canvas, Drag
 from mirviz.draw.cfg.card import TITLE
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.overlays.annotations import anchor_of
 from mirviz.draw.picture import contains
 from mirviz.view.markup import Annotation, Subject
+from mirviz.view.viewpoint import Selection
 
 
 class Annotator:
@@ -122,13 +123,13 @@ class Annotator:
 
 
 def install(window: Window) -> None:
-    annotator, history, canvas = Annotator(window), window.history, window.cfg.canvas
+    annotator, history = Annotator(window), window.history
 
     def on_selection(text: str, key: str, run: Callable[[], None]) -> Action:
         return Action("Edit", text, key, run, enabled=lambda: annotator.subject is not None)
 
-    def show_menu(point: QPoint) -> None:
-        if window.cfg.code_picture and (hit := canvas.hit_at(point)):
+    def show_menu(canvas: Canvas, point: QPoint) -> None:
+        if window.cfg.code_picture and (hit := canvas.hit_at(point)) and isinstance(hit.subject, Selection):
             window.session.select(hit.subject)
         menu = QMenu(window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -153,6 +154,5 @@ def install(window: Window) -> None:
             enabled=lambda: bool(history.markup.offsets),
         ),
     )
-    canvas.grab_at = annotator.grab
-    canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-    canvas.customContextMenuRequested.connect(show_menu)
+    window.cfg.canvas.grab_at = annotator.grab
+    window.dock_area.menu_requested.connect(show_menu)

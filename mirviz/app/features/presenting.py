@@ -1,7 +1,7 @@
 """The Present layout: the picture and one sentence in large type, with no menus or bars."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QWidget
 
 from mirviz.app.shell.layouts import PRESENT
 from mirviz.app.shell.window import Window
@@ -50,6 +50,15 @@ class SentenceBar(Panel):
         self.box.addWidget(bar)
         window.status.messageChanged.connect(self.invalidate)
         window.session.lesson_changed.connect(self.invalidate)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._hide_toolbar)
+
+    def _hide_toolbar(self, old: QWidget | None, new: QWidget | None) -> None:
+        """Put the toolbar away again once the search or the choice of a function is over."""
+        toolbar = self._window.commands.toolbar
+        if self.isVisible() and new and new.window() is self._window and not toolbar.isAncestorOf(new):
+            toolbar.hide()
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         place = f"{viewpoint.function.name} · {step_title(viewpoint.steps, viewpoint.index)}"

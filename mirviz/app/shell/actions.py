@@ -91,6 +91,11 @@ class Actions:
     def add_widget(self, group: str, widget: QWidget) -> QAction:
         return self.toolbar.insertWidget(self._group_ends[group], widget)
 
+    def focus_field(self, field: QWidget) -> None:
+        """Give a field of the toolbar the keyboard. In Present the toolbar shows for as long as it has it."""
+        self.toolbar.show()
+        field.setFocus()
+
     def named(self, text: str) -> QAction:
         return next(action for action, row in self.rows.items() if row.text == text)
 

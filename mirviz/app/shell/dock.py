@@ -50,7 +50,7 @@ class Dock(QDockWidget):
         self._make = make
         self._panel: QWidget | None = None
         self._is_presenting = False
-        holder = QWidget()
+        self.holder = holder = QWidget()
         self._box = column_of(holder)
         # A panel's own minimum would take the room from the graph.
         holder.setMinimumSize(140, 60)

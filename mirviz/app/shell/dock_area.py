@@ -4,10 +4,11 @@ from collections.abc import Container, Iterable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt, Signal
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from mirviz.app.shell.dock import PLACES, Area, Dock
+from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.style import scaled
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -18,11 +19,15 @@ _MOST, _ENLARGED = 0.5, 0.6
 
 
 class DockArea(QMainWindow):
+    #: A right click on any picture, with its canvas and the point on it.
+    menu_requested = Signal(object, QPoint)
+
     def __init__(self, graph: QWidget) -> None:
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self.graph = graph
         self.setCentralWidget(graph)
+        self._offer_menu(graph)
         self.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
@@ -40,6 +45,7 @@ class DockArea(QMainWindow):
         self.docks[dock.title] = dock
         self.addDockWidget(PLACES[dock.place].area, dock)
         dock.hide()
+        self._offer_menu(dock.holder)
         dock.menu.aboutToShow.connect(partial(self._fill_menu, dock))
         dock.topLevelChanged.connect(partial(self._moved, dock))
         dock.close_button.clicked.connect(lambda: self.close_dock(dock))
@@ -169,6 +175,14 @@ class DockArea(QMainWindow):
         if (focus := QApplication.focusWidget()) and dock.isAncestorOf(focus):
             self.graph.setFocus()
         dock.hide()
+
+    def _offer_menu(self, holder: QWidget) -> None:
+        def ask(point: QPoint) -> None:
+            if isinstance(canvas := holder.childAt(point), Canvas):
+                self.menu_requested.emit(canvas, canvas.mapFrom(holder, point))
+
+        holder.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        holder.customContextMenuRequested.connect(ask)
 
     def _moved(self, dock: Dock, is_floating: bool) -> None:
         dock.is_moved = True

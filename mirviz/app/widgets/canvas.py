@@ -86,6 +86,11 @@ class Canvas(QWidget):
         return self._to_picture(self.rect())
 
     @property
+    def room(self) -> tuple[float, float]:
+        """The width and height of the largest picture that fits at its actual size."""
+        return (self.width() - 2 * _MARGIN) / text_scale(), (self.height() - 2 * _MARGIN) / text_scale()
+
+    @property
     def magnification(self) -> float:
         """The zoom, as a multiple of the actual size. The limits that `fit` and `reveal` take are in this measure."""
         return self.scale / self.actual_scale

@@ -1,8 +1,9 @@
 """The base classes of panels. A panel refreshes when the viewpoint changes, but only while it is visible."""
 
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -20,6 +21,8 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 
 # While a key is held down, the graph keeps up and the other panels follow when it can spare the time.
 _LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
+#: A picture's room is rounded down to a multiple of this, so that a slight resize leaves its layout as it is.
+_ROOM_STEP = 20
 
 
 class Panel(QWidget):
@@ -104,6 +107,20 @@ class PicturePanel(Panel):
         self.canvas.clicked.connect(lambda subject: None if self.background.is_busy else self.choose(subject))
         session.opened.connect(self._forget_place)
         self.is_presenting = self._placed = False
+        self._drawn_for = 0, 0
+        self.canvas.installEventFilter(self)
+
+    @property
+    def room(self) -> tuple[int, int]:
+        """The width and height that a picture may have, to fit at its actual size."""
+        width, height = (max(int(length // _ROOM_STEP), 5) * _ROOM_STEP for length in self.canvas.room)
+        return width, height
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.room != self._drawn_for:
+            self._stale = True
+            self._soon.start()
+        return False
 
     def set_presenting(self, is_on: bool) -> None:
         """An audience cannot scroll, so the whole picture matters more than the size of its text."""
@@ -116,8 +133,10 @@ class PicturePanel(Panel):
         return picture_of(self.view, viewpoint)
 
     def refresh(self, viewpoint: Viewpoint) -> None:
+        width, height = self._drawn_for = self.room
+
         def draw() -> Picture:
-            return annotated(self.picture(viewpoint), viewpoint)
+            return annotated(self.picture(replace(viewpoint, max_width=width, max_height=height)), viewpoint)
 
         self.background.run(viewpoint.function, draw, partial(self.show_picture, viewpoint))
 

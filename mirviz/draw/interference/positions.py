@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, combinations
+from itertools import accumulate
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirviz.draw.interference.graph import InterferenceGraph
 from mirviz.draw.shapes import text_width
@@ -15,12 +18,24 @@ _NAME = 8
 _MOST_NODES, _MOST_EDGES = 40, 130
 #: In a denser graph edges would run under boxes, so its nodes go on a ring, in the order that `neato` gave them.
 _MOST_EDGES_A_NODE = 2.2
-#: Pictures are a little wider than high, like the panel beside the code, unless they are for a narrow page.
-_STRETCH = (1.15, 0.85)
-_ROOMS = {False: (440, 310), True: (380, 600)}
-_RING_SPACING = 1.65
-#: The width that a paper's column leaves for the nodes, the gap between two, and how much higher they may become.
-_COLUMN, _APART, _MOST_STRETCH = 284.0, 8.0, 2.6
+#: The least gap between two boxes, and the most that a usual edge is stretched to: across, and down.
+_APART, _LONGEST_EDGE = (20.0, 18.0), (170.0, 110.0)
+#: Where any height will do, the first of these that is enough.
+_HEIGHTS = (290.0, 380.0, 480.0, 600.0)
+_TURNS = np.exp(1j * np.linspace(0, np.pi, 18, endpoint=False))
+_SQUARE = 50.0
+
+Size = tuple[float, float]
+_Edges = tuple[tuple[int, int], ...]
+_Points = NDArray[np.complex128]
+
+
+class _Spread(NamedTuple):
+    corners: _Points
+    #: The ratio of its size to the room, or 1 if it fits.
+    overflow: float
+    #: The ratio of the least gap to the smallest that it has.
+    crowding: float
 
 
 def name_room(name: str) -> int:
@@ -32,94 +47,97 @@ def node_width(name: str) -> float:
     return text_width("m" * name_room(name)) + 10
 
 
-def whole_graph_boxes(graph: InterferenceGraph, narrow: bool) -> Mapping[str, Rect] | None:
+def whole_graph_boxes(graph: InterferenceGraph, room: Size) -> Mapping[str, Rect] | None:
+    """Return a box for each node, spread over `room`, or None if the graph is too large to be drawn whole."""
     if len(graph.names) > _MOST_NODES:
         return None
     order = {name: index for index, name in enumerate(graph.names)}
     edges = {(order[a], order[b]) for a in order for b in graph.first_neighbours(a) if order[a] < order[b]}
     if len(edges) > _MOST_EDGES:
         return None
-    return _placed(
-        graph.names,
-        tuple(sorted(edges | {(order[a], order[b]) for a, b in graph.copies})),
-        narrow,
-    )
+    return _placed(graph.names, tuple(sorted(edges | {(order[a], order[b]) for a, b in graph.copies})), room)
 
 
 @lru_cache(maxsize=32)
-def _placed(names: tuple[str, ...], edges: tuple[tuple[int, int], ...], narrow: bool) -> Mapping[str, Rect]:
-    """Lay the graph out with `neato`, or on a ring if it is dense. For a narrow page it is transposed."""
-    across, down = (0.7, 0.7) if narrow else _STRETCH
-    sizes = [(node_width(name) / across, NODE_HEIGHT / down) for name in names]
-    graph = Graph(tuple(range(len(names))), edges)
-    boxes = neato_boxes(graph, {i: (h, w) if narrow else (w, h) for i, (w, h) in enumerate(sizes)})
-    corners = ((box.y, box.x) if narrow else (box.x, box.y) for box in map(boxes.__getitem__, range(len(names))))
-    places = {
-        name: Rect(x * across, y * down, node_width(name), NODE_HEIGHT)
-        for name, (x, y) in zip(names, corners, strict=True)
-    }
-    ring = _ring(places, edges, narrow)
-    too_large = _overflow(places, narrow) > max(_overflow(ring, narrow) * 1.2, 1.15)
-    best = ring if too_large or len(edges) > _MOST_EDGES_A_NODE * len(names) else places
-    return (narrow and (_in_column(best) or _in_column(ring))) or best
+def _placed(names: tuple[str, ...], edges: _Edges, room: Size) -> Mapping[str, Rect]:
+    """Turn and stretch `neato`'s layout to suit the room. A dense graph, or one that fits no other way, is a ring."""
+    points, widths = _neato_points(len(names), edges), np.array([node_width(name) for name in names])
+    turns = () if len(edges) > _MOST_EDGES_A_NODE * len(names) else _TURNS
+    for height in _HEIGHTS if room[1] == inf else room[1:]:
+        size = room[0], height
+        best = _spread(_ring(points, edges, size, widths.max()), widths, size)
+        turned = (_spread(points * turn, widths, size) for turn in turns)
+        free = min(turned, key=lambda each: each.overflow + each.crowding / 10, default=best)
+        best = free if free.overflow <= best.overflow * 1.1 else best
+        if best.overflow < 1.02:
+            break
+    corners = zip(names, best.corners.tolist(), strict=True)
+    return {name: Rect(corner.real, corner.imag, node_width(name), NODE_HEIGHT) for name, corner in corners}
 
 
-def _in_column(places: Mapping[str, Rect]) -> Mapping[str, Rect] | None:
-    """Narrow the layout to a column and stretch it down until no boxes overlap. Return None if it gets too tall."""
-    left = min(box.x for box in places.values())
-    squeeze = min([1.0, *((_COLUMN - box.width) / (box.x - left) for box in places.values() if box.x > left)])
-    boxes = {name: box._replace(x=(box.x - left) * squeeze) for name, box in places.items()}
-    needs = [
-        (NODE_HEIGHT + _APART) / max(abs(a.y - b.y), 1)
-        for a, b in combinations(boxes.values(), 2)
-        if squeeze < 1 and a.x < b.x + b.width + _APART and b.x < a.x + a.width + _APART
-    ]
-    stretch = max([1.0, *needs])
-    return {name: box._replace(y=box.y * stretch) for name, box in boxes.items()} if stretch <= _MOST_STRETCH else None
+@lru_cache(maxsize=32)
+def _neato_points(count: int, edges: _Edges) -> _Points:
+    """Return the nodes' positions, in units of about one edge."""
+    boxes = neato_boxes(Graph(tuple(range(count)), edges), dict.fromkeys(range(count), (_SQUARE, _SQUARE)))
+    return np.array([complex(*boxes[node][:2]) for node in range(count)]) / (2 * _SQUARE)
 
 
-def _overflow(places: Mapping[str, Rect], narrow: bool) -> float:
-    """Return the ratio of the layout's size to the space that it usually has."""
-    width, height = _ROOMS[narrow]
-    return max(max((box.x + box.width) / width, (box.y + box.height) / height) for box in places.values())
+def _spread(points: _Points, widths: NDArray[np.float64], room: Size) -> _Spread:
+    """Stretch each axis to fill the room, and then both until no two boxes are too close."""
+    axes = (axis - axis.min() for axis in (points.real, points.imag))
+    xs, ys = (
+        axis * min(max(length - box, 1) / max(axis.max(), 1e-6), most)
+        for axis, length, box, most in zip(axes, room, (widths.max(), NODE_HEIGHT), _LONGEST_EDGE, strict=True)
+    )
+    one, other = np.triu_indices(len(points), 1)
+    across = abs(xs[one] - xs[other]) / ((widths[one] + widths[other]) / 2 + _APART[0])
+    down = abs(ys[one] - ys[other]) / (NODE_HEIGHT + _APART[1])
+    crowding = 1 / np.maximum(across, down).min(initial=2)
+    xs, ys = xs * max(crowding, 1), ys * max(crowding, 1)
+    overflow = max((xs.max() + widths.max()) / room[0], (ys.max() + NODE_HEIGHT) / room[1], 1)
+    return _Spread(xs - widths / 2 + 1j * ys, round(overflow, 3), crowding)
 
 
-def _ring(places: Mapping[str, Rect], edges: tuple[tuple[int, int], ...], narrow: bool) -> dict[str, Rect]:
+def _ring(points: _Points, edges: _Edges, room: Size, widest: float) -> _Points:
     """Put the nodes on an ellipse, each connected component in the order in which it stands round its middle."""
     import networkx  # 75 ms, which every start of the window would pay
 
-    graph = networkx.empty_graph(len(places))
+    graph = networkx.empty_graph(len(points))
     graph.add_edges_from(edges)
-    points, order = np.array([complex(box.x, box.y) for box in places.values()]), []
+    order: list[int] = []
     for component in map(sorted, networkx.connected_components(graph)):
         order += np.array(component)[np.angle(points[component] - points[component].mean()).argsort()].tolist()
-    names = [list(places)[index] for index in order]
     angles = np.linspace(0, 2 * np.pi, 720)
-    xs, ys = (1 + np.cos(angles)) * _ROOMS[narrow][0], (1 + np.sin(angles)) * _ROOMS[narrow][1]
     # Distance is counted in boxes, so that they stand closer where one is above the other.
-    widest = max(box.width for box in places.values())
-    way = np.cumsum([0, *np.hypot(np.diff(xs) / widest, np.diff(ys) / NODE_HEIGHT)])
-    scale = _RING_SPACING * len(names) / way[-1]
-    stops = np.searchsorted(way, np.arange(len(names)) * way[-1] / len(names))
-    found = {name: (float(xs[stop] * scale), float(ys[stop] * scale)) for name, stop in zip(names, stops, strict=True)}
-    return {name: Rect(*found[name], box.width, box.height) for name, box in places.items()}
+    xs = np.cos(angles) * max(room[0] - widest, 1) / (widest + _APART[0])
+    ys = np.sin(angles) * max(room[1] - NODE_HEIGHT, 1) / (NODE_HEIGHT + _APART[1])
+    way = np.cumsum([0, *np.maximum(abs(np.diff(xs)), abs(np.diff(ys)))])
+    stops = np.searchsorted(way, np.argsort(order) * way[-1] / len(order))
+    return np.array((xs + 1j * ys)[stops] * len(order) / way[-1], dtype=np.complex128)
 
 
-def star_boxes(focus: str, around: Sequence[str], narrow: bool) -> dict[str, Rect]:
-    """Place the neighbours in two rows, or two columns, with the focus between them."""
+def star_boxes(focus: str, around: Sequence[str], room: Size) -> dict[str, Rect]:
+    """Place the neighbours in two rows and two columns round the focus, in the proportion that suits the room."""
+
+    def overflow(boxes: Mapping[str, Rect]) -> float:
+        across = 2 * max(box.x + box.width for box in boxes.values()) / room[0]
+        return max(across, 2 * max(NODE_HEIGHT - box.y for box in boxes.values()) / room[1], 1)
+
+    return min((_star(focus, around, in_row) for in_row in range((len(around) + 1) // 2, -1, -1)), key=overflow)
+
+
+def _star(focus: str, around: Sequence[str], in_row: int) -> dict[str, Rect]:
+    top, bottom, sides = around[:in_row], around[in_row:][::-1][:in_row][::-1], around[in_row : len(around) - in_row]
+    half, pitch = (len(sides) + 1) // 2, NODE_HEIGHT + 6
     boxes = {focus: Rect(-node_width(focus) / 2, 0, node_width(focus), NODE_HEIGHT)}
-    half = (len(around) + 1) // 2
-    if narrow:
-        for column, side in ((around[:half], -1), (around[half:], 1)):
-            for place, name in enumerate(column):
-                x = side * (72 + node_width(name) / 2) - node_width(name) / 2
-                boxes[name] = Rect(
-                    x, (place - (len(column) - 1) / 2) * (NODE_HEIGHT + 6), node_width(name), NODE_HEIGHT
-                )
-        return boxes
-    for row, y in ((around[:half], -112.0), (around[half:], 112.0)):
+    for row, side in ((top, -1), (bottom, 1)):
         *lefts, width = accumulate((node_width(name) + 6 for name in row), initial=0.0)
-        boxes |= {
-            name: Rect(x - width / 2, y, node_width(name), NODE_HEIGHT) for name, x in zip(row, lefts, strict=True)
-        }
+        y = side * max(112.0, (half + 1) / 2 * pitch + 8)
+        boxes |= {n: Rect(x - width / 2, y, node_width(n), NODE_HEIGHT) for n, x in zip(row, lefts, strict=True)}
+    widest = max(map(node_width, (focus, *sides)))
+    inner = max(widest / 2 + 36, -min(box.x for box in boxes.values()) - widest)
+    for column, is_left in ((sides[:half], True), (sides[half:], False)):
+        for place, name in enumerate(column):
+            x = -inner - node_width(name) if is_left else inner
+            boxes[name] = Rect(x, (place - (len(column) - 1) / 2) * pitch, node_width(name), NODE_HEIGHT)
     return boxes

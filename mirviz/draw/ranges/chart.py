@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from math import inf
 
@@ -20,7 +20,7 @@ from mirviz.draw.ranges.step_ranges import (
     ranges_in_view,
     segments_between,
 )
-from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
+from mirviz.draw.ranges.tracks import FEW_VALUES, NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.layout import Rect
@@ -53,23 +53,28 @@ class LiveRangeChart(Picture):
         self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
         self._peaks = [max(bank.by_row[self._span.start : self._span.stop]) for bank in self._banks]
         self._chosen = chosen_ranges(viewpoint)
-        titles = [
-            track.title for track in tracks_of(self._step_ranges, self._span, self._tick_in(room - _NAMES - _RIGHT))
-        ]
+        self.top = _HEAD + _STRIP * len(self._banks) + 3
+        tracks_for = partial(tracks_of, self._step_ranges, self._span)
+        tick = self._tick_in(room - _NAMES - _RIGHT)
+        fits = self.top + _TRACK * len(tracks_for(tick, FEW_VALUES)) + 6 <= viewpoint.max_height
+        titles = [track.title for track in tracks_for(tick, FEW_VALUES * fits)]
         names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
         peaks = [f"{bank.highest}, peak {pressure_text(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
         self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
-        self.tracks = tracks_of(self._step_ranges, self._span, self._tick)
-        self.top = _HEAD + _STRIP * len(self._banks) + 3
+        self.tracks = tracks_for(self._tick, FEW_VALUES * fits)
         self.width = self._x(2 * self._span.stop) + right
         self._caveats = caveat_keys(viewpoint.function, DependentAnswer.PRESSURE)
         self._keys = self._step_ranges.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
     def _tick_in(self, room: float) -> float:
-        return max(2.5 if self._viewpoint.max_width < inf else 5, min(17, room / (2 * len(self._span))))
+        """Return the width of half a line. A chart that has to scroll anyway is not squeezed."""
+        tick, viewpoint = min(17, room / (2 * len(self._span))), self._viewpoint
+        if viewpoint.is_figure:
+            return max(2.5 if viewpoint.max_width < inf else 5, tick)
+        return tick if tick >= 2.5 else 5
 
     def _x(self, tick: float) -> float:
         return self.left + (tick - 2 * self._span.start) * self._tick

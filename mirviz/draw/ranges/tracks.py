@@ -11,7 +11,7 @@ from mirviz.draw.shapes import text_width
 from mirviz.mir.analyses import per_function
 
 NAME_SIZE = 9.5
-_FEW_VALUES = 48
+FEW_VALUES = 48
 
 
 class Bar(NamedTuple):
@@ -32,7 +32,8 @@ class Track(NamedTuple):
 
 
 @per_function
-def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[Track]:
+def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float, most_apart: int) -> list[Track]:
+    """Return the tracks. More values than `most_apart` share theirs."""
     first, last = 2 * rows.start, 2 * rows.stop
 
     def bars(name: str) -> Iterator[Bar]:
@@ -44,7 +45,7 @@ def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float) -> list[T
 
     values = [bar for name in step_ranges.ranges.values for bar in bars(name)]
     places = [bar for name in (*step_ranges.physical, *step_ranges.ranges.slots) for bar in bars(name)]
-    if sum(not bar.lane for bar in values) <= _FEW_VALUES:
+    if sum(not bar.lane for bar in values) <= most_apart:
         return [Track(bar.title, [bar]) for bar in (*values, *places)]
     tracks: list[Track] = []
     busy: list[tuple[float, int]] = []

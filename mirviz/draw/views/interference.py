@@ -6,8 +6,10 @@ neighbours around it. Inside linear-scan the intervals take its place.
 
 import math
 import textwrap
+from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 
 from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.interference.curved_edges import curved_edges
@@ -21,7 +23,6 @@ from mirviz.draw.views.register_tracks import register_tracks_picture
 from mirviz.layout import Rect
 from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
-from mirviz.regalloc.color.state import GraphState
 from mirviz.regalloc.greedy.record import QueueState
 from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.semantics.table_gaps import DependentAnswer
@@ -31,7 +32,9 @@ from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text, counted, listed, name_order, shortened
 
 _MOST_AROUND, _MOST_STACKED = 24, 12
-_MARGIN = 14.0
+_MARGIN, _STACK_ROW = 14.0, 19.0
+#: The most that the nodes are spread across. In a room that is less wide for its height, the stack lies under them.
+_WIDEST, _WIDE = 900.0, 1.7
 _INTERFERES = LegendKey("cannot share a register", "taken", "text", "──")
 _COPY = LegendKey("copy", "copy", "text", "- -")
 _GIVEN_UP = LegendKey("copy given up", "faint", "text", "···")
@@ -73,8 +76,12 @@ class _GraphDrawer:
         self._colours = register_colours((*graph.registers.values(), *fixed), viewpoint.function.target)
         self._depths = {node: depth for depth, node in enumerate(self._state.stack if self._state else (), 1)}
         self.drawing = Drawing()
-        self._narrow = viewpoint.is_narrow
-        if places := whole_graph_boxes(graph, self._narrow):
+        self._stack_width = max(map(node_width, graph.names[:100]), default=0) + 14
+        width, height = min(viewpoint.max_width, _WIDEST) - 2 * _MARGIN, viewpoint.max_height - 2 * _MARGIN
+        is_wide = width > _WIDE * height if height < math.inf else not viewpoint.is_narrow
+        # The stack's place is kept even without one, so that the nodes stay still when the decisions begin.
+        self._room = (width - self._stack_width - 24, height) if is_wide else (width, height - _STACK_ROW - _MARGIN)
+        if places := whole_graph_boxes(graph, self._room):
             self._boxes = {name: box for name, box in places.items() if graph.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
             edges = [(a, b) for a in order for b in sorted(graph.neighbours(a)) if order[a] < order[b]]
@@ -82,7 +89,7 @@ class _GraphDrawer:
         else:
             self._draw_around(self._focus())
         if self._state:
-            self._draw_stack(self._state)
+            (self._draw_upright_stack if is_wide else self._draw_lying_stack)(self._state.stack)
 
     def _focus(self) -> str:
         graph = self._graph
@@ -108,7 +115,7 @@ class _GraphDrawer:
             ),
         )
         shown = sorted(around[:_MOST_AROUND], key=name_order)
-        self._boxes = star_boxes(focus, shown, self._narrow)
+        self._boxes = star_boxes(focus, shown, (self._room[0], self._room[1] - 2 * LINE))
         edges = [(focus, node) for node in shown if node in neighbours]
         part = f"{len(edges)} of its" if len(edges) < len(neighbours) else "its"
         heading = f"{focus} and {part} {counted(len(neighbours), 'neighbour')}, without the edges among them."
@@ -137,7 +144,7 @@ class _GraphDrawer:
 
         corners = [corner for box in room.values() for corner in (box[:2], (box.x + box.width, box.y + box.height))]
         left, top = (min(corner[axis] for corner in corners) - _MARGIN for axis in (0, 1))
-        caption = textwrap.wrap(heading, 43 if self._narrow else 200)
+        caption = textwrap.wrap(heading, max(int(self._room[0] / text_width("m", 11)), 20))
         top -= LINE * len(caption)
         drawing = self.drawing
         drawing.parts = [shifted(shape, -left, -top) for shape in shapes]
@@ -228,27 +235,47 @@ class _GraphDrawer:
             tip.append(f"Spilling {node} " + ("would not help" if cost == math.inf else f"costs {cost_text(cost)}"))
         return Hit(selection_of_value(node, self._viewpoint), self._shown("\n".join(tip)))
 
-    def _draw_stack(self, state: GraphState) -> None:
-        """Draw the simplify stack to the right, or below on a narrow page. Of a deep stack only the top shows."""
-        drawing, row = self.drawing, 19.0
-        rows = min(len(self._graph.names), _MOST_STACKED)
-        width = max(map(node_width, self._graph.names[:100])) + 14
-        x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * row + _MARGIN)
-        if self._narrow:
-            rows = min(len(state.stack), _MOST_STACKED // 2)
-            x, floor = (drawing.width - width) / 2, drawing.height + rows * row
-        shown = state.stack[len(state.stack) - min(rows, len(state.stack)) :]
-        for height, node in enumerate(shown, 1):
-            box, is_optimistic = Rect(x, floor - height * row, width, row - 2), node in state.optimistic
-            stroke = "ink" if node in self._subjects else "spill" if is_optimistic else "border"
-            drawing.parts.append(Box(*box, "spill/12" if is_optimistic else "card", stroke, 1 + (stroke == "ink"), 3))
-            drawing.parts.append(centred(x + width / 2, box.y + 8.5, self._title(node) + " ?" * is_optimistic, size=11))
-            drawing.targets.insert(0, (box, self._hit(node)))
-            drawing.keys += [LegendKey("may have to be spilled", "spill", "box", "?")] if is_optimistic else []
-        below = len(state.stack) - len(shown)
-        drawing.parts.append(Box(x - 4, floor, width + 8, 1.5, "muted"))
-        drawing.parts.append(centred(x + width / 2, floor + 11, f"+{below:,} below" if below else "stack", "muted", 11))
-        drawing.width, drawing.height = max(drawing.width, x + width + _MARGIN), floor + LINE + _MARGIN
+    def _draw_upright_stack(self, stack: Sequence[str]) -> None:
+        """Draw the simplify stack to the right. Of a deep stack only the top shows."""
+        drawing, width, rows = self.drawing, self._stack_width, min(len(self._graph.names), _MOST_STACKED)
+        x, floor = drawing.width + 10, max(drawing.height - _MARGIN - LINE, rows * _STACK_ROW + _MARGIN)
+        for height, node in enumerate(stack[-rows:], 1):
+            self._draw_stacked(node, Rect(x, floor - height * _STACK_ROW, width, _STACK_ROW - 2))
+        words = f"+{len(stack) - rows:,} below" if len(stack) > rows else "stack"
+        drawing.parts += (
+            Box(x - 4, floor, width + 8, 1.5, "muted"),
+            centred(x + width / 2, floor + 11, words, "muted", 11),
+        )
+        drawing.width, drawing.height = x + width + _MARGIN, floor + LINE + _MARGIN
+
+    def _draw_lying_stack(self, stack: Sequence[str]) -> None:
+        """Draw the simplify stack under the graph, with its top on the right. Of a deep stack only the top shows."""
+        drawing, y = self.drawing, self.drawing.height
+        drawing.width = max(drawing.width, min(self._room[0], 280))
+        x = _MARGIN + text_width(f"stack +{len(self._graph.names)}", 11) + 8
+        widths = [text_width(self._stacked_title(node), 11) + 14 for node in stack[::-1][: 3 * _MOST_STACKED]]
+        count = bisect(list(accumulate(widths)), drawing.width - x - 4)
+        words = f"stack +{len(stack) - count}" if len(stack) > count else "stack"
+        drawing.parts.append(label(x - 8 - text_width(words, 11), y + 1, words, "muted", 11))
+        drawing.parts.append(Box(x - 4, y - 3, 1.5, _STACK_ROW + 4, "muted"))
+        for node, width in zip(stack[len(stack) - count :], widths[:count][::-1], strict=True):
+            self._draw_stacked(node, Rect(x, y, width - 2, _STACK_ROW - 2))
+            x += width
+        drawing.height = y + _STACK_ROW + _MARGIN
+
+    def _is_optimistic(self, node: str) -> bool:
+        return bool(self._state and node in self._state.optimistic)
+
+    def _stacked_title(self, node: str) -> str:
+        return self._title(node) + " ?" * self._is_optimistic(node)
+
+    def _draw_stacked(self, node: str, box: Rect) -> None:
+        drawing, is_optimistic = self.drawing, self._is_optimistic(node)
+        stroke = "ink" if node in self._subjects else "spill" if is_optimistic else "border"
+        drawing.parts.append(Box(*box, "spill/12" if is_optimistic else "card", stroke, 1 + (stroke == "ink"), 3))
+        drawing.parts.append(centred(box.x + box.width / 2, box.y + 8.5, self._stacked_title(node), size=11))
+        drawing.targets.insert(0, (box, self._hit(node)))
+        drawing.keys += [LegendKey("may have to be spilled", "spill", "box", "?")] if is_optimistic else []
 
 
 def _busiest(graph: InterferenceGraph) -> str:

@@ -27,7 +27,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
     first, last = _stretch(state)
     shown = partial(shown_sentence, function=state.function)
     active = set(state.active)
-    values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active)
+    values = _rows(state, first, last, {*now.decision.values[:4], *chosen}, active, viewpoint.max_height)
     left = 22 + text_width("m" * min(max(map(len, values), default=0), _LONGEST))
     width = max(min(_WIDTH, viewpoint.max_width - left - _STATUS), _LEAST_WIDTH)
     unit, bottom = width / max(last - first, 1), _TOP + len(values) * _ROW + 4
@@ -86,12 +86,14 @@ def _stretch(state: ScanState) -> tuple[int, int]:
     return first, min(first + _MOST_POSITIONS, state.positions)
 
 
-def _rows(state: ScanState, first: int, last: int, wanted: Collection[str], active: Collection[str]) -> list[str]:
+def _rows(
+    state: ScanState, first: int, last: int, wanted: Collection[str], active: Collection[str], height: float
+) -> list[str]:
     intervals = state.intervals
     near = [value for value, (start, end) in intervals.items() if (start < last and end >= first) or value in wanted]
     near.sort(key=lambda value: (value not in wanted, value not in active, abs(intervals[value][0] - state.position)))
     rows = _FEW if len(intervals) <= _FEW else min(max(_LEAST_ROWS, len(active) + 4), _MOST_ROWS)
-    shown = set(near[:rows])
+    shown = set(near[: int(min(rows, max((height - _TOP - 26) / _ROW, len(active) + 4)))])
     return [value for value in intervals if value in shown]
 
 

@@ -7,6 +7,7 @@ subject is live, and only the registers of its class.
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable
 from itertools import accumulate
+from math import inf
 
 from mirviz.analysis.frame import register_file
 from mirviz.analysis.live_ranges import ranges
@@ -31,9 +32,10 @@ _QUEUE_COLUMNS, _QUEUE_WIDTH = {"value": 0.0, "weight": 42.0, "stage": 100.0, "h
 _FEW_LINES = 140
 #: Of so few blocks, those with room for their name are labelled. Of more, one now and then.
 _FEW_BLOCKS = 16
-_LEAST_QUEUE_ROWS = 8
-#: Where a panel has more tracks than this, only some have a whole row, and the others are thin.
-_MOST_ROWS, _WHOLE_ROWS, _THIN_ROW = 16, 11, 3.5
+#: The rows of the queue: where any height will do, and at least.
+_QUEUE_ROWS, _LEAST_QUEUE_ROWS = 8, 4
+#: Where the tracks are too high for the room, only some have a whole row, and the others are thin.
+_LEAST_WHOLE_ROWS, _THIN_ROW = 6, 3.5
 _SECOND_ROWS = {DecisionKind.EVICT: "evicted", DecisionKind.SPLIT: "pieces", DecisionKind.SPILL: "at uses"}
 
 
@@ -48,14 +50,17 @@ class _Tracks:
         self._subject = state.interval(decision.values[0]) if decision.values else None
         self._first, self._last = self._stretch()
         is_stacked = viewpoint.max_width < _NAMES + _LEAST_WIDTH + _QUEUE_WIDTH + 120
-        self._width = max(
-            min(_TRACK_WIDTH, viewpoint.max_width - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked)), _LEAST_WIDTH
+        room, has_height = (
+            viewpoint.max_width - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked),
+            viewpoint.max_height < inf,
         )
+        self._width = max(min(_TRACK_WIDTH * (1 + has_height), room), _LEAST_WIDTH)
         self._keys: dict[LegendKey, None] = {}
         self.drawing = Drawing()
         rows = _registers(self._record, self._subject.register_class if self._subject else "")
         top = 18 + 2 * _ROW + 6
-        whole = self._most_relevant(rows)
+        below = _ROW + 4 + is_stacked * (26 + (_LEAST_QUEUE_ROWS + 1) * _ROW)
+        whole = self._most_relevant(rows, viewpoint.max_height - top - below)
         heights = [_ROW if register in whole else _THIN_ROW for register in rows]
         bottom = top + sum(heights) + _ROW + 2
         self._draw_blocks(bottom)
@@ -65,15 +70,17 @@ class _Tracks:
         self._draw_memory(top + sum(heights))
         right = _NAMES + self._width + 16
         if is_stacked:
-            self.drawing.width, self.drawing.height = right, self._draw_queue(6, bottom + 8, _LEAST_QUEUE_ROWS)
+            count = int((viewpoint.max_height - bottom - 26) / _ROW) - 1 if has_height else _QUEUE_ROWS
+            self.drawing.width = right
+            self.drawing.height = self._draw_queue(6, bottom + 8, max(count, _LEAST_QUEUE_ROWS))
         else:
-            end = self._draw_queue(right, 0, max(int((bottom - 18) / _ROW) - 1, _LEAST_QUEUE_ROWS))
+            end = self._draw_queue(right, 0, max(int((bottom - 18) / _ROW) - 1, _QUEUE_ROWS))
             self.drawing.width, self.drawing.height = right + _QUEUE_WIDTH, max(bottom, end) + 2
         self.drawing.keys = list(self._keys)
 
-    def _most_relevant(self, registers: list[str]) -> Collection[str]:
+    def _most_relevant(self, registers: list[str], room: float) -> Collection[str]:
         """Return the registers that get a whole row: those named, then those that no call denies the subject."""
-        if len(registers) <= _MOST_ROWS or self._viewpoint.is_figure:
+        if len(registers) * _ROW <= room:
             return registers
         subject, widest = self._subject or LiveInterval(""), self._record.function.target.widest
         named = set(map(widest, (self._decision.register or "", *subject.hints[:2])))
@@ -82,7 +89,8 @@ class _Tracks:
             calls = tuple((call, call) for call in _fixed_uses(self._record)[register][1])
             return register not in named, overlap(calls, subject.segments), register not in self._state.tracks
 
-        return sorted(registers, key=rank)[:_WHOLE_ROWS]
+        count = int((room - len(registers) * _THIN_ROW) / (_ROW - _THIN_ROW))
+        return sorted(registers, key=rank)[: max(count, _LEAST_WHOLE_ROWS)]
 
     def _stretch(self) -> tuple[float, float]:
         """The ends move in steps, so that neighbouring decisions often leave the picture still."""

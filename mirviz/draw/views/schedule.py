@@ -1,6 +1,7 @@
 """The dependence graph of one scheduling region, laid out by Graphviz, with its latencies and its critical path."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
@@ -23,7 +24,7 @@ _MOVED = LegendKey("moved", "moved")
 NO_REGIONS = "No scheduling region is known at this step. LLVM's machine-scheduler and postmisched have them."
 _MOST_NODES = 150
 _WRAP, _SMALL = 40, 10
-_FIGURE_ROOM = (1000.0, 1200.0)
+_USUAL_ROOM = (1000.0, 1200.0)
 
 
 class DrawnNode(NamedTuple):
@@ -117,13 +118,14 @@ def _code(site: Site, viewpoint: Viewpoint) -> tuple[Spans, ...]:
     return wrap(spans, viewpoint.wrap or _WRAP)[0][:6]
 
 
-def schedule_picture(
-    viewpoint: Viewpoint, compute: Compute = compute_here, room: tuple[float, float] = _FIGURE_ROOM
-) -> Picture:
+def schedule_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Picture:
     """Draw the chosen region downwards or sideways, whichever shrinks less to fit a width and height."""
     if not (drawn := drawn_region(viewpoint)):
         return message(NO_REGIONS)
-    width, height = min(room[0], viewpoint.max_width), room[1]
+    width, height = (
+        given if given < inf else usual
+        for given, usual in zip((viewpoint.max_width, viewpoint.max_height), _USUAL_ROOM, strict=True)
+    )
     drawings = (_laid_out(drawn, viewpoint, compute, sideways, width) for sideways in (False, True))
     return min(drawings, key=lambda each: max(1, each.width / width, each.height / height))
 

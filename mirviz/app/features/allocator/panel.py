@@ -1,10 +1,8 @@
 """A step's decisions beside their picture: the interference graph, intervals, register tracks, a table or the tree."""
 
 from dataclasses import replace
-from math import inf
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
@@ -19,13 +17,11 @@ from mirviz.app.widgets.panel import PicturePanel
 from mirviz.draw.interference.graph import Interferences, interferences, virtual_code
 from mirviz.draw.painter import code_font
 from mirviz.draw.picture import Picture, message
-from mirviz.draw.views import picture_of
+from mirviz.draw.views import picture_of, view_title
 from mirviz.draw.worksheet.table import WorksheetDrawing
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
 from mirviz.regalloc.color.coloring_game import Phase
-from mirviz.regalloc.greedy.record import QueueState
-from mirviz.regalloc.linear_scan.state import ScanState
 from mirviz.timeline.worksheet import worksheets
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -34,10 +30,7 @@ _QUEUE = "interference"
 #: The graph of a function that weighs more is left to a worker: it can have millions of edges, and can be cancelled.
 _QUICK = 800
 #: A table leaves out its earliest iterations rather than shrink below this.
-_READABLE = 0.85
-_CAPTIONS = {"interference": PANEL, "table": "Table", "dominators": "Dominator tree"}
-#: What stands in the place of the graph inside these allocators. It is drawn to the panel's width.
-_CHARTS: dict[type, str] = {ScanState: "Intervals", QueueState: "Register tracks"}
+_READABLE = 0.8
 
 
 class InterferencePanel(PicturePanel):
@@ -47,7 +40,6 @@ class InterferencePanel(PicturePanel):
     def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
         self._stepper, self._dock = stepper, window.dock_area.docks[PANEL]
-        self._room = inf
         self.decision_list, self.controls = (
             DecisionList(self.session, window.commands, stepper.choose),
             GameControls(window.commands),
@@ -78,13 +70,9 @@ class InterferencePanel(PicturePanel):
         self.immediate = bool(self.session.viewpoint and self.session.viewpoint.decision is not None)
         super().invalidate()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self._room < inf:
-            super().invalidate()
-
     def picture(self, viewpoint: Viewpoint) -> Picture:
-        return picture_of(self.view, replace(viewpoint, max_width=self._room))
+        room = viewpoint.max_width / (_READABLE if self.view == "table" else 1)
+        return picture_of(self.view, replace(viewpoint, max_width=room))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
         if game_session := self._stepper.game_in_view:
@@ -95,11 +83,7 @@ class InterferencePanel(PicturePanel):
         self._pages.setCurrentWidget(self.controls if game_session else self.decision_list)
         own = "table" if worksheets(viewpoint.step.decisions) else "interference"
         self.view = "dominators" if self.decision_list.tree.isChecked() and not game_session else own
-        now = chosen_decision(viewpoint) if self.view == "interference" else None
-        chart = _CHARTS.get(type(now.state)) if now else None
-        width = self.canvas.width() / self.canvas.actual_scale
-        self._room = width if chart else width / _READABLE if self.view == "table" else inf
-        self._dock.set_caption(chart or _CAPTIONS[self.view])
+        self._dock.set_caption(view_title(self.view, viewpoint))
         now = chosen_decision(viewpoint) if self.decision_list.lines.isChecked() else None
         self._views.setCurrentIndex(int(bool(now and now.decision.log)))
         if now and now.decision.log:

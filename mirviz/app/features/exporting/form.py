@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from mirviz.analysis.flow import flow
 from mirviz.app.features.exporting.command import overlay_list
 from mirviz.draw.overlays import OVERLAYS
-from mirviz.draw.views import VIEWS
+from mirviz.draw.views import VIEWS, view_title
 from mirviz.export import FORMATS, Figure
 from mirviz.export.figure import (
     ALLOCATOR_VIEWS,
@@ -32,7 +32,6 @@ from mirviz.export.figure import (
     VIEWS_WITH_LAYOUTS,
     VIEWS_WITH_PARTS,
 )
-from mirviz.export.panes import view_title
 from mirviz.timeline.step_names import step_label
 from mirviz.view.places import write_place
 from mirviz.view.viewpoint import DOT, ORTHOGONAL, Selection, Viewpoint

@@ -1,9 +1,10 @@
 """The chart of live ranges. Its names, blocks and pressure stay in view while the bars scroll under them."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 
 from mirviz.app.session import Session
 from mirviz.app.widgets.canvas import Canvas
@@ -63,9 +64,14 @@ class LiveRangesPanel(Panel):
         session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
+        fitted = replace(viewpoint, max_width=self.canvas.room[0])
         self.background.run(
-            viewpoint.function, partial(picture_of, "live-ranges", viewpoint), partial(self._show, viewpoint)
+            viewpoint.function, partial(picture_of, "live-ranges", fitted), partial(self._show, viewpoint)
         )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.invalidate()
 
     def _show(self, viewpoint: Viewpoint, picture: Picture) -> None:
         canvas = self.canvas

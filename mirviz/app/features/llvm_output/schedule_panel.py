@@ -25,7 +25,7 @@ class SchedulePanel(PicturePanel):
 
     def __init__(self, window: Window, loader: ReasonLoader) -> None:
         super().__init__(session := window.session)
-        self._loader, self._room = loader, (300.0, 100.0)
+        self._loader = loader
         self._region: Region | None = None
         self._layouts = LayoutJobs(session.jobs, "schedule layout")
         self.regions = QComboBox(maxVisibleItems=24, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -54,7 +54,6 @@ class SchedulePanel(PicturePanel):
         self.go.setVisible(not is_scheduler(step) and any(map(is_scheduler, viewpoint.steps)))
         self.offer.setVisible(is_scheduler(step) and self._loader.offers_embedded(viewpoint.index))
         self.about.setText(f"  From {step.reasons_from}. Latencies are in cycles." if titles else "")
-        self._room = (max(300.0, self.canvas.width()), max(100.0, self.canvas.height()))
         super().refresh(viewpoint)
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
@@ -62,7 +61,7 @@ class SchedulePanel(PicturePanel):
             error = self._loader.errors.get(viewpoint.index)
             return message(f"{error.message}." if error else "Asking LLVM…")
         try:
-            return schedule_picture(viewpoint, self._layouts.compute, self._room)
+            return schedule_picture(viewpoint, self._layouts.compute)
         except LayoutPendingError:
             return message("Laying out…")
 

@@ -30,7 +30,7 @@ class SearchBox(QLineEdit):
         self._session.opened.connect(lambda: None if self._session.is_rerun else self.clear())
 
     def begin(self) -> None:
-        self.setFocus()
+        self._window.commands.focus_field(self)
         self.selectAll()
 
     def visit(self, distance: int) -> None:

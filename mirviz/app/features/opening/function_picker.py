@@ -59,7 +59,7 @@ class FunctionPicker(QComboBox):
             self._name_current()
 
     def begin_typing(self) -> None:
-        self.setFocus()
+        self._window.commands.focus_field(self)
         if line := self.lineEdit():
             line.selectAll()
 
