@@ -18,6 +18,17 @@ from mirviz.draw.shapes import Box, shifted
 from mirviz.draw.views import picture_of
 from mirviz.view.viewpoint import Selection, Viewpoint
 
+_FEW_LINES, _ENLARGED = 30, 1.4
+
+
+def _chart_for(viewpoint: Viewpoint, room: tuple[float, float]) -> tuple[Picture, float]:
+    """Draw the chart for a panel's width. Return it with its zoom: that of a short function is enlarged if it fits."""
+    if sum(len(block.ids) for block in viewpoint.function.blocks) <= _FEW_LINES:
+        picture = picture_of("live-ranges", replace(viewpoint, max_width=room[0] / _ENLARGED))
+        if picture.width * _ENLARGED <= room[0] + 1 and picture.height * _ENLARGED <= room[1]:
+            return picture, _ENLARGED
+    return picture_of("live-ranges", replace(viewpoint, max_width=room[0])), 1.0
+
 
 class ChartCanvas(Canvas):
     @property
@@ -57,6 +68,7 @@ class LiveRangesPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.canvas, self.legend = ChartCanvas(), LegendStrip(session)
+        self._zoom = 1.0
         self.box.addWidget(self.canvas, 1)
         self.box.addWidget(self.legend)
         self.canvas.clicked.connect(self._choose)
@@ -64,17 +76,16 @@ class LiveRangesPanel(Panel):
         session.opened.connect(lambda: None if session.is_rerun else self.canvas.move_to(QPoint(0, 0)))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        fitted = replace(viewpoint, max_width=self.canvas.room[0])
-        self.background.run(
-            viewpoint.function, partial(picture_of, "live-ranges", fitted), partial(self._show, viewpoint)
-        )
+        draw = partial(_chart_for, viewpoint, self.canvas.room)
+        self.background.run(viewpoint.function, draw, partial(self._show, viewpoint))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.size().width() != event.oldSize().width():
-            self.invalidate()
+        self.invalidate()
 
-    def _show(self, viewpoint: Viewpoint, picture: Picture) -> None:
-        canvas = self.canvas
+    def _show(self, viewpoint: Viewpoint, drawn: tuple[Picture, float]) -> None:
+        canvas, (picture, zoom) = self.canvas, drawn
+        if zoom != self._zoom:
+            self._zoom, canvas.scale = zoom, zoom * canvas.actual_scale
         canvas.show_picture(picture, self.session.theme)
         self.legend.show_keys(tuple(picture.legend))
         origin, area = QPoint(canvas.origin), canvas.area
