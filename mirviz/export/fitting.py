@@ -17,7 +17,7 @@ from mirviz.export.excerpt import excerpt_picture
 from mirviz.export.figure import MERGED, POINTS_PER_UNIT, SIDE_BY_SIDE, STACKED, Figure
 from mirviz.export.folding import can_merge, folded, merged
 from mirviz.export.page import picture_room, type_sizes
-from mirviz.export.panes import draw_panes
+from mirviz.export.panes import WRAPPED_VIEWS, draw_panes
 from mirviz.export.scene import Scene
 
 LEAST_POINTS = 7.0
@@ -55,7 +55,16 @@ def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
     if excerpt := _excerpt(figure, form.scene, figure.page_height or (_PAGE if is_free else None), is_hopeless):
         tried.append((excerpt, form.halves))
     most = max(arrangement.scale for arrangement, _ in tried)
-    return next(each for each in tried if each[0].scale * _WORTH_IT >= most)
+    largest = [each for each in tried if each[0].scale * _WORTH_IT >= most]
+    if figure.views == ("cfg",):
+        return largest[0]
+    # The picture that shrinks most does not decide alone: the others should use what room there is.
+    fullest = max(_area(arrangement) for arrangement, _ in largest)
+    return next(each for each in largest if _area(each[0]) * _WORTH_IT**2 >= fullest)
+
+
+def _area(arrangement: Arrangement) -> float:
+    return sum(w * h * scale**2 for (w, h), scale in zip(arrangement.sizes, arrangement.scales, strict=True))
 
 
 def shortened_forms(figure: Figure, scene: Scene, may_fold: bool) -> Iterator[Scene]:
@@ -98,7 +107,7 @@ def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[
     """Yield the form for some widths of its views, with ever shorter lines for as long as that makes it larger."""
     scene, views = form.scene, figure.views
     width = picture_room(figure, scene, (), None)[0]
-    can_wrap = width < inf and figure.wrap is None and "cfg" in views
+    can_wrap = width < inf and figure.wrap is None and not WRAPPED_VIEWS.isdisjoint(views)
     half = max((width - 14) / 2, NARROWEST)
     widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] else [width]
     has_height = bool(height) and views != ("cfg",)

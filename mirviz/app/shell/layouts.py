@@ -76,6 +76,14 @@ class Layouts(QObject):
             else:
                 self._docks.close_dock(self._docks.docks[title])
 
+    def replace_with_usual(self, title: str) -> None:
+        """Close a panel, and open the one that the layout has in its place."""
+        docks = self._docks.docks
+        self._docks.close_dock(docks[title])
+        for usual in LAYOUTS[self.current].panels:
+            if docks[usual].place == docks[title].place:
+                self._docks.open(usual)
+
     def toggle_presenting(self) -> None:
         self._switch(self._before_presenting if self.current == PRESENT else PRESENT)
 

@@ -18,8 +18,8 @@ _NAME = 8
 _MOST_NODES, _MOST_EDGES = 40, 130
 #: In a denser graph edges would run under boxes, so its nodes go on a ring, in the order that `neato` gave them.
 _MOST_EDGES_A_NODE = 2.2
-#: The least gap between two boxes, and the most that a usual edge is stretched to: across, and down.
-_APART, _LONGEST_EDGE = (20.0, 18.0), (170.0, 110.0)
+#: Across and down: the least gap between two boxes, that on a ring, and the most that a usual edge is stretched to.
+_APART, _APART_ON_RING, _LONGEST_EDGE = (20.0, 18.0), (7.0, 6.0), (125.0, 90.0)
 #: Where any height will do, the first of these that is enough.
 _HEIGHTS = (290.0, 380.0, 480.0, 600.0)
 _TURNS = np.exp(1j * np.linspace(0, np.pi, 18, endpoint=False))
@@ -65,10 +65,10 @@ def _placed(names: tuple[str, ...], edges: _Edges, room: Size) -> Mapping[str, R
     turns = () if len(edges) > _MOST_EDGES_A_NODE * len(names) else _TURNS
     for height in _HEIGHTS if room[1] == inf else room[1:]:
         size = room[0], height
-        best = _spread(_ring(points, edges, size, widths.max()), widths, size)
-        turned = (_spread(points * turn, widths, size) for turn in turns)
+        best = _spread(_ring(points, edges, size, widths.max()), widths, size, _APART_ON_RING)
+        turned = (_spread(points * turn, widths, size, _APART) for turn in turns)
         free = min(turned, key=lambda each: each.overflow + each.crowding / 10, default=best)
-        best = free if free.overflow <= best.overflow * 1.1 else best
+        best = free if free.overflow <= best.overflow * 1.15 else best
         if best.overflow < 1.02:
             break
     corners = zip(names, best.corners.tolist(), strict=True)
@@ -82,7 +82,7 @@ def _neato_points(count: int, edges: _Edges) -> _Points:
     return np.array([complex(*boxes[node][:2]) for node in range(count)]) / (2 * _SQUARE)
 
 
-def _spread(points: _Points, widths: NDArray[np.float64], room: Size) -> _Spread:
+def _spread(points: _Points, widths: NDArray[np.float64], room: Size, apart: Size) -> _Spread:
     """Stretch each axis to fill the room, and then both until no two boxes are too close."""
     axes = (axis - axis.min() for axis in (points.real, points.imag))
     xs, ys = (
@@ -90,8 +90,8 @@ def _spread(points: _Points, widths: NDArray[np.float64], room: Size) -> _Spread
         for axis, length, box, most in zip(axes, room, (widths.max(), NODE_HEIGHT), _LONGEST_EDGE, strict=True)
     )
     one, other = np.triu_indices(len(points), 1)
-    across = abs(xs[one] - xs[other]) / ((widths[one] + widths[other]) / 2 + _APART[0])
-    down = abs(ys[one] - ys[other]) / (NODE_HEIGHT + _APART[1])
+    across = abs(xs[one] - xs[other]) / ((widths[one] + widths[other]) / 2 + apart[0])
+    down = abs(ys[one] - ys[other]) / (NODE_HEIGHT + apart[1])
     crowding = 1 / np.maximum(across, down).min(initial=2)
     xs, ys = xs * max(crowding, 1), ys * max(crowding, 1)
     overflow = max((xs.max() + widths.max()) / room[0], (ys.max() + NODE_HEIGHT) / room[1], 1)
@@ -108,9 +108,10 @@ def _ring(points: _Points, edges: _Edges, room: Size, widest: float) -> _Points:
     for component in map(sorted, networkx.connected_components(graph)):
         order += np.array(component)[np.angle(points[component] - points[component].mean()).argsort()].tolist()
     angles = np.linspace(0, 2 * np.pi, 720)
+    bulge = np.linalg.norm([np.cos(angles), np.sin(angles)], 2.6, axis=0)  # it then uses more of the corners
     # Distance is counted in boxes, so that they stand closer where one is above the other.
-    xs = np.cos(angles) * max(room[0] - widest, 1) / (widest + _APART[0])
-    ys = np.sin(angles) * max(room[1] - NODE_HEIGHT, 1) / (NODE_HEIGHT + _APART[1])
+    xs = np.cos(angles) / bulge * max(room[0] - widest, 1) / (widest + _APART_ON_RING[0])
+    ys = np.sin(angles) / bulge * max(room[1] - NODE_HEIGHT, 1) / (NODE_HEIGHT + _APART_ON_RING[1])
     way = np.cumsum([0, *np.maximum(abs(np.diff(xs)), abs(np.diff(ys)))])
     stops = np.searchsorted(way, np.argsort(order) * way[-1] / len(order))
     return np.array((xs + 1j * ys)[stops] * len(order) / way[-1], dtype=np.complex128)

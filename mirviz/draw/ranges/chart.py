@@ -20,7 +20,7 @@ from mirviz.draw.ranges.step_ranges import (
     ranges_in_view,
     segments_between,
 )
-from mirviz.draw.ranges.tracks import FEW_VALUES, NAME_SIZE, Bar, Track, bars_in, tracks_of
+from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.layout import Rect
@@ -56,14 +56,14 @@ class LiveRangeChart(Picture):
         self.top = _HEAD + _STRIP * len(self._banks) + 3
         tracks_for = partial(tracks_of, self._step_ranges, self._span)
         tick = self._tick_in(room - _NAMES - _RIGHT)
-        fits = self.top + _TRACK * len(tracks_for(tick, FEW_VALUES)) + 6 <= viewpoint.max_height
-        titles = [track.title for track in tracks_for(tick, FEW_VALUES * fits)]
+        fits = self.top + _TRACK * len(tracks_for(tick, False)) + 6 <= viewpoint.max_height
+        titles = [track.title for track in tracks_for(tick, not fits)]
         names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
         peaks = [f"{bank.highest}, peak {pressure_text(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
         self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
-        self.tracks = tracks_for(self._tick, FEW_VALUES * fits)
+        self.tracks = tracks_for(self._tick, not fits)
         self.width = self._x(2 * self._span.stop) + right
         self._caveats = caveat_keys(viewpoint.function, DependentAnswer.PRESSURE)
         self._keys = self._step_ranges.keys

@@ -11,7 +11,7 @@ from mirviz.draw.shapes import text_width
 from mirviz.mir.analyses import per_function
 
 NAME_SIZE = 9.5
-FEW_VALUES = 48
+_FEW_VALUES = 48
 
 
 class Bar(NamedTuple):
@@ -32,8 +32,8 @@ class Track(NamedTuple):
 
 
 @per_function
-def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float, most_apart: int) -> list[Track]:
-    """Return the tracks. More values than `most_apart` share theirs."""
+def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float, is_low: bool) -> list[Track]:
+    """Return the tracks. Many values share theirs. In a chart that must be low, so do registers and slots."""
     first, last = 2 * rows.start, 2 * rows.stop
 
     def bars(name: str) -> Iterator[Bar]:
@@ -45,19 +45,28 @@ def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float, most_apar
 
     values = [bar for name in step_ranges.ranges.values for bar in bars(name)]
     places = [bar for name in (*step_ranges.physical, *step_ranges.ranges.slots) for bar in bars(name)]
-    if sum(not bar.lane for bar in values) <= most_apart:
-        return [Track(bar.title, [bar]) for bar in (*values, *places)]
+    if is_low:
+        return [*_shared(values, tick_width), *_shared(places, tick_width)]
+    is_few = sum(not bar.lane for bar in values) <= _FEW_VALUES
+    return [*(_apart(values) if is_few else _shared(values, tick_width)), *_apart(places)]
+
+
+def _apart(bars: Sequence[Bar]) -> list[Track]:
+    return [Track(bar.title, [bar]) for bar in bars]
+
+
+def _shared(bars: Sequence[Bar], tick_width: float) -> list[Track]:
     tracks: list[Track] = []
     busy: list[tuple[float, int]] = []
     free: list[int] = []
-    for bar in sorted(values, key=lambda bar: bar.segments[0].start):
+    for bar in sorted(bars, key=lambda bar: bar.segments[0].start):
         while busy and busy[0][0] < bar.segments[0].start:
             heappush(free, heappop(busy)[1])
         index = heappop(free) if free else len(tracks)
         tracks += [Track("", [])] * (index == len(tracks))
         tracks[index].bars.append(bar)
         heappush(busy, (bar.segments[-1].end + (text_width(bar.title, NAME_SIZE) + 10) / tick_width, index))
-    return [*tracks, *(Track(bar.title, [bar]) for bar in places)]
+    return tracks
 
 
 def bars_in(track: Track, first: float, last: float) -> Sequence[Bar]:

@@ -50,10 +50,8 @@ class _Tracks:
         self._subject = state.interval(decision.values[0]) if decision.values else None
         self._first, self._last = self._stretch()
         is_stacked = viewpoint.max_width < _NAMES + _LEAST_WIDTH + _QUEUE_WIDTH + 120
-        room, has_height = (
-            viewpoint.max_width - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked),
-            viewpoint.max_height < inf,
-        )
+        room = viewpoint.max_width - _NAMES - 24 - _QUEUE_WIDTH * (not is_stacked)
+        has_height = viewpoint.max_height < inf
         self._width = max(min(_TRACK_WIDTH * (1 + has_height), room), _LEAST_WIDTH)
         self._keys: dict[LegendKey, None] = {}
         self.drawing = Drawing()
@@ -127,7 +125,7 @@ class _Tracks:
             if index % 2 and len(shown) * 6 < self._width:
                 parts.insert(0, Box(left, 2, right - left, bottom - 2, "header"))
             name = positions.function.blocks[index].name
-            fits = len(shown) > _FEW_BLOCKS or text_width(name, 10) < right - left
+            fits = len(shown) > _FEW_BLOCKS or text_width(name, 10) + 4 < right - left
             if fits and left >= free and left + text_width(name, 10) <= _NAMES + self._width + 12:
                 parts += (Box(left, 3, 0.8, 12, "faint"), label(left + 3, 2, name, "muted", 10))
                 free = left + text_width(name, 10) + (0 if len(shown) <= _FEW_BLOCKS else 24)
@@ -190,7 +188,7 @@ class _Tracks:
         hit = self._hit(interval)
         for left, right in spans:
             if height < _ROW:
-                parts.append(Box(left, y + 0.5, right - left, height - 1, stroke))
+                parts.append(Box(left, y + 0.5, right - left, height - 1, f"{stroke.partition('/')[0]}/55"))
                 continue
             is_wide = right - left > 4
             parts.append(

@@ -122,10 +122,8 @@ def schedule_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> P
     """Draw the chosen region downwards or sideways, whichever shrinks less to fit a width and height."""
     if not (drawn := drawn_region(viewpoint)):
         return message(NO_REGIONS)
-    width, height = (
-        given if given < inf else usual
-        for given, usual in zip((viewpoint.max_width, viewpoint.max_height), _USUAL_ROOM, strict=True)
-    )
+    width = min(viewpoint.max_width, _USUAL_ROOM[0]) if viewpoint.max_height == inf else viewpoint.max_width
+    height = min(viewpoint.max_height, _USUAL_ROOM[1])
     drawings = (_laid_out(drawn, viewpoint, compute, sideways, width) for sideways in (False, True))
     return min(drawings, key=lambda each: max(1, each.width / width, each.height / height))
 

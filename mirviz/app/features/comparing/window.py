@@ -5,7 +5,16 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QMainWindow,
+    QProgressBar,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QWidget,
+)
 
 from mirviz.app.features.command_palette import palette_action
 from mirviz.app.features.comparing.linked_runs import LinkedRuns
@@ -13,11 +22,13 @@ from mirviz.app.features.comparing.pair_views import AssemblyDiffView, PassChart
 from mirviz.app.features.comparing.ranking_page import RankingPage
 from mirviz.app.features.comparing.run_pane import Figures, RunPane, size_summary
 from mirviz.app.features.comparing.synced_viewports import SyncedViewports
+from mirviz.app.features.comparing.verdict import verdict_on
 from mirviz.app.features.module_table.function_table import MANY_FUNCTIONS
 from mirviz.app.features.pipeline.file_watcher import FileWatcher, run_again
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Action, Actions, text_mode_actions
 from mirviz.app.shell.window import Window
+from mirviz.app.widgets.controls import ElidedLabel, column_of
 from mirviz.app.widgets.style import notice_strip, plain_label
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.overlays import OVERLAYS
@@ -26,6 +37,7 @@ from mirviz.project.timelines import ComparedRuns
 from mirviz.view.viewpoint import Selection
 
 _FAR = 1 << 30
+_SHARED_ACTIONS = ("Larger text", "Smaller text", "Usual size of text", "Dark theme")
 
 
 class SideBySide(QMainWindow):
@@ -66,7 +78,7 @@ class SideBySide(QMainWindow):
         self.commands = Actions(self)
         self._arrange()
         window.comparison_opened.emit(self)
-        self._add_commands()
+        self._add_commands(window)
         self.resize(window.size())
 
         self.passes.chosen.connect(lambda row: None if row == runs.row else runs.go_to(row))
@@ -142,12 +154,12 @@ class SideBySide(QMainWindow):
         for side in self.sides:
             graphs.addWidget(side)
         graphs.setSizes([10_000, 10_000])
-        column = QVBoxLayout(middle)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(notice_strip(self.verdict, "hint"))
-        column.addWidget(self.views, 1)
-        for title, view in {"Graphs": graphs, "Assembly": self.assembly, "Counts by pass": self.chart}.items():
+        column_of(middle, notice_strip(self.verdict, "hint")).addWidget(self.views, 1)
+        for title, view in {
+            "Graphs": graphs,
+            "Assembly": self._headed(self.assembly),
+            "Counts by pass": self.chart,
+        }.items():
             self.views.addTab(view, title)
         self.views.tabBar().setDrawBase(False)
         self.views.tabBar().setExpanding(False)
@@ -162,7 +174,19 @@ class SideBySide(QMainWindow):
         self.statusBar().addPermanentWidget(self._progress)
         self.sides[0].cfg.canvas.setFocus()
 
-    def _add_commands(self) -> None:
+    def _headed(self, halves: QWidget) -> QWidget:
+        """Return a view that has a half for each run, under the runs' names."""
+        bar = QFrame()
+        bar.setProperty("role", "bar")
+        names = QHBoxLayout(bar)
+        names.setContentsMargins(12, 6, 0, 6)
+        for side in self.sides:
+            names.addWidget(name := ElidedLabel("title"), 1)
+            name.setText(side.title.text())
+        column_of(page := QWidget(), bar).addWidget(halves, 1)
+        return page
+
+    def _add_commands(self, window: Window) -> None:
         runs, first = self.runs, self.runs.sessions[0]
 
         def stepping(text: str, key: str, distance: int, icon: str) -> Action:
@@ -207,6 +231,15 @@ class SideBySide(QMainWindow):
             Action(
                 "View", "Pan and zoom together", "T", self.synced_viewports.toggle, lambda: self.synced_viewports.is_on
             ),
+            Action(
+                "View",
+                "Graphs alone",
+                "Shift+B",
+                lambda: self.passes.setHidden(not self.passes.isHidden()),
+                self.passes.isHidden,
+            ),
+            # These settings belong to the main window, and hold for both.
+            *(row for row in window.commands.rows.values() if row.text in _SHARED_ACTIONS),
             *text_mode_actions(*runs.sessions),
             *(overlay(each.name, each.title, each.key) for each in OVERLAYS if each.title and each.key != "G"),
         )
@@ -252,7 +285,7 @@ class SideBySide(QMainWindow):
         self.passes.verticalScrollBar().setValue(position)
         if listed:
             self.passes.mark(listed.index(runs.row))
-        self.verdict.setText(self._verdict())
+        self.verdict.setText(verdict_on(self.runs, self.is_idle))
         self.commands.refresh(self._main.theme)
 
     def _cells(self, row: int) -> list[TableCell]:
@@ -266,31 +299,11 @@ class SideBySide(QMainWindow):
             return [name, TableCell(f"≠ {len(found.marks):,}", "changed")]
         return [name, TableCell("same" if found else "…", "muted")]
 
-    def _verdict(self) -> str:
-        outline = self.runs.outline
-        if outline is None or any(session.is_loading for session in self.runs.sessions):
-            return "The runs could not be compared." if self.is_idle else "Comparing the runs…"
-        names = [session.steps[0].function.name for session in self.runs.sessions]
-        subject = names[0] if names[0] == names[1] else " and ".join(names)
-        if outline.parting is None:
-            more = ["] goes on to the next function."] * (len(self.runs.shared_functions()) > 1)
-            return " ".join((f"{subject}: no difference, apart from numbering.", *outline.notes, *more))
-        place = "in the assembly" if outline.in_assembly else f"at {self.runs.row_name(outline.parting)}"
-        if outline.lasting is None:
-            outcome = "No difference lasts."
-        elif outline.lasting == outline.parting:
-            outcome = "They never agree again."
-        else:
-            outcome = f"They meet again, and the lasting difference is at {self.runs.row_name(outline.lasting)}."
-        differs = ["The assembly differs."] * (outline.same_assembly is False)
-        ending = [] if outline.in_assembly else [outcome, *differs]
-        return " ".join((f"{subject}: the runs first differ {place}.", *outline.notes, *ending))[:600]
-
     def _show_jobs(self) -> None:
         doing = " · ".join(each for session in self.runs.sessions for each in session.jobs.doing)
         self._doing.setText(doing[:120])
         self._progress.setVisible(bool(doing))
-        self.verdict.setText(self._verdict())
+        self.verdict.setText(verdict_on(self.runs, self.is_idle))
 
     def _follow_theme(self) -> None:
         if self.runs.sessions[0].theme is not self._main.theme:

@@ -7,12 +7,13 @@ from mirviz.app.features.what_if.allocator_settings import AllocatorSettings
 from mirviz.app.features.what_if.editor_panel import EditorPanel
 from mirviz.app.features.what_if.jobs import hoisting_figures, register_rich_requests
 from mirviz.app.features.what_if.panel import WhatIfPanel
+from mirviz.app.session import TimelineChange
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
 from mirviz.errors import MirvizError
 from mirviz.files import SAMPLES
 from mirviz.project.opening import Request
-from mirviz.sources import Input
+from mirviz.sources import Input, Language
 from mirviz.timeline.step_names import LAST
 
 PANEL, EDITOR = "What if", "Editor"
@@ -58,6 +59,14 @@ def install(window: Window) -> None:
         ):
             window.tell("Ctrl+T shows the error in the editor.")
 
+    def close_empty_editor() -> None:
+        """Give the editor's room back when an input that it cannot edit is opened."""
+        area, opening = window.dock_area, session.opening
+        is_new = opening and opening.language is not Language.MIR and session.change is TimelineChange.INPUT
+        if is_new and area.docks[EDITOR] in area.open_docks:
+            window.layouts.replace_with_usual(EDITOR)
+
+    session.opened.connect(close_empty_editor)
     session.failed.connect(offer_editor)
     window.commands.add(
         Action("File", "New exercise", "Ctrl+N", new_exercise),
