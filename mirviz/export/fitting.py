@@ -17,7 +17,7 @@ from mirviz.export.excerpt import excerpt_picture
 from mirviz.export.figure import MERGED, POINTS_PER_UNIT, SIDE_BY_SIDE, STACKED, Figure
 from mirviz.export.folding import can_merge, folded, merged
 from mirviz.export.page import picture_room, type_sizes
-from mirviz.export.panes import WRAPPED_VIEWS, draw_panes
+from mirviz.export.panes import draw_panes
 from mirviz.export.scene import Scene
 
 LEAST_POINTS = 7.0
@@ -107,7 +107,7 @@ def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[
     """Yield the form for some widths of its views, with ever shorter lines for as long as that makes it larger."""
     scene, views = form.scene, figure.views
     width = picture_room(figure, scene, (), None)[0]
-    can_wrap = width < inf and figure.wrap is None and not WRAPPED_VIEWS.isdisjoint(views)
+    can_wrap = width < inf and figure.wrap is None and "cfg" in views
     half = max((width - 14) / 2, NARROWEST)
     widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] else [width]
     has_height = bool(height) and views != ("cfg",)

@@ -19,8 +19,6 @@ from mirviz.view.viewpoint import Viewpoint
 
 #: The overlays that tell what a step did, which is beside the point in the picture of what another step began with.
 _OF_THE_STEP = frozenset({"changes", "reasons"})
-#: The views whose lines of code are wrapped to fit a width.
-WRAPPED_VIEWS = frozenset({"cfg", "schedule"})
 
 
 class Pane(NamedTuple):
@@ -71,7 +69,7 @@ def draw_panes(
     sizes = _largest_boxes(code) if code[1:] else {}
 
     def draw(pane: Pane) -> Picture:
-        own = pane.viewpoint.wrap or (wrap if pane.view in WRAPPED_VIEWS else None)
+        own = pane.viewpoint.wrap or (wrap if pane.view == "cfg" else None)
         return picture_of(
             pane.view,
             replace(

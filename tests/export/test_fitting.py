@@ -9,6 +9,7 @@ from mirviz.files import SAMPLES
 from mirviz.sources import Input, open_source
 from mirviz.view.viewpoint import Viewpoint
 from tests.export.conftest import Exported
+from tests.support.cases import CASES
 
 FIVE_BLOCKS = SAMPLES / "phi-web.aarch64.mir"
 SUM = SAMPLES / "lessons/scaled-sum.mir"
@@ -139,3 +140,18 @@ def test_pages_of_different_functions_make_one_deck_and_one_web_page(loop, tmp_p
     html = export_pages(pages, "html", "All").data.decode()
     assert "<strong>bold</strong> <code>%2</code> &lt;script&gt;" in html
     assert ("<td>2</td>" in html, "<img" in html, html.count("<section>")) == (True, False, 3)
+
+
+def test_the_tracks_of_greedy_are_legible_in_a_column(export):
+    options = "--step greedy --decision 22 --view interference --width 84mm --height 120mm"
+    figure = export("svg", *options.split(), file=CASES / "hot-loop.c")
+    assert millimetres(figure)[1] <= 120
+    assert min(figure.points) > 6.95
+
+
+def test_live_ranges_share_tracks_to_fit_a_height_and_no_name_is_cut(export):
+    options = "--step greedy --view live-ranges --width 178mm --height 110mm"
+    figure = export("svg", *options.split(), file=CASES / "hot-loop.c")
+    assert min(figure.points) > 4.2
+    assert all(x <= 178.1 for x, _ in figure.line_ends)
+    assert {"%stack.8", "$rdi", "%70"} <= {line.removesuffix(" …") for line in figure.lines}

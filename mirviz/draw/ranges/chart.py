@@ -64,7 +64,10 @@ class LiveRangeChart(Picture):
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
         self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
         self.tracks = tracks_for(self._tick, not fits)
-        self.width = self._x(2 * self._span.stop) + right
+        # On a shared track, a bar's name stands after its end.
+        last = (track.bars[-1] for track in self.tracks if not track.title)
+        ends = (self._x(bar.segments[-1].end) + text_width(bar.title, NAME_SIZE) + 8 for bar in last)
+        self.width = max([self._x(2 * self._span.stop) + right, *ends])
         self._caveats = caveat_keys(viewpoint.function, DependentAnswer.PRESSURE)
         self._keys = self._step_ranges.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6

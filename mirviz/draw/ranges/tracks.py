@@ -44,11 +44,13 @@ def tracks_of(step_ranges: StepRanges, rows: range, tick_width: float, is_low: b
                 yield Bar(name, inside, lane, step_ranges.function.target.abi_name(name))
 
     values = [bar for name in step_ranges.ranges.values for bar in bars(name)]
-    places = [bar for name in (*step_ranges.physical, *step_ranges.ranges.slots) for bar in bars(name)]
+    registers = [bar for name in step_ranges.physical for bar in bars(name)]
+    slots = [bar for name in step_ranges.ranges.slots for bar in bars(name)]
     if is_low:
-        return [*_shared(values, tick_width), *_shared(places, tick_width)]
+        shared = (track for kind in (values, registers, slots) for track in _shared(kind, tick_width))
+        return [track if track.bars[1:] else Track(track.bars[0].title, track.bars) for track in shared]
     is_few = sum(not bar.lane for bar in values) <= _FEW_VALUES
-    return [*(_apart(values) if is_few else _shared(values, tick_width)), *_apart(places)]
+    return [*(_apart(values) if is_few else _shared(values, tick_width)), *_apart([*registers, *slots])]
 
 
 def _apart(bars: Sequence[Bar]) -> list[Track]:
