@@ -174,7 +174,9 @@ class CfgPanel(Panel):
         if picture := self.code_picture:
             self.canvas.fit()
             if self.canvas.magnification < least:
-                self.canvas.fit(0.9, focus=next(box for node, box in picture.boxes.items() if node >= 0))
+                across = self.canvas.room[0] / picture.width  # a little smaller, if no line is then cut off
+                zoom = across if _LEAST_FOR_LOOP <= across < 0.9 else 0.9
+                self.canvas.fit(zoom, focus=next(box for node, box in picture.boxes.items() if node >= 0))
 
     def reveal(self) -> None:
         """Put the selection in the middle, with its loop. A graph that is readable and all in view stays as it is."""
@@ -234,6 +236,7 @@ class CfgPanel(Panel):
         canvas, picture = self.canvas, self.code_picture
         if isinstance(picture, GraphPicture):
             canvas.pin(before.x + before.width / 2, before.y, QPoint(canvas.width() // 2, 0))
+            canvas.use_spare_room()
         rect = picture.locate(picture.viewpoint.selection) if picture else None
         if rect and contains(before, rect.x + min(rect.width, before.width) / 2, rect.y):
             canvas.reveal(rect)
@@ -250,6 +253,7 @@ class CfgPanel(Panel):
             self._keep_whole(new)
         if old.viewpoint.index != new.viewpoint.index and not new.viewpoint.selection:
             self._show_first_change(new)
+            canvas.use_spare_room()
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale

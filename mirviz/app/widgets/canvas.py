@@ -137,7 +137,19 @@ class Canvas(QWidget):
             else self.width() / 2 - (focus.x + focus.width / 2) * self.scale
         )
         self.move_to(QPoint(round(x), round(max(spare_y / 2, 0))))
+        self.use_spare_room()
         self.fitted, self._fit_with = least, (most, focus)
+
+    def use_spare_room(self) -> None:
+        """Scroll so that there is no blank space on one side while the picture is cut off on the other."""
+
+        def moved(start: int, spare: float) -> int:
+            return round(max(min(spare, 0), min(start, max(spare, 0))))
+
+        x = moved(self.origin.x(), self.width() - self.picture.width * self.scale)
+        y = moved(self.origin.y(), self.height() - self.picture.height * self.scale)
+        if self.origin != QPoint(x, y):
+            self.move_to(QPoint(x, y))
 
     def reveal(self, rect: Rect, readable: float = 0.0) -> None:
         """Scroll to a rectangle unless it is in view already, zooming in to `readable` if need be."""
@@ -151,6 +163,7 @@ class Canvas(QWidget):
         if not (inside_x and inside_y):
             x = area.x + area.width / 2 if inside_x else rect.x + width / 2
             self.pin(x, area.y + area.height / 2 if inside_y else rect.y + height / 2, QRectF(self.rect()).center())
+            self.use_spare_room()
 
     def _refit(self, before: float) -> None:
         self.fit(self.fitted or 0, *self._fit_with)
