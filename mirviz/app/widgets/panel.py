@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from functools import partial
+from math import inf
+from operator import truediv
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QShowEvent
@@ -23,6 +25,7 @@ from mirviz.view.viewpoint import Selection, Viewpoint
 _LAG_MS, _LAG_WHEN_LARGE_MS, _LARGE = 15, 110, 1500
 #: A picture's room is rounded down to a multiple of this, so that a slight resize leaves its layout as it is.
 _ROOM_STEP = 20
+_MOST_ZOOM = 1.35
 
 
 class Panel(QWidget):
@@ -97,6 +100,8 @@ class PicturePanel(Panel):
     needs_machine_code = True
     #: Fitting never shrinks the picture below this.
     least_scale = 0.75
+    #: The room that the picture needs. In a larger panel it is drawn for less than there is, and so is magnified.
+    ample_room = inf, inf
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -112,9 +117,13 @@ class PicturePanel(Panel):
 
     @property
     def room(self) -> tuple[int, int]:
-        """The width and height that a picture may have, to fit at its actual size."""
-        width, height = (max(int(length // _ROOM_STEP), 5) * _ROOM_STEP for length in self.canvas.room)
+        """The width and height that the picture is drawn for."""
+        width, height = (max(int(length / self._zoom // _ROOM_STEP), 5) * _ROOM_STEP for length in self.canvas.room)
         return width, height
+
+    @property
+    def _zoom(self) -> float:
+        return max(1, min(_MOST_ZOOM, *map(truediv, self.canvas.room, self.ample_room)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and self.room != self._drawn_for:
@@ -146,7 +155,7 @@ class PicturePanel(Panel):
         self.legend.show_keys(tuple(picture.legend))
         resized = abs(old.width - picture.width) + abs(old.height - picture.height) > 150
         if not self._placed or resized or self.canvas.fitted is not None:
-            self.canvas.fit(self.least_scale / (2 if self.is_presenting else 1), 1.15)
+            self.canvas.fit(self.least_scale / (2 if self.is_presenting else 1), max(1.15, self._zoom))
             self._placed = True
         if rect := picture.locate(viewpoint.selection):
             self.canvas.reveal(rect)

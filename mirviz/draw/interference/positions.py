@@ -79,7 +79,7 @@ def _placed(names: tuple[str, ...], edges: _Edges, room: Size) -> Mapping[str, R
 def _neato_points(count: int, edges: _Edges) -> _Points:
     """Return the nodes' positions, in units of about one edge."""
     boxes = neato_boxes(Graph(tuple(range(count)), edges), dict.fromkeys(range(count), (_SQUARE, _SQUARE)))
-    return np.array([complex(*boxes[node][:2]) for node in range(count)]) / (2 * _SQUARE)
+    return np.array([complex(*boxes[node][:2]) / (2 * _SQUARE) for node in range(count)])
 
 
 def _spread(points: _Points, widths: NDArray[np.float64], room: Size, apart: Size) -> _Spread:

@@ -36,6 +36,7 @@ _READABLE = 0.8
 class InterferencePanel(PicturePanel):
     view = "interference"
     least_scale = 0.65
+    ample_room = 520.0, 380.0
 
     def __init__(self, window: Window, stepper: DecisionStepper) -> None:
         super().__init__(window.session)
