@@ -23,8 +23,8 @@ from mirviz.export.scene import Scene
 LEAST_POINTS = 7.0
 _WRAPS = (64, 54, 46, 40, 35, 30, 26, 22)
 #: A shorter form shows less, and wrapping is harder to read, so either has to gain this much in scale.
-_WORTH_IT = 1.04
-#: A picture that must shrink more than this is past saving by wrapping.
+_LEAST_GAIN = 1.04
+#: A picture that must shrink more than this cannot be made legible by wrapping.
 _TOO_SMALL_TO_WRAP = 0.15
 #: 230 mm, the height of the text on a page. A before and after that has a width keeps to it.
 _PAGE = 230 * 96 / 25.4
@@ -51,16 +51,16 @@ def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
             if _is_legible(arrangement):
                 return arrangement, form.halves
             tried.append((arrangement, form.halves))
-    is_hopeless = figure.compares and all(arrangement.scale < _EXCERPT_SCALES[-1] for arrangement, _ in tried)
-    if excerpt := _excerpt(figure, form.scene, figure.page_height or (_PAGE if is_free else None), is_hopeless):
+    is_illegible = figure.compares and all(arrangement.scale < _EXCERPT_SCALES[-1] for arrangement, _ in tried)
+    if excerpt := _excerpt(figure, form.scene, figure.page_height or (_PAGE if is_free else None), is_illegible):
         tried.append((excerpt, form.halves))
     most = max(arrangement.scale for arrangement, _ in tried)
-    largest = [each for each in tried if each[0].scale * _WORTH_IT >= most]
+    largest = [each for each in tried if each[0].scale * _LEAST_GAIN >= most]
     if figure.views == ("cfg",):
         return largest[0]
     # The picture that shrinks most does not decide alone: the others should use what room there is.
     fullest = max(_area(arrangement) for arrangement, _ in largest)
-    return next(each for each in largest if _area(each[0]) * _WORTH_IT**2 >= fullest)
+    return next(each for each in largest if _area(each[0]) * _LEAST_GAIN**2 >= fullest)
 
 
 def _area(arrangement: Arrangement) -> float:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from mirviz.app.background.background_thread import BackgroundTask, is_very_large
 from mirviz.app.background.layout_jobs import LayoutJobs, LayoutPendingError
 from mirviz.app.session import Session
+from mirviz.app.shell.cfg_scrolling import READABLE, centre, keep_middle, keep_place
 from mirviz.app.shell.layout_cache import LayoutCache
 from mirviz.app.shell.minimap import Minimap
 from mirviz.app.widgets.busy_overlay import BusyOverlay
@@ -19,16 +20,15 @@ from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.legend_strip import LegendStrip
 from mirviz.app.widgets.panel import Panel
 from mirviz.draw.cfg.code_picture import CodePicture
-from mirviz.draw.cfg.framing import first_change, frame, frame_all
+from mirviz.draw.cfg.framing import frame_all
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.cfg.listing import ListingPicture
 from mirviz.draw.picture import contains
-from mirviz.draw.shapes import LINE
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.layout import Rect
 from mirviz.view.viewpoint import Selection, Viewpoint
 
-READABLE, _EASY_TO_READ = 0.62, 0.8
+_EASY_TO_READ = 0.8
 #: The view zooms out this far to show the whole loop round what the user goes to.
 _LEAST_FOR_LOOP = 0.7
 _ANIMATION_MS = 220
@@ -74,7 +74,7 @@ class CfgPanel(Panel):
         self.canvas.clicked.connect(
             lambda subject: session.select(subject or Selection()) if self.code_picture else None
         )
-        self.canvas.resized.connect(self._keep_middle)
+        self.canvas.resized.connect(self._resized)
         self.canvas.refitted.connect(self._keep_readable)
         self.canvas.double_clicked.connect(self._follow_double_click)
         self.layout_cache.arrived.connect(lambda: None if self.code_picture else self.invalidate())
@@ -164,7 +164,7 @@ class CfgPanel(Panel):
         elif old.viewpoint.markup.offsets != viewpoint.markup.offsets:
             self.canvas.fitted = None
         elif old.boxes is not picture.boxes or old.viewpoint.index != viewpoint.index:
-            self._keep_place(old, picture)
+            self._move_between(old, picture)
         if self._pending_scroll:
             self._pending_scroll()
         self.minimap.follow()
@@ -185,7 +185,7 @@ class CfgPanel(Panel):
             is_readable = canvas.magnification >= READABLE * 0.9
             if not (is_readable and contains(area, 0, 0) and contains(area, picture.width - 1, picture.height - 1)):
                 scale = canvas.scale if is_readable else canvas.actual_scale
-                self._centre(picture, picture.viewpoint.selection, scale, _LEAST_FOR_LOOP * canvas.actual_scale)
+                centre(canvas, picture, picture.viewpoint.selection, scale, _LEAST_FOR_LOOP * canvas.actual_scale)
 
     def show_all(self, places: Sequence[Selection]) -> None:
         """Show the whole graph if it is easy to read so, or else these places together, or else the selection."""
@@ -212,48 +212,19 @@ class CfgPanel(Panel):
         self._pending_scroll = None if picture else scroll
         return picture
 
-    def _centre(self, picture: CodePicture, place: Selection, scale: float, least: float) -> None:
-        canvas = self.canvas
-        if framing := frame(picture, place, canvas.width(), canvas.height(), scale, least):
-            canvas.pin(framing.x, framing.y, QRectF(canvas.rect()).center(), framing.scale)
-
-    def _show_first_change(self, picture: CodePicture) -> None:
-        """Scroll to the step's first change, at the same zoom, unless the start of its line is in view."""
-        if (change := first_change(picture)) and (rect := picture.locate(change)):
-            area, scale = self.canvas.area, self.canvas.scale
-            right = rect.x + min(rect.width, area.width) / 2
-            if not (contains(area, rect.x, rect.y) and contains(area, right, rect.y + LINE)):
-                self._centre(picture, change, scale, scale)
-
     def _keep_readable(self, before: float) -> None:
-        """Do not let a panel that opens shrink readable code to specks."""
+        """Do not let a panel that opens shrink readable code until it cannot be read."""
         if before >= READABLE and self.code_picture and self.code_picture.boxes:
             self.fit(READABLE)
             self.reveal()
 
-    def _keep_middle(self, before: Rect) -> None:
-        """Keep the middle of the view, and the selection if it showed, when a panel opens or closes beside it."""
-        canvas, picture = self.canvas, self.code_picture
-        if isinstance(picture, GraphPicture):
-            canvas.pin(before.x + before.width / 2, before.y, QPoint(canvas.width() // 2, 0))
-            canvas.use_spare_room()
-        rect = picture.locate(picture.viewpoint.selection) if picture else None
-        if rect and contains(before, rect.x + min(rect.width, before.width) / 2, rect.y):
-            canvas.reveal(rect)
+    def _resized(self, before: Rect) -> None:
+        keep_middle(self.canvas, self.code_picture, before)
 
-    def _keep_place(self, old: CodePicture, new: CodePicture) -> None:
+    def _move_between(self, old: CodePicture, new: CodePicture) -> None:
+        """Keep the user's place, and animate the blocks from where they were."""
         canvas, before = self.canvas, QPoint(self.canvas.origin)
-        whole = canvas.fitted == 0
-        if anchor := self._anchor(old, new):
-            was, now = anchor
-            canvas.pin(now.x + now.width / 2, now.y, canvas.to_widget(was.x + was.width / 2, was.y))
-        if isinstance(new, ListingPicture) and not isinstance(old, ListingPicture):
-            canvas.move_to(QPoint(max(0, round((canvas.width() - new.width * canvas.scale) / 2)), canvas.origin.y()))
-        elif whole:
-            self._keep_whole(new)
-        if old.viewpoint.index != new.viewpoint.index and not new.viewpoint.selection:
-            self._show_first_change(new)
-            canvas.use_spare_room()
+        keep_place(canvas, old, new)
         if isinstance(old, GraphPicture) and isinstance(new, GraphPicture) and old.visible is not new.visible:
             shift = before - canvas.origin
             right, down = shift.x() / canvas.scale, shift.y() / canvas.scale
@@ -261,49 +232,6 @@ class CfgPanel(Panel):
                 self._starts = {key: box._replace(x=box.x + right, y=box.y + down) for key, box in old.boxes.items()}
                 self._animation.start()
                 self._show_frame(0.0)
-
-    def _keep_whole(self, picture: CodePicture) -> None:
-        """Keep the whole graph in view, with the least change of position and zoom."""
-        canvas = self.canvas
-        spare_x, spare_y = (
-            canvas.width() - picture.width * canvas.scale,
-            canvas.height() - picture.height * canvas.scale,
-        )
-        if min(spare_x, spare_y) >= 0:
-            x, y = canvas.origin.x(), canvas.origin.y()
-            canvas.move_to(QPoint(round(max(0, min(x, spare_x))), round(max(0, min(y, spare_y)))))
-            canvas.fitted = 0
-        elif min(canvas.width() / picture.width, canvas.height() / picture.height) >= min(
-            READABLE * canvas.actual_scale, canvas.scale * 0.8
-        ):
-            canvas.fit(most=canvas.magnification)
-
-    def _anchor(self, old: CodePicture, new: CodePicture) -> tuple[Rect, Rect] | None:
-        """Return the old and new rectangle of what must stay still: the selection, or the block nearest the middle."""
-        area, selection = self.canvas.area, new.viewpoint.selection
-        was, now = old.locate(selection), new.locate(selection)
-        if was and now and contains(area, min(max(was.x, area.x), was.x + was.width), was.y):
-            if old.viewpoint.function is new.viewpoint.function:  # only marks differ, so the text stays where it is
-                return _start_of_text(old, selection, was), _start_of_text(new, selection, now)
-            return was, now
-        x, y = area.x + area.width / 2, area.y + area.height / 2
-
-        def distance(identity: int) -> float:
-            box = old.boxes[identity]
-            return max(box.x - x, x - box.x - box.width, 0) + max(box.y - y, y - box.y - box.height, 0)
-
-        survivors = [key for key in old.blocks_in(area) if key in new.boxes] or old.boxes.keys() & new.boxes.keys()
-        if not survivors:
-            return None
-        nearest = min(survivors, key=distance)
-        card, top = old.cards[nearest], old.boxes[nearest].y
-        if top < area.y:  # its title is out of sight, so hold on to a line
-            for row in card.rows_between(y - top, y - top + area.height / 2):
-                line = Selection(nearest, card.rows[row].id)
-                if line.instruction is not None and new.viewpoint.function.find(line.instruction):
-                    was, now = old.locate(line), new.locate(line)
-                    return (was, now) if was and now else None
-        return old.boxes[nearest], new.boxes[nearest]
 
     def _show_frame(self, share: float) -> None:
         if isinstance(self.code_picture, GraphPicture):
@@ -328,8 +256,3 @@ class CfgPanel(Panel):
         self._recent = deque(maxlen=_MOST_RECENT)
         if not self.session.is_rerun:
             self._last = None
-
-
-def _start_of_text(picture: CodePicture, selection: Selection, rect: Rect) -> Rect:
-    node = picture.node_of(selection)
-    return rect._replace(x=rect.x + (0 if node is None else picture.cards[node].indent), width=0)

@@ -99,7 +99,7 @@ class Dock(QDockWidget):
 
     @property
     def is_picture(self) -> bool:
-        """It draws a picture of the code, and so belongs in a presentation."""
+        """Whether it draws a picture of the code, and so belongs in a presentation."""
         return not self.place.startswith("left") and self.panel.findChild(Canvas) is not None
 
     def set_presenting(self, is_on: bool) -> None:

@@ -39,7 +39,7 @@ class DockArea(QMainWindow):
         #: The sizes that the user has dragged to: an area's breadth by its name, and a place's length by its name.
         self._dragged: dict[str, int] = {}
         self._before_drag: dict[str, int] = {}
-        self._barred: frozenset[str] = frozenset()
+        self._kept_closed: frozenset[str] = frozenset()
 
     def add(self, dock: Dock) -> None:
         self.docks[dock.title] = dock
@@ -56,7 +56,7 @@ class DockArea(QMainWindow):
 
     def open(self, title: str, keep: Container[str] = ()) -> Dock:
         """Show a panel instead of the one that is in its place, unless that is among those to `keep`."""
-        if title in self._barred:
+        if title in self._kept_closed:
             return self.docks[title]
         self.latest = dock = self.docks[title]
         if dock.isHidden():
@@ -68,10 +68,10 @@ class DockArea(QMainWindow):
         dock.raise_()
         return dock
 
-    def bar(self, titles: Iterable[str]) -> None:
+    def keep_closed(self, titles: Iterable[str]) -> None:
         """Close these panels, and keep them closed until the next call."""
-        self._barred = frozenset(titles)
-        for title in self._barred:
+        self._kept_closed = frozenset(titles)
+        for title in self._kept_closed:
             self.close_dock(self.docks[title])
 
     def close_dock(self, dock: Dock) -> None:
@@ -117,7 +117,7 @@ class DockArea(QMainWindow):
                 self.enlarged = None
                 for dock in self.docks.values():
                     dock.is_moved = dock.title in moved
-                self.bar(self._barred)
+                self.keep_closed(self._kept_closed)
                 self.resize_docks()
                 return True
         return False
@@ -190,7 +190,7 @@ class DockArea(QMainWindow):
     def _fill_menu(self, dock: Dock) -> None:
         dock.menu.clear()
         for other in self.docks.values():
-            if other.place == dock.place and other.is_offered and other.title not in {dock.title, *self._barred}:
+            if other.place == dock.place and other.is_offered and other.title not in {dock.title, *self._kept_closed}:
                 dock.menu.addAction(other.title, partial(self.open, other.title))
         dock.menu.addSeparator()
         if dock.isFloating():

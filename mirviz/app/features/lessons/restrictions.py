@@ -35,7 +35,7 @@ class Restrictions(QObject):
         if view.is_restricted:
             self._view, self._session.hides_solution = view, True
             panels = {LESSON, *PLAIN_PANELS, *view.panels}
-            window.dock_area.bar(window.dock_area.docks.keys() - panels)
+            window.dock_area.keep_closed(window.dock_area.docks.keys() - panels)
             barred |= {action for action, row in rows.items() if not _is_allowed(row, page, panels)}
             for canvas in (window.cfg.canvas, *(c for t in view.panels for c in window.panel(t).findChildren(Canvas))):
                 canvas.installEventFilter(self)
@@ -49,7 +49,7 @@ class Restrictions(QObject):
         for action in self._hidden:
             action.setVisible(True)
         self._view, self._hidden, self._session.hides_solution = None, [], False
-        self._window.dock_area.bar(())
+        self._window.dock_area.keep_closed(())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Drop the tooltips, which tell of spill costs and of what is live. A bare graph's costs are given."""

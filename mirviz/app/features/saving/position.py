@@ -2,7 +2,8 @@
 
 from PySide6.QtCore import QObject, QRectF, Qt
 
-from mirviz.app.shell.cfg_panel import READABLE, CfgPanel
+from mirviz.app.shell.cfg_panel import CfgPanel
+from mirviz.app.shell.cfg_scrolling import READABLE
 from mirviz.app.widgets.canvas import MOST_ZOOM
 from mirviz.project.workspace.schema import SavedPosition
 
