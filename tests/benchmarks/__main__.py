@@ -1,6 +1,6 @@
 """Measure the speed goals and every command, and print a Markdown table for each part.
 
-    python -m tests.benchmarks [goals] [window] [commands] [growth] [summary]
+    python -m tests.benchmarks [goals] [checks] [window] [commands] [growth] [summary]
 
 The other modules here that can be run are sweeps for correctness, or look closer at one part.
 """
@@ -15,6 +15,7 @@ from tests.benchmarks.measure import Row
 
 PARTS = {
     "goals": "The speed goals",
+    "checks": "Checking a module",
     "window": "The window",
     "commands": "Each command and the Python API",
     "growth": "Ten times the input",

@@ -1,8 +1,8 @@
 """The window's rows of the speed table, in a real window under Xvfb, and then each feature on each input.
 
-    python -m tests.benchmarks.window [WORD]
+    python -m tests.benchmarks.window [WORD | --jumps]
 
-measures only the inputs with that word in their name. llvm-lens is measured if it is on the PATH.
+measures only the inputs with that word in their name, or only jumps and frames. llvm-lens is measured if it is on the PATH.
 """
 
 import json
@@ -22,7 +22,7 @@ _LIMIT = 1200
 
 
 def probe(display, mode, *arguments, cache=None):
-    """`mode` is `open`, `use`, or `weigh`, which opens the file and gives the peak memory up to each stage."""
+    """`mode` is `open`, `steps`, `use`, or `weigh`, which opens the file and gives the peak memory up to each stage."""
     with tempfile.TemporaryDirectory() as home:
         variables = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": home, "XDG_STATE_HOME": home}
         variables["XDG_CACHE_HOME"] = str(cache or home)
@@ -68,13 +68,20 @@ def workloads():
 
 def goals(label, got):
     blocks, times, freeze = got["blocks"], got["times"], max(got["freezes"].values())
-    goal = 50 if blocks <= 100 else 150
-    result = f"{times['step']:.0f} ms in turn, {times['jump']:.0f} ms out of turn"
-    met = max(times["step"], times["jump"]) <= goal if blocks < 2000 else None
-    yield Row(f"One step, 95th percentile: {label}", f"{goal} ms" * (blocks < 2000), "", result, None, met)
+    jumps = {name: times[name] for name in ("step", "jump", "decision") if name in times}
+    result, has_goal = ", ".join(f"{name} {took:.0f} ms" for name, took in jumps.items()), blocks < 2000
+    met = max(jumps.values()) <= 100 if has_goal else None
+    yield Row(f"To a step or decision, 95th percentile: {label}", "100 ms" * has_goal, "", result, None, met)
     result = f"{times['frame']:.0f} ms a frame; {freeze:.0f} ms"
     met = times["frame"] <= 16 and freeze <= 100
     yield Row(f"Pan and zoom; longest freeze: {label}", "16 ms; 100 ms", "", result, None, met)
+
+
+def jumps():
+    """Only the goals, on the largest real function and on one of 1,000 blocks."""
+    with virtual_display() as display:
+        yield from goals(SPRINTF, probe(display, "steps", inputs.compiled("stb_sprintf"), SPRINTF))
+        yield from goals("1,000 interpreter handlers", probe(display, "steps", inputs.interpreter(1000)))
 
 
 def features(found):
@@ -85,8 +92,11 @@ def features(found):
     for name, title in (("picture", "first picture"), ("whole", "every step")):
         cells = (f"{got[name] * 1000:,.0f} ({got['freezes']['open']:.0f})" for got in found.values())
         yield f"| {title} | {' | '.join(cells)} |"
-    for name in next(iter(found.values()))["times"]:
-        cells = (f"{got['times'][name]:,.0f} ({got['freezes'][name]:.0f})" for got in found.values())
+    for name in dict.fromkeys(name for got in found.values() for name in got["times"]):
+        cells = (
+            f"{got['times'][name]:,.0f} ({got['freezes'][name]:.0f})" if name in got["times"] else ""
+            for got in found.values()
+        )
         yield f"| {name} | {' | '.join(cells)} |"
 
 
@@ -110,5 +120,5 @@ def rows(word=""):
 
 
 if __name__ == "__main__":
-    for row in rows(*sys.argv[1:]):
+    for row in jumps() if sys.argv[1:] == ["--jumps"] else rows(*sys.argv[1:]):
         print(row if isinstance(row, str) else " | ".join(map(str, row)), flush=True)
