@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from mirviz.layout.tracks import assign_tracks
 _TRACK_PITCH = 8.0
 #: Kept clear of tracks, for the labels below a rank and the arrowheads above one.
 _CHANNEL_MARGIN = 18.0
+#: Each repaint asks again for the routes in view.
+_ROUTES_KEPT = 4096
 
 
 def place(ordering: Ordering, sizes: Sizes) -> Layout:
@@ -47,7 +50,7 @@ def place(ordering: Ordering, sizes: Sizes) -> Layout:
         width=float(np.max(middles + widths / 2, initial=0)) + BORDER,
         height=float(rank_y[-1]),
         boxes=dict(zip(ordering.nodes, rects, strict=True)),
-        route=routes.route,
+        route=lru_cache(_ROUTES_KEPT)(routes.route),
         route_bounds=routes.bounds(),
         bundled=parts[:, 0] != parts[:, 1],
         trunks=(pins.vertex[ordering.edge_pins[trunks, 1]] < count).tolist(),
@@ -67,7 +70,7 @@ class _Routes:
 
     def route(self, number: int) -> Route:
         pins = self.ordering.pins
-        rows = self.ordering.edge_pins[list(dict.fromkeys(self.parts[number]))].tolist()
+        rows = [self.ordering.edge_pins[part].tolist() for part in dict.fromkeys(self.parts[number].tolist())]
         points = []
         for start, end, _ in rows:
             if pins.net[start] == pins.net[end]:

@@ -1,12 +1,12 @@
 """The CFG's edges: which there are, what kind each is, and how it is drawn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from mirviz.analysis.flow import Flow
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Shape, arrow, flattened, polyline, spline, spline_arrow
-from mirviz.layout import Route
+from mirviz.layout import Rect, Route
 from mirviz.mir import Block, Function
 from mirviz.mir.edges import falls_through, omitted_table_targets
 
@@ -17,6 +17,7 @@ OMITTED = LegendKey("in the jump table, not a successor", "muted", "dashed-arrow
 GUESSED = LegendKey("assumed: mirviz does not know the last opcode", "fall-through", "dashed-arrow")
 UNNAMED = LegendKey("successor that no branch names", "muted", "arrow")
 BUNDLED = LegendKey("many edges drawn as one", "faint", "thick-arrow")
+_ARROW_REACH = 12
 
 
 def edge_kinds(
@@ -53,6 +54,16 @@ def edge_shapes(route: Route, kind: LegendKey, lit: str | None, detailed: bool) 
         yield from headed(route.points, colour, thickness, dashed, kind is FALL_THROUGH)
     else:
         yield plain(route.points, colour if lit or kind is BACK else "fall-through", 4 if lit else 1, dashed)
+
+
+def crosses(points: Sequence[tuple[float, float]], area: Rect) -> bool:
+    """Tell whether a line of horizontal and vertical segments, with its arrowhead, may show in an area."""
+    left, right = area.x - _ARROW_REACH, area.x + area.width + _ARROW_REACH
+    top, bottom = area.y - _ARROW_REACH, area.y + area.height + _ARROW_REACH
+    for (x, y), (to_x, to_y) in pairwise(points):
+        if not (x < left > to_x or x > right < to_x or y < top > to_y or y > bottom < to_y):
+            return True
+    return False
 
 
 def passes_near(route: Route, x: float, y: float, reach: float) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.dragging import dragged, rerouted
-from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes, passes_near
+from mirviz.draw.cfg.edges import BUNDLED, TAKEN, crosses, edge_kinds, edge_shapes, passes_near
 from mirviz.draw.cfg.overview_blocks import intersecting
 from mirviz.draw.cfg.visible_graph import Edge
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
@@ -139,8 +139,10 @@ class GraphPicture(CodePicture):
             numbers = np.array(numbers)[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]].tolist()
         for number in sorted(numbers, key=lambda number: number < len(self.graph.edges)):
             if (trunk := number - len(self.graph.edges)) >= 0:
-                line = (self.layout.route(number).points, BUNDLED.colour, 2.2)
-                yield from arrow(*line) if detailed and self.layout.trunks[trunk] else [polyline(*line)]
+                # A hub's trunks span much of the graph, so most that have the area within their bounds still miss it.
+                if crosses(points := self.layout.route(number).points, area):
+                    line = (points, BUNDLED.colour, 2.2)
+                    yield from arrow(*line) if detailed and self.layout.trunks[trunk] else [polyline(*line)]
                 continue
             route, (kind, text) = self.route(number), self.kind(*self.graph.edges[number])
             yield from edge_shapes(route, kind, None, detailed)
