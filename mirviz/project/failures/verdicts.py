@@ -24,6 +24,9 @@ from mirviz.timeline.step_names import LAST
 if TYPE_CHECKING:
     from mirviz.checks.behaviour.builds import Build
 
+#: From this many on, workers start at once, so that they are busy while the module is compiled for running.
+_MANY_FUNCTIONS = 60
+
 
 class _LazySteps(Sequence[Step]):
     """A function's steps without events. Its dumps are read when the first step is asked for."""
@@ -52,7 +55,8 @@ class ModuleCheck:
         check = partial(_checked_without_build, is_recorded=self._is_recorded)
         self._parallel = None
         if isinstance(source, DumpSource) and names[1:]:
-            self._parallel = ParallelWork(names, partial(RecordedFunction, source, wanted=LAST), check)
+            dumps_of = partial(RecordedFunction, source, wanted=LAST)
+            self._parallel = ParallelWork(names, dumps_of, check, is_large=len(names) >= _MANY_FUNCTIONS)
 
     def verdict(self, name: str) -> Verdict:
         if self._parallel:
