@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.window [WORD | --jumps]
 
-measures only the inputs with that word in their name, or only jumps and frames. llvm-lens is measured if it is on the PATH.
+measures only the inputs with that word in their name, or only jumps and frames. llvm-lens is measured if it is on the
+PATH.
 """
 
 import json
