@@ -83,6 +83,8 @@ class Probe:
         self.wait(lambda: not self.session.is_loading)
         self.figures["whole"] = time.time() - self.started
         self.figures["blocks"] = max(len(step.function.blocks) for step in self.session.steps)
+
+    def check(self):
         self.measure("check", lambda: None, lambda: self.wait(lambda: not self.session.jobs.is_running("check")))
 
     def open_another(self, name):
@@ -200,6 +202,8 @@ if __name__ == "__main__":
     probe.open()
     if another:
         probe.open_another(another)
+    else:
+        probe.check()
     probe.use(mode)
     times = {name: sorted(each)[int(len(each) * 0.95)] for name, each in probe.times.items()}
     print(json.dumps(probe.figures | {"times": times, "freezes": probe.freezes}))
