@@ -14,13 +14,13 @@ import time
 from mirviz.cli import main, status_line, steps
 status_line._DELAY_SECONDS = status_line._REDRAW_SECONDS = 0.001
 lines = steps._lines
-def slow(*given):
+def slow(*given, **named):
     time.sleep(0.01)
     with status_line.status_hidden():
         pass
     while not status_line._LINE._width:
         time.sleep(0.001)
-    return lines(*given)
+    return lines(*given, **named)
 steps._lines = slow
 main()
 """
