@@ -4,7 +4,10 @@ import pytest
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
+from mirviz.draw.overlays.decision import place_of_decision
+from mirviz.draw.picture import contains
 from mirviz.files import SAMPLES
+from mirviz.view.viewpoint import Selection
 from tests.support.cases import CASES
 
 EXERCISE = SAMPLES / "exercise.tac"
@@ -36,7 +39,9 @@ def test_a_large_graph_and_the_tracks_of_greedy_beside_the_code_are_whole_and_le
     small.open(CASES / "hot-loop.c", step="greedy")
     for key in ("Ctrl+2", ".", ">"):
         assert_whole_and_legible(small.press(key).settle().window.panel("Interference").canvas)
-    assert small.viewpoint.decision
+    cfg = small.press("Ctrl+4").window.cfg
+    line = cfg.code_picture.locate(Selection(instruction=place_of_decision(small.viewpoint).id))
+    assert contains(cfg.canvas.area, line.x + 5, line.y + 5)
 
 
 def test_no_blank_space_is_shown_beside_code_that_is_cut_off(small):
@@ -72,3 +77,8 @@ def test_a_right_click_on_a_node_offers_to_highlight_it(small):
 def test_the_editor_gives_way_to_an_input_that_it_cannot_edit(small):
     assert "Editor" in small.press("Ctrl+2", "Ctrl+N").open_panels()
     assert small.open(SAMPLES / "logs/fibonacci.x86.log").open_panels() == {"Passes", "Registers", "Interference"}
+
+
+def test_a_layout_that_brings_the_editor_back_leaves_the_keys_to_the_graph(small):
+    small.press("Ctrl+2", "Ctrl+N", "Ctrl+1", "Ctrl+2", ".")
+    assert "Editor" in small.open_panels() and small.viewpoint.decision == 0

@@ -61,8 +61,7 @@ class Layouts(QObject):
         self._switch(name)
         for title in added:
             self._docks.open(title)
-        if focus and focus.isVisible():
-            focus.setFocus()
+        (focus if focus and focus.isVisible() else self._docks.graph).setFocus()
 
     def show_lesson(self, panels: Sequence[str]) -> None:
         """Show a lesson's text with the panels that its page names, and without those of the page before."""
@@ -112,4 +111,5 @@ class Layouts(QObject):
         kept = {PRESENT: companions, LESSON: self._of_page}.get(name, ())
         for title in kept:
             self._docks.open(title, keep=kept)
+        self._docks.graph.setFocus()  # the editor takes the keyboard as it opens, and keys would be typed into the code
         self.changed.emit()

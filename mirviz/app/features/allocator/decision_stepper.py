@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QTimer
+
 from mirviz.app.features.allocator.coloring_game import GameSession
 from mirviz.app.features.allocator.greedy_loader import GreedyLoader
 from mirviz.app.features.allocator.sections import PANEL
@@ -25,6 +27,7 @@ class DecisionStepper:
         self._followed: object = None
         self._session.opened.connect(self._drop_game)
         self._session.changed.connect(self._follow)
+        window.layouts.changed.connect(lambda: QTimer.singleShot(0, window, self._follow_again))
 
     @property
     def game_in_view(self) -> GameSession | None:
@@ -103,6 +106,12 @@ class DecisionStepper:
         if self.game_session:
             self.game_session.deleteLater()
         self.game_session = None
+
+    def _follow_again(self) -> None:
+        """Bring the decision back into view once the panels of another layout have their sizes."""
+        if (viewpoint := self._session.viewpoint) and viewpoint.decision is not None and not viewpoint.selection:
+            self._followed = None
+            self._follow()
 
     def _follow(self) -> None:
         """Scroll the CFG to the instruction or block that the chosen decision is about."""
