@@ -80,5 +80,5 @@ def test_the_editor_gives_way_to_an_input_that_it_cannot_edit(small):
 
 
 def test_a_layout_that_brings_the_editor_back_leaves_the_keys_to_the_graph(small):
-    small.press("Ctrl+2", "Ctrl+N", "Ctrl+1", "Ctrl+2", ".")
+    small.press("Ctrl+2", "Ctrl+N").press("Ctrl+1").press("Ctrl+2").press(".")
     assert "Editor" in small.open_panels() and small.viewpoint.decision == 0
