@@ -1,12 +1,14 @@
 """Fuzz one reader, guided by its coverage: `python -m tests.fuzz mir --minutes 10`. Needs atheris.
 
 The only outcomes allowed are a result and a `MirvizError`, within a time limit. The run goes on after a find, and
-keeps the smallest input for each place that fails. No compiler is run.
+keeps the smallest input for each place that fails. Compilers only make the seeds. SIGTERM ends it early.
 """
 
 import os
 import signal
+import subprocess
 import tempfile
+import threading
 import time
 import traceback
 from collections import Counter
@@ -17,14 +19,6 @@ from random import Random
 import atheris
 import click
 
-_READERS = [
-    "mirviz.mir",
-    "mirviz.llvm",
-    "mirviz.sources",
-    "mirviz.project.workspace",
-    "mirviz.lessons.reader",
-    "mirviz.files",
-]
 _CPU_SECONDS = 10
 _LARGEST_INPUT = 100_000
 
@@ -49,7 +43,7 @@ class Run:
 
     def keep(self, data, error):
         frames = traceback.extract_tb(error.__traceback__)
-        last = next(frame for frame in reversed(frames) if "/mirviz/" in frame.filename or "subjects" in frame.filename)
+        last = next(frame for frame in reversed(frames) if _is_ours(frame.filename))
         place = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
         self.found[place] += 1
         if len(data) < self.smallest.get(place, len(data) + 1):
@@ -65,37 +59,53 @@ class Run:
         return self.subject.mutate(data, random)[:most]
 
 
+def _is_ours(file):
+    return ("/mirviz/" in file or "/tests/fuzz/" in file) and not file.endswith("__main__.py")
+
+
 def _too_slow(number, frame):
     raise RuntimeError(f"over {_CPU_SECONDS} s of CPU time")
 
 
+def _no_program(*args, **options):
+    raise FileNotFoundError("no program is run while fuzzing")
+
+
 @click.command(help=__doc__)
-@click.argument("name", type=click.Choice(["mir", "log", "workspace", "lesson"]))
+@click.argument("name")
 @click.option("--minutes", type=float, default=10, help="Of CPU time, so that a busy machine fuzzes no less.")
 @click.option("--finds", type=click.Path(path_type=Path), default="build/fuzz", help="Where to keep what fails.")
 def main(name, minutes, finds):
-    os.environ["PATH"] = ""
-    with atheris.instrument_imports(include=_READERS, enable_loader_override=False):
+    with atheris.instrument_imports(include=["mirviz"], enable_loader_override=False):
         from tests.fuzz.subjects import SUBJECTS
 
+        if name not in SUBJECTS:
+            raise click.UsageError(f"choose one of {', '.join(SUBJECTS)}")
         scratch = tempfile.TemporaryDirectory()
         (seeds := Path(scratch.name) / "seeds").mkdir()
         for number, seed in enumerate(SUBJECTS[name].seeds()):
             (seeds / str(number)).write_bytes(seed)
-    run = Run(SUBJECTS[name], Path(scratch.name), finds / name)
+        subprocess.Popen.__init__ = _no_program
+        _fuzz(name, Run(SUBJECTS[name], Path(scratch.name), finds / name), minutes, scratch)
+
+
+def _fuzz(name, run, minutes, scratch):
+    start, stopped = time.process_time(), threading.Event()
     signal.signal(signal.SIGPROF, _too_slow)
+    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
 
     def one_input(data):
         run.try_out(data)
-        if time.process_time() >= minutes * 60:
-            click.echo(f"{name}: {run.executions:,} executions in {minutes:g} minutes of CPU time")
+        if (seconds := time.process_time() - start) >= minutes * 60 or stopped.is_set():
+            click.echo(f"{name}: {run.executions:,} inputs in {seconds:.0f} s of CPU time")
             for place, times in run.found.most_common():
                 click.echo(f"{times:>6}  {run.finds / place}")
             scratch.cleanup()
             os._exit(bool(run.found))  # libFuzzer never returns
 
-    flags = [f"-max_len={_LARGEST_INPUT}", "-verbosity=0", "-mutate_depth=2", f"-artifact_prefix={scratch.name}/"]
-    atheris.Setup(["fuzz", *flags, str(seeds)], one_input, custom_mutator=run.mutate)
+    flags = [f"-max_len={_LARGEST_INPUT}", "-verbosity=0", "-mutate_depth=2", "-handle_term=0"]
+    arguments = ["fuzz", *flags, f"-artifact_prefix={scratch.name}/", f"{scratch.name}/seeds"]
+    atheris.Setup(arguments, one_input, custom_mutator=run.mutate)
     atheris.Fuzz()
 
 

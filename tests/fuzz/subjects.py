@@ -1,70 +1,38 @@
-"""What is fuzzed: for each reader its seeds, its mutations, and what must hold for any input.
-
-What opens is then put through one of the commands, chosen by the input's checksum so that a find can be replayed.
-"""
+"""What is fuzzed: for each reader its seeds, its mutations, and what must hold for any input."""
 
 import os
 import re
 import shutil
-import zlib
-from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
-
-from click.testing import CliRunner
 
 from mirviz import files
-from mirviz.cli import main
-from mirviz.draw.views import VIEWS
 from mirviz.errors import MirvizError
-from mirviz.export.figure import OVERLAY_NAMES
+from mirviz.lessons.progress import Progress, read_saved_lesson
 from mirviz.lessons.reader import read_lesson
 from mirviz.mir.printer import print_module
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings
 from mirviz.project.project import Project
+from mirviz.project.timelines import Investigation
+from mirviz.project.workspace.reading import WorkspaceReader
+from mirviz.project.workspace.writing import pack_workspace
 from mirviz.sources import Input, Options, open_source
+from tests.fuzz import compiler_text, settings_files
+from tests.fuzz.commands import Subject, any_command, chooser, survives
 from tests.fuzz.mutations import mutated_json, mutated_text
-from tests.support import workspaces
+from tests.support import three_address, workspaces
 
 _LARGEST_SEED = 6000
-_PASSES = ("hoist,dce", "phi-elim,two-address,linear-scan", "color", "ssa-color", "coalesce,machine-cse,csel-fold")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-class Subject(NamedTuple):
-    seeds: Callable[[], Iterable[bytes]]
-    mutate: Callable[[bytes, Random], bytes]
-    #: Given the input and a scratch folder. Raises anything but `MirvizError` for a find.
-    try_out: Callable[[bytes, Path], None]
-
-
-def _command_for(data, can_run_passes):
-    random = Random(zlib.crc32(data))
-    name = random.choice(("info", "steps", "steps", "run", "defs", "stats", "check", "check", *["export"] * 5))
-    words = [name]
-    if name in ("info", "defs", "export"):
-        words += ["--step", random.choice(("input", "last"))]
-    if name == "export":
-        words += ["-o", "-", "--view", random.choice(list(VIEWS)), "--overlays", ",".join(OVERLAY_NAMES)]
-        words += random.choice(([], ["--exact"], ["--select", "bb.0:1"], ["--select", "bb.1:0"]))
-    if can_run_passes:
-        words += random.choice(([], [], ["--registers", "3"], ["--passes", random.choice(_PASSES)]))
-    return words
-
-
-def _survives_a_command(path, data, can_run_passes=False):
-    words = _command_for(data, can_run_passes)
-    path.write_bytes(data)
-    try:
-        result = CliRunner().invoke(main, [*words, str(path)], catch_exceptions=False, color=True)
-        is_explained = result.stderr or re.search("not.covered", result.stdout)  # as `check` says what it cannot read
-        assert result.exit_code in (0, 1) or is_explained, "it failed without a word"
-        assert not _CONTROL.search(result.stderr if words[0] == "run" else result.output), "a control character"
-    except Exception as error:
-        error.add_note(f"mirviz {' '.join(words)}")
-        raise
+_EXERCISE_PASSES = ("liveness,dominators", "ssa,copy-prop,dce,naive-phi-elim", "ssa,ssa-color", "color", "linear-scan")
+_ANSWERS = (b"{i, x, n}", b"none", b"%i", b"a=r1, i=r2, x=r3, n=spill", b"r1: a b\nr2: c d\nspill: e")
+_GRAPHS = (
+    b"graph puzzle {\n K = 2\n node [cost=4]\n a [cost=9]; b; eax [precoloured=true]\n a -- b -- c -- a\n"
+    b" d -- eax\n d -- b [style=dashed]\n}\n",
+    b'strict graph "g" {\n graph [K=3];\n // moves\n subgraph s { edge [style=dotted]; a -- "b" }\n'
+    b' a:n -- {c d e} /* all */\n r1 -- c [label=<x<b>y</b>>]\n e [cost=1.5, label="e" + "f"]\n}\n',
+)
 
 
 def _mir_seeds():
@@ -87,7 +55,7 @@ def _try_mir(data, folder):
     except MirvizError as error:
         raise AssertionError("what was printed cannot be read") from error
     assert list(map(_shape, again)) == list(map(_shape, functions)), "what was printed reads as other code"
-    _survives_a_command(folder / "x.mir", data, can_run_passes=True)
+    survives(any_command(data, can_run_passes=True), folder / "x.mir", data)
 
 
 def _shape(function):
@@ -111,7 +79,7 @@ def _try_log(data, folder):
     source = open_source(Input("x.log", data))
     for name in source.names():
         source.first(name)
-    _survives_a_command(folder / "x.log", data)
+    survives(any_command(data), folder / "x.log", data)
 
 
 def _workspace_seeds():
@@ -123,6 +91,14 @@ def _workspace_seeds():
     yield workspaces.saved(Input(str(files.SAMPLES / "phi-web.aarch64.mir")), settings=three)[0]
     yield workspaces.saved(Input(str(files.SAMPLES / "logs/across-a-call.aarch64.log")))[0]
     yield workspaces.investigation()
+    yield workspaces.saved(Input(str(files.SAMPLES / "exercise.tac")), settings=three)[0]
+    yield workspaces.saved(Input("x.dot", _GRAPHS[0]))[0]
+    yield (files.SAMPLES / "failures/lost-product.mirviz").read_bytes()
+    yield from compiler_text.workspaces_with_reasons()
+    for path in (files.SAMPLES / "homework/homework.lesson", files.SAMPLES / "lessons/7-your-turn.lesson"):
+        progress = Progress(read_lesson(path))
+        progress.answers = {page.key: "i, a=r1 x=r2 spill" for page in progress.lesson.pages if page.question}
+        yield pack_workspace(Investigation(progress.page.timeline, lesson=progress.saved()))[0]
 
 
 def _mutated_workspace(data, random):
@@ -137,21 +113,50 @@ def _mutated_workspace(data, random):
 
 def _try_workspace(data, folder):
     list(Project(Input("x.mirviz", data)).stream(Options(), None))
-    _survives_a_command(folder / "x.mirviz", data)
+    if saved := WorkspaceReader(Input("x.mirviz"), data).lesson:
+        lesson = read_saved_lesson(saved)
+        progress = Progress.restored(lesson, saved)
+        for page in lesson.pages:
+            progress.view(page)
+            if page.question:
+                page.question.judge(progress.answers.get(page.key, ""))
+    survives(any_command(data), folder / "x.mirviz", data)
 
 
 def _lesson_seeds():
-    return (path.read_bytes() for path in sorted(files.SAMPLES.glob("lessons/*.lesson")))
+    return (path.read_bytes() for path in sorted(files.SAMPLES.glob("*/*.lesson")))
 
 
 def _try_lesson(data, folder):
     if not (folder := folder / "lessons").exists():
         shutil.copytree(files.SAMPLES / "lessons", folder)
+        shutil.copytree(files.SAMPLES / "homework", folder, dirs_exist_ok=True)
     (folder / "x.lesson").write_bytes(data)
     try:
-        read_lesson(folder / "x.lesson")
+        lesson = read_lesson(folder / "x.lesson")
     except MirvizError as error:
         assert error.file and error.line, "the error has no place"
+        return
+    random = chooser(data)
+    for page in lesson.pages:
+        if page.question:
+            page.question.judge(mutated_text(random.choice(_ANSWERS), random).decode(errors="replace"))
+
+
+def _exercise_seeds():
+    yield from (path.read_bytes() for path in sorted(files.SAMPLES.rglob("*.tac")))
+    yield from (three_address.source(three_address.generate(seed, seed % 3)).encode() for seed in range(6))
+
+
+def _try_exercise(name, data, folder):
+    try:
+        source = open_source(Input(name, data))
+        for function in source.names():
+            source.first(function)
+    except MirvizError as error:
+        assert error.file and error.line, "the error has no place"
+        return
+    survives(any_command(data, can_run_passes=True, passes=_EXERCISE_PASSES), folder / name, data)
 
 
 SUBJECTS = {
@@ -159,4 +164,8 @@ SUBJECTS = {
     "log": Subject(_log_seeds, mutated_text, _try_log),
     "workspace": Subject(_workspace_seeds, _mutated_workspace, _try_workspace),
     "lesson": Subject(_lesson_seeds, mutated_text, _try_lesson),
+    "exercise": Subject(_exercise_seeds, mutated_text, partial(_try_exercise, "x.tac")),
+    "graph": Subject(lambda: _GRAPHS, mutated_text, partial(_try_exercise, "x.dot")),
+    **compiler_text.SUBJECTS,
+    **settings_files.SUBJECTS,
 }
