@@ -3,9 +3,13 @@
 import os
 import re
 import shutil
+from contextlib import redirect_stdout
 from functools import partial
+from io import BytesIO, StringIO, TextIOWrapper
 from pathlib import Path
 from random import Random
+from subprocess import CompletedProcess
+from unittest.mock import patch
 
 from mirviz import files
 from mirviz.errors import MirvizError
@@ -18,7 +22,7 @@ from mirviz.project.project import Project
 from mirviz.project.timelines import Investigation
 from mirviz.project.workspace.reading import WorkspaceReader
 from mirviz.project.workspace.writing import pack_workspace
-from mirviz.sources import Input, Options, open_source
+from mirviz.sources import Input, Options, dot_parser, open_source
 from tests.fuzz import compiler_text, settings_files
 from tests.fuzz.commands import Subject, any_command, chooser, survives
 from tests.fuzz.mutations import mutated_json, mutated_text
@@ -159,13 +163,28 @@ def _try_exercise(name, data, folder):
     survives(any_command(data, can_run_passes=True, passes=_EXERCISE_PASSES), folder / name, data)
 
 
+def _parse_dot_here(command, input, **options):
+    """Do what the parser's process does. Starting one for each input would take most of the time."""
+    with patch("sys.stdin", TextIOWrapper(BytesIO(input))), redirect_stdout(StringIO()) as output:
+        try:
+            dot_parser.main(int(command[-1]))
+        except Exception:
+            return CompletedProcess(command, 1, b"", b"")
+    return CompletedProcess(command, 0, output.getvalue(), b"")
+
+
+def _try_graph(data, folder):
+    with patch("subprocess.run", _parse_dot_here):
+        _try_exercise("x.dot", data, folder)
+
+
 SUBJECTS = {
     "mir": Subject(_mir_seeds, mutated_text, _try_mir),
     "log": Subject(_log_seeds, mutated_text, _try_log),
     "workspace": Subject(_workspace_seeds, _mutated_workspace, _try_workspace),
     "lesson": Subject(_lesson_seeds, mutated_text, _try_lesson),
     "exercise": Subject(_exercise_seeds, mutated_text, partial(_try_exercise, "x.tac")),
-    "graph": Subject(lambda: _GRAPHS, mutated_text, partial(_try_exercise, "x.dot")),
+    "graph": Subject(lambda: _GRAPHS, mutated_text, _try_graph),
     **compiler_text.SUBJECTS,
     **settings_files.SUBJECTS,
 }
