@@ -32,12 +32,12 @@ def _as_llvm_escape(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("llvm-escape", _as_llvm_escape)
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, errors: str = "llvm-escape") -> str:
     r"""Text with Unix line ends, from UTF-8 or from whatever a byte order mark announces.
 
-    A stray byte becomes `\E9`, which in a string of IR or MIR means that same byte.
+    By default a stray byte becomes `\E9`, which in a string of IR or MIR means that same byte.
     """
-    text: str = webencodings.decode(data, "utf-8", "llvm-escape")[0]
+    text: str = webencodings.decode(data, "utf-8", errors)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

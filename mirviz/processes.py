@@ -13,6 +13,8 @@ from contextlib import suppress
 _FIRST_EXCEPTION_CODE = 0x8000_0000
 #: `signal` lacks it on Windows.
 SIGKILL = 9
+#: What to say of a program that `was_killed`.
+KILLED = "was killed or ran out of memory"
 
 
 def split_command(text: str) -> list[str]:
@@ -32,6 +34,11 @@ def join_command(words: Iterable[str]) -> str:
 
 def is_crash(status: int) -> bool:
     return not 0 <= status < _FIRST_EXCEPTION_CODE
+
+
+def was_killed(status: int) -> bool:
+    """Return whether a program was ended from outside, by a user or for lack of memory."""
+    return -status in (SIGKILL, signal.SIGTERM)
 
 
 def crash_cause(status: int) -> str:

@@ -206,3 +206,23 @@ def test_the_files_of_the_users_test_are_kept(mirviz, folder, command, test):
     Path("judge").write_text("exit 0\n")
     result = mirviz(command[0], "a.c", "--test", f"true || {{ {test}; }}", *command[1:], "judge")
     assert result.exit_code == 2 and "is the input" in result.stderr and Path("judge").read_text() == "exit 0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("b.c", 'asm(".incbin \\"blob.svg\\"");\n'),
+        ("b.c", '#define EMBED(file) asm(".incbin \\"" #file "\\"");\nEMBED(blob.svg)\n'),
+        ("b.c", 'asm(".include \\"blob.svg\\"");\n'),
+        ("b.ll", 'module asm "\\09.incbin\\09\\22blob.svg\\22"\n'),
+    ],
+)
+def test_a_file_that_inline_assembly_reads_is_kept(mirviz, folder, name, code):
+    tool("clang-22")
+    Path("blob.svg").write_text("nop\n")
+    Path(name).write_text(code + ("int f(void) { return 1; }\n" if name == "b.c" else "define i8 @f() { ret i8 1 }\n"))
+    result = mirviz("export", name, "-o", "blob.svg")
+    assert result.exit_code == 2 and "is the input" in result.stderr
+    with pytest.raises(api.MirvizError, match="is the input"):
+        api.load(name)[0].picture().save("blob.svg")
+    assert Path("blob.svg").read_text() == "nop\n"

@@ -11,13 +11,14 @@ from typing import Protocol
 
 from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.harness import harness_ir
-from mirviz.execute.outcome import NotRunnableError
+from mirviz.execute.outcome import CompilerKilledError, NotRunnableError
 from mirviz.ir.module import GLOBAL, IrModule
 from mirviz.ir.types import NAME, split_operands
 from mirviz.llvm.run import embedded
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import chooses_passes, overridden, value_of
-from mirviz.llvm.run.tools import Tool, embedded_cannot_read_mir
+from mirviz.llvm.run.tools import EMBEDDED_NAME, Tool, embedded_cannot_read_mir
+from mirviz.processes import KILLED, was_killed
 
 _TIMEOUT_SECONDS = 600
 #: The options that say what the code is for, and not how it is made.
@@ -73,6 +74,8 @@ def _run(command: Sequence[str], text: str, program: str) -> subprocess.Complete
         raise NotRunnableError(f"{program} did not finish in {_TIMEOUT_SECONDS} s") from None
     except (OSError, ValueError) as error:
         raise NotRunnableError(f"{program} cannot be run: {getattr(error, 'strerror', error)}") from None
+    if was_killed(done.returncode):
+        raise CompilerKilledError(f"{program} {KILLED}")
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         said = [line for line in lines if re.search(r"(?i)\berror\b|Bad machine code", line)] or lines
@@ -166,7 +169,8 @@ class Llc(BackEnd):
         # Merged globals cannot be given the addresses that they have in another build.
         apart = () if self.merges_globals else ("-enable-global-merge=false",)
         own = overridden(apart, [flag for flag in self.flags if not chooses_passes(flag)])
-        return _run((*tool.command, *overridden(own, flags), "-o", "-"), text, Path(self.path).name)
+        program = EMBEDDED_NAME if tool.is_embedded else Path(self.path).name
+        return _run((*tool.command, *overridden(own, flags), "-o", "-"), text, program)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,10 @@ class NotRunnableError(MirvizError):
     """The code cannot be built, loaded or called. That says nothing of whether it is right."""
 
 
+class CompilerKilledError(NotRunnableError):
+    """A compiler was ended from outside, so the same run may well succeed another time."""
+
+
 @dataclass(frozen=True, slots=True)
 class Buffer:
     """An argument that points to memory of its own, which starts with these bytes."""

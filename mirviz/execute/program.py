@@ -16,6 +16,7 @@ from mirviz.execute.convention import Machine
 from mirviz.execute.elf import ObjectFile
 from mirviz.execute.external_calls import CallRecorder
 from mirviz.execute.harness import WRAPPER, is_plain
+from mirviz.execute.interrupts import emulate
 from mirviz.execute.library import HostFunction, library_function
 from mirviz.execute.link import STUB, Image, align
 from mirviz.execute.memory import Memory
@@ -211,7 +212,7 @@ class Program:
         while True:
             self._called_pointer = None
             try:
-                self._emulator.emu_start(start, HOST, count=max(budget, 1))
+                emulate(self._emulator, start, HOST, max(budget, 1))
             except UcError as error:
                 if not self._stop and self._called_pointer is None:
                     self._stop = self._refusal(error.errno == unicorn.UC_ERR_INSN_INVALID)

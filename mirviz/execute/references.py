@@ -3,7 +3,6 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
@@ -14,7 +13,7 @@ from mirviz.execute.elf import ObjectFile, read_object
 from mirviz.execute.finish import finish, finishing_target
 from mirviz.execute.mir_blocks import with_block_labels
 from mirviz.execute.mir_text import MirText
-from mirviz.execute.outcome import Limits, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
+from mirviz.execute.outcome import CompilerKilledError, Limits, NotRunnableError, RunInput, RunOutcome, Stop, mismatches
 from mirviz.execute.program import Program
 from mirviz.execute.undefined.runs import InstrumentedProgram
 from mirviz.ir.module import IrModule
@@ -105,6 +104,12 @@ class IrReference(Reference):
         return program.runs(function, given, limits, is_strict)
 
     def doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
+        try:
+            return self._doubt(function, given, limits, expected, got)
+        except CompilerKilledError as error:
+            return f"there is no second opinion, since {error.message}"
+
+    def _doubt(self, function: str, given: RunInput, limits: Limits, expected: RunOutcome, got: RunOutcome) -> str:
         if not isinstance(self.compiler, EmbeddedLlvm):
             return ""
         names = self._needed(function, expected)
@@ -142,6 +147,8 @@ class IrReference(Reference):
         fast_math = self._llc.has_flag(_FAST_MATH_FLAGS)
         try:
             return InstrumentedProgram(self.module, names, self.compiler, self.objects[:-1], fast_math)
+        except CompilerKilledError:
+            raise  # it must not be remembered
         except NotRunnableError as error:
             return error
         except (ValueError, IndexError, KeyError):
@@ -156,10 +163,13 @@ class IrReference(Reference):
 
     def _opinion(self, compiler: ObjectCompiler, names: frozenset[str]) -> Program | None:
         if compiler not in self._opinions or not names <= self._opinions[compiler][0]:
-            self._opinions[compiler] = (names, None)
-            with suppress(NotRunnableError):
+            try:
                 objects = [*compile_harness(self.module, compiler), compiler.compile(self.module.only(names))]
                 self._opinions[compiler] = (names, Program(self.module, objects, stepwise=False))
+            except CompilerKilledError:
+                raise
+            except NotRunnableError:
+                self._opinions[compiler] = (names, None)
         return self._opinions[compiler][1]
 
 

@@ -125,7 +125,7 @@ class IrModule:
                 self.aliases[unquote(name)] = rest
             elif not name.startswith("llvm."):
                 defined = not re.search(r"\b(?:external|extern_weak|available_externally)\b", words)
-                alignment = int((re.findall(r", align (\d+)", rest) or [1])[-1])
+                alignment = int((re.findall(r", align (\d{1,20})", rest) or [1])[-1])
                 self.globals[unquote(name)] = IrGlobal(
                     unquote(name), kind == "constant", defined, "thread_local" in words, alignment, rest
                 )
@@ -249,7 +249,7 @@ class IrModule:
             brace = _BODY_START.search(text, after) if found[1] == "define" else None
             if brace:
                 last = _BODY_END.search(text, brace.start() + 1)
-                position = text.index("}", last.start() if last else brace.start()) + 1
+                position = text.find("}", last.start() if last else brace.start()) + 1 or len(text) + 1
                 end, body = brace.start(), text[brace.start() + 1 : position - 1]
             else:
                 position = end = text.find("\n", after) % (len(text) + 1)

@@ -7,11 +7,13 @@ from enum import Enum, auto
 
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
 
+#: What lies deeper in a type is of the kind OTHER.
+_MOST_NESTING = 100
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 _SIMPLE = re.compile(
     rf"(?:i\d+|ptr|void|label|metadata|token|x86_mmx|x86_amx|target|{'|'.join(_FLOAT_BITS)})\b|%{NAME}"
 )
-_SEQUENCE = re.compile(r"[<\[]\s*(vscale x )?(\d+) x ")
+_SEQUENCE = re.compile(r"[<\[]\s*(vscale x )?(\d{1,20}) x ")
 _SUFFIX = re.compile(r"\s*(?:addrspace\(\d+\)\s*\*?|\*)")
 _BRACKET = re.compile(r'"[^"]*"|[][(){}<>,]')
 
@@ -89,6 +91,7 @@ class TypeReader:
     def __init__(self, named: Mapping[str, str]) -> None:
         self._named = dict(named)
         self._known: dict[str, IrType] = {}
+        self._depth = 0
 
     def split(self, text: str) -> tuple[IrType, str]:
         """Return the type that the text starts with, and the rest of the text."""
@@ -96,7 +99,10 @@ class TypeReader:
         own = text[:end]
         if own not in self._known:
             self._known[own] = IrType(TypeKind.OTHER, own)  # a type that contains itself ends here
-            self._known[own] = self._read(own)
+            if self._depth < _MOST_NESTING:
+                self._depth += 1
+                self._known[own] = self._read(own)
+                self._depth -= 1
         return self._known[own], text[end:].strip()
 
     def find(self, text: str) -> tuple[str, IrType, str]:
@@ -116,7 +122,7 @@ class TypeReader:
             return IrType(TypeKind.POINTER, text, 64)
         if text in _FLOAT_BITS:
             return IrType(TypeKind.FLOAT, text, _FLOAT_BITS[text])
-        if re.fullmatch(r"i\d+", text):
+        if re.fullmatch(r"i\d{1,9}", text):
             return IrType(TypeKind.INTEGER, text, int(text[1:]))
         if text in self._named:
             named = self.split(self._named[text])[0]

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
+from mirviz.mir.pasted_text import plain_characters
 from mirviz.wording import listed
 
 MOST_PAGES = 100
@@ -101,7 +102,7 @@ class PageText:
 
 def split_lesson(text: str, file: str) -> tuple[str, list[PageText]]:
     """Return a lesson's title and pages."""
-    lines = text.split("\n")
+    lines = plain_characters(text).split("\n")
     start = next((number for number, line in enumerate(lines) if line.strip()), 0)
     if not (title := re.fullmatch(r"# +(\S.{0,99})", lines[start].strip())):
         raise MirvizError("a lesson begins with a title of up to 100 characters, as in '# Spilling'", file, start + 1)

@@ -48,6 +48,11 @@ def unfenced(program: str) -> str:
     return "".join(part if index % 2 else "\n" * part.count("\n") for index, part in enumerate(_FENCE.split(program)))
 
 
+def as_typed(program: str) -> str:
+    """IR, an exercise or a graph, without the colours, odd spaces and fences of the page that it was copied from."""
+    return unfenced(plain_characters(program))
+
+
 def are_bare_blocks(text: str) -> bool:
     return not _BODY.search(text) and LABEL_LINE.search(text) is not None
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from mirviz.errors import MirvizError
+from mirviz.llvm.logs.cleanup import without_trailing_spaces
 from mirviz.mir import Function
 from mirviz.project.project import Project
 from mirviz.regalloc.greedy.reader import input_dump, read_decisions, virtual_registers
@@ -19,7 +20,7 @@ from mirviz.timeline.step import Step
 GREEDY = "greedy"
 _UNNAMED_DUMP = "dump"
 
-_RUN_START = re.compile(r"\*{10} GREEDY REGISTER ALLOCATION \*{10}\n\*{10} Function: (.*)\n")
+_RUN_START = re.compile(r"\*{10} GREEDY REGISTER ALLOCATION \*{10}[ \t]*\n\*{10} Function: (.*)\n")
 # The allocator's own two headings aside, any heading or banner belongs to a later pass.
 _RUN_END = re.compile(r"^(?:\*{10} (?!INTERVALS|MACHINEINSTRS)|(?:# )?\*\*\* IR Dump )", re.MULTILINE)
 
@@ -128,8 +129,8 @@ def _from_log(source: LogFile, name: str, steps: Sequence[Step]) -> dict[int, De
 def _runs_in(log: str, name: str) -> Iterator[str]:
     for start in _RUN_START.finditer(log):
         end = _RUN_END.search(log, start.end())
-        if start[1] == name and input_dump(text := log[start.start() : end.start() if end else len(log)]):
-            yield text
+        if start[1].rstrip() == name and input_dump(text := log[start.start() : end.start() if end else len(log)]):
+            yield without_trailing_spaces(text)
 
 
 def _with_new_ids(function: Function, steps: Sequence[Step]) -> Function:

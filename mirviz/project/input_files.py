@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.ir.module import unquote
 from mirviz.llvm.run.compiler import Compiler
 from mirviz.llvm.run.flags import triple_for
 from mirviz.llvm.run.tools import find
@@ -26,12 +28,14 @@ _WRITTEN_BY_LLC = re.compile(r"; (?:ModuleID|preds) =|; Function Attrs:")
 # The printer spells these lines in its own way, with the same meaning.
 _RESPELLED = re.compile(r"---|\.\.\.|---\||body:\|[-+]?|(?:successors|liveins):[-\w%$.,:()]*|\}")
 _PREREQUISITE = re.compile(r"(?:\\ |[^\s])+")
+_ASSEMBLER_INPUT = re.compile(r'(?i)\.inc(?:bin|lude)(?:[ \t]|\\09)*+\\22([^"\n]{1,4096}?)\\22')
 _ESCAPE = re.compile(r"\\(?=[ #])|\$(?=\$)")
 
 
 def given_files(origin: Input, options: Options) -> Iterator[Protected]:
     """Yield the input, and the programs and files that the options name."""
     yield from origin.identities
+    yield AssemblerInputs(origin)
     yield from filter(None, [options.allocator_file])
     for word in (*options.flags, options.llc, options.clang):
         if word:
@@ -50,6 +54,29 @@ def input_files(source: Source) -> Iterator[Protected]:
 
 
 @dataclass(frozen=True)
+class AssemblerInputs:
+    """The files that an input's inline assembly reads with `.incbin` or `.include`."""
+
+    origin: Input
+    folder: Path = field(default_factory=Path.cwd)
+
+    def __call__(self) -> Iterator[Path]:
+        with suppress(MirvizError):
+            file = self.folder / self.origin.name
+            if self.origin.data or file.is_file():  # a pipe cannot be read twice
+                yield from _assembler_inputs(self.origin.data or files.read_bytes(file), (self.folder, file.parent))
+
+
+def _assembler_inputs(code: bytes, folders: Sequence[Path]) -> Iterator[Path]:
+    for name in _ASSEMBLER_INPUT.findall(files.decode(code)) if _mentions_directive(code) else ():
+        yield from (folder / unquote(f'"{name}"') for folder in folders)
+
+
+def _mentions_directive(code: bytes) -> bool:
+    return re.search(rb"(?i)\.inc(?:bin|lude)", code) is not None
+
+
+@dataclass(frozen=True)
 class IncludedFiles:
     """The files that a C or C++ input includes or embeds, and its compile database. Listing them runs clang."""
 
@@ -63,14 +90,24 @@ class IncludedFiles:
         origin, options = self.origin, self.options
         target = [f"--target={triple_for(options.target)}"] if options.target else []
         file = self.folder / origin.name
-        flags = (*target, f"-working-directory={self.folder}", f"-I{file.parent}", *options.flags, "-M", "-MG")
+        flags = (*target, f"-working-directory={self.folder}", f"-I{file.parent}", *options.flags)
         with suppress(MirvizError):
             if entry := find_entry(file):
                 yield entry.database
         with suppress(MirvizError):
-            with Compiler(find("clang", options.clang), self.language, flags, str(file), origin.data).run() as run:
-                run.wait()  # the list counts even if clang reports an error
-            yield from (self.folder / _ESCAPE.sub("", name) for name in _PREREQUISITE.findall(run.output))
+            listed = _PREREQUISITE.findall(self._output(*flags, "-M", "-MG"))
+            yield from (included := [self.folder / _ESCAPE.sub("", name) for name in listed])
+            texts = chain([origin.data or b""], (files.read_bytes(each) for each in included if each.is_file()))
+            if any(map(_mentions_directive, texts)):  # macros may put the directive together, so only the IR shows it
+                searched = re.findall(r"(?m)(?:^|,)-I[\n,]?([^\n,]+)", "\n".join(flags))
+                ir = self._output(*flags, "-O0", "-emit-llvm").encode(errors="replace")
+                yield from _assembler_inputs(ir, [self.folder / each for each in (".", *searched)])
+
+    def _output(self, *flags: str) -> str:
+        clang, file = find("clang", self.options.clang), str(self.folder / self.origin.name)
+        with Compiler(clang, self.language, flags, file, self.origin.data).run() as run:
+            run.wait()  # the output counts even if clang reports an error
+        return run.output
 
 
 def is_own_mir_file(source: Source, path: Path) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mirviz.errors import MirvizError
+from mirviz.llvm.logs.cleanup import without_trailing_spaces
 from mirviz.llvm.reasons import coalescer, scheduler
 from mirviz.project.project import Project
 from mirviz.sources import Options, Source
@@ -119,4 +120,4 @@ def _reader_of(step: Step) -> _Reader | None:
 
 
 def _own_output(step: Step) -> str:
-    return "\n".join(each.text for each in step.messages if each.kind is MessageKind.OUTPUT)
+    return without_trailing_spaces("\n".join(each.text for each in step.messages if each.kind is MessageKind.OUTPUT))

@@ -11,22 +11,25 @@ import gc
 import inspect
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from queue import SimpleQueue
+from tempfile import mkdtemp
 from typing import IO, Any
 
 from mirviz.errors import MirvizError, as_error
-from mirviz.processes import kill_tree
+from mirviz.processes import KILLED, kill_tree
 
 #: With two cores, llc and two workers would otherwise keep the window waiting for one.
 _NICENESS = 5
-_GONE = "the background process was killed or ran out of memory; try again"
+_GONE = f"the background process {KILLED}; try again"
 
 
 @dataclass(eq=False)
@@ -50,6 +53,8 @@ class Worker:
         self.post: Callable[[Callable[[], None]], None] = lambda call: call()
         self._arguments = (str(niceness), *preload)
         self._process: subprocess.Popen[bytes] | None = None
+        #: Where the process keeps its temporary files, so that they can be removed when it is killed.
+        self._folder = ""
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._running: Job | None = None
         self._closed = False
@@ -65,8 +70,11 @@ class Worker:
         """Start the process ahead of the first job, which would otherwise start it."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
+                self._kill()
+                with suppress(OSError):  # on a full disk, most jobs still work
+                    self._folder = mkdtemp(prefix="mirviz-")
                 # -P: a Python file beside the user's input must not be taken for a module.
-                command = [sys.executable, "-P", "-m", __name__, *self._arguments]
+                command = [sys.executable, "-P", "-m", __name__, self._folder, *self._arguments]
                 pipe = subprocess.PIPE
                 # A group, not a session: Linux shares the cores out by session, whatever a process's priority.
                 self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
@@ -96,8 +104,9 @@ class Worker:
         """Kill the process and all that it started, such as llc."""
         if self._process:
             kill_tree(self._process.pid)
-            threading.Thread(target=self._process.wait).start()  # a large process takes a while to go
-            self._process = None
+            # A large process takes a while to go.
+            threading.Thread(target=_clean_up, args=(self._process, self._folder)).start()
+            self._process, self._folder = None, ""
 
     def _serve(self) -> None:
         while job := self._jobs.get():
@@ -135,7 +144,14 @@ class Worker:
             self.post(lambda: None if job.cancelled or self._closed else callback(value))
 
 
-def _work(niceness: int, preload: list[str]) -> None:
+def _clean_up(process: "subprocess.Popen[bytes]", folder: str) -> None:
+    process.wait()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _work(folder: str, niceness: int, preload: list[str]) -> None:
+    if folder:
+        os.environ["TMPDIR"] = folder
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the results
     gc.set_threshold(100_000, 20, 100)
@@ -146,7 +162,7 @@ def _work(niceness: int, preload: list[str]) -> None:
         import_module(module)
     source = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(source, requests, folder), daemon=True).start()
     project = None
     while True:
         code, args = requests.get()
@@ -156,7 +172,7 @@ def _work(niceness: int, preload: list[str]) -> None:
         _run(code, args, results)
 
 
-def _listen(source: IO[bytes], requests: SimpleQueue[Any]) -> None:
+def _listen(source: IO[bytes], requests: SimpleQueue[Any], folder: str) -> None:
     """Queue the jobs that arrive. The pipe closes when the window ends; then kill the process and its children."""
     try:
         while True:
@@ -165,6 +181,7 @@ def _listen(source: IO[bytes], requests: SimpleQueue[Any]) -> None:
         pass
     except Exception:
         traceback.print_exc()
+    shutil.rmtree(folder, ignore_errors=True)
     kill_tree(os.getpid())
 
 
@@ -185,4 +202,4 @@ def _run(code: Callable[..., Any], args: tuple[Any, ...], results: IO[bytes]) ->
 
 
 if __name__ == "__main__":
-    _work(int(sys.argv[1]), sys.argv[2:])
+    _work(sys.argv[1], int(sys.argv[2]), sys.argv[3:])

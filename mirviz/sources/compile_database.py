@@ -47,9 +47,11 @@ def _databases(source: Path) -> Iterator[Path]:
 
 def _entries(database: Path) -> list[Any]:
     try:
-        entries = json.loads(files.decode(files.read_bytes(database)))
+        # Build systems write the bytes of a path as they are, whatever their encoding.
+        entries = json.loads(files.decode(files.read_bytes(database), "surrogateescape"))
     except json.JSONDecodeError as error:
-        raise MirvizError(f"{error.msg}; {_WAY_OUT}", str(database), error.lineno, error.colno) from None
+        message = f"this is not JSON ({error.msg.lower()}); {_WAY_OUT}"
+        raise MirvizError(message, str(database), error.lineno, error.colno) from None
     except (RecursionError, ValueError):
         entries = None
     if not isinstance(entries, list):

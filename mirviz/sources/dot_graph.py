@@ -21,6 +21,7 @@ from typing import Any
 
 from mirviz.errors import MirvizError
 from mirviz.mir.given_graph import GivenGraph
+from mirviz.mir.pasted_text import as_typed
 from mirviz.mir.three_address.notation import REGISTER
 from mirviz.wording import shortened
 
@@ -34,13 +35,13 @@ _NO = ("", "false", "no", "0")
 
 
 def is_dot(text: str, file: str) -> bool:
-    return PurePath(file).suffix.lower() in SUFFIXES or bool(_START.match(text[:4096]))
+    return PurePath(file).suffix.lower() in SUFFIXES or bool(_START.match(as_typed(text[:4096])))
 
 
 @lru_cache(maxsize=8)
 def graph_as_mir(text: str, file: str) -> str:
     """Return a .mir text with one function, which has the graph in its header and no code."""
-    reader = _DotReader(text, file)
+    reader = _DotReader(as_typed(text).replace("\0", " "), file)  # Graphviz would end the line at a NUL
     return reader.graph().as_mir(reader.name)
 
 

@@ -10,7 +10,7 @@ from mirviz.llvm.run.clang_to_llc import through_llc
 from mirviz.llvm.run.compiler import Compiler, pointer_flags, reads_as_flag, without_retired_keys
 from mirviz.llvm.run.numeric_asm import with_numeric_inline_asm
 from mirviz.llvm.run.tools import find, find_ir_compiler
-from mirviz.mir.pasted_text import plain_characters, unfenced
+from mirviz.mir.pasted_text import as_typed, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.passes import Settings
@@ -84,7 +84,7 @@ def _llc(origin: Input, options: Options, language: Language, data: bytes) -> Co
     llc = find_ir_compiler(options.llc) if language is Language.IR else find("llc", options.llc)
     own = flags.overridden(pointer_flags(llc, text), llc_flags(line, options, stated, guessed))
     if language is Language.IR:
-        readable = unfenced(plain_characters(text))
+        readable = as_typed(text)
     else:
         readable = without_retired_keys(text) if llc.release >= 22 else text
         readable = with_numeric_inline_asm(readable, Compiler(llc, language, own, origin.name))

@@ -48,6 +48,8 @@ def _read(path: Path) -> dict[str, Any]:
         fault, _, place = str(error).partition(" (at ")
         line, column = map(int, re.findall(r"\d+", place)) if "line" in place else (None, None)
         raise MirvizError(f"is not TOML: {fault.lower()}", str(path), line, column) from None
+    except (RecursionError, ValueError):
+        raise MirvizError("has a value that is nested too deep, or a number that is too long", str(path)) from None
     if SHIPPED not in path.parents:
         from mirviz.targets.schema import check_hand_kept
 

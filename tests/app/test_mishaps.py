@@ -2,15 +2,23 @@
 
 import os
 import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
 
 import psutil
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from mirviz.app.features.problems.background_check import BackgroundCheck
 from mirviz.files import SAMPLES
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 from mirviz.view.viewpoint import Selection
+from tests.support.endless import ENDLESS
+from tests.support.tools import tool
 
 CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
 IR = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n"
@@ -94,3 +102,62 @@ def test_an_unused_process_is_ended_and_comes_back_when_needed(app):
     assert all_gone([checker])
     app.open(SAMPLES / "phi-web.x86.mir").press("Alt+7")
     assert app.window.findChild(BackgroundCheck).verdict.checked == len(app.session.steps)
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """The temporary folder of the window and of all that it starts."""
+    (folder := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    return folder
+
+
+def assert_closes_cleanly(app, scratch):
+    workers = [psutil.Process(each.pid) for each in app.session.jobs.workers.values() if each.pid]
+    started = [process for worker in workers for process in (worker, *worker.children(recursive=True))]
+    app.window.close()
+    app.wait_until(lambda: not list(scratch.iterdir()), 20)
+    assert all_gone(started)
+
+
+@pytest.mark.parametrize("how", ["cancel", "kill"])
+def test_a_job_that_is_ended_leaves_no_file(scratch, app, how):
+    folders = []
+    app.session.jobs.run("some", "Working", mkdtemp, on_result=folders.append)
+    app.settle().session.jobs.run("some", "Working", time.sleep, 500, on_result=print)
+    app.wait_until(lambda: app.session.jobs.workers["some"]._running)
+    assert Path(folders[0]).is_dir()
+    app.session.jobs.interrupt() if how == "cancel" else os.kill(app.session.jobs.workers["some"].pid, signal.SIGKILL)
+    app.wait_until(lambda: not Path(folders[0]).exists(), 20)
+
+
+def test_a_killed_emulator_is_reported_and_the_next_run_works(scratch, app):
+    tool("llc-22")
+    jobs, panel = app.session.jobs, app.open_text(ENDLESS, "a.ll").press("Shift+X").window.panel("Run")
+    assert "10" in app.press("Ctrl+A").type("2").press("Return").window.panel("Run").status.text()
+    function, emulator = app.viewpoint.function, psutil.Process(jobs.workers[jobs._host("run")].pid)
+    app.press("Shift+X", "Ctrl+A").type("1")
+    idle = emulator.cpu_times().user
+    QTest.keyClick(app.window.focusWidget(), Qt.Key.Key_Return)
+    app.wait_until(lambda: emulator.cpu_times().user > idle + 0.05)
+    emulator.kill()
+    assert "killed" in app.settle().window.panel("Run").status.text() and app.viewpoint.function is function
+    assert app.press("Shift+X", "Ctrl+A").type("4").press("Return") and panel.status.text() == "Returned 20."
+    assert_closes_cleanly(app, scratch)
+
+
+def test_a_killed_embedded_llvm_is_reported_and_the_next_run_works(scratch, app):
+    pytest.importorskip("llvmlite")
+    request = Request(Input("a.ll", ENDLESS.encode()), Options(llc="embedded"))
+    app.open(CHAIN).press("Right").session.open(request)
+    while app.session.is_loading:
+        if pid := app.session.jobs.workers["timeline"].pid:
+            with suppress(psutil.Error):
+                for process in psutil.Process(pid).children():
+                    process.kill()
+        QTest.qWait(5)
+    assert "the embedded LLVM was killed" in app.settle().error and app.viewpoint.step.name == "opt-phis"
+    app.session.open(request)
+    assert app.settle().viewpoint.function.name == "spin" and not app.error
+    assert_closes_cleanly(app, scratch)

@@ -2,65 +2,55 @@
 
 import gc
 import os
-import random
+from collections import Counter
 
 import psutil
 import pytest
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QDialog, QMenu
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QMenu
 
+from mirviz.app.features.lessons.player import LessonPlayer
 from mirviz.app.features.opening.gallery import samples
-from mirviz.app.widgets.canvas import Canvas
+from mirviz.files import SAMPLES
 from mirviz.mir import Function
+from tests.support.random_user import RandomUser
 
 ACTIONS = int(os.environ.get("MIRVIZ_RANDOM_ACTIONS", 400))
+ROUNDS = max(2, ACTIONS // 200)
 SEEDS = range(int(os.environ.get("MIRVIZ_RANDOM_SEEDS", 2)))
-AWKWARD = (
-    "name: empty\n",
-    "bb.0:\n",
-    "bb.0:\n  %0 = PHI %1, %bb.0, 3\n  COPY\n  JMP %bb.0\nbb.7:\n  $q = X %stack.9\n",
-)
 
 
-def dismiss_others(window):
-    for widget in QApplication.topLevelWidgets():
-        if widget is not window and widget.isVisible():
-            widget.reject() if isinstance(widget, QDialog) else widget.close()
+def at_rest(app, user):
+    """Return to one state, and count what is alive there: widgets, functions and megabytes."""
+    app.settle()
+    user.dismiss_others()
+    app.session.may_leave.clear()
+    app.window.findChild(LessonPlayer).close()
+    app.open(SAMPLES / "exercise.tac")
+    for title in app.window.dock_area.docks:  # a panel is made when it is first needed
+        app.window.panel(title)
+    app.window.layouts.reset()
+    app.settle()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    widgets = Counter(type(each).__name__ for each in QApplication.allWidgets())
+    return widgets, sum(type(each) is Function for each in gc.get_objects()), psutil.Process().memory_info().rss >> 20
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_use_raises_nothing(app, seed, monkeypatch):
+def test_random_use_raises_nothing_and_leaks_nothing(app, seed, monkeypatch):
     if seed % 2:  # as for a very large function, with answers that come late
         monkeypatch.setattr("mirviz.app.background.background_thread._VERY_LARGE", 0)
-    dice, window = random.Random(seed), app.window
-    doorman = QTimer(window, interval=150)  # some dialogs run their own event loop
-    doorman.timeout.connect(lambda: dismiss_others(window))
-    doorman.start()
-    actions = [action for action, row in window.commands.rows.items() if row.text != "Quit"]
-    for _ in range(ACTIONS):
-        app.session.may_leave.clear()
-        roll = dice.random()
-        if roll < 0.025 or not app.viewpoint:
-            app.session.open(dice.choice(samples()).request)
-            app.settle() if dice.random() < 0.7 else None
-        elif roll < 0.03:
-            app.open_text(dice.choice(AWKWARD))
-        elif roll < 0.15:
-            app.session.go_to(dice.randrange(len(app.session.steps)))
-        elif roll < 0.5:
-            views = [view.viewport() for view in window.findChildren(QAbstractItemView) if view.isVisible()]
-            canvases = [canvas for canvas in window.findChildren(Canvas) if canvas.isVisible()]
-            widget = dice.choice([*views, *canvases, *[window.cfg.canvas] * 4])
-            point = QPoint(*(round(dice.triangular(0, size)) for size in (widget.width(), widget.height())))
-            dice.choice([QTest.mouseClick] * 4 + [QTest.mouseDClick])(widget, Qt.MouseButton.LeftButton, pos=point)
-        else:
-            dice.choice(actions).trigger()
-        QTest.qWait(dice.choice([0, 0, 20]))
-        assert "mirviz itself failed" not in (app.error or "")
-    app.settle()
-    dismiss_others(window)
-    assert not any(menu.isVisible() for menu in window.findChildren(QMenu)) and app.viewpoint
+    user, counts = RandomUser(app, seed), []
+    for _ in range(ROUNDS):
+        for _ in range(ACTIONS // ROUNDS):
+            user.act()
+        counts.append(at_rest(app, user))
+        print(counts[-1][0].total(), "widgets,", counts[-1][1], "functions,", counts[-1][2], "MB")
+    assert not any(menu.isVisible() for menu in app.window.findChildren(QMenu)) and app.viewpoint
+    (widgets, functions, megabytes), (later_widgets, later_functions, later_megabytes) = counts[0], counts[-1]
+    assert (later_widgets - widgets).total() < 60, later_widgets - widgets
+    assert later_functions - functions < 200 and later_megabytes - megabytes < 100
 
 
 def test_memory_stays_flat_over_many_steps_and_files(app):

@@ -1,7 +1,7 @@
 """Fuzz one reader, guided by its coverage: `python -m tests.fuzz mir --minutes 10`. Needs atheris.
 
 The only outcomes allowed are a result and a `MirvizError`, within a time limit. The run goes on after a find, and
-keeps the smallest input for each place that fails. Compilers only make the seeds. SIGTERM ends it early.
+keeps the smallest input for each place that fails. Compilers only make the seeds. SIGHUP ends it early.
 """
 
 import os
@@ -9,7 +9,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-import time
 import traceback
 from collections import Counter
 from contextlib import suppress
@@ -19,6 +18,10 @@ from random import Random
 import atheris
 import click
 
+#: Coverage of these would only slow the run.
+_NOT_READERS = [
+    f"mirviz.{name}" for name in ("analysis", "checks", "cli", "draw", "execute", "export", "layout", "passes", "view")
+]
 _CPU_SECONDS = 10
 _LARGEST_INPUT = 100_000
 
@@ -48,7 +51,6 @@ class Run:
         self.found[place] += 1
         if len(data) < self.smallest.get(place, len(data) + 1):
             self.smallest[place] = len(data)
-            self.finds.mkdir(parents=True, exist_ok=True)
             (self.finds / place).write_bytes(data)
             (self.finds / f"{place}.txt").write_text("".join(traceback.format_exception(error)), errors="replace")
 
@@ -76,7 +78,7 @@ def _no_program(*args, **options):
 @click.option("--minutes", type=float, default=10, help="Of CPU time, so that a busy machine fuzzes no less.")
 @click.option("--finds", type=click.Path(path_type=Path), default="build/fuzz", help="Where to keep what fails.")
 def main(name, minutes, finds):
-    with atheris.instrument_imports(include=["mirviz"], enable_loader_override=False):
+    with atheris.instrument_imports(include=["mirviz"], exclude=_NOT_READERS, enable_loader_override=False):
         from tests.fuzz.subjects import SUBJECTS
 
         if name not in SUBJECTS:
@@ -89,22 +91,32 @@ def main(name, minutes, finds):
         _fuzz(name, Run(SUBJECTS[name], Path(scratch.name), finds / name), minutes, scratch)
 
 
+def _cpu_seconds():
+    return sum(os.times()[:4])  # with those of child processes
+
+
 def _fuzz(name, run, minutes, scratch):
-    start, stopped = time.process_time(), threading.Event()
+    run.finds.mkdir(parents=True, exist_ok=True)
+    start, stopped = _cpu_seconds(), threading.Event()
     signal.signal(signal.SIGPROF, _too_slow)
-    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+    signal.signal(signal.SIGHUP, lambda *_: stopped.set())
 
     def one_input(data):
         run.try_out(data)
-        if (seconds := time.process_time() - start) >= minutes * 60 or stopped.is_set():
+        if (seconds := _cpu_seconds() - start) >= minutes * 60 or stopped.is_set():
             click.echo(f"{name}: {run.executions:,} inputs in {seconds:.0f} s of CPU time")
             for place, times in run.found.most_common():
                 click.echo(f"{times:>6}  {run.finds / place}")
             scratch.cleanup()
             os._exit(bool(run.found))  # libFuzzer never returns
 
-    flags = [f"-max_len={_LARGEST_INPUT}", "-verbosity=0", "-mutate_depth=2", "-handle_term=0"]
-    arguments = ["fuzz", *flags, f"-artifact_prefix={scratch.name}/", f"{scratch.name}/seeds"]
+    flags = [
+        f"-max_len={_LARGEST_INPUT}",
+        "-verbosity=0",
+        "-mutate_depth=2",
+        "-report_slow_units=600",
+    ]
+    arguments = ["fuzz", *flags, f"-artifact_prefix={run.finds}/", f"{scratch.name}/seeds"]
     atheris.Setup(arguments, one_input, custom_mutator=run.mutate)
     atheris.Fuzz()
 

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
-from contextlib import redirect_stdout
+import signal
+import sys
 from functools import partial
-from io import BytesIO, StringIO, TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from random import Random
 from subprocess import CompletedProcess
+from tempfile import TemporaryFile
 from unittest.mock import patch
 
 from mirviz import files
@@ -163,18 +165,27 @@ def _try_exercise(name, data, folder):
     survives(any_command(data, can_run_passes=True, passes=_EXERCISE_PASSES), folder / name, data)
 
 
-def _parse_dot_here(command, input, **options):
-    """Do what the parser's process does. Starting one for each input would take most of the time."""
-    with patch("sys.stdin", TextIOWrapper(BytesIO(input))), redirect_stdout(StringIO()) as output:
-        try:
-            dot_parser.main(int(command[-1]))
-        except Exception:
-            return CompletedProcess(command, 1, b"", b"")
-    return CompletedProcess(command, 0, output.getvalue(), b"")
+def _parse_dot_in_a_fork(command, input, **options):
+    """Stand in for the parser's process, whose start would take most of the time. Graphviz may crash in it."""
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        if not (child := os.fork()):
+            try:
+                os.dup2(errors.fileno(), 2)
+                for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS):  # libFuzzer has handlers for these
+                    signal.signal(number, signal.SIG_DFL)
+                sys.stdin, sys.stdout = TextIOWrapper(BytesIO(input)), TextIOWrapper(output)
+                dot_parser.main(int(command[-1]))
+                sys.stdout.flush()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        output.seek(0), errors.seek(0)
+        return CompletedProcess(command, status, output.read(), errors.read())
 
 
 def _try_graph(data, folder):
-    with patch("subprocess.run", _parse_dot_here):
+    with patch("subprocess.run", _parse_dot_in_a_fork):
         _try_exercise("x.dot", data, folder)
 
 

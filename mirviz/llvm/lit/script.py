@@ -14,6 +14,7 @@ _DIRECTIVE = re.compile(r"(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|
 _DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
 _CONDITIONAL = re.compile(r"%%|%if ([^%]*+)%\{|%\}(\s*+%else\s*+%\{)?")
 _MOST_CHARACTERS = 100_000
+_MOST_CHARACTERS_IN_ALL = 2_000_000
 _MOST_DEFINITIONS = 200
 _MOST_NESTING = 50
 
@@ -30,6 +31,8 @@ class RunDirective:
     text: str
 
     def pipelines(self, features: Features) -> list[ShellPipeline]:
+        if len(self.text) > _MOST_CHARACTERS:
+            raise MirvizError(f"a RUN: line has at most {_MOST_CHARACTERS:,} characters", line=self.line)
         return parse_pipelines(_chosen_branches(self.text, features))
 
     def commands(self, features: Features) -> list[ShellCommand]:
@@ -44,7 +47,7 @@ class _Directive(NamedTuple):
 
 def run_directives(test: str) -> list[RunDirective]:
     found: list[RunDirective] = []
-    definitions: dict[str, str] = {}
+    definitions, total = dict[str, str](), 0
     for keyword, line, text in _directives(test):
         if keyword == "RUN:":
             # As in lit, a definition may use those before it.
@@ -52,6 +55,8 @@ def run_directives(test: str) -> list[RunDirective]:
                 if text.count(name) * len(value) + len(text) <= _MOST_CHARACTERS:
                     text = text.replace(name, value)
             found.append(RunDirective(len(found) + 1, line, text))
+            if (total := total + len(text)) > _MOST_CHARACTERS_IN_ALL:
+                raise MirvizError(f"RUN: lines may have {_MOST_CHARACTERS_IN_ALL:,} characters in all", line=line)
         elif keyword.endswith("DEFINE:") and (definition := _DEFINITION.fullmatch(text)):
             definitions[definition[1]] = definition[2]
             if len(definitions) > _MOST_DEFINITIONS:

@@ -1,6 +1,7 @@
 """Run a test's RUN: lines, and give a verdict on each. Unlike lit, it goes on after a line that fails."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,8 +18,13 @@ from mirviz.llvm.lit.script import RunDirective, expectation_notes, numbered_dir
 from mirviz.llvm.lit.tool_arguments import RefusedError
 from mirviz.llvm.run import flags
 from mirviz.llvm.run.tools import find
+from mirviz.mir.pasted_text import as_typed
 from mirviz.processes import is_crash
 
+_NOT_PLAIN = (
+    "The test has a byte order mark, colour codes, no-break spaces or a Markdown fence. LLVM's tools get it as it is; "
+    "save it as plain UTF-8."
+)
 _SHOWN_LINES = 6
 
 
@@ -71,6 +77,8 @@ def run_verdicts(
     refused = flags.filter_flags(trusted).refused
     added = [_with_absolute_path(flag) for flag in trusted if flag not in refused or not _is_on_a_line(flag, text)]
     notes = tuple(expectation_notes(text, features))
+    if test.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)) or as_typed(text) != text:
+        notes += (_NOT_PLAIN,)
     with TemporaryDirectory(prefix="mirviz-") as folder:
         scratch = ScratchFolder(Path(folder), name, test)
         runner = PipelineRunner(scratch, find("llc", llc), trusted, added)

@@ -29,6 +29,11 @@ def cleaned_log(data: bytes) -> str:
     return without_escapes(files.decode(data))
 
 
+def without_trailing_spaces(text: str) -> str:
+    """Terminals add spaces at the ends of lines, and editors remove those that LLVM prints."""
+    return "\n".join(map(str.rstrip, text.split("\n")))
+
+
 def new_side(diff: str) -> str:
     """What `-print-changed=diff` says is there now."""
     return re.sub(r"\n[ +]", "\n", re.sub(r"\n-.*", "", diff))

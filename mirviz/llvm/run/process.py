@@ -25,7 +25,7 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.logs.assembly import assembly_by_function
 from mirviz.llvm.logs.ir_dumps import SELECTED_DUMP
 from mirviz.llvm.run.spool import Spool
-from mirviz.processes import SIGKILL, crash_cause, is_crash
+from mirviz.processes import KILLED, crash_cause, is_crash, was_killed
 
 HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
 HANG_SECONDS = 60
@@ -152,7 +152,7 @@ class CompilerRun:
         status = self._process.returncode
         if self.stopped or not is_crash(status):
             return self.stopped or f"{self.program} failed with status {status}"
-        return f"{self.program} {'was killed' if -status == SIGKILL else 'crashed'}: {crash_cause(status)}"
+        return f"{self.program} {KILLED if was_killed(status) else f'crashed: {crash_cause(status)}'}"
 
     @cached_property
     def assembly(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from mirviz.errors import MirvizError
 from mirviz.mir.function import PARAMETERS, THREE_ADDRESS, At
+from mirviz.mir.pasted_text import as_typed
 from mirviz.mir.three_address.statements import LineParser, ParameterList, TacStatement, Token, without_comment
 from mirviz.mir.unnamed import UNNAMED
 from mirviz.wording import counted, listed
@@ -29,7 +30,7 @@ _OTHER_LANGUAGE = re.compile(r"\bbb\.\d|^\s*+body:|^\s*+[%$]\w[^=]*+= *+[A-Z]|\{
 
 def is_three_address(text: str, file: str) -> bool:
     """Return whether a text is meant as three-address code: by its file's suffix, or by half of its statements."""
-    lines = [without_comment(line[:MOST_COLUMNS]) for line in islice(text[:_LOOKED_AT].split("\n"), 500)]
+    lines = [without_comment(line[:MOST_COLUMNS]) for line in islice(as_typed(text[:_LOOKED_AT]).split("\n"), 500)]
     if PurePath(file).suffix.lower() == SUFFIX:
         return not any(re.match(r"\s*+(?:bb\.\d.*|body):", line) for line in lines)
     if any(map(_OTHER_LANGUAGE.search, lines)):
@@ -58,7 +59,7 @@ class _BasicBlock:
 
 class ThreeAddressProgram:
     def __init__(self, text: str, file: str) -> None:
-        self._file, self._lines = file, text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self._file, self._lines = file, as_typed(text.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
         if len(self._lines) > MOST_LINES:
             raise MirvizError(f"an exercise has at most {MOST_LINES:,} lines", file, MOST_LINES + 1, 1)
         self._name, self._parameters = UNNAMED, list[str]()
