@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mirviz.passes.edit import Outcome
 from mirviz.timeline.decisions import Decisions
-from mirviz.timeline.notes import Note
+from mirviz.timeline.notes import Note, NoteKind
 from mirviz.timeline.worksheet import MOST_DECISIONS, MOST_ROWS, Worksheet
 
 _MOST_NAMED = 10
@@ -23,7 +23,7 @@ def with_worksheets(outcome: Outcome, sheets: Sequence[Worksheet]) -> Outcome:
     if not is_too_large(sheets):
         return replace(outcome, decisions=Decisions(sheets))
     limits = f"{MOST_ROWS} rows and {MOST_DECISIONS:,} decisions"
-    note = Note(f"This function is too large to step through: a table has at most {limits}.")
+    note = Note(f"This function is too large to step through: a table has at most {limits}.", NoteKind.TABLE_TOO_LARGE)
     return replace(outcome, notes=(*outcome.notes, note))
 
 

@@ -27,6 +27,8 @@ class NoteKind(StrEnum):
     OWN_MOVES = "own-moves"
     #: It tells how the decisions end, so it is not shown until they have.
     OUTCOME = "outcome"
+    #: The pass fills a table, but this one is past the limits on its size.
+    TABLE_TOO_LARGE = "table-too-large"
 
 
 @dataclass(frozen=True, slots=True)

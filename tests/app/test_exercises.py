@@ -1,5 +1,7 @@
 """Three-address exercises, the textbook setting and bare graphs, by keys and clicks."""
 
+from mirviz.app.features.pipeline.run_bar import RunBar
+from mirviz.app.features.what_if.register_limit import RegisterLimitControl
 from mirviz.draw.shapes import Box, Text
 from mirviz.passes import Settings
 from tests.app.test_teaching import click_node
@@ -54,3 +56,33 @@ def test_a_bare_graph_is_played(app):
             app.press("Alt+Q")
     assert panel.controls.prompt.text().startswith("A draw.")
     assert "spills 1" in panel.controls.prompt.text()
+
+
+def test_the_registers_and_the_gutter_have_the_exercises_own_names(app):
+    app.open_text(LOOP, "loop.tac", settings=Settings(3))
+    app.window.commands.named("Pressure").trigger()
+    for key in ("Home", "End", "Shift+R"):
+        shown = texts(app.press(key).window.panel("Registers").canvas)
+        assert "r1" in shown and "R1" not in shown
+        assert not [text for text in (*shown, *texts(app.window.cfg.canvas)) if "%" in text or "$" in text]
+
+
+def test_the_run_bar_offers_an_exercise_only_its_passes(app):
+    def offered():
+        return [title for title, field in app.window.findChild(RunBar).fields.labelled.items() if field.isVisible()]
+
+    app.open_text(LOOP, "loop.tac")
+    assert offered() == ["Passes"]
+    app.open_text("bb.0:\n  %0:gpr64 = COPY $x0\n  RET_ReallyLR\n")
+    assert offered() == ["Target", "Flags", "Passes"]
+
+
+def test_the_allocate_layout_has_buttons_for_k(app):
+    control = app.open_text(LOOP, "loop.tac", settings=Settings(3)).window.findChild(RegisterLimitControl)
+    assert control.isVisible() and control.limit.text() == "Registers, K = 3"
+    app.click_point(control.more).settle()
+    assert len(app.viewpoint.step.allocation.available) == 4 and control.limit.text() == "Registers, K = 4"
+    app.click_point(control.fewer).press("J")
+    assert control.limit.text() == "Registers, K = 2"
+    app.press("Ctrl+1")
+    assert not control.isVisible()

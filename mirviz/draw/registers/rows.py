@@ -12,6 +12,7 @@ from mirviz.analysis.register_contents import HeldValue
 from mirviz.draw.shapes import Spans
 from mirviz.mir import Function
 from mirviz.mir.analyses import Analyses, per_function
+from mirviz.mir.three_address.notation import bare_name
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.conventions import callee_saved
 from mirviz.semantics.reserved import reserved
@@ -140,7 +141,7 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
         if not bank.optional or any(target.units(row[0].register) & used for row in bank.rows)
     }
     layout["Other" if layout else "Registers"] = tuple(
-        (RegisterField(name, target.label(name), 0, 0),)
+        (RegisterField(name, bare_name(name) if function.has_bare_names else target.label(name), 0, 0),)
         for name in sorted(invented, key=name_order)
         if name not in target.registers
     )
@@ -167,7 +168,8 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
 def _slot_row(function: Function, name: str) -> RegisterRow:
     slot = function.header.frame.get(name)
     size = slot.size_text if slot and slot.size else ""
-    return RegisterRow((RegisterField(name, name.lstrip("%").replace("-stack", ""), 0, 0),), (RegisterRole.NONE,), size)
+    label = bare_name(name) if function.has_bare_names else name.lstrip("%").replace("-stack", "")
+    return RegisterRow((RegisterField(name, label, 0, 0),), (RegisterRole.NONE,), size)
 
 
 def _roles(function: Function, cells: tuple[RegisterField, ...]) -> tuple[RegisterRole, ...]:

@@ -1,10 +1,9 @@
 """A view is a function from a viewpoint to a picture. Panels and exports both take them from this table."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from mirviz.draw.annotated import annotated
-from mirviz.draw.bare_names import bare_shapes
+from mirviz.draw.bare_names import bare_drawing
 from mirviz.draw.picture import Drawing, Picture, message
 from mirviz.draw.views.cfg import cfg_picture
 from mirviz.draw.views.interference import interference_picture
@@ -45,5 +44,5 @@ def picture_of(view: str, viewpoint: Viewpoint) -> Picture:
         return message(NEEDS_MACHINE_CODE)
     picture = VIEWS[view](viewpoint)
     if view in ("phi-web", "registers") and isinstance(picture, Drawing):
-        picture = replace(picture, parts=list(bare_shapes(picture.parts, viewpoint.function)))
+        picture = bare_drawing(picture, viewpoint.function)
     return annotated(picture, viewpoint)

@@ -4,6 +4,7 @@ from mirviz.draw.picture import Picture, message
 from mirviz.draw.shapes import shifted
 from mirviz.draw.worksheet.table import WorksheetDrawing, table_drawing
 from mirviz.draw.worksheet.tree import is_working_out_tree, known_tree, tree_drawing
+from mirviz.timeline.notes import NoteKind
 from mirviz.view.chosen_decision import filled_table
 from mirviz.view.viewpoint import Viewpoint
 
@@ -19,7 +20,7 @@ def dominators_picture(viewpoint: Viewpoint) -> Picture:
 def table_picture(viewpoint: Viewpoint) -> Picture:
     """Draw the table, with the tree to its left if it uses one, or above it where that is too wide."""
     if not (filled := filled_table(viewpoint)):
-        return message(NO_TABLE)
+        return message(next(iter(viewpoint.step.notes_of(NoteKind.TABLE_TOO_LARGE)), NO_TABLE))
     room = viewpoint.max_width
     if not (filled.sheet.has_tree and known_tree(viewpoint).parents):
         return table_drawing(filled, viewpoint, room)

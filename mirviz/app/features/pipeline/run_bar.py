@@ -96,7 +96,8 @@ class RunBar(QFrame):
         request, opening = self._session.request, self._session.opening
         if request and opening:
             self._refused = None
-            self._show(request, opening.language, opening.passes, opening.first.function.target.name)
+            first = opening.first.function
+            self._show(request, opening.language, opening.passes, first.target.name, first.needs_no_target)
             self._say(join_command(opening.command))
 
     def show_refused(self, request: Request, language: Language) -> None:
@@ -104,16 +105,30 @@ class RunBar(QFrame):
         self._show(request, language, request.options.passes, "")
         self._say(f"{Path(request.input.name).name} did not open. Change these and press Enter to try it again.")
 
-    def _show(self, request: Request, language: Language, passes: tuple[str, ...] | None, target: str) -> None:
+    def _show(
+        self,
+        request: Request,
+        language: Language,
+        passes: tuple[str, ...] | None,
+        target: str,
+        is_exercise: bool = False,
+    ) -> None:
         fields = self.fields
         # A run that a changed file set off must not wipe what the user is typing.
         if self._shown != (shown := (request.input, request.options, passes, target)):
             self._shown = shown
             fields.show(request.options, language, passes, target)
+        is_run = language is not Language.LOG
+        # An exercise needs no target and no llc. What was given all the same stays in view, so that it can be cleared.
+        applies = {
+            fields.target: not is_exercise or bool(request.options.target),
+            fields.level: is_run and language is not Language.MIR,
+            fields.flags: is_run and (not is_exercise or bool(request.options.flags)),
+            fields.passes: is_run,
+        }
         for widget, label in self._labels.items():
-            applies = language is not Language.LOG and (widget is not fields.level or language is not Language.MIR)
             for part in (widget, label):
-                part.setVisible(applies or widget is fields.target)
+                part.setVisible(applies[widget])
         self._choices.setStretchFactor(fields.flags, 1 if passes else 3)
         self._choices.setStretchFactor(fields.passes, 4 if passes else 2)
 

@@ -6,6 +6,7 @@ from PySide6.QtGui import QResizeEvent
 from mirviz.app.session import Session
 from mirviz.app.widgets.panel import PicturePanel
 from mirviz.app.widgets.style import text_scale
+from mirviz.draw.bare_names import bare_drawing
 from mirviz.draw.picture import Picture, message
 from mirviz.draw.registers.compact import NARROWEST, compact_picture
 from mirviz.draw.registers.contents import register_file_contents
@@ -35,9 +36,8 @@ class RegistersPanel(PicturePanel):
     def picture(self, viewpoint: Viewpoint) -> Picture:
         if not viewpoint.function.blocks:
             return message(NO_BODY)
-        if self.is_whole:
-            return full_picture(register_file_contents(viewpoint), viewpoint, self._room / _SMALLEST)
-        return compact_picture(register_file_contents(viewpoint), viewpoint, self._room)
+        draw, room = (full_picture, self._room / _SMALLEST) if self.is_whole else (compact_picture, self._room)
+        return bare_drawing(draw(register_file_contents(viewpoint), viewpoint, room), viewpoint.function)
 
     def show_picture(self, viewpoint: Viewpoint, picture: Picture) -> None:
         canvas = self.canvas

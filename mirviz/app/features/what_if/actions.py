@@ -7,6 +7,7 @@ from mirviz.app.features.what_if.allocator_settings import AllocatorSettings
 from mirviz.app.features.what_if.editor_panel import EditorPanel
 from mirviz.app.features.what_if.jobs import hoisting_figures, register_rich_requests
 from mirviz.app.features.what_if.panel import WhatIfPanel
+from mirviz.app.features.what_if.register_limit import RegisterLimitControl
 from mirviz.app.session import TimelineChange
 from mirviz.app.shell.actions import Action
 from mirviz.app.shell.window import Window
@@ -76,5 +77,6 @@ def install(window: Window) -> None:
         Action("Pipeline", "Allocate with the next allocator", "F4", swap_allocator),
         Action("Pipeline", "Compare with a register-rich target", "F6", compare_rich),
     )
+    window.status.insertPermanentWidget(0, RegisterLimitControl(window, settings))
     window.add_panel(PANEL, "bottom", lambda: WhatIfPanel(window, settings), "Alt+W")
     window.add_panel(EDITOR, "left-middle", lambda: EditorPanel(window), "Ctrl+T", size=430)
