@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from mirviz import files
@@ -81,6 +83,7 @@ def _try_database(data, folder):
         refused_flags_of(command)
 
 
+_CACHED = type(cache(print))
 _TARGETS = {"aarch64": "phi-web.aarch64.mir", "x86-64": "select-fold.x86.mir"}
 
 
@@ -94,6 +97,14 @@ def _mutated_table(data, random):
     return _mutated_database(data, random) if data.startswith(b"{") else mutated_text(data, random)
 
 
+def _forget_targets():
+    """Each input makes a new target, of some megabytes, which the caches of results by target would keep alive."""
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("mirviz.") else ():
+            if type(value) is _CACHED:
+                value.cache_clear()
+
+
 def _try_table(data, folder):
     """The other generated files are read only if the manifest has their checksums."""
     name = "x86-64" if b"$rax" in data else "aarch64"
@@ -105,6 +116,7 @@ def _try_table(data, folder):
     (own / (search_path.MANIFEST if data.startswith(b"{") else search_path.HAND_KEPT)).write_bytes(data)
     os.environ[search_path.PATH_VARIABLE] = str(root)
     installed.search_again()
+    _forget_targets()
     installed.checked_tables(name)
     survives(any_command(data, can_run_passes=True), folder / "x.mir", (files.SAMPLES / _TARGETS[name]).read_bytes())
 
