@@ -70,7 +70,7 @@ def is_users(step: Step) -> bool:
 
 def compare_allocators(source: Source, name: str) -> Iterator[AllocatorResult]:
     """Yield each row as soon as it is known. Raises `MirvizError` for an input that yields no MIR, such as a log."""
-    source = source.holding(name)
+    source = source.for_functions(name)
     start = Input("allocation.mir", source.mir_of(name, _starting_step(source, name)).encode())
     for_clang = language_of(source.input.name, source.input.read()).needs_clang
     own = () if for_clang else tuple(flag for flag in source.options.flags if not flags.chooses_passes(flag))

@@ -49,7 +49,7 @@ def input_files(source: Source) -> Iterator[Protected]:
         yield IncludedFiles(source.input, source.options, source.language)
         return
     with suppress(MirvizError):  # an input that does not compile names no files
-        for file in source.holding().debug_info.files:
+        for file in source.for_functions().debug_info.files:
             yield from candidate_paths(file.name, [file], source.input.folder)
 
 

@@ -113,7 +113,7 @@ def _describe_run(
         command=source.command(name),
         compiler_name=source.compiler_name(name),
         run_lines=_offered_run_lines(source),
-        source=_find_source_lines(source.holding(name), first),
+        source=_find_source_lines(source.for_functions(name), first),
         stamps=stamps,
         unused=tuple(source.unused(name)),
         flags=source.chosen_flags if source.language.needs_clang else None,

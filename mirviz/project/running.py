@@ -123,7 +123,7 @@ class StepRunner:
     def _build(self, function: Function, wanted: str) -> TracedStep:
         if not function.target.quirks.emulator.machine:
             raise NotRunnableError(f"only code for {emulated_titles()}, and exercises, can be run")
-        source = self._compiled.holding(self._name)
+        source = self._compiled.for_functions(self._name)
         if isinstance(source, MirFile):
             module = source.module
             functions = (function if name == self._name else module.function(name) for name in module.names)

@@ -16,7 +16,7 @@ from mirviz.timeline.step import INPUT
 from mirviz.timeline.step_names import LAST
 
 #: Stands before the name of one of llc's passes, in a list of passes.
-REAL = "llc:"
+LLC_PREFIX = "llc:"
 
 
 @dataclass(frozen=True)

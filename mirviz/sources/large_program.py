@@ -32,7 +32,7 @@ class LargeProgram(Source):
     def _whole(self) -> MirFile:
         return self._file(self.pipeline.compiler.output(SSA_FORM))
 
-    def holding(self, *names: str) -> MirFile:
+    def for_functions(self, *names: str) -> MirFile:
         if self._wants_many or len(names) != 1:
             return self._whole
         if (name := names[0]) not in self._alone:
@@ -52,10 +52,10 @@ class LargeProgram(Source):
             self._whole.prepare(names, wanted)
 
     def steps(self, name: str) -> Iterator[Step]:
-        return self.holding(name).steps(name)
+        return self.for_functions(name).steps(name)
 
     def command(self, name: str) -> tuple[str, ...]:
-        return self.holding(name).command(name)
+        return self.for_functions(name).command(name)
 
     def _notes_on_tables(self) -> tuple[str, ...]:
         return self.pipeline._notes_on_tables()
@@ -64,13 +64,13 @@ class LargeProgram(Source):
         return self.pipeline.compiler_name(name)
 
     def selected_ir(self, name: str) -> SelectedIr:
-        return self.holding(name).selected_ir(name)
+        return self.for_functions(name).selected_ir(name)
 
     def to_mir(self, names: Sequence[str], wanted: str) -> str:
         return self._whole.to_mir(names, wanted)
 
     def mir_of(self, name: str, wanted: str) -> str:
-        return self.holding(name).mir_of(name, wanted)
+        return self.for_functions(name).mir_of(name, wanted)
 
     def _file(self, text: str) -> MirFile:
         file = self._read(text)

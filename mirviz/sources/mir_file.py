@@ -21,7 +21,7 @@ from mirviz.mir.three_address.printer import print_three_address
 from mirviz.passes import find_pass, run_function, run_pass
 from mirviz.semantics.table_gaps import older_tables
 from mirviz.sources.dot_graph import graph_as_mir, is_dot
-from mirviz.sources.inputs import REAL, Input, Options
+from mirviz.sources.inputs import LLC_PREFIX, Input, Options
 from mirviz.sources.run_line import choose_run_line, llc_flags, triple_of_chosen_line
 from mirviz.sources.source import FunctionEntry, Source
 from mirviz.timeline.allocators import LLVM_ALLOCATORS
@@ -44,7 +44,7 @@ class MirFile(Source):
         super().__init__(origin, options)
         self._own = dict(options.own_passes)
         for name in options.passes or ():
-            if name not in self._own and not re.fullmatch(rf"{REAL}\w[\w.-]*(?:<[\w;=-]*>)?", name):
+            if name not in self._own and not re.fullmatch(rf"{LLC_PREFIX}\w[\w.-]*(?:<[\w;=-]*>)?", name):
                 find_pass(name)
         self._is_graph = is_dot(text, origin.name)
         if self._is_graph:
@@ -52,7 +52,7 @@ class MirFile(Source):
         else:
             self.module = Module(text, origin.name, options.target or triple_of_chosen_line(options), options.flags)
         self._made_by, self._tool = made_by, tool
-        self._real = [name.removeprefix(REAL) for name in options.passes or () if name.startswith(REAL)]
+        self._real = [name.removeprefix(LLC_PREFIX) for name in options.passes or () if name.startswith(LLC_PREFIX)]
         self._prepared: dict[str, list[Step]] = {}
 
     @cached_property
@@ -112,10 +112,10 @@ class MirFile(Source):
         latest = {name: self._input_step(name) for name in names}
         yield from latest.values()
         passes = self.options.passes_for(latest[names[0]].function)
-        for real, stretch in groupby(passes, lambda name: name.startswith(REAL)):
+        for real, stretch in groupby(passes, lambda name: name.startswith(LLC_PREFIX)):
             if starts := [step for step in latest.values() if not step.stopped]:
                 run = self.replay.steps if real else self._built_in
-                for step in run(starts, [name.removeprefix(REAL) for name in stretch]):
+                for step in run(starts, [name.removeprefix(LLC_PREFIX) for name in stretch]):
                     latest[step.function.name] = step
                     yield step
 

@@ -14,7 +14,7 @@ from mirviz.mir.pasted_text import as_typed, unfenced
 from mirviz.mir.reader import Module, run_lines, stated_triple
 from mirviz.mir.unnamed import with_names
 from mirviz.passes import Settings
-from mirviz.sources.inputs import REAL, Input, Options
+from mirviz.sources.inputs import LLC_PREFIX, Input, Options
 from mirviz.sources.languages import BITCODE, Language, language_of
 from mirviz.sources.large_program import LargeProgram
 from mirviz.sources.mir_file import MirFile
@@ -32,7 +32,7 @@ _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 def open_program(origin: Input, options: Options, language: Language, data: bytes) -> Source:
     if language is Language.MIR and (listed := flags.named_passes(options.flags)):
-        return MirFile(origin, replace(options, passes=tuple(REAL + name for name in listed)), files.decode(data))
+        return MirFile(origin, replace(options, passes=tuple(LLC_PREFIX + name for name in listed)), files.decode(data))
     compiler = (
         _clang(origin, options, language, data) if language.needs_clang else _llc(origin, options, language, data)
     )

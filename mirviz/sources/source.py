@@ -15,7 +15,7 @@ from mirviz.llvm.run import flags
 from mirviz.mir import Function
 from mirviz.mir.body import Remark
 from mirviz.mir.demangling import qualified_name
-from mirviz.sources.inputs import REAL, Input, Options, Unused
+from mirviz.sources.inputs import LLC_PREFIX, Input, Options, Unused
 from mirviz.sources.languages import Language
 from mirviz.sources.source_text import Provenance, SourceFile, WantedFile, find_source
 from mirviz.sources.unused import unused_options
@@ -93,7 +93,7 @@ class Source(ABC):
         """Return `to_mir` for one function. A large program's other functions may be left out."""
         return self.to_mir([name], wanted)
 
-    def holding(self, *names: str) -> "Source":
+    def for_functions(self, *names: str) -> "Source":
         """Return the source that makes these functions' steps, or all functions' if no name is given."""
         return self
 
@@ -146,7 +146,7 @@ class Source(ABC):
         """The options that a test's RUN: lines name. Open the input again with one to run it."""
         suggested = []
         for run in llc_runs(self.run_lines):
-            passes = tuple(REAL + name for name in flags.named_passes(run))
+            passes = tuple(LLC_PREFIX + name for name in flags.named_passes(run))
             rest = tuple(flag for flag in run if not (passes and flags.chooses_passes(flag)))
             suggested.append(replace(self.options, passes=passes or None, flags=rest, run=None))
         return suggested

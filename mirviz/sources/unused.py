@@ -10,7 +10,7 @@ from mirviz.llvm.lit.llc_commands import compilation_of, llc_commands
 from mirviz.llvm.run import flags
 from mirviz.mir.reader import run_lines, stated_triple
 from mirviz.passes import Settings
-from mirviz.sources.inputs import REAL, Options, Unused
+from mirviz.sources.inputs import LLC_PREFIX, Options, Unused
 from mirviz.sources.languages import Language
 from mirviz.sources.run_line import choose_run_line
 from mirviz.timeline.allocators import BUILT_IN_ALLOCATORS, LLVM_ALLOCATORS
@@ -29,10 +29,10 @@ def unused_options(options: Options, language: Language, data: bytes, verifying:
         return
     passes = options.passes
     if passes is None and language is Language.MIR:
-        passes = tuple(REAL + name for name in flags.named_passes(options.flags)) or None
+        passes = tuple(LLC_PREFIX + name for name in flags.named_passes(options.flags)) or None
     is_llc_run = options.run is not None or any(map(flags.chooses_passes, options.flags))
     is_whole = passes is None and (language is not Language.MIR or is_llc_run)
-    real = [name.removeprefix(REAL) for name in passes or () if name.startswith(REAL)]
+    real = [name.removeprefix(LLC_PREFIX) for name in passes or () if name.startswith(LLC_PREFIX)]
     runs_llc = language is not Language.MIR or is_whole or bool(real) or verifying
 
     yield from _unused_settings(options, passes, is_whole, real)

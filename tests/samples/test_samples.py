@@ -12,7 +12,7 @@ from tests.support import tools
 #: A file's first entry; later ones show it with other passes.
 INDEX = {entry["file"]: entry for entry in reversed(yaml.safe_load((SAMPLES / "index.yaml").read_text()))}
 #: Not the exercises, whose opcodes are made up.
-REAL = [name for name in INDEX if name.endswith((".aarch64.mir", ".x86.mir", ".riscv.mir"))]
+LLC_PREFIX = [name for name in INDEX if name.endswith((".aarch64.mir", ".x86.mir", ".riscv.mir"))]
 #: For each step in order, the kind of event that the sample is about and how many there are.
 STORIES = {
     "chain-reaction": [("phi-removed", 2), ("removed", 1), ("csel-folded", 1), ("removed", 2)],
@@ -33,7 +33,7 @@ def test_the_index_lists_every_sample():
     assert all((SAMPLES / name).is_file() for name in INDEX)
 
 
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", LLC_PREFIX)
 def test_llc_compiles_it_under_the_verifier(mirviz, name):
     text = (SAMPLES / name).read_text()
     start = "-start-after=finalize-isel"

@@ -24,7 +24,7 @@ _FIRST_WITH_TODAYS_ABI = 18
 
 def build_of(source: Source, names: Sequence[str]) -> Build:
     """Return the build for some functions of a source. Raises `NotRunnableError` if its code cannot be run."""
-    source = source.holding(*names)
+    source = source.for_functions(*names)
     try:
         if isinstance(source, MirFile):
             return _pass_list_build(source)

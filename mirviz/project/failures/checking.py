@@ -110,7 +110,7 @@ class Checker:
     @cached_property
     def _verifier_results(self) -> dict[str, tuple[Problem, ...] | str]:
         """For each function of a .mir input, the problems that LLVM's verifier finds, or why it did not run."""
-        source = self.source.holding(*self._names)
+        source = self.source.for_functions(*self._names)
         if not isinstance(source, MirFile) or not (source.module.target.known or source.module.triple):
             return {}
         try:

@@ -27,7 +27,7 @@ _SECONDS_TO_EXTRACT = 120
 
 def llc_of(source: Source) -> Compiler:
     """Return an llc command that does what the source does, with the input as text. C becomes clang's IR."""
-    source = source.compiled_again().holding()
+    source = source.compiled_again().for_functions()
     if isinstance(source, MirFile):
         llc, text = source.replay.llc, without_retired_keys(source.to_mir(source.names()[:1], "input"))
         text = with_numeric_inline_asm(text, llc)

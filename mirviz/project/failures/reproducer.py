@@ -41,7 +41,7 @@ def reproducer(source: Source, name: str, step: str | None = None, test: UserTes
 
     With the user's `test`, that finds the guilty pass and judges the result.
     """
-    source = source.holding(name)
+    source = source.for_functions(name)
     llc = llc_of(source.compiled_again(name))
     steps = list(steps_without_events(source, name))
     verdict = _verdict(source, name, steps, test)

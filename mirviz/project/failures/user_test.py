@@ -49,7 +49,7 @@ class MiscompileSearch:
     def __init__(self, source: Source, test: UserTest) -> None:
         if source.language is Language.LOG:
             raise MirvizError("a log holds too little to compile again; give the IR, C or .mir file")
-        self._source = source = source.compiled_again().holding()
+        self._source = source = source.compiled_again().for_functions()
         if isinstance(source, Pipeline) and source.compiler.tool.path == EMBEDDED:
             raise MirvizError(f"a test needs llc, since {EMBEDDED_NAME} cannot finish a step")
         self._names, self._test = source.names(), test
