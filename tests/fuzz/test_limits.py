@@ -9,24 +9,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from mirviz.files import SAMPLES
+from tests.support.capped import cap, capped
 from tests.support.tools import run
 
 SAMPLE = SAMPLES / "select-fold.aarch64.mir"
-pty, resource = map(pytest.importorskip, ("pty", "resource"))
+pty = pytest.importorskip("pty")
 HEAD = "# RUN: llc -mtriple=aarch64 %s\nname: f\nbody: |\n"
-
-
-def cap(file_bytes=resource.RLIM_INFINITY):
-    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
-
-
-def capped(*words, file_bytes=resource.RLIM_INFINITY, **streams):
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    done = subprocess.run([sys.executable, "-B", "-m", "mirviz", *words], preexec_fn=lambda: cap(file_bytes), **streams)
-    assert b"Traceback" not in done.stderr and b"Exception ignored" not in done.stderr
-    return done.returncode, done.stderr.decode(errors="replace")
 
 
 TOO_MUCH = {

@@ -13,8 +13,8 @@ from mirviz.lessons.reader import read_lesson
 from mirviz.mir import demangling
 from mirviz.sources.compile_database import find_entry
 from tests.fuzz import compiler_text
-from tests.fuzz.test_limits import capped
 from tests.support import tools
+from tests.support.capped import capped
 
 GRAPH = "// A puzzle\ngraph puzzle {\n  K = 2\n  a [cost=9]\n  a -- b -- c -- a\n}\n"
 PASTED = {
