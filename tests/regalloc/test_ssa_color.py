@@ -136,6 +136,11 @@ def test_the_decisions_are_listed_drawn_and_saved(tmp_path):
     assert timeline.score.copies == timeline[-1].counts["copy"] == 1
 
 
+def test_a_swap_is_counted_as_a_copy_each_time_that_it_runs():
+    timeline = mirviz.load_text(FIBONACCI, passes="ssa,copy-prop,ssa-color", registers=3)
+    assert timeline[-1].run(10).executed["copies"] == 10
+
+
 def test_a_wrong_way_out_of_ssa_form_is_not_proved():
     score = mirviz.load_text(permuting((1, 0)), passes="phi-elim-naive,color").score
     assert score.ok is False

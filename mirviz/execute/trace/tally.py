@@ -10,6 +10,7 @@ from mirviz.mir import At, Function, Instruction
 
 _COUNTED = {
     CountKind.UNKNOWN_COPY: "copies",
+    CountKind.COPY: "copies",  # a swap, which counts whatever the assignment
     CountKind.SPILL: "spills",
     CountKind.RELOAD: "reloads",
     CountKind.FOLDED_SPILL: "folded_spills",
