@@ -153,7 +153,7 @@ def test_a_practice_question_has_the_answer_that_was_worked_by_hand(lesson, righ
     (question,) = (each.question for each in course()[lesson - 1].questions.values())
     assert (question.judge(right).share, question.judge(wrong).share < 1) == (1, True)
     assert question.judge(wrong).is_readable
-    assert ("misses the goal" in question.solution) == (lesson == 8)
+    assert question.judge(question.solution.partition(" (cost")[0]).share == 1
 
 
 def test_the_edges_that_captions_name():

@@ -167,3 +167,23 @@ def test_a_frontier_is_judged_by_its_definition_and_the_phis_as_the_ssa_pass_pla
     phis = [(site.instruction.operands[0].name, site.at.block) for site in after.sites() if site.instruction.is_phi]
     for value in {each.name for site in before.sites() for each in site.instruction.defs}:
         check(f"phis {value}", {block for name, block in phis if re.fullmatch(rf"{value}_?\d+", name)})
+
+
+@pytest.mark.parametrize(
+    ("file", "goal", "spilled", "ending"),
+    [
+        ("puzzle.tac", 2, {"%c"}, "(cost 2)"),
+        ("puzzle.tac", 0, {"%d", "%e"}, "(cost 5, which misses the goal: mirviz found nothing that meets it)"),
+        ("bow.dot", 5, {"%m"}, "(cost 5)"),
+    ],
+)
+def test_the_solution_meets_a_goal_that_color_misses(tmp_path, file, goal, spilled, ending):
+    """Two triangles share m. Its cost over degree is 5/4 against a's 2/2, but to spill a and c costs 6."""
+    (tmp_path / "puzzle.tac").write_bytes((SAMPLES / "lessons" / "puzzle.tac").read_bytes())
+    costs = "m [cost=5]; a [cost=2]; b [cost=9]; c [cost=4]; d [cost=9]"
+    (tmp_path / "bow.dot").write_text(f"graph {{ {costs}; m -- a -- b -- m -- c -- d -- m }}")
+    settings = (f"file {file}", f"registers {3 if file.endswith('tac') else 2}", f"ask colouring cost {goal}")
+    (tmp_path / "x.lesson").write_text("# T\n" + "".join(f"> {each}\n" for each in settings))
+    page = read_lesson(tmp_path / "x.lesson").pages[0]
+    assert page.question.solution.endswith(ending)
+    assert {each.values[0] for each in page.viewpoint.step.decisions if each.kind == "spill"} == spilled

@@ -8,6 +8,7 @@ The answer holds no code and no figure. Its spills are made again, and the resul
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from mirviz.analysis.counts import Totals
@@ -25,8 +26,10 @@ from mirviz.passes import Settings
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.color.rounds import colour_from, first_round, totals_of
+from mirviz.regalloc.color.spill_search import colouring_within
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.timeline.decisions import DecisionKind, Round
+from mirviz.timeline.notes import Note
 from mirviz.timeline.step import Step
 from mirviz.view.viewpoint import Viewpoint
 from mirviz.wording import cost_text, listed, shortened
@@ -35,6 +38,7 @@ ALLOCATOR = "color"
 #: The share of the marks for a right allocation that costs more than the goal.
 COSTLY_SHARE = 0.5
 _SPILL, _MOST_ROUNDS = "spill", 30
+_OTHER_CHOICES = Note("These choices meet the goal; the allocator's own cost more.")
 _CHOICE = re.compile(r"([^\s,=:]+)\s*[=:]\s*([^\s,=:]+)")
 
 
@@ -64,14 +68,21 @@ class ColouringQuestion(Question):
         self.goal = float(goal[1]) if goal[1] else totals_of(steps[index]).cost
         self.solved = viewpoint.at(index)
         self.asked = self.solved.with_state(decision=0)
+        attempt = first_round(self.before.function, settings)
+        if self._misses_goal(steps[index]) and (cheaper := colouring_within(attempt, self.goal)):
+            step = Step(ALLOCATOR, changed=True, **{**vars(cheaper), "notes": (_OTHER_CHOICES, *cheaper.notes)})
+            self.solved = replace(viewpoint.at(index - 1), steps=(*steps[:index], step)).at(index)
         self._first = steps[index].decisions.rounds[0]
-        registers = _registers_of(first_round(self.before.function, settings))
+        registers = _registers_of(attempt)
         aim = f"at a cost of at most {goal[1]}" if goal[1] else "as cheaply as you can"
         self.prompt = f"Give each value {listed(registers, 8, 'or')}, or spill it, {aim}."
         self.form = f"name={registers[0]} name={_SPILL} …"
-        cost = totals_of(steps[index]).cost
-        shortfall = ", which misses the goal: this is only what color finds" * (round(cost - self.goal, 6) > 0)
-        self.solution = f"{answer_of(steps[index])} (cost {cost_text(cost)}{shortfall})"
+        solved = self.solved.step
+        shortfall = ", which misses the goal: mirviz found nothing that meets it" * self._misses_goal(solved)
+        self.solution = f"{answer_of(solved)} (cost {cost_text(totals_of(solved).cost)}{shortfall})"
+
+    def _misses_goal(self, step: Step) -> bool:
+        return round(totals_of(step).cost - self.goal, 6) > 0
 
     @property
     def identity(self) -> tuple[object, ...]:
