@@ -1,4 +1,4 @@
-"""What differs between systems in starting and ending programs: quoting, crashes, and killing a process tree."""
+"""Starting and ending programs on any system: quoting, crashes, hangs, and killing a process tree."""
 
 import os
 import re
@@ -9,12 +9,15 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
+from mirviz.errors import MirvizError
+
 #: Windows reports an unhandled exception as an exit status from this one up. Other systems give a negative status.
 _FIRST_EXCEPTION_CODE = 0x8000_0000
 #: `signal` lacks it on Windows.
 SIGKILL = 9
 #: What to say of a program that `was_killed`.
 KILLED = "was killed or ran out of memory"
+HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
 
 
 def split_command(text: str) -> list[str]:
@@ -44,6 +47,14 @@ def was_killed(status: int) -> bool:
 def crash_cause(status: int) -> str:
     """Name the signal or the exception that ended a program."""
     return str(signal.strsignal(-status)) if status < 0 else f"exception 0x{status:X}"
+
+
+def hang_seconds(default: float = 60) -> float:
+    """Return how long to wait for code that shows no sign of ending."""
+    try:
+        return float(os.environ.get(HANG_VARIABLE, default))
+    except ValueError:
+        raise MirvizError(f"{HANG_VARIABLE} must be a number of seconds") from None
 
 
 def kill_tree(pid: int) -> None:

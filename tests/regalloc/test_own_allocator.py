@@ -2,7 +2,9 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 from click.testing import CliRunner
@@ -219,6 +221,28 @@ def test_a_bad_answer_is_explained(answer, said):
     timeline = mirviz.load_text(THREE, allocator=answer, registers=2)
     assert timeline.ok is timeline.score.ok is False
     assert said in timeline.problems[0].message
+
+
+def endless(graph):
+    while graph:
+        with suppress(Exception):
+            min(graph)
+
+
+@pytest.mark.parametrize("answer", [endless, lambda graph: ({}, (value for value in cycle(graph) if not value))])
+def test_an_allocator_that_never_returns_is_stopped(answer, monkeypatch):
+    monkeypatch.setenv("MIRVIZ_HANG_SECONDS", "0.2")
+    message = mirviz.load_text(THREE, allocator=answer, registers=2).problems[0].message
+    assert "did not end in 0.2 s" in message and "of test_own_allocator.py" in message
+
+
+def test_a_file_that_never_ends_is_stopped_and_one_that_waits_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("MIRVIZ_HANG_SECONDS", "0.2")
+    (mine := tmp_path / "mine.py").write_text("while True: abs(1)\n")
+    with pytest.raises(mirviz.MirvizError, match=r"did not end in 0\.2 s .* at line 1 of mine\.py"):
+        mirviz.load_text(THREE, allocator=mine)
+    mine.write_text("import time\ntime.sleep(0.5)\nallocate = lambda graph: (dict(zip(graph, range(5))), [])\n")
+    assert mirviz.load_text(THREE, allocator=mine, registers=5).score.ok
 
 
 @pytest.mark.parametrize(("code", "said"), [(lambda g: 0, "parameter 'g'"), (lambda k: 0, "graph or"), (3, "not 3")])

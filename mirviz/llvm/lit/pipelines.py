@@ -16,9 +16,8 @@ from mirviz.llvm.lit.built_in_commands import BUILT_IN_COMMANDS
 from mirviz.llvm.lit.scratch import ScratchFolder
 from mirviz.llvm.lit.shell import ShellCommand, ShellPipeline
 from mirviz.llvm.lit.tool_arguments import READERS, RefusedError, llc_arguments, opt_arguments, reader_arguments
-from mirviz.llvm.run.process import HANG_VARIABLE, hang_seconds
 from mirviz.llvm.run.tools import Tool, tool_beside
-from mirviz.processes import is_crash
+from mirviz.processes import HANG_VARIABLE, hang_seconds, is_crash
 
 _MOST_BYTES = 1 << 30
 _POLL_SECONDS = 0.25

@@ -17,9 +17,10 @@ from mirviz.llvm.logs.records import UNCHANGED, AssemblyRecord, Diagnostic, Dump
 from mirviz.llvm.logs.snapshots import SLOT_FLAGS, Snapshot, snapshots
 from mirviz.llvm.run.embedded_run import EmbeddedRun
 from mirviz.llvm.run.flags import chooses_passes, describes_target, filter_flags
-from mirviz.llvm.run.process import CompilerRun, hang_seconds
+from mirviz.llvm.run.process import CompilerRun
 from mirviz.llvm.run.tools import Tool, output_of
 from mirviz.mir.quoting import GLOBAL
+from mirviz.processes import hang_seconds
 
 #: Stopping at the first pass makes llc write the module back as text.
 DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"

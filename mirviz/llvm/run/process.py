@@ -25,10 +25,8 @@ from mirviz.errors import MirvizError
 from mirviz.llvm.logs.assembly import assembly_by_function
 from mirviz.llvm.logs.ir_dumps import SELECTED_DUMP
 from mirviz.llvm.run.spool import Spool
-from mirviz.processes import KILLED, crash_cause, is_crash, was_killed
+from mirviz.processes import HANG_VARIABLE, KILLED, crash_cause, hang_seconds, is_crash, was_killed
 
-HANG_VARIABLE = "MIRVIZ_HANG_SECONDS"
-HANG_SECONDS = 60
 MAX_OUTPUT_BYTES = 4 << 30
 
 _POLL_SECONDS = 0.005
@@ -180,10 +178,3 @@ class CompilerRun:
 
 def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
-
-
-def hang_seconds() -> float:
-    try:
-        return float(os.environ.get(HANG_VARIABLE, HANG_SECONDS))
-    except ValueError:
-        raise MirvizError(f"{HANG_VARIABLE} must be a number of seconds") from None

@@ -11,15 +11,19 @@ from typing import Any
 
 from mirviz import files
 from mirviz.errors import MirvizError
+from mirviz.processes import HANG_VARIABLE, hang_seconds
+from mirviz.regalloc.own.time_limit import OutOfTime, call_within
 from mirviz.wording import listed
 
 #: What a function may ask for, by the names of its parameters.
 ARGUMENTS = ("graph", "intervals", "k", "costs", "allowed", "copies")
 _DEFAULT_NAME = "allocate"
+#: For one call, or for running the file. It is short because an endless loop may also fill the memory.
+_SECONDS = 10
 
 
 class AllocatorError(Exception):
-    """A user's allocator raised an exception, or returned something that is no allocation."""
+    """A user's allocator raised an exception, did not end, or returned something that is no allocation."""
 
 
 class AllocatorFunction:
@@ -48,14 +52,19 @@ class AllocatorFunction:
         given = {each: arguments[each.name.lower()]() for each in self._wanted}
         by_position = [value for each, value in given.items() if each.kind is each.POSITIONAL_ONLY]
         by_name = {each.name: value for each, value in given.items() if each.kind is not each.POSITIONAL_ONLY}
+        seconds = hang_seconds(_SECONDS)
+
+        def whole_answer() -> object:
+            answer = self._code(*by_position, **by_name)
+            if isinstance(answer, tuple | list):  # a generator's code is the user's too
+                return [list(part) if isinstance(part, Iterator) else part for part in answer]
+            return answer
+
         try:
             with redirect_stdout(sys.stderr) if self._prints_aside else nullcontext():
-                answer = self._code(*by_position, **by_name)
-                if isinstance(answer, tuple | list):  # a generator's code is the user's too
-                    return [list(part) if isinstance(part, Iterator) else part for part in answer]
-                return answer
-        except (Exception, SystemExit) as error:
-            raise AllocatorError(f"raised {_described(error)}") from error
+                return call_within(seconds, whole_answer)
+        except (Exception, SystemExit, OutOfTime) as error:
+            raise AllocatorError(_described(error)) from error
 
 
 @dataclass(frozen=True)
@@ -89,24 +98,28 @@ def _run_file(path: Path) -> dict[str, Any]:
     """Run a file as a module that can import its neighbours, and return what it defines."""
     text, module = files.read_bytes(path), type(sys)("mirviz_allocator")
     module.__file__, sys.modules[module.__name__] = str(path), module  # dataclasses look their module up
+    seconds = hang_seconds(_SECONDS)
     sys.path.append(str(path.parent))
     try:
         with redirect_stdout(sys.stderr):
-            exec(compile(text, path, "exec"), vars(module))
+            call_within(seconds, lambda: exec(compile(text, path, "exec"), vars(module)))
     except SyntaxError as error:
         raise MirvizError(f"line {error.lineno} is not Python: {error.msg}", error.filename or str(path)) from None
-    except (Exception, SystemExit) as error:
-        raise MirvizError(f"running it raised {_described(error)}", str(path)) from error
+    except (Exception, SystemExit, OutOfTime) as error:
+        raise MirvizError(f"running it {_described(error)}", str(path)) from error
     finally:
         sys.path.remove(str(path.parent))
     return vars(module)
 
 
 def _described(error: BaseException) -> str:
-    """Return an exception with the innermost line that it passed in the user's own file."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
+    """Say how the code failed, with the innermost line that the exception passed in the user's own file."""
+    here = Path(__file__).parent
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent != here]
     own = [frame for frame in frames if frame.filename == frames[0].filename]
-    text = traceback.format_exception_only(error)[-1].strip()
+    text = f"raised {traceback.format_exception_only(error)[-1].strip()}"
+    if isinstance(error, OutOfTime):
+        text = f"did not end in {hang_seconds(_SECONDS):g} s ({HANG_VARIABLE} sets that time) and was stopped"
     if not own:
         return text
     line = f" (`{own[-1].line}`)" if own[-1].line else ""
