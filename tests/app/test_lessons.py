@@ -9,7 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolTip
 
 from mirviz.app.features.lessons.player import LessonPlayer
-from mirviz.app.features.lessons.restrictions import BARRED_KEYS
 from mirviz.app.features.opening.files import open_input
 from mirviz.app.features.saving.actions import saving_of
 from mirviz.files import SAMPLES
@@ -112,7 +111,9 @@ def test_no_key_uncovers_a_hidden_solution(app, homework, page):
     assert ("Interference" in panels) is (page > 1)
     app.click("bb.1:0", 0)
     rows = app.window.commands.rows.values()
-    assert {row.keys for row in rows} >= BARRED_KEYS
+    offered = {action.text() for action in app.window.commands.rows if action.isVisible()}
+    barred = {"Export…", "Copy as a picture", "Run this step…", "Peak of register pressure", "All functions", "Reload"}
+    assert barred <= {row.text for row in rows} - offered
     safe = [row for row in rows if row.menu in ("Overlays", "Pipeline", "Panels") or row.keys in (".", ">", "Shift+P")]
     for key in [row.keys for row in safe if row.keys] + ["Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+E", "F5", "Shift+Q"]:
         app.window.cfg.canvas.setFocus()

@@ -53,6 +53,8 @@ class Action:
     icon: str = ""
     #: What it does, where its name does not say. Its tooltip also explains the terms in the name.
     tip: str = ""
+    #: It runs, analyses or exports the code, and so could give away a solution that a lesson hides.
+    may_reveal: bool = False
 
 
 class Actions:

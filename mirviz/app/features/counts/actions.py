@@ -55,7 +55,9 @@ def install(window: Window) -> None:
             session.update()
 
     window.add_panel("Counts", "right", lambda: CountsPanel(window), "Alt+6")
-    window.commands.add(Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest))
+    window.commands.add(
+        Action("Go", "Costliest copy or spill, then the next", "Shift+C", go_to_costliest, may_reveal=True)
+    )
     window.inspector_sections.insert(
         window.inspector_sections.index(describe_instruction) + 1, for_machine_code(describe_count)
     )

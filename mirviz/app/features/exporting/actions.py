@@ -53,8 +53,8 @@ def install(window: Window) -> None:
         )
 
     window.commands.add(
-        Action("File", "Export…", "Ctrl+E", open_dialog, enabled=is_ready),
-        Action("File", "Copy as a picture", "Ctrl+Shift+E", copy_picture, enabled=is_ready),
+        Action("File", "Export…", "Ctrl+E", open_dialog, enabled=is_ready, may_reveal=True),
+        Action("File", "Copy as a picture", "Ctrl+Shift+E", copy_picture, enabled=is_ready, may_reveal=True),
     )
 
 

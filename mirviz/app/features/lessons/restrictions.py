@@ -15,9 +15,8 @@ from mirviz.lessons.hiding import PLAIN_PANELS, PageView
 from mirviz.lessons.model import LessonPage
 from mirviz.lessons.questions.colouring import ColouringQuestion
 
-#: These menus only move about, annotate or leave. Their keys stay, except those that compute or run something.
+#: These menus only move about, annotate or leave. Their actions stay, except those that say otherwise.
 _OPEN_MENUS = ("File", "Edit", "View", "Go", "Help")
-BARRED_KEYS = frozenset({"Ctrl+E", "Alt+S", "F5", "Shift+M", "Shift+P", "Shift+C", "Shift+X", "Ctrl+Shift+P"})
 
 
 class Restrictions(QObject):
@@ -71,4 +70,4 @@ def _is_allowed(row: Action, page: LessonPage, panels: set[str]) -> bool:
         return page.question is None or isinstance(page.question, ColouringQuestion)
     if row.menu == "Panels":
         return row.text in panels
-    return row.menu in _OPEN_MENUS and row.keys not in BARRED_KEYS
+    return row.menu in _OPEN_MENUS and not row.may_reveal

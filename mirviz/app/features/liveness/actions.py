@@ -77,6 +77,6 @@ def install(window: Window) -> None:
         window.tell(peaks[site])
 
     window.add_panel("Live ranges", "right", lambda: LiveRangesPanel(session), "Alt+4")
-    window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak))
+    window.commands.add(Action("Go", "Peak of register pressure", "Shift+P", go_to_peak, may_reveal=True))
     add_worked_passes(window)
     window.inspector_sections.append(for_machine_code(describe_liveness))

@@ -93,5 +93,14 @@ class ModuleTable(QObject):
 def install(window: Window) -> None:
     table, session = ModuleTable(window), window.session
     window.commands.add(
-        Action("Go", TITLE, "Ctrl+Shift+P", table.toggle, lambda: table.is_shown, lambda: bool(session.opening), "file")
+        Action(
+            "Go",
+            TITLE,
+            "Ctrl+Shift+P",
+            table.toggle,
+            lambda: table.is_shown,
+            lambda: bool(session.opening),
+            "file",
+            may_reveal=True,
+        )
     )

@@ -92,7 +92,7 @@ def install(window: Window) -> None:
     window.commands.add(
         Action("File", "Open…", "Ctrl+O", choose, toolbar="file", icon="open"),
         Action("File", "Paste and open", "Ctrl+V", lambda: take(QApplication.clipboard().mimeData())),
-        Action("File", "Reload", "F5", session.rerun, enabled=lambda: session.request is not None),
+        Action("File", "Reload", "F5", session.rerun, enabled=lambda: session.request is not None, may_reveal=True),
     )
     window.commands.menus["File"].addMenu(recent_menu)
     recent_menu.aboutToShow.connect(list_recent)

@@ -58,8 +58,8 @@ def install(window: Window) -> None:
 
     window.add_panel(PANEL, "bottom", make, "Alt+7")
     window.commands.add(
-        Action("Go", "Next problem", "F8", lambda: checker.visit(1), enabled=is_open),
-        Action("Go", "Previous problem", "Shift+F8", lambda: checker.visit(-1), enabled=is_open),
+        Action("Go", "Next problem", "F8", lambda: checker.visit(1), enabled=is_open, may_reveal=True),
+        Action("Go", "Previous problem", "Shift+F8", lambda: checker.visit(-1), enabled=is_open, may_reveal=True),
         Action("Pipeline", "Check all functions", "Ctrl+F8", checker.check_all, enabled=is_open),
         Action(
             "Pipeline",

@@ -30,6 +30,8 @@ def install(window: Window) -> None:
         if viewpoint.block:
             yield from reaching_sections(viewpoint, pin)
 
-    window.commands.add(Action("Edit", "Pin the instruction, to ask where it can move", "Shift+M", pin_chosen))
+    window.commands.add(
+        Action("Edit", "Pin the instruction, to ask where it can move", "Shift+M", pin_chosen, may_reveal=True)
+    )
     # Above the lists of a value's defs and uses, which can be long.
     window.inspector_sections.insert(window.inspector_sections.index(describe_value), for_machine_code(describe))

@@ -85,5 +85,5 @@ def install(window: Window) -> None:
         return any(panel.is_whole for panel in area.docks[TITLE].findChildren(RegistersPanel))
 
     window.add_panel(TITLE, "left-middle", make, "Alt+R")
-    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, is_whole))
+    window.commands.add(Action("View", "Whole register file", "Shift+R", toggle_whole, is_whole, may_reveal=True))
     window.inspector_sections.insert(0, for_machine_code(describe_register))

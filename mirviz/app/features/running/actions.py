@@ -22,7 +22,14 @@ def install(window: Window) -> None:
 
     window.add_panel("Run", "bottom", lambda: RunPanel(session, runner), "Alt+X")
     window.commands.add(
-        Action("Go", "Run this step…", "Shift+X", ask_for_arguments, enabled=lambda: bool(session.viewpoint)),
+        Action(
+            "Go",
+            "Run this step…",
+            "Shift+X",
+            ask_for_arguments,
+            enabled=lambda: bool(session.viewpoint),
+            may_reveal=True,
+        ),
         Action("Go", "Next instruction of the run", "Ctrl+Down", partial(runner.step_by, 1), enabled=has_run),
         Action("Go", "Previous instruction of the run", "Ctrl+Up", partial(runner.step_by, -1), enabled=has_run),
     )

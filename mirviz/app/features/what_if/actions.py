@@ -71,7 +71,7 @@ def install(window: Window) -> None:
     session.failed.connect(offer_editor)
     window.commands.add(
         Action("File", "New exercise", "Ctrl+N", new_exercise),
-        Action("File", "Save the edited MIR as…", "Alt+S", save_text),
+        Action("File", "Save the edited MIR as…", "Alt+S", save_text, may_reveal=True),
         Action("Pipeline", "One register fewer", "J", lambda: change_registers(-1)),
         Action("Pipeline", "One register more", "Shift+J", lambda: change_registers(1)),
         Action("Pipeline", "Allocate with the next allocator", "F4", swap_allocator),
