@@ -49,13 +49,26 @@ def test_a_bar_ends_at_the_position_that_its_sentence_names(app):
 
 def test_a_bare_graph_is_played(app):
     panel = app.open_text(GRAPH, "g.dot").press("Q").window.panel("Interference")
-    click_node(app, panel, "%a")
+    assert not panel.canvas.isVisible()
+    click_node(app, app.window.cfg, "%a")
     assert "a has 2 neighbours, not fewer than 2 registers" in panel.controls.feedback.text()
     for _ in range(30):
         if "You:" not in panel.controls.prompt.text():
             app.press("Alt+Q")
     assert panel.controls.prompt.text().startswith("A draw.")
     assert "spills 1" in panel.controls.prompt.text()
+
+
+def test_a_bare_graph_is_chosen_from_and_presented_alone(app):
+    click_node(app.open_text(GRAPH, "g.dot"), app.window.cfg, "%a")
+    assert app.viewpoint.selection.value == "%a"
+    assert (app.press("Ctrl+4", ".").open_panels(), app.viewpoint.decision) == (set(), 0)
+
+
+def test_the_keys_stay_with_the_graph_when_their_holder_is_hidden(app):
+    app.open_text(LOOP, "loop.tac", settings=Settings(3)).press("Q", "Q")
+    app.open_text(GRAPH, "g.dot")
+    assert app.window.cfg.canvas.hasFocus()
 
 
 def test_the_registers_and_the_gutter_have_the_exercises_own_names(app):

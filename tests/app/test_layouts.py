@@ -145,6 +145,13 @@ def test_the_start_screen_has_three_ways_in(small):
     assert small.window.cfg.canvas.height() > 0.7 * 768
 
 
+@pytest.mark.parametrize("key", ["F2", "Alt+5"])
+def test_the_start_screen_does_not_give_way_to_empty_panels(small, key):
+    screen = show_start_screen(small.window)
+    assert "Nothing is open" in small.press(key).window.status.currentMessage() and screen.isVisible()
+    assert small.open(CHAIN).open_panels() == {"Passes", "Inspector"}
+
+
 def test_keys_are_unique_standard_and_free_on_macos(small):
     commands = small.window.commands
     keys = Counter(key.toString() for action in commands.rows for key in action.shortcuts())

@@ -99,7 +99,7 @@ def test_the_students_turn(app):
 def test_spills_appear_as_k_falls_and_too_few_are_explained(app):
     panel = app.open_text(TRIANGLE).press("Alt+W").window.panel("What if")
     assert (panel.registers.value(), panel.rows[0].totals.cost) == (4, 0)
-    assert [row.note for row in panel.rows[3:]] == ["LLVM allocates only real machine code"] * 2
+    assert [row.allocator for row in panel.rows] == ["color", "linear-scan", "ssa-color"]
     app.press("J", "J")
     assert (panel.registers.value(), app.viewpoint.step.name) == (2, "color")
     assert any(line.startswith("SPILL") for line in code(app))

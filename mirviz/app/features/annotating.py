@@ -129,7 +129,8 @@ def install(window: Window) -> None:
         return Action("Edit", text, key, run, enabled=lambda: annotator.subject is not None)
 
     def show_menu(canvas: Canvas, point: QPoint) -> None:
-        if window.cfg.code_picture and (hit := canvas.hit_at(point)) and isinstance(hit.subject, Selection):
+        is_current = window.cfg.code_picture or window.cfg.shows_bare_graph
+        if is_current and (hit := canvas.hit_at(point)) and isinstance(hit.subject, Selection):
             window.session.select(hit.subject)
         menu = QMenu(window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

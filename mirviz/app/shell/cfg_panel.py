@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEasingCurve, QPoint, QRectF, QTimer, QVariantAnimation
@@ -19,6 +20,7 @@ from mirviz.app.widgets.busy_overlay import BusyOverlay
 from mirviz.app.widgets.canvas import Canvas
 from mirviz.app.widgets.legend_strip import LegendStrip
 from mirviz.app.widgets.panel import Panel
+from mirviz.draw.annotated import annotated
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.framing import frame_all
 from mirviz.draw.cfg.graph import GraphPicture
@@ -59,6 +61,8 @@ class CfgPanel(Panel):
         self._idle.timeout.connect(self._prefetch_next_step)
         #: How to scroll once the picture that is awaited has come.
         self._pending_scroll: Callable[[], None] | None = None
+        #: Is offered each click on a bare graph, and returns whether it took it, as the colouring game does.
+        self.take_node_click: Callable[[object], bool] = lambda _: False
         self.busy_overlay = BusyOverlay(self.canvas, "", 120)
         self.busy_overlay.cover()
         beside = QHBoxLayout()
@@ -71,9 +75,7 @@ class CfgPanel(Panel):
         self._animation = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=_ANIMATION_MS)
         self._animation.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self._animation.valueChanged.connect(self._show_frame)
-        self.canvas.clicked.connect(
-            lambda subject: session.select(subject or Selection()) if self.code_picture else None
-        )
+        self.canvas.clicked.connect(self._follow_click)
         self.canvas.resized.connect(self._resized)
         self.canvas.refitted.connect(self._keep_readable)
         self.canvas.double_clicked.connect(self._follow_double_click)
@@ -85,16 +87,17 @@ class CfgPanel(Panel):
         session.opened.connect(self._forget)
         session.reveal_requested.connect(self.reveal)
 
+    @property
+    def shows_bare_graph(self) -> bool:
+        return bool(self.session.viewpoint and self.session.viewpoint.function.is_bare_graph)
+
     def refresh(self, viewpoint: Viewpoint) -> None:
         self._animation.stop()
         if not viewpoint.function.blocks:
             self.background.cancel()
             self.code_picture = self._last = None
             self.busy_overlay.follow(False)
-            picture = cfg_picture(viewpoint)
-            self.canvas.show_picture(picture, self.session.theme)
-            self.legend.show_keys(tuple(picture.legend))
-            self.canvas.fit()
+            self._show_without_code(viewpoint)
             return
         self._idle.stop()
         if ready := self._ready(viewpoint):
@@ -105,6 +108,14 @@ class CfgPanel(Panel):
         if self.background.is_busy and not (self.code_picture and self.code_picture.viewpoint.step is viewpoint.step):
             self.code_picture = None
             self.busy_overlay.follow(True)
+
+    def _show_without_code(self, viewpoint: Viewpoint) -> None:
+        """Show a bare interference graph, or say that the function has no body."""
+        width, height = self.canvas.room
+        picture = annotated(cfg_picture(replace(viewpoint, max_width=width, max_height=height)), viewpoint)
+        self.canvas.show_picture(picture, self.session.theme)
+        self.legend.show_keys(tuple(picture.legend))
+        self.canvas.fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.minimap.share_width(self.width())
@@ -220,6 +231,8 @@ class CfgPanel(Panel):
 
     def _resized(self, before: Rect) -> None:
         keep_middle(self.canvas, self.code_picture, before)
+        if self.shows_bare_graph:  # it is drawn for the room that it has
+            QTimer.singleShot(0, self, self.invalidate)
 
     def _move_between(self, old: CodePicture, new: CodePicture) -> None:
         """Keep the user's place, and animate the blocks from where they were."""
@@ -237,6 +250,10 @@ class CfgPanel(Panel):
         if isinstance(self.code_picture, GraphPicture):
             frame = self.code_picture.animation_frame(self._starts, share) if share < 1 else self.code_picture
             self.canvas.show_picture(frame, self.session.theme)
+
+    def _follow_click(self, subject: object) -> None:
+        if self.code_picture or (self.shows_bare_graph and not self.take_node_click(subject)):
+            self.session.select(subject if isinstance(subject, Selection) else Selection())
 
     def _follow_double_click(self, subject: object) -> None:
         """Go to a double-clicked edge's far end, or zoom in on a double-clicked block."""

@@ -100,7 +100,9 @@ class Dock(QDockWidget):
     @property
     def is_picture(self) -> bool:
         """Whether it draws a picture of the code, and so belongs in a presentation."""
-        return not self.place.startswith("left") and self.panel.findChild(Canvas) is not None
+        return not self.place.startswith("left") and any(
+            canvas.isVisibleTo(self.panel) for canvas in self.panel.findChildren(Canvas)
+        )
 
     def set_presenting(self, is_on: bool) -> None:
         self._is_presenting = is_on

@@ -96,7 +96,7 @@ class Window(QMainWindow):
         """
         self.dock_area.add(Dock(title, place, make, size))
         self.offer_panel(title, offered)
-        self.commands.add(Action("Panels", title, key, lambda: self.show_panel(title)), together=True)
+        self.commands.add(Action("Panels", title, key, lambda: self._ask_for_panel(title)), together=True)
 
     def add_bar(self, bar: QWidget) -> None:
         """Add a line across the window, under those added before."""
@@ -131,6 +131,12 @@ class Window(QMainWindow):
         self.settings.setValue("text-scale", str(scale))
         self._refresh()
 
+    def _ask_for_panel(self, title: str) -> None:
+        if self.session.viewpoint or self.cfg.isVisible():
+            self.show_panel(title)
+        else:  # the start screen is up, and has the samples
+            self.tell("Nothing is open yet. Choose a lesson or a sample from these lists, or open a file.")
+
     def _group_panel_menu(self) -> None:
         menu = self.commands.menus["Panels"]
         actions = {action.text(): action for action in menu.actions()}
@@ -160,6 +166,14 @@ class Window(QMainWindow):
             self.cfg.canvas.show_picture(self.cfg.canvas.picture, theme)
             QTimer.singleShot(0, self, self.commands.fit_toolbar)  # once the buttons have their new sizes
         self.commands.refresh(theme)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Give the graph the keyboard when its holder is hidden. In the next field, the user's keys would be typed."""
+        focus = self.focusWidget()
+        if focus and not focus.isVisible() and self.cfg.isVisible():
+            self.cfg.canvas.setFocus()
+            return True
+        return super().focusNextPrevChild(forward)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.commands.fit_toolbar()

@@ -79,11 +79,14 @@ class DecisionList(QWidget):
         self._your_turn.setVisible(not (made_by or sheets))
         for switch in (self.by_instruction, self.first_to_last):
             switch.setVisible(is_liveness(viewpoint.step))
+        is_bare = viewpoint.function.is_bare_graph
+        self.tree.setHidden(is_bare)
         self.use_embedded.setVisible(self._loader.offers_embedded)
         self.lines.setVisible(bool(made_by))
         self.lines.setEnabled(index is not None)
         if index is None:
-            self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else "From liveness")
+            origin = "The graph as it was given" if is_bare else "From liveness"
+            self.count.setText(f"{viewpoint.step.name} made {total:,} decisions" if total else origin)
             self.sentence.setText(_prompt_to_step(viewpoint, self._loader))
         else:
             number = sum(start <= index for start in decisions.starts)

@@ -6,12 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 
-from mirviz.app.features.allocator.coloring_game import GameSession
+from mirviz.app.features.allocator.coloring_game import GameSession, push_move
 from mirviz.app.features.allocator.greedy_loader import GreedyLoader
 from mirviz.app.features.allocator.sections import PANEL
+from mirviz.app.shell.layouts import PRESENT
 from mirviz.app.shell.window import Window
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.errors import MirvizError
+from mirviz.regalloc.color.coloring_game import Phase
 from mirviz.timeline.decisions import Decisions
 from mirviz.view.chosen_decision import filled_table, next_with_decisions
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -27,6 +29,7 @@ class DecisionStepper:
         self._followed: object = None
         self._session.opened.connect(self._drop_game)
         self._session.changed.connect(self._follow)
+        window.cfg.take_node_click = self.push_clicked
         window.layouts.changed.connect(lambda: QTimer.singleShot(0, window, self._follow_again))
 
     @property
@@ -90,9 +93,18 @@ class DecisionStepper:
         panel.controls.moves.setFocus()
         self._window.commands.refresh(self._session.theme)
 
+    def push_clicked(self, subject: object) -> bool:
+        """Push a node that was clicked while the game's graph is being emptied. Return whether that was a move."""
+        game_session, value = self.game_in_view, subject.value if isinstance(subject, Selection) else None
+        if not (game_session and value and game_session.game.phase is Phase.SIMPLIFY):
+            return False
+        game_session.play(push_move(value).play)
+        return True
+
     def _enter(self) -> tuple[Decisions, int | None] | None:
-        session = self._session
-        self._window.show_panel(PANEL)
+        session, window = self._session, self._window
+        if not (window.cfg.shows_bare_graph and window.layouts.current == PRESENT):  # the panel would add nothing
+            window.show_panel(PANEL)
         if session.viewpoint and not session.viewpoint.step.decisions:
             index = next_with_decisions(session.viewpoint)
             session.go_to(session.viewpoint.index if index is None else index)

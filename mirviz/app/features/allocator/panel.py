@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QVBoxLayout, QWidget
 
 from mirviz.app.background.background_thread import drawing_cost
-from mirviz.app.features.allocator.coloring_game import push_move
 from mirviz.app.features.allocator.controls import DecisionList, GameControls
 from mirviz.app.features.allocator.decision_stepper import DecisionStepper
 from mirviz.app.features.allocator.sections import PANEL
@@ -21,7 +20,6 @@ from mirviz.draw.views import picture_of, view_title
 from mirviz.draw.worksheet.table import WorksheetDrawing
 from mirviz.errors import MirvizError
 from mirviz.mir import Function
-from mirviz.regalloc.color.coloring_game import Phase
 from mirviz.timeline.worksheet import worksheets
 from mirviz.view.chosen_decision import chosen_decision
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -80,8 +78,15 @@ class InterferencePanel(PicturePanel):
             self.controls.show_game(game_session)
         else:
             self.decision_list.show_decision(viewpoint)
-        self._pages.setVisible(bool(game_session) or not self.is_presenting)
+        is_bare = viewpoint.function.is_bare_graph
+        self._pages.setVisible(bool(game_session) or is_bare or not self.is_presenting)
         self._pages.setCurrentWidget(self.controls if game_session else self.decision_list)
+        self._views.setHidden(is_bare)  # a bare graph stands in the place of the code
+        if is_bare:
+            self.view = InterferencePanel.view
+            self.background.cancel()
+            self._dock.set_caption("Your turn" if game_session else "Decisions")
+            return
         own = "table" if worksheets(viewpoint.step.decisions) else "interference"
         self.view = "dominators" if self.decision_list.tree.isChecked() and not game_session else own
         self._dock.set_caption(view_title(self.view, viewpoint))
@@ -113,17 +118,9 @@ class InterferencePanel(PicturePanel):
             self.canvas.reveal(picture.focus)
 
     def choose(self, subject: object) -> None:
-        game_session = self._stepper.game_in_view
-        if (
-            game_session
-            and game_session.game.phase is Phase.SIMPLIFY
-            and isinstance(subject, Selection)
-            and subject.value
-        ):
-            game_session.play(push_move(subject.value).play)
-        elif subject is None:
+        if subject is None:
             self.session.select(Selection())
-        else:
+        elif not self._stepper.push_clicked(subject):
             super().choose(subject)
 
     def _ask(self, function: Function) -> None:

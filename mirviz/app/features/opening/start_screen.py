@@ -66,7 +66,7 @@ class StartScreen(QWidget):
         for signal in (session.opened, session.failed):
             signal.connect(self.leave)
         session.jobs.changed.connect(lambda: self.leave() if session.is_loading else None)
-        commands.menus["Panels"].triggered.connect(self.leave)
+        commands.menus["Panels"].triggered.connect(lambda: self.leave() if session.viewpoint else None)
 
     def fill(self) -> None:
         window = self._window

@@ -35,7 +35,7 @@ class RegistersPanel(PicturePanel):
 
     def picture(self, viewpoint: Viewpoint) -> Picture:
         if not viewpoint.function.blocks:
-            return message(NO_BODY)
+            return message("The graph shows the registers." if viewpoint.function.is_bare_graph else NO_BODY)
         draw, room = (full_picture, self._room / _SMALLEST) if self.is_whole else (compact_picture, self._room)
         return bare_drawing(draw(register_file_contents(viewpoint), viewpoint, room), viewpoint.function)
 

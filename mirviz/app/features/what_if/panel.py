@@ -152,8 +152,9 @@ class WhatIfPanel(Panel):
 
     def _compare(self, request: Request) -> None:
         def arrived(row: AllocatorResult) -> None:
-            self.rows.append(row)
-            self._show_rows("")
+            if not (row.allocator in COMPARED_FROM_LLVM and steps[0].function.is_exercise):
+                self.rows.append(row)
+                self._show_rows("")
 
         def ended(error: MirvizError | None) -> None:
             self._show_rows(error.message if error else "")
