@@ -101,7 +101,7 @@ def _workspace_seeds():
     yield workspaces.saved(Input("x.dot", _GRAPHS[0]))[0]
     yield (files.SAMPLES / "failures/lost-product.mirviz").read_bytes()
     yield from compiler_text.workspaces_with_reasons()
-    for path in (files.SAMPLES / "homework/homework.lesson", files.SAMPLES / "lessons/7-your-turn.lesson"):
+    for path in (files.SAMPLES / "homework/homework.lesson", files.SAMPLES / "lessons/08-your-turn.lesson"):
         progress = Progress(read_lesson(path))
         progress.answers = {page.key: "i, a=r1 x=r2 spill" for page in progress.lesson.pages if page.question}
         yield pack_workspace(Investigation(progress.page.timeline, lesson=progress.saved()))[0]

@@ -63,6 +63,7 @@ def test_a_test_that_llc_cannot_read_for_its_byte_order_mark_says_so(mirviz):
     assert "byte order mark" not in mirviz("check", "-", "--run", "1", stdin=test).output
 
 
+@tools.posix_only
 def test_a_path_that_is_not_utf8_does_not_spoil_a_compile_database(tmp_path):
     entry = b'[{"directory": ".", "file": "a.c", "arguments": ["cc", "-DNAME=caf\xe9", "a.c"]}]'
     (tmp_path / "compile_commands.json").write_bytes(entry)
