@@ -108,6 +108,18 @@ def test_the_web_page_steps_by_keys_and_buttons(export, browser, monkeypatch, pa
     assert not any(event["method"] == "Runtime.exceptionThrown" for event in browser.events)
 
 
+def test_a_web_page_of_decisions_does_not_repeat_large_code(export, tmp_path, monkeypatch):
+    lines = "".join(f"L{n}:\n  v{n + 1} = v{n} + 1\n  if v{n + 1} < 0 goto L{n + 1}\n" for n in range(20))
+    (file := tmp_path / "long.tac").write_text(f"{lines}L20:\n  return v20\n")
+    options = ("html", "--registers", "2", "--step", "color", "--view", "cfg")
+    whole = export(*options, file=file).data
+    monkeypatch.setattr(web_page, "_MOST_REPEATED_LINES", 100)
+    short = export(*options, file=file)
+    assert "only the lines that matter most" in short.notes and b" of 21 blocks" in short.data
+    assert short.data.count(b"<section") == whole.count(b"<section") and len(short.data) < len(whole)
+    assert "matter most" not in export(*options, "--no-fold-unchanged", file=file).notes
+
+
 @pytest.mark.parametrize("packed", [False, True])
 def test_on_a_phone_the_web_page_fits_and_any_page_can_be_searched(export, browser, monkeypatch, packed):
     if packed:

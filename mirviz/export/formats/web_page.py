@@ -3,16 +3,19 @@
 import base64
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from math import inf
 from string import Template
 
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.overlays.decision import place_of_decision
-from mirviz.draw.picture import Picture
-from mirviz.draw.shapes import CHAR
+from mirviz.draw.picture import Drawing, Picture
+from mirviz.draw.shapes import CHAR, shifted
 from mirviz.export.arrangement import Arrangement, Layer, Size, arrange
 from mirviz.export.captions import page_title
 from mirviz.export.document import ExportDocument
+from mirviz.export.excerpt import excerpt_picture
 from mirviz.export.figure import MERGED, SIDE_BY_SIDE
 from mirviz.export.fitting import shortened_forms
 from mirviz.export.folding import merged
@@ -31,6 +34,9 @@ _WRAP = 62
 _ROOM, _HALF, _AMONG_OTHERS = (980.0, 680.0), 460, {"registers": 250}
 #: Past this many characters the pictures are compressed, and the browser reads only the one on show.
 _MOST_PLAIN = 4_000_000
+#: Pages that show the same code again, as those of decisions do, have excerpts past this many lines in all.
+_MOST_REPEATED_LINES = 100_000
+_MARGIN = 10
 _COLOURS = ("page", "card", "header", "border", "ink", "muted", "chosen", "found", "virtual")
 
 
@@ -73,15 +79,45 @@ def _arrangements(document: ExportDocument) -> Iterator[Arrangement]:
         views = dict.fromkeys(pane.view for pane in group[0].panes)
         wrap = max(int(figure.page_width / CHAR) - 14, 22) if figure.page_width else _WRAP
         pictures: list[list[Picture]] = [[] for _ in group]
+        is_excerpted = figure.fold_unchanged is None and _repeated_lines(group) > _MOST_REPEATED_LINES
         for view in views:
             width = figure.page_width or (_AMONG_OTHERS.get(view, _HALF) if len(views) > 1 else _ROOM[0])
-            drawn = draw_panes([[pane for pane in scene.panes if pane.view == view] for scene in group], width, wrap)
+            rows = [[pane for pane in scene.panes if pane.view == view] for scene in group]
+            drawn = (
+                _excerpts(document, rows, width) if is_excerpted and view == "cfg" else draw_panes(rows, width, wrap)
+            )
             pictures = [[*row, *more] for row, more in zip(pictures, drawn, strict=True)]
         # A picture that must scroll anyway does not decide how the others stand.
         is_tall = any(picture.height > 2 * _ROOM[1] for row in pictures for picture in row)
         room = (_ROOM[0], inf) if is_tall and figure.compares else _ROOM
         yield (arrangement := arrange(group, pictures, room, 1.4, figure.arrange or SIDE_BY_SIDE))
         document.check(arrangement)
+
+
+def _repeated_lines(scenes: Sequence[Scene]) -> int:
+    """Count the lines of code on the pages that show the same code as the page before."""
+    panes = (pane for last, scene in pairwise(scenes) if scene.code is last.code for pane in scene.panes)
+    shown = (pane.viewpoint for pane in panes if pane.view == "cfg")
+    return sum(len(each.ids) for at in shown for each in at.function.blocks if each.id in (at.markup.only or {each.id}))
+
+
+def _excerpts(document: ExportDocument, rows: Sequence[Sequence[Pane]], width: float) -> list[list[Picture]]:
+    document.remarks.append(
+        f"the code is too large to repeat on {len(rows):,} pages, so each has only the lines that matter most; "
+        f"{document.spell('fold-unchanged')} keeps the graph"
+    )
+    room, has_map = (width - 2 * _MARGIN, _ROOM[1] - 2 * _MARGIN), width >= _ROOM[0]
+    return [[_with_margin(excerpt_picture(pane.viewpoint, room, [1.0], has_map)) for pane in row] for row in rows]
+
+
+def _with_margin(drawing: Drawing) -> Drawing:
+    return replace(
+        drawing,
+        width=drawing.width + 2 * _MARGIN,
+        height=drawing.height + 2 * _MARGIN,
+        parts=[shifted(part, _MARGIN, _MARGIN) for part in drawing.parts],
+        targets=[(rect._replace(x=rect.x + _MARGIN, y=rect.y + _MARGIN), hit) for rect, hit in drawing.targets],
+    )
 
 
 def _svg(writer: SvgWriter, picture: Picture, size: Size, attributes: str = "") -> str:
