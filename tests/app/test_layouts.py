@@ -95,6 +95,26 @@ def test_moved_floated_closed_and_resized_panels_are_remembered_until_a_reset(sm
     again.window.deleteLater()
 
 
+def test_a_floating_panel_does_not_cover_the_start_screen_and_comes_back(small):
+    window = small.open(CHAIN).window
+    window.dock_area.docks["Inspector"].setFloating(True)
+    screen = show_start_screen(window)
+    assert not small.settle().open_panels()
+    screen.leave()
+    assert small.settle().open_panels() == {"Passes", "Inspector"}
+    show_start_screen(window)
+    window.close()
+
+    again = Driver(Window(FEATURES))
+    show_start_screen(again.window)
+    again.window.show()
+    assert not again.settle().open_panels()
+    assert "Inspector" in again.open(CHAIN).open_panels() and again.window.dock_area.docks["Inspector"].isFloating()
+    again.window.close()
+    assert not again.open_panels()
+    again.window.deleteLater()
+
+
 @pytest.mark.parametrize("saved", ["text", {"state": b"", "moved": 1}])
 def test_a_damaged_layout_is_ignored(small, saved):
     small.window.settings.setValue("layouts/Debug", saved)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMenu, QToolButton, QWidget
 
 from mirviz.app.widgets.canvas import Canvas
@@ -14,6 +14,8 @@ from mirviz.app.widgets.style import plain_tip
 from mirviz.app.widgets.terms import explain_terms
 
 Area = Qt.DockWidgetArea
+#: A floating dock has no frame from the system. This one sets it off, and can be dragged to resize it.
+_FRAME = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Dock(QDockWidget):
         self.is_offered = True
         #: The user has put it somewhere, so no other panel replaces it.
         self.is_moved = False
+        #: It is open and floats, but is hidden while another page, such as the start screen, replaces the graph.
+        self.is_withheld = False
         self._make = make
         self._panel: QWidget | None = None
         self._is_presenting = False
@@ -76,6 +80,12 @@ class Dock(QDockWidget):
         self._no_title_bar = QWidget(self)
         self._no_title_bar.hide()
         self.setTitleBarWidget(self.title_bar)
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.topLevelChanged.connect(lambda floats: self.setContentsMargins(*[_FRAME * floats] * 4))
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_withheld or not self.isHidden()
 
     @property
     def weight(self) -> int:
@@ -113,3 +123,7 @@ class Dock(QDockWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.panel.show()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.isFloating():
+            QPainter(self).fillRect(self.rect(), self.palette().mid())

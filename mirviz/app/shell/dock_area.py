@@ -52,18 +52,19 @@ class DockArea(QMainWindow):
 
     @property
     def open_docks(self) -> list[Dock]:
-        return [dock for dock in self.docks.values() if not dock.isHidden()]
+        return [dock for dock in self.docks.values() if dock.is_open]
 
     def open(self, title: str, keep: Container[str] = ()) -> Dock:
         """Show a panel instead of the one that is in its place, unless that is among those to `keep`."""
         if title in self._kept_closed:
             return self.docks[title]
         self.latest = dock = self.docks[title]
-        if dock.isHidden():
+        if not dock.is_open:
             for other in self.open_docks:
                 if other.place == dock.place and not (other.is_moved or dock.is_moved or other.title in keep):
                     self._hide(other)
             dock.show()
+            self._withhold_floating()
             self.resize_docks()
         dock.raise_()
         return dock
@@ -75,7 +76,7 @@ class DockArea(QMainWindow):
             self.close_dock(self.docks[title])
 
     def close_dock(self, dock: Dock) -> None:
-        if not dock.isHidden():
+        if dock.is_open:
             self._hide(dock)
             self.resize_docks()
 
@@ -105,26 +106,28 @@ class DockArea(QMainWindow):
     def arrangement(self) -> dict[str, Any]:
         """Return all that `restore` needs, in types that the settings can hold."""
         moved = [dock.title for dock in self.docks.values() if dock.is_moved]
-        return {"state": self.saveState(), "moved": moved, "sizes": dict(self._dragged)}
+        withheld = [dock.title for dock in self.docks.values() if dock.is_withheld]
+        return {"state": self.saveState(), "moved": moved, "sizes": dict(self._dragged), "withheld": withheld}
 
     def restore(self, saved: object) -> bool:
         """Arrange the docks as they were saved. Return False, and change nothing, if that cannot be read."""
         match saved:
-            case {"state": QByteArray() as state, "moved": list(moved), "sizes": dict(sizes)} if self.restoreState(
-                state
-            ):
+            case {"state": QByteArray() as state, "moved": list(moved), "sizes": dict(sizes), "withheld": list(held)}:
+                if not self.restoreState(state):
+                    return False
                 self._dragged = {name: size for name, size in sizes.items() if isinstance(size, int)}
                 self.enlarged = None
                 for dock in self.docks.values():
-                    dock.is_moved = dock.title in moved
+                    dock.is_moved, dock.is_withheld = dock.title in moved, dock.title in held
                 self.keep_closed(self._kept_closed)
+                self._withhold_floating()
                 self.resize_docks()
                 return True
         return False
 
     def resize_docks(self) -> None:
         """Give each area the size that the user dragged it to, or else the size that its panels ask for."""
-        if self.enlarged and self.enlarged.isHidden():
+        if self.enlarged and not self.enlarged.is_open:
             self.enlarged = None
         areas, room = self._by_area(), self.width()
         for area, docks in areas.items():
@@ -174,7 +177,15 @@ class DockArea(QMainWindow):
         # Qt would pass the focus to the next field, where the user's next keys would be typed.
         if (focus := QApplication.focusWidget()) and dock.isAncestorOf(focus):
             self.graph.setFocus()
+        dock.is_withheld = False
         dock.hide()
+
+    def _withhold_floating(self) -> None:
+        """Show the floating docks only while the graph is shown. Qt would leave them over any other page."""
+        for dock in self.open_docks:
+            if dock.isFloating():
+                dock.is_withheld = not self.isVisible()
+                dock.setHidden(dock.is_withheld)
 
     def _offer_menu(self, holder: QWidget) -> None:
         def ask(point: QPoint) -> None:
@@ -210,4 +221,6 @@ class DockArea(QMainWindow):
             self.enlarged = None
         elif kind in (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.FontChange) and self.isVisible():
             self.resize_docks()
+        if kind in (QEvent.Type.Show, QEvent.Type.Hide):
+            self._withhold_floating()
         return is_taken
