@@ -80,6 +80,15 @@ def test_the_registers_and_the_gutter_have_the_exercises_own_names(app):
         assert not [text for text in (*shown, *texts(app.window.cfg.canvas)) if "%" in text or "$" in text]
 
 
+def test_an_exercise_has_no_target_and_a_finished_game_keeps_its_notation(app):
+    assert "target" not in app.open_text(LOOP, "loop.tac", settings=Settings(2)).inspector_text()
+    prompt = app.press("Q").window.panel("Interference").controls.prompt
+    while "You:" not in prompt.text():
+        app.press(*["Alt+Q"] * 10)
+    events = [event.text for event in app.viewpoint.step.events]
+    assert events and not [text for text in events if "%" in text or "$" in text]
+
+
 def test_the_run_bar_offers_an_exercise_only_its_passes(app):
     def offered():
         return [title for title, field in app.window.findChild(RunBar).fields.labelled.items() if field.isVisible()]

@@ -22,7 +22,7 @@ from mirviz.lessons.questions.question import (
     names_text,
     value_named,
 )
-from mirviz.passes import Settings
+from mirviz.passes import Settings, run_function
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.color.rounds import colour_from, first_round, totals_of
@@ -38,7 +38,7 @@ ALLOCATOR = "color"
 #: The share of the marks for a right allocation that costs more than the goal.
 COSTLY_SHARE = 0.5
 _SPILL, _MOST_ROUNDS = "spill", 30
-_OTHER_CHOICES = Note("These choices meet the goal; the allocator's own cost more.")
+_OTHER_CHOICES = Note("These choices meet the goal. Left to itself, the allocator misses it.")
 _CHOICE = re.compile(r"([^\s,=:]+)\s*[=:]\s*([^\s,=:]+)")
 
 
@@ -70,7 +70,8 @@ class ColouringQuestion(Question):
         self.asked = self.solved.with_state(decision=0)
         attempt = first_round(self.before.function, settings)
         if self._misses_goal(steps[index]) and (cheaper := colouring_within(attempt, self.goal)):
-            step = Step(ALLOCATOR, changed=True, **{**vars(cheaper), "notes": (_OTHER_CHOICES, *cheaper.notes)})
+            noted = replace(cheaper, notes=(_OTHER_CHOICES, *cheaper.notes))
+            step = run_function(ALLOCATOR, lambda _: noted, self.before.function)
             self.solved = replace(viewpoint.at(index - 1), steps=(*steps[:index], step)).at(index)
         self._first = steps[index].decisions.rounds[0]
         registers = _registers_of(attempt)

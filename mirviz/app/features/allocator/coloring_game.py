@@ -14,6 +14,7 @@ from mirviz.app.session import Session
 from mirviz.errors import MirvizError
 from mirviz.mir.given_graph import given_graph
 from mirviz.mir.three_address.printer import shown_sentence
+from mirviz.passes import run_function
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.color.coloring_game import ColoringGame, IllegalMove, Phase
 from mirviz.regalloc.color.state import CopyState
@@ -122,7 +123,8 @@ class GameSession(QObject):
         game, session = self.game, self._session
         note = Note("These are your moves, not the allocator's.", NoteKind.OWN_MOVES)
         if game.outcome:
-            step = Step("color", changed=True, **{**vars(game.outcome), "notes": (note,)})
+            outcome = replace(game.outcome, notes=(note,))
+            step = run_function("color", lambda _: outcome, session.steps[self.index - 1].function)
         else:
             # The allocator's own result stands behind an unfinished game, for the steps that follow.
             step = replace(self._allocator_step, decisions=game.decisions, notes=(note,))

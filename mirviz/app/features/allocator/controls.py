@@ -13,7 +13,7 @@ from mirviz.app.features.liveness.worked_passes import BY_INSTRUCTION, FORWARD, 
 from mirviz.app.session import Session
 from mirviz.app.shell.actions import Actions, button_for
 from mirviz.app.widgets.controls import row_of, set_label
-from mirviz.app.widgets.style import plain_label, plain_tip
+from mirviz.app.widgets.style import plain_label, plain_tip, scaled
 from mirviz.app.widgets.table import Table, TableCell
 from mirviz.draw.painter import code_font
 from mirviz.timeline.worksheet import worksheets
@@ -164,6 +164,8 @@ class GameControls(QWidget):
         column.addLayout(row_of(*(button_for(commands, name, text) for name, text in buttons.items())))
         for widget in (self.prompt, self.moves, self.feedback):
             column.addWidget(widget, int(widget is self.moves))
+        self.moves.setMaximumHeight(scaled(200))  # in a tall panel, the answer to a move must stay near the moves
+        column.addStretch()
         self._game_session: GameSession | None = None
         self._offered: list[GameMove] = []
         self.moves.clicked.connect(self._play, Qt.ConnectionType.QueuedConnection)

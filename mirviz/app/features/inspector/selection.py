@@ -88,9 +88,10 @@ def describe_function(viewpoint: Viewpoint) -> Iterator[InspectorSection]:
         form = "LLVM IR"
     elif function.has_virtual_registers:
         form = "SSA form" if function.in_ssa else "virtual registers, out of SSA form"
+    kind = "An exercise" if function.is_exercise else f"{function.triple or function.target.name} target"
     lines: list[Line] = [
         (Span(demangled(function.name) or function.name, bold=True),),
-        (f"{function.triple or function.target.name} target, {form}",),
+        ("An interference graph, with no code" if function.is_bare_graph else f"{kind}, {form}",),
     ]
     if loops := flow(function).loops:
         lines.append(_blocks("Loops at", function, [loop.header for loop in loops]))

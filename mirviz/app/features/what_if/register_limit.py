@@ -32,5 +32,6 @@ class RegisterLimitControl(QWidget):
         settings = self._settings
         is_wanted = self._layouts.current == ALLOCATE and not settings.why_unavailable
         if is_wanted:
-            self.limit.setText(f"Registers, K = {'all' if settings.means_all(settings.limit) else settings.limit}")
+            is_unlimited = settings.means_all(settings.limit)
+            self.limit.setText("All registers" if is_unlimited else f"Registers, K = {settings.limit}")
         self.setVisible(is_wanted)
