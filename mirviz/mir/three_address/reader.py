@@ -4,7 +4,7 @@ A block begins at a label and after a branch. Line numbers such as `(3)` are lab
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import PurePath
@@ -12,7 +12,7 @@ from pathlib import PurePath
 from mirviz.errors import MirvizError
 from mirviz.mir.function import PARAMETERS, THREE_ADDRESS, At
 from mirviz.mir.pasted_text import as_typed
-from mirviz.mir.three_address.statements import LineParser, ParameterList, TacStatement, Token, without_comment
+from mirviz.mir.three_address.statements import PARAM, LineParser, ParameterList, TacStatement, Token, without_comment
 from mirviz.mir.unnamed import UNNAMED
 from mirviz.wording import counted, listed
 
@@ -21,7 +21,7 @@ MOST_LINES, MOST_COLUMNS = 20_000, 1000
 _LOOKED_AT = 1 << 16
 _LABELS = r"\s*+(?:(?:\w++\s*+:(?!=)|\(?\d++[).]:?)\s*+)*+"
 _STATEMENT = re.compile(
-    _LABELS + r"(?:\*?\w++\s*+(?:\[[^]]*+\]\s*+)?(?:=|:=|←|<-)|(?i:goto|return|print|call)\b|(?i:if.*\bgoto)\b)"
+    _LABELS + r"(?:\*?\w++\s*+(?:\[[^]]*+\]\s*+)?(?:=|:=|←|<-)|(?i:goto|return|print|call|param)\b|(?i:if.*\bgoto)\b)"
 )
 _NO_STATEMENT = re.compile(_LABELS + r"|.*\):\s*+|\s*+(?i:live[ _-]?(?:in|out))\s*+:.*")
 #: Of MIR, IR, C, and the made-up opcodes of an exercise that is written as MIR.
@@ -107,6 +107,8 @@ class ThreeAddressProgram:
                 self._begin(part, is_new=len(self._blocks) == 1 and part.text in targets)
         if self._blocks[-1].targets and self._blocks[-1].falls_through:
             self._blocks.append(_BasicBlock())
+        if stray := next((each for block in self._blocks for each in block.statements if each.opcode == PARAM), None):
+            raise self._error("a param stands just before its call, as in 'param a; call f, 1'", stray.start)
 
     def _declare(self, signature: ParameterList) -> None:
         if any(block.statements for block in self._blocks) or (signature.name and self._name != UNNAMED):
@@ -129,7 +131,16 @@ class ThreeAddressProgram:
         last = self._blocks[-1].last
         if statement.opcode == "PHI" and last and last.opcode != "PHI":
             raise self._error("a phi stands at the start of its block, just after the label", statement.start)
-        self._blocks[-1].statements.append(statement)
+        self._blocks[-1].statements.append(self._with_params(statement) if statement.param_count else statement)
+
+    def _with_params(self, call: TacStatement) -> TacStatement:
+        """Take a call's `param` statements out of the block, and return the call with their values."""
+        statements, count = self._blocks[-1].statements, call.param_count
+        params = statements[-count:]
+        if sum(each.opcode == PARAM for each in params) < count:
+            raise self._error(f"this call needs {counted(count, 'param statement')} just before it", call.start)
+        del statements[-count:]
+        return replace(call, operands=(*call.operands, *(each.operands[0] for each in params)))
 
     def _instructions(self, statement: TacStatement, block: int) -> list[str]:
         operands, jumps = list(statement.operands), []

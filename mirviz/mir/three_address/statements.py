@@ -26,6 +26,8 @@ _SPELLINGS = {
 _ARROW = re.compile(r"^((?:\w+\s*:\s*)?\$?\w+\s*(?:\[[^][]*\]\s*)?)<-")
 _NUMBER = re.compile(r"[0-9]{1,19}|0[xX][0-9a-fA-F]{1,16}")
 _MEMORY = ("M", "mem", "Mem", "MEM")
+#: The reader makes these the arguments of the call that follows.
+PARAM = "PARAM"
 
 
 class Token(NamedTuple):
@@ -44,6 +46,8 @@ class TacStatement:
     operands: tuple[str, ...] = ()
     #: The labels of a branch, or of a PHI's operands.
     labels: tuple[Token, ...] = ()
+    #: The 2 of `call f, 2`, whose arguments are the `param` statements before it.
+    param_count: int = 0
 
 
 class ParameterList(NamedTuple):
@@ -129,14 +133,16 @@ class LineParser:
         if self._take("if", "iffalse", "ifnot"):
             return self._conditional(start, is_negated=word != "if")
         if self._take("return"):
-            return TacStatement(start, "RET", (), self._arguments())
+            return TacStatement(start, "RET", (), self._live_out_remark() or self._arguments())
         if self._peek(1) not in ("=", "[", ","):
             if self._take("print"):
                 return TacStatement(start, "PRINT", (), self._arguments())
             if self._take("read"):
                 return TacStatement(start, "INPUT", self._listed_variables())
-            if word in ("while", "for", "do", "else", "param"):
-                raise self._error(f"there is no '{word}'; write 'if a < b goto L', 'goto L' and 'x = f(a, b)'")
+            if self._take("param"):
+                return TacStatement(start, PARAM, (), (self._value(),))
+            if word in ("while", "for", "do", "else"):
+                raise self._error(f"there is no '{word}'; write 'if a < b goto L' and 'goto L'")
         if word == "call" or self._peek(1) == "(":
             return self._call(start, ())
         if slot := self._slot():
@@ -150,6 +156,17 @@ class LineParser:
             return self._swap(start, result)
         self._require("=")
         return self._assignment(start, (result,))
+
+    def _live_out_remark(self) -> tuple[str, ...]:
+        """Take `(r1, r3 live out)`, if that ends the line."""
+        words = [token.text.lower() for token in self._tokens[self._next :] if token.text != "-"]
+        if words[:1] != ["("] or words[-3:] != ["live", "out", ")"]:
+            return ()
+        self._next += 1
+        values = self._arguments()
+        self._require("live")
+        self._next = len(self._tokens)
+        return values
 
     def _swap(self, start: Token, first: str) -> TacStatement:
         results = (first, self._variable())
@@ -192,6 +209,9 @@ class LineParser:
             return TacStatement(start, "RELOAD", results, (slot,))
         if address := self._address():
             return TacStatement(start, "LOAD", results, address)
+        if self._peek() == "minus" and self._is_word(self._peek(1)):
+            self._next += 1
+            return TacStatement(start, "NEG", results, (self._value(),))
         if self._take("!"):
             return TacStatement(start, "EQ", results, (self._value(), "0"))
         if (unary := UNARY.get(self._peek())) and not (unary == "NEG" and self._peek(1)[:1].isdecimal()):
@@ -219,8 +239,10 @@ class LineParser:
     def _call(self, start: Token, results: tuple[str, ...]) -> TacStatement:
         self._take("call")
         callee = self._word("the name of a function")
-        if self._peek() == ",":
-            raise self._error(f"write a call with its arguments, as in '{callee.text}(a, b)'")
+        if self._take(","):
+            if not (count := self._value()).isdecimal():
+                raise self._error(f"write a call with its arguments, as in '{callee.text}(a, b)'", start)
+            return TacStatement(start, "CALL", results, (f"@{callee.text}",), param_count=int(count))
         return TacStatement(start, "CALL", results, (f"@{callee.text}", *self._arguments()))
 
     def _arguments(self) -> tuple[str, ...]:
