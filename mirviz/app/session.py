@@ -1,4 +1,4 @@
-"""What the window has open, and the one viewpoint that all its panels show.
+"""What the window has open: opening an input, running it again, and changing to another of its functions.
 
 A new input replaces the old only once its first step has arrived, so a file that cannot be read costs nothing. The
 timelines of the functions that are not on show are kept in the project.
@@ -13,12 +13,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mirviz.analysis.flow import flow
-from mirviz.analysis.frame import register_file
-from mirviz.app.background.background_thread import drawing_cost
 from mirviz.app.background.jobs import Cancelled, Jobs
-from mirviz.draw.cfg.visible_graph import visible_graph
-from mirviz.draw.theme import Theme, theme_named
+from mirviz.app.background.precomputing import precompute
+from mirviz.app.shared_view import SharedView
 from mirviz.errors import MirvizError
 from mirviz.mir.demangling import short_name
 from mirviz.output_file import Protected
@@ -28,16 +25,11 @@ from mirviz.project.timelines import ComparedRuns, FunctionTimeline, Investigati
 from mirviz.project.worker import Worker
 from mirviz.project.workspace.saved_lesson import SavedLesson
 from mirviz.project.workspace.schema import SavedPosition
-from mirviz.semantics.reserved import reserved
 from mirviz.sources import FunctionEntry, Options
-from mirviz.sources.pass_descriptions import descriptions
-from mirviz.timeline.ir_steps import ir_step_count
-from mirviz.timeline.sizes import size_of
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import same_step, step_index, step_label
-from mirviz.view.markup import Markup
 from mirviz.view.transfer import ViewTransfer
-from mirviz.view.viewpoint import Selection, Viewpoint
+from mirviz.view.viewpoint import Selection
 
 TIMELINE = "timeline"
 _BATCH_MS = 60
@@ -52,17 +44,11 @@ class TimelineChange(Enum):
     RERUN = auto()
 
 
-class Session(QObject):
+class Session(SharedView):
     #: Another timeline has replaced the one before; it may have only its first step yet.
     opened = Signal()
-    #: More steps have arrived, or the rule for which are listed has changed.
-    steps_changed = Signal()
     #: All steps that will come have come.
     completed = Signal()
-    #: The viewpoint or the theme has changed.
-    changed = Signal()
-    #: Panels should scroll to the selection.
-    reveal_requested = Signal()
     failed = Signal(MirvizError)
     #: What `find_lesson` gives has changed.
     lesson_changed = Signal()
@@ -76,9 +62,6 @@ class Session(QObject):
         #: The last request, even if it failed. While `may_leave` is asked, the one that is coming; None for closing.
         self.attempted: Request | None = None
         self.opening: Opened | None = None
-        self.viewpoint: Viewpoint | None = None
-        self.theme: Theme = theme_named("light")
-        self.lists_all_steps = False
         self.change = TimelineChange.INPUT
         #: Where the graph was when this timeline was saved or last shown, and what tells where it is now.
         self.position: SavedPosition | None = None
@@ -102,16 +85,11 @@ class Session(QObject):
         self._is_leaving = False
         self._transfer = ViewTransfer()
         self._arrived: list[Step] = []
-        self._wanted_step: str | None = None
         self._batch = QTimer(self, singleShot=True, interval=_BATCH_MS)
         self._batch.timeout.connect(self._take_arrived)
         # A kept timeline also arrives through the event loop, so that callers see one order of events.
         self._returning = QTimer(self, singleShot=True, interval=0)
         self._returning.timeout.connect(self._return_to_kept)
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return self.viewpoint.steps if self.viewpoint else ()
 
     @property
     def entries(self) -> Sequence[FunctionEntry]:
@@ -189,67 +167,6 @@ class Session(QObject):
         if self._is_leaving and self.is_loading:
             self.jobs.interrupt(TIMELINE)
 
-    def update(self, **changes: Any) -> None:
-        """Change fields of the viewpoint."""
-        if self.viewpoint:
-            if changes.get("index", self.viewpoint.index) != self.viewpoint.index:
-                self.viewpoint = self.viewpoint.at(changes["index"])
-            self.viewpoint = replace(self.viewpoint, **changes)
-            self.changed.emit()
-
-    def set_state(self, **changes: Any) -> None:
-        """Change fields of the viewpoint's `ViewState`."""
-        if self.viewpoint:
-            self.update(state=replace(self.viewpoint.state, **changes))
-
-    def set_theme(self, name: str) -> None:
-        self.theme = theme_named(name)
-        self.changed.emit()
-
-    def toggle_overlay(self, name: str) -> None:
-        if self.viewpoint:
-            self.update(overlays=self.viewpoint.overlays ^ {name})
-
-    def select(self, selection: Selection, reveal: bool = False, step: int | None = None) -> None:
-        self.update(selection=selection, **({} if step is None else {"index": step}))
-        if reveal:
-            self.reveal_requested.emit()
-
-    def go_to(self, index: int) -> None:
-        self._wanted_step = None
-        if self.viewpoint and index != self.viewpoint.index:
-            self.update(index=index)
-
-    def listed_steps(self) -> list[int]:
-        """Return the steps that the pass list shows and the keys stop at. A real pass must have done something."""
-        last, current = len(self.steps) - 1, self.viewpoint.index if self.viewpoint else 0
-        selection = ir_step_count(self.steps)
-        return [
-            index
-            for index, step in enumerate(self.steps)
-            if self.lists_all_steps
-            or index in (0, current, selection)
-            or (index == last and not self.is_loading)
-            or step.origin is None
-            or step.events
-            or step.problems
-            or step.stopped
-        ]
-
-    def list_all_steps(self, wanted: bool) -> None:
-        self.lists_all_steps = wanted
-        self.steps_changed.emit()
-
-    def listed_step(self, distance: int) -> int:
-        """Return the listed step that far from the one in view, or the last one in that direction."""
-        listed = self.listed_steps()
-        here = listed.index(self.viewpoint.index) if self.viewpoint else 0
-        return listed[max(0, min(here + distance, len(listed) - 1))]
-
-    def step_by(self, distance: int) -> None:
-        if self.viewpoint:
-            self.go_to(self.listed_step(distance))
-
     def _run(self, request: Request, change: TimelineChange, from_start: bool = False) -> None:
         """Make a timeline in the worker. A new one is shown from its first step on.
 
@@ -293,7 +210,7 @@ class Session(QObject):
         self._take_arrived()
         doing = f"Opening {short_name(request.function or '') or Path(request.input.name).name}"
         arguments = Project(request.input), request.options, request.function
-        self.jobs.run(TIMELINE, doing, Project.stream, *arguments, on_result=received, on_end=ended, prepare=_prepare)
+        self.jobs.run(TIMELINE, doing, Project.stream, *arguments, on_result=received, on_end=ended, prepare=precompute)
 
     def _replace_timeline(self, new: FunctionTimeline, change: TimelineChange, from_start: bool) -> None:
         """Show a new run of a function, with the notes, the selection and the step in view of its earlier one."""
@@ -381,22 +298,3 @@ class Session(QObject):
         if error:
             self.failed.emit(error)
         self.completed.emit()
-
-
-def _prepare(result: Opened | Step | Investigation) -> None:
-    """Compute what the window needs of every step, on the thread that receives it."""
-    if isinstance(result, Investigation):
-        for timeline in result.every_timeline():
-            _prepare(timeline.opened)
-            for step in timeline.steps:
-                _prepare(step)
-        return
-    function = (result.first if isinstance(result, Opened) else result).function
-    if isinstance(result, Opened):  # these load their tables
-        descriptions((result.first,))
-        reserved(function)
-        register_file(function)
-    visible_graph(function, Markup())
-    size_of(function)
-    drawing_cost(function)
-    _ = flow(function).innermost_loop
