@@ -159,17 +159,20 @@ class MirFile(Source):
         if self._is_graph:
             message = "is a graph, so there is no code to write; 'steps --decisions' and 'export' show its colouring"
             raise MirvizError(message, self.input.name)
+        if self.module.is_three_address:
+            steps = self._steps_to_write(self.module.names[0], wanted)
+            unused = (f"%unused{number}" for number in count(1))
+            parameters = [homes[0] if homes else next(unused) for homes in parameter_homes(steps)]
+            return print_three_address(steps[-1].function, parameters)
         self.prepare(names, wanted)
         chosen = set(names)
-        functions = []
-        for name in self.module.names:
-            step = self.step(name, wanted if name in chosen else INPUT)
-            if step.stopped:
-                raise MirvizError(f"{step.name} cannot handle {name}: {step.stopped}", self.input.name)
-            functions.append(step.function)
-        if self.module.is_three_address:
-            steps = list(self.steps(functions[0].name))
-            homes = parameter_homes(steps[: step_index(steps, wanted) + 1])
-            unused = (f"%unused{number}" for number in count(1))
-            return print_three_address(functions[0], [names[0] if names else next(unused) for names in homes])
-        return print_module(self.module, functions)
+        last = (self._steps_to_write(name, wanted if name in chosen else INPUT)[-1] for name in self.module.names)
+        return print_module(self.module, [step.function for step in last])
+
+    def _steps_to_write(self, name: str, wanted: str) -> list[Step]:
+        """Return the steps up to the wanted one. Raises `MirvizError` if that has no result."""
+        steps = [self.step(name)] if wanted == INPUT else list(self.steps(name))
+        index = step_index(steps, wanted)
+        if (step := steps[index]).stopped:
+            raise MirvizError(f"{step.name} cannot handle {name}: {step.stopped}", self.input.name)
+        return steps[: index + 1]

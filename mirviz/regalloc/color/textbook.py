@@ -29,7 +29,8 @@ class TextbookColouring(Colouring):
         self._postponed: set[Decision] = set()
         self._accesses = accesses_by_depth(attempt.function) if attempt.function.blocks else {}
         super().__init__(attempt)
-        for node in self.move_list:
+        self._had_moves = {node for node, moves in self.move_list.items() if moves}
+        for node in self._had_moves:
             self._enable_moves(node)
 
     def ends(self, copy: int) -> list[int]:
@@ -56,7 +57,7 @@ class TextbookColouring(Colouring):
 
     def _degrees_decreased(self, nodes: set[int]) -> None:
         super()._degrees_decreased(nodes)
-        for node in nodes.union(*(self.graph.neighbours[node] for node in nodes)):
+        for node in nodes.union(*(self.graph.neighbours[node] & self._had_moves for node in nodes)):
             self._enable_moves(node)
 
     def step(self) -> None:
