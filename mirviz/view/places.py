@@ -4,6 +4,7 @@
     %3, $x0    a value            bb.1:0:2    its operand 2        bb.1:0:%3   the value %3 there
 
 A place is read at the figure's step, unless `@STEP` follows: `bb.1:0@input` names a PHI that is gone by then.
+Three-address code may use its own labels and names: `loop:0`, `sum`.
 """
 
 import re
@@ -11,6 +12,7 @@ from dataclasses import replace
 
 from mirviz.errors import MirvizError
 from mirviz.mir import Block, Function, Operand
+from mirviz.mir.three_address.printer import with_block_number
 from mirviz.timeline.step_names import step_index, step_label
 from mirviz.view.viewpoint import Selection, Viewpoint
 
@@ -22,6 +24,9 @@ def read_place(text: str, viewpoint: Viewpoint) -> Selection:
     place, _, step = text.strip().partition("@")
     steps = viewpoint.steps
     index = step_index(steps, step) if step else viewpoint.index
+    function = _function(viewpoint, index)
+    place = with_block_number(place, function) if function.is_three_address else place
+    place = f"%{place}" if function.has_bare_names and place.isidentifier() else place
     if not (match := _PLACE.fullmatch(place)):
         raise MirvizError(f"'{text}' is not a place; write one like bb.1, bb.1:0, bb.1-bb.2 or %3")
     if value := match[6]:
@@ -30,7 +35,7 @@ def read_place(text: str, viewpoint: Viewpoint) -> Selection:
             if _names(_function(viewpoint, at), value):
                 return Selection(value=value, step=at)
     try:
-        return replace(_find(_function(viewpoint, index), *match.groups()[:5]), step=index)
+        return replace(_find(function, *match.groups()[:5]), step=index)
     except LookupError as missing:
         raise MirvizError(
             f"{viewpoint.function.name} has no {place} at step {step_label(steps, index)}: {missing.args[0]}. "
