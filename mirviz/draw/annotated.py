@@ -49,6 +49,30 @@ def annotated(picture: Picture, viewpoint: Viewpoint) -> Picture:
     return AnnotatedPicture(picture, viewpoint)
 
 
+def unannotated(picture: Picture) -> Picture:
+    return picture.base if isinstance(picture, AnnotatedPicture) else picture
+
+
+def stand_ins(subject: Subject, viewpoint: Viewpoint) -> Iterator[Sequence[int | str]]:
+    """Yield the groups of ids or names by which a view may show a subject, the best first.
+
+    An instruction is stood for by its place or its results, and a value's virtual registers by its registers and slots.
+    """
+    function = viewpoint.function
+    names: Iterable[str] = ()
+    if subject.kind == "value":
+        names = names_of(subject, viewpoint)
+    elif subject.id is not None and subject.kind == "instruction":
+        yield [subject.id]
+        if site := function.find(subject.id):
+            yield [str(site.at)]
+            names = [each.name for each in site.instruction.defs if each.is_virtual]
+    elif subject.id is not None and (block := function.by_id.get(subject.id)):
+        yield from ([block.id], [block.name])
+    yield sorted(name for name in names if name[0] == "%" and not name.startswith("%stack."))
+    yield sorted(names)
+
+
 class AnnotatedPicture(Picture):
     def __init__(self, base: Picture, viewpoint: Viewpoint) -> None:
         self.base, self._viewpoint = base, viewpoint
@@ -60,6 +84,9 @@ class AnnotatedPicture(Picture):
         self._parts: list[Shape] = []
         self._tips: list[tuple[Rect, str]] = []
         self._words = _words_in(base.parts) if isinstance(base, Drawing) else {}
+        # On the screen, a chart may be too large to read through.
+        words = _words_in(base.all_shapes()) if viewpoint.is_figure and not self._words else self._words
+        self._text = [place for places in words.values() for place in places]
         notes: dict[Rect, list[Annotation]] = {}
         for annotation in viewpoint.markup.annotations:
             places, ends = (self._places(each) if each else [] for each in (annotation.subject, annotation.to))
@@ -91,28 +118,18 @@ class AnnotatedPicture(Picture):
         return self.base.legend
 
     def _places(self, subject: Subject) -> list[Rect]:
-        """Return where the subject is drawn. An instruction that is not drawn is stood for by its result."""
-        function = self._viewpoint.function
-        if subject.kind == "value":
-            return self._places_of_values(names_of(subject, self._viewpoint))
-        if subject.kind != "instruction":
-            block = None if subject.id is None else function.by_id.get(subject.id)
-            return self.base.places(Selection(block.id)) or self._words.get(block.name, []) if block else []
-        if subject.id is None:
-            return []
-        places = self.base.places(Selection(instruction=subject.id))
-        if places or not (site := function.find(subject.id)):
-            return places
-        results = [each.name for each in site.instruction.defs if each.is_virtual]
-        return self._words.get(str(site.at)) or self._places_of_values(results)
-
-    def _places_of_values(self, names: Iterable[str]) -> list[Rect]:
-        """Return the places of a value's virtual registers or, if none is drawn, those of its registers and slots."""
-        names = sorted(names)
-        for group in ([name for name in names if name[0] == "%" and not name.startswith("%stack.")], names):
-            drawn = [place for name in group for place in self.base.places(Selection(value=name))]
-            drawn = [place for place in drawn if place.width < self.base.width]  # of a whole row, take the name
-            if places := drawn or [place for name in group for place in self._words.get(name, ())]:
+        """Return where the subject is drawn, or else what stands for it."""
+        blocks = self._viewpoint.function.by_id
+        for group in stand_ins(subject, self._viewpoint):
+            drawn = []
+            for each in group:
+                if isinstance(each, int):
+                    drawn += self.base.places(Selection(each) if each in blocks else Selection(instruction=each))
+                else:  # of a whole row, take the name
+                    drawn += (part for part in self.base.places(Selection(value=each)) if part.width < self.base.width)
+            if places := drawn or [
+                place for each in group if isinstance(each, str) for place in self._words.get(each, ())
+            ]:
                 return places
         return []
 
@@ -120,7 +137,13 @@ class AnnotatedPicture(Picture):
         x = min(place.x + place.width + (_RADIUS - 1 if place.height < _SMALL else 2), self.base.width - _RADIUS)
         if place.height > 2 * _SMALL and place.height > place.width:  # a column of a chart has no outline of its own
             self._parts.append(Box(*place, None, "note", 0.9, 3))
-        self._parts += _number(number, x, max(place.y - 1, _RADIUS))
+        y = max(place.y - 1, _RADIUS)
+
+        def covered(x: float) -> int:
+            disc = Rect(x - _RADIUS + 2, y - _RADIUS + 2, 2 * _RADIUS - 4, 2 * _RADIUS - 4)
+            return sum(_overlap(disc, word) for word in self._text)
+
+        self._parts += _number(number, min(x, x - _RADIUS, x - 2 * _RADIUS, key=covered), y)
         self._tips.append((place, text))
         left, top = _EDGE + 2 * _RADIUS + 10, self.height + 2
         columns = min(max(int((self.base.width - left - _EDGE - 6) / CHAR), _NOTE_COLUMNS[0]), _NOTE_COLUMNS[1])
@@ -134,10 +157,9 @@ class AnnotatedPicture(Picture):
     def _arrow(self, start: Rect, end: Rect) -> Iterator[Shape]:
         """Draw the curve between two places that stays in the picture and passes through the least text."""
         whole = Rect(0, 0, self.width, self.height)
-        others = [place for places in self._words.values() for place in places]
 
         def cost(curve: Sequence[Point]) -> float:
-            crossed = sum(contains(place, *point) for point in curve for place in others)
+            crossed = sum(contains(place, *point) for point in curve for place in self._text)
             return crossed + 5 * sum(not contains(whole, *point) for point in curve)
 
         curves = [each for bow in _BOWS if (each := _curve(start, end, bow)) and math.dist(each[0], each[-1]) > 50]
@@ -166,8 +188,13 @@ def _curve(start: Rect, end: Rect, bow: float) -> list[Point]:
     return [(z.real, z.imag) for z in points if not any(contains(each, z.real, z.imag) for each in ends)]
 
 
+def _overlap(one: Rect, other: Rect) -> bool:
+    across = one.x < other.x + other.width and other.x < one.x + one.width
+    return across and one.y < other.y + other.height and other.y < one.y + one.height
+
+
 def _highlight(place: Rect) -> Iterator[Shape]:
-    if min(place.width, place.height) < _SMALL:
+    if min(place.width, place.height) < _SMALL or place.width > 5 * place.height:  # the last is a row among others
         yield Box(*bounds([place], 2), None, "found", 2, 4)
     else:
         yield Box(*bounds([place], 3), None, "found/70", 3.5, 6)

@@ -248,6 +248,8 @@ def wrap(spans: Spans, width: int) -> tuple[tuple[Spans, ...], int]:
         groups[-1].append(span)
         if span is _COMMA or span is _SPACE:
             groups.append([])
+    if groups[1:] and sum(len(span.text) for span in groups[-1]) < _INDENT:  # it would look lost on a line of its own
+        groups[-2:] = [groups[-2] + groups[-1]]
     lines: list[list[Span]] = [[]]
     lengths = [0]
 

@@ -61,7 +61,7 @@ class Arrangement:
             if self.heading:
                 yield _heading(self.scenes[number].panes[index].heading, x, y, width, self.heading / _HEADING)
             spare = (width - self._cell(index)[0], height - self._cell(index)[1])
-            yield Layer(picture, x + spare[0] / 2, y + self.heading + spare[1] / (4 if self.heading else 2), scale)
+            yield Layer(picture, x + spare[0] / 2, y + (self.heading or spare[1] / 2), scale)
 
     def _cell(self, index: int) -> Size:
         (width, height), scale = self.sizes[index], self.scales[index]
@@ -104,16 +104,16 @@ def arrange(
 ) -> Arrangement:
     """Return the best arrangement. No scale is above `most`, and before and after stand as `halves` says."""
     views = [pane.view for pane in scenes[0].panes]
-    largest: dict[str, Size] = {}  # both halves of a view get the same room, and so the same scale
-    for row in pictures:
-        for view, picture in zip(views, row, strict=True):
-            width, height = largest.get(view, (1.0, 1.0))
-            largest[view] = max(width, picture.width), max(height, picture.height)
-    sizes, heading = [largest[view] for view in views], _HEADING * heading_scale * (has_headings or len(views) > 1)
-    tried = (
-        Arrangement(scenes, pictures, *grid, sizes, _scales(sizes, *grid, room, most, heading), heading)
-        for grid in _grids(views, halves)
-    )
+    sizes = [
+        (max(1.0, *(picture.width for picture in own)), max(1.0, *(picture.height for picture in own)))
+        for own in zip(*pictures, strict=True)
+    ]
+    heading = _HEADING * heading_scale * (has_headings or len(views) > 1)
+    tried = []
+    for grid in _grids(views, halves):
+        scales = list(zip(views, _scales(sizes, *grid, room, most, heading), strict=True))
+        alike = [min(scale for other, scale in scales if other == view) for view in views]  # in both halves of a view
+        tried.append(Arrangement(scenes, pictures, *grid, sizes, alike, heading))
     # With room to spare, the arrangement that is nearest to a screen's shape wins.
     return max(tried, key=lambda each: (round(typical_scale([each]), 2), -max(each.size[0] / 2, each.size[1])))
 

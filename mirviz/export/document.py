@@ -1,23 +1,28 @@
 """The document that a format writes: the scenes, with their pages made on demand, and remarks for the user."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
-from mirviz.draw.annotated import AnnotatedPicture
+from mirviz.draw.annotated import AnnotatedPicture, unannotated
 from mirviz.draw.cfg.graph import GraphPicture
+from mirviz.draw.ranges.bands import BandedChart
 from mirviz.draw.theme import Theme, theme_named
 from mirviz.export.arrangement import Arrangement
 from mirviz.export.excerpt import Excerpt
 from mirviz.export.figure import MERGED, STACKED, VIEWS_WITH_LAYOUTS, VIEWS_WITH_PARTS, Figure, SpellOptions
-from mirviz.export.fitting import LEAST_POINTS, fit
+from mirviz.export.fitting import LEAST_POINTS, PAGE_HEIGHT, fit
 from mirviz.export.folding import can_merge
 from mirviz.export.page import Page, lay_out, type_sizes
 from mirviz.export.scene import Scene
 from mirviz.export.slides import LEAST_SLIDE_POINTS, lay_out_slides
+from mirviz.view.markup import Annotation
 from mirviz.view.viewpoint import DOT
 from mirviz.wording import counted, listed
+
+#: A figure that is this many times as tall as a page's text does not fit even the sheet.
+_OVERLONG = 1.25
 
 
 class ExportDocument:
@@ -68,7 +73,16 @@ class ExportDocument:
             self.remarks.append(f"to fit {limits}, the blocks are listed without their edges; {keeps}")
             if not excerpt.is_enough:
                 self.remarks.append(f"not all the changes fit, so only some are shown{self._or_a_part}")
-        self._check_annotations(arrangement)
+        if any(isinstance(p, BandedChart) and not p.is_whole for p in map(unannotated, arrangement.pictures[0])):
+            self.remarks.append(
+                f"to fit {limits}, only part of the live ranges is shown; {self.spell('select')} chooses it"
+            )
+        shown = [picture.shown for picture in arrangement.pictures[0] if isinstance(picture, AnnotatedPicture)]
+        if len(shown) == len(arrangement.pictures[0]):
+            self.check_annotations(arrangement.scenes[0], shown)
+        if figure.width and not figure.height and page.width < PAGE_HEIGHT < page.height / _OVERLONG:
+            tall = f"the figure is {page.height * 25.4 / 96:,.0f} mm tall, which is more than a page"
+            self.remarks.append(f"{tall}; limit it with {self.spell('height')}")
         if limits and (sizes := type_sizes(page.layers)) and min(sizes) < LEAST_POINTS:
             usual = Counter(sizes).most_common(1)[0][0]
             smallest = f", and the smallest {min(sizes)} pt" if min(sizes) < usual else ""
@@ -77,15 +91,13 @@ class ExportDocument:
             )
         return page
 
-    def _check_annotations(self, arrangement: Arrangement) -> None:
-        pictures, panes = arrangement.pictures[0], arrangement.scenes[0].panes
+    def check_annotations(self, scene: Scene, shown: Sequence[Collection[Annotation]]) -> None:
+        """Add a remark on the annotations that were asked for, and are in none of the panes."""
+        wanted = {each for pane in scene.panes for each in pane.viewpoint.markup.annotations}
         is_asked = self.figure.note or self.figure.highlight or self.figure.arrow
-        if is_asked and all(isinstance(picture, AnnotatedPicture) for picture in pictures):
-            wanted = {each for pane in panes for each in pane.viewpoint.markup.annotations}
-            shown = (picture.shown for picture in pictures if isinstance(picture, AnnotatedPicture))
-            if lost := Counter(each.kind for each in wanted.difference(*shown)):
-                what = listed([counted(count, kind) for kind, count in sorted(lost.items())])
-                self.remarks.append(f"the picture does not show the subject of {what}")
+        if is_asked and (lost := Counter(each.kind for each in wanted.difference(*shown))):
+            what = listed([counted(count, kind) for kind, count in sorted(lost.items())])
+            self.remarks.append(f"the picture does not show the subject of {what}")
 
     def _slides(self) -> list[Page]:
         if given := [name for name in ("width", "height") if getattr(self.figure, name)]:

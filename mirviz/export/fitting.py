@@ -27,7 +27,7 @@ _LEAST_GAIN = 1.04
 #: A picture that must shrink more than this cannot be made legible by wrapping.
 _TOO_SMALL_TO_WRAP = 0.15
 #: 230 mm, the height of the text on a page. A before and after that has a width keeps to it.
-_PAGE = 230 * 96 / 25.4
+PAGE_HEIGHT = 230 * 96 / 25.4
 _WIDEST = 1100.0
 _EXCERPT_SCALES = (1.0, 0.91, 0.8, 0.7, 0.6)
 
@@ -46,13 +46,13 @@ def fit(figure: Figure, scene: Scene) -> tuple[Arrangement, str | None]:
     is_free = figure.width and can_merge(scene) and not figure.arrange and figure.views == ("cfg",)
     for form in _forms(figure, scene):
         # The last resort may be as tall as it comes.
-        height = figure.page_height or (_PAGE if is_free and form.halves != MERGED else None)
+        height = figure.page_height or (PAGE_HEIGHT if is_free and form.halves != MERGED else None)
         for arrangement in _arrangements(figure, form, height):
             if _is_legible(arrangement):
                 return arrangement, form.halves
             tried.append((arrangement, form.halves))
     is_illegible = figure.compares and all(arrangement.scale < _EXCERPT_SCALES[-1] for arrangement, _ in tried)
-    if excerpt := _excerpt(figure, form.scene, figure.page_height or (_PAGE if is_free else None), is_illegible):
+    if excerpt := _excerpt(figure, form.scene, figure.page_height or (PAGE_HEIGHT if is_free else None), is_illegible):
         tried.append((excerpt, form.halves))
     most = max(arrangement.scale for arrangement, _ in tried)
     largest = [each for each in tried if each[0].scale * _LEAST_GAIN >= most]

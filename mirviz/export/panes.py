@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mirviz.draw.annotated import AnnotatedPicture
 from mirviz.draw.cfg.card_cache import CardCache
-from mirviz.draw.cfg.visible_graph import visible_graph
+from mirviz.draw.cfg.visible_graph import VisibleGraph, visible_graph
 from mirviz.draw.overlays import marks_for
 from mirviz.draw.overlays.annotations import anchor_of
 from mirviz.draw.picture import Picture
@@ -64,12 +64,16 @@ def panes_around(figure: Figure, viewpoint: Viewpoint, before: int, headings: tu
 def draw_panes(
     rows: Sequence[Sequence[Pane]], max_width: float = inf, wrap: int | None = None, max_height: float = inf
 ) -> list[list[Picture]]:
-    """Draw the panes of some scenes. Each block has one size in all, so the layout moves only when the edges change."""
-    code = [replace(p.viewpoint, wrap=p.viewpoint.wrap or wrap) for row in rows for p in row if p.view == "cfg"]
-    sizes = _largest_boxes(code) if code[1:] else {}
+    """Draw the panes of some scenes. Where the edges are the same, each block has the same room, and so holds still."""
+    code = {p: visible_graph(p.viewpoint.function, p.viewpoint.markup) for row in rows for p in row if p.view == "cfg"}
+    alike: dict[VisibleGraph, list[Viewpoint]] = {}
+    for pane, graph in code.items():
+        alike.setdefault(graph, []).append(replace(pane.viewpoint, wrap=pane.viewpoint.wrap or wrap))
+    largest = {graph: _largest_boxes(sides) if sides[1:] else {} for graph, sides in alike.items()}
 
     def draw(pane: Pane) -> Picture:
         own = pane.viewpoint.wrap or (wrap if pane.view == "cfg" else None)
+        sizes = largest[code[pane]] if pane in code else {}
         return picture_of(
             pane.view,
             replace(

@@ -18,6 +18,7 @@ from mirviz.timeline.event_order import sort_by_importance
 from mirviz.timeline.step import BLOCK_KINDS, Event, EventKind, Step
 from mirviz.timeline.step_names import step_label, step_title
 from mirviz.timeline.worksheet import worksheets
+from mirviz.view.chosen_region import chosen_region
 from mirviz.view.chosen_run import at_run_position, run_position
 from mirviz.view.viewpoint import Selection, Viewpoint
 from mirviz.wording import listed, shortened
@@ -120,7 +121,7 @@ def scene_sequence(figure: Figure, viewpoint: Viewpoint) -> list[Scene]:
     for index in indexes:
         purpose = purposes[index].purpose.rstrip(".")
         scene = _scene(figure, viewpoint.at(index), index - 1, (f"{purpose}.",) if purpose else ())
-        scenes.append(replace(scene, items=_caption_items(viewpoint.at(index))))
+        scenes.append(replace(scene, items=_caption_items(viewpoint.at(index), figure.views)))
     return scenes
 
 
@@ -220,8 +221,11 @@ def _reliability_cautions(step: Step) -> Iterator[str]:
         yield "Replayed from saved MIR, which can give other code than one run."
 
 
-def _caption_items(viewpoint: Viewpoint) -> tuple[CaptionItem, ...]:
+def _caption_items(viewpoint: Viewpoint, views: Sequence[str]) -> tuple[CaptionItem, ...]:
     step, events = viewpoint.step, sort_by_importance(_events(viewpoint), viewpoint.steps, viewpoint.index)
+    if "schedule" in views and (region := chosen_region(viewpoint)):  # first those that the picture shows
+        drawn = {node.instruction for node in region.nodes}
+        events = sorted(events, key=lambda event: event.subject not in drawn)
     items = [
         CaptionItem(f"{problem.at or 'The function'} has a problem: {problem.message}") for problem in step.problems
     ]
@@ -230,7 +234,8 @@ def _caption_items(viewpoint: Viewpoint) -> tuple[CaptionItem, ...]:
         if event.kind in BLOCK_KINDS:
             items.append(CaptionItem(event.text, Selection(block=event.subject)))
         else:
-            items.append(CaptionItem(f"{event.at} {kind}: {event.text}", Selection(instruction=event.subject)))
+            text = event.text if event.text.startswith(f"{kind} ") else f"{kind}: {event.text}"
+            items.append(CaptionItem(f"{event.at} {text}", Selection(instruction=event.subject)))
     return tuple(items)
 
 

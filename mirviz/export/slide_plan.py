@@ -9,7 +9,9 @@ from dataclasses import replace
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from mirviz.draw.annotated import unannotated
 from mirviz.draw.picture import Drawing, Picture
+from mirviz.draw.ranges.bands import BandedChart
 from mirviz.export.arrangement import Arrangement, Layer, Size, arrange, typical_scale
 from mirviz.export.captions import caption_drawing, legend_drawing, title_drawing
 from mirviz.export.figure import Figure
@@ -25,6 +27,8 @@ LEGIBLE = 1.0
 LEAST_GAIN = 1.08
 #: A narrower table of iterations would be drawn larger, but only by leaving most of them out.
 _TABLE_WIDTH = 760.0
+#: At this scale, a picture that just fits still has no type under 9 pt.
+_ENLARGED = 1.1
 #: Below this scale, the title may move into the column to give the pictures its height.
 _COMFORTABLE = 1.25
 _MARGIN, _GAP = 26.0, 14.0
@@ -92,9 +96,16 @@ def _forms(view: str, scenes: Sequence[Scene], is_among_others: bool, drawn: Map
         return [[[drawn[pane] for pane in row] for row in rows]]
     if view == "cfg":
         return [draw_panes(rows, wrap=wrap) for wrap in (None, 54, 40)]
+    if view == "schedule" and not (is_among_others or rows[0][1:]):  # its list is only for a graph that is too large
+        return [draw_panes(rows, _BESIDE[0] / _ENLARGED, None, _BESIDE[1] / _ENLARGED)]
     if view == "table" and not any(sheet.has_tree for sheet in worksheets(rows[0][0].viewpoint.step.decisions)):
         return [draw_panes(rows, _TABLE_WIDTH)]
-    return [draw_panes(rows, width) for width in (_TOGETHER if is_among_others or rows[0][1:] else _ALONE)]
+    widths = _TOGETHER if is_among_others or rows[0][1:] else _ALONE
+    forms: list[_Pictures] = [draw_panes(rows, width) for width in widths]
+    # A slide has width to spare and little height, so bands are the last resort.
+    return [
+        form for form in forms if not any(isinstance(unannotated(each), BandedChart) for each in chain(*form))
+    ] or forms
 
 
 def _chosen(figure: Figure, scenes: Sequence[Scene], forms: Sequence[Sequence[_Pictures]], room: Size) -> _Pictures:

@@ -109,7 +109,7 @@ def test_edges_are_told_apart_and_only_stated_probabilities_show():
 
 
 def test_a_single_value_web_is_seen_to_collapse():
-    assert {"φ1 1 PHI, fed by one value, %0", "bb.0", "bb.3"} <= set(lines(view(), "phi-web"))
+    assert {"φ1: 1 PHI, fed by one value, %0", "bb.0", "bb.3"} <= set(lines(view(), "phi-web"))
     assert "now %0" in lines(view(index=1), "phi-web")
     assert lines(view(index=2), "phi-web") == ["There are no PHIs at this step."]
 

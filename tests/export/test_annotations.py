@@ -2,9 +2,11 @@
 
 import re
 
+import pygraphviz
 import pytest
 
 from mirviz.draw.theme import theme_named
+from mirviz.files import SAMPLES
 
 NOTE = theme_named("light")["note"]
 
@@ -87,3 +89,33 @@ def test_spill_code_that_replaced_a_copy_is_marked_like_the_rest(export, tmp_pat
     signs = [float(line.get("y")) for line in figure.root.iterfind(".//{*}text") if line[0].text in ("+", "▸")]
     assert len(spill_code) == 6
     assert set(spill_code) <= set(signs)
+
+
+@pytest.mark.parametrize(
+    ("view", "step", "one", "other"),
+    [
+        ("cfg", "input", "bb.2:0", "bb.0:0"),
+        ("phi-web", "input", "%2", "%1"),
+        ("live-ranges", "input", "%2", "%5"),
+        ("interference", "dce", "%2", "%5"),
+        ("registers", "color", "%1", "%5"),
+        ("dominators", "input", "bb.2", "bb.0"),
+    ],
+)
+def test_graphviz_draws_the_notes_of_every_view(export, view, step, one, other):
+    marks = ("--note", f"{one}=a <b> & c", "--highlight", one, "--arrow", f"{one}={other}")
+    plain, marked = (export("dot", "--view", view, "--step", step, *each) for each in ((), marks))
+    before, after = (pygraphviz.AGraph(string=each.data.decode()) for each in (plain, marked))
+    (noted,) = (node for node in after.nodes() if "&lt;b&gt;" in node.attr["label"])
+    assert one.partition(":")[0] in noted.attr["label"]
+    assert (marked.notes, len(after.edges())) == ("", len(before.edges()) + 1)
+    drawn = after.draw(format="svg", prog="dot").decode()
+    assert "a &lt;b&gt; &amp; c" in drawn and 'stroke-dasharray="1,5"' in drawn
+    assert theme_named("light")["found/32"] in drawn
+
+
+def test_an_exercise_s_own_labels_and_names_are_places(export):
+    def figure(line, value):
+        return export("svg", "--note", f"{line}=here", "--highlight", value, file=SAMPLES / "exercise.tac").data
+
+    assert figure("loop:1", "sq") == figure("bb.1:1", "%sq")

@@ -150,8 +150,8 @@ def test_the_tracks_of_greedy_are_legible_in_a_column(export):
 
 
 def test_live_ranges_share_tracks_to_fit_a_height_and_no_name_is_cut(export):
-    options = "--step greedy --view live-ranges --width 178mm --height 110mm"
+    options = "--step greedy --view live-ranges --width 178mm --height 160mm"
     figure = export("svg", *options.split(), file=CASES / "hot-loop.c")
-    assert min(figure.points) > 4.2
+    assert min(figure.points) > 6
     assert all(x <= 178.1 for x, _ in figure.line_ends)
     assert {"%stack.8", "$rdi", "%70"} <= {line.removesuffix(" …") for line in figure.lines}

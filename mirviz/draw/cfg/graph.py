@@ -57,7 +57,11 @@ class GraphPicture(CodePicture):
         else:
             self.layout = place(ordering, self._sizes)
         self._offsets = {node: (x, y) for node, x, y in viewpoint.markup.offsets if node in self.cards}
-        self.boxes = dragged(self.layout.boxes, self._offsets) if self._offsets else self.layout.boxes
+        self._boxes_as_placed = boxes = self.layout.boxes
+        if viewpoint.least_sizes and not splines and not self.layout.trunks:
+            # A block that has room to spare gets longer edges, and no blank rows.
+            self._boxes_as_placed = {node: box._replace(height=self.cards[node].height) for node, box in boxes.items()}
+        self.boxes = dragged(self._boxes_as_placed, self._offsets) if self._offsets else self._boxes_as_placed
         moved = [self.boxes[node] for node in self._offsets]
         self.width = max([self.layout.width, *(box.x + box.width + 20 for box in moved)]) + self.room_for_arrows
         self.height = max([self.layout.height, *(box.y + box.height + 24 for box in moved)])
@@ -100,9 +104,12 @@ class GraphPicture(CodePicture):
 
     def route(self, number: int) -> Route:
         route, edge = self.layout.route(number), self.graph.edges[number]
+        if spare := self.layout.boxes[edge[0]].height - self._boxes_as_placed[edge[0]].height:
+            (x, y), *rest = route.points
+            route = route._replace(points=((x, y - spare), *rest))
         if self._offsets.keys().isdisjoint(edge):
             return route
-        was, now = ((boxes[edge[0]], boxes[edge[1]]) for boxes in (self.layout.boxes, self.boxes))
+        was, now = ((boxes[edge[0]], boxes[edge[1]]) for boxes in (self._boxes_as_placed, self.boxes))
         return rerouted(route, was, now)
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mirviz.draw.picture import contains
 from mirviz.draw.shapes import Point
 from mirviz.layout import Rect
 
@@ -50,13 +51,23 @@ def curved_edges(boxes: tuple[Rect, ...], edges: tuple[tuple[int, int], ...]) ->
         if (one, other) in taken:
             crossed[taken[one, other]] = 3 * len(boxes)
         taken[one, other] = best = int(crossed.argmin())
-        control = complex(controls[best])
-        ends = (_border(boxes[one], complex(start), control), _border(boxes[other], complex(end), control))
-        found.append(Curve(ends[0], (control.real, control.imag), ends[1]))
+        found.append(_between(boxes[one], boxes[other], complex(start), complex(controls[best]), complex(end)))
     return found
 
 
-def _border(box: Rect, middle: complex, towards: complex) -> Point:
-    way = towards - middle
-    point = middle + way / max(abs(way.real) / (box.width / 2), abs(way.imag) / (box.height / 2), 1)
-    return point.real, point.imag
+def _between(one: Rect, other: Rect, start: complex, control: complex, end: complex) -> Curve:
+    """Return the part that is outside two boxes of a curve from the middle of one to that of the other."""
+
+    def blossom(s: float, t: float) -> Point:
+        point = (1 - s) * (1 - t) * start + (s + t - 2 * s * t) * control + s * t * end
+        return point.real, point.imag
+
+    def border(box: Rect, inside: float) -> float:
+        outside = 1 - inside
+        for _ in range(12):
+            half = (inside + outside) / 2
+            inside, outside = (half, outside) if contains(box, *blossom(half, half)) else (inside, half)
+        return inside
+
+    first, last = border(one, 0), border(other, 1)
+    return Curve(blossom(first, first), blossom(first, last), blossom(last, last))

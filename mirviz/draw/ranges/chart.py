@@ -24,6 +24,7 @@ from mirviz.draw.ranges.tracks import NAME_SIZE, Bar, Track, bars_in, tracks_of
 from mirviz.draw.shapes import SMALL, Box, Shape, centred, label, text_width
 from mirviz.draw.syntax import compact_text, value_colour
 from mirviz.layout import Rect
+from mirviz.mir.three_address.printer import as_written
 from mirviz.semantics.accesses import is_slot
 from mirviz.semantics.table_gaps import DependentAnswer
 from mirviz.view.viewpoint import Selection, Viewpoint
@@ -32,8 +33,12 @@ from mirviz.wording import counted
 _HEAD, _STRIP, _TRACK = 19.0, 26.0, 14.0
 _ROOM, _NAMES, _RIGHT = 1250.0, 110.0, 50.0
 _NAME_REACH = 1100.0
+#: In a band that would be taller, values share their tracks.
+_TALLEST_BAND = 440.0
 #: On a narrow page, the margins give way to the bars.
-_NARROW_NAMES, _NARROW_RIGHT = 72.0, 4.0
+_NARROW_NAMES, _NARROW_RIGHT, _NAMED_RIGHT = 72.0, 4.0, 32.0
+#: The width of half a line in a figure: the least at which marks have their full size, and the least of all.
+_ROOMY_TICK, _LEAST_TICK = 2.5, 1.4
 
 
 def _drawn_limit(bank: Pressure) -> int:
@@ -42,52 +47,68 @@ def _drawn_limit(bank: Pressure) -> int:
 
 
 class LiveRangeChart(Picture):
-    def __init__(self, viewpoint: Viewpoint) -> None:
+    def __init__(self, viewpoint: Viewpoint, band: range | None = None, band_rows: int = 0) -> None:
+        """Chart the blocks that are shown, or one `band` of their rows at the scale of a band of `band_rows`."""
         self._viewpoint, self._step_ranges = viewpoint, ranges_in_view(viewpoint)
         self._ranges = self._step_ranges.ranges
         shown = [i for i, block in enumerate(viewpoint.function.blocks) if block.id in viewpoint.markup.only]
         #: The rows that it covers.
-        self._span = range(self._starts[shown[0]], self._starts[shown[-1] + 1]) if shown else range(self._starts[-1])
+        self.span = band or range(*(self.starts[at] for at in ((shown[0], shown[-1] + 1) if shown else (0, -1))))
+        self._scaled_rows = band_rows or len(self.span)
         room = viewpoint.max_width if viewpoint.max_width < inf else _ROOM
         banks = self._step_ranges.pressures.values()
-        self._banks = [bank for bank in banks if any(bank.by_row[self._span.start : self._span.stop])]
-        self._peaks = [max(bank.by_row[self._span.start : self._span.stop]) for bank in self._banks]
+        self._banks = [bank for bank in banks if any(bank.by_row[self.span.start : self.span.stop])]
+        self._peaks = [max(bank.by_row[self.span.start : self.span.stop]) for bank in self._banks]
         self._chosen = chosen_ranges(viewpoint)
         self.top = _HEAD + _STRIP * len(self._banks) + 3
-        tracks_for = partial(tracks_of, self._step_ranges, self._span)
+        tracks_for = partial(tracks_of, self._step_ranges, self.span)
+        is_fitted = viewpoint.is_figure and viewpoint.max_width < inf
+        is_tight = is_fitted and room - _NAMES - _RIGHT < 2 * _ROOMY_TICK * self._scaled_rows
         tick = self._tick_in(room - _NAMES - _RIGHT)
-        fits = self.top + _TRACK * len(tracks_for(tick, False)) + 6 <= viewpoint.max_height
+        tallest = min(viewpoint.max_height, _TALLEST_BAND if band else inf)
+        fits = self.top + _TRACK * len(tracks_for(tick, False)) + 6 <= tallest
         titles = [track.title for track in tracks_for(tick, not fits)]
-        names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow and all(titles) else (_NAMES, _RIGHT)
+        names, right = (_NARROW_NAMES, _NARROW_RIGHT) if viewpoint.is_narrow or is_tight else (_NAMES, _RIGHT)
+        right = right if all(titles) else _NAMED_RIGHT if is_fitted else _RIGHT
         peaks = [f"{bank.highest}, peak {pressure_text(bank, bank.highest)}" for bank in self._banks if viewpoint.block]
         #: The width of the column of names, and the height of the blocks and the pressure.
         self.left = max([names, *(text_width(text[:28], NAME_SIZE) + 16 for text in (*titles, *peaks))])
-        self._tick = self._tick_in(room - (self.left if all(titles) else names) - right)
+        self._tick = self._tick_in(room - (self.left if all(titles) or is_fitted else names) - right)
         self.tracks = tracks_for(self._tick, not fits)
         # On a shared track, a bar's name stands after its end.
         last = (track.bars[-1] for track in self.tracks if not track.title)
         ends = (self._x(bar.segments[-1].end) + text_width(bar.title, NAME_SIZE) + 8 for bar in last)
-        self.width = max([self._x(2 * self._span.stop) + right, *ends])
+        self.width = max([self._x(2 * self.span.stop) + right, *ends])
+        self._right = right
         self._caveats = caveat_keys(viewpoint.function, DependentAnswer.PRESSURE)
         self._keys = self._step_ranges.keys
         self.height = self.top + _TRACK * len(self.tracks) + 6
 
+    @property
+    def most_rows(self) -> int:
+        """How many rows a figure of this width has room for."""
+        return int((self._viewpoint.max_width - self.left - self._right) / (2 * _LEAST_TICK))
+
     def _tick_in(self, room: float) -> float:
         """Return the width of half a line. A chart that has to scroll anyway is not squeezed."""
-        tick, viewpoint = min(17, room / (2 * len(self._span))), self._viewpoint
+        tick, viewpoint = min(17, room / (2 * self._scaled_rows)), self._viewpoint
         if viewpoint.is_figure:
-            return max(2.5 if viewpoint.max_width < inf else 5, tick)
+            return max(_LEAST_TICK if viewpoint.max_width < inf else 5, tick)
         return tick if tick >= 2.5 else 5
 
     def _x(self, tick: float) -> float:
-        return self.left + (tick - 2 * self._span.start) * self._tick
+        return self.left + (tick - 2 * self.span.start) * self._tick
+
+    def _extent(self, first: int, last: int) -> tuple[float, float]:
+        """Return the left and the right of those of some rows that the chart covers."""
+        return self._x(2 * max(first, self.span.start)), self._x(2 * min(last, self.span.stop))
 
     def _tick_at(self, x: float) -> float:
-        return (x - self.left) / self._tick + 2 * self._span.start
+        return (x - self.left) / self._tick + 2 * self.span.start
 
     def _rows(self, area: Rect) -> range:
         first, last = (self._tick_at(x) // 2 for x in (area.x, area.x + area.width))
-        return range(max(int(first) - 1, self._span.start), min(int(last) + 2, self._span.stop))
+        return range(max(int(first) - 1, self.span.start), min(int(last) + 2, self.span.stop))
 
     def _tracks_in(self, area: Rect) -> range:
         first, last = (int((y - self.top) // _TRACK) for y in (area.y, area.y + area.height))
@@ -95,19 +116,21 @@ class LiveRangeChart(Picture):
 
     def _blocks(self, rows: range) -> Iterator[tuple[int, int, int]]:
         """Yield each block in these rows: its layout index, its label's row, and the row past its last."""
-        starts = self._starts
+        starts = self.starts
         for index in range(max(bisect_right(starts, rows.start) - 1, 0), bisect_right(starts, rows.stop - 1)):
             yield index, starts[index], starts[index + 1]
 
     @cached_property
-    def _starts(self) -> list[int]:
+    def starts(self) -> list[int]:
+        """The first row of each block, and then the row past the last."""
         return [*self._ranges.label_rows.values(), self._ranges.row_count]
 
     @cached_property
-    def _cursor(self) -> int | None:
+    def cursor(self) -> int | None:
+        """The row of the chosen instruction or block."""
         site, block = self._viewpoint.site, self._viewpoint.block
         row = self._ranges.row(site.at) if site else self._ranges.label_rows[block.number] if block else -1
-        return row if row in self._span else None
+        return row if row in self.span else None
 
     def shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         yield from bare_shapes(self._shapes(area, scale), self._viewpoint.function)
@@ -115,11 +138,10 @@ class LiveRangeChart(Picture):
     def _shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         rows = self._rows(area)
         for index, first, last in self._blocks(rows):
-            yield Box(
-                self._x(2 * first), 0, 2 * (last - first) * self._tick, self.height, "page" if index % 2 else "card"
-            )
-        if self._cursor is not None:
-            yield Box(self._x(2 * self._cursor), 0, 2 * self._tick, self.height, "chosen/16")
+            left, right = self._extent(first, last)
+            yield Box(left, 0, right - left, self.height, "page" if index % 2 else "card")
+        if self.cursor is not None:
+            yield Box(self._x(2 * self.cursor), 0, 2 * self._tick, self.height, "chosen/16")
         # A name stands right of its bar, which may itself be out of view.
         wide = self._rows(area._replace(x=area.x - 200, width=area.width + 200))
         for index in self._tracks_in(area):
@@ -137,8 +159,8 @@ class LiveRangeChart(Picture):
                 yield from self._block_head(index, first, last, x, y)
             for number, bank in enumerate(self._banks):
                 yield from self._strip(bank, rows, y + _HEAD + (number + 1) * _STRIP)
-            if self._cursor is not None:
-                yield Box(self._x(2 * self._cursor), y + _HEAD, 2 * self._tick, self.top - _HEAD - 2, None, "chosen")
+            if self.cursor is not None:
+                yield Box(self._x(2 * self.cursor), y + _HEAD, 2 * self._tick, self.top - _HEAD - 2, None, "chosen")
         if area.x < x + self.left:
             yield Box(x, y, self.left - 2, self.height - y, "header")
             for index in self._tracks_in(area):
@@ -159,7 +181,7 @@ class LiveRangeChart(Picture):
                 top, colour = y + _HEAD + number * _STRIP, OVER.colour if exceeds_limit(bank, peak) else "muted"
                 fits = text_width(bank.group, SMALL) + 12 < self.left
                 yield label(x + 8, top + 2, bank.group if fits else bank.group.split()[0], "ink", SMALL, True)
-                here = "" if self._cursor is None else f"{bank.by_row[self._cursor]}, "
+                here = "" if self.cursor is None else f"{bank.by_row[self.cursor]}, "
                 yield label(x + 8, top + 13, f"{here}peak {pressure_text(bank, peak)}", colour, SMALL)
 
     def _named(self, track: Track, scrolled: float) -> Bar | None:
@@ -168,13 +190,14 @@ class LiveRangeChart(Picture):
         return next(iter(track.bars if track.title else bars_in(track, first, first + _NAME_REACH / self._tick)), None)
 
     def _block_head(self, index: int, first: int, last: int, x: float, y: float) -> Iterator[Shape]:
-        left, right = self._x(2 * first), self._x(2 * last)
+        left, right = self._extent(first, last)
         yield Box(left + 1, y + 1, right - left - 2, _HEAD - 3, "header", radius=3)
-        name, left = self._viewpoint.function.blocks[index].name, max(left, x + self.left)
-        name = name if text_width(name, NAME_SIZE) + 4 <= right - left else name.removeprefix("bb.")
+        function, left = self._viewpoint.function, max(left, x + self.left)
+        name = as_written(function.blocks[index].name, function)
+        name = name if text_width(name, NAME_SIZE) + 4 <= right - left else str(function.blocks[index].number)
         if text_width(name, NAME_SIZE) + 2 <= right - left:
             yield label(left + 3, y + 2, name, "ink", NAME_SIZE, True)
-        for row in range(first + 1, last) if self._tick >= 8 else ():
+        for row in range(first + 1, min(last, self.span.stop)) if self._tick >= 8 else ():
             if self._x(2 * row + 1) - 6 > left + 3 + text_width(name, NAME_SIZE):
                 yield centred(self._x(2 * row + 1), y + 9, str(row - first - 1), "muted", SMALL)
 
@@ -182,7 +205,7 @@ class LiveRangeChart(Picture):
         highest, limit = bank.highest, _drawn_limit(bank)
         unit, row = (_STRIP - 4) / max(highest, limit), rows.start
         middle = bottom - 6 - (limit * unit if limit * unit < 11 else 0)  # of the numbers, clear of the limit's line
-        first, last = rows.start - (rows.start == self._span.start), rows.stop + (rows.stop == self._span.stop)
+        first, last = rows.start - (rows.start == self.span.start), rows.stop + (rows.stop == self.span.stop)
         for level, run in groupby(bank.by_row[rows.start : rows.stop]):
             count, colour = len(list(run)), OVER.colour if exceeds_limit(bank, level) else "live"
             is_whole = row > first and row + count < last
@@ -217,7 +240,8 @@ class LiveRangeChart(Picture):
         for row, mark in () if bar.lane else self._step_ranges.marks(bar.name, rows):
             if here := segments_between(bar.segments, 2 * row, 2 * row + 2):
                 writes = mark in fills or (mark is RangeMark.SPLIT and here[0].start > 2 * row)
-                yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour)
+                size = 1 if self._tick >= _ROOMY_TICK else 0.7
+                yield mark_shape(mark, self._x(2 * row + 0.5 + writes), y, colour, size)
 
     def _track_at(self, y: float) -> Track | None:
         index = int((y - self.top) // _TRACK)
@@ -231,7 +255,7 @@ class LiveRangeChart(Picture):
         function, track, tick = self._viewpoint.function, self._track_at(y), self._tick_at(x)
         if x < self.left:
             return self.hit_name(0, y)
-        if tick >= 2 * self._span.stop:
+        if tick >= 2 * self.span.stop:
             return None
         at = self._ranges.at(int(tick // 2))
         site = function.site(at) if at.position >= 0 else None
@@ -255,20 +279,20 @@ class LiveRangeChart(Picture):
         """Return the cursor's column at the chosen value's track. It has no height if no value is chosen."""
         bars = ((i, bar) for i, track in enumerate(self.tracks if self._chosen else ()) for bar in track.bars)
         index, bar = next(((i, bar) for i, bar in bars if bar.name in self._chosen), (0, None))
-        row = bar.segments[0].start // 2 if bar and self._cursor is None else self._cursor
+        row = bar.segments[0].start // 2 if bar and self.cursor is None else self.cursor
         if row is None:
             return None
         return Rect(self._x(2 * row), self.top + index * _TRACK, 2 * self._tick, _TRACK if bar else 0)
 
     def places(self, selection: Selection) -> list[Rect]:
         def stretch(start: int, end: int, top: float, height: float) -> list[Rect]:
-            start, end = max(start, 2 * self._span.start), min(end, 2 * self._span.stop)
+            start, end = max(start, 2 * self.span.start), min(end, 2 * self.span.stop)
             return [Rect(self._x(start), top, (end - start) * self._tick, height)] if start < end else []
 
         function = self._viewpoint.function
         if selection.value is not None:
-            return [
-                place
+            return [  # on a shared track, with the name that follows the bar
+                place._replace(width=place.width + (0 if track.title else text_width(bar.title, NAME_SIZE) + 4))
                 for index, track in enumerate(self.tracks)
                 for bar in track.bars
                 if bar.name == selection.value and not bar.lane
@@ -278,7 +302,7 @@ class LiveRangeChart(Picture):
             row = self._ranges.row(site.at) if (site := function.find(selection.instruction)) else -1
             return stretch(2 * row, 2 * row + 2, _HEAD + 5, self.height - _HEAD - 12)
         own = (
-            (first, last) for at, first, last in self._blocks(self._span) if function.blocks[at].id == selection.block
+            (first, last) for at, first, last in self._blocks(self.span) if function.blocks[at].id == selection.block
         )
         return [place for first, last in own for place in stretch(2 * first + 1, 2 * last - 1, 6, _HEAD - 10)]
 

@@ -120,16 +120,16 @@ def pressure_text(bank: Pressure, level: int) -> str:
     return str(level) if bank.available is None else f"{level}/{bank.available}"
 
 
-def mark_shape(mark: RangeMark, x: float, y: float, colour: str) -> Shape:
+def mark_shape(mark: RangeMark, x: float, y: float, colour: str, size: float = 1) -> Shape:
     """Return the shape of a mark on a range. Defs take the range's `colour`."""
-    if mark is RangeMark.DEF:
-        return Box(x - 3.7, y - 3.7, 7.4, 7.4, colour, radius=3.7)
-    if mark is RangeMark.USE:
-        return Box(x - 2.3, y - 2.3, 4.6, 4.6, "ink", radius=2.3)
-    tip = 5 if mark is RangeMark.SPILL else -5
+    if mark in (RangeMark.DEF, RangeMark.USE):
+        radius, fill = (3.7 * size, colour) if mark is RangeMark.DEF else (2.3 * size, "ink")
+        return Box(x - radius, y - radius, 2 * radius, 2 * radius, fill, radius=radius)
+    half = 5 * size
+    tip = half if mark is RangeMark.SPILL else -half
     corners = (
-        ((x + 5, y), (x, y + 5), (x - 5, y))
+        ((x + half, y), (x, y + half), (x - half, y))
         if mark is RangeMark.SPLIT
-        else ((x + 5, y - tip * 0.8), (x - 5, y - tip * 0.8))
+        else ((x + half, y - tip * 0.8), (x - half, y - tip * 0.8))
     )
     return Path((x, y + tip), corners, "card", 0.9, fill=MARKS[mark].colour)

@@ -23,14 +23,14 @@ from mirviz.draw.registers.shared_shapes import (
     row_tip,
     value_spans,
 )
-from mirviz.draw.shapes import Box, Shape, Text, arrow, centred, columns, label, text_width
+from mirviz.draw.shapes import SMALL, Box, Shape, Text, arrow, centred, columns, label, text_width
 from mirviz.layout import Rect
 from mirviz.targets import RegisterField
 from mirviz.view.viewpoint import Viewpoint
 
 _EDGE, _GAP = 16.0, 44.0
 _ROW, _TIER = 20.0, 11.0
-_NAME = 9.0  # the size of an alias's label
+_NAME = SMALL  # the size of an alias's label
 #: How many characters a row has for its values: at one moment, and at most for all that it is ever given.
 _MOMENT_ROOM, _ASSIGNMENT_ROOM = 17, 56
 _MOST_SLOTS = 24
@@ -150,7 +150,7 @@ def _bits_width(row: RegisterRow) -> float:
     if not whole.size:
         return text_width(whole.label, SIZE) + 30
     # A label of two names would reach the role's mark.
-    widths = ((c, text_width(_label(c, row), _NAME) + (28 if " " in c.label else 4)) for c in row.cells)
+    widths = ((c, text_width(_label(c, row), _NAME) + (28 if " " in c.label else 6)) for c in row.cells)
     needed = (width * whole.size / (_exposed(c, row) or c.size) for c, width in widths)
     return max(_BITS, *needed)
 
@@ -176,8 +176,8 @@ def _cell_rect(cell: RegisterField, row: RegisterRow, rect: Rect, bits: float) -
 def _ruler(row: RegisterRow, x: float, y: float, bits: float) -> Iterator[Shape]:
     size, width = row.cells[0].size, row.cells[0].width
     for top in {cell.offset + cell.size for cell in row.cells}:
-        yield label(x + bits * (1 - top / size) + 1, y, f"{width}-1" if width else str(top - 1), "faint", 8)
-    yield label(x + bits - 6, y, "0", "faint", 8)
+        yield label(x + bits * (1 - top / size) + 1, y, f"{width}-1" if width else str(top - 1), "faint", SMALL)
+    yield label(x + bits - 6, y, "0", "faint", SMALL)
 
 
 def _row_shapes(row: RegisterRow, rect: Rect, column: _Column, fill: str, is_chosen: bool) -> Iterator[Shape]:
@@ -202,7 +202,7 @@ def _row_shapes(row: RegisterRow, rect: Rect, column: _Column, fill: str, is_cho
         size = SIZE if is_whole and (exposed or not cell.size) else _NAME
         yield centred(box.x + width / 2, y, _label(cell, row), ink, size, is_whole or cell.register in held)
     if mark := ROLES[row.role].mark:
-        yield label(rect.x + 3, rect.y + 0.5, mark, ROLES[row.role].colour, 8, True)
+        yield label(rect.x + 3, rect.y + 0.5, mark, ROLES[row.role].colour, SMALL, True)
     field = Rect(rect.x + bits + 6, middle - _ROW / 2 + 1, column.field, _ROW - 2)
     if row.row_values or row.read or row.written or row.overwritten:
         yield Box(*field, fill, "border/60", 0.8, 3)

@@ -1,7 +1,8 @@
 """The interference graph: an allocator's, just after the chosen decision, or else the one that liveness gives.
 
 A small graph is drawn whole, and its nodes stay where they are for a round. Of a large one, one value is drawn with its
-neighbours around it. Inside linear-scan the intervals take its place.
+neighbours around it. In a figure, a matrix shows a graph that has no room. Inside linear-scan the intervals take its
+place.
 """
 
 import math
@@ -14,13 +15,14 @@ from itertools import accumulate
 from mirviz.draw.caveats import caveat_keys
 from mirviz.draw.interference.curved_edges import curved_edges
 from mirviz.draw.interference.graph import InterferenceGraph, interference_graph_at
+from mirviz.draw.interference.matrix import MOST_IN_MATRIX, MatrixNode, matrix_drawing
 from mirviz.draw.interference.positions import LONGEST_NAME, name_room, node_width, star_boxes, whole_graph_boxes
 from mirviz.draw.interference.spill_table import add_spill_table
 from mirviz.draw.picture import Drawing, Hit, LegendKey, Picture, message
 from mirviz.draw.shapes import LINE, Box, Path, Shape, centred, label, shifted, text_width
 from mirviz.draw.views.intervals import intervals_picture
 from mirviz.draw.views.register_tracks import register_tracks_picture
-from mirviz.layout import Rect
+from mirviz.layout import Rect, bounds
 from mirviz.mir.three_address.printer import shown_sentence
 from mirviz.passes.edit import Refusal
 from mirviz.regalloc.greedy.record import QueueState
@@ -38,6 +40,9 @@ _WIDEST, _WIDE = 900.0, 1.7
 _INTERFERES = LegendKey("cannot share a register", "taken", "text", "──")
 _COPY = LegendKey("copy", "copy", "text", "- -")
 _GIVEN_UP = LegendKey("copy given up", "faint", "text", "···")
+_THIS_DECISION = LegendKey("this decision", "ink", "box")
+#: A graph of so few nodes is never a matrix. A larger one is in a paper's column, or where it overflows by more.
+_FEW, _MOST_OVERFLOW = 16, 1.06
 
 
 def interference_picture(viewpoint: Viewpoint) -> Picture:
@@ -81,7 +86,10 @@ class _GraphDrawer:
         is_wide = width > _WIDE * height if height < math.inf else not viewpoint.is_narrow
         # The stack's place is kept even without one, so that the nodes stay still when the decisions begin.
         self._room = (width - self._stack_width - 24, height) if is_wide else (width, height - _STACK_ROW - _MARGIN)
-        if places := whole_graph_boxes(graph, self._room):
+        places = whole_graph_boxes(graph, self._room)
+        if matrix := self._matrix(places, self._room[0] if is_wide and self._state else viewpoint.max_width):
+            self.drawing = matrix
+        elif places:
             self._boxes = {name: box for name, box in places.items() if graph.node_of(name) == name}
             order = {node: index for index, node in enumerate(self._boxes)}
             edges = [(a, b) for a in order for b in sorted(graph.neighbours(a)) if order[a] < order[b]]
@@ -90,6 +98,37 @@ class _GraphDrawer:
             self._draw_around(self._focus())
         if self._state:
             (self._draw_upright_stack if is_wide else self._draw_lying_stack)(self._state.stack)
+
+    def _matrix(self, places: Mapping[str, Rect] | None, width: float) -> Drawing | None:
+        """Return the matrix, if this is a figure with a width, and the matrix fits where the graph does not."""
+        graph, viewpoint = self._graph, self._viewpoint
+        if not viewpoint.is_figure or viewpoint.max_width == math.inf or len(graph.names) > MOST_IN_MATRIX:
+            return None
+        if places:
+            extent = bounds([*places.values()])
+            overflow = max(extent.width / self._room[0], extent.height / self._room[1])
+            is_tangled = viewpoint.is_narrow and not self._state
+            if len(places) <= _FEW or (overflow <= _MOST_OVERFLOW and not is_tangled):
+                return None
+        elif self._chosen or self._subjects:  # the figure is about that value and its neighbours
+            return None
+        names, keys = [name for name in graph.names if graph.node_of(name) == name], []
+        nodes = []
+        for name in names:
+            status, colour, key = self._status(name)
+            outline = "ink" if name in self._subjects else "chosen" if name in self._chosen else None
+            keys += [key] * bool(key and colour) + [_THIS_DECISION] * (name in self._subjects)
+            ink = "faint" if name in self._depths else "physical" if name[0] == "$" else "ink"
+            fill = f"{colour}/32" if colour else None
+            nodes.append(MatrixNode(name, self._title(name), status, ink, fill, outline, self._hit(name)))
+        copies = {frozenset(link[:2]): link.open for link in graph.links(set(names))}
+        matrix = matrix_drawing(nodes, graph.neighbours, self._cell_colour, copies, width)
+        matrix.keys = [*caveat_keys(viewpoint.function, DependentAnswer.LIVENESS), *matrix.keys, *filter(None, keys)]
+        fits = max(matrix.width / viewpoint.max_width, matrix.height / viewpoint.max_height) <= 1
+        return matrix if fits else None
+
+    def _cell_colour(self, one: str, other: str) -> str:
+        return self._edge_style(*sorted((one, other)))[0]
 
     def _focus(self) -> str:
         graph = self._graph
@@ -202,7 +241,7 @@ class _GraphDrawer:
         stroke, thickness = colour or ("physical" if fixed else "faint" if is_on_stack else "taken"), 1.2
         if node in self._subjects:
             stroke, thickness = "ink", 2.4
-            self.drawing.keys.append(LegendKey("this decision", "ink", "box"))
+            self.drawing.keys.append(_THIS_DECISION)
         radius = 2 if fixed else 11
         if node in self._chosen:
             yield Box(box.x - 4, box.y - 4, box.width + 8, box.height + 8, None, "chosen", 2, radius + 4)

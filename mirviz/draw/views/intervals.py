@@ -17,7 +17,7 @@ _MOST_POSITIONS = 140
 _FEW, _LEAST_ROWS, _MOST_ROWS = 24, 13, 40
 _WIDTH, _ROW, _TOP = 560.0, 19.0, 38.0
 #: The room right of the bars, for each interval's register and state, and the least that is left for the bars.
-_STATUS, _LEAST_WIDTH = 110.0, 150.0
+_STATUS, _LEAST_WIDTH = 110.0, 120.0
 _LONGEST = 22
 
 

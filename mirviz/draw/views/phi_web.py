@@ -1,6 +1,7 @@
 """PHI webs as graphs of their own, flowing left to right. A web that lost PHIs in this step shows them as ghosts."""
 
 from collections.abc import Iterator
+from itertools import product
 from math import inf
 
 from mirviz.analysis.phi_webs import PhiWeb, phi_webs
@@ -11,6 +12,7 @@ from mirviz.draw.shapes import LINE, Box, Shape, Span, Text, arrow, label, shift
 from mirviz.layout import Graph, Rect, Sizes, order, place
 from mirviz.layout.graph import Edge
 from mirviz.mir import Site
+from mirviz.mir.three_address.printer import as_written, statement_text
 from mirviz.view.chosen_value import chosen_names
 from mirviz.view.viewpoint import DOT, Selection, Viewpoint
 from mirviz.wording import counted
@@ -22,6 +24,8 @@ _KEYS = (
 )
 _MOST_NODES = 80
 _ROW_WIDTH = 1100.0
+#: A right-hand side of so few characters never gets a line of its own.
+_SHORT = 3
 _ARM = 17.0  # the height that each arm's label needs
 #: The edges of a web with their labels, and where its boxes go.
 _Placed = tuple[Drawing, dict[int, Rect]]
@@ -44,10 +48,7 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
     for web in (crowded and chosen_webs(viewpoint, webs)) or webs:
         if nodes > _MOST_NODES:
             break
-        part = _draw_web(web, numbers.get(web), viewpoint, compute, sideways=True)
-        if room and part.width > room:
-            upright = _draw_web(web, numbers.get(web), viewpoint, compute, sideways=False)
-            part = min(part, upright, key=lambda each: each.width)
+        part = _fitted_web(web, numbers.get(web), viewpoint, compute)
         if x > 8 and x + part.width > (room or _ROW_WIDTH):
             x, y = 8, drawing.height + 8
         drawing.parts += (shifted(shape, x, y) for shape in part.parts)
@@ -63,7 +64,19 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
     return drawing
 
 
-def _draw_web(whole: PhiWeb, number: int | None, viewpoint: Viewpoint, compute: Compute, sideways: bool) -> Drawing:
+def _fitted_web(web: PhiWeb, number: int | None, viewpoint: Viewpoint, compute: Compute) -> Drawing:
+    """Draw a web sideways, or downwards, or with narrower boxes: the first that fits, or else the narrowest."""
+    tried = []
+    for is_narrow, sideways in product((False, True)[: 1 + viewpoint.is_figure], (True, False)):
+        tried.append(_draw_web(web, number, viewpoint, compute, sideways, is_narrow))
+        if tried[-1].width <= viewpoint.max_width:
+            break
+    return min(tried, key=lambda each: each.width)
+
+
+def _draw_web(
+    whole: PhiWeb, number: int | None, viewpoint: Viewpoint, compute: Compute, sideways: bool, is_narrow: bool
+) -> Drawing:
     web, heading = whole, _heading(whole, number, viewpoint)
     if whole.size > _MOST_NODES:
         centre = _centre(whole, viewpoint)
@@ -71,10 +84,10 @@ def _draw_web(whole: PhiWeb, number: int | None, viewpoint: Viewpoint, compute: 
         heading += (Span(f"; of its {whole.size} nodes, the {web.size} nearest to {centre}", "muted"),)
     sites = {**web.feeds, **web.members}
     node = {name: index for index, name in enumerate(sites)}
-    texts = {(node[source], node[result]): text for (source, result), text in _arm_labels(web).items()}
-    lines = {name: _lines(name, site, viewpoint) for name, site in sites.items()}
+    texts = {(node[a], node[b]): as_written(text, viewpoint.function) for (a, b), text in _arm_labels(web).items()}
+    lines = {name: _lines(name, site, viewpoint, is_narrow) for name, site in sites.items()}
     graph = Graph(tuple(node.values()), tuple(texts))
-    sizes = {node[name]: (20 + max(map(text_width, two)), 2 * LINE + 6) for name, two in lines.items()}
+    sizes = {node[name]: (20 + max(map(text_width, own)), len(own) * LINE + 6) for name, own in lines.items()}
     with_splines = viewpoint.layout == DOT and _spline_edges(graph, sizes, texts, sideways, compute)
     drawing, boxes = with_splines or _orthogonal_edges(graph, sizes, texts, sideways, compute)
     if viewpoint.layout == DOT and not with_splines:
@@ -135,7 +148,7 @@ def _orthogonal_edges(graph: Graph, sizes: Sizes, texts: dict[Edge, str], sidewa
         x, y = turned(across, along + lead[edge[1]])
         drawing.parts += arrow([*(turned(*point) for point in way), (x, y)], "phi" if text else "muted")
         if text:
-            spot = (x - text_width(text, 10) - 10, y - 14) if sideways else (x + 5, y - 17)
+            spot = (x - text_width(text, 10) - 10, y - 14) if sideways else (x + 6, y - 17)
             drawing.parts.append(label(*spot, text, "muted", 10))
     return drawing, {
         node: Rect(*turned(box.x, box.y + lead[node]), *turned(box.width, box.height - lead[node], 0))
@@ -168,27 +181,34 @@ def _is_gone(site: Site | None, viewpoint: Viewpoint) -> bool:
     return site is not None and viewpoint.function.find(site.id) is None
 
 
-def _lines(name: str, site: Site | None, viewpoint: Viewpoint) -> tuple[str, str]:
+def _lines(name: str, site: Site | None, viewpoint: Viewpoint, is_narrow: bool) -> tuple[str, ...]:
+    """Return a node's definition, on two lines if it is to be narrow, and then its place."""
     if site is None:
         return name, "no single def"
     now = viewpoint.step.lineage.get(name, ()) if _is_gone(site, viewpoint) else ()
-    what = "φ" if site.instruction.is_phi else site.instruction.opcode
-    return f"{name} = {what}", f"now {', '.join(now)}" if now else f"in bb.{site.at.block}"
+    function, is_phi = viewpoint.function, site.instruction.is_phi
+    what = "φ" if is_phi else site.instruction.opcode
+    if function.is_three_address and not is_phi:
+        what = statement_text(site.instruction, function).partition(" = ")[2] or what
+    where = as_written(f"now {', '.join(now)}" if now else f"in bb.{site.at.block}", function)
+    is_split = is_narrow and not is_phi and len(what) > _SHORT
+    return (f"{name} =", what, where) if is_split else (f"{name} = {what}", where)
 
 
 def _node(
-    name: str, site: Site | None, lines: tuple[str, str], rect: Rect, web: PhiWeb, viewpoint: Viewpoint
+    name: str, site: Site | None, lines: tuple[str, ...], rect: Rect, web: PhiWeb, viewpoint: Viewpoint
 ) -> Iterator[Shape]:
     gone, is_phi = _is_gone(site, viewpoint), bool(site and site.instruction.is_phi and name in web.members)
     colour = "removed" if gone else "phi" if is_phi else "muted" if name in web.members else "virtual"
     chosen = name in chosen_names(viewpoint) or (site is not None and site.id == viewpoint.selection.instruction)
     fill = "card" if colour == "muted" else f"{colour}/14"
     yield Box(*rect, fill, "chosen" if chosen else colour, 2.4 if chosen else 1.1, 14 if is_phi else 3, gone)
-    x, y = rect.x + 10, rect.y + rect.height / 2 - LINE + 1
-    yield label(x, y, lines[0], "ink" if colour == "muted" else colour, bold=True)
-    yield label(x, y + LINE, lines[1], "muted", 10.5)
-    if gone:
-        yield Box(x, y + 8.3, text_width(lines[0]), 0.9, "removed")
+    x, y = rect.x + 10, rect.y + (rect.height - len(lines) * LINE) / 2 + 1
+    for line in lines[:-1]:
+        yield label(x, y, line, "ink" if colour == "muted" else colour, bold=True)
+        yield from [Box(x, y + 8.3, text_width(line), 0.9, "removed")] * gone
+        y += LINE
+    yield label(x, y, lines[-1], "muted", 10.5)
 
 
 def _heading(web: PhiWeb, number: int | None, viewpoint: Viewpoint) -> tuple[Span, ...]:
@@ -196,6 +216,6 @@ def _heading(web: PhiWeb, number: int | None, viewpoint: Viewpoint) -> tuple[Spa
     count = counted(len(phis), "PHI")
     fed = f"one value, {web.single_value}" if web.single_value else f"{len(web.feeds)} values"
     if number is not None:
-        return Span(f"φ{number} ", "phi", True), Span(f"{count}, fed by {fed}", "muted")
+        return Span(f"φ{number}: ", "phi", True), Span(f"{count}, fed by {fed}", "muted")
     gone = sum(_is_gone(site, viewpoint) for site in phis)
     return Span(f"{gone} of {count} removed ", "removed", True), Span(f"(fed by {fed})", "muted")

@@ -23,13 +23,13 @@ def table_picture(viewpoint: Viewpoint) -> Picture:
         return message(next(iter(viewpoint.step.notes_of(NoteKind.TABLE_TOO_LARGE)), NO_TABLE))
     room = viewpoint.max_width
     if not (filled.sheet.has_tree and known_tree(viewpoint).parents):
-        return table_drawing(filled, viewpoint, room)
+        return table_drawing(filled, viewpoint, room, viewpoint.is_figure)
     # While the frontiers are worked out, the table has them.
     tree = tree_drawing(viewpoint, with_frontiers=not is_working_out_tree(viewpoint))
-    table = table_drawing(filled, viewpoint, room - tree.width)
+    table = table_drawing(filled, viewpoint, room - tree.width, may_wrap=False)
     if tree.width + table.width <= room:
         return _joined(tree, table, tree.width, 0)
-    return _joined(tree, table_drawing(filled, viewpoint, room), 0, tree.height)
+    return _joined(tree, table_drawing(filled, viewpoint, room, viewpoint.is_figure), 0, tree.height)
 
 
 def _joined(tree: WorksheetDrawing, table: WorksheetDrawing, right: float, down: float) -> WorksheetDrawing:

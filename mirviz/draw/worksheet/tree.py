@@ -9,7 +9,7 @@ from mirviz.draw.layouts import compute_here, spline_layout
 from mirviz.draw.picture import Hit, LegendKey
 from mirviz.draw.shapes import LINE, Box, centred, label, polyline, text_width
 from mirviz.draw.worksheet.table import THIS_DECISION, WorksheetDrawing
-from mirviz.layout import Graph, Rect
+from mirviz.layout import Graph, Rect, bounds
 from mirviz.mir import Function
 from mirviz.mir.three_address.printer import as_written
 from mirviz.timeline.worksheet import FRONTIER, PARENT, worksheets
@@ -71,7 +71,11 @@ def tree_drawing(viewpoint: Viewpoint, with_frontiers: bool) -> WorksheetDrawing
     centre = next(
         (block for block in (*subjects, chosen) if block in shape.reachable and block is not None), shape.entry
     )
-    boxes = _boxes(function, _nearest(function, centre), with_frontiers)
+    blocks, prefix = _nearest(function, centre), "bb."
+    boxes = _boxes(function, blocks, with_frontiers, prefix)
+    is_too_wide = viewpoint.is_figure and bounds([*boxes.values()], _MARGIN).width > viewpoint.max_width
+    if is_too_wide and with_frontiers and not function.is_three_address:  # frontiers then give only the numbers
+        boxes = _boxes(function, blocks, with_frontiers, prefix := "")
     drawing = WorksheetDrawing(keys=[TREE_EDGE, *[FRONTIER_KEY] * with_frontiers])
     for block, rect in boxes.items():
         if above := boxes.get(known.parents.get(block, -1)):
@@ -87,7 +91,7 @@ def tree_drawing(viewpoint: Viewpoint, with_frontiers: bool) -> WorksheetDrawing
         middle, name = rect.x + rect.width / 2, as_written(f"bb.{block}", function)
         drawing.parts.append(centred(middle, rect.y + 11.5, name, bold=True))
         if with_frontiers and (names := known.frontiers.get(block)) is not None:
-            text = frontier_text(names, function)
+            text = frontier_text(names, function).replace("bb.", prefix)
             drawing.parts.append(centred(middle, rect.y + 25, text, "phi" if names else "faint", _SMALL))
         whole = frontier_text(found := known.frontiers.get(block, ()), function, 50) * bool(found)
         drawing.targets.append((rect, Hit(Selection(block=function.by_number[block].id), whole)))
@@ -121,13 +125,14 @@ def _nearest(function: Function, centre: int) -> list[int]:
     return [block for block in function.by_number if block in found]
 
 
-def _boxes(function: Function, blocks: list[int], with_frontiers: bool) -> dict[int, Rect]:
+def _boxes(function: Function, blocks: list[int], with_frontiers: bool, prefix: str) -> dict[int, Rect]:
     """Have `dot` place the blocks. Its ranks are then moved closer, since the edges are straight and have no labels."""
     parents, frontiers = flow(function).immediate_dominators, dominance_frontiers(function)
     height = 35.0 if with_frontiers else 23.0
     sizes = {}
     for block in blocks:
-        below = text_width(frontier_text(_names(frontiers[block]), function), _SMALL) * with_frontiers
+        frontier = frontier_text(_names(frontiers[block]), function).replace("bb.", prefix)
+        below = text_width(frontier, _SMALL) * with_frontiers
         sizes[block] = (max(text_width(as_written(f"bb.{block}", function)), below) + 18, height)
     edges = tuple((parents[block], block) for block in blocks if parents.get(block) in sizes)
     nodes = tuple(sorted(blocks, key=lambda block: parents.get(block) in sizes))

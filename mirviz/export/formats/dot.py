@@ -4,7 +4,7 @@ All text goes into HTML-like labels, where only XML's characters and the backsla
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.shapes import Span, Spans
@@ -14,6 +14,7 @@ from mirviz.export.captions import title_parts
 from mirviz.export.document import ExportDocument
 from mirviz.export.figure import MERGED
 from mirviz.export.folding import folded, merged
+from mirviz.export.formats.dot_annotations import annotated_graph
 from mirviz.export.formats.dot_graphs import GRAPHS, DotGraph, DotNode
 from mirviz.export.formats.svg import escape_xml
 
@@ -22,6 +23,7 @@ _ARROWS = {
     "dashed-arrow": ('style="dashed"', "╌▶"),
     "thick-arrow": ('penwidth="2.2"', "━▶"),
     "arrow": ("", "─▶"),
+    "user-arrow": ('style="dotted" penwidth="1.8" dir="both" arrowtail="dot" arrowhead="vee"', ""),
     "line": ('dir="none"', "──"),
     "dashed-line": ('dir="none" style="dashed"', "╌╌"),
 }
@@ -34,11 +36,12 @@ def write_dot(document: ExportDocument) -> bytes:
     for option in ("width", "height"):
         if getattr(figure, option):
             document.remarks.append(f"Graphviz sizes a DOT file itself, so {document.spell(option)} has no effect")
-    if any(pane.view != "cfg" and pane.viewpoint.markup.annotations for pane in scene.panes):
-        document.remarks.append("in DOT, only the CFG has notes and highlights")
     scene = merged(scene) if figure.arrange == MERGED else scene
     scene = folded(scene, 1) if figure.fold_unchanged else scene
-    graphs = [GRAPHS[pane.view](pane.viewpoint) for pane in scene.panes]
+    drawn = [annotated_graph(GRAPHS[p.view](p.viewpoint), p.viewpoint, p.view == "cfg") for p in scene.panes]
+    graphs = [graph for graph, _ in drawn]
+    if "cfg" not in figure.views:
+        document.check_annotations(scene, [shown for _, shown in drawn])
     name, subtitle = title_parts(figure, scene)
     words: list[Spans] = [(Span(name, "ink", True), Span(f"  {subtitle}", "muted"))] if name else []
     words += [(Span(text),) for text in scene.caption]
@@ -72,22 +75,31 @@ def _statements(graph: DotGraph, prefix: str, theme: Theme) -> Iterator[str]:
         name = f"value {name}" if name.startswith("%") else name  # Graphviz keeps names with that sign for itself
         return '"' + escape_xml(prefix + name).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
+    ports = {(name, line) for edge in graph.edges for name, line in zip(edge[:2], edge.lines, strict=True)}
     for node in graph.nodes:
-        yield f"  {quoted(node.name)} [label=<{''.join(_table(node, theme))}>];"
-    for source, target, key, text in graph.edges:
+        yield f"  {quoted(node.name)} [label=<{''.join(_table(node, ports, theme))}>];"
+    for source, target, key, text, lines, is_constraint in graph.edges:
         words = f"label=<{_spans((Span(f' {text}', 'muted'),), theme)}>" if text else ""
         attributes = " ".join(filter(None, (f'color="{theme[key.colour]}"', _ARROWS[key.style][0], words)))
-        yield f"  {quoted(source)} -> {quoted(target)} [{attributes}];"
+        attributes += ' constraint="false"' * (not is_constraint)
+        start, end = ("" if line is None else f":line{line}:e" for line in lines)
+        yield f"  {quoted(source)}{start} -> {quoted(target)}{end} [{attributes}];"
 
 
-def _table(node: DotNode, theme: Theme) -> Iterator[str]:
+def _table(node: DotNode, ports: Collection[tuple[str, int | None]], theme: Theme) -> Iterator[str]:
     style = ' style="dashed"' if node.dashed else ""
     yield f'<table{style} color="{theme[node.colour]}" bgcolor="{theme["card"]}" '
     yield 'border="1" cellborder="0" cellspacing="0" cellpadding="2">'
-    for line in node.lines:
-        fill = f' bgcolor="{theme[f"{line.tint}/14"]}"' if line.tint else ""
+    for number, line in enumerate(node.lines):
+        share = 32 if line.tint == "found" else 14
+        fill = f' bgcolor="{theme[f"{line.tint}/{share}"]}"' if line.tint else ""
+        fill += f' port="line{number}"' * ((node.name, number) in ports)
         text = _spans((Span(" "), *line.spans, Span(" ")), theme)
         yield f'\n    <tr><td align="left"{fill}>{f"<s>{text}</s>" if line.struck else text}</td></tr>'
+        if line.note:
+            words = '<br align="left"/>'.join(_spans((Span(each, "note"),), theme) for each in line.note)
+            frame = f'border="1" color="{theme["note"]}" bgcolor="{theme["note-fill"]}"'
+            yield f'\n    <tr><td align="left" balign="left" {frame}>{words}</td></tr>'
     yield "</table>"
 
 

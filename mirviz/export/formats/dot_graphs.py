@@ -1,6 +1,6 @@
 """Each view as plain nodes and edges, for DOT. A view that is a chart becomes one node that holds its table."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mirviz.analysis.flow import flow
 from mirviz.analysis.live_ranges import ranges
 from mirviz.analysis.phi_webs import phi_webs
+from mirviz.draw.bare_names import bare_spans
 from mirviz.draw.cfg.card import Card
 from mirviz.draw.cfg.edges import BUNDLED
 from mirviz.draw.cfg.graph import GraphPicture
@@ -17,10 +18,11 @@ from mirviz.draw.overlays.changes import REMOVED
 from mirviz.draw.picture import LegendKey
 from mirviz.draw.registers.contents import register_file_contents
 from mirviz.draw.registers.rows import ValueStatus
+from mirviz.draw.schedule.region import CRITICAL, drawn_region
 from mirviz.draw.shapes import Span, Spans
 from mirviz.draw.syntax import instruction_spans, value_colour
 from mirviz.draw.views import picture_of
-from mirviz.draw.views.schedule import CRITICAL, NO_REGIONS, drawn_region
+from mirviz.draw.views.schedule import NO_REGIONS
 from mirviz.draw.views.worksheet import NO_TABLE
 from mirviz.draw.worksheet.tree import FRONTIER_KEY, TREE_EDGE, frontier_text, known_tree
 from mirviz.errors import MirvizError
@@ -34,6 +36,10 @@ class DotLine(NamedTuple):
     spans: Spans
     tint: str | None = None
     struck: bool = False
+    #: The ids of the blocks and instructions, and the names of the values and places, that it shows.
+    subjects: Collection[int | str] = ()
+    #: The lines of the user's note, which stands in a frame under it.
+    note: Sequence[str] = ()
 
 
 class DotNode(NamedTuple):
@@ -41,6 +47,8 @@ class DotNode(NamedTuple):
     lines: list[DotLine]
     colour: str = "border"
     dashed: bool = False
+    #: What the node as a whole stands for, as for a line.
+    subjects: Collection[int | str] = ()
 
 
 class DotEdge(NamedTuple):
@@ -48,6 +56,10 @@ class DotEdge(NamedTuple):
     target: str
     kind: LegendKey
     label: str = ""
+    #: The numbers of the lines at which it starts and ends; None for the whole node.
+    lines: tuple[int | None, int | None] = (None, None)
+    #: Whether it has a say in the nodes' ranks.
+    is_constraint: bool = True
 
 
 @dataclass(frozen=True)
@@ -73,7 +85,7 @@ def _cfg(viewpoint: Viewpoint) -> DotGraph:
         names[node] = f"{'from' if node % 2 else 'to'} {card.block.name}" if is_stub else card.block.name
         in_loop = card.block.number in picture.flow.innermost_loop and not is_stub
         colour = marks.outlines.get(node) or ("loop" if in_loop else "border")
-        nodes.append(DotNode(names[node], list(_card_lines(card, marks)), colour, is_stub))
+        nodes.append(DotNode(names[node], list(_card_lines(card, marks)), colour, is_stub, (node,)))
     edges = [DotEdge(names[a], names[b], *picture.kind(a, b)) for a, b in picture.graph.edges]
     return DotGraph(nodes, edges, [key for key in picture.legend if key is not BUNDLED])
 
@@ -96,7 +108,7 @@ def _card_lines(card: Card, marks: Marks) -> Iterator[DotLine]:
         for number, line in enumerate(row.lines):
             spans = (s._replace(colour=lit[s.operand][0], bold=True) if s.operand in lit else s for s in line)
             margin = f"{' ' if number else sign[0]}{brackets.get(index, ' ')}"
-            yield DotLine((Span(margin, sign[1], True), *spans), tint, is_ghost)
+            yield DotLine((Span(margin, sign[1], True), *spans), tint, is_ghost, [subject] * (not number))
 
 
 def _phi_web(viewpoint: Viewpoint) -> DotGraph:
@@ -114,9 +126,8 @@ def _phi_web(viewpoint: Viewpoint) -> DotGraph:
                 else (Span(name),)
             )
             where = DotLine((Span(f"at {site.at}" if site else "no single def", "muted"),))
-            nodes[name] = DotNode(
-                name, [DotLine(spans), where], "phi" if site and site.instruction.is_phi else "border"
-            )
+            colour, subjects = "phi" if site and site.instruction.is_phi else "border", [site.id] if site else []
+            nodes[name] = DotNode(name, [DotLine(spans), where], colour, subjects=(name.partition(".")[0], *subjects))
         for source, result, block in web.links:
             edges.append(
                 DotEdge(source, result, copy) if block is None else DotEdge(source, result, arm, f"bb.{block}")
@@ -138,7 +149,8 @@ def _live_ranges(viewpoint: Viewpoint) -> DotGraph:
     lines = [DotLine((Span("Where each value is live, first to last", "ink", True),))]
     for name in names:
         spans = ", ".join(f"{place(start)} – {place(end - 1)}" for start, end in found.segments(name))
-        lines += [DotLine((Span(name.ljust(width + 2), value_colour(name)), Span(spans)))] if spans else []
+        title = Span(as_written(name, viewpoint.function).ljust(width + 2), value_colour(name))
+        lines += [DotLine((title, Span(spans)), subjects=(name,))] if spans else []
     return DotGraph([DotNode("live ranges", lines)])
 
 
@@ -162,7 +174,7 @@ def _interference(viewpoint: Viewpoint) -> DotGraph:
         if register or is_away:
             away = "spilled" if name in graph.spilled else "on the stack"
             lines.append(DotLine((Span(shown(register or away)),), colours.get(register or "")))
-        nodes.append(DotNode(name, lines, colours.get(register or "", "border"), is_away))
+        nodes.append(DotNode(name, lines, colours.get(register or "", "border"), is_away, graph.members(name)))
     together, copy = LegendKey("live at the same time", "taken", "line"), LegendKey("copy", "copy", "dashed-line")
     edges = [DotEdge(a, b, together) for a in names for b in sorted(graph.neighbours(a)) if order[a] < order.get(b, -1)]
     edges += [DotEdge(one, other, copy) for one, other, _ in graph.links(order)]
@@ -180,13 +192,13 @@ def _registers(viewpoint: Viewpoint) -> DotGraph:
         lines += [DotLine((Span(title, "ink", True),))] if rows else []
         for row in rows:
             held = (f"{' '.join(t.holding.values) or t.holding.label}{words.get(t.status, '')}" for t in row.row_values)
-            lines.append(DotLine((Span(row.name.ljust(11), "physical"), Span(", ".join(held) or "·", "virtual"))))
+            spans = Span(row.name.ljust(11), "physical"), Span(", ".join(held) or "·", "virtual")
+            values = (name for each in row.row_values for name in each.holding.values)
+            subjects = (row.name, *(cell.register for cell in row.cells), *values)
+            lines.append(DotLine(bare_spans(spans, viewpoint.function), subjects=subjects))
     if contents.unassigned:
-        lines.append(
-            DotLine(
-                (Span(f"{contents.unassigned_title}: ", "ink", True), Span(" ".join(contents.unassigned), "virtual"))
-            )
-        )
+        spans = Span(f"{contents.unassigned_title}: ", "ink", True), Span(" ".join(contents.unassigned), "virtual")
+        lines.append(DotLine(bare_spans(spans, viewpoint.function), subjects=contents.unassigned))
     return DotGraph([DotNode("registers", lines)])
 
 
@@ -196,7 +208,9 @@ def _schedule(viewpoint: Viewpoint) -> DotGraph:
     nodes = [DotNode("region", [DotLine(drawn.heading)], "card")]
     for number, node in drawn.nodes.items():
         lines = [DotLine(line, "moved" if node.is_moved else None) for line in node.lines]
-        nodes.append(DotNode(f"SU{number}", lines, CRITICAL.colour if node.is_critical else "border"))
+        site = node.site
+        subjects: list[int | str] = [site.id, *(each.name for each in site.instruction.defs)] if site else []
+        nodes.append(DotNode(f"SU{number}", lines, CRITICAL.colour if node.is_critical else "border", False, subjects))
     edges = [DotEdge(f"SU{source}", f"SU{target}", *style) for (source, target), style in drawn.edges.items()]
     return DotGraph(nodes, edges, drawn.keys)
 
@@ -208,7 +222,7 @@ def _dominators(viewpoint: Viewpoint) -> DotGraph:
         lines = [DotLine((Span(as_written(block.name, function), "ink", True),))]
         if (names := known.frontiers.get(block.number)) is not None:
             lines.append(DotLine((Span(frontier_text(names, function, len(names)), "phi" if names else "faint"),)))
-        nodes.append(DotNode(block.name, lines))
+        nodes.append(DotNode(block.name, lines, subjects=(block.id,)))
     edges = [DotEdge(f"bb.{known.parents[n]}", f"bb.{n}", edge) for n in function.by_number if n in known.parents]
     return DotGraph(nodes, edges, [edge, FRONTIER_KEY]) if nodes else _only(f"{function.name} has no body.")
 
@@ -224,8 +238,10 @@ def _table(viewpoint: Viewpoint) -> DotGraph:
             columns.append([title, *(" ".join(cell.items) or "∅" if cell else "" for cell in found)])
     columns = [[as_written(text, viewpoint.function) for text in column] for column in columns]
     padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
-    rows = enumerate(zip(*padded, strict=True))
-    return DotGraph([DotNode("table", [DotLine((Span("   ".join(row), bold=not at),)) for at, row in rows])])
+    heading, *texts = ("   ".join(row) for row in zip(*padded, strict=True))
+    subjects = ((row.label,) if row.subject is None else (row.subject,) for row in table.sheet.rows)
+    lines = [DotLine((Span(text),), subjects=own) for text, own in zip(texts, subjects, strict=True)]
+    return DotGraph([DotNode("table", [DotLine((Span(heading, bold=True),)), *lines])])
 
 
 GRAPHS: dict[str, Callable[[Viewpoint], DotGraph]] = {
