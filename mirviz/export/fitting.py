@@ -109,7 +109,7 @@ def _arrangements(figure: Figure, form: Form, height: float | None) -> Iterator[
     width = picture_room(figure, scene, (), None)[0]
     can_wrap = width < inf and figure.wrap is None and "cfg" in views
     half = max((width - 14) / 2, NARROWEST)
-    widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] else [width]
+    widths = [half] if form.halves == SIDE_BY_SIDE else [half, width] if views[1:] and 2 * half < width else [width]
     has_height = bool(height) and views != ("cfg",)
     if has_height:  # a view that is drawn wider may be less tall
         widths += (1.5 * widths[-1], 2.2 * widths[-1])

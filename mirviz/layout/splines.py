@@ -53,6 +53,8 @@ def dot_layout(graph: Graph, sizes: Sizes, label_widths: Sequence[float] = (), s
             for edge, spline, width in zip(edges, splines, widths, strict=True)
         ]
 
+    if not label_widths:
+        _separate_labels(graph, splines, labels)
     half = np.reshape([sizes[node] for node in graph.nodes], (-1, 2)) / 2
     hulls = [
         np.vstack([spline, label, label + np.array([width or LABEL_WIDTH, LABEL_HEIGHT])])
@@ -71,6 +73,25 @@ def dot_layout(graph: Graph, sizes: Sizes, label_widths: Sequence[float] = (), s
     }
     width, height = (corners.max(axis=0) - origin + BORDER).tolist()
     return Layout(width, height, boxes, routes.__getitem__, bounds - np.tile(origin, 2), np.zeros(len(routes), bool))
+
+
+def _separate_labels(graph: Graph, splines: Sequence[list[Point]], labels: list[Floats]) -> None:
+    """Where the labels of two edges from one node meet between them, move both to the outer sides.
+
+    The label of an edge from a node to itself, which leaves at the right side, goes above its start.
+    """
+    leaving: dict[int, list[int]] = {}
+    for number, (source, target) in enumerate(graph.edges):
+        if source == target:
+            labels[number] = np.add(splines[number][0], (4, -LABEL_HEIGHT - 2))
+        else:
+            leaving.setdefault(source, []).append(number)
+    for pair in (numbers for numbers in leaving.values() if len(numbers) == 2):
+        left, right = sorted(pair, key=lambda number: splines[number][0][0])
+        if (abs(labels[left] - labels[right]) < (LABEL_WIDTH, LABEL_HEIGHT)).all():
+            # Both lean outwards, so the labels stand off a little.
+            labels[left][0] = splines[left][0][0] - LABEL_WIDTH - LABEL_HEIGHT / 2
+            labels[right][0] = splines[right][0][0] + 1.3 * LABEL_HEIGHT
 
 
 def _by_start(spline: list[Point]) -> Floats:

@@ -100,3 +100,13 @@ def test_a_block_that_grows_has_no_blank_rows_in_the_before_half(export):
 
 def test_a_figure_taller_than_a_page_says_so(export, chain):
     assert "more than a page" in export("svg", *COLUMN, file=chain(60, 3)).notes
+
+
+def test_labels_of_graphviz_s_splines_do_not_meet(export, tmp_path):
+    (path := tmp_path / "fork.mir").write_text(
+        "bb.0:\n  successors: %bb.1(0x30000000), %bb.2(0x50000000)\n  BNZ %a, %bb.2\n"
+        "bb.1:\n  B %bb.3\nbb.2:\n  OUTPUT %a, 1000000, 1000000\nbb.4:\n  OUTPUT %a\nbb.3:\n  RET\n"
+    )
+    texts = export("svg", "--layout", "dot", file=path).root.iterfind(".//{*}text")
+    one, other = (float(text[0].get("x")) for text in texts if re.fullmatch(r"\d+%", "".join(text.itertext())))
+    assert abs(one - other) > 3 * 6 + 6  # three characters, and a space
