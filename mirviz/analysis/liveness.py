@@ -17,7 +17,7 @@ from typing import NamedTuple
 from mirviz.analysis.escapes import escapes
 from mirviz.analysis.flow import flow, solve_data_flow
 from mirviz.analysis.frame import kept_for_caller
-from mirviz.mir import At, Block, Function, Site
+from mirviz.mir import At, Block, Function, Instruction, Site
 from mirviz.mir.analyses import per_function
 from mirviz.semantics.accesses import (
     UNITS,
@@ -30,6 +30,7 @@ from mirviz.semantics.accesses import (
 )
 from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, exception_registers, side_exits
+from mirviz.semantics.operands import is_predicated
 from mirviz.targets import Target
 
 #: No real lane. A def of one sub-register reads this, so that the register stays occupied up to it, as in LLVM.
@@ -93,7 +94,7 @@ class Liveness:
         """`unnamed_reads` holds the units that some instructions need besides those that they name."""
         self.function = function
         #: For each block, what each instruction does to the live set, in running order.
-        self.accesses = {block.number: _for_liveness(block, function.target) for block in function.blocks}
+        self.accesses = {block.number: _for_liveness(block, function) for block in function.blocks}
         for (number, position), units in (unnamed_reads or {}).items():
             reads, writes, _ = self.accesses[number][position]
             self.accesses[number][position] = Accesses((*reads, Access(UNITS, units, "", None)), writes)
@@ -194,16 +195,30 @@ def liveness_with_caller(function: Function) -> Liveness:
     return Liveness(function, kept_for_caller(function))
 
 
-def _for_liveness(block: Block, target: Target) -> list[Accesses]:
+def _for_liveness(block: Block, function: Function) -> list[Accesses]:
+    target, is_tracked = function.target, function.header.says("tracksRegLiveness")
     found = block_accesses(block, target)
     for position, (instruction, (reads, writes, _)) in enumerate(zip(block.instructions, found, strict=True)):
         if reads and reads[0].edge is not None:
             found[position] = Accesses((), writes)
             continue
+        if is_tracked and writes and not writes[0].certain:
+            writes = _with_predicates_ignored(instruction, writes, target)
+            found[position] = Accesses(reads, writes)
         if any(result.subregister for result in instruction.defs) and writes:
-            kept = (read for read in virtual_accesses(instruction, target).reads if read in writes)
+            own = virtual_accesses(instruction, target)
+            kept = (read for read in own.reads if read in own.writes)
             found[position] = Accesses((*reads, *(Access(w.place, _KEPT, w.name, None) for w in kept)), writes)
     return _in_running_order(block, found, target) if block.bundled else found
+
+
+def _with_predicates_ignored(
+    instruction: Instruction, writes: tuple[Access, ...], target: Target
+) -> tuple[Access, ...]:
+    """Let a predicated def start a live range, as in LLVM: where the old value is needed, an operand reads it."""
+    if not is_predicated(instruction, target):
+        return writes
+    return tuple(write._replace(certain=True) if write.name and not is_slot(write.name) else write for write in writes)
 
 
 def _in_running_order(block: Block, found: list[Accesses], target: Target) -> list[Accesses]:

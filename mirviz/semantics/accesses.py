@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirviz.mir import Block, Instruction, Operand, OperandKind
-from mirviz.semantics.operands import is_mask, is_predicated, ties
+from mirviz.semantics.operands import is_conditional_return, is_mask, is_predicated, ties
 from mirviz.semantics.spills import MEMORY_OPERAND, spill_or_reload
 from mirviz.targets import Target
 
@@ -55,11 +55,18 @@ def whole(name: str, target: Target) -> Access:
 
 def block_accesses(block: Block, target: Target) -> list[Accesses]:
     """One for each instruction. A BUNDLE has none: it only sums up its members, and knows nothing of predicates."""
-    found = [accesses(instruction, target) for instruction in block.instructions]
+    found = [accesses_in_function(instruction, target) for instruction in block.instructions]
     for position in block.bundled:
         if position and block.instructions[position - 1].opcode == "BUNDLE":
             found[position - 1] = Accesses()
     return found
+
+
+@lru_cache(maxsize=1 << 16)
+def accesses_in_function(instruction: Instruction, target: Target) -> Accesses:
+    """Return the accesses without the writes of a conditional return, which happen only if it leaves the function."""
+    found = accesses(instruction, target)
+    return found._replace(writes=()) if is_conditional_return(instruction, target) else found
 
 
 @lru_cache(maxsize=1 << 16)

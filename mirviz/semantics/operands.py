@@ -11,8 +11,15 @@ def is_mask(operand: Operand, target: Target) -> bool:
 
 def is_predicated(instruction: Instruction, target: Target) -> bool:
     """Return whether the instruction runs only under a condition, so that it may leave its defs as they were."""
-    opcode = instruction.opcode
-    return target.opcode(opcode).predicable and target.is_predicated(opcode, [op.name for op in instruction.operands])
+    opcode = target.opcode(instruction.opcode)
+    if not opcode.predicable or opcode.predicated:
+        return opcode.predicated
+    return target.is_predicated(instruction.opcode, [operand.name for operand in instruction.operands])
+
+
+def is_conditional_return(instruction: Instruction, target: Target) -> bool:
+    """Return whether this is a return or tail call that may not be taken. No later code sees what it writes."""
+    return target.opcode(instruction.opcode).returns and is_predicated(instruction, target)
 
 
 def is_early_clobber(instruction: Instruction, index: int, target: Target) -> bool:

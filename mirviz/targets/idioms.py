@@ -80,7 +80,7 @@ class Idioms(Opcodes, Systems):
         predicates = self.opcode(opcode).predicates
         if not predicates or predicates[0] >= len(operand_texts) or "always" not in self._hand_kept:
             return False
-        return _first_word(operand_texts[predicates[0]]) != str(self._hand_kept["always"])
+        return _first_word(operand_texts[predicates[0]]) not in (str(self._hand_kept["always"]), "$noreg")
 
     @remembered
     def may_move(self, opcode: str) -> bool:

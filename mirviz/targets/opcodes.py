@@ -36,6 +36,8 @@ class Opcode:
     cheap: bool = False
     compare: bool = False
     predicable: bool = False
+    predicated: bool = False
+    """Whether it always runs under a condition. Otherwise one of `predicates` may say that it does."""
     convergent: bool = False
     fp_exception: bool = False
     meta: bool = False
@@ -123,6 +125,9 @@ class Opcodes(TargetFiles):
     def _corrected(self, opcode: Opcode) -> Opcode:
         if opcode.barrier and opcode.name in self.quirks.code.false_barriers:
             return replace(opcode, barrier=False)
+        is_conditional_tail_call = opcode.call and opcode.returns and not opcode.barrier
+        if is_conditional_tail_call or re.fullmatch(self.quirks.code.predicated_opcodes, opcode.name):
+            return replace(opcode, predicated=True)
         missed = self.quirks.code.slot_accesses if opcode.loads != opcode.stores else {}
         for pattern, (register, slot) in missed.items():
             if re.fullmatch(pattern, opcode.name):

@@ -48,10 +48,14 @@ class CodeQuirks:
     symbol_base: str = ""
     #: A register by which one instruction predicates the next few, by their position.
     predication_state: str = ""
+    #: Opcodes that write only under a condition, though LLVM neither calls them predicated nor ties their result.
+    predicated_opcodes: str = NEVER
     #: Machine state that nearly every call or floating-point instruction names, besides the stack pointer.
     ambient: Sequence[str] = ()
     #: Comments on an immediate that compact text shows in its place, since the number tells a reader nothing.
     telling_comments: str = NEVER
+    #: Whether an operand may name a value that is defined later, or in a block that does not dominate it.
+    forward_references: bool = False
     #: Whether a bundle is a packet whose members all read before any writes.
     parallel_bundles: bool = False
     #: Whether compact text writes `$v4_v5_v6` as `$v[4:6]`.

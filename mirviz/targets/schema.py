@@ -41,7 +41,8 @@ _TEXTS = (
 )
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(_TEXTS.split(), str),
-    **dict.fromkeys(("guess_order", "stack_alignment", "always"), int),
+    **dict.fromkeys(("guess_order", "stack_alignment"), int),
+    "always": int | str,
     **dict.fromkeys(("spills", "flagged_moves"), bool),
     **dict.fromkeys(("conditions", "newer_registers"), list[str]),
     **dict.fromkeys(("reserved_by", "labels", "abi_names", "only_with_index", "swaps"), dict[str, str]),
@@ -69,7 +70,7 @@ _TYPES: dict[str, Any] = {
 }
 #: Keys whose texts are regular expressions, at any depth.
 _PATTERNS = re.compile(
-    r"architectures|opcodes|classes|base|old|in_masks|commuting|configured_vectors|telling_comments|\w+_(?:moves|selects|readers)"
+    r"architectures|opcodes|classes|base|old|in_masks|commuting|configured_vectors|telling_comments|\w+_(?:moves|selects|readers|opcodes)"
     r"|(?:early|wide|newer)_registers"
 )
 

@@ -268,6 +268,14 @@ static Numbers slotAccess(const Probe &P, const MCInstrDesc &Desc, ArrayRef<cons
   return {};
 }
 
+// Whether the opcode alone shows that it runs under a condition. Elsewhere an operand does, and this has none.
+static bool isAlwaysPredicated(const Probe &P, const MCInstrDesc &D) {
+  bool Found = false;
+  if (none_of(D.operands(), [](const MCOperandInfo &Operand) { return Operand.isPredicate(); }) && !D.isVariadic())
+    survives([&] { Found = P.TII->isPredicated(*P.MF->CreateMachineInstr(D, DebugLoc(), true)); });
+  return Found;
+}
+
 static json::Object describe(const Probe &P, const MCInstrDesc &D) {
   Words Flags, ClassNames;
   for (auto [Name, Holds] : std::initializer_list<std::pair<const char *, bool>>{
@@ -276,7 +284,7 @@ static json::Object describe(const Probe &P, const MCInstrDesc &D) {
            {"loads", D.mayLoad()}, {"stores", D.mayStore()}, {"side_effects", D.hasUnmodeledSideEffects()},
            {"move", D.isMoveReg()}, {"move_immediate", D.isMoveImmediate()},
            {"rematerializable", D.isRematerializable()}, {"cheap", D.isAsCheapAsAMove()},
-           {"compare", D.isCompare()}, {"predicable", D.isPredicable()},
+           {"compare", D.isCompare()}, {"predicable", D.isPredicable()}, {"predicated", isAlwaysPredicated(P, D)},
            {"convergent", D.isConvergent()}, {"fp_exception", D.mayRaiseFPException()},
 #if LLVM_VERSION_MAJOR >= 15
            {"meta", D.isMetaInstruction()},

@@ -14,7 +14,7 @@ from mirviz.checks.allocation.extents import is_tuple
 from mirviz.checks.paths import path_text, shortest_path
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Instruction, Problem
-from mirviz.semantics.accesses import UNITS, accesses
+from mirviz.semantics.accesses import UNITS, accesses_in_function
 from mirviz.semantics.bundles import read_position, running_order
 from mirviz.semantics.control import departures, exception_registers, is_funclet, side_exits
 from mirviz.semantics.conventions import callee_saved, maybe_call_saved
@@ -186,7 +186,7 @@ def _summary(
 
 @lru_cache(maxsize=1 << 16)
 def _register_effects(instruction: Instruction, target: Target) -> _RegisterEffects:
-    accessed, operands = accesses(instruction, target), instruction.operands
+    accessed, operands = accesses_in_function(instruction, target), instruction.operands
     if "$" not in instruction.text and all(write.place != UNITS for write in accessed.writes):
         return _NO_EFFECTS
     reads, made = [], []
