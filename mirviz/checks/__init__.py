@@ -11,8 +11,9 @@ from itertools import chain, islice
 
 from mirviz.analysis.allocation import never_assigns
 from mirviz.analysis.defs_uses import parameters_note
-from mirviz.checks.allocation.check import check_allocation
+from mirviz.checks.allocation.check import check_allocation, code_before_coalescing
 from mirviz.checks.allocation.own_steps import allocates, check_own_step
+from mirviz.checks.allocation.undefined_members import UncoalescedCode
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints.hint import Hint
 from mirviz.checks.structure.branches import check_branches
@@ -95,6 +96,7 @@ class _Coverage:
     has_unread_code: bool = False
     has_live_ins: bool = True
     lacks_tables: bool = False
+    uncoalesced: UncoalescedCode | None = None
 
 
 def not_run(verdict: Verdict, reason: str) -> Verdict:
@@ -168,6 +170,7 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         gaps.append(f"The dump after {step.name} is cut short.")
         coverage.has_unread_code = True
         return
+    coverage.uncoalesced = code_before_coalescing(previous, step) or coverage.uncoalesced
     if not function.blocks or (previous and previous.function is function):
         return
     if unread := next((line for block in function.blocks for line in block.instructions if line.fault), None):
@@ -176,6 +179,8 @@ def _check_step(previous: Step | None, step: Step, coverage: _Coverage) -> Itera
         return
     gaps += physical_gaps(function)
     gaps += filter(None, [never_assigns(function.target)])
+    if function.target.quirks.code.forward_references:
+        gaps.append(f"{function.target.name} code may name a value before its def, so uses are not checked.")
     # Each step may lack other names, and one sentence is enough.
     if not coverage.lacks_tables and (doubts := caveats(function, DependentAnswer.CHECKS)):
         gaps += doubts
@@ -201,7 +206,7 @@ def _check_assignment(previous: Step | None, step: Step, coverage: _Coverage) ->
     if previous and allocates(previous.function, step):
         found = check_own_step(previous.function, step, coverage.gaps)
     elif current_name(step.name) in (*LLVM_ALLOCATORS, REWRITER):
-        found = list(islice(check_allocation(previous, step, coverage.gaps), MOST_PROBLEMS))
+        found = list(islice(check_allocation(previous, step, coverage.gaps, coverage.uncoalesced), MOST_PROBLEMS))
     else:
         return []
     if len(coverage.gaps) == known_gaps:
@@ -215,7 +220,7 @@ def _checks_that_apply(function: Function) -> list[str]:
     applies: dict[object, bool] = {
         check_phis: function.in_ssa,
         check_single_defs: function.in_ssa,
-        check_virtual: function.has_virtual_registers,
+        check_virtual: function.has_virtual_registers and not function.target.quirks.code.forward_references,
         check_physical: function.target.known,
     }
     return [name for check, name in CHECKS.items() if applies.get(check, True)]

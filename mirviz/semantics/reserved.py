@@ -69,8 +69,8 @@ def _set_aside(function: Function) -> list[str]:
         names = re.findall(r"\$\w+", str([facts.get(key) for key in keys]))
     else:
         lines = set(function.instructions())
-        given = target.units_of(op.name for line in lines for op in line.defs if op.is_physical)
-        given |= target.units_of(name for block in function.blocks for name in block.live_in_registers)
+        given = target.units_of({op.name for line in lines for op in line.defs if op.is_physical})
+        given |= target.units_of({name for block in function.blocks for name in block.live_in_registers})
         passed = {op.name for line in lines if target.opcode(line.opcode).call for op in line.uses if op.reads}
         names = [name for name in passed if name[0] == "$" and not target.units(name) & given]
     parts = (part for name in names for part in (name, *target.subregisters(name)))

@@ -21,6 +21,7 @@ class Allocator:
 FAST_ALLOCATOR = "regallocfast"
 #: LLVM's other allocators only choose registers, and this pass writes them into the code.
 REWRITER = "virtregrewriter"
+COALESCER = "register-coalescer"
 
 ALLOCATORS = (
     Allocator("color", "color.rounds:color", "Assigns registers by colouring the interference graph"),

@@ -24,12 +24,13 @@ from mirviz.checks.allocation.blame import WrongRead, blame
 from mirviz.checks.allocation.claims import PairedBlock, Place, claims_of
 from mirviz.checks.allocation.extents import UnknownLayoutError
 from mirviz.checks.allocation.proof import Prover
-from mirviz.checks.allocation.reads import MOST_WRONG_READS, paired_rows, wrong_reads
+from mirviz.checks.allocation.reads import MOST_WRONG_READS, TupleReads, paired_rows, wrong_reads
+from mirviz.checks.allocation.undefined_members import UncoalescedCode
 from mirviz.checks.structure.branches import has_side_entry
 from mirviz.mir import At, Block, Function, Problem
 from mirviz.semantics.reserved import always_reserved
 from mirviz.targets import Target
-from mirviz.timeline.allocators import FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
+from mirviz.timeline.allocators import COALESCER, FAST_ALLOCATOR, LLVM_ALLOCATORS, REWRITER
 from mirviz.timeline.notes import NoteKind
 from mirviz.timeline.step import Step
 from mirviz.timeline.step_names import current_name
@@ -40,7 +41,21 @@ _PASSES_JUST_BEFORE = {REWRITER: (*LLVM_ALLOCATORS, f"before-{REWRITER}", "input
 _PAIRED = (InstructionRole.COMPUTES, InstructionRole.MOVES)
 
 
-def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iterator[Problem]:
+def code_before_coalescing(previous: Step | None, step: Step) -> UncoalescedCode | None:
+    """Return the code that the coalescer was given, if that is this step's pass and the log shows it."""
+    if not previous or current_name(step.name) != COALESCER or _follows_a_gap(previous, step):
+        return None
+    return UncoalescedCode(previous.function)
+
+
+def _follows_a_gap(previous: Step | None, step: Step) -> bool:
+    after_lost_dump = previous and previous.notes_of(NoteKind.LOST_DUMP)
+    return bool(after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES))
+
+
+def check_allocation(
+    previous: Step | None, step: Step, gaps: list[str], uncoalesced: UncoalescedCode | None = None
+) -> Iterator[Problem]:
     """Yield the wrong reads of one of LLVM's allocators or its rewriter. What cannot be checked is added to `gaps`."""
     name, after = current_name(step.name), step.function
     if step.stopped and previous is None:
@@ -49,8 +64,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append("The fast allocator's assignment is not checked, since it has no rewriter to compare across.")
         return
     unchecked = f"The allocation in {step.name} is not checked: "
-    after_lost_dump = previous and previous.notes_of(NoteKind.LOST_DUMP)
-    sparse = after_lost_dump or step.notes_of(NoteKind.SPARSE_LOG, NoteKind.UNNAMED_PASSES)
+    sparse = _follows_a_gap(previous, step)
     if previous is None or (sparse and previous.name not in _PASSES_JUST_BEFORE.get(name, ("machine-scheduler", name))):
         gaps.append(unchecked + "the log lacks the code just before it.")
     elif not after.target.known:
@@ -59,7 +73,7 @@ def check_allocation(previous: Step | None, step: Step, gaps: list[str]) -> Iter
         gaps.append(unchecked + "the blocks or edges changed too.")
     elif [block.instructions for block in previous.function.blocks] != [block.instructions for block in after.blocks]:
         try:
-            yield from _compare_functions(previous.function, step, gaps)
+            yield from _compare_functions(previous.function, step, gaps, uncoalesced)
         except UnknownLayoutError as error:
             gaps.append(f"{unchecked}{error}.")
 
@@ -70,7 +84,9 @@ def _edges(function: Function) -> list[set[int | None]]:
     return [set(map(positions.get, block.successors)) for block in function.blocks]
 
 
-def _compare_functions(before: Function, step: Step, gaps: list[str]) -> Iterator[Problem]:
+def _compare_functions(
+    before: Function, step: Step, gaps: list[str], uncoalesced: UncoalescedCode | None
+) -> Iterator[Problem]:
     after, shape = step.function, flow(step.function)
     slots = frozenset(after.header.frame.keys() - before.header.frame.keys())
     rewrites = current_name(step.name) == REWRITER and not slots
@@ -85,15 +101,14 @@ def _compare_functions(before: Function, step: Step, gaps: list[str]) -> Iterato
     prover = Prover(paired_blocks, after, exact=rewrites)
     if rewrites:
         yield from _changed_by_rewriter(paired_blocks)
-    # Where lanes are tracked, LLVM remembers that a read does not need a member, though a def of it reaches the read.
-    partly_right: list[At] | None = [] if after.target.quirks.code.tracks_lanes else None
-    direct = wrong_reads(paired_blocks, prover, always_reserved(after), partly_right)
+    tuples = TupleReads(prover, uncoalesced) if after.target.quirks.code.tracks_lanes else None
+    direct = wrong_reads(paired_blocks, prover, always_reserved(after), tuples)
     found = chain(direct, _wrong_reads_of_clones(paired_blocks, prover))
     yield from blame(after, list(islice(found, MOST_WRONG_READS)), prover.confirmed)
-    if partly_right:
+    if tuples and tuples.undecided:
         gaps.append(
-            f"After {step.name}, only a part of the tuple read at {listed(partly_right)} still holds its value. "
-            "That is right if the rest was undefined before coalescing, which the code no longer shows."
+            f"After {step.name}, only a part of the tuple read at {listed(tuples.undecided)} still holds its value. "
+            "That is right if the rest was undefined before coalescing, which mirviz cannot tell here."
         )
     added = (row.new for paired in paired_blocks.values() for row in paired.rows if row.new and not row.old)
     followed = {new for new, _ in prover.remade}

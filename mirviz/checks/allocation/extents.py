@@ -48,6 +48,11 @@ def slot_extents(name: str) -> Extents:
     return (OperandExtent(name, 0, _LARGEST_SLOT),)
 
 
+def operand_bytes(extents: Extents) -> Extents:
+    """Return one run of as many bytes as an operand has, by which to number them from its start."""
+    return (OperandExtent("", 0, sum(extent.size for extent in extents)),)
+
+
 @cache
 def register_extents(register: str, target: Target) -> Extents:
     known, whole = target.registers.get(register), target.widest(register)

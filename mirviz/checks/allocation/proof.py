@@ -50,6 +50,7 @@ class Prover:
         """`function` is the allocated code. Unless `exact`, which lets only moves come or go, folding is trusted."""
         self._paired_blocks, self._function, self._exact = paired_blocks, function, exact
         self._shape, self._target = flow(function), function.target
+        self._side_exits = side_exits(function)
         self._parameters = parameters
         #: Where each of an exercise's `parameters` arrives, as its reads show, and what each such place holds.
         self.homes: dict[str, str] = {}
@@ -126,7 +127,7 @@ class Prover:
         if source not in paired.phis:
             return [claim]
         return [
-            Claim(value, claim.holder, _shifted(part, moved), claim.shift - moved)
+            Claim(value, claim.holder, shifted_bytes(part, moved), claim.shift - moved)
             for value, moved, part in self._sources(paired.phis[source], claim.value, claim.bytes)
             if value is not None
         ]
@@ -134,7 +135,7 @@ class Prover:
     def _rows_before_edge(self, source: int, successor: int) -> list[int]:
         """Return how many of a block's rows have run when control takes an edge, for each way to take it."""
         rows = self._paired_blocks[source].rows
-        if source not in side_exits(self._function):
+        if source not in self._side_exits:
             return [len(rows)]
         ends = {row.position + 1: index + 1 for index, row in enumerate(rows) if row.new}
         ends[len(self._function.by_number[source].ids)] = len(rows)
@@ -166,7 +167,7 @@ class Prover:
                 passed = passed._replace(
                     moves=(*passed.moves[:_MOST_MOVES], *(At(at.block, each) for each in row.candidate_moves))
                 )
-            for holder, shifted, held in self._sources(new, claim.holder, _shifted(part, claim.shift)):
+            for holder, shifted, held in self._sources(new, claim.holder, shifted_bytes(part, claim.shift)):
                 if holder is None and new and new.role is InstructionRole.MARKS:
                     holder = claim.holder  # it emits no code
                 if holder == _LOST and new and (trusted or _computes(value)):
@@ -191,7 +192,7 @@ class Prover:
                 elif value == _LOST or (isinstance(value, CheckedInstruction) and holder in (None, _LOST)):
                     yield None, marked
                 elif not (isinstance(value, CheckedInstruction) and self._is_constant(holder)):
-                    rest = _shifted(held, moved - claim.shift)
+                    rest = shifted_bytes(held, moved - claim.shift)
                     yield Claim(value, holder or _LOST, rest, claim.shift + shifted - moved), marked
 
     def _is_constant(self, place: Place | None) -> bool:
@@ -200,31 +201,38 @@ class Prover:
     def _sources(
         self, line: CheckedInstruction | None, place: Place, wanted: int
     ) -> Iterator[tuple[Place | None, int, int]]:
-        """Yield where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
+        """Return `byte_sources`, with what a call's mask does to a physical register."""
+        clobbered = 0
+        if line and line.masks and isinstance(place, str) and place[0] == "$" and place not in self._maybe_saved:
+            for mask in filter(None, map(self._target.mask, line.masks)):
+                clobbered |= ~preserved_bytes(mask.preserved, self._target).get(place, 0)
+        return byte_sources(line, place, wanted, clobbered)
 
-        The place is None for bytes that the line leaves undefined, and lost for those that it computes.
-        """
-        if line and isinstance(place, str):
-            is_move = line.role is InstructionRole.MOVES
-            for moved in zip(line.writes.values(), line.reads.values(), strict=False) if is_move else ():
-                for to, source in corresponding_extents(*moved):
-                    if to.place == place and (part := wanted & to.bytes):
-                        wanted &= ~part
-                        yield source.place, source.start - to.start, part
-            for index, extents in line.writes.items():
-                for extent in extents:
-                    if extent.place == place and (part := wanted & extent.bytes):
-                        wanted &= ~part
-                        yield _made_by(line, index), 0, part
-            undefined = wanted if place in line.renewed else 0
-            for name in line.masks if place[0] == "$" and place not in self._maybe_saved else ():
-                if mask := self._target.mask(name):
-                    undefined |= wanted & ~preserved_bytes(mask.preserved, self._target).get(place, 0)
-            if undefined:
-                wanted &= ~undefined
-                yield None, 0, undefined
-        if wanted:
-            yield place, 0, wanted
+
+def byte_sources(
+    line: CheckedInstruction | None, place: Place, wanted: int, clobbered: int = 0
+) -> Iterator[tuple[Place | None, int, int]]:
+    """Yield where some bytes of a place were before a line, how far they were shifted, and which bytes those are.
+
+    The place is None for bytes that the line leaves undefined or has `clobbered`, and lost for those that it computes.
+    """
+    if line and isinstance(place, str):
+        is_move = line.role is InstructionRole.MOVES
+        for moved in zip(line.writes.values(), line.reads.values(), strict=False) if is_move else ():
+            for to, source in corresponding_extents(*moved):
+                if to.place == place and (part := wanted & to.bytes):
+                    wanted &= ~part
+                    yield source.place, source.start - to.start, part
+        for index, extents in line.writes.items():
+            for extent in extents:
+                if extent.place == place and (part := wanted & extent.bytes):
+                    wanted &= ~part
+                    yield _made_by(line, index), 0, part
+        if undefined := wanted if place in line.renewed else wanted & clobbered:
+            wanted &= ~undefined
+            yield None, 0, undefined
+    if wanted:
+        yield place, 0, wanted
 
 
 def _computes(place: Place | None) -> bool:
@@ -237,5 +245,5 @@ def _made_by(line: CheckedInstruction, operand: int) -> Place | None:
     return _LOST if line.role is InstructionRole.COMPUTES else None
 
 
-def _shifted(bits: int, distance: int) -> int:
+def shifted_bytes(bits: int, distance: int) -> int:
     return bits << distance if distance >= 0 else bits >> -distance

@@ -6,7 +6,9 @@ from dataclasses import replace
 from mirviz.checks.allocation.alignment import CheckedInstruction, InstructionRole, uses_slot
 from mirviz.checks.allocation.blame import WrongRead
 from mirviz.checks.allocation.claims import InstructionPair, PairedBlock, claims_of
-from mirviz.checks.allocation.proof import Prover
+from mirviz.checks.allocation.extents import Extents, corresponding_extents, operand_bytes
+from mirviz.checks.allocation.proof import Prover, shifted_bytes
+from mirviz.checks.allocation.undefined_members import UncoalescedCode
 from mirviz.mir import At
 
 MOST_WRONG_READS = 25
@@ -44,13 +46,41 @@ def _results(old: CheckedInstruction, new: CheckedInstruction) -> dict[int, int]
     return {index: index for index in old.writes if index in new.writes}
 
 
-def wrong_reads(
-    paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed: Set[str], partly_right: list[At] | None = None
-) -> Iterator[WrongRead]:
-    """Yield the operands that read another value than before. Reads of the `fixed` registers are trusted.
+class TupleReads:
+    """Judges the refuted reads of virtual tuples, on a target where a member that is not needed may be overwritten."""
 
-    Given `partly_right`, the read of a virtual tuple of which some member is right is added to it instead.
-    """
+    def __init__(self, prover: Prover, uncoalesced: UncoalescedCode | None) -> None:
+        self._prover, self._uncoalesced = prover, uncoalesced
+        #: The reads that are right only if a member was undefined, where that cannot be told.
+        self.undecided: list[At] = []
+
+    def excuses(self, block: int, index: int, row: InstructionPair, operand: int, holder: Extents) -> bool:
+        """Return whether the read is right or undecided, though some of it is not in `holder`."""
+        assert row.old
+        value = row.old.reads[operand]
+        members = claims_of(value, holder)
+
+        def holds_without(undefined: int) -> bool:
+            for piece, own in corresponding_extents(value, operand_bytes(value)):
+                left_out = shifted_bytes(undefined & own.bytes, piece.start - own.start)
+                needed = [each._replace(bytes=each.bytes & piece.bytes & ~left_out) for each in members]
+                if self._prover.refute(block, index, [each for each in needed if each.bytes]):
+                    return False
+            return True
+
+        undefined = self._uncoalesced and self._uncoalesced.undefined_bytes(block, row.old, operand)
+        if undefined and holds_without(undefined.surely):
+            return True
+        is_partly_right = not all(self._prover.refute(block, index, [each]) for each in members)
+        is_undecided = is_partly_right and (not undefined or holds_without(undefined.maybe))
+        self.undecided += [At(block, row.position)] * is_undecided
+        return is_undecided
+
+
+def wrong_reads(
+    paired_blocks: Mapping[int, PairedBlock], prover: Prover, fixed: Set[str], tuples: TupleReads | None = None
+) -> Iterator[WrongRead]:
+    """Yield the operands that read another value than before. Reads of the `fixed` registers are trusted."""
     for number, paired in paired_blocks.items():
         for index, (old, new, position, *_) in enumerate(paired.rows):
             if not (old and new):
@@ -67,9 +97,8 @@ def wrong_reads(
                 holders = list(new.reads) if reshaped else [operand] * (operand in new.reads)
                 paths = (prover.refute(number, index, claims_of(value, new.reads[each])) for each in holders)
                 if holders and all(found := list(paths)) and found[0]:
-                    members = claims_of(value, new.reads[holders[0]]) if was.is_virtual else []
-                    if partly_right is not None and not all(prover.refute(number, index, [each]) for each in members):
-                        partly_right.append(At(number, position))
+                    row, holder = paired.rows[index], new.reads[holders[0]]
+                    if tuples and was.is_virtual and tuples.excuses(number, index, row, operand, holder):
                         continue
                     clash = None if reshaped else prover.collision(found[0])
                     yield WrongRead(At(number, position), None if reshaped else operand, was.value, found[0], clash)

@@ -41,7 +41,7 @@ class _VirtualSummary(NamedTuple):
 
 def check_virtual(function: Function, given: Collection[str] | None = None) -> Iterator[Problem]:
     """Yield the uses that some path reaches with no def. `given` is defined on entry; by default, the parameters."""
-    if function.header.says("noVRegs"):
+    if function.header.says("noVRegs") or function.target.quirks.code.forward_references:
         return
     shape = flow(function)
     blocks = {number: _summary_up_to(function, number) for number in shape.order}
