@@ -58,6 +58,9 @@ REPORTED = {
 KEYS = {kind: name.replace(" ", "_").replace("-", "_") for kind, name in REPORTED.items()}
 FOLDED = (CountKind.FOLDED_SPILL, CountKind.FOLDED_RELOAD, CountKind.ZERO_COST_FOLDED_RELOAD)
 
+_NOT_IN_REMARKS = (
+    "llc's remarks leave out these spills and reloads, because the {} back end does not mark them as stack accesses."
+)
 # For each of these, how many operands come before a call's arguments, and which of them says how many those are.
 _STACK_MAPS = {"STACKMAP": (2, None), "PATCHPOINT": (5, 3), "STATEPOINT": (4, 2)}
 
@@ -190,6 +193,8 @@ def count_rounds(rounds: Sequence[CountedRound]) -> Counts:
                 counted.append(replace(item, round=number, allocation=allocation))
         old_slots |= allocation.spill_slots
     doubts = caveats(last.function, DependentAnswer.COUNTS)
+    if last.function.target.quirks.passes.remarks_miss_spills and any(item.kind not in COPIES for item in counted):
+        doubts += (_NOT_IN_REMARKS.format(last.function.target.name),)
     if missing := [item for item in counted if item.kind is CountKind.UNKNOWN_COPY]:
         note = f"The input does not reveal the registers of the copy at {missing[0].at}, so copies cannot be counted."
         unknown = frozenset({CountKind.COPY, CountKind.IDENTITY_COPY})

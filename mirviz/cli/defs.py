@@ -28,7 +28,7 @@ def command(file: str, function: str | None, step: str | None, options: Options,
     """
 
     def describe(source: Source, name: str) -> Record:
-        code = source.step(name, step or INPUT).function
+        code = source.code_at(name, step or INPUT)
         if code.is_ir:  # from a workspace
             raise MirvizError(NEEDS_MACHINE_CODE, source.input.name)
         uses = [

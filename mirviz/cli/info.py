@@ -27,7 +27,7 @@ def command(files: tuple[str, ...], function: str | None, step: str | None, opti
         return
 
     def describe(source: Source, name: str) -> Record:
-        code = source.step(name, step or INPUT).function
+        code = source.code_at(name, step or INPUT)
         blocks = [
             {
                 "name": block.name,

@@ -17,7 +17,7 @@ from mirviz.cli.status_line import set_status, status_hidden
 from mirviz.errors import MirvizError, printable
 from mirviz.output_file import OutputFile, Protected
 from mirviz.passes import Settings
-from mirviz.semantics.table_gaps import OFFER
+from mirviz.semantics.table_gaps import OFFER, unknown_target
 from mirviz.sources import Input, Options, Unused
 from mirviz.targets import from_triple
 from mirviz.wording import split_names
@@ -74,9 +74,7 @@ def pipeline_options(command: Command) -> Command:
         settings = Settings(**{each.name: rest.pop(each.name) for each in fields(Settings) if each.name in rest})
         names = None if passes is None else split_names(passes)
         if target and not from_triple(target).known:
-            click.echo(
-                printable(f"mirviz has no tables for '{target}', so its opcodes may do anything. {OFFER}"), err=True
-            )
+            click.echo(printable(f"{unknown_target(repr(target))}. {OFFER}"), err=True)
         flags = click.get_current_context().meta.get(TOOL_FLAGS, ())
         run, ir = _run_number(rest.pop("run")), rest.pop("ir", False)
         options, allocator = Options(names, target, settings, llc, clang, flags, run=run, ir=ir), rest.pop("allocator")

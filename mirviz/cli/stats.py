@@ -88,6 +88,7 @@ def _describe(chosen: Step, counting: Step, counts: Counts, limit: int | None) -
     shown = {item.id for item in counts.costliest[:limit]}
     return {
         "pass": counting.name,
+        **({} if chosen.function.target.quirks.passes.assigns_registers else {"assigns_registers": False}),
         **totals_record(counts.totals),
         "loops": [
             {"header": f"bb.{loop.header}", "depth": loop.depth, **totals_record(totals)}
@@ -129,6 +130,9 @@ def _counted(item: Counted, rewritten: Function, with_cause: bool) -> Record:
 
 def _lines(record: Record, limit: int | None, step: str | None) -> Iterator[str]:
     yield f"{record['file']}: {record['function']}"
+    if "assigns_registers" in record:
+        yield from (f"  {note}" for note in record["notes"])
+        return
     yield f"  {_read_totals(record).text}"
     if step:
         copies = counted(record["copy_instructions"], "copy", "copies")

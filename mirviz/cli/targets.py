@@ -15,7 +15,7 @@ from mirviz.wording import listed
 @json_option
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:
-    """List the targets that mirviz has tables for, or add tables from your own LLVM."""
+    """List the targets that mirviz knows, or add those of your own LLVM."""
     if context.invoked_subcommand:
         return
     status = 0

@@ -10,7 +10,7 @@ from mirviz.mir.analyses import per_function
 from mirviz.targets import Target
 from mirviz.wording import listed
 
-OFFER = "`mirviz targets add --llvm-config PATH` makes tables from your own LLVM."
+OFFER = "`mirviz targets add --llvm-config PATH` reads the target from your own LLVM."
 _NAME_THE_TARGET = "--target names it."
 
 
@@ -35,18 +35,17 @@ class TableGap:
     def missing(self) -> str:
         """What is missing, as a clause."""
         if not (tables := self.target.tables):
-            is_named = self.target.name != "unknown"
-            return f"mirviz has no tables for {self.target.name}" if is_named else "the target is not known"
+            name = self.target.name
+            return "the target is not known" if name == "unknown" else unknown_target(name)
         names = listed((*self.registers, *self.opcodes, *self.classes), 3)
-        return f"the tables for {self.target.name}, from LLVM {tables.release}, lack {names}"
+        return f"mirviz knows {self.target.name} as of LLVM {tables.release}, which lacks {names}"
 
     @property
     def remedy(self) -> str:
         return _NAME_THE_TARGET if self.target.name == "unknown" else OFFER
 
     def __str__(self) -> str:
-        starts_with_name = not self.target.tables and self.target.name != "unknown"  # mirviz is never capitalised
-        subject = self.missing if starts_with_name else self.missing[0].upper() + self.missing[1:]
+        subject = self.missing.capitalize() if self.target.name == "unknown" else self.missing  # never "Mirviz"
         return f"{subject}. {self.remedy}"
 
     def assumptions(self, answer: DependentAnswer) -> list[str]:
@@ -61,6 +60,11 @@ class TableGap:
         if self.classes and answer is DependentAnswer.PRESSURE:
             found.append("an unknown class is counted by itself")
         return found
+
+
+def unknown_target(name: str) -> str:
+    """Return the clause that says that a target has no tables."""
+    return f"mirviz does not know the registers and instructions of {name}"
 
 
 @per_function
@@ -109,23 +113,31 @@ def _unknown_names(line: Instruction, target: Target) -> tuple[str, ...]:
 
 
 def caveats(function: Function, answer: DependentAnswer) -> tuple[str, ...]:
-    """Return the sentences to give with an answer, if missing tables may make it wrong."""
+    """Return the sentences to give with an answer, if missing tables or the target's own rules may make it wrong."""
     gap = table_gap(function)
     if not gap or not (assumed := gap.assumptions(answer)):
-        return ()
+        return tuple(f"{answer.value} {doubt}." for doubt in _forward_references(function, answer))
     return (f"{answer.value} may be wrong: {gap.missing}, so {', and '.join(assumed)}. {gap.remedy}",)
 
 
 def short_caveat(function: Function, answer: DependentAnswer) -> str:
     """Return the same in a few words, for a legend; empty if there is nothing to say."""
     gap = table_gap(function)
-    return f"may be wrong: {gap.missing}" if gap and gap.assumptions(answer) else ""
+    if gap and gap.assumptions(answer):
+        return f"may be wrong: {gap.missing}"
+    return "".join(_forward_references(function, answer))
+
+
+def _forward_references(function: Function, answer: DependentAnswer) -> list[str]:
+    follows_paths = answer not in (DependentAnswer.COUNTS, DependentAnswer.CHECKS)
+    if function.is_ir or not (follows_paths and function.target.quirks.code.forward_references):
+        return []
+    return [f"may be wrong: {function.target.name} code may name a value before its def"]
 
 
 def older_tables(target: Target, release: int) -> tuple[str, ...]:
     """Return a sentence if the target's tables are older than the release of LLVM that compiles the code."""
     if not target.tables or release <= target.tables.release:
         return ()
-    return (
-        f"The tables for {target.name} are from LLVM {target.tables.release}, older than this LLVM {release}. {OFFER}",
-    )
+    known = f"mirviz knows the registers and instructions of {target.name} as of LLVM {target.tables.release}"
+    return (f"{known}, older than this LLVM {release}. {OFFER}",)

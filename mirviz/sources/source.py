@@ -196,6 +196,12 @@ class Source(ABC):
             where = f", at the {site.instruction.opcode} in {site.at} after {step.name}" if site else ""
             raise MirvizError(f"{step.function.name} fails to compile{where}: {failure.message}", self.input.name)
 
+    def code_at(self, name: str, step: str) -> Function:
+        """Return a function's code at a step. Raise if there is none because LLVM failed; broken code is returned."""
+        if not (found := self.step(name, step)).function.blocks:
+            self.require_compiled(found)
+        return found.function
+
     def allocation_steps(self, name: str) -> Sequence[Step]:
         """Return at least the step of each round of register allocation, or the last step if there is none."""
         return list(self.steps(name))

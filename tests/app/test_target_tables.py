@@ -29,7 +29,7 @@ def test_answers_say_that_tables_are_missing_until_they_are_added(fresh_targets,
 
     app.open_text(BYTE, target="toy").click("bb.0:1", 1)
     line = app.window.findChild(MissingTablesLine)
-    assert line.isVisible() and "no tables for toy" in line.text.text()
+    assert line.isVisible() and "instructions of toy" in line.text.text()
     assert "Reaching definitions may be wrong" in app.inspector_text()
     assert any("may be wrong" in key.meaning for key in app.press("P").window.cfg.canvas.picture.legend)
 

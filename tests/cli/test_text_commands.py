@@ -83,7 +83,7 @@ def test_text_commands_never_load_qt():
 
 
 def test_a_target_without_tables_is_said_to_be_one(mirviz):
-    assert "no tables for 'aarch46'" in mirviz("steps", "-", "--target", "aarch46", stdin=SELECT).stderr
+    assert "instructions of 'aarch46'" in mirviz("steps", "-", "--target", "aarch46", stdin=SELECT).stderr
     assert not mirviz("steps", "-", "--target", "arm64-apple-ios", stdin=SELECT).stderr
 
 

@@ -167,7 +167,7 @@ def test_a_debug_value_is_not_shown_in_a_register_that_it_has_left():
         ("%0:gpr32 = NEWER_OPCODE", "aarch64", "no such opcode"),
         ("%0:gpr = MOVi 1, 14, $noreg, $noreg", "arm", "not arm"),
         ("%0:vr = PseudoVID_V_M1 undef %0, 4, 5, 0", "riscv64", "llc:riscv-insert-vsetvli first"),
-        ("%0:vgpr_32 = V_MOV_B32_e32 0", "toy", "no tables"),
+        ("%0:vgpr_32 = V_MOV_B32_e32 0", "toy", "does not know this target"),
         ("%0:gr32 = NEG32r %1:gr32", "x86-64", "run two-address first"),
         ("%0:gr32 = PHI %1:gr32, %bb.0", "x86-64", "run phi-elim first"),
         ("%0:zpr = COPY $z0\n  BL @f, csr_aarch64_aapcs\n  $z0 = ADD_ZZZ_B %0, %0", "aarch64", "no spill code"),

@@ -49,12 +49,14 @@ OTHERS = {
     "webassembly": ("wasm32",),
     "nvptx": ("nvptx64-nvidia-cuda",),
 }
+#: These take only kernels.
+_FOR_OPENCL = {"r600": ("r600", "-mcpu=cypress"), "spirv": ("spirv64",)}
 _READ_OF_X2 = re.compile(r"(?<!def )(?<!def dead )\$x2\b(?! =)")
 
 
 @cache
 def to_ir(source, name, *flags):
-    triple, *own = (MAIN | OTHERS)[name]
+    triple, *own = (MAIN | OTHERS | _FOR_OPENCL)[name]
     flags = (f"--target={triple}", "-O2", "-ffreestanding", "-w", "-xc", *own, *flags)
     return tools.run("clang-22", *flags, "-S", "-emit-llvm", "-", "-o-", text=source).stdout
 

@@ -70,7 +70,10 @@ def test_spill_code_with_no_memory_operand_is_counted_though_llvm_misses_it(targ
     ir = to_ir(SOURCE, target)
     steps = open_source(Input("test.ll", ir.encode())).allocation_steps("mix")
     stores = re.findall(rf"{store} .*%stack", tools.run("llc-22", "-stop-after=greedy", "-o", "-", text=ir).stdout)
-    assert counts_at(assigning_step(steps), steps).totals.numbers[CountKind.SPILL] == len(stores) > 0
+    counts = counts_at(assigning_step(steps), steps)
+    assert counts.totals.numbers[CountKind.SPILL] == len(stores) > 0
+    assert "spills" not in tools.run("llc-22", "-pass-remarks-missed=regalloc", "-o", "-", text=ir).stderr
+    assert "llc's remarks leave out" in counts.notes[0]
 
 
 def test_lanais_conditional_branch_falls_through_though_llvm_calls_it_a_barrier():
@@ -93,7 +96,7 @@ def test_the_loop_of_an_atomic_operation_lacks_live_ins_and_is_no_fault(target):
 
 
 @pytest.mark.parametrize(("other", "is_wrong"), [("$vgpr2", False), ("$vgpr1", None), ("$vgpr0_vgpr1", True)])
-def test_a_tuple_that_loses_one_member_is_reported_as_not_covered(other, is_wrong):
+def test_a_tuple_that_loses_one_member_is_not_covered_without_the_code_before_coalescing(other, is_wrong):
     """The coalescer leaves such reads when the upper half of the addend was undefined."""
     body = """
     {pair} = S_MOV_B64 1
@@ -152,7 +155,7 @@ def test_amdgpus_pressure_equals_llvms():
 
 
 @pytest.mark.parametrize("target", ["webassembly", "nvptx"])
-def test_a_target_that_never_assigns_registers_says_so(target):
+def test_a_target_that_never_assigns_registers_says_so(target, mirviz):
     ir = to_ir(SOURCE + "void nothing(void) {}", target)
     source = open_source(Input("test.ll", ir.encode()))
     for name in ("mix", "nothing"):
@@ -164,3 +167,25 @@ def test_a_target_that_never_assigns_registers_says_so(target):
     verdict = verdict_on(ir, "mix")
     assert verdict.ok
     assert any("never assigns registers" in gap for gap in verdict.not_covered)
+    printed = mirviz("stats", "-", "--function", "mix", stdin=ir).stdout
+    assert "never assigns registers" in printed.splitlines()[1] and "not known" not in printed
+
+
+def test_spirv_may_name_a_value_before_its_def(mirviz):
+    ir = to_ir("kernel void k(global float4 *p) { p[1] = p[0] + 1; }", "spirv", "-xcl")
+    assert verdict_on(ir, "k").ok
+    assert "before its def" in mirviz("defs", "-", "--json", stdin=ir).records[0]["notes"][0]
+
+
+def test_a_kernel_for_r600_raises_no_alarm():
+    source = "kernel void k(global int *p, int n) { for (int i = 0; i < n; i++) if (p[i] > 3) p[i] *= n; }"
+    assert verdict_on(to_ir(source, "r600", "-xcl"), "k").ok
+
+
+@pytest.mark.parametrize("command", ["info", "defs"])
+def test_a_function_that_cannot_be_selected_is_an_error_and_not_empty(mirviz, command):
+    ir = 'target triple = "r600"\ndefine amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %q) {\n'
+    ir += "%v = load i32, ptr addrspace(1) %p\nstore i32 %v, ptr addrspace(1) %q\nret void\n}"
+    assert tools.run("llc-22", "-o", "-", text=ir, check=False).returncode
+    result = mirviz(command, "-", "--llc", tools.tool("llc-22"), stdin=ir)
+    assert result.exit_code == 2 and "fails to compile" in result.stderr

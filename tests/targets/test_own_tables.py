@@ -83,7 +83,7 @@ def test_a_wheel_gets_back_a_removed_target_and_learns_a_new_one(tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
     before = json.loads(run("defs", "byte.mir", "--target", "msp430", "--json"))
-    assert defs_of_byte(before) == [] and "no tables for msp430" in before["notes"][0]
+    assert defs_of_byte(before) == [] and "instructions of msp430" in before["notes"][0]
 
     assert "msp430, toy, x86" in run("targets", "add", "--llvm-config", config, "msp430", "toy", "i386")
     for triple in ("msp430", "toy-none-elf"):
@@ -188,9 +188,9 @@ def test_only_absolute_folders_of_the_variable_are_searched(tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("target", "code", "said"),
     [
-        ("toy", BYTE, "no tables for toy"),
-        ("msp430", BYTE.replace("MOV16ri", "FANCY16ri"), "from LLVM 22, lack FANCY16ri"),
-        ("msp430", BYTE.replace("$r13b", "$r77b"), "from LLVM 22, lack $r77b"),
+        ("toy", BYTE, "instructions of toy"),
+        ("msp430", BYTE.replace("MOV16ri", "FANCY16ri"), "as of LLVM 22, which lacks FANCY16ri"),
+        ("msp430", BYTE.replace("$r13b", "$r77b"), "as of LLVM 22, which lacks $r77b"),
         ("msp430", BYTE, None),
     ],
     ids=["target", "opcode", "register", "nothing"],
@@ -207,4 +207,4 @@ def test_tables_that_are_older_than_llc_are_said_to_be(mirviz):
     manifest = copy_of("msp430") / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"22.', '"21.'))
     search_again()
-    assert "from LLVM 21, older than this LLVM 22" in mirviz("info", "-", "--llc", llc, stdin=ir).stdout
+    assert "as of LLVM 21, older than this LLVM 22" in mirviz("info", "-", "--llc", llc, stdin=ir).stdout

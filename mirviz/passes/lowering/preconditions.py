@@ -82,7 +82,7 @@ def _why_unsupported(instruction: Instruction, target: Target, exercise: bool) -
         return None
     if target.known:
         return f"{target.name} has no such opcode in LLVM 22, so its constraints are not known"
-    return "mirviz has no tables for this target; an exercise with made-up opcodes names no target and no classes"
+    return "mirviz does not know this target; an exercise with made-up opcodes names no target and no classes"
 
 
 def require_two_address_form(function: Function) -> None:
