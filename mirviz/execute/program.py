@@ -66,6 +66,7 @@ class Program:
         self.memory = Memory(emulator, self.image, stack_bytes)
         #: Gives a tracer or a host function the registers and the memory.
         self.machine = Machine(emulator, architecture, self.memory)
+        # The emulator uses this array's memory, so it must stay alive.
         self._mailbox = self.memory.map(addresses.MAILBOX, addresses.MAILBOX_BYTES + addresses.NOISE_BYTES)
         self._coverage = self.memory.map(addresses.COVERAGE, align(marked_blocks + 1, PAGE)).view(np.uint8)
         #: What a build that records its comparisons has stored, in this run or an earlier one.

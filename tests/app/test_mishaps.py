@@ -53,10 +53,12 @@ def test_closing_during_a_job_leaves_no_process(app, stuck):
     assert all_gone(stuck)
 
 
-def test_a_killed_llc_is_reported(app, stuck):
+def test_a_killed_llc_is_reported(app, stuck, tmp_path):
+    (tmp_path / "next").symlink_to("/bin/true")
+    (tmp_path / "next").replace(tmp_path / "llc")  # a run that looks for the failing pass must not hang too
     for process in stuck[1:]:
         process.kill()
-    assert "llc" in app.settle().error and app.viewpoint.step.name == "opt-phis"
+    assert "llc was killed" in app.settle().error and app.viewpoint.step.name == "opt-phis"
 
 
 def test_a_killed_worker_is_reported_and_takes_llc_with_it(app, stuck):
