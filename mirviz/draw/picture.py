@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mirviz.draw.shapes import LINE, Box, Shape, Text, label, text_width
+from mirviz.draw.shapes import LINE, Box, Shape, Text, label, shifted, text_width
 from mirviz.layout import Rect
 from mirviz.view.viewpoint import Selection
 
@@ -64,6 +64,13 @@ class Drawing(Picture):
     #: Later ones lie on top.
     targets: list[tuple[Rect, Hit]] = field(default_factory=list)
     keys: list[LegendKey] = field(default_factory=list)
+
+    def add(self, other: "Drawing", x: float, y: float) -> None:
+        """Draw another drawing with its corner at a point, and grow to hold it."""
+        self.parts += (shifted(part, x, y) for part in other.parts)
+        self.targets += ((rect._replace(x=rect.x + x, y=rect.y + y), hit) for rect, hit in other.targets)
+        self.keys += [key for key in other.keys if key not in self.keys]
+        self.width, self.height = max(self.width, x + other.width), max(self.height, y + other.height)
 
     def shapes(self, area: Rect, scale: float) -> Iterable[Shape]:
         top, bottom = area.y - 3 * LINE, area.y + area.height + LINE

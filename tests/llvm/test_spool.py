@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from mirviz.llvm.run.process import CompilerRun
+from tests.support.tools import posix_only
 
 
 def test_many_small_writes_and_one_larger_than_the_pipe_arrive_in_order():
@@ -15,6 +16,7 @@ def test_many_small_writes_and_one_larger_than_the_pipe_arrive_in_order():
     assert arrived == run.log[:] == b"".join(b"%d," % n for n in range(50_000)) + b"x" * 3_000_000
 
 
+@posix_only
 def test_a_program_that_a_wrapper_leaves_running_does_not_hold_up_the_run():
     with CompilerRun(["sh", "-c", "(while echo -n . >&2; do sleep 0.1; done) & echo said >&2"]) as run:
         run.wait()

@@ -51,9 +51,8 @@ def phi_web_picture(viewpoint: Viewpoint, compute: Compute = compute_here) -> Pi
         part = _fitted_web(web, numbers.get(web), viewpoint, compute)
         if x > 8 and x + part.width > (room or _ROW_WIDTH):
             x, y = 8, drawing.height + 8
-        drawing.parts += (shifted(shape, x, y) for shape in part.parts)
-        drawing.targets += ((rect._replace(x=rect.x + x, y=rect.y + y), hit) for rect, hit in part.targets)
-        drawing.width, drawing.height = max(drawing.width, x + part.width + 8), max(drawing.height, y + part.height)
+        drawing.add(part, x, y)
+        drawing.width = max(drawing.width, x + part.width + 8)
         x += part.width + 24
         nodes, shown = nodes + web.size, shown + 1
     if shown < len(webs):

@@ -1,7 +1,6 @@
 """The table of a step that is worked by hand, and the dominator tree of any step."""
 
 from mirviz.draw.picture import Picture, message
-from mirviz.draw.shapes import shifted
 from mirviz.draw.worksheet.table import WorksheetDrawing, table_drawing
 from mirviz.draw.worksheet.tree import is_working_out_tree, known_tree, tree_drawing
 from mirviz.timeline.notes import NoteKind
@@ -34,11 +33,7 @@ def table_picture(viewpoint: Viewpoint) -> Picture:
 
 def _joined(tree: WorksheetDrawing, table: WorksheetDrawing, right: float, down: float) -> WorksheetDrawing:
     focus = table.focus and table.focus._replace(x=table.focus.x + right, y=table.focus.y + down)
-    return WorksheetDrawing(
-        max(tree.width, right + table.width),
-        max(tree.height, down + table.height),
-        [*tree.parts, *(shifted(part, right, down) for part in table.parts)],
-        [*tree.targets, *((rect._replace(x=rect.x + right, y=rect.y + down), hit) for rect, hit in table.targets)],
-        list(dict.fromkeys((*tree.keys, *table.keys))),
-        focus or tree.focus,
-    )
+    joined = WorksheetDrawing(focus=focus or tree.focus)
+    joined.add(tree, 0, 0)
+    joined.add(table, right, down)
+    return joined

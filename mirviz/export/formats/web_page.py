@@ -3,7 +3,6 @@
 import base64
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from math import inf
 from string import Template
@@ -11,7 +10,7 @@ from string import Template
 from mirviz.draw.legend import legend_picture
 from mirviz.draw.overlays.decision import place_of_decision
 from mirviz.draw.picture import Drawing, Picture
-from mirviz.draw.shapes import CHAR, shifted
+from mirviz.draw.shapes import CHAR
 from mirviz.export.arrangement import Arrangement, Layer, Size, arrange
 from mirviz.export.captions import page_title
 from mirviz.export.document import ExportDocument
@@ -111,13 +110,9 @@ def _excerpts(document: ExportDocument, rows: Sequence[Sequence[Pane]], width: f
 
 
 def _with_margin(drawing: Drawing) -> Drawing:
-    return replace(
-        drawing,
-        width=drawing.width + 2 * _MARGIN,
-        height=drawing.height + 2 * _MARGIN,
-        parts=[shifted(part, _MARGIN, _MARGIN) for part in drawing.parts],
-        targets=[(rect._replace(x=rect.x + _MARGIN, y=rect.y + _MARGIN), hit) for rect, hit in drawing.targets],
-    )
+    padded = Drawing(drawing.width + 2 * _MARGIN, drawing.height + 2 * _MARGIN)
+    padded.add(drawing, _MARGIN, _MARGIN)
+    return padded
 
 
 def _svg(writer: SvgWriter, picture: Picture, size: Size, attributes: str = "") -> str:
