@@ -62,14 +62,15 @@ def test_a_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
     take(app, path)
     assert f"{path}:15:8: " in app.error
     path.write_text(path.read_text().replace("colour", "color"))
-    panel = take(app, path)
+    app.wait_until(lambda: progress(app), 30)  # it opens by itself once it is mended
+    panel = app.settle().window.panel("Lesson")
     assert ("One." in panel.caption.text(), app.press("J").session.request.options.settings.registers) == (True, 2)
     app.press("PgDown")
     assert ("Two." in panel.caption.text(), app.session.request.options.settings.registers) == (True, 3)
     assert {"Lesson", "Problems"} <= open_panels(app)
     assert app.window.panel("Interference").view == "dominators"
     app.open_text(TRIANGLE)
-    assert not panel.isVisible()
+    assert not panel.isVisible() and app.window.layouts.current == "Allocate"
 
 
 def test_an_edit_is_shown_on_the_same_page_and_a_bad_one_keeps_the_view(app, tmp_path):

@@ -22,10 +22,8 @@ def install(window: Window) -> None:
         return layouts.current == name
 
     def fit_input() -> None:
-        if session.change is TimelineChange.INPUT and session.viewpoint and session.request:
-            has_limit = session.request.options.settings.registers is not None
-            if layouts.current != LESSON:
-                layouts.suggest(ALLOCATE if session.viewpoint.function.is_exercise or has_limit else layouts.preferred)
+        if session.change is TimelineChange.INPUT and layouts.current != LESSON:
+            layouts.suggest(layouts.fitting(session.timeline))
 
     def latest() -> Dock | None:
         """Return the panel that was opened last, or else the last that is open."""

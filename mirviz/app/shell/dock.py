@@ -14,8 +14,6 @@ from mirviz.app.widgets.style import plain_tip
 from mirviz.app.widgets.terms import explain_terms
 
 Area = Qt.DockWidgetArea
-#: A floating dock has no frame from the system. This one sets it off, and can be dragged to resize it.
-_FRAME = 3
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,6 @@ class Dock(QDockWidget):
         self._no_title_bar.hide()
         self.setTitleBarWidget(self.title_bar)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        self.topLevelChanged.connect(lambda floats: self.setContentsMargins(*[_FRAME * floats] * 4))
 
     @property
     def is_open(self) -> bool:
@@ -125,5 +122,5 @@ class Dock(QDockWidget):
         self.panel.show()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.isFloating():
+        if self.isFloating():  # it has no frame from the system
             QPainter(self).fillRect(self.rect(), self.palette().mid())

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.shell.dock_area import DockArea
+from mirviz.project.timelines import FunctionTimeline
 
 EXPLORE, ALLOCATE, DEBUG, PRESENT, LESSON = "Explore", "Allocate", "Debug", "Present", "Lesson"
 _LARGE_HEIGHT = 860
@@ -47,6 +48,11 @@ class Layouts(QObject):
         self.preferred = name
         self._settings.setValue("layout", name)
         self._switch(name)
+
+    def fitting(self, timeline: FunctionTimeline | None) -> str:
+        """Return the layout that suits an input."""
+        has_limit = timeline and timeline.request.options.settings.registers is not None
+        return ALLOCATE if timeline and (timeline.viewpoint.function.is_exercise or has_limit) else self.preferred
 
     def suggest(self, name: str) -> None:
         """Switch to the layout that suits the input. Present stays, and so do the tools that the user added."""

@@ -35,11 +35,11 @@ class LiveSetQuestion(Question):
             is_inside = self._point.position < len(chosen.block.ids)
             if is_inside and any(not line.is_phi and line.of_kind(OperandKind.BLOCK) for line in earlier):
                 raise MirvizError("that point lies between two branches; ask about the end of the block")
-            line = f"line {site.at.position + 1} of {self._block_name(site.at.block)}"
+            line = f"line {site.at.position + 1} of block {self._block_name(site.at.block)}"
             where = f"just {'after' if is_after else 'before'} {line}, {self._quoted(site.at)}"
         else:
             self._point = At(chosen.block.number, len(chosen.block.ids) * is_after)
-            where = f"at the {'end' if is_after else 'start'} of {self._block_name(chosen.block.number)}"
+            where = f"at the {'end' if is_after else 'start'} of block {self._block_name(chosen.block.number)}"
         self._live = frozenset(liveness(function).before(self._point).values)
         self.prompt = f"Which values are live {where}?"
         self.solution = names_text(self._live)

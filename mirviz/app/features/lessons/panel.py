@@ -18,6 +18,7 @@ from mirviz.wording import counted
 
 NEXT, BACK, CLOSE = "Next page of the lesson", "Previous page of the lesson", "Close the lesson"
 ANSWER = "Answer the question"
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 _STYLE = "<style>td, th {{ padding-right: 14px; text-align: left }} p code, li code {{ color: {} }}</style>"
 #: Code of up to so many characters is not broken across lines.
 _SHORT_CODE = re.compile(r"<code>[^<]{1,26}</code>")
@@ -95,7 +96,7 @@ class LessonPanel(QFrame):
 
         page, style = progress.page, _STYLE.format(self._window.session.theme["virtual"])
         prompt = page.question.in_its_notation(page.question.prompt) if page.question else ""
-        marks = f" ({counted(page.marks, 'mark')})" * page.hides_solution
+        marks = f" ({counted(page.marks, 'mark').replace(' ', _NO_BREAK)})" * page.hides_solution
         for label, text in ((self.caption, page.caption), (self.prompt, as_markdown(prompt) + marks)):
             label.setText(style + _SHORT_CODE.sub(lambda code: code[0].replace(" ", "&nbsp;"), markdown_html(text)))
 

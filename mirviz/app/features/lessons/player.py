@@ -56,6 +56,8 @@ class LessonPlayer(QObject):
         #: The lesson's files as they were last read, and at the last poll.
         self._read: Mapping[str, Stamp] = {}
         self._seen: Mapping[str, Stamp] = {}
+        #: A lesson that did not open. Its files are watched, so that it opens once the mistake is mended.
+        self._refused: Path | None = None
         self._layout: str | None = None
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
@@ -67,13 +69,19 @@ class LessonPlayer(QObject):
     def open(self, path: Path, page: int = 0) -> None:
         """Open a lesson. Another copy of the open one, such as a corrected one, keeps the answers and the page."""
 
-        def read(lesson: Lesson) -> None:
-            if self.progress and self.progress.lesson.is_homework and self.progress.lesson.title == lesson.title:
+        def read(result: tuple[Lesson | MirvizError, Mapping[str, Stamp]]) -> None:
+            lesson, stamps = result
+            if isinstance(lesson, MirvizError):
+                self._window.report(lesson)
+                if not self.progress:
+                    self._refused = path
+                    self._watch(stamps)
+            elif self.progress and self.progress.lesson.is_homework and self.progress.lesson.title == lesson.title:
                 self._go_on_with(lesson)
             else:
                 self._turn_to(Progress(lesson), page % len(lesson.pages))
 
-        self._session.jobs.run(_QUEUE, f"Reading {path.name}", read_lesson, path, self._names(), on_result=read)
+        self._session.jobs.run(_QUEUE, f"Reading {path.name}", _read_with_stamps, path, self._names(), on_result=read)
 
     def turn_by(self, distance: int) -> None:
         """Turn the page. Past either end of a bundled lesson, open the neighbouring lesson."""
@@ -130,6 +138,9 @@ class LessonPlayer(QObject):
     def _opened(self) -> None:
         """Show the page that was waited for. Other code closes the lesson, but a rerun of the page's own does not."""
         session, (coming, self._coming) = self._session, (self._coming, None)
+        if self._refused and session.change is TimelineChange.INPUT:
+            self._refused = None
+            self._watch({})
         if coming and session.steps is coming[2].timeline.steps:
             self._show(*coming)
         elif session.change is TimelineChange.INPUT:
@@ -198,7 +209,7 @@ class LessonPlayer(QObject):
             self._window.cfg.canvas.largest_fit = Canvas.largest_fit
             self._arrange(None, ())
             self._window.offer_panel(LESSON, False)
-            self._window.layouts.suggest(self._window.layouts.preferred)
+            self._window.layouts.suggest(self._window.layouts.fitting(self._session.timeline))
             self._window.commands.refresh(self._session.theme)
 
     def _keep_notes(self) -> None:
@@ -214,7 +225,12 @@ class LessonPlayer(QObject):
         now, before = {name: stamp_of(Path(name)) for name in self._read}, self._seen
         self._seen, progress, session = now, self.progress, self._session
         is_busy = session.is_loading or session.jobs.is_running(_QUEUE)
-        if not progress or now == self._read or now != before or is_busy or not is_watching(self._window.settings):
+        if now == self._read or now != before or is_busy or not is_watching(self._window.settings):
+            return
+        self._read = now
+        if not progress:
+            assert self._refused
+            self.open(self._refused)
             return
 
         def read(result: tuple[Lesson | MirvizError, Mapping[str, Stamp]]) -> None:
@@ -224,8 +240,8 @@ class LessonPlayer(QObject):
             elif progress is self.progress and isinstance(result[0], Lesson):
                 self._go_on_with(result[0])
 
-        self._read, path = now, progress.lesson.path
-        session.jobs.run(_QUEUE, f"Reading {path.name}", _read_again, path, self._names(), on_result=read)
+        path = progress.lesson.path
+        session.jobs.run(_QUEUE, f"Reading {path.name}", _read_with_stamps, path, self._names(), on_result=read)
 
     def _go_on_with(self, lesson: Lesson) -> None:
         assert self.progress
@@ -234,7 +250,7 @@ class LessonPlayer(QObject):
         self._turn_to(self.progress, self.progress.number)
 
 
-def _read_again(path: Path, names: WindowNames) -> tuple[Lesson | MirvizError, Mapping[str, Stamp]]:
+def _read_with_stamps(path: Path, names: WindowNames) -> tuple[Lesson | MirvizError, Mapping[str, Stamp]]:
     """Return a lesson or its mistake, with the files to watch, which include any that only the new text names."""
     folder = LessonFolder(path)
     try:

@@ -231,7 +231,12 @@ class EditorPanel(Panel):
             line = _line_of(self._typed, file, steps[0].function.name, site) if site else None
             set_label(self.status, f"✕ {last.name}: {last.stopped}", "problem")
         else:
-            set_label(self.status, "Edited, and not saved." if self.is_edited else "Type, and every view follows.")
+            set_label(
+                self.status,
+                "Edited, and not saved."
+                if self.is_edited
+                else "Type, and every view follows. Esc gives the keys back to the graph.",
+            )
         self.text.mark(line)
 
     def _revert(self) -> None:
