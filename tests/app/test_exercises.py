@@ -89,6 +89,11 @@ def test_an_exercise_has_no_target_and_a_finished_game_keeps_its_notation(app):
     assert events and not [text for text in events if "%" in text or "$" in text]
 
 
+def test_escape_leaves_the_editor_so_that_decisions_can_be_stepped(app):
+    app.press("Ctrl+N", "Esc", ".")
+    assert app.viewpoint.decision == 0 and not app.window.panel("Editor").is_edited
+
+
 def test_the_run_bar_offers_an_exercise_only_its_passes(app):
     def offered():
         return [title for title, field in app.window.findChild(RunBar).fields.labelled.items() if field.isVisible()]

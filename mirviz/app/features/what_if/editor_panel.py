@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QPushButton, QVBoxLayout
 
@@ -13,6 +13,7 @@ from mirviz import files
 from mirviz.app.features.saving.actions import output_for
 from mirviz.app.features.what_if.jobs import MOST_EDITED_BYTES, mir_at
 from mirviz.app.features.what_if.mir_editor import MirEditor
+from mirviz.app.shell.actions import handle_escape
 from mirviz.app.shell.window import Window
 from mirviz.app.widgets.controls import row_of, set_label
 from mirviz.app.widgets.panel import Panel
@@ -55,6 +56,7 @@ class EditorPanel(Panel):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._run)
         self.text.textChanged.connect(self._edited)
+        self.text.installEventFilter(self)
         self.save.clicked.connect(self.save_as)
         self.revert.clicked.connect(self._revert)
         self.take.clicked.connect(self._take_step)
@@ -102,6 +104,9 @@ class EditorPanel(Panel):
 
     def _remember_file(self, origin: Input, data: bytes) -> None:
         self._digests = {origin.path: digest_of(data)} if origin.path else {}
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return handle_escape(event, lambda: self._window.cfg.canvas.setFocus())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._load_failed_input()
@@ -231,12 +236,8 @@ class EditorPanel(Panel):
             line = _line_of(self._typed, file, steps[0].function.name, site) if site else None
             set_label(self.status, f"✕ {last.name}: {last.stopped}", "problem")
         else:
-            set_label(
-                self.status,
-                "Edited, and not saved."
-                if self.is_edited
-                else "Type, and every view follows. Esc gives the keys back to the graph.",
-            )
+            state = "Edited, and not saved." if self.is_edited else "Type, and every view follows."
+            set_label(self.status, f"{state} Esc leaves the editor.")
         self.text.mark(line)
 
     def _revert(self) -> None:
