@@ -90,7 +90,7 @@ def test_an_exercise_has_no_target_and_a_finished_game_keeps_its_notation(app):
 
 
 def test_escape_leaves_the_editor_so_that_decisions_can_be_stepped(app):
-    app.press("Ctrl+N", "Esc", ".")
+    app.press("Ctrl+N").press("Esc", ".")
     assert app.viewpoint.decision == 0 and not app.window.panel("Editor").is_edited
 
 
