@@ -92,7 +92,7 @@ def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
 
 def test_a_fault_in_taking_a_step_is_reported_and_the_next_file_opens(app, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("mirviz.app.session.size_of", lambda function: 1 / 0)
+        patch.setattr("mirviz.app.background.precomputing.size_of", lambda function: 1 / 0)
         assert "mirviz itself failed" in app.open(CHAIN).error
     assert app.open(CHAIN).press("Right").viewpoint.step.name == "opt-phis"
 
