@@ -25,9 +25,13 @@ HALF, WHOLE = "undef %1.sub0:vreg_64 = COPY %0.sub0", "%1:vreg_64 = COPY %0"
 PASSES = ("llc:register-coalescer", "llc:greedy", "llc:virtregrewriter")
 
 
-def steps_of(copy):
+def steps_in(text):
     options = Options(PASSES, "amdgcn", llc=tools.tool("llc-22"))
-    return list(open_source(Input("f.mir", MIR.format(copy=copy).encode()), options).steps("f"))
+    return list(open_source(Input("f.mir", text.encode()), options).steps("f"))
+
+
+def steps_of(copy):
+    return steps_in(MIR.format(copy=copy))
 
 
 def test_llvm_reuses_a_member_that_was_undefined_and_that_is_right():
@@ -62,3 +66,26 @@ def test_a_member_that_is_defined_on_only_one_path_is_not_covered(other_path, is
     """
     verdict = check_steps([replace(first, function=read_function(text, "amdgcn")), *steps])
     assert verdict.ok and any("tuple" in gap for gap in verdict.not_covered) != is_covered
+
+
+def test_a_member_that_is_read_alone_may_be_lost_on_a_path_that_left_it_undefined():
+    """AMDGPU makes such code of a value that only the threads of one arm of a branch need."""
+    text = """
+name: f
+tracksRegLiveness: true
+machineFunctionInfo: { isEntryFunction: true }
+body: |
+  bb.0:
+    S_NOP 0, implicit-def %0:vreg_64
+    %1:vgpr_32 = COPY %0.sub0
+    S_CBRANCH_SCC0 %bb.2, implicit undef $scc
+  bb.1:
+    S_NOP 0, implicit-def %2:vgpr_32
+    S_NOP 0, implicit %2
+    %1:vgpr_32 = IMPLICIT_DEF
+  bb.2:
+    S_ENDPGM 0, implicit %1, implicit %0.sub1
+"""
+    steps = steps_in(text)
+    assert [line.text.split()[-1] for line in steps[-1].function.blocks[1].instructions] == ["$vgpr0", "$vgpr0"]
+    assert check_steps(steps).problems == ()

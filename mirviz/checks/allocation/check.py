@@ -107,8 +107,8 @@ def _compare_functions(
     yield from blame(after, list(islice(found, MOST_WRONG_READS)), prover.confirmed)
     if tuples and tuples.undecided:
         gaps.append(
-            f"After {step.name}, only a part of the tuple read at {listed(tuples.undecided)} still holds its value. "
-            "That is right if the rest was undefined before coalescing, which mirviz cannot tell here."
+            f"After {step.name}, a member of the tuple read at {listed(tuples.undecided)} may be overwritten. "
+            "That is right if it was undefined before coalescing, which mirviz cannot tell here."
         )
     added = (row.new for paired in paired_blocks.values() for row in paired.rows if row.new and not row.old)
     followed = {new for new, _ in prover.remade}

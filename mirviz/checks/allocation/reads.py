@@ -69,10 +69,13 @@ class TupleReads:
             return True
 
         undefined = self._uncoalesced and self._uncoalesced.undefined_bytes(block, row.old, operand)
-        if undefined and holds_without(undefined.surely):
+        if undefined and holds_without(undefined.in_block.surely):
             return True
-        is_partly_right = not all(self._prover.refute(block, index, [each]) for each in members)
-        is_undecided = is_partly_right and (not undefined or holds_without(undefined.maybe))
+        if not all(self._prover.refute(block, index, [each]) for each in members):
+            is_undecided = not undefined or holds_without(undefined.anywhere)
+        else:
+            is_of_tuple = bool(members[1:] or row.old.instruction.operands[operand].subregister)
+            is_undecided = bool(is_of_tuple and undefined and holds_without(undefined.in_block.maybe))
         self.undecided += [At(block, row.position)] * is_undecided
         return is_undecided
 

@@ -31,6 +31,14 @@ class UndefinedBytes(NamedTuple):
     maybe: int
 
 
+class UndefinedOperand(NamedTuple):
+    """What may be undefined in an operand of later code, by the instructions that it may have been."""
+
+    in_block: UndefinedBytes
+    #: In any operand of that opcode: the coalescer may swap operands, and a scheduler may move an instruction.
+    anywhere: int
+
+
 class _Bytes(NamedTuple):
     """Some bytes of a register just before an instruction. The operand has them `shift` bytes higher."""
 
@@ -47,15 +55,15 @@ class UncoalescedCode:
         self._function = function
         self._undefined: dict[tuple[At, int], UndefinedBytes] = {}
 
-    def undefined_bytes(self, block: int, line: CheckedInstruction, operand: int) -> UndefinedBytes | None:
+    def undefined_bytes(self, block: int, line: CheckedInstruction, operand: int) -> UndefinedOperand | None:
         """Return what was undefined in an operand of later code, or None if the instruction cannot be traced here."""
         places = self._places.get(line.instruction.opcode, [])
         if line.role is not InstructionRole.COMPUTES or not places:
             return None
-        alike = [self._undefined_at(at, operand).surely for at in places if at.block == block]
-        # The coalescer may swap operands, and the scheduler may move an instruction to another block.
+        alike = [self._undefined_at(at, operand) for at in places if at.block == block] or [UndefinedBytes(0, 0)]
+        surely, maybe = zip(*alike, strict=True)
         anywhere = (self._undefined_at(at, each).maybe for at in places for each in self._line(at).reads)
-        return UndefinedBytes(reduce(and_, alike) if alike else 0, reduce(or_, anywhere, 0))
+        return UndefinedOperand(UndefinedBytes(reduce(and_, surely), reduce(or_, maybe)), reduce(or_, anywhere, 0))
 
     @cached_property
     def _lines(self) -> dict[int, list[CheckedInstruction]]:
