@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,7 @@ def programs_for(example):
 def test_examples_run_and_print_what_the_manual_shows(example, output, mirviz, tmp_path, monkeypatch):
     for program in programs_for(example):
         tool(program)
-    (tmp_path / "samples").symlink_to(ROOT / "samples")
+    shutil.copytree(ROOT / "samples", tmp_path / "samples")
     monkeypatch.chdir(tmp_path)
     result = mirviz(*shlex.split(example))
     finds_something = example.startswith(("check samples/failures/", "compare samples/failures/"))

@@ -139,3 +139,20 @@ def test_the_sweep_line_stands_at_the_def_in_the_intervals_and_in_the_code():
 def test_allocated_code_has_no_graph():
     steps = steps_of("bb.0:\n  $r0 = INPUT\n  RET $r0\n", "color")
     assert "no virtual registers" in texts(picture_of("interference", Viewpoint(steps)))[0]
+
+
+def test_precoloured_nodes_have_their_edges_before_the_first_decision():
+    # a is set while r1 and r2 still hold arguments, and is live where b is set.
+    code = "a = 1\nb = r2\nc = r1 + a\nr1 = c + b\nreturn r1\n"
+    steps = tuple(timeline(code, file="test.tac", settings=Settings(3)))
+    before, first = (picture_of("interference", each) for each in (Viewpoint(steps, 0), at_decision(steps, 0)))
+    tips = {hit.tip.split("\n")[0]: hit.tip.split("\n")[1] for _, hit in before.targets}
+    assert tips["a"] == "Interferes with r1, r2 and b" and "degree 3" in texts(before)
+    assert not [key for each in (before, first) for key in each.legend if "$" in key.mark or "without" in key.meaning]
+
+
+def test_the_legend_says_when_a_register_is_drawn_without_its_edges():
+    steps = steps_of("bb.0:\n  %a = COPY $r1\n  RET %a\n", "dce")
+    assert "fixed register, without its edges" in [
+        key.meaning for key in picture_of("interference", Viewpoint(steps, 0)).legend
+    ]

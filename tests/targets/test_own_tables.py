@@ -96,6 +96,7 @@ def test_a_wheel_gets_back_a_removed_target_and_learns_a_new_one(tmp_path):
     assert [each["target"] for each in listed if not each["shipped"]] == ["msp430", "toy", "x86"]
 
 
+@tools.posix_only
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -111,6 +112,7 @@ def test_what_is_not_a_usable_llvm_config_is_refused(mirviz, tmp_path, text, sai
     assert not any(user_folder().iterdir())
 
 
+@tools.posix_only
 def test_a_failure_on_one_target_leaves_all_as_they_were(mirviz, tmp_path, monkeypatch):
     kept = copy_of("avr")
     entries = [{"march": n, "backend": n, "architecture": n, "opcodes": 1, "triples": []} for n in ("avr", "toy")]

@@ -10,7 +10,7 @@ from mirviz.mir import Function
 from mirviz.mir.analyses import per_function, summary
 from mirviz.mir.given_graph import GivenGraph, given_graph
 from mirviz.passes.lowering.interference import build_interference_graph
-from mirviz.regalloc.color.state import CopyState, GraphState
+from mirviz.regalloc.color.state import CopyState, GraphRound, GraphState
 from mirviz.semantics.copies import is_plain_copy
 from mirviz.timeline.decisions import AllocatorState
 from mirviz.timeline.step import Step
@@ -37,6 +37,8 @@ class InterferenceGraph:
     registers: Mapping[str, str] = field(default_factory=dict)
     state: GraphState | None = None
     spilled: Collection[str] = ()
+    #: Whether the physical registers among `names` have their edges, as precoloured nodes do.
+    has_register_edges: bool = False
 
     def node_of(self, name: str) -> str:
         return self.state.node_of(name) if self.state else name
@@ -119,8 +121,14 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
     if now and isinstance(state := now.state, GraphState):
         start, copies = _start(viewpoint.step, state.round), tuple(copy[:2] for copy in state.copies)
         names = _with_fixed((*start.nodes, *start.precoloured), copies)
-        return InterferenceGraph(names, start.neighbours, copies, state.registers, state, _spilled(state))
+        return InterferenceGraph(
+            names, start.neighbours, copies, state.registers, state, _spilled(state), bool(start.precoloured)
+        )
     function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
+    if not now and (start := _textbook_start(viewpoint, function)):
+        copies = tuple(copy[:2] for copy in start.copies)
+        names = _with_fixed((*start.nodes, *start.precoloured), copies)
+        return InterferenceGraph(names, start.neighbours, copies, registers, has_register_edges=True)
     found = interferences(function)
     return (
         InterferenceGraph(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
@@ -135,7 +143,17 @@ def _given(given: GivenGraph, viewpoint: Viewpoint) -> InterferenceGraph:
     state = now.state if now and isinstance(now.state, GraphState) else None
     last = now.state if now else decisions.state(-1) if decisions else None
     names, neighbours = tuple(name for name, _ in given.nodes), given.neighbours().__getitem__
-    return InterferenceGraph(names, neighbours, given.moves, last.registers if last else {}, state, _spilled(last))
+    registers = last.registers if last else {}
+    return InterferenceGraph(names, neighbours, given.moves, registers, state, _spilled(last), has_register_edges=True)
+
+
+def _textbook_start(viewpoint: Viewpoint, function: Function) -> GraphState | None:
+    """Return the graph with precoloured nodes that an allocator builds of this code, at this step or a later one."""
+    for step in viewpoint.steps[viewpoint.index :] if function.is_exercise else ():
+        for number, record in enumerate(step.decisions.rounds, 1):
+            if isinstance(record, GraphRound) and record.precoloured and record.function.blocks == function.blocks:
+                return record.state(number, 0)
+    return None
 
 
 def _spilled(state: AllocatorState | None) -> Collection[str]:

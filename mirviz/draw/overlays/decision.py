@@ -39,7 +39,7 @@ def mark_decision(viewpoint: Viewpoint, marks: Marks) -> None:
     for site, index in places.get(viewpoint.selection.value or "", ()):
         marks.operands[site.id][index] = ("chosen", site.instruction.operands[index].is_def)
     marks.add_key(LegendKey("this decision is about it", "ink", "box", "▸"))
-    marks.add_key(LegendKey("the result's register so far", "series-0", mark="$r"))
+    marks.add_key(LegendKey("the result's register so far", "series-0", mark=shown_sentence("$r", viewpoint.function)))
     if state.spilled:
         marks.add_key(LegendKey("spilled" if isinstance(state, QueueState) else "to be spilled", "spill"))
     if swept := _sweep_site(now):

@@ -149,7 +149,9 @@ def _register_banks(code: AllocatedCode) -> Mapping[str, tuple[RegisterRow, ...]
     def row_of(cells: tuple[RegisterField, ...], in_use: int) -> RegisterRow:
         units, roles = target.units(cells[0].register), _roles(function, cells)
         is_limited = offered is not None and (
-            roles[0] not in (RegisterRole.RESERVED, RegisterRole.NONE) or not target.known
+            roles[0] not in (RegisterRole.RESERVED, RegisterRole.NONE)
+            if target.known
+            else not invented.issubset(offered)  # a mark on every register would tell nothing
         )
         limited = bool(units & offered_units) if is_limited else None
         name_in_use = [cell for cell in cells if cell.register in named] or [

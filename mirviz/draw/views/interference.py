@@ -221,12 +221,14 @@ class _GraphDrawer:
         """Return the second line of a node, its colour if it has one, and the legend key for that colour."""
         graph = self._graph
         if node[0] == "$":
-            return "fixed", self._colours.get(node), LegendKey("fixed register", "physical", "box", "$")
+            meaning = "fixed register" + ", without its edges" * (not graph.has_register_edges)
+            mark = "r" if self._viewpoint.function.has_bare_names else "$"
+            return "fixed", self._colours.get(node), LegendKey(meaning, "physical", "box", mark)
         if register := graph.register(node):
             return (
                 self._shown(register),
                 self._colours[register],
-                LegendKey("one colour, one register", "series-0", mark="$r"),
+                LegendKey("one colour, one register", "series-0", mark=self._shown("$r")),
             )
         if node in graph.spilled:
             return "✕ spilled", "spill", LegendKey("spilled", "spill", mark="✕")

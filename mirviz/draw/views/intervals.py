@@ -73,7 +73,7 @@ def intervals_picture(now: ChosenDecision, chosen: Collection[str], viewpoint: V
         LegendKey("sweep line", "live", "text", "▲"),
         LegendKey("this decision", "ink", "box"),
         LegendKey("still to come", "faint", "box"),
-        LegendKey("one colour, one register", "series-0", mark="$r"),
+        LegendKey("one colour, one register", "series-0", mark=shown_sentence("$r", viewpoint.function)),
         *([LegendKey("spilled", "spill", mark="✕")] if state.spilled else []),
     ]
     return drawing

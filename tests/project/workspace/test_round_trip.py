@@ -79,6 +79,7 @@ def test_every_part_of_a_viewpoint_comes_back():
         "source",
         "is_figure",
         "max_width",
+        "max_height",
         "least_sizes",
         "changes_since",
         "traces",
