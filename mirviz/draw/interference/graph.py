@@ -125,10 +125,10 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
             names, start.neighbours, copies, state.registers, state, _spilled(state), bool(start.precoloured)
         )
     function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
-    if not now and (start := _textbook_start(viewpoint, function)):
-        copies = tuple(copy[:2] for copy in start.copies)
-        names = _with_fixed((*start.nodes, *start.precoloured), copies)
-        return InterferenceGraph(names, start.neighbours, copies, registers, has_register_edges=True)
+    if not now and (built := _textbook_start(viewpoint, function)):
+        copies = tuple(copy[:2] for copy in built.copies)
+        names = _with_fixed((*built.nodes, *built.precoloured), copies)
+        return InterferenceGraph(names, built.neighbours, copies, registers, has_register_edges=True)
     found = interferences(function)
     return (
         InterferenceGraph(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
