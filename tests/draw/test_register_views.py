@@ -141,7 +141,8 @@ def test_an_exercise_follows_the_allocator(allocator):
     decisions = steps[1].decisions
     for index in range(len(decisions)):
         rows = rows_of(view(steps, index=1).with_state(decision=index))
-        assert [name for name, row in rows.items() if row.offered] == ["$r0", "$r1", "$r2"]
+        # The allocator may use every register, so none is marked.
+        assert {name: row.offered for name, row in rows.items()} == dict.fromkeys(("$r0", "$r1", "$r2"))
         shown = {value: name for name, row in rows.items() for each in row.row_values for value in each.holding.values}
         assert shown == decisions.state(index).registers
     assert shown == steps[1].allocation.registers

@@ -89,7 +89,9 @@ def edited(data, member, change):
 def plain(value, seen=None):
     """All that can be seen of steps, field by field, so that a field which the format forgets fails a test."""
     seen = {} if seen is None else seen
-    if isinstance(value, Instruction | Target | str | int | float | frozenset | None):
+    if isinstance(value, Target):
+        return value.name  # a test that changes the search path has the targets loaded again
+    if isinstance(value, Instruction | str | int | float | frozenset | None):
         return value
     if id(value) not in seen:
         if isinstance(value, Decisions):
