@@ -119,22 +119,24 @@ def interference_graph_at(viewpoint: Viewpoint) -> InterferenceGraph | None:
     if given := given_graph(viewpoint.function):
         return _given(given, viewpoint)
     if now and isinstance(state := now.state, GraphState):
-        start, copies = _start(viewpoint.step, state.round), tuple(copy[:2] for copy in state.copies)
-        names = _with_fixed((*start.nodes, *start.precoloured), copies)
-        return InterferenceGraph(
-            names, start.neighbours, copies, state.registers, state, _spilled(state), bool(start.precoloured)
-        )
+        return _of_round(_start(viewpoint.step, state.round), state.registers, state)
     function, registers = (now.state.function, now.state.registers) if now else virtual_code(viewpoint)
     if not now and (built := _textbook_start(viewpoint, function)):
-        copies = tuple(copy[:2] for copy in built.copies)
-        names = _with_fixed((*built.nodes, *built.precoloured), copies)
-        return InterferenceGraph(names, built.neighbours, copies, registers, has_register_edges=True)
+        return _of_round(built, registers, None)
     found = interferences(function)
     return (
         InterferenceGraph(_with_fixed(found.names, found.copies), found.neighbours, found.copies, registers)
         if found.names
         else None
     )
+
+
+def _of_round(start: GraphState, registers: Mapping[str, str], state: GraphState | None) -> InterferenceGraph:
+    """Return the graph that a round of colouring starts with. `state` is that after the chosen decision, if any."""
+    copies = tuple(copy[:2] for copy in (state or start).copies)
+    names = _with_fixed((*start.nodes, *start.precoloured), copies)
+    spilled = _spilled(state)
+    return InterferenceGraph(names, start.neighbours, copies, registers, state, spilled, bool(start.precoloured))
 
 
 def _given(given: GivenGraph, viewpoint: Viewpoint) -> InterferenceGraph:
