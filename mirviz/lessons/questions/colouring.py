@@ -26,7 +26,7 @@ from mirviz.passes import Settings, run_function
 from mirviz.passes.edit import Outcome, Refusal
 from mirviz.regalloc.color.graph import ColoringGraph
 from mirviz.regalloc.color.rounds import colour_from, first_round, totals_of
-from mirviz.regalloc.color.spill_search import colouring_within
+from mirviz.regalloc.color.spill_search import colouring_within, is_within
 from mirviz.regalloc.common.rounds import AllocationRound, RoundResult
 from mirviz.timeline.decisions import DecisionKind, Round
 from mirviz.timeline.notes import Note
@@ -83,7 +83,7 @@ class ColouringQuestion(Question):
         self.solution = f"{answer_of(solved)} (cost {cost_text(totals_of(solved).cost)}{shortfall})"
 
     def _misses_goal(self, step: Step) -> bool:
-        return round(totals_of(step).cost - self.goal, 6) > 0
+        return not is_within(totals_of(step).cost, self.goal)
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -92,7 +92,7 @@ class ColouringQuestion(Question):
     def judge_cost(self, totals: Totals) -> Assessment:
         """Judge an allocation that has been proved right."""
         cost = f"It costs {cost_text(totals.cost)}"
-        if round(totals.cost - self.goal, 6) <= 0:
+        if is_within(totals.cost, self.goal):
             return Assessment(1, f"{cost}.", totals)
         return Assessment(COSTLY_SHARE, f"{cost}, and the goal is {cost_text(self.goal)}.", totals)
 

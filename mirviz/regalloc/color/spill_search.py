@@ -16,6 +16,11 @@ _MOST_CHOSEN = 3
 _MOST_WORK = 3000
 
 
+def is_within(cost: float, goal: float) -> bool:
+    """Return whether a cost meets a goal, but for rounding error."""
+    return round(cost - goal, 6) <= 0
+
+
 def colouring_within(attempt: AllocationRound, cost: float) -> Outcome | None:
     """Return a colouring that costs no more than this, if one is found."""
     costs = attempt.constraints.costs
@@ -25,7 +30,7 @@ def colouring_within(attempt: AllocationRound, cost: float) -> Outcome | None:
     for chosen, merges in islice(product(islice(choices, tries), (True, False)), tries):
         with suppress(Refusal):
             outcome = _colour(attempt, chosen, merges)
-            if round(totals_of(outcome).cost - cost, 6) <= 0:
+            if is_within(totals_of(outcome).cost, cost):
                 return outcome
     return None
 
