@@ -5,9 +5,9 @@ Most of a dump repeats the one before it, so a reader remembers blocks, lines an
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import count
-from typing import Any
+from functools import cache, lru_cache
+from itertools import count, islice
+from typing import Any, NamedTuple
 
 from mirviz import targets
 from mirviz.mir import Block, Function, Header, Instruction, Site, parse_instruction
@@ -16,7 +16,8 @@ from mirviz.mir.body import MAX_LINE_LENGTH
 
 _BLOCK_START = re.compile(r"\n(?=(?:\d++B[ \t]++)?bb\.\d{1,9}(?:[. ].*)?:[ \t]*$)", re.MULTILINE)
 _LABEL = re.compile(r"(?:(\d{1,12})B\s+)?bb\.(\d{1,9})(?:\.(.*?))??(?: \(([^()]*(?:\([^()]*\)[^()]*)*)\))?:$")
-_SLOT = re.compile(r"(\d{1,12})B\s+")
+_BLOCK_HEAD = re.compile(r".*(?:\n\s*+(?:;|successors:|liveins:).*)*+")
+_LINE_WITH_SLOT = re.compile(r"\n(?:(\d{1,12})B(?=[ \t]))?[ \t]*+(.*)")
 _SLOT_COLUMN = re.compile(r"\n(?:\d++B)?[ \t]++")
 # LLVM indents all that it prints within a block.
 _AT_MARGIN = re.compile(r"\n(?![\s;}]|\d++B\s|bb\.\d|$)")
@@ -28,6 +29,7 @@ _FRAME_FIELDS = {"size": r"size=(\d+)", "alignment": r"align=(\d+)", "offset": r
 _JUMP_TABLE = re.compile(r"%jump-table\.(\d+):((?: %bb\.\d+)*)")
 _CONSTANT = re.compile(r"^[ \t]*+cp#(\d{1,9}): (.*\n?), align=(\d+)$", re.MULTILINE)
 _LIVE_IN = re.compile(r"(\$\w+)(?: in (%[\w.-]+))?")
+_NOT_BUNDLED = frozenset[int]()
 _PROPERTIES = {
     "IsSSA": "isSSA",
     "NoPHIs": "noPhis",
@@ -94,7 +96,8 @@ class DumpReader:
         self._target = targets.from_triple(triple)
         self._ids = count()
         self._blocks: dict[str, Block] = {}
-        self._lines: dict[str, Instruction] = {}
+        self._instructions = _InstructionsByLine()
+        self._block_head = cache(_block_head)
         self._header = lru_cache(maxsize=1)(_header)
 
     def __reduce__(self) -> tuple[type, tuple[str, str, Attributes]]:
@@ -113,58 +116,100 @@ class DumpReader:
         return Function(self._name, self._target, blocks, header, self._triple, next(self._ids), self._attributes)
 
     def _block(self, text: str) -> Block:
-        title, *lines = text.split("\n")
-        label = _LABEL.match(title.rstrip()) or _LABEL.match("bb.0:")
-        assert label
-        instructions: list[Instruction] = []
-        slots: list[int | None] = []
-        bundled: list[int] = []
-        edges: list[tuple[str, str]] = []
-        live_ins: tuple[str, ...] = ()
-        slot, in_bundle = None, False
-        for line in lines:
-            if label[1] and (numbered := _SLOT.match(line)):
-                slot, line = int(numbered[1]), line[numbered.end() :]
-            instruction = self._lines.get(line)
-            if in_bundle and line.strip() != "}":
-                bundled.append(len(instructions))
-            if instruction is None:
-                code = line.strip()
-                if not code or code[0] == ";":
-                    continue
-                if code == "}":  # it stands between the next instruction and that one's slot index
-                    in_bundle = False
-                    continue
-                if code.startswith("successors:"):
-                    edges = _SUCCESSOR.findall(code.partition(";")[0])
-                    continue
-                if code.startswith("liveins:"):
-                    live_ins = tuple(code[len("liveins:") :].replace(",", " ").split())
-                    continue
-                instruction = parse_instruction(code.removesuffix(" {")[:MAX_LINE_LENGTH])
-                if code.endswith(" {"):
-                    in_bundle = True
-                else:
-                    self._lines[line] = instruction
-            instructions.append(instruction)
-            slots.append(slot)
-            slot = None
+        head = _BLOCK_HEAD.match(text)
+        assert head
+        number, slot, successors, weights, live_ins, label, attributes, header_weight = self._block_head(head[0])
+        body = text[head.end() :]
+        lines, slots = (body.split("\n"), ()) if slot is None else self._without_slots(body)
+        instructions = tuple(filter(None, map(self._instructions.__getitem__, lines)))
         return Block(
-            int(label[2]),
+            number,
             next(self._ids),
-            tuple(instructions),
-            tuple([next(self._ids) for _ in instructions]),
-            tuple([int(number) for number, _ in edges]),
-            tuple([int(weight, 16) for _, weight in edges]) if all(weight for _, weight in edges) else (),
+            instructions,
+            tuple(islice(self._ids, len(instructions))),
+            successors,
+            weights,
             False,
             live_ins,
-            label[3] or "",
-            label[4] or "",
-            frozenset(position for position in bundled if position < len(instructions)),
-            int(label[1]) if label[1] else None,
-            tuple(slots) if label[1] else (),
-            int(profiled[1]) if (profiled := _HEADER_WEIGHT.search(text)) else None,
+            label,
+            attributes,
+            self._bundled(lines) if " {" in body else _NOT_BUNDLED,
+            slot,
+            slots,
+            header_weight,
         )
+
+    def _without_slots(self, body: str) -> tuple[list[str], tuple[int | None, ...]]:
+        """Return the lines without their slot indexes, and the index of each instruction."""
+        lines, slots, slot = [], [], None
+        for number, line in _LINE_WITH_SLOT.findall(body):
+            lines.append(line)
+            slot = int(number) if number else slot
+            if self._instructions[line]:  # a bundle's `}` stands between the next instruction and that one's index
+                slots.append(slot)
+                slot = None
+        return lines, tuple(slots)
+
+    def _bundled(self, lines: list[str]) -> frozenset[int]:
+        """Return the positions of the instructions between `{` and `}`."""
+        bundled, position, is_inside = [], 0, False
+        for line in lines:
+            if self._instructions[line]:
+                bundled += [position] * is_inside
+                position += 1
+                is_inside |= line.rstrip().endswith(" {")
+            elif line.strip() == "}":
+                is_inside = False
+        return frozenset(bundled)
+
+
+class _InstructionsByLine(dict[str, Instruction | None]):
+    """Parses each line when it is first looked up. A line that is no instruction gives None."""
+
+    def __missing__(self, line: str) -> Instruction | None:
+        code = line.strip()
+        is_code = code and code[0] != ";" and code != "}"
+        self[line] = found = parse_instruction(code.removesuffix(" {")[:MAX_LINE_LENGTH]) if is_code else None
+        return found
+
+
+class _BlockHead(NamedTuple):
+    """The fields of a `Block` that the lines above its instructions give."""
+
+    number: int
+    slot: int | None
+    successors: tuple[int, ...]
+    weights: tuple[int, ...]
+    live_ins: tuple[str, ...]
+    label: str
+    attributes: str
+    header_weight: int | None
+
+
+def _block_head(text: str) -> _BlockHead:
+    title, *lines = text.split("\n")
+    label = _LABEL.match(title.rstrip()) or _LABEL.match("bb.0:")
+    assert label
+    successors: tuple[int, ...] = ()
+    weights: tuple[int, ...] = ()
+    live_ins: tuple[str, ...] = ()
+    for line in lines:
+        key, _, listed = line.lstrip().partition(":")
+        if key == "successors":
+            successors, weights = _edges(listed)
+        elif key == "liveins":
+            live_ins = tuple(listed.replace(",", " ").split())
+    slot, profiled = int(label[1]) if label[1] else None, _HEADER_WEIGHT.search(text)
+    weight = int(profiled[1]) if profiled else None
+    return _BlockHead(int(label[2]), slot, successors, weights, live_ins, label[3] or "", label[4] or "", weight)
+
+
+@lru_cache(maxsize=1 << 12)
+def _edges(listed: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return the successors of a `successors:` line, and their weights if each has one."""
+    edges = _SUCCESSOR.findall(listed.partition(";")[0])
+    weights = [int(weight, 16) for _, weight in edges if weight]
+    return tuple([int(number) for number, _ in edges]), tuple(weights) if len(weights) == len(edges) else ()
 
 
 def _consistent(blocks: tuple[Block, ...], ids: Iterator[int]) -> tuple[Block, ...]:
