@@ -128,7 +128,7 @@ def _in_workers(
     from mirviz.sources.dump_source import DumpSource
     from mirviz.sources.recorded_function import RecordedFunction
 
-    if not isinstance(source, DumpSource) or core_count() <= 2:  # the compiler keeps a second core busy
+    if not isinstance(source, DumpSource) or core_count() < 2:
         return partial(describe, source)
     work = ParallelWork(
         names, lambda name: RecordedFunction(source, name, wanted), partial(_of_only_function, describe), True

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
@@ -14,8 +14,9 @@ from mirviz.project.worker import Job, Worker
 
 #: Starting a worker takes about as long as reading this many characters of dumps.
 LEAST_CHARACTERS = 3_000_000
-#: How far ahead each worker is given work.
-_CHARACTERS_AHEAD = 12_000_000
+#: How much unfinished work a worker is given, and how much may be held in all, finished or not.
+_CHARACTERS_AHEAD = 3_000_000
+_MOST_CHARACTERS_HELD = 100_000_000
 #: More would wait for this process, which reads the compiler's output and runs the code.
 _MOST_WORKERS = 4
 
@@ -69,6 +70,9 @@ class ParallelWork(Generic[_Dumps, _Result]):
             dumps = self._dumps_of(name)
             self._characters += dumps.size
             return dumps, None
+        while not self._pending[0].result.done():  # the other workers must not run out of work meanwhile
+            wait([each.result for each in self._pending if not each.result.done()], return_when=FIRST_COMPLETED)
+            self._hand_out()
         first = self._pending.popleft()
         result = first.result.result()
         if not (self._pending or self._waiting):
@@ -82,12 +86,13 @@ class ParallelWork(Generic[_Dumps, _Result]):
             self._workers += (Worker(__name__, niceness=0) for _ in range(min(core_count(), _MOST_WORKERS)))
             for worker in self._workers:
                 worker.start()
-        loads = [0] * len(self._workers)
-        for each in self._pending:
-            loads[each.worker] += each.size
-        while self._waiting and loads and min(loads) < _CHARACTERS_AHEAD:
-            self._pending.append(started := self._start(self._waiting.popleft(), loads.index(min(loads))))
-            loads[started.worker] += started.size
+        while self._waiting and self._workers and sum(each.size for each in self._pending) < _MOST_CHARACTERS_HELD:
+            loads = [0] * len(self._workers)
+            for each in self._pending:
+                loads[each.worker] += 0 if each.result.done() else each.size
+            if min(loads) >= _CHARACTERS_AHEAD:
+                break
+            self._pending.append(self._start(self._waiting.popleft(), loads.index(min(loads))))
 
     def _start(self, name: str, worker: int) -> _Pending[_Dumps, _Result]:
         result: Future[_Result | None] = Future()

@@ -127,7 +127,8 @@ class Worker:
 
     def _exchange(self, job: Job, process: "subprocess.Popen[bytes]") -> MirvizError | None:
         assert process.stdin and process.stdout
-        pickle.dump((job.code, job.args), process.stdin, pickle.HIGHEST_PROTOCOL)
+        # In one write, since after each this thread has to wait for the interpreter lock.
+        process.stdin.write(pickle.dumps((job.code, job.args), pickle.HIGHEST_PROTOCOL))
         process.stdin.flush()
         results = pickle.Unpickler(process.stdout)
         while True:

@@ -163,11 +163,11 @@ class Log:
         After a pass over the whole module, such as the outliner, those are far from the function's own dumps.
         """
         data, spans = self._data, self._spans
-        spill_state = {index: name for name, indexes in self._by_function.items() for index in indexes}
+        owners = {index: name for name, indexes in self._by_function.items() for index in indexes}
         latest: dict[bytes, str] = {}
         found: dict[str, set[int]] = {}
         for index, span in enumerate(spans):
-            latest[span.function.encode()] = spill_state[index]
+            latest[span.function.encode()] = owners[index]
             between = data[span.rest : spans[index + 1].start if index + 1 < len(spans) else len(data)]
             for spelled in {said.rpartition(b" on ")[2] for said in between.split(UNCHANGED)[:-1]} & latest.keys():
                 found.setdefault(latest[spelled], set()).add(index + 1)

@@ -112,7 +112,7 @@ class TextBetweenDumps:
                 owner = _banner(banner).function if banner and banner[3] else None
                 found.append((index, None if owner == "[module]" else owner, text))
             if banner:
-                start, follows_dump_banner = banner.end(), not (banner[3] or banner[2].endswith(" filtered out"))
+                start, follows_dump_banner = banner.end(), _precedes_dump(banner)
         return found
 
     def _errors_before(self, index: int, function: str) -> Iterator[Diagnostic]:
@@ -128,11 +128,15 @@ class TextBetweenDumps:
 
     def _introduces(self) -> bool:
         """Whether the last banner is about the machine dump that follows, rather than about IR before that."""
-        if not self._banners or (last := self._banners[-1])[3]:
+        if not self._banners or not _precedes_dump(last := self._banners[-1]):
             return False
         rest = self.text[last.end() :].strip()
         # A diff may begin with a removed line.
         return not rest or bool(last[4]) or rest.startswith("-#")
+
+
+def _precedes_dump(banner: re.Match[str]) -> bool:
+    return not (banner[3] or banner[2].endswith(" filtered out"))
 
 
 def _banner(match: re.Match[str]) -> DumpBanner:

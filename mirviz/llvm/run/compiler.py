@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mirviz import files
+from mirviz.llvm.catalog import is_bookkeeping
 from mirviz.llvm.logs import DUMP_END
 from mirviz.llvm.logs.failure import Failure
 from mirviz.llvm.logs.ir_dumps import SELECTED_BANNER, SELECTED_DUMP
@@ -24,9 +25,9 @@ from mirviz.processes import hang_seconds
 
 #: Stopping at the first pass makes llc write the module back as text.
 DISASSEMBLE = "-stop-before=pre-isel-intrinsic-lowering"
+PRINT_CHANGED = "-print-changed"
 
 _FIRST_WITH_PRINT_CHANGED = 16
-_PRINT_CHANGED = "-print-changed"
 _CLANG_LANGUAGES = ("c", "c++", "cl", "cpp-output", "c++-cpp-output")
 _BACK_END_ALONE = ("-Xclang", "-disable-llvm-passes", "-Qunused-arguments")
 _LINK_INPUT = ("-Xclang", "-mlink-bitcode-file", "-Xclang", "/dev/stdin", "-Wno-empty-translation-unit")
@@ -86,8 +87,8 @@ class Compiler:
         return (self.tool.path, *reading, *self.flags, *tidy, *passed_on, "-S", file, "-o", "-")
 
     def run(self, backend_flags: Sequence[str] = ()) -> CompilerRun:
-        prints_ir = self.is_clang and not self.optimised and _PRINT_CHANGED in backend_flags
-        quicker = self._back_end_only if prints_ir else ()
+        prints_ir = self.is_clang and not self.optimised and PRINT_CHANGED in backend_flags
+        quicker = self.pass_filter if prints_ir else ()
         start = EmbeddedRun if self.tool.is_embedded else CompilerRun
         if self._runs_in_empty_folder:
             anywhere = replace(self, file=str(Path(self.file).absolute()))
@@ -101,16 +102,19 @@ class Compiler:
         return unusual and not self.is_clang and not filter_flags(self.flags).refused
 
     @cached_property
-    def _back_end_only(self) -> tuple[str, ...]:
-        """Keeps clang from printing its IR passes too, which takes longer than all the rest. It changes no dump.
+    def pass_filter(self) -> tuple[str, ...]:
+        """The flag that limits -print-changed to the back end's passes that may change code. It changes no dump.
 
-        The flag needs the back end's passes by name, so clang lists them for an empty input. Some have no name.
+        LLVM prints the function to a string before and after each pass that it compares. A third of that time is for
+        analyses, and for clang most is for its IR passes. The empty name stands for the passes that have none.
         """
-        return (f"-filter-passes=,{','.join(self._back_end_passes)}",) if self._back_end_passes else ()
+        names = [name for name in self._back_end_passes if not is_bookkeeping("", name)]
+        return (f"-filter-passes=,{','.join(names)}",) if names else ()
 
     @cached_property
     def _back_end_passes(self) -> list[str]:
-        with replace(self, data=b"").run(["-debug-pass=Arguments"]) as run:
+        """Clang lists them for an empty input. llc needs the target from its own, which should be small."""
+        with (replace(self, data=b"") if self.is_clang else self).run(["-debug-pass=Arguments"]) as run:
             run.wait()
         names = re.findall(r" -([\w.-]+)", " ".join(re.findall(r"Pass Arguments:(.*)", files.decode(run.log[:]))))
         return list(dict.fromkeys(names)) if "finalize-isel" in names else []
@@ -168,7 +172,7 @@ class Compiler:
         if 0 < self.tool.release < _FIRST_WITH_PRINT_CHANGED:
             return ("-print-after-all",)
         own = any(re.match(r"--?print-changed", flag) for flag in self.flags)
-        return (*(() if own else (_PRINT_CHANGED,)), *SLOT_FLAGS)
+        return (*(() if own else (PRINT_CHANGED,)), *SLOT_FLAGS)
 
 
 def _naming_all_functions(ir: str) -> str:

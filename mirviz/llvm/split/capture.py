@@ -7,10 +7,11 @@ build another pipeline.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from mirviz.llvm.logs.snapshots import Snapshot
 from mirviz.llvm.run.capture import SharedRun
-from mirviz.llvm.run.compiler import Compiler, print_filter_flags
+from mirviz.llvm.run.compiler import PRINT_CHANGED, Compiler, print_filter_flags
 from mirviz.llvm.run.flags import VERIFY, is_per_function, mllvm_flags, overridden
 from mirviz.llvm.split.parts import SYMBOL, Parts, label_renumbering, names_of, same_assembly
 from mirviz.llvm.split.whole import WholeModule
@@ -58,7 +59,7 @@ class SplitCapture:
         found = list(self._captures[self._group_of[name]].snapshots(name))
         if not found or not same_assembly(found[-1].assembly or "", expected):
             return None
-        if any(SYMBOL in each.text for each in found):
+        if any(SYMBOL in text for text in {each.text for each in found}):
             renumbered = label_renumbering(found[-1].assembly or "", expected)
             found = [replace(each, text=renumbered(each.text)) for each in found]
         return iter([*found[:-1], replace(found[-1], assembly=expected)])
@@ -68,9 +69,16 @@ class SplitCapture:
         wanted = range(index, min(index + 2, len(self._parts.groups)))
         self._captures = {each: self._captures.get(each) or self._capture(each) for each in wanted}
 
+    @cached_property
+    def _pass_filter(self) -> tuple[str, ...]:
+        if PRINT_CHANGED not in self._printing:
+            return ()
+        compiler = self._whole.compiler
+        return (compiler if compiler.is_clang else compiler.with_ir(self._parts.without_functions)).pass_filter
+
     def _capture(self, index: int) -> SharedRun:
         part = self._parts.part(index)
-        flags = (*self._whole.limit, *self._printing, *print_filter_flags(part.names))
+        flags = (*self._whole.limit, *self._printing, *self._pass_filter, *print_filter_flags(part.names))
         # Parts are used only if the whole module compiled, so it has passed the verifier, which doubles the printing.
         compiler = self._whole.compiler.without(lambda flag: flag == VERIFY)
         return SharedRun(compiler.with_part(part.text).run(flags), in_turn=False)

@@ -56,9 +56,14 @@ class Parts:
         self._order = dict(zip(self._texts, count(), strict=False))
 
     @cached_property
+    def without_functions(self) -> str:
+        """What every part repeats, such as the target and the module's flags."""
+        return self._module([])
+
+    @cached_property
     def groups(self) -> list[list[str]]:
         """The functions of each part, as the IR spells them. Parts are larger where each must repeat much."""
-        return list(self._grouped(max(_LEAST_SIZE, len(self._module([])) // 16)))
+        return list(self._grouped(max(_LEAST_SIZE, len(self.without_functions) // 16)))
 
     def _grouped(self, least: int) -> Iterator[list[str]]:
         group, size = [], 0
