@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Generic, Protocol, TypeVar
 from weakref import finalize
 
@@ -14,8 +15,8 @@ from mirviz.project.worker import Job, Worker
 
 #: Starting a worker takes about as long as reading this many characters of dumps.
 LEAST_CHARACTERS = 3_000_000
-#: How much unfinished work a worker is given, and how much may be held in all, finished or not.
-_CHARACTERS_AHEAD = 3_000_000
+#: How far ahead each worker is given work, and how far all may get while the caller waits for one slow function.
+_CHARACTERS_AHEAD = 10_000_000
 _MOST_CHARACTERS_HELD = 100_000_000
 #: More would wait for this process, which reads the compiler's output and runs the code.
 _MOST_WORKERS = 4
@@ -38,7 +39,6 @@ class _Pending(Generic[_Dumps, _Result]):
     size: int
     #: None if the work failed.
     result: Future[_Result | None]
-    worker: int
 
 
 class ParallelWork(Generic[_Dumps, _Result]):
@@ -83,28 +83,33 @@ class ParallelWork(Generic[_Dumps, _Result]):
 
     def _hand_out(self) -> None:
         if not self._workers and self._characters >= LEAST_CHARACTERS and len(self._waiting) > 1 and core_count() > 1:
-            self._workers += (Worker(__name__, niceness=0) for _ in range(min(core_count(), _MOST_WORKERS)))
+            jobs = SimpleQueue[Job | None]()
+            self._workers += (Worker(__name__, niceness=0, jobs=jobs) for _ in range(min(core_count(), _MOST_WORKERS)))
             for worker in self._workers:
                 worker.start()
-        while self._waiting and self._workers and sum(each.size for each in self._pending) < _MOST_CHARACTERS_HELD:
-            loads = [0] * len(self._workers)
-            for each in self._pending:
-                loads[each.worker] += 0 if each.result.done() else each.size
-            if min(loads) >= _CHARACTERS_AHEAD:
-                break
-            self._pending.append(self._start(self._waiting.popleft(), loads.index(min(loads))))
+        while self._waiting and self._has_room():
+            self._pending.append(self._start(self._waiting.popleft()))
 
-    def _start(self, name: str, worker: int) -> _Pending[_Dumps, _Result]:
+    def _has_room(self) -> bool:
+        """Return whether to queue another function. A caller whose next result is ready should soon get to use it."""
+        ahead, held = _CHARACTERS_AHEAD * len(self._workers), sum(each.size for each in self._pending)
+        if held < ahead or not self._pending or self._pending[0].result.done():
+            return held < ahead
+        return (
+            held < _MOST_CHARACTERS_HELD and sum(each.size for each in self._pending if not each.result.done()) < ahead
+        )
+
+    def _start(self, name: str) -> _Pending[_Dumps, _Result]:
         result: Future[_Result | None] = Future()
         try:
             dumps = self._dumps_of(name)
         except MirvizError as error:
             result.set_result(None)
-            return _Pending(name, error, 0, result, worker)
+            return _Pending(name, error, 0, result)
         results: list[_Result] = []
         job = Job(self._work, (dumps,), results.append, lambda _: result.set_result(results[0] if results else None))
-        self._workers[worker].submit(job)
-        return _Pending(name, dumps, dumps.size, result, worker)
+        self._workers[0].submit(job)
+        return _Pending(name, dumps, dumps.size, result)
 
 
 def core_count() -> int:

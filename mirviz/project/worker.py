@@ -49,13 +49,14 @@ class Job:
 class Worker:
     """Runs jobs one after another. `post` gets each callback on the worker's thread, to pass to the window's."""
 
-    def __init__(self, *preload: str, niceness: int = _NICENESS) -> None:
+    def __init__(self, *preload: str, niceness: int = _NICENESS, jobs: "SimpleQueue[Job | None] | None" = None) -> None:
+        """Workers that are given one queue of `jobs` each take the next when they are free. Close them together."""
         self.post: Callable[[Callable[[], None]], None] = lambda call: call()
         self._arguments = (str(niceness), *preload)
         self._process: subprocess.Popen[bytes] | None = None
         #: Where the process keeps its temporary files, so that they can be removed when it is killed.
         self._folder = ""
-        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._jobs = jobs or SimpleQueue()
         self._running: Job | None = None
         self._closed = False
         self._lock = threading.RLock()

@@ -18,6 +18,9 @@ from mirviz.llvm.split.whole import WholeModule
 from mirviz.targets import from_triple
 
 _FEWEST_PARTS = 3
+# Each holds a few open files until it is read.
+_MOST_PARTS_AHEAD = 20
+_POLL_SECONDS = 0.01
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _LOADS_CODE = re.compile(r"-f(?:pass-)?plugin|-Xclang")
 
@@ -47,7 +50,8 @@ class SplitCapture:
     def possible(self) -> bool:
         """Whether the module is large enough to gain, and has assembly to check the parts against."""
         if self._group_of:
-            self._move_to(0)
+            self._whole.start()
+            self._compile_parts_meanwhile()
         return bool(self._group_of and self._whole.assembly)
 
     def snapshots(self, name: str) -> Iterator[Snapshot] | None:
@@ -64,10 +68,20 @@ class SplitCapture:
             found = [replace(each, text=renumbered(each.text)) for each in found]
         return iter([*found[:-1], replace(found[-1], assembly=expected)])
 
+    def _compile_parts_meanwhile(self) -> None:
+        """Keep a second core busy until the whole module is compiled."""
+        for index in range(len(self._parts.groups)):
+            self._captures[index] = capture = self._capture(index)
+            while self._whole.is_running and not capture.run.ends_within(_POLL_SECONDS):
+                pass
+            if not self._whole.is_running or index >= _MOST_PARTS_AHEAD:
+                return
+
     def _move_to(self, index: int) -> None:
         """The next part is compiled while this one is read."""
-        wanted = range(index, min(index + 2, len(self._parts.groups)))
-        self._captures = {each: self._captures.get(each) or self._capture(each) for each in wanted}
+        self._captures = {each: run for each, run in self._captures.items() if 0 <= each - index <= _MOST_PARTS_AHEAD}
+        for each in range(index, min(index + 2, len(self._parts.groups))):
+            self._captures[each] = self._captures.get(each) or self._capture(each)
 
     @cached_property
     def _pass_filter(self) -> tuple[str, ...]:
