@@ -1,5 +1,6 @@
 """The subjects that say how to compile: RUN: lines, compile databases and a target's tables."""
 
+import gc
 import json
 import os
 import re
@@ -101,8 +102,9 @@ def _forget_targets():
     """Each input makes a new target, of some megabytes, which the caches of results by target would keep alive."""
     for name, module in list(sys.modules.items()):
         for value in vars(module).values() if name.startswith("mirviz.") else ():
-            if type(value) is _CACHED:
-                value.cache_clear()
+            for member in vars(value).values() if isinstance(value, type) else [value]:
+                if type(member) is _CACHED:
+                    member.cache_clear()
 
 
 def _try_table(data, folder):
@@ -117,6 +119,8 @@ def _try_table(data, folder):
     os.environ[search_path.PATH_VARIABLE] = str(root)
     installed.search_again()
     _forget_targets()
+    if len(data) % 20 == 0:  # a target is full of cycles, and the commands seldom collect
+        gc.collect()
     installed.checked_tables(name)
     survives(any_command(data, can_run_passes=True), folder / "x.mir", (files.SAMPLES / _TARGETS[name]).read_bytes())
 

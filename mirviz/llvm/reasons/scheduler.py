@@ -23,7 +23,7 @@ _NODE = re.compile(r"^(?:SU\((\d{1,9})\)|ExitSU): +(.*)((?:\n[ \t].*)*)", re.MUL
 _TIMES = re.compile(r"Latency +: (\d{1,9})\n +Depth +: (\d{1,9})\n +Height +: (\d{1,9})")
 _EDGE = re.compile(r"^    (?:SU\((\d{1,9})\)|ExitSU): (\w+) +Latency=(\d{1,9})(?: Reg=(\S+))?(?: (\w+))?", re.MULTILINE)
 _PICKING = re.compile(
-    r"^(?:Queue (?P<queue>(?:Top|Bot)Q\.[AP]):(?P<members>[\d ]*)|Pick (?P<side>Top|Bot) (?P<reason>[\w-]+)"
+    r"^(?:Queue (?P<queue>(?:Top|Bot)Q\.[AP]):(?P<members>(?: +\d{1,9}\b)*)|Pick (?P<side>Top|Bot) (?P<reason>[\w-]+)"
     r"|Scheduling SU\((?P<node>\d{1,9})\)|  Rescheduling physreg copy SU\((?P<copy>\d{1,9})\))",
     re.MULTILINE,
 )
