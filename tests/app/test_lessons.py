@@ -54,6 +54,16 @@ def play(app, move):
     app.click_row(moves, [moves.item(row).text() for row in range(moves.count())].index(move))
 
 
+def test_without_a_lesson_its_panel_has_no_question_and_says_where_lessons_are(app, tmp_path):
+    (path := tmp_path / "mine.lesson").write_text(f"# Mine\n{CODE}One.\n")
+    app.open_text(TRIANGLE)
+    for _ in range(2):
+        panel = app.window.show_panel("Lesson")
+        assert "Help ▸ Lessons" in panel.caption.text() and not panel.answer.isVisible()
+        assert "One." in take(app, path).caption.text()
+        app.press("Shift+F7").settle()
+
+
 def test_a_lesson_outlasts_experiments_but_not_other_code(app, tmp_path):
     path = tmp_path / "mine.lesson"
     path.write_text(

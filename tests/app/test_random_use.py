@@ -18,6 +18,8 @@ from tests.support.random_user import RandomUser
 ACTIONS = int(os.environ.get("MIRVIZ_RANDOM_ACTIONS", 400))
 ROUNDS = max(2, ACTIONS // 200)
 SEEDS = range(int(os.environ.get("MIRVIZ_RANDOM_SEEDS", 2)))
+#: Qt keeps one of these empty widgets each time that a dock is closed.
+SEPARATOR = "qt_qmainwindow_extended_splitter"
 
 
 def at_rest(app, user):
@@ -33,7 +35,7 @@ def at_rest(app, user):
     app.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
-    widgets = Counter(type(each).__name__ for each in QApplication.allWidgets())
+    widgets = Counter(type(each).__name__ for each in QApplication.allWidgets() if each.objectName() != SEPARATOR)
     return widgets, sum(type(each) is Function for each in gc.get_objects()), psutil.Process().memory_info().rss >> 20
 
 

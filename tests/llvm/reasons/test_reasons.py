@@ -1,5 +1,6 @@
 """The reasons of the scheduler and the coalescer, from a second compile, from a log and from a workspace."""
 
+import re
 import subprocess
 
 import pytest
@@ -74,6 +75,13 @@ def test_a_log_of_the_scheduler_s_output_alone_has_its_regions(mirviz, tmp_path)
     (log := tmp_path / "f.log").write_bytes(subprocess.run(command, capture_output=True, check=True).stderr)
     step, *_ = mirviz("steps", log, "--decisions", "--json").records[0]["steps"]
     assert step["regions"] == mirviz("steps", SAMPLE, "--llc", "embedded", *SCHEDULER).records[0]["steps"][0]["regions"]
+
+
+def test_a_queue_with_a_huge_number_loses_no_region(mirviz):
+    log = subprocess.run([*EMBEDDED_COMMAND, SAMPLE, "-debug-only=machine-scheduler"], capture_output=True).stderr
+    damaged = re.sub(rb"Queue BotQ.P:.*", lambda line: line[0] + b" " + b"1" * 5000, log)
+    ours, plain = (mirviz("steps", "-", "--decisions", "--json", stdin=each.decode()) for each in (damaged, log))
+    assert damaged != log and ours.records[0]["steps"][0]["regions"] == plain.records[0]["steps"][0]["regions"]
 
 
 def test_where_there_are_no_reasons_it_says_why(mirviz):

@@ -66,10 +66,19 @@ class LessonPanel(QFrame):
         column.addLayout(row_of(back, self.forward, None, close))
 
         player.page_shown.connect(self._show_page)
+        player.ended.connect(self._show_no_lesson)
         player.answered.connect(self._show_answer)
         self.answer.textEdited.connect(self._edited)
         self.answer.returnPressed.connect(self._judge)
         self.solution.clicked.connect(player.show_solution)
+        self._show_no_lesson()
+
+    def _show_no_lesson(self) -> None:
+        self.title.setText("No lesson is open")
+        self.caption.setText("Choose one from Help ▸ Lessons, or open a .lesson file.")
+        self.caption.show()
+        for widget in (self.prompt, self.answer, self.feedback, self.solution):
+            widget.hide()
 
     def _show_page(self) -> None:
         progress = self._player.progress

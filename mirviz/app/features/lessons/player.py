@@ -43,6 +43,7 @@ def course() -> dict[Path, str]:
 
 class LessonPlayer(QObject):
     page_shown = Signal()
+    ended = Signal()
     #: The colouring game has written the answer.
     answered = Signal()
 
@@ -211,6 +212,7 @@ class LessonPlayer(QObject):
             self._window.offer_panel(LESSON, False)
             self._window.layouts.suggest(self._window.layouts.fitting(self._session.timeline))
             self._window.commands.refresh(self._session.theme)
+            self.ended.emit()
 
     def _keep_notes(self) -> None:
         if self.progress and (shown := self._session.timeline) and self.progress.keep_notes(shown):
