@@ -1,5 +1,6 @@
 import random
 import re
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mirviz import targets
+from mirviz.draw.cfg.edges import visible_segments
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.overlays import OVERLAYS
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
+from mirviz.layout import Rect
 from mirviz.mir import Function, parse_instruction
 from mirviz.sources import Input, Options, open_source
 from mirviz.view import focus
@@ -195,6 +198,25 @@ def test_a_picture_that_borrows_from_the_one_before_equals_a_fresh_one(sample):
         fresh = picture_of("cfg", viewpoint)
         earlier = GraphPicture(viewpoint, fresh.ordering, earlier)
         assert list(earlier.all_shapes()) == list(fresh.all_shapes()), change
+
+
+def test_a_picture_that_is_no_longer_wanted_is_given_up():
+    viewpoint, answers = view(), iter([True, True, False])
+    with pytest.raises(CancelledError):
+        GraphPicture(viewpoint, picture_of("cfg", viewpoint).ordering, is_wanted=lambda: next(answers))
+
+
+def test_near_a_hub_edges_that_share_a_line_are_drawn_once_and_none_is_lost():
+    everywhere = ", ".join(f"%bb.{number}" for number in range(40))
+    blocks = "".join(f"  bb.{number}:\n    successors: {everywhere}\n    JMP64r $rax\n" for number in range(40))
+    picture, dice = picture_of("cfg", view(f"name: f\nbody: |\n{blocks}")), random.Random(0)
+    trunks = [picture.layout.route(len(picture.graph.edges) + each).points for each in range(80)]
+    for _ in range(50):
+        x, y = dice.choice(dice.choice(trunks))
+        area = Rect(x - 30, y - 30, 60, 60)
+        lines = [each for each in picture.shapes(area, 0.05) if isinstance(each, Path) and each.thickness == 2.2]
+        drawn = [visible_segments((line.start, *line.segments), area) for line in lines]
+        assert sorted(drawn) == sorted({visible_segments(points, area) for points in trunks} - {()})
 
 
 def test_a_removed_line_stands_above_the_new_one_in_its_place():

@@ -4,6 +4,7 @@ The only outcomes allowed are a result and a `MirvizError`, within a time limit.
 keeps the smallest input for each place that fails. Compilers only make the seeds. SIGHUP ends it early.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -35,6 +36,8 @@ class Run:
         from mirviz.errors import MirvizError
 
         self.executions += 1
+        if self.executions % 100 == 0:  # a command seldom collects, since it expects to end soon
+            gc.collect()
         signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
         try:
             with suppress(MirvizError):

@@ -1,6 +1,5 @@
 """The subjects that say how to compile: RUN: lines, compile databases and a target's tables."""
 
-import gc
 import json
 import os
 import re
@@ -119,8 +118,6 @@ def _try_table(data, folder):
     os.environ[search_path.PATH_VARIABLE] = str(root)
     installed.search_again()
     _forget_targets()
-    if len(data) % 20 == 0:  # a target is full of cycles, and the commands seldom collect
-        gc.collect()
     installed.checked_tables(name)
     survives(any_command(data, can_run_passes=True), folder / "x.mir", (files.SAMPLES / _TARGETS[name]).read_bytes())
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -132,13 +133,15 @@ class CfgPanel(Panel):
     def _ready(self, viewpoint: Viewpoint) -> CodePicture | None:
         return next((picture for picture in tuple(self._recent) if picture.viewpoint.is_same(viewpoint)), None)
 
-    def _picture_for(self, viewpoint: Viewpoint, earlier: CodePicture | None) -> CodePicture | None:
+    def _picture_for(
+        self, viewpoint: Viewpoint, earlier: CodePicture | None, is_wanted: Callable[[], bool] = lambda: True
+    ) -> CodePicture | None:
         picture = self._ready(viewpoint)  # it may have been in the making when this was asked
         if picture is None and viewpoint.listing:
             picture = ListingPicture(viewpoint, earlier)
         elif picture is None and (ordering := self.layout_cache.of(viewpoint)):
-            with suppress(LayoutPendingError):
-                picture = GraphPicture(viewpoint, ordering, earlier, self._splines.compute)
+            with suppress(LayoutPendingError, CancelledError):
+                picture = GraphPicture(viewpoint, ordering, earlier, self._splines.compute, is_wanted)
         if picture and picture not in tuple(self._recent):
             self._recent.append(picture.prepared())
         return picture
@@ -147,8 +150,14 @@ class CfgPanel(Panel):
         if viewpoint := self.session.viewpoint:
             onward, back = map(self.session.listed_step, (self._direction, -self._direction))
             following = viewpoint.at(back if onward == viewpoint.index else onward)
+
+            def is_wanted() -> bool:
+                """There is one background thread, so whatever else the user asks for would have to wait."""
+                now = self.session.viewpoint
+                return now is viewpoint or (now is not None and now.index == following.index)
+
             if is_very_large(following.function):
-                work = partial(self._picture_for, following, self._last)
+                work = partial(self._picture_for, following, self._last, is_wanted)
                 self._prefetch.run(following.function, work, lambda _: None)
 
     def _show(self, picture: CodePicture | None) -> None:

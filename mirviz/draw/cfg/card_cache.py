@@ -1,5 +1,8 @@
 """Cache the cards between pictures. A step changes few blocks, so most cards are reused."""
 
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+
 from mirviz.analysis.flow import Flow, flow
 from mirviz.draw.cfg.card import Card, make_card, region_card, stub_card
 from mirviz.draw.cfg.visible_graph import VisibleGraph
@@ -10,8 +13,14 @@ from mirviz.view.viewpoint import Viewpoint
 
 class CardCache:
     def __init__(
-        self, viewpoint: Viewpoint, visible: VisibleGraph, marks: LayoutMarks, earlier: "CardCache | None"
+        self,
+        viewpoint: Viewpoint,
+        visible: VisibleGraph,
+        marks: LayoutMarks,
+        earlier: "CardCache | None",
+        is_wanted: Callable[[], bool] = lambda: True,
     ) -> None:
+        """Raises `CancelledError` as soon as `is_wanted` returns False."""
         function, markup = viewpoint.function, viewpoint.markup
         look = (
             function.target,
@@ -50,6 +59,8 @@ class CardCache:
             if earlier and remarked and node not in remarked and remarked.isdisjoint(block.ids):
                 card = earlier.cards[node]
             elif not (plain and card and remark == old_remark and (card.block is block or card.block == block)):
+                if not is_wanted():
+                    raise CancelledError
                 card = make_card(block, viewpoint, marks, remark)
             self.cards[node] = card
             if plain:

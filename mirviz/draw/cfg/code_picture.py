@@ -1,6 +1,6 @@
 """The base class of the graph and the listing: the cards of one step, their marks, and hit testing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -32,14 +32,20 @@ class CodePicture(Picture):
     #: By node of the visible graph, as are the cards.
     boxes: Mapping[int, Rect]
 
-    def __init__(self, viewpoint: Viewpoint, earlier: "CodePicture | None", marks: Marks | None = None) -> None:
-        """Cards of the `earlier` picture are reused where they would be the same."""
+    def __init__(
+        self,
+        viewpoint: Viewpoint,
+        earlier: "CodePicture | None",
+        marks: Marks | None = None,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Cards of the `earlier` picture are reused where they would be the same. `is_wanted` is for `CardCache`."""
         self.viewpoint = viewpoint
         self.marks = marks or marks_for(viewpoint)
         self.flow = flow(viewpoint.function)
         self.visible = visible_graph(viewpoint.function, viewpoint.markup)
         self.card_cache: CardCache = CardCache(
-            viewpoint, self.visible, self.marks.layout, earlier.card_cache if earlier else None
+            viewpoint, self.visible, self.marks.layout, earlier.card_cache if earlier else None, is_wanted
         )
         self.cards = self.card_cache.cards
         for block, region in self.visible.region_of.items():

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from mirviz.analysis.flow import Flow
 from mirviz.draw.picture import LegendKey
-from mirviz.draw.shapes import Shape, arrow, flattened, polyline, spline, spline_arrow
+from mirviz.draw.shapes import Point, Shape, arrow, flattened, polyline, spline, spline_arrow
 from mirviz.layout import Rect, Route
 from mirviz.mir import Block, Function
 from mirviz.mir.edges import falls_through, omitted_table_targets
@@ -56,14 +56,19 @@ def edge_shapes(route: Route, kind: LegendKey, lit: str | None, detailed: bool) 
         yield plain(route.points, colour if lit or kind is BACK else "fall-through", 4 if lit else 1, dashed)
 
 
-def crosses(points: Sequence[tuple[float, float]], area: Rect) -> bool:
-    """Tell whether a line of horizontal and vertical segments, with its arrowhead, may show in an area."""
+def visible_segments(points: Sequence[Point], area: Rect) -> tuple[tuple[Point, Point], ...]:
+    """Return the horizontal and vertical segments of a line that may show in an area, cut off just outside it."""
     left, right = area.x - _ARROW_REACH, area.x + area.width + _ARROW_REACH
     top, bottom = area.y - _ARROW_REACH, area.y + area.height + _ARROW_REACH
-    for (x, y), (to_x, to_y) in pairwise(points):
-        if not (x < left > to_x or x > right < to_x or y < top > to_y or y > bottom < to_y):
-            return True
-    return False
+
+    def clamped(x: float, y: float) -> Point:
+        return min(max(x, left), right), min(max(y, top), bottom)
+
+    return tuple(
+        (clamped(x, y), clamped(to_x, to_y))
+        for (x, y), (to_x, to_y) in pairwise(points)
+        if not (x < left > to_x or x > right < to_x or y < top > to_y or y > bottom < to_y)
+    )
 
 
 def passes_near(route: Route, x: float, y: float, reach: float) -> bool:

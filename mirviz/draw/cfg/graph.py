@@ -1,7 +1,7 @@
 """The picture of a function as a graph. Only what is in view is ever turned into shapes."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Self
@@ -11,7 +11,7 @@ import numpy as np
 from mirviz.draw.cfg.card_shapes import BARS, READABLE
 from mirviz.draw.cfg.code_picture import CodePicture
 from mirviz.draw.cfg.dragging import dragged, rerouted
-from mirviz.draw.cfg.edges import BUNDLED, TAKEN, crosses, edge_kinds, edge_shapes, passes_near
+from mirviz.draw.cfg.edges import BUNDLED, TAKEN, edge_kinds, edge_shapes, passes_near, visible_segments
 from mirviz.draw.cfg.overview_blocks import intersecting
 from mirviz.draw.cfg.visible_graph import Edge
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
@@ -37,8 +37,9 @@ class GraphPicture(CodePicture):
         ordering: Ordering,
         earlier: CodePicture | None = None,
         compute: Compute = compute_here,
+        is_wanted: Callable[[], bool] = lambda: True,
     ) -> None:
-        super().__init__(viewpoint, earlier)
+        super().__init__(viewpoint, earlier, is_wanted=is_wanted)
         self.graph = self.visible.graph
         self.ordering = ordering
         self._sizes = {node: (card.width, card.height) for node, card in self.cards.items()}
@@ -144,10 +145,12 @@ class GraphPicture(CodePicture):
         if not detailed and len(numbers) > _MOST_DISTANT_EDGES:
             bounds = self.layout.route_bounds[numbers]
             numbers = np.array(numbers)[np.argsort(bounds[:, 1] - bounds[:, 3])[:_MOST_DISTANT_EDGES]].tolist()
+        drawn: set[object] = {()}
         for number in sorted(numbers, key=lambda number: number < len(self.graph.edges)):
             if (trunk := number - len(self.graph.edges)) >= 0:
-                # A hub's trunks span much of the graph, so most that have the area within their bounds still miss it.
-                if crosses(points := self.layout.route(number).points, area):
+                # A hub's trunks span much of the graph. Most miss the area, or run through it along the same line.
+                if (segments := visible_segments(points := self.layout.route(number).points, area)) not in drawn:
+                    drawn.add(segments)
                     line = (points, BUNDLED.colour, 2.2)
                     yield from arrow(*line) if detailed and self.layout.trunks[trunk] else [polyline(*line)]
                 continue
