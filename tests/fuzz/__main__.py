@@ -101,15 +101,16 @@ def _cpu_seconds():
 def _fuzz(name, run, minutes, scratch):
     run.finds.mkdir(parents=True, exist_ok=True)
     start, stopped = _cpu_seconds(), threading.Event()
+    report = os.fdopen(os.dup(1), "w")  # a command that meets an OSError closes standard output
     signal.signal(signal.SIGPROF, _too_slow)
     signal.signal(signal.SIGHUP, lambda *_: stopped.set())
 
     def one_input(data):
         run.try_out(data)
         if (seconds := _cpu_seconds() - start) >= minutes * 60 or stopped.is_set():
-            click.echo(f"{name}: {run.executions:,} inputs in {seconds:.0f} s of CPU time")
+            click.echo(f"{name}: {run.executions:,} inputs in {seconds:.0f} s of CPU time", report)
             for place, times in run.found.most_common():
-                click.echo(f"{times:>6}  {run.finds / place}")
+                click.echo(f"{times:>6}  {run.finds / place}", report)
             scratch.cleanup()
             os._exit(bool(run.found))  # libFuzzer never returns
 
