@@ -139,7 +139,8 @@ def _try_lesson(data, folder):
         shutil.copytree(files.SAMPLES / "homework", folder, dirs_exist_ok=True)
     (folder / "x.lesson").write_bytes(data)
     try:
-        lesson = read_lesson(folder / "x.lesson")
+        with patch("subprocess.run", _parse_dot_in_a_fork):
+            lesson = read_lesson(folder / "x.lesson")
     except MirvizError as error:
         assert error.file and error.line, "the error has no place"
         return
