@@ -1,5 +1,3 @@
-import shlex
-
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -10,6 +8,7 @@ from mirviz.app.features.saving.actions import saved_as, saving_of
 from mirviz.export import Figure, export
 from mirviz.mir.reader import Module
 from mirviz.passes import Settings
+from mirviz.processes import split_command
 from mirviz.timeline.step import Step
 from mirviz.view.markup import Markup
 from mirviz.view.viewpoint import Viewpoint
@@ -62,7 +61,7 @@ def save(app, dialog, path):
     """Gives the words of the command that the dialog copied."""
     app.wait_until(lambda: dialog.is_idle)
     app.click_point(dialog.copy_command)
-    words = shlex.split(QApplication.clipboard().text())
+    words = split_command(QApplication.clipboard().text())
     app.click_point(dialog.save)
     name = dialog.findChild(QFileDialog).findChild(QLineEdit)
     name.selectAll()
@@ -129,7 +128,7 @@ def test_with_notes_the_command_reads_a_saved_workspace(app, mirviz, file, tmp_p
     app.session.update(markup=Markup(folded=frozenset({app.viewpoint.function.blocks[1].id})))
     dialog = open_dialog(app)
     assert "workspace" in dialog.save_first_note.text()
-    assert shlex.split(dialog.command.toPlainText())[2].endswith(".mirviz")
+    assert split_command(dialog.command.toPlainText())[2].endswith(".mirviz")
     app.click_point(dialog.copy_picture)
     assert b"SUBWri" not in QApplication.clipboard().mimeData().data("image/svg+xml").data()
     QApplication.clipboard().clear()

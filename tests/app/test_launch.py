@@ -13,7 +13,7 @@ import pytest
 from mirviz.draw.qt_errors import missing_library
 from mirviz.files import SAMPLES
 from tests.support.display import virtual_display
-from tests.support.tools import tool
+from tests.support.tools import posix_only, tool
 
 BARE = {
     name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -24,6 +24,7 @@ MIRVIZ = [sys.executable, "-m", "mirviz"]
 @pytest.mark.parametrize(
     ("variables", "advice"), [({}, "there is no display"), ({"DISPLAY": ":4095"}, "check DISPLAY")]
 )
+@posix_only
 def test_with_no_display_it_says_what_to_do(variables, advice):
     done = subprocess.run(MIRVIZ, env=BARE | variables, capture_output=True, text=True, timeout=60)
     assert done.returncode == 2 and advice in done.stderr and "mirviz export" in done.stderr

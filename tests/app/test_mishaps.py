@@ -1,7 +1,5 @@
 """Things that go wrong around the window: each gets a clear message, loses nothing, and leaves no process."""
 
-import os
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +16,7 @@ from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 from mirviz.view.viewpoint import Selection
 from tests.support.endless import ENDLESS
-from tests.support.tools import tool
+from tests.support.tools import posix_only, tool
 
 CHAIN = SAMPLES / "chain-reaction.aarch64.mir"
 IR = "define i32 @f(i32 %a) {\n  ret i32 %a\n}\n"
@@ -41,6 +39,7 @@ def all_gone(processes):
     return all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(processes, timeout=5)[1])
 
 
+@posix_only
 def test_cancel_ends_llc_and_keeps_the_view(app, stuck):
     app.click_point(app.window.status.cancel)
     assert all_gone(stuck) and app.viewpoint.step.name == "opt-phis"
@@ -48,11 +47,13 @@ def test_cancel_ends_llc_and_keeps_the_view(app, stuck):
     assert app.open(SAMPLES / "phi-web.x86.mir").viewpoint.function.target.name == "x86-64"
 
 
+@posix_only
 def test_closing_during_a_job_leaves_no_process(app, stuck):
     app.window.close()
     assert all_gone(stuck)
 
 
+@posix_only
 def test_a_killed_llc_is_reported(app, stuck, tmp_path):
     (tmp_path / "next").symlink_to("/bin/true")
     (tmp_path / "next").replace(tmp_path / "llc")  # a run that looks for the failing pass must not hang too
@@ -61,6 +62,7 @@ def test_a_killed_llc_is_reported(app, stuck, tmp_path):
     assert "llc was killed" in app.settle().error and app.viewpoint.step.name == "opt-phis"
 
 
+@posix_only
 def test_a_killed_worker_is_reported_and_takes_llc_with_it(app, stuck):
     stuck[0].kill()
     assert "killed" in app.settle().error and all_gone(stuck[1:]) and app.viewpoint.step.name == "opt-phis"
@@ -68,11 +70,11 @@ def test_a_killed_worker_is_reported_and_takes_llc_with_it(app, stuck):
 
 def test_a_killed_layout_worker_still_ends_in_a_picture(app):
     app.open(CHAIN)
-    layout = app.session.jobs.workers["layout"].pid
-    os.kill(layout, signal.SIGSTOP)
+    layout = psutil.Process(app.session.jobs.workers["layout"].pid)
+    layout.suspend()
     app.session.open(Request(Input(str(SAMPLES / "phi-web.x86.mir"))))
     app.wait_until(lambda: app.session.jobs.workers["layout"]._running)
-    os.kill(layout, signal.SIGKILL)
+    layout.kill()
     assert app.settle().window.cfg.code_picture.viewpoint.function.target.name == "x86-64"
     assert "interrupted" in app.window.status.currentMessage()
 
@@ -84,6 +86,7 @@ def test_a_very_long_function_is_drawn_and_stepped(app):
     assert app.press("Right").window.cfg.code_picture.viewpoint.step.name == "dce"
 
 
+@posix_only
 def test_a_note_made_while_another_file_opens_is_not_lost(app, stuck):
     app.session.select(Selection(app.viewpoint.function.blocks[0].id))
     app.press("H")
@@ -130,7 +133,7 @@ def test_a_job_that_is_ended_leaves_no_file(scratch, app, how):
     app.settle().session.jobs.run("some", "Working", time.sleep, 500, on_result=print)
     app.wait_until(lambda: app.session.jobs.workers["some"]._running)
     assert Path(folders[0]).is_dir()
-    app.session.jobs.interrupt() if how == "cancel" else os.kill(app.session.jobs.workers["some"].pid, signal.SIGKILL)
+    app.session.jobs.interrupt() if how == "cancel" else psutil.Process(app.session.jobs.workers["some"].pid).kill()
     app.wait_until(lambda: not Path(folders[0]).exists(), 20)
 
 
@@ -149,6 +152,7 @@ def test_a_killed_emulator_is_reported_and_the_next_run_works(scratch, app):
     assert_closes_cleanly(app, scratch)
 
 
+@posix_only
 def test_a_killed_embedded_llvm_is_reported_and_the_next_run_works(scratch, app):
     pytest.importorskip("llvmlite")
     request = Request(Input("a.ll", ENDLESS.encode()), Options(llc="embedded"))

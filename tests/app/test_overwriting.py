@@ -15,7 +15,7 @@ from mirviz.project.opening import Request
 from mirviz.sources import Input
 from tests.app.test_saving import add_note, back_to_window, notes, rest, showing
 from tests.support.driver import Driver
-from tests.support.tools import tool
+from tests.support.tools import posix_only, tool
 from tests.support.workspaces import LOOP, reopened, saved
 
 
@@ -58,6 +58,7 @@ def test_a_workspace_in_two_windows_loses_no_note_unasked(app, workspace):
     assert notes_in(copy) == ["mine", "more"]
 
 
+@posix_only
 def test_a_figure_does_not_replace_the_open_workspace(app, workspace):
     before = workspace.read_bytes()
     (link := workspace.with_name("figure.svg")).symlink_to(workspace)

@@ -15,6 +15,7 @@ from mirviz.app.features.pipeline.run_bar import RunBar
 from mirviz.app.features.pipeline.unused_options import UnusedOptionsLine
 from mirviz.app.features.stepping.pass_list import PassList
 from mirviz.files import SAMPLES
+from mirviz.processes import join_command, split_command
 from mirviz.project.project import Project
 from mirviz.sources import Input, Language, Options
 from tests.support.tools import tool
@@ -66,7 +67,7 @@ def test_target_level_and_flags_are_chosen_in_the_bar(app, tmp_path):
     (path := tmp_path / "two words.ll").write_text(IR)
     app.open(path, "second", "finalize-isel", llc=tool("llc-22"))
     bar = app.window.findChild(RunBar)
-    assert bar.isVisible() and "greedy" in names(app) and str(path) in shlex.split(bar.command.text())
+    assert bar.isVisible() and "greedy" in names(app) and str(path) in split_command(bar.command.text())
 
     bar.fields.level.setFocus()
     app.press("Down")
@@ -182,7 +183,7 @@ def test_a_file_that_will_not_open_can_be_given_flags_or_be_mended(app, tmp_path
     (header := tmp_path / "include" / "size.h").write_text("#define SIZE 1234\n")
     (path := tmp_path / "f.c").write_text('#include "size.h"\nint f(int a) { return a + SIZE }\n')
     assert "size.h" in app.open(path, clang=tool("clang-22"), target="x86-64", passes=("dce",)).error
-    retype(app, app.window.findChild(RunBar).fields.flags, shlex.quote(f"-I{header.parent}"))
+    retype(app, app.window.findChild(RunBar).fields.flags, join_command([f"-I{header.parent}"]))
     assert "expected ';'" in app.error
     path.write_text(path.read_text().replace("SIZE }", "SIZE; }"))
     assert "1234" in code(look(app)) and app.error is None

@@ -1,7 +1,5 @@
 """The Run panel, through keys and clicks. The expected values are those of Euclid's algorithm on 84 and 36."""
 
-import shlex
-
 import pytest
 from click.testing import CliRunner
 
@@ -9,6 +7,7 @@ from mirviz.app.features.exporting.dialog import ExportDialog
 from mirviz.cli import main
 from mirviz.draw.shapes import Text
 from mirviz.passes import Settings
+from mirviz.processes import split_command
 from mirviz.project.workspace.writing import pack_workspace
 from tests.execute.test_exercises import GCD
 from tests.support import tools
@@ -104,7 +103,7 @@ def test_the_dialog_s_command_makes_slides_of_the_run(app, tmp_path, monkeypatch
     dialog.form.format.setCurrentText("Web page")
     dialog.form.pages.setCurrentIndex(dialog.form.pages.findData(pages))
     app.wait_until(lambda: dialog.is_idle)
-    count, words = dialog.page.maximum(), shlex.split(dialog.command.toPlainText())
+    count, words = dialog.page.maximum(), split_command(dialog.command.toPlainText())
     dialog.reject()
     assert count == len(app.viewpoint.trace.instructions) or pages == "step"
     assert CliRunner().invoke(main, words[1:]).exit_code == 0

@@ -1,7 +1,5 @@
 """Saving, opening again, the question before leaving, and what is left after a crash."""
 
-import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +15,7 @@ from mirviz.app.features.saving.recovery import LeftoverFiles, recovery_folder
 from mirviz.passes import Settings
 from mirviz.sources import Input
 from mirviz.view.markup import Annotation, Subject
+from tests.support.tools import posix_only
 from tests.support.workspaces import LOOP, plain, reopened, saved
 
 Button = QMessageBox.StandardButton
@@ -178,8 +177,8 @@ def killed_and_living():
         subprocess.Popen([sys.executable, "-c", DOOMED, text], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=root)
         for text in ("before the crash", "still at work")
     ]
-    assert [window.stdout.readline() for window in windows] == [b"kept\n"] * 2
-    os.kill(windows[0].pid, signal.SIGKILL)
+    assert [window.stdout.readline().strip() for window in windows] == [b"kept"] * 2
+    windows[0].kill()
     windows[0].wait()
     yield
     for window in windows:
@@ -200,6 +199,7 @@ def test_notes_survive_a_kill_and_a_living_window_keeps_its_own(killed_and_livin
     assert [notes(reopened(copy.read_bytes())) for copy in copies()] == [["still at work"]]
 
 
+@posix_only
 def test_opening_a_real_pipeline_runs_no_program_whatever_panel_shows(app, tmp_path, monkeypatch):
     for name in ("llc", "llc-22", "clang", "clang-22"):
         (tmp_path / name).write_text(f"#!/bin/sh\n: > '{tmp_path}/ran'\n")

@@ -17,6 +17,7 @@ echo '{{"llvm": "22.1.0", "targets": [{{"march": "toy", "backend": "Toy", "archi
 """  # noqa: E501
 
 
+@posix_only
 def test_answers_say_that_tables_are_missing_until_they_are_added(fresh_targets, app, tmp_path, monkeypatch):
     shutil.copytree(SHIPPED / "msp430", tmp_path / "tables", ignore=lambda *_: ["manifest.json"])
     (header := tmp_path / "llvm/CodeGen/TargetInstrInfo.h").parent.mkdir(parents=True)

@@ -1,7 +1,6 @@
 """The text diff, the assembly, the source and the histories, driven as a user drives them."""
 
 import re
-import shlex
 import subprocess
 
 from PySide6.QtCore import QPoint
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from mirviz.draw.shapes import Text
 from mirviz.draw.text.diff import Fold
+from mirviz.processes import split_command
 from tests.support.tools import tool
 
 PADDING = "".join(f"    STRXui %0, %1, {n} :: (store (s64))\n" for n in range(12))
@@ -137,7 +137,7 @@ def test_source_and_assembly_are_linked_to_the_graph(app, tmp_path):
 
     # The command, run by hand, prints the same assembly.
     app.press("Ctrl+Shift+C", "Alt+8")
-    printed = subprocess.run(shlex.split(QApplication.clipboard().text()), capture_output=True, text=True).stdout
+    printed = subprocess.run(split_command(QApplication.clipboard().text()), capture_output=True, text=True).stdout
     panel = app.window.panel("Assembly")
     code = [text for text, _ in panel.page.rows.lines if re.match(r"\t\w", text)]
     assert code == re.findall(r"^\t\w.*", printed, re.MULTILINE)

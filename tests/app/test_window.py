@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
@@ -91,13 +92,14 @@ def test_bad_input_keeps_the_view_and_spares_other_functions(app, tmp_path):
     assert app.viewpoint.function.name == "<b>two</b>" and "<b>two</b>" in app.inspector_text()
 
 
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent")  # the Qt that runs under Wine has no other constructor
 def test_a_dropped_file_opens_is_recent_and_has_a_function_picker(app, tmp_path):
     path = tmp_path / "Two & more.MIR"
     path.write_text(TWO.replace("%1 %2", "%1"))
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     buttons = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(9, 9), *buttons))
+    QApplication.sendEvent(app.window, QDragEnterEvent(QPoint(9, 9), *buttons))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(9, 9), *buttons))
     assert app.settle().viewpoint.function.name == "one"
     assert app.window.settings.value("recent", [], list) == [str(path)]
