@@ -55,8 +55,8 @@ class Idioms(Opcodes, Systems):
                 select = Select(
                     0, rule["if_true"], rule["if_false"], rule.get("condition"), width, not changes, changes
                 )
-                for condition in self._hand_kept.get("conditions", ()):
-                    selects[pattern.format(condition.upper())] = select
+                for condition in self._hand_kept.get("conditions") or [""]:
+                    selects[pattern.replace("{}", condition.upper())] = select
         return selects
 
     @remembered

@@ -18,7 +18,7 @@ from mirviz.files import SAMPLES
 from mirviz.processes import join_command, split_command
 from mirviz.project.project import Project
 from mirviz.sources import Input, Language, Options
-from tests.support.tools import tool
+from tests.support.tools import posix_only, tool
 
 IR = """target triple = "x86_64-linux-gnu"
 define i32 @first(i32 %a) {
@@ -193,6 +193,7 @@ def test_a_file_that_will_not_open_can_be_given_flags_or_be_mended(app, tmp_path
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="no pipes with names")  # noqa: PTH112
+@posix_only
 def test_a_pipe_is_read_once_and_not_watched():
     reading, writing = os.pipe()
     os.write(writing, (SAMPLES / "select-fold.x86.mir").read_bytes())

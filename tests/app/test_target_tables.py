@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from mirviz.app.features.target_tables import MissingTablesLine
 from mirviz.targets.search_path import SHIPPED
+from tests.support.tools import posix_only
 
 BYTE = "name: f\nbody: |\n  bb.0:\n    $r12 = MOV16ri 300\n    $r13b = MOV8rr $r12b\n    RET implicit $r13b\n"
 # These stand in for LLVM and a compiler. tests/targets has the real generator at work.

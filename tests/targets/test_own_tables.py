@@ -175,6 +175,16 @@ def test_the_users_hand_kept_keys_replace_the_shipped_ones_singly():
     assert (load("riscv").base_pointer, load("riscv").argument_registers()[0]) == ("$x20", "$x10")
 
 
+@pytest.mark.parametrize(("if_true", "kinds"), [(4, ["csel-folded"]), (40, [])])
+def test_a_users_select_has_its_arms_where_the_file_says(mirviz, if_true, kinds):
+    (folder := user_folder() / "riscv").mkdir(parents=True)
+    rule = f"if_true = {if_true}, if_false = 5, widths = {{ Select_GPR_Using_CC_GPR = 64 }}"
+    (folder / "target.toml").write_text(f"selects = [{{ {rule} }}]\n")
+    code = "bb.0:\n%0:gpr = COPY $x10\n%1:gpr = Select_GPR_Using_CC_GPR %0, $x0, 1, %0, %0\nPseudoRET implicit %1\n"
+    (step,) = mirviz("steps", "-", "--target=riscv64", "--passes=csel-fold", "--json", stdin=code).records[0]["steps"]
+    assert [event["kind"] for event in step["events"]] == kinds
+
+
 def test_only_absolute_folders_of_the_variable_are_searched(tmp_path, monkeypatch):
     shutil.copytree(SHIPPED / "msp430", tmp_path / "toy")
     monkeypatch.chdir(tmp_path)

@@ -27,9 +27,10 @@ def fold_selects(function: Function) -> Outcome:
     origins = ValueOrigins(function)
     for site in function.sites():
         select, operands = function.target.selects.get(site.instruction.opcode), site.instruction.operands
-        if not select or len(operands) < 3 or not all(operand.is_register for operand in operands[:3]):
+        indexes = (select.result, select.if_true, select.if_false) if select else ()
+        if not select or not all(0 <= index < len(operands) and operands[index].is_register for index in indexes):
             continue
-        result, if_true, if_false = operands[select.result], operands[select.if_true], operands[select.if_false]
+        result, if_true, if_false = (operands[index] for index in indexes)
         a, b = origins.of(if_true, site.at), origins.of(if_false, site.at)
         # A register that both arms passed through explains more than their origins, which may be long overwritten.
         trails = (islice(origins.trail(arm, site.at), _TRAIL_SHOWN) for arm in (if_true, if_false))
