@@ -50,7 +50,8 @@ def test_random_use_raises_nothing_and_leaks_nothing(app, seed, monkeypatch):
         counts.append(at_rest(app, user))
         print(counts[-1][0].total(), "widgets,", counts[-1][1], "functions,", counts[-1][2], "MB")
     assert not any(menu.isVisible() for menu in app.window.findChildren(QMenu)) and app.viewpoint
-    (widgets, functions, megabytes), (later_widgets, later_functions, later_megabytes) = counts[0], counts[-1]
+    middle = counts[ROUNDS // 2 - 1]  # by then, most pages that are made on demand exist
+    (widgets, functions, megabytes), (later_widgets, later_functions, later_megabytes) = middle, counts[-1]
     assert (later_widgets - widgets).total() < 60, later_widgets - widgets
     assert later_functions - functions < 200 and later_megabytes - megabytes < 100
 
