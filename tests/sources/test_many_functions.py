@@ -151,6 +151,15 @@ def test_terminating_the_command_ends_llc(tmp_path, options):
     assert not psutil.pid_exists(int(started.read_text()))
 
 
+@posix_only
+def test_an_llc_that_hangs_on_the_module_and_on_its_parts_is_stopped(commands, mirviz, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIRVIZ_HANG_SECONDS", "0.5")
+    llc = fake_llc(tmp_path, "time.sleep(500 * ('-debug-pass=Arguments' not in sys.argv))")
+    result = mirviz("steps", "-", "--llc", llc, stdin=c_to_ir(REPEATED, "x86-64"))
+    assert result.exit_code == 2 and "hung" in result.stderr
+    assert any("-filter-print-funcs=f0" in words for words in commands)
+
+
 def test_calls_have_the_whole_modules_masks_under_interprocedural_allocation():
     padding = "".join(f"  %v{n + 1} = add i32 %v{n}, 1\n" for n in range(800))
     ir = 'target triple = "x86_64-linux-gnu"\n'

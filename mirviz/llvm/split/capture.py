@@ -5,6 +5,7 @@ build another pipeline.
 """
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,6 +22,8 @@ _FEWEST_PARTS = 3
 # Each holds a few open files until it is read.
 _MOST_PARTS_AHEAD = 20
 _POLL_SECONDS = 0.01
+# A part that takes longer may hang, which only waiting for the whole module detects.
+_SECONDS_FOR_A_PART = 2
 _WRITES_A_FILE = re.compile(r"-[\w-]*(?:output|file|save|stack-usage|time-trace)\b")
 _LOADS_CODE = re.compile(r"-f(?:pass-)?plugin|-Xclang")
 
@@ -70,11 +73,13 @@ class SplitCapture:
 
     def _compile_parts_meanwhile(self) -> None:
         """Keep a second core busy until the whole module is compiled."""
-        for index in range(len(self._parts.groups)):
+        for index in range(min(len(self._parts.groups), _MOST_PARTS_AHEAD)):
             self._captures[index] = capture = self._capture(index)
+            deadline = time.monotonic() + _SECONDS_FOR_A_PART
             while self._whole.is_running and not capture.run.ends_within(_POLL_SECONDS):
-                pass
-            if not self._whole.is_running or index >= _MOST_PARTS_AHEAD:
+                if time.monotonic() > deadline:
+                    return
+            if not self._whole.is_running:
                 return
 
     def _move_to(self, index: int) -> None:
