@@ -118,7 +118,7 @@ class DumpReader:
     def _block(self, text: str) -> Block:
         head = _BLOCK_HEAD.match(text)
         assert head
-        number, slot, successors, weights, live_ins, label, attributes, header_weight = self._block_head(head[0])
+        number, slot, successors, weights, live_ins, label, attributes = self._block_head(head[0])
         body = text[head.end() :]
         lines, slots = (body.split("\n"), ()) if slot is None else self._without_slots(body)
         instructions = tuple(filter(None, map(self._instructions.__getitem__, lines)))
@@ -136,7 +136,7 @@ class DumpReader:
             self._bundled(lines) if " {" in body else _NOT_BUNDLED,
             slot,
             slots,
-            header_weight,
+            int(profiled[1]) if (profiled := _HEADER_WEIGHT.search(body)) else None,
         )
 
     def _without_slots(self, body: str) -> tuple[list[str], tuple[int | None, ...]]:
@@ -183,7 +183,6 @@ class _BlockHead(NamedTuple):
     live_ins: tuple[str, ...]
     label: str
     attributes: str
-    header_weight: int | None
 
 
 def _block_head(text: str) -> _BlockHead:
@@ -199,9 +198,8 @@ def _block_head(text: str) -> _BlockHead:
             successors, weights = _edges(listed)
         elif key == "liveins":
             live_ins = tuple(listed.replace(",", " ").split())
-    slot, profiled = int(label[1]) if label[1] else None, _HEADER_WEIGHT.search(text)
-    weight = int(profiled[1]) if profiled else None
-    return _BlockHead(int(label[2]), slot, successors, weights, live_ins, label[3] or "", label[4] or "", weight)
+    slot = int(label[1]) if label[1] else None
+    return _BlockHead(int(label[2]), slot, successors, weights, live_ins, label[3] or "", label[4] or "")
 
 
 @lru_cache(maxsize=1 << 12)
