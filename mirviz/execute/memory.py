@@ -21,6 +21,9 @@ Words = NDArray[np.uint64]
 
 _READ_WRITE = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
 _CHUNK_BYTES = 0x1_0000
+#: So many chunks stay mapped for the next run, beyond its limit. Each change of the mapping can make Unicorn 2.1 double
+#: its TLB, until one change takes half a second.
+_MOST_CHUNKS_KEPT = 2
 _PATTERN_WORDS = 8209  # a prime, so that neighbouring regions differ
 #: The start and size of what is always mapped. A region starts a page early, for negative offsets.
 _MAPPED = (
@@ -116,9 +119,12 @@ class Memory:
         return words
 
     def reset(self, given: RunInput, limit: int, stack_word: int) -> None:
+        if len(self._touched) > _MOST_CHUNKS_KEPT:
+            for start, (words, _) in self._touched.items():
+                self._emulator.mem_unmap(start, words.nbytes)
+            self._touched.clear()
         for start, (words, _) in self._touched.items():
-            self._emulator.mem_unmap(start, words.nbytes)
-        self._touched.clear()
+            words[:] = generated(given.seed, start, words.nbytes)
         self.allocations.clear()
         self._seed, self._limit = given.seed, limit
         self._touched_bytes = self._heap_bytes = self._buffers = self._invalid_address = 0

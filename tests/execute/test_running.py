@@ -72,6 +72,17 @@ def test_generated_memory_can_be_chased_and_called(target):
 
 
 @TARGETS
+def test_a_run_sees_nothing_of_the_runs_before_it(target):
+    source = "long bump(long *p, long n) { long sum = 0; while (n--) sum += p[100000 + n * 10000]++; return sum; }"
+    used = loaded(source, target)
+    for seed, chunks in ((3, 1), (3, 1), (4, 2), (4, 0), (5, 6), (3, 1)):
+        given = RunInput((Buffer(), chunks), seed=seed)
+        outcome = used.run("bump", given)
+        assert outcome == loaded(source, target).run("bump", given)
+        assert len(outcome.written) == chunks
+
+
+@TARGETS
 def test_each_way_to_stop(target):
     source = """
         void exit(int); void *memset(void *, int, unsigned long);
