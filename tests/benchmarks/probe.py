@@ -28,7 +28,7 @@ _DECISIONS = 40
 class Probe:
     def __init__(self, started, file, function):
         self.started = started
-        self.application, self.window = start_window(Request(Input(file), function=function) if file else None)
+        self.application, self.window = start_window(Request(Input(file), function=function))
         self.session, self.cfg = self.window.session, self.window.cfg
         self.figures = {}
         #: Milliseconds, by what was being done.
@@ -197,7 +197,7 @@ class Probe:
 
 
 if __name__ == "__main__":
-    started, mode, file, function, another = [*sys.argv[1:], None, None, None][:5]
+    started, mode, file, function, another = [*sys.argv[1:], None, None][:5]
     probe = Probe(float(started), file, function)
     probe.open()
     if another:

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 
+from mirviz.files import SAMPLES
 from tests.benchmarks import inputs
 from tests.benchmarks.measure import ENVIRONMENT, Row, watched
 from tests.support.display import virtual_display
@@ -105,7 +106,7 @@ def rows(word=""):
     found = {}
     with virtual_display() as display:
         if not word:
-            yield Row("Window on the samples", result=f"{quickest(display)['picture']:.2f} s")
+            yield Row("Window on a sample", result=f"{quickest(display, SAMPLES / 'phi-web.x86.mir')['picture']:.2f} s")
             yield beside_lens(display)
             log = inputs.large_log(100)
             seconds, megabytes = probe(display, "open", log)["picture"], probe(display, "weigh", log)["picture"]
