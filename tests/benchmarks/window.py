@@ -60,12 +60,13 @@ def beside_lens(display):
 
 
 def workloads():
+    """Each names its function, or the window would show the table of all of them."""
     yield "stbi__gif_header", inputs.compiled("stb_image"), "stbi__gif_header"
     yield "stbi__pic_load", inputs.compiled("stb_image", "aarch64"), "stbi__pic_load"
     yield SPRINTF, inputs.compiled("stb_sprintf"), SPRINTF
     for label, (make, size) in inputs.STRESS.items():
         for each in (size // 10, size):
-            yield f"{each:,} {label}", make(each)
+            yield f"{each:,} {label}", make(each), "f0" if make is inputs.many_functions else "f"
 
 
 def goals(label, got):
@@ -108,8 +109,8 @@ def rows(word=""):
         if not word:
             yield Row("Window on a sample", result=f"{quickest(display, SAMPLES / 'phi-web.x86.mir')['picture']:.2f} s")
             yield beside_lens(display)
-            log = inputs.large_log(100)
-            seconds, megabytes = probe(display, "open", log)["picture"], probe(display, "weigh", log)["picture"]
+            log = inputs.large_log(100), "stbi_failure_reason"
+            seconds, megabytes = probe(display, "open", *log)["picture"], probe(display, "weigh", *log)["picture"]
             yield Row(
                 "A 100 MB log to its first picture", "under 400 MB", "", f"{seconds:.2f} s", megabytes, megabytes < 400
             )
