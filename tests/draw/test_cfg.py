@@ -4,16 +4,20 @@ from concurrent.futures import CancelledError
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtGui import QImage, QPainter
 
 from mirviz import targets
 from mirviz.draw.cfg.edges import visible_segments
 from mirviz.draw.cfg.graph import GraphPicture
 from mirviz.draw.overlays import OVERLAYS
+from mirviz.draw.painter import paint
 from mirviz.draw.shapes import Path, Text
 from mirviz.draw.syntax import compact_text, instruction_lines, instruction_spans
+from mirviz.draw.theme import theme_named
 from mirviz.draw.views import picture_of
 from mirviz.files import SAMPLES
 from mirviz.layout import Rect
@@ -217,6 +221,27 @@ def test_near_a_hub_edges_that_share_a_line_are_drawn_once_and_none_is_lost():
         lines = [each for each in picture.shapes(area, 0.05) if isinstance(each, Path) and each.thickness == 2.2]
         drawn = [visible_segments((line.start, *line.segments), area) for line in lines]
         assert sorted(drawn) == sorted({visible_segments(points, area) for points in trunks} - {()})
+
+
+def test_early_exits_are_drawn_once_where_they_share_a_line():
+    block = "  bb.{}:\n    successors: %bb.60(0x20000000), %bb.{}(0x60000000)\n    CBZW $w0, %bb.60\n"
+    blocks = "".join(block.format(number, number + 1) for number in range(59))
+    picture = picture_of("cfg", view(f"name: f\nbody: |\n{blocks}  bb.59:\n    DMB 11\n  bb.60:\n    RET_ReallyLR\n"))
+    everything, theme = list(picture.all_shapes()), theme_named("light")
+
+    def ink(shapes, area):
+        image = QImage(int(area.width), int(area.height), QImage.Format.Format_RGB32)
+        image.fill(0xFFFFFFFF)
+        with QPainter(image) as painter:
+            painter.translate(-area.x, -area.y)
+            paint(painter, shapes, theme)
+        return np.frombuffer(image.constBits(), np.uint32) != 0xFFFFFFFF
+
+    for box in list(picture.boxes.values())[::6]:
+        area = Rect(0, box.y - 50, picture.width, 200)
+        shapes = list(picture.shapes(area, 1))
+        assert sum(isinstance(each, Path) for each in shapes) < 30
+        assert (ink(shapes, area) == ink(everything, area)).all()
 
 
 def test_a_removed_line_stands_above_the_new_one_in_its_place():

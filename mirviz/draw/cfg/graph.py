@@ -16,7 +16,7 @@ from mirviz.draw.cfg.overview_blocks import intersecting
 from mirviz.draw.cfg.visible_graph import Edge
 from mirviz.draw.layouts import Compute, compute_here, spline_layout
 from mirviz.draw.picture import Hit, LegendKey
-from mirviz.draw.shapes import Shape, arrow, label, polyline
+from mirviz.draw.shapes import LINE, Shape, arrow, label, polyline
 from mirviz.layout import Layout, Ordering, Rect, Route, Sizes, place
 from mirviz.view.viewpoint import DOT, Selection, Viewpoint
 
@@ -155,8 +155,11 @@ class GraphPicture(CodePicture):
                     yield from arrow(*line) if detailed and self.layout.trunks[trunk] else [polyline(*line)]
                 continue
             route, (kind, text) = self.route(number), self.kind(*self.graph.edges[number])
-            yield from edge_shapes(route, kind, None, detailed)
-            if text and scale >= READABLE:
+            # Edges to one block, such as a function's early exits, share most of their way.
+            if (part := number if route.curved else (visible_segments(route.points, area), kind)) not in drawn:
+                drawn.add(part)
+                yield from edge_shapes(route, kind, None, detailed)
+            if text and scale >= READABLE and area.y - 2 * LINE < route.label[1] < area.y + area.height + 2 * LINE:
                 colour = self._highlighted_edges.get(number) if self.marks.edge_labels else None
                 yield label(*route.label, text, colour or "muted", 10, bool(colour))
         lit = np.fromiter(self._highlighted_edges, int, len(self._highlighted_edges))
