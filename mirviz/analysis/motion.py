@@ -208,7 +208,7 @@ def _obstacles(function: Function, at: At, early: At, late: At, crossed: set[At]
         unexplained = {read for read in seen if read.at not in crossed}
         for place, successor in (way for way in exits if way[0] in crossed):
             leaves = f"control can leave the block at {place} for bb.{successor}"
-            if beyond_exit := [r for r in forwards.reads_on_edge(place.block, successor, write) if r in seen]:
+            if beyond_exit := [r for r in forwards.reads_on_edges(place.block, [successor], write) if r in seen]:
                 yield place, f"{leaves}, and {describe_read(beyond_exit[0], write.name)}"
                 unexplained.difference_update(beyond_exit)
             elif write.name in reserved(function):

@@ -74,11 +74,11 @@ class LaterReads:
         """
         return self._search(value, [(start, self._reaching.parts(value))], stop, start if stop else None)
 
-    def reads_on_edge(self, source: int, successor: int, value: Access) -> Iterator[PlacedAccess]:
-        """Yield what may read the value that a place holds as control takes an edge."""
-        parts = self._reaching.parts(value)
-        yield from (r for r in self._on_edges[value.place].get((source, successor), ()) if r.access.parts & parts)
-        yield from self._search(value, [(At(successor, 0), parts)], None, None)
+    def reads_on_edges(self, source: int, successors: Sequence[int], value: Access) -> Iterator[PlacedAccess]:
+        """Yield what may read the value that a place holds as control takes one of these edges."""
+        parts, on_edges = self._reaching.parts(value), self._on_edges[value.place]
+        yield from (read for to in successors for read in on_edges.get((source, to), ()) if read.access.parts & parts)
+        yield from self._search(value, [(At(to, 0), parts) for to in successors], None, None)
 
     def _reads(self, place: str) -> dict[int, list[PlacedAccess]]:
         by_block = self._in_blocks[place]

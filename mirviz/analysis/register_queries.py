@@ -140,9 +140,11 @@ def is_live_out(function: Function, at: At, register: str) -> Answer:
 
 def _reads_on_leaving(function: Function, block: int, register: str) -> Iterator[tuple[At, PlacedAccess]]:
     """Yield each point at which control leaves a block with the register live, and a read that makes it so."""
-    value = whole(register, function.target)
-    for successor in reaching(function).flow.successors[block]:
-        if read := next(ahead(function).reads_on_edge(block, successor, value), None):
+    value, successors = whole(register, function.target), reaching(function).flow.successors[block]
+    if not any(ahead(function).reads_on_edges(block, successors, value)):  # one search, not one for each successor
+        return
+    for successor in successors:
+        if read := next(ahead(function).reads_on_edges(block, [successor], value), None):
             yield from ((At(block, point), read) for point in departures(function, block, successor))
 
 
