@@ -1,5 +1,7 @@
 """The final assembly, linked to the graph by instruction."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QApplication
 
 from mirviz.app.session import Session
@@ -24,15 +26,19 @@ class AssemblyPanel(TextPanel):
         self.copy = self.add_button("Copy", lambda: QApplication.clipboard().setText(session.steps[-1].assembly or ""))
 
     def refresh(self, viewpoint: Viewpoint) -> None:
-        last, selection = viewpoint.steps[-1], viewpoint.selection
+        last = viewpoint.steps[-1]
         self.copy.setEnabled(bool(last.assembly))
         if not last.assembly:
+            self.background.cancel()
             self.about.clear()
             self.page.show_rows(
                 MessageRows("LLVM is still at work." if self.session.is_loading else _NONE), self.session.theme
             )
             return
-        text = AssemblyText(last.assembly, last.function, viewpoint.exact, selection)
+        self.background.run(last.function, partial(_linked_text, viewpoint), partial(self._show, viewpoint))
+
+    def _show(self, viewpoint: Viewpoint, text: AssemblyText) -> None:
+        last, selection = viewpoint.steps[-1], viewpoint.selection
         hidden = "" if viewpoint.exact else " Exact text (X) adds the debug and unwind directives."
         self.about.setText(f"The final assembly. A click chooses the instruction.{hidden}")
         self.page.show_rows(text, self.session.theme)
@@ -43,8 +49,15 @@ class AssemblyPanel(TextPanel):
             self.page.reveal(rows[0], rows[-1])
 
     def choose(self, subject: object) -> None:
-        if isinstance(subject, Selection) and (viewpoint := self.session.viewpoint):
+        if isinstance(subject, Selection) and (viewpoint := self.session.viewpoint) and not self.background.is_busy:
             self._followed = (viewpoint.steps[-1], subject.block, subject.instruction)
             function, instruction = viewpoint.function, subject.instruction
             made_later = subject.block not in function.by_id if instruction is None else not function.find(instruction)
             self.session.select(subject, reveal=True, step=len(viewpoint.steps) - 1 if made_later else None)
+
+
+def _linked_text(viewpoint: Viewpoint) -> AssemblyText:
+    last = viewpoint.steps[-1]
+    text = AssemblyText(last.assembly or "", last.function, viewpoint.exact, viewpoint.selection)
+    text.first_instruction()  # lines are linked on first use, which is slow in a very long block
+    return text
