@@ -23,3 +23,12 @@ def test_the_order_of_the_code_gives_the_assignment(target):
             assert got.allocation.registers == expected.allocation.registers
             certain += 1
     assert certain > len(numbered.names()) // 2
+
+
+@pytest.mark.parametrize("has_blocks", [True, False])
+def test_a_function_with_no_instructions_has_nothing_to_line_up(has_blocks):
+    ir = 'target triple = "x86_64-linux-gnu"\ndefine void @f() { unreachable }'
+    log = tools.run("llc-22", "-print-before=virtregrewriter", "-print-after=virtregrewriter", text=ir).stderr
+    plain = re.sub(r"(?m)^(\d+B)?\t" if has_blocks else r"(?m)^\d+B\t.*", "", log)
+    last = list(open_source(Input("a.log", plain.encode())).steps("f"))[-1]
+    assert (last.name, last.events, bool(last.allocation)) == ("virtregrewriter", (), has_blocks)

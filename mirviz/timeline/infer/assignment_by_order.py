@@ -50,7 +50,7 @@ class _Pairing(NamedTuple):
 
 def line_up(before: Function, after: Function) -> LinedUp | None:
     """Give matching instructions equal slot indexes, or return None if `after` is not just `before` rewritten."""
-    if after.has_virtual_registers or before.by_number.keys() != after.by_number.keys():
+    if not after.blocks or after.has_virtual_registers or before.by_number.keys() != after.by_number.keys():
         return None
     registers: dict[str, str] = {}
     partners: dict[int, dict[int, int]] = {block.number: {} for block in before.blocks}
@@ -68,9 +68,10 @@ def line_up(before: Function, after: Function) -> LinedUp | None:
     guessed = _pair_copies(before, runs, registers, partners)
     if guessed is None:
         return None
-    old_blocks = (replace(block, slots=tuple(range(len(block.ids)))) for block in before.blocks)
+    old_blocks = (replace(block, slot=0, slots=tuple(range(len(block.ids)))) for block in before.blocks)
     new_blocks = (
-        replace(block, slots=tuple(map(partners[block.number].get, range(len(block.ids))))) for block in after.blocks
+        replace(block, slot=0, slots=tuple(map(partners[block.number].get, range(len(block.ids)))))
+        for block in after.blocks
     )
     return LinedUp(replace(before, blocks=tuple(old_blocks)), replace(after, blocks=tuple(new_blocks)), guessed)
 
