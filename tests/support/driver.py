@@ -13,6 +13,7 @@ from mirviz.mir import At
 from mirviz.project.opening import Request
 from mirviz.sources import Input, Options
 from mirviz.view.viewpoint import Selection
+from tests.support.tools import tool
 
 
 class Driver:
@@ -32,6 +33,8 @@ class Driver:
         return {title for title, dock in self.window.dock_area.docks.items() if dock.isVisible()}
 
     def open(self, path, function=None, step=None, **options):
+        if str(path).endswith(".c"):
+            tool("clang-22")  # skips the test where there is none
         self.session.open(Request(Input(str(path)), Options(**options), function, step))
         return self.settle()
 
