@@ -1,5 +1,6 @@
 """`check` runs the code. The faults are those of real releases of llc, or are planted where a test knows them to be."""
 
+import gc
 import json
 import random
 from textwrap import dedent
@@ -12,6 +13,7 @@ from mirviz.checks.behaviour import blame
 from mirviz.checks.behaviour.search import Blame, first_wrong_step
 from mirviz.cli import main
 from mirviz.execute.outcome import Judgement
+from mirviz.execute.program import Program
 from tests.support import tools
 from tests.support.cases import CASES
 from tests.support.plant import faulty_llc, plug_in
@@ -209,3 +211,13 @@ def test_a_run_that_depends_on_where_the_frame_lies_is_no_evidence(tmp_path, tar
     status, records = check(written(tmp_path, "pool.ll", tools.c_to_ir(source.replace("TEST", test), target)))
     assert status == 0
     assert all(record["inputs_run"] for record in records.values())
+
+
+def test_the_emulators_of_one_function_are_freed_before_the_next(tmp_path):
+    source = "".join(f"int f{n}(int a, int b) {{ return a < b ? a * {n + 2} : b - a; }}" for n in range(6))
+    path = tmp_path / "six.mir"
+    path.write_text(tools.ir_to_mir(tools.c_to_ir(source, "x86-64"), "-stop-after=finalize-isel"))
+    gc.collect()
+    before = sum(type(each) is Program for each in gc.get_objects())
+    assert CliRunner().invoke(main, ["check", str(path)]).output.count("behaviour") == 6
+    assert sum(type(each) is Program for each in gc.get_objects()) - before < 8  # a function needs up to four

@@ -1,5 +1,6 @@
 """A build is a function's final code beside its reference, with a way to get the MIR of each step that led there."""
 
+import gc
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -144,6 +145,8 @@ class PassListBuild(Build):
         self.llc, self._write, self._inputs = llc, write, inputs
 
     def test(self, name: str, steps: Sequence[Step]) -> DifferentialTest:
+        # The last function's emulators hold 20 MB outside Python, and their hooks keep them in a reference cycle.
+        gc.collect(0)
         reference = self._shared_reference or self._reference_for(name)
         final = finish(export_symbols(self._write([steps[-1].function])), self.llc, [name])
         return DifferentialTest(reference, [*reference.objects, read_object(final.data)], self.llc)
