@@ -156,7 +156,7 @@ def _work(folder: str, niceness: int, preload: list[str]) -> None:
         os.environ["TMPDIR"] = folder
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the results
-    gc.set_threshold(1_000_000, 2, 100)
+    gc.set_threshold(100_000, 20, 100)
     if sys.platform != "win32":
         os.nice(niceness)
     requests: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()

@@ -154,7 +154,7 @@ def main():
     parser.add_argument("--limit", type=int, default=20, help="seconds that dot may take on one graph")
     parser.add_argument("--largest", type=int, default=3, help="how many functions of each file")
     options = parser.parse_args()
-    gc.set_threshold(1_000_000, 2, 100)  # as the window's worker does
+    gc.set_threshold(100_000, 20, 100)  # as the window's worker does
     generated = {
         "structured": shapes.program(1500),
         "with gotos": shapes.program(800, gotos=0.05),
