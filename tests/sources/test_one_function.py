@@ -157,6 +157,8 @@ def test_the_input_is_drawn_without_the_later_steps(commands, mirviz, monkeypatc
     Path("x.c").write_text(LINKED)
     expected = mirviz("export", "x.c", "--function=pick", "-o", "-").stdout
     followed = []
+    # Steps are worked out ahead only for as long as the compiler runs, which depends on the machine's load.
+    monkeypatch.setattr("mirviz.llvm.split.whole.LoneFunction.is_decided", True)
     monkeypatch.setattr("mirviz.timeline.infer.next_step.match_functions", lambda *given, **_: followed.append(given))
     assert mirviz("export", "x.c", "--function=pick", "--step=input", "-o", "-").stdout == expected
     assert not followed
