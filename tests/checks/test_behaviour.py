@@ -215,9 +215,9 @@ def test_a_run_that_depends_on_where_the_frame_lies_is_no_evidence(tmp_path, tar
 
 def test_the_emulators_of_one_function_are_freed_before_the_next(tmp_path):
     source = "".join(f"int f{n}(int a, int b) {{ return a < b ? a * {n + 2} : b - a; }}" for n in range(6))
-    path = tmp_path / "six.mir"
-    path.write_text(tools.ir_to_mir(tools.c_to_ir(source, "x86-64"), "-stop-after=finalize-isel"))
+    path = written(tmp_path, "six.mir", tools.ir_to_mir(tools.c_to_ir(source, "x86-64"), "-stop-after=finalize-isel"))
     gc.collect()
     before = sum(type(each) is Program for each in gc.get_objects())
-    assert CliRunner().invoke(main, ["check", str(path)]).output.count("behaviour") == 6
+    _, records = check(path)
+    assert sum(bool(record["inputs_run"]) for record in records.values()) == 6
     assert sum(type(each) is Program for each in gc.get_objects()) - before < 8  # a function needs up to four
