@@ -25,7 +25,12 @@ _WITHOUT_WINDOW = "The commands in 'mirviz --help' need no display, and 'mirviz 
 def launch(request: Request | None) -> int:
     """Run the window until it closes. With no request, it opens on the start screen."""
     application, _window = start_window(request)
-    return application.exec()
+    # On Python 3.11, PySide crashes if an event handler raises an exception that has no object yet, as `[][1]` does.
+    # While another exception is being handled, Python makes the object at once.
+    try:
+        raise RuntimeError("not a fault: the event loop runs in this handler")
+    except RuntimeError:
+        return application.exec()
 
 
 def start_window(request: Request | None) -> tuple["QApplication", "Window"]:

@@ -30,6 +30,57 @@ def test_with_no_display_it_says_what_to_do(variables, advice):
     assert done.returncode == 2 and advice in done.stderr and "mirviz export" in done.stderr
 
 
+def run_window(body):
+    """Launch the window, call a function of it with this body, and return how the process ended."""
+    script = f"""
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+from mirviz.app.features import table
+from mirviz.app.launch import launch
+from mirviz.files import SAMPLES
+from mirviz.project.opening import Request
+from mirviz.sources import Input
+
+def use(window):{body}
+def install(window):
+    window.session.completed.connect(lambda: QTimer.singleShot(0, lambda: use(window)))
+table.FEATURES = (*table.FEATURES, install)
+sys.exit(launch(Request(Input(str(SAMPLES / "phi-web.x86.mir")))))
+"""
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+
+
+def test_a_window_that_is_activated_as_it_closes_ends_cleanly():
+    done = run_window("""
+    other = QWidget()
+    other.show()
+    other.activateWindow()
+    QTest.qWaitForWindowActive(other)
+    other.close()
+    window.activateWindow()
+    window.close()
+    QApplication.processEvents()
+    print(QApplication.focusWidget())
+""")
+    assert (done.returncode, done.stdout.strip()) == (0, "None") and "Traceback" not in done.stderr
+
+
+def test_a_fault_in_an_event_handler_is_reported_and_the_window_stays():
+    done = run_window("""
+    class Faulty(QWidget):
+        def event(self, event):  # as the canvas has; only then does PySide touch the exception
+            return super().event(event)
+        def paintEvent(self, event):
+            QTimer.singleShot(0, lambda: (print(window.banner.message.text()), window.close()))
+            self.deleteLater()
+            [][1]
+    Faulty(window).show()
+""")
+    assert done.returncode == 0 and "mirviz itself failed (IndexError" in done.stdout
+
+
 def test_a_missing_library_is_named_with_its_packages():
     error = missing_library(ImportError("libEGL.so.1: cannot open shared object file: No such file or directory"))
     assert "libEGL.so.1" in str(error) and "apt install libegl1" in str(error)

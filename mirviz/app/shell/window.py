@@ -195,3 +195,5 @@ class Window(QMainWindow):
         self.layouts.remember()
         self.settings.sync()
         self.session.jobs.close()
+        # A late activation would give a field the keyboard, which it would then lose while the window is half deleted.
+        self.setEnabled(False)
