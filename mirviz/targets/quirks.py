@@ -91,6 +91,8 @@ class CodeQuirks:
     #: Patterns and replacements for spill code where slots cannot be aligned, and where the code uses wider vectors.
     unaligned_spills: Mapping[str, str] = field(default_factory=dict)
     wide_vector_spills: Mapping[str, str] = field(default_factory=dict)
+    #: A pattern for the opcodes that exist only with those wider vectors.
+    wide_vector_opcodes: str = NEVER
     #: Another target to guess if the code names that one's stack pointer, and no register that matches the pattern.
     narrower_target: str = ""
     wide_registers: str = NEVER

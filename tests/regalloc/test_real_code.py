@@ -1,5 +1,6 @@
 """Programs that mirviz allocated must pass LLVM's verifier, and print what LLVM's own build prints."""
 
+import re
 from textwrap import dedent
 
 import pytest
@@ -199,3 +200,18 @@ def test_the_list_of_call_sites_follows_the_calls():
     allocated = through(mir, (*OUT_OF_SSA, "color"), Settings(3))
     assert allocated.count("fwdArgRegs") == 2
     tools.llc(allocated, "x86-64", "-emit-call-site-info", "-start-after=virtregrewriter", "-verify-machineinstrs")
+
+
+@pytest.mark.parametrize("flags", [(), ("-mavx",)])
+def test_spill_code_has_avx_only_where_llvms_own_has(flags):
+    source = """
+    typedef int v4 __attribute__((vector_size(16)));
+    v4 g(v4, v4);
+    v4 f(v4 a) { return g((v4){0, 0, 0, 0}, (v4){-1, -1, -1, -1}) + a; }"""
+    ir = tools.c_to_ir(source, "x86-64", *flags)
+    mir = tools.ir_to_mir(ir, "-stop-before=phi-node-elimination")
+    assert "V_SET0" in mir and "V_SETALLONES" in mir  # these are not AVX, despite their names
+    own = tools.ir_to_mir(ir, "-stop-after=virtregrewriter")
+    spills = [set(re.findall(r"(\w+) %stack", text)) for text in (through(mir, (*OUT_OF_SSA, "color")), own)]
+    assert "VMOVAPSmr" in spills[0] if flags else "MOVAPSmr" in spills[0]
+    assert spills[0] <= spills[1] | {"VMOVAPSrm" if flags else "MOVAPSrm"}  # LLVM folds the reload

@@ -23,7 +23,6 @@ from mirviz.targets import SpillCode, Target, all_quirks
 from mirviz.timeline.notes import Note, NoteKind
 from mirviz.wording import listed
 
-_AVX = re.compile(r"AVX|V(?!ASTART|AARG|ERR|ERW|M[^AIOU])")
 _EXERCISE_SPILL = SpillCode("SPILL {register}, {slot}", "{register} = RELOAD {slot}", 4, 4)
 
 
@@ -63,7 +62,8 @@ class AllocatableRegisters:
         self._choices: dict[str | None, ClassRegisters] = {}
         self._open: dict[tuple[ClassRegisters, int, frozenset[str]], int] = {}
         self._coalescable: dict[tuple[object, ...], bool] = {}
-        self._uses_avx = any(_AVX.match(opcode) for opcode in {line.opcode for line in function.instructions()})
+        is_wide = re.compile(self.target.quirks.code.wide_vector_opcodes).match
+        self._has_wide_vectors = any(map(is_wide, {line.opcode for line in function.instructions()}))
         self._aligns_slots = "no-realign-stack" not in function.attributes
         self.limit = settings.registers
         if self.is_exercise:
@@ -198,7 +198,7 @@ class AllocatableRegisters:
         quirks = self.target.quirks.code
         rules = {
             **({} if self._aligns_slots else quirks.unaligned_spills),
-            **(quirks.wide_vector_spills if self._uses_avx else {}),
+            **(quirks.wide_vector_spills if self._has_wide_vectors else {}),
         }
         for old, new in rules.items():
             code = code and replace(code, spill=re.sub(old, new, code.spill), reload=re.sub(old, new, code.reload))
