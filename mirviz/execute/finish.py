@@ -89,6 +89,15 @@ def has_frame(code: str) -> bool:
     return _HAS_FRAME.search(code) is not None
 
 
+def stage_of(code: str) -> tuple[bool, ...]:
+    """Return how far a function has come. Only functions at one stage need the same passes to be finished."""
+    return has_virtual_registers(code), _is_ssa(code), has_frame(code)
+
+
+def _is_ssa(code: str) -> bool:
+    return re.search(r"isSSA: +false", code) is None
+
+
 def _with_definition(found: re.Match[str]) -> str:
     """Define the register of a tied `undef` use, to which `regallocfast` may give another register than to the def."""
     instruction = re.sub(rf"\bundef ({found[3]})\b(?!\.)", r"\1", found[0])
@@ -99,7 +108,7 @@ def _due(code: str, target: Target) -> Iterator[str]:
     """Yield the passes that the code still needs, under their names in every release."""
     facts = target.quirks.finishing
     if has_virtual_registers(code):
-        if "isSSA: false" not in re.sub(" +", " ", code):
+        if _is_ssa(code):
             yield "finalize-isel"
         if re.search(rf"= COPY (?:killed )?{re.escape(str(target.flags_register))}", code):
             yield target.quirks.passes.lowers_flag_copies

@@ -10,10 +10,14 @@ from click.testing import CliRunner
 
 import mirviz
 from mirviz.checks.behaviour import blame
+from mirviz.checks.behaviour.builds import PassListBuild
 from mirviz.checks.behaviour.search import Blame, first_wrong_step
 from mirviz.cli import main
+from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import Judgement
 from mirviz.execute.program import Program
+from mirviz.project.failures.verdicts import ModuleCheck
+from mirviz.sources import Input, Options, open_source
 from tests.support import tools
 from tests.support.cases import CASES
 from tests.support.plant import faulty_llc, plug_in
@@ -213,9 +217,75 @@ def test_a_run_that_depends_on_where_the_frame_lies_is_no_evidence(tmp_path, tar
     assert all(record["inputs_run"] for record in records.values())
 
 
-def test_the_emulators_of_one_function_are_freed_before_the_next(tmp_path):
-    source = "".join(f"int f{n}(int a, int b) {{ return a < b ? a * {n + 2} : b - a; }}" for n in range(6))
-    path = written(tmp_path, "six.mir", tools.ir_to_mir(tools.c_to_ir(source, "x86-64"), "-stop-after=finalize-isel"))
+def mir_of(source, stop="finalize-isel"):
+    return tools.ir_to_mir(tools.c_to_ir(source, "x86-64"), f"-stop-after={stop}")
+
+
+def small_functions(count):
+    return "".join(f"int f{n}(int a, int b) {{ return a < b ? a * {n + 2} : b - a; }}" for n in range(count))
+
+
+@tools.posix_only
+def test_more_functions_in_a_mir_file_need_no_more_runs_of_llc(tmp_path):
+    llc, runs = written(tmp_path, "llc", f'#!/bin/sh\necho >> "$0.runs"\nexec {tools.tool("llc-22")} "$@"\n'), []
+    llc.chmod(0o755)
+    for count in (2, 2, 9):  # the first check also asks llc about itself
+        log = written(tmp_path, "llc.runs", "")
+        _, records = check(written(tmp_path, "many.mir", mir_of(small_functions(count))), "--llc", llc)
+        assert sum(bool(record["inputs_run"]) for record in records.values()) == count
+        runs.append(len(log.read_text()))
+    assert runs[1] == runs[2]
+
+
+def test_among_the_functions_of_a_mir_file_each_fault_is_laid_on_its_own(tmp_path):
+    def plant(function, settings):
+        edit = mirviz.Edit(function)
+        for site in function.sites():
+            text = site.instruction.text
+            if function.name == "wrong" and "XOR32rr" in text:
+                edit.replace(site, mirviz.parse_instruction(text.replace("XOR", "OR")), because="it is a mistake")
+            if function.name == "broken" and site.instruction.opcode == "COPY" and "$edi" in text:
+                edit.remove(site, because="it is a mistake")
+        return edit.finish()
+
+    source = """
+    __attribute__((noinline)) int wrong(int a, int b) { return a ^ b; }
+    int caller(int a, int b) { return wrong(a, b) * a; }
+    int broken(int a, int b) { return a * b; }
+    int right(int a, int b) { return a - b; }"""
+    path = written(tmp_path, "four.mir", mir_of(source))
+    passes = ("plant", "phi-elim", "two-address", "color")
+    opened = open_source(Input(str(path)), Options(passes=passes, own_passes=(("plant", plant),)))
+    for names in (["wrong", "caller", "broken", "right"], ["right", "broken", "caller", "wrong"]):
+        module = ModuleCheck(opened, names)
+        verdicts = {name: module.verdict(name) for name in names}
+        assert {name: each.name for name, each in verdicts.items() if not each.ok} == dict.fromkeys(
+            ("wrong", "broken"), "plant"
+        )
+        found = verdicts["wrong"].behaviour.miscompile
+        assert (found.expected, found.got) == (found.args[0] ^ found.args[1], found.args[0] | found.args[1])
+        assert verdicts["caller"].behaviour.inputs_run and verdicts["right"].behaviour.inputs_run
+
+
+def test_a_function_still_gets_its_prologue_beside_one_that_has_it(tmp_path):
+    def use_saved_register(function, settings):
+        edit = mirviz.Edit(function)
+        copy = mirviz.parse_instruction("$ebx = COPY $edi" if function.name == "early" else "NOOP")
+        edit.insert(next(function.sites()).at, copy, because="the prologue will save it")
+        return edit.finish()
+
+    source = "int g(int); int early(int a, int b) { return a * b; } int late(int a) { return g(a) + a; }"
+    early, late = (MirText(mir_of(source, stop)) for stop in ("virtregrewriter", "prologepilog"))
+    early.functions["late"] = late.functions["late"]
+    path = written(tmp_path, "mixed.mir", early.text)
+    opened = open_source(Input(str(path)), Options(passes=("use",), own_passes=(("use", use_saved_register),)))
+    verdicts = list(map(ModuleCheck(opened, ["early", "late"]).verdict, ("early", "late")))
+    assert all(each.ok and each.behaviour.inputs_run for each in verdicts)
+
+
+def test_the_emulators_of_one_function_are_freed_before_the_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(PassListBuild, "finish_together", lambda *_: None)  # as when llc fails on the whole file
+    path = written(tmp_path, "six.mir", mir_of(small_functions(6)))
     gc.collect()
     before = sum(type(each) is Program for each in gc.get_objects())
     _, records = check(path)

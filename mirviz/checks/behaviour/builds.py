@@ -3,6 +3,7 @@
 import gc
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +12,7 @@ from mirviz.execute.compilers import BackEnd, Llc, export_symbols
 from mirviz.execute.differential import DifferentialTest
 from mirviz.execute.elf import read_object
 from mirviz.execute.exploration import Effort
-from mirviz.execute.finish import finish
+from mirviz.execute.finish import finish, stage_of
 from mirviz.execute.mir_text import MirText
 from mirviz.execute.outcome import NotRunnableError, Witness
 from mirviz.execute.references import MirReference
@@ -143,19 +144,38 @@ class PassListBuild(Build):
         self, llc: Llc, write: Callable[[Sequence[Function]], str], inputs: Callable[[], Sequence[Function]]
     ) -> None:
         self.llc, self._write, self._inputs = llc, write, inputs
+        self._shared_tests: dict[str, DifferentialTest] = {}
+
+    def finish_together(self, results: Sequence[Function]) -> None:
+        """Make one test for the final code of many functions. Those for which that fails each get their own later."""
+        if not (reference := self._shared_reference):
+            return
+        text, stages = export_symbols(self._write(results)), defaultdict(list)
+        documents = MirText(text).functions
+        for function in results:
+            if function.name in documents:
+                stages[stage_of(documents[function.name])].append(function.name)
+        for names in stages.values():
+            with suppress(NotRunnableError):
+                self._shared_tests |= dict.fromkeys(names, self._test_of(text, names, reference))
 
     def test(self, name: str, steps: Sequence[Step]) -> DifferentialTest:
+        if name in self._shared_tests:
+            return self._shared_tests[name]
         # The last function's emulators hold 20 MB outside Python, and their hooks keep them in a reference cycle.
         gc.collect(0)
         reference = self._shared_reference or self._reference_for(name)
-        final = finish(export_symbols(self._write([steps[-1].function])), self.llc, [name])
-        return DifferentialTest(reference, [*reference.objects, read_object(final.data)], self.llc)
+        return self._test_of(export_symbols(self._write([steps[-1].function])), [name], reference)
 
     def step_reader(self, witness: Witness, steps: Sequence[Step]) -> Callable[[int], str]:
         return self.reader_of(steps)
 
     def reader_of(self, steps: Sequence[Step]) -> Callable[[int], str]:
         return lambda index: self._write([steps[index].function])
+
+    def _test_of(self, text: str, names: Sequence[str], reference: MirReference) -> DifferentialTest:
+        final = read_object(finish(text, self.llc, names).data)
+        return DifferentialTest(reference, [*reference.objects, final], self.llc)
 
     @cached_property
     def _input(self) -> MirText:

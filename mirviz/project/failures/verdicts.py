@@ -1,6 +1,7 @@
 """Give a function's whole verdict: check its structure, run it, and rank hints where it cannot be run."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mirviz.checks import Verdict, check_steps, not_run
 from mirviz.checks.behaviour.result import Behaviour
 from mirviz.checks.hints import ranked_hints
+from mirviz.errors import MirvizError
 from mirviz.execute.outcome import NotRunnableError
 from mirviz.llvm.catalog import is_known_name
 from mirviz.project.failures.checking import Checker, steps_without_events
@@ -51,6 +53,7 @@ class ModuleCheck:
     def __init__(self, source: Source, names: Sequence[str]) -> None:
         self._source, self._names, self._checker = source, names, Checker(source, names)
         self._build: Build | None = None
+        self._checked_ahead: dict[str, tuple[Verdict, list[Step]]] = {}
         self._is_recorded = source.is_workspace or source.language is Language.LOG
         check = partial(_checked_without_build, is_recorded=self._is_recorded)
         self._parallel = None
@@ -66,6 +69,11 @@ class ModuleCheck:
                 return self.with_runs(self._checker.verdict(name, steps), name, steps)
             verdict = self._checker.with_input_gaps(verdict, name)
             return verdict if verdict.behaviour else self._with_build(verdict, name, steps)
+        verdict, seen = self._checked_ahead.pop(name) if name in self._checked_ahead else self._checked(name)
+        return self.with_runs(verdict, name, seen)
+
+    def _checked(self, name: str) -> tuple[Verdict, list[Step]]:
+        """Return the verdict of the checks that run no code, and the steps that they looked at."""
         seen: list[Step] = []
 
         def recorded(steps: Iterable[Step]) -> Iterator[Step]:
@@ -73,9 +81,7 @@ class ModuleCheck:
                 seen.append(step)
                 yield step
 
-        return self.with_runs(
-            self._checker.verdict(name, recorded(steps_without_events(self._source, name))), name, seen
-        )
+        return self._checker.verdict(name, recorded(steps_without_events(self._source, name))), seen
 
     def with_runs(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
         """Add what running the function shows to the verdict of the other checks on these steps."""
@@ -83,18 +89,36 @@ class ModuleCheck:
 
     def _with_build(self, verdict: Verdict, name: str, steps: Sequence[Step]) -> Verdict:
         from mirviz.checks.behaviour.check import with_behaviour
-        from mirviz.project.failures.builds import build_of
 
         try:
-            self._build = self._build or build_of(self._source, self._names)
+            self._build = self._build or self._new_build(name, steps)
         except NotRunnableError as error:
             return _with_hints(not_run(verdict, error.message), steps)
         if isinstance(steps, _LazySteps):  # all are finished machine code, and most never need to be read here
             verdict = with_behaviour(verdict, self._build, name, steps)
         else:
-            machine = [step for step in steps if not (step.stopped or step.function.is_ir)]
-            verdict = among_ir_steps(with_behaviour(verdict, self._build, name, machine), steps)
+            verdict = among_ir_steps(with_behaviour(verdict, self._build, name, _machine_steps(steps)), steps)
         return verdict if verdict.behaviour and verdict.behaviour.inputs_run else _with_hints(verdict, steps)
+
+    def _new_build(self, name: str, steps: Sequence[Step]) -> "Build":
+        """Return the build for this function and the later ones. Of a list of passes, that needs all their results."""
+        from mirviz.checks.behaviour.builds import PassListBuild
+        from mirviz.project.failures.builds import build_of
+
+        build = build_of(self._source, self._names)
+        if isinstance(build, PassListBuild) and (later := self._names[self._names.index(name) + 1 :]):
+            runnable = [steps]
+            for other in later:
+                with suppress(MirvizError):  # it is raised again when that function is checked
+                    verdict, seen = self._checked_ahead[other] = self._checked(other)
+                    if not (verdict.problems or _why_not_runnable(verdict, seen)):
+                        runnable.append(seen)
+            build.finish_together([_machine_steps(each)[-1].function for each in runnable])
+        return build
+
+
+def _machine_steps(steps: Sequence[Step]) -> list[Step]:
+    return [step for step in steps if not (step.stopped or step.function.is_ir)]
 
 
 def _checked_without_build(dumps: RecordedFunction, is_recorded: bool) -> Verdict:
