@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mirviz.layout.graph import Flags, Floats
+from mirviz.layout.graph import Flags, Floats, Ints
 
 Point = tuple[float, float]
 Sizes = Mapping[int, tuple[float, float]]
@@ -34,6 +34,10 @@ class Route(NamedTuple):
     curved: bool = False
 
 
+def _every_route(numbers: Ints, top: float, bottom: float) -> Ints:
+    return numbers
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """Edges are numbered as in the graph. After them come the trunks: the edges into and out of hubs."""
@@ -49,3 +53,5 @@ class Layout:
     bundled: Flags
     #: For each trunk, whether it ends at a box.
     trunks: Sequence[bool] = ()
+    #: Given routes by number, a top and a bottom, leaves out those that between the two only repeat another's line.
+    distinct_routes: Callable[[Ints, float, float], Ints] = _every_route

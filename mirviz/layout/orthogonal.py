@@ -54,6 +54,7 @@ def place(ordering: Ordering, sizes: Sizes) -> Layout:
         route_bounds=routes.bounds(),
         bundled=parts[:, 0] != parts[:, 1],
         trunks=(pins.vertex[ordering.edge_pins[trunks, 1]] < count).tolist(),
+        distinct_routes=routes.distinct,
     )
 
 
@@ -95,6 +96,18 @@ class _Routes:
             of_parts = extreme(*of_pins[self.ordering.edge_pins[:, :2].T])
             sides.append(extreme(*of_parts[self.parts.T]))
         return np.hstack(sides)
+
+    def distinct(self, numbers: Ints, top: float, bottom: float) -> Ints:
+        """Keep each route that starts between two heights. Of the others, keep one for each line and end."""
+        pins = self.ordering.pins
+        start, end = self.ordering.edge_pins[self.parts[numbers, 0], :2].T
+        is_long = pins.net[start] != pins.net[end]
+        ys = [self.side_y[start], self.track_y[start], self.track_y[pins.segment[start]]]
+        is_above, is_below = np.max(ys, axis=0) < top, np.min(ys, axis=0) > bottom
+        passing = is_long & (is_above | is_below)
+        lines = (pins.segment[end] * len(self.x) + end) * 2 + is_above
+        firsts = np.unique(lines[passing], return_index=True)[1]
+        return np.sort(np.concatenate([numbers[~passing], numbers[passing][firsts]]))
 
     def _port(self, pin: int) -> Point:
         return self.x.item(pin), self.side_y.item(pin)

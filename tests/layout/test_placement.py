@@ -1,5 +1,5 @@
 import pickle
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 import pytest
@@ -115,3 +115,33 @@ def test_the_picture_is_the_same_each_time_and_after_pickling():
     first, second = (place(way, sizes_of(shape)) for way in (order(shape), pickle.loads(pickle.dumps(order(shape)))))
     assert first.boxes == second.boxes
     assert routes_of(shape, first) == routes_of(shape, second)
+
+
+def assert_distinct_routes_show_all(shape):
+    """Return the most routes that were kept for any band of the picture."""
+    layout = place(order(shape), sizes_of(shape))
+    numbers, most = np.flatnonzero(~layout.bundled), 0
+
+    def lines(chosen, top, bottom):
+        every = (pair for number in chosen for pair in pairwise(layout.route(number).points))
+        inside = (pair for pair in every if max(y for _, y in pair) >= top and min(y for _, y in pair) <= bottom)
+        return {tuple((x, min(max(y, top), bottom)) for x, y in pair) for pair in inside}
+
+    for top in np.linspace(-20, layout.height, 23).tolist():
+        kept = layout.distinct_routes(numbers, top, top + 150)
+        assert lines(kept.tolist(), top, top + 150) == lines(numbers.tolist(), top, top + 150)
+        bounds = layout.route_bounds[kept]
+        most = max(most, ((bounds[:, 1] <= top + 150) & (bounds[:, 3] >= top)).sum())
+    return most
+
+
+@settings(max_examples=100)
+@given(shapes.graphs())
+def test_routes_that_are_left_out_add_no_line(shape):
+    assert_distinct_routes_show_all(shape)
+
+
+def test_early_exits_need_few_routes_at_any_height():
+    assert assert_distinct_routes_show_all(shapes.early_exits(300)) < 12
+    for shape in (shapes.program(200, gotos=0.1), shapes.tangle(120), shapes.interpreter(60, jumps=12)):
+        assert_distinct_routes_show_all(shape)

@@ -133,12 +133,17 @@ class GraphPicture(CodePicture):
 
     def _edges_in(self, area: Rect) -> list[int]:
         """Return the edges and trunks in view, but not what a trunk stands for. A dragged block's may be anywhere."""
-        numbers = np.flatnonzero(intersecting(self.layout.route_bounds, area) & ~self.layout.bundled).tolist()
-        if not self._offsets:
-            return list(numbers)
-        return list(
-            {*numbers, *(n for n, edge in enumerate(self.graph.edges) if not self._offsets.keys().isdisjoint(edge))}
-        )
+        in_view = intersecting(self.layout.route_bounds, area) & ~self.layout.bundled
+        in_view[self._dragged_edges] = False
+        numbers = np.flatnonzero(in_view)
+        if len(numbers) > _MOST_DISTANT_EDGES:  # too many to route each
+            numbers = self.layout.distinct_routes(numbers, area.y - 2 * LINE, area.y + area.height + 2 * LINE)
+        return [*numbers.tolist(), *self._dragged_edges]
+
+    @cached_property
+    def _dragged_edges(self) -> list[int]:
+        edges = self.graph.edges if self._offsets else ()
+        return [number for number, edge in enumerate(edges) if not self._offsets.keys().isdisjoint(edge)]
 
     def _edge_shapes(self, area: Rect, scale: float) -> Iterator[Shape]:
         detailed, numbers = scale >= BARS * 1.5, self._edges_in(area)
