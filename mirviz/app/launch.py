@@ -5,7 +5,9 @@ import os
 import signal
 import sys
 import traceback
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -60,6 +62,8 @@ def start_window(request: Request | None) -> tuple["QApplication", "Window"]:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Otherwise the first panel to need networkx would hold the window for 0.1 s.
+    window.session.completed.connect(lambda: Thread(target=import_module, args=["networkx"]).start())
     open_request(window, request) if request else show_start_screen(window)
     # Only the window manager knows how tall the title bar is, which would push the status bar off a small screen.
     window.showMaximized() if window.height() >= window.screen().availableSize().height() else window.show()

@@ -12,7 +12,7 @@ from tests.benchmarks.commands import time_command
 from tests.benchmarks.measure import Row
 
 _MOST = 15
-_SECONDS = 180
+_SECONDS = 400
 
 
 def _cases():
