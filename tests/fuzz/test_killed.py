@@ -24,7 +24,10 @@ def start(emulator, *args, **options):
     signal.signal(signal.SIGALRM, signal.getsignal(int(os.environ["SIGNAL"])))
     emulator.hook_add(UC_HOOK_BLOCK, lambda *_: None)
     signal.setitimer(signal.ITIMER_REAL, 0.002)
-    return usual(emulator, *args, **options)
+    try:
+        return usual(emulator, *args, **options)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)  # after a short run it would arrive anywhere
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 usual, Uc.emu_start = Uc.emu_start, start
