@@ -53,12 +53,12 @@ def left_in_group(leader):
                 yield process.cmdline()
 
 
-@pytest.mark.parametrize("command", ["exec", "check"])
+@pytest.mark.parametrize("command", ["exec --args 7", "check"])
 @pytest.mark.parametrize(
     ("number", "status", "said"), [(signal.SIGINT, 1, "Aborted!"), (signal.SIGTERM, 128 + signal.SIGALRM, "")]
 )
 def test_a_signal_ends_the_emulator(scratch, command, number, status, said):
-    words = (sys.executable, "-c", _SIGNALLED, command, "endless.ll")
+    words = (sys.executable, "-c", _SIGNALLED, *command.split(), "endless.ll")
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(words, env={**os.environ, "SIGNAL": str(int(number))}, process_group=0, **streams) as run:
         assert (run.communicate()[0].strip(), run.returncode) == (said, status)
