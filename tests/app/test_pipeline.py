@@ -18,7 +18,7 @@ from mirviz.files import SAMPLES
 from mirviz.processes import join_command, split_command
 from mirviz.project.project import Project
 from mirviz.sources import Input, Language, Options
-from tests.support.tools import posix_only, tool
+from tests.support.tools import posix_only, tool, write_llc
 
 IR = """target triple = "x86_64-linux-gnu"
 define i32 @first(i32 %a) {
@@ -53,14 +53,6 @@ def look(app):
     for _ in range(3):
         app.window.findChild(FileWatcher).poll()
     return app.settle()
-
-
-def write_llc(path, *flags):
-    """A stand-in for the user's own build, which notes each run."""
-    runs = shlex.quote(f"{path}.runs")
-    path.write_text(f'#!/bin/sh\necho "$*" >> {runs}\nexec {tool("llc-22")} {" ".join(flags)} "$@"\n')
-    path.chmod(0o755)
-    return path
 
 
 def test_target_level_and_flags_are_chosen_in_the_bar(app, tmp_path):

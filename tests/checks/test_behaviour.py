@@ -227,13 +227,12 @@ def small_functions(count):
 
 @tools.posix_only
 def test_more_functions_in_a_mir_file_need_no_more_runs_of_llc(tmp_path):
-    llc, runs = written(tmp_path, "llc", f'#!/bin/sh\necho >> "$0.runs"\nexec {tools.tool("llc-22")} "$@"\n'), []
-    llc.chmod(0o755)
+    llc, runs = tools.write_llc(tmp_path / "llc"), []
     for count in (2, 2, 9):  # the first check also asks llc about itself
         log = written(tmp_path, "llc.runs", "")
         _, records = check(written(tmp_path, "many.mir", mir_of(small_functions(count))), "--llc", llc)
         assert sum(bool(record["inputs_run"]) for record in records.values()) == count
-        runs.append(len(log.read_text()))
+        runs.append(len(log.read_text().splitlines()))
     assert runs[1] == runs[2]
 
 

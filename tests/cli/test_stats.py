@@ -107,12 +107,10 @@ def test_a_log_without_slot_indexes_has_llcs_count_of_copies(stats):
 
 
 def test_a_module_takes_one_run_of_llc(mirviz, tmp_path):
-    llc = tmp_path / "llc"
-    llc.write_text(f'#!/bin/sh\necho "$@" >> "{tmp_path}/runs"\nexec "{tools.tool("llc-22")}" "$@"\n')
-    llc.chmod(0o755)
+    llc = tools.write_llc(tmp_path / "llc")
     ir = tools.c_to_ir(CALLS + "int h(int a) { return g(a) * a; }", "x86-64")
     assert len(mirviz("stats", "-", "--json", "--llc", llc, stdin=ir).records) == 2
-    assert len([line for line in (tmp_path / "runs").read_text().splitlines() if "version" not in line]) == 1
+    assert len([line for line in (tmp_path / "llc.runs").read_text().splitlines() if "version" not in line]) == 1
 
 
 def test_an_exercise_with_made_up_opcodes(mirviz):

@@ -73,11 +73,9 @@ def test_rounds_of_allocation_are_not_counted_twice(mirviz):
 
 
 def test_a_module_takes_one_compile_and_a_log_gives_the_same_figures(mirviz, many, tmp_path):
-    llc = tmp_path / "llc"
-    llc.write_text(f'#!/bin/sh\necho "$@" >> "{tmp_path}/runs"\nexec "{tools.tool("llc-22")}" "$@"\n')
-    llc.chmod(0o755)
+    llc = tools.write_llc(tmp_path / "llc")
     first = mirviz("stats", many, "--summary", "--json", "--llc", llc).records[0]
-    (run,) = [line for line in (tmp_path / "runs").read_text().splitlines() if "version" not in line]
+    (run,) = [line for line in (tmp_path / "llc.runs").read_text().splitlines() if "version" not in line]
     assert "-print-" not in run
     flags = ("-print-changed", "-print-before=virtregrewriter", "-print-after=virtregrewriter")
     printed = tools.run("llc-22", many, "-o=-", "-filter-print-funcs=crowded", *flags)

@@ -1,6 +1,7 @@
 """The outside programs that tests take their expected values from. A test that calls a missing one is skipped."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -38,6 +39,14 @@ def llc(mir, target, *flags, check=True):
     """Run llc 22 on .mir text. `target` is a key of TRIPLES or RISCV, or a triple."""
     triple = RISCV[target][0] if target in RISCV else TRIPLES.get(target, target)
     return run("llc-22", "-x", "mir", f"-mtriple={triple}", *flags, "-o", "-", text=mir, check=check)
+
+
+def write_llc(path, *flags):
+    """A stand-in for the user's own build, which notes each run in `path` with `.runs` added."""
+    runs = shlex.quote(f"{path}.runs")
+    path.write_text(f'#!/bin/sh\necho "$*" >> {runs}\nexec {tool("llc-22")} {" ".join(flags)} "$@"\n')
+    path.chmod(0o755)
+    return path
 
 
 def _clang_target(target):

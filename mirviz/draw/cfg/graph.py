@@ -22,6 +22,8 @@ from mirviz.view.viewpoint import DOT, Selection, Viewpoint
 
 # Past this many edges in view, each is a sliver of a pixel; the longest still show the structure.
 _MOST_DISTANT_EDGES = 700
+# An edge that starts this far above or below the view may still show its label.
+_EDGE_MARGIN = 2 * LINE
 _MOST_LIT = 300
 _LEGEND_FROM = 150  # edges; the rarer kinds explain themselves in their tooltips
 
@@ -137,7 +139,7 @@ class GraphPicture(CodePicture):
         in_view[self._dragged_edges] = False
         numbers = np.flatnonzero(in_view)
         if len(numbers) > _MOST_DISTANT_EDGES:  # too many to route each
-            numbers = self.layout.distinct_routes(numbers, area.y - 2 * LINE, area.y + area.height + 2 * LINE)
+            numbers = self.layout.distinct_routes(numbers, area.y - _EDGE_MARGIN, area.y + area.height + _EDGE_MARGIN)
         return [*numbers.tolist(), *self._dragged_edges]
 
     @cached_property
@@ -164,7 +166,7 @@ class GraphPicture(CodePicture):
             if (part := number if route.curved else (visible_segments(route.points, area), kind)) not in drawn:
                 drawn.add(part)
                 yield from edge_shapes(route, kind, None, detailed)
-            if text and scale >= READABLE and area.y - 2 * LINE < route.label[1] < area.y + area.height + 2 * LINE:
+            if text and scale >= READABLE and -_EDGE_MARGIN < route.label[1] - area.y < area.height + _EDGE_MARGIN:
                 colour = self._highlighted_edges.get(number) if self.marks.edge_labels else None
                 yield label(*route.label, text, colour or "muted", 10, bool(colour))
         lit = np.fromiter(self._highlighted_edges, int, len(self._highlighted_edges))
